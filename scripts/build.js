@@ -1,0 +1,33 @@
+// Compiles the source, then bundles the two things that do not run in Node: page scripts and workflows.
+import { execFileSync } from "node:child_process";
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
+import { bundleWorkflowCode, DefaultLogger } from "@temporalio/worker";
+import { build } from "esbuild";
+
+const at = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+
+rmSync(at("dist"), { recursive: true, force: true });
+const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+execFileSync(process.execPath, [tsc, "--project", at("tsconfig.json")], { stdio: ["ignore", 2, 2] });
+chmodSync(at("dist/cli/main.js"), 0o755);
+
+for (const name of ["index", "watch"]) {
+  await build({
+    entryPoints: [at(`src/browser/in-page/${name}.ts`)],
+    outfile: at(`dist/src/browser/in-page/${name}.bundle.js`),
+    banner:
+      name === "index" ? { js: "/* Includes dom-accessibility-api, MIT licence, (c) Sebastian Silbermann. */" } : {},
+    bundle: true,
+    minify: true,
+    format: "iife",
+  });
+}
+
+// This comes last, so that its presence shows a build to be whole.
+const { code } = await bundleWorkflowCode({
+  workflowsPath: at("dist/workflows/bundle.js"),
+  logger: new DefaultLogger("ERROR"),
+});
+writeFileSync(at("dist/workflows/workflows.bundle.js"), code);
