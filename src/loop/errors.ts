@@ -1,0 +1,31 @@
+import type { Ending, FailureReason } from "./task.js";
+
+/** Something the caller gave us is wrong, or the machine lacks something. Trying again cannot help. */
+export class UsageError extends Error {
+  override readonly name = "UsageError";
+}
+
+/** Thrown by a step to end the task as a failure with this reason. */
+export class TaskFailure extends Error {
+  override readonly name = "TaskFailure";
+
+  constructor(
+    readonly reason: FailureReason,
+    message: string,
+  ) {
+    super(message);
+  }
+
+  ending(): Ending {
+    return { status: "failure", reason: this.reason, result: this.message };
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Whether `error` is one of Node's system errors with one of these codes. */
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && "code" in error && codes.includes(String(error.code));
+}

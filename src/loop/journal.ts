@@ -1,0 +1,162 @@
+import { findRepeated, looksAlike } from "./repeats.js";
+import {
+  UNSEEN_ACTION,
+  type Admission,
+  type JournalEntry,
+  type Repeat,
+  type Settlement,
+  type Write,
+  type WriteEnding,
+  type WriteReport,
+} from "./writes.js";
+
+export interface JournalData {
+  /** The lease whose writes are accepted; null between leases. */
+  epoch: number | null;
+  entries: JournalEntry[];
+  /** Writes that a person allowed after their browser was gone. Each lets one like it through. */
+  grants: Write[];
+}
+
+/** How many settled writes are remembered. This keeps the journal inside one Temporal payload. */
+export const REMEMBERED_WRITES = 2000;
+
+export function emptyJournal(): JournalData {
+  return { epoch: null, entries: [], grants: [] };
+}
+
+/** Decides which writes may leave the browser. It edits `data` in place, so the owner's state stays plain JSON. */
+export class Journal {
+  constructor(private readonly data: JournalData) {}
+
+  openEpoch(epoch: number): void {
+    this.data.epoch = epoch;
+  }
+
+  /** The browser is gone. Whatever it had sent without an answer may or may not have arrived. */
+  closeEpoch(endings: readonly WriteEnding[] = []): void {
+    this.end(endings);
+    this.data.epoch = null;
+    for (const entry of this.data.entries) {
+      if (entry.state === "sent") move(entry, "in_doubt", "the browser was gone before an answer was recorded");
+      if (entry.state === "held") move(entry, "blocked", "it may repeat an earlier write");
+    }
+  }
+
+  /** Records `write`. Asking again about the same write gives the same answer. */
+  admit(write: Write): Admission {
+    if (write.epoch !== this.data.epoch) return "refuse";
+    const entry = this.find(write.id) ?? this.add(write);
+    if (entry.state === "sent") return "send";
+    return entry.state === "held" ? "hold" : "refuse";
+  }
+
+  end(endings: readonly WriteEnding[]): void {
+    for (const { id, outcome, status, why } of endings) {
+      const entry = this.find(id);
+      if (entry?.state !== "sent" && entry?.state !== "held") continue;
+      entry.status = status;
+      move(entry, outcome, why);
+    }
+  }
+
+  nextRepeat(): Repeat | undefined {
+    const write = this.data.entries.find((entry) => entry.state === "held");
+    const earlier = this.find(write?.repeats);
+    return write && earlier && { earlier, write };
+  }
+
+  /** Applies a person's answer. Returns whether the write is still paused in its browser. */
+  settle({ earlier, write }: Repeat, settlement: Settlement): boolean {
+    const paused = write.state === "held";
+    if (settlement === "resend") {
+      earlier.reviewed = true;
+      if (paused) move(write, "sent");
+      else this.data.grants.push(write);
+    } else if (settlement === "arrived") {
+      move(earlier, "answered", "confirmed to have arrived");
+      earlier.reviewed = earlier.seen = true;
+      move(write, "blocked", "it repeats a write that had already arrived");
+    } else {
+      move(write, "blocked", "it may repeat an earlier write");
+    }
+    return paused;
+  }
+
+  /** The writes whose present state the model has not heard of. */
+  news(): WriteReport[] {
+    return this.data.entries.filter((entry) => !entry.told && isNewsworthy(entry)).map(report);
+  }
+
+  /** The answered writes whose effect a page observed now, under `epoch`, would show. */
+  answeredIn(epoch: number): string[] {
+    return this.data.entries
+      .filter((entry) => entry.state === "answered" && entry.epoch === epoch && !entry.seen)
+      .map((entry) => entry.id);
+  }
+
+  /** The model has read `news`, and has looked at a page that came after the answers to `seen`. */
+  acknowledge(news: readonly WriteReport[], seen: readonly string[]): void {
+    for (const { id, outcome } of news) {
+      const entry = this.find(id);
+      if (entry && report(entry).outcome === outcome) entry.told = true;
+    }
+    for (const entry of this.data.entries) if (seen.includes(entry.id)) entry.seen = true;
+    this.forgetSettled();
+  }
+
+  private add(write: Write): JournalEntry {
+    const earlier = findRepeated(this.data.entries, write);
+    const held = earlier !== undefined && !this.useGrant(write);
+    const entry: JournalEntry = { ...write, state: held ? "held" : "sent", status: null };
+    if (held) entry.repeats = earlier.id;
+    this.data.entries.push(entry);
+    return entry;
+  }
+
+  private useGrant(write: Write): boolean {
+    const { grants } = this.data;
+    const index = grants.findIndex((grant) => grant.endpoint === write.endpoint && looksAlike(grant, write));
+    if (index >= 0) grants.splice(index, 1);
+    return index >= 0;
+  }
+
+  /** Drops the entries that no rule can need again. The transcript keeps the whole list. */
+  private forgetSettled(): void {
+    const awaited = new Set(this.data.entries.filter(({ state }) => state === "held").map((entry) => entry.repeats));
+    const remembered = new Set<string>();
+    const keep = (entry: JournalEntry): boolean => {
+      if (awaited.has(entry.id) || (!entry.told && isNewsworthy(entry))) return true;
+      if (entry.state === "blocked") return false;
+      if (entry.state !== "answered" || !entry.seen || entry.reviewed) return true;
+      if (entry.method === UNSEEN_ACTION) return false;
+      const key = `${entry.endpoint} ${entry.cause?.subject}`;
+      if (remembered.has(key) || remembered.size >= REMEMBERED_WRITES) return false;
+      remembered.add(key);
+      return true;
+    };
+    this.data.entries = this.data.entries.toReversed().filter(keep).reverse();
+  }
+
+  private find(id: string | undefined): JournalEntry | undefined {
+    return this.data.entries.findLast((entry) => entry.id === id);
+  }
+}
+
+function move(entry: JournalEntry, state: JournalEntry["state"], why?: string): void {
+  entry.state = state;
+  delete entry.told;
+  if (why === undefined) delete entry.why;
+  else entry.why = why;
+}
+
+/** An action that was journaled only as a precaution is worth mentioning once something went wrong with it. */
+function isNewsworthy(entry: JournalEntry): boolean {
+  if (entry.state === "held") return false;
+  return entry.method !== UNSEEN_ACTION || entry.why !== undefined;
+}
+
+export function report({ id, step, method, url, status, state, why }: JournalEntry): WriteReport {
+  const outcome = state === "sent" || state === "held" ? "pending" : state;
+  return { id, step, method, url, status, outcome, ...(why === undefined ? {} : { why }) };
+}

@@ -1,0 +1,17 @@
+/** What the loop itself tells the model. */
+export const messages = {
+  noCall: "Your reply had no tool call, so nothing happened. Call a tool, or call finish if the task is over.",
+  skipped: "Not run, because an earlier call in this reply did not succeed.",
+  afterFinish: "Not run, because the task had ended.",
+  dropped: "Not run: the browser was replaced before this call. Decide again from the page as it is now.",
+  interrupted:
+    "The browser was lost during this call, so it may or may not have taken effect. " +
+    "Check the list of writes and the page before you do anything again.",
+  granted:
+    "A person allowed the write that was held back, but its browser had been closed meanwhile, so it was not sent. " +
+    "Do that action again now.",
+  stateSaved: "State saved.",
+  folded: "Noted. This summary stays when older steps are dropped.",
+  finished: "Task ended.",
+  rejected: (reason: string) => `The task is not accepted as done: ${reason}`,
+};

@@ -1,0 +1,101 @@
+import type { Action, BrowserAction, TaskState } from "./actions.js";
+import type { Ref, Repeat, Settlement, WriteEnding, WriteReport } from "./writes.js";
+
+export interface TokenUsage {
+  /** Every input token, those read from or written to the provider's cache included. */
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens?: number;
+  cacheWriteTokens?: number;
+}
+
+/** One tool call of a reply: lowered to an action, or refused with the reason that the model will read. */
+export type Call = { action: Action } | { error: string };
+
+export interface CallResult {
+  ok: boolean;
+  text: string;
+  /** The whole text, when it is too long to travel in the loop's state. */
+  full?: Ref;
+}
+
+/** What the browser showed at one moment. */
+export interface Sight {
+  epoch: number;
+  observation: Ref;
+  checkpoint: Ref | null;
+}
+
+/** All that has happened since the model last spoke. */
+export interface Briefing {
+  transcript: Ref | null;
+  step: number;
+  /** One for each call of the last reply, in order. */
+  results: CallResult[];
+  notes: string[];
+  writes: WriteReport[];
+  observation: Ref | null;
+}
+
+export interface ObserveInput {
+  step: number;
+  /** Where a new browser starts from. Without one it opens the task's start page. */
+  checkpoint: Ref | null;
+}
+
+export interface Observed {
+  /** Null while a write waits at the gate for a person. */
+  sight: Sight | null;
+  endings: WriteEnding[];
+}
+
+export interface ActInput {
+  step: number;
+  /** The lease under which the page was seen. Under any other, the actions must not run. */
+  epoch: number;
+  actions: BrowserAction[];
+  /** Lets go of, or aborts, a write that is held at the gate, and carries on with the actions it interrupted. */
+  release?: { write: string; send: boolean };
+}
+
+export type Acted =
+  /** `results` stop at the first failure. `sight` is null if the page could not be stored. */
+  | { kind: "done"; results: CallResult[]; sight: Sight | null; endings: WriteEnding[] }
+  /** A write waits at the gate for a person. */
+  | { kind: "held"; endings: WriteEnding[] }
+  /** The browser is gone. If `dispatched`, some of the actions may have run. */
+  | { kind: "lost"; dispatched: boolean };
+
+export type Decision =
+  | {
+      transcript: Ref;
+      calls: Call[];
+      /** The reply's words, given only when it has no calls. */
+      text?: string;
+      usage: TokenUsage;
+      /** The context should be compacted before the next call. */
+      crowded?: true;
+    }
+  /** The provider refused the request as too long. */
+  | { overflow: true };
+
+export interface CompactInput extends Briefing {
+  agentState: TaskState | null;
+}
+
+export interface Compacted {
+  transcript: Ref;
+  usage: TokenUsage;
+}
+
+export type Verdict = { pass: true } | { pass: false; reason: string };
+
+/** What the loop needs done. The task workflow supplies activities; `Session` supplies plain functions. */
+export interface Steps {
+  observe(input: ObserveInput): Promise<Observed>;
+  decide(briefing: Briefing): Promise<Decision>;
+  act(input: ActInput): Promise<Acted>;
+  verify(input: { observation: Ref }): Promise<Verdict>;
+  compact(input: CompactInput): Promise<Compacted>;
+  ask(repeat: Repeat): Promise<Settlement>;
+}

@@ -1,0 +1,65 @@
+import type { TaskState } from "./actions.js";
+import type { TokenUsage } from "./steps.js";
+import type { WriteOutcome } from "./writes.js";
+
+export const DEFAULT_MAX_STEPS = 30;
+
+/** A task is plain JSON, and holds nothing that grants access: keys and policy belong to the agent. */
+export interface Task {
+  instruction: string;
+  startUrl?: string;
+  /** JSON Schema that `output` must satisfy. */
+  outputSchema?: Record<string, unknown>;
+  /** @default the agent's, else 30 */
+  maxSteps?: number;
+  /** Counted from when the task was accepted, whether or not a worker is up. @default none */
+  timeoutMs?: number;
+}
+
+export type FailureReason =
+  | "gave_up"
+  | "stuck"
+  | "cancelled"
+  | "timeout"
+  | "budget"
+  | "in_doubt"
+  | "model_error"
+  | "browser_error"
+  | "store_error";
+
+/** How a task ended. */
+export interface Ending {
+  status: "success" | "failure" | "maxSteps";
+  reason?: FailureReason;
+  result: string;
+  output?: unknown;
+}
+
+export interface SentWrite {
+  step: number;
+  method: string;
+  url: string;
+  /** The status of the first response, if there was one. */
+  status: number | null;
+  outcome: WriteOutcome;
+}
+
+export interface TaskResult extends Ending {
+  id: string;
+  steps: number;
+  agentState: TaskState | null;
+  tokenUsage: TokenUsage;
+  /** Null when the model's price is not known. */
+  costUsd: number | null;
+  /** How often the task went on in a new browser. */
+  recoveries: number;
+  files: { name: string; path: string; bytes: number; sha256: string }[];
+  writes: SentWrite[];
+}
+
+/** Something that a task cannot go on without a person's answer to. */
+export interface PendingRequest {
+  id: string;
+  kind: "approval" | "repeat" | "question";
+  summary: string;
+}

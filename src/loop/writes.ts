@@ -1,0 +1,80 @@
+/** The address of a piece of content in the store. Equal content has equal addresses, so it doubles as a digest. */
+export type Ref = string;
+
+/** The method under which the journal lists an action whose traffic the gate could not see. */
+export const UNSEEN_ACTION = "ACT";
+
+/** A request that is paused at the gate, as the journal is told of it. */
+export interface Write {
+  id: string;
+  /** The lease under which it was made. */
+  epoch: number;
+  step: number;
+  method: string;
+  /** Redacted. */
+  url: string;
+  /** Digest of method, origin, path and GraphQL or RPC operation. */
+  endpoint: string;
+  /** Digest of the whole URL and body. */
+  request: string;
+  /** The last action before it. Absent when a page that was just opened or restored sent it unprompted. */
+  cause?: WriteCause;
+  /** The browser is loading the result of an earlier POST again. */
+  reload?: true;
+}
+
+export interface WriteCause {
+  /** Tells one action from the next. */
+  action: string;
+  /** The control in words, such as `button "Pay"`. */
+  control: string;
+  /** The visible text and values of the form, row or dialog around the control. */
+  subject: Ref;
+  signIn?: true;
+}
+
+export type WriteOutcome = "answered" | "in_doubt" | "blocked";
+
+/** How a write that the gate let go came to an end. */
+export interface WriteEnding {
+  id: string;
+  outcome: WriteOutcome;
+  status: number | null;
+  why?: string;
+}
+
+export interface JournalEntry extends Write {
+  /** `held`: paused as a repeat. `sent`: let go, and not yet heard of. */
+  state: "held" | "sent" | WriteOutcome;
+  status: number | null;
+  why?: string;
+  /** The earlier write that a held one repeats. */
+  repeats?: string;
+  /** The model has seen the page that followed the answer, or was told by a person that the write arrived. */
+  seen?: true;
+  /** A person has been asked about this write. From then on it only stops writes that look like itself. */
+  reviewed?: true;
+  /** The model has been told of the present state. */
+  told?: true;
+}
+
+/** A write as the model, the transcript and the result show it. */
+export interface WriteReport {
+  id: string;
+  step: number;
+  method: string;
+  url: string;
+  status: number | null;
+  outcome: WriteOutcome | "pending";
+  why?: string;
+}
+
+export type Admission = "send" | "hold" | "refuse";
+
+export type Settlement = "resend" | "arrived" | "stop";
+
+/** A write that is held because it may repeat an earlier one. */
+export interface Repeat {
+  earlier: JournalEntry;
+  write: JournalEntry;
+}
