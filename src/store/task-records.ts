@@ -1,0 +1,87 @@
+import type { Task, TaskResult } from "../loop/task.js";
+import type { Ref } from "../loop/writes.js";
+import { inBatches, type Store } from "./store.js";
+
+/** Who owns an id. It is never deleted, so the id cannot run again after Temporal has forgotten it. */
+export interface Claim {
+  id: string;
+  agent: string;
+  task: Task;
+  createdAt: string;
+}
+
+export interface Progress {
+  step: number;
+  url: string | null;
+  transcript: Ref | null;
+}
+
+export interface Conclusion extends Progress {
+  result: TaskResult;
+  finishedAt: string;
+}
+
+/** The store's records about tasks: all that can be known of one without Temporal or a worker. */
+export class TaskRecords {
+  constructor(private readonly store: Store) {}
+
+  /** Returns the claim that stands, which is an earlier one if the id was taken. */
+  claim(claim: Claim): Promise<Claim> {
+    return this.store.writeOnce(this.key("claims", claim.id), claim);
+  }
+
+  readClaim(id: string): Promise<Claim | undefined> {
+    return this.store.read(this.key("claims", id));
+  }
+
+  async listClaims(): Promise<Claim[]> {
+    const claims = await inBatches(await this.store.backend.list("claims"), (key) => this.store.read<Claim>(key));
+    return claims.filter((claim) => claim !== undefined).sort((a, b) => b.createdAt.localeCompare(a.createdAt));
+  }
+
+  /** Whether `execution` is the first, and so the only, workflow execution that may work on this id. */
+  async begin(id: string, execution: string): Promise<boolean> {
+    return (await this.store.writeOnce(this.key("executions", id), execution)) === execution;
+  }
+
+  async hasBegun(id: string): Promise<boolean> {
+    return (await this.store.read(this.key("executions", id))) !== undefined;
+  }
+
+  writeProgress(id: string, progress: Progress): Promise<void> {
+    return this.store.write(this.key("progress", id), progress);
+  }
+
+  readProgress(id: string): Promise<Progress | undefined> {
+    return this.store.read(this.key("progress", id));
+  }
+
+  conclude(conclusion: Conclusion): Promise<Conclusion> {
+    return this.store.writeOnce(this.key("results", conclusion.result.id), conclusion);
+  }
+
+  readConclusion(id: string): Promise<Conclusion | undefined> {
+    return this.store.read(this.key("results", id));
+  }
+
+  /** Deletes a finished task's artifacts, and returns how many there were. Its claim and result stay. */
+  async prune(conclusion: Conclusion): Promise<number> {
+    const { id } = conclusion.result;
+    if (conclusion.transcript) await this.store.write(this.key("results", id), { ...conclusion, transcript: null });
+    await this.store.backend.delete(this.key("progress", id));
+    return this.store.artifacts(id).deleteAll();
+  }
+
+  /** Remembers that a person called this endpoint safe to repeat, for every task that uses this store. */
+  markSafe(endpoint: string): Promise<void> {
+    return this.store.write(this.key("safe-endpoints", endpoint), true);
+  }
+
+  async isSafe(endpoint: string): Promise<boolean> {
+    return (await this.store.read(this.key("safe-endpoints", endpoint))) === true;
+  }
+
+  private key(folder: string, id: string): string {
+    return `${folder}/${this.store.cipher.digest(id)}`;
+  }
+}
