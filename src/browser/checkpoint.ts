@@ -1,0 +1,149 @@
+import type { Protocol } from "devtools-protocol";
+import { count } from "../loop/text.js";
+import type { CDPTab } from "./cdp-tab.js";
+import { CdpError, PageError, unlessGone } from "./errors.js";
+import type { PageState, SavedField, StorageItems } from "./in-page/page-state.js";
+import type { TabGroup } from "./tab-group.js";
+
+export const CHECKPOINT_FORMAT = 1;
+/** Fields that appear or fill their options in answer to other fields need more than one round. */
+const FIELD_ROUNDS = 4;
+
+export interface SavedTab {
+  url: string;
+  active: boolean;
+  origin: string;
+  scroll: { x: number; y: number };
+  fields: SavedField[];
+  session: StorageItems;
+}
+
+/** Enough to put a new browser where an old one was. */
+export interface Checkpoint {
+  format: typeof CHECKPOINT_FORMAT;
+  nextRef: number;
+  cookies: Protocol.Network.Cookie[];
+  /** localStorage, for each origin that the task has had in a tab. */
+  local: Record<string, StorageItems>;
+  tabs: SavedTab[];
+}
+
+/** Saves and restores one group of tabs. */
+export class Checkpointer {
+  private local: Checkpoint["local"] = {};
+  private readonly states = new WeakMap<CDPTab, PageState>();
+
+  constructor(private readonly tabs: TabGroup) {}
+
+  /** The state that the tab had when it was last read. */
+  stateOf(tab: CDPTab): PageState | undefined {
+    return this.states.get(tab);
+  }
+
+  async capture(active: CDPTab): Promise<Checkpoint> {
+    const { connection, contextId } = this.tabs;
+    const open = this.tabs.list().map(({ tab }) => tab);
+    const [{ cookies }] = await Promise.all([
+      connection.root.send("Storage.getCookies", { browserContextId: contextId }),
+      ...open.map((tab) => this.read(tab, tab === active)),
+    ]);
+    const tabs = open.map((tab): SavedTab => {
+      const { origin = "null", scroll = { x: 0, y: 0 }, fields = [], session = [] } = this.states.get(tab) ?? {};
+      return { url: tab.url(), active: tab === active, origin, scroll, fields, session };
+    });
+    return { format: CHECKPOINT_FORMAT, nextRef: this.tabs.nextRef, cookies, local: this.local, tabs };
+  }
+
+  /** Opens each page by GET, never by repeating the request that led to it. Returns what to tell the model. */
+  async restore(checkpoint: Checkpoint, settle: (since: number) => Promise<void>): Promise<string> {
+    const { connection, contextId } = this.tabs;
+    // Refs that were given out after the checkpoint may be in the transcript too.
+    this.tabs.nextRef = checkpoint.nextRef + 1000;
+    this.local = { ...checkpoint.local };
+    const cookies = checkpoint.cookies.map(({ session, expires, ...rest }) => (session ? rest : { ...rest, expires }));
+    await connection.root.send("Storage.setCookies", { cookies, browserContextId: contextId });
+    const losses: string[] = [];
+    let activeId: string | undefined;
+    for (const [index, saved] of checkpoint.tabs.entries()) {
+      const { id, tab } = await (index === 0 ? this.tabs.active() : this.tabs.open());
+      if (saved.active) activeId = id;
+      try {
+        await seedStorage(tab, index === 0 ? checkpoint.local : {}, saved);
+        losses.push(...(await restoreTab(tab, saved, settle)));
+      } catch (error) {
+        if (!(error instanceof PageError || error instanceof CdpError)) throw error;
+        losses.push(`the tab at ${saved.url} (${error.message})`);
+      }
+    }
+    if (this.tabs.list().some(({ id }) => id === activeId)) await this.tabs.activate(activeId ?? "");
+    const fields = checkpoint.tabs.flatMap((tab) => tab.fields).length;
+    return [
+      `The browser was lost and a new one was started from the last step, with its cookies, web storage and`,
+      `${count(checkpoint.tabs.length, "tab")}${fields > 0 ? ", and the values that had been entered" : ""}.`,
+      losses.length > 0 ? `These did not come back: ${losses.join("; ")}.` : "",
+      "Pages were loaded afresh, so old refs are void, and open menus, dialogs, attached files and other unsaved work",
+      "are gone. Check the page before you go on.",
+    ]
+      .filter(Boolean)
+      .join(" ");
+  }
+
+  private async read(tab: CDPTab, required: boolean): Promise<void> {
+    // A tab in the background that cannot answer now keeps the state it had.
+    if (!required && (tab.dialog || tab.activity.navigating)) return;
+    try {
+      const state = await tab.inPage("captureState");
+      this.states.set(tab, state);
+      if (state.local.length > 0) this.local[state.origin] = state.local;
+      else delete this.local[state.origin];
+    } catch (error) {
+      if (required || !(error instanceof PageError || error instanceof CdpError)) throw error;
+    }
+  }
+}
+
+/** Web storage can be written only from its own origin, so each is visited with a blank page that no site serves. */
+async function seedStorage(tab: CDPTab, local: Checkpoint["local"], saved: SavedTab): Promise<void> {
+  const origins = new Set([...Object.keys(local), ...(saved.session.length > 0 ? [saved.origin] : [])]);
+  if (origins.size === 0) return;
+  const stop = tab.session.on("Fetch.requestPaused", ({ requestId }) => {
+    const responseHeaders = [{ name: "content-type", value: "text/html" }];
+    void unlessGone(
+      tab.session.send("Fetch.fulfillRequest", { requestId, responseCode: 200, responseHeaders, body: "" }),
+    );
+  });
+  await tab.send("Fetch.enable");
+  try {
+    for (const origin of origins) {
+      await tab.goto(`${origin}/`);
+      await tab.settle();
+      await tab.inPage("restoreStorage", local[origin] ?? [], origin === saved.origin ? saved.session : []);
+    }
+    await tab.goto("about:blank");
+  } finally {
+    await unlessGone(tab.session.send("Fetch.disable"));
+    stop();
+  }
+}
+
+/** Returns what could not be put back. */
+async function restoreTab(tab: CDPTab, saved: SavedTab, settle: (since: number) => Promise<void>): Promise<string[]> {
+  if (!/^https?:/.test(saved.url)) return saved.url === "about:blank" ? [] : [`the tab at ${saved.url.slice(0, 100)}`];
+  const step = async <T>(action: () => Promise<T>): Promise<T> => {
+    const since = performance.now();
+    const result = await action();
+    await settle(since);
+    return result;
+  };
+  await step(() => tab.goto(saved.url));
+  await tab.send("Page.resetNavigationHistory");
+  // The values belong to that page alone, and could do harm in a form that merely looks like it.
+  if (tab.url() !== saved.url)
+    return [`the page ${saved.url}, which now leads to ${tab.url()}, and anything entered on it`];
+  const restorable = saved.fields.filter(({ value }) => value !== null);
+  for (let round = 0; round < FIELD_ROUNDS && restorable.length > 0; round++) {
+    if ((await step(() => tab.inPage("restoreFields", restorable, false))).length === 0) break;
+  }
+  await tab.inPage("restoreScroll", saved.scroll.x, saved.scroll.y);
+  return (await tab.inPage("restoreFields", saved.fields, true)).map(({ control }) => `the value of ${control}`);
+}

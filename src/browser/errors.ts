@@ -1,0 +1,27 @@
+/** The page would not do what was asked. The browser is well, and the message is written for the model. */
+export class PageError extends Error {
+  override readonly name = "PageError";
+}
+
+/** A dialog has frozen the page, so the call could not finish. */
+export class DialogOpenError extends PageError {}
+
+/** The browser died, hung or could not start. Nothing in it can be relied on. */
+export class BrowserError extends Error {
+  override readonly name = "BrowserError";
+}
+
+/** The browser understood a call and refused it. */
+export class CdpError extends Error {
+  override readonly name = "CdpError";
+}
+
+/** For calls about a request, frame or tab that may rightly have gone away in the meantime. */
+export async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof CdpError || error instanceof BrowserError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,208 @@
+import { randomBytes } from "node:crypto";
+import type { Protocol } from "devtools-protocol";
+import { messageOf } from "../loop/errors.js";
+import { UNSEEN_ACTION, type Admission, type Write, type WriteCause, type WriteEnding } from "../loop/writes.js";
+import { Changes } from "./changes.js";
+import { redactUrl, type WriteIdentity } from "./request-identity.js";
+import type { RequestMatcher } from "./safe-to-repeat.js";
+
+/** How long a page may be kept waiting by one write before its silence counts against it. */
+const PATIENCE_MS = 5 * 60_000;
+
+/** Only these can carry a write that is journaled. Pausing images and scripts as well would slow every page. */
+export const GATED_REQUESTS: Protocol.Fetch.RequestPattern[] = (["Document", "XHR", "Fetch", "Other"] as const).map(
+  (resourceType) => ({ resourceType, requestStage: "Request" }),
+);
+
+type PausedRequest = Protocol.Fetch.RequestPausedEvent;
+
+/** The task that a gate works for. */
+export interface GateKeeper {
+  epoch: number;
+  safeToRepeat: RequestMatcher;
+  digest(content: string): string;
+  /** Where the task stands at this moment. `cause` resolves once its subject is stored. */
+  situation(): { step: number; cause: Promise<WriteCause | undefined> };
+  /** Records the write durably. If this throws, the write is not sent. */
+  admit(write: Write): Promise<Admission>;
+}
+
+/** Told of each write as it leaves, and returns a function to call when it has ended. */
+export type WriteWatcher = (url: URL) => () => void;
+
+/** A write from the moment it is paused until it has ended. */
+export interface Passage {
+  id: string;
+  label: string;
+  since: number;
+  prompted: boolean;
+  networkId?: string;
+  status: number | null;
+  held?: true;
+  /** A person's answer, if it was held. */
+  allowed?: boolean;
+  /** Set once it has been let go. */
+  stopWatching?: () => void;
+  ending?: WriteEnding;
+}
+
+/** Pauses every write of one browser context, and lets it go only when the journal has recorded it. */
+export class Gate {
+  readonly changes = new Changes();
+  /** With no keeper, nothing may be written. */
+  keeper: GateKeeper | undefined;
+  private readonly open = new Set<Passage>();
+  /** By the id of the request, or of the redirect, that is under way. */
+  private readonly requests = new Map<string, Passage>();
+  private ended: { passage: Passage; ending: WriteEnding; reportedIn?: number }[] = [];
+
+  constructor(private readonly watch: WriteWatcher = () => () => undefined) {}
+
+  get holding(): boolean {
+    return [...this.open].some((passage) => passage.held && passage.allowed === undefined);
+  }
+
+  get busy(): boolean {
+    return this.holding || [...this.open].some((passage) => performance.now() - passage.since < PATIENCE_MS);
+  }
+
+  /** The writes that began at or after `time` and have not ended. */
+  openSince(time: number): Passage[] {
+    return [...this.open].filter((passage) => passage.since >= time);
+  }
+
+  endedSince(time: number): Passage[] {
+    return this.ended.map(({ passage }) => passage).filter((passage) => passage.since >= time);
+  }
+
+  /** An ending is repeated until a later step asks, since only that proves that the report got through. */
+  endings(step: number): WriteEnding[] {
+    this.ended = this.ended.filter(({ reportedIn }) => reportedIn === undefined || reportedIn >= step);
+    for (const record of this.ended) record.reportedIn ??= step;
+    return this.ended.map(({ ending }) => ending);
+  }
+
+  /** Gives a held write its answer, which may come even before the gate has heard that it is held. */
+  release(id: string, send: boolean): void {
+    for (const passage of this.open) {
+      if (passage.id === id) Object.assign(passage, { allowed: send, since: performance.now() });
+    }
+    this.changes.notify();
+  }
+
+  /** Lets nothing more through. */
+  close(): void {
+    this.keeper = undefined;
+    for (const passage of this.open) {
+      if (!passage.stopWatching) this.end(passage, "blocked", "its browser was closed first");
+    }
+    this.changes.notify();
+  }
+
+  /** Starts afresh for another task. */
+  reset(keeper: GateKeeper): void {
+    for (const passage of this.open) this.end(passage, "in_doubt");
+    this.ended = [];
+    this.keeper = keeper;
+  }
+
+  /** Decides about a paused write. After `send`, its response must be shown to `onResponse`. */
+  async pass(identity: WriteIdentity, event: PausedRequest, reload: boolean): Promise<"send" | "abort" | "ignore"> {
+    // A 307 or 308 carries the same write on to another address.
+    const redirected = this.requests.get(event.redirectedRequestId ?? "");
+    if (!redirected && this.keeper?.safeToRepeat(identity)) return "ignore";
+    const passage = redirected ?? (await this.admit(identity, event.networkId, reload));
+    if (passage.ending) return "abort";
+    this.requests.set(event.requestId, passage);
+    passage.stopWatching?.();
+    passage.stopWatching = this.watch(identity.url);
+    return "send";
+  }
+
+  onResponse({ requestId, responseStatusCode: status, responseErrorReason }: PausedRequest): void {
+    const passage = this.requests.get(requestId);
+    if (!passage) return;
+    if (status === undefined) {
+      return this.end(passage, "in_doubt", `the connection ended without an answer (${responseErrorReason})`);
+    }
+    passage.status ??= status;
+    // A 501 says that the server does not do this at all. After any other 5xx it may have done it.
+    if (status >= 500 && status !== 501) this.end(passage, "in_doubt", `the site answered ${status}`);
+    else if (status !== 307 && status !== 308) this.end(passage, "answered");
+  }
+
+  /** The page gave a request up, by leaving or by aborting it. No response will be paused for it. */
+  requestFailed(networkId: string, reason: string): void {
+    for (const passage of this.open) {
+      if (passage.networkId !== networkId) continue;
+      if (passage.stopWatching) this.end(passage, "in_doubt", `the request ended without an answer (${reason})`);
+      else this.end(passage, "blocked", "the page gave it up before it was sent");
+    }
+  }
+
+  /**
+   * For an action whose effects may leave by a way that the gate cannot see: it is journaled itself, and counts as
+   * answered once `action` has returned. Returns false if it was not allowed to run.
+   */
+  async guardAction(page: URL, control: string, action: () => Promise<void>): Promise<boolean> {
+    const passage = await this.admit({ method: UNSEEN_ACTION, url: page, operation: control, body: "" });
+    if (passage.ending) return false;
+    passage.stopWatching = () => undefined;
+    // It is not a request, so nothing should wait for it.
+    this.open.delete(passage);
+    await action();
+    this.end(passage, "answered");
+    return true;
+  }
+
+  private async admit(identity: WriteIdentity, networkId?: string, reload = false): Promise<Passage> {
+    const { method, url, operation, body } = identity;
+    const id = randomBytes(6).toString("hex");
+    const shown = redactUrl(url) + (operation && ` (${operation.slice(0, 100)})`);
+    const label = `${method} ${shown}`;
+    const passage: Passage = { id, label, since: performance.now(), prompted: false, networkId, status: null };
+    const { keeper } = this;
+    this.open.add(passage);
+    try {
+      if (!keeper) throw new Error("no task holds this browser");
+      const { step, cause: stored } = keeper.situation();
+      const cause = await stored;
+      passage.prompted = cause !== undefined;
+      const admission = await keeper.admit({
+        ...{ id, epoch: keeper.epoch, step, method, url: shown },
+        endpoint: keeper.digest(`${method} ${url.origin}${url.pathname} ${operation}`),
+        request: keeper.digest(`${url.href} ${body}`).slice(0, 16),
+        ...(cause && { cause }),
+        ...(reload && { reload }),
+      });
+      if (admission === "refuse") this.end(passage, "blocked", "this browser no longer belongs to the task");
+      if (admission === "hold" && !(await this.hold(passage))) {
+        this.end(passage, "blocked", "it repeats an earlier write");
+      }
+    } catch (error) {
+      this.end(passage, "blocked", `it could not be recorded first: ${messageOf(error)}`);
+    }
+    return passage;
+  }
+
+  private async hold(passage: Passage): Promise<boolean> {
+    passage.held = true;
+    this.changes.notify();
+    await this.changes.until(() => passage.allowed !== undefined || passage.ending !== undefined);
+    return passage.allowed === true;
+  }
+
+  private end(passage: Passage, outcome: WriteEnding["outcome"], why?: string): void {
+    if (passage.ending) return;
+    passage.ending = { id: passage.id, outcome, status: passage.status, ...(why && { why }) };
+    passage.stopWatching?.();
+    this.open.delete(passage);
+    for (const [id, other] of this.requests) if (other === passage) this.requests.delete(id);
+    this.ended.push({ passage, ending: passage.ending });
+    this.changes.notify();
+  }
+}
+
+export function isResponse(event: PausedRequest): boolean {
+  return event.responseStatusCode !== undefined || event.responseErrorReason !== undefined;
+}

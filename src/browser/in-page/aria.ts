@@ -1,0 +1,85 @@
+import { computeAccessibleName, getRole } from "dom-accessibility-api";
+import { clip, oneLine } from "../../loop/text.js";
+import { focused, isDisabled, isEditableRoot, isField, isFrame, isPassword, isTag, isToggle } from "./dom.js";
+import { refOf } from "./refs.js";
+
+const CONTROL_ROLES = new Set(
+  `button link textbox searchbox combobox listbox option checkbox radio switch slider spinbutton tab menuitem
+   menuitemcheckbox menuitemradio treeitem`.split(/\s+/),
+);
+
+const MAX_OPTIONS = 25;
+
+export function roleOf(element: Element): string {
+  if (isFrame(element)) return "iframe";
+  const role = getRole(element);
+  if (role && role !== "presentation" && role !== "none") return role;
+  if (isTag(element, "input")) return element.type === "file" || element.type === "image" ? "button" : "textbox";
+  if (element.localName === "summary") return "button";
+  return isEditableRoot(element) ? "textbox" : "generic";
+}
+
+export function isControlRole(role: string): boolean {
+  return CONTROL_ROLES.has(role);
+}
+
+export function nameOf(element: Element): string {
+  const name = computeAccessibleName(element, { computedStyleSupportsPseudoElements: false });
+  const fallback = () => {
+    if (isField(element)) return element.getAttribute("placeholder") ?? element.getAttribute("name") ?? "";
+    const role = roleOf(element);
+    const byContent = role === "generic" || role === "button" || role === "link";
+    return byContent ? ((element as HTMLElement).innerText ?? "") : "";
+  };
+  return clip(oneLine(name || fallback()), 150);
+}
+
+/** As in `button "Pay"`. */
+export function describe(element: Element): string {
+  const name = nameOf(element);
+  return roleOf(element) + (name && ` ${JSON.stringify(name)}`);
+}
+
+/** What a person reads in the field. A password is never given. */
+export function valueOf(element: Element): string {
+  if (isTag(element, "select")) return [...element.selectedOptions].map((option) => oneLine(option.label)).join(", ");
+  if (isToggle(element)) return element.checked ? "checked" : "unchecked";
+  if (isField(element)) return isPassword(element) ? element.value && "••••••" : element.value;
+  return isEditableRoot(element) ? element.innerText.replace(/\n$/, "") : "";
+}
+
+/** A control's line in a snapshot, without the dash. */
+export function controlLine(element: Element): string {
+  const states = statesOf(element).map((state) => ` [${state}]`);
+  const value = isToggle(element) ? "" : clip(valueOf(element), 500);
+  const shown = /^\s|\s$|[\n\r"]/.test(value) ? JSON.stringify(value) : value;
+  return `${describe(element)}${states.join("")} [ref=${refOf(element)}]${shown && `: ${shown}`}`;
+}
+
+/** The lines that go under a control's own. */
+export function detailLines(element: Element): string[] {
+  if (!isTag(element, "select")) return [];
+  const options = [...element.options].filter((option) => !option.hidden && !option.disabled);
+  const lines = options.slice(0, MAX_OPTIONS).map(({ label, selected }) => {
+    return `option ${JSON.stringify(clip(oneLine(label), 100))}${selected ? " [selected]" : ""}`;
+  });
+  return options.length > MAX_OPTIONS ? [...lines, `text: and ${options.length - MAX_OPTIONS} more options`] : lines;
+}
+
+function statesOf(element: Element): string[] {
+  const is = (attribute: string) => element.getAttribute(`aria-${attribute}`) === "true";
+  const type = isTag(element, "input") ? element.type : "";
+  const states: Record<string, boolean> = {
+    [`type=${type}`]: ["password", "date", "time", "datetime-local", "month", "week", "file", "color"].includes(type),
+    checked: isToggle(element) ? element.checked : is("checked"),
+    disabled: isDisabled(element),
+    readonly: element.hasAttribute("readonly"),
+    required: element.hasAttribute("required") || is("required"),
+    invalid: is("invalid") || element.matches(":user-invalid"),
+    expanded: is("expanded") || (element.localName === "summary" && element.matches("[open] > *")),
+    pressed: is("pressed"),
+    selected: is("selected"),
+    active: element === focused(),
+  };
+  return Object.keys(states).filter((state) => states[state]);
+}

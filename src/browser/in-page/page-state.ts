@@ -1,0 +1,133 @@
+import { describe, nameOf } from "./aria.js";
+import {
+  announceChange,
+  descendants,
+  isEditableRoot,
+  isField,
+  isPassword,
+  isShown,
+  isTag,
+  isToggle,
+  type Field,
+} from "./dom.js";
+
+export interface SavedField {
+  /** Finds the same field in a fresh copy of the page. */
+  key: string;
+  control: string;
+  /** Null for what is never saved: a password or a chosen file. */
+  value: string | boolean | string[] | null;
+}
+
+export type StorageItems = [key: string, value: string][];
+
+export interface PageState {
+  origin: string;
+  title: string;
+  scroll: { x: number; y: number; height: number };
+  fields: SavedField[];
+  local: StorageItems;
+  session: StorageItems;
+}
+
+type Editable = Field | HTMLElement;
+
+/** A framework keeps a field's default equal to its value, so only events tell that it was edited. */
+const edited = new WeakSet<EventTarget>();
+addEventListener("input", (event) => edited.add(event.composedPath()[0] ?? window), true);
+
+export function captureState(): PageState {
+  const fields = editables()
+    .filter(({ element }) => wasEdited(element) && isShown(element))
+    .map(({ key, element }) => ({ key, control: describe(element), value: read(element) }));
+  return {
+    origin: location.origin,
+    title: document.title,
+    scroll: { x: scrollX, y: scrollY, height: document.scrollingElement?.scrollHeight ?? innerHeight },
+    fields,
+    local: itemsOf("localStorage"),
+    session: itemsOf("sessionStorage"),
+  };
+}
+
+/** Sets the fields that are there and differ, and returns those that did not already hold their value. */
+export function restoreFields(fields: SavedField[], checkOnly: boolean): SavedField[] {
+  const present = new Map(editables().map(({ key, element }) => [key, element]));
+  return fields.filter(({ key, value }) => {
+    const element = present.get(key);
+    // A field that is hidden now would submit a value that nobody can see.
+    if (!element || value === null || !isShown(element)) return true;
+    edited.add(element);
+    if (JSON.stringify(read(element)) === JSON.stringify(value)) return false;
+    if (!checkOnly && !element.matches(":disabled")) write(element, value);
+    return true;
+  });
+}
+
+export function restoreStorage(local: StorageItems, session: StorageItems): void {
+  for (const [key, value] of local) localStorage.setItem(key, value);
+  for (const [key, value] of session) sessionStorage.setItem(key, value);
+}
+
+export function restoreScroll(x: number, y: number): void {
+  scrollTo({ left: x, top: y, behavior: "instant" });
+}
+
+function editables(): { key: string; element: Editable }[] {
+  const seen = new Map<string, number>();
+  const found = [];
+  for (const element of descendants(document.documentElement)) {
+    if (!isField(element) && !(element.hasAttribute("contenteditable") && isEditableRoot(element))) continue;
+    // Ids are left for last, since frameworks make up new ones on every load.
+    const name = element.getAttribute("name") ?? (nameOf(element) || element.id);
+    const kind = `${element.localName} ${element.getAttribute("type")} ${name} ${isToggle(element) ? element.value : ""}`;
+    const place = seen.get(kind) ?? 0;
+    seen.set(kind, place + 1);
+    found.push({ key: `${kind} ${place}`, element });
+  }
+  return found;
+}
+
+function wasEdited(element: Editable): boolean {
+  if (edited.has(element)) return true;
+  if (isToggle(element)) return element.checked !== element.defaultChecked;
+  if (isTag(element, "select")) {
+    const preset = [...element.options].some((option) => option.defaultSelected);
+    return preset
+      ? [...element.options].some((option) => option.selected !== option.defaultSelected)
+      : element.selectedIndex > 0;
+  }
+  return isField(element) && element.value !== (element as HTMLInputElement).defaultValue;
+}
+
+function read(element: Editable): SavedField["value"] {
+  if (isPassword(element) || (isTag(element, "input") && element.type === "file")) return null;
+  if (isToggle(element)) return element.checked;
+  if (isTag(element, "select")) return [...element.selectedOptions].map((option) => option.value);
+  return isField(element) ? element.value : element.innerText;
+}
+
+/** This world has its own view of the DOM, so a setter that React put on the element is bypassed and React notices. */
+function write(element: Editable, value: string | boolean | string[]): void {
+  if (typeof value === "boolean") return element.click();
+  if (Array.isArray(value)) {
+    const options = [...(element as HTMLSelectElement).options];
+    // The options may depend on a field that is still being restored.
+    if (!value.every((wanted) => options.some((option) => option.value === wanted))) return;
+    for (const option of options) option.selected = value.includes(option.value);
+  } else if (isField(element)) element.value = value;
+  else element.innerText = value;
+  announceChange(element);
+}
+
+function itemsOf(area: "localStorage" | "sessionStorage"): StorageItems {
+  try {
+    const storage = window[area];
+    return Array.from({ length: storage.length }, (_, index) => storage.key(index) ?? "")
+      .sort()
+      .map((key) => [key, storage.getItem(key) ?? ""]);
+  } catch {
+    // A blank page, an error page or a sandboxed one has no storage.
+    return [];
+  }
+}

@@ -1,0 +1,65 @@
+import { clip, oneLine } from "../../loop/text.js";
+import { describe, isControlRole, nameOf, roleOf, valueOf } from "./aria.js";
+import { closest, descendants, isField, isPassword, isShown, isTag, isToggle, type Field } from "./dom.js";
+
+/** What an action was about, in the terms that the journal compares. */
+export interface Subject {
+  control: string;
+  /** The visible values and text of the form, row or dialog around the control. */
+  text: string;
+  /** A form of just a name and a password, or of just a one-time code. */
+  login?: "password" | "code";
+}
+
+const LOGIN_NAME = /user|log.?in|sign.?in|e-?mail|^name\b/i;
+const LOGIN_CODE = /one.?time|otp|2fa|mfa|verif|authenticat|passcode|security code|^code\b/i;
+
+/** With `submits`, a field stands for its form's button, since Enter in the one presses the other. */
+export function subjectOf(element: Element, submits: boolean): Subject {
+  const control = closest(element, (each) => isField(each) || isControlRole(roleOf(each))) ?? element;
+  const form = (control as Partial<HTMLButtonElement>).form ?? closest(control, (each) => isTag(each, "form"));
+  const around = closest(control, (each) => each.matches("tr, [role=row], dialog, [role=dialog], [role=alertdialog]"));
+  const formFields = form ? fieldsIn(form) : [];
+  // A form that is only a button says nothing by itself, and a row that is only layout says less than its form.
+  const useForm =
+    form &&
+    formFields.length > 0 &&
+    !(around?.contains(form) ?? false) &&
+    (!around || isField(control) || isSubmit(control));
+  const page = control.ownerDocument.body ?? control.ownerDocument.documentElement;
+  const scope = useForm ? form : (around ?? page);
+  const values = fieldsIn(scope).map((field) => `${nameOf(field)}: ${valueOf(field)}`);
+  const button =
+    submits && isTag(control, "input") && isField(control) && form && [...descendants(form)].find(isSubmit);
+  const login = loginKind(form ? formFields : fieldsIn(scope));
+  return {
+    control: describe(button || control),
+    text: clip([...values, oneLine((scope as HTMLElement).innerText ?? "")].join("\n"), 100_000),
+    ...(login && { login }),
+  };
+}
+
+function isSubmit(element: Element): boolean {
+  return (
+    (isTag(element, "button") || isTag(element, "input")) && (element.type === "submit" || element.type === "image")
+  );
+}
+
+function fieldsIn(scope: Element): Field[] {
+  const fields: Field[] = [];
+  for (const element of descendants(scope)) {
+    if (isField(element) && isShown(element) && fields.push(element) >= 300) break;
+  }
+  return fields;
+}
+
+function loginKind(all: Field[]): Subject["login"] {
+  const fields = all.filter((field) => !isToggle(field));
+  const others = fields.filter((field) => !isPassword(field));
+  const hints = (field: Field) => [field.type, field.autocomplete, field.name, nameOf(field)];
+  const looksLike = (pattern: RegExp) => others.every((field) => hints(field).some((hint) => pattern.test(hint)));
+  if (fields.length === 2 && others.length === 1 && looksLike(LOGIN_NAME)) return "password";
+  const boxes =
+    fields.length >= 4 && fields.length <= 8 && fields.every((field) => field.getAttribute("maxlength") === "1");
+  return boxes || (fields.length === 1 && others.length === 1 && looksLike(LOGIN_CODE)) ? "code" : undefined;
+}

@@ -1,0 +1,95 @@
+// Runs in the page's own world, before its scripts, since only there can its timers be seen. The page could tamper
+// with it, which would change how long we wait and nothing else.
+
+const LONGEST_TIMER_MS = 1000;
+const TIMER_BUDGET_MS = 1500;
+const MOTION_BUDGET_MS = 400;
+/** A timer that is set this many times with no input between is a clock, not an effect. */
+const CLOCK_STREAK = 3;
+const INPUT_EVENTS =
+  /^(click|dblclick|mouse(down|up)|pointer(down|up)|key|input|change|submit|focus|blur|scroll|wheel)/;
+
+function install(key: symbol): void {
+  const { setTimeout: later, clearTimeout: cancel, requestAnimationFrame: nextFrame } = window;
+  const now = performance.now.bind(performance);
+  const timers = new Map<number, number>();
+  const streaks = new Map<string, number>();
+  const clocks = new Set<string>();
+  let stirred = false;
+  let timerEnded: (() => void) | undefined;
+
+  const forget = (id: number) => {
+    if (timers.delete(id)) timerEnded?.();
+  };
+  const isEffect = (callback: () => void, delay: number): boolean => {
+    if (INPUT_EVENTS.test(window.event?.type ?? "")) return true;
+    const site = `${delay} ${Function.prototype.toString.call(callback).slice(0, 200)}`;
+    if (streaks.size > 1000) streaks.clear();
+    streaks.set(site, (streaks.get(site) ?? 0) + 1);
+    if ((streaks.get(site) ?? 0) >= CLOCK_STREAK && clocks.size < 1000) clocks.add(site);
+    return !clocks.has(site);
+  };
+
+  window.setTimeout = new Proxy(later, {
+    apply(target, _self, args: [unknown, unknown]) {
+      const id = Reflect.apply(target, window, args) as number;
+      const delay = Number(args[1]) || 0;
+      if (typeof args[0] === "function" && delay <= LONGEST_TIMER_MS && isEffect(args[0] as () => void, delay)) {
+        timers.set(id, now());
+        // Timers of one delay fire in the order they were set.
+        later(() => forget(id), delay);
+      }
+      return id;
+    },
+  });
+  window.clearTimeout = new Proxy(cancel, {
+    apply(target, _self, args: [number]) {
+      forget(args[0]);
+      Reflect.apply(target, window, args);
+    },
+  });
+  for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => streaks.clear(), true);
+  addEventListener("scroll", () => (stirred = true), { capture: true, passive: true });
+
+  const race = (start: (done: () => void) => void, ms: number) =>
+    new Promise<void>((resolve) => {
+      start(resolve);
+      later(resolve, ms);
+    });
+  const animating = () =>
+    document.getAnimations().some((animation) => {
+      return (
+        animation.playState === "running" && Number(animation.effect?.getComputedTiming().endTime) <= LONGEST_TIMER_MS
+      );
+    });
+
+  /** Resolves when the timers set since the action have fired and a frame has passed in which nothing changed. */
+  async function still(actionAgeMs: number): Promise<void> {
+    const since = now() - actionAgeMs;
+    const awaitingTimer = () =>
+      now() - Math.max(since, 0) < TIMER_BUDGET_MS + LONGEST_TIMER_MS &&
+      [...timers.values()].some((setAt) => setAt >= since);
+    const observer = new MutationObserver(() => (stirred = true));
+    observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+    if (document.readyState === "loading") await race((done) => addEventListener("DOMContentLoaded", done), 2000);
+    let motionEnds = now() + MOTION_BUDGET_MS;
+    // The first frame only ends what the action began, so it takes a second to show that all is still.
+    for (let frames = 0; ; frames++) {
+      while (awaitingTimer()) {
+        await race((done) => (timerEnded = done), LONGEST_TIMER_MS);
+        motionEnds = now() + MOTION_BUDGET_MS;
+      }
+      stirred = false;
+      await race((done) => nextFrame(done), 100);
+      const moving = (frames === 0 || stirred || animating()) && now() < motionEnds;
+      if (!moving && !awaitingTimer()) return observer.disconnect();
+    }
+  }
+
+  Object.defineProperty(window, key, { value: still });
+}
+
+const key = Symbol.for("perdure.still");
+if (!(key in window)) install(key);
+
+export {};

@@ -1,0 +1,20 @@
+import { spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+
+const SCRIPT = 'read _; kill -9 "-$1"; [ -z "$2" ] || for _ in 1 2 3 4 5; do rm -rf "$2" && break; sleep 1; done';
+
+/**
+ * Kills a detached child's process group and deletes `folder`, when the returned function is called or when this
+ * process ends. It is a shell that waits for its input to close, so it works after `kill -9` as well.
+ */
+export function hireJanitor(child: ChildProcess, folder = ""): () => Promise<void> {
+  const janitor = spawn("/bin/sh", ["-c", SCRIPT, "perdure-janitor", String(child.pid ?? "none"), folder], {
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  const done = once(janitor, "exit");
+  return async () => {
+    janitor.stdin.destroy();
+    await done;
+  };
+}

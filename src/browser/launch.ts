@@ -1,0 +1,121 @@
+import { spawn } from "node:child_process";
+import { mkdtemp } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Readable, Writable } from "node:stream";
+import { messageOf } from "../loop/errors.js";
+import { ensureProgram } from "../store/program-cache.js";
+import { CdpConnection } from "./cdp-connection.js";
+import { Changes } from "./changes.js";
+import { chromiumProgram } from "./chromium-program.js";
+import { BrowserError } from "./errors.js";
+import { hireJanitor } from "./janitor.js";
+import { pipeTransport } from "./transport.js";
+
+const STARTUP_TIMEOUT_MS = 60_000;
+
+const FLAGS = [
+  "--remote-debugging-pipe",
+  "--no-first-run",
+  "--no-default-browser-check",
+  "--no-startup-window",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-default-apps",
+  "--disable-extensions",
+  "--disable-sync",
+  "--disable-breakpad",
+  "--disable-dev-shm-usage",
+  "--disable-popup-blocking",
+  "--disable-smooth-scrolling",
+  "--password-store=basic",
+  "--use-mock-keychain",
+  "--mute-audio",
+  // Tabs that are not in front must keep their timers and frames, or a wait for them would stall.
+  "--disable-background-timer-throttling",
+  "--disable-backgrounding-occluded-windows",
+  "--disable-renderer-backgrounding",
+  // Each of these would let a request or a page out of sight of the gate and the proxy.
+  "--disable-quic",
+  "--disable-auto-reload",
+  "--disable-back-forward-cache",
+  "--disable-features=Prerender2,HttpsUpgrades,Translate,OptimizationHints,MediaRouter,AutofillServerCommunication",
+];
+
+export interface LaunchOptions {
+  /** @default true */
+  headless?: boolean;
+  /** The debugging port, on loopback. @default any free one */
+  port?: number;
+  /** @default a temporary profile, deleted when the browser ends */
+  userDataDir?: string;
+  /** @default PERDURE_CHROME_PATH, else an installed or cached Chromium */
+  executablePath?: string;
+  /** More flags for Chromium. @default none */
+  args?: string[];
+}
+
+export interface ChromiumProcess {
+  pid: number;
+  connection: CdpConnection;
+  /** The end of what it has written to stderr. */
+  log(): string;
+  logged: Changes;
+  /** Resolves once no process and no temporary file is left. */
+  kill(): Promise<void>;
+}
+
+/** Starts Chromium on a pipe, so that it cannot outlive this process. */
+export async function startChromium(options: LaunchOptions, env = process.env): Promise<ChromiumProcess> {
+  const executable = options.executablePath ?? (await ensureProgram(chromiumProgram(env), env));
+  const scratch = await mkdtemp(join(env.TMPDIR || tmpdir(), "perdure-"));
+  const flags = [
+    ...FLAGS,
+    `--user-data-dir=${options.userDataDir ?? join(scratch, "profile")}`,
+    ...(options.headless === false ? [] : ["--headless"]),
+    // Chromium's sandbox refuses to run as root.
+    ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
+    ...(options.args ?? []),
+  ];
+  // Its own process group keeps a terminal's Ctrl-C from killing it in the middle of a write.
+  const child = spawn(executable, flags, {
+    detached: true,
+    stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
+    env: { ...env, TMPDIR: scratch },
+  });
+  const cleanUp = hireJanitor(child, scratch);
+  const logged = new Changes();
+  let log = "";
+  const note = (text: string) => {
+    log = (log + text).slice(-4000);
+    logged.notify();
+  };
+  child.stderr?.setEncoding("utf8").on("data", note);
+  const connection = new CdpConnection(pipeTransport(child.stdio[3] as Writable, child.stdio[4] as Readable));
+  child.on("error", (error) => connection.close(error.message));
+  child.on("exit", (code, signal) => connection.close(`it exited with ${signal ?? `status ${code}`}`));
+  connection.root.onClose(() => void cleanUp());
+  const kill = () => {
+    connection.close();
+    return cleanUp();
+  };
+  try {
+    await connection.root.send("Browser.getVersion", undefined, { timeoutMs: STARTUP_TIMEOUT_MS });
+  } catch (error) {
+    await kill();
+    throw new BrowserError(`${executable} did not start. ${messageOf(error)} ${log.slice(-600)}`.trim());
+  }
+  return { pid: child.pid ?? 0, connection, log: () => log, logged, kill };
+}
+
+/** Starts a local Chromium that any CDP client can connect to. It ends with `kill`, or with this process. */
+export async function launchChrome(options: LaunchOptions = {}): Promise<{ wsUrl: string; kill: () => Promise<void> }> {
+  const args = [...(options.args ?? []), `--remote-debugging-port=${options.port ?? 0}`];
+  const chromium = await startChromium({ ...options, args });
+  const announced = () => /DevTools listening on (ws:\S+)\s/.exec(chromium.log())?.[1];
+  await chromium.logged.until(() => announced() !== undefined, 5000);
+  const wsUrl = announced();
+  if (wsUrl) return { wsUrl, kill: () => chromium.kill() };
+  await chromium.kill();
+  throw new BrowserError(`Chromium could not listen on port ${options.port ?? 0}. ${chromium.log().slice(-600)}`);
+}

@@ -1,0 +1,87 @@
+import { once } from "node:events";
+import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
+import { hasCode, messageOf } from "../../loop/errors.js";
+import { dial } from "./dial.js";
+import { OriginGuard } from "./origin-guard.js";
+import { readDestination, socksReply } from "./socks.js";
+
+/** The one way out of a browser context. It lives in the lease holder's process, and so stops when that does. */
+export class LeaseProxy {
+  /** The fence: after this moment of `performance.now()`, nothing more is forwarded. */
+  openUntil = Infinity;
+  private readonly origins = new Map<string, OriginGuard>();
+  private readonly sockets = new Set<Socket>();
+  private readonly failures = new Map<string, string>();
+
+  private constructor(private readonly server: Server) {
+    server.on("connection", (browser) => void this.accept(browser));
+  }
+
+  static async start(): Promise<LeaseProxy> {
+    const server = createServer({ noDelay: true }).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    return new LeaseProxy(server);
+  }
+
+  get url(): string {
+    return `socks5://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+  }
+
+  watchWrite(url: URL): () => void {
+    return this.guardOf(keyOf(url)).watchWrite();
+  }
+
+  /** Why the last connection to this URL's host failed. Chromium itself only learns that the proxy said no. */
+  failureOf(url: string): string | undefined {
+    return URL.canParse(url) ? this.failures.get(keyOf(new URL(url))) : undefined;
+  }
+
+  close(): void {
+    this.openUntil = -Infinity;
+    this.server.close();
+    for (const guard of this.origins.values()) guard.close();
+    for (const socket of this.sockets) socket.destroy();
+  }
+
+  private readonly mayForward = (): boolean => performance.now() < this.openUntil;
+
+  private async accept(browser: Socket): Promise<void> {
+    this.sockets.add(browser);
+    browser.on("error", () => browser.destroy()).on("close", () => this.sockets.delete(browser));
+    let key = "";
+    try {
+      const destination = await readDestination(browser);
+      key = `${destination.host}:${destination.port}`;
+      const refused = () => !this.mayForward() || browser.destroyed || this.origins.get(key)?.refusing;
+      const site = refused() ? undefined : await dial(destination);
+      if (!site || refused()) {
+        site?.destroy();
+        throw new Error("the site closed the connection");
+      }
+      this.failures.delete(key);
+      browser.write(socksReply(true));
+      this.guardOf(key).connect(browser, site);
+    } catch (error) {
+      if (this.failures.size > 100) this.failures.clear();
+      this.failures.set(key, explain(error));
+      browser.end(socksReply(false));
+    }
+  }
+
+  private guardOf(key: string): OriginGuard {
+    for (const [other, guard] of this.origins) if (guard.idle) this.origins.delete(other);
+    const guard = this.origins.get(key) ?? new OriginGuard(this.mayForward);
+    this.origins.set(key, guard);
+    return guard;
+  }
+}
+
+function keyOf({ hostname, port, protocol }: URL): string {
+  return `${hostname.replace(/^\[|\]$/g, "")}:${port || (protocol === "https:" ? 443 : 80)}`;
+}
+
+function explain(error: unknown): string {
+  if (hasCode(error, "ECONNREFUSED")) return "the connection was refused";
+  if (hasCode(error, "ENOTFOUND", "EAI_AGAIN")) return "the host name was not found";
+  return hasCode(error, "ABORT_ERR", "ETIMEDOUT") ? "the connection timed out" : messageOf(error);
+}

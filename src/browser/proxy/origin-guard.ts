@@ -1,0 +1,93 @@
+import type { Socket } from "node:net";
+import { Tunnel, type TunnelOwner } from "./tunnel.js";
+
+/** Time for an answer that came just before a hang-up to reach the gate. */
+const GRACE_MS = 500;
+/** How long a hang-up stays hidden while another connection may still bring the answer. */
+const HIDING_LIMIT_MS = 120_000;
+
+interface WatchedWrite {
+  since: number;
+  /** No new connection is made until this write has failed. */
+  abandoned?: boolean;
+  timer?: NodeJS.Timeout;
+  delay?: number;
+}
+
+/**
+ * Chromium sends a request again, unseen by the gate, when a connection that it had used before closes without an
+ * answer. This keeps such a hang-up from it until the write is answered, or else makes sure that the retry fails.
+ */
+export class OriginGuard implements TunnelOwner {
+  private readonly tunnels = new Set<Tunnel>();
+  private readonly writes = new Set<WatchedWrite>();
+  private clock = 0;
+
+  constructor(readonly mayForward: () => boolean) {}
+
+  get refusing(): boolean {
+    return [...this.writes].some((write) => write.abandoned);
+  }
+
+  get idle(): boolean {
+    return this.tunnels.size === 0 && this.writes.size === 0;
+  }
+
+  connect(browser: Socket, site: Socket): void {
+    this.tunnels.add(new Tunnel(browser, site, this));
+  }
+
+  watchWrite(): () => void {
+    const write: WatchedWrite = { since: this.tick() };
+    this.writes.add(write);
+    return () => {
+      clearTimeout(write.timer);
+      this.writes.delete(write);
+      this.changed();
+    };
+  }
+
+  close(): void {
+    const tunnels = [...this.tunnels];
+    this.tunnels.clear();
+    for (const tunnel of tunnels) tunnel.destroy();
+  }
+
+  tick(): number {
+    return ++this.clock;
+  }
+
+  guarded(tunnel: Tunnel): boolean {
+    return [...this.writes].some((write) => mayCarry(tunnel, write));
+  }
+
+  changed(): void {
+    for (const tunnel of this.tunnels) {
+      if (tunnel.hungUp && !tunnel.closed && !this.guarded(tunnel)) tunnel.passOnHangUp();
+      if (tunnel.closed) this.tunnels.delete(tunnel);
+    }
+    for (const write of this.writes) this.schedule(write);
+  }
+
+  private schedule(write: WatchedWrite): void {
+    const carriers = [...this.tunnels].filter((tunnel) => mayCarry(tunnel, write));
+    const dead = carriers.filter((tunnel) => tunnel.hungUp);
+    const live = carriers.filter((tunnel) => !tunnel.hungUp);
+    const awaited = (tunnel: Tunnel) => tunnel.awaitingReply;
+    const hopeless = live.length === 0 || (dead.some(awaited) && !live.some(awaited));
+    const delay = dead.length === 0 ? undefined : hopeless ? GRACE_MS : HIDING_LIMIT_MS;
+    if (delay === write.delay) return;
+    clearTimeout(write.timer);
+    write.delay = delay;
+    if (delay === undefined) return;
+    write.timer = setTimeout(() => {
+      write.abandoned = true;
+      this.close();
+    }, delay).unref();
+  }
+}
+
+/** In the clear, a connection on which the site spoke last has been answered. Under TLS that proves nothing. */
+function mayCarry(tunnel: Tunnel, write: WatchedWrite): boolean {
+  return tunnel.sentAt > write.since && (tunnel.encrypted === true || tunnel.awaitingReply);
+}

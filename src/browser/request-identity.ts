@@ -1,0 +1,68 @@
+import type { Protocol } from "devtools-protocol";
+import { Kind, OperationTypeNode, parse } from "graphql/language/index.js";
+import { clip } from "../loop/text.js";
+
+const READ_METHODS = new Set(["GET", "HEAD", "OPTIONS"]);
+const SENSITIVE_PARAMETER = /token|secret|passw|pwd|key|auth|sig|session|sid$|csrf|otp|^code$/i;
+const MAX_PARSED_BODY = 1 << 20;
+
+/** What tells one write from another. */
+export interface WriteIdentity {
+  method: string;
+  url: URL;
+  /** The GraphQL or RPC operation, or "". */
+  operation: string;
+  body: string;
+}
+
+/** Undefined for a request that is known to change nothing. */
+export function identifyWrite(request: Protocol.Network.Request): WriteIdentity | undefined {
+  const method = request.method.toUpperCase();
+  if (READ_METHODS.has(method)) return undefined;
+  const body = bodyOf(request);
+  const operations = operationsIn(body);
+  if (operations.length > 0 && operations.every((operation) => operation === null)) return undefined;
+  const names = new Set(operations.filter((operation) => operation));
+  return { method, url: new URL(request.url), operation: [...names].sort().join(","), body };
+}
+
+/** The URL without its credentials, its fragment, or the values of parameters that look like secrets. */
+export function redactUrl(url: URL): string {
+  const query = url.search.replace(/([^?&=]+)=[^&]*/g, (pair, name: string) =>
+    SENSITIVE_PARAMETER.test(name) ? `${name}=…` : pair,
+  );
+  return clip(url.origin + url.pathname.replace(/;.*/, "") + query, 300);
+}
+
+function bodyOf({ postData, postDataEntries = [] }: Protocol.Network.Request): string {
+  const body = postData ?? postDataEntries.map(({ bytes = "" }) => Buffer.from(bytes, "base64").toString()).join("");
+  // A multipart boundary is new each time, even when nothing else is.
+  return body.replace(/-+WebKitFormBoundary\w+/g, "");
+}
+
+/** One item a call in the body: its name, null for a GraphQL query, or "" for anything else. */
+function operationsIn(body: string): (string | null)[] {
+  if (body.length > MAX_PARSED_BODY || !/^\s*[[{]/.test(body)) return [];
+  try {
+    return [JSON.parse(body) as unknown].flat().map(operationOf);
+  } catch {
+    // It only looked like JSON or GraphQL, so it is an ordinary write.
+    return [];
+  }
+}
+
+function operationOf(call: unknown): string | null {
+  if (typeof call !== "object" || call === null) return "";
+  const { query, operationName, method, params, jsonrpc, extensions } = call as Record<string, unknown>;
+  if (typeof method === "string" && (params !== undefined || jsonrpc !== undefined)) return method;
+  if (typeof query !== "string") return extensions && typeof operationName === "string" ? operationName : "";
+  const definitions = parse(query).definitions.filter((definition) => definition.kind === Kind.OPERATION_DEFINITION);
+  const chosen = definitions.filter(({ name }) => !operationName || name?.value === operationName);
+  if (chosen.length === 0) return "";
+  const mutations = chosen.filter(({ operation }) => operation === OperationTypeNode.MUTATION);
+  if (mutations.length === 0) return null;
+  // The fields are what the server runs. The operation's own name is only a label.
+  return mutations
+    .flatMap(({ selectionSet }) => selectionSet.selections.map((field) => ("name" in field ? field.name.value : "")))
+    .join(",");
+}

@@ -1,0 +1,128 @@
+import { clip } from "../loop/text.js";
+import type { CdpConnection } from "./cdp-connection.js";
+import type { CDPTab, TabOwner } from "./cdp-tab.js";
+import type { Changes } from "./changes.js";
+import { BrowserError, PageError, unlessGone } from "./errors.js";
+import type { Gate } from "./gate.js";
+
+export const MAX_TABS = 20;
+const MAX_NOTES = 20;
+
+export interface OpenTab {
+  id: string;
+  targetId: string;
+  tab: CDPTab;
+}
+
+/** A task's tabs, and which of them the model is looking at. */
+export class TabGroup implements TabOwner {
+  nextRef = 1;
+  /** Set once the browser or a page of it has died. */
+  fault: BrowserError | undefined;
+  readonly changes: Changes;
+  /** In order of last use; the active one is last. */
+  private tabs: OpenTab[] = [];
+  private notes: string[] = [];
+  private opened = 0;
+
+  constructor(
+    readonly connection: CdpConnection,
+    readonly gate: Gate,
+    /** Undefined for the browser's default context. */
+    readonly contextId: string | undefined,
+  ) {
+    this.changes = gate.changes;
+  }
+
+  list(): OpenTab[] {
+    return this.tabs.toSorted((a, b) => Number(a.id.slice(1)) - Number(b.id.slice(1)));
+  }
+
+  /** The tab in front. A task always has one: if the last was closed, a blank one is opened. */
+  async active(): Promise<OpenTab> {
+    if (this.fault) throw this.fault;
+    const entry = this.tabs.at(-1) ?? (await this.open());
+    await unlessGone(entry.tab.ready());
+    return entry;
+  }
+
+  async open(): Promise<OpenTab> {
+    const where = { url: "about:blank", browserContextId: this.contextId };
+    const { targetId } = await this.connection.root.send("Target.createTarget", where);
+    const find = () => this.tabs.find((entry) => entry.targetId === targetId);
+    await this.changes.until(() => this.fault !== undefined || find() !== undefined, 20_000);
+    const entry = find();
+    if (!entry) throw this.fault ?? new BrowserError("The browser did not open a tab.");
+    await entry.tab.ready();
+    return entry;
+  }
+
+  /** Takes in a tab, and brings it to the front as a browser would. */
+  add(tab: CDPTab, targetId: string, byPage: boolean): void {
+    const entry = { id: `t${++this.opened}`, targetId, tab };
+    tab.owner = this;
+    tab.activity.mainFrame = targetId;
+    tab.session.onClose((reason) => this.remove(entry, reason));
+    void unlessGone(tab.ready());
+    if (this.tabs.length >= MAX_TABS) {
+      this.note(`The page tried to open another tab, but ${MAX_TABS} are open. Close some first.`);
+      return void unlessGone(this.connection.root.send("Target.closeTarget", { targetId }));
+    }
+    this.tabs.push(entry);
+    if (byPage) this.note(`The page opened tab ${entry.id}, which is now the active one.`);
+    this.changes.notify();
+  }
+
+  async activate(id: string): Promise<OpenTab> {
+    const entry = this.find(id);
+    if (entry !== this.tabs.at(-1)) await entry.tab.session.send("Page.bringToFront");
+    this.tabs = [...this.tabs.filter((other) => other !== entry), entry];
+    return entry;
+  }
+
+  async close(id: string): Promise<void> {
+    const entry = this.find(id);
+    this.tabs = this.tabs.filter((other) => other !== entry);
+    await this.connection.root.send("Target.closeTarget", { targetId: entry.targetId });
+  }
+
+  /** The tab that a frame or a dedicated worker belongs to, as far as its events have told us. */
+  tabOf(frameId: string): CDPTab | undefined {
+    return this.tabs.find(({ targetId, tab }) => targetId === frameId || tab.activity.frames.has(frameId))?.tab;
+  }
+
+  fail(fault: BrowserError): void {
+    this.fault ??= fault;
+    this.gate.close();
+  }
+
+  excused(): boolean {
+    return this.gate.busy;
+  }
+
+  requestFailed(requestId: string, reason: string): void {
+    this.gate.requestFailed(requestId, reason);
+  }
+
+  note(text: string): void {
+    if (this.notes.length < MAX_NOTES && !this.notes.includes(text)) this.notes.push(clip(text, 1200));
+  }
+
+  takeNotes(): string[] {
+    return this.notes.splice(0);
+  }
+
+  private find(id: string): OpenTab {
+    const entry = this.tabs.find((candidate) => candidate.id === id);
+    if (entry) return entry;
+    const open = this.list().map((candidate) => candidate.id);
+    throw new PageError(`There is no tab "${id}". The open tabs are ${open.join(", ")}.`);
+  }
+
+  private remove(entry: OpenTab, reason: Error): void {
+    if (reason instanceof BrowserError) return this.fail(reason);
+    if (this.tabs.includes(entry)) this.note(`Tab ${entry.id} closed itself.`);
+    this.tabs = this.tabs.filter((other) => other !== entry);
+    this.changes.notify();
+  }
+}
