@@ -1,0 +1,103 @@
+import type { TokenUsage } from "../loop/steps.js";
+import type { RawCall } from "../tools/catalog.js";
+
+export interface ToolCall extends RawCall {
+  id: string;
+}
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  parameters: Record<string, unknown>;
+}
+
+export interface UserTurn {
+  role: "user";
+  /** One for each call of the turn before. */
+  results: { call: ToolCall; ok: boolean; text: string }[];
+  text: string;
+  /** Loads the turn's JPEG, in base64. An adapter loads only those that it sends. */
+  screenshot?: () => Promise<string>;
+}
+
+export interface AssistantTurn {
+  role: "assistant";
+  text: string;
+  calls: ToolCall[];
+  /** The reply in the provider's own form, with its signatures. Only the `source` that made it may be sent it. */
+  native?: { source: string; items: unknown[] };
+}
+
+/** A conversation in no provider's form. Turns alternate, and the first and last are the user's. */
+export type Turn = UserTurn | AssistantTurn;
+
+export interface ModelRequest {
+  system: string;
+  tools: ToolSpec[];
+  turns: Turn[];
+  signal: AbortSignal;
+}
+
+export interface ModelReply extends Omit<AssistantTurn, "role"> {
+  usage: TokenUsage;
+}
+
+/** Speaks one provider's protocol. */
+export interface ModelAdapter {
+  readonly provider: string;
+  readonly modelId: string;
+  readonly contextWindowTokens: number;
+  /** Makes exactly one request. Retrying is the caller's job. @throws ModelError */
+  complete(request: ModelRequest): Promise<ModelReply>;
+}
+
+export interface AdapterOptions {
+  /** @default the provider's own */
+  baseURL?: string;
+  /** @default a cautious figure for the provider */
+  contextWindowTokens?: number;
+}
+
+const KEPT_SCREENSHOTS = 2;
+const SCREENSHOT_BATCH = 8;
+
+/**
+ * The screenshots to send, by turn. Old ones leave eight at a time: one a step would change the request's beginning
+ * at every step, and no prompt cache would ever hit.
+ */
+export async function recentScreenshots(turns: Turn[], keepAll = false): Promise<Map<Turn, string | undefined>> {
+  const pictured = turns.filter((turn): turn is UserTurn => turn.role === "user" && turn.screenshot !== undefined);
+  const spare = keepAll ? 0 : Math.max(0, pictured.length - KEPT_SCREENSHOTS);
+  const kept = pictured.slice(spare - (spare % SCREENSHOT_BATCH));
+  return new Map(await Promise.all(kept.map(async (turn) => [turn, await turn.screenshot?.()] as const)));
+}
+
+export function nativeItems<Item>(turn: AssistantTurn, adapter: ModelAdapter): Item[] | undefined {
+  const { native } = turn;
+  return native?.source === sourceOf(adapter) && native.items.length > 0 ? (native.items as Item[]) : undefined;
+}
+
+export function sourceOf({ provider, modelId }: ModelAdapter): string {
+  return `${provider}/${modelId}`;
+}
+
+/** Providers refuse a turn with nothing in it. */
+export function spokenText({ text, calls }: AssistantTurn): string {
+  return text.trim() || (calls.length > 0 ? "" : "(no reply)");
+}
+
+export function resultText({ ok, text }: { ok: boolean; text: string }): string {
+  return ok ? text : `Error: ${text}`;
+}
+
+/** Servers give arguments as JSON text, as an object, or not at all. */
+export function parseArguments(raw: unknown): Pick<ToolCall, "input" | "malformed"> {
+  let input = raw ?? {};
+  try {
+    if (typeof raw === "string") input = raw.trim() ? (JSON.parse(raw) as object) : {};
+  } catch {
+    return { input: {}, malformed: String(raw) };
+  }
+  const isObject = typeof input === "object" && input !== null && !Array.isArray(input);
+  return isObject ? { input } : { input: {}, malformed: JSON.stringify(input) };
+}

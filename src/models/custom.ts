@@ -1,0 +1,96 @@
+import { randomBytes } from "node:crypto";
+import type OpenAI from "openai";
+import {
+  parseArguments,
+  recentScreenshots,
+  resultText,
+  spokenText,
+  type AdapterOptions,
+  type AssistantTurn,
+  type ModelAdapter,
+  type ModelReply,
+  type ModelRequest,
+  type UserTurn,
+} from "./adapter.js";
+import { classified, refusal, unreadable } from "./model-error.js";
+import { jpegUrl, openAiClient } from "./openai-client.js";
+
+type Message = OpenAI.ChatCompletionMessageParam;
+
+/** Any server that speaks OpenAI's chat protocol with tools and images. */
+export class CustomAdapter implements ModelAdapter {
+  readonly provider = "custom";
+  readonly contextWindowTokens: number;
+  readonly #apiKey: string | undefined;
+  #client: Promise<OpenAI> | undefined;
+
+  constructor(
+    readonly modelId: string,
+    private readonly baseURL: string,
+    apiKey?: string,
+    options: Pick<AdapterOptions, "contextWindowTokens"> = {},
+  ) {
+    this.#apiKey = apiKey;
+    this.contextWindowTokens = options.contextWindowTokens ?? 128_000;
+  }
+
+  async complete({ system, tools, turns, signal }: ModelRequest): Promise<ModelReply> {
+    const client = await (this.#client ??= openAiClient(this.#apiKey, this.baseURL));
+    const screenshots = await recentScreenshots(turns);
+    const conversation = turns.flatMap((turn) =>
+      turn.role === "user" ? userMessages(turn, screenshots.get(turn)) : assistantMessage(turn),
+    );
+    const request: OpenAI.ChatCompletionCreateParamsNonStreaming = {
+      model: this.modelId,
+      messages: [{ role: "system", content: system }, ...conversation],
+      ...(tools.length > 0 && {
+        tools: tools.map(({ name, description, parameters }) => ({
+          type: "function",
+          function: { name, description, parameters },
+        })),
+      }),
+    };
+    return classified(this.modelId, this.#apiKey, async () =>
+      this.read(await client.chat.completions.create(request, { signal })),
+    );
+  }
+
+  private read({ choices, usage }: Partial<OpenAI.ChatCompletion>): ModelReply {
+    const message = choices?.[0]?.message;
+    if (!message) throw unreadable(this.modelId);
+    if (message.refusal || choices[0]?.finish_reason === "content_filter") {
+      throw refusal(this.modelId, message.refusal ?? "its content filter stopped it");
+    }
+    const calls = (message.tool_calls ?? [])
+      .filter((call) => "function" in call)
+      .map(({ id, function: { name, arguments: raw } }) => {
+        return { id: id || `call_${randomBytes(8).toString("hex")}`, name, ...parseArguments(raw) };
+      });
+    return {
+      ...{ text: typeof message.content === "string" ? message.content : "", calls },
+      usage: {
+        inputTokens: usage?.prompt_tokens ?? 0,
+        outputTokens: usage?.completion_tokens ?? 0,
+        cacheReadTokens: usage?.prompt_tokens_details?.cached_tokens,
+      },
+    };
+  }
+}
+
+/** Not every server takes an image in a tool's result, so it follows them in a message of its own. */
+function userMessages({ results, text }: UserTurn, screenshot: string | undefined): Message[] {
+  const content: OpenAI.ChatCompletionContentPart[] = [{ type: "text", text }];
+  if (screenshot) content.push({ type: "image_url", image_url: { url: jpegUrl(screenshot) } });
+  return [
+    ...results.map((result): Message => ({ role: "tool", tool_call_id: result.call.id, content: resultText(result) })),
+    { role: "user", content },
+  ];
+}
+
+/** Arguments that were not JSON go back as `{}`, since some servers fail on reading their own. */
+function assistantMessage(turn: AssistantTurn): Message {
+  const calls = turn.calls.map(({ id, name, input }) => {
+    return { id, type: "function", function: { name, arguments: JSON.stringify(input) } } as const;
+  });
+  return { role: "assistant", content: spokenText(turn) || null, ...(calls.length > 0 && { tool_calls: calls }) };
+}

@@ -1,0 +1,115 @@
+import type OpenAI from "openai";
+import {
+  nativeItems,
+  parseArguments,
+  recentScreenshots,
+  resultText,
+  sourceOf,
+  spokenText,
+  type AdapterOptions,
+  type AssistantTurn,
+  type ModelAdapter,
+  type ModelReply,
+  type ModelRequest,
+  type UserTurn,
+} from "./adapter.js";
+import { classified, ModelError, refusal, unreadable } from "./model-error.js";
+import { jpegUrl, openAiClient } from "./openai-client.js";
+
+type Item = OpenAI.Responses.ResponseInputItem;
+
+/** OpenAI's Responses API. Nothing is stored there: each request carries the whole conversation. */
+export class OpenAIAdapter implements ModelAdapter {
+  readonly provider = "openai";
+  readonly contextWindowTokens: number;
+  readonly #apiKey: string | undefined;
+  #client: Promise<OpenAI> | undefined;
+
+  constructor(
+    readonly modelId: string,
+    apiKey = process.env.OPENAI_API_KEY,
+    private readonly options: AdapterOptions = {},
+  ) {
+    this.#apiKey = apiKey;
+    this.contextWindowTokens = options.contextWindowTokens ?? 128_000;
+  }
+
+  async complete({ system, tools, turns, signal }: ModelRequest): Promise<ModelReply> {
+    const client = await (this.#client ??= openAiClient(this.#apiKey, this.options.baseURL));
+    const screenshots = await recentScreenshots(turns);
+    const request: OpenAI.Responses.ResponseCreateParamsNonStreaming = {
+      ...{ model: this.modelId, instructions: system, store: false },
+      input: turns.flatMap((turn) =>
+        turn.role === "user" ? userItems(turn, screenshots.get(turn)) : this.itemsOf(turn),
+      ),
+      // Strict mode would forbid optional arguments.
+      tools: tools.map(({ name, description, parameters }) => ({
+        type: "function",
+        name,
+        description,
+        parameters,
+        strict: false,
+      })),
+      // The models before reasoning refuse to be asked for it.
+      ...(!/^(gpt-[34]|chatgpt)/.test(this.modelId) && { include: ["reasoning.encrypted_content"] }),
+    };
+    return classified(sourceOf(this), this.#apiKey, async () =>
+      this.read(await client.responses.create(request, { signal })),
+    );
+  }
+
+  private itemsOf(turn: AssistantTurn): Item[] {
+    const content = spokenText(turn);
+    return (
+      nativeItems<Item>(turn, this) ?? [
+        ...(content ? [{ role: "assistant", content } as const] : []),
+        ...turn.calls.map(({ id, name, input }): Item => ({
+          type: "function_call",
+          call_id: id,
+          name,
+          arguments: JSON.stringify(input),
+        })),
+      ]
+    );
+  }
+
+  private read({ output, error, incomplete_details: incomplete, usage }: OpenAI.Responses.Response): ModelReply {
+    const model = sourceOf(this);
+    if (error) {
+      const passing = error.code === "server_error" || error.code === "rate_limit_exceeded";
+      throw new ModelError(passing ? "transient" : "permanent", `The model ${model} failed: ${error.message}`);
+    }
+    if (!Array.isArray(output)) throw unreadable(model);
+    const parts = output.flatMap((item) => (item.type === "message" ? item.content : []));
+    const refused = parts.find((part) => part.type === "refusal")?.refusal;
+    if (refused || incomplete?.reason === "content_filter")
+      throw refusal(model, refused ?? "its content filter stopped it");
+    const text = parts.flatMap((part) => (part.type === "output_text" ? part.text : [])).join("\n");
+    const calls = output
+      .filter((item) => item.type === "function_call")
+      .map((item) => ({ id: item.call_id, name: item.name, ...parseArguments(item.arguments) }));
+    return {
+      ...{ text, calls },
+      // Reasoning that led to nothing cannot be sent back alone.
+      native: { source: model, items: text || calls.length > 0 ? output : [] },
+      usage: {
+        inputTokens: usage?.input_tokens ?? 0,
+        outputTokens: usage?.output_tokens ?? 0,
+        cacheReadTokens: usage?.input_tokens_details?.cached_tokens,
+      },
+    };
+  }
+}
+
+function userItems({ results, text }: UserTurn, screenshot: string | undefined): Item[] {
+  const content: OpenAI.Responses.ResponseInputContent[] = [{ type: "input_text", text }];
+  if (screenshot) content.push({ type: "input_image", image_url: jpegUrl(screenshot), detail: "high" });
+  return [
+    ...results.map((result): Item => ({
+      type: "function_call_output",
+      call_id: result.call.id,
+      output: resultText(result),
+    })),
+    { role: "user", content },
+  ];
+}

@@ -1,0 +1,203 @@
+import type { BrowserContext } from "../browser/browser-host.js";
+import { Checkpointer, type Checkpoint } from "../browser/checkpoint.js";
+import { DialogOpenError, PageError } from "../browser/errors.js";
+import type { Gate, GateKeeper } from "../browser/gate.js";
+import type { Subject } from "../browser/in-page/subject.js";
+import type { TabGroup } from "../browser/tab-group.js";
+import type { BrowserAction } from "../loop/actions.js";
+import type { Acted, ActInput, CallResult, Observed, ObserveInput, Sight } from "../loop/steps.js";
+import type { Task } from "../loop/task.js";
+import type { Ref, WriteEnding } from "../loop/writes.js";
+import { StoreError } from "../store/backend.js";
+import type { Artifacts } from "../store/store.js";
+import { ActionRouter } from "../tools/action-router.js";
+import { open } from "../tools/navigation.js";
+import { Causes } from "./causes.js";
+import { look, type Observation } from "./observation.js";
+
+/** How long an action waits for a write that it made by script, before the model is told that it is still out. */
+const WRITE_WAIT_MS = 15_000;
+/** How long a browser that is being given back waits for the answers to its writes. */
+const PARTING_WAIT_MS = 60_000;
+const INLINE_RESULT = 300;
+
+export interface BrowserStepsOptions extends Pick<GateKeeper, "epoch" | "safeToRepeat" | "admit"> {
+  context: BrowserContext;
+  task: () => Promise<Task>;
+  artifacts: Artifacts;
+}
+
+/** `observe` and `act` on one browser, for as long as one task holds it. */
+export class BrowserSteps {
+  private readonly tabs: TabGroup;
+  private readonly gate: Gate;
+  private readonly checkpointer: Checkpointer;
+  private readonly causes: Causes;
+  private readonly router: ActionRouter;
+  private step = 0;
+  private opened = false;
+  /** Work that a held write has interrupted. It goes on once that is released. */
+  private interrupted: Promise<CallResult[]> | undefined;
+  /** As with the gate's endings, a note is repeated until a later step proves that it was read. */
+  private notes: { text: string; step: number }[] = [];
+
+  constructor(private readonly options: BrowserStepsOptions) {
+    const { context, artifacts, epoch, safeToRepeat, admit } = options;
+    this.tabs = context.tabs;
+    this.gate = context.tabs.gate;
+    this.checkpointer = new Checkpointer(this.tabs);
+    this.causes = new Causes(artifacts, epoch);
+    this.router = new ActionRouter(this.tabs, { perform: this.perform, connectionFailure: this.connectionFailure });
+    this.gate.reset({
+      ...{ epoch, safeToRepeat, admit },
+      digest: (content) => artifacts.digest(content),
+      situation: () => ({ step: this.step, cause: this.causes.current() }),
+    });
+  }
+
+  async observe({ step, checkpoint }: ObserveInput): Promise<Observed> {
+    this.step = step;
+    const done = await this.unlessHeld(this.interrupted ?? this.openOnce(checkpoint).then(() => []));
+    const sight = done && (await this.unlessHeld(this.sight(), false));
+    return { sight: sight ?? null, endings: this.gate.endings(step) };
+  }
+
+  async act({ step, actions, release }: ActInput): Promise<Acted> {
+    this.step = step;
+    if (release) this.gate.release(release.write, release.send);
+    const results = await this.unlessHeld(this.interrupted ?? this.run(actions));
+    if (!results) return { kind: "held", endings: this.gate.endings(step) };
+    // The actions are done and cannot be done again, so a failing store must not lose their results.
+    const sight = await this.unlessHeld(unlessStoreFails(this.sight()), false);
+    return { kind: "done", results, sight: sight ?? null, endings: this.gate.endings(step) };
+  }
+
+  /** Lets no new write out, gives those under way time to be answered, and says how they ended. */
+  async part(patienceMs = PARTING_WAIT_MS): Promise<WriteEnding[]> {
+    this.gate.close();
+    const answered = () => this.tabs.fault !== undefined || !this.gate.openSince(0).some(({ prompted }) => prompted);
+    await this.gate.changes.until(answered, patienceMs);
+    return this.gate.endings(this.step);
+  }
+
+  private async unlessHeld<T>(work: Promise<T>, resumable = true): Promise<T | undefined> {
+    const outcome = await this.gate.changes.unless(() => this.gate.holding, work);
+    if (resumable) this.interrupted = outcome ? undefined : (work as Promise<CallResult[]>);
+    return outcome?.value;
+  }
+
+  private async openOnce(saved: Ref | null): Promise<void> {
+    if (this.opened) return;
+    const { startUrl } = await this.options.task();
+    const checkpoint = saved && (await this.options.artifacts.getJson<Checkpoint>(saved));
+    this.opened = true;
+    if (checkpoint) {
+      this.notes.push({
+        step: this.step,
+        text: await this.checkpointer.restore(checkpoint, (since) => this.settle(since)),
+      });
+    } else if (startUrl) {
+      const since = performance.now();
+      const { tab } = await this.tabs.active();
+      try {
+        await open(startUrl, { tab, connectionFailure: this.connectionFailure });
+      } catch (error) {
+        if (!(error instanceof PageError)) throw error;
+        if (!(error instanceof DialogOpenError)) this.tabs.note(`The start page ${error.message}`);
+      }
+      await this.settle(since);
+    }
+  }
+
+  private async run(actions: BrowserAction[]): Promise<CallResult[]> {
+    // With no actions, what is waited for is the write that was just released.
+    if (actions.length === 0) await this.settle(performance.now() - 1000);
+    const results: CallResult[] = [];
+    for (const action of actions) {
+      await this.gate.changes.until(() => !this.gate.holding);
+      const since = performance.now();
+      const result = this.withWrites(await this.router.execute(action), since);
+      results.push(await this.stow(result));
+      if (!results.at(-1)?.ok) break;
+    }
+    return results;
+  }
+
+  /** An action has not succeeded while a write of its own is not answered, so the calls after it must not run. */
+  private withWrites(result: CallResult, since: number): CallResult {
+    const troubles = this.gate.endedSince(since).flatMap(({ label, ending }) => {
+      if (ending?.outcome === "in_doubt") return `${label} is in doubt.`;
+      return ending?.outcome === "blocked" ? `${label} was not sent: ${ending.why}.` : [];
+    });
+    return troubles.length > 0 && result.ok ? { ok: false, text: `${result.text} But ${troubles.join(" ")}` } : result;
+  }
+
+  private async stow(result: CallResult): Promise<CallResult> {
+    if (result.text.length <= INLINE_RESULT) return result;
+    const full = await unlessStoreFails(this.options.artifacts.put(Buffer.from(result.text)));
+    return full ? { ok: result.ok, text: "", full } : { ok: result.ok, text: result.text.slice(0, 50_000) };
+  }
+
+  private readonly perform = async (subject: Subject | undefined, input: () => Promise<unknown>): Promise<void> => {
+    const { tab } = await this.tabs.active();
+    const since = performance.now();
+    if (subject) this.causes.begin(subject);
+    for (const each of this.tabs.list()) each.tab.activity.beginAction();
+    const action = async () => {
+      try {
+        await input();
+      } catch (error) {
+        // Input that opens a dialog or closes its own tab has arrived, though the page never confirms it.
+        if (!(error instanceof DialogOpenError) && (this.tabs.fault ?? !tab.session.closedBy)) throw error;
+      } finally {
+        if (!this.tabs.fault) await this.settle(since);
+      }
+    };
+    const control = this.causes.control;
+    if (!control || !tab.activity.hasWebSocket) return action();
+    if (await this.gate.guardAction(new URL(tab.url()), control, action)) return;
+    throw new PageError(`Nothing was done: this would repeat an earlier action on ${control}.`);
+  };
+
+  private readonly connectionFailure = (url: string): string | undefined => this.options.context.proxy?.failureOf(url);
+
+  /** Waits for the page, for any tab that it opened, and for the writes that began since `since`. */
+  private async settle(since: number): Promise<void> {
+    const { gate, tabs } = this;
+    const awaited = () => gate.openSince(since).filter((write) => performance.now() - write.since < WRITE_WAIT_MS);
+    for (let round = 0; round < 5; round++) {
+      const { tab } = await tabs.active();
+      await tab.settle(since);
+      const writes = awaited();
+      const ended = () => tabs.fault !== undefined || writes.every((write) => write.ending);
+      while (!(await gate.changes.until(ended, WRITE_WAIT_MS)) && gate.holding) {
+        await gate.changes.until(() => !gate.holding);
+      }
+      if (writes.length === 0 && (await tabs.active()).tab === tab) return;
+    }
+  }
+
+  private async sight(): Promise<Sight> {
+    const { artifacts, epoch } = this.options;
+    const { url, text, screenshot, checkpoint } = await look(this.tabs, this.checkpointer);
+    const fresh = this.tabs.takeNotes().map((note) => ({ text: note, step: this.step }));
+    this.notes = [...this.notes.filter(({ step }) => step >= this.step), ...fresh];
+    const notes = this.notes.map((note) => note.text);
+    const stored: Observation = { url, notes, text, screenshot: screenshot ? artifacts.digest(screenshot) : null };
+    const [observation, saved] = await Promise.all([
+      artifacts.putJson(stored),
+      checkpoint ? artifacts.putJson(checkpoint) : null,
+      screenshot && artifacts.put(screenshot),
+    ]);
+    return { epoch, observation, checkpoint: saved };
+  }
+}
+
+async function unlessStoreFails<T>(work: Promise<T>): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof StoreError) return undefined;
+    throw error;
+  }
+}

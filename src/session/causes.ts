@@ -1,0 +1,35 @@
+import type { Subject } from "../browser/in-page/subject.js";
+import { clip } from "../loop/text.js";
+import type { WriteCause } from "../loop/writes.js";
+import type { Artifacts } from "../store/store.js";
+
+/** Remembers the last action, which is what the next write is taken to be about. */
+export class Causes {
+  private last: { subject: Subject; action: string; signIn: boolean } | undefined;
+  private actions = 0;
+  /** The last action that led to a write was in a form of a name and a password. */
+  private afterPassword = false;
+
+  constructor(
+    private readonly artifacts: Artifacts,
+    private readonly epoch: number,
+  ) {}
+
+  get control(): string | undefined {
+    return this.last?.subject.control;
+  }
+
+  begin(subject: Subject): void {
+    const signIn = subject.login === "password" || (subject.login === "code" && this.afterPassword);
+    this.last = { subject, action: `${this.epoch}.${++this.actions}`, signIn };
+  }
+
+  /** Stores the subject, so that a person who is asked about the write can be shown what it was for. */
+  async current(): Promise<WriteCause | undefined> {
+    if (!this.last) return undefined;
+    const { subject, action, signIn } = this.last;
+    this.afterPassword = signIn;
+    const stored = await this.artifacts.put(Buffer.from(subject.text));
+    return { action, control: clip(subject.control, 80), subject: stored, ...(signIn && { signIn }) };
+  }
+}

@@ -1,0 +1,35 @@
+import type { Closing } from "../loop/state.js";
+import type { TaskResult } from "../loop/task.js";
+import type { WriteReport } from "../loop/writes.js";
+import { StoreError } from "../store/backend.js";
+import type { Artifacts } from "../store/store.js";
+import type { Conclusion } from "../store/task-records.js";
+import { HistoryManager } from "./history-manager.js";
+import type { Observation } from "./observation.js";
+
+/** Closes the transcript, and puts the result together. A task whose record is damaged gets a result all the same. */
+export async function conclude(id: string, closing: Closing, artifacts: Artifacts): Promise<Conclusion> {
+  const { ending, briefing } = closing;
+  const history = new HistoryManager(artifacts);
+  const base = { step: briefing.step, finishedAt: new Date().toISOString() };
+  try {
+    const transcript = await history.appendBriefing(briefing);
+    const writes = await history.writes(await history.context(transcript));
+    const url = briefing.observation && (await artifacts.getJson<Observation>(briefing.observation)).url;
+    return { ...base, url, transcript, result: resultOf(id, closing, writes) };
+  } catch (error) {
+    if (!(error instanceof StoreError) || error.transient) throw error;
+    const before = ending.reason === "store_error" ? "" : ` The task had ended with ${ending.status}: ${ending.result}`;
+    const result = `${error.message} The list of writes may lack earlier ones.${before}`;
+    const damaged: Closing = { ...closing, ending: { status: "failure", reason: "store_error", result } };
+    return { ...base, url: null, transcript: null, result: resultOf(id, damaged, briefing.writes) };
+  }
+}
+
+export function resultOf(id: string, closing: Closing, reports: readonly WriteReport[]): TaskResult {
+  const { ending, briefing, agentState, usage: tokenUsage, recoveries } = closing;
+  const writes = reports.map(({ step, method, url, status, outcome }) => {
+    return { step, method, url, status, outcome: outcome === "pending" ? "in_doubt" : outcome };
+  });
+  return { id, ...ending, steps: briefing.step, agentState, tokenUsage, costUsd: null, recoveries, files: [], writes };
+}

@@ -1,0 +1,87 @@
+import type { Task } from "../loop/task.js";
+import { clip } from "../loop/text.js";
+import { resultText, type ToolCall, type Turn, type UserTurn } from "../models/adapter.js";
+import type { BriefingEntry, Entry, HistoryManager } from "./history-manager.js";
+import type { Observation } from "./observation.js";
+import { memoryText, paragraphs, taskText, writesText } from "./prompts.js";
+
+/** Turns transcript entries into what a model is sent. The same entries always give the same turns. */
+export async function conversation(
+  history: HistoryManager,
+  entries: readonly Entry[],
+  task: Task,
+  maxSteps: number,
+): Promise<Turn[]> {
+  const turns: Turn[] = [];
+  let opening = taskText(task);
+  let calls: ToolCall[] = [];
+  for (const entry of entries) {
+    if (entry.kind === "summary") {
+      opening = paragraphs(opening, memoryText(entry, await history.writes([entry])));
+    } else if (entry.kind === "reply") {
+      turns.push({ role: "assistant", text: entry.text, calls: (calls = entry.calls), native: entry.native });
+    } else {
+      const turn = await userTurn(history, entry, calls, maxSteps);
+      turns.push(turns.length === 0 ? { ...turn, text: paragraphs(opening, turn.text) } : turn);
+    }
+  }
+  return turns;
+}
+
+async function userTurn(
+  history: HistoryManager,
+  entry: BriefingEntry,
+  calls: ToolCall[],
+  maxSteps: number,
+): Promise<UserTurn> {
+  const { artifacts } = history;
+  const seen = entry.observation ? await artifacts.getJson<Observation>(entry.observation) : undefined;
+  const results = calls.map(async (call, index) => {
+    const result = entry.results[index] ?? { ok: false, text: "Not run." };
+    return { call, ok: result.ok, text: await history.resultText(result) };
+  });
+  const left = maxSteps - entry.step;
+  const budget =
+    left > 3 ? "" : left === 1 ? "This is your last reply: call finish." : `You have ${left} replies left.`;
+  const { screenshot } = seen ?? {};
+  return {
+    role: "user",
+    results: await Promise.all(results),
+    text: paragraphs(
+      ...entry.notes,
+      ...(seen?.notes ?? []),
+      writesText(entry.writes),
+      budget,
+      seen?.text ?? "",
+    ).toWellFormed(),
+    ...(screenshot && { screenshot: async () => (await artifacts.get(screenshot)).toString("base64") }),
+  };
+}
+
+const CHARACTERS_A_TOKEN = 3;
+const SCREENSHOT_TOKENS = 12_000;
+
+/** For servers that report no usage. It errs on the high side. */
+export function estimateTokens(turns: readonly Turn[]): number {
+  return (
+    turns.reduce((sum, turn) => sum + turnText(turn).length, 0) / CHARACTERS_A_TOKEN +
+    Math.min(SCREENSHOT_TOKENS, turns.length * 600)
+  );
+}
+
+/** The conversation as one text of about `tokens`. Every turn is in it; it is the longest that are cut. */
+export function recordText(turns: readonly Turn[], tokens: number): string {
+  const texts = turns.map(turnText);
+  let limit = Math.max(...texts.map((text) => text.length));
+  const size = () => texts.reduce((sum, text) => sum + Math.min(text.length, limit), 0);
+  while (limit > 400 && size() > tokens * CHARACTERS_A_TOKEN) limit = Math.floor(limit * 0.8);
+  // The first turn holds the task and the summary before this one.
+  return paragraphs(...texts.map((text, index) => (index === 0 ? text : clip(text, limit))));
+}
+
+function turnText(turn: Turn): string {
+  if (turn.role === "user")
+    return [...turn.results.map((result) => `Result: ${resultText(result)}`), turn.text].join("\n");
+  const calls = turn.calls.map(({ name, input }) => `Agent called ${name} ${JSON.stringify(input)}`);
+  return [turn.text && `Agent said: ${turn.text}`, ...calls].filter(Boolean).join("\n");
+}

@@ -1,0 +1,85 @@
+import type { Action } from "../loop/actions.js";
+import type { Briefing, CallResult, TokenUsage } from "../loop/steps.js";
+import type { Ref, WriteReport } from "../loop/writes.js";
+import type { AssistantTurn, ToolCall } from "../models/adapter.js";
+import type { Artifacts } from "../store/store.js";
+import type { Memory } from "./prompts.js";
+
+/** What the model was told. */
+export interface BriefingEntry extends Omit<Briefing, "transcript"> {
+  kind: "briefing";
+}
+
+/** What the model said. */
+export interface ReplyEntry extends Pick<AssistantTurn, "text" | "native"> {
+  kind: "reply";
+  step: number;
+  calls: (ToolCall & { action?: Action })[];
+  usage: TokenUsage;
+}
+
+/** Stands, for the model, in place of all that came before it. */
+export interface SummaryEntry extends Memory {
+  kind: "summary";
+  step: number;
+  /** Every write up to here. */
+  writes: Ref;
+}
+
+export type EntryBody = BriefingEntry | ReplyEntry | SummaryEntry;
+export type Entry = EntryBody & { index: number; previous: Ref | null; at: string };
+
+/**
+ * A task's transcript: a chain of entries in the store, each naming the one before. Appending makes a new head and
+ * changes nothing, so a step that runs twice cannot spoil it, and the loop has only one reference to keep.
+ */
+export class HistoryManager {
+  constructor(readonly artifacts: Artifacts) {}
+
+  async append(previous: Ref | null, body: EntryBody): Promise<Ref> {
+    const index = previous ? (await this.artifacts.getJson<Entry>(previous)).index + 1 : 0;
+    return this.artifacts.putJson({ ...body, index, previous, at: new Date().toISOString() } satisfies Entry);
+  }
+
+  appendBriefing({ transcript, ...briefing }: Briefing): Promise<Ref> {
+    return this.append(transcript, { kind: "briefing", ...briefing });
+  }
+
+  /** The entries from number `index` on, oldest first. */
+  from(head: Ref | null, index = 0): Promise<Entry[]> {
+    return this.readBack(head, (entry) => entry.index <= index).then((all) =>
+      all.filter((entry) => entry.index >= index),
+    );
+  }
+
+  /** The entries that the model still sees: the last summary, and all after it. */
+  context(head: Ref | null): Promise<Entry[]> {
+    return this.readBack(head, (entry) => entry.kind === "summary");
+  }
+
+  /** Every write of the task, in the last state that `context` knows of it. */
+  async writes(context: readonly Entry[]): Promise<WriteReport[]> {
+    const latest = new Map<string, WriteReport>();
+    for (const entry of context) {
+      if (entry.kind === "reply") continue;
+      const writes =
+        entry.kind === "summary" ? await this.artifacts.getJson<WriteReport[]>(entry.writes) : entry.writes;
+      for (const write of writes) latest.set(write.id, write);
+    }
+    return [...latest.values()];
+  }
+
+  async resultText({ text, full }: CallResult): Promise<string> {
+    return full ? (await this.artifacts.get(full)).toString() : text;
+  }
+
+  private async readBack(head: Ref | null, isFirst: (entry: Entry) => boolean): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    for (let ref = head; ref;) {
+      const entry: Entry = await this.artifacts.getJson<Entry>(ref);
+      entries.push(entry);
+      ref = isFirst(entry) ? null : entry.previous;
+    }
+    return entries.reverse();
+  }
+}

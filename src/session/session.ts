@@ -1,0 +1,122 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { BrowserHost } from "../browser/browser-host.js";
+import { CDPTab } from "../browser/cdp-tab.js";
+import { BrowserError } from "../browser/errors.js";
+import { TaskFailure } from "../loop/errors.js";
+import { PerceptionLoop } from "../loop/perception-loop.js";
+import { closingOf } from "../loop/state.js";
+import type { Steps } from "../loop/steps.js";
+import type { Task } from "../loop/task.js";
+import type { ModelAdapter } from "../models/adapter.js";
+import { ModelError } from "../models/model-error.js";
+import { Store, type Artifacts } from "../store/store.js";
+import { BrowserSteps } from "./browser-steps.js";
+import { conclude } from "./conclusion.js";
+import { ModelSteps } from "./model-steps.js";
+import {
+  behaviourOf,
+  behaviourShape,
+  checked,
+  taskOf,
+  type Behaviour,
+  type BehaviourOptions,
+  type RunOptions,
+} from "./options.js";
+import { review } from "./reconcile.js";
+import { semanticSteps, type RunResult } from "./trace.js";
+
+const MODEL_ATTEMPTS = 5;
+const EPOCH = 1;
+
+export interface SessionOptions extends BehaviourOptions {
+  tab: CDPTab;
+  adapter: ModelAdapter;
+}
+
+const sessionSchema = z.strictObject({
+  ...behaviourShape,
+  tab: z.instanceof(CDPTab),
+  adapter: z.custom(
+    (value) => typeof (value as Partial<ModelAdapter> | null)?.complete === "function",
+    "must be a model adapter",
+  ),
+});
+
+/** The loop on a tab and an adapter of the caller's, with no Temporal. Writes are journaled, but nothing survives a crash. */
+export class Session {
+  private readonly behaviour: Behaviour;
+  private last: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly options: SessionOptions) {
+    checked(sessionSchema, options, "The session");
+    this.behaviour = behaviourOf(options);
+  }
+
+  /** Runs share the tab, so each waits for the one before. */
+  async run(options: RunOptions): Promise<RunResult> {
+    const task = taskOf(options);
+    const result = this.last.then(() => this.runAlone(task));
+    this.last = Promise.allSettled([result]);
+    return result;
+  }
+
+  private async runAlone(task: Task): Promise<RunResult> {
+    const id = randomUUID();
+    const artifacts = Store.inMemory().artifacts(id);
+    const { safeToRepeat, maxSteps: usual } = this.behaviour;
+    const maxSteps = task.maxSteps ?? usual;
+    const context = await BrowserHost.borrow(this.options.tab);
+    try {
+      const browser = new BrowserSteps({
+        ...{ context, artifacts, safeToRepeat, epoch: EPOCH },
+        task: async () => task,
+        admit: async (write) => loop.journal.admit(write),
+      });
+      const model = new ModelSteps({ ...this.behaviour, adapter: this.options.adapter, task, maxSteps, artifacts });
+      const loop: PerceptionLoop = new PerceptionLoop({ steps: this.steps(task, browser, model, artifacts), maxSteps });
+      loop.journal.openEpoch(EPOCH);
+      const ending = await loop.run();
+      loop.journal.closeEpoch(await browser.part());
+      const { result, transcript } = await conclude(id, closingOf(loop.state, ending), artifacts);
+      return { ...result, history: await semanticSteps(artifacts, transcript) };
+    } finally {
+      await context.close();
+    }
+  }
+
+  private steps(task: Task, browser: BrowserSteps, model: ModelSteps, artifacts: Artifacts): Steps {
+    const signal = task.timeoutMs
+      ? AbortSignal.timeout(Math.min(task.timeoutMs, 2 ** 31 - 1))
+      : new AbortController().signal;
+    return {
+      observe: (input) => attempt(() => browser.observe(input), signal),
+      act: (input) => attempt(() => browser.act(input), signal),
+      decide: (input) => attempt(() => model.decide(input, signal), signal),
+      compact: (input) => attempt(() => model.compact(input, signal), signal),
+      verify: (input) => model.verify(input),
+      ask: async (repeat) => {
+        const outcome = await review(repeat, artifacts, this.behaviour.reconcile);
+        return "settlement" in outcome ? outcome.settlement : "stop";
+      },
+    };
+  }
+}
+
+/** Does for a step what Temporal would: retries a model's passing faults, and gives every other fault its reason. */
+async function attempt<T>(step: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  for (let tries = 1, pause = 0; ; tries++) {
+    try {
+      if (pause > 0) await sleep(pause, undefined, { signal });
+      signal.throwIfAborted();
+      return await step();
+    } catch (error) {
+      if (signal.aborted) throw new TaskFailure("timeout", "The task ran out of time.");
+      if (error instanceof BrowserError) throw new TaskFailure("browser_error", error.message);
+      if (!(error instanceof ModelError)) throw error;
+      if (error.kind !== "transient" || tries === MODEL_ATTEMPTS) throw new TaskFailure("model_error", error.message);
+      pause = error.retryAfterMs ?? 250 * 2 ** tries;
+    }
+  }
+}

@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { PageError } from "../browser/errors.js";
+import { clip } from "../loop/text.js";
+import { tabArgument, tool, type ActionContext, type Handler } from "./tool.js";
+
+export const browserNavigate = tool({
+  name: "browser_navigate",
+  description: 'Open an http or https URL, or go "back", go "forward" or "reload".',
+  effect: "input",
+  schema: z.strictObject({ url: z.string().min(1).max(8000), ...tabArgument }),
+  toAction: ({ url, tab_id: tabId }) => ({ type: "goto", url, tabId }),
+});
+
+export const goto: Handler<"goto"> = async ({ url }, context) => {
+  const { tab } = context;
+  const subject = (address: string) => ({ control: `the address ${clip(address, 200)}`, text: address });
+  if (url === "reload") {
+    await context.perform(subject(tab.url()), () => tab.send("Page.reload"));
+  } else if (url === "back" || url === "forward") {
+    const { currentIndex, entries } = await tab.send("Page.getNavigationHistory");
+    const entry = entries[currentIndex + (url === "back" ? -1 : 1)];
+    if (!entry || entry.url === "about:blank") throw new PageError(`There is no page to go ${url} to.`);
+    await context.perform(subject(entry.url), () => tab.send("Page.navigateToHistoryEntry", { entryId: entry.id }));
+  } else {
+    const address = webAddress(url, tab.url());
+    await context.perform(subject(address), () => open(address, context));
+  }
+  if (tab.unreachable) throw new PageError(`${tab.url()} could not be opened.`);
+  return `Now at ${clip(tab.url(), 300)}.`;
+};
+
+/** Starts loading `url`, and gives the true reason if the site cannot be reached. */
+export async function open(url: string, context: Pick<ActionContext, "tab" | "connectionFailure">): Promise<void> {
+  try {
+    await context.tab.goto(url);
+  } catch (error) {
+    const reason = error instanceof PageError && context.connectionFailure(url);
+    throw reason ? new PageError(`${url} could not be opened: ${reason}.`) : error;
+  }
+}
+
+function webAddress(given: string, current: string): string {
+  const text = given.trim();
+  const bareHost = /^[\w-]+(\.[\w-]+)+(:\d+)?([/?#]|$)|^localhost(:\d+)?(\/|$)/.test(text);
+  const scheme = /^(localhost|127\.)/.test(text) ? "http" : "https";
+  const base = /^[/?#]/.test(text) ? current : undefined;
+  const whole = bareHost ? `${scheme}://${text}` : text;
+  const url = URL.canParse(whole, base) ? new URL(whole, base) : undefined;
+  if (url?.protocol === "http:" || url?.protocol === "https:") return url.href;
+  throw new PageError(`${JSON.stringify(clip(given, 100))} is refused: only http and https addresses can be opened.`);
+}

@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { compileOutputSchema } from "./output-schema.js";
+import { tool, type Tool } from "./tool.js";
+
+const plainFinish = tool({
+  name: "finish",
+  description:
+    "End the task. Use success only when the page has shown that all of it is done. " +
+    "Otherwise use failure, and say what was done, what was not, and why.",
+  effect: "task",
+  schema: z.strictObject({
+    status: z.enum(["success", "failure"]),
+    result: z.string().describe("For the person who gave the task: the answer, or what happened."),
+    output: z.unknown().optional(),
+  }),
+  toAction: (input) => ({ type: "terminate", ...input }),
+});
+
+/** `finish`, which offers `output` and holds a success to it only if the task has a schema. */
+export function finishTool(outputSchema: Record<string, unknown> | undefined): Tool {
+  const { status, result } = plainFinish.parameters.properties as Record<string, unknown>;
+  if (!outputSchema)
+    return { ...plainFinish, parameters: { ...plainFinish.parameters, properties: { status, result } } };
+  const check = compileOutputSchema(outputSchema);
+  // References resolve against the root, which is now the tool's schema and no longer the user's.
+  const { $defs, definitions, ...output } = JSON.parse(JSON.stringify(outputSchema), (key, value: unknown) => {
+    if (key === "$ref" && typeof value === "string")
+      return value.replace(/^#(?!\/\$defs|\/definitions)/, "#/properties/output");
+    return (key === "$schema" || key === "$id") && typeof value === "string" ? undefined : value;
+  }) as Record<string, unknown>;
+  return {
+    ...plainFinish,
+    description: `${plainFinish.description} A success must come with output.`,
+    parameters: { ...plainFinish.parameters, properties: { status, result, output }, $defs, definitions },
+    lower(input) {
+      const call = plainFinish.lower(input);
+      if ("error" in call || call.action.type !== "terminate") return call;
+      const problem = call.action.output === undefined ? "output is missing" : check(call.action.output);
+      if (!problem) return call;
+      if (call.action.status === "failure") return { action: { ...call.action, output: undefined } };
+      return { error: `The output does not fit its schema: ${problem}. Call finish again with that mended.` };
+    },
+  };
+}
+
+export const writeState = tool({
+  name: "write_state",
+  description:
+    "Save what you have collected and how far you have come. It replaces the saved state, " +
+    "which you keep when older steps are dropped, and which the task's result includes.",
+  effect: "task",
+  schema: z.strictObject({ data: z.looseObject({}) }),
+  toAction: ({ data }) => ({ type: "writeState", data }),
+});
+
+export const fold = tool({
+  name: "fold",
+  description: "Note a finished part of a long task in a sentence or two, which you keep when older steps are dropped.",
+  effect: "task",
+  schema: z.strictObject({ summary: z.string().min(1).max(2000) }),
+  toAction: ({ summary }) => ({ type: "fold", summary }),
+});

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { PageError } from "../browser/errors.js";
+import { tool, type Handler } from "./tool.js";
+
+export const browserDialog = tool({
+  name: "browser_dialog",
+  description: "Answer the browser dialog that is open: accept or dismiss it, with text if it is a prompt.",
+  effect: "input",
+  schema: z.strictObject({ accept: z.boolean(), text: z.string().max(10_000).optional() }),
+  toAction: (input) => ({ type: "dialog", ...input }),
+});
+
+export const dialog: Handler<"dialog"> = async ({ accept, text }, context) => {
+  if (!context.tab.dialog) throw new PageError("No browser dialog is open. One drawn by the page is clicked as usual.");
+  await context.perform(undefined, () => context.tab.answerDialog(accept, text));
+  return accept ? "Accepted the dialog." : "Dismissed the dialog.";
+};
+
+export const browserSwitchTab = tool({
+  name: "browser_switch_tab",
+  description: "Make another open tab the active one.",
+  effect: "read",
+  schema: z.strictObject({ tab_id: z.string() }),
+  toAction: ({ tab_id: tabId }) => ({ type: "switchTab", tabId }),
+});
+
+export const switchTab: Handler<"switchTab"> = async ({ tabId }, { tabs }) => {
+  await tabs.activate(tabId);
+  return `Tab ${tabId} is now the active one.`;
+};
+
+export const browserCloseTab = tool({
+  name: "browser_close_tab",
+  description: "Close a tab.",
+  effect: "input",
+  schema: z.strictObject({ tab_id: z.string() }),
+  toAction: ({ tab_id: tabId }) => ({ type: "closeTab", tabId }),
+});
+
+export const closeTab: Handler<"closeTab"> = async ({ tabId }, { tabs }) => {
+  await tabs.close(tabId);
+  return `Closed tab ${tabId}.`;
+};
