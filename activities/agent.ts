@@ -1,0 +1,71 @@
+import type { Terms } from "../src/loop/leases.js";
+import { closingOf, initialState } from "../src/loop/state.js";
+import type { Briefing, CompactInput } from "../src/loop/steps.js";
+import type { Task, TaskResult } from "../src/loop/task.js";
+import type { Ref, Repeat } from "../src/loop/writes.js";
+import type { ModelAdapter } from "../src/models/adapter.js";
+import { resultOf } from "../src/session/conclusion.js";
+import { ModelSteps } from "../src/session/model-steps.js";
+import type { Behaviour } from "../src/session/options.js";
+import { review, type Review } from "../src/session/reconcile.js";
+import type { Store } from "../src/store/store.js";
+import { TaskRecords } from "../src/store/task-records.js";
+import { activity, taskFailure } from "./activity.js";
+
+/** An agent as a worker knows it. */
+export interface ServedAgent extends Behaviour, Omit<Terms, "task"> {
+  name: string;
+  adapter: ModelAdapter;
+}
+
+export type AgentActivities = ReturnType<typeof agentActivities>;
+
+type For<Input> = Input & { task: Ref };
+
+/** The activities on an agent's own queue: those that need its model, its hooks or its settings. */
+export function agentActivities(agent: ServedAgent, store: Store) {
+  const records = new TaskRecords(store);
+  const unexpected = (error: unknown) => taskFailure("model_error", error);
+  const stepsOf = async (id: string, ref: Ref) => {
+    const artifacts = store.artifacts(id);
+    const task = await artifacts.getJson<Task & { maxSteps: number }>(ref);
+    const onProgress = records.writeProgress.bind(records, id);
+    return new ModelSteps({ ...agent, task, maxSteps: task.maxSteps, artifacts, onProgress });
+  };
+  return {
+    /** Returns a result instead of terms if this id has been run before. */
+    begin: activity(
+      async ({ task, execution }: { task: Task; execution: string }, { id }): Promise<Terms | TaskResult> => {
+        if (!(await records.begin(id, execution))) return (await records.readConclusion(id))?.result ?? forgotten(id);
+        const { leaseTimeoutMs, holdBrowserMs, answerTimeoutMs } = agent;
+        const maxSteps = task.maxSteps ?? agent.maxSteps;
+        const ref = await store.artifacts(id).putJson({ ...task, maxSteps });
+        return { task: ref, maxSteps, leaseTimeoutMs, holdBrowserMs, answerTimeoutMs };
+      },
+      unexpected,
+    ),
+
+    decide: activity(async ({ task, ...briefing }: For<Briefing>, { id, signal }) => {
+      return (await stepsOf(id, task)).decide(briefing, signal);
+    }, unexpected),
+
+    compact: activity(async ({ task, ...input }: For<CompactInput>, { id, signal }) => {
+      return (await stepsOf(id, task)).compact(input, signal);
+    }, unexpected),
+
+    verify: activity(async ({ task, ...input }: For<{ observation: Ref }>, { id }) => {
+      return (await stepsOf(id, task)).verify(input);
+    }, unexpected),
+
+    reconcile: activity(async (repeat: Repeat, { id }): Promise<Review> => {
+      if (await records.isSafe(repeat.write.endpoint)) return { settlement: "resend" };
+      return review(repeat, store.artifacts(id), agent.reconcile);
+    }, unexpected),
+  };
+}
+
+function forgotten(id: string): TaskResult {
+  const result =
+    "This id was started before and left no result, so it is not run again. Check the site, and use a new id.";
+  return resultOf(id, closingOf(initialState(), { status: "failure", reason: "in_doubt", result }), []);
+}

@@ -1,0 +1,75 @@
+import { ApplicationFailure, Context } from "@temporalio/activity";
+import { ActivityCancelledError, ActivityNotFoundError, type Client } from "@temporalio/client";
+import { messageOf } from "../src/loop/errors.js";
+import type { LeaseEnd, LeaseRequest, ReleaseReason } from "../src/loop/leases.js";
+import type { Acted, ActInput, Observed, ObserveInput } from "../src/loop/steps.js";
+import type { Admission, Write } from "../src/loop/writes.js";
+import { leaseGrantedSignal, recordWriteUpdate } from "../workflows/definitions.js";
+import { activity } from "./activity.js";
+import type { ServedAgent } from "./agent.js";
+
+/** A write that cannot be recorded in this time is not sent. */
+const RECORD_TIMEOUT_MS = 30_000;
+
+/** How the holder of a browser reaches the workflow that leased it. */
+export interface WorkflowLink {
+  /** Resolves only on the server's word: true if the lease stands, false if it is over. */
+  renew(): Promise<boolean>;
+  grant(queue: string): Promise<void>;
+  admit(write: Write): Promise<Admission>;
+}
+
+/** The browsers of one worker. */
+export interface Browsers {
+  hold(id: string, request: LeaseRequest, link: WorkflowLink, agent?: ServedAgent): Promise<LeaseEnd>;
+  observe(id: string, input: ObserveInput & { epoch: number }): Promise<Observed>;
+  act(id: string, input: ActInput & { serial: number }): Promise<Acted>;
+  release(id: string, epoch: number, why: ReleaseReason): boolean;
+}
+
+export type LeaseActivities = ReturnType<typeof leaseActivities>;
+export type BrowserActivities = ReturnType<typeof browserActivities>;
+
+const browserLost = (error: unknown) => ApplicationFailure.nonRetryable(messageOf(error), "BrowserLost");
+
+/** @param agent absent on the queue where leases are only adopted */
+export function leaseActivities(browsers: Browsers, client: Client, agent?: ServedAgent) {
+  return {
+    lease: activity(
+      (request: LeaseRequest, { id }) => browsers.hold(id, request, linkTo(client, id, request), agent),
+      browserLost,
+    ),
+  };
+}
+
+/** The activities on the queue of the worker that holds the browser. */
+export function browserActivities(browsers: Browsers) {
+  return {
+    observe: activity((input: ObserveInput & { epoch: number }, { id }) => browsers.observe(id, input), browserLost),
+    act: activity((input: ActInput & { serial: number }, { id }) => browsers.act(id, input), browserLost),
+    release: activity(async ({ epoch, why }: { epoch: number; why: ReleaseReason }, { id }) => {
+      return browsers.release(id, epoch, why);
+    }, browserLost),
+  };
+}
+
+function linkTo(client: Client, id: string, { epoch, timeoutMs }: LeaseRequest): WorkflowLink {
+  const { taskToken } = Context.current().info;
+  const workflow = client.workflow.getHandle(id);
+  const within = <T>(ms: number, call: () => Promise<T>) => client.withDeadline(Date.now() + ms, call);
+  return {
+    // An activity's own heartbeat gives no word that it arrived, and the fence needs one.
+    async renew() {
+      try {
+        await within(timeoutMs, () => client.activity.heartbeat(taskToken));
+        return true;
+      } catch (error) {
+        if (error instanceof ActivityNotFoundError || error instanceof ActivityCancelledError) return false;
+        throw error;
+      }
+    },
+    grant: (queue) => within(RECORD_TIMEOUT_MS, () => workflow.signal(leaseGrantedSignal, { epoch, queue })),
+    admit: (write) =>
+      within(RECORD_TIMEOUT_MS, () => workflow.executeUpdate(recordWriteUpdate, { args: [write], updateId: write.id })),
+  };
+}

@@ -1,0 +1,156 @@
+import { BrowserHost, type BrowserContext } from "../src/browser/browser-host.js";
+import { Changes } from "../src/browser/changes.js";
+import { unlessGone } from "../src/browser/errors.js";
+import { startChromium, type ChromiumProcess, type LaunchOptions } from "../src/browser/launch.js";
+import { hasCode } from "../src/loop/errors.js";
+import { megabytesOf } from "./memory.js";
+
+const CHECK_INTERVAL_MS = 2000;
+
+export interface BrowserPoolOptions {
+  slots: number;
+  launch: LaunchOptions;
+  maxBrowserMb: number;
+  maxPageMb: number;
+  /** A finished task's browser goes to the next task as it is. Only for a pool with a single user. */
+  reuse: boolean;
+  env: NodeJS.ProcessEnv;
+}
+
+/** A browser context, and the slot that it takes. */
+export interface Seat {
+  context: Required<BrowserContext>;
+  /** @param sound the task ended in good order, so the context is fit to be used again */
+  leave(sound: boolean): Promise<void>;
+}
+
+interface Instance {
+  chromium: ChromiumProcess;
+  host: BrowserHost;
+  seats: number;
+  /** It takes no new task, and ends with its last. */
+  retired: boolean;
+}
+
+/** One Chromium, shared out as a fixed number of contexts, and replaced when it dies or has grown. */
+export class BrowserPool {
+  private readonly changes = new Changes();
+  private readonly instances = new Set<Instance>();
+  private readonly queue: object[] = [];
+  private readonly checks = setInterval(() => void this.check(), CHECK_INTERVAL_MS).unref();
+  private starting: Promise<Instance> | undefined;
+  private kept: Seat | undefined;
+  private taken = 0;
+
+  constructor(private readonly options: BrowserPoolOptions) {}
+
+  /** Starts Chromium ahead of the first task. If that fails, the task will try again and report why. */
+  async warmUp(): Promise<void> {
+    await Promise.allSettled([this.instance()]);
+  }
+
+  /** Waits in line for a slot. Undefined if `signal` aborts first. */
+  async take(signal: AbortSignal): Promise<Seat | undefined> {
+    const ticket = {};
+    const wake = () => this.changes.notify();
+    const free = () => this.queue[0] === ticket && (this.kept !== undefined || this.taken < this.options.slots);
+    this.queue.push(ticket);
+    signal.addEventListener("abort", wake);
+    await this.changes.until(() => signal.aborted || free());
+    signal.removeEventListener("abort", wake);
+    this.queue.splice(this.queue.indexOf(ticket), 1);
+    const seat = signal.aborted ? undefined : this.seat();
+    wake();
+    return seat;
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.checks);
+    await Promise.allSettled([this.starting]);
+    await this.kept?.leave(false);
+    await Promise.all([...this.instances].map(({ chromium }) => chromium.kill()));
+  }
+
+  private async seat(): Promise<Seat> {
+    const { kept } = this;
+    this.kept = undefined;
+    if (kept && !kept.context.tabs.fault) return kept;
+    this.taken++;
+    let instance: Instance | undefined;
+    const vacate = async () => {
+      this.taken--;
+      this.changes.notify();
+      if (instance && --instance.seats === 0 && instance.retired) await this.end(instance);
+    };
+    try {
+      await kept?.leave(false);
+      instance = await this.instance();
+      instance.seats++;
+      const context = await instance.host.createContext();
+      const seat: Seat = {
+        context,
+        leave: async (sound) => {
+          if (!sound || !this.options.reuse) return context.close().then(vacate);
+          context.proxy.openUntil = Infinity;
+          this.kept = seat;
+          this.changes.notify();
+        },
+      };
+      return seat;
+    } catch (error) {
+      if (instance) instance.retired = true;
+      await vacate();
+      throw error;
+    }
+  }
+
+  private async instance(): Promise<Instance> {
+    const usable = [...this.instances].find(({ retired, chromium }) => !retired && !chromium.connection.root.closedBy);
+    return usable ?? (this.starting ??= this.start().finally(() => (this.starting = undefined)));
+  }
+
+  private async start(): Promise<Instance> {
+    const chromium = await startChromium(this.options.launch, this.options.env);
+    try {
+      const instance = { chromium, host: await BrowserHost.own(chromium.connection), seats: 0, retired: false };
+      chromium.connection.root.onClose(() => void this.end(instance));
+      this.instances.add(instance);
+      return instance;
+    } catch (error) {
+      await chromium.kill();
+      throw error;
+    }
+  }
+
+  private async end(instance: Instance): Promise<void> {
+    instance.retired = true;
+    await instance.chromium.kill();
+    this.instances.delete(instance);
+  }
+
+  private async check(): Promise<void> {
+    const { maxBrowserMb, maxPageMb } = this.options;
+    for (const instance of this.instances) {
+      const info = await unlessGone(instance.chromium.connection.root.send("SystemInfo.getProcessInfo"));
+      // It has hung. Ending it lets its tasks go on in another.
+      if (!info) await this.end(instance);
+      let shared = 0;
+      for (const { id, type } of info?.processInfo ?? []) {
+        const megabytes = await megabytesOf(id);
+        if (type !== "renderer") shared += megabytes;
+        else if (megabytes > maxPageMb) killPage(id);
+      }
+      if (shared > maxBrowserMb) instance.retired = true;
+      if (instance.retired && instance.seats === 0) await this.end(instance);
+    }
+  }
+}
+
+/** To its own task this is a crashed page. No other task shares the process. */
+function killPage(pid: number): void {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch (error) {
+    if (!hasCode(error, "ESRCH")) throw error;
+  }
+}

@@ -1,0 +1,63 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync, readFileSync } from "node:fs";
+import { createServer, type AddressInfo } from "node:net";
+import { join } from "node:path";
+import { within } from "../../src/browser/changes.js";
+import { hireJanitor } from "../../src/browser/janitor.js";
+
+const TUNING = [
+  // The stock rate of 20 adds about 100 ms to every activity.
+  "history.transferProcessorMaxPollRPS=1000",
+  "matching.numTaskqueueReadPartitions=1",
+  "matching.numTaskqueueWritePartitions=1",
+  "frontend.enableServerVersionCheck=false",
+];
+
+export interface DevServer {
+  pid: number;
+  exited: Promise<unknown>;
+  stop(): Promise<void>;
+}
+
+/** Starts Temporal's own single-process server on loopback, with its database in `folder`. */
+export async function startDevServer(executable: string, folder: string, port: number): Promise<DevServer> {
+  const logFile = join(folder, "server.log");
+  const args = [
+    ...["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", String(port), "--log-level", "error"],
+    ...["--db-filename", join(folder, "temporal.db")],
+    // A write is let go once its record is committed, so a commit has to survive a power cut.
+    ...["--sqlite-pragma", "journal_mode=WAL", "--sqlite-pragma", "synchronous=FULL"],
+    ...TUNING.flatMap((setting) => ["--dynamic-config-value", setting]),
+  ];
+  const log = openSync(logFile, "w", 0o600);
+  const child = spawn(executable, args, { detached: true, stdio: ["ignore", "pipe", log] });
+  closeSync(log);
+  const dismiss = hireJanitor(child);
+  const exited = Promise.allSettled([once(child, "exit")]).then(dismiss);
+  // It prints its address once it serves requests.
+  const announced = new Promise<boolean>((resolve) => {
+    child.stdout?.on("data", (chunk: Buffer) => chunk.includes(`:${port}`) && resolve(true));
+  });
+  if (!(await within(60_000, Promise.race([announced, exited])))) {
+    await dismiss();
+    throw new Error(`${executable} said: ${readFileSync(logFile, "utf8").trim().slice(-600) || "nothing"}`);
+  }
+  const stop = async () => {
+    child.kill("SIGTERM");
+    await within(1500, exited);
+    await dismiss();
+    await exited;
+  };
+  return { pid: child.pid ?? 0, exited, stop };
+}
+
+/** `preferred` if it is free, else any port that is. */
+export async function freePort(preferred = 0): Promise<number> {
+  const server = createServer().listen(preferred, "127.0.0.1");
+  const [listening] = await Promise.allSettled([once(server, "listening")]);
+  if (listening.status === "rejected") return preferred ? freePort() : Promise.reject(listening.reason as Error);
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}

@@ -1,0 +1,72 @@
+// A process of its own, one for each home. It runs that home's Temporal server while any process is connected to its
+// socket, starts it again if it dies, and ends with it soon after the last of them has gone.
+import { once } from "node:events";
+import { rm } from "node:fs/promises";
+import { connect, createServer, type Server, type Socket } from "node:net";
+import { Changes } from "../../src/browser/changes.js";
+import { messageOf } from "../../src/loop/errors.js";
+import { readIfPresent, replaceFile } from "../../src/store/files.js";
+import { freePort, startDevServer } from "./dev-server.js";
+import { keeperSocket, recordFile, type Greeting, type ServerRecord } from "./rendezvous.js";
+
+const LINGER_MS = 2000;
+
+const [folder = "", executable = ""] = process.argv.slice(2);
+const members = new Set<Socket>();
+const changes = new Changes();
+let greeting: Greeting | undefined;
+let leaving = false;
+
+function welcome(member: Socket): void {
+  if (leaving) return void member.destroy();
+  members.add(member);
+  member.on("error", () => member.destroy()).resume();
+  member.on("close", () => {
+    members.delete(member);
+    changes.notify();
+  });
+  changes.notify();
+  void changes.until(() => greeting !== undefined).then(() => member.write(`${JSON.stringify(greeting)}\n`));
+}
+
+async function bind(socket: string): Promise<Server | undefined> {
+  const succeeds = async (event: Promise<unknown>) => (await Promise.allSettled([event]))[0].status === "fulfilled";
+  const server = createServer(welcome);
+  if (await succeeds(once(server.listen(socket), "listening"))) return server;
+  if (socket.startsWith("\0") || (await succeeds(once(connect(socket), "connect")))) return undefined;
+  // The file of a keeper that was killed.
+  await rm(socket, { force: true });
+  return (await succeeds(once(server.listen(socket), "listening"))) ? server : undefined;
+}
+
+async function abandoned(): Promise<void> {
+  do await changes.until(() => members.size === 0);
+  while (await changes.until(() => members.size > 0, LINGER_MS));
+  leaving = true;
+}
+
+async function keep(): Promise<void> {
+  const last = await readIfPresent(recordFile(folder));
+  const port = await freePort(Number(/"port":(\d+)/.exec(last?.toString() ?? "")?.[1] ?? 0));
+  const over = abandoned();
+  while (!leaving) {
+    const server = await startDevServer(executable, folder, port);
+    await replaceFile(recordFile(folder), JSON.stringify({ port, pid: server.pid } satisfies ServerRecord));
+    greeting = {};
+    changes.notify();
+    await Promise.race([over, server.exited]);
+    greeting = undefined;
+    await server.stop();
+  }
+}
+
+const lock = await bind(keeperSocket(folder));
+try {
+  if (lock) await keep();
+} catch (error) {
+  greeting = { error: messageOf(error) };
+  changes.notify();
+  await changes.until(() => members.size === 0, LINGER_MS);
+}
+lock?.close();
+process.exit();

@@ -1,0 +1,27 @@
+import { createHash } from "node:crypto";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+/** What a keeper writes to `server.json`. Only the home's owner can write there, so only this is believed. */
+export interface ServerRecord {
+  port: number;
+  pid: number;
+}
+
+/** What a keeper tells each process that joins it, as one line of JSON. */
+export interface Greeting {
+  error?: string;
+}
+
+export function recordFile(folder: string): string {
+  return join(folder, "server.json");
+}
+
+/**
+ * The socket of the keeper of the server in `folder`. Whoever binds it is that keeper. On Linux it has no file, so it
+ * is free again the moment its owner dies.
+ */
+export function keeperSocket(folder: string): string {
+  const name = `perdure-${createHash("sha256").update(folder).digest("hex").slice(0, 24)}`;
+  return process.platform === "linux" ? `\0${name}` : join(tmpdir(), name);
+}

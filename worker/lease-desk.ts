@@ -1,0 +1,72 @@
+import type { ServedAgent } from "../activities/agent.js";
+import type { Browsers, WorkflowLink } from "../activities/browser.js";
+import { BrowserError } from "../src/browser/errors.js";
+import type { LeaseEnd, LeaseRequest, ReleaseReason } from "../src/loop/leases.js";
+import type { Acted, ActInput, Observed, ObserveInput } from "../src/loop/steps.js";
+import type { Store } from "../src/store/store.js";
+import type { BrowserPool } from "./browser-pool.js";
+import { Lease } from "./lease.js";
+
+/** Finds the lease that an activity is meant for. */
+export class LeaseDesk implements Browsers {
+  private readonly leases = new Map<string, Lease>();
+  private closing = false;
+
+  constructor(
+    private readonly pool: BrowserPool,
+    private readonly store: Store,
+    private readonly queue: string,
+  ) {}
+
+  async hold(id: string, request: LeaseRequest, link: WorkflowLink, agent?: ServedAgent): Promise<LeaseEnd> {
+    const key = keyOf(id, request.epoch);
+    if (agent && !this.closing) {
+      const lease = new Lease({
+        request,
+        agent,
+        artifacts: this.store.artifacts(id),
+        pool: this.pool,
+        queue: this.queue,
+      });
+      this.leases.set(key, lease);
+      void lease.closed.then(() => this.leases.delete(key));
+    }
+    return this.leases.get(key)?.hold(link) ?? { why: "moved", endings: [] };
+  }
+
+  async observe(id: string, input: ObserveInput & { epoch: number }): Promise<Observed> {
+    return this.find(id, input.epoch).use((steps) => steps.observe(input));
+  }
+
+  async act(id: string, input: ActInput & { serial: number }): Promise<Acted> {
+    const lease = this.find(id, input.epoch);
+    return lease.use((steps) => {
+      lease.lastAct = input.serial;
+      return steps.act(input);
+    });
+  }
+
+  release(id: string, epoch: number, why: ReleaseReason): boolean {
+    const lease = this.leases.get(keyOf(id, epoch));
+    if (why === "onward") lease?.handOn();
+    else lease?.end(why);
+    return lease !== undefined;
+  }
+
+  /** Ends every lease, so that its task moves to another worker. */
+  async close(): Promise<void> {
+    this.closing = true;
+    for (const lease of this.leases.values()) lease.end("moved");
+    await Promise.all([...this.leases.values()].map((lease) => lease.closed));
+  }
+
+  private find(id: string, epoch: number): Lease {
+    const lease = this.leases.get(keyOf(id, epoch));
+    if (!lease) throw new BrowserError("The lease on this browser has ended.");
+    return lease;
+  }
+}
+
+function keyOf(id: string, epoch: number): string {
+  return `${epoch} ${id}`;
+}

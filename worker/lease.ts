@@ -1,0 +1,153 @@
+import type { ServedAgent } from "../activities/agent.js";
+import type { WorkflowLink } from "../activities/browser.js";
+import { Changes } from "../src/browser/changes.js";
+import { BrowserError } from "../src/browser/errors.js";
+import { messageOf } from "../src/loop/errors.js";
+import type { LeaseEnd, LeaseRequest } from "../src/loop/leases.js";
+import type { Task } from "../src/loop/task.js";
+import { BrowserSteps } from "../src/session/browser-steps.js";
+import { StoreError } from "../src/store/backend.js";
+import type { Artifacts } from "../src/store/store.js";
+import type { BrowserPool, Seat } from "./browser-pool.js";
+
+const RENEWALS_A_TIMEOUT = 5;
+/** How long a browser that is about to be closed waits for the answers to its writes, by the reason for closing. */
+const PATIENCE_MS: Partial<Record<LeaseEnd["why"], number>> = { done: 60_000, aside: 60_000, moved: 10_000 };
+
+export interface LeaseOptions {
+  request: LeaseRequest;
+  agent: ServedAgent;
+  artifacts: Artifacts;
+  pool: BrowserPool;
+  /** The queue on which this worker takes browser steps. */
+  queue: string;
+}
+
+/** The holder's side of a lease: one task's browser, for as long as the server confirms that it is ours. */
+export class Lease {
+  lastAct = 0;
+  /** Resolves when the browser has been closed. */
+  readonly closed: Promise<LeaseEnd>;
+  private readonly changes = new Changes();
+  private readonly ending = new AbortController();
+  private verdict: Pick<LeaseEnd, "why" | "detail"> | undefined;
+  private seat: Seat | undefined;
+  private opened: Promise<void> | undefined;
+  private browserSteps: BrowserSteps | undefined;
+  /** The activity that stands for this lease now. There is none between two runs of the workflow. */
+  private link: WorkflowLink | undefined;
+  private validUntil = 0;
+  private watchdog: NodeJS.Timeout | undefined;
+
+  constructor(private readonly options: LeaseOptions) {
+    this.expireAt(performance.now() + options.request.timeoutMs);
+    this.closed = this.changes.until(() => this.verdict !== undefined).then(() => this.close());
+  }
+
+  /** The whole life of one `lease` activity. */
+  async hold(link: WorkflowLink): Promise<LeaseEnd> {
+    this.link = link;
+    void this.keepRenewing(link);
+    await (this.opened ??= this.open(link));
+    await this.changes.until(() => this.verdict !== undefined || this.link !== link);
+    return this.verdict ? this.closed : { why: "onward", endings: [] };
+  }
+
+  /** Runs a step in the browser. Any fault but the store's ends the lease, since the page's state is then unknown. */
+  async use<T>(step: (steps: BrowserSteps) => Promise<T>): Promise<T> {
+    if (performance.now() >= this.validUntil) this.end("expired");
+    if (this.verdict || !this.browserSteps) throw new BrowserError("The lease on this browser has ended.");
+    try {
+      return await step(this.browserSteps);
+    } catch (error) {
+      if (!(error instanceof StoreError)) this.end("fault", messageOf(error));
+      throw error;
+    }
+  }
+
+  /** Ends the activity and keeps the browser. Unless it is adopted, it expires like any lease that is not renewed. */
+  handOn(): void {
+    this.link = undefined;
+    this.changes.notify();
+  }
+
+  end(why: LeaseEnd["why"], detail?: string): void {
+    this.verdict ??= { why, ...(detail && { detail }) };
+    // Nothing may be sent or waited for once the task can be elsewhere.
+    if (why === "expired" && this.seat) {
+      this.seat.context.proxy.close();
+      this.seat.context.tabs.fail(new BrowserError("The lease on this browser expired."));
+    }
+    this.ending.abort();
+    this.changes.notify();
+  }
+
+  private async open(link: WorkflowLink): Promise<void> {
+    const { request, agent, artifacts, pool, queue } = this.options;
+    try {
+      const task = () => artifacts.getJson<Task>(request.task);
+      this.seat = await pool.take(this.ending.signal);
+      if (!this.seat) return;
+      const { context } = this.seat;
+      context.proxy.openUntil = this.validUntil;
+      const { epoch } = request;
+      const admit: WorkflowLink["admit"] = (write) => link.admit(write);
+      this.browserSteps = new BrowserSteps({
+        context,
+        task,
+        artifacts,
+        epoch,
+        safeToRepeat: agent.safeToRepeat,
+        admit,
+      });
+      const { tabs } = context;
+      void tabs.changes
+        .until(() => tabs.fault !== undefined || this.verdict !== undefined)
+        .then(() => tabs.fault && this.end("fault", tabs.fault.message));
+    } catch (error) {
+      return this.end("fault", messageOf(error));
+    }
+    await this.changes.until(() => this.validUntil > 0 || this.verdict !== undefined);
+    if (!this.verdict) await link.grant(queue).catch((error: unknown) => this.end("expired", messageOf(error)));
+  }
+
+  private async keepRenewing(link: WorkflowLink): Promise<void> {
+    const { timeoutMs } = this.options.request;
+    while (this.link === link) {
+      // The server's clock starts no earlier than this, so our fence closes before it gives the task to another.
+      const asked = performance.now();
+      const [answer] = await Promise.allSettled([link.renew()]);
+      if (this.link !== link) return;
+      if (answer.status === "fulfilled" && !answer.value) return this.end("expired");
+      if (answer.status === "fulfilled") this.extend(asked + timeoutMs);
+      await this.changes.until(() => this.link !== link, timeoutMs / RENEWALS_A_TIMEOUT);
+    }
+  }
+
+  private extend(until: number): void {
+    this.validUntil = until;
+    if (this.seat && this.verdict?.why !== "expired") this.seat.context.proxy.openUntil = until;
+    this.expireAt(until);
+    this.changes.notify();
+  }
+
+  private expireAt(time: number): void {
+    clearTimeout(this.watchdog);
+    this.watchdog = setTimeout(() => this.end("expired"), time - performance.now());
+  }
+
+  private async close(): Promise<LeaseEnd> {
+    await this.opened;
+    const verdict = this.verdict ?? { why: "expired" };
+    const endings = (await this.browserSteps?.part(PATIENCE_MS[verdict.why] ?? 0)) ?? [];
+    const { seat } = this;
+    this.seat = undefined;
+    const left = seat?.leave(verdict.why === "done");
+    // Leaving shuts the proxy at once. A browser that has failed may take long over the rest.
+    if (verdict.why !== "fault") await left;
+    this.link = undefined;
+    clearTimeout(this.watchdog);
+    this.changes.notify();
+    return { ...verdict, endings, lastAct: this.lastAct };
+  }
+}

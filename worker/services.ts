@@ -1,0 +1,77 @@
+import type { Client, ConnectionOptions } from "@temporalio/client";
+import type { DataConverter } from "@temporalio/common";
+import { messageOf, UsageError } from "../src/loop/errors.js";
+import { openStore } from "../src/store/open-store.js";
+import type { Store } from "../src/store/store.js";
+import { TaskRecords } from "../src/store/task-records.js";
+import { joinEmbeddedServer } from "./embedded/join.js";
+import { payloadCodec } from "./payload-codec.js";
+
+export interface Temporal {
+  client: Client;
+  /** For a worker's own connection to the same server. */
+  target: Pick<ConnectionOptions, "address" | "tls" | "metadata"> & { apiKey?: string };
+  namespace: string;
+  dataConverter: DataConverter;
+  close(): Promise<void>;
+}
+
+/** The store and the Temporal server that an environment names. The server is reached only when first needed. */
+export class Services {
+  readonly records: TaskRecords;
+  private connecting: Promise<Temporal> | undefined;
+
+  private constructor(
+    readonly env: NodeJS.ProcessEnv,
+    readonly store: Store,
+  ) {
+    this.records = new TaskRecords(store);
+  }
+
+  static async open(env: NodeJS.ProcessEnv): Promise<Services> {
+    return new Services(env, await openStore(env));
+  }
+
+  temporal(): Promise<Temporal> {
+    return (this.connecting ??= this.connect().catch((error: unknown) => {
+      this.connecting = undefined;
+      throw error;
+    }));
+  }
+
+  async close(): Promise<void> {
+    const [connected] = await Promise.allSettled([this.connecting]);
+    this.connecting = undefined;
+    if (connected.status === "fulfilled") await connected.value?.close();
+  }
+
+  private async connect(): Promise<Temporal> {
+    const { env } = this;
+    const external = Boolean(env.TEMPORAL_ADDRESS || env.TEMPORAL_PROFILE);
+    const [server, { Client, Connection }] = await Promise.all([
+      external ? undefined : joinEmbeddedServer(env),
+      import("@temporalio/client"),
+    ]);
+    const { connectionOptions: target, namespace = "default" } = server
+      ? { connectionOptions: { address: server.address } }
+      : (await import("@temporalio/envconfig")).loadClientConnectConfig({
+          overrideEnvVars: env as Record<string, string>,
+        });
+    // gRPC's own pause between reconnections grows to minutes, and a lease would expire over it.
+    const channelArgs = {
+      "grpc.initial_reconnect_backoff_ms": 100,
+      "grpc.max_reconnect_backoff_ms": 1000,
+      ...(server && { "grpc.enable_http_proxy": 0 }),
+    };
+    try {
+      const connection = await Connection.connect({ ...target, channelArgs, connectTimeout: server ? "30s" : "5s" });
+      const dataConverter = { payloadCodecs: [payloadCodec(this.store.cipher)] };
+      const close = () => connection.close().finally(() => server?.leave());
+      return { client: new Client({ connection, namespace, dataConverter }), target, namespace, dataConverter, close };
+    } catch (error) {
+      server?.leave();
+      const source = server ? "the embedded one" : "from TEMPORAL_ADDRESS";
+      throw new UsageError(`Cannot reach the Temporal server at ${target.address} (${source}): ${messageOf(error)}`);
+    }
+  }
+}

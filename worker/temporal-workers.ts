@@ -1,0 +1,85 @@
+import { fileURLToPath } from "node:url";
+import { IllegalStateError } from "@temporalio/common";
+import {
+  DefaultLogger,
+  makeTelemetryFilterString,
+  NativeConnection,
+  Runtime,
+  Worker,
+  type WorkerOptions,
+} from "@temporalio/worker";
+import type { Temporal } from "./services.js";
+
+export const WORKFLOW_BUNDLE = fileURLToPath(new URL("../workflows/workflows.bundle.js", import.meta.url));
+
+/** A poller of one task queue. */
+export interface Poller {
+  /** Rejects if it fails for good. */
+  running: Promise<void>;
+  /** Takes no more work, and resolves when what it has is done and reported. */
+  stop(): Promise<void>;
+}
+
+type QueueOptions = Partial<WorkerOptions> & { taskQueue: string };
+
+/** Starts Temporal's workers, all on one connection. */
+export class Pollers {
+  private constructor(
+    private readonly connection: NativeConnection,
+    private readonly temporal: Temporal,
+  ) {}
+
+  static async connect(temporal: Temporal, env: NodeJS.ProcessEnv): Promise<Pollers> {
+    installRuntime(env.PERDURE_DEBUG ? "DEBUG" : "ERROR");
+    const given = Object.entries(temporal.target).filter(([, value]) => value !== undefined);
+    return new Pollers(await NativeConnection.connect(Object.fromEntries(given)), temporal);
+  }
+
+  /** For workflows, and the activities that go with them. */
+  workflows(options: QueueOptions): Promise<Poller> {
+    return this.activities({
+      workflowBundle: { codePath: WORKFLOW_BUNDLE },
+      // A dead worker's cached workflows move to another after this long. The default would add ten seconds.
+      stickyQueueScheduleToStartTimeout: "1s",
+      maxCachedWorkflows: 200,
+      // A frozen worker's open polls go on taking work, so it should have few.
+      workflowTaskPollerBehavior: { type: "simple-maximum", maximum: 2 },
+      ...options,
+    });
+  }
+
+  async activities(options: QueueOptions): Promise<Poller> {
+    const { namespace, dataConverter } = this.temporal;
+    const worker = await Worker.create({
+      ...{ connection: this.connection, namespace, dataConverter },
+      activityTaskPollerBehavior: { type: "simple-maximum", maximum: 1 },
+      maxHeartbeatThrottleInterval: "250ms",
+      ...options,
+    });
+    const running = worker.run();
+    const stop = async () => {
+      if (worker.getState() === "RUNNING") worker.shutdown();
+      await Promise.allSettled([running]);
+    };
+    return { running, stop };
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+}
+
+/** Signals are left to the caller: Temporal's own handling would stop the queues in an order that loses answers. */
+function installRuntime(level: "DEBUG" | "ERROR"): void {
+  try {
+    const filter = makeTelemetryFilterString({ core: level === "DEBUG" ? "WARN" : "ERROR", other: "ERROR" });
+    Runtime.install({
+      shutdownSignals: [],
+      logger: new DefaultLogger(level),
+      telemetryOptions: { logging: { filter, forward: {} } },
+    });
+  } catch (error) {
+    // A process has one runtime, and this one already has it.
+    if (!(error instanceof IllegalStateError)) throw error;
+  }
+}

@@ -1,0 +1,41 @@
+import { z } from "zod";
+
+export type WorkerRole = "all" | "workflows" | "browsers";
+
+export interface BrowserOptions {
+  type: "local";
+  /** @default true */
+  headless?: boolean;
+  /** @default PERDURE_CHROME_PATH, else an installed or cached Chromium */
+  executablePath?: string;
+  /** More flags for Chromium. @default none */
+  args?: string[];
+}
+
+export interface WorkerSettings {
+  /** How many tasks hold a browser here at once. Others wait. @default 4 */
+  slots?: number;
+  /** `workflows` runs the loop and the model calls, `browsers` the pool. @default "all" */
+  role?: WorkerRole;
+  /** @default a headless local Chromium */
+  browser?: BrowserOptions;
+  /** Chromium is replaced, between tasks, once its shared processes hold this much. @default 1024 */
+  maxBrowserMb?: number;
+  /** A page that holds more is killed, and its task goes on from its checkpoint. @default 2048 */
+  maxPageMb?: number;
+}
+
+export const browserSchema = z.strictObject({
+  type: z.literal("local"),
+  headless: z.boolean().optional(),
+  executablePath: z.string().optional(),
+  args: z.array(z.string()).optional(),
+});
+
+export const workerShape = {
+  slots: z.int().min(1).max(500).optional(),
+  role: z.enum(["all", "workflows", "browsers"]).optional(),
+  browser: browserSchema.optional(),
+  maxBrowserMb: z.number().positive().optional(),
+  maxPageMb: z.number().positive().optional(),
+};

@@ -1,0 +1,2 @@
+// The entry point of the bundle that workers load. Every function exported here can be started as a workflow.
+export { perdureTask } from "./task.js";

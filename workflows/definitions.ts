@@ -1,0 +1,40 @@
+import { defineQuery, defineSignal, defineUpdate } from "@temporalio/workflow";
+import type { PendingRequest } from "../src/loop/task.js";
+import type { Admission, Settlement, Write } from "../src/loop/writes.js";
+
+export const TASK_WORKFLOW = "perdureTask";
+
+/** The task queue on which an agent's workers take its tasks. */
+export function agentQueue(agent: string): string {
+  return `perdure/agent/${agent}`;
+}
+
+/** Where a task of that queue waits for a browser. */
+export function slotsQueue(queue: string): string {
+  return `${queue}/slots`;
+}
+
+/** Where a worker that holds a browser takes over its lease for a workflow's next run. */
+export function adoptionQueue(browserQueue: string): string {
+  return `${browserQueue}/adoptions`;
+}
+
+/** Answers a pending request. One that names no pending request, or comes second, is ignored. */
+export const decisionSignal = defineSignal<[{ request: string; decision: Settlement }]>("decision");
+
+/** From the worker that took a lease: where its browser is reached. */
+export const leaseGrantedSignal = defineSignal<[{ epoch: number; queue: string }]>("leaseGranted");
+
+/** From the gate, before it lets a write go. */
+export const recordWriteUpdate = defineUpdate<Admission, [Write]>("recordWrite");
+
+/** Answered only while some worker serves the task. */
+export const stepQuery = defineQuery<number>("step");
+
+export const STANDING_MEMO = "perdure";
+
+/** Kept in the memo, where it can be read with no worker running. */
+export interface Standing {
+  state: "queued" | "running" | "waiting";
+  pending: (PendingRequest & { endpoint: string })[];
+}

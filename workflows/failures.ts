@@ -1,0 +1,19 @@
+import { ActivityFailure, ApplicationFailure } from "@temporalio/workflow";
+import { TaskFailure } from "../src/loop/errors.js";
+import type { FailureReason } from "../src/loop/task.js";
+
+/** The `TaskFailure` that an activity threw, if that is why it failed. */
+export function taskFailureIn(error: unknown): TaskFailure | undefined {
+  const cause = error instanceof ActivityFailure ? error.cause : undefined;
+  if (!(cause instanceof ApplicationFailure) || cause.type !== "TaskFailure") return undefined;
+  return new TaskFailure(cause.details?.[0] as FailureReason, cause.message);
+}
+
+/** Lets a failure that ends the task cross from an activity to the loop. */
+export async function unwrapped<T>(activity: Promise<T>): Promise<T> {
+  try {
+    return await activity;
+  } catch (error) {
+    throw taskFailureIn(error) ?? error;
+  }
+}

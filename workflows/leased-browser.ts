@@ -1,0 +1,184 @@
+import {
+  ActivityCancellationType,
+  ActivityFailure,
+  CancellationScope,
+  condition,
+  isCancellation,
+  proxyActivities,
+  setHandler,
+  sleep,
+  workflowInfo,
+  type ActivityOptions,
+} from "@temporalio/workflow";
+import type { BrowserActivities, LeaseActivities } from "../activities/browser.js";
+import { TaskFailure } from "../src/loop/errors.js";
+import type { Journal } from "../src/loop/journal.js";
+import type { LeaseEnd, ReleaseReason, Terms } from "../src/loop/leases.js";
+import type { Acted, ActInput, Observed, ObserveInput } from "../src/loop/steps.js";
+import { adoptionQueue, leaseGrantedSignal, slotsQueue } from "./definitions.js";
+import { taskFailureIn } from "./failures.js";
+import type { StandingBoard } from "./standing.js";
+
+/** A worker that dies is no reason to give up. A browser that fails this often with no action between is. */
+const MAX_FAULTS_IN_A_ROW = 5;
+const NEVER_RETRIED = { maximumAttempts: 1 };
+
+/** What the next run of the workflow needs to know of this one's browser. */
+export interface CarriedLease {
+  epoch: number;
+  /** Set if the browser waits there to be adopted. */
+  queue?: string;
+}
+
+interface Lease extends CarriedLease {
+  scope: CancellationScope;
+  end?: LeaseEnd;
+}
+
+/** The workflow's side of a browser: it gets one when it needs one, and notices when it is gone. */
+export class LeasedBrowser {
+  private lease: Lease | undefined;
+  private epoch: number;
+  private faults = 0;
+
+  constructor(
+    private readonly terms: Terms,
+    private readonly journal: Journal,
+    private readonly board: StandingBoard,
+    carried: CarriedLease = { epoch: 0 },
+  ) {
+    this.epoch = carried.epoch;
+    if (carried.queue) this.request(carried.queue);
+    setHandler(leaseGrantedSignal, ({ epoch, queue }) => {
+      if (this.lease?.epoch === epoch) this.lease.queue = queue;
+    });
+  }
+
+  async observe(input: ObserveInput): Promise<Observed> {
+    for (;;) {
+      const lease = await this.acquire();
+      const retry = { initialInterval: "200ms", maximumInterval: "5s" } as const;
+      const observed = await this.on(lease, { retry }, ({ observe }) => observe({ ...input, epoch: lease.epoch }));
+      if (observed) return observed;
+    }
+  }
+
+  async act(input: ActInput): Promise<Acted> {
+    const { lease } = this;
+    if (lease?.epoch !== input.epoch || lease.end) return { kind: "lost", dispatched: false };
+    const serial = workflowInfo().historyLength;
+    // Cancelling the task waits for the action: cutting it short would only put its writes in doubt.
+    const acted = await CancellationScope.nonCancellable(() => {
+      return this.on(lease, { retry: NEVER_RETRIED }, ({ act }) => act({ ...input, serial }));
+    });
+    if (acted) this.faults = 0;
+    return acted ?? { kind: "lost", dispatched: (this.lease?.end?.lastAct ?? serial) === serial };
+  }
+
+  /** Resolves when the lease has ended, one way or another. */
+  async release(why: ReleaseReason): Promise<CarriedLease> {
+    const { lease, epoch } = this;
+    if (!lease) return { epoch };
+    await CancellationScope.nonCancellable(async () => {
+      // Cancellation only reaches the holder with its next heartbeat, so it is the slower second choice.
+      const options = { retry: NEVER_RETRIED, scheduleToStartTimeout: this.terms.leaseTimeoutMs };
+      const asked = lease.queue && (await this.race(lease, options, ({ release }) => release({ epoch, why })));
+      if (!asked && !lease.end) lease.scope.cancel();
+      await condition(() => lease.end !== undefined);
+    });
+    return lease.end?.why === "onward" ? { epoch, queue: lease.queue } : { epoch };
+  }
+
+  private async acquire(): Promise<Lease> {
+    for (;;) {
+      const end = this.lease?.end;
+      if (end?.why === "fault") await this.countFault(end.detail);
+      const lease = this.lease && !end ? this.lease : this.request();
+      if (!lease.queue) this.board.show("queued");
+      await condition(() => lease.queue !== undefined || lease.end !== undefined);
+      if (lease.end) continue;
+      this.board.show("running");
+      return lease;
+    }
+  }
+
+  private async countFault(detail: string | undefined): Promise<void> {
+    if (++this.faults >= MAX_FAULTS_IN_A_ROW) {
+      throw new TaskFailure("browser_error", `The browser failed ${this.faults} times in a row. ${detail}`);
+    }
+    if (this.faults > 1) await sleep(100 * 2 ** this.faults);
+  }
+
+  /** @param heldAt the queue of the worker that already holds the browser, to adopt it there */
+  private request(heldAt?: string): Lease {
+    const { task, leaseTimeoutMs: timeoutMs } = this.terms;
+    const epoch = heldAt ? this.epoch : ++this.epoch;
+    const activities = proxyActivities<LeaseActivities>({
+      taskQueue: heldAt ? adoptionQueue(heldAt) : slotsQueue(workflowInfo().taskQueue),
+      ...(heldAt && { scheduleToStartTimeout: timeoutMs }),
+      startToCloseTimeout: "365 days",
+      heartbeatTimeout: timeoutMs,
+      retry: NEVER_RETRIED,
+      // No new browser may start until the old one has said it is closed, or its fence is known to be.
+      cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+    });
+    const scope = new CancellationScope({ cancellable: true, parent: new CancellationScope({ cancellable: false }) });
+    const lease: Lease = { epoch, scope, queue: heldAt };
+    this.journal.openEpoch(epoch);
+    void scope
+      .run(() => activities.lease({ task, epoch, timeoutMs, ...(heldAt && { adopt: true }) }))
+      .catch((): LeaseEnd => ({ why: "expired", endings: [] }))
+      .then((end) => {
+        if (end.why !== "onward") this.journal.closeEpoch(end.endings);
+        lease.end = end;
+      });
+    return (this.lease = lease);
+  }
+
+  /** Undefined if the call failed or the browser went first. Either way, the lease has ended by then. */
+  private async on<T>(
+    lease: Lease,
+    options: ActivityOptions,
+    call: (browser: BrowserActivities) => Promise<T>,
+  ): Promise<T | undefined> {
+    const result = await this.race(lease, options, call);
+    if (result === undefined) await this.release("aside");
+    return result;
+  }
+
+  private async race<T>(
+    lease: Lease,
+    options: ActivityOptions,
+    call: (browser: BrowserActivities) => Promise<T>,
+  ): Promise<T | undefined> {
+    if (lease.end) return undefined;
+    const browser = proxyActivities<BrowserActivities>({
+      taskQueue: lease.queue,
+      startToCloseTimeout: "1 hour",
+      heartbeatTimeout: this.terms.leaseTimeoutMs,
+      cancellationType: ActivityCancellationType.TRY_CANCEL,
+      ...options,
+    });
+    const scope = new CancellationScope();
+    void scope
+      .run(() => condition(() => lease.end !== undefined))
+      .then(
+        () => scope.cancel(),
+        () => undefined,
+      );
+    try {
+      return await scope.run(() => call(browser));
+    } catch (error) {
+      const failure = taskFailureIn(error);
+      if (failure) throw failure;
+      if (
+        CancellationScope.current().consideredCancelled ||
+        !(error instanceof ActivityFailure || isCancellation(error))
+      )
+        throw error;
+      return undefined;
+    } finally {
+      scope.cancel();
+    }
+  }
+}
