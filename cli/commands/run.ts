@@ -1,0 +1,110 @@
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { z } from "zod";
+import { checkId, newId, type StartOptions, type TaskClient } from "../../client/task-client.js";
+import { chromiumProgram } from "../../src/browser/chromium-program.js";
+import { UsageError } from "../../src/loop/errors.js";
+import { MODEL_FORMS, providerOf } from "../../src/models/choose-model.js";
+import { checked, taskOf, webUrl } from "../../src/session/options.js";
+import { homeOf } from "../../src/store/open-store.js";
+import { ensureProgram } from "../../src/store/program-cache.js";
+import { agentIn, findConfig, loadConfig } from "../config-file.js";
+import { EXIT } from "../exit.js";
+import { commandFor, printJson, printResult, say, type JsonFlag } from "../output.js";
+import { forgetAgent, localAgent, makeAgent, ONE_TASK_PREFIX, saveAgent, type AgentSource } from "../saved-agents.js";
+import { readSchemaFile } from "../schema-file.js";
+import { followAndServe, hasPollers, isServed } from "../serving.js";
+import { withClient } from "../with-client.js";
+
+interface RunFlags extends JsonFlag {
+  url?: string;
+  model?: string;
+  baseUrl?: string;
+  id?: string;
+  agent?: string;
+  config?: string;
+  input?: Record<string, string>;
+  schema?: string;
+  safeToRepeat?: string[];
+  maxSteps?: number;
+  timeout?: number;
+  detach?: boolean;
+}
+
+export default async function run(instruction: string, flags: RunFlags): Promise<number> {
+  const { url: startUrl, input: inputs, maxSteps, timeout: timeoutMs } = flags;
+  const urls = { "--url": startUrl?.includes("{{") ? undefined : startUrl, "--base-url": flags.baseUrl };
+  checked(z.object({ "--url": webUrl.optional(), "--base-url": webUrl.optional() }), urls, "A flag");
+  const outputSchema = flags.schema === undefined ? undefined : await readSchemaFile(flags.schema);
+  const options = { instruction, startUrl, inputs, outputSchema, maxSteps, timeoutMs };
+  taskOf(options);
+  const task = { ...options, id: checkId(flags.id ?? newId()) };
+  return withClient(async (client) => {
+    if (!(await client.services.records.readConclusion(task.id))) return startOrJoin(client, task, flags);
+    await client.start(task);
+    say(`The task ${task.id} has run before, and is not run again.`);
+    return printResult(await client.result(task.id), flags);
+  });
+}
+
+async function startOrJoin(client: TaskClient, task: StartOptions & { id: string }, flags: RunFlags): Promise<number> {
+  const { id } = task;
+  const { name, source } = await chooseAgent(flags);
+  // All that this process would need to serve the task is checked before the task exists.
+  if ("flags" in source || !(await hasPollers(client, name))) {
+    await makeAgent(name, source);
+    await ensureProgram(chromiumProgram(process.env), process.env);
+  }
+  await saveAgent(name, source);
+  const { agent } = await client.start({ ...task, agent: name });
+  if (agent !== name) await adoptStanding(agent, name, source);
+  say(`Task ${id}`);
+  if (!flags.detach) return followAndServe(client, id, { ...flags, localAgent: () => localAgent(agent) });
+  if (!(await isServed(client, id))) serveInBackground(id, agent);
+  if (flags.json) printJson(await client.status(id));
+  else console.log(id);
+  say(`Follow it with: ${commandFor("attach", id)}`);
+  return EXIT.success;
+}
+
+/** The id has an agent already. One that was made from flags takes this command's, so a wrong one can be put right. */
+async function adoptStanding(standing: string, unused: string, source: AgentSource): Promise<void> {
+  if (!("flags" in source)) return;
+  await forgetAgent(unused);
+  if (standing.startsWith(ONE_TASK_PREFIX)) await saveAgent(standing, source);
+}
+
+async function chooseAgent(flags: RunFlags): Promise<{ name: string; source: AgentSource }> {
+  const { env } = process;
+  const named = flags.agent !== undefined || flags.config !== undefined;
+  const model = named ? undefined : (flags.model ?? (env.PERDURE_MODEL || undefined));
+  if (model !== undefined) {
+    // PERDURE_BASE_URL goes with PERDURE_MODEL. It must not draw another provider's key to it.
+    const usual = flags.model === undefined || flags.model === env.PERDURE_MODEL || !providerOf(model);
+    const baseURL = flags.baseUrl ?? ((usual && env.PERDURE_BASE_URL) || undefined);
+    const policy = flags.safeToRepeat && { safeToRepeat: flags.safeToRepeat };
+    return { name: ONE_TASK_PREFIX + randomUUID(), source: { flags: { model, baseURL, policy } } };
+  }
+  const config = flags.baseUrl || flags.safeToRepeat ? undefined : findConfig(flags.config);
+  if (!config && named)
+    throw new UsageError("--agent needs a config file, and there is no perdure.config.ts here. Give --config FILE.");
+  if (!config) throw new UsageError(`No model is named. Give --model or set PERDURE_MODEL. ${MODEL_FORMS}`);
+  const name = flags.agent ?? "default";
+  agentIn(await loadConfig(config), name, config);
+  return { name, source: { config } };
+}
+
+function serveInBackground(id: string, agent: string): void {
+  const folder = join(homeOf(process.env), "logs");
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const log = openSync(join(folder, `${agent}.log`), "a", 0o600);
+  const main = fileURLToPath(new URL("../main.js", import.meta.url));
+  spawn(process.execPath, [main, "attach", "--quiet", "--", id], {
+    detached: true,
+    stdio: ["ignore", "ignore", log],
+  }).unref();
+  closeSync(log);
+}

@@ -1,0 +1,55 @@
+import { coloursFor, Narrator, printable } from "../client/narration.js";
+import type { TaskStatus } from "../client/status.js";
+import type { TaskResult } from "../src/loop/task.js";
+import { EXIT } from "./exit.js";
+
+export interface JsonFlag {
+  json?: boolean;
+}
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, null, 2));
+}
+
+/** Progress goes to stderr, so that stdout holds only what was asked for. */
+export function say(text: string): void {
+  console.error(printable(text));
+}
+
+/** A command that the user can paste, whatever characters the id has. */
+export function commandFor(verb: string, id: string, rest = ""): string {
+  const quoted = /^[\w@%+=:,./-]+$/.test(id) ? id : `'${id.replaceAll("'", `'\\''`)}'`;
+  const perdure =
+    process.env.npm_package_name === "perdure" && process.env.npm_lifecycle_event === "start"
+      ? "npm start --"
+      : "perdure";
+  return `${perdure} ${verb} ${id.startsWith("-") ? "-- " : ""}${quoted} ${rest}`.trim();
+}
+
+/** What the task waits for, and what a person can do about it. */
+export function obstacles({ id, pending, problem }: TaskStatus): string[] {
+  const answers = {
+    arrived: "the earlier one took effect: send nothing",
+    resend: "send the held one",
+    stop: "end the task",
+  };
+  return [
+    ...(problem ? [`Waiting, and trying again: ${problem}`] : []),
+    ...pending.flatMap(({ summary }) => [
+      summary,
+      "Check the site, then run one of:",
+      ...Object.entries(answers).map(
+        ([answer, effect]) => `  ${commandFor("settle", id, answer)}${" ".repeat(9 - answer.length)}# ${effect}`,
+      ),
+    ]),
+  ];
+}
+
+/** Returns the exit status that goes with the result. */
+export function printResult(result: TaskResult, { json }: JsonFlag): number {
+  console.error(new Narrator(coloursFor(process.stderr)).verdict(result));
+  if (json) printJson(result);
+  else console.log(printable(result.result));
+  if (!json && result.output !== undefined) printJson(result.output);
+  return result.status === "success" ? EXIT.success : EXIT.failure;
+}

@@ -1,0 +1,59 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { ServedAgent } from "../activities/agent.js";
+import { UsageError } from "../src/loop/errors.js";
+import { readIfPresent, replaceFile } from "../src/store/files.js";
+import { homeOf } from "../src/store/open-store.js";
+import { serveAgent, type AgentConfig } from "../worker/agent-config.js";
+import type { WorkerSettings } from "../worker/worker-options.js";
+import { agentIn, loadConfig } from "./config-file.js";
+
+const FORMAT = 1;
+
+/** How to make an agent again: from a config file, or from the flags of `run`. It never holds a key. */
+export type AgentSource = { config: string } | { flags: Pick<AgentConfig, "baseURL" | "policy"> & { model: string } };
+
+export interface LocalAgent {
+  agent: ServedAgent;
+  worker?: WorkerSettings;
+}
+
+const fileOf = (name: string) => join(homeOf(process.env), "agents", `${name}.json`);
+
+export function saveAgent(name: string, source: AgentSource): Promise<void> {
+  return replaceFile(fileOf(name), `${JSON.stringify({ format: FORMAT, ...source }, null, 2)}\n`);
+}
+
+async function savedAgent(name: string): Promise<AgentSource | undefined> {
+  const text = await readIfPresent(fileOf(name));
+  if (!text) return undefined;
+  try {
+    const saved = JSON.parse(text.toString()) as AgentSource & { format: number };
+    if (saved.format === FORMAT) return saved;
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+  }
+  throw new UsageError(
+    `${fileOf(name)} is damaged, or from a newer Perdure. Give the task's run command again to replace it.`,
+  );
+}
+
+export function forgetAgent(name: string): Promise<void> {
+  return rm(fileOf(name), { force: true });
+}
+
+/** @throws UsageError if the agent is wrongly defined, or its key is not in this process's environment */
+export async function makeAgent(name: string, source: AgentSource): Promise<LocalAgent> {
+  if ("flags" in source) return { agent: serveAgent(name, source.flags, process.env) };
+  const config = await loadConfig(source.config);
+  return { agent: serveAgent(name, agentIn(config, name, source.config), process.env), worker: config.worker };
+}
+
+/** The agent of that name, from `config` or as it was saved. Undefined if this home does not know it. */
+export async function localAgent(name: string, config?: string): Promise<LocalAgent | undefined> {
+  const source = config ? { config } : await savedAgent(name);
+  return source && makeAgent(name, source);
+}
+
+/** An agent that `run` made from its flags serves one task, and has a name that says so. */
+export const ONE_TASK_PREFIX = "run-";

@@ -1,0 +1,96 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { coloursFor, Narrator } from "../client/narration.js";
+import type { TaskClient } from "../client/task-client.js";
+import type { PerdureWorker } from "../worker/start-worker.js";
+import { EXIT } from "./exit.js";
+import { interruption } from "./interruption.js";
+import { commandFor, obstacles, printResult, say, type JsonFlag } from "./output.js";
+import type { LocalAgent } from "./saved-agents.js";
+
+const PROBE_TIMEOUT_MS = 3000;
+const PROBE_INTERVAL_MS = 3000;
+const WORKFLOW_QUEUE = 1;
+
+export interface ServingOptions extends JsonFlag {
+  /** Makes the task's agent, or gives undefined if this process does not know how. */
+  localAgent(): Promise<LocalAgent | undefined>;
+  /** Leave out the steps, which quote the pages. */
+  quiet?: boolean;
+}
+
+async function startLocalWorker(client: TaskClient, { agent, worker }: LocalAgent): Promise<PerdureWorker> {
+  const { startWorker } = await import("../worker/start-worker.js");
+  return startWorker(client.services, [agent], { ...worker, role: "all" });
+}
+
+/** Whether a worker has asked for this agent's tasks lately. The server goes on listing a dead one for minutes. */
+export async function hasPollers(client: TaskClient, agent: string): Promise<boolean> {
+  const [temporal, { agentQueue }] = await Promise.all([
+    client.services.temporal(),
+    import("../workflows/definitions.js"),
+  ]);
+  const queue = {
+    namespace: temporal.namespace,
+    taskQueue: { name: agentQueue(agent) },
+    taskQueueType: WORKFLOW_QUEUE,
+  };
+  return (await temporal.client.workflowService.describeTaskQueue(queue)).pollers.length > 0;
+}
+
+/** Whether a live worker serves the task, which only an answer from the workflow itself can show. */
+export async function isServed(client: TaskClient, id: string): Promise<boolean> {
+  const [{ client: temporal }, { stepQuery }] = await Promise.all([
+    client.services.temporal(),
+    import("../workflows/definitions.js"),
+  ]);
+  const probe = async () => {
+    const { agent } = await client.claimOf(id);
+    return (await hasPollers(client, agent)) && (await temporal.workflow.getHandle(id).query(stepQuery)) >= 0;
+  };
+  const [answer] = await Promise.allSettled([temporal.withDeadline(Date.now() + PROBE_TIMEOUT_MS, probe)]);
+  return answer.status === "fulfilled" && answer.value;
+}
+
+/** Shows a task until it ends or the user leaves, and serves it whenever nothing else does. Returns the exit status. */
+export async function followAndServe(client: TaskClient, id: string, options: ServingOptions): Promise<number> {
+  const narrator = new Narrator(coloursFor(process.stderr));
+  const interrupted = interruption();
+  const over = new AbortController();
+  interrupted.addEventListener("abort", () => over.abort());
+  const { signal } = over;
+  let worker: PerdureWorker | undefined;
+
+  const standBy = async () => {
+    for (let told = false; ; await sleep(PROBE_INTERVAL_MS, undefined, { signal })) {
+      if ((await client.services.records.readConclusion(id)) || (await isServed(client, id)) || signal.aborted)
+        continue;
+      const local = await options.localAgent();
+      if (local) return (worker = await startLocalWorker(client, local));
+      if (!told) say(`Waiting for a worker that serves the agent "${(await client.claimOf(id)).agent}".`);
+      told = true;
+    }
+  };
+  const serving = standBy();
+  const followed = client.result(id, {
+    signal,
+    ...(!options.quiet && {
+      onEvent: (event) => console.error(narrator.line(event)),
+      onStatus: (status) => obstacles(status).forEach(say),
+    }),
+  });
+  try {
+    return printResult(
+      await Promise.race([followed, serving.then(({ stopped }) => stopped).then(() => followed)]),
+      options,
+    );
+  } catch (error) {
+    if (!interrupted.aborted) throw error;
+    say(`\nThe task is not cancelled. Go on with it:  ${commandFor("attach", id)}`);
+    say(`Or end it:                                 ${commandFor("cancel", id)}`);
+    return EXIT.interrupted;
+  } finally {
+    over.abort();
+    await Promise.allSettled([serving, followed]);
+    await worker?.stop();
+  }
+}

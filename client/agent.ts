@@ -1,0 +1,113 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import type { ServedAgent } from "../activities/agent.js";
+import { checked, taskOf, type RunOptions } from "../src/session/options.js";
+import { semanticSteps, type RunResult, type TaskEvent } from "../src/session/trace.js";
+import { agentShape, serveAgent, type AgentConfig } from "../worker/agent-config.js";
+import type { PerdureWorker } from "../worker/start-worker.js";
+import { browserSchema, type BrowserOptions } from "../worker/worker-options.js";
+import { coloursFor, Narrator, printable } from "./narration.js";
+import type { TaskStatus } from "./status.js";
+import { TaskClient } from "./task-client.js";
+
+export interface AgentOptions extends AgentConfig {
+  /** With a name, a restarted program takes up a task by running its `id` again. @default none, and it cannot */
+  name?: string;
+  /** @default a headless local Chromium */
+  browser?: BrowserOptions;
+  /** Above 0, each step is printed to stderr. @default 1 */
+  verbose?: 0 | 1 | 2;
+  /** Where PERDURE_*, TEMPORAL_* and the providers' keys are read. @default process.env */
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface AgentRunOptions extends RunOptions {
+  /** An id never runs twice: running it again joins the task, or gives its result. @default a random one */
+  id?: string;
+}
+
+const optionsSchema = z.strictObject({
+  ...agentShape,
+  name: z.string().optional(),
+  browser: browserSchema.optional(),
+  verbose: z.literal([0, 1, 2]).optional(),
+  env: z.unknown().optional(),
+});
+
+/** A client and a worker in one. It starts nothing until its first run, and keeps its browser until `close`. */
+export class Agent {
+  private readonly served: ServedAgent;
+  private readonly closing = new AbortController();
+  private client: Promise<TaskClient> | undefined;
+  private worker: Promise<PerdureWorker> | undefined;
+  private last: Promise<unknown> = Promise.resolve();
+  readonly #options: Required<Pick<AgentOptions, "env" | "verbose">> & Pick<AgentOptions, "browser">;
+
+  constructor(options: AgentOptions) {
+    checked(optionsSchema, options, "The agent");
+    const { name = `agent-${randomUUID()}`, browser, verbose = 1, env = process.env, ...config } = options;
+    this.served = serveAgent(name, config, env);
+    this.#options = { browser, verbose, env };
+  }
+
+  /** Makes an agent, runs one task, and closes it. */
+  static async run(options: AgentOptions & AgentRunOptions): Promise<RunResult> {
+    const { id, instruction, startUrl, inputs, outputSchema, timeoutMs, ...rest } = options;
+    const agent = new Agent(rest);
+    try {
+      return await agent.run({ id, instruction, startUrl, inputs, outputSchema, timeoutMs });
+    } finally {
+      await agent.close();
+    }
+  }
+
+  /** Runs share the browser, so each waits for the one before, and starts on the page where that one ended. */
+  async run({ id, ...options }: AgentRunOptions): Promise<RunResult> {
+    taskOf(options);
+    const result = this.last.then(() => this.runAlone({ id, ...options }));
+    this.last = Promise.allSettled([result]);
+    return result;
+  }
+
+  /** A task that is under way is left to be taken up again, and its `run` rejects. */
+  async close(): Promise<void> {
+    this.closing.abort(new Error("The agent is closed."));
+    await this.last;
+    const [client, worker] = await Promise.allSettled([this.client, this.worker]);
+    if (worker.status === "fulfilled") await worker.value?.stop();
+    if (client.status === "fulfilled") await client.value?.close();
+  }
+
+  private async runAlone(options: AgentRunOptions): Promise<RunResult> {
+    const { signal } = this.closing;
+    signal.throwIfAborted();
+    const client = await (this.client ??= TaskClient.connect(this.#options));
+    const { services } = client;
+    const { id } = await client.start({ ...options, agent: this.served.name });
+    const worker = (await services.records.readConclusion(id))
+      ? undefined
+      : await (this.worker ??= this.startWorker(client));
+    const followed = client.result(id, { signal, ...this.narration(id) });
+    const result = await Promise.race([followed, worker?.stopped.then(() => followed) ?? followed]);
+    const { transcript = null } = (await services.records.readConclusion(id)) ?? {};
+    return { ...result, history: await semanticSteps(services.store.artifacts(id), transcript) };
+  }
+
+  private async startWorker({ services }: TaskClient): Promise<PerdureWorker> {
+    const { startWorker } = await import("../worker/start-worker.js");
+    return startWorker(services, [this.served], { slots: 1, browser: this.#options.browser, reuseBrowser: true });
+  }
+
+  /** That a task waits for a person is said even when nothing else is, or the program would seem to hang. */
+  private narration(id: string): { onEvent?: (event: TaskEvent) => void; onStatus: (status: TaskStatus) => void } {
+    const narrator = new Narrator(coloursFor(process.stderr));
+    const { verbose } = this.#options;
+    return {
+      ...(verbose > 0 && { onEvent: (event) => console.error(narrator.line(event)) }),
+      onStatus: ({ pending, problem }) => {
+        for (const { summary } of pending) console.error(printable(`${summary}\nThe task ${id} waits to be settled.`));
+        if (problem && verbose > 0) console.error(printable(problem));
+      },
+    };
+  }
+}

@@ -1,0 +1,58 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, UsageError } from "../src/loop/errors.js";
+import type { TaskResult } from "../src/loop/task.js";
+import { EventReader, type TaskEvent } from "../src/session/trace.js";
+import { StoreError } from "../src/store/backend.js";
+import type { Services } from "../worker/services.js";
+import { readStatus, type TaskStatus } from "./status.js";
+
+const STORE_POLL_MS = 100;
+const STATUS_POLL_MS = 500;
+
+export interface FollowOptions {
+  /** Called for each event of the task, from its first. */
+  onEvent?: (event: TaskEvent) => void;
+  /** Called when the state, the pending requests or the problem change. */
+  onStatus?: (status: TaskStatus) => void;
+  /** Stops the waiting, not the task. */
+  signal?: AbortSignal;
+}
+
+export async function follow(
+  services: Services,
+  id: string,
+  { onEvent, onStatus, signal }: FollowOptions,
+): Promise<TaskResult> {
+  const { records, store } = services;
+  const reader = new EventReader(store.artifacts(id));
+  let status: TaskStatus = { id, state: "queued", step: 0, url: null, pending: [] };
+  let told = "";
+  let statusDue = 0;
+  for (;;) {
+    let events: TaskEvent[] = [];
+    let result: TaskResult | undefined;
+    try {
+      const conclusion = await records.readConclusion(id);
+      result = conclusion?.result;
+      if (!result && Date.now() >= statusDue) {
+        status = await readStatus(services, id);
+        statusDue = Date.now() + STATUS_POLL_MS;
+      }
+      if (onEvent) events = await reader.read((conclusion ?? (await records.readProgress(id)))?.transcript ?? null);
+    } catch (error) {
+      const damaged = error instanceof StoreError && !error.transient;
+      // A damaged transcript spoils only the showing of it. With a damaged result there is nothing to wait for.
+      if (error instanceof UsageError || (damaged && error.message.includes("results/"))) throw error;
+      status = {
+        ...status,
+        problem: error instanceof StoreError ? error.message : `Cannot reach the Temporal server: ${messageOf(error)}`,
+      };
+    }
+    for (const event of events) onEvent?.(event);
+    if (result) return result;
+    const news = JSON.stringify([status.state, status.pending, status.problem]);
+    if (news !== told && status.state !== "finished") onStatus?.(status);
+    told = news;
+    await sleep(STORE_POLL_MS, undefined, { signal });
+  }
+}

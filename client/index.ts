@@ -1,0 +1,35 @@
+export { Agent, type AgentOptions, type AgentRunOptions } from "./agent.js";
+export { defineConfig, type PerdureConfig } from "./config.js";
+export type { FollowOptions } from "./follow.js";
+export type { TaskStatus } from "./status.js";
+export { TaskClient, type SettleOptions, type StartOptions, type TaskSummary } from "./task-client.js";
+
+export type { AgentConfig } from "../worker/agent-config.js";
+export type { BrowserOptions } from "../worker/worker-options.js";
+
+export { HistoryManager } from "../src/session/history-manager.js";
+export type { Verifier } from "../src/session/model-steps.js";
+export type { RunOptions } from "../src/session/options.js";
+export type { DescribedWrite, Reconcile } from "../src/session/reconcile.js";
+export { Session, type SessionOptions } from "../src/session/session.js";
+export type { RunResult, SemanticStep, TaskEvent } from "../src/session/trace.js";
+
+export type { ModelAdapter, ModelReply, ModelRequest } from "../src/models/adapter.js";
+export { AnthropicAdapter } from "../src/models/anthropic.js";
+export { CustomAdapter } from "../src/models/custom.js";
+export { GoogleAdapter } from "../src/models/google.js";
+export { ModelError } from "../src/models/model-error.js";
+export { OpenAIAdapter } from "../src/models/openai.js";
+
+export { ActionRouter } from "../src/tools/action-router.js";
+
+export { CdpConnection } from "../src/browser/cdp-connection.js";
+export { CDPTab } from "../src/browser/cdp-tab.js";
+export { launchChrome } from "../src/browser/launch.js";
+
+export type { Action, TaskState } from "../src/loop/actions.js";
+export { UsageError } from "../src/loop/errors.js";
+export { PerceptionLoop } from "../src/loop/perception-loop.js";
+export { StateStore } from "../src/loop/state.js";
+export type { Steps, TokenUsage } from "../src/loop/steps.js";
+export type { TaskResult } from "../src/loop/task.js";

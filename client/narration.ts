@@ -1,0 +1,61 @@
+import pc from "picocolors";
+import type { TaskResult } from "../src/loop/task.js";
+import { clip, count, oneLine } from "../src/loop/text.js";
+import { writeLine } from "../src/session/prompts.js";
+import type { TaskEvent } from "../src/session/trace.js";
+
+export type Colours = ReturnType<typeof pc.createColors>;
+
+export function coloursFor(stream: NodeJS.WriteStream): Colours {
+  return pc.createColors(stream.isTTY === true && !process.env.NO_COLOR);
+}
+
+/** Pages and models write this text, and must not be able to drive a terminal with it. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
+}
+
+/** Puts a task's events into lines for a person. */
+export class Narrator {
+  private step = 0;
+
+  constructor(private readonly colours: Colours) {}
+
+  line(event: TaskEvent): string {
+    const { bold, cyan, dim, green, red, yellow } = this.colours;
+    const short = (text: string, limit = 160) => printable(clip(oneLine(text), limit));
+    const opens = (event.type === "thinking" || event.type === "call") && event.step !== this.step;
+    if (opens) this.step = event.step;
+    const margin = `${bold((opens ? String(event.step) : "").padStart(3))}  `;
+    switch (event.type) {
+      case "page":
+        return margin + dim(`at ${short(event.url)}`);
+      case "note":
+        return margin + yellow(short(event.text, 600));
+      case "thinking":
+        return margin + short(event.text, 300);
+      case "call":
+        return `${margin}${cyan(short(event.tool))} ${dim(short(JSON.stringify(event.input), 120))}`;
+      case "result":
+        return `${margin}${event.ok ? green("✓") : red("✗")} ${short(event.text.replace(/<\/?page_content>/g, ""), event.ok ? 160 : 300)}`;
+      case "write":
+        return margin + (event.write.outcome === "answered" ? bold : yellow)(`→ ${short(writeLine(event.write), 400)}`);
+      case "compaction":
+        return margin + dim("Older steps were summarised.");
+    }
+  }
+
+  verdict({ status, reason, steps, writes, recoveries }: TaskResult): string {
+    const { green, red } = this.colours;
+    const doubts = writes.filter(({ outcome }) => outcome === "in_doubt").length;
+    const facts = [
+      count(steps, "step"),
+      `${count(writes.filter(({ outcome }) => outcome !== "blocked").length, "write")} sent`,
+      doubts > 0 && red(`${doubts} in doubt`),
+      recoveries > 0 && `recovered ${count(recoveries, "time")}`,
+    ];
+    const head =
+      status === "success" ? green("Success") : red(status === "maxSteps" ? "Out of steps" : `Failure (${reason})`);
+    return `${head}: ${facts.filter(Boolean).join(", ")}.`;
+  }
+}

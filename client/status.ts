@@ -1,0 +1,83 @@
+import type { WorkflowExecutionDescription } from "@temporalio/client";
+import { closingOf, initialState } from "../src/loop/state.js";
+import type { PendingRequest, TaskResult } from "../src/loop/task.js";
+import { conclude } from "../src/session/conclusion.js";
+import type { Conclusion } from "../src/store/task-records.js";
+import type { Services } from "../worker/services.js";
+import type { Standing } from "../workflows/definitions.js";
+
+const DESCRIBE_TIMEOUT_MS = 10_000;
+
+export interface TaskStatus {
+  id: string;
+  state: "queued" | "running" | "waiting" | "paused" | "finished";
+  step: number;
+  url: string | null;
+  pending: PendingRequest[];
+  /** What is holding the task up and being tried again, such as a model that is down or a full disk. */
+  problem?: string;
+  result?: TaskResult;
+}
+
+/** Needs no worker, and for a finished task no server. */
+export async function readStatus(services: Services, id: string): Promise<TaskStatus> {
+  const { records } = services;
+  const concluded = await records.readConclusion(id);
+  if (concluded) return finished(concluded);
+  const [progress, workflow] = await Promise.all([records.readProgress(id), describe(services, id)]);
+  const place = { step: progress?.step ?? 0, url: progress?.url ?? null };
+  if (!workflow) {
+    const problem =
+      "The Temporal server does not know this task. Is TEMPORAL_ADDRESS the one that it was started with?";
+    return { id, state: "queued", ...place, pending: [], ...((await records.hasBegun(id)) && { problem }) };
+  }
+  if (workflow.status.name !== "RUNNING" && workflow.status.name !== "CONTINUED_AS_NEW") {
+    return finished(
+      (await records.readConclusion(id)) ?? (await concludeFromOutside(services, id, workflow.status.name)),
+    );
+  }
+  const { state, pending } = standingOf(workflow);
+  const failure = workflow.raw.pendingActivities?.find(({ lastFailure }) =>
+    /^(Model|Store)Error$/.test(lastFailure?.applicationFailureInfo?.type ?? ""),
+  );
+  const problem = failure?.lastFailure?.message;
+  return {
+    id,
+    state,
+    ...place,
+    pending: pending.map(({ id, kind, summary }) => ({ id, kind, summary })),
+    ...(problem && { problem }),
+  };
+}
+
+export function standingOf({ memo }: WorkflowExecutionDescription): Standing {
+  return (memo?.perdure as Standing | undefined) ?? { state: "queued", pending: [] };
+}
+
+async function describe(services: Services, id: string): Promise<WorkflowExecutionDescription | undefined> {
+  const [{ client }, { WorkflowNotFoundError }] = await Promise.all([
+    services.temporal(),
+    import("@temporalio/client"),
+  ]);
+  try {
+    return await client.withDeadline(Date.now() + DESCRIBE_TIMEOUT_MS, () => client.workflow.getHandle(id).describe());
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return undefined;
+    throw error;
+  }
+}
+
+function finished({ result, step, url }: Conclusion): TaskStatus {
+  return { id: result.id, state: "finished", step, url, pending: [], result };
+}
+
+/** A workflow that was terminated in Temporal had no chance to leave a result, so it gets what the store can tell. */
+async function concludeFromOutside({ records, store }: Services, id: string, how: string): Promise<Conclusion> {
+  const { step = 0, transcript = null } = (await records.readProgress(id)) ?? {};
+  const result = `The workflow ended as ${how} outside Perdure. The list of writes may lack those of its last step.`;
+  const closing = closingOf(
+    { ...initialState(), step, transcript },
+    { status: "failure", reason: "cancelled", result },
+  );
+  return records.conclude(await conclude(id, closing, store.artifacts(id)));
+}

@@ -1,0 +1,178 @@
+import { randomBytes } from "node:crypto";
+import { UsageError } from "../src/loop/errors.js";
+import type { TaskResult } from "../src/loop/task.js";
+import { clip } from "../src/loop/text.js";
+import type { Settlement } from "../src/loop/writes.js";
+import { taskOf, type RunOptions } from "../src/session/options.js";
+import { EventReader, type TaskEvent } from "../src/session/trace.js";
+import { inBatches } from "../src/store/store.js";
+import type { Claim } from "../src/store/task-records.js";
+import { checkAgentName } from "../worker/agent-config.js";
+import { Services } from "../worker/services.js";
+import { follow, type FollowOptions } from "./follow.js";
+import { readStatus, standingOf, type TaskStatus } from "./status.js";
+
+export interface TaskClientOptions {
+  /** Where PERDURE_* and TEMPORAL_* are read. @default process.env */
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface StartOptions extends RunOptions {
+  /** An id never runs twice: starting it again joins the task that has it. @default a random one */
+  id?: string;
+  /** @default "default" */
+  agent?: string;
+}
+
+export interface TaskSummary extends TaskStatus {
+  instruction: string;
+  agent: string;
+  createdAt: string;
+}
+
+export interface SettleOptions {
+  /** @default the one request that is pending */
+  request?: string;
+  /** Never ask about this endpoint again, in any task. Only with `resend`. @default false */
+  markSafe?: boolean;
+}
+
+/** Starts, follows and directs tasks. It runs none itself: that takes a worker. */
+export class TaskClient {
+  /** @internal */
+  constructor(/** @internal */ readonly services: Services) {}
+
+  static async connect({ env = process.env }: TaskClientOptions = {}): Promise<TaskClient> {
+    return new TaskClient(await Services.open(env));
+  }
+
+  /** Resolves once the task is accepted, which is the point from which it cannot be lost. */
+  async start({ id = newId(), agent = "default", ...options }: StartOptions): Promise<{ id: string; agent: string }> {
+    const task = taskOf(options);
+    const claim = { id: checkId(id), agent: checkAgentName(agent), task, createdAt: new Date().toISOString() };
+    // An id must not be used up by a start that the server never heard of.
+    if (!(await this.services.records.readClaim(id))) await this.services.temporal();
+    const standing = await this.services.records.claim(claim);
+    const { instruction, startUrl } = standing.task;
+    if (instruction !== task.instruction || (task.startUrl && startUrl !== task.startUrl)) {
+      const other =
+        instruction === task.instruction ? `start page, ${startUrl}` : `instruction, "${clip(instruction, 200)}"`;
+      throw new UsageError(`The id "${id}" belongs to a task with another ${other}. Use a new id.`);
+    }
+    await this.launch(standing);
+    return { id, agent: standing.agent };
+  }
+
+  async status(id: string): Promise<TaskStatus> {
+    await this.claimOf(id);
+    return readStatus(this.services, id);
+  }
+
+  /** Every task of the store, newest first. */
+  async list(): Promise<TaskSummary[]> {
+    return inBatches(await this.services.records.listClaims(), async ({ id, task, agent, createdAt }) => {
+      return { ...(await readStatus(this.services, id)), instruction: task.instruction, agent, createdAt };
+    });
+  }
+
+  /** What the task has done so far. It is empty once the task has been pruned. */
+  async events(id: string): Promise<TaskEvent[]> {
+    const { records, store } = this.services;
+    await this.claimOf(id);
+    const progress = (await records.readConclusion(id)) ?? (await records.readProgress(id));
+    return new EventReader(store.artifacts(id)).read(progress?.transcript ?? null);
+  }
+
+  /** Waits for the task to end, through any outage of the server or the store. */
+  async result(id: string, options: FollowOptions = {}): Promise<TaskResult> {
+    await this.launch(await this.claimOf(id));
+    return follow(this.services, id, options);
+  }
+
+  /** Takes effect between actions, once a worker serves the task. Does nothing to a finished one. */
+  async cancel(id: string): Promise<void> {
+    if ((await this.status(id)).state === "finished") return;
+    await this.launch(await this.claimOf(id));
+    await (await this.services.temporal()).client.workflow.getHandle(id).cancel();
+  }
+
+  /** Answers a repeat. */
+  async settle(id: string, decision: Settlement, { request, markSafe }: SettleOptions = {}): Promise<void> {
+    if (!["resend", "arrived", "stop"].includes(decision)) {
+      throw new UsageError(`"${decision}" is not an answer to a repeat. Give resend, arrived or stop.`);
+    }
+    if (markSafe && decision !== "resend") throw new UsageError("An endpoint can be marked safe only with resend.");
+    if ((await this.status(id)).state === "finished") throw new UsageError(`The task "${id}" has finished.`);
+    const workflow = (await this.services.temporal()).client.workflow.getHandle(id);
+    const { pending } = standingOf(await workflow.describe());
+    const chosen = pending.find((each) => each.id === (request ?? each.id));
+    if (!chosen) {
+      const waiting =
+        pending.length > 0 ? `It waits for ${pending.map((each) => each.id).join(", ")}.` : "It waits for none.";
+      throw new UsageError(`The task "${id}" has no pending repeat${request ? ` "${request}"` : ""}. ${waiting}`);
+    }
+    if (markSafe) await this.services.records.markSafe(chosen.endpoint);
+    const { decisionSignal } = await import("../workflows/definitions.js");
+    await workflow.signal(decisionSignal, { request: chosen.id, decision });
+  }
+
+  /** Deletes the screenshots, checkpoints and transcripts of tasks that finished longer ago than this. */
+  async prune({ olderThanMs }: { olderThanMs: number }): Promise<{ tasks: string[]; artifacts: number }> {
+    const { records } = this.services;
+    const pruned = { tasks: [] as string[], artifacts: 0 };
+    for (const { id } of await records.listClaims()) {
+      const conclusion = await records.readConclusion(id);
+      if (!conclusion || !(Date.parse(conclusion.finishedAt) <= Date.now() - olderThanMs)) continue;
+      const deleted = await records.prune(conclusion);
+      if (deleted > 0) pruned.tasks.push(id);
+      pruned.artifacts += deleted;
+    }
+    return pruned;
+  }
+
+  close(): Promise<void> {
+    return this.services.close();
+  }
+
+  /** @internal */
+  async claimOf(id: string): Promise<Claim> {
+    const claim = await this.services.records.readClaim(id);
+    if (claim) return claim;
+    throw new UsageError(
+      `There is no task "${clip(id, 200)}" in the store at ${this.services.store.backend.location}.`,
+    );
+  }
+
+  /** Starts the claim's workflow unless it has been started. A crash after claiming leaves that to whoever comes next. */
+  private async launch({ id, agent, task }: Claim): Promise<void> {
+    const { records } = this.services;
+    if ((await records.hasBegun(id)) || (await records.readConclusion(id))) return;
+    const [{ client }, { WorkflowExecutionAlreadyStartedError }, { agentQueue, TASK_WORKFLOW }] = await Promise.all([
+      this.services.temporal(),
+      import("@temporalio/client"),
+      import("../workflows/definitions.js"),
+    ]);
+    try {
+      const once = { workflowIdReusePolicy: "REJECT_DUPLICATE", workflowIdConflictPolicy: "USE_EXISTING" } as const;
+      await client.workflow.start(TASK_WORKFLOW, {
+        workflowId: id,
+        taskQueue: agentQueue(agent),
+        args: [{ task }],
+        ...once,
+      });
+    } catch (error) {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+    }
+  }
+}
+
+export function newId(): string {
+  return `task-${randomBytes(6).toString("hex")}`;
+}
+
+export function checkId(id: string): string {
+  if (typeof id === "string" && /^[^\p{C}\s]([^\p{C}]{0,198}[^\p{C}\s])?$/u.test(id)) return id;
+  throw new UsageError(
+    `${JSON.stringify(clip(String(id), 50))} is not an id. Give 1 to 200 printable characters, with no space at either end.`,
+  );
+}
