@@ -82,7 +82,7 @@ export class PageActivity {
     session.on("Network.loadingFinished", ({ requestId }) => this.endRequest(requestId));
     session.on("Network.loadingFailed", ({ requestId }) => this.endRequest(requestId));
     session.on("Network.responseReceived", ({ requestId, type, response }) => {
-      // A body that no script reads is never reported as finished, so the headers have to do for those.
+      // A body that no script reads is never reported as finished. One that is read is waited for in the page.
       const bodiless = response.status === 204 || response.status >= 400 || type === "Fetch";
       if (response.mimeType === "text/event-stream" || (bodiless && type !== "Document")) this.endRequest(requestId);
     });

@@ -26,7 +26,10 @@ export function isControlRole(role: string): boolean {
 export function nameOf(element: Element): string {
   const name = computeAccessibleName(element, { computedStyleSupportsPseudoElements: false });
   const fallback = () => {
-    if (isField(element)) return element.getAttribute("placeholder") ?? element.getAttribute("name") ?? "";
+    if (isField(element)) {
+      // A styled checkbox is hidden behind its label, and so has no name by the standard.
+      return element.labels?.[0]?.innerText || element.getAttribute("placeholder") || element.name;
+    }
     const role = roleOf(element);
     const byContent = role === "generic" || role === "button" || role === "link";
     return byContent ? ((element as HTMLElement).innerText ?? "") : "";

@@ -12,13 +12,14 @@ const INPUT_EVENTS =
 function install(key: symbol): void {
   const { setTimeout: later, clearTimeout: cancel, requestAnimationFrame: nextFrame } = window;
   const now = performance.now.bind(performance);
-  const timers = new Map<number, number>();
+  /** The timers that are set and the responses that are being read, with when each began. */
+  const timers = new Map<number | object, number>();
   const streaks = new Map<string, number>();
   const clocks = new Set<string>();
   let stirred = false;
   let timerEnded: (() => void) | undefined;
 
-  const forget = (id: number) => {
+  const forget = (id: number | object) => {
     if (timers.delete(id)) timerEnded?.();
   };
   const isEffect = (callback: () => void, delay: number): boolean => {
@@ -48,6 +49,15 @@ function install(key: symbol): void {
       Reflect.apply(target, window, args);
     },
   });
+  for (const method of ["json", "text", "arrayBuffer", "blob", "formData"]) {
+    const read = Reflect.get(Response.prototype, method) as () => Promise<unknown>;
+    const apply = (target: typeof read, response: Response) => {
+      const body = Reflect.apply(target, response, []);
+      timers.set(body, now());
+      return body.finally(() => forget(body));
+    };
+    Reflect.set(Response.prototype, method, new Proxy(read, { apply }));
+  }
   for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => streaks.clear(), true);
   addEventListener("scroll", () => (stirred = true), { capture: true, passive: true });
 

@@ -63,7 +63,7 @@ export class OriginGuard implements TunnelOwner {
 
   changed(): void {
     for (const tunnel of this.tunnels) {
-      if (tunnel.hungUp && !tunnel.closed && !this.guarded(tunnel)) tunnel.passOnHangUp();
+      if (tunnel.hungUpAt && !tunnel.closed && !this.guarded(tunnel)) tunnel.passOnHangUp();
       if (tunnel.closed) this.tunnels.delete(tunnel);
     }
     for (const write of this.writes) this.schedule(write);
@@ -71,10 +71,12 @@ export class OriginGuard implements TunnelOwner {
 
   private schedule(write: WatchedWrite): void {
     const carriers = [...this.tunnels].filter((tunnel) => mayCarry(tunnel, write));
-    const dead = carriers.filter((tunnel) => tunnel.hungUp);
-    const live = carriers.filter((tunnel) => !tunnel.hungUp);
-    const awaited = (tunnel: Tunnel) => tunnel.awaitingReply;
-    const hopeless = live.length === 0 || (dead.some(awaited) && !live.some(awaited));
+    const dead = carriers.filter((tunnel) => tunnel.hungUpAt);
+    const live = carriers.filter((tunnel) => !tunnel.hungUpAt);
+    // A connection died owing a reply, and none that owed one at that time is left. Later ones are the page's polls.
+    const suspect = ({ awaitingSince, hungUpAt = 0 }: Tunnel) =>
+      awaitingSince !== undefined && !live.some((other) => (other.awaitingSince ?? Infinity) < hungUpAt);
+    const hopeless = live.length === 0 || dead.some(suspect);
     const delay = dead.length === 0 ? undefined : hopeless ? GRACE_MS : HIDING_LIMIT_MS;
     if (delay === write.delay) return;
     clearTimeout(write.timer);
@@ -89,5 +91,5 @@ export class OriginGuard implements TunnelOwner {
 
 /** In the clear, a connection on which the site spoke last has been answered. Under TLS that proves nothing. */
 function mayCarry(tunnel: Tunnel, write: WatchedWrite): boolean {
-  return tunnel.sentAt > write.since && (tunnel.encrypted === true || tunnel.awaitingReply);
+  return tunnel.sentAt > write.since && (tunnel.encrypted === true || tunnel.awaitingSince !== undefined);
 }

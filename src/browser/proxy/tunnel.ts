@@ -21,11 +21,11 @@ export interface TunnelOwner {
 export class Tunnel {
   /** When bytes last went to the site. */
   sentAt = 0;
-  /** The site has said nothing since. */
-  awaitingReply = false;
+  /** Since when the site has owed a reply; undefined if it spoke last. */
+  awaitingSince: number | undefined;
   encrypted: boolean | undefined;
-  /** The site has hung up. Chromium does not know until `passOnHangUp`. */
-  hungUp = false;
+  /** When the site hung up. Chromium does not know until `passOnHangUp`. */
+  hungUpAt: number | undefined;
   closed = false;
   private heldAlert: Buffer | undefined;
   private alertTimer: NodeJS.Timeout | undefined;
@@ -61,10 +61,10 @@ export class Tunnel {
   private send(chunk: Buffer): void {
     if (!this.owner.mayForward()) return this.destroy();
     // What is dropped here never reached the site, so Chromium may safely send it again once it hears of the hang-up.
-    if (this.hungUp) return;
+    if (this.hungUpAt) return;
     this.encrypted ??= chunk[0] === TLS_HANDSHAKE;
     this.sentAt = this.owner.tick();
-    this.awaitingReply = true;
+    this.awaitingSince ??= this.sentAt;
     if (!this.site.write(chunk)) this.browser.pause();
   }
 
@@ -78,7 +78,7 @@ export class Tunnel {
     }
     if (alertAt === 0) return;
     const interim = !this.encrypted && /^HTTP\/1\.\d 10[023][^]*\r\n\r\n$/.test(chunk.toString("latin1", 0, 4096));
-    if (!interim || chunk.includes("\r\n\r\nHTTP/")) this.awaitingReply = false;
+    if (!interim || chunk.includes("\r\n\r\nHTTP/")) this.awaitingSince = undefined;
     if (!this.browser.write(chunk.subarray(0, alertAt))) this.site.pause();
     this.owner.changed(this);
   }
@@ -90,9 +90,9 @@ export class Tunnel {
   }
 
   private onHangUp(): void {
-    if (this.hungUp || this.closed) return;
+    if (this.hungUpAt || this.closed) return;
     clearTimeout(this.alertTimer);
-    this.hungUp = true;
+    this.hungUpAt = this.owner.tick();
     this.browser.resume();
     this.owner.changed(this);
   }

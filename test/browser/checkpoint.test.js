@@ -1,0 +1,106 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { build } from "esbuild";
+import { openSite } from "../support/browser.js";
+import { ROOT } from "../support/home.js";
+import { redirect, startSite } from "../support/site.js";
+import { navigate } from "../support/view.js";
+
+test("cookies, HttpOnly and session ones too, and the web storage of every origin come back", async (t) => {
+  const report = `<script>document.write(localStorage.kept + " " + sessionStorage.tab)</script>`;
+  const other = await startSite(t, { "/set": `<script>localStorage.kept = "elsewhere"</script>`, "/": report });
+  const { site, browser: first } = await openSite(t, {
+    "/": (_, response) => {
+      response.setHeader("set-cookie", ["session=s1; HttpOnly", "lasting=l1; Max-Age=9999; SameSite=Strict"]);
+      return `<script>localStorage.kept = "日本"; sessionStorage.tab = "mine"</script>`;
+    },
+    "/report": ({ headers }) => `<p>${headers.cookie.split("; ").sort()}</p>${report}`,
+  });
+  await first.call(navigate(`${other.url}/set`));
+  await first.call(navigate(`${site.url}/report`));
+  const before = site.requests.length;
+  const browser = await first.recover();
+  assert.match(browser.page, /lasting=l1,session=s1\n- text: 日本 mine/);
+  assert.deepEqual(
+    site.requests
+      .slice(before)
+      .map(({ path }) => path)
+      .filter((path) => path !== "/favicon.ico"),
+    ["/report"],
+  );
+  await browser.call(navigate(other.url));
+  assert.match(browser.page, /elsewhere undefined/);
+});
+
+test("tabs, the active one and the scroll position come back", async (t) => {
+  const { browser: first } = await openSite(t, {
+    "/": '<a href="/two" target="_blank">Open</a><p style="margin:1000px 0">Far down</p>',
+    "/two": "Two",
+  });
+  await first.call(first.click("Open"), ["browser_scroll", { direction: "down", amount: 5, tab_id: "t1" }]);
+  const browser = await first.recover();
+  assert.match(browser.page, /Tabs: t1 \(active\) \S+, t2 \S+\/two\n[^]*600 pixels above[^]*Far down/);
+});
+
+test("a React form notices its restored values, those that appear late too", async (t) => {
+  const contents = `import { useState } from "react"; import { createRoot } from "react-dom/client";
+    function Form() {
+      const [values, set] = useState({ name: "", kind: "a", urgent: false, why: "" });
+      const bind = (key, as = "value") => ({ "aria-label": key, [as]: values[key], onChange: (e) => set((v) => ({ ...v, [key]: e.target[as] })) });
+      return <><input {...bind("name")} /><select {...bind("kind")}><option>a</option><option>b</option></select>
+        <input type="checkbox" {...bind("urgent", "checked")} />{values.urgent && <textarea {...bind("why")} />}
+        <button onClick={() => fetch("/pay", { method: "POST", body: JSON.stringify(values) })}>Send</button></>;
+    }
+    createRoot(document.querySelector("div")).render(<Form />);`;
+  const { outputFiles } = await build({
+    stdin: { contents, loader: "jsx", resolveDir: ROOT },
+    bundle: true,
+    minify: true,
+    write: false,
+    jsx: "automatic",
+  });
+  const { site, browser: first } = await openSite(t, `<div></div><script>${outputFiles[0].text}</script>`);
+  await first.call(first.fill('"name"', "Ann"), first.fill('"kind"', "b"), first.fill('"urgent"', true));
+  await first.call(first.fill('"why"', "late"));
+  const browser = await first.recover();
+  assert.doesNotMatch(browser.notes, /did not come back/);
+  await browser.call(browser.click("Send"));
+  assert.deepEqual(JSON.parse(site.writes[0].body), { name: "Ann", kind: "b", urgent: true, why: "late" });
+});
+
+test("the model is told which values did not come back, and hidden or untouched fields are the site's own", async (t) => {
+  let loads = 0;
+  const { site, browser: first } = await openSite(t, {
+    "/": () => `<form method="post" action="/pay"><input type="hidden" name="token" value="${++loads}"><input name="next" value="${loads}">
+      <input aria-label="PIN" type="password"><input aria-label="Note" name="note">${loads === 1 ? '<input aria-label="Once">' : ""}<button>Send</button></form>`,
+  });
+  await first.call(first.fill("PIN", "hunter2"), first.fill("Note", "kept"), first.fill("Once", "lost"));
+  assert.doesNotMatch((await first.artifacts.get(first.checkpoint)).toString(), /hunter2/);
+  const browser = await first.recover();
+  assert.match(browser.notes, /did not come back: the value of textbox "PIN"; the value of textbox "Once"\./);
+  await browser.call(browser.click("Send"));
+  assert.deepEqual(site.writes[0].form, { token: "2", next: "2", note: "kept" });
+});
+
+test("values are not put into another page that the address now leads to", async (t) => {
+  let loads = 0;
+  const form = '<input aria-label="Sum" name="sum">';
+  const { browser: first } = await openSite(t, {
+    "/": (_, response) => (++loads === 1 ? form : redirect(response, "/other")),
+    "/other": form,
+  });
+  await first.call(first.fill("Sum", "900"));
+  const browser = await first.recover();
+  assert.match(browser.notes, /now leads to \S+\/other, and anything entered on it/);
+  assert.doesNotMatch(browser.page, /: 900/);
+});
+
+test("the result of a POST is restored by GET", async (t) => {
+  const { site, browser: first } = await openSite(t, '<form method="post" action="/pay"><button>Send</button></form>');
+  await first.call(first.click("Send"));
+  await first.recover();
+  assert.deepEqual(
+    site.requests.filter(({ path }) => path === "/pay").map(({ method }) => method),
+    ["POST", "GET"],
+  );
+});

@@ -1,0 +1,33 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { judge, runLane } from "./lane.js";
+import { planSlice } from "./plan.js";
+
+const SEED = 2;
+
+test(`one fault of each kind repeats no write, loses no task and hides no doubt (seed ${SEED})`, async (t) => {
+  const faults = planSlice(SEED);
+  for (const task of await runLane(t, faults, { leaseTimeoutMs: 4000 })) {
+    assert.deepEqual(
+      { ...judge(task), problems: task.problems },
+      { duplicates: 0, unpaid: 0, unreported: 0, problems: [] },
+    );
+  }
+  assert.deepEqual(
+    faults.filter((fault) => !fault.struck),
+    [],
+  );
+});
+
+test("with the journal switched off, the same suite finds duplicates", async (t) => {
+  const faults = planSlice(SEED).filter(({ moment }) => moment === "sent");
+  await runLane(t, faults, { journal: false, leaseTimeoutMs: 4000 });
+  assert.deepEqual(
+    faults
+      .filter(({ payments }) => payments > 1)
+      .map(({ kind }) => kind)
+      .slice(0, 1),
+    ["kill -9"],
+  );
+  assert.ok(faults.find(({ kind }) => kind === "504").payments > 1);
+});

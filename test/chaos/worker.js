@@ -1,0 +1,44 @@
+// A real worker, which also tells its parent of each boundary of a write and waits there until told to go on.
+import { createWorker } from "perdure/worker";
+import { Gate } from "../../dist/src/browser/gate.js";
+import { LeaseProxy } from "../../dist/src/browser/proxy/lease-proxy.js";
+import { BrowserSteps } from "../../dist/src/session/browser-steps.js";
+
+const { agent, journal } = JSON.parse(process.argv[2]);
+const waiting = new Map();
+let serial = 0;
+
+process.on("message", (id) => waiting.get(id)?.());
+function reach(boundary) {
+  return new Promise((resolve) => {
+    waiting.set(++serial, resolve);
+    process.send({ boundary, id: serial });
+  });
+}
+
+const { reset } = Gate.prototype;
+Gate.prototype.reset = function (keeper) {
+  process.send({ holding: true });
+  const admit = async (write) => {
+    await reach("unrecorded");
+    const admission = journal ? await keeper.admit(write) : "send";
+    if (admission === "send") await reach("recorded");
+    return admission;
+  };
+  reset.call(this, { ...keeper, admit });
+};
+if (!journal) LeaseProxy.prototype.watchWrite = () => () => {};
+
+const { act } = BrowserSteps.prototype;
+BrowserSteps.prototype.act = async function (input) {
+  const acted = await act.call(this, input);
+  if (acted.endings.some(({ outcome }) => outcome === "answered")) await reach("answered");
+  return acted;
+};
+
+const worker = await createWorker({ agents: { default: agent }, slots: 2 });
+process.on("SIGTERM", () => worker.stop());
+process.on("disconnect", () => process.exit());
+process.send({ ready: true });
+await worker.stopped;
+process.exit();

@@ -1,0 +1,92 @@
+import { after } from "node:test";
+import { BrowserHost } from "../../dist/src/browser/browser-host.js";
+import { startChromium } from "../../dist/src/browser/launch.js";
+import { matchRequests } from "../../dist/src/browser/safe-to-repeat.js";
+import { emptyJournal, Journal } from "../../dist/src/loop/journal.js";
+import { BrowserSteps } from "../../dist/src/session/browser-steps.js";
+import { Store } from "../../dist/src/store/store.js";
+import { Catalog } from "../../dist/src/tools/catalog.js";
+import { startSite } from "./site.js";
+import { viewOf } from "./view.js";
+
+let shared;
+after(async () => (await shared)?.chromium.kill());
+
+async function launch() {
+  const chromium = await startChromium({ args: ["--ignore-certificate-errors"] });
+  return { chromium, host: await BrowserHost.own(chromium.connection) };
+}
+
+/** A pooled browser with its gate and proxy, driven by tool calls as a model would, but with no loop around it. */
+export async function openBrowser(t, startUrl, { safeToRepeat = [], admit, from } = {}) {
+  const context = await (await (shared ??= launch())).host.createContext();
+  t.after(() => context.close());
+  const artifacts = from?.artifacts ?? Store.inMemory().artifacts("test");
+  const data = from?.data ?? emptyJournal();
+  const journal = new Journal(data);
+  const epoch = (from?.epoch ?? 0) + 1;
+  if (from) journal.closeEpoch();
+  journal.openEpoch(epoch);
+  const steps = new BrowserSteps({
+    ...{ context, artifacts, epoch, safeToRepeat: matchRequests(safeToRepeat) },
+    task: async () => ({ instruction: "Test", startUrl }),
+    admit: admit ?? (async (write) => journal.admit(write)),
+  });
+  let step = 0;
+  const browser = { context, artifacts, data, journal, epoch, steps };
+
+  async function absorb({ sight, endings, results = [], kind }) {
+    journal.end(endings);
+    browser.held = kind === "held" || !sight ? journal.nextRepeat() : undefined;
+    if (!sight) return undefined;
+    const { text, notes, screenshot } = await artifacts.getJson(sight.observation);
+    Object.assign(browser, viewOf(text), {
+      notes: notes.join("\n"),
+      screenshot,
+      checkpoint: sight.checkpoint ?? browser.checkpoint,
+    });
+    const last = results.at(-1);
+    return (
+      last && {
+        ok: last.ok,
+        ran: results.length,
+        text: last.full ? (await artifacts.get(last.full)).toString() : last.text,
+      }
+    );
+  }
+
+  /** Returns the result of the last call that ran, or undefined if a write is held. */
+  browser.call = async (...calls) => {
+    journal.acknowledge([], journal.answeredIn(epoch));
+    const lowered = new Catalog().lower(calls.map(([name, input = {}]) => ({ name, input })));
+    const refused = lowered.find((call) => call.error);
+    if (refused) return { ok: false, ran: 0, text: refused.error };
+    return absorb(await steps.act({ step: ++step, epoch, actions: lowered.map(({ action }) => action) }));
+  };
+  browser.settle = async (settlement) => {
+    const { write } = browser.held;
+    journal.settle(browser.held, settlement);
+    return absorb(
+      await steps.act({ step, epoch, actions: [], release: { write: write.id, send: settlement === "resend" } }),
+    );
+  };
+  browser.look = async () => absorb(await steps.observe({ step, checkpoint: from?.checkpoint ?? null }));
+  browser.outcomes = () => data.entries.map(({ state, status }) => `${state} ${status}`);
+  /** The same task in a new browser, as after a crash. */
+  browser.recover = async () => {
+    await context.close();
+    return openBrowser(t, startUrl, { safeToRepeat, from: browser });
+  };
+  await browser.look();
+  return browser;
+}
+
+/** `routes` may be just the HTML of "/". */
+export async function openSite(t, routes, options = {}) {
+  const site = await startSite(
+    t,
+    typeof routes === "string" ? { "/": routes, "POST /pay": "<h1>Sent</h1>" } : routes,
+    options,
+  );
+  return { site, browser: await openBrowser(t, site.url, options) };
+}
