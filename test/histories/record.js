@@ -1,0 +1,76 @@
+// Records today's workflow code as histories, into a folder that must be new: node test/histories/record.js NAME
+import { mkdirSync, writeFileSync } from "node:fs";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import proto from "@temporalio/proto";
+import { makeHome, waitForState } from "../support/home.js";
+import { startModel } from "../support/model.js";
+import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
+import { finish, stubbornPayer } from "../support/view.js";
+import { eventually, never } from "../support/waiting.js";
+import { HISTORY_KEY } from "./key.js";
+
+const folder = new URL(`${process.argv[2]}/`, import.meta.url);
+mkdirSync(folder);
+
+async function scenario(name, { onPay, brain, agent, task, meanwhile }) {
+  await test(name, async (t) => {
+    const home = makeHome(t, { PERDURE_ENCRYPTION_KEY: HISTORY_KEY });
+    const site = await startSite(
+      t,
+      paymentRoutes((...args) => onPay?.(site, ...args), FETCH_FORM),
+    );
+    const model = await startModel(t, brain ?? stubbornPayer(site));
+    const hire = () => home.worker({ ...model.agent, ...agent });
+    const [client, worker] = await Promise.all([home.client(), hire()]);
+    await client.start({ id: name, instruction: "Pay A-1", startUrl: site.url, ...task });
+    const { workflow } = (await client.services.temporal()).client;
+    const { runId: first } = await workflow.getHandle(name).describe();
+    await meanwhile?.({ client, worker, hire, site, model });
+    await client.result(name);
+    await workflow.getHandle(name).result();
+    const runs = new Set([first, (await workflow.getHandle(name).describe()).runId]);
+    for (const [index, runId] of [...runs].entries()) {
+      const history = await workflow.getHandle(name, runId).fetchHistory();
+      // Workers name themselves after their machine.
+      for (const attributes of history.events.flatMap(Object.values))
+        if (attributes?.identity) attributes.identity = "worker";
+      for (const { workflowTaskScheduledEventAttributes: scheduled } of history.events)
+        if (scheduled) scheduled.taskQueue = null;
+      const bytes = proto.temporal.api.history.v1.History.encode(history).finish();
+      writeFileSync(new URL(`${name}-${index + 1}.pb.gz`, folder), gzipSync(bytes));
+    }
+  });
+}
+
+const settle =
+  (name, answer) =>
+  async ({ client }) => (await waitForState(client, name, "waiting"), client.settle(name, answer));
+
+await scenario("paid", {});
+await scenario("killed", {
+  onPay: never,
+  async meanwhile(parts) {
+    await eventually(() => parts.site.writes.length === 1, "the payment");
+    parts.worker.kill("SIGKILL");
+    await parts.hire();
+    await settle("killed", "arrived")(parts);
+  },
+});
+await scenario("resent", {
+  onPay: (site, _, response) => site.writes.length === 1 && Boolean(response.writeHead(504).end()),
+  agent: { holdBrowserMs: 1 },
+  meanwhile: settle("resent", "resend"),
+});
+await scenario("cancelled", {
+  brain: never,
+  meanwhile: async ({ client, model }) => (
+    await eventually(() => model.requests.length, "the model"),
+    client.cancel("cancelled")
+  ),
+});
+await scenario("timed-out", { brain: never, task: { timeoutMs: 3000 } });
+await scenario("long", {
+  brain: ({ tools, number }) => (tools.length === 0 ? "A summary." : number < 130 ? [["browser_text"]] : [finish()]),
+  task: { maxSteps: 200 },
+});

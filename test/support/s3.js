@@ -1,0 +1,111 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { AwsClient } from "aws4fetch";
+import { ensureProgram } from "../../dist/src/store/program-cache.js";
+import { freePort } from "../../dist/worker/embedded/dev-server.js";
+import { eventually } from "./waiting.js";
+
+export const SEAWEEDFS = {
+  name: "SeaweedFS, which the tests of the S3 store need,",
+  variable: "PERDURE_TEST_WEED_PATH",
+  candidates: ["weed"],
+  advice: "Install SeaweedFS or micromamba",
+  sources: [
+    {
+      description: "conda-forge's seaweedfs",
+      folder: "seaweedfs",
+      executable: "weed",
+      async install(folder, scratch) {
+        const prefix = join(scratch, "conda");
+        await promisify(execFile)("micromamba", [
+          "create",
+          "-y",
+          "-q",
+          "-p",
+          prefix,
+          "--override-channels",
+          "-c",
+          "conda-forge",
+          "seaweedfs",
+        ]);
+        mkdirSync(folder);
+        copyFileSync(join(prefix, "bin/weed"), join(folder, "weed"));
+      },
+    },
+  ],
+};
+
+/** A real S3 server on loopback that checks signatures, with one bucket. Returns the environment that names it. */
+export async function startS3(t) {
+  const weed = await ensureProgram(SEAWEEDFS, process.env);
+  const folder = mkdtempSync(join(tmpdir(), "pt-s3-"));
+  const [accessKey, secretKey] = ["test-access", "test-secret"];
+  const identity = {
+    name: "test",
+    credentials: [{ accessKey, secretKey }],
+    actions: ["Admin", "Read", "Write", "List"],
+  };
+  writeFileSync(join(folder, "s3.json"), JSON.stringify({ identities: [identity] }));
+  const ports = {};
+  for (const part of ["master", "volume", "filer", "s3"])
+    for (const name of [`${part}.port`, `${part}.port.grpc`]) ports[name] = await freePort();
+  const args = [
+    ...[
+      "server",
+      "-s3",
+      `-dir=${folder}`,
+      "-ip=127.0.0.1",
+      "-ip.bind=127.0.0.1",
+      `-s3.config=${join(folder, "s3.json")}`,
+    ],
+    ...[
+      "-master.telemetry=false",
+      "-master.raftHashicorp",
+      "-master.volumeSizeLimitMB=64",
+      "-volume.max=100",
+      "-s3.port.iceberg=0",
+    ],
+    ...Object.entries(ports).map(([name, port]) => `-${name}=${port}`),
+  ];
+  const server = spawn(weed, args, {
+    cwd: folder,
+    stdio: ["ignore", "ignore", "pipe"],
+    env: { PATH: process.env.PATH, TMPDIR: folder },
+  });
+  let log = "";
+  server.stderr.on("data", (text) => (log = (log + text).slice(-2000)));
+  const exited = once(server, "exit");
+  t.after(async () => {
+    server.kill("SIGKILL");
+    await exited;
+    rmSync(folder, { recursive: true, force: true });
+  });
+  const endpoint = `http://127.0.0.1:${ports["s3.port"]}`;
+  const client = new AwsClient({
+    accessKeyId: accessKey,
+    secretAccessKey: secretKey,
+    service: "s3",
+    region: "us-east-1",
+    retries: 0,
+  });
+  const put = (path, body) =>
+    client.fetch(`${endpoint}/${path}`, { method: "PUT", body }).then(
+      ({ ok }) => ok,
+      () => false,
+    );
+  await eventually(async () => {
+    if (server.exitCode !== null) throw new Error(`The S3 server exited: ${log}`);
+    await put("office");
+    return put("office/ready", "x".repeat(2000));
+  }, "the S3 server");
+  return {
+    PERDURE_STORE: "s3://office/perdure",
+    AWS_ENDPOINT_URL: endpoint,
+    AWS_ACCESS_KEY_ID: accessKey,
+    AWS_SECRET_ACCESS_KEY: secretKey,
+  };
+}
