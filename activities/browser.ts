@@ -3,7 +3,7 @@ import { ActivityCancelledError, ActivityNotFoundError, type Client } from "@tem
 import { messageOf } from "../src/loop/errors.js";
 import type { LeaseEnd, LeaseRequest, ReleaseReason } from "../src/loop/leases.js";
 import type { Acted, ActInput, Observed, ObserveInput } from "../src/loop/steps.js";
-import type { Admission, Write } from "../src/loop/writes.js";
+import type { Admission, Application } from "../src/loop/writes.js";
 import { leaseGrantedSignal, recordWriteUpdate } from "../workflows/definitions.js";
 import { activity } from "./activity.js";
 import type { ServedAgent } from "./agent.js";
@@ -16,7 +16,7 @@ export interface WorkflowLink {
   /** Resolves only on the server's word: true if the lease stands, false if it is over. */
   renew(): Promise<boolean>;
   grant(queue: string): Promise<void>;
-  admit(write: Write): Promise<Admission>;
+  admit(application: Application): Promise<Admission>;
 }
 
 /** The browsers of one worker. */
@@ -69,7 +69,9 @@ function linkTo(client: Client, id: string, { epoch, timeoutMs }: LeaseRequest):
       }
     },
     grant: (queue) => within(RECORD_TIMEOUT_MS, () => workflow.signal(leaseGrantedSignal, { epoch, queue })),
-    admit: (write) =>
-      within(RECORD_TIMEOUT_MS, () => workflow.executeUpdate(recordWriteUpdate, { args: [write], updateId: write.id })),
+    admit: (application) =>
+      within(RECORD_TIMEOUT_MS, () =>
+        workflow.executeUpdate(recordWriteUpdate, { args: [application], updateId: application.write.id }),
+      ),
   };
 }

@@ -51,6 +51,15 @@ export async function isServed(client: TaskClient, id: string): Promise<boolean>
   return answer.status === "fulfilled" && answer.value;
 }
 
+/** While the store is down there is no telling, and whoever follows the task reports the outage. */
+async function needsWorker(client: TaskClient, id: string): Promise<boolean> {
+  const unfinished = async () => {
+    const [read] = await Promise.allSettled([client.services.records.readConclusion(id)]);
+    return read.status === "fulfilled" && !read.value;
+  };
+  return (await unfinished()) && !(await isServed(client, id)) && (await unfinished());
+}
+
 /** Shows a task until it ends or the user leaves, and serves it whenever nothing else does. Returns the exit status. */
 export async function followAndServe(client: TaskClient, id: string, options: ServingOptions): Promise<number> {
   const narrator = new Narrator(coloursFor(process.stderr));
@@ -62,8 +71,7 @@ export async function followAndServe(client: TaskClient, id: string, options: Se
 
   const standBy = async () => {
     for (let told = false; ; await sleep(PROBE_INTERVAL_MS, undefined, { signal })) {
-      if ((await client.services.records.readConclusion(id)) || (await isServed(client, id)) || signal.aborted)
-        continue;
+      if (!(await needsWorker(client, id)) || signal.aborted) continue;
       const local = await options.localAgent();
       if (local) return (worker = await startLocalWorker(client, local));
       if (!told) say(`Waiting for a worker that serves the agent "${(await client.claimOf(id)).agent}".`);

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { ServedAgent } from "../activities/agent.js";
+import { UsageError } from "../src/loop/errors.js";
 import { checked, taskOf, type RunOptions } from "../src/session/options.js";
 import { semanticSteps, type RunResult, type TaskEvent } from "../src/session/trace.js";
 import { agentShape, serveAgent, type AgentConfig } from "../worker/agent-config.js";
@@ -38,8 +39,8 @@ const optionsSchema = z.strictObject({
 export class Agent {
   private readonly served: ServedAgent;
   private readonly closing = new AbortController();
-  private client: Promise<TaskClient> | undefined;
-  private worker: Promise<PerdureWorker> | undefined;
+  private client: TaskClient | undefined;
+  private worker: PerdureWorker | undefined;
   private last: Promise<unknown> = Promise.resolve();
   readonly #options: Required<Pick<AgentOptions, "env" | "verbose">> & Pick<AgentOptions, "browser">;
 
@@ -73,20 +74,24 @@ export class Agent {
   async close(): Promise<void> {
     this.closing.abort(new Error("The agent is closed."));
     await this.last;
-    const [client, worker] = await Promise.allSettled([this.client, this.worker]);
-    if (worker.status === "fulfilled") await worker.value?.stop();
-    if (client.status === "fulfilled") await client.value?.close();
+    await this.worker?.stop();
+    await this.client?.close();
   }
 
   private async runAlone(options: AgentRunOptions): Promise<RunResult> {
     const { signal } = this.closing;
     signal.throwIfAborted();
-    const client = await (this.client ??= TaskClient.connect(this.#options));
+    const client = (this.client ??= await TaskClient.connect(this.#options));
     const { services } = client;
-    const { id } = await client.start({ ...options, agent: this.served.name });
-    const worker = (await services.records.readConclusion(id))
-      ? undefined
-      : await (this.worker ??= this.startWorker(client));
+    const { id, agent } = await client.start({ ...options, agent: this.served.name });
+    const finished = await services.records.readConclusion(id);
+    if (!finished && agent !== this.served.name) {
+      throw new UsageError(
+        `The task "${id}" is unfinished and belongs to the agent "${agent}". ` +
+          `Give this agent that name to take it up, or cancel the task.`,
+      );
+    }
+    const worker = finished ? undefined : (this.worker ??= await this.startWorker(client));
     const followed = client.result(id, { signal, ...this.narration(id) });
     const result = await Promise.race([followed, worker?.stopped.then(() => followed) ?? followed]);
     const { transcript = null } = (await services.records.readConclusion(id)) ?? {};

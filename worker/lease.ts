@@ -91,7 +91,7 @@ export class Lease {
       const { context } = this.seat;
       context.proxy.openUntil = this.validUntil;
       const { epoch } = request;
-      const admit: WorkflowLink["admit"] = (write) => link.admit(write);
+      const admit: WorkflowLink["admit"] = (application) => link.admit(application);
       this.browserSteps = new BrowserSteps({
         context,
         task,

@@ -1,6 +1,6 @@
 import { defineQuery, defineSignal, defineUpdate } from "@temporalio/workflow";
 import type { PendingRequest } from "../src/loop/task.js";
-import type { Admission, Settlement, Write } from "../src/loop/writes.js";
+import type { Admission, Application, Settlement } from "../src/loop/writes.js";
 
 export const TASK_WORKFLOW = "perdureTask";
 
@@ -26,7 +26,7 @@ export const decisionSignal = defineSignal<[{ request: string; decision: Settlem
 export const leaseGrantedSignal = defineSignal<[{ epoch: number; queue: string }]>("leaseGranted");
 
 /** From the gate, before it lets a write go. */
-export const recordWriteUpdate = defineUpdate<Admission, [Write]>("recordWrite");
+export const recordWriteUpdate = defineUpdate<Admission, [Application]>("recordWrite");
 
 /** Answered only while some worker serves the task. */
 export const stepQuery = defineQuery<number>("step");

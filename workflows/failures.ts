@@ -1,5 +1,6 @@
 import { ActivityFailure, ApplicationFailure } from "@temporalio/workflow";
 import { TaskFailure } from "../src/loop/errors.js";
+import type { LeaseEnd } from "../src/loop/leases.js";
 import type { FailureReason } from "../src/loop/task.js";
 
 /** The `TaskFailure` that an activity threw, if that is why it failed. */
@@ -7,6 +8,13 @@ export function taskFailureIn(error: unknown): TaskFailure | undefined {
   const cause = error instanceof ActivityFailure ? error.cause : undefined;
   if (!(cause instanceof ApplicationFailure) || cause.type !== "TaskFailure") return undefined;
   return new TaskFailure(cause.details?.[0] as FailureReason, cause.message);
+}
+
+/** A worker that went silent or stopped has merely lost the lease. One that could not run it at all is at fault. */
+export function failedLease(error: unknown): LeaseEnd {
+  const cause = error instanceof ActivityFailure ? error.cause : undefined;
+  const fault = cause instanceof ApplicationFailure && cause.type !== "Interrupted";
+  return fault ? { why: "fault", detail: cause.message, endings: [] } : { why: "expired", endings: [] };
 }
 
 /** Lets a failure that ends the task cross from an activity to the loop. */

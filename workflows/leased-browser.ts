@@ -2,6 +2,7 @@ import {
   ActivityCancellationType,
   ActivityFailure,
   CancellationScope,
+  CancelledFailure,
   condition,
   isCancellation,
   proxyActivities,
@@ -16,7 +17,7 @@ import type { Journal } from "../src/loop/journal.js";
 import type { LeaseEnd, ReleaseReason, Terms } from "../src/loop/leases.js";
 import type { Acted, ActInput, Observed, ObserveInput } from "../src/loop/steps.js";
 import { adoptionQueue, leaseGrantedSignal, slotsQueue } from "./definitions.js";
-import { taskFailureIn } from "./failures.js";
+import { failedLease, taskFailureIn } from "./failures.js";
 import type { StandingBoard } from "./standing.js";
 
 /** A worker that dies is no reason to give up. A browser that fails this often with no action between is. */
@@ -127,7 +128,7 @@ export class LeasedBrowser {
     this.journal.openEpoch(epoch);
     void scope
       .run(() => activities.lease({ task, epoch, timeoutMs, ...(heldAt && { adopt: true }) }))
-      .catch((): LeaseEnd => ({ why: "expired", endings: [] }))
+      .catch(failedLease)
       .then((end) => {
         if (end.why !== "onward") this.journal.closeEpoch(end.endings);
         lease.end = end;
@@ -171,11 +172,8 @@ export class LeasedBrowser {
     } catch (error) {
       const failure = taskFailureIn(error);
       if (failure) throw failure;
-      if (
-        CancellationScope.current().consideredCancelled ||
-        !(error instanceof ActivityFailure || isCancellation(error))
-      )
-        throw error;
+      if (CancellationScope.current().consideredCancelled) throw new CancelledFailure("The task is ending.");
+      if (!(error instanceof ActivityFailure || isCancellation(error))) throw error;
       return undefined;
     } finally {
       scope.cancel();

@@ -50,7 +50,7 @@ export type TaskInput = { task: Task; carried?: undefined } | { carried: Carried
 export async function perdureTask(input: TaskInput): Promise<TaskResult> {
   const state = input.carried?.state ?? initialState();
   const journal = new Journal(state.journal);
-  setHandler(recordWriteUpdate, (write) => journal.admit(write));
+  setHandler(recordWriteUpdate, (application) => journal.admit(application));
   setHandler(stepQuery, () => state.step);
   const deadline = input.carried ? input.carried.deadline : deadlineOf(input.task);
   const board = new StandingBoard();

@@ -111,8 +111,9 @@ export class BrowserHost {
     const write = identifyWrite(event.request);
     if (!write) return root.send("Fetch.continueRequest", { requestId });
     const group = await this.ownerOf(frameId);
-    const revisiting = event.resourceType === "Document" && group?.tabOf(frameId)?.activity.revisiting === true;
-    const verdict = group ? await group.gate.pass(write, event, revisiting) : this.exclusive ? "abort" : "ignore";
+    const tab = group?.tabOf(frameId);
+    const reload = event.resourceType === "Document" && tab?.activity.revisiting === true;
+    const verdict = group ? await group.gate.pass(write, event, { tab, reload }) : this.exclusive ? "abort" : "ignore";
     // "Aborted" leaves the form on the screen; the other reasons replace it with an error page.
     if (verdict === "abort") return root.send("Fetch.failRequest", { requestId, errorReason: "Aborted" });
     return root.send("Fetch.continueRequest", { requestId, interceptResponse: verdict === "send" });

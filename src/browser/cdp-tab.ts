@@ -44,6 +44,7 @@ export interface TabOwner {
   excused(): boolean;
   note(text: string): void;
   requestFailed(requestId: string, reason: string): void;
+  pageGone(tab: CDPTab): void;
 }
 
 /** One page of a browser. */
@@ -55,6 +56,7 @@ export class CDPTab {
     excused: () => false,
     note: () => undefined,
     requestFailed: () => undefined,
+    pageGone: () => undefined,
   };
   /** @internal */
   readonly activity: PageActivity;
@@ -222,7 +224,9 @@ export class CDPTab {
     const { session } = this;
     this.activity.watchPage(session);
     session.on("Page.frameNavigated", ({ frame }) => {
-      if (!frame.parentId) this.arrive(frame);
+      if (frame.parentId) return;
+      this.owner.pageGone(this);
+      this.arrive(frame);
     });
     session.on("Page.navigatedWithinDocument", ({ frameId, url }) => {
       if (frameId === this.activity.mainFrame) this.address = url;

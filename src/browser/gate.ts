@@ -1,13 +1,23 @@
 import { randomBytes } from "node:crypto";
 import type { Protocol } from "devtools-protocol";
 import { messageOf } from "../loop/errors.js";
-import { UNSEEN_ACTION, type Admission, type Write, type WriteCause, type WriteEnding } from "../loop/writes.js";
+import { RELOAD_REFUSAL } from "../loop/journal.js";
+import {
+  UNSEEN_ACTION,
+  type Admission,
+  type Application,
+  type Write,
+  type WriteCause,
+  type WriteEnding,
+} from "../loop/writes.js";
 import { Changes } from "./changes.js";
+import { BrowserError } from "./errors.js";
 import { redactUrl, type WriteIdentity } from "./request-identity.js";
 import type { RequestMatcher } from "./safe-to-repeat.js";
 
 /** How long a page may be kept waiting by one write before its silence counts against it. */
 const PATIENCE_MS = 5 * 60_000;
+const ORPHAN_WAIT_MS = 10_000;
 
 /** Only these can carry a write that is journaled. Pausing images and scripts as well would slow every page. */
 export const GATED_REQUESTS: Protocol.Fetch.RequestPattern[] = (["Document", "XHR", "Fetch", "Other"] as const).map(
@@ -24,11 +34,17 @@ export interface GateKeeper {
   /** Where the task stands at this moment. `cause` resolves once its subject is stored. */
   situation(): { step: number; cause: Promise<WriteCause | undefined> };
   /** Records the write durably. If this throws, the write is not sent. */
-  admit(write: Write): Promise<Admission>;
+  admit(application: Application): Promise<Admission>;
 }
 
 /** Told of each write as it leaves, and returns a function to call when it has ended. */
 export type WriteWatcher = (url: URL) => () => void;
+
+/** Where a write comes from. A shared or service worker has no tab. */
+export interface Origin {
+  tab?: object;
+  reload: boolean;
+}
 
 /** A write from the moment it is paused until it has ended. */
 export interface Passage {
@@ -37,6 +53,7 @@ export interface Passage {
   since: number;
   prompted: boolean;
   networkId?: string;
+  tab?: object;
   status: number | null;
   held?: true;
   /** A person's answer, if it was held. */
@@ -54,7 +71,7 @@ export class Gate {
   private readonly open = new Set<Passage>();
   /** By the id of the request, or of the redirect, that is under way. */
   private readonly requests = new Map<string, Passage>();
-  private ended: { passage: Passage; ending: WriteEnding; reportedIn?: number }[] = [];
+  private ended: { passage: Passage; ending: WriteEnding; reportedIn?: number; recorded?: true }[] = [];
 
   constructor(private readonly watch: WriteWatcher = () => () => undefined) {}
 
@@ -107,11 +124,15 @@ export class Gate {
   }
 
   /** Decides about a paused write. After `send`, its response must be shown to `onResponse`. */
-  async pass(identity: WriteIdentity, event: PausedRequest, reload: boolean): Promise<"send" | "abort" | "ignore"> {
+  async pass(
+    identity: WriteIdentity,
+    event: PausedRequest,
+    { tab, reload }: Origin,
+  ): Promise<"send" | "abort" | "ignore"> {
     // A 307 or 308 carries the same write on to another address.
     const redirected = this.requests.get(event.redirectedRequestId ?? "");
     if (!redirected && this.keeper?.safeToRepeat(identity)) return "ignore";
-    const passage = redirected ?? (await this.admit(identity, event.networkId, reload));
+    const passage = redirected ?? (await this.admit(identity, { networkId: event.networkId, tab }, reload));
     if (passage.ending) return "abort";
     this.requests.set(event.requestId, passage);
     passage.stopWatching?.();
@@ -140,6 +161,16 @@ export class Gate {
     }
   }
 
+  /** The tab has closed or left its page. Its requests may end without any event, unless they were made to outlive it. */
+  pageGone(tab: object): void {
+    for (const passage of this.open) {
+      if (passage.tab !== tab) continue;
+      const giveUp = () =>
+        passage.stopWatching && this.end(passage, "in_doubt", "its page was gone before the answer came");
+      setTimeout(giveUp, ORPHAN_WAIT_MS).unref();
+    }
+  }
+
   /**
    * For an action whose effects may leave by a way that the gate cannot see: it is journaled itself, and counts as
    * answered once `action` has returned. Returns false if it was not allowed to run.
@@ -150,17 +181,27 @@ export class Gate {
     passage.stopWatching = () => undefined;
     // It is not a request, so nothing should wait for it.
     this.open.delete(passage);
-    await action();
+    try {
+      await action();
+    } catch (error) {
+      // Only the loss of the browser leaves it unknown what the action did.
+      if (!(error instanceof BrowserError)) this.end(passage, "answered");
+      throw error;
+    }
     this.end(passage, "answered");
     return true;
   }
 
-  private async admit(identity: WriteIdentity, networkId?: string, reload = false): Promise<Passage> {
+  private async admit(
+    identity: WriteIdentity,
+    source: Pick<Passage, "networkId" | "tab"> = {},
+    reload = false,
+  ): Promise<Passage> {
     const { method, url, operation, body } = identity;
     const id = randomBytes(6).toString("hex");
     const shown = redactUrl(url) + (operation && ` (${operation.slice(0, 100)})`);
     const label = `${method} ${shown}`;
-    const passage: Passage = { id, label, since: performance.now(), prompted: false, networkId, status: null };
+    const passage: Passage = { id, label, since: performance.now(), prompted: false, ...source, status: null };
     const { keeper } = this;
     this.open.add(passage);
     try {
@@ -168,14 +209,19 @@ export class Gate {
       const { step, cause: stored } = keeper.situation();
       const cause = await stored;
       passage.prompted = cause !== undefined;
-      const admission = await keeper.admit({
+      const write: Write = {
         ...{ id, epoch: keeper.epoch, step, method, url: shown },
         endpoint: keeper.digest(`${method} ${url.origin}${url.pathname} ${operation}`),
         request: keeper.digest(`${url.href} ${body}`).slice(0, 16),
         ...(cause && { cause }),
         ...(reload && { reload }),
-      });
-      if (admission === "refuse") this.end(passage, "blocked", "this browser no longer belongs to the task");
+      };
+      const news = this.ended.filter(({ recorded, reportedIn = step }) => !recorded && reportedIn >= step);
+      const admission = await keeper.admit({ write, endings: news.map(({ ending }) => ending) });
+      for (const record of news) record.recorded = true;
+      if (admission === "refuse") {
+        this.end(passage, "blocked", reload ? RELOAD_REFUSAL : "this browser no longer belongs to the task");
+      }
       if (admission === "hold" && !(await this.hold(passage))) {
         this.end(passage, "blocked", "it repeats an earlier write");
       }

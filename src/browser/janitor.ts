@@ -12,9 +12,10 @@ export function hireJanitor(child: ChildProcess, folder = ""): () => Promise<voi
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
-  const done = once(janitor, "exit");
+  // With no process to spare for a janitor, the child is at least not left running.
+  const done = once(janitor, "exit").catch(() => child.kill("SIGKILL"));
   return async () => {
-    janitor.stdin.destroy();
+    janitor.stdin?.destroy();
     await done;
   };
 }

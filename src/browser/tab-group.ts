@@ -104,6 +104,10 @@ export class TabGroup implements TabOwner {
     this.gate.requestFailed(requestId, reason);
   }
 
+  pageGone(tab: CDPTab): void {
+    this.gate.pageGone(tab);
+  }
+
   note(text: string): void {
     if (this.notes.length < MAX_NOTES && !this.notes.includes(text)) this.notes.push(clip(text, 1200));
   }
@@ -121,6 +125,7 @@ export class TabGroup implements TabOwner {
 
   private remove(entry: OpenTab, reason: Error): void {
     if (reason instanceof BrowserError) return this.fail(reason);
+    this.pageGone(entry.tab);
     if (this.tabs.includes(entry)) this.note(`Tab ${entry.id} closed itself.`);
     this.tabs = this.tabs.filter((other) => other !== entry);
     this.changes.notify();

@@ -1,7 +1,8 @@
-import { findRepeated, looksAlike } from "./repeats.js";
+import { findRepeated, resembles } from "./repeats.js";
 import {
   UNSEEN_ACTION,
   type Admission,
+  type Application,
   type JournalEntry,
   type Repeat,
   type Settlement,
@@ -14,15 +15,15 @@ export interface JournalData {
   /** The lease whose writes are accepted; null between leases. */
   epoch: number | null;
   entries: JournalEntry[];
-  /** Writes that a person allowed after their browser was gone. Each lets one like it through. */
-  grants: Write[];
 }
 
 /** How many settled writes are remembered. This keeps the journal inside one Temporal payload. */
 export const REMEMBERED_WRITES = 2000;
 
+export const RELOAD_REFUSAL = "reloading this page would send its form again";
+
 export function emptyJournal(): JournalData {
-  return { epoch: null, entries: [], grants: [] };
+  return { epoch: null, entries: [] };
 }
 
 /** Decides which writes may leave the browser. It edits `data` in place, so the owner's state stays plain JSON. */
@@ -44,8 +45,9 @@ export class Journal {
   }
 
   /** Records `write`. Asking again about the same write gives the same answer. */
-  admit(write: Write): Admission {
+  admit({ write, endings }: Application): Admission {
     if (write.epoch !== this.data.epoch) return "refuse";
+    this.end(endings);
     const entry = this.find(write.id) ?? this.add(write);
     if (entry.state === "sent") return "send";
     return entry.state === "held" ? "hold" : "refuse";
@@ -70,12 +72,12 @@ export class Journal {
   settle({ earlier, write }: Repeat, settlement: Settlement): boolean {
     const paused = write.state === "held";
     if (settlement === "resend") {
-      earlier.reviewed = true;
+      earlier.review = resembles(earlier, write) ? "replaced" : "narrowed";
       if (paused) move(write, "sent");
-      else this.data.grants.push(write);
     } else if (settlement === "arrived") {
       move(earlier, "answered", "confirmed to have arrived");
-      earlier.reviewed = earlier.seen = true;
+      earlier.review = "narrowed";
+      earlier.seen = true;
       move(write, "blocked", "it repeats a write that had already arrived");
     } else {
       move(write, "blocked", "it may repeat an earlier write");
@@ -107,18 +109,12 @@ export class Journal {
 
   private add(write: Write): JournalEntry {
     const earlier = findRepeated(this.data.entries, write);
-    const held = earlier !== undefined && !this.useGrant(write);
-    const entry: JournalEntry = { ...write, state: held ? "held" : "sent", status: null };
-    if (held) entry.repeats = earlier.id;
+    const entry: JournalEntry = { ...write, state: earlier ? "held" : "sent", status: null };
+    if (earlier) entry.repeats = earlier.id;
+    // It repeats something, by its nature, but nothing that a person could be shown.
+    else if (write.reload && !write.cause?.signIn) move(entry, "blocked", RELOAD_REFUSAL);
     this.data.entries.push(entry);
     return entry;
-  }
-
-  private useGrant(write: Write): boolean {
-    const { grants } = this.data;
-    const index = grants.findIndex((grant) => grant.endpoint === write.endpoint && looksAlike(grant, write));
-    if (index >= 0) grants.splice(index, 1);
-    return index >= 0;
   }
 
   /** Drops the entries that no rule can need again. The transcript keeps the whole list. */
@@ -127,8 +123,8 @@ export class Journal {
     const remembered = new Set<string>();
     const keep = (entry: JournalEntry): boolean => {
       if (awaited.has(entry.id) || (!entry.told && isNewsworthy(entry))) return true;
-      if (entry.state === "blocked") return false;
-      if (entry.state !== "answered" || !entry.seen || entry.reviewed) return true;
+      if (entry.state === "blocked" || (entry.review === "replaced" && entry.state !== "sent")) return false;
+      if (entry.state !== "answered" || !entry.seen || entry.review) return true;
       if (entry.method === UNSEEN_ACTION) return false;
       const key = `${entry.endpoint} ${entry.cause?.subject}`;
       if (remembered.has(key) || remembered.size >= REMEMBERED_WRITES) return false;

@@ -1,8 +1,10 @@
 import { UNSEEN_ACTION, type JournalEntry, type Write } from "./writes.js";
 
-/** Whether two writes to one endpoint seem to be about the same thing. */
-export function looksAlike(a: Write, b: Write): boolean {
-  return a.request === b.request || a.cause?.subject === b.cause?.subject;
+/** Whether `write`, to the same endpoint, cannot be told from `earlier`. Any one likeness is enough. */
+export function resembles(earlier: Write, write: Write): boolean {
+  if (write.reload || !write.cause || earlier.request === write.request) return true;
+  const { subject, values } = write.cause;
+  return subject === earlier.cause?.subject || (values !== undefined && values === earlier.cause?.values);
 }
 
 /** The latest entry that `write` may be a second copy of. */
@@ -12,11 +14,11 @@ export function findRepeated(entries: readonly JournalEntry[], write: Write): Jo
 }
 
 function repeats(earlier: JournalEntry, write: Write): boolean {
-  if (earlier.state === "blocked" || earlier.state === "held") return false;
+  if (earlier.state === "blocked" || earlier.state === "held" || earlier.review === "replaced") return false;
+  if (write.reload) return true;
   // What a page sends by itself whenever it loads, it may send again.
   if (!earlier.cause && !write.cause) return false;
-  if (write.reload) return true;
-  if (earlier.reviewed) return !write.cause || looksAlike(earlier, write);
+  if (earlier.review === "narrowed") return resembles(earlier, write);
   if (earlier.state === "in_doubt") return true;
   if (earlier.method === UNSEEN_ACTION && earlier.seen) return false;
   if (earlier.epoch < write.epoch) {
@@ -24,5 +26,5 @@ function repeats(earlier: JournalEntry, write: Write): boolean {
     return !movedOn;
   }
   // A second press while the site is still working on the first.
-  return earlier.state === "sent" && earlier.request === write.request && earlier.cause?.action !== write.cause?.action;
+  return earlier.state === "sent" && earlier.cause?.action !== write.cause?.action && resembles(earlier, write);
 }

@@ -30,6 +30,8 @@ export interface WriteCause {
   control: string;
   /** The visible text and values of the form, row or dialog around the control. */
   subject: Ref;
+  /** Digest of the values alone, which stay the same when the page adds a message to the form. */
+  values?: string;
   signIn?: true;
 }
 
@@ -52,8 +54,11 @@ export interface JournalEntry extends Write {
   repeats?: string;
   /** The model has seen the page that followed the answer, or was told by a person that the write arrived. */
   seen?: true;
-  /** A person has been asked about this write. From then on it only stops writes that look like itself. */
-  reviewed?: true;
+  /**
+   * A person has been asked about this write. Once `narrowed`, it stops only writes that resemble it. Once `replaced`,
+   * because they allowed it to be sent again, it stops none, and the new copy is guarded in its place.
+   */
+  review?: "narrowed" | "replaced";
   /** The model has been told of the present state. */
   told?: true;
 }
@@ -67,6 +72,12 @@ export interface WriteReport {
   status: number | null;
   outcome: WriteOutcome | "pending";
   why?: string;
+}
+
+/** A write, with the endings that the journal may not have heard yet. It must judge by what has really happened. */
+export interface Application {
+  write: Write;
+  endings: WriteEnding[];
 }
 
 export type Admission = "send" | "hold" | "refuse";

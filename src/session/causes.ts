@@ -29,7 +29,8 @@ export class Causes {
     if (!this.last) return undefined;
     const { subject, action, signIn } = this.last;
     this.afterPassword = signIn;
+    const values = subject.values === undefined ? {} : { values: this.artifacts.digest(subject.values).slice(0, 16) };
     const stored = await this.artifacts.put(Buffer.from(subject.text));
-    return { action, control: clip(subject.control, 80), subject: stored, ...(signIn && { signIn }) };
+    return { action, control: clip(subject.control, 80), subject: stored, ...values, ...(signIn && { signIn }) };
   }
 }

@@ -72,7 +72,7 @@ export class Session {
       const browser = new BrowserSteps({
         ...{ context, artifacts, safeToRepeat, epoch: EPOCH },
         task: async () => task,
-        admit: async (write) => loop.journal.admit(write),
+        admit: async (application) => loop.journal.admit(application),
       });
       const model = new ModelSteps({ ...this.behaviour, adapter: this.options.adapter, task, maxSteps, artifacts });
       const loop: PerceptionLoop = new PerceptionLoop({ steps: this.steps(task, browser, model, artifacts), maxSteps });

@@ -18,7 +18,7 @@ const SERVERS = {
   "TLS 1.2": () => ({ server: https.createServer({ key, cert, maxVersion: "TLSv1.2" }), scheme: "https" }),
   h2: () => ({ server: http2.createSecureServer({ key, cert }), scheme: "https" }),
 };
-const BUSY = `<script>setInterval(() => [1, 2, 3].forEach((n) => fetch("/poll?" + n)), 30)</script>`;
+const BUSY = `<script>setInterval(() => [1, 2, 3].forEach((n) => fetch("/poll?" + n)), 150)</script>`;
 const pay = (browser) => browser.call(browser.fill('"Invoice"', "A-1"), browser.click('button "Pay"'));
 
 /** A site that takes each payment and then hangs up without a word. */

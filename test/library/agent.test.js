@@ -133,6 +133,8 @@ test("a named Agent that is killed is taken up by the restarted program, which t
   const first = home.node(program, { cwd: ROOT });
   await eventually(() => model.requests.length === 2, "the second request");
   first.kill("SIGKILL");
+  const stranger = Agent.run({ ...model.agent, id: "bill", instruction: "Pay A-1", env: home.env });
+  await assert.rejects(stranger, /belongs to the agent "payables"/);
   const { code, stdout } = await home.node(program, { cwd: ROOT }).done;
   assert.deepEqual([code, stdout, site.writes.length], [0, "success\n", 1]);
 });

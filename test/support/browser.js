@@ -30,7 +30,7 @@ export async function openBrowser(t, startUrl, { safeToRepeat = [], admit, from 
   const steps = new BrowserSteps({
     ...{ context, artifacts, epoch, safeToRepeat: matchRequests(safeToRepeat) },
     task: async () => ({ instruction: "Test", startUrl }),
-    admit: admit ?? (async (write) => journal.admit(write)),
+    admit: admit ?? (async (application) => journal.admit(application)),
   });
   let step = 0;
   const browser = { context, artifacts, data, journal, epoch, steps };

@@ -36,7 +36,7 @@ class World {
       cause,
       ...more,
     };
-    const admission = this.journal.admit(write);
+    const admission = this.journal.admit({ write, endings: [] });
     if (admission === "send") this.sent.push({ ...write, subject, fate: "open" });
     return { write, admission };
   }
@@ -129,7 +129,7 @@ test("a write from any other lease is refused, and asking twice changes nothing"
     for (const [event, ...args] of script) world[event](...args);
     const { write, admission } = world.write("/pay", "A");
     const before = JSON.stringify(world.data);
-    assert.equal(world.journal.admit(write), admission);
+    assert.equal(world.journal.admit({ write, endings: [] }), admission);
     assert.equal(world.write("/fresh", "Z", { epoch: world.epoch - behind }).admission, "refuse");
     assert.equal(JSON.stringify(world.data), before);
   });
@@ -145,7 +145,7 @@ test("an answer that the model never saw the page of guards its whole endpoint",
   assert.deepEqual([world.write("/pay", "B").admission, world.write("/note", "B").admission], ["hold", "send"]);
 });
 
-test("a grant lets one write through, and only one like that which the person saw", () => {
+test("a resend that comes after the browser was closed lets that write through, once", () => {
   const world = new World();
   world.write("/pay", "A");
   world.end("in_doubt");
@@ -156,8 +156,17 @@ test("a grant lets one write through, and only one like that which the person sa
   assert.equal(journal.settle(repeat, "resend"), false);
   world.crash();
   assert.equal(world.write("/pay", "A").admission, "send");
-  world.end("answered");
+  world.end("in_doubt");
   assert.equal(world.write("/pay", "A").admission, "hold");
+});
+
+test("allowing another invoice does not release the one in doubt", () => {
+  const world = new World();
+  world.write("/pay", "A");
+  world.end("in_doubt");
+  world.write("/pay", "B");
+  world.settle("resend");
+  assert.deepEqual([world.write("/pay", "C").admission, world.write("/pay", "A").admission], ["send", "hold"]);
 });
 
 test("the journal stays within a payload, and forgets no doubt to do so", () => {
@@ -167,7 +176,7 @@ test("the journal stays within a payload, and forgets no doubt to do so", () => 
   for (let index = 0; index < REMEMBERED_WRITES + 500; index++) {
     const cause = { action: `1.${index}`, control: "c".repeat(80), subject: String(index).padEnd(32, "s") };
     const id = String(index).padEnd(12, "i");
-    journal.admit({
+    const write = {
       id,
       epoch: 1,
       step: index,
@@ -176,7 +185,8 @@ test("the journal stays within a payload, and forgets no doubt to do so", () => 
       endpoint: (index ? "e" : "f").repeat(32),
       request: id,
       cause,
-    });
+    };
+    journal.admit({ write, endings: [] });
     journal.end([{ id, outcome: index ? "answered" : "in_doubt", status: 200 }]);
     if (index % 100 === 99) journal.acknowledge(journal.news(), journal.answeredIn(1));
   }

@@ -7,6 +7,8 @@ export interface Subject {
   control: string;
   /** The visible values and text of the form, row or dialog around the control. */
   text: string;
+  /** The values alone. Where there are none and the whole page is the subject, the control and the address. */
+  values?: string;
   /** A form of just a name and a password, or of just a one-time code. */
   login?: "password" | "code";
 }
@@ -31,10 +33,12 @@ export function subjectOf(element: Element, submits: boolean): Subject {
   const values = fieldsIn(scope).map((field) => `${nameOf(field)}: ${valueOf(field)}`);
   const button =
     submits && isTag(control, "input") && isField(control) && form && [...descendants(form)].find(isSubmit);
-  const login = loginKind(form ? formFields : fieldsIn(scope));
+  const login = loginKind(form ? formFields : looseFieldsNear(control));
+  const place = scope === page ? `${describe(button || control)} ${control.ownerDocument.URL}` : undefined;
   return {
     control: describe(button || control),
     text: clip([...values, oneLine((scope as HTMLElement).innerText ?? "")].join("\n"), 100_000),
+    values: values.join("\n") || place,
     ...(login && { login }),
   };
 }
@@ -51,6 +55,18 @@ function fieldsIn(scope: Element): Field[] {
     if (isField(element) && isShown(element) && fields.push(element) >= 300) break;
   }
   return fields;
+}
+
+/** For a page with no form element: the fields that share a box with the control. The whole page is no such box. */
+function looseFieldsNear(control: Element): Field[] {
+  let box = control.parentElement;
+  for (let level = 0; box && !isTag(box, "body") && level < 5; level++, box = box.parentElement) {
+    const fields = fieldsIn(box).filter((field) => field !== control);
+    // With several buttons, there is no telling which of them the fields belong to.
+    if (box.querySelectorAll("form, button:not([type=button]), [type=submit]").length > 1) break;
+    if (fields.length > 0) return fieldsIn(box).filter((field) => !field.form);
+  }
+  return [];
 }
 
 function loginKind(all: Field[]): Subject["login"] {

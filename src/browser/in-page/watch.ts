@@ -10,7 +10,7 @@ const INPUT_EVENTS =
   /^(click|dblclick|mouse(down|up)|pointer(down|up)|key|input|change|submit|focus|blur|scroll|wheel)/;
 
 function install(key: symbol): void {
-  const { setTimeout: later, clearTimeout: cancel, requestAnimationFrame: nextFrame } = window;
+  const [later, cancel, nextFrame] = [setTimeout, clearTimeout, requestAnimationFrame];
   const now = performance.now.bind(performance);
   /** The timers that are set and the responses that are being read, with when each began. */
   const timers = new Map<number | object, number>();

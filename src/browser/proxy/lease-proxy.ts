@@ -15,6 +15,8 @@ export class LeaseProxy {
 
   private constructor(private readonly server: Server) {
     server.on("connection", (browser) => void this.accept(browser));
+    // Out of file handles, say. Chromium sees that one connection fail.
+    server.on("error", (error) => console.error(`The browser's proxy could not take a connection: ${error.message}`));
   }
 
   static async start(): Promise<LeaseProxy> {

@@ -1,0 +1,137 @@
+// The ways in which a second copy of a write can look unlike the first, and a new write like an old one.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { WebSocketServer } from "ws";
+import { openSite } from "../support/browser.js";
+import { redirect } from "../support/site.js";
+import { navigate } from "../support/view.js";
+import { eventually, latch, never } from "../support/waiting.js";
+
+const timeout = (_, response) => void response.writeHead(504).end();
+/** Each request has a body of its own, and each failure adds to the page's text. */
+const SEND = `<script>
+  const send = (signal) => fetch("/pay", { method: "POST", body: Math.random(), signal });
+  const pay = (where, signal) => send(signal).then((r) => r.status, String).then((outcome) => where.append(" " + outcome));
+</script>`;
+const FORM = `${SEND}<form onsubmit="pay(this); return false"><input aria-label="Sum" value="5"><button>Pay</button></form>`;
+const clickPay = (browser) => browser.call(browser.click('button "Pay"'));
+
+test("a page's own retry after a 504 is held", async (t) => {
+  const { site, browser } = await openSite(t, {
+    "/": `${SEND}<button onclick="send().then(() => send())">Pay</button>`,
+    "POST /pay": timeout,
+  });
+  await clickPay(browser);
+  assert.deepEqual([site.writes.length, browser.held.earlier.state], [1, "in_doubt"]);
+});
+
+for (const [name, page] of Object.entries({
+  "a form": FORM,
+  "a bare button": `${SEND}<button onclick="pay(document.body)">Pay</button>`,
+})) {
+  test(`once it has arrived, ${name} stays guarded, though its text and its request have changed`, async (t) => {
+    const { site, browser } = await openSite(t, { "/": page, "POST /pay": timeout });
+    await clickPay(browser);
+    await clickPay(browser);
+    await browser.settle("arrived");
+    await clickPay(browser);
+    assert.deepEqual([site.writes.length, Boolean(browser.held)], [1, true]);
+  });
+}
+
+test("a login box elsewhere on the page does not make a payment a sign-in", async (t) => {
+  const login = '<input type="email"><input type="password"><button>Sign in</button>';
+  for (const box of [`<form>${login}</form>`, `<div>${login}</div>`]) {
+    const { site, browser } = await openSite(t, {
+      "/": `${SEND}<main>${box}<button onclick="send()">Pay</button></main>`,
+      "POST /pay": timeout,
+    });
+    await clickPay(browser);
+    await clickPay(browser);
+    assert.deepEqual([site.writes.length, Boolean(browser.held)], [1, true]);
+  }
+});
+
+test("a second press is held while the site is still working on the first", async (t) => {
+  const { site, browser } = await openSite(t, { "/": FORM, "POST /pay": never });
+  await clickPay(browser);
+  await clickPay(browser);
+  assert.deepEqual([site.writes.length, browser.held.earlier.state], [1, "sent"]);
+});
+
+test("reloading a result that a 307 led to sends nothing", async (t) => {
+  const { site, browser } = await openSite(t, {
+    "/": '<form method="post" action="/first"><button>Pay</button></form>',
+    "POST /first": (_, response) => redirect(response, "/second", 307),
+    "POST /second": "Paid",
+  });
+  await clickPay(browser);
+  assert.match((await browser.call(navigate("reload"))).text, /would send its form again/);
+  assert.deepEqual(
+    site.writes.map(({ path }) => path),
+    ["/first", "/second"],
+  );
+});
+
+for (const [name, leave] of Object.entries({
+  closes: "window.close()",
+  "goes to another site": "location = `http://other.localhost:${location.port}/away`",
+})) {
+  test(`a write whose tab ${name} before the answer ends in doubt`, async (t) => {
+    const received = latch();
+    const { browser } = await openSite(t, {
+      "/": `<button onclick="window.open('/pop')">Pay</button>`,
+      "/pop": `${SEND}<script>send(); fetch("/received").then(() => { ${leave} })</script>`,
+      "POST /pay": () => (received.open(""), never()),
+      "/received": () => received.opened,
+    });
+    await clickPay(browser);
+    await eventually(
+      async () => (await browser.look(), browser.outcomes()[0] === "in_doubt null"),
+      "the doubt",
+      40_000,
+    );
+  });
+}
+
+test("a resend holds even if the page gave the request up while the person was thinking", async (t) => {
+  const thinking = latch();
+  const { site, browser } = await openSite(t, {
+    "/": `${SEND}<button onclick="pay(document.body, stop.signal)">Pay</button>
+      <script>var stop = new AbortController(); new EventSource("/thinking").onerror = () => { stop.abort(); stop = new AbortController() }</script>`,
+    "/thinking": () => thinking.opened,
+    "POST /pay": timeout,
+  });
+  await clickPay(browser);
+  await clickPay(browser);
+  thinking.open("");
+  await browser.context.tabs.changes.until(() => !browser.context.tabs.gate.holding);
+  assert.match((await browser.settle("resend")).text, /the page gave it up/);
+  await clickPay(browser);
+  assert.equal(site.writes.length, 2);
+});
+
+test("the same answered request twice in one reply asks nobody", async (t) => {
+  const { site, browser } = await openSite(t, {
+    "/": `<button onclick="fetch('/add', {method: 'POST'})">Add</button>`,
+    "POST /add": "",
+  });
+  assert.equal((await browser.call(browser.click("Add"), browser.click("Add"))).ran, 2);
+  assert.equal(site.writes.length, 2);
+});
+
+test("with a WebSocket open, ordinary and refused actions ask nobody and leave no doubt", async (t) => {
+  const { site, browser } = await openSite(t, {
+    "/": '<a href="/live">Live</a>',
+    "/live":
+      '<input aria-label="Sum"><input aria-label="Fixed" readonly><script>new WebSocket("ws://" + location.host)</script>',
+  });
+  new WebSocketServer({ server: site.server });
+  await browser.call(browser.click("Live"));
+  assert.equal(
+    (await browser.call(browser.click("Sum"), ["browser_type", { text: "5" }], browser.fill("Fixed", "x"))).ran,
+    3,
+  );
+  browser.journal.closeEpoch();
+  assert.deepEqual([browser.outcomes(), browser.journal.news()], [Array(3).fill("answered null"), []]);
+});
