@@ -152,7 +152,8 @@ function isNewsworthy(entry: JournalEntry): boolean {
   return entry.method !== UNSEEN_ACTION || entry.why !== undefined;
 }
 
-export function report({ id, step, method, url, status, state, why }: JournalEntry): WriteReport {
+export function report({ id, step, method, url, status, state, why, cause }: JournalEntry): WriteReport {
   const outcome = state === "sent" || state === "held" ? "pending" : state;
-  return { id, step, method, url, status, outcome, ...(why === undefined ? {} : { why }) };
+  const control = state === "in_doubt" && cause?.control;
+  return { id, step, method, url, status, outcome, ...(why && { why }), ...(control && { control }) };
 }

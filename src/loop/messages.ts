@@ -4,9 +4,7 @@ export const messages = {
   skipped: "Not run, because an earlier call in this reply did not succeed.",
   afterFinish: "Not run, because the task had ended.",
   dropped: "Not run: the browser was replaced before this call. Decide again from the page as it is now.",
-  interrupted:
-    "The browser was lost during this call, so it may or may not have taken effect. " +
-    "Check the list of writes and the page before you do anything again.",
+  interrupted: "The browser was lost during this step, so this call may or may not have taken effect.",
   granted:
     "A person allowed the write that was held back, but its browser had been closed meanwhile, so it was not sent. " +
     "Do that action again now.",

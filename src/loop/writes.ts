@@ -72,6 +72,8 @@ export interface WriteReport {
   status: number | null;
   outcome: WriteOutcome | "pending";
   why?: string;
+  /** For one in doubt, the control that led to it. */
+  control?: string;
 }
 
 /** A write, with the endings that the journal may not have heard yet. It must judge by what has really happened. */

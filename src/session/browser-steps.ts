@@ -2,7 +2,6 @@ import type { BrowserContext } from "../browser/browser-host.js";
 import { Checkpointer, type Checkpoint } from "../browser/checkpoint.js";
 import { DialogOpenError, PageError } from "../browser/errors.js";
 import type { Gate, GateKeeper } from "../browser/gate.js";
-import type { Subject } from "../browser/in-page/subject.js";
 import type { TabGroup } from "../browser/tab-group.js";
 import type { BrowserAction } from "../loop/actions.js";
 import type { Acted, ActInput, CallResult, Observed, ObserveInput, Sight } from "../loop/steps.js";
@@ -14,9 +13,8 @@ import { ActionRouter } from "../tools/action-router.js";
 import { open } from "../tools/navigation.js";
 import { Causes } from "./causes.js";
 import { look, type Observation } from "./observation.js";
+import { Performer } from "./performer.js";
 
-/** How long an action waits for a write that it made by script, before the model is told that it is still out. */
-const WRITE_WAIT_MS = 15_000;
 /** How long a browser that is being given back waits for the answers to its writes. */
 const PARTING_WAIT_MS = 60_000;
 const INLINE_RESULT = 300;
@@ -32,7 +30,7 @@ export class BrowserSteps {
   private readonly tabs: TabGroup;
   private readonly gate: Gate;
   private readonly checkpointer: Checkpointer;
-  private readonly causes: Causes;
+  private readonly performer: Performer;
   private readonly router: ActionRouter;
   private step = 0;
   private opened = false;
@@ -46,12 +44,13 @@ export class BrowserSteps {
     this.tabs = context.tabs;
     this.gate = context.tabs.gate;
     this.checkpointer = new Checkpointer(this.tabs);
-    this.causes = new Causes(artifacts, epoch);
-    this.router = new ActionRouter(this.tabs, { perform: this.perform, connectionFailure: this.connectionFailure });
+    const causes = new Causes(artifacts, epoch);
+    this.performer = new Performer(context, causes);
+    this.router = new ActionRouter(this.tabs, this.performer);
     this.gate.reset({
       ...{ epoch, safeToRepeat, admit },
       digest: (content) => artifacts.digest(content),
-      situation: () => ({ step: this.step, cause: this.causes.current() }),
+      situation: () => ({ step: this.step, cause: causes.current() }),
     });
   }
 
@@ -94,24 +93,24 @@ export class BrowserSteps {
     if (checkpoint) {
       this.notes.push({
         step: this.step,
-        text: await this.checkpointer.restore(checkpoint, (since) => this.settle(since)),
+        text: await this.checkpointer.restore(checkpoint, this.performer.settle),
       });
     } else if (startUrl) {
       const since = performance.now();
       const { tab } = await this.tabs.active();
       try {
-        await open(startUrl, { tab, connectionFailure: this.connectionFailure });
+        await open(startUrl, { tab, connectionFailure: this.performer.connectionFailure });
       } catch (error) {
         if (!(error instanceof PageError)) throw error;
         if (!(error instanceof DialogOpenError)) this.tabs.note(`The start page ${error.message}`);
       }
-      await this.settle(since);
+      await this.performer.settle(since);
     }
   }
 
   private async run(actions: BrowserAction[]): Promise<CallResult[]> {
     // With no actions, what is waited for is the write that was just released.
-    if (actions.length === 0) await this.settle(performance.now() - 1000);
+    if (actions.length === 0) await this.performer.settle(performance.now() - 1000);
     const results: CallResult[] = [];
     for (const action of actions) {
       await this.gate.changes.until(() => !this.gate.holding);
@@ -136,45 +135,6 @@ export class BrowserSteps {
     if (result.text.length <= INLINE_RESULT) return result;
     const full = await unlessStoreFails(this.options.artifacts.put(Buffer.from(result.text)));
     return full ? { ok: result.ok, text: "", full } : { ok: result.ok, text: result.text.slice(0, 50_000) };
-  }
-
-  private readonly perform = async (subject: Subject | undefined, input: () => Promise<unknown>): Promise<void> => {
-    const { tab } = await this.tabs.active();
-    const since = performance.now();
-    if (subject) this.causes.begin(subject);
-    for (const each of this.tabs.list()) each.tab.activity.beginAction();
-    const action = async () => {
-      try {
-        await input();
-      } catch (error) {
-        // Input that opens a dialog or closes its own tab has arrived, though the page never confirms it.
-        if (!(error instanceof DialogOpenError) && (this.tabs.fault ?? !tab.session.closedBy)) throw error;
-      } finally {
-        if (!this.tabs.fault) await this.settle(since);
-      }
-    };
-    const control = this.causes.control;
-    if (!control || !tab.activity.hasWebSocket) return action();
-    if (await this.gate.guardAction(new URL(tab.url()), control, action)) return;
-    throw new PageError(`Nothing was done: this would repeat an earlier action on ${control}.`);
-  };
-
-  private readonly connectionFailure = (url: string): string | undefined => this.options.context.proxy?.failureOf(url);
-
-  /** Waits for the page, for any tab that it opened, and for the writes that began since `since`. */
-  private async settle(since: number): Promise<void> {
-    const { gate, tabs } = this;
-    const awaited = () => gate.openSince(since).filter((write) => performance.now() - write.since < WRITE_WAIT_MS);
-    for (let round = 0; round < 5; round++) {
-      const { tab } = await tabs.active();
-      await tab.settle(since);
-      const writes = awaited();
-      const ended = () => tabs.fault !== undefined || writes.every((write) => write.ending);
-      while (!(await gate.changes.until(ended, WRITE_WAIT_MS)) && gate.holding) {
-        await gate.changes.until(() => !gate.holding);
-      }
-      if (writes.length === 0 && (await tabs.active()).tab === tab) return;
-    }
   }
 
   private async sight(): Promise<Sight> {

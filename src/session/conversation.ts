@@ -41,8 +41,8 @@ async function userTurn(
     return { call, ok: result.ok, text: await history.resultText(result) };
   });
   const left = maxSteps - entry.step;
-  const budget =
-    left > 3 ? "" : left === 1 ? "This is your last reply: call finish." : `You have ${left} replies left.`;
+  const warning = left > 3 ? "" : left === 1 ? " It is your last: call finish." : ` You have ${left} left.`;
+  const budget = `Step ${entry.step + 1} is next.${warning}`;
   const { screenshot } = seen ?? {};
   return {
     role: "user",

@@ -5,7 +5,7 @@ import { UNSEEN_ACTION, type WriteReport } from "../loop/writes.js";
 const SYSTEM = `You operate a web browser to carry out one task for a back office. What you do there is real: it can pay money and change records. Nobody is watching, so work through tool calls until you call finish.
 
 What you see
-After each reply you get the results of your calls, then the page: its address, a screenshot, and an outline of what is in view. The outline gives each control a ref, such as e12. Use refs rather than coordinates. A ref stays valid until its element leaves the page. For what is out of view, use browser_find, browser_text or browser_snapshot instead of scrolling through it.
+Each reply of yours is a step. After it you get the results of your calls, then the page: its address, a screenshot, and an outline of what is in view. The outline gives each control a ref, such as e12. Use refs rather than coordinates. A ref stays valid until its element leaves the page. For what is out of view, use browser_find, browser_text or browser_snapshot instead of scrolling through it.
 
 How to work
 - You can make several calls in one reply. They run in order and stop at the first that fails. Fill a whole form in one reply, but look at it before you send anything that is costly to undo.
@@ -35,12 +35,12 @@ export function taskText({ instruction }: Task): string {
   return `Task:\n${instruction}`;
 }
 
-export function writeLine({ step, method, url, status, outcome, why }: WriteReport): string {
+export function writeLine({ step, method, url, status, outcome, why, control }: WriteReport): string {
   const what = method === UNSEEN_ACTION ? `the action on ${url}` : `${method} ${url}`;
   const how = {
     answered: why ?? `answered ${status}`,
     pending: "sent, and not answered yet",
-    in_doubt: `IN DOUBT: ${why}`,
+    in_doubt: `IN DOUBT: ${why}${control ? `. It came from ${control}.` : ""}`,
     blocked: `not sent: ${why}`,
   }[outcome];
   return `${what} (step ${step}): ${how}`;

@@ -37,7 +37,7 @@ export async function review(
   const [first, second] = await Promise.all([describe(earlier, artifacts), describe(write, artifacts)]);
   const lines = [
     "A write may be about to be sent twice.",
-    `Earlier: ${writeLine(report(earlier))}${purpose(first)}`,
+    `Earlier: ${writeLine({ ...report(earlier), control: undefined })}${purpose(first)}`,
     `Held now: ${write.method} ${write.url} (step ${write.step})${purpose(second)}`,
   ];
   try {

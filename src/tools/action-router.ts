@@ -23,12 +23,13 @@ export class ActionRouter {
 
   /** What the page would not do comes back as a result. Only a fault of the browser is thrown. */
   async execute(action: BrowserAction): Promise<CallResult> {
-    const { tabs, host } = this;
+    const { tabs } = this;
+    const { perform, connectionFailure } = this.host;
     const handler = HANDLERS[action.type] as Handler<BrowserAction["type"]>;
     try {
       const elsewhere = action.tabId !== undefined && action.type !== "closeTab";
       const { tab } = await (elsewhere ? tabs.activate(action.tabId ?? "") : tabs.active());
-      return { ok: true, text: await handler(action, { ...host, tab, tabs }) };
+      return { ok: true, text: await handler(action, { tab, tabs, perform, connectionFailure }) };
     } catch (error) {
       if (error instanceof PageError) return { ok: false, text: error.message };
       if (!(error instanceof CdpError)) throw error;

@@ -56,9 +56,9 @@ export interface ActionContext {
    * Gives input to the page, and waits for its effects. Writes that follow are journaled as being about `subject`;
    * with none, they stay with the action before.
    */
-  perform(subject: Subject | undefined, input: () => Promise<unknown>): Promise<void>;
+  perform: (subject: Subject | undefined, input: () => Promise<unknown>) => Promise<void>;
   /** Why the browser could not connect to this URL, if that is known. */
-  connectionFailure(url: string): string | undefined;
+  connectionFailure: (url: string) => string | undefined;
 }
 
 /** Carries out one type of action and says what happened. It throws a `PageError` for what the page would not do. */

@@ -94,6 +94,19 @@ test("a fill that does not take says so, and the calls after it do not run", asy
   assert.deepEqual(site.writes, []);
 });
 
+test("a form that the browser's validation holds back is a failure, by button or by Enter", async (t) => {
+  const { site, browser } = await openSite(t, form('<input aria-label="Name"><input aria-label="Sum" required>'));
+  for (const calls of [[browser.click("Send")], [browser.click("Name"), press("Enter")]]) {
+    const { ok, text } = await browser.call(...calls);
+    assert.deepEqual(
+      [ok, text],
+      [false, 'The browser would not send the form. textbox "Sum": Please fill out this field.'],
+    );
+  }
+  assert.equal((await browser.call(browser.fill("Sum", "5"), browser.click("Send"))).ok, true);
+  assert.equal(site.writes.length, 1);
+});
+
 test("a mask that only formats an amount is no failure", async (t) => {
   const { browser } = await openSite(t, `<input aria-label="Sum" oninput="if (value === '1250') value = '$1,250.00'">`);
   assert.deepEqual(await browser.call(browser.fill("Sum", "1250")), {

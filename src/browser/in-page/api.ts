@@ -4,6 +4,7 @@ import { planFill, readBack } from "./fill.js";
 import { find } from "./find.js";
 import { captureState, restoreFields, restoreScroll, restoreStorage } from "./page-state.js";
 import { snapshot } from "./snapshot.js";
+import { takeRefusedFields } from "./validation.js";
 
 /** The text of the page, then that of each frame and shadow root that can be read. */
 function readText(): string {
@@ -20,7 +21,7 @@ function readText(): string {
 
 export const api = {
   ...{ snapshot, find, readText },
-  ...{ aim, aimKeys, planFill, readBack },
+  ...{ aim, aimKeys, planFill, readBack, takeRefusedFields },
   ...{ captureState, restoreFields, restoreScroll, restoreStorage },
 };
 

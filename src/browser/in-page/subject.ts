@@ -9,6 +9,8 @@ export interface Subject {
   text: string;
   /** The values alone. Where there are none and the whole page is the subject, the control and the address. */
   values?: string;
+  /** The action asks the browser to send a form. */
+  submits?: true;
   /** A form of just a name and a password, or of just a one-time code. */
   login?: "password" | "code";
 }
@@ -39,6 +41,7 @@ export function subjectOf(element: Element, submits: boolean): Subject {
     control: describe(button || control),
     text: clip([...values, oneLine((scope as HTMLElement).innerText ?? "")].join("\n"), 100_000),
     values: values.join("\n") || place,
+    ...(form && isSubmit(button || control) && { submits: true }),
     ...(login && { login }),
   };
 }
