@@ -1,0 +1,72 @@
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { promisify } from "node:util";
+import { CLI, makeHome, ROOT } from "../support/home.js";
+import { startModel } from "../support/model.js";
+import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
+import { finish, stubbornPayer } from "../support/view.js";
+
+const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
+const read = (file) => readFileSync(join(ROOT, file), "utf8");
+
+async function readersMachine(t, onPay) {
+  const site = await startSite(t, { ...paymentRoutes(onPay, FETCH_FORM), "/api/payments/A-1": "{}" });
+  const model = await startModel(t, (view) => {
+    const calls = stubbornPayer(site)(view);
+    return calls[0][0] === "finish" ? [finish("Paid.", { output: { invoice: "A-1" } })] : calls;
+  });
+  const anthropic = { ANTHROPIC_API_KEY: "sk-test", ANTHROPIC_BASE_URL: model.url };
+  return {
+    site,
+    home: makeHome(t, { ERP_URL: site.url, PERDURE_MODEL: "scripted", PERDURE_BASE_URL: model.baseURL, ...anthropic }),
+  };
+}
+
+test("each program in the docs is a file in examples/, and each link leads somewhere", () => {
+  const shown = [];
+  for (const page of PAGES) {
+    for (const [, file, code] of read(page).matchAll(/(?:<!-- (\S+) -->\n)?```[jt]s\n([^]*?)```/g)) {
+      assert.equal(code, read(file), `${page} differs from ${file}`);
+      shown.push(file.replace("examples/", ""));
+    }
+    for (const [, path, anchor] of read(page).matchAll(/\]\((?!http)([^)#]+)(?:#([^)]+))?\)/g)) {
+      const target = join(dirname(page), path);
+      assert.ok(existsSync(join(ROOT, target)), `${page} links to ${path}`);
+      if (anchor) assert.match(read(target), new RegExp(`^#+ ${anchor.replaceAll("-", " ")}$`, "im"));
+    }
+  }
+  assert.deepEqual(shown.sort(), readdirSync(join(ROOT, "examples")));
+});
+
+for (const [name, prints] of Object.entries({
+  agent: "success { invoice: 'A-1' } 1\n",
+  session: "success\n",
+  client: "success\n",
+})) {
+  test(`examples/${name}.js pays once and ends by itself`, async (t) => {
+    const { home, site } = await readersMachine(t);
+    const { code, stdout, stderr } = await home.node([join(ROOT, `examples/${name}.js`)]).done;
+    assert.deepEqual([code, stdout, site.writes.length], [0, prints, 1], stderr);
+  });
+}
+
+for (const page of PAGES.filter((file) => read(file).includes("```sh\n"))) {
+  test(`the commands in ${page} pay once`, async (t) => {
+    // The example config's hook has something to settle only if the payment is in doubt.
+    const { home, site } = await readersMachine(
+      t,
+      (_, response) => page.includes("workers") && Boolean(response.writeHead(504).end()),
+    );
+    copyFileSync(join(ROOT, "examples/perdure.config.ts"), join(home.folder, "perdure.config.ts"));
+    chmodSync(home.file("perdure", `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`), 0o755);
+    const script = [...read(page).matchAll(/```sh\n([^]*?)```/g)].map(([, commands]) => commands).join("");
+    await promisify(execFile)("/bin/sh", ["-ec", script], {
+      cwd: home.folder,
+      env: { ...home.env, PATH: `${home.folder}:${home.env.PATH}` },
+    });
+    assert.equal(site.writes.length, 1);
+  });
+}
