@@ -72,15 +72,6 @@ export async function recentScreenshots(turns: Turn[], keepAll = false): Promise
   return new Map(await Promise.all(kept.map(async (turn) => [turn, await turn.screenshot?.()] as const)));
 }
 
-export function nativeItems<Item>(turn: AssistantTurn, adapter: ModelAdapter): Item[] | undefined {
-  const { native } = turn;
-  return native?.source === sourceOf(adapter) && native.items.length > 0 ? (native.items as Item[]) : undefined;
-}
-
-export function sourceOf({ provider, modelId }: ModelAdapter): string {
-  return `${provider}/${modelId}`;
-}
-
 /** Providers refuse a turn with nothing in it. */
 export function spokenText({ text, calls }: AssistantTurn): string {
   return text.trim() || (calls.length > 0 ? "" : "(no reply)");

@@ -1,18 +1,16 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import {
-  nativeItems,
   parseArguments,
   recentScreenshots,
-  sourceOf,
   spokenText,
   type AdapterOptions,
   type AssistantTurn,
-  type ModelAdapter,
   type ModelReply,
   type ModelRequest,
   type UserTurn,
 } from "./adapter.js";
-import { classified, ModelError, refusal, unreadable } from "./model-error.js";
+import { ModelError, refusal, unreadable } from "./model-error.js";
+import { SdkAdapter } from "./sdk-adapter.js";
 
 type Block = Anthropic.ContentBlockParam;
 
@@ -20,23 +18,14 @@ const MAX_OUTPUT_TOKENS = 16_000;
 const CACHED = { cache_control: { type: "ephemeral" } } as const;
 
 /** Anthropic's Messages API. */
-export class AnthropicAdapter implements ModelAdapter {
+export class AnthropicAdapter extends SdkAdapter<Anthropic> {
   readonly provider = "anthropic";
-  readonly contextWindowTokens: number;
-  readonly #apiKey: string | undefined;
-  #client: Promise<Anthropic> | undefined;
 
-  constructor(
-    readonly modelId: string,
-    apiKey = process.env.ANTHROPIC_API_KEY,
-    private readonly options: AdapterOptions = {},
-  ) {
-    this.#apiKey = apiKey;
-    this.contextWindowTokens = options.contextWindowTokens ?? 200_000;
+  constructor(modelId: string, apiKey = process.env.ANTHROPIC_API_KEY, options: AdapterOptions = {}) {
+    super(modelId, apiKey, options, 200_000);
   }
 
   async complete({ system, tools, turns, signal }: ModelRequest): Promise<ModelReply> {
-    const client = await (this.#client ??= this.connect());
     // A thinking block is signed together with all that came before it, so such a history must not be edited.
     const signed = turns.some(
       (turn) => turn.role === "assistant" && this.blocksOf(turn).some(({ type }) => type.endsWith("thinking")),
@@ -54,21 +43,19 @@ export class AnthropicAdapter implements ModelAdapter {
       system: [{ type: "text", text: system, ...CACHED }],
       ...(tools.length > 0 && { tools: definitions }),
     };
-    return classified(sourceOf(this), this.#apiKey, async () =>
-      this.read(await client.messages.create(request, { signal })),
-    );
+    return this.call(async (client) => this.read(await client.messages.create(request, { signal })));
   }
 
-  private async connect(): Promise<Anthropic> {
+  protected async connect(apiKey: string | undefined, given: string | undefined): Promise<Anthropic> {
     const { default: Client } = await import("@anthropic-ai/sdk");
-    const baseURL = this.options.baseURL?.replace(/\/v1\/?$/, "");
-    return new Client({ apiKey: this.#apiKey || "none", authToken: null, baseURL, maxRetries: 0, timeout: 600_000 });
+    const baseURL = given?.replace(/\/v1\/?$/, "");
+    return new Client({ apiKey: apiKey || "none", authToken: null, baseURL, maxRetries: 0, timeout: 600_000 });
   }
 
   private blocksOf(turn: AssistantTurn): Block[] {
     const text = spokenText(turn);
     return (
-      nativeItems<Block>(turn, this) ?? [
+      this.nativeItems<Block>(turn) ?? [
         ...(text ? [{ type: "text", text } as const] : []),
         ...turn.calls.map(({ id, name, input }) => ({ type: "tool_use", id, name, input }) as const),
       ]
@@ -76,7 +63,7 @@ export class AnthropicAdapter implements ModelAdapter {
   }
 
   private read({ content, stop_reason: stop, usage }: Anthropic.Message): ModelReply {
-    const model = sourceOf(this);
+    const model = this.source;
     if (!Array.isArray(content)) throw unreadable(model);
     const text = content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
     if (stop === "refusal") throw refusal(model, text || "no reason was given");

@@ -7,35 +7,26 @@ import {
   spokenText,
   type AdapterOptions,
   type AssistantTurn,
-  type ModelAdapter,
   type ModelReply,
   type ModelRequest,
   type UserTurn,
 } from "./adapter.js";
-import { classified, refusal, unreadable } from "./model-error.js";
+import { refusal, unreadable } from "./model-error.js";
 import { jpegUrl, openAiClient } from "./openai-client.js";
+import { SdkAdapter } from "./sdk-adapter.js";
 
 type Message = OpenAI.ChatCompletionMessageParam;
 
 /** Any server that speaks OpenAI's chat protocol with tools and images. */
-export class CustomAdapter implements ModelAdapter {
+export class CustomAdapter extends SdkAdapter<OpenAI> {
   readonly provider = "custom";
-  readonly contextWindowTokens: number;
-  readonly #apiKey: string | undefined;
-  #client: Promise<OpenAI> | undefined;
+  protected readonly connect = openAiClient;
 
-  constructor(
-    readonly modelId: string,
-    private readonly baseURL: string,
-    apiKey?: string,
-    options: Pick<AdapterOptions, "contextWindowTokens"> = {},
-  ) {
-    this.#apiKey = apiKey;
-    this.contextWindowTokens = options.contextWindowTokens ?? 128_000;
+  constructor(modelId: string, baseURL: string, apiKey?: string, options: Omit<AdapterOptions, "baseURL"> = {}) {
+    super(modelId, apiKey, { ...options, baseURL }, 128_000);
   }
 
   async complete({ system, tools, turns, signal }: ModelRequest): Promise<ModelReply> {
-    const client = await (this.#client ??= openAiClient(this.#apiKey, this.baseURL));
     const screenshots = await recentScreenshots(turns);
     const conversation = turns.flatMap((turn) =>
       turn.role === "user" ? userMessages(turn, screenshots.get(turn)) : assistantMessage(turn),
@@ -50,9 +41,11 @@ export class CustomAdapter implements ModelAdapter {
         })),
       }),
     };
-    return classified(this.modelId, this.#apiKey, async () =>
-      this.read(await client.chat.completions.create(request, { signal })),
-    );
+    return this.call(async (client) => this.read(await client.chat.completions.create(request, { signal })));
+  }
+
+  protected override get source(): string {
+    return this.modelId;
   }
 
   private read({ choices, usage }: Partial<OpenAI.ChatCompletion>): ModelReply {

@@ -1,19 +1,17 @@
 import { randomBytes } from "node:crypto";
 import type { Content, GenerateContentResponse, GoogleGenAI, Part } from "@google/genai";
 import {
-  nativeItems,
   parseArguments,
   recentScreenshots,
-  sourceOf,
   spokenText,
   type AdapterOptions,
   type AssistantTurn,
-  type ModelAdapter,
   type ModelReply,
   type ModelRequest,
   type UserTurn,
 } from "./adapter.js";
-import { classified, refusal, unreadable } from "./model-error.js";
+import { refusal, unreadable } from "./model-error.js";
+import { SdkAdapter } from "./sdk-adapter.js";
 
 /** Marks an id that we made up for a call that had none, and that Gemini must not be sent. */
 const OUR_ID = "local_";
@@ -22,23 +20,18 @@ const FOREIGN_SIGNATURE = "skip_thought_signature_validator";
 const REFUSALS = /^(SAFETY|PROHIBITED_CONTENT|BLOCKLIST|SPII|IMAGE_SAFETY)$/;
 
 /** Google's Gemini API, by `generateContent`. */
-export class GoogleAdapter implements ModelAdapter {
+export class GoogleAdapter extends SdkAdapter<GoogleGenAI> {
   readonly provider = "google";
-  readonly contextWindowTokens: number;
-  readonly #apiKey: string | undefined;
-  #client: Promise<GoogleGenAI> | undefined;
 
   constructor(
-    readonly modelId: string,
+    modelId: string,
     apiKey = process.env.GEMINI_API_KEY || process.env.GOOGLE_API_KEY,
-    private readonly options: AdapterOptions = {},
+    options: AdapterOptions = {},
   ) {
-    this.#apiKey = apiKey;
-    this.contextWindowTokens = options.contextWindowTokens ?? 200_000;
+    super(modelId, apiKey, options, 200_000);
   }
 
   async complete({ system, tools, turns, signal }: ModelRequest): Promise<ModelReply> {
-    const client = await (this.#client ??= this.connect());
     const screenshots = await recentScreenshots(turns);
     const contents = turns.map((turn) =>
       turn.role === "user" ? userContent(turn, screenshots.get(turn)) : this.contentOf(turn),
@@ -54,16 +47,16 @@ export class GoogleAdapter implements ModelAdapter {
       abortSignal: signal,
       ...(tools.length > 0 && { tools: [{ functionDeclarations }] }),
     };
-    return classified(sourceOf(this), this.#apiKey, async () => {
+    return this.call(async (client) => {
       return this.read(await client.models.generateContent({ model: this.modelId, contents, config }));
     });
   }
 
-  private async connect(): Promise<GoogleGenAI> {
+  protected async connect(apiKey: string | undefined, given: string | undefined): Promise<GoogleGenAI> {
     const { GoogleGenAI: Client } = await import("@google/genai");
-    const baseUrl = this.options.baseURL?.replace(/\/v1(beta)?\/?$/, "");
+    const baseUrl = given?.replace(/\/v1(beta)?\/?$/, "");
     return new Client({
-      apiKey: this.#apiKey || "none",
+      apiKey: apiKey || "none",
       vertexai: false,
       ...(baseUrl && { httpOptions: { baseUrl } }),
     });
@@ -71,7 +64,7 @@ export class GoogleAdapter implements ModelAdapter {
 
   private contentOf(turn: AssistantTurn): Content {
     const text = spokenText(turn);
-    const parts = nativeItems<Part>(turn, this) ?? [
+    const parts = this.nativeItems<Part>(turn) ?? [
       ...(text ? [{ text }] : []),
       ...turn.calls.map(({ id, name, input }) => ({
         functionCall: { ...wireId(id), name, args: input as Record<string, unknown> },
@@ -82,7 +75,7 @@ export class GoogleAdapter implements ModelAdapter {
   }
 
   private read({ candidates, promptFeedback, usageMetadata: usage = {} }: GenerateContentResponse): ModelReply {
-    const model = sourceOf(this);
+    const model = this.source;
     const candidate = candidates?.[0];
     const ending = String(candidate?.finishReason);
     if (promptFeedback?.blockReason || REFUSALS.test(ending))

@@ -35,7 +35,8 @@ export async function classified<T>(model: string, apiKey: string | undefined, c
     if (error instanceof ModelError) throw error;
     const { status, code, errorCode, headers } = error as SdkError;
     const said = apiKey ? explain(error).replaceAll(apiKey, "…") : explain(error);
-    const message = `The model ${model} failed: ${clip(oneLine(said), 500)}`;
+    const hint = status === 404 ? " (Check the model's name, and the base URL, which usually ends in /v1.)" : "";
+    const message = `The model ${model} failed: ${clip(oneLine(said), 500)}${hint}`;
     if (typeof status !== "number") throw new ModelError("transient", message);
     if (status === 413 || (status === 400 && TOO_LONG.test(said))) throw new ModelError("overflow", message);
     const passing = status >= 500 || [408, 409, 429].includes(status);

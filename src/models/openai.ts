@@ -1,41 +1,31 @@
 import type OpenAI from "openai";
 import {
-  nativeItems,
   parseArguments,
   recentScreenshots,
   resultText,
-  sourceOf,
   spokenText,
   type AdapterOptions,
   type AssistantTurn,
-  type ModelAdapter,
   type ModelReply,
   type ModelRequest,
   type UserTurn,
 } from "./adapter.js";
-import { classified, ModelError, refusal, unreadable } from "./model-error.js";
+import { ModelError, refusal, unreadable } from "./model-error.js";
 import { jpegUrl, openAiClient } from "./openai-client.js";
+import { SdkAdapter } from "./sdk-adapter.js";
 
 type Item = OpenAI.Responses.ResponseInputItem;
 
 /** OpenAI's Responses API. Nothing is stored there: each request carries the whole conversation. */
-export class OpenAIAdapter implements ModelAdapter {
+export class OpenAIAdapter extends SdkAdapter<OpenAI> {
   readonly provider = "openai";
-  readonly contextWindowTokens: number;
-  readonly #apiKey: string | undefined;
-  #client: Promise<OpenAI> | undefined;
+  protected readonly connect = openAiClient;
 
-  constructor(
-    readonly modelId: string,
-    apiKey = process.env.OPENAI_API_KEY,
-    private readonly options: AdapterOptions = {},
-  ) {
-    this.#apiKey = apiKey;
-    this.contextWindowTokens = options.contextWindowTokens ?? 128_000;
+  constructor(modelId: string, apiKey = process.env.OPENAI_API_KEY, options: AdapterOptions = {}) {
+    super(modelId, apiKey, options, 128_000);
   }
 
   async complete({ system, tools, turns, signal }: ModelRequest): Promise<ModelReply> {
-    const client = await (this.#client ??= openAiClient(this.#apiKey, this.options.baseURL));
     const screenshots = await recentScreenshots(turns);
     const request: OpenAI.Responses.ResponseCreateParamsNonStreaming = {
       ...{ model: this.modelId, instructions: system, store: false },
@@ -53,15 +43,13 @@ export class OpenAIAdapter implements ModelAdapter {
       // The models before reasoning refuse to be asked for it.
       ...(!/^(gpt-[34]|chatgpt)/.test(this.modelId) && { include: ["reasoning.encrypted_content"] }),
     };
-    return classified(sourceOf(this), this.#apiKey, async () =>
-      this.read(await client.responses.create(request, { signal })),
-    );
+    return this.call(async (client) => this.read(await client.responses.create(request, { signal })));
   }
 
   private itemsOf(turn: AssistantTurn): Item[] {
     const content = spokenText(turn);
     return (
-      nativeItems<Item>(turn, this) ?? [
+      this.nativeItems<Item>(turn) ?? [
         ...(content ? [{ role: "assistant", content } as const] : []),
         ...turn.calls.map(({ id, name, input }): Item => ({
           type: "function_call",
@@ -74,7 +62,7 @@ export class OpenAIAdapter implements ModelAdapter {
   }
 
   private read({ output, error, incomplete_details: incomplete, usage }: OpenAI.Responses.Response): ModelReply {
-    const model = sourceOf(this);
+    const model = this.source;
     if (error) {
       const passing = error.code === "server_error" || error.code === "rate_limit_exceeded";
       throw new ModelError(passing ? "transient" : "permanent", `The model ${model} failed: ${error.message}`);
