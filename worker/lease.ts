@@ -2,6 +2,7 @@ import type { ServedAgent } from "../activities/agent.js";
 import type { WorkflowLink } from "../activities/browser.js";
 import { Changes } from "../src/browser/changes.js";
 import { BrowserError } from "../src/browser/errors.js";
+import { fenceClock } from "../src/browser/proxy/fence-clock.js";
 import { messageOf } from "../src/loop/errors.js";
 import type { LeaseEnd, LeaseRequest } from "../src/loop/leases.js";
 import type { Task } from "../src/loop/task.js";
@@ -40,7 +41,7 @@ export class Lease {
   private watchdog: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: LeaseOptions) {
-    this.expireAt(performance.now() + options.request.timeoutMs);
+    this.expireAt(fenceClock() + options.request.timeoutMs);
     this.closed = this.changes.until(() => this.verdict !== undefined).then(() => this.close());
   }
 
@@ -55,7 +56,7 @@ export class Lease {
 
   /** Runs a step in the browser. Any fault but the store's ends the lease, since the page's state is then unknown. */
   async use<T>(step: (steps: BrowserSteps) => Promise<T>): Promise<T> {
-    if (performance.now() >= this.validUntil) this.end("expired");
+    if (fenceClock() >= this.validUntil) this.end("expired");
     if (this.verdict || !this.browserSteps) throw new BrowserError("The lease on this browser has ended.");
     try {
       return await step(this.browserSteps);
@@ -115,7 +116,7 @@ export class Lease {
     const { timeoutMs } = this.options.request;
     while (this.link === link) {
       // The server's clock starts no earlier than this, so our fence closes before it gives the task to another.
-      const asked = performance.now();
+      const asked = fenceClock();
       const [answer] = await Promise.allSettled([link.renew()]);
       if (this.link !== link) return;
       if (answer.status === "fulfilled" && !answer.value) return this.end("expired");
@@ -133,7 +134,7 @@ export class Lease {
 
   private expireAt(time: number): void {
     clearTimeout(this.watchdog);
-    this.watchdog = setTimeout(() => this.end("expired"), time - performance.now());
+    this.watchdog = setTimeout(() => this.end("expired"), time - fenceClock());
   }
 
   private async close(): Promise<LeaseEnd> {

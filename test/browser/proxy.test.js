@@ -7,6 +7,7 @@ import { connect } from "node:net";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { generate } from "selfsigned";
+import { fenceClock } from "../../dist/src/browser/proxy/fence-clock.js";
 import { openBrowser, openSite } from "../support/browser.js";
 import { FETCH_FORM, listen, PAY_FORM, paymentRoutes, startSite } from "../support/site.js";
 import { navigate } from "../support/view.js";
@@ -72,7 +73,10 @@ test("the site can be reached again once the dropped write has failed", async (t
 test("past the fence nothing is forwarded, not even a write that was recorded", async (t) => {
   const { site, browser } = await openSite(t, paymentRoutes(), {
     admit: async () => {
-      browser.context.proxy.openUntil = performance.now();
+      // The machine is suspended for a minute, which the monotonic clock does not notice.
+      browser.context.proxy.openUntil = fenceClock() + 30_000;
+      const { now } = Date;
+      t.mock.method(Date, "now", () => now() + 60_000);
       return "send";
     },
   });

@@ -2,12 +2,13 @@ import { once } from "node:events";
 import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
 import { hasCode, messageOf } from "../../loop/errors.js";
 import { dial } from "./dial.js";
+import { fenceClock } from "./fence-clock.js";
 import { OriginGuard } from "./origin-guard.js";
 import { readDestination, socksReply } from "./socks.js";
 
 /** The one way out of a browser context. It lives in the lease holder's process, and so stops when that does. */
 export class LeaseProxy {
-  /** The fence: after this moment of `performance.now()`, nothing more is forwarded. */
+  /** The fence: after this moment of `fenceClock()`, nothing more is forwarded. */
   openUntil = Infinity;
   private readonly origins = new Map<string, OriginGuard>();
   private readonly sockets = new Set<Socket>();
@@ -45,7 +46,7 @@ export class LeaseProxy {
     for (const socket of this.sockets) socket.destroy();
   }
 
-  private readonly mayForward = (): boolean => performance.now() < this.openUntil;
+  private readonly mayForward = (): boolean => fenceClock() < this.openUntil;
 
   private async accept(browser: Socket): Promise<void> {
     this.sockets.add(browser);
