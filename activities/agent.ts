@@ -11,6 +11,7 @@ import { review, type Review } from "../src/session/reconcile.js";
 import type { Store } from "../src/store/store.js";
 import { TaskRecords } from "../src/store/task-records.js";
 import { activity, taskFailure } from "./activity.js";
+import { forHistory } from "./records.js";
 
 /** An agent as a worker knows it. */
 export interface ServedAgent extends Behaviour, Omit<Terms, "task"> {
@@ -36,7 +37,9 @@ export function agentActivities(agent: ServedAgent, store: Store) {
     /** Returns a result instead of terms if this id has been run before. */
     begin: activity(
       async ({ task, execution }: { task: Task; execution: string }, { id }): Promise<Terms | TaskResult> => {
-        if (!(await records.begin(id, execution))) return (await records.readConclusion(id))?.result ?? forgotten(id);
+        if (!(await records.begin(id, execution))) {
+          return forHistory((await records.readConclusion(id))?.result ?? forgotten(id));
+        }
         const { leaseTimeoutMs, holdBrowserMs, answerTimeoutMs } = agent;
         const maxSteps = task.maxSteps ?? agent.maxSteps;
         const ref = await store.artifacts(id).putJson({ ...task, maxSteps });

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { hasCode, UsageError } from "../src/loop/errors.js";
+import { hasCode, messageOf, UsageError } from "../src/loop/errors.js";
 import { StoreError } from "../src/store/backend.js";
 import { EXIT } from "./exit.js";
 import { program } from "./program.js";
@@ -19,6 +19,9 @@ try {
     process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.usage;
   } else if (error instanceof UsageError || error instanceof StoreError) {
     console.error(`perdure: ${error.message}`);
+    process.exitCode = EXIT.usage;
+  } else if (error instanceof Error && error.name === "ServiceError") {
+    console.error(`perdure: The Temporal server did not answer. ${error.message}: ${messageOf(error.cause)}`);
     process.exitCode = EXIT.usage;
   } else {
     throw error;

@@ -35,9 +35,9 @@ export function obstacles({ id, pending, problem }: TaskStatus): string[] {
   };
   return [
     ...(problem ? [`Waiting, and trying again: ${problem}`] : []),
-    ...pending.flatMap(({ summary }) => [
+    ...pending.flatMap(({ summary, id: request }) => [
       summary,
-      "Check the site, then run one of:",
+      `This is request ${request}. Check the site, then run one of:`,
       ...Object.entries(answers).map(
         ([answer, effect]) => `  ${commandFor("settle", id, answer)}${" ".repeat(9 - answer.length)}# ${effect}`,
       ),

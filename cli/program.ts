@@ -32,7 +32,7 @@ const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
 const json = () => new Option("--json", "print one JSON document on stdout");
 const config = () => new Option("--config <file>", "where agents are defined (default: perdure.config.ts)");
 const model = () => new Option("--model <name>", "anthropic/ID, openai/ID, google/ID, or any name with --base-url");
-const baseUrl = () => new Option("--base-url <url>", "where the model is served");
+const baseUrl = () => new Option("--base-url <url>", "where the model is served, as http://localhost:11434/v1");
 
 export function program(): Command {
   const { version, description } = createRequire(import.meta.url)("perdure/package.json") as Record<
@@ -47,6 +47,7 @@ export function program(): Command {
   perdure.showHelpAfterError('Run "perdure --help" to see the commands.');
 
   command("run <instruction>", "run a task and follow it")
+    .showHelpAfterError('Put the instruction in quotes. Run "perdure run --help" to see the flags.')
     .option("--url <url>", "the start page")
     .addOption(model())
     .addOption(baseUrl())

@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { messageOf, UsageError } from "../src/loop/errors.js";
 import { compileOutputSchema } from "../src/tools/output-schema.js";
+import { say } from "./output.js";
 
 const MAX_FILE_BYTES = 1024 * 1024;
 
@@ -13,7 +14,9 @@ export async function readSchemaFile(file: string): Promise<Record<string, unkno
     const schema: unknown = JSON.parse(decode(bytes));
     if (typeof schema !== "object" || schema === null || Array.isArray(schema))
       throw new Error("it is not a JSON object");
-    compileOutputSchema(schema as Record<string, unknown>);
+    compileOutputSchema(schema as Record<string, unknown>, (text) =>
+      say(`Warning about ${file}: ${text.replace("strict mode: ", "")}`),
+    );
     return schema as Record<string, unknown>;
   } catch (error) {
     throw new UsageError(`--schema needs a JSON Schema, and ${file} cannot be used: ${messageOf(error)}`);

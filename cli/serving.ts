@@ -52,12 +52,16 @@ export async function isServed(client: TaskClient, id: string): Promise<boolean>
 }
 
 /** While the store is down there is no telling, and whoever follows the task reports the outage. */
-async function needsWorker(client: TaskClient, id: string): Promise<boolean> {
+export async function needsWorker(client: TaskClient, id: string): Promise<boolean> {
   const unfinished = async () => {
     const [read] = await Promise.allSettled([client.services.records.readConclusion(id)]);
     return read.status === "fulfilled" && !read.value;
   };
   return (await unfinished()) && !(await isServed(client, id)) && (await unfinished());
+}
+
+export async function sayIfUnserved(client: TaskClient, id: string): Promise<void> {
+  if (await needsWorker(client, id)) say(`No worker is serving the task. It goes on with: ${commandFor("attach", id)}`);
 }
 
 /** Shows a task until it ends or the user leaves, and serves it whenever nothing else does. Returns the exit status. */

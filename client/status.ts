@@ -36,7 +36,11 @@ export async function readStatus(services: Services, id: string): Promise<TaskSt
       (await records.readConclusion(id)) ?? (await concludeFromOutside(services, id, workflow.status.name)),
     );
   }
-  const { state, pending } = standingOf(workflow);
+  const standing = standingOf(workflow);
+  // An answer that no worker has acted on yet leaves its request in the memo.
+  const answered = await Promise.all(standing.pending.map((request) => records.isDelivered(request.id)));
+  const pending = standing.pending.filter((_, index) => !answered[index]);
+  const state = standing.state === "waiting" && pending.length === 0 ? "queued" : standing.state;
   const failure = workflow.raw.pendingActivities?.find(({ lastFailure }) =>
     /^(Model|Store)Error$/.test(lastFailure?.applicationFailureInfo?.type ?? ""),
   );

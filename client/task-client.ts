@@ -111,9 +111,18 @@ export class TaskClient {
         pending.length > 0 ? `It waits for ${pending.map((each) => each.id).join(", ")}.` : "It waits for none.";
       throw new UsageError(`The task "${id}" has no pending repeat${request ? ` "${request}"` : ""}. ${waiting}`);
     }
-    if (markSafe) await this.services.records.markSafe(chosen.endpoint);
+    const { records } = this.services;
+    // The workflow takes the first signal and ignores the rest, so a later answer must not seem to have counted.
+    const standing = await records.answer(chosen.id, decision);
+    if (markSafe && standing === decision) await records.markSafe(chosen.endpoint);
     const { decisionSignal } = await import("../workflows/definitions.js");
-    await workflow.signal(decisionSignal, { request: chosen.id, decision });
+    await workflow.signal(decisionSignal, { request: chosen.id, decision: standing });
+    await records.markDelivered(chosen.id);
+    if (standing !== decision) {
+      throw new UsageError(
+        `That repeat was already answered with ${standing}, which stands. To stop the task, cancel it.`,
+      );
+    }
   }
 
   /** Deletes the screenshots, checkpoints and transcripts of tasks that finished longer ago than this. */

@@ -1,14 +1,14 @@
 // Does whatever a fresh clone still lacks. It uses only Node's own modules until the packages are installed.
 import { execFileSync } from "node:child_process";
-import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 
 const SOURCES = ["cli", "client", "worker", "activities", "workflows", "src"];
 
-const changedAt = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const changedAt = (path) => statSync(resolve(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 /** Output goes to stderr, so that stdout stays the command's own. */
 function run(command, args, env = {}) {
@@ -66,7 +66,9 @@ const PACKAGE_MANAGERS = {
 
 /** Only root may install packages without being asked for a password. For anyone else, a download follows. */
 async function installSystemChromium(has) {
-  if (process.getuid?.() !== 0) return;
+  // Ubuntu's package is a stub for a snap, which does not work in a container.
+  const ubuntu = changedAt("/etc/os-release") && /^ID=ubuntu$/m.test(readFileSync("/etc/os-release", "utf8"));
+  if (process.getuid?.() !== 0 || ubuntu) return;
   for (const [manager, commands] of Object.entries(PACKAGE_MANAGERS)) {
     if (!(await has(manager))) continue;
     console.error(`Installing Chromium with ${manager}`);

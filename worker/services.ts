@@ -7,6 +7,8 @@ import { TaskRecords } from "../src/store/task-records.js";
 import { joinEmbeddedServer } from "./embedded/join.js";
 import { payloadCodec } from "./payload-codec.js";
 
+const NOT_FOUND = 5;
+
 export interface Temporal {
   client: Client;
   /** For a worker's own connection to the same server. */
@@ -48,7 +50,7 @@ export class Services {
   private async connect(): Promise<Temporal> {
     const { env } = this;
     const external = Boolean(env.TEMPORAL_ADDRESS || env.TEMPORAL_PROFILE);
-    const [server, { Client, Connection }] = await Promise.all([
+    const [server, { Client, Connection, isGrpcServiceError }] = await Promise.all([
       external ? undefined : joinEmbeddedServer(env),
       import("@temporalio/client"),
     ]);
@@ -65,6 +67,12 @@ export class Services {
     };
     try {
       const connection = await Connection.connect({ ...target, channelArgs, connectTimeout: server ? "30s" : "5s" });
+      // A key may lack the right to ask this, so only a plain "not found" counts.
+      const [known] = await Promise.allSettled([server ?? connection.workflowService.describeNamespace({ namespace })]);
+      if (known.status === "rejected" && isGrpcServiceError(known.reason) && Number(known.reason.code) === NOT_FOUND) {
+        await connection.close();
+        throw new Error(`it has no namespace "${namespace}". Set TEMPORAL_NAMESPACE to one that it has.`);
+      }
       const dataConverter = { payloadCodecs: [payloadCodec(this.store.cipher)] };
       const close = () => connection.close().finally(() => server?.leave());
       return { client: new Client({ connection, namespace, dataConverter }), target, namespace, dataConverter, close };

@@ -1,14 +1,13 @@
 import { EXIT } from "../exit.js";
 import { printJson, say, type JsonFlag } from "../output.js";
-import { isServed } from "../serving.js";
+import { needsWorker } from "../serving.js";
 import { withClient } from "../with-client.js";
 
 export default function cancel(id: string, { json }: JsonFlag): Promise<number> {
   return withClient(async (client) => {
-    const finished = async () => (await client.status(id)).state === "finished";
     await client.cancel(id);
     // Only a worker can carry a cancellation out. If there is none, this process is one for a moment.
-    const orphaned = !(await finished()) && !(await isServed(client, id)) && !(await finished());
+    const orphaned = await needsWorker(client, id);
     const { startSteward } = orphaned ? await import("../../worker/start-worker.js") : {};
     const steward = await startSteward?.(client.services, (await client.claimOf(id)).agent);
     try {

@@ -45,7 +45,9 @@ export default async function run(instruction: string, flags: RunFlags): Promise
   return withClient(async (client) => {
     if (!(await client.services.records.readConclusion(task.id))) return startOrJoin(client, task, flags);
     await client.start(task);
-    say(`The task ${task.id} has run before, and is not run again.`);
+    say(
+      `The task ${task.id} has run before, and this is its result. To run it again, whatever the flags, use a new id.`,
+    );
     return printResult(await client.result(task.id), flags);
   });
 }

@@ -1,4 +1,5 @@
 import type { Protocol } from "devtools-protocol";
+import { clip } from "../loop/text.js";
 import type { CdpConnection } from "./cdp-connection.js";
 import { CDPTab } from "./cdp-tab.js";
 import { BrowserError, unlessGone } from "./errors.js";
@@ -34,6 +35,13 @@ export class BrowserHost {
       const group = [...host.groups].find(({ contextId }) => contextId === targetInfo.browserContextId);
       if (group) group.add(new CDPTab(session), targetInfo.targetId, targetInfo.openerId !== undefined);
       else void unlessGone(session.send("Runtime.runIfWaitingForDebugger"));
+    });
+    connection.root.on("Browser.downloadWillBegin", ({ frameId, suggestedFilename }) => {
+      const name = JSON.stringify(clip(suggestedFilename, 100));
+      const group = [...host.groups].find((each) => each.tabOf(frameId));
+      group?.note(
+        `The site answered with the file ${name}. Files cannot be saved or read, so do not ask for it again.`,
+      );
     });
     const pages = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter: [{ type: "page" }] };
     await Promise.all([host.intercept(), connection.root.send("Target.setAutoAttach", pages)]);
@@ -75,7 +83,7 @@ export class BrowserHost {
       // Without that bypass rule, sites on loopback would skip the proxy.
       const settings = { proxyServer: proxy.url, proxyBypassList: "<-loopback>" };
       const { browserContextId } = await root.send("Target.createBrowserContext", settings);
-      await root.send("Browser.setDownloadBehavior", { behavior: "deny", browserContextId });
+      await root.send("Browser.setDownloadBehavior", { behavior: "deny", browserContextId, eventsEnabled: true });
       const tabs = new TabGroup(this.connection, new Gate((url) => proxy.watchWrite(url)), browserContextId);
       this.groups.add(tabs);
       const close = async () => {

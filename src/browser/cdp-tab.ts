@@ -3,7 +3,7 @@ import type { Direction, Modifier, MouseButton } from "../loop/actions.js";
 import { clip } from "../loop/text.js";
 import type { CdpSession } from "./cdp-connection.js";
 import { Changes } from "./changes.js";
-import { BrowserError, CdpError, DialogOpenError, PageError, unlessGone } from "./errors.js";
+import { BrowserError, CdpError, DialogOpenError, inWords, PageError, unlessGone } from "./errors.js";
 import type { PageApi } from "./in-page/api.js";
 import { chordEvents, modifierBits, typingEvents, type Keystroke } from "./keys.js";
 import { PageActivity } from "./page-activity.js";
@@ -64,6 +64,8 @@ export class CDPTab {
   dialog: Dialog | undefined;
   /** The address failed to load, and the browser shows its own error page. */
   unreachable = false;
+  /** Why the last page that failed to load did. */
+  loadError = "";
   private address = "about:blank";
   private setUp: Promise<void> | undefined;
   private world: Promise<number> | undefined;
@@ -91,7 +93,7 @@ export class CDPTab {
   /** Resolves when the new page has begun to arrive; `settle` waits for the rest. */
   async goto(url: string): Promise<void> {
     const { errorText, isDownload } = await this.send("Page.navigate", { url });
-    if (errorText && !isDownload) throw new PageError(`${url} could not be opened: ${errorText}.`);
+    if (errorText && !isDownload) throw new PageError(`${url} could not be opened: ${inWords(errorText)}.`);
   }
 
   async screenshot(): Promise<Screenshot> {
@@ -230,6 +232,9 @@ export class CDPTab {
     });
     session.on("Page.navigatedWithinDocument", ({ frameId, url }) => {
       if (frameId === this.activity.mainFrame) this.address = url;
+    });
+    session.on("Network.loadingFailed", ({ type, errorText }) => {
+      if (type === "Document") this.loadError = inWords(errorText);
     });
     session.on("Page.javascriptDialogOpening", (event) => this.openDialog(event));
     session.on("Page.javascriptDialogClosed", () => (this.dialog = undefined));

@@ -25,3 +25,14 @@ export async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
     throw error;
   }
 }
+
+const NETWORK_ERRORS: Record<string, string> = {
+  "net::ERR_INVALID_AUTH_CREDENTIALS": "the site asks for an HTTP sign-in (401), which cannot be given here",
+  "net::ERR_HTTP_RESPONSE_CODE_FAILURE": "the site answered with an error and no page",
+  "net::ERR_SOCKS_CONNECTION_FAILED": "there is no connection to the site",
+};
+
+/** Those of Chromium's network errors whose names would mislead a model. */
+export function inWords(errorText: string): string {
+  return NETWORK_ERRORS[errorText] ?? errorText;
+}

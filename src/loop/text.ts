@@ -11,3 +11,8 @@ export function oneLine(text: string): string {
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
+
+/** Takes `user:password@` out of every web address in `text`. */
+export function withoutLogins(text: string): string {
+  return text.replace(/(https?:\/\/)[^\s/?#]*@/gi, "$1");
+}

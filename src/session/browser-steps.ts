@@ -6,6 +6,7 @@ import type { TabGroup } from "../browser/tab-group.js";
 import type { BrowserAction } from "../loop/actions.js";
 import type { Acted, ActInput, CallResult, Observed, ObserveInput, Sight } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
+import { withoutLogins } from "../loop/text.js";
 import type { Ref, WriteEnding } from "../loop/writes.js";
 import { StoreError } from "../store/backend.js";
 import type { Artifacts } from "../store/store.js";
@@ -116,7 +117,7 @@ export class BrowserSteps {
       await this.gate.changes.until(() => !this.gate.holding);
       const since = performance.now();
       const result = this.withWrites(await this.router.execute(action), since);
-      results.push(await this.stow(result));
+      results.push(await this.stow({ ...result, text: withoutLogins(result.text) }));
       if (!results.at(-1)?.ok) break;
     }
     return results;
@@ -143,7 +144,12 @@ export class BrowserSteps {
     const fresh = this.tabs.takeNotes().map((note) => ({ text: note, step: this.step }));
     this.notes = [...this.notes.filter(({ step }) => step >= this.step), ...fresh];
     const notes = this.notes.map((note) => note.text);
-    const stored: Observation = { url, notes, text, screenshot: screenshot ? artifacts.digest(screenshot) : null };
+    const stored: Observation = {
+      url: withoutLogins(url),
+      notes: notes.map(withoutLogins),
+      text: withoutLogins(text),
+      screenshot: screenshot ? artifacts.digest(screenshot) : null,
+    };
     const [observation, saved] = await Promise.all([
       artifacts.putJson(stored),
       checkpoint ? artifacts.putJson(checkpoint) : null,

@@ -47,7 +47,7 @@ export async function look(tabs: TabGroup, checkpointer: Checkpointer): Promise<
       ]);
       const { title = "", scroll } = checkpointer.stateOf(tab) ?? {};
       const body = tab.unreachable
-        ? ["This address could not be loaded. The browser shows its own error page."]
+        ? [`This address could not be loaded: ${tab.loadError || "the reason is not known"}.`]
         : [
             `Title: ${JSON.stringify(clip(title, 200))}`,
             scrollText(scroll),

@@ -1,5 +1,5 @@
 import type { Task, TaskResult } from "../loop/task.js";
-import type { Ref } from "../loop/writes.js";
+import type { Ref, Settlement } from "../loop/writes.js";
 import { inBatches, type Store } from "./store.js";
 
 /** Who owns an id. It is never deleted, so the id cannot run again after Temporal has forgotten it. */
@@ -70,6 +70,20 @@ export class TaskRecords {
     if (conclusion.transcript) await this.store.write(this.key("results", id), { ...conclusion, transcript: null });
     await this.store.backend.delete(this.key("progress", id));
     return this.store.artifacts(id).deleteAll();
+  }
+
+  /** Returns the answer that stands for this request, which is the first that anyone gave. */
+  answer(request: string, decision: Settlement): Promise<Settlement> {
+    return this.store.writeOnce(this.key("answers", request), decision);
+  }
+
+  /** The workflow has the answer, though it takes a worker to act on it. */
+  markDelivered(request: string): Promise<void> {
+    return this.store.write(this.key("delivered", request), true);
+  }
+
+  async isDelivered(request: string): Promise<boolean> {
+    return (await this.store.read(this.key("delivered", request))) === true;
   }
 
   /** Remembers that a person called this endpoint safe to repeat, for every task that uses this store. */

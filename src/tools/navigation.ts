@@ -25,7 +25,7 @@ export const goto: Handler<"goto"> = async ({ url }, context) => {
     const address = webAddress(url, tab.url());
     await context.perform(subject(address), () => open(address, context));
   }
-  if (tab.unreachable) throw new PageError(`${tab.url()} could not be opened.`);
+  if (tab.unreachable) throw new PageError(`${tab.url()} could not be opened: ${tab.loadError}.`);
   return `Now at ${clip(tab.url(), 300)}.`;
 };
 

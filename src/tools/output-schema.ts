@@ -10,8 +10,14 @@ const DIALECTS: Record<string, string> = { "draft-07": "ajv", "2019-09": "ajv/di
 /** Says what is wrong with a value, or nothing if it fits. */
 export type OutputCheck = (output: unknown) => string | undefined;
 
-/** @throws UsageError if `schema` is no JSON Schema */
-export function compileOutputSchema(schema: Record<string, unknown>): OutputCheck {
+/**
+ * @param warn told of each keyword and format that is not known, and so checks nothing
+ * @throws UsageError if `schema` is no JSON Schema
+ */
+export function compileOutputSchema(
+  schema: Record<string, unknown>,
+  warn: (text: string) => void = () => undefined,
+): OutputCheck {
   if (nestsDeeperThan(schema, MAX_SCHEMA_NESTING) || Buffer.byteLength(JSON.stringify(schema)) > MAX_SCHEMA_BYTES) {
     throw new UsageError(`The output schema may have at most 64 KB and ${MAX_SCHEMA_NESTING} levels.`);
   }
@@ -26,15 +32,29 @@ export function compileOutputSchema(schema: Record<string, unknown>): OutputChec
   const Validator = load(DIALECTS[dialect ?? ($schema || tuples ? "draft-07" : "2020-12")] ?? "ajv") as new (
     options: Options,
   ) => Ajv;
-  const ajv = new Validator({ allErrors: true, strict: false, logger: false, multipleOfPrecision: 8 });
+  const ajv = new Validator({
+    allErrors: true,
+    strict: false,
+    strictSchema: "log",
+    logger: { log: warn, warn, error: warn },
+    multipleOfPrecision: 8,
+  });
   (load("ajv-formats") as (ajv: Ajv) => void)(ajv);
   try {
     const keywords = ["type", "properties", "items", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"];
     if (Object.keys(rest).length > 0 && !keywords.some((keyword) => keyword in rest)) {
       throw new Error(`it has none of the keywords ${keywords.join(", ")}`);
     }
+    const wrong = ajv.validateSchema(rest) ? undefined : ajv.errors?.[0];
+    if (wrong) throw new Error(explain(wrong, "schema"));
     const validate = ajv.compile(rest);
-    return (output) => (validate(output) ? undefined : validate.errors?.slice(0, 8).map(explain).join("; "));
+    return (output) =>
+      validate(output)
+        ? undefined
+        : validate.errors
+            ?.slice(0, 8)
+            .map((error) => explain(error, "output"))
+            .join("; ");
   } catch (error) {
     throw new UsageError(`The output schema is not a valid JSON Schema: ${messageOf(error)}`);
   }
@@ -45,7 +65,7 @@ export function nestsDeeperThan(value: unknown, levels: number): boolean {
   return levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, levels - 1));
 }
 
-function explain({ instancePath, message, params }: ErrorObject): string {
+function explain({ instancePath, message, params }: ErrorObject, root: string): string {
   const detail: unknown = params.additionalProperty ?? params.allowedValues;
-  return `output${instancePath} ${message}${detail === undefined ? "" : ` (${JSON.stringify(detail)})`}`;
+  return `${root}${instancePath} ${message}${detail === undefined ? "" : ` (${JSON.stringify(detail)})`}`;
 }

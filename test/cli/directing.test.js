@@ -65,6 +65,11 @@ test("a repeat waits for a person through the death of every process, and settle
   );
   assert.match((await home.run("settle", "bill", "resend", "--request", "other")).stderr, /no pending repeat "other"/);
   assert.match((await home.run("settle", "bill", "arrived")).stderr, /perdure attach bill/);
+  const second = await home.run("settle", "bill", "resend");
+  assert.match(second.stderr, /already answered with arrived/);
+  const answered = await home.run("status", "bill");
+  assert.deepEqual([second.code, answered.stdout], [2, `bill is queued, at step 3, on ${site.url}/\n`]);
+  assert.match(answered.stderr, /No worker is serving/);
 
   const { code, json } = await home.run("attach", "bill", "--json");
   assert.deepEqual(

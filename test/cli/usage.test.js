@@ -28,7 +28,14 @@ test("wrong usage exits 2, names the mistake, and starts nothing", async (t) => 
     [["run", "Pay {{who}}", "--input", "whom=x", ...LOCAL], /\{\{who\}\} has no input. The inputs given are: whom/],
     [run("--schema", "none.json"), /--schema.*none.json.*no such file/],
     [run("--schema", home.file("broken.json", "{")), /broken.json cannot be used/],
-    [run("--schema", home.file("wrong.json", '{"type": "text"}')), /not a valid JSON Schema/],
+    [
+      run("--schema", home.file("wrong.json", '{"type": "text"}')),
+      /schema\/type must be equal to one of the allowed values \(\["array"/,
+    ],
+    [
+      run("--id", "", "--schema", home.file("typo.json", '{"type": "object", "requird": []}')),
+      /Warning.*unknown keyword: "requird"/,
+    ],
     [run("--schema", home.file("sample.json", '{"total": 12}')), /none of the keywords/],
     [run("--schema", home.file("deep.json", `${'{"items":'.repeat(5000)}{}${"}".repeat(5000)}`)), /40 levels/],
     [["run", "Pay"], /No model is named.*anthropic\/ID/],

@@ -162,6 +162,9 @@ test("with TEMPORAL_ADDRESS it uses that server, where history shows activities 
   });
   assert.deepEqual(home.processes(), []);
 
+  const lost = { instruction: "Pay", ...model.agent, env: { ...home.env, TEMPORAL_NAMESPACE: "ofice" } };
+  await assert.rejects(Agent.run(lost), /has no namespace "ofice"/);
+
   const client = await home.client();
   const { client: own, dataConverter } = await client.services.temporal();
   const { events } = await own.workflow.getHandle("bill").fetchHistory();

@@ -28,13 +28,24 @@ export function nameOf(element: Element): string {
   const fallback = () => {
     if (isField(element)) {
       // A styled checkbox is hidden behind its label, and so has no name by the standard.
-      return element.labels?.[0]?.innerText || element.getAttribute("placeholder") || element.name;
+      return (
+        element.labels?.[0]?.innerText || element.getAttribute("placeholder") || labelCell(element) || element.name
+      );
     }
     const role = roleOf(element);
     const byContent = role === "generic" || role === "button" || role === "link";
     return byContent ? ((element as HTMLElement).innerText ?? "") : "";
   };
   return clip(oneLine(name || fallback()), 150);
+}
+
+/** In a form laid out as a table, a field's label is the cell before its own. */
+function labelCell(field: Element): string {
+  const cell = field.closest("td")?.previousElementSibling;
+  const columnHeaders = field.closest("table")?.querySelector("tr")?.querySelectorAll("th").length ?? 0;
+  return cell && columnHeaders < 2 && !cell.querySelector("input, select, textarea, button")
+    ? (cell as HTMLElement).innerText
+    : "";
 }
 
 /** As in `button "Pay"`. */

@@ -29,7 +29,9 @@ const MAX_NESTING = 400;
 
 /** The page as an outline, one element a line, in the form that Playwright's snapshots have. */
 export function snapshot(options: SnapshotOptions): string {
-  const root = options.ref ? elementOf(options.ref) : (document.body ?? document.documentElement);
+  // Nothing behind a modal dialog can be used.
+  const modal = options.inView ? [...document.querySelectorAll("dialog:modal")].at(-1) : undefined;
+  const root = options.ref ? elementOf(options.ref) : (modal ?? document.body ?? document.documentElement);
   const walker = new Walker(options);
   const items: Item[] = [];
   if (root) walker.visit(root, { view: walker.viewOf(root), pointer: false, muted: false, nesting: 0 }, items);
@@ -124,7 +126,7 @@ class Walker {
       const under = children();
       const ref = ["form", "dialog", "table", "grid"].includes(role) ? () => ` [ref=${refOf(element)}]` : () => "";
       if (under.some((item) => typeof item !== "string" || item.trim()))
-        add(role + quoted(nameOf(element)) + ref(), under);
+        add(role + quoted(nameOf(element)) + (element.matches(":modal") ? " [modal]" : "") + ref(), under);
     } else {
       const cell = /^(cell|gridcell|columnheader|rowheader)$/.test(role);
       const block = !cell && (element.localName === "br" || !/^(inline|contents)/.test(style.display));
