@@ -64,6 +64,8 @@ export function serveAgent(name: string, config: AgentConfig, env: NodeJS.Proces
     name: checkAgentName(name),
     adapter: typeof model === "string" ? chooseModel({ model, baseURL, apiKey, contextWindowTokens }, env) : model,
     ...behaviourOf(config),
-    ...{ leaseTimeoutMs, holdBrowserMs, answerTimeoutMs },
+    leaseTimeoutMs,
+    holdBrowserMs,
+    answerTimeoutMs,
   };
 }

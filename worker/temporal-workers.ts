@@ -51,7 +51,9 @@ export class Pollers {
   async activities(options: QueueOptions): Promise<Poller> {
     const { namespace, dataConverter } = this.temporal;
     const worker = await Worker.create({
-      ...{ connection: this.connection, namespace, dataConverter },
+      connection: this.connection,
+      namespace,
+      dataConverter,
       activityTaskPollerBehavior: { type: "simple-maximum", maximum: 1 },
       maxHeartbeatThrottleInterval: "250ms",
       ...options,

@@ -210,7 +210,11 @@ export class Gate {
       const cause = await stored;
       passage.prompted = cause !== undefined;
       const write: Write = {
-        ...{ id, epoch: keeper.epoch, step, method, url: shown },
+        id,
+        epoch: keeper.epoch,
+        step,
+        method,
+        url: shown,
         endpoint: keeper.digest(`${method} ${url.origin}${url.pathname} ${operation}`),
         request: keeper.digest(`${url.href} ${body}`).slice(0, 16),
         ...(cause && { cause }),

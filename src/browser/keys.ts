@@ -16,20 +16,24 @@ interface Key {
 const MODIFIER_BITS: Record<string, number> = { Alt: 1, Control: 2, Meta: 4, Shift: 8 };
 const SHIFT = 8;
 
+// prettier-ignore
 const NAMED_CODES = {
-  ...{ Backspace: 8, Tab: 9, Enter: 13, Shift: 16, Control: 17, Alt: 18, Escape: 27, PageUp: 33, PageDown: 34 },
-  ...{ End: 35, Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40, Insert: 45, Delete: 46, Meta: 91 },
+  Backspace: 8, Tab: 9, Enter: 13, Shift: 16, Control: 17, Alt: 18, Escape: 27, PageUp: 33, PageDown: 34, End: 35,
+  Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40, Insert: 45, Delete: 46, Meta: 91,
   ...Object.fromEntries(Array.from({ length: 12 }, (_, index) => [`F${index + 1}`, 112 + index])),
 };
 
+// prettier-ignore
 const ALIASES: Record<string, string> = {
-  ...{ ctrl: "Control", cmd: "Meta", command: "Meta", super: "Meta", win: "Meta", option: "Alt", return: "Enter" },
-  ...{ esc: "Escape", del: "Delete", up: "ArrowUp", down: "ArrowDown", left: "ArrowLeft", right: "ArrowRight" },
-  ...{ space: " ", plus: "+", pgup: "PageUp", pgdn: "PageDown" },
+  ctrl: "Control", cmd: "Meta", command: "Meta", super: "Meta", win: "Meta", option: "Alt", return: "Enter",
+  esc: "Escape", del: "Delete", up: "ArrowUp", down: "ArrowDown", left: "ArrowLeft", right: "ArrowRight",
+  space: " ", plus: "+", pgup: "PageUp", pgdn: "PageDown",
 };
 
+type Row = [code: string, keyCode: number, characters: string];
+
 /** A US keyboard: each key's code, its legacy number, and what it types without and with Shift. */
-const LAYOUT: [code: string, keyCode: number, characters: string][] = [
+const LAYOUT: Row[] = [
   ...[..."ABCDEFGHIJKLMNOPQRSTUVWXYZ"].map((c): Row => [`Key${c}`, c.charCodeAt(0), c.toLowerCase() + c]),
   ...[...")!@#$%^&*("].map((symbol, digit): Row => [`Digit${digit}`, 48 + digit, `${digit}${symbol}`]),
   ["Space", 32, " "],
@@ -45,7 +49,6 @@ const LAYOUT: [code: string, keyCode: number, characters: string][] = [
   ["BracketRight", 221, "]}"],
   ["Quote", 222, "'\""],
 ];
-type Row = [string, number, string];
 
 const CHARACTERS = new Map<string, Key>(
   LAYOUT.flatMap(([code, keyCode, characters]) =>
@@ -74,8 +77,9 @@ function keyNamed(name: string): Key {
   if (key) return key;
   if (name.length === 1) return { key: name, text: name };
   throw new PageError(
-    `"${name}" is not a key. Use one character or one of ${Object.keys(NAMED_CODES).slice(0, 17).join(", ")}, ` +
-      `Space, F1 to F12, joined by + as in Control+a. To enter text, use browser_type.`,
+    `"${name}" is not a key. Use one character or one of ${Object.keys(NAMED_CODES)
+      .filter((known) => !/^F\d/.test(known))
+      .join(", ")}, ` + `Space, F1 to F12, joined by + as in Control+a. To enter text, use browser_type.`,
   );
 }
 

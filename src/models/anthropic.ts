@@ -39,7 +39,9 @@ export class AnthropicAdapter extends SdkAdapter<Anthropic> {
       return { name, description, input_schema: { ...parameters, type: "object" } };
     });
     const request: Anthropic.MessageCreateParamsNonStreaming = {
-      ...{ model: this.modelId, max_tokens: MAX_OUTPUT_TOKENS, messages },
+      model: this.modelId,
+      max_tokens: MAX_OUTPUT_TOKENS,
+      messages,
       system: [{ type: "text", text: system, ...CACHED }],
       ...(tools.length > 0 && { tools: definitions }),
     };
@@ -82,7 +84,9 @@ export class AnthropicAdapter extends SdkAdapter<Anthropic> {
     const items =
       text.trim() || calls.length > 0 ? content.filter((block) => block.type !== "text" || block.text.trim()) : [];
     return {
-      ...{ text, calls, native: { source: model, items } },
+      text,
+      calls,
+      native: { source: model, items },
       usage: { inputTokens, outputTokens: usage.output_tokens, cacheReadTokens, cacheWriteTokens },
     };
   }

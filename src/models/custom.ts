@@ -60,7 +60,8 @@ export class CustomAdapter extends SdkAdapter<OpenAI> {
         return { id: id || `call_${randomBytes(8).toString("hex")}`, name, ...parseArguments(raw) };
       });
     return {
-      ...{ text: typeof message.content === "string" ? message.content : "", calls },
+      text: typeof message.content === "string" ? message.content : "",
+      calls,
       usage: {
         inputTokens: usage?.prompt_tokens ?? 0,
         outputTokens: usage?.completion_tokens ?? 0,

@@ -91,7 +91,9 @@ export class GoogleAdapter extends SdkAdapter<GoogleGenAI> {
         ...parseArguments(args),
       }));
     return {
-      ...{ text, calls, native: { source: model, items: text || calls.length > 0 ? parts : [] } },
+      text,
+      calls,
+      native: { source: model, items: text || calls.length > 0 ? parts : [] },
       usage: {
         inputTokens: usage.promptTokenCount ?? 0,
         outputTokens: (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0),

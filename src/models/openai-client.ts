@@ -4,7 +4,9 @@ import type OpenAI from "openai";
 export async function openAiClient(apiKey: string | undefined, baseURL: string | undefined): Promise<OpenAI> {
   const { default: Client } = await import("openai");
   return new Client({
-    ...{ apiKey: apiKey || "none", baseURL, maxRetries: 0 },
+    apiKey: apiKey || "none",
+    baseURL,
+    maxRetries: 0,
     ...(baseURL && { organization: null, project: null }),
     ...(!apiKey && { defaultHeaders: { Authorization: null } }),
   });

@@ -28,7 +28,9 @@ export class OpenAIAdapter extends SdkAdapter<OpenAI> {
   async complete({ system, tools, turns, signal }: ModelRequest): Promise<ModelReply> {
     const screenshots = await recentScreenshots(turns);
     const request: OpenAI.Responses.ResponseCreateParamsNonStreaming = {
-      ...{ model: this.modelId, instructions: system, store: false },
+      model: this.modelId,
+      instructions: system,
+      store: false,
       input: turns.flatMap((turn) =>
         turn.role === "user" ? userItems(turn, screenshots.get(turn)) : this.itemsOf(turn),
       ),
@@ -77,7 +79,8 @@ export class OpenAIAdapter extends SdkAdapter<OpenAI> {
       .filter((item) => item.type === "function_call")
       .map((item) => ({ id: item.call_id, name: item.name, ...parseArguments(item.arguments) }));
     return {
-      ...{ text, calls },
+      text,
+      calls,
       // Reasoning that led to nothing cannot be sent back alone.
       native: { source: model, items: text || calls.length > 0 ? output : [] },
       usage: {

@@ -49,7 +49,9 @@ export class BrowserSteps {
     this.performer = new Performer(context, causes);
     this.router = new ActionRouter(this.tabs, this.performer);
     this.gate.reset({
-      ...{ epoch, safeToRepeat, admit },
+      epoch,
+      safeToRepeat,
+      admit,
       digest: (content) => artifacts.digest(content),
       situation: () => ({ step: this.step, cause: causes.current() }),
     });

@@ -79,7 +79,9 @@ export class ModelSteps {
     const crowded =
       turns.length >= MAX_TURNS || (turns.length > 1 && tokens > adapter.contextWindowTokens * compactionThreshold);
     return {
-      ...{ transcript, calls, usage: reply.usage },
+      transcript,
+      calls,
+      usage: reply.usage,
       ...(calls.length === 0 && { text: clip(reply.text, 2000) }),
       ...(crowded && { crowded }),
     };

@@ -70,7 +70,10 @@ export class Session {
     const context = await BrowserHost.borrow(this.options.tab);
     try {
       const browser = new BrowserSteps({
-        ...{ context, artifacts, safeToRepeat, epoch: EPOCH },
+        context,
+        artifacts,
+        safeToRepeat,
+        epoch: EPOCH,
         task: async () => task,
         admit: async (application) => loop.journal.admit(application),
       });

@@ -88,7 +88,11 @@ export async function semanticSteps(artifacts: Artifacts, head: Ref | null): Pro
     for (const { action, outcome } of actions)
       if (action?.type === "writeState" && outcome.ok) agentState = action.data;
     steps.push({
-      ...{ stepIndex: reply.step - 1, url, actions, agentState, tokenUsage: reply.usage },
+      stepIndex: reply.step - 1,
+      url,
+      actions,
+      agentState,
+      tokenUsage: reply.usage,
       screenshotBase64: screenshot ? (await artifacts.get(screenshot)).toString("base64") : "",
       ...(reply.text && { thinking: reply.text }),
       durationMs: Date.parse((after ?? reply).at) - Date.parse(before.at),

@@ -10,8 +10,17 @@ import type { ActionContext, Handler } from "./tool.js";
 import { closeTab, dialog, switchTab } from "./windows.js";
 
 const HANDLERS: { [Type in BrowserAction["type"]]: Handler<Type> } = {
-  ...{ click, scroll, type, keyPress, goto },
-  ...{ snapshot, find, readText, dialog, switchTab, closeTab },
+  click,
+  scroll,
+  type,
+  keyPress,
+  goto,
+  snapshot,
+  find,
+  readText,
+  dialog,
+  switchTab,
+  closeTab,
 };
 
 /** Hands each action to its handler, on the tab that it is meant for. */

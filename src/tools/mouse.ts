@@ -22,7 +22,10 @@ export const browserClick = tool({
   toAction: ({ ref, x = 0, y = 0, button, num_clicks: clicks, modifiers, tab_id: tabId }) => ({
     type: "click",
     ...(ref === undefined ? { x, y } : { ref }),
-    ...{ button, clicks, modifiers, tabId },
+    button,
+    clicks,
+    modifiers,
+    tabId,
   }),
 });
 

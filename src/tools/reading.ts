@@ -33,7 +33,7 @@ export const browserFind = tool({
 
 export const find: Handler<"find"> = async ({ query }, { tab }) => {
   const matches = await tab.inPage("find", query);
-  return matches.length > 0 ? asPageContent(matches.join("\n")) : "Nothing on the page has any of those words.";
+  return matches.length > 0 ? asPageContent(matches.join("\n")) : "Nothing on the page has one of those words.";
 };
 
 export const browserText = tool({

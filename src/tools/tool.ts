@@ -27,7 +27,10 @@ export function tool<Schema extends z.ZodType>(definition: ToolDefinition<Schema
   const parameters: Record<string, unknown> = z.toJSONSchema(schema, { io: "input" });
   delete parameters.$schema;
   return {
-    ...{ name, description, effect, parameters },
+    name,
+    description,
+    effect,
+    parameters,
     lower(input) {
       const parsed = schema.safeParse(withoutNulls(input));
       if (parsed.success) return { action: definition.toAction(parsed.data) };

@@ -22,7 +22,9 @@ for (const [name, script] of Object.entries({
   test(`the effect of ${name} is in the next observation`, async (t) => {
     const { browser } = await openSite(t, {
       "/": `<button onclick="${script}">Go</button><p>Waiting</p>`,
-      ...{ "/slow": slowly("Arrived"), "POST /slow": slowly("Arrived"), "/fast": "" },
+      "/slow": slowly("Arrived"),
+      "POST /slow": slowly("Arrived"),
+      "/fast": "",
       "/drip": async (_, response) => {
         response.writeHead(200, { "content-type": "application/json" }).write(" ".repeat(2000));
         response.end(await sleep(600, "Arrived"));

@@ -9,8 +9,11 @@ const { judge, runLane } = await import("./lane.js");
 const text = (value) => ({ type: "string", default: value });
 const { values } = parseArgs({
   options: {
-    ...{ faults: text("500"), seed: text(String(Date.now() % 1e6)), lanes: text("2") },
-    ...{ only: { type: "string", multiple: true }, "no-journal": { type: "boolean" } },
+    faults: text("500"),
+    seed: text(String(Date.now() % 1e6)),
+    lanes: text("2"),
+    only: { type: "string", multiple: true },
+    "no-journal": { type: "boolean" },
   },
 });
 const [amount, seed, lanes] = [values.faults, values.seed, values.lanes].map(Number);

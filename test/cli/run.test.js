@@ -50,15 +50,13 @@ test("run fills and sends a form through each adapter", async (t) => {
       );
       const { id, tokenUsage, ...rest } = json;
       assert.deepEqual(rest, {
-        ...{
-          status: "success",
-          result: "Receipt R-9",
-          steps: 3,
-          agentState: null,
-          costUsd: null,
-          recoveries: 0,
-          files: [],
-        },
+        status: "success",
+        result: "Receipt R-9",
+        steps: 3,
+        agentState: null,
+        costUsd: null,
+        recoveries: 0,
+        files: [],
         writes: [{ step: 2, method: "POST", url: `${site.url}/pay`, status: 200, outcome: "answered" }],
       });
       assert.deepEqual([tokenUsage.inputTokens, tokenUsage.outputTokens], [300, 30]);

@@ -15,7 +15,10 @@ async function begin(t, site, model, { signal = "SIGKILL" } = {}) {
   const first = await home.worker(model.agent);
   const { id } = await client.start({ instruction: "Pay", startUrl: site.url });
   return {
-    ...{ home, client, id, first },
+    home,
+    client,
+    id,
+    first,
     replace: () => (first.kill(signal), home.worker(model.agent)),
     result: () =>
       client.result(id, { onStatus: ({ pending }) => pending.length > 0 && assert.fail(pending[0].summary) }),
@@ -48,7 +51,9 @@ test("killed with a half-filled form behind a login, a task goes on with both", 
     request.headers.cookie === "session=ok" ? page(request, response) : redirect(response, "/login");
   const routes = paymentRoutes();
   const site = await startSite(t, {
-    ...{ "/": guarded(() => PAY_FORM), "POST /pay": guarded(routes["POST /pay"]), "/receipt": routes["/receipt"] },
+    "/": guarded(() => PAY_FORM),
+    "POST /pay": guarded(routes["POST /pay"]),
+    "/receipt": routes["/receipt"],
     "/login":
       '<form method="post"><input name="user"><input type="password" name="password"><button>Sign in</button></form>',
     "POST /login": (_, response) => redirect(response.setHeader("set-cookie", "session=ok; HttpOnly"), "/"),

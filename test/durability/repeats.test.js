@@ -84,8 +84,12 @@ test("reconcile answers in a person's place, and if it throws a person is asked"
   assert.deepEqual(
     { ...shown[0], subject: shown[0].subject.split("\n", 2) },
     {
-      ...{ step: 2, method: "POST", url: `${site.url}/pay`, status: 504 },
-      ...{ control: 'button "Pay"', subject: ["Invoice: A-1", "Amount: 100"] },
+      step: 2,
+      method: "POST",
+      url: `${site.url}/pay`,
+      status: 504,
+      control: 'button "Pay"',
+      subject: ["Invoice: A-1", "Amount: 100"],
     },
   );
   await run(task);

@@ -28,7 +28,10 @@ export async function openBrowser(t, startUrl, { safeToRepeat = [], admit, from 
   if (from) journal.closeEpoch();
   journal.openEpoch(epoch);
   const steps = new BrowserSteps({
-    ...{ context, artifacts, epoch, safeToRepeat: matchRequests(safeToRepeat) },
+    context,
+    artifacts,
+    epoch,
+    safeToRepeat: matchRequests(safeToRepeat),
     task: async () => ({ instruction: "Test", startUrl }),
     admit: admit ?? (async (application) => journal.admit(application)),
   });

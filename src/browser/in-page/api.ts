@@ -20,9 +20,18 @@ function readText(): string {
 }
 
 export const api = {
-  ...{ snapshot, find, readText },
-  ...{ aim, aimKeys, planFill, readBack, takeRefusedFields },
-  ...{ captureState, restoreFields, restoreScroll, restoreStorage },
+  snapshot,
+  find,
+  readText,
+  aim,
+  aimKeys,
+  planFill,
+  readBack,
+  takeRefusedFields,
+  captureState,
+  restoreFields,
+  restoreScroll,
+  restoreStorage,
 };
 
 export type PageApi = typeof api;
