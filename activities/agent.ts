@@ -1,3 +1,4 @@
+import { ApplicationFailure } from "@temporalio/activity";
 import type { Terms } from "../src/loop/leases.js";
 import { closingOf, initialState } from "../src/loop/state.js";
 import type { Briefing, CompactInput } from "../src/loop/steps.js";
@@ -66,6 +67,17 @@ export function agentActivities(agent: ServedAgent, store: Store) {
     }, unexpected),
   };
 }
+
+const decline = () => Promise.reject(ApplicationFailure.retryable("This worker only ends tasks.", "Interrupted"));
+
+/** For a worker on an agent's queue that does not know the agent. It leaves these to one that does. */
+export const declinedActivities: Record<keyof AgentActivities, typeof decline> = {
+  begin: decline,
+  decide: decline,
+  compact: decline,
+  verify: decline,
+  reconcile: decline,
+};
 
 function forgotten(id: string): TaskResult {
   const result =

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { agentActivities, type ServedAgent } from "../activities/agent.js";
+import { agentActivities, declinedActivities, type ServedAgent } from "../activities/agent.js";
 import { browserActivities, leaseActivities } from "../activities/browser.js";
 import { recordActivities } from "../activities/records.js";
 import { within } from "../src/browser/changes.js";
@@ -96,7 +96,7 @@ export async function startSteward(services: Services, agent: string): Promise<P
   const pollers = await Pollers.connect(await services.temporal(), services.env);
   const poller = await pollers.workflows({
     taskQueue: agentQueue(agent),
-    activities: recordActivities(services.store),
+    activities: { ...declinedActivities, ...recordActivities(services.store) },
   });
   return { stop: () => poller.stop().then(() => pollers.close()) };
 }

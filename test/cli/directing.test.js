@@ -42,7 +42,12 @@ test("cancel ends a task, whether or not anything serves it", async (t) => {
 
   (await start("orphan", 2)).kill("SIGKILL");
   assert.equal((await home.run("cancel", "orphan", "--json")).json.reason, "cancelled");
-  assert.equal(model.requests.length, 2);
+
+  const left = await start("left", 3);
+  left.kill("SIGINT");
+  await left.done;
+  assert.equal((await home.run("cancel", "left")).stderr, "The task left is cancelled.\n");
+  assert.equal(model.requests.length, 3);
 });
 
 test("a repeat waits for a person through the death of every process, and settle answers it", async (t) => {
