@@ -10,10 +10,10 @@ import { freePort } from "../../dist/worker/embedded/dev-server.js";
 import { eventually } from "./waiting.js";
 
 export const SEAWEEDFS = {
-  name: "SeaweedFS, which the tests of the S3 store need,",
+  name: "SeaweedFS",
   variable: "PERDURE_TEST_WEED_PATH",
   candidates: ["weed"],
-  advice: "Install SeaweedFS or micromamba",
+  advice: "The tests of the S3 store need it. Install it or micromamba",
   sources: [
     {
       description: "conda-forge's seaweedfs",
