@@ -1,7 +1,7 @@
 import { ApplicationFailure } from "@temporalio/activity";
 import type { Terms } from "../src/loop/leases.js";
 import { closingOf, initialState } from "../src/loop/state.js";
-import type { Briefing, CompactInput } from "../src/loop/steps.js";
+import type { Briefing, CompactInput, ToolInput } from "../src/loop/steps.js";
 import type { Task, TaskResult } from "../src/loop/task.js";
 import type { Ref, Repeat } from "../src/loop/writes.js";
 import type { ModelAdapter } from "../src/models/adapter.js";
@@ -9,6 +9,7 @@ import { resultOf } from "../src/session/conclusion.js";
 import { ModelSteps } from "../src/session/model-steps.js";
 import type { Behaviour } from "../src/session/options.js";
 import { review, type Review } from "../src/session/reconcile.js";
+import { runTool } from "../src/session/tool-steps.js";
 import type { Store } from "../src/store/store.js";
 import { TaskRecords } from "../src/store/task-records.js";
 import { activity, taskFailure } from "./activity.js";
@@ -61,6 +62,12 @@ export function agentActivities(agent: ServedAgent, store: Store) {
       return (await stepsOf(id, task)).verify(input);
     }, unexpected),
 
+    /** A worker that is stopping lets the call finish, since cutting it short would only put it in doubt. */
+    runTool: activity(
+      (input: ToolInput, { id }) => runTool(input, agent, { id, artifacts: store.artifacts(id) }),
+      unexpected,
+    ),
+
     reconcile: activity(async (repeat: Repeat, { id }): Promise<Review> => {
       if (await records.isSafe(repeat.write.endpoint)) return { settlement: "resend" };
       return review(repeat, store.artifacts(id), agent.reconcile);
@@ -76,6 +83,7 @@ export const declinedActivities: Record<keyof AgentActivities, typeof decline> =
   decide: decline,
   compact: decline,
   verify: decline,
+  runTool: decline,
   reconcile: decline,
 };
 

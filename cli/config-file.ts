@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import type { PerdureConfig } from "../client/config.js";
 import { messageOf, UsageError } from "../src/loop/errors.js";
-import { checked } from "../src/session/options.js";
+import { checked } from "../src/tools/checked.js";
 import { agentShape, type AgentConfig } from "../worker/agent-config.js";
 import { workerShape } from "../worker/worker-options.js";
 

@@ -51,5 +51,8 @@ export function printResult(result: TaskResult, { json }: JsonFlag): number {
   if (json) printJson(result);
   else console.log(printable(result.result));
   if (!json && result.output !== undefined) printJson(result.output);
+  if (!json)
+    for (const { name, path } of result.files)
+      say(path ? `Downloaded: ${path}` : `Downloaded, and since pruned: ${name}`);
   return result.status === "success" ? EXIT.success : EXIT.failure;
 }

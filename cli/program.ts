@@ -28,6 +28,9 @@ function keyValue(text: string, earlier: Record<string, string> = {}): Record<st
   throw new InvalidArgumentError("Give NAME=VALUE.");
 }
 
+/** These make an agent, so they do not go with one from a config file. */
+const AGENT_FLAGS = ["model", "baseUrl", "safeToRepeat", "toolset"];
+
 const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
 const json = () => new Option("--json", "print one JSON document on stdout");
 const config = () => new Option("--config <file>", "where agents are defined (default: perdure.config.ts)");
@@ -52,13 +55,23 @@ export function program(): Command {
     .addOption(model())
     .addOption(baseUrl())
     .option("--id <id>", "an id never runs twice: a second run joins the task, or prints its result")
-    .addOption(
-      new Option("--agent <name>", "an agent from the config file").conflicts(["model", "baseUrl", "safeToRepeat"]),
-    )
-    .addOption(config().conflicts(["model", "baseUrl", "safeToRepeat"]))
+    .addOption(new Option("--agent <name>", "an agent from the config file").conflicts(AGENT_FLAGS))
+    .addOption(config().conflicts(AGENT_FLAGS))
     .option("--input <name=value>", "fill {{name}} in the instruction and the URL (repeats)", keyValue)
+    .option("--file <path>", "a file that the task may upload or read (repeats)", repeated)
+    .addOption(
+      new Option("--toolset <name>", "act by refs, by points, or both (default: browser)").choices([
+        "browser",
+        "computer",
+        "mixed",
+      ]),
+    )
     .option("--schema <file>", "JSON Schema of the result's output")
-    .option("--safe-to-repeat <pattern>", 'a request that changes nothing, as "POST /search*" (repeats)', repeated)
+    .option(
+      "--safe-to-repeat <pattern>",
+      'a request that changes nothing, as "POST /search*", or a preset: gitea, tryton (repeats)',
+      repeated,
+    )
     .option("--max-steps <n>", "the most replies that the model may give (default: 30)", wholeNumber)
     .option("--timeout <duration>", "fail the task after this long, as 15m", duration)
     .option("--detach", "hand the task to a background worker and return")
@@ -75,7 +88,7 @@ export function program(): Command {
   command("list", "list all tasks, newest first")
     .addOption(json())
     .action(lazily(() => import("./commands/list.js")));
-  command("show <id>", "print a task's steps")
+  command("show <id>", "print a task's steps and endpoints")
     .addOption(json())
     .action(lazily(() => import("./commands/show.js")));
   command("settle <id>", "answer a repeat: resend the write, say the first one arrived, or stop")
@@ -91,7 +104,7 @@ export function program(): Command {
     .option("--slots <n>", "how many tasks hold a browser at once (default: 4)", wholeNumber)
     .addOption(new Option("--role <role>", "run only one half of a worker").choices(["all", "workflows", "browsers"]))
     .action(lazily(() => import("./commands/worker.js")));
-  command("prune", "delete the screenshots, checkpoints and transcripts of old finished tasks")
+  command("prune", "delete the screenshots, checkpoints, transcripts and files of old finished tasks")
     .addOption(
       new Option("--older-than <duration>", "how long ago they finished").argParser(duration).default(ms("30d"), "30d"),
     )

@@ -4,6 +4,7 @@ import type { ServedAgent } from "../activities/agent.js";
 import { UsageError } from "../src/loop/errors.js";
 import { readIfPresent, replaceFile } from "../src/store/files.js";
 import { homeOf } from "../src/store/open-store.js";
+import { toolsets } from "../src/tools/toolsets.js";
 import { serveAgent, type AgentConfig } from "../worker/agent-config.js";
 import type { WorkerSettings } from "../worker/worker-options.js";
 import { agentIn, loadConfig } from "./config-file.js";
@@ -11,7 +12,12 @@ import { agentIn, loadConfig } from "./config-file.js";
 const FORMAT = 1;
 
 /** How to make an agent again: from a config file, or from the flags of `run`. It never holds a key. */
-export type AgentSource = { config: string } | { flags: Pick<AgentConfig, "baseURL" | "policy"> & { model: string } };
+export type AgentSource = { config: string } | { flags: AgentFlags };
+
+export interface AgentFlags extends Pick<AgentConfig, "baseURL" | "policy"> {
+  model: string;
+  toolset?: keyof typeof toolsets;
+}
 
 export interface LocalAgent {
   agent: ServedAgent;
@@ -44,7 +50,10 @@ export function forgetAgent(name: string): Promise<void> {
 
 /** @throws UsageError if the agent is wrongly defined, or its key is not in this process's environment */
 export async function makeAgent(name: string, source: AgentSource): Promise<LocalAgent> {
-  if ("flags" in source) return { agent: serveAgent(name, source.flags, process.env) };
+  if ("flags" in source) {
+    const { toolset = "browser", ...flags } = source.flags;
+    return { agent: serveAgent(name, { ...flags, tools: toolsets[toolset]() }, process.env) };
+  }
   const config = await loadConfig(source.config);
   return { agent: serveAgent(name, agentIn(config, name, source.config), process.env), worker: config.worker };
 }

@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { ServedAgent } from "../activities/agent.js";
 import { UsageError } from "../src/loop/errors.js";
-import { checked, taskOf, type RunOptions } from "../src/session/options.js";
+import { taskOf, type RunOptions } from "../src/session/options.js";
 import { semanticSteps, type RunResult, type TaskEvent } from "../src/session/trace.js";
+import { checked } from "../src/tools/checked.js";
 import { agentShape, serveAgent, type AgentConfig } from "../worker/agent-config.js";
 import type { PerdureWorker } from "../worker/start-worker.js";
 import { browserSchema, type BrowserOptions } from "../worker/worker-options.js";
@@ -53,10 +54,10 @@ export class Agent {
 
   /** Makes an agent, runs one task, and closes it. */
   static async run(options: AgentOptions & AgentRunOptions): Promise<RunResult> {
-    const { id, instruction, startUrl, inputs, outputSchema, timeoutMs, ...rest } = options;
+    const { id, instruction, startUrl, inputs, files, outputSchema, timeoutMs, ...rest } = options;
     const agent = new Agent(rest);
     try {
-      return await agent.run({ id, instruction, startUrl, inputs, outputSchema, timeoutMs });
+      return await agent.run({ id, instruction, startUrl, inputs, files, outputSchema, timeoutMs });
     } finally {
       await agent.close();
     }

@@ -9,6 +9,7 @@ export type { BrowserOptions } from "../worker/worker-options.js";
 
 export { HistoryManager } from "../src/session/history-manager.js";
 export type { Verifier } from "../src/session/model-steps.js";
+export type { FileInput } from "../src/session/given-files.js";
 export type { RunOptions } from "../src/session/options.js";
 export type { DescribedWrite, Reconcile } from "../src/session/reconcile.js";
 export { Session, type SessionOptions } from "../src/session/session.js";
@@ -22,6 +23,10 @@ export { ModelError } from "../src/models/model-error.js";
 export { OpenAIAdapter } from "../src/models/openai.js";
 
 export { ActionRouter } from "../src/tools/action-router.js";
+export { defineTool, ToolError, type DefineToolOptions, type ToolRun } from "../src/tools/caller-tools.js";
+export { coordinates, type Coordinates } from "../src/tools/coordinates.js";
+export type { Tool, ToolOptions } from "../src/tools/tool.js";
+export { tools, toolsets, type ToolsetOptions } from "../src/tools/toolsets.js";
 
 export { CdpConnection } from "../src/browser/cdp-connection.js";
 export { CDPTab } from "../src/browser/cdp-tab.js";

@@ -3,7 +3,9 @@ import { UsageError } from "../src/loop/errors.js";
 import type { TaskResult } from "../src/loop/task.js";
 import { clip } from "../src/loop/text.js";
 import type { Settlement } from "../src/loop/writes.js";
+import { describeFiles, readGivenFiles, withFiles } from "../src/session/given-files.js";
 import { taskOf, type RunOptions } from "../src/session/options.js";
+import { withPlainCopies } from "../src/session/plain-copies.js";
 import { EventReader, type TaskEvent } from "../src/session/trace.js";
 import { inBatches } from "../src/store/store.js";
 import type { Claim } from "../src/store/task-records.js";
@@ -48,24 +50,36 @@ export class TaskClient {
 
   /** Resolves once the task is accepted, which is the point from which it cannot be lost. */
   async start({ id = newId(), agent = "default", ...options }: StartOptions): Promise<{ id: string; agent: string }> {
+    const { records, store } = this.services;
     const task = taskOf(options);
-    const claim = { id: checkId(id), agent: checkAgentName(agent), task, createdAt: new Date().toISOString() };
-    // An id must not be used up by a start that the server never heard of.
-    if (!(await this.services.records.readClaim(id))) await this.services.temporal();
-    const standing = await this.services.records.claim(claim);
+    const claim = { id: checkId(id), agent: checkAgentName(agent), createdAt: new Date().toISOString() };
+    const files = await readGivenFiles(options.files);
+    let standing = await records.readClaim(id);
+    if (!standing) {
+      // An id must not be used up by a start that the server never heard of.
+      await this.services.temporal();
+      standing = await records.claim({ ...claim, task: await withFiles(task, files, store.artifacts(id)) });
+    }
     const { instruction, startUrl } = standing.task;
     if (instruction !== task.instruction || (task.startUrl && startUrl !== task.startUrl)) {
       const other =
         instruction === task.instruction ? `start page, ${startUrl}` : `instruction, "${clip(instruction, 200)}"`;
       throw new UsageError(`The id "${id}" belongs to a task with another ${other}. Use a new id.`);
     }
+    const had = standing.task.files ?? [];
+    const strange = describeFiles(files, store.artifacts(id)).find(({ name, sha256 }) => {
+      return !had.some((file) => file.name === name && file.sha256 === sha256);
+    });
+    if (strange)
+      throw new UsageError(`The id "${id}" belongs to a task that was not given this ${strange.name}. Use a new id.`);
     await this.launch(standing);
     return { id, agent: standing.agent };
   }
 
   async status(id: string): Promise<TaskStatus> {
     await this.claimOf(id);
-    return readStatus(this.services, id);
+    const status = await readStatus(this.services, id);
+    return status.result ? { ...status, result: await this.withCopies(status.result) } : status;
   }
 
   /** Every task of the store, newest first. */
@@ -86,7 +100,7 @@ export class TaskClient {
   /** Waits for the task to end, through any outage of the server or the store. */
   async result(id: string, options: FollowOptions = {}): Promise<TaskResult> {
     await this.launch(await this.claimOf(id));
-    return follow(this.services, id, options);
+    return this.withCopies(await follow(this.services, id, options));
   }
 
   /** Takes effect between actions, once a worker serves the task. Does nothing to a finished one. */
@@ -125,7 +139,7 @@ export class TaskClient {
     }
   }
 
-  /** Deletes the screenshots, checkpoints and transcripts of tasks that finished longer ago than this. */
+  /** Deletes the screenshots, checkpoints, transcripts and stored files of tasks that finished longer ago than this. */
   async prune({ olderThanMs }: { olderThanMs: number }): Promise<{ tasks: string[]; artifacts: number }> {
     const { records } = this.services;
     const pruned = { tasks: [] as string[], artifacts: 0 };
@@ -150,6 +164,12 @@ export class TaskClient {
     throw new UsageError(
       `There is no task "${clip(id, 200)}" in the store at ${this.services.store.backend.location}.`,
     );
+  }
+
+  private async withCopies(result: TaskResult): Promise<TaskResult> {
+    const { records, store, env } = this.services;
+    const conclusion = result.files.length > 0 ? await records.readConclusion(result.id) : undefined;
+    return conclusion ? withPlainCopies(conclusion, store.artifacts(result.id), env) : result;
   }
 
   /** Starts the claim's workflow unless it has been started. A crash after claiming leaves that to whoever comes next. */

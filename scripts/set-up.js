@@ -55,6 +55,15 @@ async function installPrograms() {
   if (!env.TEMPORAL_ADDRESS) await ensureProgram(await temporalProgram(env), env);
 }
 
+/** The tests run Chromium in a second language, which Debian ships apart. */
+export function installChromiumLanguages() {
+  const locales = "/usr/lib/chromium/locales";
+  if (!changedAt(locales) || changedAt(`${locales}/de.pak`)) return;
+  if (process.getuid?.() !== 0) return console.error("One test needs German in Chromium: install chromium-l10n.");
+  run("apt-get", ["update", "-qq"]);
+  run("apt-get", ["install", "-y", "-qq", "chromium-l10n"], { DEBIAN_FRONTEND: "noninteractive" });
+}
+
 const PACKAGE_MANAGERS = {
   "apt-get": [
     ["update", "-qq"],

@@ -3,14 +3,8 @@ import type { ServedAgent } from "../activities/agent.js";
 import { UsageError } from "../src/loop/errors.js";
 import type { ModelAdapter } from "../src/models/adapter.js";
 import { chooseModel } from "../src/models/choose-model.js";
-import {
-  behaviourOf,
-  behaviourShape,
-  checked,
-  duration,
-  webUrl,
-  type BehaviourOptions,
-} from "../src/session/options.js";
+import { behaviourOf, behaviourShape, duration, webUrl, type BehaviourOptions } from "../src/session/options.js";
+import { checked } from "../src/tools/checked.js";
 
 /** What a worker knows about an agent. None of it travels with a task. */
 export interface AgentConfig extends BehaviourOptions {

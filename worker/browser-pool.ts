@@ -112,7 +112,7 @@ export class BrowserPool {
   private async start(): Promise<Instance> {
     const chromium = await startChromium(this.options.launch, this.options.env);
     try {
-      const instance = { chromium, host: await BrowserHost.own(chromium.connection), seats: 0, retired: false };
+      const instance = { chromium, host: await BrowserHost.own(chromium), seats: 0, retired: false };
       chromium.connection.root.onClose(() => void this.end(instance));
       this.instances.add(instance);
       return instance;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { checked } from "../src/session/options.js";
+import { checked } from "../src/tools/checked.js";
 import { serveAgent, type AgentConfig } from "./agent-config.js";
 import { Services } from "./services.js";
 import type { PerdureWorker } from "./start-worker.js";

@@ -23,6 +23,7 @@ import { unwrapped } from "./failures.js";
 import { LeasedBrowser, type CarriedLease } from "./leased-browser.js";
 import { Requests } from "./requests.js";
 import { StandingBoard } from "./standing.js";
+import { runToolActivity } from "./tool-activity.js";
 
 /** Well under Temporal's own limits, since a worker that takes a task over must first replay its whole run. */
 const RUN_EVENTS = 1500;
@@ -96,6 +97,7 @@ function stepsOf(terms: Terms, browser: LeasedBrowser, board: StandingBoard): St
     act: (input) => browser.act(input),
     decide: (input) => unwrapped(agent.decide({ task, ...input })),
     compact: (input) => unwrapped(agent.compact({ task, ...input })),
+    runTool: (input) => runToolActivity(input, terms),
     verify: (input) => unwrapped(agent.verify({ task, ...input })),
     ask: async (repeat) => {
       const review = await unwrapped(agent.reconcile(repeat));

@@ -8,13 +8,23 @@ import { checkId, newId, type StartOptions, type TaskClient } from "../../client
 import { chromiumProgram } from "../../src/browser/chromium-program.js";
 import { UsageError } from "../../src/loop/errors.js";
 import { MODEL_FORMS, providerOf } from "../../src/models/choose-model.js";
-import { checked, taskOf, webUrl } from "../../src/session/options.js";
+import { readGivenFiles } from "../../src/session/given-files.js";
+import { taskOf, webUrl } from "../../src/session/options.js";
 import { homeOf } from "../../src/store/open-store.js";
 import { ensureProgram } from "../../src/store/program-cache.js";
+import { checked } from "../../src/tools/checked.js";
 import { agentIn, findConfig, loadConfig } from "../config-file.js";
 import { EXIT } from "../exit.js";
 import { commandFor, printJson, printResult, say, type JsonFlag } from "../output.js";
-import { forgetAgent, localAgent, makeAgent, ONE_TASK_PREFIX, saveAgent, type AgentSource } from "../saved-agents.js";
+import {
+  forgetAgent,
+  localAgent,
+  makeAgent,
+  ONE_TASK_PREFIX,
+  saveAgent,
+  type AgentFlags,
+  type AgentSource,
+} from "../saved-agents.js";
 import { readSchemaFile } from "../schema-file.js";
 import { followAndServe, hasPollers, isServed } from "../serving.js";
 import { withClient } from "../with-client.js";
@@ -27,6 +37,8 @@ interface RunFlags extends JsonFlag {
   agent?: string;
   config?: string;
   input?: Record<string, string>;
+  file?: string[];
+  toolset?: AgentFlags["toolset"];
   schema?: string;
   safeToRepeat?: string[];
   maxSteps?: number;
@@ -39,7 +51,15 @@ export default async function run(instruction: string, flags: RunFlags): Promise
   const urls = { "--url": startUrl?.includes("{{") ? undefined : startUrl, "--base-url": flags.baseUrl };
   checked(z.object({ "--url": webUrl.optional(), "--base-url": webUrl.optional() }), urls, "A flag");
   const outputSchema = flags.schema === undefined ? undefined : await readSchemaFile(flags.schema);
-  const options = { instruction, startUrl, inputs, outputSchema, maxSteps, timeoutMs };
+  const options = {
+    instruction,
+    startUrl,
+    inputs,
+    files: await readGivenFiles(flags.file),
+    outputSchema,
+    maxSteps,
+    timeoutMs,
+  };
   taskOf(options);
   const task = { ...options, id: checkId(flags.id ?? newId()) };
   return withClient(async (client) => {
@@ -88,9 +108,12 @@ async function chooseAgent(flags: RunFlags): Promise<{ name: string; source: Age
     const usual = flags.model === undefined || flags.model === env.PERDURE_MODEL || !providerOf(model);
     const baseURL = flags.baseUrl ?? ((usual && env.PERDURE_BASE_URL) || undefined);
     const policy = flags.safeToRepeat && { safeToRepeat: flags.safeToRepeat };
-    return { name: ONE_TASK_PREFIX + randomUUID(), source: { flags: { model, baseURL, policy } } };
+    return {
+      name: ONE_TASK_PREFIX + randomUUID(),
+      source: { flags: { model, baseURL, policy, toolset: flags.toolset } },
+    };
   }
-  const config = flags.baseUrl || flags.safeToRepeat ? undefined : findConfig(flags.config);
+  const config = flags.baseUrl || flags.safeToRepeat || flags.toolset ? undefined : findConfig(flags.config);
   if (!config && named)
     throw new UsageError("--agent needs a config file, and there is no perdure.config.ts here. Give --config FILE.");
   if (!config) throw new UsageError(`No model is named. Give --model or set PERDURE_MODEL. ${MODEL_FORMS}`);

@@ -1,4 +1,5 @@
 import { coloursFor, Narrator, printable } from "../../client/narration.js";
+import { endpointsOf } from "../../src/loop/endpoints.js";
 import { EXIT } from "../exit.js";
 import { obstacles, printJson, type JsonFlag } from "../output.js";
 import { withClient } from "../with-client.js";
@@ -6,8 +7,12 @@ import { withClient } from "../with-client.js";
 export default function show(id: string, { json }: JsonFlag): Promise<number> {
   return withClient(async (client) => {
     const [{ task }, status, events] = await Promise.all([client.claimOf(id), client.status(id), client.events(id)]);
+    const reported = new Map(
+      events.flatMap((event) => (event.type === "write" ? [[event.write.id, event.write]] : [])),
+    );
+    const endpoints = endpointsOf(status.result?.writes ?? [...reported.values()]);
     if (json) {
-      printJson({ ...status, instruction: task.instruction, events });
+      printJson({ ...status, instruction: task.instruction, events, endpoints });
       return EXIT.success;
     }
     const narrator = new Narrator(coloursFor(process.stdout));
@@ -15,6 +20,9 @@ export default function show(id: string, { json }: JsonFlag): Promise<number> {
     console.log(printable(`Task ${id}: ${task.instruction}\n`));
     for (const event of events) console.log(narrator.line(event));
     if (result && events.length === 0) console.log("Its steps are no longer in the store.");
+    if (endpoints.length > 0) console.log("\nEndpoints written to. Give --safe-to-repeat any that changes nothing:");
+    for (const { pattern, writes } of endpoints) console.log(printable(`${String(writes).padStart(5)}  ${pattern}`));
+    for (const { name, path } of result?.files ?? []) console.log(printable(`Downloaded: ${path || name}`));
     if (result) console.log(`\n${narrator.verdict(result)}\n${printable(result.result)}`);
     else console.log(printable([`\nIt is ${state}.`, ...obstacles(status)].join("\n")));
     return EXIT.success;

@@ -1,7 +1,10 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { Protocol } from "devtools-protocol";
-import { clip } from "../loop/text.js";
 import type { CdpConnection } from "./cdp-connection.js";
 import { CDPTab } from "./cdp-tab.js";
+import { asDownload, watchDownloads } from "./downloads.js";
 import { BrowserError, unlessGone } from "./errors.js";
 import { Gate, GATED_REQUESTS, isResponse } from "./gate.js";
 import { LeaseProxy } from "./proxy/lease-proxy.js";
@@ -21,27 +24,24 @@ export class BrowserHost {
   private readonly groups = new Set<TabGroup>();
   private readonly listeners: (() => void)[] = [];
 
-  /** @param exclusive Whether the whole browser is ours, so that a write with no known owner must not leave. */
+  /**
+   * @param exclusive Whether the whole browser is ours, so that a write with no known owner must not leave.
+   * @param downloadPath Where a download lies until it is in the store.
+   */
   private constructor(
     private readonly connection: CdpConnection,
     private readonly exclusive: boolean,
+    private readonly downloadPath: string,
   ) {}
 
   /** For a browser that we launched, and share out as contexts. */
-  static async own(connection: CdpConnection): Promise<BrowserHost> {
-    const host = new BrowserHost(connection, true);
+  static async own({ connection, scratch }: { connection: CdpConnection; scratch: string }): Promise<BrowserHost> {
+    const host = new BrowserHost(connection, true, join(scratch, "downloads"));
     connection.root.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
       const session = connection.session(sessionId);
       const group = [...host.groups].find(({ contextId }) => contextId === targetInfo.browserContextId);
       if (group) group.add(new CDPTab(session), targetInfo.targetId, targetInfo.openerId !== undefined);
       else void unlessGone(session.send("Runtime.runIfWaitingForDebugger"));
-    });
-    connection.root.on("Browser.downloadWillBegin", ({ frameId, suggestedFilename }) => {
-      const name = JSON.stringify(clip(suggestedFilename, 100));
-      const group = [...host.groups].find((each) => each.tabOf(frameId));
-      group?.note(
-        `The site answered with the file ${name}. Files cannot be saved or read, so do not ask for it again.`,
-      );
     });
     const pages = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter: [{ type: "page" }] };
     await Promise.all([host.intercept(), connection.root.send("Target.setAutoAttach", pages)]);
@@ -51,7 +51,7 @@ export class BrowserHost {
   /** For a caller's own tab. It and the tabs that it opens are gated; the rest of that browser is left alone. */
   static async borrow(tab: CDPTab): Promise<BrowserContext> {
     const { connection } = tab.session;
-    const host = new BrowserHost(connection, false);
+    const host = new BrowserHost(connection, false, await mkdtemp(join(tmpdir(), "perdure-downloads-")));
     const { targetInfo } = await tab.session.send("Target.getTargetInfo");
     const { defaultBrowserContextId } = (await unlessGone(connection.root.send("Target.getBrowserContexts"))) ?? {};
     const isDefault = !defaultBrowserContextId || targetInfo.browserContextId === defaultBrowserContextId;
@@ -65,12 +65,19 @@ export class BrowserHost {
         void unlessGone(connection.attach(targetId).then((session) => tabs.add(new CDPTab(session), targetId, true)));
       }),
     );
-    await Promise.all([host.intercept(), connection.root.send("Target.setDiscoverTargets", { discover: true })]);
+    await Promise.all([
+      host.intercept(),
+      unlessGone(host.saveDownloads(tabs.contextId)),
+      connection.root.send("Target.setDiscoverTargets", { discover: true }),
+    ]);
     const close = async () => {
       tabs.gate.close();
       await unlessGone(connection.root.send("Fetch.disable"));
       await unlessGone(connection.root.send("Target.setDiscoverTargets", { discover: false }));
+      const asBefore = { behavior: "default", browserContextId: tabs.contextId } as const;
+      await unlessGone(connection.root.send("Browser.setDownloadBehavior", asBefore));
       for (const stop of host.listeners) stop();
+      await rm(host.downloadPath, { recursive: true, force: true });
     };
     return { tabs, close };
   }
@@ -83,7 +90,7 @@ export class BrowserHost {
       // Without that bypass rule, sites on loopback would skip the proxy.
       const settings = { proxyServer: proxy.url, proxyBypassList: "<-loopback>" };
       const { browserContextId } = await root.send("Target.createBrowserContext", settings);
-      await root.send("Browser.setDownloadBehavior", { behavior: "deny", browserContextId, eventsEnabled: true });
+      await this.saveDownloads(browserContextId);
       const tabs = new TabGroup(this.connection, new Gate((url) => proxy.watchWrite(url)), browserContextId);
       this.groups.add(tabs);
       const close = async () => {
@@ -99,11 +106,19 @@ export class BrowserHost {
     }
   }
 
+  /** Each is saved under a name of the browser's making, so a site's own name for it is never a path. */
+  private async saveDownloads(browserContextId: string | undefined): Promise<void> {
+    const { downloadPath } = this;
+    const behaviour = { behavior: "allowAndName", browserContextId, downloadPath, eventsEnabled: true } as const;
+    await this.connection.root.send("Browser.setDownloadBehavior", behaviour);
+  }
+
   /** One interception on the browser itself sees every frame, pop-up and worker. */
   private async intercept(): Promise<void> {
     const { root } = this.connection;
     this.listeners.push(
       root.on("Fetch.requestPaused", (event) => void unlessGone(this.route(event))),
+      ...watchDownloads(root, this.downloadPath, (frameId) => this.ownerOf(frameId)),
       root.onClose((reason) => this.groups.forEach((group) => group.fail(new BrowserError(reason.message)))),
     );
     await root.send("Fetch.enable", { patterns: GATED_REQUESTS });
@@ -114,17 +129,20 @@ export class BrowserHost {
     const { requestId, frameId } = event;
     if (isResponse(event)) {
       for (const group of this.groups) group.gate.onResponse(event);
+      const download = asDownload(event);
+      if (download && (await this.ownerOf(frameId))) return root.send("Fetch.continueResponse", download);
       return root.send("Fetch.continueRequest", { requestId });
     }
+    const isPage = event.resourceType === "Document";
     const write = identifyWrite(event.request);
-    if (!write) return root.send("Fetch.continueRequest", { requestId });
+    if (!write) return root.send("Fetch.continueRequest", { requestId, interceptResponse: isPage });
     const group = await this.ownerOf(frameId);
     const tab = group?.tabOf(frameId);
-    const reload = event.resourceType === "Document" && tab?.activity.revisiting === true;
+    const reload = isPage && tab?.activity.revisiting === true;
     const verdict = group ? await group.gate.pass(write, event, { tab, reload }) : this.exclusive ? "abort" : "ignore";
     // "Aborted" leaves the form on the screen; the other reasons replace it with an error page.
     if (verdict === "abort") return root.send("Fetch.failRequest", { requestId, errorReason: "Aborted" });
-    return root.send("Fetch.continueRequest", { requestId, interceptResponse: verdict === "send" });
+    return root.send("Fetch.continueRequest", { requestId, interceptResponse: isPage || verdict === "send" });
   }
 
   private async ownerOf(frameId: string): Promise<TabGroup | undefined> {

@@ -62,6 +62,11 @@ export class CdpSession {
     return () => this.events.off(event, listener);
   }
 
+  /** @internal */
+  onAny(listener: (event: string, params: unknown) => void): void {
+    this.events.on("any", listener);
+  }
+
   onClose(listener: (reason: Error) => void): () => void {
     this.events.once("close", listener);
     return () => this.events.off("close", listener);
@@ -69,6 +74,7 @@ export class CdpSession {
 
   /** @internal */
   emit(event: string, params: unknown): void {
+    if (event !== "close") this.events.emit("any", event, params);
     this.events.emit(event, params);
   }
 }

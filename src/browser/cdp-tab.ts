@@ -1,11 +1,12 @@
 import type { Protocol } from "devtools-protocol";
-import type { Direction, Modifier, MouseButton } from "../loop/actions.js";
+import type { Direction, Region } from "../loop/actions.js";
 import { clip } from "../loop/text.js";
 import type { CdpSession } from "./cdp-connection.js";
-import { Changes } from "./changes.js";
+import { Changes, within } from "./changes.js";
 import { BrowserError, CdpError, DialogOpenError, inWords, PageError, unlessGone } from "./errors.js";
-import type { PageApi } from "./in-page/api.js";
-import { chordEvents, modifierBits, typingEvents, type Keystroke } from "./keys.js";
+import { Frames, isLive } from "./frames.js";
+import { Keyboard } from "./keyboard.js";
+import { Mouse, type ClickOptions } from "./mouse.js";
 import { PageActivity } from "./page-activity.js";
 import { pageScript } from "./page-scripts.js";
 
@@ -13,7 +14,7 @@ export const VIEWPORT = { width: 1280, height: 720 };
 
 /** How long the requests that an action caused are waited for. */
 const SETTLE_TIMEOUT_MS = 5000;
-const KEYSTROKES_AT_ONCE = 100;
+const MAX_ZOOM = 4;
 
 export interface Screenshot {
   data: Buffer;
@@ -25,14 +26,13 @@ export interface Screenshot {
 export interface Dialog {
   type: Protocol.Page.DialogType;
   message: string;
+  /** What a prompt's field holds at first. */
+  suggestion?: string;
 }
 
-export interface ClickOptions {
-  /** @default "left" */
-  button?: MouseButton;
-  /** @default 1 */
-  clicks?: number;
-  modifiers?: Modifier[];
+/** A file chooser that the page has asked for. */
+export interface Chooser extends Protocol.Page.FileChooserOpenedEvent {
+  session: CdpSession;
 }
 
 /** What a tab shares with the other tabs of its task. */
@@ -45,6 +45,7 @@ export interface TabOwner {
   note(text: string): void;
   requestFailed(requestId: string, reason: string): void;
   pageGone(tab: CDPTab): void;
+  expectDownload(withinMs: number, askedAt?: number): void;
 }
 
 /** One page of a browser. */
@@ -57,9 +58,24 @@ export class CDPTab {
     note: () => undefined,
     requestFailed: () => undefined,
     pageGone: () => undefined,
+    expectDownload: () => undefined,
   };
   /** @internal */
   readonly activity: PageActivity;
+  /** @internal */
+  readonly frames: Frames;
+  /** @internal As `session.send`, but it gives up when a dialog opens and waits out a navigation. */
+  readonly send: CdpSession["send"];
+  /** @internal */
+  readonly mouse: Mouse;
+  /** @internal */
+  readonly keyboard: Keyboard;
+  /** @internal It shows nothing on the screen, and the next input dismisses it. */
+  chooser: Chooser | undefined;
+  /** @internal The names of the files that were attached since the page was loaded. */
+  attached: string[] = [];
+  /** @internal How many documents the tab has shown. */
+  documents = 0;
   /** The open `confirm`, `prompt` or `beforeunload` dialog. The page is frozen until it is answered. */
   dialog: Dialog | undefined;
   /** The address failed to load, and the browser shows its own error page. */
@@ -68,7 +84,6 @@ export class CDPTab {
   loadError = "";
   private address = "about:blank";
   private setUp: Promise<void> | undefined;
-  private world: Promise<number> | undefined;
 
   constructor(readonly session: CdpSession) {
     const owner = () => this.owner;
@@ -79,6 +94,11 @@ export class CDPTab {
       excused: () => owner().excused(),
       note: (text) => owner().note(text),
     });
+    const sender = (each: CdpSession) => this.sender(each);
+    this.frames = new Frames({ session, sender, refs: owner, mainFrameId: () => this.activity.mainFrame ?? "" });
+    this.send = sender(session);
+    this.mouse = new Mouse(this.send);
+    this.keyboard = new Keyboard(this.send);
   }
 
   url(): string {
@@ -96,40 +116,35 @@ export class CDPTab {
     if (errorText && !isDownload) throw new PageError(`${url} could not be opened: ${inWords(errorText)}.`);
   }
 
-  async screenshot(): Promise<Screenshot> {
-    const { data } = await this.send("Page.captureScreenshot", { format: "jpeg", quality: 70, optimizeForSpeed: true });
-    return { data: Buffer.from(data, "base64"), mimeType: "image/jpeg", ...VIEWPORT };
+  /** A region is drawn anew, as large as fits the viewport. */
+  async screenshot(region?: Region): Promise<Screenshot> {
+    const clip = region && (await this.clipOf(region));
+    const how = { format: "jpeg", quality: 70, optimizeForSpeed: true, clip } as const;
+    const { data } = await this.send("Page.captureScreenshot", how);
+    const size = clip && { width: Math.round(clip.width * clip.scale), height: Math.round(clip.height * clip.scale) };
+    return { data: Buffer.from(data, "base64"), mimeType: "image/jpeg", ...(size ?? VIEWPORT) };
   }
 
-  async click(x: number, y: number, { button = "left", clicks = 1, modifiers }: ClickOptions = {}): Promise<void> {
-    const at = { x, y, modifiers: modifierBits(modifiers) };
-    const buttons = { left: 1, right: 2, middle: 4 }[button];
-    const events: Protocol.Input.DispatchMouseEventRequest[] = [{ ...at, type: "mouseMoved" }];
-    for (let clickCount = 1; clickCount <= clicks; clickCount++) {
-      events.push({ ...at, type: "mousePressed", button, buttons, clickCount });
-      events.push({ ...at, type: "mouseReleased", button, buttons: 0, clickCount });
-    }
-    await Promise.all(events.map((event) => this.send("Input.dispatchMouseEvent", event)));
+  click(x: number, y: number, options?: ClickOptions): Promise<void> {
+    return this.mouse.click({ x, y }, options);
   }
 
   /** `amount` is in notches of the wheel, of 120 pixels each. */
-  async scroll(x: number, y: number, direction: Direction, amount: number): Promise<void> {
-    const distance = amount * 120 * (direction === "up" || direction === "left" ? -1 : 1);
-    const [deltaX, deltaY] = direction === "up" || direction === "down" ? [0, distance] : [distance, 0];
-    await this.send("Input.dispatchMouseEvent", { type: "mouseWheel", x, y, deltaX, deltaY });
+  scroll(x: number, y: number, direction: Direction, amount: number): Promise<void> {
+    return this.mouse.wheel({ x, y }, direction, amount);
   }
 
-  /** Types where the focus is. A newline presses Enter and a tab presses Tab, unless `literal`. */
-  type(text: string, { literal = false } = {}): Promise<void> {
-    return this.strike(typingEvents(text, !literal));
+  /** Types where the focus is. A newline presses Enter and a tab presses Tab. */
+  type(text: string): Promise<void> {
+    return this.keyboard.type(text);
   }
 
   /** Presses the keys together, as in `["Control", "a"]`. */
   keyPress(keys: string[]): Promise<void> {
-    return this.strike(chordEvents(keys));
+    return this.keyboard.press(keys);
   }
 
-  async answerDialog(accept: boolean, promptText?: string): Promise<void> {
+  async answerDialog(accept: boolean, promptText = this.dialog?.suggestion): Promise<void> {
     this.dialog = undefined;
     await this.session.send("Page.handleJavaScriptDialog", { accept, promptText });
   }
@@ -146,80 +161,68 @@ export class CDPTab {
       }
       await this.owner.changes.until(() => frozen() || activity.pendingRequests === 0, deadline - performance.now());
       const started = activity.started;
-      const still = await this.holdsStill(performance.now() - since);
+      const still = await this.holdsStill(since);
       if (still && started === activity.started && !activity.navigating && activity.pendingRequests === 0) return;
       if (performance.now() > deadline) return this.owner.note("The page is still loading something.");
     }
   }
 
-  /** @internal Runs one of our functions in the page, in a world that the page's scripts cannot reach. */
-  async inPage<K extends keyof PageApi>(name: K, ...args: Parameters<PageApi[K]>): Promise<ReturnType<PageApi[K]>> {
-    await this.ready();
-    const world = (this.world ??= this.createWorld());
-    try {
-      const { result, exceptionDetails } = await this.send("Runtime.callFunctionOn", {
-        functionDeclaration: "(...args) => perdure.run(...args)",
-        executionContextId: await world,
-        arguments: [{ value: name }, { value: args }, { value: this.owner.nextRef }],
-        returnByValue: true,
-      });
-      if (exceptionDetails) throw new CdpError(exceptionDetails.exception?.description ?? exceptionDetails.text);
-      const answer = result.value as { value: ReturnType<PageApi[K]>; refusal?: string; nextRef: number };
-      this.owner.nextRef = Math.max(this.owner.nextRef, answer.nextRef);
-      if (answer.refusal !== undefined) throw new PageError(answer.refusal);
-      return answer.value;
-    } catch (error) {
-      if (this.world === world && (error instanceof CdpError || error instanceof DialogOpenError))
-        this.world = undefined;
-      throw error;
-    }
+  /** @internal Stops a script that keeps the page from answering. */
+  async interrupt(): Promise<void> {
+    const answered = await within(
+      500,
+      this.session.send("Runtime.evaluate", { expression: "0" }).catch(() => true),
+    );
+    if (!answered && !this.dialog) await unlessGone(this.session.send("Runtime.terminateExecution"));
   }
 
-  /** @internal As `session.send`, but it gives up when a dialog opens and waits out a navigation. */
-  readonly send: CdpSession["send"] = async (method, params) => {
-    await this.ready();
+  /** @internal Another client of the page undoes this when it leaves. */
+  async emulate(again = false): Promise<void> {
+    const { session } = this;
+    await Promise.all([
+      again && session.send("Emulation.clearDeviceMetricsOverride"),
+      again && session.send("Emulation.setFocusEmulationEnabled", { enabled: false }),
+      session.send("Emulation.setDeviceMetricsOverride", { ...VIEWPORT, deviceScaleFactor: 1, mobile: false }),
+      session.send("Emulation.setFocusEmulationEnabled", { enabled: true }),
+    ]);
+  }
+
+  private sender(session: CdpSession): CdpSession["send"] {
     const excused = () => this.activity.navigating || this.owner.excused();
     const frozen = () => this.dialog !== undefined;
-    const answer = frozen()
-      ? undefined
-      : await this.owner.changes.unless(frozen, this.session.send(method, params, { excused }));
-    if (answer) return answer.value;
-    throw new DialogOpenError("A dialog is open. Answer it with browser_dialog first.");
-  };
+    return async (method, params, options) => {
+      await this.ready();
+      const call = () => session.send(method, params, { excused, ...options });
+      const answer = frozen() ? undefined : await this.owner.changes.unless(frozen, call());
+      if (answer) return answer.value;
+      throw new DialogOpenError("A dialog is open. Answer it with browser_dialog first.");
+    };
+  }
 
-  private async strike(keystrokes: Keystroke[]): Promise<void> {
-    for (let start = 0; start < keystrokes.length; start += KEYSTROKES_AT_ONCE) {
-      const inFlight: Promise<void>[] = [];
-      for (const stroke of keystrokes.slice(start, start + KEYSTROKES_AT_ONCE)) {
-        if ("insert" in stroke) {
-          // An insertion takes another route than key events, and could overtake them.
-          await Promise.all(inFlight);
-          await this.send("Input.insertText", { text: stroke.insert });
-        } else {
-          inFlight.push(this.send("Input.dispatchKeyEvent", stroke));
-        }
-      }
-      await Promise.all(inFlight);
-    }
+  private async clipOf([left, top, right, bottom]: Region): Promise<Protocol.Page.Viewport> {
+    const { pageX, pageY } = (await this.send("Page.getLayoutMetrics")).cssVisualViewport;
+    const [width, height] = [right - left, bottom - top];
+    const scale = Math.min(MAX_ZOOM, VIEWPORT.width / width, VIEWPORT.height / height);
+    return { x: pageX + left, y: pageY + top, width, height, scale };
   }
 
   /** False if the document went away meanwhile. */
-  private async holdsStill(actionAgeMs: number): Promise<boolean> {
-    const expression = `window[Symbol.for("perdure.still")]?.(${Math.ceil(actionAgeMs)})`;
+  private async holdsStill(since: number): Promise<boolean> {
+    const actionAgeMs = Math.ceil(performance.now() - since);
+    const expression = `window[Symbol.for("perdure.still")]?.(${actionAgeMs})`;
     try {
-      await this.send("Runtime.evaluate", { expression, awaitPromise: true });
+      const { touched } = this.frames;
+      const inFrame = touched && isLive(touched) && this.activity.frames.size > 0;
+      const [{ result }] = await Promise.all([
+        this.send("Runtime.evaluate", { expression, awaitPromise: true }),
+        inFrame && touched.wait("frameStill", actionAgeMs),
+      ]);
+      if (result.value === true) this.owner.expectDownload(SETTLE_TIMEOUT_MS, since);
       return true;
     } catch (error) {
       if (error instanceof CdpError || error instanceof DialogOpenError) return false;
       throw error;
     }
-  }
-
-  private async createWorld(): Promise<number> {
-    const frameId = this.activity.mainFrame ?? "";
-    const { executionContextId } = await this.send("Page.createIsolatedWorld", { frameId, worldName: "perdure" });
-    await this.send("Runtime.evaluate", { expression: pageScript("index"), contextId: executionContextId });
-    return executionContextId;
   }
 
   private async start(): Promise<void> {
@@ -228,6 +231,7 @@ export class CDPTab {
     session.on("Page.frameNavigated", ({ frame }) => {
       if (frame.parentId) return;
       this.owner.pageGone(this);
+      this.documents++;
       this.arrive(frame);
     });
     session.on("Page.navigatedWithinDocument", ({ frameId, url }) => {
@@ -241,24 +245,24 @@ export class CDPTab {
     session.on("Inspector.targetCrashed", () => session.connection.end(session, new BrowserError("The page crashed.")));
     await Promise.all([
       session.send("Page.getFrameTree").then(({ frameTree }) => this.arrive(frameTree.frame)),
-      session.send("Emulation.setDeviceMetricsOverride", { ...VIEWPORT, deviceScaleFactor: 1, mobile: false }),
-      session.send("Emulation.setFocusEmulationEnabled", { enabled: true }),
-      session.send("Page.addScriptToEvaluateOnNewDocument", { source: pageScript("watch"), runImmediately: true }),
-      this.follow(session, true),
+      this.emulate(),
+      this.watchFrames(session),
+      this.follow(session),
     ]);
   }
 
   /** Listens to a target's network and to its children's, then lets it run if it was waiting for us. */
-  private async follow(session: CdpSession, hasFrames: boolean): Promise<void> {
+  private async follow(session: CdpSession): Promise<void> {
     this.activity.watchNetwork(session);
     session.on("Network.loadingFailed", ({ requestId, errorText }) => this.owner.requestFailed(requestId, errorText));
     session.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
       this.activity.frames.add(targetInfo.targetId);
-      void unlessGone(this.follow(session.connection.session(sessionId), targetInfo.type === "iframe"));
+      const child = session.connection.session(sessionId);
+      if (targetInfo.type === "iframe") void unlessGone(this.watchFrames(child, targetInfo.targetId));
+      void unlessGone(this.follow(child));
     });
     const filter = [{ type: "iframe" }, { type: "worker" }];
     await Promise.all([
-      hasFrames && session.send("Page.enable"),
       // We never read a body, so Chromium need not keep any.
       session.send("Network.enable", { maxTotalBufferSize: 0, maxResourceBufferSize: 0, maxPostDataSize: 0 }),
       session.send("Target.setAutoAttach", { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter }),
@@ -266,20 +270,38 @@ export class CDPTab {
     ]);
   }
 
+  /** For the tab's own session, and for that of each frame in a process of its own. */
+  private async watchFrames(session: CdpSession, frameId?: string): Promise<void> {
+    this.frames.watch(session, frameId);
+    session.on("Page.fileChooserOpened", (event) => {
+      this.chooser = { ...event, session };
+      this.owner.changes.notify();
+    });
+    session.on("Network.loadingFailed", ({ type, canceled }) => {
+      if (type === "Document" && canceled) this.owner.expectDownload(250);
+    });
+    await Promise.all([
+      session.send("Page.enable"),
+      session.send("Page.setInterceptFileChooserDialog", { enabled: true }),
+      session.send("Page.addScriptToEvaluateOnNewDocument", { source: pageScript("watch"), runImmediately: true }),
+    ]);
+  }
+
   private arrive(frame: Protocol.Page.Frame): void {
     this.activity.mainFrame = frame.id;
     this.address = frame.unreachableUrl ?? (frame.url + (frame.urlFragment ?? "") || "about:blank");
     this.unreachable = frame.unreachableUrl !== undefined;
-    this.world = undefined;
+    this.chooser = undefined;
+    this.attached = [];
   }
 
-  private openDialog({ type, message }: Protocol.Page.JavascriptDialogOpeningEvent): void {
+  private openDialog({ type, message, defaultPrompt }: Protocol.Page.JavascriptDialogOpeningEvent): void {
     if (type === "alert") {
       // An alert offers no choice, so there is nothing to ask the model.
       this.owner.note(`The page showed an alert: ${JSON.stringify(clip(message, 1000))}`);
       void unlessGone(this.answerDialog(true));
     } else {
-      this.dialog = { type, message: clip(message, 1000) };
+      this.dialog = { type, message: clip(message, 1000), ...(defaultPrompt && { suggestion: defaultPrompt }) };
       this.owner.changes.notify();
     }
   }

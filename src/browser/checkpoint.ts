@@ -16,6 +16,8 @@ export interface SavedTab {
   scroll: { x: number; y: number };
   fields: SavedField[];
   session: StorageItems;
+  /** What is known to be on the page and cannot be saved, in words. */
+  unsaved?: string[];
 }
 
 /** Enough to put a new browser where an old one was. */
@@ -49,7 +51,7 @@ export class Checkpointer {
     ]);
     const tabs = open.map((tab): SavedTab => {
       const { origin = "null", scroll = { x: 0, y: 0 }, fields = [], session = [] } = this.states.get(tab) ?? {};
-      return { url: tab.url(), active: tab === active, origin, scroll, fields, session };
+      return { url: tab.url(), active: tab === active, origin, scroll, fields, session, unsaved: unsavedIn(tab) };
     });
     return { format: CHECKPOINT_FORMAT, nextRef: this.tabs.nextRef, cookies, local: this.local, tabs };
   }
@@ -69,7 +71,7 @@ export class Checkpointer {
       if (saved.active) activeId = id;
       try {
         await seedStorage(tab, index === 0 ? checkpoint.local : {}, saved);
-        losses.push(...(await restoreTab(tab, saved, settle)));
+        losses.push(...(await restoreTab(tab, saved, settle)), ...(saved.unsaved ?? []));
       } catch (error) {
         if (!(error instanceof PageError || error instanceof CdpError)) throw error;
         losses.push(`the tab at ${saved.url} (${error.message})`);
@@ -92,7 +94,7 @@ export class Checkpointer {
     // A tab in the background that cannot answer now keeps the state it had.
     if (!required && (tab.dialog || tab.activity.navigating)) return;
     try {
-      const state = await tab.inPage("captureState");
+      const state = await tab.frames.main.call("captureState");
       this.states.set(tab, state);
       if (state.local.length > 0) this.local[state.origin] = state.local;
       else delete this.local[state.origin];
@@ -100,6 +102,13 @@ export class Checkpointer {
       if (required || !(error instanceof PageError || error instanceof CdpError)) throw error;
     }
   }
+}
+
+function unsavedIn({ attached, frames }: CDPTab): string[] {
+  return [
+    ...attached.map((name) => `the attachment ${JSON.stringify(name)}, unless the page shows that it was saved`),
+    ...(frames.hasForeignControls ? ["anything entered in a frame of another site"] : []),
+  ];
 }
 
 /** Web storage can be written only from its own origin, so each is visited with a blank page that no site serves. */
@@ -117,7 +126,7 @@ async function seedStorage(tab: CDPTab, local: Checkpoint["local"], saved: Saved
     for (const origin of origins) {
       await tab.goto(`${origin}/`);
       await tab.settle();
-      await tab.inPage("restoreStorage", local[origin] ?? [], origin === saved.origin ? saved.session : []);
+      await tab.frames.main.call("restoreStorage", local[origin] ?? [], origin === saved.origin ? saved.session : []);
     }
     await tab.goto("about:blank");
   } finally {
@@ -142,8 +151,10 @@ async function restoreTab(tab: CDPTab, saved: SavedTab, settle: (since: number) 
     return [`the page ${saved.url}, which now leads to ${tab.url()}, and anything entered on it`];
   const restorable = saved.fields.filter(({ value }) => value !== null);
   for (let round = 0; round < FIELD_ROUNDS && restorable.length > 0; round++) {
-    if ((await step(() => tab.inPage("restoreFields", restorable, false))).length === 0) break;
+    if ((await step(() => tab.frames.main.call("restoreFields", restorable, false))).length === 0) break;
   }
-  await tab.inPage("restoreScroll", saved.scroll.x, saved.scroll.y);
-  return (await tab.inPage("restoreFields", saved.fields, true)).map(({ control }) => `the value of ${control}`);
+  await tab.frames.main.call("restoreScroll", saved.scroll.x, saved.scroll.y);
+  return (await tab.frames.main.call("restoreFields", saved.fields, true)).map(
+    ({ control }) => `the value of ${control}`,
+  );
 }

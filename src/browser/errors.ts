@@ -6,6 +6,9 @@ export class PageError extends Error {
 /** A dialog has frozen the page, so the call could not finish. */
 export class DialogOpenError extends PageError {}
 
+/** A ref names nothing that is on the page now. */
+export class StaleRefError extends PageError {}
+
 /** The browser died, hung or could not start. Nothing in it can be relied on. */
 export class BrowserError extends Error {
   override readonly name = "BrowserError";
@@ -22,6 +25,16 @@ export async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
     return await call;
   } catch (error) {
     if (error instanceof CdpError || error instanceof BrowserError) return undefined;
+    throw error;
+  }
+}
+
+/** For a look at a page that may rightly have left, or have been frozen by a dialog, in the meantime. */
+export async function unlessChanged<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof CdpError || error instanceof DialogOpenError) return undefined;
     throw error;
   }
 }

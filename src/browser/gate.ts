@@ -3,6 +3,7 @@ import type { Protocol } from "devtools-protocol";
 import { messageOf } from "../loop/errors.js";
 import { RELOAD_REFUSAL } from "../loop/journal.js";
 import {
+  labelOf,
   UNSEEN_ACTION,
   type Admission,
   type Application,
@@ -52,6 +53,10 @@ export interface Passage {
   label: string;
   since: number;
   prompted: boolean;
+  /** Method, path and operation. */
+  endpoint: string;
+  /** It began while text was being typed, or after that with no other input between. */
+  typed: boolean;
   networkId?: string;
   tab?: object;
   status: number | null;
@@ -68,6 +73,8 @@ export class Gate {
   readonly changes = new Changes();
   /** With no keeper, nothing may be written. */
   keeper: GateKeeper | undefined;
+  /** Until when keys that only enter text are reaching the page. Undefined if the last input was of another kind. */
+  typingUntil: number | undefined;
   private readonly open = new Set<Passage>();
   /** By the id of the request, or of the redirect, that is under way. */
   private readonly requests = new Map<string, Passage>();
@@ -156,8 +163,12 @@ export class Gate {
   requestFailed(networkId: string, reason: string): void {
     for (const passage of this.open) {
       if (passage.networkId !== networkId) continue;
-      if (passage.stopWatching) this.end(passage, "in_doubt", `the request ended without an answer (${reason})`);
-      else this.end(passage, "blocked", "the page gave it up before it was sent");
+      const superseded = passage.typed && reason === "net::ERR_ABORTED" && performance.now() < (this.typingUntil ?? 0);
+      const why = superseded
+        ? "the page gave it up as more was typed"
+        : `the request ended without an answer (${reason})`;
+      if (passage.stopWatching) this.end(passage, "in_doubt", why, superseded);
+      else this.end(passage, "blocked", "the page gave it up before it was sent", superseded);
     }
   }
 
@@ -199,9 +210,18 @@ export class Gate {
   ): Promise<Passage> {
     const { method, url, operation, body } = identity;
     const id = randomBytes(6).toString("hex");
-    const shown = redactUrl(url) + (operation && ` (${operation.slice(0, 100)})`);
-    const label = `${method} ${shown}`;
-    const passage: Passage = { id, label, since: performance.now(), prompted: false, ...source, status: null };
+    const shown = { method, url: redactUrl(url), ...(operation && { operation: operation.slice(0, 100) }) };
+    const endpoint = `${method} ${url.origin}${url.pathname} ${operation}`;
+    const passage: Passage = {
+      id,
+      label: labelOf(shown),
+      endpoint,
+      since: performance.now(),
+      prompted: false,
+      typed: this.typingUntil !== undefined,
+      ...source,
+      status: null,
+    };
     const { keeper } = this;
     this.open.add(passage);
     try {
@@ -213,9 +233,8 @@ export class Gate {
         id,
         epoch: keeper.epoch,
         step,
-        method,
-        url: shown,
-        endpoint: keeper.digest(`${method} ${url.origin}${url.pathname} ${operation}`),
+        ...shown,
+        endpoint: keeper.digest(endpoint),
         request: keeper.digest(`${url.href} ${body}`).slice(0, 16),
         ...(cause && { cause }),
         ...(reload && { reload }),
@@ -242,9 +261,15 @@ export class Gate {
     return passage.allowed === true;
   }
 
-  private end(passage: Passage, outcome: WriteEnding["outcome"], why?: string): void {
+  private end(passage: Passage, outcome: WriteEnding["outcome"], why?: string, superseded = false): void {
     if (passage.ending) return;
-    passage.ending = { id: passage.id, outcome, status: passage.status, ...(why && { why }) };
+    passage.ending = {
+      id: passage.id,
+      outcome,
+      status: passage.status,
+      ...(why && { why }),
+      ...(superseded && { superseded }),
+    };
     passage.stopWatching?.();
     this.open.delete(passage);
     for (const [id, other] of this.requests) if (other === passage) this.requests.delete(id);

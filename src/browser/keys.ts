@@ -79,8 +79,17 @@ function keyNamed(name: string): Key {
   throw new PageError(
     `"${name}" is not a key. Use one character or one of ${Object.keys(NAMED_CODES)
       .filter((known) => !/^F\d/.test(known))
-      .join(", ")}, ` + `Space, F1 to F12, joined by + as in Control+a. To enter text, use browser_type.`,
+      .join(", ")}, ` + `Space, F1 to F12, joined by + as in Control+a. Text is entered with browser_type.`,
   );
+}
+
+/** @throws PageError for a key that is not one of the four */
+export function modifiersNamed(names: readonly string[]): Modifier[] {
+  return names.map((name) => {
+    const { key } = keyNamed(name);
+    if (Object.hasOwn(MODIFIER_BITS, key)) return key as Modifier;
+    throw new PageError(`"${name}" cannot be held with the mouse. Use Alt, Control, Meta or Shift.`);
+  });
 }
 
 export function isEnter(names: readonly string[]): boolean {

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { mkdtemp } from "node:fs/promises";
+import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
@@ -58,6 +58,8 @@ export interface LaunchOptions {
 export interface ChromiumProcess {
   pid: number;
   connection: CdpConnection;
+  /** A folder that is deleted when the browser ends. */
+  scratch: string;
   /** The end of what it has written to stderr. */
   log(): string;
   logged: Changes;
@@ -71,7 +73,7 @@ export async function startChromium(options: LaunchOptions, env = process.env): 
   const scratch = await mkdtemp(join(env.TMPDIR || tmpdir(), "perdure-"));
   const flags = [
     ...FLAGS,
-    `--user-data-dir=${options.userDataDir ?? join(scratch, "profile")}`,
+    `--user-data-dir=${options.userDataDir ?? (await newProfile(join(scratch, "profile")))}`,
     ...(options.headless === false ? [] : ["--headless"]),
     // Chromium's sandbox refuses to run as root.
     ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
@@ -105,7 +107,17 @@ export async function startChromium(options: LaunchOptions, env = process.env): 
     await kill();
     throw new BrowserError(`${executable} did not start. ${messageOf(error)} ${log.slice(-600)}`.trim());
   }
-  return { pid: child.pid ?? 0, connection, log: () => log, logged, kill };
+  return { pid: child.pid ?? 0, connection, scratch, log: () => log, logged, kill };
+}
+
+/** A PDF that a page makes in memory passes no network, so only this setting keeps it out of the viewer. */
+async function newProfile(folder: string): Promise<string> {
+  await mkdir(join(folder, "Default"), { recursive: true });
+  await writeFile(
+    join(folder, "Default/Preferences"),
+    JSON.stringify({ plugins: { always_open_pdf_externally: true } }),
+  );
+  return folder;
 }
 
 /** Starts a local Chromium that any CDP client can connect to. It ends with `kill`, or with this process. */

@@ -2,6 +2,7 @@ import { clip } from "../loop/text.js";
 import type { CdpConnection } from "./cdp-connection.js";
 import type { CDPTab, TabOwner } from "./cdp-tab.js";
 import type { Changes } from "./changes.js";
+import { Downloads } from "./downloads.js";
 import { BrowserError, PageError, unlessGone } from "./errors.js";
 import type { Gate } from "./gate.js";
 
@@ -20,6 +21,7 @@ export class TabGroup implements TabOwner {
   /** Set once the browser or a page of it has died. */
   fault: BrowserError | undefined;
   readonly changes: Changes;
+  readonly downloads: Downloads;
   /** In order of last use; the active one is last. */
   private tabs: OpenTab[] = [];
   private notes: string[] = [];
@@ -32,6 +34,7 @@ export class TabGroup implements TabOwner {
     readonly contextId: string | undefined,
   ) {
     this.changes = gate.changes;
+    this.downloads = new Downloads(this.changes, (text) => this.note(text));
   }
 
   list(): OpenTab[] {
@@ -47,6 +50,8 @@ export class TabGroup implements TabOwner {
   }
 
   async open(): Promise<OpenTab> {
+    if (this.tabs.length >= MAX_TABS)
+      throw new PageError(`${MAX_TABS} tabs are open, which is the limit. Close one first.`);
     const where = { url: "about:blank", browserContextId: this.contextId };
     const { targetId } = await this.connection.root.send("Target.createTarget", where);
     const find = () => this.tabs.find((entry) => entry.targetId === targetId);
@@ -69,7 +74,7 @@ export class TabGroup implements TabOwner {
       return void unlessGone(this.connection.root.send("Target.closeTarget", { targetId }));
     }
     this.tabs.push(entry);
-    if (byPage) this.note(`The page opened tab ${entry.id}, which is now the active one.`);
+    if (byPage) this.note(openingOf(entry));
     this.changes.notify();
   }
 
@@ -108,6 +113,10 @@ export class TabGroup implements TabOwner {
     this.gate.pageGone(tab);
   }
 
+  expectDownload(withinMs: number, askedAt?: number): void {
+    this.downloads.expect(withinMs, askedAt);
+  }
+
   note(text: string): void {
     if (this.notes.length < MAX_NOTES && !this.notes.includes(text)) this.notes.push(clip(text, 1200));
   }
@@ -126,8 +135,14 @@ export class TabGroup implements TabOwner {
   private remove(entry: OpenTab, reason: Error): void {
     if (reason instanceof BrowserError) return this.fail(reason);
     this.pageGone(entry.tab);
-    if (this.tabs.includes(entry)) this.note(`Tab ${entry.id} closed itself.`);
+    // One that was opened only for a download has shown nothing, and is not worth a word.
+    const unseen =
+      entry.tab.documents === 0 && this.downloads.running.size > 0 && this.notes.includes(openingOf(entry));
+    if (unseen) this.notes = this.notes.filter((note) => note !== openingOf(entry));
+    else if (this.tabs.includes(entry)) this.note(`Tab ${entry.id} closed itself.`);
     this.tabs = this.tabs.filter((other) => other !== entry);
     this.changes.notify();
   }
 }
+
+const openingOf = ({ id }: OpenTab) => `The page opened tab ${id}, which is now the active one.`;

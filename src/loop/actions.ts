@@ -1,28 +1,102 @@
+import type { Expectation } from "./expectations.js";
+
 export type TaskState = Record<string, unknown>;
 
 export type MouseButton = "left" | "right" | "middle";
 export type Modifier = "Alt" | "Control" | "Meta" | "Shift";
 export type Direction = "up" | "down" | "left" | "right";
 
-/** An element of the last snapshot, or a point in viewport pixels. */
-export type Target = { ref: string; x?: undefined; y?: undefined } | { ref?: undefined; x: number; y: number };
+/** In viewport pixels. */
+export interface Point {
+  x: number;
+  y: number;
+}
+
+/** An element of the last snapshot, or a point. */
+export type Target = { ref: string; x?: undefined; y?: undefined } | ({ ref?: undefined } & Point);
+
+/** Left, top, right and bottom, in viewport pixels. */
+export type Region = [number, number, number, number];
+
+interface Pressing {
+  button?: MouseButton;
+  modifiers?: Modifier[];
+}
+
+export interface SnapshotScope {
+  filter?: "all" | "interactive";
+  depth?: number;
+}
+
+export interface PlanStep {
+  action: BrowserAction;
+  expect?: Expectation;
+  timeoutMs?: number;
+}
+
+type PointerAction =
+  | ({ type: "click"; clicks?: number } & Pressing & Target)
+  | ({ type: "doubleClick" } & Pressing & Point)
+  | ({ type: "hover" } & Target)
+  /** Without a point, where the pointer is. */
+  | ({ type: "mouseDown" } & Pressing & Partial<Point>)
+  | ({ type: "mouseUp" } & Pressing & Partial<Point>)
+  | ({ type: "drag"; startX: number; startY: number; endX: number; endY: number; via?: Point[] } & Pressing)
+  /** `amount` is in notches of the wheel. */
+  | ({ type: "scroll"; ref?: string; direction: Direction; amount: number; modifiers?: Modifier[] } & Partial<Point>)
+  | { type: "scrollTo"; ref: string };
+
+type ReadingAction =
+  | ({ type: "snapshot"; ref?: string } & SnapshotScope)
+  | { type: "find"; query: string }
+  | { type: "readText"; ref?: string; offset?: number }
+  | { type: "readFile"; file: string; offset?: number }
+  | { type: "screenshot"; region?: Region }
+  | { type: "url" }
+  /** With a `range`, the answer is scaled to that. */
+  | { type: "cursorPosition"; range?: [number, number] }
+  | { type: "listTabs" }
+  | { type: "wait"; ms: number }
+  | { type: "waitFor"; expect: Expectation; timeoutMs?: number; pollMs?: number };
+
+/** Each action inside one of these takes the same path to the browser as it would alone. */
+type CompoundAction =
+  | { type: "batch"; actions: BrowserAction[] }
+  | {
+      type: "plan";
+      steps: PlanStep[];
+      expect?: Expectation;
+      timeoutMs?: number;
+      pollMs?: number;
+      successor?: SnapshotScope;
+    };
 
 export type BrowserAction = { tabId?: string } & (
-  | ({ type: "click"; button?: MouseButton; clicks?: number; modifiers?: Modifier[] } & Target)
+  | PointerAction
+  | ReadingAction
+  | CompoundAction
   /** With a `ref` this sets that control's value. Without one it types wherever the focus is. */
   | { type: "type"; text: string; ref?: string }
   /** `keys` are held together, as in `["Control", "a"]`. */
-  | { type: "keyPress"; keys: string[]; repeat?: number }
-  | { type: "scroll"; x?: number; y?: number; direction: Direction; amount: number }
+  | { type: "keyPress"; keys: string[]; repeat?: number; holdMs?: number }
   /** `url` may also be `back`, `forward` or `reload`. */
   | { type: "goto"; url: string }
-  | { type: "snapshot"; filter?: "all" | "interactive"; ref?: string; depth?: number }
-  | { type: "find"; query: string }
-  | { type: "readText"; offset?: number }
+  /** Without a `ref`, the files go to the chooser that is open. */
+  | { type: "upload"; ref?: string; files: string[] }
   | { type: "dialog"; accept: boolean; text?: string }
+  | { type: "newTab" }
   | { type: "switchTab"; tabId: string }
   | { type: "closeTab"; tabId: string }
+  | { type: "evaluate"; code: string }
+  | { type: "playwright"; code: string; timeoutMs: number }
 );
+
+/** A call of one of the user's own tools. */
+export interface ToolAction {
+  type: "tool";
+  name: string;
+  input: unknown;
+}
 
 /** Actions that change the task rather than the browser. */
 export type LoopAction =
@@ -31,8 +105,8 @@ export type LoopAction =
   | { type: "terminate"; status: "success" | "failure"; result: string; output?: unknown };
 
 /** What every tool call is lowered to, whichever tool or provider it came from. */
-export type Action = BrowserAction | LoopAction;
+export type Action = BrowserAction | ToolAction | LoopAction;
 
 export function isBrowserAction(action: Action): action is BrowserAction {
-  return action.type !== "writeState" && action.type !== "fold" && action.type !== "terminate";
+  return !["tool", "writeState", "fold", "terminate"].includes(action.type);
 }

@@ -1,5 +1,6 @@
 import { findRepeated, resembles } from "./repeats.js";
 import {
+  TOOL_CALL,
   UNSEEN_ACTION,
   type Admission,
   type Application,
@@ -39,6 +40,7 @@ export class Journal {
     this.end(endings);
     this.data.epoch = null;
     for (const entry of this.data.entries) {
+      if (entry.method === TOOL_CALL) continue;
       if (entry.state === "sent") move(entry, "in_doubt", "the browser was gone before an answer was recorded");
       if (entry.state === "held") move(entry, "blocked", "it may repeat an earlier write");
     }
@@ -53,19 +55,30 @@ export class Journal {
     return entry.state === "held" ? "hold" : "refuse";
   }
 
+  /** Records a call of one of the user's tools, which needs no lease. */
+  admitTool(write: Write): JournalEntry {
+    return this.add(write);
+  }
+
   end(endings: readonly WriteEnding[]): void {
-    for (const { id, outcome, status, why } of endings) {
+    for (const { id, outcome, status, why, superseded } of endings) {
       const entry = this.find(id);
       if (entry?.state !== "sent" && entry?.state !== "held") continue;
       entry.status = status;
       move(entry, outcome, why);
+      if (superseded) entry.review = "replaced";
+      if (entry.method === TOOL_CALL && outcome === "answered") entry.seen = true;
     }
   }
 
   nextRepeat(): Repeat | undefined {
     const write = this.data.entries.find((entry) => entry.state === "held");
-    const earlier = this.find(write?.repeats);
-    return write && earlier && { earlier, write };
+    return write && this.repeatOf(write);
+  }
+
+  repeatOf(write: JournalEntry): Repeat | undefined {
+    const earlier = this.find(write.repeats);
+    return earlier && { earlier, write };
   }
 
   /** Applies a person's answer. Returns whether the write is still paused in its browser. */
@@ -152,8 +165,10 @@ function isNewsworthy(entry: JournalEntry): boolean {
   return entry.method !== UNSEEN_ACTION || entry.why !== undefined;
 }
 
-export function report({ id, step, method, url, status, state, why, cause }: JournalEntry): WriteReport {
+export function report(entry: JournalEntry): WriteReport {
+  const { id, step, method, url, operation, status, state, why, cause } = entry;
   const outcome = state === "sent" || state === "held" ? "pending" : state;
-  const control = state === "in_doubt" && cause?.control;
-  return { id, step, method, url, status, outcome, ...(why && { why }), ...(control && { control }) };
+  const control = state === "in_doubt" && method !== TOOL_CALL && cause?.control;
+  const particulars = { ...(operation && { operation }), ...(why && { why }), ...(control && { control }) };
+  return { id, step, method, url, status, outcome, ...particulars };
 }

@@ -8,6 +8,7 @@ export const messages = {
   granted:
     "A person allowed the write that was held back, but its browser had been closed meanwhile, so it was not sent. " +
     "Do that action again now.",
+  toolHadArrived: "Not run: an earlier call of this tool was confirmed to have arrived, and this one would repeat it.",
   stateSaved: "State saved.",
   folded: "Noted. This summary stays when older steps are dropped.",
   finished: "Task ended.",

@@ -1,12 +1,13 @@
-import { isBrowserAction, type BrowserAction, type LoopAction } from "./actions.js";
+import { isBrowserAction, type BrowserAction, type LoopAction, type ToolAction } from "./actions.js";
 import { TaskFailure } from "./errors.js";
 import { Journal } from "./journal.js";
 import { messages } from "./messages.js";
 import { addUsage, briefingOf, initialState, StateStore, type LoopState } from "./state.js";
-import type { Acted, Briefing, Call, CallResult, Compacted, Sight, Steps } from "./steps.js";
+import type { Acted, Briefing, Call, CallResult, Compacted, Sight, Steps, ToolTicket } from "./steps.js";
 import type { Ending } from "./task.js";
 import { clip, count } from "./text.js";
-import type { Repeat } from "./writes.js";
+import { callTool } from "./tool-calls.js";
+import { labelOf, type Repeat } from "./writes.js";
 
 export interface PerceptionLoopOptions {
   steps: Steps;
@@ -63,7 +64,8 @@ export class PerceptionLoop {
 
   private async observe(): Promise<void> {
     const { step, sight: before } = this.state;
-    const observed = await this.steps.observe({ step, checkpoint: before?.checkpoint ?? null });
+    const { checkpoint = null, downloads } = before ?? {};
+    const observed = await this.steps.observe({ step, checkpoint, downloads });
     this.journal.end(observed.endings);
     if (observed.sight) this.see(observed.sight);
   }
@@ -120,6 +122,7 @@ export class PerceptionLoop {
       else if (results.at(-1)?.ok === false) results.push({ ok: false, text: messages.skipped });
       else if ("error" in call) results.push({ ok: false, text: call.error });
       else if (isBrowserAction(call.action)) results.push(...(await this.act(browserRun(calls.slice(results.length)))));
+      else if (call.action.type === "tool") results.push(await this.callTool(call.action, call.ticket));
       else ending = await this.apply(call.action);
     }
     return ending;
@@ -130,6 +133,14 @@ export class PerceptionLoop {
     const acted = await this.absorb(await this.steps.act({ step: this.state.step, epoch, actions }));
     if (acted.kind === "done") return acted.results;
     return actions.map(() => ({ ok: false, text: acted.dispatched ? messages.interrupted : messages.dropped }));
+  }
+
+  private async callTool(action: ToolAction, ticket: ToolTicket | undefined): Promise<CallResult> {
+    if (!ticket) throw new TypeError(`decide gave a call of ${action.name} with no ticket.`);
+    const { state, journal, steps } = this;
+    state.stale = true;
+    const allowed = async (repeat: Repeat) => (await this.ask(repeat)).send;
+    return callTool(action, ticket, { step: state.step, journal, steps, allowed });
   }
 
   /** Takes in what an `act` reported, asking a person for as long as it is stopped by a held write. */
@@ -145,18 +156,18 @@ export class PerceptionLoop {
     return repeat ? this.absorb(await this.settle(repeat)) : { kind: "lost", dispatched: true };
   }
 
-  private async settle(repeat: Repeat): Promise<Acted> {
-    const { earlier, write } = repeat;
+  /** `paused`: the held write is still waiting in its browser. */
+  private async ask(repeat: Repeat): Promise<{ send: boolean; paused: boolean }> {
     const settlement = await this.steps.ask(repeat);
     const paused = this.journal.settle(repeat, settlement);
-    if (settlement === "stop") {
-      const doubt = `${earlier.method} ${earlier.url} from step ${earlier.step}`;
-      throw new TaskFailure(
-        "in_doubt",
-        `Stopped rather than risk repeating ${doubt}. Check on the site if it arrived.`,
-      );
-    }
-    const send = settlement === "resend";
+    if (settlement !== "stop") return { send: settlement === "resend", paused };
+    const doubt = `${labelOf(repeat.earlier)} from step ${repeat.earlier.step}`;
+    throw new TaskFailure("in_doubt", `Stopped rather than risk repeating ${doubt}. Check on the site if it arrived.`);
+  }
+
+  private async settle(repeat: Repeat): Promise<Acted> {
+    const { write } = repeat;
+    const { send, paused } = await this.ask(repeat);
     if (!paused && send) this.state.notes.push(messages.granted);
     if (!paused) return { kind: "lost", dispatched: true };
     const release = { write: write.id, send };

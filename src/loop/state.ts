@@ -60,11 +60,12 @@ export function briefingOf({ transcript, step, results, notes, sight, journal }:
 export interface Closing extends Pick<LoopState, "agentState" | "usage" | "recoveries"> {
   ending: Ending;
   briefing: Briefing;
+  downloads?: Ref;
 }
 
 export function closingOf(state: LoopState, ending: Ending): Closing {
   const { agentState, usage, recoveries } = state;
-  return { ending, briefing: briefingOf(state), agentState, usage, recoveries };
+  return { ending, briefing: briefingOf(state), agentState, usage, recoveries, downloads: state.sight?.downloads };
 }
 
 export function addUsage(total: TokenUsage, more: TokenUsage): void {

@@ -10,13 +10,36 @@ export interface TokenUsage {
 }
 
 /** One tool call of a reply: lowered to an action, or refused with the reason that the model will read. */
-export type Call = { action: Action } | { error: string };
+export type Call = { action: Action; ticket?: ToolTicket } | { error: string };
+
+/** Comes with a call of one of the user's tools: what the loop needs for it and cannot work out by itself. */
+export interface ToolTicket {
+  /** Unique among all tasks. */
+  id: string;
+  /** Absent if the tool is safe to repeat. `subject` is the stored arguments. */
+  write?: { endpoint: string; subject: Ref };
+}
+
+export interface ToolInput {
+  name: string;
+  input: unknown;
+  key: string;
+  safeToRepeat: boolean;
+}
+
+export interface ToolOutcome {
+  result: CallResult;
+  /** Why it is not known whether the call took effect. */
+  doubt?: string;
+}
 
 export interface CallResult {
   ok: boolean;
   text: string;
   /** The whole text, when it is too long to travel in the loop's state. */
   full?: Ref;
+  /** The JPEGs that the call asked for. */
+  images?: Ref[];
 }
 
 /** What the browser showed at one moment. */
@@ -24,6 +47,8 @@ export interface Sight {
   epoch: number;
   observation: Ref;
   checkpoint: Ref | null;
+  /** The list of the files that the task has downloaded, if there are any. */
+  downloads?: Ref;
 }
 
 /** All that has happened since the model last spoke. */
@@ -41,6 +66,7 @@ export interface ObserveInput {
   step: number;
   /** Where a new browser starts from. Without one it opens the task's start page. */
   checkpoint: Ref | null;
+  downloads?: Ref;
 }
 
 export interface Observed {
@@ -95,6 +121,7 @@ export interface Steps {
   observe(input: ObserveInput): Promise<Observed>;
   decide(briefing: Briefing): Promise<Decision>;
   act(input: ActInput): Promise<Acted>;
+  runTool(input: ToolInput): Promise<ToolOutcome>;
   verify(input: { observation: Ref }): Promise<Verdict>;
   compact(input: CompactInput): Promise<Compacted>;
   ask(repeat: Repeat): Promise<Settlement>;

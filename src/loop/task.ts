@@ -1,13 +1,29 @@
 import type { TaskState } from "./actions.js";
 import type { TokenUsage } from "./steps.js";
-import type { WriteOutcome } from "./writes.js";
+import type { Ref, WriteOutcome } from "./writes.js";
 
 export const DEFAULT_MAX_STEPS = 30;
+
+/** A file of a task: one that it was given, or one that it downloaded. */
+export interface StoredFile {
+  name: string;
+  bytes: number;
+  sha256: string;
+  content: Ref;
+}
+
+/** A download, as a result lists it. */
+export interface ResultFile extends Omit<StoredFile, "content"> {
+  /** A plain copy on the machine that read the result. Empty where no copy has been made. */
+  path: string;
+}
 
 /** A task is plain JSON, and holds nothing that grants access: keys and policy belong to the agent. */
 export interface Task {
   instruction: string;
   startUrl?: string;
+  /** What it may upload. */
+  files?: StoredFile[];
   /** JSON Schema that `output` must satisfy. */
   outputSchema?: Record<string, unknown>;
   /** @default the agent's, else 30 */
@@ -39,6 +55,8 @@ export interface SentWrite {
   step: number;
   method: string;
   url: string;
+  /** The GraphQL or RPC operation. */
+  operation?: string;
   /** The status of the first response, if there was one. */
   status: number | null;
   outcome: WriteOutcome;
@@ -53,7 +71,7 @@ export interface TaskResult extends Ending {
   costUsd: number | null;
   /** How often the task went on in a new browser. */
   recoveries: number;
-  files: { name: string; path: string; bytes: number; sha256: string }[];
+  files: ResultFile[];
   writes: SentWrite[];
 }
 

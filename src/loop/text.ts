@@ -16,3 +16,8 @@ export function count(amount: number, noun: string): string {
 export function withoutLogins(text: string): string {
   return text.replace(/(https?:\/\/)[^\s/?#]*@/gi, "$1");
 }
+
+export function sizeOf(bytes: number): string {
+  if (bytes < 1024) return count(bytes, "byte");
+  return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : `${Number((bytes / 2 ** 20).toFixed(1))} MB`;
+}

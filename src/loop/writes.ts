@@ -4,6 +4,9 @@ export type Ref = string;
 /** The method under which the journal lists an action whose traffic the gate could not see. */
 export const UNSEEN_ACTION = "ACT";
 
+/** The method under which it lists a call of one of the user's tools. */
+export const TOOL_CALL = "TOOL";
+
 /** A request that is paused at the gate, as the journal is told of it. */
 export interface Write {
   id: string;
@@ -13,6 +16,8 @@ export interface Write {
   method: string;
   /** Redacted. */
   url: string;
+  /** The GraphQL or RPC operation. */
+  operation?: string;
   /** Digest of method, origin, path and GraphQL or RPC operation. */
   endpoint: string;
   /** Digest of the whole URL and body. */
@@ -43,6 +48,8 @@ export interface WriteEnding {
   outcome: WriteOutcome;
   status: number | null;
   why?: string;
+  /** The page gave it up because more was typed, as a search box does. It holds back no later write. */
+  superseded?: true;
 }
 
 export interface JournalEntry extends Write {
@@ -59,6 +66,8 @@ export interface JournalEntry extends Write {
    * because they allowed it to be sent again, it stops none, and the new copy is guarded in its place.
    */
   review?: "narrowed" | "replaced";
+  /** A tool call's idempotency key, if that is not its own id. */
+  key?: string;
   /** The model has been told of the present state. */
   told?: true;
 }
@@ -69,6 +78,7 @@ export interface WriteReport {
   step: number;
   method: string;
   url: string;
+  operation?: string;
   status: number | null;
   outcome: WriteOutcome | "pending";
   why?: string;
@@ -90,4 +100,10 @@ export type Settlement = "resend" | "arrived" | "stop";
 export interface Repeat {
   earlier: JournalEntry;
   write: JournalEntry;
+}
+
+/** A write in a few words. */
+export function labelOf({ method, url, operation }: Pick<Write, "method" | "url" | "operation">): string {
+  if (method === UNSEEN_ACTION) return `the action on ${url} (${operation})`;
+  return method === TOOL_CALL ? `the call of ${url}` : `${method} ${url}${operation ? ` (${operation})` : ""}`;
 }

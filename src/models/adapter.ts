@@ -11,13 +11,22 @@ export interface ToolSpec {
   parameters: Record<string, unknown>;
 }
 
+/** Loads a JPEG, in base64. An adapter loads only those that it sends. */
+export type Picture = () => Promise<string>;
+
+export interface ToolResult {
+  call: ToolCall;
+  ok: boolean;
+  text: string;
+  images?: Picture[];
+}
+
 export interface UserTurn {
   role: "user";
   /** One for each call of the turn before. */
-  results: { call: ToolCall; ok: boolean; text: string }[];
+  results: ToolResult[];
   text: string;
-  /** Loads the turn's JPEG, in base64. An adapter loads only those that it sends. */
-  screenshot?: () => Promise<string>;
+  screenshot?: Picture;
 }
 
 export interface AssistantTurn {
@@ -33,7 +42,9 @@ export type Turn = UserTurn | AssistantTurn;
 
 export interface ModelRequest {
   system: string;
-  tools: ToolSpec[];
+  tools: readonly ToolSpec[];
+  /** How many of the latest images in tools' results are to be sent. @default all */
+  toolResultImageReplayLimit?: number | false;
   turns: Turn[];
   signal: AbortSignal;
 }
@@ -56,20 +67,6 @@ export interface AdapterOptions {
   baseURL?: string;
   /** @default a cautious figure for the provider */
   contextWindowTokens?: number;
-}
-
-const KEPT_SCREENSHOTS = 2;
-const SCREENSHOT_BATCH = 8;
-
-/**
- * The screenshots to send, by turn. Old ones leave eight at a time: one a step would change the request's beginning
- * at every step, and no prompt cache would ever hit.
- */
-export async function recentScreenshots(turns: Turn[], keepAll = false): Promise<Map<Turn, string | undefined>> {
-  const pictured = turns.filter((turn): turn is UserTurn => turn.role === "user" && turn.screenshot !== undefined);
-  const spare = keepAll ? 0 : Math.max(0, pictured.length - KEPT_SCREENSHOTS);
-  const kept = pictured.slice(spare - (spare % SCREENSHOT_BATCH));
-  return new Map(await Promise.all(kept.map(async (turn) => [turn, await turn.screenshot?.()] as const)));
 }
 
 /** Providers refuse a turn with nothing in it. */

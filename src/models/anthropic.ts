@@ -1,15 +1,14 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import {
   parseArguments,
-  recentScreenshots,
   spokenText,
   type AdapterOptions,
   type AssistantTurn,
   type ModelReply,
   type ModelRequest,
-  type UserTurn,
 } from "./adapter.js";
 import { ModelError, refusal, unreadable } from "./model-error.js";
+import { withPictures, type ShownTurn } from "./pictures.js";
 import { SdkAdapter } from "./sdk-adapter.js";
 
 type Block = Anthropic.ContentBlockParam;
@@ -25,15 +24,16 @@ export class AnthropicAdapter extends SdkAdapter<Anthropic> {
     super(modelId, apiKey, options, 200_000);
   }
 
-  async complete({ system, tools, turns, signal }: ModelRequest): Promise<ModelReply> {
+  async complete(asked: ModelRequest): Promise<ModelReply> {
+    const { system, tools, signal } = asked;
     // A thinking block is signed together with all that came before it, so such a history must not be edited.
-    const signed = turns.some(
+    const signed = asked.turns.some(
       (turn) => turn.role === "assistant" && this.blocksOf(turn).some(({ type }) => type.endsWith("thinking")),
     );
-    const screenshots = await recentScreenshots(turns, signed);
+    const turns = await withPictures(asked, signed);
     const messages = turns.map((turn, index): Anthropic.MessageParam => {
       if (turn.role === "assistant") return { role: "assistant", content: this.blocksOf(turn) };
-      return { role: "user", content: userBlocks(turn, screenshots.get(turn), index === turns.length - 1) };
+      return { role: "user", content: userBlocks(turn, index === turns.length - 1) };
     });
     const definitions = tools.map(({ name, description, parameters }): Anthropic.Tool => {
       return { name, description, input_schema: { ...parameters, type: "object" } };
@@ -92,10 +92,15 @@ export class AnthropicAdapter extends SdkAdapter<Anthropic> {
   }
 }
 
-function userBlocks({ results, text }: UserTurn, data: string | undefined, last: boolean): Block[] {
-  const blocks = results.map(({ call, ok, text }): Block => {
-    return { type: "tool_result", tool_use_id: call.id, content: text, ...(!ok && { is_error: true }) };
+function userBlocks({ results, text, screenshot }: ShownTurn, last: boolean): Block[] {
+  const blocks = results.map(({ call, ok, text, images }): Block => {
+    const content = images.length > 0 ? [{ type: "text", text } as const, ...images.map(jpegBlock)] : text;
+    return { type: "tool_result", tool_use_id: call.id, content, ...(!ok && { is_error: true }) };
   });
-  if (data) blocks.push({ type: "image", source: { type: "base64", media_type: "image/jpeg", data } });
+  if (screenshot) blocks.push(jpegBlock(screenshot));
   return [...blocks, { type: "text", text, ...(last && CACHED) }];
+}
+
+function jpegBlock(data: string): Anthropic.ImageBlockParam {
+  return { type: "image", source: { type: "base64", media_type: "image/jpeg", data } };
 }

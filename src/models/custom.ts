@@ -2,17 +2,16 @@ import { randomBytes } from "node:crypto";
 import type OpenAI from "openai";
 import {
   parseArguments,
-  recentScreenshots,
   resultText,
   spokenText,
   type AdapterOptions,
   type AssistantTurn,
   type ModelReply,
   type ModelRequest,
-  type UserTurn,
 } from "./adapter.js";
 import { refusal, unreadable } from "./model-error.js";
 import { jpegUrl, openAiClient } from "./openai-client.js";
+import { contentOf, withPictures, type ShownTurn } from "./pictures.js";
 import { SdkAdapter } from "./sdk-adapter.js";
 
 type Message = OpenAI.ChatCompletionMessageParam;
@@ -26,11 +25,10 @@ export class CustomAdapter extends SdkAdapter<OpenAI> {
     super(modelId, apiKey, { ...options, baseURL }, 128_000);
   }
 
-  async complete({ system, tools, turns, signal }: ModelRequest): Promise<ModelReply> {
-    const screenshots = await recentScreenshots(turns);
-    const conversation = turns.flatMap((turn) =>
-      turn.role === "user" ? userMessages(turn, screenshots.get(turn)) : assistantMessage(turn),
-    );
+  async complete(asked: ModelRequest): Promise<ModelReply> {
+    const { system, tools, signal } = asked;
+    const turns = await withPictures(asked);
+    const conversation = turns.flatMap((turn) => (turn.role === "user" ? userMessages(turn) : assistantMessage(turn)));
     const request: OpenAI.ChatCompletionCreateParamsNonStreaming = {
       model: this.modelId,
       messages: [{ role: "system", content: system }, ...conversation],
@@ -72,9 +70,11 @@ export class CustomAdapter extends SdkAdapter<OpenAI> {
 }
 
 /** Not every server takes an image in a tool's result, so it follows them in a message of its own. */
-function userMessages({ results, text }: UserTurn, screenshot: string | undefined): Message[] {
-  const content: OpenAI.ChatCompletionContentPart[] = [{ type: "text", text }];
-  if (screenshot) content.push({ type: "image_url", image_url: { url: jpegUrl(screenshot) } });
+function userMessages(turn: ShownTurn): Message[] {
+  const { results } = turn;
+  const content = contentOf(turn).map((part): OpenAI.ChatCompletionContentPart => {
+    return "text" in part ? { type: "text", ...part } : { type: "image_url", image_url: { url: jpegUrl(part.image) } };
+  });
   return [
     ...results.map((result): Message => ({ role: "tool", tool_call_id: result.call.id, content: resultText(result) })),
     { role: "user", content },

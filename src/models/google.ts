@@ -2,15 +2,14 @@ import { randomBytes } from "node:crypto";
 import type { Content, GenerateContentResponse, GoogleGenAI, Part } from "@google/genai";
 import {
   parseArguments,
-  recentScreenshots,
   spokenText,
   type AdapterOptions,
   type AssistantTurn,
   type ModelReply,
   type ModelRequest,
-  type UserTurn,
 } from "./adapter.js";
 import { refusal, unreadable } from "./model-error.js";
+import { contentOf, withPictures, type ShownTurn } from "./pictures.js";
 import { SdkAdapter } from "./sdk-adapter.js";
 
 /** Marks an id that we made up for a call that had none, and that Gemini must not be sent. */
@@ -31,11 +30,10 @@ export class GoogleAdapter extends SdkAdapter<GoogleGenAI> {
     super(modelId, apiKey, options, 200_000);
   }
 
-  async complete({ system, tools, turns, signal }: ModelRequest): Promise<ModelReply> {
-    const screenshots = await recentScreenshots(turns);
-    const contents = turns.map((turn) =>
-      turn.role === "user" ? userContent(turn, screenshots.get(turn)) : this.contentOf(turn),
-    );
+  async complete(asked: ModelRequest): Promise<ModelReply> {
+    const { system, tools, signal } = asked;
+    const turns = await withPictures(asked);
+    const contents = turns.map((turn) => (turn.role === "user" ? userContent(turn) : this.contentOf(turn)));
     // `parameters` takes only a subset of JSON Schema.
     const functionDeclarations = tools.map(({ name, description, parameters }) => ({
       name,
@@ -107,14 +105,14 @@ function wireId(id: string): { id?: string } {
   return id.startsWith(OUR_ID) ? {} : { id };
 }
 
-function userContent({ results, text }: UserTurn, data: string | undefined): Content {
-  const parts = results.map(({ call, ok, text }): Part => {
+function userContent(turn: ShownTurn): Content {
+  const parts = turn.results.map(({ call, ok, text }): Part => {
     return {
       functionResponse: { ...wireId(call.id), name: call.name, response: ok ? { output: text } : { error: text } },
     };
   });
-  return {
-    role: "user",
-    parts: [...parts, { text }, ...(data ? [{ inlineData: { mimeType: "image/jpeg", data } }] : [])],
-  };
+  const content = contentOf(turn).map((part) =>
+    "text" in part ? part : { inlineData: { mimeType: "image/jpeg", data: part.image } },
+  );
+  return { role: "user", parts: [...parts, ...content] };
 }

@@ -1,17 +1,16 @@
 import type OpenAI from "openai";
 import {
   parseArguments,
-  recentScreenshots,
   resultText,
   spokenText,
   type AdapterOptions,
   type AssistantTurn,
   type ModelReply,
   type ModelRequest,
-  type UserTurn,
 } from "./adapter.js";
 import { ModelError, refusal, unreadable } from "./model-error.js";
 import { jpegUrl, openAiClient } from "./openai-client.js";
+import { contentOf, withPictures, type ShownTurn } from "./pictures.js";
 import { SdkAdapter } from "./sdk-adapter.js";
 
 type Item = OpenAI.Responses.ResponseInputItem;
@@ -25,15 +24,14 @@ export class OpenAIAdapter extends SdkAdapter<OpenAI> {
     super(modelId, apiKey, options, 128_000);
   }
 
-  async complete({ system, tools, turns, signal }: ModelRequest): Promise<ModelReply> {
-    const screenshots = await recentScreenshots(turns);
+  async complete(asked: ModelRequest): Promise<ModelReply> {
+    const { system, tools, signal } = asked;
+    const turns = await withPictures(asked);
     const request: OpenAI.Responses.ResponseCreateParamsNonStreaming = {
       model: this.modelId,
       instructions: system,
       store: false,
-      input: turns.flatMap((turn) =>
-        turn.role === "user" ? userItems(turn, screenshots.get(turn)) : this.itemsOf(turn),
-      ),
+      input: turns.flatMap((turn) => (turn.role === "user" ? userItems(turn) : this.itemsOf(turn))),
       // Strict mode would forbid optional arguments.
       tools: tools.map(({ name, description, parameters }) => ({
         type: "function",
@@ -92,9 +90,13 @@ export class OpenAIAdapter extends SdkAdapter<OpenAI> {
   }
 }
 
-function userItems({ results, text }: UserTurn, screenshot: string | undefined): Item[] {
-  const content: OpenAI.Responses.ResponseInputContent[] = [{ type: "input_text", text }];
-  if (screenshot) content.push({ type: "input_image", image_url: jpegUrl(screenshot), detail: "high" });
+function userItems(turn: ShownTurn): Item[] {
+  const { results } = turn;
+  const content = contentOf(turn).map((part): OpenAI.Responses.ResponseInputContent => {
+    return "text" in part
+      ? { type: "input_text", ...part }
+      : { type: "input_image", image_url: jpegUrl(part.image), detail: "high" };
+  });
   return [
     ...results.map((result): Item => ({
       type: "function_call_output",

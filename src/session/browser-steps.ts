@@ -7,18 +7,20 @@ import type { BrowserAction } from "../loop/actions.js";
 import type { Acted, ActInput, CallResult, Observed, ObserveInput, Sight } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
 import { withoutLogins } from "../loop/text.js";
-import type { Ref, WriteEnding } from "../loop/writes.js";
-import { StoreError } from "../store/backend.js";
+import type { WriteEnding } from "../loop/writes.js";
 import type { Artifacts } from "../store/store.js";
+import { TaskFiles } from "../store/task-files.js";
 import { ActionRouter } from "../tools/action-router.js";
 import { open } from "../tools/navigation.js";
 import { Causes } from "./causes.js";
 import { look, type Observation } from "./observation.js";
 import { Performer } from "./performer.js";
+import { stow, unlessStoreFails } from "./stowing.js";
 
 /** How long a browser that is being given back waits for the answers to its writes. */
 const PARTING_WAIT_MS = 60_000;
-const INLINE_RESULT = 300;
+/** That wait counts from when the write began, so a long poll does not hold up the end. Every write gets this much. */
+const LEAST_PARTING_WAIT_MS = 2000;
 
 export interface BrowserStepsOptions extends Pick<GateKeeper, "epoch" | "safeToRepeat" | "admit"> {
   context: BrowserContext;
@@ -33,6 +35,7 @@ export class BrowserSteps {
   private readonly checkpointer: Checkpointer;
   private readonly performer: Performer;
   private readonly router: ActionRouter;
+  private readonly files: TaskFiles;
   private step = 0;
   private opened = false;
   /** Work that a held write has interrupted. It goes on once that is released. */
@@ -46,8 +49,10 @@ export class BrowserSteps {
     this.gate = context.tabs.gate;
     this.checkpointer = new Checkpointer(this.tabs);
     const causes = new Causes(artifacts, epoch);
-    this.performer = new Performer(context, causes);
-    this.router = new ActionRouter(this.tabs, this.performer);
+    const files = (this.files = new TaskFiles(artifacts));
+    const { perform, settle, connectionFailure } = (this.performer = new Performer(context, causes));
+    this.router = new ActionRouter(this.tabs, { files, perform, settle, connectionFailure });
+    this.tabs.downloads.keeper = (name, content) => files.keep(name, content);
     this.gate.reset({
       epoch,
       safeToRepeat,
@@ -57,9 +62,10 @@ export class BrowserSteps {
     });
   }
 
-  async observe({ step, checkpoint }: ObserveInput): Promise<Observed> {
+  async observe(input: ObserveInput): Promise<Observed> {
+    const { step } = input;
     this.step = step;
-    const done = await this.unlessHeld(this.interrupted ?? this.openOnce(checkpoint).then(() => []));
+    const done = await this.unlessHeld(this.interrupted ?? this.openOnce(input).then(() => []));
     const sight = done && (await this.unlessHeld(this.sight(), false));
     return { sight: sight ?? null, endings: this.gate.endings(step) };
   }
@@ -77,8 +83,10 @@ export class BrowserSteps {
   /** Lets no new write out, gives those under way time to be answered, and says how they ended. */
   async part(patienceMs = PARTING_WAIT_MS): Promise<WriteEnding[]> {
     this.gate.close();
-    const answered = () => this.tabs.fault !== undefined || !this.gate.openSince(0).some(({ prompted }) => prompted);
-    await this.gate.changes.until(answered, patienceMs);
+    const out = this.gate.openSince(0).filter(({ prompted }) => prompted);
+    const left = Math.max(...out.map(({ since }) => since)) + PARTING_WAIT_MS - performance.now();
+    const answered = () => this.tabs.fault !== undefined || out.every(({ ending }) => ending);
+    await this.gate.changes.until(answered, Math.min(patienceMs, Math.max(left, LEAST_PARTING_WAIT_MS)));
     return this.gate.endings(this.step);
   }
 
@@ -88,9 +96,10 @@ export class BrowserSteps {
     return outcome?.value;
   }
 
-  private async openOnce(saved: Ref | null): Promise<void> {
+  private async openOnce({ checkpoint: saved, downloads }: ObserveInput): Promise<void> {
     if (this.opened) return;
-    const { startUrl } = await this.options.task();
+    const { startUrl, files } = await this.options.task();
+    await this.files.open(files, downloads);
     const checkpoint = saved && (await this.options.artifacts.getJson<Checkpoint>(saved));
     this.opened = true;
     if (checkpoint) {
@@ -116,33 +125,16 @@ export class BrowserSteps {
     if (actions.length === 0) await this.performer.settle(performance.now() - 1000);
     const results: CallResult[] = [];
     for (const action of actions) {
-      await this.gate.changes.until(() => !this.gate.holding);
-      const since = performance.now();
-      const result = this.withWrites(await this.router.execute(action), since);
-      results.push(await this.stow({ ...result, text: withoutLogins(result.text) }));
+      const outcome = await this.router.execute(action);
+      results.push(await stow({ ...outcome, text: withoutLogins(outcome.text) }, this.options.artifacts));
       if (!results.at(-1)?.ok) break;
     }
     return results;
   }
 
-  /** An action has not succeeded while a write of its own is not answered, so the calls after it must not run. */
-  private withWrites(result: CallResult, since: number): CallResult {
-    const troubles = this.gate.endedSince(since).flatMap(({ label, ending }) => {
-      if (ending?.outcome === "in_doubt") return `${label} is in doubt.`;
-      return ending?.outcome === "blocked" ? `${label} was not sent: ${ending.why}.` : [];
-    });
-    return troubles.length > 0 && result.ok ? { ok: false, text: `${result.text} But ${troubles.join(" ")}` } : result;
-  }
-
-  private async stow(result: CallResult): Promise<CallResult> {
-    if (result.text.length <= INLINE_RESULT) return result;
-    const full = await unlessStoreFails(this.options.artifacts.put(Buffer.from(result.text)));
-    return full ? { ok: result.ok, text: "", full } : { ok: result.ok, text: result.text.slice(0, 50_000) };
-  }
-
   private async sight(): Promise<Sight> {
     const { artifacts, epoch } = this.options;
-    const { url, text, screenshot, checkpoint } = await look(this.tabs, this.checkpointer);
+    const { url, text, screenshot, checkpoint } = await look(this.tabs, this.checkpointer, this.files);
     const fresh = this.tabs.takeNotes().map((note) => ({ text: note, step: this.step }));
     this.notes = [...this.notes.filter(({ step }) => step >= this.step), ...fresh];
     const notes = this.notes.map((note) => note.text);
@@ -152,20 +144,12 @@ export class BrowserSteps {
       text: withoutLogins(text),
       screenshot: screenshot ? artifacts.digest(screenshot) : null,
     };
-    const [observation, saved] = await Promise.all([
+    const [observation, saved, downloads] = await Promise.all([
       artifacts.putJson(stored),
       checkpoint ? artifacts.putJson(checkpoint) : null,
+      this.files.save(),
       screenshot && artifacts.put(screenshot),
     ]);
-    return { epoch, observation, checkpoint: saved };
-  }
-}
-
-async function unlessStoreFails<T>(work: Promise<T>): Promise<T | undefined> {
-  try {
-    return await work;
-  } catch (error) {
-    if (error instanceof StoreError) return undefined;
-    throw error;
+    return { epoch, observation, checkpoint: saved, downloads };
   }
 }

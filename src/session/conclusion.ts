@@ -1,5 +1,5 @@
 import type { Closing } from "../loop/state.js";
-import type { TaskResult } from "../loop/task.js";
+import type { StoredFile, TaskResult } from "../loop/task.js";
 import type { WriteReport } from "../loop/writes.js";
 import { StoreError } from "../store/backend.js";
 import type { Artifacts } from "../store/store.js";
@@ -16,7 +16,9 @@ export async function conclude(id: string, closing: Closing, artifacts: Artifact
     const transcript = await history.appendBriefing(briefing);
     const writes = await history.writes(await history.context(transcript));
     const url = briefing.observation && (await artifacts.getJson<Observation>(briefing.observation)).url;
-    return { ...base, url, transcript, result: resultOf(id, closing, writes) };
+    const downloads = closing.downloads ? await artifacts.getJson<StoredFile[]>(closing.downloads) : [];
+    const files = downloads.map(({ name, bytes, sha256 }) => ({ name, path: "", bytes, sha256 }));
+    return { ...base, url, transcript, downloads, result: { ...resultOf(id, closing, writes), files } };
   } catch (error) {
     if (!(error instanceof StoreError) || error.transient) throw error;
     const before = ending.reason === "store_error" ? "" : ` The task had ended with ${ending.status}: ${ending.result}`;
@@ -28,8 +30,15 @@ export async function conclude(id: string, closing: Closing, artifacts: Artifact
 
 export function resultOf(id: string, closing: Closing, reports: readonly WriteReport[]): TaskResult {
   const { ending, briefing, agentState, usage: tokenUsage, recoveries } = closing;
-  const writes = reports.map(({ step, method, url, status, outcome }) => {
-    return { step, method, url, status, outcome: outcome === "pending" ? "in_doubt" : outcome };
+  const writes = reports.map(({ step, method, url, operation, status, outcome }) => {
+    return {
+      step,
+      method,
+      url,
+      ...(operation && { operation }),
+      status,
+      outcome: outcome === "pending" ? "in_doubt" : outcome,
+    };
   });
   return { id, ...ending, steps: briefing.step, agentState, tokenUsage, costUsd: null, recoveries, files: [], writes };
 }

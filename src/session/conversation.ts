@@ -1,16 +1,23 @@
 import type { Task } from "../loop/task.js";
 import { clip } from "../loop/text.js";
+import type { Ref } from "../loop/writes.js";
 import { resultText, type ToolCall, type Turn, type UserTurn } from "../models/adapter.js";
 import type { BriefingEntry, Entry, HistoryManager } from "./history-manager.js";
 import type { Observation } from "./observation.js";
 import { memoryText, paragraphs, taskText, writesText } from "./prompts.js";
 
+interface Setting {
+  task: Task;
+  maxSteps: number;
+  /** Gives the tools in our text the names that the model knows. */
+  speak: (text: string) => string;
+}
+
 /** Turns transcript entries into what a model is sent. The same entries always give the same turns. */
 export async function conversation(
   history: HistoryManager,
   entries: readonly Entry[],
-  task: Task,
-  maxSteps: number,
+  { task, maxSteps, speak }: Setting,
 ): Promise<Turn[]> {
   const turns: Turn[] = [];
   let opening = taskText(task);
@@ -21,7 +28,7 @@ export async function conversation(
     } else if (entry.kind === "reply") {
       turns.push({ role: "assistant", text: entry.text, calls: (calls = entry.calls), native: entry.native });
     } else {
-      const turn = await userTurn(history, entry, calls, maxSteps);
+      const turn = await userTurn(history, entry, calls, { maxSteps, speak });
       turns.push(turns.length === 0 ? { ...turn, text: paragraphs(opening, turn.text) } : turn);
     }
   }
@@ -32,13 +39,19 @@ async function userTurn(
   history: HistoryManager,
   entry: BriefingEntry,
   calls: ToolCall[],
-  maxSteps: number,
+  { maxSteps, speak }: Omit<Setting, "task">,
 ): Promise<UserTurn> {
   const { artifacts } = history;
+  const picture = (ref: Ref) => async () => (await artifacts.get(ref)).toString("base64");
   const seen = entry.observation ? await artifacts.getJson<Observation>(entry.observation) : undefined;
   const results = calls.map(async (call, index) => {
     const result = entry.results[index] ?? { ok: false, text: "Not run." };
-    return { call, ok: result.ok, text: await history.resultText(result) };
+    return {
+      call,
+      ok: result.ok,
+      text: speak(await history.resultText(result)).toWellFormed(),
+      images: result.images?.map(picture),
+    };
   });
   const left = maxSteps - entry.step;
   const warning = left > 3 ? "" : left === 1 ? " It is your last: call finish." : ` You have ${left} left.`;
@@ -47,14 +60,10 @@ async function userTurn(
   return {
     role: "user",
     results: await Promise.all(results),
-    text: paragraphs(
-      ...entry.notes,
-      ...(seen?.notes ?? []),
-      writesText(entry.writes),
-      budget,
-      seen?.text ?? "",
+    text: speak(
+      paragraphs(...entry.notes, ...(seen?.notes ?? []), writesText(entry.writes), budget, seen?.text ?? ""),
     ).toWellFormed(),
-    ...(screenshot && { screenshot: async () => (await artifacts.get(screenshot)).toString("base64") }),
+    ...(screenshot && { screenshot: picture(screenshot) }),
   };
 }
 

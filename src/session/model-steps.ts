@@ -1,17 +1,18 @@
 import { VIEWPORT, type Screenshot } from "../browser/cdp-tab.js";
 import { messageOf } from "../loop/errors.js";
-import type { Briefing, Compacted, CompactInput, Decision, Verdict } from "../loop/steps.js";
+import type { Briefing, Call, Compacted, CompactInput, Decision, Verdict } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
 import { clip } from "../loop/text.js";
 import type { Ref } from "../loop/writes.js";
 import type { ModelAdapter, ModelReply, ModelRequest } from "../models/adapter.js";
 import { ModelError } from "../models/model-error.js";
 import type { Artifacts } from "../store/store.js";
-import { Catalog } from "../tools/catalog.js";
+import type { Catalog } from "../tools/catalog.js";
 import { conversation, estimateTokens, recordText } from "./conversation.js";
 import { HistoryManager, type Entry } from "./history-manager.js";
 import type { Observation } from "./observation.js";
 import { SUMMARY_PROMPT, systemPrompt } from "./prompts.js";
+import { ticketFor } from "./tool-steps.js";
 
 /** Providers also limit the number of images and the bytes of a request, which no count of tokens shows. */
 const MAX_TURNS = 160;
@@ -23,6 +24,8 @@ export interface Verifier {
 
 export interface ModelSettings {
   adapter: ModelAdapter;
+  catalog: Catalog;
+  toolResultImageReplayLimit: number | false;
   systemPrompt?: string;
   verifier?: Verifier;
   compactionThreshold: number;
@@ -44,22 +47,26 @@ export class ModelSteps {
 
   constructor(private readonly options: ModelStepsOptions) {
     this.history = new HistoryManager(options.artifacts);
-    this.catalog = new Catalog(options.task.outputSchema);
+    this.catalog = options.catalog.forOutput(options.task.outputSchema);
   }
 
   async decide(briefing: Briefing, signal: AbortSignal): Promise<Decision> {
     const { adapter, task, maxSteps, compactionThreshold, onProgress } = this.options;
+    const { catalog } = this;
     const briefed = await this.history.appendBriefing(briefing);
     const url = briefing.observation && (await this.observation(briefing.observation)).url;
     const [turns] = await Promise.all([
-      this.history.context(briefed).then((entries) => conversation(this.history, entries, task, maxSteps)),
+      this.history
+        .context(briefed)
+        .then((entries) => conversation(this.history, entries, { task, maxSteps, speak: catalog.speak })),
       onProgress?.({ step: briefing.step, url, transcript: briefed }),
     ]);
     let reply: ModelReply;
     try {
       reply = await this.complete({
-        system: systemPrompt(this.options.systemPrompt),
-        tools: this.catalog.tools,
+        system: systemPrompt(catalog, this.options.systemPrompt),
+        tools: catalog.tools,
+        toolResultImageReplayLimit: this.options.toolResultImageReplayLimit,
         turns,
         signal,
       });
@@ -68,7 +75,7 @@ export class ModelSteps {
       throw error;
     }
     const step = briefing.step + 1;
-    const calls = this.catalog.lower(reply.calls);
+    const calls = catalog.lower(reply.calls);
     const recorded = reply.calls.map((call, index) => ({
       ...call,
       ...(calls[index] && "action" in calls[index] && calls[index]),
@@ -80,7 +87,7 @@ export class ModelSteps {
       turns.length >= MAX_TURNS || (turns.length > 1 && tokens > adapter.contextWindowTokens * compactionThreshold);
     return {
       transcript,
-      calls,
+      calls: await Promise.all(calls.map((call) => this.withTicket(call))),
       usage: reply.usage,
       ...(calls.length === 0 && { text: clip(reply.text, 2000) }),
       ...(crowded && { crowded }),
@@ -92,7 +99,7 @@ export class ModelSteps {
     // The page is shown again after the summary, so the summary need not cover it.
     const briefed = await this.history.appendBriefing({ ...briefing, observation: null });
     const entries = await this.history.context(briefed);
-    const turns = await conversation(this.history, entries, task, Infinity);
+    const turns = await conversation(this.history, entries, { task, maxSteps: Infinity, speak: this.catalog.speak });
     const { text, usage } = await this.summarize(
       (tokens) => recordText(turns, tokens),
       Math.min(adapter.contextWindowTokens, estimateTokens(turns)) * 0.6,
@@ -120,6 +127,11 @@ export class ModelSteps {
     } catch (error) {
       return { pass: false, reason: `the check itself failed: ${clip(messageOf(error), 500)}` };
     }
+  }
+
+  private async withTicket(call: Call): Promise<Call> {
+    if ("error" in call || call.action.type !== "tool") return call;
+    return { ...call, ticket: await ticketFor(call.action, this.catalog, this.options.artifacts) };
   }
 
   /** The context window may be smaller than we were told, so a record that is refused is tried again at half the size. */

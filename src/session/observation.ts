@@ -1,13 +1,15 @@
-import { VIEWPORT } from "../browser/cdp-tab.js";
 import type { Checkpoint, Checkpointer } from "../browser/checkpoint.js";
 import { CdpError, DialogOpenError } from "../browser/errors.js";
+import { snapshotOf } from "../browser/page-reading.js";
 import type { TabGroup } from "../browser/tab-group.js";
 import { clip } from "../loop/text.js";
 import type { Ref } from "../loop/writes.js";
-import { asPageContent } from "../tools/reading.js";
+import type { TaskFiles } from "../store/task-files.js";
+import { asPageContent } from "../tools/page-content.js";
 
 const VIEW_LIMIT = 12_000;
 const ATTEMPTS = 5;
+const LISTED_FILES = 30;
 
 /** What the model is shown of the browser, as it is stored. */
 export interface Observation {
@@ -26,31 +28,39 @@ export interface Look {
 }
 
 /** Takes the screenshot, the snapshot and the checkpoint at once. */
-export async function look(tabs: TabGroup, checkpointer: Checkpointer): Promise<Look> {
+export async function look(tabs: TabGroup, checkpointer: Checkpointer, files: TaskFiles): Promise<Look> {
   for (let attempt = 1; ; attempt++) {
     const { tab, id } = await tabs.active();
     const describe = (...body: string[]) => {
       const open = tabs.list();
       const list = open.map((each) => `${each.id}${each.id === id ? " (active)" : ""} ${clip(each.tab.url(), 150)}`);
-      const text = [`URL: ${clip(tab.url(), 1000)}`, open.length > 1 ? `Tabs: ${list.join(", ")}` : "", ...body];
+      const text = [
+        `URL: ${clip(tab.url(), 1000)}`,
+        open.length > 1 ? `Tabs: ${list.join(", ")}` : "",
+        filesText(files),
+        ...body,
+      ];
       return { url: tab.url(), text: text.filter(Boolean).join("\n") };
     };
     if (tab.dialog) {
-      const { type, message } = tab.dialog;
-      return describe(`A ${type} dialog is open: ${JSON.stringify(message)}. Answer it with browser_dialog.`);
+      const { type, message, suggestion } = tab.dialog;
+      const offered = suggestion ? ` It suggests ${JSON.stringify(clip(suggestion, 200))}.` : "";
+      return describe(`A ${type} dialog is open: ${JSON.stringify(message)}.${offered} Answer it with browser_dialog.`);
     }
     try {
-      const [outline, checkpoint, { data }] = await Promise.all([
-        tab.inPage("snapshot", { inView: true, interactive: false, depth: 15, limit: VIEW_LIMIT }),
+      const [outline, hidden, checkpoint, { data }] = await Promise.all([
+        snapshotOf(tab.frames, { inView: true, interactive: false, depth: 15, limit: VIEW_LIMIT }),
+        tab.frames.main.call("outOfView"),
         checkpointer.capture(tab),
         tab.screenshot(),
       ]);
-      const { title = "", scroll } = checkpointer.stateOf(tab) ?? {};
+      const { title = "" } = checkpointer.stateOf(tab) ?? {};
       const body = tab.unreachable
         ? [`This address could not be loaded: ${tab.loadError || "the reason is not known"}.`]
         : [
             `Title: ${JSON.stringify(clip(title, 200))}`,
-            scrollText(scroll),
+            hidden.length > 0 ? `Out of view: ${hidden.join("; ")}.` : "",
+            tab.chooser ? "A file chooser is open. Answer it with browser_upload, without a ref." : "",
             asPageContent(outline || "(nothing in view)"),
           ];
       return { ...describe(...body), screenshot: data, checkpoint };
@@ -62,8 +72,8 @@ export async function look(tabs: TabGroup, checkpointer: Checkpointer): Promise<
   }
 }
 
-function scrollText({ y, height } = { y: 0, height: 0 }): string {
-  const [above, below] = [y, height - y - VIEWPORT.height].map(Math.round) as [number, number];
-  const parts = [above > 0 && `${above} pixels above`, below > 20 && `${below} pixels below`].filter(Boolean);
-  return parts.length > 0 ? `Out of view: ${parts.join(" and ")}.` : "";
+function filesText({ all }: TaskFiles): string {
+  const names = all.slice(-LISTED_FILES).map(({ name }) => JSON.stringify(name));
+  const more = all.length > LISTED_FILES ? `, and ${all.length - LISTED_FILES} earlier ones` : "";
+  return all.length > 0 ? `The task's files: ${names.join(", ")}${more}` : "";
 }

@@ -3,14 +3,20 @@ import { matchRequests, type RequestMatcher } from "../browser/safe-to-repeat.js
 import { UsageError } from "../loop/errors.js";
 import { DEFAULT_MAX_STEPS, type Task } from "../loop/task.js";
 import { clip } from "../loop/text.js";
+import { Catalog } from "../tools/catalog.js";
+import { checked } from "../tools/checked.js";
 import { compileOutputSchema } from "../tools/output-schema.js";
+import type { Tool } from "../tools/tool.js";
+import { MAX_FILES, type FileInput } from "./given-files.js";
 import type { ModelSettings, Verifier } from "./model-steps.js";
 import type { Reconcile } from "./reconcile.js";
 
 const MAX_INSTRUCTION = 100_000;
 const MAX_TIMEOUT_MS = 365 * 24 * 3_600_000;
 
-export interface RunOptions extends Task {
+export interface RunOptions extends Omit<Task, "files"> {
+  /** What the task may upload and read. The model knows each by its base name. @default none */
+  files?: FileInput[];
   /** Each fills `{{name}}` in the instruction and the start URL. @default none */
   inputs?: Record<string, string>;
 }
@@ -19,6 +25,12 @@ export interface RunOptions extends Task {
 export interface BehaviourOptions {
   /** @default 30 */
   maxSteps?: number;
+  /** The tools for files, dialogs, tabs and the task itself are added to any list. @default toolsets.browser() */
+  tools?: Tool[];
+  /** Given to each of your own tools. A function is called for it each time. @default none */
+  toolContext?: unknown;
+  /** How many of the images that tools returned the model goes on seeing, or false for all. @default 4 */
+  toolResultImageReplayLimit?: number | false;
   /** Added to Perdure's own. @default none */
   systemPrompt?: string;
   /** @default every `finish` with `success` is accepted */
@@ -26,7 +38,7 @@ export interface BehaviourOptions {
   /** @default a person is asked; under `Session`, the task stops */
   reconcile?: Reconcile;
   policy?: {
-    /** Requests that change nothing, as `"POST /search*"`. They are not journaled. @default none */
+    /** Requests that change nothing, as `"POST /search*"` or a preset's name. They are not journaled. @default none */
     safeToRepeat?: string[];
   };
   /** The share of the context window at which older steps are summarised. @default 0.8 */
@@ -37,6 +49,7 @@ export interface BehaviourOptions {
 
 export interface Behaviour extends Omit<ModelSettings, "adapter"> {
   maxSteps: number;
+  toolContext?: unknown;
   reconcile?: Reconcile;
   safeToRepeat: RequestMatcher;
 }
@@ -49,6 +62,16 @@ const maxSteps = z.int().min(1).max(1_000_000);
 
 export const behaviourShape = {
   maxSteps: maxSteps.optional(),
+  tools: z
+    .array(
+      z.custom(
+        (value) => typeof (value as Partial<Tool> | null)?.lower === "function",
+        "must be one tool, from tools or defineTool; spread a toolset into the list",
+      ),
+    )
+    .optional(),
+  toolContext: z.unknown().optional(),
+  toolResultImageReplayLimit: z.union([z.int().min(0), z.literal(false)]).optional(),
   systemPrompt: z.string().optional(),
   verifier: z
     .custom((value) => typeof (value as Partial<Verifier> | null)?.verify === "function", "must have a verify method")
@@ -59,6 +82,18 @@ export const behaviourShape = {
   modelTimeoutMs: duration.max(3_000_000).optional(),
 };
 
+const namedContent = z.strictObject({
+  name: z.string().regex(/^[^\p{C}/\\]{1,255}$/u, "must be a file's name, without a folder"),
+  data: z.union([z.string(), z.instanceof(Uint8Array)]),
+});
+const extrasSchema = z.object({
+  inputs: z.record(z.string(), z.string()),
+  files: z
+    .array(z.union([z.string().min(1), namedContent], "must be a path, or { name, data }"))
+    .max(MAX_FILES)
+    .optional(),
+});
+
 const taskSchema = z.strictObject({
   instruction: z.string().trim().min(1, "must not be empty").max(MAX_INSTRUCTION),
   startUrl: webUrl.max(8000).optional(),
@@ -67,28 +102,17 @@ const taskSchema = z.strictObject({
   timeoutMs: duration.optional(),
 });
 
-/** @throws UsageError that names each wrong option */
-export function checked<Schema extends z.ZodObject>(schema: Schema, value: unknown, what: string): z.output<Schema> {
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.map(({ code, path, message }) => {
-    const known =
-      code === "unrecognized_keys" && path.length === 0 ? ` (it takes ${Object.keys(schema.shape).join(", ")})` : "";
-    return `${path.length > 0 ? `${path.join(".")}: ` : ""}${message}${known}`;
-  });
-  throw new UsageError(`${what} is not valid. ${problems.join("; ")}.`);
-}
-
 export function behaviourOf(options: BehaviourOptions): Behaviour {
   const { maxSteps = DEFAULT_MAX_STEPS, compactionThreshold = 0.8, modelTimeoutMs = 300_000 } = options;
-  const { systemPrompt, verifier, reconcile, policy } = options;
+  const { systemPrompt, verifier, reconcile, policy, toolContext, toolResultImageReplayLimit = 4 } = options;
+  const tooling = { catalog: Catalog.compile(options.tools), toolContext, toolResultImageReplayLimit };
   const safeToRepeat = matchRequests(policy?.safeToRepeat ?? []);
-  return { maxSteps, compactionThreshold, modelTimeoutMs, systemPrompt, verifier, reconcile, safeToRepeat };
+  return { maxSteps, compactionThreshold, modelTimeoutMs, systemPrompt, verifier, reconcile, safeToRepeat, ...tooling };
 }
 
-/** Fills in the inputs, and checks all of a task that can be checked before it starts. */
-export function taskOf({ inputs = {}, ...options }: RunOptions): Task {
-  checked(z.object({ inputs: z.record(z.string(), z.string()) }), { inputs }, "The task");
+/** Fills in the inputs, and checks all of a task that can be checked before it starts, short of reading its files. */
+export function taskOf({ inputs = {}, files, ...options }: RunOptions): Task {
+  checked(extrasSchema, { inputs, files }, "The task");
   const { instruction, startUrl } = options;
   // An input that is the URL's whole beginning is an address. Anywhere else it is text, and must stay text.
   const inUrl = (value: string, offset: number) => (offset === 0 ? value : encodeURIComponent(value));

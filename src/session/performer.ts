@@ -1,18 +1,24 @@
 import type { BrowserContext } from "../browser/browser-host.js";
 import type { CDPTab } from "../browser/cdp-tab.js";
-import { DialogOpenError, PageError, unlessGone } from "../browser/errors.js";
+import { DialogOpenError, PageError, unlessChanged } from "../browser/errors.js";
+import type { Passage } from "../browser/gate.js";
 import type { Subject } from "../browser/in-page/subject.js";
 import type { TabGroup } from "../browser/tab-group.js";
+import type { InputKind } from "../tools/handler.js";
 import type { Causes } from "./causes.js";
 
 /** How long an action waits for a write that it made by script, before the model is told that it is still out. */
 const WRITE_WAIT_MS = 15_000;
 /** Each write that ends and each tab that opens can set off more, and a page could keep that up for ever. */
 const SETTLE_ROUNDS = 5;
+/** Word that the page gave a request up comes a little after the key that made it do so. */
+const TYPING_ECHO_MS = 200;
 
 /** The one way by which input reaches a page: noted as a cause, journaled if need be, and waited out. */
 export class Performer {
   private readonly tabs: TabGroup;
+  /** The endpoints that have outlasted a whole wait. A long poll does so every time, and is waited for only once. */
+  private readonly lingering = new Set<string>();
 
   constructor(
     private readonly context: BrowserContext,
@@ -21,14 +27,18 @@ export class Performer {
     this.tabs = context.tabs;
   }
 
-  readonly perform = async (subject: Subject | undefined, input: () => Promise<unknown>): Promise<void> => {
+  readonly perform = async (
+    subject: Subject | undefined,
+    input: () => Promise<unknown>,
+    kind: InputKind = {},
+  ): Promise<void> => {
     const { tab } = await this.tabs.active();
     if (subject) this.causes.begin(subject);
     if (subject?.submits) await refusedFields(tab);
     const { control } = this.causes;
-    const action = () => this.dispatch(tab, input);
+    const action = () => this.dispatch(tab, input, kind);
     // What leaves by a WebSocket passes no gate, so there the action itself is journaled.
-    if (!control || !tab.activity.hasWebSocket) await action();
+    if (!control || !(kind.unseen || tab.activity.hasWebSocket)) await action();
     else if (!(await this.tabs.gate.guardAction(new URL(tab.url()), control, action))) {
       throw new PageError(`Nothing was done: this would repeat an earlier action on ${control}.`);
     }
@@ -46,17 +56,24 @@ export class Performer {
     for (let round = 0; round < SETTLE_ROUNDS; round++) {
       const { tab } = await tabs.active();
       await tab.settle(since);
-      const writes = gate.openSince(since).filter((write) => performance.now() - write.since < WRITE_WAIT_MS);
+      await tabs.downloads.settle(() => tabs.fault !== undefined);
+      const isFresh = ({ since, endpoint }: Passage) =>
+        performance.now() - since < WRITE_WAIT_MS && !this.lingering.has(endpoint);
+      const writes = gate.openSince(since).filter(isFresh);
       const ended = () => tabs.fault !== undefined || writes.every((write) => write.ending);
       while (!(await gate.changes.until(ended, WRITE_WAIT_MS)) && gate.holding) {
         await gate.changes.until(() => !gate.holding);
       }
+      for (const { ending, endpoint } of writes) if (!ending) this.lingering.add(endpoint);
       if (writes.length === 0 && (await tabs.active()).tab === tab) return;
     }
   };
 
-  private async dispatch(tab: CDPTab, input: () => Promise<unknown>): Promise<void> {
+  private async dispatch(tab: CDPTab, input: () => Promise<unknown>, { typing }: InputKind): Promise<void> {
     const since = performance.now();
+    const { gate } = this.tabs;
+    gate.typingUntil = typing ? Infinity : undefined;
+    tab.chooser = undefined;
     for (const each of this.tabs.list()) each.tab.activity.beginAction();
     try {
       await input();
@@ -65,11 +82,12 @@ export class Performer {
       const arrived = error instanceof DialogOpenError || (tab.session.closedBy && !this.tabs.fault);
       if (!arrived) throw error;
     } finally {
+      if (typing) gate.typingUntil = performance.now() + TYPING_ECHO_MS;
       if (!this.tabs.fault) await this.settle(since);
     }
   }
 }
 
 async function refusedFields(tab: CDPTab): Promise<string[]> {
-  return (tab.dialog ? undefined : await unlessGone(tab.inPage("takeRefusedFields"))) ?? [];
+  return (await unlessChanged((tab.frames.touched ?? tab.frames.main).call("takeRefusedFields"))) ?? [];
 }

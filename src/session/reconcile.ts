@@ -1,7 +1,7 @@
 import { messageOf } from "../loop/errors.js";
 import { report } from "../loop/journal.js";
 import { clip, oneLine } from "../loop/text.js";
-import type { JournalEntry, Repeat, Settlement } from "../loop/writes.js";
+import { labelOf, TOOL_CALL, type JournalEntry, type Repeat, type Settlement } from "../loop/writes.js";
 import type { Artifacts } from "../store/store.js";
 import { writeLine } from "./prompts.js";
 
@@ -9,11 +9,14 @@ import { writeLine } from "./prompts.js";
 export interface DescribedWrite {
   step: number;
   method: string;
+  /** For a call of one of your tools, whose `method` is `TOOL`, its name. */
   url: string;
+  /** The GraphQL or RPC operation. */
+  operation?: string;
   status: number | null;
   /** The control that was last acted on, such as `button "Pay"`. */
   control: string | null;
-  /** The values and text of the form, row or dialog around that control. */
+  /** The values and text of the form, row or dialog around that control, or a tool's arguments as JSON. */
   subject: string | null;
 }
 
@@ -38,7 +41,7 @@ export async function review(
   const lines = [
     "A write may be about to be sent twice.",
     `Earlier: ${writeLine({ ...report(earlier), control: undefined })}${purpose(first)}`,
-    `Held now: ${write.method} ${write.url} (step ${write.step})${purpose(second)}`,
+    `Held now: ${labelOf(write)} (step ${write.step})${purpose(second)}`,
   ];
   try {
     const settlement: unknown = await reconcile?.(first, second);
@@ -51,14 +54,15 @@ export async function review(
 }
 
 async function describe(
-  { step, method, url, status, cause }: JournalEntry,
+  { step, method, url, operation, status, cause }: JournalEntry,
   artifacts: Artifacts,
 ): Promise<DescribedWrite> {
   const subject = cause ? (await artifacts.get(cause.subject)).toString() : null;
-  return { step, method, url, status, control: cause?.control ?? null, subject };
+  return { step, method, url, ...(operation && { operation }), status, control: cause?.control ?? null, subject };
 }
 
-function purpose({ control, subject }: DescribedWrite): string {
+function purpose({ method, control, subject }: DescribedWrite): string {
+  if (method === TOOL_CALL) return `\n  with ${clip(subject ?? "", 400)}`;
   if (subject === null) return "\n  sent by the page as it loaded";
   return `\n  after ${control}, on: ${clip(oneLine(subject.replaceAll("\n", "; ")), 400)}`;
 }

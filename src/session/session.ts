@@ -12,19 +12,22 @@ import type { Task } from "../loop/task.js";
 import type { ModelAdapter } from "../models/adapter.js";
 import { ModelError } from "../models/model-error.js";
 import { Store, type Artifacts } from "../store/store.js";
+import { checked } from "../tools/checked.js";
 import { BrowserSteps } from "./browser-steps.js";
 import { conclude } from "./conclusion.js";
+import { readGivenFiles, withFiles } from "./given-files.js";
 import { ModelSteps } from "./model-steps.js";
 import {
   behaviourOf,
   behaviourShape,
-  checked,
   taskOf,
   type Behaviour,
   type BehaviourOptions,
   type RunOptions,
 } from "./options.js";
+import { withPlainCopies } from "./plain-copies.js";
 import { review } from "./reconcile.js";
+import { runTool } from "./tool-steps.js";
 import { semanticSteps, type RunResult } from "./trace.js";
 
 const MODEL_ATTEMPTS = 5;
@@ -56,15 +59,16 @@ export class Session {
 
   /** Runs share the tab, so each waits for the one before. */
   async run(options: RunOptions): Promise<RunResult> {
-    const task = taskOf(options);
-    const result = this.last.then(() => this.runAlone(task));
+    taskOf(options);
+    const result = this.last.then(() => this.runAlone(options));
     this.last = Promise.allSettled([result]);
     return result;
   }
 
-  private async runAlone(task: Task): Promise<RunResult> {
+  private async runAlone(options: RunOptions): Promise<RunResult> {
     const id = randomUUID();
     const artifacts = Store.inMemory().artifacts(id);
+    const task = await withFiles(taskOf(options), await readGivenFiles(options.files), artifacts);
     const { safeToRepeat, maxSteps: usual } = this.behaviour;
     const maxSteps = task.maxSteps ?? usual;
     const context = await BrowserHost.borrow(this.options.tab);
@@ -78,18 +82,22 @@ export class Session {
         admit: async (application) => loop.journal.admit(application),
       });
       const model = new ModelSteps({ ...this.behaviour, adapter: this.options.adapter, task, maxSteps, artifacts });
-      const loop: PerceptionLoop = new PerceptionLoop({ steps: this.steps(task, browser, model, artifacts), maxSteps });
+      const loop: PerceptionLoop = new PerceptionLoop({
+        steps: this.steps({ ...task, id }, browser, model, artifacts),
+        maxSteps,
+      });
       loop.journal.openEpoch(EPOCH);
       const ending = await loop.run();
       loop.journal.closeEpoch(await browser.part());
-      const { result, transcript } = await conclude(id, closingOf(loop.state, ending), artifacts);
-      return { ...result, history: await semanticSteps(artifacts, transcript) };
+      const conclusion = await conclude(id, closingOf(loop.state, ending), artifacts);
+      const result = await withPlainCopies(conclusion, artifacts, process.env);
+      return { ...result, history: await semanticSteps(artifacts, conclusion.transcript) };
     } finally {
       await context.close();
     }
   }
 
-  private steps(task: Task, browser: BrowserSteps, model: ModelSteps, artifacts: Artifacts): Steps {
+  private steps(task: Task & { id: string }, browser: BrowserSteps, model: ModelSteps, artifacts: Artifacts): Steps {
     const signal = task.timeoutMs
       ? AbortSignal.timeout(Math.min(task.timeoutMs, 2 ** 31 - 1))
       : new AbortController().signal;
@@ -98,6 +106,7 @@ export class Session {
       act: (input) => attempt(() => browser.act(input), signal),
       decide: (input) => attempt(() => model.decide(input, signal), signal),
       compact: (input) => attempt(() => model.compact(input, signal), signal),
+      runTool: (input) => attempt(() => runTool(input, this.behaviour, { id: task.id, artifacts }), signal),
       verify: (input) => model.verify(input),
       ask: async (repeat) => {
         const outcome = await review(repeat, artifacts, this.behaviour.reconcile);

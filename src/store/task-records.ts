@@ -1,4 +1,4 @@
-import type { Task, TaskResult } from "../loop/task.js";
+import type { StoredFile, Task, TaskResult } from "../loop/task.js";
 import type { Ref, Settlement } from "../loop/writes.js";
 import { inBatches, type Store } from "./store.js";
 
@@ -18,6 +18,7 @@ export interface Progress {
 
 export interface Conclusion extends Progress {
   result: TaskResult;
+  downloads?: StoredFile[];
   finishedAt: string;
 }
 

@@ -1,18 +1,22 @@
-import type { Call } from "../loop/steps.js";
+import type { Action } from "../loop/actions.js";
+import { UsageError } from "../loop/errors.js";
 import { clip } from "../loop/text.js";
-import { browserFill, browserKey, browserType } from "./keyboard.js";
-import { browserClick, browserScroll } from "./mouse.js";
-import { browserNavigate } from "./navigation.js";
+import { isCallerTool, type CallerTool } from "./caller-tools.js";
 import { nestsDeeperThan } from "./output-schema.js";
-import { browserFind, browserSnapshot, browserText } from "./reading.js";
+import { outsidePageContent } from "./page-content.js";
 import { finishTool, fold, writeState } from "./task-tools.js";
 import type { Tool } from "./tool.js";
-import { browserCloseTab, browserDialog, browserSwitchTab } from "./windows.js";
+import { standingTools, toolsets } from "./toolsets.js";
 
 /** A reply's actions travel through the workflow's history, which is what these limits protect. */
 const MAX_REPLY_BYTES = 256 * 1024;
 const MAX_CALLS = 50;
 const MAX_NESTING = 40;
+/** The most that every provider takes. */
+const MAX_TOOLS = 128;
+
+/** Where our messages name a tool that the agent lacks, the one that it has in its place. */
+const STAND_INS: Record<string, string> = { browser_type: "computer_type", browser_key: "computer_keypress" };
 
 export interface RawCall {
   name: string;
@@ -21,19 +25,50 @@ export interface RawCall {
   malformed?: string;
 }
 
-/** The tools of one task. */
+/** The tools of an agent. It never changes, so a list that is refused has changed nothing. */
 export class Catalog {
-  readonly tools: Tool[];
+  private readonly aliases = new Map<string, string>();
 
-  constructor(outputSchema?: Record<string, unknown>) {
-    this.tools = [
-      ...[browserClick, browserFill, browserType, browserKey, browserScroll, browserNavigate],
-      ...[browserSnapshot, browserFind, browserText, browserDialog, browserSwitchTab, browserCloseTab],
-      ...[writeState, fold, finishTool(outputSchema)],
-    ];
+  private constructor(readonly tools: readonly Tool[]) {
+    const ours = tools.filter((tool) => !isCallerTool(tool));
+    for (const [missing, standIn] of Object.entries(STAND_INS)) {
+      const tool = this.has(missing) ? undefined : ours.find(({ usualName }) => usualName === standIn);
+      if (tool) this.aliases.set(missing, tool.name);
+    }
+    for (const { usualName, name } of ours) if (name !== usualName) this.aliases.set(usualName, name);
   }
 
-  lower(calls: readonly RawCall[]): Call[] {
+  /** @throws UsageError for a bad name, or for two tools with one name or identity */
+  static compile(requested: readonly Tool[] = toolsets.browser()): Catalog {
+    const standing = [...Object.values(standingTools), writeState, fold].map((factory) => factory());
+    const lacking = standing.filter(({ identity }) => !requested.some((tool) => tool.identity === identity));
+    const tools = [...requested, ...lacking, finishTool(undefined)];
+    if (tools.length > MAX_TOOLS) throw new UsageError(`An agent may have ${MAX_TOOLS} tools, not ${tools.length}.`);
+    tools.forEach((tool, index) => refuseCollisions(tool, tools.slice(0, index)));
+    return new Catalog(tools);
+  }
+
+  /** The same, for a task whose `finish` must give an output. */
+  forOutput(schema: Record<string, unknown> | undefined): Catalog {
+    return schema ? new Catalog([...this.tools.slice(0, -1), finishTool(schema)]) : this;
+  }
+
+  has(usualName: string): boolean {
+    return this.tools.some((tool) => tool.usualName === usualName && !isCallerTool(tool));
+  }
+
+  callerTool(name: string): CallerTool | undefined {
+    return this.tools.filter(isCallerTool).find((tool) => tool.name === name);
+  }
+
+  /** Our text, with each tool under the name that the model knows. */
+  readonly speak = (text: string): string => {
+    if (this.aliases.size === 0) return text;
+    const rename = (name: string) => this.aliases.get(name) ?? name;
+    return outsidePageContent(text, (ours) => ours.replace(/(?<![\w-])(browser|computer)_[a-z_]+/g, rename));
+  };
+
+  lower(calls: readonly RawCall[]): ({ action: Action } | { error: string })[] {
     let bytes = 0;
     return calls.map(({ name, input, malformed }, index) => {
       const tool = this.tools.find((candidate) => candidate.name === name);
@@ -50,5 +85,21 @@ export class Catalog {
       const call = tool.lower(input);
       return "error" in call ? { error: clip(call.error, 1500) } : call;
     });
+  }
+}
+
+function refuseCollisions({ name, identity }: Tool, earlier: Tool[]): void {
+  if (!/^[a-z][\w-]{0,63}$/i.test(name)) {
+    throw new UsageError(
+      `${JSON.stringify(clip(name, 100))} is not a tool's name. ` +
+        "Begin with a letter, and use up to 64 letters, digits, underscores and hyphens.",
+    );
+  }
+  const twin = earlier.find((other) => other.identity === identity);
+  if (twin) throw new UsageError(`The tool ${identity} is given twice, as ${twin.name} and as ${name}. Keep one.`);
+  // Some providers do not tell names apart by case, and an agent may change its provider.
+  const namesake = earlier.find((other) => other.name.toLowerCase() === name.toLowerCase());
+  if (namesake) {
+    throw new UsageError(`The tools ${namesake.identity} and ${identity} are both named ${name}. Rename one.`);
   }
 }

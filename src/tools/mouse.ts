@@ -1,56 +1,107 @@
 import { z } from "zod";
+import { aim } from "../browser/aiming.js";
 import { VIEWPORT } from "../browser/cdp-tab.js";
-import { refArgument, tabArgument, tool, type Handler } from "./tool.js";
+import { PageError, unlessChanged } from "../browser/errors.js";
+import type { ClickOptions } from "../browser/mouse.js";
+import type { Target } from "../loop/actions.js";
+import type { PointSchemas } from "./coordinates.js";
+import type { ActionContext, Handler } from "./handler.js";
+import { refArgument, tabArgument, tool } from "./tool.js";
+
+export const buttonArgument = z.enum(["left", "right", "middle"]).optional();
+export const clicksArgument = z.int().min(1).max(3).optional();
+
+const targetShape = ({ x, y }: PointSchemas) => ({ ref: refArgument.optional(), x: x.optional(), y: y.optional() });
+
+function targetOf({ ref, x, y }: { ref?: string; x?: number; y?: number }): Target {
+  if (ref !== undefined) return { ref };
+  if (x === undefined || y === undefined) throw new PageError("Give ref, or both x and y.");
+  return { x, y };
+}
 
 export const browserClick = tool({
   name: "browser_click",
   description:
     "Click an element by its ref, scrolling to it if need be. " +
-    "Give x and y in screenshot pixels instead only for something that has no ref.",
+    "Give x and y on the screenshot instead only for something that has no ref.",
   effect: "input",
-  schema: z
-    .strictObject({
-      ref: refArgument.optional(),
-      x: z.number().optional(),
-      y: z.number().optional(),
-      button: z.enum(["left", "right", "middle"]).optional(),
-      num_clicks: z.int().min(1).max(3).optional(),
+  schema: (points) =>
+    z.strictObject({
+      ...targetShape(points),
+      button: buttonArgument,
+      num_clicks: clicksArgument,
       modifiers: z.array(z.enum(["Alt", "Control", "Meta", "Shift"])).optional(),
       ...tabArgument,
-    })
-    .refine(({ ref, x, y }) => ref !== undefined || (x !== undefined && y !== undefined), "give ref, or both x and y"),
-  toAction: ({ ref, x = 0, y = 0, button, num_clicks: clicks, modifiers, tab_id: tabId }) => ({
-    type: "click",
-    ...(ref === undefined ? { x, y } : { ref }),
-    button,
-    clicks,
-    modifiers,
-    tabId,
-  }),
+    }),
+  toAction: ({ button, num_clicks: clicks, modifiers, tab_id: tabId, ...target }) => {
+    return { type: "click", ...targetOf(target), button, clicks, modifiers, tabId };
+  },
 });
 
-export const click: Handler<"click"> = async (action, context) => {
-  const aim = await context.tab.inPage("aim", action);
-  await context.perform(aim, () => context.tab.click(aim.x, aim.y, action));
-  return `Clicked ${aim.control}.`;
+export const click: Handler<"click"> = async (action, context) => `Clicked ${await clickOn(action, context)}.`;
+
+export const doubleClick: Handler<"doubleClick"> = async (action, context) => {
+  return `Double-clicked ${await clickOn({ ...action, clicks: 2 }, context)}.`;
 };
 
-export const browserScroll = tool({
-  name: "browser_scroll",
-  description: "Turn the mouse wheel over a point, by default the middle of the view.",
+/** Returns the control that was clicked. */
+export async function clickOn(target: Target & ClickOptions, { tab, perform }: ActionContext): Promise<string> {
+  const aimed = await aim(tab.frames, target, "press");
+  const frame = tab.frames.of(target.ref);
+  await perform(aimed, () => tab.mouse.click(aimed, target));
+  const miss = target.ref && (await unlessChanged(frame.call("takeMiss")));
+  if (miss) throw new PageError(`${miss} came in the way of ${aimed.control}, so nothing was clicked. Look again.`);
+  return aimed.control;
+}
+
+export const browserHover = tool({
+  name: "browser_hover",
+  description: "Rest the pointer on an element or a point, to open a menu or a tip.",
   effect: "input",
-  schema: z.strictObject({
-    direction: z.enum(["up", "down", "left", "right"]),
-    amount: z.number().positive().max(1000).optional().describe("Notches of 120 pixels. Default 3; a screen is 6."),
-    x: z.number().min(0).max(VIEWPORT.width).optional(),
-    y: z.number().min(0).max(VIEWPORT.height).optional(),
-    ...tabArgument,
-  }),
-  toAction: ({ amount = 3, tab_id: tabId, ...rest }) => ({ type: "scroll", ...rest, amount, tabId }),
+  schema: (points) => z.strictObject({ ...targetShape(points), ...tabArgument }),
+  toAction: ({ tab_id: tabId, ...target }) => ({ type: "hover", ...targetOf(target), tabId }),
 });
 
-export const scroll: Handler<"scroll"> = async (action, context) => {
-  const { x = VIEWPORT.width / 2, y = VIEWPORT.height / 2, direction, amount } = action;
-  await context.perform(undefined, () => context.tab.scroll(x, y, direction, amount));
-  return `Turned the wheel ${direction} by ${amount * 120} pixels.`;
+export const hover: Handler<"hover"> = async (action, { tab, perform }) => {
+  const aimed = await aim(tab.frames, action, "point");
+  await perform(undefined, () => tab.mouse.move(aimed));
+  return `The pointer is on ${aimed.control}.`;
+};
+
+export const browserDrag = tool({
+  name: "browser_drag",
+  description: "Drag from one point of the screenshot to another.",
+  effect: "input",
+  schema: ({ point }) => z.strictObject({ from: point, to: point, ...tabArgument }),
+  toAction: ({ from, to, tab_id: tabId }) => {
+    return { type: "drag", startX: from.x, startY: from.y, endX: to.x, endY: to.y, tabId };
+  },
+});
+
+export const drag: Handler<"drag"> = async (action, { tab, perform }) => {
+  const end = await aim(tab.frames, { x: action.endX, y: action.endY }, "point");
+  const start = await aim(tab.frames, { x: action.startX, y: action.startY }, "press");
+  await perform(start, () => tab.mouse.drag([start, ...(action.via ?? []), end], action));
+  return `Dragged from ${start.control} to ${end.control}.`;
+};
+
+export const mouseDown: Handler<"mouseDown"> = async (action, { tab, perform }) => {
+  const { x = tab.mouse.position.x, y = tab.mouse.position.y } = action;
+  const aimed = await aim(tab.frames, { x, y }, "press");
+  await perform(aimed, () => tab.mouse.press(aimed, action));
+  return `Holding the button down on ${aimed.control}.`;
+};
+
+export const mouseUp: Handler<"mouseUp"> = async (action, { tab, perform }) => {
+  const { x = tab.mouse.position.x, y = tab.mouse.position.y } = action;
+  const aimed = await aim(tab.frames, { x, y }, "point");
+  await perform(aimed, () => tab.mouse.release(aimed, action));
+  return `Let the button go on ${aimed.control}.`;
+};
+
+export const cursorPosition: Handler<"cursorPosition"> = async ({ range }, { tab }) => {
+  const scaled = (pixels: number, size: number) =>
+    range ? Number((range[0] + (pixels / size) * (range[1] - range[0])).toPrecision(4)) : Math.round(pixels);
+  const { x, y } = tab.mouse.position;
+  return `The pointer is at x ${scaled(x, VIEWPORT.width)}, y ${scaled(y, VIEWPORT.height)}.`;
 };

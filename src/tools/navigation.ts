@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { PageError } from "../browser/errors.js";
 import { clip } from "../loop/text.js";
-import { tabArgument, tool, type ActionContext, type Handler } from "./tool.js";
+import type { ActionContext, Handler } from "./handler.js";
+import { tabArgument, tool } from "./tool.js";
 
 export const browserNavigate = tool({
   name: "browser_navigate",
   description: 'Open an http or https URL, or go "back", go "forward" or "reload".',
   effect: "input",
-  schema: z.strictObject({ url: z.string().min(1).max(8000), ...tabArgument }),
+  schema: () => z.strictObject({ url: z.string().min(1).max(8000), ...tabArgument }),
   toAction: ({ url, tab_id: tabId }) => ({ type: "goto", url, tabId }),
 });
 
@@ -25,9 +26,12 @@ export const goto: Handler<"goto"> = async ({ url }, context) => {
     const address = webAddress(url, tab.url());
     await context.perform(subject(address), () => open(address, context));
   }
+  if (tab.dialog) return "The page has opened a dialog, which must be answered first.";
   if (tab.unreachable) throw new PageError(`${tab.url()} could not be opened: ${tab.loadError}.`);
   return `Now at ${clip(tab.url(), 300)}.`;
 };
+
+export const url: Handler<"url"> = async (_, { tab }) => clip(tab.url(), 8000);
 
 /** Starts loading `url`, and gives the true reason if the site cannot be reached. */
 export async function open(url: string, context: Pick<ActionContext, "tab" | "connectionFailure">): Promise<void> {

@@ -14,17 +14,28 @@ export type OutputCheck = (output: unknown) => string | undefined;
  * @param warn told of each keyword and format that is not known, and so checks nothing
  * @throws UsageError if `schema` is no JSON Schema
  */
-export function compileOutputSchema(
+export function compileOutputSchema(schema: Record<string, unknown>, warn?: (text: string) => void): OutputCheck {
+  return compileSchema(schema, { what: "The output schema", root: "output", warn });
+}
+
+interface SchemaUse {
+  /** The schema's name in an error, and that of the value which it checks. */
+  what: string;
+  root: string;
+  warn?: (text: string) => void;
+}
+
+export function compileSchema(
   schema: Record<string, unknown>,
-  warn: (text: string) => void = () => undefined,
+  { what, root, warn = () => undefined }: SchemaUse,
 ): OutputCheck {
   if (nestsDeeperThan(schema, MAX_SCHEMA_NESTING) || Buffer.byteLength(JSON.stringify(schema)) > MAX_SCHEMA_BYTES) {
-    throw new UsageError(`The output schema may have at most 64 KB and ${MAX_SCHEMA_NESTING} levels.`);
+    throw new UsageError(`${what} may have at most 64 KB and ${MAX_SCHEMA_NESTING} levels.`);
   }
   const { $schema, ...rest } = schema;
   const dialect = Object.keys(DIALECTS).find((name) => String($schema).includes(name));
   if ($schema !== undefined && !dialect && !/draft-0[46]/.test(JSON.stringify($schema))) {
-    throw new UsageError(`The output schema's $schema must name one of ${Object.keys(DIALECTS).join(", ")}.`);
+    throw new UsageError(`${what}'s $schema must name one of ${Object.keys(DIALECTS).join(", ")}.`);
   }
   const tuples = JSON.stringify(rest).includes('"items":[');
   // Loaded on demand, since most tasks have no schema and the validator is slow to load.
@@ -53,10 +64,10 @@ export function compileOutputSchema(
         ? undefined
         : validate.errors
             ?.slice(0, 8)
-            .map((error) => explain(error, "output"))
+            .map((error) => explain(error, root))
             .join("; ");
   } catch (error) {
-    throw new UsageError(`The output schema is not a valid JSON Schema: ${messageOf(error)}`);
+    throw new UsageError(`${what} is not a valid JSON Schema: ${messageOf(error)}`);
   }
 }
 

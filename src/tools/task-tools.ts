@@ -2,22 +2,24 @@ import { z } from "zod";
 import { compileOutputSchema } from "./output-schema.js";
 import { tool, type Tool } from "./tool.js";
 
-const plainFinish = tool({
+const finish = tool({
   name: "finish",
   description:
     "End the task. Use success only when the page has shown that all of it is done. " +
     "Otherwise use failure, and say what was done, what was not, and why.",
   effect: "task",
-  schema: z.strictObject({
-    status: z.enum(["success", "failure"]),
-    result: z.string().describe("For the person who gave the task: the answer, or what happened."),
-    output: z.unknown().optional(),
-  }),
+  schema: () =>
+    z.strictObject({
+      status: z.enum(["success", "failure"]),
+      result: z.string().describe("For the person who gave the task: the answer, or what happened."),
+      output: z.unknown().optional(),
+    }),
   toAction: (input) => ({ type: "terminate", ...input }),
 });
 
 /** `finish`, which offers `output` and holds a success to it only if the task has a schema. */
 export function finishTool(outputSchema: Record<string, unknown> | undefined): Tool {
+  const plainFinish = finish();
   const { status, result } = plainFinish.parameters.properties as Record<string, unknown>;
   if (!outputSchema)
     return { ...plainFinish, parameters: { ...plainFinish.parameters, properties: { status, result } } };
@@ -49,7 +51,7 @@ export const writeState = tool({
     "Save what you have collected and how far you have come. It replaces the saved state, " +
     "which you keep when older steps are dropped, and which the task's result includes.",
   effect: "task",
-  schema: z.strictObject({ data: z.looseObject({}) }),
+  schema: () => z.strictObject({ data: z.looseObject({}) }),
   toAction: ({ data }) => ({ type: "writeState", data }),
 });
 
@@ -57,6 +59,6 @@ export const fold = tool({
   name: "fold",
   description: "Note a finished part of a long task in a sentence or two, which you keep when older steps are dropped.",
   effect: "task",
-  schema: z.strictObject({ summary: z.string().min(1).max(2000) }),
+  schema: () => z.strictObject({ summary: z.string().min(1).max(2000) }),
   toAction: ({ summary }) => ({ type: "fold", summary }),
 });

@@ -1,71 +1,110 @@
 import { z } from "zod";
-import type { CDPTab } from "../browser/cdp-tab.js";
-import type { Subject } from "../browser/in-page/subject.js";
-import type { TabGroup } from "../browser/tab-group.js";
-import type { Action, BrowserAction } from "../loop/actions.js";
+import { PageError } from "../browser/errors.js";
+import type { Action } from "../loop/actions.js";
+import { checked } from "./checked.js";
+import { pointSchemas, type Coordinates, type PointSchemas } from "./coordinates.js";
 
-/** `read` changes nothing, `input` can make the page send a write, and `task` concerns the loop alone. */
-export type Effect = "read" | "input" | "task";
+/**
+ * `read` changes nothing, `input` can make the page send a write, `script` runs the model's code, `task` concerns the
+ * loop alone, and `caller` runs the user's code.
+ */
+export type Effect = "read" | "input" | "script" | "task" | "caller";
+
+export type Lowered = { action: Action } | { error: string };
 
 export interface Tool {
-  name: string;
-  description: string;
-  effect: Effect;
+  /** Stays the same under any name, as `perdure.browser.click.v1` or `caller.lookup`. */
+  readonly identity: string;
+  /** What the model calls it. */
+  readonly name: string;
+  /** Its name without an alias or a namespace. */
+  readonly usualName: string;
+  readonly description: string;
+  readonly effect: Effect;
   /** JSON Schema of the arguments. */
-  parameters: Record<string, unknown>;
+  readonly parameters: Record<string, unknown>;
   /** Turns a model's arguments into an action, or says what is wrong with them. */
-  lower(input: unknown): { action: Action } | { error: string };
+  lower(input: unknown): Lowered;
 }
+
+export interface ToolOptions {
+  /** @default the usual one */
+  name?: string;
+  /** For a tool that takes points. @default coordinates.pixels() */
+  coordinates?: Coordinates;
+}
+
+export type ToolFactory = (options?: ToolOptions) => Tool;
 
 export interface ToolDefinition<Schema extends z.ZodType> extends Pick<Tool, "name" | "description" | "effect"> {
-  schema: Schema;
-  toAction(input: z.output<Schema>): Action;
+  schema: (points: PointSchemas) => Schema;
+  /** It may throw a `PageError` to refuse the arguments. */
+  toAction(input: z.output<Schema>, points: PointSchemas): Action;
 }
 
-export function tool<Schema extends z.ZodType>(definition: ToolDefinition<Schema>): Tool {
-  const { name, description, effect, schema } = definition;
-  const parameters: Record<string, unknown> = z.toJSONSchema(schema, { io: "input" });
-  delete parameters.$schema;
-  return {
-    name,
-    description,
-    effect,
-    parameters,
-    lower(input) {
+export const toolOptionsShape = {
+  name: z.string().optional(),
+  coordinates: z
+    .custom<Coordinates>(
+      (value) => ["pixels", "normalized"].includes((value as Partial<Coordinates> | null)?.type ?? ""),
+      "must be coordinates.pixels() or coordinates.normalized(range)",
+    )
+    .optional(),
+};
+
+export function identityOf(usualName: string): string {
+  return `perdure.${usualName.replace(/^(browser|computer|playwright)_/, "$1.")}.v1`;
+}
+
+export function tool<Schema extends z.ZodType>(definition: ToolDefinition<Schema>): ToolFactory {
+  const { name: usualName, description, effect } = definition;
+  return (options = {}) => {
+    const { name = usualName, coordinates } = checked(
+      z.strictObject(toolOptionsShape),
+      options,
+      `The tool ${usualName}`,
+    );
+    const points = pointSchemas(coordinates ?? { type: "pixels" });
+    const schema = definition.schema(points);
+    const parameters = jsonSchemaOf(schema);
+    const lower = (input: unknown): Lowered => {
       const parsed = schema.safeParse(withoutNulls(input));
-      if (parsed.success) return { action: definition.toAction(parsed.data) };
-      const problems = parsed.error.issues.map(
-        ({ path, message }) => (path.length ? `${path.join(".")}: ` : "") + message,
-      );
-      const accepted = Object.keys(parameters.properties ?? {}).join(", ");
-      return { error: `Wrong arguments for ${name}. ${problems.join("; ")}. It takes: ${accepted}.` };
-    },
+      if (!parsed.success) return wrongArguments(usualName, parameters, parsed.error.issues.map(issueText));
+      try {
+        return { action: definition.toAction(parsed.data, points) };
+      } catch (error) {
+        if (error instanceof PageError) return { error: error.message };
+        throw error;
+      }
+    };
+    return { identity: identityOf(usualName), name, usualName, description, effect, parameters, lower };
   };
 }
 
-/** Many models write null for an optional argument that they mean to leave out. */
+export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
+  const parameters: Record<string, unknown> = z.toJSONSchema(schema, { io: "input" });
+  delete parameters.$schema;
+  return parameters;
+}
+
+export function issueText({ path, message }: { path: PropertyKey[]; message: string }): string {
+  return (path.length ? `${path.join(".")}: ` : "") + message;
+}
+
+export function wrongArguments(name: string, parameters: Tool["parameters"], problems: string[]): Lowered {
+  const accepted = Object.keys(parameters.properties ?? {}).join(", ") || "none";
+  return { error: `Wrong arguments for ${name}. ${problems.join("; ")}. It takes: ${accepted}.` };
+}
+
+/** Many models write null for an optional argument that they mean to leave out. What a task keeps is left as it is. */
 function withoutNulls(input: unknown): unknown {
-  if (typeof input !== "object" || input === null || Array.isArray(input)) return input;
-  return Object.fromEntries(Object.entries(input).filter(([key, value]) => value !== null || key === "output"));
+  if (Array.isArray(input)) return input.map(withoutNulls);
+  if (typeof input !== "object" || input === null) return input;
+  const entries = Object.entries(input).filter(([key, value]) => value !== null || key === "output");
+  return Object.fromEntries(
+    entries.map(([key, value]) => [key, /^(output|data)$/.test(key) ? value : withoutNulls(value)]),
+  );
 }
 
 export const refArgument = z.string().regex(/^e\d+$/, "must be a ref from the snapshot, such as e12");
-export const tabArgument = { tab_id: z.string().optional().describe("Defaults to the active tab.") };
-
-export interface ActionContext {
-  tab: CDPTab;
-  tabs: TabGroup;
-  /**
-   * Gives input to the page, and waits for its effects. Writes that follow are journaled as being about `subject`;
-   * with none, they stay with the action before.
-   */
-  perform: (subject: Subject | undefined, input: () => Promise<unknown>) => Promise<void>;
-  /** Why the browser could not connect to this URL, if that is known. */
-  connectionFailure: (url: string) => string | undefined;
-}
-
-/** Carries out one type of action and says what happened. It throws a `PageError` for what the page would not do. */
-export type Handler<Type extends BrowserAction["type"]> = (
-  action: Extract<BrowserAction, { type: Type }>,
-  context: ActionContext,
-) => Promise<string>;
+export const tabArgument = { tab_id: z.string().optional() };

@@ -1,12 +1,15 @@
 import { z } from "zod";
-import { PageError } from "../browser/errors.js";
-import { tool, type Handler } from "./tool.js";
+import { PageError, unlessChanged } from "../browser/errors.js";
+import { clip } from "../loop/text.js";
+import type { Handler } from "./handler.js";
+import { asPageContent } from "./page-content.js";
+import { tool } from "./tool.js";
 
 export const browserDialog = tool({
   name: "browser_dialog",
   description: "Answer the browser dialog that is open: accept or dismiss it, with text if it is a prompt.",
   effect: "input",
-  schema: z.strictObject({ accept: z.boolean(), text: z.string().max(10_000).optional() }),
+  schema: () => z.strictObject({ accept: z.boolean(), text: z.string().max(10_000).optional() }),
   toAction: (input) => ({ type: "dialog", ...input }),
 });
 
@@ -16,11 +19,38 @@ export const dialog: Handler<"dialog"> = async ({ accept, text }, context) => {
   return accept ? "Accepted the dialog." : "Dismissed the dialog.";
 };
 
+export const browserListTabs = tool({
+  name: "browser_list_tabs",
+  description: "List the open tabs, with their ids, titles and addresses.",
+  effect: "read",
+  schema: () => z.strictObject({}),
+  toAction: () => ({ type: "listTabs" }),
+});
+
+export const listTabs: Handler<"listTabs"> = async (_, { tabs, tab: active }) => {
+  const lines = tabs.list().map(async ({ id, tab }) => {
+    const title = tab.activity.navigating ? "" : await unlessChanged(tab.frames.main.call("title"));
+    return `${id}${tab === active ? " (active)" : ""} ${JSON.stringify(clip(title ?? "", 150))} ${clip(tab.url(), 500)}`;
+  });
+  return asPageContent((await Promise.all(lines)).join("\n"));
+};
+
+export const browserNewTab = tool({
+  name: "browser_new_tab",
+  description: "Open a blank tab, and make it the active one.",
+  effect: "read",
+  schema: () => z.strictObject({}),
+  toAction: () => ({ type: "newTab" }),
+});
+
+export const newTab: Handler<"newTab"> = async (_, { tabs }) =>
+  `Opened tab ${(await tabs.open()).id}, which is now the active one.`;
+
 export const browserSwitchTab = tool({
   name: "browser_switch_tab",
   description: "Make another open tab the active one.",
   effect: "read",
-  schema: z.strictObject({ tab_id: z.string() }),
+  schema: () => z.strictObject({ tab_id: z.string() }),
   toAction: ({ tab_id: tabId }) => ({ type: "switchTab", tabId }),
 });
 
@@ -33,7 +63,7 @@ export const browserCloseTab = tool({
   name: "browser_close_tab",
   description: "Close a tab.",
   effect: "input",
-  schema: z.strictObject({ tab_id: z.string() }),
+  schema: () => z.strictObject({ tab_id: z.string() }),
   toAction: ({ tab_id: tabId }) => ({ type: "closeTab", tabId }),
 });
 

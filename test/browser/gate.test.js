@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { labelOf } from "../../dist/src/loop/writes.js";
 import { WebSocketServer } from "ws";
 import { openSite } from "../support/browser.js";
 import { FETCH_FORM, PAY_FORM, paymentRoutes, redirect, startSite } from "../support/site.js";
@@ -75,7 +76,7 @@ test("beacons, GraphQL queries and safe patterns pass unjournaled, and nothing e
   });
   await browser.call(browser.click("Go"));
   await eventually(() => site.writes.length === 7, "all seven requests");
-  const journaled = browser.data.entries.map(({ url }) => url.replace(site.url, "")).sort();
+  const journaled = browser.data.entries.map((write) => labelOf(write).replace(`POST ${site.url}`, "")).sort();
   assert.deepEqual(journaled, ["/get-report?token=…&page=2", "/graphql (payBill)", "/rpc (model.bill.write)"]);
 });
 

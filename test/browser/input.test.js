@@ -140,7 +140,10 @@ test("an unknown key, typing with no focus and a point off the page are explaine
   const { browser } = await openSite(t, "<p>Nothing</p>");
   assert.match((await browser.call(press("Hyper+q"))).text, /"Hyper" is not a key/);
   assert.match((await browser.call(["browser_type", { text: "x" }])).text, /No field has the focus/);
-  assert.match((await browser.call(["browser_click", { x: 5000, y: 1 }])).text, /outside the 1280 by 720 view/);
+  assert.match(
+    (await browser.call(["browser_click", { x: 5000, y: 1 }])).text,
+    /5000 is off the page, which runs from 0 to 1280/,
+  );
 });
 
 test("a click scrolls to its target, and works by coordinates too", async (t) => {

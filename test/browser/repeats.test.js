@@ -133,5 +133,5 @@ test("with a WebSocket open, ordinary and refused actions ask nobody and leave n
     3,
   );
   browser.journal.closeEpoch();
-  assert.deepEqual([browser.outcomes(), browser.journal.news()], [Array(3).fill("answered null"), []]);
+  assert.deepEqual([browser.outcomes(), browser.journal.news()], [Array(2).fill("answered null"), []]);
 });

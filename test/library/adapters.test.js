@@ -17,7 +17,7 @@ const userTurn = (calls = []) => ({
 });
 const request = (turns = [userTurn()]) => ({
   system: "Work",
-  tools: new Catalog().tools,
+  tools: Catalog.compile().tools,
   turns,
   signal: new AbortController().signal,
 });

@@ -4,22 +4,36 @@ import { startChromium } from "../../dist/src/browser/launch.js";
 import { matchRequests } from "../../dist/src/browser/safe-to-repeat.js";
 import { emptyJournal, Journal } from "../../dist/src/loop/journal.js";
 import { BrowserSteps } from "../../dist/src/session/browser-steps.js";
+import { readGivenFiles, withFiles } from "../../dist/src/session/given-files.js";
 import { Store } from "../../dist/src/store/store.js";
 import { Catalog } from "../../dist/src/tools/catalog.js";
 import { startSite } from "./site.js";
 import { viewOf } from "./view.js";
 
-let shared;
-after(async () => (await shared)?.chromium.kill());
+const launched = new Map();
+after(() => Promise.all([...launched.values()].map(async (each) => (await each).chromium.kill())));
 
-async function launch() {
-  const chromium = await startChromium({ args: ["--ignore-certificate-errors"] });
-  return { chromium, host: await BrowserHost.own(chromium.connection) };
+/** One Chromium for each list of flags, shared by a file's tests. */
+async function hostWith(args, env) {
+  const launch = async () => {
+    const chromium = await startChromium(
+      { args: ["--ignore-certificate-errors", ...args] },
+      { ...process.env, ...env },
+    );
+    return { chromium, host: await BrowserHost.own(chromium) };
+  };
+  const key = JSON.stringify([args, env]);
+  if (!launched.has(key)) launched.set(key, launch());
+  return (await launched.get(key)).host;
 }
 
+const usualCatalog = Catalog.compile();
+
 /** A pooled browser with its gate and proxy, driven by tool calls as a model would, but with no loop around it. */
-export async function openBrowser(t, startUrl, { safeToRepeat = [], admit, from } = {}) {
-  const context = await (await (shared ??= launch())).host.createContext();
+export async function openBrowser(t, startUrl, options = {}) {
+  const { safeToRepeat = [], admit, from, tools, files = [], args = [], env } = options;
+  const catalog = tools ? Catalog.compile(tools) : usualCatalog;
+  const context = await (await hostWith(args, env)).createContext();
   t.after(() => context.close());
   const artifacts = from?.artifacts ?? Store.inMemory().artifacts("test");
   const data = from?.data ?? emptyJournal();
@@ -32,7 +46,7 @@ export async function openBrowser(t, startUrl, { safeToRepeat = [], admit, from 
     artifacts,
     epoch,
     safeToRepeat: matchRequests(safeToRepeat),
-    task: async () => ({ instruction: "Test", startUrl }),
+    task: async () => withFiles({ instruction: "Test", startUrl }, await readGivenFiles(files), artifacts),
     admit: admit ?? (async (application) => journal.admit(application)),
   });
   let step = 0;
@@ -47,6 +61,8 @@ export async function openBrowser(t, startUrl, { safeToRepeat = [], admit, from 
       notes: notes.join("\n"),
       screenshot,
       checkpoint: sight.checkpoint ?? browser.checkpoint,
+      downloads: sight.downloads,
+      files: sight.downloads ? await artifacts.getJson(sight.downloads) : [],
     });
     const last = results.at(-1);
     return (
@@ -54,6 +70,7 @@ export async function openBrowser(t, startUrl, { safeToRepeat = [], admit, from 
         ok: last.ok,
         ran: results.length,
         text: last.full ? (await artifacts.get(last.full)).toString() : last.text,
+        ...(last.images && { images: await Promise.all(last.images.map((image) => artifacts.get(image))) }),
       }
     );
   }
@@ -61,7 +78,7 @@ export async function openBrowser(t, startUrl, { safeToRepeat = [], admit, from 
   /** Returns the result of the last call that ran, or undefined if a write is held. */
   browser.call = async (...calls) => {
     journal.acknowledge([], journal.answeredIn(epoch));
-    const lowered = new Catalog().lower(calls.map(([name, input = {}]) => ({ name, input })));
+    const lowered = catalog.lower(calls.map(([name, input = {}]) => ({ name, input })));
     const refused = lowered.find((call) => call.error);
     if (refused) return { ok: false, ran: 0, text: refused.error };
     return absorb(await steps.act({ step: ++step, epoch, actions: lowered.map(({ action }) => action) }));
@@ -73,12 +90,13 @@ export async function openBrowser(t, startUrl, { safeToRepeat = [], admit, from 
       await steps.act({ step, epoch, actions: [], release: { write: write.id, send: settlement === "resend" } }),
     );
   };
-  browser.look = async () => absorb(await steps.observe({ step, checkpoint: from?.checkpoint ?? null }));
+  browser.look = async () =>
+    absorb(await steps.observe({ step, checkpoint: from?.checkpoint ?? null, downloads: from?.downloads }));
   browser.outcomes = () => data.entries.map(({ state, status }) => `${state} ${status}`);
   /** The same task in a new browser, as after a crash. */
   browser.recover = async () => {
     await context.close();
-    return openBrowser(t, startUrl, { safeToRepeat, from: browser });
+    return openBrowser(t, startUrl, { ...options, admit: undefined, from: browser });
   };
   await browser.look();
   return browser;

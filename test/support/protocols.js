@@ -57,8 +57,11 @@ const anthropic = {
         if (block.type === "tool_use") into.calls.push(block);
         if (block.type !== "tool_result") continue;
         must(!into.text && into.images.length === 0, "tool results must come first");
-        into.results.push({ id: block.tool_use_id, ok: !block.is_error, text: block.content });
+        const [{ text }, ...images] = Array.isArray(block.content) ? block.content : [{ text: block.content }];
+        into.results.push({ id: block.tool_use_id, ok: !block.is_error, text });
+        for (const { source } of images) addImage({ images: (into.inResults ??= []) }, source.data);
       }
+      into.images.unshift(...(into.inResults ?? []));
       const signature = `signed ${JSON.stringify(body.messages.slice(0, index)).split('"image"').length}`;
       if (into.calls.length > 0)
         must(content[0].signature === signature, "a thinking block is missing, or what came before it was edited");

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import http from "node:http";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 
 export async function listen(t, server, scheme = "http") {
   const sockets = new Set();
@@ -26,9 +26,10 @@ export async function startSite(t, routes, { server = http.createServer(), schem
   const requests = [];
   server.on("request", async (raw, response) => {
     const { pathname: path, searchParams: query } = new URL(raw.url, "http://site");
-    const body = await text(raw).catch(() => "(cut off)");
+    const bytes = await buffer(raw).catch(() => Buffer.from("(cut off)"));
+    const body = bytes.toString();
     const form = Object.fromEntries(new URLSearchParams(body));
-    const request = { method: raw.method, path, query, body, form, headers: raw.headers, raw };
+    const request = { method: raw.method, path, query, body, bytes, form, headers: raw.headers, raw };
     requests.push(request);
     const route = routes[raw.method === "GET" ? path : `${raw.method} ${path}`];
     const html = typeof route === "function" ? await route(request, response) : route;

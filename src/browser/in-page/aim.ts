@@ -1,72 +1,131 @@
-import type { Target } from "../../loop/actions.js";
+import type { Point, Target } from "../../loop/actions.js";
 import { describe, isControlRole, roleOf } from "./aria.js";
+import { guardClick } from "./click-guard.js";
 import {
   closest,
-  elementAt,
   focused,
-  frameOffset,
   isDisabled,
   isEditableRoot,
   isField,
-  isFrame,
+  isForeignFrame,
   isShown,
   isTag,
   Refusal,
 } from "./dom.js";
+import { centreOf, hitAt, intoFrame, outOfFrame } from "./geometry.js";
+import { drawPickerInPage } from "./picker.js";
 import { elementOf, refOf } from "./refs.js";
+import { noteTouched } from "./stillness.js";
 import { subjectOf, type Subject } from "./subject.js";
 
-export interface Aim extends Subject {
-  x: number;
-  y: number;
+/** `press`: a button will go down there. `fill`: the control will be set. `point`: the pointer only goes there. */
+export type Purpose = "press" | "fill" | "point";
+
+export interface Spot extends Point {
+  /** Something had to be scrolled to bring it into view. */
+  scrolled?: boolean;
 }
 
-/** Where a click on the target would land. It refuses if a person could not make that click. */
-export function aim(target: Target): Aim {
-  if (target.ref === undefined) {
-    const { x, y } = target;
-    const element = elementAt(x, y);
-    if (!element) throw new Refusal(`The point ${x}, ${y} is outside the ${innerWidth} by ${innerHeight} view.`);
-    return { x, y, ...subjectOf(element, false) };
-  }
-  const element = elementOf(target.ref);
-  if (isDisabled(element)) throw new Refusal(`${describe(element)} is disabled.`);
-  if (!isShown(element)) throw new Refusal(`${describe(element)} is hidden now.`);
+export interface Aim extends Subject, Spot {
+  /** The point lies in a frame of another origin, at this point of that frame. */
+  inFrame?: Point & { ref: string };
+}
+
+/** Where the pointer must go for the target. It refuses what a person could not do. */
+export function aim(target: Target, purpose: Purpose): Aim {
+  const found = target.ref === undefined ? atPoint(target, purpose) : atElement(elementOf(target.ref), purpose);
+  const { element, ...spot } = found;
+  noteTouched(element);
+  if (purpose !== "point") drawPickerInPage(element, purpose === "press");
+  return { ...spot, ...subjectOf(element, false) };
+}
+
+function atPoint({ x, y }: Point, purpose: Purpose): Spot & Pick<Aim, "inFrame"> & { element: Element } {
+  const hit = hitAt({ x, y });
+  if (!hit) throw new Refusal(`The point ${x}, ${y} is outside the ${innerWidth} by ${innerHeight} view.`);
+  const { element, point } = hit;
+  const control = closest(element, (each) => isField(each) || isControlRole(roleOf(each)));
+  if (purpose !== "point" && control) refuseIfDisabled(control);
+  if (!isForeignFrame(element)) return { x, y, element };
+  return { x, y, element, inFrame: { ref: refOf(element), ...intoFrame(element, point.x, point.y) } };
+}
+
+function atElement(element: Element, purpose: Purpose): Spot & { element: Element } {
+  if (purpose !== "point") refuseIfDisabled(element);
+  if (!isShown(element)) throw new Refusal(`${describe(element)} is hidden now. Open what holds it first.`);
   const faces = [element, ...(isField(element) ? (element.labels ?? []) : [])].filter((face) => face.checkVisibility());
+  const isOwn = (hit: Element) => closest(hit, (each) => faces.includes(each)) !== null;
   let cover: Element | undefined;
   for (const block of [undefined, "center", "end", "start"] as const) {
     for (const face of faces) {
       if (block) face.scrollIntoView({ block, inline: "center", behavior: "instant" });
       const point = centreOf(face);
-      const hit = point && elementAt(point.x, point.y);
-      if (point && hit && closest(hit, (each) => faces.includes(each)))
-        return { ...point, ...subjectOf(element, false) };
-      if (block) cover ??= hit ?? undefined;
+      const hit = point && hitAt(point)?.element;
+      if (point && hit && isOwn(hit)) {
+        if (purpose === "press") guardClick(element, isOwn);
+        return { ...point, element, scrolled: block !== undefined };
+      }
+      if (block) cover ??= hit;
     }
   }
-  if (!cover) throw new Refusal(`${describe(element)} has no place on the screen that can be clicked.`);
-  throw new Refusal(
-    `${describe(element)} is covered by ${describe(cover)} [ref=${refOf(cover)}]. Deal with that first.`,
-  );
+  throw unreachable(describe(element), cover);
 }
 
-/** What a key would go to, and whether that takes text. */
-export function aimKeys(submits: boolean): Subject & { takesText: boolean } {
+/** Where a point of a frame of another origin is in this one, after bringing it into view. */
+export function aimThrough(frameRef: string, inner: Point, control: string): Spot {
+  const frame = elementOf(frameRef);
+  let cover: Element | undefined;
+  for (const nudge of [undefined, "frame", "point"] as const) {
+    if (nudge === "frame") frame.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+    if (nudge === "point") {
+      const { x, y } = outOfFrame(frame, inner);
+      const pane = closest(frame, (each) => each !== frame && each.scrollHeight > each.clientHeight + 1);
+      for (const box of [pane, document.scrollingElement]) {
+        if (hitAt(outOfFrame(frame, inner))?.element === frame) break;
+        box?.scrollBy({ left: x - innerWidth / 2, top: y - innerHeight / 2, behavior: "instant" });
+      }
+    }
+    const point = outOfFrame(frame, inner);
+    cover = hitAt(point)?.element;
+    if (cover === frame) return { ...point, scrolled: nudge !== undefined };
+  }
+  throw unreachable(control, cover);
+}
+
+export function scrollTo(ref: string): string {
+  const element = elementOf(ref);
+  if (!isShown(element)) throw new Refusal(`${describe(element)} is hidden now. Open what holds it first.`);
+  element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+  return describe(element);
+}
+
+export interface KeyAim extends Subject {
+  takesText: boolean;
+  /** The focus is in this frame of another origin. */
+  inFrame?: { ref: string };
+}
+
+/** What a key would go to. */
+export function aimKeys(submits: boolean): KeyAim {
   const element = focused() ?? document.documentElement;
-  // We cannot see into another site's frame or a closed shadow root, so those get the benefit of the doubt.
-  const opaque = isFrame(element) || element.localName.includes("-");
   const takesText =
-    opaque ||
     isField(element) ||
     isEditableRoot(element) ||
     (!isTag(element, "body") && (isControlRole(roleOf(element)) || element.hasAttribute("tabindex")));
-  return { ...subjectOf(element, submits), takesText };
+  noteTouched(element);
+  return {
+    ...subjectOf(element, submits),
+    takesText,
+    ...(isForeignFrame(element) && { inFrame: { ref: refOf(element) } }),
+  };
 }
 
-function centreOf(element: Element): { x: number; y: number } | undefined {
-  // A link that wraps has several boxes, and the middle of them all may be outside each.
-  const box = [...element.getClientRects()].find(({ width, height }) => width >= 1 && height >= 1);
-  if (!box) return undefined;
-  const { x, y } = frameOffset(element);
-  return { x: x + box.left + box.width / 2, y: y + box.top + box.height / 2 };
+function refuseIfDisabled(control: Element): void {
+  if (!isDisabled(control)) return;
+  throw new Refusal(`${describe(control)} is disabled. Look for what the page needs first, such as an empty field.`);
+}
+
+function unreachable(control: string, cover: Element | undefined): Refusal {
+  if (!cover) return new Refusal(`${control} has no place on the screen that can be clicked.`);
+  return new Refusal(`${control} is covered by ${describe(cover)} [ref=${refOf(cover)}]. Deal with that first.`);
 }

@@ -1,37 +1,41 @@
-import { aim, aimKeys } from "./aim.js";
-import { descendants, isFrame, isShown } from "./dom.js";
-import { planFill, readBack } from "./fill.js";
+import { aim, aimKeys, aimThrough, scrollTo } from "./aim.js";
+import { aimFiles, attachStaged, chooseInput, chooseInputOf, dropStaged, stageBytes, stageFile } from "./attach.js";
+import { takeMiss } from "./click-guard.js";
+import { foreignFrames, hasElement, readText, stateOf, title } from "./facts.js";
+import { beginFill, holdsOption, planFill, readBack } from "./fill.js";
 import { find } from "./find.js";
+import { adoptRoot, takeSuspects } from "./hosts.js";
+import { findOption, scrollOptions } from "./options.js";
+import { outOfView, scrolledSoFar, watchScrolling } from "./out-of-view.js";
 import { captureState, restoreFields, restoreScroll, restoreStorage } from "./page-state.js";
+import { elementOf } from "./refs.js";
 import { snapshot } from "./snapshot.js";
+import { drawn, frameStill } from "./stillness.js";
 import { takeRefusedFields } from "./validation.js";
 
-/** The text of the page, then that of each frame and shadow root that can be read. */
-function readText(): string {
-  const parts = [document.body?.innerText ?? ""];
-  for (const element of descendants(document.documentElement)) {
-    const inner = isFrame(element) ? [element.contentDocument?.body] : [...(element.shadowRoot?.children ?? [])];
-    for (const part of inner) if (part && isShown(part)) parts.push((part as HTMLElement).innerText ?? "");
-  }
-  return parts
-    .join("\n\n")
-    .replace(/\n{3,}/g, "\n\n")
-    .trim();
-}
-
+/** The functions that take and return JSON. */
+// prettier-ignore
 export const api = {
-  snapshot,
-  find,
-  readText,
-  aim,
-  aimKeys,
-  planFill,
-  readBack,
-  takeRefusedFields,
-  captureState,
-  restoreFields,
-  restoreScroll,
-  restoreStorage,
+  snapshot, find, readText, foreignFrames, hasElement, stateOf, title, outOfView,
+  aim, aimKeys, aimThrough, takeMiss, scrollTo, watchScrolling, scrolledSoFar,
+  planFill, beginFill, readBack, holdsOption, findOption, scrollOptions, takeRefusedFields,
+  chooseInputOf, aimFiles, stageBytes, stageFile, attachStaged, dropStaged,
+  captureState, restoreFields, restoreScroll, restoreStorage,
 };
 
+/** The functions that take or return nodes or promises. */
+export const handles = { elementOf, takeSuspects, adoptRoot, chooseInput, frameStill, drawn };
+
 export type PageApi = typeof api;
+export type PageHandles = typeof handles;
+
+export interface Answer {
+  value?: unknown;
+  refusal?: string;
+  stale?: boolean;
+  /** The call met elements that may have closed shadow roots. */
+  unprobed?: boolean;
+  /** It gave out the refs from the one up to the other. */
+  firstRef: number;
+  nextRef: number;
+}

@@ -1,7 +1,6 @@
 import { computeAccessibleName, getRole } from "dom-accessibility-api";
 import { clip, oneLine } from "../../loop/text.js";
 import { focused, isDisabled, isEditableRoot, isField, isFrame, isPassword, isTag, isToggle } from "./dom.js";
-import { refOf } from "./refs.js";
 
 const CONTROL_ROLES = new Set(
   `button link textbox searchbox combobox listbox option checkbox radio switch slider spinbutton tab menuitem
@@ -63,11 +62,11 @@ export function valueOf(element: Element): string {
 }
 
 /** A control's line in a snapshot, without the dash. */
-export function controlLine(element: Element): string {
+export function controlLine(element: Element, label: string, ref: string): string {
   const states = statesOf(element).map((state) => ` [${state}]`);
   const value = isToggle(element) ? "" : clip(valueOf(element), 500);
   const shown = /^\s|\s$|[\n\r"]/.test(value) ? JSON.stringify(value) : value;
-  return `${describe(element)}${states.join("")} [ref=${refOf(element)}]${shown && `: ${shown}`}`;
+  return `${label}${states.join("")} [ref=${ref}]${shown && `: ${shown}`}`;
 }
 
 /** The lines that go under a control's own. */
@@ -80,7 +79,7 @@ export function detailLines(element: Element): string[] {
   return options.length > MAX_OPTIONS ? [...lines, `text: and ${options.length - MAX_OPTIONS} more options`] : lines;
 }
 
-function statesOf(element: Element): string[] {
+export function statesOf(element: Element): string[] {
   const is = (attribute: string) => element.getAttribute(`aria-${attribute}`) === "true";
   const type = isTag(element, "input") ? element.type : "";
   const states: Record<string, boolean> = {
@@ -92,7 +91,7 @@ function statesOf(element: Element): string[] {
     invalid: is("invalid") || element.matches(":user-invalid"),
     expanded: is("expanded") || (element.localName === "summary" && element.matches("[open] > *")),
     pressed: is("pressed"),
-    selected: is("selected"),
+    selected: is("selected") || (isTag(element, "option") && element.selected),
     active: element === focused(),
   };
   return Object.keys(states).filter((state) => states[state]);

@@ -1,6 +1,16 @@
 /** Thrown to tell the model why something cannot be done. */
 export class Refusal extends Error {}
 
+/** A ref names nothing that is on the page now. */
+export class StaleRef extends Refusal {}
+
+/** The closed shadow roots that have been handed to this world, by host. */
+export const closedRoots = new WeakMap<Element, ShadowRoot>();
+
+export function shadowOf(element: Element): ShadowRoot | undefined {
+  return element.shadowRoot ?? closedRoots.get(element);
+}
+
 export interface Box {
   left: number;
   top: number;
@@ -49,9 +59,10 @@ export function isShown(element: Element): boolean {
   return shown(element) || (isToggle(element) && [...(element.labels ?? [])].some(shown));
 }
 
-/** Children as they are drawn: through open shadow roots, slots and frames of the same origin. */
+/** Children as they are drawn: through shadow roots, slots and frames of the same origin. */
 export function childrenOf(element: Element): Iterable<Node> {
-  if (element.shadowRoot) return element.shadowRoot.childNodes;
+  const shadow = shadowOf(element);
+  if (shadow) return shadow.childNodes;
   if (isTag(element, "slot") && element.assignedNodes().length > 0) return element.assignedNodes();
   if (isFrame(element)) return element.contentDocument?.body ? [element.contentDocument.body] : [];
   return element.childNodes;
@@ -59,6 +70,11 @@ export function childrenOf(element: Element): Iterable<Node> {
 
 export function isFrame(element: Element): element is HTMLIFrameElement {
   return element.localName === "iframe" || element.localName === "frame";
+}
+
+/** A frame of another origin. What is in it takes a world of its own to see. */
+export function isForeignFrame(element: Element): boolean {
+  return isFrame(element) && !element.contentDocument;
 }
 
 export function parentOf(element: Element): Element | null {
@@ -75,45 +91,26 @@ export function* descendants(root: Element): Generator<Element> {
   const stack = [root];
   for (let element = stack.pop(); element; element = stack.pop()) {
     yield element;
-    const children = [...childrenOf(element)].filter(isElement);
-    for (let index = children.length - 1; index >= 0; index--) stack.push(children[index] as Element);
+    if (shadowOf(element) || isFrame(element) || element.localName === "slot") {
+      stack.push(...[...childrenOf(element)].filter(isElement).reverse());
+    } else {
+      for (let child = element.lastElementChild; child; child = child.previousElementSibling) stack.push(child);
+    }
   }
-}
-
-/** Where the content of the element's frame begins, in the top viewport. */
-export function frameOffset(element: Element): { x: number; y: number } {
-  const frame = element.ownerDocument === document ? null : element.ownerDocument.defaultView?.frameElement;
-  return frame ? contentOrigin(frame) : { x: 0, y: 0 };
-}
-
-function contentOrigin(frame: Element): { x: number; y: number } {
-  const outer = frameOffset(frame);
-  const { left, top } = frame.getBoundingClientRect();
-  return { x: outer.x + left + frame.clientLeft, y: outer.y + top + frame.clientTop };
-}
-
-export function elementAt(x: number, y: number): Element | null {
-  let found = document.elementFromPoint(x, y);
-  while (found) {
-    const origin = isFrame(found) ? contentOrigin(found) : frameOffset(found);
-    const inner = (isFrame(found) ? found.contentDocument : found.shadowRoot)?.elementFromPoint(
-      x - origin.x,
-      y - origin.y,
-    );
-    if (!inner || inner === found) break;
-    found = inner;
-  }
-  return found;
 }
 
 export function focused(): Element | null {
   let element = document.activeElement;
   while (element) {
-    const inner = (isFrame(element) ? element.contentDocument : element.shadowRoot)?.activeElement;
+    const inner = (isFrame(element) ? element.contentDocument : shadowOf(element))?.activeElement;
     if (!inner) break;
     element = inner;
   }
   return element;
+}
+
+export function textOf(element: Element): string {
+  return (element as Partial<HTMLElement>).innerText ?? element.textContent ?? "";
 }
 
 export function announceChange(element: Element): void {

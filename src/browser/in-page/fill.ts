@@ -3,8 +3,11 @@ import { describe, roleOf } from "./aria.js";
 import { announceChange, focused, isEditableRoot, isField, isPassword, isTag, isToggle, Refusal } from "./dom.js";
 import { elementOf } from "./refs.js";
 
-/** What is left to do with real input: type over the selection, click, or nothing. */
-export type FillPlan = "type" | "click" | "done";
+/**
+ * How a control is filled. `type`: by keys. `suggest`: the same, then by taking the suggestion. `choose` and `set`: a
+ * select and a date, by `beginFill` alone. `open`: by opening its list and picking. `pick`: from a list that is open.
+ */
+export type FillPlan = "type" | "suggest" | "choose" | "set" | "open" | "pick" | "click" | "done";
 
 const FORMATS: Record<string, string> = {
   date: "YYYY-MM-DD",
@@ -16,41 +19,71 @@ const FORMATS: Record<string, string> = {
   range: "a number within its range",
 };
 
+/** Changes nothing, and refuses what would not work. */
 export function planFill(ref: string, value: string): FillPlan {
   const element = elementOf(ref);
-  if (element.hasAttribute("readonly")) throw new Refusal(`${describe(element)} is read-only. Try clicking it.`);
-  if (isTag(element, "select")) return choose(element, value);
-  if (isToggle(element) || ["checkbox", "radio", "switch"].includes(roleOf(element))) return toggle(element, value);
-  if (isTag(element, "input") && element.type in FORMATS) return setWhole(element, value);
+  if (isTag(element, "select")) return optionOf(element, value).selected ? "done" : "choose";
+  const role = roleOf(element);
+  const readOnly = element.hasAttribute("readonly");
+  const hasList = role === "combobox" ? !element.hasAttribute("list") : element.ariaHasPopup === "listbox";
+  const takesText = !readOnly && (isField(element) || isEditableRoot(element));
+  if (role === "listbox") return "pick";
+  if (hasList && !takesText) return element.ariaExpanded === "true" ? "pick" : "open";
+  if (readOnly) {
+    throw new Refusal(`${describe(element)} is read-only, so it was not filled. Click it: that may open a picker.`);
+  }
+  if (isTag(element, "input") && element.type === "file") {
+    throw new Refusal(`${describe(element)} takes a file. Use browser_upload.`);
+  }
+  if (isToggle(element) || ["checkbox", "radio", "switch"].includes(role)) return toggle(element, value);
+  if (isTag(element, "input") && element.type in FORMATS) return checkWhole(element, value);
   if (isTag(element, "input") && /[\r\n]/.test(value)) {
     throw new Refusal(`${describe(element)} holds one line, and the value has several. To submit, use browser_key.`);
   }
-  if (isField(element) && element.type !== "file") {
-    element.focus();
-    (element as HTMLInputElement).select();
-  } else if (isEditableRoot(element)) {
-    element.focus();
-    element.ownerDocument.getSelection()?.selectAllChildren(element);
-  } else {
-    throw new Refusal(`${describe(element)} cannot be filled. Click it instead.`);
-  }
-  if (focused() !== element) throw new Refusal(`${describe(element)} would not take the focus.`);
-  return "type";
+  if (!takesText) throw new Refusal(`${describe(element)} cannot be filled. Click it instead.`);
+  return hasList ? "suggest" : "type";
 }
 
-/** What the control holds now, for comparing with what was entered. Null if the page has replaced it. */
-export function readBack(ref: string): { value: string; secret: boolean } | null {
+/** Sets what no keys can set. In anything else it selects the text, to be typed over. */
+export function beginFill(ref: string, value: string): void {
+  const element = elementOf(ref) as HTMLElement;
+  element.focus();
+  if (isTag(element, "select")) {
+    optionOf(element, value).selected = true;
+    return announceChange(element);
+  }
+  if (isTag(element, "input") && element.type in FORMATS) {
+    element.value = value;
+    return announceChange(element);
+  }
+  if (isField(element)) (element as HTMLInputElement).select();
+  else element.ownerDocument.getSelection()?.selectAllChildren(element);
+  if (focused() !== element) throw new Refusal(`${describe(element)} would not take the focus.`);
+}
+
+/** Null if the page has replaced the select or its options. */
+export function holdsOption(ref: string, wanted: string): boolean | null {
   try {
-    const element = elementOf(ref);
-    const value = isField(element) ? element.value : (element as HTMLElement).innerText.replace(/\n$/, "");
-    return { value, secret: isPassword(element) };
+    return optionOf(elementOf(ref) as HTMLSelectElement, wanted).selected;
   } catch (error) {
     if (error instanceof Refusal) return null;
     throw error;
   }
 }
 
-function choose(select: HTMLSelectElement, wanted: string): FillPlan {
+/** What the control holds now, for comparing with what was entered. Null if the page has replaced it. */
+export function readBack(ref: string): { value: string; secret: boolean; checked: boolean } | null {
+  try {
+    const element = elementOf(ref);
+    const value = isField(element) ? element.value : (element as HTMLElement).innerText.replace(/\n$/, "");
+    return { value, secret: isPassword(element), checked: isChecked(element) };
+  } catch (error) {
+    if (error instanceof Refusal) return null;
+    throw error;
+  }
+}
+
+function optionOf(select: HTMLSelectElement, wanted: string): HTMLOptionElement {
   const options = [...select.options].filter((option) => !option.matches(":disabled"));
   const plain = (text: string) => oneLine(text).toLowerCase();
   const option =
@@ -64,11 +97,11 @@ function choose(select: HTMLSelectElement, wanted: string): FillPlan {
       `${describe(select)} has no option ${JSON.stringify(wanted)}. It has ${clip(labels.join(", "), 1500)}.`,
     );
   }
-  select.focus();
-  if (option.selected) return "done";
-  option.selected = true;
-  announceChange(select);
-  return "done";
+  return option;
+}
+
+function isChecked(element: Element): boolean {
+  return isToggle(element) ? element.checked : element.ariaChecked === "true";
 }
 
 function toggle(element: Element, value: string): FillPlan {
@@ -76,20 +109,18 @@ function toggle(element: Element, value: string): FillPlan {
   if (!on && !/^(false|no|off|unchecked|0)$/i.test(value)) {
     throw new Refusal(`${describe(element)} takes true or false, not ${JSON.stringify(value)}.`);
   }
-  if (on === (isToggle(element) ? element.checked : element.getAttribute("aria-checked") === "true")) return "done";
+  if (on === isChecked(element)) return "done";
   if (!on && roleOf(element) === "radio") throw new Refusal(`To turn ${describe(element)} off, choose another one.`);
   return "click";
 }
 
 /** For inputs whose keys depend on the browser's locale. */
-function setWhole(input: HTMLInputElement, value: string): FillPlan {
-  const before = input.value;
-  input.focus();
-  input.value = value;
-  if (input.value.toLowerCase() !== value.toLowerCase()) {
-    input.value = before;
+function checkWhole(input: HTMLInputElement, value: string): FillPlan {
+  const trial = input.cloneNode() as HTMLInputElement;
+  trial.value = value;
+  if (trial.value.toLowerCase() !== value.toLowerCase()) {
     throw new Refusal(`${describe(input)} takes ${FORMATS[input.type]}, not ${JSON.stringify(value)}.`);
   }
-  announceChange(input);
-  return "done";
+  if (value === "" || trial.validity.valid) return "set";
+  throw new Refusal(`${describe(input)} does not take ${JSON.stringify(value)}. ${trial.validationMessage}`);
 }

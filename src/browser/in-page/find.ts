@@ -1,23 +1,26 @@
 import { clip, oneLine } from "../../loop/text.js";
 import { controlLine, describe, isControlRole, roleOf } from "./aria.js";
-import { closest, descendants, isField, isShown } from "./dom.js";
+import { closest, descendants, isField, isShown, textOf } from "./dom.js";
+import { suspect } from "./hosts.js";
 import { refOf } from "./refs.js";
+import { neighbourhoodOf } from "./twins.js";
 
 const MAX_MATCHES = 20;
 /** Working out a proper name is slow, so it is done only for this many of the likeliest elements. */
 const SHORTLIST = 200;
 
 /** The elements, in view or not, that share most words with the query. Each comes with its row's text. */
-export function find(query: string): string[] {
+export function find(query: string): { line: string; score: number }[] {
   const words = [...new Set(query.toLowerCase().match(/[\p{L}\p{N}]+(?:[-./][\p{L}\p{N}]+)*/gu))];
   const hits = (text: string) => words.filter((word) => text.toLowerCase().includes(word)).length;
   const candidates = [];
   for (const element of descendants(document.documentElement)) {
+    suspect(element);
     const role = roleOf(element);
     const control = isField(element) || isControlRole(role);
     const own = control ? roughName(element, role) : ownText(element);
     if (!own.trim()) continue;
-    const row = closest(element, (each) => each.matches("tr, li, [role=row]"));
+    const row = element.closest("tr, li, [role=row]") ?? (control ? neighbourhoodOf(element) : null);
     const inOwn = hits(own);
     const score = (control || inOwn > 0 ? hits(`${own} ${row?.textContent ?? ""}`) * 2 : 0) + inOwn / words.length;
     if (score > 0) candidates.push({ element, row, control, own, score: score + (control ? 0.5 : 0) });
@@ -30,12 +33,14 @@ export function find(query: string): string[] {
         isShown(element) && (control || !closest(element, (each) => isControlRole(roleOf(each)))),
     )
     .slice(0, MAX_MATCHES)
-    .map(({ element, row, control, own }) => {
+    .map(({ element, row, control, own, score }) => {
       const plain =
         roleOf(element) === "heading" ? describe(element) : `text ${JSON.stringify(clip(oneLine(own), 200))}`;
-      const line = control ? controlLine(element) : `${plain} [ref=${refOf(element)}]`;
-      const around = row ? clip(oneLine((row as HTMLElement).innerText), 200) : "";
-      return `- ${line}${around && ` (in row ${JSON.stringify(around)})`}`;
+      const label = control ? describe(element) : "";
+      const line = control ? controlLine(element, label, refOf(element, label)) : `${plain} [ref=${refOf(element)}]`;
+      const around = row ? clip(oneLine(textOf(row)), 200) : "";
+      const where = around && ` (in ${row?.matches("tr, li, [role=row]") ? "row " : ""}${JSON.stringify(around)})`;
+      return { line: `- ${line}${where}`, score };
     });
 }
 

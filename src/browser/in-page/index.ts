@@ -1,18 +1,21 @@
 // The entry point of our isolated world in a page.
-import { api } from "./api.js";
-import { Refusal } from "./dom.js";
-import { counter } from "./refs.js";
+import { api, handles, type Answer } from "./api.js";
+import { Refusal, StaleRef } from "./dom.js";
+import { hasSuspects } from "./hosts.js";
+import { counter, forgetSurroundings } from "./refs.js";
 
-function run(name: keyof typeof api, args: unknown[], nextRef: number): object {
-  counter.next = Math.max(counter.next, nextRef);
+function run(name: keyof typeof api, args: unknown[], nextRef: number): Answer {
+  const firstRef = (counter.next = Math.max(counter.next, nextRef));
+  const answer = (outcome: Partial<Answer>) => ({ firstRef, nextRef: counter.next, ...outcome });
   try {
-    const value = (api[name] as (...args: unknown[]) => unknown)(...args);
-    return { value, nextRef: counter.next };
+    return answer({ value: (api[name] as (...args: unknown[]) => unknown)(...args), unprobed: hasSuspects() });
   } catch (error) {
-    if (error instanceof Refusal) return { refusal: error.message, nextRef: counter.next };
+    if (error instanceof Refusal) return answer({ refusal: error.message, stale: error instanceof StaleRef });
     throw error;
+  } finally {
+    forgetSurroundings();
   }
 }
 
 // An element with the id "perdure" is also a property of the window, so only an own property counts.
-if (!Object.hasOwn(globalThis, "perdure")) Object.defineProperty(globalThis, "perdure", { value: { run } });
+if (!Object.hasOwn(globalThis, "perdure")) Object.defineProperty(globalThis, "perdure", { value: { run, ...handles } });

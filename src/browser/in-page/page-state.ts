@@ -24,7 +24,7 @@ export type StorageItems = [key: string, value: string][];
 export interface PageState {
   origin: string;
   title: string;
-  scroll: { x: number; y: number; height: number };
+  scroll: { x: number; y: number };
   fields: SavedField[];
   local: StorageItems;
   session: StorageItems;
@@ -37,13 +37,15 @@ const edited = new WeakSet<EventTarget>();
 addEventListener("input", (event) => edited.add(event.composedPath()[0] ?? window), true);
 
 export function captureState(): PageState {
-  const fields = editables()
-    .filter(({ element }) => wasEdited(element) && isShown(element))
+  const all = editables();
+  const changed = new Set(all.filter((element) => wasEdited(element) && isShown(element)));
+  const fields = keyed(all.slice(0, all.findLastIndex((element) => changed.has(element)) + 1))
+    .filter(({ element }) => changed.has(element))
     .map(({ key, element }) => ({ key, control: describe(element), value: read(element) }));
   return {
     origin: location.origin,
     title: document.title,
-    scroll: { x: scrollX, y: scrollY, height: document.scrollingElement?.scrollHeight ?? innerHeight },
+    scroll: { x: scrollX, y: scrollY },
     fields,
     local: itemsOf("localStorage"),
     session: itemsOf("sessionStorage"),
@@ -52,7 +54,7 @@ export function captureState(): PageState {
 
 /** Sets the fields that are there and differ, and returns those that did not already hold their value. */
 export function restoreFields(fields: SavedField[], checkOnly: boolean): SavedField[] {
-  const present = new Map(editables().map(({ key, element }) => [key, element]));
+  const present = new Map(keyed(editables()).map(({ key, element }) => [key, element]));
   return fields.filter(({ key, value }) => {
     const element = present.get(key);
     // A field that is hidden now would submit a value that nobody can see.
@@ -73,13 +75,19 @@ export function restoreScroll(x: number, y: number): void {
   scrollTo({ left: x, top: y, behavior: "instant" });
 }
 
-function editables(): { key: string; element: Editable }[] {
+function editables(): Editable[] {
+  return [...descendants(document.documentElement)].filter((element): element is Editable => {
+    return isField(element) || (element.hasAttribute("contenteditable") && isEditableRoot(element));
+  });
+}
+
+/** A key counts the like fields before its own, so `elements` must begin with the page's first. */
+function keyed(elements: Editable[]): { key: string; element: Editable }[] {
   const seen = new Map<string, number>();
   const found = [];
-  for (const element of descendants(document.documentElement)) {
-    if (!isField(element) && !(element.hasAttribute("contenteditable") && isEditableRoot(element))) continue;
+  for (const element of elements) {
     // Ids are left for last, since frameworks make up new ones on every load.
-    const name = element.getAttribute("name") ?? (nameOf(element) || element.id);
+    const name = element.getAttribute("name") ?? element.ariaLabel ?? (nameOf(element) || element.id);
     const kind = `${element.localName} ${element.getAttribute("type")} ${name} ${isToggle(element) ? element.value : ""}`;
     const place = seen.get(kind) ?? 0;
     seen.set(kind, place + 1);

@@ -1,7 +1,12 @@
 import { clip, oneLine } from "../../loop/text.js";
-import { controlLine, detailLines, isControlRole, nameOf, roleOf } from "./aria.js";
-import { childrenOf, isElement, isField, isFrame, isShown, isTag, isToggle, type Box } from "./dom.js";
+import { controlLine, describe, detailLines, isControlRole, nameOf, roleOf } from "./aria.js";
+import { childrenOf, isElement, isField, isForeignFrame, isFrame, isShown, isTag, isToggle, type Box } from "./dom.js";
+import { intersection, intoFrame, overlaps } from "./geometry.js";
+import { suspect } from "./hosts.js";
+import { BREAK, CELL, leaf, render, runsOf, type Item, type Line } from "./outline.js";
+import { scrollMark } from "./out-of-view.js";
 import { elementOf, refOf } from "./refs.js";
+import { tellTwinsApart, type ListedControl } from "./twins.js";
 
 export interface SnapshotOptions {
   /** Leave out what is scrolled out of sight. */
@@ -11,34 +16,39 @@ export interface SnapshotOptions {
   depth: number;
   /** In characters. */
   limit: number;
+  /** For a frame, the part of it that its parent shows. */
+  view?: Box;
 }
 
-/** A run of text, or an element with what is under it. */
-type Item = string | { line: string; children: Item[] };
+export interface Snapshot {
+  text: string;
+  /** The frames of other origins. Each has a line, under which its own outline belongs. */
+  frames: { ref: string; view: Box | undefined }[];
+}
 
 const GROUP_ROLES = new Set(
   `alert alertdialog dialog form group radiogroup list menu menubar navigation search status table grid treegrid
    tablist tabpanel toolbar tree listbox`.split(/\s+/),
 );
+const ADDRESSED_GROUPS = new Set(["form", "dialog", "table", "grid", "listbox"]);
 const UNDRAWN = new Set(["script", "style", "template", "noscript", "head", "datalist"]);
 const EVERYWHERE: Box = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
-/** Ends a run of text, and separates the cells of a row. */
-const BREAK = "\n";
-const CELL = "\t";
 const MAX_NESTING = 400;
 
 /** The page as an outline, one element a line, in the form that Playwright's snapshots have. */
-export function snapshot(options: SnapshotOptions): string {
+export function snapshot(options: SnapshotOptions): Snapshot {
   // Nothing behind a modal dialog can be used.
   const modal = options.inView ? [...document.querySelectorAll("dialog:modal")].at(-1) : undefined;
   const root = options.ref ? elementOf(options.ref) : (modal ?? document.body ?? document.documentElement);
   const walker = new Walker(options);
   const items: Item[] = [];
   if (root) walker.visit(root, { view: walker.viewOf(root), pointer: false, muted: false, nesting: 0 }, items);
+  tellTwinsApart(walker.controls);
+  const { frames } = walker;
   const whole = render(items, 0, options).join("\n");
-  if (whole.length <= options.limit && walker.budget > 0) return whole;
+  if (whole.length <= options.limit && walker.budget > 0) return { text: whole, frames };
   const cut = whole.slice(0, whole.lastIndexOf("\n", options.limit));
-  return `${cut}\n(Cut short here. Use browser_find, or browser_snapshot with a ref, for the rest.)`;
+  return { text: `${cut}\n(Cut short here. Use browser_find, or browser_snapshot with a ref, for the rest.)`, frames };
 }
 
 interface Context {
@@ -53,6 +63,8 @@ interface Context {
 
 class Walker {
   budget: number;
+  readonly controls: ListedControl[] = [];
+  readonly frames: Snapshot["frames"] = [];
 
   constructor(private readonly options: SnapshotOptions) {
     this.budget = options.limit;
@@ -60,7 +72,9 @@ class Walker {
 
   viewOf(element: Element): Box {
     const { innerWidth = 0, innerHeight = 0 } = element.ownerDocument.defaultView ?? {};
-    return this.options.inView ? { left: 0, top: 0, right: innerWidth, bottom: innerHeight } : EVERYWHERE;
+    if (!this.options.inView) return EVERYWHERE;
+    const shown = (element.ownerDocument === document && this.options.view) || EVERYWHERE;
+    return intersection({ left: 0, top: 0, right: innerWidth, bottom: innerHeight }, shown);
   }
 
   visit(element: Element, outer: Context, items: Item[]): void {
@@ -73,6 +87,7 @@ class Walker {
     const view = style.position === "fixed" || style.position === "absolute" ? this.viewOf(element) : outer.view;
     const face = (isToggle(element) && box.width < 2 && element.labels?.[0]?.getBoundingClientRect()) || box;
     const seen = overlaps(face, view) && isShown(element);
+    if (seen || style.display === "contents") suspect(element, box);
     const labelling = isTag(element, "label") && element.control !== null && isShown(element.control);
     const inner: Context = {
       view: isFrame(element) ? this.frameView(element) : this.clipped(element, style, box, view),
@@ -87,23 +102,27 @@ class Walker {
       }
       return into;
     };
-    const add = (line: string, under: Item[] = []) => {
+    const add = (line: string, under: Item[] = []): Line => {
+      const item = { line, children: under };
       this.budget -= line.length;
-      items.push({ line, children: under });
+      items.push(item);
+      return item;
     };
 
     const role = roleOf(element);
-    const clickable = !labelling && ((inner.pointer && !outer.pointer) || element.hasAttribute("onclick"));
+    const clickable =
+      !labelling && ((inner.pointer && !outer.pointer) || element.hasAttribute("onclick") || isFileLabel(element));
+    const scrolls = seen && !isField(element) ? scrollMark(element, style) : "";
     if (isField(element) || (isControlRole(role) && role !== "listbox")) {
-      if (seen)
-        add(
-          controlLine(element),
-          isField(element) ? detailLines(element).map(leaf) : children({ ...inner, muted: true }),
-        );
+      if (!seen) return;
+      const label = describe(element);
+      const line = controlLine(element, label, refOf(element, label));
+      const under = isField(element) ? detailLines(element).map(leaf) : children({ ...inner, muted: true });
+      this.controls.push({ element, label, item: add(line, under) });
     } else if (role === "row") {
       const under = children();
-      const cells = textOf(under).split(CELL).slice(0, -1).map(oneLine);
-      const text = clip(cells.join(" | ") || oneLine(textOf(under)), 600);
+      const cells = runsOf(under).split(CELL).slice(0, -1).map(oneLine);
+      const text = clip(cells.join(" | ") || oneLine(runsOf(under)), 600);
       const elements = under.filter((item) => typeof item !== "string");
       const ref = clickable ? ` [ref=${refOf(element)}] [cursor=pointer]` : "";
       if (/[^ |]/.test(text) || elements.length > 0) add(`row ${JSON.stringify(text)}${ref}`, elements);
@@ -115,18 +134,19 @@ class Walker {
       if ((name && !outer.muted) || (seen && clickable)) add(`${role} ${JSON.stringify(name)}${marks}`, under);
       else items.push(...under);
     } else if (isFrame(element)) {
-      const content = element.contentDocument ? [] : ["From another site. Use the screenshot and coordinates for it."];
-      if (seen) add(`iframe${quoted(nameOf(element))}`, children(inner, content));
+      if (seen) add(`iframe${quoted(nameOf(element))}${this.frameMark(element, box, view)}`, children());
     } else if (clickable && seen && element !== document.body) {
       add(
         `generic [ref=${refOf(element)}] [cursor=pointer]`,
         children(inner, element.textContent?.trim() ? [] : [nameOf(element)]),
       );
-    } else if (GROUP_ROLES.has(role)) {
+    } else if (GROUP_ROLES.has(role) || scrolls) {
       const under = children();
-      const ref = ["form", "dialog", "table", "grid"].includes(role) ? () => ` [ref=${refOf(element)}]` : () => "";
-      if (under.some((item) => typeof item !== "string" || item.trim()))
-        add(role + quoted(nameOf(element)) + (element.matches(":modal") ? " [modal]" : "") + ref(), under);
+      if (!under.some((item) => typeof item !== "string" || item.trim())) return;
+      const partly = isTag(element, "table") && (box.top < view.top || box.bottom > view.bottom);
+      const marks = (element.matches(":modal") ? " [modal]" : "") + (partly ? ` [rows=${element.rows.length}]` : "");
+      const ref = scrolls || ADDRESSED_GROUPS.has(role) ? ` [ref=${refOf(element)}]` : "";
+      add((GROUP_ROLES.has(role) ? role + quoted(nameOf(element)) : "generic") + marks + scrolls + ref, under);
     } else {
       const cell = /^(cell|gridcell|columnheader|rowheader)$/.test(role);
       const block = !cell && (element.localName === "br" || !/^(inline|contents)/.test(style.display));
@@ -148,50 +168,28 @@ class Walker {
     items.push(text);
   }
 
+  private frameMark(frame: Element, box: Box, view: Box): string {
+    if (!isForeignFrame(frame) || box.right - box.left < 4 || box.bottom - box.top < 4) return "";
+    const shown = intersection(box, view);
+    const [from, to] = [intoFrame(frame, shown.left, shown.top), intoFrame(frame, shown.right, shown.bottom)];
+    const inner = { left: from.x, top: from.y, right: to.x, bottom: to.y };
+    this.frames.push({ ref: refOf(frame), view: this.options.inView ? inner : undefined });
+    return ` [ref=${refOf(frame)}]`;
+  }
+
   private frameView(frame: HTMLIFrameElement): Box {
     return frame.contentDocument?.body ? this.viewOf(frame.contentDocument.body) : EVERYWHERE;
   }
 
   private clipped(element: Element, style: CSSStyleDeclaration, box: Box, view: Box): Box {
     if (!this.options.inView || style.overflow === "visible" || isTag(element, "body")) return view;
-    return {
-      left: Math.max(box.left, view.left),
-      top: Math.max(box.top, view.top),
-      right: Math.min(box.right, view.right),
-      bottom: Math.min(box.bottom, view.bottom),
-    };
+    return intersection(box, view);
   }
 }
 
-function overlaps(box: Box, view: Box): boolean {
-  return box.right > view.left && box.left < view.right && box.bottom > view.top && box.top < view.bottom;
-}
-
-const leaf = (line: string): Item => ({ line, children: [] });
 const quoted = (name: string): string => name && ` ${JSON.stringify(name)}`;
-const textOf = (items: Item[]): string => items.filter((item) => typeof item === "string").join("");
 
-function render(items: Item[], depth: number, options: SnapshotOptions): string[] {
-  const indent = "  ".repeat(depth);
-  const lines: string[] = [];
-  let run = "";
-  const endRun = () => {
-    const texts = options.interactive ? [] : run.split(BREAK).map(oneLine).filter(Boolean);
-    for (const text of texts) lines.push(`${indent}- text: ${clip(text, 2000)}`);
-    run = "";
-  };
-  for (const item of items) {
-    if (typeof item === "string") {
-      run += item;
-      continue;
-    }
-    endRun();
-    const under = depth + 1 < options.depth ? render(item.children, depth + 1, options) : [];
-    const onlyText = under.length === 1 && /^\s*- text: (.*)/.exec(under[0] ?? "")?.[1];
-    if (onlyText) lines.push(`${indent}- ${item.line}: ${onlyText}`);
-    else if (under.length > 0) lines.push(`${indent}- ${item.line}${item.line.includes("]: ") ? "" : ":"}`, ...under);
-    else if (!options.interactive || /\[ref=|^option/.test(item.line)) lines.push(`${indent}- ${item.line}`);
-  }
-  endRun();
-  return lines;
+/** Hidden, it is opened by its label, which is then the only thing to click. */
+function isFileLabel(element: Element): boolean {
+  return isTag(element, "label") && isTag(element.control, "input") && element.control.type === "file";
 }

@@ -17,6 +17,7 @@ function install(key: symbol): void {
   const streaks = new Map<string, number>();
   const clocks = new Set<string>();
   let stirred = false;
+  let downloadAskedAt = -Infinity;
   let timerEnded: (() => void) | undefined;
 
   const forget = (id: number | object) => {
@@ -61,6 +62,11 @@ function install(key: symbol): void {
   for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => streaks.clear(), true);
   addEventListener("scroll", () => (stirred = true), { capture: true, passive: true });
 
+  // A link with `download` makes no request that the page's network events show.
+  (window as { navigation?: EventTarget }).navigation?.addEventListener("navigate", (event) => {
+    if ("downloadRequest" in event && event.downloadRequest !== null) downloadAskedAt = now();
+  });
+
   const race = (start: (done: () => void) => void, ms: number) =>
     new Promise<void>((resolve) => {
       start(resolve);
@@ -73,8 +79,11 @@ function install(key: symbol): void {
       );
     });
 
-  /** Resolves when the timers set since the action have fired and a frame has passed in which nothing changed. */
-  async function still(actionAgeMs: number): Promise<void> {
+  /**
+   * Resolves when the timers set since the action have fired and a frame has passed in which nothing changed.
+   * It says whether the page has asked for a download meanwhile.
+   */
+  async function still(actionAgeMs: number): Promise<boolean> {
     const since = now() - actionAgeMs;
     const awaitingTimer = () =>
       now() - Math.max(since, 0) < TIMER_BUDGET_MS + LONGEST_TIMER_MS &&
@@ -92,11 +101,18 @@ function install(key: symbol): void {
       stirred = false;
       await race((done) => nextFrame(done), 100);
       const moving = (frames === 0 || stirred || animating()) && now() < motionEnds;
-      if (!moving && !awaitingTimer()) return observer.disconnect();
+      if (moving || awaitingTimer()) continue;
+      observer.disconnect();
+      return downloadAskedAt >= since;
     }
   }
 
   Object.defineProperty(window, key, { value: still });
+  // Our own world shares no object with this one, so in a frame it asks by an event.
+  addEventListener("perdure-still", (event) => {
+    event.preventDefault();
+    void still((event as CustomEvent<number>).detail).then(() => dispatchEvent(new Event("perdure-stilled")));
+  });
 }
 
 const key = Symbol.for("perdure.still");

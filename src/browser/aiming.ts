@@ -1,0 +1,41 @@
+import type { Point, Target } from "../loop/actions.js";
+import { PageError } from "./errors.js";
+import type { Frame } from "./frame.js";
+import type { Frames } from "./frames.js";
+import type { Aim, KeyAim, Purpose } from "./in-page/aim.js";
+
+const AIMS_THROUGH_FRAMES = 4;
+
+/** Where the pointer must go in the tab's viewport, and what is there, in whichever frame that is. */
+export async function aim(frames: Frames, target: Target, purpose: Purpose): Promise<Aim> {
+  if (target.ref === undefined)
+    return { ...(await aimAtPoint(frames, frames.main, target, purpose)), ...pointOf(target) };
+  const frame = (frames.touched = frames.of(target.ref));
+  for (let round = 1; ; round++) {
+    let aimed = await frame.call("aim", { ref: target.ref }, purpose);
+    if (!frame.parent) return aimed;
+    for (let parent: Frame["parent"] = frame.parent; parent; parent = parent.frame.parent) {
+      const spot = await parent.frame.call("aimThrough", parent.ref, pointOf(aimed), aimed.control);
+      aimed = { ...aimed, ...spot, scrolled: aimed.scrolled || spot.scrolled };
+    }
+    if (!aimed.scrolled) return aimed;
+    if (round === AIMS_THROUGH_FRAMES) throw new PageError(`${aimed.control} keeps moving, so it was left alone.`);
+    // Frames in other processes hear of a scroll only later, and may answer it with one of their own.
+    await frames.main.wait("drawn");
+  }
+}
+
+async function aimAtPoint(frames: Frames, frame: Frame, point: Point, purpose: Purpose): Promise<Aim> {
+  const aimed = await (frames.touched = frame).call("aim", pointOf(point), purpose);
+  const inner = aimed.inFrame && (await frames.child(frame, aimed.inFrame.ref));
+  return inner && aimed.inFrame ? aimAtPoint(frames, inner, aimed.inFrame, purpose) : aimed;
+}
+
+/** What a key would go to. With `submits`, a field stands for its form's button. */
+export async function aimKeys(frames: Frames, submits: boolean, frame = frames.main): Promise<KeyAim> {
+  const aimed = await (frames.touched = frame).call("aimKeys", submits);
+  const inner = aimed.inFrame && (await frames.child(frame, aimed.inFrame.ref));
+  return inner ? aimKeys(frames, submits, inner) : aimed;
+}
+
+const pointOf = ({ x, y }: Point): Point => ({ x, y });

@@ -1,0 +1,76 @@
+import { describe } from "./aria.js";
+import { announceChange, isDisabled, isTag, Refusal } from "./dom.js";
+import { elementOf } from "./refs.js";
+import { subjectOf, type Subject } from "./subject.js";
+
+// Files are made here from their bytes, so the browser needs no path, and none that it is given could be followed.
+let parts: Uint8Array<ArrayBuffer>[] = [];
+let staged: File[] = [];
+let chosen: HTMLInputElement | undefined;
+
+export function stageBytes(base64: string): void {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  parts.push(bytes);
+}
+
+export function stageFile(name: string, type: string): void {
+  staged.push(new File(parts, name, { type }));
+  parts = [];
+}
+
+/** The input whose chooser the page has opened. */
+export function chooseInput(input: HTMLInputElement): void {
+  chosen = input;
+}
+
+/** Chooses the file input that the element is or labels. False if it is neither. */
+export function chooseInputOf(ref: string): boolean {
+  const element = elementOf(ref);
+  const input = isTag(element, "label") ? element.control : element;
+  if (!isTag(input, "input") || input.type !== "file") return false;
+  chooseInput(input);
+  return true;
+}
+
+/** Checks the chosen input against the files, before any is sent to the page. */
+export function aimFiles(files: { name: string; type: string }[]): Subject {
+  [parts, staged] = [[], []];
+  if (!chosen) throw new Refusal("No file chooser is open.");
+  const { accept, multiple } = chosen;
+  if (isDisabled(chosen)) throw new Refusal(`${describe(chosen)} is disabled.`);
+  if (files.length > 1 && !multiple) throw new Refusal(`${describe(chosen)} takes one file at a time.`);
+  const kinds = accept.toLowerCase().match(/\.[\w.+-]+(?=\s*(,|$))|[\w-]+\/[\w.+*-]+/g) ?? [];
+  const fits = ({ name, type }: (typeof files)[number], kind: string) =>
+    kind.startsWith(".") ? name.toLowerCase().endsWith(kind) : kind === "*/*" || type.startsWith(kind.replace("*", ""));
+  const unfit = files.find((file) => kinds.length > 0 && !kinds.some((kind) => fits(file, kind)));
+  if (unfit) throw new Refusal(`${describe(chosen)} takes only ${accept}, which ${unfit.name} is not.`);
+  const subject = subjectOf(chosen, false);
+  const names = files.map(({ name }) => name).join("\n");
+  return { ...subject, text: `${names}\n${subject.text}`, values: `${names}\n${subject.values}` };
+}
+
+function takeTransfer(): DataTransfer {
+  const transfer = new DataTransfer();
+  for (const file of staged.splice(0)) transfer.items.add(file);
+  return transfer;
+}
+
+export function attachStaged(): void {
+  if (!chosen) return;
+  chosen.files = takeTransfer().files;
+  announceChange(chosen);
+  chosen = undefined;
+}
+
+/** False if the element takes no dropped files, which it shows by letting a drag pass over it. */
+export function dropStaged(ref: string): boolean {
+  const [element, dataTransfer] = [elementOf(ref), takeTransfer()];
+  const isTaken = (type: string) =>
+    !element.dispatchEvent(new DragEvent(type, { dataTransfer, bubbles: true, cancelable: true, composed: true }));
+  isTaken("dragenter");
+  const takes = isTaken("dragover");
+  isTaken(takes ? "drop" : "dragleave");
+  return takes;
+}

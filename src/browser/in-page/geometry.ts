@@ -1,0 +1,61 @@
+import type { Point } from "../../loop/actions.js";
+import { isFrame, shadowOf, type Box } from "./dom.js";
+
+export function overlaps(box: Box, view: Box): boolean {
+  return box.right > view.left && box.left < view.right && box.bottom > view.top && box.top < view.bottom;
+}
+
+export function intersection(a: Box, b: Box): Box {
+  return {
+    left: Math.max(a.left, b.left),
+    top: Math.max(a.top, b.top),
+    right: Math.min(a.right, b.right),
+    bottom: Math.min(a.bottom, b.bottom),
+  };
+}
+
+/** Where a frame's content begins in the document around it, and how much that is scaled. */
+function placeOf(frame: Element): Point & { scale: number } {
+  const { left, top, width } = frame.getBoundingClientRect();
+  const { paddingLeft, paddingTop } = getComputedStyle(frame);
+  const scale = width / (frame as HTMLElement).offsetWidth || 1;
+  const [x, y] = [frame.clientLeft + parseFloat(paddingLeft), frame.clientTop + parseFloat(paddingTop)];
+  return { x: left + x * scale, y: top + y * scale, scale };
+}
+
+/** A point of the document around a frame, as the frame's content sees it. */
+export function intoFrame(frame: Element, x: number, y: number): Point {
+  const place = placeOf(frame);
+  return { x: (x - place.x) / place.scale, y: (y - place.y) / place.scale };
+}
+
+/** A point of a frame's content, in this world's own viewport. */
+export function outOfFrame(frame: Element, { x, y }: Point): Point {
+  const place = placeOf(frame);
+  return inOwnView(frame, { x: place.x + x * place.scale, y: place.y + y * place.scale });
+}
+
+/** A point of the document that `element` is in, in this world's own viewport. */
+export function inOwnView(element: Element, point: Point): Point {
+  const frame = element.ownerDocument === document ? null : element.ownerDocument.defaultView?.frameElement;
+  return frame ? outOfFrame(frame, point) : point;
+}
+
+/** The innermost element at a point of this world's viewport, and that point in the element's own document. */
+export function hitAt(start: Point): { element: Element; point: Point } | undefined {
+  let element = document.elementFromPoint(start.x, start.y);
+  let point = start;
+  while (element) {
+    const next = isFrame(element) ? intoFrame(element, point.x, point.y) : point;
+    const inner = (isFrame(element) ? element.contentDocument : shadowOf(element))?.elementFromPoint(next.x, next.y);
+    if (!inner || inner === element) return { element, point };
+    [element, point] = [inner, next];
+  }
+  return undefined;
+}
+
+export function centreOf(element: Element): Point | undefined {
+  // A link that wraps has several boxes, and the middle of them all may be outside each.
+  const box = [...element.getClientRects()].find(({ width, height }) => width >= 1 && height >= 1);
+  return box && inOwnView(element, { x: box.left + box.width / 2, y: box.top + box.height / 2 });
+}

@@ -1,0 +1,50 @@
+import { oneLine } from "../../loop/text.js";
+import { nameOf } from "./aria.js";
+import { closest, descendants, isDisabled, isShown, parentOf } from "./dom.js";
+import { elementOf, refOf } from "./refs.js";
+
+export interface OptionSearch {
+  /** The options in the list now whose name is the wanted one. */
+  matches: string[];
+  names: string[];
+}
+
+/** The options of a control whose list is drawn by the page, perhaps far from the control itself. */
+function optionsOf(control: Element): Element[] {
+  const root = control.getRootNode() as Document | ShadowRoot;
+  const ids = `${control.getAttribute("aria-controls")} ${control.getAttribute("aria-owns")}`.split(/\s+/);
+  const named = ids.flatMap((id) => root.getElementById(id) ?? control.ownerDocument.getElementById(id) ?? []);
+  const within = (list: Element) => [...descendants(list)].filter((each) => each.role === "option" && isShown(each));
+  if (control.role === "listbox") return within(control);
+  if (named.length > 0) return named.flatMap(within);
+  // It does not say which list is its own. That can be known only if there is just one.
+  const all = within(control.ownerDocument.documentElement);
+  return new Set(all.map((option) => closest(option, (each) => each.role === "listbox"))).size === 1 ? all : [];
+}
+
+export function findOption(ref: string, wanted: string): OptionSearch {
+  const options = optionsOf(elementOf(ref)).filter((option) => !isDisabled(option));
+  const names = options.map(nameOf);
+  const named = (fold: (text: string) => string) =>
+    options.filter((_, index) => fold(names[index] ?? "") === fold(oneLine(wanted)));
+  const exact = named((text) => text);
+  return {
+    names,
+    matches: (exact.length > 0 ? exact : named((text) => text.toLowerCase())).map((each) => refOf(each)),
+  };
+}
+
+/** A long list holds only the options in view, so it must be paged through. False if it did not move. */
+export function scrollOptions(ref: string, to: "start" | "next"): boolean {
+  const [first] = optionsOf(elementOf(ref));
+  const start = first && parentOf(first);
+  const scrolls = (each: Element) =>
+    each.scrollHeight > each.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(each).overflowY);
+  const pane = start && closest(start, scrolls);
+  if (!pane || pane === pane.ownerDocument.body) return false;
+  const before = pane.scrollTop;
+  const last = optionsOf(elementOf(ref)).at(-1);
+  const drawnTo = (last?.getBoundingClientRect().top ?? 0) - pane.getBoundingClientRect().top;
+  pane.scrollTo({ top: to === "start" ? 0 : before + Math.max(drawnTo, pane.clientHeight / 2), behavior: "instant" });
+  return pane.scrollTop !== before;
+}

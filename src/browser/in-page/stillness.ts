@@ -1,0 +1,32 @@
+/** A frame with no script, or one that leaves its page, never answers. */
+const ANSWER_LIMIT_MS = 3500;
+
+let touched: Window | null = null;
+
+export function noteTouched(element: Element): void {
+  touched = element.ownerDocument.defaultView;
+}
+
+/** Waits, as `watch.ts` does for the page, for the frame that last had input. */
+export async function frameStill(actionAgeMs: number): Promise<void> {
+  const view = touched;
+  if (!view || view === top || view.closed) return;
+  await new Promise((resolve) => {
+    try {
+      for (const type of ["perdure-stilled", "pagehide"]) view.addEventListener(type, resolve, { once: true });
+      const watched = !view.dispatchEvent(new CustomEvent("perdure-still", { detail: actionAgeMs, cancelable: true }));
+      setTimeout(resolve, watched ? ANSWER_LIMIT_MS : 0);
+    } catch {
+      // It has gone on to another origin.
+      resolve(undefined);
+    }
+  });
+}
+
+/** Resolves once what was scrolled has been drawn, which is when input begins to be routed by it. */
+export function drawn(): Promise<unknown> {
+  return new Promise((resolve) => {
+    requestAnimationFrame(() => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+    setTimeout(resolve, 200);
+  });
+}

@@ -1,0 +1,67 @@
+import { clip, oneLine } from "../../loop/text.js";
+import { parentOf, textOf } from "./dom.js";
+import type { Line } from "./outline.js";
+
+export interface ListedControl {
+  element: Element;
+  /** As in `button "Edit"`. */
+  label: string;
+  item: Line;
+}
+
+/** Adds to each control that shares its role and name with another the words that are around it alone. */
+export function tellTwinsApart(controls: ListedControl[]): void {
+  const families = new Map<string, ListedControl[]>();
+  for (const control of controls) {
+    const family = families.get(control.label) ?? [];
+    families.set(control.label, family);
+    family.push(control);
+  }
+  for (const twins of families.values()) {
+    const addresses = new Set(twins.map(({ element }) => element.getAttribute("href")?.replace(/^#$/, "") || element));
+    if (addresses.size < 2) continue;
+    const shared = sharedAncestors(twins.map(({ element }) => element));
+    for (const { element, label, item } of twins) {
+      let own = element;
+      for (let parent = parentOf(own); parent && !shared.has(parent); parent = parentOf(own)) own = parent;
+      // A row's line is right above it, and says as much.
+      if (own.matches("tr, [role=row]")) continue;
+      const words = wordsAround(element, own);
+      if (words) item.line = `${label} [in=${JSON.stringify(clip(words, 70))}]${item.line.slice(label.length)}`;
+    }
+  }
+}
+
+/** The nearest box around a control that has words besides the control's own, if that is no larger than a card. */
+export function neighbourhoodOf(control: Element): Element | null {
+  let box = control.parentElement;
+  for (let level = 0; box && level < 4 && box.childElementCount < 20; level++, box = box.parentElement) {
+    const text = oneLine(box.textContent ?? "");
+    if (text.length > 400 || box.localName === "body") return null;
+    const controls = [...box.querySelectorAll("a, button, label, select")].map((each) =>
+      oneLine(each.textContent ?? ""),
+    );
+    if (text.length > controls.join(" ").length + 2) return box;
+  }
+  return null;
+}
+
+function sharedAncestors(elements: Element[]): Set<Element> {
+  const [met, shared] = [new Set<Element>(), new Set<Element>()];
+  for (const element of elements) {
+    for (let each = parentOf(element); each && !shared.has(each); each = parentOf(each)) {
+      (met.has(each) ? shared : met).add(each);
+    }
+  }
+  return shared;
+}
+
+/** The text of the largest box that holds no other twin or, if that has none of its own, of what comes before it. */
+function wordsAround(control: Element, box: Element): string {
+  const words = box === control ? "" : oneLine(textOf(box).slice(0, 500).replace(textOf(control), " "));
+  if (words || !box.previousSibling) return words;
+  const before =
+    box.previousSibling.nodeValue?.trim() || (box.previousElementSibling && textOf(box.previousElementSibling));
+  const text = oneLine(before?.slice(0, 500) ?? "");
+  return text === oneLine(textOf(control)) ? "" : text;
+}

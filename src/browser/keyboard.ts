@@ -1,0 +1,39 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { CdpSession } from "./cdp-connection.js";
+import { chordEvents, typingEvents, type Keystroke } from "./keys.js";
+
+const KEYSTROKES_AT_ONCE = 100;
+
+export class Keyboard {
+  constructor(private readonly send: CdpSession["send"]) {}
+
+  /** Types where the focus is. A newline presses Enter and a tab presses Tab, unless `literal`. */
+  type(text: string, { literal = false } = {}): Promise<void> {
+    return this.strike(typingEvents(text, !literal));
+  }
+
+  /** Presses the keys together, as in `["Control", "a"]`. */
+  async press(keys: string[], holdMs = 0): Promise<void> {
+    const events = chordEvents(keys);
+    if (holdMs === 0) return this.strike(events);
+    await this.strike(events.slice(0, keys.length));
+    await sleep(holdMs);
+    await this.strike(events.slice(keys.length));
+  }
+
+  private async strike(keystrokes: Keystroke[]): Promise<void> {
+    for (let start = 0; start < keystrokes.length; start += KEYSTROKES_AT_ONCE) {
+      const inFlight: Promise<void>[] = [];
+      for (const stroke of keystrokes.slice(start, start + KEYSTROKES_AT_ONCE)) {
+        if ("insert" in stroke) {
+          // An insertion takes another route than key events, and could overtake them.
+          await Promise.all(inFlight);
+          await this.send("Input.insertText", { text: stroke.insert });
+        } else {
+          inFlight.push(this.send("Input.dispatchKeyEvent", stroke));
+        }
+      }
+      await Promise.all(inFlight);
+    }
+  }
+}

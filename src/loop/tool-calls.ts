@@ -1,0 +1,36 @@
+import type { ToolAction } from "./actions.js";
+import type { Journal } from "./journal.js";
+import { messages } from "./messages.js";
+import type { CallResult, Steps, ToolTicket } from "./steps.js";
+import { TOOL_CALL, type Repeat, type Write } from "./writes.js";
+
+export interface ToolCaller {
+  step: number;
+  journal: Journal;
+  steps: Pick<Steps, "runTool">;
+  /** Has a person settle a repeat, and says whether the held write may go. */
+  allowed(repeat: Repeat): Promise<boolean>;
+}
+
+/** Runs one of the user's tools. Unless it is safe to repeat, the journal guards it as it does a request. */
+export async function callTool(action: ToolAction, ticket: ToolTicket, caller: ToolCaller): Promise<CallResult> {
+  const { journal, steps } = caller;
+  const { name, input } = action;
+  if (!ticket.write) return (await steps.runTool({ name, input, key: ticket.id, safeToRepeat: true })).result;
+  const entry = journal.admitTool(writeOf(name, ticket.id, ticket.write, caller.step));
+  const repeat = journal.repeatOf(entry);
+  if (repeat) {
+    // The far side can tell a second copy from a new request only if it comes with the first one's key.
+    if (repeat.earlier.request === entry.request) entry.key = repeat.earlier.key ?? repeat.earlier.id;
+    if (!(await caller.allowed(repeat))) return { ok: false, text: messages.toolHadArrived };
+  }
+  const { result, doubt } = await steps.runTool({ name, input, key: entry.key ?? entry.id, safeToRepeat: false });
+  journal.end([{ id: entry.id, status: null, outcome: doubt ? "in_doubt" : "answered", why: doubt }]);
+  return result;
+}
+
+function writeOf(name: string, id: string, { endpoint, subject }: Required<ToolTicket>["write"], step: number): Write {
+  const cause = { action: id, control: `the tool ${name}`, subject };
+  // A tool belongs to no browser, so a new browser changes nothing about it.
+  return { id, epoch: 0, step, method: TOOL_CALL, url: name, endpoint, request: subject, cause };
+}

@@ -1,0 +1,86 @@
+import { randomUUID } from "node:crypto";
+import type { ToolAction } from "../loop/actions.js";
+import { messageOf } from "../loop/errors.js";
+import type { ToolInput, ToolOutcome, ToolTicket } from "../loop/steps.js";
+import { clip } from "../loop/text.js";
+import { TOOL_CALL } from "../loop/writes.js";
+import type { Artifacts } from "../store/store.js";
+import { ToolError, type CallerTool, type ToolRun } from "../tools/caller-tools.js";
+import type { Catalog } from "../tools/catalog.js";
+import { stow } from "./stowing.js";
+
+const MAX_RESULT = 50_000;
+
+export interface ToolSettings {
+  catalog: Catalog;
+  toolContext?: unknown;
+}
+
+export async function ticketFor(
+  { name, input }: ToolAction,
+  catalog: Catalog,
+  artifacts: Artifacts,
+): Promise<ToolTicket> {
+  const id = randomUUID();
+  if (catalog.callerTool(name)?.safeToRepeat) return { id };
+  // The order of the arguments is the model's whim, and must not make a second call look like another.
+  const subject = await artifacts.put(Buffer.from(JSON.stringify(input, sortKeys)));
+  return { id, write: { endpoint: artifacts.digest(`${TOOL_CALL} ${name}`), subject } };
+}
+
+/** Runs one of the user's tools. Whatever that does or throws comes back as an outcome. */
+export async function runTool(
+  { name, input, key }: ToolInput,
+  { catalog, toolContext: given }: ToolSettings,
+  task: { id: string; artifacts: Artifacts },
+): Promise<ToolOutcome> {
+  const say = (ok: boolean, text: string) => stow({ ok, text: clip(text, MAX_RESULT) }, task.artifacts);
+  let value: unknown;
+  try {
+    const tool = catalog.callerTool(name);
+    if (!tool) throw new ToolError("This worker does not have that tool.");
+    value = await inTime(tool, input, { idempotencyKey: key, taskId: task.id, toolContext: await contextOf(given) });
+  } catch (error) {
+    const result = await say(false, `${name} failed: ${messageOf(error)}`);
+    return error instanceof ToolError ? { result } : { result, doubt: `it failed: ${clip(messageOf(error), 200)}` };
+  }
+  return { result: await say(true, textOf(value)) };
+}
+
+async function contextOf(given: unknown): Promise<unknown> {
+  try {
+    return typeof given === "function" ? await (given as () => unknown)() : given;
+  } catch (error) {
+    throw new ToolError(`Its context could not be made: ${messageOf(error)}`);
+  }
+}
+
+async function inTime(tool: CallerTool, input: unknown, run: Omit<ToolRun, "signal">): Promise<unknown> {
+  const controller = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise((_, reject) => {
+    timer = setTimeout(() => {
+      reject(new Error(`It was not done after ${tool.timeoutMs} ms.`));
+      controller.abort();
+    }, tool.timeoutMs);
+  });
+  try {
+    return await Promise.race([tool.run(input, { ...run, signal: controller.signal }), late]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function textOf(value: unknown): string {
+  if (value === undefined || typeof value === "string") return value || "Done.";
+  try {
+    return JSON.stringify(value, (_, each: unknown) => (typeof each === "bigint" ? String(each) : each)) ?? "Done.";
+  } catch (error) {
+    return `Done. Its result is not JSON: ${messageOf(error)}`;
+  }
+}
+
+function sortKeys(_: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}

@@ -1,0 +1,152 @@
+// Tools for a model that works from the screenshot alone. They lower to the same actions as the browser's.
+import { z } from "zod";
+import { PageError } from "../browser/errors.js";
+import { modifiersNamed } from "../browser/keys.js";
+import { NOTCH_PIXELS } from "../browser/mouse.js";
+import type { BrowserAction, Direction, Point } from "../loop/actions.js";
+import { keysIn, textArgument, TYPING } from "./keyboard.js";
+import { buttonArgument as button, clicksArgument } from "./mouse.js";
+import { tool, type Effect, type ToolFactory } from "./tool.js";
+import { waitArgument } from "./waiting.js";
+
+const holdKeys = z.array(z.string()).max(4).optional().describe("Of Alt, Control, Meta and Shift.");
+const held = (keys: string[] | undefined) => keys && modifiersNamed(keys);
+
+function plain(name: string, description: string, effect: Effect, action: BrowserAction): ToolFactory {
+  return tool({
+    name: `computer_${name}`,
+    description,
+    effect,
+    schema: () => z.strictObject({}),
+    toAction: () => action,
+  });
+}
+
+function half(name: string, description: string, type: "mouseDown" | "mouseUp"): ToolFactory {
+  return tool({
+    name: `computer_${name}`,
+    description: `${description}, at a point or where the pointer is.`,
+    effect: "input",
+    schema: ({ x, y }) => z.strictObject({ x: x.optional(), y: y.optional(), button, hold_keys: holdKeys }),
+    toAction: ({ hold_keys: keys, ...rest }) => ({ type, ...rest, modifiers: held(keys) }),
+  });
+}
+
+export const computerTools = {
+  click: tool({
+    name: "computer_click",
+    description: "Click a point of the screenshot.",
+    effect: "input",
+    schema: ({ x, y }) => z.strictObject({ x, y, button, num_clicks: clicksArgument, hold_keys: holdKeys }),
+    toAction: ({ num_clicks: clicks, hold_keys: keys, ...rest }) => ({
+      type: "click",
+      ...rest,
+      clicks,
+      modifiers: held(keys),
+    }),
+  }),
+  double_click: tool({
+    name: "computer_double_click",
+    description: "Double-click a point of the screenshot.",
+    effect: "input",
+    schema: ({ x, y }) => z.strictObject({ x, y, hold_keys: holdKeys }),
+    toAction: ({ x, y, hold_keys: keys }) => ({ type: "doubleClick", x, y, modifiers: held(keys) }),
+  }),
+  mouse_down: half("mouse_down", "Press a mouse button and hold it", "mouseDown"),
+  mouse_up: half("mouse_up", "Let a mouse button go", "mouseUp"),
+  move: tool({
+    name: "computer_move",
+    description: "Move the pointer to a point.",
+    effect: "input",
+    schema: ({ point }) => point,
+    toAction: ({ x, y }) => ({ type: "hover", x, y }),
+  }),
+  drag: tool({
+    name: "computer_drag",
+    description: "Drag along a path of points.",
+    effect: "input",
+    schema: ({ point }) => z.strictObject({ path: z.array(point).min(2).max(100), button, hold_keys: holdKeys }),
+    toAction: ({ path, button, hold_keys: keys }) => {
+      const [{ x: startX, y: startY }, { x: endX, y: endY }] = [path[0], path.at(-1)] as [Point, Point];
+      return { type: "drag", startX, startY, endX, endY, via: path.slice(1, -1), button, modifiers: held(keys) };
+    },
+  }),
+  scroll: tool({
+    name: "computer_scroll",
+    description:
+      "Turn the wheel over a point, by default the middle. Distances are in pixels, positive to the right and down.",
+    effect: "input",
+    schema: ({ x, y }) => {
+      const distance = z.number().min(-600_000).max(600_000).optional();
+      return z.strictObject({
+        x: x.optional(),
+        y: y.optional(),
+        scroll_x: distance,
+        scroll_y: distance,
+        hold_keys: holdKeys,
+      });
+    },
+    toAction: ({ x, y, scroll_x: across = 0, scroll_y: down = 0, hold_keys: keys }) => {
+      const turn = (pixels: number, direction: Direction): BrowserAction[] => {
+        const amount = Math.abs(pixels) / NOTCH_PIXELS;
+        return amount > 0 ? [{ type: "scroll", x, y, direction, amount, modifiers: held(keys) }] : [];
+      };
+      const [first, second] = [...turn(across, across < 0 ? "left" : "right"), ...turn(down, down < 0 ? "up" : "down")];
+      if (!first) throw new PageError("Give scroll_x or scroll_y, in pixels.");
+      return second ? { type: "batch", actions: [first, second] } : first;
+    },
+  }),
+  type: tool({
+    name: "computer_type",
+    description: TYPING,
+    effect: "input",
+    schema: () => z.strictObject({ text: textArgument }),
+    toAction: ({ text }) => ({ type: "type", text }),
+  }),
+  keypress: tool({
+    name: "computer_keypress",
+    description: 'Press keys together, such as ["Enter"] or ["Control", "a"].',
+    effect: "input",
+    schema: () =>
+      z.strictObject({
+        keys: z.array(z.string().min(1).max(60)).min(1).max(6),
+        duration: waitArgument.describe("How long to hold them, in milliseconds."),
+      }),
+    toAction: ({ keys, duration }) => ({ type: "keyPress", keys: keys.flatMap(keysIn), holdMs: duration }),
+  }),
+  wait: tool({
+    name: "computer_wait",
+    description: "Wait, by default for a second.",
+    effect: "read",
+    schema: () => z.strictObject({ ms: waitArgument }),
+    toAction: ({ ms = 1000 }) => ({ type: "wait", ms }),
+  }),
+  goto: tool({
+    name: "computer_goto",
+    description: "Open an http or https URL.",
+    effect: "input",
+    schema: () => z.strictObject({ url: z.string().min(1).max(8000) }),
+    toAction: ({ url }) => ({ type: "goto", url }),
+  }),
+  screenshot: plain("screenshot", "Take a screenshot now. One is shown after every reply anyway.", "read", {
+    type: "screenshot",
+  }),
+  back: plain("back", "Go back a page.", "input", { type: "goto", url: "back" }),
+  forward: plain("forward", "Go forward a page.", "input", { type: "goto", url: "forward" }),
+  url: plain("url", "Give the page's address.", "read", { type: "url" }),
+  cursor_position: tool({
+    name: "computer_cursor_position",
+    description: "Say where the pointer is.",
+    effect: "read",
+    schema: () => z.strictObject({}),
+    toAction: (_, { range }) => ({ type: "cursorPosition", range }),
+  }),
+};
+
+export const computerZoom = tool({
+  name: "computer_zoom",
+  description: "See a region of the screenshot enlarged.",
+  effect: "read",
+  schema: ({ region }) => z.strictObject({ region }),
+  toAction: ({ region }) => ({ type: "screenshot", region }),
+});

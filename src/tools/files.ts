@@ -1,0 +1,104 @@
+import { z } from "zod";
+import { PageError, unlessChanged } from "../browser/errors.js";
+import type { Frame } from "../browser/frame.js";
+import type { StoredFile } from "../loop/task.js";
+import { clip } from "../loop/text.js";
+import type { TaskFiles } from "../store/task-files.js";
+import { textOfFile } from "./file-text.js";
+import type { ActionContext, Handler } from "./handler.js";
+import { clickOn } from "./mouse.js";
+import { offsetArgument, pageOf, TEXT_PAGE } from "./page-content.js";
+import { refArgument, tabArgument, tool } from "./tool.js";
+
+const CHUNK_BYTES = 3 * 2 ** 20;
+const CHOOSER_WAIT_MS = 500;
+
+const fileName = z.string().min(1).max(1000);
+
+export const browserUpload = tool({
+  name: "browser_upload",
+  description:
+    "Attach one of the task's files, by its name. The ref is a file input, the button that opens a file chooser, " +
+    "or a place to drop files. Leave it out if a chooser is open.",
+  effect: "input",
+  schema: () =>
+    z.strictObject({
+      ref: refArgument.optional(),
+      file: z.union([fileName, z.array(fileName).min(1).max(20)]),
+      ...tabArgument,
+    }),
+  toAction: ({ ref, file, tab_id: tabId }) => ({ type: "upload", ref, files: [file].flat(), tabId }),
+});
+
+export const upload: Handler<"upload"> = async ({ ref, files: names }, context) => {
+  const { tab, perform } = context;
+  const { default: mime } = await import("mime");
+  const files = names
+    .map((name) => fileNamed(name, context.files))
+    .map((file) => ({ ...file, type: mime.getType(file.name) ?? "" }));
+  const listed = files.map(({ name }) => name).join(", ");
+  const frame = await chosenInput(ref, context);
+  if (frame) {
+    const subject = await frame.call("aimFiles", files);
+    await stage(files, frame, context);
+    await perform(subject, () => frame.call("attachStaged"));
+  } else if (!ref) {
+    throw new PageError("No file chooser is open. Give the ref of the file input, or of the button that opens one.");
+  } else {
+    const place = tab.frames.of(ref);
+    let taken = false;
+    await stage(files, place, context);
+    await perform(undefined, async () => (taken = await place.call("dropStaged", ref)));
+    if (!taken) throw new PageError(`${ref} was clicked, but it opens no file chooser and takes no dropped file.`);
+  }
+  tab.attached.push(...files.map(({ name }) => name));
+  return `Attached ${listed}.`;
+};
+
+/** The frame in which a file input has been chosen, if `ref` is one or leads to one. */
+async function chosenInput(ref: string | undefined, context: ActionContext): Promise<Frame | undefined> {
+  const { tab, tabs } = context;
+  if (ref) {
+    if (await tab.frames.of(ref).call("chooseInputOf", ref)) return tab.frames.of(ref);
+    await clickOn({ ref }, context);
+    await tabs.changes.until(() => tab.chooser !== undefined, CHOOSER_WAIT_MS);
+  }
+  if (!tab.chooser) return undefined;
+  const { session, frameId, backendNodeId } = tab.chooser;
+  if (!backendNodeId)
+    throw new PageError("This page asks for a file on disk, not for its content, so none can be given.");
+  const frame = tab.frames.visit(session, frameId);
+  return unlessChanged(frame.hand("chooseInput", backendNodeId).then(() => frame));
+}
+
+async function stage(files: (StoredFile & { type: string })[], frame: Frame, context: ActionContext): Promise<void> {
+  for (const file of files) {
+    const content = await context.files.content(file);
+    for (let start = 0; start < content.length; start += CHUNK_BYTES) {
+      await frame.call("stageBytes", content.toString("base64", start, start + CHUNK_BYTES));
+    }
+    await frame.call("stageFile", file.name, file.type);
+  }
+}
+
+export const browserReadFile = tool({
+  name: "browser_read_file",
+  description: `Read a PDF, CSV or text file that the task was given or has downloaded, ${TEXT_PAGE} characters at a time.`,
+  effect: "read",
+  schema: () => z.strictObject({ file: fileName, offset: offsetArgument }),
+  toAction: (input) => ({ type: "readFile", ...input }),
+});
+
+export const readFile: Handler<"readFile"> = async ({ file: name, offset }, { files }) => {
+  const file = fileNamed(name, files);
+  return pageOf(await textOfFile(file, () => files.content(file)), offset);
+};
+
+function fileNamed(name: string, files: TaskFiles): StoredFile {
+  const file = files.find(name);
+  if (file) return file;
+  const names = files.all.map((each) => JSON.stringify(each.name)).join(", ");
+  throw new PageError(
+    `The task has no file ${JSON.stringify(clip(name, 200))}. It has ${clip(names, 2000) || "none"}.`,
+  );
+}

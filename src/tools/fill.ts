@@ -1,0 +1,109 @@
+import { z } from "zod";
+import { aim } from "../browser/aiming.js";
+import { PageError, StaleRefError, unlessChanged } from "../browser/errors.js";
+import { clip } from "../loop/text.js";
+import type { ActionContext } from "./handler.js";
+import { clickOn } from "./mouse.js";
+import { refArgument, tabArgument, tool } from "./tool.js";
+
+export const MAX_TEXT = 50_000;
+/** A longer value is pasted: no field reacts key by key to that much, and keys are slow. */
+const MAX_KEYED_FILL = 200;
+const MAX_LIST_PAGES = 200;
+
+export const valueArgument = z.union([z.string().max(MAX_TEXT), z.number(), z.boolean()]);
+
+export const browserFill = tool({
+  name: "browser_fill",
+  description:
+    "Replace the value of a control: text for a field, an option's label for a select, combobox or listbox, " +
+    "true or false for a checkbox or radio button, YYYY-MM-DD for a date. It does not submit the form.",
+  effect: "input",
+  schema: () => z.strictObject({ ref: refArgument, value: valueArgument, ...tabArgument }),
+  toAction: ({ ref, value, tab_id: tabId }) => ({ type: "type", ref, text: String(value), tabId }),
+});
+
+export async function fill(ref: string, value: string, context: ActionContext): Promise<string> {
+  const { tab, perform } = context;
+  const aimed = await aim(tab.frames, { ref }, "fill");
+  const { control } = aimed;
+  const frame = tab.frames.of(ref);
+  const plan = await frame.call("planFill", ref, value);
+  const readBack = () => unlessChanged(frame.call("readBack", ref));
+  if (plan === "done") return `${control} was already so.`;
+  if (plan === "open" || plan === "pick") {
+    if (plan === "open") await clickOn({ ref }, context);
+    return `Chose ${await clickOn({ ref: await seekOption(ref, value, control, context) }, context)} in ${control}.`;
+  }
+  if (plan === "click") {
+    const before = await readBack();
+    await clickOn({ ref }, context);
+    const after = await readBack();
+    if (after && after.checked === before?.checked) throw new PageError(`${control} was clicked, and did not change.`);
+    return `Filled ${control}.`;
+  }
+  const enter = async () => {
+    await frame.call("beginFill", ref, value);
+    if (plan === "choose" || plan === "set") return;
+    if (value === "") await tab.keyPress(["Delete"]);
+    else if (value.length > MAX_KEYED_FILL) await tab.send("Input.insertText", { text: value });
+    else await tab.keyboard.type(value, { literal: true });
+  };
+  await perform(aimed, enter, { typing: plan === "type" || plan === "suggest" });
+  if (plan === "choose") {
+    if ((await unlessChanged(frame.call("holdsOption", ref, value))) !== false) return `Filled ${control}.`;
+    throw new PageError(`${control} was set, and the page then changed it again.`);
+  }
+  const offer =
+    plan === "suggest" && value && (await readBack()) ? await takeSuggestion(ref, value, context) : undefined;
+  if (offer?.chosen) return `Chose ${offer.chosen} in ${control}.`;
+  const held = await readBack();
+  if (!held || held.value === value.replace(/\r\n?/g, "\n")) return `Filled ${control}.${offer?.hint ?? ""}`;
+  const shown = held.secret ? "something else" : JSON.stringify(clip(held.value, 200));
+  // A mask may add separators and pad decimals. A change in the value itself must not go unnoticed.
+  if (essence(held.value) === essence(value)) return `Filled ${control}. The page formatted it as ${shown}.`;
+  throw new PageError(`${control} did not take the value as given, and now holds ${shown}.`);
+}
+
+/** Only a suggestion that is just what was typed is taken. Choosing among others is the model's business. */
+async function takeSuggestion(
+  ref: string,
+  value: string,
+  context: ActionContext,
+): Promise<{ chosen?: string; hint?: string }> {
+  const { matches = [], names = [] } =
+    (await unlessChanged(context.tab.frames.of(ref).call("findOption", ref, value))) ?? {};
+  if (matches.length === 1 && matches[0]) return { chosen: await clickOn({ ref: matches[0] }, context) };
+  return names.length > 0 ? { hint: " Its list is open, and no option is chosen yet." } : {};
+}
+
+/** Pages through a list that the page draws, and returns the ref of the option. */
+async function seekOption(ref: string, wanted: string, control: string, context: ActionContext): Promise<string> {
+  const frame = context.tab.frames.of(ref);
+  const met = new Set<string>();
+  try {
+    for (let page = 0; page <= MAX_LIST_PAGES; page++) {
+      const { matches, names } = await frame.call("findOption", ref, wanted);
+      if (matches.length > 1) throw new PageError(`${control} has several options of that name. Click the right one.`);
+      if (matches[0]) return matches[0];
+      for (const name of names) met.add(name);
+      const since = performance.now();
+      const moved = await frame.call("scrollOptions", ref, page === 0 ? "start" : "next");
+      if (moved) await context.settle(since);
+      else if (page > 0) break;
+    }
+  } catch (error) {
+    // The page replaced the control as it opened.
+    if (!(error instanceof StaleRefError)) throw error;
+  }
+  if (met.size === 0) throw new PageError(`No options of ${control} could be found. Look at the page, and click one.`);
+  const near = [...met].filter((name) => name.toLowerCase().includes(wanted.toLowerCase()));
+  const labels = (near.length > 0 ? near : [...met]).map((name) => JSON.stringify(name)).join(", ");
+  throw new PageError(`${control} has no option ${JSON.stringify(wanted)}. It has ${clip(labels, 1500)}.`);
+}
+
+/** An amount's number, or else the letters and digits of the text. */
+function essence(text: string): string {
+  const amount = /^\p{Sc}?\s?(-?(?:\d{1,3}(?:,\d{3})+|\d+)\.\d+|-?\d{1,3}(?:,\d{3})+)$/u.exec(text.trim())?.[1];
+  return amount ? String(Number(amount.replaceAll(",", ""))) : text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
+}

@@ -1,0 +1,37 @@
+import { clip } from "../loop/text.js";
+
+const MAX_ENTRIES = 200;
+const MAX_CHARACTERS = 20_000;
+
+export interface OutlineDiff {
+  added: number;
+  removed: number;
+  /** Each is a line after `+` or `-`. There may be fewer than the counts say. */
+  entries: string[];
+}
+
+/** The lines that came and went, whatever their refs, order and depth. A line that came keeps its ref. */
+export function diffOutlines(before: string, after: string): OutlineDiff {
+  const [added, removed] = [surplus(after, before), surplus(before, after).map(essence)];
+  const entries: string[] = [];
+  let room = MAX_CHARACTERS;
+  for (const entry of [...added.map((line) => `+ ${line}`), ...removed.map((line) => `- ${line}`)]) {
+    const shown = clip(entry, 500);
+    if (entries.length === MAX_ENTRIES || (room -= shown.length + 1) < 0) break;
+    entries.push(shown);
+  }
+  return { added: added.length, removed: removed.length, entries };
+}
+
+function surplus(outline: string, other: string): string[] {
+  const spare = new Map<string, number>();
+  for (const line of linesOf(other).map(essence)) spare.set(line, (spare.get(line) ?? 0) + 1);
+  return linesOf(outline).filter((line) => {
+    const left = spare.get(essence(line)) ?? 0;
+    spare.set(essence(line), left - 1);
+    return left <= 0;
+  });
+}
+
+const linesOf = (outline: string) => (outline ? outline.split("\n") : []).map((line) => line.replace(/^\s*- /, ""));
+const essence = (line: string) => line.replace(/ \[(ref=e\d+|active)\]/g, "").replace(/:$/, "");

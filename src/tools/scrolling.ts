@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { aim } from "../browser/aiming.js";
+import { VIEWPORT } from "../browser/cdp-tab.js";
+import { unlessChanged } from "../browser/errors.js";
+import { NOTCH_PIXELS } from "../browser/mouse.js";
+import type { Handler } from "./handler.js";
+import { refArgument, tabArgument, tool } from "./tool.js";
+
+export const browserScroll = tool({
+  name: "browser_scroll",
+  description: "Turn the mouse wheel over a pane's ref or over a point, by default the middle of the view.",
+  effect: "input",
+  schema: ({ x, y }) =>
+    z.strictObject({
+      direction: z.enum(["up", "down", "left", "right"]),
+      amount: z.number().positive().max(5000).optional().describe("Notches of 120 pixels. Default 3; a screen is 6."),
+      ref: refArgument.optional(),
+      x: x.optional(),
+      y: y.optional(),
+      ...tabArgument,
+    }),
+  toAction: ({ amount = 3, tab_id: tabId, ...rest }) => ({ type: "scroll", ...rest, amount, tabId }),
+});
+
+export const scroll: Handler<"scroll"> = async (action, { tab, perform }) => {
+  const { ref, direction, amount, modifiers } = action;
+  const { x = VIEWPORT.width / 2, y = VIEWPORT.height / 2 } = ref ? await aim(tab.frames, { ref }, "point") : action;
+  const frame = tab.frames.main;
+  const before = await frame.call("watchScrolling", { x, y });
+  await perform(undefined, () => tab.mouse.wheel({ x, y }, direction, amount, modifiers));
+  const after = before && (await unlessChanged(frame.call("scrolledSoFar")));
+  const moved = before && after ? Math.round(Math.abs(after.x - before.x) + Math.abs(after.y - before.y)) : undefined;
+  if (moved) return `Scrolled ${direction} by ${moved} pixels.`;
+  const turned = `Turned the wheel ${direction} by ${Math.round(amount * NOTCH_PIXELS)} pixels`;
+  return moved === 0 ? `${turned}, but no pane scrolled: this one may be at its end.` : `${turned}.`;
+};
+
+export const browserScrollTo = tool({
+  name: "browser_scroll_to",
+  description: "Bring an element to the middle of the view.",
+  effect: "input",
+  schema: () => z.strictObject({ ref: refArgument, ...tabArgument }),
+  toAction: ({ ref, tab_id: tabId }) => ({ type: "scrollTo", ref, tabId }),
+});
+
+export const scrollTo: Handler<"scrollTo"> = async ({ ref }, { tab, perform }) => {
+  let control = "";
+  await perform(undefined, async () => (control = await tab.frames.of(ref).call("scrollTo", ref)));
+  return `${control} is in view.`;
+};

@@ -1,0 +1,98 @@
+import { z } from "zod";
+import { batchOf } from "./batch.js";
+import { checked } from "./checked.js";
+import { computerTools, computerZoom } from "./computer.js";
+import type { Coordinates } from "./coordinates.js";
+import { browserReadFile, browserUpload } from "./files.js";
+import { browserFill } from "./fill.js";
+import { browserKey, browserType } from "./keyboard.js";
+import { browserClick, browserDrag, browserHover } from "./mouse.js";
+import { browserNavigate } from "./navigation.js";
+import { browserAct } from "./plan.js";
+import { browserFind, browserScreenshot, browserSnapshot, browserText } from "./reading.js";
+import { browserEvaluate, playwrightTool } from "./scripts.js";
+import { browserScroll, browserScrollTo } from "./scrolling.js";
+import { toolOptionsShape, type Tool, type ToolFactory } from "./tool.js";
+import { browserWaitFor } from "./waiting.js";
+import { browserCloseTab, browserDialog, browserListTabs, browserNewTab, browserSwitchTab } from "./windows.js";
+
+const browserTools = {
+  snapshot: browserSnapshot,
+  find: browserFind,
+  click: browserClick,
+  hover: browserHover,
+  drag: browserDrag,
+  fill: browserFill,
+  scroll_to: browserScrollTo,
+  scroll: browserScroll,
+  type: browserType,
+  key: browserKey,
+  navigate: browserNavigate,
+  screenshot: browserScreenshot,
+  evaluate: browserEvaluate,
+  wait_for: browserWaitFor,
+  text: browserText,
+  list_tabs: browserListTabs,
+  new_tab: browserNewTab,
+};
+
+/** Every agent has these, whatever its `tools`: without them a dialog or a new tab would be a dead end. */
+export const standingTools = {
+  upload: browserUpload,
+  read_file: browserReadFile,
+  dialog: browserDialog,
+  switch_tab: browserSwitchTab,
+  close_tab: browserCloseTab,
+};
+
+type CamelCase<Name> = Name extends `${infer Head}_${infer Tail}` ? `${Head}${Capitalize<Tail>}` : Name;
+
+function inCamelCase<Family extends object>(
+  family: Family,
+): { [Name in keyof Family as CamelCase<Name>]: Family[Name] } {
+  const renamed = Object.entries(family).map(([name, factory]: [string, unknown]) => {
+    return [name.replace(/_(.)/, (_, letter: string) => letter.toUpperCase()), factory];
+  });
+  return Object.fromEntries(renamed) as ReturnType<typeof inCamelCase<Family>>;
+}
+
+/** A factory for each single tool. */
+export const tools = {
+  browser: {
+    ...inCamelCase({ ...browserTools, ...standingTools }),
+    act: browserAct,
+    batch: batchOf("browser", { ...browserTools, ...standingTools }),
+  },
+  computer: {
+    ...inCamelCase(computerTools),
+    zoom: computerZoom,
+    batch: batchOf("computer", { ...computerTools, zoom: computerZoom }),
+  },
+  playwright: playwrightTool,
+};
+
+export interface ToolsetOptions {
+  /** Put before each name, as in `erp_browser_click`. @default none */
+  namespace?: string;
+  /** @default coordinates.pixels() */
+  coordinates?: Coordinates;
+}
+
+const optionsSchema = z.strictObject({
+  namespace: z.string().min(1).optional(),
+  coordinates: toolOptionsShape.coordinates,
+});
+
+function toolset(...families: Record<string, ToolFactory>[]): (options?: ToolsetOptions) => Tool[] {
+  return (options = {}) => {
+    const { namespace, coordinates } = checked(optionsSchema, options, "The toolset");
+    const members = families.flatMap((family) => Object.values(family)).map((factory) => factory({ coordinates }));
+    return members.map((tool) => (namespace ? { ...tool, name: `${namespace}_${tool.name}` } : tool));
+  };
+}
+
+export const toolsets = {
+  browser: toolset(browserTools),
+  computer: toolset(computerTools),
+  mixed: toolset(browserTools, computerTools),
+};
