@@ -13,6 +13,7 @@ import {
 } from "../loop/writes.js";
 import { Changes } from "./changes.js";
 import { BrowserError } from "./errors.js";
+import { markSuperseded, type Passage } from "./passage.js";
 import { redactUrl, type WriteIdentity } from "./request-identity.js";
 import type { RequestMatcher } from "./safe-to-repeat.js";
 
@@ -47,34 +48,13 @@ export interface Origin {
   reload: boolean;
 }
 
-/** A write from the moment it is paused until it has ended. */
-export interface Passage {
-  id: string;
-  label: string;
-  since: number;
-  prompted: boolean;
-  /** Method, path and operation. */
-  endpoint: string;
-  /** It began while text was being typed, or after that with no other input between. */
-  typed: boolean;
-  networkId?: string;
-  tab?: object;
-  status: number | null;
-  held?: true;
-  /** A person's answer, if it was held. */
-  allowed?: boolean;
-  /** Set once it has been let go. */
-  stopWatching?: () => void;
-  ending?: WriteEnding;
-}
-
 /** Pauses every write of one browser context, and lets it go only when the journal has recorded it. */
 export class Gate {
   readonly changes = new Changes();
   /** With no keeper, nothing may be written. */
   keeper: GateKeeper | undefined;
-  /** Until when keys that only enter text are reaching the page. Undefined if the last input was of another kind. */
-  typingUntil: number | undefined;
+  /** The last input only entered text. */
+  typing = false;
   private readonly open = new Set<Passage>();
   /** By the id of the request, or of the redirect, that is under way. */
   private readonly requests = new Map<string, Passage>();
@@ -163,12 +143,10 @@ export class Gate {
   requestFailed(networkId: string, reason: string): void {
     for (const passage of this.open) {
       if (passage.networkId !== networkId) continue;
-      const superseded = passage.typed && reason === "net::ERR_ABORTED" && performance.now() < (this.typingUntil ?? 0);
-      const why = superseded
-        ? "the page gave it up as more was typed"
-        : `the request ended without an answer (${reason})`;
-      if (passage.stopWatching) this.end(passage, "in_doubt", why, superseded);
-      else this.end(passage, "blocked", "the page gave it up before it was sent", superseded);
+            if (reason === "net::ERR_ABORTED") passage.abortedAt = performance.now();
+      if (passage.stopWatching) this.end(passage, "in_doubt", `the request ended without an answer (${reason})`);
+      else this.end(passage, "blocked", "the page gave it up before it was sent");
+      markSuperseded([passage], [...this.open, ...this.endedSince(passage.since)]);
     }
   }
 
@@ -218,12 +196,13 @@ export class Gate {
       endpoint,
       since: performance.now(),
       prompted: false,
-      typed: this.typingUntil !== undefined,
+      ...(this.typing && { typedLength: url.href.length + body.length }),
       ...source,
       status: null,
     };
     const { keeper } = this;
     this.open.add(passage);
+    markSuperseded(this.endedSince(0), [passage]);
     try {
       if (!keeper) throw new Error("no task holds this browser");
       const { step, cause: stored } = keeper.situation();
@@ -261,15 +240,13 @@ export class Gate {
     return passage.allowed === true;
   }
 
-  private end(passage: Passage, outcome: WriteEnding["outcome"], why?: string, superseded = false): void {
+  private end(passage: Passage, outcome: WriteEnding["outcome"], why?: string): void {
     if (passage.ending) return;
     passage.ending = {
       id: passage.id,
       outcome,
       status: passage.status,
-      ...(why && { why }),
-      ...(superseded && { superseded }),
-    };
+      ...(why && { why }) };
     passage.stopWatching?.();
     this.open.delete(passage);
     for (const [id, other] of this.requests) if (other === passage) this.requests.delete(id);

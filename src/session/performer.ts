@@ -1,7 +1,7 @@
 import type { BrowserContext } from "../browser/browser-host.js";
 import type { CDPTab } from "../browser/cdp-tab.js";
 import { DialogOpenError, PageError, unlessChanged } from "../browser/errors.js";
-import type { Passage } from "../browser/gate.js";
+import type { Passage } from "../browser/passage.js";
 import type { Subject } from "../browser/in-page/subject.js";
 import type { TabGroup } from "../browser/tab-group.js";
 import type { InputKind } from "../tools/handler.js";
@@ -11,8 +11,6 @@ import type { Causes } from "./causes.js";
 const WRITE_WAIT_MS = 15_000;
 /** Each write that ends and each tab that opens can set off more, and a page could keep that up for ever. */
 const SETTLE_ROUNDS = 5;
-/** Word that the page gave a request up comes a little after the key that made it do so. */
-const TYPING_ECHO_MS = 200;
 
 /** The one way by which input reaches a page: noted as a cause, journaled if need be, and waited out. */
 export class Performer {
@@ -71,8 +69,7 @@ export class Performer {
 
   private async dispatch(tab: CDPTab, input: () => Promise<unknown>, { typing }: InputKind): Promise<void> {
     const since = performance.now();
-    const { gate } = this.tabs;
-    gate.typingUntil = typing ? Infinity : undefined;
+    this.tabs.gate.typing = typing === true;
     tab.chooser = undefined;
     for (const each of this.tabs.list()) each.tab.activity.beginAction();
     try {
@@ -82,7 +79,6 @@ export class Performer {
       const arrived = error instanceof DialogOpenError || (tab.session.closedBy && !this.tabs.fault);
       if (!arrived) throw error;
     } finally {
-      if (typing) gate.typingUntil = performance.now() + TYPING_ECHO_MS;
       if (!this.tabs.fault) await this.settle(since);
     }
   }

@@ -40,7 +40,7 @@ export class ActionRouter {
       return ending.outcome === "in_doubt" ? `${label} is in doubt.` : `${label} was not sent: ${ending.why}.`;
     });
     if (troubles.length === 0 || !outcome.ok) return outcome;
-    return { ...outcome, ok: false, text: `${outcome.text} But ${troubles.join(" ")}` };
+    return { ...outcome, ok: false, text: `${outcome.text} But ${[...new Set(troubles)].join(" ")}` };
   };
 
   private async handle(action: BrowserAction): Promise<Outcome> {

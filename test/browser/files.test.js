@@ -57,7 +57,7 @@ test("what a page makes in memory, a slow link and the answer to a form are save
   let exports = 0;
   const { browser } = await openSite(t, {
     "/": `<button onclick="save(['a,b\\n1,2'], '../../x.csv')">Blob</button><a href="/slow" download>Slow</a>
-      <button onclick="window.open(URL.createObjectURL(new Blob([new Uint8Array([${[...pdf]}])], { type: 'application/pdf' })))">View</button>
+      <button onclick="window.open(window.URL.createObjectURL(new Blob([new Uint8Array([${[...pdf]}])], { type: 'application/pdf' })))">View</button>
       <form method="post" action="/export"><button>Export</button></form><script>
       const save = (parts, download) => Object.assign(document.createElement("a"), { href: URL.createObjectURL(new Blob(parts)), download }).click();</script>`,
     "/slow": (request, response) => void setTimeout(() => attachment("slow", "../.profile")(request, response), 700),

@@ -218,7 +218,7 @@ test("a search box that gives up its POSTs as more is typed asks nobody", async 
       box.oninput = () => ask(box.value);</script>`,
     "POST /search": ({ body }) => (/me$|ex$/.test(body) ? `Found ${body}` : undefined),
   });
-  const slowly = (text) => ["browser_fill", { ref: refIn(browser.page, "Search"), value: text.padStart(120, "x") }];
+  const slowly = (text) => ["browser_fill", { ref: refIn(browser.page, "Search"), value: text.padStart(40, "x") }];
   for (const text of ["Acme", "Globex"]) {
     const result = await browser.call(slowly(text));
     assert.ok(result.ok, result.text);
