@@ -143,7 +143,7 @@ export class Gate {
   requestFailed(networkId: string, reason: string): void {
     for (const passage of this.open) {
       if (passage.networkId !== networkId) continue;
-            if (reason === "net::ERR_ABORTED") passage.abortedAt = performance.now();
+      if (reason === "net::ERR_ABORTED") passage.abortedAt = performance.now();
       if (passage.stopWatching) this.end(passage, "in_doubt", `the request ended without an answer (${reason})`);
       else this.end(passage, "blocked", "the page gave it up before it was sent");
       markSuperseded([passage], [...this.open, ...this.endedSince(passage.since)]);
@@ -246,7 +246,8 @@ export class Gate {
       id: passage.id,
       outcome,
       status: passage.status,
-      ...(why && { why }) };
+      ...(why && { why }),
+    };
     passage.stopWatching?.();
     this.open.delete(passage);
     for (const [id, other] of this.requests) if (other === passage) this.requests.delete(id);

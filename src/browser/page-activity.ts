@@ -6,6 +6,8 @@ import { unlessGone } from "./errors.js";
 const NAVIGATION_TIMEOUT_MS = 30_000;
 /** A request that has been made this many times in a row with no action between is the page polling. */
 const POLLING_STREAK = 3;
+/** One that then stays away this long was only a burst. */
+const POLLING_GAP_MS = 3000;
 const STREAMS = new Set(["EventSource", "WebSocket", "Media", "Ping", "Prefetch", "CSPViolationReport"]);
 
 export interface ActivityHost {
@@ -27,7 +29,8 @@ export class PageActivity {
   /** The requests in flight that began since the last action. */
   private readonly requests = new Map<string, { key: string; frameId?: string; loaderId: string }>();
   private readonly streaks = new Map<string, number>();
-  private readonly polled = new Set<string>();
+  /** When each request that is taken for polling was last made. */
+  private readonly polled = new Map<string, number>();
   private readonly sockets = new Map<string, CdpSession>();
 
   constructor(private readonly host: ActivityHost) {}
@@ -96,12 +99,16 @@ export class PageActivity {
     // A worker's script is requested by the page and finished by the worker.
     if (type === "Other" || (type === "Script" && !loaderId)) return;
     const [path, query = ""] = request.url.split("?");
-    const key = `${request.method} ${path}?${query.replace(/[\d.]{5,}/g, "")}`;
+    // An application that reads by POST asks one address for everything, so the body counts, without its clock and serial.
+    const asked = `${query} ${request.postData?.slice(0, 500) ?? ""}`.replace(/[\d.]{5,}|"id":\s*\d+/g, "");
+    const key = `${request.method} ${path}?${asked}`;
     const overlaps = [...this.requests.values()].some((other) => other.key === key);
     const streak = (this.streaks.get(key) ?? 0) + (overlaps ? 0 : 1);
     this.streaks.set(key, streak);
-    if (streak >= POLLING_STREAK && type !== "Document") this.polled.add(key);
-    if (this.polled.has(key)) return;
+    const now = performance.now();
+    const stillPolled = now - (this.polled.get(key) ?? -Infinity) < POLLING_GAP_MS;
+    if (stillPolled || (streak >= POLLING_STREAK && type !== "Document")) return void this.polled.set(key, now);
+    this.polled.delete(key);
     this.requests.set(requestId, { key, frameId, loaderId });
     this.started++;
   }

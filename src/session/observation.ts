@@ -45,11 +45,13 @@ export async function look(tabs: TabGroup, checkpointer: Checkpointer, files: Ta
     if (tab.dialog) {
       const { type, message, suggestion } = tab.dialog;
       const offered = suggestion ? ` It suggests ${JSON.stringify(clip(suggestion, 200))}.` : "";
-      return describe(`A ${type} dialog is open: ${JSON.stringify(message)}.${offered} Answer it with browser_dialog.`);
+      const question =
+        type === "beforeunload" ? "accept it to leave the page and lose what is unsaved" : JSON.stringify(message);
+      return describe(`A ${type} dialog is open: ${question}.${offered} Answer it with browser_dialog.`);
     }
     try {
       const [outline, hidden, checkpoint, { data }] = await Promise.all([
-        snapshotOf(tab.frames, { inView: true, interactive: false, depth: 15, limit: VIEW_LIMIT }),
+        snapshotOf(tab.frames, { inView: true, interactive: false, depth: 40, limit: VIEW_LIMIT }),
         tab.frames.main.call("outOfView"),
         checkpointer.capture(tab),
         tab.screenshot(),

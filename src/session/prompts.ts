@@ -35,7 +35,9 @@ Call finish with success only when the page has shown that the whole task is don
 export function systemPrompt(catalog: Catalog, extra: string | undefined): string {
   const readers = ["browser_find", "browser_text", "browser_snapshot"].filter((name) => catalog.has(name));
   const reading =
-    readers.length > 0 ? ` For what is out of view, use ${readers.join(" or ")} instead of scrolling.` : "";
+    readers.length > 0
+      ? ` For what is out of view, use ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(readers)} instead of scrolling.`
+      : "";
   const byPoints = catalog.has("computer_click") && !catalog.has("browser_click");
   return paragraphs(
     catalog.speak(standing((byPoints ? BY_POINTS : BY_REFS) + reading)),

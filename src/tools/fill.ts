@@ -33,7 +33,9 @@ export async function fill(ref: string, value: string, context: ActionContext): 
   if (plan === "done") return `${control} was already so.`;
   if (plan === "open" || plan === "pick") {
     if (plan === "open") await clickOn({ ref }, context);
-    return `Chose ${await clickOn({ ref: await seekOption(ref, value, control, context) }, context)} in ${control}.`;
+    const chosen = await clickOn({ ref: await seekOption(ref, value, control, context) }, context);
+    const open = plan === "open" && (await unlessChanged(frame.call("isListOpen", ref)));
+    return `Chose ${chosen} in ${control}.${open ? " Its list is still open: click outside it when you have chosen all." : ""}`;
   }
   if (plan === "click") {
     const before = await readBack();

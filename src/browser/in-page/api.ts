@@ -5,7 +5,7 @@ import { foreignFrames, hasElement, readText, stateOf, title } from "./facts.js"
 import { beginFill, holdsOption, planFill, readBack } from "./fill.js";
 import { find } from "./find.js";
 import { adoptRoot, takeSuspects } from "./hosts.js";
-import { findOption, scrollOptions } from "./options.js";
+import { findOption, isListOpen, scrollOptions } from "./options.js";
 import { outOfView, scrolledSoFar, watchScrolling } from "./out-of-view.js";
 import { captureState, restoreFields, restoreScroll, restoreStorage } from "./page-state.js";
 import { elementOf } from "./refs.js";
@@ -18,7 +18,7 @@ import { takeRefusedFields } from "./validation.js";
 export const api = {
   snapshot, find, readText, foreignFrames, hasElement, stateOf, title, outOfView,
   aim, aimKeys, aimThrough, takeMiss, scrollTo, watchScrolling, scrolledSoFar,
-  planFill, beginFill, readBack, holdsOption, findOption, scrollOptions, takeRefusedFields,
+  planFill, beginFill, readBack, holdsOption, findOption, isListOpen, scrollOptions, takeRefusedFields,
   chooseInputOf, aimFiles, stageBytes, stageFile, attachStaged, dropStaged,
   captureState, restoreFields, restoreScroll, restoreStorage,
 };

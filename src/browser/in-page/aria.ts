@@ -1,6 +1,6 @@
 import { computeAccessibleName, getRole } from "dom-accessibility-api";
 import { clip, oneLine } from "../../loop/text.js";
-import { focused, isDisabled, isEditableRoot, isField, isFrame, isPassword, isTag, isToggle } from "./dom.js";
+import { focused, isDisabled, isEditableRoot, isField, isFrame, isPassword, isTag, isToggle, textOf } from "./dom.js";
 
 const CONTROL_ROLES = new Set(
   `button link textbox searchbox combobox listbox option checkbox radio switch slider spinbutton tab menuitem
@@ -33,6 +33,7 @@ export function nameOf(element: Element): string {
     }
     const role = roleOf(element);
     const byContent = role === "generic" || role === "button" || role === "link";
+    if (role === "combobox") return faceText(element);
     return byContent ? ((element as HTMLElement).innerText ?? "") : "";
   };
   return clip(oneLine(name || fallback()), 150);
@@ -61,10 +62,17 @@ export function valueOf(element: Element): string {
   return isEditableRoot(element) ? element.innerText.replace(/\n$/, "") : "";
 }
 
+/** What a combobox that is no field shows, without the list that may be open inside it. */
+function faceText(combobox: Element): string {
+  const list = combobox.querySelector("[role=listbox]");
+  return oneLine(textOf(combobox).replace(list?.checkVisibility() ? textOf(list) : "", ""));
+}
+
 /** A control's line in a snapshot, without the dash. */
 export function controlLine(element: Element, label: string, ref: string): string {
   const states = statesOf(element).map((state) => ` [${state}]`);
-  const value = isToggle(element) ? "" : clip(valueOf(element), 500);
+  const own = isToggle(element) ? "" : clip(valueOf(element), 500);
+  const value = !isField(element) && label.endsWith(` ${JSON.stringify(own)}`) ? "" : own;
   const shown = /^\s|\s$|[\n\r"]/.test(value) ? JSON.stringify(value) : value;
   return `${label}${states.join("")} [ref=${ref}]${shown && `: ${shown}`}`;
 }

@@ -1,6 +1,7 @@
 import { clip, oneLine } from "../../loop/text.js";
 import { describe, roleOf } from "./aria.js";
 import { announceChange, focused, isEditableRoot, isField, isPassword, isTag, isToggle, Refusal } from "./dom.js";
+import { isListOpen } from "./options.js";
 import { elementOf } from "./refs.js";
 
 /**
@@ -28,7 +29,7 @@ export function planFill(ref: string, value: string): FillPlan {
   const hasList = role === "combobox" ? !element.hasAttribute("list") : element.ariaHasPopup === "listbox";
   const takesText = !readOnly && (isField(element) || isEditableRoot(element));
   if (role === "listbox") return "pick";
-  if (hasList && !takesText) return element.ariaExpanded === "true" ? "pick" : "open";
+  if (hasList && !takesText) return element.ariaExpanded === "true" && isListOpen(ref) ? "pick" : "open";
   if (readOnly) {
     throw new Refusal(`${describe(element)} is read-only, so it was not filled. Click it: that may open a picker.`);
   }

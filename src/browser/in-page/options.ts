@@ -1,6 +1,6 @@
 import { oneLine } from "../../loop/text.js";
 import { nameOf } from "./aria.js";
-import { closest, descendants, isDisabled, isShown, parentOf } from "./dom.js";
+import { closest, descendants, isDisabled, isShown, parentOf, StaleRef } from "./dom.js";
 import { elementOf, refOf } from "./refs.js";
 
 export interface OptionSearch {
@@ -14,12 +14,20 @@ function optionsOf(control: Element): Element[] {
   const root = control.getRootNode() as Document | ShadowRoot;
   const ids = `${control.getAttribute("aria-controls")} ${control.getAttribute("aria-owns")}`.split(/\s+/);
   const named = ids.flatMap((id) => root.getElementById(id) ?? control.ownerDocument.getElementById(id) ?? []);
-  const within = (list: Element) => [...descendants(list)].filter((each) => each.role === "option" && isShown(each));
-  if (control.role === "listbox") return within(control);
-  if (named.length > 0) return named.flatMap(within);
+  if (control.role === "listbox") return itemsOf(control);
+  if (named.length > 0) return named.flatMap(itemsOf);
   // It does not say which list is its own. That can be known only if there is just one.
-  const all = within(control.ownerDocument.documentElement);
-  return new Set(all.map((option) => closest(option, (each) => each.role === "listbox"))).size === 1 ? all : [];
+  const lists = [...descendants(control.ownerDocument.documentElement)].filter(
+    (each) => each.role === "listbox" && isShown(each),
+  );
+  return lists.length === 1 ? lists.flatMap(itemsOf) : [];
+}
+
+/** Many widgets mark the list and forget its items, which are then links. */
+function itemsOf(list: Element): Element[] {
+  const shown = (selector: string) => [...descendants(list)].filter((each) => each.matches(selector) && isShown(each));
+  const options = shown("[role=option]");
+  return options.length > 0 ? options : shown("a, [role^=menuitem]");
 }
 
 export function findOption(ref: string, wanted: string): OptionSearch {
@@ -47,4 +55,13 @@ export function scrollOptions(ref: string, to: "start" | "next"): boolean {
   const drawnTo = (last?.getBoundingClientRect().top ?? 0) - pane.getBoundingClientRect().top;
   pane.scrollTo({ top: to === "start" ? 0 : before + Math.max(drawnTo, pane.clientHeight / 2), behavior: "instant" });
   return pane.scrollTop !== before;
+}
+
+export function isListOpen(ref: string): boolean {
+  try {
+    return optionsOf(elementOf(ref)).length > 0;
+  } catch (error) {
+    if (error instanceof StaleRef) return false;
+    throw error;
+  }
 }

@@ -2,6 +2,7 @@ import { clip, oneLine } from "../../loop/text.js";
 import { controlLine, describe, detailLines, isControlRole, nameOf, roleOf } from "./aria.js";
 import { childrenOf, isElement, isField, isForeignFrame, isFrame, isShown, isTag, isToggle, type Box } from "./dom.js";
 import { intersection, intoFrame, overlaps } from "./geometry.js";
+import { hintFor } from "./hints.js";
 import { suspect } from "./hosts.js";
 import { BREAK, CELL, leaf, render, runsOf, type Item, type Line } from "./outline.js";
 import { scrollMark } from "./out-of-view.js";
@@ -31,9 +32,12 @@ const GROUP_ROLES = new Set(
    tablist tabpanel toolbar tree listbox`.split(/\s+/),
 );
 const ADDRESSED_GROUPS = new Set(["form", "dialog", "table", "grid", "listbox"]);
+const CELL_ROLE = /^(cell|gridcell|columnheader|rowheader)$/;
 const UNDRAWN = new Set(["script", "style", "template", "noscript", "head", "datalist"]);
 const EVERYWHERE: Box = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
 const MAX_NESTING = 400;
+/** A form with more has one for each row, and those mean nothing without their rows. */
+const MAX_FORM_BUTTONS = 6;
 
 /** The page as an outline, one element a line, in the form that Playwright's snapshots have. */
 export function snapshot(options: SnapshotOptions): Snapshot {
@@ -109,14 +113,15 @@ class Walker {
       return item;
     };
 
-    const role = roleOf(element);
+    const role = isLayout(element) ? "generic" : roleOf(element);
     const clickable =
       !labelling && ((inner.pointer && !outer.pointer) || element.hasAttribute("onclick") || isFileLabel(element));
     const scrolls = seen && !isField(element) ? scrollMark(element, style) : "";
     if (isField(element) || (isControlRole(role) && role !== "listbox")) {
       if (!seen) return;
       const label = describe(element);
-      const line = controlLine(element, label, refOf(element, label));
+      const hint = label === role && !isField(element) ? hintFor(element) : "";
+      const line = controlLine(element, label + hint, refOf(element, label));
       const under = isField(element) ? detailLines(element).map(leaf) : children({ ...inner, muted: true });
       this.controls.push({ element, label, item: add(line, under) });
     } else if (role === "row") {
@@ -125,7 +130,8 @@ class Walker {
       const text = clip(cells.join(" | ") || oneLine(runsOf(under)), 600);
       const elements = under.filter((item) => typeof item !== "string");
       const ref = clickable ? ` [ref=${refOf(element)}] [cursor=pointer]` : "";
-      if (/[^ |]/.test(text) || elements.length > 0) add(`row ${JSON.stringify(text)}${ref}`, elements);
+      if (/[^ |]/.test(text) || elements.length > 0)
+        add(`row${quoted(/[^ |]/.test(text) ? text : "")}${ref}`, elements);
     } else if (role === "heading" || role === "img") {
       const name = seen ? nameOf(element) : "";
       const level = /^h(\d)$/.exec(element.localName)?.[1];
@@ -136,19 +142,24 @@ class Walker {
     } else if (isFrame(element)) {
       if (seen) add(`iframe${quoted(nameOf(element))}${this.frameMark(element, box, view)}`, children());
     } else if (clickable && seen && element !== document.body) {
-      add(
-        `generic [ref=${refOf(element)}] [cursor=pointer]`,
-        children(inner, element.textContent?.trim() ? [] : [nameOf(element)]),
-      );
+      const under = children({ ...inner, muted: false });
+      const blank = under.every((item) => typeof item === "string" && !item.trim());
+      const hint = blank ? hintFor(element) : "";
+      // A grid whose every cell can be clicked must still fit, and a cell that only wraps a control adds nothing.
+      if (!CELL_ROLE.test(role)) add(`generic${hint} [ref=${refOf(element)}] [cursor=pointer]`, under);
+      else if (blank || runsOf(under).trim()) add(`cell${hint} [ref=${refOf(element)}]`, under);
+      else items.push(...under);
     } else if (GROUP_ROLES.has(role) || scrolls) {
       const under = children();
       if (!under.some((item) => typeof item !== "string" || item.trim())) return;
+      if (isTag(element, "form")) under.push(...this.buttonsOutOfView(element));
+      if (role === "group" && !scrolls && !nameOf(element)) return void items.push(BREAK, ...under, BREAK);
       const partly = isTag(element, "table") && (box.top < view.top || box.bottom > view.bottom);
       const marks = (element.matches(":modal") ? " [modal]" : "") + (partly ? ` [rows=${element.rows.length}]` : "");
       const ref = scrolls || ADDRESSED_GROUPS.has(role) ? ` [ref=${refOf(element)}]` : "";
       add((GROUP_ROLES.has(role) ? role + quoted(nameOf(element)) : "generic") + marks + scrolls + ref, under);
     } else {
-      const cell = /^(cell|gridcell|columnheader|rowheader)$/.test(role);
+      const cell = CELL_ROLE.test(role);
       const block = !cell && (element.localName === "br" || !/^(inline|contents)/.test(style.display));
       if (block) items.push(BREAK);
       children(inner, items);
@@ -166,6 +177,17 @@ class Walker {
       if (!this.options.interactive) this.budget -= Math.min(text.length, 2000);
     }
     items.push(text);
+  }
+
+  /** The button that sends a form is what the model needs next, and is often just below the view. */
+  private buttonsOutOfView(form: HTMLFormElement): Item[] {
+    const buttons = [...form.querySelectorAll("[type=submit], button:not([type])")].filter(isShown);
+    const unseen = buttons.filter((button) => !this.controls.some(({ element }) => element === button));
+    if (!this.options.inView || buttons.length > MAX_FORM_BUTTONS) return [];
+    return unseen.map((button) => {
+      const label = describe(button);
+      return leaf(controlLine(button, `${label} [offscreen]`, refOf(button, label)));
+    });
   }
 
   private frameMark(frame: Element, box: Box, view: Box): string {
@@ -188,6 +210,14 @@ class Walker {
 }
 
 const quoted = (name: string): string => name && ` ${JSON.stringify(name)}`;
+
+/** A table with no headers that holds tables, or labelled fields inside another, only arranges things. So do its rows. */
+function isLayout(element: Element): boolean {
+  const table = /^(table|tr)$/.test(element.localName) && !element.role ? element.closest("table") : null;
+  const first = table?.rows[0];
+  if (!table || !first || table.rows.length > 50 || first.querySelector(":scope > th")) return false;
+  return table.querySelector(table.parentElement?.closest("table") ? "table, label" : "table") !== null;
+}
 
 /** Hidden, it is opened by its label, which is then the only thing to click. */
 function isFileLabel(element: Element): boolean {

@@ -2,6 +2,8 @@ import { clip, oneLine } from "../../loop/text.js";
 import { parentOf, textOf } from "./dom.js";
 import type { Line } from "./outline.js";
 
+const CARD_CHARACTERS = 600;
+
 export interface ListedControl {
   element: Element;
   /** As in `button "Edit"`. */
@@ -37,7 +39,7 @@ export function neighbourhoodOf(control: Element): Element | null {
   let box = control.parentElement;
   for (let level = 0; box && level < 4 && box.childElementCount < 20; level++, box = box.parentElement) {
     const text = oneLine(box.textContent ?? "");
-    if (text.length > 400 || box.localName === "body") return null;
+    if (text.length > CARD_CHARACTERS || box.localName === "body") return null;
     const controls = [...box.querySelectorAll("a, button, label, select")].map((each) =>
       oneLine(each.textContent ?? ""),
     );
@@ -58,7 +60,10 @@ function sharedAncestors(elements: Element[]): Set<Element> {
 
 /** The text of the largest box that holds no other twin or, if that has none of its own, of what comes before it. */
 function wordsAround(control: Element, box: Element): string {
-  const words = box === control ? "" : oneLine(textOf(box).slice(0, 500).replace(textOf(control), " "));
+  const own = textOf(box);
+  // A box that large is a part of the page, which the outline shows by itself.
+  if (own.length > CARD_CHARACTERS || box.querySelectorAll("a, button").length > 10) return "";
+  const words = box === control ? "" : oneLine(own.replace(textOf(control), " "));
   if (words || !box.previousSibling) return words;
   const before =
     box.previousSibling.nodeValue?.trim() || (box.previousElementSibling && textOf(box.previousElementSibling));
