@@ -110,15 +110,17 @@ export function watchDownloads(
   ];
 }
 
-/** A PDF that the browser would show in its viewer, where nothing can be read or saved, is downloaded instead. */
+/** A PDF, or a text file with a name, is downloaded though the browser would show it, since only so can it be kept. */
 export function asDownload(
   event: Protocol.Fetch.RequestPausedEvent,
 ): Protocol.Fetch.ContinueResponseRequest | undefined {
   const { requestId, resourceType, responseStatusCode: responseCode, responseHeaders = [] } = event;
   const header = (wanted: string) => responseHeaders.find(({ name }) => name.toLowerCase() === wanted);
-  const isPdf = /^\s*(application|text)\/pdf\b/i.test(header("content-type")?.value ?? "");
-  if (resourceType !== "Document" || responseCode !== 200 || !isPdf) return undefined;
-  const given = header("content-disposition");
+  const [type, given] = [header("content-type")?.value.trim().toLowerCase() ?? "", header("content-disposition")];
+  const named = /filename/i.test(given?.value ?? "") || /^[^?#]*\.(csv|tsv)([?#]|$)/i.test(event.request.url);
+  const isFile =
+    /^(application|text)\/pdf\b/.test(type) || (named && /^(text|application)\/(plain|xml|json)\b/.test(type));
+  if (resourceType !== "Document" || responseCode !== 200 || !isFile) return undefined;
   const parameters = (given?.value ?? "").replace(/^\s*(inline|attachment)\s*(;|$)/i, "");
   const disposition = { name: "content-disposition", value: `attachment;${parameters}` };
   return {

@@ -79,6 +79,17 @@ test("what a page makes in memory, a slow link and the answer to a form are save
   assert.match((await recovered.call(read("report (2).csv"))).text, /run 2/);
 });
 
+test("a text file that the site shows inline is downloaded if it has a name, and is otherwise read as a page", async (t) => {
+  const { browser } = await openSite(t, {
+    "/": '<a href="/7" target="_blank">Terms</a> <a href="/log">Log</a>',
+    "/7": serving("Net 30", { "content-type": "text/plain", "content-disposition": "inline; filename=terms.txt" }),
+    "/log": serving("one\ntwo", { "content-type": "text/plain" }),
+  });
+  await browser.call(browser.click("Terms"), browser.click("Log"));
+  assert.deepEqual(names(browser), ["terms.txt"]);
+  assert.match(browser.page, /- text: one\n- text: two/);
+});
+
 test("a download that breaks off or is too large is reported, and is not kept", async (t) => {
   const begun = (length, then) => (_, response) => {
     response.writeHead(200, { "content-disposition": "attachment; filename=big.zip", "content-length": length });

@@ -168,3 +168,43 @@ test("a start page that cannot be reached is told, with the reason", async (t) =
   assert.match(browser.notes, /The start page http:\S+ could not be opened: the connection was refused/);
   assert.match(browser.page, /could not be loaded/);
 });
+
+test("icons get a hint, layout tables leave no trace, and a form's button is given though it is out of view", async (t) => {
+  const nested = (inner, depth) => (depth ? `<table><tr><td>${nested(inner, depth - 1)}</table>` : inner);
+  const { browser } = await openSite(
+    t,
+    `<button data-tooltip="Print"></button><button><i class="fa fa-trash"></i></button>
+    <div role="combobox" aria-label="Terms">Net 30</div>
+    <form>${nested("<label>Street <input></label>", 12)}<button style="margin-top:900px">Save</button></form>`,
+  );
+  assert.deepEqual(
+    browser.page
+      .replace(/ \[ref=e\d+\]/g, "")
+      .split("\n")
+      .slice(-7, -1),
+    [
+      '- button [hint="Print"]',
+      '- button [hint="trash"]',
+      '- combobox "Terms": Net 30',
+      "- form:",
+      '  - textbox "Street"',
+      '  - button "Save" [offscreen]',
+    ],
+  );
+});
+
+test("a chain of different calls to one address is waited for to its end", async (t) => {
+  const { browser } = await openSite(
+    t,
+    {
+      "/": `<button onclick="load()">Load</button><script>async function load() {
+        for (const method of ["a", "b", "c", "d", "e"]) await fetch("/rpc", { method: "POST", body: JSON.stringify({ method, params: [] }) });
+        document.body.append("Loaded");
+      }</script>`,
+      "POST /rpc": (_, response) => void setTimeout(() => response.end(), 150),
+    },
+    { safeToRepeat: ["POST /rpc"] },
+  );
+  await browser.call(browser.click("Load"));
+  assert.match(browser.page, /Loaded/);
+});

@@ -59,6 +59,7 @@ export function valueOf(element: Element): string {
   if (isTag(element, "select")) return [...element.selectedOptions].map((option) => oneLine(option.label)).join(", ");
   if (isToggle(element)) return element.checked ? "checked" : "unchecked";
   if (isField(element)) return isPassword(element) ? element.value && "••••••" : element.value;
+  if (element.role === "combobox" && !isEditableRoot(element)) return faceText(element);
   return isEditableRoot(element) ? element.innerText.replace(/\n$/, "") : "";
 }
 

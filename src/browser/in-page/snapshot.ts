@@ -1,6 +1,17 @@
 import { clip, oneLine } from "../../loop/text.js";
 import { controlLine, describe, detailLines, isControlRole, nameOf, roleOf } from "./aria.js";
-import { childrenOf, isElement, isField, isForeignFrame, isFrame, isShown, isTag, isToggle, type Box } from "./dom.js";
+import {
+  childrenOf,
+  isElement,
+  isField,
+  isForeignFrame,
+  isFrame,
+  isShown,
+  isTag,
+  isToggle,
+  textOf,
+  type Box,
+} from "./dom.js";
 import { intersection, intoFrame, overlaps } from "./geometry.js";
 import { hintFor } from "./hints.js";
 import { suspect } from "./hosts.js";
@@ -102,7 +113,7 @@ class Walker {
     const children = (context = inner, into: Item[] = []): Item[] => {
       for (const child of childrenOf(element)) {
         if (isElement(child)) this.visit(child, context, into);
-        else if (!context.muted && style.visibility === "visible") this.addText(child, context.view, into);
+        else if (!context.muted && style.visibility === "visible") this.addText(child, context.view, style, into);
       }
       return into;
     };
@@ -162,14 +173,18 @@ class Walker {
       const cell = CELL_ROLE.test(role);
       const block = !cell && (element.localName === "br" || !/^(inline|contents)/.test(style.display));
       if (block) items.push(BREAK);
+      const start = items.length;
       children(inner, items);
+      // A heading that sorts its column has a line of its own, and still names the column in its row.
+      if (role === "columnheader" && seen && !runsOf(items.slice(start)).trim()) items.push(oneLine(textOf(element)));
       if (block || cell) items.push(cell ? CELL : BREAK);
     }
   }
 
-  private addText(node: Node, view: Box, items: Item[]): void {
+  private addText(node: Node, view: Box, style: CSSStyleDeclaration, items: Item[]): void {
     if (node.nodeType !== Node.TEXT_NODE) return;
-    const text = (node.nodeValue ?? "").replace(/\s+/g, " ");
+    const spaces = style.whiteSpace.startsWith("pre") ? /[^\S\n]+/g : /\s+/g;
+    const text = (node.nodeValue ?? "").slice(0, this.options.limit).replace(spaces, " ");
     if (text.trim()) {
       const range = document.createRange();
       range.selectNodeContents(node);
