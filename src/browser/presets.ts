@@ -26,6 +26,7 @@ export const PRESETS: Record<string, string[]> = {
     "POST /-/markup",
     "POST /{owner}/{repository}/markup",
     "POST /{owner}/{repository}/actions/runs/{run}/jobs/{job}",
+    "POST /{owner}/{repository}/archive/*",
     // A file is only staged by this. It is attached by the form that names it.
     "POST /{owner}/{repository}/issues/attachments",
     "POST /user/login",

@@ -45,6 +45,7 @@ for (const [name, prints] of Object.entries({
   agent: "success { invoice: 'A-1' } 1\n",
   session: "success\n",
   client: "success\n",
+  tools: "success\n",
 })) {
   test(`examples/${name}.js pays once and ends by itself`, async (t) => {
     const { home, site } = await readersMachine(t);

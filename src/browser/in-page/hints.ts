@@ -6,7 +6,7 @@ const ICON_CLASS =
   /\b(?:octicon|glyphicon|fa|bi|mdi|icon|lucide|pi|ti)-(?!(?:fw|lg|sm|solid|regular|\dx)\b)([a-z][\w-]*)/;
 
 /** For a control with no name: what its tooltip, its hidden text or its icon says of it, as a mark for its line. */
-export function hintFor(control: Element): string {
+export function hintFor(control: Element, label = ""): string {
   const parts = [control, ...[...control.querySelectorAll("*")].slice(0, 4)];
   const tipOf = ({ attributes }: Element) =>
     [...attributes].find(({ name, value }) => value && TIP_ATTRIBUTES.test(name))?.value;
@@ -20,5 +20,5 @@ export function hintFor(control: Element): string {
     parts.map(tipOf).find(Boolean) ||
     around ||
     parts.map(iconOf).find(Boolean);
-  return hint ? ` [hint=${JSON.stringify(clip(oneLine(hint), 50))}]` : "";
+  return hint && !label.includes(JSON.stringify(hint)) ? ` [hint=${JSON.stringify(clip(oneLine(hint), 50))}]` : "";
 }

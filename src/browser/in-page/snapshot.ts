@@ -131,7 +131,8 @@ class Walker {
     if (isField(element) || (isControlRole(role) && role !== "listbox")) {
       if (!seen) return;
       const label = describe(element);
-      const hint = label === role && !isField(element) ? hintFor(element) : "";
+      // A bare number, such as a count on an icon, is no more of a name than none.
+      const hint = !isField(element) && !/"[^]*\p{L}/u.test(label) ? hintFor(element, label) : "";
       const line = controlLine(element, label + hint, refOf(element, label));
       const under = isField(element) ? detailLines(element).map(leaf) : children({ ...inner, muted: true });
       this.controls.push({ element, label, item: add(line, under) });
