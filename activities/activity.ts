@@ -1,12 +1,8 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { messageOf } from "../src/loop/errors.js";
 import type { FailureReason } from "../src/loop/task.js";
-import { ModelError } from "../src/models/model-error.js";
 import { StoreError } from "../src/store/backend.js";
 import { WrongKeyError } from "../src/store/cipher.js";
-
-/** With the retry policy's longest interval, this is about two hours. */
-const MODEL_ATTEMPTS = 130;
 
 export interface Invocation {
   /** The task's id. */
@@ -31,7 +27,7 @@ export function activity<Input, Output>(
     } catch (error) {
       // A worker that is shutting down aborts its calls. That is no verdict on the task, which another will go on with.
       if (signal.aborted) throw ApplicationFailure.create({ message: "The worker stopped.", type: "Interrupted" });
-      throw classify(error, info.attempt) ?? unexpected(error);
+      throw classify(error) ?? unexpected(error);
     } finally {
       clearInterval(heartbeats);
     }
@@ -43,16 +39,9 @@ export function taskFailure(reason: FailureReason, error: unknown): ApplicationF
   return ApplicationFailure.nonRetryable(messageOf(error), "TaskFailure", reason);
 }
 
-function classify(error: unknown, attempt: number): ApplicationFailure | undefined {
+function classify(error: unknown): ApplicationFailure | undefined {
   if (error instanceof StoreError && !error.transient) return taskFailure("store_error", error);
   if (error instanceof StoreError || error instanceof WrongKeyError)
     return ApplicationFailure.retryable(error.message, "StoreError");
-  if (!(error instanceof ModelError)) return undefined;
-  if (error.kind !== "transient" || attempt >= MODEL_ATTEMPTS) return taskFailure("model_error", error);
-  const { message, retryAfterMs } = error;
-  return ApplicationFailure.create({
-    message,
-    type: "ModelError",
-    ...(retryAfterMs && { nextRetryDelay: Math.ceil(retryAfterMs) }),
-  });
+  return undefined;
 }

@@ -1,24 +1,27 @@
 import { ApplicationFailure } from "@temporalio/activity";
+import type { BrowserProvider } from "../src/browser/remote/provider.js";
+import { RemoteBrowser } from "../src/browser/remote/remote-browser.js";
 import type { Terms } from "../src/loop/leases.js";
 import { closingOf, initialState } from "../src/loop/state.js";
 import type { Briefing, CompactInput, ToolInput } from "../src/loop/steps.js";
 import type { Task, TaskResult } from "../src/loop/task.js";
 import type { Ref, Repeat } from "../src/loop/writes.js";
-import type { ModelAdapter } from "../src/models/adapter.js";
 import { resultOf } from "../src/session/conclusion.js";
+import { budgetOf } from "../src/session/model-fit.js";
 import { ModelSteps } from "../src/session/model-steps.js";
 import type { Behaviour } from "../src/session/options.js";
 import { review, type Review } from "../src/session/reconcile.js";
 import { runTool } from "../src/session/tool-steps.js";
 import type { Store } from "../src/store/store.js";
 import { TaskRecords } from "../src/store/task-records.js";
-import { activity, taskFailure } from "./activity.js";
+import { activity, taskFailure, type Invocation } from "./activity.js";
 import { forHistory } from "./records.js";
 
 /** An agent as a worker knows it. */
-export interface ServedAgent extends Behaviour, Omit<Terms, "task"> {
+export interface ServedAgent extends Behaviour, Pick<Terms, "leaseTimeoutMs" | "holdBrowserMs" | "answerTimeoutMs"> {
   name: string;
-  adapter: ModelAdapter;
+  /** Absent if its tasks run in the worker's own Chromium. */
+  browser?: BrowserProvider;
 }
 
 export type AgentActivities = ReturnType<typeof agentActivities>;
@@ -36,35 +39,45 @@ export function agentActivities(agent: ServedAgent, store: Store) {
     return new ModelSteps({ ...agent, task, maxSteps: task.maxSteps, artifacts, onProgress });
   };
   return {
+    ...releaseActivities(agent.browser, store),
+
     /** Returns a result instead of terms if this id has been run before. */
     begin: activity(
       async ({ task, execution }: { task: Task; execution: string }, { id }): Promise<Terms | TaskResult> => {
         if (!(await records.begin(id, execution))) {
           return forHistory((await records.readConclusion(id))?.result ?? forgotten(id));
         }
-        const { leaseTimeoutMs, holdBrowserMs, answerTimeoutMs } = agent;
+        const { leaseTimeoutMs, holdBrowserMs, answerTimeoutMs, modelOutageMs } = agent;
+        const modelLimits = { models: agent.adapters.length, modelOutageMs, maxCostUsd: budgetOf(task, agent) };
         const maxSteps = task.maxSteps ?? agent.maxSteps;
         const ref = await store.artifacts(id).putJson({ ...task, maxSteps });
-        return { task: ref, maxSteps, leaseTimeoutMs, holdBrowserMs, answerTimeoutMs };
+        return {
+          task: ref,
+          maxSteps,
+          leaseTimeoutMs,
+          holdBrowserMs,
+          answerTimeoutMs,
+          ...modelLimits,
+          remoteBrowser: agent.browser !== undefined,
+        };
       },
       unexpected,
     ),
 
-    decide: activity(async ({ task, ...briefing }: For<Briefing>, { id, signal }) => {
-      return (await stepsOf(id, task)).decide(briefing, signal);
+    decide: activity(async ({ task, model, ...briefing }: For<Briefing> & { model: number }, { id, signal }) => {
+      return (await stepsOf(id, task)).decide(briefing, model, signal);
     }, unexpected),
 
-    compact: activity(async ({ task, ...input }: For<CompactInput>, { id, signal }) => {
-      return (await stepsOf(id, task)).compact(input, signal);
+    compact: activity(async ({ task, model, ...input }: For<CompactInput> & { model: number }, { id, signal }) => {
+      return (await stepsOf(id, task)).compact(input, model, signal);
     }, unexpected),
 
     verify: activity(async ({ task, ...input }: For<{ observation: Ref }>, { id }) => {
       return (await stepsOf(id, task)).verify(input);
     }, unexpected),
 
-    /** A worker that is stopping lets the call finish, since cutting it short would only put it in doubt. */
     runTool: activity(
-      (input: ToolInput, { id }) => runTool(input, agent, { id, artifacts: store.artifacts(id) }),
+      (input: ToolInput, { id, signal }) => runTool(input, agent, { id, signal, artifacts: store.artifacts(id) }),
       unexpected,
     ),
 
@@ -75,10 +88,19 @@ export function agentActivities(agent: ServedAgent, store: Store) {
   };
 }
 
+/** Needs the browser's provider and nothing else, so that a task can be ended by a process with no key for its model. */
+export function releaseActivities(provider: BrowserProvider | undefined, store: Store) {
+  const release = async (_: undefined, { id }: Invocation) => {
+    if (!provider) throw ApplicationFailure.nonRetryable("This worker does not know the task's browser.");
+    await new RemoteBrowser(provider, new TaskRecords(store), id).release();
+  };
+  return { releaseBrowser: activity(release, (error) => ApplicationFailure.fromError(error)) };
+}
+
 const decline = () => Promise.reject(ApplicationFailure.retryable("This worker only ends tasks.", "Interrupted"));
 
 /** For a worker on an agent's queue that does not know the agent. It leaves these to one that does. */
-export const declinedActivities: Record<keyof AgentActivities, typeof decline> = {
+export const declinedActivities: Record<Exclude<keyof AgentActivities, "releaseBrowser">, typeof decline> = {
   begin: decline,
   decide: decline,
   compact: decline,

@@ -16,6 +16,8 @@ export interface WorkflowLink {
   /** Resolves only on the server's word: true if the lease stands, false if it is over. */
   renew(): Promise<boolean>;
   grant(queue: string): Promise<void>;
+  /** Whether the workflow was ended from outside, with no chance to clean up. */
+  wasTerminated(): Promise<boolean>;
   admit(application: Application): Promise<Admission>;
 }
 
@@ -68,6 +70,7 @@ function linkTo(client: Client, id: string, { epoch, timeoutMs }: LeaseRequest):
         throw error;
       }
     },
+    wasTerminated: async () => (await within(timeoutMs, () => workflow.describe())).status.name === "TERMINATED",
     grant: (queue) => within(RECORD_TIMEOUT_MS, () => workflow.signal(leaseGrantedSignal, { epoch, queue })),
     admit: (application) =>
       within(RECORD_TIMEOUT_MS, () =>

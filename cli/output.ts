@@ -1,6 +1,6 @@
 import { coloursFor, Narrator, printable } from "../client/narration.js";
 import type { TaskStatus } from "../client/status.js";
-import type { TaskResult } from "../src/loop/task.js";
+import type { PendingRequest, TaskResult } from "../src/loop/task.js";
 import { EXIT } from "./exit.js";
 
 export interface JsonFlag {
@@ -26,22 +26,35 @@ export function commandFor(verb: string, id: string, rest = ""): string {
   return `${perdure} ${verb} ${id.startsWith("-") ? "-- " : ""}${quoted} ${rest}`.trim();
 }
 
+/** For each kind of request: the command, what follows the task's id in it, and its effect. */
+const ANSWERS: Record<PendingRequest["kind"], [verb: string, rest: string, effect: string][]> = {
+  repeat: [
+    ["settle", "arrived", "the earlier one took effect: send nothing"],
+    ["settle", "resend", "send the held one"],
+    ["settle", "stop", "end the task"],
+  ],
+  approval: [
+    ["approve", "", "let it go ahead"],
+    ["reject", "", "refuse it; --reason TEXT tells the model why"],
+  ],
+  question: [],
+};
+
 /** What the task waits for, and what a person can do about it. */
-export function obstacles({ id, pending, problem }: TaskStatus): string[] {
-  const answers = {
-    arrived: "the earlier one took effect: send nothing",
-    resend: "send the held one",
-    stop: "end the task",
-  };
-  return [
-    ...(problem ? [`Waiting, and trying again: ${problem}`] : []),
-    ...pending.flatMap(({ summary, id: request }) => [
+export function obstacles({ id, pending, problem, liveViewUrl }: TaskStatus): string[] {
+  const requests = pending.flatMap(({ summary, kind, id: request }) => {
+    const commands = ANSWERS[kind].map(([verb, rest]) => commandFor(verb, id, rest));
+    const width = Math.max(...commands.map(({ length }) => length)) + 2;
+    return [
       summary,
-      `This is request ${request}. Check the site, then run one of:`,
-      ...Object.entries(answers).map(
-        ([answer, effect]) => `  ${commandFor("settle", id, answer)}${" ".repeat(9 - answer.length)}# ${effect}`,
-      ),
-    ]),
+      `This is request ${request}. ${kind === "repeat" ? "Check the site, then run" : "Run"} one of:`,
+      ...commands.map((command, index) => `  ${command.padEnd(width)}# ${ANSWERS[kind][index]?.[2]}`),
+    ];
+  });
+  return [
+    ...(liveViewUrl ? [`Live view: ${liveViewUrl}`] : []),
+    ...(problem ? [`Waiting, and trying again: ${problem}`] : []),
+    ...requests,
   ];
 }
 

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import ms from "ms";
+import { AGENT_FLAGS } from "./agent-flags.js";
 
 /** Each command is loaded only when it runs, so that `--help` and a usage error are quick. It returns its exit status. */
 function lazily<Args extends unknown[]>(load: () => Promise<{ default: (...args: Args) => Promise<number> }>) {
@@ -28,13 +29,17 @@ function keyValue(text: string, earlier: Record<string, string> = {}): Record<st
   throw new InvalidArgumentError("Give NAME=VALUE.");
 }
 
-/** These make an agent, so they do not go with one from a config file. */
-const AGENT_FLAGS = ["model", "baseUrl", "safeToRepeat", "toolset"];
+function dollars(text: string): number {
+  const amount = /^\$?(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text.replace("$", "")) : 0;
+  if (amount > 0) return amount;
+  throw new InvalidArgumentError("Give an amount of US dollars above 0, such as 2.50.");
+}
 
 const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
 const json = () => new Option("--json", "print one JSON document on stdout");
 const config = () => new Option("--config <file>", "where agents are defined (default: perdure.config.ts)");
-const model = () => new Option("--model <name>", "anthropic/ID, openai/ID, google/ID, or any name with --base-url");
+const model = () =>
+  new Option("--model <name>", "PROVIDER/ID, as anthropic/claude-sonnet-5, or any name with --base-url");
 const baseUrl = () => new Option("--base-url <url>", "where the model is served, as http://localhost:11434/v1");
 
 export function program(): Command {
@@ -54,16 +59,20 @@ export function program(): Command {
     .option("--url <url>", "the start page")
     .addOption(model())
     .addOption(baseUrl())
+    .option("--fallback-model <name>", "a model to go on with if that one keeps failing (repeats)", repeated)
+    .option("--browser <kind>", "local, browserbase, kernel, or the ws:// or http:// address of a running browser")
+    .option("--browser-session <id>", "a running cloud session to use, and to leave running")
     .option("--id <id>", "an id never runs twice: a second run joins the task, or prints its result")
-    .addOption(new Option("--agent <name>", "an agent from the config file").conflicts(AGENT_FLAGS))
-    .addOption(config().conflicts(AGENT_FLAGS))
+    .addOption(new Option("--agent <name>", "an agent from the config file").conflicts([...AGENT_FLAGS]))
+    .addOption(config().conflicts([...AGENT_FLAGS]))
     .option("--input <name=value>", "fill {{name}} in the instruction and the URL (repeats)", keyValue)
     .option("--file <path>", "a file that the task may upload or read (repeats)", repeated)
     .addOption(
-      new Option("--toolset <name>", "act by refs, by points, or both (default: browser)").choices([
+      new Option("--toolset <name>", "act by refs, by points, by both, or by the provider's own tools").choices([
         "browser",
         "computer",
         "mixed",
+        "native",
       ]),
     )
     .option("--schema <file>", "JSON Schema of the result's output")
@@ -73,6 +82,7 @@ export function program(): Command {
       repeated,
     )
     .option("--max-steps <n>", "the most replies that the model may give (default: 30)", wholeNumber)
+    .option("--max-cost <usd>", "fail the task once its model calls have cost this much", dollars)
     .option("--timeout <duration>", "fail the task after this long, as 15m", duration)
     .option("--detach", "hand the task to a background worker and return")
     .addOption(json())
@@ -91,6 +101,13 @@ export function program(): Command {
   command("show <id>", "print a task's steps and endpoints")
     .addOption(json())
     .action(lazily(() => import("./commands/show.js")));
+  command("approve <id>", "allow the action that a task waits on")
+    .option("--request <id>", "the request that you mean")
+    .action(lazily(() => import("./commands/approve.js")));
+  command("reject <id>", "refuse the action that a task waits on")
+    .option("--reason <text>", "what the model is told")
+    .option("--request <id>", "the request that you mean")
+    .action(lazily(() => import("./commands/reject.js")));
   command("settle <id>", "answer a repeat: resend the write, say the first one arrived, or stop")
     .addArgument(new Argument("<answer>").choices(["resend", "arrived", "stop"]))
     .option("--request <id>", "the request that you mean")
@@ -111,6 +128,8 @@ export function program(): Command {
     .addOption(json())
     .action(lazily(() => import("./commands/prune.js")));
   command("doctor", "check the set-up")
+    .option("--model <name>", "make one small real call to this model, to check its key")
+    .addOption(baseUrl())
     .addOption(json())
     .action(lazily(() => import("./commands/doctor.js")));
   command("demo", "pay some invoices on a sample site, through a crash; needs no key")

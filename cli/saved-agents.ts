@@ -1,10 +1,12 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { ServedAgent } from "../activities/agent.js";
+import { chooseBrowser } from "../src/browser/remote/choose-browser.js";
+import type { BrowserProvider } from "../src/browser/remote/provider.js";
 import { UsageError } from "../src/loop/errors.js";
+import type { ToolsetName } from "../src/models/tool-fit.js";
 import { readIfPresent, replaceFile } from "../src/store/files.js";
 import { homeOf } from "../src/store/open-store.js";
-import { toolsets } from "../src/tools/toolsets.js";
 import { serveAgent, type AgentConfig } from "../worker/agent-config.js";
 import type { WorkerSettings } from "../worker/worker-options.js";
 import { agentIn, loadConfig } from "./config-file.js";
@@ -14,9 +16,10 @@ const FORMAT = 1;
 /** How to make an agent again: from a config file, or from the flags of `run`. It never holds a key. */
 export type AgentSource = { config: string } | { flags: AgentFlags };
 
-export interface AgentFlags extends Pick<AgentConfig, "baseURL" | "policy"> {
+export interface AgentFlags extends Pick<AgentConfig, "baseURL" | "policy" | "browser"> {
   model: string;
-  toolset?: keyof typeof toolsets;
+  fallbackModels?: string[];
+  tools?: ToolsetName;
 }
 
 export interface LocalAgent {
@@ -50,10 +53,7 @@ export function forgetAgent(name: string): Promise<void> {
 
 /** @throws UsageError if the agent is wrongly defined, or its key is not in this process's environment */
 export async function makeAgent(name: string, source: AgentSource): Promise<LocalAgent> {
-  if ("flags" in source) {
-    const { toolset = "browser", ...flags } = source.flags;
-    return { agent: serveAgent(name, { ...flags, tools: toolsets[toolset]() }, process.env) };
-  }
+  if ("flags" in source) return { agent: serveAgent(name, source.flags, process.env) };
   const config = await loadConfig(source.config);
   return { agent: serveAgent(name, agentIn(config, name, source.config), process.env), worker: config.worker };
 }
@@ -62,6 +62,17 @@ export async function makeAgent(name: string, source: AgentSource): Promise<Loca
 export async function localAgent(name: string, config?: string): Promise<LocalAgent | undefined> {
   const source = config ? { config } : await savedAgent(name);
   return source && makeAgent(name, source);
+}
+
+/** The agent's remote browser alone, which takes no key for its model. */
+export async function remoteBrowserOf(name: string): Promise<BrowserProvider | undefined> {
+  const source = await savedAgent(name);
+  const { browser } = !source
+    ? {}
+    : "flags" in source
+      ? source.flags
+      : agentIn(await loadConfig(source.config), name, source.config);
+  return browser && chooseBrowser(browser, process.env);
 }
 
 /** An agent that `run` made from its flags serves one task, and has a name that says so. */

@@ -1,18 +1,20 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { ServedAgent } from "../activities/agent.js";
+import { remoteBrowserSchemas } from "../src/browser/remote/choose-browser.js";
 import { UsageError } from "../src/loop/errors.js";
+import { budgetOf } from "../src/session/model-fit.js";
 import { taskOf, type RunOptions } from "../src/session/options.js";
 import { semanticSteps, type RunResult, type TaskEvent } from "../src/session/trace.js";
 import { checked } from "../src/tools/checked.js";
 import { agentShape, serveAgent, type AgentConfig } from "../worker/agent-config.js";
 import type { PerdureWorker } from "../worker/start-worker.js";
-import { browserSchema, type BrowserOptions } from "../worker/worker-options.js";
+import { browserSchema, type BrowserOptions, type LocalBrowserOptions } from "../worker/worker-options.js";
 import { coloursFor, Narrator, printable } from "./narration.js";
 import type { TaskStatus } from "./status.js";
 import { TaskClient } from "./task-client.js";
 
-export interface AgentOptions extends AgentConfig {
+export interface AgentOptions extends Omit<AgentConfig, "browser"> {
   /** With a name, a restarted program takes up a task by running its `id` again. @default none, and it cannot */
   name?: string;
   /** @default a headless local Chromium */
@@ -31,7 +33,7 @@ export interface AgentRunOptions extends RunOptions {
 const optionsSchema = z.strictObject({
   ...agentShape,
   name: z.string().optional(),
-  browser: browserSchema.optional(),
+  browser: z.discriminatedUnion("type", [browserSchema, ...remoteBrowserSchemas]).optional(),
   verbose: z.literal([0, 1, 2]).optional(),
   env: z.unknown().optional(),
 });
@@ -43,13 +45,14 @@ export class Agent {
   private client: TaskClient | undefined;
   private worker: PerdureWorker | undefined;
   private last: Promise<unknown> = Promise.resolve();
-  readonly #options: Required<Pick<AgentOptions, "env" | "verbose">> & Pick<AgentOptions, "browser">;
+  readonly #options: Required<Pick<AgentOptions, "env" | "verbose">> & { browser?: LocalBrowserOptions };
 
   constructor(options: AgentOptions) {
     checked(optionsSchema, options, "The agent");
     const { name = `agent-${randomUUID()}`, browser, verbose = 1, env = process.env, ...config } = options;
-    this.served = serveAgent(name, config, env);
-    this.#options = { browser, verbose, env };
+    const local = browser?.type === "local";
+    this.served = serveAgent(name, { ...config, browser: local ? undefined : browser }, env);
+    this.#options = { browser: local ? browser : undefined, verbose, env };
   }
 
   /** Makes an agent, runs one task, and closes it. */
@@ -65,7 +68,7 @@ export class Agent {
 
   /** Runs share the browser, so each waits for the one before, and starts on the page where that one ended. */
   async run({ id, ...options }: AgentRunOptions): Promise<RunResult> {
-    taskOf(options);
+    budgetOf(taskOf(options), this.served);
     const result = this.last.then(() => this.runAlone({ id, ...options }));
     this.last = Promise.allSettled([result]);
     return result;
@@ -111,7 +114,7 @@ export class Agent {
     return {
       ...(verbose > 0 && { onEvent: (event) => console.error(narrator.line(event)) }),
       onStatus: ({ pending, problem }) => {
-        for (const { summary } of pending) console.error(printable(`${summary}\nThe task ${id} waits to be settled.`));
+        for (const { summary } of pending) console.error(printable(`${summary}\nThe task ${id} waits for an answer.`));
         if (problem && verbose > 0) console.error(printable(problem));
       },
     };

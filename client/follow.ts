@@ -50,7 +50,7 @@ export async function follow(
     }
     for (const event of events) onEvent?.(event);
     if (result) return result;
-    const news = JSON.stringify([status.state, status.pending, status.problem]);
+    const news = JSON.stringify([status.state, status.pending, status.problem, status.liveViewUrl]);
     if (news !== told && status.state !== "finished") onStatus?.(status);
     told = news;
     await sleep(STORE_POLL_MS, undefined, { signal });

@@ -1,10 +1,11 @@
 export { Agent, type AgentOptions, type AgentRunOptions } from "./agent.js";
 export { defineConfig, type PerdureConfig } from "./config.js";
+export type { SettleOptions } from "./decisions.js";
 export type { FollowOptions } from "./follow.js";
 export type { TaskStatus } from "./status.js";
-export { TaskClient, type SettleOptions, type StartOptions, type TaskSummary } from "./task-client.js";
+export { TaskClient, type StartOptions, type TaskSummary } from "./task-client.js";
 
-export type { AgentConfig } from "../worker/agent-config.js";
+export type { AgentConfig, ModelSpec } from "../worker/agent-config.js";
 export type { BrowserOptions } from "../worker/worker-options.js";
 
 export { HistoryManager } from "../src/session/history-manager.js";
@@ -20,17 +21,22 @@ export { AnthropicAdapter } from "../src/models/anthropic.js";
 export { CustomAdapter } from "../src/models/custom.js";
 export { GoogleAdapter } from "../src/models/google.js";
 export { ModelError } from "../src/models/model-error.js";
+export type { ModelInfo, ModelTable } from "../src/models/model-table.js";
 export { OpenAIAdapter } from "../src/models/openai.js";
 
 export { ActionRouter } from "../src/tools/action-router.js";
 export { defineTool, ToolError, type DefineToolOptions, type ToolRun } from "../src/tools/caller-tools.js";
 export { coordinates, type Coordinates } from "../src/tools/coordinates.js";
+export { providers } from "../src/tools/native/providers.js";
 export type { Tool, ToolOptions } from "../src/tools/tool.js";
 export { tools, toolsets, type ToolsetOptions } from "../src/tools/toolsets.js";
 
 export { CdpConnection } from "../src/browser/cdp-connection.js";
 export { CDPTab } from "../src/browser/cdp-tab.js";
 export { launchChrome } from "../src/browser/launch.js";
+export { connectBrowserbase } from "../src/browser/remote/browserbase.js";
+export { connectKernel } from "../src/browser/remote/kernel.js";
+export { ViewportManager, type Viewport } from "../src/browser/viewport.js";
 
 export type { Action, TaskState } from "../src/loop/actions.js";
 export { UsageError } from "../src/loop/errors.js";

@@ -45,7 +45,7 @@ export class Narrator {
     }
   }
 
-  verdict({ status, reason, steps, writes, recoveries }: TaskResult): string {
+  verdict({ status, reason, steps, writes, recoveries, costUsd }: TaskResult): string {
     const { green, red } = this.colours;
     const doubts = writes.filter(({ outcome }) => outcome === "in_doubt").length;
     const facts = [
@@ -53,6 +53,7 @@ export class Narrator {
       `${count(writes.filter(({ outcome }) => outcome !== "blocked").length, "write")} sent`,
       doubts > 0 && red(`${doubts} in doubt`),
       recoveries > 0 && `recovered ${count(recoveries, "time")}`,
+      costUsd !== null && `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`,
     ];
     const head =
       status === "success" ? green("Success") : red(status === "maxSteps" ? "Out of steps" : `Failure (${reason})`);

@@ -16,6 +16,8 @@ export interface TaskStatus {
   pending: PendingRequest[];
   /** What is holding the task up and being tried again, such as a model that is down or a full disk. */
   problem?: string;
+  /** Where a cloud browser can be watched. Whoever has it can usually also control that browser. */
+  liveViewUrl?: string;
   result?: TaskResult;
 }
 
@@ -24,8 +26,13 @@ export async function readStatus(services: Services, id: string): Promise<TaskSt
   const { records } = services;
   const concluded = await records.readConclusion(id);
   if (concluded) return finished(concluded);
-  const [progress, workflow] = await Promise.all([records.readProgress(id), describe(services, id)]);
-  const place = { step: progress?.step ?? 0, url: progress?.url ?? null };
+  const [progress, workflow, browser] = await Promise.all([
+    records.readProgress(id),
+    describe(services, id),
+    records.readBrowser(id),
+  ]);
+  const { liveViewUrl } = browser ?? {};
+  const place = { step: progress?.step ?? 0, url: progress?.url ?? null, ...(liveViewUrl && { liveViewUrl }) };
   if (!workflow) {
     const problem =
       "The Temporal server does not know this task. Is TEMPORAL_ADDRESS the one that it was started with?";
@@ -41,10 +48,9 @@ export async function readStatus(services: Services, id: string): Promise<TaskSt
   const answered = await Promise.all(standing.pending.map((request) => records.isDelivered(request.id)));
   const pending = standing.pending.filter((_, index) => !answered[index]);
   const state = standing.state === "waiting" && pending.length === 0 ? "queued" : standing.state;
-  const failure = workflow.raw.pendingActivities?.find(({ lastFailure }) =>
-    /^(Model|Store)Error$/.test(lastFailure?.applicationFailureInfo?.type ?? ""),
-  );
-  const problem = failure?.lastFailure?.message;
+  const failures = workflow.raw.pendingActivities?.map(({ lastFailure }) => lastFailure);
+  const problem =
+    failures?.find((failure) => failure?.applicationFailureInfo?.type === "StoreError")?.message ?? standing.problem;
   return {
     id,
     state,

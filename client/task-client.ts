@@ -11,8 +11,9 @@ import { inBatches } from "../src/store/store.js";
 import type { Claim } from "../src/store/task-records.js";
 import { checkAgentName } from "../worker/agent-config.js";
 import { Services } from "../worker/services.js";
+import { deliver, type SettleOptions } from "./decisions.js";
 import { follow, type FollowOptions } from "./follow.js";
-import { readStatus, standingOf, type TaskStatus } from "./status.js";
+import { readStatus, type TaskStatus } from "./status.js";
 
 export interface TaskClientOptions {
   /** Where PERDURE_* and TEMPORAL_* are read. @default process.env */
@@ -30,13 +31,6 @@ export interface TaskSummary extends TaskStatus {
   instruction: string;
   agent: string;
   createdAt: string;
-}
-
-export interface SettleOptions {
-  /** @default the one request that is pending */
-  request?: string;
-  /** Never ask about this endpoint again, in any task. Only with `resend`. @default false */
-  markSafe?: boolean;
 }
 
 /** Starts, follows and directs tasks. It runs none itself: that takes a worker. */
@@ -116,27 +110,19 @@ export class TaskClient {
       throw new UsageError(`"${decision}" is not an answer to a repeat. Give resend, arrived or stop.`);
     }
     if (markSafe && decision !== "resend") throw new UsageError("An endpoint can be marked safe only with resend.");
-    if ((await this.status(id)).state === "finished") throw new UsageError(`The task "${id}" has finished.`);
-    const workflow = (await this.services.temporal()).client.workflow.getHandle(id);
-    const { pending } = standingOf(await workflow.describe());
-    const chosen = pending.find((each) => each.id === (request ?? each.id));
-    if (!chosen) {
-      const waiting =
-        pending.length > 0 ? `It waits for ${pending.map((each) => each.id).join(", ")}.` : "It waits for none.";
-      throw new UsageError(`The task "${id}" has no pending repeat${request ? ` "${request}"` : ""}. ${waiting}`);
-    }
-    const { records } = this.services;
-    // The workflow takes the first signal and ignores the rest, so a later answer must not seem to have counted.
-    const standing = await records.answer(chosen.id, decision);
-    if (markSafe && standing === decision) await records.markSafe(chosen.endpoint);
-    const { decisionSignal } = await import("../workflows/definitions.js");
-    await workflow.signal(decisionSignal, { request: chosen.id, decision: standing });
-    await records.markDelivered(chosen.id);
-    if (standing !== decision) {
-      throw new UsageError(
-        `That repeat was already answered with ${standing}, which stands. To stop the task, cancel it.`,
-      );
-    }
+    await this.claimOf(id);
+    await deliver(this.services, id, "repeat", { decision }, { request, markSafe });
+  }
+
+  async approve(id: string, { request }: { request?: string } = {}): Promise<void> {
+    await this.claimOf(id);
+    await deliver(this.services, id, "approval", { decision: "approve" }, { request });
+  }
+
+  /** The model is told the reason. */
+  async reject(id: string, { request, reason }: { request?: string; reason?: string } = {}): Promise<void> {
+    await this.claimOf(id);
+    await deliver(this.services, id, "approval", { decision: "reject", text: reason }, { request });
   }
 
   /** Deletes the screenshots, checkpoints, transcripts and stored files of tasks that finished longer ago than this. */

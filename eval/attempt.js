@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import * as perdure from "perdure";
+import { Agent } from "perdure";
 import { openDemo } from "./apps/demo.js";
 import { openGitea } from "./apps/gitea.js";
 import { openTryton } from "./apps/tryton.js";
@@ -18,13 +18,12 @@ const TASK_TIMEOUT_MS = 20 * 60_000;
 const ANSWER_TIMEOUT_MS = 1000;
 
 function agentOptions({ model, baseURL, maxSteps, toolset }) {
-  const options = { model, baseURL, maxSteps, answerTimeoutMs: ANSWER_TIMEOUT_MS, verbose: 0 };
-  return toolset ? { ...options, tools: perdure.toolsets[toolset]() } : options;
+  return { model, baseURL, maxSteps, tools: toolset, answerTimeoutMs: ANSWER_TIMEOUT_MS, verbose: 0 };
 }
 
 /** Rejects for an unknown model, a bad base URL or a missing key, and starts nothing. */
 export async function checkModel(flags) {
-  await new perdure.Agent(agentOptions(flags)).close();
+  await new Agent(agentOptions(flags)).close();
 }
 
 /** Runs one task with an application, a browser and a home of its own. Rejects only if it could not be run or judged. */
@@ -61,7 +60,7 @@ export async function attempt(task, flags, signal) {
 
 function runAgent(t, { instruction, outputSchema, files }, { startUrl, briefing, policy }, flags, signal) {
   signal.throwIfAborted();
-  const agent = new perdure.Agent({ ...agentOptions(flags), policy, env: temporaryHome(t) });
+  const agent = new Agent({ ...agentOptions(flags), policy, env: temporaryHome(t) });
   let closing;
   const close = () => (closing ??= agent.close());
   signal.addEventListener("abort", close);

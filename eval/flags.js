@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { TASKS } from "./tasks/index.js";
 
-const TOOLSETS = ["browser", "computer", "mixed"];
+const TOOLSETS = ["browser", "computer", "mixed", "native"];
 const DEFAULT_MAX_STEPS = 60;
 
 export const USAGE = `Usage: npm run eval -- --model MODEL [FLAG...]

@@ -13,7 +13,7 @@ const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 execFileSync(process.execPath, [tsc, "--project", at("tsconfig.json")], { stdio: ["ignore", 2, 2] });
 chmodSync(at("dist/cli/main.js"), 0o755);
 
-for (const name of ["index", "watch"]) {
+for (const name of ["index", "watch", "keep-downloads"]) {
   await build({
     entryPoints: [at(`src/browser/in-page/${name}.ts`)],
     outfile: at(`dist/src/browser/in-page/${name}.bundle.js`),

@@ -1,31 +1,45 @@
 import { z } from "zod";
 import type { ServedAgent } from "../activities/agent.js";
+import {
+  chooseBrowser,
+  remoteBrowserSchemas,
+  type RemoteBrowserOptions,
+} from "../src/browser/remote/choose-browser.js";
 import { UsageError } from "../src/loop/errors.js";
 import type { ModelAdapter } from "../src/models/adapter.js";
 import { chooseModel } from "../src/models/choose-model.js";
+import { modelTableSchema, type ModelTable } from "../src/models/model-table.js";
 import { behaviourOf, behaviourShape, duration, webUrl, type BehaviourOptions } from "../src/session/options.js";
 import { checked } from "../src/tools/checked.js";
 
-/** What a worker knows about an agent. None of it travels with a task. */
-export interface AgentConfig extends BehaviourOptions {
+export interface ModelSpec {
   /** `provider/id`, any name together with `baseURL`, or an adapter. */
   model: string | ModelAdapter;
   /** @default the provider's own */
   baseURL?: string;
   /** @default the provider's usual variable; PERDURE_API_KEY for an OpenAI-compatible server */
   apiKey?: string;
-  /** @default 200000 for Anthropic and Google, else 128000 */
+  /** @default by the table of models */
   contextWindowTokens?: number;
+}
+
+/** What a worker knows about an agent. None of it travels with a task. */
+export interface AgentConfig extends ModelSpec, BehaviourOptions {
+  /** Used in turn when a model keeps failing or its quota is spent. None gets another's key or base URL. @default none */
+  fallbackModels?: (ModelSpec | ModelSpec["model"])[];
+  /** Additions to the table of models, by whole name. @default none */
+  models?: ModelTable;
+  /** @default the worker's own Chromium */
+  browser?: RemoteBrowserOptions;
   /** How long a worker may be silent before its task goes to another. @default 5000 */
   leaseTimeoutMs?: number;
   /** How long a task that waits for a person keeps its browser. @default 300000 */
   holdBrowserMs?: number;
-  /** How long a repeat waits for a person before the task fails as `in_doubt`. @default 7 days */
+  /** How long a request waits for a person. A repeat then fails the task, and an approval is rejected. @default 7 days */
   answerTimeoutMs?: number;
 }
 
-export const agentShape = {
-  ...behaviourShape,
+const modelShape = {
   model: z.custom(
     (model) =>
       (typeof model === "string" && model !== "") ||
@@ -37,10 +51,25 @@ export const agentShape = {
     .optional(),
   apiKey: z.string().optional(),
   contextWindowTokens: z.int().min(2000).optional(),
+};
+
+export const agentShape = {
+  ...behaviourShape,
+  ...modelShape,
+  fallbackModels: z
+    .array(z.preprocess((given) => specOf(given as ModelSpec), z.strictObject(modelShape)))
+    .max(5)
+    .optional(),
+  models: modelTableSchema.optional(),
+  browser: z.discriminatedUnion("type", remoteBrowserSchemas).optional(),
   leaseTimeoutMs: duration.min(1000).max(600_000).optional(),
   holdBrowserMs: duration.optional(),
   answerTimeoutMs: duration.optional(),
 };
+
+function specOf(given: ModelSpec | ModelSpec["model"]): ModelSpec {
+  return typeof given === "object" && given !== null && !("complete" in given) ? given : { model: given };
+}
 
 export function checkAgentName(name: string): string {
   if (/^\w[\w.-]{0,99}$/.test(name)) return name;
@@ -52,12 +81,15 @@ export function checkAgentName(name: string): string {
 /** @throws UsageError for a wrong option, an unknown model or a missing key */
 export function serveAgent(name: string, config: AgentConfig, env: NodeJS.ProcessEnv): ServedAgent {
   checked(z.strictObject(agentShape), config, "The agent");
-  const { model, baseURL, apiKey, contextWindowTokens } = config;
+  const adapterOf = ({ model, baseURL, apiKey, contextWindowTokens }: ModelSpec) =>
+    typeof model === "string"
+      ? chooseModel({ model, baseURL, apiKey, contextWindowTokens, models: config.models }, env)
+      : model;
   const { leaseTimeoutMs = 5000, holdBrowserMs = 300_000, answerTimeoutMs = 7 * 24 * 3_600_000 } = config;
   return {
     name: checkAgentName(name),
-    adapter: typeof model === "string" ? chooseModel({ model, baseURL, apiKey, contextWindowTokens }, env) : model,
-    ...behaviourOf(config),
+    browser: config.browser && chooseBrowser(config.browser, env),
+    ...behaviourOf(config, [adapterOf(config), ...(config.fallbackModels ?? []).map(specOf).map(adapterOf)]),
     leaseTimeoutMs,
     holdBrowserMs,
     answerTimeoutMs,

@@ -19,7 +19,9 @@ export interface BrowserPoolOptions {
 
 /** A browser context, and the slot that it takes. */
 export interface Seat {
-  context: Required<BrowserContext>;
+  context: BrowserContext;
+  /** Nothing gets out after `openUntil`. `close` cuts at once what is open. */
+  fence: { openUntil: number; close?(): void };
   /** @param sound the task ended in good order, so the context is fit to be used again */
   leave(sound: boolean): Promise<void>;
 }
@@ -89,6 +91,7 @@ export class BrowserPool {
       const context = await instance.host.createContext();
       const seat: Seat = {
         context,
+        fence: context.proxy,
         leave: async (sound) => {
           if (!sound || !this.options.reuse) return context.close().then(vacate);
           context.proxy.openUntil = Infinity;

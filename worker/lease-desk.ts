@@ -1,11 +1,14 @@
 import type { ServedAgent } from "../activities/agent.js";
 import type { Browsers, WorkflowLink } from "../activities/browser.js";
 import { BrowserError } from "../src/browser/errors.js";
+import { RemoteBrowser } from "../src/browser/remote/remote-browser.js";
 import type { LeaseEnd, LeaseRequest, ReleaseReason } from "../src/loop/leases.js";
 import type { Acted, ActInput, Observed, ObserveInput } from "../src/loop/steps.js";
+import type { Task } from "../src/loop/task.js";
 import type { Store } from "../src/store/store.js";
+import { TaskRecords } from "../src/store/task-records.js";
 import type { BrowserPool } from "./browser-pool.js";
-import { Lease } from "./lease.js";
+import { Lease, type LeaseOptions } from "./lease.js";
 
 /** Finds the lease that an activity is meant for. */
 export class LeaseDesk implements Browsers {
@@ -13,7 +16,8 @@ export class LeaseDesk implements Browsers {
   private closing = false;
 
   constructor(
-    private readonly pool: BrowserPool,
+    /** Absent if every agent's browsers are remote. */
+    private readonly pool: BrowserPool | undefined,
     private readonly store: Store,
     private readonly queue: string,
   ) {}
@@ -21,13 +25,8 @@ export class LeaseDesk implements Browsers {
   async hold(id: string, request: LeaseRequest, link: WorkflowLink, agent?: ServedAgent): Promise<LeaseEnd> {
     const key = keyOf(id, request.epoch);
     if (agent && !this.closing) {
-      const lease = new Lease({
-        request,
-        agent,
-        artifacts: this.store.artifacts(id),
-        pool: this.pool,
-        queue: this.queue,
-      });
+      const artifacts = this.store.artifacts(id);
+      const lease = new Lease({ request, agent, artifacts, queue: this.queue, ...this.seating(id, request, agent) });
       this.leases.set(key, lease);
       void lease.closed.then(() => this.leases.delete(key));
     }
@@ -58,6 +57,21 @@ export class LeaseDesk implements Browsers {
     this.closing = true;
     for (const lease of this.leases.values()) lease.end("moved");
     await Promise.all([...this.leases.values()].map((lease) => lease.closed));
+  }
+
+  private seating(
+    id: string,
+    request: LeaseRequest,
+    agent: ServedAgent,
+  ): Pick<LeaseOptions, "takeSeat" | "releaseBrowser"> {
+    const { pool, store } = this;
+    if (!agent.browser) return { takeSeat: async (signal) => pool?.take(signal) };
+    const remote = new RemoteBrowser(agent.browser, new TaskRecords(store), id);
+    const takeSeat = async (signal: AbortSignal) => {
+      const { startUrl } = await store.artifacts(id).getJson<Task>(request.task);
+      return remote.visit(startUrl !== undefined, signal);
+    };
+    return { takeSeat, releaseBrowser: () => remote.release() };
   }
 
   private find(id: string, epoch: number): Lease {

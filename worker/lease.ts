@@ -9,7 +9,7 @@ import type { Task } from "../src/loop/task.js";
 import { BrowserSteps } from "../src/session/browser-steps.js";
 import { StoreError } from "../src/store/backend.js";
 import type { Artifacts } from "../src/store/store.js";
-import type { BrowserPool, Seat } from "./browser-pool.js";
+import type { Seat } from "./browser-pool.js";
 
 const RENEWALS_A_TIMEOUT = 5;
 /** How long a browser that is about to be closed waits for the answers to its writes, by the reason for closing. */
@@ -19,7 +19,10 @@ export interface LeaseOptions {
   request: LeaseRequest;
   agent: ServedAgent;
   artifacts: Artifacts;
-  pool: BrowserPool;
+  /** Undefined if `signal` aborts first. */
+  takeSeat: (signal: AbortSignal) => Promise<Seat | undefined>;
+  /** Does for a remote browser what its terminated workflow no longer can. */
+  releaseBrowser?: () => Promise<void>;
   /** The queue on which this worker takes browser steps. */
   queue: string;
 }
@@ -76,7 +79,8 @@ export class Lease {
     this.verdict ??= { why, ...(detail && { detail }) };
     // Nothing may be sent or waited for once the task can be elsewhere.
     if (why === "expired" && this.seat) {
-      this.seat.context.proxy.close();
+      this.seat.fence.openUntil = -Infinity;
+      this.seat.fence.close?.();
       this.seat.context.tabs.fail(new BrowserError("The lease on this browser expired."));
     }
     this.ending.abort();
@@ -84,13 +88,13 @@ export class Lease {
   }
 
   private async open(link: WorkflowLink): Promise<void> {
-    const { request, agent, artifacts, pool, queue } = this.options;
+    const { request, agent, artifacts, takeSeat, queue } = this.options;
     try {
       const task = () => artifacts.getJson<Task>(request.task);
-      this.seat = await pool.take(this.ending.signal);
+      this.seat = await takeSeat(this.ending.signal);
       if (!this.seat) return;
       const { context } = this.seat;
-      context.proxy.openUntil = this.validUntil;
+      this.seat.fence.openUntil = this.validUntil;
       const { epoch } = request;
       const admit: WorkflowLink["admit"] = (application) => link.admit(application);
       this.browserSteps = new BrowserSteps({
@@ -99,6 +103,7 @@ export class Lease {
         artifacts,
         epoch,
         safeToRepeat: agent.safeToRepeat,
+        display: agent.display,
         admit,
       });
       const { tabs } = context;
@@ -127,7 +132,7 @@ export class Lease {
 
   private extend(until: number): void {
     this.validUntil = until;
-    if (this.seat && this.verdict?.why !== "expired") this.seat.context.proxy.openUntil = until;
+    if (this.seat && this.verdict?.why !== "expired") this.seat.fence.openUntil = until;
     this.expireAt(until);
     this.changes.notify();
   }
@@ -146,6 +151,12 @@ export class Lease {
     const left = seat?.leave(verdict.why === "done");
     // Leaving shuts the proxy at once. A browser that has failed may take long over the rest.
     if (verdict.why !== "fault") await left;
+    const { link, options } = this;
+    if (verdict.why === "expired" && link && options.releaseBrowser) {
+      await Promise.allSettled([
+        link.wasTerminated().then((terminated) => (terminated ? options.releaseBrowser?.() : undefined)),
+      ]);
+    }
     this.link = undefined;
     clearTimeout(this.watchdog);
     this.changes.notify();

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { agentActivities, declinedActivities, type ServedAgent } from "../activities/agent.js";
+import { agentActivities, declinedActivities, releaseActivities, type ServedAgent } from "../activities/agent.js";
 import { browserActivities, leaseActivities } from "../activities/browser.js";
 import { recordActivities } from "../activities/records.js";
 import { within } from "../src/browser/changes.js";
 import { chromiumProgram } from "../src/browser/chromium-program.js";
+import type { BrowserProvider } from "../src/browser/remote/provider.js";
 import { ensureProgram } from "../src/store/program-cache.js";
 import { adoptionQueue, agentQueue, slotsQueue } from "../workflows/definitions.js";
 import { BrowserPool } from "./browser-pool.js";
@@ -34,9 +35,10 @@ export async function startWorker(
 ): Promise<PerdureWorker> {
   const { env, store } = services;
   const { role = "all", slots = 4 } = options;
-  const pool = role === "workflows" ? undefined : await openPool(options, slots, env);
+  const local = role !== "workflows" && agents.some(({ browser }) => !browser);
+  const pool = local ? await openPool(options, slots, env) : undefined;
   const queue = `perdure/browser/${randomUUID()}`;
-  const desk = pool && new LeaseDesk(pool, store, queue);
+  const desk = role === "workflows" ? undefined : new LeaseDesk(pool, store, queue);
   const running: Record<"steps" | "leases" | "workflows", Poller[]> = { steps: [], leases: [], workflows: [] };
   let pollers: Pollers | undefined;
 
@@ -91,12 +93,20 @@ export async function startWorker(
   return { stop, stopped: stopped.then(() => undefined) };
 }
 
-/** Serves only what a cancelled task needs to end, and so needs neither a key nor a browser. */
-export async function startSteward(services: Services, agent: string): Promise<Pick<PerdureWorker, "stop">> {
+/** Serves only what a cancelled task needs to end, and so needs neither the model's key nor a Chromium. */
+export async function startSteward(
+  services: Services,
+  agent: string,
+  browser?: BrowserProvider,
+): Promise<Pick<PerdureWorker, "stop">> {
   const pollers = await Pollers.connect(await services.temporal(), services.env);
   const poller = await pollers.workflows({
     taskQueue: agentQueue(agent),
-    activities: { ...declinedActivities, ...recordActivities(services.store) },
+    activities: {
+      ...declinedActivities,
+      ...releaseActivities(browser, services.store),
+      ...recordActivities(services.store),
+    },
   });
   return { stop: () => poller.stop().then(() => pollers.close()) };
 }

@@ -1,8 +1,11 @@
 import { z } from "zod";
+import type { RemoteBrowserOptions } from "../src/browser/remote/choose-browser.js";
 
 export type WorkerRole = "all" | "workflows" | "browsers";
 
-export interface BrowserOptions {
+export type BrowserOptions = LocalBrowserOptions | RemoteBrowserOptions;
+
+export interface LocalBrowserOptions {
   type: "local";
   /** @default true */
   headless?: boolean;
@@ -17,8 +20,8 @@ export interface WorkerSettings {
   slots?: number;
   /** `workflows` runs the loop and the model calls, `browsers` the pool. @default "all" */
   role?: WorkerRole;
-  /** @default a headless local Chromium */
-  browser?: BrowserOptions;
+  /** For the agents that name no remote browser. @default a headless Chromium */
+  browser?: LocalBrowserOptions;
   /** Chromium is replaced, between tasks, once its shared processes hold this much. @default 1024 */
   maxBrowserMb?: number;
   /** A page that holds more is killed, and its task goes on from its checkpoint. @default 2048 */
@@ -26,7 +29,7 @@ export interface WorkerSettings {
 }
 
 export const browserSchema = z.strictObject({
-  type: z.literal("local"),
+  type: z.literal("local", "must be local here; a remote browser is an agent's own option"),
   headless: z.boolean().optional(),
   executablePath: z.string().optional(),
   args: z.array(z.string()).optional(),

@@ -1,6 +1,6 @@
 import { defineQuery, defineSignal, defineUpdate } from "@temporalio/workflow";
-import type { PendingRequest } from "../src/loop/task.js";
-import type { Admission, Application, Settlement } from "../src/loop/writes.js";
+import type { Decided, PendingRequest } from "../src/loop/task.js";
+import type { Admission, Application } from "../src/loop/writes.js";
 
 export const TASK_WORKFLOW = "perdureTask";
 
@@ -20,7 +20,7 @@ export function adoptionQueue(browserQueue: string): string {
 }
 
 /** Answers a pending request. One that names no pending request, or comes second, is ignored. */
-export const decisionSignal = defineSignal<[{ request: string; decision: Settlement }]>("decision");
+export const decisionSignal = defineSignal<[{ request: string } & Decided]>("decision");
 
 /** From the worker that took a lease: where its browser is reached. */
 export const leaseGrantedSignal = defineSignal<[{ epoch: number; queue: string }]>("leaseGranted");
@@ -36,5 +36,7 @@ export const STANDING_MEMO = "perdure";
 /** Kept in the memo, where it can be read with no worker running. */
 export interface Standing {
   state: "queued" | "running" | "waiting";
-  pending: (PendingRequest & { endpoint: string })[];
+  pending: (PendingRequest & { endpoint?: string })[];
+  /** Why the model is being waited for. */
+  problem?: string;
 }

@@ -11,6 +11,7 @@ import {
   workflowInfo,
   type ActivityOptions,
 } from "@temporalio/workflow";
+import type { AgentActivities } from "../activities/agent.js";
 import type { BrowserActivities, LeaseActivities } from "../activities/browser.js";
 import { TaskFailure } from "../src/loop/errors.js";
 import type { Journal } from "../src/loop/journal.js";
@@ -41,6 +42,7 @@ export class LeasedBrowser {
   private lease: Lease | undefined;
   private epoch: number;
   private faults = 0;
+  private releasedEpoch = 0;
 
   constructor(
     private readonly terms: Terms,
@@ -66,6 +68,7 @@ export class LeasedBrowser {
 
   async act(input: ActInput): Promise<Acted> {
     const { lease } = this;
+    if (CancellationScope.current().consideredCancelled) throw new CancelledFailure("The task is ending.");
     if (lease?.epoch !== input.epoch || lease.end) return { kind: "lost", dispatched: false };
     const serial = workflowInfo().historyLength;
     // Cancelling the task waits for the action: cutting it short would only put its writes in doubt.
@@ -74,6 +77,20 @@ export class LeasedBrowser {
     });
     if (acted) this.faults = 0;
     return acted ?? { kind: "lost", dispatched: (this.lease?.end?.lastAct ?? serial) === serial };
+  }
+
+  /** For when no browser will be needed for a long time, or ever. False if a remote one could not be released. */
+  async giveUp(why: "aside" | "done"): Promise<boolean> {
+    await this.release(why);
+    if (!this.terms.remoteBrowser || this.epoch === this.releasedEpoch) return true;
+    const { releaseBrowser } = proxyActivities<AgentActivities>({
+      startToCloseTimeout: "5 minutes",
+      heartbeatTimeout: this.terms.leaseTimeoutMs,
+      retry: { maximumAttempts: 6, initialInterval: "500ms" },
+    });
+    const [outcome] = await Promise.allSettled([CancellationScope.nonCancellable(() => releaseBrowser(undefined))]);
+    if (outcome.status === "fulfilled") this.releasedEpoch = this.epoch;
+    return outcome.status === "fulfilled";
   }
 
   /** Resolves when the lease has ended, one way or another. */

@@ -5,8 +5,8 @@ import { STANDING_MEMO, type Standing } from "./definitions.js";
 export class StandingBoard {
   private shown = "";
 
-  show(state: Standing["state"], pending: Standing["pending"] = []): void {
-    const standing: Standing = { state, pending };
+  show(state: Standing["state"], pending: Standing["pending"] = [], problem?: string): void {
+    const standing: Standing = { state, pending, problem };
     if (JSON.stringify(standing) === this.shown) return;
     this.shown = JSON.stringify(standing);
     upsertMemo({ [STANDING_MEMO]: standing });

@@ -1,5 +1,4 @@
 import {
-  ActivityCancellationType,
   allHandlersFinished,
   CancellationScope,
   condition,
@@ -16,24 +15,21 @@ import { Journal } from "../src/loop/journal.js";
 import type { Terms } from "../src/loop/leases.js";
 import { PerceptionLoop } from "../src/loop/perception-loop.js";
 import { closingOf, initialState, type LoopState } from "../src/loop/state.js";
-import type { Steps } from "../src/loop/steps.js";
 import type { Ending, Task, TaskResult } from "../src/loop/task.js";
 import { recordWriteUpdate, stepQuery } from "./definitions.js";
 import { unwrapped } from "./failures.js";
 import { LeasedBrowser, type CarriedLease } from "./leased-browser.js";
-import { Requests } from "./requests.js";
 import { StandingBoard } from "./standing.js";
-import { runToolActivity } from "./tool-activity.js";
+import { stepsOf } from "./task-steps.js";
 
 /** Well under Temporal's own limits, since a worker that takes a task over must first replay its whole run. */
 const RUN_EVENTS = 1500;
 const RUN_BYTES = 3 * 1024 * 1024;
 
-const PATIENT = { initialInterval: "250ms", maximumInterval: "5s" } as const;
 const bookkeeping = proxyActivities<AgentActivities & RecordActivities>({
   startToCloseTimeout: "10 minutes",
   heartbeatTimeout: "5s",
-  retry: PATIENT,
+  retry: { initialInterval: "250ms", maximumInterval: "5s" },
 });
 
 /** What one run of the workflow leaves to the next. */
@@ -64,7 +60,7 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
       : await unwrapped(bookkeeping.begin({ task: input.task, execution }));
     if ("status" in terms) return { earlier: terms };
     browser = new LeasedBrowser(terms, journal, board, input.carried?.lease);
-    const loop = new PerceptionLoop({ steps: stepsOf(terms, browser, board), maxSteps: terms.maxSteps, state });
+    const loop = new PerceptionLoop({ ...terms, steps: stepsOf(terms, browser, board), state });
     do {
       const ending = await loop.step();
       if (ending) return ending;
@@ -77,33 +73,12 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
   if ("earlier" in outcome) return outcome.earlier;
   if ("carried" in outcome) return continueAsNew<typeof perdureTask>(outcome);
   return CancellationScope.nonCancellable(async () => {
-    await browser?.release("done");
+    const leftOpen = (await browser?.giveUp("done")) === false;
     journal.closeEpoch();
-    return bookkeeping.conclude(closingOf(state, outcome));
+    const result =
+      outcome.result + (leftOpen ? " (Its remote browser could not be released, and may still be open.)" : "");
+    return bookkeeping.conclude(closingOf(state, { ...outcome, result }));
   });
-}
-
-function stepsOf(terms: Terms, browser: LeasedBrowser, board: StandingBoard): Steps {
-  const requests = new Requests(terms, browser, board);
-  const agent = proxyActivities<AgentActivities>({
-    startToCloseTimeout: "1 hour",
-    heartbeatTimeout: terms.leaseTimeoutMs,
-    retry: { ...PATIENT, maximumInterval: "1 minute" },
-    cancellationType: ActivityCancellationType.TRY_CANCEL,
-  });
-  const { task } = terms;
-  return {
-    observe: (input) => browser.observe(input),
-    act: (input) => browser.act(input),
-    decide: (input) => unwrapped(agent.decide({ task, ...input })),
-    compact: (input) => unwrapped(agent.compact({ task, ...input })),
-    runTool: (input) => runToolActivity(input, terms),
-    verify: (input) => unwrapped(agent.verify({ task, ...input })),
-    ask: async (repeat) => {
-      const review = await unwrapped(agent.reconcile(repeat));
-      return "settlement" in review ? review.settlement : requests.settle(repeat, review.summary);
-    },
-  };
 }
 
 /** Runs `work`, and gives an ending in its place if the task is cancelled, runs out of time or cannot begin. */

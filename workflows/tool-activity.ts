@@ -1,4 +1,10 @@
-import { ActivityFailure, CancellationScope, isCancellation, proxyActivities } from "@temporalio/workflow";
+import {
+  ActivityFailure,
+  CancellationScope,
+  isCancellation,
+  proxyActivities,
+  TimeoutFailure,
+} from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
 import type { Terms } from "../src/loop/leases.js";
 import type { ToolInput, ToolOutcome } from "../src/loop/steps.js";
@@ -8,7 +14,9 @@ const SAFE_ATTEMPTS = 5;
 
 /** What a tool throws is part of its outcome, so the activity fails only when its worker is lost. */
 export async function runToolActivity(input: ToolInput, terms: Terms): Promise<ToolOutcome> {
+  if (CancellationScope.current().consideredCancelled) return notRun("the task is ending");
   const { runTool } = proxyActivities<AgentActivities>({
+    scheduleToStartTimeout: "10 minutes",
     startToCloseTimeout: "1 hour",
     heartbeatTimeout: terms.leaseTimeoutMs,
     retry: { maximumAttempts: input.safeToRepeat ? SAFE_ATTEMPTS : 1, initialInterval: "250ms" },
@@ -18,7 +26,11 @@ export async function runToolActivity(input: ToolInput, terms: Terms): Promise<T
     return await (input.safeToRepeat ? runTool(input) : CancellationScope.nonCancellable(() => runTool(input)));
   } catch (error) {
     if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+    if (error.cause instanceof TimeoutFailure && error.cause.timeoutType === "SCHEDULE_TO_START")
+      return notRun("no worker took it");
     const doubt = "its worker was lost before it answered";
     return { result: { ok: false, text: `${input.name} has no result: ${doubt}.` }, doubt };
   }
 }
+
+const notRun = (why: string): ToolOutcome => ({ result: { ok: false, text: `Not run: ${why}.` }, idle: true });

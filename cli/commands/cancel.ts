@@ -1,7 +1,14 @@
+import { messageOf } from "../../src/loop/errors.js";
+import { labelOf } from "../../src/loop/writes.js";
 import { EXIT } from "../exit.js";
 import { printJson, say, type JsonFlag } from "../output.js";
+import { remoteBrowserOf } from "../saved-agents.js";
 import { needsWorker } from "../serving.js";
 import { withClient } from "../with-client.js";
+
+function warn(error: unknown): undefined {
+  say(`If the task has a remote browser, that cannot be released from here: ${messageOf(error)}`);
+}
 
 export default function cancel(id: string, { json }: JsonFlag): Promise<number> {
   return withClient(async (client) => {
@@ -9,7 +16,9 @@ export default function cancel(id: string, { json }: JsonFlag): Promise<number> 
     // Only a worker can carry a cancellation out. If there is none, this process is one for a moment.
     const orphaned = await needsWorker(client, id);
     const { startSteward } = orphaned ? await import("../../worker/start-worker.js") : {};
-    const steward = await startSteward?.(client.services, (await client.claimOf(id)).agent);
+    const { agent } = await client.claimOf(id);
+    const browser = orphaned ? await remoteBrowserOf(agent).catch(warn) : undefined;
+    const steward = await startSteward?.(client.services, agent, browser);
     try {
       const result = await client.result(id);
       const sent = result.writes.filter(({ outcome }) => outcome !== "blocked");
@@ -18,7 +27,7 @@ export default function cancel(id: string, { json }: JsonFlag): Promise<number> 
           ? `The task ${id} is cancelled.`
           : `The task ${id} had already ended: ${result.status}.`,
       );
-      for (const { method, url, outcome } of sent) say(`  It had sent ${method} ${url} (${outcome.replace("_", " ")})`);
+      for (const write of sent) say(`  It had sent ${labelOf(write)} (${write.outcome.replace("_", " ")})`);
       if (json) printJson(result);
       return EXIT.success;
     } finally {

@@ -1,14 +1,18 @@
 import { coloursFor, printable } from "../../client/narration.js";
 import { chromiumProgram } from "../../src/browser/chromium-program.js";
 import { startChromium } from "../../src/browser/launch.js";
-import { messageOf } from "../../src/loop/errors.js";
-import { chooseModel, PROVIDERS } from "../../src/models/choose-model.js";
+import { messageOf, UsageError } from "../../src/loop/errors.js";
+import { chooseModel } from "../../src/models/choose-model.js";
+import { costOf } from "../../src/models/prices.js";
+import { PROVIDERS } from "../../src/models/provider-table.js";
 import { ensureProgram } from "../../src/store/program-cache.js";
 import { serveAgent } from "../../worker/agent-config.js";
 import { Services } from "../../worker/services.js";
 import { findConfig, loadConfig } from "../config-file.js";
 import { EXIT } from "../exit.js";
 import { printJson, type JsonFlag } from "../output.js";
+
+const CALL_TIMEOUT_MS = 60_000;
 
 /** Each check tries the real thing, and says what it found or throws why it cannot. */
 const CHECKS: Record<string, (env: NodeJS.ProcessEnv) => Promise<string>> = {
@@ -64,10 +68,28 @@ const CHECKS: Record<string, (env: NodeJS.ProcessEnv) => Promise<string>> = {
   },
 };
 
-export default async function doctor({ json }: JsonFlag): Promise<number> {
+/** The smallest call that shows the name, the address and the key to be right. */
+async function callOnce(model: string, baseURL: string | undefined, env: NodeJS.ProcessEnv): Promise<string> {
+  const adapter = chooseModel({ model, baseURL }, env);
+  const turns = [{ role: "user" as const, results: [], text: "Reply with the word OK." }];
+  const signal = AbortSignal.timeout(CALL_TIMEOUT_MS);
+  const { usage } = await adapter.complete({ system: "This is a test of the connection.", tools: [], turns, signal });
+  const cost = costOf(usage, adapter.info?.price);
+  const price = cost === null ? "its price is not known" : `$${cost.toFixed(6)}`;
+  return `${model} answered, for ${usage.inputTokens + usage.outputTokens} tokens (${price})`;
+}
+
+export default async function doctor({
+  json,
+  model,
+  baseUrl,
+}: JsonFlag & { model?: string; baseUrl?: string }): Promise<number> {
+  if (baseUrl && !model) throw new UsageError("--base-url needs --model.");
+  const baseURL = baseUrl ?? ((model === process.env.PERDURE_MODEL && process.env.PERDURE_BASE_URL) || undefined);
+  const all = { ...CHECKS, ...(model && { call: (env: NodeJS.ProcessEnv) => callOnce(model, baseURL, env) }) };
   const { green, red } = coloursFor(process.stdout);
   const checks = [];
-  for (const [name, check] of Object.entries(CHECKS)) {
+  for (const [name, check] of Object.entries(all)) {
     const [outcome] = await Promise.allSettled([check(process.env)]);
     const ok = outcome.status === "fulfilled";
     const detail = ok ? outcome.value : messageOf(outcome.reason);

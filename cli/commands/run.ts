@@ -9,10 +9,12 @@ import { chromiumProgram } from "../../src/browser/chromium-program.js";
 import { UsageError } from "../../src/loop/errors.js";
 import { MODEL_FORMS, providerOf } from "../../src/models/choose-model.js";
 import { readGivenFiles } from "../../src/session/given-files.js";
+import { budgetOf } from "../../src/session/model-fit.js";
 import { taskOf, webUrl } from "../../src/session/options.js";
 import { homeOf } from "../../src/store/open-store.js";
 import { ensureProgram } from "../../src/store/program-cache.js";
 import { checked } from "../../src/tools/checked.js";
+import { AGENT_FLAGS, browserFrom } from "../agent-flags.js";
 import { agentIn, findConfig, loadConfig } from "../config-file.js";
 import { EXIT } from "../exit.js";
 import { commandFor, printJson, printResult, say, type JsonFlag } from "../output.js";
@@ -38,7 +40,11 @@ interface RunFlags extends JsonFlag {
   config?: string;
   input?: Record<string, string>;
   file?: string[];
-  toolset?: AgentFlags["toolset"];
+  toolset?: AgentFlags["tools"];
+  fallbackModel?: string[];
+  maxCost?: number;
+  browser?: string;
+  browserSession?: string;
   schema?: string;
   safeToRepeat?: string[];
   maxSteps?: number;
@@ -47,7 +53,7 @@ interface RunFlags extends JsonFlag {
 }
 
 export default async function run(instruction: string, flags: RunFlags): Promise<number> {
-  const { url: startUrl, input: inputs, maxSteps, timeout: timeoutMs } = flags;
+  const { url: startUrl, input: inputs, maxSteps, timeout: timeoutMs, maxCost: maxCostUsd } = flags;
   const urls = { "--url": startUrl?.includes("{{") ? undefined : startUrl, "--base-url": flags.baseUrl };
   checked(z.object({ "--url": webUrl.optional(), "--base-url": webUrl.optional() }), urls, "A flag");
   const outputSchema = flags.schema === undefined ? undefined : await readSchemaFile(flags.schema);
@@ -59,6 +65,7 @@ export default async function run(instruction: string, flags: RunFlags): Promise
     outputSchema,
     maxSteps,
     timeoutMs,
+    maxCostUsd,
   };
   taskOf(options);
   const task = { ...options, id: checkId(flags.id ?? newId()) };
@@ -77,8 +84,9 @@ async function startOrJoin(client: TaskClient, task: StartOptions & { id: string
   const { name, source } = await chooseAgent(flags);
   // All that this process would need to serve the task is checked before the task exists.
   if ("flags" in source || !(await hasPollers(client, name))) {
-    await makeAgent(name, source);
-    await ensureProgram(chromiumProgram(process.env), process.env);
+    const { agent } = await makeAgent(name, source);
+    budgetOf({ maxCostUsd: task.maxCostUsd, outputSchema: task.outputSchema }, agent);
+    if (!agent.browser) await ensureProgram(chromiumProgram(process.env), process.env);
   }
   await saveAgent(name, source);
   const { agent } = await client.start({ ...task, agent: name });
@@ -110,10 +118,19 @@ async function chooseAgent(flags: RunFlags): Promise<{ name: string; source: Age
     const policy = flags.safeToRepeat && { safeToRepeat: flags.safeToRepeat };
     return {
       name: ONE_TASK_PREFIX + randomUUID(),
-      source: { flags: { model, baseURL, policy, toolset: flags.toolset } },
+      source: {
+        flags: {
+          model,
+          baseURL,
+          policy,
+          tools: flags.toolset,
+          fallbackModels: flags.fallbackModel,
+          browser: browserFrom(flags.browser, flags.browserSession),
+        },
+      },
     };
   }
-  const config = flags.baseUrl || flags.safeToRepeat || flags.toolset ? undefined : findConfig(flags.config);
+  const config = AGENT_FLAGS.some((flag) => flags[flag] !== undefined) ? undefined : findConfig(flags.config);
   if (!config && named)
     throw new UsageError("--agent needs a config file, and there is no perdure.config.ts here. Give --config FILE.");
   if (!config) throw new UsageError(`No model is named. Give --model or set PERDURE_MODEL. ${MODEL_FORMS}`);

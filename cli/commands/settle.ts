@@ -1,4 +1,4 @@
-import type { SettleOptions } from "../../client/task-client.js";
+import type { SettleOptions } from "../../client/decisions.js";
 import type { Settlement } from "../../src/loop/writes.js";
 import { EXIT } from "../exit.js";
 import { say } from "../output.js";

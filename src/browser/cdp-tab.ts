@@ -9,8 +9,7 @@ import { Keyboard } from "./keyboard.js";
 import { Mouse, type ClickOptions } from "./mouse.js";
 import { PageActivity } from "./page-activity.js";
 import { pageScript } from "./page-scripts.js";
-
-export const VIEWPORT = { width: 1280, height: 720 };
+import { USUAL_DISPLAY, type Display, type Viewport } from "./viewport.js";
 
 /** How long the requests that an action caused are waited for. */
 const SETTLE_TIMEOUT_MS = 5000;
@@ -18,7 +17,7 @@ const MAX_ZOOM = 4;
 
 export interface Screenshot {
   data: Buffer;
-  mimeType: "image/jpeg";
+  mimeType: "image/jpeg" | "image/png";
   width: number;
   height: number;
 }
@@ -40,6 +39,7 @@ export interface TabOwner {
   /** The number of the next element ref. No two elements of a task ever get the same one. */
   nextRef: number;
   changes: Changes;
+  display: Display;
   /** Whether the page is waiting on a write, which is a good reason for it to be silent. */
   excused(): boolean;
   note(text: string): void;
@@ -54,6 +54,7 @@ export class CDPTab {
   owner: TabOwner = {
     nextRef: 1,
     changes: new Changes(),
+    display: USUAL_DISPLAY,
     excused: () => false,
     note: () => undefined,
     requestFailed: () => undefined,
@@ -97,8 +98,18 @@ export class CDPTab {
     const sender = (each: CdpSession) => this.sender(each);
     this.frames = new Frames({ session, sender, refs: owner, mainFrameId: () => this.activity.mainFrame ?? "" });
     this.send = sender(session);
-    this.mouse = new Mouse(this.send);
     this.keyboard = new Keyboard(this.send);
+    this.mouse = new Mouse(this.send, () => this.keyboard.held);
+  }
+
+  get display(): Display {
+    return this.owner.display;
+  }
+
+  async resize(viewport: Viewport): Promise<void> {
+    this.owner.display = { ...this.display, ...viewport };
+    await this.ready();
+    await this.emulate();
   }
 
   url(): string {
@@ -119,10 +130,11 @@ export class CDPTab {
   /** A region is drawn anew, as large as fits the viewport. */
   async screenshot(region?: Region): Promise<Screenshot> {
     const clip = region && (await this.clipOf(region));
-    const how = { format: "jpeg", quality: 70, optimizeForSpeed: true, clip } as const;
+    const { format, ...viewport } = this.display;
+    const how = { format, ...(format === "jpeg" && { quality: 70 }), optimizeForSpeed: true, clip };
     const { data } = await this.send("Page.captureScreenshot", how);
     const size = clip && { width: Math.round(clip.width * clip.scale), height: Math.round(clip.height * clip.scale) };
-    return { data: Buffer.from(data, "base64"), mimeType: "image/jpeg", ...(size ?? VIEWPORT) };
+    return { data: Buffer.from(data, "base64"), mimeType: `image/${format}`, ...(size ?? viewport) };
   }
 
   click(x: number, y: number, options?: ClickOptions): Promise<void> {
@@ -163,7 +175,10 @@ export class CDPTab {
       const started = activity.started;
       const still = await this.holdsStill(since);
       if (still && started === activity.started && !activity.navigating && activity.pendingRequests === 0) return;
-      if (performance.now() > deadline) return this.owner.note("The page is still loading something.");
+      if (performance.now() <= deadline) continue;
+      // What has had its whole wait, as a long poll has, gets no second one.
+      activity.beginAction();
+      return this.owner.note("The page is still loading something.");
     }
   }
 
@@ -176,13 +191,19 @@ export class CDPTab {
     if (!answered && !this.dialog) await unlessGone(this.session.send("Runtime.terminateExecution"));
   }
 
+  /** @internal */
+  async interceptChoosers(enabled: boolean): Promise<void> {
+    await this.session.send("Page.setInterceptFileChooserDialog", { enabled });
+  }
+
   /** @internal Another client of the page undoes this when it leaves. */
   async emulate(again = false): Promise<void> {
     const { session } = this;
+    const { width, height } = this.display;
     await Promise.all([
       again && session.send("Emulation.clearDeviceMetricsOverride"),
       again && session.send("Emulation.setFocusEmulationEnabled", { enabled: false }),
-      session.send("Emulation.setDeviceMetricsOverride", { ...VIEWPORT, deviceScaleFactor: 1, mobile: false }),
+      session.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: false }),
       session.send("Emulation.setFocusEmulationEnabled", { enabled: true }),
     ]);
   }
@@ -202,7 +223,7 @@ export class CDPTab {
   private async clipOf([left, top, right, bottom]: Region): Promise<Protocol.Page.Viewport> {
     const { pageX, pageY } = (await this.send("Page.getLayoutMetrics")).cssVisualViewport;
     const [width, height] = [right - left, bottom - top];
-    const scale = Math.min(MAX_ZOOM, VIEWPORT.width / width, VIEWPORT.height / height);
+    const scale = Math.min(MAX_ZOOM, this.display.width / width, this.display.height / height);
     return { x: pageX + left, y: pageY + top, width, height, scale };
   }
 

@@ -33,6 +33,7 @@ export interface Checkpoint {
 /** Saves and restores one group of tabs. */
 export class Checkpointer {
   private local: Checkpoint["local"] = {};
+  private readonly hosts = new Set<string>();
   private readonly states = new WeakMap<CDPTab, PageState>();
 
   constructor(private readonly tabs: TabGroup) {}
@@ -45,10 +46,14 @@ export class Checkpointer {
   async capture(active: CDPTab): Promise<Checkpoint> {
     const { connection, contextId } = this.tabs;
     const open = this.tabs.list().map(({ tab }) => tab);
-    const [{ cookies }] = await Promise.all([
+    const [{ cookies: all }] = await Promise.all([
       connection.root.send("Storage.getCookies", { browserContextId: contextId }),
       ...open.map((tab) => this.read(tab, tab === active)),
     ]);
+    for (const tab of open) this.hosts.add(`.${URL.parse(tab.url())?.hostname}`);
+    const isVisited = ({ domain }: Protocol.Network.Cookie) =>
+      [...this.hosts].some((host) => host.endsWith(domain.replace(/^\.?/, ".")));
+    const cookies = this.tabs.shared ? all.filter(isVisited) : all;
     const tabs = open.map((tab): SavedTab => {
       const { origin = "null", scroll = { x: 0, y: 0 }, fields = [], session = [] } = this.states.get(tab) ?? {};
       return { url: tab.url(), active: tab === active, origin, scroll, fields, session, unsaved: unsavedIn(tab) };
@@ -56,12 +61,18 @@ export class Checkpointer {
     return { format: CHECKPOINT_FORMAT, nextRef: this.tabs.nextRef, cookies, local: this.local, tabs };
   }
 
-  /** Opens each page by GET, never by repeating the request that led to it. Returns what to tell the model. */
-  async restore(checkpoint: Checkpoint, settle: (since: number) => Promise<void>): Promise<string> {
-    const { connection, contextId } = this.tabs;
+  /** For tabs that have outlived the worker that held them. Returns what to tell the model. */
+  resume(checkpoint: Checkpoint): string {
     // Refs that were given out after the checkpoint may be in the transcript too.
     this.tabs.nextRef = checkpoint.nextRef + 1000;
     this.local = { ...checkpoint.local };
+    return "The connection to the browser was lost, and has been made again. Its pages were not reloaded, but old refs are void.";
+  }
+
+  /** Opens each page by GET, never by repeating the request that led to it. Returns what to tell the model. */
+  async restore(checkpoint: Checkpoint, settle: (since: number) => Promise<void>): Promise<string> {
+    const { connection, contextId } = this.tabs;
+    this.resume(checkpoint);
     const cookies = checkpoint.cookies.map(({ session, expires, ...rest }) => (session ? rest : { ...rest, expires }));
     await connection.root.send("Storage.setCookies", { cookies, browserContextId: contextId });
     const losses: string[] = [];

@@ -46,6 +46,8 @@ export type WriteWatcher = (url: URL) => () => void;
 export interface Origin {
   tab?: object;
   reload: boolean;
+  /** Fails the request without waiting for the verdict. */
+  abort(): void;
 }
 
 /** Pauses every write of one browser context, and lets it go only when the journal has recorded it. */
@@ -53,6 +55,8 @@ export class Gate {
   readonly changes = new Changes();
   /** With no keeper, nothing may be written. */
   keeper: GateKeeper | undefined;
+  /** The browser outlives us, and would send whatever we had left paused. So it can send what we never hear of. */
+  blind = false;
   /** The last input only entered text. */
   typing = false;
   private readonly open = new Set<Passage>();
@@ -111,15 +115,11 @@ export class Gate {
   }
 
   /** Decides about a paused write. After `send`, its response must be shown to `onResponse`. */
-  async pass(
-    identity: WriteIdentity,
-    event: PausedRequest,
-    { tab, reload }: Origin,
-  ): Promise<"send" | "abort" | "ignore"> {
+  async pass(identity: WriteIdentity, event: PausedRequest, origin: Origin): Promise<"send" | "abort" | "ignore"> {
     // A 307 or 308 carries the same write on to another address.
     const redirected = this.requests.get(event.redirectedRequestId ?? "");
     if (!redirected && this.keeper?.safeToRepeat(identity)) return "ignore";
-    const passage = redirected ?? (await this.admit(identity, { networkId: event.networkId, tab }, reload));
+    const passage = redirected ?? (await this.admit(identity, origin, event.networkId));
     if (passage.ending) return "abort";
     this.requests.set(event.requestId, passage);
     passage.stopWatching?.();
@@ -181,11 +181,8 @@ export class Gate {
     return true;
   }
 
-  private async admit(
-    identity: WriteIdentity,
-    source: Pick<Passage, "networkId" | "tab"> = {},
-    reload = false,
-  ): Promise<Passage> {
+  private async admit(identity: WriteIdentity, origin?: Origin, networkId?: string): Promise<Passage> {
+    const { tab, reload = false } = origin ?? {};
     const { method, url, operation, body } = identity;
     const id = randomBytes(6).toString("hex");
     const shown = { method, url: redactUrl(url), ...(operation && { operation: operation.slice(0, 100) }) };
@@ -197,7 +194,8 @@ export class Gate {
       since: performance.now(),
       prompted: false,
       ...(this.typing && { typedLength: url.href.length + body.length }),
-      ...source,
+      networkId,
+      tab,
       status: null,
     };
     const { keeper } = this;
@@ -224,20 +222,26 @@ export class Gate {
       if (admission === "refuse") {
         this.end(passage, "blocked", reload ? RELOAD_REFUSAL : "this browser no longer belongs to the task");
       }
-      if (admission === "hold" && !(await this.hold(passage))) {
-        this.end(passage, "blocked", "it repeats an earlier write");
-      }
+      if (admission === "hold") await this.hold(passage, origin);
     } catch (error) {
       this.end(passage, "blocked", `it could not be recorded first: ${messageOf(error)}`);
     }
     return passage;
   }
 
-  private async hold(passage: Passage): Promise<boolean> {
+  private async hold(passage: Passage, origin: Origin | undefined): Promise<void> {
+    const dropped = this.blind && origin !== undefined;
+    if (dropped) {
+      // The question stays open, so the failure that the page is about to report must not end it.
+      passage.networkId = undefined;
+      origin.abort();
+    }
     passage.held = true;
     this.changes.notify();
     await this.changes.until(() => passage.allowed !== undefined || passage.ending !== undefined);
-    return passage.allowed === true;
+    if (!passage.allowed) this.end(passage, "blocked", "it repeats an earlier write");
+    else if (dropped)
+      this.end(passage, "blocked", "a person allowed it, but it could not be kept waiting. Do it again now");
   }
 
   private end(passage: Passage, outcome: WriteEnding["outcome"], why?: string): void {

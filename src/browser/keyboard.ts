@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CdpSession } from "./cdp-connection.js";
-import { chordEvents, typingEvents, type Keystroke } from "./keys.js";
+import { chordEvents, isModifier, typingEvents, type Keystroke } from "./keys.js";
 
 const KEYSTROKES_AT_ONCE = 100;
 
 export class Keyboard {
+  /** The modifiers that `half` has left down, as bits. */
+  held = 0;
+
   constructor(private readonly send: CdpSession["send"]) {}
 
   /** Types where the focus is. A newline presses Enter and a tab presses Tab, unless `literal`. */
@@ -14,11 +17,20 @@ export class Keyboard {
 
   /** Presses the keys together, as in `["Control", "a"]`. */
   async press(keys: string[], holdMs = 0): Promise<void> {
-    const events = chordEvents(keys);
+    const events = chordEvents(keys, this.held);
     if (holdMs === 0) return this.strike(events);
     await this.strike(events.slice(0, keys.length));
     await sleep(holdMs);
     await this.strike(events.slice(keys.length));
+  }
+
+  /** Only puts the keys down, or only lets them up. */
+  async half(keys: string[], phase: "down" | "up"): Promise<void> {
+    const bits = chordEvents(keys)[keys.length - 1]?.modifiers ?? 0;
+    if (phase === "up") this.held &= ~bits;
+    const events = chordEvents(keys, this.held);
+    if (phase === "down" && keys.every(isModifier)) this.held |= bits;
+    await this.strike(phase === "down" ? events.slice(0, keys.length) : events.slice(keys.length));
   }
 
   private async strike(keystrokes: Keystroke[]): Promise<void> {

@@ -27,7 +27,8 @@ const NAMED_CODES = {
 const ALIASES: Record<string, string> = {
   ctrl: "Control", cmd: "Meta", command: "Meta", super: "Meta", win: "Meta", option: "Alt", return: "Enter",
   esc: "Escape", del: "Delete", up: "ArrowUp", down: "ArrowDown", left: "ArrowLeft", right: "ArrowRight",
-  space: " ", plus: "+", pgup: "PageUp", pgdn: "PageDown",
+  space: " ", plus: "+", pgup: "PageUp", pgdn: "PageDown", prior: "PageUp", next: "PageDown", kpenter: "Enter",
+  minus: "-", equal: "=", comma: ",", period: ".", slash: "/", backslash: "\\", semicolon: ";", apostrophe: "'",
 };
 
 type Row = [code: string, keyCode: number, characters: string];
@@ -71,7 +72,10 @@ export function modifierBits(modifiers: readonly Modifier[] = []): number {
 }
 
 function keyNamed(name: string): Key {
-  const plain = name.toLowerCase().replace(/(?<=\w)[_ -](?=\w)/g, "");
+  const plain = name
+    .toLowerCase()
+    .replace(/(?<=\w)[_ -](?=\w)/g, "")
+    .replace(/(?<=^(shift|control|ctrl|alt|meta|super))(l|r|left|right)$/, "");
   const wanted = Object.hasOwn(ALIASES, plain) ? ALIASES[plain] : undefined;
   const key = CHARACTERS.get(wanted ?? name) ?? NAMED.get(wanted?.toLowerCase() ?? plain);
   if (key) return key;
@@ -86,10 +90,13 @@ function keyNamed(name: string): Key {
 /** @throws PageError for a key that is not one of the four */
 export function modifiersNamed(names: readonly string[]): Modifier[] {
   return names.map((name) => {
-    const { key } = keyNamed(name);
-    if (Object.hasOwn(MODIFIER_BITS, key)) return key as Modifier;
+    if (isModifier(name)) return keyNamed(name).key as Modifier;
     throw new PageError(`"${name}" cannot be held with the mouse. Use Alt, Control, Meta or Shift.`);
   });
+}
+
+export function isModifier(name: string): boolean {
+  return Object.hasOwn(MODIFIER_BITS, keyNamed(name).key);
 }
 
 export function isEnter(names: readonly string[]): boolean {
@@ -97,10 +104,10 @@ export function isEnter(names: readonly string[]): boolean {
 }
 
 /** The events for pressing the keys in order and letting them go in reverse. */
-export function chordEvents(names: readonly string[]): KeyEvent[] {
+export function chordEvents(names: readonly string[], alreadyHeld = 0): KeyEvent[] {
   const down: KeyEvent[] = [];
   const up: KeyEvent[] = [];
-  let held = 0;
+  let held = alreadyHeld;
   for (let key of names.map(keyNamed)) {
     const before = held;
     held |= MODIFIER_BITS[key.key] ?? 0;

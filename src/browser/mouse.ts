@@ -26,7 +26,11 @@ export class Mouse {
   position: Point = { x: 0, y: 0 };
   private readonly down = new Set<MouseButton>();
 
-  constructor(private readonly send: CdpSession["send"]) {}
+  /** @param held the modifiers that are down on the keyboard, as bits */
+  constructor(
+    private readonly send: CdpSession["send"],
+    private readonly held: () => number,
+  ) {}
 
   move(to: Point, modifiers?: Modifier[]): Promise<void> {
     return this.dispatch(this.moved(to, modifiers));
@@ -90,6 +94,8 @@ export class Mouse {
   }
 
   private async dispatch(...events: MouseEvent[]): Promise<void> {
-    await Promise.all(events.map((event) => this.send("Input.dispatchMouseEvent", event)));
+    const sendOne = ({ modifiers = 0, ...event }: MouseEvent) =>
+      this.send("Input.dispatchMouseEvent", { ...event, modifiers: modifiers | this.held() });
+    await Promise.all(events.map(sendOne));
   }
 }

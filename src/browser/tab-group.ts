@@ -2,9 +2,10 @@ import { clip } from "../loop/text.js";
 import type { CdpConnection } from "./cdp-connection.js";
 import type { CDPTab, TabOwner } from "./cdp-tab.js";
 import type { Changes } from "./changes.js";
-import { Downloads } from "./downloads.js";
+import { Downloads } from "./downloads/downloads.js";
 import { BrowserError, PageError, unlessGone } from "./errors.js";
 import type { Gate } from "./gate.js";
+import { USUAL_DISPLAY, type Display } from "./viewport.js";
 
 export const MAX_TABS = 20;
 const MAX_NOTES = 20;
@@ -18,6 +19,9 @@ export interface OpenTab {
 /** A task's tabs, and which of them the model is looking at. */
 export class TabGroup implements TabOwner {
   nextRef = 1;
+  display = USUAL_DISPLAY;
+  /** Others use this browser context too, so not all that is in it is the task's. */
+  shared = false;
   /** Set once the browser or a page of it has died. */
   fault: BrowserError | undefined;
   readonly changes: Changes;
@@ -32,6 +36,8 @@ export class TabGroup implements TabOwner {
     readonly gate: Gate,
     /** Undefined for the browser's default context. */
     readonly contextId: string | undefined,
+    /** Where a new tab is not attached by itself, this does it. */
+    private readonly attach?: (targetId: string) => Promise<void>,
   ) {
     this.changes = gate.changes;
     this.downloads = new Downloads(this.changes, (text) => this.note(text));
@@ -39,6 +45,16 @@ export class TabGroup implements TabOwner {
 
   list(): OpenTab[] {
     return this.tabs.toSorted((a, b) => Number(a.id.slice(1)) - Number(b.id.slice(1)));
+  }
+
+  /** In order of last use. */
+  targetIds(): string[] {
+    return this.tabs.map(({ targetId }) => targetId);
+  }
+
+  async show(display: Display): Promise<void> {
+    this.display = display;
+    await Promise.all(this.tabs.map(({ tab }) => unlessGone(tab.resize(display))));
   }
 
   /** The tab in front. A task always has one: if the last was closed, a blank one is opened. */
@@ -54,6 +70,7 @@ export class TabGroup implements TabOwner {
       throw new PageError(`${MAX_TABS} tabs are open, which is the limit. Close one first.`);
     const where = { url: "about:blank", browserContextId: this.contextId };
     const { targetId } = await this.connection.root.send("Target.createTarget", where);
+    await this.attach?.(targetId);
     const find = () => this.tabs.find((entry) => entry.targetId === targetId);
     await this.changes.until(() => this.fault !== undefined || find() !== undefined, 20_000);
     const entry = find();
@@ -82,6 +99,7 @@ export class TabGroup implements TabOwner {
     const entry = this.find(id);
     if (entry !== this.tabs.at(-1)) await entry.tab.session.send("Page.bringToFront");
     this.tabs = [...this.tabs.filter((other) => other !== entry), entry];
+    this.changes.notify();
     return entry;
   }
 
@@ -89,6 +107,14 @@ export class TabGroup implements TabOwner {
     const entry = this.find(id);
     this.tabs = this.tabs.filter((other) => other !== entry);
     await this.connection.root.send("Target.closeTarget", { targetId: entry.targetId });
+  }
+
+  /** For a tab that the page opened for a download, and that has shown nothing. */
+  async closeIfBlank(targetId: string): Promise<void> {
+    const entry = this.tabs.find((each) => each.targetId === targetId);
+    if (!entry || entry.tab.documents > 0 || !this.notes.includes(openingOf(entry))) return;
+    this.notes = this.notes.filter((note) => note !== openingOf(entry));
+    await unlessGone(this.close(entry.id));
   }
 
   /** The tab that a frame or a dedicated worker belongs to, as far as its events have told us. */

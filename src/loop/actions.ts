@@ -35,7 +35,8 @@ export interface PlanStep {
 }
 
 type PointerAction =
-  | ({ type: "click"; clicks?: number } & Pressing & Target)
+  /** With neither a ref nor a point, where the pointer is. */
+  | ({ type: "click"; clicks?: number; ref?: string } & Pressing & Partial<Point>)
   | ({ type: "doubleClick" } & Pressing & Point)
   | ({ type: "hover" } & Target)
   /** Without a point, where the pointer is. */
@@ -77,8 +78,8 @@ export type BrowserAction = { tabId?: string } & (
   | CompoundAction
   /** With a `ref` this sets that control's value. Without one it types wherever the focus is. */
   | { type: "type"; text: string; ref?: string }
-  /** `keys` are held together, as in `["Control", "a"]`. */
-  | { type: "keyPress"; keys: string[]; repeat?: number; holdMs?: number }
+  /** `keys` are held together, as in `["Control", "a"]`. With a `phase`, they only go down or come up. */
+  | { type: "keyPress"; keys: string[]; repeat?: number; holdMs?: number; phase?: "down" | "up" }
   /** `url` may also be `back`, `forward` or `reload`. */
   | { type: "goto"; url: string }
   /** Without a `ref`, the files go to the chooser that is open. */

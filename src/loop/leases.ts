@@ -1,13 +1,16 @@
+import type { ModelLimits } from "./model-calls.js";
 import type { Ref, WriteEnding } from "./writes.js";
 
 /** What an agent's worker fixes for a task when it begins, so that the task keeps one set of rules throughout. */
-export interface Terms {
+export interface Terms extends ModelLimits {
   /** The task, in the store. */
   task: Ref;
   maxSteps: number;
   leaseTimeoutMs: number;
   holdBrowserMs: number;
   answerTimeoutMs: number;
+  /** Its browser outlives a lease, and must be released by itself. */
+  remoteBrowser?: boolean;
 }
 
 export interface LeaseRequest {

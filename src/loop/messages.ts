@@ -9,6 +9,7 @@ export const messages = {
     "A person allowed the write that was held back, but its browser had been closed meanwhile, so it was not sent. " +
     "Do that action again now.",
   toolHadArrived: "Not run: an earlier call of this tool was confirmed to have arrived, and this one would repeat it.",
+  declined: (reason?: string) => `Not run: a person did not approve it.${reason ? ` ${reason}` : ""}`,
   stateSaved: "State saved.",
   folded: "Noted. This summary stays when older steps are dropped.",
   finished: "Task ended.",

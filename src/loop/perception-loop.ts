@@ -2,14 +2,15 @@ import { isBrowserAction, type BrowserAction, type LoopAction, type ToolAction }
 import { TaskFailure } from "./errors.js";
 import { Journal } from "./journal.js";
 import { messages } from "./messages.js";
-import { addUsage, briefingOf, initialState, StateStore, type LoopState } from "./state.js";
+import { consult, type ModelLimits } from "./model-calls.js";
+import { briefingOf, initialState, StateStore, type LoopState } from "./state.js";
 import type { Acted, Briefing, Call, CallResult, Compacted, Sight, Steps, ToolTicket } from "./steps.js";
 import type { Ending } from "./task.js";
 import { clip, count } from "./text.js";
 import { callTool } from "./tool-calls.js";
 import { labelOf, type Repeat } from "./writes.js";
 
-export interface PerceptionLoopOptions {
+export interface PerceptionLoopOptions extends ModelLimits {
   steps: Steps;
   maxSteps: number;
   /** The state of a loop to carry on from. It is edited in place. @default a new task */
@@ -22,10 +23,12 @@ export class PerceptionLoop {
   readonly journal: Journal;
   private readonly steps: Steps;
   private readonly maxSteps: number;
+  private readonly limits: ModelLimits;
 
-  constructor({ steps, maxSteps, state = initialState() }: PerceptionLoopOptions) {
+  constructor({ steps, maxSteps, state = initialState(), ...limits }: PerceptionLoopOptions) {
     this.steps = steps;
     this.maxSteps = maxSteps;
+    this.limits = limits;
     this.state = state;
     this.journal = new Journal(state.journal);
   }
@@ -82,14 +85,14 @@ export class PerceptionLoop {
     const { state } = this;
     if (state.crowded) await this.compact();
     let briefing = briefingOf(state);
-    let decision = await this.steps.decide(briefing);
-    if ("overflow" in decision) {
+    const ask = () => consult((model) => this.steps.decide(briefing, model), state, this.limits, this.steps);
+    let decision = await ask();
+    if (decision === "overflow") {
       await this.compact();
-      decision = await this.steps.decide((briefing = briefingOf(state)));
+      briefing = briefingOf(state);
+      decision = await ask();
     }
-    if ("overflow" in decision) {
-      throw new TaskFailure("model_error", "Even one page with a summary of the task is too long for this model.");
-    }
+    if (decision === "overflow") throw tooLong();
     this.delivered(briefing, decision, state.inSight);
     state.step++;
     state.crowded = decision.crowded === true;
@@ -102,14 +105,16 @@ export class PerceptionLoop {
   }
 
   private async compact(): Promise<void> {
-    const briefing = briefingOf(this.state);
-    this.delivered(briefing, await this.steps.compact({ ...briefing, agentState: this.state.agentState }), []);
-    this.state.crowded = false;
+    const { state, steps } = this;
+    const input = { ...briefingOf(state), agentState: state.agentState };
+    const compacted = await consult((model) => steps.compact(input, model), state, this.limits, steps);
+    if (compacted === "overflow") throw tooLong();
+    this.delivered(input, compacted, []);
+    state.crowded = false;
   }
 
   private delivered(briefing: Briefing, reply: Compacted, seen: string[]): void {
     Object.assign(this.state, { transcript: reply.transcript, results: [], notes: [] });
-    addUsage(this.state.usage, reply.usage);
     this.journal.acknowledge(briefing.writes, seen);
   }
 
@@ -121,10 +126,25 @@ export class PerceptionLoop {
       if (ending) results.push({ ok: false, text: messages.afterFinish });
       else if (results.at(-1)?.ok === false) results.push({ ok: false, text: messages.skipped });
       else if ("error" in call) results.push({ ok: false, text: call.error });
-      else if (isBrowserAction(call.action)) results.push(...(await this.act(browserRun(calls.slice(results.length)))));
-      else if (call.action.type === "tool") results.push(await this.callTool(call.action, call.ticket));
-      else ending = await this.apply(call.action);
+      else ending = await this.begin(call, calls.slice(results.length + 1));
     }
+    return ending;
+  }
+
+  /** Runs a call, and with it those that follow it to the browser in one trip. */
+  private async begin(
+    { action, ticket, check }: Exclude<Call, { error: string }>,
+    later: Call[],
+  ): Promise<Ending | undefined> {
+    const { results } = this.state;
+    const own = results.length;
+    const approval = check && (await this.steps.approve(check));
+    let ending: Ending | undefined;
+    if (approval?.approved === false) results.push({ ok: false, text: messages.declined(approval.reason) });
+    else if (isBrowserAction(action)) results.push(...(await this.act([action, ...browserRun(later)])));
+    else if (action.type === "tool") results.push(await this.callTool(action, ticket));
+    else ending = await this.apply(action);
+    if (approval?.approved && results[own]) results[own].approved = true;
     return ending;
   }
 
@@ -207,11 +227,15 @@ export class PerceptionLoop {
   }
 }
 
-/** The browser actions at the head of `calls`, which go to the browser in one trip. */
+function tooLong(): TaskFailure {
+  return new TaskFailure("model_error", "Even one page with a summary of the task is too long for this model.");
+}
+
+/** The browser actions at the head of `calls` that nobody need approve. */
 function browserRun(calls: Call[]): BrowserAction[] {
   const actions: BrowserAction[] = [];
   for (const call of calls) {
-    if ("error" in call || !isBrowserAction(call.action)) break;
+    if ("error" in call || call.check || !isBrowserAction(call.action)) break;
     actions.push(call.action);
   }
   return actions;

@@ -1,11 +1,11 @@
 import type { TaskState } from "./actions.js";
 import { emptyJournal, Journal, type JournalData } from "./journal.js";
-import type { Briefing, CallResult, Sight, TokenUsage } from "./steps.js";
+import type { Briefing, CallResult, Sight, Spend } from "./steps.js";
 import type { Ending } from "./task.js";
 import type { Ref } from "./writes.js";
 
 /** Everything that the loop knows, as plain JSON, so that it can be carried into another workflow run. */
-export interface LoopState {
+export interface LoopState extends Spend {
   /** How many replies the model has given. */
   step: number;
   transcript: Ref | null;
@@ -21,7 +21,9 @@ export interface LoopState {
   repliesWithoutCall: number;
   crowded: boolean;
   agentState: TaskState | null;
-  usage: TokenUsage;
+  /** Which of the agent's models is in use, and which have run out of quota. */
+  model: number;
+  spentModels: number[];
   recoveries: number;
   journal: JournalData;
 }
@@ -39,6 +41,8 @@ export function initialState(): LoopState {
     crowded: false,
     agentState: null,
     usage: { inputTokens: 0, outputTokens: 0 },
+    model: 0,
+    spentModels: [],
     recoveries: 0,
     journal: emptyJournal(),
   };
@@ -57,21 +61,32 @@ export function briefingOf({ transcript, step, results, notes, sight, journal }:
 }
 
 /** All that is needed of a finished loop to close its transcript and make its result. */
-export interface Closing extends Pick<LoopState, "agentState" | "usage" | "recoveries"> {
+export interface Closing extends Pick<LoopState, "agentState" | "usage" | "costUsd" | "recoveries"> {
   ending: Ending;
   briefing: Briefing;
   downloads?: Ref;
 }
 
 export function closingOf(state: LoopState, ending: Ending): Closing {
-  const { agentState, usage, recoveries } = state;
-  return { ending, briefing: briefingOf(state), agentState, usage, recoveries, downloads: state.sight?.downloads };
+  const { agentState, usage, costUsd, recoveries } = state;
+  return {
+    ending,
+    briefing: briefingOf(state),
+    agentState,
+    usage,
+    costUsd,
+    recoveries,
+    downloads: state.sight?.downloads,
+  };
 }
 
-export function addUsage(total: TokenUsage, more: TokenUsage): void {
+export function addSpend(total: Spend, { usage, costUsd }: Spend): void {
   for (const key of ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"] as const) {
-    if (more[key]) total[key] = (total[key] ?? 0) + more[key];
+    if (usage[key]) total.usage[key] = (total.usage[key] ?? 0) + usage[key];
   }
+  // A sum that leaves a call out would pass for the whole.
+  if (costUsd !== undefined)
+    total.costUsd = costUsd === null || total.costUsd === null ? null : (total.costUsd ?? 0) + costUsd;
 }
 
 /** The model's own notes, kept by `write_state`. They outlive compaction and crashes. */

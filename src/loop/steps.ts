@@ -9,8 +9,39 @@ export interface TokenUsage {
   cacheWriteTokens?: number;
 }
 
+/** What some model calls used. `costUsd` is null if any had no known price, and absent if there were none. */
+export interface Spend {
+  usage: TokenUsage;
+  costUsd?: number | null;
+}
+
+/** A model call that gave no reply. `spent`: this model's quota is used up, but another's may not be. */
+export interface Setback extends Spend {
+  setback: {
+    kind: "transient" | "overflow" | "permanent" | "spent";
+    message: string;
+    retryAfterMs?: number;
+    tookMs: number;
+  };
+}
+
+export interface Pause {
+  ms: number;
+  /** How long the outage will have lasted when this pause is over. */
+  outageMs: number;
+  problem: string;
+}
+
+/** A call that the model's provider wants a person to approve. */
+export interface Check {
+  id: string;
+  summary: string;
+}
+
+export type Approval = { approved: true } | { approved: false; reason?: string };
+
 /** One tool call of a reply: lowered to an action, or refused with the reason that the model will read. */
-export type Call = { action: Action; ticket?: ToolTicket } | { error: string };
+export type Call = { action: Action; ticket?: ToolTicket; check?: Check } | { error: string };
 
 /** Comes with a call of one of the user's tools: what the loop needs for it and cannot work out by itself. */
 export interface ToolTicket {
@@ -31,6 +62,8 @@ export interface ToolOutcome {
   result: CallResult;
   /** Why it is not known whether the call took effect. */
   doubt?: string;
+  /** It is known to have changed nothing. */
+  idle?: true;
 }
 
 export interface CallResult {
@@ -40,6 +73,8 @@ export interface CallResult {
   full?: Ref;
   /** The JPEGs that the call asked for. */
   images?: Ref[];
+  /** A person approved the call's safety check. */
+  approved?: true;
 }
 
 /** What the browser showed at one moment. */
@@ -92,26 +127,21 @@ export type Acted =
   /** The browser is gone. If `dispatched`, some of the actions may have run. */
   | { kind: "lost"; dispatched: boolean };
 
-export type Decision =
-  | {
-      transcript: Ref;
-      calls: Call[];
-      /** The reply's words, given only when it has no calls. */
-      text?: string;
-      usage: TokenUsage;
-      /** The context should be compacted before the next call. */
-      crowded?: true;
-    }
-  /** The provider refused the request as too long. */
-  | { overflow: true };
+export interface Decision extends Spend {
+  transcript: Ref;
+  calls: Call[];
+  /** The reply's words, given only when it has no calls. */
+  text?: string;
+  /** The context should be compacted before the next call. */
+  crowded?: true;
+}
 
 export interface CompactInput extends Briefing {
   agentState: TaskState | null;
 }
 
-export interface Compacted {
+export interface Compacted extends Spend {
   transcript: Ref;
-  usage: TokenUsage;
 }
 
 export type Verdict = { pass: true } | { pass: false; reason: string };
@@ -119,10 +149,13 @@ export type Verdict = { pass: true } | { pass: false; reason: string };
 /** What the loop needs done. The task workflow supplies activities; `Session` supplies plain functions. */
 export interface Steps {
   observe(input: ObserveInput): Promise<Observed>;
-  decide(briefing: Briefing): Promise<Decision>;
+  /** `model` is 0 for the agent's own, and counts on through its fallbacks. */
+  decide(briefing: Briefing, model: number): Promise<Decision | Setback>;
   act(input: ActInput): Promise<Acted>;
   runTool(input: ToolInput): Promise<ToolOutcome>;
   verify(input: { observation: Ref }): Promise<Verdict>;
-  compact(input: CompactInput): Promise<Compacted>;
+  compact(input: CompactInput, model: number): Promise<Compacted | Setback>;
+  pause(pause: Pause): Promise<void>;
+  approve(check: Check): Promise<Approval>;
   ask(repeat: Repeat): Promise<Settlement>;
 }

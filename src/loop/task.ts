@@ -1,6 +1,6 @@
 import type { TaskState } from "./actions.js";
 import type { TokenUsage } from "./steps.js";
-import type { Ref, WriteOutcome } from "./writes.js";
+import type { Ref, Settlement, WriteOutcome } from "./writes.js";
 
 export const DEFAULT_MAX_STEPS = 30;
 
@@ -30,6 +30,8 @@ export interface Task {
   maxSteps?: number;
   /** Counted from when the task was accepted, whether or not a worker is up. @default none */
   timeoutMs?: number;
+  /** In US dollars. No model call begins once the task has cost this much. @default the agent's, else none */
+  maxCostUsd?: number;
 }
 
 export type FailureReason =
@@ -81,3 +83,16 @@ export interface PendingRequest {
   kind: "approval" | "repeat" | "question";
   summary: string;
 }
+
+/** A person's answer to a request. `text` is a rejection's reason. */
+export interface Decided {
+  decision: Settlement | "approve" | "reject";
+  text?: string;
+}
+
+/** The answers that each kind of request takes. */
+export const DECISIONS: Record<PendingRequest["kind"], readonly Decided["decision"][]> = {
+  approval: ["approve", "reject"],
+  repeat: ["resend", "arrived", "stop"],
+  question: [],
+};

@@ -24,8 +24,13 @@ export async function callTool(action: ToolAction, ticket: ToolTicket, caller: T
     if (repeat.earlier.request === entry.request) entry.key = repeat.earlier.key ?? repeat.earlier.id;
     if (!(await caller.allowed(repeat))) return { ok: false, text: messages.toolHadArrived };
   }
-  const { result, doubt } = await steps.runTool({ name, input, key: entry.key ?? entry.id, safeToRepeat: false });
-  journal.end([{ id: entry.id, status: null, outcome: doubt ? "in_doubt" : "answered", why: doubt }]);
+  const { result, doubt, idle } = await steps.runTool({ name, input, key: entry.key ?? entry.id, safeToRepeat: false });
+  const [outcome, why] = idle
+    ? (["blocked", "it changed nothing"] as const)
+    : ([doubt ? "in_doubt" : "answered", doubt] as const);
+  journal.end([{ id: entry.id, status: null, outcome, why }]);
+  // A resend that came to nothing cannot stand in the first call's place.
+  if (idle && repeat) repeat.earlier.review = "narrowed";
   return result;
 }
 

@@ -1,17 +1,25 @@
 import type { TokenUsage } from "../loop/steps.js";
 import type { RawCall } from "../tools/catalog.js";
+import type { Native } from "../tools/tool.js";
+import type { ModelInfo, ModelTable } from "./model-table.js";
 
 export interface ToolCall extends RawCall {
   id: string;
+  /** Why the provider wants a person to approve this call. */
+  safetyCheck?: string;
+  /** The provider has forbidden it outright. */
+  blocked?: true;
 }
 
 export interface ToolSpec {
   name: string;
   description: string;
   parameters: Record<string, unknown>;
+  /** An adapter that does not know this kind declares the tool as a function. */
+  native?: Native;
 }
 
-/** Loads a JPEG, in base64. An adapter loads only those that it sends. */
+/** Loads a JPEG or a PNG, in base64. An adapter loads only those that it sends. */
 export type Picture = () => Promise<string>;
 
 export interface ToolResult {
@@ -19,6 +27,15 @@ export interface ToolResult {
   ok: boolean;
   text: string;
   images?: Picture[];
+  /** A person approved the call's safety check. A check is never in a conversation without this. */
+  approved?: true;
+}
+
+export interface TabSummary {
+  id: string;
+  title: string;
+  url: string;
+  active: boolean;
 }
 
 export interface UserTurn {
@@ -27,6 +44,8 @@ export interface UserTurn {
   results: ToolResult[];
   text: string;
   screenshot?: Picture;
+  url?: string;
+  tabs?: TabSummary[];
 }
 
 export interface AssistantTurn {
@@ -46,11 +65,15 @@ export interface ModelRequest {
   /** How many of the latest images in tools' results are to be sent. @default all */
   toolResultImageReplayLimit?: number | false;
   turns: Turn[];
+  /** The same for all requests of one task. */
+  cacheKey?: string;
   signal: AbortSignal;
 }
 
 export interface ModelReply extends Omit<AssistantTurn, "role"> {
   usage: TokenUsage;
+  /** The request came near a limit other than that of tokens. */
+  crowded?: true;
 }
 
 /** Speaks one provider's protocol. */
@@ -58,15 +81,20 @@ export interface ModelAdapter {
   readonly provider: string;
   readonly modelId: string;
   readonly contextWindowTokens: number;
-  /** Makes exactly one request. Retrying is the caller's job. @throws ModelError */
+  readonly info?: Partial<ModelInfo>;
+  /** Sends no request twice: retrying is the caller's job. @throws ModelError */
   complete(request: ModelRequest): Promise<ModelReply>;
 }
 
 export interface AdapterOptions {
   /** @default the provider's own */
   baseURL?: string;
-  /** @default a cautious figure for the provider */
+  /** @default by the table of models */
   contextWindowTokens?: number;
+  /** Additions to that table. @default none */
+  models?: ModelTable;
+  /** For another provider that speaks the adapter's protocol. @default the adapter's own */
+  provider?: string;
 }
 
 /** Providers refuse a turn with nothing in it. */

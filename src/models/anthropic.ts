@@ -1,51 +1,58 @@
 import type Anthropic from "@anthropic-ai/sdk";
-import {
-  parseArguments,
-  spokenText,
-  type AdapterOptions,
-  type AssistantTurn,
-  type ModelReply,
-  type ModelRequest,
-} from "./adapter.js";
+import type { TokenUsage } from "../loop/steps.js";
+import { parseArguments, type AdapterOptions, type ModelReply, type ModelRequest, type ToolSpec } from "./adapter.js";
+import { CACHED, messagesOf, type Block } from "./anthropic-messages.js";
 import { ModelError, refusal, unreadable } from "./model-error.js";
-import { withPictures, type ShownTurn } from "./pictures.js";
 import { SdkAdapter } from "./sdk-adapter.js";
-
-type Block = Anthropic.ContentBlockParam;
+import { shownTurns } from "./shown-turns.js";
 
 const MAX_OUTPUT_TOKENS = 16_000;
-const CACHED = { cache_control: { type: "ephemeral" } } as const;
+/** Of the 32 MB that a request may have. */
+const CROWDED_BYTES = 20 * 2 ** 20;
+
+const BETAS: Record<string, string> = {
+  computer_20241022: "computer-use-2024-10-22",
+  computer_20250124: "computer-use-2025-01-24",
+  computer_20251124: "computer-use-2025-11-24",
+  computer_20260701: "computer-use-2026-07-01",
+  browser_20260701: "browser-use-2026-07-01",
+};
+
+/** For a history that we may not edit: the server clears old results, and the screenshots in them, in large steps. */
+const CLEARING: Anthropic.Beta.BetaClearToolUses20250919Edit = {
+  type: "clear_tool_uses_20250919",
+  trigger: { type: "input_tokens", value: 120_000 },
+  keep: { type: "tool_uses", value: 20 },
+  clear_at_least: { type: "input_tokens", value: 30_000 },
+};
 
 /** Anthropic's Messages API. */
 export class AnthropicAdapter extends SdkAdapter<Anthropic> {
-  readonly provider = "anthropic";
+  /** The native tools that this key has turned out to have no access to. They go as functions. */
+  private readonly denied = new Set<string>();
+  /** The model has turned out to sign its history, though the table says that it does not. */
+  private refusesEdits = false;
 
   constructor(modelId: string, apiKey = process.env.ANTHROPIC_API_KEY, options: AdapterOptions = {}) {
-    super(modelId, apiKey, options, 200_000);
+    super("anthropic", modelId, apiKey, options);
   }
 
-  async complete(asked: ModelRequest): Promise<ModelReply> {
-    const { system, tools, signal } = asked;
-    // A thinking block is signed together with all that came before it, so such a history must not be edited.
-    const signed = asked.turns.some(
-      (turn) => turn.role === "assistant" && this.blocksOf(turn).some(({ type }) => type.endsWith("thinking")),
-    );
-    const turns = await withPictures(asked, signed);
-    const messages = turns.map((turn, index): Anthropic.MessageParam => {
-      if (turn.role === "assistant") return { role: "assistant", content: this.blocksOf(turn) };
-      return { role: "user", content: userBlocks(turn, index === turns.length - 1) };
+  async complete(request: ModelRequest): Promise<ModelReply> {
+    const natives = this.split(request.tools).natives.filter(({ name }) => !this.denied.has(name));
+    const signed = request.turns.some((turn) => {
+      return turn.role === "assistant" && this.nativeItems<Block>(turn)?.some(({ type }) => type.endsWith("thinking"));
     });
-    const definitions = tools.map(({ name, description, parameters }): Anthropic.Tool => {
-      return { name, description, input_schema: { ...parameters, type: "object" } };
-    });
-    const request: Anthropic.MessageCreateParamsNonStreaming = {
-      model: this.modelId,
-      max_tokens: MAX_OUTPUT_TOKENS,
-      messages,
-      system: [{ type: "text", text: system, ...CACHED }],
-      ...(tools.length > 0 && { tools: definitions }),
-    };
-    return this.call(async (client) => this.read(await client.messages.create(request, { signal })));
+    const appendOnly = signed && (this.info.appendOnly === true || this.refusesEdits);
+    try {
+      return await this.send(request, natives, appendOnly);
+    } catch (error) {
+      if (!(error instanceof ModelError) || ![400, 403, 404].includes(error.status ?? 0)) throw error;
+      const denied = natives.find((tool) => isDenial(error, tool));
+      if (denied) this.denied.add(denied.name);
+      else if (signed && !appendOnly && /thinking|signature/i.test(error.message)) this.refusesEdits = true;
+      else throw error;
+      return this.complete(request);
+    }
   }
 
   protected async connect(apiKey: string | undefined, given: string | undefined): Promise<Anthropic> {
@@ -54,53 +61,107 @@ export class AnthropicAdapter extends SdkAdapter<Anthropic> {
     return new Client({ apiKey: apiKey || "none", authToken: null, baseURL, maxRetries: 0, timeout: 600_000 });
   }
 
-  private blocksOf(turn: AssistantTurn): Block[] {
-    const text = spokenText(turn);
-    return (
-      this.nativeItems<Block>(turn) ?? [
-        ...(text ? [{ type: "text", text } as const] : []),
-        ...turn.calls.map(({ id, name, input }) => ({ type: "tool_use", id, name, input }) as const),
-      ]
+  private async send(asked: ModelRequest, natives: ToolSpec[], appendOnly: boolean): Promise<ModelReply> {
+    const { system, tools, signal } = asked;
+    const isScreenshot = ({ call }: { call: { name: string } }) =>
+      tools.some(({ name, native }) => native && name === call.name);
+    const turns = await shownTurns(asked, this.source, appendOnly ? undefined : { keep: 3, batch: 25, isScreenshot });
+    const messages = messagesOf(turns, {
+      toolsets: natives.filter(({ native }) => native?.kind.includes("toolset")).map(({ name }) => name),
+      screenshotsInResults: this.info.appendOnly === true,
+    });
+    const clearing = appendOnly && this.info.appendOnly;
+    const betas = [
+      ...natives.flatMap(({ native }) => BETAS[native?.kind ?? ""] ?? []),
+      ...(clearing ? ["context-management-2025-06-27"] : []),
+    ];
+    const request: Anthropic.Beta.MessageCreateParamsNonStreaming = {
+      model: this.modelId,
+      max_tokens: MAX_OUTPUT_TOKENS,
+      messages,
+      system: [{ type: "text", text: system, ...CACHED }],
+      ...(tools.length > 0 && {
+        tools: tools.map((tool) => (natives.includes(tool) ? nativeForm(tool) : functionForm(tool))),
+      }),
+      ...(clearing && { context_management: { edits: [CLEARING] } }),
+    };
+    const reply = await this.call(async (client) => {
+      if (betas.length > 0) return this.read(await client.beta.messages.create({ ...request, betas }, { signal }));
+      const message = await client.messages.create(request as Anthropic.MessageCreateParamsNonStreaming, { signal });
+      return this.read(message as Anthropic.Beta.BetaMessage);
+    });
+    const images = turns.flatMap((turn) =>
+      turn.role === "user" ? [turn.screenshot ?? [], ...turn.results.map((each) => each.images)].flat() : [],
     );
+    const bytes = images.reduce((sum, image) => sum + image.length, 0);
+    return bytes > CROWDED_BYTES || images.length > (this.info.images.maxCount ?? 100) * 0.8
+      ? { ...reply, crowded: true }
+      : reply;
   }
 
-  private read({ content, stop_reason: stop, usage }: Anthropic.Message): ModelReply {
+  private read({ content, stop_reason: stop, usage: used }: Anthropic.Beta.BetaMessage): ModelReply {
     const model = this.source;
     if (!Array.isArray(content)) throw unreadable(model);
+    const usage = usageOf(used);
     const text = content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
-    if (stop === "refusal") throw refusal(model, text || "no reason was given");
-    if (stop === "model_context_window_exceeded") throw new ModelError("overflow", `${model} ran out of context.`);
+    if (stop === "refusal") throw refusal(model, text || "no reason was given", usage);
+    if (stop === "model_context_window_exceeded")
+      throw new ModelError("overflow", `${model} ran out of context.`, { usage });
+    if (stop === "pause_turn" || stop === "server_timeout") {
+      throw new ModelError("transient", `The model ${model} stopped before its reply was whole (${stop}).`, { usage });
+    }
     const cutOff = stop === "max_tokens" || stop === "schema_enforcement_failed";
     const calls = content
       .filter((block) => block.type === "tool_use")
-      .map(({ id, name, input }) => ({
-        id,
-        name,
-        ...parseArguments(cutOff ? `(the reply ended with ${stop})` : input),
-      }));
-    const cacheReadTokens = usage.cache_read_input_tokens ?? 0;
-    const cacheWriteTokens = usage.cache_creation_input_tokens ?? 0;
-    const inputTokens = usage.input_tokens + cacheReadTokens + cacheWriteTokens;
+      .map(({ id, name, input, toolset_name: toolset }) => {
+        const given = cutOff
+          ? `(the reply ended with ${stop})`
+          : toolset
+            ? { ...(input as object), action: name }
+            : input;
+        return { id, name: toolset ?? name, ...parseArguments(given) };
+      });
     const items =
       text.trim() || calls.length > 0 ? content.filter((block) => block.type !== "text" || block.text.trim()) : [];
-    return {
-      text,
-      calls,
-      native: { source: model, items },
-      usage: { inputTokens, outputTokens: usage.output_tokens, cacheReadTokens, cacheWriteTokens },
-    };
+    return { text, calls, native: { source: model, items }, usage };
   }
 }
 
-function userBlocks({ results, text, screenshot }: ShownTurn, last: boolean): Block[] {
-  const blocks = results.map(({ call, ok, text, images }): Block => {
-    const content = images.length > 0 ? [{ type: "text", text } as const, ...images.map(jpegBlock)] : text;
-    return { type: "tool_result", tool_use_id: call.id, content, ...(!ok && { is_error: true }) };
-  });
-  if (screenshot) blocks.push(jpegBlock(screenshot));
-  return [...blocks, { type: "text", text, ...(last && CACHED) }];
+function usageOf(used: Partial<Anthropic.Beta.BetaUsage> | undefined): TokenUsage {
+  const [cacheReadTokens, cacheWriteTokens] = [
+    used?.cache_read_input_tokens ?? 0,
+    used?.cache_creation_input_tokens ?? 0,
+  ];
+  const inputTokens = (used?.input_tokens ?? 0) + cacheReadTokens + cacheWriteTokens;
+  return { inputTokens, outputTokens: used?.output_tokens ?? 0, cacheReadTokens, cacheWriteTokens };
 }
 
-function jpegBlock(data: string): Anthropic.ImageBlockParam {
-  return { type: "image", source: { type: "base64", media_type: "image/jpeg", data } };
+/** Anthropic documents no error for this, so it is known by naming the tool, and by saying that it is not to be had. */
+function isDenial({ message, status }: ModelError, { name, native }: ToolSpec): boolean {
+  const kind = native?.kind ?? name;
+  const named = [kind, BETAS[kind] ?? kind, `${name} use`, `${name} tool`].some((word) =>
+    message.toLowerCase().includes(word),
+  );
+  const unavailable = /access|not (enabled|available|supported)|does not (support|match)|unexpected value|unknown/i;
+  return named && (status === 403 || unavailable.test(message));
+}
+
+function functionForm({ name, description, parameters }: ToolSpec): Anthropic.Beta.BetaTool {
+  return { name, description, input_schema: { ...parameters, type: "object" } };
+}
+
+function nativeForm({ name, native }: ToolSpec): Anthropic.Beta.BetaToolUnion {
+  const { kind: type = "", members = [], viewport } = native ?? {};
+  const [zoom, scripts] = [members.includes("zoom"), members.includes("javascript_exec")];
+  const configs = {
+    ...(!zoom && { zoom: { enabled: false } }),
+    ...(scripts && { javascript_exec: { enabled: true } }),
+  };
+  const size = !type.endsWith("20260701") && { display_width_px: viewport?.width, display_height_px: viewport?.height };
+  const extras = name === "computer" && zoom && { enable_zoom: true };
+  const declared = type.includes("toolset")
+    ? { type, ...(Object.keys(configs).length > 0 && { configs }) }
+    : { type, name, ...size, ...extras };
+  // The 20260701 tools are not in the SDK's types.
+  return declared as Anthropic.Beta.BetaToolUnion;
 }

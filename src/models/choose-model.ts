@@ -3,21 +3,12 @@ import type { AdapterOptions, ModelAdapter } from "./adapter.js";
 import { AnthropicAdapter } from "./anthropic.js";
 import { CustomAdapter } from "./custom.js";
 import { GoogleAdapter } from "./google.js";
+import { infoOf } from "./model-table.js";
 import { OpenAIAdapter } from "./openai.js";
-
-interface Provider {
-  Adapter: new (modelId: string, apiKey: string | undefined, options: AdapterOptions) => ModelAdapter;
-  keyVariables: string[];
-}
-
-export const PROVIDERS = new Map<string, Provider>([
-  ["anthropic", { Adapter: AnthropicAdapter, keyVariables: ["ANTHROPIC_API_KEY"] }],
-  ["openai", { Adapter: OpenAIAdapter, keyVariables: ["OPENAI_API_KEY"] }],
-  ["google", { Adapter: GoogleAdapter, keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY"] }],
-]);
+import { CUSTOM_PROVIDER, PROVIDERS } from "./provider-table.js";
 
 export const MODEL_FORMS =
-  `A model is ${[...PROVIDERS.keys()].map((name) => `${name}/ID`).join(", ")}, ` +
+  `A model is PROVIDER/ID, where the provider is one of ${[...PROVIDERS.keys()].join(", ")}, ` +
   "or any other name together with the base URL of an OpenAI-compatible server.";
 
 export interface ModelChoice extends AdapterOptions {
@@ -25,21 +16,31 @@ export interface ModelChoice extends AdapterOptions {
   apiKey?: string;
 }
 
-export function providerOf(model: string): Provider | undefined {
-  return PROVIDERS.get(/^(\w+)[/:]/.exec(model)?.[1]?.toLowerCase() ?? "");
+export function providerOf(model: string): string | undefined {
+  const prefix = /^(\w+)[/:]/.exec(model)?.[1]?.toLowerCase() ?? "";
+  return PROVIDERS.has(prefix) ? prefix : undefined;
 }
 
 /** Checks the name and the key at once, and loads no SDK until the first call. */
-export function chooseModel({ model, apiKey, ...options }: ModelChoice, env: NodeJS.ProcessEnv): ModelAdapter {
-  const provider = providerOf(model);
-  const modelId = model.replace(/^\w+[/:]/, "");
-  if (!provider && options.baseURL) {
-    return new CustomAdapter(model, options.baseURL, apiKey ?? env.PERDURE_API_KEY, options);
+export function chooseModel({ model, apiKey, ...given }: ModelChoice, env: NodeJS.ProcessEnv): ModelAdapter {
+  const provider = providerOf(model) ?? "custom";
+  const modelId = provider === "custom" ? model : model.replace(/^\w+[/:]/, "");
+  if (provider === "custom" ? !given.baseURL : !/^\S+$/.test(modelId)) {
+    throw new UsageError(`"${model}" is not a model's name. ${MODEL_FORMS}`);
   }
-  if (!provider || !/^\S+$/.test(modelId)) throw new UsageError(`"${model}" is not a model's name. ${MODEL_FORMS}`);
-  const key = apiKey || provider.keyVariables.map((name) => env[name]?.trim()).find(Boolean);
-  if (!key && !options.baseURL) {
-    throw new UsageError(`The model ${model} needs a key. Set ${provider.keyVariables.join(" or ")}.`);
+  const { keyVariables, baseURL: usualURL } = PROVIDERS.get(provider) ?? CUSTOM_PROVIDER;
+  const variables = keyVariables.length > 0 ? keyVariables : ["PERDURE_API_KEY"];
+  const key = apiKey || variables.map((name) => env[name]?.trim()).find(Boolean) || "";
+  if (!key && !given.baseURL && keyVariables.length > 0) {
+    throw new UsageError(`The model ${model} needs a key. Set ${keyVariables.join(" or ")}.`);
   }
-  return new provider.Adapter(modelId, key ?? "", options);
+  const options = { ...given, provider, baseURL: given.baseURL ?? usualURL };
+  const { protocol } = infoOf(provider, modelId, given.models);
+  if (protocol === "chat")
+    return new CustomAdapter(modelId, options.baseURL ?? "https://api.openai.com/v1", key, options);
+  return new { anthropic: AnthropicAdapter, responses: OpenAIAdapter, gemini: GoogleAdapter }[protocol](
+    modelId,
+    key,
+    options,
+  );
 }

@@ -8,77 +8,116 @@ import {
   type AssistantTurn,
   type ModelReply,
   type ModelRequest,
+  type ToolSpec,
 } from "./adapter.js";
-import { refusal, unreadable } from "./model-error.js";
-import { jpegUrl, openAiClient } from "./openai-client.js";
-import { contentOf, withPictures, type ShownTurn } from "./pictures.js";
+import { ModelError, refusal, unreadable } from "./model-error.js";
+import { openAiClient } from "./openai-client.js";
+import { plainSchema } from "./plain-schema.js";
 import { SdkAdapter } from "./sdk-adapter.js";
+import { contentOf, dataUrlOf, shownTurns, USUAL_FORGETTING, type ShownTurn } from "./shown-turns.js";
+import { toolsetFor } from "./tool-fit.js";
 
 type Message = OpenAI.ChatCompletionMessageParam;
 
+/** Where Moonshot and OpenRouter put reasoning that must be sent back with its message. */
+const REASONING_FIELDS = ["reasoning_content", "reasoning_details"];
+
 /** Any server that speaks OpenAI's chat protocol with tools and images. */
 export class CustomAdapter extends SdkAdapter<OpenAI> {
-  readonly provider = "custom";
   protected readonly connect = openAiClient;
+  private maxImages = this.info.images.maxCount;
 
   constructor(modelId: string, baseURL: string, apiKey?: string, options: Omit<AdapterOptions, "baseURL"> = {}) {
-    super(modelId, apiKey, { ...options, baseURL }, 128_000);
+    super("custom", modelId, apiKey, { ...options, baseURL });
   }
 
   async complete(asked: ModelRequest): Promise<ModelReply> {
-    const { system, tools, signal } = asked;
-    const turns = await withPictures(asked);
-    const conversation = turns.flatMap((turn) => (turn.role === "user" ? userMessages(turn) : assistantMessage(turn)));
+    try {
+      return await this.send(asked);
+    } catch (error) {
+      // vLLM takes as many images as it was started with, often one, and says so.
+      const limit = error instanceof ModelError ? Number(/at most (\d+) image/i.exec(error.message)?.[1]) : 0;
+      if (!limit || limit === this.maxImages) throw error;
+      this.maxImages = limit;
+      return this.send(asked);
+    }
+  }
+
+  private async send(asked: ModelRequest): Promise<ModelReply> {
+    const { natives, functions } = this.split(asked.tools);
+    const turns = await shownTurns(asked, this.source, { ...USUAL_FORGETTING, maxCount: this.maxImages });
+    const conversation = turns.flatMap((turn, index) => {
+      return turn.role === "user" ? this.userMessages(turn, index === turns.length - 1) : assistantMessage(turn);
+    });
+    const tools = functions.map(({ name, description, parameters }): OpenAI.ChatCompletionTool => {
+      return {
+        type: "function",
+        function: { name, description, parameters: this.info.maxSchemaBytes ? plainSchema(parameters) : parameters },
+      };
+    });
     const request: OpenAI.ChatCompletionCreateParamsNonStreaming = {
       model: this.modelId,
-      messages: [{ role: "system", content: system }, ...conversation],
-      ...(tools.length > 0 && {
-        tools: tools.map(({ name, description, parameters }) => ({
-          type: "function",
-          function: { name, description, parameters },
-        })),
-      }),
+      messages: [{ role: "system", content: asked.system }, ...conversation],
+      ...(tools.length > 0 && { tools, ...(this.dialect.serialCalls && { parallel_tool_calls: false }) }),
+      ...(this.provider === "yutori" && this.builtInTools(natives)),
     };
-    return this.call(async (client) => this.read(await client.chat.completions.create(request, { signal })));
+    return this.call(async (client) =>
+      this.read(await client.chat.completions.create(request, { signal: asked.signal })),
+    );
   }
 
-  protected override get source(): string {
-    return this.modelId;
+  /** Yutori's own tools are on unless they are named as off. Those of n1 cannot be chosen at all. */
+  private builtInTools(natives: ToolSpec[]): object {
+    const { kind = "n1", members = [] } = (natives[0] ?? toolsetFor(this, "native")[0])?.native ?? {};
+    const off = members.filter((member) => !natives.some(({ name }) => name === member));
+    return kind === "n1" ? {} : { tool_set: kind, ...(off.length > 0 && { disable_tools: off }) };
   }
 
-  private read({ choices, usage }: Partial<OpenAI.ChatCompletion>): ModelReply {
-    const message = choices?.[0]?.message;
-    if (!message) throw unreadable(this.modelId);
-    if (message.refusal || choices[0]?.finish_reason === "content_filter") {
-      throw refusal(this.modelId, message.refusal ?? "its content filter stopped it");
-    }
+  /** Not every server takes an image in a tool's result, so as a rule it follows them in a message of its own. */
+  private userMessages(turn: ShownTurn, last: boolean): Message[] {
+    const content = contentOf(turn).map((part): OpenAI.ChatCompletionContentPart => {
+      if ("image" in part) return { type: "image_url", image_url: { url: dataUrlOf(part.image) } };
+      // Through OpenRouter, as directly, Anthropic caches only where it is told to.
+      const cached = last && part.text === turn.text && this.source.startsWith("openrouter/anthropic/");
+      return { type: "text", ...part, ...(cached && { cache_control: { type: "ephemeral" } }) };
+    });
+    const results = turn.results.map(
+      (result) => ({ role: "tool", tool_call_id: result.call.id, content: resultText(result) }) as const,
+    );
+    const bearer = this.dialect.imagesInResults && results.pop();
+    if (!bearer) return [...results, { role: "user", content }];
+    return [...results, { ...bearer, content: [{ type: "text", text: bearer.content }, ...content] } as Message];
+  }
+
+  private read(completion: Partial<OpenAI.ChatCompletion>): ModelReply {
+    const { choices, usage: used } = completion;
+    const usage = {
+      inputTokens: used?.prompt_tokens ?? 0,
+      outputTokens: used?.completion_tokens ?? 0,
+      cacheReadTokens: used?.prompt_tokens_details?.cached_tokens,
+    };
+    // OpenRouter answers 200 before the model has, and then reports its failure in the body.
+    const { error } = { ...completion, ...choices?.[0] } as { error?: { code?: unknown; message?: string } };
+    if (error)
+      throw Object.assign(new Error(error.message), {
+        status: typeof error.code === "number" ? error.code : undefined,
+      });
+    const { message, finish_reason: ending } = choices?.[0] ?? {};
+    if (!message) throw unreadable(this.source, usage);
+    if (message.refusal || ending === "content_filter")
+      throw refusal(this.source, message.refusal ?? "its content filter stopped it", usage);
     const calls = (message.tool_calls ?? [])
       .filter((call) => "function" in call)
-      .map(({ id, function: { name, arguments: raw } }) => {
-        return { id: id || `call_${randomBytes(8).toString("hex")}`, name, ...parseArguments(raw) };
+      .map(({ id, function: { name, arguments: raw } }, index, all) => {
+        const usable = id && all.findIndex((other) => other.id === id) === index;
+        return { id: usable ? id : `call_${randomBytes(8).toString("hex")}`, name, ...parseArguments(raw) };
       });
-    return {
-      text: typeof message.content === "string" ? message.content : "",
-      calls,
-      usage: {
-        inputTokens: usage?.prompt_tokens ?? 0,
-        outputTokens: usage?.completion_tokens ?? 0,
-        cacheReadTokens: usage?.prompt_tokens_details?.cached_tokens,
-      },
-    };
+    const reasoning = Object.entries(message).filter(
+      ([field, value]) => REASONING_FIELDS.includes(field) && value !== null,
+    );
+    const native = { source: this.source, items: reasoning };
+    return { text: typeof message.content === "string" ? message.content : "", calls, native, usage };
   }
-}
-
-/** Not every server takes an image in a tool's result, so it follows them in a message of its own. */
-function userMessages(turn: ShownTurn): Message[] {
-  const { results } = turn;
-  const content = contentOf(turn).map((part): OpenAI.ChatCompletionContentPart => {
-    return "text" in part ? { type: "text", ...part } : { type: "image_url", image_url: { url: jpegUrl(part.image) } };
-  });
-  return [
-    ...results.map((result): Message => ({ role: "tool", tool_call_id: result.call.id, content: resultText(result) })),
-    { role: "user", content },
-  ];
 }
 
 /** Arguments that were not JSON go back as `{}`, since some servers fail on reading their own. */
@@ -86,5 +125,11 @@ function assistantMessage(turn: AssistantTurn): Message {
   const calls = turn.calls.map(({ id, name, input }) => {
     return { id, type: "function", function: { name, arguments: JSON.stringify(input) } } as const;
   });
-  return { role: "assistant", content: spokenText(turn) || null, ...(calls.length > 0 && { tool_calls: calls }) };
+  const reasoning = Object.fromEntries((turn.native?.items ?? []) as [string, unknown][]);
+  return {
+    role: "assistant",
+    content: spokenText(turn) || null,
+    ...reasoning,
+    ...(calls.length > 0 && { tool_calls: calls }),
+  };
 }

@@ -1,5 +1,13 @@
 import { randomBytes } from "node:crypto";
-import type { Content, GenerateContentResponse, GoogleGenAI, Part } from "@google/genai";
+import type {
+  Content,
+  Environment,
+  FunctionCall,
+  GenerateContentResponse,
+  GoogleGenAI,
+  Part,
+  Tool,
+} from "@google/genai";
 import {
   parseArguments,
   spokenText,
@@ -7,44 +15,36 @@ import {
   type AssistantTurn,
   type ModelReply,
   type ModelRequest,
+  type ToolCall,
+  type ToolSpec,
 } from "./adapter.js";
 import { refusal, unreadable } from "./model-error.js";
-import { contentOf, withPictures, type ShownTurn } from "./pictures.js";
 import { SdkAdapter } from "./sdk-adapter.js";
+import { contentOf, mediaTypeOf, OUR_ID, shownTurns, USUAL_FORGETTING, type ShownTurn } from "./shown-turns.js";
 
-/** Marks an id that we made up for a call that had none, and that Gemini must not be sent. */
-const OUR_ID = "local_";
 /** Gemini's documented stand-in for the signature of a call that another model made. */
 const FOREIGN_SIGNATURE = "skip_thought_signature_validator";
 const REFUSALS = /^(SAFETY|PROHIBITED_CONTENT|BLOCKLIST|SPII|IMAGE_SAFETY)$/;
 
 /** Google's Gemini API, by `generateContent`. */
 export class GoogleAdapter extends SdkAdapter<GoogleGenAI> {
-  readonly provider = "google";
-
   constructor(
     modelId: string,
     apiKey = process.env.GEMINI_API_KEY || process.env.GOOGLE_API_KEY,
     options: AdapterOptions = {},
   ) {
-    super(modelId, apiKey, options, 200_000);
+    super("google", modelId, apiKey, options);
   }
 
   async complete(asked: ModelRequest): Promise<ModelReply> {
-    const { system, tools, signal } = asked;
-    const turns = await withPictures(asked);
-    const contents = turns.map((turn) => (turn.role === "user" ? userContent(turn) : this.contentOf(turn)));
-    // `parameters` takes only a subset of JSON Schema.
-    const functionDeclarations = tools.map(({ name, description, parameters }) => ({
-      name,
-      description,
-      parametersJsonSchema: parameters,
-    }));
-    const config = {
-      systemInstruction: system,
-      abortSignal: signal,
-      ...(tools.length > 0 && { tools: [{ functionDeclarations }] }),
-    };
+    const { natives, functions } = this.split(asked.tools);
+    const predefined = natives.map(({ name }) => name);
+    const turns = await shownTurns(asked, this.source, USUAL_FORGETTING);
+    const contents = turns.map((turn) =>
+      turn.role === "user" ? userContent(turn, predefined) : this.modelContent(turn),
+    );
+    const tools = toolsOf(natives, functions);
+    const config = { systemInstruction: asked.system, abortSignal: asked.signal, ...(tools.length > 0 && { tools }) };
     return this.call(async (client) => {
       return this.read(await client.models.generateContent({ model: this.modelId, contents, config }));
     });
@@ -53,14 +53,10 @@ export class GoogleAdapter extends SdkAdapter<GoogleGenAI> {
   protected async connect(apiKey: string | undefined, given: string | undefined): Promise<GoogleGenAI> {
     const { GoogleGenAI: Client } = await import("@google/genai");
     const baseUrl = given?.replace(/\/v1(beta)?\/?$/, "");
-    return new Client({
-      apiKey: apiKey || "none",
-      vertexai: false,
-      ...(baseUrl && { httpOptions: { baseUrl } }),
-    });
+    return new Client({ apiKey: apiKey || "none", vertexai: false, ...(baseUrl && { httpOptions: { baseUrl } }) });
   }
 
-  private contentOf(turn: AssistantTurn): Content {
+  private modelContent(turn: AssistantTurn): Content {
     const text = spokenText(turn);
     const parts = this.nativeItems<Part>(turn) ?? [
       ...(text ? [{ text }] : []),
@@ -72,47 +68,80 @@ export class GoogleAdapter extends SdkAdapter<GoogleGenAI> {
     return { role: "model", parts };
   }
 
-  private read({ candidates, promptFeedback, usageMetadata: usage = {} }: GenerateContentResponse): ModelReply {
+  private read({ candidates, promptFeedback, usageMetadata: used = {} }: GenerateContentResponse): ModelReply {
     const model = this.source;
+    const usage = {
+      inputTokens: (used.promptTokenCount ?? 0) + (used.toolUsePromptTokenCount ?? 0),
+      outputTokens: (used.candidatesTokenCount ?? 0) + (used.thoughtsTokenCount ?? 0),
+      cacheReadTokens: used.cachedContentTokenCount,
+    };
     const candidate = candidates?.[0];
     const ending = String(candidate?.finishReason);
     if (promptFeedback?.blockReason || REFUSALS.test(ending))
-      throw refusal(model, promptFeedback?.blockReason ?? ending);
-    if (!candidate || ending === "MALFORMED_FUNCTION_CALL") throw unreadable(model);
+      throw refusal(model, promptFeedback?.blockReason ?? ending, usage);
+    if (!candidate || ending === "MALFORMED_FUNCTION_CALL") throw unreadable(model, usage);
     const parts = candidate.content?.parts ?? [];
     const text = parts.map((part) => (part.thought ? "" : (part.text ?? ""))).join("");
-    const calls = parts
-      .flatMap((part) => part.functionCall ?? [])
-      .map(({ id, name = "", args }) => ({
-        id: id || OUR_ID + randomBytes(8).toString("hex"),
-        name,
-        ...parseArguments(args),
-      }));
-    return {
-      text,
-      calls,
-      native: { source: model, items: text || calls.length > 0 ? parts : [] },
-      usage: {
-        inputTokens: usage.promptTokenCount ?? 0,
-        outputTokens: (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0),
-        cacheReadTokens: usage.cachedContentTokenCount,
-      },
-    };
+    const calls = parts.flatMap(({ functionCall }) => (functionCall ? callOf(functionCall) : []));
+    return { text, calls, native: { source: model, items: text || calls.length > 0 ? parts : [] }, usage };
   }
+}
+
+function toolsOf(natives: ToolSpec[], functions: ToolSpec[]): Tool[] {
+  const excluded = natives[0]?.native?.members?.filter((member) => !natives.some(({ name }) => name === member));
+  const environment = "ENVIRONMENT_BROWSER" as Environment;
+  // `parameters` takes only a subset of JSON Schema.
+  const functionDeclarations = functions.map(({ name, description, parameters }) => ({
+    name,
+    description,
+    parametersJsonSchema: parameters,
+  }));
+  return [
+    ...(functions.length > 0 ? [{ functionDeclarations }] : []),
+    ...(excluded
+      ? [{ computerUse: { environment, ...(excluded.length > 0 && { excludedPredefinedFunctions: excluded }) } }]
+      : []),
+  ];
+}
+
+function callOf({ id, name = "", args: { safety_decision: safety, ...args } = {} }: FunctionCall): ToolCall {
+  const { decision, explanation = "It gave no reason." } = (safety ?? {}) as {
+    decision?: string;
+    explanation?: string;
+  };
+  const harmless = decision === undefined || /^(regular|allow)/i.test(decision);
+  return {
+    id: id || OUR_ID + randomBytes(8).toString("hex"),
+    name,
+    ...parseArguments(args),
+    ...(!harmless && { safetyCheck: explanation }),
+    ...(/^block/i.test(decision ?? "") && { blocked: true }),
+  };
 }
 
 function wireId(id: string): { id?: string } {
   return id.startsWith(OUR_ID) ? {} : { id };
 }
 
-function userContent(turn: ShownTurn): Content {
-  const parts = turn.results.map(({ call, ok, text }): Part => {
-    return {
-      functionResponse: { ...wireId(call.id), name: call.name, response: ok ? { output: text } : { error: text } },
+function userContent(turn: ShownTurn, predefined: string[]): Content {
+  const { results, screenshot, url = "about:blank" } = turn;
+  // A predefined function is answered with the page, which must be a PNG there.
+  const bearer =
+    screenshot && mediaTypeOf(screenshot) === "image/png"
+      ? results.findLast(({ call }) => predefined.includes(call.name))
+      : undefined;
+  const responses = results.map((result): Part => {
+    const { call, ok, text, approved } = result;
+    const response = {
+      [ok ? "output" : "error"]: text,
+      ...(predefined.includes(call.name) && { url }),
+      ...(approved && { safety_acknowledgement: true }),
     };
+    const parts = result === bearer && [{ inlineData: { mimeType: "image/png", data: screenshot } }];
+    return { functionResponse: { ...wireId(call.id), name: call.name, response, ...(parts && { parts }) } };
   });
-  const content = contentOf(turn).map((part) =>
-    "text" in part ? part : { inlineData: { mimeType: "image/jpeg", data: part.image } },
-  );
-  return { role: "user", parts: [...parts, ...content] };
+  const content = contentOf(bearer ? { ...turn, screenshot: undefined } : turn).map((part) => {
+    return "text" in part ? part : { inlineData: { mimeType: mediaTypeOf(part.image), data: part.image } };
+  });
+  return { role: "user", parts: [...responses, ...content] };
 }

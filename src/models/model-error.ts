@@ -1,29 +1,50 @@
 import { messageOf } from "../loop/errors.js";
+import type { TokenUsage } from "../loop/steps.js";
 import { clip, oneLine } from "../loop/text.js";
 
 /** `transient`: the same request may work later. `overflow`: a shorter one may. `permanent`: neither. */
 export type ModelErrorKind = "transient" | "overflow" | "permanent";
 
+export interface ModelErrorDetails {
+  retryAfterMs?: number;
+  /** What the provider charged for the failed call. */
+  usage?: TokenUsage;
+  status?: number;
+  /** The account's quota or credit is used up. */
+  spent?: boolean;
+}
+
 export class ModelError extends Error {
   override readonly name = "ModelError";
+  readonly retryAfterMs: number | undefined;
+  readonly usage: TokenUsage | undefined;
+  readonly status: number | undefined;
+  readonly spent: boolean;
 
   constructor(
     readonly kind: ModelErrorKind,
     message: string,
-    readonly retryAfterMs?: number,
+    { retryAfterMs, usage, status, spent = false }: ModelErrorDetails = {},
   ) {
     super(message);
+    this.retryAfterMs = retryAfterMs;
+    this.usage = usage;
+    this.status = status;
+    this.spent = spent;
   }
 }
 
-const SPENT = /insufficient_quota|credit_balance_exhausted|spend_limit_(reached|exceeded)|usage_limit_exceeded/;
-const TOO_LONG = /prompt is too long|context.(length|window|size)|maximum number of tokens|too many tokens/i;
+const SPENT =
+  /insufficient_quota|credit_balance_exhausted|spend_limit_(reached|exceeded)|usage_limit_exceeded|credit balance is too low|exceeded_current_quota/;
+const TOO_LONG =
+  /prompt is too long|context.(length|window|size)|maximum (model|prompt) length|exceeded model token limit|maximum number of tokens|too many tokens/i;
 
 /** The three SDKs' errors agree on enough to be read in one way. */
 interface SdkError {
   status?: unknown;
   code?: unknown;
   errorCode?: unknown;
+  type?: unknown;
   headers?: Partial<Headers>;
 }
 
@@ -33,16 +54,17 @@ export async function classified<T>(model: string, apiKey: string | undefined, c
     return await call();
   } catch (error) {
     if (error instanceof ModelError) throw error;
-    const { status, code, errorCode, headers } = error as SdkError;
+    const { status, code, errorCode, type, headers } = error as SdkError;
     const said = apiKey ? explain(error).replaceAll(apiKey, "…") : explain(error);
     const hint = status === 404 ? " (Check the model's name, and the base URL, which usually ends in /v1.)" : "";
     const message = `The model ${model} failed: ${clip(oneLine(said), 500)}${hint}`;
     if (typeof status !== "number") throw new ModelError("transient", message);
-    if (status === 413 || (status === 400 && TOO_LONG.test(said))) throw new ModelError("overflow", message);
+    if (status === 413 || (status === 400 && TOO_LONG.test(`${String(code)} ${said}`)))
+      throw new ModelError("overflow", message);
     const passing = status >= 500 || [408, 409, 429].includes(status);
-    if (!passing || SPENT.test(`${String(code)} ${String(errorCode)} ${said}`))
-      throw new ModelError("permanent", message);
-    throw new ModelError("transient", message, retryDelay(headers?.get?.("retry-after"), said));
+    const spent = status === 402 || SPENT.test([code, errorCode, type, said].map(String).join(" "));
+    if (!passing || spent) throw new ModelError("permanent", message, { status, spent });
+    throw new ModelError("transient", message, { status, retryAfterMs: retryDelay(headers, said) });
   }
 }
 
@@ -51,17 +73,19 @@ function explain(error: unknown): string {
   return cause ? `${messageOf(error)} (${explain(cause)})` : messageOf(error);
 }
 
-function retryDelay(header: string | null | undefined, body: string): number | undefined {
-  const given = header ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1];
+function retryDelay(headers: SdkError["headers"], body: string): number | undefined {
+  const exact = Number(headers?.get?.("retry-after-ms"));
+  if (exact > 0) return exact;
+  const given = headers?.get?.("retry-after") ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1];
   if (!given) return undefined;
   const delay = Number.isNaN(Number(given)) ? Date.parse(given) - Date.now() : Number(given) * 1000;
-  return delay > 0 ? Math.min(delay, 3_600_000) : undefined;
+  return delay > 0 ? delay : undefined;
 }
 
-export function refusal(model: string, detail: string): ModelError {
-  return new ModelError("permanent", `The model ${model} refused to go on: ${clip(detail, 500)}`);
+export function refusal(model: string, detail: string, usage: TokenUsage): ModelError {
+  return new ModelError("permanent", `The model ${model} refused to go on: ${clip(detail, 500)}`, { usage });
 }
 
-export function unreadable(model: string): ModelError {
-  return new ModelError("transient", `The model ${model} sent a reply that is not in its protocol's form.`);
+export function unreadable(model: string, usage?: TokenUsage): ModelError {
+  return new ModelError("transient", `The model ${model} sent a reply that is not in its protocol's form.`, { usage });
 }

@@ -11,7 +11,3 @@ export async function openAiClient(apiKey: string | undefined, baseURL: string |
     ...(!apiKey && { defaultHeaders: { Authorization: null } }),
   });
 }
-
-export function jpegUrl(base64: string): string {
-  return `data:image/jpeg;base64,${base64}`;
-}

@@ -1,108 +1,99 @@
 import type OpenAI from "openai";
 import {
   parseArguments,
-  resultText,
-  spokenText,
   type AdapterOptions,
-  type AssistantTurn,
   type ModelReply,
   type ModelRequest,
+  type ToolCall,
+  type ToolSpec,
 } from "./adapter.js";
 import { ModelError, refusal, unreadable } from "./model-error.js";
-import { jpegUrl, openAiClient } from "./openai-client.js";
-import { contentOf, withPictures, type ShownTurn } from "./pictures.js";
+import { openAiClient } from "./openai-client.js";
+import { itemsOf } from "./openai-items.js";
 import { SdkAdapter } from "./sdk-adapter.js";
+import { shownTurns, USUAL_FORGETTING } from "./shown-turns.js";
 
-type Item = OpenAI.Responses.ResponseInputItem;
-
-/** OpenAI's Responses API. Nothing is stored there: each request carries the whole conversation. */
+/** OpenAI's Responses API, and those modelled on it. Nothing is stored there: each request carries the whole conversation. */
 export class OpenAIAdapter extends SdkAdapter<OpenAI> {
-  readonly provider = "openai";
   protected readonly connect = openAiClient;
 
   constructor(modelId: string, apiKey = process.env.OPENAI_API_KEY, options: AdapterOptions = {}) {
-    super(modelId, apiKey, options, 128_000);
+    super("openai", modelId, apiKey, options);
   }
 
   async complete(asked: ModelRequest): Promise<ModelReply> {
-    const { system, tools, signal } = asked;
-    const turns = await withPictures(asked);
+    const { system, tools, cacheKey, signal } = asked;
+    const { natives, functions } = this.split(tools);
+    const { serialCalls, sealedReasoning, keepsScreenshots } = this.dialect;
+    const kind = natives[0]?.native?.kind;
+    const forgetting = kind && keepsScreenshots ? { ...USUAL_FORGETTING, keep: Infinity } : USUAL_FORGETTING;
+    const preview = kind === "computer_use_preview" || this.modelId.startsWith("computer-use-preview");
     const request: OpenAI.Responses.ResponseCreateParamsNonStreaming = {
       model: this.modelId,
       instructions: system,
       store: false,
-      input: turns.flatMap((turn) => (turn.role === "user" ? userItems(turn) : this.itemsOf(turn))),
+      input: itemsOf(await shownTurns(asked, this.source, forgetting), kind),
       // Strict mode would forbid optional arguments.
-      tools: tools.map(({ name, description, parameters }) => ({
-        type: "function",
-        name,
-        description,
-        parameters,
-        strict: false,
-      })),
+      tools: [
+        ...natives.map(nativeForm),
+        ...functions.map(
+          ({ name, description, parameters }) =>
+            ({ type: "function", name, description, parameters, strict: false }) as const,
+        ),
+      ],
+      ...(preview && { truncation: "auto" }),
+      ...(serialCalls && tools.length > 0 && { parallel_tool_calls: false }),
+      ...(cacheKey && this.provider === "openai" && { prompt_cache_key: cacheKey }),
       // The models before reasoning refuse to be asked for it.
-      ...(!/^(gpt-[34]|chatgpt)/.test(this.modelId) && { include: ["reasoning.encrypted_content"] }),
+      ...(sealedReasoning && !/^(gpt-[34]|chatgpt)/.test(this.modelId) && { include: ["reasoning.encrypted_content"] }),
     };
     return this.call(async (client) => this.read(await client.responses.create(request, { signal })));
   }
 
-  private itemsOf(turn: AssistantTurn): Item[] {
-    const content = spokenText(turn);
-    return (
-      this.nativeItems<Item>(turn) ?? [
-        ...(content ? [{ role: "assistant", content } as const] : []),
-        ...turn.calls.map(({ id, name, input }): Item => ({
-          type: "function_call",
-          call_id: id,
-          name,
-          arguments: JSON.stringify(input),
-        })),
-      ]
-    );
-  }
-
-  private read({ output, error, incomplete_details: incomplete, usage }: OpenAI.Responses.Response): ModelReply {
+  private read({ output, error, incomplete_details: incomplete, usage: used }: OpenAI.Responses.Response): ModelReply {
     const model = this.source;
+    const usage = {
+      inputTokens: used?.input_tokens ?? 0,
+      outputTokens: used?.output_tokens ?? 0,
+      cacheReadTokens: used?.input_tokens_details?.cached_tokens,
+      cacheWriteTokens: used?.input_tokens_details?.cache_write_tokens,
+    };
     if (error) {
       const passing = error.code === "server_error" || error.code === "rate_limit_exceeded";
-      throw new ModelError(passing ? "transient" : "permanent", `The model ${model} failed: ${error.message}`);
+      throw new ModelError(passing ? "transient" : "permanent", `The model ${model} failed: ${error.message}`, {
+        usage,
+      });
     }
-    if (!Array.isArray(output)) throw unreadable(model);
+    if (!Array.isArray(output)) throw unreadable(model, usage);
     const parts = output.flatMap((item) => (item.type === "message" ? item.content : []));
     const refused = parts.find((part) => part.type === "refusal")?.refusal;
     if (refused || incomplete?.reason === "content_filter")
-      throw refusal(model, refused ?? "its content filter stopped it");
+      throw refusal(model, refused ?? "its content filter stopped it", usage);
     const text = parts.flatMap((part) => (part.type === "output_text" ? part.text : [])).join("\n");
-    const calls = output
-      .filter((item) => item.type === "function_call")
-      .map((item) => ({ id: item.call_id, name: item.name, ...parseArguments(item.arguments) }));
-    return {
-      text,
-      calls,
-      // Reasoning that led to nothing cannot be sent back alone.
-      native: { source: model, items: text || calls.length > 0 ? output : [] },
-      usage: {
-        inputTokens: usage?.input_tokens ?? 0,
-        outputTokens: usage?.output_tokens ?? 0,
-        cacheReadTokens: usage?.input_tokens_details?.cached_tokens,
-      },
-    };
+    const calls = output.flatMap(callIn);
+    // Reasoning that led to nothing cannot be sent back.
+    const items =
+      text || calls.length > 0 ? output.slice(0, output.findLastIndex(({ type }) => type !== "reasoning") + 1) : [];
+    return { text, calls, native: { source: model, items }, usage };
   }
 }
 
-function userItems(turn: ShownTurn): Item[] {
-  const { results } = turn;
-  const content = contentOf(turn).map((part): OpenAI.Responses.ResponseInputContent => {
-    return "text" in part
-      ? { type: "input_text", ...part }
-      : { type: "input_image", image_url: jpegUrl(part.image), detail: "high" };
-  });
-  return [
-    ...results.map((result): Item => ({
-      type: "function_call_output",
-      call_id: result.call.id,
-      output: resultText(result),
-    })),
-    { role: "user", content },
-  ];
+function callIn(item: OpenAI.Responses.ResponseOutputItem): ToolCall | [] {
+  if (item.type === "function_call") return { id: item.call_id, name: item.name, ...parseArguments(item.arguments) };
+  if (item.type !== "computer_call") return [];
+  const checks = (item.pending_safety_checks ?? []).map(({ message, code }) => message ?? code ?? "It gave no reason.");
+  const input = { actions: item.actions?.length ? item.actions : [item.action] };
+  return { id: item.call_id, name: "computer", input, ...(checks.length > 0 && { safetyCheck: checks.join(" ") }) };
+}
+
+function nativeForm({ native }: ToolSpec): OpenAI.Responses.Tool {
+  if (native?.kind === "computer") return { type: "computer" };
+  const { width = 0, height = 0 } = native?.viewport ?? {};
+  // Tzafon's differs from the preview only in its type.
+  return {
+    type: native?.kind as "computer_use_preview",
+    display_width: width,
+    display_height: height,
+    environment: "browser",
+  };
 }

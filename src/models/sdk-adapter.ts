@@ -1,23 +1,31 @@
-import type { AdapterOptions, AssistantTurn, ModelAdapter, ModelReply, ModelRequest } from "./adapter.js";
+import type { AdapterOptions, AssistantTurn, ModelAdapter, ModelReply, ModelRequest, ToolSpec } from "./adapter.js";
 import { classified } from "./model-error.js";
+import { infoOf, type ModelInfo } from "./model-table.js";
+import { PROVIDERS, type Dialect } from "./provider-table.js";
+import { takesNatively } from "./tool-fit.js";
 
 /** What the adapters share: an SDK that is loaded at the first call, a key that is never shown, and classed errors. */
 export abstract class SdkAdapter<Client> implements ModelAdapter {
-  abstract readonly provider: string;
+  readonly provider: string;
+  readonly info: ModelInfo;
   readonly contextWindowTokens: number;
+  protected readonly dialect: Dialect;
   readonly #apiKey: string | undefined;
   readonly #baseURL: string | undefined;
   #client: Promise<Client> | undefined;
 
   protected constructor(
+    usualProvider: string,
     readonly modelId: string,
     apiKey: string | undefined,
-    { baseURL, contextWindowTokens }: AdapterOptions,
-    usualWindow: number,
+    { provider = usualProvider, baseURL, contextWindowTokens, models }: AdapterOptions,
   ) {
+    this.provider = provider;
+    this.info = infoOf(provider, modelId, models);
+    this.contextWindowTokens = contextWindowTokens ?? this.info.contextWindowTokens;
+    this.dialect = PROVIDERS.get(provider)?.dialect ?? {};
     this.#apiKey = apiKey;
     this.#baseURL = baseURL;
-    this.contextWindowTokens = contextWindowTokens ?? usualWindow;
   }
 
   abstract complete(request: ModelRequest): Promise<ModelReply>;
@@ -27,7 +35,7 @@ export abstract class SdkAdapter<Client> implements ModelAdapter {
 
   /** The model's name in messages, and on the native items that only it may be sent. */
   protected get source(): string {
-    return `${this.provider}/${this.modelId}`;
+    return this.provider === "custom" ? this.modelId : `${this.provider}/${this.modelId}`;
   }
 
   protected async call(request: (client: Client) => Promise<ModelReply>): Promise<ModelReply> {
@@ -37,5 +45,11 @@ export abstract class SdkAdapter<Client> implements ModelAdapter {
 
   protected nativeItems<Item>({ native }: AssistantTurn): Item[] | undefined {
     return native?.source === this.source && native.items.length > 0 ? (native.items as Item[]) : undefined;
+  }
+
+  /** The tools that go in the provider's own form, and those that go as functions. */
+  protected split(tools: readonly ToolSpec[]): { natives: ToolSpec[]; functions: ToolSpec[] } {
+    const natives = tools.filter((tool) => takesNatively(this, tool));
+    return { natives, functions: tools.filter((tool) => !natives.includes(tool)) };
   }
 }

@@ -3,6 +3,7 @@ import { Checkpointer, type Checkpoint } from "../browser/checkpoint.js";
 import { DialogOpenError, PageError } from "../browser/errors.js";
 import type { Gate, GateKeeper } from "../browser/gate.js";
 import type { TabGroup } from "../browser/tab-group.js";
+import { USUAL_DISPLAY, type Display } from "../browser/viewport.js";
 import type { BrowserAction } from "../loop/actions.js";
 import type { Acted, ActInput, CallResult, Observed, ObserveInput, Sight } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
@@ -26,6 +27,7 @@ export interface BrowserStepsOptions extends Pick<GateKeeper, "epoch" | "safeToR
   context: BrowserContext;
   task: () => Promise<Task>;
   artifacts: Artifacts;
+  display?: Display;
 }
 
 /** `observe` and `act` on one browser, for as long as one task holds it. */
@@ -52,7 +54,8 @@ export class BrowserSteps {
     const files = (this.files = new TaskFiles(artifacts));
     const { perform, settle, connectionFailure } = (this.performer = new Performer(context, causes));
     this.router = new ActionRouter(this.tabs, { files, perform, settle, connectionFailure });
-    this.tabs.downloads.keeper = (name, content) => files.keep(name, content);
+    this.tabs.downloads.reset((name, content) => files.keep(name, content));
+    this.tabs.takeNotes();
     this.gate.reset({
       epoch,
       safeToRepeat,
@@ -99,10 +102,13 @@ export class BrowserSteps {
   private async openOnce({ checkpoint: saved, downloads }: ObserveInput): Promise<void> {
     if (this.opened) return;
     const { startUrl, files } = await this.options.task();
-    await this.files.open(files, downloads);
+    await Promise.all([this.files.open(files, downloads), this.tabs.show(this.options.display ?? USUAL_DISPLAY)]);
     const checkpoint = saved && (await this.options.artifacts.getJson<Checkpoint>(saved));
     this.opened = true;
-    if (checkpoint) {
+    if (checkpoint && this.options.context.reattached) {
+      this.notes.push({ step: this.step, text: this.checkpointer.resume(checkpoint) });
+      await this.performer.settle(performance.now());
+    } else if (checkpoint) {
       this.notes.push({
         step: this.step,
         text: await this.checkpointer.restore(checkpoint, this.performer.settle),
@@ -134,7 +140,7 @@ export class BrowserSteps {
 
   private async sight(): Promise<Sight> {
     const { artifacts, epoch } = this.options;
-    const { url, text, screenshot, checkpoint } = await look(this.tabs, this.checkpointer, this.files);
+    const { url, text, tabs, screenshot, checkpoint } = await look(this.tabs, this.checkpointer, this.files);
     const fresh = this.tabs.takeNotes().map((note) => ({ text: note, step: this.step }));
     this.notes = [...this.notes.filter(({ step }) => step >= this.step), ...fresh];
     const notes = this.notes.map((note) => note.text);
@@ -142,6 +148,7 @@ export class BrowserSteps {
       url: withoutLogins(url),
       notes: notes.map(withoutLogins),
       text: withoutLogins(text),
+      tabs,
       screenshot: screenshot ? artifacts.digest(screenshot) : null,
     };
     const [observation, saved, downloads] = await Promise.all([

@@ -30,6 +30,7 @@ export async function conclude(id: string, closing: Closing, artifacts: Artifact
 
 export function resultOf(id: string, closing: Closing, reports: readonly WriteReport[]): TaskResult {
   const { ending, briefing, agentState, usage: tokenUsage, recoveries } = closing;
+  const costUsd = typeof closing.costUsd === "number" ? Number(closing.costUsd.toFixed(8)) : null;
   const writes = reports.map(({ step, method, url, operation, status, outcome }) => {
     return {
       step,
@@ -40,5 +41,5 @@ export function resultOf(id: string, closing: Closing, reports: readonly WriteRe
       outcome: outcome === "pending" ? "in_doubt" : outcome,
     };
   });
-  return { id, ...ending, steps: briefing.step, agentState, tokenUsage, costUsd: null, recoveries, files: [], writes };
+  return { id, ...ending, steps: briefing.step, agentState, tokenUsage, costUsd, recoveries, files: [], writes };
 }

@@ -30,9 +30,23 @@ export async function conversation(
     } else {
       const turn = await userTurn(history, entry, calls, { maxSteps, speak });
       turns.push(turns.length === 0 ? { ...turn, text: paragraphs(opening, turn.text) } : turn);
+      if (turn.results.some(({ call, approved }) => call.safetyCheck !== undefined && !approved))
+        turns.push(...inWords(turns.splice(-2)));
     }
   }
   return turns;
+}
+
+/**
+ * A provider refuses a conversation in which a safety check goes unacknowledged, and we acknowledge none that a person
+ * has not approved. So such a reply, and what answered it, are told in words.
+ */
+function inWords(exchange: Turn[]): Turn[] {
+  return exchange.map((turn): Turn => {
+    if (turn.role === "user") return { ...turn, results: [], text: turnText(turn) };
+    const calls = turn.calls.map(({ name, input }) => `I asked for ${name} ${JSON.stringify(input)}.`);
+    return { role: "assistant", calls: [], text: paragraphs(turn.text, ...calls) };
+  });
 }
 
 async function userTurn(
@@ -51,14 +65,17 @@ async function userTurn(
       ok: result.ok,
       text: speak(await history.resultText(result)).toWellFormed(),
       images: result.images?.map(picture),
+      approved: result.approved,
     };
   });
   const left = maxSteps - entry.step;
   const warning = left > 3 ? "" : left === 1 ? " It is your last: call finish." : ` You have ${left} left.`;
   const budget = `Step ${entry.step + 1} is next.${warning}`;
-  const { screenshot } = seen ?? {};
+  const { screenshot, url, tabs } = seen ?? {};
   return {
     role: "user",
+    url,
+    tabs,
     results: await Promise.all(results),
     text: speak(
       paragraphs(...entry.notes, ...(seen?.notes ?? []), writesText(entry.writes), budget, seen?.text ?? ""),

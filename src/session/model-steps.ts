@@ -1,15 +1,20 @@
-import { VIEWPORT, type Screenshot } from "../browser/cdp-tab.js";
+import { randomUUID } from "node:crypto";
+import type { Screenshot } from "../browser/cdp-tab.js";
+import type { Display } from "../browser/viewport.js";
 import { messageOf } from "../loop/errors.js";
-import type { Briefing, Call, Compacted, CompactInput, Decision, Verdict } from "../loop/steps.js";
+import type { Briefing, Call, Compacted, CompactInput, Decision, Setback, Spend, Verdict } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
-import { clip } from "../loop/text.js";
+import { clip, oneLine } from "../loop/text.js";
 import type { Ref } from "../loop/writes.js";
-import type { ModelAdapter, ModelReply, ModelRequest } from "../models/adapter.js";
+import type { ModelReply, ToolCall } from "../models/adapter.js";
 import { ModelError } from "../models/model-error.js";
 import type { Artifacts } from "../store/store.js";
 import type { Catalog } from "../tools/catalog.js";
+import type { Lowered } from "../tools/tool.js";
 import { conversation, estimateTokens, recordText } from "./conversation.js";
 import { HistoryManager, type Entry } from "./history-manager.js";
+import { ModelCaller } from "./model-caller.js";
+import type { Adapters } from "./model-fit.js";
 import type { Observation } from "./observation.js";
 import { SUMMARY_PROMPT, systemPrompt } from "./prompts.js";
 import { ticketFor } from "./tool-steps.js";
@@ -23,7 +28,8 @@ export interface Verifier {
 }
 
 export interface ModelSettings {
-  adapter: ModelAdapter;
+  adapters: Adapters;
+  display: Display;
   catalog: Catalog;
   toolResultImageReplayLimit: number | false;
   systemPrompt?: string;
@@ -50,67 +56,14 @@ export class ModelSteps {
     this.catalog = options.catalog.forOutput(options.task.outputSchema);
   }
 
-  async decide(briefing: Briefing, signal: AbortSignal): Promise<Decision> {
-    const { adapter, task, maxSteps, compactionThreshold, onProgress } = this.options;
-    const { catalog } = this;
-    const briefed = await this.history.appendBriefing(briefing);
-    const url = briefing.observation && (await this.observation(briefing.observation)).url;
-    const [turns] = await Promise.all([
-      this.history
-        .context(briefed)
-        .then((entries) => conversation(this.history, entries, { task, maxSteps, speak: catalog.speak })),
-      onProgress?.({ step: briefing.step, url, transcript: briefed }),
-    ]);
-    let reply: ModelReply;
-    try {
-      reply = await this.complete({
-        system: systemPrompt(catalog, this.options.systemPrompt),
-        tools: catalog.tools,
-        toolResultImageReplayLimit: this.options.toolResultImageReplayLimit,
-        turns,
-        signal,
-      });
-    } catch (error) {
-      if (error instanceof ModelError && error.kind === "overflow") return { overflow: true };
-      throw error;
-    }
-    const step = briefing.step + 1;
-    const calls = catalog.lower(reply.calls);
-    const recorded = reply.calls.map((call, index) => ({
-      ...call,
-      ...(calls[index] && "action" in calls[index] && calls[index]),
-    }));
-    const transcript = await this.history.append(briefed, { kind: "reply", step, ...reply, calls: recorded });
-    await onProgress?.({ step, url, transcript });
-    const tokens = reply.usage.inputTokens + reply.usage.outputTokens || estimateTokens(turns);
-    const crowded =
-      turns.length >= MAX_TURNS || (turns.length > 1 && tokens > adapter.contextWindowTokens * compactionThreshold);
-    return {
-      transcript,
-      calls: await Promise.all(calls.map((call) => this.withTicket(call))),
-      usage: reply.usage,
-      ...(calls.length === 0 && { text: clip(reply.text, 2000) }),
-      ...(crowded && { crowded }),
-    };
+  decide(briefing: Briefing, model: number, signal: AbortSignal): Promise<Decision | Setback> {
+    const caller = this.callerOf(model, signal);
+    return caller.run(() => this.decideBy(caller, briefing));
   }
 
-  async compact({ agentState, ...briefing }: CompactInput, signal: AbortSignal): Promise<Compacted> {
-    const { adapter, task, artifacts } = this.options;
-    // The page is shown again after the summary, so the summary need not cover it.
-    const briefed = await this.history.appendBriefing({ ...briefing, observation: null });
-    const entries = await this.history.context(briefed);
-    const turns = await conversation(this.history, entries, { task, maxSteps: Infinity, speak: this.catalog.speak });
-    const { text, usage } = await this.summarize(
-      (tokens) => recordText(turns, tokens),
-      Math.min(adapter.contextWindowTokens, estimateTokens(turns)) * 0.6,
-      signal,
-    );
-    const writes = await artifacts.putJson(await this.history.writes(entries));
-    const memory = { summary: text.trim() || "(The summary came back empty.)", agentState, folds: foldsIn(entries) };
-    return {
-      transcript: await this.history.append(briefed, { kind: "summary", step: briefing.step, ...memory, writes }),
-      usage,
-    };
+  compact(input: CompactInput, model: number, signal: AbortSignal): Promise<Compacted | Setback> {
+    const caller = this.callerOf(model, signal);
+    return caller.run(() => this.compactBy(caller, input));
   }
 
   async verify({ observation }: { observation: Ref }): Promise<Verdict> {
@@ -120,7 +73,8 @@ export class ModelSteps {
     if (!screenshot) return { pass: false, reason: "the page cannot be seen, so it cannot be checked." };
     const data = await artifacts.get(screenshot);
     try {
-      const verdict = await verifier.verify({ data, mimeType: "image/jpeg", ...VIEWPORT }, url);
+      const { format, ...size } = this.options.display;
+      const verdict = await verifier.verify({ data, mimeType: `image/${format}`, ...size }, url);
       return verdict.pass === true
         ? { pass: true }
         : { pass: false, reason: clip(verdict.reason ?? "no reason was given.", 2000) };
@@ -129,47 +83,102 @@ export class ModelSteps {
     }
   }
 
-  private async withTicket(call: Call): Promise<Call> {
-    if ("error" in call || call.action.type !== "tool") return call;
-    return { ...call, ticket: await ticketFor(call.action, this.catalog, this.options.artifacts) };
+  private callerOf(model: number, signal: AbortSignal): ModelCaller {
+    const { adapters, modelTimeoutMs } = this.options;
+    // A worker whose agent has fewer models than the task began with uses its first.
+    return new ModelCaller(adapters[model] ?? adapters[0], modelTimeoutMs, signal);
   }
 
-  /** The context window may be smaller than we were told, so a record that is refused is tried again at half the size. */
-  private async summarize(
-    record: (tokens: number) => string,
-    tokens: number,
-    signal: AbortSignal,
-  ): Promise<ModelReply> {
-    try {
-      const turns = [{ role: "user" as const, results: [], text: record(tokens).toWellFormed() }];
-      return await this.complete({ system: SUMMARY_PROMPT, tools: [], turns, signal });
-    } catch (error) {
-      if (!(error instanceof ModelError && error.kind === "overflow") || tokens < 2000) throw error;
-      return this.summarize(record, tokens / 2, signal);
-    }
+  private async decideBy(caller: ModelCaller, briefing: Briefing): Promise<Omit<Decision, keyof Spend>> {
+    const { task, maxSteps, compactionThreshold, toolResultImageReplayLimit, artifacts, onProgress } = this.options;
+    const { catalog, history } = this;
+    const briefed = await history.appendBriefing(briefing);
+    const url = briefing.observation && (await this.observation(briefing.observation)).url;
+    const [turns] = await Promise.all([
+      history
+        .context(briefed)
+        .then((entries) => conversation(history, entries, { task, maxSteps, speak: catalog.speak })),
+      onProgress?.({ step: briefing.step, url, transcript: briefed }),
+    ]);
+    const { crowded: full, ...reply } = await caller.complete({
+      system: systemPrompt(catalog, this.options.systemPrompt),
+      tools: catalog.tools,
+      turns,
+      toolResultImageReplayLimit,
+      cacheKey: artifacts.digest(task.instruction).slice(0, 32),
+    });
+    const step = briefing.step + 1;
+    const lowered = catalog.lower(reply.calls);
+    const calls = await Promise.all(
+      lowered.map((call, index) => this.prepared(call, reply.calls[index] as ToolCall, url)),
+    );
+    const recorded = reply.calls.map((call, index) => {
+      const own = calls[index];
+      return own && "action" in own ? { ...call, action: own.action } : call;
+    });
+    const transcript = await history.append(briefed, { kind: "reply", step, ...reply, calls: recorded });
+    await onProgress?.({ step, url, transcript });
+    const tokens = reply.usage.inputTokens + reply.usage.outputTokens || estimateTokens(turns);
+    const tight = full || tokens > caller.adapter.contextWindowTokens * compactionThreshold;
+    const crowded = turns.length >= MAX_TURNS || (turns.length > 1 && tight);
+    return {
+      transcript,
+      calls,
+      ...(calls.length === 0 && { text: clip(reply.text, 2000) }),
+      ...(crowded && { crowded }),
+    };
   }
 
-  private async complete(request: ModelRequest): Promise<ModelReply> {
-    const { adapter, modelTimeoutMs } = this.options;
-    const controller = new AbortController();
-    const abort = () => controller.abort();
-    const timer = setTimeout(abort, modelTimeoutMs);
-    request.signal.throwIfAborted();
-    request.signal.addEventListener("abort", abort);
-    try {
-      return await adapter.complete({ ...request, signal: controller.signal });
-    } catch (error) {
-      request.signal.throwIfAborted();
-      if (!controller.signal.aborted) throw error;
-      throw new ModelError("transient", `The model ${adapter.modelId} did not answer in ${modelTimeoutMs} ms.`);
-    } finally {
-      clearTimeout(timer);
-      request.signal.removeEventListener("abort", abort);
-    }
+  /** Adds what the loop needs before it can run the call. */
+  private async prepared(
+    call: Lowered,
+    { name, input, safetyCheck, blocked }: ToolCall,
+    url: string | null,
+  ): Promise<Call> {
+    if (blocked) return { error: `Not run: your provider has blocked it. ${clip(safetyCheck ?? "", 500)}` };
+    if ("error" in call) return call;
+    const { action } = call;
+    const ticket = action.type === "tool" ? await ticketFor(action, this.catalog, this.options.artifacts) : undefined;
+    if (safetyCheck === undefined) return { action, ticket };
+    const summary = [
+      `The model's provider wants a person to approve its next action: ${clip(oneLine(safetyCheck), 1000)}`,
+      `Action: ${name} ${clip(JSON.stringify(input), 3000)}`,
+      `Page: ${clip(url ?? "none", 500)}`,
+    ].join("\n");
+    return { action, ticket, check: { id: randomUUID().slice(-12), summary } };
+  }
+
+  private async compactBy(
+    caller: ModelCaller,
+    { agentState, ...briefing }: CompactInput,
+  ): Promise<{ transcript: Ref }> {
+    const { task, artifacts } = this.options;
+    // The page is shown again after the summary, so the summary need not cover it.
+    const briefed = await this.history.appendBriefing({ ...briefing, observation: null });
+    const entries = await this.history.context(briefed);
+    const turns = await conversation(this.history, entries, { task, maxSteps: Infinity, speak: this.catalog.speak });
+    const room = Math.min(caller.adapter.contextWindowTokens, estimateTokens(turns)) * 0.6;
+    const { text } = await summarize(caller, (tokens) => recordText(turns, tokens), room);
+    const writes = await artifacts.putJson(await this.history.writes(entries));
+    const memory = { summary: text.trim() || "(The summary came back empty.)", agentState, folds: foldsIn(entries) };
+    return {
+      transcript: await this.history.append(briefed, { kind: "summary", step: briefing.step, ...memory, writes }),
+    };
   }
 
   private observation(ref: Ref): Promise<Observation> {
     return this.options.artifacts.getJson(ref);
+  }
+}
+
+/** The context window may be smaller than we were told, so a record that is refused is tried again at half the size. */
+async function summarize(caller: ModelCaller, record: (tokens: number) => string, tokens: number): Promise<ModelReply> {
+  try {
+    const turns = [{ role: "user" as const, results: [], text: record(tokens).toWellFormed() }];
+    return await caller.complete({ system: SUMMARY_PROMPT, tools: [], turns });
+  } catch (error) {
+    if (!(error instanceof ModelError && error.kind === "overflow") || tokens < 2000) throw error;
+    return summarize(caller, record, tokens / 2);
   }
 }
 

@@ -2,8 +2,9 @@ import type { Checkpoint, Checkpointer } from "../browser/checkpoint.js";
 import { CdpError, DialogOpenError } from "../browser/errors.js";
 import { snapshotOf } from "../browser/page-reading.js";
 import type { TabGroup } from "../browser/tab-group.js";
-import { clip } from "../loop/text.js";
+import { clip, withoutLogins } from "../loop/text.js";
 import type { Ref } from "../loop/writes.js";
+import type { TabSummary } from "../models/adapter.js";
 import type { TaskFiles } from "../store/task-files.js";
 import { asPageContent } from "../tools/page-content.js";
 
@@ -17,12 +18,14 @@ export interface Observation {
   /** Things that happened by themselves, such as an alert or a new tab. */
   notes: string[];
   text: string;
+  tabs: TabSummary[];
   screenshot: Ref | null;
 }
 
 export interface Look {
   url: string;
   text: string;
+  tabs: TabSummary[];
   screenshot?: Buffer;
   checkpoint?: Checkpoint;
 }
@@ -40,7 +43,11 @@ export async function look(tabs: TabGroup, checkpointer: Checkpointer, files: Ta
         filesText(files),
         ...body,
       ];
-      return { url: tab.url(), text: text.filter(Boolean).join("\n") };
+      const summaries = open.map((each) => {
+        const title = clip(checkpointer.stateOf(each.tab)?.title ?? "", 200);
+        return { id: each.id, title, url: withoutLogins(clip(each.tab.url(), 1000)), active: each.id === id };
+      });
+      return { url: tab.url(), text: text.filter(Boolean).join("\n"), tabs: summaries };
     };
     if (tab.dialog) {
       const { type, message, suggestion } = tab.dialog;

@@ -1,13 +1,15 @@
 import { z } from "zod";
 import { matchRequests, type RequestMatcher } from "../browser/safe-to-repeat.js";
+import type { Viewport } from "../browser/viewport.js";
 import { UsageError } from "../loop/errors.js";
 import { DEFAULT_MAX_STEPS, type Task } from "../loop/task.js";
 import { clip } from "../loop/text.js";
-import { Catalog } from "../tools/catalog.js";
+import type { ToolsetName } from "../models/tool-fit.js";
 import { checked } from "../tools/checked.js";
 import { compileOutputSchema } from "../tools/output-schema.js";
 import type { Tool } from "../tools/tool.js";
 import { MAX_FILES, type FileInput } from "./given-files.js";
+import { budgetOf, fitTo, type Adapters } from "./model-fit.js";
 import type { ModelSettings, Verifier } from "./model-steps.js";
 import type { Reconcile } from "./reconcile.js";
 
@@ -25,8 +27,17 @@ export interface RunOptions extends Omit<Task, "files"> {
 export interface BehaviourOptions {
   /** @default 30 */
   maxSteps?: number;
-  /** The tools for files, dialogs, tabs and the task itself are added to any list. @default toolsets.browser() */
-  tools?: Tool[];
+  /** In US dollars, for each task. @default none */
+  maxCostUsd?: number;
+  /**
+   * A list, or the name of a set. The tools for files, dialogs, tabs and the task itself are added to it.
+   * @default "browser", or "native" for a model that needs its own
+   */
+  tools?: Tool[] | ToolsetName;
+  /** @default 1280 by 720 */
+  viewport?: Viewport;
+  /** Shrinks the viewport to what the models take unscaled. @default true */
+  autoAlignViewport?: boolean;
   /** Given to each of your own tools. A function is called for it each time. @default none */
   toolContext?: unknown;
   /** How many of the images that tools returned the model goes on seeing, or false for all. @default 4 */
@@ -45,9 +56,13 @@ export interface BehaviourOptions {
   compactionThreshold?: number;
   /** How long one model call may take. @default 300000 */
   modelTimeoutMs?: number;
+  /** How long the models may keep failing before the task does. @default 6 hours; under `Session`, a minute */
+  modelOutageMs?: number;
 }
 
-export interface Behaviour extends Omit<ModelSettings, "adapter"> {
+export interface Behaviour extends ModelSettings {
+  maxCostUsd?: number;
+  modelOutageMs: number;
   maxSteps: number;
   toolContext?: unknown;
   reconcile?: Reconcile;
@@ -60,14 +75,23 @@ export const webUrl = z.string().refine((url) => /^https?:\/\//i.test(url) && UR
 export const duration = z.number().positive().max(MAX_TIMEOUT_MS);
 const maxSteps = z.int().min(1).max(1_000_000);
 
+const maxCostUsd = z.number().positive().optional();
+const side = z.int().min(200).max(4000);
+const oneTool = z.custom(
+  (value) => typeof (value as Partial<Tool> | null)?.lower === "function",
+  "must be one tool, from tools or defineTool; spread a toolset into the list",
+);
+
 export const behaviourShape = {
+  maxCostUsd,
+  viewport: z.strictObject({ width: side, height: side }).optional(),
+  autoAlignViewport: z.boolean().optional(),
+  modelOutageMs: duration.max(24 * 3_600_000).optional(),
   maxSteps: maxSteps.optional(),
   tools: z
-    .array(
-      z.custom(
-        (value) => typeof (value as Partial<Tool> | null)?.lower === "function",
-        "must be one tool, from tools or defineTool; spread a toolset into the list",
-      ),
+    .preprocess(
+      (given) => (typeof given === "string" && /^(browser|computer|mixed|native)$/.test(given) ? [] : given),
+      z.array(oneTool, "must be a list of tools, or one of browser, computer, mixed and native"),
     )
     .optional(),
   toolContext: z.unknown().optional(),
@@ -100,14 +124,31 @@ const taskSchema = z.strictObject({
   outputSchema: z.record(z.string(), z.unknown()).optional(),
   maxSteps: maxSteps.optional(),
   timeoutMs: duration.optional(),
+  maxCostUsd,
 });
 
-export function behaviourOf(options: BehaviourOptions): Behaviour {
-  const { maxSteps = DEFAULT_MAX_STEPS, compactionThreshold = 0.8, modelTimeoutMs = 300_000 } = options;
-  const { systemPrompt, verifier, reconcile, policy, toolContext, toolResultImageReplayLimit = 4 } = options;
-  const tooling = { catalog: Catalog.compile(options.tools), toolContext, toolResultImageReplayLimit };
-  const safeToRepeat = matchRequests(policy?.safeToRepeat ?? []);
-  return { maxSteps, compactionThreshold, modelTimeoutMs, systemPrompt, verifier, reconcile, safeToRepeat, ...tooling };
+export function behaviourOf(options: BehaviourOptions, adapters: Adapters): Behaviour {
+  const { maxSteps = DEFAULT_MAX_STEPS, compactionThreshold = 0.8, toolResultImageReplayLimit = 4 } = options;
+  const { modelTimeoutMs = 300_000, modelOutageMs = 6 * 3_600_000, maxCostUsd } = options;
+  const { systemPrompt, verifier, reconcile, policy, toolContext } = options;
+  const limits = {
+    maxSteps,
+    maxCostUsd,
+    compactionThreshold,
+    toolResultImageReplayLimit,
+    modelTimeoutMs,
+    modelOutageMs,
+  };
+  const hooks = {
+    systemPrompt,
+    verifier,
+    reconcile,
+    toolContext,
+    safeToRepeat: matchRequests(policy?.safeToRepeat ?? []),
+  };
+  const behaviour = { adapters, ...limits, ...hooks, ...fitTo(adapters, options) };
+  budgetOf({}, behaviour);
+  return behaviour;
 }
 
 /** Fills in the inputs, and checks all of a task that can be checked before it starts, short of reading its files. */

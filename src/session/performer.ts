@@ -35,8 +35,8 @@ export class Performer {
     if (subject?.submits) await refusedFields(tab);
     const { control } = this.causes;
     const action = () => this.dispatch(tab, input, kind);
-    // What leaves by a WebSocket passes no gate, so there the action itself is journaled.
-    if (!control || !(kind.unseen || tab.activity.hasWebSocket)) await action();
+    // What leaves by a WebSocket, or from a remote browser once we are gone, passes no gate. There the action is journaled.
+    if (!control || !(kind.unseen || this.tabs.gate.blind || tab.activity.hasWebSocket)) await action();
     else if (!(await this.tabs.gate.guardAction(new URL(tab.url()), control, action))) {
       throw new PageError(`Nothing was done: this would repeat an earlier action on ${control}.`);
     }

@@ -38,7 +38,9 @@ export function systemPrompt(catalog: Catalog, extra: string | undefined): strin
     readers.length > 0
       ? ` For what is out of view, use ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(readers)} instead of scrolling.`
       : "";
-  const byPoints = catalog.has("computer_click") && !catalog.has("browser_click");
+  const byPoints = !["browser_click", "browser_fill", "browser_act", "browser_batch", "browser"].some((name) =>
+    catalog.has(name),
+  );
   return paragraphs(
     catalog.speak(standing((byPoints ? BY_POINTS : BY_REFS) + reading)),
     extra ? `From the operator\n${extra}` : "",

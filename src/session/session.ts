@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { BrowserHost } from "../browser/browser-host.js";
+import { BrowserGuest } from "../browser/browser-guest.js";
 import { CDPTab } from "../browser/cdp-tab.js";
 import { BrowserError } from "../browser/errors.js";
 import { TaskFailure } from "../loop/errors.js";
@@ -10,12 +10,12 @@ import { closingOf } from "../loop/state.js";
 import type { Steps } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
 import type { ModelAdapter } from "../models/adapter.js";
-import { ModelError } from "../models/model-error.js";
 import { Store, type Artifacts } from "../store/store.js";
 import { checked } from "../tools/checked.js";
 import { BrowserSteps } from "./browser-steps.js";
 import { conclude } from "./conclusion.js";
 import { readGivenFiles, withFiles } from "./given-files.js";
+import { budgetOf } from "./model-fit.js";
 import { ModelSteps } from "./model-steps.js";
 import {
   behaviourOf,
@@ -30,7 +30,6 @@ import { review } from "./reconcile.js";
 import { runTool } from "./tool-steps.js";
 import { semanticSteps, type RunResult } from "./trace.js";
 
-const MODEL_ATTEMPTS = 5;
 const EPOCH = 1;
 
 export interface SessionOptions extends BehaviourOptions {
@@ -54,7 +53,7 @@ export class Session {
 
   constructor(private readonly options: SessionOptions) {
     checked(sessionSchema, options, "The session");
-    this.behaviour = behaviourOf(options);
+    this.behaviour = behaviourOf({ modelOutageMs: 60_000, ...options }, [options.adapter]);
   }
 
   /** Runs share the tab, so each waits for the one before. */
@@ -69,22 +68,26 @@ export class Session {
     const id = randomUUID();
     const artifacts = Store.inMemory().artifacts(id);
     const task = await withFiles(taskOf(options), await readGivenFiles(options.files), artifacts);
-    const { safeToRepeat, maxSteps: usual } = this.behaviour;
+    const { safeToRepeat, display, modelOutageMs, maxSteps: usual } = this.behaviour;
+    const maxCostUsd = budgetOf(task, this.behaviour);
     const maxSteps = task.maxSteps ?? usual;
-    const context = await BrowserHost.borrow(this.options.tab);
+    const context = await BrowserGuest.borrow(this.options.tab);
     try {
       const browser = new BrowserSteps({
         context,
         artifacts,
         safeToRepeat,
+        display,
         epoch: EPOCH,
         task: async () => task,
         admit: async (application) => loop.journal.admit(application),
       });
-      const model = new ModelSteps({ ...this.behaviour, adapter: this.options.adapter, task, maxSteps, artifacts });
+      const model = new ModelSteps({ ...this.behaviour, task, maxSteps, artifacts });
       const loop: PerceptionLoop = new PerceptionLoop({
         steps: this.steps({ ...task, id }, browser, model, artifacts),
         maxSteps,
+        maxCostUsd,
+        modelOutageMs,
       });
       loop.journal.openEpoch(EPOCH);
       const ending = await loop.run();
@@ -104,9 +107,11 @@ export class Session {
     return {
       observe: (input) => attempt(() => browser.observe(input), signal),
       act: (input) => attempt(() => browser.act(input), signal),
-      decide: (input) => attempt(() => model.decide(input, signal), signal),
-      compact: (input) => attempt(() => model.compact(input, signal), signal),
-      runTool: (input) => attempt(() => runTool(input, this.behaviour, { id: task.id, artifacts }), signal),
+      decide: (input, which) => attempt(() => model.decide(input, which, signal), signal),
+      compact: (input, which) => attempt(() => model.compact(input, which, signal), signal),
+      pause: ({ ms }) => attempt(() => sleep(ms, undefined, { signal }), signal),
+      approve: async () => ({ approved: false, reason: "Nobody can be asked here." }),
+      runTool: (input) => attempt(() => runTool(input, this.behaviour, { id: task.id, artifacts, signal }), signal),
       verify: (input) => model.verify(input),
       ask: async (repeat) => {
         const outcome = await review(repeat, artifacts, this.behaviour.reconcile);
@@ -116,19 +121,13 @@ export class Session {
   }
 }
 
-/** Does for a step what Temporal would: retries a model's passing faults, and gives every other fault its reason. */
+/** Gives each fault of a step the reason for which it ends the task. */
 async function attempt<T>(step: () => Promise<T>, signal: AbortSignal): Promise<T> {
-  for (let tries = 1, pause = 0; ; tries++) {
-    try {
-      if (pause > 0) await sleep(pause, undefined, { signal });
-      signal.throwIfAborted();
-      return await step();
-    } catch (error) {
-      if (signal.aborted) throw new TaskFailure("timeout", "The task ran out of time.");
-      if (error instanceof BrowserError) throw new TaskFailure("browser_error", error.message);
-      if (!(error instanceof ModelError)) throw error;
-      if (error.kind !== "transient" || tries === MODEL_ATTEMPTS) throw new TaskFailure("model_error", error.message);
-      pause = error.retryAfterMs ?? 250 * 2 ** tries;
-    }
+  try {
+    signal.throwIfAborted();
+    return await step();
+  } catch (error) {
+    if (signal.aborted) throw new TaskFailure("timeout", "The task ran out of time.");
+    throw error instanceof BrowserError ? new TaskFailure("browser_error", error.message) : error;
   }
 }

@@ -30,19 +30,27 @@ export async function ticketFor(
 
 /** Runs one of the user's tools. Whatever that does or throws comes back as an outcome. */
 export async function runTool(
-  { name, input, key }: ToolInput,
+  { name, input, key, safeToRepeat }: ToolInput,
   { catalog, toolContext: given }: ToolSettings,
-  task: { id: string; artifacts: Artifacts },
+  task: { id: string; artifacts: Artifacts; signal: AbortSignal },
 ): Promise<ToolOutcome> {
   const say = (ok: boolean, text: string) => stow({ ok, text: clip(text, MAX_RESULT) }, task.artifacts);
   let value: unknown;
   try {
     const tool = catalog.callerTool(name);
     if (!tool) throw new ToolError("This worker does not have that tool.");
-    value = await inTime(tool, input, { idempotencyKey: key, taskId: task.id, toolContext: await contextOf(given) });
+    value = await inTime(tool, input, {
+      idempotencyKey: key,
+      taskId: task.id,
+      toolContext: await contextOf(given),
+      signal: task.signal,
+    });
   } catch (error) {
+    if (safeToRepeat) task.signal.throwIfAborted();
     const result = await say(false, `${name} failed: ${messageOf(error)}`);
-    return error instanceof ToolError ? { result } : { result, doubt: `it failed: ${clip(messageOf(error), 200)}` };
+    return error instanceof ToolError
+      ? { result, idle: true }
+      : { result, doubt: `it failed: ${clip(messageOf(error), 200)}` };
   }
   return { result: await say(true, textOf(value)) };
 }
@@ -55,7 +63,7 @@ async function contextOf(given: unknown): Promise<unknown> {
   }
 }
 
-async function inTime(tool: CallerTool, input: unknown, run: Omit<ToolRun, "signal">): Promise<unknown> {
+async function inTime(tool: CallerTool, input: unknown, run: ToolRun): Promise<unknown> {
   const controller = new AbortController();
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise((_, reject) => {
@@ -64,8 +72,10 @@ async function inTime(tool: CallerTool, input: unknown, run: Omit<ToolRun, "sign
       controller.abort();
     }, tool.timeoutMs);
   });
+  // Only a call that can be made again is cut short by the end of its task or of its worker.
+  const signal = tool.safeToRepeat ? AbortSignal.any([controller.signal, run.signal]) : controller.signal;
   try {
-    return await Promise.race([tool.run(input, { ...run, signal: controller.signal }), late]);
+    return await Promise.race([tool.run(input, { ...run, signal }), late]);
   } finally {
     clearTimeout(timer);
   }

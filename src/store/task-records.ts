@@ -1,5 +1,5 @@
-import type { StoredFile, Task, TaskResult } from "../loop/task.js";
-import type { Ref, Settlement } from "../loop/writes.js";
+import type { Decided, StoredFile, Task, TaskResult } from "../loop/task.js";
+import type { Ref } from "../loop/writes.js";
 import { inBatches, type Store } from "./store.js";
 
 /** Who owns an id. It is never deleted, so the id cannot run again after Temporal has forgotten it. */
@@ -20,6 +20,15 @@ export interface Conclusion extends Progress {
   result: TaskResult;
   downloads?: StoredFile[];
   finishedAt: string;
+}
+
+/** What a task has in a remote browser. */
+export interface BrowserRecord {
+  /** Its tabs' targets, the active one last. */
+  tabs: string[];
+  /** The one that was open before it came. */
+  lent?: string;
+  liveViewUrl?: string;
 }
 
 /** The store's records about tasks: all that can be known of one without Temporal or a worker. */
@@ -65,6 +74,23 @@ export class TaskRecords {
     return this.store.read(this.key("results", id));
   }
 
+  /** Marks a task's sessions at a provider. It tells nothing of the task, and no other store's task has the same. */
+  tagOf(id: string): string {
+    return this.store.cipher.digest(`browser ${id}`).slice(0, 24);
+  }
+
+  writeBrowser(id: string, record: BrowserRecord): Promise<void> {
+    return this.store.write(this.key("browsers", id), record);
+  }
+
+  readBrowser(id: string): Promise<BrowserRecord | undefined> {
+    return this.store.read(this.key("browsers", id));
+  }
+
+  forgetBrowser(id: string): Promise<void> {
+    return this.store.backend.delete(this.key("browsers", id));
+  }
+
   /** Deletes a finished task's artifacts, and returns how many there were. Its claim and result stay. */
   async prune(conclusion: Conclusion): Promise<number> {
     const { id } = conclusion.result;
@@ -74,7 +100,7 @@ export class TaskRecords {
   }
 
   /** Returns the answer that stands for this request, which is the first that anyone gave. */
-  answer(request: string, decision: Settlement): Promise<Settlement> {
+  answer(request: string, decision: Decided): Promise<Decided> {
     return this.store.writeOnce(this.key("answers", request), decision);
   }
 

@@ -3,7 +3,15 @@ import { isBrowserAction, type BrowserAction } from "../loop/actions.js";
 import { checked } from "./checked.js";
 import { clip, count } from "../loop/text.js";
 import type { Handler, Outcome } from "./handler.js";
-import { identityOf, toolOptionsShape, type Lowered, type Tool, type ToolFactory, type ToolOptions } from "./tool.js";
+import {
+  fitting,
+  identityOf,
+  toolOptionsShape,
+  type Lowered,
+  type Tool,
+  type ToolFactory,
+  type ToolOptions,
+} from "./tool.js";
 
 const MAX_ACTIONS = 100;
 const MAX_RESULT = 100_000;
@@ -21,28 +29,33 @@ export function batchOf<Name extends string>(family: string, members: Record<Nam
   return (options: BatchOptions<Name>): Tool => {
     const schema = z.strictObject({ ...toolOptionsShape, actions: allowlist });
     const { name = usualName, coordinates, actions } = checked(schema, options ?? {}, `The tool ${usualName}`);
-    const allowed = new Map(actions.map((action): [string, Tool] => [action, members[action]({ coordinates })]));
-    const anyOf = [...allowed].map(([action, { description, parameters }]) => ({
-      ...parameters,
-      description,
-      properties: { action: { type: "string", enum: [action] }, ...(parameters.properties as object) },
-      required: ["action", ...((parameters.required as string[] | undefined) ?? [])],
-    }));
-    const effects = [...allowed.values()].map(({ effect }) => effect);
-    return {
-      identity: identityOf(usualName),
-      name,
-      usualName,
-      description: `Do up to ${MAX_ACTIONS} actions in order. The first that fails stops the rest.`,
-      effect: (["script", "input"] as const).find((effect) => effects.includes(effect)) ?? "read",
-      parameters: {
-        type: "object",
-        properties: { actions: { type: "array", minItems: 1, items: { anyOf } } },
-        required: ["actions"],
-        additionalProperties: false,
-      },
-      lower: (input) => lowerAll(input, allowed),
-    };
+    return fitting((viewport) => {
+      const sized = (tool: Tool) => tool.sizedFor?.(viewport) ?? tool;
+      const allowed = new Map(
+        actions.map((action): [string, Tool] => [action, sized(members[action]({ coordinates }))]),
+      );
+      const anyOf = [...allowed].map(([action, { description, parameters }]) => ({
+        ...parameters,
+        description,
+        properties: { action: { type: "string", enum: [action] }, ...(parameters.properties as object) },
+        required: ["action", ...((parameters.required as string[] | undefined) ?? [])],
+      }));
+      const effects = [...allowed.values()].map(({ effect }) => effect);
+      return {
+        identity: identityOf(usualName),
+        name,
+        usualName,
+        description: `Do up to ${MAX_ACTIONS} actions in order. The first that fails stops the rest.`,
+        effect: (["script", "input"] as const).find((effect) => effects.includes(effect)) ?? "read",
+        parameters: {
+          type: "object",
+          properties: { actions: { type: "array", minItems: 1, items: { anyOf } } },
+          required: ["actions"],
+          additionalProperties: false,
+        },
+        lower: (input) => lowerAll(input, allowed),
+      };
+    });
   };
 }
 

@@ -14,7 +14,7 @@ export interface ToolRun<Context = unknown> {
   taskId: string;
   /** The agent's `toolContext`, or what that returns if it is a function. */
   toolContext: Context;
-  /** Aborts when the call has run out of time. */
+  /** Aborts when the call has run out of time or, if it is safe to repeat, when its task or worker stops. */
   signal: AbortSignal;
 }
 

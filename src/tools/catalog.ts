@@ -1,11 +1,11 @@
-import type { Action } from "../loop/actions.js";
+import { USUAL_DISPLAY, type Viewport } from "../browser/viewport.js";
 import { UsageError } from "../loop/errors.js";
 import { clip } from "../loop/text.js";
 import { isCallerTool, type CallerTool } from "./caller-tools.js";
 import { nestsDeeperThan } from "./output-schema.js";
 import { outsidePageContent } from "./page-content.js";
 import { finishTool, fold, writeState } from "./task-tools.js";
-import type { Tool } from "./tool.js";
+import type { Lowered, Tool } from "./tool.js";
 import { standingTools, toolsets } from "./toolsets.js";
 
 /** A reply's actions travel through the workflow's history, which is what these limits protect. */
@@ -39,7 +39,11 @@ export class Catalog {
   }
 
   /** @throws UsageError for a bad name, or for two tools with one name or identity */
-  static compile(requested: readonly Tool[] = toolsets.browser()): Catalog {
+  static compile(given: readonly Tool[] = toolsets.browser(), viewport: Viewport = USUAL_DISPLAY): Catalog {
+    const usual = viewport.width === USUAL_DISPLAY.width && viewport.height === USUAL_DISPLAY.height;
+    const requested = given.map((tool) =>
+      usual || !tool.sizedFor ? tool : { ...tool.sizedFor(viewport), name: tool.name },
+    );
     const standing = [...Object.values(standingTools), writeState, fold].map((factory) => factory());
     const lacking = standing.filter(({ identity }) => !requested.some((tool) => tool.identity === identity));
     const tools = [...requested, ...lacking, finishTool(undefined)];
@@ -68,7 +72,14 @@ export class Catalog {
     return outsidePageContent(text, (ours) => ours.replace(/(?<![\w-])(browser|computer)_[a-z_]+/g, rename));
   };
 
-  lower(calls: readonly RawCall[]): ({ action: Action } | { error: string })[] {
+  /** A provider's own way to end the task must meet the task's output schema, as `finish` does. */
+  private heldToOutput({ native }: Tool, call: Lowered): Lowered {
+    if (!native || "error" in call || call.action.type !== "terminate") return call;
+    const { status, result } = call.action;
+    return this.tools.at(-1)?.lower({ status, result }) ?? call;
+  }
+
+  lower(calls: readonly RawCall[]): Lowered[] {
     let bytes = 0;
     return calls.map(({ name, input, malformed }, index) => {
       const tool = this.tools.find((candidate) => candidate.name === name);
@@ -82,7 +93,7 @@ export class Catalog {
       if (nestsDeeperThan(input, MAX_NESTING)) return { error: `Arguments may nest at most ${MAX_NESTING} levels.` };
       bytes += Buffer.byteLength(JSON.stringify(input));
       if (bytes > MAX_REPLY_BYTES) return { error: "The arguments of one reply may have at most 256 KB in all." };
-      const call = tool.lower(input);
+      const call = this.heldToOutput(tool, tool.lower(input));
       return "error" in call ? { error: clip(call.error, 1500) } : call;
     });
   }

@@ -1,16 +1,20 @@
 // Tools for a model that works from the screenshot alone. They lower to the same actions as the browser's.
 import { z } from "zod";
-import { PageError } from "../browser/errors.js";
 import { modifiersNamed } from "../browser/keys.js";
-import { NOTCH_PIXELS } from "../browser/mouse.js";
-import type { BrowserAction, Direction, Point } from "../loop/actions.js";
+import type { BrowserAction, Point } from "../loop/actions.js";
 import { keysIn, textArgument, TYPING } from "./keyboard.js";
 import { buttonArgument as button, clicksArgument } from "./mouse.js";
+import { wheelBy } from "./scrolling.js";
 import { tool, type Effect, type ToolFactory } from "./tool.js";
 import { waitArgument } from "./waiting.js";
 
 const holdKeys = z.array(z.string()).max(4).optional().describe("Of Alt, Control, Meta and Shift.");
 const held = (keys: string[] | undefined) => keys && modifiersNamed(keys);
+
+export function dragAlong(path: Point[]): Extract<BrowserAction, { type: "drag" }> {
+  const [{ x: startX, y: startY }, { x: endX, y: endY }] = [path[0], path.at(-1)] as [Point, Point];
+  return { type: "drag", startX, startY, endX, endY, via: path.slice(1, -1) };
+}
 
 function plain(name: string, description: string, effect: Effect, action: BrowserAction): ToolFactory {
   return tool({
@@ -67,8 +71,7 @@ export const computerTools = {
     effect: "input",
     schema: ({ point }) => z.strictObject({ path: z.array(point).min(2).max(100), button, hold_keys: holdKeys }),
     toAction: ({ path, button, hold_keys: keys }) => {
-      const [{ x: startX, y: startY }, { x: endX, y: endY }] = [path[0], path.at(-1)] as [Point, Point];
-      return { type: "drag", startX, startY, endX, endY, via: path.slice(1, -1), button, modifiers: held(keys) };
+      return { ...dragAlong(path), button, modifiers: held(keys) };
     },
   }),
   scroll: tool({
@@ -87,13 +90,7 @@ export const computerTools = {
       });
     },
     toAction: ({ x, y, scroll_x: across = 0, scroll_y: down = 0, hold_keys: keys }) => {
-      const turn = (pixels: number, direction: Direction): BrowserAction[] => {
-        const amount = Math.abs(pixels) / NOTCH_PIXELS;
-        return amount > 0 ? [{ type: "scroll", x, y, direction, amount, modifiers: held(keys) }] : [];
-      };
-      const [first, second] = [...turn(across, across < 0 ? "left" : "right"), ...turn(down, down < 0 ? "up" : "down")];
-      if (!first) throw new PageError("Give scroll_x or scroll_y, in pixels.");
-      return second ? { type: "batch", actions: [first, second] } : first;
+      return wheelBy(across, down, { x, y, modifiers: held(keys) });
     },
   }),
   type: tool({

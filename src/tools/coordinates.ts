@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { VIEWPORT } from "../browser/cdp-tab.js";
-import type { Region } from "../loop/actions.js";
+import type { Viewport } from "../browser/viewport.js";
+import type { Point, Region } from "../loop/actions.js";
 import { UsageError } from "../loop/errors.js";
 
 /** How a model gives a point: in the screenshot's pixels, or as a share of its width and height. */
@@ -17,7 +17,7 @@ export const coordinates = {
 };
 
 /** The schemas of a tool's points. Whatever the model gives, they parse to viewport pixels. */
-export function pointSchemas(system: Coordinates) {
+export function pointSchemas(system: Coordinates, viewport: Viewport) {
   const range = system.type === "normalized" ? system.range : undefined;
   const toPixels = (value: number, size: number) =>
     range ? ((value - range[0]) / (range[1] - range[0])) * size : value;
@@ -31,25 +31,32 @@ export function pointSchemas(system: Coordinates) {
       .describe(range ? `From ${low} at the ${edge} to ${high}.` : `Pixels from the ${edge}.`)
       .transform((value) => Math.min(toPixels(value, size), size - 1));
   };
-  const [x, y] = [axis(VIEWPORT.width, "left"), axis(VIEWPORT.height, "top")];
+  const [x, y] = [axis(viewport.width, "left"), axis(viewport.height, "top")];
   const region = z
     .array(z.number())
     .length(4)
     .describe("Left, top, right, bottom.")
     .transform(
-      (edges) => edges.map((edge, index) => toPixels(edge, index % 2 ? VIEWPORT.height : VIEWPORT.width)) as Region,
+      (edges) => edges.map((edge, index) => toPixels(edge, index % 2 ? viewport.height : viewport.width)) as Region,
     )
     .refine(
       ([left, top, right, bottom]) =>
         left >= 0 &&
         top >= 0 &&
-        right <= VIEWPORT.width &&
-        bottom <= VIEWPORT.height &&
+        right <= viewport.width &&
+        bottom <= viewport.height &&
         right - left >= 1 &&
         bottom - top >= 1,
       "must be left, top, right and bottom, in that order and on the page",
     );
-  return { x, y, point: z.strictObject({ x, y }), region, range };
+  const point = z.strictObject({ x, y });
+  const pair = z
+    .array(z.number())
+    .length(2)
+    .describe(range ? `x and y, from ${range[0]} to ${range[1]}.` : "x and y, in pixels.")
+    .transform(([x = 0, y = 0]): Point => ({ x, y }))
+    .pipe(point);
+  return { x, y, point, pair, region, range };
 }
 
 export type PointSchemas = ReturnType<typeof pointSchemas>;

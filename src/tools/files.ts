@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { PageError, unlessChanged } from "../browser/errors.js";
+import { PageError, StaleRefError, unlessChanged } from "../browser/errors.js";
 import type { Frame } from "../browser/frame.js";
 import type { StoredFile } from "../loop/task.js";
 import { clip } from "../loop/text.js";
@@ -12,6 +12,8 @@ import { refArgument, tabArgument, tool } from "./tool.js";
 
 const CHUNK_BYTES = 3 * 2 ** 20;
 const CHOOSER_WAIT_MS = 500;
+
+type TypedFile = StoredFile & { type: string };
 
 const fileName = z.string().min(1).max(1000);
 
@@ -37,6 +39,7 @@ export const upload: Handler<"upload"> = async ({ ref, files: names }, context) 
     .map((name) => fileNamed(name, context.files))
     .map((file) => ({ ...file, type: mime.getType(file.name) ?? "" }));
   const listed = files.map(({ name }) => name).join(", ");
+  const since = performance.now();
   const frame = await chosenInput(ref, context);
   if (frame) {
     const subject = await frame.call("aimFiles", files);
@@ -45,22 +48,41 @@ export const upload: Handler<"upload"> = async ({ ref, files: names }, context) 
   } else if (!ref) {
     throw new PageError("No file chooser is open. Give the ref of the file input, or of the button that opens one.");
   } else {
-    const place = tab.frames.of(ref);
-    let taken = false;
-    await stage(files, place, context);
-    await perform(undefined, async () => (taken = await place.call("dropStaged", ref)));
-    if (!taken) throw new PageError(`${ref} was clicked, but it opens no file chooser and takes no dropped file.`);
+    const { gate } = context.tabs;
+    // What sends something when it is clicked is no place to drop files, whatever its page lets be dragged over it.
+    const wrote = gate.openSince(since).length + gate.endedSince(since).length > 0;
+    if (wrote || !(await drop(ref, files, context))) {
+      throw new PageError(
+        `${ref} was clicked, but it opens no file chooser and takes no dropped file. Nothing was attached.`,
+      );
+    }
   }
   tab.attached.push(...files.map(({ name }) => name));
-  return `Attached ${listed}.`;
+  return frame
+    ? `Attached ${listed}.`
+    : `${ref} opened no chooser, so ${listed} was dropped on it. Check that the page took it.`;
 };
+
+async function drop(ref: string, files: TypedFile[], context: ActionContext): Promise<boolean> {
+  const place = context.tab.frames.of(ref);
+  let taken = false;
+  try {
+    await stage(files, place, context);
+    await context.perform(undefined, async () => (taken = await place.call("dropStaged", ref)));
+  } catch (error) {
+    if (!(error instanceof StaleRefError)) throw error;
+  }
+  return taken;
+}
 
 /** The frame in which a file input has been chosen, if `ref` is one or leads to one. */
 async function chosenInput(ref: string | undefined, context: ActionContext): Promise<Frame | undefined> {
   const { tab, tabs } = context;
   if (ref) {
     if (await tab.frames.of(ref).call("chooseInputOf", ref)) return tab.frames.of(ref);
-    await clickOn({ ref }, context);
+    const { control, submitted } = await clickOn({ ref }, context, "open");
+    if (submitted && !tab.chooser)
+      throw new PageError(`${control} sends its form, which was stopped. Give the ref of the file input.`);
     await tabs.changes.until(() => tab.chooser !== undefined, CHOOSER_WAIT_MS);
   }
   if (!tab.chooser) return undefined;
@@ -71,7 +93,8 @@ async function chosenInput(ref: string | undefined, context: ActionContext): Pro
   return unlessChanged(frame.hand("chooseInput", backendNodeId).then(() => frame));
 }
 
-async function stage(files: (StoredFile & { type: string })[], frame: Frame, context: ActionContext): Promise<void> {
+async function stage(files: TypedFile[], frame: Frame, context: ActionContext): Promise<void> {
+  await frame.call("clearStaged");
   for (const file of files) {
     const content = await context.files.content(file);
     for (let start = 0; start < content.length; start += CHUNK_BYTES) {

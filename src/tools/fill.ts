@@ -16,7 +16,7 @@ export const valueArgument = z.union([z.string().max(MAX_TEXT), z.number(), z.bo
 export const browserFill = tool({
   name: "browser_fill",
   description:
-    "Replace the value of a control: text for a field, an option's label for a select, combobox or listbox, " +
+    "Replace the value of a control: text for a field, an option's label for a select (one a line, if it takes several), combobox or listbox, " +
     "true or false for a checkbox or radio button, YYYY-MM-DD for a date. It does not submit the form.",
   effect: "input",
   schema: () => z.strictObject({ ref: refArgument, value: valueArgument, ...tabArgument }),
@@ -31,12 +31,7 @@ export async function fill(ref: string, value: string, context: ActionContext): 
   const plan = await frame.call("planFill", ref, value);
   const readBack = () => unlessChanged(frame.call("readBack", ref));
   if (plan === "done") return `${control} was already so.`;
-  if (plan === "open" || plan === "pick") {
-    if (plan === "open") await clickOn({ ref }, context);
-    const chosen = await clickOn({ ref: await seekOption(ref, value, control, context) }, context);
-    const open = plan === "open" && (await unlessChanged(frame.call("isListOpen", ref)));
-    return `Chose ${chosen} in ${control}.${open ? " Its list is still open: click outside it when you have chosen all." : ""}`;
-  }
+  if (plan === "open" || plan === "pick") return pick(ref, value, { control, opens: plan === "open" }, context);
   if (plan === "click") {
     const before = await readBack();
     await clickOn({ ref }, context);
@@ -67,6 +62,27 @@ export async function fill(ref: string, value: string, context: ActionContext): 
   throw new PageError(`${control} did not take the value as given, and now holds ${shown}.`);
 }
 
+async function pick(
+  ref: string,
+  value: string,
+  { control, opens }: { control: string; opens: boolean },
+  context: ActionContext,
+): Promise<string> {
+  const frame = context.tab.frames.of(ref);
+  if (opens) await clickOn({ ref }, context, "open");
+  const option = await seekOption(ref, value, control, context);
+  if (!option) return `${control} was already so.`;
+  const { control: chosen } = await clickOn({ ref: option }, context);
+  const shown = await unlessChanged(frame.call("showsChoice", ref, value)).catch((error: unknown) => {
+    if (!(error instanceof StaleRefError)) throw error;
+  });
+  const open = opens && (await unlessChanged(frame.call("isListOpen", ref)));
+  const said = shown
+    ? `Chose ${chosen} in ${control}.`
+    : `Clicked ${chosen}. ${control} does not show the choice, so check that it counted.`;
+  return said + (open ? " Its list is still open: click outside it when you have chosen all." : "");
+}
+
 /** Only a suggestion that is just what was typed is taken. Choosing among others is the model's business. */
 async function takeSuggestion(
   ref: string,
@@ -75,19 +91,24 @@ async function takeSuggestion(
 ): Promise<{ chosen?: string; hint?: string }> {
   const { matches = [], names = [] } =
     (await unlessChanged(context.tab.frames.of(ref).call("findOption", ref, value))) ?? {};
-  if (matches.length === 1 && matches[0]) return { chosen: await clickOn({ ref: matches[0] }, context) };
+  if (matches.length === 1 && matches[0]) return { chosen: (await clickOn({ ref: matches[0] }, context)).control };
   return names.length > 0 ? { hint: " Its list is open, and no option is chosen yet." } : {};
 }
 
-/** Pages through a list that the page draws, and returns the ref of the option. */
-async function seekOption(ref: string, wanted: string, control: string, context: ActionContext): Promise<string> {
+/** Pages through a list that the page draws, and returns the ref of the option, unless that must not be clicked again. */
+async function seekOption(
+  ref: string,
+  wanted: string,
+  control: string,
+  context: ActionContext,
+): Promise<string | undefined> {
   const frame = context.tab.frames.of(ref);
   const met = new Set<string>();
   try {
     for (let page = 0; page <= MAX_LIST_PAGES; page++) {
-      const { matches, names } = await frame.call("findOption", ref, wanted);
+      const { matches, names, kept } = await frame.call("findOption", ref, wanted);
       if (matches.length > 1) throw new PageError(`${control} has several options of that name. Click the right one.`);
-      if (matches[0]) return matches[0];
+      if (matches[0]) return kept ? undefined : matches[0];
       for (const name of names) met.add(name);
       const since = performance.now();
       const moved = await frame.call("scrollOptions", ref, page === 0 ? "start" : "next");
@@ -106,6 +127,11 @@ async function seekOption(ref: string, wanted: string, control: string, context:
 
 /** An amount's number, or else the letters and digits of the text. */
 function essence(text: string): string {
-  const amount = /^\p{Sc}?\s?(-?(?:\d{1,3}(?:,\d{3})+|\d+)\.\d+|-?\d{1,3}(?:,\d{3})+)$/u.exec(text.trim())?.[1];
-  return amount ? String(Number(amount.replaceAll(",", ""))) : text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
+  const [, sign, digits] = /^(-?)\p{Sc}?\s?((?!0\d)\d[\d.,]*)\s?\p{Sc}?$/u.exec(text.trim()) ?? [];
+  const [, whole = "", fraction = ""] =
+    /^(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?$/.exec(digits ?? "") ??
+    /^(\d{1,3}(?:\.\d{3})+|\d+),(\d{1,2})$/.exec(digits ?? "") ??
+    [];
+  if (whole) return `${sign}${whole.replace(/\D/g, "")}${fraction.replace(/0*$/, "").replace(/^\d/, ".$&")}`;
+  return text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
 }

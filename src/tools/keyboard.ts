@@ -45,11 +45,13 @@ export const browserKey = tool({
   toAction: ({ text, repeat, tab_id: tabId }) => ({ type: "keyPress", keys: keysIn(text), repeat, tabId }),
 });
 
-export const keyPress: Handler<"keyPress"> = async ({ keys, repeat = 1, holdMs }, { tab, perform }) => {
+export const keyPress: Handler<"keyPress"> = async ({ keys, repeat = 1, holdMs, phase }, { tab, perform }) => {
   // An unknown key is refused before anything is noted as done.
   chordEvents(keys);
   await perform(await aimKeys(tab.frames, isEnter(keys)), async () => {
+    if (phase) return tab.keyboard.half(keys, phase);
     for (let pressed = 0; pressed < repeat; pressed++) await tab.keyboard.press(keys, holdMs);
   });
+  if (phase) return `${keys.join("+")} is ${phase}.`;
   return `Pressed ${keys.join("+")}${repeat > 1 ? ` ${repeat} times` : ""}.`;
 };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { aim } from "../browser/aiming.js";
-import { VIEWPORT } from "../browser/cdp-tab.js";
 import { PageError, unlessChanged } from "../browser/errors.js";
+import type { ClickReport } from "../browser/in-page/click-guard.js";
 import type { ClickOptions } from "../browser/mouse.js";
 import type { Target } from "../loop/actions.js";
 import type { PointSchemas } from "./coordinates.js";
@@ -38,20 +38,29 @@ export const browserClick = tool({
   },
 });
 
-export const click: Handler<"click"> = async (action, context) => `Clicked ${await clickOn(action, context)}.`;
-
-export const doubleClick: Handler<"doubleClick"> = async (action, context) => {
-  return `Double-clicked ${await clickOn({ ...action, clicks: 2 }, context)}.`;
+export const click: Handler<"click"> = async (action, context) => {
+  const { ref, x = context.tab.mouse.position.x, y = context.tab.mouse.position.y, ...how } = action;
+  const { control, slipped } = await clickOn({ ...targetOf({ ref, x, y }), ...how }, context);
+  const caveat = " It moved or was covered before the button came up, so check that the click counted.";
+  return `Clicked ${control}.${slipped ? caveat : ""}`;
 };
 
-/** Returns the control that was clicked. */
-export async function clickOn(target: Target & ClickOptions, { tab, perform }: ActionContext): Promise<string> {
-  const aimed = await aim(tab.frames, target, "press");
+export const doubleClick: Handler<"doubleClick"> = async (action, context) => {
+  return `Double-clicked ${(await clickOn({ ...action, clicks: 2 }, context)).control}.`;
+};
+
+export async function clickOn(
+  target: Target & ClickOptions,
+  { tab, perform }: ActionContext,
+  purpose: "press" | "open" = "press",
+): Promise<ClickReport & { control: string }> {
+  const { submits, ...aimed } = await aim(tab.frames, target, purpose);
+  const { control } = aimed;
   const frame = tab.frames.of(target.ref);
-  await perform(aimed, () => tab.mouse.click(aimed, target));
-  const miss = target.ref && (await unlessChanged(frame.call("takeMiss")));
-  if (miss) throw new PageError(`${miss} came in the way of ${aimed.control}, so nothing was clicked. Look again.`);
-  return aimed.control;
+  await perform({ ...aimed, ...(purpose === "press" && { submits }) }, () => tab.mouse.click(aimed, target));
+  const report = target.ref === undefined ? {} : await unlessChanged(frame.call("takeClickReport"));
+  if (!report?.intruder) return { ...report, control };
+  throw new PageError(`${report.intruder} came in the way of ${control}, so nothing was clicked. Look again.`);
 }
 
 export const browserHover = tool({
@@ -103,5 +112,5 @@ export const cursorPosition: Handler<"cursorPosition"> = async ({ range }, { tab
   const scaled = (pixels: number, size: number) =>
     range ? Number((range[0] + (pixels / size) * (range[1] - range[0])).toPrecision(4)) : Math.round(pixels);
   const { x, y } = tab.mouse.position;
-  return `The pointer is at x ${scaled(x, VIEWPORT.width)}, y ${scaled(y, VIEWPORT.height)}.`;
+  return `The pointer is at x ${scaled(x, tab.display.width)}, y ${scaled(y, tab.display.height)}.`;
 };

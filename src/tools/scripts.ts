@@ -45,7 +45,13 @@ async function valueOf(code: string, { tab }: ActionContext): Promise<string> {
     }
     const { objectId } = first.result;
     if (first.exceptionDetails || !objectId) return first;
-    const resolve = { objectId, functionDeclaration: RESOLVE, awaitPromise: true, returnByValue: true };
+    const resolve = {
+      objectId,
+      functionDeclaration: RESOLVE,
+      arguments: [{ value: IS_FUNCTION.test(code) }],
+      awaitPromise: true,
+      returnByValue: true,
+    };
     return tab.send("Runtime.callFunctionOn", resolve);
   };
   const answer = await within(EVALUATE_TIMEOUT_MS, run()).catch((error: unknown) => {
@@ -65,9 +71,12 @@ async function valueOf(code: string, { tab }: ActionContext): Promise<string> {
   return asPageContent(clip(json, TEXT_PAGE));
 }
 
-/** A function is called, a promise awaited, and an element given as its HTML. */
-const RESOLVE = `async function () {
-  const value = await (typeof this === "function" ? this() : this);
+/** Code that is nothing but a function. One that is only read from the page, such as a handler, must not be called. */
+const IS_FUNCTION = /^\s*(async\s+)?(function\s*\(\s*\)|\(\s*\)\s*=>)/;
+
+/** Such a function is called, a promise awaited, and an element given as its HTML. */
+const RESOLVE = `async function (call) {
+  const value = await (typeof this === "function" ? (call ? this() : String(this)) : this);
   const json = JSON.stringify(value, (_, each) => {
     if (each instanceof Element) return each.outerHTML;
     if (each instanceof NodeList || each instanceof HTMLCollection || each instanceof Set) return [...each];

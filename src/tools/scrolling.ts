@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { aim } from "../browser/aiming.js";
-import { VIEWPORT } from "../browser/cdp-tab.js";
-import { unlessChanged } from "../browser/errors.js";
+import { PageError, unlessChanged } from "../browser/errors.js";
 import { NOTCH_PIXELS } from "../browser/mouse.js";
+import type { BrowserAction, Direction, Modifier, Point } from "../loop/actions.js";
 import type { Handler } from "./handler.js";
 import { refArgument, tabArgument, tool } from "./tool.js";
 
@@ -22,9 +22,25 @@ export const browserScroll = tool({
   toAction: ({ amount = 3, tab_id: tabId, ...rest }) => ({ type: "scroll", ...rest, amount, tabId }),
 });
 
+/** The actions for so many pixels to the right and down. */
+export function wheelBy(
+  across: number,
+  down: number,
+  where: Partial<Point> & { modifiers?: Modifier[] },
+): BrowserAction {
+  const turn = (pixels: number, direction: Direction): BrowserAction[] => {
+    return pixels === 0 ? [] : [{ type: "scroll", ...where, direction, amount: Math.abs(pixels) / NOTCH_PIXELS }];
+  };
+  const [first, second] = [...turn(across, across < 0 ? "left" : "right"), ...turn(down, down < 0 ? "up" : "down")];
+  if (!first) throw new PageError("Give scroll_x or scroll_y, in pixels.");
+  return second ? { type: "batch", actions: [first, second] } : first;
+}
+
 export const scroll: Handler<"scroll"> = async (action, { tab, perform }) => {
   const { ref, direction, amount, modifiers } = action;
-  const { x = VIEWPORT.width / 2, y = VIEWPORT.height / 2 } = ref ? await aim(tab.frames, { ref }, "point") : action;
+  const { x = tab.display.width / 2, y = tab.display.height / 2 } = ref
+    ? await aim(tab.frames, { ref }, "point")
+    : action;
   const frame = tab.frames.main;
   const before = await frame.call("watchScrolling", { x, y });
   await perform(undefined, () => tab.mouse.wheel({ x, y }, direction, amount, modifiers));

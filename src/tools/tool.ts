@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { PageError } from "../browser/errors.js";
+import { USUAL_DISPLAY, type Viewport } from "../browser/viewport.js";
 import type { Action } from "../loop/actions.js";
 import { checked } from "./checked.js";
 import { pointSchemas, type Coordinates, type PointSchemas } from "./coordinates.js";
@@ -11,6 +12,16 @@ import { pointSchemas, type Coordinates, type PointSchemas } from "./coordinates
 export type Effect = "read" | "input" | "script" | "task" | "caller";
 
 export type Lowered = { action: Action } | { error: string };
+
+/** Marks a tool that a provider defines. */
+export interface Native {
+  provider: string;
+  /** As the table of models names it. */
+  kind: string;
+  /** All the actions, or all the tools, of its set. */
+  members?: string[];
+  viewport?: Viewport;
+}
 
 export interface Tool {
   /** Stays the same under any name, as `perdure.browser.click.v1` or `caller.lookup`. */
@@ -25,6 +36,13 @@ export interface Tool {
   readonly parameters: Record<string, unknown>;
   /** Turns a model's arguments into an action, or says what is wrong with them. */
   lower(input: unknown): Lowered;
+  readonly native?: Native;
+  /** The same tool for a viewport of another size. */
+  readonly sizedFor?: (viewport: Viewport) => Tool;
+}
+
+export function fitting(make: (viewport: Viewport) => Tool): Tool {
+  return { ...make(USUAL_DISPLAY), sizedFor: make };
 }
 
 export interface ToolOptions {
@@ -64,20 +82,22 @@ export function tool<Schema extends z.ZodType>(definition: ToolDefinition<Schema
       options,
       `The tool ${usualName}`,
     );
-    const points = pointSchemas(coordinates ?? { type: "pixels" });
-    const schema = definition.schema(points);
-    const parameters = jsonSchemaOf(schema);
-    const lower = (input: unknown): Lowered => {
-      const parsed = schema.safeParse(withoutNulls(input));
-      if (!parsed.success) return wrongArguments(usualName, parameters, parsed.error.issues.map(issueText));
-      try {
-        return { action: definition.toAction(parsed.data, points) };
-      } catch (error) {
-        if (error instanceof PageError) return { error: error.message };
-        throw error;
-      }
-    };
-    return { identity: identityOf(usualName), name, usualName, description, effect, parameters, lower };
+    return fitting((viewport) => {
+      const points = pointSchemas(coordinates ?? { type: "pixels" }, viewport);
+      const schema = definition.schema(points);
+      const parameters = jsonSchemaOf(schema);
+      const lower = (input: unknown): Lowered => {
+        const parsed = schema.safeParse(withoutNulls(input));
+        if (!parsed.success) return wrongArguments(usualName, parameters, parsed.error.issues.map(issueText));
+        try {
+          return { action: definition.toAction(parsed.data, points) };
+        } catch (error) {
+          if (error instanceof PageError) return { error: error.message };
+          throw error;
+        }
+      };
+      return { identity: identityOf(usualName), name, usualName, description, effect, parameters, lower };
+    });
   };
 }
 
@@ -97,7 +117,7 @@ export function wrongArguments(name: string, parameters: Tool["parameters"], pro
 }
 
 /** Many models write null for an optional argument that they mean to leave out. What a task keeps is left as it is. */
-function withoutNulls(input: unknown): unknown {
+export function withoutNulls(input: unknown): unknown {
   if (Array.isArray(input)) return input.map(withoutNulls);
   if (typeof input !== "object" || input === null) return input;
   const entries = Object.entries(input).filter(([key, value]) => value !== null || key === "output");

@@ -1,6 +1,6 @@
 import type { Point, Target } from "../../loop/actions.js";
 import { describe, isControlRole, roleOf } from "./aria.js";
-import { guardClick } from "./click-guard.js";
+import { guardClick, takeClickReport } from "./click-guard.js";
 import {
   closest,
   focused,
@@ -12,14 +12,17 @@ import {
   isTag,
   Refusal,
 } from "./dom.js";
-import { centreOf, hitAt, intoFrame, outOfFrame } from "./geometry.js";
+import { hitAt, intoFrame, outOfFrame, pointsOf } from "./geometry.js";
 import { drawPickerInPage } from "./picker.js";
-import { elementOf, refOf } from "./refs.js";
+import { elementOf, elementToUse, refOf } from "./refs.js";
 import { noteTouched } from "./stillness.js";
 import { subjectOf, type Subject } from "./subject.js";
 
-/** `press`: a button will go down there. `fill`: the control will be set. `point`: the pointer only goes there. */
-export type Purpose = "press" | "fill" | "point";
+/**
+ * `press`: a button will go down there. `open`: the same, but it must send no form. `fill`: the control will be set.
+ * `point`: the pointer only goes there.
+ */
+export type Purpose = "press" | "open" | "fill" | "point";
 
 export interface Spot extends Point {
   /** Something had to be scrolled to bring it into view. */
@@ -33,7 +36,8 @@ export interface Aim extends Subject, Spot {
 
 /** Where the pointer must go for the target. It refuses what a person could not do. */
 export function aim(target: Target, purpose: Purpose): Aim {
-  const found = target.ref === undefined ? atPoint(target, purpose) : atElement(elementOf(target.ref), purpose);
+  takeClickReport();
+  const found = target.ref === undefined ? atPoint(target, purpose) : atElement(elementToUse(target.ref), purpose);
   const { element, ...spot } = found;
   noteTouched(element);
   if (purpose !== "point") drawPickerInPage(element, purpose === "press");
@@ -44,7 +48,7 @@ function atPoint({ x, y }: Point, purpose: Purpose): Spot & Pick<Aim, "inFrame">
   const hit = hitAt({ x, y });
   if (!hit) throw new Refusal(`The point ${x}, ${y} is outside the ${innerWidth} by ${innerHeight} view.`);
   const { element, point } = hit;
-  const control = closest(element, (each) => isField(each) || isControlRole(roleOf(each)));
+  const control = controlAt(element);
   if (purpose !== "point" && control) refuseIfDisabled(control);
   if (!isForeignFrame(element)) return { x, y, element };
   return { x, y, element, inFrame: { ref: refOf(element), ...intoFrame(element, point.x, point.y) } };
@@ -54,18 +58,30 @@ function atElement(element: Element, purpose: Purpose): Spot & { element: Elemen
   if (purpose !== "point") refuseIfDisabled(element);
   if (!isShown(element)) throw new Refusal(`${describe(element)} is hidden now. Open what holds it first.`);
   const faces = [element, ...(isField(element) ? (element.labels ?? []) : [])].filter((face) => face.checkVisibility());
-  const isOwn = (hit: Element) => closest(hit, (each) => faces.includes(each)) !== null;
+  // A field's floating label lies over it, and is in nobody's way.
+  const isTrim = (hit: Element) =>
+    purpose === "fill" &&
+    !controlAt(hit) &&
+    element.parentElement?.parentElement?.contains(hit) === true &&
+    hit.parentElement?.contains(element) === true &&
+    hit.clientHeight <= element.clientHeight * 2;
+  const isOwn = (hit: Element) => closest(hit, (each) => faces.includes(each)) !== null || isTrim(hit);
+  const innerControl = (hit: Element) => {
+    const control = controlAt(hit);
+    return control && control !== element && element.contains(control) ? control : undefined;
+  };
   let cover: Element | undefined;
   for (const block of [undefined, "center", "end", "start"] as const) {
     for (const face of faces) {
       if (block) face.scrollIntoView({ block, inline: "center", behavior: "instant" });
-      const point = centreOf(face);
-      const hit = point && hitAt(point)?.element;
-      if (point && hit && isOwn(hit)) {
-        if (purpose === "press") guardClick(element, isOwn);
-        return { ...point, element, scrolled: block !== undefined };
-      }
-      if (block) cover ??= hit;
+      const [centre, ...others] = pointsOf(face).map((point) => ({ point, hit: hitAt(point)?.element }));
+      if (block) cover ??= centre?.hit;
+      if (!centre?.hit || !isOwn(centre.hit)) continue;
+      // The middle of a card may be a button of its own. Only if that fills the card is it what was meant.
+      const { point, hit = element } =
+        [centre, ...others].find((each) => each.hit && isOwn(each.hit) && !innerControl(each.hit)) ?? centre;
+      if (purpose === "press" || purpose === "open") guardClick(element, isOwn, purpose === "press");
+      return { ...point, element: (purpose !== "fill" && innerControl(hit)) || element, scrolled: block !== undefined };
     }
   }
   throw unreachable(describe(element), cover);
@@ -118,6 +134,10 @@ export function aimKeys(submits: boolean): KeyAim {
     takesText,
     ...(isForeignFrame(element) && { inFrame: { ref: refOf(element) } }),
   };
+}
+
+function controlAt(element: Element): Element | null {
+  return closest(element, (each) => isField(each) || isControlRole(roleOf(each)));
 }
 
 function refuseIfDisabled(control: Element): void {

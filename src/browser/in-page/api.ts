@@ -1,11 +1,20 @@
 import { aim, aimKeys, aimThrough, scrollTo } from "./aim.js";
-import { aimFiles, attachStaged, chooseInput, chooseInputOf, dropStaged, stageBytes, stageFile } from "./attach.js";
-import { takeMiss } from "./click-guard.js";
+import {
+  aimFiles,
+  attachStaged,
+  clearStaged,
+  chooseInput,
+  chooseInputOf,
+  dropStaged,
+  stageBytes,
+  stageFile,
+} from "./attach.js";
+import { takeClickReport } from "./click-guard.js";
 import { foreignFrames, hasElement, readText, stateOf, title } from "./facts.js";
 import { beginFill, holdsOption, planFill, readBack } from "./fill.js";
 import { find } from "./find.js";
 import { adoptRoot, takeSuspects } from "./hosts.js";
-import { findOption, isListOpen, scrollOptions } from "./options.js";
+import { findOption, showsChoice, isListOpen, scrollOptions } from "./options.js";
 import { outOfView, scrolledSoFar, watchScrolling } from "./out-of-view.js";
 import { captureState, restoreFields, restoreScroll, restoreStorage } from "./page-state.js";
 import { elementOf } from "./refs.js";
@@ -17,9 +26,9 @@ import { takeRefusedFields } from "./validation.js";
 // prettier-ignore
 export const api = {
   snapshot, find, readText, foreignFrames, hasElement, stateOf, title, outOfView,
-  aim, aimKeys, aimThrough, takeMiss, scrollTo, watchScrolling, scrolledSoFar,
-  planFill, beginFill, readBack, holdsOption, findOption, isListOpen, scrollOptions, takeRefusedFields,
-  chooseInputOf, aimFiles, stageBytes, stageFile, attachStaged, dropStaged,
+  aim, aimKeys, aimThrough, takeClickReport, scrollTo, watchScrolling, scrolledSoFar,
+  planFill, beginFill, readBack, holdsOption, findOption, isListOpen, showsChoice, scrollOptions, takeRefusedFields,
+  chooseInputOf, aimFiles, clearStaged, stageBytes, stageFile, attachStaged, dropStaged,
   captureState, restoreFields, restoreScroll, restoreStorage,
 };
 

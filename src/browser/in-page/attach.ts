@@ -8,6 +8,10 @@ let parts: Uint8Array<ArrayBuffer>[] = [];
 let staged: File[] = [];
 let chosen: HTMLInputElement | undefined;
 
+export function clearStaged(): void {
+  [parts, staged] = [[], []];
+}
+
 export function stageBytes(base64: string): void {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
@@ -36,7 +40,6 @@ export function chooseInputOf(ref: string): boolean {
 
 /** Checks the chosen input against the files, before any is sent to the page. */
 export function aimFiles(files: { name: string; type: string }[]): Subject {
-  [parts, staged] = [[], []];
   if (!chosen) throw new Refusal("No file chooser is open.");
   const { accept, multiple } = chosen;
   if (isDisabled(chosen)) throw new Refusal(`${describe(chosen)} is disabled.`);

@@ -78,7 +78,11 @@ export function isForeignFrame(element: Element): boolean {
 }
 
 export function parentOf(element: Element): Element | null {
-  return element.assignedSlot ?? element.parentElement ?? (element.getRootNode() as Partial<ShadowRoot>).host ?? null;
+  const closed = element.parentElement && closedRoots.get(element.parentElement);
+  const slot = closed
+    ? [...closed.querySelectorAll("slot")].find((each) => each.assignedElements().includes(element))
+    : element.assignedSlot;
+  return slot ?? element.parentElement ?? (element.getRootNode() as Partial<ShadowRoot>).host ?? null;
 }
 
 export function closest(start: Element, matches: (element: Element) => boolean): Element | null {

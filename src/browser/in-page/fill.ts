@@ -1,7 +1,7 @@
 import { clip, oneLine } from "../../loop/text.js";
 import { describe, roleOf } from "./aria.js";
 import { announceChange, focused, isEditableRoot, isField, isPassword, isTag, isToggle, Refusal } from "./dom.js";
-import { isListOpen } from "./options.js";
+import { isListOpen, noteLists } from "./options.js";
 import { elementOf } from "./refs.js";
 
 /**
@@ -23,11 +23,12 @@ const FORMATS: Record<string, string> = {
 /** Changes nothing, and refuses what would not work. */
 export function planFill(ref: string, value: string): FillPlan {
   const element = elementOf(ref);
-  if (isTag(element, "select")) return optionOf(element, value).selected ? "done" : "choose";
+  if (isTag(element, "select")) return holds(element, value) ? "done" : "choose";
   const role = roleOf(element);
   const readOnly = element.hasAttribute("readonly");
   const hasList = role === "combobox" ? !element.hasAttribute("list") : element.ariaHasPopup === "listbox";
   const takesText = !readOnly && (isField(element) || isEditableRoot(element));
+  if (hasList) noteLists(element);
   if (role === "listbox") return "pick";
   if (hasList && !takesText) return element.ariaExpanded === "true" && isListOpen(ref) ? "pick" : "open";
   if (readOnly) {
@@ -50,7 +51,8 @@ export function beginFill(ref: string, value: string): void {
   const element = elementOf(ref) as HTMLElement;
   element.focus();
   if (isTag(element, "select")) {
-    optionOf(element, value).selected = true;
+    const wanted = optionsOf(element, value);
+    for (const option of element.multiple ? element.options : wanted) option.selected = wanted.includes(option);
     return announceChange(element);
   }
   if (isTag(element, "input") && element.type in FORMATS) {
@@ -65,7 +67,7 @@ export function beginFill(ref: string, value: string): void {
 /** Null if the page has replaced the select or its options. */
 export function holdsOption(ref: string, wanted: string): boolean | null {
   try {
-    return optionOf(elementOf(ref) as HTMLSelectElement, wanted).selected;
+    return holds(elementOf(ref) as HTMLSelectElement, wanted);
   } catch (error) {
     if (error instanceof Refusal) return null;
     throw error;
@@ -82,6 +84,17 @@ export function readBack(ref: string): { value: string; secret: boolean; checked
     if (error instanceof Refusal) return null;
     throw error;
   }
+}
+
+function holds(select: HTMLSelectElement, value: string): boolean {
+  const wanted = optionsOf(select, value);
+  return wanted.length === select.selectedOptions.length && wanted.every(({ selected }) => selected);
+}
+
+function optionsOf(select: HTMLSelectElement, value: string): HTMLOptionElement[] {
+  return (select.multiple ? [...new Set(value.split("\n").filter(Boolean))] : [value]).map((label) =>
+    optionOf(select, label),
+  );
 }
 
 function optionOf(select: HTMLSelectElement, wanted: string): HTMLOptionElement {

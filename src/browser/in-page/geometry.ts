@@ -47,15 +47,27 @@ export function hitAt(start: Point): { element: Element; point: Point } | undefi
   let point = start;
   while (element) {
     const next = isFrame(element) ? intoFrame(element, point.x, point.y) : point;
-    const inner = (isFrame(element) ? element.contentDocument : shadowOf(element))?.elementFromPoint(next.x, next.y);
-    if (!inner || inner === element) return { element, point };
+    const root: Document | ShadowRoot | null | undefined = isFrame(element)
+      ? element.contentDocument
+      : shadowOf(element);
+    // Slotted text counts as its host's, though what is clicked there is the element around the slot.
+    const inner: Element | undefined = root?.elementsFromPoint(next.x, next.y).find((each) => each !== element);
+    if (!inner || (inner.getRootNode() !== root && !element.contains(inner))) return { element, point };
     [element, point] = [inner, next];
   }
   return undefined;
 }
 
-export function centreOf(element: Element): Point | undefined {
+// prettier-ignore
+const SHARES = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8], [0.1, 0.15], [0.9, 0.85]] as const;
+
+/** The element's centre, then some other points of it. */
+export function pointsOf(element: Element): Point[] {
   // A link that wraps has several boxes, and the middle of them all may be outside each.
   const box = [...element.getClientRects()].find(({ width, height }) => width >= 1 && height >= 1);
-  return box && inOwnView(element, { x: box.left + box.width / 2, y: box.top + box.height / 2 });
+  return box
+    ? SHARES.map(([across, down]) =>
+        inOwnView(element, { x: box.left + box.width * across, y: box.top + box.height * down }),
+      )
+    : [];
 }

@@ -1,19 +1,23 @@
 import { oneLine } from "../../loop/text.js";
 import { describe } from "./aria.js";
-import { descendants, isShown, StaleRef } from "./dom.js";
+import { descendants, isField, isShown, StaleRef } from "./dom.js";
+
+const ROWS = "tr, li, [role=row]";
+const SCOPES = `${ROWS}, form, dialog, [role=dialog], [role=listbox], [role=menu]`;
+const ROW_WORDS = 8;
 
 interface Known {
   element: WeakRef<Element>;
+  /** The first texts of its row, as the model was last shown it. */
+  row: string[];
   /** For a control: enough to know its successor when the page draws it anew. */
   likeness?: { tag: string; label: string; surroundings: string };
 }
 
-const SCOPES = "tr, li, [role=row], form, dialog, [role=dialog], [role=listbox], [role=menu]";
-
 const refs = new WeakMap<Element, string>();
 const known = new Map<string, Known>();
-/** Many controls share a row or a form, whose text is worked out once in a call. */
-let texts = new WeakMap<Element, string>();
+/** Many controls share a row or a form, whose digest is worked out once in a call. */
+let digests = new WeakMap<Element, string>();
 
 /** The next number to use. It comes from outside, so that refs of different documents never coincide. */
 export const counter = { next: 1 };
@@ -21,10 +25,11 @@ export const counter = { next: 1 };
 /** @param label the control as it is being shown to the model */
 export function refOf(element: Element, label?: string): string {
   const ref = refs.get(element) ?? `e${counter.next++}`;
-  const entry = known.get(ref) ?? { element: new WeakRef(element) };
-  if (label) entry.likeness = { tag: element.localName, label, surroundings: surroundingsOf(element) };
+  const likeness = label
+    ? { tag: element.localName, label, surroundings: surroundingsOf(element) }
+    : known.get(ref)?.likeness;
   refs.set(element, ref);
-  known.set(ref, entry);
+  known.set(ref, { element: new WeakRef(element), row: rowWordsOf(element), likeness });
   return ref;
 }
 
@@ -42,32 +47,62 @@ export function elementOf(ref: string): Element {
   return successor;
 }
 
+/** As `elementOf`, but a list may keep its elements and put other records in them, and then the ref is void too. */
+export function elementToUse(ref: string): Element {
+  const element = elementOf(ref);
+  const [before, now] = [known.get(ref)?.row ?? [], rowWordsOf(element)];
+  const lost = before.filter((words) => !now.includes(words));
+  if (lost.length === 0 || (lost[0] !== before[0] && lost.length * 2 < before.length)) return element;
+  throw new StaleRef(`The row of ${ref} has changed since you saw it, so nothing was done. Look at it again.`);
+}
+
 export function forgetSurroundings(): void {
-  texts = new WeakMap();
+  digests = new WeakMap();
 }
 
 /** Position is no evidence, since a row that was added or sorted would put another invoice's button there. */
-function successorOf({ likeness }: Known): Element | undefined {
-  if (!likeness) return undefined;
-  const { tag, label, surroundings } = likeness;
+function successorOf(entry: Known): Element | undefined {
+  if (!entry.likeness) return undefined;
+  const { tag, label, surroundings } = entry.likeness;
+  const isTwin = (other: Known) =>
+    other !== entry && other.likeness?.label === label && other.likeness.surroundings === surroundings;
+  if ([...known.values()].some(isTwin)) return undefined;
   const alike = [...descendants(document.documentElement)].filter((each) => {
     return each.localName === tag && surroundingsOf(each) === surroundings && isShown(each) && describe(each) === label;
   });
-  // One that the model has seen under another ref is a twin that was there all along.
   return alike.length === 1 && alike[0] && !refs.has(alike[0]) ? alike[0] : undefined;
 }
 
-/** The address, and a digest of the text of the row, form or dialog around the control, or else of the whole page. */
+/** The address, where the control leads, and what is in its row, and in its form or dialog or else the whole page. */
 function surroundingsOf(control: Element): string {
   const { URL: address, documentElement } = control.ownerDocument;
-  const around = control.closest(SCOPES) ?? documentElement;
-  const text = texts.get(around) ?? digest(oneLine(around.textContent?.slice(0, 20_000) ?? ""));
-  texts.set(around, text);
-  return `${address} ${text}`;
+  const [row, scope] = [control.closest(ROWS), control.closest(SCOPES) ?? documentElement];
+  const leads = [control.getAttribute("href"), control.closest("form")?.getAttribute("action")];
+  // A form that is only a button says nothing, so then the page must be the same too.
+  const boxes = [scope, row ?? (scope.matches("form") && !scope.querySelector("label") ? documentElement : scope)];
+  return [address, ...leads, ...boxes.map(digestOf)].join(" ");
 }
 
-function digest(text: string): string {
+function digestOf(box: Element): string {
+  let digest = digests.get(box);
+  if (digest !== undefined) return digest;
+  const values = box.matches(ROWS) ? [...box.querySelectorAll("input")].slice(0, 50).map(({ value }) => value) : [];
+  const text = oneLine(box.textContent?.slice(0, 20_000) ?? "") + values.join();
   let hash = 0;
   for (let index = 0; index < text.length; index++) hash = (Math.imul(hash, 16_777_619) ^ text.charCodeAt(index)) | 0;
-  return `${text.length}.${hash}`;
+  digests.set(box, (digest = `${text.length}.${hash}`));
+  return digest;
+}
+
+/** What tells a record from the next. A row that only lays out a form has none. */
+function rowWordsOf(control: Element): string[] {
+  const row = control.closest(ROWS);
+  if (!row || row.querySelector("table") || (isField(control) && control.labels?.length)) return [];
+  const walker = row.ownerDocument.createTreeWalker(row, NodeFilter.SHOW_TEXT);
+  const words: string[] = [];
+  while (words.length < ROW_WORDS && walker.nextNode()) {
+    const text = oneLine(walker.currentNode.nodeValue ?? "");
+    if (text && !walker.currentNode.parentElement?.closest("button, select, textarea, script")) words.push(text);
+  }
+  return words;
 }

@@ -100,7 +100,8 @@ class Walker {
     const style = getComputedStyle(element);
     if (style.display !== "contents" && !element.checkVisibility() && !(isToggle(element) && isShown(element))) return;
     const view = style.position === "fixed" || style.position === "absolute" ? this.viewOf(element) : outer.view;
-    const face = (isToggle(element) && box.width < 2 && element.labels?.[0]?.getBoundingClientRect()) || box;
+    const face =
+      (isToggle(element) && (box.width < 2 || box.right < 0) && element.labels?.[0]?.getBoundingClientRect()) || box;
     const seen = overlaps(face, view) && isShown(element);
     if (seen || style.display === "contents") suspect(element, box);
     const labelling = isTag(element, "label") && element.control !== null && isShown(element.control);
@@ -151,6 +152,9 @@ class Walker {
       const under = children({ ...inner, muted: true });
       if ((name && !outer.muted) || (seen && clickable)) add(`${role} ${JSON.stringify(name)}${marks}`, under);
       else items.push(...under);
+    } else if (isTag(element, "embed") || isTag(element, "object")) {
+      const source = isTag(element, "embed") ? element.src : element.data;
+      if (seen && source.startsWith("http")) add(`embed [url=${JSON.stringify(clip(source, 300))}]`);
     } else if (isFrame(element)) {
       if (seen) add(`iframe${quoted(nameOf(element))}${this.frameMark(element, box, view)}`, children());
     } else if (clickable && seen && element !== document.body) {

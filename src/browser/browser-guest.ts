@@ -1,0 +1,89 @@
+import type { BrowserContext } from "./browser-host.js";
+import type { CdpConnection } from "./cdp-connection.js";
+import { CDPTab } from "./cdp-tab.js";
+import { captureMadeFiles, captureResponse } from "./downloads/from-wire.js";
+import { unlessGone } from "./errors.js";
+import { Gate } from "./gate.js";
+import { Interceptor } from "./interceptor.js";
+import { TabGroup } from "./tab-group.js";
+
+/** A task in a browser that we did not launch. Its tabs, and those that they open, are gated. The rest is left alone. */
+export class BrowserGuest implements BrowserContext {
+  readonly tabs: TabGroup;
+  reattached = false;
+  private readonly interceptor: Interceptor;
+  private readonly listeners: (() => void)[] = [];
+  private readonly joining = new Map<string, Promise<void>>();
+
+  /** @param exclusive nobody else uses this browser, so its workers' writes are the task's too */
+  private constructor(
+    private readonly connection: CdpConnection,
+    exclusive: boolean,
+    contextId?: string,
+  ) {
+    this.tabs = new TabGroup(connection, new Gate(), contextId, (targetId) => this.join(targetId, false));
+    this.tabs.shared = !exclusive;
+    this.interceptor = new Interceptor(connection, {
+      exclusive,
+      owns: (group, { openerId = "" }) => exclusive || group.tabOf(openerId) !== undefined,
+      divert: async (response, group) => {
+        await this.joining.get(response.frameId);
+        return captureResponse(response, group);
+      },
+    });
+    this.interceptor.groups.add(this.tabs);
+  }
+
+  /** For a caller's own tab. */
+  static async borrow(tab: CDPTab): Promise<BrowserGuest> {
+    const { connection } = tab.session;
+    const { targetInfo } = await tab.session.send("Target.getTargetInfo");
+    const { defaultBrowserContextId } = (await unlessGone(connection.root.send("Target.getBrowserContexts"))) ?? {};
+    const isDefault = !defaultBrowserContextId || targetInfo.browserContextId === defaultBrowserContextId;
+    const guest = new BrowserGuest(connection, false, isDefault ? undefined : targetInfo.browserContextId);
+    guest.tabs.nextRef = tab.owner.nextRef;
+    await Promise.all([guest.take(tab, targetInfo.targetId, false), tab.interceptChoosers(true)]);
+    return guest.start();
+  }
+
+  /** For a remote browser. `targetIds` are the tabs to take, the active one last. */
+  static async enter(connection: CdpConnection, exclusive: boolean, targetIds: string[]): Promise<BrowserGuest> {
+    const guest = new BrowserGuest(connection, exclusive);
+    guest.tabs.gate.blind = true;
+    for (const targetId of targetIds) await guest.join(targetId, false);
+    return guest.start();
+  }
+
+  async close(): Promise<void> {
+    this.tabs.gate.close();
+    for (const stop of this.listeners) stop();
+    await this.interceptor.stop();
+    const stillOpen = this.tabs.list().filter(({ tab }) => !tab.dialog && !tab.activity.navigating);
+    await Promise.all(stillOpen.map(({ tab }) => unlessGone(tab.interceptChoosers(false))));
+  }
+
+  private async start(): Promise<this> {
+    const { root } = this.connection;
+    this.listeners.push(
+      root.on("Target.targetCreated", ({ targetInfo: { type, targetId, openerId } }) => {
+        if (type === "page" && openerId && this.tabs.tabOf(openerId)) void this.join(targetId, true);
+      }),
+    );
+    await Promise.all([this.interceptor.start(), root.send("Target.setDiscoverTargets", { discover: true })]);
+    return this;
+  }
+
+  private join(targetId: string, byPage: boolean): Promise<void> {
+    if (this.tabs.tabOf(targetId)) return Promise.resolve();
+    const attach = async () => void this.take(new CDPTab(await this.connection.attach(targetId)), targetId, byPage);
+    const joined = this.joining.get(targetId) ?? unlessGone(attach());
+    this.joining.set(targetId, joined);
+    return joined;
+  }
+
+  private async take(tab: CDPTab, targetId: string, byPage: boolean): Promise<void> {
+    this.tabs.add(tab, targetId, byPage);
+    const stop = await unlessGone(captureMadeFiles(tab, this.tabs));
+    if (stop) this.listeners.push(stop);
+  }
+}

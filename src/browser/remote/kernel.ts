@@ -1,0 +1,71 @@
+import type Kernel from "@onkernel/sdk";
+import { UsageError } from "../../loop/errors.js";
+import {
+  asking,
+  openAlone,
+  ProviderError,
+  unlessMissing,
+  type BrowserProvider,
+  type CloudBrowser,
+  type RemoteSession,
+} from "./provider.js";
+
+export interface KernelOptions {
+  /** @default KERNEL_API_KEY */
+  apiKey?: string;
+  /** A running session to use in place of a new one. It is never deleted. @default none */
+  sessionId?: string;
+  /** How long a session may go with no client before Kernel deletes it. @default 600 */
+  timeoutSeconds?: number;
+  /** @default KERNEL_BASE_URL, else Kernel's own */
+  baseURL?: string;
+  /** More fields for Kernel's own call that creates a browser, such as `stealth` or `profile`. @default none */
+  session?: Record<string, unknown>;
+}
+
+export class KernelProvider implements BrowserProvider {
+  readonly creates: boolean;
+  readonly #options: KernelOptions & { apiKey: string };
+  #client: Promise<Kernel> | undefined;
+
+  constructor(options: KernelOptions, env: NodeJS.ProcessEnv) {
+    const apiKey = options.apiKey || env.KERNEL_API_KEY?.trim();
+    if (!apiKey) throw new UsageError("Kernel needs a key. Set KERNEL_API_KEY.");
+    this.#options = { ...options, apiKey, baseURL: options.baseURL ?? (env.KERNEL_BASE_URL || undefined) };
+    this.creates = options.sessionId === undefined;
+  }
+
+  /** The tag is the session's name, of which Kernel allows one at a time. */
+  open(tag: string): Promise<RemoteSession> {
+    const { sessionId: given, timeoutSeconds = 600, session } = this.#options;
+    return this.ask(async ({ browsers }) => {
+      const found = await unlessMissing(browsers.retrieve(given ?? tag));
+      const standing = found?.deleted_at ? undefined : found;
+      if (given && !standing) throw new ProviderError(`Kernel has no running session ${given}.`, false);
+      const browser = standing ?? (await browsers.create({ timeout_seconds: timeoutSeconds, ...session, name: tag }));
+      return { wsUrl: browser.cdp_ws_url, sessionId: browser.session_id, liveViewUrl: browser.browser_live_view_url };
+    });
+  }
+
+  async release(tag: string): Promise<void> {
+    if (!this.creates) return;
+    await this.ask(async ({ browsers }) => {
+      const found = await unlessMissing(browsers.retrieve(tag));
+      if (found) await unlessMissing(browsers.deleteByID(found.session_id));
+    });
+  }
+
+  private async ask<T>(calls: (client: Kernel) => Promise<T>): Promise<T> {
+    const { apiKey, baseURL } = this.#options;
+    this.#client ??= import("@onkernel/sdk").then(
+      ({ Kernel: Client }) => new Client({ apiKey, baseURL, maxRetries: 0 }),
+    );
+    const client = await this.#client;
+    return asking("Kernel", apiKey, () => calls(client));
+  }
+}
+
+/** Makes a Kernel browser, or finds the one that is named, for `CdpConnection.connect`. */
+export async function connectKernel(options: KernelOptions = {}): Promise<CloudBrowser> {
+  return openAlone(new KernelProvider(options, process.env));
+}

@@ -1,0 +1,64 @@
+import type OpenAI from "openai";
+import { resultText, spokenText, type AssistantTurn } from "./adapter.js";
+import { contentOf, dataUrlOf, type ShownTurn } from "./shown-turns.js";
+
+type Item = OpenAI.Responses.ResponseInputItem;
+
+/** A grey square. A computer call must be answered with an image, also when its screenshot has left or there was none. */
+const NO_SCREENSHOT =
+  "/9j/4AAQSkZJRgABAQAAAQABAAD/2wBDAFA3PEY8MlBGQUZaVVBfeMiCeG5uePWvuZHI////////////////////////////////////////////////////wAALCAAgACABAREA/8QAFAABAAAAAAAAAAAAAAAAAAAAAP/EABQQAQAAAAAAAAAAAAAAAAAAAAD/2gAIAQEAAD8AAAAAAP/Z";
+
+/** @param kind the computer tool that the request declares */
+export function itemsOf(turns: (ShownTurn | AssistantTurn)[], kind: string | undefined): Item[] {
+  let asked: Item[] = [];
+  return turns.flatMap((turn) =>
+    turn.role === "user" ? userItems(turn, asked, kind) : (asked = assistantItems(turn, kind)),
+  );
+}
+
+function assistantItems(turn: AssistantTurn, kind: string | undefined): Item[] {
+  const own = (turn.native?.items ?? []) as Item[];
+  if (own.length > 0 && (kind || !own.some(({ type }) => type === "computer_call"))) {
+    const isUnsealed = (item: Item) => item.type === "reasoning" && !item.encrypted_content;
+    // Nothing is stored, so reasoning that came without its content cannot go back, nor can the ids that point to it.
+    return own.some(isUnsealed)
+      ? own.filter((item) => !isUnsealed(item)).map((item) => ({ ...item, id: undefined }) as Item)
+      : own;
+  }
+  const content = spokenText(turn);
+  return [
+    ...(content ? [{ role: "assistant", content } as const] : []),
+    ...turn.calls.map(({ id, name, input }): Item => ({
+      type: "function_call",
+      call_id: id,
+      name,
+      arguments: JSON.stringify(input),
+    })),
+  ];
+}
+
+function userItems(turn: ShownTurn, asked: Item[], kind: string | undefined): Item[] {
+  const computerCalls = asked.filter((item) => item.type === "computer_call");
+  const said: string[] = [];
+  const outputs = turn.results.map((result): Item => {
+    const { id } = result.call;
+    const call = computerCalls.find(({ call_id: each }) => each === id);
+    if (!call) return { type: "function_call_output", call_id: id, output: resultText(result) };
+    // That output has no place for words.
+    said.push(`Your computer call: ${resultText(result)}`);
+    const output = { type: "computer_screenshot", image_url: dataUrlOf(turn.screenshot ?? NO_SCREENSHOT) } as const;
+    return {
+      type: "computer_call_output",
+      call_id: id,
+      output: { ...output, ...(kind === "computer" && { detail: "original" }) },
+      ...(result.approved && { acknowledged_safety_checks: call.pending_safety_checks }),
+    };
+  });
+  const rest = said.length > 0 ? { ...turn, text: [...said, turn.text].join("\n\n"), screenshot: undefined } : turn;
+  const content = contentOf(rest).map((part): OpenAI.Responses.ResponseInputContent => {
+    return "text" in part
+      ? { type: "input_text", ...part }
+      : { type: "input_image", image_url: dataUrlOf(part.image), detail: "high" };
+  });
+  return [...outputs, { role: "user", content }];
+}

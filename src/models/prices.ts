@@ -1,0 +1,29 @@
+import type { TokenUsage } from "../loop/steps.js";
+
+/** In US dollars for a million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  /** @default as `input`, which errs on the high side */
+  cacheRead?: number;
+  /** @default as `input` */
+  cacheWrite?: number;
+  /** A request with more input than `tokens` costs this many times as much. */
+  above?: { tokens: number; input: number; output: number };
+  /** A change that has been announced. */
+  from?: { date: string; factor: number };
+  /** When the price was read. */
+  asOf?: string;
+}
+
+/** The cost of one request. Null if the price is not known, or the server did not say what was used. */
+export function costOf(usage: TokenUsage, price: Price | undefined, now = new Date()): number | null {
+  const { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 } = usage;
+  if (!price || inputTokens + outputTokens === 0) return null;
+  const { input, output, cacheRead = input, cacheWrite = input, above, from } = price;
+  const tier = above && inputTokens > above.tokens ? above : { input: 1, output: 1 };
+  const fresh = Math.max(0, inputTokens - cacheReadTokens - cacheWriteTokens);
+  const reading = fresh * input + cacheReadTokens * cacheRead + cacheWriteTokens * cacheWrite;
+  const factor = from && now >= new Date(from.date) ? from.factor : 1;
+  return ((reading * tier.input + outputTokens * output * tier.output) * factor) / 1e6;
+}

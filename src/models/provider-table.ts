@@ -1,0 +1,103 @@
+import type { ModelInfo } from "./model-table.js";
+
+/** What a provider asks beyond its protocol. */
+export interface Dialect {
+  /** It cannot take several calls in one reply. */
+  serialCalls?: true;
+  /** It returns reasoning that must be sent back only if it is asked to. */
+  sealedReasoning?: true;
+  /** It takes images in the results of tools, and expects the screenshot there. */
+  imagesInResults?: true;
+  /** It needs every screenshot of its own tool, however old. */
+  keepsScreenshots?: true;
+}
+
+export interface Provider {
+  /** None for a server of one's own, which needs no key. */
+  keyVariables: string[];
+  /** Where its SDK has none of its own. */
+  baseURL?: string;
+  dialect?: Dialect;
+  /** What is assumed of its models, unless the table of models knows better. */
+  usual: ModelInfo;
+}
+
+const model = (protocol: ModelInfo["protocol"], more: Partial<ModelInfo> = {}): ModelInfo => {
+  return { protocol, contextWindowTokens: 128_000, images: {}, nativeTools: [], ...more };
+};
+const ownServer = (port: number): Provider => {
+  return {
+    keyVariables: [],
+    baseURL: `http://localhost:${port}/v1`,
+    usual: model("chat", { contextWindowTokens: 32_000 }),
+  };
+};
+
+export const YUTORI_SETS = ["browser_tools_core-20260403", "browser_tools_expanded-20260403"];
+
+export const PROVIDERS = new Map<string, Provider>(
+  Object.entries<Provider>({
+    anthropic: {
+      keyVariables: ["ANTHROPIC_API_KEY"],
+      usual: model("anthropic", {
+        contextWindowTokens: 200_000,
+        images: { maxEdge: 1568, maxTokens: 1568, maxCount: 100 },
+        appendOnly: true,
+        // prettier-ignore
+        nativeTools: [
+          "browser_toolset_20260801", "computer_toolset_20260801", "browser_20260701", "computer_20260701",
+          "computer_20251124", "computer_20250124", "computer_20241022",
+        ],
+      }),
+    },
+    openai: {
+      keyVariables: ["OPENAI_API_KEY"],
+      dialect: { sealedReasoning: true },
+      usual: model("responses", {
+        images: { maxEdge: 2048, maxShortEdge: 768 },
+        nativeTools: ["computer", "computer_use_preview"],
+      }),
+    },
+    google: {
+      keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+      usual: model("gemini", { contextWindowTokens: 200_000, nativeTools: ["browser", "legacy_browser"] }),
+    },
+    xai: {
+      keyVariables: ["XAI_API_KEY"],
+      baseURL: "https://api.x.ai/v1",
+      dialect: { serialCalls: true, sealedReasoning: true },
+      usual: model("responses"),
+    },
+    meta: {
+      keyVariables: ["META_API_KEY"],
+      baseURL: "https://api.meta.ai/v1",
+      dialect: { serialCalls: true },
+      usual: model("responses"),
+    },
+    moonshot: {
+      keyVariables: ["MOONSHOT_API_KEY"],
+      baseURL: "https://api.moonshot.ai/v1",
+      dialect: { serialCalls: true },
+      usual: model("chat", { maxSchemaBytes: 15_000, pointRange: [0, 1] }),
+    },
+    openrouter: { keyVariables: ["OPENROUTER_API_KEY"], baseURL: "https://openrouter.ai/api/v1", usual: model("chat") },
+    tzafon: {
+      keyVariables: ["TZAFON_API_KEY"],
+      baseURL: "https://api.tzafon.ai/v1",
+      dialect: { keepsScreenshots: true },
+      usual: model("responses", { contextWindowTokens: 64_000, nativeTools: ["computer_use"], prefersNative: true }),
+    },
+    yutori: {
+      keyVariables: ["YUTORI_API_KEY"],
+      baseURL: "https://api.yutori.com/v1",
+      dialect: { imagesInResults: true },
+      usual: model("chat", { nativeTools: [...YUTORI_SETS, "n1"], prefersNative: true }),
+    },
+    ollama: ownServer(11434),
+    vllm: ownServer(8000),
+    llamacpp: ownServer(8080),
+  }),
+);
+
+/** Any other server that speaks OpenAI's chat protocol. */
+export const CUSTOM_PROVIDER: Provider = { keyVariables: [], usual: model("chat") };

@@ -1,0 +1,154 @@
+// A provider's own tool is a set of members, each of which lowers to the same actions as our tools do.
+import { z } from "zod";
+import { PageError } from "../../browser/errors.js";
+import { modifiersNamed } from "../../browser/keys.js";
+import type { Viewport } from "../../browser/viewport.js";
+import { isBrowserAction, type Action, type BrowserAction, type Modifier } from "../../loop/actions.js";
+import { clip } from "../../loop/text.js";
+import { checked } from "../checked.js";
+import { pointSchemas, type Coordinates, type PointSchemas } from "../coordinates.js";
+import { keysIn } from "../keyboard.js";
+import { fitting, issueText, jsonSchemaOf, withoutNulls, type Lowered, type Native, type Tool } from "../tool.js";
+
+export interface Member {
+  schema: z.ZodObject;
+  /** @throws PageError for arguments that do not fit */
+  lower(input: unknown): Action[];
+}
+
+export type Vocabulary = (points: PointSchemas, viewport: Viewport) => Record<string, Member>;
+
+/** Fields that it does not know are ignored: providers add some, such as a call's intent, without notice. */
+export function member<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  toActions: (input: z.output<z.ZodObject<Shape>>) => Action | Action[],
+): Member {
+  const schema = z.object(shape);
+  return {
+    schema,
+    lower(input) {
+      const parsed = schema.safeParse(withoutNulls(input));
+      if (!parsed.success) throw new PageError(`Wrong arguments. ${parsed.error.issues.map(issueText).join("; ")}.`);
+      return [toActions(parsed.data)].flat();
+    },
+  };
+}
+
+export const always = (action: Action): Member => member({}, () => action);
+
+/** For a call whose only purpose is the look at the page that follows every step. */
+export const LOOK: BrowserAction = { type: "wait", ms: 0 };
+
+export const direction = z.enum(["up", "down", "left", "right"]);
+export const seconds = (limit: number) =>
+  z
+    .number()
+    .min(0)
+    .max(limit)
+    .transform((given) => Math.round(given * 1000));
+
+export function modifiersIn(keys: string | string[] | undefined): Modifier[] | undefined {
+  return keys?.length ? modifiersNamed([keys].flat().flatMap(keysIn)) : undefined;
+}
+
+/** Chords with spaces between them, as in `ctrl+a Delete`. */
+export function presses(text: string): Extract<BrowserAction, { type: "keyPress" }>[] {
+  const chords = text.trim() ? text.trim().split(/(?<!\+)\s+(?!\+)/) : [" "];
+  return chords.map((chord) => ({ type: "keyPress", keys: keysIn(chord) }));
+}
+
+export const CLEAR_FIELD: BrowserAction[] = [...presses("Control+a Delete")];
+
+interface Family {
+  native: Native;
+  coordinates: Coordinates;
+  vocabulary: Vocabulary;
+}
+
+function lowering(actionsOf: () => Action[]): Lowered {
+  try {
+    const actions = actionsOf();
+    const [only = LOOK] = actions;
+    if (actions.length <= 1) return { action: only };
+    if (actions.length <= 500 && actions.every(isBrowserAction)) return { action: { type: "batch", actions } };
+    return { error: "Give up to 500 actions in one call, and end the task by a call of its own." };
+  } catch (error) {
+    if (error instanceof PageError) return { error: error.message };
+    throw error;
+  }
+}
+
+export interface NativeToolsetOptions {
+  /** The names of predefined functions that the model is not to have. @default none */
+  exclude?: string[];
+}
+
+/** One tool for each member, for a provider that predefines them as functions. */
+export function toolsOf({ native, coordinates, vocabulary }: Family, options: NativeToolsetOptions = {}): Tool[] {
+  const membersFor = (viewport: Viewport) => vocabulary(pointSchemas(coordinates, viewport), viewport);
+  const names = Object.keys(membersFor({ width: 1, height: 1 }));
+  const { exclude = [] } = checked(
+    z.strictObject({ exclude: z.array(z.enum(names)).optional() }),
+    options,
+    "The toolset",
+  );
+  return names
+    .filter((name) => !exclude.includes(name))
+    .map((name) =>
+      fitting((viewport) => {
+        const own = membersFor(viewport)[name] as Member;
+        return {
+          identity: `${native.provider}.${native.kind}.${name}`,
+          name,
+          usualName: name,
+          description: `In the browser: ${name.replaceAll("_", " ")}.`,
+          effect: name === "execute_js" ? "script" : "input",
+          parameters: jsonSchemaOf(own.schema),
+          native: { ...native, members: names },
+          lower: (input) => lowering(() => own.lower(input)),
+        };
+      }),
+    );
+}
+
+interface Gathering {
+  name: string;
+  description: string;
+  /** `action`: a call is one member, named by that field. `actions`: it is a list of them, each named by its `type`. */
+  form: "action" | "actions";
+}
+
+/** One tool for all the members. Its schema serves a model that must be given it as an ordinary function. */
+export function toolForAll({ native, coordinates, vocabulary }: Family, { name, description, form }: Gathering): Tool {
+  const field = form === "action" ? "action" : "type";
+  return fitting((viewport) => {
+    const members = new Map(Object.entries(vocabulary(pointSchemas(coordinates, viewport), viewport)));
+    const names = [...members.keys()];
+    const fields = [...members.values()].flatMap(({ schema }) => Object.entries(jsonSchemaOf(schema).properties ?? {}));
+    const properties = { ...Object.fromEntries(fields), [field]: { type: "string", enum: names } };
+    const one = { type: "object", properties, required: [field] };
+    const usage = [...members].map(([each, { schema }]) => `${each}(${Object.keys(schema.shape).join(", ")})`);
+    const lowerOne = (input: unknown) => {
+      const given = (input as Record<string, unknown> | null)?.[field];
+      const found = members.get(String(given));
+      if (found) return found.lower(input);
+      throw new PageError(
+        `${clip(JSON.stringify(given ?? null), 64)} is not an action. There are ${names.join(", ")}.`,
+      );
+    };
+    const listIn = (input: unknown) => [(input as { actions?: unknown }).actions].flat();
+    return {
+      identity: `${native.provider}.${name}`,
+      name,
+      usualName: name,
+      description: `${description} The actions are ${usage.join(", ")}.`,
+      effect: members.has("javascript_exec") ? "script" : "input",
+      parameters:
+        form === "action"
+          ? one
+          : { type: "object", properties: { actions: { type: "array", items: one } }, required: ["actions"] },
+      native: { ...native, members: names, viewport },
+      lower: (input) => lowering(() => (form === "action" ? [input] : listIn(input)).flatMap(lowerOne)),
+    };
+  });
+}

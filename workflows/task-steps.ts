@@ -1,0 +1,48 @@
+import { ActivityCancellationType, proxyActivities, sleep } from "@temporalio/workflow";
+import type { AgentActivities } from "../activities/agent.js";
+import type { Terms } from "../src/loop/leases.js";
+import type { Steps } from "../src/loop/steps.js";
+import { unwrapped } from "./failures.js";
+import type { LeasedBrowser } from "./leased-browser.js";
+import { Requests } from "./requests.js";
+import type { StandingBoard } from "./standing.js";
+import { runToolActivity } from "./tool-activity.js";
+
+/** Up to here an outage is a blip, and not worth the loss of what a page holds only in memory. */
+const OUTAGE_HOLD_MS = 60_000;
+
+/** The loop's steps, as activities, timers and signals. */
+export function stepsOf(terms: Terms, browser: LeasedBrowser, board: StandingBoard): Steps {
+  const requests = new Requests(terms, browser, board);
+  // A model's failure is a result. These are tried again only when their worker or the store has failed.
+  const agent = proxyActivities<AgentActivities>({
+    startToCloseTimeout: "1 hour",
+    heartbeatTimeout: terms.leaseTimeoutMs,
+    retry: { initialInterval: "250ms", maximumInterval: "1 minute" },
+    cancellationType: ActivityCancellationType.TRY_CANCEL,
+  });
+  const answered = async <Answer extends object>(call: Promise<Answer>) => {
+    const answer = await unwrapped(call);
+    if (!("setback" in answer)) board.show("running");
+    return answer;
+  };
+  const { task } = terms;
+  return {
+    observe: (input) => browser.observe(input),
+    act: (input) => browser.act(input),
+    decide: (input, model) => answered(agent.decide({ task, model, ...input })),
+    compact: (input, model) => answered(agent.compact({ task, model, ...input })),
+    runTool: (input) => runToolActivity(input, terms),
+    verify: (input) => unwrapped(agent.verify({ task, ...input })),
+    approve: (check) => requests.approve(check),
+    ask: async (repeat) => {
+      const review = await unwrapped(agent.reconcile(repeat));
+      return "settlement" in review ? review.settlement : requests.settle(repeat, review.summary);
+    },
+    pause: async ({ ms, outageMs, problem }) => {
+      board.show("running", [], problem);
+      if (outageMs > Math.min(OUTAGE_HOLD_MS, terms.holdBrowserMs)) await browser.giveUp("aside");
+      await sleep(ms);
+    },
+  };
+}
