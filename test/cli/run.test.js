@@ -186,7 +186,7 @@ test("the model's mistakes go back to it, and output is held to the schema", asy
   for (const [index, expected] of [
     /Wrong arguments for browser_click.*"selector".*It takes: ref, x, y/,
     /Not run, because an earlier call/,
-    /no tool "browser_teleport". The tools are browser_click/,
+    /no tool "browser_teleport". The tools are browser_snapshot/,
     /not a JSON object/,
     /output is missing/,
     /output\/total must be number/,

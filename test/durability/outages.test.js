@@ -26,8 +26,8 @@ test("a model that fails or stalls gets one request an attempt, while heartbeats
   await problemOf(client, id, /The model scripted failed: 500/);
   const { status, recoveries } = await client.result(id);
   const { events } = await (await client.services.temporal()).client.workflow.getHandle(id).fetchHistory();
-  const attempts = Math.max(...events.map((event) => event.activityTaskStartedEventAttributes?.attempt ?? 0));
-  assert.deepEqual([status, recoveries, model.requests.length, attempts], ["success", 0, 4, 4]);
+  const attempts = events.filter((event) => event.activityTaskScheduledEventAttributes?.activityType.name === "decide");
+  assert.deepEqual([status, recoveries, model.requests.length, attempts.length], ["success", 0, 4, 4]);
 });
 
 test("on a full disk the task says so and waits, and sends no write without its record", async (t) => {

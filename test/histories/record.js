@@ -3,6 +3,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import proto from "@temporalio/proto";
+import { startCloud } from "../support/clouds.js";
+import { gesturesFor } from "../support/gestures.js";
 import { makeHome, waitForState } from "../support/home.js";
 import { startModel } from "../support/model.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
@@ -21,7 +23,8 @@ async function scenario(name, { onPay, brain, agent, task, meanwhile }) {
       paymentRoutes((...args) => onPay?.(site, ...args), FETCH_FORM),
     );
     const model = await startModel(t, brain ?? stubbornPayer(site));
-    const hire = () => home.worker({ ...model.agent, ...agent });
+    const settings = typeof agent === "function" ? await agent(t) : agent;
+    const hire = () => home.worker({ ...model.agent, ...settings });
     const [client, worker] = await Promise.all([home.client(), hire()]);
     await client.start({ id: name, instruction: "Pay A-1", startUrl: site.url, ...task });
     const { workflow } = (await client.services.temporal()).client;
@@ -69,6 +72,16 @@ await scenario("cancelled", {
     client.cancel("cancelled")
   ),
 });
+await scenario("outage", {
+  brain: ({ number }) => (number < 3 ? { status: 529 } : [finish()]),
+  agent: { holdBrowserMs: 1 },
+});
+await scenario("approved", {
+  brain: (view) => (view.number === 1 ? [gesturesFor(view).click(5, 5, { safety: "Careful." })] : [finish()]),
+  agent: { model: "openai/gpt-5.5", tools: "native" },
+  meanwhile: async ({ client }) => (await waitForState(client, "approved", "waiting"), client.approve("approved")),
+});
+await scenario("remote", { agent: async (t) => ({ browser: (await startCloud(t, "kernel")).browser }) });
 await scenario("timed-out", { brain: never, task: { timeoutMs: 3000 } });
 await scenario("long", {
   brain: ({ tools, number }) => (tools.length === 0 ? "A summary." : number < 130 ? [["browser_text"]] : [finish()]),

@@ -8,7 +8,7 @@ import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { startSite } from "../support/site.js";
 import { finish } from "../support/view.js";
-import { never } from "../support/waiting.js";
+import { latch, never } from "../support/waiting.js";
 
 const outcomes = ({ writes }) => writes.map(({ method, url, outcome }) => `${method} ${url} ${outcome}`);
 
@@ -55,9 +55,27 @@ test("a tool gets checked arguments, its context and a key of its own, and what 
     "Error: book failed: It was not done after 300 ms.",
   ]);
   assert.match(model.requests.at(-1).page, /the call of book \(step 5\): IN DOUBT/);
-  assert.deepEqual(outcomes(result), ["TOOL book answered", "TOOL book answered", "TOOL book in_doubt"]);
+  assert.deepEqual(outcomes(result), ["TOOL book blocked", "TOOL book answered", "TOOL book in_doubt"]);
   assert.equal(new Set(runs.map(({ idempotencyKey }) => idempotencyKey)).size, 4);
   assert.deepEqual([runs[0].taskId, runs[3].signal.aborted], ["own", true]);
+});
+
+test("a cancelled task lets the call under way finish, and begins none of those queued after it", async (t) => {
+  const [begun, cancelled] = [latch(), latch()];
+  const paid = [];
+  const execute = ({ n }) => (paid.push(n), begun.open(), cancelled.opened);
+  const pay = defineTool({ name: "pay", description: "Pays.", schema: z.object({ n: z.int() }), execute });
+  const model = await startModel(t, () => [1, 2].map((n) => ["pay", { n }]));
+  const { client, start } = await openOffice(t, { ...model.agent, tools: [pay] });
+  const id = await start();
+  await begun.opened;
+  await client.cancel(id);
+  cancelled.open();
+  const result = await client.result(id);
+  assert.deepEqual(
+    [result.reason, paid, outcomes(result)],
+    ["cancelled", [1], ["TOOL pay answered", "TOOL pay blocked"]],
+  );
 });
 
 /** Two workers' worth of an agent whose tools call the site. The first worker is killed by the site's first request. */
@@ -117,8 +135,14 @@ test("each provider is sent the latest images that tools returned, and a namespa
     tools.computer.zoom(),
     tools.browser.dialog({ name: "reply" }),
   ];
-  // Anthropic's stand-in signs its thinking, after which no image may be taken out.
-  const expected = { "openai/gpt-5.5": 2, "google/gemini-3.5-flash": 2, scripted: 2, "anthropic/claude-sonnet-5": 3 };
+  // The last signs its history, so no image may be taken out of it.
+  const expected = {
+    "openai/gpt-5.5": 2,
+    "google/gemini-3.5-flash": 2,
+    scripted: 2,
+    "anthropic/claude-sonnet-5": 2,
+    "anthropic/claude-opus-5-5": 3,
+  };
   const agents = Object.keys(expected).map((name, index) => [
     `a${index}`,
     { model: name, baseURL: model.baseURL, tools: toolList, toolResultImageReplayLimit: 2 },

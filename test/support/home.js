@@ -31,7 +31,9 @@ export function makeHome(t, extra = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => {
     return (
       /^PERDURE_(CHROME|TEMPORAL)_PATH$/.test(name) ||
-      !/^(PERDURE|TEMPORAL|ANTHROPIC|OPENAI|GEMINI|GOOGLE|AWS|npm|NODE_TEST)_/.test(name)
+      !/^(PERDURE|TEMPORAL|ANTHROPIC|OPENAI|GEMINI|GOOGLE|XAI|META|MOONSHOT|OPENROUTER|TZAFON|YUTORI|BROWSERBASE|KERNEL|AWS|npm|NODE_TEST)_/.test(
+        name,
+      )
     );
   });
   const env = { ...Object.fromEntries(inherited), PERDURE_HOME: join(folder, "home"), TMPDIR: temporary, ...extra };

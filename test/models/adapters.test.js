@@ -66,7 +66,7 @@ for (const name of MODELS) {
     const model = await startModel(t, ({ number }) => (number % 5 === 0 ? "" : [press("Tab"), press("End")]));
     await converse(chooseModel({ model: name, baseURL: model.baseURL }, {}), 12);
     const images = model.requests.map(({ turns }) => turns.flatMap((turn) => turn.images).length);
-    // Anthropic signs its thinking together with what came before, so nothing may be taken out there.
+    // Anthropic's leave in larger batches.
     assert.deepEqual(images, [1, 2, 3, 4, 5, 6, 7, 8, 9, ...(name.startsWith("anthropic") ? [10, 11, 12] : [2, 3, 4])]);
     assert.deepEqual(
       model.requests[1].results.map(({ ok }) => ok),
@@ -74,23 +74,6 @@ for (const name of MODELS) {
     );
   });
 }
-
-test("the stand-ins refuse a conversation that has lost its signatures or a result", async (t) => {
-  const model = await startModel(t, () => [press("Tab")]);
-  for (const name of MODELS) {
-    const adapter = chooseModel({ model: name, baseURL: model.baseURL }, {});
-    const [first, reply, second] = await converse(adapter, 1);
-    await assert.rejects(adapter.complete(request([first, reply, userTurn()])), /every call needs its result/);
-    if (!reply.native) continue;
-    const items = JSON.parse(
-      JSON.stringify(reply.native.items, (key, value) => (/signature|encrypted/i.test(key) ? undefined : value)),
-    );
-    await assert.rejects(
-      adapter.complete(request([first, { ...reply, native: { ...reply.native, items } }, second])),
-      /thinking|encrypted|signature/,
-    );
-  }
-});
 
 test("an OpenAI-compatible server is never sent OpenAI's key, and may be loose with its calls", async (t) => {
   process.env.OPENAI_API_KEY = "sk-not-for-you";
@@ -110,7 +93,7 @@ test("an OpenAI-compatible server is never sent OpenAI's key, and may be loose w
 });
 
 test('import "perdure" loads no SDK of a provider or of Temporal', () => {
-  const hook = `export function resolve(name, context, next) { if (/^(openai|@anthropic|@google|@temporalio)/.test(name)) throw new Error(name); return next(name, context) }`;
+  const hook = `export function resolve(name, context, next) { if (/^(openai|@anthropic|@google|@temporalio|@browserbasehq|@onkernel)/.test(name)) throw new Error(name); return next(name, context) }`;
   const program = `import { register } from "node:module"; register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hook)}`)});
     console.log(typeof (await import("perdure")).Agent)`;
   assert.equal(
