@@ -20,7 +20,7 @@ export function payloadCodec(cipher: Cipher): PayloadCodec {
 /** The metadata as a line of JSON, then the data. */
 function pack({ metadata, data }: Payload): Buffer {
   const header = Object.entries(metadata ?? {}).map(([key, value]) => [key, Buffer.from(value).toString("latin1")]);
-  return Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), data ?? Buffer.of()]);
+  return Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), Buffer.from(data ?? [])]);
 }
 
 function unpack(bytes: Buffer): Payload {

@@ -46,6 +46,7 @@ for (const [name, prints] of Object.entries({
   session: "success\n",
   client: "success\n",
   tools: "success\n",
+  providers: "success true\n",
 })) {
   test(`examples/${name}.js pays once and ends by itself`, async (t) => {
     const { home, site } = await readersMachine(t);
