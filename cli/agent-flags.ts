@@ -28,7 +28,7 @@ export function browserFrom(
       "--browser takes local, browserbase, kernel, cdp, or the ws:// or http:// address of a browser.",
     );
   // The agent's settings are saved in the clear.
-  const plain = !url.search && !url.username && /^\/(devtools\/browser\/[\w-]+)?$/.test(url.pathname);
+  const plain = url.href === url.origin + url.pathname && /^\/(devtools\/browser\/[\w-]+)?$/.test(url.pathname);
   if (!plain) process.env.PERDURE_CDP_URL = given;
   return { type: "cdp", ...(plain && { url: given }) };
 }

@@ -43,7 +43,9 @@ const ANSWERS: Record<PendingRequest["kind"], [verb: string, rest: string, effec
 /** What the task waits for, and what a person can do about it. */
 export function obstacles({ id, pending, problem, liveViewUrl }: TaskStatus): string[] {
   const requests = pending.flatMap(({ summary, kind, id: request }) => {
-    const commands = ANSWERS[kind].map(([verb, rest]) => commandFor(verb, id, rest));
+    const commands = ANSWERS[kind].map(([verb, rest]) =>
+      commandFor(verb, id, kind === "approval" ? `--request ${request}` : rest),
+    );
     const width = Math.max(...commands.map(({ length }) => length)) + 2;
     return [
       summary,

@@ -81,10 +81,15 @@ export function checkAgentName(name: string): string {
 /** @throws UsageError for a wrong option, an unknown model or a missing key */
 export function serveAgent(name: string, config: AgentConfig, env: NodeJS.ProcessEnv): ServedAgent {
   checked(z.strictObject(agentShape), config, "The agent");
-  const adapterOf = ({ model, baseURL, apiKey, contextWindowTokens }: ModelSpec) =>
-    typeof model === "string"
-      ? chooseModel({ model, baseURL, apiKey, contextWindowTokens, models: config.models }, env)
+  const adapterOf = (spec: ModelSpec) => {
+    const { model, baseURL, apiKey, contextWindowTokens } = spec;
+    // That variable names no provider, and is meant for the server of the agent's own model.
+    const keys =
+      spec === config || (baseURL && baseURL === config.baseURL) ? env : { ...env, PERDURE_API_KEY: undefined };
+    return typeof model === "string"
+      ? chooseModel({ model, baseURL, apiKey, contextWindowTokens, models: config.models }, keys)
       : model;
+  };
   const { leaseTimeoutMs = 5000, holdBrowserMs = 300_000, answerTimeoutMs = 7 * 24 * 3_600_000 } = config;
   return {
     name: checkAgentName(name),

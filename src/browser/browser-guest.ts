@@ -25,7 +25,13 @@ export class BrowserGuest implements BrowserContext {
     this.tabs.shared = !exclusive;
     this.interceptor = new Interceptor(connection, {
       exclusive,
-      owns: (group, { openerId = "" }) => exclusive || group.tabOf(openerId) !== undefined,
+      owns: (group, { type, url, openerId = "" }) => {
+        // A service worker sends what its site's pages ask for, and nothing tells for which of them.
+        const serves =
+          type.endsWith("_worker") &&
+          group.list().some(({ tab }) => URL.parse(tab.url())?.origin === URL.parse(url)?.origin);
+        return exclusive || serves || group.tabOf(openerId) !== undefined;
+      },
       divert: async (response, group) => {
         await this.joining.get(response.frameId);
         return captureResponse(response, group);

@@ -3,16 +3,15 @@ import type { Direction, Region } from "../loop/actions.js";
 import { clip } from "../loop/text.js";
 import type { CdpSession } from "./cdp-connection.js";
 import { Changes, within } from "./changes.js";
-import { BrowserError, CdpError, DialogOpenError, inWords, PageError, unlessGone } from "./errors.js";
-import { Frames, isLive } from "./frames.js";
+import { BrowserError, DialogOpenError, inWords, PageError, unlessGone } from "./errors.js";
+import { Frames } from "./frames.js";
 import { Keyboard } from "./keyboard.js";
 import { Mouse, type ClickOptions } from "./mouse.js";
 import { PageActivity } from "./page-activity.js";
 import { pageScript } from "./page-scripts.js";
+import { settle } from "./settling.js";
 import { USUAL_DISPLAY, type Display, type Viewport } from "./viewport.js";
 
-/** How long the requests that an action caused are waited for. */
-const SETTLE_TIMEOUT_MS = 5000;
 const MAX_ZOOM = 4;
 
 export interface Screenshot {
@@ -162,24 +161,8 @@ export class CDPTab {
   }
 
   /** Waits for what began since `since`: a navigation, requests, short timers, and then for the page to hold still. */
-  async settle(since = performance.now()): Promise<void> {
-    const { activity } = this;
-    const frozen = () => this.dialog !== undefined || this.session.closedBy !== undefined;
-    let deadline = performance.now() + SETTLE_TIMEOUT_MS;
-    for (let navigations = 0; !frozen();) {
-      if (activity.navigating) {
-        await this.owner.changes.until(() => frozen() || !activity.navigating);
-        if (++navigations <= 10) deadline = performance.now() + SETTLE_TIMEOUT_MS;
-      }
-      await this.owner.changes.until(() => frozen() || activity.pendingRequests === 0, deadline - performance.now());
-      const started = activity.started;
-      const still = await this.holdsStill(since);
-      if (still && started === activity.started && !activity.navigating && activity.pendingRequests === 0) return;
-      if (performance.now() <= deadline) continue;
-      // What has had its whole wait, as a long poll has, gets no second one.
-      activity.beginAction();
-      return this.owner.note("The page is still loading something.");
-    }
+  settle(since = performance.now()): Promise<void> {
+    return settle(this, since);
   }
 
   /** @internal Stops a script that keeps the page from answering. */
@@ -225,25 +208,6 @@ export class CDPTab {
     const [width, height] = [right - left, bottom - top];
     const scale = Math.min(MAX_ZOOM, this.display.width / width, this.display.height / height);
     return { x: pageX + left, y: pageY + top, width, height, scale };
-  }
-
-  /** False if the document went away meanwhile. */
-  private async holdsStill(since: number): Promise<boolean> {
-    const actionAgeMs = Math.ceil(performance.now() - since);
-    const expression = `window[Symbol.for("perdure.still")]?.(${actionAgeMs})`;
-    try {
-      const { touched } = this.frames;
-      const inFrame = touched && isLive(touched) && this.activity.frames.size > 0;
-      const [{ result }] = await Promise.all([
-        this.send("Runtime.evaluate", { expression, awaitPromise: true }),
-        inFrame && touched.wait("frameStill", actionAgeMs),
-      ]);
-      if (result.value === true) this.owner.expectDownload(SETTLE_TIMEOUT_MS, since);
-      return true;
-    } catch (error) {
-      if (error instanceof CdpError || error instanceof DialogOpenError) return false;
-      throw error;
-    }
   }
 
   private async start(): Promise<void> {

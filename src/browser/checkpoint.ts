@@ -66,14 +66,24 @@ export class Checkpointer {
     // Refs that were given out after the checkpoint may be in the transcript too.
     this.tabs.nextRef = checkpoint.nextRef + 1000;
     this.local = { ...checkpoint.local };
-    return "The connection to the browser was lost, and has been made again. Its pages were not reloaded, but old refs are void.";
+    return (
+      "The connection to the browser was lost, and has been made again. Its pages were not reloaded, but old refs are void. " +
+      "Anything that they sent meanwhile is not among the writes."
+    );
   }
 
   /** Opens each page by GET, never by repeating the request that led to it. Returns what to tell the model. */
   async restore(checkpoint: Checkpoint, settle: (since: number) => Promise<void>): Promise<string> {
     const { connection, contextId } = this.tabs;
     this.resume(checkpoint);
-    const cookies = checkpoint.cookies.map(({ session, expires, ...rest }) => (session ? rest : { ...rest, expires }));
+    // What a shared browser has now is newer than what we saved, and is its owner's.
+    const present = this.tabs.shared
+      ? (await connection.root.send("Storage.getCookies", { browserContextId: contextId })).cookies
+      : [];
+    const lacking = checkpoint.cookies.filter(
+      ({ name, domain }) => !present.some((each) => each.name === name && each.domain === domain),
+    );
+    const cookies = lacking.map(({ session, expires, ...rest }) => (session ? rest : { ...rest, expires }));
     await connection.root.send("Storage.setCookies", { cookies, browserContextId: contextId });
     const losses: string[] = [];
     let activeId: string | undefined;

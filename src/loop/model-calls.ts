@@ -7,6 +7,8 @@ const LONGEST_PAUSE_MS = 60_000;
 /** One failure is often a blip, and changing the model loses its cache. So is a wait that is shorter than this. */
 const TRIES_BEFORE_FALLBACK = 2;
 const SHORT_WAIT_MS = 10_000;
+/** A reply that is of no use is paid for all the same, so it is not asked for again for hours. */
+const PAID_TRIES = 5;
 
 export interface ModelLimits {
   /** The agent's model and its fallbacks. @default 1 */
@@ -29,7 +31,7 @@ export async function consult<Answer extends Spend>(
   /** All on a clock that counts from the first attempt. */
   const readyAt = new Map<number, number>();
   const failures = new Map<number, number>();
-  for (let clock = 0; ;) {
+  for (let clock = 0, paid = 0; ;) {
     checkBudget(state, limits);
     const { model } = state;
     const answer = await ask(model);
@@ -40,7 +42,9 @@ export async function consult<Answer extends Spend>(
     if (kind === "spent") state.spentModels.push(model);
     const order = Array.from({ length: models }, (_, step) => (model + 1 + step) % models);
     const usable = order.filter((each) => !state.spentModels.includes(each));
-    if (kind === "permanent" || usable.length === 0) throw new TaskFailure("model_error", message);
+    if (answer.usage.inputTokens > 0) paid++;
+    if (kind === "permanent" || paid === PAID_TRIES || usable.length === 0)
+      throw new TaskFailure("model_error", message);
     const tries = (failures.get(model) ?? 0) + 1;
     failures.set(model, tries);
     clock += tookMs;

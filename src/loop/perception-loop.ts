@@ -1,4 +1,5 @@
 import { isBrowserAction, type BrowserAction, type LoopAction, type ToolAction } from "./actions.js";
+import { approvalOf } from "./approvals.js";
 import { TaskFailure } from "./errors.js";
 import { Journal } from "./journal.js";
 import { messages } from "./messages.js";
@@ -121,6 +122,7 @@ export class PerceptionLoop {
   /** Runs the calls in order until one fails or ends the task, and gives every call a result. */
   private async carryOut(calls: Call[]): Promise<Ending | undefined> {
     const { results } = this.state;
+    this.state.declined.push(...calls.flatMap((call) => ("error" in call && call.blockedOn) || []));
     let ending: Ending | undefined;
     for (let call = calls[0]; call; call = calls[results.length]) {
       if (ending) results.push({ ok: false, text: messages.afterFinish });
@@ -138,13 +140,15 @@ export class PerceptionLoop {
   ): Promise<Ending | undefined> {
     const { results } = this.state;
     const own = results.length;
-    const approval = check && (await this.steps.approve(check));
+    const approval = check && (await approvalOf(check, this.state, this.steps));
     let ending: Ending | undefined;
     if (approval?.approved === false) results.push({ ok: false, text: messages.declined(approval.reason) });
     else if (isBrowserAction(action)) results.push(...(await this.act([action, ...browserRun(later)])));
     else if (action.type === "tool") results.push(await this.callTool(action, ticket));
     else ending = await this.apply(action);
-    if (approval?.approved && results[own]) results[own].approved = true;
+    const result = approval?.approved && results[own];
+    if (result) result.approved = true;
+    if (result && result.text === messages.dropped) this.state.grant = check?.proposal;
     return ending;
   }
 

@@ -1,11 +1,12 @@
 import type { TaskState } from "./actions.js";
+import type { ApprovalState } from "./approvals.js";
 import { emptyJournal, Journal, type JournalData } from "./journal.js";
 import type { Briefing, CallResult, Sight, Spend } from "./steps.js";
 import type { Ending } from "./task.js";
 import type { Ref } from "./writes.js";
 
 /** Everything that the loop knows, as plain JSON, so that it can be carried into another workflow run. */
-export interface LoopState extends Spend {
+export interface LoopState extends Spend, ApprovalState {
   /** How many replies the model has given. */
   step: number;
   transcript: Ref | null;
@@ -41,6 +42,7 @@ export function initialState(): LoopState {
     crowded: false,
     agentState: null,
     usage: { inputTokens: 0, outputTokens: 0 },
+    declined: [],
     model: 0,
     spentModels: [],
     recoveries: 0,
@@ -49,12 +51,13 @@ export function initialState(): LoopState {
 }
 
 /** What the model has yet to hear. */
-export function briefingOf({ transcript, step, results, notes, sight, journal }: LoopState): Briefing {
+export function briefingOf({ transcript, step, results, notes, declined, sight, journal }: LoopState): Briefing {
   return {
     transcript,
     step,
     results,
     notes,
+    declined,
     writes: new Journal(journal).news(),
     observation: sight?.observation ?? null,
   };

@@ -36,12 +36,19 @@ export interface Pause {
 export interface Check {
   id: string;
   summary: string;
+  /** Digests: of the page's address, and of the action with all that the page showed. */
+  page: string;
+  proposal: string;
+  /** It is asked only because another action on this page was refused. */
+  followUp?: true;
 }
 
 export type Approval = { approved: true } | { approved: false; reason?: string };
 
 /** One tool call of a reply: lowered to an action, or refused with the reason that the model will read. */
-export type Call = { action: Action; ticket?: ToolTicket; check?: Check } | { error: string };
+export type Call =
+  | { action: Action; ticket?: ToolTicket; check?: Check }
+  | { error: string; /** Its provider forbade it, on this page. */ blockedOn?: string };
 
 /** Comes with a call of one of the user's tools: what the loop needs for it and cannot work out by itself. */
 export interface ToolTicket {
@@ -94,6 +101,7 @@ export interface Briefing {
   results: CallResult[];
   notes: string[];
   writes: WriteReport[];
+  declined: string[];
   observation: Ref | null;
 }
 

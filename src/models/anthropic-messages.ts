@@ -1,4 +1,5 @@
 import type Anthropic from "@anthropic-ai/sdk";
+import { messages } from "../loop/messages.js";
 import { clip } from "../loop/text.js";
 import { spokenText, type AssistantTurn } from "./adapter.js";
 import { mediaTypeOf, type ShownResult, type ShownTurn } from "./shown-turns.js";
@@ -51,6 +52,7 @@ function assistantBlocks(turn: AssistantTurn, { toolsets }: MessageForm): Block[
 function userBlocks(turn: ShownTurn, asked: Block[], { screenshotsInResults }: MessageForm): Block[] {
   const uses = asked.filter((block) => block.type === "tool_use");
   const firstFailure = turn.results.findIndex(({ ok }) => !ok);
+  const wasSkipped = ({ text }: ShownResult, index: number) => index > firstFailure && text !== messages.interrupted;
   const blocks = turn.results.map((result, index): Result => {
     const { name = "", toolset_name: toolset } = uses[index] ?? {};
     const head = {
@@ -59,7 +61,11 @@ function userBlocks(turn: ShownTurn, asked: Block[], { screenshotsInResults }: M
       ...(toolset && { toolset_name: toolset }),
     } as const;
     if (!result.ok)
-      return { ...head, is_error: true, content: (index > firstFailure && NOT_EXECUTED[toolset ?? ""]) || result.text };
+      return {
+        ...head,
+        is_error: true,
+        content: (wasSkipped(result, index) && NOT_EXECUTED[toolset ?? ""]) || result.text,
+      };
     if (toolset === "browser" && TAB_MEMBERS.has(name)) return { ...head, content: [browserState(turn, result, name)] };
     return {
       ...head,

@@ -18,6 +18,7 @@ const BETAS: Record<string, string> = {
   browser_20260701: "browser-use-2026-07-01",
 };
 
+const TURNS_BEFORE_CLEARING = 20;
 /** For a history that we may not edit: the server clears old results, and the screenshots in them, in large steps. */
 const CLEARING: Anthropic.Beta.BetaClearToolUses20250919Edit = {
   type: "clear_tool_uses_20250919",
@@ -42,7 +43,7 @@ export class AnthropicAdapter extends SdkAdapter<Anthropic> {
     const signed = request.turns.some((turn) => {
       return turn.role === "assistant" && this.nativeItems<Block>(turn)?.some(({ type }) => type.endsWith("thinking"));
     });
-    const appendOnly = signed && (this.info.appendOnly === true || this.refusesEdits);
+    const appendOnly = this.info.appendOnly === true || (signed && this.refusesEdits);
     try {
       return await this.send(request, natives, appendOnly);
     } catch (error) {
@@ -70,7 +71,7 @@ export class AnthropicAdapter extends SdkAdapter<Anthropic> {
       toolsets: natives.filter(({ native }) => native?.kind.includes("toolset")).map(({ name }) => name),
       screenshotsInResults: this.info.appendOnly === true,
     });
-    const clearing = appendOnly && this.info.appendOnly;
+    const clearing = this.info.appendOnly && turns.length > TURNS_BEFORE_CLEARING;
     const betas = [
       ...natives.flatMap(({ native }) => BETAS[native?.kind ?? ""] ?? []),
       ...(clearing ? ["context-management-2025-06-27"] : []),

@@ -35,7 +35,7 @@ export class ModelError extends Error {
 }
 
 const SPENT =
-  /insufficient_quota|credit_balance_exhausted|spend_limit_(reached|exceeded)|usage_limit_exceeded|credit balance is too low|exceeded_current_quota/;
+  /insufficient_quota|credit_balance_exhausted|spend_limit_(reached|exceeded)|usage_limit_exceeded|credit balance is too low|exceeded_current_quota|PerDay|limit: 0\b/;
 const TOO_LONG =
   /prompt is too long|context.(length|window|size)|maximum (model|prompt) length|exceeded model token limit|maximum number of tokens|too many tokens/i;
 

@@ -11,9 +11,27 @@ const NO_SCREENSHOT =
 /** @param kind the computer tool that the request declares */
 export function itemsOf(turns: (ShownTurn | AssistantTurn)[], kind: string | undefined): Item[] {
   let asked: Item[] = [];
-  return turns.flatMap((turn) =>
+  const items = turns.flatMap((turn) =>
     turn.role === "user" ? userItems(turn, asked, kind) : (asked = assistantItems(turn, kind)),
   );
+  return kind === "computer" || kind === "computer_use_preview" ? forComputer(items, kind) : items;
+}
+
+/** Users report that OpenAI refuses, beside its computer tool, a second image in a message and an empty list of checks. */
+function forComputer(items: Item[], kind: string): Item[] {
+  const partsOf = (item: Item) =>
+    "role" in item && item.role === "user" && Array.isArray(item.content) ? item.content : [];
+  const old = new Set(
+    items
+      .flatMap(partsOf)
+      .filter(({ type }) => type === "input_image")
+      .slice(0, -1),
+  );
+  return items.map((item) => {
+    if (partsOf(item).length > 0) return { ...item, content: partsOf(item).filter((part) => !old.has(part)) } as Item;
+    const unchecked = kind === "computer" && item.type === "computer_call" && !item.pending_safety_checks?.length;
+    return unchecked ? ({ ...item, pending_safety_checks: undefined } as object as Item) : item;
+  });
 }
 
 function assistantItems(turn: AssistantTurn, kind: string | undefined): Item[] {

@@ -65,7 +65,7 @@ async function userTurn(
       ok: result.ok,
       text: speak(await history.resultText(result)).toWellFormed(),
       images: result.images?.map(picture),
-      approved: result.approved,
+      approved: call.safetyCheck === undefined ? undefined : result.approved,
     };
   });
   const left = maxSteps - entry.step;

@@ -11,8 +11,7 @@ export class ModelCaller {
 
   constructor(
     readonly adapter: ModelAdapter,
-    private readonly timeoutMs: number,
-    private readonly signal: AbortSignal,
+    private readonly options: { timeoutMs: number; signal: AbortSignal; isFallback: boolean },
   ) {}
 
   /** A model's failure is a value, since it is the loop that waits and falls back. */
@@ -26,13 +25,16 @@ export class ModelCaller {
       const afterReply = error instanceof StoreError && error.transient && this.spend.costUsd !== undefined;
       if (afterReply) return { setback: { kind: "transient", message: error.message, tookMs }, ...this.spend };
       if (!(error instanceof ModelError)) throw error;
-      const { kind, message, retryAfterMs, spent } = error;
+      const { kind, message, retryAfterMs, status } = error;
+      // A fallback that is wrongly set up must not end a task whose own model has only stumbled.
+      const spent = error.spent || (this.options.isFallback && kind === "permanent" && status !== undefined);
       return { setback: { kind: spent ? "spent" : kind, message, retryAfterMs, tookMs }, ...this.spend };
     }
   }
 
   async complete(request: Omit<ModelRequest, "signal">): Promise<ModelReply> {
-    const { adapter, signal, timeoutMs } = this;
+    const { adapter } = this;
+    const { signal, timeoutMs } = this.options;
     const controller = new AbortController();
     const abort = () => controller.abort();
     signal.throwIfAborted();

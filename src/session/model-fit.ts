@@ -46,6 +46,6 @@ export function budgetOf(
   const unpriced = agent.adapters.find(({ info }) => !info?.price);
   if (!unpriced) return limit;
   throw new UsageError(
-    `The price of ${unpriced.modelId} is not known, so its cost cannot be limited. Give it one under the agent's models.`,
+    `The price of ${unpriced.modelId} is not known, so its cost cannot be limited. Give it a price under an agent's models, in code or in perdure.config.ts.`,
   );
 }

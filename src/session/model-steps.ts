@@ -1,10 +1,9 @@
-import { randomUUID } from "node:crypto";
 import type { Screenshot } from "../browser/cdp-tab.js";
 import type { Display } from "../browser/viewport.js";
 import { messageOf } from "../loop/errors.js";
 import type { Briefing, Call, Compacted, CompactInput, Decision, Setback, Spend, Verdict } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
-import { clip, oneLine } from "../loop/text.js";
+import { clip } from "../loop/text.js";
 import type { Ref } from "../loop/writes.js";
 import type { ModelReply, ToolCall } from "../models/adapter.js";
 import { ModelError } from "../models/model-error.js";
@@ -17,6 +16,7 @@ import { ModelCaller } from "./model-caller.js";
 import type { Adapters } from "./model-fit.js";
 import type { Observation } from "./observation.js";
 import { SUMMARY_PROMPT, systemPrompt } from "./prompts.js";
+import { checkFor, pageOf, type Scene } from "./safety-checks.js";
 import { ticketFor } from "./tool-steps.js";
 
 /** Providers also limit the number of images and the bytes of a request, which no count of tokens shows. */
@@ -86,14 +86,19 @@ export class ModelSteps {
   private callerOf(model: number, signal: AbortSignal): ModelCaller {
     const { adapters, modelTimeoutMs } = this.options;
     // A worker whose agent has fewer models than the task began with uses its first.
-    return new ModelCaller(adapters[model] ?? adapters[0], modelTimeoutMs, signal);
+    return new ModelCaller(adapters[model] ?? adapters[0], {
+      timeoutMs: modelTimeoutMs,
+      signal,
+      isFallback: model > 0,
+    });
   }
 
   private async decideBy(caller: ModelCaller, briefing: Briefing): Promise<Omit<Decision, keyof Spend>> {
     const { task, maxSteps, compactionThreshold, toolResultImageReplayLimit, artifacts, onProgress } = this.options;
     const { catalog, history } = this;
     const briefed = await history.appendBriefing(briefing);
-    const url = briefing.observation && (await this.observation(briefing.observation)).url;
+    const seen = briefing.observation ? await this.observation(briefing.observation) : undefined;
+    const [url, scene] = [seen?.url ?? null, { seen, declined: briefing.declined, artifacts }];
     const [turns] = await Promise.all([
       history
         .context(briefed)
@@ -110,7 +115,7 @@ export class ModelSteps {
     const step = briefing.step + 1;
     const lowered = catalog.lower(reply.calls);
     const calls = await Promise.all(
-      lowered.map((call, index) => this.prepared(call, reply.calls[index] as ToolCall, url)),
+      lowered.map((call, index) => this.prepared(call, reply.calls[index] as ToolCall, scene)),
     );
     const recorded = reply.calls.map((call, index) => {
       const own = calls[index];
@@ -130,22 +135,17 @@ export class ModelSteps {
   }
 
   /** Adds what the loop needs before it can run the call. */
-  private async prepared(
-    call: Lowered,
-    { name, input, safetyCheck, blocked }: ToolCall,
-    url: string | null,
-  ): Promise<Call> {
-    if (blocked) return { error: `Not run: your provider has blocked it. ${clip(safetyCheck ?? "", 500)}` };
-    if ("error" in call) return call;
-    const { action } = call;
-    const ticket = action.type === "tool" ? await ticketFor(action, this.catalog, this.options.artifacts) : undefined;
-    if (safetyCheck === undefined) return { action, ticket };
-    const summary = [
-      `The model's provider wants a person to approve its next action: ${clip(oneLine(safetyCheck), 1000)}`,
-      `Action: ${name} ${clip(JSON.stringify(input), 3000)}`,
-      `Page: ${clip(url ?? "none", 500)}`,
-    ].join("\n");
-    return { action, ticket, check: { id: randomUUID().slice(-12), summary } };
+  private async prepared(lowered: Lowered, call: ToolCall, scene: Scene): Promise<Call> {
+    if (call.blocked)
+      return {
+        error: `Not run: your provider has blocked it. ${clip(call.safetyCheck ?? "", 500)}`,
+        blockedOn: pageOf(scene),
+      };
+    if ("error" in lowered) return lowered;
+    const { action } = lowered;
+    const ticket = action.type === "tool" ? await ticketFor(action, this.catalog, scene.artifacts) : undefined;
+    const checked = checkFor(call, action, scene);
+    return "error" in checked ? checked : { action, ticket, ...checked };
   }
 
   private async compactBy(

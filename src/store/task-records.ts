@@ -95,7 +95,7 @@ export class TaskRecords {
   async prune(conclusion: Conclusion): Promise<number> {
     const { id } = conclusion.result;
     if (conclusion.transcript) await this.store.write(this.key("results", id), { ...conclusion, transcript: null });
-    await this.store.backend.delete(this.key("progress", id));
+    await Promise.all([this.store.backend.delete(this.key("progress", id)), this.forgetBrowser(id)]);
     return this.store.artifacts(id).deleteAll();
   }
 

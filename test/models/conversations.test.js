@@ -59,13 +59,13 @@ for (const name of [
 ]) {
   test(`${name}: its own tool goes on through failures, a dialog, old screenshots and a compaction`, async (t) => {
     const brain = (view) => {
-      const { click, screenshot } = gesturesFor(view);
+      const { click, scroll, screenshot } = gesturesFor(view);
       if (view.tools.length === 0) return "So far, so good.";
       if (view.shows("dialog is open")) return [["browser_dialog", { accept: false }]];
       if (view.number === 1) return [click(20, 18)];
       if (view.number === 3) return [click(20, 60), click(20, 18), screenshot()];
       if (view.number === 13) return { status: 400, message: "prompt is too long" };
-      return view.number < 17 ? [screenshot()] : [finish()];
+      return view.number < 17 ? [scroll(600, 400)] : [finish()];
     };
     const html =
       '<button onclick="confirm(1)">Void</button><button disabled style="position:absolute;left:0;top:50px">Locked</button>';
@@ -102,6 +102,16 @@ test("Anthropic's browser toolset gets the tabs' state, and a zoom", async (t) =
     [states[0].state_changes, model.requests[2].images.length],
     [[{ type: "tab_opened", tab_id: "t2" }], 2],
   );
+});
+
+test("beside OpenAI's computer tool, only the newest image is in a message", async (t) => {
+  const { model } = await run(
+    t,
+    "openai/gpt-5.5",
+    inTurn(...Array(3).fill([["browser_navigate", { url: "reload" }]]), [finish()]),
+    { tools: "native" },
+  );
+  assert.deepEqual(model.requests.map(imagesIn), [1, 1, 1, 1]);
 });
 
 test("a model with small images gets a viewport to match, and its points land", async (t) => {

@@ -146,6 +146,27 @@ for (const name of ["openai/gpt-5.5", "google/gemini-3.5-flash"]) {
   });
 }
 
+test("a rejected action is asked about again though nobody flags it, and a late approval is not asked for twice", async (t) => {
+  const site = await startSite(t, { "/": `<button ${sending("pay")}>Pay</button>`, "POST /pay": "" });
+  const model = await startModel(t, (view) => {
+    if (view.shows("/pay (step")) return [finish()];
+    return [gesturesFor(view).click(20, 18, view.number === 2 ? {} : { safety: "This sends money." })];
+  });
+  const { client, start } = await openOffice(t, {
+    model: "openai/gpt-5.5",
+    baseURL: model.baseURL,
+    tools: "native",
+    holdBrowserMs: 1,
+  });
+  const id = await start({ startUrl: site.url });
+  await waitForState(client, id, "waiting");
+  await client.reject(id);
+  await eventually(async () => /was refused/.test((await client.status(id)).pending[0]?.summary), "the second request");
+  assert.deepEqual(site.writes, []);
+  await client.approve(id);
+  assert.deepEqual([(await client.result(id)).status, site.writes.length], ["success", 1]);
+});
+
 test("doctor --model makes one small call, and says what is wrong with a key", async (t) => {
   const model = await startModel(t, () => "OK", { key: "sk-right" });
   const home = makeHome(t);

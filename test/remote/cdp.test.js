@@ -118,6 +118,24 @@ test("a resend on a remote browser has the model do it again, once", async (t) =
   assert.match(model.requests[3].page, /a person allowed it, but it could not be kept waiting. Do it again now/);
 });
 
+test("a write that a service worker passes on is journaled in a shared browser too", async (t) => {
+  const session = await remoteBrowser(t);
+  const script = "onactivate = () => clients.claim(); onfetch = (event) => event.respondWith(fetch(event.request))";
+  const site = await startSite(t, {
+    "/": `<script>navigator.serviceWorker.register("/sw.js"); navigator.serviceWorker.oncontrollerchange = () => document.body.append("Ready")</script>${FETCH_FORM}`,
+    "/sw.js": (_, response) => void response.writeHead(200, { "content-type": "text/javascript" }).end(script),
+    "POST /pay": (_, response) => void response.writeHead(504).end(),
+  });
+  const ready = ["browser_wait_for", { expect: { type: "text", text: "Ready" }, timeout_ms: 30_000 }];
+  const model = await startModel(t, ({ click }) => [ready, click('button "Pay"')]);
+  const { run } = await openOffice(t, {
+    ...model.agent,
+    reconcile: () => "stop",
+    browser: { type: "cdp", url: session.wsUrl },
+  });
+  assert.deepEqual([(await run({ startUrl: site.url })).reason, site.writes.length], ["in_doubt", 1]);
+});
+
 test("in a person's own browser a task uses their logins, in a tab of its own that it closes", async (t) => {
   const chrome = await launchChrome();
   t.after(chrome.kill);

@@ -40,6 +40,7 @@ export const VIRTUAL_LIST = `<div role="combobox" tabindex="0" aria-label="Vendo
         row.onclick = () => {
           fetch("/pay", { method: "POST", body: first + index });
           box.ariaExpanded = "false";
+          box.textContent = row.textContent;
           list.remove();
         };
         return row;

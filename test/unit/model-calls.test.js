@@ -56,6 +56,15 @@ test("a refusal is not taken to a fallback, and a spent model is not asked again
   assert.equal(asked.filter(([model]) => model === 0).length, 1);
 });
 
+test("replies that are paid for and of no use are asked for five times", async () => {
+  let asked = 0;
+  await assert.rejects(
+    attempts(() => (asked++, { ...setback(), usage: { inputTokens: 9, outputTokens: 1 } })),
+    { reason: "model_error" },
+  );
+  assert.equal(asked, 5);
+});
+
 test("a cost follows the cache, the long-context tier and an announced change, and is null where it is not known", () => {
   const cost = (provider, id, used, date = "2026-12-25", own) =>
     costOf(used, infoOf(provider, id, own).price, new Date(date));

@@ -31,7 +31,7 @@ export async function captureResponse(response: Response, tabs: TabGroup): Promi
     tab.url() !== "about:blank";
   if (!byLink && !isFile(response)) return false;
   const id = randomUUID();
-  const given = byLink ? (await within(1000, unlessGone(lookUp(tab, request.url))))?.value : undefined;
+  const given: unknown = byLink ? (await within(1000, unlessGone(lookUp(tab, request.url))))?.value : undefined;
   const allowed = tabs.downloads.begin(id, await nameOf(response, typeof given === "string" ? given : undefined));
   const read = async () => {
     if (!allowed) throw new Error(TOO_MANY);

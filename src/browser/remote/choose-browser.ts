@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import { z } from "zod";
 import { messageOf, UsageError } from "../../loop/errors.js";
 import { BrowserbaseProvider, type BrowserbaseOptions } from "./browserbase.js";
@@ -45,18 +46,26 @@ export function chooseBrowser(options: RemoteBrowserOptions, env: NodeJS.Process
       "A cdp browser's address is that of the whole browser, and starts with ws://, wss:// or http://.",
     );
   }
-  return { creates: false, personal: true, open: () => socketOf(new URL(url)), release: async () => undefined };
+  return { creates: false, open: () => socketOf(new URL(url)), release: async () => undefined };
 }
 
 async function socketOf(url: URL): Promise<RemoteSession> {
   if (url.protocol.startsWith("ws")) return { wsUrl: url.href };
   const version = new URL(url);
   version.pathname = `${url.pathname.replace(/\/$/, "")}/json/version`;
+  const login =
+    url.username || url.password ? Buffer.from(unescape(`${url.username}:${url.password}`)).toString("base64") : "";
+  version.username = version.password = "";
   try {
-    const response = await fetch(version, { signal: AbortSignal.timeout(20_000) });
+    const response = await fetch(version, {
+      headers: login ? { authorization: `Basic ${login}` } : {},
+      signal: AbortSignal.timeout(20_000),
+    });
     const { webSocketDebuggerUrl: wsUrl } = (await response.json()) as { webSocketDebuggerUrl?: string };
-    if (wsUrl) return { wsUrl };
-    throw new Error("it names no WebSocket");
+    if (!wsUrl) throw new Error("it names no WebSocket");
+    const socket = new URL(wsUrl);
+    if (socket.host === url.host) Object.assign(socket, { username: url.username, password: url.password });
+    return { wsUrl: socket.href };
   } catch (error) {
     const cause = error instanceof Error && error.cause ? error.cause : error;
     // The rest of such a URL is often a credential.

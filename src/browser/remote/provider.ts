@@ -14,8 +14,6 @@ export interface RemoteSession {
 export interface BrowserProvider {
   /** Whether each task gets a session of its own. Otherwise all use one that we were given, and never end. */
   readonly creates: boolean;
-  /** A session that is a person's own browser, whose open page a task with a start page should leave alone. */
-  readonly personal?: boolean;
   /** The session that has this tag, made if there is none. So a call that is made again makes no second one. */
   open(tag: string): Promise<RemoteSession>;
   /** Ends every session that was made with this tag. */

@@ -47,7 +47,9 @@ export class RemoteBrowser {
         .filter(({ type, url }) => type === "page" && !/^(devtools|chrome-extension):/.test(url))
         .map(({ targetId }) => targetId);
       const survivors = known?.tabs.filter((targetId) => pages.includes(targetId)) ?? [];
-      const lent = survivors.length > 0 ? known?.lent : provider.personal && hasStartPage ? undefined : pages[0];
+      const open = provider.creates || !hasStartPage ? pages[0] : undefined;
+      // A task that has been here before takes the tab that it had, or a new one, and never somebody else's.
+      const lent = known && !provider.creates ? pages.find((targetId) => targetId === known.lent) : open;
       const context = await BrowserGuest.enter(
         connection,
         provider.creates,
@@ -86,7 +88,7 @@ export class RemoteBrowser {
       connection.close();
     }
     await provider.release(this.tag);
-    await records.forgetBrowser(taskId);
+    await (known ? records.writeBrowser(taskId, { tabs: [], lent: known.lent }) : records.forgetBrowser(taskId));
   }
 
   private get tag(): string {

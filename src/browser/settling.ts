@@ -1,0 +1,57 @@
+import type { CdpSession } from "./cdp-connection.js";
+import type { Changes } from "./changes.js";
+import { CdpError, DialogOpenError } from "./errors.js";
+import { isLive, type Frames } from "./frames.js";
+import type { PageActivity } from "./page-activity.js";
+
+/** How long the requests that an action caused are waited for. */
+const SETTLE_TIMEOUT_MS = 5000;
+
+/** What waiting needs of a tab. */
+interface Settling {
+  activity: PageActivity;
+  frames: Frames;
+  session: CdpSession;
+  send: CdpSession["send"];
+  dialog: object | undefined;
+  owner: { changes: Changes; note(text: string): void; expectDownload(withinMs: number, askedAt: number): void };
+}
+
+export async function settle(tab: Settling, since: number): Promise<void> {
+  const { activity } = tab;
+  const frozen = () => tab.dialog !== undefined || tab.session.closedBy !== undefined;
+  let deadline = performance.now() + SETTLE_TIMEOUT_MS;
+  for (let navigations = 0; !frozen();) {
+    if (activity.navigating) {
+      await tab.owner.changes.until(() => frozen() || !activity.navigating);
+      if (++navigations <= 10) deadline = performance.now() + SETTLE_TIMEOUT_MS;
+    }
+    await tab.owner.changes.until(() => frozen() || activity.pendingRequests === 0, deadline - performance.now());
+    const started = activity.started;
+    const still = await holdsStill(tab, since);
+    if (still && started === activity.started && !activity.navigating && activity.pendingRequests === 0) return;
+    if (performance.now() <= deadline) continue;
+    // What has had its whole wait, as a long poll has, gets no second one.
+    activity.beginAction();
+    return tab.owner.note("The page is still loading something.");
+  }
+}
+
+/** False if the document went away meanwhile. */
+async function holdsStill(tab: Settling, since: number): Promise<boolean> {
+  const actionAgeMs = Math.ceil(performance.now() - since);
+  const expression = `window[Symbol.for("perdure.still")]?.(${actionAgeMs})`;
+  try {
+    const { touched } = tab.frames;
+    const inFrame = touched && isLive(touched) && tab.activity.frames.size > 0;
+    const [{ result }] = await Promise.all([
+      tab.send("Runtime.evaluate", { expression, awaitPromise: true }),
+      inFrame && touched.wait("frameStill", actionAgeMs),
+    ]);
+    if (result.value === true) tab.owner.expectDownload(SETTLE_TIMEOUT_MS, since);
+    return true;
+  } catch (error) {
+    if (error instanceof CdpError || error instanceof DialogOpenError) return false;
+    throw error;
+  }
+}
