@@ -21,7 +21,7 @@ export { AnthropicAdapter } from "../src/models/anthropic.js";
 export { CustomAdapter } from "../src/models/custom.js";
 export { GoogleAdapter } from "../src/models/google.js";
 export { ModelError } from "../src/models/model-error.js";
-export type { ModelInfo, ModelTable } from "../src/models/model-table.js";
+export type { ModelInfo, ModelTable } from "../src/models/model-info.js";
 export { OpenAIAdapter } from "../src/models/openai.js";
 
 export { ActionRouter } from "../src/tools/action-router.js";

@@ -8,7 +8,8 @@ import {
 import { UsageError } from "../src/loop/errors.js";
 import type { ModelAdapter } from "../src/models/adapter.js";
 import { chooseModel } from "../src/models/choose-model.js";
-import { modelTableSchema, type ModelTable } from "../src/models/model-table.js";
+import type { ModelTable } from "../src/models/model-info.js";
+import { modelTableSchema } from "../src/models/model-table.js";
 import { behaviourOf, behaviourShape, duration, webUrl, type BehaviourOptions } from "../src/session/options.js";
 import { checked } from "../src/tools/checked.js";
 

@@ -1,7 +1,7 @@
 import type { TokenUsage } from "../loop/steps.js";
 import type { RawCall } from "../tools/catalog.js";
 import type { Native } from "../tools/tool.js";
-import type { ModelInfo, ModelTable } from "./model-table.js";
+import type { ModelInfo, ModelTable } from "./model-info.js";
 
 export interface ToolCall extends RawCall {
   id: string;

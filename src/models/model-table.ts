@@ -1,27 +1,7 @@
 import { z } from "zod";
-import type { ImageLimits } from "../browser/viewport.js";
+import type { ModelInfo, ModelTable } from "./model-info.js";
 import type { Price } from "./prices.js";
 import { CUSTOM_PROVIDER, PROVIDERS, YUTORI_SETS } from "./provider-table.js";
-
-export interface ModelInfo {
-  protocol: "anthropic" | "responses" | "gemini" | "chat";
-  contextWindowTokens: number;
-  images: ImageLimits;
-  /** The kinds of its provider's own tools that it takes, the best first. */
-  nativeTools: string[];
-  /** It works only, or much better, with the first of those, which are then its default. */
-  prefersNative?: boolean;
-  /** Its thinking is signed together with all that came before, so its history must never be edited. */
-  appendOnly?: boolean;
-  /** For one tool's schema. */
-  maxSchemaBytes?: number;
-  /** It gives points in this range, and not in pixels. */
-  pointRange?: [number, number];
-  price?: Price;
-}
-
-/** By a model's whole name. An entry is laid over what is assumed of its provider's models. */
-export type ModelTable = Record<string, Partial<ModelInfo>>;
 
 /** When the prices below were read, from the providers' pages or from third parties that track them. */
 const asOf = "2026-12-25";

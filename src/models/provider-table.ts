@@ -1,4 +1,4 @@
-import type { ModelInfo } from "./model-table.js";
+import type { ModelInfo } from "./model-info.js";
 
 /** What a provider asks beyond its protocol. */
 export interface Dialect {

@@ -1,6 +1,7 @@
 import type { AdapterOptions, AssistantTurn, ModelAdapter, ModelReply, ModelRequest, ToolSpec } from "./adapter.js";
 import { classified } from "./model-error.js";
-import { infoOf, type ModelInfo } from "./model-table.js";
+import type { ModelInfo } from "./model-info.js";
+import { infoOf } from "./model-table.js";
 import { PROVIDERS, type Dialect } from "./provider-table.js";
 import { takesNatively } from "./tool-fit.js";
 

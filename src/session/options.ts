@@ -83,11 +83,11 @@ const oneTool = z.custom(
 );
 
 export const behaviourShape = {
+  maxSteps: maxSteps.optional(),
   maxCostUsd,
   viewport: z.strictObject({ width: side, height: side }).optional(),
   autoAlignViewport: z.boolean().optional(),
   modelOutageMs: duration.max(24 * 3_600_000).optional(),
-  maxSteps: maxSteps.optional(),
   tools: z
     .preprocess(
       (given) => (typeof given === "string" && /^(browser|computer|mixed|native)$/.test(given) ? [] : given),

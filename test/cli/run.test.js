@@ -48,18 +48,18 @@ test("run fills and sends a form through each adapter", async (t) => {
         site.writes.map(({ form }) => form),
         [{ invoice: PAYEE, amount: JAPANESE }],
       );
-      const { id, tokenUsage, ...rest } = json;
+      const { id, tokenUsage, costUsd, ...rest } = json;
       assert.deepEqual(rest, {
         status: "success",
         result: "Receipt R-9",
         steps: 3,
         agentState: null,
-        costUsd: null,
         recoveries: 0,
         files: [],
         writes: [{ step: 2, method: "POST", url: `${site.url}/pay`, status: 200, outcome: "answered" }],
       });
       assert.deepEqual([tokenUsage.inputTokens, tokenUsage.outputTokens], [300, 30]);
+      assert.ok(name.includes("llama") ? costUsd === null : costUsd > 0, `It cost ${costUsd}.`);
       assert.ok(model.requests[0].shows(`Pay ${PAYEE}`));
       assert.deepEqual(
         model.requests.map(({ images }) => images.length),

@@ -38,10 +38,10 @@ test("wrong usage exits 2, names the mistake, and starts nothing", async (t) => 
     ],
     [run("--schema", home.file("sample.json", '{"total": 12}')), /none of the keywords/],
     [run("--schema", home.file("deep.json", `${'{"items":'.repeat(5000)}{}${"}".repeat(5000)}`)), /40 levels/],
-    [["run", "Pay"], /No model is named.*anthropic\/ID/],
+    [["run", "Pay"], /No model is named.*PROVIDER\/ID/],
     [
       ["run", "Pay", "--model", "antropic/x"],
-      /"antropic\/x" is not a model's name.*anthropic\/ID, openai\/ID, google\/ID/,
+      /"antropic\/x" is not a model's name.*PROVIDER\/ID.*anthropic, openai, google/,
     ],
     [["run", "Pay", "--model", "anthropic/claude-sonnet-5"], /Set ANTHROPIC_API_KEY/],
     [["run", "Pay", "--model", "google:gemini-3.5-flash"], /Set GEMINI_API_KEY or GOOGLE_API_KEY/],

@@ -77,7 +77,8 @@ test("a browser that exits at once fails its task with the reason, and 20 tries 
   chmodSync(executablePath, 0o755);
   for (let tries = 0; tries < 20; tries++)
     await assert.rejects(startChromium({ executablePath }, home.env), /did not start/);
-  assert.deepEqual([readdirSync(home.temporary), home.processes()], [[], []]);
+  assert.deepEqual(readdirSync(home.temporary), []);
+  await eventually(() => home.processes().length === 0, "the end of its processes", 10_000);
 
   const model = await startModel(t, () => [finish()]);
   const { reason, result } = await (

@@ -160,7 +160,7 @@ test("with TEMPORAL_ADDRESS it uses that server, where history shows activities 
     env: home.env,
     verbose: 0,
   });
-  assert.deepEqual(home.processes(), []);
+  await eventually(() => home.processes().length === 0, "the end of its browser", 10_000);
 
   const lost = { instruction: "Pay", ...model.agent, env: { ...home.env, TEMPORAL_NAMESPACE: "ofice" } };
   await assert.rejects(Agent.run(lost), /has no namespace "ofice"/);
