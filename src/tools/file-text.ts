@@ -49,10 +49,10 @@ async function plainText(name: string, content: Buffer): Promise<string> {
   // Unless it streams, Node 20 takes windows-1252 for Latin-1, which has no euro sign.
   const text = decoder.decode(content, { stream: true }) + decoder.decode();
   const sample = text.slice(0, 4000);
-  if (sample.includes("\0") || (sample.match(/[^\P{Cc}\s]/gu)?.length ?? 0) > 2 + sample.length / 50) {
+  if ((sample.match(/[^\P{Cc}\s]/gu)?.length ?? 0) > 2 + sample.length / 50) {
     throw new PageError(`${name} is not a PDF, CSV or text file, so it cannot be read. It can still be uploaded.`);
   }
-  return text.replace(/\r\n?/g, "\n");
+  return text.replaceAll("\0", "").replace(/\r\n?/g, "\n");
 }
 
 async function encodingOf(content: Buffer): Promise<string> {

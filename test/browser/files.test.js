@@ -115,6 +115,7 @@ test("text is read in the encoding it was saved in, in pages, and what has no te
     "long.csv": rows.join("\r\n"),
     "excel.txt": Buffer.from("\ufeffMüller\t請求書", "utf16le"),
     "old.csv": Buffer.from("Name;Betrag\nM\xfcller;\x805", "latin1"),
+    "stray.csv": "Name;Betrag\nAcme\0;5",
     "photo.png": randomBytes(5000).fill(0, 0, 8),
     "scan.pdf": await pdfOf(""),
     "torn.pdf": "%PDF-1.7\nnothing more",
@@ -130,6 +131,7 @@ test("text is read in the encoding it was saved in, in pages, and what has no te
   const expected = {
     "excel.txt": /\nMüller\t請求書\n/,
     "old.csv": /Müller;€5/,
+    "stray.csv": /\nAcme;5\n/,
     "photo.png": /not a PDF, CSV or text/,
     "scan.pdf": /no text. It may be a scan/,
     "torn.pdf": /cannot be read: /,
