@@ -1,4 +1,5 @@
 import type { Protocol } from "devtools-protocol";
+import { LRUCache } from "lru-cache";
 import type { Direction, Region } from "../loop/actions.js";
 import { clip } from "../loop/text.js";
 import type { CdpSession } from "./cdp-connection.js";
@@ -13,6 +14,7 @@ import { settle } from "./settling.js";
 import { USUAL_DISPLAY, type Display, type Viewport } from "./viewport.js";
 
 const MAX_ZOOM = 4;
+const CATCH_UP_MS = 2000;
 
 export interface Screenshot {
   data: Buffer;
@@ -42,7 +44,7 @@ export interface TabOwner {
   /** Whether the page is waiting on a write, which is a good reason for it to be silent. */
   excused(): boolean;
   note(text: string): void;
-  requestFailed(requestId: string, reason: string): void;
+  requestFailed(requestId: string, reason: string, livedMs?: number): void;
   pageGone(tab: CDPTab): void;
   expectDownload(withinMs: number, askedAt?: number): void;
 }
@@ -83,6 +85,8 @@ export class CDPTab {
   /** Why the last page that failed to load did. */
   loadError = "";
   private address = "about:blank";
+  /** The tab's own, and those of its workers and of its frames in other processes. */
+  private readonly sessions = new Set<CdpSession>();
   private setUp: Promise<void> | undefined;
 
   constructor(readonly session: CdpSession) {
@@ -165,6 +169,12 @@ export class CDPTab {
     return settle(this, since);
   }
 
+  /** @internal Resolves once every event that the page has raised so far has arrived, unless it is frozen. */
+  catchUp(): Promise<unknown> {
+    const echoes = [...this.sessions].map((each) => each.send("Runtime.evaluate", { expression: "0" }));
+    return within(CATCH_UP_MS, Promise.allSettled(echoes));
+  }
+
   /** @internal Stops a script that keeps the page from answering. */
   async interrupt(): Promise<void> {
     const answered = await within(
@@ -239,7 +249,15 @@ export class CDPTab {
   /** Listens to a target's network and to its children's, then lets it run if it was waiting for us. */
   private async follow(session: CdpSession): Promise<void> {
     this.activity.watchNetwork(session);
-    session.on("Network.loadingFailed", ({ requestId, errorText }) => this.owner.requestFailed(requestId, errorText));
+    this.sessions.add(session);
+    session.onClose(() => this.sessions.delete(session));
+    const begun = new LRUCache<string, number>({ max: 200 });
+    session.on("Network.requestWillBeSent", ({ requestId, request, timestamp }) => {
+      if (request.method !== "GET") begun.set(requestId, timestamp);
+    });
+    session.on("Network.loadingFailed", ({ requestId, errorText, timestamp }) =>
+      this.owner.requestFailed(requestId, errorText, (timestamp - (begun.get(requestId) ?? 0)) * 1000),
+    );
     session.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
       this.activity.frames.add(targetInfo.targetId);
       const child = session.connection.session(sessionId);

@@ -14,7 +14,7 @@ import {
 import { Changes } from "./changes.js";
 import { BrowserError } from "./errors.js";
 import { markSuperseded, type Passage } from "./passage.js";
-import { redactUrl, type WriteIdentity } from "./request-identity.js";
+import { endpointOf, redactUrl, type WriteIdentity } from "./request-identity.js";
 import type { RequestMatcher } from "./safe-to-repeat.js";
 
 /** How long a page may be kept waiting by one write before its silence counts against it. */
@@ -48,6 +48,8 @@ export interface Origin {
   reload: boolean;
   /** Fails the request without waiting for the verdict. */
   abort(): void;
+  /** Resolves once all that the page had reported before it made the request has been heard. */
+  catchUp(): Promise<unknown>;
 }
 
 /** Pauses every write of one browser context, and lets it go only when the journal has recorded it. */
@@ -119,6 +121,8 @@ export class Gate {
     // A 307 or 308 carries the same write on to another address.
     const redirected = this.requests.get(event.redirectedRequestId ?? "");
     if (!redirected && this.keeper?.safeToRepeat(identity)) return "ignore";
+    // A page's retry comes by another way than the news that it gave the first try up, and can overtake that.
+    if (!redirected && this.awaits(endpointOf(identity))) await origin.catchUp();
     const passage = redirected ?? (await this.admit(identity, origin, event.networkId));
     if (passage.ending) return "abort";
     this.requests.set(event.requestId, passage);
@@ -140,10 +144,10 @@ export class Gate {
   }
 
   /** The page gave a request up, by leaving or by aborting it. No response will be paused for it. */
-  requestFailed(networkId: string, reason: string): void {
+  requestFailed(networkId: string, reason: string, livedMs = Infinity): void {
     for (const passage of this.open) {
       if (passage.networkId !== networkId) continue;
-      if (reason === "net::ERR_ABORTED") passage.abortedAt = performance.now();
+      if (reason === "net::ERR_ABORTED") passage.aborted = { at: performance.now(), livedMs };
       if (passage.stopWatching) this.end(passage, "in_doubt", `the request ended without an answer (${reason})`);
       else this.end(passage, "blocked", "the page gave it up before it was sent");
       markSuperseded([passage], [...this.open, ...this.endedSince(passage.since)]);
@@ -181,12 +185,16 @@ export class Gate {
     return true;
   }
 
+  private awaits(endpoint: string): boolean {
+    return [...this.open].some((passage) => passage.endpoint === endpoint);
+  }
+
   private async admit(identity: WriteIdentity, origin?: Origin, networkId?: string): Promise<Passage> {
     const { tab, reload = false } = origin ?? {};
     const { method, url, operation, body } = identity;
     const id = randomBytes(6).toString("hex");
     const shown = { method, url: redactUrl(url), ...(operation && { operation: operation.slice(0, 100) }) };
-    const endpoint = `${method} ${url.origin}${url.pathname} ${operation}`;
+    const endpoint = endpointOf(identity);
     const passage: Passage = {
       id,
       label: labelOf(shown),

@@ -73,6 +73,7 @@ export class Interceptor {
       tab,
       reload: isPage && tab?.activity.revisiting === true,
       abort: () => void unlessGone(this.abort(requestId)),
+      catchUp: async () => isPage || tab?.catchUp(),
     };
     const verdict = group ? await group.gate.pass(write, event, origin) : this.options.exclusive ? "abort" : "ignore";
     if (verdict === "abort") return this.abort(requestId);

@@ -15,8 +15,8 @@ export interface Passage {
   endpoint: string;
   /** The length of its address and body, if the last input before it only entered text. */
   typedLength?: number;
-  /** When the page itself gave it up. */
-  abortedAt?: number;
+  /** When we heard that the page itself gave it up, and how long it had lived by the page's own clock. */
+  aborted?: { at: number; livedMs: number };
   networkId?: string;
   tab?: object;
   status: number | null;
@@ -29,18 +29,17 @@ export interface Passage {
 }
 
 /**
- * A search box gives up its request at each key, and sends one for the longer text. Marks each of `aborted` that one of
+ * A search box gives up its request at each key, and sends one for the longer text. Marks each of `givenUp` that one of
  * `others` replaced in that way.
  */
-export function markSuperseded(aborted: Passage[], others: Passage[]): void {
-  for (const { ending, abortedAt, typedLength, endpoint, since } of aborted) {
-    if (!ending || abortedAt === undefined || typedLength === undefined) continue;
+export function markSuperseded(givenUp: Passage[], others: Passage[]): void {
+  for (const { ending, aborted, typedLength, endpoint, since } of givenUp) {
+    if (!ending || !aborted || aborted.livedMs > NEXT_KEY_MS || typedLength === undefined) continue;
     const replaces = (other: Passage) =>
       other.endpoint === endpoint &&
       (other.typedLength ?? typedLength) !== typedLength &&
       other.since > since &&
-      other.since < since + NEXT_KEY_MS &&
-      other.since < abortedAt + SAME_BREATH_MS;
+      other.since < aborted.at + SAME_BREATH_MS;
     if (others.some(replaces))
       Object.assign(ending, { superseded: true, why: "the page gave it up as more was typed" });
   }

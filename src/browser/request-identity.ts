@@ -26,6 +26,10 @@ export function identifyWrite(request: Protocol.Network.Request): WriteIdentity 
   return { method, url: new URL(request.url), operation: [...names].sort().join(","), body };
 }
 
+export function endpointOf({ method, url, operation }: WriteIdentity): string {
+  return `${method} ${url.origin}${url.pathname} ${operation}`;
+}
+
 /** The URL without its credentials, its fragment, or the values of parameters that look like secrets. */
 export function redactUrl(url: URL): string {
   const query = url.search.replace(/([^?&=]+)=[^&]*/g, (pair, name: string) =>

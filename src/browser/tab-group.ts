@@ -131,8 +131,8 @@ export class TabGroup implements TabOwner {
     return this.gate.busy;
   }
 
-  requestFailed(requestId: string, reason: string): void {
-    this.gate.requestFailed(requestId, reason);
+  requestFailed(requestId: string, reason: string, livedMs?: number): void {
+    this.gate.requestFailed(requestId, reason, livedMs);
   }
 
   pageGone(tab: CDPTab): void {

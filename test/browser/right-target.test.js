@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { openSite } from "../support/browser.js";
 import { refIn } from "../support/view.js";
 import { form, sending } from "../support/widgets.js";
+import { latch } from "../support/waiting.js";
 
 const bodies = (site) => site.writes.map(({ body }) => body);
 const refsOf = ({ page }, control) =>
@@ -88,12 +89,23 @@ test("a mask that drops a sign or a decimal comma fails the fill, and a floating
   assert.deepEqual([await filled("12,50"), await filled("-5"), await filled("1,250")], [false, false, true]);
 });
 
-test("a page's own retry of what typing set off is held, though it is longer", async (t) => {
+test("a page's own retry of what typing set off is held, though it is longer and overtakes the news of the abort", async (t) => {
+  // The page reports the abort only when its script is done, while the retry leaves at once.
   const { site, browser } = await openSite(t, {
-    "/": `<input aria-label="Code" oninput="value.length === 4 && post(value).catch(() => post(value + ' again'))">
-      <script>const post = (body) => fetch("/pay", { method: "POST", body, signal: AbortSignal.timeout(900) })</script>`,
-    "POST /pay": () => undefined,
+    "/": `<input aria-label="Code" oninput="value.length === 4 && pay(value)"><script>
+      function pay(body) {
+        const first = new AbortController();
+        fetch("/pay", { method: "POST", body, signal: first.signal });
+        fetch("/received").then(() => setTimeout(() => {
+          first.abort();
+          fetch("/pay", { method: "POST", body: body + " again" });
+          for (const end = Date.now() + 200; Date.now() < end; );
+        }, 400));
+      }</script>`,
+    "/received": () => received.opened,
+    "POST /pay": () => void received.open(""),
   });
+  const received = latch();
   await browser.call(browser.fill("Code", "1234"));
   assert.deepEqual([browser.held?.write.url, bodies(site)], [`${site.url}/pay`, ["1234"]]);
 });

@@ -6,7 +6,7 @@ import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
 import { finish, navigate, stubbornPayer } from "../support/view.js";
-import { eventually } from "../support/waiting.js";
+import { eventually, latch } from "../support/waiting.js";
 
 const outcomes = ({ writes }) => writes.map(({ outcome }) => outcome);
 
@@ -123,12 +123,13 @@ test("a slow, healthy write is never put in doubt, however many deadlines it out
     t,
     paymentRoutes(({ form }) => sleep(Number(form.amount), false)),
   );
+  const outlasted = latch();
   const scripted = await startSite(
     t,
-    paymentRoutes(() => sleep(20_000, false), FETCH_FORM),
+    paymentRoutes(() => outlasted.opened, FETCH_FORM),
   );
   const model = await startModel(t, (view) =>
-    view.shows("not answered yet") ? [finish()] : stubbornPayer(site, "A-1", "33000")(view),
+    view.shows("not answered yet") ? (outlasted.open(false), [finish()]) : stubbornPayer(site, "A-1", "33000")(view),
   );
   const { run } = await openOffice(t, model.agent);
   const results = await Promise.all([run({ startUrl: site.url }), run({ startUrl: scripted.url })]);
