@@ -1,6 +1,8 @@
 import { ApplicationFailure } from "@temporalio/activity";
 import type { BrowserProvider } from "../src/browser/remote/provider.js";
 import { RemoteBrowser } from "../src/browser/remote/remote-browser.js";
+import { decisionEntry } from "../src/loop/audit.js";
+import { UsageError } from "../src/loop/errors.js";
 import type { Terms } from "../src/loop/leases.js";
 import { closingOf, initialState } from "../src/loop/state.js";
 import type { Briefing, CompactInput, ToolInput } from "../src/loop/steps.js";
@@ -10,8 +12,12 @@ import { resultOf } from "../src/session/conclusion.js";
 import { budgetOf } from "../src/session/model-fit.js";
 import { ModelSteps } from "../src/session/model-steps.js";
 import type { Behaviour } from "../src/session/options.js";
+import { checkReady } from "../src/session/readiness.js";
 import { review, type Review } from "../src/session/reconcile.js";
 import { runTool } from "../src/session/tool-steps.js";
+import { AuditLog } from "../src/store/audit-log.js";
+import { WrongKeyError } from "../src/store/cipher.js";
+import { Profiles } from "../src/store/profiles.js";
 import type { Store } from "../src/store/store.js";
 import { TaskRecords } from "../src/store/task-records.js";
 import { activity, taskFailure, type Invocation } from "./activity.js";
@@ -20,6 +26,7 @@ import { forHistory } from "./records.js";
 /** An agent as a worker knows it. */
 export interface ServedAgent extends Behaviour, Pick<Terms, "leaseTimeoutMs" | "holdBrowserMs" | "answerTimeoutMs"> {
   name: string;
+  profile?: string;
   /** Absent if its tasks run in the worker's own Chromium. */
   browser?: BrowserProvider;
 }
@@ -47,12 +54,18 @@ export function agentActivities(agent: ServedAgent, store: Store) {
         if (!(await records.begin(id, execution))) {
           return forHistory((await records.readConclusion(id))?.result ?? forgotten(id));
         }
+        await checkReady(task, agent, new Profiles(store)).catch((error: unknown) => {
+          throw error instanceof UsageError && !(error instanceof WrongKeyError)
+            ? taskFailure("setup_error", error)
+            : error;
+        });
         const { leaseTimeoutMs, holdBrowserMs, answerTimeoutMs, modelOutageMs } = agent;
         const modelLimits = { models: agent.adapters.length, modelOutageMs, maxCostUsd: budgetOf(task, agent) };
         const maxSteps = task.maxSteps ?? agent.maxSteps;
         const ref = await store.artifacts(id).putJson({ ...task, maxSteps });
         return {
           task: ref,
+          policy: task.policy,
           maxSteps,
           leaseTimeoutMs,
           holdBrowserMs,
@@ -82,8 +95,14 @@ export function agentActivities(agent: ServedAgent, store: Store) {
     ),
 
     reconcile: activity(async (repeat: Repeat, { id }): Promise<Review> => {
-      if (await records.isSafe(repeat.write.endpoint)) return { settlement: "resend" };
-      return review(repeat, store.artifacts(id), agent.reconcile);
+      const safe = await records.isSafe(repeat.write.endpoint);
+      const outcome = await review(repeat, store.artifacts(id), safe ? () => "resend" : agent.reconcile);
+      if ("settlement" in outcome) {
+        const by = safe ? "an earlier mark of the endpoint as safe" : "the reconcile hook";
+        const decided = { decision: outcome.settlement, by, at: new Date().toISOString() };
+        await new AuditLog(store, id).add(decisionEntry({ id: repeat.write.id, kind: "repeat", ...outcome }, decided));
+      }
+      return outcome;
     }, unexpected),
   };
 }

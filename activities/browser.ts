@@ -26,6 +26,7 @@ export interface Browsers {
   hold(id: string, request: LeaseRequest, link: WorkflowLink, agent?: ServedAgent): Promise<LeaseEnd>;
   observe(id: string, input: ObserveInput & { epoch: number }): Promise<Observed>;
   act(id: string, input: ActInput & { serial: number }): Promise<Acted>;
+  halt(id: string, epoch: number, step: number): boolean;
   release(id: string, epoch: number, why: ReleaseReason): boolean;
 }
 
@@ -49,6 +50,10 @@ export function browserActivities(browsers: Browsers) {
   return {
     observe: activity((input: ObserveInput & { epoch: number }, { id }) => browsers.observe(id, input), browserLost),
     act: activity((input: ActInput & { serial: number }, { id }) => browsers.act(id, input), browserLost),
+    halt: activity(
+      async ({ epoch, step }: { epoch: number; step: number }, { id }) => browsers.halt(id, epoch, step),
+      browserLost,
+    ),
     release: activity(async ({ epoch, why }: { epoch: number; why: ReleaseReason }, { id }) => {
       return browsers.release(id, epoch, why);
     }, browserLost),

@@ -1,8 +1,13 @@
 import { ApplicationFailure } from "@temporalio/activity";
+import type { AuditEntry } from "../src/loop/audit.js";
+import type { Proposal } from "../src/loop/requests.js";
 import type { Closing } from "../src/loop/state.js";
 import type { TaskResult } from "../src/loop/task.js";
-import { conclude } from "../src/session/conclusion.js";
-import type { Store } from "../src/store/store.js";
+import type { Ref } from "../src/loop/writes.js";
+import { conclude, refreshProfile } from "../src/session/conclusion.js";
+import { AuditLog } from "../src/store/audit-log.js";
+import { Profiles } from "../src/store/profiles.js";
+import { inBatches, type Store } from "../src/store/store.js";
 import { TaskRecords } from "../src/store/task-records.js";
 import { activity } from "./activity.js";
 
@@ -18,9 +23,23 @@ export type RecordActivities = ReturnType<typeof recordActivities>;
 /** Needs the store and nothing else, so that a task can be ended by a process that has no key for its model. */
 export function recordActivities(store: Store) {
   return {
+    /** `proposal` is put in whole, so that the trail has it when the task's artifacts have been pruned. */
+    audit: activity(
+      async ({ entries, proposal: ref }: { entries: AuditEntry[]; proposal?: Ref }, { id }) => {
+        const log = new AuditLog(store, id);
+        const proposal = ref ? await store.artifacts(id).getJson<Proposal>(ref) : undefined;
+        await inBatches(entries, (entry) =>
+          log.add(entry.type === "asked" && proposal ? { ...entry, proposal } : entry),
+        );
+      },
+      (error) => ApplicationFailure.fromError(error),
+    ),
+
     conclude: activity(
       async (closing: Closing, { id }) => {
         const conclusion = await conclude(id, closing, store.artifacts(id));
+        // Before the result, so that a task which is started on seeing that has the fresh login.
+        await refreshProfile(closing, store.artifacts(id), new Profiles(store));
         return forHistory((await new TaskRecords(store).conclude(conclusion)).result);
       },
       (error) => ApplicationFailure.fromError(error),

@@ -1,5 +1,6 @@
 import type { RemoteBrowserOptions } from "../src/browser/remote/choose-browser.js";
 import { UsageError } from "../src/loop/errors.js";
+import type { SecretConfig } from "../src/session/secrets.js";
 
 /** These flags of `run` make an agent, so they do not go with one from a config file. */
 export const AGENT_FLAGS = [
@@ -10,6 +11,11 @@ export const AGENT_FLAGS = [
   "toolset",
   "browser",
   "browserSession",
+  "secret",
+  "httpAuth",
+  "profile",
+  "holdBrowser",
+  "answerTimeout",
 ] as const;
 
 /** What `--browser` and `--browser-session` name. An address that may hold a credential goes into the environment. */
@@ -31,4 +37,28 @@ export function browserFrom(
   const plain = url.href === url.origin + url.pathname && /^\/(devtools\/browser\/[\w-]+)?$/.test(url.pathname);
   if (!plain) process.env.PERDURE_CDP_URL = given;
   return { type: "cdp", ...(plain && { url: given }) };
+}
+
+/** What `--secret` and `--http-auth` name. No error quotes them, since a user may have given the value by mistake. */
+export function secretsFrom(given: string[] = [], logins: string[] = []): Record<string, SecretConfig> | undefined {
+  const secrets = new Map<string, SecretConfig>();
+  const add = (name: string, host: string, httpUser = secrets.get(name)?.httpUser) =>
+    secrets.set(name, { hosts: [...(secrets.get(name)?.hosts ?? []), host], httpUser });
+  for (const text of given) {
+    const [, name, host] = /^([a-z_]\w*)@(.+)$/i.exec(text) ?? [];
+    if (!name || !host)
+      throw new UsageError(
+        "--secret takes NAME@HOST, as BANK_PASSWORD@bank.example. NAME is the variable that holds it.",
+      );
+    add(name, host);
+  }
+  for (const text of logins) {
+    const [, user, name, host] = /^([^:]*):([a-z_]\w*)@([^@]+)$/i.exec(text) ?? [];
+    if (!name || !host)
+      throw new UsageError(
+        "--http-auth takes USER:NAME@HOST, as ann:ERP_PASSWORD@erp.example. NAME is the variable that holds the password.",
+      );
+    add(name, host, user);
+  }
+  return secrets.size > 0 ? Object.fromEntries(secrets) : undefined;
 }

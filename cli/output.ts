@@ -1,6 +1,8 @@
 import { coloursFor, Narrator, printable } from "../client/narration.js";
 import type { TaskStatus } from "../client/status.js";
-import type { PendingRequest, TaskResult } from "../src/loop/task.js";
+import type { TaskResult } from "../src/loop/task.js";
+import type { PendingRequest } from "../src/session/pending.js";
+import { proposalText } from "../src/session/proposal-text.js";
 import { EXIT } from "./exit.js";
 
 export interface JsonFlag {
@@ -37,25 +39,36 @@ const ANSWERS: Record<PendingRequest["kind"], [verb: string, rest: string, effec
     ["approve", "", "let it go ahead"],
     ["reject", "", "refuse it; --reason TEXT tells the model why"],
   ],
-  question: [],
+  question: [["answer", '"TEXT"', "tell the model"]],
 };
 
-/** What the task waits for, and what a person can do about it. */
-export function obstacles({ id, pending, problem, liveViewUrl }: TaskStatus): string[] {
-  const requests = pending.flatMap(({ summary, kind, id: request }) => {
+/**
+ * What the task waits for, and what a person can do about it.
+ * @param whole print a proposal however long it is
+ */
+export function obstacles({ id, state, pending, problem, liveViewUrl }: TaskStatus, { whole = false } = {}): string[] {
+  const requests = pending.flatMap(({ summary, kind, id: request, proposal, expiresAt }) => {
     const commands = ANSWERS[kind].map(([verb, rest]) =>
-      commandFor(verb, id, kind === "approval" ? `--request ${request}` : rest),
+      kind === "approval" ? commandFor(`${verb} --request ${request}`, id) : commandFor(verb, id, rest),
     );
     const width = Math.max(...commands.map(({ length }) => length)) + 2;
+    const until = expiresAt ? `, open until ${expiresAt.slice(0, 16).replace("T", " ")} UTC` : "";
     return [
-      summary,
-      `This is request ${request}. ${kind === "repeat" ? "Check the site, then run" : "Run"} one of:`,
+      // A model wrote a question, so its lines must not pass for ours.
+      kind === "question"
+        ? `The model asks:\n${summary.replace(/^/gm, "  > ")}`
+        : whole && proposal
+          ? proposalText(proposal, { whole })
+          : summary,
+      ...(proposal?.screenshot ? [`Screenshot: ${proposal.screenshot}`] : []),
+      `This is request ${request}${until}. ${kind === "repeat" ? "Check the site, then run one of" : commands.length > 1 ? "Run one of" : "Run"}:`,
       ...commands.map((command, index) => `  ${command.padEnd(width)}# ${ANSWERS[kind][index]?.[2]}`),
     ];
   });
   return [
     ...(liveViewUrl ? [`Live view: ${liveViewUrl}`] : []),
     ...(problem ? [`Waiting, and trying again: ${problem}`] : []),
+    ...(state === "paused" ? [`Paused. Let it go on with: ${commandFor("resume", id)}`] : []),
     ...requests,
   ];
 }

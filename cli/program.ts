@@ -40,6 +40,8 @@ const json = () => new Option("--json", "print one JSON document on stdout");
 const config = () => new Option("--config <file>", "where agents are defined (default: perdure.config.ts)");
 const model = () =>
   new Option("--model <name>", "PROVIDER/ID, as anthropic/claude-sonnet-5, or any name with --base-url");
+const request = () => new Option("--request <id>", "the request that you mean");
+const by = () => new Option("--by <name>", "who you are, for the audit trail (default: your user name)");
 const baseUrl = () => new Option("--base-url <url>", "where the model is served, as http://localhost:11434/v1");
 
 export function program(): Command {
@@ -81,6 +83,19 @@ export function program(): Command {
       'a request that changes nothing, as "POST /search*", or a preset: gitea, tryton (repeats)',
       repeated,
     )
+    .option("--ask-before <text>", "ask a person before using a control whose name contains this (repeats)", repeated)
+    .option("--ask-before-request <pattern>", 'ask a person before such a request, as "POST /pay*" (repeats)', repeated)
+    .option("--answer-timeout <duration>", "how long a request waits for a person (default: 7d)", duration)
+    .option("--hold-browser <duration>", "how long a waiting task keeps its browser (default: 5m)", duration)
+    .option("--allow <domain>", "reach only these, as example.com or *.example.com (repeats)", repeated)
+    .option("--block <domain>", "never reach these (repeats)", repeated)
+    .option("--secret <name@host>", "the variable NAME, typed as {{secret:NAME}} on that host only (repeats)", repeated)
+    .option(
+      "--http-auth <user:name@host>",
+      "answer that host's HTTP sign-in with the variable NAME (repeats)",
+      repeated,
+    )
+    .option("--profile <name>", "begin with a login that perdure login has saved")
     .option("--max-steps <n>", "the most replies that the model may give (default: 30)", wholeNumber)
     .option("--max-cost <usd>", "fail the task once its model calls have cost this much", dollars)
     .option("--timeout <duration>", "fail the task after this long, as 15m", duration)
@@ -98,24 +113,46 @@ export function program(): Command {
   command("list", "list all tasks, newest first")
     .addOption(json())
     .action(lazily(() => import("./commands/list.js")));
-  command("show <id>", "print a task's steps and endpoints")
+  command("show <id>", "print a task's steps, audit trail and endpoints")
     .addOption(json())
     .action(lazily(() => import("./commands/show.js")));
   command("approve <id>", "allow the action that a task waits on")
-    .option("--request <id>", "the request that you mean")
+    .addOption(request())
+    .addOption(by())
     .action(lazily(() => import("./commands/approve.js")));
   command("reject <id>", "refuse the action that a task waits on")
     .option("--reason <text>", "what the model is told")
-    .option("--request <id>", "the request that you mean")
+    .addOption(request())
+    .addOption(by())
     .action(lazily(() => import("./commands/reject.js")));
   command("settle <id>", "answer a repeat: resend the write, say the first one arrived, or stop")
     .addArgument(new Argument("<answer>").choices(["resend", "arrived", "stop"]))
-    .option("--request <id>", "the request that you mean")
+    .addOption(request())
+    .addOption(by())
     .option("--mark-safe", "with resend: never ask about this endpoint again")
     .action(lazily(() => import("./commands/settle.js")));
+  command("answer <id> <text>", "answer the model's question")
+    .addOption(request())
+    .addOption(by())
+    .action(lazily(() => import("./commands/answer.js")));
+  command("steer <id> <text>", "tell the model something before its next action")
+    .addOption(by())
+    .action(lazily(() => import("./commands/steer.js")));
+  command("pause <id>", "stop a task after the action under way, until it is resumed")
+    .addOption(by())
+    .action(lazily(() => import("./commands/pause.js")));
+  command("resume <id>", "let a paused task go on")
+    .addOption(by())
+    .action(lazily(() => import("./commands/resume.js")));
   command("cancel <id>", "end a task after the action under way")
+    .addOption(by())
     .addOption(json())
     .action(lazily(() => import("./commands/cancel.js")));
+  command("login <profile>", "open a window to sign in, and save that login for tasks")
+    .option("--url <url>", "the page to open")
+    .addOption(new Option("--import <file>", "save a Playwright storage state instead").conflicts("url"))
+    .addOption(new Option("--delete", "delete the saved login").conflicts(["url", "import"]))
+    .action(lazily(() => import("./commands/login.js")));
   command("worker", "serve the agents of the config file")
     .addOption(config())
     .option("--slots <n>", "how many tasks hold a browser at once (default: 4)", wholeNumber)

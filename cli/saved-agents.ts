@@ -13,10 +13,13 @@ import { agentIn, loadConfig } from "./config-file.js";
 
 const FORMAT = 1;
 
-/** How to make an agent again: from a config file, or from the flags of `run`. It never holds a key. */
+/** How to make an agent again: from a config file, or from the flags of `run`. It never holds a key or a secret's value. */
 export type AgentSource = { config: string } | { flags: AgentFlags };
 
-export interface AgentFlags extends Pick<AgentConfig, "baseURL" | "policy" | "browser"> {
+export interface AgentFlags extends Pick<
+  AgentConfig,
+  "baseURL" | "policy" | "browser" | "secrets" | "profile" | "holdBrowserMs" | "answerTimeoutMs"
+> {
   model: string;
   fallbackModels?: string[];
   tools?: ToolsetName;

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { answering } from "../client/answering.js";
 import { coloursFor, Narrator } from "../client/narration.js";
 import type { TaskClient } from "../client/task-client.js";
 import type { PerdureWorker } from "../worker/start-worker.js";
 import { EXIT } from "./exit.js";
 import { interruption } from "./interruption.js";
 import { commandFor, obstacles, printResult, say, type JsonFlag } from "./output.js";
+import { askAbout, hasTerminal } from "./prompt.js";
 import type { LocalAgent } from "./saved-agents.js";
 
 const PROBE_TIMEOUT_MS = 3000;
@@ -19,6 +21,8 @@ export interface ServingOptions extends JsonFlag {
 }
 
 async function startLocalWorker(client: TaskClient, { agent, worker }: LocalAgent): Promise<PerdureWorker> {
+  // Without a secret this process could only fail the task, which another may be able to finish.
+  await agent.vault.read();
   const { startWorker } = await import("../worker/start-worker.js");
   return startWorker(client.services, [agent], { ...worker, role: "all" });
 }
@@ -83,11 +87,15 @@ export async function followAndServe(client: TaskClient, id: string, options: Se
     }
   };
   const serving = standBy();
+  const answer = answering(client, { ask: askAbout, complain: say, signal });
   const followed = client.result(id, {
     signal,
     ...(!options.quiet && {
       onEvent: (event) => console.error(narrator.line(event)),
-      onStatus: (status) => obstacles(status).forEach(say),
+      onStatus: (status) => {
+        obstacles(status).forEach(say);
+        if (hasTerminal()) answer(status);
+      },
     }),
   });
   try {

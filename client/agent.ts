@@ -5,11 +5,15 @@ import { remoteBrowserSchemas } from "../src/browser/remote/choose-browser.js";
 import { UsageError } from "../src/loop/errors.js";
 import { budgetOf } from "../src/session/model-fit.js";
 import { taskOf, type RunOptions } from "../src/session/options.js";
+import { onRequestSchema, type OnRequest } from "../src/session/pending.js";
+import { checkReady } from "../src/session/readiness.js";
 import { semanticSteps, type RunResult, type TaskEvent } from "../src/session/trace.js";
+import { Profiles } from "../src/store/profiles.js";
 import { checked } from "../src/tools/checked.js";
 import { agentShape, serveAgent, type AgentConfig } from "../worker/agent-config.js";
 import type { PerdureWorker } from "../worker/start-worker.js";
 import { browserSchema, type BrowserOptions, type LocalBrowserOptions } from "../worker/worker-options.js";
+import { answering } from "./answering.js";
 import { coloursFor, Narrator, printable } from "./narration.js";
 import type { TaskStatus } from "./status.js";
 import { TaskClient } from "./task-client.js";
@@ -19,6 +23,8 @@ export interface AgentOptions extends Omit<AgentConfig, "browser"> {
   name?: string;
   /** @default a headless local Chromium */
   browser?: BrowserOptions;
+  /** Called for each approval, question and repeat. @default none: the task waits for an answer by other means */
+  onRequest?: OnRequest;
   /** Above 0, each step is printed to stderr. @default 1 */
   verbose?: 0 | 1 | 2;
   /** Where PERDURE_*, TEMPORAL_* and the providers' keys are read. @default process.env */
@@ -34,6 +40,7 @@ const optionsSchema = z.strictObject({
   ...agentShape,
   name: z.string().optional(),
   browser: z.discriminatedUnion("type", [browserSchema, ...remoteBrowserSchemas]).optional(),
+  onRequest: onRequestSchema,
   verbose: z.literal([0, 1, 2]).optional(),
   env: z.unknown().optional(),
 });
@@ -45,18 +52,21 @@ export class Agent {
   private client: TaskClient | undefined;
   private worker: PerdureWorker | undefined;
   private last: Promise<unknown> = Promise.resolve();
-  readonly #options: Required<Pick<AgentOptions, "env" | "verbose">> & { browser?: LocalBrowserOptions };
+  readonly #options: Required<Pick<AgentOptions, "env" | "verbose">> & {
+    browser?: LocalBrowserOptions;
+    onRequest?: OnRequest;
+  };
 
   constructor(options: AgentOptions) {
     checked(optionsSchema, options, "The agent");
-    const { name = `agent-${randomUUID()}`, browser, verbose = 1, env = process.env, ...config } = options;
+    const { name = `agent-${randomUUID()}`, browser, onRequest, verbose = 1, env = process.env, ...config } = options;
     const local = browser?.type === "local";
     this.served = serveAgent(name, { ...config, browser: local ? undefined : browser }, env);
-    this.#options = { browser: local ? browser : undefined, verbose, env };
+    this.#options = { browser: local ? browser : undefined, onRequest, verbose, env };
   }
 
   /** Makes an agent, runs one task, and closes it. */
-  static async run(options: AgentOptions & AgentRunOptions): Promise<RunResult> {
+  static async run(options: AgentOptions & Omit<AgentRunOptions, "policy">): Promise<RunResult> {
     const { id, instruction, startUrl, inputs, files, outputSchema, timeoutMs, ...rest } = options;
     const agent = new Agent(rest);
     try {
@@ -87,6 +97,10 @@ export class Agent {
     signal.throwIfAborted();
     const client = (this.client ??= await TaskClient.connect(this.#options));
     const { services } = client;
+    if (options.id === undefined || !(await services.records.readConclusion(options.id))) {
+      const { instruction, startUrl, inputs, policy } = options;
+      await checkReady(taskOf({ instruction, startUrl, inputs, policy }), this.served, new Profiles(services.store));
+    }
     const { id, agent } = await client.start({ ...options, agent: this.served.name });
     const finished = await services.records.readConclusion(id);
     if (!finished && agent !== this.served.name) {
@@ -96,7 +110,7 @@ export class Agent {
       );
     }
     const worker = finished ? undefined : (this.worker ??= await this.startWorker(client));
-    const followed = client.result(id, { signal, ...this.narration(id) });
+    const followed = client.result(id, { signal, ...this.narration(client, id) });
     const result = await Promise.race([followed, worker?.stopped.then(() => followed) ?? followed]);
     const { transcript = null } = (await services.records.readConclusion(id)) ?? {};
     return { ...result, history: await semanticSteps(services.store.artifacts(id), transcript) };
@@ -108,13 +122,23 @@ export class Agent {
   }
 
   /** That a task waits for a person is said even when nothing else is, or the program would seem to hang. */
-  private narration(id: string): { onEvent?: (event: TaskEvent) => void; onStatus: (status: TaskStatus) => void } {
+  private narration(
+    client: TaskClient,
+    id: string,
+  ): { onEvent?: (event: TaskEvent) => void; onStatus: (status: TaskStatus) => void } {
     const narrator = new Narrator(coloursFor(process.stderr));
-    const { verbose } = this.#options;
+    const { verbose, onRequest } = this.#options;
+    const complain = (problem: string) =>
+      console.error(printable(`The task ${id} still waits for an answer. ${problem}`));
+    const answer =
+      onRequest && answering(client, { ask: (request) => onRequest(request), complain, signal: this.closing.signal });
     return {
       ...(verbose > 0 && { onEvent: (event) => console.error(narrator.line(event)) }),
-      onStatus: ({ pending, problem }) => {
-        for (const { summary } of pending) console.error(printable(`${summary}\nThe task ${id} waits for an answer.`));
+      onStatus: (status) => {
+        const { pending, problem } = status;
+        answer?.(status);
+        for (const { summary } of answer ? [] : pending)
+          console.error(printable(`${summary}\nThe task ${id} waits for an answer.`));
         if (problem && verbose > 0) console.error(printable(problem));
       },
     };

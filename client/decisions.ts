@@ -1,43 +1,110 @@
+import { randomUUID } from "node:crypto";
+import { decisionEntry, type AuditEntry } from "../src/loop/audit.js";
 import { UsageError } from "../src/loop/errors.js";
-import type { Decided, PendingRequest } from "../src/loop/task.js";
-import type { Services } from "../worker/services.js";
+import { answers, type Decided, type OpenRequest, type Request } from "../src/loop/requests.js";
+import { clip } from "../src/loop/text.js";
+import { AuditLog } from "../src/store/audit-log.js";
+import type { Services, Temporal } from "../worker/services.js";
 import { readStatus, standingOf } from "./status.js";
 
-export interface SettleOptions {
+/** A waiting task adds few events, so a signal that no worker has seen yet is among its last. */
+const RECENT_EVENTS = 200;
+
+export interface DecisionOptions {
   /** @default the one request that is pending */
   request?: string;
+  /** Who decides, for the audit trail. @default the system's name for the user */
+  by?: string;
+}
+
+export interface SettleOptions extends DecisionOptions {
   /** Never ask about this endpoint again, in any task. Only with `resend`. @default false */
   markSafe?: boolean;
 }
 
-/** Gives a person's answer to a pending request. @throws UsageError if there is none such, or it has another answer */
+/**
+ * Gives a person's answer to a pending request, and returns that request.
+ * @throws UsageError if there is none such, or it has expired, or it has an answer already
+ */
 export async function deliver(
   services: Services,
   id: string,
-  kind: PendingRequest["kind"],
+  kind: Request["kind"],
   decided: Decided,
   { request, markSafe }: SettleOptions,
-): Promise<void> {
-  if ((await readStatus(services, id)).state === "finished") throw new UsageError(`The task "${id}" has finished.`);
-  const workflow = (await services.temporal()).client.workflow.getHandle(id);
-  const { pending } = standingOf(await workflow.describe());
+): Promise<OpenRequest> {
+  const { records, store } = services;
+  const log = new AuditLog(store, id);
+  const finished = (await readStatus(services, id)).state === "finished";
+  const temporal = finished ? undefined : await services.temporal();
+  const workflow = temporal?.client.workflow.getHandle(id);
+  const { pending = [] } = workflow ? standingOf(await workflow.describe()) : {};
   const chosen = pending.find((each) => each.kind === kind && each.id === (request ?? each.id));
-  if (!chosen) {
+  if (!temporal || !workflow || !chosen) {
     const waiting = pending.map((each) => `the ${each.kind} ${each.id}`).join(", ") || "none";
-    throw new UsageError(
-      `The task "${id}" has no pending ${kind}${request ? ` "${request}"` : ""}. It waits for ${waiting}.`,
-    );
+    const state = finished
+      ? "has finished"
+      : `has no pending ${kind}${request ? ` "${clip(request, 100)}"` : ""}. It waits for ${waiting}`;
+    throw new UsageError(`The task "${id}" ${state}.${fateOf(await log.read(), kind, request)}`);
   }
-  const { records } = services;
+  const at = new Date().toISOString();
+  if (at > chosen.expiresAt) throw new UsageError(`The ${kind} ${chosen.id} expired at ${chosen.expiresAt}.`);
   // The workflow takes the first signal and ignores the rest, so a later answer must not seem to have counted.
-  const standing = await records.answer(chosen.id, decided);
-  const stands = standing.decision === decided.decision;
+  const own = { ...decided, at, nonce: randomUUID() };
+  const first = { ...own, ...((await signalled(temporal, id, chosen)) ?? {}) };
+  const { nonce, ...standing } = await records.answer(id, chosen.id, first);
+  const stands = nonce === own.nonce;
   if (markSafe && stands && chosen.endpoint) await records.markSafe(chosen.endpoint);
+  if (stands) await log.add(decisionEntry(chosen, standing));
   const { decisionSignal } = await import("../workflows/definitions.js");
-  await workflow.signal(decisionSignal, { request: chosen.id, ...standing });
-  await records.markDelivered(chosen.id);
-  if (stands) return;
+  const [sent] = await Promise.allSettled([workflow.signal(decisionSignal, { request: chosen.id, ...standing })]);
+  // Another's signal may already have ended the task.
+  if (sent.status === "rejected" && !(await records.readConclusion(id))) throw sent.reason;
+  await records.markDelivered(id, chosen.id);
+  if (stands) return chosen;
   throw new UsageError(
-    `That ${kind} was already answered with ${standing.decision}, which stands. To stop the task, cancel it.`,
+    `That ${kind} was already answered with ${standing.decision}${standing.by ? ` by ${standing.by}` : ""}, which stands. To stop the task, cancel it.`,
   );
+}
+
+/** What became of the request that was named, or else of the last of its kind. */
+function fateOf(trail: AuditEntry[], kind: Request["kind"], request: string | undefined): string {
+  const asked = trail
+    .filter((entry) => entry.type === "asked")
+    .filter((entry) => (request ? entry.request === request : entry.kind === kind));
+  const meant = request ?? asked.sort((a, b) => a.at.localeCompare(b.at)).at(-1)?.request;
+  for (const entry of trail) {
+    if (entry.type === "expired" && entry.request === meant) return ` Request ${meant} expired at ${entry.at}.`;
+    if (entry.type === "decided" && entry.request === meant)
+      return ` Request ${meant} was already answered with ${entry.decision}${entry.by ? ` by ${entry.by}` : ""}, at ${entry.at}.`;
+  }
+  return request !== undefined && asked.length === 0 ? " It has never made that request." : "";
+}
+
+/** An answer that came straight from some Temporal client, which the store knows nothing of. */
+async function signalled(
+  { client, namespace, dataConverter }: Temporal,
+  workflowId: string,
+  request: OpenRequest,
+): Promise<(Decided & { nonce: string }) | undefined> {
+  const [{ history }, { defaultPayloadConverter }] = await Promise.all([
+    client.workflowService.getWorkflowExecutionHistoryReverse({
+      namespace,
+      execution: { workflowId },
+      maximumPageSize: RECENT_EVENTS,
+    }),
+    import("@temporalio/common"),
+  ]);
+  for (const { workflowExecutionSignaledEventAttributes: signal } of history?.events?.toReversed() ?? []) {
+    const payloads = signal?.signalName === "decision" ? (signal.input?.payloads ?? []) : [];
+    const [payload] = (await dataConverter.payloadCodecs?.[0]?.decode(payloads)) ?? [];
+    const [read] = await Promise.allSettled([
+      (async () => payload && defaultPayloadConverter.fromPayload<unknown>(payload))(),
+    ]);
+    if (read.status === "fulfilled" && answers(read.value, request)) {
+      const { decision, text, by } = read.value;
+      return { decision, text, by, nonce: "" };
+    }
+  }
+  return undefined;
 }

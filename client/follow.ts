@@ -35,7 +35,7 @@ export async function follow(
       const conclusion = await records.readConclusion(id);
       result = conclusion?.result;
       if (!result && Date.now() >= statusDue) {
-        status = await readStatus(services, id);
+        status = await readStatus(services, id, { proposals: onStatus !== undefined });
         statusDue = Date.now() + STATUS_POLL_MS;
       }
       if (onEvent) events = await reader.read((conclusion ?? (await records.readProgress(id)))?.transcript ?? null);

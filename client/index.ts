@@ -1,9 +1,10 @@
 export { Agent, type AgentOptions, type AgentRunOptions } from "./agent.js";
 export { defineConfig, type PerdureConfig } from "./config.js";
-export type { SettleOptions } from "./decisions.js";
+export type { DecisionOptions, SettleOptions } from "./decisions.js";
 export type { FollowOptions } from "./follow.js";
+export type { TaskSummary } from "./listing.js";
 export type { TaskStatus } from "./status.js";
-export { TaskClient, type StartOptions, type TaskSummary } from "./task-client.js";
+export { TaskClient, type StartOptions } from "./task-client.js";
 
 export type { AgentConfig, ModelSpec } from "../worker/agent-config.js";
 export type { BrowserOptions } from "../worker/worker-options.js";
@@ -12,6 +13,8 @@ export { HistoryManager } from "../src/session/history-manager.js";
 export type { Verifier } from "../src/session/model-steps.js";
 export type { FileInput } from "../src/session/given-files.js";
 export type { RunOptions } from "../src/session/options.js";
+export type { OnRequest, PendingRequest } from "../src/session/pending.js";
+export type { SecretConfig } from "../src/session/secrets.js";
 export type { DescribedWrite, Reconcile } from "../src/session/reconcile.js";
 export { Session, type SessionOptions } from "../src/session/session.js";
 export type { RunResult, SemanticStep, TaskEvent } from "../src/session/trace.js";
@@ -39,8 +42,17 @@ export { connectKernel } from "../src/browser/remote/kernel.js";
 export { ViewportManager, type Viewport } from "../src/browser/viewport.js";
 
 export type { Action, TaskState } from "../src/loop/actions.js";
+export type { AuditEntry } from "../src/loop/audit.js";
 export { UsageError } from "../src/loop/errors.js";
 export { PerceptionLoop } from "../src/loop/perception-loop.js";
+export {
+  SessionPolicy,
+  type PreActionContext,
+  type PreActionDecision,
+  type PreActionHook,
+  type SessionPolicyOptions,
+} from "../src/loop/policy.js";
+export type { Decided, Proposal } from "../src/loop/requests.js";
 export { StateStore } from "../src/loop/state.js";
 export type { Steps, TokenUsage } from "../src/loop/steps.js";
 export type { TaskResult } from "../src/loop/task.js";

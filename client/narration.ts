@@ -1,4 +1,5 @@
 import pc from "picocolors";
+import type { AuditEntry } from "../src/loop/audit.js";
 import type { TaskResult } from "../src/loop/task.js";
 import { clip, count, oneLine } from "../src/loop/text.js";
 import { writeLine } from "../src/session/prompts.js";
@@ -32,6 +33,8 @@ export class Narrator {
         return margin + dim(`at ${short(event.url)}`);
       case "note":
         return margin + yellow(short(event.text, 600));
+      case "steering":
+        return margin + yellow(`Steered: ${short(event.text, 600)}`);
       case "thinking":
         return margin + short(event.text, 300);
       case "call":
@@ -43,6 +46,10 @@ export class Narrator {
       case "compaction":
         return margin + dim("Older steps were summarised.");
     }
+  }
+
+  auditLine(entry: AuditEntry): string {
+    return printable(`${entry.at.slice(0, 19).replace("T", " ")}  ${clip(oneLine(auditWords(entry)), 400)}`);
   }
 
   verdict({ status, reason, steps, writes, recoveries, costUsd }: TaskResult): string {
@@ -58,5 +65,25 @@ export class Narrator {
     const head =
       status === "success" ? green("Success") : red(status === "maxSteps" ? "Out of steps" : `Failure (${reason})`);
     return `${head}: ${facts.filter(Boolean).join(", ")}.`;
+  }
+}
+
+function auditWords(entry: AuditEntry): string {
+  const who = ("by" in entry && entry.by) || "somebody unnamed";
+  switch (entry.type) {
+    case "asked":
+      return `${entry.kind} ${entry.request} was asked for: ${entry.proposal?.action ?? entry.summary}`;
+    case "decided":
+      return `${who} said ${entry.decision} to ${entry.request}${entry.text ? `: ${entry.text}` : ""}`;
+    case "expired":
+      return `${entry.request} expired`;
+    case "steered":
+      return `${who} steered the task: ${entry.text}`;
+    case "secret":
+      return `${{ typed: "the secret", totp: "a code from", basic: "an HTTP login with" }[entry.use]} ${entry.name} went to ${entry.host}`;
+    case "write":
+      return writeLine(entry) + (entry.approval ? `, approved as ${entry.approval}` : "");
+    default:
+      return `${who} ${entry.type} the task`;
   }
 }

@@ -1,7 +1,11 @@
+import { join } from "node:path";
 import type { WorkflowExecutionDescription } from "@temporalio/client";
+import type { OpenRequest } from "../src/loop/requests.js";
 import { closingOf, initialState } from "../src/loop/state.js";
-import type { PendingRequest, TaskResult } from "../src/loop/task.js";
+import type { TaskResult } from "../src/loop/task.js";
 import { conclude } from "../src/session/conclusion.js";
+import { briefly, describeRequest, type PendingRequest } from "../src/session/pending.js";
+import { plainCopy, screenshotFolder } from "../src/session/plain-copies.js";
 import type { Conclusion } from "../src/store/task-records.js";
 import type { Services } from "../worker/services.js";
 import type { Standing } from "../workflows/definitions.js";
@@ -21,8 +25,11 @@ export interface TaskStatus {
   result?: TaskResult;
 }
 
-/** Needs no worker, and for a finished task no server. */
-export async function readStatus(services: Services, id: string): Promise<TaskStatus> {
+/**
+ * Needs no worker, and for a finished task no server.
+ * @param proposals give each approval's whole proposal, and make a plain copy of its screenshot
+ */
+export async function readStatus(services: Services, id: string, { proposals = false } = {}): Promise<TaskStatus> {
   const { records } = services;
   const concluded = await records.readConclusion(id);
   if (concluded) return finished(concluded);
@@ -44,10 +51,9 @@ export async function readStatus(services: Services, id: string): Promise<TaskSt
     );
   }
   const standing = standingOf(workflow);
-  // An answer that no worker has acted on yet leaves its request in the memo.
-  const answered = await Promise.all(standing.pending.map((request) => records.isDelivered(request.id)));
-  const pending = standing.pending.filter((_, index) => !answered[index]);
-  const state = standing.state === "waiting" && pending.length === 0 ? "queued" : standing.state;
+  const answered = new Set<string>();
+  for (const request of standing.pending) if (await records.isDelivered(id, request.id)) answered.add(request.id);
+  const { state, pending } = stillOpen(standing, (request) => answered.has(request));
   const failures = workflow.raw.pendingActivities?.map(({ lastFailure }) => lastFailure);
   const problem =
     failures?.find((failure) => failure?.applicationFailureInfo?.type === "StoreError")?.message ?? standing.problem;
@@ -55,9 +61,28 @@ export async function readStatus(services: Services, id: string): Promise<TaskSt
     id,
     state,
     ...place,
-    pending: pending.map(({ id, kind, summary }) => ({ id, kind, summary })),
+    pending: await Promise.all(
+      pending.map(async (request) => (proposals ? withProposal(services, id, request) : briefly(request))),
+    ),
     ...(problem && { problem }),
   };
+}
+
+/** An answer or an expiry that no worker has acted on yet leaves its request in the memo. */
+export function stillOpen(standing: Standing, isAnswered: (request: string) => boolean): Standing {
+  const pending = standing.pending.filter(({ id, expiresAt }) => !isAnswered(id) && Date.parse(expiresAt) > Date.now());
+  return {
+    ...standing,
+    pending,
+    state: standing.state === "waiting" && pending.length === 0 ? "queued" : standing.state,
+  };
+}
+
+function withProposal({ store, env }: Services, id: string, request: OpenRequest): Promise<PendingRequest> {
+  const artifacts = store.artifacts(id);
+  return describeRequest(request, artifacts, (ref) =>
+    plainCopy(join(screenshotFolder(env, id), `${request.id}.jpg`), ref, artifacts),
+  );
 }
 
 export function standingOf({ memo }: WorkflowExecutionDescription): Standing {

@@ -1,18 +1,26 @@
 import { randomBytes } from "node:crypto";
+import { rm } from "node:fs/promises";
+import type { WorkflowHandle } from "@temporalio/client";
+import type { AuditEntry } from "../src/loop/audit.js";
 import { UsageError } from "../src/loop/errors.js";
+import { DECISIONS, type Decided } from "../src/loop/requests.js";
 import type { TaskResult } from "../src/loop/task.js";
 import { clip } from "../src/loop/text.js";
 import type { Settlement } from "../src/loop/writes.js";
 import { describeFiles, readGivenFiles, withFiles } from "../src/session/given-files.js";
 import { taskOf, type RunOptions } from "../src/session/options.js";
-import { withPlainCopies } from "../src/session/plain-copies.js";
+import { briefly, type PendingRequest } from "../src/session/pending.js";
+import { screenshotFolder, withPlainCopies } from "../src/session/plain-copies.js";
 import { EventReader, type TaskEvent } from "../src/session/trace.js";
-import { inBatches } from "../src/store/store.js";
+import { AuditLog } from "../src/store/audit-log.js";
 import type { Claim } from "../src/store/task-records.js";
 import { checkAgentName } from "../worker/agent-config.js";
 import { Services } from "../worker/services.js";
-import { deliver, type SettleOptions } from "./decisions.js";
+import { readAudit } from "./audit.js";
+import { deliver, type DecisionOptions, type SettleOptions } from "./decisions.js";
 import { follow, type FollowOptions } from "./follow.js";
+import { listTasks, type TaskSummary } from "./listing.js";
+import { checkMessage, signer } from "./messages.js";
 import { readStatus, type TaskStatus } from "./status.js";
 
 export interface TaskClientOptions {
@@ -25,12 +33,6 @@ export interface StartOptions extends RunOptions {
   id?: string;
   /** @default "default" */
   agent?: string;
-}
-
-export interface TaskSummary extends TaskStatus {
-  instruction: string;
-  agent: string;
-  createdAt: string;
 }
 
 /** Starts, follows and directs tasks. It runs none itself: that takes a worker. */
@@ -60,6 +62,14 @@ export class TaskClient {
         instruction === task.instruction ? `start page, ${startUrl}` : `instruction, "${clip(instruction, 200)}"`;
       throw new UsageError(`The id "${id}" belongs to a task with another ${other}. Use a new id.`);
     }
+    if (
+      task.policy &&
+      JSON.stringify(task.policy) !== JSON.stringify(standing.task.policy) &&
+      !(await records.readConclusion(id))
+    )
+      throw new UsageError(
+        `The id "${id}" belongs to a task with other rules, which cannot be changed. Cancel it, and use a new id.`,
+      );
     const had = standing.task.files ?? [];
     const strange = describeFiles(files, store.artifacts(id)).find(({ name, sha256 }) => {
       return !had.some((file) => file.name === name && file.sha256 === sha256);
@@ -72,15 +82,19 @@ export class TaskClient {
 
   async status(id: string): Promise<TaskStatus> {
     await this.claimOf(id);
-    const status = await readStatus(this.services, id);
+    const status = await readStatus(this.services, id, { proposals: true });
     return status.result ? { ...status, result: await this.withCopies(status.result) } : status;
   }
 
   /** Every task of the store, newest first. */
-  async list(): Promise<TaskSummary[]> {
-    return inBatches(await this.services.records.listClaims(), async ({ id, task, agent, createdAt }) => {
-      return { ...(await readStatus(this.services, id)), instruction: task.instruction, agent, createdAt };
-    });
+  list(): Promise<TaskSummary[]> {
+    return listTasks(this.services);
+  }
+
+  /** Each request and who answered it, each direction, each write and each use of a secret, oldest first. */
+  async audit(id: string): Promise<AuditEntry[]> {
+    await this.claimOf(id);
+    return readAudit(this.services, id);
   }
 
   /** What the task has done so far. It is empty once the task has been pruned. */
@@ -98,31 +112,61 @@ export class TaskClient {
   }
 
   /** Takes effect between actions, once a worker serves the task. Does nothing to a finished one. */
-  async cancel(id: string): Promise<void> {
+  async cancel(id: string, { by }: { by?: string } = {}): Promise<void> {
+    const entry = { type: "cancelled", by: signer(by), at: new Date().toISOString() } as const;
     if ((await this.status(id)).state === "finished") return;
-    await this.launch(await this.claimOf(id));
-    await (await this.services.temporal()).client.workflow.getHandle(id).cancel();
+    await new AuditLog(this.services.store, id).add(entry);
+    await (await this.workflowOf(id)).cancel();
   }
 
-  /** Answers a repeat. */
-  async settle(id: string, decision: Settlement, { request, markSafe }: SettleOptions = {}): Promise<void> {
-    if (!["resend", "arrived", "stop"].includes(decision)) {
+  /** The model reads `text` before its next action. What it had decided and not yet done is dropped. */
+  async steer(id: string, text: string, { by }: { by?: string } = {}): Promise<void> {
+    await this.direct(id, "steer", { text: checkMessage(text, "A steering message"), by: signer(by) });
+  }
+
+  /** Takes effect between actions, and lasts until `resume`. */
+  async pause(id: string, { by }: { by?: string } = {}): Promise<void> {
+    await this.direct(id, "pause", { by: signer(by) });
+  }
+
+  async resume(id: string, { by }: { by?: string } = {}): Promise<void> {
+    await this.direct(id, "resume", { by: signer(by) });
+  }
+
+  /** Answers a repeat. Like the three after it, it returns the request that it has answered. */
+  async settle(id: string, decision: Settlement, options: SettleOptions = {}): Promise<PendingRequest> {
+    if (!DECISIONS.repeat.includes(decision)) {
       throw new UsageError(`"${decision}" is not an answer to a repeat. Give resend, arrived or stop.`);
     }
-    if (markSafe && decision !== "resend") throw new UsageError("An endpoint can be marked safe only with resend.");
-    await this.claimOf(id);
-    await deliver(this.services, id, "repeat", { decision }, { request, markSafe });
+    return this.decide(id, { decision }, options);
   }
 
-  async approve(id: string, { request }: { request?: string } = {}): Promise<void> {
-    await this.claimOf(id);
-    await deliver(this.services, id, "approval", { decision: "approve" }, { request });
+  approve(id: string, options: DecisionOptions = {}): Promise<PendingRequest> {
+    return this.decide(id, { decision: "approve" }, options);
   }
 
   /** The model is told the reason. */
-  async reject(id: string, { request, reason }: { request?: string; reason?: string } = {}): Promise<void> {
+  reject(id: string, { reason, ...options }: DecisionOptions & { reason?: string } = {}): Promise<PendingRequest> {
+    return this.decide(id, { decision: "reject", text: reason }, options);
+  }
+
+  /** Answers the model's question. */
+  answer(id: string, text: string, options: DecisionOptions = {}): Promise<PendingRequest> {
+    return this.decide(id, { decision: "answer", text }, options);
+  }
+
+  /** @internal Answers a request of whichever kind takes that decision. */
+  async decide(id: string, { decision, text, by }: Decided, options: SettleOptions): Promise<PendingRequest> {
+    const kind = (["approval", "repeat", "question"] as const).find((each) => DECISIONS[each].includes(decision));
+    if (!kind)
+      throw new UsageError(`"${decision}" is not a decision. Give ${Object.values(DECISIONS).flat().join(", ")}.`);
+    if (options.markSafe && decision !== "resend")
+      throw new UsageError("An endpoint can be marked safe only with resend.");
+    const said =
+      decision === "answer" ? checkMessage(text, "An answer") : text?.trim() && checkMessage(text, "A reason");
+    const decided = { decision, by: signer(options.by ?? by), ...(said && { text: said }) };
     await this.claimOf(id);
-    await deliver(this.services, id, "approval", { decision: "reject", text: reason }, { request });
+    return briefly(await deliver(this.services, id, kind, decided, options));
   }
 
   /** Deletes the screenshots, checkpoints, transcripts and stored files of tasks that finished longer ago than this. */
@@ -133,6 +177,7 @@ export class TaskClient {
       const conclusion = await records.readConclusion(id);
       if (!conclusion || !(Date.parse(conclusion.finishedAt) <= Date.now() - olderThanMs)) continue;
       const deleted = await records.prune(conclusion);
+      await rm(screenshotFolder(this.services.env, id), { recursive: true, force: true });
       if (deleted > 0) pruned.tasks.push(id);
       pruned.artifacts += deleted;
     }
@@ -150,6 +195,27 @@ export class TaskClient {
     throw new UsageError(
       `There is no task "${clip(id, 200)}" in the store at ${this.services.store.backend.location}.`,
     );
+  }
+
+  private async direct(
+    id: string,
+    signal: "steer" | "pause" | "resume",
+    said: { text?: string; by: string },
+  ): Promise<void> {
+    const finished = new UsageError(`The task "${id}" has finished.`);
+    if ((await this.status(id)).state === "finished") throw finished;
+    await (
+      await this.workflowOf(id)
+    )
+      .signal(signal, { ...said, at: new Date().toISOString() })
+      .catch((error: unknown) => {
+        throw error instanceof Error && error.name === "WorkflowNotFoundError" ? finished : error;
+      });
+  }
+
+  private async workflowOf(id: string): Promise<WorkflowHandle> {
+    await this.launch(await this.claimOf(id));
+    return (await this.services.temporal()).client.workflow.getHandle(id);
   }
 
   private async withCopies(result: TaskResult): Promise<TaskResult> {

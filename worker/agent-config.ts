@@ -11,6 +11,7 @@ import { chooseModel } from "../src/models/choose-model.js";
 import type { ModelTable } from "../src/models/model-info.js";
 import { modelTableSchema } from "../src/models/model-table.js";
 import { behaviourOf, behaviourShape, duration, webUrl, type BehaviourOptions } from "../src/session/options.js";
+import { checkProfileName } from "../src/store/profiles.js";
 import { checked } from "../src/tools/checked.js";
 
 export interface ModelSpec {
@@ -32,11 +33,13 @@ export interface AgentConfig extends ModelSpec, BehaviourOptions {
   models?: ModelTable;
   /** @default the worker's own Chromium */
   browser?: RemoteBrowserOptions;
+  /** A login that `perdure login` has saved. Each task begins with it. @default none */
+  profile?: string;
   /** How long a worker may be silent before its task goes to another. @default 5000 */
   leaseTimeoutMs?: number;
   /** How long a task that waits for a person keeps its browser. @default 300000 */
   holdBrowserMs?: number;
-  /** How long a request waits for a person. A repeat then fails the task, and an approval is rejected. @default 7 days */
+  /** How long a request waits for a person. A repeat then fails the task, an approval is rejected, and a question goes unanswered. @default 7 days */
   answerTimeoutMs?: number;
 }
 
@@ -63,6 +66,7 @@ export const agentShape = {
     .optional(),
   models: modelTableSchema.optional(),
   browser: z.discriminatedUnion("type", remoteBrowserSchemas).optional(),
+  profile: z.string().optional(),
   leaseTimeoutMs: duration.min(1000).max(600_000).optional(),
   holdBrowserMs: duration.optional(),
   answerTimeoutMs: duration.optional(),
@@ -95,7 +99,8 @@ export function serveAgent(name: string, config: AgentConfig, env: NodeJS.Proces
   return {
     name: checkAgentName(name),
     browser: config.browser && chooseBrowser(config.browser, env),
-    ...behaviourOf(config, [adapterOf(config), ...(config.fallbackModels ?? []).map(specOf).map(adapterOf)]),
+    ...behaviourOf(config, [adapterOf(config), ...(config.fallbackModels ?? []).map(specOf).map(adapterOf)], env),
+    profile: config.profile === undefined ? undefined : checkProfileName(config.profile),
     leaseTimeoutMs,
     holdBrowserMs,
     answerTimeoutMs,

@@ -1,6 +1,7 @@
 import type { ServedAgent } from "../activities/agent.js";
 import type { Browsers, WorkflowLink } from "../activities/browser.js";
 import { BrowserError } from "../src/browser/errors.js";
+import type { OwnService } from "../src/browser/off-limits.js";
 import { RemoteBrowser } from "../src/browser/remote/remote-browser.js";
 import type { LeaseEnd, LeaseRequest, ReleaseReason } from "../src/loop/leases.js";
 import type { Acted, ActInput, Observed, ObserveInput } from "../src/loop/steps.js";
@@ -20,13 +21,14 @@ export class LeaseDesk implements Browsers {
     private readonly pool: BrowserPool | undefined,
     private readonly store: Store,
     private readonly queue: string,
+    private readonly ownServices: () => Promise<OwnService[]>,
   ) {}
 
   async hold(id: string, request: LeaseRequest, link: WorkflowLink, agent?: ServedAgent): Promise<LeaseEnd> {
     const key = keyOf(id, request.epoch);
     if (agent && !this.closing) {
-      const artifacts = this.store.artifacts(id);
-      const lease = new Lease({ request, agent, artifacts, queue: this.queue, ...this.seating(id, request, agent) });
+      const { store, queue, ownServices } = this;
+      const lease = new Lease({ id, request, agent, store, queue, ownServices, ...this.seating(id, request, agent) });
       this.leases.set(key, lease);
       void lease.closed.then(() => this.leases.delete(key));
     }
@@ -43,6 +45,10 @@ export class LeaseDesk implements Browsers {
       lease.lastAct = input.serial;
       return steps.act(input);
     });
+  }
+
+  halt(id: string, epoch: number, step: number): boolean {
+    return this.leases.get(keyOf(id, epoch))?.halt(step) ?? false;
   }
 
   release(id: string, epoch: number, why: ReleaseReason): boolean {

@@ -2,13 +2,17 @@ import type { ServedAgent } from "../activities/agent.js";
 import type { WorkflowLink } from "../activities/browser.js";
 import { Changes } from "../src/browser/changes.js";
 import { BrowserError } from "../src/browser/errors.js";
+import type { OwnService } from "../src/browser/off-limits.js";
 import { fenceClock } from "../src/browser/proxy/fence-clock.js";
 import { messageOf } from "../src/loop/errors.js";
 import type { LeaseEnd, LeaseRequest } from "../src/loop/leases.js";
 import type { Task } from "../src/loop/task.js";
 import { BrowserSteps } from "../src/session/browser-steps.js";
+import { narrowed } from "../src/session/rules.js";
+import { AuditLog } from "../src/store/audit-log.js";
 import { StoreError } from "../src/store/backend.js";
-import type { Artifacts } from "../src/store/store.js";
+import { Profiles } from "../src/store/profiles.js";
+import type { Store } from "../src/store/store.js";
 import type { Seat } from "./browser-pool.js";
 
 const RENEWALS_A_TIMEOUT = 5;
@@ -16,9 +20,12 @@ const RENEWALS_A_TIMEOUT = 5;
 const PATIENCE_MS: Partial<Record<LeaseEnd["why"], number>> = { done: 60_000, aside: 60_000, moved: 10_000 };
 
 export interface LeaseOptions {
+  /** The task's. */
+  id: string;
   request: LeaseRequest;
   agent: ServedAgent;
-  artifacts: Artifacts;
+  store: Store;
+  ownServices: () => Promise<OwnService[]>;
   /** Undefined if `signal` aborts first. */
   takeSeat: (signal: AbortSignal) => Promise<Seat | undefined>;
   /** Does for a remote browser what its terminated workflow no longer can. */
@@ -64,9 +71,16 @@ export class Lease {
     try {
       return await step(this.browserSteps);
     } catch (error) {
-      if (!(error instanceof StoreError)) this.end("fault", messageOf(error));
-      throw error;
+      if (error instanceof StoreError) throw error;
+      const fault = new BrowserError(this.browserSteps.redact(messageOf(error)));
+      this.end("fault", fault.message);
+      throw fault;
     }
+  }
+
+  halt(step: number): boolean {
+    this.browserSteps?.halt(step);
+    return true;
   }
 
   /** Ends the activity and keeps the browser. Unless it is adopted, it expires like any lease that is not renewed. */
@@ -88,8 +102,11 @@ export class Lease {
   }
 
   private async open(link: WorkflowLink): Promise<void> {
-    const { request, agent, artifacts, takeSeat, queue } = this.options;
+    const { id, request, agent, store, takeSeat, queue } = this.options;
+    const { profile } = agent;
+    const artifacts = store.artifacts(id);
     try {
+      const [secrets, ownServices] = await Promise.all([agent.vault.read(), this.options.ownServices()]);
       const task = () => artifacts.getJson<Task>(request.task);
       this.seat = await takeSeat(this.ending.signal);
       if (!this.seat) return;
@@ -104,6 +121,11 @@ export class Lease {
         epoch,
         safeToRepeat: agent.safeToRepeat,
         display: agent.display,
+        rules: narrowed(agent.rules, request.policy),
+        secrets,
+        profile: profile === undefined ? undefined : () => new Profiles(store).read(profile),
+        ownServices,
+        audit: new AuditLog(store, id),
         admit,
       });
       const { tabs } = context;

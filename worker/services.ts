@@ -1,5 +1,6 @@
 import type { Client, ConnectionOptions } from "@temporalio/client";
 import type { DataConverter } from "@temporalio/common";
+import { ownService, type OwnService } from "../src/browser/off-limits.js";
 import { messageOf, UsageError } from "../src/loop/errors.js";
 import { openStore } from "../src/store/open-store.js";
 import type { Store } from "../src/store/store.js";
@@ -8,6 +9,8 @@ import { joinEmbeddedServer } from "./embedded/join.js";
 import { payloadCodec } from "./payload-codec.js";
 
 const NOT_FOUND = 5;
+/** Of Temporal's HTTP API and its web page. */
+const USUAL_HTTP_PORTS = [7243, 8233];
 
 export interface Temporal {
   client: Client;
@@ -15,6 +18,8 @@ export interface Temporal {
   target: Pick<ConnectionOptions, "address" | "tls" | "metadata"> & { apiKey?: string };
   namespace: string;
   dataConverter: DataConverter;
+  /** Where it, its HTTP API and its web page listen. */
+  service: OwnService;
   close(): Promise<void>;
 }
 
@@ -39,6 +44,11 @@ export class Services {
       this.connecting = undefined;
       throw error;
     }));
+  }
+
+  /** The servers that no task's browser may reach, since through them it could approve its own actions. */
+  async own(): Promise<OwnService[]> {
+    return [(await this.temporal()).service];
   }
 
   async close(): Promise<void> {
@@ -74,8 +84,18 @@ export class Services {
         throw new Error(`it has no namespace "${namespace}". Set TEMPORAL_NAMESPACE to one that it has.`);
       }
       const dataConverter = { payloadCodecs: [payloadCodec(this.store.cipher)] };
+      const [, host = "localhost", given = "7233"] = /^(?:\w+:\/\/)?(.+?)(?::(\d+))?$/.exec(target.address ?? "") ?? [];
+      const port = Number(given);
+      const service = await ownService(host, server?.ports ?? [port, port + 1000, ...USUAL_HTTP_PORTS]);
       const close = () => connection.close().finally(() => server?.leave());
-      return { client: new Client({ connection, namespace, dataConverter }), target, namespace, dataConverter, close };
+      return {
+        client: new Client({ connection, namespace, dataConverter }),
+        target,
+        namespace,
+        dataConverter,
+        service,
+        close,
+      };
     } catch (error) {
       server?.leave();
       const source = server ? "the embedded one" : "from TEMPORAL_ADDRESS";

@@ -38,7 +38,7 @@ export async function startWorker(
   const local = role !== "workflows" && agents.some(({ browser }) => !browser);
   const pool = local ? await openPool(options, slots, env) : undefined;
   const queue = `perdure/browser/${randomUUID()}`;
-  const desk = role === "workflows" ? undefined : new LeaseDesk(pool, store, queue);
+  const desk = role === "workflows" ? undefined : new LeaseDesk(pool, store, queue, () => services.own());
   const running: Record<"steps" | "leases" | "workflows", Poller[]> = { steps: [], leases: [], workflows: [] };
   let pollers: Pollers | undefined;
 

@@ -1,5 +1,5 @@
 import { defineQuery, defineSignal, defineUpdate } from "@temporalio/workflow";
-import type { Decided, PendingRequest } from "../src/loop/task.js";
+import type { Decided, OpenRequest, Signed } from "../src/loop/requests.js";
 import type { Admission, Application } from "../src/loop/writes.js";
 
 export const TASK_WORKFLOW = "perdureTask";
@@ -19,8 +19,13 @@ export function adoptionQueue(browserQueue: string): string {
   return `${browserQueue}/adoptions`;
 }
 
-/** Answers a pending request. One that names no pending request, or comes second, is ignored. */
+/** Answers a pending request. One that names no pending request, or comes second or too late, is ignored. */
 export const decisionSignal = defineSignal<[{ request: string } & Decided]>("decision");
+
+/** Gives the model a message, before its next action. */
+export const steerSignal = defineSignal<[{ text: string } & Signed]>("steer");
+export const pauseSignal = defineSignal<[Signed?]>("pause");
+export const resumeSignal = defineSignal<[Signed?]>("resume");
 
 /** From the worker that took a lease: where its browser is reached. */
 export const leaseGrantedSignal = defineSignal<[{ epoch: number; queue: string }]>("leaseGranted");
@@ -35,8 +40,8 @@ export const STANDING_MEMO = "perdure";
 
 /** Kept in the memo, where it can be read with no worker running. */
 export interface Standing {
-  state: "queued" | "running" | "waiting";
-  pending: (PendingRequest & { endpoint?: string })[];
+  state: "queued" | "running" | "waiting" | "paused";
+  pending: OpenRequest[];
   /** Why the model is being waited for. */
   problem?: string;
 }

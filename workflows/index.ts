@@ -1,3 +1,3 @@
-export { agentQueue, decisionSignal } from "./definitions.js";
+export { agentQueue, decisionSignal, pauseSignal, resumeSignal, steerSignal } from "./definitions.js";
 export { perdureTask } from "./task.js";
 export type { Task, TaskResult } from "../src/loop/task.js";

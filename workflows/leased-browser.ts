@@ -66,17 +66,35 @@ export class LeasedBrowser {
     }
   }
 
-  async act(input: ActInput): Promise<Acted> {
+  /** @param steppedIn once this holds, the actions that have not begun must not */
+  async act(input: ActInput, steppedIn: () => boolean): Promise<Acted> {
     const { lease } = this;
     if (CancellationScope.current().consideredCancelled) throw new CancelledFailure("The task is ending.");
     if (lease?.epoch !== input.epoch || lease.end) return { kind: "lost", dispatched: false };
     const serial = workflowInfo().historyLength;
     // Cancelling the task waits for the action: cutting it short would only put its writes in doubt.
-    const acted = await CancellationScope.nonCancellable(() => {
-      return this.on(lease, { retry: NEVER_RETRIED }, ({ act }) => act({ ...input, serial }));
+    const task = CancellationScope.current();
+    const acted = await CancellationScope.nonCancellable(async () => {
+      let over = false;
+      const once = { retry: NEVER_RETRIED };
+      const acting = this.on(lease, once, ({ act }) => act({ ...input, serial })).finally(() => (over = true));
+      const halting = condition(() => over || task.consideredCancelled || steppedIn()).then(
+        () => over || this.race(lease, once, ({ halt }) => halt({ epoch: lease.epoch, step: input.step })),
+      );
+      return (await Promise.all([acting, halting]))[0];
     });
     if (acted) this.faults = 0;
     return acted ?? { kind: "lost", dispatched: (this.lease?.end?.lastAct ?? serial) === serial };
+  }
+
+  /** Waits for a person, and gives the browser back if that takes long. False if `deadline` came first. */
+  async idleUntil(done: () => boolean, deadline = Infinity): Promise<boolean> {
+    const left = () => Math.max(1, deadline - Date.now());
+    const { holdBrowserMs } = this.terms;
+    if (left() <= holdBrowserMs) return condition(done, left());
+    if (await condition(done, holdBrowserMs)) return true;
+    await this.giveUp("aside");
+    return deadline === Infinity ? condition(done).then(() => true) : condition(done, left());
   }
 
   /** For when no browser will be needed for a long time, or ever. False if a remote one could not be released. */
@@ -129,7 +147,7 @@ export class LeasedBrowser {
 
   /** @param heldAt the queue of the worker that already holds the browser, to adopt it there */
   private request(heldAt?: string): Lease {
-    const { task, leaseTimeoutMs: timeoutMs } = this.terms;
+    const { task, policy, leaseTimeoutMs: timeoutMs } = this.terms;
     const epoch = heldAt ? this.epoch : ++this.epoch;
     const activities = proxyActivities<LeaseActivities>({
       taskQueue: heldAt ? adoptionQueue(heldAt) : slotsQueue(workflowInfo().taskQueue),
@@ -144,7 +162,7 @@ export class LeasedBrowser {
     const lease: Lease = { epoch, scope, queue: heldAt };
     this.journal.openEpoch(epoch);
     void scope
-      .run(() => activities.lease({ task, epoch, timeoutMs, ...(heldAt && { adopt: true }) }))
+      .run(() => activities.lease({ task, policy, epoch, timeoutMs, ...(heldAt && { adopt: true }) }))
       .catch(failedLease)
       .then((end) => {
         if (end.why !== "onward") this.journal.closeEpoch(end.endings);

@@ -1,30 +1,34 @@
-import { condition, setHandler } from "@temporalio/workflow";
+import { setHandler } from "@temporalio/workflow";
+import { decisionEntry, writeEntry } from "../src/loop/audit.js";
+import type { Journal } from "../src/loop/journal.js";
 import type { Terms } from "../src/loop/leases.js";
-import type { Approval, Check } from "../src/loop/steps.js";
-import { DECISIONS, type Decided } from "../src/loop/task.js";
+import { answers, MAX_MESSAGE, type Decided, type OpenRequest, type Request } from "../src/loop/requests.js";
+import type { Approval } from "../src/loop/steps.js";
 import { clip } from "../src/loop/text.js";
 import type { Repeat, Settlement } from "../src/loop/writes.js";
-import { decisionSignal, type Standing } from "./definitions.js";
+import { audit, signatureOf } from "./bookkeeping.js";
+import { decisionSignal } from "./definitions.js";
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { StandingBoard } from "./standing.js";
 
-type Request = Standing["pending"][number];
-
-/** Puts a question to a person, and waits for the signal that answers it. */
+/** Puts a request to a person, and waits for the signal that answers it. */
 export class Requests {
-  private open: { request: Request; answer?: Decided } | undefined;
+  private open: { request: OpenRequest; answer?: Decided & { at: string } } | undefined;
 
   constructor(
     private readonly terms: Terms,
+    private readonly journal: Journal,
     private readonly browser: LeasedBrowser,
     private readonly board: StandingBoard,
   ) {
     setHandler(decisionSignal, (signal) => {
-      // Anyone with a Temporal client can send this, in any shape.
-      const { request, decision, text } = signal ?? {};
       const { open } = this;
-      if (!open || open.request.id !== request || !DECISIONS[open.request.kind].includes(decision)) return;
-      open.answer ??= { decision, ...(typeof text === "string" && { text: clip(text, 2000) }) };
+      if (!open || !answers(signal, open.request)) return;
+      const { decision, text } = signal;
+      const signature = signatureOf(signal, Date.parse(open.request.askedAt));
+      // With no worker up, a signal can come after the timer has fired and yet be heard before it.
+      if (signature.at > open.request.expiresAt) return;
+      open.answer ??= { decision, ...signature, ...(typeof text === "string" && { text: clip(text, MAX_MESSAGE) }) };
     });
   }
 
@@ -33,23 +37,32 @@ export class Requests {
     return (answer?.decision as Settlement | undefined) ?? "stop";
   }
 
-  async approve({ id, summary }: Check): Promise<Approval> {
-    const answer = await this.ask({ id, kind: "approval", summary });
+  async approve(request: Omit<Request, "kind">): Promise<Approval> {
+    const answer = await this.ask({ ...request, kind: "approval" });
     if (!answer) return { approved: false, reason: "Nobody answered in time." };
     return answer.decision === "approve" ? { approved: true } : { approved: false, reason: answer.text };
   }
 
-  private async ask(request: Request): Promise<Decided | undefined> {
-    const { holdBrowserMs, answerTimeoutMs } = this.terms;
+  /** Undefined if it expired. */
+  async ask(asked: Request): Promise<Decided | undefined> {
+    const { id, kind, summary, proposal } = asked;
+    // The transcript lists a write only with the model's next turn, and whoever decides should see them all.
+    const writes = this.journal.news().map(writeEntry);
+    await audit([...writes, { type: "asked", at: new Date().toISOString(), request: id, kind, summary }], proposal);
+    const deadline = Date.now() + this.terms.answerTimeoutMs;
+    const request = { ...asked, askedAt: new Date().toISOString(), expiresAt: new Date(deadline).toISOString() };
     const open: typeof this.open = (this.open = { request });
-    const answered = () => open.answer !== undefined;
     this.board.show("waiting", [request]);
-    if (!(await condition(answered, Math.min(holdBrowserMs, answerTimeoutMs))) && answerTimeoutMs > holdBrowserMs) {
-      await this.browser.giveUp("aside");
-      await condition(answered, answerTimeoutMs - holdBrowserMs);
+    try {
+      await this.browser.idleUntil(() => open.answer !== undefined, deadline);
+    } finally {
+      this.open = undefined;
     }
-    this.open = undefined;
     this.board.show("running");
-    return open.answer;
+    const { answer } = open;
+    await audit([
+      answer ? decisionEntry(request, answer) : { type: "expired", at: request.expiresAt, request: id, summary },
+    ]);
+    return answer;
   }
 }

@@ -1,6 +1,8 @@
 import { ActivityCancellationType, proxyActivities, sleep } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
+import { Journal } from "../src/loop/journal.js";
 import type { Terms } from "../src/loop/leases.js";
+import { hasSteppedIn, type LoopState } from "../src/loop/state.js";
 import type { Steps } from "../src/loop/steps.js";
 import { unwrapped } from "./failures.js";
 import type { LeasedBrowser } from "./leased-browser.js";
@@ -12,8 +14,9 @@ import { runToolActivity } from "./tool-activity.js";
 const OUTAGE_HOLD_MS = 60_000;
 
 /** The loop's steps, as activities, timers and signals. */
-export function stepsOf(terms: Terms, browser: LeasedBrowser, board: StandingBoard): Steps {
-  const requests = new Requests(terms, browser, board);
+export function stepsOf(terms: Terms, state: LoopState, browser: LeasedBrowser, board: StandingBoard): Steps {
+  const requests = new Requests(terms, new Journal(state.journal), browser, board);
+  const { directions } = state;
   // A model's failure is a result. These are tried again only when their worker or the store has failed.
   const agent = proxyActivities<AgentActivities>({
     startToCloseTimeout: "1 hour",
@@ -29,12 +32,18 @@ export function stepsOf(terms: Terms, browser: LeasedBrowser, board: StandingBoa
   const { task } = terms;
   return {
     observe: (input) => browser.observe(input),
-    act: (input) => browser.act(input),
+    act: (input) => browser.act(input, () => hasSteppedIn(directions)),
     decide: (input, model) => answered(agent.decide({ task, model, ...input })),
     compact: (input, model) => answered(agent.compact({ task, model, ...input })),
     runTool: (input) => runToolActivity(input, terms),
     verify: (input) => unwrapped(agent.verify({ task, ...input })),
-    approve: (check) => requests.approve(check),
+    approve: (request) => requests.approve(request),
+    question: async (request) => (await requests.ask({ ...request, kind: "question" }))?.text,
+    awaitResume: async () => {
+      board.show("paused");
+      await browser.idleUntil(() => !directions.paused);
+      board.show("running");
+    },
     ask: async (repeat) => {
       const review = await unwrapped(agent.reconcile(repeat));
       return "settlement" in review ? review.settlement : requests.settle(repeat, review.summary);

@@ -4,19 +4,18 @@ import {
   condition,
   continueAsNew,
   isCancellation,
-  proxyActivities,
   setHandler,
   workflowInfo,
 } from "@temporalio/workflow";
-import type { AgentActivities } from "../activities/agent.js";
-import type { RecordActivities } from "../activities/records.js";
 import { TaskFailure } from "../src/loop/errors.js";
 import { Journal } from "../src/loop/journal.js";
 import type { Terms } from "../src/loop/leases.js";
 import { PerceptionLoop } from "../src/loop/perception-loop.js";
 import { closingOf, initialState, type LoopState } from "../src/loop/state.js";
 import type { Ending, Task, TaskResult } from "../src/loop/task.js";
+import { bookkeeping } from "./bookkeeping.js";
 import { recordWriteUpdate, stepQuery } from "./definitions.js";
+import { takeDirections } from "./directions.js";
 import { unwrapped } from "./failures.js";
 import { LeasedBrowser, type CarriedLease } from "./leased-browser.js";
 import { StandingBoard } from "./standing.js";
@@ -25,12 +24,6 @@ import { stepsOf } from "./task-steps.js";
 /** Well under Temporal's own limits, since a worker that takes a task over must first replay its whole run. */
 const RUN_EVENTS = 1500;
 const RUN_BYTES = 3 * 1024 * 1024;
-
-const bookkeeping = proxyActivities<AgentActivities & RecordActivities>({
-  startToCloseTimeout: "10 minutes",
-  heartbeatTimeout: "5s",
-  retry: { initialInterval: "250ms", maximumInterval: "5s" },
-});
 
 /** What one run of the workflow leaves to the next. */
 interface Carried {
@@ -49,6 +42,7 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
   const journal = new Journal(state.journal);
   setHandler(recordWriteUpdate, (application) => journal.admit(application));
   setHandler(stepQuery, () => state.step);
+  const stopTakingDirections = takeDirections(state.directions);
   const deadline = input.carried ? input.carried.deadline : deadlineOf(input.task);
   const board = new StandingBoard();
   let browser: LeasedBrowser | undefined;
@@ -60,7 +54,7 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
       : await unwrapped(bookkeeping.begin({ task: input.task, execution }));
     if ("status" in terms) return { earlier: terms };
     browser = new LeasedBrowser(terms, journal, board, input.carried?.lease);
-    const loop = new PerceptionLoop({ ...terms, steps: stepsOf(terms, browser, board), state });
+    const loop = new PerceptionLoop({ ...terms, steps: stepsOf(terms, state, browser, board), state });
     do {
       const ending = await loop.step();
       if (ending) return ending;
@@ -73,6 +67,8 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
   if ("earlier" in outcome) return outcome.earlier;
   if ("carried" in outcome) return continueAsNew<typeof perdureTask>(outcome);
   return CancellationScope.nonCancellable(async () => {
+    stopTakingDirections();
+    await condition(allHandlersFinished);
     const leftOpen = (await browser?.giveUp("done")) === false;
     journal.closeEpoch();
     const result =

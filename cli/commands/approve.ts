@@ -1,13 +1,9 @@
-import { EXIT } from "../exit.js";
-import { say } from "../output.js";
-import { sayIfUnserved } from "../serving.js";
-import { withClient } from "../with-client.js";
+import type { DecisionOptions } from "../../client/decisions.js";
+import { reply } from "../replying.js";
 
-export default function approve(id: string, flags: { request?: string }): Promise<number> {
-  return withClient(async (client) => {
-    await client.approve(id, flags);
-    say("Approved.");
-    await sayIfUnserved(client, id);
-    return EXIT.success;
+export default function approve(id: string, flags: DecisionOptions): Promise<number> {
+  return reply(id, async (client) => {
+    const { id: request, summary } = await client.approve(id, flags);
+    return `${summary}\nApproved request ${request}.`;
   });
 }

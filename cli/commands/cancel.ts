@@ -10,9 +10,9 @@ function warn(error: unknown): undefined {
   say(`If the task has a remote browser, that cannot be released from here: ${messageOf(error)}`);
 }
 
-export default function cancel(id: string, { json }: JsonFlag): Promise<number> {
+export default function cancel(id: string, { json, by }: JsonFlag & { by?: string }): Promise<number> {
   return withClient(async (client) => {
-    await client.cancel(id);
+    await client.cancel(id, { by });
     // Only a worker can carry a cancellation out. If there is none, this process is one for a moment.
     const orphaned = await needsWorker(client, id);
     const { startSteward } = orphaned ? await import("../../worker/start-worker.js") : {};

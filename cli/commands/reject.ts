@@ -1,13 +1,6 @@
-import { EXIT } from "../exit.js";
-import { say } from "../output.js";
-import { sayIfUnserved } from "../serving.js";
-import { withClient } from "../with-client.js";
+import type { DecisionOptions } from "../../client/decisions.js";
+import { reply } from "../replying.js";
 
-export default function reject(id: string, flags: { request?: string; reason?: string }): Promise<number> {
-  return withClient(async (client) => {
-    await client.reject(id, flags);
-    say("Rejected.");
-    await sayIfUnserved(client, id);
-    return EXIT.success;
-  });
+export default function reject(id: string, flags: DecisionOptions & { reason?: string }): Promise<number> {
+  return reply(id, async (client) => `Rejected request ${(await client.reject(id, flags)).id}.`);
 }

@@ -11,10 +11,12 @@ import { MODEL_FORMS, providerOf } from "../../src/models/choose-model.js";
 import { readGivenFiles } from "../../src/session/given-files.js";
 import { budgetOf } from "../../src/session/model-fit.js";
 import { taskOf, webUrl } from "../../src/session/options.js";
+import { checkReady } from "../../src/session/readiness.js";
 import { homeOf } from "../../src/store/open-store.js";
+import { Profiles } from "../../src/store/profiles.js";
 import { ensureProgram } from "../../src/store/program-cache.js";
 import { checked } from "../../src/tools/checked.js";
-import { AGENT_FLAGS, browserFrom } from "../agent-flags.js";
+import { AGENT_FLAGS, browserFrom, secretsFrom } from "../agent-flags.js";
 import { agentIn, findConfig, loadConfig } from "../config-file.js";
 import { EXIT } from "../exit.js";
 import { commandFor, printJson, printResult, say, type JsonFlag } from "../output.js";
@@ -47,6 +49,15 @@ interface RunFlags extends JsonFlag {
   browserSession?: string;
   schema?: string;
   safeToRepeat?: string[];
+  allow?: string[];
+  block?: string[];
+  askBefore?: string[];
+  askBeforeRequest?: string[];
+  secret?: string[];
+  httpAuth?: string[];
+  profile?: string;
+  holdBrowser?: number;
+  answerTimeout?: number;
   maxSteps?: number;
   timeout?: number;
   detach?: boolean;
@@ -57,7 +68,10 @@ export default async function run(instruction: string, flags: RunFlags): Promise
   const urls = { "--url": startUrl?.includes("{{") ? undefined : startUrl, "--base-url": flags.baseUrl };
   checked(z.object({ "--url": webUrl.optional(), "--base-url": webUrl.optional() }), urls, "A flag");
   const outputSchema = flags.schema === undefined ? undefined : await readSchemaFile(flags.schema);
+  const { allow: allowedDomains, block: blockedDomains, askBefore, askBeforeRequest } = flags;
+  const policy = { allowedDomains, blockedDomains, askBefore, askBeforeRequest };
   const options = {
+    ...(Object.values(policy).some(Boolean) && { policy }),
     instruction,
     startUrl,
     inputs,
@@ -86,6 +100,8 @@ async function startOrJoin(client: TaskClient, task: StartOptions & { id: string
   if ("flags" in source || !(await hasPollers(client, name))) {
     const { agent } = await makeAgent(name, source);
     budgetOf({ maxCostUsd: task.maxCostUsd, outputSchema: task.outputSchema }, agent);
+    const { instruction, startUrl, inputs, policy } = task;
+    await checkReady(taskOf({ instruction, startUrl, inputs, policy }), agent, new Profiles(client.services.store));
     if (!agent.browser) await ensureProgram(chromiumProgram(process.env), process.env);
   }
   await saveAgent(name, source);
@@ -126,6 +142,10 @@ async function chooseAgent(flags: RunFlags): Promise<{ name: string; source: Age
           tools: flags.toolset,
           fallbackModels: flags.fallbackModel,
           browser: browserFrom(flags.browser, flags.browserSession),
+          secrets: secretsFrom(flags.secret, flags.httpAuth),
+          profile: flags.profile,
+          holdBrowserMs: flags.holdBrowser,
+          answerTimeoutMs: flags.answerTimeout,
         },
       },
     };

@@ -1,15 +1,7 @@
 import type { SettleOptions } from "../../client/decisions.js";
 import type { Settlement } from "../../src/loop/writes.js";
-import { EXIT } from "../exit.js";
-import { say } from "../output.js";
-import { sayIfUnserved } from "../serving.js";
-import { withClient } from "../with-client.js";
+import { reply } from "../replying.js";
 
 export default function settle(id: string, answer: Settlement, flags: SettleOptions): Promise<number> {
-  return withClient(async (client) => {
-    await client.settle(id, answer, flags);
-    say(`Settled: ${answer}.`);
-    await sayIfUnserved(client, id);
-    return EXIT.success;
-  });
+  return reply(id, (client) => client.settle(id, answer, flags).then(() => `Settled: ${answer}.`));
 }

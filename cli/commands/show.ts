@@ -6,13 +6,18 @@ import { withClient } from "../with-client.js";
 
 export default function show(id: string, { json }: JsonFlag): Promise<number> {
   return withClient(async (client) => {
-    const [{ task }, status, events] = await Promise.all([client.claimOf(id), client.status(id), client.events(id)]);
+    const [{ task }, status, events, audit] = await Promise.all([
+      client.claimOf(id),
+      client.status(id),
+      client.events(id),
+      client.audit(id),
+    ]);
     const reported = new Map(
       events.flatMap((event) => (event.type === "write" ? [[event.write.id, event.write]] : [])),
     );
     const endpoints = endpointsOf(status.result?.writes ?? [...reported.values()]);
     if (json) {
-      printJson({ ...status, instruction: task.instruction, events, endpoints });
+      printJson({ ...status, instruction: task.instruction, events, endpoints, audit });
       return EXIT.success;
     }
     const narrator = new Narrator(coloursFor(process.stdout));
@@ -20,11 +25,14 @@ export default function show(id: string, { json }: JsonFlag): Promise<number> {
     console.log(printable(`Task ${id}: ${task.instruction}\n`));
     for (const event of events) console.log(narrator.line(event));
     if (result && events.length === 0) console.log("Its steps are no longer in the store.");
+    // Where nobody was asked and no secret used, it would only list the writes again.
+    if (audit.some(({ type }) => type !== "write"))
+      console.log(["\nAudit trail (UTC):", ...audit.map((entry) => narrator.auditLine(entry))].join("\n"));
     if (endpoints.length > 0) console.log("\nEndpoints written to. Give --safe-to-repeat any that changes nothing:");
     for (const { pattern, writes } of endpoints) console.log(printable(`${String(writes).padStart(5)}  ${pattern}`));
     for (const { name, path } of result?.files ?? []) console.log(printable(`Downloaded: ${path || name}`));
     if (result) console.log(`\n${narrator.verdict(result)}\n${printable(result.result)}`);
-    else console.log(printable([`\nIt is ${state}.`, ...obstacles(status)].join("\n")));
+    else console.log(printable([`\nIt is ${state}.`, ...obstacles(status, { whole: true })].join("\n")));
     return EXIT.success;
   });
 }

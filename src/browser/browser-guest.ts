@@ -1,11 +1,17 @@
+import { messageOf } from "../loop/errors.js";
 import type { BrowserContext } from "./browser-host.js";
 import type { CdpConnection } from "./cdp-connection.js";
 import { CDPTab } from "./cdp-tab.js";
+import { within } from "./changes.js";
 import { captureMadeFiles, captureResponse } from "./downloads/from-wire.js";
-import { unlessGone } from "./errors.js";
+import { BrowserError, unlessGone } from "./errors.js";
 import { Gate } from "./gate.js";
 import { Interceptor } from "./interceptor.js";
+import { applySocketRules, socketRulesOf, type SocketRules } from "./socket-rules.js";
 import { TabGroup } from "./tab-group.js";
+
+/** A frame that hangs must not hold up the rest. */
+const RULES_WAIT_MS = 2000;
 
 /** A task in a browser that we did not launch. Its tabs, and those that they open, are gated. The rest is left alone. */
 export class BrowserGuest implements BrowserContext {
@@ -25,6 +31,7 @@ export class BrowserGuest implements BrowserContext {
     this.tabs.shared = !exclusive;
     this.interceptor = new Interceptor(connection, {
       exclusive,
+      proxied: false,
       owns: (group, { type, url, openerId = "" }) => {
         // A service worker sends what its site's pages ask for, and nothing tells for which of them.
         const serves =
@@ -32,6 +39,7 @@ export class BrowserGuest implements BrowserContext {
           group.list().some(({ tab }) => URL.parse(tab.url())?.origin === URL.parse(url)?.origin);
         return exclusive || serves || group.tabOf(openerId) !== undefined;
       },
+      joined: (frameId) => this.joining.get(frameId),
       divert: async (response, group) => {
         await this.joining.get(response.frameId);
         return captureResponse(response, group);
@@ -60,12 +68,33 @@ export class BrowserGuest implements BrowserContext {
     return guest.start();
   }
 
+  async enforce(): Promise<void> {
+    const { tabs } = this;
+    await this.interceptor.refresh();
+    if (!tabs.barrier.policy.limitsDomains) return;
+    const { tab } = await tabs.active();
+    await applySocketRules(tab.session, (tabs.socketRules = socketRulesOf(tabs.barrier.policy))).catch(
+      (error: unknown) => {
+        throw new BrowserError(
+          `This browser cannot hold WebSockets to a domain policy. Use a newer one. ${messageOf(error)}`,
+        );
+      },
+    );
+    await this.limitSockets(tabs.socketRules);
+  }
+
   async close(): Promise<void> {
     this.tabs.gate.close();
     for (const stop of this.listeners) stop();
     await this.interceptor.stop();
+    if (this.tabs.socketRules.length > 0) await this.limitSockets((this.tabs.socketRules = []));
     const stillOpen = this.tabs.list().filter(({ tab }) => !tab.dialog && !tab.activity.navigating);
     await Promise.all(stillOpen.map(({ tab }) => unlessGone(tab.interceptChoosers(false))));
+  }
+
+  private async limitSockets(rules: SocketRules): Promise<void> {
+    const sessions = this.tabs.list().flatMap(({ tab }) => tab.allSessions);
+    await within(RULES_WAIT_MS, Promise.all(sessions.map((session) => unlessGone(applySocketRules(session, rules)))));
   }
 
   private async start(): Promise<this> {

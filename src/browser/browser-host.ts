@@ -15,6 +15,8 @@ export interface BrowserContext {
   proxy?: LeaseProxy;
   /** The task's tabs outlived its last lease, and are as it left them. */
   reattached?: boolean;
+  /** Puts into force what the tabs' barrier, keyring and gate have been given. */
+  enforce(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -30,6 +32,7 @@ export class BrowserHost {
     const { root } = connection;
     const interceptor = new Interceptor(connection, {
       exclusive: true,
+      proxied: true,
       owns: ({ contextId }, { browserContextId }) => contextId === browserContextId,
       async divert(response) {
         const download = asDownload(response);
@@ -70,14 +73,20 @@ export class BrowserHost {
         eventsEnabled: true,
       });
       const tabs = new TabGroup(connection, new Gate((url) => proxy.watchWrite(url)), browserContextId);
+      proxy.barrier = tabs.barrier;
       groups.add(tabs);
+      const enforce = () => {
+        proxy.review();
+        return this.interceptor.refresh();
+      };
       const close = async () => {
         proxy.close();
         tabs.fail(new BrowserError("The browser was closed."));
         await unlessGone(root.send("Target.disposeBrowserContext", { browserContextId }));
         groups.delete(tabs);
+        await unlessGone(this.interceptor.refresh());
       };
-      return { tabs, proxy, close };
+      return { tabs, proxy, enforce, close };
     } catch (error) {
       proxy.close();
       throw error;

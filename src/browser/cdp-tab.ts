@@ -10,24 +10,21 @@ import { Keyboard } from "./keyboard.js";
 import { Mouse, type ClickOptions } from "./mouse.js";
 import { PageActivity } from "./page-activity.js";
 import { pageScript } from "./page-scripts.js";
+import { screenshotOf, type Screenshot } from "./screenshots.js";
+import { Keyring } from "./secrets/keyring.js";
 import { settle } from "./settling.js";
+import { applySocketRules, type SocketRules } from "./socket-rules.js";
 import { USUAL_DISPLAY, type Display, type Viewport } from "./viewport.js";
 
-const MAX_ZOOM = 4;
 const CATCH_UP_MS = 2000;
-
-export interface Screenshot {
-  data: Buffer;
-  mimeType: "image/jpeg" | "image/png";
-  width: number;
-  height: number;
-}
 
 export interface Dialog {
   type: Protocol.Page.DialogType;
   message: string;
   /** What a prompt's field holds at first. */
   suggestion?: string;
+  /** The frame that opened it. */
+  url: string;
 }
 
 /** A file chooser that the page has asked for. */
@@ -41,10 +38,15 @@ export interface TabOwner {
   nextRef: number;
   changes: Changes;
   display: Display;
+  keyring: Keyring;
+  /** What the names of the controls that need approval contain. */
+  askBefore: string[];
+  socketRules: SocketRules;
   /** Whether the page is waiting on a write, which is a good reason for it to be silent. */
   excused(): boolean;
   note(text: string): void;
   requestFailed(requestId: string, reason: string, livedMs?: number): void;
+  socketOpened(url: string): void;
   pageGone(tab: CDPTab): void;
   expectDownload(withinMs: number, askedAt?: number): void;
 }
@@ -56,9 +58,13 @@ export class CDPTab {
     nextRef: 1,
     changes: new Changes(),
     display: USUAL_DISPLAY,
+    keyring: new Keyring(),
+    askBefore: [],
+    socketRules: [],
     excused: () => false,
     note: () => undefined,
     requestFailed: () => undefined,
+    socketOpened: () => undefined,
     pageGone: () => undefined,
     expectDownload: () => undefined,
   };
@@ -99,9 +105,16 @@ export class CDPTab {
       note: (text) => owner().note(text),
     });
     const sender = (each: CdpSession) => this.sender(each);
-    this.frames = new Frames({ session, sender, refs: owner, mainFrameId: () => this.activity.mainFrame ?? "" });
+    this.frames = new Frames({
+      session,
+      sender,
+      refs: owner,
+      rules: () => ({ askBefore: owner().askBefore, hasSecrets: owner().keyring.hidesAnything }),
+      metPassword: (value) => owner().keyring.learn(value),
+      mainFrameId: () => this.activity.mainFrame ?? "",
+    });
     this.send = sender(session);
-    this.keyboard = new Keyboard(this.send);
+    this.keyboard = new Keyboard(this.send, () => owner().keyring.hidesAnything);
     this.mouse = new Mouse(this.send, () => this.keyboard.held);
   }
 
@@ -130,14 +143,9 @@ export class CDPTab {
     if (errorText && !isDownload) throw new PageError(`${url} could not be opened: ${inWords(errorText)}.`);
   }
 
-  /** A region is drawn anew, as large as fits the viewport. */
-  async screenshot(region?: Region): Promise<Screenshot> {
-    const clip = region && (await this.clipOf(region));
-    const { format, ...viewport } = this.display;
-    const how = { format, ...(format === "jpeg" && { quality: 70 }), optimizeForSpeed: true, clip };
-    const { data } = await this.send("Page.captureScreenshot", how);
-    const size = clip && { width: Math.round(clip.width * clip.scale), height: Math.round(clip.height * clip.scale) };
-    return { data: Buffer.from(data, "base64"), mimeType: `image/${format}`, ...(size ?? viewport) };
+  /** With every secret blacked out. A region is drawn anew, as large as fits the viewport. */
+  screenshot(region?: Region): Promise<Screenshot> {
+    return screenshotOf(this, region);
   }
 
   click(x: number, y: number, options?: ClickOptions): Promise<void> {
@@ -173,6 +181,11 @@ export class CDPTab {
   catchUp(): Promise<unknown> {
     const echoes = [...this.sessions].map((each) => each.send("Runtime.evaluate", { expression: "0" }));
     return within(CATCH_UP_MS, Promise.allSettled(echoes));
+  }
+
+  /** @internal */
+  get allSessions(): CdpSession[] {
+    return [...this.sessions];
   }
 
   /** @internal Stops a script that keeps the page from answering. */
@@ -213,13 +226,6 @@ export class CDPTab {
     };
   }
 
-  private async clipOf([left, top, right, bottom]: Region): Promise<Protocol.Page.Viewport> {
-    const { pageX, pageY } = (await this.send("Page.getLayoutMetrics")).cssVisualViewport;
-    const [width, height] = [right - left, bottom - top];
-    const scale = Math.min(MAX_ZOOM, this.display.width / width, this.display.height / height);
-    return { x: pageX + left, y: pageY + top, width, height, scale };
-  }
-
   private async start(): Promise<void> {
     const { session } = this;
     this.activity.watchPage(session);
@@ -258,6 +264,7 @@ export class CDPTab {
     session.on("Network.loadingFailed", ({ requestId, errorText, timestamp }) =>
       this.owner.requestFailed(requestId, errorText, (timestamp - (begun.get(requestId) ?? 0)) * 1000),
     );
+    session.on("Network.webSocketCreated", ({ url }) => this.owner.socketOpened(url));
     session.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
       this.activity.frames.add(targetInfo.targetId);
       const child = session.connection.session(sessionId);
@@ -268,6 +275,7 @@ export class CDPTab {
     await Promise.all([
       // We never read a body, so Chromium need not keep any.
       session.send("Network.enable", { maxTotalBufferSize: 0, maxResourceBufferSize: 0, maxPostDataSize: 0 }),
+      this.owner.socketRules.length > 0 && applySocketRules(session, this.owner.socketRules),
       session.send("Target.setAutoAttach", { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter }),
       session.send("Runtime.runIfWaitingForDebugger"),
     ]);
@@ -298,13 +306,13 @@ export class CDPTab {
     this.attached = [];
   }
 
-  private openDialog({ type, message, defaultPrompt }: Protocol.Page.JavascriptDialogOpeningEvent): void {
+  private openDialog({ type, message, defaultPrompt, url }: Protocol.Page.JavascriptDialogOpeningEvent): void {
     if (type === "alert") {
       // An alert offers no choice, so there is nothing to ask the model.
       this.owner.note(`The page showed an alert: ${JSON.stringify(clip(message, 1000))}`);
       void unlessGone(this.answerDialog(true));
     } else {
-      this.dialog = { type, message: clip(message, 1000), ...(defaultPrompt && { suggestion: defaultPrompt }) };
+      this.dialog = { type, url, message: clip(message, 1000), ...(defaultPrompt && { suggestion: defaultPrompt }) };
       this.owner.changes.notify();
     }
   }

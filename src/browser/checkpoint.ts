@@ -1,8 +1,12 @@
 import type { Protocol } from "devtools-protocol";
 import { count } from "../loop/text.js";
+import type { Ref } from "../loop/writes.js";
+import type { Login } from "../store/profiles.js";
 import type { CDPTab } from "./cdp-tab.js";
 import { CdpError, PageError, unlessGone } from "./errors.js";
 import type { PageState, SavedField, StorageItems } from "./in-page/page-state.js";
+import type { Keyring } from "./secrets/keyring.js";
+import { isClean, scrubItems, scrubLogin } from "./secrets/scrubbing.js";
 import type { TabGroup } from "./tab-group.js";
 
 export const CHECKPOINT_FORMAT = 1;
@@ -21,18 +25,18 @@ export interface SavedTab {
 }
 
 /** Enough to put a new browser where an old one was. */
-export interface Checkpoint {
+export interface Checkpoint extends Login {
   format: typeof CHECKPOINT_FORMAT;
   nextRef: number;
-  cookies: Protocol.Network.Cookie[];
-  /** localStorage, for each origin that the task has had in a tab. */
-  local: Record<string, StorageItems>;
   tabs: SavedTab[];
+  /** The saved login that the task was given, as it then was. */
+  profile?: Ref;
 }
 
 /** Saves and restores one group of tabs. */
 export class Checkpointer {
   private local: Checkpoint["local"] = {};
+  private profile: Ref | undefined;
   private readonly hosts = new Set<string>();
   private readonly states = new WeakMap<CDPTab, PageState>();
 
@@ -58,7 +62,27 @@ export class Checkpointer {
       const { origin = "null", scroll = { x: 0, y: 0 }, fields = [], session = [] } = this.states.get(tab) ?? {};
       return { url: tab.url(), active: tab === active, origin, scroll, fields, session, unsaved: unsavedIn(tab) };
     });
-    return { format: CHECKPOINT_FORMAT, nextRef: this.tabs.nextRef, cookies, local: this.local, tabs };
+    const { nextRef, keyring } = this.tabs;
+    const checkpoint = {
+      format: CHECKPOINT_FORMAT,
+      nextRef,
+      cookies,
+      local: this.local,
+      tabs,
+      profile: this.profile,
+    } as const;
+    return keyring.hidesAnything ? withoutSecrets(checkpoint, keyring) : checkpoint;
+  }
+
+  /** Gives a browser that has no checkpoint a saved login. */
+  async signIn({ cookies, local }: Login, profile: Ref): Promise<void> {
+    this.profile = profile;
+    this.local = { ...local };
+    for (const { domain } of cookies) this.hosts.add(domain.replace(/^\.?/, "."));
+    await this.setCookies(cookies);
+    const { tab } = await this.tabs.active();
+    // A page that is open has had its storage from the run before, and must not be left.
+    if (tab.url() === "about:blank") await seedStorage(tab, local, { origin: "", session: [] });
   }
 
   /** For tabs that have outlived the worker that held them. Returns what to tell the model. */
@@ -66,6 +90,7 @@ export class Checkpointer {
     // Refs that were given out after the checkpoint may be in the transcript too.
     this.tabs.nextRef = checkpoint.nextRef + 1000;
     this.local = { ...checkpoint.local };
+    this.profile = checkpoint.profile;
     return (
       "The connection to the browser was lost, and has been made again. Its pages were not reloaded, but old refs are void. " +
       "Anything that they sent meanwhile is not among the writes."
@@ -74,17 +99,8 @@ export class Checkpointer {
 
   /** Opens each page by GET, never by repeating the request that led to it. Returns what to tell the model. */
   async restore(checkpoint: Checkpoint, settle: (since: number) => Promise<void>): Promise<string> {
-    const { connection, contextId } = this.tabs;
     this.resume(checkpoint);
-    // What a shared browser has now is newer than what we saved, and is its owner's.
-    const present = this.tabs.shared
-      ? (await connection.root.send("Storage.getCookies", { browserContextId: contextId })).cookies
-      : [];
-    const lacking = checkpoint.cookies.filter(
-      ({ name, domain }) => !present.some((each) => each.name === name && each.domain === domain),
-    );
-    const cookies = lacking.map(({ session, expires, ...rest }) => (session ? rest : { ...rest, expires }));
-    await connection.root.send("Storage.setCookies", { cookies, browserContextId: contextId });
+    await this.setCookies(checkpoint.cookies);
     const losses: string[] = [];
     let activeId: string | undefined;
     for (const [index, saved] of checkpoint.tabs.entries()) {
@@ -92,7 +108,7 @@ export class Checkpointer {
       if (saved.active) activeId = id;
       try {
         await seedStorage(tab, index === 0 ? checkpoint.local : {}, saved);
-        losses.push(...(await restoreTab(tab, saved, settle)), ...(saved.unsaved ?? []));
+        losses.push(...(await restoreTab(tab, saved, settle, this.tabs.keyring)), ...(saved.unsaved ?? []));
       } catch (error) {
         if (!(error instanceof PageError || error instanceof CdpError)) throw error;
         losses.push(`the tab at ${saved.url} (${error.message})`);
@@ -111,6 +127,17 @@ export class Checkpointer {
       .join(" ");
   }
 
+  private async setCookies(saved: Protocol.Network.Cookie[]): Promise<void> {
+    const { connection, contextId: browserContextId, shared } = this.tabs;
+    // What a shared browser has now is newer than what we saved, and is its owner's.
+    const present = shared ? (await connection.root.send("Storage.getCookies", { browserContextId })).cookies : [];
+    const lacking = saved.filter(
+      ({ name, domain }) => !present.some((each) => each.name === name && each.domain === domain),
+    );
+    const cookies = lacking.map(({ session, expires, ...rest }) => (session ? rest : { ...rest, expires }));
+    await connection.root.send("Storage.setCookies", { cookies, browserContextId });
+  }
+
   private async read(tab: CDPTab, required: boolean): Promise<void> {
     // A tab in the background that cannot answer now keeps the state it had.
     if (!required && (tab.dialog || tab.activity.navigating)) return;
@@ -125,6 +152,20 @@ export class Checkpointer {
   }
 }
 
+function withoutSecrets(checkpoint: Checkpoint, { redactor, redact }: Keyring): Checkpoint {
+  const tabs = checkpoint.tabs.map((tab) => ({
+    ...tab,
+    url: redact(tab.url),
+    session: scrubItems(tab.session, redactor),
+    unsaved: tab.unsaved?.map(redact),
+    fields: tab.fields.map(({ key, control, value, template }) => {
+      const clean = [value].flat().every((each) => typeof each !== "string" || isClean(each, redactor));
+      return { key: redact(key), control: redact(control), value: clean ? value : null, template };
+    }),
+  }));
+  return { ...checkpoint, ...scrubLogin(checkpoint, redactor), tabs };
+}
+
 function unsavedIn({ attached, frames }: CDPTab): string[] {
   return [
     ...attached.map((name) => `the attachment ${JSON.stringify(name)}, unless the page shows that it was saved`),
@@ -133,7 +174,11 @@ function unsavedIn({ attached, frames }: CDPTab): string[] {
 }
 
 /** Web storage can be written only from its own origin, so each is visited with a blank page that no site serves. */
-async function seedStorage(tab: CDPTab, local: Checkpoint["local"], saved: SavedTab): Promise<void> {
+async function seedStorage(
+  tab: CDPTab,
+  local: Checkpoint["local"],
+  saved: Pick<SavedTab, "origin" | "session">,
+): Promise<void> {
   const origins = new Set([...Object.keys(local), ...(saved.session.length > 0 ? [saved.origin] : [])]);
   if (origins.size === 0) return;
   const stop = tab.session.on("Fetch.requestPaused", ({ requestId }) => {
@@ -157,7 +202,12 @@ async function seedStorage(tab: CDPTab, local: Checkpoint["local"], saved: Saved
 }
 
 /** Returns what could not be put back. */
-async function restoreTab(tab: CDPTab, saved: SavedTab, settle: (since: number) => Promise<void>): Promise<string[]> {
+async function restoreTab(
+  tab: CDPTab,
+  saved: SavedTab,
+  settle: (since: number) => Promise<void>,
+  keyring: Keyring,
+): Promise<string[]> {
   if (!/^https?:/.test(saved.url)) return saved.url === "about:blank" ? [] : [`the tab at ${saved.url.slice(0, 100)}`];
   const step = async <T>(action: () => Promise<T>): Promise<T> => {
     const since = performance.now();
@@ -170,12 +220,18 @@ async function restoreTab(tab: CDPTab, saved: SavedTab, settle: (since: number) 
   // The values belong to that page alone, and could do harm in a form that merely looks like it.
   if (tab.url() !== saved.url)
     return [`the page ${saved.url}, which now leads to ${tab.url()}, and anything entered on it`];
-  const restorable = saved.fields.filter(({ value }) => value !== null);
+  const restorable: SavedField[] = [];
+  for (const field of saved.fields) {
+    // A one-time code is of no use by now.
+    const again = /\{\{\s*secret/.test(field.template ?? "") && !/\{\{\s*totp/.test(field.template ?? "");
+    const value = again ? await keyring.fillIn(field.template ?? "", saved.origin, saved.url) : field.value;
+    if (value !== null) restorable.push({ ...field, value });
+  }
   for (let round = 0; round < FIELD_ROUNDS && restorable.length > 0; round++) {
-    if ((await step(() => tab.frames.main.call("restoreFields", restorable, false))).length === 0) break;
+    if ((await step(() => tab.frames.main.call("restoreFields", restorable, false, saved.origin))).length === 0) break;
   }
   await tab.frames.main.call("restoreScroll", saved.scroll.x, saved.scroll.y);
-  return (await tab.frames.main.call("restoreFields", saved.fields, true)).map(
+  return (await tab.frames.main.call("restoreFields", saved.fields, true, saved.origin)).map(
     ({ control }) => `the value of ${control}`,
   );
 }

@@ -40,7 +40,7 @@ export async function unlessChanged<T>(call: Promise<T>): Promise<T | undefined>
 }
 
 const NETWORK_ERRORS: Record<string, string> = {
-  "net::ERR_INVALID_AUTH_CREDENTIALS": "the site asks for an HTTP sign-in (401), which cannot be given here",
+  "net::ERR_INVALID_AUTH_CREDENTIALS": "the site asks for an HTTP sign-in (401), and the task has no login for it",
   "net::ERR_HTTP_RESPONSE_CODE_FAILURE": "the site answered with an error and no page",
   "net::ERR_SOCKS_CONNECTION_FAILED": "there is no connection to the site",
 };

@@ -2,16 +2,19 @@ import type { Protocol } from "devtools-protocol";
 import type { CdpSession } from "./cdp-connection.js";
 import { CdpError, DialogOpenError, PageError, StaleRefError } from "./errors.js";
 import type { Answer, PageApi, PageHandles } from "./in-page/api.js";
+import type { PageRules } from "./in-page/rules.js";
 import { pageScript } from "./page-scripts.js";
 
 /** Each round opens one more level of closed shadow roots. */
 const PROBE_ROUNDS = 6;
-const READERS = new Set<keyof PageApi>(["snapshot", "find", "readText", "hasElement"]);
+const READERS = new Set<keyof PageApi>(["snapshot", "find", "readText", "hasElement", "drawnText"]);
 
 export interface FrameHost {
   /** As `session.send`, with the tab's patience. */
   sender(session: CdpSession): CdpSession["send"];
   nextRef(): number;
+  rules(): PageRules;
+  metPassword(value: string): void;
   minted(frame: Frame, from: number, to: number): void;
 }
 
@@ -43,9 +46,10 @@ export class Frame {
     for (let round = 0; ; round++) {
       // JSON would turn an argument that is left out into null.
       const given = args.slice(0, args.findLastIndex((argument) => argument !== undefined) + 1);
-      const values = [name, given, this.host.nextRef()].map((value) => ({ value }));
+      const values = [name, given, this.host.nextRef(), this.host.rules()].map((value) => ({ value }));
       const answer = (await this.invoke("run", values, { returnByValue: true })).value as Answer;
       this.host.minted(this, answer.firstRef, answer.nextRef);
+      for (const password of answer.passwords) this.host.metPassword(password);
       if (answer.refusal !== undefined) throw new (answer.stale ? StaleRefError : PageError)(answer.refusal);
       const again = answer.unprobed && READERS.has(name) && round < PROBE_ROUNDS && (await this.openClosedRoots());
       if (!again) return answer.value as ReturnType<PageApi[K]>;

@@ -6,7 +6,7 @@ import { Frame, type FrameHost } from "./frame.js";
 /** An advertisement that hangs must not hold up the page around it. */
 const ANSWER_TIMEOUT_MS = 2000;
 
-export interface FramesHost extends Pick<FrameHost, "sender"> {
+export interface FramesHost extends Pick<FrameHost, "sender" | "rules" | "metPassword"> {
   session: CdpSession;
   mainFrameId(): string;
   refs(): { nextRef: number };
@@ -25,7 +25,7 @@ export class Frames {
 
   constructor(private readonly host: FramesHost) {
     this.frameHost = {
-      sender: (session) => host.sender(session),
+      ...host,
       nextRef: () => host.refs().nextRef,
       minted: (frame, from, to) => {
         host.refs().nextRef = Math.max(host.refs().nextRef, to);
@@ -36,6 +36,11 @@ export class Frames {
 
   get main(): Frame {
     return (this.top ??= new Frame(this.frameHost, this.host.session, this.host.mainFrameId()));
+  }
+
+  /** The main frame, and those of other origins that have been looked into. */
+  get known(): Frame[] {
+    return [this.main, ...[...this.inner].filter(isLive)];
   }
 
   /** Whether a frame of another origin has been shown to the model since the page was loaded. */

@@ -7,24 +7,22 @@ import {
   UNSEEN_ACTION,
   type Admission,
   type Application,
+  type Proposed,
   type Write,
   type WriteCause,
   type WriteEnding,
 } from "../loop/writes.js";
 import { Changes } from "./changes.js";
-import { BrowserError } from "./errors.js";
+import { BrowserError, PageError } from "./errors.js";
 import { markSuperseded, type Passage } from "./passage.js";
-import { endpointOf, redactUrl, type WriteIdentity } from "./request-identity.js";
-import type { RequestMatcher } from "./safe-to-repeat.js";
+import { endpointOf, redactUrl, type RequestIdentity, type WriteIdentity } from "./request-identity.js";
+import type { RequestMatcher } from "./request-patterns.js";
 
 /** How long a page may be kept waiting by one write before its silence counts against it. */
 const PATIENCE_MS = 5 * 60_000;
 const ORPHAN_WAIT_MS = 10_000;
-
-/** Only these can carry a write that is journaled. Pausing images and scripts as well would slow every page. */
-export const GATED_REQUESTS: Protocol.Fetch.RequestPattern[] = (["Document", "XHR", "Fetch", "Other"] as const).map(
-  (resourceType) => ({ resourceType, requestStage: "Request" }),
-);
+/** A page on a timer could pile up requests for approval without end. */
+const MAX_PROPOSED = 10;
 
 type PausedRequest = Protocol.Fetch.RequestPausedEvent;
 
@@ -32,9 +30,14 @@ type PausedRequest = Protocol.Fetch.RequestPausedEvent;
 export interface GateKeeper {
   epoch: number;
   safeToRepeat: RequestMatcher;
+  needsApproval: RequestMatcher;
+  /** Stores what a person would be shown of the request. */
+  propose(request: RequestIdentity): Promise<Proposed>;
+  redact(text: string): string;
   digest(content: string): string;
-  /** Where the task stands at this moment. `cause` resolves once its subject is stored. */
-  situation(): { step: number; cause: Promise<WriteCause | undefined> };
+  step(): number;
+  /** The last action. It resolves once its subject is stored. */
+  cause(): Promise<WriteCause | undefined>;
   /** Records the write durably. If this throws, the write is not sent. */
   admit(application: Application): Promise<Admission>;
 }
@@ -52,6 +55,16 @@ export interface Origin {
   catchUp(): Promise<unknown>;
 }
 
+interface Admitting {
+  origin?: Origin;
+  networkId?: string;
+  /** Given if a person must approve it. */
+  propose?: () => Promise<Proposed>;
+}
+
+/** Thrown by a guarded action that has found, before it did anything, that it must not run. */
+export class Withdrawn extends PageError {}
+
 /** Pauses every write of one browser context, and lets it go only when the journal has recorded it. */
 export class Gate {
   readonly changes = new Changes();
@@ -60,8 +73,11 @@ export class Gate {
   /** The browser outlives us, and would send whatever we had left paused. So it can send what we never hear of. */
   blind = false;
   /** The last input only entered text. */
-  typing = false;
+  private typing = false;
+  private waitedMs = 0;
   private readonly open = new Set<Passage>();
+  /** The digests of the requests that a person has refused since the last action. */
+  private readonly refused = new Set<string>();
   /** By the id of the request, or of the redirect, that is under way. */
   private readonly requests = new Map<string, Passage>();
   private ended: { passage: Passage; ending: WriteEnding; reportedIn?: number; recorded?: true }[] = [];
@@ -69,7 +85,12 @@ export class Gate {
   constructor(private readonly watch: WriteWatcher = () => () => undefined) {}
 
   get holding(): boolean {
-    return [...this.open].some((passage) => passage.held && passage.allowed === undefined);
+    return [...this.open].some((passage) => passage.held && !passage.answer);
+  }
+
+  /** As `performance.now()`, but it stands still while a person is being waited for. */
+  now(): number {
+    return performance.now() - this.waitedMs;
   }
 
   get busy(): boolean {
@@ -93,11 +114,21 @@ export class Gate {
   }
 
   /** Gives a held write its answer, which may come even before the gate has heard that it is held. */
-  release(id: string, send: boolean): void {
+  release(id: string, refusal?: string): void {
     for (const passage of this.open) {
-      if (passage.id === id) Object.assign(passage, { allowed: send, since: performance.now() });
+      if (passage.id === id) Object.assign(passage, { answer: { refusal }, since: performance.now() });
     }
     this.changes.notify();
+  }
+
+  beginAction(typing: boolean): void {
+    this.typing = typing;
+    this.refused.clear();
+  }
+
+  /** Whether `pass` must be asked about this request. */
+  concerns(request: RequestIdentity): boolean {
+    return request.isWrite || this.keeper?.needsApproval(request) === true;
   }
 
   /** Lets nothing more through. */
@@ -117,13 +148,19 @@ export class Gate {
   }
 
   /** Decides about a paused write. After `send`, its response must be shown to `onResponse`. */
-  async pass(identity: WriteIdentity, event: PausedRequest, origin: Origin): Promise<"send" | "abort" | "ignore"> {
+  async pass(identity: RequestIdentity, event: PausedRequest, origin: Origin): Promise<"send" | "abort" | "ignore"> {
+    const { keeper } = this;
     // A 307 or 308 carries the same write on to another address.
     const redirected = this.requests.get(event.redirectedRequestId ?? "");
-    if (!redirected && this.keeper?.safeToRepeat(identity)) return "ignore";
+    const asks = keeper?.needsApproval(identity) && redirected?.proposed === undefined;
+    const known = asks ? undefined : redirected;
+    if (!asks && !redirected && (!identity.isWrite || keeper?.safeToRepeat(identity))) return "ignore";
+    // Where it is carried on to needs an approval, and so is a write of its own.
+    if (asks && redirected) this.end(redirected, "answered");
     // A page's retry comes by another way than the news that it gave the first try up, and can overtake that.
-    if (!redirected && this.awaits(endpointOf(identity))) await origin.catchUp();
-    const passage = redirected ?? (await this.admit(identity, origin, event.networkId));
+    if (!known && this.awaits(endpointOf(identity))) await origin.catchUp();
+    const propose = asks && keeper ? () => keeper.propose(identity) : undefined;
+    const passage = known ?? (await this.admit(identity, { origin, networkId: event.networkId, propose }));
     if (passage.ending) return "abort";
     this.requests.set(event.requestId, passage);
     passage.stopWatching?.();
@@ -165,12 +202,18 @@ export class Gate {
   }
 
   /**
-   * For an action whose effects may leave by a way that the gate cannot see: it is journaled itself, and counts as
-   * answered once `action` has returned. Returns false if it was not allowed to run.
+   * For an action that needs approval, or whose effects may leave by a way that the gate cannot see: it is journaled
+   * itself, and counts as answered once `action` has returned. Returns why it was not allowed to run, if it was not.
    */
-  async guardAction(page: URL, control: string, action: () => Promise<void>): Promise<boolean> {
-    const passage = await this.admit({ method: UNSEEN_ACTION, url: page, operation: control, body: "" });
-    if (passage.ending) return false;
+  async guardAction(
+    page: URL,
+    control: string,
+    action: () => Promise<void>,
+    proposal?: Proposed,
+  ): Promise<string | undefined> {
+    const identity = { method: UNSEEN_ACTION, url: page, operation: control, body: "" };
+    const passage = await this.admit(identity, { propose: proposal && (async () => proposal) });
+    if (passage.ending) return passage.ending.why ?? "it was not allowed";
     passage.stopWatching = () => undefined;
     // It is not a request, so nothing should wait for it.
     this.open.delete(passage);
@@ -178,63 +221,89 @@ export class Gate {
       await action();
     } catch (error) {
       // Only the loss of the browser leaves it unknown what the action did.
-      if (!(error instanceof BrowserError)) this.end(passage, "answered");
+      if (!(error instanceof BrowserError)) this.end(passage, error instanceof Withdrawn ? "blocked" : "answered");
       throw error;
     }
     this.end(passage, "answered");
-    return true;
+    return undefined;
   }
 
   private awaits(endpoint: string): boolean {
     return [...this.open].some((passage) => passage.endpoint === endpoint);
   }
 
-  private async admit(identity: WriteIdentity, origin?: Origin, networkId?: string): Promise<Passage> {
-    const { tab, reload = false } = origin ?? {};
+  private async admit(identity: WriteIdentity, { origin, networkId, propose }: Admitting): Promise<Passage> {
+    const { keeper } = this;
     const { method, url, operation, body } = identity;
-    const id = randomBytes(6).toString("hex");
-    const shown = { method, url: redactUrl(url), ...(operation && { operation: operation.slice(0, 100) }) };
-    const endpoint = endpointOf(identity);
+    const redact = (text: string) => keeper?.redact(text) ?? "";
+    const shown = {
+      method,
+      url: redactUrl(url, redact),
+      ...(operation && { operation: redact(operation).slice(0, 100) }),
+    };
     const passage: Passage = {
-      id,
+      id: newId(),
       label: labelOf(shown),
-      endpoint,
+      endpoint: endpointOf(identity),
       since: performance.now(),
       prompted: false,
       ...(this.typing && { typedLength: url.href.length + body.length }),
       networkId,
-      tab,
+      tab: origin?.tab,
       status: null,
     };
-    const { keeper } = this;
     this.open.add(passage);
     markSuperseded(this.endedSince(0), [passage]);
     try {
       if (!keeper) throw new Error("no task holds this browser");
-      const { step, cause: stored } = keeper.situation();
-      const cause = await stored;
+      const cause = await keeper.cause();
       passage.prompted = cause !== undefined;
-      const write: Write = {
-        id,
+      const proposal = await propose?.();
+      const superfluous = proposal && this.whyNotAsk(proposal);
+      passage.proposed = proposal?.digest;
+      const write = {
         epoch: keeper.epoch,
-        step,
         ...shown,
-        endpoint: keeper.digest(endpoint),
+        endpoint: keeper.digest(passage.endpoint),
         request: keeper.digest(`${url.href} ${body}`).slice(0, 16),
         ...(cause && { cause }),
-        ...(reload && { reload }),
+        ...(origin?.reload && { reload: true as const }),
+        ...(proposal && { proposal }),
       };
-      const news = this.ended.filter(({ recorded, reportedIn = step }) => !recorded && reportedIn >= step);
-      const admission = await keeper.admit({ write, endings: news.map(({ ending }) => ending) });
-      for (const record of news) record.recorded = true;
-      if (admission === "refuse") {
-        this.end(passage, "blocked", reload ? RELOAD_REFUSAL : "this browser no longer belongs to the task");
-      }
-      if (admission === "hold") await this.hold(passage, origin);
+      if (superfluous) this.end(passage, "blocked", superfluous);
+      else await this.apply(passage, write, keeper, origin);
     } catch (error) {
       this.end(passage, "blocked", `it could not be recorded first: ${messageOf(error)}`);
     }
     return passage;
+  }
+
+  /** Applies to the journal, and once more after an approval, to use the grant. */
+  private async apply(
+    passage: Passage,
+    write: Omit<Write, "id" | "step" | "at">,
+    keeper: GateKeeper,
+    origin?: Origin,
+  ): Promise<void> {
+    while (!passage.ending) {
+      const step = keeper.step();
+      const news = this.ended.filter(({ recorded, reportedIn = step }) => !recorded && reportedIn >= step);
+      const dated = { ...write, id: passage.id, step, at: new Date().toISOString() };
+      const admission = await keeper.admit({ write: dated, endings: news.map(({ ending }) => ending) });
+      for (const record of news) record.recorded = true;
+      if (admission === "refuse")
+        this.end(passage, "blocked", write.reload ? RELOAD_REFUSAL : "this browser no longer belongs to the task");
+      if (admission === "hold" || admission === "ask") await this.hold(passage, origin);
+      if (admission !== "ask" || passage.ending) return;
+      Object.assign(passage, { id: newId(), held: undefined, answer: undefined });
+    }
+  }
+
+  private whyNotAsk({ digest }: Proposed): string | undefined {
+    const waiting = [...this.open].filter(({ proposed, stopWatching }) => proposed && !stopWatching);
+    if (this.refused.has(digest)) return "a person has just refused the same";
+    if (waiting.some(({ proposed }) => proposed === digest)) return "the same is waiting for approval already";
+    return waiting.length >= MAX_PROPOSED ? `${MAX_PROPOSED} others are waiting for approval` : undefined;
   }
 
   private async hold(passage: Passage, origin: Origin | undefined): Promise<void> {
@@ -246,8 +315,12 @@ export class Gate {
     }
     passage.held = true;
     this.changes.notify();
-    await this.changes.until(() => passage.allowed !== undefined || passage.ending !== undefined);
-    if (!passage.allowed) this.end(passage, "blocked", "it repeats an earlier write");
+    const heldAt = this.now();
+    await this.changes.until(() => passage.answer !== undefined || passage.ending !== undefined);
+    this.waitedMs += this.now() - heldAt;
+    const refusal = passage.answer?.refusal;
+    if (refusal !== undefined && origin && passage.proposed) this.refused.add(passage.proposed);
+    if (refusal !== undefined) this.end(passage, "blocked", refusal);
     else if (dropped)
       this.end(passage, "blocked", "a person allowed it, but it could not be kept waiting. Do it again now");
   }
@@ -268,6 +341,4 @@ export class Gate {
   }
 }
 
-export function isResponse(event: PausedRequest): boolean {
-  return event.responseStatusCode !== undefined || event.responseErrorReason !== undefined;
-}
+const newId = () => randomBytes(6).toString("hex");

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CdpSession } from "./cdp-connection.js";
-import { chordEvents, isModifier, typingEvents, type Keystroke } from "./keys.js";
+import { PageError } from "./errors.js";
+import { chordEvents, isModifier, typingEvents, usesClipboard, type Keystroke } from "./keys.js";
 
 const KEYSTROKES_AT_ONCE = 100;
 
@@ -8,7 +9,11 @@ export class Keyboard {
   /** The modifiers that `half` has left down, as bits. */
   held = 0;
 
-  constructor(private readonly send: CdpSession["send"]) {}
+  /** @param noClipboard whether the page may show a secret, which the clipboard could carry to any other */
+  constructor(
+    private readonly send: CdpSession["send"],
+    private readonly noClipboard: () => boolean,
+  ) {}
 
   /** Types where the focus is. A newline presses Enter and a tab presses Tab, unless `literal`. */
   type(text: string, { literal = false } = {}): Promise<void> {
@@ -34,6 +39,8 @@ export class Keyboard {
   }
 
   private async strike(keystrokes: Keystroke[]): Promise<void> {
+    if (this.noClipboard() && keystrokes.some(usesClipboard))
+      throw new PageError("A task that has secrets cannot copy or paste. Type the text instead.");
     for (let start = 0; start < keystrokes.length; start += KEYSTROKES_AT_ONCE) {
       const inFlight: Promise<void>[] = [];
       for (const stroke of keystrokes.slice(start, start + KEYSTROKES_AT_ONCE)) {

@@ -103,6 +103,24 @@ export function isEnter(names: readonly string[]): boolean {
   return names.some((name) => keyNamed(name).key === "Enter");
 }
 
+export function usesClipboard(stroke: Keystroke): boolean {
+  if ("insert" in stroke || stroke.type === "keyUp") return false;
+  const { key = "", modifiers = 0 } = stroke;
+  if (key === "Insert") return modifiers !== 0;
+  return key === "Delete" ? modifiers === SHIFT : /^[cxv]$/i.test(key) && (modifiers & ~SHIFT) !== 0;
+}
+
+/** `moves`: it only moves the focus or the selection. `shortcut`: a page may take it for a command. */
+export function natureOf(names: readonly string[]): "moves" | "presses" | "shortcut" | "edits" {
+  const keys = names.map((name) => keyNamed(name).key);
+  const others = keys.filter((key) => !Object.hasOwn(MODIFIER_BITS, key)).join("+");
+  const commanding = keys.some((key) => /^(Control|Meta|Alt)$/.test(key));
+  if (others === "" || /^(Tab|Escape)$/.test(others) || (commanding && /^a$/i.test(others))) return "moves";
+  if (commanding || /^F\d/.test(others))
+    return /^(Backspace|Delete|Home|End|Arrow\w+|[zy])$/.test(others) ? "edits" : "shortcut";
+  return others === "Enter" || others === " " ? "presses" : "edits";
+}
+
 /** The events for pressing the keys in order and letting them go in reverse. */
 export function chordEvents(names: readonly string[], alreadyHeld = 0): KeyEvent[] {
   const down: KeyEvent[] = [];

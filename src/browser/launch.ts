@@ -37,6 +37,8 @@ const FLAGS = [
   "--disable-renderer-backgrounding",
   // Each of these would let a request or a page out of sight of the gate and the proxy.
   "--disable-quic",
+  "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+  "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
   "--disable-auto-reload",
   "--disable-back-forward-cache",
   "--disable-features=Prerender2,HttpsUpgrades,Translate,OptimizationHints,MediaRouter,AutofillServerCommunication",

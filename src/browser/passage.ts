@@ -22,7 +22,9 @@ export interface Passage {
   status: number | null;
   held?: true;
   /** A person's answer, if it was held. */
-  allowed?: boolean;
+  answer?: { refusal?: string };
+  /** The digest of its proposal, if it needs approval. */
+  proposed?: string;
   /** Set once it has been let go. */
   stopWatching?: () => void;
   ending?: WriteEnding;

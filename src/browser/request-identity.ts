@@ -6,7 +6,7 @@ const READ_METHODS = new Set(["GET", "HEAD", "OPTIONS"]);
 const SENSITIVE_PARAMETER = /token|secret|passw|pwd|key|auth|sig|session|sid$|csrf|otp|^code$/i;
 const MAX_PARSED_BODY = 1 << 20;
 
-/** What tells one write from another. */
+/** What tells one request from another. */
 export interface WriteIdentity {
   method: string;
   url: URL;
@@ -15,15 +15,31 @@ export interface WriteIdentity {
   body: string;
 }
 
-/** Undefined for a request that is known to change nothing. */
-export function identifyWrite(request: Protocol.Network.Request): WriteIdentity | undefined {
+export interface RequestIdentity extends WriteIdentity {
+  /** False for one that is known to change nothing. */
+  isWrite: boolean;
+  contentType: string;
+  /** Undefined if the browser does not give the whole body, as for a stream. */
+  bytes: () => Buffer | undefined;
+}
+
+export function identify({ request, resourceType }: Protocol.Fetch.RequestPausedEvent): RequestIdentity {
   const method = request.method.toUpperCase();
-  if (READ_METHODS.has(method)) return undefined;
-  const body = bodyOf(request);
+  const bytes = () => bytesOf(request);
+  // A multipart boundary is new each time, even when nothing else is.
+  const body = (request.postData ?? bytes()?.toString() ?? "").replace(/-+WebKitFormBoundary\w+/g, "");
   const operations = operationsIn(body);
-  if (operations.length > 0 && operations.every((operation) => operation === null)) return undefined;
-  const names = new Set(operations.filter((operation) => operation));
-  return { method, url: new URL(request.url), operation: [...names].sort().join(","), body };
+  const onlyQueries = operations.length > 0 && operations.every((operation) => operation === null);
+  const [, contentType = ""] = Object.entries(request.headers).find(([name]) => /^content-type$/i.test(name)) ?? [];
+  return {
+    method,
+    url: new URL(request.url),
+    operation: [...new Set(operations.filter((operation) => operation))].sort().join(","),
+    body,
+    isWrite: !READ_METHODS.has(method) && !onlyQueries && !/^(Ping|CSPViolationReport)$/.test(resourceType),
+    contentType,
+    bytes,
+  };
 }
 
 export function endpointOf({ method, url, operation }: WriteIdentity): string {
@@ -31,17 +47,17 @@ export function endpointOf({ method, url, operation }: WriteIdentity): string {
 }
 
 /** The URL without its credentials, its fragment, or the values of parameters that look like secrets. */
-export function redactUrl(url: URL): string {
+export function redactUrl(url: URL, redact: (text: string) => string): string {
   const query = url.search.replace(/([^?&=]+)=[^&]*/g, (pair, name: string) =>
     SENSITIVE_PARAMETER.test(name) ? `${name}=…` : pair,
   );
-  return clip(url.origin + url.pathname.replace(/;.*/, "") + query, 300);
+  return clip(redact(url.origin + url.pathname.replace(/;.*/, "") + query), 300);
 }
 
-function bodyOf({ postData, postDataEntries = [] }: Protocol.Network.Request): string {
-  const body = postData ?? postDataEntries.map(({ bytes = "" }) => Buffer.from(bytes, "base64").toString()).join("");
-  // A multipart boundary is new each time, even when nothing else is.
-  return body.replace(/-+WebKitFormBoundary\w+/g, "");
+function bytesOf({ hasPostData, postDataEntries: entries }: Protocol.Network.Request): Buffer | undefined {
+  if (!entries) return hasPostData ? undefined : Buffer.of();
+  if (entries.some(({ bytes }) => bytes === undefined)) return undefined;
+  return Buffer.concat(entries.map(({ bytes = "" }) => Buffer.from(bytes, "base64")));
 }
 
 /** One item a call in the body: its name, null for a GraphQL query, or "" for anything else. */

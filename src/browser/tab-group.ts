@@ -1,10 +1,14 @@
+import { placeOf } from "../loop/domains.js";
 import { clip } from "../loop/text.js";
+import { Barrier } from "./barrier.js";
 import type { CdpConnection } from "./cdp-connection.js";
 import type { CDPTab, TabOwner } from "./cdp-tab.js";
 import type { Changes } from "./changes.js";
 import { Downloads } from "./downloads/downloads.js";
 import { BrowserError, PageError, unlessGone } from "./errors.js";
 import type { Gate } from "./gate.js";
+import { Keyring } from "./secrets/keyring.js";
+import type { SocketRules } from "./socket-rules.js";
 import { USUAL_DISPLAY, type Display } from "./viewport.js";
 
 export const MAX_TABS = 20;
@@ -20,12 +24,15 @@ export interface OpenTab {
 export class TabGroup implements TabOwner {
   nextRef = 1;
   display = USUAL_DISPLAY;
+  socketRules: SocketRules = [];
   /** Others use this browser context too, so not all that is in it is the task's. */
   shared = false;
   /** Set once the browser or a page of it has died. */
   fault: BrowserError | undefined;
   readonly changes: Changes;
   readonly downloads: Downloads;
+  readonly keyring = new Keyring();
+  readonly barrier = new Barrier(this.keyring, (text) => this.note(text));
   /** In order of last use; the active one is last. */
   private tabs: OpenTab[] = [];
   private notes: string[] = [];
@@ -41,6 +48,10 @@ export class TabGroup implements TabOwner {
   ) {
     this.changes = gate.changes;
     this.downloads = new Downloads(this.changes, (text) => this.note(text));
+  }
+
+  get askBefore(): string[] {
+    return this.barrier.policy.askBefore;
   }
 
   list(): OpenTab[] {
@@ -109,7 +120,7 @@ export class TabGroup implements TabOwner {
     await this.connection.root.send("Target.closeTarget", { targetId: entry.targetId });
   }
 
-  /** For a tab that the page opened for a download, and that has shown nothing. */
+  /** For a tab that the page opened for a download or a request, and that has shown nothing. */
   async closeIfBlank(targetId: string): Promise<void> {
     const entry = this.tabs.find((each) => each.targetId === targetId);
     if (!entry || entry.tab.documents > 0 || !this.notes.includes(openingOf(entry))) return;
@@ -133,6 +144,11 @@ export class TabGroup implements TabOwner {
 
   requestFailed(requestId: string, reason: string, livedMs?: number): void {
     this.gate.requestFailed(requestId, reason, livedMs);
+  }
+
+  /** The browser itself refuses it, and says nothing of why. */
+  socketOpened(url: string): void {
+    if (this.socketRules.length > 0 && URL.canParse(url)) this.barrier.refuseConnection(placeOf(new URL(url)));
   }
 
   pageGone(tab: CDPTab): void {

@@ -103,11 +103,12 @@ export interface ToolAction {
 export type LoopAction =
   | { type: "writeState"; data: TaskState }
   | { type: "fold"; summary: string }
+  | { type: "askHuman"; question: string }
   | { type: "terminate"; status: "success" | "failure"; result: string; output?: unknown };
 
 /** What every tool call is lowered to, whichever tool or provider it came from. */
 export type Action = BrowserAction | ToolAction | LoopAction;
 
 export function isBrowserAction(action: Action): action is BrowserAction {
-  return !["tool", "writeState", "fold", "terminate"].includes(action.type);
+  return !["tool", "writeState", "fold", "askHuman", "terminate"].includes(action.type);
 }

@@ -4,7 +4,9 @@ import {
   UNSEEN_ACTION,
   type Admission,
   type Application,
+  type Grant,
   type JournalEntry,
+  type Proposed,
   type Repeat,
   type Settlement,
   type Write,
@@ -16,6 +18,7 @@ export interface JournalData {
   /** The lease whose writes are accepted; null between leases. */
   epoch: number | null;
   entries: JournalEntry[];
+  grants: Grant[];
 }
 
 /** How many settled writes are remembered. This keeps the journal inside one Temporal payload. */
@@ -24,7 +27,7 @@ export const REMEMBERED_WRITES = 2000;
 export const RELOAD_REFUSAL = "reloading this page would send its form again";
 
 export function emptyJournal(): JournalData {
-  return { epoch: null, entries: [] };
+  return { epoch: null, entries: [], grants: [] };
 }
 
 /** Decides which writes may leave the browser. It edits `data` in place, so the owner's state stays plain JSON. */
@@ -42,7 +45,8 @@ export class Journal {
     for (const entry of this.data.entries) {
       if (entry.method === TOOL_CALL) continue;
       if (entry.state === "sent") move(entry, "in_doubt", "the browser was gone before an answer was recorded");
-      if (entry.state === "held") move(entry, "blocked", "it may repeat an earlier write");
+      if (entry.state === "held")
+        move(entry, "blocked", entry.proposal ? "it had no approval yet" : "it may repeat an earlier write");
     }
   }
 
@@ -52,7 +56,8 @@ export class Journal {
     this.end(endings);
     const entry = this.find(write.id) ?? this.add(write);
     if (entry.state === "sent") return "send";
-    return entry.state === "held" ? "hold" : "refuse";
+    if (entry.state !== "held") return "refuse";
+    return entry.proposal ? "ask" : "hold";
   }
 
   /** Records a call of one of the user's tools, which needs no lease. */
@@ -65,15 +70,40 @@ export class Journal {
       const entry = this.find(id);
       if (entry?.state !== "sent" && entry?.state !== "held") continue;
       entry.status = status;
+      if (entry.state === "sent" && outcome === "blocked") this.returnGrant(entry);
       move(entry, outcome, why);
       if (superseded) entry.review = "replaced";
       if (entry.method === TOOL_CALL && outcome === "answered") entry.seen = true;
     }
   }
 
-  nextRepeat(): Repeat | undefined {
-    const write = this.data.entries.find((entry) => entry.state === "held");
-    return write && this.repeatOf(write);
+  nextHeld(): JournalEntry | undefined {
+    return this.data.entries.find((entry) => entry.state === "held");
+  }
+
+  hasGrantAt(endpoint: string): boolean {
+    return this.data.grants.some((grant) => grant.endpoint === endpoint);
+  }
+
+  /**
+   * Applies a person's word on a proposal, which replaces any that they gave on an earlier one at its endpoint. What
+   * is approved must apply again, and then finds its grant. Returns whether it is still paused in its browser.
+   */
+  decide(entry: JournalEntry, refusal: string | undefined): boolean {
+    const { data } = this;
+    const { id: request, endpoint, proposal, state } = entry;
+    data.grants = data.grants.filter((grant) => grant.endpoint !== endpoint);
+    if (refusal !== undefined || !proposal) {
+      move(entry, "blocked", refusal);
+    } else {
+      data.grants.push({ request, endpoint, digest: proposal.digest, context: proposal.context });
+      data.entries = data.entries.filter((other) => other !== entry);
+      // If the request cannot be kept waiting, the approved action that made it must be done again.
+      const action = data.entries.findLast(({ grant }) => grant && grant.request === entry.cause?.approval);
+      if (action?.grant) data.grants.push({ ...action.grant, serves: request });
+      if (action?.state === "in_doubt") move(Object.assign(action, { seen: true }), "answered");
+    }
+    return state === "held";
   }
 
   repeatOf(write: JournalEntry): Repeat | undefined {
@@ -87,6 +117,7 @@ export class Journal {
     if (settlement === "resend") {
       earlier.review = resembles(earlier, write) ? "replaced" : "narrowed";
       if (paused) move(write, "sent");
+      else this.returnGrant(write);
     } else if (settlement === "arrived") {
       move(earlier, "answered", "confirmed to have arrived");
       earlier.review = "narrowed";
@@ -120,14 +151,31 @@ export class Journal {
     this.forgetSettled();
   }
 
-  private add(write: Write): JournalEntry {
+  private add({ proposal, ...write }: Write): JournalEntry {
     const earlier = findRepeated(this.data.entries, write);
-    const entry: JournalEntry = { ...write, state: earlier ? "held" : "sent", status: null };
-    if (earlier) entry.repeats = earlier.id;
+    const grant = proposal && this.takeGrant(proposal);
+    const entry: JournalEntry = { ...write, ...(grant && { grant }), state: "sent", status: null };
+    const approved = this.data.entries.findLast((each) => each.method === UNSEEN_ACTION && each.state === "sent");
+    if (write.cause && approved?.grant) entry.cause = { ...write.cause, approval: approved.grant.request };
+    if (proposal && !grant) Object.assign(entry, { state: "held", proposal });
+    else if (earlier) Object.assign(entry, { state: "held", repeats: earlier.id });
     // It repeats something, by its nature, but nothing that a person could be shown.
     else if (write.reload && !write.cause?.signIn) move(entry, "blocked", RELOAD_REFUSAL);
     this.data.entries.push(entry);
     return entry;
+  }
+
+  private takeGrant({ digest, context }: Proposed): Grant | undefined {
+    const fits = (grant: Grant) => grant.digest === digest && (!grant.context || !context || grant.context === context);
+    const taken = this.data.grants.find(fits);
+    if (taken) this.data.grants = this.data.grants.filter((grant) => grant !== taken && grant.serves !== taken.request);
+    return taken;
+  }
+
+  /** What never left has not used its approval. */
+  private returnGrant(entry: JournalEntry): void {
+    if (entry.grant && !this.hasGrantAt(entry.endpoint)) this.data.grants.push(entry.grant);
+    delete entry.grant;
   }
 
   /** Drops the entries that no rule can need again. The transcript keeps the whole list. */
@@ -162,13 +210,14 @@ function move(entry: JournalEntry, state: JournalEntry["state"], why?: string): 
 /** An action that was journaled only as a precaution is worth mentioning once something went wrong with it. */
 function isNewsworthy(entry: JournalEntry): boolean {
   if (entry.state === "held") return false;
-  return entry.method !== UNSEEN_ACTION || entry.why !== undefined;
+  return entry.method !== UNSEEN_ACTION || (entry.why !== undefined && !entry.proposal);
 }
 
 export function report(entry: JournalEntry): WriteReport {
-  const { id, step, method, url, operation, status, state, why, cause } = entry;
+  const { id, step, at, method, url, operation, status, state, why, cause, grant } = entry;
+  const approval = grant?.request ?? cause?.approval;
   const outcome = state === "sent" || state === "held" ? "pending" : state;
   const control = state === "in_doubt" && method !== TOOL_CALL && cause?.control;
   const particulars = { ...(operation && { operation }), ...(why && { why }), ...(control && { control }) };
-  return { id, step, method, url, status, outcome, ...particulars };
+  return { id, step, at, method, url, status, outcome, ...particulars, ...(approval && { approval }) };
 }

@@ -1,10 +1,13 @@
 import type { ModelLimits } from "./model-calls.js";
+import type { SessionPolicyOptions } from "./policy.js";
 import type { Ref, WriteEnding } from "./writes.js";
 
 /** What an agent's worker fixes for a task when it begins, so that the task keeps one set of rules throughout. */
 export interface Terms extends ModelLimits {
   /** The task, in the store. */
   task: Ref;
+  /** The task's own. */
+  policy?: SessionPolicyOptions;
   maxSteps: number;
   leaseTimeoutMs: number;
   holdBrowserMs: number;
@@ -13,8 +16,7 @@ export interface Terms extends ModelLimits {
   remoteBrowser?: boolean;
 }
 
-export interface LeaseRequest {
-  task: Ref;
+export interface LeaseRequest extends Pick<Terms, "task" | "policy"> {
   epoch: number;
   timeoutMs: number;
   /** Take over the browser that the workflow's previous run handed on, instead of opening one. */

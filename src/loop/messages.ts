@@ -9,7 +9,17 @@ export const messages = {
     "A person allowed the write that was held back, but its browser had been closed meanwhile, so it was not sent. " +
     "Do that action again now.",
   toolHadArrived: "Not run: an earlier call of this tool was confirmed to have arrived, and this one would repeat it.",
-  declined: (reason?: string) => `Not run: a person did not approve it.${reason ? ` ${reason}` : ""}`,
+  notApproved: (reason?: string) => `a person did not approve it${reason ? `. ${reason.replace(/\.$/, "")}` : ""}`,
+  stoppedAtApproval: "This call stopped where it needed a person's approval.",
+  approvedLate: (what: string) =>
+    `A person approved ${what}, but its browser had been closed meanwhile, so it was not done. Put back any value or ` +
+    "attachment that is missing, then do it again. If all is as it was, nobody is asked a second time.",
+  approvedButSteered: "it was approved, but new directions have come since. If they allow it, do it again",
+  differsFromApproved: "This is not the same as what was approved before, so it needs an approval of its own.\n",
+  steppedIn: "Not run: a person paused or steered the task first. Decide again.",
+  beforeAnswer: "Not run, because you had not read the answer yet.",
+  answered: (text: string) => `The person answered: ${text}`,
+  unanswered: "Nobody answered. Go on without the answer if that is safe, or finish with failure.",
   stateSaved: "State saved.",
   folded: "Noted. This summary stays when older steps are dropped.",
   finished: "Task ended.",

@@ -1,15 +1,15 @@
 import { isBrowserAction, type BrowserAction, type LoopAction, type ToolAction } from "./actions.js";
-import { approvalOf } from "./approvals.js";
 import { TaskFailure } from "./errors.js";
+import { Holds } from "./holds.js";
 import { Journal } from "./journal.js";
 import { messages } from "./messages.js";
 import { consult, type ModelLimits } from "./model-calls.js";
-import { briefingOf, initialState, StateStore, type LoopState } from "./state.js";
-import type { Acted, Briefing, Call, CallResult, Compacted, Sight, Steps, ToolTicket } from "./steps.js";
+import { briefingOf, hasSteppedIn, initialState, StateStore, type LoopState } from "./state.js";
+import type { Acted, Briefing, Call, CallResult, Check, Compacted, Sight, Steps, ToolTicket } from "./steps.js";
 import type { Ending } from "./task.js";
 import { clip, count } from "./text.js";
 import { callTool } from "./tool-calls.js";
-import { labelOf, type Repeat } from "./writes.js";
+import type { Repeat } from "./writes.js";
 
 export interface PerceptionLoopOptions extends ModelLimits {
   steps: Steps;
@@ -23,6 +23,7 @@ export class PerceptionLoop {
   readonly state: LoopState;
   readonly journal: Journal;
   private readonly steps: Steps;
+  private readonly holds: Holds;
   private readonly maxSteps: number;
   private readonly limits: ModelLimits;
 
@@ -32,6 +33,7 @@ export class PerceptionLoop {
     this.limits = limits;
     this.state = state;
     this.journal = new Journal(state.journal);
+    this.holds = new Holds(state, this.journal, steps);
   }
 
   async run(): Promise<Ending> {
@@ -58,9 +60,10 @@ export class PerceptionLoop {
   private async look(): Promise<Sight> {
     const { state } = this;
     for (;;) {
+      await this.holds.heedPause();
       // A page can send a write at any time, not only when it is acted on.
-      const repeat = this.journal.nextRepeat();
-      if (repeat) await this.absorb(await this.settle(repeat));
+      const resolved = await this.holds.resolveNext();
+      if (resolved) await this.absorb(resolved);
       else if (state.sight && !state.stale) return state.sight;
       else await this.observe();
     }
@@ -116,6 +119,7 @@ export class PerceptionLoop {
 
   private delivered(briefing: Briefing, reply: Compacted, seen: string[]): void {
     Object.assign(this.state, { transcript: reply.transcript, results: [], notes: [] });
+    this.state.directions.steering.splice(0, briefing.steering.length);
     this.journal.acknowledge(briefing.writes, seen);
   }
 
@@ -127,6 +131,8 @@ export class PerceptionLoop {
     for (let call = calls[0]; call; call = calls[results.length]) {
       if (ending) results.push({ ok: false, text: messages.afterFinish });
       else if (results.at(-1)?.ok === false) results.push({ ok: false, text: messages.skipped });
+      else if (hasSteppedIn(this.state.directions)) results.push({ ok: false, text: messages.steppedIn });
+      else if (isQuestion(calls[results.length - 1])) results.push({ ok: false, text: messages.beforeAnswer });
       else if ("error" in call) results.push({ ok: false, text: call.error });
       else ending = await this.begin(call, calls.slice(results.length + 1));
     }
@@ -134,41 +140,56 @@ export class PerceptionLoop {
   }
 
   /** Runs a call, and with it those that follow it to the browser in one trip. */
-  private async begin(
-    { action, ticket, check }: Exclude<Call, { error: string }>,
-    later: Call[],
-  ): Promise<Ending | undefined> {
-    const { results } = this.state;
-    const own = results.length;
-    const approval = check && (await approvalOf(check, this.state, this.steps));
+  private async begin(call: Exclude<Call, { error: string }>, later: Call[]): Promise<Ending | undefined> {
+    const { state, holds } = this;
+    const { action, ticket } = call;
+    const check = this.standing(call.check);
+    const [own, rejections] = [state.results.length, holds.rejections];
     let ending: Ending | undefined;
-    if (approval?.approved === false) results.push({ ok: false, text: messages.declined(approval.reason) });
-    else if (isBrowserAction(action)) results.push(...(await this.act([action, ...browserRun(later)])));
-    else if (action.type === "tool") results.push(await this.callTool(action, ticket));
-    else ending = await this.apply(action);
-    const result = approval?.approved && results[own];
-    if (result) result.approved = true;
-    if (result && result.text === messages.dropped) this.state.grant = check?.proposal;
+    if (isBrowserAction(action)) {
+      state.results.push(...(await this.act([action, ...(check ? [] : browserRun(later))], check?.reason)));
+    } else {
+      const approval = check && (await holds.approve({ id: check.id, summary: check.summary }));
+      const refusal = approval?.approved === false ? messages.notApproved(approval.reason) : undefined;
+      if (refusal) state.results.push({ ok: false, text: `Not run: ${refusal}.` });
+      else if (hasSteppedIn(state.directions)) state.results.push({ ok: false, text: messages.steppedIn });
+      else if (action.type === "tool") state.results.push(await this.callTool(action, ticket, check?.id));
+      else ending = await this.apply(action);
+      if (approval?.approved) Object.assign(state.results[own] ?? {}, { approved: true });
+    }
+    const page = check?.page;
+    if (page && state.results[own]?.approved) state.declined = state.declined.filter((each) => each !== page);
+    else if (page && holds.rejections > rejections) state.declined.push(page);
     return ending;
   }
 
-  private async act(actions: BrowserAction[]): Promise<CallResult[]> {
-    const epoch = this.state.sight?.epoch ?? 0;
-    const acted = await this.absorb(await this.steps.act({ step: this.state.step, epoch, actions }));
+  /** An approval earlier in the same reply may have lifted the reason for a check. */
+  private standing(check: Check | undefined): Check | undefined {
+    return check?.followUp && !this.state.declined.includes(check.page ?? "") ? undefined : check;
+  }
+
+  private async act(actions: BrowserAction[], ask?: string): Promise<CallResult[]> {
+    const { step, sight } = this.state;
+    const done: CallResult[] = [];
+    const acted = await this.absorb(await this.steps.act({ step, epoch: sight?.epoch ?? 0, actions, ask }), done);
     if (acted.kind === "done") return acted.results;
+    if (acted.atApproval) return [...done, { ok: false, text: messages.stoppedAtApproval }].slice(0, actions.length);
     return actions.map(() => ({ ok: false, text: acted.dispatched ? messages.interrupted : messages.dropped }));
   }
 
-  private async callTool(action: ToolAction, ticket: ToolTicket | undefined): Promise<CallResult> {
+  private async callTool(action: ToolAction, ticket: ToolTicket | undefined, approval?: string): Promise<CallResult> {
     if (!ticket) throw new TypeError(`decide gave a call of ${action.name} with no ticket.`);
     const { state, journal, steps } = this;
     state.stale = true;
-    const allowed = async (repeat: Repeat) => (await this.ask(repeat)).send;
-    return callTool(action, ticket, { step: state.step, journal, steps, allowed });
+    const allowed = async (repeat: Repeat) => (await this.holds.ask(repeat)).send;
+    return callTool(action, ticket, { step: state.step, approval, journal, steps, allowed });
   }
 
-  /** Takes in what an `act` reported, asking a person for as long as it is stopped by a held write. */
-  private async absorb(acted: Acted): Promise<Exclude<Acted, { kind: "held" }>> {
+  /**
+   * Takes in what an `act` reported, asking a person for as long as it is stopped at the gate.
+   * @param done kept up to date with the results of the actions that came before the stop
+   */
+  private async absorb(acted: Acted, done: CallResult[] = []): Promise<Exclude<Acted, { kind: "held" }>> {
     this.state.stale = true;
     if (acted.kind === "lost") return acted;
     this.journal.end(acted.endings);
@@ -176,27 +197,8 @@ export class PerceptionLoop {
       if (acted.sight) this.see(acted.sight);
       return acted;
     }
-    const repeat = this.journal.nextRepeat();
-    return repeat ? this.absorb(await this.settle(repeat)) : { kind: "lost", dispatched: true };
-  }
-
-  /** `paused`: the held write is still waiting in its browser. */
-  private async ask(repeat: Repeat): Promise<{ send: boolean; paused: boolean }> {
-    const settlement = await this.steps.ask(repeat);
-    const paused = this.journal.settle(repeat, settlement);
-    if (settlement !== "stop") return { send: settlement === "resend", paused };
-    const doubt = `${labelOf(repeat.earlier)} from step ${repeat.earlier.step}`;
-    throw new TaskFailure("in_doubt", `Stopped rather than risk repeating ${doubt}. Check on the site if it arrived.`);
-  }
-
-  private async settle(repeat: Repeat): Promise<Acted> {
-    const { write } = repeat;
-    const { send, paused } = await this.ask(repeat);
-    if (!paused && send) this.state.notes.push(messages.granted);
-    if (!paused) return { kind: "lost", dispatched: true };
-    const release = { write: write.id, send };
-    const acted = await this.steps.act({ step: this.state.step, epoch: write.epoch, actions: [], release });
-    return acted.kind === "lost" ? { kind: "lost", dispatched: true } : acted;
+    done.splice(0, done.length, ...acted.results);
+    return this.absorb((await this.holds.resolveNext()) ?? { kind: "lost", dispatched: true }, done);
   }
 
   private async apply(action: LoopAction): Promise<Ending | undefined> {
@@ -206,6 +208,12 @@ export class PerceptionLoop {
       results.push({ ok: true, text: messages.stateSaved });
     } else if (action.type === "fold") {
       results.push({ ok: true, text: messages.folded });
+    } else if (action.type === "askHuman") {
+      const answer = await this.steps.question({ id: `q${this.state.step}`, summary: action.question });
+      this.state.stale = true;
+      results.push(
+        answer === undefined ? { ok: false, text: messages.unanswered } : { ok: true, text: messages.answered(answer) },
+      );
     } else {
       return this.terminate(action);
     }
@@ -216,8 +224,11 @@ export class PerceptionLoop {
     const { status, result, output } = action;
     if (status === "success") {
       const verdict = await this.steps.verify({ observation: (await this.look()).observation });
-      if (!verdict.pass) {
-        this.state.results.push({ ok: false, text: messages.rejected(verdict.reason) });
+      if (!verdict.pass || this.state.directions.steering.length > 0) {
+        this.state.results.push({
+          ok: false,
+          text: verdict.pass ? messages.steppedIn : messages.rejected(verdict.reason),
+        });
         return undefined;
       }
     }
@@ -233,6 +244,10 @@ export class PerceptionLoop {
 
 function tooLong(): TaskFailure {
   return new TaskFailure("model_error", "Even one page with a summary of the task is too long for this model.");
+}
+
+function isQuestion(call: Call | undefined): boolean {
+  return call !== undefined && "action" in call && call.action.type === "askHuman";
 }
 
 /** The browser actions at the head of `calls` that nobody need approve. */

@@ -1,12 +1,22 @@
 import type { TaskState } from "./actions.js";
-import type { ApprovalState } from "./approvals.js";
 import { emptyJournal, Journal, type JournalData } from "./journal.js";
 import type { Briefing, CallResult, Sight, Spend } from "./steps.js";
 import type { Ending } from "./task.js";
 import type { Ref } from "./writes.js";
 
+/** What people have told a running task. It may change at any moment. */
+export interface Directions {
+  paused: boolean;
+  /** What the model has yet to read. */
+  steering: string[];
+}
+
+export function hasSteppedIn({ paused, steering }: Directions): boolean {
+  return paused || steering.length > 0;
+}
+
 /** Everything that the loop knows, as plain JSON, so that it can be carried into another workflow run. */
-export interface LoopState extends Spend, ApprovalState {
+export interface LoopState extends Spend {
   /** How many replies the model has given. */
   step: number;
   transcript: Ref | null;
@@ -19,6 +29,9 @@ export interface LoopState extends Spend, ApprovalState {
   /** Results and notes that the model has yet to read. */
   results: CallResult[];
   notes: string[];
+  directions: Directions;
+  /** The pages on which an action that the provider had flagged was refused, and none approved since. */
+  declined: string[];
   repliesWithoutCall: number;
   crowded: boolean;
   agentState: TaskState | null;
@@ -38,6 +51,7 @@ export function initialState(): LoopState {
     inSight: [],
     results: [],
     notes: [],
+    directions: { paused: false, steering: [] },
     repliesWithoutCall: 0,
     crowded: false,
     agentState: null,
@@ -51,12 +65,14 @@ export function initialState(): LoopState {
 }
 
 /** What the model has yet to hear. */
-export function briefingOf({ transcript, step, results, notes, declined, sight, journal }: LoopState): Briefing {
+export function briefingOf(state: LoopState): Briefing {
+  const { transcript, step, results, notes, declined, sight, journal, directions } = state;
   return {
     transcript,
     step,
     results,
     notes,
+    steering: [...directions.steering],
     declined,
     writes: new Journal(journal).news(),
     observation: sight?.observation ?? null,
@@ -68,6 +84,7 @@ export interface Closing extends Pick<LoopState, "agentState" | "usage" | "costU
   ending: Ending;
   briefing: Briefing;
   downloads?: Ref;
+  checkpoint?: Ref | null;
 }
 
 export function closingOf(state: LoopState, ending: Ending): Closing {
@@ -80,6 +97,7 @@ export function closingOf(state: LoopState, ending: Ending): Closing {
     costUsd,
     recoveries,
     downloads: state.sight?.downloads,
+    checkpoint: state.sight?.checkpoint,
   };
 }
 

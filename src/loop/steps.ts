@@ -1,4 +1,5 @@
 import type { Action, BrowserAction, TaskState } from "./actions.js";
+import type { Request } from "./requests.js";
 import type { Ref, Repeat, Settlement, WriteEnding, WriteReport } from "./writes.js";
 
 export interface TokenUsage {
@@ -32,13 +33,14 @@ export interface Pause {
   problem: string;
 }
 
-/** A call that the model's provider wants a person to approve. */
+/** A call that is known to need approval before any browser has looked at it. */
 export interface Check {
   id: string;
+  reason: string;
+  /** For an action that is not the browser's. The browser makes proposals of its own. */
   summary: string;
-  /** Digests: of the page's address, and of the action with all that the page showed. */
-  page: string;
-  proposal: string;
+  /** Digest of the page's address, if the model's provider is behind this. */
+  page?: string;
   /** It is asked only because another action on this page was refused. */
   followUp?: true;
 }
@@ -55,7 +57,7 @@ export interface ToolTicket {
   /** Unique among all tasks. */
   id: string;
   /** Absent if the tool is safe to repeat. `subject` is the stored arguments. */
-  write?: { endpoint: string; subject: Ref };
+  write?: { endpoint: string; subject: Ref; at: string };
 }
 
 export interface ToolInput {
@@ -80,7 +82,7 @@ export interface CallResult {
   full?: Ref;
   /** The JPEGs that the call asked for. */
   images?: Ref[];
-  /** A person approved the call's safety check. */
+  /** A person approved the call's check. */
   approved?: true;
 }
 
@@ -100,6 +102,8 @@ export interface Briefing {
   /** One for each call of the last reply, in order. */
   results: CallResult[];
   notes: string[];
+  /** What a person has said to the task. */
+  steering: string[];
   writes: WriteReport[];
   declined: string[];
   observation: Ref | null;
@@ -123,17 +127,19 @@ export interface ActInput {
   /** The lease under which the page was seen. Under any other, the actions must not run. */
   epoch: number;
   actions: BrowserAction[];
-  /** Lets go of, or aborts, a write that is held at the gate, and carries on with the actions it interrupted. */
-  release?: { write: string; send: boolean };
+  /** Why a person must approve the first of them. */
+  ask?: string;
+  /** Lets go of what is held at the gate, or refuses it with a reason, and carries on with the actions it interrupted. */
+  release?: { write: string; refusal?: string };
 }
 
 export type Acted =
   /** `results` stop at the first failure. `sight` is null if the page could not be stored. */
   | { kind: "done"; results: CallResult[]; sight: Sight | null; endings: WriteEnding[] }
-  /** A write waits at the gate for a person. */
-  | { kind: "held"; endings: WriteEnding[] }
-  /** The browser is gone. If `dispatched`, some of the actions may have run. */
-  | { kind: "lost"; dispatched: boolean };
+  /** A write or an action waits at the gate for a person. `results` are those of the actions before it. */
+  | { kind: "held"; results: CallResult[]; endings: WriteEnding[] }
+  /** The browser is gone. If `dispatched`, some of the actions may have run; if `atApproval`, none past that. */
+  | { kind: "lost"; dispatched: boolean; atApproval?: true };
 
 export interface Decision extends Spend {
   transcript: Ref;
@@ -164,6 +170,10 @@ export interface Steps {
   verify(input: { observation: Ref }): Promise<Verdict>;
   compact(input: CompactInput, model: number): Promise<Compacted | Setback>;
   pause(pause: Pause): Promise<void>;
-  approve(check: Check): Promise<Approval>;
+  approve(request: Omit<Request, "kind">): Promise<Approval>;
+  /** Undefined if nobody answered. */
+  question(request: Omit<Request, "kind">): Promise<string | undefined>;
+  /** Resolves when the state's `directions` no longer say that the task is paused. */
+  awaitResume(): Promise<void>;
   ask(repeat: Repeat): Promise<Settlement>;
 }

@@ -1,6 +1,7 @@
 import type { TaskState } from "./actions.js";
+import type { SessionPolicyOptions } from "./policy.js";
 import type { TokenUsage } from "./steps.js";
-import type { Ref, Settlement, WriteOutcome } from "./writes.js";
+import type { Ref, WriteOutcome } from "./writes.js";
 
 export const DEFAULT_MAX_STEPS = 30;
 
@@ -18,7 +19,7 @@ export interface ResultFile extends Omit<StoredFile, "content"> {
   path: string;
 }
 
-/** A task is plain JSON, and holds nothing that grants access: keys and policy belong to the agent. */
+/** A task is plain JSON, and holds nothing that grants access: keys, secrets and logins belong to the agent. */
 export interface Task {
   instruction: string;
   startUrl?: string;
@@ -32,6 +33,8 @@ export interface Task {
   timeoutMs?: number;
   /** In US dollars. No model call begins once the task has cost this much. @default the agent's, else none */
   maxCostUsd?: number;
+  /** It holds together with the agent's, so it can only take away. @default none */
+  policy?: SessionPolicyOptions;
 }
 
 export type FailureReason =
@@ -43,7 +46,8 @@ export type FailureReason =
   | "in_doubt"
   | "model_error"
   | "browser_error"
-  | "store_error";
+  | "store_error"
+  | "setup_error";
 
 /** How a task ended. */
 export interface Ending {
@@ -76,23 +80,3 @@ export interface TaskResult extends Ending {
   files: ResultFile[];
   writes: SentWrite[];
 }
-
-/** Something that a task cannot go on without a person's answer to. */
-export interface PendingRequest {
-  id: string;
-  kind: "approval" | "repeat" | "question";
-  summary: string;
-}
-
-/** A person's answer to a request. `text` is a rejection's reason. */
-export interface Decided {
-  decision: Settlement | "approve" | "reject";
-  text?: string;
-}
-
-/** The answers that each kind of request takes. */
-export const DECISIONS: Record<PendingRequest["kind"], readonly Decided["decision"][]> = {
-  approval: ["approve", "reject"],
-  repeat: ["resend", "arrived", "stop"],
-  question: [],
-};

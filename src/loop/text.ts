@@ -8,6 +8,11 @@ export function oneLine(text: string): string {
   return text.replace(/\s+/g, " ").trim();
 }
 
+/** A name as rules compare it: in any letter case, and without characters that show as nothing. */
+export function foldName(name: string): string {
+  return oneLine(name.normalize("NFKC").replace(/\p{Cf}/gu, "")).toLowerCase();
+}
+
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }

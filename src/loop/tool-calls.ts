@@ -6,6 +6,8 @@ import { TOOL_CALL, type Repeat, type Write } from "./writes.js";
 
 export interface ToolCaller {
   step: number;
+  /** The request by which a person approved this call. */
+  approval?: string;
   journal: Journal;
   steps: Pick<Steps, "runTool">;
   /** Has a person settle a repeat, and says whether the held write may go. */
@@ -17,7 +19,7 @@ export async function callTool(action: ToolAction, ticket: ToolTicket, caller: T
   const { journal, steps } = caller;
   const { name, input } = action;
   if (!ticket.write) return (await steps.runTool({ name, input, key: ticket.id, safeToRepeat: true })).result;
-  const entry = journal.admitTool(writeOf(name, ticket.id, ticket.write, caller.step));
+  const entry = journal.admitTool(writeOf(name, ticket.id, ticket.write, caller));
   const repeat = journal.repeatOf(entry);
   if (repeat) {
     // The far side can tell a second copy from a new request only if it comes with the first one's key.
@@ -34,8 +36,13 @@ export async function callTool(action: ToolAction, ticket: ToolTicket, caller: T
   return result;
 }
 
-function writeOf(name: string, id: string, { endpoint, subject }: Required<ToolTicket>["write"], step: number): Write {
-  const cause = { action: id, control: `the tool ${name}`, subject };
+function writeOf(
+  name: string,
+  id: string,
+  { endpoint, subject, at }: Required<ToolTicket>["write"],
+  { step, approval }: ToolCaller,
+): Write {
+  const cause = { action: id, control: `the tool ${name}`, subject, ...(approval && { approval }) };
   // A tool belongs to no browser, so a new browser changes nothing about it.
-  return { id, epoch: 0, step, method: TOOL_CALL, url: name, endpoint, request: subject, cause };
+  return { id, epoch: 0, step, at, method: TOOL_CALL, url: name, endpoint, request: subject, cause };
 }

@@ -1,7 +1,7 @@
 /** The address of a piece of content in the store. Equal content has equal addresses, so it doubles as a digest. */
 export type Ref = string;
 
-/** The method under which the journal lists an action whose traffic the gate could not see. */
+/** The method under which the journal lists an action that needed approval, or whose traffic the gate could not see. */
 export const UNSEEN_ACTION = "ACT";
 
 /** The method under which it lists a call of one of the user's tools. */
@@ -13,6 +13,8 @@ export interface Write {
   /** The lease under which it was made. */
   epoch: number;
   step: number;
+  /** When it was paused. */
+  at: string;
   method: string;
   /** Redacted. */
   url: string;
@@ -26,6 +28,28 @@ export interface Write {
   cause?: WriteCause;
   /** The browser is loading the result of an earlier POST again. */
   reload?: true;
+  /** It may go only with a grant for just this. */
+  proposal?: Proposed;
+}
+
+/** A proposal, as the journal knows it. */
+export interface Proposed {
+  /** Of all that a grant binds. */
+  digest: string;
+  /** For a request that an action caused, the digest of the form around that action. */
+  context?: string;
+  summary: string;
+  stored: Ref;
+  /** The browser as it stood at that moment. */
+  saved?: { checkpoint: Ref; downloads?: Ref };
+}
+
+/** An approval that has not been used. */
+export interface Grant extends Pick<Proposed, "digest" | "context"> {
+  request: string;
+  endpoint: string;
+  /** For an action that may be needed once more: the approval of the request that it made. It lapses with that one. */
+  serves?: string;
 }
 
 export interface WriteCause {
@@ -38,6 +62,8 @@ export interface WriteCause {
   /** Digest of the values alone, which stay the same when the page adds a message to the form. */
   values?: string;
   signIn?: true;
+  /** The request whose approval let the action run. The journal fills it in. */
+  approval?: string;
 }
 
 export type WriteOutcome = "answered" | "in_doubt" | "blocked";
@@ -53,7 +79,7 @@ export interface WriteEnding {
 }
 
 export interface JournalEntry extends Write {
-  /** `held`: paused as a repeat. `sent`: let go, and not yet heard of. */
+  /** `held`: paused as a repeat, or for an approval. `sent`: let go, and not yet heard of. */
   state: "held" | "sent" | WriteOutcome;
   status: number | null;
   why?: string;
@@ -66,6 +92,8 @@ export interface JournalEntry extends Write {
    * because they allowed it to be sent again, it stops none, and the new copy is guarded in its place.
    */
   review?: "narrowed" | "replaced";
+  /** The grant that it used up. */
+  grant?: Grant;
   /** A tool call's idempotency key, if that is not its own id. */
   key?: string;
   /** The model has been told of the present state. */
@@ -76,6 +104,7 @@ export interface JournalEntry extends Write {
 export interface WriteReport {
   id: string;
   step: number;
+  at: string;
   method: string;
   url: string;
   operation?: string;
@@ -84,6 +113,8 @@ export interface WriteReport {
   why?: string;
   /** For one in doubt, the control that led to it. */
   control?: string;
+  /** The request whose approval let it go. */
+  approval?: string;
 }
 
 /** A write, with the endings that the journal may not have heard yet. It must judge by what has really happened. */
@@ -92,7 +123,7 @@ export interface Application {
   endings: WriteEnding[];
 }
 
-export type Admission = "send" | "hold" | "refuse";
+export type Admission = "send" | "hold" | "ask" | "refuse";
 
 export type Settlement = "resend" | "arrived" | "stop";
 

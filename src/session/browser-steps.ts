@@ -1,22 +1,32 @@
 import type { BrowserContext } from "../browser/browser-host.js";
 import { Checkpointer, type Checkpoint } from "../browser/checkpoint.js";
-import { DialogOpenError, PageError } from "../browser/errors.js";
+import { PageError } from "../browser/errors.js";
 import type { Gate, GateKeeper } from "../browser/gate.js";
+import type { OwnService } from "../browser/off-limits.js";
+import { catchRequests } from "../browser/request-patterns.js";
+import type { Secret, SecretUse } from "../browser/secrets/keyring.js";
 import type { TabGroup } from "../browser/tab-group.js";
 import { USUAL_DISPLAY, type Display } from "../browser/viewport.js";
 import type { BrowserAction } from "../loop/actions.js";
+import { SessionPolicy } from "../loop/policy.js";
 import type { Acted, ActInput, CallResult, Observed, ObserveInput, Sight } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
 import { withoutLogins } from "../loop/text.js";
 import type { WriteEnding } from "../loop/writes.js";
+import type { AuditLog } from "../store/audit-log.js";
+import type { Profile } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";
 import { TaskFiles } from "../store/task-files.js";
 import { ActionRouter } from "../tools/action-router.js";
-import { open } from "../tools/navigation.js";
 import { Causes } from "./causes.js";
+import { keepDownload } from "./download-keeping.js";
 import { look, type Observation } from "./observation.js";
+import { openBrowser } from "./opening.js";
 import { Performer } from "./performer.js";
+import { Proposer } from "./proposer.js";
+import type { Rules } from "./rules.js";
 import { stow, unlessStoreFails } from "./stowing.js";
+import { Warden } from "./warden.js";
 
 /** How long a browser that is being given back waits for the answers to its writes. */
 const PARTING_WAIT_MS = 60_000;
@@ -28,6 +38,11 @@ export interface BrowserStepsOptions extends Pick<GateKeeper, "epoch" | "safeToR
   task: () => Promise<Task>;
   artifacts: Artifacts;
   display?: Display;
+  rules?: Rules;
+  secrets?: Secret[];
+  profile?: () => Promise<Profile>;
+  ownServices?: OwnService[];
+  audit?: AuditLog;
 }
 
 /** `observe` and `act` on one browser, for as long as one task holds it. */
@@ -36,32 +51,45 @@ export class BrowserSteps {
   private readonly gate: Gate;
   private readonly checkpointer: Checkpointer;
   private readonly performer: Performer;
+  private readonly warden: Warden;
   private readonly router: ActionRouter;
   private readonly files: TaskFiles;
   private step = 0;
+  private haltedStep = -1;
   private opened = false;
-  /** Work that a held write has interrupted. It goes on once that is released. */
+  /** Work that the gate has interrupted. It goes on once that is released. */
   private interrupted: Promise<CallResult[]> | undefined;
+  private results: CallResult[] = [];
   /** As with the gate's endings, a note is repeated until a later step proves that it was read. */
   private notes: { text: string; step: number }[] = [];
 
   constructor(private readonly options: BrowserStepsOptions) {
     const { context, artifacts, epoch, safeToRepeat, admit } = options;
-    this.tabs = context.tabs;
-    this.gate = context.tabs.gate;
-    this.checkpointer = new Checkpointer(this.tabs);
-    const causes = new Causes(artifacts, epoch);
+    const { rules = { policy: new SessionPolicy(), hasCredentials: false }, secrets = [], ownServices = [] } = options;
+    const tabs = (this.tabs = context.tabs);
+    const { keyring } = tabs;
+    this.gate = tabs.gate;
+    this.checkpointer = new Checkpointer(tabs);
+    const causes = new Causes(artifacts, epoch, keyring.redact);
     const files = (this.files = new TaskFiles(artifacts));
-    const { perform, settle, connectionFailure } = (this.performer = new Performer(context, causes));
-    this.router = new ActionRouter(this.tabs, { files, perform, settle, connectionFailure });
-    this.tabs.downloads.reset((name, content) => files.keep(name, content));
-    this.tabs.takeNotes();
+    const proposer = new Proposer({ tabs, files, artifacts, checkpoint: (tab) => this.checkpointer.capture(tab) });
+    const { perform, settle, connectionFailure } = (this.performer = new Performer(context, causes, proposer));
+    const { screen } = (this.warden = new Warden(rules, keyring, this.performer, () => this.haltedStep === this.step));
+    this.router = new ActionRouter(tabs, { files, perform, settle, connectionFailure, screen });
+    Object.assign(tabs.barrier, { policy: rules.policy, own: ownServices });
+    keyring.open(secrets, (use) => this.recordUse(use));
+    tabs.downloads.reset((name, content) => keepDownload(name, content, files, keyring));
+    tabs.takeNotes();
     this.gate.reset({
       epoch,
       safeToRepeat,
       admit,
+      needsApproval: catchRequests(rules.policy.askBeforeRequest),
+      propose: (request) => proposer.forRequest(request),
+      redact: keyring.redact,
       digest: (content) => artifacts.digest(content),
-      situation: () => ({ step: this.step, cause: causes.current() }),
+      step: () => this.step,
+      cause: () => causes.current(),
     });
   }
 
@@ -73,14 +101,24 @@ export class BrowserSteps {
     return { sight: sight ?? null, endings: this.gate.endings(step) };
   }
 
-  async act({ step, actions, release }: ActInput): Promise<Acted> {
+  async act({ step, actions, ask, release }: ActInput): Promise<Acted> {
     this.step = step;
-    if (release) this.gate.release(release.write, release.send);
-    const results = await this.unlessHeld(this.interrupted ?? this.run(actions));
-    if (!results) return { kind: "held", endings: this.gate.endings(step) };
+    if (release) this.gate.release(release.write, release.refusal);
+    const results = await this.unlessHeld(this.interrupted ?? this.run(actions, ask));
+    if (!results) return { kind: "held", results: [...this.results], endings: this.gate.endings(step) };
     // The actions are done and cannot be done again, so a failing store must not lose their results.
     const sight = await this.unlessHeld(unlessStoreFails(this.sight()), false);
     return { kind: "done", results, sight: sight ?? null, endings: this.gate.endings(step) };
+  }
+
+  /** Lets the action under way end, and begins no other of that step. */
+  halt(step: number): void {
+    this.haltedStep = step;
+  }
+
+  /** For the words of a fault, which may quote the page. */
+  redact(text: string): string {
+    return withoutLogins(this.tabs.keyring.redact(text));
   }
 
   /** Lets no new write out, gives those under way time to be answered, and says how they ended. */
@@ -101,39 +139,38 @@ export class BrowserSteps {
 
   private async openOnce({ checkpoint: saved, downloads }: ObserveInput): Promise<void> {
     if (this.opened) return;
+    const { tabs, checkpointer, performer } = this;
+    const { context, artifacts, display = USUAL_DISPLAY, audit, secrets = [] } = this.options;
     const { startUrl, files } = await this.options.task();
-    await Promise.all([this.files.open(files, downloads), this.tabs.show(this.options.display ?? USUAL_DISPLAY)]);
-    const checkpoint = saved && (await this.options.artifacts.getJson<Checkpoint>(saved));
+    const [checkpoint, profile, trail = []] = await Promise.all([
+      saved ? artifacts.getJson<Checkpoint>(saved) : undefined,
+      this.options.profile?.(),
+      secrets.length > 0 ? audit?.read() : [],
+      this.files.open(files, downloads),
+      tabs.show(display),
+      context.enforce(),
+    ]);
+    for (const entry of trail) if (entry.type === "secret") tabs.keyring.recall(entry);
+    const text = await openBrowser({ context, checkpointer, performer, artifacts, startUrl, checkpoint, profile });
     this.opened = true;
-    if (checkpoint && this.options.context.reattached) {
-      this.notes.push({ step: this.step, text: this.checkpointer.resume(checkpoint) });
-      await this.performer.settle(performance.now());
-    } else if (checkpoint) {
-      this.notes.push({
-        step: this.step,
-        text: await this.checkpointer.restore(checkpoint, this.performer.settle),
-      });
-    } else if (startUrl) {
-      const since = performance.now();
-      const { tab } = await this.tabs.active();
-      try {
-        await open(startUrl, { tab, connectionFailure: this.performer.connectionFailure });
-      } catch (error) {
-        if (!(error instanceof PageError)) throw error;
-        if (!(error instanceof DialogOpenError)) this.tabs.note(`The start page ${error.message}`);
-      }
-      await this.performer.settle(since);
-    }
+    if (text) this.notes.push({ step: this.step, text });
   }
 
-  private async run(actions: BrowserAction[]): Promise<CallResult[]> {
+  private async recordUse(use: SecretUse): Promise<void> {
+    const recording = Promise.resolve(this.options.audit?.add({ type: "secret", ...use, step: this.step }));
+    if (await unlessStoreFails(recording.then(() => true))) return;
+    throw new PageError(`${use.name} was not used, since that could not be recorded. Try again.`);
+  }
+
+  private async run(actions: BrowserAction[], ask: string | undefined): Promise<CallResult[]> {
+    const results: CallResult[] = (this.results = []);
     // With no actions, what is waited for is the write that was just released.
     if (actions.length === 0) await this.performer.settle(performance.now() - 1000);
-    const results: CallResult[] = [];
+    this.warden.ask = ask;
     for (const action of actions) {
       const outcome = await this.router.execute(action);
-      results.push(await stow({ ...outcome, text: withoutLogins(outcome.text) }, this.options.artifacts));
-      if (!results.at(-1)?.ok) break;
+      results.push(await stow({ ...outcome, text: this.redact(outcome.text) }, this.options.artifacts));
+      if (!outcome.ok) break;
     }
     return results;
   }
@@ -143,12 +180,11 @@ export class BrowserSteps {
     const { url, text, tabs, screenshot, checkpoint } = await look(this.tabs, this.checkpointer, this.files);
     const fresh = this.tabs.takeNotes().map((note) => ({ text: note, step: this.step }));
     this.notes = [...this.notes.filter(({ step }) => step >= this.step), ...fresh];
-    const notes = this.notes.map((note) => note.text);
     const stored: Observation = {
-      url: withoutLogins(url),
-      notes: notes.map(withoutLogins),
-      text: withoutLogins(text),
-      tabs,
+      url: this.redact(url),
+      notes: this.notes.map((note) => this.redact(note.text)),
+      text: this.redact(text),
+      tabs: tabs.map((tab) => ({ ...tab, title: this.redact(tab.title), url: this.redact(tab.url) })),
       screenshot: screenshot ? artifacts.digest(screenshot) : null,
     };
     const [observation, saved, downloads] = await Promise.all([

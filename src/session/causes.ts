@@ -13,15 +13,19 @@ export class Causes {
   constructor(
     private readonly artifacts: Artifacts,
     private readonly epoch: number,
+    private readonly redact: (text: string) => string,
   ) {}
 
   get control(): string | undefined {
     return this.last?.subject.control;
   }
 
-  begin(subject: Subject): void {
+  /** Returns a function to call if the action does not take place after all. */
+  begin(subject: Subject): () => void {
+    const { last } = this;
     const signIn = subject.login === "password" || (subject.login === "code" && this.afterPassword);
     this.last = { subject, action: `${this.epoch}.${++this.actions}`, signIn };
+    return () => (this.last = last);
   }
 
   /** Stores the subject, so that a person who is asked about the write can be shown what it was for. */
@@ -30,7 +34,13 @@ export class Causes {
     const { subject, action, signIn } = this.last;
     this.afterPassword = signIn;
     const values = subject.values === undefined ? {} : { values: this.artifacts.digest(subject.values).slice(0, 16) };
-    const stored = await this.artifacts.put(Buffer.from(subject.text));
-    return { action, control: clip(subject.control, 80), subject: stored, ...values, ...(signIn && { signIn }) };
+    const stored = await this.artifacts.put(Buffer.from(this.redact(subject.text)));
+    return {
+      action,
+      control: clip(this.redact(subject.control), 80),
+      subject: stored,
+      ...values,
+      ...(signIn && { signIn }),
+    };
   }
 }

@@ -1,7 +1,9 @@
+import type { Checkpoint } from "../browser/checkpoint.js";
 import type { Closing } from "../loop/state.js";
 import type { StoredFile, TaskResult } from "../loop/task.js";
 import type { WriteReport } from "../loop/writes.js";
 import { StoreError } from "../store/backend.js";
+import type { Profiles } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";
 import type { Conclusion } from "../store/task-records.js";
 import { HistoryManager } from "./history-manager.js";
@@ -18,13 +20,34 @@ export async function conclude(id: string, closing: Closing, artifacts: Artifact
     const url = briefing.observation && (await artifacts.getJson<Observation>(briefing.observation)).url;
     const downloads = closing.downloads ? await artifacts.getJson<StoredFile[]>(closing.downloads) : [];
     const files = downloads.map(({ name, bytes, sha256 }) => ({ name, path: "", bytes, sha256 }));
-    return { ...base, url, transcript, downloads, result: { ...resultOf(id, closing, writes), files } };
+    return { ...base, url, transcript, downloads, writes, result: { ...resultOf(id, closing, writes), files } };
   } catch (error) {
     if (!(error instanceof StoreError) || error.transient) throw error;
     const before = ending.reason === "store_error" ? "" : ` The task had ended with ${ending.status}: ${ending.result}`;
     const result = `${error.message} The list of writes may lack earlier ones.${before}`;
     const damaged: Closing = { ...closing, ending: { status: "failure", reason: "store_error", result } };
-    return { ...base, url: null, transcript: null, result: resultOf(id, damaged, briefing.writes) };
+    return {
+      ...base,
+      url: null,
+      transcript: null,
+      writes: briefing.writes,
+      result: resultOf(id, damaged, briefing.writes),
+    };
+  }
+}
+
+/** Gives the saved login that the task had what its sites have changed since. */
+export async function refreshProfile(
+  { checkpoint: ref }: Closing,
+  artifacts: Artifacts,
+  profiles: Profiles,
+): Promise<void> {
+  try {
+    const checkpoint = ref ? await artifacts.getJson<Checkpoint>(ref) : undefined;
+    if (checkpoint?.profile) await profiles.refresh(await artifacts.getJson(checkpoint.profile), checkpoint);
+  } catch (error) {
+    // A damaged checkpoint leaves the login as it was, which is no reason to withhold the result.
+    if (!(error instanceof StoreError) || error.transient) throw error;
   }
 }
 

@@ -4,7 +4,7 @@ import type { Ref } from "../loop/writes.js";
 import { resultText, type ToolCall, type Turn, type UserTurn } from "../models/adapter.js";
 import type { BriefingEntry, Entry, HistoryManager } from "./history-manager.js";
 import type { Observation } from "./observation.js";
-import { memoryText, paragraphs, taskText, writesText } from "./prompts.js";
+import { memoryText, paragraphs, steeringText, taskText, writesText } from "./prompts.js";
 
 interface Setting {
   task: Task;
@@ -78,7 +78,14 @@ async function userTurn(
     tabs,
     results: await Promise.all(results),
     text: speak(
-      paragraphs(...entry.notes, ...(seen?.notes ?? []), writesText(entry.writes), budget, seen?.text ?? ""),
+      paragraphs(
+        steeringText(entry.steering),
+        ...entry.notes,
+        ...(seen?.notes ?? []),
+        writesText(entry.writes),
+        budget,
+        seen?.text ?? "",
+      ),
     ).toWellFormed(),
     ...(screenshot && { screenshot: picture(screenshot) }),
   };

@@ -1,4 +1,4 @@
-import type { Screenshot } from "../browser/cdp-tab.js";
+import type { Screenshot } from "../browser/screenshots.js";
 import type { Display } from "../browser/viewport.js";
 import { messageOf } from "../loop/errors.js";
 import type { Briefing, Call, Compacted, CompactInput, Decision, Setback, Spend, Verdict } from "../loop/steps.js";
@@ -10,13 +10,15 @@ import { ModelError } from "../models/model-error.js";
 import type { Artifacts } from "../store/store.js";
 import type { Catalog } from "../tools/catalog.js";
 import type { Lowered } from "../tools/tool.js";
+import { checkFor, pageOf, type Scene } from "./checks.js";
 import { conversation, estimateTokens, recordText } from "./conversation.js";
 import { HistoryManager, type Entry } from "./history-manager.js";
 import { ModelCaller } from "./model-caller.js";
 import type { Adapters } from "./model-fit.js";
 import type { Observation } from "./observation.js";
 import { SUMMARY_PROMPT, systemPrompt } from "./prompts.js";
-import { checkFor, pageOf, type Scene } from "./safety-checks.js";
+import { forbidsScript, narrowed, type Rules } from "./rules.js";
+import type { Vault } from "./secrets.js";
 import { ticketFor } from "./tool-steps.js";
 
 /** Providers also limit the number of images and the bytes of a request, which no count of tokens shows. */
@@ -32,6 +34,8 @@ export interface ModelSettings {
   display: Display;
   catalog: Catalog;
   toolResultImageReplayLimit: number | false;
+  rules: Rules;
+  vault: Vault;
   systemPrompt?: string;
   verifier?: Verifier;
   compactionThreshold: number;
@@ -50,10 +54,14 @@ export interface ModelStepsOptions extends ModelSettings {
 export class ModelSteps {
   private readonly history: HistoryManager;
   private readonly catalog: Catalog;
+  private readonly rules: Rules;
 
   constructor(private readonly options: ModelStepsOptions) {
     this.history = new HistoryManager(options.artifacts);
-    this.catalog = options.catalog.forOutput(options.task.outputSchema);
+    this.rules = narrowed(options.rules, options.task.policy);
+    this.catalog = options.catalog
+      .forOutput(options.task.outputSchema)
+      .without((type) => forbidsScript(this.rules, type));
   }
 
   decide(briefing: Briefing, model: number, signal: AbortSignal): Promise<Decision | Setback> {
@@ -98,7 +106,7 @@ export class ModelSteps {
     const { catalog, history } = this;
     const briefed = await history.appendBriefing(briefing);
     const seen = briefing.observation ? await this.observation(briefing.observation) : undefined;
-    const [url, scene] = [seen?.url ?? null, { seen, declined: briefing.declined, artifacts }];
+    const [url, scene] = [seen?.url ?? null, { seen, declined: briefing.declined, rules: this.rules, artifacts }];
     const [turns] = await Promise.all([
       history
         .context(briefed)
@@ -106,7 +114,7 @@ export class ModelSteps {
       onProgress?.({ step: briefing.step, url, transcript: briefed }),
     ]);
     const { crowded: full, ...reply } = await caller.complete({
-      system: systemPrompt(catalog, this.options.systemPrompt),
+      system: systemPrompt(catalog, { ...this.options, rules: this.rules }),
       tools: catalog.tools,
       turns,
       toolResultImageReplayLimit,
@@ -144,7 +152,7 @@ export class ModelSteps {
     if ("error" in lowered) return lowered;
     const { action } = lowered;
     const ticket = action.type === "tool" ? await ticketFor(action, this.catalog, scene.artifacts) : undefined;
-    const checked = checkFor(call, action, scene);
+    const checked = await checkFor(call, action, scene);
     return "error" in checked ? checked : { action, ticket, ...checked };
   }
 
@@ -160,7 +168,12 @@ export class ModelSteps {
     const room = Math.min(caller.adapter.contextWindowTokens, estimateTokens(turns)) * 0.6;
     const { text } = await summarize(caller, (tokens) => recordText(turns, tokens), room);
     const writes = await artifacts.putJson(await this.history.writes(entries));
-    const memory = { summary: text.trim() || "(The summary came back empty.)", agentState, folds: foldsIn(entries) };
+    const memory = {
+      summary: text.trim() || "(The summary came back empty.)",
+      agentState,
+      folds: foldsIn(entries),
+      steering: entries.flatMap((entry) => (entry.kind === "reply" ? [] : entry.steering)),
+    };
     return {
       transcript: await this.history.append(briefed, { kind: "summary", step: briefing.step, ...memory, writes }),
     };

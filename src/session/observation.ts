@@ -57,12 +57,17 @@ export async function look(tabs: TabGroup, checkpointer: Checkpointer, files: Ta
       return describe(`A ${type} dialog is open: ${question}.${offered} Answer it with browser_dialog.`);
     }
     try {
+      const { redactor, hidesAnything } = tabs.keyring;
+      const outlining = snapshotOf(tab.frames, { inView: true, interactive: false, depth: 40, limit: VIEW_LIMIT });
       const [outline, hidden, checkpoint, { data }] = await Promise.all([
-        snapshotOf(tab.frames, { inView: true, interactive: false, depth: 40, limit: VIEW_LIMIT }),
+        outlining,
         tab.frames.main.call("outOfView"),
         checkpointer.capture(tab),
-        tab.screenshot(),
+        // Masking gives out refs to frames, as the outline does, and the two must take turns.
+        hidesAnything ? outlining.then(() => tab.screenshot()) : tab.screenshot(),
       ]);
+      // The outline has met a password that the screenshot and the checkpoint did not know to hide.
+      if (tabs.keyring.redactor !== redactor) throw new CdpError("a password was being typed");
       const { title = "" } = checkpointer.stateOf(tab) ?? {};
       const body = tab.unreachable
         ? [`This address could not be loaded: ${tab.loadError || "the reason is not known"}.`]

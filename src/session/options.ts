@@ -1,7 +1,9 @@
 import { z } from "zod";
-import { matchRequests, type RequestMatcher } from "../browser/safe-to-repeat.js";
+import { catchRequests, matchRequests, type RequestMatcher } from "../browser/request-patterns.js";
 import type { Viewport } from "../browser/viewport.js";
+import type { Action } from "../loop/actions.js";
 import { UsageError } from "../loop/errors.js";
+import { SessionPolicy, type PreActionHook, type SessionPolicyOptions } from "../loop/policy.js";
 import { DEFAULT_MAX_STEPS, type Task } from "../loop/task.js";
 import { clip } from "../loop/text.js";
 import type { ToolsetName } from "../models/tool-fit.js";
@@ -12,6 +14,7 @@ import { MAX_FILES, type FileInput } from "./given-files.js";
 import { budgetOf, fitTo, type Adapters } from "./model-fit.js";
 import type { ModelSettings, Verifier } from "./model-steps.js";
 import type { Reconcile } from "./reconcile.js";
+import { secretsSchema, Vault, type SecretConfig } from "./secrets.js";
 
 const MAX_INSTRUCTION = 100_000;
 const MAX_TIMEOUT_MS = 365 * 24 * 3_600_000;
@@ -48,7 +51,11 @@ export interface BehaviourOptions {
   verifier?: Verifier;
   /** @default a person is asked; under `Session`, the task stops */
   reconcile?: Reconcile;
-  policy?: {
+  /** @default every action that the policy allows may run */
+  preActionHook?: PreActionHook;
+  /** By name. The model types one as `{{secret:NAME}}`, and a seed's code as `{{totp:NAME}}`. @default none */
+  secrets?: Record<string, SecretConfig>;
+  policy?: SessionPolicyOptions & {
     /** Requests that change nothing, as `"POST /search*"` or a preset's name. They are not journaled. @default none */
     safeToRepeat?: string[];
   };
@@ -82,6 +89,16 @@ const oneTool = z.custom(
   "must be one tool, from tools or defineTool; spread a toolset into the list",
 );
 
+const rulesList = z.array(z.string().max(500)).max(500).optional();
+const policyShape = {
+  allowedDomains: rulesList,
+  blockedDomains: rulesList,
+  allowedActions: z.array(z.custom<Action["type"]>((type) => typeof type === "string")).optional(),
+  askBefore: rulesList,
+  askBeforeRequest: rulesList,
+};
+const hook = z.custom((value) => typeof value === "function", "must be a function").optional();
+
 export const behaviourShape = {
   maxSteps: maxSteps.optional(),
   maxCostUsd,
@@ -100,8 +117,10 @@ export const behaviourShape = {
   verifier: z
     .custom((value) => typeof (value as Partial<Verifier> | null)?.verify === "function", "must have a verify method")
     .optional(),
-  reconcile: z.custom((value) => typeof value === "function", "must be a function").optional(),
-  policy: z.strictObject({ safeToRepeat: z.array(z.string()).optional() }).optional(),
+  reconcile: hook,
+  preActionHook: hook,
+  secrets: secretsSchema.optional(),
+  policy: z.strictObject({ ...policyShape, safeToRepeat: z.array(z.string()).optional() }).optional(),
   compactionThreshold: z.number().positive().max(1).optional(),
   modelTimeoutMs: duration.max(3_000_000).optional(),
 };
@@ -125,12 +144,24 @@ const taskSchema = z.strictObject({
   maxSteps: maxSteps.optional(),
   timeoutMs: duration.optional(),
   maxCostUsd,
+  policy: z.strictObject(policyShape).optional(),
 });
 
-export function behaviourOf(options: BehaviourOptions, adapters: Adapters): Behaviour {
+function policyOf(options: SessionPolicyOptions | undefined): SessionPolicy {
+  catchRequests(options?.askBeforeRequest ?? []);
+  return new SessionPolicy(options);
+}
+
+export function behaviourOf(
+  options: BehaviourOptions & { profile?: string },
+  adapters: Adapters,
+  env: NodeJS.ProcessEnv,
+): Behaviour {
   const { maxSteps = DEFAULT_MAX_STEPS, compactionThreshold = 0.8, toolResultImageReplayLimit = 4 } = options;
   const { modelTimeoutMs = 300_000, modelOutageMs = 6 * 3_600_000, maxCostUsd } = options;
-  const { systemPrompt, verifier, reconcile, policy, toolContext } = options;
+  const { systemPrompt, verifier, reconcile, policy, preActionHook, toolContext } = options;
+  const vault = new Vault(options.secrets, env);
+  const hasCredentials = vault.entries.length > 0 || options.profile !== undefined;
   const limits = {
     maxSteps,
     maxCostUsd,
@@ -144,6 +175,8 @@ export function behaviourOf(options: BehaviourOptions, adapters: Adapters): Beha
     verifier,
     reconcile,
     toolContext,
+    vault,
+    rules: { policy: policyOf(policy), preActionHook, hasCredentials },
     safeToRepeat: matchRequests(policy?.safeToRepeat ?? []),
   };
   const behaviour = { adapters, ...limits, ...hooks, ...fitTo(adapters, options) };
@@ -163,6 +196,7 @@ export function taskOf({ inputs = {}, files, ...options }: RunOptions): Task {
   };
   const task = checked(taskSchema, { ...options, ...filled }, "The task");
   if (task.outputSchema) compileOutputSchema(task.outputSchema);
+  policyOf(task.policy);
   return task;
 }
 

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { TaskResult } from "../loop/task.js";
+import type { Ref } from "../loop/writes.js";
 import { StoreError } from "../store/backend.js";
 import { createFile } from "../store/files.js";
 import { homeOf } from "../store/open-store.js";
@@ -14,20 +15,28 @@ export async function withPlainCopies(
   artifacts: Artifacts,
   env: NodeJS.ProcessEnv,
 ): Promise<TaskResult> {
-  const folder = join(homeOf(env), "files", folderName(result.id));
   const files: TaskResult["files"] = [];
   for (const { name, bytes, sha256, content } of downloads) {
-    let path = join(folder, name);
-    try {
-      if (!existsSync(path)) await createFile(path, await artifacts.get(content));
-    } catch (error) {
-      // It has been pruned.
-      if (!(error instanceof StoreError) || error.transient) throw error;
-      path = "";
-    }
+    const path = await plainCopy(join(homeOf(env), "files", folderName(result.id), name), content, artifacts);
     files.push({ name, path, bytes, sha256 });
   }
   return { ...result, files };
+}
+
+/** Where the plain copies of a task's marked screenshots go. */
+export function screenshotFolder(env: NodeJS.ProcessEnv, id: string): string {
+  return join(homeOf(env), "proposals", folderName(id));
+}
+
+/** Returns the path, or "" if the content has been pruned. */
+export async function plainCopy(path: string, content: Ref, artifacts: Artifacts): Promise<string> {
+  try {
+    if (!existsSync(path)) await createFile(path, await artifacts.get(content));
+    return path;
+  } catch (error) {
+    if (!(error instanceof StoreError) || error.transient) throw error;
+    return "";
+  }
 }
 
 /** An id is any text. One that would not do as it is gets a digest, so that no two share a folder. */

@@ -29,7 +29,7 @@ export type Reconcile = (
   next: DescribedWrite,
 ) => Settlement | undefined | Promise<Settlement | undefined>;
 
-export type Review = { settlement: Settlement } | { summary: string };
+export type Review = { settlement: Settlement; summary: string } | { summary: string };
 
 /** Lets the hook settle a repeat, or else puts it into words for a person. */
 export async function review(
@@ -45,7 +45,8 @@ export async function review(
   ];
   try {
     const settlement: unknown = await reconcile?.(first, second);
-    if (settlement === "resend" || settlement === "arrived" || settlement === "stop") return { settlement };
+    if (settlement === "resend" || settlement === "arrived" || settlement === "stop")
+      return { settlement, summary: lines.join("\n") };
     if (settlement !== undefined) lines.push("The reconcile hook answered none of resend, arrived and stop.");
   } catch (error) {
     lines.push(`The reconcile hook failed: ${clip(messageOf(error), 300)}`);

@@ -6,9 +6,11 @@ import { CDPTab } from "../browser/cdp-tab.js";
 import { BrowserError } from "../browser/errors.js";
 import { TaskFailure } from "../loop/errors.js";
 import { PerceptionLoop } from "../loop/perception-loop.js";
+import { answers, type Request } from "../loop/requests.js";
 import { closingOf } from "../loop/state.js";
 import type { Steps } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
+import type { Settlement } from "../loop/writes.js";
 import type { ModelAdapter } from "../models/adapter.js";
 import { Store, type Artifacts } from "../store/store.js";
 import { checked } from "../tools/checked.js";
@@ -25,8 +27,11 @@ import {
   type BehaviourOptions,
   type RunOptions,
 } from "./options.js";
+import { describeRequest, onRequestSchema, type OnRequest } from "./pending.js";
 import { withPlainCopies } from "./plain-copies.js";
+import { checkReady } from "./readiness.js";
 import { review } from "./reconcile.js";
+import { narrowed } from "./rules.js";
 import { runTool } from "./tool-steps.js";
 import { semanticSteps, type RunResult } from "./trace.js";
 
@@ -35,10 +40,13 @@ const EPOCH = 1;
 export interface SessionOptions extends BehaviourOptions {
   tab: CDPTab;
   adapter: ModelAdapter;
+  /** @default none: an approval is rejected, a question goes unanswered, and a repeat stops the task */
+  onRequest?: OnRequest;
 }
 
 const sessionSchema = z.strictObject({
   ...behaviourShape,
+  onRequest: onRequestSchema,
   tab: z.instanceof(CDPTab),
   adapter: z.custom(
     (value) => typeof (value as Partial<ModelAdapter> | null)?.complete === "function",
@@ -53,7 +61,7 @@ export class Session {
 
   constructor(private readonly options: SessionOptions) {
     checked(sessionSchema, options, "The session");
-    this.behaviour = behaviourOf({ modelOutageMs: 60_000, ...options }, [options.adapter]);
+    this.behaviour = behaviourOf({ modelOutageMs: 60_000, ...options }, [options.adapter], process.env);
   }
 
   /** Runs share the tab, so each waits for the one before. */
@@ -71,6 +79,8 @@ export class Session {
     const { safeToRepeat, display, modelOutageMs, maxSteps: usual } = this.behaviour;
     const maxCostUsd = budgetOf(task, this.behaviour);
     const maxSteps = task.maxSteps ?? usual;
+    await checkReady(task, this.behaviour);
+    const secrets = await this.behaviour.vault.read();
     const context = await BrowserGuest.borrow(this.options.tab);
     try {
       const browser = new BrowserSteps({
@@ -78,6 +88,8 @@ export class Session {
         artifacts,
         safeToRepeat,
         display,
+        secrets,
+        rules: narrowed(this.behaviour.rules, task.policy),
         epoch: EPOCH,
         task: async () => task,
         admit: async (application) => loop.journal.admit(application),
@@ -104,18 +116,33 @@ export class Session {
     const signal = task.timeoutMs
       ? AbortSignal.timeout(Math.min(task.timeoutMs, 2 ** 31 - 1))
       : new AbortController().signal;
+    const ask = async (request: Request) => {
+      const decided = await this.options.onRequest?.(await describeRequest(request, artifacts));
+      return answers({ ...decided, request: request.id }, request) ? decided : undefined;
+    };
     return {
       observe: (input) => attempt(() => browser.observe(input), signal),
       act: (input) => attempt(() => browser.act(input), signal),
       decide: (input, which) => attempt(() => model.decide(input, which, signal), signal),
       compact: (input, which) => attempt(() => model.compact(input, which, signal), signal),
       pause: ({ ms }) => attempt(() => sleep(ms, undefined, { signal }), signal),
-      approve: async () => ({ approved: false, reason: "Nobody can be asked here." }),
+      approve: async (request) => {
+        const { decision, text = "" } = (await ask({ ...request, kind: "approval" })) ?? {
+          text: "Nobody can be asked here.",
+        };
+        return decision === "approve" ? { approved: true } : { approved: false, reason: text };
+      },
+      question: async (request) => (await ask({ ...request, kind: "question" }))?.text,
+      awaitResume: async () => undefined,
       runTool: (input) => attempt(() => runTool(input, this.behaviour, { id: task.id, artifacts, signal }), signal),
       verify: (input) => model.verify(input),
       ask: async (repeat) => {
         const outcome = await review(repeat, artifacts, this.behaviour.reconcile);
-        return "settlement" in outcome ? outcome.settlement : "stop";
+        if ("settlement" in outcome) return outcome.settlement;
+        return (
+          ((await ask({ id: repeat.write.id, kind: "repeat", ...outcome }))?.decision as Settlement | undefined) ??
+          "stop"
+        );
       },
     };
   }

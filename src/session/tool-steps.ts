@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { Keyring } from "../browser/secrets/keyring.js";
 import type { ToolAction } from "../loop/actions.js";
 import { messageOf } from "../loop/errors.js";
 import type { ToolInput, ToolOutcome, ToolTicket } from "../loop/steps.js";
@@ -7,12 +8,14 @@ import { TOOL_CALL } from "../loop/writes.js";
 import type { Artifacts } from "../store/store.js";
 import { ToolError, type CallerTool, type ToolRun } from "../tools/caller-tools.js";
 import type { Catalog } from "../tools/catalog.js";
+import type { Vault } from "./secrets.js";
 import { stow } from "./stowing.js";
 
 const MAX_RESULT = 50_000;
 
 export interface ToolSettings {
   catalog: Catalog;
+  vault: Vault;
   toolContext?: unknown;
 }
 
@@ -25,18 +28,21 @@ export async function ticketFor(
   if (catalog.callerTool(name)?.safeToRepeat) return { id };
   // The order of the arguments is the model's whim, and must not make a second call look like another.
   const subject = await artifacts.put(Buffer.from(JSON.stringify(input, sortKeys)));
-  return { id, write: { endpoint: artifacts.digest(`${TOOL_CALL} ${name}`), subject } };
+  return { id, write: { endpoint: artifacts.digest(`${TOOL_CALL} ${name}`), subject, at: new Date().toISOString() } };
 }
 
 /** Runs one of the user's tools. Whatever that does or throws comes back as an outcome. */
 export async function runTool(
   { name, input, key, safeToRepeat }: ToolInput,
-  { catalog, toolContext: given }: ToolSettings,
+  { catalog, vault, toolContext: given }: ToolSettings,
   task: { id: string; artifacts: Artifacts; signal: AbortSignal },
 ): Promise<ToolOutcome> {
-  const say = (ok: boolean, text: string) => stow({ ok, text: clip(text, MAX_RESULT) }, task.artifacts);
+  const keyring = new Keyring();
+  const say = (ok: boolean, text: string) => stow({ ok, text: keyring.redact(clip(text, MAX_RESULT)) }, task.artifacts);
   let value: unknown;
   try {
+    const secrets = await vault.read().catch((error: unknown) => Promise.reject(new ToolError(messageOf(error))));
+    keyring.open(secrets, async () => undefined);
     const tool = catalog.callerTool(name);
     if (!tool) throw new ToolError("This worker does not have that tool.");
     value = await inTime(tool, input, {
@@ -50,7 +56,7 @@ export async function runTool(
     const result = await say(false, `${name} failed: ${messageOf(error)}`);
     return error instanceof ToolError
       ? { result, idle: true }
-      : { result, doubt: `it failed: ${clip(messageOf(error), 200)}` };
+      : { result, doubt: `it failed: ${clip(keyring.redact(messageOf(error)), 200)}` };
   }
   return { result: await say(true, textOf(value)) };
 }

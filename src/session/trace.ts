@@ -29,6 +29,7 @@ export interface RunResult extends TaskResult {
 export type TaskEvent = { step: number } & (
   | { type: "page"; url: string }
   | { type: "note"; text: string }
+  | { type: "steering"; text: string }
   | { type: "thinking"; text: string }
   | { type: "call"; tool: string; input: unknown }
   | { type: "result"; ok: boolean; text: string }
@@ -70,6 +71,7 @@ export class EventReader {
     events.push(...entry.writes.map((write): TaskEvent => ({ type: "write", step, write })));
     const seen = entry.observation ? await this.history.artifacts.getJson<Observation>(entry.observation) : undefined;
     events.push(...[...entry.notes, ...(seen?.notes ?? [])].map((text): TaskEvent => ({ type: "note", step, text })));
+    events.push(...entry.steering.map((text): TaskEvent => ({ type: "steering", step, text })));
     if (seen && seen.url !== this.url) events.push({ type: "page", step, url: (this.url = seen.url) });
     return events;
   }

@@ -1,5 +1,6 @@
-import type { Decided, StoredFile, Task, TaskResult } from "../loop/task.js";
-import type { Ref } from "../loop/writes.js";
+import type { Decided } from "../loop/requests.js";
+import type { StoredFile, Task, TaskResult } from "../loop/task.js";
+import type { Ref, WriteReport } from "../loop/writes.js";
 import { inBatches, type Store } from "./store.js";
 
 /** Who owns an id. It is never deleted, so the id cannot run again after Temporal has forgotten it. */
@@ -19,6 +20,8 @@ export interface Progress {
 export interface Conclusion extends Progress {
   result: TaskResult;
   downloads?: StoredFile[];
+  /** With all that the audit trail tells of them. */
+  writes: WriteReport[];
   finishedAt: string;
 }
 
@@ -100,17 +103,28 @@ export class TaskRecords {
   }
 
   /** Returns the answer that stands for this request, which is the first that anyone gave. */
-  answer(request: string, decision: Decided): Promise<Decided> {
-    return this.store.writeOnce(this.key("answers", request), decision);
+  answer<Answer extends Decided>(id: string, request: string, decision: Answer): Promise<Answer> {
+    return this.store.writeOnce(this.key("answers", `${request} ${id}`), decision);
   }
 
   /** The workflow has the answer, though it takes a worker to act on it. */
-  markDelivered(request: string): Promise<void> {
-    return this.store.write(this.key("delivered", request), true);
+  markDelivered(id: string, request: string): Promise<void> {
+    return this.store.write(this.key("delivered", `${request} ${id}`), true);
   }
 
-  async isDelivered(request: string): Promise<boolean> {
-    return (await this.store.read(this.key("delivered", request))) === true;
+  async isDelivered(id: string, request: string): Promise<boolean> {
+    return (await this.store.read(this.key("delivered", `${request} ${id}`))) === true;
+  }
+
+  /** For many tasks at once: tells without a read whether a task has a result, or an answer has been delivered. */
+  async index(): Promise<{ isFinished(id: string): boolean; isDelivered(id: string, request: string): boolean }> {
+    const keys = new Set(
+      (await Promise.all(["results", "delivered"].map((folder) => this.store.backend.list(folder)))).flat(),
+    );
+    return {
+      isFinished: (id) => keys.has(this.key("results", id)),
+      isDelivered: (id, request) => keys.has(this.key("delivered", `${request} ${id}`)),
+    };
   }
 
   /** Remembers that a person called this endpoint safe to repeat, for every task that uses this store. */

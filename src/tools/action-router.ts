@@ -1,3 +1,4 @@
+import type { CDPTab } from "../browser/cdp-tab.js";
 import { CdpError, PageError, StaleRefError } from "../browser/errors.js";
 import type { TabGroup } from "../browser/tab-group.js";
 import type { BrowserAction } from "../loop/actions.js";
@@ -21,16 +22,19 @@ const HANDLERS: { [Type in BrowserAction["type"]]: Handler<Type> } = {
   dialog, listTabs, newTab, switchTab, closeTab, evaluate, playwright, batch, plan,
 };
 
+/** Calls `run` if the action may run. */
+export type Screen = (action: BrowserAction, tab: CDPTab, run: () => Promise<Outcome>) => Promise<Outcome>;
+
 /** Hands each action to its handler, on the tab that it is meant for. Every action passes here, also inside a batch. */
 export class ActionRouter {
   constructor(
     private readonly tabs: TabGroup,
-    private readonly host: ActionHost,
+    private readonly host: ActionHost & { screen: Screen },
   ) {}
 
   /** What the page would not do comes back as a result. Only a fault of the browser is thrown. */
   readonly execute = async (action: BrowserAction): Promise<Outcome> => {
-    const { gate } = this.tabs;
+    const { gate, barrier } = this.tabs;
     await gate.changes.until(() => !gate.holding);
     const since = performance.now();
     const outcome = await this.handle(action);
@@ -39,24 +43,32 @@ export class ActionRouter {
       if (!ending || ending.superseded || ending.outcome === "answered") return [];
       return ending.outcome === "in_doubt" ? `${label} is in doubt.` : `${label} was not sent: ${ending.why}.`;
     });
+    const refused = barrier.pageRefusedSince(since);
+    if (refused) troubles.push(`${refused}.`);
     if (troubles.length === 0 || !outcome.ok) return outcome;
     return { ...outcome, ok: false, text: `${outcome.text} But ${[...new Set(troubles)].join(" ")}` };
   };
 
   private async handle(action: BrowserAction): Promise<Outcome> {
     const { tabs, execute } = this;
-    const { files, perform, settle, connectionFailure } = this.host;
+    const { screen, ...host } = this.host;
     const handler = HANDLERS[action.type] as Handler<BrowserAction["type"]>;
     try {
       const elsewhere = action.tabId !== undefined && action.type !== "closeTab";
       const { tab } = await (elsewhere ? tabs.activate(action.tabId ?? "") : tabs.active());
-      const said = await handler(action, { tab, tabs, execute, files, perform, settle, connectionFailure });
-      return typeof said === "string" ? { ok: true, text: said } : said;
+      return await screen(action, tab, async () => {
+        const said = await handler(action, { tab, tabs, execute, ...host }).catch(failure);
+        return typeof said === "string" ? { ok: true, text: said } : said;
+      });
     } catch (error) {
-      if (error instanceof StaleRefError) return { ok: false, text: error.message, stale: true };
-      if (error instanceof PageError) return { ok: false, text: error.message };
-      if (!(error instanceof CdpError)) throw error;
-      return { ok: false, text: `The page changed during this call (${error.message}). Look at it before going on.` };
+      return failure(error);
     }
   }
+}
+
+function failure(error: unknown): Outcome {
+  if (error instanceof StaleRefError) return { ok: false, text: error.message, stale: true };
+  if (error instanceof PageError) return { ok: false, text: error.message };
+  if (!(error instanceof CdpError)) throw error;
+  return { ok: false, text: `The page changed during this call (${error.message}). Look at it before going on.` };
 }

@@ -4,7 +4,7 @@ import { clip } from "../loop/text.js";
 import { isCallerTool, type CallerTool } from "./caller-tools.js";
 import { nestsDeeperThan } from "./output-schema.js";
 import { outsidePageContent } from "./page-content.js";
-import { finishTool, fold, writeState } from "./task-tools.js";
+import { askHuman, finishTool, fold, writeState } from "./task-tools.js";
 import type { Lowered, Tool } from "./tool.js";
 import { standingTools, toolsets } from "./toolsets.js";
 
@@ -17,6 +17,8 @@ const MAX_TOOLS = 128;
 
 /** Where our messages name a tool that the agent lacks, the one that it has in its place. */
 const STAND_INS: Record<string, string> = { browser_type: "computer_type", browser_key: "computer_keypress" };
+
+const SCRIPT_TOOLS: Record<string, string> = { browser_evaluate: "evaluate", playwright_execute: "playwright" };
 
 export interface RawCall {
   name: string;
@@ -44,7 +46,7 @@ export class Catalog {
     const requested = given.map((tool) =>
       usual || !tool.sizedFor ? tool : { ...tool.sizedFor(viewport), name: tool.name },
     );
-    const standing = [...Object.values(standingTools), writeState, fold].map((factory) => factory());
+    const standing = [...Object.values(standingTools), writeState, fold, askHuman].map((factory) => factory());
     const lacking = standing.filter(({ identity }) => !requested.some((tool) => tool.identity === identity));
     const tools = [...requested, ...lacking, finishTool(undefined)];
     if (tools.length > MAX_TOOLS) throw new UsageError(`An agent may have ${MAX_TOOLS} tools, not ${tools.length}.`);
@@ -55,6 +57,12 @@ export class Catalog {
   /** The same, for a task whose `finish` must give an output. */
   forOutput(schema: Record<string, unknown> | undefined): Catalog {
     return schema ? new Catalog([...this.tools.slice(0, -1), finishTool(schema)]) : this;
+  }
+
+  /** Without the tools that do nothing but run a script of these types. */
+  without(isForbidden: (type: string) => boolean): Catalog {
+    const isOff = (tool: Tool) => !isCallerTool(tool) && isForbidden(SCRIPT_TOOLS[tool.usualName] ?? "");
+    return this.tools.some(isOff) ? new Catalog(this.tools.filter((tool) => !isOff(tool))) : this;
   }
 
   has(usualName: string): boolean {

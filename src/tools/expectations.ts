@@ -76,7 +76,8 @@ export interface Place {
 
 export async function placeOf(tabs: TabGroup): Promise<Place> {
   const { tab } = await tabs.active();
-  return { url: tab.url(), title: await unlessChanged(tab.frames.main.call("title")) };
+  const title = await unlessChanged(tab.frames.main.call("title"));
+  return { url: tabs.keyring.redact(tab.url()), title: title && tabs.keyring.redact(title) };
 }
 
 export async function holds(expectation: Expectation, tabs: TabGroup, start: Place): Promise<Truth> {
@@ -88,7 +89,7 @@ export async function holds(expectation: Expectation, tabs: TabGroup, start: Pla
 }
 
 export interface Patience {
-  /** By `performance.now()`. */
+  /** By the gate's clock. */
   deadline: number;
   pollMs: number | undefined;
 }
@@ -103,12 +104,13 @@ export async function awaited(
   const { deadline, pollMs = 50 } = patience;
   for (;;) {
     const truth = await holds(expectation, tabs, start);
-    const left = deadline - performance.now();
+    const left = deadline - tabs.gate.now();
     if (truth || left <= 0 || (await tabs.active()).tab.dialog) return truth;
     await sleep(Math.min(pollMs, left));
   }
 }
 
+/** It goes by what the model may see, or a secret could be guessed by asking. */
 async function check(condition: Condition, tabs: TabGroup, start: Place): Promise<Truth> {
   const { frames } = (await tabs.active()).tab;
   const found = (anywhere: boolean, complete: boolean, wanted = true) =>
@@ -116,7 +118,7 @@ async function check(condition: Condition, tabs: TabGroup, start: Place): Promis
   if (condition.type === "text") {
     const { values, complete } = await textsOf(frames);
     const wanted = oneLine(condition.text).toLowerCase();
-    const anywhere = values.some((text) => oneLine(text).toLowerCase().includes(wanted));
+    const anywhere = values.some((text) => oneLine(tabs.keyring.redact(text)).toLowerCase().includes(wanted));
     return found(anywhere, complete, condition.exists);
   }
   if (condition.type === "role_name") {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Aimed } from "../browser/aiming.js";
 import { PageError, StaleRefError, unlessChanged } from "../browser/errors.js";
 import type { Frame } from "../browser/frame.js";
 import type { StoredFile } from "../loop/task.js";
@@ -42,9 +43,14 @@ export const upload: Handler<"upload"> = async ({ ref, files: names }, context) 
   const since = performance.now();
   const frame = await chosenInput(ref, context);
   if (frame) {
-    const subject = await frame.call("aimFiles", files);
+    const look = async (): Promise<Aimed> => ({ ...(await frame.call("aimFiles", files)), frame, again: look });
+    const subject = await look();
     await stage(files, frame, context);
-    await perform(subject, () => frame.call("attachStaged"));
+    const attach = async () => {
+      const replaced = await frame.call("attachStaged");
+      tab.attached = tab.attached.filter((name) => !replaced.includes(name));
+    };
+    await perform(subject, attach, { words: `Attach ${listed} to` });
   } else if (!ref) {
     throw new PageError("No file chooser is open. Give the ref of the file input, or of the button that opens one.");
   } else {
@@ -112,9 +118,9 @@ export const browserReadFile = tool({
   toAction: (input) => ({ type: "readFile", ...input }),
 });
 
-export const readFile: Handler<"readFile"> = async ({ file: name, offset }, { files }) => {
+export const readFile: Handler<"readFile"> = async ({ file: name, offset }, { files, tabs }) => {
   const file = fileNamed(name, files);
-  return pageOf(await textOfFile(file, () => files.content(file)), offset);
+  return pageOf(tabs.keyring.redact(await textOfFile(file, () => files.content(file))), offset);
 };
 
 function fileNamed(name: string, files: TaskFiles): StoredFile {

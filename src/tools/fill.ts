@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { aim } from "../browser/aiming.js";
 import { PageError, StaleRefError, unlessChanged } from "../browser/errors.js";
+import { placeholdersIn } from "../browser/secrets/keyring.js";
 import { clip } from "../loop/text.js";
 import type { ActionContext } from "./handler.js";
 import { clickOn } from "./mouse.js";
+import { enterSecrets } from "./secret-entry.js";
 import { refArgument, tabArgument, tool } from "./tool.js";
 
 export const MAX_TEXT = 50_000;
@@ -28,6 +30,9 @@ export async function fill(ref: string, value: string, context: ActionContext): 
   const aimed = await aim(tab.frames, { ref }, "fill");
   const { control } = aimed;
   const frame = tab.frames.of(ref);
+  if (placeholdersIn(value).length > 0)
+    return enterSecrets(value, aimed, ref, context).then(() => `Filled ${control}.`);
+  context.tabs.keyring.noteTyped(value);
   const plan = await frame.call("planFill", ref, value);
   const readBack = () => unlessChanged(frame.call("readBack", ref));
   if (plan === "done") return `${control} was already so.`;
@@ -46,7 +51,10 @@ export async function fill(ref: string, value: string, context: ActionContext): 
     else if (value.length > MAX_KEYED_FILL) await tab.send("Input.insertText", { text: value });
     else await tab.keyboard.type(value, { literal: true });
   };
-  await perform(aimed, enter, { typing: plan === "type" || plan === "suggest" });
+  await perform(aimed, enter, {
+    typing: plan === "type" || plan === "suggest",
+    words: `Enter ${JSON.stringify(value)} in`,
+  });
   if (plan === "choose") {
     if ((await unlessChanged(frame.call("holdsOption", ref, value))) !== false) return `Filled ${control}.`;
     throw new PageError(`${control} was set, and the page then changed it again.`);

@@ -1,3 +1,4 @@
+import type { Aimed } from "../browser/aiming.js";
 import type { CDPTab } from "../browser/cdp-tab.js";
 import type { Subject } from "../browser/in-page/subject.js";
 import type { TabGroup } from "../browser/tab-group.js";
@@ -10,6 +11,8 @@ export interface Outcome {
   images?: Buffer[];
   /** It failed because a ref names nothing any more. */
   stale?: true;
+  /** A person approved it, as the model's provider had asked. */
+  approved?: true;
 }
 
 export interface InputKind {
@@ -17,6 +20,8 @@ export interface InputKind {
   typing?: boolean;
   /** It can have effects that the gate does not see, so it is itself journaled. */
   unseen?: boolean;
+  /** What a person who must approve it is told, before the control's name. @default "Press" */
+  words?: string;
 }
 
 /** What the handlers need of the task that holds the browser. */
@@ -24,9 +29,13 @@ export interface ActionHost {
   files: TaskFiles;
   /**
    * Gives input to the page, and waits for its effects. Writes that follow are journaled as being about `subject`;
-   * with none, they stay with the action before.
+   * with none, they stay with the action before. After a wait for approval, `input` is given a new aim.
    */
-  perform: (subject: Subject | undefined, input: () => Promise<unknown>, kind?: InputKind) => Promise<void>;
+  perform: <S extends Subject>(
+    subject: Aimed<S> | undefined,
+    input: (at: Aimed<S>) => Promise<unknown>,
+    kind?: InputKind,
+  ) => Promise<void>;
   /** Waits for what the page has begun since then. */
   settle: (since: number) => Promise<void>;
   /** Why the browser could not connect to this URL, if that is known. */

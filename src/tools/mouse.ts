@@ -49,6 +49,11 @@ export const doubleClick: Handler<"doubleClick"> = async (action, context) => {
   return `Double-clicked ${(await clickOn({ ...action, clicks: 2 }, context)).control}.`;
 };
 
+export function wordsForClick({ button = "left", clicks = 1, modifiers = [] }: ClickOptions): string {
+  const how = [...modifiers, ...(button === "left" ? [] : [`the ${button} button`])].join(" and ");
+  return how || clicks > 1 ? `Click${clicks > 1 ? ` ${clicks} times` : ""}${how && ` with ${how}`} on` : "Press";
+}
+
 export async function clickOn(
   target: Target & ClickOptions,
   { tab, perform }: ActionContext,
@@ -57,7 +62,9 @@ export async function clickOn(
   const { submits, ...aimed } = await aim(tab.frames, target, purpose);
   const { control } = aimed;
   const frame = tab.frames.of(target.ref);
-  await perform({ ...aimed, ...(purpose === "press" && { submits }) }, () => tab.mouse.click(aimed, target));
+  await perform({ ...aimed, ...(purpose === "press" && { submits }) }, (at) => tab.mouse.click(at, target), {
+    words: wordsForClick(target),
+  });
   const report = target.ref === undefined ? {} : await unlessChanged(frame.call("takeClickReport"));
   if (!report?.intruder) return { ...report, control };
   throw new PageError(`${report.intruder} came in the way of ${control}, so nothing was clicked. Look again.`);
@@ -90,21 +97,23 @@ export const browserDrag = tool({
 export const drag: Handler<"drag"> = async (action, { tab, perform }) => {
   const end = await aim(tab.frames, { x: action.endX, y: action.endY }, "point");
   const start = await aim(tab.frames, { x: action.startX, y: action.startY }, "press");
-  await perform(start, () => tab.mouse.drag([start, ...(action.via ?? []), end], action));
+  const input = () => tab.mouse.drag([start, ...(action.via ?? []), end], action);
+  const onto = end.guarded && !start.guarded ? await end.again?.() : undefined;
+  await perform(onto ?? start, input, { words: onto ? `Drag ${start.control} to` : `Drag, to ${end.control},` });
   return `Dragged from ${start.control} to ${end.control}.`;
 };
 
 export const mouseDown: Handler<"mouseDown"> = async (action, { tab, perform }) => {
   const { x = tab.mouse.position.x, y = tab.mouse.position.y } = action;
   const aimed = await aim(tab.frames, { x, y }, "press");
-  await perform(aimed, () => tab.mouse.press(aimed, action));
+  await perform(aimed, () => tab.mouse.press(aimed, action), { words: "Hold the mouse button down on" });
   return `Holding the button down on ${aimed.control}.`;
 };
 
 export const mouseUp: Handler<"mouseUp"> = async (action, { tab, perform }) => {
   const { x = tab.mouse.position.x, y = tab.mouse.position.y } = action;
   const aimed = await aim(tab.frames, { x, y }, "point");
-  await perform(aimed, () => tab.mouse.release(aimed, action));
+  await perform(aimed, () => tab.mouse.release(aimed, action), { words: "Let the mouse button go on" });
   return `Let the button go on ${aimed.control}.`;
 };
 

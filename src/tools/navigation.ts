@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { PageError } from "../browser/errors.js";
+import { placeholdersIn } from "../browser/secrets/keyring.js";
 import { clip } from "../loop/text.js";
 import type { ActionContext, Handler } from "./handler.js";
 import { tabArgument, tool } from "./tool.js";
@@ -34,17 +35,24 @@ export const goto: Handler<"goto"> = async ({ url }, context) => {
 export const url: Handler<"url"> = async (_, { tab }) => clip(tab.url(), 8000);
 
 /** Starts loading `url`, and gives the true reason if the site cannot be reached. */
-export async function open(url: string, context: Pick<ActionContext, "tab" | "connectionFailure">): Promise<void> {
+export async function open(
+  url: string,
+  context: Pick<ActionContext, "tab" | "tabs" | "connectionFailure">,
+): Promise<void> {
+  const since = performance.now();
   try {
     await context.tab.goto(url);
   } catch (error) {
-    const reason = error instanceof PageError && context.connectionFailure(url);
+    const reason =
+      error instanceof PageError && (context.tabs.barrier.pageRefusedSince(since) ?? context.connectionFailure(url));
     throw reason ? new PageError(`${url} could not be opened: ${reason}.`) : error;
   }
 }
 
 function webAddress(given: string, current: string): string {
   const text = given.trim();
+  if (placeholdersIn(text).length > 0)
+    throw new PageError("A secret can be typed into a field, and never put in an address.");
   const bareHost = /^[\w-]+(\.[\w-]+)+(:\d+)?([/?#]|$)|^localhost(:\d+)?(\/|$)/.test(text);
   const scheme = /^(localhost|127\.)/.test(text) ? "http" : "https";
   const base = /^[/?#]/.test(text) ? current : undefined;

@@ -99,7 +99,7 @@ interface Run {
 
 export const plan: Handler<"plan"> = async ({ steps, expect, timeoutMs = MAX_WAIT_MS, pollMs, successor }, context) => {
   const { tabs, tab } = context;
-  const run: Run = { context, pollMs, deadline: performance.now() + timeoutMs };
+  const run: Run = { context, pollMs, deadline: tabs.gate.now() + timeoutMs };
   const [start, outline] = [await placeOf(tabs), await outlineOf(tab, successor ?? {})];
   const before = expect && (await holds(expect, tabs, start));
   const reports: StepReport[] = [];
@@ -134,16 +134,16 @@ async function runStep({ action, expect, timeoutMs }: PlanStep, run: Run): Promi
   const { tabs, execute } = run.context;
   const [scene, start] = [await sceneOf(tabs), await placeOf(tabs)];
   const before = expect && (await holds(expect, tabs, start));
-  const own = performance.now() + (timeoutMs ?? Infinity);
-  const left = Math.max(0, Math.ceil(Math.min(own, run.deadline) - performance.now()));
+  const own = tabs.gate.now() + (timeoutMs ?? Infinity);
+  const left = Math.max(0, Math.ceil(Math.min(own, run.deadline) - tabs.gate.now()));
   // Input is never cut short, since nobody could then say whether it had arrived.
   const result = await execute(action.type === "wait" ? { ...action, ms: Math.min(action.ms, left + 1) } : action);
   const text = clip(result.text, 1000);
   if (result.stale) return { verdict: "didnt", text, stop: "stale_ref" };
   if (!result.ok) return { verdict: "unknown", text, stop: "action_failed" };
-  if (performance.now() > run.deadline) return { verdict: "unknown", text, stop: "global_timeout" };
-  if (performance.now() > own) return { verdict: "unknown", text, stop: "step_timeout" };
-  const usual = timeoutMs === undefined ? performance.now() + USUAL_WAIT_MS : own;
+  if (tabs.gate.now() > run.deadline) return { verdict: "unknown", text, stop: "global_timeout" };
+  if (tabs.gate.now() > own) return { verdict: "unknown", text, stop: "step_timeout" };
+  const usual = timeoutMs === undefined ? tabs.gate.now() + USUAL_WAIT_MS : own;
   const after = expect && (await awaited(expect, tabs, start, { ...run, deadline: Math.min(usual, run.deadline) }));
   const now = await sceneOf(tabs);
   if (now.dialog) return { verdict: "unknown", text, stop: "dialog" };

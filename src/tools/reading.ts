@@ -51,8 +51,13 @@ export const browserFind = tool({
   toAction: ({ query, tab_id: tabId }) => ({ type: "find", query, tabId }),
 });
 
-export const find: Handler<"find"> = async ({ query }, { tab }) => {
-  const matches = await findIn(tab.frames, query);
+export const find: Handler<"find"> = async ({ query }, { tab, tabs }) => {
+  // To find a line by a part of its secret would let that be guessed letter by letter.
+  const words = query.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  const matches = (await findIn(tab.frames, query)).filter((line) => {
+    const shown = tabs.keyring.redact(line);
+    return shown === line || words.some((word) => shown.toLowerCase().includes(word));
+  });
   return matches.length > 0 ? asPageContent(matches.join("\n")) : "Nothing on the page has one of those words.";
 };
 
@@ -64,9 +69,13 @@ export const browserText = tool({
   toAction: ({ tab_id: tabId, ...rest }) => ({ type: "readText", ...rest, tabId }),
 });
 
-export const readText: Handler<"readText"> = async ({ ref, offset }, { tab }) => {
+export const readText: Handler<"readText"> = async ({ ref, offset }, { tab, tabs }) => {
   const { values, complete } = await textsOf(tab.frames, ref);
-  return pageOf(values.filter(Boolean).join("\n\n"), offset) + (complete ? "" : "\nA frame could not be read.");
+  // A page of the text could begin or end inside a secret, so those go first.
+  return (
+    pageOf(tabs.keyring.redact(values.filter(Boolean).join("\n\n")), offset) +
+    (complete ? "" : "\nA frame could not be read.")
+  );
 };
 
 export const browserScreenshot = tool({

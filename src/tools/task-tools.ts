@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { MAX_MESSAGE } from "../loop/requests.js";
 import { compileOutputSchema } from "./output-schema.js";
 import { tool, type Tool } from "./tool.js";
 
@@ -61,4 +62,14 @@ export const fold = tool({
   effect: "task",
   schema: () => z.strictObject({ summary: z.string().min(1).max(2000) }),
   toAction: ({ summary }) => ({ type: "fold", summary }),
+});
+
+export const askHuman = tool({
+  name: "ask_human",
+  description:
+    "Ask the person who gave the task for a fact or a choice that you need and cannot find. They see only your " +
+    "question, and may take hours. Never ask for a password.",
+  effect: "task",
+  schema: () => z.strictObject({ question: z.string().trim().min(1).max(MAX_MESSAGE) }),
+  toAction: ({ question }) => ({ type: "askHuman", question }),
 });

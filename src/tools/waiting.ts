@@ -27,7 +27,7 @@ export const browserWaitFor = tool({
 });
 
 export const waitFor: Handler<"waitFor"> = async ({ expect, timeoutMs = USUAL_WAIT_MS, pollMs }, { tabs, settle }) => {
-  const truth = await awaited(expect, tabs, await placeOf(tabs), { deadline: performance.now() + timeoutMs, pollMs });
+  const truth = await awaited(expect, tabs, await placeOf(tabs), { deadline: tabs.gate.now() + timeoutMs, pollMs });
   await settle(performance.now());
   if (truth) return "It is so now.";
   throw new PageError(

@@ -14,8 +14,10 @@ export const browserDialog = tool({
 });
 
 export const dialog: Handler<"dialog"> = async ({ accept, text }, context) => {
-  if (!context.tab.dialog) throw new PageError("No browser dialog is open. One drawn by the page is clicked as usual.");
-  await context.perform(undefined, () => context.tab.answerDialog(accept, text));
+  const { tab, tabs } = context;
+  if (!tab.dialog) throw new PageError("No browser dialog is open. One drawn by the page is clicked as usual.");
+  const answer = accept && text ? await tabs.keyring.fillIn(text, tab.dialog.url, tab.url()) : text;
+  await context.perform(undefined, () => tab.answerDialog(accept, answer));
   return accept ? "Accepted the dialog." : "Dismissed the dialog.";
 };
 

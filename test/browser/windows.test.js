@@ -60,3 +60,12 @@ test("tabs are opened, listed and addressed by id, up to their limit", async (t)
   const refused = await browser.call(...Array(20).fill(["browser_new_tab"]));
   assert.deepEqual([refused.ran, refused.text], [19, "20 tabs are open, which is the limit. Close one first."]);
 });
+
+test("a pop-up whose address answers with no page is closed, and the task stays where it was", async (t) => {
+  const { browser } = await openSite(t, {
+    "/": '<a href="/nothing" target="_blank">Refresh</a>',
+    "/nothing": (_, response) => void response.writeHead(204).end(),
+  });
+  await browser.call(browser.click("Refresh"));
+  assert.deepEqual([browser.shows('link "Refresh"'), browser.shows("Tabs:")], [true, false]);
+});

@@ -1,10 +1,13 @@
 import { after } from "node:test";
 import { BrowserHost } from "../../dist/src/browser/browser-host.js";
 import { startChromium } from "../../dist/src/browser/launch.js";
-import { matchRequests } from "../../dist/src/browser/safe-to-repeat.js";
+import { matchRequests } from "../../dist/src/browser/request-patterns.js";
 import { emptyJournal, Journal } from "../../dist/src/loop/journal.js";
+import { SessionPolicy } from "../../dist/src/loop/policy.js";
 import { BrowserSteps } from "../../dist/src/session/browser-steps.js";
 import { readGivenFiles, withFiles } from "../../dist/src/session/given-files.js";
+import { Vault } from "../../dist/src/session/secrets.js";
+import { AuditLog } from "../../dist/src/store/audit-log.js";
 import { Store } from "../../dist/src/store/store.js";
 import { Catalog } from "../../dist/src/tools/catalog.js";
 import { startSite } from "./site.js";
@@ -31,7 +34,9 @@ const usualCatalog = Catalog.compile();
 
 /** A pooled browser with its gate and proxy, driven by tool calls as a model would, but with no loop around it. */
 export async function openBrowser(t, startUrl, options = {}) {
-  const { safeToRepeat = [], admit, from, tools, files = [], args = [], env } = options;
+  const { safeToRepeat = [], admit, from, tools, files = [], args = [], env, policy, preActionHook, secrets } = options;
+  const vault = new Vault(secrets);
+  const audit = from?.audit ?? new AuditLog(Store.inMemory(), "test");
   const catalog = tools ? Catalog.compile(tools) : usualCatalog;
   const context = await (await hostWith(args, env)).createContext();
   t.after(() => context.close());
@@ -45,16 +50,23 @@ export async function openBrowser(t, startUrl, options = {}) {
     context,
     artifacts,
     epoch,
+    audit,
+    secrets: await vault.read(),
+    rules: { policy: new SessionPolicy(policy), preActionHook, hasCredentials: secrets !== undefined },
     safeToRepeat: matchRequests(safeToRepeat),
     task: async () => withFiles({ instruction: "Test", startUrl }, await readGivenFiles(files), artifacts),
     admit: admit ?? (async (application) => journal.admit(application)),
   });
   let step = 0;
-  const browser = { context, artifacts, data, journal, epoch, steps };
+  const browser = { context, artifacts, audit, data, journal, epoch, steps };
 
   async function absorb({ sight, endings, results = [], kind }) {
     journal.end(endings);
-    browser.held = kind === "held" || !sight ? journal.nextRepeat() : undefined;
+    const held = kind === "held" || !sight ? journal.nextHeld() : undefined;
+    browser.held = held && journal.repeatOf(held);
+    browser.proposed = held?.proposal && held;
+    browser.proposal = held?.proposal && (await artifacts.getJson(held.proposal.stored));
+    browser.checkpoint = held?.proposal?.saved?.checkpoint ?? browser.checkpoint;
     if (!sight) return undefined;
     const { text, notes, screenshot } = await artifacts.getJson(sight.observation);
     Object.assign(browser, viewOf(text), {
@@ -75,7 +87,7 @@ export async function openBrowser(t, startUrl, options = {}) {
     );
   }
 
-  /** Returns the result of the last call that ran, or undefined if a write is held. */
+  /** Returns the result of the last call that ran, or undefined if something is held. */
   browser.call = async (...calls) => {
     journal.acknowledge([], journal.answeredIn(epoch));
     const lowered = catalog.lower(calls.map(([name, input = {}]) => ({ name, input })));
@@ -87,8 +99,19 @@ export async function openBrowser(t, startUrl, options = {}) {
     const { write } = browser.held;
     journal.settle(browser.held, settlement);
     return absorb(
-      await steps.act({ step, epoch, actions: [], release: { write: write.id, send: settlement === "resend" } }),
+      await steps.act({
+        step,
+        epoch,
+        actions: [],
+        release: { write: write.id, refusal: settlement === "resend" ? undefined : "it repeats an earlier write" },
+      }),
     );
+  };
+  /** Approves what is proposed, or with a reason rejects it. */
+  browser.decide = async (refusal) => {
+    const { id } = browser.proposed;
+    journal.decide(browser.proposed, refusal);
+    return absorb(await steps.act({ step, epoch, actions: [], release: { write: id, refusal } }));
   };
   browser.look = async () =>
     absorb(await steps.observe({ step, checkpoint: from?.checkpoint ?? null, downloads: from?.downloads }));

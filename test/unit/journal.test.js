@@ -63,7 +63,8 @@ class World {
 
   settle(settlement) {
     const { journal } = this;
-    const repeat = journal.nextRepeat();
+    const held = journal.nextHeld();
+    const repeat = held && journal.repeatOf(held);
     if (repeat) journal.settle(repeat, settlement);
   }
 }
@@ -151,7 +152,7 @@ test("a resend that comes after the browser was closed lets that write through, 
   world.end("in_doubt");
   world.write("/pay", "A");
   const journal = world.journal;
-  const repeat = journal.nextRepeat();
+  const repeat = journal.repeatOf(journal.nextHeld());
   journal.closeEpoch();
   assert.equal(journal.settle(repeat, "resend"), false);
   world.crash();

@@ -5,6 +5,7 @@ import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { within } from "../../src/browser/changes.js";
 import { hireJanitor } from "../../src/browser/janitor.js";
+import type { Ports } from "./rendezvous.js";
 
 const TUNING = [
   // The stock rate of 20 adds about 100 ms to every activity.
@@ -21,10 +22,12 @@ export interface DevServer {
 }
 
 /** Starts Temporal's own single-process server on loopback, with its database in `folder`. */
-export async function startDevServer(executable: string, folder: string, port: number): Promise<DevServer> {
+export async function startDevServer(executable: string, folder: string, ports: Ports): Promise<DevServer> {
+  const { port, httpPort, metricsPort } = ports;
   const logFile = join(folder, "server.log");
   const args = [
     ...["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", String(port), "--log-level", "error"],
+    ...["--http-port", String(httpPort), "--metrics-port", String(metricsPort)],
     ...["--db-filename", join(folder, "temporal.db")],
     // A write is let go once its record is committed, so a commit has to survive a power cut.
     ...["--sqlite-pragma", "journal_mode=WAL", "--sqlite-pragma", "synchronous=FULL"],

@@ -15,6 +15,8 @@ const KEEPER = fileURLToPath(new URL("keeper.js", import.meta.url));
 
 export interface EmbeddedServer {
   address: string;
+  /** All on which it serves clients. */
+  ports: number[];
   leave(): void;
 }
 
@@ -34,12 +36,12 @@ export async function joinEmbeddedServer(env: NodeJS.ProcessEnv): Promise<Embedd
     });
   };
   await stay();
-  const { port } = JSON.parse(await readFile(recordFile(folder), "utf8")) as ServerRecord;
+  const { port, httpPort, metricsPort } = JSON.parse(await readFile(recordFile(folder), "utf8")) as ServerRecord;
   const leave = () => {
     left = true;
     socket.destroy();
   };
-  return { address: `127.0.0.1:${port}`, leave };
+  return { address: `127.0.0.1:${port}`, ports: [port, httpPort, metricsPort], leave };
 }
 
 async function reachKeeper(folder: string, env: NodeJS.ProcessEnv): Promise<Socket> {

@@ -47,11 +47,18 @@ async function abandoned(): Promise<void> {
 
 async function keep(): Promise<void> {
   const last = await readIfPresent(recordFile(folder));
-  const port = await freePort(Number(/"port":(\d+)/.exec(last?.toString() ?? "")?.[1] ?? 0));
+  const asBefore = (name: string) =>
+    freePort(Number(new RegExp(`"${name}":(\\d+)`).exec(last?.toString() ?? "")?.[1] ?? 0));
+  const [port, httpPort, metricsPort] = await Promise.all([
+    asBefore("port"),
+    asBefore("httpPort"),
+    asBefore("metricsPort"),
+  ]);
+  const ports = { port, httpPort, metricsPort };
   const over = abandoned();
   while (!leaving) {
-    const server = await startDevServer(executable, folder, port);
-    await replaceFile(recordFile(folder), JSON.stringify({ port, pid: server.pid } satisfies ServerRecord));
+    const server = await startDevServer(executable, folder, ports);
+    await replaceFile(recordFile(folder), JSON.stringify({ ...ports, pid: server.pid } satisfies ServerRecord));
     greeting = {};
     changes.notify();
     await Promise.race([over, server.exited]);

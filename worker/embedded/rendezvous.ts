@@ -2,9 +2,15 @@ import { createHash } from "node:crypto";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-/** What a keeper writes to `server.json`. Only the home's owner can write there, so only this is believed. */
-export interface ServerRecord {
+export interface Ports {
   port: number;
+  /** These two cannot be switched off, and are fixed so that browsers can be kept from them. */
+  httpPort: number;
+  metricsPort: number;
+}
+
+/** What a keeper writes to `server.json`. Only the home's owner can write there, so only this is believed. */
+export interface ServerRecord extends Ports {
   pid: number;
 }
 

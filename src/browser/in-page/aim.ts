@@ -15,6 +15,7 @@ import {
 import { hitAt, intoFrame, outOfFrame, pointsOf } from "./geometry.js";
 import { drawPickerInPage } from "./picker.js";
 import { elementOf, elementToUse, refOf } from "./refs.js";
+import { editsSecret } from "./secret-entry.js";
 import { noteTouched } from "./stillness.js";
 import { subjectOf, type Subject } from "./subject.js";
 
@@ -117,12 +118,14 @@ export function scrollTo(ref: string): string {
 
 export interface KeyAim extends Subject {
   takesText: boolean;
+  /** Keys would change a secret that the field holds. */
+  editsSecret: boolean;
   /** The focus is in this frame of another origin. */
   inFrame?: { ref: string };
 }
 
 /** What a key would go to. */
-export function aimKeys(submits: boolean): KeyAim {
+export function aimKeys(submits: boolean, shortcut: boolean): KeyAim {
   const element = focused() ?? document.documentElement;
   const takesText =
     isField(element) ||
@@ -130,10 +133,21 @@ export function aimKeys(submits: boolean): KeyAim {
     (!isTag(element, "body") && (isControlRole(roleOf(element)) || element.hasAttribute("tabindex")));
   noteTouched(element);
   return {
-    ...subjectOf(element, submits),
+    ...subjectOf(element, submits, shortcut),
     takesText,
+    editsSecret: editsSecret(element),
     ...(isForeignFrame(element) && { inFrame: { ref: refOf(element) } }),
   };
+}
+
+/** For an element that need not be in reach of the pointer. */
+export function aimBlind(ref: string): Subject {
+  return subjectOf(elementOf(ref), false);
+}
+
+/** For an action that has no one control. */
+export function aimPage(): Subject {
+  return { ...subjectOf(document.documentElement, false), control: "the page" };
 }
 
 function controlAt(element: Element): Element | null {

@@ -1,4 +1,4 @@
-import { aim, aimKeys, aimThrough, scrollTo } from "./aim.js";
+import { aim, aimBlind, aimKeys, aimPage, aimThrough, scrollTo } from "./aim.js";
 import {
   aimFiles,
   attachStaged,
@@ -10,14 +10,18 @@ import {
   stageFile,
 } from "./attach.js";
 import { takeClickReport } from "./click-guard.js";
+import { boxesOf, boxesThrough, drawnText } from "./drawn-text.js";
 import { foreignFrames, hasElement, readText, stateOf, title } from "./facts.js";
 import { beginFill, holdsOption, planFill, readBack } from "./fill.js";
 import { find } from "./find.js";
+import { liftGuard } from "./guarded.js";
 import { adoptRoot, takeSuspects } from "./hosts.js";
 import { findOption, showsChoice, isListOpen, scrollOptions } from "./options.js";
 import { outOfView, scrolledSoFar, watchScrolling } from "./out-of-view.js";
 import { captureState, restoreFields, restoreScroll, restoreStorage } from "./page-state.js";
+import { guardControls, particulars } from "./particulars.js";
 import { elementOf } from "./refs.js";
+import { aimSecret, enterSecret } from "./secret-entry.js";
 import { snapshot } from "./snapshot.js";
 import { drawn, frameStill } from "./stillness.js";
 import { takeRefusedFields } from "./validation.js";
@@ -26,10 +30,11 @@ import { takeRefusedFields } from "./validation.js";
 // prettier-ignore
 export const api = {
   snapshot, find, readText, foreignFrames, hasElement, stateOf, title, outOfView,
-  aim, aimKeys, aimThrough, takeClickReport, scrollTo, watchScrolling, scrolledSoFar,
+  aim, aimBlind, aimKeys, aimPage, aimThrough, takeClickReport, scrollTo, watchScrolling, scrolledSoFar,
   planFill, beginFill, readBack, holdsOption, findOption, isListOpen, showsChoice, scrollOptions, takeRefusedFields,
   chooseInputOf, aimFiles, clearStaged, stageBytes, stageFile, attachStaged, dropStaged,
   captureState, restoreFields, restoreScroll, restoreStorage,
+  particulars, guardControls, liftGuard, aimSecret, enterSecret, drawnText, boxesOf, boxesThrough,
 };
 
 /** The functions that take or return nodes or promises. */
@@ -44,6 +49,8 @@ export interface Answer {
   stale?: boolean;
   /** The call met elements that may have closed shadow roots. */
   unprobed?: boolean;
+  /** It met these in password fields. */
+  passwords: string[];
   /** It gave out the refs from the one up to the other. */
   firstRef: number;
   nextRef: number;

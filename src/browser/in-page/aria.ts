@@ -1,6 +1,7 @@
 import { computeAccessibleName, getRole } from "dom-accessibility-api";
 import { clip, oneLine } from "../../loop/text.js";
-import { focused, isDisabled, isEditableRoot, isField, isFrame, isPassword, isTag, isToggle, textOf } from "./dom.js";
+import { isConcealed, standIn } from "./concealed.js";
+import { focused, isDisabled, isEditableRoot, isField, isFrame, isTag, isToggle, textOf } from "./dom.js";
 
 const CONTROL_ROLES = new Set(
   `button link textbox searchbox combobox listbox option checkbox radio switch slider spinbutton tab menuitem
@@ -54,11 +55,12 @@ export function describe(element: Element): string {
   return roleOf(element) + (name && ` ${JSON.stringify(name)}`);
 }
 
-/** What a person reads in the field. A password is never given. */
+/** What a person reads in the field. A password or a secret is never given. */
 export function valueOf(element: Element): string {
   if (isTag(element, "select")) return [...element.selectedOptions].map((option) => oneLine(option.label)).join(", ");
   if (isToggle(element)) return element.checked ? "checked" : "unchecked";
-  if (isField(element)) return isPassword(element) ? element.value && "••••••" : element.value;
+  if (isConcealed(element)) return standIn(element);
+  if (isField(element)) return element.value;
   if (element.role === "combobox" && !isEditableRoot(element)) return faceText(element);
   return isEditableRoot(element) ? element.innerText.replace(/\n$/, "") : "";
 }

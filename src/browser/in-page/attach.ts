@@ -60,11 +60,14 @@ function takeTransfer(): DataTransfer {
   return transfer;
 }
 
-export function attachStaged(): void {
-  if (!chosen) return;
+/** Returns the names of the files that the input held before. */
+export function attachStaged(): string[] {
+  if (!chosen) return [];
+  const replaced = [...(chosen.files ?? [])].map(({ name }) => name);
   chosen.files = takeTransfer().files;
   announceChange(chosen);
   chosen = undefined;
+  return replaced;
 }
 
 /** False if the element takes no dropped files, which it shows by letting a drag pass over it. */

@@ -41,6 +41,12 @@ export function isToggle(node: Node): node is HTMLInputElement & { type: "checkb
   return isTag(node, "input") && (node.type === "checkbox" || node.type === "radio");
 }
 
+export function isSubmit(element: Element): boolean {
+  return (
+    (isTag(element, "button") || isTag(element, "input")) && (element.type === "submit" || element.type === "image")
+  );
+}
+
 export function isPassword(node: Node): boolean {
   return isTag(node, "input") && node.type === "password";
 }

@@ -1,14 +1,18 @@
 import type { ControlState } from "../../loop/expectations.js";
 import { nameOf, roleOf, statesOf, valueOf } from "./aria.js";
-import { descendants, isForeignFrame, isFrame, isPassword, isShown, shadowOf, textOf } from "./dom.js";
+import { isConcealed } from "./concealed.js";
+import { descendants, isForeignFrame, isFrame, isShown, shadowOf, textOf } from "./dom.js";
 import { suspect } from "./hosts.js";
 import { elementOf, refOf } from "./refs.js";
 
 const rootOf = (ref?: string) => (ref ? elementOf(ref) : (document.body ?? document.documentElement));
 
-/** The text of the page or of one element, then that of each frame and shadow root in it. */
 export function readText(ref?: string): string {
-  const root = rootOf(ref);
+  return deepText(rootOf(ref));
+}
+
+/** The text of an element, then that of each frame and shadow root in it. */
+export function deepText(root: Element): string {
   const parts = [textOf(root)];
   for (const element of descendants(root)) {
     suspect(element);
@@ -46,7 +50,7 @@ export function stateOf(ref: string): ControlState {
   const element = elementOf(ref);
   const states = statesOf(element);
   const [checked, selected, expanded] = ["checked", "selected", "expanded"].map((state) => states.includes(state));
-  return { checked, selected, expanded, ...(!isPassword(element) && { value: valueOf(element) }) };
+  return { checked, selected, expanded, ...(!isConcealed(element) && { value: valueOf(element) }) };
 }
 
 export function title(): string {

@@ -1,6 +1,7 @@
 import { clip, oneLine } from "../../loop/text.js";
 import { describe, roleOf } from "./aria.js";
-import { announceChange, focused, isEditableRoot, isField, isPassword, isTag, isToggle, Refusal } from "./dom.js";
+import { isConcealed, unseal } from "./concealed.js";
+import { announceChange, focused, isEditableRoot, isField, isTag, isToggle, Refusal } from "./dom.js";
 import { isListOpen, noteLists } from "./options.js";
 import { elementOf } from "./refs.js";
 
@@ -62,6 +63,7 @@ export function beginFill(ref: string, value: string): void {
   if (isField(element)) (element as HTMLInputElement).select();
   else element.ownerDocument.getSelection()?.selectAllChildren(element);
   if (focused() !== element) throw new Refusal(`${describe(element)} would not take the focus.`);
+  unseal(element);
 }
 
 /** Null if the page has replaced the select or its options. */
@@ -79,7 +81,7 @@ export function readBack(ref: string): { value: string; secret: boolean; checked
   try {
     const element = elementOf(ref);
     const value = isField(element) ? element.value : (element as HTMLElement).innerText.replace(/\n$/, "");
-    return { value, secret: isPassword(element), checked: isChecked(element) };
+    return { value, secret: isConcealed(element), checked: isChecked(element) };
   } catch (error) {
     if (error instanceof Refusal) return null;
     throw error;

@@ -41,6 +41,11 @@ export function inOwnView(element: Element, point: Point): Point {
   return frame ? outOfFrame(frame, point) : point;
 }
 
+export function boxInOwnView(element: Element, { left, top, right, bottom }: Box): Box {
+  const [from, to] = [inOwnView(element, { x: left, y: top }), inOwnView(element, { x: right, y: bottom })];
+  return { left: from.x, top: from.y, right: to.x, bottom: to.y };
+}
+
 /** The innermost element at a point of this world's viewport, and that point in the element's own document. */
 export function hitAt(start: Point): { element: Element; point: Point } | undefined {
   let element = document.elementFromPoint(start.x, start.y);

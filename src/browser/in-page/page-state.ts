@@ -1,15 +1,6 @@
 import { describe, nameOf } from "./aria.js";
-import {
-  announceChange,
-  descendants,
-  isEditableRoot,
-  isField,
-  isPassword,
-  isShown,
-  isTag,
-  isToggle,
-  type Field,
-} from "./dom.js";
+import { isConcealed, seal, sealOf } from "./concealed.js";
+import { announceChange, descendants, isEditableRoot, isField, isShown, isTag, isToggle, type Field } from "./dom.js";
 
 export interface SavedField {
   /** Finds the same field in a fresh copy of the page. */
@@ -17,6 +8,8 @@ export interface SavedField {
   control: string;
   /** Null for what is never saved: a password or a chosen file. */
   value: string | boolean | string[] | null;
+  /** What it was given, with its secrets by name. */
+  template?: string;
 }
 
 export type StorageItems = [key: string, value: string][];
@@ -41,7 +34,12 @@ export function captureState(): PageState {
   const changed = new Set(all.filter((element) => wasEdited(element) && isShown(element)));
   const fields = keyed(all.slice(0, all.findLastIndex((element) => changed.has(element)) + 1))
     .filter(({ element }) => changed.has(element))
-    .map(({ key, element }) => ({ key, control: describe(element), value: read(element) }));
+    .map(({ key, element }) => ({
+      key,
+      control: describe(element),
+      value: read(element),
+      template: sealOf(element) ?? undefined,
+    }));
   return {
     origin: location.origin,
     title: document.title,
@@ -52,16 +50,24 @@ export function captureState(): PageState {
   };
 }
 
-/** Sets the fields that are there and differ, and returns those that did not already hold their value. */
-export function restoreFields(fields: SavedField[], checkOnly: boolean): SavedField[] {
+/**
+ * Sets the fields that are there and differ, and returns those that did not already hold their value.
+ * @param origin whose values they are. The page may have gone elsewhere since it was checked.
+ */
+export function restoreFields(fields: SavedField[], checkOnly: boolean, origin: string): SavedField[] {
+  if (origin !== location.origin) return fields;
   const present = new Map(keyed(editables()).map(({ key, element }) => [key, element]));
-  return fields.filter(({ key, value }) => {
+  return fields.filter(({ key, value, template }) => {
     const element = present.get(key);
     // A field that is hidden now would submit a value that nobody can see.
-    if (!element || value === null || !isShown(element)) return true;
+    if (!element || !isShown(element)) return true;
+    if (template !== undefined && sealOf(element) === template) return false;
+    if (value === null) return true;
     edited.add(element);
     if (JSON.stringify(read(element)) === JSON.stringify(value)) return false;
-    if (!checkOnly && !element.matches(":disabled")) write(element, value);
+    if (checkOnly || element.matches(":disabled")) return true;
+    write(element, value);
+    if (template !== undefined) seal(element, template);
     return true;
   });
 }
@@ -109,7 +115,7 @@ function wasEdited(element: Editable): boolean {
 }
 
 function read(element: Editable): SavedField["value"] {
-  if (isPassword(element) || (isTag(element, "input") && element.type === "file")) return null;
+  if (isConcealed(element) || (isTag(element, "input") && element.type === "file")) return null;
   if (isToggle(element)) return element.checked;
   if (isTag(element, "select")) return [...element.selectedOptions].map((option) => option.value);
   return isField(element) ? element.value : element.innerText;

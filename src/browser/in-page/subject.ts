@@ -1,6 +1,18 @@
 import { clip, oneLine } from "../../loop/text.js";
 import { describe, isControlRole, nameOf, roleOf, valueOf } from "./aria.js";
-import { closest, descendants, isField, isPassword, isShown, isTag, isToggle, type Field } from "./dom.js";
+import {
+  closest,
+  descendants,
+  isField,
+  isPassword,
+  isShown,
+  isSubmit,
+  isTag,
+  isToggle,
+  Refusal,
+  type Field,
+} from "./dom.js";
+import { guardedAt, guardedBeside } from "./guarded.js";
 
 /** What an action was about, in the terms that the journal compares. */
 export interface Subject {
@@ -13,13 +25,25 @@ export interface Subject {
   submits?: true;
   /** A form of just a name and a password, or of just a one-time code. */
   login?: "password" | "code";
+  /** The control that the action would work, if that needs a person's approval. */
+  guarded?: string;
+}
+
+let aimed: { control: Element; scope: Element } | undefined;
+
+export function lastAimed(): { control: Element; scope: Element } {
+  if (!aimed) throw new Refusal("The page has changed.");
+  return aimed;
 }
 
 const LOGIN_NAME = /user|log.?in|sign.?in|e-?mail|^name\b/i;
 const LOGIN_CODE = /one.?time|otp|2fa|mfa|verif|authenticat|passcode|security code|^code\b/i;
 
-/** With `submits`, a field stands for its form's button, since Enter in the one presses the other. */
-export function subjectOf(element: Element, submits: boolean): Subject {
+/**
+ * @param submits a field stands for its form's button, since Enter in the one presses the other
+ * @param shortcut the page may take the keys for a press of a button nearby
+ */
+export function subjectOf(element: Element, submits: boolean, shortcut = false): Subject {
   const control = closest(element, (each) => isField(each) || isControlRole(roleOf(each))) ?? element;
   const form = (control as Partial<HTMLButtonElement>).form ?? closest(control, (each) => isTag(each, "form"));
   const around = closest(control, (each) => each.matches("tr, [role=row], dialog, [role=dialog], [role=alertdialog]"));
@@ -37,19 +61,19 @@ export function subjectOf(element: Element, submits: boolean): Subject {
     submits && isTag(control, "input") && isField(control) && form && [...descendants(form)].find(isSubmit);
   const login = loginKind(form ? formFields : looseFieldsNear(control));
   const place = scope === page ? `${describe(button || control)} ${control.ownerDocument.URL}` : undefined;
+  const entering =
+    (isField(control) || (control as HTMLElement).isContentEditable) &&
+    (shortcut || (submits && isTag(control, "input")));
+  const guarded = (button && guardedAt(button)) || (entering && guardedBeside(control)) || guardedAt(element);
+  aimed = { control: guarded ?? (button || control), scope };
   return {
+    ...(guarded && { guarded: describe(guarded) }),
     control: describe(button || control),
     text: clip([...values, oneLine((scope as HTMLElement).innerText ?? "")].join("\n"), 100_000),
     values: values.join("\n") || place,
     ...(form && isSubmit(button || control) && { submits: true }),
     ...(login && { login }),
   };
-}
-
-function isSubmit(element: Element): boolean {
-  return (
-    (isTag(element, "button") || isTag(element, "input")) && (element.type === "submit" || element.type === "image")
-  );
 }
 
 function fieldsIn(scope: Element): Field[] {

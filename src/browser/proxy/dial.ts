@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { lookup } from "node:dns";
 import http from "node:http";
 import https from "node:https";
 import { connect, isIPv6, type LookupFunction, type Socket } from "node:net";
@@ -14,8 +15,20 @@ const loopback: LookupFunction = (_name, _options, callback) =>
     { address: "::1", family: 6 },
   ]);
 
+/** What a name stands for is judged as it is used, so that the answer cannot change in between. */
+function lookupUnless(refusalOf: (address: string) => string | undefined): LookupFunction {
+  return (name, options, callback) =>
+    lookup(name, { ...options, all: true }, (error, addresses) => {
+      const refusal = error ? undefined : addresses.map(({ address }) => refusalOf(address)).find(Boolean);
+      callback(refusal ? new Error(refusal) : error, addresses);
+    });
+}
+
 /** Connects to a site, through the proxy of HTTPS_PROXY or HTTP_PROXY unless the site is local or in NO_PROXY. */
-export async function dial({ host, port }: Destination): Promise<Socket> {
+export async function dial(
+  { host, port }: Destination,
+  refusalOf: (address: string) => string | undefined,
+): Promise<Socket> {
   const authority = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
   const namedLocal = /(^|\.)localhost$/.test(host);
   const local = namedLocal || host === "::1" || /^127(\.\d+){3}$/.test(host);
@@ -26,7 +39,7 @@ export async function dial({ host, port }: Destination): Promise<Socket> {
     port,
     noDelay: true,
     autoSelectFamily: true,
-    ...(namedLocal && { lookup: loopback }),
+    lookup: namedLocal ? loopback : lookupUnless(refusalOf),
   });
   try {
     await once(socket, "connect", { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });

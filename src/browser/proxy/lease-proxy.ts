@@ -1,17 +1,19 @@
 import { once } from "node:events";
 import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
 import { hasCode, messageOf } from "../../loop/errors.js";
+import type { Barrier } from "../barrier.js";
 import { dial } from "./dial.js";
 import { fenceClock } from "./fence-clock.js";
 import { OriginGuard } from "./origin-guard.js";
-import { readDestination, socksReply } from "./socks.js";
+import { readDestination, socksReply, type Destination } from "./socks.js";
 
 /** The one way out of a browser context. It lives in the lease holder's process, and so stops when that does. */
 export class LeaseProxy {
   /** The fence: after this moment of `fenceClock()`, nothing more is forwarded. */
   openUntil = Infinity;
+  barrier: Barrier | undefined;
   private readonly origins = new Map<string, OriginGuard>();
-  private readonly sockets = new Set<Socket>();
+  private readonly sockets = new Map<Socket, Destination | undefined>();
   private readonly failures = new Map<string, string>();
 
   private constructor(private readonly server: Server) {
@@ -43,20 +45,30 @@ export class LeaseProxy {
     this.openUntil = -Infinity;
     this.server.close();
     for (const guard of this.origins.values()) guard.close();
-    for (const socket of this.sockets) socket.destroy();
+    for (const socket of this.sockets.keys()) socket.destroy();
+  }
+
+  /** Cuts the connections that the barrier, whose policy has changed, would no longer allow. */
+  review(): void {
+    for (const [socket, destination] of this.sockets)
+      if (destination && this.barrier?.refusalOf(destination)) socket.destroy();
   }
 
   private readonly mayForward = (): boolean => fenceClock() < this.openUntil;
 
   private async accept(browser: Socket): Promise<void> {
-    this.sockets.add(browser);
+    this.sockets.set(browser, undefined);
     browser.on("error", () => browser.destroy()).on("close", () => this.sockets.delete(browser));
     let key = "";
     try {
       const destination = await readDestination(browser);
       key = `${destination.host}:${destination.port}`;
+      const refusalOf = (address?: string) => this.barrier?.refuseConnection(destination, address);
+      const refusal = refusalOf();
+      if (refusal) throw new Error(refusal);
+      if (!browser.destroyed) this.sockets.set(browser, destination);
       const refused = () => !this.mayForward() || browser.destroyed || this.origins.get(key)?.refusing;
-      const site = refused() ? undefined : await dial(destination);
+      const site = refused() ? undefined : await dial(destination, refusalOf);
       if (!site || refused()) {
         site?.destroy();
         throw new Error("the site closed the connection");

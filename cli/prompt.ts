@@ -1,0 +1,68 @@
+import { readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+import type { Decided, Request } from "../src/loop/requests.js";
+
+/** What arrives this soon was typed before the question was there to be read. */
+const TYPE_AHEAD_MS = 250;
+
+const FORMS: Record<Request["kind"], { question: string; read(line: string): Decided | undefined }> = {
+  approval: {
+    question: 'Approve? Type "yes", or "no" and perhaps a reason: ',
+    read(line) {
+      if (/^y(es)?$/i.test(line)) return { decision: "approve" };
+      const [refusal, text] = /^no?(?:[\s,:]+(.*))?$/i.exec(line) ?? [];
+      return refusal === undefined ? undefined : { decision: "reject", text };
+    },
+  },
+  repeat: {
+    question: 'Type "arrived", "resend" or "stop": ',
+    read: (line) =>
+      (["arrived", "resend", "stop"] as const)
+        .filter((word) => word === line.toLowerCase())
+        .map((decision) => ({ decision }))[0],
+  },
+  question: { question: "Your answer: ", read: (text) => (text ? { decision: "answer", text } : undefined) },
+};
+
+export function hasTerminal(): boolean {
+  if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
+  if (process.platform !== "linux") return true;
+  // A job in the background that reads its terminal is stopped, and its worker with it.
+  const [, , group, , , foreground] = readFileSync("/proc/self/stat", "utf8")
+    .replace(/^.*\) /s, "")
+    .split(" ");
+  return group === foreground || foreground === "-1";
+}
+
+/** Asks until a line makes sense. Undefined if the input ends or `signal` aborts first. */
+export function askInTerminal<T>(
+  question: string,
+  read: (line: string) => T | undefined,
+  signal: AbortSignal,
+): Promise<T | undefined> {
+  return new Promise((resolve) => {
+    // Left to the terminal's own line editing, Ctrl-C stays a signal.
+    const lines = createInterface({ input: process.stdin, terminal: false, signal });
+    let listening = false;
+    const timer = setTimeout(() => {
+      listening = true;
+      process.stderr.write(question);
+    }, TYPE_AHEAD_MS);
+    lines.on("line", (line) => {
+      const answer = listening ? read(line.trim()) : undefined;
+      if (answer === undefined) return void (listening && process.stderr.write(question));
+      listening = false;
+      resolve(answer);
+      lines.close();
+    });
+    lines.on("close", () => {
+      clearTimeout(timer);
+      if (listening) process.stderr.write("\n");
+      resolve(undefined);
+    });
+  });
+}
+
+export function askAbout({ kind }: Pick<Request, "kind">, signal: AbortSignal): Promise<Decided | undefined> {
+  return askInTerminal(FORMS[kind].question, (line) => FORMS[kind].read(line), signal);
+}

@@ -1,0 +1,26 @@
+import { userInfo } from "node:os";
+import { UsageError } from "../src/loop/errors.js";
+import { MAX_MESSAGE, MAX_NAME } from "../src/loop/requests.js";
+
+/** For what a person says to a task, which is refused rather than cut short. */
+export function checkMessage(text: unknown, what: string): string {
+  if (typeof text !== "string" || text.trim() === "") throw new UsageError(`${what} must not be empty.`);
+  if (text.length > MAX_MESSAGE)
+    throw new UsageError(`${what} may have ${MAX_MESSAGE} characters, not ${text.length}.`);
+  return text;
+}
+
+/** The name that goes into the audit trail. */
+export function signer(by: unknown = systemUser()): string {
+  if (typeof by === "string" && by.trim() !== "" && by.length <= MAX_NAME && !/\p{Cc}/u.test(by)) return by;
+  throw new UsageError(`The name of who decides must be one line of 1 to ${MAX_NAME} characters.`);
+}
+
+function systemUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // In a container, a user often has no name.
+    return `user ${process.getuid?.()}`;
+  }
+}

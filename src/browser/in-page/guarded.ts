@@ -1,0 +1,124 @@
+// The controls that need a person's approval: which they are, and a guard against reaching one by a side way, such
+// as an access key, or a shortcut for which the page clicks it.
+import { foldName } from "../../loop/text.js";
+import { describe, isControlRole, nameOf, roleOf } from "./aria.js";
+import {
+  closest,
+  descendants,
+  focused,
+  isElement,
+  isField,
+  isShown,
+  isSubmit,
+  isTag,
+  parentOf,
+  textOf,
+} from "./dom.js";
+import { hitAt, inOwnView } from "./geometry.js";
+import { rules } from "./rules.js";
+
+const EVENTS = "pointerdown mousedown pointerup mouseup click auxclick dblclick keydown keyup submit".split(" ");
+/** A guard that nobody lifts, as after a crash, must not stay in a browser that a person goes on using. */
+const GUARD_MS = 60_000;
+/** With more text than this, something that is no control is a part of the page rather than a thing to press. */
+const LONGEST_LABEL = 100;
+
+let guard = new AbortController();
+let stopped: string | undefined;
+
+/** The control that acting on `element` would work, if that needs approval. */
+export function guardedAt(element: Element): Element | undefined {
+  if (rules.askBefore.length === 0) return undefined;
+  const control = closest(element, (each) => isField(each) || isControlRole(roleOf(each)));
+  const label = closest(element, (each) => isTag(each, "label")) as HTMLLabelElement | null;
+  const candidates = [control ?? element, label?.control, control ? null : closest(element, looksClickable)];
+  return candidates.find((each): each is Element => each != null && isNamed(each));
+}
+
+/** The button that Enter or a shortcut in `field` may press, by the browser's doing or the page's, if that needs approval. */
+export function guardedBeside(field: Element): Element | undefined {
+  if (rules.askBefore.length === 0) return undefined;
+  const { form } = field as Partial<HTMLInputElement>;
+  const buttonsIn = (box: Element) =>
+    [...descendants(box)].filter((each) => roleOf(each) === "button" && isShown(each));
+  if (form) return [...[...form.elements].filter(isSubmit), ...buttonsIn(form)].find(isNamed);
+  for (let box = parentOf(field); box; box = parentOf(box)) {
+    const buttons = buttonsIn(box);
+    const found = buttons.find(isNamed);
+    // One that only belongs to the field, to clear it or to open its calendar, does not end the search.
+    if (found || buttons.length > 2 || box.matches("tr, [role=row], [role=search], dialog, [role=dialog]"))
+      return found;
+  }
+  return undefined;
+}
+
+/** Until `liftGuard`, no control that needs approval can be worked, but for the one that has it. */
+export function raiseGuard(approved: Element | undefined): void {
+  liftGuard();
+  const signal = AbortSignal.any([(guard = new AbortController()).signal, AbortSignal.timeout(GUARD_MS)]);
+  const judge = (event: Event) => {
+    const control = workedBy(event);
+    const byPage = !event.isTrusted || event.type === "submit";
+    // What the page does about an approved action is part of it, and a hidden control is the page's own affair.
+    if (!control || control === approved || (byPage && (approved || !isShown(control)))) return;
+    // An approved key may be for any of the form's buttons.
+    const { form } = control as Partial<HTMLButtonElement>;
+    if (
+      form &&
+      form === (approved as Partial<HTMLButtonElement> | undefined)?.form &&
+      (event as MouseEvent).detail === 0
+    )
+      return;
+    stopped = describe(control);
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  const watch = (view: Window) => {
+    try {
+      for (const type of EVENTS) view.addEventListener(type, judge, { capture: true, signal });
+      for (let index = 0; index < view.length; index++) watch(view[index] as Window);
+    } catch {
+      // It is of another origin, and has a guard of its own.
+    }
+  };
+  watch(window);
+}
+
+/** Returns the control that the guard kept from being worked. */
+export function liftGuard(): string | undefined {
+  const report = stopped;
+  guard.abort();
+  stopped = undefined;
+  return report;
+}
+
+function workedBy(event: Event): Element | undefined {
+  const target = event.composedPath()[0] as Node | undefined;
+  if (!target?.nodeType || !isElement(target)) return undefined;
+  if (event.type === "submit") {
+    const button = (event as SubmitEvent).submitter ?? [...(target as HTMLFormElement).elements].find(isSubmit);
+    return button && guardedAt(button);
+  }
+  if (event.type.startsWith("key")) {
+    const control = /^(Enter| )$/.test((event as KeyboardEvent).key) ? focused() : null;
+    return control && !isField(control) ? guardedAt(control) : undefined;
+  }
+  // An event does not tell the window what it hit inside a closed shadow root.
+  const { clientX: x, clientY: y, detail, isTrusted } = event as MouseEvent;
+  const hit =
+    isTrusted && (detail > 0 || event.type !== "click") ? hitAt(inOwnView(target, { x, y }))?.element : undefined;
+  return guardedAt(target) ?? (hit && guardedAt(hit));
+}
+
+function looksClickable(element: Element): boolean {
+  const points = (each: Element | null) => each !== null && getComputedStyle(each).cursor === "pointer";
+  return element.hasAttribute("onclick") || (points(element) && !points(parentOf(element)));
+}
+
+function isNamed(element: Element): boolean {
+  if (element.matches("html, body")) return false;
+  const text = isField(element) ? "" : textOf(element);
+  if (text.length > LONGEST_LABEL && !isControlRole(roleOf(element)) && !looksClickable(element)) return false;
+  const names = foldName([nameOf(element), text, element.getAttribute("title")].join(" "));
+  return rules.askBefore.some((word) => names.includes(word));
+}

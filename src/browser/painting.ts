@@ -1,0 +1,51 @@
+import type { Box } from "./in-page/dom.js";
+import type { Display } from "./viewport.js";
+
+export const JPEG_QUALITY = 70;
+const OUTLINE = 4;
+
+type Colour = [red: number, green: number, blue: number];
+
+/** Blacks out parts of a PNG or JPEG. */
+export function blackOut(image: Buffer, boxes: Box[], format: Display["format"]): Promise<Buffer> {
+  return paint(
+    image,
+    boxes.map((box) => grown(box, 3)),
+    [0, 0, 0],
+    format,
+  );
+}
+
+/** Draws a red frame around a part of a PNG or JPEG, and gives a JPEG. */
+export async function mark(image: Buffer, box: Box | undefined): Promise<Buffer> {
+  if (!box) return isPng(image) ? paint(image, [], [0, 0, 0], "jpeg") : image;
+  const [inner, outer] = [grown(box, 3), grown(box, 3 + OUTLINE)];
+  const sides = [
+    { ...outer, bottom: inner.top },
+    { ...outer, top: inner.bottom },
+    { ...outer, right: inner.left },
+    { ...outer, left: inner.right },
+  ];
+  return paint(image, sides, [230, 0, 35], "jpeg");
+}
+
+const isPng = (image: Buffer) => image[0] === 0x89;
+
+function grown({ left, top, right, bottom }: Box, by: number): Box {
+  return { left: left - by, top: top - by, right: right + by, bottom: bottom + by };
+}
+
+async function paint(image: Buffer, boxes: Box[], colour: Colour, format: Display["format"]): Promise<Buffer> {
+  const [{ PNG }, { default: jpeg }] = await Promise.all([import("pngjs"), import("jpeg-js")]);
+  const { width, height, data } = isPng(image) ? PNG.sync.read(image) : jpeg.decode(image);
+  const pixel = Buffer.from([...colour, 255]);
+  const within = (value: number, size: number) => Math.min(Math.max(Math.round(value), 0), size);
+  for (const box of boxes) {
+    const [left, right] = [within(box.left, width), within(box.right, width)];
+    for (let row = within(box.top, height); row < within(box.bottom, height) && left < right; row++) {
+      data.fill(pixel, (row * width + left) * 4, (row * width + right) * 4);
+    }
+  }
+  if (format === "jpeg") return jpeg.encode({ width, height, data }, JPEG_QUALITY).data;
+  return PNG.sync.write(Object.assign(new PNG({ width, height }), { data }), { filterType: 1 });
+}

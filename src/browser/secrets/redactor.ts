@@ -1,0 +1,171 @@
+/** A shorter secret is hidden only in the field that holds it. To hide every "7" would garble the page, and tell. */
+const SHORTEST = 3;
+/** A shorter one counts only as a whole word, and only as it is written. */
+const DISTINCTIVE = 6;
+/** A longer one is sought piece by piece, which keeps the pattern small. */
+const PIECE = 48;
+const SHORTEST_CUT = 4;
+
+const ENTITIES: Record<string, string> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos" };
+const ESCAPES: Record<string, string> = { "\n": "n", "\r": "r", "\t": "t" };
+
+/** Our own words in what the model reads. They stay, though a secret be the same word. */
+const OURS = [
+  String.raw`\{\{(?:secret|totp):\w+\}\}`,
+  String.raw`\[(?:ref=e\d+|type=(?:password|date|time|file))\]`,
+  String.raw`<\/?page_content>`,
+  String.raw`(?<=^ *- )(?:textbox|button|link|text|heading|form|row|table|option|checkbox|combobox|dialog)(?=[ :]|$)`,
+].join("|");
+
+export interface Hidden {
+  value: string;
+  /** What stands in its place. */
+  label: string;
+}
+
+export interface Finding {
+  start: number;
+  end: number;
+  label: string;
+}
+
+/** Finds secrets in text: as they are, in any letter case, escaped for a URL, HTML or JSON, and in base64 or hex. */
+export class Redactor {
+  private readonly sought: (Hidden & { patterns: RegExp[] })[];
+  private readonly ours = new RegExp(OURS, "gm");
+
+  constructor(private readonly hidden: readonly Hidden[]) {
+    this.sought = hidden
+      .filter(({ value }) => value.length >= SHORTEST)
+      .map((each) => ({ ...each, patterns: patternsOf(each.value) }));
+  }
+
+  /** In order, and without overlaps. */
+  find(text: string): Finding[] {
+    const found = this.sought.flatMap(({ value, label, patterns }) => [
+      ...patterns.flatMap((pattern) => spansOf(pattern, text)).map((span) => ({ ...span, label })),
+      ...cutShort(value, text).map((span) => ({ ...span, label })),
+    ]);
+    const ours = found.length > 0 ? spansOf(this.ours, text) : [];
+    const merged: Finding[] = [];
+    let next = 0;
+    for (const each of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
+      while ((ours[next]?.end ?? Infinity) <= each.start) next++;
+      const around = ours[next];
+      if (around && around.start <= each.start && each.end <= around.end) continue;
+      const last = merged.at(-1);
+      if (last && each.start < last.end) last.end = Math.max(last.end, each.end);
+      else merged.push(each);
+    }
+    return merged;
+  }
+
+  redact(text: string): string {
+    let [redacted, from] = ["", 0];
+    for (const { start, end, label } of this.find(text)) {
+      redacted += text.slice(from, start) + label;
+      from = end;
+    }
+    return redacted + text.slice(from);
+  }
+
+  /** For the whole value of a field, where even the shortest secret can be told. */
+  redactValue(value: string): string {
+    return this.hidden.find((each) => each.value === value)?.label ?? this.redact(value);
+  }
+
+  /** For content that is too large or too binary to search as text. */
+  occursIn(bytes: Buffer): boolean {
+    return this.sought.some(
+      ({ value }) =>
+        value.length >= DISTINCTIVE &&
+        [Buffer.from(value), Buffer.from(value, "utf16le"), ...encodingsOf(value)].some((form) => bytes.includes(form)),
+    );
+  }
+}
+
+function spansOf(pattern: RegExp, text: string): { start: number; end: number }[] {
+  return [...text.matchAll(pattern)].map(({ index, 0: match }) => ({ start: index, end: index + match.length }));
+}
+
+function patternsOf(value: string): RegExp[] {
+  if (value.length < DISTINCTIVE) {
+    const word = String.raw`(?:(?<![\p{L}\p{N}]|\d[.,])|(?<=%[\dA-F]{2}))${spelling(value, "")}(?![\p{L}\p{N}]|[.,]\d)`;
+    const coded = Buffer.from(value).toString("base64").replace(/=+$/, "");
+    return [new RegExp(`${word}|(?<![\\w+/])${spelling(coded, "")}(?![\\w+/])`, "gu")];
+  }
+  const whole = piecesOf(value).map((piece) => new RegExp(spelling(piece, String.raw`\s{0,3}`), "giu"));
+  // The characters on either side of a run of base64 hold some of its bits.
+  const edge = String.raw`[\w+/-]{0,2}`;
+  const encoded = encodingsOf(value)
+    .flatMap(piecesOf)
+    .map((piece) => spelling(piece, ""));
+  return [...whole, ...encoded.map((pattern) => new RegExp(`${edge}${pattern}${edge}={0,2}`, "giu"))];
+}
+
+/** They overlap, so that their findings merge into one. */
+function piecesOf(text: string): string[] {
+  const characters = [...text];
+  const pieces = [characters.slice(-PIECE).join("")];
+  for (let start = 0; start + PIECE < characters.length; start += PIECE - 1) {
+    pieces.push(characters.slice(start, start + PIECE).join(""));
+  }
+  return pieces;
+}
+
+/** Base64 differs by where in the encoded text the secret begins, so there are three of each. */
+function encodingsOf(value: string): string[] {
+  const texts = new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())]);
+  const base64 = [...texts].flatMap((text) =>
+    [0, 1, 2].map((offset) => {
+      const bytes = Buffer.concat([Buffer.alloc(offset), Buffer.from(text)]);
+      return bytes.toString("base64").slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
+    }),
+  );
+  const forUrls = base64.map((text) => text.replaceAll("+", "-").replaceAll("/", "_"));
+  return [...new Set([...base64, ...forUrls, Buffer.from(value).toString("hex")])];
+}
+
+function spelling(text: string, between: string): string {
+  return [...text].map((character) => `(?:${formsOf(character).join("|")})`).join(between);
+}
+
+/** The longer forms come first, since each begins with a character that may itself be the one sought. */
+function formsOf(character: string): string[] {
+  const code = character.codePointAt(0) ?? 0;
+  const hex = (number: number, width: number) =>
+    number
+      .toString(16)
+      .padStart(width, "0")
+      .replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
+  const slash = String.raw`\\{1,4}`;
+  const literal = `\\u{${code.toString(16)}}`;
+  const forms = [
+    [...Buffer.from(character)].map((byte) => `%(?:25){0,2}${hex(byte, 2)}`).join(""),
+    `&(?:amp;)?#(?:0{0,3}${code}|[xX]0{0,3}${hex(code, 1)});`,
+    character
+      .split("")
+      .map((unit) => `${slash}u${hex(unit.charCodeAt(0), 4)}`)
+      .join(""),
+  ];
+  if (/[a-z\d]/i.test(character)) return [...forms, literal];
+  if (code < 256) forms.push(`${slash}x${hex(code, 2)}`, `%${hex(code, 2)}`);
+  if (ENTITIES[character]) forms.push(`&(?:amp;)?${ENTITIES[character]};`);
+  if (/\s/.test(character)) return [...forms, `${slash}${ESCAPES[character] ?? " "}`, String.raw`[\s+]`];
+  return [...forms, `${slash}${literal}`, literal];
+}
+
+/** Long texts are clipped before they come here, and the cut may fall inside a secret. */
+function cutShort(value: string, text: string): { start: number; end: number }[] {
+  const forms = new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())]);
+  return spansOf(/…/g, text).flatMap(({ start: end }) =>
+    [...forms].flatMap((form) => {
+      const tail = text.slice(Math.max(0, end - form.length), end);
+      const head = form.slice(0, SHORTEST_CUT);
+      for (let at = tail.indexOf(head); at >= 0 && head.length === SHORTEST_CUT; at = tail.indexOf(head, at + 1)) {
+        if (form.startsWith(tail.slice(at))) return { start: end - tail.length + at, end };
+      }
+      return [];
+    }),
+  );
+}

@@ -1,0 +1,33 @@
+import type { Decided, Proposal, Request } from "./requests.js";
+import type { WriteReport } from "./writes.js";
+
+/** One line of a task's audit trail. `by` is as the sender gave it, and null if they gave none. */
+export type AuditEntry = { at: string } & (
+  | { type: "asked"; request: string; kind: Request["kind"]; summary: string; proposal?: Proposal }
+  | {
+      type: "decided";
+      request: string;
+      summary: string;
+      decision: Decided["decision"];
+      by: string | null;
+      text?: string;
+    }
+  | { type: "expired"; request: string; summary: string }
+  | { type: "steered"; by: string | null; text: string }
+  | { type: "paused" | "resumed" | "cancelled"; by: string | null }
+  | { type: "secret"; name: string; use: "typed" | "totp" | "basic"; host: string; step: number }
+  | ({ type: "write" } & Omit<WriteReport, "at" | "control">)
+);
+
+export function decisionEntry(
+  { id, summary }: Request,
+  { decision, text, by, at }: Decided & { at: string },
+): AuditEntry {
+  return { type: "decided", at, request: id, summary, decision, by: by ?? null, ...(text && { text }) };
+}
+
+export function writeEntry(write: WriteReport): AuditEntry {
+  const entry = { type: "write" as const, ...write };
+  delete entry.control;
+  return entry;
+}

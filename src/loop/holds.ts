@@ -1,0 +1,82 @@
+import { TaskFailure } from "./errors.js";
+import type { Journal } from "./journal.js";
+import { messages } from "./messages.js";
+import type { LoopState } from "./state.js";
+import type { Acted, Approval, Steps } from "./steps.js";
+import { labelOf, type JournalEntry, type Proposed, type Repeat } from "./writes.js";
+
+const LOST: Acted = { kind: "lost", dispatched: true };
+
+/** Puts what the gate holds to a person, and takes their answer back to the browser, if that is still there. */
+export class Holds {
+  /** How many proposals have been rejected, or have expired. */
+  rejections = 0;
+
+  constructor(
+    private readonly state: LoopState,
+    private readonly journal: Journal,
+    private readonly steps: Steps,
+  ) {}
+
+  /** Undefined if nothing is held. */
+  async resolveNext(): Promise<Acted | undefined> {
+    const held = this.journal.nextHeld();
+    const repeat = held && this.journal.repeatOf(held);
+    if (repeat) return this.settle(repeat);
+    return held?.proposal && this.decide(held, held.proposal);
+  }
+
+  /** `paused`: the held write is still waiting in its browser. */
+  async ask(repeat: Repeat): Promise<{ send: boolean; paused: boolean }> {
+    const settlement = await this.steps.ask(repeat);
+    if (settlement === "resend") await this.heedPause();
+    const paused = this.journal.settle(repeat, settlement);
+    if (settlement !== "stop") return { send: settlement === "resend", paused };
+    const doubt = `${labelOf(repeat.earlier)} from step ${repeat.earlier.step}`;
+    throw new TaskFailure("in_doubt", `Stopped rather than risk repeating ${doubt}. Check on the site if it arrived.`);
+  }
+
+  async approve(request: Parameters<Steps["approve"]>[0]): Promise<Approval> {
+    const approval = await this.steps.approve(request);
+    if (approval.approved) await this.heedPause();
+    else this.rejections++;
+    return approval;
+  }
+
+  async heedPause(): Promise<void> {
+    if (!this.state.directions.paused) return;
+    await this.steps.awaitResume();
+    this.state.stale = true;
+  }
+
+  private async settle(repeat: Repeat): Promise<Acted> {
+    const { write } = repeat;
+    const { send, paused } = await this.ask(repeat);
+    if (!paused && send) this.state.notes.push(messages.granted);
+    if (!paused) return LOST;
+    const acted = await this.release(write, send ? undefined : "it repeats an earlier write");
+    return acted.kind === "lost" ? LOST : acted;
+  }
+
+  private async decide(entry: JournalEntry, { summary, stored, saved }: Proposed): Promise<Acted> {
+    const { state, journal } = this;
+    // The browser may be given back during the wait, and the last look came before what this step has entered.
+    if (saved && state.sight) state.sight = { ...state.sight, ...saved };
+    const preface = journal.hasGrantAt(entry.endpoint) ? messages.differsFromApproved : "";
+    const approval = await this.approve({ id: entry.id, summary: preface + summary, proposal: stored });
+    const refusal = approval.approved ? undefined : messages.notApproved(approval.reason);
+    const paused = journal.decide(entry, refusal);
+    const overtaken = state.directions.steering.length > 0 ? messages.approvedButSteered : undefined;
+    const acted = paused ? await this.release(entry, refusal ?? overtaken) : LOST;
+    if (acted.kind !== "lost") return acted;
+    if (!refusal && !journal.hasGrantAt(entry.endpoint)) return LOST;
+    state.notes.push(
+      refusal ? `Not done: ${labelOf(entry)}, since ${refusal}.` : messages.approvedLate(labelOf(entry)),
+    );
+    return { kind: "lost", dispatched: true, atApproval: true };
+  }
+
+  private release({ id, epoch }: JournalEntry, refusal: string | undefined): Promise<Acted> {
+    return this.steps.act({ step: this.state.step, epoch, actions: [], release: { write: id, refusal } });
+  }
+}

@@ -1,0 +1,74 @@
+import type { Ref, Settlement } from "./writes.js";
+
+/** Of a reason, an answer or a steering message. */
+export const MAX_MESSAGE = 4000;
+export const MAX_NAME = 200;
+
+/** Something that a task cannot go on without a person's answer to. */
+export interface Request {
+  id: string;
+  kind: "approval" | "repeat" | "question";
+  summary: string;
+  /** An approval's whole proposal, in the store. */
+  proposal?: Ref;
+  /** A repeat's endpoint. */
+  endpoint?: string;
+}
+
+export interface OpenRequest extends Request {
+  askedAt: string;
+  expiresAt: string;
+}
+
+/** Who said something to a task, and when. */
+export interface Signed {
+  by?: string;
+  at?: string;
+}
+
+/** A person's answer to a request. `text` is a rejection's reason, or the answer to a question. */
+export interface Decided extends Signed {
+  decision: Settlement | "approve" | "reject" | "answer";
+  text?: string;
+}
+
+/** The answers that each kind of request takes. */
+export const DECISIONS: Record<Request["kind"], readonly Decided["decision"][]> = {
+  approval: ["approve", "reject"],
+  repeat: ["resend", "arrived", "stop"],
+  question: ["answer"],
+};
+
+/** Whether a signal, which anyone with a Temporal client can send in any shape, answers this request. */
+export function answers(signal: unknown, { id, kind }: Request): signal is Decided {
+  const { request, decision, text } = (signal ?? {}) as Partial<Decided & { request: string }>;
+  const complete = decision !== "answer" || (typeof text === "string" && text.trim() !== "");
+  return request === id && decision !== undefined && DECISIONS[kind].includes(decision) && complete;
+}
+
+export interface NamedValue {
+  name: string;
+  value: string;
+}
+
+/** What a person is asked to approve. */
+export interface Proposal {
+  /** Why they are asked. */
+  reason: string;
+  /** In words, such as `Press button "Pay"`. */
+  action: string;
+  /** The role and name of the control. */
+  control?: string;
+  /** The page. */
+  url: string;
+  /** Where the control's form or link leads. */
+  leadsTo?: string;
+  /** A request that is held. */
+  request?: { method: string; url: string; fields: NamedValue[] };
+  /** The values and the text of the form, row or dialog around the control. */
+  values: NamedValue[];
+  text: string;
+  attachments: { name: string; bytes: number; sha256: string }[];
+  /** With the control marked. */
+  screenshot?: Ref;
+}

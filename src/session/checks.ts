@@ -1,0 +1,80 @@
+import { randomUUID } from "node:crypto";
+import { isBrowserAction, type Action } from "../loop/actions.js";
+import type { Check } from "../loop/steps.js";
+import { clip, foldName, oneLine } from "../loop/text.js";
+import type { ToolCall } from "../models/adapter.js";
+import type { Artifacts } from "../store/store.js";
+import type { Observation } from "./observation.js";
+import { rule, type Rules } from "./rules.js";
+
+/** A person must be able to read all that they approve. */
+const MAX_SHOWN = 8000;
+const INPUT = /^(click|doubleClick|mouseDown|mouseUp|drag|type|keyPress|upload|dialog|evaluate|playwright|plan)$/;
+
+export interface Scene {
+  seen: Observation | undefined;
+  /** The pages on which an action was refused. */
+  declined: string[];
+  rules: Rules;
+  artifacts: Artifacts;
+}
+
+export function pageOf({ seen, artifacts }: Scene): string {
+  return artifacts.digest(seen?.url ?? "").slice(0, 16);
+}
+
+/** What is known about a call before it runs: that it may not, or that a person must be asked first. */
+export async function checkFor(
+  call: ToolCall,
+  action: Action,
+  scene: Scene,
+): Promise<{ check?: Check } | { error: string }> {
+  const url = scene.seen?.url ?? "";
+  // The browser rules on its own actions, when it can see what they are aimed at.
+  const ruling = isBrowserAction(action) ? {} : await rule(action, scene.rules, async () => ({ url }));
+  if (ruling.refusal !== undefined) return { error: ruling.refusal };
+  const named =
+    action.type === "tool" && scene.rules.policy.askBefore.some((word) => foldName(action.name).includes(word));
+  const own = ruling.ask ?? (named ? "A rule asks for approval of this tool's calls." : undefined);
+  const check = safetyCheck(call, action, scene) ?? (own === undefined ? undefined : { reason: own });
+  if (!check) return {};
+  const shown = isBrowserAction(action)
+    ? ""
+    : `${call.name} ${JSON.stringify(action.type === "tool" ? action.input : call.input)}`;
+  if (shown.length > MAX_SHOWN)
+    return { error: "Not run: it needs a person's approval, and is too long to show. Do less at once." };
+  return {
+    check: {
+      id: randomUUID().slice(-12),
+      summary: shown && `${oneLine(check.reason)}\nAction: Call ${shown}`,
+      ...check,
+    },
+  };
+}
+
+/**
+ * A provider need not flag an action a second time, so once one has been refused, all input on that page is asked
+ * about until some is approved.
+ */
+function safetyCheck(
+  { safetyCheck: said }: ToolCall,
+  action: Action,
+  scene: Scene,
+): Omit<Check, "id" | "summary"> | undefined {
+  const page = pageOf(scene);
+  if (said !== undefined)
+    return {
+      page,
+      reason: `The model's provider wants a person to approve its next action: ${clip(oneLine(said), 1000)}`,
+    };
+  if (!scene.declined.includes(page) || !givesInput(action)) return undefined;
+  return {
+    page,
+    followUp: true,
+    reason: "An action on this page was refused, and the model wants to act on it again.",
+  };
+}
+
+function givesInput(action: Action): boolean {
+  return action.type === "batch" ? action.actions.some(givesInput) : INPUT.test(action.type);
+}

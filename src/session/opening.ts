@@ -1,0 +1,48 @@
+import type { BrowserContext } from "../browser/browser-host.js";
+import type { Checkpoint, Checkpointer } from "../browser/checkpoint.js";
+import { DialogOpenError, PageError } from "../browser/errors.js";
+import type { Ref } from "../loop/writes.js";
+import { merge, type Profile } from "../store/profiles.js";
+import type { Artifacts } from "../store/store.js";
+import { open } from "../tools/navigation.js";
+import type { Performer } from "./performer.js";
+
+export interface Opening {
+  context: BrowserContext;
+  checkpointer: Checkpointer;
+  performer: Performer;
+  artifacts: Artifacts;
+  startUrl: string | undefined;
+  checkpoint: Checkpoint | undefined;
+  /** The agent's saved login, as it is now. */
+  profile: Profile | undefined;
+}
+
+/** Puts a browser where the task begins, or where it stood. Returns what to tell the model of a recovery. */
+export async function openBrowser(opening: Opening): Promise<string | undefined> {
+  const { context, checkpointer, performer, artifacts, startUrl, checkpoint, profile } = opening;
+  if (checkpoint && context.reattached) {
+    const note = checkpointer.resume(checkpoint);
+    await performer.settle(performance.now());
+    return note;
+  }
+  const base: Ref | undefined = profile && (await artifacts.putJson(profile));
+  if (checkpoint) {
+    // Other tasks may have renewed the login while this one waited.
+    const old = profile && checkpoint.profile ? await artifacts.getJson<Profile>(checkpoint.profile) : undefined;
+    const renewed = profile && old && { ...merge(old, profile, checkpoint), profile: base };
+    return checkpointer.restore({ ...checkpoint, ...renewed }, performer.settle);
+  }
+  if (profile && base) await checkpointer.signIn(profile, base);
+  if (!startUrl) return undefined;
+  const since = performance.now();
+  const { tabs } = context;
+  try {
+    await open(startUrl, { tab: (await tabs.active()).tab, tabs, connectionFailure: performer.connectionFailure });
+  } catch (error) {
+    if (!(error instanceof PageError)) throw error;
+    if (!(error instanceof DialogOpenError)) tabs.note(`The start page ${error.message}`);
+  }
+  await performer.settle(since);
+  return undefined;
+}

@@ -1,0 +1,34 @@
+import { z } from "zod";
+import type { Decided, OpenRequest, Proposal, Request } from "../loop/requests.js";
+import type { Artifacts } from "../store/store.js";
+
+/** A request as a person or a program is shown it. */
+export interface PendingRequest extends Pick<Request, "id" | "kind" | "summary"> {
+  askedAt?: string;
+  expiresAt?: string;
+  /** All that an approval is for. `screenshot` is the path of a plain copy, where one has been made. */
+  proposal?: Proposal;
+}
+
+/** Answers in a person's place, or asks one. If it gives nothing, the request is left for somebody else. */
+export type OnRequest = (request: PendingRequest) => Decided | undefined | Promise<Decided | undefined>;
+
+export const onRequestSchema = z.custom((value) => typeof value === "function", "must be a function").optional();
+
+export function briefly({ id, kind, summary, askedAt, expiresAt }: Request & Partial<OpenRequest>): PendingRequest {
+  return { id, kind, summary, ...(askedAt && { askedAt, expiresAt }) };
+}
+
+/** @param copy writes the screenshot somewhere, and gives its path */
+export async function describeRequest(
+  request: Request,
+  artifacts: Artifacts,
+  copy?: (screenshot: string) => Promise<string>,
+): Promise<PendingRequest> {
+  if (!request.proposal) return briefly(request);
+  const { screenshot, ...proposal } = await artifacts.getJson<Proposal>(request.proposal);
+  return {
+    ...briefly(request),
+    proposal: { ...proposal, ...(screenshot && copy && { screenshot: await copy(screenshot) }) },
+  };
+}

@@ -1,0 +1,51 @@
+import { within } from "../browser/changes.js";
+import type { Action } from "../loop/actions.js";
+import { messageOf } from "../loop/errors.js";
+import type { PreActionContext, PreActionHook, SessionPolicy, SessionPolicyOptions } from "../loop/policy.js";
+import { clip } from "../loop/text.js";
+
+const HOOK_TIMEOUT_MS = 60_000;
+
+/** What holds for every action of a task. */
+export interface Rules {
+  policy: SessionPolicy;
+  preActionHook?: PreActionHook;
+  /** The agent has secrets or a saved login. */
+  hasCredentials: boolean;
+}
+
+export type Ruling = { refusal: string } | { refusal?: undefined; ask?: string };
+
+export function narrowed(rules: Rules, by: SessionPolicyOptions | undefined): Rules {
+  return { ...rules, policy: rules.policy.narrowed(by) };
+}
+
+/** A script could go round an approval and read a secret. Playwright's runs outside the browser, and so round its proxy too. */
+export function forbidsScript({ policy, preActionHook, hasCredentials }: Rules, type: string): boolean {
+  const guarded = policy.asks || preActionHook !== undefined || hasCredentials;
+  return type === "playwright" ? guarded || policy.limitsDomains : type === "evaluate" && guarded;
+}
+
+/** @param context called only if there is a hook to tell */
+export async function rule(action: Action, rules: Rules, context: () => Promise<PreActionContext>): Promise<Ruling> {
+  const verdict = rules.policy.check(action);
+  if (!verdict.allowed) return { refusal: `Not run: ${verdict.reason}.` };
+  if (forbidsScript(rules, action.type)) return { refusal: "Not run: this task may not run scripts." };
+  const { preActionHook: hook } = rules;
+  // The hook is told of each action inside these.
+  if (!hook || action.type === "batch" || action.type === "plan") return {};
+  const known = await context();
+  const denied = (why: unknown) => ({ refusal: `Not run: it was denied. ${clip(String(why ?? ""), 1000)}`.trim() });
+  try {
+    const ask = async () => ({ said: await hook(structuredClone(action), known) });
+    const { said } = (await within(HOOK_TIMEOUT_MS, ask())) ?? {
+      said: { decision: "deny", reason: "Its check took too long." },
+    };
+    if (said === undefined || said.decision === "allow") return {};
+    if (said.decision === "ask")
+      return { ask: clip(String(said.reason ?? "The agent's hook asks for approval of this."), 1000) };
+    return denied(said.decision === "deny" ? said.reason : "Its check answered none of allow, deny and ask.");
+  } catch (error) {
+    return denied(`Its check failed: ${messageOf(error)}`);
+  }
+}

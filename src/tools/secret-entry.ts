@@ -1,0 +1,40 @@
+import type { Aimed } from "../browser/aiming.js";
+import { PageError, unlessChanged } from "../browser/errors.js";
+import type { ActionContext } from "./handler.js";
+
+/**
+ * Enters a text that names secrets, if the frame that would receive it is theirs.
+ * @param ref the field whose value it replaces. Without one it goes where the focus is.
+ */
+export async function enterSecrets(
+  template: string,
+  aimed: Aimed,
+  ref: string | undefined,
+  context: ActionContext,
+): Promise<void> {
+  const { tab, tabs, perform } = context;
+  const choose = async ({ frame = tab.frames.main }: Aimed) => {
+    const place = await frame.call("aimSecret", ref);
+    tabs.keyring.check(template, ...place.addresses);
+    return { frame, ...place };
+  };
+  // Nobody is asked to approve what would then be refused.
+  await choose(aimed);
+  let taken = true;
+  const enter = async (at: Aimed) => {
+    const { frame, addresses, boxes, own } = await choose(at);
+    const text = await tabs.keyring.fillIn(template, addresses[0] ?? "", `${tab.documents} ${tab.url()}`);
+    if (boxes === 1 || boxes !== text.length) {
+      taken = await frame.call("enterSecret", text, template, { box: own, replace: ref !== undefined });
+      return;
+    }
+    for (const [box, character] of [...text].entries()) {
+      const entering = frame.call("enterSecret", character, "•", { box, replace: true });
+      // The last one often sends the form, and the page then leaves or clears its boxes.
+      if (box === boxes - 1) await unlessChanged(entering);
+      else taken = (await entering) && taken;
+    }
+  };
+  await perform(aimed, enter, { words: `Enter ${JSON.stringify(template)} in` });
+  if (!taken) throw new PageError(`${aimed.control} did not take all of it.`);
+}
