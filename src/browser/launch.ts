@@ -14,6 +14,14 @@ import { pipeTransport } from "./transport.js";
 
 const STARTUP_TIMEOUT_MS = 60_000;
 
+/** Chromium heeds only the last `--disable-features`, so these make one flag. */
+const DISABLED_FEATURES = [
+  // Each of these would let a request or a page out of sight of the gate and the proxy.
+  "Prerender2,HttpsUpgrades,Translate,OptimizationHints,MediaRouter,AutofillServerCommunication",
+  // Every window, even a headless one, would load its address bar's pop-ups as web pages, for a second of CPU.
+  "WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+];
+
 const FLAGS = [
   "--remote-debugging-pipe",
   "--no-first-run",
@@ -41,7 +49,7 @@ const FLAGS = [
   "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
   "--disable-auto-reload",
   "--disable-back-forward-cache",
-  "--disable-features=Prerender2,HttpsUpgrades,Translate,OptimizationHints,MediaRouter,AutofillServerCommunication",
+  `--disable-features=${DISABLED_FEATURES.join()}`,
 ];
 
 export interface LaunchOptions {
