@@ -4,6 +4,7 @@ import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { installChromiumLanguages, root, setUp } from "./set-up.js";
+import { temporalLauncher } from "./temporal-launcher.js";
 
 await setUp();
 const apps = process.argv[2] === "--apps";
@@ -18,6 +19,7 @@ if (files.length === 0) {
   process.exit(2);
 }
 if (!apps) installChromiumLanguages();
+const env = { ...process.env, ...(await temporalLauncher(process.env)) };
 // Each file runs a browser and most a server, so more at once would starve the leases of a small machine.
 const args = ["--test", "--test-reporter=spec", "--test-concurrency=2", "--test-timeout=600000", ...files];
-process.exit(spawnSync(process.execPath, args, { cwd: root, stdio: "inherit" }).status ?? 1);
+process.exit(spawnSync(process.execPath, args, { cwd: root, env, stdio: "inherit" }).status ?? 1);
