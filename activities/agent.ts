@@ -1,5 +1,5 @@
 import { ApplicationFailure } from "@temporalio/activity";
-import type { BrowserProvider } from "../src/browser/remote/provider.js";
+import { ProviderError, type BrowserProvider } from "../src/browser/remote/provider.js";
 import { RemoteBrowser } from "../src/browser/remote/remote-browser.js";
 import { decisionEntry } from "../src/loop/audit.js";
 import { UsageError } from "../src/loop/errors.js";
@@ -113,7 +113,9 @@ export function releaseActivities(provider: BrowserProvider | undefined, store: 
     if (!provider) throw ApplicationFailure.nonRetryable("This worker does not know the task's browser.");
     await new RemoteBrowser(provider, new TaskRecords(store), id).release();
   };
-  return { releaseBrowser: activity(release, (error) => ApplicationFailure.fromError(error)) };
+  const failure = (error: unknown) =>
+    ApplicationFailure.fromError(error, { nonRetryable: error instanceof ProviderError && !error.transient });
+  return { releaseBrowser: activity(release, failure) };
 }
 
 const decline = () => Promise.reject(ApplicationFailure.retryable("This worker only ends tasks.", "Interrupted"));
