@@ -73,7 +73,9 @@ export function makeHome(t, extra = {}) {
     temporary,
     env,
     node,
-    start: (args, options) => node([CLI, ...args], options),
+    // The CLI reaches only loopback here, and Node would read a machine's extra certificates at every start.
+    start: (args, options) =>
+      node([CLI, ...args], { ...options, env: { NODE_EXTRA_CA_CERTS: undefined, ...options?.env } }),
     run: (...args) => home.start(args).done,
     file(name, content) {
       writeFileSync(join(folder, name), content);
