@@ -1,10 +1,24 @@
 // `npm test` runs the tests, and `npm test -- WORD` the files with that word in their path. Those on real applications,
 // which must first be installed, are run by `npm run test:apps`.
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { installChromiumLanguages, root, setUp } from "./set-up.js";
 import { temporalLauncher } from "./temporal-launcher.js";
+
+/** These spend most of their time waiting for a lease or a deadline to run out, and use little CPU meanwhile. */
+const MOSTLY_WAITING = [
+  "browser/repeats",
+  "browser/tools",
+  "durability/failover",
+  "durability/outages",
+  "durability/repeats",
+  "models/faults",
+  "remote/cdp",
+  "unit/store",
+].map((name) => join("test", `${name}.test.js`));
 
 await setUp();
 const apps = process.argv[2] === "--apps";
@@ -20,6 +34,22 @@ if (files.length === 0) {
 }
 if (!apps) installChromiumLanguages();
 const env = { ...process.env, ...(await temporalLauncher(process.env)) };
-// Each file runs a browser and most a server, so more at once would starve the leases of a small machine.
-const args = ["--test", "--test-reporter=spec", "--test-concurrency=2", "--test-timeout=600000", ...files];
-process.exit(spawnSync(process.execPath, args, { cwd: root, env, stdio: "inherit" }).status ?? 1);
+
+/** Resolves with whether they passed, and with their report if that was piped. */
+async function run(files, concurrency, stdout) {
+  const args = ["--test", "--test-reporter=spec", `--test-concurrency=${concurrency}`, "--test-timeout=600000"];
+  const child = spawn(process.execPath, [...args, ...files], { cwd: root, env, stdio: ["inherit", stdout, "inherit"] });
+  const [[status], report] = await Promise.all([once(child, "exit"), child.stdout && buffer(child.stdout)]);
+  return { passed: status === 0, report };
+}
+
+// Each file runs a browser and most a server, so more than two busy ones at once would starve the leases of a small
+// machine. Those that mostly wait go one at a time beside them.
+const waiting = files.filter((file) => MOSTLY_WAITING.includes(file));
+const busy = files.filter((file) => !waiting.includes(file));
+if (waiting.length === 0 || busy.length === 0) process.exit((await run(files, 2, "inherit")).passed ? 0 : 1);
+const [first, second] = await Promise.all([run(busy, 2, "inherit"), run(waiting, 1, "pipe")]);
+process.stdout.write(second.report);
+const passed = first.passed && second.passed;
+console.log(passed ? "\nBoth groups of tests passed." : "\nTests failed. Each of the two groups has a summary above.");
+process.exitCode = passed ? 0 : 1;
