@@ -50,9 +50,11 @@ export async function startS3(t) {
     actions: ["Admin", "Read", "Write", "List"],
   };
   writeFileSync(join(folder, "s3.json"), JSON.stringify({ identities: [identity] }));
-  const ports = {};
-  for (const part of ["master", "volume", "filer", "s3"])
-    for (const name of [`${part}.port`, `${part}.port.grpc`]) ports[name] = await freePort();
+  const names = ["master", "volume", "filer", "s3"].flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
+  // A port that was found free can be found free again.
+  const free = new Set();
+  while (free.size < names.length) free.add(await freePort());
+  const ports = Object.fromEntries([...free].map((port, index) => [names[index], port]));
   const args = [
     ...[
       "server",
