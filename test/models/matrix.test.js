@@ -28,7 +28,7 @@ async function stage(t, row, brain = clerk) {
   const site = await startSite(t, paymentRoutes(undefined, FORM));
   const model = await startModel(t, brain, row.standIn);
   const check = (result) => {
-    assert.equal(result.status, "success", `${row.name}: ${result.result}`);
+    assert.equal(result.status, "success", `${row.name}: ${result.result}\n${model.requests.at(-1)?.page}`);
     assert.deepEqual(
       site.writes.map(({ body }) => body),
       ["invoice=A-1&amount=100"],
