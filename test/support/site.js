@@ -16,13 +16,16 @@ export async function listen(t, server, scheme = "http") {
   return `${scheme}://127.0.0.1:${server.address().port}`;
 }
 
+/** Node closes a connection that is idle for five seconds, and a write that crossed that close would be in doubt. */
+const patientServer = () => Object.assign(http.createServer(), { keepAliveTimeout: 0 });
+
 export const redirect = (response, location, status = 303) => void response.writeHead(status, { location }).end();
 
 /**
  * A site that records what it receives. Routes are keyed "/path" for GET and "METHOD /path" otherwise. A route is
  * HTML, or a function that returns HTML or answers by itself.
  */
-export async function startSite(t, routes, { server = http.createServer(), scheme } = {}) {
+export async function startSite(t, routes, { server = patientServer(), scheme } = {}) {
   const requests = [];
   server.on("request", async (raw, response) => {
     const { pathname: path, searchParams: query } = new URL(raw.url, "http://site");
