@@ -40,7 +40,7 @@ export class Requests {
   async approve(request: Omit<Request, "kind">): Promise<Approval> {
     const answer = await this.ask({ ...request, kind: "approval" });
     if (!answer) return { approved: false, reason: "Nobody answered in time." };
-    return answer.decision === "approve" ? { approved: true } : { approved: false, reason: answer.text };
+    return answer.decision === "approve" ? { approved: true, at: answer.at } : { approved: false, reason: answer.text };
   }
 
   /** Undefined if it expired. */

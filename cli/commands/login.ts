@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { signInWindow } from "../../src/browser/sign-in-window.js";
+import { SignInWindow } from "../../src/browser/sign-in-window.js";
 import { UsageError } from "../../src/loop/errors.js";
 import { count } from "../../src/loop/text.js";
 import { webUrl } from "../../src/session/options.js";
@@ -38,7 +38,7 @@ export default async function login(
 
 async function byHand(url: string | undefined): Promise<Login | undefined> {
   const [interrupted, over] = [interruption(), new AbortController()];
-  const window = await signInWindow(url, process.env);
+  const window = await SignInWindow.open(process.env);
   interrupted.addEventListener("abort", window.finish);
   if (hasTerminal()) {
     void askInTerminal("Sign in, then close the window or press Enter here. ", () => true, over.signal).then(
@@ -47,6 +47,6 @@ async function byHand(url: string | undefined): Promise<Login | undefined> {
   } else {
     say("Sign in, then close the window.");
   }
-  const login = await window.login.finally(() => over.abort());
+  const login = await window.signIn(url).finally(() => over.abort());
   return interrupted.aborted ? undefined : login;
 }

@@ -8,7 +8,7 @@ import { briefingOf, hasSteppedIn, initialState, StateStore, type LoopState } fr
 import type { Acted, Briefing, Call, CallResult, Check, Compacted, Sight, Steps, ToolTicket } from "./steps.js";
 import type { Ending } from "./task.js";
 import { clip, count } from "./text.js";
-import { callTool } from "./tool-calls.js";
+import { callTool, type ToolCaller } from "./tool-calls.js";
 import type { Repeat } from "./writes.js";
 
 export interface PerceptionLoopOptions extends ModelLimits {
@@ -153,7 +153,14 @@ export class PerceptionLoop {
       const refusal = approval?.approved === false ? messages.notApproved(approval.reason) : undefined;
       if (refusal) state.results.push({ ok: false, text: `Not run: ${refusal}.` });
       else if (hasSteppedIn(state.directions)) state.results.push({ ok: false, text: messages.steppedIn });
-      else if (action.type === "tool") state.results.push(await this.callTool(action, ticket, check?.id));
+      else if (action.type === "tool")
+        state.results.push(
+          await this.callTool(
+            action,
+            ticket,
+            check && approval?.approved ? { request: check.id, at: approval.at } : undefined,
+          ),
+        );
       else ending = await this.apply(action);
       if (approval?.approved) Object.assign(state.results[own] ?? {}, { approved: true });
     }
@@ -177,7 +184,11 @@ export class PerceptionLoop {
     return actions.map(() => ({ ok: false, text: acted.dispatched ? messages.interrupted : messages.dropped }));
   }
 
-  private async callTool(action: ToolAction, ticket: ToolTicket | undefined, approval?: string): Promise<CallResult> {
+  private async callTool(
+    action: ToolAction,
+    ticket: ToolTicket | undefined,
+    approval?: ToolCaller["approval"],
+  ): Promise<CallResult> {
     if (!ticket) throw new TypeError(`decide gave a call of ${action.name} with no ticket.`);
     const { state, journal, steps } = this;
     state.stale = true;

@@ -45,7 +45,7 @@ export interface Check {
   followUp?: true;
 }
 
-export type Approval = { approved: true } | { approved: false; reason?: string };
+export type Approval = { approved: true; at?: string } | { approved: false; reason?: string };
 
 /** One tool call of a reply: lowered to an action, or refused with the reason that the model will read. */
 export type Call =

@@ -6,8 +6,8 @@ import { TOOL_CALL, type Repeat, type Write } from "./writes.js";
 
 export interface ToolCaller {
   step: number;
-  /** The request by which a person approved this call. */
-  approval?: string;
+  /** By which request a person approved this call, and when. */
+  approval?: { request: string; at?: string };
   journal: Journal;
   steps: Pick<Steps, "runTool">;
   /** Has a person settle a repeat, and says whether the held write may go. */
@@ -42,7 +42,17 @@ function writeOf(
   { endpoint, subject, at }: Required<ToolTicket>["write"],
   { step, approval }: ToolCaller,
 ): Write {
-  const cause = { action: id, control: `the tool ${name}`, subject, ...(approval && { approval }) };
+  const cause = { action: id, control: `the tool ${name}`, subject, ...(approval && { approval: approval.request }) };
   // A tool belongs to no browser, so a new browser changes nothing about it.
-  return { id, epoch: 0, step, at, method: TOOL_CALL, url: name, endpoint, request: subject, cause };
+  return {
+    id,
+    epoch: 0,
+    step,
+    at: approval?.at ?? at,
+    method: TOOL_CALL,
+    url: name,
+    endpoint,
+    request: subject,
+    cause,
+  };
 }

@@ -8,7 +8,7 @@ import type { Task } from "../loop/task.js";
 import { clip } from "../loop/text.js";
 
 const MAX_SECRETS = 50;
-const MAX_LENGTH = 4096;
+const MAX_LENGTH = 1000;
 const VAULT_TIMEOUT_MS = 30_000;
 
 export interface SecretConfig {

@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import proto from "@temporalio/proto";
 import { startCloud } from "../support/clouds.js";
 import { gesturesFor } from "../support/gestures.js";
-import { makeHome, waitForState } from "../support/home.js";
+import { makeHome, nextRequest, waitForState } from "../support/home.js";
 import { startModel } from "../support/model.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
 import { finish, stubbornPayer } from "../support/view.js";
@@ -80,6 +80,23 @@ await scenario("approved", {
   brain: (view) => (view.number === 1 ? [gesturesFor(view).click(5, 5, { safety: "Careful." })] : [finish()]),
   agent: { model: "openai/gpt-5.5", tools: "native" },
   meanwhile: async ({ client }) => (await waitForState(client, "approved", "waiting"), client.approve("approved")),
+});
+await scenario("directed", {
+  agent: { holdBrowserMs: 1, policy: { askBefore: ["Pay"] } },
+  async meanwhile({ client }) {
+    const first = await nextRequest(client, "directed");
+    await client.steer("directed", "Take care.");
+    await client.reject("directed", { reason: "Not yet." });
+    await nextRequest(client, "directed", first);
+    await client.pause("directed");
+    await client.approve("directed");
+    await waitForState(client, "directed", "paused");
+    await client.resume("directed");
+  },
+});
+await scenario("unanswered", {
+  brain: ({ number }) => (number === 1 ? [["ask_human", { question: "Which?" }]] : [finish()]),
+  agent: { answerTimeoutMs: 500 },
 });
 await scenario("remote", { agent: async (t) => ({ browser: (await startCloud(t, "kernel")).browser }) });
 await scenario("timed-out", { brain: never, task: { timeoutMs: 3000 } });

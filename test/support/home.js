@@ -120,3 +120,13 @@ export function waitForState(client, id, state) {
     return status.state === state && status;
   }, `${id} to be ${state}`);
 }
+
+/** The task's pending request, once that is another than `last`. The task need not have been started yet. */
+export function nextRequest(client, id, last) {
+  return eventually(async () => {
+    if (!(await client.services.records.readClaim(id))) return undefined;
+    const { pending, result } = await client.status(id);
+    if (result) throw new Error(`It finished: ${JSON.stringify(result)}`);
+    return pending.find((request) => request.id !== last?.id);
+  }, `a request of ${id}`);
+}

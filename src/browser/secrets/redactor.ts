@@ -90,17 +90,19 @@ function spansOf(pattern: RegExp, text: string): { start: number; end: number }[
 
 function patternsOf(value: string): RegExp[] {
   if (value.length < DISTINCTIVE) {
-    const word = String.raw`(?:(?<![\p{L}\p{N}]|\d[.,])|(?<=%[\dA-F]{2}))${spelling(value, "")}(?![\p{L}\p{N}]|[.,]\d)`;
+    const word = String.raw`(?:(?<![\p{L}\p{N}]|\d[.,])|(?<=%[\dA-F]{2}))${spelling(value)}(?![\p{L}\p{N}]|[.,]\d)`;
     const coded = Buffer.from(value).toString("base64").replace(/=+$/, "");
-    return [new RegExp(`${word}|(?<![\\w+/])${spelling(coded, "")}(?![\\w+/])`, "gu")];
+    return [new RegExp(`${word}|(?<![\\w+/])${spelling(coded)}(?![\\w+/])`, "gu")];
   }
-  const whole = piecesOf(value).map((piece) => new RegExp(spelling(piece, String.raw`\s{0,3}`), "giu"));
+  const whole = piecesOf(value).map(
+    (piece) => new RegExp(spelling(piece, { spaced: true, thorough: value.length <= 2 * PIECE }), "giu"),
+  );
   // The characters on either side of a run of base64 hold some of its bits.
   const edge = String.raw`[\w+/-]{0,2}`;
-  const encoded = encodingsOf(value)
-    .flatMap(piecesOf)
-    .map((piece) => spelling(piece, ""));
-  return [...whole, ...encoded.map((pattern) => new RegExp(`${edge}${pattern}${edge}={0,2}`, "giu"))];
+  const encoded = encodingsOf(value).map((piece) =>
+    piece.replace(/[+/]/g, (sign) => (sign === "+" ? "(?:[+ -]|%(?:25)?2B)" : String.raw`(?:\\?/|_|%(?:25)?2F)`)),
+  );
+  return [...whole, new RegExp(`${edge}(?:${encoded.join("|")})${edge}={0,2}`, "gi")];
 }
 
 /** They overlap, so that their findings merge into one. */
@@ -122,37 +124,50 @@ function encodingsOf(value: string): string[] {
       return bytes.toString("base64").slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
     }),
   );
-  const forUrls = base64.map((text) => text.replaceAll("+", "-").replaceAll("/", "_"));
-  return [...new Set([...base64, ...forUrls, Buffer.from(value).toString("hex")])];
+  return [...new Set([...base64, Buffer.from(value).toString("hex")])];
 }
 
-function spelling(text: string, between: string): string {
-  return [...text].map((character) => `(?:${formsOf(character).join("|")})`).join(between);
+/**
+ * Matches the text with each character in any of its forms. No stretch of text can match in two ways, or a search
+ * that fails late would take for ever. So a run of spaces or of backslashes counts as one, and takes all there are.
+ */
+function spelling(text: string, { spaced = false, thorough = true } = {}): string {
+  const runs = text.match(/\s+|\\+|[^]/gu) ?? [];
+  const parts = runs.map((run, index) => {
+    const forms = [...new Set([...run].flatMap((character) => formsOf(character, thorough)))].join("|");
+    if (/\s/.test(run)) return `(?:${forms}){1,64}(?!\\s)`;
+    if (run.startsWith("\\")) return `(?:${forms}){1,64}(?!\\\\)`;
+    const gap = spaced && index > 0 ? String.raw`\s{0,3}` : "";
+    return `${gap}(?:${forms})`;
+  });
+  return parts.join("");
 }
 
-/** The longer forms come first, since each begins with a character that may itself be the one sought. */
-function formsOf(character: string): string[] {
+/**
+ * The longer forms come first, since each begins with a character that may itself be the one sought.
+ * @param thorough also for letters and digits, which hardly any encoder escapes
+ */
+function formsOf(character: string, thorough: boolean): string[] {
   const code = character.codePointAt(0) ?? 0;
+  const literal = `\\u{${code.toString(16)}}`;
+  const plain = /[a-z\d]/i.test(character);
+  if (plain && !thorough) return [literal];
   const hex = (number: number, width: number) =>
     number
       .toString(16)
       .padStart(width, "0")
       .replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
-  const slash = String.raw`\\{1,4}`;
-  const literal = `\\u{${code.toString(16)}}`;
-  const forms = [
-    [...Buffer.from(character)].map((byte) => `%(?:25){0,2}${hex(byte, 2)}`).join(""),
-    `&(?:amp;)?#(?:0{0,3}${code}|[xX]0{0,3}${hex(code, 1)});`,
-    character
-      .split("")
-      .map((unit) => `${slash}u${hex(unit.charCodeAt(0), 4)}`)
-      .join(""),
-  ];
-  if (/[a-z\d]/i.test(character)) return [...forms, literal];
-  if (code < 256) forms.push(`${slash}x${hex(code, 2)}`, `%${hex(code, 2)}`);
+  // A run of backslashes before it has taken this one's too.
+  const slash = character === "\\" ? String.raw`(?<=\\)` : String.raw`\\{0,4}(?<=\\)`;
+  const units = character.split("").map((unit) => `${slash}u${hex(unit.charCodeAt(0), 4)}`);
+  const bytes = [...Buffer.from(character)].map((byte) => `%(?:25){0,2}${hex(byte, 2)}`);
+  const forms = [bytes.join(""), `&(?:amp;)?#(?:0{0,3}${code}|[xX]0{0,3}${hex(code, 1)});`, units.join("")];
+  if (plain) return [...forms, literal];
+  if (code < 256) forms.push(`${slash}x${hex(code, 2)}`);
   if (ENTITIES[character]) forms.push(`&(?:amp;)?${ENTITIES[character]};`);
-  if (/\s/.test(character)) return [...forms, `${slash}${ESCAPES[character] ?? " "}`, String.raw`[\s+]`];
-  return [...forms, `${slash}${literal}`, literal];
+  if (ESCAPES[character]) forms.push(slash + ESCAPES[character]);
+  if (/\s/.test(character)) return [...forms, String.raw`[\s+]`];
+  return [...forms, character === "\\" ? literal : String.raw`\\{0,4}` + literal];
 }
 
 /** Long texts are clipped before they come here, and the cut may fall inside a secret. */
