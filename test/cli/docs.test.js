@@ -21,7 +21,7 @@ async function readersMachine(t, onPay) {
   const anthropic = { ANTHROPIC_API_KEY: "sk-test", ANTHROPIC_BASE_URL: model.url };
   return {
     site,
-    home: makeHome(t, { ERP_URL: site.url, PERDURE_MODEL: "scripted", PERDURE_BASE_URL: model.baseURL, ...anthropic }),
+    home: makeHome(t, { ERP_URL: site.url, ERP_HOST: new URL(site.url).host, PERDURE_MODEL: "scripted", PERDURE_BASE_URL: model.baseURL, ...anthropic }),
   };
 }
 
@@ -35,7 +35,7 @@ test("each program in the docs is a file in examples/, and each link leads somew
     for (const [, path, anchor] of read(page).matchAll(/\]\((?!http)([^)#]+)(?:#([^)]+))?\)/g)) {
       const target = join(dirname(page), path);
       assert.ok(existsSync(join(ROOT, target)), `${page} links to ${path}`);
-      if (anchor) assert.match(read(target), new RegExp(`^#+ ${anchor.replaceAll("-", " ")}$`, "im"));
+      if (anchor) assert.match(read(target), new RegExp(`^#+ ${anchor.replaceAll("-", ",? ")}$`, "im"));
     }
   }
   assert.deepEqual(shown.sort(), readdirSync(join(ROOT, "examples")));
@@ -43,6 +43,7 @@ test("each program in the docs is a file in examples/, and each link leads somew
 
 for (const [name, prints] of Object.entries({
   agent: "success { invoice: 'A-1' } 1\n",
+  approvals: 'approval Press button "Pay"\nsuccess\n',
   session: "success\n",
   client: "success\n",
   tools: "success\n",
