@@ -40,7 +40,6 @@ export function taskFailure(reason: FailureReason, error: unknown): ApplicationF
 }
 
 function classify(error: unknown): ApplicationFailure | undefined {
-  if (error instanceof ApplicationFailure) return error;
   if (error instanceof StoreError && !error.transient) return taskFailure("store_error", error);
   if (error instanceof StoreError || error instanceof WrongKeyError)
     return ApplicationFailure.retryable(error.message, "StoreError");

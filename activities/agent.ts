@@ -4,6 +4,7 @@ import { RemoteBrowser } from "../src/browser/remote/remote-browser.js";
 import { decisionEntry } from "../src/loop/audit.js";
 import { UsageError } from "../src/loop/errors.js";
 import type { Terms } from "../src/loop/leases.js";
+import type { Delivery } from "../src/loop/news.js";
 import { closingOf, initialState } from "../src/loop/state.js";
 import type { Briefing, CompactInput, ToolInput } from "../src/loop/steps.js";
 import type { Task, TaskResult } from "../src/loop/task.js";
@@ -15,6 +16,7 @@ import type { Behaviour } from "../src/session/options.js";
 import { checkReady } from "../src/session/readiness.js";
 import { review, type Review } from "../src/session/reconcile.js";
 import { runTool } from "../src/session/tool-steps.js";
+import { idOf, send, type WebhookConfig } from "../src/session/webhooks.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { WrongKeyError } from "../src/store/cipher.js";
 import { Profiles } from "../src/store/profiles.js";
@@ -27,6 +29,8 @@ import { forHistory } from "./records.js";
 export interface ServedAgent extends Behaviour, Pick<Terms, "leaseTimeoutMs" | "holdBrowserMs" | "answerTimeoutMs"> {
   name: string;
   profile?: string;
+  webhooks: WebhookConfig[];
+  consoleUrl?: string;
   /** Absent if its tasks run in the worker's own Chromium. */
   browser?: BrowserProvider;
 }
@@ -54,10 +58,9 @@ export function agentActivities(agent: ServedAgent, store: Store) {
         if (!(await records.begin(id, execution))) {
           return forHistory((await records.readConclusion(id))?.result ?? forgotten(id));
         }
-        await checkReady(task, agent, new Profiles(store)).catch((error: unknown) => {
-          throw error instanceof UsageError && !(error instanceof WrongKeyError)
-            ? taskFailure("setup_error", error)
-            : error;
+        const unready = await checkReady(task, agent, new Profiles(store)).catch((error: unknown) => {
+          if (!(error instanceof UsageError) || error instanceof WrongKeyError) throw error;
+          return error.message;
         });
         const { leaseTimeoutMs, holdBrowserMs, answerTimeoutMs, modelOutageMs } = agent;
         const modelLimits = { models: agent.adapters.length, modelOutageMs, maxCostUsd: budgetOf(task, agent) };
@@ -66,6 +69,8 @@ export function agentActivities(agent: ServedAgent, store: Store) {
         return {
           task: ref,
           policy: task.policy,
+          webhooks: agent.webhooks.map(idOf),
+          ...(unready && { unready }),
           maxSteps,
           leaseTimeoutMs,
           holdBrowserMs,
@@ -92,6 +97,16 @@ export function agentActivities(agent: ServedAgent, store: Store) {
     runTool: activity(
       (input: ToolInput, { id, signal }) => runTool(input, agent, { id, signal, artifacts: store.artifacts(id) }),
       unexpected,
+    ),
+
+    notify: activity(
+      async (delivery: Delivery) => {
+        // One that has been taken out of the config since is told nothing more.
+        const webhook = agent.webhooks.find((each) => idOf(each) === delivery.webhook);
+        const { instruction = "" } = (await records.readClaim(delivery.task))?.task ?? {};
+        if (webhook) await send(webhook, delivery, { agent: agent.name, instruction, consoleUrl: agent.consoleUrl });
+      },
+      (error) => ApplicationFailure.fromError(error),
     ),
 
     reconcile: activity(async (repeat: Repeat, { id }): Promise<Review> => {
@@ -128,6 +143,7 @@ export const declinedActivities: Record<Exclude<keyof AgentActivities, "releaseB
   verify: decline,
   runTool: decline,
   reconcile: decline,
+  notify: decline,
 };
 
 function forgotten(id: string): TaskResult {

@@ -26,6 +26,7 @@ export interface Browsers {
   hold(id: string, request: LeaseRequest, link: WorkflowLink, agent?: ServedAgent): Promise<LeaseEnd>;
   observe(id: string, input: ObserveInput & { epoch: number }): Promise<Observed>;
   act(id: string, input: ActInput & { serial: number }): Promise<Acted>;
+  showLive(id: string, epoch: number, signal: AbortSignal): Promise<void>;
   halt(id: string, epoch: number, step: number): boolean;
   release(id: string, epoch: number, why: ReleaseReason): boolean;
 }
@@ -50,6 +51,10 @@ export function browserActivities(browsers: Browsers) {
   return {
     observe: activity((input: ObserveInput & { epoch: number }, { id }) => browsers.observe(id, input), browserLost),
     act: activity((input: ActInput & { serial: number }, { id }) => browsers.act(id, input), browserLost),
+    showLive: activity(
+      ({ epoch }: { epoch: number }, { id, signal }) => browsers.showLive(id, epoch, signal).then(() => true),
+      browserLost,
+    ),
     halt: activity(
       async ({ epoch, step }: { epoch: number; step: number }, { id }) => browsers.halt(id, epoch, step),
       browserLost,

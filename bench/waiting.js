@@ -10,7 +10,10 @@ const AT_ONCE = 6;
 
 export default async function waiting(scope) {
   const site = await startSite(scope, paymentRoutes());
-  const model = await startModel(scope, (view) => [view.fill("Invoice", /A-\d+/.exec(view.page)[0]), view.click("Pay")]);
+  const model = await startModel(scope, (view) => [
+    view.fill("Invoice", /A-\d+/.exec(view.page)[0]),
+    view.click("Pay"),
+  ]);
   const home = makeHome(scope);
   const agent = { ...model.agent, policy: { askBefore: ["Pay"] }, holdBrowserMs: 1, leaseTimeoutMs: 20_000 };
   const [client, worker] = await Promise.all([home.client(), home.worker(agent)]);
@@ -22,7 +25,7 @@ export default async function waiting(scope) {
   };
   const left = [...ids];
   const lane = async () => {
-    for (let id; (id = left.shift()); ) {
+    for (let id; (id = left.shift());) {
       await client.start({ id, instruction: `Pay ${id}`, startUrl: site.url });
       await eventually(() => rests(id), `${id} to wait`);
     }
@@ -31,11 +34,14 @@ export default async function waiting(scope) {
 
   let holding = 0;
   for (const id of ids) if (!(await rests(id))) holding++;
-  const pages = home.processes().filter(({ command }) => command.includes(worker.temporary) && command.includes("--type=renderer"));
+  const pages = home
+    .processes()
+    .filter(({ command }) => command.includes(worker.temporary) && command.includes("--type=renderer"));
   const seconds = [];
   for (let round = 0; round < 5; round++) {
     const { ms, value } = await timed(() => home.run("list"));
-    if (value.stdout.match(/ waiting /g).length !== TASKS || site.writes.length > 0) throw new Error("Not all are waiting.");
+    if (value.stdout.match(/ waiting /g).length !== TASKS || site.writes.length > 0)
+      throw new Error("Not all are waiting.");
     seconds.push(ms / 1000);
   }
   const start = await timed(() => home.run("status", ids[0], "--json"));

@@ -57,7 +57,7 @@ export function obstacles({ id, state, pending, problem, liveViewUrl }: TaskStat
       // A model wrote a question, so its lines must not pass for ours.
       kind === "question"
         ? `The model asks:\n${summary.replace(/^/gm, "  > ")}`
-        : whole && proposal
+        : whole && proposal && kind === "approval"
           ? proposalText(proposal, { whole })
           : summary,
       ...(proposal?.screenshot ? [`Screenshot: ${proposal.screenshot}`] : []),

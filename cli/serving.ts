@@ -76,11 +76,13 @@ export async function followAndServe(client: TaskClient, id: string, options: Se
   interrupted.addEventListener("abort", () => over.abort());
   const { signal } = over;
   let worker: PerdureWorker | undefined;
+  let announces = false;
 
   const standBy = async () => {
     for (let told = false; ; await sleep(PROBE_INTERVAL_MS, undefined, { signal })) {
       if (!(await needsWorker(client, id)) || signal.aborted) continue;
       const local = await options.localAgent();
+      announces = Boolean(local?.agent.webhooks.length);
       if (local) return (worker = await startLocalWorker(client, local));
       if (!told) say(`Waiting for a worker that serves the agent "${(await client.claimOf(id)).agent}".`);
       told = true;
@@ -111,6 +113,7 @@ export async function followAndServe(client: TaskClient, id: string, options: Se
   } finally {
     over.abort();
     await Promise.allSettled([serving, followed]);
+    if (worker && announces && !interrupted.aborted) await client.linger(id);
     await worker?.stop();
   }
 }

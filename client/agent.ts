@@ -112,6 +112,7 @@ export class Agent {
     const worker = finished ? undefined : (this.worker ??= await this.startWorker(client));
     const followed = client.result(id, { signal, ...this.narration(client, id) });
     const result = await Promise.race([followed, worker?.stopped.then(() => followed) ?? followed]);
+    if (worker && this.served.webhooks.length > 0) await client.linger(id);
     const { transcript = null } = (await services.records.readConclusion(id)) ?? {};
     return { ...result, history: await semanticSteps(services.store.artifacts(id), transcript) };
   }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { decisionEntry, type AuditEntry } from "../src/loop/audit.js";
-import { UsageError } from "../src/loop/errors.js";
+import { ConflictError } from "../src/loop/errors.js";
 import { answers, type Decided, type OpenRequest, type Request } from "../src/loop/requests.js";
 import { clip } from "../src/loop/text.js";
 import { AuditLog } from "../src/store/audit-log.js";
@@ -24,7 +24,7 @@ export interface SettleOptions extends DecisionOptions {
 
 /**
  * Gives a person's answer to a pending request, and returns that request.
- * @throws UsageError if there is none such, or it has expired, or it has an answer already
+ * @throws ConflictError if there is none such, or it has expired, or it has an answer already
  */
 export async function deliver(
   services: Services,
@@ -45,10 +45,10 @@ export async function deliver(
     const state = finished
       ? "has finished"
       : `has no pending ${kind}${request ? ` "${clip(request, 100)}"` : ""}. It waits for ${waiting}`;
-    throw new UsageError(`The task "${id}" ${state}.${fateOf(await log.read(), kind, request)}`);
+    throw new ConflictError(`The task "${id}" ${state}.${fateOf(await log.read(), kind, request)}`);
   }
   const at = new Date().toISOString();
-  if (at > chosen.expiresAt) throw new UsageError(`The ${kind} ${chosen.id} expired at ${chosen.expiresAt}.`);
+  if (at > chosen.expiresAt) throw new ConflictError(`The ${kind} ${chosen.id} expired at ${chosen.expiresAt}.`);
   // The workflow takes the first signal and ignores the rest, so a later answer must not seem to have counted.
   const own = { ...decided, at, nonce: randomUUID() };
   const first = { ...own, ...((await signalled(temporal, id, chosen)) ?? {}) };
@@ -62,7 +62,7 @@ export async function deliver(
   if (sent.status === "rejected" && !(await records.readConclusion(id))) throw sent.reason;
   await records.markDelivered(id, chosen.id);
   if (stands) return chosen;
-  throw new UsageError(
+  throw new ConflictError(
     `That ${kind} was already answered with ${standing.decision}${standing.by ? ` by ${standing.by}` : ""}, which stands. To stop the task, cancel it.`,
   );
 }

@@ -14,6 +14,7 @@ export type { Verifier } from "../src/session/model-steps.js";
 export type { FileInput } from "../src/session/given-files.js";
 export type { RunOptions } from "../src/session/options.js";
 export type { OnRequest, PendingRequest } from "../src/session/pending.js";
+export type { WebhookConfig } from "../src/session/webhooks.js";
 export type { SecretConfig } from "../src/session/secrets.js";
 export type { DescribedWrite, Reconcile } from "../src/session/reconcile.js";
 export { Session, type SessionOptions } from "../src/session/session.js";

@@ -68,7 +68,7 @@ export class Narrator {
   }
 }
 
-function auditWords(entry: AuditEntry): string {
+export function auditWords(entry: AuditEntry): string {
   const who = ("by" in entry && entry.by) || "somebody unnamed";
   switch (entry.type) {
     case "asked":
@@ -83,6 +83,12 @@ function auditWords(entry: AuditEntry): string {
       return `${{ typed: "the secret", totp: "a code from", basic: "an HTTP login with" }[entry.use]} ${entry.name} went to ${entry.host}`;
     case "write":
       return writeLine(entry) + (entry.approval ? `, approved as ${entry.approval}` : "");
+    case "input":
+      return `${who}, at the browser: ${entry.text || entry.action}`;
+    case "took_over":
+      return `${who} took the browser over`;
+    case "handed_back":
+      return entry.by ? `${who} handed the browser back` : "the browser was left alone, and went back to the task";
     default:
       return `${who} ${entry.type} the task`;
   }

@@ -22,6 +22,8 @@ export interface TaskStatus {
   problem?: string;
   /** Where a cloud browser can be watched. Whoever has it can usually also control that browser. */
   liveViewUrl?: string;
+  /** Who is using its browser. */
+  takenBy?: string;
   result?: TaskResult;
 }
 
@@ -65,6 +67,7 @@ export async function readStatus(services: Services, id: string, { proposals = f
       pending.map(async (request) => (proposals ? withProposal(services, id, request) : briefly(request))),
     ),
     ...(problem && { problem }),
+    ...(standing.takenBy && { takenBy: standing.takenBy }),
   };
 }
 

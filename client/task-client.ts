@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
 import type { WorkflowHandle } from "@temporalio/client";
 import type { AuditEntry } from "../src/loop/audit.js";
-import { UsageError } from "../src/loop/errors.js";
+import { ConflictError, NotFoundError, UsageError } from "../src/loop/errors.js";
 import { DECISIONS, type Decided } from "../src/loop/requests.js";
 import type { TaskResult } from "../src/loop/task.js";
 import { clip } from "../src/loop/text.js";
@@ -23,6 +23,8 @@ import { listTasks, type TaskSummary } from "./listing.js";
 import { checkMessage, signer } from "./messages.js";
 import { readStatus, type TaskStatus } from "./status.js";
 
+const LINGER_MS = 20_000;
+
 export interface TaskClientOptions {
   /** Where PERDURE_* and TEMPORAL_* are read. @default process.env */
   env?: NodeJS.ProcessEnv;
@@ -33,6 +35,8 @@ export interface StartOptions extends RunOptions {
   id?: string;
   /** @default "default" */
   agent?: string;
+  /** Who starts it, for the audit trail. @default nobody is recorded */
+  by?: string;
 }
 
 /** Starts, follows and directs tasks. It runs none itself: that takes a worker. */
@@ -45,29 +49,37 @@ export class TaskClient {
   }
 
   /** Resolves once the task is accepted, which is the point from which it cannot be lost. */
-  async start({ id = newId(), agent = "default", ...options }: StartOptions): Promise<{ id: string; agent: string }> {
+  async start({
+    id = newId(),
+    agent = "default",
+    by,
+    ...options
+  }: StartOptions): Promise<{ id: string; agent: string }> {
     const { records, store } = this.services;
     const task = taskOf(options);
     const claim = { id: checkId(id), agent: checkAgentName(agent), createdAt: new Date().toISOString() };
+    const starter = by === undefined ? undefined : signer(by);
     const files = await readGivenFiles(options.files);
     let standing = await records.readClaim(id);
     if (!standing) {
       // An id must not be used up by a start that the server never heard of.
       await this.services.temporal();
       standing = await records.claim({ ...claim, task: await withFiles(task, files, store.artifacts(id)) });
+      const isOurs = standing.createdAt === claim.createdAt;
+      if (isOurs && starter) await new AuditLog(store, id).add({ type: "started", by: starter, at: claim.createdAt });
     }
     const { instruction, startUrl } = standing.task;
     if (instruction !== task.instruction || (task.startUrl && startUrl !== task.startUrl)) {
       const other =
         instruction === task.instruction ? `start page, ${startUrl}` : `instruction, "${clip(instruction, 200)}"`;
-      throw new UsageError(`The id "${id}" belongs to a task with another ${other}. Use a new id.`);
+      throw new ConflictError(`The id "${id}" belongs to a task with another ${other}. Use a new id.`);
     }
     if (
       task.policy &&
       JSON.stringify(task.policy) !== JSON.stringify(standing.task.policy) &&
       !(await records.readConclusion(id))
     )
-      throw new UsageError(
+      throw new ConflictError(
         `The id "${id}" belongs to a task with other rules, which cannot be changed. Cancel it, and use a new id.`,
       );
     const had = standing.task.files ?? [];
@@ -75,7 +87,9 @@ export class TaskClient {
       return !had.some((file) => file.name === name && file.sha256 === sha256);
     });
     if (strange)
-      throw new UsageError(`The id "${id}" belongs to a task that was not given this ${strange.name}. Use a new id.`);
+      throw new ConflictError(
+        `The id "${id}" belongs to a task that was not given this ${strange.name}. Use a new id.`,
+      );
     await this.launch(standing);
     return { id, agent: standing.agent };
   }
@@ -188,11 +202,19 @@ export class TaskClient {
     return this.services.close();
   }
 
+  /** @internal Gives a task that has its result a moment to tell its webhooks, before its only worker stops. */
+  async linger(id: string): Promise<void> {
+    const { client } = await this.services.temporal();
+    await Promise.allSettled([
+      client.withDeadline(Date.now() + LINGER_MS, () => client.workflow.getHandle(id).result()),
+    ]);
+  }
+
   /** @internal */
   async claimOf(id: string): Promise<Claim> {
     const claim = await this.services.records.readClaim(id);
     if (claim) return claim;
-    throw new UsageError(
+    throw new NotFoundError(
       `There is no task "${clip(id, 200)}" in the store at ${this.services.store.backend.location}.`,
     );
   }
@@ -202,7 +224,7 @@ export class TaskClient {
     signal: "steer" | "pause" | "resume",
     said: { text?: string; by: string },
   ): Promise<void> {
-    const finished = new UsageError(`The task "${id}" has finished.`);
+    const finished = new ConflictError(`The task "${id}" has finished.`);
     if ((await this.status(id)).state === "finished") throw finished;
     await (
       await this.workflowOf(id)
@@ -213,7 +235,8 @@ export class TaskClient {
       });
   }
 
-  private async workflowOf(id: string): Promise<WorkflowHandle> {
+  /** @internal */
+  async workflowOf(id: string): Promise<WorkflowHandle> {
     await this.launch(await this.claimOf(id));
     return (await this.services.temporal()).client.workflow.getHandle(id);
   }
@@ -252,7 +275,7 @@ export function newId(): string {
 }
 
 export function checkId(id: string): string {
-  if (typeof id === "string" && /^[^\p{C}\s]([^\p{C}]{0,198}[^\p{C}\s])?$/u.test(id)) return id;
+  if (typeof id === "string" && /^(?!\.\.?$)[^\p{C}\s]([^\p{C}]{0,198}[^\p{C}\s])?$/u.test(id)) return id;
   throw new UsageError(
     `${JSON.stringify(clip(String(id), 50))} is not an id. Give 1 to 200 printable characters, with no space at either end.`,
   );

@@ -11,6 +11,7 @@ import { chooseModel } from "../src/models/choose-model.js";
 import type { ModelTable } from "../src/models/model-info.js";
 import { modelTableSchema } from "../src/models/model-table.js";
 import { behaviourOf, behaviourShape, duration, webUrl, type BehaviourOptions } from "../src/session/options.js";
+import { webhookSchema, type WebhookConfig } from "../src/session/webhooks.js";
 import { checkProfileName } from "../src/store/profiles.js";
 import { checked } from "../src/tools/checked.js";
 
@@ -35,6 +36,8 @@ export interface AgentConfig extends ModelSpec, BehaviourOptions {
   browser?: RemoteBrowserOptions;
   /** A login that `perdure login` has saved. Each task begins with it. @default none */
   profile?: string;
+  /** Told when a task waits or ends. @default none */
+  webhooks?: WebhookConfig[];
   /** How long a worker may be silent before its task goes to another. @default 5000 */
   leaseTimeoutMs?: number;
   /** How long a task that waits for a person keeps its browser. @default 300000 */
@@ -67,6 +70,7 @@ export const agentShape = {
   models: modelTableSchema.optional(),
   browser: z.discriminatedUnion("type", remoteBrowserSchemas).optional(),
   profile: z.string().optional(),
+  webhooks: z.array(webhookSchema).max(10).optional(),
   leaseTimeoutMs: duration.min(1000).max(600_000).optional(),
   holdBrowserMs: duration.optional(),
   answerTimeoutMs: duration.optional(),
@@ -81,6 +85,13 @@ export function checkAgentName(name: string): string {
   throw new UsageError(
     `"${name}" is not an agent's name. Use up to 100 letters, digits, dots, hyphens and underscores.`,
   );
+}
+
+/** The address at which people reach the console. */
+export function consoleUrlIn({ PERDURE_CONSOLE_URL: url }: NodeJS.ProcessEnv): string | undefined {
+  if (!url) return undefined;
+  if (/^https?:\/\/[^/?#@]+\/?$/i.test(url) && URL.canParse(url)) return new URL(url).origin;
+  throw new UsageError("PERDURE_CONSOLE_URL must be an address with no path, as https://perdure.example.");
 }
 
 /** @throws UsageError for a wrong option, an unknown model or a missing key */
@@ -101,6 +112,8 @@ export function serveAgent(name: string, config: AgentConfig, env: NodeJS.Proces
     browser: config.browser && chooseBrowser(config.browser, env),
     ...behaviourOf(config, [adapterOf(config), ...(config.fallbackModels ?? []).map(specOf).map(adapterOf)], env),
     profile: config.profile === undefined ? undefined : checkProfileName(config.profile),
+    webhooks: config.webhooks ?? [],
+    consoleUrl: consoleUrlIn(env),
     leaseTimeoutMs,
     holdBrowserMs,
     answerTimeoutMs,

@@ -14,6 +14,7 @@ import { Lease, type LeaseOptions } from "./lease.js";
 /** Finds the lease that an activity is meant for. */
 export class LeaseDesk implements Browsers {
   private readonly leases = new Map<string, Lease>();
+  private readonly draining = new AbortController();
   private closing = false;
 
   constructor(
@@ -45,6 +46,23 @@ export class LeaseDesk implements Browsers {
       lease.lastAct = input.serial;
       return steps.act(input);
     });
+  }
+
+  async showLive(id: string, epoch: number, signal: AbortSignal): Promise<void> {
+    const records = new TaskRecords(this.store);
+    const ended = AbortSignal.any([signal, this.draining.signal]);
+    await this.find(id, epoch).use((steps) => steps.showLive((frame) => records.writeLive(id, frame), ended));
+    if (this.draining.signal.aborted) throw new BrowserError("The worker is stopping.");
+  }
+
+  /** Ends the live views, which would otherwise keep a worker that is stopping waiting for them. */
+  drain(): void {
+    this.draining.abort();
+  }
+
+  /** The tasks that have a browser here. */
+  get tasks(): string[] {
+    return [...this.leases].flatMap(([key, lease]) => (lease.isSeated ? key.replace(/^\d+ /, "") : []));
   }
 
   halt(id: string, epoch: number, step: number): boolean {

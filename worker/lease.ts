@@ -78,6 +78,10 @@ export class Lease {
     }
   }
 
+  get isSeated(): boolean {
+    return this.seat !== undefined;
+  }
+
   halt(step: number): boolean {
     this.browserSteps?.halt(step);
     return true;

@@ -3,6 +3,7 @@ import type { DataConverter } from "@temporalio/common";
 import { ownService, type OwnService } from "../src/browser/off-limits.js";
 import { messageOf, UsageError } from "../src/loop/errors.js";
 import { openStore } from "../src/store/open-store.js";
+import { Presence } from "../src/store/presence.js";
 import type { Store } from "../src/store/store.js";
 import { TaskRecords } from "../src/store/task-records.js";
 import { joinEmbeddedServer } from "./embedded/join.js";
@@ -26,6 +27,7 @@ export interface Temporal {
 /** The store and the Temporal server that an environment names. The server is reached only when first needed. */
 export class Services {
   readonly records: TaskRecords;
+  private readonly ownServices: OwnService[] = [];
   private connecting: Promise<Temporal> | undefined;
 
   private constructor(
@@ -46,9 +48,16 @@ export class Services {
     }));
   }
 
-  /** The servers that no task's browser may reach, since through them it could approve its own actions. */
+  /** The servers that no task's browser may reach, since through them it could approve its own actions. It is always the same list, brought up to date. */
   async own(): Promise<OwnService[]> {
-    return [(await this.temporal()).service];
+    const [{ service }, [consoles]] = await Promise.all([
+      this.temporal(),
+      Promise.allSettled([new Presence(this.store).list("consoles")]),
+    ]);
+    const others =
+      consoles.status === "fulfilled" ? consoles.value.flatMap(({ services }) => services) : this.ownServices.slice(1);
+    this.ownServices.splice(0, Infinity, service, ...others);
+    return this.ownServices;
   }
 
   async close(): Promise<void> {

@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
 import { agentActivities, declinedActivities, releaseActivities, type ServedAgent } from "../activities/agent.js";
 import { browserActivities, leaseActivities } from "../activities/browser.js";
 import { recordActivities } from "../activities/records.js";
 import { within } from "../src/browser/changes.js";
 import { chromiumProgram } from "../src/browser/chromium-program.js";
 import type { BrowserProvider } from "../src/browser/remote/provider.js";
+import { Presence } from "../src/store/presence.js";
 import { ensureProgram } from "../src/store/program-cache.js";
 import { adoptionQueue, agentQueue, slotsQueue } from "../workflows/definitions.js";
 import { BrowserPool } from "./browser-pool.js";
@@ -41,16 +43,18 @@ export async function startWorker(
   const desk = role === "workflows" ? undefined : new LeaseDesk(pool, store, queue, () => services.own());
   const running: Record<"steps" | "leases" | "workflows", Poller[]> = { steps: [], leases: [], workflows: [] };
   let pollers: Pollers | undefined;
+  let presence: { stop(): Promise<void> } | undefined;
 
   const stopAll = (list: Poller[]) => Promise.all(list.map((poller) => poller.stop()));
   // An action's result must reach its workflow before the end of its lease does, and its writes need a workflow to
   // record them until then. Hence the order.
   const shutDown = async () => {
+    desk?.drain();
     const leasesStopped = stopAll(running.leases);
     const stepsStopped = stopAll(running.steps);
     await within(ACTION_GRACE_MS, stepsStopped);
     await desk?.close();
-    await Promise.all([leasesStopped, stepsStopped, stopAll(running.workflows), pool?.close()]);
+    await Promise.all([leasesStopped, stepsStopped, stopAll(running.workflows), pool?.close(), presence?.stop()]);
     await pollers?.close();
   };
 
@@ -80,6 +84,19 @@ export async function startWorker(
       const activities = { ...agentActivities(agent, store), ...recordActivities(store) };
       running.workflows.push(await pollers.workflows({ taskQueue: agentQueue(agent.name), activities }));
     }
+    const facts = {
+      host: hostname(),
+      pid: process.pid,
+      role,
+      agents: agents.map(({ name }) => name),
+      slots: desk ? slots : 0,
+      startedAt: new Date().toISOString(),
+    };
+    presence = await new Presence(store).announce("workers", () => {
+      // A console may have started since its browsers did.
+      void Promise.allSettled([desk?.tasks.length && services.own()]);
+      return { ...facts, tasks: desk?.tasks ?? [] };
+    });
   } catch (error) {
     await shutDown();
     throw error;

@@ -1,2 +1,3 @@
 // The entry point of the bundle that workers load. Every function exported here can be started as a workflow.
+export { perdureWebhook } from "./announcements.js";
 export { perdureTask } from "./task.js";

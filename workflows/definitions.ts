@@ -1,5 +1,7 @@
 import { defineQuery, defineSignal, defineUpdate } from "@temporalio/workflow";
+import type { BrowserAction } from "../src/loop/actions.js";
 import type { Decided, OpenRequest, Signed } from "../src/loop/requests.js";
+import type { CallResult } from "../src/loop/steps.js";
 import type { Admission, Application } from "../src/loop/writes.js";
 
 export const TASK_WORKFLOW = "perdureTask";
@@ -27,6 +29,17 @@ export const steerSignal = defineSignal<[{ text: string } & Signed]>("steer");
 export const pauseSignal = defineSignal<[Signed?]>("pause");
 export const resumeSignal = defineSignal<[Signed?]>("resume");
 
+export interface PersonInput {
+  by: string;
+  /** Of the frame that they were looking at. */
+  epoch: number;
+  action: BrowserAction;
+}
+
+export const takeOverUpdate = defineUpdate<void, [{ by: string }]>("takeOver");
+export const personInputUpdate = defineUpdate<CallResult, [PersonInput]>("personInput");
+export const handBackUpdate = defineUpdate<void, [{ by: string }]>("handBack");
+
 /** From the worker that took a lease: where its browser is reached. */
 export const leaseGrantedSignal = defineSignal<[{ epoch: number; queue: string }]>("leaseGranted");
 
@@ -44,4 +57,6 @@ export interface Standing {
   pending: OpenRequest[];
   /** Why the model is being waited for. */
   problem?: string;
+  /** Who is using its browser. */
+  takenBy?: string;
 }

@@ -43,6 +43,12 @@ export class LeasedBrowser {
   private epoch: number;
   private faults = 0;
   private releasedEpoch = 0;
+  /** A remote browser could not be released. */
+  private leftOpen = false;
+  private givingUp = false;
+  private idlers = 0;
+  /** A person has taken it over. */
+  private lent = false;
 
   constructor(
     private readonly terms: Terms,
@@ -76,10 +82,11 @@ export class LeasedBrowser {
     const task = CancellationScope.current();
     const acted = await CancellationScope.nonCancellable(async () => {
       let over = false;
+      const halt = steppedIn();
       const once = { retry: NEVER_RETRIED };
-      const acting = this.on(lease, once, ({ act }) => act({ ...input, serial })).finally(() => (over = true));
+      const acting = this.on(lease, once, ({ act }) => act({ ...input, serial, halt })).finally(() => (over = true));
       const halting = condition(() => over || task.consideredCancelled || steppedIn()).then(
-        () => over || this.race(lease, once, ({ halt }) => halt({ epoch: lease.epoch, step: input.step })),
+        () => over || halt || this.race(lease, once, ({ halt }) => halt({ epoch: lease.epoch, step: input.step })),
       );
       return (await Promise.all([acting, halting]))[0];
     });
@@ -87,27 +94,69 @@ export class LeasedBrowser {
     return acted ?? { kind: "lost", dispatched: (this.lease?.end?.lastAct ?? serial) === serial };
   }
 
-  /** Waits for a person, and gives the browser back if that takes long. False if `deadline` came first. */
+  /** It is waiting for a person. */
+  get isIdle(): boolean {
+    return this.idlers > 0;
+  }
+
+  /** Waits for a person, and gives the browser back if nobody uses it for long. False if `deadline` came first. */
   async idleUntil(done: () => boolean, deadline = Infinity): Promise<boolean> {
-    const left = () => Math.max(1, deadline - Date.now());
-    const { holdBrowserMs } = this.terms;
-    if (left() <= holdBrowserMs) return condition(done, left());
-    if (await condition(done, holdBrowserMs)) return true;
-    await this.giveUp("aside");
-    return deadline === Infinity ? condition(done).then(() => true) : condition(done, left());
+    const unused = () => !this.lent && this.epoch !== this.releasedEpoch && !this.givingUp;
+    this.idlers++;
+    try {
+      while (!done() && Date.now() < deadline) {
+        const was = unused();
+        const changed = () => done() || unused() !== was;
+        const ms = Math.min(deadline - Date.now(), was ? this.terms.holdBrowserMs : Infinity);
+        const woken = await (ms === Infinity ? condition(changed).then(() => true) : condition(changed, ms));
+        if (!woken && unused() && Date.now() < deadline) await this.giveUp("aside");
+      }
+      return done();
+    } finally {
+      this.idlers--;
+    }
+  }
+
+  /** Keeps the browser, once there is one, until `takeBack`. */
+  async lend(): Promise<void> {
+    this.lent = true;
+    await condition(() => !this.givingUp);
+  }
+
+  takeBack(): void {
+    this.lent = false;
+  }
+
+  /** Has the browser's holder publish what it shows, until this is cancelled or the browser is gone. */
+  async showLive(): Promise<void> {
+    const { lease } = this;
+    if (lease)
+      await this.on(lease, { retry: NEVER_RETRIED, startToCloseTimeout: "7 days" }, ({ showLive }) =>
+        showLive({ epoch: lease.epoch }),
+      );
   }
 
   /** For when no browser will be needed for a long time, or ever. False if a remote one could not be released. */
   async giveUp(why: "aside" | "done"): Promise<boolean> {
-    await this.release(why);
-    if (!this.terms.remoteBrowser || this.epoch === this.releasedEpoch) return true;
+    this.givingUp = true;
+    try {
+      await this.release(why);
+      if (this.terms.remoteBrowser && (this.epoch !== this.releasedEpoch || this.leftOpen))
+        this.leftOpen = !(await this.releaseRemote());
+      this.releasedEpoch = this.epoch;
+      return !this.leftOpen;
+    } finally {
+      this.givingUp = false;
+    }
+  }
+
+  private async releaseRemote(): Promise<boolean> {
     const { releaseBrowser } = proxyActivities<AgentActivities>({
       startToCloseTimeout: "5 minutes",
       heartbeatTimeout: this.terms.leaseTimeoutMs,
       retry: { maximumAttempts: 6, initialInterval: "500ms" },
     });
     const [outcome] = await Promise.allSettled([CancellationScope.nonCancellable(() => releaseBrowser(undefined))]);
-    if (outcome.status === "fulfilled") this.releasedEpoch = this.epoch;
     return outcome.status === "fulfilled";
   }
 
@@ -130,10 +179,10 @@ export class LeasedBrowser {
       const end = this.lease?.end;
       if (end?.why === "fault") await this.countFault(end.detail);
       const lease = this.lease && !end ? this.lease : this.request();
-      if (!lease.queue) this.board.show("queued");
+      if (!lease.queue) this.board.show({ queued: true });
       await condition(() => lease.queue !== undefined || lease.end !== undefined);
       if (lease.end) continue;
-      this.board.show("running");
+      this.board.show({ queued: false });
       return lease;
     }
   }

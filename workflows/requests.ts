@@ -6,14 +6,24 @@ import { answers, MAX_MESSAGE, type Decided, type OpenRequest, type Request } fr
 import type { Approval } from "../src/loop/steps.js";
 import { clip } from "../src/loop/text.js";
 import type { Repeat, Settlement } from "../src/loop/writes.js";
+import { announce } from "./announcements.js";
 import { audit, signatureOf } from "./bookkeeping.js";
 import { decisionSignal } from "./definitions.js";
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { StandingBoard } from "./standing.js";
 
+interface Waiting {
+  request: OpenRequest;
+  number: number;
+  answer?: Decided & { at: string };
+}
+
 /** Puts a request to a person, and waits for the signal that answers it. */
 export class Requests {
-  private open: { request: OpenRequest; answer?: Decided & { at: string } } | undefined;
+  /** There are two when a person who has taken the browser over does something that needs an answer. */
+  private readonly open = new Set<Waiting>();
+  /** How many have been made in this run. */
+  count = 0;
 
   constructor(
     private readonly terms: Terms,
@@ -22,8 +32,8 @@ export class Requests {
     private readonly board: StandingBoard,
   ) {
     setHandler(decisionSignal, (signal) => {
-      const { open } = this;
-      if (!open || !answers(signal, open.request)) return;
+      const open = [...this.open].find(({ request }) => answers(signal, request));
+      if (!open) return;
       const { decision, text } = signal;
       const signature = signatureOf(signal, Date.parse(open.request.askedAt));
       // With no worker up, a signal can come after the timer has fired and yet be heard before it.
@@ -32,8 +42,13 @@ export class Requests {
     });
   }
 
-  async settle({ write }: Repeat, summary: string): Promise<Settlement> {
-    const answer = await this.ask({ id: write.id, kind: "repeat", summary, endpoint: write.endpoint });
+  /** Whether a request is open that was made after there had been `count`. */
+  isOpenSince(count: number): boolean {
+    return [...this.open].some(({ number, answer }) => number > count && !answer);
+  }
+
+  async settle({ write }: Repeat, shown: Pick<Request, "summary" | "proposal">): Promise<Settlement> {
+    const answer = await this.ask({ id: write.id, kind: "repeat", ...shown, endpoint: write.endpoint });
     return (answer?.decision as Settlement | undefined) ?? "stop";
   }
 
@@ -51,14 +66,20 @@ export class Requests {
     await audit([...writes, { type: "asked", at: new Date().toISOString(), request: id, kind, summary }], proposal);
     const deadline = Date.now() + this.terms.answerTimeoutMs;
     const request = { ...asked, askedAt: new Date().toISOString(), expiresAt: new Date(deadline).toISOString() };
-    const open: typeof this.open = (this.open = { request });
-    this.board.show("waiting", [request]);
+    const open: Waiting = { request, number: ++this.count };
+    const show = () => this.board.show({ pending: [...this.open].map((each) => each.request) });
+    this.open.add(open);
+    show();
     try {
+      await announce(this.terms.webhooks, {
+        type: "task.waiting",
+        request: { id, kind, summary, expiresAt: request.expiresAt },
+      });
       await this.browser.idleUntil(() => open.answer !== undefined, deadline);
     } finally {
-      this.open = undefined;
+      this.open.delete(open);
     }
-    this.board.show("running");
+    show();
     const { answer } = open;
     await audit([
       answer ? decisionEntry(request, answer) : { type: "expired", at: request.expiresAt, request: id, summary },

@@ -1,12 +1,22 @@
 import { upsertMemo } from "@temporalio/workflow";
 import { STANDING_MEMO, type Standing } from "./definitions.js";
 
+interface Facts extends Omit<Standing, "state"> {
+  /** It has no browser yet, and wants one. */
+  queued: boolean;
+  /** It has come to rest for a pause or a takeover. */
+  paused: boolean;
+}
+
 /** Publishes where the task stands, at the cost of an event only when that changes. */
 export class StandingBoard {
+  private readonly facts: Facts = { queued: false, paused: false, pending: [] };
   private shown = "";
 
-  show(state: Standing["state"], pending: Standing["pending"] = [], problem?: string): void {
-    const standing: Standing = { state, pending, problem };
+  show(news: Partial<Facts>): void {
+    const { queued, paused, pending, problem, takenBy } = Object.assign(this.facts, news);
+    const state = pending.length > 0 ? "waiting" : paused ? "paused" : queued ? "queued" : "running";
+    const standing: Standing = { state, pending, problem, takenBy };
     if (JSON.stringify(standing) === this.shown) return;
     this.shown = JSON.stringify(standing);
     upsertMemo({ [STANDING_MEMO]: standing });

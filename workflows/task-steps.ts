@@ -1,22 +1,20 @@
 import { ActivityCancellationType, proxyActivities, sleep } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
-import { Journal } from "../src/loop/journal.js";
 import type { Terms } from "../src/loop/leases.js";
-import { hasSteppedIn, type LoopState } from "../src/loop/state.js";
+import { hasSteppedIn, isHeldUp } from "../src/loop/state.js";
 import type { Steps } from "../src/loop/steps.js";
 import { unwrapped } from "./failures.js";
-import type { LeasedBrowser } from "./leased-browser.js";
-import { Requests } from "./requests.js";
-import type { StandingBoard } from "./standing.js";
+import type { TakeoverParts } from "./takeover.js";
 import { runToolActivity } from "./tool-activity.js";
 
 /** Up to here an outage is a blip, and not worth the loss of what a page holds only in memory. */
 const OUTAGE_HOLD_MS = 60_000;
 
 /** The loop's steps, as activities, timers and signals. */
-export function stepsOf(terms: Terms, state: LoopState, browser: LeasedBrowser, board: StandingBoard): Steps {
-  const requests = new Requests(terms, new Journal(state.journal), browser, board);
-  const { directions } = state;
+export function stepsOf(
+  terms: Terms,
+  { state: { directions }, browser, requests, board }: Omit<TakeoverParts, "steps">,
+): Steps {
   // A model's failure is a result. These are tried again only when their worker or the store has failed.
   const agent = proxyActivities<AgentActivities>({
     startToCloseTimeout: "1 hour",
@@ -26,7 +24,7 @@ export function stepsOf(terms: Terms, state: LoopState, browser: LeasedBrowser, 
   });
   const answered = async <Answer extends object>(call: Promise<Answer>) => {
     const answer = await unwrapped(call);
-    if (!("setback" in answer)) board.show("running");
+    if (!("setback" in answer)) board.show({ problem: undefined });
     return answer;
   };
   const { task } = terms;
@@ -40,16 +38,16 @@ export function stepsOf(terms: Terms, state: LoopState, browser: LeasedBrowser, 
     approve: (request) => requests.approve(request),
     question: async (request) => (await requests.ask({ ...request, kind: "question" }))?.text,
     awaitResume: async () => {
-      board.show("paused");
-      await browser.idleUntil(() => !directions.paused);
-      board.show("running");
+      board.show({ paused: true });
+      await browser.idleUntil(() => !isHeldUp(directions));
+      board.show({ paused: false });
     },
     ask: async (repeat) => {
       const review = await unwrapped(agent.reconcile(repeat));
-      return "settlement" in review ? review.settlement : requests.settle(repeat, review.summary);
+      return "settlement" in review ? review.settlement : requests.settle(repeat, review);
     },
     pause: async ({ ms, outageMs, problem }) => {
-      board.show("running", [], problem);
+      board.show({ problem });
       if (outageMs > Math.min(OUTAGE_HOLD_MS, terms.holdBrowserMs)) await browser.giveUp("aside");
       await sleep(ms);
     },

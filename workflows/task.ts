@@ -13,12 +13,15 @@ import type { Terms } from "../src/loop/leases.js";
 import { PerceptionLoop } from "../src/loop/perception-loop.js";
 import { closingOf, initialState, type LoopState } from "../src/loop/state.js";
 import type { Ending, Task, TaskResult } from "../src/loop/task.js";
+import { announce } from "./announcements.js";
 import { bookkeeping } from "./bookkeeping.js";
 import { recordWriteUpdate, stepQuery } from "./definitions.js";
 import { takeDirections } from "./directions.js";
 import { unwrapped } from "./failures.js";
 import { LeasedBrowser, type CarriedLease } from "./leased-browser.js";
+import { Requests } from "./requests.js";
 import { StandingBoard } from "./standing.js";
+import { Takeover } from "./takeover.js";
 import { stepsOf } from "./task-steps.js";
 
 /** Well under Temporal's own limits, since a worker that takes a task over must first replay its whole run. */
@@ -46,6 +49,8 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
   const deadline = input.carried ? input.carried.deadline : deadlineOf(input.task);
   const board = new StandingBoard();
   let browser: LeasedBrowser | undefined;
+  let takeover: Takeover | undefined;
+  let webhooks: string[] = [];
 
   const outcome = await within(deadline, async (): Promise<Ending | { earlier: TaskResult } | { carried: Carried }> => {
     const { firstExecutionRunId: execution } = workflowInfo();
@@ -53,10 +58,15 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
       ? input.carried.terms
       : await unwrapped(bookkeeping.begin({ task: input.task, execution }));
     if ("status" in terms) return { earlier: terms };
+    webhooks = terms.webhooks;
+    if (terms.unready) throw new TaskFailure("setup_error", terms.unready);
     browser = new LeasedBrowser(terms, journal, board, input.carried?.lease);
-    const loop = new PerceptionLoop({ ...terms, steps: stepsOf(terms, state, browser, board), state });
+    const parts = { state, browser, board, requests: new Requests(terms, journal, browser, board) };
+    const steps = stepsOf(terms, parts);
+    const loop = new PerceptionLoop({ ...terms, steps, state });
+    takeover = new Takeover({ ...parts, steps });
     do {
-      const ending = await loop.step();
+      const ending = await Promise.race([loop.step(), takeover.failed]);
       if (ending) return ending;
     } while (!runIsLong());
     const lease = await browser.release("onward");
@@ -68,12 +78,21 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
   if ("carried" in outcome) return continueAsNew<typeof perdureTask>(outcome);
   return CancellationScope.nonCancellable(async () => {
     stopTakingDirections();
+    takeover?.stop();
     await condition(allHandlersFinished);
     const leftOpen = (await browser?.giveUp("done")) === false;
     journal.closeEpoch();
     const result =
       outcome.result + (leftOpen ? " (Its remote browser could not be released, and may still be open.)" : "");
-    return bookkeeping.conclude(closingOf(state, { ...outcome, result }));
+    const concluded = await bookkeeping.conclude(closingOf(state, { ...outcome, result }));
+    const { status, reason, output, writes } = concluded;
+    const writesInDoubt = writes.filter((write) => write.outcome === "in_doubt").length;
+    const news = {
+      type: "task.finished",
+      result: { status, reason, result: concluded.result, output, writesInDoubt },
+    } as const;
+    await announce(webhooks, news, { tryHere: true });
+    return concluded;
   });
 }
 

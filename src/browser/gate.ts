@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Protocol } from "devtools-protocol";
+import { LRUCache } from "lru-cache";
 import { messageOf } from "../loop/errors.js";
-import { RELOAD_REFUSAL } from "../loop/journal.js";
+import { JUST_REFUSED, RELOAD_REFUSAL } from "../loop/journal.js";
 import {
   labelOf,
   UNSEEN_ACTION,
@@ -76,8 +77,10 @@ export class Gate {
   private typing = false;
   private waitedMs = 0;
   private readonly open = new Set<Passage>();
-  /** The digests of the requests that a person has refused since the last action. */
+  /** Where a person has refused a request since the last action. The journal knows too, but each word with it is an event. */
   private readonly refused = new Set<string>();
+  /** The news that a request has failed can come before the request itself. */
+  private readonly failedEarly = new LRUCache<string, [reason: string, livedMs: number]>({ max: 500 });
   /** By the id of the request, or of the redirect, that is under way. */
   private readonly requests = new Map<string, Passage>();
   private ended: { passage: Passage; ending: WriteEnding; reportedIn?: number; recorded?: true }[] = [];
@@ -157,8 +160,6 @@ export class Gate {
     if (!asks && !redirected && (!identity.isWrite || keeper?.safeToRepeat(identity))) return "ignore";
     // Where it is carried on to needs an approval, and so is a write of its own.
     if (asks && redirected) this.end(redirected, "answered");
-    // A page's retry comes by another way than the news that it gave the first try up, and can overtake that.
-    if (!known && this.awaits(endpointOf(identity))) await origin.catchUp();
     const propose = asks && keeper ? () => keeper.propose(identity) : undefined;
     const passage = known ?? (await this.admit(identity, { origin, networkId: event.networkId, propose }));
     if (passage.ending) return "abort";
@@ -182,6 +183,7 @@ export class Gate {
 
   /** The page gave a request up, by leaving or by aborting it. No response will be paused for it. */
   requestFailed(networkId: string, reason: string, livedMs = Infinity): void {
+    this.failedEarly.set(networkId, [reason, livedMs]);
     for (const passage of this.open) {
       if (passage.networkId !== networkId) continue;
       if (reason === "net::ERR_ABORTED") passage.aborted = { at: performance.now(), livedMs };
@@ -228,10 +230,6 @@ export class Gate {
     return undefined;
   }
 
-  private awaits(endpoint: string): boolean {
-    return [...this.open].some((passage) => passage.endpoint === endpoint);
-  }
-
   private async admit(identity: WriteIdentity, { origin, networkId, propose }: Admitting): Promise<Passage> {
     const { keeper } = this;
     const { method, url, operation, body } = identity;
@@ -256,10 +254,14 @@ export class Gate {
     markSuperseded(this.endedSince(0), [passage]);
     try {
       if (!keeper) throw new Error("no task holds this browser");
-      const cause = await keeper.cause();
+      const failure = this.failedEarly.get(networkId ?? "");
+      if (networkId && failure) this.requestFailed(networkId, ...failure);
+      // A page's retry comes by another way than the news that it gave the first try up, and can overtake that.
+      const follows = [...this.open].some((other) => other !== passage && other.endpoint === passage.endpoint);
+      const [cause] = await Promise.all([keeper.cause(), follows && origin?.catchUp()]);
       passage.prompted = cause !== undefined;
       const proposal = await propose?.();
-      const superfluous = proposal && this.whyNotAsk(proposal);
+      const superfluous = proposal && this.whyNotAsk(passage.endpoint, proposal);
       passage.proposed = proposal?.digest;
       const write = {
         epoch: keeper.epoch,
@@ -293,15 +295,19 @@ export class Gate {
       for (const record of news) record.recorded = true;
       if (admission === "refuse")
         this.end(passage, "blocked", write.reload ? RELOAD_REFUSAL : "this browser no longer belongs to the task");
+      if (admission === "declined") {
+        this.refused.add(passage.endpoint);
+        this.end(passage, "blocked", JUST_REFUSED);
+      }
       if (admission === "hold" || admission === "ask") await this.hold(passage, origin);
       if (admission !== "ask" || passage.ending) return;
       Object.assign(passage, { id: newId(), held: undefined, answer: undefined });
     }
   }
 
-  private whyNotAsk({ digest }: Proposed): string | undefined {
+  private whyNotAsk(endpoint: string, { digest }: Proposed): string | undefined {
     const waiting = [...this.open].filter(({ proposed, stopWatching }) => proposed && !stopWatching);
-    if (this.refused.has(digest)) return "a person has just refused the same";
+    if (this.refused.has(endpoint)) return JUST_REFUSED;
     if (waiting.some(({ proposed }) => proposed === digest)) return "the same is waiting for approval already";
     return waiting.length >= MAX_PROPOSED ? `${MAX_PROPOSED} others are waiting for approval` : undefined;
   }
@@ -319,7 +325,7 @@ export class Gate {
     await this.changes.until(() => passage.answer !== undefined || passage.ending !== undefined);
     this.waitedMs += this.now() - heldAt;
     const refusal = passage.answer?.refusal;
-    if (refusal !== undefined && origin && passage.proposed) this.refused.add(passage.proposed);
+    if (refusal !== undefined && origin && passage.proposed) this.refused.add(passage.endpoint);
     if (refusal !== undefined) this.end(passage, "blocked", refusal);
     else if (dropped)
       this.end(passage, "blocked", "a person allowed it, but it could not be kept waiting. Do it again now");

@@ -76,8 +76,8 @@ export type BrowserAction = { tabId?: string } & (
   | PointerAction
   | ReadingAction
   | CompoundAction
-  /** With a `ref` this sets that control's value. Without one it types wherever the focus is. */
-  | { type: "type"; text: string; ref?: string }
+  /** With a `ref` this sets that control's value. Without one it types wherever the focus is. What a person types is `sealed`, and its `text` empty. */
+  | { type: "type"; text: string; ref?: string; sealed?: string }
   /** `keys` are held together, as in `["Control", "a"]`. With a `phase`, they only go down or come up. */
   | { type: "keyPress"; keys: string[]; repeat?: number; holdMs?: number; phase?: "down" | "up" }
   /** `url` may also be `back`, `forward` or `reload`. */

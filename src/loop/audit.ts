@@ -14,7 +14,8 @@ export type AuditEntry = { at: string } & (
     }
   | { type: "expired"; request: string; summary: string }
   | { type: "steered"; by: string | null; text: string }
-  | { type: "paused" | "resumed" | "cancelled"; by: string | null }
+  | { type: "started" | "paused" | "resumed" | "cancelled" | "took_over" | "handed_back"; by: string | null }
+  | { type: "input"; by: string; action: string; ok: boolean; text: string }
   | { type: "secret"; name: string; use: "typed" | "totp" | "basic"; host: string; step: number }
   | ({ type: "write" } & Omit<WriteReport, "at" | "control">)
 );

@@ -5,6 +5,12 @@ export class UsageError extends Error {
   override readonly name = "UsageError";
 }
 
+/** There is no such task. */
+export class NotFoundError extends UsageError {}
+
+/** What was asked is well formed, but the task does not stand where it could be done. */
+export class ConflictError extends UsageError {}
+
 /** Thrown by a step to end the task as a failure with this reason. */
 export class TaskFailure extends Error {
   override readonly name = "TaskFailure";

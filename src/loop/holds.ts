@@ -1,7 +1,7 @@
 import { TaskFailure } from "./errors.js";
 import type { Journal } from "./journal.js";
 import { messages } from "./messages.js";
-import type { LoopState } from "./state.js";
+import { hasSteppedIn, isHeldUp, type LoopState } from "./state.js";
 import type { Acted, Approval, Steps } from "./steps.js";
 import { labelOf, type JournalEntry, type Proposed, type Repeat } from "./writes.js";
 
@@ -16,6 +16,8 @@ export class Holds {
     private readonly state: LoopState,
     private readonly journal: Journal,
     private readonly steps: Steps,
+    /** `forPerson`: it serves a takeover, which is not held up by the pause that it is part of. */
+    private readonly options = { forPerson: false },
   ) {}
 
   /** Undefined if nothing is held. */
@@ -29,7 +31,7 @@ export class Holds {
   /** `paused`: the held write is still waiting in its browser. */
   async ask(repeat: Repeat): Promise<{ send: boolean; paused: boolean }> {
     const settlement = await this.steps.ask(repeat);
-    if (settlement === "resend") await this.heedPause();
+    if (settlement !== "stop") await this.heedPause();
     const paused = this.journal.settle(repeat, settlement);
     if (settlement !== "stop") return { send: settlement === "resend", paused };
     const doubt = `${labelOf(repeat.earlier)} from step ${repeat.earlier.step}`;
@@ -38,13 +40,13 @@ export class Holds {
 
   async approve(request: Parameters<Steps["approve"]>[0]): Promise<Approval> {
     const approval = await this.steps.approve(request);
-    if (approval.approved) await this.heedPause();
-    else this.rejections++;
+    await this.heedPause();
+    if (!approval.approved) this.rejections++;
     return approval;
   }
 
   async heedPause(): Promise<void> {
-    if (!this.state.directions.paused) return;
+    if (this.options.forPerson || !isHeldUp(this.state.directions)) return;
     await this.steps.awaitResume();
     this.state.stale = true;
   }
@@ -63,10 +65,12 @@ export class Holds {
     // The browser may be given back during the wait, and the last look came before what this step has entered.
     if (saved && state.sight) state.sight = { ...state.sight, ...saved };
     const preface = journal.hasGrantAt(entry.endpoint) ? messages.differsFromApproved : "";
-    const approval = await this.approve({ id: entry.id, summary: preface + summary, proposal: stored });
+    const request = { id: entry.id, summary: preface + summary, proposal: stored };
+    const approval: Approval = journal.wasRefused(entry) ? { approved: false } : await this.approve(request);
     const refusal = approval.approved ? undefined : messages.notApproved(approval.reason);
     const paused = journal.decide(entry, refusal);
-    const overtaken = state.directions.steering.length > 0 ? messages.approvedButSteered : undefined;
+    const overtaken =
+      !this.options.forPerson && hasSteppedIn(state.directions) ? messages.approvedButSteered : undefined;
     const acted = paused ? await this.release(entry, refusal ?? overtaken) : LOST;
     if (acted.kind !== "lost") return acted;
     if (!refusal && !journal.hasGrantAt(entry.endpoint)) return LOST;

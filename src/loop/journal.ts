@@ -19,6 +19,8 @@ export interface JournalData {
   epoch: number | null;
   entries: JournalEntry[];
   grants: Grant[];
+  /** By endpoint, the action after which a person last refused a request to it. */
+  refused: Record<string, string>;
 }
 
 /** How many settled writes are remembered. This keeps the journal inside one Temporal payload. */
@@ -26,8 +28,10 @@ export const REMEMBERED_WRITES = 2000;
 
 export const RELOAD_REFUSAL = "reloading this page would send its form again";
 
+export const JUST_REFUSED = "a person has just refused such a request";
+
 export function emptyJournal(): JournalData {
-  return { epoch: null, entries: [], grants: [] };
+  return { epoch: null, entries: [], grants: [], refused: {} };
 }
 
 /** Decides which writes may leave the browser. It edits `data` in place, so the owner's state stays plain JSON. */
@@ -56,7 +60,7 @@ export class Journal {
     this.end(endings);
     const entry = this.find(write.id) ?? this.add(write);
     if (entry.state === "sent") return "send";
-    if (entry.state !== "held") return "refuse";
+    if (entry.state !== "held") return entry.proposal ? "declined" : "refuse";
     return entry.proposal ? "ask" : "hold";
   }
 
@@ -81,6 +85,16 @@ export class Journal {
     return this.data.entries.find((entry) => entry.state === "held");
   }
 
+  /** A page that sends something as it loads, or on a timer, would have a person asked for ever. It takes a new action to ask again. */
+  wasRefused({ endpoint, cause }: Pick<Write, "endpoint" | "cause">): boolean {
+    const action = this.data.refused[endpoint];
+    return action !== undefined && (!cause || cause.action === action);
+  }
+
+  revokeGrants(): void {
+    this.data.grants = [];
+  }
+
   hasGrantAt(endpoint: string): boolean {
     return this.data.grants.some((grant) => grant.endpoint === endpoint);
   }
@@ -95,9 +109,11 @@ export class Journal {
     data.grants = data.grants.filter((grant) => grant.endpoint !== endpoint);
     if (refusal !== undefined || !proposal) {
       move(entry, "blocked", refusal);
+      if (entry.method !== UNSEEN_ACTION) data.refused[endpoint] = entry.cause?.action ?? "";
     } else {
       data.grants.push({ request, endpoint, digest: proposal.digest, context: proposal.context });
       data.entries = data.entries.filter((other) => other !== entry);
+      delete data.refused[endpoint];
       // If the request cannot be kept waiting, the approved action that made it must be done again.
       const action = data.entries.findLast(({ grant }) => grant && grant.request === entry.cause?.approval);
       if (action?.grant) data.grants.push({ ...action.grant, serves: request });
@@ -157,7 +173,8 @@ export class Journal {
     const entry: JournalEntry = { ...write, ...(grant && { grant }), state: "sent", status: null };
     const approved = this.data.entries.findLast((each) => each.method === UNSEEN_ACTION && each.state === "sent");
     if (write.cause && approved?.grant) entry.cause = { ...write.cause, approval: approved.grant.request };
-    if (proposal && !grant) Object.assign(entry, { state: "held", proposal });
+    if (proposal && !grant && this.wasRefused(write)) move(Object.assign(entry, { proposal }), "blocked", JUST_REFUSED);
+    else if (proposal && !grant) Object.assign(entry, { state: "held", proposal });
     else if (earlier) Object.assign(entry, { state: "held", repeats: earlier.id });
     // It repeats something, by its nature, but nothing that a person could be shown.
     else if (write.reload && !write.cause?.signIn) move(entry, "blocked", RELOAD_REFUSAL);
@@ -166,7 +183,7 @@ export class Journal {
   }
 
   private takeGrant({ digest, context }: Proposed): Grant | undefined {
-    const fits = (grant: Grant) => grant.digest === digest && (!grant.context || !context || grant.context === context);
+    const fits = (grant: Grant) => grant.digest === digest && grant.context === context;
     const taken = this.data.grants.find(fits);
     if (taken) this.data.grants = this.data.grants.filter((grant) => grant !== taken && grant.serves !== taken.request);
     return taken;
@@ -190,6 +207,7 @@ export class Journal {
       const key = `${entry.endpoint} ${entry.cause?.subject}`;
       if (remembered.has(key) || remembered.size >= REMEMBERED_WRITES) return false;
       remembered.add(key);
+      delete entry.cause?.picture;
       return true;
     };
     this.data.entries = this.data.entries.toReversed().filter(keep).reverse();

@@ -12,6 +12,10 @@ export interface Terms extends ModelLimits {
   leaseTimeoutMs: number;
   holdBrowserMs: number;
   answerTimeoutMs: number;
+  /** Stand for the addresses to tell when it waits or ends. */
+  webhooks: string[];
+  /** Why it cannot begin. */
+  unready?: string;
   /** Its browser outlives a lease, and must be released by itself. */
   remoteBrowser?: boolean;
 }

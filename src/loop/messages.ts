@@ -6,17 +6,20 @@ export const messages = {
   dropped: "Not run: the browser was replaced before this call. Decide again from the page as it is now.",
   interrupted: "The browser was lost during this step, so this call may or may not have taken effect.",
   granted:
-    "A person allowed the write that was held back, but its browser had been closed meanwhile, so it was not sent. " +
+    "A person allowed the write that was held back, but it could not be kept waiting, so it was not sent. " +
     "Do that action again now.",
   toolHadArrived: "Not run: an earlier call of this tool was confirmed to have arrived, and this one would repeat it.",
   notApproved: (reason?: string) => `a person did not approve it${reason ? `. ${reason.replace(/\.$/, "")}` : ""}`,
   stoppedAtApproval: "This call stopped where it needed a person's approval.",
   approvedLate: (what: string) =>
-    `A person approved ${what}, but its browser had been closed meanwhile, so it was not done. Put back any value or ` +
+    `A person approved ${what}, but it could not be kept waiting, so it was not done. Put back any value or ` +
     "attachment that is missing, then do it again. If all is as it was, nobody is asked a second time.",
-  approvedButSteered: "it was approved, but new directions have come since. If they allow it, do it again",
+  approvedButSteered: "it was approved, but a person has stepped in since. If the task still calls for it, do it again",
   differsFromApproved: "This is not the same as what was approved before, so it needs an approval of its own.\n",
-  steppedIn: "Not run: a person paused or steered the task first. Decide again.",
+  steppedIn: "Not run: a person stepped in first. Decide again.",
+  takenOver:
+    "A person took the browser over for a while, and has handed it back. Look at what they did before you go on.",
+  droppedForTakeover: "a person took the browser over",
   beforeAnswer: "Not run, because you had not read the answer yet.",
   answered: (text: string) => `The person answered: ${text}`,
   unanswered: "Nobody answered. Go on without the answer if that is safe, or finish with failure.",

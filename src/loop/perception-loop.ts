@@ -1,11 +1,12 @@
 import { isBrowserAction, type BrowserAction, type LoopAction, type ToolAction } from "./actions.js";
+import { Driver } from "./driver.js";
 import { TaskFailure } from "./errors.js";
 import { Holds } from "./holds.js";
 import { Journal } from "./journal.js";
 import { messages } from "./messages.js";
 import { consult, type ModelLimits } from "./model-calls.js";
 import { briefingOf, hasSteppedIn, initialState, StateStore, type LoopState } from "./state.js";
-import type { Acted, Briefing, Call, CallResult, Check, Compacted, Sight, Steps, ToolTicket } from "./steps.js";
+import type { Briefing, Call, CallResult, Check, Compacted, Steps, ToolTicket } from "./steps.js";
 import type { Ending } from "./task.js";
 import { clip, count } from "./text.js";
 import { callTool, type ToolCaller } from "./tool-calls.js";
@@ -24,6 +25,7 @@ export class PerceptionLoop {
   readonly journal: Journal;
   private readonly steps: Steps;
   private readonly holds: Holds;
+  private readonly driver: Driver;
   private readonly maxSteps: number;
   private readonly limits: ModelLimits;
 
@@ -34,6 +36,7 @@ export class PerceptionLoop {
     this.state = state;
     this.journal = new Journal(state.journal);
     this.holds = new Holds(state, this.journal, steps);
+    this.driver = new Driver(state, this.journal, steps, this.holds);
   }
 
   async run(): Promise<Ending> {
@@ -49,7 +52,7 @@ export class PerceptionLoop {
       return { status: "maxSteps", result: `The task was not done after ${count(this.maxSteps, "step")}.` };
     }
     try {
-      await this.look();
+      await this.driver.look();
       return await this.carryOut(await this.decide());
     } catch (error) {
       if (!(error instanceof TaskFailure)) throw error;
@@ -57,36 +60,9 @@ export class PerceptionLoop {
     }
   }
 
-  private async look(): Promise<Sight> {
-    const { state } = this;
-    for (;;) {
-      await this.holds.heedPause();
-      // A page can send a write at any time, not only when it is acted on.
-      const resolved = await this.holds.resolveNext();
-      if (resolved) await this.absorb(resolved);
-      else if (state.sight && !state.stale) return state.sight;
-      else await this.observe();
-    }
-  }
-
-  private async observe(): Promise<void> {
-    const { step, sight: before } = this.state;
-    const { checkpoint = null, downloads } = before ?? {};
-    const observed = await this.steps.observe({ step, checkpoint, downloads });
-    this.journal.end(observed.endings);
-    if (observed.sight) this.see(observed.sight);
-  }
-
-  private see(sight: Sight): void {
-    const { state } = this;
-    if (state.sight && state.sight.epoch !== sight.epoch) state.recoveries++;
-    state.sight = { ...sight, checkpoint: sight.checkpoint ?? state.sight?.checkpoint ?? null };
-    state.stale = false;
-    state.inSight = this.journal.answeredIn(sight.epoch);
-  }
-
   private async decide(): Promise<Call[]> {
     const { state } = this;
+    state.notes.push(...state.directions.notes.splice(0));
     if (state.crowded) await this.compact();
     let briefing = briefingOf(state);
     const ask = () => consult((model) => this.steps.decide(briefing, model), state, this.limits, this.steps);
@@ -120,6 +96,8 @@ export class PerceptionLoop {
   private delivered(briefing: Briefing, reply: Compacted, seen: string[]): void {
     Object.assign(this.state, { transcript: reply.transcript, results: [], notes: [] });
     this.state.directions.steering.splice(0, briefing.steering.length);
+    // What was approved before a person changed their mind is not approved any more.
+    if (briefing.steering.length > 0) this.journal.revokeGrants();
     this.journal.acknowledge(briefing.writes, seen);
   }
 
@@ -147,20 +125,15 @@ export class PerceptionLoop {
     const [own, rejections] = [state.results.length, holds.rejections];
     let ending: Ending | undefined;
     if (isBrowserAction(action)) {
-      state.results.push(...(await this.act([action, ...(check ? [] : browserRun(later))], check?.reason)));
+      const actions = [action, ...(check ? [] : browserRun(later))];
+      state.results.push(...(await this.driver.act({ epoch: state.sight?.epoch ?? 0, actions, ask: check?.reason })));
     } else {
       const approval = check && (await holds.approve({ id: check.id, summary: check.summary }));
       const refusal = approval?.approved === false ? messages.notApproved(approval.reason) : undefined;
+      const granted = check && approval?.approved ? { request: check.id, at: approval.at } : undefined;
       if (refusal) state.results.push({ ok: false, text: `Not run: ${refusal}.` });
       else if (hasSteppedIn(state.directions)) state.results.push({ ok: false, text: messages.steppedIn });
-      else if (action.type === "tool")
-        state.results.push(
-          await this.callTool(
-            action,
-            ticket,
-            check && approval?.approved ? { request: check.id, at: approval.at } : undefined,
-          ),
-        );
+      else if (action.type === "tool") state.results.push(await this.callTool(action, ticket, granted));
       else ending = await this.apply(action);
       if (approval?.approved) Object.assign(state.results[own] ?? {}, { approved: true });
     }
@@ -175,15 +148,6 @@ export class PerceptionLoop {
     return check?.followUp && !this.state.declined.includes(check.page ?? "") ? undefined : check;
   }
 
-  private async act(actions: BrowserAction[], ask?: string): Promise<CallResult[]> {
-    const { step, sight } = this.state;
-    const done: CallResult[] = [];
-    const acted = await this.absorb(await this.steps.act({ step, epoch: sight?.epoch ?? 0, actions, ask }), done);
-    if (acted.kind === "done") return acted.results;
-    if (acted.atApproval) return [...done, { ok: false, text: messages.stoppedAtApproval }].slice(0, actions.length);
-    return actions.map(() => ({ ok: false, text: acted.dispatched ? messages.interrupted : messages.dropped }));
-  }
-
   private async callTool(
     action: ToolAction,
     ticket: ToolTicket | undefined,
@@ -196,22 +160,6 @@ export class PerceptionLoop {
     return callTool(action, ticket, { step: state.step, approval, journal, steps, allowed });
   }
 
-  /**
-   * Takes in what an `act` reported, asking a person for as long as it is stopped at the gate.
-   * @param done kept up to date with the results of the actions that came before the stop
-   */
-  private async absorb(acted: Acted, done: CallResult[] = []): Promise<Exclude<Acted, { kind: "held" }>> {
-    this.state.stale = true;
-    if (acted.kind === "lost") return acted;
-    this.journal.end(acted.endings);
-    if (acted.kind === "done") {
-      if (acted.sight) this.see(acted.sight);
-      return acted;
-    }
-    done.splice(0, done.length, ...acted.results);
-    return this.absorb((await this.holds.resolveNext()) ?? { kind: "lost", dispatched: true }, done);
-  }
-
   private async apply(action: LoopAction): Promise<Ending | undefined> {
     const { results } = this.state;
     if (action.type === "writeState") {
@@ -221,6 +169,7 @@ export class PerceptionLoop {
       results.push({ ok: true, text: messages.folded });
     } else if (action.type === "askHuman") {
       const answer = await this.steps.question({ id: `q${this.state.step}`, summary: action.question });
+      await this.holds.heedPause();
       this.state.stale = true;
       results.push(
         answer === undefined ? { ok: false, text: messages.unanswered } : { ok: true, text: messages.answered(answer) },
@@ -234,7 +183,7 @@ export class PerceptionLoop {
   private async terminate(action: Extract<LoopAction, { type: "terminate" }>): Promise<Ending | undefined> {
     const { status, result, output } = action;
     if (status === "success") {
-      const verdict = await this.steps.verify({ observation: (await this.look()).observation });
+      const verdict = await this.steps.verify({ observation: (await this.driver.look()).observation });
       if (!verdict.pass || this.state.directions.steering.length > 0) {
         this.state.results.push({
           ok: false,

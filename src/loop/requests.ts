@@ -9,7 +9,7 @@ export interface Request {
   id: string;
   kind: "approval" | "repeat" | "question";
   summary: string;
-  /** An approval's whole proposal, in the store. */
+  /** The whole proposal of an approval or a repeat, in the store. */
   proposal?: Ref;
   /** A repeat's endpoint. */
   endpoint?: string;
@@ -69,6 +69,16 @@ export interface Proposal {
   values: NamedValue[];
   text: string;
   attachments: { name: string; bytes: number; sha256: string }[];
+  /** For a repeat, the write that it may be a second copy of. */
+  earlier?: {
+    action: string;
+    at: string;
+    step: number;
+    outcome: string;
+    why?: string;
+    values: NamedValue[];
+    text: string;
+  };
   /** With the control marked. */
   screenshot?: Ref;
 }

@@ -7,12 +7,19 @@ import type { Ref } from "./writes.js";
 /** What people have told a running task. It may change at any moment. */
 export interface Directions {
   paused: boolean;
-  /** What the model has yet to read. */
+  takenOver?: true;
+  /** What the model has yet to read: a person's words, and ours about what a person did. */
   steering: string[];
+  notes: string[];
 }
 
-export function hasSteppedIn({ paused, steering }: Directions): boolean {
-  return paused || steering.length > 0;
+export function isHeldUp({ paused, takenOver }: Directions): boolean {
+  return paused || takenOver === true;
+}
+
+/** Whether what the model has decided was decided in ignorance of something that a person did. */
+export function hasSteppedIn(directions: Directions): boolean {
+  return isHeldUp(directions) || directions.steering.length + directions.notes.length > 0;
 }
 
 /** Everything that the loop knows, as plain JSON, so that it can be carried into another workflow run. */
@@ -51,7 +58,7 @@ export function initialState(): LoopState {
     inSight: [],
     results: [],
     notes: [],
-    directions: { paused: false, steering: [] },
+    directions: { paused: false, steering: [], notes: [] },
     repliesWithoutCall: 0,
     crowded: false,
     agentState: null,
@@ -76,29 +83,24 @@ export function briefingOf(state: LoopState): Briefing {
     declined,
     writes: new Journal(journal).news(),
     observation: sight?.observation ?? null,
+    tally: {
+      usage: { ...state.usage },
+      costUsd: state.costUsd,
+      recoveries: state.recoveries,
+      downloads: sight?.downloads,
+    },
   };
 }
 
 /** All that is needed of a finished loop to close its transcript and make its result. */
-export interface Closing extends Pick<LoopState, "agentState" | "usage" | "costUsd" | "recoveries"> {
+export interface Closing extends Pick<LoopState, "agentState"> {
   ending: Ending;
   briefing: Briefing;
-  downloads?: Ref;
   checkpoint?: Ref | null;
 }
 
 export function closingOf(state: LoopState, ending: Ending): Closing {
-  const { agentState, usage, costUsd, recoveries } = state;
-  return {
-    ending,
-    briefing: briefingOf(state),
-    agentState,
-    usage,
-    costUsd,
-    recoveries,
-    downloads: state.sight?.downloads,
-    checkpoint: state.sight?.checkpoint,
-  };
+  return { ending, briefing: briefingOf(state), agentState: state.agentState, checkpoint: state.sight?.checkpoint };
 }
 
 export function addSpend(total: Spend, { usage, costUsd }: Spend): void {

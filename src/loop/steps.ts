@@ -107,6 +107,12 @@ export interface Briefing {
   writes: WriteReport[];
   declined: string[];
   observation: Ref | null;
+  tally: Tally;
+}
+
+/** A task's totals so far, for those who watch it. */
+export interface Tally extends Spend, Pick<Sight, "downloads"> {
+  recoveries: number;
 }
 
 export interface ObserveInput {
@@ -127,6 +133,10 @@ export interface ActInput {
   /** The lease under which the page was seen. Under any other, the actions must not run. */
   epoch: number;
   actions: BrowserAction[];
+  /** A person gives them, in a takeover. */
+  byPerson?: true;
+  /** A person has stepped in, so none of the model's that has not begun may. */
+  halt?: boolean;
   /** Why a person must approve the first of them. */
   ask?: string;
   /** Lets go of what is held at the gate, or refuses it with a reason, and carries on with the actions it interrupted. */
@@ -173,7 +183,7 @@ export interface Steps {
   approve(request: Omit<Request, "kind">): Promise<Approval>;
   /** Undefined if nobody answered. */
   question(request: Omit<Request, "kind">): Promise<string | undefined>;
-  /** Resolves when the state's `directions` no longer say that the task is paused. */
+  /** Resolves when the state's `directions` no longer hold the task up. */
   awaitResume(): Promise<void>;
   ask(repeat: Repeat): Promise<Settlement>;
 }

@@ -62,6 +62,8 @@ export interface WriteCause {
   /** Digest of the values alone, which stay the same when the page adds a message to the form. */
   values?: string;
   signIn?: true;
+  /** The last screenshot before the action, and the control's left, top, right and bottom if it is in that. */
+  picture?: { screenshot: Ref; box?: [number, number, number, number] };
   /** The request whose approval let the action run. The journal fills it in. */
   approval?: string;
 }
@@ -123,7 +125,7 @@ export interface Application {
   endings: WriteEnding[];
 }
 
-export type Admission = "send" | "hold" | "ask" | "refuse";
+export type Admission = "send" | "hold" | "ask" | "declined" | "refuse";
 
 export type Settlement = "resend" | "arrived" | "stop";
 

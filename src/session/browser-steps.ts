@@ -20,6 +20,7 @@ import { TaskFiles } from "../store/task-files.js";
 import { ActionRouter } from "../tools/action-router.js";
 import { Causes } from "./causes.js";
 import { keepDownload } from "./download-keeping.js";
+import { showLive, type LiveViewOptions } from "./live-view.js";
 import { look, type Observation } from "./observation.js";
 import { openBrowser } from "./opening.js";
 import { Performer } from "./performer.js";
@@ -51,11 +52,13 @@ export class BrowserSteps {
   private readonly gate: Gate;
   private readonly checkpointer: Checkpointer;
   private readonly performer: Performer;
+  private readonly causes: Causes;
   private readonly warden: Warden;
   private readonly router: ActionRouter;
   private readonly files: TaskFiles;
   private step = 0;
   private haltedStep = -1;
+  private byPerson = false;
   private opened = false;
   /** Work that the gate has interrupted. It goes on once that is released. */
   private interrupted: Promise<CallResult[]> | undefined;
@@ -70,11 +73,16 @@ export class BrowserSteps {
     const { keyring } = tabs;
     this.gate = tabs.gate;
     this.checkpointer = new Checkpointer(tabs);
-    const causes = new Causes(artifacts, epoch, keyring.redact);
+    const causes = (this.causes = new Causes(artifacts, epoch, keyring.redact));
     const files = (this.files = new TaskFiles(artifacts));
     const proposer = new Proposer({ tabs, files, artifacts, checkpoint: (tab) => this.checkpointer.capture(tab) });
     const { perform, settle, connectionFailure } = (this.performer = new Performer(context, causes, proposer));
-    const { screen } = (this.warden = new Warden(rules, keyring, this.performer, () => this.haltedStep === this.step));
+    const { screen } = (this.warden = new Warden(
+      rules,
+      keyring,
+      this.performer,
+      () => this.haltedStep === this.step && !this.byPerson,
+    ));
     this.router = new ActionRouter(tabs, { files, perform, settle, connectionFailure, screen });
     Object.assign(tabs.barrier, { policy: rules.policy, own: ownServices });
     keyring.open(secrets, (use) => this.recordUse(use));
@@ -101,10 +109,11 @@ export class BrowserSteps {
     return { sight: sight ?? null, endings: this.gate.endings(step) };
   }
 
-  async act({ step, actions, ask, release }: ActInput): Promise<Acted> {
+  async act({ step, actions, ask, byPerson, halt, release }: ActInput): Promise<Acted> {
     this.step = step;
+    if (halt) this.halt(step);
     if (release) this.gate.release(release.write, release.refusal);
-    const results = await this.unlessHeld(this.interrupted ?? this.run(actions, ask));
+    const results = await this.unlessHeld(this.interrupted ?? this.run(actions, { ask, byPerson }));
     if (!results) return { kind: "held", results: [...this.results], endings: this.gate.endings(step) };
     // The actions are done and cannot be done again, so a failing store must not lose their results.
     const sight = await this.unlessHeld(unlessStoreFails(this.sight()), false);
@@ -114,6 +123,11 @@ export class BrowserSteps {
   /** Lets the action under way end, and begins no other of that step. */
   halt(step: number): void {
     this.haltedStep = step;
+  }
+
+  showLive(publish: LiveViewOptions["publish"], signal: AbortSignal): Promise<void> {
+    const { tabs } = this;
+    return showLive({ tabs, epoch: this.options.epoch, letterbox: tabs.keyring.letterbox.address, publish, signal });
   }
 
   /** For the words of a fault, which may quote the page. */
@@ -162,11 +176,15 @@ export class BrowserSteps {
     throw new PageError(`${use.name} was not used, since that could not be recorded. Try again.`);
   }
 
-  private async run(actions: BrowserAction[], ask: string | undefined): Promise<CallResult[]> {
+  private async run(
+    actions: BrowserAction[],
+    { ask, byPerson }: Pick<ActInput, "ask" | "byPerson">,
+  ): Promise<CallResult[]> {
     const results: CallResult[] = (this.results = []);
     // With no actions, what is waited for is the write that was just released.
     if (actions.length === 0) await this.performer.settle(performance.now() - 1000);
     this.warden.ask = ask;
+    this.byPerson = byPerson === true;
     for (const action of actions) {
       const outcome = await this.router.execute(action);
       results.push(await stow({ ...outcome, text: this.redact(outcome.text) }, this.options.artifacts));
@@ -193,6 +211,10 @@ export class BrowserSteps {
       this.files.save(),
       screenshot && artifacts.put(screenshot),
     ]);
+    const { tab } = await this.tabs.active();
+    const { scroll } = this.checkpointer.stateOf(tab) ?? {};
+    this.causes.lastLook =
+      stored.screenshot && scroll ? { screenshot: stored.screenshot, url: tab.url(), scroll } : undefined;
     return { epoch, observation, checkpoint: saved, downloads };
   }
 }

@@ -1,11 +1,14 @@
 import type { Subject } from "../browser/in-page/subject.js";
+import type { Point } from "../loop/actions.js";
 import { clip } from "../loop/text.js";
-import type { WriteCause } from "../loop/writes.js";
+import type { Ref, WriteCause } from "../loop/writes.js";
 import type { Artifacts } from "../store/store.js";
 
 /** Remembers the last action, which is what the next write is taken to be about. */
 export class Causes {
-  private last: { subject: Subject; action: string; signIn: boolean } | undefined;
+  private last: { subject: Subject; action: string; signIn: boolean; picture: WriteCause["picture"] } | undefined;
+  /** A screenshot is not taken for each action, so a write is shown with the last one that the model saw. */
+  lastLook: { screenshot: Ref; url: string; scroll: Point } | undefined;
   private actions = 0;
   /** The last action that led to a write was in a form of a name and a password. */
   private afterPassword = false;
@@ -24,14 +27,14 @@ export class Causes {
   begin(subject: Subject): () => void {
     const { last } = this;
     const signIn = subject.login === "password" || (subject.login === "code" && this.afterPassword);
-    this.last = { subject, action: `${this.epoch}.${++this.actions}`, signIn };
+    this.last = { subject, action: `${this.epoch}.${++this.actions}`, signIn, picture: this.pictureOf(subject) };
     return () => (this.last = last);
   }
 
   /** Stores the subject, so that a person who is asked about the write can be shown what it was for. */
   async current(): Promise<WriteCause | undefined> {
     if (!this.last) return undefined;
-    const { subject, action, signIn } = this.last;
+    const { subject, action, signIn, picture } = this.last;
     this.afterPassword = signIn;
     const values = subject.values === undefined ? {} : { values: this.artifacts.digest(subject.values).slice(0, 16) };
     const stored = await this.artifacts.put(Buffer.from(this.redact(subject.text)));
@@ -41,6 +44,15 @@ export class Causes {
       subject: stored,
       ...values,
       ...(signIn && { signIn }),
+      picture,
     };
+  }
+
+  private pictureOf({ place }: Subject): WriteCause["picture"] {
+    if (!this.lastLook) return undefined;
+    const { screenshot, url, scroll } = this.lastLook;
+    if (place?.url !== url) return { screenshot };
+    const [left, top, right, bottom] = place.box;
+    return { screenshot, box: [left - scroll.x, top - scroll.y, right - scroll.x, bottom - scroll.y] };
   }
 }

@@ -18,7 +18,7 @@ export async function conclude(id: string, closing: Closing, artifacts: Artifact
     const transcript = await history.appendBriefing(briefing);
     const writes = await history.writes(await history.context(transcript));
     const url = briefing.observation && (await artifacts.getJson<Observation>(briefing.observation)).url;
-    const downloads = closing.downloads ? await artifacts.getJson<StoredFile[]>(closing.downloads) : [];
+    const downloads = briefing.tally.downloads ? await artifacts.getJson<StoredFile[]>(briefing.tally.downloads) : [];
     const files = downloads.map(({ name, bytes, sha256 }) => ({ name, path: "", bytes, sha256 }));
     return { ...base, url, transcript, downloads, writes, result: { ...resultOf(id, closing, writes), files } };
   } catch (error) {
@@ -52,8 +52,9 @@ export async function refreshProfile(
 }
 
 export function resultOf(id: string, closing: Closing, reports: readonly WriteReport[]): TaskResult {
-  const { ending, briefing, agentState, usage: tokenUsage, recoveries } = closing;
-  const costUsd = typeof closing.costUsd === "number" ? Number(closing.costUsd.toFixed(8)) : null;
+  const { ending, briefing, agentState } = closing;
+  const { usage: tokenUsage, costUsd: cost, recoveries } = briefing.tally;
+  const costUsd = typeof cost === "number" ? Number(cost.toFixed(8)) : null;
   const writes = reports.map(({ step, method, url, operation, status, outcome }) => {
     return {
       step,

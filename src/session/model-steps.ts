@@ -1,6 +1,7 @@
 import type { Screenshot } from "../browser/screenshots.js";
 import type { Display } from "../browser/viewport.js";
 import { messageOf } from "../loop/errors.js";
+import { addSpend } from "../loop/state.js";
 import type { Briefing, Call, Compacted, CompactInput, Decision, Setback, Spend, Verdict } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
 import { clip } from "../loop/text.js";
@@ -8,6 +9,7 @@ import type { Ref } from "../loop/writes.js";
 import type { ModelReply, ToolCall } from "../models/adapter.js";
 import { ModelError } from "../models/model-error.js";
 import type { Artifacts } from "../store/store.js";
+import type { Progress } from "../store/task-records.js";
 import type { Catalog } from "../tools/catalog.js";
 import type { Lowered } from "../tools/tool.js";
 import { checkFor, pageOf, type Scene } from "./checks.js";
@@ -47,7 +49,7 @@ export interface ModelStepsOptions extends ModelSettings {
   maxSteps: number;
   artifacts: Artifacts;
   /** Told of each new head of the transcript. */
-  onProgress?: (progress: { step: number; url: string | null; transcript: Ref }) => Promise<void>;
+  onProgress?: (progress: Progress) => Promise<void>;
 }
 
 /** The steps that need the model or the user's code, and no browser. Each can safely run twice. */
@@ -111,7 +113,7 @@ export class ModelSteps {
       history
         .context(briefed)
         .then((entries) => conversation(history, entries, { task, maxSteps, speak: catalog.speak })),
-      onProgress?.({ step: briefing.step, url, transcript: briefed }),
+      onProgress?.({ step: briefing.step, url, transcript: briefed, tally: briefing.tally }),
     ]);
     const { crowded: full, ...reply } = await caller.complete({
       system: systemPrompt(catalog, { ...this.options, rules: this.rules }),
@@ -129,8 +131,10 @@ export class ModelSteps {
       const own = calls[index];
       return own && "action" in own ? { ...call, action: own.action } : call;
     });
+    const tally = structuredClone(briefing.tally);
+    addSpend(tally, caller.spend);
     const transcript = await history.append(briefed, { kind: "reply", step, ...reply, calls: recorded });
-    await onProgress?.({ step, url, transcript });
+    await onProgress?.({ step, url, transcript, tally });
     const tokens = reply.usage.inputTokens + reply.usage.outputTokens || estimateTokens(turns);
     const tight = full || tokens > caller.adapter.contextWindowTokens * compactionThreshold;
     const crowded = turns.length >= MAX_TURNS || (turns.length > 1 && tight);

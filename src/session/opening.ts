@@ -2,7 +2,7 @@ import type { BrowserContext } from "../browser/browser-host.js";
 import type { Checkpoint, Checkpointer } from "../browser/checkpoint.js";
 import { DialogOpenError, PageError } from "../browser/errors.js";
 import type { Ref } from "../loop/writes.js";
-import { merge, type Profile } from "../store/profiles.js";
+import { completed, merge, type Profile } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";
 import { open } from "../tools/navigation.js";
 import type { Performer } from "./performer.js";
@@ -30,7 +30,7 @@ export async function openBrowser(opening: Opening): Promise<string | undefined>
   if (checkpoint) {
     // Other tasks may have renewed the login while this one waited.
     const old = profile && checkpoint.profile ? await artifacts.getJson<Profile>(checkpoint.profile) : undefined;
-    const renewed = profile && old && { ...merge(old, profile, checkpoint), profile: base };
+    const renewed = profile && old && { ...merge(old, profile, completed(checkpoint, old)), profile: base };
     return checkpointer.restore({ ...checkpoint, ...renewed }, performer.settle);
   }
   if (profile && base) await checkpointer.signIn(profile, base);

@@ -50,10 +50,8 @@ export class Performer {
     if (subject) this.causes.begin(subject);
     if (subject?.submits) await refusedFields(tab);
     const { control } = this.causes;
-    const dispatch = () =>
-      this.guarding(tab, subject, () => this.dispatch(tab, () => input(subject as Aimed<S>), kind));
-    const watched = subject?.frame && !kind.typing && tabs.barrier.policy.askBeforeRequest.length > 0;
-    const action = watched ? () => this.proposer.remembering(subject, dispatch) : dispatch;
+    if (subject && tabs.barrier.policy.askBeforeRequest.length > 0) await this.proposer.remember(subject);
+    const action = () => this.guarding(tab, subject, () => this.dispatch(tab, () => input(subject as Aimed<S>), kind));
     // What leaves by a WebSocket, or from a remote browser once we are gone, passes no gate. There the action is journaled.
     if (approved || !control || !(kind.unseen || tabs.gate.blind || tab.activity.hasWebSocket)) await action();
     else {

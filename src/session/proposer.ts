@@ -20,11 +20,15 @@ import { proposalText } from "./proposal-text.js";
 
 /** What may be a clock or a countdown. Only one that is seen to run is left out of a grant. */
 const CLOCK = /\b\d{1,3}:\d\d(:\d\d)?\b|\b\d+ ?(s|secs?|seconds?)\b/g;
+const AGE = /\b(just now|(\d+|an?|a few) ?(s|m|h|d|sec|min|hr|second|minute|hour|day)s? ago)\b/gi;
 const TICK_MS = 1100;
 const PICTURE_WAIT_MS = 3000;
 
-/** The part of a proposal that is read from the page. A grant binds all of it. */
+/** The part of a proposal that is read from the page. A grant binds it. */
 type Scene = Pick<Proposal, "control" | "url" | "leadsTo" | "values" | "text" | "attachments">;
+
+/** "Saved 2 minutes ago" would differ before anybody could answer. */
+const bound = (scene: Scene): Scene => ({ ...scene, text: scene.text.replace(AGE, "") });
 
 interface Picture {
   image?: Buffer;
@@ -41,7 +45,7 @@ export interface ProposerOptions {
 
 /** Makes what a person is shown before they approve, and the digest that holds their approval to just that. */
 export class Proposer {
-  /** The page just before the action that is under way. A page that has sent its form cannot be looked at. */
+  /** The page just before the last action. A page that has sent its form cannot be looked at. */
   private before: { scene: Scene; picture: Picture } | undefined;
 
   constructor(private readonly options: ProposerOptions) {}
@@ -57,12 +61,12 @@ export class Proposer {
     const proposed = await this.store(
       { reason, action, ...scene },
       await this.picture(box),
-      this.digest([action, scene]),
+      this.digest([action, bound(scene)]),
     );
     const confirm = async () => {
       try {
         const now = await this.steadyLook((await aimed.again?.()) ?? aimed);
-        if (JSON.stringify(now.scene) === JSON.stringify(scene)) return now.aimed;
+        if (JSON.stringify(bound(now.scene)) === JSON.stringify(bound(scene))) return now.aimed;
       } catch (error) {
         if (!(error instanceof PageError || error instanceof CdpError)) throw error;
       }
@@ -74,11 +78,10 @@ export class Proposer {
     return { proposed, confirm };
   }
 
-  /** Runs `action` with a record of the page before it, for any request of its making that needs approval. */
-  async remembering(aimed: Aimed, action: () => Promise<void>): Promise<void> {
+  /** Keeps the page as it is before an action, for any request of that action's making that needs approval. */
+  async remember(aimed: Aimed): Promise<void> {
     const { scene, box } = await this.look(aimed);
     this.before = { scene, picture: await this.picture(box) };
-    await action().finally(() => (this.before = undefined));
   }
 
   async forRequest(identity: RequestIdentity): Promise<Proposed> {
@@ -101,7 +104,7 @@ export class Proposer {
     };
     // What cannot be shown cannot be known to be the same next time.
     const digest = this.digest(fields ? request : randomUUID());
-    const context = before && this.digest([scene.values, scene.attachments, scene.text.replace(CLOCK, "")]);
+    const context = before && this.digest([scene.values, scene.attachments, bound(scene).text.replace(CLOCK, "")]);
     return { ...(await this.store(proposal, before?.picture ?? (await this.picture()), digest)), context };
   }
 

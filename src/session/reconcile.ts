@@ -1,7 +1,9 @@
+import { mark } from "../browser/painting.js";
 import { messageOf } from "../loop/errors.js";
 import { report } from "../loop/journal.js";
+import type { Proposal } from "../loop/requests.js";
 import { clip, oneLine } from "../loop/text.js";
-import { labelOf, TOOL_CALL, type JournalEntry, type Repeat, type Settlement } from "../loop/writes.js";
+import { labelOf, TOOL_CALL, type JournalEntry, type Ref, type Repeat, type Settlement } from "../loop/writes.js";
 import type { Artifacts } from "../store/store.js";
 import { writeLine } from "./prompts.js";
 
@@ -29,7 +31,7 @@ export type Reconcile = (
   next: DescribedWrite,
 ) => Settlement | undefined | Promise<Settlement | undefined>;
 
-export type Review = { settlement: Settlement; summary: string } | { summary: string };
+export type Review = { settlement: Settlement; summary: string } | { summary: string; proposal: Ref };
 
 /** Lets the hook settle a repeat, or else puts it into words for a person. */
 export async function review(
@@ -51,7 +53,40 @@ export async function review(
   } catch (error) {
     lines.push(`The reconcile hook failed: ${clip(messageOf(error), 300)}`);
   }
-  return { summary: lines.join("\n") };
+  const proposal: Proposal = {
+    reason: lines.slice(3).join(" "),
+    ...shown(second),
+    control: second.control ?? undefined,
+    url: second.url,
+    attachments: [],
+    earlier: {
+      ...shown(first),
+      at: earlier.at,
+      step: earlier.step,
+      outcome: report(earlier).outcome,
+      why: earlier.why,
+    },
+    screenshot: await marked(write, artifacts),
+  };
+  return { summary: lines.join("\n"), proposal: await artifacts.putJson(proposal) };
+}
+
+/** A subject is a line for each value, then one of text. */
+function shown(write: DescribedWrite): Pick<Proposal, "action" | "values" | "text"> {
+  const lines = write.subject?.split("\n") ?? [];
+  const text = lines.pop() ?? "";
+  const values = lines
+    .map((line) => /^(.*?): (.*)$/.exec(line) ?? ["", "File", line])
+    .map(([, name = "", value = ""]) => ({ name, value }));
+  return { action: labelOf(write), values, text: clip(text, 2000) };
+}
+
+async function marked({ cause }: JournalEntry, artifacts: Artifacts): Promise<Ref | undefined> {
+  if (!cause?.picture) return undefined;
+  const { screenshot, box } = cause.picture;
+  return artifacts.put(
+    await mark(await artifacts.get(screenshot), box && { left: box[0], top: box[1], right: box[2], bottom: box[3] }),
+  );
 }
 
 async function describe(

@@ -1,8 +1,10 @@
 import { within } from "../browser/changes.js";
+import { isModifier } from "../browser/keys.js";
 import type { Action } from "../loop/actions.js";
 import { messageOf } from "../loop/errors.js";
 import type { PreActionContext, PreActionHook, SessionPolicy, SessionPolicyOptions } from "../loop/policy.js";
 import { clip } from "../loop/text.js";
+import { piecesOf } from "../tools/keyboard.js";
 
 const HOOK_TIMEOUT_MS = 60_000;
 
@@ -33,7 +35,10 @@ export async function rule(action: Action, rules: Rules, context: () => Promise<
   if (forbidsScript(rules, action.type)) return { refusal: "Not run: this task may not run scripts." };
   const { preActionHook: hook } = rules;
   // The hook is told of each action inside these.
-  if (!hook || action.type === "batch" || action.type === "plan") return {};
+  const inPieces = action.type === "type" && !action.ref && piecesOf(action.text).length > 1;
+  if (!hook || inPieces || action.type === "batch" || action.type === "plan") return {};
+  if (action.type === "keyPress" && action.keys.filter((key) => !isModifier(key)).length > 1)
+    return { refusal: "Not run: press one key at a time, with any modifiers." };
   const known = await context();
   const denied = (why: unknown) => ({ refusal: `Not run: it was denied. ${clip(String(why ?? ""), 1000)}`.trim() });
   try {

@@ -89,6 +89,7 @@ async function targetOf(action: BrowserAction, { frames, dialog, mouse }: CDPTab
 function wordsFor(action: BrowserAction): string {
   if (action.type === "click") return wordsForClick(action);
   if (action.type === "keyPress") return wordsForKeys(action.keys, action.repeat, action.phase);
+  if (action.type === "type" && action.sealed) return "Type a person's text in";
   if (action.type === "type") return `${action.ref ? "Enter" : "Type"} ${JSON.stringify(action.text)} in`;
   if (action.type === "goto") return `Go to ${action.url}`;
   if (action.type === "dialog")

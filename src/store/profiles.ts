@@ -12,6 +12,8 @@ export interface Login {
   cookies: Protocol.Network.Cookie[];
   /** localStorage, by origin. */
   local: Record<string, [key: string, value: string][]>;
+  /** Some of it was left out for holding a secret, so what it lacks has not been removed. */
+  partial?: true;
 }
 
 export interface Profile extends Login {
@@ -52,12 +54,14 @@ export class Profiles {
       name,
       signedInAt,
       sites: [...new Set(sites.map(bare))],
-      ...login,
+      cookies: login.cookies,
+      local: login.local,
     }));
   }
 
   /** Adds what a task changed, from the profile as it got it to the login as it left it. */
-  refresh(base: Profile, left: Login): Promise<void> {
+  refresh(base: Profile, given: Login): Promise<void> {
+    const left = completed(given, base);
     const isOwn = (host: string) =>
       base.sites.some((site) => `.${bare(host)}`.endsWith(`.${site}`) || site.endsWith(`.${bare(host)}`));
     const own: Login = {
@@ -113,6 +117,11 @@ export class Profiles {
   private key(name: string, version: number): string {
     return `${this.folder(name)}/${version}`;
   }
+}
+
+/** `login`, with what it had to leave out taken from `base`. */
+export function completed(login: Login, base: Login): Login {
+  return login.partial ? merge({ cookies: [], local: {} }, login, base) : login;
 }
 
 /** `theirs`, with what `ours` has changed since `base`. A removal does not undo a newer value of theirs. */

@@ -1,7 +1,11 @@
+import { LRUCache } from "lru-cache";
 import type { Decided } from "../loop/requests.js";
+import type { Tally } from "../loop/steps.js";
 import type { StoredFile, Task, TaskResult } from "../loop/task.js";
 import type { Ref, WriteReport } from "../loop/writes.js";
 import { inBatches, type Store } from "./store.js";
+
+const CACHED_CLAIM_BYTES = 32 * 2 ** 20;
 
 /** Who owns an id. It is never deleted, so the id cannot run again after Temporal has forgotten it. */
 export interface Claim {
@@ -15,6 +19,21 @@ export interface Progress {
   step: number;
   url: string | null;
   transcript: Ref | null;
+  tally?: Tally;
+}
+
+/** What a browser that a person has taken over shows now. */
+export interface LiveFrame {
+  epoch: number;
+  /** What the person types is sealed to this, which only the browser's holder can open. */
+  letterbox: string;
+  /** In base64. Empty until there has been one. */
+  image: string;
+  format: "jpeg" | "png";
+  width: number;
+  height: number;
+  tabs: { id: string; url: string; active: boolean }[];
+  dialog?: { type: string; message: string };
 }
 
 export interface Conclusion extends Progress {
@@ -36,6 +55,12 @@ export interface BrowserRecord {
 
 /** The store's records about tasks: all that can be known of one without Temporal or a worker. */
 export class TaskRecords {
+  /** A claim never changes. */
+  private readonly claims = new LRUCache<string, Claim>({
+    maxSize: CACHED_CLAIM_BYTES,
+    sizeCalculation: (claim) => JSON.stringify(claim).length,
+  });
+
   constructor(private readonly store: Store) {}
 
   /** Returns the claim that stands, which is an earlier one if the id was taken. */
@@ -44,11 +69,11 @@ export class TaskRecords {
   }
 
   readClaim(id: string): Promise<Claim | undefined> {
-    return this.store.read(this.key("claims", id));
+    return this.claimAt(this.key("claims", id));
   }
 
   async listClaims(): Promise<Claim[]> {
-    const claims = await inBatches(await this.store.backend.list("claims"), (key) => this.store.read<Claim>(key));
+    const claims = await inBatches(await this.store.backend.list("claims"), (key) => this.claimAt(key));
     return claims.filter((claim) => claim !== undefined).sort((a, b) => b.createdAt.localeCompare(a.createdAt));
   }
 
@@ -94,11 +119,27 @@ export class TaskRecords {
     return this.store.backend.delete(this.key("browsers", id));
   }
 
+  writeLive(id: string, frame: LiveFrame): Promise<void> {
+    return this.store.write(this.key("live", id), frame);
+  }
+
+  readLive(id: string): Promise<LiveFrame | undefined> {
+    return this.store.read(this.key("live", id));
+  }
+
+  forgetLive(id: string): Promise<void> {
+    return this.store.backend.delete(this.key("live", id));
+  }
+
   /** Deletes a finished task's artifacts, and returns how many there were. Its claim and result stay. */
   async prune(conclusion: Conclusion): Promise<number> {
     const { id } = conclusion.result;
     if (conclusion.transcript) await this.store.write(this.key("results", id), { ...conclusion, transcript: null });
-    await Promise.all([this.store.backend.delete(this.key("progress", id)), this.forgetBrowser(id)]);
+    await Promise.all([
+      this.store.backend.delete(this.key("progress", id)),
+      this.forgetBrowser(id),
+      this.forgetLive(id),
+    ]);
     return this.store.artifacts(id).deleteAll();
   }
 
@@ -134,6 +175,12 @@ export class TaskRecords {
 
   async isSafe(endpoint: string): Promise<boolean> {
     return (await this.store.read(this.key("safe-endpoints", endpoint))) === true;
+  }
+
+  private async claimAt(key: string): Promise<Claim | undefined> {
+    const claim = this.claims.get(key) ?? (await this.store.read<Claim>(key));
+    if (claim) this.claims.set(key, claim);
+    return claim;
   }
 
   private key(folder: string, id: string): string {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { aimKeys } from "../browser/aiming.js";
+import { aimKeys, type Aimed } from "../browser/aiming.js";
 import { PageError } from "../browser/errors.js";
 import type { KeyAim } from "../browser/in-page/aim.js";
 import { chordEvents, isEnter, natureOf } from "../browser/keys.js";
@@ -22,25 +22,53 @@ export const browserType = tool({
   toAction: ({ text, tab_id: tabId }) => ({ type: "type", text, tabId }),
 });
 
-export const type: Handler<"type"> = async ({ ref, text }, context) => {
+export const type: Handler<"type"> = async ({ ref, text, sealed }, context) => {
+  if (sealed !== undefined) return typeForPerson(sealed, context);
   if (ref !== undefined) return fill(ref, text, context);
-  const { tab, tabs, perform } = context;
-  const { control, takesText } = await aimKeys(tab.frames, false);
-  if (!takesText) throw new PageError("No field has the focus. Click one first.");
-  // Each Enter and Tab is aimed by itself, since what follows it goes to another control, or is about another form.
-  for (const piece of text.split(/(\r\n|[\r\n\t])/).filter(Boolean)) {
-    if (/^[\r\n\t]/.test(piece)) {
-      await pressKeys([piece === "\t" ? "Tab" : "Enter"], () => tab.type(piece), context, { typing: piece === "\t" });
-      continue;
+  const { tab, tabs, perform, execute } = context;
+  const aimed = await aimKeys(tab.frames, false);
+  if (!aimed.takesText && !keyFor(text)) throw new PageError("No field has the focus. Click one first.");
+  const hasSecrets = placeholdersIn(text).length > 0;
+  const pieces = piecesOf(text);
+  if (pieces.length > 1) {
+    for (const piece of pieces) {
+      const outcome = await execute({ type: "type", text: piece });
+      if (!outcome.ok) return outcome;
     }
-    const aimed = await aimKeys(tab.frames, false);
+  } else if (keyFor(text)) {
+    await pressKeys([keyFor(text)], () => tab.type(text), context, { typing: text === "\t" });
+  } else {
     if (aimed.editsSecret) throw secretInTheWay(aimed);
-    tabs.keyring.noteTyped(piece);
-    if (placeholdersIn(piece).length > 0) await enterSecrets(piece, aimed, undefined, context);
-    else await perform(aimed, () => tab.type(piece), { typing: true, words: `Type ${JSON.stringify(piece)} in` });
+    tabs.keyring.noteTyped(text);
+    if (hasSecrets) await enterSecrets(text, aimed, undefined, context);
+    else await perform(aimed, () => tab.type(text), { typing: true, words: `Type ${JSON.stringify(text)} in` });
   }
-  return `Typed ${placeholdersIn(text).length > 0 ? "it" : count([...text].length, "character")} into ${control}.`;
+  return `Typed ${hasSecrets ? "it" : count([...text].length, "character")} into ${aimed.control}.`;
 };
+
+/** Each Enter and Tab is an action of its own, since what follows it goes to another control, or is about another form. */
+export function piecesOf(text: string): string[] {
+  return text.split(/(\r\n|[\r\n\t])/).filter(Boolean);
+}
+
+const keyFor = (piece: string): string => (piece === "\t" ? "Tab" : /^[\r\n]/.test(piece) ? "Enter" : "");
+
+/** What a person types is shown nowhere, and in a password field it is a secret from before the page has it. */
+async function typeForPerson(sealed: string, { tab, tabs, perform }: ActionContext): Promise<string> {
+  const text = tabs.keyring.letterbox.open(sealed);
+  if (text === undefined) throw new PageError("The browser has been replaced. Type that again.");
+  const aimed = await aimKeys(tab.frames, false);
+  if (aimed.editsSecret) throw secretInTheWay(aimed);
+  const enter = async ({ frame = tab.frames.main }: Aimed) => {
+    const around = await frame.call("passwordSoFar");
+    if (!around) return tab.keyboard.type(text, { literal: true });
+    tabs.keyring.expect(around.join(text), around.join(""));
+    // Key by key, a page that logs its field would have each beginning of the password to show.
+    await tab.send("Input.insertText", { text });
+  };
+  await perform(aimed, enter, { typing: true, words: "Type a person's text in" });
+  return `Typed into ${aimed.control}.`;
+}
 
 export function keysIn(combination: string): string[] {
   return combination.split(/\s*\+\s*(?=.)/);
@@ -85,7 +113,9 @@ async function pressKeys(
   const nature = natureOf(keys);
   const aimed = await aimKeys(tab.frames, isEnter(keys), nature === "shortcut");
   if (aimed.editsSecret && nature !== "moves" && !(isEnter(keys) && keys.length === 1)) throw secretInTheWay(aimed);
-  await perform(nature === "moves" ? { ...aimed, guarded: undefined } : aimed, input, kind);
+  const beside = aimed.guarded !== undefined && aimed.guarded !== aimed.control;
+  const words = beside ? `Press ${keys.join("+")} in ${aimed.control}, which may press` : kind.words;
+  await perform(nature === "moves" ? { ...aimed, guarded: undefined } : aimed, input, { ...kind, words });
 }
 
 function secretInTheWay({ control }: KeyAim): PageError {

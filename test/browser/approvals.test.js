@@ -7,6 +7,7 @@ import { pixelsOf } from "../support/pixels.js";
 import { FETCH_FORM, PAY_FORM, paymentRoutes, redirect, startSite } from "../support/site.js";
 import { navigate, press, refIn } from "../support/view.js";
 import { eventually } from "../support/waiting.js";
+import { sending } from "../support/widgets.js";
 
 const PLACED = "<style>button { position: absolute; left: 600px; top: 300px; width: 100px; height: 40px }</style>";
 const BEFORE_PAY = { policy: { askBefore: ["PAY"] } };
@@ -311,4 +312,77 @@ test("to deny a type of action denies it by every tool", async (t) => {
     assert.match((await browser.call(call)).text, /the policy does not allow actions of the type (type|goto)/);
   await browser.call(browser.click('button "Pay"'));
   assert.deepEqual(bodies(site), ["invoice=&amount="]);
+});
+
+test("an amount is shown and bound though the button is in a row or a dialog of its own", async (t) => {
+  const [amount, pay] = [
+    '<input aria-label="Amount" name="sum" value="100" id="sum">',
+    `<input type="button" value="Pay" onclick="document.forms[0].submit()">`,
+  ];
+  for (const page of [
+    `<form method="post" action="/pay"><table><tr><td>${amount}<tr><td>${pay}</table></form>`,
+    `<form method="post" action="/pay"><table><tr><td>${amount}<tr><td>Check it, then<td>${pay}</table></form>`,
+    `<form method="post" action="/pay">${amount}</form><div role="dialog">Are you sure? ${pay}</div>`,
+  ]) {
+    const { site, browser } = await openSite(t, page, BEFORE_PAY);
+    await browser.call(browser.click('button "Pay"'));
+    assert.deepEqual(browser.proposal.values, [{ name: "Amount", value: "100" }]);
+    await inPage(browser, "sum.value = 9000");
+    assert.deepEqual([(await browser.decide()).ok, site.writes], [false, []]);
+  }
+});
+
+test("an approved control works whatever it is made of, and Enter that presses another button is not taken for it", async (t) => {
+  const { site, browser } = await openSite(
+    t,
+    {
+      "/": `<main><p id="age">Saved 1 minute ago</p><div ${sending("div")}><span>Pay by div</span></div>
+        <p><label style="cursor:pointer"><input type="radio" style="display:none" ${sending("radio")}>Pay by radio</label></p></main>
+        <form onsubmit="ask.showModal(); return false"><input aria-label="Note"><button>Review</button><button type="button">Pay</button></form>
+        <dialog id="ask"><button ${sending("dialog")}>Pay at last</button></dialog>`,
+      "POST /pay": "",
+    },
+    BEFORE_PAY,
+  );
+  for (const [index, control] of ["Pay by div", "Pay by radio"].entries()) {
+    await browser.call(browser.click(control));
+    await inPage(browser, `age.textContent = "Saved ${index + 2} minutes ago"`);
+    assert.equal((await browser.decide()).ok, true, control);
+  }
+  const { ok } = await browser.call(browser.fill("Note", "a"), press("Enter"));
+  assert.deepEqual([ok, browser.shows("Pay at last"), bodies(site)], [true, true, ["div", "radio"]]);
+});
+
+test("a request that follows a confirm is bound to the page that it came from", async (t) => {
+  let total = 100;
+  const page = () =>
+    `<p>Total ${total}</p><form method="post" action="/pay" onsubmit="return confirm('Sure?')"><button>Order</button></form>`;
+  const { site, browser: first } = await openSite(t, { "/": page }, BEFORE_POST);
+  const order = (browser) => browser.call(browser.click("Order"), ["browser_dialog", { accept: true }]);
+  await order(first);
+  assert.match(first.proposal.text, /Total 100/);
+  total = 9000;
+  const second = await first.recover();
+  second.journal.decide(first.proposed, undefined);
+  await order(second);
+  assert.deepEqual([site.writes, /Total 9000/.test(second.proposal.text)], [[], true]);
+});
+
+test("what a page sends as it loads is not asked about again once it is refused, in a new browser either", async (t) => {
+  const { site, browser: first } = await openSite(
+    t,
+    `<h1>Home</h1><script>fetch("/pay", { method: "POST", body: Date.now() })</script>`,
+    BEFORE_POST,
+  );
+  first.journal.decide(first.proposed, "no");
+  const second = await first.recover();
+  assert.deepEqual([second.proposal, second.shows("Home"), site.writes], [undefined, true, []]);
+});
+
+test("a hook is told of the control that a typed Tab leads to", async (t) => {
+  const preActionHook = (_, { control }) =>
+    control === 'button "Pay"' ? { decision: "deny", reason: "No." } : undefined;
+  const { site, browser } = await openSite(t, paymentRoutes(), { preActionHook });
+  for (const call of [["browser_type", { text: "100\t " }], press("Tab+Enter")])
+    assert.deepEqual([(await browser.call(browser.click("Amount"), call)).ok, site.writes], [false, []]);
 });

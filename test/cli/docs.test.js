@@ -21,7 +21,13 @@ async function readersMachine(t, onPay) {
   const anthropic = { ANTHROPIC_API_KEY: "sk-test", ANTHROPIC_BASE_URL: model.url };
   return {
     site,
-    home: makeHome(t, { ERP_URL: site.url, ERP_HOST: new URL(site.url).host, PERDURE_MODEL: "scripted", PERDURE_BASE_URL: model.baseURL, ...anthropic }),
+    home: makeHome(t, {
+      ERP_URL: site.url,
+      ERP_HOST: new URL(site.url).host,
+      PERDURE_MODEL: "scripted",
+      PERDURE_BASE_URL: model.baseURL,
+      ...anthropic,
+    }),
   };
 }
 

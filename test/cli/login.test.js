@@ -24,7 +24,7 @@ function startPortal(t) {
       headers.cookie?.includes("session=")
         ? `<h1>Cookies: ${headers.cookie.split("; ").sort().join(" ")}</h1><script>document.write("Token: " + localStorage.token)</script>`
         : redirect(response, "/login"),
-    "/login": `<form method="post" onsubmit="localStorage.token = 't-1'; localStorage.kept = this.password.value"><input type="password" name="password" autofocus></form>`,
+    "/login": `<form method="post" onsubmit="localStorage.token = 't-1 ann@example.com'; localStorage.kept = this.password.value"><input type="password" name="password" autofocus></form>`,
     "POST /login": setting("session=first-session; HttpOnly"),
     "/renew": setting("session=second-session; HttpOnly"),
     "/theme": setting("theme=dark"),
@@ -57,13 +57,17 @@ test("two tasks use one imported login at once, and the next gets what both rene
     await both.opened;
     return [navigate(`${site.url.replace("127.0.0.1", "localhost")}/theme`), navigate(address)];
   });
+  // A checkpoint must leave out the token, which must not make it vanish from the profile.
+  const secrets = { USER: { hosts: ["127.0.0.1"], value: () => "ann@example.com" } };
   const client = await home.client();
-  home.closing(await createWorker({ agents: { default: { ...model.agent, profile: "portal" } }, env: home.env }));
+  home.closing(
+    await createWorker({ agents: { default: { ...model.agent, profile: "portal", secrets } }, env: home.env }),
+  );
   const run = async (instruction) => client.result((await client.start({ instruction, startUrl: site.url })).id);
   await Promise.all(["renew", "theme"].map((path) => run(`Open ${site.url}/${path}`)));
   assert.deepEqual(
     [inside, (await run("Look")).result],
-    [[true, true], "Cookies: session=second-session theme=darkToken: t-1"],
+    [[true, true], "Cookies: session=second-session theme=darkToken: t-1 {{secret:USER}}"],
   );
   assert.deepEqual(
     (await new Profiles(client.services.store).read("portal")).cookies.map(({ domain }) => domain),

@@ -21,7 +21,7 @@ import { outOfView, scrolledSoFar, watchScrolling } from "./out-of-view.js";
 import { captureState, restoreFields, restoreScroll, restoreStorage } from "./page-state.js";
 import { guardControls, particulars } from "./particulars.js";
 import { elementOf } from "./refs.js";
-import { aimSecret, enterSecret } from "./secret-entry.js";
+import { aimSecret, enterSecret, passwordSoFar } from "./secret-entry.js";
 import { snapshot } from "./snapshot.js";
 import { drawn, frameStill } from "./stillness.js";
 import { takeRefusedFields } from "./validation.js";
@@ -34,7 +34,7 @@ export const api = {
   planFill, beginFill, readBack, holdsOption, findOption, isListOpen, showsChoice, scrollOptions, takeRefusedFields,
   chooseInputOf, aimFiles, clearStaged, stageBytes, stageFile, attachStaged, dropStaged,
   captureState, restoreFields, restoreScroll, restoreStorage,
-  particulars, guardControls, liftGuard, aimSecret, enterSecret, drawnText, boxesOf, boxesThrough,
+  particulars, guardControls, liftGuard, aimSecret, enterSecret, passwordSoFar, drawnText, boxesOf, boxesThrough,
 };
 
 /** The functions that take or return nodes or promises. */

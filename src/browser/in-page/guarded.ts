@@ -31,8 +31,10 @@ export function guardedAt(element: Element): Element | undefined {
   if (rules.askBefore.length === 0) return undefined;
   const control = closest(element, (each) => isField(each) || isControlRole(roleOf(each)));
   const label = closest(element, (each) => isTag(each, "label")) as HTMLLabelElement | null;
-  const candidates = [control ?? element, label?.control, control ? null : closest(element, looksClickable)];
-  return candidates.find((each): each is Element => each != null && isNamed(each));
+  const clickable = control ? null : closest(element, looksClickable);
+  // Whichever of them has the name, it is one control, so that the aim and the click agree on which was approved.
+  const named = [control ?? element, label?.control, clickable].some((each) => each && isNamed(each));
+  return named ? (control ?? label?.control ?? clickable ?? element) : undefined;
 }
 
 /** The button that Enter or a shortcut in `field` may press, by the browser's doing or the page's, if that needs approval. */
@@ -60,16 +62,9 @@ export function raiseGuard(approved: Element | undefined): void {
     const control = workedBy(event);
     const byPage = !event.isTrusted || event.type === "submit";
     // What the page does about an approved action is part of it, and a hidden control is the page's own affair.
-    if (!control || control === approved || (byPage && (approved || !isShown(control)))) return;
-    // An approved key may be for any of the form's buttons.
-    const { form } = control as Partial<HTMLButtonElement>;
-    if (
-      form &&
-      form === (approved as Partial<HTMLButtonElement> | undefined)?.form &&
-      (event as MouseEvent).detail === 0
-    )
-      return;
-    stopped = describe(control);
+    if (!control || (approved && isPartOf(control, approved)) || (byPage && (approved || !isShown(control)))) return;
+    // The key that went down elsewhere comes up on whatever has taken the focus since.
+    if (event.type !== "keyup") stopped = describe(control);
     event.preventDefault();
     event.stopImmediatePropagation();
   };
@@ -108,6 +103,11 @@ function workedBy(event: Event): Element | undefined {
   const hit =
     isTrusted && (detail > 0 || event.type !== "click") ? hitAt(inOwnView(target, { x, y }))?.element : undefined;
   return guardedAt(target) ?? (hit && guardedAt(hit));
+}
+
+/** Something drawn as one button may be several elements, none of which is a control of its own. */
+function isPartOf(control: Element, approved: Element): boolean {
+  return control === approved || (approved.contains(control) && !isField(control) && !isControlRole(roleOf(control)));
 }
 
 function looksClickable(element: Element): boolean {

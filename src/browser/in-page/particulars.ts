@@ -1,7 +1,18 @@
 import type { NamedValue } from "../../loop/requests.js";
 import { oneLine } from "../../loop/text.js";
 import { nameOf, roleOf, valueOf } from "./aria.js";
-import { closest, descendants, isEditableRoot, isField, isShown, isSubmit, isTag, isToggle, type Box } from "./dom.js";
+import {
+  closest,
+  descendants,
+  isEditableRoot,
+  isField,
+  isShown,
+  isSubmit,
+  isTag,
+  isToggle,
+  textOf,
+  type Box,
+} from "./dom.js";
 import { deepText } from "./facts.js";
 import { boxInOwnView } from "./geometry.js";
 import { raiseGuard } from "./guarded.js";
@@ -22,11 +33,16 @@ export interface Particulars {
 export function particulars(): Particulars {
   const { control, scope: around } = lastAimed();
   const page = control.ownerDocument.body ?? control.ownerDocument.documentElement;
-  // A form of nothing but ticks says too little by itself.
-  const telling = around !== page && (!isTag(around, "form") || fieldsOf(around).some((each) => !isToggle(each)));
-  const scope = telling ? around : (closest(control, (each) => each.matches("main, [role=main]")) ?? page);
-  const form = (control as Partial<HTMLButtonElement>).form;
-  const fields = fieldsOf(scope);
+  const form = (control as Partial<HTMLButtonElement>).form ?? control.closest("form");
+  const own = around === page ? [] : fieldsOf(around);
+  // A form of nothing but ticks, a row of nothing but the button and an "Are you sure?" say too little by themselves.
+  const isRecord = around.matches("tr, [role=row]") && /[\p{L}\p{N}]/u.test(textWithoutControls(around));
+  const telling = isRecord || own.some((each) => !isToggle(each));
+  const main = closest(control, (each) => each.matches("main, [role=main]"));
+  const scope = telling ? around : (main ?? page);
+  // What a row has no field for may come from the form around it.
+  const outer = form && telling && (own.length === 0 || !isRecord) ? fieldsOf(form) : [];
+  const fields = [...new Set([...outer, ...(telling ? own : fieldsOf(scope))])];
   const inputs = [...descendants(scope)].filter((each) => isTag(each, "input"));
   return {
     url: control.ownerDocument.URL,
@@ -55,6 +71,11 @@ function fieldsOf(scope: Element): Element[] {
     const unchosen = holdsValue && roleOf(each) === "radio" && stateOf(each) === "unchecked";
     return holdsValue && !unchosen && isShown(each) && !(isTag(each, "input") && each.type === "file");
   });
+}
+
+function textWithoutControls(row: Element): string {
+  const controls = [...row.querySelectorAll("a, button, [role=button], [onclick]")];
+  return controls.reduce((text, each) => text.replace(textOf(each), ""), textOf(row));
 }
 
 function stateOf(field: Element): string {

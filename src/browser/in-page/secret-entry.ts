@@ -1,7 +1,7 @@
 // Keys go to whichever frame has the focus when they arrive. So a secret is put into its field from here, in one turn
 // of the page with the check of whose field that is.
 import { describe } from "./aria.js";
-import { contentOf, seal, sealOf } from "./concealed.js";
+import { contentOf, isConcealed, seal, sealOf } from "./concealed.js";
 import { descendants, focused, isEditableRoot, isShown, isTag, Refusal } from "./dom.js";
 import { rules } from "./rules.js";
 import { elementOf } from "./refs.js";
@@ -62,6 +62,14 @@ export function enterSecret(
   seal(field, held === text ? template : "••••••");
   const plain = (each: string) => each.replace(/[\s-]/g, "");
   return !wanted || plain(held).includes(plain(text));
+}
+
+/** What the password field that has the focus holds before and after its selection. Null for any other field. */
+export function passwordSoFar(): [before: string, after: string] | null {
+  const field = focused();
+  if (!isTag(field, "input") || !isConcealed(field)) return null;
+  const { value, selectionStart, selectionEnd } = field;
+  return [value.slice(0, selectionStart ?? value.length), value.slice(selectionEnd ?? value.length)];
 }
 
 /** Whether keys would edit a secret, which could make of it something that is no longer recognised. */

@@ -12,6 +12,7 @@ import {
   Refusal,
   type Field,
 } from "./dom.js";
+import { boxInOwnView } from "./geometry.js";
 import { guardedAt, guardedBeside } from "./guarded.js";
 
 /** What an action was about, in the terms that the journal compares. */
@@ -27,6 +28,8 @@ export interface Subject {
   login?: "password" | "code";
   /** The control that the action would work, if that needs a person's approval. */
   guarded?: string;
+  /** The control's left, top, right and bottom on the page, unless it is in a frame of another site. */
+  place?: { url: string; box: [number, number, number, number] };
 }
 
 let aimed: { control: Element; scope: Element } | undefined;
@@ -56,24 +59,31 @@ export function subjectOf(element: Element, submits: boolean, shortcut = false):
     (!around || isField(control) || isSubmit(control));
   const page = control.ownerDocument.body ?? control.ownerDocument.documentElement;
   const scope = useForm ? form : (around ?? page);
-  const values = fieldsIn(scope).map((field) => `${nameOf(field)}: ${valueOf(field)}`);
+  const values = fieldsIn(scope).map((field) => `${nameOf(field)}: ${valueOf(field).replace(/\n/g, " ")}`);
   const button =
     submits && isTag(control, "input") && isField(control) && form && [...descendants(form)].find(isSubmit);
   const login = loginKind(form ? formFields : looseFieldsNear(control));
-  const place = scope === page ? `${describe(button || control)} ${control.ownerDocument.URL}` : undefined;
+  const address = scope === page ? `${describe(button || control)} ${control.ownerDocument.URL}` : undefined;
   const entering =
     (isField(control) || (control as HTMLElement).isContentEditable) &&
-    (shortcut || (submits && isTag(control, "input")));
+    (shortcut || (submits && !button && isTag(control, "input")));
   const guarded = (button && guardedAt(button)) || (entering && guardedBeside(control)) || guardedAt(element);
   aimed = { control: guarded ?? (button || control), scope };
   return {
     ...(guarded && { guarded: describe(guarded) }),
     control: describe(button || control),
+    ...(window === top && { place: placeOf(aimed.control) }),
     text: clip([...values, oneLine((scope as HTMLElement).innerText ?? "")].join("\n"), 100_000),
-    values: values.join("\n") || place,
+    values: values.join("\n") || address,
     ...(form && isSubmit(button || control) && { submits: true }),
     ...(login && { login }),
   };
+}
+
+function placeOf(control: Element): Subject["place"] {
+  const { left, top, right, bottom } = boxInOwnView(control, control.getBoundingClientRect());
+  const [x, y] = [(value: number) => Math.round(value + scrollX), (value: number) => Math.round(value + scrollY)];
+  return { url: document.URL, box: [x(left), y(top), x(right), y(bottom)] };
 }
 
 function fieldsIn(scope: Element): Field[] {

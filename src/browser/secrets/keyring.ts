@@ -1,6 +1,7 @@
 import type { AuditEntry } from "../../loop/audit.js";
 import { placeOf, type Domains } from "../../loop/domains.js";
 import { clip } from "../../loop/text.js";
+import { Letterbox } from "../../store/envelope.js";
 import { PageError } from "../errors.js";
 import { Redactor, type Hidden } from "./redactor.js";
 import { Codes } from "./totp.js";
@@ -28,6 +29,8 @@ export function placeholdersIn(text: string): { kind: string; name: string }[] {
 export class Keyring {
   /** Replaced whenever there is something more to hide. */
   redactor = new Redactor([]);
+  /** For what a person types, which may be a password and must pass through history unreadable. */
+  readonly letterbox = new Letterbox();
   private secrets: (Secret & { codes: Codes | undefined })[] = [];
   private hidden: Hidden[] = [];
   private learnt: Hidden[] = [];
@@ -75,6 +78,14 @@ export class Keyring {
     )
       return;
     this.learnt = [...this.learnt.slice(1 - MAX_LEARNT), { value, label: "••••••" }];
+    this.redactor = new Redactor([...this.hidden, ...this.learnt]);
+  }
+
+  /** A person is about to have typed this password. It replaces what they had typed of it before. */
+  expect(value: string, before: string): void {
+    const longer = value.startsWith(before) && before.length < SHORTEST_LEARNT;
+    const kept = this.learnt.filter((each) => !longer || each.value !== before).slice(1 - MAX_LEARNT);
+    this.learnt = [...kept, { value, label: "••••••" }];
     this.redactor = new Redactor([...this.hidden, ...this.learnt]);
   }
 

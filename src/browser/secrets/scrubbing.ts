@@ -12,10 +12,12 @@ export function scrubItems(items: StorageItems, redactor: Redactor): StorageItem
 }
 
 export function scrubLogin({ cookies, local }: Login, redactor: Redactor): Login {
-  return {
+  const clean = {
     cookies: cookies.filter(({ name, value }) => isClean(name, redactor) && isClean(value, redactor)),
     local: Object.fromEntries(Object.entries(local).map(([origin, items]) => [origin, scrubItems(items, redactor)])),
   };
+  const sizeOf = (login: Login) => login.cookies.length + Object.values(login.local).flat().length;
+  return sizeOf(clean) < sizeOf({ cookies, local }) ? { ...clean, partial: true } : clean;
 }
 
 /** The content without its secrets, or undefined if they cannot be taken out. */

@@ -1,0 +1,41 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { within } from "../browser/changes.js";
+import { unlessChanged } from "../browser/errors.js";
+import type { TabGroup } from "../browser/tab-group.js";
+import { clip, withoutLogins } from "../loop/text.js";
+import type { LiveFrame } from "../store/task-records.js";
+import { unlessStoreFails } from "./stowing.js";
+
+const FRAME_INTERVAL_MS = 300;
+const FRAME_WAIT_MS = 2000;
+
+export interface LiveViewOptions extends Pick<LiveFrame, "epoch" | "letterbox"> {
+  tabs: TabGroup;
+  publish(frame: LiveFrame): Promise<void>;
+  signal: AbortSignal;
+}
+
+/** Keeps the store's picture of the browser fresh, for a person in another process. Secrets are masked as for the model. */
+export async function showLive({ tabs, epoch, letterbox, publish, signal }: LiveViewOptions): Promise<void> {
+  const shown = (text: string) => withoutLogins(tabs.keyring.redact(text));
+  let [image, last] = ["", ""];
+  while (!signal.aborted && tabs.gate.keeper?.epoch === epoch) {
+    const { tab, id } = await tabs.active();
+    const frozen = tab.dialog !== undefined || tab.activity.navigating;
+    const screenshot = frozen ? undefined : await within(FRAME_WAIT_MS, unlessChanged(tab.screenshot()));
+    image = screenshot?.data.toString("base64") ?? image;
+    const frame: LiveFrame = {
+      epoch,
+      letterbox,
+      image,
+      ...tabs.display,
+      tabs: tabs
+        .list()
+        .map((each) => ({ id: each.id, url: shown(clip(each.tab.url(), 1000)), active: each.id === id })),
+      ...(tab.dialog && { dialog: { type: tab.dialog.type, message: shown(tab.dialog.message) } }),
+    };
+    const json = JSON.stringify(frame);
+    if (json !== last && (await unlessStoreFails(publish(frame).then(() => true)))) last = json;
+    await Promise.allSettled([sleep(FRAME_INTERVAL_MS, undefined, { signal })]);
+  }
+}

@@ -1,0 +1,178 @@
+import {
+  ApplicationFailure,
+  CancellationScope,
+  condition,
+  isCancellation,
+  setHandler,
+  workflowInfo,
+} from "@temporalio/workflow";
+import { Driver } from "../src/loop/driver.js";
+import { Holds } from "../src/loop/holds.js";
+import { Journal } from "../src/loop/journal.js";
+import { messages } from "../src/loop/messages.js";
+import type { LoopState } from "../src/loop/state.js";
+import type { CallResult, Steps } from "../src/loop/steps.js";
+import { audit, signatureOf } from "./bookkeeping.js";
+import { handBackUpdate, personInputUpdate, takeOverUpdate, type PersonInput } from "./definitions.js";
+import type { LeasedBrowser } from "./leased-browser.js";
+import type { Requests } from "./requests.js";
+import type { StandingBoard } from "./standing.js";
+
+/** With no input for this long, the person is taken to have left. */
+const ABSENCE_MS = 10 * 60_000;
+/** A run cannot continue as new during a takeover, and Temporal allows it only so many updates and events. */
+const MAX_EVENTS = 20_000;
+
+export interface TakeoverParts {
+  state: LoopState;
+  steps: Steps;
+  browser: LeasedBrowser;
+  requests: Requests;
+  board: StandingBoard;
+}
+
+/** Lets a person use the browser of a task that waits or is paused, by the same steps as the model does. */
+export class Takeover {
+  /** Rejects when something that the person did, or met, ends the task. */
+  readonly failed: Promise<never>;
+  private readonly driver: Driver;
+  /** Within the task's own, so that it ends when that is cancelled or runs out of time. */
+  private readonly scope = new CancellationScope();
+  private fail: (error: unknown) => void = () => undefined;
+  private session: { by: string; inputs: number; over: boolean } | undefined;
+  /** How many requests had been made when the work under way began. */
+  private busy: { requests: number } | undefined;
+
+  constructor(private readonly parts: TakeoverParts) {
+    const { state, steps, browser } = parts;
+    const journal = new Journal(state.journal);
+    this.driver = new Driver(state, journal, steps, new Holds(state, journal, steps, { forPerson: true }));
+    this.failed = new Promise((_, reject) => (this.fail = reject));
+    this.failed.catch(() => undefined);
+    setHandler(takeOverUpdate, ({ by }) => this.begin(by), {
+      validator: ({ by }) => {
+        refuseUnless(typeof by === "string" && by !== "", "Say who takes over.");
+        refuseUnless(!this.session || this.isHeldBy(by), `${this.session?.by} has taken the browser over.`);
+        refuseUnless(
+          browser.isIdle && !this.scope.consideredCancelled,
+          "Only a task that waits or is paused can be taken over.",
+        );
+      },
+    });
+    const validator = ({ by }: { by: string }) =>
+      refuseUnless(this.isHeldBy(by), "You have not taken the browser over.");
+    setHandler(personInputUpdate, (input) => this.input(input), {
+      validator: (input) => {
+        validator(input);
+        refuseUnless(
+          workflowInfo().historyLength < MAX_EVENTS,
+          "That is all the input that one takeover can have. Hand back.",
+        );
+      },
+    });
+    // Anybody may end it, or one who has walked away would hold the task up.
+    setHandler(handBackUpdate, ({ by }) => this.end(by));
+  }
+
+  /** For when the task ends. */
+  stop(): void {
+    this.scope.cancel();
+  }
+
+  private isHeldBy(by: string): boolean {
+    return this.session?.by === by && !this.session.over;
+  }
+
+  private async begin(by: string): Promise<void> {
+    if (this.session) return;
+    const session = (this.session = { by, inputs: 0, over: false });
+    this.inBackground(() => this.attend(session));
+    await audit([{ type: "took_over", by, ...signatureOf({ by }) }]);
+  }
+
+  private async end(by: string | undefined): Promise<void> {
+    if (!this.session || this.session.over) return;
+    this.session.over = true;
+    await audit([{ type: "handed_back", by: null, ...signatureOf({ by }) }]);
+  }
+
+  private async attend(session: NonNullable<Takeover["session"]>): Promise<void> {
+    const { state, browser, board } = this.parts;
+    state.directions.takenOver = true;
+    board.show({ takenBy: session.by });
+    await browser.lend();
+    const showing = new CancellationScope();
+    this.inBackground(() => this.keepShowing(), showing);
+    for (let inputs = -1; !session.over && inputs !== session.inputs;) {
+      inputs = session.inputs;
+      await condition(() => session.over || session.inputs !== inputs, ABSENCE_MS);
+    }
+    await this.end(undefined);
+    showing.cancel();
+    browser.takeBack();
+    await condition(() => !this.busy);
+    state.stale = true;
+    state.directions.notes.push(messages.takenOver);
+    delete state.directions.takenOver;
+    this.session = undefined;
+    board.show({ takenBy: undefined });
+  }
+
+  /** A browser that is lost meanwhile is restored, as it would be for the model. */
+  private async keepShowing(): Promise<void> {
+    const { state, browser } = this.parts;
+    for (let first = true; ; first = false) {
+      await condition(() => !this.busy);
+      const looking = this.work(async () => {
+        if (first) await this.driver.dropHeld(messages.droppedForTakeover);
+        state.stale = true;
+        await this.driver.look();
+      });
+      await condition(() => looking.done);
+      await browser.showLive();
+    }
+  }
+
+  private async input({ by, epoch, action }: PersonInput): Promise<CallResult> {
+    const { requests } = this.parts;
+    const asking = () => this.busy !== undefined && requests.isOpenSince(this.busy.requests);
+    const stopped = () => asking() || this.scope.consideredCancelled;
+    const until = (done: () => boolean) => CancellationScope.nonCancellable(() => condition(() => done() || stopped()));
+    if (this.session) this.session.inputs++;
+    // Several may be woken at once, and only the first may go on.
+    while (this.busy && !stopped()) await until(() => !this.busy);
+    if (stopped() || !this.isHeldBy(by)) return { ok: false, text: "Not done: answer the request first." };
+    let result: CallResult = { ok: false, text: "That needs an answer to a request first." };
+    const acting = this.work(async () => {
+      const at = new Date().toISOString();
+      [result = result] = await this.driver.act({ epoch, actions: [action], byPerson: true });
+      await audit([{ type: "input", at, by, action: action.type, ok: result.ok, text: result.text }]);
+    });
+    await until(() => acting.done);
+    return result;
+  }
+
+  /** It goes on when the person hands back, since it may be waiting for an answer. */
+  private work(task: () => Promise<void>): { done: boolean } {
+    const progress = { done: false };
+    this.busy = { requests: this.parts.requests.count };
+    this.inBackground(() =>
+      task().finally(() => {
+        progress.done = true;
+        this.busy = undefined;
+      }),
+    );
+    return progress;
+  }
+
+  private inBackground(
+    task: () => Promise<void>,
+    scope = new CancellationScope({ cancellable: true, parent: this.scope }),
+  ): void {
+    scope.run(task).catch((error: unknown) => isCancellation(error) || this.fail(error));
+  }
+}
+
+function refuseUnless(fine: boolean, reason: string): void {
+  if (!fine) throw ApplicationFailure.nonRetryable(reason, "Refused");
+}
