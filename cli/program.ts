@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import ms from "ms";
 import { AGENT_FLAGS } from "./agent-flags.js";
+import { USUAL_PORT } from "./usual-port.js";
 
 /** Each command is loaded only when it runs, so that `--help` and a usage error are quick. It returns its exit status. */
 function lazily<Args extends unknown[]>(load: () => Promise<{ default: (...args: Args) => Promise<number> }>) {
@@ -13,6 +14,11 @@ function lazily<Args extends unknown[]>(load: () => Promise<{ default: (...args:
 function wholeNumber(text: string): number {
   if (/^[1-9]\d{0,5}$/.test(text)) return Number(text);
   throw new InvalidArgumentError("Give a whole number from 1 to 999999.");
+}
+
+function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("Give a port up to 65535, or 0 for any that is free.");
 }
 
 function duration(text: string): number {
@@ -40,6 +46,9 @@ const json = () => new Option("--json", "print one JSON document on stdout");
 const config = () => new Option("--config <file>", "where agents are defined (default: perdure.config.ts)");
 const model = () =>
   new Option("--model <name>", "PROVIDER/ID, as anthropic/claude-sonnet-5, or any name with --base-url");
+const slots = () =>
+  new Option("--slots <n>", "how many tasks hold a browser at once (default: 4)").argParser(wholeNumber);
+const noWorker = () => new Option("--no-worker", "leave the tasks to other workers");
 const request = () => new Option("--request <id>", "the request that you mean");
 const by = () => new Option("--by <name>", "who you are, for the audit trail (default: your user name)");
 const baseUrl = () => new Option("--base-url <url>", "where the model is served, as http://localhost:11434/v1");
@@ -114,6 +123,7 @@ export function program(): Command {
     .addOption(json())
     .action(lazily(() => import("./commands/list.js")));
   command("show <id>", "print a task's steps, audit trail and endpoints")
+    .addOption(new Option("--html <file>", "write it all, with screenshots, as one page").conflicts("json"))
     .addOption(json())
     .action(lazily(() => import("./commands/show.js")));
   command("approve <id>", "allow the action that a task waits on")
@@ -155,9 +165,39 @@ export function program(): Command {
     .action(lazily(() => import("./commands/login.js")));
   command("worker", "serve the agents of the config file")
     .addOption(config())
-    .option("--slots <n>", "how many tasks hold a browser at once (default: 4)", wholeNumber)
+    .addOption(slots())
     .addOption(new Option("--role <role>", "run only one half of a worker").choices(["all", "workflows", "browsers"]))
     .action(lazily(() => import("./commands/worker.js")));
+  command("serve", "run the console and its API, and serve the agents of the config file")
+    .option("--port <n>", "where it listens", port, USUAL_PORT)
+    .option("--host <address>", "where it listens; 0.0.0.0 is everywhere", "127.0.0.1")
+    .addOption(config())
+    .addOption(slots())
+    .addOption(noWorker())
+    .action(lazily(() => import("./commands/serve.js")));
+  const token = command("token", "make, list and revoke the console's named tokens");
+  const tokens = () => import("./commands/token.js");
+  token
+    .command("create <name>")
+    .description("make one for a person or a program, and print it")
+    .addOption(
+      new Option("--role <role>", "what it may do").choices(["viewer", "approver", "admin"]).makeOptionMandatory(),
+    )
+    .action(lazily(async () => ({ default: (await tokens()).create })));
+  token
+    .command("list")
+    .description("list their names and roles")
+    .addOption(json())
+    .action(lazily(async () => ({ default: (await tokens()).list })));
+  token
+    .command("revoke <name>")
+    .description("make one useless")
+    .action(lazily(async () => ({ default: (await tokens()).revoke })));
+  command("mcp", "offer tasks to another model, by MCP on stdio, and serve the agents of the config file")
+    .addOption(config())
+    .addOption(slots())
+    .addOption(noWorker())
+    .action(lazily(() => import("./commands/mcp.js")));
   command("prune", "delete the screenshots, checkpoints, transcripts and files of old finished tasks")
     .addOption(
       new Option("--older-than <duration>", "how long ago they finished").argParser(duration).default(ms("30d"), "30d"),

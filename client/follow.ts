@@ -4,7 +4,7 @@ import type { TaskResult } from "../src/loop/task.js";
 import { EventReader, type TaskEvent } from "../src/session/trace.js";
 import { StoreError } from "../src/store/backend.js";
 import type { Services } from "../worker/services.js";
-import { readStatus, type TaskStatus } from "./status.js";
+import { copiedScreenshots, readStatus, type TaskStatus } from "./status.js";
 
 const STORE_POLL_MS = 100;
 const STATUS_POLL_MS = 500;
@@ -35,7 +35,7 @@ export async function follow(
       const conclusion = await records.readConclusion(id);
       result = conclusion?.result;
       if (!result && Date.now() >= statusDue) {
-        status = await readStatus(services, id, { proposals: onStatus !== undefined });
+        status = await readStatus(services, id, { screenshots: onStatus && copiedScreenshots(services, id) });
         statusDue = Date.now() + STATUS_POLL_MS;
       }
       if (onEvent) events = await reader.read((conclusion ?? (await records.readProgress(id)))?.transcript ?? null);

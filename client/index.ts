@@ -51,8 +51,8 @@ export {
   type PreActionContext,
   type PreActionDecision,
   type PreActionHook,
-  type SessionPolicyOptions,
 } from "../src/loop/policy.js";
+export type { SessionPolicyOptions } from "../src/loop/policy-options.js";
 export type { Decided, Proposal } from "../src/loop/requests.js";
 export { StateStore } from "../src/loop/state.js";
 export type { Steps, TokenUsage } from "../src/loop/steps.js";

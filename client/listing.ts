@@ -1,3 +1,5 @@
+import type { OpenRequest } from "../src/loop/requests.js";
+import { foldName } from "../src/loop/text.js";
 import { briefly } from "../src/session/pending.js";
 import { inBatches } from "../src/store/store.js";
 import type { Claim } from "../src/store/task-records.js";
@@ -14,44 +16,90 @@ export interface TaskSummary extends TaskStatus {
   createdAt: string;
 }
 
-export async function listTasks(services: Services): Promise<TaskSummary[]> {
+export interface TaskQuery {
+  /** Words that the id, the agent or the instruction must all have. */
+  search?: string;
+  state?: TaskStatus["state"];
+  offset?: number;
+  limit?: number;
+}
+
+/** Newest first. `total` counts all that match. */
+export async function listTasks(
+  services: Services,
+  query: TaskQuery = {},
+): Promise<{ tasks: TaskSummary[]; total: number }> {
   const { records } = services;
-  const [claims, index] = await Promise.all([records.listClaims(), records.index()]);
-  const unfinished = claims.filter(({ id }) => !index.isFinished(id));
-  const [standings, progress] = await Promise.all([
-    unfinished.length > FEW ? standingsOf(services) : new Map<string, Standing>(),
-    inBatches(unfinished, async ({ id }) => [id, await records.readProgress(id)] as const).then((all) => new Map(all)),
+  const { search = "", state, offset = 0, limit = Infinity } = query;
+  const index = await records.index();
+  const crowded = index.unfinished > FEW;
+  const [claims, standings] = await Promise.all([
+    records.listClaims(),
+    crowded && state !== "finished" ? standingsOf(services) : undefined,
   ]);
-  const statusOf = async ({ id }: Claim): Promise<TaskStatus> => {
-    const standing = index.isFinished(id) ? undefined : standings.get(id);
-    if (!standing) return readStatus(services, id);
-    const { step = 0, url = null } = progress.get(id) ?? {};
-    const { state, pending } = stillOpen(standing, (request) => index.isDelivered(id, request));
-    return {
-      id,
-      state,
-      step,
-      url,
-      pending: pending.map(briefly),
-      ...(standing.problem && { problem: standing.problem }),
-    };
+  const quickly = (id: string) => {
+    const standing = index.isFinished(id) ? undefined : standings?.get(id);
+    return standing && stillOpen(standing, (request) => index.isDelivered(id, request));
   };
-  return inBatches(claims, async (claim) => {
-    return {
-      ...(await statusOf(claim)),
-      instruction: claim.task.instruction,
-      agent: claim.agent,
-      createdAt: claim.createdAt,
-    };
+  const words = foldName(search).split(" ").filter(Boolean);
+  let matching = claims.filter(({ id, agent, task }) =>
+    words.every((word) => foldName(`${id} ${agent} ${task.instruction}`).includes(word)),
+  );
+  if (state) {
+    const stateOf = async ({ id }: Claim) =>
+      index.isFinished(id)
+        ? "finished"
+        : state === "finished"
+          ? undefined
+          : (quickly(id) ?? (await readStatus(services, id))).state;
+    const states = await inBatches(matching, stateOf);
+    matching = matching.filter((_, place) => states[place] === state);
+  }
+  const statusOf = async (id: string): Promise<TaskStatus> => {
+    const standing = quickly(id);
+    if (!standing) return readStatus(services, id);
+    const { step = 0, url = null } = (await records.readProgress(id)) ?? {};
+    const { problem, takenBy } = standing;
+    return { id, state: standing.state, step, url, pending: standing.pending.map(briefly), problem, takenBy };
+  };
+  const tasks = await inBatches(matching.slice(offset, offset + limit), async ({ id, task, agent, createdAt }) => {
+    return { ...(await statusOf(id)), instruction: task.instruction, agent, createdAt };
   });
+  return { tasks, total: matching.length };
+}
+
+/** Every request that waits for a person, oldest first. */
+export async function listRequests(services: Services): Promise<{ task: string; request: OpenRequest }[]> {
+  const [standings, index] = await Promise.all([standingsOf(services), services.records.index()]);
+  return [...standings]
+    .filter(([task]) => index.isClaimed(task) && !index.isFinished(task))
+    .flatMap(([task, standing]) =>
+      stillOpen(standing, (id) => index.isDelivered(task, id)).pending.map((request) => ({ task, request })),
+    )
+    .sort((a, b) => a.request.askedAt.localeCompare(b.request.askedAt));
 }
 
 async function standingsOf(services: Services): Promise<Map<string, Standing>> {
-  const { client } = await services.temporal();
+  const { client, namespace, dataConverter } = await services.temporal();
   const standings = new Map<string, Standing>();
   const query = "WorkflowType = 'perdureTask' AND ExecutionStatus = 'Running'";
-  for await (const { workflowId, memo } of client.workflow.list({ query, pageSize: 1000 })) {
-    standings.set(workflowId, (memo?.perdure as Standing | undefined) ?? { state: "queued", pending: [] });
-  }
+  let nextPageToken: Uint8Array | undefined;
+  do {
+    const page = await client.workflowService.listWorkflowExecutions({
+      namespace,
+      query,
+      pageSize: 1000,
+      nextPageToken,
+    });
+    for (const { execution, memo } of page.executions) {
+      const sealed = memo?.fields?.perdure;
+      // Another store's tasks may share the namespace, and their memos cannot be read.
+      const [opened] = await Promise.allSettled([sealed && dataConverter.payloadCodecs?.[0]?.decode([sealed])]);
+      const data = opened.status === "fulfilled" ? opened.value?.[0]?.data : undefined;
+      const standing = data ? (JSON.parse(Buffer.from(data).toString()) as Standing) : undefined;
+      standings.set(execution?.workflowId ?? "", standing ?? { state: "queued", pending: [] });
+    }
+    nextPageToken = page.nextPageToken;
+  } while (nextPageToken.length > 0);
   return standings;
 }

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { WorkflowExecutionDescription } from "@temporalio/client";
-import type { OpenRequest } from "../src/loop/requests.js";
 import { closingOf, initialState } from "../src/loop/state.js";
 import type { TaskResult } from "../src/loop/task.js";
+import type { Ref } from "../src/loop/writes.js";
 import { conclude } from "../src/session/conclusion.js";
 import { briefly, describeRequest, type PendingRequest } from "../src/session/pending.js";
 import { plainCopy, screenshotFolder } from "../src/session/plain-copies.js";
@@ -29,9 +29,13 @@ export interface TaskStatus {
 
 /**
  * Needs no worker, and for a finished task no server.
- * @param proposals give each approval's whole proposal, and make a plain copy of its screenshot
+ * @param screenshots with this, each request has its whole proposal, and this gives the place of its screenshot
  */
-export async function readStatus(services: Services, id: string, { proposals = false } = {}): Promise<TaskStatus> {
+export async function readStatus(
+  services: Services,
+  id: string,
+  { screenshots }: { screenshots?: (ref: Ref) => Promise<string> } = {},
+): Promise<TaskStatus> {
   const { records } = services;
   const concluded = await records.readConclusion(id);
   if (concluded) return finished(concluded);
@@ -64,7 +68,9 @@ export async function readStatus(services: Services, id: string, { proposals = f
     state,
     ...place,
     pending: await Promise.all(
-      pending.map(async (request) => (proposals ? withProposal(services, id, request) : briefly(request))),
+      pending.map(async (request) =>
+        screenshots ? describeRequest(request, services.store.artifacts(id), screenshots) : briefly(request),
+      ),
     ),
     ...(problem && { problem }),
     ...(standing.takenBy && { takenBy: standing.takenBy }),
@@ -81,11 +87,9 @@ export function stillOpen(standing: Standing, isAnswered: (request: string) => b
   };
 }
 
-function withProposal({ store, env }: Services, id: string, request: OpenRequest): Promise<PendingRequest> {
-  const artifacts = store.artifacts(id);
-  return describeRequest(request, artifacts, (ref) =>
-    plainCopy(join(screenshotFolder(env, id), `${request.id}.jpg`), ref, artifacts),
-  );
+/** For `readStatus`: makes a plain copy of each screenshot, in the home. */
+export function copiedScreenshots({ store, env }: Services, id: string): (ref: Ref) => Promise<string> {
+  return (ref) => plainCopy(join(screenshotFolder(env, id), `${ref.slice(0, 12)}.jpg`), ref, store.artifacts(id));
 }
 
 export function standingOf({ memo }: WorkflowExecutionDescription): Standing {

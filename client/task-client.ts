@@ -21,7 +21,7 @@ import { deliver, type DecisionOptions, type SettleOptions } from "./decisions.j
 import { follow, type FollowOptions } from "./follow.js";
 import { listTasks, type TaskSummary } from "./listing.js";
 import { checkMessage, signer } from "./messages.js";
-import { readStatus, type TaskStatus } from "./status.js";
+import { copiedScreenshots, readStatus, type TaskStatus } from "./status.js";
 
 const LINGER_MS = 20_000;
 
@@ -96,13 +96,13 @@ export class TaskClient {
 
   async status(id: string): Promise<TaskStatus> {
     await this.claimOf(id);
-    const status = await readStatus(this.services, id, { proposals: true });
+    const status = await readStatus(this.services, id, { screenshots: copiedScreenshots(this.services, id) });
     return status.result ? { ...status, result: await this.withCopies(status.result) } : status;
   }
 
   /** Every task of the store, newest first. */
-  list(): Promise<TaskSummary[]> {
-    return listTasks(this.services);
+  async list(): Promise<TaskSummary[]> {
+    return (await listTasks(this.services)).tasks;
   }
 
   /** Each request and who answered it, each direction, each write and each use of a secret, oldest first. */
@@ -128,7 +128,7 @@ export class TaskClient {
   /** Takes effect between actions, once a worker serves the task. Does nothing to a finished one. */
   async cancel(id: string, { by }: { by?: string } = {}): Promise<void> {
     const entry = { type: "cancelled", by: signer(by), at: new Date().toISOString() } as const;
-    if ((await this.status(id)).state === "finished") return;
+    if (await this.hasFinished(id)) return;
     await new AuditLog(this.services.store, id).add(entry);
     await (await this.workflowOf(id)).cancel();
   }
@@ -225,7 +225,7 @@ export class TaskClient {
     said: { text?: string; by: string },
   ): Promise<void> {
     const finished = new ConflictError(`The task "${id}" has finished.`);
-    if ((await this.status(id)).state === "finished") throw finished;
+    if (await this.hasFinished(id)) throw finished;
     await (
       await this.workflowOf(id)
     )
@@ -239,6 +239,11 @@ export class TaskClient {
   async workflowOf(id: string): Promise<WorkflowHandle> {
     await this.launch(await this.claimOf(id));
     return (await this.services.temporal()).client.workflow.getHandle(id);
+  }
+
+  private async hasFinished(id: string): Promise<boolean> {
+    await this.claimOf(id);
+    return (await readStatus(this.services, id)).state === "finished";
   }
 
   private async withCopies(result: TaskResult): Promise<TaskResult> {

@@ -1,4 +1,4 @@
-// Compiles the source, then bundles the two things that do not run in Node: page scripts and workflows.
+// Compiles the source, then bundles what does not run in Node: page scripts, the console's page and workflows.
 import { execFileSync } from "node:child_process";
 import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -24,6 +24,23 @@ for (const name of ["index", "watch", "keep-downloads"]) {
     format: "iife",
   });
 }
+
+await build({
+  entryPoints: { app: at("console/page/main.tsx"), icon: at("console/page/icon.svg") },
+  outdir: at("dist/console/built"),
+  banner: { js: "/* Includes Preact, MIT licence, (c) Jason Miller. */" },
+  loader: { ".svg": "copy" },
+  target: ["chrome111", "firefox115", "safari16"],
+  bundle: true,
+  minify: true,
+  format: "esm",
+});
+await build({
+  entryPoints: [at("console/page/app.css")],
+  outdir: at("dist/console/built"),
+  bundle: true,
+  minify: true,
+});
 
 // This comes last, so that its presence shows a build to be whole.
 const { code } = await bundleWorkflowCode({

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 
-const SOURCES = ["cli", "client", "worker", "activities", "workflows", "src"];
+const SOURCES = ["cli", "console", "client", "worker", "activities", "workflows", "src"];
 
 const changedAt = (path) => statSync(resolve(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 

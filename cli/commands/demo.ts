@@ -9,11 +9,13 @@ import { count } from "../../src/loop/text.js";
 import { ensureProgram } from "../../src/store/program-cache.js";
 import { serveAgent } from "../../worker/agent-config.js";
 import { INSTRUCTION, Ledger, money } from "../demo/ledger.js";
+import { offerConsole } from "../demo/offer.js";
 import { startSite } from "../demo/site.js";
 import type { DemoSettings } from "../demo/worker.js";
 import { EXIT } from "../exit.js";
 import { interruption } from "../interruption.js";
 import { obstacles, printResult, say, type JsonFlag } from "../output.js";
+import { hasTerminal } from "../prompt.js";
 import { withClient } from "../with-client.js";
 
 /** The worker is killed while the site is taking this payment. */
@@ -56,12 +58,14 @@ export default async function demo(flags: JsonFlag & { model?: string; baseUrl?:
   say(`The browser and the Temporal server are real.\n\nTask ${id}: ${INSTRUCTION}\n`);
   interruption().addEventListener("abort", () => over.abort());
   try {
-    const result = await withClient((client) => {
+    return await withClient(async (client) => {
       hire();
-      return runTask(client, id, site.url, over.signal);
+      const status = printResult(await runTask(client, id, site.url, over.signal), flags);
+      if (!printLedger(ledger)) return EXIT.failure;
+      if (hasTerminal() && !flags.json && !over.signal.aborted)
+        await offerConsole(client, { ledger, id, startUrl: site.url, signal: over.signal });
+      return status;
     });
-    const status = printResult(result, flags);
-    return printLedger(ledger) ? status : EXIT.failure;
   } finally {
     if (worker?.exitCode === null && worker.kill("SIGTERM")) await once(worker, "exit");
     site.close();

@@ -1,11 +1,16 @@
 import { coloursFor, Narrator, printable } from "../../client/narration.js";
 import { endpointsOf } from "../../src/loop/endpoints.js";
 import { EXIT } from "../exit.js";
-import { obstacles, printJson, type JsonFlag } from "../output.js";
+import { obstacles, printJson, say, type JsonFlag } from "../output.js";
 import { withClient } from "../with-client.js";
 
-export default function show(id: string, { json }: JsonFlag): Promise<number> {
+export default function show(id: string, { json, html }: JsonFlag & { html?: string }): Promise<number> {
   return withClient(async (client) => {
+    if (html !== undefined) {
+      await (await import("../../console/report.js")).writeReport(client, id, html);
+      say(`Wrote ${html}`);
+      return EXIT.success;
+    }
     const [{ task }, status, events, audit] = await Promise.all([
       client.claimOf(id),
       client.status(id),

@@ -1,4 +1,4 @@
-import type { ModelAdapter, ModelReply, ModelRequest } from "../../src/models/adapter.js";
+import type { ModelAdapter, ModelReply, ModelRequest, Turn } from "../../src/models/adapter.js";
 
 type Move = [thought: string, ...calls: [name: string, input: object][]];
 
@@ -11,7 +11,7 @@ export const scriptedModel: ModelAdapter = {
   modelId: "scripted",
   contextWindowTokens: 200_000,
   async complete({ turns }: ModelRequest): Promise<ModelReply> {
-    const [text, ...calls] = nextMove(turns.at(-1)?.text ?? "");
+    const [text, ...calls] = nextMove(shownIn(turns.at(-1)));
     return {
       text,
       calls: calls.map(([name, input], index) => ({ id: `call_${turns.length}_${index}`, name, input })),
@@ -20,7 +20,13 @@ export const scriptedModel: ModelAdapter = {
   },
 };
 
+function shownIn(turn: Turn | undefined): string {
+  return turn?.role === "user" ? [...turn.results.map(({ text }) => text), turn.text].join("\n") : "";
+}
+
 function nextMove(shown: string): Move {
+  if (shown.includes("did not approve it"))
+    return ["", ["finish", { status: "failure", result: "The payment was not approved, so it was not sent." }]];
   const ref = (control: string) => new RegExp(`- ${control}.*?\\[ref=(e\\d+)\\]`).exec(shown)?.[1];
   const click = (control: string): [string, object] => ["browser_click", { ref: ref(control) }];
   const invoice = /heading "Pay (\S+)"/.exec(shown)?.[1];

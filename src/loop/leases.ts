@@ -1,5 +1,5 @@
 import type { ModelLimits } from "./model-calls.js";
-import type { SessionPolicyOptions } from "./policy.js";
+import type { SessionPolicyOptions } from "./policy-options.js";
 import type { Ref, WriteEnding } from "./writes.js";
 
 /** What an agent's worker fixes for a task when it begins, so that the task keeps one set of rules throughout. */

@@ -1,6 +1,7 @@
 import type { Action } from "./actions.js";
 import { Domains, placeOf, type DomainRule, type Place } from "./domains.js";
 import { UsageError } from "./errors.js";
+import type { SessionPolicyOptions } from "./policy-options.js";
 import { foldName } from "./text.js";
 
 // prettier-ignore
@@ -14,19 +15,6 @@ const ACTION_TYPES: Record<Action["type"], "listed" | "always"> = {
   // A task must be able to end, and what is inside a batch or a plan is judged by itself.
   terminate: "always", batch: "always", plan: "always",
 };
-
-export interface SessionPolicyOptions {
-  /** The only hosts that the browser may reach: `example.com`, `*.example.com`, `localhost:3000`. @default all */
-  allowedDomains?: string[];
-  /** Hosts that it may not reach, though they be allowed. @default none */
-  blockedDomains?: string[];
-  /** The only types of action that may run. @default all */
-  allowedActions?: Action["type"][];
-  /** A person approves each action on a control, or call of a tool, whose name contains one of these. @default none */
-  askBefore?: string[];
-  /** A person approves each such request, as `"POST /pay*"`, whatever caused it. @default none */
-  askBeforeRequest?: string[];
-}
 
 export type PolicyVerdict = { allowed: true } | { allowed: false; reason: string };
 

@@ -1,5 +1,5 @@
 import type { TaskState } from "./actions.js";
-import type { SessionPolicyOptions } from "./policy.js";
+import type { SessionPolicyOptions } from "./policy-options.js";
 import type { TokenUsage } from "./steps.js";
 import type { Ref, WriteOutcome } from "./writes.js";
 

@@ -69,6 +69,12 @@ export class HistoryManager {
     return [...latest.values()];
   }
 
+  /** Whether the chain that ends at `head` passes through `ancestor`. */
+  async descends(head: Ref | null, ancestor: Ref): Promise<boolean> {
+    const { index } = await this.artifacts.getJson<Entry>(ancestor);
+    return (await this.from(head, index + 1))[0]?.previous === ancestor;
+  }
+
   async resultText({ text, full }: CallResult): Promise<string> {
     return full ? (await this.artifacts.get(full)).toString() : text;
   }

@@ -3,7 +3,8 @@ import { catchRequests, matchRequests, type RequestMatcher } from "../browser/re
 import type { Viewport } from "../browser/viewport.js";
 import type { Action } from "../loop/actions.js";
 import { UsageError } from "../loop/errors.js";
-import { SessionPolicy, type PreActionHook, type SessionPolicyOptions } from "../loop/policy.js";
+import { SessionPolicy, type PreActionHook } from "../loop/policy.js";
+import type { SessionPolicyOptions } from "../loop/policy-options.js";
 import { DEFAULT_MAX_STEPS, type Task } from "../loop/task.js";
 import { clip } from "../loop/text.js";
 import type { ToolsetName } from "../models/tool-fit.js";
@@ -93,7 +94,7 @@ const rulesList = z.array(z.string().max(500)).max(500).optional();
 const policyShape = {
   allowedDomains: rulesList,
   blockedDomains: rulesList,
-  allowedActions: z.array(z.custom<Action["type"]>((type) => typeof type === "string")).optional(),
+  allowedActions: z.array(z.string() as z.ZodType<Action["type"]>).optional(),
   askBefore: rulesList,
   askBeforeRequest: rulesList,
 };
@@ -137,7 +138,7 @@ const extrasSchema = z.object({
     .optional(),
 });
 
-const taskSchema = z.strictObject({
+export const taskShape = {
   instruction: z.string().trim().min(1, "must not be empty").max(MAX_INSTRUCTION),
   startUrl: webUrl.max(8000).optional(),
   outputSchema: z.record(z.string(), z.unknown()).optional(),
@@ -145,7 +146,8 @@ const taskSchema = z.strictObject({
   timeoutMs: duration.optional(),
   maxCostUsd,
   policy: z.strictObject(policyShape).optional(),
-});
+};
+const taskSchema = z.strictObject(taskShape);
 
 function policyOf(options: SessionPolicyOptions | undefined): SessionPolicy {
   catchRequests(options?.askBeforeRequest ?? []);

@@ -2,7 +2,8 @@ import { within } from "../browser/changes.js";
 import { isModifier } from "../browser/keys.js";
 import type { Action } from "../loop/actions.js";
 import { messageOf } from "../loop/errors.js";
-import type { PreActionContext, PreActionHook, SessionPolicy, SessionPolicyOptions } from "../loop/policy.js";
+import type { PreActionContext, PreActionHook, SessionPolicy } from "../loop/policy.js";
+import type { SessionPolicyOptions } from "../loop/policy-options.js";
 import { clip } from "../loop/text.js";
 import { piecesOf } from "../tools/keyboard.js";
 

@@ -53,6 +53,13 @@ export interface BrowserRecord {
   liveViewUrl?: string;
 }
 
+export interface TaskIndex {
+  unfinished: number;
+  isClaimed(id: string): boolean;
+  isFinished(id: string): boolean;
+  isDelivered(id: string, request: string): boolean;
+}
+
 /** The store's records about tasks: all that can be known of one without Temporal or a worker. */
 export class TaskRecords {
   /** A claim never changes. */
@@ -157,12 +164,15 @@ export class TaskRecords {
     return (await this.store.read(this.key("delivered", `${request} ${id}`))) === true;
   }
 
-  /** For many tasks at once: tells without a read whether a task has a result, or an answer has been delivered. */
-  async index(): Promise<{ isFinished(id: string): boolean; isDelivered(id: string, request: string): boolean }> {
-    const keys = new Set(
-      (await Promise.all(["results", "delivered"].map((folder) => this.store.backend.list(folder)))).flat(),
+  /** For many tasks at once: what can be told of each from the names in the store, without a read. */
+  async index(): Promise<TaskIndex> {
+    const [claims = [], results = [], delivered = []] = await Promise.all(
+      ["claims", "results", "delivered"].map((folder) => this.store.backend.list(folder)),
     );
+    const keys = new Set([...claims, ...results, ...delivered]);
     return {
+      unfinished: claims.length - results.length,
+      isClaimed: (id) => keys.has(this.key("claims", id)),
       isFinished: (id) => keys.has(this.key("results", id)),
       isDelivered: (id, request) => keys.has(this.key("delivered", `${request} ${id}`)),
     };

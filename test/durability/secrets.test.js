@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { URI } from "otpauth";
 import { defineTool, toolsets } from "perdure";
 import { z } from "zod";
 import { makeHome, nextRequest } from "../support/home.js";
+import { everythingKept } from "../support/kept.js";
 import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { pixelsOf, TELLTALE } from "../support/pixels.js";
@@ -14,29 +13,6 @@ import { finish, navigate, press } from "../support/view.js";
 
 const PASSWORD = "zebra-Quartz 7&x";
 const SEED = "JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP";
-
-const filesIn = (folder) =>
-  readdirSync(folder, { recursive: true }).filter((file) => statSync(join(folder, file)).isFile());
-
-/** Everything that the home and Temporal hold of a task, decrypted. */
-async function everythingKept(home, client, id) {
-  const { store } = client.services;
-  const { client: temporal, dataConverter } = await client.services.temporal();
-  const kept = filesIn(home.env.PERDURE_HOME).map((file) => {
-    const bytes = readFileSync(join(home.env.PERDURE_HOME, file));
-    return file.startsWith("store/") ? store.cipher.open(bytes, file.slice(6)) : bytes;
-  });
-  const payloads = [];
-  const collect = (value) => {
-    if (value?.metadata && value.data) payloads.push(value);
-    else if (typeof value === "object" && !ArrayBuffer.isView(value)) Object.values(value ?? {}).forEach(collect);
-  };
-  const history = await temporal.workflow.getHandle(id).fetchHistory();
-  collect(history);
-  assert.ok(payloads.length > 20);
-  const decoded = await dataConverter.payloadCodecs[0].decode(payloads);
-  return [...kept, ...decoded.map(({ data }) => Buffer.from(data)), Buffer.from(JSON.stringify(history))];
-}
 
 test("after a sign-in on a page that reveals, echoes and logs them, nothing has the password or the code", async (t) => {
   let code;

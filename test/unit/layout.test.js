@@ -66,8 +66,8 @@ test("imports run only downwards and in no cycle, src knows nothing of Temporal,
     readdirSync(join(ROOT, folder), { recursive: true }).map((file) => join(folder, file)),
   );
   const sources = files
-    .filter((file) => file.endsWith(".ts"))
-    .map((file) => [file, readFileSync(join(ROOT, file), "utf8")]);
+    .filter((file) => /\.tsx?$/.test(file))
+    .map((file) => [file.replace(/x$/, ""), readFileSync(join(ROOT, file), "utf8")]);
   assert.ok(sources.length > 50);
   assert.deepEqual(breaches(Object.fromEntries(sources)), []);
 });

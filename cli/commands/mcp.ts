@@ -1,0 +1,24 @@
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { createMcpServer } from "../../console/mcp.js";
+import { EXIT } from "../exit.js";
+import { interruption } from "../interruption.js";
+import { configured, serveUntil, startOwnWorker, type WorkerFlags } from "../own-worker.js";
+import { withClient } from "../with-client.js";
+
+export default async function mcp({
+  worker: withWorker,
+  ...flags
+}: WorkerFlags & { worker: boolean }): Promise<number> {
+  // Stdout is the protocol's, and a config file or a user's tool may log.
+  console.log = console.info = console.debug = console.error;
+  const config = await configured(flags);
+  const left = new AbortController();
+  process.stdin.once("end", () => left.abort());
+  return withClient(async (client) => {
+    const worker = withWorker ? await startOwnWorker(client, config) : undefined;
+    const server = createMcpServer(client, Object.keys(config.agents));
+    await server.connect(new StdioServerTransport());
+    await serveUntil(worker, AbortSignal.any([left.signal, interruption()])).finally(() => server.close());
+    return EXIT.success;
+  });
+}

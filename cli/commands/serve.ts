@@ -1,0 +1,45 @@
+import { startConsole } from "../../console/server.js";
+import { signInLink, Tokens } from "../../console/tokens.js";
+import { EXIT } from "../exit.js";
+import { interruption } from "../interruption.js";
+import { say } from "../output.js";
+import { configured, serveUntil, startOwnWorker, type WorkerFlags } from "../own-worker.js";
+import { withClient } from "../with-client.js";
+
+const SHORTEST_SAFE_TOKEN = 16;
+
+export default async function serve({
+  host,
+  port,
+  worker: withWorker,
+  ...flags
+}: WorkerFlags & { host: string; port: number; worker: boolean }): Promise<number> {
+  const config = await configured(flags);
+  const agents = Object.keys(config.agents);
+  const token = process.env.PERDURE_TOKEN?.trim() || undefined;
+  const interrupted = interruption();
+  return withClient(async (client) => {
+    await client.services.temporal();
+    const made = token ? undefined : await new Tokens(client.services.store).owners();
+    const running = await startConsole(client, { host, port, agents, token });
+    try {
+      const worker = withWorker ? await startOwnWorker(client, config) : undefined;
+      say(
+        worker
+          ? `Serving ${agents.join(", ")}.`
+          : "This process runs no task itself. Those of other workers are shown.",
+      );
+      if (token && token.length < SHORTEST_SAFE_TOKEN) say("Warning: PERDURE_TOKEN is short enough to be guessed.");
+      if (!/^(localhost|127\.[\d.]+|::1)$/.test(host) && !running.url.startsWith("https:"))
+        say(
+          "Warning: tokens and pages cross the network in the clear. Put an HTTPS proxy in front, and set PERDURE_CONSOLE_URL.",
+        );
+      say(`The console is at ${running.url}`);
+      if (made) say(`Sign in as its admin: ${signInLink(running.url, made)}`);
+      await serveUntil(worker, interrupted);
+    } finally {
+      await running.stop();
+    }
+    return EXIT.success;
+  });
+}

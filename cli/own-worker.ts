@@ -1,0 +1,38 @@
+import type { PerdureConfig } from "../client/config.js";
+import type { TaskClient } from "../client/task-client.js";
+import { serveAgent } from "../worker/agent-config.js";
+import type { PerdureWorker } from "../worker/start-worker.js";
+import type { WorkerSettings } from "../worker/worker-options.js";
+import { findConfig, loadConfig } from "./config-file.js";
+
+export interface WorkerFlags extends WorkerSettings {
+  config?: string;
+}
+
+/** The agents of the config file, and the one that PERDURE_MODEL makes. */
+export async function configured({ config: given, ...flags }: WorkerFlags): Promise<PerdureConfig> {
+  const { PERDURE_MODEL: model, PERDURE_BASE_URL: baseURL } = process.env;
+  const file = findConfig(given);
+  const config: PerdureConfig = file ? await loadConfig(file) : { agents: {} };
+  const agents = { ...(model && { default: { model, baseURL: baseURL || undefined } }), ...config.agents };
+  return { agents, worker: { ...config.worker, ...flags } };
+}
+
+/** Undefined if there is no agent to serve. */
+export async function startOwnWorker(
+  client: TaskClient,
+  { agents, worker }: PerdureConfig,
+): Promise<PerdureWorker | undefined> {
+  const served = Object.entries(agents).map(([name, agent]) => serveAgent(name, agent, process.env));
+  if (served.length === 0) return undefined;
+  return (await import("../worker/start-worker.js")).startWorker(client.services, served, worker);
+}
+
+/** Resolves when `signal` has aborted and the worker has handed its tasks over. Rejects if it fails before. */
+export async function serveUntil(worker: PerdureWorker | undefined, signal: AbortSignal): Promise<void> {
+  const aborted = new Promise<void>((resolve) =>
+    signal.aborted ? resolve() : signal.addEventListener("abort", () => resolve()),
+  );
+  await Promise.race([aborted, worker?.stopped ?? aborted]);
+  await worker?.stop();
+}

@@ -1,0 +1,2 @@
+/** Of the console. */
+export const USUAL_PORT = 7373;

@@ -1,0 +1,87 @@
+import { createRequire } from "node:module";
+import { z } from "zod";
+import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from "zod-openapi";
+import { eventRoute } from "./events.js";
+import { requestRoutes } from "./requests.js";
+import { route, type Route } from "./route.js";
+import * as schemas from "./schemas.js";
+import { takeoverRoutes } from "./takeover.js";
+import { taskRoutes } from "./tasks.js";
+
+const path = "/api/session";
+
+export const routes: Route[] = [
+  ...taskRoutes,
+  eventRoute,
+  ...requestRoutes,
+  ...takeoverRoutes,
+  route({
+    method: "post",
+    path,
+    summary: "Exchange a token for the page's cookie.",
+    role: "anyone",
+    body: z.strictObject({ token: z.string().max(1000) }),
+    reply: schemas.caller,
+    handle: ({ doorkeeper, http, body }) => doorkeeper.signIn(http, body.token),
+  }),
+  route({
+    method: "get",
+    path,
+    summary: "Who is calling.",
+    role: "viewer",
+    reply: schemas.caller,
+    handle: async ({ caller }) => caller,
+  }),
+  route({
+    method: "delete",
+    path,
+    summary: "Forget the cookie.",
+    role: "viewer",
+    reply: schemas.done,
+    handle: async ({ doorkeeper, http }) => (doorkeeper.signOut(http), { ok: true }),
+  }),
+  route({
+    method: "get",
+    path: "/api/openapi.json",
+    summary: "This document.",
+    role: "viewer",
+    reply: "application/json",
+    handle: async ({ http }) => http.json(openApi()),
+  }),
+];
+
+function openApi(): object {
+  const { version } = createRequire(import.meta.url)("perdure/package.json") as { version: string };
+  const paths: ZodOpenApiPathsObject = {};
+  for (const each of routes) paths[each.path] = { ...paths[each.path], [each.method]: operationOf(each) };
+  return createDocument({
+    openapi: "3.1.0",
+    info: { title: "Perdure", version },
+    components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+    security: [{ token: [] }],
+    paths,
+  });
+}
+
+function operationOf({
+  path,
+  summary,
+  role,
+  query,
+  body,
+  reply,
+  status = 200,
+}: Omit<Route, "status"> & { status?: number }): ZodOpenApiOperationObject {
+  const json = (schema: z.ZodType) => ({ "application/json": { schema } });
+  const parts = [...path.matchAll(/\{(\w+)\}/g)].map(([, name = ""]) => [name, z.string()] as const);
+  return {
+    summary,
+    ...(role === "anyone" ? { security: [] } : { description: `It needs the role ${role}.` }),
+    requestParams: { path: z.object(Object.fromEntries(parts)), ...(query && { query }) },
+    ...(body && { requestBody: { required: true, content: json(body) } }),
+    responses: {
+      [status]: { description: "Done.", content: typeof reply === "string" ? { [reply]: {} } : json(reply) },
+      default: { description: "Refused, with the reason.", content: json(schemas.problem) },
+    },
+  };
+}

@@ -1,0 +1,127 @@
+import { z } from "zod";
+import { detailsOf } from "../../client/details.js";
+import { listRequests } from "../../client/listing.js";
+import type { TaskClient } from "../../client/task-client.js";
+import { MAX_MESSAGE } from "../../src/loop/requests.js";
+import { clip } from "../../src/loop/text.js";
+import { describeRequest, type PendingRequest } from "../../src/session/pending.js";
+import { stepsBefore } from "../../src/session/timeline.js";
+import { AuditLog } from "../../src/store/audit-log.js";
+import { inBatches } from "../../src/store/store.js";
+import { Refusal } from "../refusal.js";
+import { route } from "./route.js";
+import * as schemas from "./schemas.js";
+import { screenshotPath, statusFor } from "./views.js";
+
+const message = z.string().max(MAX_MESSAGE);
+
+/** A request with no screenshot of its own gets that of the page as the model last saw it. */
+async function itemOf(
+  client: TaskClient,
+  id: string,
+  request: PendingRequest,
+  isOpen = true,
+): Promise<schemas.InboxItem> {
+  const { instruction, agent, transcript } = await detailsOf(client, id);
+  let screenshot = request.proposal?.screenshot;
+  if (!request.proposal && isOpen) {
+    const { steps } = await stepsBefore(client.services.store.artifacts(id), transcript, 2);
+    const seen = steps.find((step) => step.screenshot && step.url !== "about:blank")?.screenshot;
+    screenshot = seen && screenshotPath(id, seen);
+  }
+  return { ...request, screenshot, task: { id, instruction: clip(instruction, 2000), agent } };
+}
+
+/** From the audit trail, so that a link goes on working when its request has been answered. */
+async function pastItem(client: TaskClient, id: string, request: string): Promise<schemas.InboxItem> {
+  const entries = (await new AuditLog(client.services.store, id).read()).filter(
+    (entry) => "request" in entry && entry.request === request,
+  );
+  const asked = entries.find((entry) => entry.type === "asked");
+  if (!asked) throw new Refusal(404, "The task has made no such request.");
+  const { kind, summary, at: askedAt } = asked;
+  const proposal = asked.proposal && {
+    ...asked.proposal,
+    screenshot: asked.proposal.screenshot && screenshotPath(id, asked.proposal.screenshot),
+  };
+  const decided = entries.find((entry) => entry.type === "decided");
+  const lapsed = entries.some(({ type }) => type === "expired") ? "expired" : "closed";
+  return {
+    ...(await itemOf(client, id, { id: request, kind, summary, askedAt, proposal }, false)),
+    outcome: decided ?? { decision: lapsed, by: null },
+  };
+}
+
+export const requestRoutes = [
+  route({
+    method: "get",
+    path: "/api/requests",
+    summary: "What waits for a person, oldest first. The header X-Total-Count says how much.",
+    role: "viewer",
+    query: z.object(schemas.paging),
+    reply: z.array(schemas.inboxItem),
+    async handle({ client, http, query: { offset, limit } }) {
+      const open = await listRequests(client.services);
+      http.header("x-total-count", String(open.length));
+      return inBatches(open.slice(offset, offset + limit), async ({ task, request }) => {
+        const described = await describeRequest(request, client.services.store.artifacts(task), async (ref) =>
+          screenshotPath(task, ref),
+        );
+        return itemOf(client, task, described);
+      });
+    },
+  }),
+  route({
+    method: "get",
+    path: "/api/tasks/{id}/requests/{request}",
+    summary: "One request, with its outcome if it is no longer open.",
+    role: "viewer",
+    reply: schemas.inboxItem,
+    async handle({ client, http, id, caller }) {
+      const wanted = http.req.param("request") ?? "";
+      const open = (await statusFor(client, id, caller)).pending.find((request) => request.id === wanted);
+      return open ? itemOf(client, id, open) : pastItem(client, id, wanted);
+    },
+  }),
+  route({
+    method: "post",
+    path: "/api/tasks/{id}/decisions",
+    summary: "Answer a request. One that is unknown, answered or expired gets 409.",
+    role: "approver",
+    body: z
+      .strictObject({
+        request: z.string().min(1).max(100),
+        decision: z.enum(["approve", "reject", "answer", "resend", "arrived", "stop"]),
+        text: message.optional().describe("The reason for a rejection, or the answer to a question."),
+      })
+      .refine(({ decision, text }) => decision !== "answer" || text?.trim(), {
+        path: ["text"],
+        error: "is needed for an answer",
+      }),
+    reply: schemas.done,
+    async handle({ client, id, caller, body: { request, ...decided } }) {
+      await client.decide(id, decided, { request, by: caller.name });
+      return { ok: true };
+    },
+  }),
+  route({
+    method: "post",
+    path: "/api/tasks/{id}/steer",
+    summary: "Tell the model something before its next action.",
+    role: "approver",
+    body: z.strictObject({ text: message.trim().min(1) }),
+    reply: schemas.done,
+    handle: ({ client, id, caller, body }) =>
+      client.steer(id, body.text, { by: caller.name }).then(() => ({ ok: true })),
+  }),
+  ...(["pause", "resume", "cancel"] as const).map((verb) =>
+    route({
+      method: "post",
+      path: `/api/tasks/{id}/${verb}`,
+      summary: `${verb[0]?.toUpperCase()}${verb.slice(1)} a task, between two actions.`,
+      role: "approver",
+      reply: schemas.done,
+      handle: ({ client, id, caller }) => client[verb](id, { by: caller.name }).then(() => ({ ok: true })),
+    }),
+  ),
+];

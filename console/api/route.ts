@@ -1,0 +1,90 @@
+import type { Context, Hono } from "hono";
+import type { z } from "zod";
+import type { TaskClient } from "../../client/task-client.js";
+import type { Caller, Doorkeeper } from "../doorkeeper.js";
+import { Refusal } from "../refusal.js";
+import type { Role } from "../tokens.js";
+
+/** What every route works with. */
+export interface Backing {
+  client: TaskClient;
+  doorkeeper: Doorkeeper;
+  /** The agents of this process's config, which may be started whether or not a worker is up. */
+  agents: string[];
+  /** Aborts when the console stops. */
+  closing: AbortSignal;
+}
+
+interface Call<Query, Body> extends Backing {
+  http: Context;
+  caller: Caller;
+  /** The task's, on a path that has one. It is known to exist. */
+  id: string;
+  query: Query;
+  body: Body;
+}
+
+export interface Route<
+  Query extends z.ZodObject = z.ZodObject,
+  Body extends z.ZodObject = z.ZodObject,
+  Reply extends z.ZodType = z.ZodType,
+> {
+  method: "get" | "post" | "delete";
+  /** As OpenAPI writes it: `/api/tasks/{id}`. */
+  path: string;
+  summary: string;
+  /** The least that may call it. */
+  role: Role | "anyone";
+  query?: Query;
+  body?: Body;
+  /** A schema for JSON, or else the media type. */
+  reply: Reply | string;
+  /** @default 200 */
+  status?: 201;
+  handle(call: Call<z.output<Query>, z.output<Body>>): Promise<z.input<Reply> | Response>;
+}
+
+/** Ties a handler's types to its schemas. */
+export function route<Query extends z.ZodObject, Body extends z.ZodObject, Reply extends z.ZodType>(
+  definition: Route<Query, Body, Reply>,
+): Route {
+  return definition;
+}
+
+const NOBODY: Caller = { name: "", role: "viewer", digest: "" };
+
+export function mount(app: Hono, routes: Route[], backing: Backing): void {
+  for (const each of routes) {
+    app.on(each.method, each.path.replace(/\{(\w+)\}/g, ":$1"), async (http) => {
+      const caller = each.role === "anyone" ? NOBODY : await backing.doorkeeper.admit(http, each.role);
+      const query = each.query ? parsed(each.query, http.req.query()) : {};
+      const body = each.body ? parsed(each.body, await jsonOf(http)) : {};
+      const id = http.req.param("id");
+      if (id !== undefined) await backing.client.claimOf(id);
+      const reply = await each.handle({ ...backing, http, caller, id: id ?? "", query, body });
+      // The schema also takes out whatever it does not name.
+      return reply instanceof Response || typeof each.reply === "string"
+        ? (reply as Response)
+        : http.json(each.reply.parse(reply) as object, each.status ?? 200);
+    });
+  }
+}
+
+async function jsonOf({ req }: Context): Promise<unknown> {
+  const text = await req.text();
+  try {
+    return text.trim() === "" ? {} : JSON.parse(text);
+  } catch {
+    throw new Refusal(400, "The body is not JSON.");
+  }
+}
+
+function parsed(schema: z.ZodObject, given: unknown): Record<string, unknown> {
+  const { data, error } = schema.safeParse(given);
+  if (data) return data;
+  const [issue] = error.issues;
+  const field = [...(issue?.path ?? []), ...(issue?.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [])]
+    .join(".")
+    .slice(0, 200);
+  throw new Refusal(400, `${field || "The body"}: ${issue?.message.slice(0, 300)}`, { field: field || undefined });
+}

@@ -1,0 +1,179 @@
+// What the API answers with. The page takes its types from here.
+import { z } from "zod";
+import { ROLES } from "../tokens.js";
+
+const time = z.string().meta({ format: "date-time" });
+const address = z.string().describe("A path of this API.");
+const values = z.array(z.object({ name: z.string(), value: z.string() }));
+const file = z.object({ name: z.string(), bytes: z.number(), sha256: z.string() });
+const usage = z.object({
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cacheReadTokens: z.number().optional(),
+  cacheWriteTokens: z.number().optional(),
+});
+const write = z.object({
+  step: z.number(),
+  method: z.string(),
+  url: z.string(),
+  operation: z.string().optional(),
+  status: z.number().nullable(),
+  outcome: z.enum(["answered", "in_doubt", "blocked", "pending"]),
+  why: z.string().optional(),
+});
+
+export const state = z.enum(["queued", "running", "waiting", "paused", "finished"]);
+export const done = z.object({ ok: z.boolean(), text: z.string().optional() });
+export const problem = z.object({ error: z.string(), field: z.string().optional() }).meta({ id: "Problem" });
+export const caller = z.object({ name: z.string(), role: z.enum(ROLES) });
+
+export const request = z
+  .object({
+    id: z.string(),
+    kind: z.enum(["approval", "repeat", "question"]),
+    summary: z.string(),
+    askedAt: time.optional(),
+    expiresAt: time.optional(),
+    proposal: z
+      .object({
+        reason: z.string(),
+        action: z.string(),
+        control: z.string().optional(),
+        url: z.string(),
+        leadsTo: z.string().optional(),
+        request: z.object({ method: z.string(), url: z.string(), fields: values }).optional(),
+        values,
+        text: z.string(),
+        attachments: z.array(file),
+        earlier: z
+          .object({
+            action: z.string(),
+            at: time,
+            step: z.number(),
+            outcome: z.string(),
+            why: z.string().optional(),
+            values,
+            text: z.string(),
+          })
+          .optional(),
+        screenshot: address.optional(),
+      })
+      .optional(),
+  })
+  .meta({ id: "Request" });
+
+export const inboxItem = request
+  .extend({
+    task: z.object({ id: z.string(), instruction: z.string(), agent: z.string() }),
+    screenshot: address.optional(),
+    /** Absent while it is open. */
+    outcome: z
+      .object({ decision: z.string(), by: z.string().nullable(), at: time.optional(), text: z.string().optional() })
+      .optional(),
+  })
+  .meta({ id: "InboxItem" });
+
+export const status = z
+  .object({
+    id: z.string(),
+    state,
+    step: z.number(),
+    url: z.string().nullable(),
+    pending: z.array(request),
+    problem: z.string().optional(),
+    takenBy: z.string().optional(),
+    liveViewUrl: z.string().optional().describe("Not for a viewer, since it also controls the cloud browser."),
+    result: z
+      .object({
+        id: z.string(),
+        status: z.enum(["success", "failure", "maxSteps"]),
+        reason: z.string().optional(),
+        result: z.string(),
+        output: z.unknown().optional(),
+        steps: z.number(),
+        agentState: z.record(z.string(), z.unknown()).nullable(),
+        tokenUsage: usage,
+        costUsd: z.number().nullable(),
+        recoveries: z.number(),
+        files: z.array(file.extend({ path: address })),
+        writes: z.array(write),
+      })
+      .optional(),
+  })
+  .meta({ id: "Status" });
+
+export const summary = status
+  .extend({ instruction: z.string(), agent: z.string(), createdAt: time })
+  .meta({ id: "Summary" });
+
+export const details = z.object({
+  instruction: z.string(),
+  startUrl: z.string().optional(),
+  agent: z.string(),
+  createdAt: time,
+  finishedAt: time.optional(),
+  tokenUsage: usage,
+  costUsd: z.number().nullable(),
+  recoveries: z.number(),
+  files: z.array(file.extend({ path: address, given: z.boolean() })),
+});
+
+export const step = z
+  .object({
+    step: z.number(),
+    at: time,
+    reasoning: z.string(),
+    calls: z.array(
+      z.object({
+        tool: z.string(),
+        input: z.unknown().optional(),
+        result: z.object({ ok: z.boolean(), text: z.string() }).optional(),
+      }),
+    ),
+    writes: z.array(write),
+    notes: z.array(z.string()),
+    steering: z.array(z.string()),
+    recovered: z.boolean(),
+    compacted: z.boolean(),
+    url: z.string().optional(),
+    screenshot: address.optional(),
+    usage: usage.optional(),
+  })
+  .meta({ id: "Step" });
+
+export const auditEntry = z.looseObject({ type: z.string(), at: time, words: z.string() });
+
+export const frame = z.object({
+  epoch: z.number(),
+  image: z.string().describe("In base64."),
+  format: z.enum(["jpeg", "png"]),
+  width: z.number(),
+  height: z.number(),
+  tabs: z.array(z.object({ id: z.string(), url: z.string(), active: z.boolean() })),
+  dialog: z.object({ type: z.string(), message: z.string() }).optional(),
+});
+
+export const worker = z.object({
+  host: z.string(),
+  pid: z.number(),
+  role: z.string(),
+  agents: z.array(z.string()),
+  slots: z.number(),
+  tasks: z.array(z.string()),
+  startedAt: time,
+});
+
+export const paging = {
+  offset: z.coerce.number().int().min(0).default(0),
+  limit: z.coerce.number().int().min(1).max(200).default(50),
+};
+
+export type Caller = z.output<typeof caller>;
+export type InboxItem = z.output<typeof inboxItem>;
+export type Status = z.output<typeof status>;
+export type Summary = z.output<typeof summary>;
+export type Details = z.output<typeof details>;
+export type Step = z.output<typeof step>;
+export type AuditLine = z.output<typeof auditEntry>;
+export type Frame = z.output<typeof frame>;
+export type Worker = z.output<typeof worker>;

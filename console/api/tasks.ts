@@ -1,0 +1,180 @@
+import disposition from "content-disposition";
+import { z } from "zod";
+import { detailsOf, openAgents } from "../../client/details.js";
+import { listTasks } from "../../client/listing.js";
+import { auditWords } from "../../client/narration.js";
+import { checkId } from "../../client/task-client.js";
+import { messageOf, UsageError } from "../../src/loop/errors.js";
+import { taskOf, taskShape } from "../../src/session/options.js";
+import { stepsBefore } from "../../src/session/timeline.js";
+import { Presence } from "../../src/store/presence.js";
+import { Refusal } from "../refusal.js";
+import { route } from "./route.js";
+import * as schemas from "./schemas.js";
+import { filePath, forCaller, screenshotPath, statusFor } from "./views.js";
+
+const REF = /^[\da-f]{32}$/;
+
+const newTask = z.strictObject({
+  id: z.string().optional().describe("An id never runs twice: giving it again returns the task that has it."),
+  agent: z.string().optional().describe('Default: "default", or else the only one.'),
+  ...taskShape,
+  startUrl: z.string().optional(),
+  inputs: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("Each fills {{name}} in the instruction and the start page."),
+});
+
+/** The checks that need more than a schema know no field's name, so each field is tried by itself. */
+function checkEach({ id, instruction, inputs, ...rest }: Omit<z.output<typeof newTask>, "agent">): void {
+  const checks = Object.entries(rest).map(
+    ([field, value]) => [field, () => taskOf({ instruction: "-", inputs, [field]: value })] as const,
+  );
+  for (const [field, check] of [
+    ["id", () => id !== undefined && checkId(id)],
+    ["instruction", () => taskOf({ instruction, inputs })],
+    ...checks,
+  ] as const) {
+    try {
+      check();
+    } catch (error) {
+      throw error instanceof UsageError
+        ? new Refusal(400, `${field}: ${messageOf(error).replace(/^The task is not valid. \w+: /, "")}`, { field })
+        : error;
+    }
+  }
+}
+
+export const taskRoutes = [
+  route({
+    method: "post",
+    path: "/api/tasks",
+    summary: "Start a task. Once this has answered, the task cannot be lost.",
+    role: "admin",
+    body: newTask,
+    reply: schemas.status,
+    status: 201,
+    async handle({ client, doorkeeper, agents, caller, body: { agent: named, ...task } }) {
+      checkEach(task);
+      const open = await openAgents(client, agents);
+      const agent = named ?? (open.length === 1 ? open[0] : "default") ?? "";
+      if (!open.includes(agent))
+        throw new Refusal(400, `agent: give one that a worker serves: ${open.join(", ") || "there is none"}`, {
+          field: "agent",
+        });
+      await doorkeeper.spend("starts", caller.name);
+      return statusFor(client, (await client.start({ ...task, agent, by: caller.name })).id, caller);
+    },
+  }),
+  route({
+    method: "get",
+    path: "/api/tasks",
+    summary: "List tasks, newest first. The header X-Total-Count says how many match.",
+    role: "viewer",
+    query: z.object({ search: z.string().max(200).optional(), state: schemas.state.optional(), ...schemas.paging }),
+    reply: z.array(schemas.summary),
+    async handle({ client, http, caller, query }) {
+      const { tasks, total } = await listTasks(client.services, query);
+      http.header("x-total-count", String(total));
+      return tasks.map((task) => forCaller(task, caller));
+    },
+  }),
+  route({
+    method: "get",
+    path: "/api/tasks/{id}",
+    summary: "Where a task stands, and its result once it has one.",
+    role: "viewer",
+    reply: schemas.status,
+    handle: ({ client, id, caller }) => statusFor(client, id, caller),
+  }),
+  route({
+    method: "get",
+    path: "/api/tasks/{id}/details",
+    summary: "What a task was given, and its cost and files so far.",
+    role: "viewer",
+    reply: schemas.details,
+    async handle({ client, id }) {
+      const details = await detailsOf(client, id);
+      return { ...details, files: details.files.map((file) => ({ ...file, path: filePath(id, file.name) })) };
+    },
+  }),
+  route({
+    method: "get",
+    path: "/api/tasks/{id}/steps",
+    summary: "A task's steps, newest first. Give `earlier` as `before` for the next page.",
+    role: "viewer",
+    query: z.object({ before: z.string().regex(REF).optional(), limit: schemas.paging.limit }),
+    reply: z.object({ steps: z.array(schemas.step), earlier: z.string().nullable() }),
+    async handle({ client, id, query }) {
+      const head = query.before ?? (await detailsOf(client, id)).transcript;
+      const { steps, earlier } = await stepsBefore(client.services.store.artifacts(id), head, query.limit);
+      return {
+        steps: steps.map((step) => ({ ...step, screenshot: step.screenshot && screenshotPath(id, step.screenshot) })),
+        earlier,
+      };
+    },
+  }),
+  route({
+    method: "get",
+    path: "/api/tasks/{id}/audit",
+    summary: "A task's audit trail, oldest first.",
+    role: "viewer",
+    reply: z.array(schemas.auditEntry),
+    handle: async ({ client, id }) => (await client.audit(id)).map((entry) => ({ ...entry, words: auditWords(entry) })),
+  }),
+  route({
+    method: "get",
+    path: "/api/tasks/{id}/screenshots/{ref}",
+    summary: "A screenshot.",
+    role: "viewer",
+    reply: "image/*",
+    async handle({ client, http, id }) {
+      const ref = http.req.param("ref") ?? "";
+      const image = REF.test(ref) ? await client.services.store.artifacts(id).get(ref) : Buffer.of();
+      // The same folder holds checkpoints, with the task's cookies in them.
+      const type = { ffd8ff: "image/jpeg", "89504e": "image/png" }[image.toString("hex", 0, 3)];
+      if (!type) throw new Refusal(404, "There is no such screenshot.");
+      return http.body(new Uint8Array(image), 200, {
+        "content-type": type,
+        "cache-control": "private, max-age=3600, immutable",
+      });
+    },
+  }),
+  route({
+    method: "get",
+    path: "/api/tasks/{id}/files/{name}",
+    summary: "A file that the task was given or has downloaded, always as an attachment.",
+    role: "viewer",
+    reply: "application/octet-stream",
+    async handle({ client, http, id }) {
+      const file = (await detailsOf(client, id)).files.find(({ name }) => name === http.req.param("name"));
+      if (!file) throw new Refusal(404, "The task has no such file.");
+      const content = await client.services.store.artifacts(id).get(file.content);
+      const attachment = disposition(file.name, { fallback: file.name.replace(/[^ -~]/g, "_") });
+      return http.body(new Uint8Array(content), 200, {
+        "content-type": "application/octet-stream",
+        "content-disposition": attachment,
+      });
+    },
+  }),
+  route({
+    method: "get",
+    path: "/api/agents",
+    summary: "The agents that a task can be started for.",
+    role: "viewer",
+    reply: z.array(z.string()),
+    handle: ({ client, agents }) => openAgents(client, agents),
+  }),
+  route({
+    method: "get",
+    path: "/api/workers",
+    summary: "The workers that have been heard from in the last 30 seconds.",
+    role: "viewer",
+    reply: z.array(schemas.worker),
+    handle: async ({ client }) =>
+      (await new Presence(client.services.store).list("workers")).sort((a, b) =>
+        a.startedAt.localeCompare(b.startedAt),
+      ),
+  }),
+];

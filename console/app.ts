@@ -1,0 +1,91 @@
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { secureHeaders } from "hono/secure-headers";
+import { sizeOf } from "../src/loop/text.js";
+import { routes } from "./api/index.js";
+import { mount, type Backing } from "./api/route.js";
+import { asset, ASSETS } from "./assets.js";
+import { Refusal, refusalOf } from "./refusal.js";
+
+const MAX_BODY_BYTES = 2 ** 20;
+
+const PAGES = ["/", "/tasks", "/tasks/*", "/new", "/workers"];
+
+const SHELL = `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Perdure</title>
+<link rel="icon" href="/icon.svg">
+<link rel="stylesheet" href="/app.css">
+<script type="module" src="/app.js"></script>
+</head>
+<body></body>
+</html>`;
+
+export interface Names {
+  /** The host that it listens on, as it was given. */
+  host: string;
+  /** The address at which people reach it, if that is another. */
+  publicUrl?: string;
+}
+
+export function createApp(backing: Backing, names: Names): Hono {
+  const app = new Hono();
+  const [self, none] = [["'self'"], ["'none'"]];
+  const contentSecurityPolicy = {
+    ...{ defaultSrc: none, scriptSrc: self, styleSrc: self, connectSrc: self, imgSrc: [...self, "data:"] },
+    ...{ baseUri: none, formAction: none, frameAncestors: none, requireTrustedTypesFor: ["'script'"] },
+  };
+  app.use(
+    secureHeaders({
+      contentSecurityPolicy,
+      referrerPolicy: "same-origin",
+      xFrameOptions: "DENY",
+      strictTransportSecurity: false,
+    }),
+  );
+  app.get("/healthz", (http) => http.json({ ok: true }));
+  app.use(async (http, next) => {
+    checkNames(http.req.header("host") ?? "", http.req.header("origin"), names);
+    http.header("cache-control", "no-store");
+    await next();
+  });
+  const onError = () => Promise.reject(new Refusal(413, `A body may have ${sizeOf(MAX_BODY_BYTES)}.`));
+  app.use("/api/*", bodyLimit({ maxSize: MAX_BODY_BYTES, onError }));
+  mount(app, routes, backing);
+  for (const [name, type] of Object.entries(ASSETS)) {
+    const content = asset(name as keyof typeof ASSETS);
+    app.get(`/${name}`, (http) => http.body(content, 200, { "content-type": `${type}; charset=utf-8` }));
+  }
+  for (const path of PAGES) app.get(path, (http) => http.html(SHELL));
+  app.all("*", async (http) => {
+    if (http.req.path.startsWith("/api")) await backing.doorkeeper.admit(http, "viewer");
+    throw new Refusal(404, "There is no such address.");
+  });
+  app.onError((error, http) => {
+    const refusal = refusalOf(error);
+    if (!refusal) console.error(error);
+    const { status, message, details } = refusal ?? new Refusal(500, "The console failed. Its log says why.");
+    if (status === 401) http.header("www-authenticate", "Bearer");
+    // What is left of the body is not read, so the connection cannot carry another request.
+    if (status === 413) http.header("connection", "close");
+    if (details.retryAfterMs) http.header("retry-after", String(Math.ceil(details.retryAfterMs / 1000)));
+    return http.json({ error: message, field: details.field }, status);
+  });
+  return app;
+}
+
+/** Another site's page must get no answer: not by a form or a script, and not by pointing its own name at this machine. */
+function checkNames(host: string, origin: string | undefined, { host: own, publicUrl }: Names): void {
+  const name = URL.parse(`http://${host}`)?.hostname ?? "";
+  const isAddress = /^[\d.]+$|^\[/.test(name);
+  if (!isAddress && !["localhost", own.toLowerCase(), publicUrl && new URL(publicUrl).hostname].includes(name))
+    throw new Refusal(403, "The console does not answer to that host name. To give it one, set PERDURE_CONSOLE_URL.");
+  if (origin !== undefined && origin !== `http://${host}` && origin !== publicUrl)
+    throw new Refusal(
+      403,
+      "The console does not answer pages of another origin. Behind a proxy, set PERDURE_CONSOLE_URL.",
+    );
+}

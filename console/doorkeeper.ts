@@ -1,0 +1,136 @@
+import { getConnInfo } from "@hono/node-server/conninfo";
+import type { Context } from "hono";
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import { LRUCache } from "lru-cache";
+import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
+import type { Store } from "../src/store/store.js";
+import { Refusal } from "./refusal.js";
+import { OWNER, ROLES, Tokens, type Role, type Token } from "./tokens.js";
+
+const SESSION_SECONDS = 14 * 24 * 3600;
+/** How long a token that has been revoked may still be taken. */
+const TOKENS_FRESH_MS = 2000;
+
+/** Each is for one minute. */
+export const RATES = { requests: 1200, starts: 120, failures: 30 };
+
+export type Caller = Pick<Token, "name" | "role" | "digest">;
+
+/** Tells who is calling, by a token or by the cookie that one was exchanged for, and keeps each within its rate. */
+export class Doorkeeper {
+  private readonly tokens: Tokens;
+  private readonly limiters = {
+    requests: new RateLimiterMemory({ points: RATES.requests, duration: 60 }),
+    starts: new RateLimiterMemory({ points: RATES.starts, duration: 60 }),
+    failures: new RateLimiterMemory({ points: RATES.failures, duration: 60 }),
+  };
+  /** Somebody who guesses from the same address, as all do behind a proxy, must not lock these out. */
+  private readonly proven = new LRUCache<string, true>({ max: 10_000 });
+  private known: { at: number; callers: Promise<Caller[]> } | undefined;
+
+  /** @param ownersToken an admin's, which takes the place of any that was made before */
+  constructor(
+    private readonly store: Store,
+    private readonly ownersToken: string | undefined,
+  ) {
+    this.tokens = new Tokens(store);
+  }
+
+  /** @throws Refusal */
+  async admit(context: Context, needed: Role): Promise<Caller> {
+    const header = context.req.header("authorization");
+    const caller =
+      header === undefined
+        ? await this.byCookie(context)
+        : await this.byToken(context, /^Bearer +(.+)$/i.exec(header)?.[1] ?? "");
+    await this.spend("requests", caller.name);
+    if (ROLES.indexOf(caller.role) >= ROLES.indexOf(needed)) return caller;
+    throw new Refusal(403, `That needs the role ${needed}, and ${caller.name} has the role ${caller.role}.`);
+  }
+
+  async signIn(context: Context, token: string): Promise<Caller> {
+    const caller = await this.byToken(context, token);
+    const session = JSON.stringify({ digest: caller.digest, until: Date.now() + SESSION_SECONDS * 1000 });
+    const secure = context.req.header("origin")?.startsWith("https:") === true;
+    const options = { httpOnly: true, sameSite: "Strict", path: "/api", maxAge: SESSION_SECONDS, secure } as const;
+    setCookie(
+      context,
+      this.cookie,
+      this.store.cipher.seal(Buffer.from(session), "session").toString("base64url"),
+      options,
+    );
+    return caller;
+  }
+
+  signOut(context: Context): void {
+    deleteCookie(context, this.cookie, { path: "/api" });
+  }
+
+  async isStillKnown({ digest }: Caller): Promise<boolean> {
+    return (await this.find(digest)) !== undefined;
+  }
+
+  async spend(rate: keyof typeof RATES, key: string): Promise<void> {
+    try {
+      await this.limiters[rate].consume(key);
+    } catch (refused) {
+      throw refused instanceof RateLimiterRes ? tooMany(rate, refused) : refused;
+    }
+  }
+
+  /** A browser gives a host's cookies to all its ports, so the consoles of two stores need two names. */
+  private get cookie(): string {
+    return `perdure-${this.store.cipher.digest("cookie").slice(0, 8)}`;
+  }
+
+  private async byToken(context: Context, token: string): Promise<Caller> {
+    const [digest, address = ""] = [this.tokens.digest(token.trim()), getConnInfo(context).remote.address];
+    const failed = this.proven.has(digest) ? null : await this.limiters.failures.get(address);
+    if (failed && failed.remainingPoints === 0) throw tooMany("failures", failed);
+    const caller = await this.find(digest, { fresh: true });
+    if (caller) return (this.proven.set(digest, true), caller);
+    await this.spend("failures", address);
+    throw new Refusal(401, "That token is not known. It may have been revoked.");
+  }
+
+  private async byCookie(context: Context): Promise<Caller> {
+    const { digest = "", until = 0 } = this.opened(getCookie(context, this.cookie));
+    const caller = until > Date.now() ? await this.find(digest) : undefined;
+    if (!caller) throw new Refusal(401, "Sign in, or give a token as Authorization: Bearer.");
+    // A browser sends this with every write. It has been checked, if it is there.
+    if (context.req.method !== "GET" && !context.req.header("origin"))
+      throw new Refusal(403, "A write by cookie needs an Origin header.");
+    return caller;
+  }
+
+  private opened(cookie = ""): { digest?: string; until?: number } {
+    try {
+      return JSON.parse(this.store.cipher.open(Buffer.from(cookie, "base64url"), "session").toString()) as object;
+    } catch {
+      // It is missing, or was not made by us.
+      return {};
+    }
+  }
+
+  /** @param fresh look again before saying no, since it may have been made a moment ago */
+  private async find(digest: string, { fresh = false } = {}): Promise<Caller | undefined> {
+    const stale = !this.known || performance.now() - this.known.at > TOKENS_FRESH_MS;
+    if (stale) this.known = { at: performance.now(), callers: this.callers() };
+    const caller = (await this.known?.callers)?.find((each) => each.digest === digest);
+    if (caller || stale || !fresh) return caller;
+    this.known = undefined;
+    return this.find(digest);
+  }
+
+  private async callers(): Promise<Caller[]> {
+    const { ownersToken: given, tokens } = this;
+    const stored = (await tokens.list()).filter(({ name }) => given === undefined || name !== OWNER);
+    const owner: Caller[] = given === undefined ? [] : [{ name: OWNER, role: "admin", digest: tokens.digest(given) }];
+    return [...owner, ...stored.map(({ name, role, digest }) => ({ name, role, digest }))];
+  }
+}
+
+function tooMany(rate: keyof typeof RATES, { msBeforeNext: retryAfterMs }: RateLimiterRes): Refusal {
+  const what = { requests: "requests", starts: "new tasks", failures: "wrong tokens" }[rate];
+  return new Refusal(429, `That is over the limit of ${RATES[rate]} ${what} a minute.`, { retryAfterMs });
+}

@@ -1,0 +1,98 @@
+import { createContext } from "preact";
+import { useCallback, useContext, useEffect, useState } from "preact/hooks";
+import type { Caller } from "../api/schemas.js";
+
+export const SIGNED_OUT = "perdure-signed-out";
+
+export const CallerContext = createContext<Caller>({ name: "", role: "viewer" });
+export const useMayDecide = (): boolean => useContext(CallerContext).role !== "viewer";
+
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly field?: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface Answer<T> {
+  data: T;
+  /** Of a list, how long it is in all. */
+  total: number;
+}
+
+export async function request(path: string, init?: RequestInit): Promise<Response> {
+  const response = await fetch(path, init).catch(() => {
+    throw new ApiError(0, "The console cannot be reached. Check your connection.");
+  });
+  if (response.ok || response.status === 304) return response;
+  if (response.status === 401) dispatchEvent(new Event(SIGNED_OUT));
+  const { error = `The console answered ${response.status}.`, field } = (await response.json().catch(() => ({}))) as {
+    error?: string;
+    field?: string;
+  };
+  throw new ApiError(response.status, error, field);
+}
+
+export async function get<T>(path: string): Promise<Answer<T>> {
+  const response = await request(path);
+  return { data: (await response.json()) as T, total: Number(response.headers.get("x-total-count")) };
+}
+
+export async function send<T>(path: string, body: object = {}, method = "POST"): Promise<T> {
+  const response = await request(path, {
+    method,
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(body),
+  });
+  return (await response.json()) as T;
+}
+
+/** Calls `tick` now, and then again each time that `ms` have passed since it ended, while the page is in view. */
+export function useRepeated(tick: (isCurrent: () => boolean) => Promise<void>, ms: number, keys: unknown[]): void {
+  useEffect(() => {
+    let [timer, live]: [ReturnType<typeof setTimeout> | undefined, boolean] = [undefined, true];
+    const round = async (first: boolean) => {
+      if (first || !document.hidden) await tick(() => live);
+      if (live && ms < Infinity) timer = setTimeout(() => void round(false), ms);
+    };
+    void round(true);
+    return () => {
+      live = false;
+      clearTimeout(timer);
+    };
+  }, [ms, ...keys]);
+}
+
+export interface Polled<T> extends Partial<Answer<T>> {
+  error?: ApiError;
+  refresh: () => void;
+}
+
+/** The latest answer stays while a newer one cannot be had. */
+export function usePolled<T>(path: string, ms = Infinity): Polled<T> {
+  const [state, setState] = useState<Omit<Polled<T>, "refresh">>({});
+  const [turn, setTurn] = useState(0);
+  const tick = async (isCurrent: () => boolean) => {
+    const news = await get<T>(path).catch((error: ApiError) => ({ error }));
+    if (isCurrent()) setState((last) => ({ ...last, error: undefined, ...news }));
+  };
+  useRepeated(tick, ms, [path, turn]);
+  return { ...state, refresh: useCallback(() => setTurn((last) => last + 1), []) };
+}
+
+/** For a button or a form: whether its work is under way, and why that last failed. */
+export function useAction(): { busy: boolean; error?: ApiError; run: (work: () => Promise<unknown>) => void } {
+  const [state, setState] = useState<{ busy: boolean; error?: ApiError }>({ busy: false });
+  const run = (work: () => Promise<unknown>) => {
+    if (state.busy) return;
+    setState({ busy: true });
+    work().then(
+      () => setState({ busy: false }),
+      (error: ApiError) => setState({ busy: false, error }),
+    );
+  };
+  return { ...state, run };
+}

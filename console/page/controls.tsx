@@ -1,0 +1,146 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useContext, useEffect, useId, useRef, useState } from "preact/hooks";
+import { CallerContext, type ApiError } from "./api.js";
+import { Link } from "./router.js";
+import { fromNow, number } from "./words.js";
+
+export const localTime = (time: string): string =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+export function When({ time }: { time: string }): JSX.Element {
+  return (
+    <time dateTime={time} title={localTime(time)}>
+      {fromNow(time)}
+    </time>
+  );
+}
+
+/** It takes the focus, so that a screen reader says where a link has led. */
+export function Heading({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
+  const heading = useRef<HTMLHeadingElement>(null);
+  useEffect(() => {
+    document.title = `${title} · Perdure`;
+    heading.current?.focus({ preventScroll: true });
+  }, [title]);
+  return (
+    <div class="row heading">
+      <h1 ref={heading} tabIndex={-1}>
+        {title}
+      </h1>
+      {children}
+    </div>
+  );
+}
+
+export function Problem({ error }: { error: ApiError | undefined }): JSX.Element | null {
+  return error ? (
+    <p class="notice bad" role="alert">
+      {error.message}
+    </p>
+  ) : null;
+}
+
+export function Empty({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <div class="card empty">
+      <h2>{title}</h2>
+      <p class="muted">{children}</p>
+    </div>
+  );
+}
+
+export function Shot({ src, alt }: { src: string; alt: string }): JSX.Element {
+  const [lost, setLost] = useState(false);
+  if (lost) return <p class="shot lost muted">The screenshot is no longer kept.</p>;
+  return (
+    <a class="shot" href={src} target="_blank" title="Open at full size">
+      <img src={src} alt={alt} width={1280} height={720} loading="lazy" onError={() => setLost(true)} />
+    </a>
+  );
+}
+
+export function Pager({
+  page,
+  size,
+  total,
+  to,
+}: {
+  page: number;
+  size: number;
+  total: number;
+  to: (page: number) => string;
+}): JSX.Element | null {
+  if (total <= size && page === 1) return null;
+  return (
+    <nav class="row pager" aria-label="Pages">
+      <span class="muted">
+        Page {number(page)} of {number(Math.max(page, Math.ceil(total / size)))}
+      </span>
+      <span class="push" />
+      {page > 1 && (
+        <Link class="button" to={to(page - 1)}>
+          Previous
+        </Link>
+      )}
+      {page * size < total && (
+        <Link class="button" to={to(page + 1)}>
+          Next
+        </Link>
+      )}
+    </nav>
+  );
+}
+
+export const pageIn = ({ searchParams }: URL): number => Math.max(1, Math.floor(Number(searchParams.get("page"))) || 1);
+
+interface TextFormProps {
+  label: string;
+  submit: string;
+  kind?: "primary" | "danger";
+  optional?: boolean;
+  busy: boolean;
+  onSubmit: (text: string) => void;
+  /** With this the form has just been opened, and takes the focus. */
+  onCancel?: () => void;
+}
+
+export function TextForm({
+  label,
+  submit,
+  kind = "primary",
+  optional,
+  busy,
+  onSubmit,
+  onCancel,
+}: TextFormProps): JSX.Element {
+  const [id, field] = [useId(), useRef<HTMLTextAreaElement>(null)];
+  useEffect(() => void (onCancel && field.current?.focus()), []);
+  const handle = (event: Event) => {
+    event.preventDefault();
+    onSubmit(field.current?.value.trim() ?? "");
+  };
+  return (
+    <form class="stack" onSubmit={handle} onKeyDown={({ key }) => key === "Escape" && onCancel?.()}>
+      <label for={id}>{label}</label>
+      <textarea id={id} ref={field} rows={2} maxLength={4000} required={!optional} />
+      <div class="buttons">
+        <button class={kind} aria-disabled={busy}>
+          {submit}
+        </button>
+        {onCancel && (
+          <button type="button" onClick={onCancel}>
+            Back
+          </button>
+        )}
+      </div>
+    </form>
+  );
+}
+
+export function NewTaskLink(): JSX.Element | null {
+  return useContext(CallerContext).role === "admin" ? (
+    <Link class="button primary push" to="/new">
+      New task
+    </Link>
+  ) : null;
+}

@@ -1,0 +1,107 @@
+import { render, type JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Caller } from "../api/schemas.js";
+import { CallerContext, get, send, SIGNED_OUT, useRepeated, type ApiError } from "./api.js";
+import { Empty, Heading } from "./controls.js";
+import { Inbox, RequestPage } from "./inbox.js";
+import { NewTask } from "./new-task.js";
+import { Link, navigate, useAddress } from "./router.js";
+import { signIn, SignIn } from "./sign-in.js";
+import { Takeover } from "./takeover.js";
+import { Task } from "./task.js";
+import { Tasks } from "./tasks.js";
+import { number } from "./words.js";
+import { Workers } from "./workers.js";
+
+function partsOf({ pathname }: URL): string[] {
+  try {
+    return pathname.split("/").slice(1).map(decodeURIComponent);
+  } catch {
+    // A stray percent sign names no page.
+    return ["?"];
+  }
+}
+
+function Page({ address, onCount }: { address: URL; onCount: (count: number) => void }): JSX.Element {
+  const [section, id, part, request] = partsOf(address);
+  if (section === "") return <Inbox key={address.search} address={address} onCount={onCount} />;
+  if (section === "new") return <NewTask />;
+  if (section === "workers") return <Workers />;
+  if (section === "tasks" && !id) return <Tasks address={address} />;
+  if (id && !part) return <Task key={id} id={id} />;
+  if (id && part === "live") return <Takeover key={id} id={id} />;
+  if (id && part === "requests" && request) return <RequestPage key={`${request} ${id}`} task={id} request={request} />;
+  return (
+    <>
+      <Heading title="Not found" />
+      <Empty title="There is no such page">Check that the link is whole.</Empty>
+    </>
+  );
+}
+
+function Frame({ caller, onSignOut }: { caller: Caller; onSignOut: () => void }): JSX.Element {
+  const address = useAddress();
+  const [section] = partsOf(address);
+  const [waiting, setWaiting] = useState(0);
+  // The inbox counts for itself.
+  const countWaiting = async () => section !== "" && setWaiting((await get("/api/requests?limit=1")).total);
+  useRepeated(async () => void (await countWaiting().catch(() => undefined)), 10_000, [section === ""]);
+  const current = (...names: string[]) => (names.includes(section ?? "") ? "page" : undefined);
+  return (
+    <CallerContext.Provider value={caller}>
+      <header class="top-bar">
+        <span class="brand">
+          <img src="/icon.svg" alt="" width={26} height={26} /> Perdure
+        </span>
+        <nav aria-label="Sections">
+          <Link to="/" aria-current={current("")}>
+            Inbox {waiting > 0 && <span class="count">{number(waiting)}</span>}
+          </Link>
+          <Link to="/tasks" aria-current={current("tasks", "new")}>
+            Tasks
+          </Link>
+          <Link to="/workers" aria-current={current("workers")}>
+            Workers
+          </Link>
+        </nav>
+        <span class="row who small">
+          <span class="muted">{caller.name === caller.role ? caller.name : `${caller.name}, ${caller.role}`}</span>
+          <button class="quiet" onClick={onSignOut}>
+            Sign out
+          </button>
+        </span>
+      </header>
+      <main>
+        <Page address={address} onCount={setWaiting} />
+      </main>
+    </CallerContext.Provider>
+  );
+}
+
+function App(): JSX.Element | null {
+  const [{ caller, problem }, setDoor] = useState<{ caller?: Caller | null; problem?: ApiError }>({});
+  useEffect(() => {
+    const enter = () => {
+      const token = new URLSearchParams(location.hash.slice(1)).get("token");
+      // The link must not stay in the browser's history, or be passed on with the page's address.
+      if (token) navigate(location.pathname + location.search, { replace: true });
+      (token ? signIn(token) : get<Caller>("/api/session").then(({ data }) => data)).then(
+        (caller) => setDoor({ caller }),
+        (error: ApiError) => setDoor({ caller: null, problem: token || error.status !== 401 ? error : undefined }),
+      );
+    };
+    addEventListener(SIGNED_OUT, () => setDoor((door) => ({ ...door, caller: null })));
+    addEventListener("hashchange", enter);
+    enter();
+  }, []);
+  if (caller === undefined) return null;
+  if (caller === null) return <SignIn problem={problem} onSignedIn={(caller) => setDoor({ caller })} />;
+  return (
+    <Frame
+      caller={caller}
+      onSignOut={() => void send("/api/session", {}, "DELETE").finally(() => setDoor({ caller: null }))}
+    />
+  );
+}
+
+render(<App />, document.body);

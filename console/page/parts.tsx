@@ -1,0 +1,150 @@
+// What both the page and the report are made of. Nothing here needs a browser.
+import type { ComponentChildren, JSX } from "preact";
+import { count } from "../../src/loop/text.js";
+import type { AuditLine, Details, Status, Step } from "../api/schemas.js";
+import { dollars, honest, number, outcomeOf, type Tone } from "./words.js";
+
+export type TimeWords = (time: string) => string;
+
+export function Badge({ of: [words, tone] }: { of: [string, Tone] }): JSX.Element {
+  return <span class={`badge ${tone}`}>{words}</span>;
+}
+
+export function Values({ values }: { values: { name: string; value: ComponentChildren }[] }): JSX.Element | null {
+  if (values.length === 0) return null;
+  return (
+    <dl class="values">
+      {values.map(({ name, value }) => (
+        <div>
+          <dt>{honest(name) || "(no name)"}</dt>
+          <dd>{typeof value === "string" ? honest(value) || <span class="muted">empty</span> : value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function Result({ result }: { result: NonNullable<Status["result"]> }): JSX.Element {
+  const doubts = result.writes.filter(({ outcome }) => outcome === "in_doubt").length;
+  return (
+    <section class="card pad">
+      <h2>Result</h2>
+      <p class="text">{honest(result.result)}</p>
+      {result.output !== undefined && <pre>{honest(JSON.stringify(result.output, null, 2))}</pre>}
+      {doubts > 0 && <p class="notice bad">{count(doubts, "write")} may or may not have arrived. Check on the site.</p>}
+    </section>
+  );
+}
+
+export function Facts({
+  status,
+  details,
+  time,
+}: {
+  status: Status;
+  details: Omit<Details, "files">;
+  time: TimeWords;
+}): JSX.Element {
+  const { inputTokens, outputTokens } = details.tokenUsage;
+  const facts = {
+    Agent: details.agent.replace(/^(run|agent)-[\da-f-]{36}$/, "its own"),
+    Started: time(details.createdAt),
+    ...(details.finishedAt && { Ended: time(details.finishedAt) }),
+    Steps: number(status.step),
+    Cost: details.costUsd === null ? "not known" : dollars(details.costUsd),
+    Tokens: number(inputTokens + outputTokens),
+    "New browsers": number(details.recoveries),
+  };
+  return <Values values={Object.entries(facts).map(([name, value]) => ({ name, value }))} />;
+}
+
+export function Trail({ lines, time }: { lines: AuditLine[]; time: TimeWords }): JSX.Element {
+  return (
+    <ol class="trail">
+      {lines.map(({ at, words }) => (
+        <li>
+          <time dateTime={at}>{time(at)}</time>
+          <span>{honest(words)}</span>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function Call({ tool, input, result }: Step["calls"][number]): JSX.Element {
+  const said = honest(result?.text.replace(/<\/?page_content>\n?/g, "") ?? "");
+  const name = tool.replace(/^(browser|computer)_/, "").replaceAll("_", " ");
+  return (
+    <li>
+      <details>
+        <summary>
+          <span
+            class={`mark ${!result ? "info" : result.ok ? "good" : "bad"}`}
+            role="img"
+            aria-label={!result ? "Under way" : result.ok ? "Done" : "Failed"}
+          >
+            {!result ? "…" : result.ok ? "✓" : "✕"}
+          </span>
+          <span>
+            <b>{name}</b> {said.split("\n")[0]?.slice(0, 220)}
+          </span>
+        </summary>
+        <pre>{honest(JSON.stringify(input, null, 1) ?? "")}</pre>
+        {(said.includes("\n") || said.length > 220) && <pre>{said}</pre>}
+      </details>
+    </li>
+  );
+}
+
+export function StepCard({
+  step,
+  time,
+  picture,
+}: {
+  step: Step;
+  time: TimeWords;
+  picture: ComponentChildren;
+}): JSX.Element {
+  return (
+    <li class="card step">
+      <div class="pad">
+        <div class="row">
+          <h3>{step.step === 0 ? "Opened the browser" : `Step ${step.step}`}</h3>
+          {step.recovered && <Badge of={["New browser", "warn"]} />}
+          <time class="muted push" dateTime={step.at}>
+            {time(step.at)}
+          </time>
+        </div>
+        {step.reasoning.trim() && <p class="text reasoning">{honest(step.reasoning)}</p>}
+        {step.calls.length > 0 && (
+          <ul class="calls">
+            {step.calls.map((call) => (
+              <Call {...call} />
+            ))}
+          </ul>
+        )}
+        {step.writes.map((write) => (
+          <p class="write">
+            <Badge of={outcomeOf(write)} />{" "}
+            <code>{honest(`${write.method} ${write.url} ${write.operation ?? ""}`)}</code>{" "}
+            {write.why && <span class="muted">{honest(write.why)}</span>}
+          </p>
+        ))}
+        {step.steering.map((text) => (
+          <p class="notice info text">
+            <b>Steered:</b> {honest(text)}
+          </p>
+        ))}
+        {[...step.notes, ...(step.compacted ? ["Older steps were summarised for the model."] : [])].map((text) => (
+          <p class="note text">{honest(text)}</p>
+        ))}
+      </div>
+      {step.screenshot && (
+        <figure>
+          {picture}
+          <figcaption>{honest(step.url ?? "")}</figcaption>
+        </figure>
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,153 @@
+import type { JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Frame } from "../api/schemas.js";
+import type { PersonsInput } from "../api/takeover.js";
+import { honest } from "./words.js";
+
+const NAMED_KEYS = /^(Enter|Backspace|Delete|Escape|Home|End|PageUp|PageDown|Arrow\w+)$/;
+/** In the frame's pixels. A shorter move is an unsteady click. */
+const LEAST_DRAG = 8;
+const NOTCH_PIXELS = 120;
+
+type Give = (input: PersonsInput) => void;
+
+/** The picture of the browser, which takes the pointer and the keyboard. */
+function Picture({ frame, give, zoomed }: { frame: Frame; give: Give; zoomed: boolean }): JSX.Element {
+  const image = useRef<HTMLImageElement>(null);
+  const down = useRef<{ x: number; y: number }>();
+  // The picture has no border and is never letterboxed, so its box is just the frame, scaled.
+  const pointOf = ({ clientX, clientY }: MouseEvent) => {
+    const { left = 0, top = 0, width = 1, height = 1 } = image.current?.getBoundingClientRect() ?? {};
+    const scaled = (share: number, size: number) => Math.min(Math.max(Math.floor(share * size), 0), size - 1);
+    return { x: scaled((clientX - left) / width, frame.width), y: scaled((clientY - top) / height, frame.height) };
+  };
+  const release = (event: PointerEvent) => {
+    const [from, to] = [down.current, pointOf(event)];
+    down.current = undefined;
+    if (!from) return;
+    const dragged = Math.hypot(to.x - from.x, to.y - from.y) >= LEAST_DRAG && event.pointerType === "mouse";
+    give(
+      dragged ? { type: "drag", startX: from.x, startY: from.y, endX: to.x, endY: to.y } : { type: "click", ...from },
+    );
+  };
+  const press = (event: KeyboardEvent) => {
+    const { key, ctrlKey, metaKey } = event;
+    const command = (ctrlKey || metaKey) && !event.altKey;
+    if (command && key === "a") give({ type: "keyPress", keys: ["Control", "a"] });
+    else if (NAMED_KEYS.test(key)) give({ type: "keyPress", keys: [key] });
+    else if ([...key].length === 1 && !command) give({ type: "type", text: key });
+    else return;
+    event.preventDefault();
+  };
+  const wheel = (event: WheelEvent) => {
+    if (zoomed || event.deltaY === 0 || event.ctrlKey) return;
+    event.preventDefault();
+    give({
+      type: "scroll",
+      ...pointOf(event),
+      direction: event.deltaY > 0 ? "down" : "up",
+      amount: Math.min(20, Math.abs(event.deltaY) / NOTCH_PIXELS),
+    });
+  };
+  const paste = ({ clipboardData }: ClipboardEvent) => {
+    const text = clipboardData?.getData("text");
+    if (text) give({ type: "type", text });
+  };
+  return (
+    <div
+      class={`screen${zoomed ? " zoomed" : ""}`}
+      role="application"
+      aria-label="The task's browser. Keys go to it, except Tab."
+      tabIndex={0}
+      onKeyDown={press}
+      onPaste={paste}
+    >
+      <img
+        ref={image}
+        src={`data:image/${frame.format};base64,${frame.image}`}
+        alt="The live page"
+        draggable={false}
+        onPointerDown={(event) => (down.current = event.button === 0 ? pointOf(event) : undefined)}
+        onPointerUp={release}
+        onPointerCancel={() => (down.current = undefined)}
+        onWheel={wheel}
+      />
+    </div>
+  );
+}
+
+export function Screen({ frame, give }: { frame: Frame; give: Give }): JSX.Element {
+  const [zoomed, setZoomed] = useState(false);
+  const [hidden, setHidden] = useState(false);
+  const field = useRef<HTMLInputElement>(null);
+  const { tabs, dialog, width, height } = frame;
+  useEffect(() => void (dialog && field.current?.focus()), [dialog?.message]);
+  const take = () => {
+    const text = field.current?.value ?? "";
+    if (field.current) field.current.value = "";
+    return text;
+  };
+  const type = (event: Event) => {
+    event.preventDefault();
+    const text = take();
+    if (text) give({ type: "type", text });
+  };
+  const button = (words: string, input: PersonsInput) => (
+    <button type="button" onClick={() => give(input)}>
+      {words}
+    </button>
+  );
+  const scroll = (direction: "up" | "down") =>
+    button(`Scroll ${direction}`, { type: "scroll", x: width / 2, y: height / 2, direction, amount: 4 });
+  return (
+    <div class="card browser">
+      <div class="row bar">
+        {button("Back", { type: "goto", url: "back" })}
+        <code class="address">{honest(tabs.find(({ active }) => active)?.url ?? "")}</code>
+        {tabs.length > 1 &&
+          tabs
+            .filter(({ active }) => !active)
+            .map(({ id }) => button(`Tab ${id.slice(1)}`, { type: "switchTab", tabId: id }))}
+        <button aria-pressed={zoomed} onClick={() => setZoomed(!zoomed)}>
+          Zoom
+        </button>
+      </div>
+      {dialog && (
+        <div class="buttons notice warn" role="alert">
+          <span class="text">The page asks: {honest(dialog.message) || "leave this page?"}</span>
+          <button
+            class="primary"
+            onClick={() => give({ type: "dialog", accept: true, ...(dialog.type === "prompt" && { text: take() }) })}
+          >
+            OK
+          </button>
+          {button("Cancel", { type: "dialog", accept: false })}
+        </div>
+      )}
+      {frame.image && <Picture frame={frame} give={give} zoomed={zoomed} />}
+      <form class="stack pad" onSubmit={type}>
+        <div class="row">
+          <input
+            ref={field}
+            type={hidden ? "password" : "text"}
+            aria-label="Text to type"
+            placeholder="Click a field above, then type here"
+            autocomplete="off"
+            autocapitalize="off"
+            spellcheck={false}
+            maxLength={2000}
+          />
+          <button class="primary">Type</button>
+        </div>
+        <div class="buttons keys">
+          {["Enter", "Tab", "Backspace"].map((key) => button(key, { type: "keyPress", keys: [key] }))}
+          {scroll("up")}
+          {scroll("down")}
+          <label class="row small">
+            <input type="checkbox" checked={hidden} onChange={() => setHidden(!hidden)} /> Hide what I type
+          </label>
+        </div>
+      </form>
+    </div>
+  );
+}

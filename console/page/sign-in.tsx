@@ -1,0 +1,36 @@
+import type { JSX } from "preact";
+import type { Caller } from "../api/schemas.js";
+import { send, useAction, type ApiError } from "./api.js";
+import { Heading, Problem } from "./controls.js";
+
+export const signIn = (token: string): Promise<Caller> => send<Caller>("/api/session", { token });
+
+export function SignIn({
+  problem,
+  onSignedIn,
+}: {
+  problem?: ApiError;
+  onSignedIn: (caller: Caller) => void;
+}): JSX.Element {
+  const { busy, error = problem, run } = useAction();
+  const submit = (event: JSX.TargetedEvent<HTMLFormElement>) => {
+    event.preventDefault();
+    const token = new FormData(event.currentTarget).get("token") as string;
+    run(() => signIn(token).then(onSignedIn));
+  };
+  return (
+    <main class="door">
+      <form class="card pad stack" onSubmit={submit}>
+        <img src="/icon.svg" alt="" width={40} height={40} />
+        <Heading title="Sign in" />
+        <p class="muted">Open the sign-in link that you were given, or paste your token.</p>
+        <label for="token">Token</label>
+        <input id="token" name="token" type="password" autocomplete="current-password" required />
+        <Problem error={error} />
+        <button class="primary" aria-disabled={busy}>
+          Sign in
+        </button>
+      </form>
+    </main>
+  );
+}

@@ -1,0 +1,84 @@
+import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
+import type { Summary } from "../api/schemas.js";
+import { pathTo } from "../paths.js";
+import { usePolled } from "./api.js";
+import { Empty, Heading, NewTaskLink, pageIn, Pager, Problem, When } from "./controls.js";
+import { Badge } from "./parts.js";
+import { Link, navigate } from "./router.js";
+import { honest, stateOf } from "./words.js";
+
+const PAGE_SIZE = 25;
+const TYPING_MS = 250;
+const STATES = ["waiting", "running", "queued", "paused", "finished"];
+
+export function Tasks({ address }: { address: URL }): JSX.Element {
+  const [search, state] = [address.searchParams.get("search") ?? "", address.searchParams.get("state") ?? ""];
+  const page = pageIn(address);
+  const query = (more: Record<string, string | number>) =>
+    new URLSearchParams(
+      Object.entries({ search, state, ...more }).flatMap(([name, value]) => (value ? [[name, String(value)]] : [])),
+    ).toString();
+  const {
+    data,
+    total = 0,
+    error,
+  } = usePolled<Summary[]>(`/api/tasks?${query({ limit: PAGE_SIZE, offset: (page - 1) * PAGE_SIZE })}`, 3000);
+  const typing = useRef<ReturnType<typeof setTimeout>>();
+  const filter = (form: HTMLFormElement | null, afterMs: number) => {
+    clearTimeout(typing.current);
+    const apply = () =>
+      form?.isConnected &&
+      navigate(`/tasks?${query(Object.fromEntries(new FormData(form)) as Record<string, string>)}`, { replace: true });
+    typing.current = setTimeout(apply, afterMs);
+  };
+  return (
+    <>
+      <Heading title="Tasks">
+        <NewTaskLink />
+      </Heading>
+      <form class="filters" role="search" onSubmit={(event) => event.preventDefault()}>
+        <input
+          type="search"
+          name="search"
+          aria-label="Search"
+          placeholder="Search by id or instruction"
+          maxLength={200}
+          defaultValue={search}
+          onInput={(event) => filter(event.currentTarget.form, TYPING_MS)}
+        />
+        <select name="state" aria-label="State" value={state} onChange={(event) => filter(event.currentTarget.form, 0)}>
+          <option value="">All states</option>
+          {STATES.map((each) => (
+            <option value={each}>{each.replace(/^./, (letter) => letter.toUpperCase())}</option>
+          ))}
+        </select>
+      </form>
+      <Problem error={error} />
+      {data?.length === 0 &&
+        (search || state ? (
+          <Empty title="No task matches">Try fewer words, or another state.</Empty>
+        ) : (
+          <Empty title="No tasks yet">
+            Those that are started here, by the API or by a command all appear in this list.
+          </Empty>
+        ))}
+      {data && data.length > 0 && (
+        <ul class="card list">
+          {data.map((task) => (
+            <li key={task.id}>
+              <Link to={pathTo("tasks", task.id)}>
+                <span class="what">{honest(task.instruction.slice(0, 300))}</span>
+                <Badge of={stateOf(task)} />
+                <span class="small muted">
+                  {task.id} · step {task.step} · <When time={task.createdAt} />
+                </span>
+              </Link>
+            </li>
+          ))}
+        </ul>
+      )}
+      <Pager page={page} size={PAGE_SIZE} total={total} to={(next) => `/tasks?${query({ page: next })}`} />
+    </>
+  );
+}

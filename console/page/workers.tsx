@@ -1,0 +1,57 @@
+import type { JSX } from "preact";
+import type { Worker } from "../api/schemas.js";
+import { pathTo } from "../paths.js";
+import { usePolled } from "./api.js";
+import { Empty, Heading, Problem, When } from "./controls.js";
+import { Values } from "./parts.js";
+import { Link } from "./router.js";
+
+const ROLES: Record<string, string> = { all: "Workflows and browsers", workflows: "Workflows", browsers: "Browsers" };
+
+function WorkerCard({ host, pid, role, agents, slots, tasks, startedAt }: Worker): JSX.Element {
+  const busy = (
+    <span class="stack tight">
+      {tasks.map((id) => (
+        <Link to={pathTo("tasks", id)}>{id}</Link>
+      ))}
+    </span>
+  );
+  const values = {
+    Runs: ROLES[role] ?? role,
+    Agents: agents.map((name) => name.replace(/^(run|agent)-[\da-f-]{36}$/, "one task's own")).join(", "),
+    Started: <When time={startedAt} />,
+    ...(tasks.length > 0 && { Tasks: busy }),
+  };
+  return (
+    <li class="card pad">
+      <h2>
+        {host} <span class="small muted">process {pid}</span>
+      </h2>
+      {slots > 0 && (
+        <label class="stack tight">
+          {tasks.length} of {slots} slots in use
+          <progress value={tasks.length} max={slots} />
+        </label>
+      )}
+      <Values values={Object.entries(values).map(([name, value]) => ({ name, value }))} />
+    </li>
+  );
+}
+
+export function Workers(): JSX.Element {
+  const { data, error } = usePolled<Worker[]>("/api/workers", 2000);
+  return (
+    <>
+      <Heading title="Workers" />
+      <Problem error={error} />
+      {data?.length === 0 && (
+        <Empty title="No worker is running">No task is lost, but none moves until a worker is started.</Empty>
+      )}
+      <ul class="grid">
+        {data?.map((worker) => (
+          <WorkerCard key={`${worker.host} ${worker.pid} ${worker.startedAt}`} {...worker} />
+        ))}
+      </ul>
+    </>
+  );
+}

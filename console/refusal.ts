@@ -1,0 +1,29 @@
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { ConflictError, NotFoundError, UsageError } from "../src/loop/errors.js";
+import { StoreError } from "../src/store/backend.js";
+
+/** An answer of the API that is not a success. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: ContentfulStatusCode,
+    message: string,
+    readonly details: { field?: string; retryAfterMs?: number } = {},
+  ) {
+    super(message);
+  }
+}
+
+/** Undefined for an error that nobody foresaw. */
+export function refusalOf(error: Error): Refusal | undefined {
+  if (error instanceof Refusal) return error;
+  if (error instanceof NotFoundError) return new Refusal(404, "There is no such task.");
+  if (error instanceof ConflictError) return new Refusal(409, error.message);
+  if (error instanceof StoreError)
+    return new Refusal(
+      error.transient ? 503 : 404,
+      error.transient ? "The store cannot be reached now." : "That is no longer in the store.",
+    );
+  const isTemporals = error.name === "ServiceError" || /^Cannot reach the Temporal|^\d+ [A-Z_]+: /.test(error.message);
+  if (isTemporals) return new Refusal(503, "The Temporal server cannot be reached now.");
+  return error instanceof UsageError ? new Refusal(400, error.message) : undefined;
+}

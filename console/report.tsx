@@ -1,0 +1,117 @@
+import { createHash } from "node:crypto";
+import { open, rename, rm } from "node:fs/promises";
+import type { JSX } from "preact";
+import { renderToString } from "preact-render-to-string";
+import { detailsOf } from "../client/details.js";
+import { auditWords } from "../client/narration.js";
+import { readStatus } from "../client/status.js";
+import type { TaskClient } from "../client/task-client.js";
+import { messageOf, UsageError } from "../src/loop/errors.js";
+import type { Ref } from "../src/loop/writes.js";
+import { proposalText } from "../src/session/proposal-text.js";
+import { stepsBefore } from "../src/session/timeline.js";
+import { AuditLog } from "../src/store/audit-log.js";
+import { StoreError } from "../src/store/backend.js";
+import { asset } from "./assets.js";
+import { Badge, Facts, Result, StepCard, Trail, Values } from "./page/parts.js";
+import { fileWords, honest, stateOf } from "./page/words.js";
+
+const utc = (time: string) => `${time.slice(0, 19).replace("T", " ")} UTC`;
+
+/** Writes all that is known of a task as one page, which has no script and loads nothing. */
+export async function writeReport(client: TaskClient, id: string, file: string): Promise<void> {
+  await client.claimOf(id);
+  const draft = `${file}.${process.pid}.part`;
+  const unwritable = (error: unknown) =>
+    Promise.reject(new UsageError(`Cannot write ${file}: ${messageOf(error).replace(/, \w+ '.*/, "")}.`));
+  const output = await open(draft, "w", 0o600).catch(unwritable);
+  try {
+    // A long task's screenshots would not fit in one string.
+    for await (const part of reportOf(client, id)) await output.appendFile(part).catch(unwritable);
+    await rename(draft, file).catch(unwritable);
+  } finally {
+    await output.close();
+    await rm(draft, { force: true });
+  }
+}
+
+async function* reportOf(client: TaskClient, id: string): AsyncGenerator<string> {
+  const { services } = client;
+  const artifacts = services.store.artifacts(id);
+  const [status, details, trail, logged] = await Promise.all([
+    readStatus(services, id),
+    detailsOf(client, id),
+    client.audit(id),
+    new AuditLog(services.store, id).read(),
+  ]);
+  const picture = async (ref: Ref | undefined, alt: string): Promise<JSX.Element | undefined> => {
+    const image = await (ref ? artifacts.get(ref) : Promise.resolve()).catch((error: unknown) => {
+      if (!(error instanceof StoreError) || error.transient) throw error;
+    });
+    if (!image) return undefined;
+    return (
+      <span class="shot">
+        <img src={`data:image/${image[0] === 0x89 ? "png" : "jpeg"};base64,${image.toString("base64")}`} alt={alt} />
+      </span>
+    );
+  };
+  const style = asset("app.css");
+  const policy = `default-src 'none'; img-src data:; style-src 'sha256-${createHash("sha256").update(style).digest("base64")}'`;
+  yield `<!doctype html><html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">`;
+  yield `<meta http-equiv="Content-Security-Policy" content="${policy}">${renderToString(<title>{`Task ${id}`}</title>)}<style>${style}</style></head><body><main class="stack wide">`;
+  yield renderToString(
+    <>
+      <div class="row">
+        <h1>Task {id}</h1>
+        <Badge of={stateOf(status)} />
+      </div>
+      <p class="text lead">{honest(details.instruction)}</p>
+      {status.result && <Result result={status.result} />}
+      <section class="card pad">
+        <h2>Facts</h2>
+        <Facts status={status} details={details} time={utc} />
+        <Values
+          values={details.files.map((each) => ({
+            name: `${each.given ? "Given" : "Downloaded"}: ${fileWords(each)}`,
+            value: `SHA-256 ${each.sha256}`,
+          }))}
+        />
+        <p class="small muted">This report was made on {utc(new Date().toISOString())}.</p>
+      </section>
+      <section class="card pad">
+        <h2>Audit trail</h2>
+        {trail.length === 0 && <p class="muted">Nothing was sent, and nobody was asked.</p>}
+        <Trail
+          lines={trail.map((entry) => ({ type: entry.type, at: entry.at, words: auditWords(entry) }))}
+          time={utc}
+        />
+      </section>
+    </>,
+  );
+  for (const { request, kind, summary, proposal } of logged
+    .filter((entry) => entry.type === "asked")
+    .sort((a, b) => a.at.localeCompare(b.at))) {
+    yield renderToString(
+      <section class="card step">
+        <div class="pad">
+          <h2>
+            What was shown for {kind} {request}
+          </h2>
+          <p class="text">
+            {honest(proposal && kind === "approval" ? proposalText(proposal, { whole: true }) : summary)}
+          </p>
+        </div>
+        {proposal?.screenshot && (
+          <figure>{await picture(proposal.screenshot, "The page, with the control marked")}</figure>
+        )}
+      </section>,
+    );
+  }
+  const { steps } = await stepsBefore(artifacts, details.transcript, Infinity);
+  yield `<h2>Steps</h2>${steps.length === 0 ? '<p class="muted">It took none, or they are no longer kept.</p>' : ""}<ol class="stack">`;
+  for (const step of steps.toReversed())
+    yield renderToString(
+      <StepCard step={step} time={utc} picture={await picture(step.screenshot, `The page after step ${step.step}`)} />,
+    );
+  yield "</ol></main></body></html>\n";
+}

@@ -1,0 +1,66 @@
+import { once } from "node:events";
+import type { Server } from "node:http";
+import { isIPv6, type AddressInfo } from "node:net";
+import { createAdaptorServer } from "@hono/node-server";
+import type { TaskClient } from "../client/task-client.js";
+import { ownService } from "../src/browser/off-limits.js";
+import { placeOf } from "../src/loop/domains.js";
+import { hasCode, messageOf, UsageError } from "../src/loop/errors.js";
+import { Presence } from "../src/store/presence.js";
+import { consoleUrlIn } from "../worker/agent-config.js";
+import { createApp } from "./app.js";
+import { Doorkeeper } from "./doorkeeper.js";
+
+const EVERYWHERE = ["0.0.0.0", "::"];
+
+export interface ConsoleOptions {
+  host: string;
+  /** 0 takes any free one. */
+  port: number;
+  agents: string[];
+  /** An admin's token, besides the store's named ones. */
+  token?: string;
+}
+
+export interface RunningConsole {
+  /** Where people reach it. */
+  url: string;
+  stop(): Promise<void>;
+}
+
+export async function startConsole(
+  client: TaskClient,
+  { host, port, agents, token }: ConsoleOptions,
+): Promise<RunningConsole> {
+  const { store, env } = client.services;
+  const publicUrl = consoleUrlIn(env);
+  const closing = new AbortController();
+  const app = createApp(
+    { client, agents, doorkeeper: new Doorkeeper(store, token), closing: closing.signal },
+    { host, publicUrl },
+  );
+  // A worker in this process uses the global Request and Response, and must go on having Node's own.
+  const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false }) as Server;
+  await once(server.listen(port, host), "listening").catch((error: unknown) => {
+    const why = hasCode(error, "EADDRINUSE") ? "something else listens there. Give another --port" : messageOf(error);
+    throw new UsageError(`The console cannot listen on ${host}:${port}: ${why}.`);
+  });
+  const { port: taken } = server.address() as AddressInfo;
+  const outer = publicUrl ? [placeOf(new URL(publicUrl))] : [];
+  // Other sites may share the address of a proxy in front of it, so that is known by its name alone.
+  const services = [
+    await ownService(host, [taken]),
+    ...outer.map((place) => ({ hosts: [place.host], ports: [place.port] })),
+  ];
+  const presence = await new Presence(store).announce("consoles", () => ({ services }));
+  const name = EVERYWHERE.includes(host) ? "localhost" : isIPv6(host) ? `[${host}]` : host;
+  return {
+    url: publicUrl ?? `http://${name}:${taken}`,
+    async stop() {
+      closing.abort();
+      const closed = once(server.close(), "close");
+      server.closeAllConnections();
+      await Promise.all([closed, presence.stop()]);
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import { randomBytes } from "node:crypto";
+import { UsageError } from "../src/loop/errors.js";
+import { clip } from "../src/loop/text.js";
+import { inBatches, type Store } from "../src/store/store.js";
+
+/** Each may do all that those before it may. */
+export const ROLES = ["viewer", "approver", "admin"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** The name that PERDURE_TOKEN, or the token that is made in its place, acts under. */
+export const OWNER = "admin";
+
+export interface Token {
+  name: string;
+  role: Role;
+  digest: string;
+  createdAt: string;
+  /** Kept only for the one that `serve` makes, so that its link can be printed again. */
+  value?: string;
+}
+
+/** The named tokens of a store. */
+export class Tokens {
+  constructor(private readonly store: Store) {}
+
+  digest(value: string): string {
+    return this.store.cipher.digest(`token ${value}`);
+  }
+
+  /** Returns its value, which is not kept. */
+  async create(name: string, role: Role): Promise<string> {
+    if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.@'-]{0,63}$/u.test(name) || name.endsWith(" "))
+      throw new UsageError(
+        `${JSON.stringify(clip(name, 100))} is not a token's name. Use up to 64 letters, digits, spaces and _.@'-`,
+      );
+    if (name.toLowerCase() === OWNER)
+      throw new UsageError(`The name "${OWNER}" is that of PERDURE_TOKEN. Use a person's own.`);
+    const { value = "", ...token } = this.make(name, role);
+    const standing = await this.store.writeOnce(this.key(name), token);
+    if (standing.digest === token.digest) return value;
+    throw new UsageError(`There is a token "${standing.name}" already. Revoke it first, or use another name.`);
+  }
+
+  /** The admin's token of a console that was given none. It is made once, and lasts until it is revoked. */
+  async owners(): Promise<string> {
+    return (await this.store.writeOnce(this.key(OWNER), this.make(OWNER, "admin"))).value ?? "";
+  }
+
+  async list(): Promise<Token[]> {
+    const tokens = await inBatches(await this.store.backend.list("tokens"), (key) => this.store.read<Token>(key));
+    return tokens.filter((token) => token !== undefined).sort((a, b) => a.name.localeCompare(b.name));
+  }
+
+  async revoke(name: string): Promise<void> {
+    if (!(await this.store.read(this.key(name)))) throw new UsageError(`There is no token "${clip(name, 100)}".`);
+    await this.store.backend.delete(this.key(name));
+  }
+
+  private make(name: string, role: Role): Token {
+    const value = `pdr_${randomBytes(24).toString("base64url")}`;
+    return { name, role, digest: this.digest(value), createdAt: new Date().toISOString(), value };
+  }
+
+  private key(name: string): string {
+    return `tokens/${this.store.cipher.digest(name.normalize().toLowerCase())}`;
+  }
+}
+
+/** The token is after the #, which a browser sends to no server and so to no log. */
+export function signInLink(address: string, token: string): string {
+  return `${address}/#token=${encodeURIComponent(token)}`;
+}
