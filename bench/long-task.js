@@ -1,9 +1,11 @@
 // One task of 1,000 steps with an instant model, on a page that every step changes. Every tenth step sends a write.
 import { megabytesOf } from "../dist/worker/memory.js";
+import { serve } from "../test/support/console.js";
 import { makeHome } from "../test/support/home.js";
 import { startModel } from "../test/support/model.js";
 import { startSite } from "../test/support/site.js";
 import { finish } from "../test/support/view.js";
+import { median, timeToShow } from "./timing.js";
 
 const STEPS = 1000;
 const WINDOW = 100;
@@ -45,6 +47,7 @@ export default async function longTask(scope) {
     sizes.push((await run.describe()).historySize);
     runId = (await run.fetchHistory()).events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId;
   }
+  const shown = await timeToShow(scope, (await serve(home)).url, `/tasks/${id}`, ".step img");
   const stepMs = (from) => (times[from + WINDOW] - times[from]) / WINDOW;
   const megabytes = (from) => mean(memory.slice(from, from + WINDOW));
   const windows = Array.from({ length: STEPS / WINDOW }, (_, index) => index * WINDOW);
@@ -64,5 +67,11 @@ export default async function longTask(scope) {
       value: megabytes(STEPS - WINDOW) / megabytes(400),
       limit: 1.1,
     },
+    {
+      what: "seconds until the console shows the task, with its first screenshot, median of 5",
+      value: median(shown),
+      limit: 1,
+    },
+    { what: "the first of those, from a console that has just started", value: shown[0] },
   ];
 }

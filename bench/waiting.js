@@ -1,9 +1,10 @@
 // 1,000 tasks that each stop before a Pay button, in a real browser, and then give that browser back.
+import { serve } from "../test/support/console.js";
 import { makeHome } from "../test/support/home.js";
 import { startModel } from "../test/support/model.js";
 import { paymentRoutes, startSite } from "../test/support/site.js";
 import { eventually } from "../test/support/waiting.js";
-import { median, timed } from "./timing.js";
+import { median, timed, timeToShow } from "./timing.js";
 
 const TASKS = Number(process.env.WAITING_TASKS ?? 1000);
 const AT_ONCE = 6;
@@ -45,10 +46,14 @@ export default async function waiting(scope) {
     seconds.push(ms / 1000);
   }
   const start = await timed(() => home.run("status", ids[0], "--json"));
+  const { url } = await serve(home);
+  const shown = await timeToShow(scope, url, "/", "article img");
   return [
     { what: `of ${TASKS} waiting tasks, those that hold a browser`, value: holding, limit: 0 },
     { what: "Chromium's processes for pages", value: pages.length },
     { what: "seconds for the list command, median of 5", value: median(seconds), limit: 2 },
     { what: "that over the status command for one task", value: (median(seconds) * 1000) / start.ms },
+    { what: "seconds until the inbox shows, with its first screenshot, median of 5", value: median(shown), limit: 1 },
+    { what: "the first of those, from a console that has just started", value: shown[0] },
   ];
 }

@@ -1,13 +1,9 @@
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
-import { sizeOf } from "../src/loop/text.js";
 import { routes } from "./api/index.js";
 import { mount, type Backing } from "./api/route.js";
 import { asset, ASSETS } from "./assets.js";
 import { Refusal, refusalOf } from "./refusal.js";
-
-const MAX_BODY_BYTES = 2 ** 20;
 
 const PAGES = ["/", "/tasks", "/tasks/*", "/new", "/workers"];
 
@@ -52,8 +48,6 @@ export function createApp(backing: Backing, names: Names): Hono {
     http.header("cache-control", "no-store");
     await next();
   });
-  const onError = () => Promise.reject(new Refusal(413, `A body may have ${sizeOf(MAX_BODY_BYTES)}.`));
-  app.use("/api/*", bodyLimit({ maxSize: MAX_BODY_BYTES, onError }));
   mount(app, routes, backing);
   for (const [name, type] of Object.entries(ASSETS)) {
     const content = asset(name as keyof typeof ASSETS);
@@ -69,8 +63,6 @@ export function createApp(backing: Backing, names: Names): Hono {
     if (!refusal) console.error(error);
     const { status, message, details } = refusal ?? new Refusal(500, "The console failed. Its log says why.");
     if (status === 401) http.header("www-authenticate", "Bearer");
-    // What is left of the body is not read, so the connection cannot carry another request.
-    if (status === 413) http.header("connection", "close");
     if (details.retryAfterMs) http.header("retry-after", String(Math.ceil(details.retryAfterMs / 1000)));
     return http.json({ error: message, field: details.field }, status);
   });

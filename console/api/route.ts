@@ -1,9 +1,12 @@
 import type { Context, Hono } from "hono";
 import type { z } from "zod";
 import type { TaskClient } from "../../client/task-client.js";
+import { sizeOf } from "../../src/loop/text.js";
 import type { Caller, Doorkeeper } from "../doorkeeper.js";
 import { Refusal } from "../refusal.js";
 import type { Role } from "../tokens.js";
+
+const MAX_BODY_BYTES = 2 ** 20;
 
 /** What every route works with. */
 export interface Backing {
@@ -71,7 +74,15 @@ export function mount(app: Hono, routes: Route[], backing: Backing): void {
 }
 
 async function jsonOf({ req }: Context): Promise<unknown> {
-  const text = await req.text();
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  // A client that is cut off as it sends gets no answer, so what is too large is read on for a while, and dropped.
+  for await (const chunk of (req.raw.body ?? []) as AsyncIterable<Uint8Array>) {
+    if ((bytes += chunk.length) <= MAX_BODY_BYTES) chunks.push(chunk);
+    else if (bytes > MAX_BODY_BYTES * 32) break;
+  }
+  if (bytes > MAX_BODY_BYTES) throw new Refusal(413, `A body may have ${sizeOf(MAX_BODY_BYTES)}.`);
+  const text = Buffer.concat(chunks).toString();
   try {
     return text.trim() === "" ? {} : JSON.parse(text);
   } catch {

@@ -180,6 +180,9 @@ export function RequestCard({ item, within }: { item: InboxItem; within?: "task"
   const said = useRef<HTMLParagraphElement>(null);
   useEffect(() => void (own && said.current?.focus({ preventScroll: true })), [own]);
   const outcome = own ?? item.outcome;
+  // The buttons leave their room behind, so that the cards below stay where they are.
+  const footer = useRef<HTMLElement>(null);
+  if (outcome && footer.current) footer.current.style.minHeight = `${footer.current.getBoundingClientRect().height}px`;
   const [words, tone] = OUTCOMES[outcome?.decision ?? ""] ?? ["", "plain"];
   const picture = within === "takeover" ? undefined : screenshot;
   return (
@@ -213,7 +216,7 @@ export function RequestCard({ item, within }: { item: InboxItem; within?: "task"
         {kind === "repeat" && (proposal ? <Repeat proposal={proposal} /> : <p class="text">{honest(summary)}</p>)}
         {kind === "question" && <p class="text quoted lead">{honest(summary)}</p>}
       </div>
-      <footer class="pad">
+      <footer class="pad" ref={footer}>
         {outcome ? (
           <p class={`notice ${tone} text`} role="status" tabIndex={-1} ref={said}>
             <b>{words}</b>

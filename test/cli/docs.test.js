@@ -4,12 +4,18 @@ import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync } from "
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
+import { freePort } from "../../dist/worker/embedded/dev-server.js";
 import { CLI, makeHome, ROOT } from "../support/home.js";
 import { startModel } from "../support/model.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
 import { finish, stubbornPayer } from "../support/view.js";
 
-const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
+const PAGES = [
+  "README.md",
+  ...readdirSync(join(ROOT, "docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
 const read = (file) => readFileSync(join(ROOT, file), "utf8");
 
 async function readersMachine(t, onPay) {
@@ -22,6 +28,7 @@ async function readersMachine(t, onPay) {
   return {
     site,
     home: makeHome(t, {
+      PORT: String(await freePort()),
       ERP_URL: site.url,
       ERP_HOST: new URL(site.url).host,
       PERDURE_MODEL: "scripted",

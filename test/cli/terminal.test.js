@@ -8,6 +8,22 @@ import { paymentRoutes, startSite } from "../support/site.js";
 import { finish } from "../support/view.js";
 import { eventually } from "../support/waiting.js";
 
+/** Runs a command on a terminal of its own. `prompted` waits for a text, and gives what has been shown since the last. */
+function inTerminal(t, home, ...args) {
+  const command = [process.execPath, CLI, ...args].map((word) => `'${word}'`).join(" ");
+  const terminal = spawn("script", ["-qec", `exec ${command}`, "/dev/null"], { env: home.env });
+  t.after(() => terminal.kill("SIGKILL"));
+  let screen = "";
+  terminal.stdout.on("data", (text) => (screen += text));
+  const prompted = async (prompt) => {
+    await eventually(() => screen.includes(prompt), prompt);
+    const shown = screen;
+    screen = "";
+    return shown;
+  };
+  return { terminal, closed: once(terminal, "close"), prompted };
+}
+
 test("in a terminal, run asks there, takes no line that was typed ahead, and stops asking what is answered elsewhere", async (t) => {
   const site = await startSite(t, paymentRoutes());
   const pay = (view) => [view.click('button "Pay"')];
@@ -24,9 +40,9 @@ test("in a terminal, run asks there, takes no line that was typed ahead, and sto
   );
   const home = makeHome(t);
   const client = await home.client();
-  const command = [
-    process.execPath,
-    CLI,
+  const { terminal, closed, prompted } = inTerminal(
+    t,
+    home,
     "run",
     "Pay",
     "--id",
@@ -36,15 +52,7 @@ test("in a terminal, run asks there, takes no line that was typed ahead, and sto
     "--ask-before",
     "Pay",
     ...model.flags,
-  ];
-  const terminal = spawn("script", ["-qec", command.map((word) => `'${word}'`).join(" "), "/dev/null"], {
-    env: home.env,
-  });
-  t.after(() => terminal.kill("SIGKILL"));
-  const closed = once(terminal, "close");
-  let screen = "";
-  terminal.stdout.on("data", (text) => (screen += text));
-  const prompted = (prompt) => eventually(() => screen.includes(prompt), prompt).then(() => (screen = ""));
+  );
   terminal.stdin.write("yes\n");
   for (const line of ["\n", "no, the amount is missing\n"])
     await prompted("Approve?").then(() => terminal.stdin.write(line));
@@ -55,4 +63,23 @@ test("in a terminal, run asks there, takes no line that was typed ahead, and sto
   terminal.stdin.write("y\n");
   assert.deepEqual([(await closed)[0], site.writes.map(({ body }) => body)], [0, ["invoice=&amount=42"]]);
   assert.match(model.requests[1].results[0].text, /did not approve it. the amount is missing/);
+});
+
+test("in a terminal, the demo ends by offering the console, with a payment waiting in its inbox", async (t) => {
+  const { terminal, closed, prompted } = inTerminal(t, makeHome(t), "demo");
+  await prompted("Open the console");
+  terminal.stdin.write("\n");
+  const [, url, token] = /(http\S+)\/#token=([\w-]+)/.exec(await prompted("Press Ctrl-C"));
+  const api = (path, body) =>
+    fetch(`${url}/api/${path}`, {
+      method: body ? "POST" : "GET",
+      headers: { authorization: `Bearer ${token}` },
+      body: JSON.stringify(body),
+    });
+  const { id, task, proposal } = await eventually(async () => (await (await api("requests")).json())[0], "the payment");
+  assert.deepEqual(proposal.values.at(-1), { name: "Reference", value: "INV-2043" });
+  await api(`tasks/${task.id}/decisions`, { request: id, decision: "approve" });
+  assert.match(await prompted("stays up"), /Success.*1 write sent/);
+  terminal.stdin.write("\x03");
+  assert.equal((await closed)[0], 0);
 });

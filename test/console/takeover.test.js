@@ -30,7 +30,7 @@ function hands(api, id, token) {
 
 test("on a phone, a person signs in for a task whose browser is in another worker, and their password is kept nowhere", async (t) => {
   const site = await startSite(t, {
-    "/": `<form method="post" action="/in"><input type="password" name="p" style="${at(100, 100)}"
+    "/": `<style>html { overflow: hidden }</style><form method="post" action="/in"><input type="password" name="p" style="${at(100, 100)}"
         oninput="echo.textContent = value; fetch('/log?' + value, { method: 'POST' })"><input name="code" style="${at(100, 200)}">
       <button style="${at(1240, 708, "width:40px;height:12px")}">Go</button></form><p id="echo" style="${TELLTALE}"></p>
       <button style="${at(1240, 696, "width:40px;height:12px")}" onclick="fetch('/wrong', { method: 'POST' })">No</button>`,
@@ -71,10 +71,9 @@ test("on a phone, a person signs in for a task whose browser is in another worke
   // The bottom row of the page, in a picture that is scaled to under a third.
   await tap(1260, 715);
   await page.getByText(`${site.url}/in`).waitFor();
-  await page.getByRole("button", { name: "Hand back" }).tap();
-  await page.getByRole("heading", { name: id }).waitFor();
   await page.getByLabel("Your answer").fill("Done");
   await page.getByRole("button", { name: "Send answer" }).tap();
+  await page.getByRole("button", { name: "Hand back and resume" }).tap();
 
   const { result, writes } = await client.result(id);
   assert.deepEqual(
@@ -84,7 +83,7 @@ test("on a phone, a person signs in for a task whose browser is in another worke
   assert.match(result, /A person took the browser over[^]*Welcome[^]*••••••/);
   assert.deepEqual([writes.at(-1).url, writes.at(-1).outcome, complaints], [`${site.url}/in`, "answered", []]);
   const trail = (await client.audit(id)).filter(({ by }) => by === "Ann");
-  assert.deepEqual([...new Set(trail.map(({ type }) => type))], ["took_over", "input", "handed_back", "decided"]);
+  assert.deepEqual([...new Set(trail.map(({ type }) => type))], ["took_over", "input", "decided", "handed_back"]);
   const kept = await everythingKept(home, client, id);
   const images = kept.filter((bytes) => bytes.length > 2 && bytes.readUInt16BE(0) === 0xffd8);
   assert.doesNotMatch(kept.filter((bytes) => !images.includes(bytes)).join(), /zebra|quartz/);
@@ -131,7 +130,7 @@ test("a takeover passes the same approvals, is one person's at a time, and outli
   assert.equal(model.requests.length, 1);
   await bo.leave();
   assert.deepEqual(
-    [(await client.result(id)).status, site.writes.map(({ body }) => body)],
+    [(await waitForState(client, id, "finished")).result.status, site.writes.map(({ body }) => body)],
     ["success", ["amount=105"]],
   );
   assert.match((await admin.take()).json.error, /has finished/);

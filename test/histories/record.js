@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import proto from "@temporalio/proto";
+import { Takeover } from "../../dist/client/takeover.js";
 import { startCloud } from "../support/clouds.js";
 import { gesturesFor } from "../support/gestures.js";
 import { makeHome, nextRequest, waitForState } from "../support/home.js";
@@ -92,6 +93,19 @@ await scenario("directed", {
     await client.approve("directed");
     await waitForState(client, "directed", "paused");
     await client.resume("directed");
+  },
+});
+await scenario("taken-over", {
+  brain: ({ number }) => (number === 1 ? [["ask_human", { question: "Which?" }]] : [finish()]),
+  agent: async (t) => ({ webhooks: [{ url: (await startSite(t, { "POST /": "" })).url, format: "slack" }] }),
+  async meanwhile({ client }) {
+    await nextRequest(client, "taken-over");
+    const takeover = new Takeover(client, "taken-over", "Ann");
+    await takeover.begin();
+    const { epoch } = await eventually(() => client.services.records.readLive("taken-over"), "a frame");
+    await takeover.input(epoch, { type: "keyPress", keys: ["Tab"] });
+    await takeover.end();
+    await client.answer("taken-over", "This.");
   },
 });
 await scenario("unanswered", {

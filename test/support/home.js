@@ -113,12 +113,12 @@ export function makeHome(t, extra = {}) {
 }
 
 export function waitForState(client, id, state) {
+  let status;
   return eventually(async () => {
-    const status = await client.status(id);
-    if (status.state === "finished" && state !== "finished")
-      throw new Error(`It finished: ${JSON.stringify(status.result)}`);
+    status = await client.status(id);
+    if (status.state === "finished" && state !== "finished") throw new Error("It has finished.");
     return status.state === state && status;
-  }, `${id} to be ${state}`);
+  }, `${id} to be ${state}`).catch((error) => Promise.reject(new Error(`${error.message} ${JSON.stringify(status)}`)));
 }
 
 /** The task's pending request, once that is another than `last`. The task need not have been started yet. */
