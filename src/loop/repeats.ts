@@ -25,6 +25,7 @@ function repeats(earlier: JournalEntry, write: Write): boolean {
     const movedOn = earlier.seen && write.cause && write.cause.subject !== earlier.cause?.subject;
     return !movedOn;
   }
-  // A second press while the site is still working on the first.
-  return earlier.state === "sent" && earlier.cause?.action !== write.cause?.action && resembles(earlier, write);
+  // A second press, chosen while the site was still working on the first. The answer may have come since.
+  const chosenBlind = earlier.state === "sent" || (!earlier.seen && earlier.step < write.step);
+  return chosenBlind && earlier.cause?.action !== write.cause?.action && resembles(earlier, write);
 }

@@ -12,6 +12,7 @@ test(`one fault of each kind repeats no write, loses no task and hides no doubt 
     assert.deepEqual(
       { ...judge(task), problems: task.problems },
       { duplicates: 0, unpaid: 0, unreported: 0, problems: [] },
+      JSON.stringify({ ...judge(task), ...task }, null, 1),
     );
   }
   assert.deepEqual(

@@ -146,6 +146,17 @@ test("an answer that the model never saw the page of guards its whole endpoint",
   assert.deepEqual([world.write("/pay", "B").admission, world.write("/note", "B").admission], ["hold", "send"]);
 });
 
+test("a second press is held if the model chose it before the first was answered, and not if it saw the answer", () => {
+  const pressAgain = (...between) => {
+    const world = new World();
+    world.write("/pay", "A");
+    for (const [event, ...args] of between) world[event](...args);
+    return world.write("/pay", "A").admission;
+  };
+  assert.equal(pressAgain(["look"], ["end", "answered"]), "hold");
+  assert.equal(pressAgain(["end", "answered"], ["look"]), "send");
+});
+
 test("a resend that comes after the browser was closed lets that write through, once", () => {
   const world = new World();
   world.write("/pay", "A");
