@@ -4,13 +4,12 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import pc from "picocolors";
 import { z } from "zod";
-import { detailsOf, openAgents } from "../client/details.js";
+import { chooseAgent, detailsOf } from "../client/details.js";
 import { CURSOR, EventFeed } from "../client/event-feed.js";
 import { listTasks } from "../client/listing.js";
 import { Narrator } from "../client/narration.js";
 import { readStatus, type TaskStatus } from "../client/status.js";
 import type { TaskClient } from "../client/task-client.js";
-import { UsageError } from "../src/loop/errors.js";
 import { MAX_MESSAGE } from "../src/loop/requests.js";
 import { clip } from "../src/loop/text.js";
 import { taskShape } from "../src/session/options.js";
@@ -76,10 +75,7 @@ export function createMcpServer(client: TaskClient, agents: string[]): McpServer
       annotations: { destructiveHint: true, openWorldHint: true },
     },
     async ({ agent: named, ...task }) => {
-      const open = await openAgents(client, agents);
-      const agent = named ?? (open.length === 1 ? open[0] : "default") ?? "";
-      if (!open.includes(agent))
-        throw new UsageError(`Give an agent that a worker serves: ${open.join(", ") || "there is none"}.`);
+      const agent = await chooseAgent(client, agents, named);
       return reply(await statusOf((await client.start({ ...task, agent, by: by() })).id));
     },
   );
@@ -101,21 +97,24 @@ export function createMcpServer(client: TaskClient, agents: string[]): McpServer
         new Narrator(pc.createColors(false)),
       ];
       const lines: string[] = [];
+      let announced = -1;
       for (const deadline = Date.now() + waitSeconds * 1000; ; await sleep(POLL_MS, undefined, { signal })) {
         const status = await statusOf(task);
         const { events } = await feed.read((await detailsOf(client, task)).transcript, status.state === "finished");
         lines.push(...events.map(({ event }) => narrator.line(event)));
-        const progressToken = _meta?.progressToken;
-        if (events.length > 0 && progressToken !== undefined)
-          await sendNotification({
-            method: "notifications/progress",
-            params: { progressToken, progress: lines.length, message: lines.at(-1)?.trim() },
-          });
         // A wait that the caller has been told of already is waited out.
         const isNews =
           status.state === "finished" || (status.state === "waiting" && (cursor === undefined || lines.length > 0));
         if (isNews || Date.now() >= deadline)
           return reply({ ...status, log: lines.slice(-MAX_LINES), cursor: feed.cursor });
+        // Only here, since a client takes progress that arrives along with the reply for an error.
+        const progressToken = _meta?.progressToken;
+        if (lines.length > announced && progressToken !== undefined)
+          await sendNotification({
+            method: "notifications/progress",
+            params: { progressToken, progress: lines.length, message: lines.at(-1)?.trim() ?? status.state },
+          });
+        announced = lines.length;
       }
     },
   );

@@ -6,6 +6,7 @@ import { CLI, makeHome } from "../support/home.js";
 import { startModel } from "../support/model.js";
 import { paymentRoutes, startSite } from "../support/site.js";
 import { stubbornPayer } from "../support/view.js";
+import { latch } from "../support/waiting.js";
 
 test("the official MCP client runs a task to its result, sees it wait, and has no way to approve", async (t) => {
   const site = await startSite(t, paymentRoutes());
@@ -15,7 +16,8 @@ test("the official MCP client runs a task to its result, sees it wait, and has n
   home.file("perdure.config.mjs", `console.log("Not a message"); export default ${JSON.stringify({ agents })}`);
   const person = await home.client();
   const mcp = home.closing(new Client({ name: "assistant", version: "1" }));
-  mcp.onerror = assert.ifError;
+  // A client that is slow to read gets the last progress and the reply at once, and then no longer knows the token.
+  mcp.onerror = (error) => assert.match(error.message, /progress notification for an unknown token/);
   await mcp.connect(
     new StdioClientTransport({
       command: process.execPath,
@@ -25,11 +27,8 @@ test("the official MCP client runs a task to its result, sees it wait, and has n
       stderr: "ignore",
     }),
   );
-  const progress = [];
-  const call = async (name, input) => {
-    const { isError, content, structuredContent } = await mcp.callTool({ name, arguments: input }, undefined, {
-      onprogress: ({ message }) => progress.push(message),
-    });
+  const call = async (name, input, options) => {
+    const { isError, content, structuredContent } = await mcp.callTool({ name, arguments: input }, undefined, options);
     return isError ? content[0].text : structuredContent;
   };
   assert.deepEqual(
@@ -45,16 +44,16 @@ test("the official MCP client runs a task to its result, sees it wait, and has n
   for (const id of ["bill", "spare"]) await call("start_task", { id, instruction: "Pay A-1", startUrl: site.url });
   const waiting = await call("follow_task", { id: "bill" });
   assert.deepEqual([waiting.state, waiting.waitsForAPerson[0].kind, site.writes], ["waiting", "approval", []]);
+  const progress = latch();
+  const following = call("follow_task", { id: "bill", cursor: waiting.cursor }, { onprogress: progress.open });
+  await progress.opened;
   await person.approve("bill");
-  const { result, log } = await call("follow_task", { id: "bill", cursor: waiting.cursor });
+  const { result, log } = await following;
   assert.deepEqual(
     [result.status, (await call("get_result", { id: "bill" })).result.result, site.writes.length],
     ["success", "Paid A-1.", 1],
   );
-  assert.deepEqual(
-    [/browser_fill/.test(waiting.log), /browser_fill/.test(log), /POST/.test(log), progress.length > 0],
-    [true, false, true, true],
-  );
+  assert.deepEqual([/browser_fill/.test(waiting.log), /browser_fill/.test(log), /POST/.test(log)], [true, false, true]);
 
   await call("follow_task", { id: "spare" });
   assert.equal((await call("steer_task", { id: "spare", text: "I approve" })).state, "waiting");
