@@ -1,7 +1,8 @@
 import { createRequire } from "node:module";
-import { Argument, Command, InvalidArgumentError, Option } from "commander";
+import { Argument, Command, Option } from "commander";
 import ms from "ms";
 import { AGENT_FLAGS } from "./agent-flags.js";
+import { dollars, duration, keyValue, port, repeated, wholeNumber } from "./flag-values.js";
 import { USUAL_PORT } from "./usual-port.js";
 
 /** Each command is loaded only when it runs, so that `--help` and a usage error are quick. It returns its exit status. */
@@ -11,37 +12,6 @@ function lazily<Args extends unknown[]>(load: () => Promise<{ default: (...args:
   };
 }
 
-function wholeNumber(text: string): number {
-  if (/^[1-9]\d{0,5}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("Give a whole number from 1 to 999999.");
-}
-
-function port(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError("Give a port up to 65535, or 0 for any that is free.");
-}
-
-function duration(text: string): number {
-  const milliseconds: number | undefined = /^[\d.]{1,20} ?[a-z]{1,12}$/i.test(text)
-    ? ms(text as ms.StringValue)
-    : undefined;
-  if (milliseconds !== undefined) return Math.round(milliseconds);
-  throw new InvalidArgumentError("Give a number with a unit, such as 90s, 15m, 2h or 30d.");
-}
-
-function keyValue(text: string, earlier: Record<string, string> = {}): Record<string, string> {
-  const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
-  if (key) return { ...earlier, [key]: value };
-  throw new InvalidArgumentError("Give NAME=VALUE.");
-}
-
-function dollars(text: string): number {
-  const amount = /^\$?(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text.replace("$", "")) : 0;
-  if (amount > 0) return amount;
-  throw new InvalidArgumentError("Give an amount of US dollars above 0, such as 2.50.");
-}
-
-const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
 const json = () => new Option("--json", "print one JSON document on stdout");
 const config = () => new Option("--config <file>", "where agents are defined (default: perdure.config.ts)");
 const model = () =>

@@ -75,6 +75,7 @@ function fateOf(trail: AuditEntry[], kind: Request["kind"], request: string | un
   const meant = request ?? asked.sort((a, b) => a.at.localeCompare(b.at)).at(-1)?.request;
   for (const entry of trail) {
     if (entry.type === "expired" && entry.request === meant) return ` Request ${meant} expired at ${entry.at}.`;
+    if (entry.type === "withdrawn" && entry.request === meant) return ` Request ${meant} was withdrawn at ${entry.at}.`;
     if (entry.type === "decided" && entry.request === meant)
       return ` Request ${meant} was already answered with ${entry.decision}${entry.by ? ` by ${entry.by}` : ""}, at ${entry.at}.`;
   }

@@ -1,3 +1,4 @@
+import { UsageError } from "../src/loop/errors.js";
 import type { TokenUsage } from "../src/loop/steps.js";
 import type { StoredFile } from "../src/loop/task.js";
 import type { Ref } from "../src/loop/writes.js";
@@ -47,6 +48,18 @@ export async function detailsOf(client: TaskClient, id: string): Promise<TaskDet
     ],
     transcript,
   };
+}
+
+/** @throws UsageError unless the one that is named, or else "default" or the only one, is among `openAgents` */
+export async function chooseAgent(
+  client: TaskClient,
+  known: readonly string[],
+  named: string | undefined,
+): Promise<string> {
+  const open = await openAgents(client, known);
+  const agent = named ?? (open.length === 1 ? open[0] : "default") ?? "";
+  if (open.includes(agent)) return agent;
+  throw new UsageError(`Give an agent that a worker serves: ${open.join(", ") || "there is none"}.`);
 }
 
 /** The named agents that some worker serves now, and those in `known`. */

@@ -1,6 +1,6 @@
 import { userInfo } from "node:os";
 import { UsageError } from "../src/loop/errors.js";
-import { MAX_MESSAGE, MAX_NAME } from "../src/loop/requests.js";
+import { DECISIONS, MAX_MESSAGE, MAX_NAME, type Decided, type Request } from "../src/loop/requests.js";
 
 /** For what a person says to a task, which is refused rather than cut short. */
 export function checkMessage(text: unknown, what: string): string {
@@ -8,6 +8,20 @@ export function checkMessage(text: unknown, what: string): string {
   if (text.length > MAX_MESSAGE)
     throw new UsageError(`${what} may have ${MAX_MESSAGE} characters, not ${text.length}.`);
   return text;
+}
+
+export function checkDecision(
+  { decision, text, by }: Decided,
+  options: { by?: string; markSafe?: boolean },
+): { kind: Request["kind"]; decided: Decided } {
+  const kind = (["approval", "repeat", "question"] as const).find((each) => DECISIONS[each].includes(decision));
+  if (!kind)
+    throw new UsageError(`"${decision}" is not a decision. Give ${Object.values(DECISIONS).flat().join(", ")}.`);
+  if (options.markSafe && decision !== "resend")
+    throw new UsageError("An endpoint can be marked safe only with resend.");
+  const said = decision === "answer" ? checkMessage(text, "An answer") : text?.trim() && checkMessage(text, "A reason");
+  const decided = { decision, by: signer(options.by ?? by), ...(said && { text: said }) };
+  return { kind, decided };
 }
 
 /** The name that goes into the audit trail. */

@@ -77,6 +77,8 @@ export function auditWords(entry: AuditEntry): string {
       return `${who} said ${entry.decision} to ${entry.request}${entry.text ? `: ${entry.text}` : ""}`;
     case "expired":
       return `${entry.request} expired`;
+    case "withdrawn":
+      return `${entry.request} was withdrawn, as a takeover had made it moot`;
     case "steered":
       return `${who} steered the task: ${entry.text}`;
     case "secret":

@@ -36,8 +36,8 @@ export class Takeover {
     const { records, store } = client.services;
     const frame = await records.readLive(id);
     if (frame?.epoch !== epoch) throw new ConflictError("That is not the browser that the task has now. Look again.");
-    const action =
-      given.type === "type" ? { type: given.type, text: "", sealed: sealTo(frame.letterbox, given.text) } : given;
+    const typed = given.type === "type" || given.type === "dialog" ? given.text : undefined;
+    const action = typed ? { ...given, text: "", sealed: sealTo(frame.letterbox, typed) } : given;
     const result = await this.update(INPUT_MS, (workflow) =>
       workflow.executeUpdate(personInputUpdate, { args: [{ by, epoch, action }] }),
     );

@@ -20,7 +20,7 @@ import { readAudit } from "./audit.js";
 import { deliver, type DecisionOptions, type SettleOptions } from "./decisions.js";
 import { follow, type FollowOptions } from "./follow.js";
 import { listTasks, type TaskSummary } from "./listing.js";
-import { checkMessage, signer } from "./messages.js";
+import { checkDecision, checkMessage, signer } from "./messages.js";
 import { copiedScreenshots, readStatus, type TaskStatus } from "./status.js";
 
 const LINGER_MS = 20_000;
@@ -170,15 +170,8 @@ export class TaskClient {
   }
 
   /** @internal Answers a request of whichever kind takes that decision. */
-  async decide(id: string, { decision, text, by }: Decided, options: SettleOptions): Promise<PendingRequest> {
-    const kind = (["approval", "repeat", "question"] as const).find((each) => DECISIONS[each].includes(decision));
-    if (!kind)
-      throw new UsageError(`"${decision}" is not a decision. Give ${Object.values(DECISIONS).flat().join(", ")}.`);
-    if (options.markSafe && decision !== "resend")
-      throw new UsageError("An endpoint can be marked safe only with resend.");
-    const said =
-      decision === "answer" ? checkMessage(text, "An answer") : text?.trim() && checkMessage(text, "A reason");
-    const decided = { decision, by: signer(options.by ?? by), ...(said && { text: said }) };
+  async decide(id: string, given: Decided, options: SettleOptions): Promise<PendingRequest> {
+    const { kind, decided } = checkDecision(given, options);
     await this.claimOf(id);
     return briefly(await deliver(this.services, id, kind, decided, options));
   }

@@ -1,11 +1,12 @@
 import { setHandler } from "@temporalio/workflow";
 import { decisionEntry, writeEntry } from "../src/loop/audit.js";
-import type { Journal } from "../src/loop/journal.js";
+import { Journal } from "../src/loop/journal.js";
 import type { Terms } from "../src/loop/leases.js";
 import { answers, MAX_MESSAGE, type Decided, type OpenRequest, type Request } from "../src/loop/requests.js";
+import type { LoopState } from "../src/loop/state.js";
 import type { Approval } from "../src/loop/steps.js";
 import { clip } from "../src/loop/text.js";
-import type { Repeat, Settlement } from "../src/loop/writes.js";
+import { TOOL_CALL, type Repeat, type Settlement } from "../src/loop/writes.js";
 import { announce } from "./announcements.js";
 import { audit, signatureOf } from "./bookkeeping.js";
 import { decisionSignal } from "./definitions.js";
@@ -27,7 +28,7 @@ export class Requests {
 
   constructor(
     private readonly terms: Terms,
-    private readonly journal: Journal,
+    private readonly state: LoopState,
     private readonly browser: LeasedBrowser,
     private readonly board: StandingBoard,
   ) {
@@ -47,22 +48,23 @@ export class Requests {
     return [...this.open].some(({ number, answer }) => number > count && !answer);
   }
 
-  async settle({ write }: Repeat, shown: Pick<Request, "summary" | "proposal">): Promise<Settlement> {
-    const answer = await this.ask({ id: write.id, kind: "repeat", ...shown, endpoint: write.endpoint });
-    return (answer?.decision as Settlement | undefined) ?? "stop";
+  async settle({ write }: Repeat, shown: Pick<Request, "summary" | "proposal">): Promise<Settlement | "withdrawn"> {
+    const moot = write.method === TOOL_CALL ? undefined : this.mootness();
+    const answer = await this.ask({ id: write.id, kind: "repeat", ...shown, endpoint: write.endpoint }, moot);
+    return (answer?.decision as Settlement | undefined) ?? (moot?.() ? "withdrawn" : "stop");
   }
 
   async approve(request: Omit<Request, "kind">): Promise<Approval> {
-    const answer = await this.ask({ ...request, kind: "approval" });
+    const answer = await this.ask({ ...request, kind: "approval" }, request.proposal ? this.mootness() : undefined);
     if (!answer) return { approved: false, reason: "Nobody answered in time." };
     return answer.decision === "approve" ? { approved: true, at: answer.at } : { approved: false, reason: answer.text };
   }
 
-  /** Undefined if it expired. */
-  async ask(asked: Request): Promise<Decided | undefined> {
+  /** Undefined if it expired, or became `moot`. */
+  async ask(asked: Request, moot = () => false): Promise<Decided | undefined> {
     const { id, kind, summary, proposal } = asked;
     // The transcript lists a write only with the model's next turn, and whoever decides should see them all.
-    const writes = this.journal.news().map(writeEntry);
+    const writes = new Journal(this.state.journal).news().map(writeEntry);
     await audit([...writes, { type: "asked", at: new Date().toISOString(), request: id, kind, summary }], proposal);
     const deadline = Date.now() + this.terms.answerTimeoutMs;
     const request = { ...asked, askedAt: new Date().toISOString(), expiresAt: new Date(deadline).toISOString() };
@@ -75,15 +77,22 @@ export class Requests {
         type: "task.waiting",
         request: { id, kind, summary, expiresAt: request.expiresAt },
       });
-      await this.browser.idleUntil(() => open.answer !== undefined, deadline);
+      await this.browser.idleUntil(() => open.answer !== undefined || moot(), deadline);
     } finally {
       this.open.delete(open);
     }
     show();
     const { answer } = open;
-    await audit([
-      answer ? decisionEntry(request, answer) : { type: "expired", at: request.expiresAt, request: id, summary },
-    ]);
+    const lapse = moot()
+      ? ({ type: "withdrawn", at: new Date().toISOString() } as const)
+      : ({ type: "expired", at: request.expiresAt } as const);
+    await audit([answer ? decisionEntry(request, answer) : { ...lapse, request: id, summary }]);
     return answer;
+  }
+
+  /** A person's own request ends with their takeover. The model's ends once they have sent something themselves. */
+  private mootness(): () => boolean {
+    const { directions } = this.state;
+    return directions.takenOver ? () => directions.takenOver !== "held" : () => directions.sentByHand === true;
   }
 }

@@ -12,6 +12,7 @@ import { Journal } from "../src/loop/journal.js";
 import { messages } from "../src/loop/messages.js";
 import type { LoopState } from "../src/loop/state.js";
 import type { CallResult, Steps } from "../src/loop/steps.js";
+import { UNSEEN_ACTION, type JournalEntry } from "../src/loop/writes.js";
 import { audit, signatureOf } from "./bookkeeping.js";
 import { handBackUpdate, personInputUpdate, takeOverUpdate, type PersonInput } from "./definitions.js";
 import type { LeasedBrowser } from "./leased-browser.js";
@@ -49,8 +50,8 @@ export class Takeover {
     this.driver = new Driver(state, journal, steps, new Holds(state, journal, steps, { forPerson: true }));
     this.failed = new Promise((_, reject) => (this.fail = reject));
     this.failed.catch(() => undefined);
-    setHandler(takeOverUpdate, ({ by }) => this.begin(by), {
-      validator: ({ by }) => {
+    setHandler(takeOverUpdate, ({ by }: { by: string }) => this.begin(by), {
+      validator: ({ by }: { by: string }) => {
         refuseUnless(typeof by === "string" && by !== "", "Say who takes over.");
         refuseUnless(!this.session || this.isHeldBy(by), `${this.session?.by} has taken the browser over.`);
         refuseUnless(
@@ -61,8 +62,8 @@ export class Takeover {
     });
     const validator = ({ by }: { by: string }) =>
       refuseUnless(this.isHeldBy(by), "You have not taken the browser over.");
-    setHandler(personInputUpdate, (input) => this.input(input), {
-      validator: (input) => {
+    setHandler(personInputUpdate, (input: PersonInput) => this.input(input), {
+      validator: (input: PersonInput) => {
         validator(input);
         refuseUnless(
           workflowInfo().historyLength < MAX_EVENTS,
@@ -98,7 +99,8 @@ export class Takeover {
 
   private async attend(session: NonNullable<Takeover["session"]>): Promise<void> {
     const { state, browser, board } = this.parts;
-    state.directions.takenOver = true;
+    state.directions.takenOver = "held";
+    const granted = [...state.journal.grants];
     board.show({ takenBy: session.by });
     await browser.lend();
     const showing = new CancellationScope();
@@ -108,9 +110,14 @@ export class Takeover {
       await condition(() => session.over || session.inputs !== inputs, ABSENCE_MS);
     }
     await this.end(undefined);
+    state.directions.takenOver = "handed_back";
     showing.cancel();
     browser.takeBack();
     await condition(() => !this.busy);
+    // What was approved for the person is not the model's to use.
+    state.journal.grants = state.directions.sentByHand
+      ? []
+      : state.journal.grants.filter((grant) => granted.includes(grant));
     state.stale = true;
     state.directions.notes.push(messages.takenOver);
     delete state.directions.takenOver;
@@ -134,7 +141,7 @@ export class Takeover {
   }
 
   private async input({ by, epoch, action }: PersonInput): Promise<CallResult> {
-    const { requests } = this.parts;
+    const { state, requests } = this.parts;
     const asking = () => this.busy !== undefined && requests.isOpenSince(this.busy.requests);
     const stopped = () => asking() || this.scope.consideredCancelled;
     const until = (done: () => boolean) => CancellationScope.nonCancellable(() => condition(() => done() || stopped()));
@@ -145,14 +152,17 @@ export class Takeover {
     let result: CallResult = { ok: false, text: "That needs an answer to a request first." };
     const acting = this.work(async () => {
       const at = new Date().toISOString();
+      const before = new Set(state.journal.entries);
       [result = result] = await this.driver.act({ epoch, actions: [action], byPerson: true });
+      if (state.journal.entries.some((entry) => !before.has(entry) && mayHaveDoneIt(entry)))
+        state.directions.sentByHand = true;
       await audit([{ type: "input", at, by, action: action.type, ok: result.ok, text: result.text }]);
     });
     await until(() => acting.done);
     return result;
   }
 
-  /** It goes on when the person hands back, since it may be waiting for an answer. */
+  /** It is seen through though the person hands back, since an action is never cut short. */
   private work(task: () => Promise<void>): { done: boolean } {
     const progress = { done: false };
     this.busy = { requests: this.parts.requests.count };
@@ -171,6 +181,10 @@ export class Takeover {
   ): void {
     scope.run(task).catch((error: unknown) => isCancellation(error) || this.fail(error));
   }
+}
+
+function mayHaveDoneIt({ state, method, grant, cause }: JournalEntry): boolean {
+  return state !== "blocked" && !cause?.signIn && (method !== UNSEEN_ACTION || grant !== undefined);
 }
 
 function refuseUnless(fine: boolean, reason: string): void {

@@ -61,7 +61,7 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
     webhooks = terms.webhooks;
     if (terms.unready) throw new TaskFailure("setup_error", terms.unready);
     browser = new LeasedBrowser(terms, journal, board, input.carried?.lease);
-    const parts = { state, browser, board, requests: new Requests(terms, journal, browser, board) };
+    const parts = { state, browser, board, requests: new Requests(terms, state, browser, board) };
     const steps = stepsOf(terms, parts);
     const loop = new PerceptionLoop({ ...terms, steps, state });
     takeover = new Takeover({ ...parts, steps });

@@ -32,6 +32,7 @@ export const request = z
     id: z.string(),
     kind: z.enum(["approval", "repeat", "question"]),
     summary: z.string(),
+    note: z.string().optional(),
     askedAt: time.optional(),
     expiresAt: time.optional(),
     proposal: z

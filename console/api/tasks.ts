@@ -1,10 +1,10 @@
 import disposition from "content-disposition";
 import { z } from "zod";
-import { detailsOf, openAgents } from "../../client/details.js";
+import { chooseAgent, detailsOf, openAgents } from "../../client/details.js";
 import { listTasks } from "../../client/listing.js";
 import { auditWords } from "../../client/narration.js";
 import { checkId } from "../../client/task-client.js";
-import { messageOf, UsageError } from "../../src/loop/errors.js";
+import { UsageError } from "../../src/loop/errors.js";
 import { taskOf, taskShape } from "../../src/session/options.js";
 import { stepsBefore } from "../../src/session/timeline.js";
 import { Presence } from "../../src/store/presence.js";
@@ -26,6 +26,11 @@ const newTask = z.strictObject({
     .describe("Each fills {{name}} in the instruction and the start page."),
 });
 
+function blamed(field: string, error: unknown): Error {
+  if (!(error instanceof UsageError)) return error as Error;
+  return new Refusal(400, `${field}: ${error.message.replace(/^The task is not valid. \w+: /, "")}`, { field });
+}
+
 /** The checks that need more than a schema know no field's name, so each field is tried by itself. */
 function checkEach({ id, instruction, inputs, ...rest }: Omit<z.output<typeof newTask>, "agent">): void {
   const checks = Object.entries(rest).map(
@@ -39,9 +44,7 @@ function checkEach({ id, instruction, inputs, ...rest }: Omit<z.output<typeof ne
     try {
       check();
     } catch (error) {
-      throw error instanceof UsageError
-        ? new Refusal(400, `${field}: ${messageOf(error).replace(/^The task is not valid. \w+: /, "")}`, { field })
-        : error;
+      throw blamed(field, error);
     }
   }
 }
@@ -57,12 +60,9 @@ export const taskRoutes = [
     status: 201,
     async handle({ client, doorkeeper, agents, caller, body: { agent: named, ...task } }) {
       checkEach(task);
-      const open = await openAgents(client, agents);
-      const agent = named ?? (open.length === 1 ? open[0] : "default") ?? "";
-      if (!open.includes(agent))
-        throw new Refusal(400, `agent: give one that a worker serves: ${open.join(", ") || "there is none"}`, {
-          field: "agent",
-        });
+      const agent = await chooseAgent(client, agents, named).catch((error: unknown) =>
+        Promise.reject(blamed("agent", error)),
+      );
       await doorkeeper.spend("starts", caller.name);
       return statusFor(client, (await client.start({ ...task, agent, by: caller.name })).id, caller);
     },

@@ -86,7 +86,7 @@ function Call({ tool, input, result }: Step["calls"][number]): JSX.Element {
             {!result ? "…" : result.ok ? "✓" : "✕"}
           </span>
           <span>
-            <b>{name}</b> {said.split("\n")[0]?.slice(0, 220)}
+            {said.split("\n")[0]?.slice(0, 220)} <code>{name}</code>
           </span>
         </summary>
         <pre>{honest(JSON.stringify(input, null, 1) ?? "")}</pre>

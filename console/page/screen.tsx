@@ -131,7 +131,7 @@ export function Screen({ frame, give }: { frame: Frame; give: Give }): JSX.Eleme
             ref={field}
             type={hidden ? "password" : "text"}
             aria-label="Text to type"
-            placeholder="Click a field above, then type here"
+            placeholder="Text for the page"
             autocomplete="off"
             autocapitalize="off"
             spellcheck={false}

@@ -83,13 +83,15 @@ export function Takeover({ id }: { id: string }): JSX.Element {
   return (
     <>
       <Heading title="Take over">
-        <Link to={pathTo("tasks", id)}>{id}</Link>
         {status?.takenBy && (
           <button class="primary push" aria-disabled={busy} onClick={handBack}>
             {status.state === "paused" ? "Hand back and resume" : "Hand back"}
           </button>
         )}
       </Heading>
+      <p class="subheading">
+        The browser of <Link to={pathTo("tasks", id)}>{id}</Link>
+      </p>
       <Problem error={error ?? unreachable} />
       {mine && (
         <div class="stack">

@@ -42,7 +42,7 @@ export function Tasks({ address }: { address: URL }): JSX.Element {
           type="search"
           name="search"
           aria-label="Search"
-          placeholder="Search by id or instruction"
+          placeholder="Search tasks"
           maxLength={200}
           defaultValue={search}
           onInput={(event) => filter(event.currentTarget.form, TYPING_MS)}

@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
 import type { Protocol } from "devtools-protocol";
-import { LRUCache } from "lru-cache";
 import { messageOf } from "../loop/errors.js";
 import { JUST_REFUSED, RELOAD_REFUSAL } from "../loop/journal.js";
 import {
@@ -11,17 +10,13 @@ import {
   type Proposed,
   type Write,
   type WriteCause,
-  type WriteEnding,
 } from "../loop/writes.js";
-import { Changes } from "./changes.js";
 import { BrowserError, PageError } from "./errors.js";
-import { markSuperseded, type Passage } from "./passage.js";
+import type { Passage } from "./passage.js";
+import { Passages } from "./passages.js";
 import { endpointOf, redactUrl, type RequestIdentity, type WriteIdentity } from "./request-identity.js";
 import type { RequestMatcher } from "./request-patterns.js";
 
-/** How long a page may be kept waiting by one write before its silence counts against it. */
-const PATIENCE_MS = 5 * 60_000;
-const ORPHAN_WAIT_MS = 10_000;
 /** A page on a timer could pile up requests for approval without end. */
 const MAX_PROPOSED = 10;
 
@@ -67,8 +62,7 @@ interface Admitting {
 export class Withdrawn extends PageError {}
 
 /** Pauses every write of one browser context, and lets it go only when the journal has recorded it. */
-export class Gate {
-  readonly changes = new Changes();
+export class Gate extends Passages {
   /** With no keeper, nothing may be written. */
   keeper: GateKeeper | undefined;
   /** The browser outlives us, and would send whatever we had left paused. So it can send what we never hear of. */
@@ -76,52 +70,17 @@ export class Gate {
   /** The last input only entered text. */
   private typing = false;
   private waitedMs = 0;
-  private readonly open = new Set<Passage>();
+  /** It outlasts its keeper, so that a page cannot send unasked what it was kept from once the task has let go. */
+  private needsApproval: RequestMatcher = () => false;
   /** Where a person has refused a request since the last action. The journal knows too, but each word with it is an event. */
   private readonly refused = new Set<string>();
-  /** The news that a request has failed can come before the request itself. */
-  private readonly failedEarly = new LRUCache<string, [reason: string, livedMs: number]>({ max: 500 });
-  /** By the id of the request, or of the redirect, that is under way. */
-  private readonly requests = new Map<string, Passage>();
-  private ended: { passage: Passage; ending: WriteEnding; reportedIn?: number; recorded?: true }[] = [];
-
-  constructor(private readonly watch: WriteWatcher = () => () => undefined) {}
-
-  get holding(): boolean {
-    return [...this.open].some((passage) => passage.held && !passage.answer);
+  constructor(private readonly watch: WriteWatcher = () => () => undefined) {
+    super();
   }
 
   /** As `performance.now()`, but it stands still while a person is being waited for. */
   now(): number {
     return performance.now() - this.waitedMs;
-  }
-
-  get busy(): boolean {
-    return this.holding || [...this.open].some((passage) => performance.now() - passage.since < PATIENCE_MS);
-  }
-
-  /** The writes that began at or after `time` and have not ended. */
-  openSince(time: number): Passage[] {
-    return [...this.open].filter((passage) => passage.since >= time);
-  }
-
-  endedSince(time: number): Passage[] {
-    return this.ended.map(({ passage }) => passage).filter((passage) => passage.since >= time);
-  }
-
-  /** An ending is repeated until a later step asks, since only that proves that the report got through. */
-  endings(step: number): WriteEnding[] {
-    this.ended = this.ended.filter(({ reportedIn }) => reportedIn === undefined || reportedIn >= step);
-    for (const record of this.ended) record.reportedIn ??= step;
-    return this.ended.map(({ ending }) => ending);
-  }
-
-  /** Gives a held write its answer, which may come even before the gate has heard that it is held. */
-  release(id: string, refusal?: string): void {
-    for (const passage of this.open) {
-      if (passage.id === id) Object.assign(passage, { answer: { refusal }, since: performance.now() });
-    }
-    this.changes.notify();
   }
 
   beginAction(typing: boolean): void {
@@ -131,7 +90,7 @@ export class Gate {
 
   /** Whether `pass` must be asked about this request. */
   concerns(request: RequestIdentity): boolean {
-    return request.isWrite || this.keeper?.needsApproval(request) === true;
+    return request.isWrite || this.needsApproval(request);
   }
 
   /** Lets nothing more through. */
@@ -145,9 +104,10 @@ export class Gate {
 
   /** Starts afresh for another task. */
   reset(keeper: GateKeeper): void {
-    for (const passage of this.open) this.end(passage, "in_doubt");
-    this.ended = [];
+    this.forgetAll();
+    this.refused.clear();
     this.keeper = keeper;
+    this.needsApproval = keeper.needsApproval;
   }
 
   /** Decides about a paused write. After `send`, its response must be shown to `onResponse`. */
@@ -155,7 +115,7 @@ export class Gate {
     const { keeper } = this;
     // A 307 or 308 carries the same write on to another address.
     const redirected = this.requests.get(event.redirectedRequestId ?? "");
-    const asks = keeper?.needsApproval(identity) && redirected?.proposed === undefined;
+    const asks = this.needsApproval(identity) && redirected?.proposed === undefined;
     const known = asks ? undefined : redirected;
     if (!asks && !redirected && (!identity.isWrite || keeper?.safeToRepeat(identity))) return "ignore";
     // Where it is carried on to needs an approval, and so is a write of its own.
@@ -179,28 +139,6 @@ export class Gate {
     // A 501 says that the server does not do this at all. After any other 5xx it may have done it.
     if (status >= 500 && status !== 501) this.end(passage, "in_doubt", `the site answered ${status}`);
     else if (status !== 307 && status !== 308) this.end(passage, "answered");
-  }
-
-  /** The page gave a request up, by leaving or by aborting it. No response will be paused for it. */
-  requestFailed(networkId: string, reason: string, livedMs = Infinity): void {
-    this.failedEarly.set(networkId, [reason, livedMs]);
-    for (const passage of this.open) {
-      if (passage.networkId !== networkId) continue;
-      if (reason === "net::ERR_ABORTED") passage.aborted = { at: performance.now(), livedMs };
-      if (passage.stopWatching) this.end(passage, "in_doubt", `the request ended without an answer (${reason})`);
-      else this.end(passage, "blocked", "the page gave it up before it was sent");
-      markSuperseded([passage], [...this.open, ...this.endedSince(passage.since)]);
-    }
-  }
-
-  /** The tab has closed or left its page. Its requests may end without any event, unless they were made to outlive it. */
-  pageGone(tab: object): void {
-    for (const passage of this.open) {
-      if (passage.tab !== tab) continue;
-      const giveUp = () =>
-        passage.stopWatching && this.end(passage, "in_doubt", "its page was gone before the answer came");
-      setTimeout(giveUp, ORPHAN_WAIT_MS).unref();
-    }
   }
 
   /**
@@ -250,12 +188,9 @@ export class Gate {
       tab: origin?.tab,
       status: null,
     };
-    this.open.add(passage);
-    markSuperseded(this.endedSince(0), [passage]);
+    this.begin(passage);
     try {
       if (!keeper) throw new Error("no task holds this browser");
-      const failure = this.failedEarly.get(networkId ?? "");
-      if (networkId && failure) this.requestFailed(networkId, ...failure);
       // A page's retry comes by another way than the news that it gave the first try up, and can overtake that.
       const follows = [...this.open].some((other) => other !== passage && other.endpoint === passage.endpoint);
       const [cause] = await Promise.all([keeper.cause(), follows && origin?.catchUp()]);
@@ -289,10 +224,15 @@ export class Gate {
   ): Promise<void> {
     while (!passage.ending) {
       const step = keeper.step();
-      const news = this.ended.filter(({ recorded, reportedIn = step }) => !recorded && reportedIn >= step);
+      const news = this.ended
+        .filter(
+          ({ ending, recorded, reportedIn = step }) =>
+            reportedIn >= step && (!recorded || recorded.superseded !== ending.superseded),
+        )
+        .map((record) => ({ record, ending: { ...record.ending } }));
       const dated = { ...write, id: passage.id, step, at: new Date().toISOString() };
       const admission = await keeper.admit({ write: dated, endings: news.map(({ ending }) => ending) });
-      for (const record of news) record.recorded = true;
+      for (const { record, ending } of news) record.recorded = ending;
       if (admission === "refuse")
         this.end(passage, "blocked", write.reload ? RELOAD_REFUSAL : "this browser no longer belongs to the task");
       if (admission === "declined") {
@@ -329,21 +269,6 @@ export class Gate {
     if (refusal !== undefined) this.end(passage, "blocked", refusal);
     else if (dropped)
       this.end(passage, "blocked", "a person allowed it, but it could not be kept waiting. Do it again now");
-  }
-
-  private end(passage: Passage, outcome: WriteEnding["outcome"], why?: string): void {
-    if (passage.ending) return;
-    passage.ending = {
-      id: passage.id,
-      outcome,
-      status: passage.status,
-      ...(why && { why }),
-    };
-    passage.stopWatching?.();
-    this.open.delete(passage);
-    for (const [id, other] of this.requests) if (other === passage) this.requests.delete(id);
-    this.ended.push({ passage, ending: passage.ending });
-    this.changes.notify();
   }
 }
 

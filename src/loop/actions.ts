@@ -84,7 +84,7 @@ export type BrowserAction = { tabId?: string } & (
   | { type: "goto"; url: string }
   /** Without a `ref`, the files go to the chooser that is open. */
   | { type: "upload"; ref?: string; files: string[] }
-  | { type: "dialog"; accept: boolean; text?: string }
+  | { type: "dialog"; accept: boolean; text?: string; sealed?: string }
   | { type: "newTab" }
   | { type: "switchTab"; tabId: string }
   | { type: "closeTab"; tabId: string }

@@ -12,7 +12,7 @@ export type AuditEntry = { at: string } & (
       by: string | null;
       text?: string;
     }
-  | { type: "expired"; request: string; summary: string }
+  | { type: "expired" | "withdrawn"; request: string; summary: string }
   | { type: "steered"; by: string | null; text: string }
   | { type: "started" | "paused" | "resumed" | "cancelled" | "took_over" | "handed_back"; by: string | null }
   | { type: "input"; by: string; action: string; ok: boolean; text: string }

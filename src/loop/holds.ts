@@ -3,7 +3,7 @@ import type { Journal } from "./journal.js";
 import { messages } from "./messages.js";
 import { hasSteppedIn, isHeldUp, type LoopState } from "./state.js";
 import type { Acted, Approval, Steps } from "./steps.js";
-import { labelOf, type JournalEntry, type Proposed, type Repeat } from "./writes.js";
+import { labelOf, TOOL_CALL, type JournalEntry, type Proposed, type Repeat } from "./writes.js";
 
 const LOST: Acted = { kind: "lost", dispatched: true };
 
@@ -32,6 +32,12 @@ export class Holds {
   async ask(repeat: Repeat): Promise<{ send: boolean; paused: boolean }> {
     const settlement = await this.steps.ask(repeat);
     if (settlement !== "stop") await this.heedPause();
+    const { write } = repeat;
+    if (settlement === "withdrawn" || (settlement === "resend" && this.isOvertaken && write.method !== TOOL_CALL)) {
+      const paused = write.state === "held";
+      this.journal.end([{ id: write.id, outcome: "blocked", status: null, why: messages.droppedForTakeover }]);
+      return { send: false, paused };
+    }
     const paused = this.journal.settle(repeat, settlement);
     if (settlement !== "stop") return { send: settlement === "resend", paused };
     const doubt = `${labelOf(repeat.earlier)} from step ${repeat.earlier.step}`;
@@ -39,8 +45,10 @@ export class Holds {
   }
 
   async approve(request: Parameters<Steps["approve"]>[0]): Promise<Approval> {
-    const approval = await this.steps.approve(request);
+    const given = await this.steps.approve(request);
     await this.heedPause();
+    const approval: Approval =
+      this.isOvertaken && request.proposal ? { approved: false, reason: messages.sentByHand } : given;
     if (!approval.approved) this.rejections++;
     return approval;
   }
@@ -51,10 +59,19 @@ export class Holds {
     this.state.stale = true;
   }
 
+  private get isOvertaken(): boolean {
+    return !this.options.forPerson && this.state.directions.sentByHand === true;
+  }
+
+  /** The model is not told to redo what a person was doing. */
+  private tell(note: string): void {
+    if (!this.options.forPerson) this.state.notes.push(note);
+  }
+
   private async settle(repeat: Repeat): Promise<Acted> {
     const { write } = repeat;
     const { send, paused } = await this.ask(repeat);
-    if (!paused && send) this.state.notes.push(messages.granted);
+    if (!paused && send) this.tell(messages.granted);
     if (!paused) return LOST;
     const acted = await this.release(write, send ? undefined : "it repeats an earlier write");
     return acted.kind === "lost" ? LOST : acted;
@@ -64,8 +81,9 @@ export class Holds {
     const { state, journal } = this;
     // The browser may be given back during the wait, and the last look came before what this step has entered.
     if (saved && state.sight) state.sight = { ...state.sight, ...saved };
-    const preface = journal.hasGrantAt(entry.endpoint) ? messages.differsFromApproved : "";
-    const request = { id: entry.id, summary: preface + summary, proposal: stored };
+    const differs = journal.hasGrantAt(entry.endpoint) ? messages.differsFromApproved : undefined;
+    const note = this.options.forPerson ? messages.forOwnInput : differs;
+    const request = { id: entry.id, summary: note ? `${note}\n${summary}` : summary, note, proposal: stored };
     const approval: Approval = journal.wasRefused(entry) ? { approved: false } : await this.approve(request);
     const refusal = approval.approved ? undefined : messages.notApproved(approval.reason);
     const paused = journal.decide(entry, refusal);
@@ -74,9 +92,7 @@ export class Holds {
     const acted = paused ? await this.release(entry, refusal ?? overtaken) : LOST;
     if (acted.kind !== "lost") return acted;
     if (!refusal && !journal.hasGrantAt(entry.endpoint)) return LOST;
-    state.notes.push(
-      refusal ? `Not done: ${labelOf(entry)}, since ${refusal}.` : messages.approvedLate(labelOf(entry)),
-    );
+    this.tell(refusal ? `Not done: ${labelOf(entry)}, since ${refusal}.` : messages.approvedLate(labelOf(entry)));
     return { kind: "lost", dispatched: true, atApproval: true };
   }
 

@@ -72,11 +72,11 @@ export class Journal {
   end(endings: readonly WriteEnding[]): void {
     for (const { id, outcome, status, why, superseded } of endings) {
       const entry = this.find(id);
+      if (entry && superseded) entry.review = "replaced";
       if (entry?.state !== "sent" && entry?.state !== "held") continue;
       entry.status = status;
       if (entry.state === "sent" && outcome === "blocked") this.returnGrant(entry);
       move(entry, outcome, why);
-      if (superseded) entry.review = "replaced";
       if (entry.method === TOOL_CALL && outcome === "answered") entry.seen = true;
     }
   }

@@ -15,10 +15,12 @@ export const messages = {
     `A person approved ${what}, but it could not be kept waiting, so it was not done. Put back any value or ` +
     "attachment that is missing, then do it again. If all is as it was, nobody is asked a second time.",
   approvedButSteered: "it was approved, but a person has stepped in since. If the task still calls for it, do it again",
-  differsFromApproved: "This is not the same as what was approved before, so it needs an approval of its own.\n",
+  differsFromApproved: "This is not the same as what was approved before, so it needs an approval of its own.",
   steppedIn: "Not run: a person stepped in first. Decide again.",
   takenOver:
     "A person took the browser over for a while, and has handed it back. Look at what they did before you go on.",
+  sentByHand: "They used the browser themselves and sent something, perhaps this very thing. Look before you act",
+  forOwnInput: "This is for what a person has just done in the browser, and not for the agent.",
   droppedForTakeover: "a person took the browser over",
   beforeAnswer: "Not run, because you had not read the answer yet.",
   answered: (text: string) => `The person answered: ${text}`,

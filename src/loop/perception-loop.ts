@@ -63,6 +63,7 @@ export class PerceptionLoop {
   private async decide(): Promise<Call[]> {
     const { state } = this;
     state.notes.push(...state.directions.notes.splice(0));
+    delete state.directions.sentByHand;
     if (state.crowded) await this.compact();
     let briefing = briefingOf(state);
     const ask = () => consult((model) => this.steps.decide(briefing, model), state, this.limits, this.steps);

@@ -9,6 +9,8 @@ export interface Request {
   id: string;
   kind: "approval" | "repeat" | "question";
   summary: string;
+  /** What must be read first. The summary begins with it. */
+  note?: string;
   /** The whole proposal of an approval or a repeat, in the store. */
   proposal?: Ref;
   /** A repeat's endpoint. */

@@ -7,14 +7,16 @@ import type { Ref } from "./writes.js";
 /** What people have told a running task. It may change at any moment. */
 export interface Directions {
   paused: boolean;
-  takenOver?: true;
+  takenOver?: "held" | "handed_back";
+  /** A person has sent something in a takeover, perhaps the very thing that the model was asking about. */
+  sentByHand?: true;
   /** What the model has yet to read: a person's words, and ours about what a person did. */
   steering: string[];
   notes: string[];
 }
 
 export function isHeldUp({ paused, takenOver }: Directions): boolean {
-  return paused || takenOver === true;
+  return paused || takenOver !== undefined;
 }
 
 /** Whether what the model has decided was decided in ignorance of something that a person did. */

@@ -185,5 +185,6 @@ export interface Steps {
   question(request: Omit<Request, "kind">): Promise<string | undefined>;
   /** Resolves when the state's `directions` no longer hold the task up. */
   awaitResume(): Promise<void>;
-  ask(repeat: Repeat): Promise<Settlement>;
+  /** `withdrawn`: a takeover has made the question moot. */
+  ask(repeat: Repeat): Promise<Settlement | "withdrawn">;
 }

@@ -22,7 +22,7 @@ import { Causes } from "./causes.js";
 import { keepDownload } from "./download-keeping.js";
 import { showLive, type LiveViewOptions } from "./live-view.js";
 import { look, type Observation } from "./observation.js";
-import { openBrowser } from "./opening.js";
+import { loginsFor, openBrowser } from "./opening.js";
 import { Performer } from "./performer.js";
 import { Proposer } from "./proposer.js";
 import type { Rules } from "./rules.js";
@@ -165,8 +165,10 @@ export class BrowserSteps {
       context.enforce(),
     ]);
     for (const entry of trail) if (entry.type === "secret") tabs.keyring.recall(entry);
-    const text = await openBrowser({ context, checkpointer, performer, artifacts, startUrl, checkpoint, profile });
+    const logins = await loginsFor(artifacts, profile, checkpoint);
+    // All that the store could fail at is done, so a look that is tried again need not open the pages twice.
     this.opened = true;
+    const text = await openBrowser({ context, checkpointer, performer, startUrl, checkpoint, logins });
     if (text) this.notes.push({ step: this.step, text });
   }
 

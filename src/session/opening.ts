@@ -11,25 +11,39 @@ export interface Opening {
   context: BrowserContext;
   checkpointer: Checkpointer;
   performer: Performer;
-  artifacts: Artifacts;
   startUrl: string | undefined;
   checkpoint: Checkpoint | undefined;
-  /** The agent's saved login, as it is now. */
-  profile: Profile | undefined;
+  logins: Logins | undefined;
+}
+
+/** The agent's saved login as it is now, where that is stored, and as it was when the task last had it. */
+interface Logins {
+  profile: Profile;
+  base: Ref;
+  old?: Profile;
+}
+
+export async function loginsFor(
+  artifacts: Artifacts,
+  profile: Profile | undefined,
+  checkpoint: Checkpoint | undefined,
+): Promise<Logins | undefined> {
+  if (!profile) return undefined;
+  const old = checkpoint?.profile ? await artifacts.getJson<Profile>(checkpoint.profile) : undefined;
+  return { profile, base: await artifacts.putJson(profile), old };
 }
 
 /** Puts a browser where the task begins, or where it stood. Returns what to tell the model of a recovery. */
 export async function openBrowser(opening: Opening): Promise<string | undefined> {
-  const { context, checkpointer, performer, artifacts, startUrl, checkpoint, profile } = opening;
+  const { context, checkpointer, performer, startUrl, checkpoint, logins } = opening;
+  const { profile, base, old } = logins ?? {};
   if (checkpoint && context.reattached) {
     const note = checkpointer.resume(checkpoint);
     await performer.settle(performance.now());
     return note;
   }
-  const base: Ref | undefined = profile && (await artifacts.putJson(profile));
   if (checkpoint) {
     // Other tasks may have renewed the login while this one waited.
-    const old = profile && checkpoint.profile ? await artifacts.getJson<Profile>(checkpoint.profile) : undefined;
     const renewed = profile && old && { ...merge(old, profile, completed(checkpoint, old)), profile: base };
     return checkpointer.restore({ ...checkpoint, ...renewed }, performer.settle);
   }

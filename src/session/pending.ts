@@ -3,7 +3,7 @@ import type { Decided, OpenRequest, Proposal, Request } from "../loop/requests.j
 import type { Artifacts } from "../store/store.js";
 
 /** A request as a person or a program is shown it. */
-export interface PendingRequest extends Pick<Request, "id" | "kind" | "summary"> {
+export interface PendingRequest extends Pick<Request, "id" | "kind" | "summary" | "note"> {
   askedAt?: string;
   expiresAt?: string;
   /** All that an approval is for. `screenshot` is the path of a plain copy, where one has been made. */
@@ -15,8 +15,15 @@ export type OnRequest = (request: PendingRequest) => Decided | undefined | Promi
 
 export const onRequestSchema = z.custom((value) => typeof value === "function", "must be a function").optional();
 
-export function briefly({ id, kind, summary, askedAt, expiresAt }: Request & Partial<OpenRequest>): PendingRequest {
-  return { id, kind, summary, ...(askedAt && { askedAt, expiresAt }) };
+export function briefly({
+  id,
+  kind,
+  summary,
+  note,
+  askedAt,
+  expiresAt,
+}: Request & Partial<OpenRequest>): PendingRequest {
+  return { id, kind, summary, ...(note && { note }), ...(askedAt && { askedAt, expiresAt }) };
 }
 
 /** @param copy writes the screenshot somewhere, and gives its path */

@@ -132,16 +132,20 @@ export class Performer {
 
   private async dispatch(tab: CDPTab, input: () => Promise<unknown>, { typing }: InputKind): Promise<void> {
     const since = performance.now();
-    this.tabs.gate.beginAction(typing === true);
+    const { gate } = this.tabs;
+    gate.beginAction(typing === true);
     tab.chooser = undefined;
     for (const each of this.tabs.list()) each.tab.activity.beginAction();
     try {
+      gate.keysUnderWay = typing === true;
       await input();
+      if (typing && gate.openSince(since).length > 0) await tab.catchUp();
     } catch (error) {
       // Input that opens a dialog or closes its own tab has arrived, though the page never confirms it.
       const arrived = error instanceof DialogOpenError || (tab.session.closedBy && !this.tabs.fault);
       if (!arrived) throw error;
     } finally {
+      gate.keysUnderWay = false;
       if (!this.tabs.fault) await this.settle(since);
     }
   }

@@ -55,7 +55,7 @@ export class Proposer {
     aimed: Aimed<S>,
     words: string,
     reason: string,
-  ): Promise<{ proposed: Proposed; confirm(): Promise<Aimed<S>> }> {
+  ): Promise<{ proposed: Proposed; confirm: () => Promise<Aimed<S>> }> {
     const { scene, box } = await this.steadyLook(aimed);
     const action = this.redact(`${words} ${scene.control ?? ""}`.trim());
     const proposed = await this.store(

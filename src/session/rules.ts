@@ -41,7 +41,9 @@ export async function rule(action: Action, rules: Rules, context: () => Promise<
   if (action.type === "keyPress" && action.keys.filter((key) => !isModifier(key)).length > 1)
     return { refusal: "Not run: press one key at a time, with any modifiers." };
   const known = await context();
-  const denied = (why: unknown) => ({ refusal: `Not run: it was denied. ${clip(String(why ?? ""), 1000)}`.trim() });
+  const denied = (why: string | undefined) => ({
+    refusal: `Not run: it was denied. ${clip(String(why ?? ""), 1000)}`.trim(),
+  });
   try {
     const ask = async () => ({ said: await hook(structuredClone(action), known) });
     const { said } = (await within(HOOK_TIMEOUT_MS, ask())) ?? {

@@ -14,7 +14,7 @@ export class AuditLog {
 
   /** Adding an entry twice leaves one. A write's later state replaces the earlier, and so does a request's outcome. */
   add(entry: AuditEntry): Promise<void> {
-    const outcome = entry.type === "decided" || entry.type === "expired";
+    const outcome = entry.type === "decided" || entry.type === "expired" || entry.type === "withdrawn";
     const name = entry.type === "write" ? entry.id : outcome ? `outcome ${entry.request}` : JSON.stringify(entry);
     return this.store.write(`${this.folder}/${this.store.cipher.digest(name)}`, entry);
   }

@@ -1,17 +1,15 @@
-// Every way to a control or a request that needs approval, and what a grant is good for.
+// Every way to a control that needs approval, and what a grant is good for.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { providers, tools, toolsets } from "perdure";
 import { openSite } from "../support/browser.js";
 import { pixelsOf } from "../support/pixels.js";
-import { FETCH_FORM, PAY_FORM, paymentRoutes, redirect, startSite } from "../support/site.js";
+import { FETCH_FORM, PAY_FORM, paymentRoutes, startSite } from "../support/site.js";
 import { navigate, press, refIn } from "../support/view.js";
-import { eventually } from "../support/waiting.js";
 import { sending } from "../support/widgets.js";
 
 const PLACED = "<style>button { position: absolute; left: 600px; top: 300px; width: 100px; height: 40px }</style>";
 const BEFORE_PAY = { policy: { askBefore: ["PAY"] } };
-const BEFORE_POST = { policy: { askBeforeRequest: ["POST /pay*"] } };
 const ALL_TOOLS = [
   ...toolsets.mixed(),
   tools.browser.act(),
@@ -178,97 +176,6 @@ test("in a new browser a grant holds for the same values and attachments, once",
   assert.deepEqual([site.writes.length, browser.proposal.action], [1, 'Press button "Pay"']);
 });
 
-test("a request rule holds what a script sends on a timer, and asks once however often that fires", async (t) => {
-  const { site, browser } = await openSite(
-    t,
-    {
-      "/": `<button onclick="setTimeout(() => setInterval(() => fetch('/pay', { method: 'POST', body: '{&quot;to&quot;:{&quot;iban&quot;:12345678901234567890},&quot;sum&quot;:5.10}' }).catch(() => fetch('/failed')), 100), 1500)">Arm</button>`,
-      "POST /pay": "",
-    },
-    BEFORE_POST,
-  );
-  await browser.call(browser.click("Arm"));
-  const failures = () => site.requests.filter(({ path }) => path === "/failed").length;
-  await eventually(() => failures() >= 3, "the timer to fire again");
-  await browser.look();
-  assert.deepEqual(browser.proposal.request, {
-    method: "POST",
-    url: `${site.url}/pay`,
-    fields: [
-      { name: "to.iban", value: "12345678901234567890" },
-      { name: "sum", value: "5.10" },
-    ],
-  });
-  await browser.decide("no");
-  const before = failures();
-  await eventually(() => failures() >= before + 3, "the timer to fire after the refusal");
-  await browser.look();
-  assert.deepEqual([site.writes, browser.proposal, browser.data.entries.length], [[], undefined, 1]);
-});
-
-test("a request rule catches what the journal skips, and any spelling of its path", async (t) => {
-  const ways = {
-    beacon: "navigator.sendBeacon('/pay', 'a')",
-    safe: "fetch('/pay/search', { method: 'POST' })",
-    query: "fetch('/pay/graph', { method: 'POST', body: JSON.stringify({ query: '{ a }' }) })",
-    spelling: "fetch('/x/../%50AY', { method: 'POST' })",
-    worker: "new Worker(window.URL.createObjectURL(new Blob([`fetch('${location.origin}/pay', { method: 'POST' })`])))",
-    redirect: "fetch('/hop', { method: 'POST', body: 'a' })",
-    image: "new Image().src = '/delete?id=7'",
-  };
-  const buttons = Object.entries(ways).map(([name, code]) => `<button onclick="${code}">${name}</button>`);
-  const { site, browser } = await openSite(
-    t,
-    { "/": buttons.join(""), "POST /hop": (_, response) => redirect(response, "/pay", 307) },
-    { policy: { askBeforeRequest: ["POST /pay*", "GET /delete"] }, safeToRepeat: ["POST /pay/search"] },
-  );
-  const received = () => site.requests.filter(({ path }) => /ay|delete/i.test(path)).length;
-  for (const [index, name] of Object.keys(ways).entries()) {
-    await browser.call(browser.click(`"${name}"`));
-    await eventually(
-      async () => browser.proposal ?? (await browser.look(), browser.proposal),
-      `a proposal of ${name}`,
-      10_000,
-    );
-    assert.equal(received(), index, name);
-    await browser.decide();
-    await eventually(() => received() === index + 1, `${name} to arrive`, 10_000);
-  }
-});
-
-test("a request's grant binds its fields and files as shown, and not a token that is new with each page", async (t) => {
-  let loads = 0;
-  const { site, browser: first } = await openSite(
-    t,
-    {
-      "/": () => `<form method="post" action="/pay" enctype="multipart/form-data" onsubmit="this.go.disabled = true">
-        <input type="hidden" name="csrf_token" value="t${++loads}"><input type="hidden" name="to" value="${loads === 2 ? "mallory" : "acme"}">
-        <input aria-label="Amount" name="amount"><input type="file" name="scan" aria-label="Scan"><button name="go">Pay</button></form>`,
-      "POST /pay": "Paid",
-    },
-    { ...BEFORE_POST, files: [{ name: "a.txt", data: "Scan" }] },
-  );
-  const send = (browser) =>
-    browser.call(
-      ["browser_upload", { ref: refIn(browser.page, "Scan"), file: "a.txt" }],
-      browser.click('button "Pay"'),
-    );
-  await first.call(first.fill("Amount", "100"));
-  await send(first);
-  assert.match(
-    first.proposed.proposal.summary,
-    /after button "Pay"\n.*\nIt would send:\n {2}csrf_token: …\n {2}to: acme\n {2}amount: 100\n {2}scan: a.txt \(4 bytes, SHA-256 \w{64}\)/,
-  );
-  assert.ok(pixelsOf(await first.artifacts.get(first.proposal.screenshot), "red").length > 100);
-  const second = await first.recover();
-  second.journal.decide(first.proposed, undefined);
-  await send(second);
-  assert.deepEqual([site.writes, second.proposal.request.fields[1].value], [[], "mallory"]);
-  await send(await second.recover());
-  assert.match(bodies(site).join(), /^[^]*t3[^]*acme[^]*100[^]*Scan[^]*$/);
-  assert.equal(site.writes.length, 1);
-});
-
 test("a hook sees each action with its control, inside a batch too, and may allow, deny, ask or fail", async (t) => {
   const seen = [];
   const preActionHook = (action, { control, subject }) => {
@@ -351,32 +258,6 @@ test("an approved control works whatever it is made of, and Enter that presses a
   }
   const { ok } = await browser.call(browser.fill("Note", "a"), press("Enter"));
   assert.deepEqual([ok, browser.shows("Pay at last"), bodies(site)], [true, true, ["div", "radio"]]);
-});
-
-test("a request that follows a confirm is bound to the page that it came from", async (t) => {
-  let total = 100;
-  const page = () =>
-    `<p>Total ${total}</p><form method="post" action="/pay" onsubmit="return confirm('Sure?')"><button>Order</button></form>`;
-  const { site, browser: first } = await openSite(t, { "/": page }, BEFORE_POST);
-  const order = (browser) => browser.call(browser.click("Order"), ["browser_dialog", { accept: true }]);
-  await order(first);
-  assert.match(first.proposal.text, /Total 100/);
-  total = 9000;
-  const second = await first.recover();
-  second.journal.decide(first.proposed, undefined);
-  await order(second);
-  assert.deepEqual([site.writes, /Total 9000/.test(second.proposal.text)], [[], true]);
-});
-
-test("what a page sends as it loads is not asked about again once it is refused, in a new browser either", async (t) => {
-  const { site, browser: first } = await openSite(
-    t,
-    `<h1>Home</h1><script>fetch("/pay", { method: "POST", body: Date.now() })</script>`,
-    BEFORE_POST,
-  );
-  first.journal.decide(first.proposed, "no");
-  const second = await first.recover();
-  assert.deepEqual([second.proposal, second.shows("Home"), site.writes], [undefined, true, []]);
 });
 
 test("a hook is told of the control that a typed Tab leads to", async (t) => {

@@ -49,7 +49,8 @@ for (const policy of [{ blockedDomains: ["*.localhost"] }, { allowedDomains: ["1
     const model = await startModel(t, (view) => {
       if (tried && !TOLD.test(view.page)) untold.push(tried);
       if (!view.shows('link "link"')) return ((tried = undefined), [["browser_switch_tab", { tab_id: "t1" }]]);
-      return (tried = left.shift()) ? [view.click(`"${tried}"`)] : [finish()];
+      tried = left.shift();
+      return tried ? [view.click(`"${tried}"`)] : [finish()];
     });
     const adapter = chooseModel(model.agent, {});
     const session = new Session({

@@ -41,7 +41,11 @@ test("on a phone, a person signs in for a task whose browser is in another worke
     t,
     inTurn([["ask_human", { question: "Please sign in." }]], (view) => [finish(view.page)]),
   );
-  const { url, home, client, start, tokenFor } = await openConsole(t, { ...model.agent, holdBrowserMs: 1 });
+  const { url, home, client, start, tokenFor } = await openConsole(t, {
+    ...model.agent,
+    holdBrowserMs: 1,
+    leaseTimeoutMs: 20_000,
+  });
   const id = await start({ startUrl: site.url });
   const { open, complaints } = await personsBrowser(t);
   const page = await open(`${url}/#token=${await tokenFor("Ann", "approver")}`, {
@@ -96,7 +100,7 @@ test("a takeover passes the same approvals, is one person's at a time, and outli
     "POST /pay": "Paid",
   });
   const model = await startModel(t, (view) =>
-    view.shows("Paid") ? [finish()] : [view.fill("Amount", "10"), view.click("Pay")],
+    view.shows("/pay (step") ? [finish()] : [view.fill("Amount", "10"), view.click("Pay")],
   );
   const home = makeHome(t);
   const agent = { ...model.agent, policy: { askBefore: ["Pay"] } };
@@ -122,13 +126,17 @@ test("a takeover passes the same approvals, is one person's at a time, and outli
   );
   assert.match((await admin.give({ type: "click", x: 200, y: 215 })).text, /needs an answer to a request/);
   const persons = await nextRequest(client, id, models);
-  assert.deepEqual([persons.proposal.values, site.writes], [[{ name: "Amount", value: "105" }], []]);
+  assert.deepEqual(
+    [persons.proposal.values, /a person has just done/.test(persons.note), site.writes],
+    [[{ name: "Amount", value: "105" }], true, []],
+  );
   await client.approve(id, { request: persons.id });
   await eventually(() => site.writes.length > 0, "the payment");
-  await client.reject(id, { request: models.id });
+  // The model's request for the same payment must not be there to be approved as well.
   await waitForState(client, id, "paused");
+  await assert.rejects(client.approve(id, { request: models.id }), /was withdrawn|no pending approval/);
   assert.equal(model.requests.length, 1);
-  await bo.leave();
+  assert.equal((await bo.leave()).status, 200);
   assert.deepEqual(
     [(await waitForState(client, id, "finished")).result.status, site.writes.map(({ body }) => body)],
     ["success", ["amount=105"]],
@@ -136,20 +144,34 @@ test("a takeover passes the same approvals, is one person's at a time, and outli
   assert.match((await admin.take()).json.error, /has finished/);
 });
 
-test("a task that is at work cannot be taken over, and one that is cancelled meanwhile ends", async (t) => {
-  const site = await startSite(t, { "/": "<h1>Home</h1>" });
+test("a task at work cannot be taken over, a prompt's answer is sealed, and handing back or cancelling ends all", async (t) => {
+  const site = await startSite(t, {
+    "/": `<button style="${at(0, 0)}" onclick="fetch('/code', { method: 'POST', body: prompt('Code?') })">Verify</button><button style="${at(0, 100)}">Pay</button>`,
+    "POST /code": "",
+  });
   const model = await startModel(t, () => [
     ["browser_wait_for", { expect: { type: "text", text: "Never" }, timeout_ms: 300 }],
   ]);
-  const { api, client, start } = await openConsole(t, model.agent);
-  const id = await start({ startUrl: site.url, maxSteps: 1000 });
+  const { api, home, client, start } = await openConsole(t, { ...model.agent, leaseTimeoutMs: 20_000 });
+  const id = await start({ startUrl: site.url, maxSteps: 1000, policy: { askBefore: ["Pay"] } });
   const admin = hands(api, id, ADMIN);
   await eventually(() => model.requests.length > 0, "the first step");
   assert.match((await admin.take()).json.error, /Only a task that waits or is paused/);
   await client.pause(id);
   await waitForState(client, id, "paused");
   await admin.take();
+  await admin.give({ type: "click", x: 10, y: 10 });
+  await admin.give({ type: "dialog", accept: true, text: "zebra-code" });
+  await admin.give({ type: "click", x: 10, y: 110 });
+  await nextRequest(client, id);
+  await admin.leave();
+  await eventually(async () => !(await client.status(id)).takenBy, "the takeover to end");
+  assert.deepEqual([(await client.status(id)).pending, (await admin.take()).status], [[], 200]);
   await admin.frame();
   await client.cancel(id);
-  assert.equal((await client.result(id)).reason, "cancelled");
+  assert.deepEqual(
+    [(await client.result(id)).reason, site.writes.map(({ body }) => body)],
+    ["cancelled", ["zebra-code"]],
+  );
+  assert.doesNotMatch((await everythingKept(home, client, id)).join(), /zebra/);
 });

@@ -102,6 +102,7 @@ function destinationOf(control: Element): Particulars["leadsTo"] {
   const submits = form && isSubmit(control);
   const read = (name: string) => control.getAttribute(`form${name}`) ?? form?.getAttribute(name);
   const address = submits ? read("action") : control.getAttribute("href");
-  const url = address != null && URL.canParse(address, control.baseURI) ? new URL(address, control.baseURI).href : "";
+  const url =
+    typeof address === "string" && URL.canParse(address, control.baseURI) ? new URL(address, control.baseURI).href : "";
   return url.startsWith("http") ? { method: ((submits && read("method")) || "GET").toUpperCase(), url } : undefined;
 }

@@ -77,7 +77,7 @@ export function editsSecret(element: Element): boolean {
   if (sealOf(element) === undefined) return false;
   const { selectionStart, selectionEnd } = element as Partial<HTMLInputElement>;
   const selected =
-    selectionStart == null
+    typeof selectionStart !== "number"
       ? String(element.ownerDocument.getSelection()).trim().length
       : (selectionEnd ?? 0) - selectionStart;
   return selected < contentOf(element).trim().length;

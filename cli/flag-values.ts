@@ -1,0 +1,34 @@
+import { InvalidArgumentError } from "commander";
+import ms from "ms";
+
+export function wholeNumber(text: string): number {
+  if (/^[1-9]\d{0,5}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number from 1 to 999999.");
+}
+
+export function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("Give a port up to 65535, or 0 for any that is free.");
+}
+
+export function duration(text: string): number {
+  const milliseconds: number | undefined = /^[\d.]{1,20} ?[a-z]{1,12}$/i.test(text)
+    ? ms(text as ms.StringValue)
+    : undefined;
+  if (milliseconds !== undefined) return Math.round(milliseconds);
+  throw new InvalidArgumentError("Give a number with a unit, such as 90s, 15m, 2h or 30d.");
+}
+
+export function keyValue(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (key) return { ...earlier, [key]: value };
+  throw new InvalidArgumentError("Give NAME=VALUE.");
+}
+
+export function dollars(text: string): number {
+  const amount = /^\$?(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text.replace("$", "")) : 0;
+  if (amount > 0) return amount;
+  throw new InvalidArgumentError("Give an amount of US dollars above 0, such as 2.50.");
+}
+
+export const repeated = (text: string, earlier: string[] = []) => [...earlier, text];

@@ -1,0 +1,92 @@
+import type { JSX } from "preact";
+import type { InboxItem } from "../api/schemas.js";
+import { apiPath } from "../paths.js";
+import { localTime } from "./controls.js";
+import { Values } from "./parts.js";
+import { fileWords, honest, hostOf } from "./words.js";
+
+type Proposal = NonNullable<InboxItem["proposal"]>;
+
+export function Approval({ item: { summary, note, proposal, task } }: { item: InboxItem }): JSX.Element {
+  if (!proposal) return <p class="text">{honest(summary)}</p>;
+  const { reason, url, leadsTo, request, values, attachments, text } = proposal;
+  const files = attachments.map((file) => ({
+    name: "Attached",
+    value: <a href={apiPath("tasks", task.id, "files", file.name)}>{fileWords(file)}</a>,
+  }));
+  const places = { Page: url, "Leads to": leadsTo, Request: request && `${request.method} ${request.url}` };
+  return (
+    <>
+      <p class="muted text">
+        On <b>{honest(hostOf(url))}</b>. {honest(reason)}
+      </p>
+      {note && <p class="notice warn">{note}</p>}
+      <Values values={[...(request?.fields ?? values), ...files]} />
+      {request && values.length > 0 && (
+        <details>
+          <summary>Values on the page</summary>
+          <Values values={values} />
+        </details>
+      )}
+      {text && (
+        <details open={(request?.fields ?? values).length === 0}>
+          <summary>Text on the page</summary>
+          <p class="text quoted">{honest(text)}</p>
+        </details>
+      )}
+      <details>
+        <summary>Addresses</summary>
+        <Values values={Object.entries(places).flatMap(([name, value]) => (value ? { name, value } : []))} />
+      </details>
+    </>
+  );
+}
+
+export function Repeat({
+  proposal: { url, values, text, action, reason, earlier },
+}: {
+  proposal: Proposal;
+}): JSX.Element | null {
+  if (!earlier) return null;
+  const site = honest(hostOf(url));
+  const contents = (of: Pick<Proposal, "values" | "text">) =>
+    of.values.length > 0 ? (
+      <Values values={of.values} />
+    ) : (
+      <p class="text quoted">{honest(of.text) || "(The page sent it by itself.)"}</p>
+    );
+  const fate = {
+    in_doubt: "No clear answer came back, so it may or may not have gone through.",
+    pending: "No answer has come back yet.",
+  }[earlier.outcome];
+  return (
+    <>
+      <p>
+        On {localTime(earlier.at)} the task sent this to <b>{site}</b>.{" "}
+        {fate ?? "The site answered, but the task has lost sight of what came of it."}
+      </p>
+      {contents(earlier)}
+      {JSON.stringify(values) === JSON.stringify(earlier.values) && (values.length > 0 || text === earlier.text) ? (
+        <p>It is about to send the same again. That has been held back.</p>
+      ) : (
+        <>
+          <p>It is now about to send this, which has been held back:</p>
+          {contents({ values, text })}
+        </>
+      )}
+      <p class="notice warn">
+        <b>What to check:</b> open {site} yourself, and look for the first one in its list, history or statement.
+      </p>
+      <details>
+        <summary>Technical details</summary>
+        <Values
+          values={[
+            { name: "Sent", value: `${earlier.action} (step ${earlier.step})` },
+            { name: "Outcome", value: `${earlier.why ?? earlier.outcome} ${reason}` },
+            { name: "Held", value: action },
+          ]}
+        />
+      </details>
+    </>
+  );
+}

@@ -1,0 +1,138 @@
+// Requests that need approval, whatever causes them.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { openSite } from "../support/browser.js";
+import { pixelsOf } from "../support/pixels.js";
+import { redirect } from "../support/site.js";
+import { refIn } from "../support/view.js";
+import { eventually } from "../support/waiting.js";
+
+const BEFORE_POST = { policy: { askBeforeRequest: ["POST /pay*"] } };
+
+const bodies = (site) => site.writes.map(({ body }) => body);
+
+test("a request rule holds what a script sends on a timer, and asks once however often that fires", async (t) => {
+  const { site, browser } = await openSite(
+    t,
+    {
+      "/": `<button onclick="setTimeout(() => setInterval(() => fetch('/pay', { method: 'POST', body: '{&quot;to&quot;:{&quot;iban&quot;:12345678901234567890},&quot;sum&quot;:5.10}' }).catch(() => fetch('/failed')), 400), 1500)">Arm</button>`,
+      "POST /pay": "",
+    },
+    BEFORE_POST,
+  );
+  await browser.call(browser.click("Arm"));
+  const failures = () => site.requests.filter(({ path }) => path === "/failed").length;
+  await eventually(() => failures() >= 3, "the timer to fire again");
+  await browser.look();
+  assert.deepEqual(browser.proposal.request, {
+    method: "POST",
+    url: `${site.url}/pay`,
+    fields: [
+      { name: "to.iban", value: "12345678901234567890" },
+      { name: "sum", value: "5.10" },
+    ],
+  });
+  await browser.decide("no");
+  const before = failures();
+  await eventually(() => failures() >= before + 3, "the timer to fire after the refusal");
+  await browser.look();
+  assert.deepEqual([site.writes, browser.proposal, browser.data.entries.length], [[], undefined, 1]);
+});
+
+test("a request rule catches what the journal skips, and any spelling of its path", async (t) => {
+  const ways = {
+    beacon: "navigator.sendBeacon('/pay', 'a')",
+    safe: "fetch('/pay/search', { method: 'POST' })",
+    query: "fetch('/pay/graph', { method: 'POST', body: JSON.stringify({ query: '{ a }' }) })",
+    spelling: "fetch('/x/../%50AY', { method: 'POST' })",
+    worker: "new Worker(window.URL.createObjectURL(new Blob([`fetch('${location.origin}/pay', { method: 'POST' })`])))",
+    redirect: "fetch('/hop', { method: 'POST', body: 'a' })",
+    image: "new Image().src = '/delete?id=7'",
+  };
+  const buttons = Object.entries(ways).map(([name, code]) => `<button onclick="${code}">${name}</button>`);
+  const { site, browser } = await openSite(
+    t,
+    { "/": buttons.join(""), "POST /hop": (_, response) => redirect(response, "/pay", 307) },
+    { policy: { askBeforeRequest: ["POST /pay*", "GET /delete"] }, safeToRepeat: ["POST /pay/search"] },
+  );
+  const received = () => site.requests.filter(({ path }) => /ay|delete/i.test(path)).length;
+  for (const [index, name] of Object.keys(ways).entries()) {
+    await browser.call(browser.click(`"${name}"`));
+    await eventually(
+      async () => browser.proposal ?? (await browser.look(), browser.proposal),
+      `a proposal of ${name}`,
+      10_000,
+    );
+    assert.equal(received(), index, name);
+    await browser.decide();
+    await eventually(() => received() === index + 1, `${name} to arrive`, 10_000);
+  }
+});
+
+test("a request's grant binds its fields and files as shown, and not a token that is new with each page", async (t) => {
+  let loads = 0;
+  const { site, browser: first } = await openSite(
+    t,
+    {
+      "/": () => `<form method="post" action="/pay" enctype="multipart/form-data" onsubmit="this.go.disabled = true">
+        <input type="hidden" name="csrf_token" value="t${++loads}"><input type="hidden" name="to" value="${loads === 2 ? "mallory" : "acme"}">
+        <input aria-label="Amount" name="amount"><input type="file" name="scan" aria-label="Scan"><button name="go">Pay</button></form>`,
+      "POST /pay": "Paid",
+    },
+    { ...BEFORE_POST, files: [{ name: "a.txt", data: "Scan" }] },
+  );
+  const send = (browser) =>
+    browser.call(
+      ["browser_upload", { ref: refIn(browser.page, "Scan"), file: "a.txt" }],
+      browser.click('button "Pay"'),
+    );
+  await first.call(first.fill("Amount", "100"));
+  await send(first);
+  assert.match(
+    first.proposed.proposal.summary,
+    /after button "Pay"\n.*\nIt would send:\n {2}csrf_token: …\n {2}to: acme\n {2}amount: 100\n {2}scan: a.txt \(4 bytes, SHA-256 \w{64}\)/,
+  );
+  assert.ok(pixelsOf(await first.artifacts.get(first.proposal.screenshot), "red").length > 100);
+  const second = await first.recover();
+  second.journal.decide(first.proposed, undefined);
+  await send(second);
+  assert.deepEqual([site.writes, second.proposal.request.fields[1].value], [[], "mallory"]);
+  await send(await second.recover());
+  assert.match(bodies(site).join(), /^[^]*t3[^]*acme[^]*100[^]*Scan[^]*$/);
+  assert.equal(site.writes.length, 1);
+});
+
+test("a request that follows a confirm is bound to the page that it came from", async (t) => {
+  let total = 100;
+  const page = () =>
+    `<p>Total ${total}</p><form method="post" action="/pay" onsubmit="return confirm('Sure?')"><button>Order</button></form>`;
+  const { site, browser: first } = await openSite(t, { "/": page }, BEFORE_POST);
+  const order = (browser) => browser.call(browser.click("Order"), ["browser_dialog", { accept: true }]);
+  await order(first);
+  assert.match(first.proposal.text, /Total 100/);
+  total = 9000;
+  const second = await first.recover();
+  second.journal.decide(first.proposed, undefined);
+  await order(second);
+  assert.deepEqual([site.writes, /Total 9000/.test(second.proposal.text)], [[], true]);
+});
+
+test("what a page sends as it loads is not asked about again once it is refused, in a new browser either", async (t) => {
+  const { site, browser: first } = await openSite(
+    t,
+    `<h1>Home</h1><script>fetch("/pay", { method: "POST", body: Date.now() })</script>`,
+    BEFORE_POST,
+  );
+  first.journal.decide(first.proposed, "no");
+  const second = await first.recover();
+  assert.deepEqual([second.proposal, second.shows("Home"), site.writes], [undefined, true, []]);
+});
+
+test("a beacon under a rule is not let go once the task has parted from its browser", async (t) => {
+  const { site, browser } = await openSite(t, "<h1>Home</h1>", BEFORE_POST);
+  await browser.steps.part();
+  const { tab } = await browser.context.tabs.active();
+  await tab.send("Runtime.evaluate", { expression: "navigator.sendBeacon('/pay')" });
+  await eventually(() => browser.context.tabs.gate.endings(0).length + site.writes.length > 0, "the beacon");
+  assert.deepEqual(site.writes, []);
+});
