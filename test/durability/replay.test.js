@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
 import proto from "@temporalio/proto";
@@ -26,9 +26,13 @@ const options = {
 
 test("every stored history replays on today's workflow code", async () => {
   const outcomes = [];
-  const histories = files.map((file) => ({ workflowId: file, history: read(file) }));
-  for await (const { workflowId, error } of Worker.runReplayHistories(options, histories))
-    outcomes.push([workflowId, error?.message]);
+  // Under the id that it was recorded with, since the ids of its child workflows begin with that.
+  const histories = files.map((file) => ({
+    workflowId: basename(file).replace(/-\d+\.pb\.gz$/, ""),
+    history: read(file),
+  }));
+  for await (const { error } of Worker.runReplayHistories(options, histories))
+    outcomes.push([files[outcomes.length], error?.message]);
   assert.ok(files.length >= 7);
   assert.deepEqual(Object.fromEntries(outcomes), Object.fromEntries(files.map((file) => [file, undefined])));
 });
