@@ -1,6 +1,6 @@
 import { messageOf, UsageError } from "../src/loop/errors.js";
 import { compileOutputSchema } from "../src/tools/output-schema.js";
-import { readJsonFile } from "./json-file.js";
+import { readJsonFile } from "../src/store/json-file.js";
 import { say } from "./output.js";
 
 export async function readSchemaFile(file: string): Promise<Record<string, unknown>> {

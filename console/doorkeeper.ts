@@ -5,7 +5,7 @@ import { LRUCache } from "lru-cache";
 import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
 import type { Store } from "../src/store/store.js";
 import { Refusal } from "./refusal.js";
-import { OWNER, ROLES, Tokens, type Role, type Token } from "./tokens.js";
+import { OWNER, ROLES, Tokens, type Role, type Token } from "../src/store/tokens.js";
 
 const SESSION_SECONDS = 14 * 24 * 3600;
 /** How long a token that has been revoked may still be taken. */

@@ -10,7 +10,7 @@ import { EXIT } from "../exit.js";
 import { interruption } from "../interruption.js";
 import { say } from "../output.js";
 import { askInTerminal, hasTerminal } from "../prompt.js";
-import { readStorageState } from "../storage-state.js";
+import { readStorageState } from "../../src/session/storage-state.js";
 
 export default async function login(
   name: string,
@@ -24,7 +24,7 @@ export default async function login(
     say(`Deleted the saved login "${name}". The site itself has not been signed out of.`);
     return EXIT.success;
   }
-  const given = flags.import === undefined ? await byHand(flags.url) : await readStorageState(flags.import);
+  const given = flags.import === undefined ? await byHand(flags.url) : await readStorageState(flags.import, say);
   if (!given) return EXIT.interrupted;
   const origins = Object.keys(given.local).length;
   if (given.cookies.length + origins === 0)

@@ -1,5 +1,5 @@
 import { startConsole } from "../../console/server.js";
-import { signInLink, Tokens } from "../../console/tokens.js";
+import { signInLink, Tokens } from "../../src/store/tokens.js";
 import { EXIT } from "../exit.js";
 import { interruption } from "../interruption.js";
 import { say } from "../output.js";

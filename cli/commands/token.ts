@@ -1,4 +1,4 @@
-import { signInLink, Tokens, type Role } from "../../console/tokens.js";
+import { signInLink, Tokens, type Role } from "../../src/store/tokens.js";
 import { openStore } from "../../src/store/open-store.js";
 import { consoleUrlIn } from "../../worker/agent-config.js";
 import { EXIT } from "../exit.js";

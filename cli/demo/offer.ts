@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { coloursFor, Narrator } from "../../client/narration.js";
 import type { TaskClient } from "../../client/task-client.js";
-import { signInLink } from "../../console/tokens.js";
+import { signInLink } from "../../src/store/tokens.js";
 import { say } from "../output.js";
 import { askInTerminal } from "../prompt.js";
 import { INSTRUCTION, type Ledger } from "./ledger.js";

@@ -4,7 +4,7 @@ import type { TaskClient } from "../../client/task-client.js";
 import { sizeOf } from "../../src/loop/text.js";
 import type { Caller, Doorkeeper } from "../doorkeeper.js";
 import { Refusal } from "../refusal.js";
-import type { Role } from "../tokens.js";
+import type { Role } from "../../src/store/tokens.js";
 
 const MAX_BODY_BYTES = 2 ** 20;
 

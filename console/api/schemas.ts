@@ -1,6 +1,6 @@
 // What the API answers with. The page takes its types from here.
 import { z } from "zod";
-import { ROLES } from "../tokens.js";
+import { ROLES } from "../../src/store/tokens.js";
 
 const time = z.string().meta({ format: "date-time" });
 const address = z.string().describe("A path of this API.");

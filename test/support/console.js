@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { chromium } from "playwright-core";
-import { Tokens } from "../../dist/console/tokens.js";
+import { Tokens } from "../../dist/src/store/tokens.js";
 import { chromiumProgram } from "../../dist/src/browser/chromium-program.js";
 import { findProgram } from "../../dist/src/store/program-cache.js";
 import { openOffice } from "./office.js";

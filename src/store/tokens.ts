@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { UsageError } from "../src/loop/errors.js";
-import { clip } from "../src/loop/text.js";
-import { inBatches, type Store } from "../src/store/store.js";
+import { UsageError } from "../loop/errors.js";
+import { clip } from "../loop/text.js";
+import { inBatches, type Store } from "./store.js";
 
 /** Each may do all that those before it may. */
 export const ROLES = ["viewer", "approver", "admin"] as const;

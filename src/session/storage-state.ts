@@ -1,11 +1,10 @@
 import type { Protocol } from "devtools-protocol";
 import { z } from "zod";
-import { messageOf, UsageError } from "../src/loop/errors.js";
-import { webUrl } from "../src/session/options.js";
-import type { Login } from "../src/store/profiles.js";
-import { checked } from "../src/tools/checked.js";
-import { readJsonFile } from "./json-file.js";
-import { say } from "./output.js";
+import { messageOf, UsageError } from "../loop/errors.js";
+import { webUrl } from "./options.js";
+import type { Login } from "../store/profiles.js";
+import { checked } from "../tools/checked.js";
+import { readJsonFile } from "../store/json-file.js";
 
 const MAX_MEGABYTES = 20;
 
@@ -44,7 +43,7 @@ const stateSchema = z.object({
 });
 
 /** Reads what Playwright's `context.storageState()` writes. No error quotes the file, which holds credentials. */
-export async function readStorageState(file: string): Promise<Login> {
+export async function readStorageState(file: string, say: (text: string) => void): Promise<Login> {
   const { cookies, origins } = checked(stateSchema, await readJson(file), `The storage state in ${file}`);
   if (origins.some(({ indexedDB }) => indexedDB.length > 0))
     say("Its IndexedDB data is left out: a saved login has none.");
