@@ -1,20 +1,24 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { ApplicationFailure } from "@temporalio/activity";
 import { ProviderError, type BrowserProvider } from "../src/browser/remote/provider.js";
 import { RemoteBrowser } from "../src/browser/remote/remote-browser.js";
+import { Routines } from "../src/knowledge/routines.js";
 import { decisionEntry } from "../src/loop/audit.js";
-import { UsageError } from "../src/loop/errors.js";
+import { messageOf, UsageError } from "../src/loop/errors.js";
 import type { Terms } from "../src/loop/leases.js";
 import type { Delivery } from "../src/loop/news.js";
 import { closingOf, initialState } from "../src/loop/state.js";
-import type { Briefing, CompactInput, ToolInput } from "../src/loop/steps.js";
+import type { Briefing, CompactInput, ToolInput, VerifyInput } from "../src/loop/steps.js";
 import type { Task, TaskResult } from "../src/loop/task.js";
 import type { Ref, Repeat } from "../src/loop/writes.js";
+import { loopSettingsOf, type Behaviour } from "../src/session/behaviour.js";
 import { resultOf } from "../src/session/conclusion.js";
-import { budgetOf } from "../src/session/model-fit.js";
+import { learnsFrom } from "../src/session/learning.js";
 import { ModelSteps } from "../src/session/model-steps.js";
-import type { Behaviour } from "../src/session/options.js";
+import { taskOf, type TaskOptions } from "../src/session/options.js";
 import { checkReady } from "../src/session/readiness.js";
 import { review, type Review } from "../src/session/reconcile.js";
+import type { Earlier } from "../src/session/thread.js";
 import { runTool } from "../src/session/tool-steps.js";
 import { idOf, send, type WebhookConfig } from "../src/session/webhooks.js";
 import { AuditLog } from "../src/store/audit-log.js";
@@ -25,6 +29,8 @@ import { TaskRecords } from "../src/store/task-records.js";
 import { activity, taskFailure, type Invocation } from "./activity.js";
 import { forHistory } from "./records.js";
 
+const RELEASE_TRIES = 5;
+
 /** An agent as a worker knows it. */
 export interface ServedAgent extends Behaviour, Pick<Terms, "leaseTimeoutMs" | "holdBrowserMs" | "answerTimeoutMs"> {
   name: string;
@@ -33,6 +39,8 @@ export interface ServedAgent extends Behaviour, Pick<Terms, "leaseTimeoutMs" | "
   consoleUrl?: string;
   /** Absent if its tasks run in the worker's own Chromium. */
   browser?: BrowserProvider;
+  /** Its tasks follow one another in one remote browser, which its owner releases. */
+  keepsBrowser?: boolean;
 }
 
 export type AgentActivities = ReturnType<typeof agentActivities>;
@@ -42,15 +50,30 @@ type For<Input> = Input & { task: Ref };
 /** The activities on an agent's own queue: those that need its model, its hooks or its settings. */
 export function agentActivities(agent: ServedAgent, store: Store) {
   const records = new TaskRecords(store);
+  const routines = new Routines(store.backend);
   const unexpected = (error: unknown) => taskFailure("model_error", error);
   const stepsOf = async (id: string, ref: Ref) => {
     const artifacts = store.artifacts(id);
-    const task = await artifacts.getJson<Task & { maxSteps: number }>(ref);
+    const task = await artifacts.getJson<Task>(ref);
     const onProgress = records.writeProgress.bind(records, id);
-    return new ModelSteps({ ...agent, task, maxSteps: task.maxSteps, artifacts, onProgress });
+    return new ModelSteps({ ...agent, routines, task, artifacts, onProgress });
   };
   return {
-    ...releaseActivities(agent.browser, store),
+    ...releaseActivities(agent.browser, store, agent),
+
+    /** Does for a task that another workflow starts what a client does. Returns why it cannot, or else the task. */
+    claim: activity(async (options: TaskOptions, { id }): Promise<Task | string> => {
+      try {
+        if (options.files?.length) throw new UsageError("A task that a workflow starts cannot be given files.");
+        const task = taskOf(options);
+        const standing = await records.claim({ id, agent: agent.name, task, createdAt: new Date().toISOString() });
+        const isSame = standing.task.instruction === task.instruction && standing.task.startUrl === task.startUrl;
+        return isSame ? standing.task : `The id "${id}" belongs to a task with another instruction or start page.`;
+      } catch (error) {
+        if (!(error instanceof UsageError) || error instanceof WrongKeyError) throw error;
+        return error.message;
+      }
+    }, unexpected),
 
     /** Returns a result instead of terms if this id has been run before. */
     begin: activity(
@@ -58,24 +81,25 @@ export function agentActivities(agent: ServedAgent, store: Store) {
         if (!(await records.begin(id, execution))) {
           return forHistory((await records.readConclusion(id))?.result ?? forgotten(id));
         }
-        const unready = await checkReady(task, agent, new Profiles(store)).catch((error: unknown) => {
+        const unready = await checkReady(task, { ...agent, routines }, new Profiles(store)).catch((error: unknown) => {
           if (!(error instanceof UsageError) || error instanceof WrongKeyError) throw error;
           return error.message;
         });
-        const { leaseTimeoutMs, holdBrowserMs, answerTimeoutMs, modelOutageMs } = agent;
-        const modelLimits = { models: agent.adapters.length, modelOutageMs, maxCostUsd: budgetOf(task, agent) };
-        const maxSteps = task.maxSteps ?? agent.maxSteps;
-        const ref = await store.artifacts(id).putJson({ ...task, maxSteps });
+        const { leaseTimeoutMs, holdBrowserMs, answerTimeoutMs } = agent;
+        const settings = loopSettingsOf(task, agent);
+        const ref = await store.artifacts(id).putJson({ ...task, maxSteps: settings.maxSteps });
+        const earlier = task.earlier ? await store.artifacts(id).getJson<Earlier>(task.earlier) : undefined;
         return {
           task: ref,
           policy: task.policy,
           webhooks: agent.webhooks.map(idOf),
           ...(unready && { unready }),
-          maxSteps,
+          ...(earlier && { opening: { agentState: earlier.history.agentState, messages: earlier.messages } }),
+          learns: learnsFrom(task, agent),
           leaseTimeoutMs,
           holdBrowserMs,
           answerTimeoutMs,
-          ...modelLimits,
+          ...settings,
           remoteBrowser: agent.browser !== undefined,
         };
       },
@@ -90,9 +114,21 @@ export function agentActivities(agent: ServedAgent, store: Store) {
       return (await stepsOf(id, task)).compact(input, model, signal);
     }, unexpected),
 
-    verify: activity(async ({ task, ...input }: For<{ observation: Ref }>, { id }) => {
-      return (await stepsOf(id, task)).verify(input);
+    verify: activity(async ({ task, ...input }: For<VerifyInput>, { id, signal }) => {
+      const verdict = await (await stepsOf(id, task)).verify(input, signal);
+      // A gate that was cut short by its worker's stopping has not refused.
+      signal.throwIfAborted();
+      return verdict;
     }, unexpected),
+
+    plan: activity(async ({ task, ...input }: For<{ observation: Ref }>, { id, signal }) => {
+      return (await stepsOf(id, task)).plan(input, signal);
+    }, unexpected),
+
+    learn: activity(
+      async ({ task, ...briefing }: For<Briefing>, { id }) => (await stepsOf(id, task)).learn(briefing),
+      unexpected,
+    ),
 
     runTool: activity(
       (input: ToolInput, { id, signal }) => runTool(input, agent, { id, signal, artifacts: store.artifacts(id) }),
@@ -123,14 +159,37 @@ export function agentActivities(agent: ServedAgent, store: Store) {
 }
 
 /** Needs the browser's provider and nothing else, so that a task can be ended by a process with no key for its model. */
-export function releaseActivities(provider: BrowserProvider | undefined, store: Store) {
-  const release = async (_: undefined, { id }: Invocation) => {
+export function releaseActivities(provider: BrowserProvider | undefined, store: Store, agent?: ServedAgent) {
+  const release = async (why: "aside" | "done", { id }: Invocation) => {
+    if (agent?.keepsBrowser && why === "done") return;
     if (!provider) throw ApplicationFailure.nonRetryable("This worker does not know the task's browser.");
-    await new RemoteBrowser(provider, new TaskRecords(store), id).release();
+    await new RemoteBrowser(provider, new TaskRecords(store), holderOf(agent, id)).release();
   };
   const failure = (error: unknown) =>
     ApplicationFailure.fromError(error, { nonRetryable: error instanceof ProviderError && !error.transient });
   return { releaseBrowser: activity(release, failure) };
+}
+
+/** Ends the remote browser that an agent has kept between its tasks. Its tasks are done, so a failure is only said. */
+export async function releaseKept(agent: ServedAgent, store: Store): Promise<void> {
+  const browser = agent.browser && new RemoteBrowser(agent.browser, new TaskRecords(store), holderOf(agent, ""));
+  for (let tries = 1; browser; tries++) {
+    try {
+      return await browser.release();
+    } catch (error) {
+      const isHopeless = tries === RELEASE_TRIES || !(error instanceof ProviderError && error.transient);
+      if (isHopeless)
+        return process.emitWarning(
+          `The remote browser could not be released, and may still be open. ${messageOf(error)}`,
+        );
+      await sleep(250 * 2 ** tries);
+    }
+  }
+}
+
+/** Whose a remote browser is: its task's, unless the agent keeps it. */
+export function holderOf(agent: Pick<ServedAgent, "name" | "keepsBrowser"> | undefined, id: string): string {
+  return agent?.keepsBrowser ? `\nagent ${agent.name}` : id;
 }
 
 const decline = () => Promise.reject(ApplicationFailure.retryable("This worker only ends tasks.", "Interrupted"));
@@ -141,6 +200,9 @@ export const declinedActivities: Record<Exclude<keyof AgentActivities, "releaseB
   decide: decline,
   compact: decline,
   verify: decline,
+  plan: decline,
+  learn: decline,
+  claim: decline,
   runTool: decline,
   reconcile: decline,
   notify: decline,

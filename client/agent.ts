@@ -2,119 +2,224 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { ServedAgent } from "../activities/agent.js";
 import { remoteBrowserSchemas } from "../src/browser/remote/choose-browser.js";
-import { UsageError } from "../src/loop/errors.js";
-import { budgetOf } from "../src/session/model-fit.js";
-import { taskOf, type RunOptions } from "../src/session/options.js";
-import { onRequestSchema, type OnRequest } from "../src/session/pending.js";
+import { Routines } from "../src/knowledge/routines.js";
+import { messageOf, UsageError } from "../src/loop/errors.js";
+import { printable } from "../src/loop/text.js";
+import { readGivenFiles } from "../src/session/given-files.js";
 import { checkReady } from "../src/session/readiness.js";
-import { semanticSteps, type RunResult, type TaskEvent } from "../src/session/trace.js";
+import { runnerShape, type RunnerOptions, type RunOptions } from "../src/session/runner/options.js";
+import { Runner, type Run } from "../src/session/runner/runner.js";
+import type { RunResult } from "../src/session/trace.js";
 import { Profiles } from "../src/store/profiles.js";
+import type { Artifacts, Store } from "../src/store/store.js";
+import type { Conclusion } from "../src/store/task-records.js";
 import { checked } from "../src/tools/checked.js";
-import { agentShape, serveAgent, type AgentConfig } from "../worker/agent-config.js";
+import { agentShape, besideOf, serveAgent, type AgentConfig } from "../worker/agent-config.js";
 import type { PerdureWorker } from "../worker/start-worker.js";
-import { browserSchema, type BrowserOptions, type LocalBrowserOptions } from "../worker/worker-options.js";
+import { ownBrowserSchema, type BrowserOptions, type OwnBrowserOptions } from "../worker/worker-options.js";
 import { answering } from "./answering.js";
-import { coloursFor, Narrator, printable } from "./narration.js";
+import { RunLedger } from "./run-ledger.js";
+import { openBrowser, sealBrowser, serializedAgentSchema, type SerializedAgent } from "./serialized-agent.js";
 import type { TaskStatus } from "./status.js";
-import { TaskClient } from "./task-client.js";
+import { checkId, TaskClient, type StartOptions } from "./task-client.js";
 
-export interface AgentOptions extends Omit<AgentConfig, "browser"> {
-  /** With a name, a restarted program takes up a task by running its `id` again. @default none, and it cannot */
+export interface AgentOptions extends Omit<AgentConfig, "browser">, RunnerOptions {
+  /** With a name, a program that died during a run takes that up when it makes the run again. @default none, and it cannot */
   name?: string;
   /** @default a headless local Chromium */
   browser?: BrowserOptions;
-  /** Called for each approval, question and repeat. @default none: the task waits for an answer by other means */
-  onRequest?: OnRequest;
-  /** Above 0, each step is printed to stderr. @default 1 */
-  verbose?: 0 | 1 | 2;
-  /** Where PERDURE_*, TEMPORAL_* and the providers' keys are read. @default process.env */
-  env?: NodeJS.ProcessEnv;
 }
 
-export interface AgentRunOptions extends RunOptions {
+interface Identified {
   /** An id never runs twice: running it again joins the task, or gives its result. @default a random one */
   id?: string;
 }
 
+export interface AgentRunOptions<Output = unknown> extends RunOptions<Output>, Identified {}
+
 const optionsSchema = z.strictObject({
   ...agentShape,
+  ...runnerShape,
   name: z.string().optional(),
-  browser: z.discriminatedUnion("type", [browserSchema, ...remoteBrowserSchemas]).optional(),
-  onRequest: onRequestSchema,
-  verbose: z.literal([0, 1, 2]).optional(),
-  env: z.unknown().optional(),
+  browser: z.discriminatedUnion("type", [ownBrowserSchema, ...remoteBrowserSchemas]).optional(),
 });
 
 /** A client and a worker in one. It starts nothing until its first run, and keeps its browser until `close`. */
-export class Agent {
+export class Agent extends Runner<Identified> implements AsyncDisposable {
   private readonly served: ServedAgent;
+  private readonly ledger: RunLedger;
   private readonly closing = new AbortController();
-  private client: TaskClient | undefined;
+  private connecting: Promise<TaskClient> | undefined;
   private worker: PerdureWorker | undefined;
-  private last: Promise<unknown> = Promise.resolve();
-  readonly #options: Required<Pick<AgentOptions, "env" | "verbose">> & {
-    browser?: LocalBrowserOptions;
-    onRequest?: OnRequest;
-  };
+  private closed: Promise<void> | undefined;
+  /** The browser that it is to resume in, until the store's key is at hand. */
+  private sealed: SerializedAgent["browser"];
+  readonly #options: Pick<AgentOptions, "env" | "onRequest"> & { browser?: OwnBrowserOptions };
 
   constructor(options: AgentOptions) {
     checked(optionsSchema, options, "The agent");
-    const { name = `agent-${randomUUID()}`, browser, onRequest, verbose = 1, env = process.env, ...config } = options;
+    const { name, browser, onRequest, verbose = 1, env = process.env } = options;
     const local = browser?.type === "local";
-    this.served = serveAgent(name, { ...config, browser: local ? undefined : browser }, env);
-    this.#options = { browser: local ? browser : undefined, onRequest, verbose, env };
+    const shared = Object.fromEntries(Object.entries(options).filter(([key]) => key in agentShape));
+    const config = { ...shared, model: options.model, browser: local ? undefined : browser };
+    const served = { ...serveAgent(name ?? `agent-${randomUUID()}`, config, env), keepsBrowser: true };
+    super(served, { ...options, verbose, env }, besideOf(config, env));
+    this.served = served;
+    this.ledger = new RunLedger(name);
+    this.#options = { browser: local ? browser : undefined, onRequest, env };
   }
 
   /** Makes an agent, runs one task, and closes it. */
-  static async run(options: AgentOptions & Omit<AgentRunOptions, "policy">): Promise<RunResult> {
-    const { id, instruction, startUrl, inputs, files, outputSchema, timeoutMs, ...rest } = options;
+  static async run<Output = unknown>(
+    options: AgentOptions & Omit<AgentRunOptions<Output>, "policy">,
+  ): Promise<RunResult<Output>> {
+    const { id, instruction, startUrl, inputs, files, outputSchema, timeoutMs, routine, summary, signal, ...rest } =
+      options;
     const agent = new Agent(rest);
     try {
-      return await agent.run({ id, instruction, startUrl, inputs, files, outputSchema, timeoutMs });
+      return await agent.run({
+        id,
+        instruction,
+        startUrl,
+        inputs,
+        files,
+        outputSchema,
+        timeoutMs,
+        routine,
+        summary,
+        signal,
+      });
     } finally {
       await agent.close();
     }
   }
 
-  /** Runs share the browser, so each waits for the one before, and starts on the page where that one ended. */
-  async run({ id, ...options }: AgentRunOptions): Promise<RunResult> {
-    budgetOf(taskOf(options), this.served);
-    const result = this.last.then(() => this.runAlone({ id, ...options }));
-    this.last = Promise.allSettled([result]);
-    return result;
+  /** An agent that remembers what that one did, and whose first run begins in its browser as it stood. */
+  static resume(data: SerializedAgent, options: AgentOptions): Agent {
+    const { browser, unfinished, ...initialHistory } = checked(serializedAgentSchema, data, "The serialized agent");
+    const agent = new Agent({ ...options, initialHistory, name: unfinished?.agent ?? options.name });
+    agent.sealed = browser;
+    agent.ledger.open = unfinished && { id: unfinished.id, digest: unfinished.digest };
+    return agent;
+  }
+
+  /** The runs that are over and the browser as they left it. A run that is under way is named, for `continue` to take up. */
+  async serialize(): Promise<SerializedAgent> {
+    const [{ history, browser }, { open }, { name: agent, adapters }] = [this.memory, this.ledger, this.served];
+    const sealed = browser ? sealBrowser(browser, (await this.store()).cipher) : this.sealed;
+    const unfinished = open && { ...open, agent };
+    return structuredClone({
+      ...history,
+      modelId: adapters[0].modelId,
+      ...(sealed && { browser: sealed }),
+      ...(unfinished && { unfinished }),
+    });
+  }
+
+  /** Takes up the run that was under way when its program died or it was serialized. With none, it goes on with the last. */
+  override async continue<Output = unknown>(
+    options?: Omit<AgentRunOptions<Output>, "instruction" | "inputs">,
+  ): Promise<RunResult<Output>> {
+    const { records, store } = (await this.inTurn(() => this.client())).services;
+    await this.ledger.recall(store);
+    const claim = this.ledger.open && (await records.readClaim(this.ledger.open.id));
+    if (!claim) return super.continue(options);
+    return this.run({ ...options, id: claim.id, instruction: "{{task}}", inputs: { task: claim.task.instruction } });
   }
 
   /** A task that is under way is left to be taken up again, and its `run` rejects. */
-  async close(): Promise<void> {
+  close(): Promise<void> {
     this.closing.abort(new Error("The agent is closed."));
-    await this.last;
-    await this.worker?.stop();
-    await this.client?.close();
+    return (this.closed ??= this.inTurn(async () => {
+      const [client] = await Promise.allSettled([this.connecting]);
+      try {
+        await this.worker?.stop();
+        if (this.worker && !this.ledger.open) await this.releaseBrowser();
+      } finally {
+        if (client.status === "fulfilled") await client.value?.close();
+      }
+    }));
   }
 
-  private async runAlone(options: AgentRunOptions): Promise<RunResult> {
-    const { signal } = this.closing;
-    signal.throwIfAborted();
-    const client = (this.client ??= await TaskClient.connect(this.#options));
-    const { services } = client;
-    if (options.id === undefined || !(await services.records.readConclusion(options.id))) {
-      const { instruction, startUrl, inputs, policy } = options;
-      await checkReady(taskOf({ instruction, startUrl, inputs, policy }), this.served, new Profiles(services.store));
-    }
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** @internal */
+  protected async store(): Promise<Store> {
+    return (await this.client()).services.store;
+  }
+
+  /** @internal */
+  protected async carryOut(run: Run): Promise<{ conclusion: Conclusion; artifacts: Artifacts }> {
+    const { served, ledger, closing } = this;
+    closing.signal.throwIfAborted();
+    const client = await this.client();
+    const { records, store } = client.services;
+    if (run.id === undefined || !(await records.readConclusion(checkId(run.id))))
+      await checkReady(run.task, { ...served, routines: new Routines(store.backend) }, new Profiles(store));
+    const files = await readGivenFiles(run.options.files);
+    if (this.sealed) this.memory.browser ??= openBrowser(this.sealed, store.cipher);
+    const earlier = { ...run.earlier, browser: this.memory.browser };
+    const id = await ledger.begin(store, run.task, files, run.id);
+    await this.launch(client, { ...run.options, files, id, earlier }).catch(async (error: unknown) => {
+      if (error instanceof UsageError) await ledger.end(store, id);
+      throw error;
+    });
+    const conclusion = await this.follow(client, id, run);
+    await ledger.end(store, id);
+    return { conclusion, artifacts: store.artifacts(id) };
+  }
+
+  private async launch(client: TaskClient, options: StartOptions): Promise<void> {
     const { id, agent } = await client.start({ ...options, agent: this.served.name });
-    const finished = await services.records.readConclusion(id);
-    if (!finished && agent !== this.served.name) {
+    if (agent !== this.served.name && !(await client.services.records.readConclusion(id))) {
       throw new UsageError(
         `The task "${id}" is unfinished and belongs to the agent "${agent}". ` +
           `Give this agent that name to take it up, or cancel the task.`,
       );
     }
-    const worker = finished ? undefined : (this.worker ??= await this.startWorker(client));
-    const followed = client.result(id, { signal, ...this.narration(client, id) });
-    const result = await Promise.race([followed, worker?.stopped.then(() => followed) ?? followed]);
-    if (worker && this.served.webhooks.length > 0) await client.linger(id);
-    const { transcript = null } = (await services.records.readConclusion(id)) ?? {};
-    return { ...result, history: await semanticSteps(services.store.artifacts(id), transcript) };
+  }
+
+  private async follow(client: TaskClient, id: string, run: Run): Promise<Conclusion> {
+    const { records, store } = client.services;
+    const worker = (await records.readConclusion(id)) ? undefined : (this.worker ??= await this.startWorker(client));
+    // One after another, so that they arrive in the order that they were given.
+    let directing: Promise<unknown> = Promise.resolve();
+    const direct = (send: () => Promise<void>) => {
+      directing = directing
+        .then(send)
+        .catch((error: unknown) => run.note(`The task could not be reached: ${messageOf(error)}`));
+    };
+    run.connect((said) =>
+      direct(() =>
+        "compact" in said ? client.compact(id, said.compact.instructions) : client.steer(id, said.text, said),
+      ),
+    );
+    const cancel = () => direct(() => client.cancel(id));
+    if (run.signal.aborted) cancel();
+    run.signal.addEventListener("abort", cancel);
+    try {
+      const onTranscript = (head: string | null) => run.read(store.artifacts(id), head);
+      const followed = client.conclusion(id, {
+        signal: this.closing.signal,
+        onTranscript,
+        onStatus: this.watch(client, id, run),
+      });
+      const conclusion = await Promise.race([followed, worker?.stopped.then(() => followed) ?? followed]);
+      if (worker && this.served.webhooks.length > 0) await client.linger(id);
+      return conclusion;
+    } finally {
+      run.signal.removeEventListener("abort", cancel);
+      await directing;
+    }
+  }
+
+  private client(): Promise<TaskClient> {
+    return (this.connecting ??= TaskClient.connect(this.#options).catch((error: unknown) => {
+      this.connecting = undefined;
+      throw error;
+    }));
   }
 
   private async startWorker({ services }: TaskClient): Promise<PerdureWorker> {
@@ -122,26 +227,24 @@ export class Agent {
     return startWorker(services, [this.served], { slots: 1, browser: this.#options.browser, reuseBrowser: true });
   }
 
+  private async releaseBrowser(): Promise<void> {
+    if (!this.served.browser) return;
+    const { releaseKept } = await import("../activities/agent.js");
+    await releaseKept(this.served, await this.store());
+  }
+
   /** That a task waits for a person is said even when nothing else is, or the program would seem to hang. */
-  private narration(
-    client: TaskClient,
-    id: string,
-  ): { onEvent?: (event: TaskEvent) => void; onStatus: (status: TaskStatus) => void } {
-    const narrator = new Narrator(coloursFor(process.stderr));
-    const { verbose, onRequest } = this.#options;
+  private watch(client: TaskClient, id: string, run: Run): (status: TaskStatus) => void {
+    const { onRequest } = this.#options;
     const complain = (problem: string) =>
       console.error(printable(`The task ${id} still waits for an answer. ${problem}`));
     const answer =
       onRequest && answering(client, { ask: (request) => onRequest(request), complain, signal: this.closing.signal });
-    return {
-      ...(verbose > 0 && { onEvent: (event) => console.error(narrator.line(event)) }),
-      onStatus: (status) => {
-        const { pending, problem } = status;
-        answer?.(status);
-        for (const { summary } of answer ? [] : pending)
-          console.error(printable(`${summary}\nThe task ${id} waits for an answer.`));
-        if (problem && verbose > 0) console.error(printable(problem));
-      },
+    return (status) => {
+      answer?.(status);
+      for (const { summary } of answer ? [] : status.pending)
+        console.error(printable(`${summary}\nThe task ${id} waits for an answer.`));
+      if (status.problem) run.note(status.problem);
     };
   }
 }

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UsageError } from "../src/loop/errors.js";
-import type { TaskResult } from "../src/loop/task.js";
+import type { Ref } from "../src/loop/writes.js";
 import { EventReader, type TaskEvent } from "../src/session/trace.js";
 import { StoreError } from "../src/store/backend.js";
+import type { Conclusion } from "../src/store/task-records.js";
 import type { Services } from "../worker/services.js";
 import { copiedScreenshots, readStatus, type TaskStatus } from "./status.js";
 
@@ -16,13 +17,15 @@ export interface FollowOptions {
   onStatus?: (status: TaskStatus) => void;
   /** Stops the waiting, not the task. */
   signal?: AbortSignal;
+  /** @internal */
+  onTranscript?: (head: Ref | null) => Promise<void>;
 }
 
 export async function follow(
   services: Services,
   id: string,
-  { onEvent, onStatus, signal }: FollowOptions,
-): Promise<TaskResult> {
+  { onEvent, onStatus, onTranscript, signal }: FollowOptions,
+): Promise<Conclusion> {
   const { records, store } = services;
   const reader = new EventReader(store.artifacts(id));
   let status: TaskStatus = { id, state: "queued", step: 0, url: null, pending: [] };
@@ -30,15 +33,16 @@ export async function follow(
   let statusDue = 0;
   for (;;) {
     let events: TaskEvent[] = [];
-    let result: TaskResult | undefined;
+    let conclusion: Conclusion | undefined;
     try {
-      const conclusion = await records.readConclusion(id);
-      result = conclusion?.result;
-      if (!result && Date.now() >= statusDue) {
+      conclusion = await records.readConclusion(id);
+      if (!conclusion && Date.now() >= statusDue) {
         status = await readStatus(services, id, { screenshots: onStatus && copiedScreenshots(services, id) });
         statusDue = Date.now() + STATUS_POLL_MS;
       }
-      if (onEvent) events = await reader.read((conclusion ?? (await records.readProgress(id)))?.transcript ?? null);
+      const { transcript = null } = conclusion ?? ((onEvent ?? onTranscript) && (await records.readProgress(id))) ?? {};
+      if (onEvent) events = await reader.read(transcript);
+      await onTranscript?.(transcript);
     } catch (error) {
       const damaged = error instanceof StoreError && !error.transient;
       // A damaged transcript spoils only the showing of it. With a damaged result there is nothing to wait for.
@@ -49,7 +53,7 @@ export async function follow(
       };
     }
     for (const event of events) onEvent?.(event);
-    if (result) return result;
+    if (conclusion) return conclusion;
     const news = JSON.stringify([status.state, status.pending, status.problem, status.liveViewUrl]);
     if (news !== told && status.state !== "finished") onStatus?.(status);
     told = news;

@@ -1,14 +1,8 @@
 import { userInfo } from "node:os";
 import { UsageError } from "../src/loop/errors.js";
-import { DECISIONS, MAX_MESSAGE, MAX_NAME, type Decided, type Request } from "../src/loop/requests.js";
+import { checkMessage, DECISIONS, MAX_NAME, type Decided, type Request } from "../src/loop/requests.js";
 
-/** For what a person says to a task, which is refused rather than cut short. */
-export function checkMessage(text: unknown, what: string): string {
-  if (typeof text !== "string" || text.trim() === "") throw new UsageError(`${what} must not be empty.`);
-  if (text.length > MAX_MESSAGE)
-    throw new UsageError(`${what} may have ${MAX_MESSAGE} characters, not ${text.length}.`);
-  return text;
-}
+export { checkMessage };
 
 export function checkDecision(
   { decision, text, by }: Decided,

@@ -1,7 +1,7 @@
 import pc from "picocolors";
 import type { AuditEntry } from "../src/loop/audit.js";
 import type { TaskResult } from "../src/loop/task.js";
-import { clip, count, oneLine } from "../src/loop/text.js";
+import { clip, count, oneLine, printable } from "../src/loop/text.js";
 import { writeLine } from "../src/session/prompts.js";
 import type { TaskEvent } from "../src/session/trace.js";
 
@@ -11,10 +11,7 @@ export function coloursFor(stream: NodeJS.WriteStream): Colours {
   return pc.createColors(stream.isTTY === true && !process.env.NO_COLOR);
 }
 
-/** Pages and models write this text, and must not be able to drive a terminal with it. */
-export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
-}
+export { printable };
 
 /** Puts a task's events into lines for a person. */
 export class Narrator {
@@ -80,7 +77,7 @@ export function auditWords(entry: AuditEntry): string {
     case "withdrawn":
       return `${entry.request} was withdrawn, as a takeover had made it moot`;
     case "steered":
-      return `${who} steered the task: ${entry.text}`;
+      return `${who} ${entry.followUp ? "gave the task a follow-up" : "steered the task"}: ${entry.text}`;
     case "secret":
       return `${{ typed: "the secret", totp: "a code from", basic: "an HTTP login with" }[entry.use]} ${entry.name} went to ${entry.host}`;
     case "write":

@@ -2,18 +2,20 @@ import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
 import type { WorkflowHandle } from "@temporalio/client";
 import type { AuditEntry } from "../src/loop/audit.js";
+import type { Message } from "../src/loop/directions.js";
 import { ConflictError, NotFoundError, UsageError } from "../src/loop/errors.js";
 import { DECISIONS, type Decided } from "../src/loop/requests.js";
 import type { TaskResult } from "../src/loop/task.js";
 import { clip } from "../src/loop/text.js";
 import type { Settlement } from "../src/loop/writes.js";
 import { describeFiles, readGivenFiles, withFiles } from "../src/session/given-files.js";
-import { taskOf, type RunOptions } from "../src/session/options.js";
+import { taskOf, type TaskOptions } from "../src/session/options.js";
 import { briefly, type PendingRequest } from "../src/session/pending.js";
 import { screenshotFolder, withPlainCopies } from "../src/session/plain-copies.js";
+import { withEarlier, type Earlier } from "../src/session/thread.js";
 import { EventReader, type TaskEvent } from "../src/session/trace.js";
 import { AuditLog } from "../src/store/audit-log.js";
-import type { Claim } from "../src/store/task-records.js";
+import type { Claim, Conclusion } from "../src/store/task-records.js";
 import { checkAgentName } from "../worker/agent-config.js";
 import { Services } from "../worker/services.js";
 import { readAudit } from "./audit.js";
@@ -30,12 +32,19 @@ export interface TaskClientOptions {
   env?: NodeJS.ProcessEnv;
 }
 
-export interface StartOptions extends RunOptions {
+export interface StartOptions extends TaskOptions {
   /** An id never runs twice: starting it again joins the task that has it. @default a random one */
   id?: string;
   /** @default "default" */
   agent?: string;
   /** Who starts it, for the audit trail. @default nobody is recorded */
+  by?: string;
+  /** @internal */
+  earlier?: Earlier;
+}
+
+export interface SteerOptions extends Omit<Message, "text"> {
+  /** Who says it, for the audit trail. @default the system's name for the user */
   by?: string;
 }
 
@@ -53,6 +62,7 @@ export class TaskClient {
     id = newId(),
     agent = "default",
     by,
+    earlier,
     ...options
   }: StartOptions): Promise<{ id: string; agent: string }> {
     const { records, store } = this.services;
@@ -64,7 +74,11 @@ export class TaskClient {
     if (!standing) {
       // An id must not be used up by a start that the server never heard of.
       await this.services.temporal();
-      standing = await records.claim({ ...claim, task: await withFiles(task, files, store.artifacts(id)) });
+      const artifacts = store.artifacts(id);
+      standing = await records.claim({
+        ...claim,
+        task: await withEarlier(await withFiles(task, files, artifacts), earlier, artifacts),
+      });
       const isOurs = standing.createdAt === claim.createdAt;
       if (isOurs && starter) await new AuditLog(store, id).add({ type: "started", by: starter, at: claim.createdAt });
     }
@@ -121,8 +135,13 @@ export class TaskClient {
 
   /** Waits for the task to end, through any outage of the server or the store. */
   async result(id: string, options: FollowOptions = {}): Promise<TaskResult> {
+    return this.withCopies((await this.conclusion(id, options)).result);
+  }
+
+  /** @internal */
+  async conclusion(id: string, options: FollowOptions): Promise<Conclusion> {
     await this.launch(await this.claimOf(id));
-    return this.withCopies(await follow(this.services, id, options));
+    return follow(this.services, id, options);
   }
 
   /** Takes effect between actions, once a worker serves the task. Does nothing to a finished one. */
@@ -134,8 +153,14 @@ export class TaskClient {
   }
 
   /** The model reads `text` before its next action. What it had decided and not yet done is dropped. */
-  async steer(id: string, text: string, { by }: { by?: string } = {}): Promise<void> {
-    await this.direct(id, "steer", { text: checkMessage(text, "A steering message"), by: signer(by) });
+  async steer(id: string, text: string, { by, followUp, alone }: SteerOptions = {}): Promise<void> {
+    await this.direct(id, "steer", { text: checkMessage(text, "A steering message"), followUp, alone, by: signer(by) });
+  }
+
+  /** Has older steps summarised before the next. @param instructions what the summary is to attend to */
+  async compact(id: string, instructions?: string): Promise<void> {
+    if (instructions !== undefined) checkMessage(instructions, "The instructions for a summary");
+    await this.direct(id, "compact", { instructions });
   }
 
   /** Takes effect between actions, and lasts until `resume`. */
@@ -212,11 +237,7 @@ export class TaskClient {
     );
   }
 
-  private async direct(
-    id: string,
-    signal: "steer" | "pause" | "resume",
-    said: { text?: string; by: string },
-  ): Promise<void> {
+  private async direct(id: string, signal: "steer" | "pause" | "resume" | "compact", said: object): Promise<void> {
     const finished = new ConflictError(`The task "${id}" has finished.`);
     if (await this.hasFinished(id)) throw finished;
     await (

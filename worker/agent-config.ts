@@ -7,10 +7,12 @@ import {
 } from "../src/browser/remote/choose-browser.js";
 import { UsageError } from "../src/loop/errors.js";
 import type { ModelAdapter } from "../src/models/adapter.js";
-import { chooseModel } from "../src/models/choose-model.js";
+import { chooseBeside, chooseModel } from "../src/models/choose-model.js";
 import type { ModelTable } from "../src/models/model-info.js";
 import { modelTableSchema } from "../src/models/model-table.js";
-import { behaviourOf, behaviourShape, duration, webUrl, type BehaviourOptions } from "../src/session/options.js";
+import { behaviourOf } from "../src/session/behaviour.js";
+import { behaviourShape, modelSchema, type BehaviourOptions } from "../src/session/behaviour-options.js";
+import { duration, webUrl } from "../src/session/options.js";
 import { webhookSchema, type WebhookConfig } from "../src/session/webhooks.js";
 import { checkProfileName } from "../src/store/profiles.js";
 import { checked } from "../src/tools/checked.js";
@@ -47,12 +49,7 @@ export interface AgentConfig extends ModelSpec, BehaviourOptions {
 }
 
 const modelShape = {
-  model: z.custom(
-    (model) =>
-      (typeof model === "string" && model !== "") ||
-      typeof (model as Partial<ModelAdapter> | null)?.complete === "function",
-    "must be a model's name or an adapter",
-  ),
+  model: modelSchema,
   baseURL: webUrl
     .refine((url) => !/^\w+:\/\/[^/]*@/.test(url), "must not hold a login; give the key separately")
     .optional(),
@@ -94,6 +91,15 @@ export function consoleUrlIn({ PERDURE_CONSOLE_URL: url }: NodeJS.ProcessEnv): s
   throw new UsageError("PERDURE_CONSOLE_URL must be an address with no path, as https://perdure.example.");
 }
 
+/** How the agent's other models are found by their names. */
+export function besideOf(
+  { model, baseURL, apiKey, models }: AgentConfig,
+  env: NodeJS.ProcessEnv,
+): (other: ModelSpec["model"]) => ModelAdapter {
+  return (other) =>
+    chooseBeside(other, typeof model === "string" ? { model, baseURL, apiKey, models } : { models }, env);
+}
+
 /** @throws UsageError for a wrong option, an unknown model or a missing key */
 export function serveAgent(name: string, config: AgentConfig, env: NodeJS.ProcessEnv): ServedAgent {
   checked(z.strictObject(agentShape), config, "The agent");
@@ -110,7 +116,12 @@ export function serveAgent(name: string, config: AgentConfig, env: NodeJS.Proces
   return {
     name: checkAgentName(name),
     browser: config.browser && chooseBrowser(config.browser, env),
-    ...behaviourOf(config, [adapterOf(config), ...(config.fallbackModels ?? []).map(specOf).map(adapterOf)], env),
+    ...behaviourOf(
+      config,
+      [adapterOf(config), ...(config.fallbackModels ?? []).map(specOf).map(adapterOf)],
+      besideOf(config, env),
+      env,
+    ),
     profile: config.profile === undefined ? undefined : checkProfileName(config.profile),
     webhooks: config.webhooks ?? [],
     consoleUrl: consoleUrlIn(env),

@@ -1,7 +1,8 @@
-import { BrowserHost, type BrowserContext } from "../src/browser/browser-host.js";
+import { BrowserHost, NO_BYPASS, type BrowserContext } from "../src/browser/browser-host.js";
 import { Changes } from "../src/browser/changes.js";
 import { unlessGone } from "../src/browser/errors.js";
 import { startChromium, type ChromiumProcess, type LaunchOptions } from "../src/browser/launch.js";
+import { LeaseProxy } from "../src/browser/proxy/lease-proxy.js";
 import { hasCode } from "../src/loop/errors.js";
 import { megabytesOf } from "./memory.js";
 
@@ -29,6 +30,8 @@ export interface Seat {
 interface Instance {
   chromium: ChromiumProcess;
   host: BrowserHost;
+  /** Set if it works in a profile of the user's, where it serves one seat and ends with that. */
+  proxy?: LeaseProxy;
   seats: number;
   /** It takes no new task, and ends with its last. */
   retired: boolean;
@@ -80,6 +83,8 @@ export class BrowserPool {
     this.taken++;
     let instance: Instance | undefined;
     const vacate = async () => {
+      // A profile takes one browser at a time.
+      if (instance?.proxy) await this.end(instance);
       this.taken--;
       this.changes.notify();
       if (instance && --instance.seats === 0 && instance.retired) await this.end(instance);
@@ -88,7 +93,7 @@ export class BrowserPool {
       await kept?.leave(false);
       instance = await this.instance();
       instance.seats++;
-      const context = await instance.host.createContext();
+      const context = await instance.host.createContext(instance.proxy);
       const seat: Seat = {
         context,
         fence: context.proxy,
@@ -113,9 +118,20 @@ export class BrowserPool {
   }
 
   private async start(): Promise<Instance> {
-    const chromium = await startChromium(this.options.launch, this.options.env);
+    const { launch, env } = this.options;
+    const proxy = launch.userDataDir === undefined ? undefined : await LeaseProxy.start();
+    const args = [
+      ...(launch.args ?? []),
+      ...(proxy ? [`--proxy-server=${proxy.url}`, `--proxy-bypass-list=${NO_BYPASS}`] : []),
+      ...(launch.port === undefined ? [] : [`--remote-debugging-port=${launch.port}`]),
+    ];
+    const chromium = await startChromium({ ...launch, args }, env).catch((error: unknown) => {
+      proxy?.close();
+      throw error;
+    });
+    chromium.connection.root.onClose(() => proxy?.close());
     try {
-      const instance = { chromium, host: await BrowserHost.own(chromium), seats: 0, retired: false };
+      const instance = { chromium, proxy, host: await BrowserHost.own(chromium), seats: 0, retired: false };
       chromium.connection.root.onClose(() => void this.end(instance));
       this.instances.add(instance);
       return instance;
@@ -143,7 +159,7 @@ export class BrowserPool {
         if (type !== "renderer") shared += megabytes;
         else if (megabytes > maxPageMb) killPage(id);
       }
-      if (shared > maxBrowserMb) instance.retired = true;
+      if (shared > maxBrowserMb && !instance.proxy) instance.retired = true;
       if (instance.retired && instance.seats === 0) await this.end(instance);
     }
   }

@@ -5,6 +5,7 @@ import { Services } from "./services.js";
 import type { PerdureWorker } from "./start-worker.js";
 import { workerShape, type WorkerSettings } from "./worker-options.js";
 
+export { connectTemporal, type TemporalAccess } from "./own-temporal.js";
 export type { AgentConfig, PerdureWorker, WorkerSettings };
 
 export interface WorkerOptions extends WorkerSettings {

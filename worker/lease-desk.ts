@@ -1,4 +1,4 @@
-import type { ServedAgent } from "../activities/agent.js";
+import { holderOf, type ServedAgent } from "../activities/agent.js";
 import type { Browsers, WorkflowLink } from "../activities/browser.js";
 import { BrowserError } from "../src/browser/errors.js";
 import type { OwnService } from "../src/browser/off-limits.js";
@@ -90,10 +90,10 @@ export class LeaseDesk implements Browsers {
   ): Pick<LeaseOptions, "takeSeat" | "releaseBrowser"> {
     const { pool, store } = this;
     if (!agent.browser) return { takeSeat: async (signal) => pool?.take(signal) };
-    const remote = new RemoteBrowser(agent.browser, new TaskRecords(store), id);
+    const remote = new RemoteBrowser(agent.browser, new TaskRecords(store), holderOf(agent, id), id);
     const takeSeat = async (signal: AbortSignal) => {
-      const { startUrl } = await store.artifacts(id).getJson<Task>(request.task);
-      return remote.visit(startUrl !== undefined, signal);
+      const { startUrl, earlier } = await store.artifacts(id).getJson<Task>(request.task);
+      return remote.visit(startUrl !== undefined || earlier !== undefined, signal);
     };
     return { takeSeat, releaseBrowser: () => remote.release() };
   }

@@ -125,6 +125,7 @@ export class Lease {
         epoch,
         safeToRepeat: agent.safeToRepeat,
         display: agent.display,
+        ...agent.aids,
         rules: narrowed(agent.rules, request.policy),
         secrets,
         profile: profile === undefined ? undefined : () => new Profiles(store).read(profile),

@@ -3,7 +3,7 @@ import type { RemoteBrowserOptions } from "../src/browser/remote/choose-browser.
 
 export type WorkerRole = "all" | "workflows" | "browsers";
 
-export type BrowserOptions = LocalBrowserOptions | RemoteBrowserOptions;
+export type BrowserOptions = OwnBrowserOptions | RemoteBrowserOptions;
 
 export interface LocalBrowserOptions {
   type: "local";
@@ -13,6 +13,14 @@ export interface LocalBrowserOptions {
   executablePath?: string;
   /** More flags for Chromium. @default none */
   args?: string[];
+}
+
+/** A local browser that one agent has to itself. */
+export interface OwnBrowserOptions extends LocalBrowserOptions {
+  /** A debugging port on loopback, for you to look in by. @default none */
+  port?: number;
+  /** A Chromium profile to work in, with its logins, which keeps what the runs change. @default a temporary one */
+  userDataDir?: string;
 }
 
 export interface WorkerSettings {
@@ -33,6 +41,11 @@ export const browserSchema = z.strictObject({
   headless: z.boolean().optional(),
   executablePath: z.string().optional(),
   args: z.array(z.string()).optional(),
+});
+
+export const ownBrowserSchema = browserSchema.extend({
+  port: z.int().min(0).max(65_535).optional(),
+  userDataDir: z.string().min(1).optional(),
 });
 
 export const workerShape = {

@@ -1,5 +1,6 @@
 import { defineQuery, defineSignal, defineUpdate } from "@temporalio/workflow";
 import type { BrowserAction } from "../src/loop/actions.js";
+import type { Message } from "../src/loop/directions.js";
 import type { Decided, OpenRequest, Signed } from "../src/loop/requests.js";
 import type { CallResult } from "../src/loop/steps.js";
 import type { Admission, Application } from "../src/loop/writes.js";
@@ -24,8 +25,10 @@ export function adoptionQueue(browserQueue: string): string {
 /** Answers a pending request. One that names no pending request, or comes second or too late, is ignored. */
 export const decisionSignal = defineSignal<[{ request: string } & Decided]>("decision");
 
-/** Gives the model a message, before its next action. */
-export const steerSignal = defineSignal<[{ text: string } & Signed]>("steer");
+/** Gives the model a message, before its next action or as a follow-up. */
+export const steerSignal = defineSignal<[Message & Signed]>("steer");
+/** Has older steps summarised before the next. */
+export const compactSignal = defineSignal<[{ instructions?: string }?]>("compact");
 export const pauseSignal = defineSignal<[Signed?]>("pause");
 export const resumeSignal = defineSignal<[Signed?]>("resume");
 
@@ -39,6 +42,9 @@ export interface PersonInput {
 export const takeOverUpdate = defineUpdate<void, [{ by: string }]>("takeOver");
 export const personInputUpdate = defineUpdate<CallResult, [PersonInput]>("personInput");
 export const handBackUpdate = defineUpdate<void, [{ by: string }]>("handBack");
+
+/** From a task to the workflow that started it with `startTask`. */
+export const requestSignal = defineSignal<[{ task: string; request: OpenRequest }]>("perdureRequest");
 
 /** From the worker that took a lease: where its browser is reached. */
 export const leaseGrantedSignal = defineSignal<[{ epoch: number; queue: string }]>("leaseGranted");

@@ -1,12 +1,9 @@
 import { setHandler } from "@temporalio/workflow";
+import { receive, type Directions } from "../src/loop/directions.js";
 import { MAX_MESSAGE, type Signed } from "../src/loop/requests.js";
-import type { Directions } from "../src/loop/state.js";
 import { clip } from "../src/loop/text.js";
 import { audit, signatureOf } from "./bookkeeping.js";
-import { pauseSignal, resumeSignal, steerSignal } from "./definitions.js";
-
-/** They travel in the loop's state until the model has read them. */
-const MAX_UNREAD = 100;
+import { compactSignal, pauseSignal, resumeSignal, steerSignal } from "./definitions.js";
 
 /** Keeps `directions` up to date with what people signal. Returns a function that stops that. */
 export function takeDirections(directions: Directions): () => void {
@@ -21,10 +18,14 @@ export function takeDirections(directions: Directions): () => void {
   setHandler(resumeSignal, setPaused(false));
   setHandler(steerSignal, async (signal) => {
     if (!open || typeof signal?.text !== "string" || !signal.text.trim()) return;
-    if (directions.steering.length >= MAX_UNREAD) return;
     const text = clip(signal.text, MAX_MESSAGE);
-    directions.steering.push(text);
-    await audit([{ type: "steered", text, ...signed(signal) }]);
+    const followUp = signal.followUp === true;
+    if (!receive(directions, { text, followUp, alone: signal.alone === true })) return;
+    await audit([{ type: "steered", text, ...(followUp && { followUp }), ...signed(signal) }]);
+  });
+  setHandler(compactSignal, (signal) => {
+    directions.compact =
+      typeof signal?.instructions === "string" ? { instructions: clip(signal.instructions, MAX_MESSAGE) } : {};
   });
   return () => (open = false);
 }

@@ -1,4 +1,6 @@
 export { perdureWebhook } from "./announcements.js";
-export { agentQueue, decisionSignal, pauseSignal, resumeSignal, steerSignal } from "./definitions.js";
+export { runTask, startTask, type ChildTask, type ChildTaskOptions } from "./child-task.js";
+export { agentQueue, compactSignal, decisionSignal, pauseSignal, resumeSignal, steerSignal } from "./definitions.js";
 export { perdureTask } from "./task.js";
-export type { Task, TaskResult } from "../src/loop/task.js";
+export type { Decided, OpenRequest } from "../src/loop/requests.js";
+export type { TaskResult } from "../src/loop/task.js";

@@ -142,7 +142,7 @@ export class LeasedBrowser {
     try {
       await this.release(why);
       if (this.terms.remoteBrowser && (this.epoch !== this.releasedEpoch || this.leftOpen))
-        this.leftOpen = !(await this.releaseRemote());
+        this.leftOpen = !(await this.releaseRemote(why));
       this.releasedEpoch = this.epoch;
       return !this.leftOpen;
     } finally {
@@ -150,13 +150,13 @@ export class LeasedBrowser {
     }
   }
 
-  private async releaseRemote(): Promise<boolean> {
+  private async releaseRemote(why: "aside" | "done"): Promise<boolean> {
     const { releaseBrowser } = proxyActivities<AgentActivities>({
       startToCloseTimeout: "5 minutes",
       heartbeatTimeout: this.terms.leaseTimeoutMs,
       retry: { maximumAttempts: 6, initialInterval: "500ms" },
     });
-    const [outcome] = await Promise.allSettled([CancellationScope.nonCancellable(() => releaseBrowser(undefined))]);
+    const [outcome] = await Promise.allSettled([CancellationScope.nonCancellable(() => releaseBrowser(why))]);
     return outcome.status === "fulfilled";
   }
 

@@ -1,4 +1,4 @@
-import { setHandler } from "@temporalio/workflow";
+import { getExternalWorkflowHandle, setHandler, workflowInfo } from "@temporalio/workflow";
 import { decisionEntry, writeEntry } from "../src/loop/audit.js";
 import { Journal } from "../src/loop/journal.js";
 import type { Terms } from "../src/loop/leases.js";
@@ -9,7 +9,7 @@ import { clip } from "../src/loop/text.js";
 import { TOOL_CALL, type Repeat, type Settlement } from "../src/loop/writes.js";
 import { announce } from "./announcements.js";
 import { audit, signatureOf } from "./bookkeeping.js";
-import { decisionSignal } from "./definitions.js";
+import { decisionSignal, requestSignal } from "./definitions.js";
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { StandingBoard } from "./standing.js";
 
@@ -77,6 +77,10 @@ export class Requests {
         type: "task.waiting",
         request: { id, kind, summary, expiresAt: request.expiresAt },
       });
+      const { parent } = this.terms;
+      const news = { task: workflowInfo().workflowId, request };
+      // A parent that has ended leaves the request to a person.
+      if (parent) await Promise.allSettled([getExternalWorkflowHandle(parent).signal(requestSignal, news)]);
       await this.browser.idleUntil(() => open.answer !== undefined || moot(), deadline);
     } finally {
       this.open.delete(open);

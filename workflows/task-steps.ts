@@ -1,7 +1,7 @@
 import { ActivityCancellationType, proxyActivities, sleep } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
+import { hasSteppedIn, isHeldUp } from "../src/loop/directions.js";
 import type { Terms } from "../src/loop/leases.js";
-import { hasSteppedIn, isHeldUp } from "../src/loop/state.js";
 import type { Steps } from "../src/loop/steps.js";
 import { unwrapped } from "./failures.js";
 import type { TakeoverParts } from "./takeover.js";
@@ -35,6 +35,7 @@ export function stepsOf(
     compact: (input, model) => answered(agent.compact({ task, model, ...input })),
     runTool: (input) => runToolActivity(input, terms),
     verify: (input) => unwrapped(agent.verify({ task, ...input })),
+    plan: (input) => unwrapped(agent.plan({ task, ...input })),
     approve: (request) => requests.approve(request),
     question: async (request) => (await requests.ask({ ...request, kind: "question" }))?.text,
     awaitResume: async () => {

@@ -1,5 +1,6 @@
 import {
   allHandlersFinished,
+  ApplicationFailure,
   CancellationScope,
   condition,
   continueAsNew,
@@ -7,12 +8,14 @@ import {
   setHandler,
   workflowInfo,
 } from "@temporalio/workflow";
+import { receive } from "../src/loop/directions.js";
 import { TaskFailure } from "../src/loop/errors.js";
 import { Journal } from "../src/loop/journal.js";
 import type { Terms } from "../src/loop/leases.js";
 import { PerceptionLoop } from "../src/loop/perception-loop.js";
-import { closingOf, initialState, type LoopState } from "../src/loop/state.js";
+import { briefingOf, closingOf, initialState, type LoopState } from "../src/loop/state.js";
 import type { Ending, Task, TaskResult } from "../src/loop/task.js";
+import type { TaskOptions } from "../src/session/options.js";
 import { announce } from "./announcements.js";
 import { bookkeeping } from "./bookkeeping.js";
 import { recordWriteUpdate, stepQuery } from "./definitions.js";
@@ -37,7 +40,10 @@ interface Carried {
   lease: CarriedLease;
 }
 
-export type TaskInput = { task: Task; carried?: undefined } | { carried: Carried };
+/** `task` has been checked and claimed by a client. `options` come from another workflow, which can do neither. */
+type Start = { task: Task; options?: undefined } | { options: TaskOptions };
+
+export type TaskInput = (Start & { carried?: undefined }) | { carried: Carried };
 
 /** Runs one task. Start it on `agentQueue(name)`, with the task's id as the workflow's. */
 export async function perdureTask(input: TaskInput): Promise<TaskResult> {
@@ -46,19 +52,16 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
   setHandler(recordWriteUpdate, (application) => journal.admit(application));
   setHandler(stepQuery, () => state.step);
   const stopTakingDirections = takeDirections(state.directions);
-  const deadline = input.carried ? input.carried.deadline : deadlineOf(input.task);
+  const deadline = input.carried ? input.carried.deadline : deadlineOf(input.options ?? input.task);
   const board = new StandingBoard();
   let browser: LeasedBrowser | undefined;
   let takeover: Takeover | undefined;
-  let webhooks: string[] = [];
+  let terms: Terms | undefined;
 
   const outcome = await within(deadline, async (): Promise<Ending | { earlier: TaskResult } | { carried: Carried }> => {
-    const { firstExecutionRunId: execution } = workflowInfo();
-    const terms = input.carried
-      ? input.carried.terms
-      : await unwrapped(bookkeeping.begin({ task: input.task, execution }));
-    if ("status" in terms) return { earlier: terms };
-    webhooks = terms.webhooks;
+    const begun = input.carried ? input.carried.terms : await begin(input, state);
+    if ("status" in begun) return { earlier: begun };
+    terms = begun;
     if (terms.unready) throw new TaskFailure("setup_error", terms.unready);
     browser = new LeasedBrowser(terms, journal, board, input.carried?.lease);
     const parts = { state, browser, board, requests: new Requests(terms, state, browser, board) };
@@ -82,6 +85,10 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
     await condition(allHandlersFinished);
     const leftOpen = (await browser?.giveUp("done")) === false;
     journal.closeEpoch();
+    if (outcome.status === "success" && terms?.learns) {
+      const [notes] = await Promise.allSettled([bookkeeping.learn({ task: terms.task, ...briefingOf(state) })]);
+      if (notes.status === "fulfilled") state.notes.push(...notes.value);
+    }
     const result =
       outcome.result + (leftOpen ? " (Its remote browser could not be released, and may still be open.)" : "");
     const concluded = await bookkeeping.conclude(closingOf(state, { ...outcome, result }));
@@ -91,9 +98,24 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
       type: "task.finished",
       result: { status, reason, result: concluded.result, output, writesInDoubt },
     } as const;
-    await announce(webhooks, news, { tryHere: true });
+    await announce(terms?.webhooks, news, { tryHere: true });
     return concluded;
   });
+}
+
+/** Gives a result instead of terms if this id has been run before. */
+async function begin(start: Start, state: LoopState): Promise<Terms | TaskResult> {
+  const { firstExecutionRunId: execution, parent } = workflowInfo();
+  // Until the id is known to be its own, the task must not be ended, as that would give the id a result.
+  const claim = (options: TaskOptions) => CancellationScope.nonCancellable(() => bookkeeping.claim(options));
+  const task = start.options ? await claim(start.options) : start.task;
+  if (typeof task === "string") throw ApplicationFailure.nonRetryable(task, "UsageError");
+  const begun = await unwrapped(bookkeeping.begin({ task, execution }));
+  if ("status" in begun) return begun;
+  const { opening, ...terms } = begun;
+  state.agentState = opening?.agentState ?? null;
+  for (const message of opening?.messages ?? []) receive(state.directions, message);
+  return { ...terms, ...(start.options && parent && { parent: parent.workflowId }) };
 }
 
 /** Runs `work`, and gives an ending in its place if the task is cancelled, runs out of time or cannot begin. */
@@ -110,8 +132,8 @@ async function within<T>(deadline: number | undefined, work: () => Promise<T>): 
   }
 }
 
-function deadlineOf({ timeoutMs }: Task): number | undefined {
-  return timeoutMs === undefined ? undefined : workflowInfo().startTime.getTime() + timeoutMs;
+function deadlineOf({ timeoutMs }: Pick<Task, "timeoutMs">): number | undefined {
+  return typeof timeoutMs !== "number" ? undefined : workflowInfo().startTime.getTime() + timeoutMs;
 }
 
 function runIsLong(): boolean {

@@ -1,12 +1,17 @@
 import { join } from "node:path";
 import type { CdpConnection } from "./cdp-connection.js";
 import { CDPTab } from "./cdp-tab.js";
+import { within } from "./changes.js";
 import { asDownload, watchDownloadFolder } from "./downloads/from-disk.js";
 import { BrowserError, unlessGone } from "./errors.js";
 import { Gate } from "./gate.js";
 import { Interceptor } from "./interceptor.js";
 import { LeaseProxy } from "./proxy/lease-proxy.js";
 import { TabGroup } from "./tab-group.js";
+
+/** Without this rule, sites on loopback would skip the proxy. */
+export const NO_BYPASS = "<-loopback>";
+const QUIT_WAIT_MS = 5000;
 
 /** One task's share of a browser. */
 export interface BrowserContext {
@@ -19,6 +24,10 @@ export interface BrowserContext {
   enforce(): Promise<void>;
   close(): Promise<void>;
 }
+
+/** A group with no context of its own has the whole browser. */
+const isIn = ({ contextId }: TabGroup, { browserContextId }: { browserContextId?: string }) =>
+  contextId === undefined || contextId === browserContextId;
 
 /** A browser that we launched, shared out as contexts. */
 export class BrowserHost {
@@ -33,7 +42,7 @@ export class BrowserHost {
     const interceptor = new Interceptor(connection, {
       exclusive: true,
       proxied: true,
-      owns: ({ contextId }, { browserContextId }) => contextId === browserContextId,
+      owns: isIn,
       async divert(response) {
         const download = asDownload(response);
         if (download) await root.send("Fetch.continueResponse", download);
@@ -42,7 +51,7 @@ export class BrowserHost {
     });
     root.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
       const session = connection.session(sessionId);
-      const group = [...interceptor.groups].find(({ contextId }) => contextId === targetInfo.browserContextId);
+      const group = [...interceptor.groups].find((each) => isIn(each, targetInfo));
       // A second session of a tab is another client's, such as a Playwright script's.
       if (group && !group.tabOf(targetInfo.targetId))
         group.add(new CDPTab(session), targetInfo.targetId, targetInfo.openerId !== undefined);
@@ -55,16 +64,18 @@ export class BrowserHost {
     return new BrowserHost(connection, interceptor, downloadPath);
   }
 
-  /** A context with its own cookies and storage, whose traffic all goes through its own proxy. */
-  async createContext(): Promise<BrowserContext & { proxy: LeaseProxy }> {
+  /**
+   * A context with its own cookies and storage, whose traffic all goes through its own proxy.
+   * @param launchedWith the proxy that the whole browser goes through, to use its profile's own context instead
+   */
+  async createContext(launchedWith?: LeaseProxy): Promise<BrowserContext & { proxy: LeaseProxy }> {
     const { connection, downloadPath } = this;
     const { root } = connection;
     const { groups } = this.interceptor;
-    const proxy = await LeaseProxy.start();
+    const proxy = launchedWith ?? (await LeaseProxy.start());
     try {
-      // Without that bypass rule, sites on loopback would skip the proxy.
-      const settings = { proxyServer: proxy.url, proxyBypassList: "<-loopback>" };
-      const { browserContextId } = await root.send("Target.createBrowserContext", settings);
+      const settings = { proxyServer: proxy.url, proxyBypassList: NO_BYPASS };
+      const { browserContextId } = launchedWith ? {} : await root.send("Target.createBrowserContext", settings);
       // Each file is saved under a name of the browser's making, so a site's own name for it is never a path.
       await root.send("Browser.setDownloadBehavior", {
         behavior: "allowAndName",
@@ -82,7 +93,10 @@ export class BrowserHost {
       const close = async () => {
         proxy.close();
         tabs.fail(new BrowserError("The browser was closed."));
-        await unlessGone(root.send("Target.disposeBrowserContext", { browserContextId }));
+        // A profile's cookies are written out only when its browser is closed in good order.
+        await unlessGone(
+          browserContextId ? root.send("Target.disposeBrowserContext", { browserContextId }) : this.quit(),
+        );
         groups.delete(tabs);
         await unlessGone(this.interceptor.refresh());
       };
@@ -91,5 +105,12 @@ export class BrowserHost {
       proxy.close();
       throw error;
     }
+  }
+
+  private async quit(): Promise<void> {
+    const { root } = this.connection;
+    const closed = new Promise((resolve) => root.onClose(resolve));
+    await root.send("Browser.close");
+    await within(QUIT_WAIT_MS, closed);
   }
 }

@@ -63,7 +63,7 @@ export class Checkpointer {
   }
 
   /** Gives a browser that has no checkpoint a saved login. */
-  async signIn({ cookies, local }: Login, profile: Ref): Promise<void> {
+  async signIn({ cookies, local }: Login, profile: Ref | undefined): Promise<void> {
     this.profile = profile;
     this.local = { ...local };
     for (const { domain } of cookies) this.hosts.add(domain.replace(/^\.?/, "."));
@@ -113,6 +113,30 @@ export class Checkpointer {
     ]
       .filter(Boolean)
       .join(" ");
+  }
+
+  /** Puts the active tab back as it was, with its fields and session storage. Logins stay as they are now. Returns what to tell the model. */
+  async goBack({ tabs }: Checkpoint, settle: (since: number) => Promise<void>): Promise<string> {
+    const { tab } = await this.tabs.active();
+    const saved = tabs.find(({ active }) => active);
+    try {
+      if (!saved || tab.dialog) return "";
+      if (URL.parse(tab.url())?.origin === saved.origin)
+        await tab.frames.main.call("restoreStorage", [], saved.session);
+      // An address that differs only after its # would not be loaded afresh.
+      await tab.goto("about:blank");
+      const losses = await restoreTab(tab, saved, settle, this.tabs.keyring);
+      const lost = losses.length > 0 ? ` These did not come back: ${losses.join("; ")}.` : "";
+      return `You have been taken back to an earlier page, from which nothing had been sent since. Old refs are void.${lost} Try another way from here.`;
+    } catch (error) {
+      if (!(error instanceof PageError || error instanceof CdpError)) throw error;
+      return `You were to be taken back to an earlier page, but that failed: ${error.message}`;
+    }
+  }
+
+  /** For a browser that has been kept from the run before, whose storage for other sites is not read again. */
+  inherit({ local }: Login): void {
+    this.local = { ...local, ...this.local };
   }
 
   private async setCookies(saved: Protocol.Network.Cookie[]): Promise<void> {

@@ -7,7 +7,7 @@ import { pageScript } from "./page-scripts.js";
 
 /** Each round opens one more level of closed shadow roots. */
 const PROBE_ROUNDS = 6;
-const READERS = new Set<keyof PageApi>(["snapshot", "find", "readText", "hasElement", "drawnText"]);
+const READERS = new Set<keyof PageApi>(["snapshot", "find", "readText", "hasElement", "drawnText", "locate"]);
 
 export interface FrameHost {
   /** As `session.send`, with the tab's patience. */

@@ -1,3 +1,4 @@
+import type { Point } from "../loop/actions.js";
 import type { Box } from "./in-page/dom.js";
 import type { Display } from "./viewport.js";
 
@@ -27,6 +28,14 @@ export async function mark(image: Buffer, box: Box | undefined): Promise<Buffer>
     { ...outer, left: inner.right },
   ];
   return paint(image, sides, [230, 0, 35], "jpeg");
+}
+
+/** Draws a dot on a PNG or JPEG. */
+export function dot(image: Buffer, { x, y }: Point): Promise<Buffer> {
+  const rows = [2, 4, 5, 5, 5, 5, 4, 2].map((half, row) => {
+    return { left: x - half, right: x + half, top: y + row - 4, bottom: y + row - 3 };
+  });
+  return paint(image, rows, [230, 0, 35], isPng(image) ? "png" : "jpeg");
 }
 
 const isPng = (image: Buffer) => image[0] === 0x89;

@@ -1,4 +1,5 @@
 import type { Expectation } from "./expectations.js";
+import type { RoutineStep } from "./routine.js";
 
 export type TaskState = Record<string, unknown>;
 
@@ -63,6 +64,7 @@ type ReadingAction =
 /** Each action inside one of these takes the same path to the browser as it would alone. */
 type CompoundAction =
   | { type: "batch"; actions: BrowserAction[] }
+  | { type: "replay"; step: RoutineStep }
   | {
       type: "plan";
       steps: PlanStep[];
@@ -104,11 +106,17 @@ export type LoopAction =
   | { type: "writeState"; data: TaskState }
   | { type: "fold"; summary: string }
   | { type: "askHuman"; question: string }
+  | { type: "delegate"; instruction: string; maxSteps?: number }
   | { type: "terminate"; status: "success" | "failure"; result: string; output?: unknown };
 
 /** What every tool call is lowered to, whichever tool or provider it came from. */
 export type Action = BrowserAction | ToolAction | LoopAction;
 
 export function isBrowserAction(action: Action): action is BrowserAction {
-  return !["tool", "writeState", "fold", "askHuman", "terminate"].includes(action.type);
+  return !["tool", "writeState", "fold", "askHuman", "delegate", "terminate"].includes(action.type);
+}
+
+/** It is made of other actions, each of which takes the usual path to the browser. */
+export function isCompound({ type }: Action): boolean {
+  return type === "batch" || type === "plan" || type === "replay";
 }

@@ -13,7 +13,7 @@ export type AuditEntry = { at: string } & (
       text?: string;
     }
   | { type: "expired" | "withdrawn"; request: string; summary: string }
-  | { type: "steered"; by: string | null; text: string }
+  | { type: "steered"; by: string | null; text: string; followUp?: true }
   | { type: "started" | "paused" | "resumed" | "cancelled" | "took_over" | "handed_back"; by: string | null }
   | { type: "input"; by: string; action: string; ok: boolean; text: string }
   | { type: "secret"; name: string; use: "typed" | "totp" | "basic"; host: string; step: number }

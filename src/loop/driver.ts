@@ -3,6 +3,7 @@ import type { Journal } from "./journal.js";
 import { messages } from "./messages.js";
 import type { LoopState } from "./state.js";
 import type { Acted, ActInput, CallResult, Sight, Steps } from "./steps.js";
+import type { Ref } from "./writes.js";
 
 /** Looks and acts for whoever is at the controls, the model or a person, and sees through whatever the gate holds. */
 export class Driver {
@@ -49,10 +50,18 @@ export class Driver {
     }
   }
 
-  private async observe(): Promise<void> {
+  /** Puts an earlier page back, and looks at it. */
+  async goBack(checkpoint: Ref): Promise<Sight> {
+    this.journal.guardAll();
+    this.state.stale = true;
+    await this.observe(checkpoint);
+    return this.look();
+  }
+
+  private async observe(backTo?: Ref): Promise<void> {
     const { step, sight: before } = this.state;
     const { checkpoint = null, downloads } = before ?? {};
-    const observed = await this.steps.observe({ step, checkpoint, downloads });
+    const observed = await this.steps.observe({ step, checkpoint, downloads, backTo });
     this.journal.end(observed.endings);
     if (observed.sight) this.see(observed.sight);
   }

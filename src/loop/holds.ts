@@ -1,7 +1,8 @@
+import { hasSteppedIn, isHeldUp } from "./directions.js";
 import { TaskFailure } from "./errors.js";
 import type { Journal } from "./journal.js";
 import { messages } from "./messages.js";
-import { hasSteppedIn, isHeldUp, type LoopState } from "./state.js";
+import type { LoopState } from "./state.js";
 import type { Acted, Approval, Steps } from "./steps.js";
 import { labelOf, TOOL_CALL, type JournalEntry, type Proposed, type Repeat } from "./writes.js";
 

@@ -91,6 +91,11 @@ export class Journal {
     return action !== undefined && (!cause || cause.action === action);
   }
 
+  /** For when a page is loaded afresh as it once was, filled in and with no sign of what has been sent from it. */
+  guardAll(): void {
+    for (const entry of this.data.entries) entry.hidden = true;
+  }
+
   revokeGrants(): void {
     this.data.grants = [];
   }

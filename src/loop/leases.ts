@@ -1,19 +1,26 @@
-import type { ModelLimits } from "./model-calls.js";
+import type { TaskState } from "./actions.js";
+import type { Message } from "./directions.js";
+import type { LoopSettings } from "./settings.js";
 import type { SessionPolicyOptions } from "./policy-options.js";
 import type { Ref, WriteEnding } from "./writes.js";
 
 /** What an agent's worker fixes for a task when it begins, so that the task keeps one set of rules throughout. */
-export interface Terms extends ModelLimits {
+export interface Terms extends LoopSettings {
   /** The task, in the store. */
   task: Ref;
   /** The task's own. */
   policy?: SessionPolicyOptions;
-  maxSteps: number;
+  /** What the model's saved state is at first, and what was said to the task before it began. Only its first run has them. */
+  opening?: { agentState: TaskState | null; messages?: Message[] };
+  /** A success is to be learnt from. */
+  learns?: boolean;
   leaseTimeoutMs: number;
   holdBrowserMs: number;
   answerTimeoutMs: number;
   /** Stand for the addresses to tell when it waits or ends. */
   webhooks: string[];
+  /** The workflow that started it, if that is to be told of each request. */
+  parent?: string;
   /** Why it cannot begin. */
   unready?: string;
   /** Its browser outlives a lease, and must be released by itself. */

@@ -11,9 +11,9 @@ const ACTION_TYPES: Record<Action["type"], "listed" | "always"> = {
   dialog: "listed", newTab: "listed", switchTab: "listed", closeTab: "listed", evaluate: "listed", playwright: "listed",
   snapshot: "listed", find: "listed", readText: "listed", readFile: "listed", screenshot: "listed", url: "listed",
   cursorPosition: "listed", listTabs: "listed", wait: "listed", waitFor: "listed", tool: "listed",
-  writeState: "listed", fold: "listed", askHuman: "listed",
-  // A task must be able to end, and what is inside a batch or a plan is judged by itself.
-  terminate: "always", batch: "always", plan: "always",
+  writeState: "listed", fold: "listed", askHuman: "listed", delegate: "listed",
+  // A task must be able to end, and what is inside a batch, a plan or a replay is judged by itself.
+  terminate: "always", batch: "always", plan: "always", replay: "always",
 };
 
 export type PolicyVerdict = { allowed: true } | { allowed: false; reason: string };

@@ -19,7 +19,7 @@ function repeats(earlier: JournalEntry, write: Write): boolean {
   // What a page sends by itself whenever it loads, it may send again.
   if (!earlier.cause && !write.cause) return false;
   if (earlier.review === "narrowed") return resembles(earlier, write);
-  if (earlier.state === "in_doubt") return true;
+  if (earlier.state === "in_doubt" || (earlier.hidden && resembles(earlier, write))) return true;
   if (earlier.method === UNSEEN_ACTION && earlier.seen) return false;
   if (earlier.epoch < write.epoch) {
     const movedOn = earlier.seen && write.cause && write.cause.subject !== earlier.cause?.subject;

@@ -1,27 +1,17 @@
 import type { TaskState } from "./actions.js";
+import type { Marks } from "./checkpoint-manager.js";
+import { receive, type Directions, type Message } from "./directions.js";
 import { emptyJournal, Journal, type JournalData } from "./journal.js";
-import type { Briefing, CallResult, Sight, Spend } from "./steps.js";
+import { noRepeats, type RepeatData } from "./repeat-detector.js";
+import type { Briefing, CallResult, Sight, Spend, Turning } from "./steps.js";
 import type { Ending } from "./task.js";
 import type { Ref } from "./writes.js";
 
-/** What people have told a running task. It may change at any moment. */
-export interface Directions {
-  paused: boolean;
-  takenOver?: "held" | "handed_back";
-  /** A person has sent something in a takeover, perhaps the very thing that the model was asking about. */
-  sentByHand?: true;
-  /** What the model has yet to read: a person's words, and ours about what a person did. */
-  steering: string[];
-  notes: string[];
-}
-
-export function isHeldUp({ paused, takenOver }: Directions): boolean {
-  return paused || takenOver !== undefined;
-}
-
-/** Whether what the model has decided was decided in ignorance of something that a person did. */
-export function hasSteppedIn(directions: Directions): boolean {
-  return isHeldUp(directions) || directions.steering.length + directions.notes.length > 0;
+/** A model that has delegated, and waits for its helper. */
+export interface Parent extends Pick<LoopState, "transcript" | "results" | "agentState" | "crowded"> {
+  /** Which of `results` the helper's report is to replace. */
+  call: number;
+  part: NonNullable<Briefing["part"]>;
 }
 
 /** Everything that the loop knows, as plain JSON, so that it can be carried into another workflow run. */
@@ -38,7 +28,12 @@ export interface LoopState extends Spend {
   /** Results and notes that the model has yet to read. */
   results: CallResult[];
   notes: string[];
+  turning: Turning;
   directions: Directions;
+  /** Outermost first. */
+  parents: Parent[];
+  repeats: RepeatData;
+  marks: Marks;
   /** The pages on which an action that the provider had flagged was refused, and none approved since. */
   declined: string[];
   repliesWithoutCall: number;
@@ -51,7 +46,10 @@ export interface LoopState extends Spend {
   journal: JournalData;
 }
 
-export function initialState(): LoopState {
+/** @param messages what was said to the task before it began */
+export function initialState(agentState: TaskState | null = null, messages: readonly Message[] = []): LoopState {
+  const directions: Directions = { paused: false, steering: [], notes: [], queued: [] };
+  for (const message of messages) receive(directions, message);
   return {
     step: 0,
     transcript: null,
@@ -60,10 +58,14 @@ export function initialState(): LoopState {
     inSight: [],
     results: [],
     notes: [],
-    directions: { paused: false, steering: [], notes: [] },
+    turning: {},
+    directions,
+    parents: [],
+    repeats: noRepeats(),
+    marks: [],
     repliesWithoutCall: 0,
     crowded: false,
-    agentState: null,
+    agentState,
     usage: { inputTokens: 0, outputTokens: 0 },
     declined: [],
     model: 0,
@@ -77,6 +79,8 @@ export function initialState(): LoopState {
 export function briefingOf(state: LoopState): Briefing {
   const { transcript, step, results, notes, declined, sight, journal, directions } = state;
   return {
+    ...state.turning,
+    part: state.parents.at(-1)?.part,
     transcript,
     step,
     results,
@@ -102,7 +106,8 @@ export interface Closing extends Pick<LoopState, "agentState"> {
 }
 
 export function closingOf(state: LoopState, ending: Ending): Closing {
-  return { ending, briefing: briefingOf(state), agentState: state.agentState, checkpoint: state.sight?.checkpoint };
+  const { agentState } = state.parents[0] ?? state;
+  return { ending, briefing: briefingOf(state), agentState, checkpoint: state.sight?.checkpoint };
 }
 
 export function addSpend(total: Spend, { usage, costUsd }: Spend): void {

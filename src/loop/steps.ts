@@ -50,7 +50,7 @@ export type Approval = { approved: true; at?: string } | { approved: false; reas
 /** One tool call of a reply: lowered to an action, or refused with the reason that the model will read. */
 export type Call =
   | { action: Action; ticket?: ToolTicket; check?: Check }
-  | { error: string; /** Its provider forbade it, on this page. */ blockedOn?: string };
+  | { error: string; blocked?: true; /** Its provider forbade it, on this page. */ blockedOn?: string };
 
 /** Comes with a call of one of the user's tools: what the loop needs for it and cannot work out by itself. */
 export interface ToolTicket {
@@ -84,19 +84,40 @@ export interface CallResult {
   images?: Ref[];
   /** A person approved the call's check. */
   approved?: true;
+  /** A rule, a hook or a person did not let it run. */
+  blocked?: true;
+  /** Why the gate did not accept this call of `finish`. */
+  rejected?: string;
+  /** What it did, as steps of a routine. */
+  trace?: Ref;
 }
 
 /** What the browser showed at one moment. */
 export interface Sight {
   epoch: number;
   observation: Ref;
+  /** The same for two looks at a page that has not changed. */
+  page: string;
   checkpoint: Ref | null;
   /** The list of the files that the task has downloaded, if there are any. */
   downloads?: Ref;
 }
 
+/** What a briefing says only at a turn of events. */
+export interface Turning {
+  /** It is the first of a helper, who sees nothing before it. */
+  opens?: true;
+  /** A helper has ended. The model that goes on last spoke at `from`, and these are the results of those calls. */
+  resumes?: { from: Ref | null; results: CallResult[] };
+  plan?: string;
+  /** It warns the model that it is getting nowhere. */
+  nudged?: true;
+}
+
 /** All that has happened since the model last spoke. */
-export interface Briefing {
+export interface Briefing extends Turning {
+  /** Set while a helper is at work. */
+  part?: { instruction: string; lastStep: number };
   transcript: Ref | null;
   step: number;
   /** One for each call of the last reply, in order. */
@@ -120,6 +141,8 @@ export interface ObserveInput {
   /** Where a new browser starts from. Without one it opens the task's start page. */
   checkpoint: Ref | null;
   downloads?: Ref;
+  /** An earlier checkpoint, whose page is to be put back first. */
+  backTo?: Ref;
 }
 
 export interface Observed {
@@ -162,6 +185,8 @@ export interface Decision extends Spend {
 
 export interface CompactInput extends Briefing {
   agentState: TaskState | null;
+  /** What a person wants the summary to attend to. */
+  instructions?: string;
 }
 
 export interface Compacted extends Spend {
@@ -170,6 +195,18 @@ export interface Compacted extends Spend {
 
 export type Verdict = { pass: true } | { pass: false; reason: string };
 
+export interface VerifyInput extends Pick<Spend, "costUsd"> {
+  observation: Ref;
+  result: string;
+  output?: unknown;
+}
+
+/** `problem` says why a plan that was wanted could not be made. */
+export interface Planned extends Spend {
+  plan?: string;
+  problem?: string;
+}
+
 /** What the loop needs done. The task workflow supplies activities; `Session` supplies plain functions. */
 export interface Steps {
   observe(input: ObserveInput): Promise<Observed>;
@@ -177,7 +214,8 @@ export interface Steps {
   decide(briefing: Briefing, model: number): Promise<Decision | Setback>;
   act(input: ActInput): Promise<Acted>;
   runTool(input: ToolInput): Promise<ToolOutcome>;
-  verify(input: { observation: Ref }): Promise<Verdict>;
+  verify(input: VerifyInput): Promise<Verdict & Partial<Spend>>;
+  plan(input: { observation: Ref }): Promise<Planned>;
   compact(input: CompactInput, model: number): Promise<Compacted | Setback>;
   pause(pause: Pause): Promise<void>;
   approve(request: Omit<Request, "kind">): Promise<Approval>;

@@ -35,6 +35,14 @@ export interface Task {
   maxCostUsd?: number;
   /** It holds together with the agent's, so it can only take away. @default none */
   policy?: SessionPolicyOptions;
+  /** The routine to replay, which a success records or brings up to date. @default none */
+  routine?: string;
+  /** Whether a replay ends with a call of the model, which checks the page and gives the result. @default true */
+  summary?: boolean;
+  /** The instruction and the start page before their inputs were filled in, and the inputs that they use. */
+  template?: { instruction: string; startUrl?: string; inputs: Record<string, string> };
+  /** The runs that it follows on, in the store. */
+  earlier?: Ref;
 }
 
 export type FailureReason =

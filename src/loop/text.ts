@@ -13,6 +13,13 @@ export function foldName(name: string): string {
   return oneLine(name.normalize("NFKC").replace(/\p{Cf}/gu, "")).toLowerCase();
 }
 
+/** Tells texts apart in little room. It is no secret, and no defence against one that is made to collide. */
+export function fingerprint(text: string): string {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 16_777_619);
+  return `${text.length}.${(hash >>> 0).toString(36)}`;
+}
+
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
@@ -25,4 +32,9 @@ export function withoutLogins(text: string): string {
 export function sizeOf(bytes: number): string {
   if (bytes < 1024) return count(bytes, "byte");
   return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : `${Number((bytes / 2 ** 20).toFixed(1))} MB`;
+}
+
+/** Pages and models write this text, and must not be able to drive a terminal with it. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
 }

@@ -94,6 +94,8 @@ export interface JournalEntry extends Write {
    * because they allowed it to be sent again, it stops none, and the new copy is guarded in its place.
    */
   review?: "narrowed" | "replaced";
+  /** The page has been put back since, and may no longer show that it was sent. */
+  hidden?: true;
   /** The grant that it used up. */
   grant?: Grant;
   /** A tool call's idempotency key, if that is not its own id. */

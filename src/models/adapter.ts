@@ -29,6 +29,8 @@ export interface ToolResult {
   images?: Picture[];
   /** A person approved the call's safety check. A check is never in a conversation without this. */
   approved?: true;
+  /** The tools that this call added to the agent's. A provider that can is given them here, and keeps its cache. */
+  adds?: string[];
 }
 
 export interface TabSummary {
@@ -54,6 +56,8 @@ export interface AssistantTurn {
   calls: ToolCall[];
   /** The reply in the provider's own form, with its signatures. Only the `source` that made it may be sent it. */
   native?: { source: string; items: unknown[] };
+  /** The tools or the system prompt have changed since. */
+  outdated?: true;
 }
 
 /** A conversation in no provider's form. Turns alternate, and the first and last are the user's. */
@@ -64,6 +68,10 @@ export interface ModelRequest {
   tools: readonly ToolSpec[];
   /** How many of the latest images in tools' results are to be sent. @default all */
   toolResultImageReplayLimit?: number | false;
+  /** How many of the latest screenshots are always sent. @default by the provider */
+  keepScreenshots?: number;
+  /** Tokens that the model may think for. @default as the provider sees fit */
+  thinkingBudget?: number;
   turns: Turn[];
   /** The same for all requests of one task. */
   cacheKey?: string;
@@ -95,6 +103,11 @@ export interface AdapterOptions {
   models?: ModelTable;
   /** For another provider that speaks the adapter's protocol. @default the adapter's own */
   provider?: string;
+}
+
+/** The names of the tools that some call has added. */
+export function addedTools(turns: readonly Turn[]): string[] {
+  return turns.flatMap((turn) => (turn.role === "user" ? turn.results.flatMap(({ adds = [] }) => adds) : []));
 }
 
 /** Providers refuse a turn with nothing in it. */

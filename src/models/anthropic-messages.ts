@@ -21,6 +21,8 @@ export interface MessageForm {
   toolsets: string[];
   /** The server can clear only what is in a tool's result. */
   screenshotsInResults: boolean;
+  /** The tools that a call has added are loaded by its result. */
+  defers: boolean;
 }
 
 export function messagesOf(turns: (ShownTurn | AssistantTurn)[], form: MessageForm): Anthropic.Beta.BetaMessageParam[] {
@@ -28,7 +30,9 @@ export function messagesOf(turns: (ShownTurn | AssistantTurn)[], form: MessageFo
   return turns.map((turn, index) => {
     if (turn.role === "assistant") return { role: "assistant", content: (asked = assistantBlocks(turn, form)) };
     // A breakpoint looks back only 20 blocks, so the one before is kept too, for a reply with many calls.
-    const text: Block = { type: "text", text: turn.text, ...(index >= turns.length - 3 && CACHED) };
+    const loaders = turn.results.filter(({ adds }) => form.defers && adds);
+    const said = [...loaders.map(({ call, text }) => `The result of ${call.name}: ${text}`), turn.text].join("\n\n");
+    const text: Block = { type: "text", text: said, ...(index >= turns.length - 3 && CACHED) };
     return { role: "user", content: [...userBlocks(turn, asked, form), text] };
   });
 }
@@ -49,7 +53,7 @@ function assistantBlocks(turn: AssistantTurn, { toolsets }: MessageForm): Block[
   ];
 }
 
-function userBlocks(turn: ShownTurn, asked: Block[], { screenshotsInResults }: MessageForm): Block[] {
+function userBlocks(turn: ShownTurn, asked: Block[], { screenshotsInResults, defers }: MessageForm): Block[] {
   const uses = asked.filter((block) => block.type === "tool_use");
   const firstFailure = turn.results.findIndex(({ ok }) => !ok);
   const wasSkipped = ({ text }: ShownResult, index: number) => index > firstFailure && text !== messages.interrupted;
@@ -66,6 +70,9 @@ function userBlocks(turn: ShownTurn, asked: Block[], { screenshotsInResults }: M
         is_error: true,
         content: (wasSkipped(result, index) && NOT_EXECUTED[toolset ?? ""]) || result.text,
       };
+    // References cannot share a result with text, which therefore follows the results.
+    if (defers && result.adds)
+      return { ...head, content: result.adds.map((tool) => ({ type: "tool_reference", tool_name: tool })) };
     if (toolset === "browser" && TAB_MEMBERS.has(name)) return { ...head, content: [browserState(turn, result, name)] };
     return {
       ...head,

@@ -1,12 +1,22 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import type { TokenUsage } from "../loop/steps.js";
-import { parseArguments, type AdapterOptions, type ModelReply, type ModelRequest, type ToolSpec } from "./adapter.js";
+import {
+  addedTools,
+  parseArguments,
+  type AdapterOptions,
+  type ModelReply,
+  type ModelRequest,
+  type ToolSpec,
+} from "./adapter.js";
 import { CACHED, messagesOf, type Block } from "./anthropic-messages.js";
 import { ModelError, refusal, unreadable } from "./model-error.js";
 import { SdkAdapter } from "./sdk-adapter.js";
 import { shownTurns } from "./shown-turns.js";
 
 const MAX_OUTPUT_TOKENS = 16_000;
+const LEAST_THINKING_TOKENS = 1024;
+/** Later models decide for themselves how long to think. */
+const TAKES_BUDGET = /-3-|-4(-[0-6])?(-\d{8})?$/;
 /** Of the 32 MB that a request may have. */
 const CROWDED_BYTES = 20 * 2 ** 20;
 
@@ -66,10 +76,17 @@ export class AnthropicAdapter extends SdkAdapter<Anthropic> {
     const { system, tools, signal } = asked;
     const isScreenshot = ({ call }: { call: { name: string } }) =>
       tools.some(({ name, native }) => native && name === call.name);
-    const turns = await shownTurns(asked, this.source, appendOnly ? undefined : { keep: 3, batch: 25, isScreenshot });
+    // Thinking that was signed together with other tools would be refused, and can be done without.
+    const current = asked.turns.map((turn) =>
+      appendOnly && turn.role === "assistant" && turn.outdated ? { ...turn, native: undefined } : turn,
+    );
+    const forgetting = appendOnly ? undefined : { keep: 3, batch: 25, isScreenshot };
+    const turns = await shownTurns({ ...asked, turns: current }, this.source, forgetting);
+    const deferred = this.info.defersTools ? addedTools(asked.turns) : [];
     const messages = messagesOf(turns, {
       toolsets: natives.filter(({ native }) => native?.kind.includes("toolset")).map(({ name }) => name),
       screenshotsInResults: this.info.appendOnly === true,
+      defers: deferred.length > 0,
     });
     const clearing = this.info.appendOnly && turns.length > TURNS_BEFORE_CLEARING;
     const betas = [
@@ -78,11 +95,13 @@ export class AnthropicAdapter extends SdkAdapter<Anthropic> {
     ];
     const request: Anthropic.Beta.MessageCreateParamsNonStreaming = {
       model: this.modelId,
-      max_tokens: MAX_OUTPUT_TOKENS,
+      ...this.thinking(asked.thinkingBudget),
       messages,
       system: [{ type: "text", text: system, ...CACHED }],
       ...(tools.length > 0 && {
-        tools: tools.map((tool) => (natives.includes(tool) ? nativeForm(tool) : functionForm(tool))),
+        tools: tools.map((tool) =>
+          natives.includes(tool) ? nativeForm(tool) : functionForm(tool, deferred.includes(tool.name)),
+        ),
       }),
       ...(clearing && { context_management: { edits: [CLEARING] } }),
     };
@@ -98,6 +117,15 @@ export class AnthropicAdapter extends SdkAdapter<Anthropic> {
     return bytes > CROWDED_BYTES || images.length > (this.info.images.maxCount ?? 100) * 0.8
       ? { ...reply, crowded: true }
       : reply;
+  }
+
+  private thinking(budget = 0): Pick<Anthropic.Beta.MessageCreateParams, "max_tokens" | "thinking"> {
+    if (budget === 0) return { max_tokens: MAX_OUTPUT_TOKENS };
+    const tokens = Math.max(budget, LEAST_THINKING_TOKENS);
+    const thinking = TAKES_BUDGET.test(this.modelId)
+      ? ({ type: "enabled", budget_tokens: tokens } as const)
+      : ({ type: "adaptive" } as const);
+    return { max_tokens: MAX_OUTPUT_TOKENS + tokens, thinking };
   }
 
   private read({ content, stop_reason: stop, usage: used }: Anthropic.Beta.BetaMessage): ModelReply {
@@ -147,8 +175,13 @@ function isDenial({ message, status }: ModelError, { name, native }: ToolSpec): 
   return named && (status === 403 || unavailable.test(message));
 }
 
-function functionForm({ name, description, parameters }: ToolSpec): Anthropic.Beta.BetaTool {
-  return { name, description, input_schema: { ...parameters, type: "object" } };
+function functionForm({ name, description, parameters }: ToolSpec, deferred: boolean): Anthropic.Beta.BetaTool {
+  return {
+    name,
+    description,
+    input_schema: { ...parameters, type: "object" },
+    ...(deferred && { defer_loading: true }),
+  };
 }
 
 function nativeForm({ name, native }: ToolSpec): Anthropic.Beta.BetaToolUnion {

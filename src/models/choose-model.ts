@@ -44,3 +44,23 @@ export function chooseModel({ model, apiKey, ...given }: ModelChoice, env: NodeJ
     options,
   );
 }
+
+/**
+ * A second model of an agent. One of the first's provider has its key and its address. Another provider's has its own,
+ * and goes through the first's `baseURL` only if it has no key.
+ */
+export function chooseBeside(
+  model: string | ModelAdapter,
+  first: Partial<ModelChoice>,
+  env: NodeJS.ProcessEnv,
+): ModelAdapter {
+  if (typeof model !== "string") return model;
+  const { baseURL, apiKey, models } = first;
+  const provider = providerOf(model);
+  if (provider === providerOf(first.model ?? "")) return chooseModel({ model, baseURL, apiKey, models }, env);
+  const variables = PROVIDERS.get(provider ?? "")?.keyVariables;
+  const standsAlone = !baseURL || variables?.length === 0 || variables?.some((name) => env[name]?.trim());
+  return standsAlone
+    ? chooseModel({ model, models }, { ...env, PERDURE_API_KEY: undefined })
+    : chooseModel({ model, baseURL, apiKey, models }, env);
+}

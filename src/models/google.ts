@@ -44,7 +44,13 @@ export class GoogleAdapter extends SdkAdapter<GoogleGenAI> {
       turn.role === "user" ? userContent(turn, predefined) : this.modelContent(turn),
     );
     const tools = toolsOf(natives, functions);
-    const config = { systemInstruction: asked.system, abortSignal: asked.signal, ...(tools.length > 0 && { tools }) };
+    const { thinkingBudget } = asked;
+    const config = {
+      systemInstruction: asked.system,
+      abortSignal: asked.signal,
+      ...(thinkingBudget && { thinkingConfig: { thinkingBudget } }),
+      ...(tools.length > 0 && { tools }),
+    };
     return this.call(async (client) => {
       return this.read(await client.models.generateContent({ model: this.modelId, contents, config }));
     });

@@ -11,6 +11,8 @@ export interface ModelInfo {
   prefersNative?: boolean;
   /** Its thinking is signed together with all that came before, so its history must never be edited. */
   appendOnly?: boolean;
+  /** It can be given a tool in the middle of a conversation. */
+  defersTools?: boolean;
   /** For one tool's schema. */
   maxSchemaBytes?: number;
   /** It gives points in this range, and not in pixels. */

@@ -25,11 +25,16 @@ const editable = (nativeTools: string[], more: Partial<ModelInfo> = {}) => ({
 const newest = (more: Partial<ModelInfo> = {}) => ({ images: LARGE_IMAGES, nativeTools: TOOLSETS, ...more });
 
 const LONG_GPT = { above: { tokens: 272_000, input: 2, output: 1.5 } };
-const gpt = (price?: Price, more: Partial<ModelInfo> = {}) => ({ nativeTools: ["computer"], price, ...more });
+const gpt = (price?: Price, more: Partial<ModelInfo> = {}) => ({
+  nativeTools: ["computer"],
+  defersTools: true,
+  price,
+  ...more,
+});
 const gemini = (kind: string, more: Partial<ModelInfo> = {}) => ({ nativeTools: [kind], ...more });
 
 export const MODELS: ModelTable = {
-  "anthropic/claude-haiku-4-5": editable(["computer_20250124"], { price: claudePrice(1, 5) }),
+  "anthropic/claude-haiku-4-5": editable(["computer_20250124"], { price: claudePrice(1, 5), defersTools: false }),
   "anthropic/claude-sonnet-4-5": editable(["computer_20250124"]),
   "anthropic/claude-sonnet-4-6": editable(["computer_20251124"]),
   "anthropic/claude-opus-4-5": editable(["computer_20251124"]),
@@ -111,6 +116,7 @@ export const modelTableSchema = z.record(
       nativeTools: z.array(z.enum([...PROVIDERS.values()].flatMap(({ usual }) => usual.nativeTools))),
       prefersNative: z.boolean(),
       appendOnly: z.boolean(),
+      defersTools: z.boolean(),
       maxSchemaBytes: z.int().positive(),
       pointRange: z.tuple([z.number(), z.number()]),
       price: z.strictObject({

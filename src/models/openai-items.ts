@@ -8,11 +8,24 @@ type Item = OpenAI.Responses.ResponseInputItem;
 const NO_SCREENSHOT =
   "/9j/4AAQSkZJRgABAQAAAQABAAD/2wBDAFA3PEY8MlBGQUZaVVBfeMiCeG5uePWvuZHI////////////////////////////////////////////////////wAALCAAgACABAREA/8QAFAABAAAAAAAAAAAAAAAAAAAAAP/EABQQAQAAAAAAAAAAAAAAAAAAAAD/2gAIAQEAAD8AAAAAAP/Z";
 
-/** @param kind the computer tool that the request declares */
-export function itemsOf(turns: (ShownTurn | AssistantTurn)[], kind: string | undefined): Item[] {
+/**
+ * @param kind the computer tool that the request declares
+ * @param declared gives those of the named tools that are to be declared where they were added
+ */
+export function itemsOf(
+  turns: (ShownTurn | AssistantTurn)[],
+  kind: string | undefined,
+  declared: (names: string[]) => OpenAI.Responses.Tool[],
+): Item[] {
   let asked: Item[] = [];
+  const additions = ({ results }: ShownTurn): Item[] => {
+    const tools = declared(results.flatMap(({ adds = [] }) => adds));
+    return tools.length > 0 ? [{ type: "additional_tools", role: "developer", tools }] : [];
+  };
   const items = turns.flatMap((turn) =>
-    turn.role === "user" ? userItems(turn, asked, kind) : (asked = assistantItems(turn, kind)),
+    turn.role === "user"
+      ? userItems(turn, asked, kind).toSpliced(-1, 0, ...additions(turn))
+      : (asked = assistantItems(turn, kind)),
   );
   return kind === "computer" || kind === "computer_use_preview" ? forComputer(items, kind) : items;
 }

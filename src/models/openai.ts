@@ -1,5 +1,6 @@
 import type OpenAI from "openai";
 import {
+  addedTools,
   parseArguments,
   type AdapterOptions,
   type ModelReply,
@@ -28,24 +29,29 @@ export class OpenAIAdapter extends SdkAdapter<OpenAI> {
     const kind = natives[0]?.native?.kind;
     const forgetting = kind && keepsScreenshots ? { ...USUAL_FORGETTING, keep: Infinity } : USUAL_FORGETTING;
     const preview = kind === "computer_use_preview" || this.modelId.startsWith("computer-use-preview");
+    const deferred = this.info.defersTools ? addedTools(asked.turns) : [];
+    const declared = (names: string[]) =>
+      functions.filter(({ name }) => deferred.includes(name) && names.includes(name)).map(functionForm);
+    const reasons = sealedReasoning && !/^(gpt-[34]|chatgpt)/.test(this.modelId);
+    const { thinkingBudget: budget = 0 } = asked;
     const request: OpenAI.Responses.ResponseCreateParamsNonStreaming = {
       model: this.modelId,
       instructions: system,
       store: false,
-      input: itemsOf(await shownTurns(asked, this.source, forgetting), kind),
-      // Strict mode would forbid optional arguments.
+      input: itemsOf(await shownTurns(asked, this.source, forgetting), kind, declared),
       tools: [
         ...natives.map(nativeForm),
-        ...functions.map(
-          ({ name, description, parameters }) =>
-            ({ type: "function", name, description, parameters, strict: false }) as const,
-        ),
+        ...functions.filter(({ name }) => !deferred.includes(name)).map(functionForm),
       ],
       ...(preview && { truncation: "auto" }),
       ...(serialCalls && tools.length > 0 && { parallel_tool_calls: false }),
       ...(cacheKey && this.provider === "openai" && { prompt_cache_key: cacheKey }),
       // The models before reasoning refuse to be asked for it.
-      ...(sealedReasoning && !/^(gpt-[34]|chatgpt)/.test(this.modelId) && { include: ["reasoning.encrypted_content"] }),
+      ...(reasons && { include: ["reasoning.encrypted_content"] }),
+      ...(reasons &&
+        budget > 0 &&
+        this.provider === "openai" &&
+        !preview && { reasoning: { effort: budget < 4000 ? "low" : budget < 16_000 ? "medium" : "high" } }),
     };
     return this.call(async (client) => this.read(await client.responses.create(request, { signal })));
   }
@@ -84,6 +90,11 @@ function callIn(item: OpenAI.Responses.ResponseOutputItem): ToolCall | [] {
   const checks = (item.pending_safety_checks ?? []).map(({ message, code }) => message ?? code ?? "It gave no reason.");
   const input = { actions: item.actions?.length ? item.actions : [item.action] };
   return { id: item.call_id, name: "computer", input, ...(checks.length > 0 && { safetyCheck: checks.join(" ") }) };
+}
+
+/** Strict mode would forbid optional arguments. */
+function functionForm({ name, description, parameters }: ToolSpec): OpenAI.Responses.Tool {
+  return { type: "function", name, description, parameters, strict: false };
 }
 
 function nativeForm({ native }: ToolSpec): OpenAI.Responses.Tool {

@@ -43,6 +43,7 @@ export const PROVIDERS = new Map<string, Provider>(
         contextWindowTokens: 200_000,
         images: { maxEdge: 1568, maxTokens: 1568, maxCount: 100 },
         appendOnly: true,
+        defersTools: true,
         // prettier-ignore
         nativeTools: [
           "browser_toolset_20260801", "computer_toolset_20260801", "browser_20260701", "computer_20260701",

@@ -53,10 +53,11 @@ export async function shownTurns(
 }
 
 function picturesToDrop(
-  { turns, toolResultImageReplayLimit: limit = false }: ModelRequest,
+  { turns, toolResultImageReplayLimit: limit = false, keepScreenshots }: ModelRequest,
   how: Forgetting,
 ): Set<Picture> {
-  const { keep, batch, maxCount = Infinity, isScreenshot = () => false } = how;
+  const keep = how.keep === Infinity ? how.keep : (keepScreenshots ?? how.keep);
+  const { batch, maxCount = Infinity, isScreenshot = () => false } = how;
   const ours = turns.filter((turn) => turn.role === "user");
   const imagesIn = (results: ToolResult[]) => results.flatMap((result) => result.images ?? []);
   const views = ours.map(({ results, screenshot }) => [

@@ -1,4 +1,5 @@
 import type { BrowserContext } from "../browser/browser-host.js";
+import type { CDPTab } from "../browser/cdp-tab.js";
 import { Checkpointer, type Checkpoint } from "../browser/checkpoint.js";
 import { PageError } from "../browser/errors.js";
 import type { Gate, GateKeeper } from "../browser/gate.js";
@@ -7,26 +8,33 @@ import { catchRequests } from "../browser/request-patterns.js";
 import type { Secret, SecretUse } from "../browser/secrets/keyring.js";
 import type { TabGroup } from "../browser/tab-group.js";
 import { USUAL_DISPLAY, type Display } from "../browser/viewport.js";
+import { Provenance } from "../knowledge/provenance.js";
+import type { SiteKB } from "../knowledge/site-kb.js";
 import type { BrowserAction } from "../loop/actions.js";
 import { SessionPolicy } from "../loop/policy.js";
-import type { Acted, ActInput, CallResult, Observed, ObserveInput, Sight } from "../loop/steps.js";
+import type { Acted, ActInput, CallResult, Observed, ObserveInput } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
 import { withoutLogins } from "../loop/text.js";
-import type { WriteEnding } from "../loop/writes.js";
+import type { Ref, WriteEnding } from "../loop/writes.js";
 import type { AuditLog } from "../store/audit-log.js";
 import type { Profile } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";
 import { TaskFiles } from "../store/task-files.js";
-import { ActionRouter } from "../tools/action-router.js";
+import { ActionRouter, type Screen } from "../tools/action-router.js";
+import type { Handler, Outcome } from "../tools/handler.js";
+import { ActionVerifier } from "./action-verifier.js";
 import { Causes } from "./causes.js";
 import { keepDownload } from "./download-keeping.js";
 import { showLive, type LiveViewOptions } from "./live-view.js";
-import { look, type Observation } from "./observation.js";
+import { Lookout } from "./lookout.js";
 import { loginsFor, openBrowser } from "./opening.js";
 import { Performer } from "./performer.js";
 import { Proposer } from "./proposer.js";
+import { Player } from "./replay/player.js";
+import { Recorder } from "./replay/recorder.js";
 import type { Rules } from "./rules.js";
 import { stow, unlessStoreFails } from "./stowing.js";
+import type { Earlier } from "./thread.js";
 import { Warden } from "./warden.js";
 
 /** How long a browser that is being given back waits for the answers to its writes. */
@@ -34,7 +42,16 @@ const PARTING_WAIT_MS = 60_000;
 /** That wait counts from when the write began, so a long poll does not hold up the end. Every write gets this much. */
 const LEAST_PARTING_WAIT_MS = 2000;
 
-export interface BrowserStepsOptions extends Pick<GateKeeper, "epoch" | "safeToRepeat" | "admit"> {
+/** What an agent has switched on in its browsers. */
+export interface BrowserAids {
+  actionVerifier?: boolean;
+  cursorOverlay?: boolean;
+  siteKB?: SiteKB;
+  /** Every task is recorded, and not only one that names a routine. */
+  recordsAll?: boolean;
+}
+
+export interface BrowserStepsOptions extends BrowserAids, Pick<GateKeeper, "epoch" | "safeToRepeat" | "admit"> {
   context: BrowserContext;
   task: () => Promise<Task>;
   artifacts: Artifacts;
@@ -52,9 +69,9 @@ export class BrowserSteps {
   private readonly gate: Gate;
   private readonly checkpointer: Checkpointer;
   private readonly performer: Performer;
-  private readonly causes: Causes;
+  private readonly lookout: Lookout;
   private readonly warden: Warden;
-  private readonly router: ActionRouter;
+  readonly router: ActionRouter;
   private readonly files: TaskFiles;
   private step = 0;
   private haltedStep = -1;
@@ -63,8 +80,9 @@ export class BrowserSteps {
   /** Work that the gate has interrupted. It goes on once that is released. */
   private interrupted: Promise<CallResult[]> | undefined;
   private results: CallResult[] = [];
-  /** As with the gate's endings, a note is repeated until a later step proves that it was read. */
-  private notes: { text: string; step: number }[] = [];
+  private recorder: Recorder | undefined;
+  private player: Player | undefined;
+  private wentBackTo: Ref | undefined;
 
   constructor(private readonly options: BrowserStepsOptions) {
     const { context, artifacts, epoch, safeToRepeat, admit } = options;
@@ -73,17 +91,26 @@ export class BrowserSteps {
     const { keyring } = tabs;
     this.gate = tabs.gate;
     this.checkpointer = new Checkpointer(tabs);
-    const causes = (this.causes = new Causes(artifacts, epoch, keyring.redact));
+    const causes = new Causes(artifacts, epoch, keyring.redact);
     const files = (this.files = new TaskFiles(artifacts));
     const proposer = new Proposer({ tabs, files, artifacts, checkpoint: (tab) => this.checkpointer.capture(tab) });
     const { perform, settle, connectionFailure } = (this.performer = new Performer(context, causes, proposer));
-    const { screen } = (this.warden = new Warden(
+    const warden = (this.warden = new Warden(
       rules,
       keyring,
       this.performer,
       () => this.haltedStep === this.step && !this.byPerson,
     ));
-    this.router = new ActionRouter(tabs, { files, perform, settle, connectionFailure, screen });
+    const screen: Screen = (action, tab, run) => warden.screen(action, tab, () => this.attend(action, tab, run));
+    const replay: Handler<"replay"> = async ({ step }, { execute }) =>
+      this.player?.play(step, execute) ?? {
+        ok: false,
+        text: "Not run: this browser's worker does not replay routines.",
+      };
+    this.router = new ActionRouter(tabs, { files, perform, settle, connectionFailure, screen, replay });
+    const { checkpointer } = this;
+    const redact = (text: string) => this.redact(text);
+    this.lookout = new Lookout({ tabs, checkpointer, files, causes, artifacts, epoch, siteKB: options.siteKB, redact });
     Object.assign(tabs.barrier, { policy: rules.policy, own: ownServices });
     keyring.open(secrets, (use) => this.recordUse(use));
     tabs.downloads.reset((name, content) => keepDownload(name, content, files, keyring));
@@ -104,8 +131,8 @@ export class BrowserSteps {
   async observe(input: ObserveInput): Promise<Observed> {
     const { step } = input;
     this.step = step;
-    const done = await this.unlessHeld(this.interrupted ?? this.openOnce(input).then(() => []));
-    const sight = done && (await this.unlessHeld(this.sight(), false));
+    const done = await this.unlessHeld(this.interrupted ?? this.prepare(input).then(() => []));
+    const sight = done && (await this.unlessHeld(this.lookout.sight(step), false));
     return { sight: sight ?? null, endings: this.gate.endings(step) };
   }
 
@@ -116,7 +143,7 @@ export class BrowserSteps {
     const results = await this.unlessHeld(this.interrupted ?? this.run(actions, { ask, byPerson }));
     if (!results) return { kind: "held", results: [...this.results], endings: this.gate.endings(step) };
     // The actions are done and cannot be done again, so a failing store must not lose their results.
-    const sight = await this.unlessHeld(unlessStoreFails(this.sight()), false);
+    const sight = await this.unlessHeld(unlessStoreFails(this.lookout.sight(step)), false);
     return { kind: "done", results, sight: sight ?? null, endings: this.gate.endings(step) };
   }
 
@@ -151,12 +178,27 @@ export class BrowserSteps {
     return outcome?.value;
   }
 
+  private async prepare(input: ObserveInput): Promise<void> {
+    await this.openOnce(input);
+    if (!input.backTo || input.backTo === this.wentBackTo) return;
+    const checkpoint = await this.options.artifacts.getJson<Checkpoint>(input.backTo);
+    this.wentBackTo = input.backTo;
+    this.lookout.note(await this.checkpointer.goBack(checkpoint, this.performer.settle), this.step);
+  }
+
   private async openOnce({ checkpoint: saved, downloads }: ObserveInput): Promise<void> {
     if (this.opened) return;
     const { tabs, checkpointer, performer } = this;
     const { context, artifacts, display = USUAL_DISPLAY, audit, secrets = [] } = this.options;
-    const { startUrl, files } = await this.options.task();
-    const [checkpoint, profile, trail = []] = await Promise.all([
+    const task = await this.options.task();
+    const { startUrl, files } = task;
+    if (task.routine !== undefined || this.options.recordsAll) {
+      const provenance = new Provenance(task);
+      this.recorder = new Recorder(tabs, provenance);
+      this.player = new Player(tabs, provenance.inputs, this.recorder);
+    }
+    const [earlier, checkpoint, profile, trail = []] = await Promise.all([
+      task.earlier && !saved ? artifacts.getJson<Earlier>(task.earlier) : undefined,
       saved ? artifacts.getJson<Checkpoint>(saved) : undefined,
       this.options.profile?.(),
       secrets.length > 0 ? audit?.read() : [],
@@ -168,8 +210,8 @@ export class BrowserSteps {
     const logins = await loginsFor(artifacts, profile, checkpoint);
     // All that the store could fail at is done, so a look that is tried again need not open the pages twice.
     this.opened = true;
-    const text = await openBrowser({ context, checkpointer, performer, startUrl, checkpoint, logins });
-    if (text) this.notes.push({ step: this.step, text });
+    const opening = { context, checkpointer, performer, startUrl, checkpoint, logins, left: earlier?.browser };
+    this.lookout.note(await openBrowser(opening), this.step);
   }
 
   private async recordUse(use: SecretUse): Promise<void> {
@@ -187,36 +229,34 @@ export class BrowserSteps {
     if (actions.length === 0) await this.performer.settle(performance.now() - 1000);
     this.warden.ask = ask;
     this.byPerson = byPerson === true;
+    this.lookout.clicked = undefined;
+    const { artifacts } = this.options;
     for (const action of actions) {
       const outcome = await this.router.execute(action);
-      results.push(await stow({ ...outcome, text: this.redact(outcome.text) }, this.options.artifacts));
+      const steps = this.recorder?.take() ?? [];
+      // What is lost here must not pass for a call that did nothing.
+      const trace = steps.length > 0 ? ((await unlessStoreFails(artifacts.putJson(steps))) ?? "") : undefined;
+      results.push({ ...(await stow({ ...outcome, text: this.redact(outcome.text) }, artifacts)), trace });
       if (!outcome.ok) break;
     }
     return results;
   }
 
-  private async sight(): Promise<Sight> {
-    const { artifacts, epoch } = this.options;
-    const { url, text, tabs, screenshot, checkpoint } = await look(this.tabs, this.checkpointer, this.files);
-    const fresh = this.tabs.takeNotes().map((note) => ({ text: note, step: this.step }));
-    this.notes = [...this.notes.filter(({ step }) => step >= this.step), ...fresh];
-    const stored: Observation = {
-      url: this.redact(url),
-      notes: this.notes.map((note) => this.redact(note.text)),
-      text: this.redact(text),
-      tabs: tabs.map((tab) => ({ ...tab, title: this.redact(tab.title), url: this.redact(tab.url) })),
-      screenshot: screenshot ? artifacts.digest(screenshot) : null,
-    };
-    const [observation, saved, downloads] = await Promise.all([
-      artifacts.putJson(stored),
-      checkpoint ? artifacts.putJson(checkpoint) : null,
-      this.files.save(),
-      screenshot && artifacts.put(screenshot),
-    ]);
-    const { tab } = await this.tabs.active();
-    const { scroll } = this.checkpointer.stateOf(tab) ?? {};
-    this.causes.lastLook =
-      stored.screenshot && scroll ? { screenshot: stored.screenshot, url: tab.url(), scroll } : undefined;
-    return { epoch, observation, checkpoint: saved, downloads };
+  /** What stands between the warden and an action's handler. */
+  private attend(action: BrowserAction, tab: CDPTab, run: () => Promise<Outcome>): Promise<Outcome> {
+    const { tabs, gate, files, recorder } = this;
+    const { actionVerifier, cursorOverlay } = this.options;
+    if (this.byPerson) return run();
+    const { x, y } = action.type === "click" || action.type === "doubleClick" ? action : { x: undefined, y: undefined };
+    if (cursorOverlay && x !== undefined && y !== undefined) this.lookout.clicked = { x, y, url: tab.url() };
+    if (action.type === "scroll" || action.type === "scrollTo") this.lookout.clicked = undefined;
+    const since = performance.now();
+    const outside = () =>
+      [tabs.list().length, files.all.length, gate.openSince(since).length, gate.endedSince(since).length].join();
+    const before = outside();
+    const verified = actionVerifier
+      ? () => new ActionVerifier().verify(action, tab, run, () => outside() !== before)
+      : run;
+    return recorder ? recorder.around(action, tab, verified) : verified();
   }
 }

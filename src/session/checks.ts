@@ -1,11 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { isBrowserAction, type Action } from "../loop/actions.js";
-import type { Check } from "../loop/steps.js";
+import type { Call, Check } from "../loop/steps.js";
 import { clip, foldName, oneLine } from "../loop/text.js";
 import type { ToolCall } from "../models/adapter.js";
 import type { Artifacts } from "../store/store.js";
+import type { Catalog } from "../tools/catalog.js";
+import type { Lowered } from "../tools/tool.js";
+import type { ReplyEntry } from "./history-manager.js";
 import type { Observation } from "./observation.js";
 import { rule, type Rules } from "./rules.js";
+import { ticketFor } from "./tool-steps.js";
 
 /** A person must be able to read all that they approve. */
 const MAX_SHOWN = 8000;
@@ -19,16 +23,39 @@ export interface Scene {
   artifacts: Artifacts;
 }
 
-export function pageOf({ seen, artifacts }: Scene): string {
+/** A reply's calls as the loop is to run them, and as the transcript is to keep them. */
+export async function prepareCalls(
+  made: ToolCall[],
+  catalog: Catalog,
+  scene: Scene,
+): Promise<{ calls: Call[]; recorded: ReplyEntry["calls"] }> {
+  const lowered = catalog.lower(made);
+  const prepare = async (own: Lowered, call: ToolCall): Promise<Call> => {
+    if (call.blocked) {
+      const error = `Not run: your provider has blocked it. ${clip(call.safetyCheck ?? "", 500)}`;
+      return { error, blocked: true, blockedOn: pageOf(scene) };
+    }
+    if ("error" in own) return own;
+    const { action } = own;
+    const ticket = action.type === "tool" ? await ticketFor(action, catalog, scene.artifacts) : undefined;
+    const checked = await checkFor(call, action, scene);
+    return "error" in checked ? { ...checked, blocked: true } : { action, ticket, ...checked };
+  };
+  return {
+    calls: await Promise.all(lowered.map((own, index) => prepare(own, made[index] as ToolCall))),
+    recorded: made.map((call, index) => ({
+      ...call,
+      ...(lowered[index] && "action" in lowered[index] && lowered[index]),
+    })),
+  };
+}
+
+function pageOf({ seen, artifacts }: Scene): string {
   return artifacts.digest(seen?.url ?? "").slice(0, 16);
 }
 
 /** What is known about a call before it runs: that it may not, or that a person must be asked first. */
-export async function checkFor(
-  call: ToolCall,
-  action: Action,
-  scene: Scene,
-): Promise<{ check?: Check } | { error: string }> {
+async function checkFor(call: ToolCall, action: Action, scene: Scene): Promise<{ check?: Check } | { error: string }> {
   const url = scene.seen?.url ?? "";
   // The browser rules on its own actions, when it can see what they are aimed at.
   const ruling = isBrowserAction(action) ? {} : await rule(action, scene.rules, async () => ({ url }));

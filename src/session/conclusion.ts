@@ -15,12 +15,20 @@ export async function conclude(id: string, closing: Closing, artifacts: Artifact
   const history = new HistoryManager(artifacts);
   const base = { step: briefing.step, finishedAt: new Date().toISOString() };
   try {
-    const transcript = await history.appendBriefing(briefing);
+    const transcript = await history.appendBriefing({ ...briefing, closing: true });
     const writes = await history.writes(await history.context(transcript));
     const url = briefing.observation && (await artifacts.getJson<Observation>(briefing.observation)).url;
     const downloads = briefing.tally.downloads ? await artifacts.getJson<StoredFile[]>(briefing.tally.downloads) : [];
     const files = downloads.map(({ name, bytes, sha256 }) => ({ name, path: "", bytes, sha256 }));
-    return { ...base, url, transcript, downloads, writes, result: { ...resultOf(id, closing, writes), files } };
+    return {
+      ...base,
+      url,
+      transcript,
+      checkpoint: closing.checkpoint,
+      downloads,
+      writes,
+      result: { ...resultOf(id, closing, writes), files },
+    };
   } catch (error) {
     if (!(error instanceof StoreError) || error.transient) throw error;
     const before = ending.reason === "store_error" ? "" : ` The task had ended with ${ending.status}: ${ending.result}`;

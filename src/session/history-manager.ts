@@ -2,12 +2,18 @@ import type { Action } from "../loop/actions.js";
 import type { Briefing, CallResult, TokenUsage } from "../loop/steps.js";
 import type { Ref, WriteReport } from "../loop/writes.js";
 import type { AssistantTurn, ToolCall } from "../models/adapter.js";
-import type { Artifacts } from "../store/store.js";
+import { Store, type Artifacts } from "../store/store.js";
 import type { Memory } from "./prompts.js";
 
 /** What the model was told. */
 export interface BriefingEntry extends Omit<Briefing, "transcript"> {
   kind: "briefing";
+  /** How like tasks have been done before. */
+  hint?: string;
+  /** What a helper is told of the task so far, or its parent of the helper's work. */
+  inherited?: { writes: WriteReport[]; steering: string[] };
+  /** The task ended before the model could read it. */
+  closing?: true;
 }
 
 /** What the model said. */
@@ -16,6 +22,20 @@ export interface ReplyEntry extends Pick<AssistantTurn, "text" | "native"> {
   step: number;
   calls: (ToolCall & { action?: Action })[];
   usage: TokenUsage;
+  /** The names of the tools that it had, and a digest of those and the system prompt. */
+  offered?: { tools: string[]; digest: string };
+  /** Where the task's routine stood. */
+  replay?: ReplayCursor;
+  /** It was the routine that said it. */
+  replayed?: true;
+}
+
+export interface ReplayCursor {
+  routine: Ref;
+  /** The first step that has not been taken. */
+  next: number;
+  /** The rest is the model's. */
+  over?: true;
 }
 
 /** Stands, for the model, in place of all that came before it. */
@@ -24,6 +44,8 @@ export interface SummaryEntry extends Memory {
   step: number;
   /** Every write up to here. */
   writes: Ref;
+  /** Estimates of the context's size. */
+  tokens: { before: number; after: number };
 }
 
 export type EntryBody = BriefingEntry | ReplyEntry | SummaryEntry;
@@ -34,14 +56,14 @@ export type Entry = EntryBody & { index: number; previous: Ref | null; at: strin
  * changes nothing, so a step that runs twice cannot spoil it, and the loop has only one reference to keep.
  */
 export class HistoryManager {
-  constructor(readonly artifacts: Artifacts) {}
+  constructor(readonly artifacts: Artifacts = Store.inMemory().artifacts("history")) {}
 
   async append(previous: Ref | null, body: EntryBody): Promise<Ref> {
     const index = previous ? (await this.artifacts.getJson<Entry>(previous)).index + 1 : 0;
     return this.artifacts.putJson({ ...body, index, previous, at: new Date().toISOString() } satisfies Entry);
   }
 
-  appendBriefing({ transcript, ...briefing }: Briefing): Promise<Ref> {
+  appendBriefing({ transcript, ...briefing }: Briefing & Omit<BriefingEntry, "kind">): Promise<Ref> {
     return this.append(transcript, { kind: "briefing", ...briefing });
   }
 
@@ -52,7 +74,25 @@ export class HistoryManager {
     );
   }
 
-  /** The entries that the model still sees: the last summary, and all after it. */
+  /** What the model that is at work sees: no helper's steps but its own, and nothing from before its last summary. */
+  async view(head: Ref | null): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    for (let ref = head; ref;) {
+      const entry: Entry = await this.artifacts.getJson<Entry>(ref);
+      const { opens, resumes } =
+        entry.kind === "briefing" ? entry : { opens: entry.kind === "summary", resumes: undefined };
+      entries.push(resumes && entry.kind === "briefing" ? { ...entry, results: resumes.results } : entry);
+      ref = opens ? null : resumes ? resumes.from : entry.previous;
+    }
+    return entries.reverse();
+  }
+
+  /** The last reply, and the entries after it. */
+  sinceReply(head: Ref | null): Promise<Entry[]> {
+    return this.readBack(head, (entry) => entry.kind === "reply");
+  }
+
+  /** The last summary, and all after it. */
   context(head: Ref | null): Promise<Entry[]> {
     return this.readBack(head, (entry) => entry.kind === "summary");
   }
@@ -88,4 +128,10 @@ export class HistoryManager {
     }
     return entries.reverse();
   }
+}
+
+/** What a person has said, as far as this entry tells. */
+export function steeringIn(entry: Entry): string[] {
+  if (entry.kind === "reply") return [];
+  return [...((entry.kind === "briefing" && entry.inherited?.steering) || []), ...entry.steering];
 }

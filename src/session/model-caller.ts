@@ -1,9 +1,31 @@
+import type { Screenshot } from "../browser/screenshots.js";
 import type { Setback, Spend } from "../loop/steps.js";
 import { addSpend } from "../loop/state.js";
 import type { ModelAdapter, ModelReply, ModelRequest } from "../models/adapter.js";
 import { ModelError } from "../models/model-error.js";
 import { costOf } from "../models/prices.js";
 import { StoreError } from "../store/backend.js";
+
+export type Complete = (request: Omit<ModelRequest, "signal">, adapter: ModelAdapter) => Promise<ModelReply>;
+
+/** For a call that belongs to no task. */
+export const uncounted: Complete = (request, adapter) =>
+  adapter.complete({ ...request, signal: AbortSignal.timeout(300_000) });
+
+/** One question about a page, to a model that has no tools. */
+export async function askAbout(
+  screenshot: Screenshot | undefined,
+  {
+    adapter,
+    system,
+    question,
+    complete = uncounted,
+  }: { adapter: ModelAdapter; system: string; question: string; complete?: Complete },
+): Promise<string> {
+  const picture = screenshot && (async () => screenshot.data.toString("base64"));
+  const turns = [{ role: "user" as const, results: [], text: question.toWellFormed(), screenshot: picture }];
+  return (await complete({ system, tools: [], turns }, adapter)).text;
+}
 
 /** One step's requests to one model. It keeps their account, which reaches the loop however the step ends. */
 export class ModelCaller {
@@ -32,8 +54,7 @@ export class ModelCaller {
     }
   }
 
-  async complete(request: Omit<ModelRequest, "signal">): Promise<ModelReply> {
-    const { adapter } = this;
+  async complete(request: Omit<ModelRequest, "signal">, adapter = this.adapter): Promise<ModelReply> {
     const { signal, timeoutMs } = this.options;
     const controller = new AbortController();
     const abort = () => controller.abort();
@@ -42,11 +63,11 @@ export class ModelCaller {
     signal.addEventListener("abort", abort);
     try {
       const reply = await adapter.complete({ ...request, signal: controller.signal });
-      this.count(reply.usage);
+      this.count(reply.usage, adapter);
       return reply;
     } catch (error) {
       signal.throwIfAborted();
-      if (error instanceof ModelError && error.usage?.inputTokens) this.count(error.usage);
+      if (error instanceof ModelError && error.usage?.inputTokens) this.count(error.usage, adapter);
       if (!controller.signal.aborted) throw error;
       throw new ModelError("transient", `The model ${adapter.modelId} did not answer in ${timeoutMs} ms.`);
     } finally {
@@ -55,7 +76,7 @@ export class ModelCaller {
     }
   }
 
-  private count(usage: Spend["usage"]): void {
-    addSpend(this.spend, { usage, costUsd: costOf(usage, this.adapter.info?.price) });
+  private count(usage: Spend["usage"], { info }: ModelAdapter): void {
+    addSpend(this.spend, { usage, costUsd: costOf(usage, info?.price) });
   }
 }

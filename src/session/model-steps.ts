@@ -1,69 +1,60 @@
-import type { Screenshot } from "../browser/screenshots.js";
-import type { Display } from "../browser/viewport.js";
-import { messageOf } from "../loop/errors.js";
+import { isDeepStrictEqual } from "node:util";
 import { addSpend } from "../loop/state.js";
-import type { Briefing, Call, Compacted, CompactInput, Decision, Setback, Spend, Verdict } from "../loop/steps.js";
+import type {
+  Briefing,
+  Compacted,
+  CompactInput,
+  Decision,
+  Planned,
+  Setback,
+  Spend,
+  Verdict,
+  VerifyInput,
+} from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
 import { clip } from "../loop/text.js";
 import type { Ref } from "../loop/writes.js";
-import type { ModelReply, ToolCall } from "../models/adapter.js";
-import { ModelError } from "../models/model-error.js";
+import type { ModelAdapter, ModelReply } from "../models/adapter.js";
 import type { Artifacts } from "../store/store.js";
 import type { Progress } from "../store/task-records.js";
 import type { Catalog } from "../tools/catalog.js";
-import type { Lowered } from "../tools/tool.js";
-import { checkFor, pageOf, type Scene } from "./checks.js";
-import { conversation, estimateTokens, recordText } from "./conversation.js";
-import { HistoryManager, type Entry } from "./history-manager.js";
+import { jsonSchemaOf } from "../tools/tool.js";
+import type { Behaviour } from "./behaviour.js";
+import { prepareCalls } from "./checks.js";
+import { compact } from "./compaction.js";
+import { conversation, estimateTokens, type Setting } from "./conversation.js";
+import { HistoryManager, steeringIn, type BriefingEntry, type Entry, type ReplyEntry } from "./history-manager.js";
+import { planFor, verdictOn, type Seen } from "./judging.js";
+import { hintFor, learn, shelfOf } from "./learning.js";
 import { ModelCaller } from "./model-caller.js";
-import type { Adapters } from "./model-fit.js";
+import { budgetOf } from "./model-fit.js";
 import type { Observation } from "./observation.js";
-import { SUMMARY_PROMPT, systemPrompt } from "./prompts.js";
+import { systemPrompt } from "./prompts.js";
+import { Director } from "./replay/director.js";
 import { forbidsScript, narrowed, type Rules } from "./rules.js";
-import type { Vault } from "./secrets.js";
-import { ticketFor } from "./tool-steps.js";
+import type { Earlier } from "./thread.js";
 
 /** Providers also limit the number of images and the bytes of a request, which no count of tokens shows. */
 const MAX_TURNS = 160;
+const INHERITED_WRITES = 50;
 
-/** Has the last word on whether a task that the model calls done is done. */
-export interface Verifier {
-  verify(screenshot: Screenshot, url: string): Verdict | Promise<Verdict>;
-}
-
-export interface ModelSettings {
-  adapters: Adapters;
-  display: Display;
-  catalog: Catalog;
-  toolResultImageReplayLimit: number | false;
-  rules: Rules;
-  vault: Vault;
-  systemPrompt?: string;
-  verifier?: Verifier;
-  compactionThreshold: number;
-  modelTimeoutMs: number;
-}
-
-export interface ModelStepsOptions extends ModelSettings {
+export interface ModelStepsOptions extends Behaviour {
   task: Task;
-  maxSteps: number;
   artifacts: Artifacts;
   /** Told of each new head of the transcript. */
   onProgress?: (progress: Progress) => Promise<void>;
 }
 
+type Answer = Omit<Decision, "transcript" | keyof Spend> & { entry: Omit<ReplyEntry, "kind" | "step"> };
+
 /** The steps that need the model or the user's code, and no browser. Each can safely run twice. */
 export class ModelSteps {
   private readonly history: HistoryManager;
-  private readonly catalog: Catalog;
   private readonly rules: Rules;
 
   constructor(private readonly options: ModelStepsOptions) {
     this.history = new HistoryManager(options.artifacts);
     this.rules = narrowed(options.rules, options.task.policy);
-    this.catalog = options.catalog
-      .forOutput(options.task.outputSchema)
-      .without((type) => forbidsScript(this.rules, type));
   }
 
   decide(briefing: Briefing, model: number, signal: AbortSignal): Promise<Decision | Setback> {
@@ -71,140 +62,157 @@ export class ModelSteps {
     return caller.run(() => this.decideBy(caller, briefing));
   }
 
-  compact(input: CompactInput, model: number, signal: AbortSignal): Promise<Compacted | Setback> {
-    const caller = this.callerOf(model, signal);
-    return caller.run(() => this.compactBy(caller, input));
-  }
-
-  async verify({ observation }: { observation: Ref }): Promise<Verdict> {
-    const { verifier, artifacts } = this.options;
-    if (!verifier) return { pass: true };
-    const { url, screenshot } = await this.observation(observation);
-    if (!screenshot) return { pass: false, reason: "the page cannot be seen, so it cannot be checked." };
-    const data = await artifacts.get(screenshot);
-    try {
-      const { format, ...size } = this.options.display;
-      const verdict = await verifier.verify({ data, mimeType: `image/${format}`, ...size }, url);
-      return verdict.pass === true
-        ? { pass: true }
-        : { pass: false, reason: clip(verdict.reason ?? "no reason was given.", 2000) };
-    } catch (error) {
-      return { pass: false, reason: `the check itself failed: ${clip(messageOf(error), 500)}` };
-    }
-  }
-
-  private callerOf(model: number, signal: AbortSignal): ModelCaller {
-    const { adapters, modelTimeoutMs } = this.options;
-    // A worker whose agent has fewer models than the task began with uses its first.
-    return new ModelCaller(adapters[model] ?? adapters[0], {
-      timeoutMs: modelTimeoutMs,
-      signal,
-      isFallback: model > 0,
+  async compact(
+    { agentState, instructions, ...briefing }: CompactInput,
+    model: number,
+    signal: AbortSignal,
+  ): Promise<Compacted | Setback> {
+    const { history, options } = this;
+    // The page is shown again after the summary, so the summary need not cover it.
+    const briefed = await history.appendBriefing({
+      ...briefing,
+      ...(await this.inheritance(briefing)),
+      observation: null,
     });
+    const setting = { ...(await this.setting(options.catalog)), maxSteps: Infinity };
+    const by = (caller: ModelCaller) =>
+      caller.run(async () => ({
+        transcript: await compact(history, briefed, { ...briefing, agentState, instructions }, setting, caller),
+      }));
+    const first = options.compactor && (await by(this.callerOf(options.compactor, signal)));
+    if (first && !("setback" in first)) return first;
+    const second = await by(this.callerOf(model, signal));
+    if (first) addSpend(second, first);
+    return second;
+  }
+
+  async plan({ observation }: { observation: Ref }, signal: AbortSignal): Promise<Planned> {
+    const { task, planner } = this.options;
+    const shelf = shelfOf(task, this.options);
+    const [known] = await Promise.allSettled([shelf?.read()]);
+    // A routine is its own plan.
+    if (known.status === "fulfilled" && known.value) return { usage: { inputTokens: 0, outputTokens: 0 } };
+    return planFor(task.instruction, await this.seen(observation), this.callerOf(planner ?? 0, signal));
+  }
+
+  verify(input: VerifyInput, signal: AbortSignal): Promise<Verdict & Spend> {
+    const { options } = this;
+    const { outputType, task } = options;
+    // A named agent may also be serving a task that its program left behind.
+    const isOwn =
+      outputType && isDeepStrictEqual(JSON.parse(JSON.stringify(jsonSchemaOf(outputType))), task.outputSchema);
+    const settings = { ...options, maxCostUsd: budgetOf(task, options), outputType: isOwn ? outputType : undefined };
+    return verdictOn(input, () => this.seen(input.observation), settings, this.callerOf(0, signal));
+  }
+
+  /** For a task that has succeeded. Returns notes for its transcript. */
+  learn(briefing: Briefing): Promise<string[]> {
+    return learn(this.options.task, briefing, this.history, this.options);
+  }
+
+  private callerOf(model: number | ModelAdapter, signal: AbortSignal): ModelCaller {
+    const { adapters, modelTimeoutMs: timeoutMs } = this.options;
+    // A worker whose agent has fewer models than the task began with uses its first.
+    const adapter = typeof model === "number" ? (adapters[model] ?? adapters[0]) : model;
+    return new ModelCaller(adapter, { timeoutMs, signal, isFallback: model !== 0 });
   }
 
   private async decideBy(caller: ModelCaller, briefing: Briefing): Promise<Omit<Decision, keyof Spend>> {
-    const { task, maxSteps, compactionThreshold, toolResultImageReplayLimit, artifacts, onProgress } = this.options;
-    const { catalog, history } = this;
-    const briefed = await history.appendBriefing(briefing);
-    const seen = briefing.observation ? await this.observation(briefing.observation) : undefined;
-    const [url, scene] = [seen?.url ?? null, { seen, declined: briefing.declined, rules: this.rules, artifacts }];
-    const [turns] = await Promise.all([
-      history
-        .context(briefed)
-        .then((entries) => conversation(history, entries, { task, maxSteps, speak: catalog.speak })),
-      onProgress?.({ step: briefing.step, url, transcript: briefed, tally: briefing.tally }),
-    ]);
-    const { crowded: full, ...reply } = await caller.complete({
-      system: systemPrompt(catalog, { ...this.options, rules: this.rules }),
-      tools: catalog.tools,
-      turns,
-      toolResultImageReplayLimit,
-      cacheKey: artifacts.digest(task.instruction).slice(0, 32),
-    });
+    const { history, options } = this;
+    const { task, artifacts, onProgress } = options;
+    const seen = briefing.observation ? await artifacts.getJson<Observation>(briefing.observation) : undefined;
+    const url = seen?.url ?? null;
+    const shelf = shelfOf(task, options);
+    const { cursor, note, reply } = shelf ? await new Director(task, shelf, history).direct(briefing) : {};
+    const { hint, note: problem } = briefing.transcript === null && !reply ? hintFor(task, seen?.url, options) : {};
+    const notes = [...briefing.notes, ...[note, problem].filter((text) => text !== undefined)];
+    const briefed = await history.appendBriefing({ ...briefing, ...(await this.inheritance(briefing)), notes, hint });
+    await onProgress?.({ step: briefing.step, url, transcript: briefed, tally: briefing.tally });
+    if (reply) caller.spend.costUsd = 0;
+    const { entry, ...decision }: Answer = reply
+      ? { calls: reply.calls, entry: { text: "", calls: reply.recorded, usage: caller.spend.usage, replayed: true } }
+      : await this.ask(caller, briefing, briefed, seen);
     const step = briefing.step + 1;
-    const lowered = catalog.lower(reply.calls);
-    const calls = await Promise.all(
-      lowered.map((call, index) => this.prepared(call, reply.calls[index] as ToolCall, scene)),
-    );
-    const recorded = reply.calls.map((call, index) => {
-      const own = calls[index];
-      return own && "action" in own ? { ...call, action: own.action } : call;
-    });
     const tally = structuredClone(briefing.tally);
     addSpend(tally, caller.spend);
-    const transcript = await history.append(briefed, { kind: "reply", step, ...reply, calls: recorded });
+    const transcript = await history.append(briefed, { kind: "reply", step, ...entry, replay: cursor });
     await onProgress?.({ step, url, transcript, tally });
+    return { transcript, ...decision };
+  }
+
+  private async ask(
+    caller: ModelCaller,
+    briefing: Briefing,
+    briefed: Ref,
+    seen: Observation | undefined,
+  ): Promise<Answer> {
+    const { history, options, rules } = this;
+    const { task, artifacts, confidenceGate: gate } = options;
+    const catalog = options.catalog
+      .forOutput(briefing.part ? undefined : task.outputSchema)
+      .without((type) => forbidsScript(rules, type));
+    const { tools } = catalog;
+    const system = systemPrompt(catalog, { ...options, rules });
+    const offered = {
+      tools: tools.map(({ name }) => name),
+      digest: artifacts.digest(JSON.stringify([system, tools])).slice(0, 12),
+    };
+    const deferrable = tools.flatMap(({ name, native }) => (native ? [] : name));
+    const setting = { ...(await this.setting(catalog)), offered: { ...offered, deferrable } };
+    const { turns, opening } = await conversation(history, await history.view(briefed), setting);
+    const { toolResultImageReplayLimit, keepRecentScreenshots: keepScreenshots, thinkingBudget } = options;
+    const cacheKey = artifacts.digest(task.instruction).slice(0, 32);
+    const sample = () =>
+      caller.complete({ system, tools, turns, toolResultImageReplayLimit, keepScreenshots, thinkingBudget, cacheKey });
+    const firstAction = ({ calls }: ModelReply) =>
+      catalog.lower(calls.slice(0, 1)).find((call) => "action" in call)?.action;
+    const { crowded: full, ...reply } = await (gate?.isHard(briefing) ? gate.vote(sample, firstAction) : sample());
+    const { calls, recorded } = await prepareCalls(reply.calls, catalog, {
+      seen,
+      declined: briefing.declined,
+      rules,
+      artifacts,
+    });
     const tokens = reply.usage.inputTokens + reply.usage.outputTokens || estimateTokens(turns);
-    const tight = full || tokens > caller.adapter.contextWindowTokens * compactionThreshold;
-    const crowded = turns.length >= MAX_TURNS || (turns.length > 1 && tight);
+    const tight = full || tokens > caller.adapter.contextWindowTokens * options.compactionThreshold;
+    const crowded = turns.length - opening >= MAX_TURNS || (turns.length > 1 && tight);
     return {
-      transcript,
       calls,
       ...(calls.length === 0 && { text: clip(reply.text, 2000) }),
       ...(crowded && { crowded }),
+      entry: { ...reply, usage: gate ? caller.spend.usage : reply.usage, calls: recorded, offered },
     };
   }
 
-  /** Adds what the loop needs before it can run the call. */
-  private async prepared(lowered: Lowered, call: ToolCall, scene: Scene): Promise<Call> {
-    if (call.blocked)
-      return {
-        error: `Not run: your provider has blocked it. ${clip(call.safetyCheck ?? "", 500)}`,
-        blockedOn: pageOf(scene),
-      };
-    if ("error" in lowered) return lowered;
-    const { action } = lowered;
-    const ticket = action.type === "tool" ? await ticketFor(action, this.catalog, scene.artifacts) : undefined;
-    const checked = await checkFor(call, action, scene);
-    return "error" in checked ? checked : { action, ticket, ...checked };
+  private async setting({ speak }: Catalog): Promise<Setting> {
+    const { task, maxSteps, artifacts } = this.options;
+    const earlier = task.earlier ? await artifacts.getJson<Earlier>(task.earlier) : undefined;
+    return { instruction: task.instruction, maxSteps: task.maxSteps ?? maxSteps, past: earlier?.history, speak };
   }
 
-  private async compactBy(
-    caller: ModelCaller,
-    { agentState, ...briefing }: CompactInput,
-  ): Promise<{ transcript: Ref }> {
-    const { task, artifacts } = this.options;
-    // The page is shown again after the summary, so the summary need not cover it.
-    const briefed = await this.history.appendBriefing({ ...briefing, observation: null });
-    const entries = await this.history.context(briefed);
-    const turns = await conversation(this.history, entries, { task, maxSteps: Infinity, speak: this.catalog.speak });
-    const room = Math.min(caller.adapter.contextWindowTokens, estimateTokens(turns)) * 0.6;
-    const { text } = await summarize(caller, (tokens) => recordText(turns, tokens), room);
-    const writes = await artifacts.putJson(await this.history.writes(entries));
-    const memory = {
-      summary: text.trim() || "(The summary came back empty.)",
-      agentState,
-      folds: foldsIn(entries),
-      steering: entries.flatMap((entry) => (entry.kind === "reply" ? [] : entry.steering)),
-    };
-    return {
-      transcript: await this.history.append(briefed, { kind: "summary", step: briefing.step, ...memory, writes }),
-    };
+  /** A helper must know what its parent was told and has sent, and the parent what the helper has. */
+  private async inheritance({
+    transcript,
+    opens,
+    resumes,
+    writes: news,
+  }: Briefing): Promise<Pick<BriefingEntry, "inherited">> {
+    if (!opens && !resumes) return {};
+    const { history } = this;
+    const since = resumes?.from ? (await history.artifacts.getJson<Entry>(resumes.from)).step : 0;
+    const all = await history.writes(await history.context(transcript));
+    const writes = all
+      .filter(({ id, step }) => step >= since && !news.some((each) => each.id === id))
+      .filter(({ outcome }, index, own) => outcome === "in_doubt" || index >= own.length - INHERITED_WRITES);
+    const steering = (opens ? await history.view(transcript) : []).flatMap(steeringIn);
+    return { inherited: { writes, steering } };
   }
 
-  private observation(ref: Ref): Promise<Observation> {
-    return this.options.artifacts.getJson(ref);
+  private async seen(ref: Ref): Promise<Seen> {
+    const { artifacts, display } = this.options;
+    const observation = await artifacts.getJson<Observation>(ref);
+    const { format, ...size } = display;
+    const data = observation.screenshot && (await artifacts.get(observation.screenshot));
+    return { ...observation, picture: data ? { data, mimeType: `image/${format}`, ...size } : undefined };
   }
-}
-
-/** The context window may be smaller than we were told, so a record that is refused is tried again at half the size. */
-async function summarize(caller: ModelCaller, record: (tokens: number) => string, tokens: number): Promise<ModelReply> {
-  try {
-    const turns = [{ role: "user" as const, results: [], text: record(tokens).toWellFormed() }];
-    return await caller.complete({ system: SUMMARY_PROMPT, tools: [], turns });
-  } catch (error) {
-    if (!(error instanceof ModelError && error.kind === "overflow") || tokens < 2000) throw error;
-    return summarize(caller, record, tokens / 2);
-  }
-}
-
-/** The folds of an earlier summary, and those since that were carried out. */
-function foldsIn(entries: readonly Entry[]): string[] {
-  return entries.flatMap((entry, index) => {
-    if (entry.kind !== "reply") return entry.kind === "summary" ? entry.folds : [];
-    const next = entries[index + 1];
-    const ran = (call: number) => next?.kind === "briefing" && next.results[call]?.ok;
-    return entry.calls.flatMap(({ action }, call) => (action?.type === "fold" && ran(call) ? action.summary : []));
-  });
 }

@@ -20,6 +20,8 @@ export interface Observation {
   text: string;
   tabs: TabSummary[];
   screenshot: Ref | null;
+  /** From the agent's knowledge of this site. */
+  tips?: string[];
 }
 
 export interface Look {
@@ -28,10 +30,19 @@ export interface Look {
   tabs: TabSummary[];
   screenshot?: Buffer;
   checkpoint?: Checkpoint;
+  /** Part of it is a picture, which can change with no change to `text`. */
+  drawn?: boolean;
+  /** Which of the selectors that were asked about it has. */
+  matched?: string[];
 }
 
 /** Takes the screenshot, the snapshot and the checkpoint at once. */
-export async function look(tabs: TabGroup, checkpointer: Checkpointer, files: TaskFiles): Promise<Look> {
+export async function look(
+  tabs: TabGroup,
+  checkpointer: Checkpointer,
+  files: TaskFiles,
+  selectors: string[] = [],
+): Promise<Look> {
   for (let attempt = 1; ; attempt++) {
     const { tab, id } = await tabs.active();
     const describe = (...body: string[]) => {
@@ -59,9 +70,10 @@ export async function look(tabs: TabGroup, checkpointer: Checkpointer, files: Ta
     try {
       const { redactor, hidesAnything } = tabs.keyring;
       const outlining = snapshotOf(tab.frames, { inView: true, interactive: false, depth: 40, limit: VIEW_LIMIT });
-      const [outline, hidden, checkpoint, { data }] = await Promise.all([
+      const [outline, hidden, features, checkpoint, { data }] = await Promise.all([
         outlining,
         tab.frames.main.call("outOfView"),
+        tab.frames.main.call("features", selectors),
         checkpointer.capture(tab),
         // Masking gives out refs to frames, as the outline does, and the two must take turns.
         hidesAnything ? outlining.then(() => tab.screenshot()) : tab.screenshot(),
@@ -77,13 +89,20 @@ export async function look(tabs: TabGroup, checkpointer: Checkpointer, files: Ta
             tab.chooser ? "A file chooser is open. Answer it with browser_upload, without a ref." : "",
             asPageContent(outline || "(nothing in view)"),
           ];
-      return { ...describe(...body), screenshot: data, checkpoint };
+      return { ...describe(...body), ...features, screenshot: data, checkpoint };
     } catch (error) {
       if (!(error instanceof CdpError || error instanceof DialogOpenError)) throw error;
       if (attempt === ATTEMPTS) return describe(`The page could not be read: ${clip(error.message, 300)}`);
       await tab.settle();
     }
   }
+}
+
+/** What must differ between two looks for the page to count as changed. A ref, the focus and a clock do not. */
+export function essenceOf({ text, drawn, screenshot, checkpoint }: Look): string {
+  const scroll = checkpoint?.tabs.find(({ active }) => active)?.scroll;
+  const still = text.replace(/ \[(ref=e\d+|active)\]|\b\d{1,2}:\d\d:\d\d\b/g, "");
+  return JSON.stringify([still, scroll, drawn && screenshot?.toString("base64")]);
 }
 
 function filesText({ all }: TaskFiles): string {

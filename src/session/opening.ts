@@ -14,6 +14,8 @@ export interface Opening {
   startUrl: string | undefined;
   checkpoint: Checkpoint | undefined;
   logins: Logins | undefined;
+  /** Where the run before this one left its browser. */
+  left: Checkpoint | undefined;
 }
 
 /** The agent's saved login as it is now, where that is stored, and as it was when the task last had it. */
@@ -35,7 +37,7 @@ export async function loginsFor(
 
 /** Puts a browser where the task begins, or where it stood. Returns what to tell the model of a recovery. */
 export async function openBrowser(opening: Opening): Promise<string | undefined> {
-  const { context, checkpointer, performer, startUrl, checkpoint, logins } = opening;
+  const { context, checkpointer, performer, startUrl, checkpoint, logins, left } = opening;
   const { profile, base, old } = logins ?? {};
   if (checkpoint && context.reattached) {
     const note = checkpointer.resume(checkpoint);
@@ -47,10 +49,21 @@ export async function openBrowser(opening: Opening): Promise<string | undefined>
     const renewed = profile && old && { ...merge(old, profile, completed(checkpoint, old)), profile: base };
     return checkpointer.restore({ ...checkpoint, ...renewed }, performer.settle);
   }
-  if (profile && base) await checkpointer.signIn(profile, base);
+  const { tabs } = context;
+  const isFresh = tabs.list().every(({ tab }) => tab.url() === "about:blank");
+  if (left && isFresh) {
+    const login = {
+      cookies: [...left.cookies, ...(profile?.cookies ?? [])],
+      local: { ...left.local, ...profile?.local },
+    };
+    if (!startUrl) return checkpointer.restore({ ...left, ...login, profile: base }, performer.settle);
+    await checkpointer.signIn(login, base);
+  } else {
+    if (profile && base) await checkpointer.signIn(profile, base);
+    if (left) checkpointer.inherit(left);
+  }
   if (!startUrl) return undefined;
   const since = performance.now();
-  const { tabs } = context;
   try {
     await open(startUrl, { tab: (await tabs.active()).tab, tabs, connectionFailure: performer.connectionFailure });
   } catch (error) {

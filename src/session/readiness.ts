@@ -2,16 +2,17 @@ import { placeOf } from "../loop/domains.js";
 import { UsageError } from "../loop/errors.js";
 import type { Task } from "../loop/task.js";
 import type { Profiles } from "../store/profiles.js";
-import type { Behaviour } from "./options.js";
+import type { Behaviour } from "./behaviour.js";
 
-/** @throws UsageError if the task would lack a secret or its saved login, or may not open its own start page */
+/** @throws UsageError if the task would lack a secret or its saved login, has a malformed routine, or may not open its own start page */
 export async function checkReady(
-  task: Pick<Task, "instruction" | "startUrl" | "policy">,
-  { rules, vault, profile }: Behaviour & { profile?: string },
+  task: Pick<Task, "instruction" | "startUrl" | "policy" | "routine">,
+  { rules, vault, profile, routines }: Behaviour & { profile?: string },
   profiles?: Profiles,
 ): Promise<void> {
   const refusal = task.startUrl && rules.policy.narrowed(task.policy).refusalOf(placeOf(new URL(task.startUrl)));
   if (refusal) throw new UsageError(`The start page cannot be opened: ${refusal}.`);
   await vault.check(task);
+  if (task.routine !== undefined) await routines?.shelf(task.routine).read();
   if (profile !== undefined) await profiles?.read(profile);
 }

@@ -1,6 +1,6 @@
 import { within } from "../browser/changes.js";
 import { isModifier } from "../browser/keys.js";
-import type { Action } from "../loop/actions.js";
+import { isCompound, type Action } from "../loop/actions.js";
 import { messageOf } from "../loop/errors.js";
 import type { PreActionContext, PreActionHook, SessionPolicy } from "../loop/policy.js";
 import type { SessionPolicyOptions } from "../loop/policy-options.js";
@@ -26,7 +26,7 @@ export function narrowed(rules: Rules, by: SessionPolicyOptions | undefined): Ru
 /** A script could go round an approval and read a secret. Playwright's runs outside the browser, and so round its proxy too. */
 export function forbidsScript({ policy, preActionHook, hasCredentials }: Rules, type: string): boolean {
   const guarded = policy.asks || preActionHook !== undefined || hasCredentials;
-  return type === "playwright" ? guarded || policy.limitsDomains : type === "evaluate" && guarded;
+  return type === "playwright" ? guarded || policy.limitsDomains : ["evaluate", "bash"].includes(type) && guarded;
 }
 
 /** @param context called only if there is a hook to tell */
@@ -37,7 +37,7 @@ export async function rule(action: Action, rules: Rules, context: () => Promise<
   const { preActionHook: hook } = rules;
   // The hook is told of each action inside these.
   const inPieces = action.type === "type" && !action.ref && piecesOf(action.text).length > 1;
-  if (!hook || inPieces || action.type === "batch" || action.type === "plan") return {};
+  if (!hook || inPieces || isCompound(action)) return {};
   if (action.type === "keyPress" && action.keys.filter((key) => !isModifier(key)).length > 1)
     return { refusal: "Not run: press one key at a time, with any modifiers." };
   const known = await context();

@@ -21,7 +21,8 @@ export interface SemanticStep {
   durationMs: number;
 }
 
-export interface RunResult extends TaskResult {
+export interface RunResult<Output = unknown> extends TaskResult {
+  output?: Output;
   history: SemanticStep[];
 }
 
@@ -71,24 +72,28 @@ export class EventReader {
     events.push(...entry.writes.map((write): TaskEvent => ({ type: "write", step, write })));
     const seen = entry.observation ? await this.history.artifacts.getJson<Observation>(entry.observation) : undefined;
     events.push(...[...entry.notes, ...(seen?.notes ?? [])].map((text): TaskEvent => ({ type: "note", step, text })));
+    if (entry.plan) events.push({ type: "note", step, text: `The plan: ${entry.plan}` });
     events.push(...entry.steering.map((text): TaskEvent => ({ type: "steering", step, text })));
     if (seen && seen.url !== this.url) events.push({ type: "page", step, url: (this.url = seen.url) });
     return events;
   }
 }
 
-export async function semanticSteps(artifacts: Artifacts, head: Ref | null): Promise<SemanticStep[]> {
+export async function semanticSteps(
+  artifacts: Artifacts,
+  head: Ref | null,
+  agentState: TaskState | null = null,
+): Promise<SemanticStep[]> {
   const history = new HistoryManager(artifacts);
   const entries = await history.from(head);
   const steps: SemanticStep[] = [];
-  let agentState: TaskState | null = null;
   for (const [index, reply] of entries.entries()) {
     const [before, after] = [entries[index - 1], entries[index + 1]];
     if (reply.kind !== "reply" || before?.kind !== "briefing" || !before.observation) continue;
     const { url, screenshot } = await artifacts.getJson<Observation>(before.observation);
     const actions = await actionsOf(history, reply, after?.kind === "briefing" ? after : undefined);
     for (const { action, outcome } of actions)
-      if (action?.type === "writeState" && outcome.ok) agentState = action.data;
+      if (action?.type === "writeState" && outcome.ok && !before.part) agentState = action.data;
     steps.push({
       stepIndex: reply.step - 1,
       url,

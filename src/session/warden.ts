@@ -40,7 +40,7 @@ export class Warden {
         ...(control && { control: keyring.redact(control), subject: keyring.redact(text) }),
       };
     });
-    if (ruling.refusal !== undefined) return { ok: false, text: ruling.refusal };
+    if (ruling.refusal !== undefined) return { ok: false, text: ruling.refusal, blocked: true };
     const reason = flagged ?? ruling.ask;
     if (reason === undefined) return run();
     const approved = async (): Promise<Outcome> => ({

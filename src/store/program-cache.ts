@@ -1,3 +1,4 @@
+import { execFile } from "node:child_process";
 import { constants, createWriteStream } from "node:fs";
 import { access, mkdir, mkdtemp, rename, rm, stat } from "node:fs/promises";
 import { homedir } from "node:os";
@@ -5,6 +6,7 @@ import { delimiter, dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { ReadableStream } from "node:stream/web";
+import { promisify } from "node:util";
 import { hasCode, messageOf, UsageError } from "../loop/errors.js";
 
 const DOWNLOAD_TIMEOUT_MS = 10 * 60_000;
@@ -93,6 +95,18 @@ async function install(source: ProgramSource, folder: string): Promise<string> {
     await rm(scratch, { recursive: true, force: true });
   }
   return join(folder, source.executable);
+}
+
+/** Installs a package of conda-forge, with all that it needs, under `prefix`. */
+export async function condaInstall(
+  micromamba: string | undefined,
+  name: string,
+  prefix: string,
+  env: NodeJS.ProcessEnv,
+): Promise<void> {
+  if (!micromamba) throw new Error("there is no micromamba");
+  const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge", name];
+  await promisify(execFile)(micromamba, args, { env, timeout: DOWNLOAD_TIMEOUT_MS });
 }
 
 export async function download(url: string, file: string): Promise<void> {

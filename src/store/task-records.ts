@@ -39,6 +39,8 @@ export interface LiveFrame {
 export interface Conclusion extends Progress {
   result: TaskResult;
   downloads?: StoredFile[];
+  /** Its browser as it last stood. */
+  checkpoint?: Ref | null;
   /** With all that the audit trail tells of them. */
   writes: WriteReport[];
   finishedAt: string;
@@ -141,7 +143,8 @@ export class TaskRecords {
   /** Deletes a finished task's artifacts, and returns how many there were. Its claim and result stay. */
   async prune(conclusion: Conclusion): Promise<number> {
     const { id } = conclusion.result;
-    if (conclusion.transcript) await this.store.write(this.key("results", id), { ...conclusion, transcript: null });
+    if (conclusion.transcript)
+      await this.store.write(this.key("results", id), { ...conclusion, transcript: null, checkpoint: null });
     await Promise.all([
       this.store.backend.delete(this.key("progress", id)),
       this.forgetBrowser(id),

@@ -20,6 +20,7 @@ const HANDLERS: { [Type in BrowserAction["type"]]: Handler<Type> } = {
   click, doubleClick, hover, mouseDown, mouseUp, drag, cursorPosition, scroll, scrollTo, type, keyPress,
   goto, url, snapshot, find, readText, screenshot, wait, waitFor, upload, readFile,
   dialog, listTabs, newTab, switchTab, closeTab, evaluate, playwright, batch, plan,
+  replay: (action, context) => context.replay(action, context),
 };
 
 /** Calls `run` if the action may run. */

@@ -40,6 +40,8 @@ export interface CallerTool extends Tool {
   readonly effect: "caller";
   readonly safeToRepeat: boolean;
   readonly timeoutMs: number;
+  /** It runs the model's own code, and is held to the rules for scripts. */
+  readonly script?: "bash";
   run(input: unknown, run: ToolRun): Promise<unknown>;
 }
 

@@ -4,7 +4,7 @@ import { clip } from "../loop/text.js";
 import { isCallerTool, type CallerTool } from "./caller-tools.js";
 import { nestsDeeperThan } from "./output-schema.js";
 import { outsidePageContent } from "./page-content.js";
-import { askHuman, finishTool, fold, writeState } from "./task-tools.js";
+import { askHuman, delegate, finishTool, fold, writeState } from "./task-tools.js";
 import type { Lowered, Tool } from "./tool.js";
 import { standingTools, toolsets } from "./toolsets.js";
 
@@ -46,7 +46,9 @@ export class Catalog {
     const requested = given.map((tool) =>
       usual || !tool.sizedFor ? tool : { ...tool.sizedFor(viewport), name: tool.name },
     );
-    const standing = [...Object.values(standingTools), writeState, fold, askHuman].map((factory) => factory());
+    const standing = [...Object.values(standingTools), writeState, fold, delegate, askHuman].map((factory) =>
+      factory(),
+    );
     const lacking = standing.filter(({ identity }) => !requested.some((tool) => tool.identity === identity));
     const tools = [...requested, ...lacking, finishTool(undefined)];
     if (tools.length > MAX_TOOLS) throw new UsageError(`An agent may have ${MAX_TOOLS} tools, not ${tools.length}.`);
@@ -61,7 +63,7 @@ export class Catalog {
 
   /** Without the tools that do nothing but run a script of these types. */
   without(isForbidden: (type: string) => boolean): Catalog {
-    const isOff = (tool: Tool) => !isCallerTool(tool) && isForbidden(SCRIPT_TOOLS[tool.usualName] ?? "");
+    const isOff = (tool: Tool) => isForbidden((isCallerTool(tool) ? tool.script : SCRIPT_TOOLS[tool.usualName]) ?? "");
     return this.tools.some(isOff) ? new Catalog(this.tools.filter((tool) => !isOff(tool))) : this;
   }
 

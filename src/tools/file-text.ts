@@ -14,7 +14,10 @@ const PDF_MEMORY_MB = 512;
 const texts = new LRUCache<string, string>({ maxSize: 8_000_000, sizeCalculation: (text) => text.length + 1 });
 
 /** Goes by the content, since a site's name for a file says little. @throws PageError if it has no text */
-export async function textOfFile({ name, sha256 }: StoredFile, load: () => Promise<Buffer>): Promise<string> {
+export async function textOfFile(
+  { name, sha256 }: Pick<StoredFile, "name" | "sha256">,
+  load: () => Promise<Buffer>,
+): Promise<string> {
   let text = texts.get(sha256);
   if (text === undefined) {
     const content = await load();

@@ -13,6 +13,8 @@ export interface Outcome {
   stale?: true;
   /** A person approved it, as the model's provider had asked. */
   approved?: true;
+  /** A rule or a hook did not let it run. */
+  blocked?: true;
 }
 
 export interface InputKind {
@@ -40,6 +42,7 @@ export interface ActionHost {
   settle: (since: number) => Promise<void>;
   /** Why the browser could not connect to this URL, if that is known. */
   connectionFailure: (url: string) => string | undefined;
+  replay: Handler<"replay">;
 }
 
 export interface ActionContext extends ActionHost {

@@ -64,6 +64,20 @@ export const fold = tool({
   toAction: ({ summary }) => ({ type: "fold", summary }),
 });
 
+export const delegate = tool({
+  name: "delegate",
+  description:
+    "Hand a self-contained part of a long task to a helper, and get its report. It works in this browser, on your " +
+    "steps, and knows nothing but what you tell it: give it every value and limit that applies, and say what to report.",
+  effect: "task",
+  schema: () =>
+    z.strictObject({
+      instruction: z.string().trim().min(1).max(MAX_MESSAGE),
+      max_steps: z.int().min(1).max(1000).optional().describe("Default 20."),
+    }),
+  toAction: ({ instruction, max_steps: maxSteps }) => ({ type: "delegate", instruction, maxSteps }),
+});
+
 export const askHuman = tool({
   name: "ask_human",
   description:

@@ -15,6 +15,8 @@ import { browserScroll, browserScrollTo } from "./scrolling.js";
 import { toolOptionsShape, type Tool, type ToolFactory } from "./tool.js";
 import { browserWaitFor } from "./waiting.js";
 import { browserCloseTab, browserDialog, browserListTabs, browserNewTab, browserSwitchTab } from "./windows.js";
+import { bashTool } from "./workspace/bash.js";
+import { readTool } from "./workspace/read.js";
 
 const browserTools = {
   snapshot: browserSnapshot,
@@ -69,6 +71,8 @@ export const tools = {
     batch: batchOf("computer", { ...computerTools, zoom: computerZoom }),
   },
   playwright: playwrightTool,
+  read: readTool,
+  bash: bashTool,
 };
 
 export interface ToolsetOptions {

@@ -16,12 +16,14 @@ import { beginFill, holdsOption, planFill, readBack } from "./fill.js";
 import { find } from "./find.js";
 import { liftGuard } from "./guarded.js";
 import { adoptRoot, takeSuspects } from "./hosts.js";
+import { describeTarget, locate } from "./locating.js";
 import { findOption, showsChoice, isListOpen, scrollOptions } from "./options.js";
 import { outOfView, scrolledSoFar, watchScrolling } from "./out-of-view.js";
 import { captureState, restoreFields, restoreScroll, restoreStorage } from "./page-state.js";
 import { guardControls, particulars } from "./particulars.js";
 import { elementOf } from "./refs.js";
 import { aimSecret, enterSecret, passwordSoFar } from "./secret-entry.js";
+import { features, markupDigest, mayAnswerUnseen, notices } from "./signs.js";
 import { snapshot } from "./snapshot.js";
 import { drawn, frameStill } from "./stillness.js";
 import { takeRefusedFields } from "./validation.js";
@@ -35,6 +37,7 @@ export const api = {
   chooseInputOf, aimFiles, clearStaged, stageBytes, stageFile, attachStaged, dropStaged,
   captureState, restoreFields, restoreScroll, restoreStorage,
   particulars, guardControls, liftGuard, aimSecret, enterSecret, passwordSoFar, drawnText, boxesOf, boxesThrough,
+  describeTarget, locate, notices, markupDigest, mayAnswerUnseen, features,
 };
 
 /** The functions that take or return nodes or promises. */

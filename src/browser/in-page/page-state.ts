@@ -74,6 +74,7 @@ export function restoreFields(fields: SavedField[], checkOnly: boolean, origin: 
 
 export function restoreStorage(local: StorageItems, session: StorageItems): void {
   for (const [key, value] of local) localStorage.setItem(key, value);
+  sessionStorage.clear();
   for (const [key, value] of session) sessionStorage.setItem(key, value);
 }
 

@@ -29,6 +29,8 @@ export class RemoteBrowser {
     private readonly provider: BrowserProvider,
     private readonly records: TaskRecords,
     private readonly taskId: string,
+    /** The task that shows it, where it belongs to an agent that keeps it from task to task. */
+    private readonly visitor = taskId,
   ) {}
 
   /** @param hasStartPage the task will not begin on whatever page is open */
@@ -60,6 +62,8 @@ export class RemoteBrowser {
       const note = () =>
         records.writeBrowser(taskId, { tabs: context.tabs.targetIds(), lent, liveViewUrl: session.liveViewUrl });
       await note();
+      if (this.visitor !== taskId)
+        await records.writeBrowser(this.visitor, { tabs: [], liveViewUrl: session.liveViewUrl });
       const noting = keepNoted(context, note);
       const ping = () =>
         connection.root.send("Browser.getVersion").catch((error: Error) => connection.close(error.message));

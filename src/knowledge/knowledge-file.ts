@@ -1,0 +1,140 @@
+import { randomUUID } from "node:crypto";
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, resolve } from "node:path";
+import type * as Jsonc from "jsonc-parser";
+import type * as Lockfile from "proper-lockfile";
+import type { z } from "zod";
+import { hasCode, messageOf, UsageError } from "../loop/errors.js";
+import { decodeText } from "../store/json-file.js";
+
+const MAX_MEGABYTES = 10;
+/** The lock of a process that was killed is taken over after this long. */
+const LOCK = { realpath: false, stale: 5000 };
+const LOCK_WAIT_MS = 15_000;
+const LOCK_POLL_MS = 25;
+
+const load = createRequire(import.meta.url);
+
+/** The text of a file that people write, or undefined if there is none. @throws UsageError */
+export function readTextFile(path: string, what: string): string | undefined {
+  try {
+    const found = statSync(path);
+    if (!found.isFile()) throw new Error("it is not an ordinary file");
+    if (found.size > MAX_MEGABYTES * 2 ** 20) throw new Error(`it is larger than ${MAX_MEGABYTES} MB`);
+    return decodeText(readFileSync(path));
+  } catch (error) {
+    if (hasCode(error, "ENOENT")) return undefined;
+    const why = hasCode(error, "ERR_ENCODING_INVALID_ENCODED_DATA") ? "it is not in UTF-8 or UTF-16" : messageOf(error);
+    throw new UsageError(`${what} cannot be read: ${why}.`);
+  }
+}
+
+/** @throws UsageError that names the line and the field of the first fault */
+export function parseChecked<Schema extends z.ZodType>(text: string, schema: Schema, what: string): z.output<Schema> {
+  const fault = (offset: number | undefined, problem: string) => {
+    const lines = text.slice(0, offset).split("\n");
+    const place = offset === undefined ? "" : `, at line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
+    return new UsageError(`${what} is not valid${place}: ${problem}.`);
+  };
+  const tree = (errors: Jsonc.ParseError[]) => {
+    try {
+      return (load("jsonc-parser") as typeof Jsonc).parseTree(text, errors, { disallowComments: true });
+    } catch {
+      // It nests deeper than the stack, so the fault goes without its place.
+      return undefined;
+    }
+  };
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    const errors: Jsonc.ParseError[] = [];
+    tree(errors);
+    throw fault(errors[0]?.offset, "that is not JSON");
+  }
+  const { data, error } = schema.safeParse(value);
+  if (!error) return data;
+  const { path = [], message } = error.issues[0] ?? {};
+  const [root, { findNodeAtLocation }] = [tree([]), load("jsonc-parser") as typeof Jsonc];
+  const at = (steps: PropertyKey[]) => root && findNodeAtLocation(root, steps as Jsonc.JSONPath)?.offset;
+  throw fault(at(path) ?? at(path.slice(0, -1)), `${path.length > 0 ? `${path.join(".")}: ` : ""}${message}`);
+}
+
+/** A JSON file that people edit and several processes add to. One that is malformed is never written over. */
+export class KnowledgeFile<Schema extends z.ZodType> {
+  readonly path: string;
+  private readonly what: string;
+
+  constructor(
+    path: string,
+    private readonly schema: Schema,
+    kind: string,
+  ) {
+    this.path = resolve(path);
+    this.what = `The ${kind} ${this.path}`;
+  }
+
+  /** Undefined if there is no file, or an empty one. @throws UsageError */
+  read(): z.output<Schema> | undefined {
+    const text = readTextFile(this.path, this.what);
+    return text?.trim() ? parseChecked(text, this.schema, this.what) : undefined;
+  }
+
+  async update(change: (now: z.output<Schema> | undefined) => z.output<Schema>): Promise<void> {
+    const retries = { retries: LOCK_WAIT_MS / LOCK_POLL_MS, factor: 1, minTimeout: LOCK_POLL_MS };
+    const release = await (load("proper-lockfile") as typeof Lockfile).lock(this.target(), { ...LOCK, retries });
+    try {
+      this.write(change(this.read()));
+    } finally {
+      await release();
+    }
+  }
+
+  updateSync(change: (now: z.output<Schema> | undefined) => z.output<Schema>): void {
+    const release = this.lockSync();
+    try {
+      this.write(change(this.read()));
+    } finally {
+      release();
+    }
+  }
+
+  private lockSync(): () => void {
+    for (const deadline = Date.now() + LOCK_WAIT_MS; ;) {
+      try {
+        return (load("proper-lockfile") as typeof Lockfile).lockSync(this.target(), LOCK);
+      } catch (error) {
+        if (!hasCode(error, "ELOCKED") || Date.now() > deadline) throw error;
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, LOCK_POLL_MS);
+      }
+    }
+  }
+
+  /** A link stays a link. */
+  private target(): string {
+    mkdirSync(dirname(this.path), { recursive: true });
+    return existsSync(this.path) ? realpathSync(this.path) : this.path;
+  }
+
+  private write(value: unknown): void {
+    const target = this.target();
+    const draft = `${target}.${randomUUID()}`;
+    const mode = statSync(target, { throwIfNoEntry: false })?.mode;
+    try {
+      writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { mode, flush: true });
+      renameSync(draft, target);
+    } finally {
+      rmSync(draft, { force: true });
+    }
+  }
+}

@@ -1,0 +1,77 @@
+import type { Located } from "../browser/in-page/locating.js";
+import type { Locator } from "../loop/routine.js";
+import type { Task } from "../loop/task.js";
+import { inputsIn, literalOf, loosely, mentions, withSlots, type Inputs } from "./patterns.js";
+
+const CHOICES = /^(option|radio|menuitemradio|treeitem)$/;
+const FIELDS = /^(textbox|searchbox|combobox|listbox|spinbutton|slider|checkbox|switch)$/;
+const SECRET = /\{\{\s*(secret|totp):\w+\s*\}\}/g;
+
+/** Tells what a task gave the model from what the model read or worked out. Only the first may be replayed. */
+export class Provenance {
+  readonly inputs: Inputs;
+  private readonly instruction: string;
+
+  constructor(private readonly task: Task) {
+    this.inputs = task.template?.inputs ?? {};
+    this.instruction = task.template?.instruction ?? task.instruction;
+  }
+
+  /** A value that is entered, as a pattern. Undefined unless it is an input, a secret, or words of the instruction. */
+  value(text: string): string | undefined {
+    if (text.replace(SECRET, "") === "") return text;
+    const pattern = withSlots(text, this.inputs, "u");
+    const isInput = inputsIn(pattern).length === 1 && literalOf(pattern) === " ";
+    return (isInput || mentions(this.instruction, pattern, "u")) && this.isPlain(pattern) ? pattern : undefined;
+  }
+
+  file(name: string): string | undefined {
+    return this.value(name) ?? (this.task.files?.length === 1 && this.task.files[0]?.name === name ? name : undefined);
+  }
+
+  address(url: string): string | undefined {
+    if (/^(back|forward|reload|(https?:\/\/[^/?#]+)?\/?)$/.test(url)) return url;
+    const encoded = Object.entries(this.inputs).map(([name, value]) => [name, encodeURIComponent(value)] as const);
+    const [, origin = "", rest = ""] = /^(https?:\/\/[^/?#]+)?(.*)$/s.exec(url) ?? [];
+    const path = withSlots(rest, Object.fromEntries(encoded), "u");
+    const isGiven = mentions(this.instruction, origin + path) || url === this.task.startUrl;
+    const isBuilt = inputsIn(path).length > 0 && !/\d|=(?! |&|$)/.test(literalOf(path));
+    return (isGiven || isBuilt) && this.isPlain(path) ? origin + path : undefined;
+  }
+
+  /**
+   * The ways to name a control by what the task gave, the least particular first. There are none for one that the
+   * model picked by what it read, such as a row that the task does not name.
+   */
+  locators({ role, name: own, within: group, beside: texts, inRecord }: Located): Locator[] {
+    const named = FIELDS.test(role) && !inRecord ? own : withSlots(own, this.inputs);
+    const around = texts.map((text) => loosely(text, this.inputs));
+    const byInput = around.filter((pattern) => inputsIn(pattern).length > 0 && this.isPlain(pattern));
+    const byWords = texts.filter((text) => text.length > 2 && mentions(literalOf(this.instruction), text));
+    const isNamed = inputsIn(named).length > 0 || mentions(literalOf(this.instruction), own);
+    // "Pay" is in the instruction and in every row, so in a list it takes more than a word to name a record.
+    const namesRecord =
+      inputsIn(named).length > 0 || (isNamed && role !== "button" && (/\d/.test(own) || texts.length === 0));
+    const isData = !FIELDS.test(role) && /\d\d|\S\d/.test(literalOf(named));
+    const isChosen = CHOICES.test(role) ? !isNamed : isData && !isNamed;
+    const isPlaced = byInput.length + byWords.length > 0;
+    if (!this.isPlain(named) || (isChosen && (!isPlaced || CHOICES.test(role)))) return [];
+    if (inRecord && !namesRecord && !isPlaced) return [];
+    const name = isData && (inputsIn(named).length > 0 || isChosen) ? loosely(own, this.inputs) : named;
+    const base = { role, name, ...(group && { within: loosely(group, this.inputs) }) };
+    const least = inRecord && !namesRecord && byInput.length === 0 ? byWords : byInput;
+    return [least, [...byInput, ...byWords]].map((beside) => ({
+      ...base,
+      ...(beside.length > 0 && { beside: [...new Set(beside)] }),
+    }));
+  }
+
+  /** Whether each input in it is the only source of its value. One that is not can be told only in a later run. */
+  private isPlain(pattern: string): boolean {
+    return inputsIn(pattern).every((name) => {
+      const value = this.inputs[name] ?? "";
+      const twins = Object.values(this.inputs).filter((other) => other === value);
+      return twins.length === 1 && !mentions(literalOf(this.instruction), value, "u");
+    });
+  }
+}

@@ -1,0 +1,148 @@
+import { isBrowserAction, type BrowserAction, type LoopAction, type ToolAction } from "./actions.js";
+import type { ChildLoop } from "./child-loop.js";
+import { bringForward, hasSteppedIn } from "./directions.js";
+import type { Driver } from "./driver.js";
+import type { Holds } from "./holds.js";
+import type { Journal } from "./journal.js";
+import { messages } from "./messages.js";
+import { addSpend, StateStore, type LoopState } from "./state.js";
+import type { Call, CallResult, Check, Steps, ToolTicket } from "./steps.js";
+import type { Ending } from "./task.js";
+import { callTool, type ToolCaller } from "./tool-calls.js";
+import type { Repeat } from "./writes.js";
+
+/** Carries out the calls of one reply. */
+export class CallRunner {
+  constructor(
+    private readonly state: LoopState,
+    private readonly journal: Journal,
+    private readonly steps: Steps,
+    private readonly holds: Holds,
+    private readonly driver: Driver,
+    private readonly child: ChildLoop,
+  ) {}
+
+  /** Runs the calls in order until one fails or ends the task, and gives every call a result. */
+  async carryOut(calls: Call[]): Promise<Ending | undefined> {
+    const { results } = this.state;
+    this.state.declined.push(...calls.flatMap((call) => ("error" in call && call.blockedOn) || []));
+    let ending: Ending | undefined;
+    for (let call = calls[0]; call; call = calls[results.length]) {
+      if (ending) results.push({ ok: false, text: messages.afterFinish });
+      else if (results.at(-1)?.ok === false) results.push({ ok: false, text: messages.skipped });
+      else if (hasSteppedIn(this.state.directions)) results.push({ ok: false, text: messages.steppedIn });
+      else if (isQuestion(calls[results.length - 1])) results.push({ ok: false, text: messages.beforeAnswer });
+      else if ("error" in call) results.push({ ok: false, text: call.error, ...(call.blocked && { blocked: true }) });
+      else ending = await this.begin(call, calls.slice(results.length + 1));
+    }
+    return ending;
+  }
+
+  /** Runs a call, and with it those that follow it to the browser in one trip. */
+  private async begin(call: Exclude<Call, { error: string }>, later: Call[]): Promise<Ending | undefined> {
+    const { state, holds } = this;
+    const { action, ticket } = call;
+    const check = this.standing(call.check);
+    const [own, rejections] = [state.results.length, holds.rejections];
+    let ending: Ending | undefined;
+    if (isBrowserAction(action)) {
+      const actions = [action, ...(check ? [] : browserRun(later))];
+      state.results.push(...(await this.driver.act({ epoch: state.sight?.epoch ?? 0, actions, ask: check?.reason })));
+    } else {
+      const approval = check && (await holds.approve({ id: check.id, summary: check.summary }));
+      const refusal = approval?.approved === false ? messages.notApproved(approval.reason) : undefined;
+      const granted = check && approval?.approved ? { request: check.id, at: approval.at } : undefined;
+      if (refusal) state.results.push({ ok: false, text: `Not run: ${refusal}.`, blocked: true });
+      else if (hasSteppedIn(state.directions)) state.results.push({ ok: false, text: messages.steppedIn });
+      else if (action.type === "tool") state.results.push(await this.callTool(action, ticket, granted));
+      else if (action.type === "delegate") this.child.begin(action, later.length);
+      else ending = await this.apply(action);
+      if (approval?.approved) Object.assign(state.results[own] ?? {}, { approved: true });
+    }
+    const page = check?.page;
+    if (page && state.results[own]?.approved) state.declined = state.declined.filter((each) => each !== page);
+    else if (page && holds.rejections > rejections) state.declined.push(page);
+    return ending;
+  }
+
+  /** An approval earlier in the same reply may have lifted the reason for a check. */
+  private standing(check: Check | undefined): Check | undefined {
+    return check?.followUp && !this.state.declined.includes(check.page ?? "") ? undefined : check;
+  }
+
+  private async callTool(
+    action: ToolAction,
+    ticket: ToolTicket | undefined,
+    approval?: ToolCaller["approval"],
+  ): Promise<CallResult> {
+    if (!ticket) throw new TypeError(`decide gave a call of ${action.name} with no ticket.`);
+    const { state, journal, steps } = this;
+    state.stale = true;
+    const allowed = async (repeat: Repeat) => (await this.holds.ask(repeat)).send;
+    return callTool(action, ticket, { step: state.step, approval, journal, steps, allowed });
+  }
+
+  private async apply(action: Exclude<LoopAction, { type: "delegate" }>): Promise<Ending | undefined> {
+    const { results } = this.state;
+    if (action.type === "writeState") {
+      new StateStore(this.state).write(action.data);
+      results.push({ ok: true, text: messages.stateSaved });
+    } else if (action.type === "fold") {
+      results.push({ ok: true, text: messages.folded });
+    } else if (action.type === "askHuman") {
+      const answer = await this.steps.question({ id: `q${this.state.step}`, summary: action.question });
+      await this.holds.heedPause();
+      this.state.stale = true;
+      results.push(
+        answer === undefined ? { ok: false, text: messages.unanswered } : { ok: true, text: messages.answered(answer) },
+      );
+    } else {
+      return this.terminate(action);
+    }
+    return undefined;
+  }
+
+  private async terminate(action: Extract<LoopAction, { type: "terminate" }>): Promise<Ending | undefined> {
+    const { status, result, output } = action;
+    const more = status === "success" && !this.child.isRunning ? await this.whyNotYet(action) : undefined;
+    this.state.results.push(more ?? { ok: true, text: messages.finished });
+    if (more) return undefined;
+    return {
+      status,
+      ...(status === "failure" && { reason: "gave_up" }),
+      result,
+      ...(output !== undefined && { output }),
+    };
+  }
+
+  /** The result of a `finish` with success that does not end the task. */
+  private async whyNotYet({ result, output }: Pick<Ending, "result" | "output">): Promise<CallResult | undefined> {
+    const { state } = this;
+    const { observation } = await this.driver.look();
+    const { usage, costUsd, ...verdict } = await this.steps.verify({
+      observation,
+      result,
+      output,
+      costUsd: state.costUsd,
+    });
+    if (usage) addSpend(state, { usage, costUsd });
+    if (!verdict.pass) return { ok: false, text: messages.rejected(verdict.reason), rejected: verdict.reason };
+    if (state.directions.steering.length > 0 || bringForward(state.directions, { followUps: false }))
+      return { ok: false, text: messages.steppedIn };
+    return bringForward(state.directions, { followUps: true }) ? { ok: true, text: messages.followedUp } : undefined;
+  }
+}
+
+function isQuestion(call: Call | undefined): boolean {
+  return call !== undefined && "action" in call && call.action.type === "askHuman";
+}
+
+/** The browser actions at the head of `calls` that nobody need approve. */
+function browserRun(calls: Call[]): BrowserAction[] {
+  const actions: BrowserAction[] = [];
+  for (const call of calls) {
+    if ("error" in call || call.check || !isBrowserAction(call.action)) break;
+    actions.push(call.action);
+  }
+  return actions;
+}

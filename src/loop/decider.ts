@@ -1,0 +1,74 @@
+import { bringForward } from "./directions.js";
+import { TaskFailure } from "./errors.js";
+import type { Journal } from "./journal.js";
+import { messages } from "./messages.js";
+import { consult } from "./model-calls.js";
+import type { LoopSettings } from "./settings.js";
+import { briefingOf, type LoopState } from "./state.js";
+import type { Briefing, Compacted, Decision, Setback, Sight, Spend, Steps } from "./steps.js";
+
+/** Tells the model all that it has yet to hear, in as much room as it has, and gets its next calls. */
+export class Decider {
+  constructor(
+    private readonly state: LoopState,
+    private readonly journal: Journal,
+    private readonly steps: Steps,
+    private readonly settings: LoopSettings,
+  ) {}
+
+  async decide(sight: Sight): Promise<Decision> {
+    const { state } = this;
+    const { directions } = state;
+    if (this.settings.plans && state.transcript === null) await this.plan(sight);
+    if (directions.steering.length === 0 && state.parents.length === 0) bringForward(directions, { followUps: false });
+    state.notes.push(...directions.notes.splice(0));
+    delete directions.sentByHand;
+    if (state.crowded || (directions.compact && state.step > 0)) await this.compact();
+    let briefing = briefingOf(state);
+    const ask = () => this.consult((model) => this.steps.decide(briefing, model));
+    let decision = await ask();
+    if (decision === "overflow") {
+      await this.compact();
+      briefing = briefingOf(state);
+      decision = await ask();
+    }
+    if (decision === "overflow") throw tooLong();
+    this.delivered(briefing, decision, state.inSight);
+    state.step++;
+    state.crowded = decision.crowded === true;
+    return decision;
+  }
+
+  private async plan({ observation }: Sight): Promise<void> {
+    const planned = await this.consult(() => this.steps.plan({ observation }));
+    if (planned === "overflow") return;
+    if (planned.plan) this.state.turning.plan = planned.plan;
+    if (planned.problem) this.state.notes.push(messages.unplanned(planned.problem));
+  }
+
+  private async compact(): Promise<void> {
+    const { state, steps } = this;
+    const input = { ...briefingOf(state), agentState: state.agentState, ...state.directions.compact };
+    delete state.directions.compact;
+    const compacted = await this.consult((model) => steps.compact(input, model));
+    if (compacted === "overflow") throw tooLong();
+    this.delivered(input, compacted, []);
+    state.crowded = false;
+  }
+
+  private consult<Answer extends Spend>(ask: (model: number) => Promise<Answer | Setback>) {
+    return consult(ask, this.state, this.settings, this.steps);
+  }
+
+  private delivered(briefing: Briefing, reply: Compacted, seen: string[]): void {
+    Object.assign(this.state, { transcript: reply.transcript, results: [], notes: [], turning: {} });
+    this.state.directions.steering.splice(0, briefing.steering.length);
+    // What was approved before a person changed their mind is not approved any more.
+    if (briefing.steering.length > 0) this.journal.revokeGrants();
+    this.journal.acknowledge(briefing.writes, seen);
+  }
+}
+
+function tooLong(): TaskFailure {
+  return new TaskFailure("model_error", "Even one page with a summary of the task is too long for this model.");
+}

@@ -1,0 +1,54 @@
+/** They travel in the loop's state until the model has read them. */
+const MAX_UNREAD = 100;
+
+/** What a person says to a running task. */
+export interface Message {
+  text: string;
+  /** It waits until the model would finish. @default false: it is read before the next action */
+  followUp?: boolean;
+  /** It is read in a step of its own. @default false: together with all others that wait */
+  alone?: boolean;
+}
+
+/** What people have told a running task. It may change at any moment. */
+export interface Directions {
+  paused: boolean;
+  takenOver?: "held" | "handed_back";
+  /** A person has sent something in a takeover, perhaps the very thing that the model was asking about. */
+  sentByHand?: true;
+  /** What the model has yet to read: a person's words, and ours about what a person did. */
+  steering: string[];
+  notes: string[];
+  /** Messages whose time has not come. */
+  queued: Message[];
+  /** Older steps are to be summarised before the next decision. */
+  compact?: { instructions?: string };
+}
+
+export function isHeldUp({ paused, takenOver }: Directions): boolean {
+  return paused || takenOver !== undefined;
+}
+
+/** Whether what the model has decided was decided in ignorance of something that a person did. */
+export function hasSteppedIn(directions: Directions): boolean {
+  return isHeldUp(directions) || directions.steering.length + directions.notes.length > 0;
+}
+
+/** False if too many are unread. */
+export function receive({ steering, queued }: Directions, message: Message): boolean {
+  if (steering.length + queued.length >= MAX_UNREAD) return false;
+  const waits = message.followUp || queued.some(({ followUp }) => !followUp) || (message.alone && steering.length > 0);
+  if (waits) queued.push(message);
+  else steering.push(message.text);
+  return true;
+}
+
+/** Puts the next of the queued messages before the model, and says whether there were any. */
+export function bringForward(directions: Directions, { followUps }: { followUps: boolean }): boolean {
+  const due = directions.queued.filter(({ followUp = false }) => followUp === followUps);
+  const stop = due.findIndex(({ alone }, index) => index > 0 && (alone || due[0]?.alone));
+  const next = stop < 0 ? due : due.slice(0, stop);
+  directions.steering.push(...next.map(({ text }) => text));
+  directions.queued = directions.queued.filter((message) => !next.includes(message));
+  return next.length > 0;
+}

@@ -1,0 +1,41 @@
+import type { Action } from "../loop/actions.js";
+import { messages } from "../loop/messages.js";
+import { signatureOf } from "../loop/repeat-detector.js";
+import type { Briefing } from "../loop/steps.js";
+
+/** These say that the model was stopped, and not that it had chosen badly. */
+const NO_FAULT = [
+  messages.steppedIn,
+  messages.skipped,
+  messages.dropped,
+  messages.afterDelegate,
+  messages.beforeAnswer,
+];
+
+/** On a step that follows a failure or a warning, several replies vote on what to do first. */
+export class ConfidenceGate {
+  constructor(private readonly samples = 3) {}
+
+  isHard({ results, nudged }: Pick<Briefing, "results" | "nudged">): boolean {
+    return nudged === true || results.some(({ ok, text }) => !ok && !NO_FAULT.includes(text));
+  }
+
+  /** The reply whose first action most replies share, and on a tie the earliest. It rejects only if every sample does. */
+  async vote<Reply>(sample: () => Promise<Reply>, firstAction: (reply: Reply) => Action | undefined): Promise<Reply> {
+    const settled = await Promise.allSettled(Array.from({ length: this.samples }, sample));
+    const ballots = settled.flatMap((each) => {
+      return each.status === "fulfilled" ? { reply: each.value, choice: choiceOf(firstAction(each.value)) } : [];
+    });
+    const votes = (choice: string) => (choice ? ballots.filter((ballot) => ballot.choice === choice).length : 0);
+    const [winner] = ballots.toSorted((a, b) => votes(b.choice) - votes(a.choice));
+    if (winner) return winner.reply;
+    throw (settled[0] as PromiseRejectedResult).reason;
+  }
+}
+
+/** No two replies word a result alike. */
+function choiceOf(action: Action | undefined): string {
+  if (!action) return "";
+  if (action.type === "terminate") return action.status;
+  return /^(fold|askHuman|delegate|writeState)$/.test(action.type) ? action.type : signatureOf(action);
+}

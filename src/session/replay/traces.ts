@@ -1,0 +1,30 @@
+import type { RoutineStep } from "../../loop/routine.js";
+import type { CallResult } from "../../loop/steps.js";
+import type { Artifacts } from "../../store/store.js";
+import type { ReplyEntry } from "../history-manager.js";
+
+/** What a reply's calls did, as steps of a routine. Undefined if part of that could not be stored. */
+export async function stepsTaken(
+  reply: ReplyEntry,
+  results: readonly CallResult[],
+  artifacts: Artifacts,
+): Promise<RoutineStep[] | undefined> {
+  const steps: RoutineStep[] = [];
+  for (const [index, { ok, trace }] of results.entries()) {
+    const { action } = reply.calls[index] ?? {};
+    if (trace === "") return undefined;
+    if (trace) steps.push(...(await artifacts.getJson<RoutineStep[]>(trace)));
+    // A skill is advice for a model, and the steps that it led to are recorded.
+    if (ok && action?.type === "tool" && action.name !== "use_skill")
+      steps.push({
+        page: "",
+        action: { type: "tool", name: action.name },
+        byModel: "only the model can judge what a tool returns",
+      });
+    if (ok && action?.type === "askHuman")
+      steps.push({ page: "", action: { type: "askHuman" }, byModel: "only the model can use a person's answer" });
+  }
+  return steps;
+}
+
+export const writes = ({ ledTo }: RoutineStep): boolean => ledTo?.writes !== undefined;

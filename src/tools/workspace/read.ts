@@ -1,0 +1,86 @@
+import { createHash } from "node:crypto";
+import { constants, realpathSync, statSync } from "node:fs";
+import { open, readdir, readlink, realpath } from "node:fs/promises";
+import { resolve, sep } from "node:path";
+import { z } from "zod";
+import { hasCode, messageOf, UsageError } from "../../loop/errors.js";
+import { sizeOf } from "../../loop/text.js";
+import { homeOf } from "../../store/open-store.js";
+import { defineTool, ToolError } from "../caller-tools.js";
+import { checked } from "../checked.js";
+import { textOfFile } from "../file-text.js";
+import { offsetArgument, pageOf } from "../page-content.js";
+import type { Tool } from "../tool.js";
+
+const MAX_BYTES = 20 * 2 ** 20;
+
+export interface WorkspaceOptions {
+  /** The working folder, which is all of the disk that the tool can see. */
+  cwd: string;
+  /** @default the usual one */
+  name?: string;
+}
+
+export const workspaceShape = { cwd: z.string().min(1), name: z.string().optional() };
+
+/** @throws UsageError unless it is a folder */
+export function workingFolder(cwd: string): string {
+  if (statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(cwd);
+  throw new UsageError(`There is no working folder ${resolve(cwd)}.`);
+}
+
+export function readTool(options: WorkspaceOptions): Tool {
+  const { cwd, name = "read" } = checked(z.strictObject(workspaceShape), options ?? {}, "The tool read");
+  const folder = workingFolder(cwd);
+  return defineTool({
+    name,
+    description: "Read a text file or a PDF in the working folder, or list a folder there. A long one comes in parts.",
+    schema: z.strictObject({
+      path: z.string().min(1).describe('Relative to the working folder, which is ".".'),
+      offset: offsetArgument,
+    }),
+    safeToRepeat: true,
+    execute: async ({ path, offset }) => pageOf(await readInside(folder, path), offset),
+  });
+}
+
+/** A file's text, or a folder's names. No path and no link leads out of `root`. */
+export async function readInside(root: string, path: string): Promise<string> {
+  const [top, home] = await Promise.all([realpath(root), realpath(homeOf(process.env)).catch(() => "")]);
+  const refuseOutside = (real: string) => {
+    if (real !== top && !real.startsWith(top.endsWith(sep) ? top : top + sep))
+      throw new ToolError("That is outside the folder.");
+    // The home has the store's key.
+    if (home.startsWith(top + sep) && (real + sep).startsWith(home + sep))
+      throw new ToolError("That is Perdure's own.");
+  };
+  try {
+    refuseOutside(resolve(top, path));
+    const real = await realpath(resolve(top, path));
+    refuseOutside(real);
+    const file = await open(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    try {
+      // A command that runs meanwhile could have put a link in the way.
+      if (process.platform === "linux") refuseOutside(await readlink(`/proc/self/fd/${file.fd}`));
+      const found = await file.stat();
+      if (found.isDirectory()) {
+        const entries = await readdir(real, { withFileTypes: true });
+        return entries
+          .map((entry) => entry.name + (entry.isDirectory() ? "/" : ""))
+          .sort()
+          .join("\n");
+      }
+      if (!found.isFile() || found.size > MAX_BYTES)
+        throw new ToolError(`Only ordinary files of up to ${sizeOf(MAX_BYTES)} can be read.`);
+      const bytes = await file.readFile();
+      return await textOfFile(
+        { name: path, sha256: createHash("sha256").update(bytes).digest("hex") },
+        async () => bytes,
+      );
+    } finally {
+      await file.close();
+    }
+  } catch (error) {
+    throw new ToolError(hasCode(error, "ENOENT", "ENOTDIR") ? "There is no such file." : messageOf(error));
+  }
+}

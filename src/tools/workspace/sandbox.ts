@@ -1,0 +1,52 @@
+import { execFile } from "node:child_process";
+import { existsSync, realpathSync } from "node:fs";
+import { sep } from "node:path";
+import { promisify } from "node:util";
+import { messageOf, UsageError } from "../../loop/errors.js";
+import { oneLine } from "../../loop/text.js";
+import { homeOf } from "../../store/open-store.js";
+import { condaInstall, ensureProgram, findExecutable, type Program } from "../../store/program-cache.js";
+
+/** What programs need to run. It is all of the machine that a command sees, and it cannot change it. */
+const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime"];
+
+export async function bubblewrapProgram(env: NodeJS.ProcessEnv): Promise<Program> {
+  const micromamba = await findExecutable(["micromamba"], env);
+  const install = (folder: string) => condaInstall(micromamba, "bubblewrap", folder, env);
+  return {
+    name: "Bubblewrap, which confines the bash tool,",
+    variable: "PERDURE_BWRAP_PATH",
+    candidates: ["bwrap"],
+    sources: [{ description: "conda-forge's bubblewrap", folder: "bubblewrap", executable: "bin/bwrap", install }],
+    advice: "Install your system's bubblewrap package",
+  };
+}
+
+const proven = new Set<string>();
+
+/** The beginning of a command line whose program has only `folder` to write in, and no network, keys or other processes. */
+export async function sandboxFor(folder: string): Promise<[string, ...string[]]> {
+  const { env } = process;
+  const program = await ensureProgram(await bubblewrapProgram(env), env);
+  const home = existsSync(homeOf(env)) ? realpathSync(homeOf(env)) : "";
+  const args = [
+    ...["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"],
+    ...SYSTEM.flatMap((path) => ["--ro-bind-try", path, path]),
+    ...["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"],
+    ...["--bind", folder, folder, "--chdir", folder],
+    ...(home.startsWith(folder + sep) ? ["--tmpfs", home] : []),
+    ...Object.entries({ PATH: "/usr/local/bin:/usr/bin:/bin", HOME: folder, LANG: "C.UTF-8" }).flatMap((pair) => [
+      "--setenv",
+      ...pair,
+    ]),
+  ];
+  if (!proven.has(program)) {
+    await promisify(execFile)(program, [...args, "true"], { env: {} }).catch((error: { stderr?: string }) => {
+      throw new UsageError(
+        `Commands cannot be confined on this machine, so none is run: ${oneLine(error.stderr || messageOf(error))}`,
+      );
+    });
+    proven.add(program);
+  }
+  return [program, ...args];
+}

@@ -1,0 +1,29 @@
+import type { Client } from "@temporalio/client";
+import type { DataConverter } from "@temporalio/common";
+import type { NativeConnection } from "@temporalio/worker";
+import { Services } from "./services.js";
+
+export interface TemporalAccess {
+  client: Client;
+  /** To be spread into the options of `Worker.create`. */
+  workerOptions: { connection: NativeConnection; namespace: string; dataConverter: DataConverter };
+  /** Call it once your workers have stopped. */
+  close(): Promise<void>;
+}
+
+/** The Temporal server that Perdure uses, with the codec that its payloads are sealed by, for workflows of your own. */
+export async function connectTemporal({
+  env = process.env,
+}: { env?: NodeJS.ProcessEnv } = {}): Promise<TemporalAccess> {
+  const services = await Services.open(env);
+  try {
+    const { client, target, namespace, dataConverter } = await services.temporal();
+    const given = Object.entries(target).filter(([, value]) => value !== undefined);
+    const connection = await (await import("@temporalio/worker")).NativeConnection.connect(Object.fromEntries(given));
+    const close = () => connection.close().finally(() => services.close());
+    return { client, workerOptions: { connection, namespace, dataConverter }, close };
+  } catch (error) {
+    await services.close();
+    throw error;
+  }
+}

@@ -1,0 +1,50 @@
+import { ParentClosePolicy, setHandler, startChild, type ChildWorkflowHandle } from "@temporalio/workflow";
+import type { Decided, OpenRequest } from "../src/loop/requests.js";
+import type { TaskResult } from "../src/loop/task.js";
+import type { TaskOptions } from "../src/session/options.js";
+import { agentQueue, decisionSignal, requestSignal, TASK_WORKFLOW } from "./definitions.js";
+import type { perdureTask } from "./task.js";
+
+export interface ChildTaskOptions extends Omit<TaskOptions, "files" | "outputSchema"> {
+  /** The task's id, and the child workflow's. An id never runs twice: one that has run gives its result. */
+  id: string;
+  /** @default "default" */
+  agent?: string;
+  /** JSON Schema that `output` must satisfy. @default no output */
+  outputSchema?: Record<string, unknown>;
+  /** Called in your workflow for each approval, question and repeat. If it gives nothing, the request is left to a person. */
+  onRequest?: (request: OpenRequest) => Decided | undefined | Promise<Decided | undefined>;
+}
+
+export type ChildTask = ChildWorkflowHandle<typeof perdureTask>;
+
+/** By task. Each run of a workflow has its own copy of this module. */
+const listeners = new Map<string, (request: OpenRequest) => Promise<void>>();
+
+/** Starts a task as a child of the calling workflow. If that is cancelled or ends first, the task is cancelled, between two actions. */
+export async function startTask({
+  id,
+  agent = "default",
+  onRequest,
+  ...options
+}: ChildTaskOptions): Promise<ChildTask> {
+  const starting = startChild<typeof perdureTask>(TASK_WORKFLOW, {
+    workflowId: id,
+    taskQueue: agentQueue(agent),
+    args: [{ options }],
+    parentClosePolicy: ParentClosePolicy.REQUEST_CANCEL,
+  });
+  listeners.set(id, async (request) => {
+    const decided = await onRequest?.(request);
+    // The task may have ended meanwhile.
+    if (decided)
+      await Promise.allSettled([(await starting).signal(decisionSignal, { ...decided, request: request.id })]);
+  });
+  setHandler(requestSignal, ({ task, request }) => listeners.get(task)?.(request));
+  return starting;
+}
+
+/** As `startTask`, and waits for the result. */
+export async function runTask(options: ChildTaskOptions): Promise<TaskResult> {
+  return (await startTask(options)).result();
+}
