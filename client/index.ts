@@ -1,4 +1,5 @@
 export { Agent, type AgentOptions, type AgentRunOptions } from "./agent.js";
+export * from "./back-office.js";
 export { defineConfig, type PerdureConfig } from "./config.js";
 export type { DecisionOptions, SettleOptions } from "./decisions.js";
 export type { FollowOptions } from "./follow.js";

@@ -17,10 +17,12 @@ import type { Claim } from "../src/store/task-records.js";
 import { checkAgentName } from "../worker/agent-config.js";
 import { Services } from "../worker/services.js";
 import { readAudit } from "./audit.js";
+import { Batches } from "./batches.js";
 import { deliver, type DecisionOptions, type SettleOptions } from "./decisions.js";
 import { follow, type FollowOptions } from "./follow.js";
 import { listTasks, type TaskSummary } from "./listing.js";
 import { checkDecision, checkMessage, signer } from "./messages.js";
+import { Schedules } from "./schedules.js";
 import { copiedScreenshots, readStatus, type TaskStatus } from "./status.js";
 
 const LINGER_MS = 20_000;
@@ -41,6 +43,9 @@ export interface StartOptions extends RunOptions {
 
 /** Starts, follows and directs tasks. It runs none itself: that takes a worker. */
 export class TaskClient {
+  readonly batches = new Batches(this);
+  readonly schedules = new Schedules(this);
+
   /** @internal */
   constructor(/** @internal */ readonly services: Services) {}
 

@@ -1,0 +1,2 @@
+export type { Batches } from "./batches.js";
+export type { Schedules } from "./schedules.js";
