@@ -73,7 +73,7 @@ export function agentActivities(agent: ServedAgent, store: Store) {
           ...(unready && { unready }),
           maxSteps,
           leaseTimeoutMs,
-          holdBrowserMs,
+          holdBrowserMs: Math.min(holdBrowserMs, task.holdBrowserMs ?? Infinity),
           answerTimeoutMs,
           ...modelLimits,
           remoteBrowser: agent.browser !== undefined,

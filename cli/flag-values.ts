@@ -19,6 +19,14 @@ export function duration(text: string): number {
   throw new InvalidArgumentError("Give a number with a unit, such as 90s, 15m, 2h or 30d.");
 }
 
+/** From 30/m, 500/h or 1/10s. */
+export function perMinute(text: string): number {
+  const [, amount, times, unit = ""] = /^([1-9]\d{0,5}) ?\/ ?([1-9]\d{0,5})? ?([a-z]{1,12})$/i.exec(text) ?? [];
+  const period: number | undefined = amount ? ms(`${times ?? 1}${unit}` as ms.StringValue) : undefined;
+  if (period) return (Number(amount) * 60_000) / period;
+  throw new InvalidArgumentError("Give a number for a period, such as 30/m, 500/h or 1/10s.");
+}
+
 export function keyValue(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   if (key) return { ...earlier, [key]: value };

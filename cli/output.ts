@@ -13,19 +13,30 @@ export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, null, 2));
 }
 
+export function printTable(rows: string[][]): void {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  const line = (row: string[]) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ");
+  for (const row of rows) console.log(printable(line(row).trimEnd()));
+}
+
 /** Progress goes to stderr, so that stdout holds only what was asked for. */
 export function say(text: string): void {
   console.error(printable(text));
 }
 
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
 /** A command that the user can paste, whatever characters the id has. */
-export function commandFor(verb: string, id: string, rest = ""): string {
-  const quoted = /^[\w@%+=:,./-]+$/.test(id) ? id : `'${id.replaceAll("'", `'\\''`)}'`;
+export function commandFor(verb: string, id = "", rest = ""): string {
   const perdure =
     process.env.npm_package_name === "perdure" && process.env.npm_lifecycle_event === "start"
       ? "npm start --"
       : "perdure";
-  return `${perdure} ${verb} ${id.startsWith("-") ? "-- " : ""}${quoted} ${rest}`.trim();
+  return `${perdure} ${verb} ${id.startsWith("-") ? "-- " : ""}${id && shellWord(id)} ${rest}`.trim();
 }
 
 /** For each kind of request: the command, what follows the task's id in it, and its effect. */

@@ -1,9 +1,10 @@
 import type { PerdureConfig } from "../client/config.js";
 import type { TaskClient } from "../client/task-client.js";
 import { serveAgent } from "../worker/agent-config.js";
-import type { PerdureWorker } from "../worker/start-worker.js";
+import type { OpenWorker, PerdureWorker } from "../worker/start-worker.js";
 import type { WorkerSettings } from "../worker/worker-options.js";
 import { findConfig, loadConfig } from "./config-file.js";
+import { ScheduleAgents } from "./schedule-agents.js";
 
 export interface WorkerFlags extends WorkerSettings {
   config?: string;
@@ -18,14 +19,36 @@ export async function configured({ config: given, ...flags }: WorkerFlags): Prom
   return { agents, worker: { ...config.worker, ...flags } };
 }
 
-/** Undefined if there is no agent to serve. */
+/** Serves the config's agents and those of the home's schedules. With none, it waits for a schedule to be created. */
 export async function startOwnWorker(
   client: TaskClient,
-  { agents, worker }: PerdureConfig,
-): Promise<PerdureWorker | undefined> {
+  { agents, worker: settings }: PerdureConfig,
+): Promise<PerdureWorker> {
   const served = Object.entries(agents).map(([name, agent]) => serveAgent(name, agent, process.env));
-  if (served.length === 0) return undefined;
-  return (await import("../worker/start-worker.js")).startWorker(client.services, served, worker);
+  let worker: OpenWorker | undefined;
+  const over = new AbortController();
+  let failure: Promise<void> | undefined;
+  const open = async () => {
+    if (worker) return worker;
+    worker = await (await import("../worker/start-worker.js")).startWorker(client.services, served, settings);
+    failure = worker.stopped;
+    void Promise.allSettled([failure]).then(() => over.abort());
+    return worker;
+  };
+  if (served.length > 0) await open();
+  const schedules = new ScheduleAgents(client, open);
+  await schedules.catchUp();
+  const stopped = schedules
+    .keepUp(over.signal)
+    .then(() => worker?.stop())
+    .then(() => failure);
+  return {
+    stopped,
+    async stop() {
+      over.abort();
+      await Promise.allSettled([worker?.stop(), stopped]);
+    },
+  };
 }
 
 /** Resolves when `signal` has aborted and the worker has handed its tasks over. Rejects if it fails before. */

@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import { Argument, Command, Option } from "commander";
 import ms from "ms";
-import { AGENT_FLAGS } from "./agent-flags.js";
-import { dollars, duration, keyValue, port, repeated, wholeNumber } from "./flag-values.js";
+import { duration, perMinute, port, repeated, wholeNumber } from "./flag-values.js";
+import { baseUrl, config, model, withRunFlags } from "./run-flags.js";
 import { USUAL_PORT } from "./usual-port.js";
 
 /** Each command is loaded only when it runs, so that `--help` and a usage error are quick. It returns its exit status. */
@@ -13,15 +13,12 @@ function lazily<Args extends unknown[]>(load: () => Promise<{ default: (...args:
 }
 
 const json = () => new Option("--json", "print one JSON document on stdout");
-const config = () => new Option("--config <file>", "where agents are defined (default: perdure.config.ts)");
-const model = () =>
-  new Option("--model <name>", "PROVIDER/ID, as anthropic/claude-sonnet-5, or any name with --base-url");
 const slots = () =>
   new Option("--slots <n>", "how many tasks hold a browser at once (default: 4)").argParser(wholeNumber);
 const noWorker = () => new Option("--no-worker", "leave the tasks to other workers");
 const request = () => new Option("--request <id>", "the request that you mean");
 const by = () => new Option("--by <name>", "who you are, for the audit trail (default: your user name)");
-const baseUrl = () => new Option("--base-url <url>", "where the model is served, as http://localhost:11434/v1");
+const out = () => new Option("--out <file>", "keep each row's result in this .csv, .tsv, .xlsx, .json or .jsonl file");
 
 export function program(): Command {
   const { version, description } = createRequire(import.meta.url)("perdure/package.json") as Record<
@@ -35,61 +32,85 @@ export function program(): Command {
   };
   perdure.showHelpAfterError('Run "perdure --help" to see the commands.');
 
-  command("run <instruction>", "run a task and follow it")
+  withRunFlags(command("run <instruction>", "run a task and follow it"))
     .showHelpAfterError('Put the instruction in quotes. Run "perdure run --help" to see the flags.')
-    .option("--url <url>", "the start page")
-    .addOption(model())
-    .addOption(baseUrl())
-    .option("--fallback-model <name>", "a model to go on with if that one keeps failing (repeats)", repeated)
-    .option("--browser <kind>", "local, browserbase, kernel, or the ws:// or http:// address of a running browser")
-    .option("--browser-session <id>", "a running cloud session to use, and to leave running")
     .option("--id <id>", "an id never runs twice: a second run joins the task, or prints its result")
-    .addOption(new Option("--agent <name>", "an agent from the config file").conflicts([...AGENT_FLAGS]))
-    .addOption(config().conflicts([...AGENT_FLAGS]))
-    .option("--input <name=value>", "fill {{name}} in the instruction and the URL (repeats)", keyValue)
-    .option("--file <path>", "a file that the task may upload or read (repeats)", repeated)
-    .addOption(
-      new Option("--toolset <name>", "act by refs, by points, by both, or by the provider's own tools").choices([
-        "browser",
-        "computer",
-        "mixed",
-        "native",
-      ]),
-    )
-    .option("--schema <file>", "JSON Schema of the result's output")
-    .option(
-      "--safe-to-repeat <pattern>",
-      'a request that changes nothing, as "POST /search*", or a preset: gitea, tryton (repeats)',
-      repeated,
-    )
-    .option("--ask-before <text>", "ask a person before using a control whose name contains this (repeats)", repeated)
-    .option("--ask-before-request <pattern>", 'ask a person before such a request, as "POST /pay*" (repeats)', repeated)
-    .option("--answer-timeout <duration>", "how long a request waits for a person (default: 7d)", duration)
-    .option("--hold-browser <duration>", "how long a waiting task keeps its browser (default: 5m)", duration)
-    .option("--allow <domain>", "reach only these, as example.com or *.example.com (repeats)", repeated)
-    .option("--block <domain>", "never reach these (repeats)", repeated)
-    .option("--secret <name@host>", "the variable NAME, typed as {{secret:NAME}} on that host only (repeats)", repeated)
-    .option(
-      "--http-auth <user:name@host>",
-      "answer that host's HTTP sign-in with the variable NAME (repeats)",
-      repeated,
-    )
-    .option("--profile <name>", "begin with a login that perdure login has saved")
-    .option("--max-steps <n>", "the most replies that the model may give (default: 30)", wholeNumber)
-    .option("--max-cost <usd>", "fail the task once its model calls have cost this much", dollars)
-    .option("--timeout <duration>", "fail the task after this long, as 15m", duration)
     .option("--detach", "hand the task to a background worker and return")
     .addOption(json())
     .action(lazily(() => import("./commands/run.js")));
-  command("attach <id>", "follow a task again, and serve it if nothing else does")
+  const batch = command("batch <file> <instruction>", "run one task for each row of a sheet; {{Column}} is filled in")
+    .showHelpAfterError('Put the instruction in quotes. Run "perdure batch --help" to see the flags.')
+    .option("--key <column>", "the column that tells one row from another (default: all that are filled in)")
+    .addOption(out())
+    .option("--id <name>", "the batch's name: running it again does only what is not done")
+    .option("--concurrency <n>", "how many rows are worked on at once (default: 4)", wholeNumber)
+    .option("--rate <n/period>", "the most rows that start in a period, as 30/m or 500/h", perMinute)
+    .option("--max-failures <n>", "stop once this many rows in a row have failed (default: 5)", wholeNumber)
+    .option("--first-alone", "run one row at a time until one has succeeded")
+    .option("--retry-failed", "run the rows that failed again, but ask about those that had sent a write")
+    .option("--resend <key>", "run this failed row again although it had sent a write (repeats)", repeated)
+    .option("--sheet <name>", "which sheet of a workbook")
+    .option("--encoding <name>", "of a text file, as windows-1250 (default: told from its bytes)")
+    .addOption(new Option("--dry-run", "check the file and print the first instructions").conflicts("detach"))
+    .option("--detach", "hand the batch to a background worker and return")
+    .addOption(json());
+  withRunFlags(batch.optionsGroup("For each row, as for run:")).action(lazily(() => import("./commands/batch.js")));
+  const schedule = command("schedule", "run a task at planned times");
+  const schedules = () => import("./commands/schedule.js");
+  const create = schedule
+    .command("create <name> <instruction>")
+    .description("make one; {{plannedDate}} and {{plannedTime}} are filled in")
+    .addOption(new Option("--cron <line>", 'minute, hour, day, month and weekday, as "0 6 * * MON"').conflicts("every"))
+    .option("--every <duration>", "an interval, counted from now, as 15m", duration)
+    .option("--timezone <zone>", "as Europe/Berlin (default: this machine's)")
+    .addOption(
+      new Option("--overlap <what>", "for a time that comes during a run (default: skip)").choices([
+        "skip",
+        "queue",
+        "allow",
+      ]),
+    )
+    .option("--catch-up <duration>", "how late a run may still begin (default: 24h)", duration)
+    .option("--max-failures <n>", "pause once this many runs in a row have failed (default: 3)", wholeNumber)
+    .addOption(json());
+  withRunFlags(create.optionsGroup("For each run, as for run:")).action(
+    lazily(async () => ({ default: (await schedules()).create })),
+  );
+  schedule
+    .command("list")
+    .description("list them, with their next times and last results")
+    .addOption(json())
+    .action(lazily(async () => ({ default: (await schedules()).list })));
+  schedule
+    .command("pause <name>")
+    .description("start no runs until it is resumed")
+    .addOption(by())
+    .action(lazily(async () => ({ default: (await schedules()).pause })));
+  schedule
+    .command("resume <name>")
+    .description("let a paused one go on")
+    .action(lazily(async () => ({ default: (await schedules()).resume })));
+  schedule
+    .command("trigger <name>")
+    .description("run it now, and print the task's id")
+    .addOption(by())
+    .addOption(json())
+    .action(lazily(async () => ({ default: (await schedules()).trigger })));
+  schedule
+    .command("delete <name>")
+    .description("delete it; the tasks that it has started stay")
+    .action(lazily(async () => ({ default: (await schedules()).remove })));
+  command("attach <id>", "follow a task or a batch again, and serve it if nothing else does")
+    .addOption(out())
     .addOption(config())
     .option("--quiet", "print only the result")
     .addOption(json())
     .action(lazily(() => import("./commands/attach.js")));
-  command("status <id>", "say where a task stands")
+  command("status <id>", "say where a task or a batch stands")
     .addOption(json())
     .action(lazily(() => import("./commands/status.js")));
   command("list", "list all tasks, newest first")
+    .option("--batches", "list the batches instead")
     .addOption(json())
     .action(lazily(() => import("./commands/list.js")));
   command("show <id>", "print a task's steps, audit trail and endpoints")
@@ -124,7 +145,7 @@ export function program(): Command {
   command("resume <id>", "let a paused task go on")
     .addOption(by())
     .action(lazily(() => import("./commands/resume.js")));
-  command("cancel <id>", "end a task after the action under way")
+  command("cancel <id>", "end a task, or a batch and its rows, after the action under way")
     .addOption(by())
     .addOption(json())
     .action(lazily(() => import("./commands/cancel.js")));
@@ -133,7 +154,7 @@ export function program(): Command {
     .addOption(new Option("--import <file>", "save a Playwright storage state instead").conflicts("url"))
     .addOption(new Option("--delete", "delete the saved login").conflicts(["url", "import"]))
     .action(lazily(() => import("./commands/login.js")));
-  command("worker", "serve the agents of the config file")
+  command("worker", "serve the agents of the config file, and this home's schedules")
     .addOption(config())
     .addOption(slots())
     .addOption(new Option("--role <role>", "run only one half of a worker").choices(["all", "workflows", "browsers"]))

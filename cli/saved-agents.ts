@@ -1,12 +1,13 @@
-import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { readdir, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import type { ServedAgent } from "../activities/agent.js";
 import { chooseBrowser } from "../src/browser/remote/choose-browser.js";
 import type { BrowserProvider } from "../src/browser/remote/provider.js";
-import { UsageError } from "../src/loop/errors.js";
+import { hasCode, UsageError } from "../src/loop/errors.js";
 import type { ToolsetName } from "../src/models/tool-fit.js";
 import { readIfPresent, replaceFile } from "../src/store/files.js";
 import { homeOf } from "../src/store/open-store.js";
+import type { Store } from "../src/store/store.js";
 import { serveAgent, type AgentConfig } from "../worker/agent-config.js";
 import type { WorkerSettings } from "../worker/worker-options.js";
 import { agentIn, loadConfig } from "./config-file.js";
@@ -36,7 +37,7 @@ export function saveAgent(name: string, source: AgentSource): Promise<void> {
   return replaceFile(fileOf(name), `${JSON.stringify({ format: FORMAT, ...source }, null, 2)}\n`);
 }
 
-async function savedAgent(name: string): Promise<AgentSource | undefined> {
+export async function savedAgent(name: string): Promise<AgentSource | undefined> {
   const text = await readIfPresent(fileOf(name));
   if (!text) return undefined;
   try {
@@ -80,3 +81,17 @@ export async function remoteBrowserOf(name: string): Promise<BrowserProvider | u
 
 /** An agent that `run` made from its flags serves one task, and has a name that says so. */
 export const ONE_TASK_PREFIX = "run-";
+
+/** A batch or a schedule finds its own agent again by its name. */
+export function ownAgentName({ cipher }: Store, of: "batch" | "schedule", name: string): string {
+  return `${of}-${cipher.digest(`agent\n${of}\n${name}`)}`;
+}
+
+/** The agents that `schedule create` has made from flags in this home. */
+export async function scheduleAgentNames(): Promise<string[]> {
+  const files = await readdir(dirname(fileOf("any"))).catch((error: unknown) => {
+    if (hasCode(error, "ENOENT")) return [];
+    throw error;
+  });
+  return files.flatMap((file) => /^(schedule-[\da-f]{32})\.json$/.exec(file)?.[1] ?? []);
+}

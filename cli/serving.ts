@@ -14,7 +14,6 @@ const PROBE_INTERVAL_MS = 3000;
 const WORKFLOW_QUEUE = 1;
 
 export interface ServingOptions extends JsonFlag {
-  /** Makes the task's agent, or gives undefined if this process does not know how. */
   localAgent(): Promise<LocalAgent | undefined>;
   /** Leave out the steps, which quote the pages. */
   quiet?: boolean;
@@ -41,18 +40,21 @@ export async function hasPollers(client: TaskClient, agent: string): Promise<boo
   return (await temporal.client.workflowService.describeTaskQueue(queue)).pollers.length > 0;
 }
 
-/** Whether a live worker serves the task, which only an answer from the workflow itself can show. */
-export async function isServed(client: TaskClient, id: string): Promise<boolean> {
+/** Whether a live worker serves a task's or a batch's workflow, which only an answer from that itself can show. */
+export async function answers(client: TaskClient, agent: string, workflowId: string): Promise<boolean> {
   const [{ client: temporal }, { stepQuery }] = await Promise.all([
     client.services.temporal(),
     import("../workflows/definitions.js"),
   ]);
-  const probe = async () => {
-    const { agent } = await client.claimOf(id);
-    return (await hasPollers(client, agent)) && (await temporal.workflow.getHandle(id).query(stepQuery)) >= 0;
-  };
+  const probe = async () =>
+    (await hasPollers(client, agent)) && (await temporal.workflow.getHandle(workflowId).query(stepQuery)) >= 0;
   const [answer] = await Promise.allSettled([temporal.withDeadline(Date.now() + PROBE_TIMEOUT_MS, probe)]);
   return answer.status === "fulfilled" && answer.value;
+}
+
+export async function isServed(client: TaskClient, id: string): Promise<boolean> {
+  const [claim] = await Promise.allSettled([client.claimOf(id)]);
+  return claim.status === "fulfilled" && answers(client, claim.value.agent, id);
 }
 
 /** While the store is down there is no telling, and whoever follows the task reports the outage. */
@@ -68,9 +70,22 @@ export async function sayIfUnserved(client: TaskClient, id: string): Promise<voi
   if (await needsWorker(client, id)) say(`No worker is serving the task. It goes on with: ${commandFor("attach", id)}`);
 }
 
-/** Shows a task until it ends or the user leaves, and serves it whenever nothing else does. Returns the exit status. */
-export async function followAndServe(client: TaskClient, id: string, options: ServingOptions): Promise<number> {
-  const narrator = new Narrator(coloursFor(process.stderr));
+export interface Watch<Result> {
+  agent: string;
+  needsWorker(): Promise<boolean>;
+  /** Makes the agent, or gives undefined if this process does not know how. */
+  localAgent(): Promise<LocalAgent | undefined>;
+  follow(signal: AbortSignal): Promise<Result>;
+  /** Prints the result, and gives the exit status. */
+  report(result: Result): number | Promise<number>;
+  /** Says how to go on, when the user has left. */
+  farewell(): void;
+  /** Gives webhooks a moment, before a worker of this process stops. */
+  linger(): Promise<void>;
+}
+
+/** Follows something until it ends or the user leaves, and serves it whenever nothing else does. Returns the exit status. */
+export async function watchAndServe<Result>(client: TaskClient, watch: Watch<Result>): Promise<number> {
   const interrupted = interruption();
   const over = new AbortController();
   interrupted.addEventListener("abort", () => over.abort());
@@ -80,40 +95,56 @@ export async function followAndServe(client: TaskClient, id: string, options: Se
 
   const standBy = async () => {
     for (let told = false; ; await sleep(PROBE_INTERVAL_MS, undefined, { signal })) {
-      if (!(await needsWorker(client, id)) || signal.aborted) continue;
-      const local = await options.localAgent();
+      if (!(await watch.needsWorker()) || signal.aborted) continue;
+      const local = await watch.localAgent();
       announces = Boolean(local?.agent.webhooks.length);
       if (local) return (worker = await startLocalWorker(client, local));
-      if (!told) say(`Waiting for a worker that serves the agent "${(await client.claimOf(id)).agent}".`);
+      if (!told) say(`Waiting for a worker that serves the agent "${watch.agent}".`);
       told = true;
     }
   };
   const serving = standBy();
-  const answer = answering(client, { ask: askAbout, complain: say, signal });
-  const followed = client.result(id, {
-    signal,
-    ...(!options.quiet && {
-      onEvent: (event) => console.error(narrator.line(event)),
-      onStatus: (status) => {
-        obstacles(status).forEach(say);
-        if (hasTerminal()) answer(status);
-      },
-    }),
-  });
+  const followed = watch.follow(signal);
   try {
-    return printResult(
+    return await watch.report(
       await Promise.race([followed, serving.then(({ stopped }) => stopped).then(() => followed)]),
-      options,
     );
   } catch (error) {
     if (!interrupted.aborted) throw error;
-    say(`\nThe task is not cancelled. Go on with it:  ${commandFor("attach", id)}`);
-    say(`Or end it:                                 ${commandFor("cancel", id)}`);
+    watch.farewell();
     return EXIT.interrupted;
   } finally {
     over.abort();
     await Promise.allSettled([serving, followed]);
-    if (worker && announces && !interrupted.aborted) await client.linger(id);
+    if (worker && announces && !interrupted.aborted) await watch.linger();
     await worker?.stop();
   }
+}
+
+export async function followAndServe(client: TaskClient, id: string, options: ServingOptions): Promise<number> {
+  const narrator = new Narrator(coloursFor(process.stderr));
+  return watchAndServe(client, {
+    agent: (await client.claimOf(id)).agent,
+    needsWorker: () => needsWorker(client, id),
+    localAgent: () => options.localAgent(),
+    follow(signal) {
+      const answer = answering(client, { ask: askAbout, complain: say, signal });
+      return client.result(id, {
+        signal,
+        ...(!options.quiet && {
+          onEvent: (event) => console.error(narrator.line(event)),
+          onStatus: (status) => {
+            obstacles(status).forEach(say);
+            if (hasTerminal()) answer(status);
+          },
+        }),
+      });
+    },
+    report: (result) => printResult(result, options),
+    farewell() {
+      say(`\nThe task is not cancelled. Go on with it:  ${commandFor("attach", id)}`);
+      say(`Or end it:                                 ${commandFor("cancel", id)}`);
+    },
+    linger: () => client.linger(id),
+  });
 }

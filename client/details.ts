@@ -6,7 +6,7 @@ import { Presence } from "../src/store/presence.js";
 import type { TaskClient } from "./task-client.js";
 
 /** An agent that a command or a program made for itself. Its keys and secrets are lent to nobody else. */
-const PRIVATE_AGENT = /^(run|agent)-[\da-f]{8}-|^demo-[\da-f]{12}$/;
+const PRIVATE_AGENT = /^(run|agent)-[\da-f]{8}-|^demo-[\da-f]{12}$|^(batch|schedule)-[\da-f]{32}$/;
 
 /** What a task was given, and what it has used and made so far. */
 export interface TaskDetails {

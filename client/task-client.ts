@@ -251,25 +251,8 @@ export class TaskClient {
   }
 
   /** Starts the claim's workflow unless it has been started. A crash after claiming leaves that to whoever comes next. */
-  private async launch({ id, agent, task }: Claim): Promise<void> {
-    const { records } = this.services;
-    if ((await records.hasBegun(id)) || (await records.readConclusion(id))) return;
-    const [{ client }, { WorkflowExecutionAlreadyStartedError }, { agentQueue, TASK_WORKFLOW }] = await Promise.all([
-      this.services.temporal(),
-      import("@temporalio/client"),
-      import("../workflows/definitions.js"),
-    ]);
-    try {
-      const once = { workflowIdReusePolicy: "REJECT_DUPLICATE", workflowIdConflictPolicy: "USE_EXISTING" } as const;
-      await client.workflow.start(TASK_WORKFLOW, {
-        workflowId: id,
-        taskQueue: agentQueue(agent),
-        args: [{ task }],
-        ...once,
-      });
-    } catch (error) {
-      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
-    }
+  private launch(claim: Claim): Promise<void> {
+    return this.services.runner.launch(claim);
   }
 }
 

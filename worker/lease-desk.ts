@@ -18,8 +18,8 @@ export class LeaseDesk implements Browsers {
   private closing = false;
 
   constructor(
-    /** Absent if every agent's browsers are remote. */
-    private readonly pool: BrowserPool | undefined,
+    /** Absent while every agent's browsers are remote. */
+    public pool: BrowserPool | undefined,
     private readonly store: Store,
     private readonly queue: string,
     private readonly ownServices: () => Promise<OwnService[]>,

@@ -2,12 +2,14 @@ import type { Client, ConnectionOptions } from "@temporalio/client";
 import type { DataConverter } from "@temporalio/common";
 import { ownService, type OwnService } from "../src/browser/off-limits.js";
 import { messageOf, UsageError } from "../src/loop/errors.js";
+import type { TaskRunner } from "../src/office/task-template.js";
 import { openStore } from "../src/store/open-store.js";
 import { Presence } from "../src/store/presence.js";
 import type { Store } from "../src/store/store.js";
 import { TaskRecords } from "../src/store/task-records.js";
 import { joinEmbeddedServer } from "./embedded/join.js";
 import { payloadCodec } from "./payload-codec.js";
+import { taskRunner } from "./task-runner.js";
 
 const NOT_FOUND = 5;
 /** Of Temporal's HTTP API and its web page. */
@@ -27,6 +29,7 @@ export interface Temporal {
 /** The store and the Temporal server that an environment names. The server is reached only when first needed. */
 export class Services {
   readonly records: TaskRecords;
+  readonly runner: TaskRunner;
   private readonly ownServices: OwnService[] = [];
   private connecting: Promise<Temporal> | undefined;
 
@@ -35,6 +38,7 @@ export class Services {
     readonly store: Store,
   ) {
     this.records = new TaskRecords(store);
+    this.runner = taskRunner(this.records, async () => (await this.temporal()).client);
   }
 
   static async open(env: NodeJS.ProcessEnv): Promise<Services> {

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { agentActivities, declinedActivities, releaseActivities, type ServedAgent } from "../activities/agent.js";
 import { browserActivities, leaseActivities } from "../activities/browser.js";
+import { officeActivities } from "../activities/office.js";
 import { recordActivities } from "../activities/records.js";
 import { within } from "../src/browser/changes.js";
 import { chromiumProgram } from "../src/browser/chromium-program.js";
@@ -9,6 +10,7 @@ import type { BrowserProvider } from "../src/browser/remote/provider.js";
 import { Presence } from "../src/store/presence.js";
 import { ensureProgram } from "../src/store/program-cache.js";
 import { adoptionQueue, agentQueue, slotsQueue } from "../workflows/definitions.js";
+import { officeQueue } from "../workflows/office.js";
 import { BrowserPool } from "./browser-pool.js";
 import { LeaseDesk } from "./lease-desk.js";
 import type { Services } from "./services.js";
@@ -30,102 +32,137 @@ export interface StartOptions extends WorkerSettings {
   reuseBrowser?: boolean;
 }
 
+/** A worker whose agents can change while it runs. */
+export interface OpenWorker extends PerdureWorker {
+  serve(agent: ServedAgent): Promise<void>;
+  /** Resolves when its tasks have left this worker. */
+  dismiss(name: string): Promise<void>;
+}
+
 export async function startWorker(
   services: Services,
   agents: ServedAgent[],
   options: StartOptions = {},
-): Promise<PerdureWorker> {
+): Promise<OpenWorker> {
   const { env, store } = services;
   const { role = "all", slots = 4 } = options;
-  const local = role !== "workflows" && agents.some(({ browser }) => !browser);
-  const pool = local ? await openPool(options, slots, env) : undefined;
   const queue = `perdure/browser/${randomUUID()}`;
-  const desk = role === "workflows" ? undefined : new LeaseDesk(pool, store, queue, () => services.own());
-  const running: Record<"steps" | "leases" | "workflows", Poller[]> = { steps: [], leases: [], workflows: [] };
+  const desk = role === "workflows" ? undefined : new LeaseDesk(undefined, store, queue, () => services.own());
+  const equip = async (all: ServedAgent[]) => {
+    if (desk && all.some(({ browser }) => !browser)) desk.pool ??= await openPool(options, slots, env);
+  };
+  await equip(agents);
+  const running = new Set<{ poller: Poller; kind: "steps" | "leases" | "workflows"; agent?: string }>();
   let pollers: Pollers | undefined;
   let presence: { stop(): Promise<void> } | undefined;
+  let fail: (error: unknown) => void;
+  let end: () => void;
+  const ended = new Promise<void>((resolve, reject) => ([end, fail] = [resolve, reject]));
 
-  const stopAll = (list: Poller[]) => Promise.all(list.map((poller) => poller.stop()));
+  const stopAll = (kind: string, agent?: string) =>
+    Promise.all(
+      [...running]
+        .filter((each) => each.kind === kind && (agent === undefined || each.agent === agent))
+        .map((each) => each.poller.stop().then(() => running.delete(each))),
+    );
   // An action's result must reach its workflow before the end of its lease does, and its writes need a workflow to
   // record them until then. Hence the order.
   const shutDown = async () => {
     desk?.drain();
-    const leasesStopped = stopAll(running.leases);
-    const stepsStopped = stopAll(running.steps);
+    const leasesStopped = stopAll("leases");
+    const stepsStopped = stopAll("steps");
     await within(ACTION_GRACE_MS, stepsStopped);
     await desk?.close();
-    await Promise.all([leasesStopped, stepsStopped, stopAll(running.workflows), pool?.close(), presence?.stop()]);
+    await Promise.all([leasesStopped, stepsStopped, stopAll("workflows"), desk?.pool?.close(), presence?.stop()]);
     await pollers?.close();
   };
+  let stopping: Promise<void> | undefined;
+  const stop = () => (stopping ??= shutDown().finally(end));
+  const stopped = ended.finally(stop);
 
   try {
     const temporal = await services.temporal();
-    pollers = await Pollers.connect(temporal, env);
-    const lasting = { shutdownGraceTime: "2 minutes" } as const;
-    if (desk) {
-      const activities = browserActivities(desk);
-      running.steps.push(
-        await pollers.activities({
-          taskQueue: queue,
-          activities,
-          maxConcurrentActivityTaskExecutions: slots * 3,
-          ...lasting,
-        }),
-      );
-      for (const agent of [undefined, ...agents]) {
-        const taskQueue = agent ? slotsQueue(agentQueue(agent.name)) : adoptionQueue(queue);
+    const connected = (pollers = await Pollers.connect(temporal, env));
+    const keep = (kind: "steps" | "leases" | "workflows", poller: Poller, agent?: string) => {
+      running.add({ poller, kind, agent });
+      poller.running.catch(fail);
+    };
+    const forBrowsers = (taskQueue: string, activities: object, atOnce: number) =>
+      connected.activities({
+        taskQueue,
+        activities,
+        maxConcurrentActivityTaskExecutions: atOnce,
+        shutdownGraceTime: "2 minutes",
+      });
+    const serve = async (agent: ServedAgent) => {
+      const taskQueue = agentQueue(agent.name);
+      await equip([agent]);
+      if (desk) {
         const activities = leaseActivities(desk, temporal.client, agent);
-        running.leases.push(
-          await pollers.activities({ taskQueue, activities, maxConcurrentActivityTaskExecutions: slots, ...lasting }),
-        );
+        keep("leases", await forBrowsers(slotsQueue(taskQueue), activities, slots), agent.name);
       }
-    }
-    for (const agent of role === "browsers" ? [] : agents) {
+      if (role === "browsers") return;
       const activities = { ...agentActivities(agent, store), ...recordActivities(store) };
-      running.workflows.push(await pollers.workflows({ taskQueue: agentQueue(agent.name), activities }));
+      keep("workflows", await connected.workflows({ taskQueue, activities }), agent.name);
+      keep("workflows", await serveOffice(connected, services, taskQueue), agent.name);
+    };
+    const dismiss = async (name: string) => {
+      await stopAll("leases", name);
+      await stopAll("workflows", name);
+    };
+    if (desk) {
+      keep("steps", await forBrowsers(queue, browserActivities(desk), slots * 3));
+      keep("leases", await forBrowsers(adoptionQueue(queue), leaseActivities(desk, temporal.client), slots));
     }
+    for (const agent of agents) await serve(agent);
     const facts = {
       host: hostname(),
       pid: process.pid,
       role,
-      agents: agents.map(({ name }) => name),
       slots: desk ? slots : 0,
       startedAt: new Date().toISOString(),
     };
     presence = await new Presence(store).announce("workers", () => {
       // A console may have started since its browsers did.
       void Promise.allSettled([desk?.tasks.length && services.own()]);
-      return { ...facts, tasks: desk?.tasks ?? [] };
+      return {
+        ...facts,
+        agents: [...new Set([...running].flatMap(({ agent }) => agent ?? []))],
+        tasks: desk?.tasks ?? [],
+      };
     });
+    return { stop, stopped, serve, dismiss };
   } catch (error) {
-    await shutDown();
+    void Promise.allSettled([stopped]);
+    await stop();
     throw error;
   }
-
-  let stopping: Promise<void> | undefined;
-  const stop = () => (stopping ??= shutDown());
-  const stopped = Promise.all(Object.values(running).flatMap((list) => list.map((poller) => poller.running))).finally(
-    stop,
-  );
-  return { stop, stopped: stopped.then(() => undefined) };
 }
 
-/** Serves only what a cancelled task needs to end, and so needs neither the model's key nor a Chromium. */
+/** Serves only what a cancelled task or batch needs to end, and so needs neither the model's key nor a Chromium. */
 export async function startSteward(
   services: Services,
   agent: string,
   browser?: BrowserProvider,
 ): Promise<Pick<PerdureWorker, "stop">> {
   const pollers = await Pollers.connect(await services.temporal(), services.env);
-  const poller = await pollers.workflows({
-    taskQueue: agentQueue(agent),
-    activities: {
-      ...declinedActivities,
-      ...releaseActivities(browser, services.store),
-      ...recordActivities(services.store),
-    },
+  const taskQueue = agentQueue(agent);
+  const activities = {
+    ...declinedActivities,
+    ...releaseActivities(browser, services.store),
+    ...recordActivities(services.store),
+  };
+  const running = [await pollers.workflows({ taskQueue, activities }), await serveOffice(pollers, services, taskQueue)];
+  return { stop: () => Promise.all(running.map((poller) => poller.stop())).then(() => pollers.close()) };
+}
+
+async function serveOffice(pollers: Pollers, services: Services, queue: string): Promise<Poller> {
+  return pollers.activities({
+    taskQueue: officeQueue(queue),
+    activities: officeActivities(services, (await services.temporal()).client),
+    // One for each batch and each scheduled run that is under way. They mostly sleep.
+    maxConcurrentActivityTaskExecutions: 1000,
   });
-  return { stop: () => poller.stop().then(() => pollers.close()) };
 }
 
 async function openPool(options: StartOptions, slots: number, env: NodeJS.ProcessEnv): Promise<BrowserPool> {

@@ -1,13 +1,21 @@
+import { UsageError } from "../../src/loop/errors.js";
+import { namesBatch } from "../batch-words.js";
 import { findConfig } from "../config-file.js";
 import type { JsonFlag } from "../output.js";
 import { localAgent } from "../saved-agents.js";
 import { followAndServe } from "../serving.js";
 import { withClient } from "../with-client.js";
 
-export default function attach(id: string, flags: JsonFlag & { config?: string; quiet?: boolean }): Promise<number> {
+export default function attach(
+  id: string,
+  flags: JsonFlag & { config?: string; quiet?: boolean; out?: string },
+): Promise<number> {
   const config = flags.config === undefined ? undefined : findConfig(flags.config);
   return withClient(async (client) => {
+    if (await namesBatch(client, id))
+      return (await import("../follow-batch.js")).followBatch(client, id, { ...flags, config });
     const { agent } = await client.claimOf(id);
+    if (flags.out !== undefined) throw new UsageError(`--out is for a batch, and ${id} is a task.`);
     return followAndServe(client, id, { ...flags, localAgent: () => localAgent(agent, config) });
   });
 }

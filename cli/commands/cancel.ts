@@ -1,6 +1,9 @@
+import type { TaskClient } from "../../client/task-client.js";
 import { messageOf } from "../../src/loop/errors.js";
 import { labelOf } from "../../src/loop/writes.js";
+import { namesBatch, summaryOf } from "../batch-words.js";
 import { EXIT } from "../exit.js";
+import { batchNeedsWorker } from "../follow-batch.js";
 import { printJson, say, type JsonFlag } from "../output.js";
 import { remoteBrowserOf } from "../saved-agents.js";
 import { needsWorker } from "../serving.js";
@@ -10,15 +13,32 @@ function warn(error: unknown): undefined {
   say(`If the task has a remote browser, that cannot be released from here: ${messageOf(error)}`);
 }
 
+/** Only a worker can carry a cancellation out. If there is none, this process is one for a moment. */
+async function stewardFor(client: TaskClient, agent: string) {
+  const { startSteward } = await import("../../worker/start-worker.js");
+  return startSteward(client.services, agent, await remoteBrowserOf(agent).catch(warn));
+}
+
+async function cancelBatch(
+  client: TaskClient,
+  name: string,
+  { json, by }: JsonFlag & { by?: string },
+): Promise<number> {
+  await client.batches.stop(name, { by, cancel: true });
+  const { agent } = await client.batches.status(name);
+  const steward = (await batchNeedsWorker(client, name)) ? await stewardFor(client, agent) : undefined;
+  const status = await client.batches.result(name).finally(() => steward?.stop());
+  say(`${summaryOf(status)} What its rows had sent is not undone.`);
+  if (json) printJson(status);
+  return EXIT.success;
+}
+
 export default function cancel(id: string, { json, by }: JsonFlag & { by?: string }): Promise<number> {
   return withClient(async (client) => {
+    if (await namesBatch(client, id)) return cancelBatch(client, id, { json, by });
     await client.cancel(id, { by });
-    // Only a worker can carry a cancellation out. If there is none, this process is one for a moment.
-    const orphaned = await needsWorker(client, id);
-    const { startSteward } = orphaned ? await import("../../worker/start-worker.js") : {};
     const { agent } = await client.claimOf(id);
-    const browser = orphaned ? await remoteBrowserOf(agent).catch(warn) : undefined;
-    const steward = await startSteward?.(client.services, agent, browser);
+    const steward = (await needsWorker(client, id)) ? await stewardFor(client, agent) : undefined;
     try {
       const result = await client.result(id);
       const sent = result.writes.filter(({ outcome }) => outcome !== "blocked");

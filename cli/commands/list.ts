@@ -1,34 +1,35 @@
-import { printable } from "../../client/narration.js";
+import type { BatchStatus } from "../../client/batch-status.js";
+import type { TaskSummary } from "../../client/listing.js";
 import { clip, oneLine } from "../../src/loop/text.js";
 import { EXIT } from "../exit.js";
-import { printJson, say, type JsonFlag } from "../output.js";
+import { printJson, printTable, say, type JsonFlag } from "../output.js";
 import { withClient } from "../with-client.js";
 
-export default async function list({ json }: JsonFlag): Promise<number> {
-  const tasks = await withClient((client) => client.list());
-  if (json) {
-    printJson(tasks);
-  } else if (tasks.length === 0) {
-    say("There are no tasks yet.");
-  } else {
-    const header = ["ID", "STATE", "STEP", "STARTED (UTC)", "INSTRUCTION"];
-    const rows = tasks.map(({ id, state, step, result, createdAt, instruction }) => {
-      const started = createdAt.slice(0, 16).replace("T", " ");
-      return [id, result?.status ?? state, String(step), started, clip(oneLine(instruction), 60)];
-    });
-    const widths = header.map((title, column) =>
-      rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), title.length),
-    );
-    for (const row of [header, ...rows]) {
-      console.log(
-        printable(
-          row
-            .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-            .join("  ")
-            .trimEnd(),
-        ),
-      );
-    }
-  }
-  return EXIT.success;
+const minute = (time: string) => time.slice(0, 16).replace("T", " ");
+const brief = (instruction: string) => clip(oneLine(instruction), 60);
+
+function taskTable(tasks: TaskSummary[]): string[][] {
+  const rows = tasks.map(({ id, state, step, result, createdAt, instruction }) => {
+    return [id, result?.status ?? state, String(step), minute(createdAt), brief(instruction)];
+  });
+  return [["ID", "STATE", "STEP", "STARTED (UTC)", "INSTRUCTION"], ...rows];
+}
+
+function batchTable(batches: BatchStatus[]): string[][] {
+  const rows = batches.map(({ name, state, rows, succeeded, failed, startedAt, instruction }) => {
+    return [name, state, ...[rows, succeeded, failed].map(String), minute(startedAt), brief(instruction)];
+  });
+  return [["NAME", "STATE", "ROWS", "SUCCEEDED", "FAILED", "STARTED (UTC)", "INSTRUCTION"], ...rows];
+}
+
+export default function list({ json, batches }: JsonFlag & { batches?: boolean }): Promise<number> {
+  const print = <Entry>(entries: Entry[], table: (entries: Entry[]) => string[][]) => {
+    if (json) printJson(entries);
+    else if (entries.length > 0) printTable(table(entries));
+    else say(`There are no ${batches ? "batches" : "tasks"} yet.`);
+    return EXIT.success;
+  };
+  return withClient(async (client) =>
+    batches ? print(await client.batches.list(), batchTable) : print(await client.list(), taskTable),
+  );
 }

@@ -25,9 +25,9 @@ export default async function serve({
     try {
       const worker = withWorker ? await startOwnWorker(client, config) : undefined;
       say(
-        worker
+        worker && agents.length > 0
           ? `Serving ${agents.join(", ")}.`
-          : "This process runs no task itself. Those of other workers are shown.",
+          : `This process runs no task itself${worker ? ", except for schedules" : ""}. Those of other workers are shown.`,
       );
       if (token && token.length < SHORTEST_SAFE_TOKEN) say("Warning: PERDURE_TOKEN is short enough to be guessed.");
       if (!/^(localhost|127\.[\d.]+|::1)$/.test(host) && !running.url.startsWith("https:"))

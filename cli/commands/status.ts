@@ -1,4 +1,5 @@
 import { coloursFor, Narrator, printable } from "../../client/narration.js";
+import { namesBatch } from "../batch-words.js";
 import { EXIT } from "../exit.js";
 import { obstacles, printJson, type JsonFlag } from "../output.js";
 import { sayIfUnserved } from "../serving.js";
@@ -6,6 +7,8 @@ import { withClient } from "../with-client.js";
 
 export default function status(id: string, { json }: JsonFlag): Promise<number> {
   return withClient(async (client) => {
+    if (await namesBatch(client, id))
+      return (await import("../follow-batch.js")).printBatchStatus(client, id, { json });
     const found = await client.status(id);
     const { state, step, url, result } = found;
     if (json) {

@@ -25,6 +25,8 @@ export interface Task {
   startUrl?: string;
   /** What it may upload. */
   files?: StoredFile[];
+  /** @internal A batch's row gives its browser back sooner than its agent would, for the next row. */
+  holdBrowserMs?: number;
   /** JSON Schema that `output` must satisfy. */
   outputSchema?: Record<string, unknown>;
   /** @default the agent's, else 30 */

@@ -55,7 +55,7 @@ async function plainText(name: string, content: Buffer): Promise<string> {
   return text.replaceAll("\0", "").replace(/\r\n?/g, "\n");
 }
 
-async function encodingOf(content: Buffer): Promise<string> {
+export async function encodingOf(content: Buffer): Promise<string> {
   const sample = content.subarray(0, 65_536);
   if (sample[0] === 0xff && sample[1] === 0xfe) return "utf-16le";
   if (sample[0] === 0xfe && sample[1] === 0xff) return "utf-16be";

@@ -8,7 +8,9 @@ import { ROOT } from "../support/home.js";
 /** From the top down. A file may import only from its own layer and those after it. */
 const LAYERS = [
   ...["cli", "console", "client", "worker", "activities", "workflows"],
-  ...["session", "knowledge", "models", "tools", "browser", "store", "loop"].map((name) => `src/${name}`),
+  ...["office", "sheets", "session", "knowledge", "models", "tools", "browser", "store", "loop"].map(
+    (name) => `src/${name}`,
+  ),
 ];
 const IMPURE = /\b(Date|performance|setTimeout|setInterval|fetch|process|crypto|console|Math\.random)\b[.(]/;
 

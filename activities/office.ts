@@ -1,0 +1,43 @@
+import { ApplicationFailure } from "@temporalio/activity";
+import { ScheduleNotFoundError, type Client } from "@temporalio/client";
+import type { BatchTally } from "../src/loop/batches.js";
+import { count } from "../src/loop/text.js";
+import { BatchRecords } from "../src/office/batch-records.js";
+import { RowTender, type Round } from "../src/office/row-tending.js";
+import { ScheduleRecords } from "../src/office/schedule-records.js";
+import { ScheduledRuns, type Due } from "../src/office/scheduled-runs.js";
+import type { Office } from "../src/office/task-template.js";
+import { activity } from "./activity.js";
+
+export type OfficeActivities = ReturnType<typeof officeActivities>;
+
+/** For batches and schedules. They start tasks and watch them, and need nothing of the agent. */
+export function officeActivities(office: Office, temporal: Client) {
+  const [tender, runs] = [new RowTender(office), new ScheduledRuns(office)];
+  const retried = (error: unknown) => ApplicationFailure.fromError(error);
+  return {
+    tendRows: activity((round: Round, { signal }) => tender.tend(round, signal), retried),
+
+    endBatch: activity(
+      ({ run, tally }: { run: string; tally: BatchTally }) =>
+        new BatchRecords(office.store).writeTally(run, "ending", tally),
+      retried,
+    ),
+
+    admitRun: activity((due: Due) => runs.admit(due), retried),
+
+    awaitTask: activity(
+      ({ id, waitMs }: { id: string; waitMs: number }, { signal }) => runs.awaitEnd(id, waitMs, signal),
+      retried,
+    ),
+
+    pauseIfFailing: activity(async (name: string) => {
+      const failures = await runs.excessFailures(name);
+      if (failures === undefined) return;
+      const schedule = temporal.schedule.getHandle(new ScheduleRecords(office.store).scheduleId(name));
+      await schedule.pause(`Paused after ${count(failures, "failure")} in a row.`).catch((error: unknown) => {
+        if (!(error instanceof ScheduleNotFoundError)) throw error;
+      });
+    }, retried),
+  };
+}

@@ -1,0 +1,70 @@
+import type { BatchStatus } from "../client/batch-status.js";
+import { printable } from "../client/narration.js";
+import type { TaskClient } from "../client/task-client.js";
+import { clip, oneLine } from "../src/loop/text.js";
+import { quoted } from "../src/sheets/sheet.js";
+import { progressOf } from "./batch-words.js";
+import { commandFor, obstacles, say } from "./output.js";
+
+/** Without a terminal the bar cannot be redrawn, so it is printed anew, this often at most. */
+const LINE_MS = 5000;
+/** How many open rows are asked what holds them up. */
+const ASKED_ROWS = 20;
+
+/** A progress bar on stderr, and above it the rows that fail or are held up. */
+export class BatchDisplay {
+  private readonly redraws = process.stderr.isTTY === true && process.env.TERM !== "dumb";
+  private readonly told = new Set<string>();
+  private bar = "";
+  private printedAt = -Infinity;
+  private failed = 0;
+
+  constructor(private readonly client: TaskClient) {}
+
+  show(status: BatchStatus): void {
+    if (status.problem) this.tell(`Waiting, and trying again: ${status.problem}`);
+    if (status.state === "stopping") this.tell(`${status.reason} No more rows start.`);
+    this.bar = progressOf(status);
+    if (this.redraws) return this.draw();
+    if (Date.now() - this.printedAt < LINE_MS) return;
+    this.printedAt = Date.now();
+    say(this.bar);
+  }
+
+  async showRows({ name, failed }: BatchStatus): Promise<void> {
+    const { batches } = this.client;
+    const batch = await batches.runOf(name);
+    const failures = failed === this.failed ? [] : (await batches.reader.read(batch, { status: "failure" })).rows;
+    this.failed = failed;
+    for (const { row, key, id, result } of failures)
+      this.tell(`Row ${row} (${quoted(key)}) failed, as the task ${id}: ${clip(oneLine(result?.result ?? ""), 200)}`);
+    const open = await batches.openTasks(name);
+    for (const id of open.slice(0, ASKED_ROWS)) {
+      const [status, { task }] = await Promise.all([this.client.status(id), this.client.claimOf(id)]);
+      if (status.problem) this.tell(`Waiting, and trying again: ${status.problem}`);
+      const lines = obstacles({ ...status, problem: undefined, liveViewUrl: undefined });
+      if (lines.length > 0) this.tell([`A row waits: ${clip(oneLine(task.instruction), 200)}`, ...lines].join("\n"));
+    }
+    if (open.length > ASKED_ROWS + batch.limits.concurrency)
+      this.tell(`More rows wait than are shown here. The console's inbox has them all, as has: ${commandFor("list")}`);
+  }
+
+  /** Says each thing once. */
+  tell(text: string): void {
+    if (this.told.has(text)) return;
+    this.told.add(text);
+    if (this.redraws) process.stderr.write("\r\x1b[K");
+    say(text);
+    this.draw();
+  }
+
+  clear(): void {
+    this.bar = "";
+    this.draw();
+  }
+
+  private draw(): void {
+    if (this.redraws)
+      process.stderr.write(`\r\x1b[K${printable(this.bar).slice(0, (process.stderr.columns || 80) - 1)}`);
+  }
+}

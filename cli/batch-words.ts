@@ -1,0 +1,39 @@
+import ms from "ms";
+import type { BatchStatus } from "../client/batch-status.js";
+import type { TaskClient } from "../client/task-client.js";
+import { count } from "../src/loop/text.js";
+
+const BAR_WIDTH = 20;
+
+/** `attach`, `status` and `cancel` take a batch's name, where no task has that id. */
+export async function namesBatch(client: TaskClient, id: string): Promise<boolean> {
+  return !(await client.services.records.readClaim(id)) && (await client.batches.records.read(id)) !== undefined;
+}
+
+const amounts = (parts: Record<string, number>) =>
+  Object.entries(parts).flatMap(([words, amount]) => (amount > 0 ? [`${amount} ${words}`] : []));
+
+export function progressOf({ rows, succeeded, failed, running, waiting, msLeft }: BatchStatus): string {
+  const filled = Math.floor(((succeeded + failed) / rows) * BAR_WIDTH);
+  const left = msLeft ? [`about ${ms(Math.max(1000, msLeft), { long: true })} left`] : [];
+  const facts = [`${succeeded + failed}/${rows}`, ...amounts({ failed, running, waiting }), ...left];
+  return `${"█".repeat(filled).padEnd(BAR_WIDTH, "░")} ${facts.join(", ")}`;
+}
+
+export function summaryOf({
+  name,
+  state,
+  reason,
+  rows,
+  succeeded,
+  failed,
+  running,
+  waiting,
+  pending,
+}: BatchStatus): string {
+  const facts = [
+    `${succeeded} of ${count(rows, "row")} succeeded`,
+    ...amounts({ failed, running, waiting, "not begun": pending }),
+  ];
+  return `The batch ${name} is ${state}: ${facts.join(", ")}.${reason ? ` ${reason}` : ""}`;
+}

@@ -1,0 +1,70 @@
+import type { TaskClient } from "../client/task-client.js";
+import { chromiumProgram } from "../src/browser/chromium-program.js";
+import { UsageError } from "../src/loop/errors.js";
+import { MODEL_FORMS, providerOf } from "../src/models/choose-model.js";
+import { budgetOf } from "../src/session/model-fit.js";
+import { taskOf, type RunOptions } from "../src/session/options.js";
+import { checkReady } from "../src/session/readiness.js";
+import { Profiles } from "../src/store/profiles.js";
+import { ensureProgram } from "../src/store/program-cache.js";
+import { AGENT_FLAGS, browserFrom, secretsFrom } from "./agent-flags.js";
+import { agentIn, findConfig, loadConfig } from "./config-file.js";
+import type { RunFlags } from "./run-flags.js";
+import { makeAgent, type AgentSource } from "./saved-agents.js";
+import { hasPollers } from "./serving.js";
+
+export interface ChosenAgent {
+  name: string;
+  source: AgentSource;
+}
+
+/** @param ownName what to call the agent, if the flags make one */
+export async function chooseAgent(flags: RunFlags, ownName: string): Promise<ChosenAgent> {
+  const { env } = process;
+  const named = flags.agent !== undefined || flags.config !== undefined;
+  const model = named ? undefined : (flags.model ?? (env.PERDURE_MODEL || undefined));
+  if (model !== undefined) {
+    // PERDURE_BASE_URL goes with PERDURE_MODEL. It must not draw another provider's key to it.
+    const usual = flags.model === undefined || flags.model === env.PERDURE_MODEL || !providerOf(model);
+    const baseURL = flags.baseUrl ?? ((usual && env.PERDURE_BASE_URL) || undefined);
+    const policy = flags.safeToRepeat && { safeToRepeat: flags.safeToRepeat };
+    return {
+      name: ownName,
+      source: {
+        flags: {
+          model,
+          baseURL,
+          policy,
+          tools: flags.toolset,
+          fallbackModels: flags.fallbackModel,
+          browser: browserFrom(flags.browser, flags.browserSession),
+          secrets: secretsFrom(flags.secret, flags.httpAuth),
+          profile: flags.profile,
+          holdBrowserMs: flags.holdBrowser,
+          answerTimeoutMs: flags.answerTimeout,
+        },
+      },
+    };
+  }
+  const config = AGENT_FLAGS.some((flag) => flags[flag] !== undefined) ? undefined : findConfig(flags.config);
+  if (!config && named)
+    throw new UsageError("--agent needs a config file, and there is no perdure.config.ts here. Give --config FILE.");
+  if (!config) throw new UsageError(`No model is named. Give --model or set PERDURE_MODEL. ${MODEL_FORMS}`);
+  const name = flags.agent ?? "default";
+  agentIn(await loadConfig(config), name, config);
+  return { name, source: { config } };
+}
+
+/** Checks all that this process would need to serve such a task, unless it is a named agent's that has a worker. */
+export async function checkServable(
+  client: TaskClient,
+  { name, source }: ChosenAgent,
+  task: RunOptions,
+): Promise<void> {
+  if ("config" in source && (await hasPollers(client, name))) return;
+  const { agent } = await makeAgent(name, source);
+  budgetOf({ maxCostUsd: task.maxCostUsd, outputSchema: task.outputSchema }, agent);
+  const { instruction, startUrl, inputs, policy } = task;
+  await checkReady(taskOf({ instruction, startUrl, inputs, policy }), agent, new Profiles(client.services.store));
+  if (!agent.browser) await ensureProgram(chromiumProgram(process.env), process.env);
+}

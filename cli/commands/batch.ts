@@ -1,0 +1,114 @@
+import { batchName, draftBatch, type BatchDraft, type BatchPlan } from "../../client/batch-draft.js";
+import type { BatchOptions } from "../../client/batch-options.js";
+import { printable } from "../../client/narration.js";
+import type { TaskClient } from "../../client/task-client.js";
+import { ConflictError } from "../../src/loop/errors.js";
+import { clip, count, oneLine } from "../../src/loop/text.js";
+import { labelOf } from "../../src/loop/writes.js";
+import { quoted } from "../../src/sheets/sheet.js";
+import { serveInBackground } from "../background.js";
+import { checkServable, chooseAgent } from "../choose-agent.js";
+import { EXIT } from "../exit.js";
+import { batchNeedsWorker, followBatch } from "../follow-batch.js";
+import { checkOutFile } from "../out-file.js";
+import { commandFor, printJson, say, shellWord, type JsonFlag } from "../output.js";
+import { askInTerminal, hasTerminal } from "../prompt.js";
+import { runOptionsFrom, type RunFlags } from "../run-flags.js";
+import { ownAgentName, saveAgent } from "../saved-agents.js";
+import { withClient } from "../with-client.js";
+
+type Shared = "key" | "concurrency" | "maxFailures" | "firstAlone" | "retryFailed" | "resend" | "sheet" | "encoding";
+
+interface Flags extends RunFlags, JsonFlag, Pick<BatchOptions, Shared> {
+  id?: string;
+  out?: string;
+  rate?: number;
+  dryRun?: boolean;
+  detach?: boolean;
+}
+
+export default async function batch(file: string, instruction: string, flags: Flags): Promise<number> {
+  const { key, concurrency, maxFailures, firstAlone, retryFailed, resend, sheet, encoding } = flags;
+  const out = flags.out === undefined ? undefined : await checkOutFile(flags.out, file);
+  const task = await runOptionsFrom(instruction, flags);
+  const given: BatchOptions = {
+    ...{ ...task, file, key, concurrency, maxFailures, firstAlone, retryFailed, resend, sheet, encoding },
+    ...{ name: flags.id, perMinute: flags.rate, holdBrowserMs: flags.holdBrowser },
+  };
+  return withClient(async (client) => {
+    const name = batchName(client.services, given);
+    if (await client.services.records.readClaim(name))
+      throw new ConflictError(`The id "${name}" belongs to a task. Give the batch another.`);
+    if (flags.dryRun)
+      return dryRun(client, { ...given, agent: (await client.batches.records.read(name))?.template.agent }, flags);
+
+    const chosen = await chooseAgent(flags, ownAgentName(client.services.store, "batch", name));
+    const options = { ...given, agent: chosen.name };
+    const first = await draftBatch(client.services, options);
+    first.plan.notes.forEach(say);
+    const draft = await withConsent(client, first, options);
+    const [sample] = draft.plan.first;
+    if (sample) await checkServable(client, chosen, { ...task, ...asTemplate(sample) });
+    await saveAgent(chosen.name, chosen.source);
+    say(outline(await client.batches.begin(draft)));
+    if (!flags.detach) return followBatch(client, name, { json: flags.json, out: out?.path });
+    if (out || (await batchNeedsWorker(client, name)))
+      serveInBackground(name, chosen.name, out ? ["--out", out.path] : []);
+    if (flags.json) printJson(await client.batches.status(name));
+    else console.log(name);
+    say(`Follow it with: ${commandFor("attach", name)}`);
+    return EXIT.success;
+  });
+}
+
+/** A row's text is filled in already, and braces in it must not be filled again. */
+function asTemplate({ instruction, startUrl }: BatchPlan["first"][number]) {
+  return {
+    instruction: "{{task}}",
+    startUrl: startUrl && "{{url}}",
+    inputs: { task: instruction, url: startUrl ?? "" },
+  };
+}
+
+function outline({ name, rows, toRun, succeeded, failed }: BatchPlan): string {
+  const before = [succeeded > 0 && `${succeeded} succeeded before`, failed > 0 && `${failed} failed before`];
+  return `Batch ${name}: ${[count(rows, "row"), `${toRun} to run`, ...before].filter(Boolean).join(", ")}.`;
+}
+
+async function dryRun(client: TaskClient, options: BatchOptions, { json }: JsonFlag): Promise<number> {
+  const plan = await client.batches.preview(options);
+  [...plan.notes, ...plan.held.map(heldWords), `${outline(plan)} Nothing was started.`].forEach(say);
+  if (json) printJson(plan);
+  for (const { row, instruction, startUrl } of json ? [] : plan.first)
+    console.log(printable(`Row ${row}: ${instruction}${startUrl ? `\n  at ${startUrl}` : ""}`));
+  return EXIT.success;
+}
+
+function heldWords({ row, key, result, writes }: BatchPlan["held"][number]): string {
+  const sent = writes.filter(({ outcome }) => outcome !== "blocked");
+  return [
+    `Row ${row} (${quoted(key)}) failed, but may have taken effect: ${clip(oneLine(result), 200)}`,
+    ...sent
+      .slice(-5)
+      .map((write) => `  It had sent ${labelOf(write)} (${write.status ?? write.outcome.replace("_", " ")})`),
+  ].join("\n");
+}
+
+/** A failed row that sent a write runs again only if a person says so: here, or with `--resend`. */
+async function withConsent(client: TaskClient, draft: BatchDraft, options: BatchOptions): Promise<BatchDraft> {
+  const granted: string[] = [];
+  const read = (line: string) => (/^y(es)?$/i.test(line) ? true : /^(no?)?$/i.test(line) ? false : undefined);
+  let asking = hasTerminal();
+  for (const row of draft.plan.held) {
+    say(heldWords(row));
+    const question = 'Check the site. Run it again? Type "yes" or "no": ';
+    const answer: boolean | undefined = asking
+      ? await askInTerminal(question, read, new AbortController().signal)
+      : undefined;
+    asking = answer !== undefined;
+    if (answer) granted.push(row.key);
+    if (!asking) say(`  It is not run again. Check the site, and if it should be, add: --resend=${shellWord(row.key)}`);
+  }
+  if (granted.length === 0) return draft;
+  return draftBatch(client.services, { ...options, resend: [...(options.resend ?? []), ...granted] }, draft.sheet);
+}

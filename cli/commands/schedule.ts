@@ -1,0 +1,135 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import ms from "ms";
+import { printable } from "../../client/narration.js";
+import type { ScheduleStatus } from "../../client/schedules.js";
+import type { TaskClient } from "../../client/task-client.js";
+import { UsageError } from "../../src/loop/errors.js";
+import { clip, oneLine } from "../../src/loop/text.js";
+import type { Overlap } from "../../src/office/schedule-records.js";
+import { plannedInputs } from "../../src/office/timetable.js";
+import { Presence } from "../../src/store/presence.js";
+import { checkServable, chooseAgent } from "../choose-agent.js";
+import { EXIT } from "../exit.js";
+import { commandFor, printJson, say, type JsonFlag } from "../output.js";
+import { runOptionsFrom, type RunFlags } from "../run-flags.js";
+import { forgetAgent, ownAgentName, saveAgent } from "../saved-agents.js";
+import { withClient } from "../with-client.js";
+
+const SHOWN_RUNS = 5;
+/** A worker finds a new schedule within a second, and says what it serves every five. */
+const TAKE_UP_MS = 8000;
+
+interface CreateFlags extends RunFlags, JsonFlag {
+  cron?: string;
+  every?: number;
+  timezone?: string;
+  overlap?: Overlap;
+  catchUp?: number;
+  maxFailures?: number;
+}
+
+export async function create(name: string, instruction: string, flags: CreateFlags): Promise<number> {
+  const { cron, every: everyMs, timezone: timeZone, overlap, catchUp: catchUpMs, maxFailures } = flags;
+  if (cron === undefined && everyMs === undefined)
+    throw new UsageError('Say when it runs, with --cron "0 6 * * MON" or --every 15m.');
+  const task = await runOptionsFrom(instruction, flags);
+  return withClient(async (client) => {
+    const chosen = await chooseAgent(flags, ownAgentName(client.services.store, "schedule", name));
+    const options = { ...task, name, agent: chosen.name, cron, everyMs, timeZone, overlap, catchUpMs, maxFailures };
+    const { terms } = (await client.schedules.draft(options)).record;
+    const inputs = { ...task.inputs, ...plannedInputs(Date.now(), terms.timeZone) };
+    await checkServable(client, chosen, { ...task, inputs });
+    await saveAgent(chosen.name, chosen.source);
+    const status = await client.schedules.create(options);
+    if (flags.json) printJson(status);
+    else console.log(describe(status));
+    await sayIfUnserved(client, status, "flags" in chosen.source ? TAKE_UP_MS : 0);
+    return EXIT.success;
+  });
+}
+
+export function list({ json }: JsonFlag): Promise<number> {
+  return withClient(async (client) => {
+    const schedules = await client.schedules.list();
+    if (json) printJson(schedules);
+    else if (schedules.length > 0) console.log(schedules.map(describe).join("\n\n"));
+    else say("There are no schedules yet.");
+    for (const each of schedules) if (!each.paused) await sayIfUnserved(client, each);
+    return EXIT.success;
+  });
+}
+
+export function pause(name: string, { by }: { by?: string }): Promise<number> {
+  return withClient(async (client) => {
+    await client.schedules.pause(name, { by });
+    say(`Paused. Let it go on with: ${commandFor("schedule resume", name)}`);
+    return EXIT.success;
+  });
+}
+
+export function resume(name: string): Promise<number> {
+  return withClient(async (client) => {
+    await client.schedules.resume(name);
+    const status = await client.schedules.status(name);
+    console.log(describe(status));
+    await sayIfUnserved(client, status);
+    return EXIT.success;
+  });
+}
+
+export function trigger(name: string, { by, json }: JsonFlag & { by?: string }): Promise<number> {
+  return withClient(async (client) => {
+    const { id } = await client.schedules.trigger(name, { by });
+    if (json) printJson(await client.status(id));
+    else console.log(id);
+    say(`Follow it with: ${commandFor("attach", id)}`);
+    await sayIfUnserved(client, await client.schedules.status(name));
+    return EXIT.success;
+  });
+}
+
+export function remove(name: string): Promise<number> {
+  return withClient(async (client) => {
+    const { agent } = await client.schedules.status(name);
+    await client.schedules.delete(name);
+    const { records, store } = client.services;
+    const open: string[] = [];
+    for (const { id } of await client.schedules.records.runs(name))
+      if (!(await records.readConclusion(id))) open.push(id);
+    if (open.length === 0 && agent === ownAgentName(store, "schedule", name)) await forgetAgent(agent);
+    say(`The schedule ${name} is deleted.`);
+    for (const id of open) say(`A run is still under way. End it with: ${commandFor("cancel", id)}`);
+    return EXIT.success;
+  });
+}
+
+function describe({ name, cron, everyMs = 0, timeZone, instruction, note, next, last }: ScheduleStatus): string {
+  const clock = (time: string) => time.slice(0, 19).replace("T", " ").replace(/:00$/, "");
+  const section = (title: string, lines: string[]) =>
+    lines.map((line, index) => `  ${(index === 0 ? title : "").padEnd(6)}${line}`);
+  const runs = last.slice(0, SHOWN_RUNS).map(({ plannedTime, status, id = "", result = "" }) => {
+    return `${clock(plannedTime)}  ${status.padEnd(8)} ${id}  ${clip(oneLine(result), 60)}`.trimEnd();
+  });
+  const interval = ms(ms(everyMs) as ms.StringValue) === everyMs ? ms(everyMs) : `${everyMs / 1000}s`;
+  return printable(
+    [
+      `${name}: ${cron ?? `every ${interval}`}, ${timeZone}`,
+      ...section("Does", [clip(oneLine(instruction), 100)]),
+      ...section("Next", [note ?? next.map(clock).join(", ")]),
+      ...section("Last", runs),
+    ].join("\n"),
+  );
+}
+
+/** @param patienceMs how long a worker that is up may take to begin serving it */
+async function sayIfUnserved(client: TaskClient, { name, agent }: ScheduleStatus, patienceMs = 0): Promise<void> {
+  const presence = new Presence(client.services.store);
+  for (const deadline = Date.now() + patienceMs; ; await sleep(250)) {
+    const workers = await presence.list("workers");
+    if (workers.some(({ agents }) => agents.includes(agent))) return;
+    if (workers.length === 0 || Date.now() >= deadline) break;
+  }
+  say(
+    `No worker is running for the schedule ${name}, and nothing runs until one is. Keep this up: ${commandFor("worker")}`,
+  );
+}

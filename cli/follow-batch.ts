@@ -1,0 +1,116 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { tallyOf, workflowIdOf, type BatchStatus } from "../client/batch-status.js";
+import { printable } from "../client/narration.js";
+import type { TaskClient } from "../client/task-client.js";
+import { messageOf, UsageError } from "../src/loop/errors.js";
+import { replaceFile } from "../src/store/files.js";
+import { BatchDisplay } from "./batch-display.js";
+import { progressOf, summaryOf } from "./batch-words.js";
+import { EXIT } from "./exit.js";
+import { checkOutFile } from "./out-file.js";
+import { commandFor, printJson, say, type JsonFlag } from "./output.js";
+import { localAgent } from "./saved-agents.js";
+import { answers, watchAndServe } from "./serving.js";
+
+const REFRESH_MS = 1000;
+/** Going over all rows takes longer the more there are. It is given this share of the time at most. */
+const REFRESH_SHARE = 1 / 30;
+
+export interface FollowFlags extends JsonFlag {
+  out?: string;
+  quiet?: boolean;
+  config?: string;
+}
+
+/** While the store is down there is no telling, and whoever follows the batch reports the outage. */
+export async function batchNeedsWorker(client: TaskClient, name: string): Promise<boolean> {
+  const needs = async () => {
+    const batch = await client.batches.runOf(name);
+    const isOpen = async () => !(await tallyOf(client.services, batch)).endedAt;
+    return (await isOpen()) && !(await answers(client, batch.template.agent, workflowIdOf(batch))) && isOpen();
+  };
+  return needs().catch(() => false);
+}
+
+export async function printBatchStatus(client: TaskClient, name: string, { json }: JsonFlag): Promise<number> {
+  const status = await client.batches.status(name);
+  if (json) printJson(status);
+  else console.log(printable([summaryOf(status), progressOf(status), status.problem ?? ""].join("\n").trim()));
+  if (!json && status.state !== "stopped" && (await batchNeedsWorker(client, name)))
+    say(`No worker is serving the batch. It goes on with: ${commandFor("attach", name)}`);
+  return EXIT.success;
+}
+
+/** Shows a batch until it ends or the user leaves, keeps `--out` up to date, and serves it whenever nothing else does. */
+export async function followBatch(client: TaskClient, name: string, flags: FollowFlags): Promise<number> {
+  const { batches } = client;
+  const { template, limits } = await batches.runOf(name);
+  const out = flags.out === undefined ? undefined : await checkOutFile(flags.out);
+  const display = flags.quiet ? undefined : new BatchDisplay(client);
+  let latest: BatchStatus | undefined;
+  const writeOut = async () => {
+    if (!out) return;
+    await replaceFile(out.path, Buffer.from(await batches.export(name, out.format))).catch((error: unknown) => {
+      throw new UsageError(`${out.path} cannot be written, and has only earlier results: ${messageOf(error)}`);
+    });
+  };
+  const keepFresh = async (signal: AbortSignal) => {
+    for (let written: BatchStatus | undefined; ;) {
+      const [began, status] = [performance.now(), latest];
+      try {
+        if (status !== written) await writeOut();
+        written = status;
+        if (status) await display?.showRows(status);
+      } catch (error) {
+        (display ?? { tell: say }).tell(messageOf(error));
+      }
+      await sleep(Math.max(REFRESH_MS, (performance.now() - began) / REFRESH_SHARE), undefined, { signal });
+    }
+  };
+
+  await writeOut();
+  const code = await watchAndServe(client, {
+    agent: template.agent,
+    needsWorker: () => batchNeedsWorker(client, name),
+    async localAgent() {
+      const local = await localAgent(template.agent, flags.config);
+      return local && { ...local, worker: { slots: limits.concurrency, ...local.worker } };
+    },
+    async follow(signal) {
+      const over = new AbortController();
+      const fresh = Promise.allSettled([keepFresh(over.signal)]);
+      try {
+        return await batches.result(name, {
+          signal,
+          onStatus: (status) => void ((latest = status), display?.show(status)),
+        });
+      } finally {
+        over.abort();
+        await fresh;
+        display?.clear();
+      }
+    },
+    async report(status) {
+      await display?.showRows(status);
+      await writeOut();
+      if (flags.json) printJson({ ...status, results: await batches.rows(name) });
+      (flags.json ? console.error : console.log)(printable(summaryOf(status)));
+      if (status.pending > 0) say("The same command again goes on with the rows that have not begun.");
+      if (status.failed > 0) say("With --retry-failed, the batch command runs those that failed again.");
+      return status.succeeded === status.rows ? EXIT.success : EXIT.failure;
+    },
+    farewell() {
+      say(`The batch is not cancelled. Go on with the same command, or:  ${commandFor("attach", name)}`);
+      say(`Or end it:                                                    ${commandFor("cancel", name)}`);
+    },
+    async linger() {
+      const { tally } = await tallyOf(client.services, await batches.runOf(name));
+      const last = Array.from({ length: Math.min(limits.concurrency, tally.next) }, (_, back) => tally.next - 1 - back);
+      const turns = await batches.records.turns(await batches.runOf(name), last);
+      await Promise.all([...turns.values()].map(({ id }) => client.linger(id)));
+    },
+  });
+  // Rows may have ended while the worker was stopping.
+  if (code === EXIT.interrupted) await writeOut();
+  return code;
+}

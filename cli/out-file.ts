@@ -1,0 +1,29 @@
+import { access, constants, realpath, stat } from "node:fs/promises";
+import { dirname, extname, resolve } from "node:path";
+import { hasCode, messageOf, UsageError } from "../src/loop/errors.js";
+import { SHEET_FORMATS, type SheetFormat } from "../src/sheets/write-sheet.js";
+
+export interface OutFile {
+  path: string;
+  format: SheetFormat;
+}
+
+/** @param input the batch's own file, which must not be written over */
+export async function checkOutFile(given: string, input?: string): Promise<OutFile> {
+  const extension = extname(given).slice(1).toLowerCase().replace("ndjson", "jsonl");
+  const format = SHEET_FORMATS.find((each) => each === extension);
+  if (!format) throw new UsageError(`--out needs a name that ends in one of: .${SHEET_FORMATS.join(", .")}.`);
+  // It is replaced whole each time, which would otherwise replace a link rather than what that leads to.
+  const path = await realpath(given).catch(() => resolve(given));
+  const [there, source] = await Promise.all(
+    [path, input].map(async (file) => file && stat(file).catch(() => undefined)),
+  );
+  if (there && !there.isFile()) throw new UsageError(`--out needs a file, and ${given} is not an ordinary one.`);
+  if (there && source && there.ino === source.ino && there.dev === source.dev)
+    throw new UsageError("--out names the batch's own file, which would be written over. Give another name.");
+  await access(dirname(path), constants.W_OK).catch((error: unknown) => {
+    const why = hasCode(error, "ENOENT") ? `there is no folder ${dirname(given)}.` : messageOf(error);
+    throw new UsageError(`--out cannot be written: ${why}`);
+  });
+  return { path, format };
+}

@@ -1,0 +1,75 @@
+// When a schedule is due: its cron line and zone, checked here, and its planned times as a wall clock shows them.
+import { messageOf, UsageError } from "../loop/errors.js";
+import { quoted } from "../sheets/sheet.js";
+
+const CRON_FORM = 'Give minute, hour, day, month and weekday, as "0 6 * * MON" for Mondays at six.';
+const HALF_HOUR_MS = 1_800_000;
+
+/** The moments that match every list. Months count from 1, and weekdays from 0 for Sunday. */
+export type Calendar = Record<"minute" | "hour" | "dayOfMonth" | "month" | "dayOfWeek", number[]>;
+
+/**
+ * Temporal reads cron lines too, but where both a day and a weekday are given it wants both, and cron wants either.
+ * @throws UsageError
+ */
+export async function calendarsOf(cron: string): Promise<Calendar[]> {
+  const refusal = (why: string) => new UsageError(`${quoted(cron)} is not a cron line: ${why}. ${CRON_FORM}`);
+  const parts = cron.trim().split(/\s+/);
+  if (parts.length !== 5 && !/^@(yearly|annually|monthly|weekly|daily|hourly)$/.test(cron.trim()))
+    throw refusal(`it has ${parts.length} field${parts.length === 1 ? "" : "s"}, not 5`);
+  if (parts.length === 5 && /[^\d\s*,/-]/.test(cron.replace(/\b[a-z]{3}\b/gi, "")))
+    throw refusal("it may have only numbers, names of three letters, and * , - /");
+  const { CronExpressionParser } = await import("cron-parser");
+  try {
+    const parsed = CronExpressionParser.parse(cron.trim());
+    parsed.next();
+    const valuesOf = (field: keyof Calendar) => parsed.fields[field].values.map(Number);
+    const calendar: Calendar = {
+      ...{ minute: valuesOf("minute"), hour: valuesOf("hour"), dayOfMonth: valuesOf("dayOfMonth") },
+      ...{ month: valuesOf("month"), dayOfWeek: [...new Set(valuesOf("dayOfWeek").map((day) => day % 7))] },
+    };
+    if ([parts[2], parts[4]].some((part = "*") => part.startsWith("*"))) return [calendar];
+    return [
+      { ...calendar, dayOfWeek: [...Array(7).keys()] },
+      { ...calendar, dayOfMonth: Array.from({ length: 31 }, (_, day) => day + 1) },
+    ];
+  } catch (error) {
+    throw refusal(messageOf(error).replace(/^Constraint error, /, ""));
+  }
+}
+
+export const localZone = (): string => new Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+/** Abbreviations are refused, since IST and BST each mean several places. @throws UsageError */
+export function checkZone(zone: string): string {
+  try {
+    const { timeZone } = new Intl.DateTimeFormat("en", { timeZone: zone }).resolvedOptions();
+    if (timeZone === "UTC" || timeZone.toLowerCase() === zone.toLowerCase()) {
+      if (/^[a-z]+\/|^UTC$/i.test(timeZone)) return timeZone;
+    } else if (zone.includes("/")) return zone;
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+  }
+  throw new UsageError(`${quoted(zone)} is not a time zone. Give UTC, or a place such as Europe/Berlin.`);
+}
+
+/** As 2027-01-04T06:00:00+01:00. */
+export function wallTime(time: number, timeZone: string): string {
+  const offset =
+    new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" }).format(time).split("GMT")[1] || "+00:00";
+  const minutes = (Number(offset.slice(1, 3)) * 60 + Number(offset.slice(4, 6))) * (offset.startsWith("+") ? 1 : -1);
+  return new Date(time + minutes * 60_000).toISOString().slice(0, 19) + offset;
+}
+
+/** When clocks go back, 02:30 comes twice. A line that names its hours means the first, and an hourly one means both. */
+export function isEcho(time: number, { cron, timeZone }: { cron?: string; timeZone: string }): boolean {
+  if (cron === undefined || /^@hourly|^\S+\s+\*\s/.test(cron.trim())) return false;
+  const shown = (at: number) => wallTime(at, timeZone).slice(0, 19);
+  return [1, 2, 4].some((halves) => shown(time - halves * HALF_HOUR_MS) === shown(time));
+}
+
+/** What fills `{{plannedTime}}` and `{{plannedDate}}`. */
+export function plannedInputs(time: number, timeZone: string): Record<string, string> {
+  const plannedTime = wallTime(time, timeZone);
+  return { plannedTime, plannedDate: plannedTime.slice(0, 10) };
+}

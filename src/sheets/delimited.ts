@@ -1,0 +1,55 @@
+import { CsvError, parse } from "csv-parse/sync";
+import { UsageError } from "../loop/errors.js";
+import { HEADER_ROWS, MAX_ROWS, tooMany, type Line, type Sheet } from "./sheet.js";
+import { hasAll, likeliestHeader, tableOf, widthOf } from "./table.js";
+
+const SEPARATORS = { ",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars" };
+/** For a file of one column, whose commas belong to its values. */
+const NO_SEPARATOR = "\0";
+/** Empty rows do not count against the limit, and a spreadsheet program can save a million. */
+const MAX_LINES = 2 ** 20 + 1;
+
+/** CSV, TSV and their like. The separator is the one that gives a header with the wanted columns. */
+export function readDelimited(text: string, wanted: string[]): Sheet {
+  const readings = Object.entries(SEPARATORS).map(([separator, name]) => {
+    const header = likeliestHeader(opening(text, separator), wanted);
+    return { separator, name, fits: Number(header && hasAll(header, wanted)), width: header ? widthOf(header) : 0 };
+  });
+  const [best, next] = readings.sort((a, b) => b.fits - a.fits || b.width - a.width);
+  if (!best || best.width <= 1) return tableOf(linesOf(text, NO_SEPARATOR), wanted, { ragged: true });
+  if (next?.fits && next.width === best.width)
+    throw new UsageError(`Its header can be split at ${best.name} or at ${next.name}. Save it with one separator.`);
+  return tableOf(linesOf(text, best.separator), wanted, { ragged: true });
+}
+
+/** The first lines, as far as they can be read with this separator. */
+function opening(text: string, separator: string): Line[] {
+  const lines: Line[] = [];
+  try {
+    linesOf(text, separator, HEADER_ROWS, lines);
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+  }
+  return lines;
+}
+
+function linesOf(text: string, delimiter: string, to = MAX_LINES, lines: Line[] = []): Line[] {
+  let number = 0;
+  const take = (cells: string[]) => {
+    if (++number === MAX_LINES || lines.length > MAX_ROWS + HEADER_ROWS) throw tooMany("rows");
+    if (cells.some((cell) => cell.trim())) lines.push({ number, cells: cells.map(unwrapped) });
+    return null;
+  };
+  try {
+    const lenient = { relax_column_count: true, relax_quotes: true, ltrim: true };
+    parse(text, { delimiter, record_delimiter: ["\r\n", "\n", "\r"], to, on_record: take, ...lenient });
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    const why = error.code === "CSV_QUOTE_NOT_CLOSED" ? "opens a quote that is never closed" : "has a stray quote";
+    throw new UsageError(`Row ${number + 1} ${why}.`);
+  }
+  return lines;
+}
+
+/** Exports write `="007"` to keep a spreadsheet program from dropping the zeros. It shows 007. */
+const unwrapped = (cell: string) => /^="([^"]*)"$/.exec(cell)?.[1] ?? cell;

@@ -1,0 +1,51 @@
+import { UsageError } from "../loop/errors.js";
+import { clip, foldName } from "../loop/text.js";
+
+export const MAX_ROWS = 50_000;
+export const MAX_COLUMNS = 200;
+export const MAX_FILE_BYTES = 20 * 2 ** 20;
+export const MAX_UNPACKED_BYTES = 100 * 2 ** 20;
+/** How far down the header may be. */
+export const HEADER_ROWS = 50;
+
+export interface SheetRow {
+  /** As a spreadsheet program numbers it. In JSON, its place in the list. */
+  number: number;
+  /** One for each column. */
+  cells: string[];
+}
+
+/** A table of text, whatever file it came from. */
+export interface Sheet {
+  columns: string[];
+  rows: SheetRow[];
+  /** What was assumed in reading it, for a person to check. */
+  notes: string[];
+}
+
+export interface SheetRequest {
+  /** The columns that will be used. The header is the row that has them all. */
+  wanted: string[];
+  /** Which sheet of a workbook. */
+  sheet?: string;
+  /** Of a text file. */
+  encoding?: string;
+}
+
+/** A row as the file has it, before it is known which is the header. */
+export interface Line extends SheetRow {
+  hidden?: boolean;
+  /** By column, why a cell's text cannot be trusted. */
+  flaws?: Record<number, string>;
+}
+
+export const quoted = (text: string): string => JSON.stringify(clip(text, 80));
+
+export function columnIndex(columns: string[], name: string): number {
+  return columns.findIndex((column) => foldName(column) === foldName(name));
+}
+
+export function tooMany(what: "rows" | "columns"): UsageError {
+  const limit = what === "rows" ? MAX_ROWS : MAX_COLUMNS;
+  return new UsageError(`It has over ${limit.toLocaleString("en")} ${what}, which is the limit. Split it up.`);
+}

@@ -1,0 +1,103 @@
+import { promisify } from "node:util";
+import * as xlsx from "@e965/xlsx";
+import yauzl from "yauzl";
+import { messageOf, UsageError } from "../loop/errors.js";
+import { foldName, sizeOf } from "../loop/text.js";
+import { MAX_COLUMNS, MAX_UNPACKED_BYTES, quoted, tooMany, type Line, type Sheet, type SheetRequest } from "./sheet.js";
+import { hasAll, likeliestHeader, tableOf } from "./table.js";
+
+const MAX_ENTRIES = 10_000;
+/** The two formats that each machine shows by its own region. The file does not say whether the day comes first. */
+const REGIONAL: Record<string, string> = { "m/d/yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd hh:mm" };
+const formats = xlsx.SSF as { format(code: string, value: number, options: { date1904?: boolean }): string };
+
+/** The sheet that is named, or else the one visible sheet that has the wanted columns. Each cell is the text it shows. */
+export async function readWorkbook(data: Buffer, { wanted, sheet: named }: SheetRequest): Promise<Sheet> {
+  const book = await open(data);
+  const { Sheets: states = [], WBProps: { date1904 } = {} } = book.Workbook ?? {};
+  const names = book.SheetNames.filter((name, index) =>
+    named === undefined ? !states[index]?.Hidden : foldName(name) === foldName(named),
+  );
+  const sheets = names.map((name) => ({ name, lines: linesOf(book.Sheets[name] ?? {}, date1904) }));
+  const fitting = sheets.filter(({ lines }) => {
+    const header = likeliestHeader(lines, wanted);
+    return header && hasAll(header, wanted) && header !== lines.at(-1);
+  });
+  if (fitting.length > 1) {
+    const both = fitting.map(({ name }) => quoted(name)).join(" and ");
+    throw new UsageError(`The sheets ${both} each have the columns. Name the one that you mean, with --sheet.`);
+  }
+  const chosen = fitting[0] ?? sheets.find(({ lines }) => lines.length > 0) ?? sheets[0];
+  if (!chosen)
+    throw new UsageError(`It has no such sheet. Its sheets are: ${book.SheetNames.map(quoted).join(", ") || "none"}.`);
+  const notes = book.SheetNames.length > 1 && named === undefined ? [`The sheet ${quoted(chosen.name)} is used.`] : [];
+  return { ...tableOf(chosen.lines, wanted), notes };
+}
+
+async function open(data: Buffer): Promise<xlsx.WorkBook> {
+  try {
+    if (data.toString("latin1", 0, 2) === "PK") await checkUnpackedSize(data);
+    return xlsx.read(data, { dense: true, cellNF: true, cellStyles: true, cellHTML: false });
+  } catch (error) {
+    if (error instanceof UsageError) throw error;
+    if (/password|encrypt/i.test(messageOf(error))) throw new UsageError("It has a password. Save a copy without one.");
+    throw new UsageError(`It is damaged, or is no workbook: ${messageOf(error)}`);
+  }
+}
+
+/** An archive may lie about its sizes, so each part is unpacked and dropped. yauzl stops at the size that was claimed. */
+async function checkUnpackedSize(data: Buffer): Promise<void> {
+  const zip = await promisify<Buffer, yauzl.Options, yauzl.ZipFile>(yauzl.fromBuffer)(data, { lazyEntries: true });
+  if (zip.entryCount > MAX_ENTRIES) throw new Error(`it has over ${MAX_ENTRIES} parts`);
+  let total = 0;
+  await new Promise((resolve, reject) => {
+    zip.on("error", reject).on("end", resolve);
+    zip.on("entry", (entry: yauzl.Entry) => {
+      if ((total += entry.uncompressedSize) > MAX_UNPACKED_BYTES)
+        return reject(new UsageError(`Unpacked, it has over ${sizeOf(MAX_UNPACKED_BYTES)}, which is the limit.`));
+      zip.openReadStream(entry, (error, stream) => {
+        if (error) return reject(error);
+        stream.on("error", reject).on("end", () => zip.readEntry());
+        stream.resume();
+      });
+    });
+    zip.readEntry();
+  });
+}
+
+function linesOf(sheet: xlsx.WorkSheet, date1904: boolean | undefined): Line[] {
+  const grid = (sheet["!data"] ?? []) as ((xlsx.CellObject | undefined)[] | undefined)[];
+  // A cell that is merged down a column shows its value beside each of those rows.
+  for (const { s: first, e: last } of sheet["!merges"] ?? []) {
+    for (const row of grid.slice(first.r + 1, last.r + 1))
+      if (row?.some(isFilled)) row[first.c] = grid[first.r]?.[first.c];
+  }
+  return grid.flatMap((row = [], index): Line[] => {
+    const filled = row.slice(0, row.findLastIndex(isFilled) + 1);
+    if (filled.length === 0) return [];
+    if (filled.length > MAX_COLUMNS * 5) throw tooMany("columns");
+    const flaws: Line["flaws"] = {};
+    const cells = Array.from(filled, (cell, place) => {
+      if (cell?.f && cell.v === undefined)
+        flaws[place] = "its formula has never been worked out. Open the file in a spreadsheet program, and save it";
+      else if (cell?.t === "n" && Math.abs(Number(cell.v)) >= 1e15)
+        flaws[place] = "a number of over 15 digits has lost the last of them. Format the column as text";
+      return cell ? shown(cell, date1904) : "";
+    });
+    return [{ number: index + 1, cells, flaws, hidden: sheet["!rows"]?.[index]?.hidden }];
+  });
+}
+
+function isFilled(cell: xlsx.CellObject | undefined): boolean {
+  return cell !== undefined && (cell.f !== undefined || (cell.v ?? "") !== "");
+}
+
+function shown({ t: type, v: value, w: text, z: format = "General" }: xlsx.CellObject, date1904?: boolean): string {
+  if (type !== "n" || typeof value !== "number") return text ?? String(value ?? "");
+  const regional = REGIONAL[format];
+  if (regional) return formats.format(regional, value, { date1904 });
+  // With no format of its own, a number is shortened to fit its column, as 1.23457E+11. Here it has room.
+  if (format === "General" || format === "@" || text === undefined)
+    return value.toLocaleString("en", { useGrouping: false, maximumSignificantDigits: 15 });
+  return text;
+}

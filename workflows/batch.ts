@@ -1,0 +1,32 @@
+import { continueAsNew, setHandler } from "@temporalio/workflow";
+import { afterNews, nextMove, openingTally, type BatchLimits, type BatchTally } from "../src/loop/batches.js";
+import { stepQuery } from "./definitions.js";
+import { historyIsLong, office, WATCH_MS } from "./office.js";
+
+export interface BatchInput {
+  format: 1;
+  name: string;
+  run: string;
+  limits: BatchLimits;
+  /** How many rows it works on, and how many of the first had been started before. */
+  turns: number;
+  underWay: number;
+  /** What the workflow's last run left. */
+  tally?: BatchTally;
+}
+
+/**
+ * Feeds a batch's rows to their agent. Each row is a task of its own rather than a child, so that it outlives this
+ * workflow's runs, and the rows themselves stay in the store: history holds only their numbers.
+ */
+export async function perdureBatch(input: BatchInput): Promise<void> {
+  const { name, run, limits, turns } = input;
+  let tally = input.tally ?? openingTally(input.underWay, Date.now());
+  setHandler(stepQuery, () => tally.next);
+  for (let move; (move = nextMove(tally, limits, turns, Date.now()));) {
+    if (historyIsLong()) return continueAsNew<typeof perdureBatch>({ ...input, tally });
+    const news = await office().tendRows({ name, run, tally, ...move, waitMs: Math.min(move.waitMs, WATCH_MS) });
+    tally = afterNews(tally, news, limits, Date.now());
+  }
+  await office().endBatch({ run, tally });
+}

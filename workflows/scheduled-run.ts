@@ -1,0 +1,28 @@
+import { continueAsNew, workflowInfo } from "@temporalio/workflow";
+import type { Due } from "../src/office/scheduled-runs.js";
+import { historyIsLong, office, WATCH_MS } from "./office.js";
+
+export interface ScheduledRunInput {
+  format: 1;
+  name: string;
+  /** Absent when Temporal starts it, which says in a search attribute what time it stands for. */
+  due?: Omit<Due, "name">;
+}
+
+/** One planned time of a schedule. It lasts as long as its task, and Temporal holds the next one back until then. */
+export async function perdureScheduledRun(input: ScheduledRunInput): Promise<void> {
+  const { name, due = { plannedAt: plannedTime() } } = input;
+  for (;;) {
+    if (historyIsLong()) return continueAsNew<typeof perdureScheduledRun>({ ...input, due });
+    const { id, after } = await office().admitRun({ name, ...due });
+    const awaited = id ?? after;
+    if (awaited === undefined) return;
+    const ended = await office().awaitTask({ id: awaited, waitMs: WATCH_MS });
+    if (ended && id !== undefined) return office().pauseIfFailing(name);
+  }
+}
+
+function plannedTime(): number {
+  const { typedSearchAttributes, startTime } = workflowInfo();
+  return (typedSearchAttributes.get({ name: "TemporalScheduledStartTime", type: "DATETIME" }) ?? startTime).getTime();
+}
