@@ -5,7 +5,7 @@ import { mount, type Backing } from "./api/route.js";
 import { asset, ASSETS } from "./assets.js";
 import { Refusal, refusalOf } from "./refusal.js";
 
-const PAGES = ["/", "/tasks", "/tasks/*", "/new", "/workers"];
+const PAGES = ["/", "/tasks", "/tasks/*", "/new", "/new/*", "/batches", "/batches/*", "/schedules", "/workers"];
 
 const SHELL = `<!doctype html>
 <html lang="en">

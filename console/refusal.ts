@@ -16,7 +16,8 @@ export class Refusal extends Error {
 /** Undefined for an error that nobody foresaw. */
 export function refusalOf(error: Error): Refusal | undefined {
   if (error instanceof Refusal) return error;
-  if (error instanceof NotFoundError) return new Refusal(404, "There is no such task.");
+  if (error instanceof NotFoundError)
+    return new Refusal(404, `There is no such ${/^There is no (batch|schedule) /.exec(error.message)?.[1] ?? "task"}.`);
   if (error instanceof ConflictError) return new Refusal(409, error.message);
   if (error instanceof StoreError)
     return new Refusal(

@@ -1,9 +1,11 @@
 import { createRequire } from "node:module";
 import { z } from "zod";
 import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from "zod-openapi";
+import { batchRoutes } from "./batches.js";
 import { eventRoute } from "./events.js";
 import { requestRoutes } from "./requests.js";
 import { route, type Route } from "./route.js";
+import { scheduleRoutes } from "./schedules.js";
 import * as schemas from "./schemas.js";
 import { takeoverRoutes } from "./takeover.js";
 import { taskRoutes } from "./tasks.js";
@@ -15,6 +17,8 @@ export const routes: Route[] = [
   eventRoute,
   ...requestRoutes,
   ...takeoverRoutes,
+  ...batchRoutes,
+  ...scheduleRoutes,
   route({
     method: "post",
     path,
@@ -69,16 +73,23 @@ function operationOf({
   role,
   query,
   body,
+  uploadBytes,
   reply,
   status = 200,
 }: Omit<Route, "status"> & { status?: number }): ZodOpenApiOperationObject {
   const json = (schema: z.ZodType) => ({ "application/json": { schema } });
+  const form = (options: z.ZodType) => ({
+    "multipart/form-data": {
+      schema: z.object({ file: z.string().meta({ format: "binary" }), options }),
+      encoding: { options: { contentType: "application/json" } },
+    },
+  });
   const parts = [...path.matchAll(/\{(\w+)\}/g)].map(([, name = ""]) => [name, z.string()] as const);
   return {
     summary,
     ...(role === "anyone" ? { security: [] } : { description: `It needs the role ${role}.` }),
     requestParams: { path: z.object(Object.fromEntries(parts)), ...(query && { query }) },
-    ...(body && { requestBody: { required: true, content: json(body) } }),
+    ...(body && { requestBody: { required: true, content: (uploadBytes ? form : json)(body) } }),
     responses: {
       [status]: { description: "Done.", content: typeof reply === "string" ? { [reply]: {} } : json(reply) },
       default: { description: "Refused, with the reason.", content: json(schemas.problem) },

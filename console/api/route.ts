@@ -18,13 +18,20 @@ export interface Backing {
   closing: AbortSignal;
 }
 
-interface Call<Query, Body> extends Backing {
+export interface Upload {
+  name: string;
+  data: Uint8Array;
+}
+
+export interface Call<Query, Body> extends Backing {
   http: Context;
   caller: Caller;
   /** The task's, on a path that has one. It is known to exist. */
   id: string;
   query: Query;
   body: Body;
+  /** On a route that takes one. Elsewhere it is empty. */
+  file: Upload;
 }
 
 export interface Route<
@@ -40,6 +47,8 @@ export interface Route<
   role: Role | "anyone";
   query?: Query;
   body?: Body;
+  /** The request is a form, with a `file` of up to this many bytes, and the body as JSON in `options`. */
+  uploadBytes?: number;
   /** A schema for JSON, or else the media type. */
   reply: Reply | string;
   /** @default 200 */
@@ -54,17 +63,24 @@ export function route<Query extends z.ZodObject, Body extends z.ZodObject, Reply
   return definition;
 }
 
+/** Of the batch or the schedule that the path names. */
+export const nameIn = ({ req }: Context): string => req.param("name") ?? "";
+
 const NOBODY: Caller = { name: "", role: "viewer", digest: "" };
+const NO_FILE: Upload = { name: "", data: new Uint8Array() };
 
 export function mount(app: Hono, routes: Route[], backing: Backing): void {
   for (const each of routes) {
     app.on(each.method, each.path.replace(/\{(\w+)\}/g, ":$1"), async (http) => {
       const caller = each.role === "anyone" ? NOBODY : await backing.doorkeeper.admit(http, each.role);
       const query = each.query ? parsed(each.query, http.req.query()) : {};
-      const body = each.body ? parsed(each.body, await jsonOf(http)) : {};
+      const { text, file } = each.uploadBytes
+        ? await formOf(http, each.uploadBytes)
+        : { text: each.body ? (await bytesOf(http, MAX_BODY_BYTES)).toString() : "", file: NO_FILE };
+      const body = each.body ? parsed(each.body, jsonIn(text)) : {};
       const id = http.req.param("id");
       if (id !== undefined) await backing.client.claimOf(id);
-      const reply = await each.handle({ ...backing, http, caller, id: id ?? "", query, body });
+      const reply = await each.handle({ ...backing, http, caller, id: id ?? "", query, body, file });
       // The schema also takes out whatever it does not name.
       return reply instanceof Response || typeof each.reply === "string"
         ? (reply as Response)
@@ -73,16 +89,36 @@ export function mount(app: Hono, routes: Route[], backing: Backing): void {
   }
 }
 
-async function jsonOf({ req }: Context): Promise<unknown> {
+async function bytesOf(
+  { req }: Context,
+  limit: number,
+  refusal = `A body may have ${sizeOf(limit)}.`,
+): Promise<Buffer<ArrayBuffer>> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   // A client that is cut off as it sends gets no answer, so what is too large is read on for a while, and dropped.
   for await (const chunk of (req.raw.body ?? []) as AsyncIterable<Uint8Array>) {
-    if ((bytes += chunk.length) <= MAX_BODY_BYTES) chunks.push(chunk);
-    else if (bytes > MAX_BODY_BYTES * 32) break;
+    if ((bytes += chunk.length) <= limit) chunks.push(chunk);
+    else if (bytes > limit + MAX_BODY_BYTES * 32) break;
   }
-  if (bytes > MAX_BODY_BYTES) throw new Refusal(413, `A body may have ${sizeOf(MAX_BODY_BYTES)}.`);
-  const text = Buffer.concat(chunks).toString();
+  if (bytes > limit) throw new Refusal(413, refusal);
+  return Buffer.concat(chunks);
+}
+
+async function formOf(http: Context, fileBytes: number): Promise<{ text: string; file: Upload }> {
+  const tooLarge = `The file may have ${sizeOf(fileBytes)}, and the options ${sizeOf(MAX_BODY_BYTES)}.`;
+  const headers = { "content-type": http.req.header("content-type") ?? "" };
+  const form = await new Response(await bytesOf(http, fileBytes + MAX_BODY_BYTES, tooLarge), { headers })
+    .formData()
+    .catch(() => Promise.reject(new Refusal(400, "The body is not multipart/form-data.")));
+  const [file, options] = [form.get("file"), form.get("options") ?? ""];
+  if (file === null || typeof file === "string") throw new Refusal(400, "file: There is none.", { field: "file" });
+  const text = typeof options === "string" ? options : await options.text();
+  if (file.size > fileBytes || text.length > MAX_BODY_BYTES) throw new Refusal(413, tooLarge, { field: "file" });
+  return { text, file: { name: file.name, data: new Uint8Array(await file.arrayBuffer()) } };
+}
+
+function jsonIn(text: string): unknown {
   try {
     return text.trim() === "" ? {} : JSON.parse(text);
   } catch {

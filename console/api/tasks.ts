@@ -9,13 +9,13 @@ import { taskOf, taskShape } from "../../src/session/options.js";
 import { stepsBefore } from "../../src/session/timeline.js";
 import { Presence } from "../../src/store/presence.js";
 import { Refusal } from "../refusal.js";
-import { route } from "./route.js";
+import { route, type Backing } from "./route.js";
 import * as schemas from "./schemas.js";
 import { filePath, forCaller, screenshotPath, statusFor } from "./views.js";
 
 const REF = /^[\da-f]{32}$/;
 
-const newTask = z.strictObject({
+export const newTask = z.strictObject({
   id: z.string().optional().describe("An id never runs twice: giving it again returns the task that has it."),
   agent: z.string().optional().describe('Default: "default", or else the only one.'),
   ...taskShape,
@@ -29,6 +29,10 @@ const newTask = z.strictObject({
 function blamed(field: string, error: unknown): Error {
   if (!(error instanceof UsageError)) return error as Error;
   return new Refusal(400, `${field}: ${error.message.replace(/^The task is not valid. \w+: /, "")}`, { field });
+}
+
+export function agentFor({ client, agents }: Pick<Backing, "client" | "agents">, named?: string): Promise<string> {
+  return chooseAgent(client, agents, named).catch((error: unknown) => Promise.reject(blamed("agent", error)));
 }
 
 /** The checks that need more than a schema know no field's name, so each field is tried by itself. */
@@ -60,9 +64,7 @@ export const taskRoutes = [
     status: 201,
     async handle({ client, doorkeeper, agents, caller, body: { agent: named, ...task } }) {
       checkEach(task);
-      const agent = await chooseAgent(client, agents, named).catch((error: unknown) =>
-        Promise.reject(blamed("agent", error)),
-      );
+      const agent = await agentFor({ client, agents }, named);
       await doorkeeper.spend("starts", caller.name);
       return statusFor(client, (await client.start({ ...task, agent, by: caller.name })).id, caller);
     },

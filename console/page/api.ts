@@ -6,6 +6,7 @@ export const SIGNED_OUT = "perdure-signed-out";
 
 export const CallerContext = createContext<Caller>({ name: "", role: "viewer" });
 export const useMayDecide = (): boolean => useContext(CallerContext).role !== "viewer";
+export const useMayStart = (): boolean => useContext(CallerContext).role === "admin";
 
 export class ApiError extends Error {
   constructor(
@@ -48,6 +49,17 @@ export async function send<T>(path: string, body: object = {}, method = "POST"):
     body: JSON.stringify(body),
   });
   return (await response.json()) as T;
+}
+
+export async function upload<T>(path: string, file: File, options: object): Promise<T> {
+  const body = new FormData();
+  body.set("options", JSON.stringify(options));
+  // A file that was saved again since it was chosen cannot be read, and sending it would look like a lost connection.
+  const content = await file.arrayBuffer().catch(() => {
+    throw new ApiError(0, "The file has changed or moved since it was chosen. Choose it again.", "file");
+  });
+  body.set("file", new Blob([content]), file.name);
+  return (await (await request(path, { method: "POST", body })).json()) as T;
 }
 
 /** Calls `tick` now, and then again each time that `ms` have passed since it ended, while the page is in view. */

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useContext, useEffect, useId, useRef, useState } from "preact/hooks";
-import { CallerContext, type ApiError } from "./api.js";
+import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { useMayStart, type ApiError } from "./api.js";
 import { Link } from "./router.js";
 import { fromNow, number } from "./words.js";
 
@@ -137,10 +137,10 @@ export function TextForm({
   );
 }
 
-export function NewTaskLink(): JSX.Element | null {
-  return useContext(CallerContext).role === "admin" ? (
-    <Link class="button primary push" to="/new">
-      New task
+export function NewLink({ what }: { what: "task" | "batch" | "schedule" }): JSX.Element | null {
+  return useMayStart() ? (
+    <Link class="button primary push" to={what === "task" ? "/new" : `/new/${what}`}>
+      New {what}
     </Link>
   ) : null;
 }

@@ -2,10 +2,15 @@ import { render, type JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Caller } from "../api/schemas.js";
 import { CallerContext, get, send, SIGNED_OUT, useRepeated, type ApiError } from "./api.js";
+import { Batch } from "./batch.js";
+import { Batches } from "./batches.js";
 import { Empty, Heading } from "./controls.js";
 import { Inbox, RequestPage } from "./inbox.js";
+import { NewBatch } from "./new-batch.js";
+import { NewSchedule } from "./new-schedule.js";
 import { NewTask } from "./new-task.js";
 import { Link, navigate, useAddress } from "./router.js";
+import { Schedules } from "./schedules.js";
 import { signIn, SignIn } from "./sign-in.js";
 import { Takeover } from "./takeover.js";
 import { Task } from "./task.js";
@@ -25,7 +30,9 @@ function partsOf({ pathname }: URL): string[] {
 function Page({ address, onCount }: { address: URL; onCount: (count: number) => void }): JSX.Element {
   const [section, id, part, request] = partsOf(address);
   if (section === "") return <Inbox key={address.search} address={address} onCount={onCount} />;
-  if (section === "new") return <NewTask />;
+  if (section === "new") return id === "batch" ? <NewBatch /> : id === "schedule" ? <NewSchedule /> : <NewTask />;
+  if (section === "batches") return id ? <Batch key={id} name={id} address={address} /> : <Batches address={address} />;
+  if (section === "schedules") return <Schedules />;
   if (section === "workers") return <Workers />;
   if (section === "tasks" && !id) return <Tasks address={address} />;
   if (id && !part) return <Task key={id} id={id} />;
@@ -41,12 +48,13 @@ function Page({ address, onCount }: { address: URL; onCount: (count: number) => 
 
 function Frame({ caller, onSignOut }: { caller: Caller; onSignOut: () => void }): JSX.Element {
   const address = useAddress();
-  const [section] = partsOf(address);
+  const [first, second] = partsOf(address);
+  const section = first === "new" ? ({ batch: "batches", schedule: "schedules" }[second ?? ""] ?? "tasks") : first;
   const [waiting, setWaiting] = useState(0);
   // The inbox counts for itself.
   const countWaiting = async () => section !== "" && setWaiting((await get("/api/requests?limit=1")).total);
   useRepeated(async () => void (await countWaiting().catch(() => undefined)), 10_000, [section === ""]);
-  const current = (...names: string[]) => (names.includes(section ?? "") ? "page" : undefined);
+  const current = (name: string) => (name === section ? "page" : undefined);
   return (
     <CallerContext.Provider value={caller}>
       <header class="top-bar">
@@ -57,8 +65,14 @@ function Frame({ caller, onSignOut }: { caller: Caller; onSignOut: () => void })
           <Link to="/" aria-current={current("")}>
             Inbox {waiting > 0 && <span class="count">{number(waiting)}</span>}
           </Link>
-          <Link to="/tasks" aria-current={current("tasks", "new")}>
+          <Link to="/tasks" aria-current={current("tasks")}>
             Tasks
+          </Link>
+          <Link to="/batches" aria-current={current("batches")}>
+            Batches
+          </Link>
+          <Link to="/schedules" aria-current={current("schedules")}>
+            Schedules
           </Link>
           <Link to="/workers" aria-current={current("workers")}>
             Workers

@@ -1,37 +1,13 @@
-import type { ComponentChildren, JSX } from "preact";
+import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Status } from "../api/schemas.js";
 import { pathTo } from "../paths.js";
-import { send, useAction, usePolled } from "./api.js";
-import { Empty, Heading, Problem } from "./controls.js";
+import { send, useAction } from "./api.js";
+import { Problem } from "./controls.js";
 import { navigate } from "./router.js";
-
-function Field({
-  name,
-  label,
-  hint,
-  children,
-}: {
-  name: string;
-  label: string;
-  hint?: string;
-  children: ComponentChildren;
-}): JSX.Element {
-  return (
-    <div class="stack tight">
-      <label for={name}>{label}</label>
-      {children}
-      {hint && (
-        <p class="small muted" id={`${name}-hint`}>
-          {hint}
-        </p>
-      )}
-    </div>
-  );
-}
+import { control, Field, FormPage, TaskFields, taskIn, textIn } from "./task-fields.js";
 
 export function NewTask(): JSX.Element {
-  const { data: agents, error: unreachable } = usePolled<string[]>("/api/agents", 5000);
   const { busy, error, run } = useAction();
   // With this, a form that is sent again after a lost answer finds its task rather than start a second.
   const [fallbackId] = useState(
@@ -40,70 +16,20 @@ export function NewTask(): JSX.Element {
   );
   const start = (event: JSX.TargetedEvent<HTMLFormElement>) => {
     event.preventDefault();
-    const form = new FormData(event.currentTarget);
-    const given = (name: string) => (form.get(name) as string | null)?.trim() || undefined;
-    const askBefore = given("policy");
-    const task = {
-      id: given("id") ?? fallbackId,
-      instruction: given("instruction"),
-      startUrl: given("startUrl"),
-      agent: given("agent"),
-      policy: askBefore && {
-        askBefore: askBefore
-          .split(",")
-          .map((text) => text.trim())
-          .filter(Boolean),
-      },
-    };
+    const task = { ...taskIn(event.currentTarget), id: textIn(event.currentTarget, "id") ?? fallbackId };
     run(async () => navigate(pathTo("tasks", (await send<Status>("/api/tasks", task)).id)));
   };
-  const own = (name: string) => ({
-    id: name,
-    name,
-    "aria-describedby": `${name}-hint`,
-    "aria-invalid": error?.field === name,
-  });
   return (
-    <div class="narrow">
-      <Heading title="New task" />
-      <Problem error={unreachable} />
-      {agents?.length === 0 && (
-        <Empty title="No agent is being served">
-          Define one in the config file, and start a worker. It then appears here.
-        </Empty>
-      )}
-      {agents && agents.length > 0 && (
+    <FormPage title="New task">
+      {(agents) => (
         <form class="card pad stack wide" onSubmit={start}>
-          <Field
-            name="instruction"
-            label="What should be done?"
-            hint="Give every value that it needs, and no password."
-          >
-            <textarea {...own("instruction")} rows={5} required />
-          </Field>
-          <Field name="startUrl" label="Start page" hint="Optional.">
-            <input {...own("startUrl")} type="url" placeholder="https://" />
-          </Field>
-          <Field name="agent" label="Agent" hint="It brings the model, the logins and rules of its own.">
-            <select {...own("agent")}>
-              {agents.map((agent) => (
-                <option>{agent}</option>
-              ))}
-            </select>
-          </Field>
-          <Field
-            name="policy"
-            label="Ask before"
-            hint="Optional. Names of buttons that need an approval, with commas between: Pay, Delete"
-          >
-            <input {...own("policy")} />
-          </Field>
+          <TaskFields agents={agents} error={error} hint="Give every value that it needs, and no password." />
           <Field
             name="id"
             label="Id"
             hint="Optional. An id never runs twice, so the invoice's number makes a good one."
           >
-            <input {...own("id")} maxLength={200} />
+            <input {...control("id", error)} maxLength={200} />
           </Field>
           <Problem error={error} />
           <div class="buttons">
@@ -113,6 +39,6 @@ export function NewTask(): JSX.Element {
           </div>
         </form>
       )}
-    </div>
+    </FormPage>
   );
 }

@@ -2,7 +2,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { count } from "../../src/loop/text.js";
 import type { AuditLine, Details, Status, Step } from "../api/schemas.js";
-import { dollars, honest, number, outcomeOf, type Tone } from "./words.js";
+import { agentWords, dollars, honest, number, outcomeOf, type Tone } from "./words.js";
 
 export type TimeWords = (time: string) => string;
 
@@ -47,7 +47,7 @@ export function Facts({
 }): JSX.Element {
   const { inputTokens, outputTokens } = details.tokenUsage;
   const facts = {
-    Agent: details.agent.replace(/^(run|agent)-[\da-f-]{36}$/, "its own"),
+    Agent: agentWords(details.agent),
     Started: time(details.createdAt),
     ...(details.finishedAt && { Ended: time(details.finishedAt) }),
     Steps: number(status.step),

@@ -3,7 +3,7 @@ import { useRef } from "preact/hooks";
 import type { Summary } from "../api/schemas.js";
 import { pathTo } from "../paths.js";
 import { usePolled } from "./api.js";
-import { Empty, Heading, NewTaskLink, pageIn, Pager, Problem, When } from "./controls.js";
+import { Empty, Heading, NewLink, pageIn, Pager, Problem, When } from "./controls.js";
 import { Badge } from "./parts.js";
 import { Link, navigate } from "./router.js";
 import { honest, stateOf } from "./words.js";
@@ -35,7 +35,7 @@ export function Tasks({ address }: { address: URL }): JSX.Element {
   return (
     <>
       <Heading title="Tasks">
-        <NewTaskLink />
+        <NewLink what="task" />
       </Heading>
       <form class="filters" role="search" onSubmit={(event) => event.preventDefault()}>
         <input

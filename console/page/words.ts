@@ -19,9 +19,16 @@ export function fromNow(time: string): string {
   return new Intl.RelativeTimeFormat("en").format(Math.round(seconds / size), unit);
 }
 
+/** An agent that a command made for itself has a name that means nothing to a person. */
+export const agentWords = (name: string): string =>
+  name
+    .replace(/^(run|agent)-[\da-f-]{36}$/, "one task's own")
+    .replace(/^(batch|schedule)-[\da-f]{32}$/, "one $1's own");
+
 export const hostOf = (url: string): string => /^https?:\/\/([^/?#]+)/.exec(url)?.[1] ?? url;
 export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 export const number = (amount: number): string => amount.toLocaleString("en");
+export const rowsWords = (amount: number): string => `${number(amount)} ${amount === 1 ? "row" : "rows"}`;
 export const fileWords = ({ name, bytes }: { name: string; bytes: number }): string =>
   `${honest(name)} (${sizeOf(bytes)})`;
 

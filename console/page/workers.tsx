@@ -5,6 +5,7 @@ import { usePolled } from "./api.js";
 import { Empty, Heading, Problem, When } from "./controls.js";
 import { Values } from "./parts.js";
 import { Link } from "./router.js";
+import { agentWords } from "./words.js";
 
 const ROLES: Record<string, string> = { all: "Workflows and browsers", workflows: "Workflows", browsers: "Browsers" };
 
@@ -18,7 +19,7 @@ function WorkerCard({ host, pid, role, agents, slots, tasks, startedAt }: Worker
   );
   const values = {
     Runs: ROLES[role] ?? role,
-    Agents: agents.map((name) => name.replace(/^(run|agent)-[\da-f-]{36}$/, "one task's own")).join(", "),
+    Agents: agents.map(agentWords).join(", "),
     Started: <When time={startedAt} />,
     ...(tasks.length > 0 && { Tasks: busy }),
   };
@@ -54,4 +55,14 @@ export function Workers(): JSX.Element {
       </ul>
     </>
   );
+}
+
+/** Undefined until it is known. */
+export function useServedAgents(): string[] | undefined {
+  return usePolled<Worker[]>("/api/workers", 5000).data?.flatMap(({ agents }) => agents);
+}
+
+export function Unserved({ agent, served }: { agent: string; served: string[] | undefined }): JSX.Element | null {
+  if (!served || served.includes(agent)) return null;
+  return <p class="notice warn">No worker is serving its agent, and nothing runs until one does.</p>;
 }

@@ -1,0 +1,134 @@
+import disposition from "content-disposition";
+import mime from "mime";
+import { z } from "zod";
+import { batchShape, retryShape, type BatchOptions } from "../../client/batch-options.js";
+import { resultSheet, type BatchRow } from "../../client/batch-rows.js";
+import { openAgents } from "../../client/details.js";
+import { MAX_FILE_BYTES } from "../../src/sheets/sheet.js";
+import { SHEET_FORMATS } from "../../src/sheets/write-sheet.js";
+import { safeName } from "../../src/store/task-files.js";
+import { Refusal } from "../refusal.js";
+import * as office from "./office-schemas.js";
+import { nameIn, route, type Call } from "./route.js";
+import * as schemas from "./schemas.js";
+import { agentFor, newTask } from "./tasks.js";
+import { filePath } from "./views.js";
+
+const newBatch = newTask.omit({ id: true }).extend(batchShape);
+
+async function optionsOf(call: Call<unknown, z.output<typeof newBatch>>): Promise<BatchOptions> {
+  return { ...call.body, agent: await agentFor(call, call.body.agent), file: call.file, by: call.caller.name };
+}
+
+function withAddresses({ result, ...row }: BatchRow): BatchRow {
+  const files = result?.files.map((file) => ({ ...file, path: filePath(result.id, file.name) })) ?? [];
+  return { ...row, result: result && { ...result, files } };
+}
+
+export const batchRoutes = [
+  route({
+    method: "post",
+    path: "/api/batches",
+    summary: "Start one task for each row of a file. For a name that has run, only what is not done is done.",
+    role: "admin",
+    body: newBatch,
+    uploadBytes: MAX_FILE_BYTES,
+    reply: office.batchPlan,
+    status: 201,
+    async handle(call) {
+      await call.doorkeeper.spend("starts", call.caller.name);
+      return call.client.batches.start(await optionsOf(call));
+    },
+  }),
+  route({
+    method: "post",
+    path: "/api/batch-previews",
+    summary: "Check a file, and say what starting its batch would do.",
+    role: "admin",
+    body: newBatch,
+    uploadBytes: MAX_FILE_BYTES,
+    reply: office.batchPlan,
+    async handle(call) {
+      await call.doorkeeper.spend("starts", call.caller.name);
+      return call.client.batches.preview(await optionsOf(call));
+    },
+  }),
+  route({
+    method: "get",
+    path: "/api/batches",
+    summary: "List batches, newest first. The header X-Total-Count says how many there are.",
+    role: "viewer",
+    query: z.object(schemas.paging),
+    reply: z.array(office.batch),
+    async handle({ client, http, query: { offset, limit } }) {
+      const batches = await client.batches.list();
+      http.header("x-total-count", String(batches.length));
+      return batches.slice(offset, offset + limit);
+    },
+  }),
+  route({
+    method: "get",
+    path: "/api/batches/{name}",
+    summary: "A batch's progress.",
+    role: "viewer",
+    reply: office.batch,
+    handle: ({ client, http }) => client.batches.status(nameIn(http)),
+  }),
+  route({
+    method: "get",
+    path: "/api/batches/{name}/rows",
+    summary: "Its rows with their results, in the file's order. The header X-Total-Count says how many match.",
+    role: "viewer",
+    query: z.object({ status: office.rowStatus.optional(), ...schemas.paging }),
+    reply: z.array(office.batchRow),
+    async handle({ client: { batches }, http, query }) {
+      const { rows, total } = await batches.reader.read(await batches.runOf(nameIn(http)), query);
+      http.header("x-total-count", String(total));
+      return rows.map(withAddresses);
+    },
+  }),
+  route({
+    method: "get",
+    path: "/api/batches/{name}/results",
+    summary: "The same as one file, as `--out` writes it.",
+    role: "viewer",
+    query: z.object({ format: z.enum(SHEET_FORMATS).default("csv") }),
+    reply: "application/octet-stream",
+    async handle({ client: { batches }, http, query: { format } }) {
+      const batch = await batches.runOf(nameIn(http));
+      const content = await resultSheet(batch, (await batches.reader.read(batch)).rows.map(withAddresses), format);
+      const name = safeName(`${batch.name}.${format}`);
+      return http.body(new Uint8Array(content), 200, {
+        "content-type": mime.getType(format) ?? "application/octet-stream",
+        "content-disposition": disposition(name, { fallback: name.replace(/[^ -~]/g, "_") }),
+      });
+    },
+  }),
+  route({
+    method: "post",
+    path: "/api/batches/{name}/stop",
+    summary: "Start no more rows. Those under way go on, unless `cancel` is set.",
+    role: "approver",
+    body: z.strictObject({ cancel: z.boolean().optional() }),
+    reply: office.batch,
+    async handle({ client, http, caller, body }) {
+      await client.batches.stop(nameIn(http), { ...body, by: caller.name });
+      return client.batches.status(nameIn(http));
+    },
+  }),
+  route({
+    method: "post",
+    path: "/api/batches/{name}/resume",
+    summary: "Start it again, with the rows and options that it last had.",
+    role: "admin",
+    body: z.strictObject(retryShape),
+    reply: office.batchPlan,
+    async handle({ client, doorkeeper, agents, http, caller, body }) {
+      const { agent } = (await client.batches.runOf(nameIn(http))).template;
+      if (!(await openAgents(client, agents)).includes(agent))
+        throw new Refusal(409, "No worker offers this batch's agent. If a command started it, run that command again.");
+      await doorkeeper.spend("starts", caller.name);
+      return client.batches.resume(nameIn(http), { ...body, by: caller.name });
+    },
+  }),
+];

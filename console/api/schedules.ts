@@ -1,0 +1,83 @@
+import { z } from "zod";
+import { scheduleShape } from "../../client/schedule-options.js";
+import * as office from "./office-schemas.js";
+import { nameIn, route } from "./route.js";
+import * as schemas from "./schemas.js";
+import { agentFor, newTask } from "./tasks.js";
+import { statusFor } from "./views.js";
+
+export const scheduleRoutes = [
+  route({
+    method: "post",
+    path: "/api/schedules",
+    summary: "Create a schedule. {{plannedDate}} and {{plannedTime}} are filled in for each run.",
+    role: "admin",
+    body: newTask.omit({ id: true }).extend(scheduleShape),
+    reply: office.schedule,
+    status: 201,
+    async handle(call) {
+      const { client, doorkeeper, caller, body } = call;
+      const agent = await agentFor(call, body.agent);
+      await doorkeeper.spend("starts", caller.name);
+      return client.schedules.create({ ...body, agent, by: caller.name });
+    },
+  }),
+  route({
+    method: "get",
+    path: "/api/schedules",
+    summary: "List the schedules, with their next times and last results.",
+    role: "viewer",
+    reply: z.array(office.schedule),
+    handle: ({ client }) => client.schedules.list(),
+  }),
+  route({
+    method: "get",
+    path: "/api/schedules/{name}",
+    summary: "One schedule.",
+    role: "viewer",
+    reply: office.schedule,
+    handle: ({ client, http }) => client.schedules.status(nameIn(http)),
+  }),
+  route({
+    method: "post",
+    path: "/api/schedules/{name}/pause",
+    summary: "Start no runs until it is resumed.",
+    role: "approver",
+    reply: office.schedule,
+    async handle({ client, http, caller }) {
+      await client.schedules.pause(nameIn(http), { by: caller.name });
+      return client.schedules.status(nameIn(http));
+    },
+  }),
+  route({
+    method: "post",
+    path: "/api/schedules/{name}/resume",
+    summary: "Let a paused one go on.",
+    role: "admin",
+    reply: office.schedule,
+    async handle({ client, http }) {
+      await client.schedules.resume(nameIn(http));
+      return client.schedules.status(nameIn(http));
+    },
+  }),
+  route({
+    method: "post",
+    path: "/api/schedules/{name}/trigger",
+    summary: "Run it now. The answer is the task's status.",
+    role: "admin",
+    reply: schemas.status,
+    status: 201,
+    async handle({ client, doorkeeper, http, caller }) {
+      await doorkeeper.spend("starts", caller.name);
+      return statusFor(client, (await client.schedules.trigger(nameIn(http), { by: caller.name })).id, caller);
+    },
+  }),
+  route({
+    method: "delete",
+    path: "/api/schedules/{name}",
+    summary: "Delete it. A run that is under way goes on.",
+    role: "admin",
+    reply: schemas.done,
+    handle: async ({ client, http }) => (await client.schedules.delete(nameIn(http)), { ok: true }),
+  }),
+];

@@ -1,0 +1,224 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Batch as Standing, BatchPlan, BatchRow } from "../api/office-schemas.js";
+import { apiPath, pathTo } from "../paths.js";
+import { send, useAction, useMayDecide, useMayStart, usePolled } from "./api.js";
+import { batchState } from "./batches.js";
+import { Heading, pageIn, Pager, Problem, When } from "./controls.js";
+import { Badge } from "./parts.js";
+import { Link } from "./router.js";
+import { agentWords, fromNow, honest, number, outcomeOf, rowsWords, stateOf, type Tone } from "./words.js";
+import { Unserved, useServedAgents } from "./workers.js";
+
+const PAGE_SIZE = 50;
+const SHOWN_COLUMNS = 5;
+const SHOWN_HELD = 20;
+
+const COUNTS = [
+  ["", "rows", "All"],
+  ["success", "succeeded", "Done"],
+  ["failure", "failed", "Failed"],
+  ["running", "running", "Running"],
+  ["waiting", "waiting", "Waiting"],
+  ["pending", "pending", "Not begun"],
+] as const;
+
+function rowState({ status, result }: BatchRow): [string, Tone] {
+  if (status === "pending") return ["Not begun", "plain"];
+  if (status === "running" || status === "waiting") return stateOf({ state: status });
+  return result ? stateOf({ state: "finished", result }) : ["Failed", "bad"];
+}
+
+function Held({
+  held,
+  busy,
+  onResend,
+}: {
+  held: BatchPlan["held"];
+  busy: boolean;
+  onResend: (key: string) => void;
+}): JSX.Element {
+  return (
+    <section class="stack" aria-label="Rows that were not retried">
+      <p class="notice warn">
+        Not retried: {rowsWords(held.length)} that may have taken effect. Check the site before you run one again.
+      </p>
+      {held.slice(0, SHOWN_HELD).map(({ row, key, id, result, writes }) => (
+        <div key={key} class="buttons quoted">
+          <span class="stack tight">
+            <span>
+              <Link to={pathTo("tasks", id)}>
+                Row {row}, {honest(key)}
+              </Link>
+              : {honest(result.slice(0, 200))}
+            </span>
+            {writes.slice(-3).map((write) => (
+              <span class="write">
+                <Badge of={outcomeOf(write)} /> <code>{honest(`${write.method} ${write.url}`)}</code>
+              </span>
+            ))}
+          </span>
+          <button class="danger" aria-disabled={busy} onClick={() => onResend(key)}>
+            Run row {row} again
+          </button>
+        </div>
+      ))}
+    </section>
+  );
+}
+
+function Controls({ batch, onChange }: { batch: Standing; onChange: () => void }): JSX.Element {
+  const { name, state, failed, pending } = batch;
+  const { busy, error, run } = useAction();
+  const [mayStop, mayStart] = [useMayDecide(), useMayStart()];
+  const [confirming, setConfirming] = useState(false);
+  const [held, setHeld] = useState<BatchPlan["held"]>([]);
+  const tell = (verb: "stop" | "resume", body: object = {}) =>
+    run(async () => {
+      setHeld((await send<Partial<BatchPlan>>(apiPath("batches", name, verb), body)).held ?? []);
+      setConfirming(false);
+      onChange();
+    });
+  const button = (label: string, onClick: () => void, kind = "") => (
+    <button key={label} class={kind} aria-disabled={busy} onClick={onClick}>
+      {label}
+    </button>
+  );
+  const open = state === "running" || state === "stopping";
+  return (
+    <>
+      {confirming && open ? (
+        <div class="buttons notice bad">
+          <span>Stop, and cancel the rows under way? What they have sent is not undone.</span>
+          {button("Yes, cancel them", () => tell("stop", { cancel: true }), "danger")}
+          <button onClick={() => setConfirming(false)}>Keep them</button>
+        </div>
+      ) : (
+        <div class="buttons">
+          {mayStop && state === "running" && pending > 0 && button("Start no more rows", () => tell("stop"))}
+          {mayStop && open && button("Cancel…", () => setConfirming(true), "danger")}
+          {mayStart && state !== "running" && pending > 0 && button("Go on", () => tell("resume"), "primary")}
+          {mayStart &&
+            failed > 0 &&
+            pending === 0 &&
+            button("Retry failed rows", () => tell("resume", { retryFailed: true }))}
+          {mayStart &&
+            failed > 0 &&
+            pending > 0 &&
+            !open &&
+            button("Go on, and retry failed rows", () => tell("resume", { retryFailed: true }))}
+          <a class="button" href={`${apiPath("batches", name, "results")}?format=xlsx`}>
+            Results as xlsx
+          </a>
+          <a class="button" href={apiPath("batches", name, "results")}>
+            Results as CSV
+          </a>
+        </div>
+      )}
+      <Problem error={error} />
+      {held.length > 0 && (
+        <Held held={held} busy={busy} onResend={(key) => tell("resume", { retryFailed: true, resend: [key] })} />
+      )}
+    </>
+  );
+}
+
+function Rows({ batch, address }: { batch: Standing; address: URL }): JSX.Element {
+  const [status, page] = [address.searchParams.get("status") ?? "", pageIn(address)];
+  const query = (more: Record<string, string>) =>
+    new URLSearchParams(Object.entries({ status, ...more }).filter(([, value]) => value)).toString();
+  const here = (more: Record<string, string>) => `${pathTo("batches", batch.name)}?${query(more)}`;
+  const {
+    data,
+    total = 0,
+    error,
+  } = usePolled<BatchRow[]>(
+    `${apiPath("batches", batch.name, "rows")}?${query({ limit: `${PAGE_SIZE}`, offset: `${(page - 1) * PAGE_SIZE}` })}`,
+    batch.endedAt ? 30_000 : 2000,
+  );
+  const columns = batch.columns.slice(0, SHOWN_COLUMNS);
+  return (
+    <section class="stack">
+      <nav class="counts" aria-label="Rows by status">
+        {COUNTS.map(([filter, count, label]) => (
+          <Link class="card" to={here({ status: filter })} aria-current={filter === status ? "page" : undefined}>
+            <b>{number(batch[count])}</b> <span class="small muted">{label}</span>
+          </Link>
+        ))}
+      </nav>
+      <Problem error={error} />
+      {data?.length === 0 && <p class="card pad muted">No row has that status.</p>}
+      {data && data.length > 0 && (
+        <div class="card sheet" tabIndex={0} role="region" aria-label="Rows">
+          <table>
+            <thead>
+              <tr>
+                {["Row", "Status", ...columns, "Result"].map((title) => (
+                  <th scope="col">{honest(title)}</th>
+                ))}
+              </tr>
+            </thead>
+            <tbody>
+              {data.map((row) => (
+                <tr key={row.row}>
+                  <th scope="row">
+                    {row.id ? <Link to={pathTo("tasks", row.id)}>Row {row.row}</Link> : `Row ${row.row}`}
+                  </th>
+                  <td>
+                    <Badge of={rowState(row)} />
+                  </td>
+                  {[...row.cells.slice(0, columns.length), row.result?.result ?? ""].map((cell) => (
+                    <td title={cell.length > 30 ? honest(cell.slice(0, 1000)) : undefined}>
+                      {honest(cell.slice(0, 200))}
+                    </td>
+                  ))}
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </div>
+      )}
+      <Pager page={page} size={PAGE_SIZE} total={total} to={(next) => here({ page: `${next}` })} />
+    </section>
+  );
+}
+
+export function Batch({ name, address }: { name: string; address: URL }): JSX.Element {
+  const { data: batch, error, refresh } = usePolled<Standing>(apiPath("batches", name), 1500);
+  const served = useServedAgents();
+  const ended = (batch?.succeeded ?? 0) + (batch?.failed ?? 0);
+  const left = batch?.msLeft
+    ? `, ends ${fromNow(new Date(Date.now() + Math.max(batch.msLeft, 6000)).toISOString())}`
+    : "";
+  return (
+    <>
+      <Heading title={name}>{batch && <Badge of={batchState(batch)} />}</Heading>
+      <Problem error={error} />
+      {batch && (
+        <div class="stack wide">
+          <section class="card pad stack">
+            <p class="text lead">{honest(batch.instruction.slice(0, 2000))}</p>
+            <p class="small muted">
+              {honest(batch.fileName)} · agent: {agentWords(batch.agent)} · started <When time={batch.startedAt} />
+            </p>
+            <label class="stack tight">
+              {number(ended)} of {rowsWords(batch.rows)}
+              {left}
+              <progress value={ended} max={batch.rows} />
+            </label>
+            {batch.reason && <p class="notice warn">{honest(batch.reason)}</p>}
+            {batch.problem && <p class="notice warn">It is held up, and trying again: {honest(batch.problem)}</p>}
+            {!batch.endedAt && <Unserved agent={batch.agent} served={served} />}
+            {batch.waiting > 0 && (
+              <p class="notice info">
+                Waiting for a person: {rowsWords(batch.waiting)}. <Link to="/">Open the inbox</Link>
+              </p>
+            )}
+            <Controls batch={batch} onChange={refresh} />
+          </section>
+          <Rows key={batch.startedAt} batch={batch} address={address} />
+        </div>
+      )}
+    </>
+  );
+}

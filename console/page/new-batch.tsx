@@ -1,0 +1,119 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { BatchPlan } from "../api/office-schemas.js";
+import { pathTo } from "../paths.js";
+import { upload, useAction } from "./api.js";
+import { Problem } from "./controls.js";
+import { navigate } from "./router.js";
+import { control, Field, FormPage, TaskFields, taskIn, textIn } from "./task-fields.js";
+import { honest, number, rowsWords } from "./words.js";
+
+function Preview({ plan }: { plan: BatchPlan }): JSX.Element {
+  const { rows, toRun, succeeded, failed, notes, first } = plan;
+  return (
+    <section class="stack" aria-label="What will run">
+      <h2>
+        {number(toRun)} of {rowsWords(rows)} will run
+      </h2>
+      {toRun < rows && (
+        <p class="notice info">
+          This batch has run before: {number(succeeded)} succeeded and {number(failed)} failed. Those rows are left
+          alone.
+        </p>
+      )}
+      {notes.map((note) => (
+        <p class="notice warn">{honest(note)}</p>
+      ))}
+      <ol class="trail">
+        {first.map(({ row, instruction }) => (
+          <li>
+            <span class="small muted">Row {row}</span>
+            <span class="text">{honest(instruction.slice(0, 1000))}</span>
+          </li>
+        ))}
+      </ol>
+    </section>
+  );
+}
+
+/** The file is checked and its first rows are shown before anything can be started. */
+export function NewBatch(): JSX.Element {
+  const { busy, error, run } = useAction();
+  const [checked, setChecked] = useState<{ plan: BatchPlan; file: File; options: object; edits: number }>();
+  const [edits, setEdits] = useState(0);
+  const current = checked?.edits === edits ? checked : undefined;
+  const check = (event: JSX.TargetedEvent<HTMLFormElement>) => {
+    event.preventDefault();
+    const form = event.currentTarget;
+    const file = new FormData(form).get("file") as File;
+    const texts = ["key", "name", "sheet", "encoding"].map((name) => [name, textIn(form, name)] as const);
+    const numbers = ["concurrency", "perMinute"].map(
+      (name) => [name, Number(textIn(form, name)) || undefined] as const,
+    );
+    const retryFailed = textIn(form, "retryFailed") !== undefined;
+    const options = { ...taskIn(form), ...Object.fromEntries(texts), ...Object.fromEntries(numbers), retryFailed };
+    run(async () => setChecked({ plan: await upload("/api/batch-previews", file, options), file, options, edits }));
+  };
+  const start = ({ file, options }: NonNullable<typeof checked>) =>
+    run(async () => navigate(pathTo("batches", (await upload<BatchPlan>("/api/batches", file, options)).name)));
+  return (
+    <FormPage title="New batch">
+      {(agents) => (
+        <form class="card pad stack wide" onSubmit={check} onInput={() => setEdits(edits + 1)}>
+          <Field name="file" label="File" hint="CSV, TSV, xlsx, JSON or JSONL, with one row for each task.">
+            <input {...control("file", error)} type="file" required />
+          </Field>
+          <TaskFields
+            agents={agents}
+            error={error}
+            hint="Name columns in double braces: Pay {{Invoice}}, for {{Amount}}."
+          />
+          <Field
+            name="key"
+            label="Key column"
+            hint="Optional. The column that tells one row from another, such as the invoice's number."
+          >
+            <input {...control("key", error)} />
+          </Field>
+          <Field name="name" label="Name" hint="Optional. Under the same name, a row that is done is not done again.">
+            <input {...control("name", error)} maxLength={100} />
+          </Field>
+          <details>
+            <summary>More settings</summary>
+            <div class="pair">
+              <Field name="concurrency" label="Rows at once" hint="4, unless you say otherwise.">
+                <input {...control("concurrency", error)} type="number" min={1} max={100} />
+              </Field>
+              <Field name="perMinute" label="Rows a minute" hint="At most.">
+                <input {...control("perMinute", error)} type="number" min={0.001} step="any" />
+              </Field>
+              <Field name="sheet" label="Sheet" hint="If a workbook has several.">
+                <input {...control("sheet", error)} />
+              </Field>
+              <Field name="encoding" label="Encoding" hint="If accents come out wrong: windows-1250">
+                <input {...control("encoding", error)} />
+              </Field>
+              <label class="row">
+                <input type="checkbox" name="retryFailed" /> Retry failed rows that sent nothing
+              </label>
+            </div>
+          </details>
+          <div class="stack" role="status">
+            {current && <Preview plan={current.plan} />}
+          </div>
+          <Problem error={error} />
+          <div class="buttons">
+            {current && current.plan.toRun > 0 && (
+              <button key="start" type="button" class="primary" aria-disabled={busy} onClick={() => start(current)}>
+                Start {rowsWords(current.plan.toRun)}
+              </button>
+            )}
+            <button key="check" class={current ? "" : "primary"} aria-disabled={busy}>
+              Check the file
+            </button>
+          </div>
+        </form>
+      )}
+    </FormPage>
+  );
+}
