@@ -97,7 +97,7 @@ export function agentActivities(agent: ServedAgent, store: Store) {
           ...(earlier && { opening: { agentState: earlier.history.agentState, messages: earlier.messages } }),
           learns: learnsFrom(task, agent),
           leaseTimeoutMs,
-          holdBrowserMs,
+          holdBrowserMs: Math.min(holdBrowserMs, task.holdBrowserMs ?? Infinity),
           answerTimeoutMs,
           ...settings,
           remoteBrowser: agent.browser !== undefined,

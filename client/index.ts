@@ -1,5 +1,6 @@
 export { Agent, type AgentOptions, type AgentRunOptions } from "./agent.js";
 export type { SerializedAgent } from "./serialized-agent.js";
+export * from "./back-office.js";
 export { defineConfig, type PerdureConfig } from "./config.js";
 export type { DecisionOptions, SettleOptions } from "./decisions.js";
 export type { FollowOptions } from "./follow.js";

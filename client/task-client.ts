@@ -19,10 +19,12 @@ import type { Claim, Conclusion } from "../src/store/task-records.js";
 import { checkAgentName } from "../worker/agent-config.js";
 import { Services } from "../worker/services.js";
 import { readAudit } from "./audit.js";
+import { Batches } from "./batches.js";
 import { deliver, type DecisionOptions, type SettleOptions } from "./decisions.js";
 import { follow, type FollowOptions } from "./follow.js";
 import { listTasks, type TaskSummary } from "./listing.js";
 import { checkDecision, checkMessage, signer } from "./messages.js";
+import { Schedules } from "./schedules.js";
 import { copiedScreenshots, readStatus, type TaskStatus } from "./status.js";
 
 const LINGER_MS = 20_000;
@@ -50,6 +52,9 @@ export interface SteerOptions extends Omit<Message, "text"> {
 
 /** Starts, follows and directs tasks. It runs none itself: that takes a worker. */
 export class TaskClient {
+  readonly batches = new Batches(this);
+  readonly schedules = new Schedules(this);
+
   /** @internal */
   constructor(/** @internal */ readonly services: Services) {}
 
@@ -267,25 +272,8 @@ export class TaskClient {
   }
 
   /** Starts the claim's workflow unless it has been started. A crash after claiming leaves that to whoever comes next. */
-  private async launch({ id, agent, task }: Claim): Promise<void> {
-    const { records } = this.services;
-    if ((await records.hasBegun(id)) || (await records.readConclusion(id))) return;
-    const [{ client }, { WorkflowExecutionAlreadyStartedError }, { agentQueue, TASK_WORKFLOW }] = await Promise.all([
-      this.services.temporal(),
-      import("@temporalio/client"),
-      import("../workflows/definitions.js"),
-    ]);
-    try {
-      const once = { workflowIdReusePolicy: "REJECT_DUPLICATE", workflowIdConflictPolicy: "USE_EXISTING" } as const;
-      await client.workflow.start(TASK_WORKFLOW, {
-        workflowId: id,
-        taskQueue: agentQueue(agent),
-        args: [{ task }],
-        ...once,
-      });
-    } catch (error) {
-      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
-    }
+  private launch(claim: Claim): Promise<void> {
+    return this.services.runner.launch(claim);
   }
 }
 
