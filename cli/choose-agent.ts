@@ -63,8 +63,9 @@ export async function checkServable(
 ): Promise<void> {
   if ("config" in source && (await hasPollers(client, name))) return;
   const { agent } = await makeAgent(name, source);
-  budgetOf({ maxCostUsd: task.maxCostUsd, outputSchema: task.outputSchema }, agent);
-  const { instruction, startUrl, inputs, policy } = task;
-  await checkReady(taskOf({ instruction, startUrl, inputs, policy }), agent, new Profiles(client.services.store));
+  const { instruction, startUrl, inputs, policy, maxCostUsd, outputSchema, routine } = task;
+  const made = taskOf({ instruction, startUrl, inputs, policy, maxCostUsd, outputSchema, routine });
+  budgetOf(made, agent);
+  await checkReady(made, { ...agent, routines: client.routines }, new Profiles(client.services.store));
   if (!agent.browser) await ensureProgram(chromiumProgram(process.env), process.env);
 }

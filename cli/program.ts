@@ -100,6 +100,22 @@ export function program(): Command {
     .command("delete <name>")
     .description("delete it; the tasks that it has started stay")
     .action(lazily(async () => ({ default: (await schedules()).remove })));
+  const routine = command("routine", "list, show and delete recorded routines");
+  const routines = () => import("./commands/routine.js");
+  routine
+    .command("list")
+    .description("list them")
+    .addOption(json())
+    .action(lazily(async () => ({ default: (await routines()).list })));
+  routine
+    .command("show <name>")
+    .description("print its steps")
+    .addOption(json())
+    .action(lazily(async () => ({ default: (await routines()).show })));
+  routine
+    .command("delete <name>")
+    .description("delete it, so that the next run records it afresh")
+    .action(lazily(async () => ({ default: (await routines()).remove })));
   command("attach <id>", "follow a task or a batch again, and serve it if nothing else does")
     .addOption(out())
     .addOption(config())
@@ -137,6 +153,7 @@ export function program(): Command {
     .addOption(by())
     .action(lazily(() => import("./commands/answer.js")));
   command("steer <id> <text>", "tell the model something before its next action")
+    .option("--follow-up", "keep it until the model would finish")
     .addOption(by())
     .action(lazily(() => import("./commands/steer.js")));
   command("pause <id>", "stop a task after the action under way, until it is resumed")

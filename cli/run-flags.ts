@@ -31,6 +31,8 @@ export interface RunFlags {
   answerTimeout?: number;
   maxSteps?: number;
   timeout?: number;
+  routine?: string;
+  summary: boolean;
 }
 
 export const config = () => new Option("--config <file>", "where agents are defined (default: perdure.config.ts)");
@@ -76,6 +78,8 @@ export function withRunFlags(command: Command): Command {
       "answer that host's HTTP sign-in with the variable NAME (repeats)",
       repeated,
     )
+    .option("--routine <name>", "record the task the first time, and replay it afterwards")
+    .option("--no-summary", "end a replay without its one call of the model")
     .option("--profile <name>", "begin with a login that perdure login has saved")
     .option("--max-steps <n>", "the most replies that the model may give (default: 30)", wholeNumber)
     .option("--max-cost <usd>", "fail the task once its model calls have cost this much", dollars)
@@ -107,5 +111,7 @@ export async function runOptionsFrom(instruction: string, flags: RunFlags): Prom
     maxSteps,
     timeoutMs,
     maxCostUsd,
+    routine: flags.routine,
+    ...(flags.summary === false && { summary: false }),
   };
 }

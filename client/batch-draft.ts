@@ -65,7 +65,7 @@ export async function draftBatch(services: Services, options: BatchOptions, read
   const batches = new BatchRecords(store);
   const own = checked(optionsSchema, options, "The batch");
   const { key: keyColumn, agent = "default", retryFailed = false, resend = [], holdBrowserMs = 5000 } = own;
-  const { concurrency = 4, perMinute, maxFailures = 5, firstAlone = false } = own;
+  const { concurrency = 4, perMinute, maxFailures = 5, firstAlone = options.routine !== undefined } = own;
   const name = batchName(services, options);
   const given = taskOptionsIn(options, ownShape);
   taskOf({ ...given, instruction: "-", startUrl: undefined });

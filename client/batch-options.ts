@@ -31,7 +31,7 @@ export interface BatchOptions extends TaskOptions, RetryOptions {
   perMinute?: number;
   /** No more rows start once this many in a row have failed. @default 5 */
   maxFailures?: number;
-  /** Run one row at a time until one has succeeded. @default false */
+  /** Run one row at a time until one has succeeded. @default true with a `routine`, which that row records */
   firstAlone?: boolean;
   /** How long a row that waits for a person keeps its browser from the next, if its agent allows that long. @default 5000 */
   holdBrowserMs?: number;

@@ -1,8 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
 import type { WorkflowHandle } from "@temporalio/client";
+import { Routines } from "../src/knowledge/routines.js";
 import type { AuditEntry } from "../src/loop/audit.js";
 import type { Message } from "../src/loop/directions.js";
+import { endpointsOf, type EndpointUse } from "../src/loop/endpoints.js";
 import { ConflictError, NotFoundError, UsageError } from "../src/loop/errors.js";
 import { DECISIONS, type Decided } from "../src/loop/requests.js";
 import type { TaskResult } from "../src/loop/task.js";
@@ -12,17 +14,21 @@ import { describeFiles, readGivenFiles, withFiles } from "../src/session/given-f
 import { taskOf, type TaskOptions } from "../src/session/options.js";
 import { briefly, type PendingRequest } from "../src/session/pending.js";
 import { screenshotFolder, withPlainCopies } from "../src/session/plain-copies.js";
+import { Conversations } from "../src/session/saved-conversations.js";
 import { withEarlier, type Earlier } from "../src/session/thread.js";
 import { EventReader, type TaskEvent } from "../src/session/trace.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import type { Claim, Conclusion } from "../src/store/task-records.js";
+import { Tokens } from "../src/store/tokens.js";
 import { checkAgentName } from "../worker/agent-config.js";
 import { Services } from "../worker/services.js";
 import { readAudit } from "./audit.js";
 import { Batches } from "./batches.js";
 import { deliver, type DecisionOptions, type SettleOptions } from "./decisions.js";
+import type { Check, DoctorOptions } from "./doctor.js";
 import { follow, type FollowOptions } from "./follow.js";
 import { listTasks, type TaskSummary } from "./listing.js";
+import { Logins } from "./logins.js";
 import { checkDecision, checkMessage, signer } from "./messages.js";
 import { Schedules } from "./schedules.js";
 import { copiedScreenshots, readStatus, type TaskStatus } from "./status.js";
@@ -54,9 +60,24 @@ export interface SteerOptions extends Omit<Message, "text"> {
 export class TaskClient {
   readonly batches = new Batches(this);
   readonly schedules = new Schedules(this);
+  readonly routines: Routines;
+  readonly conversations: Conversations;
+  readonly logins: Logins;
+  readonly tokens: Tokens;
 
   /** @internal */
-  constructor(/** @internal */ readonly services: Services) {}
+  constructor(/** @internal */ readonly services: Services) {
+    const { store, env } = services;
+    this.routines = new Routines(store.backend);
+    this.conversations = new Conversations(store);
+    this.logins = new Logins(store, env);
+    this.tokens = new Tokens(store);
+  }
+
+  /** Tries the store, Chromium, Temporal and the models' keys. It needs none of them to work. */
+  static async doctor(options: DoctorOptions = {}): Promise<{ ok: boolean; checks: Check[] }> {
+    return (await import("./doctor.js")).doctor(options);
+  }
 
   static async connect({ env = process.env }: TaskClientOptions = {}): Promise<TaskClient> {
     return new TaskClient(await Services.open(env));
@@ -136,6 +157,28 @@ export class TaskClient {
     await this.claimOf(id);
     const progress = (await records.readConclusion(id)) ?? (await records.readProgress(id));
     return new EventReader(store.artifacts(id)).read(progress?.transcript ?? null);
+  }
+
+  /** All that the `show` command prints. `endpoints` are in the form that `safeToRepeat` takes. */
+  async show(
+    id: string,
+  ): Promise<TaskStatus & { instruction: string; events: TaskEvent[]; endpoints: EndpointUse[]; audit: AuditEntry[] }> {
+    const [{ task }, status, events, audit] = await Promise.all([
+      this.claimOf(id),
+      this.status(id),
+      this.events(id),
+      this.audit(id),
+    ]);
+    const reported = new Map(
+      events.flatMap((event) => (event.type === "write" ? [[event.write.id, event.write]] : [])),
+    );
+    return {
+      ...status,
+      instruction: task.instruction,
+      events,
+      endpoints: endpointsOf(status.result?.writes ?? [...reported.values()]),
+      audit,
+    };
   }
 
   /** Waits for the task to end, through any outage of the server or the store. */

@@ -124,7 +124,7 @@ export class Doorkeeper {
 
   private async callers(): Promise<Caller[]> {
     const { ownersToken: given, tokens } = this;
-    const stored = (await tokens.list()).filter(({ name }) => given === undefined || name !== OWNER);
+    const stored = (await tokens.records()).filter(({ name }) => given === undefined || name !== OWNER);
     const owner: Caller[] = given === undefined ? [] : [{ name: OWNER, role: "admin", digest: tokens.digest(given) }];
     return [...owner, ...stored.map(({ name, role, digest }) => ({ name, role, digest }))];
   }

@@ -6,6 +6,7 @@ const { status, output, writes } = await Agent.run({
   // With a name and an id, running this program again takes the task up, or prints its result.
   name: "payables",
   id: "pay-A-1",
+  verbose: 0,
   instruction: "Pay invoice {{invoice}}, for 100.",
   inputs: { invoice: "A-1" },
   startUrl: process.env.ERP_URL,

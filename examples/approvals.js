@@ -15,6 +15,7 @@ const { status } = await Agent.run({
     console.log(kind, proposal.action);
     return { decision: "approve", by: "the example" };
   },
+  verbose: 0,
   instruction: "Pay invoice A-1, for 100.",
   startUrl: process.env.ERP_URL,
 });

@@ -7,6 +7,7 @@ const { status, costUsd } = await Agent.run({
   fallbackModels: [{ model: "house-model", baseURL: process.env.PERDURE_BASE_URL }],
   models: { "house-model": { contextWindowTokens: 64_000, price: { input: 0, output: 0 } } },
   maxCostUsd: 2,
+  verbose: 0,
   instruction: "Pay invoice A-1, for 100.",
   startUrl: process.env.ERP_URL,
 });

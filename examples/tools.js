@@ -16,6 +16,7 @@ const { status } = await Agent.run({
   baseURL: process.env.PERDURE_BASE_URL,
   tools: [...toolsets.browser(), tools.browser.act(), findPayment],
   toolContext: { erp: process.env.ERP_URL },
+  verbose: 0,
   instruction: "Pay invoice A-1, for 100.",
   startUrl: process.env.ERP_URL,
 });

@@ -1,83 +1,9 @@
+import { doctor as examine, type Check } from "../../client/doctor.js";
 import { coloursFor, printable } from "../../client/narration.js";
-import { chromiumProgram } from "../../src/browser/chromium-program.js";
-import { startChromium } from "../../src/browser/launch.js";
-import { messageOf, UsageError } from "../../src/loop/errors.js";
-import { chooseModel } from "../../src/models/choose-model.js";
-import { costOf } from "../../src/models/prices.js";
-import { PROVIDERS } from "../../src/models/provider-table.js";
-import { ensureProgram } from "../../src/store/program-cache.js";
-import { serveAgent } from "../../worker/agent-config.js";
-import { Services } from "../../worker/services.js";
+import { UsageError } from "../../src/loop/errors.js";
 import { findConfig, loadConfig } from "../config-file.js";
 import { EXIT } from "../exit.js";
 import { printJson, type JsonFlag } from "../output.js";
-
-const CALL_TIMEOUT_MS = 60_000;
-
-/** Each check tries the real thing, and says what it found or throws why it cannot. */
-const CHECKS: Record<string, (env: NodeJS.ProcessEnv) => Promise<string>> = {
-  async node() {
-    const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
-    if (major < 20 || (major === 20 && minor < 19))
-      throw new Error(`This is ${process.version}. Install 20.19 or newer.`);
-    return process.version;
-  },
-
-  async store(env) {
-    const { store } = await Services.open(env);
-    await store.write("doctor", "written");
-    await store.backend.delete("doctor");
-    return `${store.backend.location}, writable, and the key fits`;
-  },
-
-  async chromium(env) {
-    const executablePath = await ensureProgram(chromiumProgram(env), env);
-    const chromium = await startChromium({ executablePath }, env);
-    const { product } = await chromium.connection.root.send("Browser.getVersion").finally(() => chromium.kill());
-    return `${product} at ${executablePath}`;
-  },
-
-  async temporal(env) {
-    const services = await Services.open(env);
-    try {
-      const { client, target, namespace } = await services.temporal();
-      const { serverVersion } = await client.workflowService.getSystemInfo({});
-      await client.workflowService.describeNamespace({ namespace });
-      return `server ${serverVersion} at ${target.address}${env.TEMPORAL_ADDRESS ? "" : " (embedded)"}, namespace ${namespace}`;
-    } finally {
-      await services.close();
-    }
-  },
-
-  async models(env) {
-    const { PERDURE_MODEL: model, PERDURE_BASE_URL: baseURL } = env;
-    if (model) chooseModel({ model, baseURL }, env);
-    const file = findConfig(undefined);
-    const agents = Object.entries(file ? (await loadConfig(file)).agents : {}).map(
-      ([name, config]) => serveAgent(name, config, env).name,
-    );
-    const keyed = [...PROVIDERS]
-      .filter(([, { keyVariables }]) => keyVariables.some((name) => env[name]))
-      .map(([name]) => name);
-    const found = [
-      model && `default ${model}`,
-      agents.length > 0 && `agents ${agents.join(", ")}`,
-      keyed.length > 0 && `keys for ${keyed.join(", ")}`,
-    ];
-    return found.filter(Boolean).join("; ") || "no key is set, which is enough for the demo or a --base-url";
-  },
-};
-
-/** The smallest call that shows the name, the address and the key to be right. */
-async function callOnce(model: string, baseURL: string | undefined, env: NodeJS.ProcessEnv): Promise<string> {
-  const adapter = chooseModel({ model, baseURL }, env);
-  const turns = [{ role: "user" as const, results: [], text: "Reply with the word OK." }];
-  const signal = AbortSignal.timeout(CALL_TIMEOUT_MS);
-  const { usage } = await adapter.complete({ system: "This is a test of the connection.", tools: [], turns, signal });
-  const cost = costOf(usage, adapter.info?.price);
-  const price = cost === null ? "its price is not known" : `$${cost.toFixed(6)}`;
-  return `${model} answered, for ${usage.inputTokens + usage.outputTokens} tokens (${price})`;
-}
 
 export default async function doctor({
   json,
@@ -86,17 +12,14 @@ export default async function doctor({
 }: JsonFlag & { model?: string; baseUrl?: string }): Promise<number> {
   if (baseUrl && !model) throw new UsageError("--base-url needs --model.");
   const baseURL = baseUrl ?? ((model === process.env.PERDURE_MODEL && process.env.PERDURE_BASE_URL) || undefined);
-  const all = { ...CHECKS, ...(model && { call: (env: NodeJS.ProcessEnv) => callOnce(model, baseURL, env) }) };
   const { green, red } = coloursFor(process.stdout);
-  const checks = [];
-  for (const [name, check] of Object.entries(all)) {
-    const [outcome] = await Promise.allSettled([check(process.env)]);
-    const ok = outcome.status === "fulfilled";
-    const detail = ok ? outcome.value : messageOf(outcome.reason);
-    checks.push({ name, ok, detail });
-    if (!json) console.log(`${ok ? green("✓") : red("✗")} ${name.padEnd(9)}${printable(detail)}`);
-  }
-  const ok = checks.every((check) => check.ok);
-  if (json) printJson({ ok, checks });
-  return ok ? EXIT.success : EXIT.usage;
+  const print = ({ name, ok, detail }: Check) =>
+    console.log(`${ok ? green("✓") : red("✗")} ${name.padEnd(9)}${printable(detail)}`);
+  const agents = async () => {
+    const file = findConfig(undefined);
+    return file ? (await loadConfig(file)).agents : {};
+  };
+  const report = await examine({ model, baseURL, agents, onCheck: json ? undefined : print });
+  if (json) printJson(report);
+  return report.ok ? EXIT.success : EXIT.usage;
 }

@@ -1,5 +1,4 @@
 import { coloursFor, Narrator, printable } from "../../client/narration.js";
-import { endpointsOf } from "../../src/loop/endpoints.js";
 import { EXIT } from "../exit.js";
 import { obstacles, printJson, say, type JsonFlag } from "../output.js";
 import { withClient } from "../with-client.js";
@@ -11,23 +10,15 @@ export default function show(id: string, { json, html }: JsonFlag & { html?: str
       say(`Wrote ${html}`);
       return EXIT.success;
     }
-    const [{ task }, status, events, audit] = await Promise.all([
-      client.claimOf(id),
-      client.status(id),
-      client.events(id),
-      client.audit(id),
-    ]);
-    const reported = new Map(
-      events.flatMap((event) => (event.type === "write" ? [[event.write.id, event.write]] : [])),
-    );
-    const endpoints = endpointsOf(status.result?.writes ?? [...reported.values()]);
+    const shown = await client.show(id);
+    const { instruction, events, endpoints, audit, ...status } = shown;
     if (json) {
-      printJson({ ...status, instruction: task.instruction, events, endpoints, audit });
+      printJson(shown);
       return EXIT.success;
     }
     const narrator = new Narrator(coloursFor(process.stdout));
     const { result, state } = status;
-    console.log(printable(`Task ${id}: ${task.instruction}\n`));
+    console.log(printable(`Task ${id}: ${instruction}\n`));
     for (const event of events) console.log(narrator.line(event));
     if (result && events.length === 0) console.log("Its steps are no longer in the store.");
     // Where nobody was asked and no secret used, it would only list the writes again.

@@ -1,6 +1,6 @@
 import { reply } from "../replying.js";
 
-export default function steer(id: string, text: string, flags: { by?: string }): Promise<number> {
+export default function steer(id: string, text: string, flags: { by?: string; followUp?: boolean }): Promise<number> {
   return reply(id, async (client) => {
     const { state, pending } = await client.status(id);
     await client.steer(id, text, flags);
@@ -9,6 +9,6 @@ export default function steer(id: string, text: string, flags: { by?: string }):
       : state === "paused"
         ? "it is resumed"
         : "";
-    return `The model reads that before its next action${obstacle && `, once ${obstacle}`}.`;
+    return `The model reads that ${flags.followUp ? "when it would otherwise finish" : "before its next action"}${obstacle && `, once ${obstacle}`}.`;
   });
 }

@@ -16,7 +16,7 @@ export async function create(name: string, { role }: { role: Role }): Promise<nu
 }
 
 export async function list({ json }: JsonFlag): Promise<number> {
-  const tokens = (await (await open()).list()).map(({ name, role, createdAt }) => ({ name, role, createdAt }));
+  const tokens = await (await open()).list();
   if (json) printJson(tokens);
   else if (tokens.length === 0) say("There are no tokens yet.");
   else

@@ -1,3 +1,6 @@
+import { UsageError } from "./errors.js";
+import { MAX_MESSAGE } from "./requests.js";
+
 /** They travel in the loop's state until the model has read them. */
 const MAX_UNREAD = 100;
 
@@ -51,4 +54,12 @@ export function bringForward(directions: Directions, { followUps }: { followUps:
   directions.steering.push(...next.map(({ text }) => text));
   directions.queued = directions.queued.filter((message) => !next.includes(message));
   return next.length > 0;
+}
+
+/** For what a person says to a task, which is refused rather than cut short. */
+export function checkMessage(text: unknown, what: string): string {
+  if (typeof text !== "string" || text.trim() === "") throw new UsageError(`${what} must not be empty.`);
+  if (text.length > MAX_MESSAGE)
+    throw new UsageError(`${what} may have ${MAX_MESSAGE} characters, not ${text.length}.`);
+  return text;
 }

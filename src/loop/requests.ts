@@ -1,4 +1,3 @@
-import { UsageError } from "./errors.js";
 import type { Ref, Settlement } from "./writes.js";
 
 /** Of a reason, an answer or a steering message. */
@@ -84,12 +83,4 @@ export interface Proposal {
   };
   /** With the control marked. */
   screenshot?: Ref;
-}
-
-/** For what a person says to a task, which is refused rather than cut short. */
-export function checkMessage(text: unknown, what: string): string {
-  if (typeof text !== "string" || text.trim() === "") throw new UsageError(`${what} must not be empty.`);
-  if (text.length > MAX_MESSAGE)
-    throw new UsageError(`${what} may have ${MAX_MESSAGE} characters, not ${text.length}.`);
-  return text;
 }

@@ -1,5 +1,3 @@
-import type { Action } from "./actions.js";
-
 /** A control, in terms that outlast its page. */
 export interface Locator {
   role: string;
@@ -17,7 +15,7 @@ export interface RoutineStep {
   /** The inputs that this page must show. */
   showing?: string[];
   /** Without its ref or point, and without a value that is left to the model. */
-  action: { type: Action["type"]; name?: string; text?: string; url?: string; files?: string[] };
+  action: { type: string; name?: string; text?: string; url?: string; files?: string[] };
   target?: Locator;
   /** It goes to its target by the focus, which must be there. */
   atFocus?: true;

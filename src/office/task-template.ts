@@ -1,9 +1,9 @@
 // What batches and schedules share: a task's options with the inputs left open, kept until each task is due.
 import { UsageError } from "../loop/errors.js";
-import type { StoredFile } from "../loop/task.js";
+import type { StoredFile, Task } from "../loop/task.js";
 import { clip } from "../loop/text.js";
 import { describeFiles, readGivenFiles, withFiles } from "../session/given-files.js";
-import { taskOf, type TaskOptions } from "../session/options.js";
+import { plainSchemaOf, taskOf, type TaskOptions } from "../session/options.js";
 import { AuditLog } from "../store/audit-log.js";
 import type { Artifacts, Store } from "../store/store.js";
 import type { Claim, TaskRecords } from "../store/task-records.js";
@@ -13,7 +13,7 @@ export const FORMAT = 1;
 export interface TaskTemplate {
   agent: string;
   /** Whatever `taskOf` takes, as it was given. */
-  options: Omit<TaskOptions, "files">;
+  options: Omit<TaskOptions, "files" | "outputSchema"> & Pick<Task, "outputSchema">;
   files: StoredFile[];
   /** Who is answerable for its tasks, in their audit trails. */
   by?: string;
@@ -43,7 +43,9 @@ export async function templateOf(
   const keep = async () => {
     for (const { data } of files) await artifacts.put(data);
   };
-  return { template: { ...who, options, files: describeFiles(files, artifacts) }, keep };
+  // It is stored, and a zod schema is no JSON.
+  const outputSchema = options.outputSchema && plainSchemaOf(options.outputSchema);
+  return { template: { ...who, options: { ...options, outputSchema }, files: describeFiles(files, artifacts) }, keep };
 }
 
 export interface Order {

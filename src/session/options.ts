@@ -15,7 +15,10 @@ import { MAX_FILES, type FileInput } from "./given-files.js";
 const MAX_INSTRUCTION = 100_000;
 const MAX_TIMEOUT_MS = 365 * 24 * 3_600_000;
 
-export interface TaskOptions<Output = unknown> extends Omit<Task, "files" | "outputSchema" | "template" | "earlier"> {
+export interface TaskOptions<Output = unknown> extends Omit<
+  Task,
+  "files" | "outputSchema" | "template" | "earlier" | "holdBrowserMs"
+> {
   /** What `output` must satisfy: a zod 4 schema, which also gives it its type, or a JSON Schema. @default no output */
   outputSchema?: z.ZodType<Output> | Record<string, unknown>;
   /** What the task may upload and read. The model knows each by its base name. @default none */
@@ -113,7 +116,7 @@ export function isZod(schema: unknown): schema is z.ZodType {
   return typeof schema === "object" && schema !== null && "_zod" in schema;
 }
 
-function plainSchemaOf(schema: unknown): unknown {
+export function plainSchemaOf(schema: NonNullable<TaskOptions["outputSchema"]>): Record<string, unknown> {
   if (typeof schema === "object" && schema !== null && "_def" in schema && !isZod(schema))
     throw new UsageError('The output schema is of zod 3. Import z from "zod/v4".');
   try {

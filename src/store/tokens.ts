@@ -21,8 +21,10 @@ export interface Token {
 
 /** The named tokens of a store. */
 export class Tokens {
+  /** @internal */
   constructor(private readonly store: Store) {}
 
+  /** @internal */
   digest(value: string): string {
     return this.store.cipher.digest(`token ${value}`);
   }
@@ -33,6 +35,7 @@ export class Tokens {
       throw new UsageError(
         `${JSON.stringify(clip(name, 100))} is not a token's name. Use up to 64 letters, digits, spaces and _.@'-`,
       );
+    if (!ROLES.includes(role)) throw new UsageError(`A token's role is one of ${ROLES.join(", ")}.`);
     if (name.toLowerCase() === OWNER)
       throw new UsageError(`The name "${OWNER}" is that of PERDURE_TOKEN. Use a person's own.`);
     const { value = "", ...token } = this.make(name, role);
@@ -41,12 +44,17 @@ export class Tokens {
     throw new UsageError(`There is a token "${standing.name}" already. Revoke it first, or use another name.`);
   }
 
-  /** The admin's token of a console that was given none. It is made once, and lasts until it is revoked. */
+  /** @internal The admin's token of a console that was given none. It is made once, and lasts until it is revoked. */
   async owners(): Promise<string> {
     return (await this.store.writeOnce(this.key(OWNER), this.make(OWNER, "admin"))).value ?? "";
   }
 
-  async list(): Promise<Token[]> {
+  async list(): Promise<Pick<Token, "name" | "role" | "createdAt">[]> {
+    return (await this.records()).map(({ name, role, createdAt }) => ({ name, role, createdAt }));
+  }
+
+  /** @internal */
+  async records(): Promise<Token[]> {
     const tokens = await inBatches(await this.store.backend.list("tokens"), (key) => this.store.read<Token>(key));
     return tokens.filter((token) => token !== undefined).sort((a, b) => a.name.localeCompare(b.name));
   }

@@ -1,4 +1,6 @@
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { makeHome } from "../support/home.js";
 import { startModel } from "../support/model.js";
 import { FETCH_FORM, PAY_FORM, redirect, startSite } from "../support/site.js";
 import { finish, navigate, press } from "../support/view.js";
@@ -11,12 +13,16 @@ const INVOICES_A_TASK = 4;
 const TASK_TIMEOUT_MS = 240_000;
 
 /** Runs the faults one after another. Each gets `struck`, `asked`, `payments` and perhaps `problems`. */
-export async function runLane(t, faults, { journal = true, leaseTimeoutMs = 2500, name = "lane", onTask } = {}) {
+export async function runLane(
+  t,
+  faults,
+  { journal = true, leaseTimeoutMs = 2500, everything, name = "lane", onTask } = {},
+) {
   const lane = new Lane();
   const site = await startSite(t, lane.routes());
-  const model = await startModel(t, (view) => lane.think(view, site));
+  const model = await startModel(t, (view) => (everything && manage(view)) || lane.think(view, site));
   lane.rig = new Rig(t, {
-    agent: { ...model.agent, leaseTimeoutMs, maxSteps: 150 },
+    agent: { ...model.agent, leaseTimeoutMs, maxSteps: 150, ...(everything && everyFeature(t)) },
     journal,
     onBoundary: (moment) => lane.reach(moment),
   });
@@ -35,6 +41,32 @@ export async function runLane(t, faults, { journal = true, leaseTimeoutMs = 2500
     ...task,
     problems: [...task.problems, ...model.refusals.splice(0), ...(lane.rig.crashes?.splice(0) ?? [])],
   }));
+}
+
+function everyFeature(t) {
+  const { folder, file } = makeHome(t);
+  file("SKILL.md", "---\nname: paying\ndescription: How to pay\n---\nPay once.");
+  return {
+    ...{ plannerModel: "planner", compactionModel: "summariser", confidenceGate: true, actionVerifier: true },
+    ...{ checkpointInterval: 2, siteKB: "default", skills: [folder] },
+    ...{ workflowMemory: join(folder, "memory.json"), cacheDir: join(folder, "cache") },
+  };
+}
+
+/** Plans, reads a skill, has its steps summarised, and leaves the paying to a helper. */
+function manage({ tools, turns, shows }) {
+  if (tools.length === 0) return "Have a helper do it.";
+  if (turns[0].text.includes("one part of a larger task")) return undefined;
+  if (turns.some((turn) => turn.results[0]?.text.includes("The helper has done it"))) return [finish()];
+  if (shows("summary of them"))
+    return [["delegate", { instruction: /Pay .*\./.exec(turns[0].text)[0], max_steps: 140 }]];
+  return {
+    calls: [
+      ["use_skill", { name: "paying" }],
+      ["fold", { summary: "Read the skill." }],
+    ],
+    usage: { input: 120_000 },
+  };
 }
 
 class Lane {

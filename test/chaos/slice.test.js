@@ -5,10 +5,10 @@ import { planSlice } from "./plan.js";
 
 const SEED = 2;
 
-test(`one fault of each kind repeats no write, loses no task and hides no doubt (seed ${SEED})`, async (t) => {
+test(`with every feature on, one fault of each kind repeats no write, loses no task and hides no doubt (seed ${SEED})`, async (t) => {
   // The last one wakes up holding a write that it was allowed to send, after another worker has sent it.
   const faults = [...planSlice(SEED), { kind: "SIGSTOP", moment: "recorded" }];
-  for (const task of await runLane(t, faults, { leaseTimeoutMs: 4000 })) {
+  for (const task of await runLane(t, faults, { leaseTimeoutMs: 4000, everything: true })) {
     assert.deepEqual(
       { ...judge(task), problems: task.problems },
       { duplicates: 0, unpaid: 0, unreported: 0, problems: [] },

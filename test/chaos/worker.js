@@ -1,4 +1,5 @@
 // A real worker, which also tells its parent of each boundary of a write and waits there until told to go on.
+import { CustomGate } from "perdure";
 import { createWorker } from "perdure/worker";
 import { Gate } from "../../dist/src/browser/gate.js";
 import { LeaseProxy } from "../../dist/src/browser/proxy/lease-proxy.js";
@@ -36,7 +37,11 @@ BrowserSteps.prototype.act = async function (input) {
   return acted;
 };
 
-const worker = await createWorker({ agents: { default: agent }, slots: 2 });
+const hooks = agent.plannerModel && {
+  verifier: new CustomGate((_, url) => url.startsWith("http")),
+  preActionHook: () => undefined,
+};
+const worker = await createWorker({ agents: { default: { ...agent, ...hooks } }, slots: 2 });
 process.on("SIGTERM", () => worker.stop());
 process.on("disconnect", () => process.exit());
 process.send({ ready: true });

@@ -61,6 +61,12 @@ for (const [name, prints] of Object.entries({
   client: "success\n",
   tools: "success\n",
   providers: "success true\n",
+  chained: "click\nterminate\nsuccess\n",
+  gates: "success A-1\n",
+  knowledge: "success\n",
+  harness: "success\n",
+  loop: "success { sentAtStep: 2 }\n",
+  "own-workflow": "success\n",
 })) {
   test(`examples/${name}.js pays once and ends by itself`, async (t) => {
     const { home, site } = await readersMachine(t);

@@ -8,15 +8,19 @@ import {
   CdpConnection,
   CDPTab,
   CustomAdapter,
+  CustomGate,
   launchChrome,
   PerceptionLoop,
   Session,
   TaskClient,
+  tools,
 } from "perdure";
 import { findProgram } from "../../dist/src/store/program-cache.js";
+import { freePort } from "../../dist/worker/embedded/dev-server.js";
 import { temporalProgram } from "../../dist/worker/embedded/temporal-program.js";
 import { makeHome, ROOT } from "../support/home.js";
-import { inTurn, startModel } from "../support/model.js";
+import { startModel } from "../support/model.js";
+import { eventsOf, told } from "../support/session.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
 import { finish, navigate, press, stubbornPayer } from "../support/view.js";
 import { eventually, never } from "../support/waiting.js";
@@ -78,65 +82,136 @@ test("a Session has nobody to ask, so a repeat stops it; and it leaves the tab u
   assert.equal((await session.run({ instruction: "Pay A-1 after all" })).status, "success");
 });
 
-test("a verifier's refusal goes to the model, and one that throws never passes", async (t) => {
-  const site = await startSite(t, { "/": "Start", "/odd": "Odd", "/done": "Done" });
-  const model = await startModel(t, inTurn([finish()], [navigate("/odd"), finish()], [navigate("/done"), finish()]));
-  const verify = ({ data }, url) => {
-    if (url.endsWith("/odd")) throw new Error("broken check");
-    return url.endsWith("/done") && data.length > 0 ? { pass: true } : { pass: false, reason: "not on the last page" };
-  };
-  const result = await Agent.run({
-    instruction: "Go",
-    startUrl: site.url,
-    ...model.agent,
-    verifier: { verify },
-    env: makeHome(t).env,
-    verbose: 0,
-  });
-  assert.deepEqual([result.status, result.steps], ["success", 3]);
-  assert.match(model.requests[1].results[0].text, /not accepted as done: not on the last page/);
-  assert.match(model.requests[2].results[1].text, /broken check/);
-});
-
-test("an Agent keeps its browser from run to run, and an input stays text in the URL", async (t) => {
+test("an Agent keeps its browser and its history from run to run, and is steered, changed and cancelled", async (t) => {
   const home = makeHome(t);
   const site = await startSite(t, { "/": ({ query }) => `<input aria-label="Note" value="${query.get("q")}">` });
-  const model = await startModel(t, (view) =>
-    view.number === 1 ? [view.click("Note"), press("End"), press("!"), finish()] : [finish(view.page)],
-  );
-  const agent = home.closing(new Agent({ ...model.agent, env: home.env, verbose: 0 }));
-  const runs = [
-    { instruction: "Add", startUrl: `${site.url}/?q={{q}}`, inputs: { q: "a&b=#c" } },
-    { instruction: "Read" },
-  ];
-  const [, second] = await Promise.all(runs.map((run) => agent.run(run)));
-  assert.match(second.result, /"Note".*: a&b=#c!/);
+  const isSteered = async () => (await client.audit("add")).filter(({ type }) => type === "steered").length === 2;
+  const model = await startModel(t, async (view) => {
+    if (view.tools.length === 0) return `Summed up: ${view.system.includes("Be brief")}`;
+    if (view.shows("Task:\nRead")) return [finish(told(view))];
+    if (view.shows("Task:\nHang")) return agent.abort() ?? never();
+    if (view.shows("then shout")) return [view.click("Note"), press("End"), press("!"), finish("Shouted.")];
+    if (view.number > 1) return [finish(view.results[0]?.text.includes("not accepted") ? "Really." : "Done.")];
+    agent.steer("Do nothing rash");
+    agent.followUp("And then shout");
+    await agent.compact("Be brief");
+    agent.setTools([...agent.getTools(), tools.browser.act()]);
+    await eventually(isSteered, "both messages");
+    return [press("x")];
+  });
+  const verifier = new CustomGate((_, __, { result }) => result !== "Done.");
+  const agent = home.closing(new Agent({ ...model.agent, verifier, env: home.env, verbose: 0 }));
+  const client = await home.client();
+  const [events, second] = await Promise.all([
+    eventsOf(
+      agent.stream({ id: "add", instruction: "Add", startUrl: `${site.url}/?q={{q}}`, inputs: { q: "a&b=#c" } }),
+    ),
+    eventually(() => model.requests.length > 0, "the first run").then(() => agent.run({ instruction: "Read" })),
+  ]);
+  const kinds = events.map(({ type }) => type).filter((type) => !/^(action|screenshot)/.test(type));
+  assert.equal(kinds.join(), "step_start,compaction,step_start,termination_rejected,step_start,step_start,done");
+  assert.match(model.requests[2].page, /Do nothing rash[^]*Summed up: true/);
+  assert.ok(model.requests[2].tools.some(({ name }) => name === "browser_act"));
+  assert.match(second.result, /An earlier task, which is over:\nAdd[^]*Shouted[^]*"Note".*: a&b=#c!/);
+  assert.equal((await agent.run({ instruction: "Hang" })).reason, "cancelled");
   assert.throws(() => new Agent({ ...model.agent, maxStep: 1 }), /Unrecognized key: "maxStep" \(it takes maxSteps/);
 });
 
-test("a named Agent that is killed is taken up by the restarted program, which then ends by itself", async (t) => {
+const SIGN_IN = {
+  "/": ({ headers }) => `<h1>${headers.cookie ?? "Nobody"}</h1><input aria-label="Draft">`,
+  "/in": (_, response) =>
+    void response.writeHead(303, { "set-cookie": "user=ada77; Max-Age=9999", location: "/" }).end(),
+};
+
+test("resume, and a conversation's branch, go on with the history, the logins and the fields in a new browser", async (t) => {
+  const home = makeHome(t);
+  const site = await startSite(t, SIGN_IN);
+  const model = await startModel(t, (view) => {
+    const draft = /Task:\nDraft (\w+)/.exec(view.page)?.[1];
+    return draft
+      ? [view.fill('textbox "Draft"', draft), ["write_state", { data: { draft } }], finish()]
+      : [finish(told(view))];
+  });
+  const options = { ...model.agent, env: home.env, verbose: 0 };
+  const client = await home.client();
+  const agent = home.closing(new Agent({ ...options, conversation: "letters" }));
+  await agent.run({ instruction: "Draft first", startUrl: `${site.url}/in` });
+  await agent.run({ instruction: "Draft second" });
+  const saved = JSON.stringify(await agent.serialize());
+  await agent.close();
+  assert.doesNotMatch(saved, /ada77/);
+
+  const resumed = await home.closing(Agent.resume(JSON.parse(saved), options)).run({ instruction: "Look" });
+  assert.match(resumed.result, /Draft first[^]*Draft second[^]*"user=ada77"[^]*"Draft".*: second/);
+  assert.deepEqual(resumed.agentState, { draft: "second" });
+  assert.throws(
+    () => Agent.resume({ ...JSON.parse(saved), format: 2 }, options),
+    /format: is not one that this Perdure reads/,
+  );
+
+  await client.conversations.branch("letters", "other", { runs: 1 });
+  const { result } = await Agent.run({ ...options, conversation: "other", instruction: "Look" });
+  assert.match(result, /"user=ada77"[^]*"Draft".*: first/);
+  assert.doesNotMatch(result, /second/);
+  assert.deepEqual(
+    (await client.conversations.list()).map(({ id, runs, lastInstruction }) => `${id} ${runs} ${lastInstruction}`),
+    ["other 2 Look", "letters 2 Draft second"],
+  );
+  await assert.rejects(client.conversations.branch("letters", "other"), /already/);
+  await client.conversations.delete("other");
+  await assert.rejects(client.conversations.get("other"), /There is no conversation/);
+});
+
+test("an Agent works in a profile of the user's, behind its policy, and leaves its logins there", async (t) => {
+  const home = makeHome(t);
+  const site = await startSite(t, SIGN_IN);
+  const port = await freePort();
+  const model = await startModel(t, async (view) => {
+    if (view.number === 1) return [navigate(`${site.url.replace("127.0.0.1", "localhost")}/in`)];
+    return [finish(`${view.page} ${(await (await fetch(`http://127.0.0.1:${port}/json/version`)).json()).Browser}`)];
+  });
+  const browser = { type: "local", port, userDataDir: join(home.folder, "profile") };
+  const options = {
+    ...model.agent,
+    browser,
+    policy: { allowedDomains: ["127.0.0.1"] },
+    instruction: "Look",
+    env: home.env,
+    verbose: 0,
+  };
+  await home.client().then(({ services }) => services.temporal());
+  await Agent.run({ ...options, startUrl: `${site.url}/in` });
+  assert.match((await Agent.run({ ...options, startUrl: site.url })).result, /"user=ada77"[^]*Chrome\/\d+/);
+  assert.ok(site.requests.every(({ headers }) => headers.host.startsWith("127.")));
+});
+
+test("a named Agent that is killed is taken up by the restarted program, which repeats no run and ends by itself", async (t) => {
   const home = makeHome(t);
   const site = await startSite(t, paymentRoutes());
-  const model = await startModel(t, (view) => (view.number === 2 ? never() : stubbornPayer(site)(view)));
-  const options = JSON.stringify({
-    ...model.agent,
-    name: "payables",
-    id: "bill",
-    instruction: "Pay A-1",
-    startUrl: site.url,
+  const model = await startModel(t, (view) => {
+    const [, invoice] = /^Task:\nPay (\S+)/m.exec(told(view));
+    return view.number === 5 ? never() : stubbornPayer(site, invoice)(view);
   });
-  const program = [
-    "--input-type=module",
-    "-e",
-    `import { Agent } from "perdure"; console.log((await Agent.run(${options})).status)`,
-  ];
-  const first = home.node(program, { cwd: ROOT });
-  await eventually(() => model.requests.length === 2, "the second request");
+  const source = `import { Agent } from "perdure";
+    const agent = new Agent(${JSON.stringify({ ...model.agent, name: "payables", verbose: 0 })});
+    for (const invoice of ["A-1", "B-2"])
+      console.log((await agent.run({ instruction: "Pay " + invoice, startUrl: "${site.url}" })).result);
+    await agent.close();`;
+  const program = () => home.node(["--input-type=module", "-e", source], { cwd: ROOT });
+  const first = program();
+  await eventually(() => model.requests.length === 5, "the middle of the second run");
   first.kill("SIGKILL");
-  const stranger = Agent.run({ ...model.agent, id: "bill", instruction: "Pay A-1", env: home.env });
+  const client = await home.client();
+  const [{ id }] = await client.list();
+  const stranger = Agent.run({ ...model.agent, id, instruction: "Pay B-2", env: home.env, verbose: 0 });
   await assert.rejects(stranger, /belongs to the agent "payables"/);
-  const { code, stdout } = await home.node(program, { cwd: ROOT }).done;
-  assert.deepEqual([code, stdout, site.writes.length], [0, "success\n", 1]);
+  const { code, stdout } = await program().done;
+  assert.deepEqual([code, stdout, (await client.list()).length], [0, "Paid A-1.\nPaid B-2.\n", 2]);
+  assert.deepEqual(
+    site.writes.map(({ form }) => form.invoice),
+    ["A-1", "B-2"],
+  );
+  assert.deepEqual(await client.services.store.backend.list("agent-runs"), []);
 });
 
 test("with TEMPORAL_ADDRESS it uses that server, where history shows activities and holds no image", async (t) => {

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { PromptTemplates } from "../../knowledge/prompt-templates.js";
-import type { Message } from "../../loop/directions.js";
+import { checkMessage, type Message } from "../../loop/directions.js";
 import { messageOf, UsageError } from "../../loop/errors.js";
-import { checkMessage } from "../../loop/requests.js";
 import type { Task } from "../../loop/task.js";
 import type { Ref } from "../../loop/writes.js";
 import type { ModelAdapter } from "../../models/adapter.js";

@@ -7,6 +7,7 @@ const must = defineRules("anthropic", {
   "error-content": "a tool_result with is_error must hold text, and only text",
   "not-executed": "after a failure, the toolset's later calls must be answered with is_error and the protocol string",
   "tool-reference": "a tool_reference must name a tool of the request",
+  "reference-alone": "a tool_result with a tool_reference may hold nothing else",
   "tab-result": "the result of a tab member must be exactly one browser_state block",
   "tab-opened": "the result of new_tab must report tab_opened",
   "state-place": "browser_state may come once, in the result of a browser toolset member",
@@ -66,6 +67,8 @@ export function checkResults(results, calls, declared) {
       must("error-content", textOf(result) && blocks.every(({ type }) => type === "text"), call.name);
     else checkSuccess(blocks, call);
     if (result.is_error && toolset) failed.add(toolset);
+    const references = blocks.filter(({ type }) => type === "tool_reference");
+    must("reference-alone", references.length === 0 || references.length === blocks.length, call.name);
     for (const { type, tool_name: name } of blocks)
       must("tool-reference", type !== "tool_reference" || declared.some((tool) => tool.name === name), name);
   }

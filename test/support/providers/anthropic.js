@@ -137,7 +137,11 @@ export const anthropic = {
     checkBlocks(body);
     const turns = readTurns(body, model);
     checkThinking(request, betas);
-    return { system: textOf({ content: body.system }), tools, native, turns };
+    const loaded = body.messages
+      .flatMap(({ content }) => blocksOf(content).flatMap(withInner))
+      .map((block) => block.tool_name);
+    const isShown = ({ name }) => !body.tools.find((tool) => tool.name === name).defer_loading || loaded.includes(name);
+    return { system: textOf({ content: body.system }), tools: tools.filter(isShown), native, turns };
   },
   write({ id, text, calls, refusal, usage }, request) {
     const { model, tools = [] } = request.body;

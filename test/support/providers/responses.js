@@ -70,7 +70,7 @@ const seal = (id, model) => `sealed by ${vendorOf(model)} as ${id}`;
 function checkReplay(items, { model, memory }) {
   const reasoned = new Set();
   for (const [index, item] of items.entries()) {
-    if (item.role === "user" || item.type?.endsWith("_output")) continue;
+    if (item.role === "user" || item.role === "developer" || item.type?.endsWith("_output")) continue;
     const key = keyOf(item);
     const issued = memory.get(key);
     if (item.type === "reasoning") {
@@ -167,10 +167,13 @@ export const responses = {
     must("include", !body.include || vendorOf(model) !== "meta");
     for (const tool of tools) checkTool(tool, body);
     const items = itemsOf(request);
+    const added = items.flatMap((item) => (item.type === "additional_tools" ? item.tools : []));
+    must("tool-model", added.length === 0 || gptVersion(model) >= 5.4, "additional_tools");
+    for (const tool of added) checkTool(tool, body);
     checkReplay(items, request);
     return {
       system: body.instructions,
-      tools: tools.filter(({ type }) => type === "function"),
+      tools: [...tools, ...added].filter(({ type }) => type === "function"),
       native: tools.flatMap(({ type }) => NATIVE[type]?.kind ?? []),
       turns: readTurns(items, request),
     };
