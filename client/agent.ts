@@ -9,6 +9,7 @@ import { readGivenFiles } from "../src/session/given-files.js";
 import { checkReady } from "../src/session/readiness.js";
 import { runnerShape, type RunnerOptions, type RunOptions } from "../src/session/runner/options.js";
 import { Runner, type Run } from "../src/session/runner/runner.js";
+import type { Earlier } from "../src/session/thread.js";
 import type { RunResult } from "../src/session/trace.js";
 import { Profiles } from "../src/store/profiles.js";
 import type { Artifacts, Store } from "../src/store/store.js";
@@ -162,7 +163,7 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
     if (this.sealed) this.memory.browser ??= openBrowser(this.sealed, store.cipher);
     const earlier = { ...run.earlier, browser: this.memory.browser };
     const id = await ledger.begin(store, run.task, files, run.id);
-    await this.launch(client, { ...run.options, files, id, earlier }).catch(async (error: unknown) => {
+    await this.launch(client, { ...run.options, files, id }, earlier).catch(async (error: unknown) => {
       if (error instanceof UsageError) await ledger.end(store, id);
       throw error;
     });
@@ -171,8 +172,8 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
     return { conclusion, artifacts: store.artifacts(id) };
   }
 
-  private async launch(client: TaskClient, options: StartOptions): Promise<void> {
-    const { id, agent } = await client.start({ ...options, agent: this.served.name });
+  private async launch(client: TaskClient, options: StartOptions, earlier: Earlier): Promise<void> {
+    const { id, agent } = await client.startAfter(earlier, { ...options, agent: this.served.name });
     if (agent !== this.served.name && !(await client.services.records.readConclusion(id))) {
       throw new UsageError(
         `The task "${id}" is unfinished and belongs to the agent "${agent}". ` +

@@ -17,14 +17,16 @@ export interface FollowOptions {
   onStatus?: (status: TaskStatus) => void;
   /** Stops the waiting, not the task. */
   signal?: AbortSignal;
-  /** @internal */
+}
+
+export interface Following extends FollowOptions {
   onTranscript?: (head: Ref | null) => Promise<void>;
 }
 
 export async function follow(
   services: Services,
   id: string,
-  { onEvent, onStatus, onTranscript, signal }: FollowOptions,
+  { onEvent, onStatus, onTranscript, signal }: Following,
 ): Promise<Conclusion> {
   const { records, store } = services;
   const reader = new EventReader(store.artifacts(id));

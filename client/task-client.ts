@@ -26,7 +26,7 @@ import { readAudit } from "./audit.js";
 import { Batches } from "./batches.js";
 import { deliver, type DecisionOptions, type SettleOptions } from "./decisions.js";
 import type { Check, DoctorOptions } from "./doctor.js";
-import { follow, type FollowOptions } from "./follow.js";
+import { follow, type Following, type FollowOptions } from "./follow.js";
 import { listTasks, type TaskSummary } from "./listing.js";
 import { Logins } from "./logins.js";
 import { checkDecision, checkMessage, signer } from "./messages.js";
@@ -47,8 +47,6 @@ export interface StartOptions extends TaskOptions {
   agent?: string;
   /** Who starts it, for the audit trail. @default nobody is recorded */
   by?: string;
-  /** @internal */
-  earlier?: Earlier;
 }
 
 export interface SteerOptions extends Omit<Message, "text"> {
@@ -84,13 +82,15 @@ export class TaskClient {
   }
 
   /** Resolves once the task is accepted, which is the point from which it cannot be lost. */
-  async start({
-    id = newId(),
-    agent = "default",
-    by,
-    earlier,
-    ...options
-  }: StartOptions): Promise<{ id: string; agent: string }> {
+  start(options: StartOptions): Promise<{ id: string; agent: string }> {
+    return this.startAfter(undefined, options);
+  }
+
+  /** @internal */
+  async startAfter(
+    earlier: Earlier | undefined,
+    { id = newId(), agent = "default", by, ...options }: StartOptions,
+  ): Promise<{ id: string; agent: string }> {
     const { records, store } = this.services;
     const task = taskOf(options);
     const claim = { id: checkId(id), agent: checkAgentName(agent), createdAt: new Date().toISOString() };
@@ -187,7 +187,7 @@ export class TaskClient {
   }
 
   /** @internal */
-  async conclusion(id: string, options: FollowOptions): Promise<Conclusion> {
+  async conclusion(id: string, options: Following): Promise<Conclusion> {
     await this.launch(await this.claimOf(id));
     return follow(this.services, id, options);
   }

@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { bundleWorkflowCode, DefaultLogger } from "@temporalio/worker";
 import { build } from "esbuild";
+import { bundleTypes } from "./bundle-types.js";
 
 const at = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
@@ -12,6 +13,7 @@ rmSync(at("dist"), { recursive: true, force: true });
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 execFileSync(process.execPath, [tsc, "--project", at("tsconfig.json")], { stdio: ["ignore", 2, 2] });
 chmodSync(at("dist/cli/main.js"), 0o755);
+await bundleTypes(at("dist"));
 
 for (const name of ["index", "watch", "keep-downloads"]) {
   await build({

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import type { CdpConnection } from "./cdp-connection.js";
 import { CDPTab } from "./cdp-tab.js";
-import { within } from "./changes.js";
 import { asDownload, watchDownloadFolder } from "./downloads/from-disk.js";
 import { BrowserError, unlessGone } from "./errors.js";
 import { Gate } from "./gate.js";
@@ -11,7 +10,6 @@ import { TabGroup } from "./tab-group.js";
 
 /** Without this rule, sites on loopback would skip the proxy. */
 export const NO_BYPASS = "<-loopback>";
-const QUIT_WAIT_MS = 5000;
 
 /** One task's share of a browser. */
 export interface BrowserContext {
@@ -93,10 +91,7 @@ export class BrowserHost {
       const close = async () => {
         proxy.close();
         tabs.fail(new BrowserError("The browser was closed."));
-        // A profile's cookies are written out only when its browser is closed in good order.
-        await unlessGone(
-          browserContextId ? root.send("Target.disposeBrowserContext", { browserContextId }) : this.quit(),
-        );
+        if (browserContextId) await unlessGone(root.send("Target.disposeBrowserContext", { browserContextId }));
         groups.delete(tabs);
         await unlessGone(this.interceptor.refresh());
       };
@@ -105,12 +100,5 @@ export class BrowserHost {
       proxy.close();
       throw error;
     }
-  }
-
-  private async quit(): Promise<void> {
-    const { root } = this.connection;
-    const closed = new Promise((resolve) => root.onClose(resolve));
-    await root.send("Browser.close");
-    await within(QUIT_WAIT_MS, closed);
   }
 }

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -6,13 +7,14 @@ import type { Readable, Writable } from "node:stream";
 import { messageOf } from "../loop/errors.js";
 import { ensureProgram } from "../store/program-cache.js";
 import { CdpConnection } from "./cdp-connection.js";
-import { Changes } from "./changes.js";
+import { Changes, within } from "./changes.js";
 import { chromiumProgram } from "./chromium-program.js";
 import { BrowserError } from "./errors.js";
 import { hireJanitor } from "./janitor.js";
 import { pipeTransport } from "./transport.js";
 
 const STARTUP_TIMEOUT_MS = 60_000;
+const QUIT_WAIT_MS = 10_000;
 
 /** Chromium heeds only the last `--disable-features`, so these make one flag. */
 const DISABLED_FEATURES = [
@@ -32,6 +34,7 @@ const FLAGS = [
   "--disable-default-apps",
   "--disable-extensions",
   "--disable-sync",
+  "--allow-browser-signin=false",
   "--disable-breakpad",
   "--disable-dev-shm-usage",
   "--disable-popup-blocking",
@@ -106,8 +109,14 @@ export async function startChromium(options: LaunchOptions, env = process.env): 
   const connection = new CdpConnection(pipeTransport(child.stdio[3] as Writable, child.stdio[4] as Readable));
   child.on("error", (error) => connection.close(error.message));
   child.on("exit", (code, signal) => connection.close(`it exited with ${signal ?? `status ${code}`}`));
-  connection.root.onClose(() => void cleanUp());
-  const kill = () => {
+  let quitting: Promise<unknown> | undefined;
+  connection.root.onClose(() => void (quitting ?? cleanUp()));
+  const quit = () =>
+    within(QUIT_WAIT_MS, Promise.allSettled([once(child, "exit"), connection.root.send("Browser.close")]));
+  const kill = async () => {
+    // A profile's cookies are written out only when its browser is closed in good order.
+    if (options.userDataDir !== undefined && !connection.root.closedBy) quitting ??= quit();
+    await quitting;
     connection.close();
     return cleanUp();
   };

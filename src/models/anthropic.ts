@@ -38,7 +38,8 @@ const CLEARING: Anthropic.Beta.BetaClearToolUses20250919Edit = {
 };
 
 /** Anthropic's Messages API. */
-export class AnthropicAdapter extends SdkAdapter<Anthropic> {
+export class AnthropicAdapter extends SdkAdapter {
+  private readonly call = this.caller(connect);
   /** The native tools that this key has turned out to have no access to. They go as functions. */
   private readonly denied = new Set<string>();
   /** The model has turned out to sign its history, though the table says that it does not. */
@@ -64,12 +65,6 @@ export class AnthropicAdapter extends SdkAdapter<Anthropic> {
       else throw error;
       return this.complete(request);
     }
-  }
-
-  protected async connect(apiKey: string | undefined, given: string | undefined): Promise<Anthropic> {
-    const { default: Client } = await import("@anthropic-ai/sdk");
-    const baseURL = given?.replace(/\/v1\/?$/, "");
-    return new Client({ apiKey: apiKey || "none", authToken: null, baseURL, maxRetries: 0, timeout: 600_000 });
   }
 
   private async send(asked: ModelRequest, natives: ToolSpec[], appendOnly: boolean): Promise<ModelReply> {
@@ -198,4 +193,10 @@ function nativeForm({ name, native }: ToolSpec): Anthropic.Beta.BetaToolUnion {
     : { type, name, ...size, ...extras };
   // The 20260701 tools are not in the SDK's types.
   return declared as Anthropic.Beta.BetaToolUnion;
+}
+
+async function connect(apiKey: string | undefined, given: string | undefined): Promise<Anthropic> {
+  const { default: Client } = await import("@anthropic-ai/sdk");
+  const baseURL = given?.replace(/\/v1\/?$/, "");
+  return new Client({ apiKey: apiKey || "none", authToken: null, baseURL, maxRetries: 0, timeout: 600_000 });
 }

@@ -23,8 +23,8 @@ type Message = OpenAI.ChatCompletionMessageParam;
 const REASONING_FIELDS = ["reasoning_content", "reasoning_details"];
 
 /** Any server that speaks OpenAI's chat protocol with tools and images. */
-export class CustomAdapter extends SdkAdapter<OpenAI> {
-  protected readonly connect = openAiClient;
+export class CustomAdapter extends SdkAdapter {
+  private readonly call = this.caller(openAiClient);
   private maxImages = this.info.images.maxCount;
 
   constructor(modelId: string, baseURL: string, apiKey?: string, options: Omit<AdapterOptions, "baseURL"> = {}) {

@@ -27,7 +27,8 @@ const FOREIGN_SIGNATURE = "skip_thought_signature_validator";
 const REFUSALS = /^(SAFETY|PROHIBITED_CONTENT|BLOCKLIST|SPII|IMAGE_SAFETY)$/;
 
 /** Google's Gemini API, by `generateContent`. */
-export class GoogleAdapter extends SdkAdapter<GoogleGenAI> {
+export class GoogleAdapter extends SdkAdapter {
+  private readonly call = this.caller(connect);
   constructor(
     modelId: string,
     apiKey = process.env.GEMINI_API_KEY || process.env.GOOGLE_API_KEY,
@@ -54,12 +55,6 @@ export class GoogleAdapter extends SdkAdapter<GoogleGenAI> {
     return this.call(async (client) => {
       return this.read(await client.models.generateContent({ model: this.modelId, contents, config }));
     });
-  }
-
-  protected async connect(apiKey: string | undefined, given: string | undefined): Promise<GoogleGenAI> {
-    const { GoogleGenAI: Client } = await import("@google/genai");
-    const baseUrl = given?.replace(/\/v1(beta)?\/?$/, "");
-    return new Client({ apiKey: apiKey || "none", vertexai: false, ...(baseUrl && { httpOptions: { baseUrl } }) });
   }
 
   private modelContent(turn: AssistantTurn): Content {
@@ -150,4 +145,10 @@ function userContent(turn: ShownTurn, predefined: string[]): Content {
     return "text" in part ? part : { inlineData: { mimeType: mediaTypeOf(part.image), data: part.image } };
   });
   return { role: "user", parts: [...responses, ...content] };
+}
+
+async function connect(apiKey: string | undefined, given: string | undefined): Promise<GoogleGenAI> {
+  const { GoogleGenAI: Client } = await import("@google/genai");
+  const baseUrl = given?.replace(/\/v1(beta)?\/?$/, "");
+  return new Client({ apiKey: apiKey || "none", vertexai: false, ...(baseUrl && { httpOptions: { baseUrl } }) });
 }

@@ -15,8 +15,8 @@ import { SdkAdapter } from "./sdk-adapter.js";
 import { shownTurns, USUAL_FORGETTING } from "./shown-turns.js";
 
 /** OpenAI's Responses API, and those modelled on it. Nothing is stored there: each request carries the whole conversation. */
-export class OpenAIAdapter extends SdkAdapter<OpenAI> {
-  protected readonly connect = openAiClient;
+export class OpenAIAdapter extends SdkAdapter {
+  private readonly call = this.caller(openAiClient);
 
   constructor(modelId: string, apiKey = process.env.OPENAI_API_KEY, options: AdapterOptions = {}) {
     super("openai", modelId, apiKey, options);

@@ -6,14 +6,13 @@ import { PROVIDERS, type Dialect } from "./provider-table.js";
 import { takesNatively } from "./tool-fit.js";
 
 /** What the adapters share: an SDK that is loaded at the first call, a key that is never shown, and classed errors. */
-export abstract class SdkAdapter<Client> implements ModelAdapter {
+export abstract class SdkAdapter implements ModelAdapter {
   readonly provider: string;
   readonly info: ModelInfo;
   readonly contextWindowTokens: number;
   protected readonly dialect: Dialect;
   readonly #apiKey: string | undefined;
   readonly #baseURL: string | undefined;
-  #client: Promise<Client> | undefined;
 
   protected constructor(
     usualProvider: string,
@@ -31,17 +30,21 @@ export abstract class SdkAdapter<Client> implements ModelAdapter {
 
   abstract complete(request: ModelRequest): Promise<ModelReply>;
 
-  /** The client must not retry by itself. */
-  protected abstract connect(apiKey: string | undefined, baseURL: string | undefined): Promise<Client>;
-
   /** The model's name in messages, and on the native items that only it may be sent. */
   protected get source(): string {
     return this.provider === "custom" ? this.modelId : `${this.provider}/${this.modelId}`;
   }
 
-  protected async call(request: (client: Client) => Promise<ModelReply>): Promise<ModelReply> {
-    const client = await (this.#client ??= this.connect(this.#apiKey, this.#baseURL));
-    return classified(this.source, this.#apiKey, () => request(client));
+  /**
+   * Gives a function that makes a request with the SDK's client. An adapter keeps it private, and with it the SDK's types.
+   * @param connect its client must not retry by itself
+   */
+  protected caller<Client>(connect: (apiKey: string | undefined, baseURL: string | undefined) => Promise<Client>) {
+    let connecting: Promise<Client> | undefined;
+    return async (request: (client: Client) => Promise<ModelReply>): Promise<ModelReply> => {
+      const client = await (connecting ??= connect(this.#apiKey, this.#baseURL));
+      return classified(this.source, this.#apiKey, () => request(client));
+    };
   }
 
   protected nativeItems<Item>({ native }: AssistantTurn): Item[] | undefined {

@@ -2,6 +2,7 @@ import type { CDPTab } from "../browser/cdp-tab.js";
 import { CdpError, PageError, StaleRefError } from "../browser/errors.js";
 import type { TabGroup } from "../browser/tab-group.js";
 import type { BrowserAction } from "../loop/actions.js";
+import { UsageError } from "../loop/errors.js";
 import { batch } from "./batch.js";
 import { readFile, upload } from "./files.js";
 import type { ActionHost, Handler, Outcome } from "./handler.js";
@@ -28,10 +29,14 @@ export type Screen = (action: BrowserAction, tab: CDPTab, run: () => Promise<Out
 
 /** Hands each action to its handler, on the tab that it is meant for. Every action passes here, also inside a batch. */
 export class ActionRouter {
+  /** @internal */
   constructor(
     private readonly tabs: TabGroup,
     private readonly host: ActionHost & { screen: Screen },
-  ) {}
+  ) {
+    if (!host)
+      throw new UsageError("A router belongs to a run, whose journal it needs. Take it from a Session's loop option.");
+  }
 
   /** What the page would not do comes back as a result. Only a fault of the browser is thrown. */
   readonly execute = async (action: BrowserAction): Promise<Outcome> => {

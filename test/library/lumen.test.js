@@ -15,7 +15,13 @@ test("a program written for Lumen compiles against the built package, runs, and 
     return [finish(/heading "(.*)"/.exec(view.page)[1], view.shows("Count.") ? { output: { count: 1 } } : {})];
   });
   const cloud = await startCloud(t, "browserbase");
-  const home = makeHome(t, { ...cloud.env, SITE: site.url, ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: "key" });
+  const home = makeHome(t, {
+    ...cloud.env,
+    BROWSERBASE_PROJECT_ID: "project",
+    SITE: site.url,
+    ANTHROPIC_BASE_URL: model.url,
+    ANTHROPIC_API_KEY: "key",
+  });
   mkdirSync(join(home.folder, "node_modules"));
   symlinkSync(ROOT, join(home.folder, "node_modules/perdure"));
   for (const name of ["zod", "@types"])

@@ -29,7 +29,7 @@ import { Mailbox, type Direction } from "./mailbox.js";
 import { Memory } from "./memory.js";
 import type { RunnerOptions, RunOptions } from "./options.js";
 
-/** @internal One run, as whoever carries it out sees it. */
+/** One run, as whoever carries it out sees it. */
 export interface Run {
   /** Absent unless the caller gave one. */
   id?: string;
