@@ -78,11 +78,10 @@ function linesOf(sheet: xlsx.WorkSheet, date1904: boolean | undefined): Line[] {
     if (filled.length > MAX_COLUMNS * 5) throw tooMany("columns");
     const flaws: Line["flaws"] = {};
     const cells = Array.from(filled, (cell, place) => {
-      if (cell?.f && cell.v === undefined)
-        flaws[place] = "its formula has never been worked out. Open the file in a spreadsheet program, and save it";
-      else if (cell?.t === "n" && Math.abs(Number(cell.v)) >= 1e15)
-        flaws[place] = "a number of over 15 digits has lost the last of them. Format the column as text";
-      return cell ? shown(cell, date1904) : "";
+      const text = cell ? shown(cell, date1904) : "";
+      const flaw = cell && flawOf(cell, text);
+      if (flaw) flaws[place] = flaw;
+      return text ?? String(cell?.v);
     });
     return [{ number: index + 1, cells, flaws, hidden: sheet["!rows"]?.[index]?.hidden }];
   });
@@ -92,12 +91,30 @@ function isFilled(cell: xlsx.CellObject | undefined): boolean {
   return cell !== undefined && (cell.f !== undefined || (cell.v ?? "") !== "");
 }
 
-function shown({ t: type, v: value, w: text, z: format = "General" }: xlsx.CellObject, date1904?: boolean): string {
+function flawOf({ t: type, v: value, f: formula, z: format }: xlsx.CellObject, text?: string): string | undefined {
+  if (formula && type === "z")
+    return "its formula has never been worked out. Open the file in a spreadsheet program, and save it";
+  if (type === "n" && Math.abs(Number(value)) >= 1e15)
+    return "a number of over 15 digits has lost the last of them. Format the column as text";
+  return text === undefined
+    ? `its format, ${quoted(String(format))}, is not understood. Choose a usual one`
+    : undefined;
+}
+
+/** Undefined if its format cannot be followed. */
+function shown(cell: xlsx.CellObject, date1904?: boolean): string | undefined {
+  const { t: type, v: value, w: text } = cell;
+  const format = String(cell.z ?? "General");
+  if (type === "z") return "";
   if (type !== "n" || typeof value !== "number") return text ?? String(value ?? "");
-  const regional = REGIONAL[format];
-  if (regional) return formats.format(regional, value, { date1904 });
   // With no format of its own, a number is shortened to fit its column, as 1.23457E+11. Here it has room.
-  if (format === "General" || format === "@" || text === undefined)
+  if (/^(general|@)$/i.test(format))
     return value.toLocaleString("en", { useGrouping: false, maximumSignificantDigits: 15 });
-  return text;
+  if (text !== undefined && !REGIONAL[format]) return text;
+  try {
+    // The library stumbles over the bare dots of dd.mm.yyyy, which Excel takes.
+    return formats.format(REGIONAL[format] ?? format.replace(/(?<=[dmy])\./gi, "\\."), value, { date1904 });
+  } catch {
+    return undefined;
+  }
 }
