@@ -29,15 +29,15 @@ function rowState({ status, result }: BatchRow): [string, Tone] {
   return result ? stateOf({ state: "finished", result }) : ["Failed", "bad"];
 }
 
-function Held({
-  held,
-  busy,
-  onResend,
-}: {
-  held: BatchPlan["held"];
-  busy: boolean;
-  onResend: (key: string) => void;
-}): JSX.Element {
+/** A row keeps its place once it is resent, so that a double click cannot land on the next one's button. */
+function Held({ name, held }: { name: string; held: BatchPlan["held"] }): JSX.Element {
+  const { busy, error, run } = useAction();
+  const [resent, setResent] = useState<string[]>([]);
+  const resend = (key: string) =>
+    run(async () => {
+      await send(apiPath("batches", name, "resume"), { retryFailed: true, resend: [key] });
+      setResent([...resent, key]);
+    });
   return (
     <section class="stack" aria-label="Rows that were not retried">
       <p class="notice warn">
@@ -58,11 +58,12 @@ function Held({
               </span>
             ))}
           </span>
-          <button class="danger" aria-disabled={busy} onClick={() => onResend(key)}>
-            Run row {row} again
+          <button class="danger" aria-disabled={busy} disabled={resent.includes(key)} onClick={() => resend(key)}>
+            {resent.includes(key) ? "Running again" : `Run row ${row} again`}
           </button>
         </div>
       ))}
+      <Problem error={error} />
     </section>
   );
 }
@@ -116,9 +117,7 @@ function Controls({ batch, onChange }: { batch: Standing; onChange: () => void }
         </div>
       )}
       <Problem error={error} />
-      {held.length > 0 && (
-        <Held held={held} busy={busy} onResend={(key) => tell("resume", { retryFailed: true, resend: [key] })} />
-      )}
+      {held.length > 0 && <Held key={held.map(({ id }) => id).join()} name={name} held={held} />}
     </>
   );
 }

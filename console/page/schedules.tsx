@@ -111,8 +111,8 @@ function ScheduleCard({
       {note ? <p class="notice warn">{honest(note)}</p> : <Unserved agent={agent} served={served} />}
       <div class="pair small">
         <Values values={Object.entries(values).map(([name, value]) => ({ name, value }))} />
-        <ol class="runs" aria-label="Last runs">
-          {last.length === 0 && <li class="muted">It has not run yet.</li>}
+        <ol class="runs">
+          <li class="muted">{last.length === 0 ? "It has not run yet." : "Last runs"}</li>
           {last.slice(0, SHOWN_RUNS).map(({ plannedTime, status, id }) => (
             <li class="row">
               {id ? <Link to={pathTo("tasks", id)}>{clock(plannedTime)}</Link> : clock(plannedTime)}

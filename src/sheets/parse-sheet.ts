@@ -10,8 +10,9 @@ export async function parseSheet(data: Buffer, request: SheetRequest): Promise<S
   if (isWorkbook(data)) return (await import("./workbook.js")).readWorkbook(data, request);
   if (request.sheet !== undefined) throw new UsageError("It is no workbook, so it has no sheets to choose from.");
   const encoding = request.encoding ?? (await encodingOf(data));
-  const text = decode(data, encoding);
-  if (/[\0-\b]|^%PDF|^\s*<(!doctype|html|\?xml|table)/i.test(text.slice(0, 4000)))
+  // Exports of a fixed width pad their fields with NUL.
+  const text = decode(data, encoding).replaceAll("\0", "");
+  if (/[\cA-\cH]|^%PDF|^\s*<(!doctype|html|\?xml|table)/i.test(text.slice(0, 4000)))
     throw new UsageError("It is not CSV, TSV, xlsx, JSON or JSONL. Save it as one of those.");
   const sheet = /^\s*(\{\s*["}]|\[\s*[[{\]])/.test(text)
     ? (await import("./json-rows.js")).readJsonRows(text, request.wanted)

@@ -15,13 +15,14 @@ import {
 
 const FORMULA_ERROR = /^#(N\/A|REF!|VALUE!|DIV\/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#{3,})$/;
 const LOST_DIGITS = /^\d([.,]\d+)?E\+[1-9]\d$/;
+const UNIT = /^([^\p{L}\p{N}]*|[([]\D*[)\]])$/u;
 const TOTAL = /^((grand |sub-?)?totals?|sum|summe|gesamt(summe)?|totaal|totale|合计|合計)\s*:?$/i;
 
 /** Without the space around it, and with one way of writing a line break and an accent. */
 export function tidy(cell: string): string {
   return cell
     .replace(/\r\n?/g, "\n")
-    .replace(/\ufeff|\u200b/g, "")
+    .replace(/\0|\ufeff|\u200b/g, "")
     .trim()
     .normalize();
 }
@@ -47,14 +48,16 @@ export function tableOf(lines: Line[], wanted: string[], { ragged = false } = {}
   const body = lines
     .slice(lines.indexOf(header) + 1)
     .map((line) => ({ ...line, cells: line.cells.map(tidy) }))
-    .filter(({ cells }) => cells.some(Boolean) && !repeats(cells, names));
+    .filter(
+      ({ cells, flaws }) => (cells.some(Boolean) || used.some((place) => flaws?.[place])) && !repeats(cells, names),
+    );
   if (body.length === 0) throw new UsageError(`It has no rows under its header, in row ${header.number}.`);
   if (body.length > MAX_ROWS) throw tooMany("rows");
   for (const line of body) {
     if (ragged) checkLength(line, names, used);
     checkCells(line, names, used);
   }
-  checkForTotal(body.at(-1));
+  checkEnds(body[0], body.at(-1));
 
   const width = body.reduce((most, { cells }) => Math.max(most, cells.length), names.length);
   const kept = [...Array(width).keys()].filter((place) => names[place] || body.some(({ cells }) => cells[place]));
@@ -112,7 +115,9 @@ function flawIn(cell: string): string | undefined {
   return undefined;
 }
 
-function checkForTotal(last: Line | undefined): void {
+function checkEnds(first: Line | undefined, last: Line | undefined): void {
+  if (first?.cells.every((cell) => UNIT.test(cell)))
+    throw new UsageError(`Row ${first.number} has only signs or units, and seems to belong to the header. Delete it.`);
   const label = last?.cells.find(Boolean) ?? "";
   if (TOTAL.test(label))
     throw new UsageError(

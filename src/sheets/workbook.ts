@@ -92,7 +92,7 @@ function isFilled(cell: xlsx.CellObject | undefined): boolean {
 }
 
 function flawOf({ t: type, v: value, f: formula, z: format }: xlsx.CellObject, text?: string): string | undefined {
-  if (formula && type === "z")
+  if (formula && (type === "z" || value === undefined))
     return "its formula has never been worked out. Open the file in a spreadsheet program, and save it";
   if (type === "n" && Math.abs(Number(value)) >= 1e15)
     return "a number of over 15 digits has lost the last of them. Format the column as text";
