@@ -17,6 +17,12 @@ function cpuOf(pid) {
   return fields.slice(11, 15).reduce((sum, ticks) => sum + ticks * 10, 0);
 }
 
+/** Undefined once it has begun to exit. */
+function peakMbOf(pid) {
+  const kb = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1];
+  return kb && kb / 1024;
+}
+
 export default async function batch(scope) {
   const home = makeHome(scope);
   const client = await home.client();
@@ -44,7 +50,11 @@ export default async function batch(scope) {
     const out = join(home.folder, `${name}-out.csv`);
     const flags = ["--id", name, "--key", "Invoice", "--out", out, "--concurrency", "16", "--config", config];
     const before = cpu();
-    const { ms, value } = await timed(() => home.start(["batch", file, INSTRUCTION, ...flags], { env }).done);
+    const command = home.start(["batch", file, INSTRUCTION, ...flags], { env });
+    let commandMb = 0;
+    const watch = setInterval(() => (commandMb = peakMbOf(command.pid) ?? commandMb), 500);
+    command.on("exit", () => clearInterval(watch));
+    const { ms, value } = await timed(() => command.done);
     const cpuMs = cpu() - before;
     if (value.code !== 0 || readCsv(out).filter(({ status }) => status === "success").length !== rows)
       throw new Error(`The batch ${name} did not succeed: ${value.stderr.slice(-2000)}`);
@@ -56,7 +66,7 @@ export default async function batch(scope) {
       bytes.push(historySize);
     }
     const history = { events: Math.max(...events), kb: Math.max(...bytes) / 1024 };
-    return { ms: ms / rows, cpuMs: cpuMs / rows, ...history, liveMb: await liveMb() };
+    return { ms: ms / rows, cpuMs: cpuMs / rows, ...history, commandMb, liveMb: await liveMb() };
   }
 
   await measure("warm", Math.ceil(SMALL / 5));
@@ -73,6 +83,7 @@ export default async function batch(scope) {
     { what: "events in the longest history of the small batch", value: first.events },
     { what: "and of the large one", value: large.events, limit: 700 },
     { what: "KB in the largest history", value: all("kb") },
+    { what: "MB resident in the command at its peak", value: all("commandMb") },
     { what: "MB live in the worker's main thread afterwards", value: all("liveMb") },
     { what: "MB that the large batch added to that", value: large.liveMb - first.liveMb, limit: 16 },
   ];

@@ -6,11 +6,14 @@ import { say } from "./output.js";
 import { makeAgent, savedAgent, scheduleAgentNames } from "./saved-agents.js";
 
 const LOOK_MS = 1000;
+const RETRY_MS = 60_000;
 
 /** Keeps a worker serving the agents that `schedule create` has saved in the home, as they come, change and go. */
 export class ScheduleAgents {
   /** By agent, the settings that it is served with. */
   private readonly served = new Map<string, string>();
+  /** By agent and settings, when those last failed. */
+  private readonly failedAt = new Map<string, number>();
   private readonly told = new Set<string>();
 
   constructor(
@@ -39,11 +42,14 @@ export class ScheduleAgents {
     const source = await savedAgent(name);
     if (this.served.get(name) === JSON.stringify(source)) return;
     if (this.served.delete(name)) await (await this.worker()).dismiss(name);
-    if (!source) return;
+    const attempt = name + JSON.stringify(source);
+    if (!source || Date.now() - (this.failedAt.get(attempt) ?? 0) < RETRY_MS) return;
+    this.failedAt.set(attempt, Date.now());
     const { agent } = await makeAgent(name, source);
     // Without a secret this process could only fail each run.
     await agent.vault.read();
     await (await this.worker()).serve(agent);
+    this.failedAt.delete(attempt);
     this.served.set(name, JSON.stringify(source));
     say(`${await this.titleOf(name)} is served here.`);
   }

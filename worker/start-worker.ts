@@ -55,6 +55,7 @@ export async function startWorker(
   const running = new Set<{ poller: Poller; kind: "steps" | "leases" | "workflows"; agent?: string }>();
   let pollers: Pollers | undefined;
   let presence: { stop(): Promise<void> } | undefined;
+  let joining: Promise<void> | undefined;
   let fail: (error: unknown) => void;
   let end: () => void;
   const ended = new Promise<void>((resolve, reject) => ([end, fail] = [resolve, reject]));
@@ -68,6 +69,7 @@ export async function startWorker(
   // An action's result must reach its workflow before the end of its lease does, and its writes need a workflow to
   // record them until then. Hence the order.
   const shutDown = async () => {
+    await Promise.allSettled([joining]);
     desk?.drain();
     const leasesStopped = stopAll("leases");
     const stepsStopped = stopAll("steps");
@@ -131,7 +133,7 @@ export async function startWorker(
         tasks: desk?.tasks ?? [],
       };
     });
-    return { stop, stopped, serve, dismiss };
+    return { stop, stopped, dismiss, serve: async (agent) => (stopping ? undefined : (joining = serve(agent))) };
   } catch (error) {
     void Promise.allSettled([stopped]);
     await stop();

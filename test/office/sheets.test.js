@@ -181,7 +181,10 @@ test("a workbook is refused where what it shows cannot be told or trusted", asyn
     [edited((may) => (may["!rows"] = [{}, {}, { hidden: true }])), /Row 3 is hidden or filtered out/],
     [edited((may) => (may.A2 = number(4111111111111110))), /Row 2, column "Invoice": a number of over 15 digits/],
     [zipSync({ ...parts, [sheet]: strToU8(uncomputed) }), /Row 3, column "Invoice": its formula has never/],
-    [edited((may) => (may.A2 = number(1, "0 kg"))), /Row 2, column "Invoice": its format, "0 kg", is not understood/],
+    [
+      edited((may) => (may.A2 = number(1, "0.00 EUR"))),
+      /Row 2, column "Invoice": its format, "0.00 EUR", is not understood/,
+    ],
     [two.subarray(0, 500), /It is damaged/],
     [claiming(101 * 2 ** 20), /Unpacked, it has over 100 MB/],
     [claiming(10), /It is damaged.*too many bytes/],
