@@ -116,5 +116,31 @@ await scenario("remote", { agent: async (t) => ({ browser: (await startCloud(t, 
 await scenario("timed-out", { brain: never, task: { timeoutMs: 3000 } });
 await scenario("long", {
   brain: ({ tools, number }) => (tools.length === 0 ? "A summary." : number < 130 ? [["browser_text"]] : [finish()]),
+  agent: { repeatDetector: false },
   task: { maxSteps: 200 },
+});
+await scenario("delegated", {
+  brain: ({ tools, turns, shows, fill }) => {
+    if (tools.length === 0) return "A plan, or a summary.";
+    if (turns[0].text.includes("one part")) return turns.length === 1 ? [fill("Invoice", "A-1")] : [finish()];
+    return [
+      shows("Step 1 is")
+        ? ["delegate", { instruction: "Fill it in" }]
+        : shows("Step 4 is")
+          ? ["ask_human", { question: "Go on?" }]
+          : finish(),
+    ];
+  },
+  agent: { plannerModel: "planner" },
+  task: { routine: "fill" },
+  async meanwhile({ client }) {
+    await nextRequest(client, "delegated");
+    await client.steer("delegated", "And then some more.", { followUp: true });
+    await client.compact("delegated");
+    await client.answer("delegated", "Yes.");
+  },
+});
+await scenario("stuck", {
+  brain: ({ number, fill, click }) => [number === 1 ? fill("Invoice", "A-1") : click("Amount")],
+  agent: { checkpointInterval: 1 },
 });
