@@ -8,15 +8,24 @@ import { ScheduleAgents } from "./schedule-agents.js";
 
 export interface WorkerFlags extends WorkerSettings {
   config?: string;
+  metricsPort?: number;
+  metricsHost?: string;
 }
 
 /** The agents of the config file, and the one that PERDURE_MODEL makes. */
-export async function configured({ config: given, ...flags }: WorkerFlags): Promise<PerdureConfig> {
+export async function configured({
+  config: given,
+  metricsPort,
+  metricsHost,
+  ...flags
+}: WorkerFlags): Promise<PerdureConfig> {
   const { PERDURE_MODEL: model, PERDURE_BASE_URL: baseURL } = process.env;
   const file = findConfig(given);
   const config: PerdureConfig = file ? await loadConfig(file) : { agents: {} };
   const agents = { ...(model && { default: { model, baseURL: baseURL || undefined } }), ...config.agents };
-  return { agents, worker: { ...config.worker, ...flags } };
+  const { port = metricsPort, host } = { ...config.worker?.metrics, ...(metricsPort && { port: metricsPort }) };
+  const metrics = port === undefined ? undefined : { port, host: metricsHost ?? host };
+  return { agents, worker: { logLevel: "info", ...config.worker, ...flags, metrics } };
 }
 
 /** Serves the config's agents and those of the home's schedules. With none, it waits for a schedule to be created. */

@@ -20,6 +20,19 @@ const request = () => new Option("--request <id>", "the request that you mean");
 const by = () => new Option("--by <name>", "who you are, for the audit trail (default: your user name)");
 const out = () => new Option("--out <file>", "keep each row's result in this .csv, .tsv, .xlsx, .json or .jsonl file");
 
+const monitored = (command: Command) =>
+  command
+    .addOption(
+      new Option("--log-level <level>", "of the lines of JSON on stdout (default: info)").choices([
+        "debug",
+        "info",
+        "warn",
+        "silent",
+      ]),
+    )
+    .option("--metrics-port <n>", "serve the worker's /metrics, /healthz and /readyz there", port)
+    .option("--metrics-host <address>", "where that listens (default: 127.0.0.1)");
+
 export function program(): Command {
   const { version, description } = createRequire(import.meta.url)("perdure/package.json") as Record<
     "version" | "description",
@@ -171,12 +184,12 @@ export function program(): Command {
     .addOption(new Option("--import <file>", "save a Playwright storage state instead").conflicts("url"))
     .addOption(new Option("--delete", "delete the saved login").conflicts(["url", "import"]))
     .action(lazily(() => import("./commands/login.js")));
-  command("worker", "serve the agents of the config file, and this home's schedules")
+  monitored(command("worker", "serve the agents of the config file, and this home's schedules"))
     .addOption(config())
     .addOption(slots())
     .addOption(new Option("--role <role>", "run only one half of a worker").choices(["all", "workflows", "browsers"]))
     .action(lazily(() => import("./commands/worker.js")));
-  command("serve", "run the console and its API, and serve the agents of the config file")
+  monitored(command("serve", "run the console and its API, and serve the agents of the config file"))
     .option("--port <n>", "where it listens", port, USUAL_PORT)
     .option("--host <address>", "where it listens; 0.0.0.0 is everywhere", "127.0.0.1")
     .addOption(config())

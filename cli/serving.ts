@@ -23,7 +23,8 @@ async function startLocalWorker(client: TaskClient, { agent, worker }: LocalAgen
   // Without a secret this process could only fail the task, which another may be able to finish.
   await agent.vault.read();
   const { startWorker } = await import("../worker/start-worker.js");
-  return startWorker(client.services, [agent], { ...worker, role: "all" });
+  // Stdout is for the result, and the port for the worker that the config is meant for.
+  return startWorker(client.services, [agent], { ...worker, role: "all", logLevel: "silent", metrics: undefined });
 }
 
 /** Whether a worker has asked for this agent's tasks lately. The server goes on listing a dead one for minutes. */

@@ -100,13 +100,17 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
     const { browser, unfinished, ...initialHistory } = checked(serializedAgentSchema, data, "The serialized agent");
     const agent = new Agent({ ...options, initialHistory, name: unfinished?.agent ?? options.name });
     agent.sealed = browser;
-    agent.ledger.open = unfinished && { id: unfinished.id, digest: unfinished.digest };
+    if (unfinished) agent.ledger.unfinished.push({ id: unfinished.id, digest: unfinished.digest });
     return agent;
   }
 
   /** The runs that are over and the browser as they left it. A run that is under way is named, for `continue` to take up. */
   async serialize(): Promise<SerializedAgent> {
-    const [{ history, browser }, { open }, { name: agent, adapters }] = [this.memory, this.ledger, this.served];
+    const [{ history, browser }, open, { name: agent, adapters }] = [
+      this.memory,
+      this.ledger.unfinished.at(-1),
+      this.served,
+    ];
     const sealed = browser ? sealBrowser(browser, (await this.store()).cipher) : this.sealed;
     const unfinished = open && { ...open, agent };
     return structuredClone({
@@ -123,7 +127,8 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
   ): Promise<RunResult<Output>> {
     const { records, store } = (await this.inTurn(() => this.client())).services;
     await this.ledger.recall(store);
-    const claim = this.ledger.open && (await records.readClaim(this.ledger.open.id));
+    const open = this.ledger.unfinished.at(-1);
+    const claim = open && (await records.readClaim(open.id));
     if (!claim) return super.continue(options);
     return this.run({ ...options, id: claim.id, instruction: "{{task}}", inputs: { task: claim.task.instruction } });
   }
@@ -135,7 +140,7 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
       const [client] = await Promise.allSettled([this.connecting]);
       try {
         await this.worker?.stop();
-        if (this.worker && !this.ledger.open) await this.releaseBrowser();
+        if (this.worker && this.ledger.unfinished.length === 0) await this.releaseBrowser();
       } finally {
         if (client.status === "fulfilled") await client.value?.close();
       }
@@ -162,7 +167,8 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
     const files = await readGivenFiles(run.options.files);
     if (this.sealed) this.memory.browser ??= openBrowser(this.sealed, store.cipher);
     const earlier = { ...run.earlier, browser: this.memory.browser };
-    const id = await ledger.begin(store, run.task, files, run.id);
+    const { id, again } = await ledger.begin(store, run.task, files, run.id);
+    if (again) run.note(`This run had been made before the program stopped, as the task ${id}, and is not made twice.`);
     await this.launch(client, { ...run.options, files, id }, earlier).catch(async (error: unknown) => {
       if (error instanceof UsageError) await ledger.end(store, id);
       throw error;

@@ -4,7 +4,7 @@ import { briefly } from "../src/session/pending.js";
 import { inBatches } from "../src/store/store.js";
 import type { Claim } from "../src/store/task-records.js";
 import type { Services } from "../worker/services.js";
-import type { Standing } from "../workflows/definitions.js";
+import { standingsOf } from "../worker/standings.js";
 import { readStatus, stillOpen, type TaskStatus } from "./status.js";
 
 /** Up to here each task is asked about by itself. Temporal's list is quicker for more, but may be a moment behind. */
@@ -77,29 +77,4 @@ export async function listRequests(services: Services): Promise<{ task: string; 
       stillOpen(standing, (id) => index.isDelivered(task, id)).pending.map((request) => ({ task, request })),
     )
     .sort((a, b) => a.request.askedAt.localeCompare(b.request.askedAt));
-}
-
-async function standingsOf(services: Services): Promise<Map<string, Standing>> {
-  const { client, namespace, dataConverter } = await services.temporal();
-  const standings = new Map<string, Standing>();
-  const query = "WorkflowType = 'perdureTask' AND ExecutionStatus = 'Running'";
-  let nextPageToken: Uint8Array | undefined;
-  do {
-    const page = await client.workflowService.listWorkflowExecutions({
-      namespace,
-      query,
-      pageSize: 1000,
-      nextPageToken,
-    });
-    for (const { execution, memo } of page.executions) {
-      const sealed = memo?.fields?.perdure;
-      // Another store's tasks may share the namespace, and their memos cannot be read.
-      const [opened] = await Promise.allSettled([sealed && dataConverter.payloadCodecs?.[0]?.decode([sealed])]);
-      const data = opened.status === "fulfilled" ? opened.value?.[0]?.data : undefined;
-      const standing = data ? (JSON.parse(Buffer.from(data).toString()) as Standing) : undefined;
-      standings.set(execution?.workflowId ?? "", standing ?? { state: "queued", pending: [] });
-    }
-    nextPageToken = page.nextPageToken;
-  } while (nextPageToken.length > 0);
-  return standings;
 }

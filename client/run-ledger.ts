@@ -1,4 +1,5 @@
 import type { Task } from "../src/loop/task.js";
+import type { GivenFile } from "../src/session/given-files.js";
 import type { Store } from "../src/store/store.js";
 import { newId } from "./task-client.js";
 
@@ -13,64 +14,74 @@ export interface LedgerEntry {
 interface LedgerRecord {
   format: 1;
   finished: LedgerEntry[];
-  open: LedgerEntry;
+  unfinished: LedgerEntry[];
 }
 
 /**
  * Gives ids to an agent's runs that have none. A named agent's program that died during a run, and makes the same runs
- * again, gets the same ids: the results of those that had finished, and then the one that had not.
+ * again, gets the same ids: the results of those that had finished, and the task of the one that had not.
  */
 export class RunLedger {
-  /** The run that is under way, or was when the program died or the agent was serialized. */
-  open: LedgerEntry | undefined;
+  /** Runs whose end no program has been told of, the latest last. */
+  readonly unfinished: LedgerEntry[] = [];
   private readonly finished: LedgerEntry[] = [];
-  /** Those of the program before, for as long as this one has followed it. */
-  private toRepeat: LedgerEntry[] | undefined;
+  /** Those that the program before had finished, and this one has not made again. */
+  private earlier: LedgerEntry[] | undefined;
 
   constructor(private readonly name: string | undefined) {}
 
   async recall(store: Store): Promise<void> {
-    if (this.toRepeat) return;
+    if (this.earlier) return;
     const record = this.name === undefined ? undefined : await store.read<LedgerRecord>(this.key(store));
-    this.toRepeat = record?.finished ?? [];
-    this.open ??= record?.open;
+    this.earlier = record?.finished ?? [];
+    this.unfinished.unshift(
+      ...(record?.unfinished ?? []).filter(({ id }) => this.unfinished.every((each) => each.id !== id)),
+    );
   }
 
-  /** Notes a run before its task exists. */
+  /** Notes a run before its task exists. `again`: an earlier program has made it. */
   async begin(
     store: Store,
     task: Task,
-    files: { name: string; data: Buffer }[],
+    files: GivenFile[],
     given: string | undefined,
-  ): Promise<string> {
+  ): Promise<{ id: string; again: boolean }> {
     await this.recall(store);
-    const digest = store.cipher.digest(
-      JSON.stringify([
-        task.instruction,
-        task.startUrl,
-        files.map(({ name, data }) => [name, store.cipher.digest(data)]),
-      ]),
+    const { cipher } = store;
+    const digest = cipher.digest(
+      JSON.stringify([task.instruction, task.startUrl, files.map(({ name, data }) => [name, cipher.digest(data)])]),
     );
-    const fits = (entry: LedgerEntry | undefined): entry is LedgerEntry =>
-      entry !== undefined && (given ? entry.id === given : entry.digest === digest);
-    const repeated = this.toRepeat?.shift();
-    if (fits(repeated)) {
-      this.finished.push(repeated);
-      return repeated.id;
+    const take = (entries: LedgerEntry[] = []) => {
+      const place = entries.findIndex((entry) => (given ? entry.id === given : entry.digest === digest));
+      return place < 0 ? undefined : entries.splice(place, 1)[0];
+    };
+    const done = take(this.earlier);
+    if (done) {
+      this.finished.push(done);
+      return { id: done.id, again: true };
     }
-    this.toRepeat = [];
-    this.open = fits(this.open) ? this.open : { id: given ?? newId(), digest };
-    const record: LedgerRecord = { format: 1, finished: this.finished, open: this.open };
-    if (this.name !== undefined) await store.write(this.key(store), record);
-    return this.open.id;
+    const joined = take(this.unfinished);
+    // The program has caught up with the one before.
+    if (joined) this.earlier = [];
+    const entry = joined ?? { id: given ?? newId(), digest };
+    this.unfinished.push(entry);
+    await this.save(store, [...this.finished, ...(this.earlier ?? [])]);
+    return { id: entry.id, again: joined !== undefined };
   }
 
   /** The program knows how the run ended, so the same run made again is meant as a new one. */
   async end(store: Store, id: string): Promise<void> {
-    if (this.open?.id !== id) return;
-    if (this.finished.length < MAX_RUNS) this.finished.push(this.open);
-    this.open = undefined;
-    if (this.name !== undefined) await store.backend.delete(this.key(store));
+    const place = this.unfinished.findIndex((entry) => entry.id === id);
+    if (place < 0) return;
+    this.finished.push(...this.unfinished.splice(place, 1));
+    await this.save(store, this.earlier ?? []);
+  }
+
+  private async save(store: Store, finished: LedgerEntry[]): Promise<void> {
+    if (this.finished.length > MAX_RUNS) this.finished.shift();
+    if (this.name === undefined) return;
+    const record: LedgerRecord = { format: 1, finished, unfinished: this.unfinished.slice(-MAX_RUNS) };
+    await (this.unfinished.length > 0 ? store.write(this.key(store), record) : store.backend.delete(this.key(store)));
   }
 
   private key(store: Store): string {

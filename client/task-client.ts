@@ -201,8 +201,14 @@ export class TaskClient {
   }
 
   /** The model reads `text` before its next action. What it had decided and not yet done is dropped. */
-  async steer(id: string, text: string, { by, followUp, alone }: SteerOptions = {}): Promise<void> {
-    await this.direct(id, "steer", { text: checkMessage(text, "A steering message"), followUp, alone, by: signer(by) });
+  async steer(id: string, text: string, { by, followUp, alone, key }: SteerOptions = {}): Promise<void> {
+    await this.direct(id, "steer", {
+      text: checkMessage(text, "A steering message"),
+      followUp,
+      alone,
+      key,
+      by: signer(by),
+    });
   }
 
   /** Has older steps summarised before the next. @param instructions what the summary is to attend to */

@@ -43,6 +43,10 @@ export function createApp(backing: Backing, names: Names): Hono {
     }),
   );
   app.get("/healthz", (http) => http.json({ ok: true }));
+  app.get("/readyz", async (http) => {
+    const obstacle = await backing.client.services.obstacle();
+    return obstacle ? http.json({ ok: false, error: obstacle }, 503) : http.json({ ok: true });
+  });
   app.use(async (http, next) => {
     checkNames(http.req.header("host") ?? "", http.req.header("origin"), names);
     http.header("cache-control", "no-store");

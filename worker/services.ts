@@ -1,5 +1,6 @@
 import type { Client, ConnectionOptions } from "@temporalio/client";
 import type { DataConverter } from "@temporalio/common";
+import { within } from "../src/browser/changes.js";
 import { ownService, type OwnService } from "../src/browser/off-limits.js";
 import { messageOf, UsageError } from "../src/loop/errors.js";
 import type { TaskRunner } from "../src/office/task-template.js";
@@ -12,6 +13,7 @@ import { payloadCodec } from "./payload-codec.js";
 import { taskRunner } from "./task-runner.js";
 
 const NOT_FOUND = 5;
+const PROBE_MS = 3000;
 /** Of Temporal's HTTP API and its web page. */
 const USUAL_HTTP_PORTS = [7243, 8233];
 
@@ -62,6 +64,17 @@ export class Services {
       consoles.status === "fulfilled" ? consoles.value.flatMap(({ services }) => services) : this.ownServices.slice(1);
     this.ownServices.splice(0, Infinity, service, ...others);
     return this.ownServices;
+  }
+
+  /** Which of the two does not answer now, if either. */
+  async obstacle(): Promise<string | undefined> {
+    const ask = async () => {
+      const { client } = await this.temporal();
+      return client.withDeadline(Date.now() + PROBE_MS, () => client.workflowService.getSystemInfo({}));
+    };
+    const [temporal, store] = await Promise.allSettled([ask(), within(PROBE_MS, this.store.read("format"))]);
+    if (temporal.status === "rejected") return "The Temporal server does not answer.";
+    return store.status === "fulfilled" && store.value ? undefined : "The store cannot be read.";
   }
 
   async close(): Promise<void> {

@@ -14,6 +14,8 @@ import { officeQueue } from "../workflows/office.js";
 import { BrowserPool } from "./browser-pool.js";
 import { LeaseDesk } from "./lease-desk.js";
 import type { Services } from "./services.js";
+import { startTelemetry } from "./telemetry/index.js";
+import type { Watcher } from "./telemetry/watcher.js";
 import { Pollers, type Poller } from "./temporal-workers.js";
 import type { WorkerSettings } from "./worker-options.js";
 
@@ -55,6 +57,7 @@ export async function startWorker(
   const running = new Set<{ poller: Poller; kind: "steps" | "leases" | "workflows"; agent?: string }>();
   let pollers: Pollers | undefined;
   let presence: { stop(): Promise<void> } | undefined;
+  let watcher: Watcher | undefined;
   let joining: Promise<void> | undefined;
   let fail: (error: unknown) => void;
   let end: () => void;
@@ -76,13 +79,16 @@ export async function startWorker(
     await within(ACTION_GRACE_MS, stepsStopped);
     await desk?.close();
     await Promise.all([leasesStopped, stepsStopped, stopAll("workflows"), desk?.pool?.close(), presence?.stop()]);
-    await pollers?.close();
+    await Promise.all([pollers?.close(), watcher?.close()]);
   };
   let stopping: Promise<void> | undefined;
   const stop = () => (stopping ??= shutDown().finally(end));
   const stopped = ended.finally(stop);
 
   try {
+    const obstacle = () => (stopping ? "It is stopping." : presence ? undefined : "It is starting.");
+    const usage = () => ({ all: desk ? slots : 0, used: desk?.tasks.length ?? 0 });
+    const watching = (watcher = await startTelemetry(options, { services, obstacle, slots: usage }));
     const temporal = await services.temporal();
     const connected = (pollers = await Pollers.connect(temporal, env));
     const keep = (kind: "steps" | "leases" | "workflows", poller: Poller, agent?: string) => {
@@ -100,11 +106,11 @@ export async function startWorker(
       const taskQueue = agentQueue(agent.name);
       await equip([agent]);
       if (desk) {
-        const activities = leaseActivities(desk, temporal.client, agent);
+        const activities = watching.watch(leaseActivities(desk, temporal.client, agent), agent.name);
         keep("leases", await forBrowsers(slotsQueue(taskQueue), activities, slots), agent.name);
       }
       if (role === "browsers") return;
-      const activities = { ...agentActivities(agent, store), ...recordActivities(store) };
+      const activities = watching.watch({ ...agentActivities(agent, store), ...recordActivities(store) }, agent.name);
       keep("workflows", await connected.workflows({ taskQueue, activities }), agent.name);
       keep("workflows", await serveOffice(connected, services, taskQueue), agent.name);
     };
@@ -113,8 +119,11 @@ export async function startWorker(
       await stopAll("workflows", name);
     };
     if (desk) {
-      keep("steps", await forBrowsers(queue, browserActivities(desk), slots * 3));
-      keep("leases", await forBrowsers(adoptionQueue(queue), leaseActivities(desk, temporal.client), slots));
+      keep("steps", await forBrowsers(queue, watching.watch(browserActivities(desk)), slots * 3));
+      keep(
+        "leases",
+        await forBrowsers(adoptionQueue(queue), watching.watch(leaseActivities(desk, temporal.client)), slots),
+      );
     }
     for (const agent of agents) await serve(agent);
     const facts = {

@@ -1,4 +1,5 @@
 import type { Client, WorkflowStartOptions } from "@temporalio/client";
+import { captions } from "../src/loop/captions.js";
 import type { TaskRunner } from "../src/office/task-template.js";
 import type { TaskRecords } from "../src/store/task-records.js";
 import type { Standing } from "../workflows/definitions.js";
@@ -23,7 +24,12 @@ export function taskRunner(records: TaskRecords, connect: () => Promise<Client>)
         connect(),
         import("../workflows/definitions.js"),
       ]);
-      await startOnce(client, TASK_WORKFLOW, { workflowId: id, taskQueue: agentQueue(agent), args: [{ task }] });
+      await startOnce(client, TASK_WORKFLOW, {
+        workflowId: id,
+        taskQueue: agentQueue(agent),
+        args: [{ task }],
+        staticSummary: captions.task(agent),
+      });
     },
 
     async look(id) {

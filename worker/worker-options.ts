@@ -34,6 +34,10 @@ export interface WorkerSettings {
   maxBrowserMb?: number;
   /** A page that holds more is killed, and its task goes on from its checkpoint. @default 2048 */
   maxPageMb?: number;
+  /** Of the lines of JSON that it writes to stdout. @default "silent"; "info" for the commands `worker` and `serve` */
+  logLevel?: "debug" | "info" | "warn" | "silent";
+  /** Where to serve `/metrics`, `/healthz` and `/readyz`. The host is 127.0.0.1 unless it is given. @default nowhere */
+  metrics?: { port: number; host?: string };
 }
 
 export const browserSchema = z.strictObject({
@@ -54,4 +58,6 @@ export const workerShape = {
   browser: browserSchema.optional(),
   maxBrowserMb: z.number().positive().optional(),
   maxPageMb: z.number().positive().optional(),
+  logLevel: z.enum(["debug", "info", "warn", "silent"]).optional(),
+  metrics: z.strictObject({ port: z.int().min(1).max(65_535), host: z.string().min(1).optional() }).optional(),
 };

@@ -19,8 +19,9 @@ export function takeDirections(directions: Directions): () => void {
   setHandler(steerSignal, async (signal) => {
     if (!open || typeof signal?.text !== "string" || !signal.text.trim()) return;
     const text = clip(signal.text, MAX_MESSAGE);
+    const key = typeof signal.key === "string" ? signal.key.slice(0, 100) : undefined;
     const followUp = signal.followUp === true;
-    if (!receive(directions, { text, followUp, alone: signal.alone === true })) return;
+    if (!receive(directions, { text, followUp, alone: signal.alone === true, key })) return;
     await audit([{ type: "steered", text, ...(followUp && { followUp }), ...signed(signal) }]);
   });
   setHandler(compactSignal, (signal) => {

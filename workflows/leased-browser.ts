@@ -13,6 +13,7 @@ import {
 } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
 import type { BrowserActivities, LeaseActivities } from "../activities/browser.js";
+import { captions } from "../src/loop/captions.js";
 import { TaskFailure } from "../src/loop/errors.js";
 import type { Journal } from "../src/loop/journal.js";
 import type { LeaseEnd, ReleaseReason, Terms } from "../src/loop/leases.js";
@@ -67,7 +68,9 @@ export class LeasedBrowser {
     for (;;) {
       const lease = await this.acquire();
       const retry = { initialInterval: "200ms", maximumInterval: "5s" } as const;
-      const observed = await this.on(lease, { retry }, ({ observe }) => observe({ ...input, epoch: lease.epoch }));
+      const observed = await this.on(lease, { retry, summary: captions.look(input.step) }, ({ observe }) =>
+        observe({ ...input, epoch: lease.epoch }),
+      );
       if (observed) return observed;
     }
   }
@@ -84,7 +87,9 @@ export class LeasedBrowser {
       let over = false;
       const halt = steppedIn();
       const once = { retry: NEVER_RETRIED };
-      const acting = this.on(lease, once, ({ act }) => act({ ...input, serial, halt })).finally(() => (over = true));
+      const acting = this.on(lease, { ...once, summary: captions.act(input.step, input.actions) }, ({ act }) =>
+        act({ ...input, serial, halt }),
+      ).finally(() => (over = true));
       const halting = condition(() => over || task.consideredCancelled || steppedIn()).then(
         () => over || halt || this.race(lease, once, ({ halt }) => halt({ epoch: lease.epoch, step: input.step })),
       );
@@ -201,6 +206,7 @@ export class LeasedBrowser {
     const activities = proxyActivities<LeaseActivities>({
       taskQueue: heldAt ? adoptionQueue(heldAt) : slotsQueue(workflowInfo().taskQueue),
       ...(heldAt && { scheduleToStartTimeout: timeoutMs }),
+      summary: captions.browser(epoch),
       startToCloseTimeout: "365 days",
       heartbeatTimeout: timeoutMs,
       retry: NEVER_RETRIED,

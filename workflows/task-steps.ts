@@ -1,5 +1,6 @@
 import { ActivityCancellationType, proxyActivities, sleep } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
+import { captions } from "../src/loop/captions.js";
 import { hasSteppedIn, isHeldUp } from "../src/loop/directions.js";
 import type { Terms } from "../src/loop/leases.js";
 import type { Steps } from "../src/loop/steps.js";
@@ -31,7 +32,8 @@ export function stepsOf(
   return {
     observe: (input) => browser.observe(input),
     act: (input) => browser.act(input, () => hasSteppedIn(directions)),
-    decide: (input, model) => answered(agent.decide({ task, model, ...input })),
+    decide: (input, model) =>
+      answered(agent.decide.executeWithOptions({ summary: captions.decide(input.step) }, [{ task, model, ...input }])),
     compact: (input, model) => answered(agent.compact({ task, model, ...input })),
     runTool: (input) => runToolActivity(input, terms),
     verify: (input) => unwrapped(agent.verify({ task, ...input })),

@@ -1,5 +1,4 @@
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { createMcpServer } from "../../console/mcp.js";
+import { requirePackages } from "../../src/store/optional-packages.js";
 import { EXIT } from "../exit.js";
 import { interruption } from "../interruption.js";
 import { configured, serveUntil, startOwnWorker, type WorkerFlags } from "../own-worker.js";
@@ -9,9 +8,14 @@ export default async function mcp({
   worker: withWorker,
   ...flags
 }: WorkerFlags & { worker: boolean }): Promise<number> {
+  requirePackages("perdure mcp", "@modelcontextprotocol/sdk");
+  const [{ StdioServerTransport }, { createMcpServer }] = await Promise.all([
+    import("@modelcontextprotocol/sdk/server/stdio.js"),
+    import("../../console/mcp.js"),
+  ]);
   // Stdout is the protocol's, and a config file or a user's tool may log.
   console.log = console.info = console.debug = console.error;
-  const config = await configured(flags);
+  const config = await configured({ ...flags, logLevel: "silent" });
   const left = new AbortController();
   process.stdin.once("end", () => left.abort());
   return withClient(async (client) => {

@@ -1,10 +1,11 @@
-// A pattern is a text in which `{{name}}` stands for an input, and `{{*}}` for a word that may be any.
+// A pattern is a text in which `{{name}}` stands for an input, `{{*}}` for any word but 0, and `{{**}}` for any words.
 import { unescape } from "node:querystring";
 
 export type Inputs = Record<string, string>;
 
 const ANY = "{{*}}";
-const SLOT = /(\{\{(?:\*|[\p{L}\p{N}_][\p{L}\p{N}_ .-]*)\}\})/u;
+const ANY_WORDS = "{{**}}";
+const SLOT = /(\{\{(?:\*\*?|[\p{L}\p{N}_][\p{L}\p{N}_ .-]*)\}\})/u;
 const WITH_DIGITS = /[^\s/]*\d[^\s/]*/g;
 
 const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
@@ -20,7 +21,9 @@ export function mentions(text: string, words: string, flags = "iu"): boolean {
 
 /** The names of the inputs in a pattern. */
 export function inputsIn(pattern: string): string[] {
-  return piecesOf(pattern).flatMap(({ text, isSlot }) => (isSlot && text !== ANY ? text.slice(2, -2) : []));
+  return piecesOf(pattern).flatMap(({ text, isSlot }) =>
+    isSlot && text !== ANY && text !== ANY_WORDS ? text.slice(2, -2) : [],
+  );
 }
 
 /** What is left of a pattern without its slots. */
@@ -45,7 +48,24 @@ export function withSlots(text: string, inputs: Inputs, flags = "iu"): string {
 /** As `withSlots`, and any other word with a digit in it is taken for one that changes. */
 export function loosely(text: string, inputs: Inputs): string {
   const pieces = piecesOf(withSlots(text, inputs));
-  return pieces.map(({ text, isSlot }) => (isSlot ? text : text.replace(WITH_DIGITS, ANY))).join("");
+  return pieces
+    .map(({ text, isSlot }) => (isSlot ? text : text.replace(WITH_DIGITS, (word) => (word === "0" ? word : ANY))))
+    .join("");
+}
+
+/** What two messages of success have in common, such as all but a supplier's name. Undefined if they do not begin alike. */
+export function commonTo(one: string, other: string): string | undefined {
+  const [a = [], b = []] = [one, other].map((pattern) => pattern.match(/(?:\{\{.*?\}\}|\S)+/g) ?? []);
+  const shared = (x: string[], y: string[]) =>
+    x.slice(
+      0,
+      [...x, ""].findIndex((word, at) => word !== y[at] || word === ANY_WORDS),
+    );
+  const head = shared(a, b);
+  const tail = shared(a.slice(head.length).reverse(), b.slice(head.length).reverse()).reverse();
+  if (one === other) return one;
+  const isMiddle = head.length + tail.length < Math.min(a.length, b.length);
+  return isMiddle && /\p{L}/u.test(literalOf(head.join(" "))) ? [...head, ANY_WORDS, ...tail].join(" ") : undefined;
 }
 
 export function filled(pattern: string, inputs: Inputs, encode = (value: string) => value): string {
@@ -59,7 +79,9 @@ export function filled(pattern: string, inputs: Inputs, encode = (value: string)
 /** The source of a regular expression for the whole of a text. An input's value is only ever text in it. */
 export function sourceOf(pattern: string, inputs: Inputs): string {
   const pieces = piecesOf(pattern).map(({ text, isSlot }) => {
-    return text === ANY ? "[^\\s/]*" : isSlot ? whole(filled(text, inputs)) : escaped(text);
+    if (text === ANY_WORDS) return ".*";
+    // "0 updated" is not the message that "1 updated" is.
+    return text === ANY ? "(?!0(?![^\\s/]))[^\\s/]*" : isSlot ? whole(filled(text, inputs)) : escaped(text);
   });
   return `^${pieces.join("")}$`;
 }

@@ -1,4 +1,5 @@
 import type { Located } from "../browser/in-page/locating.js";
+import type { Neighbour } from "../browser/in-page/records.js";
 import type { Locator } from "../loop/routine.js";
 import type { Task } from "../loop/task.js";
 import { inputsIn, literalOf, loosely, mentions, withSlots, type Inputs } from "./patterns.js";
@@ -11,6 +12,8 @@ const SECRET = /\{\{\s*(secret|totp):\w+\s*\}\}/g;
 export class Provenance {
   readonly inputs: Inputs;
   private readonly instruction: string;
+  /** The inputs that have been entered as values so far. */
+  private readonly entered = new Set<string>();
 
   constructor(private readonly task: Task) {
     this.inputs = task.template?.inputs ?? {};
@@ -21,6 +24,7 @@ export class Provenance {
   value(text: string): string | undefined {
     if (text.replace(SECRET, "") === "") return text;
     const pattern = withSlots(text, this.inputs, "u");
+    for (const name of inputsIn(pattern)) this.entered.add(name);
     const isInput = inputsIn(pattern).length === 1 && literalOf(pattern) === " ";
     return (isInput || mentions(this.instruction, pattern, "u")) && this.isPlain(pattern) ? pattern : undefined;
   }
@@ -36,34 +40,60 @@ export class Provenance {
     const path = withSlots(rest, Object.fromEntries(encoded), "u");
     const isGiven = mentions(this.instruction, origin + path) || url === this.task.startUrl;
     const isBuilt = inputsIn(path).length > 0 && !/\d|=(?! |&|$)/.test(literalOf(path));
-    return (isGiven || isBuilt) && this.isPlain(path) ? origin + path : undefined;
+    return (isGiven ? this.isPlain(path) : isBuilt && this.identifies(path, literalOf(path)))
+      ? origin + path
+      : undefined;
   }
 
   /**
    * The ways to name a control by what the task gave, the least particular first. There are none for one that the
    * model picked by what it read, such as a row that the task does not name.
    */
-  locators({ role, name: own, within: group, beside: texts, inRecord }: Located): Locator[] {
+  locators({ role, name: own, within: group, beside, inRecord, choices }: Located): Locator[] {
     const named = FIELDS.test(role) && !inRecord ? own : withSlots(own, this.inputs);
-    const around = texts.map((text) => loosely(text, this.inputs));
-    const byInput = around.filter((pattern) => inputsIn(pattern).length > 0 && this.isPlain(pattern));
-    const byWords = texts.filter((text) => text.length > 2 && mentions(literalOf(this.instruction), text));
-    const isNamed = inputsIn(named).length > 0 || mentions(literalOf(this.instruction), own);
+    const hasInput = inputsIn(named).length > 0;
+    const placed = ({ column }: Neighbour, pattern: string) => (column ? `${column}: ${pattern}` : pattern);
+    const byInput = beside.flatMap((each) => {
+      const pattern = loosely(each.text, this.inputs);
+      return inputsIn(pattern).length > 0 && this.identifies(pattern, each.column) ? placed(each, pattern) : [];
+    });
+    const byWords = beside.flatMap((each) =>
+      each.text.length > 2 && this.says(each.text) ? placed(each, each.text) : [],
+    );
+    const isNamed = hasInput || this.says(own);
     // "Pay" is in the instruction and in every row, so in a list it takes more than a word to name a record.
-    const namesRecord =
-      inputsIn(named).length > 0 || (isNamed && role !== "button" && (/\d/.test(own) || texts.length === 0));
+    const namesRecord = hasInput || (isNamed && role !== "button" && (/\d/.test(own) || beside.length === 0));
     const isData = !FIELDS.test(role) && /\d\d|\S\d/.test(literalOf(named));
-    const isChosen = CHOICES.test(role) ? !isNamed : isData && !isNamed;
     const isPlaced = byInput.length + byWords.length > 0;
-    if (!this.isPlain(named) || (isChosen && (!isPlaced || CHOICES.test(role)))) return [];
+    if (hasInput && !this.identifies(named, literalOf(named))) return [];
+    if (CHOICES.test(role) ? !isNamed || (!hasInput && this.weighs(choices)) : isData && !isNamed && !isPlaced)
+      return [];
     if (inRecord && !namesRecord && !isPlaced) return [];
-    const name = isData && (inputsIn(named).length > 0 || isChosen) ? loosely(own, this.inputs) : named;
+    const name = isData && (hasInput || !isNamed) ? loosely(own, this.inputs) : named;
     const base = { role, name, ...(group && { within: loosely(group, this.inputs) }) };
     const least = inRecord && !namesRecord && byInput.length === 0 ? byWords : byInput;
-    return [least, [...byInput, ...byWords]].map((beside) => ({
+    return [least, [...byInput, ...byWords]].map((texts) => ({
       ...base,
-      ...(beside.length > 0 && { beside: [...new Set(beside)] }),
+      ...(texts.length > 0 && { beside: [...new Set(texts)] }),
     }));
+  }
+
+  /** Whether the instruction names several of these choices, so that which one is right takes judging. */
+  weighs(choices: readonly string[]): boolean {
+    return new Set(choices.filter((choice) => choice.length > 1 && this.says(choice))).size > 1;
+  }
+
+  private says(words: string): boolean {
+    return mentions(literalOf(this.instruction), words);
+  }
+
+  /** A short value, such as a quantity of 1, is in many a row and address by chance. It counts only under a label that the task uses. */
+  private identifies(pattern: string, label = ""): boolean {
+    const isLabelled = (name: string) =>
+      (label.match(/\p{L}{2,}/gu) ?? []).some((word) => word !== "column" && (this.says(word) || mentions(name, word)));
+    const isTelling = (name: string) =>
+      (this.inputs[name]?.length ?? 0) > 2 || (isLabelled(name) && !this.entered.has(name));
+    return this.isPlain(pattern) && inputsIn(pattern).every(isTelling);
   }
 
   /** Whether each input in it is the only source of its value. One that is not can be told only in a later run. */

@@ -63,6 +63,7 @@ const stepSchema = z
     action: z.looseObject({ type: z.string() }),
     target: z.strictObject({ role: text, name: text, within: text.optional(), beside: texts.optional() }).optional(),
     atFocus: z.literal(true).optional(),
+    wasChecked: z.boolean().optional(),
     byModel: text.optional(),
     patienceMs: z.number().min(0).max(600_000).optional(),
     ledTo: z.strictObject({ page: text, writes: texts.optional(), messages: texts.optional() }).optional(),

@@ -11,6 +11,8 @@ export interface Message {
   followUp?: boolean;
   /** It is read in a step of its own. @default false: together with all others that wait */
   alone?: boolean;
+  /** One with the key of an earlier one is ignored, so that a sender may repeat itself. @default none */
+  key?: string;
 }
 
 /** What people have told a running task. It may change at any moment. */
@@ -24,6 +26,8 @@ export interface Directions {
   notes: string[];
   /** Messages whose time has not come. */
   queued: Message[];
+  /** The keys of the latest messages. */
+  heard?: string[];
   /** Older steps are to be summarised before the next decision. */
   compact?: { instructions?: string };
 }
@@ -37,9 +41,11 @@ export function hasSteppedIn(directions: Directions): boolean {
   return isHeldUp(directions) || directions.steering.length + directions.notes.length > 0;
 }
 
-/** False if too many are unread. */
-export function receive({ steering, queued }: Directions, message: Message): boolean {
-  if (steering.length + queued.length >= MAX_UNREAD) return false;
+/** False if it has come before, or too many are unread. */
+export function receive(directions: Directions, message: Message): boolean {
+  const { steering, queued, heard = [] } = directions;
+  if (steering.length + queued.length >= MAX_UNREAD || heard.includes(message.key ?? "")) return false;
+  if (message.key) directions.heard = [...heard, message.key].slice(-MAX_UNREAD);
   const waits = message.followUp || queued.some(({ followUp }) => !followUp) || (message.alone && steering.length > 0);
   if (waits) queued.push(message);
   else steering.push(message.text);

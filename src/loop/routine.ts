@@ -4,11 +4,11 @@ export interface Locator {
   name: string;
   /** The dialog, form or group that it is in, if that has a name. */
   within?: string;
-  /** Texts of its row or card, which tell it from others of its name. */
+  /** Texts of its row or card, which tell it from others of its name. In a table, each comes after its column's heading. */
   beside?: string[];
 }
 
-/** One step of a routine. In its texts, `{{name}}` stands for an input and `{{*}}` for whatever is there. */
+/** One step of a routine. In its texts, `{{name}}` stands for an input and `{{*}}` or `{{**}}` for whatever is there. */
 export interface RoutineStep {
   /** The page that it is taken on. */
   page: string;
@@ -19,6 +19,8 @@ export interface RoutineStep {
   target?: Locator;
   /** It goes to its target by the focus, which must be there. */
   atFocus?: true;
+  /** How its target must stand, where it turns that on or off. */
+  wasChecked?: boolean;
   /** Why only the model can take it. */
   byModel?: string;
   /** How long its page and its target may take to come, if that is longer than usual. */

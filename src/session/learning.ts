@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import type { ActionCache } from "../knowledge/action-cache.js";
-import { inputsIn } from "../knowledge/patterns.js";
+import { commonTo, inputsIn } from "../knowledge/patterns.js";
 import { digestOf, MAX_ROUTINE_STEPS, ROUTINE_FORMAT, type Shelf } from "../knowledge/routine-format.js";
 import type { Routines } from "../knowledge/routines.js";
 import type { WorkflowMemory } from "../knowledge/workflow-memory.js";
@@ -13,7 +14,7 @@ import { clip } from "../loop/text.js";
 import { asPageContent } from "../tools/page-content.js";
 import type { Entry, HistoryManager, ReplyEntry } from "./history-manager.js";
 import type { Observation } from "./observation.js";
-import { stepsTaken, writes } from "./replay/traces.js";
+import { changes, stepsTaken, writes } from "./replay/traces.js";
 
 /** Where an agent keeps what it has learnt. */
 export interface Memories {
@@ -95,14 +96,16 @@ async function record(
   const isOwn = ({ reply, after }: Exchange, index: number) =>
     reply.replayed ? after.results.some(({ ok }) => !ok) : taken[index]?.length !== 0;
   if (!exchanges.some(isOwn)) return undefined;
-  const steps = taken.flatMap((each) => each ?? []);
   const old = await shelf.read();
   const { instruction, inputs } = task.template ?? { instruction: task.instruction, inputs: {} };
   const isSameTask = old?.instruction === instruction;
+  const known = isSameTask ? old.steps : [];
+  const steps = taken.flatMap((each) => each ?? []).map((step) => generalised(step, known));
+  const modelWrote = exchanges.some(({ reply }, index) => !reply.replayed && taken[index]?.some(changes));
   if (isSameTask && JSON.stringify(old.steps) === JSON.stringify(steps)) return undefined;
   const flaw = taken.includes(undefined)
     ? "a step could not be stored"
-    : flawOf(exchanges, steps, isSameTask ? old.steps : []);
+    : flawOf(exchanges, steps, modelWrote ? [] : known);
   if (flaw) return `${name} was not recorded from this run, since ${flaw}.`;
   const used = inputsIn(JSON.stringify(steps.map(({ action, target }) => [action, target])));
   const assumed = Object.keys(inputs).filter(
@@ -121,7 +124,18 @@ async function record(
   return `${name} was ${old ? "brought up to date" : "recorded"}.`;
 }
 
-/** Why these steps would not do the task another time. */
+/** A message that differs from the last recording's has data of the page's in it, which is then left open. */
+function generalised(step: RoutineStep, known: RoutineStep[]): RoutineStep {
+  const { ledTo } = step;
+  const before =
+    known.find((each) => each.ledTo?.writes && isDeepStrictEqual(each.ledTo.writes, ledTo?.writes))?.ledTo?.messages ??
+    [];
+  const open = (message: string) =>
+    before.includes(message) ? message : (before.map((old) => commonTo(old, message)).find(Boolean) ?? message);
+  return ledTo?.messages ? { ...step, ledTo: { ...ledTo, messages: ledTo.messages.map(open) } } : step;
+}
+
+/** Why these steps would not do the task another time. @param known those whose writes they must have too */
 function flawOf(exchanges: Exchange[], steps: RoutineStep[], known: RoutineStep[]): string | undefined {
   const briefings = exchanges.map(({ after }) => after);
   if (briefings.some(({ tally }) => tally.recoveries > 0)) return "its browser was replaced on the way";
@@ -130,7 +144,8 @@ function flawOf(exchanges: Exchange[], steps: RoutineStep[], known: RoutineStep[
   if (briefings.some(({ steering, notes }) => steering.length > 0 || notes.includes(messages.takenOver)))
     return "a person stepped in";
   if (briefings.some(({ notes }) => notes.includes(messages.nudges[5]))) return "the model went round in circles";
-  if (known.some(writes) && !steps.some(writes)) return "it sent nothing, as if the work had been done already";
+  if (steps.filter(writes).length < known.filter(writes).length)
+    return "it left a write out, as if the work had been done already";
   if (steps.length > MAX_ROUTINE_STEPS) return `it took over ${MAX_ROUTINE_STEPS} steps`;
   return steps.length === 0 ? "it took no step" : undefined;
 }

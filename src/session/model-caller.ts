@@ -1,3 +1,4 @@
+import { channel } from "node:diagnostics_channel";
 import type { Screenshot } from "../browser/screenshots.js";
 import type { Setback, Spend } from "../loop/steps.js";
 import { addSpend } from "../loop/state.js";
@@ -5,6 +6,17 @@ import type { ModelAdapter, ModelReply, ModelRequest } from "../models/adapter.j
 import { ModelError } from "../models/model-error.js";
 import { costOf } from "../models/prices.js";
 import { StoreError } from "../store/backend.js";
+
+/** What is published of each call of a model. It has nothing of what was said. */
+export interface ModelCall extends Spend {
+  provider: string;
+  model: string;
+  /** As `Date.now()`. */
+  began: number;
+  failed: boolean;
+}
+
+export const modelCalls = channel("perdure:model-call");
 
 export type Complete = (request: Omit<ModelRequest, "signal">, adapter: ModelAdapter) => Promise<ModelReply>;
 
@@ -61,22 +73,30 @@ export class ModelCaller {
     signal.throwIfAborted();
     const timer = setTimeout(abort, timeoutMs);
     signal.addEventListener("abort", abort);
+    const { provider, modelId: model, info } = adapter;
+    const call: ModelCall = {
+      provider,
+      model,
+      began: Date.now(),
+      failed: true,
+      usage: { inputTokens: 0, outputTokens: 0 },
+    };
+    const count = (usage: Spend["usage"]) =>
+      addSpend(this.spend, Object.assign(call, { usage, costUsd: costOf(usage, info?.price) }));
     try {
       const reply = await adapter.complete({ ...request, signal: controller.signal });
-      this.count(reply.usage, adapter);
+      count(reply.usage);
+      call.failed = false;
       return reply;
     } catch (error) {
       signal.throwIfAborted();
-      if (error instanceof ModelError && error.usage?.inputTokens) this.count(error.usage, adapter);
+      if (error instanceof ModelError && error.usage?.inputTokens) count(error.usage);
       if (!controller.signal.aborted) throw error;
       throw new ModelError("transient", `The model ${adapter.modelId} did not answer in ${timeoutMs} ms.`);
     } finally {
       clearTimeout(timer);
       signal.removeEventListener("abort", abort);
+      modelCalls.publish(call);
     }
-  }
-
-  private count(usage: Spend["usage"], { info }: ModelAdapter): void {
-    addSpend(this.spend, { usage, costUsd: costOf(usage, info?.price) });
   }
 }

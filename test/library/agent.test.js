@@ -189,24 +189,31 @@ test("a named Agent that is killed is taken up by the restarted program, which r
   const home = makeHome(t);
   const site = await startSite(t, paymentRoutes());
   const model = await startModel(t, (view) => {
-    const [, invoice] = /^Task:\nPay (\S+)/m.exec(told(view));
+    const [, invoice] = /^Task:\nPay (\S+)/m.exec(told(view)) ?? [];
+    if (!invoice) return [finish()];
     return view.number === 5 ? never() : stubbornPayer(site, invoice)(view);
   });
   const source = `import { Agent } from "perdure";
     const agent = new Agent(${JSON.stringify({ ...model.agent, name: "payables", verbose: 0 })});
-    for (const invoice of ["A-1", "B-2"])
-      console.log((await agent.run({ instruction: "Pay " + invoice, startUrl: "${site.url}" })).result);
+    if (process.argv[1]) await agent.run({ instruction: "Look around" });
+    for (const invoice of ["A-1", "B-2"]) {
+      const run = agent.run({ instruction: "Pay " + invoice, startUrl: "${site.url}" });
+      setImmediate(() => invoice === "B-2" && agent.followUp("Then file it."));
+      console.log((await run).result);
+    }
     await agent.close();`;
-  const program = () => home.node(["--input-type=module", "-e", source], { cwd: ROOT });
+  const program = (...args) => home.node(["--input-type=module", "-e", source, ...args], { cwd: ROOT });
   const first = program();
   await eventually(() => model.requests.length === 5, "the middle of the second run");
-  first.kill("SIGKILL");
   const client = await home.client();
   const [{ id }] = await client.list();
+  await eventually(async () => (await client.audit(id)).some(({ type }) => type === "steered"), "the follow-up");
+  first.kill("SIGKILL");
   const stranger = Agent.run({ ...model.agent, id, instruction: "Pay B-2", env: home.env, verbose: 0 });
   await assert.rejects(stranger, /belongs to the agent "payables"/);
-  const { code, stdout } = await program().done;
-  assert.deepEqual([code, stdout, (await client.list()).length], [0, "Paid A-1.\nPaid B-2.\n", 2]);
+  const { code, stdout } = await program("with another first run").done;
+  assert.deepEqual([code, stdout, (await client.list()).length], [0, "Paid A-1.\nPaid B-2.\n", 3]);
+  assert.equal((await client.events(id)).filter(({ type }) => type === "steering").length, 1);
   assert.deepEqual(
     site.writes.map(({ form }) => form.invoice),
     ["A-1", "B-2"],

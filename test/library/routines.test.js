@@ -166,7 +166,7 @@ test("a row is found by its input wherever it stands, and one that the model cho
   });
   const byName = (invoice) => run({ invoice }, { instruction: "Pay {{invoice}}", summary: false });
   await byName("B-2");
-  assert.deepEqual(routine().steps[0].target, { role: "button", name: "Pay", beside: ["{{invoice}}"] });
+  assert.deepEqual(routine().steps[0].target, { role: "button", name: "Pay", beside: ["column 1: {{invoice}}"] });
   rows = ["A-10", "A-1-2", "A-1"];
   assert.equal((await byName("A-1")).calls, 0);
   rows = ["A-10"];

@@ -1,22 +1,24 @@
 import type { Target } from "../../loop/actions.js";
 import type { Locator } from "../../loop/routine.js";
-import { clip, oneLine } from "../../loop/text.js";
-import { isControlRole, nameOf, roleOf } from "./aria.js";
-import { closest, descendants, focused, isField, isForeignFrame, isShown, isSubmit } from "./dom.js";
+import { oneLine } from "../../loop/text.js";
+import { isControlRole, nameOf, roleOf, statesOf } from "./aria.js";
+import { closest, descendants, focused, isField, isForeignFrame, isShown, isSubmit, isTag } from "./dom.js";
 import { hitAt } from "./geometry.js";
 import { suspect } from "./hosts.js";
+import { isRecordControl, ROWS, textsBeside, type Neighbour } from "./records.js";
 import { elementOf, refOf } from "./refs.js";
-import { neighbourhoodOf } from "./twins.js";
 
 const GROUPS = "dialog, form, fieldset, [role=dialog], [role=alertdialog], [role=form], [role=group]";
-const ROWS = "tr, li, [role=row]";
-const MENUS = "nav, header, footer, [role=navigation], [role=menu], [role=menubar], [role=tablist]";
-const MAX_TEXTS = 30;
+const CHOICES = "option, [role=option], [type=radio], [role=radio], [role=menuitemradio]";
+const CHOICE_GROUPS = "[role=listbox], [role=radiogroup], [role=menu], fieldset, form, body";
 const MAX_NAME = 300;
 
-export interface Located extends Locator {
+export interface Located extends Omit<Locator, "beside"> {
   ref: string;
-  beside: string[];
+  beside: Neighbour[];
+  choices: string[];
+  /** For a control that a click turns on or off. */
+  checked?: boolean;
   /** It belongs to one of a list of records, so which it is was a choice. */
   inRecord: boolean;
 }
@@ -29,8 +31,12 @@ export function describeTarget(target: Target | null): Located | undefined {
   const element = closest(hit, (each) => isField(each) || isControlRole(roleOf(each))) ?? labelled ?? hit;
   const [role, name] = [roleOf(element), nameOf(element)];
   if (!isControlRole(role) && (!name || (element.textContent?.length ?? 0) > MAX_NAME)) return undefined;
-  const inRecord = rowOf(element) !== undefined && !element.closest(MENUS);
-  return { ref: refOf(element), role, name, within: groupOf(element), beside: textsBeside(element), inRecord };
+  const toggles = /^(checkbox|switch|menuitemcheckbox)$/.test(role) || element.hasAttribute("aria-pressed");
+  return {
+    ...{ ref: refOf(element), role, name, within: groupOf(element), beside: textsBeside(element) },
+    ...{ inRecord: isRecordControl(element), choices: choicesAt(element) },
+    ...(toggles && { checked: statesOf(element).some((state) => state === "checked" || state === "pressed") }),
+  };
 }
 
 /** The refs of all that fit, where each text is the source of a regular expression. Copies of one control count once. */
@@ -42,7 +48,8 @@ export function locate({ role, name, within, beside = [] }: Locator): string[] {
     suspect(element);
     if (roleOf(element) !== role || !isShown(element)) continue;
     if (!isControlRole(role) && (element.textContent?.length ?? 0) > MAX_NAME) continue;
-    const texts = near.length > 0 ? textsBeside(element) : [];
+    const texts =
+      near.length > 0 ? textsBeside(element).map(({ column, text }) => (column ? `${column}: ${text}` : text)) : [];
     if (!near.every((pattern) => texts.some((text) => pattern.test(text)))) continue;
     if (named.test(nameOf(element)) && grouped.test(groupOf(element) ?? "")) found.push(element);
   }
@@ -53,35 +60,23 @@ export function locate({ role, name, within, beside = [] }: Locator): string[] {
 
 function doSame(one: Element, other: Element): boolean {
   const same = (attribute: string) => one.getAttribute(attribute) === other.getAttribute(attribute);
-  if (/^(?!#$|javascript:)./.test(one.getAttribute("href") ?? "")) return same("href");
+  if (one.closest(ROWS) !== other.closest(ROWS) && (isRecordControl(one) || isRecordControl(other))) return false;
+  if (/^(?!#(?!\/.)|javascript:)./.test(one.getAttribute("href") ?? "")) return same("href") && same("onclick");
   const { form } = one as HTMLButtonElement;
   const submit = isSubmit(one) && isSubmit(other) && form !== null && form === (other as HTMLButtonElement).form;
-  return submit && !rowOf(one) && ["name", "value", "formaction", "onclick"].every(same);
+  return submit && ["name", "value", "formaction", "onclick"].every(same);
+}
+
+/** The names of the choices that a control offers, or is one of. */
+function choicesAt(element: Element): string[] {
+  const group = isTag(element, "select") ? element : closest(element, (each) => each.matches(CHOICE_GROUPS));
+  const isChoice = /^(option|radio|menuitemradio)$/.test(roleOf(element));
+  const choices = group === element || isChoice ? (group?.querySelectorAll(CHOICES) ?? []) : [];
+  return [...choices].slice(0, 300).map((each) => (isTag(each, "option") ? oneLine(each.label) : nameOf(each)));
 }
 
 function groupOf(element: Element): string | undefined {
   const group = closest(element, (each) => each !== element && each.matches(GROUPS));
   const name = group && (nameOf(group) || (group.matches("dialog, [role$=dialog]") && "a dialog"));
   return name || undefined;
-}
-
-/** A row that only lays out a form is no record. */
-function rowOf(element: Element): Element | undefined {
-  const row = element.closest(ROWS);
-  if (!row || row.querySelector("table")) return undefined;
-  const isLayout = isField(element) ? nameOf(element) !== "" && row.children.length <= 2 : false;
-  const alone = row.matches("tr") && oneLine(row.textContent ?? "") === oneLine(element.textContent ?? "");
-  return (isLayout && !element.matches("[type=checkbox]")) || (alone && isSubmit(element)) ? undefined : row;
-}
-
-function textsBeside(element: Element): string[] {
-  const box = rowOf(element) ?? (isField(element) ? null : neighbourhoodOf(element));
-  const walker = box && element.ownerDocument.createTreeWalker(box, NodeFilter.SHOW_TEXT);
-  const texts: string[] = [];
-  while (walker && texts.length < MAX_TEXTS && walker.nextNode()) {
-    const { nodeValue, parentElement: parent } = walker.currentNode;
-    const isOwn = !parent || element.contains(parent) || parent.closest("button, select, textarea, script, style");
-    if (!isOwn && nodeValue?.trim()) texts.push(clip(oneLine(nodeValue), MAX_NAME));
-  }
-  return texts;
 }

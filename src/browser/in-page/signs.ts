@@ -9,11 +9,15 @@ const NOTICES = `${ALARMS}, [role=status], [aria-live], output, h1, h2, .alert, 
 const DRAWINGS = "canvas, video, embed, object";
 
 /** The headings and messages that the page shows. */
-export function notices(): { text: string; alarm: boolean }[] {
+export function notices(): { text: string; alarm: boolean; heading: boolean }[] {
   return [...descendants(document.documentElement)]
     .filter((each) => each.matches(NOTICES) && isShown(each))
     .slice(0, 40)
-    .map((each) => ({ text: clip(oneLine(textOf(each)), 200), alarm: each.matches(ALARMS) }))
+    .map((each) => ({
+      text: clip(oneLine(textOf(each)), 200),
+      alarm: each.matches(ALARMS),
+      heading: each.matches("h1, h2"),
+    }))
     .filter(({ text }) => text !== "");
 }
 

@@ -2,7 +2,7 @@ import { fork } from "node:child_process";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
-import { UsageError } from "../../loop/errors.js";
+import { requirePackages } from "../../store/optional-packages.js";
 import { within } from "../changes.js";
 import { hireJanitor } from "../janitor.js";
 import type { TabGroup } from "../tab-group.js";
@@ -24,11 +24,8 @@ export type FromScript =
 
 /** The folder of playwright-core. @throws UsageError if it is not installed */
 export function requirePlaywright(): string {
-  try {
-    return dirname(createRequire(import.meta.url).resolve("playwright-core/package.json"));
-  } catch {
-    throw new UsageError("tools.playwright() needs the package playwright-core. Run: npm install playwright-core");
-  }
+  requirePackages("tools.playwright()", "playwright-core");
+  return dirname(createRequire(import.meta.url).resolve("playwright-core/package.json"));
 }
 
 /** Runs the code in a process that has none of our variables, may not touch our files, and is killed at the deadline. */

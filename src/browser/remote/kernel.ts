@@ -1,5 +1,6 @@
 import type Kernel from "@onkernel/sdk";
 import { UsageError } from "../../loop/errors.js";
+import { requirePackages } from "../../store/optional-packages.js";
 import {
   asking,
   openAlone,
@@ -29,6 +30,7 @@ export class KernelProvider implements BrowserProvider {
   #client: Promise<Kernel> | undefined;
 
   constructor(options: KernelOptions, env: NodeJS.ProcessEnv) {
+    requirePackages("A Kernel browser", "@onkernel/sdk");
     const apiKey = options.apiKey || env.KERNEL_API_KEY?.trim();
     if (!apiKey) throw new UsageError("Kernel needs a key. Set KERNEL_API_KEY.");
     this.#options = { ...options, apiKey, baseURL: options.baseURL ?? (env.KERNEL_BASE_URL || undefined) };

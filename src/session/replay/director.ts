@@ -7,10 +7,12 @@ import type { Briefing, Call, CallResult } from "../../loop/steps.js";
 import type { Task } from "../../loop/task.js";
 import { count } from "../../loop/text.js";
 import type { HistoryManager, ReplayCursor, ReplyEntry } from "../history-manager.js";
-import { stepsTaken, writes } from "./traces.js";
+import { changes, stepsTaken, writes } from "./traces.js";
 
 const MAX_CALLS = 25;
 const INCIDENTAL = /^(scroll|wait|readText|hover)$/;
+/** A routine knows only the branch that its recording took. */
+const CONDITION = /\b(if|unless|otherwise|else|except|whichever|depending)\b/i;
 
 const TAKE_OVER =
   "The routine stops here, and the rest is yours. What it has done and sent is done: go on from the page as it is.";
@@ -93,9 +95,14 @@ export class Director {
       };
     }
     const changed = Object.keys(routine.assumes).find((name) => routine.assumes[name] !== digestOf(inputs[name] ?? ""));
-    const isHeld = (step: RoutineStep) => changed !== undefined && (writes(step) || step.action.type === "dialog");
+    const isConditional = CONDITION.test(routine.instruction);
+    const isHeld = (step: RoutineStep) =>
+      (changed !== undefined || isConditional) && (changes(step) || step.action.type === "dialog");
     if (isHeld(first)) {
-      const why = `The routine knows this task only with another ${JSON.stringify(changed)}, so check what it has entered.`;
+      const limit = isConditional
+        ? "cannot judge the task's conditions"
+        : `knows this task only with another ${JSON.stringify(changed)}`;
+      const why = `The routine ${limit}, so check what it has entered.`;
       return { cursor: { ...cursor, over: true }, note: `${why} ${TAKE_OVER}` };
     }
     // The page is looked at and saved between replies, so each ends where the page does, and each write has its own.
@@ -112,8 +119,8 @@ export class Director {
   }
 
   private conclude({ steps, assumes }: Routine, cursor: ReplayCursor, { tally }: Briefing): Direction {
-    // A routine that sends and fetches nothing has only its result to show, and that takes a model.
-    const isProven = steps.some(writes) || (tally.downloads !== undefined && Object.keys(assumes).length === 0);
+    // A routine that changes and fetches nothing has only its result to show, and that takes a model.
+    const isProven = steps.some(changes) || (tally.downloads !== undefined && Object.keys(assumes).length === 0);
     if (this.task.summary !== false || !isProven)
       return {
         cursor,

@@ -11,7 +11,7 @@ import { UNSEEN_ACTION } from "../../loop/writes.js";
 export interface Signs {
   url: string;
   lines: string[];
-  notices: { text: string; alarm: boolean }[];
+  notices: { text: string; alarm: boolean; heading: boolean }[];
 }
 
 export async function signsOf(tabs: TabGroup): Promise<Signs> {
@@ -33,12 +33,18 @@ export async function signsOf(tabs: TabGroup): Promise<Signs> {
 export function writesSince(
   { gate }: TabGroup,
   since: number,
-): { method: string; origin: string; path: string; taken: boolean }[] {
+): { method: string; origin: string; path: string; taken: boolean; refused: boolean }[] {
   return [...gate.endedSince(since), ...gate.openSince(since)].flatMap(({ label, ending, status }) => {
     const [, method = "", url = "", operation = ""] = /^([A-Z]+) (\S+)(.*)$/.exec(label) ?? [];
     if (!method || method === UNSEEN_ACTION || ending?.superseded) return [];
     const { origin, path } = placeOf(url);
-    return { method, origin, path: path + operation, taken: ending?.outcome === "answered" && (status ?? 0) < 400 };
+    return {
+      method,
+      origin,
+      path: path + operation,
+      taken: ending?.outcome === "answered" && (status ?? 0) < 400,
+      refused: (status ?? 0) >= 400,
+    };
   });
 }
 

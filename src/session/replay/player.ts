@@ -36,7 +36,7 @@ export class Player {
     return { ...outcome, ok: false, text };
   }
 
-  private async findTarget({ page, showing = [], target, atFocus, action }: RoutineStep): Promise<Finding> {
+  private async findTarget({ page, showing = [], target, atFocus, wasChecked, action }: RoutineStep): Promise<Finding> {
     const { tabs, inputs } = this;
     const { tab } = await tabs.active();
     if (!isPage(page, inputs, tabs.keyring.redact(tab.url()))) return { problem: `it is not ${filled(page, inputs)}` };
@@ -52,6 +52,9 @@ export class Player {
     const [ref, ...others] = (await refsOf(tab, target, inputs)) ?? [];
     const control = locatorText(target, inputs);
     if (!ref || others.length > 0) return { problem: `it has ${ref ? "more than one" : "no"} ${control}` };
+    const now =
+      wasChecked === undefined ? undefined : await unlessChanged(tab.frames.of(ref).call("describeTarget", { ref }));
+    if (now?.checked !== wasChecked) return { problem: `${control} is already ${wasChecked ? "off" : "on"}` };
     const focus = atFocus && (await unlessChanged(tab.frames.of(ref).call("describeTarget", null)));
     return atFocus && focus?.ref !== ref ? { problem: `the focus is not on ${control}` } : { ref };
   }

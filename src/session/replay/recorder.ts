@@ -1,7 +1,8 @@
 import type { CDPTab } from "../../browser/cdp-tab.js";
 import { unlessChanged } from "../../browser/errors.js";
+import type { Located } from "../../browser/in-page/locating.js";
 import type { TabGroup } from "../../browser/tab-group.js";
-import { inputsIn, loosely, mentions, pagePattern } from "../../knowledge/patterns.js";
+import { inputsIn, literalOf, loosely, mentions, pagePattern } from "../../knowledge/patterns.js";
 import type { Provenance } from "../../knowledge/provenance.js";
 import { isCompound, type BrowserAction, type Target } from "../../loop/actions.js";
 import type { Locator, RoutineStep } from "../../loop/routine.js";
@@ -19,7 +20,7 @@ const BY_MODEL = {
   kind: "such an action is not replayed",
 };
 
-type Draft = Pick<RoutineStep, "action" | "target" | "atFocus" | "byModel">;
+type Draft = Pick<RoutineStep, "action" | "target" | "atFocus" | "wasChecked" | "byModel">;
 
 /** Writes down each action that succeeds as a step of a routine. */
 export class Recorder {
@@ -52,9 +53,11 @@ export class Recorder {
     const showing = Object.keys(inputs).filter((name) =>
       before.lines.some((line) => mentions(line, inputs[name] ?? "")),
     );
-    const ledTo = this.effects(before, await signsOf(this.tabs), since);
-    // A short value is on many a page by chance.
-    const telling = ledTo.writes ? showing.filter((name) => (inputs[name]?.length ?? 0) > 2) : [];
+    const sent = writesSince(this.tabs, since);
+    // What the site refused was a mistake, which the steps after it put right.
+    if (sent.length > 0 && sent.every(({ refused }) => refused)) return outcome;
+    const ledTo = this.effects(before, await signsOf(this.tabs), sent);
+    const telling = ledTo.writes || (await this.tabs.active()).tab.dialog ? showing : [];
     const page = pagePattern(before.url, inputs);
     steps.push({
       page,
@@ -67,19 +70,27 @@ export class Recorder {
     return outcome;
   }
 
-  private effects(before: Signs, after: Signs, since: number): NonNullable<RoutineStep["ledTo"]> {
+  private effects(
+    before: Signs,
+    after: Signs,
+    sent: ReturnType<typeof writesSince>,
+  ): NonNullable<RoutineStep["ledTo"]> {
     const { inputs } = this.provenance;
     const page = pagePattern(after.url, inputs);
-    const writes = writesSince(this.tabs, since).map(
-      ({ method, origin, path }) => `${method} ${origin}${loosely(path, inputs)}`,
+    const writes = sent.flatMap(({ method, origin, path, refused }) =>
+      refused ? [] : `${method} ${origin}${loosely(path, inputs)}`,
     );
     if (writes.length === 0) return { page };
     const notices = after.notices.filter(({ text }) => !before.notices.some((old) => old.text === text));
     const lines = after.lines
       .filter((line) => line.length <= 200 && !before.lines.includes(line))
       .map((line) => loosely(line, inputs));
-    const line = lines.find((pattern) => inputsIn(pattern).length > 0) ?? lines[0];
-    const messages = notices.length > 0 ? notices.map(({ text }) => loosely(text, inputs)) : line ? [line] : [];
+    const said = notices.map(({ text }) => loosely(text, inputs));
+    // A heading is often the same for a refusal, so a line of the text must be there too.
+    const isTelling = (pattern: string) => inputsIn(pattern).length > 0 && /\p{L}/u.test(literalOf(pattern));
+    const isEnough = said.some(isTelling) || notices.some(({ heading }) => !heading);
+    const line = isEnough ? undefined : (lines.find(isTelling) ?? lines.find((each) => !said.includes(each)));
+    const messages = [...(line ? [line] : []), ...said.filter(isTelling), ...said];
     return {
       page,
       writes: [...new Set(writes)],
@@ -92,10 +103,15 @@ export class Recorder {
     const { provenance } = this;
     const { type } = action;
     const aimed = async (target: Target | null, own: object): Promise<Draft> => {
-      const found = await this.locatorOf(tab, target);
-      const gap = found ? {} : { byModel: BY_MODEL.target };
-      const focus = target ? {} : { atFocus: true as const };
-      return valued({ action: { type, ...own }, ...(found && { target: found }), ...focus, ...gap }, own);
+      const { found, locator } = await this.locatorOf(tab, target);
+      const { text } = own as { text?: string };
+      const isJudged = text !== undefined && inputsIn(text).length === 0 && provenance.weighs(found?.choices ?? []);
+      const values = isJudged ? { ...own, text: undefined } : own;
+      const aim = locator ? { target: locator } : { byModel: BY_MODEL.target };
+      const toggled = (type !== "type" || !target) &&
+        type !== "hover" &&
+        found?.checked !== undefined && { wasChecked: found.checked };
+      return valued({ action: { type, ...values }, ...aim, ...(!target && { atFocus: true }), ...toggled }, values);
     };
     switch (type) {
       case "click":
@@ -147,14 +163,14 @@ export class Recorder {
   }
 
   /** One that finds this control and no other. */
-  private async locatorOf(tab: CDPTab, target: Target | null): Promise<Locator | undefined> {
+  private async locatorOf(tab: CDPTab, target: Target | null): Promise<{ found?: Located; locator?: Locator }> {
     const { redact } = this.tabs.keyring;
     const found = await unlessChanged(tab.frames.of(target?.ref).call("describeTarget", target));
-    if (!found || redact(JSON.stringify(found)) !== JSON.stringify(found)) return undefined;
-    for (const locator of this.provenance.locators(found)) {
-      if ((await refsOf(tab, locator, this.provenance.inputs))?.length === 1) return locator;
+    for (const locator of found ? this.provenance.locators(found) : []) {
+      const isClean = redact(JSON.stringify(locator)) === JSON.stringify(locator);
+      if (isClean && (await refsOf(tab, locator, this.provenance.inputs))?.length === 1) return { found, locator };
     }
-    return undefined;
+    return { found };
   }
 }
 

@@ -28,3 +28,11 @@ export async function stepsTaken(
 }
 
 export const writes = ({ ledTo }: RoutineStep): boolean => ledTo?.writes !== undefined;
+
+const LOOKS_ONLY = /\b(search|find|filter|query|look.?up|sign.?in|log.?(in|on)|auth\w*|sessions?)\b/i;
+
+/** Whether it writes, other than to search or to sign in, as far as the names of its control and its address tell. */
+export function changes({ target, ledTo: { writes = [] } = { page: "" } }: RoutineStep): boolean {
+  const isLooking = target?.role === "searchbox" || LOOKS_ONLY.test(target?.name ?? "");
+  return !isLooking && writes.some((write) => !LOOKS_ONLY.test(write.replace(/\/\/[^/]*/, "")));
+}

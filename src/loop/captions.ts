@@ -1,0 +1,13 @@
+import type { Action } from "./actions.js";
+
+/** Nothing that fits this can have a word of a task's in it, so it may be left readable in Temporal's own pages. */
+export const CAPTION = /^(Step \d+: [A-Za-z ,]{1,150}|Browser \d+|A task of the agent [\w.-]{1,100})$/;
+
+export const captions = {
+  task: (agent: string) => `A task of the agent ${agent}`,
+  browser: (epoch: number) => `Browser ${epoch}`,
+  decide: (stepsDone: number) => `Step ${stepsDone + 1}: decide`,
+  look: (step: number) => `Step ${step}: look at the page`,
+  act: (step: number, actions: readonly Action[]) =>
+    `Step ${step}: ${[...new Set(actions.map(({ type }) => type))].slice(0, 8).join(", ") || "go on after an answer"}`,
+};
