@@ -8,11 +8,11 @@ export default tseslint.config(
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: "error", "prefer-const": "error" } },
   {
     files: ["**/*.{ts,tsx}"],
-    ignores: ["examples/**"],
+    ignores: ["examples/**", "test/**"],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     // A function may be async only to meet an interface, or to turn a throw into a rejection.
     rules: { "@typescript-eslint/require-await": "off" },
   },
-  { files: ["examples/**/*.ts"], extends: [tseslint.configs.recommended] },
+  { files: ["{examples,test}/**/*.ts"], extends: [tseslint.configs.recommended] },
 );

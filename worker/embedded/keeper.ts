@@ -6,8 +6,8 @@ import { connect, createServer, type Server, type Socket } from "node:net";
 import { Changes } from "../../src/browser/changes.js";
 import { messageOf } from "../../src/loop/errors.js";
 import { readIfPresent, replaceFile } from "../../src/store/files.js";
-import { freePort, startDevServer } from "./dev-server.js";
-import { keeperSocket, recordFile, type Greeting, type ServerRecord } from "./rendezvous.js";
+import { freePort, startDevServer, type DevServer } from "./dev-server.js";
+import { keeperSocket, recordFile, type Greeting, type Ports, type ServerRecord } from "./rendezvous.js";
 
 const LINGER_MS = 2000;
 
@@ -45,7 +45,7 @@ async function abandoned(): Promise<void> {
   leaving = true;
 }
 
-async function keep(): Promise<void> {
+async function freePorts(): Promise<Ports> {
   const last = await readIfPresent(recordFile(folder));
   const asBefore = (name: string) =>
     freePort(Number(new RegExp(`"${name}":(\\d+)`).exec(last?.toString() ?? "")?.[1] ?? 0));
@@ -54,10 +54,28 @@ async function keep(): Promise<void> {
     asBefore("httpPort"),
     asBefore("metricsPort"),
   ]);
-  const ports = { port, httpPort, metricsPort };
+  return { port, httpPort, metricsPort };
+}
+
+/** Another program can take a port between its being found free and the server's binding it. */
+async function start(choose: () => Promise<Ports>): Promise<[DevServer, Ports]> {
+  for (let attempt = 1; ; attempt++) {
+    const ports = await choose();
+    try {
+      return [await startDevServer(executable, folder, ports), ports];
+    } catch (error) {
+      if (attempt === 4 || !messageOf(error).includes("address already in use")) throw error;
+    }
+  }
+}
+
+async function keep(): Promise<void> {
   const over = abandoned();
+  let known: Ports | undefined;
   while (!leaving) {
-    const server = await startDevServer(executable, folder, ports);
+    // Members reconnect to the ports that they were told.
+    const [server, ports] = await start(async () => known ?? freePorts());
+    known = ports;
     await replaceFile(recordFile(folder), JSON.stringify({ ...ports, pid: server.pid } satisfies ServerRecord));
     greeting = {};
     changes.notify();
