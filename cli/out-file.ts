@@ -1,7 +1,7 @@
 import { access, constants, realpath, stat } from "node:fs/promises";
 import { dirname, extname, resolve } from "node:path";
 import { hasCode, messageOf, UsageError } from "../src/loop/errors.js";
-import { SHEET_FORMATS, type SheetFormat } from "../src/sheets/write-sheet.js";
+import { SHEET_FORMATS, type SheetFormat } from "../src/sheets/sheet.js";
 
 export interface OutFile {
   path: string;

@@ -3,7 +3,8 @@ import type { BatchTally } from "../src/loop/batches.js";
 import type { TaskResult } from "../src/loop/task.js";
 import { foldName } from "../src/loop/text.js";
 import { BatchRecords, type BatchRun, type PlannedRow } from "../src/office/batch-records.js";
-import { writeSheet, type SheetFormat } from "../src/sheets/write-sheet.js";
+import type { SheetFormat } from "../src/sheets/sheet.js";
+import { writeSheet } from "../src/sheets/write-sheet.js";
 import { inBatches } from "../src/store/store.js";
 import type { Services } from "../worker/services.js";
 import { tallyOf } from "./batch-status.js";
@@ -72,7 +73,7 @@ const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** Each row's own columns, and then what became of it. */
-export function resultSheet(batch: BatchRun, rows: BatchRow[], format: SheetFormat): Promise<Buffer> {
+export function resultSheet(batch: BatchRun, rows: BatchRow[], format: SheetFormat): Promise<Uint8Array> {
   const { properties } = batch.template.options.outputSchema ?? {};
   const outputs = rows.map(({ result }) => result?.output).filter((output) => output !== undefined);
   const all = [...new Set([properties, ...outputs].filter(isRecord).flatMap((each) => Object.keys(each)))];

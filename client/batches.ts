@@ -4,7 +4,7 @@ import { NotFoundError, UsageError } from "../src/loop/errors.js";
 import { clip } from "../src/loop/text.js";
 import { BatchRecords, type BatchRun } from "../src/office/batch-records.js";
 import { withPlainCopies } from "../src/session/plain-copies.js";
-import { SHEET_FORMATS, type SheetFormat } from "../src/sheets/write-sheet.js";
+import { SHEET_FORMATS, type SheetFormat } from "../src/sheets/sheet.js";
 import { inBatches } from "../src/store/store.js";
 import { checked } from "../src/tools/checked.js";
 import type { Services } from "../worker/services.js";

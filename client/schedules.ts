@@ -6,7 +6,7 @@ import { clip } from "../src/loop/text.js";
 import { ScheduleRecords, type ScheduleRecord, type ScheduleTerms } from "../src/office/schedule-records.js";
 import { ScheduledRuns } from "../src/office/scheduled-runs.js";
 import { checkName, FORMAT, templateOf } from "../src/office/task-template.js";
-import { isEcho, plannedInputs, wallTime } from "../src/office/timetable.js";
+import { earlierTwin, plannedInputs, wallTime } from "../src/office/timetable.js";
 import { taskOf } from "../src/session/options.js";
 import { inBatches } from "../src/store/store.js";
 import { checked } from "../src/tools/checked.js";
@@ -188,7 +188,9 @@ export class Schedules {
     ]);
     const { paused = true, note = "The Temporal server does not know it. Resume it to put that right." } =
       described?.state ?? {};
-    const next = (paused ? [] : (described?.info.nextActionTimes ?? [])).map(Number).filter((at) => !isEcho(at, terms));
+    const planned = (paused ? [] : (described?.info.nextActionTimes ?? [])).map(Number);
+    const taken = new Set<number | undefined>([...planned, ...runs.map(({ plannedAt }) => plannedAt)]);
+    const next = planned.filter((at) => !taken.has(earlierTwin(at, terms)));
     const latest = [...runs, ...passes].sort((a, b) => b.plannedAt - a.plannedAt).slice(0, LAST_RUNS);
     const last = await inBatches(latest, async ({ plannedAt, passed, triggered, id }): Promise<ScheduledRun> => {
       const { result } = (id && (await this.client.services.records.readConclusion(id))) || {};

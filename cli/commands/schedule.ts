@@ -6,7 +6,7 @@ import type { TaskClient } from "../../client/task-client.js";
 import { UsageError } from "../../src/loop/errors.js";
 import { clip, oneLine } from "../../src/loop/text.js";
 import type { Overlap } from "../../src/office/schedule-records.js";
-import { plannedInputs } from "../../src/office/timetable.js";
+import { plannedInputs, timeJumpedOver } from "../../src/office/timetable.js";
 import { Presence } from "../../src/store/presence.js";
 import { checkServable, chooseAgent } from "../choose-agent.js";
 import { EXIT } from "../exit.js";
@@ -43,6 +43,8 @@ export async function create(name: string, instruction: string, flags: CreateFla
     const status = await client.schedules.create(options);
     if (flags.json) printJson(status);
     else console.log(describe(status));
+    const lost = await timeJumpedOver(terms, Date.now());
+    if (lost) say(`Warning: clocks go forward over ${lost}, so it does not run then. Another hour would avoid that.`);
     await sayIfUnserved(client, status, "flags" in chosen.source ? TAKE_UP_MS : 0);
     return EXIT.success;
   });

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ScheduleRecords, type Occasion, type Run, type ScheduleRecord } from "./schedule-records.js";
 import { FORMAT, lookAfter, startTask, type Office } from "./task-template.js";
-import { isEcho, plannedInputs } from "./timetable.js";
+import { earlierTwin, plannedInputs } from "./timetable.js";
 
 const LOOK_MS = { least: 100, most: 5000 };
 
@@ -42,7 +42,8 @@ export class ScheduledRuns {
       const [last] = runs;
       if (runs.some((run) => run.id === id) || (await this.office.records.readClaim(id)))
         return this.start(schedule, { ...due, id });
-      if (!triggered && isEcho(plannedAt, schedule.terms)) return {};
+      const twin = triggered ? undefined : earlierTwin(plannedAt, schedule.terms);
+      if (twin && (await this.office.records.readClaim(taskIdOf({ name, plannedAt: twin })))) return {};
       if (!triggered && Date.now() - plannedAt > catchUpMs) return pass("missed");
       if (last && overlap !== "allow") {
         // Whoever put it on record may have died before starting it.

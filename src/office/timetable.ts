@@ -4,6 +4,7 @@ import { quoted } from "../sheets/sheet.js";
 
 const CRON_FORM = 'Give minute, hour, day, month and weekday, as "0 6 * * MON" for Mondays at six.';
 const HALF_HOUR_MS = 1_800_000;
+const DAY_MS = 86_400_000;
 
 /** The moments that match every list. Months count from 1, and weekdays from 0 for Sunday. */
 export type Calendar = Record<"minute" | "hour" | "dayOfMonth" | "month" | "dayOfWeek", number[]>;
@@ -61,11 +62,46 @@ export function wallTime(time: number, timeZone: string): string {
   return new Date(time + minutes * 60_000).toISOString().slice(0, 19) + offset;
 }
 
-/** When clocks go back, 02:30 comes twice. A line that names its hours means the first, and an hourly one means both. */
-export function isEcho(time: number, { cron, timeZone }: { cron?: string; timeZone: string }): boolean {
-  if (cron === undefined || /^@hourly|^\S+\s+\*\s/.test(cron.trim())) return false;
-  const shown = (at: number) => wallTime(at, timeZone).slice(0, 19);
-  return [1, 2, 4].some((halves) => shown(time - halves * HALF_HOUR_MS) === shown(time));
+interface Times {
+  cron?: string;
+  timeZone: string;
+}
+
+/** An hourly line or an interval means time as it passes, whatever the clocks do. */
+const namesHours = ({ cron }: Times) => cron !== undefined && !/^@hourly|^\S+\s+\*\s/.test(cron);
+
+/**
+ * When clocks go back, 02:30 comes twice. Given the second, this returns the first. Temporal plans the first, the
+ * second or both, depending on the zone and the line.
+ */
+export function earlierTwin(time: number, times: Times): number | undefined {
+  if (!namesHours(times)) return undefined;
+  const shown = (at: number) => wallTime(at, times.timeZone).slice(0, 19);
+  return [1, 2, 4].map((halves) => time - halves * HALF_HOUR_MS).find((at) => shown(at) === shown(time));
+}
+
+/** The first planned time in the year from `now` that clocks jump over, as 2027-03-28 02:30. */
+export async function timeJumpedOver(times: Times, now: number): Promise<string | undefined> {
+  if (!namesHours(times)) return undefined;
+  const calendars = await calendarsOf(times.cron ?? "");
+  const onClock = (at: number) => Date.parse(`${wallTime(at, times.timeZone).slice(0, 19)}Z`);
+  const jumps = (at: number, span: number) => onClock(at + span) - onClock(at) > span;
+  const days = Array.from({ length: 366 }, (_, day) => now - (now % DAY_MS) + day * DAY_MS);
+  const day = days.find((at) => jumps(at, DAY_MS));
+  if (day === undefined) return undefined;
+  let before = day;
+  while (!jumps(before, HALF_HOUR_MS)) before += HALF_HOUR_MS;
+  for (let lost = onClock(before) + HALF_HOUR_MS; lost < onClock(before + HALF_HOUR_MS); lost += 60_000) {
+    const date = new Date(lost);
+    const isPlanned = ({ minute, hour, dayOfMonth, month, dayOfWeek }: Calendar) =>
+      minute.includes(date.getUTCMinutes()) &&
+      hour.includes(date.getUTCHours()) &&
+      dayOfMonth.includes(date.getUTCDate()) &&
+      month.includes(date.getUTCMonth() + 1) &&
+      dayOfWeek.includes(date.getUTCDay());
+    if (calendars.some(isPlanned)) return date.toISOString().slice(0, 16).replace("T", " ");
+  }
+  return undefined;
 }
 
 /** What fills `{{plannedTime}}` and `{{plannedDate}}`. */

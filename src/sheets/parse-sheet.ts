@@ -6,7 +6,8 @@ import { quoted, type Sheet, type SheetRequest } from "./sheet.js";
 export const isWorkbook = (data: Buffer): boolean => /^(504b0304|d0cf11e0)/.test(data.toString("hex", 0, 4));
 
 /** Goes by the content, since many a .csv has tabs and many a .xls is text. */
-export async function parseSheet(data: Buffer, request: SheetRequest): Promise<Sheet> {
+export async function parseSheet(bytes: Uint8Array, request: SheetRequest): Promise<Sheet> {
+  const data = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   if (isWorkbook(data)) return (await import("./workbook.js")).readWorkbook(data, request);
   if (request.sheet !== undefined) throw new UsageError("It is no workbook, so it has no sheets to choose from.");
   const encoding = request.encoding ?? (await encodingOf(data));

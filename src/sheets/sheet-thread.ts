@@ -1,12 +1,15 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { UsageError } from "../loop/errors.js";
+import { formatSheet } from "./format-sheet.js";
 import { parseSheet } from "./parse-sheet.js";
-import type { SheetRequest } from "./sheet.js";
 
-const { data, request } = workerData as { data: Uint8Array; request: SheetRequest };
+const jobs = { parseSheet, formatSheet };
+export type Jobs = typeof jobs;
+
+const { job, args } = workerData as { job: keyof Jobs; args: unknown[] };
 try {
-  parentPort?.postMessage(await parseSheet(Buffer.from(data), request));
+  parentPort?.postMessage({ value: await (jobs[job] as (...args: unknown[]) => Promise<unknown>)(...args) });
 } catch (error) {
   if (!(error instanceof UsageError)) throw error;
-  parentPort?.postMessage(error.message);
+  parentPort?.postMessage({ refusal: error.message });
 }

@@ -8,6 +8,9 @@ export const MAX_UNPACKED_BYTES = 100 * 2 ** 20;
 /** How far down the header may be. */
 export const HEADER_ROWS = 50;
 
+export const SHEET_FORMATS = ["csv", "tsv", "xlsx", "json", "jsonl"] as const;
+export type SheetFormat = (typeof SHEET_FORMATS)[number];
+
 export interface SheetRow {
   /** As a spreadsheet program numbers it. In JSON, its place in the list. */
   number: number;

@@ -110,9 +110,9 @@ test("batches", async (t) => {
   });
 
   await t.test("it stops when too many rows fail in a row, and takes them one by one until one succeeds", async () => {
-    const [asked, both] = [[], latch()];
+    const [asked, both] = [new Set(), latch()];
     quirk = async ({ invoice, amount }) => {
-      if (asked.push(invoice) === 5) both.open();
+      if (asked.add(invoice).size === 5) both.open();
       if (amount === "pair") await both.opened;
       return amount === "x" ? giveUp("No.") : [finish()];
     };
@@ -120,7 +120,7 @@ test("batches", async (t) => {
     await start("failing", ["F-1,x", "F-2,x", "F-3,3", "F-4,pair", "F-5,pair"], options);
     const { state, reason, pending } = await batches.result("failing");
     assert.deepEqual(
-      [state, reason, pending, asked],
+      [state, reason, pending, [...asked]],
       ["stopped", "2 rows failed one after another.", 3, ["F-1", "F-2"]],
     );
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { afterNews, MAX_OPEN_ROWS, msLeft, nextMove, openingTally } from "../../dist/src/loop/batches.js";
-import { calendarsOf, checkZone, isEcho, plannedInputs } from "../../dist/src/office/timetable.js";
+import { calendarsOf, checkZone, earlierTwin, plannedInputs, timeJumpedOver } from "../../dist/src/office/timetable.js";
 
 const USUAL = { concurrency: 4, maxFailures: 5, firstAlone: false };
 
@@ -83,7 +83,7 @@ test("a cron line means what it means to cron", async () => {
   }
 });
 
-test("a zone is a place, and a planned time is on its clock and comes once when that goes back", () => {
+test("a zone is a place, and a planned time is on its clock", () => {
   assert.deepEqual(["europe/berlin", "utc", "Asia/Kolkata"].map(checkZone), ["Europe/Berlin", "UTC", "Asia/Kolkata"]);
   for (const zone of ["Europe/Berlim", "IST", "BST", "+01:00", ""])
     assert.throws(() => checkZone(zone), /not a time zone/);
@@ -91,15 +91,21 @@ test("a zone is a place, and a planned time is on its clock and comes once when 
     plannedTime: "2027-01-03T22:30:00-03:30",
     plannedDate: "2027-01-03",
   });
-  const echoes = (cron) =>
-    ["00:30", "01:30", "02:30"].map((time) =>
-      isEcho(Date.parse(`2027-10-31T${time}Z`), { cron, timeZone: "Europe/Berlin" }),
-    );
+});
+
+test("the hours that clocks repeat or jump over are known", async () => {
+  const berlin = (cron) => ({ cron, timeZone: "Europe/Berlin" });
+  const [first, second] = ["00:30", "01:30"].map((time) => Date.parse(`2027-10-31T${time}Z`));
   assert.deepEqual(
-    [echoes("30 2 * * *"), echoes("30 * * * *")],
     [
-      [false, true, false],
-      [false, false, false],
+      earlierTwin(first, berlin("30 2 * * *")),
+      earlierTwin(second, berlin("30 2 * * *")),
+      earlierTwin(second, berlin("30 * * * *")),
     ],
+    [undefined, first, undefined],
   );
+  const lost = ["30 2 * * *", "30 2 * * MON", "0 3 * * *"].map((cron) =>
+    timeJumpedOver(berlin(cron), Date.UTC(2027, 0)),
+  );
+  assert.deepEqual(await Promise.all(lost), ["2027-03-28 02:30", undefined, undefined]);
 });

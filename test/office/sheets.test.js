@@ -214,6 +214,15 @@ test("nothing in a file of results becomes a formula, and a number stays as it i
   assert.deepEqual(xlsx.utils.sheet_to_json(xlsx.read(book).Sheets.Results, { header: 1 })[1], cells);
 });
 
+test("a large file of results, which is made in a thread, is whole", async () => {
+  const rows = Array.from({ length: 10_001 }, (_, row) => [`00${row}`, "é"]);
+  const sheet = await readSheet({ name: "out", data: await writeSheet(["A", "B"], rows, "csv") }, { wanted: ["A"] });
+  assert.deepEqual(
+    sheet.rows.map(({ cells }) => cells),
+    rows,
+  );
+});
+
 test("any text comes back from a file that Perdure wrote", async () => {
   const cell = fc.string({ unit: fc.constantFrom(..."ab7 ,;|\t\"\n'é€{"), maxLength: 8 }).map((each) => each.trim());
   const rows = fc.array(

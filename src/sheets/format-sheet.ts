@@ -1,0 +1,39 @@
+import { clip } from "../loop/text.js";
+import type { SheetFormat } from "./sheet.js";
+
+const XLSX_CELL_LENGTH = 32_767;
+/** What a spreadsheet program takes for the start of a formula, in either width. */
+const FORMULA = /^\s*[=+\-@＝＋－＠]|^[\t\r]/;
+const SIGNED_NUMBER = /^[+-]\d[\d.,]*$/;
+
+const textOf = (value: unknown) =>
+  typeof value === "string" ? value : value === null ? "" : (JSON.stringify(value) ?? "");
+
+function inert(text: string): string {
+  return FORMULA.test(text) && !SIGNED_NUMBER.test(text) ? `'${text}` : text;
+}
+
+/** No cell of the result is a formula. JSON keeps each value's type, and the other formats have text. */
+export async function formatSheet(columns: string[], rows: unknown[][], format: SheetFormat): Promise<Uint8Array> {
+  if (format === "json" || format === "jsonl") {
+    const lines = rows.map((row) =>
+      JSON.stringify(Object.fromEntries(columns.map((name, place) => [name, row[place] ?? null]))),
+    );
+    return Buffer.from(format === "json" ? `[\n${lines.join(",\n")}\n]\n` : `${lines.join("\n")}\n`);
+  }
+  const grid = [columns, ...rows].map((row) => row.map(textOf));
+  if (format === "xlsx") {
+    const { utils, write } = await import("@e965/xlsx");
+    const cells = grid.map((row) => row.map((text) => ({ t: "s", z: "@", v: clip(text, XLSX_CELL_LENGTH) })));
+    const book = utils.book_new(utils.aoa_to_sheet(cells, { dense: true }), "Results");
+    return write(book, { type: "buffer", bookType: "xlsx", bookSST: true, compression: true }) as Buffer;
+  }
+  const { stringify } = await import("csv-stringify/sync");
+  const text = stringify(
+    grid.map((row) => row.map(inert)),
+    // Where Excel splits at semicolons it heeds no quote in the middle of a line, so what follows one may be a cell too.
+    { delimiter: format === "tsv" ? "\t" : ",", quoted_match: /[;,\t\r]/ },
+  ).replace(/;(?=[=+@]|-(?![\d.,]+(?:"|$)))/g, ";'");
+  // Without the mark, Excel takes UTF-8 for the machine's old encoding.
+  return Buffer.from(Buffer.byteLength(text) === text.length ? text : `\ufeff${text}`);
+}
