@@ -32,6 +32,8 @@ export interface Temporal {
 export class Services {
   readonly records: TaskRecords;
   readonly runner: TaskRunner;
+  /** Something to do in the seconds that the embedded server takes to start. */
+  whileServerStarts: (() => Promise<unknown>) | undefined;
   private readonly ownServices: OwnService[] = [];
   private connecting: Promise<Temporal> | undefined;
 
@@ -86,10 +88,10 @@ export class Services {
   private async connect(): Promise<Temporal> {
     const { env } = this;
     const external = Boolean(env.TEMPORAL_ADDRESS || env.TEMPORAL_PROFILE);
-    const [server, { Client, Connection, isGrpcServiceError }] = await Promise.all([
-      external ? undefined : joinEmbeddedServer(env),
-      import("@temporalio/client"),
-    ]);
+    // Loading blocks this process, so it must come after the server has been set going.
+    const load = () => void Promise.allSettled([import("@temporalio/client").then(this.whileServerStarts)]);
+    const server = external ? undefined : await joinEmbeddedServer(env, load);
+    const { Client, Connection, isGrpcServiceError } = await import("@temporalio/client");
     const { connectionOptions: target, namespace = "default" } = server
       ? { connectionOptions: { address: server.address } }
       : (await import("@temporalio/envconfig")).loadClientConnectConfig({
@@ -125,7 +127,9 @@ export class Services {
     } catch (error) {
       server?.leave();
       const source = server ? "the embedded one" : "from TEMPORAL_ADDRESS";
-      throw new UsageError(`Cannot reach the Temporal server at ${target.address} (${source}): ${messageOf(error)}`);
+      const why =
+        error instanceof Error && error.cause ? `${error.message}: ${messageOf(error.cause)}` : messageOf(error);
+      throw new UsageError(`Cannot reach the Temporal server at ${target.address} (${source}): ${why}`);
     }
   }
 }

@@ -32,6 +32,7 @@ export default async function run(instruction: string, flags: Flags): Promise<nu
 async function startOrJoin(client: TaskClient, task: StartOptions & { id: string }, flags: Flags): Promise<number> {
   const { id } = task;
   const { name, source } = await chooseAgent(flags, ONE_TASK_PREFIX + randomUUID());
+  if (!flags.detach) client.services.whileServerStarts = () => import("../../worker/start-worker.js");
   await checkServable(client, { name, source }, task);
   await saveAgent(name, source);
   const { agent } = await client.start({ ...task, agent: name });

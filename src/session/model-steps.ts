@@ -127,15 +127,19 @@ export class ModelSteps {
     const { hint, note: problem } = briefing.transcript === null && !reply ? hintFor(task, seen?.url, options) : {};
     const notes = [...briefing.notes, ...[note, problem].filter((text) => text !== undefined)];
     const briefed = await history.appendBriefing({ ...briefing, ...(await this.inheritance(briefing)), notes, hint });
-    await onProgress?.({ step: briefing.step, url, transcript: briefed, tally: briefing.tally });
+    // The model need not wait for this. If it fails, so will the next.
+    const told = Promise.allSettled([
+      onProgress?.({ step: briefing.step, url, transcript: briefed, tally: briefing.tally }),
+    ]);
     if (reply) caller.spend.costUsd = 0;
     const { entry, ...decision }: Answer = reply
       ? { calls: reply.calls, entry: { text: "", calls: reply.recorded, usage: caller.spend.usage, replayed: true } }
-      : await this.ask(caller, briefing, briefed, seen);
+      : await this.ask(caller, briefing, briefed, seen).finally(() => told);
     const step = briefing.step + 1;
     const tally = structuredClone(briefing.tally);
     addSpend(tally, caller.spend);
     const transcript = await history.append(briefed, { kind: "reply", step, ...entry, replay: cursor });
+    await told;
     await onProgress?.({ step, url, transcript, tally });
     return { transcript, ...decision };
   }

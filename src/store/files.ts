@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { link, mkdir, open, readFile, rename, rm } from "node:fs/promises";
+import { link, mkdir, open, readFile, rename, unlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { hasCode } from "../loop/errors.js";
 
@@ -31,13 +31,19 @@ export async function createFile(file: string, content: Buffer | string): Promis
 async function publish(file: string, content: Buffer | string, place: typeof rename): Promise<void> {
   const folder = dirname(file);
   const draft = join(folder, `.${randomUUID()}`);
-  const firstMade = await mkdir(folder, { recursive: true, mode: 0o700 });
+  let firstMade: string | undefined;
   try {
-    await syncAfter(draft, "wx", content);
+    await syncAfter(draft, "wx", content).catch(async (error: unknown) => {
+      if (!hasCode(error, "ENOENT")) throw error;
+      firstMade = await mkdir(folder, { recursive: true, mode: 0o700 });
+      await syncAfter(draft, "wx", content);
+    });
     await place(draft, file);
-  } finally {
-    await rm(draft, { force: true });
+  } catch (error) {
+    await Promise.allSettled([unlink(draft)]);
+    throw error;
   }
+  if (place === link) await unlink(draft);
   // A name is durable only once the folder that lists it is.
   const top = firstMade ? dirname(firstMade) : folder;
   for (let each = folder; ; each = dirname(each)) {

@@ -10,6 +10,8 @@ import type { Ports } from "./rendezvous.js";
 const TUNING = [
   // The stock rate of 20 adds about 100 ms to every activity.
   "history.transferProcessorMaxPollRPS=1000",
+  // The model's call goes to the worker that ran the workflow, with no trip through a queue.
+  "system.enableActivityEagerExecution=true",
   "matching.numTaskqueueReadPartitions=1",
   "matching.numTaskqueueWritePartitions=1",
   "frontend.enableServerVersionCheck=false",
@@ -34,7 +36,9 @@ export async function startDevServer(executable: string, folder: string, ports: 
     ...TUNING.flatMap((setting) => ["--dynamic-config-value", setting]),
   ];
   const log = openSync(logFile, "w", 0o600);
-  const child = spawn(executable, args, { detached: true, stdio: ["ignore", "pipe", log] });
+  // Its heap is small, and Go's stock setting would have it collected every few steps.
+  const env = { GOGC: "300", ...process.env };
+  const child = spawn(executable, args, { env, detached: true, stdio: ["ignore", "pipe", log] });
   closeSync(log);
   const dismiss = hireJanitor(child);
   const exited = Promise.allSettled([once(child, "exit")]).then(dismiss);

@@ -20,15 +20,18 @@ export interface EmbeddedServer {
   leave(): void;
 }
 
-/** Starts the home's Temporal server unless it is running, and keeps it so until `leave` or the end of this process. */
-export async function joinEmbeddedServer(env: NodeJS.ProcessEnv): Promise<EmbeddedServer> {
+/**
+ * Starts the home's Temporal server unless it is running, and keeps it so until `leave` or the end of this process.
+ * @param onStarting called once the server is on its way, if it has to be started
+ */
+export async function joinEmbeddedServer(env: NodeJS.ProcessEnv, onStarting?: () => void): Promise<EmbeddedServer> {
   const made = join(homeOf(env), "temporal");
   await mkdir(made, { recursive: true, mode: 0o700 });
   const folder = await realpath(made);
   let socket: Socket;
   let left = false;
   const stay = async () => {
-    socket = await reachKeeper(folder, env);
+    socket = await reachKeeper(folder, env, onStarting);
     if (left) socket.destroy();
     // A new keeper brings the server back on the same port.
     socket.unref().once("close", () => {
@@ -44,7 +47,7 @@ export async function joinEmbeddedServer(env: NodeJS.ProcessEnv): Promise<Embedd
   return { address: `127.0.0.1:${port}`, ports: [port, httpPort, metricsPort], leave };
 }
 
-async function reachKeeper(folder: string, env: NodeJS.ProcessEnv): Promise<Socket> {
+async function reachKeeper(folder: string, env: NodeJS.ProcessEnv, onStarting?: () => void): Promise<Socket> {
   let candidate: { exitCode: number | null } | undefined;
   for (let deadline = Date.now() + JOIN_TIMEOUT_MS; Date.now() < deadline; await sleep(20)) {
     const socket = connect(keeperSocket(folder));
@@ -62,6 +65,7 @@ async function reachKeeper(folder: string, env: NodeJS.ProcessEnv): Promise<Sock
       env: { PATH: env.PATH, HOME: env.HOME, TMPDIR: process.env.TMPDIR },
     });
     keeper.unref();
+    onStarting?.();
     if (!candidate) deadline = Date.now() + JOIN_TIMEOUT_MS;
     candidate = keeper;
   }
