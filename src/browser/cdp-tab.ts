@@ -4,6 +4,7 @@ import type { Direction, Region } from "../loop/actions.js";
 import { clip } from "../loop/text.js";
 import type { CdpSession } from "./cdp-connection.js";
 import { Changes, within } from "./changes.js";
+import { EarlyPicture } from "./early-picture.js";
 import { BrowserError, DialogOpenError, inWords, PageError, unlessGone } from "./errors.js";
 import { Frames } from "./frames.js";
 import { Keyboard } from "./keyboard.js";
@@ -78,6 +79,8 @@ export class CDPTab {
   readonly mouse: Mouse;
   /** @internal */
   readonly keyboard: Keyboard;
+  /** @internal */
+  readonly picture = new EarlyPicture(() => this.screenshot());
   /** @internal It shows nothing on the screen, and the next input dismisses it. */
   chooser: Chooser | undefined;
   /** @internal The names of the files that were attached since the page was loaded. */
@@ -173,8 +176,14 @@ export class CDPTab {
   }
 
   /** Waits for what began since `since`: a navigation, requests, short timers, and then for the page to hold still. */
-  settle(since = performance.now()): Promise<void> {
-    return settle(this, since);
+  async settle(since = performance.now()): Promise<void> {
+    this.picture.keep(await settle(this, since));
+  }
+
+  /** @internal For when a look comes next. The wait cannot see all that moves in a frame, and a secret must be found first. */
+  async settleForLook(since: number): Promise<void> {
+    const isPlain = this.activity.frames.size === 0 && !this.owner.keyring.hidesAnything;
+    this.picture.keep(await settle(this, since, isPlain ? this.picture.begin : undefined));
   }
 
   /** @internal Resolves once every event that the page has raised so far has arrived, unless it is frozen. */

@@ -232,7 +232,9 @@ export class BrowserSteps {
     this.lookout.clicked = undefined;
     const { artifacts } = this.options;
     for (const action of actions) {
-      const outcome = await this.router.execute(action);
+      this.performer.lookFollows =
+        action === actions.at(-1) && /^(click|type|keyPress)$/.test(action.type) && !this.lookout.sawDrawing;
+      const outcome = await this.router.execute(action).finally(() => (this.performer.lookFollows = false));
       const steps = this.recorder?.take() ?? [];
       // What is lost here must not pass for a call that did nothing.
       const trace = steps.length > 0 ? ((await unlessStoreFails(artifacts.putJson(steps))) ?? "") : undefined;

@@ -24,6 +24,8 @@ export interface LookoutOptions {
 export class Lookout {
   /** A click by point, which the next screenshot is to mark if it is still of the same page. */
   clicked: (Point & { url: string }) | undefined;
+  /** The last page had a canvas or the like, whose changes no wait can see. */
+  sawDrawing = false;
   /** As with the gate's endings, a note is repeated until a later step proves that it was read. */
   private notes: { text: string; step: number }[] = [];
 
@@ -37,6 +39,7 @@ export class Lookout {
     const { tabs: group, checkpointer, files, causes, artifacts, epoch, siteKB, redact } = this.options;
     const seen = await look(group, checkpointer, files, siteKB?.selectors());
     const { url, text, tabs, checkpoint, matched } = seen;
+    this.sawDrawing = seen.drawn === true;
     const { clicked } = this;
     const screenshot = seen.screenshot && clicked?.url === url ? await dot(seen.screenshot, clicked) : seen.screenshot;
     const fresh = group.takeNotes().map((note) => ({ text: note, step }));

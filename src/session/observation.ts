@@ -76,7 +76,7 @@ export async function look(
         tab.frames.main.call("features", selectors),
         checkpointer.capture(tab),
         // Masking gives out refs to frames, as the outline does, and the two must take turns.
-        hidesAnything ? outlining.then(() => tab.screenshot()) : tab.screenshot(),
+        hidesAnything ? outlining.then(() => tab.screenshot()) : tab.picture.take(),
       ]);
       // The outline has met a password that the screenshot and the checkpoint did not know to hide.
       if (tabs.keyring.redactor !== redactor) throw new CdpError("a password was being typed");

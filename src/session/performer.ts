@@ -20,6 +20,8 @@ const FRAME_WAIT_MS = 2000;
 
 /** The one way by which input reaches a page: approved if need be, noted as a cause, journaled, and waited out. */
 export class Performer {
+  /** The action under way is one after which the page is looked at with nothing between. */
+  lookFollows = false;
   private readonly tabs: TabGroup;
   /** The endpoints that have outlasted a whole wait. A long poll does so every time, and is waited for only once. */
   private readonly lingering = new Set<string>();
@@ -51,7 +53,9 @@ export class Performer {
     if (subject?.submits) await refusedFields(tab);
     const { control } = this.causes;
     if (subject && tabs.barrier.policy.askBeforeRequest.length > 0) await this.proposer.remember(subject);
-    const action = () => this.guarding(tab, subject, () => this.dispatch(tab, () => input(subject as Aimed<S>), kind));
+    const forLook = this.lookFollows && !subject?.submits && !subject?.control.startsWith("link");
+    const dispatch = () => this.dispatch(tab, () => input(subject as Aimed<S>), kind, forLook);
+    const action = () => this.guarding(tab, subject, dispatch);
     // What leaves by a WebSocket, or from a remote browser once we are gone, passes no gate. There the action is journaled.
     if (approved || !control || !(kind.unseen || tabs.gate.blind || tab.activity.hasWebSocket)) await action();
     else {
@@ -91,12 +95,12 @@ export class Performer {
   readonly connectionFailure = (url: string): string | undefined => this.context.proxy?.failureOf(url);
 
   /** Waits for the page, for any tab that it opened, and for the writes that began since `since`. */
-  readonly settle = async (since: number): Promise<void> => {
+  readonly settle = async (since: number, forLook = false): Promise<void> => {
     const { tabs } = this;
     const { gate } = tabs;
     for (let round = 0; round < SETTLE_ROUNDS; round++) {
       const { tab } = await tabs.active();
-      await tab.settle(since);
+      await (forLook && round === 0 ? tab.settleForLook(since) : tab.settle(since));
       await tabs.downloads.settle(() => tabs.fault !== undefined);
       const isFresh = ({ since, endpoint }: Passage) =>
         performance.now() - since < WRITE_WAIT_MS && !this.lingering.has(endpoint);
@@ -130,7 +134,12 @@ export class Performer {
       );
   }
 
-  private async dispatch(tab: CDPTab, input: () => Promise<unknown>, { typing }: InputKind): Promise<void> {
+  private async dispatch(
+    tab: CDPTab,
+    input: () => Promise<unknown>,
+    { typing }: InputKind,
+    forLook: boolean,
+  ): Promise<void> {
     const since = performance.now();
     const { gate } = this.tabs;
     gate.beginAction(typing === true);
@@ -146,7 +155,7 @@ export class Performer {
       if (!arrived) throw error;
     } finally {
       gate.keysUnderWay = false;
-      if (!this.tabs.fault) await this.settle(since);
+      if (!this.tabs.fault) await this.settle(since, forLook);
     }
   }
 }

@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openBrowser, openSite } from "../support/browser.js";
+import { pixelsOf } from "../support/pixels.js";
 import { listen } from "../support/site.js";
 import { navigate, press, refIn } from "../support/view.js";
 import { never } from "../support/waiting.js";
@@ -207,4 +208,22 @@ test("a chain of different calls to one address is waited for to its end", async
   );
   await browser.call(browser.click("Load"));
   assert.match(browser.page, /Loaded/);
+});
+
+test("the screenshot shows what an action led to, at once or a few frames later, also on a canvas", async (t) => {
+  const inFrames = (frames, script) => `${"requestAnimationFrame(() => ".repeat(frames)}${script}${")".repeat(frames)}`;
+  const redden = "(document.body.style.background = 'red')";
+  const paint = "Object.assign(canvas.getContext('2d'), { fillStyle: 'red' }).fillRect(0, 0, 300, 150)";
+  const pages = [
+    ...[redden, inFrames(2, redden), `setTimeout(() => ${redden}, 200)`].map((script) => ["", script]),
+    ['<canvas id="canvas"></canvas>', inFrames(3, paint)],
+  ];
+  const { browser, site } = await openSite(t, {
+    "/": ({ query }) => pages[query.get("n") ?? 0].join('<button onclick="') + '">Go</button>',
+  });
+  for (const [n, page] of pages.entries()) {
+    await browser.call(navigate(`${site.url}/?n=${n}`));
+    await browser.call(browser.click("Go"));
+    assert.ok(pixelsOf(await browser.artifacts.get(browser.screenshot), "red").length > 10_000, page[1]);
+  }
 });

@@ -21,6 +21,7 @@ export function isRecordControl(control: Element): boolean {
   if (control.closest(MENUS)) return false;
   // A number at the end of an address is a record's.
   if (/\d[^/]*\/?$/.test(control.getAttribute("href")?.replace(/^\w+:\/\/[^/]*/, "") ?? "")) return true;
+  if (control instanceof HTMLAnchorElement && hasSiblingByQuery(control)) return true;
   const row = rowOf(control);
   return row ? !row.matches(ROWS) || textsBeside(control).length > 0 || headingsOf(row).length > 0 : false;
 }
@@ -43,6 +44,12 @@ export function textsBeside(control: Element): Neighbour[] {
     });
   }
   return texts;
+}
+
+function hasSiblingByQuery({ ownerDocument, pathname, search }: HTMLAnchorElement): boolean {
+  const isSibling = (link: HTMLAnchorElement | HTMLAreaElement) =>
+    link.pathname === pathname && link.search !== "" && link.search !== search;
+  return search !== "" && [...ownerDocument.links].some(isSibling);
 }
 
 /** A row that only lays out a form is none. */

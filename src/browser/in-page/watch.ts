@@ -9,6 +9,13 @@ const CLOCK_STREAK = 3;
 const INPUT_EVENTS =
   /^(click|dblclick|mouse(down|up)|pointer(down|up)|key|input|change|submit|focus|blur|scroll|wheel)/;
 
+export interface Stillness {
+  /** Nothing changed from the beginning of the wait to its end. */
+  calm: boolean;
+  /** The page has asked for one since the action. */
+  download: boolean;
+}
+
 function install(key: symbol): void {
   const [later, cancel, nextFrame] = [setTimeout, clearTimeout, requestAnimationFrame];
   const now = performance.now.bind(performance);
@@ -18,6 +25,8 @@ function install(key: symbol): void {
   const clocks = new Set<string>();
   let stirred = false;
   let downloadAskedAt = -Infinity;
+  /** Of the first input that has not been waited for. */
+  let inputAt = Infinity;
   let timerEnded: (() => void) | undefined;
 
   const forget = (id: number | object) => {
@@ -59,7 +68,11 @@ function install(key: symbol): void {
     };
     Reflect.set(Response.prototype, method, new Proxy(read, { apply }));
   }
-  for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => streaks.clear(), true);
+  const noteInput = () => {
+    streaks.clear();
+    inputAt = Math.min(inputAt, now());
+  };
+  for (const type of ["pointerdown", "keydown"]) addEventListener(type, noteInput, true);
   addEventListener("scroll", () => (stirred = true), { capture: true, passive: true });
 
   // A link with `download` makes no request that the page's network events show.
@@ -81,29 +94,33 @@ function install(key: symbol): void {
 
   /**
    * Resolves when the timers set since the action have fired and a frame has passed in which nothing changed.
-   * It says whether the page has asked for a download meanwhile.
    */
-  async function still(actionAgeMs: number): Promise<boolean> {
-    const since = now() - actionAgeMs;
+  async function still(actionAgeMs: number): Promise<Stillness> {
+    // The age does not count the time that this call took to get here, which on a busy machine can be long.
+    const since = Math.min(now() - actionAgeMs, Math.max(inputAt, now() - actionAgeMs - LONGEST_TIMER_MS));
+    inputAt = Infinity;
     const awaitingTimer = () =>
       now() - Math.max(since, 0) < TIMER_BUDGET_MS + LONGEST_TIMER_MS &&
       [...timers.values()].some((setAt) => setAt >= since);
     const observer = new MutationObserver(() => (stirred = true));
     observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+    let calm = document.readyState === "complete" && !animating();
     if (document.readyState === "loading") await race((done) => addEventListener("DOMContentLoaded", done), 2000);
     let motionEnds = now() + MOTION_BUDGET_MS;
     // The first frame only ends what the action began, so it takes a second to show that all is still.
     for (let frames = 0; ; frames++) {
       while (awaitingTimer()) {
+        calm = false;
         await race((done) => (timerEnded = done), LONGEST_TIMER_MS);
         motionEnds = now() + MOTION_BUDGET_MS;
       }
       stirred = false;
       await race((done) => nextFrame(done), 100);
-      const moving = (frames === 0 || stirred || animating()) && now() < motionEnds;
-      if (moving || awaitingTimer()) continue;
+      const moved = stirred || animating();
+      calm &&= !moved;
+      if (((frames === 0 || moved) && now() < motionEnds) || awaitingTimer()) continue;
       observer.disconnect();
-      return downloadAskedAt >= since;
+      return { calm, download: downloadAskedAt >= since };
     }
   }
 
@@ -117,5 +134,3 @@ function install(key: symbol): void {
 
 const key = Symbol.for("perdure.still");
 if (!(key in window)) install(key);
-
-export {};
