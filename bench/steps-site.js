@@ -1,7 +1,7 @@
 // The site and the 20 steps of the main benchmark. Every control has a fixed place, so that bare CDP can aim without looking.
 import { redirect, startSite } from "../test/support/site.js";
 
-export const SLOW_REQUEST_MS = 600;
+const SLOW_REQUEST_MS = 600;
 
 const row = (n) =>
   `<tr><td>INV-${10_000 + n}<td>Supplier ${n % 97} Trading Ltd<td>2027-0${1 + (n % 9)}-1${n % 10}<td>${((n * 7919) % 99_999) / 10}<td><a href="/invoice">Open</a>`;

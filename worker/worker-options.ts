@@ -40,7 +40,7 @@ export interface WorkerSettings {
   metrics?: { port: number; host?: string };
 }
 
-export const browserSchema = z.strictObject({
+const browserSchema = z.strictObject({
   type: z.literal("local", "must be local here; a remote browser is an agent's own option"),
   headless: z.boolean().optional(),
   executablePath: z.string().optional(),

@@ -11,7 +11,7 @@ import { Keyring } from "./secrets/keyring.js";
 import type { SocketRules } from "./socket-rules.js";
 import { USUAL_DISPLAY, type Display } from "./viewport.js";
 
-export const MAX_TABS = 20;
+const MAX_TABS = 20;
 const MAX_NOTES = 20;
 
 export interface OpenTab {

@@ -40,7 +40,7 @@ export function taskOfRow({ options }: TaskTemplate, inputs: Record<string, stri
 }
 
 /** Also true where its record of writes may be incomplete. */
-export function mayHaveWritten({ writes, reason, result }: TaskResult): boolean {
+function mayHaveWritten({ writes, reason, result }: TaskResult): boolean {
   const sent = writes.some(({ outcome }) => outcome !== "blocked");
   return sent || reason === "in_doubt" || result.includes("The list of writes may lack");
 }

@@ -16,7 +16,7 @@ export interface Due extends Pick<Occasion, "plannedAt" | "triggered"> {
 /** The task that runs for it, or the one that it has to wait for, or neither if it does not run. */
 export type Admission = { id?: string; after?: string };
 
-export function taskIdOf({ name, plannedAt, triggered }: Due): string {
+function taskIdOf({ name, plannedAt, triggered }: Due): string {
   return `${name}-${new Date(plannedAt).toISOString().replace(triggered ? /^/ : ".000", "")}`;
 }
 

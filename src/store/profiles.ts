@@ -3,7 +3,7 @@ import { UsageError } from "../loop/errors.js";
 import { clip } from "../loop/text.js";
 import type { Store } from "./store.js";
 
-export const PROFILE_FORMAT = 1;
+const PROFILE_FORMAT = 1;
 /** A reader may have chosen a version just before the next was written. */
 const KEPT_VERSIONS = 5;
 

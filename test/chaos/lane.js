@@ -21,8 +21,10 @@ export async function runLane(
   const lane = new Lane();
   const site = await startSite(t, lane.routes());
   const model = await startModel(t, (view) => (everything && manage(view)) || lane.think(view, site));
+  const home = makeHome(t);
   lane.rig = new Rig(t, {
-    agent: { ...model.agent, leaseTimeoutMs, maxSteps: 150, ...(everything && everyFeature(t)) },
+    home,
+    agent: { ...model.agent, leaseTimeoutMs, maxSteps: 150, ...(everything && everyFeature(home)) },
     journal,
     onBoundary: (moment) => lane.reach(moment),
   });
@@ -43,8 +45,7 @@ export async function runLane(
   }));
 }
 
-function everyFeature(t) {
-  const { folder, file } = makeHome(t);
+function everyFeature({ folder, file }) {
   file("SKILL.md", "---\nname: paying\ndescription: How to pay\n---\nPay once.");
   return {
     ...{ plannerModel: "planner", compactionModel: "summariser", confidenceGate: true, actionVerifier: true },

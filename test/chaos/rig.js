@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { makeHome, processesNaming } from "../support/home.js";
+import { processesNaming } from "../support/home.js";
 import { eventually, latch } from "../support/waiting.js";
 
 const WORKER = fileURLToPath(new URL("worker.js", import.meta.url));
@@ -13,9 +13,8 @@ export class Rig {
   /** The worker that last took a lease. */
   holder;
 
-  constructor(t, { agent, journal, onBoundary }) {
-    Object.assign(this, { agent, journal, onBoundary });
-    this.home = makeHome(t);
+  constructor(t, { home, agent, journal, onBoundary }) {
+    Object.assign(this, { home, agent, journal, onBoundary });
     this.home.env.PERDURE_STORE = join(this.home.folder, "store");
     mkdirSync(join(this.home.folder, "shelf"));
     this.pointStoreAt("shelf");

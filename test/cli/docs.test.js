@@ -12,7 +12,8 @@ import { finish, stubbornPayer } from "../support/view.js";
 
 const PAGES = [
   "README.md",
-  ...readdirSync(join(ROOT, "docs"))
+  "CONTRIBUTING.md",
+  ...readdirSync(join(ROOT, "docs"), { recursive: true })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];

@@ -131,7 +131,9 @@ const { wsUrl, kill } = await launchChrome({ headless: true });
 const conn = await CdpConnection.connect(wsUrl);
 const tab: BrowserTab = new CDPTab(conn.mainSession());
 const adapter = new AnthropicAdapter("claude-sonnet-4-6", process.env.ANTHROPIC_API_KEY);
-await new ViewportManager(tab).alignToModel(adapter);
+const viewport = new ViewportManager(tab);
+await viewport.alignToModel(adapter);
+await viewport.restoreOriginal();
 const streaming = new StreamingMonitor();
 const variants: Partial<SessionOptions>[] = [
   {
