@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { ScheduleDescription, ScheduleHandle } from "@temporalio/client";
 import { z } from "zod";
 import { ConflictError, messageOf, NotFoundError, UsageError } from "../src/loop/errors.js";
@@ -209,9 +210,10 @@ export class Schedules {
 const noSuch = (name: string) => new NotFoundError(`There is no schedule "${clip(name, 100)}".`);
 
 function checkSame(standing: ScheduleRecord, wanted: ScheduleRecord): void {
-  const essence = ({ terms, template }: ScheduleRecord) =>
-    JSON.stringify([terms, template.agent, template.files, Object.entries(template.options).sort()]);
-  if (essence(standing) === essence(wanted)) return;
+  // As it is stored, where an option that is undefined is left out.
+  const essence = ({ terms, template }: ScheduleRecord): unknown =>
+    JSON.parse(JSON.stringify([terms, template.agent, template.files, template.options]));
+  if (isDeepStrictEqual(essence(standing), essence(wanted))) return;
   throw new ConflictError(
     `There is a schedule "${wanted.name}" with other settings. Delete it first, or use a new name.`,
   );

@@ -119,17 +119,16 @@ async function planRow(records: TaskRecords, request: PlanRequest, row: Omit<Row
   }
   if (result) return { ...ran, need: failed ? "failed" : "succeeded" };
   const { agent, options } = request.template;
-  if (
-    claim.agent !== agent ||
-    (options.policy && !sameRules(taskOf({ ...task, files: [], policy: options.policy }), claim))
-  )
+  if (claim.agent !== agent || (options.policy && !sameRules(options.policy, claim)))
     throw new ConflictError(
       `${which} is under way with ${claim.agent === agent ? "other rules" : "another agent"}, which cannot be changed. Let it finish, or cancel its task, ${claim.id}.`,
     );
   return { ...ran, need: "under_way" };
 }
 
-const sameRules = ({ policy }: Task, claim: Claim) => JSON.stringify(policy) === JSON.stringify(claim.task.policy);
+/** `taskOf` puts the lists in one order. */
+const sameRules = (policy: Task["policy"], claim: Claim) =>
+  JSON.stringify(taskOf({ instruction: "-", policy }).policy) === JSON.stringify(claim.task.policy);
 
 function checkedTask(template: TaskTemplate, { number, inputs }: Pick<RowPlan, "number" | "inputs">): Task {
   try {
