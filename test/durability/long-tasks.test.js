@@ -25,7 +25,7 @@ test("instruction, state, folds, journal and browser all survive compaction and 
           view.click('button "Pay"'),
         ];
       return step < STEPS
-        ? [["browser_find", { query: "Pay" }]]
+        ? [["browser_find", { query: `Pay ${step}` }]]
         : step === STEPS
           ? [view.click('button "Pay"')]
           : [finish()];

@@ -7,6 +7,7 @@ import { Agent } from "perdure";
 import { HISTORY_KEY } from "../histories/key.js";
 import { makeHome } from "../support/home.js";
 import { startModel } from "../support/model.js";
+import { told } from "../support/session.js";
 import { listen, paymentRoutes, startSite } from "../support/site.js";
 import { stubbornPayer } from "../support/view.js";
 
@@ -24,7 +25,7 @@ export async function openDesk(t) {
   process.env.HTTP_PROXY = await listen(t, proxy);
   const home = makeHome(t, { PERDURE_ENCRYPTION_KEY: HISTORY_KEY });
   const model = await startModel(t, (view) => {
-    const [, invoice, amount] = [...view.turns[0].text.matchAll(/Pay ([A-Z]-\d), for (\d+)/g)].at(-1);
+    const [, invoice, amount] = /Task:\nPay ([A-Z]-\d), for (\d+)/.exec(told(view));
     return stubbornPayer({ url: ERP }, invoice, amount)(view);
   });
   const at = (name) => join(home.env.PERDURE_HOME, name);

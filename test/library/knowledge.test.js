@@ -152,7 +152,7 @@ test("WorkflowMemory: a success is saved without its values, and shortens a like
     if (verb !== "Pay") return [["finish", { status: "failure", result: "No." }]];
     if (view.shows("Paid")) return [finish()];
     if (view.shows('button "Pay" [')) return [view.fill("Invoice", invoice), view.click('button "Pay"')];
-    if (view.shows('"Home"')) return [view.click("Home")];
+    if (view.shows('link "Home" [')) return [view.click('link "Home" [')];
     return [view.click(view.turns.length > 1 || view.shows('Click link "Misc"') ? 'link "Misc" [' : "News")];
   });
   const run = (instruction) => another({ workflowMemory }).run({ instruction });
@@ -168,7 +168,8 @@ test("WorkflowMemory: a success is saved without its values, and shortens a like
       successCount: 1,
     },
   );
-  assert.equal((await run("Pay invoice B-2 from Acme today")).steps, 3);
+  const again = await run("Pay invoice B-2 from Acme today");
+  assert.equal(again.steps, 3, again.result);
   for (const other of ["Cancel the invoice A-1 from Acme", "Export the report R-1"]) {
     await run(other);
     assert.doesNotMatch(model.requests.at(-1).page, /once succeeded/);

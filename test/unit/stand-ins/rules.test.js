@@ -133,6 +133,12 @@ const CASES = [
     set(`${STATE}.tool_name`, "other"),
     { given: set(`${FIRST}.content`, [{ type: "tool_reference", tool_name: "note" }]) },
   ],
+  [
+    "anthropic/reference-alone",
+    "claude",
+    add(`${FIRST}.content`, [text()]),
+    { given: set(`${FIRST}.content`, [{ type: "tool_reference", tool_name: "note" }]) },
+  ],
   ["anthropic/tab-result", BROWSER, add(`${FIRST}.content`, [text()]), newTab],
   ["anthropic/tab-opened", BROWSER, drop(`${STATE}.state_changes`), newTab],
   ["anthropic/state-place", COMPUTER, add(`${FIRST}.content`, [{ type: "browser_state", tabs: [] }])],
