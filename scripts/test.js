@@ -12,11 +12,14 @@ import { temporalLauncher } from "./temporal-launcher.js";
 const MOSTLY_WAITING = [
   "browser/repeats",
   "browser/tools",
+  "durability/approvals",
   "durability/failover",
   "durability/outages",
   "durability/repeats",
   "models/faults",
+  "models/matrix",
   "remote/cdp",
+  "remote/clouds",
   "unit/store",
 ].map((name) => join("test", `${name}.test.js`));
 
