@@ -123,9 +123,7 @@ export class TabGroup implements TabOwner {
   /** For a tab that the page opened for a download or a request, and that has shown nothing. */
   async closeIfBlank(targetId: string): Promise<void> {
     const entry = this.tabs.find((each) => each.targetId === targetId);
-    if (!entry || entry.tab.documents > 0 || !this.notes.includes(openingOf(entry))) return;
-    this.notes = this.notes.filter((note) => note !== openingOf(entry));
-    await unlessGone(this.close(entry.id));
+    if (entry && this.hushIfBlank(entry)) await unlessGone(this.close(entry.id));
   }
 
   /** The tab that a frame or a dedicated worker belongs to, as far as its events have told us. */
@@ -177,13 +175,16 @@ export class TabGroup implements TabOwner {
   private remove(entry: OpenTab, reason: Error): void {
     if (reason instanceof BrowserError) return this.fail(reason);
     this.pageGone(entry.tab);
-    // One that was opened only for a download has shown nothing, and is not worth a word.
-    const unseen =
-      entry.tab.documents === 0 && this.downloads.running.size > 0 && this.notes.includes(openingOf(entry));
-    if (unseen) this.notes = this.notes.filter((note) => note !== openingOf(entry));
-    else if (this.tabs.includes(entry)) this.note(`Tab ${entry.id} closed itself.`);
+    if (!this.hushIfBlank(entry) && this.tabs.includes(entry)) this.note(`Tab ${entry.id} closed itself.`);
     this.tabs = this.tabs.filter((other) => other !== entry);
     this.changes.notify();
+  }
+
+  /** A tab that goes before it has shown a page or been told of, as one for a download does, is not worth a word. */
+  private hushIfBlank(entry: OpenTab): boolean {
+    if (entry.tab.documents > 0 || !this.notes.includes(openingOf(entry))) return false;
+    this.notes = this.notes.filter((note) => note !== openingOf(entry));
+    return true;
   }
 }
 
