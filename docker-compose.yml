@@ -1,4 +1,4 @@
-# Perdure on one machine. docs/deploying.md says how to make .env and deploy/agents.env.
+# Perdure on one machine. docs/jobs/deploy.md says how to make .env and deploy/agents.env.
 name: perdure
 
 x-perdure: &perdure
@@ -96,6 +96,7 @@ services:
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
     # Only S3 asks for a password, so the server's other parts listen where no browser can reach them.
+    # It counts free space in whole volumes and wants a dozen at once, which at the stock 30 GB each few disks have.
     command:
       [
         server,
@@ -104,7 +105,9 @@ services:
         -ip.bind=127.0.0.1,
         -s3,
         -s3.ip.bind=0.0.0.0,
+        -s3.port.iceberg=0,
         -master.telemetry=false,
+        -master.volumeSizeLimitMB=256,
         -volume.max=0,
       ]
     environment:
@@ -115,7 +118,9 @@ services:
       # It makes the bucket if there is none.
       test:
         - CMD-SHELL
-        - echo s3.bucket.list | weed shell | grep -qw perdure || { echo "s3.bucket.create -name perdure" | weed shell; false; }
+        - |
+          ask() { echo "$$1" | weed shell -master=127.0.0.1:9333; }
+          ask s3.bucket.list | grep -qw perdure || { ask "s3.bucket.create -name perdure"; false; }
       interval: 10s
       timeout: 10s
       start_period: 1m

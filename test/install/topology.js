@@ -54,19 +54,20 @@ await test("the compose file's services pay an approved invoice once, though its
     [SEAWEEDFS, await temporalProgram(process.env)].map((program) => ensureProgram(program, process.env)),
   );
   const ports = { 7233: await freePort(), 8333: await freePort(), 7373: await freePort() };
-  async function start(name, command, extra = [], more = {}) {
+  async function start(name, command, extra = []) {
     const { command: args, environment, healthcheck } = services[name];
     const cwd = mkdtempSync(join(home.folder, name));
     const own = { ...ports, 9464: await freePort() };
     const local = (text) =>
       text
+        .replaceAll("$$", "$")
         .replace(/\b(temporal|store)(?=:\d)|0\.0\.0\.0/g, "127.0.0.1")
-        .replace(/\b(7233|8333|7373|9464)\b/g, (port) => own[port])
+        .replace(/\b(7233|8333|9333|7373|9464)\b/g, (port) => own[port])
         .replace("=/data", `=${cwd}`);
     const env = {
       ...Object.fromEntries(Object.entries(environment).map(([key, value]) => [key, local(value)])),
       ...{ PATH: [dirname(weed), dirname(temporal), process.env.PATH].join(":"), HOME: process.env.HOME },
-      ...{ PERDURE_HOME: join(cwd, "home"), TMPDIR: cwd, ...more },
+      ...{ PERDURE_HOME: join(cwd, "home"), TMPDIR: cwd },
     };
     cpSync(join(ROOT, "deploy/perdure.config.mjs"), join(cwd, "perdure.config.mjs"));
     const child = spawn(command, [...(args ?? []).map(local), ...extra], { cwd, env });
@@ -83,10 +84,10 @@ await test("the compose file's services pay an approved invoice once, though its
   }
 
   const tuning = Object.entries(parse(readFileSync(join(ROOT, "deploy/temporal.yaml"), "utf8")));
-  const inner = { "s3.port": ports[8333], "s3.port.iceberg": 0, "s3.port.grpc": await freePort() };
+  const inner = { "s3.port": ports[8333], "s3.port.grpc": await freePort() };
   for (const part of ["master", "volume", "filer"])
     for (const name of [`${part}.port`, `${part}.port.grpc`]) inner[name] = await freePort();
-  const address = (part) => `127.0.0.1:${inner[`${part}.port`]}.${inner[`${part}.port.grpc`]}`;
+  ports[9333] = `${inner["master.port"]}.${inner["master.port.grpc"]}`;
   await Promise.all([
     start("temporal", temporal, [
       ...["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", String(ports[7233])],
@@ -96,7 +97,6 @@ await test("the compose file's services pay an approved invoice once, though its
       "store",
       weed,
       Object.entries(inner).map(([name, port]) => `-${name}=${port}`),
-      { SHELL_MASTER: address("master"), SHELL_FILER: address("filer") },
     ),
   ]);
   const [, , ...browsers] = await Promise.all(
