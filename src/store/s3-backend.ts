@@ -5,6 +5,8 @@ import { messageOf, UsageError } from "../loop/errors.js";
 import { StoreError, type Backend } from "./backend.js";
 
 const REQUEST_TIMEOUT_MS = 20_000;
+/** Of an answer of 5xx or 429, which a sound server gives now and then. They take under a second together. */
+const RETRIES = 4;
 
 const xml = new XMLParser({ parseTagValue: false, isArray: (name) => name === "Contents" });
 const listing = z.object({
@@ -34,7 +36,14 @@ export class S3Backend implements Backend {
     const region = env.AWS_REGION || "us-east-1";
     const endpoint = env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL;
     const sessionToken = env.AWS_SESSION_TOKEN;
-    this.client = new AwsClient({ accessKeyId, secretAccessKey, sessionToken, region, service: "s3", retries: 0 });
+    this.client = new AwsClient({
+      accessKeyId,
+      secretAccessKey,
+      sessionToken,
+      region,
+      service: "s3",
+      retries: RETRIES,
+    });
     this.bucketUrl = `${endpoint?.replace(/\/$/, "") || `https://s3.${region}.amazonaws.com`}/${bucket}`;
     this.prefix = prefix && `${prefix}/`;
   }
@@ -50,7 +59,8 @@ export class S3Backend implements Backend {
 
   async create(key: string, bytes: Buffer): Promise<boolean> {
     const { status } = await this.send("PUT", key, { body: bytes, headers: { "if-none-match": "*" }, accept: [412] });
-    return status !== 412;
+    // A try that was answered with an error may have been carried out.
+    return status !== 412 || (await this.get(key))?.equals(bytes) === true;
   }
 
   async list(folder: string): Promise<string[]> {

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import http from "node:http";
 import { test } from "node:test";
 import { openStore } from "../../dist/src/store/open-store.js";
 import { inBatches } from "../../dist/src/store/store.js";
 import { makeHome } from "../support/home.js";
 import { startS3 } from "../support/s3.js";
+import { listen } from "../support/site.js";
 
 for (const [where, settings] of Object.entries({ disk: async () => ({}), S3: startS3 })) {
   test(`the store on ${where}`, async (t) => {
@@ -25,6 +27,21 @@ for (const [where, settings] of Object.entries({ disk: async () => ({}), S3: sta
       );
       assert.deepEqual(new Set(standing), new Set([await store.read("claims/one")]));
     });
+
+    if (where === "S3")
+      await t.test("takes a claim for its own, though the server first answered it with an error", async () => {
+        let puts = 0;
+        const gateway = http.createServer((request, response) => {
+          const { method, headers, url } = request;
+          const onward = http.request(env.AWS_ENDPOINT_URL + url, { method, headers }, (answer) =>
+            answer.pipe(response.writeHead(method === "PUT" && ++puts === 1 ? 500 : answer.statusCode, answer.headers)),
+          );
+          request.pipe(onward);
+        });
+        const shaky = await openStore({ ...env, AWS_ENDPOINT_URL: await listen(t, gateway) });
+        assert.deepEqual([await shaky.backend.create("claims/two", Buffer.from("mine")), puts], [true, 2]);
+        assert.equal(await shaky.backend.create("claims/two", Buffer.from("yours")), false);
+      });
 
     await t.test("names what is damaged, swapped or missing", async () => {
       await store.write("records/a", "payable");
