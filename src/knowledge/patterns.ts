@@ -45,13 +45,16 @@ export function withSlots(text: string, inputs: Inputs, flags = "iu"): string {
   }, text);
 }
 
-/** As `withSlots`, and any other word with a digit in it is taken for one that changes. */
-export function loosely(text: string, inputs: Inputs): string {
-  const pieces = piecesOf(withSlots(text, inputs));
-  return pieces
-    .map(({ text, isSlot }) => (isSlot ? text : text.replace(WITH_DIGITS, (word) => (word === "0" ? word : ANY))))
+/** As `withSlots`, and any other word with a digit in it is taken for one that changes, unless `fixed` has it. */
+export function loosely(text: string, inputs: Inputs, fixed = ""): string {
+  const open = (word: string) => (word === "0" || mentions(fixed, word.replace(/^\W+|\W+$/g, "")) ? word : ANY);
+  return piecesOf(withSlots(text, inputs))
+    .map(({ text, isSlot }) => (isSlot ? text : text.replace(WITH_DIGITS, open)))
     .join("");
 }
+
+/** Such a message of success also fits a refusal: "Bill from {{**}} paid" fits "Bill from Acme could not be paid". */
+export const isOpen = (pattern: string): boolean => pattern.includes(ANY_WORDS);
 
 /** What two messages of success have in common, such as all but a supplier's name. Undefined if they do not begin alike. */
 export function commonTo(one: string, other: string): string | undefined {

@@ -6,6 +6,8 @@ import { inputsIn, literalOf, loosely, mentions, withSlots, type Inputs } from "
 
 const CHOICES = /^(option|radio|menuitemradio|treeitem)$/;
 const FIELDS = /^(textbox|searchbox|combobox|listbox|spinbutton|slider|checkbox|switch)$/;
+/** Many an instruction has such a number for another reason, as one that numbers its steps does. */
+const BY_CHANCE = /^\s*\d{1,2}\s*$/;
 const SECRET = /\{\{\s*(secret|totp):\w+\s*\}\}/g;
 
 /** Tells what a task gave the model from what the model read or worked out. Only the first may be replayed. */
@@ -26,7 +28,9 @@ export class Provenance {
     const pattern = withSlots(text, this.inputs, "u");
     for (const name of inputsIn(pattern)) this.entered.add(name);
     const isInput = inputsIn(pattern).length === 1 && literalOf(pattern) === " ";
-    return (isInput || mentions(this.instruction, pattern, "u")) && this.isPlain(pattern) ? pattern : undefined;
+    const source = inputsIn(pattern).length > 0 ? this.instruction : literalOf(this.instruction);
+    const isGiven = !BY_CHANCE.test(pattern) && mentions(source, pattern, "u");
+    return (isInput || isGiven) && this.isPlain(pattern) ? pattern : undefined;
   }
 
   file(name: string): string | undefined {
@@ -34,11 +38,14 @@ export class Provenance {
   }
 
   address(url: string): string | undefined {
-    if (/^(back|forward|reload|(https?:\/\/[^/?#]+)?\/?)$/.test(url)) return url;
     const encoded = Object.entries(this.inputs).map(([name, value]) => [name, encodeURIComponent(value)] as const);
     const [, origin = "", rest = ""] = /^(https?:\/\/[^/?#]+)?(.*)$/s.exec(url) ?? [];
+    // A routine's pages are on one host, which must not be the one that this run's input led to.
+    if (origin.includes("@") || inputsIn(withSlots(origin, this.inputs)).length > 0) return undefined;
+    if (/^(back|forward|reload|\/?)$/.test(rest)) return url;
     const path = withSlots(rest, Object.fromEntries(encoded), "u");
-    const isGiven = mentions(this.instruction, origin + path) || url === this.task.startUrl;
+    // The query of a start address may be a token, and a routine is not encrypted.
+    const isGiven = mentions(this.instruction, origin + path) || (url === this.task.startUrl && !url.includes("="));
     const isBuilt = inputsIn(path).length > 0 && !/\d|=(?! |&|$)/.test(literalOf(path));
     return (isGiven ? this.isPlain(path) : isBuilt && this.identifies(path, literalOf(path)))
       ? origin + path
@@ -46,15 +53,16 @@ export class Provenance {
   }
 
   /**
-   * The ways to name a control by what the task gave, the least particular first. There are none for one that the
+   * Names a control by all that the task says of it, even where less would do on this page. Undefined for one that the
    * model picked by what it read, such as a row that the task does not name.
    */
-  locators({ role, name: own, within: group, beside, inRecord, choices }: Located): Locator[] {
+  locator({ role, name: own, within: group, beside, inRecord, choices }: Located): Locator | undefined {
+    const open = (text: string) => loosely(text, this.inputs, literalOf(this.instruction));
     const named = FIELDS.test(role) && !inRecord ? own : withSlots(own, this.inputs);
     const hasInput = inputsIn(named).length > 0;
     const placed = ({ column }: Neighbour, pattern: string) => (column ? `${column}: ${pattern}` : pattern);
     const byInput = beside.flatMap((each) => {
-      const pattern = loosely(each.text, this.inputs);
+      const pattern = open(each.text);
       return inputsIn(pattern).length > 0 && this.identifies(pattern, each.column) ? placed(each, pattern) : [];
     });
     const byWords = beside.flatMap((each) =>
@@ -65,17 +73,13 @@ export class Provenance {
     const namesRecord = hasInput || (isNamed && role !== "button" && (/\d/.test(own) || beside.length === 0));
     const isData = !FIELDS.test(role) && /\d\d|\S\d/.test(literalOf(named));
     const isPlaced = byInput.length + byWords.length > 0;
-    if (hasInput && !this.identifies(named, literalOf(named))) return [];
+    if (hasInput && !this.identifies(named, literalOf(named))) return undefined;
     if (CHOICES.test(role) ? !isNamed || (!hasInput && this.weighs(choices)) : isData && !isNamed && !isPlaced)
-      return [];
-    if (inRecord && !namesRecord && !isPlaced) return [];
-    const name = isData && (hasInput || !isNamed) ? loosely(own, this.inputs) : named;
-    const base = { role, name, ...(group && { within: loosely(group, this.inputs) }) };
-    const least = inRecord && !namesRecord && byInput.length === 0 ? byWords : byInput;
-    return [least, [...byInput, ...byWords]].map((texts) => ({
-      ...base,
-      ...(texts.length > 0 && { beside: [...new Set(texts)] }),
-    }));
+      return undefined;
+    if (inRecord && !namesRecord && !isPlaced) return undefined;
+    const name = isData && (hasInput || !isNamed) ? open(own) : named;
+    const texts = [...new Set([...byInput, ...byWords])];
+    return { role, name, ...(group && { within: open(group) }), ...(isPlaced && { beside: texts }) };
   }
 
   /** Whether the instruction names several of these choices, so that which one is right takes judging. */

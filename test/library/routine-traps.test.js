@@ -13,7 +13,7 @@ const rowButton = ([id]) => form(`<button name="id" value="${id}">Go</button>`);
 const go = (view) => [view.click('button "Go"')];
 const fill = (name, value) => (view) => [view.fill(`"${name}"`, value)];
 
-/** A page is given whether this is the second run, and the query. `sent` is what that run may send. */
+/** A page is given whether this is the second run, and the query. `sent` is what that run may send, and `between` the input of a success before it. */
 // prettier-ignore
 const TRAPS = {
   "a box that is already ticked": {
@@ -68,6 +68,34 @@ const TRAPS = {
     told: /does not say "Released B-2"/,
     sent: ["Invoice=B-2"],
   },
+  "a refusal that fits what two successes had in common": {
+    task: ["Release {{x}}", "A-1", "C-3"],
+    between: "B-2",
+    page: () => form(`${field("Invoice")}<button>Go</button>`),
+    answer: (again, { Invoice }) =>
+      `<p>Bill ${Invoice} from ${{ A: "Acme", B: "Bolt", C: "Cog could not be" }[Invoice[0]]} paid`,
+    steps: [fill("Invoice", "A-1"), go],
+    told: /has taken all of its steps/,
+    sent: ["Invoice=C-3"],
+  },
+  "a payment whose button sounds like signing in": {
+    task: ["Release {{x}} if it is small", "A-1", "B-2"],
+    page: () => form(`${field("Invoice")}<button>Authorize</button>`),
+    steps: [fill("Invoice", "A-1"), (view) => [view.click('button "Authorize"')]],
+    told: /cannot judge the task's conditions/,
+  },
+  "the named supplier's row for another month": {
+    task: ["Pay the March bill of {{x}}", "Acme", "Bolt"],
+    page: () => table([[11, "Acme", "March"], [12, "Bolt", "April"]], rowButton),
+    steps: [go],
+    told: /no button "Go" beside .*March/,
+  },
+  "a number that the instruction has for another reason": {
+    task: ["1. Open {{x}}. 2. Enter the count that it shows.", "A-1", "B-2"],
+    page: (again) => form(`<p>It has ${again ? 9 : 2}</p>${field("Order")}${field("Count")}<button>Go</button>`),
+    steps: [fill("Order", "A-1"), fill("Count", "2"), go],
+    told: /Its next step is yours: type textbox "Count"/,
+  },
 };
 
 test("a replay stops for the model", async (t) => {
@@ -75,7 +103,7 @@ test("a replay stops for the model", async (t) => {
   let trap, again, brain;
   const routes = {
     "/": ({ query }) => trap.page(again, query),
-    "POST /save": () => trap.answer?.(again) ?? "<h1>Saved</h1>",
+    "POST /save": ({ form }) => trap.answer?.(again, form) ?? "<h1>Saved</h1>",
   };
   const { another, model, site } = await openSession(t, routes, (view) => brain(view));
   for (const [index, name] of Object.keys(TRAPS).entries())
@@ -86,6 +114,8 @@ test("a replay stops for the model", async (t) => {
       const script = [...trap.steps, () => [finish()]];
       [again, brain] = [false, (view) => script.shift()(view)];
       assert.equal((await run(first)).status, "success");
+      brain = () => [finish()];
+      if (trap.between) assert.equal((await run(trap.between)).status, "success");
       const before = site.writes.length;
       [again, brain] = [true, () => [finish("Stopped.", { status: "failure" })]];
       assert.equal((await run(second)).result, "Stopped.");

@@ -1,3 +1,4 @@
+import { isOpen } from "../../knowledge/patterns.js";
 import { actionOf, stepText } from "../../knowledge/routine-steps.js";
 import { digestOf, type Routine, type Shelf } from "../../knowledge/routine-format.js";
 import type { Action } from "../../loop/actions.js";
@@ -121,7 +122,8 @@ export class Director {
   private conclude({ steps, assumes }: Routine, cursor: ReplayCursor, { tally }: Briefing): Direction {
     // A routine that changes and fetches nothing has only its result to show, and that takes a model.
     const isProven = steps.some(changes) || (tally.downloads !== undefined && Object.keys(assumes).length === 0);
-    if (this.task.summary !== false || !isProven)
+    const isVague = steps.some((step) => changes(step) && step.ledTo?.messages?.some(isOpen));
+    if (this.task.summary !== false || !isProven || isVague)
       return {
         cursor,
         note: "The routine has taken all of its steps. Check on the page that the task is done, and finish.",

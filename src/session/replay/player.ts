@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { unlessChanged } from "../../browser/errors.js";
 import type { TabGroup } from "../../browser/tab-group.js";
-import { filled, fits, isPage, mentions, type Inputs } from "../../knowledge/patterns.js";
+import { filled, fits, isOpen, isPage, mentions, type Inputs } from "../../knowledge/patterns.js";
 import { actionOf, locatorText } from "../../knowledge/routine-steps.js";
 import type { BrowserAction } from "../../loop/actions.js";
 import type { RoutineStep } from "../../loop/routine.js";
@@ -71,7 +71,7 @@ export class Player {
     if (writes.length === 0 && sent.length > 0 && action.type !== "type")
       return "it sent a write, which it had not before";
     if (!isPage(page, inputs, after.url)) return `the page is not ${filled(page, inputs)}`;
-    const isMessage = (text: string) => messages.some((pattern) => fits(pattern, inputs, text));
+    const isMessage = (text: string) => messages.some((pattern) => !isOpen(pattern) && fits(pattern, inputs, text));
     const alarm = after.notices.find(({ text, alarm }) => alarm && !isMessage(text) && !before.lines.includes(text));
     if (alarm && writes.length > 0) return `the page says ${JSON.stringify(alarm.text)}`;
     const shown = [...after.notices.map(({ text }) => text), ...after.lines];

@@ -166,11 +166,10 @@ export class Recorder {
   private async locatorOf(tab: CDPTab, target: Target | null): Promise<{ found?: Located; locator?: Locator }> {
     const { redact } = this.tabs.keyring;
     const found = await unlessChanged(tab.frames.of(target?.ref).call("describeTarget", target));
-    for (const locator of found ? this.provenance.locators(found) : []) {
-      const isClean = redact(JSON.stringify(locator)) === JSON.stringify(locator);
-      if (isClean && (await refsOf(tab, locator, this.provenance.inputs))?.length === 1) return { found, locator };
-    }
-    return { found };
+    const locator = found && this.provenance.locator(found);
+    const isClean = locator && redact(JSON.stringify(locator)) === JSON.stringify(locator);
+    const isOnly = isClean && (await refsOf(tab, locator, this.provenance.inputs))?.length === 1;
+    return isOnly ? { found, locator } : { found };
   }
 }
 

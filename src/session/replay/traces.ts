@@ -29,10 +29,16 @@ export async function stepsTaken(
 
 export const writes = ({ ledTo }: RoutineStep): boolean => ledTo?.writes !== undefined;
 
-const LOOKS_ONLY = /\b(search|find|filter|query|look.?up|sign.?in|log.?(in|on)|auth\w*|sessions?)\b/i;
+const LOOKING = "search|find|filter|query|look.?up|sign.?in|log.?(in|on)|authenticate";
+const LOOKING_NAME = new RegExp(`^\\W*(${LOOKING})\\b(?!.*(\\band\\b|&))`, "i");
+/** Further up a path, or under a payment's, such a word says nothing of what is done. */
+const LOOKING_PATH = new RegExp(
+  `[^/]/(${LOOKING})(\\.\\w+)?/?$|//[^/]*(/api)?(/\\{\\{\\*\\}\\})?/(auth|sessions?)/?$`,
+  "i",
+);
 
 /** Whether it writes, other than to search or to sign in, as far as the names of its control and its address tell. */
 export function changes({ target, ledTo: { writes = [] } = { page: "" } }: RoutineStep): boolean {
-  const isLooking = target?.role === "searchbox" || LOOKS_ONLY.test(target?.name ?? "");
-  return !isLooking && writes.some((write) => !LOOKS_ONLY.test(write.replace(/\/\/[^/]*/, "")));
+  const isLooking = target?.role === "searchbox" || LOOKING_NAME.test(target?.name ?? "");
+  return !isLooking && writes.some((write) => !LOOKING_PATH.test(write));
 }
