@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { UsageError } from "../loop/errors.js";
@@ -14,8 +15,16 @@ export function homeOf(env: NodeJS.ProcessEnv): string {
   return resolve(env.PERDURE_HOME || join(homedir(), ".perdure"));
 }
 
+const opened = new Set<string>();
+
+/** The real paths of the homes that this process may have a key in. */
+export function homesInUse(): string[] {
+  return [homeOf(process.env), ...opened].filter((home) => existsSync(home)).map((home) => realpathSync(home));
+}
+
 /** Opens the store that `env` names, and proves at once that our key and format are the ones it was written with. */
 export async function openStore(env: NodeJS.ProcessEnv): Promise<Store> {
+  opened.add(homeOf(env));
   const backend = await openBackend(env);
   const { cipher, source } = await loadKey(env, backend);
   const store = new Store(backend, cipher);

@@ -251,6 +251,19 @@ test("a skill is listed, read on demand with its files, and run by name; a templ
   assert.throws(() => another({ skills: [join(home.folder, "bad")] }), /SKILL.md is not valid: .* at line 3/);
 });
 
+test("read and bash do not see the agent's home inside their folder", async (t) => {
+  const { env, folder: cwd } = makeHome(t);
+  const calls = [["read", { path: "home/encryption.key" }], ["bash", { command: "cat home/encryption.key" }], finish()];
+  const { run, model } = await openSession(t, PAY_FORM, () => [calls.shift()], {
+    env,
+    tools: [tools.read({ cwd }), tools.bash({ cwd })],
+  });
+  await run({ routine: "any" });
+  assert.ok(existsSync(join(cwd, "home/encryption.key")));
+  const [read, cat] = model.requests.flatMap(({ results }) => results.map(({ text }) => text));
+  assert.match(`${read} ${cat}`, /That is Perdure's own[^]*No such file/);
+});
+
 test("read and bash see only their folder; bash has no network and no keys, and is never run twice unasked", async (t) => {
   const home = makeHome(t);
   const cwd = join(home.folder, "work");

@@ -5,7 +5,7 @@ import { resolve, sep } from "node:path";
 import { z } from "zod";
 import { hasCode, messageOf, UsageError } from "../../loop/errors.js";
 import { sizeOf } from "../../loop/text.js";
-import { homeOf } from "../../store/open-store.js";
+import { homesInUse } from "../../store/open-store.js";
 import { defineTool, ToolError } from "../caller-tools.js";
 import { checked } from "../checked.js";
 import { textOfFile } from "../file-text.js";
@@ -29,6 +29,11 @@ export function workingFolder(cwd: string): string {
   throw new UsageError(`There is no working folder ${resolve(cwd)}.`);
 }
 
+const isIn = (folder: string, path: string) => (path + sep).startsWith(folder.endsWith(sep) ? folder : folder + sep);
+
+/** These are hidden from the tools, since a home has its store's key. */
+export const homesIn = (folder: string): string[] => homesInUse().filter((home) => isIn(folder, home));
+
 export function readTool(options: WorkspaceOptions): Tool {
   const { cwd, name = "read" } = checked(z.strictObject(workspaceShape), options ?? {}, "The tool read");
   const folder = workingFolder(cwd);
@@ -46,13 +51,11 @@ export function readTool(options: WorkspaceOptions): Tool {
 
 /** A file's text, or a folder's names. No path and no link leads out of `root`. */
 export async function readInside(root: string, path: string): Promise<string> {
-  const [top, home] = await Promise.all([realpath(root), realpath(homeOf(process.env)).catch(() => "")]);
+  const top = await realpath(root);
+  const homes = homesIn(top);
   const refuseOutside = (real: string) => {
-    if (real !== top && !real.startsWith(top.endsWith(sep) ? top : top + sep))
-      throw new ToolError("That is outside the folder.");
-    // The home has the store's key.
-    if (home.startsWith(top + sep) && (real + sep).startsWith(home + sep))
-      throw new ToolError("That is Perdure's own.");
+    if (!isIn(top, real)) throw new ToolError("That is outside the folder.");
+    if (homes.some((home) => isIn(home, real))) throw new ToolError("That is Perdure's own.");
   };
   try {
     refuseOutside(resolve(top, path));

@@ -1,11 +1,9 @@
 import { execFile } from "node:child_process";
-import { existsSync, realpathSync } from "node:fs";
-import { sep } from "node:path";
 import { promisify } from "node:util";
 import { messageOf, UsageError } from "../../loop/errors.js";
 import { oneLine } from "../../loop/text.js";
-import { homeOf } from "../../store/open-store.js";
 import { condaInstall, ensureProgram, findExecutable, type Program } from "../../store/program-cache.js";
+import { homesIn } from "./read.js";
 
 /** What programs need to run. It is all of the machine that a command sees, and it cannot change it. */
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime"];
@@ -28,13 +26,12 @@ const proven = new Set<string>();
 export async function sandboxFor(folder: string): Promise<[string, ...string[]]> {
   const { env } = process;
   const program = await ensureProgram(await bubblewrapProgram(env), env);
-  const home = existsSync(homeOf(env)) ? realpathSync(homeOf(env)) : "";
   const args = [
     ...["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"],
     ...SYSTEM.flatMap((path) => ["--ro-bind-try", path, path]),
     ...["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"],
     ...["--bind", folder, folder, "--chdir", folder],
-    ...(home.startsWith(folder + sep) ? ["--tmpfs", home] : []),
+    ...homesIn(folder).flatMap((home) => ["--tmpfs", home]),
     ...Object.entries({ PATH: "/usr/local/bin:/usr/bin:/bin", HOME: folder, LANG: "C.UTF-8" }).flatMap((pair) => [
       "--setenv",
       ...pair,
