@@ -61,7 +61,7 @@ export function program(): Command {
     .option("--max-failures <n>", "stop once this many rows in a row have failed (default: 5)", wholeNumber)
     .option("--first-alone", "run one row at a time until one has succeeded")
     .option("--retry-failed", "run the rows that failed again, but ask about those that had sent a write")
-    .option("--resend <key>", "run this failed row again although it had sent a write (repeats)", repeated)
+    .option("--resend <task>", "run this failed task's row again although it had sent a write (repeats)", repeated)
     .option("--sheet <name>", "which sheet of a workbook")
     .option("--encoding <name>", "of a text file, as windows-1250 (default: told from its bytes)")
     .addOption(new Option("--dry-run", "check the file and print the first instructions").conflicts("detach"))

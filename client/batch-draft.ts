@@ -7,7 +7,7 @@ import { foldName } from "../src/loop/text.js";
 import { emptyCellNotes, planRows, taskOfRow, type Need, type RowPlan } from "../src/office/batch-plan.js";
 import { BatchRecords, type BatchRun, type PlannedRow } from "../src/office/batch-records.js";
 import { bindPlaceholders } from "../src/office/placeholders.js";
-import { checkName, FORMAT, templateOf } from "../src/office/task-template.js";
+import { checkName, FORMAT, templateOf, type TaskTemplate } from "../src/office/task-template.js";
 import { taskOf, taskShape } from "../src/session/options.js";
 import { nameOf, readSheet } from "../src/sheets/read-sheet.js";
 import { quoted, type Sheet } from "../src/sheets/sheet.js";
@@ -85,7 +85,9 @@ export async function draftBatch(services: Services, options: BatchOptions, read
   const ended = () => ({ succeeded: those("succeeded").length, failed: those("failed", "held").length });
 
   const publish = async () => {
-    if (last && differs(earlier, rows) && !(await batches.readTally(last.run, "ending"))) {
+    const terms = ({ agent, options }: TaskTemplate) => JSON.stringify([agent, options]);
+    const isChanged = last && (differs(earlier, rows) || terms(last.template) !== terms(template));
+    if (isChanged && !(await batches.readTally(last.run, "ending"))) {
       // The last run could start a row, as it was, between the planning and now.
       await batches.stop(last.run, "a newer run");
       rows = await planRows(store, records, request);

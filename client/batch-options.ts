@@ -5,7 +5,7 @@ import { duration, type TaskOptions } from "../src/session/options.js";
 export interface RetryOptions {
   /** Run the rows that failed again, except those that had sent a write. @default false */
   retryFailed?: boolean;
-  /** The keys of failed rows to run again although they had sent a write. @default none */
+  /** The ids of failed tasks whose rows are to run again although they had sent a write. @default none */
   resend?: string[];
   /** Who starts it, for each row's audit trail. @default nobody is recorded */
   by?: string;

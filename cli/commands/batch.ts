@@ -106,8 +106,8 @@ async function withConsent(client: TaskClient, draft: BatchDraft, options: Batch
       ? await askInTerminal(question, read, new AbortController().signal)
       : undefined;
     asking = answer !== undefined;
-    if (answer) granted.push(row.key);
-    if (!asking) say(`  It is not run again. Check the site, and if it should be, add: --resend=${shellWord(row.key)}`);
+    if (answer) granted.push(row.id);
+    if (!asking) say(`  It is not run again. Check the site, and if it should be, add: --resend=${shellWord(row.id)}`);
   }
   if (granted.length === 0) return draft;
   return draftBatch(client.services, { ...options, resend: [...(options.resend ?? []), ...granted] }, draft.sheet);

@@ -18,7 +18,7 @@ export const batchPlan = z
     first: z.array(z.object({ ...place, instruction: z.string(), startUrl: z.string().optional() })),
     held: z
       .array(z.object({ ...place, id: z.string(), result: z.string(), writes: result.shape.writes }))
-      .describe("Failed rows that may have sent a write. They run again only if `resend` has their keys."),
+      .describe("Failed rows that may have sent a write. They run again only if `resend` has their `id`."),
     notes: z.array(z.string()),
   })
   .meta({ id: "BatchPlan" });

@@ -33,10 +33,10 @@ function rowState({ status, result }: BatchRow): [string, Tone] {
 function Held({ name, held }: { name: string; held: BatchPlan["held"] }): JSX.Element {
   const { busy, error, run } = useAction();
   const [resent, setResent] = useState<string[]>([]);
-  const resend = (key: string) =>
+  const resend = (id: string) =>
     run(async () => {
-      await send(apiPath("batches", name, "resume"), { retryFailed: true, resend: [key] });
-      setResent([...resent, key]);
+      await send(apiPath("batches", name, "resume"), { retryFailed: true, resend: [id] });
+      setResent([...resent, id]);
     });
   return (
     <section class="stack" aria-label="Rows that were not retried">
@@ -58,8 +58,8 @@ function Held({ name, held }: { name: string; held: BatchPlan["held"] }): JSX.El
               </span>
             ))}
           </span>
-          <button class="danger" aria-disabled={busy} disabled={resent.includes(key)} onClick={() => resend(key)}>
-            {resent.includes(key) ? "Running again" : `Run row ${row} again`}
+          <button class="danger" aria-disabled={busy} disabled={resent.includes(id)} onClick={() => resend(id)}>
+            {resent.includes(id) ? "Running again" : `Run row ${row} again`}
           </button>
         </div>
       ))}

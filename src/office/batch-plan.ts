@@ -28,7 +28,7 @@ export interface PlanRequest {
   columns: Map<string, string>;
   keyColumn?: string;
   retryFailed: boolean;
-  /** Keys of failed rows that may run again although they sent a write. */
+  /** Failed tasks whose rows may run again although they sent a write. A row's key stands for its first task. */
   resend: string[];
   /** The rows of the batch's last run. */
   earlier: PlannedRow[];
@@ -49,10 +49,12 @@ function mayHaveWritten({ writes, reason, result }: TaskResult): boolean {
 export async function planRows(store: Store, records: TaskRecords, request: PlanRequest): Promise<RowPlan[]> {
   const rows = keyed(request);
   const keys = new Set(rows.map(({ key }) => key));
-  const stranger = request.resend.find((key) => !keys.has(key));
-  if (stranger !== undefined) throw new UsageError(`No row has the key ${quoted(stranger)}, so it cannot be resent.`);
   // A key may be a customer's name, and Temporal sees ids in the clear.
   const idOf = (key: string) => `${request.name}-${store.cipher.digest(`row\n${request.name}\n${key}`).slice(0, 16)}`;
+  const ids = new Set(request.resend.length > 0 ? rows.map(({ key }) => idOf(key)) : []);
+  const stranger = request.resend.find((it) => !keys.has(it) && !ids.has(it) && !ids.has(it.replace(/-\d+$/, "")));
+  if (stranger !== undefined)
+    throw new UsageError(`No row has the key or the task ${quoted(stranger)}, so it cannot be resent.`);
   const plans = await inBatches(rows, (row) => planRow(records, request, { ...row, id: idOf(row.key) }));
   const dropped = request.earlier.filter(({ key }) => !keys.has(key));
   await checkDropped(records, dropped, plans, idOf);
@@ -99,11 +101,13 @@ async function planRow(records: TaskRecords, request: PlanRequest, row: Omit<Row
 
   const { result } = (await records.readConclusion(claim.id)) ?? {};
   const failed = result !== undefined && result.status !== "success";
-  if (failed && (request.resend.includes(row.key) || (request.retryFailed && !mayHaveWritten(result))))
+  // Consent is for the task whose writes somebody has seen, so the same command twice does not use it twice.
+  const allowed = request.resend.map((given) => (given === row.key ? row.id : given));
+  if (failed && (allowed.includes(claim.id) || (request.retryFailed && !mayHaveWritten(result))))
     return { ...row, id: nextId, need: "retry", result };
   const ran = { ...row, id: claim.id, result };
   // A row that failed may well have been put right since. It is held all the same, until somebody says that it may go.
-  if (failed && request.retryFailed) return { ...ran, need: "held" };
+  if (failed && (request.retryFailed || allowed.some((id) => id.startsWith(row.id)))) return { ...ran, need: "held" };
   const which = `Row ${row.number} (${quoted(row.key)})`;
   if (claim.task.instruction !== task.instruction || claim.task.startUrl !== task.startUrl) {
     const [was, is] =

@@ -9,8 +9,12 @@ const SIGNED_NUMBER = /^[+-]\d[\d.,]*$/;
 const textOf = (value: unknown) =>
   typeof value === "string" ? value : value === null ? "" : (JSON.stringify(value) ?? "");
 
+/** Where Excel splits at semicolons it heeds no quote in the middle of a line, so a cell may begin after one, or a row. */
+const INNER_FORMULA = /[;\r\n](?="*(?:[=+@]|-(?![\d.,]+$)))/g;
+
 function inert(text: string): string {
-  return FORMULA.test(text) && !SIGNED_NUMBER.test(text) ? `'${text}` : text;
+  const rest = text.replace(INNER_FORMULA, "$&'");
+  return FORMULA.test(text) && !SIGNED_NUMBER.test(text) ? `'${rest}` : rest;
 }
 
 /** No cell of the result is a formula. JSON keeps each value's type, and the other formats have text. */
@@ -31,9 +35,8 @@ export async function formatSheet(columns: string[], rows: unknown[][], format: 
   const { stringify } = await import("csv-stringify/sync");
   const text = stringify(
     grid.map((row) => row.map(inert)),
-    // Where Excel splits at semicolons it heeds no quote in the middle of a line, so what follows one may be a cell too.
     { delimiter: format === "tsv" ? "\t" : ",", quoted_match: /[;,\t\r]/ },
-  ).replace(/;(?=[=+@]|-(?![\d.,]+(?:"|$)))/g, ";'");
+  );
   // Without the mark, Excel takes UTF-8 for the machine's old encoding.
   return Buffer.from(Buffer.byteLength(text) === text.length ? text : `\ufeff${text}`);
 }

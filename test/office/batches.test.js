@@ -34,7 +34,7 @@ test("batches", async (t) => {
   await t.test("run again, a batch does only what is not done, and asks before it repeats a write", async () => {
     quirk = ({ invoice, amount }, view) =>
       (amount === "x" && giveUp("=No such amount")) ||
-      (invoice === "A-3" && view.shows("Paid A-3") && paidOf("A-3").length === 1 && giveUp("No receipt.")) ||
+      (invoice === "A-3" && view.shows("Paid A-3") && paidOf("A-3").length < 3 && giveUp("No receipt.")) ||
       undefined;
     await start("again", ["A-1,10", "A-2,x", "A-3,30"]);
     assert.equal((await batches.result("again")).failed, 2);
@@ -53,7 +53,7 @@ test("batches", async (t) => {
     const file = home.file("bills.csv", csvOf("A-3,30", "A-2,20", "A-1,10"));
     const flags = ["--id", "again", "--key", "invoice", "--url", site.url, "--config", config, "--out", "out.csv"];
     const { code, stdout, stderr } = await home.run("batch", file, INSTRUCTION, ...flags, "--retry-failed");
-    assert.match(stderr, /Row 2 \("A-3"\) failed, but may have taken effect[^]*POST[^]*--resend=A-3/);
+    assert.match(stderr, /Row 2 \("A-3"\) failed, but may have taken effect[^]*POST[^]*--resend=again-\w+\n/);
     assert.deepEqual([code, stdout], [1, "The batch again is finished: 2 of 3 rows succeeded, 1 failed.\n"]);
     assert.deepEqual(paidOf("A"), ["A-1 10", "A-2 20", "A-3 30"]);
     const [third, second] = readCsv(join(home.folder, "out.csv"));
@@ -64,9 +64,13 @@ test("batches", async (t) => {
     assert.deepEqual([second.Amount, second.status, second["output.receipt"]], ["20", "success", "R-A-2"]);
 
     await batches.resume("again", { resend: ["A-3"] });
+    assert.equal((await batches.result("again")).failed, 1);
+    const { toRun, held } = await batches.resume("again", { resend: ["A-3"] });
+    assert.deepEqual([toRun, held.length], [0, 1]);
+    await batches.resume("again", { resend: [held[0].id] });
     assert.equal((await batches.result("again")).succeeded, 3);
     assert.equal((await batches.resume("again", { retryFailed: true, resend: ["A-3"] })).toRun, 0);
-    assert.deepEqual(paidOf("A"), ["A-1 10", "A-2 20", "A-3 30", "A-3 30"]);
+    assert.deepEqual(paidOf("A"), ["A-1 10", "A-2 20", "A-3 30", "A-3 30", "A-3 30"]);
   });
 
   await t.test("no row's text is in the clear, in Temporal or the store", async () => {

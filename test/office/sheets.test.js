@@ -153,7 +153,7 @@ test("a file that is wrong or ambiguous is refused, with its row or column", asy
     [csv("1,2"), /"klingon" is not an encoding/, { encoding: "klingon" }],
     [csv("1,2"), /concurrency: Too big/, { concurrency: 101 }],
     [csv("1,2"), /Unrecognized key: "concurency"/, { concurency: 2 }],
-    [csv("1,2"), /No row has the key "9"/, { resend: ["9"] }],
+    [csv("1,2"), /No row has the key or the task "9"/, { resend: ["9"] }],
     [csv("1,2\n".repeat(50_001)), /over 50,000 rows/],
     [Buffer.alloc(20 * 2 ** 20 + 1), /over 20 MB/],
   ]) {
@@ -199,7 +199,7 @@ test("a workbook is refused where what it shows cannot be told or trusted", asyn
 });
 
 test("nothing in a file of results becomes a formula, and a number stays as it is", async () => {
-  const cells = ["=1+1", "+SUM(A1)", "-2+3", "@A1", "\t=1", " =1", "a;=1", "-12.50", "007"];
+  const cells = ["=1+1", "+SUM(A1)", "-2+3", "@A1", "\t=1", " =1", "a;=1", "a\n=1;b", "-12.50", "007"];
   const columns = cells.map((_, place) => `=c${place}`);
   for (const [format, delimiter] of [
     ["csv", ","],
@@ -207,7 +207,18 @@ test("nothing in a file of results becomes a formula, and a number stays as it i
   ]) {
     const [header, row] = parse(await writeSheet(columns, [cells], format), { delimiter });
     assert.equal(header[0], "'=c0");
-    assert.deepEqual(row, ["'=1+1", "'+SUM(A1)", "'-2+3", "'@A1", "'\t=1", "' =1", "a;'=1", "-12.50", "007"]);
+    assert.deepEqual(row, [
+      "'=1+1",
+      "'+SUM(A1)",
+      "'-2+3",
+      "'@A1",
+      "'\t=1",
+      "' =1",
+      "a;'=1",
+      "a\n'=1;b",
+      "-12.50",
+      "007",
+    ]);
   }
   const book = await writeSheet(columns, [cells], "xlsx");
   assert.doesNotMatch(strFromU8(unzipSync(book)["xl/worksheets/sheet1.xml"]), /<f\b/);
