@@ -146,7 +146,7 @@ export function agentActivities(agent: ServedAgent, store: Store) {
     ),
 
     reconcile: activity(async (repeat: Repeat, { id }): Promise<Review> => {
-      const safe = await records.isSafe(repeat.write.endpoint);
+      const safe = await records.isSafe(repeat.earlier.endpoint);
       const outcome = await review(repeat, store.artifacts(id), safe ? () => "resend" : agent.reconcile);
       if ("settlement" in outcome) {
         const by = safe ? "an earlier mark of the endpoint as safe" : "the reconcile hook";

@@ -48,9 +48,12 @@ export class Requests {
     return [...this.open].some(({ number, answer }) => number > count && !answer);
   }
 
-  async settle({ write }: Repeat, shown: Pick<Request, "summary" | "proposal">): Promise<Settlement | "withdrawn"> {
+  async settle(
+    { earlier, write }: Repeat,
+    shown: Pick<Request, "summary" | "proposal">,
+  ): Promise<Settlement | "withdrawn"> {
     const moot = write.method === TOOL_CALL ? undefined : this.mootness();
-    const answer = await this.ask({ id: write.id, kind: "repeat", ...shown, endpoint: write.endpoint }, moot);
+    const answer = await this.ask({ id: write.id, kind: "repeat", ...shown, endpoint: earlier.endpoint }, moot);
     return (answer?.decision as Settlement | undefined) ?? (moot?.() ? "withdrawn" : "stop");
   }
 

@@ -8,7 +8,7 @@ import { messages } from "./messages.js";
 import { addSpend, StateStore, type LoopState } from "./state.js";
 import type { Call, CallResult, Check, Steps, ToolTicket } from "./steps.js";
 import type { Ending } from "./task.js";
-import { callTool, type ToolCaller } from "./tool-calls.js";
+import { callTool, mayRepeat, type ToolCaller } from "./tool-calls.js";
 import type { Repeat } from "./writes.js";
 
 /** Carries out the calls of one reply. */
@@ -49,7 +49,9 @@ export class CallRunner {
       const actions = [action, ...(check ? [] : browserRun(later))];
       state.results.push(...(await this.driver.act({ epoch: state.sight?.epoch ?? 0, actions, ask: check?.reason })));
     } else {
-      const approval = check && (await holds.approve({ id: check.id, summary: check.summary }));
+      const warns = check && action.type === "tool" && mayRepeat(action, ticket, state.step, this.journal);
+      const warning = warns ? `${messages.toolMayRepeat}\n` : "";
+      const approval = check && (await holds.approve({ id: check.id, summary: warning + check.summary }));
       const refusal = approval?.approved === false ? messages.notApproved(approval.reason) : undefined;
       const granted = check && approval?.approved ? { request: check.id, at: approval.at } : undefined;
       if (refusal) state.results.push({ ok: false, text: `Not run: ${refusal}.`, blocked: true });

@@ -23,7 +23,10 @@ export class Holds {
 
   /** Undefined if nothing is held. */
   async resolveNext(): Promise<Acted | undefined> {
+    const { state } = this;
     const held = this.journal.nextHeld();
+    // The browser may be given back during the wait, and the last look came before what this step has entered.
+    if (held?.proposal?.saved && state.sight) state.sight = { ...state.sight, ...held.proposal.saved };
     const repeat = held && this.journal.repeatOf(held);
     if (repeat) return this.settle(repeat);
     return held?.proposal && this.decide(held, held.proposal);
@@ -78,10 +81,8 @@ export class Holds {
     return acted.kind === "lost" ? LOST : acted;
   }
 
-  private async decide(entry: JournalEntry, { summary, stored, saved }: Proposed): Promise<Acted> {
+  private async decide(entry: JournalEntry, { summary, stored }: Proposed): Promise<Acted> {
     const { state, journal } = this;
-    // The browser may be given back during the wait, and the last look came before what this step has entered.
-    if (saved && state.sight) state.sight = { ...state.sight, ...saved };
     const differs = journal.hasGrantAt(entry.endpoint) ? messages.differsFromApproved : undefined;
     const note = this.options.forPerson ? messages.forOwnInput : differs;
     const request = { id: entry.id, summary: note ? `${note}\n${summary}` : summary, note, proposal: stored };

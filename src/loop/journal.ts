@@ -1,4 +1,4 @@
-import { findRepeated, resembles } from "./repeats.js";
+import { findRemade, findRepeated, resembles } from "./repeats.js";
 import {
   TOOL_CALL,
   UNSEEN_ACTION,
@@ -69,6 +69,10 @@ export class Journal {
     return this.add(write);
   }
 
+  wouldHold(write: Write): boolean {
+    return findRepeated(this.data.entries, write) !== undefined;
+  }
+
   end(endings: readonly WriteEnding[]): void {
     for (const { id, outcome, status, why, superseded } of endings) {
       const entry = this.find(id);
@@ -111,6 +115,8 @@ export class Journal {
   decide(entry: JournalEntry, refusal: string | undefined): boolean {
     const { data } = this;
     const { id: request, endpoint, proposal, state } = entry;
+    const action = this.approvedActionOf(entry);
+    if (action?.state === "in_doubt") move(Object.assign(action, { seen: true }), "answered");
     data.grants = data.grants.filter((grant) => grant.endpoint !== endpoint);
     if (refusal !== undefined || !proposal) {
       move(entry, "blocked", refusal);
@@ -120,9 +126,7 @@ export class Journal {
       data.entries = data.entries.filter((other) => other !== entry);
       delete data.refused[endpoint];
       // If the request cannot be kept waiting, the approved action that made it must be done again.
-      const action = data.entries.findLast(({ grant }) => grant && grant.request === entry.cause?.approval);
       if (action?.grant) data.grants.push({ ...action.grant, serves: request });
-      if (action?.state === "in_doubt") move(Object.assign(action, { seen: true }), "answered");
     }
     return state === "held";
   }
@@ -135,10 +139,18 @@ export class Journal {
   /** Applies a person's answer. Returns whether the write is still paused in its browser. */
   settle({ earlier, write }: Repeat, settlement: Settlement): boolean {
     const paused = write.state === "held";
+    // What a person says of a request holds for the approved action that made it.
+    const action = this.approvedActionOf(earlier);
+    if (action && action !== earlier && settlement !== "stop") {
+      move(Object.assign(action, { seen: true }), "answered");
+      action.review = "replaced";
+    }
     if (settlement === "resend") {
       earlier.review = resembles(earlier, write) ? "replaced" : "narrowed";
-      if (paused) move(write, "sent");
-      else this.returnGrant(write);
+      if (!paused) this.returnGrant(write);
+      // It applies again, and is then put to a person for its approval.
+      else if (write.proposal) this.data.entries = this.data.entries.filter((other) => other !== write);
+      else move(write, "sent");
     } else if (settlement === "arrived") {
       move(earlier, "answered", "confirmed to have arrived");
       earlier.review = "narrowed";
@@ -173,18 +185,24 @@ export class Journal {
   }
 
   private add({ proposal, ...write }: Write): JournalEntry {
-    const earlier = findRepeated(this.data.entries, write);
     const grant = proposal && this.takeGrant(proposal);
+    const remade = proposal && !grant ? findRemade(this.data.entries, write) : undefined;
+    const earlier = remade ?? findRepeated(this.data.entries, write);
     const entry: JournalEntry = { ...write, ...(grant && { grant }), state: "sent", status: null };
     const approved = this.data.entries.findLast((each) => each.method === UNSEEN_ACTION && each.state === "sent");
     if (write.cause && approved?.grant) entry.cause = { ...write.cause, approval: approved.grant.request };
     if (proposal && !grant && this.wasRefused(write)) move(Object.assign(entry, { proposal }), "blocked", JUST_REFUSED);
-    else if (proposal && !grant) Object.assign(entry, { state: "held", proposal });
+    // Whoever is asked to approve must not be left to think that this is its first time, so a repeat is settled first.
+    else if (proposal && !grant) Object.assign(entry, { state: "held", proposal }, earlier && { repeats: earlier.id });
     else if (earlier) Object.assign(entry, { state: "held", repeats: earlier.id });
     // It repeats something, by its nature, but nothing that a person could be shown.
     else if (write.reload && !write.cause?.signIn) move(entry, "blocked", RELOAD_REFUSAL);
     this.data.entries.push(entry);
     return entry;
+  }
+
+  private approvedActionOf({ cause }: JournalEntry): JournalEntry | undefined {
+    return this.data.entries.findLast(({ grant }) => grant && grant.request === cause?.approval);
   }
 
   private takeGrant({ digest, context }: Proposed): Grant | undefined {

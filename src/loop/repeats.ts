@@ -13,6 +13,20 @@ export function findRepeated(entries: readonly JournalEntry[], write: Write): Jo
   return entries.findLast((earlier) => earlier.endpoint === write.endpoint && repeats(earlier, write));
 }
 
+/** A request that this same action made before, and that would be held if it were made again. One in doubt comes first. */
+export function findRemade(entries: readonly JournalEntry[], action: Write): JournalEntry | undefined {
+  const { method, cause } = action;
+  if (method !== UNSEEN_ACTION || !cause || cause.signIn) return undefined;
+  const made = entries.filter(
+    (earlier) =>
+      earlier.method !== UNSEEN_ACTION &&
+      earlier.cause?.control === cause.control &&
+      resembles(earlier, action) &&
+      repeats(earlier, action),
+  );
+  return made.find(({ state }) => state === "in_doubt") ?? made[0];
+}
+
 function repeats(earlier: JournalEntry, write: Write): boolean {
   if (earlier.state === "blocked" || earlier.state === "held" || earlier.review === "replaced") return false;
   if (write.reload) return true;

@@ -36,11 +36,20 @@ export async function callTool(action: ToolAction, ticket: ToolTicket, caller: T
   return result;
 }
 
+export function mayRepeat(
+  { name }: ToolAction,
+  ticket: ToolTicket | undefined,
+  step: number,
+  journal: Journal,
+): boolean {
+  return ticket?.write !== undefined && journal.wouldHold(writeOf(name, ticket.id, ticket.write, { step }));
+}
+
 function writeOf(
   name: string,
   id: string,
   { endpoint, subject, at }: Required<ToolTicket>["write"],
-  { step, approval }: ToolCaller,
+  { step, approval }: Pick<ToolCaller, "step" | "approval">,
 ): Write {
   const cause = { action: id, control: `the tool ${name}`, subject, ...(approval && { approval: approval.request }) };
   // A tool belongs to no browser, so a new browser changes nothing about it.

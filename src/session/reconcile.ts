@@ -44,6 +44,7 @@ export async function review(
     "A write may be about to be sent twice.",
     `Earlier: ${writeLine({ ...report(earlier), control: undefined })}${purpose(first)}`,
     `Held now: ${labelOf(write)} (step ${write.step})${purpose(second)}`,
+    ...(write.proposal ? ["If it is to be sent again, an approval is asked for next."] : []),
   ];
   try {
     const settlement: unknown = await reconcile?.(first, second);

@@ -8,7 +8,7 @@ import { z } from "zod";
 import { findProgram } from "../../dist/src/store/program-cache.js";
 import { temporalProgram } from "../../dist/worker/embedded/temporal-program.js";
 import { startCloud } from "../support/clouds.js";
-import { makeHome, nextRequest, waitForState } from "../support/home.js";
+import { makeHome, nextRequest, processesNaming, waitForState } from "../support/home.js";
 import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { pixelsOf } from "../support/pixels.js";
@@ -109,6 +109,28 @@ test("a button that disables itself, approved after its browser was given back, 
       ["success", ["answered"], ["invoice=A-1&amount=100"]],
     );
   }
+});
+
+test("when the browser dies with an approved payment on its way, the next question is whether it arrived", async (t) => {
+  const killFirst = () => {
+    if (site.writes.length > 1) return false;
+    for (const { pid, command } of processesNaming(worker.temporary))
+      if (!command.includes("--type=")) process.kill(pid, "SIGKILL");
+    return true;
+  };
+  const site = await startSite(t, paymentRoutes(killFirst));
+  const model = await startModel(t, stubbornPayer(site));
+  const home = makeHome(t);
+  const [client, worker] = await Promise.all([home.client(), home.worker({ ...model.agent, policy: BEFORE_PAY })]);
+  const { id } = await client.start({ instruction: "Pay A-1", startUrl: site.url });
+  const first = await nextRequest(client, id);
+  await client.approve(id);
+  const repeat = await nextRequest(client, id, first);
+  assert.deepEqual([repeat.kind, repeat.proposal.earlier.action], ["repeat", `POST ${site.url}/pay`]);
+  await client.settle(id, "resend");
+  assert.deepEqual([(await nextRequest(client, id, repeat)).kind, site.writes.length], ["approval", 1]);
+  await client.approve(id);
+  assert.deepEqual([(await client.result(id)).status, site.writes.length], ["success", 2]);
 });
 
 test("a remote browser cannot keep a request waiting, so an approved one is made again, and goes once", async (t) => {
@@ -214,11 +236,14 @@ test("a call of one's own tool waits for approval by its name, and a hook can de
       name,
       description: name,
       schema: z.object({ sum: z.number() }),
-      execute: ({ sum }) => void paid.push(sum),
+      execute({ sum }) {
+        paid.push(sum);
+        throw new Error("The bank hung up.");
+      },
     });
   const model = await startModel(
     t,
-    inTurn([["wipe", { sum: 0 }]], [["pay_out", { sum: 900 }]], [["pay_out", { sum: 9 }]], [finish()]),
+    inTurn([["wipe", { sum: 0 }]], ...[900, 9, 9].map((sum) => [["pay_out", { sum }]]), [finish()]),
   );
   const preActionHook = ({ name }) => (name === "wipe" ? { decision: "deny", reason: "Never." } : undefined);
   const { client, start } = await openOffice(t, {
@@ -233,9 +258,16 @@ test("a call of one's own tool waits for approval by its name, and a hook can de
   await client.reject(id);
   const second = await nextRequest(client, id, first);
   await client.approve(id);
-  await client.result(id);
+  const third = await nextRequest(client, id, second);
   assert.deepEqual(
-    [paid, model.requests[1].results[0].text.includes("denied. Never."), (await client.audit(id)).at(-1).approval],
+    [second, third].map(({ summary }) => summary.includes("may have gone through")),
+    [false, true],
+  );
+  await client.reject(id);
+  await client.result(id);
+  const write = (await client.audit(id)).find(({ type }) => type === "write");
+  assert.deepEqual(
+    [paid, model.requests[1].results[0].text.includes("denied. Never."), write.approval],
     [[9], true, second.id],
   );
 });

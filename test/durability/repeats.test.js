@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { waitForState } from "../support/home.js";
+import { nextRequest, waitForState } from "../support/home.js";
 import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
@@ -32,6 +32,27 @@ test("resend lets the paused write go, and an endpoint marked safe is not asked 
     ["success", 0, ["in_doubt", "answered"], 2],
   );
   assert.deepEqual([(await run(task)).status, site.writes.length], ["success", 4]);
+});
+
+test("what needs an approval and may be a repeat is asked about as a repeat first, and only once", async (t) => {
+  const { site, client, task, start } = await flaky(t);
+  const [control, request] = [{ askBefore: ["pay"] }, { askBeforeRequest: ["POST /pay"] }];
+  for (const [policy, answers, sent] of [
+    [control, "approve resend approve", 2],
+    [request, "approve resend approve", 2],
+    [{ ...control, ...request }, "approve approve arrived", 1],
+  ]) {
+    const before = site.writes.length;
+    const id = await start({ ...task, policy });
+    let asked;
+    for (const answer of answers.split(" ")) {
+      asked = await nextRequest(client, id, asked);
+      assert.equal(asked.kind, answer === "approve" ? "approval" : "repeat");
+      if (asked.kind === "repeat") assert.match(asked.summary, /Earlier: POST \S+\/pay[^]*approval is asked for next/);
+      await (answer === "approve" ? client.approve(id) : client.settle(id, answer));
+    }
+    assert.deepEqual([(await client.result(id)).status, site.writes.length - before], ["success", sent]);
+  }
 });
 
 test("a waiting task gives its browser back, and a resend then lets just that write through", async (t) => {
