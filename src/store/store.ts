@@ -60,7 +60,7 @@ export class Artifacts {
     const ref = this.digest(bytes);
     const key = `${this.folder}/${ref}`;
     if (!this.cache.has(key)) await this.store.backend.put(key, this.store.cipher.seal(bytes, key));
-    this.cache.set(key, bytes);
+    this.cache.set(key, unshared(bytes));
     return ref;
   }
 
@@ -72,7 +72,7 @@ export class Artifacts {
     const sealed = await backend.get(key);
     if (!sealed) throw new StoreError(`The artifact ${key} is missing from the store at ${backend.location}.`, false);
     const bytes = cipher.open(sealed, key);
-    this.cache.set(key, bytes);
+    this.cache.set(key, unshared(bytes));
     return bytes;
   }
 
@@ -100,6 +100,11 @@ export async function inBatches<T, R>(items: readonly T[], work: (item: T) => Pr
     results.push(...(await Promise.all(items.slice(start, start + 32).map(work))));
   }
   return results;
+}
+
+/** A small buffer is a slice of one of Node's slabs, and to keep it would keep the whole slab. */
+function unshared(bytes: Buffer): Buffer {
+  return bytes.length === bytes.buffer.byteLength ? bytes : Buffer.from(new Uint8Array(bytes).buffer);
 }
 
 function toBytes(value: unknown): Buffer {
