@@ -86,6 +86,7 @@ export function agentActivities(agent: ServedAgent, store: Store) {
           return error.message;
         });
         const { leaseTimeoutMs, holdBrowserMs, answerTimeoutMs } = agent;
+        const { askBefore, askBeforeRequest } = task.policy ?? {};
         const settings = loopSettingsOf(task, agent);
         const ref = await store.artifacts(id).putJson({ ...task, maxSteps: settings.maxSteps });
         const earlier = task.earlier ? await store.artifacts(id).getJson<Earlier>(task.earlier) : undefined;
@@ -96,6 +97,8 @@ export function agentActivities(agent: ServedAgent, store: Store) {
           ...(unready && { unready }),
           ...(earlier && { opening: { agentState: earlier.history.agentState, messages: earlier.messages } }),
           learns: learnsFrom(task, agent),
+          asks: agent.rules.policy.asks || Boolean(askBefore?.length || askBeforeRequest?.length),
+          caution: task.caution,
           leaseTimeoutMs,
           holdBrowserMs: Math.min(holdBrowserMs, task.holdBrowserMs ?? Infinity),
           answerTimeoutMs,

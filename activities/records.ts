@@ -4,8 +4,9 @@ import type { Proposal } from "../src/loop/requests.js";
 import type { Closing } from "../src/loop/state.js";
 import type { TaskResult } from "../src/loop/task.js";
 import type { Ref } from "../src/loop/writes.js";
-import { conclude, refreshProfile } from "../src/session/conclusion.js";
+import { conclude, refreshProfile, withRemarks } from "../src/session/conclusion.js";
 import { AuditLog } from "../src/store/audit-log.js";
+import { StoreError } from "../src/store/backend.js";
 import { Profiles } from "../src/store/profiles.js";
 import { inBatches, type Store } from "../src/store/store.js";
 import { TaskRecords } from "../src/store/task-records.js";
@@ -38,6 +39,11 @@ export function recordActivities(store: Store) {
     conclude: activity(
       async (closing: Closing, { id }) => {
         const conclusion = await conclude(id, closing, store.artifacts(id));
+        const audit = await new AuditLog(store, id).read().catch((error: unknown) => {
+          // A damaged trail is no reason to withhold the result.
+          if (!(error instanceof StoreError) || error.transient) throw error;
+        });
+        if (audit) conclusion.result = withRemarks(conclusion.result, closing, audit);
         // Before the result, so that a task which is started on seeing that has the fresh login.
         await refreshProfile(closing, store.artifacts(id), new Profiles(store));
         return forHistory((await new TaskRecords(store).conclude(conclusion)).result);

@@ -10,11 +10,29 @@ import { commandFor, obstacles, say } from "./output.js";
 const LINE_MS = 5000;
 /** How many open rows are asked what holds them up. */
 const ASKED_ROWS = 20;
+/** The notes of this many of the first rows are shown. Later ones mostly say the same. */
+const NOTED_ROWS = 20;
+
+/** What the open rows wait for, and how to answer. */
+export async function holdUps(client: TaskClient, name: string): Promise<string[]> {
+  const [open, { limits }] = await Promise.all([client.batches.openTasks(name), client.batches.runOf(name)]);
+  const texts = new Set<string>();
+  for (const id of open.slice(0, ASKED_ROWS)) {
+    const [status, { task }] = await Promise.all([client.status(id), client.claimOf(id)]);
+    if (status.problem) texts.add(`Waiting, and trying again: ${status.problem}`);
+    const lines = obstacles({ ...status, problem: undefined, liveViewUrl: undefined });
+    if (lines.length > 0) texts.add([`A row waits: ${clip(oneLine(task.instruction), 200)}`, ...lines].join("\n"));
+  }
+  if (open.length > ASKED_ROWS + limits.concurrency)
+    texts.add(`More rows wait than are shown here. The console's inbox has them all, as has: ${commandFor("list")}`);
+  return [...texts];
+}
 
 /** A progress bar on stderr, and above it the rows that fail or are held up. */
 export class BatchDisplay {
   private readonly redraws = process.stderr.isTTY === true && process.env.TERM !== "dumb";
   private readonly told = new Set<string>();
+  private readonly noted = new Set<number>();
   private bar = "";
   private printedAt = -Infinity;
   private failed = 0;
@@ -31,22 +49,24 @@ export class BatchDisplay {
     say(this.bar);
   }
 
-  async showRows({ name, failed }: BatchStatus): Promise<void> {
+  async showRows({ name, failed, pending }: BatchStatus): Promise<void> {
     const { batches } = this.client;
     const batch = await batches.runOf(name);
     const failures = failed === this.failed ? [] : (await batches.reader.read(batch, { status: "failure" })).rows;
     this.failed = failed;
     for (const { row, key, id, result } of failures)
       this.tell(`Row ${row} (${quoted(key)}) failed, as the task ${id}: ${clip(oneLine(result?.result ?? ""), 200)}`);
-    const open = await batches.openTasks(name);
-    for (const id of open.slice(0, ASKED_ROWS)) {
-      const [status, { task }] = await Promise.all([this.client.status(id), this.client.claimOf(id)]);
-      if (status.problem) this.tell(`Waiting, and trying again: ${status.problem}`);
-      const lines = obstacles({ ...status, problem: undefined, liveViewUrl: undefined });
-      if (lines.length > 0) this.tell([`A row waits: ${clip(oneLine(task.instruction), 200)}`, ...lines].join("\n"));
+    const begun = [...Array(Math.min(batch.counts.turns - pending, NOTED_ROWS)).keys()];
+    const unread = await batches.records.turns(
+      batch,
+      begun.filter((turn) => !this.noted.has(turn)),
+    );
+    for (const [turn, { id }] of unread) {
+      const { result } = (await this.client.services.records.readConclusion(id)) ?? {};
+      if (result) this.noted.add(turn);
+      for (const note of result?.notes ?? []) this.tell(note);
     }
-    if (open.length > ASKED_ROWS + batch.limits.concurrency)
-      this.tell(`More rows wait than are shown here. The console's inbox has them all, as has: ${commandFor("list")}`);
+    for (const text of await holdUps(this.client, name)) this.tell(text);
   }
 
   /** Says each thing once. */

@@ -4,7 +4,7 @@ import { printable } from "../client/narration.js";
 import type { TaskClient } from "../client/task-client.js";
 import { messageOf, UsageError } from "../src/loop/errors.js";
 import { replaceFile } from "../src/store/files.js";
-import { BatchDisplay } from "./batch-display.js";
+import { BatchDisplay, holdUps } from "./batch-display.js";
 import { progressOf, summaryOf } from "./batch-words.js";
 import { EXIT } from "./exit.js";
 import { checkOutFile } from "./out-file.js";
@@ -20,6 +20,7 @@ export interface FollowFlags extends JsonFlag {
   out?: string;
   quiet?: boolean;
   config?: string;
+  retryFailed?: boolean;
 }
 
 /** While the store is down there is no telling, and whoever follows the batch reports the outage. */
@@ -34,8 +35,9 @@ export async function batchNeedsWorker(client: TaskClient, name: string): Promis
 
 export async function printBatchStatus(client: TaskClient, name: string, { json }: JsonFlag): Promise<number> {
   const status = await client.batches.status(name);
+  const lines = [summaryOf(status), status.msLeft && progressOf(status), status.problem].filter(Boolean);
   if (json) printJson(status);
-  else console.log(printable([summaryOf(status), progressOf(status), status.problem ?? ""].join("\n").trim()));
+  else console.log(printable([lines.join("\n"), ...(await holdUps(client, name))].join("\n\n")));
   if (!json && status.state !== "stopped" && (await batchNeedsWorker(client, name)))
     say(`No worker is serving the batch. It goes on with: ${commandFor("attach", name)}`);
   return EXIT.success;
@@ -96,7 +98,8 @@ export async function followBatch(client: TaskClient, name: string, flags: Follo
       if (flags.json) printJson({ ...status, results: await batches.rows(name) });
       (flags.json ? console.error : console.log)(printable(summaryOf(status)));
       if (status.pending > 0) say("The same command again goes on with the rows that have not begun.");
-      if (status.failed > 0) say("With --retry-failed, the batch command runs those that failed again.");
+      if (status.failed > 0 && !flags.retryFailed)
+        say("With --retry-failed, the batch command runs those that failed again.");
       return status.succeeded === status.rows ? EXIT.success : EXIT.failure;
     },
     farewell() {

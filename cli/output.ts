@@ -58,9 +58,9 @@ const ANSWERS: Record<PendingRequest["kind"], [verb: string, rest: string, effec
  * @param whole print a proposal however long it is
  */
 export function obstacles({ id, state, pending, problem, liveViewUrl }: TaskStatus, { whole = false } = {}): string[] {
-  const requests = pending.flatMap(({ summary, kind, id: request, proposal, expiresAt }) => {
+  const requests = pending.flatMap(({ summary, kind, id: request, note, proposal, expiresAt }) => {
     const commands = ANSWERS[kind].map(([verb, rest]) =>
-      kind === "approval" ? commandFor(`${verb} --request ${request}`, id) : commandFor(verb, id, rest),
+      commandFor(kind === "question" ? verb : `${verb} --request ${request}`, id, rest),
     );
     const width = Math.max(...commands.map(({ length }) => length)) + 2;
     const until = expiresAt ? `, open until ${expiresAt.slice(0, 16).replace("T", " ")} UTC` : "";
@@ -69,7 +69,7 @@ export function obstacles({ id, state, pending, problem, liveViewUrl }: TaskStat
       kind === "question"
         ? `The model asks:\n${summary.replace(/^/gm, "  > ")}`
         : whole && proposal && kind === "approval"
-          ? proposalText(proposal, { whole })
+          ? `${note ? `${note}\n` : ""}${proposalText(proposal, { whole })}`
           : summary,
       ...(proposal?.screenshot ? [`Screenshot: ${proposal.screenshot}`] : []),
       `This is request ${request}${until}. ${kind === "repeat" ? "Check the site, then run one of" : commands.length > 1 ? "Run one of" : "Run"}:`,
@@ -87,6 +87,7 @@ export function obstacles({ id, state, pending, problem, liveViewUrl }: TaskStat
 /** Returns the exit status that goes with the result. */
 export function printResult(result: TaskResult, { json }: JsonFlag): number {
   console.error(new Narrator(coloursFor(process.stderr)).verdict(result));
+  for (const note of result.notes ?? []) say(note);
   if (json) printJson(result);
   else console.log(printable(result.result));
   if (!json && result.output !== undefined) printJson(result.output);

@@ -67,9 +67,17 @@ export function withRunFlags(command: Command): Command {
       repeated,
     )
     .option("--ask-before <text>", "ask a person before using a control whose name contains this (repeats)", repeated)
-    .option("--ask-before-request <pattern>", 'ask a person before such a request, as "POST /pay*" (repeats)', repeated)
+    .option(
+      "--ask-before-request <pattern>",
+      'ask a person before such a request, as "POST /pay*", or with "writes" before all but signing in (repeats)',
+      repeated,
+    )
     .option("--answer-timeout <duration>", "how long a request waits for a person (default: 7d)", duration)
-    .option("--hold-browser <duration>", "how long a waiting task keeps its browser (default: 5m)", duration)
+    .option(
+      "--hold-browser <duration>",
+      "how long a waiting task keeps its browser (default: 5m; in a batch 5s)",
+      duration,
+    )
     .option("--allow <domain>", "reach only these, as example.com or *.example.com (repeats)", repeated)
     .option("--block <domain>", "never reach these (repeats)", repeated)
     .option("--secret <name@host>", "the variable NAME, typed as {{secret:NAME}} on that host only (repeats)", repeated)

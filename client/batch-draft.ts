@@ -4,7 +4,7 @@ import { z } from "zod";
 import { ConflictError } from "../src/loop/errors.js";
 import type { TaskResult } from "../src/loop/task.js";
 import { foldName } from "../src/loop/text.js";
-import { emptyCellNotes, planRows, taskOfRow, type Need, type RowPlan } from "../src/office/batch-plan.js";
+import { cautionFor, emptyCellNotes, planRows, taskOfRow, type Need, type RowPlan } from "../src/office/batch-plan.js";
 import { BatchRecords, type BatchRun, type PlannedRow } from "../src/office/batch-records.js";
 import { bindPlaceholders } from "../src/office/placeholders.js";
 import { checkName, FORMAT, templateOf, type TaskTemplate } from "../src/office/task-template.js";
@@ -97,7 +97,8 @@ export async function draftBatch(services: Services, options: BatchOptions, read
     const run = {
       format: FORMAT,
       ...{ name, run: randomUUID(), startedAt: new Date().toISOString() },
-      ...{ fileName: nameOf(options.file), columns: sheet.columns, keyColumn, template, holdBrowserMs },
+      ...{ fileName: nameOf(options.file), columns: sheet.columns, separator: sheet.separator },
+      ...{ keyColumn, template, holdBrowserMs },
       given: { instruction: given.instruction, startUrl: given.startUrl },
       limits: { concurrency, perMinute, maxFailures, firstAlone },
       counts: { rows: rows.length, turns: turns.size, underWay: those("under_way").length, ...ended() },
@@ -105,7 +106,7 @@ export async function draftBatch(services: Services, options: BatchOptions, read
     return batches.publish(
       run,
       rows.map((row) => ({ number: row.number, cells: row.cells, key: row.key, id: row.id, turn: turns.get(row) })),
-      [...turns.keys()].map(({ id, inputs }) => ({ id, inputs })),
+      [...turns.keys()].map((row) => ({ id: row.id, inputs: row.inputs, caution: cautionFor(row) })),
     );
   };
   const plan: BatchPlan = {

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { BatchTally } from "../src/loop/batches.js";
-import type { TaskResult } from "../src/loop/task.js";
+import { changesIn, type ApprovalGiven, type TaskResult } from "../src/loop/task.js";
 import { foldName } from "../src/loop/text.js";
 import { BatchRecords, type BatchRun, type PlannedRow } from "../src/office/batch-records.js";
 import type { SheetFormat } from "../src/sheets/sheet.js";
@@ -72,6 +72,9 @@ export class RowReader {
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
+const inWords = ({ decision, by, text }: ApprovalGiven) =>
+  `${decision === "approve" ? "approved" : "rejected"}${by ? ` by ${by}` : ""}${text ? `: ${text}` : ""}`;
+
 /** Each row's own columns, and then what became of it. */
 export function resultSheet(batch: BatchRun, rows: BatchRow[], format: SheetFormat): Promise<Uint8Array> {
   const { properties } = batch.template.options.outputSchema ?? {};
@@ -80,22 +83,23 @@ export function resultSheet(batch: BatchRun, rows: BatchRow[], format: SheetForm
   const fields = all.length <= MAX_OUTPUT_COLUMNS && outputs.every(isRecord) ? all : undefined;
   const added = [
     ...["status", "reason", "result", ...(fields?.map((field) => `output.${field}`) ?? ["output"])],
-    ...["files", "writes", "writes_in_doubt", "task"],
+    ...["files", "approvals", "writes", "writes_in_doubt", "task"],
   ];
   const lines = rows.map(({ cells, status, id, result }) => {
-    const { output, writes, files = [] } = result ?? {};
+    const { output, writes, files = [], approvals = [] } = result ?? {};
     const paths = files.map(({ path, name }) => path || name);
     const own = (field: string) => (isRecord(output) && Object.hasOwn(output, field) ? output[field] : undefined);
     return [
       ...[...cells, status, result?.status === "maxSteps" ? "max_steps" : result?.reason, result?.result],
       ...(fields?.map(own) ?? [output]),
       format.startsWith("json") ? paths : paths.join(" | "),
-      writes?.filter(({ outcome }) => outcome !== "blocked").length,
+      format.startsWith("json") ? approvals : approvals.map(inWords).join(" | "),
+      writes && changesIn(writes).length,
       writes?.filter(({ outcome }) => outcome === "in_doubt").length,
       id,
     ];
   });
-  return writeSheet(distinct([...batch.columns, ...added]), lines, format);
+  return writeSheet(distinct([...batch.columns, ...added]), lines, format, batch.separator);
 }
 
 /** The sheet's own `Status` keeps its name, and ours becomes `status_2`. */

@@ -52,14 +52,14 @@ export class Batches {
   async resume(name: string, options: RetryOptions = {}): Promise<BatchPlan> {
     checked(z.strictObject({ ...retryShape, by: z.string().optional() }), options, "The batch");
     const batch = await this.runOf(name);
-    const { template, given, limits, keyColumn: key, holdBrowserMs, columns } = batch;
+    const { template, given, limits, keyColumn: key, holdBrowserMs, columns, separator } = batch;
     const artifacts = this.records.artifacts(name);
     const files = await inBatches(template.files, async (file) => ({
       name: file.name,
       data: await artifacts.get(file.content),
     }));
     const again = { ...template.options, ...given, ...limits, name, agent: template.agent, key, holdBrowserMs, files };
-    const sheet = { columns, rows: await this.records.rows(batch), notes: [] };
+    const sheet = { columns, separator, rows: await this.records.rows(batch), notes: [] };
     const file = { name: batch.fileName, data: "" };
     return this.begin(await draftBatch(this.client.services, { ...again, ...options, file }, sheet));
   }

@@ -286,6 +286,8 @@ export class TaskClient {
   async claimOf(id: string): Promise<Claim> {
     const claim = await this.services.records.readClaim(id);
     if (claim) return claim;
+    if (await this.batches.records.read(id))
+      throw new NotFoundError(`"${id}" is a batch, and each of its rows is a task. Its status names those that wait.`);
     throw new NotFoundError(
       `There is no task "${clip(id, 200)}" in the store at ${this.services.store.backend.location}.`,
     );

@@ -2,7 +2,7 @@ import { getExternalWorkflowHandle, setHandler, workflowInfo } from "@temporalio
 import { decisionEntry, writeEntry } from "../src/loop/audit.js";
 import { Journal } from "../src/loop/journal.js";
 import type { Terms } from "../src/loop/leases.js";
-import { answers, MAX_MESSAGE, type Decided, type OpenRequest, type Request } from "../src/loop/requests.js";
+import { answers, MAX_MESSAGE, withNote, type Decided, type OpenRequest, type Request } from "../src/loop/requests.js";
 import type { LoopState } from "../src/loop/state.js";
 import type { Approval } from "../src/loop/steps.js";
 import { clip } from "../src/loop/text.js";
@@ -58,9 +58,11 @@ export class Requests {
   }
 
   async approve(request: Omit<Request, "kind">): Promise<Approval> {
-    const answer = await this.ask({ ...request, kind: "approval" }, request.proposal ? this.mootness() : undefined);
+    const asked = withNote({ ...request, kind: "approval" as const }, this.terms.caution);
+    const answer = await this.ask(asked, request.proposal ? this.mootness() : undefined);
     if (!answer) return { approved: false, reason: "Nobody answered in time." };
-    return answer.decision === "approve" ? { approved: true, at: answer.at } : { approved: false, reason: answer.text };
+    const { decision, at, text: reason, by = "A person" } = answer;
+    return decision === "approve" ? { approved: true, at } : { approved: false, reason, by };
   }
 
   /** Undefined if it expired, or became `moot`. */

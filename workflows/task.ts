@@ -85,13 +85,19 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
     await condition(allHandlersFinished);
     const leftOpen = (await browser?.giveUp("done")) === false;
     journal.closeEpoch();
+    const learnt: string[] = [];
     if (outcome.status === "success" && terms?.learns) {
       const [notes] = await Promise.allSettled([bookkeeping.learn({ task: terms.task, ...briefingOf(state) })]);
-      if (notes.status === "fulfilled") state.notes.push(...notes.value);
+      if (notes.status === "fulfilled") learnt.push(...notes.value);
     }
+    state.notes.push(...learnt);
     const result =
       outcome.result + (leftOpen ? " (Its remote browser could not be released, and may still be open.)" : "");
-    const concluded = await bookkeeping.conclude(closingOf(state, { ...outcome, result }));
+    const concluded = await bookkeeping.conclude({
+      ...closingOf(state, { ...outcome, result }),
+      learnt,
+      asks: terms?.asks,
+    });
     const { status, reason, output, writes } = concluded;
     const writesInDoubt = writes.filter((write) => write.outcome === "in_doubt").length;
     const news = {

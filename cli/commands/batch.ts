@@ -3,6 +3,7 @@ import type { BatchOptions } from "../../client/batch-options.js";
 import { printable } from "../../client/narration.js";
 import type { TaskClient } from "../../client/task-client.js";
 import { ConflictError } from "../../src/loop/errors.js";
+import { changesIn } from "../../src/loop/task.js";
 import { clip, count, oneLine } from "../../src/loop/text.js";
 import { labelOf } from "../../src/loop/writes.js";
 import { quoted } from "../../src/sheets/sheet.js";
@@ -51,7 +52,7 @@ export default async function batch(file: string, instruction: string, flags: Fl
     if (sample) await checkServable(client, chosen, { ...task, ...asTemplate(sample) });
     await saveAgent(chosen.name, chosen.source);
     say(outline(await client.batches.begin(draft)));
-    if (!flags.detach) return followBatch(client, name, { json: flags.json, out: out?.path });
+    if (!flags.detach) return followBatch(client, name, { json: flags.json, out: out?.path, retryFailed });
     if (out || (await batchNeedsWorker(client, name)))
       serveInBackground(name, chosen.name, out ? ["--out", out.path] : []);
     if (flags.json) printJson(await client.batches.status(name));
@@ -85,7 +86,7 @@ async function dryRun(client: TaskClient, options: BatchOptions, { json }: JsonF
 }
 
 function heldWords({ row, key, result, writes }: BatchPlan["held"][number]): string {
-  const sent = writes.filter(({ outcome }) => outcome !== "blocked");
+  const sent = changesIn(writes);
   return [
     `Row ${row} (${quoted(key)}) failed, but may have taken effect: ${clip(oneLine(result), 200)}`,
     ...sent

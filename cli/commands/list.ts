@@ -6,7 +6,7 @@ import { printJson, printTable, say, type JsonFlag } from "../output.js";
 import { withClient } from "../with-client.js";
 
 const minute = (time: string) => time.slice(0, 16).replace("T", " ");
-const brief = (instruction: string) => clip(oneLine(instruction), 60);
+const brief = (instruction: string) => clip(oneLine(instruction), Math.max(60, (process.stdout.columns ?? 260) - 60));
 
 function taskTable(tasks: TaskSummary[]): string[][] {
   const rows = tasks.map(({ id, state, step, result, createdAt, instruction }) => {

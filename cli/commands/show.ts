@@ -27,6 +27,8 @@ export default function show(id: string, { json, html }: JsonFlag & { html?: str
     if (endpoints.length > 0) console.log("\nEndpoints written to. Give --safe-to-repeat any that changes nothing:");
     for (const { pattern, writes } of endpoints) console.log(printable(`${String(writes).padStart(5)}  ${pattern}`));
     for (const { name, path } of result?.files ?? []) console.log(printable(`Downloaded: ${path || name}`));
+    const told = events.flatMap((event) => (event.type === "note" ? event.text : []));
+    for (const note of result?.notes ?? []) if (!told.includes(note)) console.log(printable(`\n${note}`));
     if (result) console.log(`\n${narrator.verdict(result)}\n${printable(result.result)}`);
     else console.log(printable([`\nIt is ${state}.`, ...obstacles(status, { whole: true })].join("\n")));
     return EXIT.success;

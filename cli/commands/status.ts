@@ -1,4 +1,5 @@
 import { coloursFor, Narrator, printable } from "../../client/narration.js";
+import { clip, oneLine } from "../../src/loop/text.js";
 import { namesBatch } from "../batch-words.js";
 import { EXIT } from "../exit.js";
 import { obstacles, printJson, type JsonFlag } from "../output.js";
@@ -15,10 +16,14 @@ export default function status(id: string, { json }: JsonFlag): Promise<number> 
       printJson(found);
       return EXIT.success;
     }
-    console.log(
-      printable([`${id} is ${state}, at step ${step}${url ? `, on ${url}` : ""}`, ...obstacles(found)].join("\n")),
-    );
-    if (result) console.log(`${new Narrator(coloursFor(process.stdout)).verdict(result)}\n${printable(result.result)}`);
+    const head = `${id} is ${state}, at step ${step}${url ? `, on ${url}` : ""}`;
+    const task =
+      found.pending.length > 0 ? [`Task: ${clip(oneLine((await client.claimOf(id)).task.instruction), 500)}`] : [];
+    console.log(printable([head, ...task, ...obstacles(found)].join("\n")));
+    if (result)
+      console.log(
+        `${new Narrator(coloursFor(process.stdout)).verdict(result)}\n${printable([...(result.notes ?? []), result.result].join("\n"))}`,
+      );
     await sayIfUnserved(client, id);
     return EXIT.success;
   });

@@ -8,9 +8,11 @@ import { USUAL_PORT } from "../usual-port.js";
 const open = async () => new Tokens(await openStore(process.env));
 
 export async function create(name: string, { role }: { role: Role }): Promise<number> {
-  const address = consoleUrlIn(process.env) ?? `http://127.0.0.1:${USUAL_PORT}`;
+  const given = consoleUrlIn(process.env);
+  const address = given ?? `http://127.0.0.1:${USUAL_PORT}`;
   const token = await (await open()).create(name, role);
   say(`${name} has the role ${role}. The token is shown only now. It signs in by: ${signInLink(address, token)}`);
+  if (!given) say("If the console is at another address, put that in the link, or set PERDURE_CONSOLE_URL.");
   console.log(token);
   return EXIT.success;
 }

@@ -20,6 +20,7 @@ const write = z.object({
   status: z.number().nullable(),
   outcome: z.enum(["answered", "in_doubt", "blocked", "pending"]),
   why: z.string().optional(),
+  signIn: z.literal(true).optional(),
 });
 
 export const state = z.enum(["queued", "running", "waiting", "paused", "finished"]);
@@ -98,6 +99,16 @@ export const status = z
         recoveries: z.number(),
         files: z.array(file.extend({ path: address })),
         writes: z.array(write),
+        approvals: z
+          .array(
+            z.object({
+              decision: z.enum(["approve", "reject"]),
+              by: z.string().nullable(),
+              text: z.string().optional(),
+            }),
+          )
+          .optional(),
+        notes: z.array(z.string()).optional(),
       })
       .optional(),
   })

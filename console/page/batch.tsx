@@ -186,9 +186,11 @@ export function Batch({ name, address }: { name: string; address: URL }): JSX.El
   const { data: batch, error, refresh } = usePolled<Standing>(apiPath("batches", name), 1500);
   const served = useServedAgents();
   const ended = (batch?.succeeded ?? 0) + (batch?.failed ?? 0);
-  const left = batch?.msLeft
-    ? `, ends ${fromNow(new Date(Date.now() + Math.max(batch.msLeft, 6000)).toISOString())}`
-    : "";
+  const isServed = batch && served?.includes(batch.agent) !== false;
+  const left =
+    isServed && batch.msLeft
+      ? `, ends ${fromNow(new Date(Date.now() + Math.max(batch.msLeft, 6000)).toISOString())}`
+      : "";
   return (
     <>
       <Heading title={name}>{batch && <Badge of={batchState(batch)} />}</Heading>
@@ -207,8 +209,8 @@ export function Batch({ name, address }: { name: string; address: URL }): JSX.El
             </label>
             {batch.reason && <p class="notice warn">{honest(batch.reason)}</p>}
             {batch.problem && <p class="notice warn">It is held up, and trying again: {honest(batch.problem)}</p>}
-            {!batch.endedAt && <Unserved agent={batch.agent} served={served} />}
-            {batch.waiting > 0 && (
+            {!batch.endedAt && <Unserved agent={batch.agent} served={served} id={name} />}
+            {isServed && batch.waiting > 0 && (
               <p class="notice info">
                 Waiting for a person: {rowsWords(batch.waiting)}. <Link to="/">Open the inbox</Link>
               </p>

@@ -20,7 +20,7 @@ export function Approval({ item: { summary, note, proposal, task } }: { item: In
       <p class="muted text">
         On <b>{honest(hostOf(url))}</b>. {honest(reason)}
       </p>
-      {note && <p class="notice warn">{note}</p>}
+      {note && <p class="notice warn text">{honest(note)}</p>}
       <Values values={[...(request?.fields ?? values), ...files]} />
       {request && values.length > 0 && (
         <details>

@@ -8,6 +8,7 @@ import { Badge } from "./parts.js";
 import { Approval, Repeat } from "./request-body.js";
 import { Link } from "./router.js";
 import { honest, hostOf, type Tone } from "./words.js";
+import { useServedAgents } from "./workers.js";
 
 type Outcome = NonNullable<InboxItem["outcome"]>;
 
@@ -86,6 +87,16 @@ function Choices({ item, onDecided }: { item: InboxItem; onDecided: (outcome: Ou
   );
 }
 
+/** Whoever has answered would think that the thing is done. It is one line, in the room of the one that has gone. */
+function WhetherServed({ task }: Pick<InboxItem, "task">): JSX.Element | null {
+  if (useServedAgents(Infinity)?.includes(task.agent) !== false) return null;
+  return (
+    <p class="row small">
+      <Link to={pathTo("tasks", task.id)}>It now waits for a worker: none is up.</Link>
+    </p>
+  );
+}
+
 /** @param within where it is shown, which it then need not link to */
 export function RequestCard({ item, within }: { item: InboxItem; within?: "task" | "takeover" }): JSX.Element {
   const { id, kind, task, summary, proposal, screenshot, askedAt, expiresAt } = item;
@@ -143,6 +154,7 @@ export function RequestCard({ item, within }: { item: InboxItem; within?: "task"
         ) : (
           <p class="muted">Only an approver can answer this.</p>
         )}
+        {own && <WhetherServed task={task} />}
         {!outcome && (
           <p class="row small muted">
             {expiresAt && (

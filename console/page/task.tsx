@@ -9,6 +9,7 @@ import { Badge, Facts, Result, Trail } from "./parts.js";
 import { Link } from "./router.js";
 import { Timeline } from "./timeline.js";
 import { fileWords, honest, stateOf } from "./words.js";
+import { Unserved, useServedAgents } from "./workers.js";
 
 const TRAIL_LINES = 200;
 
@@ -97,6 +98,7 @@ export function Task({ id }: { id: string }): JSX.Element {
   const { data: details } = usePolled<Details>(apiPath("tasks", id, "details"), finished ? Infinity : 2000);
   const [auditing, setAuditing] = useState(false);
   const mayDecide = useMayDecide();
+  const served = useServedAgents();
   if (status?.result && !finished) setFinished(true);
   return (
     <>
@@ -109,6 +111,10 @@ export function Task({ id }: { id: string }): JSX.Element {
               {honest(details.instruction)}
             </p>
             {status.problem && <p class="notice warn">It is held up, and trying again: {honest(status.problem)}</p>}
+            {!status.result && <Unserved agent={details.agent} served={served} id={id} />}
+            {status.result?.notes?.map((note) => (
+              <p class="notice info text">{honest(note)}</p>
+            ))}
             {status.takenBy && <p class="notice info">{status.takenBy} has taken over its browser.</p>}
             {status.result ? (
               <Result result={status.result} />

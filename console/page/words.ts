@@ -44,6 +44,7 @@ const FAILURES: Record<string, string> = {
 export function stateOf({ state, result }: Pick<Status, "state" | "result">): [words: string, tone: Tone] {
   if (result?.status === "success") return ["Done", "good"];
   if (result?.reason === "cancelled") return ["Cancelled", "plain"];
+  if (result?.reason === "gave_up" && result.approvals?.at(-1)?.decision === "reject") return ["Rejected", "bad"];
   if (result)
     return [result.status === "maxSteps" ? "Out of steps" : (FAILURES[result.reason ?? ""] ?? "Failed"), "bad"];
   const states = {

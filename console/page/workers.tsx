@@ -5,7 +5,7 @@ import { usePolled } from "./api.js";
 import { Empty, Heading, Problem, When } from "./controls.js";
 import { Values } from "./parts.js";
 import { Link } from "./router.js";
-import { agentWords } from "./words.js";
+import { agentWords, honest } from "./words.js";
 
 const ROLES: Record<string, string> = { all: "Workflows and browsers", workflows: "Workflows", browsers: "Browsers" };
 
@@ -58,11 +58,31 @@ export function Workers(): JSX.Element {
 }
 
 /** Undefined until it is known. */
-export function useServedAgents(): string[] | undefined {
-  return usePolled<Worker[]>("/api/workers", 5000).data?.flatMap(({ agents }) => agents);
+export function useServedAgents(everyMs = 5000): string[] | undefined {
+  return usePolled<Worker[]>("/api/workers", everyMs).data?.flatMap(({ agents }) => agents);
 }
 
-export function Unserved({ agent, served }: { agent: string; served: string[] | undefined }): JSX.Element | null {
+/** @param id of a task or batch. One that a command started goes on when a command is attached to it */
+export function Unserved({
+  agent,
+  served,
+  id,
+}: {
+  agent: string;
+  served: string[] | undefined;
+  id?: string;
+}): JSX.Element | null {
   if (!served || served.includes(agent)) return null;
-  return <p class="notice warn">No worker is serving its agent, and nothing runs until one does.</p>;
+  const isCommands = id !== undefined && /^(run-[\da-f]{8}-|batch-[\da-f]{32}$)/.test(agent);
+  return (
+    <p class="notice warn">
+      No worker is serving its agent, and nothing runs until one does.
+      {isCommands && (
+        <>
+          {" "}
+          Where it was started, run <code>perdure attach</code> with its name, <code>{honest(id)}</code>.
+        </>
+      )}
+    </p>
+  );
 }

@@ -105,7 +105,7 @@ export class Checkpointer {
     if (this.tabs.list().some(({ id }) => id === activeId)) await this.tabs.activate(activeId ?? "");
     const fields = checkpoint.tabs.flatMap((tab) => tab.fields).length;
     return [
-      `The browser was lost, and a new one was set up as the old one last stood: cookies, web storage and`,
+      `The browser was lost or given back, and a new one was set up as the old one last stood: cookies, web storage and`,
       `${count(checkpoint.tabs.length, "tab")}${fields > 0 ? ", with the values that had been entered" : ""}.`,
       losses.length > 0 ? `These did not come back: ${losses.join("; ")}.` : "",
       "Pages were loaded afresh, so old refs are void, and open menus, dialogs and attached files are gone.",

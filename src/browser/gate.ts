@@ -26,7 +26,7 @@ type PausedRequest = Protocol.Fetch.RequestPausedEvent;
 export interface GateKeeper {
   epoch: number;
   safeToRepeat: RequestMatcher;
-  needsApproval: RequestMatcher;
+  needsApproval: (request: RequestIdentity) => boolean;
   /** Stores what a person would be shown of the request. */
   propose(request: RequestIdentity): Promise<Proposed>;
   redact(text: string): string;
@@ -71,7 +71,7 @@ export class Gate extends Passages {
   private typing = false;
   private waitedMs = 0;
   /** It outlasts its keeper, so that a page cannot send unasked what it was kept from once the task has let go. */
-  private needsApproval: RequestMatcher = () => false;
+  private needsApproval: GateKeeper["needsApproval"] = () => false;
   /** Where a person has refused a request since the last action. The journal knows too, but each word with it is an event. */
   private readonly refused = new Set<string>();
   constructor(private readonly watch: WriteWatcher = () => () => undefined) {

@@ -4,6 +4,9 @@ import type { WriteIdentity } from "./request-identity.js";
 
 const PATTERN = /^(GET|POST|PUT|PATCH|DELETE|\*)\s+((?:https?:\/\/[^/\s]+)?\/[^\s?]*|\*)(?:\s+(\S+))?$/i;
 
+/** Among the requests to ask before, this word stands for every write that is journaled, except to sign in. */
+const EVERY_WRITE = /^\s*writes\s*$/i;
+
 export type RequestMatcher = (write: WriteIdentity) => boolean;
 
 /**
@@ -23,7 +26,9 @@ export function matchRequests(patterns: readonly string[]): RequestMatcher {
  * a server may take for the same. The method `*` is any that writes.
  */
 export function catchRequests(patterns: readonly string[]): RequestMatcher {
-  const matchers = patterns.map((pattern) => compile(pattern, "i", ""));
+  const matchers = patterns
+    .filter((pattern) => !EVERY_WRITE.test(pattern))
+    .map((pattern) => compile(pattern, "i", ' Or give the word "writes", for every write except signing in.'));
   return (request) => {
     const plain = new URL(request.url);
     plain.pathname = plain.pathname
@@ -37,6 +42,9 @@ export function catchRequests(patterns: readonly string[]): RequestMatcher {
     return spellings.some((each) => matchers.some((matches) => matches(each)));
   };
 }
+
+export const catchesEveryWrite = (patterns: readonly string[]): boolean =>
+  patterns.some((each) => EVERY_WRITE.test(each));
 
 export const catchesReads = (patterns: readonly string[]): boolean => patterns.some((each) => /^\s*GET\s/i.test(each));
 

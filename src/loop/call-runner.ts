@@ -5,6 +5,7 @@ import type { Driver } from "./driver.js";
 import type { Holds } from "./holds.js";
 import type { Journal } from "./journal.js";
 import { messages } from "./messages.js";
+import { withNote } from "./requests.js";
 import { addSpend, StateStore, type LoopState } from "./state.js";
 import type { Call, CallResult, Check, Steps, ToolTicket } from "./steps.js";
 import type { Ending } from "./task.js";
@@ -50,8 +51,9 @@ export class CallRunner {
       state.results.push(...(await this.driver.act({ epoch: state.sight?.epoch ?? 0, actions, ask: check?.reason })));
     } else {
       const warns = check && action.type === "tool" && mayRepeat(action, ticket, state.step, this.journal);
-      const warning = warns ? `${messages.toolMayRepeat}\n` : "";
-      const approval = check && (await holds.approve({ id: check.id, summary: warning + check.summary }));
+      const warning = warns ? messages.toolMayRepeat : undefined;
+      const approval =
+        check && (await holds.approve(withNote({ id: check.id, summary: check.summary }, warning), check.summary));
       const refusal = approval?.approved === false ? messages.notApproved(approval.reason) : undefined;
       const granted = check && approval?.approved ? { request: check.id, at: approval.at } : undefined;
       if (refusal) state.results.push({ ok: false, text: `Not run: ${refusal}.`, blocked: true });

@@ -31,7 +31,10 @@ export class Driver {
     const done: CallResult[] = [];
     const acted = await this.absorb(await this.steps.act({ ...input, step: this.state.step }), done);
     if (acted.kind === "done") return acted.results;
-    if (acted.atApproval) return [...done, { ok: false, text: messages.stoppedAtApproval }].slice(0, actions.length);
+    if (acted.atApproval) {
+      this.state.rested = true;
+      return done.slice(0, actions.length);
+    }
     return actions.map(() => ({ ok: false, text: acted.dispatched ? messages.interrupted : messages.dropped }));
   }
 
@@ -68,7 +71,8 @@ export class Driver {
 
   private see(sight: Sight): void {
     const { state } = this;
-    if (state.sight && state.sight.epoch !== sight.epoch) state.recoveries++;
+    if (state.sight && state.sight.epoch !== sight.epoch && !state.rested) state.recoveries++;
+    delete state.rested;
     state.sight = { ...sight, checkpoint: sight.checkpoint ?? state.sight?.checkpoint ?? null };
     state.stale = false;
     state.inSight = this.journal.answeredIn(sight.epoch);
@@ -76,7 +80,7 @@ export class Driver {
 
   /**
    * Takes in what an `act` reported, asking a person for as long as it is stopped at the gate.
-   * @param done kept up to date with the results of the actions that came before the stop
+   * @param done kept up to date with the results of the actions up to the one that is stopped
    */
   private async absorb(acted: Acted, done: CallResult[] = []): Promise<Exclude<Acted, { kind: "held" }>> {
     this.state.stale = true;
@@ -86,7 +90,7 @@ export class Driver {
       if (acted.sight) this.see(acted.sight);
       return acted;
     }
-    done.splice(0, done.length, ...acted.results);
+    done.splice(0, done.length, ...acted.results, { ok: false, text: messages.stoppedAtApproval, trace: acted.trace });
     return this.absorb((await this.holds.resolveNext()) ?? { kind: "lost", dispatched: true }, done);
   }
 }

@@ -8,10 +8,12 @@ export interface EndpointUse {
 }
 
 /** Where a task's requests went, the busiest first. */
-export function endpointsOf(writes: readonly Pick<SentWrite, "method" | "url" | "operation">[]): EndpointUse[] {
+export function endpointsOf(
+  writes: readonly (Pick<SentWrite, "method" | "url" | "operation"> & { outcome: string })[],
+): EndpointUse[] {
   const counts = new Map<string, number>();
-  for (const { method, url, operation } of writes) {
-    if (method === TOOL_CALL || method === UNSEEN_ACTION) continue;
+  for (const { method, url, operation, outcome } of writes) {
+    if (method === TOOL_CALL || method === UNSEEN_ACTION || outcome === "blocked") continue;
     for (const each of operation?.split(",") ?? [""]) {
       const pattern = `${method} ${url.replace(/\?.*/, "")} ${each}`.trim();
       counts.set(pattern, (counts.get(pattern) ?? 0) + 1);

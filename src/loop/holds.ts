@@ -2,11 +2,14 @@ import { hasSteppedIn, isHeldUp } from "./directions.js";
 import { TaskFailure } from "./errors.js";
 import type { Journal } from "./journal.js";
 import { messages } from "./messages.js";
+import { withNote } from "./requests.js";
 import type { LoopState } from "./state.js";
 import type { Acted, Approval, Steps } from "./steps.js";
+import { clip, oneLine } from "./text.js";
 import { labelOf, TOOL_CALL, type JournalEntry, type Proposed, type Repeat } from "./writes.js";
 
 const LOST: Acted = { kind: "lost", dispatched: true };
+const REMEMBERED_REJECTIONS = 20;
 
 /** Puts what the gate holds to a person, and takes their answer back to the browser, if that is still there. */
 export class Holds {
@@ -48,8 +51,15 @@ export class Holds {
     throw new TaskFailure("in_doubt", `Stopped rather than risk repeating ${doubt}. Check on the site if it arrived.`);
   }
 
-  async approve(request: Parameters<Steps["approve"]>[0]): Promise<Approval> {
-    const given = await this.steps.approve(request);
+  /** @param proposed is the same whenever the same thing is proposed */
+  async approve(request: Parameters<Steps["approve"]>[0], proposed: string): Promise<Approval> {
+    const { rejected = [] } = this.state;
+    // It may come to somebody who knows nothing of the first answer.
+    const given = await this.steps.approve(withNote(request, rejected.findLast(([what]) => what === proposed)?.[1]));
+    if (!given.approved && given.by !== undefined) {
+      const words = messages.rejectedBefore(oneLine(given.by), clip(oneLine(given.reason ?? ""), 300));
+      this.state.rejected = [...rejected.slice(1 - REMEMBERED_REJECTIONS), [proposed, words]];
+    }
     await this.heedPause();
     const approval: Approval =
       this.isOvertaken && request.proposal ? { approved: false, reason: messages.sentByHand } : given;
@@ -81,12 +91,12 @@ export class Holds {
     return acted.kind === "lost" ? LOST : acted;
   }
 
-  private async decide(entry: JournalEntry, { summary, stored }: Proposed): Promise<Acted> {
+  private async decide(entry: JournalEntry, { summary, stored, digest }: Proposed): Promise<Acted> {
     const { state, journal } = this;
     const differs = journal.hasGrantAt(entry.endpoint) ? messages.differsFromApproved : undefined;
     const note = this.options.forPerson ? messages.forOwnInput : differs;
-    const request = { id: entry.id, summary: note ? `${note}\n${summary}` : summary, note, proposal: stored };
-    const approval: Approval = journal.wasRefused(entry) ? { approved: false } : await this.approve(request);
+    const request = withNote({ id: entry.id, summary, proposal: stored }, note);
+    const approval: Approval = journal.wasRefused(entry) ? { approved: false } : await this.approve(request, digest);
     const refusal = approval.approved ? undefined : messages.notApproved(approval.reason);
     const paused = journal.decide(entry, refusal);
     const overtaken =

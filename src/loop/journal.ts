@@ -1,5 +1,6 @@
 import { findRemade, findRepeated, resembles } from "./repeats.js";
 import {
+  isSignInAddress,
   TOOL_CALL,
   UNSEEN_ACTION,
   type Admission,
@@ -260,5 +261,6 @@ export function report(entry: JournalEntry): WriteReport {
   const outcome = state === "sent" || state === "held" ? "pending" : state;
   const control = state === "in_doubt" && method !== TOOL_CALL && cause?.control;
   const particulars = { ...(operation && { operation }), ...(why && { why }), ...(control && { control }) };
-  return { id, step, at, method, url, status, outcome, ...particulars, ...(approval && { approval }) };
+  const standing = approval ? { approval } : cause?.signIn && isSignInAddress(url) && { signIn: true as const };
+  return { id, step, at, method, url, status, outcome, ...particulars, ...standing };
 }

@@ -14,6 +14,10 @@ export interface Terms extends LoopSettings {
   opening?: { agentState: TaskState | null; messages?: Message[] };
   /** A success is to be learnt from. */
   learns?: boolean;
+  /** It has a rule to ask before something. */
+  asks?: boolean;
+  /** To be read before each approval. */
+  caution?: string;
   leaseTimeoutMs: number;
   holdBrowserMs: number;
   answerTimeoutMs: number;

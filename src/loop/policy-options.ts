@@ -9,6 +9,6 @@ export interface SessionPolicyOptions {
   allowedActions?: Action["type"][];
   /** A person approves each action on a control, or call of a tool, whose name contains one of these. @default none */
   askBefore?: string[];
-  /** A person approves each such request, as `"POST /pay*"`, whatever caused it. @default none */
+  /** A person approves each such request, as `"POST /pay*"`, or with `"writes"` all but signing in. @default none */
   askBeforeRequest?: string[];
 }

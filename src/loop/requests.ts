@@ -17,6 +17,11 @@ export interface Request {
   endpoint?: string;
 }
 
+export function withNote<R extends Pick<Request, "summary" | "note">>(request: R, note: string | undefined): R {
+  if (!note) return request;
+  return { ...request, summary: `${note}\n${request.summary}`, note: request.note ? `${note}\n${request.note}` : note };
+}
+
 export interface OpenRequest extends Request {
   askedAt: string;
   expiresAt: string;

@@ -43,6 +43,10 @@ export interface LoopState extends Spend {
   model: number;
   spentModels: number[];
   recoveries: number;
+  /** The browser went while an approval was awaited, so the next one is no recovery. */
+  rested?: true;
+  /** The latest rejections: what was proposed, and who said no to it and why. */
+  rejected?: [proposed: string, words: string][];
   journal: JournalData;
 }
 
@@ -103,6 +107,10 @@ export interface Closing extends Pick<LoopState, "agentState"> {
   ending: Ending;
   briefing: Briefing;
   checkpoint?: Ref | null;
+  /** What became of its routine. */
+  learnt?: string[];
+  /** It had a rule to ask before something. */
+  asks?: boolean;
 }
 
 export function closingOf(state: LoopState, ending: Ending): Closing {

@@ -45,7 +45,8 @@ export interface Check {
   followUp?: true;
 }
 
-export type Approval = { approved: true; at?: string } | { approved: false; reason?: string };
+/** `by` is there if a person rejected it, and not if it lapsed. */
+export type Approval = { approved: true; at?: string } | { approved: false; reason?: string; by?: string };
 
 /** One tool call of a reply: lowered to an action, or refused with the reason that the model will read. */
 export type Call =
@@ -169,8 +170,8 @@ export interface ActInput {
 export type Acted =
   /** `results` stop at the first failure. `sight` is null if the page could not be stored. */
   | { kind: "done"; results: CallResult[]; sight: Sight | null; endings: WriteEnding[] }
-  /** A write or an action waits at the gate for a person. `results` are those of the actions before it. */
-  | { kind: "held"; results: CallResult[]; endings: WriteEnding[] }
+  /** A write or an action waits at the gate for a person. `results` are those of the actions before, `trace` its own. */
+  | { kind: "held"; results: CallResult[]; trace?: CallResult["trace"]; endings: WriteEnding[] }
   /** The browser is gone. If `dispatched`, some of the actions may have run; if `atApproval`, none past that. */
   | { kind: "lost"; dispatched: boolean; atApproval?: true };
 

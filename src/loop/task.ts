@@ -27,6 +27,8 @@ export interface Task {
   files?: StoredFile[];
   /** @internal A batch's row gives its browser back sooner than its agent would, for the next row. */
   holdBrowserMs?: number;
+  /** @internal For whoever approves: that an earlier try of its row was rejected. */
+  caution?: string;
   /** JSON Schema that `output` must satisfy. */
   outputSchema?: Record<string, unknown>;
   /** @default the agent's, else 30 */
@@ -76,6 +78,16 @@ export interface SentWrite {
   /** The status of the first response, if there was one. */
   status: number | null;
   outcome: WriteOutcome;
+  /** It came from a sign-in form, and its address says so too. */
+  signIn?: true;
+}
+
+/** A person's answer to an approval. */
+export interface ApprovalGiven {
+  decision: "approve" | "reject";
+  by: string | null;
+  /** A rejection's reason. */
+  text?: string;
 }
 
 export interface TaskResult extends Ending {
@@ -85,8 +97,16 @@ export interface TaskResult extends Ending {
   tokenUsage: TokenUsage;
   /** Null when the model's price is not known. */
   costUsd: number | null;
-  /** How often the task went on in a new browser. */
+  /** How often the task went on in a new browser, other than after waiting for an approval. */
   recoveries: number;
   files: ResultFile[];
   writes: SentWrite[];
+  /** The latest 20, if there were any. */
+  approvals?: ApprovalGiven[];
+  /** What else a person should know: what became of its routine, or that no approval rule matched. */
+  notes?: string[];
 }
+
+/** The writes that left, other than to sign in. */
+export const changesIn = (writes: readonly SentWrite[]): SentWrite[] =>
+  writes.filter(({ outcome, signIn }) => outcome !== "blocked" && !signIn);

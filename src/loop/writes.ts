@@ -119,6 +119,8 @@ export interface WriteReport {
   control?: string;
   /** The request whose approval let it go. */
   approval?: string;
+  /** It came from a sign-in form, and its address says so too. */
+  signIn?: true;
 }
 
 /** A write, with the endings that the journal may not have heard yet. It must judge by what has really happened. */
@@ -135,6 +137,11 @@ export type Settlement = "resend" | "arrived" | "stop";
 export interface Repeat {
   earlier: JournalEntry;
   write: JournalEntry;
+}
+
+/** A form of a name and a password may also confirm a payment, so where much rests on it, the address must agree. */
+export function isSignInAddress(url: string): boolean {
+  return /^\w+:\/\/[^?#]*\/((sign|log)[_-]?(in|on)|sessions?|auth(enticate)?)(\.\w+)?\/?([?#]|$)/i.test(url);
 }
 
 /** A write in a few words. */

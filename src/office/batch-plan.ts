@@ -1,8 +1,8 @@
 // Works out what each row of a sheet still needs, from what the store says of it. It changes nothing.
 import { placeholdersIn } from "../browser/secrets/keyring.js";
 import { ConflictError, UsageError } from "../loop/errors.js";
-import type { Task, TaskResult } from "../loop/task.js";
-import { clip, count, foldName } from "../loop/text.js";
+import { changesIn, type Task, type TaskResult } from "../loop/task.js";
+import { clip, count, foldName, oneLine } from "../loop/text.js";
 import { taskOf } from "../session/options.js";
 import { columnIndex, quoted, type Sheet } from "../sheets/sheet.js";
 import { inBatches, type Store } from "../store/store.js";
@@ -41,8 +41,14 @@ export function taskOfRow({ options }: TaskTemplate, inputs: Record<string, stri
 
 /** Also true where its record of writes may be incomplete. */
 function mayHaveWritten({ writes, reason, result }: TaskResult): boolean {
-  const sent = writes.some(({ outcome }) => outcome !== "blocked");
-  return sent || reason === "in_doubt" || result.includes("The list of writes may lack");
+  return changesIn(writes).length > 0 || reason === "in_doubt" || result.includes("The list of writes may lack");
+}
+
+/** Whoever approves a row's next try must know of a rejection of the last. */
+export function cautionFor({ need, result }: RowPlan): string | undefined {
+  const { decision, by, text } = (need === "retry" && result?.approvals?.at(-1)) || {};
+  if (decision !== "reject") return undefined;
+  return oneLine(`${by ?? "A person"} rejected this row's last try${text ? `: ${text}` : "."}`);
 }
 
 /** @throws UsageError that names the first row at fault */

@@ -1,6 +1,6 @@
 import type { BatchLimits, BatchTally } from "../loop/batches.js";
 import type { Ref } from "../loop/writes.js";
-import type { SheetRow } from "../sheets/sheet.js";
+import type { Sheet, SheetRow } from "../sheets/sheet.js";
 import { inBatches, type Artifacts, type Store } from "../store/store.js";
 import { FORMAT, known, type TaskTemplate } from "./task-template.js";
 
@@ -18,6 +18,7 @@ export interface PlannedRow extends SheetRow {
 export interface Turn {
   id: string;
   inputs: Record<string, string>;
+  caution?: string;
 }
 
 /** A batch is its latest run. Each start makes a new one, of the rows that are not done. */
@@ -28,6 +29,7 @@ export interface BatchRun {
   startedAt: string;
   fileName: string;
   columns: string[];
+  separator?: Sheet["separator"];
   keyColumn?: string;
   /** As it was given. The template's has its placeholders in the form that `taskOf` fills. */
   given: { instruction: string; startUrl?: string };

@@ -55,18 +55,19 @@ export interface Order {
   /** Where the template's files are. */
   artifacts: Artifacts;
   holdBrowserMs?: number;
+  caution?: string;
 }
 
 /** Claims the id and starts its task, or does whichever of the two is still to be done. */
 export async function startTask({ store, records, runner }: Office, order: Order): Promise<void> {
-  const { id, template, inputs, artifacts, holdBrowserMs } = order;
+  const { id, template, inputs, artifacts, holdBrowserMs, caution } = order;
   const { agent, options, by } = template;
   let claim = await records.readClaim(id);
   if (!claim) {
     const files = await Promise.all(
       template.files.map(async ({ name, content }) => ({ name, data: await artifacts.get(content) })),
     );
-    const made = { ...taskOf({ ...options, inputs: { ...options.inputs, ...inputs } }), holdBrowserMs };
+    const made = { ...taskOf({ ...options, inputs: { ...options.inputs, ...inputs } }), holdBrowserMs, caution };
     const createdAt = new Date().toISOString();
     claim = await records.claim({ id, agent, createdAt, task: await withFiles(made, files, store.artifacts(id)) });
     if (by && claim.createdAt === createdAt) await new AuditLog(store, id).add({ type: "started", by, at: createdAt });

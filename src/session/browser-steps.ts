@@ -4,7 +4,8 @@ import { Checkpointer, type Checkpoint } from "../browser/checkpoint.js";
 import { PageError } from "../browser/errors.js";
 import type { Gate, GateKeeper } from "../browser/gate.js";
 import type { OwnService } from "../browser/off-limits.js";
-import { catchRequests } from "../browser/request-patterns.js";
+import type { RequestIdentity } from "../browser/request-identity.js";
+import { catchesEveryWrite, catchRequests } from "../browser/request-patterns.js";
 import type { Secret, SecretUse } from "../browser/secrets/keyring.js";
 import type { TabGroup } from "../browser/tab-group.js";
 import { USUAL_DISPLAY, type Display } from "../browser/viewport.js";
@@ -12,10 +13,11 @@ import { Provenance } from "../knowledge/provenance.js";
 import type { SiteKB } from "../knowledge/site-kb.js";
 import type { BrowserAction } from "../loop/actions.js";
 import { SessionPolicy } from "../loop/policy.js";
+import type { RoutineStep } from "../loop/routine.js";
 import type { Acted, ActInput, CallResult, Observed, ObserveInput } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
 import { withoutLogins } from "../loop/text.js";
-import type { Ref, WriteEnding } from "../loop/writes.js";
+import { isSignInAddress, type Ref, type WriteEnding } from "../loop/writes.js";
 import type { AuditLog } from "../store/audit-log.js";
 import type { Profile } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";
@@ -115,11 +117,15 @@ export class BrowserSteps {
     keyring.open(secrets, (use) => this.recordUse(use));
     tabs.downloads.reset((name, content) => keepDownload(name, content, files, keyring));
     tabs.takeNotes();
+    const { askBeforeRequest } = rules.policy;
+    const [isNamed, asksAlways] = [catchRequests(askBeforeRequest), catchesEveryWrite(askBeforeRequest)];
+    const isChange = (request: RequestIdentity) =>
+      request.isWrite && !safeToRepeat(request) && !(causes.isSigningIn && isSignInAddress(request.url.href));
     this.gate.reset({
       epoch,
       safeToRepeat,
       admit,
-      needsApproval: catchRequests(rules.policy.askBeforeRequest),
+      needsApproval: (request) => isNamed(request) || (asksAlways && isChange(request)),
       propose: (request) => proposer.forRequest(request),
       redact: keyring.redact,
       digest: (content) => artifacts.digest(content),
@@ -141,7 +147,10 @@ export class BrowserSteps {
     if (halt) this.halt(step);
     if (release) this.gate.release(release.write, release.refusal);
     const results = await this.unlessHeld(this.interrupted ?? this.run(actions, { ask, byPerson }));
-    if (!results) return { kind: "held", results: [...this.results], endings: this.gate.endings(step) };
+    if (!results) {
+      const trace = await this.traceOf(this.recorder?.soFar ?? []);
+      return { kind: "held", results: [...this.results], trace, endings: this.gate.endings(step) };
+    }
     // The actions are done and cannot be done again, so a failing store must not lose their results.
     const sight = await this.unlessHeld(unlessStoreFails(this.lookout.sight(step)), false);
     return { kind: "done", results, sight: sight ?? null, endings: this.gate.endings(step) };
@@ -235,13 +244,16 @@ export class BrowserSteps {
       this.performer.lookFollows =
         action === actions.at(-1) && /^(click|type|keyPress)$/.test(action.type) && !this.lookout.sawDrawing;
       const outcome = await this.router.execute(action).finally(() => (this.performer.lookFollows = false));
-      const steps = this.recorder?.take() ?? [];
-      // What is lost here must not pass for a call that did nothing.
-      const trace = steps.length > 0 ? ((await unlessStoreFails(artifacts.putJson(steps))) ?? "") : undefined;
+      const trace = await this.traceOf(this.recorder?.take() ?? []);
       results.push({ ...(await stow({ ...outcome, text: this.redact(outcome.text) }, artifacts)), trace });
       if (!outcome.ok) break;
     }
     return results;
+  }
+
+  /** Empty if it cannot be stored, which must not pass for a call that did nothing. */
+  private async traceOf(steps: readonly RoutineStep[]): Promise<Ref | undefined> {
+    return steps.length > 0 ? ((await unlessStoreFails(this.options.artifacts.putJson(steps))) ?? "") : undefined;
   }
 
   /** What stands between the warden and an action's handler. */

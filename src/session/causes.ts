@@ -23,6 +23,10 @@ export class Causes {
     return this.last?.subject.control;
   }
 
+  get isSigningIn(): boolean {
+    return this.last?.signIn === true;
+  }
+
   /** Returns a function to call if the action does not take place after all. */
   begin(subject: Subject): () => void {
     const { last } = this;

@@ -1,13 +1,17 @@
 import type { Checkpoint } from "../browser/checkpoint.js";
+import type { AuditEntry } from "../loop/audit.js";
 import type { Closing } from "../loop/state.js";
-import type { StoredFile, TaskResult } from "../loop/task.js";
-import type { WriteReport } from "../loop/writes.js";
+import { changesIn, type ApprovalGiven, type StoredFile, type TaskResult } from "../loop/task.js";
+import { clip } from "../loop/text.js";
+import { labelOf, type WriteReport } from "../loop/writes.js";
 import { StoreError } from "../store/backend.js";
 import type { Profiles } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";
 import type { Conclusion } from "../store/task-records.js";
 import { HistoryManager } from "./history-manager.js";
 import type { Observation } from "./observation.js";
+
+const LISTED_APPROVALS = 20;
 
 /** Closes the transcript, and puts the result together. A task whose record is damaged gets a result all the same. */
 export async function conclude(id: string, closing: Closing, artifacts: Artifacts): Promise<Conclusion> {
@@ -44,6 +48,25 @@ export async function conclude(id: string, closing: Closing, artifacts: Artifact
   }
 }
 
+/** Adds who approved or rejected, and what else a person should know. */
+export function withRemarks(result: TaskResult, { learnt = [], asks }: Closing, audit: AuditEntry[]): TaskResult {
+  const approvals = audit
+    .filter((entry) => entry.type === "decided")
+    .sort((a, b) => a.at.localeCompare(b.at))
+    .flatMap(({ decision, by, text }): ApprovalGiven | [] =>
+      decision === "approve" || decision === "reject" ? { decision, by, ...(text && { text: clip(text, 300) }) } : [],
+    )
+    .slice(-LISTED_APPROVALS);
+  // A rule with a slip in it looks just like one that works, until something is paid unasked.
+  const isUnasked = asks && !audit.some((entry) => entry.type === "asked" && entry.kind === "approval");
+  const unasked = isUnasked ? changesIn(result.writes).at(-1) : undefined;
+  const notes = [
+    ...(unasked ? [`No approval rule matched, and ${labelOf(unasked)} was sent unasked.`] : []),
+    ...learnt,
+  ];
+  return { ...result, ...(approvals.length > 0 && { approvals }), ...(notes.length > 0 && { notes }) };
+}
+
 /** Gives the saved login that the task had what its sites have changed since. */
 export async function refreshProfile(
   { checkpoint: ref }: Closing,
@@ -63,7 +86,7 @@ export function resultOf(id: string, closing: Closing, reports: readonly WriteRe
   const { ending, briefing, agentState } = closing;
   const { usage: tokenUsage, costUsd: cost, recoveries } = briefing.tally;
   const costUsd = typeof cost === "number" ? Number(cost.toFixed(8)) : null;
-  const writes = reports.map(({ step, method, url, operation, status, outcome }) => {
+  const writes = reports.map(({ step, method, url, operation, status, outcome, signIn }) => {
     return {
       step,
       method,
@@ -71,6 +94,7 @@ export function resultOf(id: string, closing: Closing, reports: readonly WriteRe
       ...(operation && { operation }),
       status,
       outcome: outcome === "pending" ? "in_doubt" : outcome,
+      ...(signIn && { signIn }),
     };
   });
   return { id, ...ending, steps: briefing.step, agentState, tokenUsage, costUsd, recoveries, files: [], writes };

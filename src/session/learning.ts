@@ -14,7 +14,8 @@ import { clip } from "../loop/text.js";
 import { asPageContent } from "../tools/page-content.js";
 import type { Entry, HistoryManager, ReplyEntry } from "./history-manager.js";
 import type { Observation } from "./observation.js";
-import { changes, stepsTaken, writes } from "./replay/traces.js";
+import { joined, withoutRefills } from "./replay/retracing.js";
+import { changes, conditionIn, stepsTaken, writes } from "./replay/traces.js";
 
 /** Where an agent keeps what it has learnt. */
 export interface Memories {
@@ -100,12 +101,20 @@ async function record(
   const { instruction, inputs } = task.template ?? { instruction: task.instruction, inputs: {} };
   const isSameTask = old?.instruction === instruction;
   const known = isSameTask ? old.steps : [];
-  const steps = taken.flatMap((each) => each ?? []).map((step) => generalised(step, known));
+  const stretches: RoutineStep[][] = [[]];
+  for (const [index, { after }] of exchanges.entries()) {
+    stretches.at(-1)?.push(...(taken[index] ?? []));
+    if (after.results.some(({ text }) => text === messages.stoppedAtApproval)) stretches.push([]);
+  }
+  const whole = joined(stretches);
+  const steps = withoutRefills(whole ?? []).map((step) => generalised(step, known));
   const modelWrote = exchanges.some(({ reply }, index) => !reply.replayed && taken[index]?.some(changes));
   if (isSameTask && JSON.stringify(old.steps) === JSON.stringify(steps)) return undefined;
   const flaw = taken.includes(undefined)
     ? "a step could not be stored"
-    : flawOf(exchanges, steps, modelWrote ? [] : known);
+    : whole
+      ? flawOf(exchanges, steps, modelWrote ? [] : known)
+      : "the model went on in another way after its browser was given back. A longer hold of the browser avoids that";
   if (flaw) return `${name} was not recorded from this run, since ${flaw}.`;
   const used = inputsIn(JSON.stringify(steps.map(({ action, target }) => [action, target])));
   const assumed = Object.keys(inputs).filter(
@@ -121,7 +130,9 @@ async function record(
     assumes,
     steps,
   });
-  return `${name} was ${old ? "brought up to date" : "recorded"}.`;
+  const condition = steps.some(changes) && conditionIn(instruction);
+  const caveat = condition ? ` Its instruction says "${condition}", so it leaves the first change to the model.` : "";
+  return `${name} was ${old ? "brought up to date" : "recorded"}.${caveat}`;
 }
 
 /** A message that differs from the last recording's has data of the page's in it, which is then left open. */

@@ -163,10 +163,14 @@ function stepsOf({ id, artifacts, browser, model, behaviour, onRequest, signal, 
     pause: ({ ms }) => attempt(() => sleep(ms, undefined, { signal })),
     runTool: (input) => attempt(() => runTool(input, behaviour, { id, artifacts, signal })),
     approve: async (request) => {
-      const { decision, text = "" } = (await ask({ ...request, kind: "approval" })) ?? {
+      const {
+        decision,
+        text = "",
+        by = "A person",
+      }: Partial<Decided> = (await ask({ ...request, kind: "approval" })) ?? {
         text: "Nobody can be asked here.",
       };
-      return decision === "approve" ? { approved: true } : { approved: false, reason: text };
+      return decision === "approve" ? { approved: true } : { approved: false, reason: text, by: decision && by };
     },
     question: async (request) => (await ask({ ...request, kind: "question" }))?.text,
     awaitResume: async () => undefined,

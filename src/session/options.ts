@@ -17,7 +17,7 @@ const MAX_TIMEOUT_MS = 365 * 24 * 3_600_000;
 
 export interface TaskOptions<Output = unknown> extends Omit<
   Task,
-  "files" | "outputSchema" | "template" | "earlier" | "holdBrowserMs"
+  "files" | "outputSchema" | "template" | "earlier" | "holdBrowserMs" | "caution"
 > {
   /** What `output` must satisfy: a zod 4 schema, which also gives it its type, or a JSON Schema. @default no output */
   outputSchema?: z.ZodType<Output> | Record<string, unknown>;

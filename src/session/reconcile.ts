@@ -42,7 +42,7 @@ export async function review(
   const [first, second] = await Promise.all([describe(earlier, artifacts), describe(write, artifacts)]);
   const lines = [
     "A write may be about to be sent twice.",
-    `Earlier: ${writeLine({ ...report(earlier), control: undefined })}${purpose(first)}`,
+    `Earlier: ${writeLine({ ...report(earlier), control: undefined })}, at ${earlier.at.slice(0, 19).replace("T", " ")} UTC${purpose(first)}`,
     `Held now: ${labelOf(write)} (step ${write.step})${purpose(second)}`,
     ...(write.proposal ? ["If it is to be sent again, an approval is asked for next."] : []),
   ];

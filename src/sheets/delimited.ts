@@ -19,7 +19,8 @@ export function readDelimited(text: string, wanted: string[]): Sheet {
   if (!best || best.width <= 1) return tableOf(linesOf(text, NO_SEPARATOR), wanted, { ragged: true });
   if (next?.fits && next.width === best.width)
     throw new UsageError(`Its header can be split at ${best.name} or at ${next.name}. Save it with one separator.`);
-  return tableOf(linesOf(text, best.separator), wanted, { ragged: true });
+  const sheet = tableOf(linesOf(text, best.separator), wanted, { ragged: true });
+  return best.separator === ";" ? { ...sheet, separator: ";" } : sheet;
 }
 
 /** The first lines, as far as they can be read with this separator. */

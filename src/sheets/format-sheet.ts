@@ -9,16 +9,21 @@ const SIGNED_NUMBER = /^[+-]\d[\d.,]*$/;
 const textOf = (value: unknown) =>
   typeof value === "string" ? value : value === null ? "" : (JSON.stringify(value) ?? "");
 
-/** Where Excel splits at semicolons it heeds no quote in the middle of a line, so a cell may begin after one, or a row. */
-const INNER_FORMULA = /[;\r\n](?="*(?:[=+@]|-(?![\d.,]+$)))/g;
+/** An Excel that splits at the other separator heeds no quote in the middle of a line, so a cell or row may begin there. */
+const INNER_FORMULA = /[;,\r\n](?="*(?:[=+@]|-(?![\d.,]+$)))/g;
 
-function inert(text: string): string {
-  const rest = text.replace(INNER_FORMULA, "$&'");
+function inert(text: string, separator: string): string {
+  const rest = text.replace(INNER_FORMULA, (mark) => (mark === "," && separator === "," ? mark : `${mark}'`));
   return FORMULA.test(text) && !SIGNED_NUMBER.test(text) ? `'${rest}` : rest;
 }
 
 /** No cell of the result is a formula. JSON keeps each value's type, and the other formats have text. */
-export async function formatSheet(columns: string[], rows: unknown[][], format: SheetFormat): Promise<Uint8Array> {
+export async function formatSheet(
+  columns: string[],
+  rows: unknown[][],
+  format: SheetFormat,
+  separator: string,
+): Promise<Uint8Array> {
   if (format === "json" || format === "jsonl") {
     const lines = rows.map((row) =>
       JSON.stringify(Object.fromEntries(columns.map((name, place) => [name, row[place] ?? null]))),
@@ -34,8 +39,8 @@ export async function formatSheet(columns: string[], rows: unknown[][], format: 
   }
   const { stringify } = await import("csv-stringify/sync");
   const text = stringify(
-    grid.map((row) => row.map(inert)),
-    { delimiter: format === "tsv" ? "\t" : ",", quoted_match: /[;,\t\r]/ },
+    grid.map((row) => row.map((text) => inert(text, separator))),
+    { delimiter: format === "tsv" ? "\t" : separator, quoted_match: /[;,\t\r]/ },
   );
   // Without the mark, Excel takes UTF-8 for the machine's old encoding.
   return Buffer.from(Buffer.byteLength(text) === text.length ? text : `\ufeff${text}`);

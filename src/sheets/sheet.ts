@@ -24,6 +24,8 @@ export interface Sheet {
   rows: SheetRow[];
   /** What was assumed in reading it, for a person to check. */
   notes: string[];
+  /** Where a CSV file has this for commas, its owner's spreadsheet program expects it in the results too. */
+  separator?: ";";
 }
 
 export interface SheetRequest {

@@ -4,8 +4,13 @@ import type { SheetFormat } from "./sheet.js";
 
 const FEW_CELLS = 20_000;
 
-export function writeSheet(columns: string[], rows: unknown[][], format: SheetFormat): Promise<Uint8Array> {
+export function writeSheet(
+  columns: string[],
+  rows: unknown[][],
+  format: SheetFormat,
+  separator = ",",
+): Promise<Uint8Array> {
   return rows.length * columns.length <= FEW_CELLS
-    ? formatSheet(columns, rows, format)
-    : inThread("formatSheet", columns, rows, format);
+    ? formatSheet(columns, rows, format, separator)
+    : inThread("formatSheet", columns, rows, format, separator);
 }

@@ -220,6 +220,7 @@ test("nothing in a file of results becomes a formula, and a number stays as it i
       "007",
     ]);
   }
+  assert.match(String(await writeSheet(["A"], [["a,=1"]], "csv", ";")), /"a,'=1"/);
   const book = await writeSheet(columns, [cells], "xlsx");
   assert.doesNotMatch(strFromU8(unzipSync(book)["xl/worksheets/sheet1.xml"]), /<f\b/);
   assert.deepEqual(xlsx.utils.sheet_to_json(xlsx.read(book).Sheets.Results, { header: 1 })[1], cells);

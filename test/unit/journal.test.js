@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { emptyJournal, Journal, REMEMBERED_WRITES } from "../../dist/src/loop/journal.js";
+import { isSignInAddress } from "../../dist/src/loop/writes.js";
 
 const SETTINGS = { seed: 20261225, numRuns: 1500 };
 
@@ -204,4 +205,13 @@ test("the journal stays within a payload, and forgets no doubt to do so", () => 
   }
   assert.deepEqual([data.entries.length, data.entries[0].state], [REMEMBERED_WRITES + 1, "in_doubt"]);
   assert.ok(JSON.stringify(data).length < 1.6e6);
+});
+
+test("an address is a sign-in's only if its path ends as one", () => {
+  const paths = ["/login", "/user/sign_in?next=1", "/api/sessions/", "/login/pay", "/pay?from=/login", "/authorize"];
+  assert.deepEqual(
+    paths.filter((path) => isSignInAddress(`https://login.example${path}`)),
+    paths.slice(0, 3),
+  );
+  assert.equal(isSignInAddress("https://login/"), false);
 });

@@ -8,12 +8,9 @@ import type { Briefing, Call, CallResult } from "../../loop/steps.js";
 import type { Task } from "../../loop/task.js";
 import { count } from "../../loop/text.js";
 import type { HistoryManager, ReplayCursor, ReplyEntry } from "../history-manager.js";
-import { changes, stepsTaken, writes } from "./traces.js";
+import { changes, conditionIn, isIncidental, stepsTaken, writes } from "./traces.js";
 
 const MAX_CALLS = 25;
-const INCIDENTAL = /^(scroll|wait|readText|hover)$/;
-/** A routine knows only the branch that its recording took. */
-const CONDITION = /\b(if|unless|otherwise|else|except|whichever|depending)\b/i;
 
 const TAKE_OVER =
   "The routine stops here, and the rest is yours. What it has done and sent is done: go on from the page as it is.";
@@ -76,8 +73,8 @@ export class Director {
     if (last.replayed) return results.every(({ ok }) => ok) ? from + last.calls.length : undefined;
     const taken = await stepsTaken(last, results, this.history.artifacts);
     let next = from;
-    for (const step of taken?.filter(({ action }) => !INCIDENTAL.test(action.type)) ?? []) {
-      while (INCIDENTAL.test(steps[next]?.action.type ?? "")) next++;
+    for (const step of taken?.filter((each) => !isIncidental(each)) ?? []) {
+      while (isIncidental(steps[next])) next++;
       if (!isSame(steps[next++], step)) return undefined;
     }
     return taken && next;
@@ -96,7 +93,7 @@ export class Director {
       };
     }
     const changed = Object.keys(routine.assumes).find((name) => routine.assumes[name] !== digestOf(inputs[name] ?? ""));
-    const isConditional = CONDITION.test(routine.instruction);
+    const isConditional = conditionIn(routine.instruction) !== undefined;
     const isHeld = (step: RoutineStep) =>
       (changed !== undefined || isConditional) && (changes(step) || step.action.type === "dialog");
     if (isHeld(first)) {

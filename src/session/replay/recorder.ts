@@ -34,6 +34,10 @@ export class Recorder {
     private readonly provenance: Provenance,
   ) {}
 
+  get soFar(): readonly RoutineStep[] {
+    return this.steps;
+  }
+
   take(): RoutineStep[] {
     return this.steps.splice(0);
   }

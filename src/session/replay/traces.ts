@@ -27,6 +27,13 @@ export async function stepsTaken(
   return steps;
 }
 
+export const isIncidental = (step: RoutineStep | undefined): boolean =>
+  /^(scroll|wait|readText|hover)$/.test(step?.action.type ?? "");
+
+/** A routine knows only the branch that its recording took, so it cannot judge what such a word introduces. */
+export const conditionIn = (instruction: string): string | undefined =>
+  /\b(if|unless|otherwise|else|except|whichever|depending)\b/i.exec(instruction)?.[0];
+
 export const writes = ({ ledTo }: RoutineStep): boolean => ledTo?.writes !== undefined;
 
 const LOOKING = "search|find|filter|query|look.?up|sign.?in|log.?(in|on)|authenticate";
