@@ -45,6 +45,8 @@ export interface TabOwner {
   socketRules: SocketRules;
   /** Whether the page is waiting on a write, which is a good reason for it to be silent. */
   excused(): boolean;
+  /** Whether something is held at the gate for a person's answer. */
+  awaitsPerson(): boolean;
   note(text: string): void;
   requestFailed(requestId: string, reason: string, livedMs?: number): void;
   socketOpened(url: string): void;
@@ -63,6 +65,7 @@ export class CDPTab {
     askBefore: [],
     socketRules: [],
     excused: () => false,
+    awaitsPerson: () => false,
     note: () => undefined,
     requestFailed: () => undefined,
     socketOpened: () => undefined,

@@ -15,7 +15,12 @@ interface Settling {
   session: CdpSession;
   send: CdpSession["send"];
   dialog: object | undefined;
-  owner: { changes: Changes; note(text: string): void; expectDownload(withinMs: number, askedAt: number): void };
+  owner: {
+    changes: Changes;
+    awaitsPerson(): boolean;
+    note(text: string): void;
+    expectDownload(withinMs: number, askedAt: number): void;
+  };
 }
 
 /**
@@ -25,6 +30,7 @@ interface Settling {
 export async function settle<T>(tab: Settling, since: number, meanwhile?: () => T): Promise<T | undefined> {
   const { activity } = tab;
   const frozen = () => tab.dialog !== undefined || tab.session.closedBy !== undefined;
+  const idle = () => frozen() || activity.pendingRequests === 0;
   let deadline = performance.now() + SETTLE_TIMEOUT_MS;
   let hopeful = !activity.navigating && activity.pendingRequests === 0;
   for (let navigations = 0; !frozen(); hopeful = false) {
@@ -32,7 +38,13 @@ export async function settle<T>(tab: Settling, since: number, meanwhile?: () => 
       await tab.owner.changes.until(() => frozen() || !activity.navigating);
       if (++navigations <= 10) deadline = performance.now() + SETTLE_TIMEOUT_MS;
     }
-    await tab.owner.changes.until(() => frozen() || activity.pendingRequests === 0, deadline - performance.now());
+    await tab.owner.changes.until(() => idle() || tab.owner.awaitsPerson(), deadline - performance.now());
+    // The time that a person takes is not the site's, which has its whole wait once the request has left.
+    if (!idle() && tab.owner.awaitsPerson()) {
+      await tab.owner.changes.until(() => idle() || !tab.owner.awaitsPerson());
+      deadline = performance.now() + SETTLE_TIMEOUT_MS;
+      continue;
+    }
     const started = activity.started;
     const holding = holdsStill(tab, since);
     const begun = hopeful ? meanwhile?.() : undefined;

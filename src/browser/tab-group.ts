@@ -136,6 +136,10 @@ export class TabGroup implements TabOwner {
     this.gate.close();
   }
 
+  awaitsPerson(): boolean {
+    return this.gate.holding;
+  }
+
   excused(): boolean {
     return this.gate.busy;
   }

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openSite } from "../support/browser.js";
 import { pixelsOf } from "../support/pixels.js";
-import { redirect } from "../support/site.js";
+import { FETCH_FORM, paymentRoutes, redirect } from "../support/site.js";
 import { refIn } from "../support/view.js";
 import { eventually } from "../support/waiting.js";
 
@@ -37,6 +37,18 @@ test("a request rule holds what a script sends on a timer, and asks once however
   await eventually(() => failures() >= before + 3, "the timer to fire after the refusal");
   await browser.look();
   assert.deepEqual([site.writes, browser.proposal, browser.data.entries.length], [[], undefined, 1]);
+});
+
+test("after an approval that was long in coming, the page's answer is still waited for", async (t) => {
+  const late = `<script>onsubmit = () => setTimeout(() => (new Image().src = "/late"), 5500)</script>`;
+  const routes = paymentRoutes(undefined, FETCH_FORM + late);
+  const slowReceipt = () => new Promise((resolve) => setTimeout(resolve, 500, "<h1>Paid</h1>"));
+  const { site, browser } = await openSite(t, { ...routes, "/receipt": slowReceipt }, BEFORE_POST);
+  await browser.call(browser.click("Pay"));
+  await eventually(() => site.requests.some(({ path }) => path === "/late"), "the usual wait to have run out");
+  await browser.decide();
+  assert.match(browser.page, /Paid/);
+  assert.doesNotMatch(browser.notes, /still loading/);
 });
 
 test("a request rule catches what the journal skips, and any spelling of its path", async (t) => {
