@@ -4,7 +4,7 @@ import { z } from "zod";
 import { ConflictError } from "../src/loop/errors.js";
 import type { TaskResult } from "../src/loop/task.js";
 import { foldName } from "../src/loop/text.js";
-import { cautionFor, emptyCellNotes, planRows, taskOfRow, type Need, type RowPlan } from "../src/office/batch-plan.js";
+import { emptyCellNotes, planRows, taskOfRow, type Need, type RowPlan } from "../src/office/batch-plan.js";
 import { BatchRecords, type BatchRun, type PlannedRow } from "../src/office/batch-records.js";
 import { bindPlaceholders } from "../src/office/placeholders.js";
 import { checkName, FORMAT, templateOf, type TaskTemplate } from "../src/office/task-template.js";
@@ -106,7 +106,7 @@ export async function draftBatch(services: Services, options: BatchOptions, read
     return batches.publish(
       run,
       rows.map((row) => ({ number: row.number, cells: row.cells, key: row.key, id: row.id, turn: turns.get(row) })),
-      [...turns.keys()].map((row) => ({ id: row.id, inputs: row.inputs, caution: cautionFor(row) })),
+      [...turns.keys()].map(({ id, inputs, caution }) => ({ id, inputs, caution })),
     );
   };
   const plan: BatchPlan = {

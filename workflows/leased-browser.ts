@@ -105,14 +105,14 @@ export class LeasedBrowser {
   }
 
   /** Waits for a person, and gives the browser back if nobody uses it for long. False if `deadline` came first. */
-  async idleUntil(done: () => boolean, deadline = Infinity): Promise<boolean> {
+  async idleUntil(done: () => boolean, deadline = Infinity, leastHoldMs = 0): Promise<boolean> {
     const unused = () => !this.lent && this.epoch !== this.releasedEpoch && !this.givingUp;
     this.idlers++;
     try {
       while (!done() && Date.now() < deadline) {
         const was = unused();
         const changed = () => done() || unused() !== was;
-        const ms = Math.min(deadline - Date.now(), was ? this.terms.holdBrowserMs : Infinity);
+        const ms = Math.min(deadline - Date.now(), was ? Math.max(this.terms.holdBrowserMs, leastHoldMs) : Infinity);
         const woken = await (ms === Infinity ? condition(changed).then(() => true) : condition(changed, ms));
         if (!woken && unused() && Date.now() < deadline) await this.giveUp("aside");
       }

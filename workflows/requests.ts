@@ -13,6 +13,8 @@ import { decisionSignal, requestSignal } from "./definitions.js";
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { StandingBoard } from "./standing.js";
 
+const LONG_HOLD_MS = 3_600_000;
+
 interface Waiting {
   request: OpenRequest;
   number: number;
@@ -86,7 +88,11 @@ export class Requests {
       const news = { task: workflowInfo().workflowId, request };
       // A parent that has ended leaves the request to a person.
       if (parent) await Promise.allSettled([getExternalWorkflowHandle(parent).signal(requestSignal, news)]);
-      await this.browser.idleUntil(() => open.answer !== undefined || moot(), deadline);
+      await this.browser.idleUntil(
+        () => open.answer !== undefined || moot(),
+        deadline,
+        this.state.keepsBrowser && LONG_HOLD_MS,
+      );
     } finally {
       this.open.delete(open);
     }

@@ -56,6 +56,7 @@ interface Admitting {
   networkId?: string;
   /** Given if a person must approve it. */
   propose?: () => Promise<Proposed>;
+  unseen?: boolean;
 }
 
 /** Thrown by a guarded action that has found, before it did anything, that it must not run. */
@@ -149,10 +150,10 @@ export class Gate extends Passages {
     page: URL,
     control: string,
     action: () => Promise<void>,
-    proposal?: Proposed,
+    { proposal, unseen }: { proposal?: Proposed; unseen?: boolean } = {},
   ): Promise<string | undefined> {
     const identity = { method: UNSEEN_ACTION, url: page, operation: control, body: "" };
-    const passage = await this.admit(identity, { propose: proposal && (async () => proposal) });
+    const passage = await this.admit(identity, { propose: proposal && (async () => proposal), unseen });
     if (passage.ending) return passage.ending.why ?? "it was not allowed";
     passage.stopWatching = () => undefined;
     // It is not a request, so nothing should wait for it.
@@ -168,7 +169,7 @@ export class Gate extends Passages {
     return undefined;
   }
 
-  private async admit(identity: WriteIdentity, { origin, networkId, propose }: Admitting): Promise<Passage> {
+  private async admit(identity: WriteIdentity, { origin, networkId, propose, unseen }: Admitting): Promise<Passage> {
     const { keeper } = this;
     const { method, url, operation, body } = identity;
     const redact = (text: string) => keeper?.redact(text) ?? "";
@@ -205,6 +206,7 @@ export class Gate extends Passages {
         request: keeper.digest(`${url.href} ${body}`).slice(0, 16),
         ...(cause && { cause }),
         ...(origin?.reload && { reload: true as const }),
+        ...(unseen && { unseen: true as const }),
         ...(proposal && { proposal }),
       };
       if (superfluous) this.end(passage, "blocked", superfluous);

@@ -9,7 +9,7 @@ import { clip, oneLine } from "./text.js";
 import { labelOf, TOOL_CALL, type JournalEntry, type Proposed, type Repeat } from "./writes.js";
 
 const LOST: Acted = { kind: "lost", dispatched: true };
-const REMEMBERED_REJECTIONS = 20;
+const REMEMBERED_ANSWERS = 20;
 
 /** Puts what the gate holds to a person, and takes their answer back to the browser, if that is still there. */
 export class Holds {
@@ -58,7 +58,7 @@ export class Holds {
     const given = await this.steps.approve(withNote(request, rejected.findLast(([what]) => what === proposed)?.[1]));
     if (!given.approved && given.by !== undefined) {
       const words = messages.rejectedBefore(oneLine(given.by), clip(oneLine(given.reason ?? ""), 300));
-      this.state.rejected = [...rejected.slice(1 - REMEMBERED_REJECTIONS), [proposed, words]];
+      this.state.rejected = [...rejected.slice(1 - REMEMBERED_ANSWERS), [proposed, words]];
     }
     await this.heedPause();
     const approval: Approval =
@@ -91,12 +91,16 @@ export class Holds {
     return acted.kind === "lost" ? LOST : acted;
   }
 
-  private async decide(entry: JournalEntry, { summary, stored, digest }: Proposed): Promise<Acted> {
+  private async decide(entry: JournalEntry, { summary, stored, digest, context }: Proposed): Promise<Acted> {
     const { state, journal } = this;
     const differs = journal.hasGrantAt(entry.endpoint) ? messages.differsFromApproved : undefined;
     const note = this.options.forPerson ? messages.forOwnInput : differs;
-    const request = withNote({ id: entry.id, summary, proposal: stored }, note);
-    const approval: Approval = journal.wasRefused(entry) ? { approved: false } : await this.approve(request, digest);
+    const again = journal.isResent(entry) ? messages.secondSending : undefined;
+    const request = withNote(withNote({ id: entry.id, summary, proposal: stored }, note), again);
+    const [proposed, approved] = [`${digest} ${context ?? ""}`, state.approved ?? []];
+    if (approved.some(([what, epoch]) => what === proposed && epoch < entry.epoch)) state.keepsBrowser = true;
+    const approval: Approval = journal.wasRefused(entry) ? { approved: false } : await this.approve(request, proposed);
+    if (approval.approved) state.approved = [...approved.slice(1 - REMEMBERED_ANSWERS), [proposed, entry.epoch]];
     const refusal = approval.approved ? undefined : messages.notApproved(approval.reason);
     const paused = journal.decide(entry, refusal);
     const overtaken =

@@ -22,6 +22,8 @@ export interface JournalData {
   grants: Grant[];
   /** By endpoint, the action after which a person last refused a request to it. */
   refused: Record<string, string>;
+  /** The endpoints at which something may be sent a second time, once it has its approval. */
+  resent?: string[];
 }
 
 /** How many settled writes are remembered. This keeps the journal inside one Temporal payload. */
@@ -96,6 +98,10 @@ export class Journal {
     return action !== undefined && (!cause || cause.action === action);
   }
 
+  isResent({ endpoint }: Pick<Write, "endpoint">): boolean {
+    return this.data.resent?.includes(endpoint) === true;
+  }
+
   /** For when a page is loaded afresh as it once was, filled in and with no sign of what has been sent from it. */
   guardAll(): void {
     for (const entry of this.data.entries) entry.hidden = true;
@@ -117,10 +123,12 @@ export class Journal {
     const { data } = this;
     const { id: request, endpoint, proposal, state } = entry;
     const action = this.approvedActionOf(entry);
-    if (action?.state === "in_doubt") move(Object.assign(action, { seen: true }), "answered");
+    if (action?.state === "in_doubt" && (refusal === undefined || !action.unseen))
+      move(Object.assign(action, { seen: true }), "answered");
     data.grants = data.grants.filter((grant) => grant.endpoint !== endpoint);
     if (refusal !== undefined || !proposal) {
       move(entry, "blocked", refusal);
+      this.forgetResent(endpoint);
       if (entry.method !== UNSEEN_ACTION) data.refused[endpoint] = entry.cause?.action ?? "";
     } else {
       data.grants.push({ request, endpoint, digest: proposal.digest, context: proposal.context });
@@ -140,14 +148,17 @@ export class Journal {
   /** Applies a person's answer. Returns whether the write is still paused in its browser. */
   settle({ earlier, write }: Repeat, settlement: Settlement): boolean {
     const paused = write.state === "held";
-    // What a person says of a request holds for the approved action that made it.
+    // What is said of a request holds for the approved action that made it, unless that may have done more.
     const action = this.approvedActionOf(earlier);
-    if (action && action !== earlier && settlement !== "stop") {
+    const isDecisive = settlement === "arrived" || (settlement === "resend" && earlier.state === "in_doubt");
+    if (action && !action.unseen && isDecisive) {
       move(Object.assign(action, { seen: true }), "answered");
       action.review = "replaced";
     }
     if (settlement === "resend") {
       earlier.review = resembles(earlier, write) ? "replaced" : "narrowed";
+      if (write.proposal && earlier.review === "replaced")
+        this.data.resent = [...new Set([...(this.data.resent ?? []), earlier.endpoint, write.endpoint])];
       if (!paused) this.returnGrant(write);
       // It applies again, and is then put to a person for its approval.
       else if (write.proposal) this.data.entries = this.data.entries.filter((other) => other !== write);
@@ -197,9 +208,14 @@ export class Journal {
     else if (proposal && !grant) Object.assign(entry, { state: "held", proposal }, earlier && { repeats: earlier.id });
     else if (earlier) Object.assign(entry, { state: "held", repeats: earlier.id });
     // It repeats something, by its nature, but nothing that a person could be shown.
-    else if (write.reload && !write.cause?.signIn) move(entry, "blocked", RELOAD_REFUSAL);
+    else if (write.reload && !write.cause?.signIn && !this.isResent(write)) move(entry, "blocked", RELOAD_REFUSAL);
+    else this.forgetResent(write.endpoint);
     this.data.entries.push(entry);
     return entry;
+  }
+
+  private forgetResent(endpoint: string): void {
+    this.data.resent &&= this.data.resent.filter((each) => each !== endpoint);
   }
 
   private approvedActionOf({ cause }: JournalEntry): JournalEntry | undefined {

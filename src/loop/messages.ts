@@ -16,6 +16,7 @@ export const messages = {
     "attachment that is missing, then do it again. If all is as it was, nobody is asked a second time.",
   approvedButSteered: "it was approved, but a person has stepped in since. If the task still calls for it, do it again",
   differsFromApproved: "This is not the same as what was approved before, so it needs an approval of its own.",
+  secondSending: "This would be sent a second time. The first sending was judged not to have taken effect.",
   rejectedBefore: (by: string, reason: string) => `${by} has already rejected this${reason ? `: ${reason}` : "."}`,
   toolMayRepeat: "An earlier call of this tool may have gone through. If you approve, that is settled before it runs.",
   steppedIn: "Not run: a person stepped in first. Decide again.",

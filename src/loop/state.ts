@@ -47,6 +47,10 @@ export interface LoopState extends Spend {
   rested?: true;
   /** The latest rejections: what was proposed, and who said no to it and why. */
   rejected?: [proposed: string, words: string][];
+  /** The latest approvals of what the gate held, each with its browser. */
+  approved?: [proposed: string, epoch: number][];
+  /** Giving the browser back has made an approval needed twice, and would do so for ever. */
+  keepsBrowser?: true;
   journal: JournalData;
 }
 

@@ -97,7 +97,7 @@ export interface TaskResult extends Ending {
   tokenUsage: TokenUsage;
   /** Null when the model's price is not known. */
   costUsd: number | null;
-  /** How often the task went on in a new browser, other than after waiting for an approval. */
+  /** How often the task went on in a new browser, other than after an action's wait for approval. */
   recoveries: number;
   files: ResultFile[];
   writes: SentWrite[];

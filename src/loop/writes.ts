@@ -28,6 +28,8 @@ export interface Write {
   cause?: WriteCause;
   /** The browser is loading the result of an earlier POST again. */
   reload?: true;
+  /** An approved action whose effects may also leave by a way that the gate cannot see. */
+  unseen?: true;
   /** It may go only with a grant for just this. */
   proposal?: Proposed;
 }
@@ -139,10 +141,12 @@ export interface Repeat {
   write: JournalEntry;
 }
 
+/** Near the root only, since `/payments/42/auth` is something else. */
+const SIGN_IN_PATH =
+  /^((\/([a-z_-]+|v\d)){0,2}\/(sign|log)[_-]?(in|on)|(\/api(\/v\d)?)?\/(sessions?|auth(enticate)?))(\.\w+)?\/?$/i;
+
 /** A form of a name and a password may also confirm a payment, so where much rests on it, the address must agree. */
-export function isSignInAddress(url: string): boolean {
-  return /^\w+:\/\/[^?#]*\/((sign|log)[_-]?(in|on)|sessions?|auth(enticate)?)(\.\w+)?\/?([?#]|$)/i.test(url);
-}
+export const isSignInAddress = (url: string): boolean => SIGN_IN_PATH.test(url.replace(/^\w+:\/\/[^/]*|[?#].*/g, ""));
 
 /** A write in a few words. */
 export function labelOf({ method, url, operation }: Pick<Write, "method" | "url" | "operation">): string {

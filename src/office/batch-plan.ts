@@ -18,6 +18,8 @@ export interface RowPlan extends PlannedRow {
   inputs: Record<string, string>;
   /** Of its latest task that has ended. */
   result?: TaskResult;
+  /** For whoever approves its next. */
+  caution?: string;
 }
 
 export interface PlanRequest {
@@ -45,10 +47,10 @@ function mayHaveWritten({ writes, reason, result }: TaskResult): boolean {
 }
 
 /** Whoever approves a row's next try must know of a rejection of the last. */
-export function cautionFor({ need, result }: RowPlan): string | undefined {
-  const { decision, by, text } = (need === "retry" && result?.approvals?.at(-1)) || {};
-  if (decision !== "reject") return undefined;
-  return oneLine(`${by ?? "A person"} rejected this row's last try${text ? `: ${text}` : "."}`);
+function cautionAfter({ task }: Claim, { approvals }: TaskResult): string | undefined {
+  const { decision, by, text } = approvals?.at(-1) ?? {};
+  if (decision !== "reject") return decision ? undefined : task.caution;
+  return oneLine(`${by ?? "A person"} rejected an earlier try of this row${text ? `: ${text}` : "."}`);
 }
 
 /** @throws UsageError that names the first row at fault */
@@ -107,14 +109,20 @@ async function planRow(records: TaskRecords, request: PlanRequest, row: Omit<Row
 
   const { result } = (await records.readConclusion(claim.id)) ?? {};
   const failed = result !== undefined && result.status !== "success";
+  const which = `Row ${row.number} (${quoted(row.key)})`;
   // Consent is for the task whose writes somebody has seen, so the same command twice does not use it twice.
   const allowed = request.resend.map((given) => (given === row.key ? row.id : given));
-  if (failed && (allowed.includes(claim.id) || (request.retryFailed && !mayHaveWritten(result))))
-    return { ...row, id: nextId, need: "retry", result };
+  if (failed && (allowed.includes(claim.id) || (request.retryFailed && !mayHaveWritten(result)))) {
+    const caution = cautionAfter(claim, result);
+    if (caution && !allowed.includes(claim.id) && !sameRules(request.template.options.policy, claim))
+      throw new ConflictError(
+        `${which} was rejected, and would now run under other rules. Give the same ones, or add --resend=${claim.id}.`,
+      );
+    return { ...row, id: nextId, need: "retry", result, caution };
+  }
   const ran = { ...row, id: claim.id, result };
   // A row that failed may well have been put right since. It is held all the same, until somebody says that it may go.
   if (failed && (request.retryFailed || allowed.some((id) => id.startsWith(row.id)))) return { ...ran, need: "held" };
-  const which = `Row ${row.number} (${quoted(row.key)})`;
   if (claim.task.instruction !== task.instruction || claim.task.startUrl !== task.startUrl) {
     const [was, is] =
       claim.task.instruction === task.instruction

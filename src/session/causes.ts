@@ -31,6 +31,7 @@ export class Causes {
   begin(subject: Subject): () => void {
     const { last } = this;
     const signIn = subject.login === "password" || (subject.login === "code" && this.afterPassword);
+    if (!subject.login) this.afterPassword = false;
     this.last = { subject, action: `${this.epoch}.${++this.actions}`, signIn, picture: this.pictureOf(subject) };
     return () => (this.last = last);
   }

@@ -154,6 +154,12 @@ function flawOf(exchanges: Exchange[], steps: RoutineStep[], known: RoutineStep[
     return "a write was in doubt";
   if (briefings.some(({ steering, notes }) => steering.length > 0 || notes.includes(messages.takenOver)))
     return "a person stepped in";
+  const told = briefings.flatMap(({ results, notes, writes }) => [
+    ...results.flatMap(({ ok, text }) => (ok ? [] : text)),
+    ...notes,
+    ...writes.map(({ why = "" }) => why),
+  ]);
+  if (told.some((text) => text.includes(messages.notApproved()))) return "an approval was refused";
   if (briefings.some(({ notes }) => notes.includes(messages.nudges[5]))) return "the model went round in circles";
   if (steps.filter(writes).length < known.filter(writes).length)
     return "it left a write out, as if the work had been done already";

@@ -86,7 +86,9 @@ export class Performer {
       ran = { value: await run(at).finally(() => (this.approved = outer)) };
     };
     const control = aimed.guarded ?? (aimed.control || words);
-    const refusal = await this.tabs.gate.guardAction(new URL(tab.url()), control, action, proposed);
+    const { gate } = this.tabs;
+    const unseen = gate.blind || tab.activity.hasWebSocket;
+    const refusal = await gate.guardAction(new URL(tab.url()), control, action, { proposal: proposed, unseen });
     if (ran) return ran.value;
     undo();
     throw new PageError(`Not done: ${refusal}.`);

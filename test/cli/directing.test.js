@@ -58,7 +58,7 @@ test("a repeat waits for a person through the death of every process, and settle
   );
   const model = await startModel(t, stubbornPayer(site));
   const run = home.start(["run", "Pay A-1", "--url", site.url, "--id", "bill", ...model.flags]);
-  await run.says("perdure settle bill arrived");
+  await run.says("bill arrived");
   run.kill("SIGKILL");
   await eventually(() => home.processes().length === 0, "every process to end");
 
@@ -66,7 +66,7 @@ test("a repeat waits for a person through the death of every process, and settle
   assert.deepEqual([status.state, status.pending.map(({ kind }) => kind)], ["waiting", ["repeat"]]);
   assert.match(
     status.pending[0].summary,
-    /Earlier: POST \S+ \(step 2\): IN DOUBT: the site answered 504\n.*button "Pay", on: Invoice: A-1; Amount: 100[^]*Held now/,
+    /Earlier: POST \S+ \(step 2\): IN DOUBT: the site answered 504, at .* UTC\n.*button "Pay", on: Invoice: A-1; Amount: 100[^]*Held now/,
   );
   assert.match((await home.run("settle", "bill", "resend", "--request", "other")).stderr, /no pending repeat "other"/);
   assert.match((await home.run("settle", "bill", "arrived")).stderr, /perdure attach bill/);

@@ -88,6 +88,7 @@ for (const page of PAGES.filter((file) => read(file).includes("```sh\n"))) {
     const script = [...read(page).matchAll(/```sh\n([^]*?)```/g)].map(([, commands]) => commands).join("");
     await promisify(execFile)("/bin/sh", ["-ec", script], {
       cwd: home.folder,
+      timeout: 120_000,
       env: { ...home.env, PATH: `${home.folder}:${home.env.PATH}` },
     });
     assert.equal(site.writes.length, 1);

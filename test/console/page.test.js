@@ -9,7 +9,7 @@ import { nextRequest, waitForState } from "../support/home.js";
 import { startModel } from "../support/model.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
 import { finish } from "../support/view.js";
-import { latch } from "../support/waiting.js";
+import { eventually, latch } from "../support/waiting.js";
 
 const MARKUP = `<img src=x onerror="document.title='run'"><b>bold</b>`;
 const PHONE = { viewport: { width: 375, height: 700 }, hasTouch: true, isMobile: true };
@@ -60,7 +60,10 @@ test("the console", async (t) => {
       await card("first").innerText(),
       /Asked just now[^]*Press "Pay"\?[^]*Invoice\s+A-1\s+Amount\s+<img src=x/,
     );
-    await page.waitForFunction("document.querySelector('article img').naturalWidth === 1280");
+    await eventually(
+      () => page.evaluate("document.querySelector('article img').naturalWidth === 1280"),
+      "the screenshot",
+    );
     await assertAccessible(page);
     const tabTo = async (name) => {
       for (let presses = 0; (await page.evaluate("document.activeElement.textContent")) !== name; presses++) {
@@ -77,7 +80,7 @@ test("the console", async (t) => {
     assert.ok(Math.abs((await placeOfSecond()) - before) < 2);
     await tabTo("Reject…");
     await page.keyboard.press("Enter");
-    await page.waitForFunction("document.activeElement.localName === 'textarea'");
+    await eventually(() => page.evaluate("document.activeElement.localName === 'textarea'"), "the focus to move");
     await page.keyboard.type("Wrong supplier");
     await tabTo("Reject");
     await page.keyboard.press("Space");
@@ -136,7 +139,7 @@ test("the console", async (t) => {
     await desk.getByLabel("State").selectOption("Waiting");
     await desk.getByText("No task matches").waitFor();
     await desk.goto(`${url}/tasks/${encodeURIComponent("a/b ü?")}`);
-    await desk.getByText("Gave up").waitFor();
+    await desk.getByText("Rejected", { exact: true }).first().waitFor();
     assert.doesNotMatch(await desk.evaluate("navigation.entries().map(({ url }) => url).join()"), /token/);
   });
 

@@ -13,7 +13,7 @@ import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { pixelsOf } from "../support/pixels.js";
 import { PAY_FORM, paymentRoutes, startSite } from "../support/site.js";
-import { finish, stubbornPayer } from "../support/view.js";
+import { finish, navigate, stubbornPayer } from "../support/view.js";
 import { eventually } from "../support/waiting.js";
 
 const BEFORE_PAY = { askBefore: ["pay"] };
@@ -55,7 +55,7 @@ test("every process dies while two tasks wait: one then pays what was shown, and
   const { stdout } = await home.run("status", "steady");
   assert.match(
     stdout,
-    /is waiting.*\n.*\nAction: Press button "Pay"\nPage: http.*\nLeads to: POST .*\/pay\nValues on the page:\n {2}Invoice: A-1\n {2}Amount: 100\n/,
+    /is waiting.*\nTask: Pay A-1\n.*\nAction: Press button "Pay"\nPage: http.*\nLeads to: POST .*\/pay\nValues on the page:\n {2}Invoice: A-1\n {2}Amount: 100\n/,
   );
   assert.ok(pixelsOf(readFileSync(/Screenshot: (.*)/.exec(stdout)[1]), "red").length > 100);
   const [first] = (await client.status("shifting")).pending;
@@ -131,6 +131,26 @@ test("when the browser dies with an approved payment on its way, the next questi
   assert.deepEqual([(await nextRequest(client, id, repeat)).kind, site.writes.length], ["approval", 1]);
   await client.approve(id);
   assert.deepEqual([(await client.result(id)).status, site.writes.length], ["success", 2]);
+});
+
+test("a page that needs two approvals as it loads keeps its browser once one is needed again, and so gets to its end", async (t) => {
+  const post = (path) => `await fetch("${path}", { method: "POST" });`;
+  const site = await startSite(t, {
+    "/": `<script type="module">${post("/a")} ${post("/b")} document.write("Loaded")</script>`,
+    "POST /a": "",
+    "POST /b": "",
+  });
+  const model = await startModel(t, (view) => [view.shows("Loaded") ? finish() : navigate(site.url)]);
+  const { client, start } = await openOffice(t, { ...model.agent, holdBrowserMs: 1, reconcile: () => "resend" });
+  const id = await start({ startUrl: site.url, policy: { askBeforeRequest: ["writes"] } });
+  let request;
+  for (const [path, isKept] of [["/a"], ["/b"], ["/a", true]]) {
+    request = await nextRequest(client, id, request);
+    assert.equal(request.proposal.request.url, site.url + path);
+    if (!isKept) await eventually(() => browserIsBack(client, id), "the browser to be given back");
+    await client.approve(id);
+  }
+  assert.deepEqual([(await client.result(id)).status, site.writes.at(-1).path], ["success", "/b"]);
 });
 
 test("a remote browser cannot keep a request waiting, so an approved one is made again, and goes once", async (t) => {

@@ -44,11 +44,13 @@ test("what needs an approval and may be a repeat is asked about as a repeat firs
   ]) {
     const before = site.writes.length;
     const id = await start({ ...task, policy });
-    let asked;
+    let asked, last;
     for (const answer of answers.split(" ")) {
       asked = await nextRequest(client, id, asked);
       assert.equal(asked.kind, answer === "approve" ? "approval" : "repeat");
       if (asked.kind === "repeat") assert.match(asked.summary, /Earlier: POST \S+\/pay[^]*approval is asked for next/);
+      assert.equal(/a second time/.test(asked.note ?? ""), last === "resend");
+      last = answer;
       await (answer === "approve" ? client.approve(id) : client.settle(id, answer));
     }
     assert.deepEqual([(await client.result(id)).status, site.writes.length - before], ["success", sent]);

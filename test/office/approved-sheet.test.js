@@ -83,9 +83,13 @@ test("a sheet with approvals", async (t) => {
     const trail = (await client.audit(id)).map(({ type }) => type);
     assert.equal(trail.join(" "), "write asked decided write asked decided write");
 
+    await assert.rejects(
+      start(rows, { retryFailed: true, policy: undefined }),
+      /was rejected, and would now run under other/,
+    );
     assert.deepEqual((await batches.resume("bills", { retryFailed: true })).held, []);
     const again = await taskOfRow(1);
-    assert.equal((await nextRequest(client, again)).note, "Bo rejected this row's last try: Still no");
+    assert.equal((await nextRequest(client, again)).note, "Bo rejected an earlier try of this row: Still no");
     await client.approve(again, { by: "Cy" });
     await batches.result("bills");
     assert.deepEqual([paid(), (await client.result(again)).notes], [["A-1 10,50", "A-2 20,50"], undefined]);

@@ -207,11 +207,58 @@ test("the journal stays within a payload, and forgets no doubt to do so", () => 
   assert.ok(JSON.stringify(data).length < 1.6e6);
 });
 
-test("an address is a sign-in's only if its path ends as one", () => {
-  const paths = ["/login", "/user/sign_in?next=1", "/api/sessions/", "/login/pay", "/pay?from=/login", "/authorize"];
+test("an address is a sign-in's only if its whole path is one", () => {
+  const paths = [
+    "/login",
+    "/user/sign_in?next=1",
+    "/api/sessions/",
+    "/login/pay",
+    "/pay?from=/login",
+    "/authorize",
+    "/payments/42/auth",
+    "/checkout/sessions",
+  ];
   assert.deepEqual(
     paths.filter((path) => isSignInAddress(`https://login.example${path}`)),
     paths.slice(0, 3),
   );
   assert.equal(isSignInAddress("https://login/"), false);
+});
+
+/** Applies, is approved, and applies again. */
+function approved(world, endpoint, more) {
+  const apply = () => world.write(endpoint, "A", { ...more, proposal: { digest: endpoint } }).admission;
+  assert.equal(apply(), "ask");
+  const { journal } = world;
+  journal.decide(journal.nextHeld(), undefined);
+  return apply();
+}
+
+test("an answer about a side request leaves an approved action in doubt, if that may have paid unseen", () => {
+  for (const [unseen, outcome, isCleared] of [
+    [undefined, "in_doubt", true],
+    [undefined, "answered", false],
+    [true, "in_doubt", false],
+  ]) {
+    const world = new World();
+    const press = () => world.write("Pay", "A", { method: "ACT", proposal: { digest: "Pay" } });
+    approved(world, "Pay", { method: "ACT", unseen });
+    const { id } = world.write("/track", "A").write;
+    world.journal.end([{ id, outcome, status: null }]);
+    world.crash();
+    press();
+    world.settle("resend");
+    press();
+    assert.equal(world.journal.nextHeld().repeats === undefined, isCleared);
+  }
+});
+
+test("a reload under a rule goes once it has been resent and approved, and only then", () => {
+  const world = new World();
+  approved(world, "/pay");
+  world.end("answered");
+  world.write("/pay", "A", { reload: true, proposal: { digest: "/pay" } });
+  world.settle("resend");
+  assert.equal(approved(world, "/pay", { reload: true }), "send");
+  assert.equal(approved(new World(), "/pay", { reload: true }), "refuse");
 });

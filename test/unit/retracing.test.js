@@ -24,3 +24,25 @@ test("a form that is filled again and again does not make a routine grow", () =>
   assert.deepEqual(withoutRefills([note, sum, note, sum, note, sum, pay]), [note, sum, note, sum, pay]);
   assert.deepEqual(withoutRefills([note, note, line, note, line, line]), [note, note, line, note, line, line]);
 });
+
+test("a change of mind or a second write in a new browser voids the recording, and a field's last entry is never dropped", () => {
+  const [tick, untick] = [false, true].map((wasChecked) => step("click", "Express", { wasChecked }));
+  const [gross, net] = ["{{gross}}", "{{net}}"].map((text) => step("type", "Sum", { action: { type: "type", text } }));
+  const add = step("click", "Add", { ledTo: { page: "/", writes: ["POST http://erp/lines"] } });
+  assert.equal(joined([[tick], [untick, pay]]), undefined);
+  assert.equal(
+    joined([
+      [gross, net],
+      [gross, pay],
+    ]),
+    undefined,
+  );
+  assert.equal(
+    joined([
+      [add, open],
+      [add, open, pay],
+    ]),
+    undefined,
+  );
+  assert.deepEqual(withoutRefills([net, note, net, step("type", "Currency"), net]).at(-1), net);
+});

@@ -43,7 +43,7 @@ export function writesSince(
       origin,
       path: path + operation,
       taken: ending?.outcome === "answered" && (status ?? 0) < 400,
-      refused: (status ?? 0) >= 400,
+      refused: (status ?? 0) >= 400 || ending?.outcome === "blocked",
     };
   });
 }
