@@ -48,7 +48,10 @@ export async function startDevServer(executable: string, folder: string, ports: 
   });
   if (!(await within(60_000, Promise.race([announced, exited])))) {
     await dismiss();
-    throw new Error(`${executable} said: ${readFileSync(logFile, "utf8").trim().slice(-600) || "nothing"}`);
+    // When it cannot have a port it may go on to panic, and the trace would hide the cause.
+    const said = readFileSync(logFile, "utf8").trim();
+    const cause = /.{0,300}address already in use/.exec(said)?.[0] ?? said.slice(-600);
+    throw new Error(`${executable} said: ${cause || "nothing"}`);
   }
   const stop = async () => {
     child.kill("SIGTERM");

@@ -64,7 +64,7 @@ async function start(choose: () => Promise<Ports>): Promise<[DevServer, Ports]> 
     try {
       return [await startDevServer(executable, folder, ports), ports];
     } catch (error) {
-      if (attempt === 4 || !messageOf(error).includes("address already in use")) throw error;
+      if (attempt === 4 || !/address already in use|grpc\.\(\*Server\)\.Serve/.test(messageOf(error))) throw error;
     }
   }
 }
