@@ -10,11 +10,14 @@ import { temporalLauncher } from "./temporal-launcher.js";
 
 /** These spend most of their time waiting for a lease or a deadline to run out, and use little CPU meanwhile. */
 const MOSTLY_WAITING = [
+  "browser/policy",
   "browser/repeats",
   "browser/tools",
+  "cli/directing",
   "durability/approvals",
   "durability/failover",
   "durability/outages",
+  "durability/pool",
   "durability/repeats",
   "models/faults",
   "models/matrix",
@@ -25,7 +28,8 @@ const MOSTLY_WAITING = [
 
 await setUp();
 const apps = process.argv[2] === "--apps";
-const words = process.argv.slice(apps ? 3 : 2);
+const all = process.argv[2] === "--all";
+const words = process.argv.slice(apps || all ? 3 : 2);
 const files = readdirSync(join(root, "test"), { recursive: true })
   .filter((file) => file.endsWith(".test.js") && file.startsWith("apps/") === apps)
   .filter((file) => words.length === 0 || words.some((word) => file.includes(word)))
@@ -36,7 +40,11 @@ if (files.length === 0) {
   process.exit(2);
 }
 if (!apps) installChromiumLanguages();
-const env = { ...process.env, ...(await temporalLauncher(process.env)) };
+const env = {
+  ...process.env,
+  ...(await temporalLauncher(process.env)),
+  LONG_TESTS: all || words.length > 0 ? "1" : "",
+};
 
 /** Resolves with whether they passed, and with their report if that was piped. */
 async function run(files, concurrency, stdout) {

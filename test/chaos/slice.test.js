@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { longTest } from "../support/long.js";
 import { judge, runLane } from "./lane.js";
 import { planSlice } from "./plan.js";
 
@@ -21,7 +22,7 @@ test(`with every feature on, one fault of each kind repeats no write, loses no t
   );
 });
 
-test("with the journal switched off, the same suite finds duplicates", async (t) => {
+longTest("with the journal switched off, the same suite finds duplicates", async (t) => {
   const faults = planSlice(SEED).filter(({ moment }) => moment === "sent");
   await runLane(t, faults, { journal: false, leaseTimeoutMs: 4000 });
   assert.deepEqual(

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { makeHome, waitForState } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { startModel } from "../support/model.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
 import { finish, stubbornPayer } from "../support/view.js";
@@ -50,7 +51,7 @@ test("cancel ends a task, whether or not anything serves it", async (t) => {
   assert.equal(model.requests.length, 3);
 });
 
-test("a repeat waits for a person through the death of every process, and settle answers it", async (t) => {
+longTest("a repeat waits for a person through the death of every process, and settle answers it", async (t) => {
   const home = makeHome(t);
   const site = await startSite(
     t,

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { makeHome } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
 import { finish, press, stubbornPayer } from "../support/view.js";
@@ -12,7 +13,7 @@ import { eventually, latch, never } from "../support/waiting.js";
 const PAYEE = "O'Brien & Sons (UK) $1,250.00";
 const JAPANESE = "請求書をお支払いください";
 
-test("run fills and sends a form through each adapter", async (t) => {
+longTest("run fills and sends a form through each adapter", async (t) => {
   const home = makeHome(t);
   for (const [name, keyVariable] of [
     ["anthropic/claude-sonnet-5", "ANTHROPIC_API_KEY"],
@@ -139,7 +140,7 @@ test("an id runs once", async (t) => {
   });
 });
 
-test("a task that does not succeed exits 1 and says why", async (t) => {
+longTest("a task that does not succeed exits 1 and says why", async (t) => {
   const home = makeHome(t);
   for (const [name, brain, flags, expected] of [
     [

@@ -3,6 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { test } from "node:test";
 import { CLI, makeHome } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { paymentRoutes, startSite } from "../support/site.js";
 import { finish } from "../support/view.js";
@@ -65,7 +66,7 @@ test("in a terminal, run asks there, takes no line that was typed ahead, and sto
   assert.match(model.requests[1].results[0].text, /did not approve it. the amount is missing/);
 });
 
-test("in a terminal, the demo ends by offering the console, with a payment waiting in its inbox", async (t) => {
+longTest("in a terminal, the demo ends by offering the console, with a payment waiting in its inbox", async (t) => {
   const { terminal, closed, prompted } = inTerminal(t, makeHome(t), "demo");
   await prompted("Open the console");
   terminal.stdin.write("\n");

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { ADMIN, assertAccessible, openConsole, personsBrowser, serve } from "../support/console.js";
 import { makeHome, nextRequest, waitForState } from "../support/home.js";
 import { everythingKept } from "../support/kept.js";
+import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { pixelsOf, TELLTALE } from "../support/pixels.js";
 import { startSite } from "../support/site.js";
@@ -94,7 +95,7 @@ test("on a phone, a person signs in for a task whose browser is in another worke
   assert.deepEqual([images.length > 2, images.flatMap((image) => pixelsOf(image, "telltale"))], [true, []]);
 });
 
-test("a takeover passes the same approvals, is one person's at a time, and outlives its worker", async (t) => {
+longTest("a takeover passes the same approvals, is one person's at a time, and outlives its worker", async (t) => {
   const site = await startSite(t, {
     "/": `<form method="post" action="/pay"><input name="amount" aria-label="Amount" style="${at(100, 100)}"><button style="${at(100, 200)}">Pay</button></form>`,
     "POST /pay": "Paid",

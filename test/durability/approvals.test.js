@@ -9,6 +9,7 @@ import { findProgram } from "../../dist/src/store/program-cache.js";
 import { temporalProgram } from "../../dist/worker/embedded/temporal-program.js";
 import { startCloud } from "../support/clouds.js";
 import { makeHome, nextRequest, processesNaming, waitForState } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { pixelsOf } from "../support/pixels.js";
@@ -89,27 +90,30 @@ test("every process dies while two tasks wait: one then pays what was shown, and
   );
 });
 
-test("a button that disables itself, approved after its browser was given back, sends one POST, and nobody is asked twice", async (t) => {
-  const model = await startModel(t, hastyPayer);
-  const { client, start } = await openOffice(t, { ...model.agent, holdBrowserMs: 1 });
-  for (const policy of [{ askBeforeRequest: ["POST /pay"] }, { askBeforeRequest: ["POST /pay"], ...BEFORE_PAY }]) {
-    const site = await startSite(t, paymentRoutes(undefined, SELF_DISABLING));
-    const id = await start({ startUrl: site.url, policy });
-    let request;
-    for (const rule of Object.keys(policy).sort()) {
-      request = await nextRequest(client, id, request);
-      assert.match(request.proposal.action, rule === "askBefore" ? /^Press/ : /^Send POST/);
-      await eventually(() => browserIsBack(client, id), "the browser to be given back");
-      assert.deepEqual(site.writes, []);
-      await client.approve(id);
+longTest(
+  "a button that disables itself, approved after its browser was given back, sends one POST, and nobody is asked twice",
+  async (t) => {
+    const model = await startModel(t, hastyPayer);
+    const { client, start } = await openOffice(t, { ...model.agent, holdBrowserMs: 1 });
+    for (const policy of [{ askBeforeRequest: ["POST /pay"] }, { askBeforeRequest: ["POST /pay"], ...BEFORE_PAY }]) {
+      const site = await startSite(t, paymentRoutes(undefined, SELF_DISABLING));
+      const id = await start({ startUrl: site.url, policy });
+      let request;
+      for (const rule of Object.keys(policy).sort()) {
+        request = await nextRequest(client, id, request);
+        assert.match(request.proposal.action, rule === "askBefore" ? /^Press/ : /^Send POST/);
+        await eventually(() => browserIsBack(client, id), "the browser to be given back");
+        assert.deepEqual(site.writes, []);
+        await client.approve(id);
+      }
+      const { result } = await waitForState(client, id, "finished");
+      assert.deepEqual(
+        [result.status, result.writes.map(({ outcome }) => outcome), bodies(site)],
+        ["success", ["answered"], ["invoice=A-1&amount=100"]],
+      );
     }
-    const { result } = await waitForState(client, id, "finished");
-    assert.deepEqual(
-      [result.status, result.writes.map(({ outcome }) => outcome), bodies(site)],
-      ["success", ["answered"], ["invoice=A-1&amount=100"]],
-    );
-  }
-});
+  },
+);
 
 test("when the browser dies with an approved payment on its way, the next question is whether it arrived", async (t) => {
   const killFirst = () => {
@@ -202,52 +206,55 @@ test("of decisions at once one counts, and one for an unknown or settled request
   );
 });
 
-test("with no worker up, a signal from Temporal's own CLI counts, and an approval that comes too late does not", async (t) => {
-  const [timely, late] = [await startSite(t, paymentRoutes()), await startSite(t, paymentRoutes())];
-  const model = await startModel(t, hastyPayer);
-  const home = makeHome(t);
-  const agent = { ...model.agent, policy: BEFORE_PAY, leaseTimeoutMs: 4000 };
-  const config = home.file(
-    "two.mjs",
-    `export default ${JSON.stringify({ agents: { timely: agent, late: { ...agent, answerTimeoutMs: 4000 } } })}`,
-  );
-  const [client, worker] = [await home.client(), home.start(["worker", "--config", config])];
-  const requests = {};
-  for (const [id, site] of Object.entries({ timely, late })) {
-    await client.start({ id, agent: id, instruction: "Pay A-1", startUrl: site.url });
-    requests[id] = (await nextRequest(client, id)).id;
-  }
-  worker.kill("SIGKILL");
-  const temporal = await findProgram(await temporalProgram(process.env), process.env);
-  const signal = (id) =>
-    promisify(execFile)(
-      temporal,
-      [
-        ...[
-          "workflow",
-          "signal",
-          "--address",
-          `127.0.0.1:${home.server().port}`,
-          "--workflow-id",
-          id,
-          "--name",
-          "decision",
-        ],
-        ...["--input", JSON.stringify({ request: requests[id], decision: "approve", by: "Ann" })],
-      ],
-      { env: home.env },
+longTest(
+  "with no worker up, a signal from Temporal's own CLI counts, and an approval that comes too late does not",
+  async (t) => {
+    const [timely, late] = [await startSite(t, paymentRoutes()), await startSite(t, paymentRoutes())];
+    const model = await startModel(t, hastyPayer);
+    const home = makeHome(t);
+    const agent = { ...model.agent, policy: BEFORE_PAY, leaseTimeoutMs: 4000 };
+    const config = home.file(
+      "two.mjs",
+      `export default ${JSON.stringify({ agents: { timely: agent, late: { ...agent, answerTimeoutMs: 4000 } } })}`,
     );
-  await signal("timely");
-  await assert.rejects(client.reject("timely"), /already answered with approve by Ann/);
-  await waitForState(client, "late", "queued");
-  await assert.rejects(client.approve("late"), /expired at/);
-  await signal("late");
-  home.start(["worker", "--config", config]);
-  assert.deepEqual([(await client.result("timely")).status, timely.writes.length], ["success", 1]);
-  assert.match((await client.result("late")).result, /Nobody answered in time/);
-  assert.deepEqual([late.writes, (await client.audit("late")).map(({ type }) => type)], [[], ["asked", "expired"]]);
-  await assert.rejects(client.approve("late", { request: requests.late }), /expired at/);
-});
+    const [client, worker] = [await home.client(), home.start(["worker", "--config", config])];
+    const requests = {};
+    for (const [id, site] of Object.entries({ timely, late })) {
+      await client.start({ id, agent: id, instruction: "Pay A-1", startUrl: site.url });
+      requests[id] = (await nextRequest(client, id)).id;
+    }
+    worker.kill("SIGKILL");
+    const temporal = await findProgram(await temporalProgram(process.env), process.env);
+    const signal = (id) =>
+      promisify(execFile)(
+        temporal,
+        [
+          ...[
+            "workflow",
+            "signal",
+            "--address",
+            `127.0.0.1:${home.server().port}`,
+            "--workflow-id",
+            id,
+            "--name",
+            "decision",
+          ],
+          ...["--input", JSON.stringify({ request: requests[id], decision: "approve", by: "Ann" })],
+        ],
+        { env: home.env },
+      );
+    await signal("timely");
+    await assert.rejects(client.reject("timely"), /already answered with approve by Ann/);
+    await waitForState(client, "late", "queued");
+    await assert.rejects(client.approve("late"), /expired at/);
+    await signal("late");
+    home.start(["worker", "--config", config]);
+    assert.deepEqual([(await client.result("timely")).status, timely.writes.length], ["success", 1]);
+    assert.match((await client.result("late")).result, /Nobody answered in time/);
+    assert.deepEqual([late.writes, (await client.audit("late")).map(({ type }) => type)], [[], ["asked", "expired"]]);
+    await assert.rejects(client.approve("late", { request: requests.late }), /expired at/);
+  },
+);
 
 test("a call of one's own tool waits for approval by its name, and a hook can deny one", async (t) => {
   const paid = [];

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { makeHome, nextRequest, waitForState } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { paymentRoutes, startSite } from "../support/site.js";
@@ -10,7 +11,7 @@ import { eventually, latch } from "../support/waiting.js";
 const told = (view) =>
   view.turns.map(({ text, results = [] }) => text + results.map((result) => result.text)).join("\n");
 
-test("a question, its answer, a pause and steering each outlive their worker", async (t) => {
+longTest("a question, its answer, a pause and steering each outlive their worker", async (t) => {
   const site = await startSite(t, paymentRoutes());
   const model = await startModel(t, (view) => {
     const invoice = /The person answered: ([\w-]+)/.exec(told(view))?.[1];

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { test } from "node:test";
 import { makeHome, processesNaming, waitForState } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { startModel } from "../support/model.js";
 import { startS3 } from "../support/s3.js";
 import { PAY_FORM, paymentRoutes, redirect, startSite } from "../support/site.js";
@@ -79,7 +80,7 @@ test("killed with a half-filled form behind a login, a task goes on with both", 
   assert.match(restored.page, /"Invoice".*: A-1/);
 });
 
-test("a crash during a click that sends no write asks nobody", async (t) => {
+longTest("a crash during a click that sends no write asks nobody", async (t) => {
   let visits = 0;
   const site = await startSite(t, {
     ...paymentRoutes(),
@@ -95,7 +96,7 @@ test("a crash during a click that sends no write asks nobody", async (t) => {
   assert.deepEqual([(await result()).recoveries, site.writes.length], [1, 1]);
 });
 
-test("a crash between one invoice and the next, through the same form, asks nobody", async (t) => {
+longTest("a crash between one invoice and the next, through the same form, asks nobody", async (t) => {
   const site = await startSite(t, paymentRoutes());
   const model = await startModel(t, (view) => {
     if (view.number === 3) return never();
@@ -148,7 +149,7 @@ test("workflow and browser workers run apart, and a task is queued until it has 
   assert.deepEqual([(await client.result(id)).status, site.writes.length], ["success", 1]);
 });
 
-test("two workers that share only Temporal, S3 and the key take over each other's task", async (t) => {
+longTest("two workers that share only Temporal, S3 and the key take over each other's task", async (t) => {
   const server = makeHome(t);
   const { target } = await (await server.client()).services.temporal();
   const shared = { ...(await startS3(t)), TEMPORAL_ADDRESS: target.address, PERDURE_ENCRYPTION_KEY: "c0".repeat(32) };

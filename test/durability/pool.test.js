@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
-import { chmodSync, readdirSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { launchChrome } from "perdure";
 import { startChromium } from "../../dist/src/browser/launch.js";
+import { findProgram } from "../../dist/src/store/program-cache.js";
+import { temporalProgram } from "../../dist/worker/embedded/temporal-program.js";
 import { makeHome } from "../support/home.js";
 import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
@@ -99,4 +101,18 @@ test("the sandbox is switched off only for root", async (t) => {
     t.mock.method(process, "getuid", () => uid);
     await assert.rejects(launchChrome({ executablePath }), expected);
   }
+});
+
+test("a server that loses a port to another program, and panics, is started again", async (t) => {
+  const home = makeHome(t);
+  const real = await findProgram(await temporalProgram(process.env), process.env);
+  home.env.PERDURE_TEMPORAL_PATH = home.file(
+    "temporal",
+    `#!/bin/sh
+    [ "$1" = server ] && mkdir "$0.failed" && { echo "bind: address already in use"; seq 1000; exit 2; } >&2
+    exec "${real}" "$@"`,
+  );
+  chmodSync(home.env.PERDURE_TEMPORAL_PATH, 0o755);
+  await (await home.client()).services.temporal();
+  assert.ok(existsSync(join(home.folder, "temporal.failed")));
 });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { nextRequest, waitForState } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
@@ -141,7 +142,7 @@ test("a model that goes on to other things bothers nobody, and the doubt is in t
   );
 });
 
-test("a slow, healthy write is never put in doubt, however many deadlines it outlasts", async (t) => {
+longTest("a slow, healthy write is never put in doubt, however many deadlines it outlasts", async (t) => {
   const site = await startSite(
     t,
     paymentRoutes(({ form }) => sleep(Number(form.amount), false)),

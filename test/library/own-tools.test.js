@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { defineTool, ToolError, tools, toolsets } from "perdure";
 import { z } from "zod";
 import { makeHome, ROOT, waitForState } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { startSite } from "../support/site.js";
@@ -124,7 +125,7 @@ for (const [answer, copies, expected] of [
   });
 }
 
-test("each provider is sent the latest images that tools returned, and a namespace holds throughout", async (t) => {
+longTest("each provider is sent the latest images that tools returned, and a namespace holds throughout", async (t) => {
   const site = await startSite(t, { "/": "<button onclick='confirm(1)'>Void</button>" });
   const zoom = [["computer_zoom", { region: [0, 0, 100, 100] }]];
   const model = await startModel(t, (view) =>

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { providers } from "perdure";
 import { gesturesFor } from "../support/gestures.js";
 import { makeHome, waitForState } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { paymentRoutes, startSite } from "../support/site.js";
@@ -96,7 +97,7 @@ test("a task begun with one provider's own tool is finished by others, and each 
   assert.equal(costUsd, 0.021 + 0.0575 + 0.01725);
 });
 
-test("--max-cost counts compactions, holds across a crash, and is refused for a model with no price", async (t) => {
+longTest("--max-cost counts compactions, holds across a crash, and is refused for a model with no price", async (t) => {
   const usage = { input: 100_000, output: 0 };
   const step = { calls: [press("Tab")], usage };
   const model = await startModel(

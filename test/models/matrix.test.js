@@ -6,6 +6,7 @@ import { CdpConnection, CDPTab, launchChrome, Session } from "perdure";
 import { chooseModel } from "../../dist/src/models/choose-model.js";
 import { gesturesFor } from "../support/gestures.js";
 import { makeHome, ROOT } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { startModel } from "../support/model.js";
 import { paymentRoutes, startSite } from "../support/site.js";
 import { finish } from "../support/view.js";
@@ -59,7 +60,7 @@ for (const row of ROWS) {
 const GROUP = 8;
 for (let first = 0; first < ROWS.length; first += GROUP) {
   const rows = ROWS.slice(first, first + GROUP);
-  test(`through a crash: ${rows.map(({ name }) => name).join("; ")}`, async (t) => {
+  (first === 0 ? test : longTest)(`through a crash: ${rows.map(({ name }) => name).join("; ")}`, async (t) => {
     const midway = rows.map(() => latch());
     let crashed = false;
     const stages = [];

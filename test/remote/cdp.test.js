@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { CdpConnection, launchChrome } from "perdure";
 import { startCloud } from "../support/clouds.js";
 import { makeHome, waitForState } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { pdfOf } from "../support/pdf.js";
@@ -65,17 +66,23 @@ test("files go both ways with no disk in common, and an address with a token is 
 });
 
 for (const fault of ["cut", "mute"]) {
-  test(`when the socket is ${fault === "cut" ? "reset" : "silent"} and the browser lives, the task re-attaches to its form`, async (t) => {
-    const [session, site] = [await remoteBrowser(t), await startSite(t, paymentRoutes())];
-    const model = await startModel(t, (view) => (view.number === 2 && session[fault](), stubbornPayer(site)(view)));
-    const { run } = await openOffice(t, { ...model.agent, browser: { type: "cdp", url: session.wsUrl } });
-    const { status, recoveries } = await run({ startUrl: site.url });
-    assert.deepEqual([status, recoveries, site.requests.filter(({ path }) => path === "/").length], ["success", 1, 1]);
-    assert.deepEqual(
-      site.writes.map(({ body }) => body),
-      ["invoice=A-1&amount=100"],
-    );
-  });
+  (fault === "cut" ? test : longTest)(
+    `when the socket is ${fault === "cut" ? "reset" : "silent"} and the browser lives, the task re-attaches to its form`,
+    async (t) => {
+      const [session, site] = [await remoteBrowser(t), await startSite(t, paymentRoutes())];
+      const model = await startModel(t, (view) => (view.number === 2 && session[fault](), stubbornPayer(site)(view)));
+      const { run } = await openOffice(t, { ...model.agent, browser: { type: "cdp", url: session.wsUrl } });
+      const { status, recoveries } = await run({ startUrl: site.url });
+      assert.deepEqual(
+        [status, recoveries, site.requests.filter(({ path }) => path === "/").length],
+        ["success", 1, 1],
+      );
+      assert.deepEqual(
+        site.writes.map(({ body }) => body),
+        ["invoice=A-1&amount=100"],
+      );
+    },
+  );
 }
 
 test("a repeat is not left paused in a remote browser, where its holder's death would send it", async (t) => {
