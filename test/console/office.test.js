@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { createWorker } from "perdure/worker";
 import { csvOf, giveUp, INSTRUCTION, openDesk } from "../office/desk.js";
 import { ADMIN, assertAccessible, openConsole, personsBrowser } from "../support/console.js";
 import { finish } from "../support/view.js";
@@ -12,7 +13,7 @@ test("batches and schedules in the console", async (t) => {
   const quirk = ({ invoice }, view) =>
     invoice.startsWith("2") ? [finish()] : invoice === "B-2" && view.shows("Paid") ? giveUp(MARKUP) : undefined;
   const { site, model, paid } = await openDesk(t, { quirk });
-  const { url, api, client } = await openConsole(t, model.agent);
+  const { url, api, client, home } = await openConsole(t, model.agent);
   const { open, complaints } = await personsBrowser(t);
   const page = await open(`${url}/batches#token=${ADMIN}`, { viewport: { width: 375, height: 700 } });
   const press = (name) => page.getByRole("button", { name }).click();
@@ -89,6 +90,23 @@ test("batches and schedules in the console", async (t) => {
     await press("Delete…");
     await press("Yes, delete it");
     await page.getByText("No schedules yet").waitFor();
-    assert.deepEqual(complaints, []);
   });
+
+  await t.test("a task, a batch and a schedule say that no worker serves them, until one does", async () => {
+    const [agent, instruction] = ["night", "Pay invoice 2-N, for 1."];
+    await client.start({ id: "lone", agent, instruction });
+    const file = { name: "bills.csv", data: csvOf("2-M,1") };
+    await client.batches.start({ name: "lonely", agent, instruction: INSTRUCTION, file });
+    await client.schedules.create({ name: "yearly", agent, instruction, cron: "0 6 1 1 *" });
+    const notice = page.getByText("No worker is serving its agent");
+    for (const path of ["tasks/lone", "batches/lonely", "schedules"]) {
+      await page.goto(`${url}/${path}`);
+      await notice.waitFor();
+    }
+    home.closing(await createWorker({ agents: { night: model.agent }, env: home.env }));
+    await notice.waitFor({ state: "detached" });
+    await Promise.all([client.result("lone"), client.batches.result("lonely")]);
+  });
+
+  assert.deepEqual(complaints, []);
 });

@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { createWorker } from "perdure/worker";
+import { draftBatch } from "../../dist/client/batch-draft.js";
 import { nextRequest } from "../support/home.js";
 import { openOffice } from "../support/office.js";
 import { finish } from "../support/view.js";
@@ -111,6 +113,28 @@ test("batches", async (t) => {
     const { code, stderr } = await home.run("cancel", "waits");
     assert.match(stderr, /2 of 3 rows succeeded, 1 failed/);
     assert.deepEqual([code, (await batches.rows("waits"))[1].result.reason], [0, "cancelled"]);
+  });
+
+  await t.test("new rules are refused if the last run starts a row while they are being checked", async () => {
+    const [started, refused] = [latch(), latch()];
+    quirk = async () => {
+      started.open();
+      await refused.opened;
+      return [finish()];
+    };
+    const file = { name: "bills.csv", data: csvOf("R-1,1") };
+    const options = { name: "race", file, instruction: INSTRUCTION, agent: "late" };
+    await batches.start(options);
+    const stricter = await draftBatch(client.services, { ...options, policy: { askBefore: ["Pay"] } });
+    const worker = await createWorker({ agents: { late: model.agent }, env: home.env });
+    try {
+      await started.opened;
+      await assert.rejects(stricter.publish(), /Row 2 .* is under way with other rules/);
+    } finally {
+      refused.open();
+      await client.result((await batches.rows("race"))[0].id);
+      await worker.stop();
+    }
   });
 
   await t.test("it stops when too many rows fail in a row, and takes them one by one until one succeeds", async () => {
