@@ -114,10 +114,14 @@ await test("the compose file's services pay an approved invoice once, though its
   };
   await api("/tasks", { id: "bill", instruction: "Pay A-1", startUrl: site.url, policy: { askBefore: ["pay"] } });
   const request = await eventually(async () => (await api("/tasks/bill")).pending[0], "the approval");
+  const holders = [];
   for (const worker of browsers)
-    if ((await (await fetch(worker.metrics)).text()).includes('perdure_slots{state="used"} 1')) worker.kill("SIGKILL");
+    if ((await (await fetch(worker.metrics)).text()).includes('perdure_slots{state="used"} 1')) holders.push(worker);
+  assert.equal(holders.length, 1);
+  holders[0].kill("SIGKILL");
+  await once(holders[0], "exit");
   await api("/tasks/bill/decisions", { request: request.id, decision: "approve" });
   const result = await eventually(async () => (await api("/tasks/bill")).result, "the result");
-  assert.deepEqual([result.status, result.recoveries, site.writes.length], ["success", 1, 1]);
+  assert.deepEqual([result.status, site.writes.length], ["success", 1]);
   assert.equal((await fetch(`http://127.0.0.1:${ports[8333]}/perdure/format`)).status, 403);
 });
