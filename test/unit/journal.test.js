@@ -262,3 +262,18 @@ test("a reload under a rule goes once it has been resent and approved, and only 
   assert.equal(approved(world, "/pay", { reload: true }), "send");
   assert.equal(approved(new World(), "/pay", { reload: true }), "refuse");
 });
+
+test("an approval covers one sending of what was shown, and none with other values or other text around it", () => {
+  const shown = { digest: "A-1, 100", context: "To Acme" };
+  const apply = (world, proposal) => world.write("/pay", "A", { proposal }).admission;
+  const afterApproval = (...proposals) => {
+    const world = new World();
+    apply(world, shown);
+    const { journal } = world;
+    journal.decide(journal.nextHeld(), undefined);
+    return proposals.map((proposal) => apply(world, proposal));
+  };
+  assert.deepEqual(afterApproval(shown, shown), ["send", "ask"]);
+  assert.deepEqual(afterApproval({ ...shown, digest: "A-1, 900" }), ["ask"]);
+  assert.deepEqual(afterApproval({ ...shown, context: "To Globex" }), ["ask"]);
+});
