@@ -89,7 +89,7 @@ for (const page of PAGES.filter((file) => read(file).includes("```sh\n"))) {
     await promisify(execFile)("/bin/sh", ["-ec", script], {
       cwd: home.folder,
       timeout: 120_000,
-      env: { ...home.env, PATH: `${home.folder}:${home.env.PATH}` },
+      env: { ...home.env, NODE_EXTRA_CA_CERTS: undefined, PATH: `${home.folder}:${home.env.PATH}` },
     });
     assert.equal(site.writes.length, 1);
   });

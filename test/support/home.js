@@ -44,7 +44,8 @@ export function makeHome(t, extra = {}) {
   function node(args, { env: more, ipc, cwd = folder } = {}) {
     const child = spawn(process.execPath, args, {
       cwd,
-      env: { ...env, ...more },
+      // It reaches only loopback, and Node would read a machine's extra certificates at every start.
+      env: { ...env, NODE_EXTRA_CA_CERTS: undefined, ...more },
       stdio: ["ignore", "pipe", "pipe", ...(ipc ? ["ipc"] : [])],
     });
     const output = { stdout: "", stderr: "" };
@@ -73,9 +74,7 @@ export function makeHome(t, extra = {}) {
     temporary,
     env,
     node,
-    // The CLI reaches only loopback here, and Node would read a machine's extra certificates at every start.
-    start: (args, options) =>
-      node([CLI, ...args], { ...options, env: { NODE_EXTRA_CA_CERTS: undefined, ...options?.env } }),
+    start: (args, options) => node([CLI, ...args], options),
     run: (...args) => home.start(args).done,
     file(name, content) {
       writeFileSync(join(folder, name), content);

@@ -1,10 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** For state that announces no event, such as another process's. Resolves with the first truthy answer. */
+/**
+ * For state that announces no event, such as another process's. Resolves with the first truthy answer. The longer it has
+ * waited the less often it asks, since asking takes CPU from what it waits for.
+ */
 export async function eventually(probe, what, timeoutMs = 90_000) {
-  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(50)) {
+  const began = Date.now();
+  for (let waited = 0; waited < timeoutMs; waited = Date.now() - began) {
     const answer = await probe();
     if (answer) return answer;
+    await sleep(Math.min(250, Math.max(50, waited / 10)));
   }
   throw new Error(`Gave up waiting for ${what}.`);
 }
