@@ -1,11 +1,10 @@
 import type { Point } from "../loop/actions.js";
 import type { Box } from "./in-page/dom.js";
+import { paintInThread, type Colour } from "./painter.js";
 import type { Display } from "./viewport.js";
 
 export const JPEG_QUALITY = 70;
 const OUTLINE = 4;
-
-type Colour = [red: number, green: number, blue: number];
 
 /** Blacks out parts of a PNG or JPEG. */
 export function blackOut(image: Buffer, boxes: Box[], format: Display["format"]): Promise<Buffer> {
@@ -44,17 +43,6 @@ function grown({ left, top, right, bottom }: Box, by: number): Box {
   return { left: left - by, top: top - by, right: right + by, bottom: bottom + by };
 }
 
-async function paint(image: Buffer, boxes: Box[], colour: Colour, format: Display["format"]): Promise<Buffer> {
-  const [{ PNG }, { default: jpeg }] = await Promise.all([import("pngjs"), import("jpeg-js")]);
-  const { width, height, data } = isPng(image) ? PNG.sync.read(image) : jpeg.decode(image);
-  const pixel = Buffer.from([...colour, 255]);
-  const within = (value: number, size: number) => Math.min(Math.max(Math.round(value), 0), size);
-  for (const box of boxes) {
-    const [left, right] = [within(box.left, width), within(box.right, width)];
-    for (let row = within(box.top, height); row < within(box.bottom, height) && left < right; row++) {
-      data.fill(pixel, (row * width + left) * 4, (row * width + right) * 4);
-    }
-  }
-  if (format === "jpeg") return jpeg.encode({ width, height, data }, JPEG_QUALITY).data;
-  return PNG.sync.write(Object.assign(new PNG({ width, height }), { data }), { filterType: 1 });
+function paint(image: Buffer, boxes: Box[], colour: Colour, to: Display["format"]): Promise<Buffer> {
+  return paintInThread({ image, from: isPng(image) ? "png" : "jpeg", boxes, colour, to, quality: JPEG_QUALITY });
 }
