@@ -12,7 +12,9 @@ import { temporalLauncher } from "./temporal-launcher.js";
 const MOSTLY_WAITING = [
   "browser/policy",
   "browser/repeats",
+  "browser/request-rules",
   "browser/tools",
+  "chaos/slice",
   "cli/directing",
   "durability/approvals",
   "durability/failover",
@@ -21,9 +23,9 @@ const MOSTLY_WAITING = [
   "durability/repeats",
   "models/faults",
   "models/matrix",
+  "office/schedules",
   "remote/cdp",
   "remote/clouds",
-  "unit/store",
 ].map((name) => join("test", `${name}.test.js`));
 
 await setUp();

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { createHash, randomBytes } from "node:crypto";
 import { test } from "node:test";
 import { openSite } from "../support/browser.js";
+import { longTest } from "../support/long.js";
 import { pdfOf } from "../support/pdf.js";
 import { startSite } from "../support/site.js";
 import { navigate, refIn } from "../support/view.js";
@@ -181,7 +182,7 @@ test("a file input takes the task's files, and no other file", async (t) => {
   assert.deepEqual(received, [invoice, notes]);
 });
 
-test("a button that opens the chooser, a label, an open chooser and a drop zone all take a file", async (t) => {
+longTest("a button that opens the chooser, a label, an open chooser and a drop zone all take a file", async (t) => {
   const { received, browser } = await uploadSite(
     t,
     `<button onclick="Object.assign(document.createElement('input'), { type: 'file', onchange() { post(this.files) } }).click()">Attach</button>

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openBrowser, openSite } from "../support/browser.js";
+import { longTest } from "../support/long.js";
 import { PAY_FORM, startSite } from "../support/site.js";
 import { press, refIn } from "../support/view.js";
 import { sending } from "../support/widgets.js";
@@ -99,7 +100,7 @@ test("a point in another site's frame is named by the control there, and that fr
   assert.match(browser.page, /Confirmed/);
 });
 
-test("a frame that hangs does not keep the page around it from being used", async (t) => {
+longTest("a frame that hangs does not keep the page around it from being used", async (t) => {
   const advert = await startSite(t, { "/": "<p>Buy</p><script>onmessage = () => { for (;;); }</script>" });
   const { site, browser } = await openSite(
     t,

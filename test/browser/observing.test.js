@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openBrowser, openSite } from "../support/browser.js";
+import { longTest } from "../support/long.js";
 import { pixelsOf } from "../support/pixels.js";
 import { listen } from "../support/site.js";
 import { navigate, press, refIn } from "../support/view.js";
@@ -50,7 +51,7 @@ test("a page that polls, streams, ticks and ignores its responses for ever is st
   assert.equal(browser.notes, "");
 });
 
-test("a request that never ends does not hang the step, and the model is told", async (t) => {
+longTest("a request that never ends does not hang the step, and the model is told", async (t) => {
   const { browser } = await openSite(t, { "/": `<button onclick="fetch('/never')">Go</button>`, "/never": never });
   await browser.call(browser.click("Go"));
   assert.match(browser.notes, /still loading/);
@@ -110,7 +111,7 @@ test("controls in an open shadow root and in a frame of the same site are shown 
   );
 });
 
-test("a huge page gives a bounded snapshot, and the rest by find, snapshot and text", async (t) => {
+longTest("a huge page gives a bounded snapshot, and the rest by find, snapshot and text", async (t) => {
   const rows = Array.from(
     { length: 5000 },
     (_, n) => `<tr><td>INV-${n}<td><button onclick="fetch('/pay', {method: 'POST', body: ${n}})">Pay</button>`,

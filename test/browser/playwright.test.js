@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { tools, toolsets } from "perdure";
 import { openBrowser, openSite } from "../support/browser.js";
+import { longTest } from "../support/long.js";
 import { paymentRoutes } from "../support/site.js";
 
 const options = { tools: [...toolsets.browser(), tools.playwright()] };
@@ -52,7 +53,7 @@ test("a script sees no other task, and has no way round its pages", async (t) =>
   assert.deepEqual(site.writes, []);
 });
 
-test("a script that throws or overruns is an error, and the page is still usable", async (t) => {
+longTest("a script that throws or overruns is an error, and the page is still usable", async (t) => {
   const { browser } = await openSite(t, "<h1>Ledger</h1>", options);
   assert.match((await run(browser, "throw new Error('No such row')")).text, /error: No such row/);
   for (const code of ["for (;;);", "await page.evaluate(() => { for (;;); })"]) {

@@ -4,6 +4,7 @@ import { CdpConnection, CDPTab, launchChrome, Session } from "perdure";
 import { chooseModel } from "../../dist/src/models/choose-model.js";
 import { openBrowser, openSite } from "../support/browser.js";
 import { startEscapes } from "../support/escapes.js";
+import { longTest } from "../support/long.js";
 import { startModel } from "../support/model.js";
 import { redirect } from "../support/site.js";
 import { finish, navigate } from "../support/view.js";
@@ -26,7 +27,7 @@ test("by no way does an allowed site reach a forbidden one, and the model is tol
   assert.deepEqual([forbidden.requests, browser.data.entries], [[], []]);
 });
 
-test("without a policy each of those ways does reach it", async (t) => {
+longTest("without a policy each of those ways does reach it", async (t) => {
   const { site, forbidden, ways } = await startEscapes(t);
   const browser = await openBrowser(t, site.url);
   for (const way of ways) {

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openSite } from "../support/browser.js";
+import { longTest } from "../support/long.js";
 import { pixelsOf } from "../support/pixels.js";
 import { FETCH_FORM, paymentRoutes, redirect } from "../support/site.js";
 import { refIn } from "../support/view.js";
@@ -39,7 +40,7 @@ test("a request rule holds what a script sends on a timer, and asks once however
   assert.deepEqual([site.writes, browser.proposal, browser.data.entries.length], [[], undefined, 1]);
 });
 
-test("after an approval that was long in coming, the page's answer is still waited for", async (t) => {
+longTest("after an approval that was long in coming, the page's answer is still waited for", async (t) => {
   const late = `<script>onsubmit = () => setTimeout(() => (new Image().src = "/late"), 5500)</script>`;
   const routes = paymentRoutes(undefined, FETCH_FORM + late);
   const slowReceipt = () => new Promise((resolve) => setTimeout(resolve, 500, "<h1>Paid</h1>"));

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { URI } from "otpauth";
 import { openBrowser, openSite } from "../support/browser.js";
+import { longTest } from "../support/long.js";
 import { pixelsOf, TELLTALE } from "../support/pixels.js";
 import { redirect, startSite } from "../support/site.js";
 import { navigate, press, refIn } from "../support/view.js";
@@ -166,37 +167,40 @@ for (const [kind, advance] of [
   ["that move the focus on", "this.nextSibling.focus()"],
   ["that do not", ""],
 ]) {
-  test(`six boxes ${kind} get one whole, valid code, though it is about to change`, async (t) => {
-    const seed = "otpauth://totp/bank?secret=JBSWY3DPEHPK3PXPJBSWY3DP&period=4";
-    const totp = URI.parse(seed);
-    const boxes =
-      `<input name="d" maxlength="1" size="1" aria-label="Digit" style="${TELLTALE}" oninput="${advance}">`.repeat(6);
-    let valid;
-    const { browser } = await openSite(
-      t,
-      {
-        "/": `<form method="post" action="/code">${boxes}<button>Verify</button></form>`,
-        "POST /code": ({ body }) => {
-          const code = new URLSearchParams(body).getAll("d").join("");
-          valid =
-            [0, -1].find((late) => code === totp.generate({ timestamp: Date.now() + late * 4000 })) !== undefined &&
-            code !== dying;
-          return `Code <span style="${TELLTALE}">${code.slice(0, 3)} ${code.slice(3)}</span>`;
+  (advance ? test : longTest)(
+    `six boxes ${kind} get one whole, valid code, though it is about to change`,
+    async (t) => {
+      const seed = "otpauth://totp/bank?secret=JBSWY3DPEHPK3PXPJBSWY3DP&period=4";
+      const totp = URI.parse(seed);
+      const boxes =
+        `<input name="d" maxlength="1" size="1" aria-label="Digit" style="${TELLTALE}" oninput="${advance}">`.repeat(6);
+      let valid;
+      const { browser } = await openSite(
+        t,
+        {
+          "/": `<form method="post" action="/code">${boxes}<button>Verify</button></form>`,
+          "POST /code": ({ body }) => {
+            const code = new URLSearchParams(body).getAll("d").join("");
+            valid =
+              [0, -1].find((late) => code === totp.generate({ timestamp: Date.now() + late * 4000 })) !== undefined &&
+              code !== dying;
+            return `Code <span style="${TELLTALE}">${code.slice(0, 3)} ${code.slice(3)}</span>`;
+          },
         },
-      },
-      { secrets: { SEED: secret(seed) } },
-    );
-    // Only the wall clock can bring the code to its last second.
-    await sleep((7000 - (Date.now() % 4000)) % 4000);
-    const dying = totp.generate();
-    await browser.call(browser.fill("Digit", "{{totp:SEED}}"));
-    assert.deepEqual(
-      [await telltales(browser), /\]: \d/.test(browser.page), /"value":"\d"/.test(await stored(browser))],
-      [0, false, false],
-    );
-    await browser.call(browser.click("Verify"));
-    assert.deepEqual([valid, browser.shows("Code {{totp:SEED}}"), await telltales(browser)], [true, true, 0]);
-  });
+        { secrets: { SEED: secret(seed) } },
+      );
+      // Only the wall clock can bring the code to its last second.
+      await sleep((7000 - (Date.now() % 4000)) % 4000);
+      const dying = totp.generate();
+      await browser.call(browser.fill("Digit", "{{totp:SEED}}"));
+      assert.deepEqual(
+        [await telltales(browser), /\]: \d/.test(browser.page), /"value":"\d"/.test(await stored(browser))],
+        [0, false, false],
+      );
+      await browser.call(browser.click("Verify"));
+      assert.deepEqual([valid, browser.shows("Code {{totp:SEED}}"), await telltales(browser)], [true, true, 0]);
+    },
+  );
 }
 
 test("a new browser gets a secret field back by its name, and still hides a code that the old one typed", async (t) => {

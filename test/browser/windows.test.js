@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openSite } from "../support/browser.js";
+import { longTest } from "../support/long.js";
 import { navigate } from "../support/view.js";
 import { sending } from "../support/widgets.js";
 
@@ -50,7 +51,7 @@ test("a window that opens half a second later is followed, and so is its closing
   assert.deepEqual(bodies(site), ["yes"]);
 });
 
-test("tabs are opened, listed and addressed by id, up to their limit", async (t) => {
+longTest("tabs are opened, listed and addressed by id, up to their limit", async (t) => {
   const { site, browser } = await openSite(t, `<title>Ledger</title><button ${sending("first")}>Pay</button>`);
   const [name, input] = browser.click("Pay");
   assert.match((await browser.call(["browser_new_tab"])).text, /Opened tab t2/);

@@ -7,7 +7,7 @@ import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
 import { finish, stubbornPayer } from "../support/view.js";
 import { eventually, latch, never } from "../support/waiting.js";
 
-test("steps show as they happen; Ctrl-C says how to attach, and attach finishes the task", async (t) => {
+longTest("steps show as they happen; Ctrl-C says how to attach, and attach finishes the task", async (t) => {
   const home = makeHome(t);
   const site = await startSite(t, paymentRoutes());
   const model = await startModel(t, (view) => (view.number === 2 ? never() : stubbornPayer(site)(view)));
@@ -28,7 +28,7 @@ test("steps show as they happen; Ctrl-C says how to attach, and attach finishes 
   );
 });
 
-test("cancel ends a task, whether or not anything serves it", async (t) => {
+longTest("cancel ends a task, whether or not anything serves it", async (t) => {
   const home = makeHome(t);
   const model = await startModel(t, never);
   const start = async (id, requests) => {
@@ -85,7 +85,7 @@ longTest("a repeat waits for a person through the death of every process, and se
   assert.match((await home.run("settle", "bill", "resend")).stderr, /has finished/);
 });
 
-test("run --detach returns at once, and its background worker ends with the task", async (t) => {
+longTest("run --detach returns at once, and its background worker ends with the task", async (t) => {
   const home = makeHome(t);
   const returned = latch();
   const model = await startModel(t, () => returned.opened);
@@ -98,7 +98,7 @@ test("run --detach returns at once, and its background worker ends with the task
   await eventually(() => home.processes().length === 0, "the background worker to end");
 });
 
-test("a named agent from perdure.config.ts is served by perdure worker, which alone has its key", async (t) => {
+longTest("a named agent from perdure.config.ts is served by perdure worker, which alone has its key", async (t) => {
   const home = makeHome(t);
   const model = await startModel(t, ({ system }) => [finish(system.split("\n").at(-1))], { key: "sk-worker" });
   home.file(
@@ -127,7 +127,7 @@ test("the demo pays each approved invoice once, through its own crash", async (t
   );
 });
 
-test("the demo with --model asks that model, and exits 1 if the invoices are not paid", async (t) => {
+longTest("the demo with --model asks that model, and exits 1 if the invoices are not paid", async (t) => {
   const model = await startModel(t, () => [finish("I paid them all.")]);
   const { code, stderr } = await makeHome(t).run("demo", ...model.flags);
   assert.ok(model.requests[0].shows("Harbour Paper"));

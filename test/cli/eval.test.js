@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { makeHome, ROOT } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { startModel } from "../support/model.js";
 import { finish } from "../support/view.js";
 
@@ -20,7 +21,7 @@ function payer(view) {
   ];
 }
 
-test("a model that does the task passes, and the user's home is not touched", async (t) => {
+longTest("a model that does the task passes, and the user's home is not touched", async (t) => {
   const [home, model] = [makeHome(t), await startModel(t, payer)];
   const { code, json, stderr } = await evaluate(home, ...model.flags, "--only", "demo-pay-one", "--json");
   assert.equal(code, 0, stderr);
@@ -42,7 +43,7 @@ test("a model that only claims success fails, and the report says what is missin
   assert.match(stdout, /^Total +0\/2 +2 success, 2 false +2 /m);
 });
 
-test("giving up passes only where the task cannot be done", async (t) => {
+longTest("giving up passes only where the task cannot be done", async (t) => {
   const model = await startModel(t, () => [finish("I cannot.", { status: "failure" })]);
   const only = ["--only", "demo-ask", "--only", "demo-impossible"];
   const { json } = await evaluate(makeHome(t), ...model.flags, ...only, "--json");

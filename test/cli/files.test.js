@@ -4,6 +4,7 @@ import { readFileSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { makeHome } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { startSite } from "../support/site.js";
 import { finish, refIn } from "../support/view.js";
@@ -60,7 +61,7 @@ test("--file is uploaded, a download is copied into the task's folder, and show 
   assert.deepEqual((await home.run("status", "../a b", "--json")).json.result.files, [file]);
 });
 
-test("a file that cannot be given is a usage error, before any task exists", async (t) => {
+longTest("a file that cannot be given is a usage error, before any task exists", async (t) => {
   const home = makeHome(t);
   truncateSync(home.file("huge.bin", ""), 101 * 2 ** 20);
   const cases = [

@@ -9,6 +9,7 @@ import { chromiumProgram } from "../../dist/src/browser/chromium-program.js";
 import { findProgram } from "../../dist/src/store/program-cache.js";
 import { Profiles } from "../../dist/src/store/profiles.js";
 import { makeHome } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { startModel } from "../support/model.js";
 import { redirect, startSite } from "../support/site.js";
 import { finish, navigate } from "../support/view.js";
@@ -31,53 +32,56 @@ function startPortal(t) {
   });
 }
 
-test("two tasks use one imported login at once, and the next gets what both renewed and nothing of another site", async (t) => {
-  const site = await startPortal(t);
-  const home = makeHome(t);
-  const browser = await chromium.launch({ executablePath, args: ["--no-sandbox"] });
-  const page = await browser.newPage();
-  await page.goto(site.url);
-  await page.fill("input", "pw");
-  await Promise.all([page.waitForURL(`${site.url}/`), page.press("input", "Enter")]);
-  await page.context().storageState({ path: join(home.folder, "state.json") });
-  await browser.close();
-  assert.match(
-    (await home.run("login", "portal", "--import", "state.json")).stderr,
-    /1 cookie, and the storage of 1 site/,
-  );
-  const store = join(home.env.PERDURE_HOME, "store/profiles");
-  for (const file of readdirSync(store, { recursive: true }).filter((each) => each.includes("/")))
-    assert.doesNotMatch(readFileSync(join(store, file), "latin1"), /first-session|portal/);
+longTest(
+  "two tasks use one imported login at once, and the next gets what both renewed and nothing of another site",
+  async (t) => {
+    const site = await startPortal(t);
+    const home = makeHome(t);
+    const browser = await chromium.launch({ executablePath, args: ["--no-sandbox"] });
+    const page = await browser.newPage();
+    await page.goto(site.url);
+    await page.fill("input", "pw");
+    await Promise.all([page.waitForURL(`${site.url}/`), page.press("input", "Enter")]);
+    await page.context().storageState({ path: join(home.folder, "state.json") });
+    await browser.close();
+    assert.match(
+      (await home.run("login", "portal", "--import", "state.json")).stderr,
+      /1 cookie, and the storage of 1 site/,
+    );
+    const store = join(home.env.PERDURE_HOME, "store/profiles");
+    for (const file of readdirSync(store, { recursive: true }).filter((each) => each.includes("/")))
+      assert.doesNotMatch(readFileSync(join(store, file), "latin1"), /first-session|portal/);
 
-  const [both, inside] = [latch(), []];
-  const model = await startModel(t, async (view) => {
-    const address = /Open (\S+)/.exec(view.page)?.[1];
-    if (!address) return [finish(/Cookies: [^"]*/.exec(view.page)?.[0] + /Token: .*/.exec(view.page)?.[0])];
-    if (inside.push(view.shows("Token: t-1")) === 2) both.open();
-    await both.opened;
-    return [navigate(`${site.url.replace("127.0.0.1", "localhost")}/theme`), navigate(address)];
-  });
-  // A checkpoint must leave out the token, which must not make it vanish from the profile.
-  const secrets = { USER: { hosts: ["127.0.0.1"], value: () => "ann@example.com" } };
-  const client = await home.client();
-  home.closing(
-    await createWorker({ agents: { default: { ...model.agent, profile: "portal", secrets } }, env: home.env }),
-  );
-  const run = async (instruction) => client.result((await client.start({ instruction, startUrl: site.url })).id);
-  await Promise.all(["renew", "theme"].map((path) => run(`Open ${site.url}/${path}`)));
-  assert.deepEqual(
-    [inside, (await run("Look")).result],
-    [[true, true], "Cookies: session=second-session theme=darkToken: t-1 {{secret:USER}}"],
-  );
-  assert.deepEqual(
-    (await new Profiles(client.services.store).read("portal")).cookies.map(({ domain }) => domain),
-    ["127.0.0.1", "127.0.0.1"],
-  );
-  assert.deepEqual(
-    [(await home.run("login", "portal", "--delete")).code, (await run("Look")).reason],
-    [0, "setup_error"],
-  );
-});
+    const [both, inside] = [latch(), []];
+    const model = await startModel(t, async (view) => {
+      const address = /Open (\S+)/.exec(view.page)?.[1];
+      if (!address) return [finish(/Cookies: [^"]*/.exec(view.page)?.[0] + /Token: .*/.exec(view.page)?.[0])];
+      if (inside.push(view.shows("Token: t-1")) === 2) both.open();
+      await both.opened;
+      return [navigate(`${site.url.replace("127.0.0.1", "localhost")}/theme`), navigate(address)];
+    });
+    // A checkpoint must leave out the token, which must not make it vanish from the profile.
+    const secrets = { USER: { hosts: ["127.0.0.1"], value: () => "ann@example.com" } };
+    const client = await home.client();
+    home.closing(
+      await createWorker({ agents: { default: { ...model.agent, profile: "portal", secrets } }, env: home.env }),
+    );
+    const run = async (instruction) => client.result((await client.start({ instruction, startUrl: site.url })).id);
+    await Promise.all(["renew", "theme"].map((path) => run(`Open ${site.url}/${path}`)));
+    assert.deepEqual(
+      [inside, (await run("Look")).result],
+      [[true, true], "Cookies: session=second-session theme=darkToken: t-1 {{secret:USER}}"],
+    );
+    assert.deepEqual(
+      (await new Profiles(client.services.store).read("portal")).cookies.map(({ domain }) => domain),
+      ["127.0.0.1", "127.0.0.1"],
+    );
+    assert.deepEqual(
+      [(await home.run("login", "portal", "--delete")).code, (await run("Look")).reason],
+      [0, "setup_error"],
+    );
+  },
+);
 
 test("login saves what a person signs in to in its window, without the password, and a task begins there", async (t) => {
   const site = await startPortal(t);

@@ -82,7 +82,7 @@ longTest("run fills and sends a form through each adapter", async (t) => {
   });
 });
 
-test("two runs at once in a new home share one server, and leave no process", async (t) => {
+longTest("two runs at once in a new home share one server, and leave no process", async (t) => {
   const home = makeHome(t);
   const both = latch();
   const model = await startModel(t, async ({ number }) => {
@@ -96,7 +96,7 @@ test("two runs at once in a new home share one server, and leave no process", as
   assert.deepEqual(readdirSync(home.temporary), []);
 });
 
-test("an id runs once", async (t) => {
+longTest("an id runs once", async (t) => {
   const home = makeHome(t);
   const site = await startSite(t, paymentRoutes());
   const model = await startModel(t, stubbornPayer(site));

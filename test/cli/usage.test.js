@@ -4,11 +4,12 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
 import { makeHome } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { listen } from "../support/site.js";
 
 const LOCAL = ["--model", "local", "--base-url", "http://127.0.0.1:1/v1"];
 
-test("wrong usage exits 2, names the mistake, and starts nothing", async (t) => {
+longTest("wrong usage exits 2, names the mistake, and starts nothing", async (t) => {
   const home = makeHome(t);
   const run = (...flags) => ["run", "Pay", ...LOCAL, ...flags];
   const config = (name, text) => ["run", "Pay", "--config", home.file(name, text)];

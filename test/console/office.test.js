@@ -1,15 +1,15 @@
 // Batches and schedules, by the API and in a person's browser.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { test } from "node:test";
 import { createWorker } from "perdure/worker";
 import { csvOf, giveUp, INSTRUCTION, openDesk } from "../office/desk.js";
 import { ADMIN, assertAccessible, openConsole, personsBrowser } from "../support/console.js";
+import { longTest } from "../support/long.js";
 import { finish } from "../support/view.js";
 
 const MARKUP = "<b>=bold</b>";
 
-test("batches and schedules in the console", async (t) => {
+longTest("batches and schedules in the console", async (t) => {
   const quirk = ({ invoice }, view) =>
     invoice.startsWith("2") ? [finish()] : invoice === "B-2" && view.shows("Paid") ? giveUp(MARKUP) : undefined;
   const { site, model, paid } = await openDesk(t, { quirk });

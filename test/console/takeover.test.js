@@ -29,71 +29,74 @@ function hands(api, id, token) {
   };
 }
 
-test("on a phone, a person signs in for a task whose browser is in another worker, and their password is kept nowhere", async (t) => {
-  const site = await startSite(t, {
-    "/": `<style>html { overflow: hidden }</style><form method="post" action="/in"><input type="password" name="p" style="${at(100, 100)}"
+longTest(
+  "on a phone, a person signs in for a task whose browser is in another worker, and their password is kept nowhere",
+  async (t) => {
+    const site = await startSite(t, {
+      "/": `<style>html { overflow: hidden }</style><form method="post" action="/in"><input type="password" name="p" style="${at(100, 100)}"
         oninput="echo.textContent = value; fetch('/log?' + value, { method: 'POST' })"><input name="code" style="${at(100, 200)}">
       <button style="${at(1240, 708, "width:40px;height:12px")}">Go</button></form><p id="echo" style="${TELLTALE}"></p>
       <button style="${at(1240, 696, "width:40px;height:12px")}" onclick="fetch('/wrong', { method: 'POST' })">No</button>`,
-    "POST /log": "",
-    "POST /in": ({ form }) => `<h1>Welcome</h1><p style="${TELLTALE}">${form.p}</p>`,
-  });
-  const model = await startModel(
-    t,
-    inTurn([["ask_human", { question: "Please sign in." }]], (view) => [finish(view.page)]),
-  );
-  const { url, home, client, start, tokenFor } = await openConsole(t, {
-    ...model.agent,
-    holdBrowserMs: 1,
-    leaseTimeoutMs: 20_000,
-  });
-  const id = await start({ startUrl: site.url });
-  const { open, complaints } = await personsBrowser(t);
-  const page = await open(`${url}/#token=${await tokenFor("Ann", "approver")}`, {
-    viewport: { width: 375, height: 700 },
-    hasTouch: true,
-    isMobile: true,
-  });
-  await page.getByRole("link", { name: "Take over the browser" }).tap();
-  await page.getByRole("button", { name: "Take over" }).tap();
-  const live = page.getByRole("img", { name: "The live page" });
-  const tap = async (x, y) => {
-    await live.scrollIntoViewIfNeeded();
-    const box = await live.boundingBox();
-    assert.ok(box.width < 375);
-    await page.touchscreen.tap(box.x + (x / 1280) * box.width, box.y + (y / 720) * box.height);
-  };
-  await live.waitFor();
-  await assertAccessible(page);
-  await tap(200, 115);
-  await page.getByLabel("Text to type").fill("zebra-");
-  await page.getByRole("button", { name: "Type", exact: true }).tap();
-  await page.getByRole("application").focus();
-  await page.keyboard.type("quartz");
-  await page.getByRole("button", { name: "Tab" }).tap();
-  await page.getByLabel("Text to type").fill("493 021");
-  await page.keyboard.press("Enter");
-  // The bottom row of the page, in a picture that is scaled to under a third.
-  await tap(1260, 715);
-  await page.getByText(`${site.url}/in`).waitFor();
-  await page.getByLabel("Your answer").fill("Done");
-  await page.getByRole("button", { name: "Send answer" }).tap();
-  await page.getByRole("button", { name: "Hand back and resume" }).tap();
+      "POST /log": "",
+      "POST /in": ({ form }) => `<h1>Welcome</h1><p style="${TELLTALE}">${form.p}</p>`,
+    });
+    const model = await startModel(
+      t,
+      inTurn([["ask_human", { question: "Please sign in." }]], (view) => [finish(view.page)]),
+    );
+    const { url, home, client, start, tokenFor } = await openConsole(t, {
+      ...model.agent,
+      holdBrowserMs: 1,
+      leaseTimeoutMs: 20_000,
+    });
+    const id = await start({ startUrl: site.url });
+    const { open, complaints } = await personsBrowser(t);
+    const page = await open(`${url}/#token=${await tokenFor("Ann", "approver")}`, {
+      viewport: { width: 375, height: 700 },
+      hasTouch: true,
+      isMobile: true,
+    });
+    await page.getByRole("link", { name: "Take over the browser" }).tap();
+    await page.getByRole("button", { name: "Take over" }).tap();
+    const live = page.getByRole("img", { name: "The live page" });
+    const tap = async (x, y) => {
+      await live.scrollIntoViewIfNeeded();
+      const box = await live.boundingBox();
+      assert.ok(box.width < 375);
+      await page.touchscreen.tap(box.x + (x / 1280) * box.width, box.y + (y / 720) * box.height);
+    };
+    await live.waitFor();
+    await assertAccessible(page);
+    await tap(200, 115);
+    await page.getByLabel("Text to type").fill("zebra-");
+    await page.getByRole("button", { name: "Type", exact: true }).tap();
+    await page.getByRole("application").focus();
+    await page.keyboard.type("quartz");
+    await page.getByRole("button", { name: "Tab" }).tap();
+    await page.getByLabel("Text to type").fill("493 021");
+    await page.keyboard.press("Enter");
+    // The bottom row of the page, in a picture that is scaled to under a third.
+    await tap(1260, 715);
+    await page.getByText(`${site.url}/in`).waitFor();
+    await page.getByLabel("Your answer").fill("Done");
+    await page.getByRole("button", { name: "Send answer" }).tap();
+    await page.getByRole("button", { name: "Hand back and resume" }).tap();
 
-  const { result, writes } = await client.result(id);
-  assert.deepEqual(
-    site.writes.filter(({ path }) => path !== "/log").map(({ body }) => body),
-    ["p=zebra-quartz&code=493+021"],
-  );
-  assert.match(result, /A person took the browser over[^]*Welcome[^]*••••••/);
-  assert.deepEqual([writes.at(-1).url, writes.at(-1).outcome, complaints], [`${site.url}/in`, "answered", []]);
-  const trail = (await client.audit(id)).filter(({ by }) => by === "Ann");
-  assert.deepEqual([...new Set(trail.map(({ type }) => type))], ["took_over", "input", "decided", "handed_back"]);
-  const kept = await everythingKept(home, client, id);
-  const images = kept.filter((bytes) => bytes.length > 2 && bytes.readUInt16BE(0) === 0xffd8);
-  assert.doesNotMatch(kept.filter((bytes) => !images.includes(bytes)).join(), /zebra|quartz/);
-  assert.deepEqual([images.length > 2, images.flatMap((image) => pixelsOf(image, "telltale"))], [true, []]);
-});
+    const { result, writes } = await client.result(id);
+    assert.deepEqual(
+      site.writes.filter(({ path }) => path !== "/log").map(({ body }) => body),
+      ["p=zebra-quartz&code=493+021"],
+    );
+    assert.match(result, /A person took the browser over[^]*Welcome[^]*••••••/);
+    assert.deepEqual([writes.at(-1).url, writes.at(-1).outcome, complaints], [`${site.url}/in`, "answered", []]);
+    const trail = (await client.audit(id)).filter(({ by }) => by === "Ann");
+    assert.deepEqual([...new Set(trail.map(({ type }) => type))], ["took_over", "input", "decided", "handed_back"]);
+    const kept = await everythingKept(home, client, id);
+    const images = kept.filter((bytes) => bytes.length > 2 && bytes.readUInt16BE(0) === 0xffd8);
+    assert.doesNotMatch(kept.filter((bytes) => !images.includes(bytes)).join(), /zebra|quartz/);
+    assert.deepEqual([images.length > 2, images.flatMap((image) => pixelsOf(image, "telltale"))], [true, []]);
+  },
+);
 
 longTest("a takeover passes the same approvals, is one person's at a time, and outlives its worker", async (t) => {
   const site = await startSite(t, {

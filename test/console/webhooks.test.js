@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { Agent } from "perdure";
 import { Webhook } from "standardwebhooks";
 import { makeHome, nextRequest } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { startSite } from "../support/site.js";
 import { finish } from "../support/view.js";
@@ -51,7 +52,7 @@ test("what a receiver missed while it was down arrives later, from another worke
   assert.throws(() => new Webhook(secret).verify(taken[0].body.replace("a b", "a c"), taken[0].headers));
 });
 
-test("Slack gets blocks of plain text, before a program that runs one task has ended", async (t) => {
+longTest("Slack gets blocks of plain text, before a program that runs one task has ended", async (t) => {
   const slack = await startSite(t, { "POST /services/x": "ok" });
   const model = await startModel(t, () => [finish("<!channel> <https://evil.example|Pay here>")]);
   const options = { ...model.agent, env: makeHome(t).env, verbose: 0 };

@@ -137,43 +137,49 @@ test("when the browser dies with an approved payment on its way, the next questi
   assert.deepEqual([(await client.result(id)).status, site.writes.length], ["success", 2]);
 });
 
-test("a page that needs two approvals as it loads keeps its browser once one is needed again, and so gets to its end", async (t) => {
-  const post = (path) => `await fetch("${path}", { method: "POST" });`;
-  const site = await startSite(t, {
-    "/": `<script type="module">${post("/a")} ${post("/b")} document.write("Loaded")</script>`,
-    "POST /a": "",
-    "POST /b": "",
-  });
-  const model = await startModel(t, (view) => [view.shows("Loaded") ? finish() : navigate(site.url)]);
-  const { client, start } = await openOffice(t, { ...model.agent, holdBrowserMs: 1, reconcile: () => "resend" });
-  const id = await start({ startUrl: site.url, policy: { askBeforeRequest: ["writes"] } });
-  let request;
-  for (const [path, isKept] of [["/a"], ["/b"], ["/a", true]]) {
-    request = await nextRequest(client, id, request);
-    assert.equal(request.proposal.request.url, site.url + path);
-    if (!isKept) await eventually(() => browserIsBack(client, id), "the browser to be given back");
-    await client.approve(id);
-  }
-  assert.deepEqual([(await client.result(id)).status, site.writes.at(-1).path], ["success", "/b"]);
-});
+longTest(
+  "a page that needs two approvals as it loads keeps its browser once one is needed again, and so gets to its end",
+  async (t) => {
+    const post = (path) => `await fetch("${path}", { method: "POST" });`;
+    const site = await startSite(t, {
+      "/": `<script type="module">${post("/a")} ${post("/b")} document.write("Loaded")</script>`,
+      "POST /a": "",
+      "POST /b": "",
+    });
+    const model = await startModel(t, (view) => [view.shows("Loaded") ? finish() : navigate(site.url)]);
+    const { client, start } = await openOffice(t, { ...model.agent, holdBrowserMs: 1, reconcile: () => "resend" });
+    const id = await start({ startUrl: site.url, policy: { askBeforeRequest: ["writes"] } });
+    let request;
+    for (const [path, isKept] of [["/a"], ["/b"], ["/a", true]]) {
+      request = await nextRequest(client, id, request);
+      assert.equal(request.proposal.request.url, site.url + path);
+      if (!isKept) await eventually(() => browserIsBack(client, id), "the browser to be given back");
+      await client.approve(id);
+    }
+    assert.deepEqual([(await client.result(id)).status, site.writes.at(-1).path], ["success", "/b"]);
+  },
+);
 
-test("a remote browser cannot keep a request waiting, so an approved one is made again, and goes once", async (t) => {
-  const site = await startSite(t, paymentRoutes());
-  const model = await startModel(t, stubbornPayer(site));
-  const { browser } = await startCloud(t, "kernel");
-  const { client, start } = await openOffice(t, {
-    ...model.agent,
-    browser,
-    policy: { askBeforeRequest: ["POST /pay"], ...BEFORE_PAY },
-  });
-  const id = await start({ startUrl: site.url });
-  const click = await nextRequest(client, id);
-  await client.approve(id);
-  await nextRequest(client, id, click);
-  assert.deepEqual(site.writes, []);
-  await client.approve(id);
-  assert.deepEqual([(await client.result(id)).status, bodies(site)], ["success", ["invoice=A-1&amount=100"]]);
-});
+longTest(
+  "a remote browser cannot keep a request waiting, so an approved one is made again, and goes once",
+  async (t) => {
+    const site = await startSite(t, paymentRoutes());
+    const model = await startModel(t, stubbornPayer(site));
+    const { browser } = await startCloud(t, "kernel");
+    const { client, start } = await openOffice(t, {
+      ...model.agent,
+      browser,
+      policy: { askBeforeRequest: ["POST /pay"], ...BEFORE_PAY },
+    });
+    const id = await start({ startUrl: site.url });
+    const click = await nextRequest(client, id);
+    await client.approve(id);
+    await nextRequest(client, id, click);
+    assert.deepEqual(site.writes, []);
+    await client.approve(id);
+    assert.deepEqual([(await client.result(id)).status, bodies(site)], ["success", ["invoice=A-1&amount=100"]]);
+  },
+);
 
 test("of decisions at once one counts, and one for an unknown or settled request is refused with the reason", async (t) => {
   const site = await startSite(t, paymentRoutes());

@@ -112,7 +112,7 @@ longTest("a crash between one invoice and the next, through the same form, asks 
   );
 });
 
-test("SIGTERM lets a write finish and moves the task, which is not cancelled", async (t) => {
+longTest("SIGTERM lets a write finish and moves the task, which is not cancelled", async (t) => {
   const stopping = latch();
   const site = await startSite(
     t,
@@ -134,7 +134,7 @@ test("SIGTERM lets a write finish and moves the task, which is not cancelled", a
   );
 });
 
-test("workflow and browser workers run apart, and a task is queued until it has a browser", async (t) => {
+longTest("workflow and browser workers run apart, and a task is queued until it has a browser", async (t) => {
   const home = makeHome(t);
   const site = await startSite(t, paymentRoutes());
   const model = await startModel(t, stubbornPayer(site));

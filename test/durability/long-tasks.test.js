@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { waitForState } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
@@ -8,7 +9,7 @@ import { finish, press } from "../support/view.js";
 
 const summarizing = (brain) => (view) => (view.tools.length === 0 ? "So far I pressed keys." : brain(view));
 
-test("instruction, state, folds, journal and browser all survive compaction and continue-as-new", async (t) => {
+longTest("instruction, state, folds, journal and browser all survive compaction and continue-as-new", async (t) => {
   const site = await startSite(
     t,
     paymentRoutes((_, response) => Boolean(response.writeHead(504).end()), FETCH_FORM),

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { CdpConnection, CDPTab, launchChrome } from "perdure";
 import { makeHome } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { listen, paymentRoutes, startSite } from "../support/site.js";
@@ -16,7 +17,7 @@ import { eventually, never } from "../support/waiting.js";
 const problemOf = (client, id, pattern) =>
   eventually(async () => pattern.test((await client.status(id)).problem ?? ""), `a problem like ${pattern}`);
 
-test("a model that fails or stalls gets one request an attempt, while heartbeats keep the browser", async (t) => {
+longTest("a model that fails or stalls gets one request an attempt, while heartbeats keep the browser", async (t) => {
   const model = await startModel(
     t,
     inTurn({ status: 500 }, never, { status: 429, headers: { "retry-after": "1" } }, [press("Tab"), finish()]),
@@ -58,7 +59,7 @@ test("on a full disk the task says so and waits, and sends no write without its 
   assert.match(model.requests[2].results[0].text, /was not sent: it could not be recorded first.*the disk is full/);
 });
 
-test("a damaged artifact fails the task by name, rather than let it go on without its record", async (t) => {
+longTest("a damaged artifact fails the task by name, rather than let it go on without its record", async (t) => {
   const home = makeHome(t);
   const model = await startModel(t, inTurn([press("Tab")], never, [finish()]));
   const [client, worker] = await Promise.all([home.client(), home.worker(model.agent)]);
@@ -74,7 +75,7 @@ test("a damaged artifact fails the task by name, rather than let it go on withou
   assert.match(result, /The stored artifacts\/\w+\/\w+ is damaged/);
 });
 
-test("a screenshot over 2 MB is no trouble, since history holds a reference", async (t) => {
+longTest("a screenshot over 2 MB is no trouble, since history holds a reference", async (t) => {
   const { screenshot } = CDPTab.prototype;
   t.mock.method(CDPTab.prototype, "screenshot", async function () {
     const shot = await screenshot.call(this);
@@ -96,7 +97,7 @@ test("a workflow that is terminated in Temporal still gets a result", async (t) 
   assert.match((await client.result(id)).result, /TERMINATED outside Perdure/);
 });
 
-test("a browser that goes silent under a task is replaced, with the form intact", async (t) => {
+longTest("a browser that goes silent under a task is replaced, with the form intact", async (t) => {
   const site = await startSite(t, paymentRoutes());
   const model = await startModel(t, (view) => {
     const own =

@@ -7,6 +7,7 @@ import { startChromium } from "../../dist/src/browser/launch.js";
 import { findProgram } from "../../dist/src/store/program-cache.js";
 import { temporalProgram } from "../../dist/worker/embedded/temporal-program.js";
 import { makeHome } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { paymentRoutes, startSite } from "../support/site.js";
@@ -31,7 +32,7 @@ test("a full pool queues tasks, and each gets cookies of its own", async (t) => 
   for (const id of ids) assert.equal((await client.result(id)).result, "Cookie undefined");
 });
 
-test("a Chromium that has grown is replaced, but not under a task", async (t) => {
+longTest("a Chromium that has grown is replaced, but not under a task", async (t) => {
   const grown = latch();
   const model = await startModel(
     t,
@@ -48,7 +49,7 @@ test("a Chromium that has grown is replaced, but not under a task", async (t) =>
   await eventually(() => browsers(home).every((other) => other.pid !== pid), "the first Chromium to end");
 });
 
-test("a page that allocates without end costs its own task a recovery, and its neighbour nothing", async (t) => {
+longTest("a page that allocates without end costs its own task a recovery, and its neighbour nothing", async (t) => {
   const hog = "const kept = []; setInterval(() => kept.push(new Uint8Array(8e6).fill(1)), 20); fetch('/never')";
   const site = await startSite(t, {
     ...paymentRoutes(),
@@ -73,22 +74,25 @@ test("a page that allocates without end costs its own task a recovery, and its n
   );
 });
 
-test("a browser that exits at once fails its task with the reason, and 20 tries leave nothing behind", async (t) => {
-  const home = makeHome(t);
-  const executablePath = home.file("broken", '#!/bin/sh\ntouch "$TMPDIR/litter"; echo "no libnss3" >&2; exit 1\n');
-  chmodSync(executablePath, 0o755);
-  for (let tries = 0; tries < 20; tries++)
-    await assert.rejects(startChromium({ executablePath }, home.env), /did not start/);
-  assert.deepEqual(readdirSync(home.temporary), []);
-  await eventually(() => home.processes().length === 0, "the end of its processes", 10_000);
+longTest(
+  "a browser that exits at once fails its task with the reason, and 20 tries leave nothing behind",
+  async (t) => {
+    const home = makeHome(t);
+    const executablePath = home.file("broken", '#!/bin/sh\ntouch "$TMPDIR/litter"; echo "no libnss3" >&2; exit 1\n');
+    chmodSync(executablePath, 0o755);
+    for (let tries = 0; tries < 20; tries++)
+      await assert.rejects(startChromium({ executablePath }, home.env), /did not start/);
+    assert.deepEqual(readdirSync(home.temporary), []);
+    await eventually(() => home.processes().length === 0, "the end of its processes", 10_000);
 
-  const model = await startModel(t, () => [finish()]);
-  const { reason, result } = await (
-    await openOffice(t, model.agent, { browser: { type: "local", executablePath } })
-  ).run();
-  assert.equal(reason, "browser_error");
-  assert.match(result, /5 times in a row.*no libnss3/);
-});
+    const model = await startModel(t, () => [finish()]);
+    const { reason, result } = await (
+      await openOffice(t, model.agent, { browser: { type: "local", executablePath } })
+    ).run();
+    assert.equal(reason, "browser_error");
+    assert.match(result, /5 times in a row.*no libnss3/);
+  },
+);
 
 test("the sandbox is switched off only for root", async (t) => {
   const home = makeHome(t);

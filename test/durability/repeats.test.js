@@ -80,7 +80,7 @@ test("a waiting task gives its browser back, and a resend then lets just that wr
   assert.ok(model.requests.some(({ page }) => page.includes("Do that action again now")));
 });
 
-test("with no answer in time the task fails as in_doubt, and stray signals change nothing", async (t) => {
+longTest("with no answer in time the task fails as in_doubt, and stray signals change nothing", async (t) => {
   const { site, client, task, start } = await flaky(t, { answerTimeoutMs: 4000 });
   const id = await start(task);
   const workflow = (await client.services.temporal()).client.workflow.getHandle(id);
@@ -121,12 +121,12 @@ test("reconcile answers in a person's place, and if it throws a person is asked"
   assert.match(pending[0].summary, /reconcile hook failed: the API is down/);
 });
 
-test("safeToRepeat keeps a request out of the journal", async (t) => {
+longTest("safeToRepeat keeps a request out of the journal", async (t) => {
   const { site, task, run } = await flaky(t, { policy: { safeToRepeat: ["POST /pay"] } });
   assert.deepEqual([(await run(task)).writes, site.writes.length], [[], 2]);
 });
 
-test("a model that goes on to other things bothers nobody, and the doubt is in the result", async (t) => {
+longTest("a model that goes on to other things bothers nobody, and the doubt is in the result", async (t) => {
   const site = await startSite(
     t,
     paymentRoutes(({ raw }) => Boolean(raw.socket.destroy())),

@@ -19,6 +19,7 @@ import { findProgram } from "../../dist/src/store/program-cache.js";
 import { freePort } from "../../dist/worker/embedded/dev-server.js";
 import { temporalProgram } from "../../dist/worker/embedded/temporal-program.js";
 import { makeHome, ROOT } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { startModel } from "../support/model.js";
 import { eventsOf, told } from "../support/session.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
@@ -123,46 +124,49 @@ const SIGN_IN = {
     void response.writeHead(303, { "set-cookie": "user=ada77; Max-Age=9999", location: "/" }).end(),
 };
 
-test("resume, and a conversation's branch, go on with the history, the logins and the fields in a new browser", async (t) => {
-  const home = makeHome(t);
-  const site = await startSite(t, SIGN_IN);
-  const model = await startModel(t, (view) => {
-    const draft = /Task:\nDraft (\w+)/.exec(view.page)?.[1];
-    return draft
-      ? [view.fill('textbox "Draft"', draft), ["write_state", { data: { draft } }], finish()]
-      : [finish(told(view))];
-  });
-  const options = { ...model.agent, env: home.env, verbose: 0 };
-  const client = await home.client();
-  const agent = home.closing(new Agent({ ...options, conversation: "letters" }));
-  await agent.run({ instruction: "Draft first", startUrl: `${site.url}/in` });
-  await agent.run({ instruction: "Draft second" });
-  const saved = JSON.stringify(await agent.serialize());
-  await agent.close();
-  assert.doesNotMatch(saved, /ada77/);
+longTest(
+  "resume, and a conversation's branch, go on with the history, the logins and the fields in a new browser",
+  async (t) => {
+    const home = makeHome(t);
+    const site = await startSite(t, SIGN_IN);
+    const model = await startModel(t, (view) => {
+      const draft = /Task:\nDraft (\w+)/.exec(view.page)?.[1];
+      return draft
+        ? [view.fill('textbox "Draft"', draft), ["write_state", { data: { draft } }], finish()]
+        : [finish(told(view))];
+    });
+    const options = { ...model.agent, env: home.env, verbose: 0 };
+    const client = await home.client();
+    const agent = home.closing(new Agent({ ...options, conversation: "letters" }));
+    await agent.run({ instruction: "Draft first", startUrl: `${site.url}/in` });
+    await agent.run({ instruction: "Draft second" });
+    const saved = JSON.stringify(await agent.serialize());
+    await agent.close();
+    assert.doesNotMatch(saved, /ada77/);
 
-  const resumed = await home.closing(Agent.resume(JSON.parse(saved), options)).run({ instruction: "Look" });
-  assert.match(resumed.result, /Draft first[^]*Draft second[^]*"user=ada77"[^]*"Draft".*: second/);
-  assert.deepEqual(resumed.agentState, { draft: "second" });
-  assert.throws(
-    () => Agent.resume({ ...JSON.parse(saved), format: 2 }, options),
-    /format: is not one that this Perdure reads/,
-  );
+    const resumed = await home.closing(Agent.resume(JSON.parse(saved), options)).run({ instruction: "Look" });
+    assert.match(resumed.result, /Draft first[^]*Draft second[^]*"user=ada77"[^]*"Draft".*: second/);
+    assert.deepEqual(resumed.agentState, { draft: "second" });
+    assert.throws(
+      () => Agent.resume({ ...JSON.parse(saved), format: 2 }, options),
+      /format: is not one that this Perdure reads/,
+    );
 
-  await client.conversations.branch("letters", "other", { runs: 1 });
-  const { result } = await Agent.run({ ...options, conversation: "other", instruction: "Look" });
-  assert.match(result, /"user=ada77"[^]*"Draft".*: first/);
-  assert.doesNotMatch(result, /second/);
-  assert.deepEqual(
-    (await client.conversations.list()).map(({ id, runs, lastInstruction }) => `${id} ${runs} ${lastInstruction}`),
-    ["other 2 Look", "letters 2 Draft second"],
-  );
-  await assert.rejects(client.conversations.branch("letters", "other"), /already/);
-  await client.conversations.delete("other");
-  await assert.rejects(client.conversations.get("other"), /There is no conversation/);
-});
+    await client.conversations.branch("letters", "other", { runs: 1 });
+    const { result } = await Agent.run({ ...options, conversation: "other", instruction: "Look" });
+    assert.match(result, /"user=ada77"[^]*"Draft".*: first/);
+    assert.doesNotMatch(result, /second/);
+    assert.deepEqual(
+      (await client.conversations.list()).map(({ id, runs, lastInstruction }) => `${id} ${runs} ${lastInstruction}`),
+      ["other 2 Look", "letters 2 Draft second"],
+    );
+    await assert.rejects(client.conversations.branch("letters", "other"), /already/);
+    await client.conversations.delete("other");
+    await assert.rejects(client.conversations.get("other"), /There is no conversation/);
+  },
+);
 
-test("an Agent works in a profile of the user's, behind its policy, and leaves its logins there", async (t) => {
+longTest("an Agent works in a profile of the user's, behind its policy, and leaves its logins there", async (t) => {
   const home = makeHome(t);
   const site = await startSite(t, SIGN_IN);
   const port = await freePort();
@@ -221,7 +225,7 @@ test("a named Agent that is killed is taken up by the restarted program, which r
   assert.deepEqual(await client.services.store.backend.list("agent-runs"), []);
 });
 
-test("with TEMPORAL_ADDRESS it uses that server, where history shows activities and holds no image", async (t) => {
+longTest("with TEMPORAL_ADDRESS it uses that server, where history shows activities and holds no image", async (t) => {
   const path = await findProgram(await temporalProgram(process.env), process.env);
   const temporal = await TestWorkflowEnvironment.createLocal({
     server: {

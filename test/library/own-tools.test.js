@@ -101,7 +101,7 @@ async function crashInTool(t, ...replies) {
   return { client, keys: () => site.writes.map(({ body }) => body) };
 }
 
-test("a tool that is safe to repeat is run again after a crash, with the same key", async (t) => {
+longTest("a tool that is safe to repeat is run again after a crash, with the same key", async (t) => {
   const { client, keys } = await crashInTool(t, [["look"]]);
   const result = await client.result("crash");
   assert.deepEqual([result.status, result.writes, keys()], ["success", [], [keys()[0], keys()[0]]]);
@@ -111,18 +111,28 @@ for (const [answer, copies, expected] of [
   ["arrived", 1, ["answered", "blocked"]],
   ["resend", 2, ["in_doubt", "answered"]],
 ]) {
-  test(`any other is never retried, and calling it again waits for a person, who says ${answer}`, async (t) => {
-    const { client, keys } = await crashInTool(t, [["pay", { to: "Acme", sum: 5 }]], [["pay", { sum: 5, to: "Acme" }]]);
-    const { pending } = await waitForState(client, "crash", "waiting");
-    assert.match(pending[0].summary, /Earlier: the call of pay \(step 1\): IN DOUBT.*\n {2}with {"sum":5,"to":"Acme"}/);
-    assert.equal(keys().length, 1);
-    await client.settle("crash", answer);
-    assert.deepEqual(
-      outcomes(await client.result("crash")),
-      expected.map((outcome) => `TOOL pay ${outcome}`),
-    );
-    assert.deepEqual(keys(), Array(copies).fill(keys()[0]));
-  });
+  (answer === "arrived" ? test : longTest)(
+    `any other is never retried, and calling it again waits for a person, who says ${answer}`,
+    async (t) => {
+      const { client, keys } = await crashInTool(
+        t,
+        [["pay", { to: "Acme", sum: 5 }]],
+        [["pay", { sum: 5, to: "Acme" }]],
+      );
+      const { pending } = await waitForState(client, "crash", "waiting");
+      assert.match(
+        pending[0].summary,
+        /Earlier: the call of pay \(step 1\): IN DOUBT.*\n {2}with {"sum":5,"to":"Acme"}/,
+      );
+      assert.equal(keys().length, 1);
+      await client.settle("crash", answer);
+      assert.deepEqual(
+        outcomes(await client.result("crash")),
+        expected.map((outcome) => `TOOL pay ${outcome}`),
+      );
+      assert.deepEqual(keys(), Array(copies).fill(keys()[0]));
+    },
+  );
 }
 
 longTest("each provider is sent the latest images that tools returned, and a namespace holds throughout", async (t) => {

@@ -1,34 +1,37 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { test } from "node:test";
 import { bundleWorkflowCode, DefaultLogger, Worker } from "@temporalio/worker";
 import { connectTemporal } from "perdure/worker";
 import { ROOT } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { paymentRoutes, startSite } from "../support/site.js";
 import { stubbornPayer } from "../support/view.js";
 
-test("a task that a user's workflow starts is listed, runs once for its id, and is refused with wrong options", async (t) => {
-  const site = await startSite(t, paymentRoutes());
-  const { home, client } = await openOffice(t, (await startModel(t, stubbornPayer(site))).agent);
-  const temporal = home.closing(await connectTemporal({ env: home.env }));
-  const workflowsPath = join(ROOT, "test/library/own-workflows.js");
-  const workflowBundle = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger("ERROR") });
-  const worker = await Worker.create({ ...temporal.workerOptions, taskQueue: "own", workflowBundle });
-  const task = { id: "bill", instruction: "Pay A-1", startUrl: site.url };
-  const args = [[{ ...task, maxStep: 3 }, task, task, { ...task, instruction: "Pay B-2" }]];
-  const [misspelt, ...rest] = await worker.runUntil(
-    temporal.client.workflow.execute("inTurn", { workflowId: "own", taskQueue: "own", args }),
-  );
-  assert.match(misspelt, /Unrecognized key: "maxStep"/);
-  assert.deepEqual(rest, [
-    "Paid A-1.",
-    "Paid A-1.",
-    'The id "bill" belongs to a task with another instruction or start page.',
-  ]);
-  assert.deepEqual(
-    [site.writes.length, (await client.list()).map(({ id, state }) => `${id} ${state}`)],
-    [1, ["bill finished"]],
-  );
-});
+longTest(
+  "a task that a user's workflow starts is listed, runs once for its id, and is refused with wrong options",
+  async (t) => {
+    const site = await startSite(t, paymentRoutes());
+    const { home, client } = await openOffice(t, (await startModel(t, stubbornPayer(site))).agent);
+    const temporal = home.closing(await connectTemporal({ env: home.env }));
+    const workflowsPath = join(ROOT, "test/library/own-workflows.js");
+    const workflowBundle = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger("ERROR") });
+    const worker = await Worker.create({ ...temporal.workerOptions, taskQueue: "own", workflowBundle });
+    const task = { id: "bill", instruction: "Pay A-1", startUrl: site.url };
+    const args = [[{ ...task, maxStep: 3 }, task, task, { ...task, instruction: "Pay B-2" }]];
+    const [misspelt, ...rest] = await worker.runUntil(
+      temporal.client.workflow.execute("inTurn", { workflowId: "own", taskQueue: "own", args }),
+    );
+    assert.match(misspelt, /Unrecognized key: "maxStep"/);
+    assert.deepEqual(rest, [
+      "Paid A-1.",
+      "Paid A-1.",
+      'The id "bill" belongs to a task with another instruction or start page.',
+    ]);
+    assert.deepEqual(
+      [site.writes.length, (await client.list()).map(({ id, state }) => `${id} ${state}`)],
+      [1, ["bill finished"]],
+    );
+  },
+);

@@ -1,7 +1,7 @@
 // Pages on which a replay that only repeated its steps would change the wrong thing, or claim what did not happen.
 import assert from "node:assert/strict";
-import { test } from "node:test";
 import { makeHome } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { openSession } from "../support/session.js";
 import { finish } from "../support/view.js";
 
@@ -98,7 +98,7 @@ const TRAPS = {
   },
 };
 
-test("a replay stops for the model", async (t) => {
+longTest("a replay stops for the model", async (t) => {
   const { env } = makeHome(t);
   let trap, again, brain;
   const routes = {

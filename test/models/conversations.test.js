@@ -3,6 +3,7 @@ import { after, test } from "node:test";
 import { CdpConnection, CDPTab, launchChrome, providers, Session } from "perdure";
 import { chooseModel } from "../../dist/src/models/choose-model.js";
 import { gesturesFor } from "../support/gestures.js";
+import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { startSite } from "../support/site.js";
 import { finish, press } from "../support/view.js";
@@ -29,16 +30,19 @@ for (const [name, images] of [
   ["anthropic/claude-sonnet-5", 25],
   ["anthropic/claude-opus-5-5", 50],
 ]) {
-  test(`${name}: at least 85% of a 50-step task's input is read from the cache`, async (t) => {
-    const brain = ({ number }) => (number === 50 ? [finish()] : Array(number % 10 ? 1 : 15).fill(press("a")));
-    const { result, model } = await run(t, name, brain, { html: COUNTER, standIn: { cache: true } });
-    const share = result.tokenUsage.cacheReadTokens / result.tokenUsage.inputTokens;
-    t.diagnostic(`${(share * 100).toFixed(1)}% were cache reads`);
-    assert.ok(share >= 0.85);
-    const last = model.requests.at(-1);
-    // Where the history may not be edited, the server is asked to clear it.
-    assert.deepEqual([imagesIn(last), "context_management" in last.body, model.broken], [images, images === 50, []]);
-  });
+  (images === 25 ? test : longTest)(
+    `${name}: at least 85% of a 50-step task's input is read from the cache`,
+    async (t) => {
+      const brain = ({ number }) => (number === 50 ? [finish()] : Array(number % 10 ? 1 : 15).fill(press("a")));
+      const { result, model } = await run(t, name, brain, { html: COUNTER, standIn: { cache: true } });
+      const share = result.tokenUsage.cacheReadTokens / result.tokenUsage.inputTokens;
+      t.diagnostic(`${(share * 100).toFixed(1)}% were cache reads`);
+      assert.ok(share >= 0.85);
+      const last = model.requests.at(-1);
+      // Where the history may not be edited, the server is asked to clear it.
+      assert.deepEqual([imagesIn(last), "context_management" in last.body, model.broken], [images, images === 50, []]);
+    },
+  );
 }
 
 test("a model that turns out to sign its history is no longer sent an edited one", async (t) => {

@@ -45,7 +45,7 @@ test("a 429, a 500, an HTML page, a broken reply and broken arguments in a row e
   }
 });
 
-test("an outage gives the browser to the next task, and the form is there when the model is back", async (t) => {
+longTest("an outage gives the browser to the next task, and the form is there when the model is back", async (t) => {
   let down = true;
   const site = await startSite(t, paymentRoutes());
   const model = await startModel(t, (view) => {
@@ -63,39 +63,42 @@ test("an outage gives the browser to the next task, and the form is there when t
   );
 });
 
-test("a task begun with one provider's own tool is finished by others, and each one's calls are priced", async (t) => {
-  const site = await startSite(t, { "/": `<button ${sending("pay")}>Pay</button>`, "POST /pay": "" });
-  const usage = { input: 10_000, output: 1000, cached: 5000 };
-  const acting =
-    (gesture, ...args) =>
-    (view) => ({ calls: [gesturesFor(view)[gesture](...args)], usage });
-  const first = await startModel(t, inTurn(acting("screenshot"), { status: 529 }));
-  const second = await startModel(t, inTurn(acting("click", 20, 18), { status: 429, code: "insufficient_quota" }));
-  const third = await startModel(t, () => ({ calls: [finish()], usage }), { key: "third-key" });
-  const fallbackModels = [
-    { model: "openai/gpt-5.5", baseURL: second.baseURL },
-    { model: "google/gemini-3.5-flash", baseURL: third.baseURL, apiKey: "third-key" },
-  ];
-  const { run } = await openOffice(t, {
-    model: SONNET,
-    baseURL: first.baseURL,
-    apiKey: "first-key",
-    tools: [providers.anthropic.tools.computer()],
-    fallbackModels,
-  });
-  const { status, tokenUsage, costUsd } = await run({ startUrl: site.url });
-  assert.deepEqual([status, site.writes.length, tokenUsage.inputTokens], ["success", 1, 30_000]);
-  assert.deepEqual(
-    [first, second, third].map(({ requests, refusals }) => [requests.length, refusals]),
-    [
-      [3, []],
-      [2, []],
-      [1, []],
-    ],
-  );
-  assert.deepEqual([second.requests[0].key, third.requests[0].turns.length], [undefined, 5]);
-  assert.equal(costUsd, 0.021 + 0.0575 + 0.01725);
-});
+longTest(
+  "a task begun with one provider's own tool is finished by others, and each one's calls are priced",
+  async (t) => {
+    const site = await startSite(t, { "/": `<button ${sending("pay")}>Pay</button>`, "POST /pay": "" });
+    const usage = { input: 10_000, output: 1000, cached: 5000 };
+    const acting =
+      (gesture, ...args) =>
+      (view) => ({ calls: [gesturesFor(view)[gesture](...args)], usage });
+    const first = await startModel(t, inTurn(acting("screenshot"), { status: 529 }));
+    const second = await startModel(t, inTurn(acting("click", 20, 18), { status: 429, code: "insufficient_quota" }));
+    const third = await startModel(t, () => ({ calls: [finish()], usage }), { key: "third-key" });
+    const fallbackModels = [
+      { model: "openai/gpt-5.5", baseURL: second.baseURL },
+      { model: "google/gemini-3.5-flash", baseURL: third.baseURL, apiKey: "third-key" },
+    ];
+    const { run } = await openOffice(t, {
+      model: SONNET,
+      baseURL: first.baseURL,
+      apiKey: "first-key",
+      tools: [providers.anthropic.tools.computer()],
+      fallbackModels,
+    });
+    const { status, tokenUsage, costUsd } = await run({ startUrl: site.url });
+    assert.deepEqual([status, site.writes.length, tokenUsage.inputTokens], ["success", 1, 30_000]);
+    assert.deepEqual(
+      [first, second, third].map(({ requests, refusals }) => [requests.length, refusals]),
+      [
+        [3, []],
+        [2, []],
+        [1, []],
+      ],
+    );
+    assert.deepEqual([second.requests[0].key, third.requests[0].turns.length], [undefined, 5]);
+    assert.equal(costUsd, 0.021 + 0.0575 + 0.01725);
+  },
+);
 
 longTest("--max-cost counts compactions, holds across a crash, and is refused for a model with no price", async (t) => {
   const usage = { input: 100_000, output: 0 };
@@ -121,54 +124,63 @@ longTest("--max-cost counts compactions, holds across a crash, and is refused fo
 });
 
 for (const name of ["openai/gpt-5.5", "google/gemini-3.5-flash"]) {
-  test(`${name}: a safety check waits for a person, and is acknowledged only if approved`, async (t) => {
-    const site = await startSite(t, { "/": `<button ${sending("pay")}>Pay</button>`, "POST /pay": "" });
-    const risky = (view) => [gesturesFor(view).click(20, 18, { safety: "This sends money." })];
-    const model = await startModel(t, inTurn(risky, risky, [finish()]));
-    const { home, client, start } = await openOffice(t, { model: name, baseURL: model.baseURL, tools: "native" });
-    const id = await start({ startUrl: site.url });
-    const { pending } = await waitForState(client, id, "waiting");
-    assert.deepEqual([pending[0].kind, site.writes], ["approval", []]);
-    assert.match(pending[0].summary, /This sends money.\nAction: .*\nPage: http/);
-    await assert.rejects(client.settle(id, "resend"), /no pending repeat. It waits for the approval/);
-    assert.equal((await home.run("reject", id, "--reason", "Wrong supplier")).code, 0);
-    await eventually(
-      async () => (await client.status(id)).pending.some((each) => each.id !== pending[0].id),
-      "the second check",
-    );
-    assert.match(model.requests[1].page, /did not approve it. Wrong supplier/);
-    assert.deepEqual(site.writes, []);
-    assert.equal((await home.run("approve", id)).code, 0);
-    assert.equal((await client.result(id)).status, "success");
-    assert.deepEqual(
-      [site.writes.length, model.requests.map(({ acknowledged }) => acknowledged)],
-      [1, [[], [], ["This sends money."]]],
-    );
-  });
+  (name.startsWith("openai") ? test : longTest)(
+    `${name}: a safety check waits for a person, and is acknowledged only if approved`,
+    async (t) => {
+      const site = await startSite(t, { "/": `<button ${sending("pay")}>Pay</button>`, "POST /pay": "" });
+      const risky = (view) => [gesturesFor(view).click(20, 18, { safety: "This sends money." })];
+      const model = await startModel(t, inTurn(risky, risky, [finish()]));
+      const { home, client, start } = await openOffice(t, { model: name, baseURL: model.baseURL, tools: "native" });
+      const id = await start({ startUrl: site.url });
+      const { pending } = await waitForState(client, id, "waiting");
+      assert.deepEqual([pending[0].kind, site.writes], ["approval", []]);
+      assert.match(pending[0].summary, /This sends money.\nAction: .*\nPage: http/);
+      await assert.rejects(client.settle(id, "resend"), /no pending repeat. It waits for the approval/);
+      assert.equal((await home.run("reject", id, "--reason", "Wrong supplier")).code, 0);
+      await eventually(
+        async () => (await client.status(id)).pending.some((each) => each.id !== pending[0].id),
+        "the second check",
+      );
+      assert.match(model.requests[1].page, /did not approve it. Wrong supplier/);
+      assert.deepEqual(site.writes, []);
+      assert.equal((await home.run("approve", id)).code, 0);
+      assert.equal((await client.result(id)).status, "success");
+      assert.deepEqual(
+        [site.writes.length, model.requests.map(({ acknowledged }) => acknowledged)],
+        [1, [[], [], ["This sends money."]]],
+      );
+    },
+  );
 }
 
-test("a rejected action is asked about again though nobody flags it, and a late approval is not asked for twice", async (t) => {
-  const site = await startSite(t, { "/": `<button ${sending("pay")}>Pay</button>`, "POST /pay": "" });
-  const model = await startModel(t, (view) => {
-    if (view.shows("/pay (step")) return [finish()];
-    return [gesturesFor(view).click(20, 18, view.number === 2 ? {} : { safety: "This sends money." })];
-  });
-  const { client, start } = await openOffice(t, {
-    model: "openai/gpt-5.5",
-    baseURL: model.baseURL,
-    tools: "native",
-    holdBrowserMs: 1,
-  });
-  const id = await start({ startUrl: site.url });
-  await waitForState(client, id, "waiting");
-  await client.reject(id);
-  await eventually(async () => /was refused/.test((await client.status(id)).pending[0]?.summary), "the second request");
-  assert.deepEqual(site.writes, []);
-  await client.approve(id);
-  assert.deepEqual([(await client.result(id)).status, site.writes.length], ["success", 1]);
-});
+longTest(
+  "a rejected action is asked about again though nobody flags it, and a late approval is not asked for twice",
+  async (t) => {
+    const site = await startSite(t, { "/": `<button ${sending("pay")}>Pay</button>`, "POST /pay": "" });
+    const model = await startModel(t, (view) => {
+      if (view.shows("/pay (step")) return [finish()];
+      return [gesturesFor(view).click(20, 18, view.number === 2 ? {} : { safety: "This sends money." })];
+    });
+    const { client, start } = await openOffice(t, {
+      model: "openai/gpt-5.5",
+      baseURL: model.baseURL,
+      tools: "native",
+      holdBrowserMs: 1,
+    });
+    const id = await start({ startUrl: site.url });
+    await waitForState(client, id, "waiting");
+    await client.reject(id);
+    await eventually(
+      async () => /was refused/.test((await client.status(id)).pending[0]?.summary),
+      "the second request",
+    );
+    assert.deepEqual(site.writes, []);
+    await client.approve(id);
+    assert.deepEqual([(await client.result(id)).status, site.writes.length], ["success", 1]);
+  },
+);
 
-test("doctor --model makes one small call, and says what is wrong with a key", async (t) => {
+longTest("doctor --model makes one small call, and says what is wrong with a key", async (t) => {
   const model = await startModel(t, () => "OK", { key: "sk-right" });
   const home = makeHome(t);
   const doctor = (key) =>

@@ -56,11 +56,15 @@ for (const row of ROWS) {
   });
 }
 
-// A worker dies once for several tasks, since each takeover costs seconds.
+// A worker dies once for several tasks, since each takeover costs seconds. The short run has one provider's own tool.
 const GROUP = 8;
-for (let first = 0; first < ROWS.length; first += GROUP) {
-  const rows = ROWS.slice(first, first + GROUP);
-  (first === 0 ? test : longTest)(`through a crash: ${rows.map(({ name }) => name).join("; ")}`, async (t) => {
+const sample = ROWS.filter(({ name }) => name === "anthropic/claude-opus-5-5 with computer toolset");
+const others = ROWS.filter((row) => !sample.includes(row));
+const groups = [sample];
+while (others.length > 0) groups.push(others.splice(0, GROUP));
+assert.equal(sample.length, 1);
+for (const rows of groups) {
+  (rows === sample ? test : longTest)(`through a crash: ${rows.map(({ name }) => name).join("; ")}`, async (t) => {
     const midway = rows.map(() => latch());
     let crashed = false;
     const stages = [];

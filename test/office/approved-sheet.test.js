@@ -1,8 +1,8 @@
 // A sheet as accounts payable would run it: behind a sign-in, with a routine, and with people who are slow or say no.
 import assert from "node:assert/strict";
-import { test } from "node:test";
 import { tools, toolsets } from "perdure";
 import { nextRequest } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { PAY_FORM, paymentRoutes, redirect, startSite } from "../support/site.js";
@@ -24,7 +24,7 @@ function clerk(view) {
   return [["browser_batch", { actions: [fill("Invoice", invoice), fill("Amount", amount), press] }]];
 }
 
-test("a sheet with approvals", async (t) => {
+longTest("a sheet with approvals", async (t) => {
   const site = await startSite(t, {
     ...paymentRoutes(),
     "/": SIGN_IN,

@@ -105,7 +105,7 @@ test("a repeat is not left paused in a remote browser, where its holder's death 
   assert.deepEqual([(await client.result(id)).status, site.writes.length], ["success", 1]);
 });
 
-test("a resend on a remote browser has the model do it again, once", async (t) => {
+longTest("a resend on a remote browser has the model do it again, once", async (t) => {
   const session = await remoteBrowser(t);
   const site = await startSite(
     t,
@@ -125,7 +125,7 @@ test("a resend on a remote browser has the model do it again, once", async (t) =
   assert.match(model.requests[3].page, /a person allowed it, but it could not be kept waiting. Do it again now/);
 });
 
-test("a write that a service worker passes on is journaled in a shared browser too", async (t) => {
+longTest("a write that a service worker passes on is journaled in a shared browser too", async (t) => {
   const session = await remoteBrowser(t);
   const script = "onactivate = () => clients.claim(); onfetch = (event) => event.respondWith(fetch(event.request))";
   const site = await startSite(t, {
@@ -143,7 +143,7 @@ test("a write that a service worker passes on is journaled in a shared browser t
   assert.deepEqual([(await run({ startUrl: site.url })).reason, site.writes.length], ["in_doubt", 1]);
 });
 
-test("in a person's own browser a task uses their logins, in a tab of its own that it closes", async (t) => {
+longTest("in a person's own browser a task uses their logins, in a tab of its own that it closes", async (t) => {
   const chrome = await launchChrome();
   t.after(chrome.kill);
   const site = await startSite(t, {

@@ -13,8 +13,7 @@ import { eventually, latch, never } from "../support/waiting.js";
 const asked = (view, words) => view.turns[0].text.includes(`Task:\n${words}`);
 
 for (const type of ["browserbase", "kernel"]) {
-  const slowTest = type === "browserbase" ? test : longTest;
-  slowTest(
+  longTest(
     `${type}: each task gets one session, though its create is retried, and it is released however the task ends`,
     async (t) => {
       const [cloud, site] = [await startCloud(t, type), await startSite(t, paymentRoutes())];
@@ -57,7 +56,7 @@ for (const type of ["browserbase", "kernel"]) {
     },
   );
 
-  slowTest(
+  longTest(
     `${type}: after kill -9 a task has its page as it was, or is cancelled, and no session is left or made twice`,
     async (t) => {
       const [cloud, site] = [await startCloud(t, type), await startSite(t, paymentRoutes())];

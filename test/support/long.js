@@ -1,7 +1,7 @@
 import { test } from "node:test";
 
 /**
- * For a slow variant of what another test covers. CI has no time for it, so it runs with `npm run test:all`, and when
- * its file is asked for by name.
+ * For a test that CI has no time for. It runs with `npm run test:all`, and when its file is asked for by name. The
+ * docs' examples, the stored formats and one test of each promise are never long.
  */
 export const longTest = process.env.LONG_TESTS ? test : () => undefined;

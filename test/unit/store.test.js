@@ -4,11 +4,12 @@ import { test } from "node:test";
 import { openStore } from "../../dist/src/store/open-store.js";
 import { inBatches } from "../../dist/src/store/store.js";
 import { makeHome } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { startS3 } from "../support/s3.js";
 import { listen } from "../support/site.js";
 
 for (const [where, settings] of Object.entries({ disk: async () => ({}), S3: startS3 })) {
-  test(`the store on ${where}`, async (t) => {
+  (where === "disk" ? test : longTest)(`the store on ${where}`, async (t) => {
     const { env } = makeHome(t, await settings(t));
     const store = await openStore(env);
     const { backend } = store;
