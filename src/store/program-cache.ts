@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { constants, createWriteStream } from "node:fs";
-import { access, mkdir, mkdtemp, rename, rm, stat } from "node:fs/promises";
+import { access, copyFile, mkdir, mkdtemp, rename, rm, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { Readable } from "node:stream";
@@ -107,6 +107,25 @@ export async function condaInstall(
   if (!micromamba) throw new Error("there is no micromamba");
   const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge", name];
   await promisify(execFile)(micromamba, args, { env, timeout: DOWNLOAD_TIMEOUT_MS });
+}
+
+/** A program of one file, taken out of its package at conda-forge. */
+export function condaSource(
+  micromamba: string,
+  name: string,
+  cached: Pick<ProgramSource, "folder" | "executable">,
+  env: NodeJS.ProcessEnv,
+): ProgramSource {
+  return {
+    ...cached,
+    description: `conda-forge's ${name}`,
+    async install(folder, scratch) {
+      const prefix = join(scratch, "conda");
+      await condaInstall(micromamba, name, prefix, env);
+      await mkdir(folder);
+      await copyFile(join(prefix, "bin", cached.executable), join(folder, cached.executable));
+    },
+  };
 }
 
 export async function download(url: string, file: string): Promise<void> {

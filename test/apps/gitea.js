@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
-import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { ensureProgram } from "../../dist/src/store/program-cache.js";
 import { freePort } from "../../dist/worker/embedded/dev-server.js";
+import { condaProgram } from "../support/conda.js";
 import { isRoot, makeServer } from "./server.js";
 
 const run = promisify(execFile);
@@ -11,27 +12,7 @@ const run = promisify(execFile);
 const USER = "clerk";
 const PASSWORD = "Quiet-harbour-42";
 
-export const GITEA = {
-  name: "Gitea",
-  variable: "PERDURE_TEST_GITEA_PATH",
-  candidates: ["gitea"],
-  advice: "Install it or micromamba",
-  sources: [
-    {
-      description: "conda-forge's gitea",
-      folder: "gitea",
-      executable: "gitea",
-      async install(folder, scratch) {
-        const prefix = join(scratch, "conda");
-        const channel = ["--override-channels", "-c", "conda-forge"];
-        // The program is one file, and uses the git that is on PATH.
-        await run("micromamba", ["create", "-y", "-q", "--no-deps", "-p", prefix, ...channel, "gitea"]);
-        mkdirSync(folder);
-        copyFileSync(join(prefix, "bin/gitea"), join(folder, "gitea"));
-      },
-    },
-  ],
-};
+export const GITEA = condaProgram("gitea");
 
 const settings = (folder, port, rootUrl) => `
 WORK_PATH = ${folder}

@@ -7,13 +7,14 @@ import { cpSync, mkdtempSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
-import { parse } from "yaml";
 import { setUp } from "../../scripts/set-up.js";
 
 await setUp();
+const { parse } = await import("yaml");
 const { ensureProgram } = await import("../../dist/src/store/program-cache.js");
 const { freePort } = await import("../../dist/worker/embedded/dev-server.js");
 const { temporalProgram } = await import("../../dist/worker/embedded/temporal-program.js");
+const { condaProgram } = await import("../support/conda.js");
 const { CLI, makeHome, ROOT } = await import("../support/home.js");
 const { startModel } = await import("../support/model.js");
 const { SEAWEEDFS } = await import("../support/s3.js");
@@ -37,8 +38,9 @@ await test("the compose file's services pay an approved invoice once, though its
   for (const name of ["docker-compose.yml", "deploy"])
     cpSync(join(ROOT, name), join(home.folder, name), { recursive: true });
   home.file("deploy/agents.env", `PERDURE_MODEL=${model.agent.model}\nPERDURE_BASE_URL=${model.agent.baseURL}\n`);
+  const compose = await ensureProgram(condaProgram("docker-compose"), process.env);
   const config = (env) =>
-    execFileSync("docker-compose", ["config", "--format", "json"], {
+    execFileSync(compose, ["config", "--format", "json"], {
       cwd: home.folder,
       env: { PATH: process.env.PATH, ...env },
       stdio: "pipe",

@@ -1,43 +1,15 @@
-import { execFile, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { AwsClient } from "aws4fetch";
 import { ensureProgram } from "../../dist/src/store/program-cache.js";
 import { freePort } from "../../dist/worker/embedded/dev-server.js";
+import { condaProgram } from "./conda.js";
 import { eventually } from "./waiting.js";
 
-export const SEAWEEDFS = {
-  name: "SeaweedFS",
-  variable: "PERDURE_TEST_WEED_PATH",
-  candidates: ["weed"],
-  advice: "The tests of the S3 store need it. Install it or micromamba",
-  sources: [
-    {
-      description: "conda-forge's seaweedfs",
-      folder: "seaweedfs",
-      executable: "weed",
-      async install(folder, scratch) {
-        const prefix = join(scratch, "conda");
-        await promisify(execFile)("micromamba", [
-          "create",
-          "-y",
-          "-q",
-          "-p",
-          prefix,
-          "--override-channels",
-          "-c",
-          "conda-forge",
-          "seaweedfs",
-        ]);
-        mkdirSync(folder);
-        copyFileSync(join(prefix, "bin/weed"), join(folder, "weed"));
-      },
-    },
-  ],
-};
+export const SEAWEEDFS = condaProgram("seaweedfs", "weed");
 
 /** A real S3 server on loopback that checks signatures, with one bucket. Returns the environment that names it. */
 export async function startS3(t) {

@@ -1,8 +1,12 @@
-import { execFile } from "node:child_process";
-import { copyFile, mkdir } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { promisify } from "node:util";
-import { download, findExecutable, type Program, type ProgramSource } from "../../src/store/program-cache.js";
+import {
+  condaSource,
+  download,
+  findExecutable,
+  type Program,
+  type ProgramSource,
+} from "../../src/store/program-cache.js";
 
 const VERSION = "1.7.0";
 const DOWNLOADS = "https://temporal.download";
@@ -13,37 +17,16 @@ export async function temporalProgram(env: NodeJS.ProcessEnv): Promise<Program> 
     name: "The Temporal CLI",
     variable: "PERDURE_TEMPORAL_PATH",
     candidates: ["temporal", ...(env.HOME ? [join(env.HOME, ".temporalio/bin/temporal")] : [])],
-    sources: [...(micromamba ? [condaForge(micromamba, env)] : []), makers(env.PERDURE_TEMPORAL_MIRROR || DOWNLOADS)],
+    sources: [
+      ...(micromamba ? [condaSource(micromamba, "temporalio-cli", CACHED, env)] : []),
+      makers(env.PERDURE_TEMPORAL_MIRROR || DOWNLOADS),
+    ],
     advice: "Install it (see docs.temporal.io/cli), set TEMPORAL_ADDRESS to a server that is running",
   };
 }
 
 // Both sources fill the same folder, so a cached copy is found whether or not micromamba is on the PATH.
 const CACHED = { folder: "temporal-cli", executable: "temporal" };
-
-function condaForge(micromamba: string, env: NodeJS.ProcessEnv): ProgramSource {
-  return {
-    ...CACHED,
-    description: "conda-forge's temporalio-cli",
-    async install(folder, scratch) {
-      const prefix = join(scratch, "conda");
-      const args = [
-        "create",
-        "--yes",
-        "--quiet",
-        "--prefix",
-        prefix,
-        "--override-channels",
-        "-c",
-        "conda-forge",
-        "temporalio-cli",
-      ];
-      await promisify(execFile)(micromamba, args, { env, timeout: 600_000 });
-      await mkdir(folder);
-      await copyFile(join(prefix, "bin/temporal"), join(folder, "temporal"));
-    },
-  };
-}
 
 function makers(base: string): ProgramSource {
   return {
