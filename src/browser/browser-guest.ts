@@ -7,6 +7,7 @@ import { captureMadeFiles, captureResponse } from "./downloads/from-wire.js";
 import { BrowserError, unlessGone } from "./errors.js";
 import { Gate } from "./gate.js";
 import { Interceptor } from "./interceptor.js";
+import type { SecretHosts } from "./secrets/secret-hosts.js";
 import { applySocketRules, socketRulesOf, type SocketRules } from "./socket-rules.js";
 import { TabGroup } from "./tab-group.js";
 
@@ -20,6 +21,8 @@ export class BrowserGuest implements BrowserContext {
   private readonly interceptor: Interceptor;
   private readonly listeners: (() => void)[] = [];
   private readonly joining = new Map<string, Promise<void>>();
+  /** For each tab whose present page was given secrets, the hosts of those. */
+  private readonly entrusted = new Map<CDPTab, SecretHosts[]>();
 
   /** @param exclusive nobody else uses this browser, so its workers' writes are the task's too */
   private constructor(
@@ -46,6 +49,13 @@ export class BrowserGuest implements BrowserContext {
       },
     });
     this.interceptor.groups.add(this.tabs);
+    // With no proxy, a socket's message cannot be searched before it leaves. So such a page gets no socket to other hosts.
+    this.tabs.keyring.beforeGiving = async (hosts) => {
+      const { tab } = await this.tabs.active();
+      this.entrusted.set(tab, [...(this.entrusted.get(tab) ?? []), hosts]);
+      await this.enforceSocketRules();
+    };
+    this.tabs.onPageGone = (tab) => this.entrusted.delete(tab) && void this.limitSockets(this.socketRules());
   }
 
   /** For a caller's own tab. */
@@ -69,30 +79,37 @@ export class BrowserGuest implements BrowserContext {
   }
 
   async enforce(): Promise<void> {
-    const { tabs } = this;
     await this.interceptor.refresh();
-    if (!tabs.barrier.policy.limitsDomains) return;
-    const { tab } = await tabs.active();
-    await applySocketRules(tab.session, (tabs.socketRules = socketRulesOf(tabs.barrier.policy))).catch(
-      (error: unknown) => {
-        throw new BrowserError(
-          `This browser cannot hold WebSockets to a domain policy. Use a newer one. ${messageOf(error)}`,
-        );
-      },
-    );
-    await this.limitSockets(tabs.socketRules);
+    if (this.tabs.barrier.policy.limitsDomains) await this.enforceSocketRules();
   }
 
   async close(): Promise<void> {
     this.tabs.gate.close();
+    this.entrusted.clear();
     for (const stop of this.listeners) stop();
     await this.interceptor.stop();
-    if (this.tabs.socketRules.length > 0) await this.limitSockets((this.tabs.socketRules = []));
-    const stillOpen = this.tabs.list().filter(({ tab }) => !tab.dialog && !tab.activity.navigating);
+    if (this.tabs.socketRules.length > 0) await this.limitSockets([]);
+    const stillOpen = this.tabs.list().filter(({ tab }) => !tab.isBusy);
     await Promise.all(stillOpen.map(({ tab }) => unlessGone(tab.interceptChoosers(false))));
   }
 
+  private socketRules(): SocketRules {
+    const limits = [...this.entrusted.values()]
+      .flat()
+      .map(({ domains }) => ({ allowedDomains: [...domains.patterns] }));
+    return socketRulesOf(limits.reduce((policy, limit) => policy.narrowed(limit), this.tabs.barrier.policy));
+  }
+
+  private async enforceSocketRules(): Promise<void> {
+    const [{ tab }, rules] = [await this.tabs.active(), this.socketRules()];
+    await applySocketRules(tab.session, rules).catch((error: unknown) => {
+      throw new BrowserError(`This browser cannot keep WebSockets from a host. Use a newer one. ${messageOf(error)}`);
+    });
+    await this.limitSockets(rules);
+  }
+
   private async limitSockets(rules: SocketRules): Promise<void> {
+    this.tabs.socketRules = rules;
     const sessions = this.tabs.list().flatMap(({ tab }) => tab.allSessions);
     await within(RULES_WAIT_MS, Promise.all(sessions.map((session) => unlessGone(applySocketRules(session, rules)))));
   }

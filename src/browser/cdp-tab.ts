@@ -18,6 +18,7 @@ import { applySocketRules, type SocketRules } from "./socket-rules.js";
 import { USUAL_DISPLAY, type Display, type Viewport } from "./viewport.js";
 
 const CATCH_UP_MS = 2000;
+const TEXT_FRAME = 1;
 
 export interface Dialog {
   type: Protocol.Page.DialogType;
@@ -49,7 +50,9 @@ export interface TabOwner {
   awaitsPerson(): boolean;
   note(text: string): void;
   requestFailed(requestId: string, reason: string, livedMs?: number): void;
-  socketOpened(url: string): void;
+  socketOpened(id: string, url: string, tab: CDPTab): void;
+  socketSent(id: string, message: () => Buffer): void;
+  socketClosed(id: string): void;
   pageGone(tab: CDPTab): void;
   expectDownload(withinMs: number, askedAt?: number): void;
 }
@@ -69,6 +72,8 @@ export class CDPTab {
     note: () => undefined,
     requestFailed: () => undefined,
     socketOpened: () => undefined,
+    socketSent: () => undefined,
+    socketClosed: () => undefined,
     pageGone: () => undefined,
     expectDownload: () => undefined,
   };
@@ -195,6 +200,11 @@ export class CDPTab {
     return within(CATCH_UP_MS, Promise.allSettled(echoes));
   }
 
+  /** @internal The page answers no call until a dialog or a navigation is over. */
+  get isBusy(): boolean {
+    return this.dialog !== undefined || this.activity.navigating;
+  }
+
   /** @internal */
   get allSessions(): CdpSession[] {
     return [...this.sessions];
@@ -276,7 +286,11 @@ export class CDPTab {
     session.on("Network.loadingFailed", ({ requestId, errorText, timestamp }) =>
       this.owner.requestFailed(requestId, errorText, (timestamp - (begun.get(requestId) ?? 0)) * 1000),
     );
-    session.on("Network.webSocketCreated", ({ url }) => this.owner.socketOpened(url));
+    session.on("Network.webSocketCreated", ({ requestId, url }) => this.owner.socketOpened(requestId, url, this));
+    session.on("Network.webSocketFrameSent", ({ requestId, response: { opcode, payloadData } }) =>
+      this.owner.socketSent(requestId, () => Buffer.from(payloadData, opcode === TEXT_FRAME ? "utf8" : "base64")),
+    );
+    session.on("Network.webSocketClosed", ({ requestId }) => this.owner.socketClosed(requestId));
     session.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
       this.activity.frames.add(targetInfo.targetId);
       const child = session.connection.session(sessionId);

@@ -152,7 +152,7 @@ export class Checkpointer {
 
   private async read(tab: CDPTab, required: boolean): Promise<void> {
     // A tab in the background that cannot answer now keeps the state it had.
-    if (!required && (tab.dialog || tab.activity.navigating)) return;
+    if (!required && tab.isBusy) return;
     try {
       const state = await tab.frames.main.call("captureState");
       this.states.set(tab, state);

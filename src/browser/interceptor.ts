@@ -60,8 +60,8 @@ export class Interceptor {
   async refresh(): Promise<void> {
     const groups = [...this.groups];
     const everything = groups.some(
-      ({ barrier: { policy } }) =>
-        catchesReads(policy.askBeforeRequest) || (policy.limitsDomains && !this.options.proxied),
+      ({ barrier: { policy }, keyring }) =>
+        keyring.hasSecrets || catchesReads(policy.askBeforeRequest) || (policy.limitsDomains && !this.options.proxied),
     );
     const handleAuthRequests = groups.some(({ keyring }) => keyring.hasLogins);
     const wanted = { patterns: everything ? [{ urlPattern: "*" }] : USUAL, handleAuthRequests };
@@ -97,10 +97,14 @@ export class Interceptor {
     const request = identify(event);
     const gated = [...this.groups].some(({ gate }) => gate.concerns(request));
     // Finding the owner of a worker's request takes a call to the browser, which a plain read is not worth.
-    const plain = !gated && this.options.proxied;
+    const guarded = [...this.groups].some(({ keyring }) => keyring.guardsAgainst(request.url));
+    const plain = !gated && !guarded && this.options.proxied;
     const group = plain ? [...this.groups].find((each) => each.tabOf(frameId)) : await this.ownerOf(frameId);
     const tab = group?.tabOf(frameId);
     if (group?.barrier.refusesRequest(request, isPage && tab?.activity.mainFrame === frameId))
+      return this.refuse(event, group);
+    // A page that is closing can send one last request, whose tab is known no more.
+    if (guarded && !group && [...this.groups].some(({ barrier }) => barrier.leakIn(request)))
       return this.refuse(event, group);
     if (!gated) return root.send("Fetch.continueRequest", { requestId, interceptResponse: isPage });
     if (group) this.undecided.add(requestId);

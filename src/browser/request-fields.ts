@@ -33,7 +33,8 @@ export async function learnPasswords(request: RequestIdentity, keyring: Keyring)
 }
 
 /** The body's fields, be it a form, JSON or anything else. A file stands as its name, size and digest. */
-async function fieldsOf({ bytes, contentType }: RequestIdentity): Promise<NamedValue[] | undefined> {
+async function fieldsOf({ bytes, headers }: RequestIdentity): Promise<NamedValue[] | undefined> {
+  const contentType = headers["content-type"] ?? "";
   const content = bytes();
   if (!content?.length) return content && [];
   const text = content.toString();

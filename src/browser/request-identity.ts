@@ -18,7 +18,10 @@ export interface WriteIdentity {
 export interface RequestIdentity extends WriteIdentity {
   /** False for one that is known to change nothing. */
   isWrite: boolean;
-  contentType: string;
+  /** It was sent by `sendBeacon` or a link's `ping`, to the page's own site or to another. The page hears no answer. */
+  beacon?: "own" | "foreign";
+  /** By their names in lower case. */
+  headers: Record<string, string>;
   /** Undefined if the browser does not give the whole body, as for a stream. */
   bytes: () => Buffer | undefined;
 }
@@ -30,16 +33,26 @@ export function identify({ request, resourceType }: Protocol.Fetch.RequestPaused
   const body = (request.postData ?? bytes()?.toString() ?? "").replace(/-+WebKitFormBoundary\w+/g, "");
   const operations = operationsIn(body);
   const onlyQueries = operations.length > 0 && operations.every((operation) => operation === null);
-  const [, contentType = ""] = Object.entries(request.headers).find(([name]) => /^content-type$/i.test(name)) ?? [];
+  const headers = Object.fromEntries(
+    Object.entries(request.headers).map(([name, value]) => [name.toLowerCase(), value]),
+  );
+  const url = new URL(request.url);
   return {
     method,
-    url: new URL(request.url),
+    url,
     operation: [...new Set(operations.filter((operation) => operation))].sort().join(","),
     body,
-    isWrite: !READ_METHODS.has(method) && !onlyQueries && !/^(Ping|CSPViolationReport)$/.test(resourceType),
-    contentType,
+    isWrite: !READ_METHODS.has(method) && !onlyQueries && resourceType !== "CSPViolationReport",
+    ...(resourceType === "Ping" && { beacon: isForeign(url, headers.origin) ? "foreign" : "own" }),
+    headers,
     bytes,
   };
+}
+
+/** Goes by the last two labels of each host. Under a suffix such as co.uk that takes strangers for kin, which is the safe side. */
+function isForeign(url: URL, origin = ""): boolean {
+  const siteOf = ({ hostname }: URL) => hostname.split(".").slice(-2).join(".");
+  return URL.canParse(origin) && siteOf(new URL(origin)) !== siteOf(url);
 }
 
 export function endpointOf({ method, url, operation }: WriteIdentity): string {

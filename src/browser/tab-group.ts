@@ -32,7 +32,13 @@ export class TabGroup implements TabOwner {
   readonly changes: Changes;
   readonly downloads: Downloads;
   readonly keyring = new Keyring();
-  readonly barrier = new Barrier(this.keyring, (text) => this.note(text));
+  readonly barrier = new Barrier(
+    this.keyring,
+    (text) => this.note(text),
+    (patient) => Promise.all(this.tabs.map(async ({ tab }) => (patient || !tab.isBusy) && tab.catchUp())),
+  );
+  /** Told when a tab has closed or left its page. */
+  onPageGone: (tab: CDPTab) => void = () => undefined;
   /** In order of last use; the active one is last. */
   private tabs: OpenTab[] = [];
   private notes: string[] = [];
@@ -148,13 +154,26 @@ export class TabGroup implements TabOwner {
     this.gate.requestFailed(requestId, reason, livedMs);
   }
 
-  /** The browser itself refuses it, and says nothing of why. */
-  socketOpened(url: string): void {
-    if (this.socketRules.length > 0 && URL.canParse(url)) this.barrier.refuseConnection(placeOf(new URL(url)));
+  socketOpened(id: string, address: string, tab: CDPTab): void {
+    const url = URL.parse(address);
+    if (!url) return;
+    this.barrier.socketOpened(id, url, tab);
+    // Where there are rules, the browser itself refuses the socket, and says nothing of why.
+    if (this.socketRules.length > 0) this.barrier.refuseConnection(placeOf(url));
+  }
+
+  socketSent(id: string, message: () => Buffer): void {
+    this.barrier.socketSent(id, message);
+  }
+
+  socketClosed(id: string): void {
+    this.barrier.socketClosed(id);
   }
 
   pageGone(tab: CDPTab): void {
     this.gate.pageGone(tab);
+    this.barrier.pageGone(tab);
+    this.onPageGone(tab);
   }
 
   expectDownload(withinMs: number, askedAt?: number): void {

@@ -144,7 +144,7 @@ export class Proposer {
 
   private async picture(box?: Box): Promise<Picture> {
     const { tab } = await this.options.tabs.active();
-    if (tab.dialog || tab.activity.navigating) return {};
+    if (tab.isBusy) return {};
     const taking = unlessChanged(Promise.all([tab.screenshot(), this.options.checkpoint(tab)]));
     const [screenshot, checkpoint] = (await within(PICTURE_WAIT_MS, taking)) ?? [];
     return { image: screenshot?.data, checkpoint, box };

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { within } from "../browser/changes.js";
 import { placeholdersIn, type Secret } from "../browser/secrets/keyring.js";
+import { SecretHosts } from "../browser/secrets/secret-hosts.js";
 import { Codes } from "../browser/secrets/totp.js";
-import { Domains } from "../loop/domains.js";
 import { messageOf, UsageError } from "../loop/errors.js";
 import type { Task } from "../loop/task.js";
 import { clip } from "../loop/text.js";
@@ -12,7 +12,10 @@ const MAX_LENGTH = 1000;
 const VAULT_TIMEOUT_MS = 30_000;
 
 export interface SecretConfig {
-  /** The only hosts that are given it: `bank.example`, `*.bank.example`, `localhost:3000`. */
+  /**
+   * The only hosts that are given it: `bank.example`, `*.bank.example`, `localhost:3000`. Except on loopback they must
+   * be reached by HTTPS, unless the pattern says otherwise, as `http://erp.intranet` does.
+   */
   hosts: string[];
   /** Called as a task begins, and whenever it gets a browser. @default the worker's variable with the secret's name */
   value?: () => string | undefined | Promise<string | undefined>;
@@ -46,7 +49,7 @@ export class Vault {
           "A secret's name is that of a variable, such as BANK_PASSWORD: letters, digits and underscores.",
         );
       const source = value ? "its function gave nothing" : `the variable ${name} is not set where the task runs`;
-      return { name, hosts: new Domains(hosts), httpUser, read: value ?? (() => env[name]), source };
+      return { name, hosts: new SecretHosts(hosts), httpUser, read: value ?? (() => env[name]), source };
     });
   }
 

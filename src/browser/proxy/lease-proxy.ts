@@ -75,7 +75,7 @@ export class LeaseProxy {
       }
       this.failures.delete(key);
       browser.write(socksReply(true));
-      this.guardOf(key).connect(browser, site);
+      this.guardOf(key).connect(browser, site, (opening) => this.barrier?.clearance(destination, opening));
     } catch (error) {
       if (this.failures.size > 100) this.failures.clear();
       this.failures.set(key, explain(error));

@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import { Tunnel, type TunnelOwner } from "./tunnel.js";
+import { Tunnel, type Clearance, type TunnelOwner } from "./tunnel.js";
 
 /** Time for an answer that came just before a hang-up to reach the gate. */
 const GRACE_MS = 500;
@@ -33,8 +33,8 @@ export class OriginGuard implements TunnelOwner {
     return this.tunnels.size === 0 && this.writes.size === 0;
   }
 
-  connect(browser: Socket, site: Socket): void {
-    this.tunnels.add(new Tunnel(browser, site, this));
+  connect(browser: Socket, site: Socket, clearance?: Clearance): void {
+    this.tunnels.add(new Tunnel(browser, site, this, clearance));
   }
 
   watchWrite(): () => void {

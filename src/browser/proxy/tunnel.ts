@@ -17,6 +17,9 @@ export interface TunnelOwner {
   changed(tunnel: Tunnel): void;
 }
 
+/** Whether bytes may leave, or undefined if they need not wait to be told. `opening`: they are the tunnel's first. */
+export type Clearance = (opening: boolean) => Promise<boolean> | undefined;
+
 /** One connection between Chromium and a site. It reads no content, only who spoke when. */
 export class Tunnel {
   /** When bytes last went to the site. */
@@ -29,13 +32,17 @@ export class Tunnel {
   closed = false;
   private heldAlert: Buffer | undefined;
   private alertTimer: NodeJS.Timeout | undefined;
+  /** The last of the chunks that wait for their clearance. */
+  private waiting: Promise<void> | undefined;
 
   constructor(
     private readonly browser: Socket,
     private readonly site: Socket,
     private readonly owner: TunnelOwner,
+    private readonly clearance: Clearance = () => undefined,
   ) {
-    browser.on("data", (chunk: Buffer) => this.send(chunk)).on("close", () => this.destroy());
+    browser.on("data", (chunk: Buffer) => this.sendWhenCleared(chunk));
+    browser.on("close", () => (this.waiting ? void this.waiting.then(() => this.destroy()) : this.destroy()));
     site.on("data", (chunk: Buffer) => this.receive(chunk));
     for (const event of ["end", "error", "close"]) site.on(event, () => this.onHangUp());
     browser.on("drain", () => site.resume());
@@ -56,6 +63,19 @@ export class Tunnel {
     if (this.closed) return;
     this.closed = true;
     this.owner.changed(this);
+  }
+
+  private sendWhenCleared(chunk: Buffer): void {
+    const cleared = this.clearance(this.sentAt === 0) ?? (this.waiting ? true : undefined);
+    if (cleared === undefined) return this.send(chunk);
+    this.browser.pause();
+    const turn: Promise<void> = Promise.all([cleared, this.waiting]).then(([mayLeave]) => {
+      if (this.waiting === turn) this.waiting = undefined;
+      if (!mayLeave || this.closed) return this.destroy();
+      this.browser.resume();
+      this.send(chunk);
+    });
+    this.waiting = turn;
   }
 
   private send(chunk: Buffer): void {

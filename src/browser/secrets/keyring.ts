@@ -1,20 +1,23 @@
 import type { AuditEntry } from "../../loop/audit.js";
-import { placeOf, type Domains } from "../../loop/domains.js";
+import type { Place } from "../../loop/domains.js";
 import { clip } from "../../loop/text.js";
 import { Letterbox } from "../../store/envelope.js";
 import { PageError } from "../errors.js";
 import { Redactor, type Hidden } from "./redactor.js";
+import type { SecretHosts } from "./secret-hosts.js";
 import { Codes } from "./totp.js";
 
 const PLACEHOLDER = /\{\{\s*(secret|totp)\s*:\s*([^{}]{0,100}?)\s*\}\}/g;
 /** A shorter password that nobody declared could be a word of the page, or only half typed. */
 const SHORTEST_LEARNT = 6;
 const MAX_LEARNT = 20;
+/** A longer request is searched for the usual encodings of a secret, and not for every spelling. */
+const MAX_SPELT_OUT = 2 ** 20;
 
 export interface Secret {
   name: string;
   value: string;
-  hosts: Domains;
+  hosts: SecretHosts;
   /** It is also this user's password for HTTP authentication. */
   httpUser?: string;
 }
@@ -31,11 +34,13 @@ export class Keyring {
   redactor = new Redactor([]);
   /** For what a person types, which may be a password and must pass through history unreadable. */
   readonly letterbox = new Letterbox();
+  /** Awaited before a page is given a secret, with the hosts that it may be passed on to. */
+  beforeGiving: (hosts: SecretHosts) => Promise<void> = async () => undefined;
   private secrets: (Secret & { codes: Codes | undefined })[] = [];
   private hidden: Hidden[] = [];
   private learnt: Hidden[] = [];
-  /** What has been given to a page, by the secret's name. */
-  private readonly given = new Map<string, Redactor>();
+  /** The values that pages have been given, each with the means to find it in what they send. */
+  private readonly given = new Map<string, { name: string; hosts: SecretHosts; finder: Redactor }>();
   private readonly typedByModel = new Set<string>();
   private record: (use: SecretUse) => Promise<void> = async () => undefined;
 
@@ -52,16 +57,23 @@ export class Keyring {
     return this.hidden.length + this.learnt.length > 0;
   }
 
+  get hasSecrets(): boolean {
+    return this.secrets.length > 0;
+  }
+
   get hasLogins(): boolean {
     return this.secrets.some(({ httpUser }) => httpUser !== undefined);
   }
 
   readonly redact = (text: string): string => this.redactor.redact(text);
 
-  /** A code that was typed in an earlier browser may still be on the page. */
+  /** What was typed in an earlier browser may still be on the site's pages. */
   recall({ name, use, at }: SecretUse): void {
-    const code = use === "totp" && this.secrets.find((each) => each.name === name)?.codes?.at(Date.parse(at));
+    const secret = this.secrets.find((each) => each.name === name);
+    if (!secret || use === "basic") return;
+    const code = use === "totp" ? secret.codes?.at(Date.parse(at)) : undefined;
     if (code) this.hide(code, `{{totp:${name}}}`);
+    this.noteGiven(secret, code ?? secret.value);
   }
 
   /** The model knows what it has typed itself, so there is no use in hiding that from it. */
@@ -93,13 +105,8 @@ export class Keyring {
   check(template: string, ...addresses: string[]): void {
     for (const { kind, name } of placeholdersIn(template)) {
       const secret = this.named(name);
-      const strange = addresses.find((address) => !isWeb(address) || !secret.hosts.has(placeOf(new URL(address))));
-      if (strange !== undefined) {
-        const where = isWeb(strange) ? new URL(strange).host : "a page that has no host";
-        throw new PageError(
-          `Not typed: ${name} is only for ${secret.hosts.patterns.join(", ")}, and this would give it to ${where}.`,
-        );
-      }
+      const strange = addresses.find((address) => !isWeb(address) || !secret.hosts.has(new URL(address)));
+      if (strange !== undefined) throw new PageError(`Not typed: ${whyNotFor(secret, strange)}`);
       if (kind === "totp" && !secret.codes) throw new PageError(`${name} is not a seed for one-time codes.`);
     }
   }
@@ -112,37 +119,55 @@ export class Keyring {
     this.check(template, address);
     const values: string[] = [];
     for (const { kind, name } of placeholdersIn(template)) {
-      const { value: own, codes } = this.named(name);
+      const secret = this.named(name);
+      const { value: own, codes } = secret;
       const time = kind === "totp" ? await codes?.freshTime(page) : undefined;
       const value = codes && time !== undefined ? codes.at(time) : own;
       const use = time === undefined ? "typed" : "totp";
       await this.record({ name, use, host: new URL(address).host, at: new Date(time ?? Date.now()).toISOString() });
       this.hide(value, `{{${kind}:${name}}}`);
-      this.noteGiven(name, value);
+      this.noteGiven(secret, value);
+      await this.beforeGiving(secret.hosts);
       values.push(value);
     }
     return template.replace(PLACEHOLDER, () => values.shift() ?? "");
   }
 
+  /** @throws PageError if the login is that host's, but would cross the network unencrypted */
   async loginFor(origin: URL): Promise<{ username: string; password: string } | undefined> {
-    const secret = this.secrets.find(({ httpUser, hosts }) => httpUser !== undefined && hosts.has(placeOf(origin)));
+    const logins = this.secrets.filter(({ httpUser }) => httpUser !== undefined);
+    const secret = logins.find(({ hosts }) => hosts.has(origin));
+    const withheld = secret ? undefined : logins.find(({ hosts }) => hosts.lacksHttps(origin));
+    if (withheld) throw new PageError(`The HTTP sign-in was not answered: ${whyNotFor(withheld, origin.href)}`);
     if (secret?.httpUser === undefined) return undefined;
     await this.record({ name: secret.name, use: "basic", host: origin.host, at: new Date().toISOString() });
     return { username: secret.httpUser, password: secret.value };
   }
 
-  /** The name of a secret that a page was given, and that this request would carry to another host. */
-  strayIn(url: URL, body: string): string | undefined {
-    return this.secrets.find(({ name, hosts }) => {
-      const redactor = hosts.has(placeOf(url)) ? undefined : this.given.get(name);
-      return redactor !== undefined && redactor.find(`${url.href} ${body.slice(0, 1 << 20)}`).length > 0;
-    })?.name;
+  /** Whether a page has been given a secret that may not go to `url`. */
+  guardsAgainst(url: URL): boolean {
+    return [...this.given.values()].some(({ hosts }) => !hosts.has(url));
   }
 
-  private noteGiven(name: string, value: string): void {
-    // A short one would be found by chance, in some number that has nothing to do with it.
-    if (value.length < SHORTEST_LEARNT || /^\d{1,8}$/.test(value)) return;
-    this.given.set(name, new Redactor([{ value, label: name }]));
+  /** The same for a connection, whose scheme is not known. */
+  guardsAgainstPlace(place: Place): boolean {
+    return [...this.given.values()].some(({ hosts }) => !hosts.domains.has(place));
+  }
+
+  /** The name of a secret that a page was given, that is in one of `contents`, and that may not go to `url`. */
+  strayIn(url: URL, ...contents: (string | Buffer)[]): string | undefined {
+    const holds = (finder: Redactor, content: string | Buffer) =>
+      finder.find(content.slice(0, MAX_SPELT_OUT).toString()).length > 0 ||
+      (typeof content !== "string" && finder.occursIn(content));
+    return [...this.given.values()].find(
+      ({ hosts, finder }) => !hosts.has(url) && contents.some((content) => holds(finder, content)),
+    )?.name;
+  }
+
+  private noteGiven({ name, hosts }: Secret, value: string): void {
+    // A PIN or a one-time code would be found by chance inside longer numbers.
+    const finder = new Redactor([{ value, label: name, wholeWord: /^\d{1,8}$/.test(value) }]);
+    this.given.set(`${name} ${value}`, { name, hosts, finder });
   }
 
   private hide(value: string, label: string): void {
@@ -160,3 +185,13 @@ export class Keyring {
 }
 
 const isWeb = (address: string) => /^https?:/.test(address) && URL.canParse(address);
+
+function whyNotFor({ name, hosts }: Secret, address: string): string {
+  const url = isWeb(address) ? new URL(address) : undefined;
+  if (url && hosts.lacksHttps(url))
+    return (
+      `${name} is given only over HTTPS, and ${url.origin} is not encrypted. Use the site's https address. ` +
+      `If it has none, the secret's owner must name its host as ${url.origin}.`
+    );
+  return `${name} is only for ${hosts.patterns.join(", ")}, and this would give it to ${url?.host ?? "a page that has no host"}.`;
+}

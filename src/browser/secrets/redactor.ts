@@ -21,6 +21,8 @@ export interface Hidden {
   value: string;
   /** What stands in its place. */
   label: string;
+  /** It counts only as a whole word, however long it is. */
+  wholeWord?: boolean;
 }
 
 export interface Finding {
@@ -37,7 +39,7 @@ export class Redactor {
   constructor(private readonly hidden: readonly Hidden[]) {
     this.sought = hidden
       .filter(({ value }) => value.length >= SHORTEST)
-      .map((each) => ({ ...each, patterns: patternsOf(each.value) }));
+      .map((each) => ({ ...each, patterns: patternsOf(each) }));
   }
 
   /** In order, and without overlaps. */
@@ -77,9 +79,12 @@ export class Redactor {
   /** For content that is too large or too binary to search as text. */
   occursIn(bytes: Buffer): boolean {
     return this.sought.some(
-      ({ value }) =>
+      ({ value, wholeWord }) =>
         value.length >= DISTINCTIVE &&
-        [Buffer.from(value), Buffer.from(value, "utf16le"), ...encodingsOf(value)].some((form) => bytes.includes(form)),
+        !wholeWord &&
+        [value, Buffer.from(value, "utf16le"), ...escapesOf(value), ...encodingsOf(value)].some((form) =>
+          bytes.includes(form),
+        ),
     );
   }
 }
@@ -88,8 +93,8 @@ function spansOf(pattern: RegExp, text: string): { start: number; end: number }[
   return [...text.matchAll(pattern)].map(({ index, 0: match }) => ({ start: index, end: index + match.length }));
 }
 
-function patternsOf(value: string): RegExp[] {
-  if (value.length < DISTINCTIVE) {
+function patternsOf({ value, wholeWord }: Hidden): RegExp[] {
+  if (wholeWord || value.length < DISTINCTIVE) {
     const word = String.raw`(?:(?<![\p{L}\p{N}]|\d[.,])|(?<=%[\dA-F]{2}))${spelling(value)}(?![\p{L}\p{N}]|[.,]\d)`;
     const coded = Buffer.from(value).toString("base64").replace(/=+$/, "");
     return [new RegExp(`${word}|(?<![\\w+/])${spelling(coded)}(?![\\w+/])`, "gu")];
@@ -115,10 +120,14 @@ function piecesOf(text: string): string[] {
   return pieces;
 }
 
+/** The value as it is, and as JSON and an address would have it. */
+function escapesOf(value: string): string[] {
+  return [...new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())])];
+}
+
 /** Base64 differs by where in the encoded text the secret begins, so there are three of each. */
 function encodingsOf(value: string): string[] {
-  const texts = new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())]);
-  const base64 = [...texts].flatMap((text) =>
+  const base64 = escapesOf(value).flatMap((text) =>
     [0, 1, 2].map((offset) => {
       const bytes = Buffer.concat([Buffer.alloc(offset), Buffer.from(text)]);
       return bytes.toString("base64").slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
@@ -172,9 +181,9 @@ function formsOf(character: string, thorough: boolean): string[] {
 
 /** Long texts are clipped before they come here, and the cut may fall inside a secret. */
 function cutShort(value: string, text: string): { start: number; end: number }[] {
-  const forms = new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())]);
+  const forms = escapesOf(value);
   return spansOf(/…/g, text).flatMap(({ start: end }) =>
-    [...forms].flatMap((form) => {
+    forms.flatMap((form) => {
       const tail = text.slice(Math.max(0, end - form.length), end);
       const head = form.slice(0, SHORTEST_CUT);
       for (let at = tail.indexOf(head); at >= 0 && head.length === SHORTEST_CUT; at = tail.indexOf(head, at + 1)) {
