@@ -135,6 +135,7 @@ export class BrowserGuest implements BrowserContext {
 
   private async take(tab: CDPTab, targetId: string, byPage: boolean): Promise<void> {
     this.tabs.add(tab, targetId, byPage);
+    if (!byPage && tab.documents === 0) void unlessGone(tab.ready().then(() => tab.arrivals.trust(tab.url())));
     const stop = await unlessGone(captureMadeFiles(tab, this.tabs));
     if (stop) this.listeners.push(stop);
   }

@@ -2,6 +2,7 @@ import type { Protocol } from "devtools-protocol";
 import { LRUCache } from "lru-cache";
 import type { Direction, Region } from "../loop/actions.js";
 import { clip } from "../loop/text.js";
+import { Arrivals } from "./arrivals.js";
 import type { CdpSession } from "./cdp-connection.js";
 import { Changes, within } from "./changes.js";
 import { EarlyPicture } from "./early-picture.js";
@@ -80,6 +81,8 @@ export class CDPTab {
   /** @internal */
   readonly activity: PageActivity;
   /** @internal */
+  readonly arrivals = new Arrivals();
+  /** @internal */
   readonly frames: Frames;
   /** @internal As `session.send`, but it gives up when a dialog opens and waits out a navigation. */
   readonly send: CdpSession["send"];
@@ -150,6 +153,7 @@ export class CDPTab {
 
   /** Resolves when the new page has begun to arrive; `settle` waits for the rest. */
   async goto(url: string): Promise<void> {
+    this.arrivals.open();
     const { errorText, isDownload } = await this.send("Page.navigate", { url });
     if (errorText && !isDownload) throw new PageError(`${url} could not be opened: ${inWords(errorText)}.`);
   }
@@ -251,6 +255,7 @@ export class CDPTab {
   private async start(): Promise<void> {
     const { session } = this;
     this.activity.watchPage(session);
+    this.arrivals.watch(session, () => this.activity.mainFrame);
     session.on("Page.frameNavigated", ({ frame }) => {
       if (frame.parentId) return;
       this.owner.pageGone(this);
@@ -258,7 +263,7 @@ export class CDPTab {
       this.arrive(frame);
     });
     session.on("Page.navigatedWithinDocument", ({ frameId, url }) => {
-      if (frameId === this.activity.mainFrame) this.address = url;
+      if (frameId === this.activity.mainFrame) this.arrivals.arrived((this.address = url), true);
     });
     session.on("Network.loadingFailed", ({ type, errorText }) => {
       if (type === "Document") this.loadError = inWords(errorText);
@@ -327,6 +332,7 @@ export class CDPTab {
   private arrive(frame: Protocol.Page.Frame): void {
     this.activity.mainFrame = frame.id;
     this.address = frame.unreachableUrl ?? (frame.url + (frame.urlFragment ?? "") || "about:blank");
+    this.arrivals.arrived(this.address);
     this.unreachable = frame.unreachableUrl !== undefined;
     this.chooser = undefined;
     this.attached = [];

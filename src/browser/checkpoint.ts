@@ -8,7 +8,7 @@ import type { PageState } from "./in-page/page-state.js";
 import type { Keyring } from "./secrets/keyring.js";
 import { isClean, scrubItems, scrubLogin } from "./secrets/scrubbing.js";
 import type { TabGroup } from "./tab-group.js";
-import { restoreTab, seedStorage, type SavedTab } from "./tab-restoring.js";
+import { leftOutText, restoreTab, seedStorage, standInFor, type SavedTab } from "./tab-restoring.js";
 
 export const CHECKPOINT_FORMAT = 1;
 
@@ -27,6 +27,8 @@ export class Checkpointer {
   private profile: Ref | undefined;
   private readonly hosts = new Set<string>();
   private readonly states = new WeakMap<CDPTab, PageState>();
+  /** Of each tab's present page: its fields before anything was pressed there, and its last outline. */
+  private readonly pages = new WeakMap<CDPTab, { page: string; preset: string; outline: string }>();
 
   constructor(private readonly tabs: TabGroup) {}
 
@@ -35,11 +37,13 @@ export class Checkpointer {
     return this.states.get(tab);
   }
 
-  async capture(active: CDPTab): Promise<Checkpoint> {
+  /** @param outline of the active tab. Without one, the checkpoint is for an approval, which needs that very page back. */
+  async capture(active: CDPTab, outline?: Promise<string>): Promise<Checkpoint> {
     const { connection, contextId } = this.tabs;
     const open = this.tabs.list().map(({ tab }) => tab);
-    const [{ cookies: all }] = await Promise.all([
+    const [{ cookies: all }, shown] = await Promise.all([
       connection.root.send("Storage.getCookies", { browserContextId: contextId }),
+      outline,
       ...open.map((tab) => this.read(tab, tab === active)),
     ]);
     for (const tab of open) this.hosts.add(`.${URL.parse(tab.url())?.hostname}`);
@@ -48,7 +52,18 @@ export class Checkpointer {
     const cookies = this.tabs.shared ? all.filter(isVisited) : all;
     const tabs = open.map((tab): SavedTab => {
       const { origin = "null", scroll = { x: 0, y: 0 }, fields = [], session = [] } = this.states.get(tab) ?? {};
-      return { url: tab.url(), active: tab === active, origin, scroll, fields, session, unsaved: unsavedIn(tab) };
+      const pressed = this.pressedOf(tab, fields, tab === active ? shown : undefined);
+      if (pressed && tab === active && !outline) pressed.needed = true;
+      return {
+        url: tab.url(),
+        active: tab === active,
+        origin,
+        scroll,
+        fields,
+        session,
+        unsaved: unsavedIn(tab),
+        pressed,
+      };
     });
     const { nextRef, keyring } = this.tabs;
     const checkpoint = {
@@ -75,10 +90,14 @@ export class Checkpointer {
 
   /** For tabs that have outlived the worker that held them. Returns what to tell the model. */
   resume(checkpoint: Checkpoint): string {
-    // Refs that were given out after the checkpoint may be in the transcript too.
-    this.tabs.nextRef = checkpoint.nextRef + 1000;
-    this.local = { ...checkpoint.local };
-    this.profile = checkpoint.profile;
+    this.takeUp(checkpoint);
+    const last = checkpoint.tabs.find(({ active }) => active);
+    for (const { tab } of this.tabs.list()) {
+      // A page that the checkpoint does not know came from the action that was cut off.
+      const saved = checkpoint.tabs.find(({ url }) => url === tab.url());
+      const { url, pressed } = saved ?? last ?? {};
+      if (!saved || pressed) tab.arrivals.distrust(tab.url(), pressed ? pressed.lastSafe : url);
+    }
     return (
       "The connection to the browser was lost, and has been made again. Its pages were not reloaded, but old refs are void. " +
       "Anything that they sent meanwhile is not among the writes."
@@ -87,11 +106,14 @@ export class Checkpointer {
 
   /** Opens each page by GET, never by repeating the request that led to it. Returns what to tell the model. */
   async restore(checkpoint: Checkpoint, settle: (since: number) => Promise<void>): Promise<string> {
-    this.resume(checkpoint);
+    this.takeUp(checkpoint);
     await this.setCookies(checkpoint.cookies);
+    const tabs = checkpoint.tabs.flatMap((saved) => standInFor(saved) ?? []);
+    if (tabs.length === 0)
+      await seedStorage((await this.tabs.active()).tab, checkpoint.local, { origin: "", session: [] });
     const losses: string[] = [];
     let activeId: string | undefined;
-    for (const [index, saved] of checkpoint.tabs.entries()) {
+    for (const [index, saved] of tabs.entries()) {
       const { id, tab } = await (index === 0 ? this.tabs.active() : this.tabs.open());
       if (saved.active) activeId = id;
       try {
@@ -103,13 +125,14 @@ export class Checkpointer {
       }
     }
     if (this.tabs.list().some(({ id }) => id === activeId)) await this.tabs.activate(activeId ?? "");
-    const fields = checkpoint.tabs.flatMap((tab) => tab.fields).length;
+    const fields = tabs.flatMap((tab) => tab.fields).length;
     return [
       `The browser was lost or given back, and a new one was set up as the old one last stood: cookies, web storage and`,
-      `${count(checkpoint.tabs.length, "tab")}${fields > 0 ? ", with the values that had been entered" : ""}.`,
+      `${count(tabs.length, "tab")}${fields > 0 ? ", with the values that had been entered" : ""}.`,
       losses.length > 0 ? `These did not come back: ${losses.join("; ")}.` : "",
       "Pages were loaded afresh, so old refs are void, and open menus, dialogs and attached files are gone.",
       "A form is as it was before any interrupted call, so it does not show whether it was sent.",
+      ...checkpoint.tabs.map(leftOutText),
     ]
       .filter(Boolean)
       .join(" ");
@@ -118,7 +141,8 @@ export class Checkpointer {
   /** Puts the active tab back as it was, with its fields and session storage. Logins stay as they are now. Returns what to tell the model. */
   async goBack({ tabs }: Checkpoint, settle: (since: number) => Promise<void>): Promise<string> {
     const { tab } = await this.tabs.active();
-    const saved = tabs.find(({ active }) => active);
+    const marked = tabs.find(({ active }) => active);
+    const saved = marked && standInFor(marked);
     try {
       if (!saved || tab.dialog) return "";
       if (URL.parse(tab.url())?.origin === saved.origin)
@@ -137,6 +161,26 @@ export class Checkpointer {
   /** For a browser that has been kept from the run before, whose storage for other sites is not read again. */
   inherit({ local }: Login): void {
     this.local = { ...local, ...this.local };
+  }
+
+  private takeUp({ nextRef, local, profile }: Checkpoint): void {
+    // Refs that were given out after the checkpoint may be in the transcript too.
+    this.tabs.nextRef = nextRef + 1000;
+    this.local = { ...local };
+    this.profile = profile;
+  }
+
+  private pressedOf(tab: CDPTab, fields: PageState["fields"], outline: string | undefined): SavedTab["pressed"] {
+    const { arrivals } = tab;
+    if (arrivals.isSafe(tab.url())) return undefined;
+    const [page, values] = [`${tab.documents} ${tab.url()}`, JSON.stringify(fields)];
+    const known = this.pages.get(tab);
+    const seen = known?.page === page ? known : { page, preset: "[]", outline: "" };
+    // A page's own script may fill fields in, which is no reason to load it again.
+    if (!arrivals.touched) seen.preset = values;
+    if (outline !== undefined) seen.outline = outline.replace(/ \[ref=e\d+\]/g, "");
+    this.pages.set(tab, seen);
+    return { lastSafe: arrivals.lastSafe, needed: fields.length > 0 && values !== seen.preset, showed: seen.outline };
   }
 
   private async setCookies(saved: Protocol.Network.Cookie[]): Promise<void> {
@@ -170,6 +214,11 @@ function withoutSecrets(checkpoint: Checkpoint, { redactor, redact }: Keyring): 
     url: redact(tab.url),
     session: scrubItems(tab.session, redactor),
     unsaved: tab.unsaved?.map(redact),
+    pressed: tab.pressed && {
+      needed: tab.pressed.needed,
+      lastSafe: tab.pressed.lastSafe && redact(tab.pressed.lastSafe),
+      showed: redact(tab.pressed.showed),
+    },
     fields: tab.fields.map(({ key, control, value, template }) => {
       const clean = [value].flat().every((each) => typeof each !== "string" || isClean(each, redactor));
       return { key: redact(key), control: redact(control), value: clean ? value : null, template };

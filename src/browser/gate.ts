@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import type { Protocol } from "devtools-protocol";
 import { messageOf } from "../loop/errors.js";
-import { JUST_REFUSED, RELOAD_REFUSAL } from "../loop/journal.js";
+import { BEACON_REFUSAL, JUST_REFUSED, RELOAD_REFUSAL } from "../loop/journal.js";
 import {
+  isSignInAddress,
   labelOf,
   UNSEEN_ACTION,
   type Admission,
@@ -26,7 +27,9 @@ type PausedRequest = Protocol.Fetch.RequestPausedEvent;
 export interface GateKeeper {
   epoch: number;
   safeToRepeat: RequestMatcher;
-  needsApproval: (request: RequestIdentity) => boolean;
+  needsApproval: (request: RequestIdentity, isSignIn: boolean) => boolean;
+  /** True once for each action in a login form. */
+  takeSignIn(): boolean;
   /** Stores what a person would be shown of the request. */
   propose(request: RequestIdentity): Promise<Proposed>;
   redact(text: string): string;
@@ -57,6 +60,8 @@ interface Admitting {
   /** Given if a person must approve it. */
   propose?: () => Promise<Proposed>;
   unseen?: boolean;
+  signIn?: boolean;
+  beacon?: boolean;
 }
 
 /** Thrown by a guarded action that has found, before it did anything, that it must not run. */
@@ -91,7 +96,7 @@ export class Gate extends Passages {
 
   /** Whether `pass` must be asked about this request. */
   concerns(request: RequestIdentity): boolean {
-    return request.isWrite || this.needsApproval(request);
+    return request.isWrite || this.needsApproval(request, false);
   }
 
   /** Lets nothing more through. */
@@ -116,13 +121,17 @@ export class Gate extends Passages {
     const { keeper } = this;
     // A 307 or 308 carries the same write on to another address.
     const redirected = this.requests.get(event.redirectedRequestId ?? "");
-    const asks = this.needsApproval(identity) && redirected?.proposed === undefined;
+    const signIn =
+      identity.isWrite && isSignInAddress(identity.url.href) && (redirected?.signIn ?? keeper?.takeSignIn());
+    const asks = this.needsApproval(identity, signIn === true) && redirected?.proposed === undefined;
     const known = asks ? undefined : redirected;
-    if (!asks && !redirected && (!identity.isWrite || keeper?.safeToRepeat(identity))) return "ignore";
+    const harmless = !identity.isWrite || identity.beacon === "foreign" || keeper?.safeToRepeat(identity);
+    if (!asks && !redirected && harmless) return "ignore";
     // Where it is carried on to needs an approval, and so is a write of its own.
     if (asks && redirected) this.end(redirected, "answered");
     const propose = asks && keeper ? () => keeper.propose(identity) : undefined;
-    const passage = known ?? (await this.admit(identity, { origin, networkId: event.networkId, propose }));
+    const admitting = { origin, networkId: event.networkId, propose, signIn, beacon: identity.beacon !== undefined };
+    const passage = known ?? (await this.admit(identity, admitting));
     if (passage.ending) return "abort";
     this.requests.set(event.requestId, passage);
     passage.stopWatching?.();
@@ -169,7 +178,8 @@ export class Gate extends Passages {
     return undefined;
   }
 
-  private async admit(identity: WriteIdentity, { origin, networkId, propose, unseen }: Admitting): Promise<Passage> {
+  private async admit(identity: WriteIdentity, admitting: Admitting): Promise<Passage> {
+    const { origin, networkId, propose, unseen, signIn = false, beacon } = admitting;
     const { keeper } = this;
     const { method, url, operation, body } = identity;
     const redact = (text: string) => keeper?.redact(text) ?? "";
@@ -184,6 +194,8 @@ export class Gate extends Passages {
       endpoint: endpointOf(identity),
       since: performance.now(),
       prompted: false,
+      signIn,
+      beacon,
       ...(this.typing && { typedLength: url.href.length + body.length }),
       networkId,
       tab: origin?.tab,
@@ -204,7 +216,8 @@ export class Gate extends Passages {
         ...shown,
         endpoint: keeper.digest(passage.endpoint),
         request: keeper.digest(`${url.href} ${body}`).slice(0, 16),
-        ...(cause && { cause }),
+        ...(cause && { cause: signIn ? { ...cause, signIn } : cause }),
+        ...(beacon && { beacon }),
         ...(origin?.reload && { reload: true as const }),
         ...(unseen && { unseen: true as const }),
         ...(proposal && { proposal }),
@@ -235,8 +248,7 @@ export class Gate extends Passages {
       const dated = { ...write, id: passage.id, step, at: new Date().toISOString() };
       const admission = await keeper.admit({ write: dated, endings: news.map(({ ending }) => ending) });
       for (const { record, ending } of news) record.recorded = ending;
-      if (admission === "refuse")
-        this.end(passage, "blocked", write.reload ? RELOAD_REFUSAL : "this browser no longer belongs to the task");
+      if (admission === "refuse") this.end(passage, "blocked", refusalOf(write));
       if (admission === "declined") {
         this.refused.add(passage.endpoint);
         this.end(passage, "blocked", JUST_REFUSED);
@@ -275,3 +287,8 @@ export class Gate extends Passages {
 }
 
 const newId = () => randomBytes(6).toString("hex");
+
+function refusalOf({ reload, beacon }: Pick<Write, "reload" | "beacon">): string {
+  if (reload) return RELOAD_REFUSAL;
+  return beacon ? BEACON_REFUSAL : "this browser no longer belongs to the task";
+}

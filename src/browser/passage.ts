@@ -11,6 +11,8 @@ export interface Passage {
   label: string;
   since: number;
   prompted: boolean;
+  signIn: boolean;
+  beacon?: boolean;
   /** Method, path and operation. */
   endpoint: string;
   /** The length of its address and body, if the last input before it only entered text. */

@@ -4,26 +4,60 @@ import { sizeOf } from "../loop/text.js";
 import type { RequestIdentity } from "./request-identity.js";
 import type { Keyring } from "./secrets/keyring.js";
 
-/** Tokens that a site makes anew for each page. They tell a person nothing, and a grant that bound them could never be used in a new browser. */
-const PER_PAGE =
-  /csrf|xsrf|authenticity.?token|verification.?token|^_token$|nonce$|idempotency|^__(VIEWSTATE|EVENTVALIDATION)/i;
+/**
+ * Tokens that a site makes anew for each page. They tell a person nothing, and a grant that bound them could never be
+ * used in a new browser. A name is matched by its whole words, so `annonce` is no nonce.
+ */
+const TOKEN_NAME =
+  /[cx]srf|(authenticity|verification) ?token$|^ token$|(^| |wp)nonce$|idempotency( ?(key|token|id))?$|^ (viewstate|eventvalidation)/;
+const PASSWORD_NAME = /(^|[^a-z])(pass(word|wd|phrase)?|pwd)$/i;
 const MAX_DEPTH = 20;
+const CONCEALED = "••••••";
 
-export const PASSWORD_NAME = /(^|[^a-z])(pass(word|wd|phrase)?|pwd)$/i;
+function isToken({ name, value }: NamedValue): boolean {
+  const own = name.replace(/\.(token|value|key)$/i, "").replace(/^.*\./, "");
+  const words = own.replace(/(?<=\p{Ll})(?=\p{Lu})|[^\p{L}\p{M}]+/gu, " ").trimEnd();
+  return TOKEN_NAME.test(words.toLowerCase()) && !/\s/.test(value);
+}
 
-/** The address as a person is shown it. */
-export function shownAddress(url: URL): string {
-  const query = url.search.replace(/([^?&=]+)=[^&]*/g, (pair, name: string) =>
-    PER_PAGE.test(name) || PASSWORD_NAME.test(name) ? `${name}=…` : pair,
-  );
+/**
+ * The address as a person is shown it.
+ * @param onPage the values that the page shows in its fields, which are neither tokens nor passwords, whatever their names
+ */
+export function shownAddress(url: URL, onPage: readonly string[] = []): string {
+  const query = url.search.replace(/([^?&=]+)=[^&]*/g, (pair, written: string) => {
+    const [[name, value] = ["", ""]] = new URLSearchParams(pair);
+    return !onPage.includes(value) && (isToken({ name, value }) || PASSWORD_NAME.test(name)) ? `${written}=…` : pair;
+  });
   return url.origin + url.pathname.replace(/;jsessionid=[^/]*/i, "") + query;
 }
 
-/** The body as a person is shown it. Undefined if the browser does not give all of it. */
-export async function shownFields(request: RequestIdentity): Promise<NamedValue[] | undefined> {
-  // An RPC call's serial number is as new for each page as a token is.
-  const isToken = (name: string) => PER_PAGE.test(name) || (request.operation !== "" && /^(\d+\.)?id$/.test(name));
-  return (await fieldsOf(request))?.map(({ name, value }) => ({ name, value: isToken(name) ? "…" : value }));
+export interface ShownBody {
+  /** Undefined if the browser does not give the whole body. */
+  fields?: NamedValue[];
+  /** The values, in the body or the query, that are taken for passwords. They are not shown, but a grant binds them. */
+  concealed: string[];
+}
+
+/** The body as a person is shown it. @param onPage as for `shownAddress` */
+export async function shownBody(
+  request: RequestIdentity,
+  { redactor }: Keyring,
+  onPage: readonly string[],
+): Promise<ShownBody> {
+  const concealed: string[] = [];
+  const show = ({ name, value }: NamedValue): string => {
+    const redacted = redactor.redactValue(value);
+    const isPassword = PASSWORD_NAME.test(name) && !redacted.startsWith("{{") && !onPage.includes(value);
+    if (isPassword || redacted.includes(CONCEALED)) concealed.push(value);
+    if (isPassword) return CONCEALED;
+    // An RPC call's serial number is as new for each page as a token is.
+    if (request.operation !== "" && /^(\d+\.)?id$/.test(name)) return "…";
+    return isToken({ name, value }) && !onPage.includes(value) ? "…" : redacted;
+  };
+  for (const [name, value] of request.url.searchParams) show({ name, value });
+  const fields = (await fieldsOf(request))?.map((field) => ({ name: redactor.redact(field.name), value: show(field) }));
+  return { fields, concealed };
 }
 
 /** A person may type a password and send it between two looks at the page, and the next page may show it. */

@@ -1,3 +1,4 @@
+import { asPageContent, clip } from "../loop/text.js";
 import type { Login } from "../store/profiles.js";
 import type { CDPTab } from "./cdp-tab.js";
 import { unlessGone } from "./errors.js";
@@ -16,6 +17,35 @@ export interface SavedTab {
   session: StorageItems;
   /** What is known to be on the page and cannot be saved, in words. */
   unsaved?: string[];
+  /** A press led to `url`, so loading it again could do again what that press did. */
+  pressed?: {
+    /** The tab's latest page that is safe to load, if it has had one. */
+    lastSafe?: string;
+    /** The page is loaded all the same, since something was entered or waits for approval on it. */
+    needed: boolean;
+    /** Its outline. */
+    showed: string;
+  };
+}
+
+/** What is put in the place of a saved tab. Undefined if that is nothing. */
+export function standInFor(saved: SavedTab): SavedTab | undefined {
+  if (!saved.pressed || saved.pressed.needed) return saved;
+  const { lastSafe: url } = saved.pressed;
+  const { active, origin, session } = saved;
+  return url === undefined ? undefined : { url, active, origin, session, scroll: { x: 0, y: 0 }, fields: [] };
+}
+
+/** What to tell the model of a page that was not loaded again. */
+export function leftOutText({ url, pressed }: SavedTab): string {
+  if (!pressed || pressed.needed) return "";
+  const instead =
+    pressed.lastSafe === undefined ? "" : ` Its tab shows an earlier page, ${clip(pressed.lastSafe, 300)}.`;
+  return (
+    `\nA press had led to ${clip(url, 1000)}. That page was not loaded again, since loading it could repeat what the press did.${instead} ` +
+    "If it only showed something, open its address. If it changed something, that is done: do not press or open it again." +
+    (pressed.showed ? ` It had shown:\n${asPageContent(pressed.showed)}` : "")
+  );
 }
 
 /** Web storage can be written only from its own origin, so each is visited with a blank page that no site serves. */
@@ -35,7 +65,7 @@ export async function seedStorage(
   await tab.send("Fetch.enable");
   try {
     for (const origin of origins) {
-      await tab.goto(`${origin}/`);
+      await tab.send("Page.navigate", { url: `${origin}/` });
       await tab.settle();
       await tab.frames.main.call("restoreStorage", local[origin] ?? [], origin === saved.origin ? saved.session : []);
     }
@@ -61,6 +91,7 @@ export async function restoreTab(
     return result;
   };
   await step(() => tab.goto(saved.url));
+  if (saved.pressed) tab.arrivals.distrust(saved.url, saved.pressed.lastSafe);
   await tab.send("Page.resetNavigationHistory");
   // The values belong to that page alone, and could do harm in a form that merely looks like it.
   if (tab.url() !== saved.url)

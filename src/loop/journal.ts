@@ -31,6 +31,8 @@ export const REMEMBERED_WRITES = 2000;
 
 export const RELOAD_REFUSAL = "reloading this page would send its form again";
 
+export const BEACON_REFUSAL = "it is a beacon like an earlier one, which may have taken effect";
+
 export const JUST_REFUSED = "a person has just refused such a request";
 
 export function emptyJournal(): JournalData {
@@ -206,6 +208,8 @@ export class Journal {
     if (proposal && !grant && this.wasRefused(write)) move(Object.assign(entry, { proposal }), "blocked", JUST_REFUSED);
     // Whoever is asked to approve must not be left to think that this is its first time, so a repeat is settled first.
     else if (proposal && !grant) Object.assign(entry, { state: "held", proposal }, earlier && { repeats: earlier.id });
+    // Most beacons only count visits, which is nothing to stop a task for.
+    else if (earlier && write.beacon && !grant) move(entry, "blocked", BEACON_REFUSAL);
     else if (earlier) Object.assign(entry, { state: "held", repeats: earlier.id });
     // It repeats something, by its nature, but nothing that a person could be shown.
     else if (write.reload && !write.cause?.signIn && !this.isResent(write)) move(entry, "blocked", RELOAD_REFUSAL);

@@ -38,3 +38,8 @@ export function sizeOf(bytes: number): string {
 export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
 }
+
+/** Marks text as the page's, in a way that the page cannot close early. */
+export function asPageContent(text: string): string {
+  return `<page_content>\n${text.replace(/<(?=\s*\/?\s*page_content)/gi, "&lt;")}\n</page_content>`;
+}

@@ -28,6 +28,8 @@ export interface Write {
   cause?: WriteCause;
   /** The browser is loading the result of an earlier POST again. */
   reload?: true;
+  /** Its page hears no answer, and cannot be kept waiting for one. */
+  beacon?: true;
   /** An approved action whose effects may also leave by a way that the gate cannot see. */
   unseen?: true;
   /** It may go only with a grant for just this. */
@@ -63,6 +65,9 @@ export interface WriteCause {
   subject: Ref;
   /** Digest of the values alone, which stay the same when the page adds a message to the form. */
   values?: string;
+  /** The form has just a name and a password, or is the code form after one. It may confirm a payment all the same. */
+  loginForm?: true;
+  /** The write is the sign-in itself: the first request from such a form to a sign-in address. */
   signIn?: true;
   /** The last screenshot before the action, and the control's left, top, right and bottom if it is in that. */
   picture?: { screenshot: Ref; box?: [number, number, number, number] };

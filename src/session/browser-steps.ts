@@ -17,7 +17,7 @@ import type { RoutineStep } from "../loop/routine.js";
 import type { Acted, ActInput, CallResult, Observed, ObserveInput } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
 import { withoutLogins } from "../loop/text.js";
-import { isSignInAddress, type Ref, type WriteEnding } from "../loop/writes.js";
+import type { Ref, WriteEnding } from "../loop/writes.js";
 import type { AuditLog } from "../store/audit-log.js";
 import type { Profile } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";
@@ -119,13 +119,13 @@ export class BrowserSteps {
     tabs.takeNotes();
     const { askBeforeRequest } = rules.policy;
     const [isNamed, asksAlways] = [catchRequests(askBeforeRequest), catchesEveryWrite(askBeforeRequest)];
-    const isChange = (request: RequestIdentity) =>
-      request.isWrite && !safeToRepeat(request) && !(causes.isSigningIn && isSignInAddress(request.url.href));
+    const isChange = (request: RequestIdentity) => request.isWrite && !safeToRepeat(request);
     this.gate.reset({
       epoch,
       safeToRepeat,
       admit,
-      needsApproval: (request) => isNamed(request) || (asksAlways && isChange(request)),
+      needsApproval: (request, isSignIn) => isNamed(request) || (asksAlways && isChange(request) && !isSignIn),
+      takeSignIn: () => causes.takeSignIn(),
       propose: (request) => proposer.forRequest(request),
       redact: keyring.redact,
       digest: (content) => artifacts.digest(content),

@@ -1,9 +1,8 @@
 import type { Screenshot } from "../browser/screenshots.js";
 import { UsageError } from "../loop/errors.js";
 import type { Verdict } from "../loop/steps.js";
-import { clip, oneLine } from "../loop/text.js";
+import { asPageContent, clip, oneLine } from "../loop/text.js";
 import type { ModelAdapter } from "../models/adapter.js";
-import { asPageContent } from "../tools/page-content.js";
 import { askAbout, uncounted, type Complete } from "./model-caller.js";
 
 /** What a gate may go by besides the page. */

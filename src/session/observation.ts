@@ -2,11 +2,10 @@ import type { Checkpoint, Checkpointer } from "../browser/checkpoint.js";
 import { CdpError, DialogOpenError } from "../browser/errors.js";
 import { snapshotOf } from "../browser/page-reading.js";
 import type { TabGroup } from "../browser/tab-group.js";
-import { clip, withoutLogins } from "../loop/text.js";
+import { asPageContent, clip, withoutLogins } from "../loop/text.js";
 import type { Ref } from "../loop/writes.js";
 import type { TabSummary } from "../models/adapter.js";
 import type { TaskFiles } from "../store/task-files.js";
-import { asPageContent } from "../tools/page-content.js";
 
 const VIEW_LIMIT = 12_000;
 const ATTEMPTS = 5;
@@ -74,7 +73,7 @@ export async function look(
         outlining,
         tab.frames.main.call("outOfView"),
         tab.frames.main.call("features", selectors),
-        checkpointer.capture(tab),
+        checkpointer.capture(tab, outlining),
         // Masking gives out refs to frames, as the outline does, and the two must take turns.
         hidesAnything ? outlining.then(() => tab.screenshot()) : tab.picture.take(),
       ]);

@@ -146,7 +146,10 @@ export class Performer {
     const { gate } = this.tabs;
     gate.beginAction(typing === true);
     tab.chooser = undefined;
-    for (const each of this.tabs.list()) each.tab.activity.beginAction();
+    for (const { tab: each } of this.tabs.list()) {
+      each.activity.beginAction();
+      each.arrivals.press();
+    }
     try {
       gate.keysUnderWay = typing === true;
       await input();

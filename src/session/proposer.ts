@@ -9,7 +9,7 @@ import { Withdrawn } from "../browser/gate.js";
 import type { Box } from "../browser/in-page/dom.js";
 import type { Subject } from "../browser/in-page/subject.js";
 import { mark } from "../browser/painting.js";
-import { PASSWORD_NAME, shownAddress, shownFields } from "../browser/request-fields.js";
+import { shownAddress, shownBody } from "../browser/request-fields.js";
 import type { RequestIdentity } from "../browser/request-identity.js";
 import type { TabGroup } from "../browser/tab-group.js";
 import type { NamedValue, Proposal } from "../loop/requests.js";
@@ -86,15 +86,14 @@ export class Proposer {
 
   async forRequest(identity: RequestIdentity): Promise<Proposed> {
     const { before } = this;
-    const fields = await shownFields(identity);
+    const scene = before?.scene ?? (await this.look({ control: "", text: "" })).scene;
+    const onPage = scene.values.map(({ value }) => value).filter(Boolean);
+    const { fields, concealed } = await shownBody(identity, this.options.tabs.keyring, onPage);
     const request = {
       method: identity.method,
-      url: this.redact(shownAddress(identity.url)),
-      fields: this.redactAll(fields ?? [{ name: "body", value: "(It is a stream, which cannot be shown.)" }]).map(
-        ({ name, value }) => ({ name, value: PASSWORD_NAME.test(name) && !value.startsWith("{{") ? "••••••" : value }),
-      ),
+      url: this.redact(shownAddress(identity.url, onPage)),
+      fields: fields ?? [{ name: "body", value: "(It is a stream, which cannot be shown.)" }],
     };
-    const scene = before?.scene ?? (await this.look({ control: "", text: "" })).scene;
     const proposal = {
       reason: "A rule asks for approval of this request.",
       action: `Send ${request.method} ${request.url}${scene.control ? `, after ${scene.control}` : ""}`,
@@ -103,7 +102,7 @@ export class Proposer {
       request,
     };
     // What cannot be shown cannot be known to be the same next time.
-    const digest = this.digest(fields ? request : randomUUID());
+    const digest = this.digest(!fields ? randomUUID() : concealed.length > 0 ? [request, concealed] : request);
     const context = before && this.digest([scene.values, scene.attachments, bound(scene).text.replace(CLOCK, "")]);
     return { ...(await this.store(proposal, before?.picture ?? (await this.picture()), digest)), context };
   }

@@ -1,14 +1,10 @@
 import { z } from "zod";
 import { PageError } from "../browser/errors.js";
+import { asPageContent } from "../loop/text.js";
 
 export const TEXT_PAGE = 20_000;
 
 export const offsetArgument = z.int().min(0).max(1e9).optional();
-
-/** Marks text as the page's, in a way that the page cannot close early. */
-export function asPageContent(text: string): string {
-  return `<page_content>\n${text.replace(/<(?=\s*\/?\s*page_content)/gi, "&lt;")}\n</page_content>`;
-}
 
 /** Applies `edit` to all of a text but what is marked as a page's. */
 export function outsidePageContent(text: string, edit: (ours: string) => string): string {

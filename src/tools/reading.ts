@@ -2,8 +2,9 @@ import { z } from "zod";
 import type { CDPTab } from "../browser/cdp-tab.js";
 import { findIn, snapshotOf, textsOf } from "../browser/page-reading.js";
 import type { SnapshotScope } from "../loop/actions.js";
+import { asPageContent } from "../loop/text.js";
 import type { Handler } from "./handler.js";
-import { asPageContent, offsetArgument, pageOf, TEXT_PAGE } from "./page-content.js";
+import { offsetArgument, pageOf, TEXT_PAGE } from "./page-content.js";
 import { refArgument, tabArgument, tool } from "./tool.js";
 
 const SNAPSHOT_LIMIT = 50_000;

@@ -3,9 +3,9 @@ import { within } from "../browser/changes.js";
 import { CdpError, PageError, unlessChanged } from "../browser/errors.js";
 import type { Subject } from "../browser/in-page/subject.js";
 import { requirePlaywright, runPlaywright, type ScriptReport } from "../browser/playwright/run-script.js";
-import { clip } from "../loop/text.js";
+import { asPageContent, clip } from "../loop/text.js";
 import type { ActionContext, Handler } from "./handler.js";
-import { asPageContent, TEXT_PAGE } from "./page-content.js";
+import { TEXT_PAGE } from "./page-content.js";
 import { tabArgument, tool, type ToolFactory } from "./tool.js";
 
 const EVALUATE_TIMEOUT_MS = 10_000;

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { PageError, unlessChanged } from "../browser/errors.js";
-import { clip } from "../loop/text.js";
+import { asPageContent, clip } from "../loop/text.js";
 import type { Handler } from "./handler.js";
-import { asPageContent } from "./page-content.js";
 import { tool } from "./tool.js";
 
 export const browserDialog = tool({

@@ -33,11 +33,12 @@ test("cookies, HttpOnly and session ones too, and the web storage of every origi
 });
 
 test("tabs, the active one and the scroll position come back", async (t) => {
-  const { browser: first } = await openSite(t, {
-    "/": '<a href="/two" target="_blank">Open</a><p style="margin:1000px 0">Far down</p>',
+  const { site, browser: first } = await openSite(t, {
+    "/": '<p style="margin:1000px 0">Far down</p>',
     "/two": "Two",
   });
-  await first.call(first.click("Open"), ["browser_scroll", { direction: "down", amount: 5, tab_id: "t1" }]);
+  await first.call(["browser_new_tab"], navigate(`${site.url}/two`));
+  await first.call(["browser_scroll", { direction: "down", amount: 5, tab_id: "t1" }]);
   const browser = await first.recover();
   assert.match(browser.page, /Tabs: t1 \(active\) \S+, t2 \S+\/two\n[^]*600 pixels above[^]*Far down/);
 });
@@ -95,12 +96,80 @@ test("values are not put into another page that the address now leads to", async
   assert.doesNotMatch(browser.page, /: 900/);
 });
 
-test("the result of a POST is restored by GET", async (t) => {
-  const { site, browser: first } = await openSite(t, '<form method="post" action="/pay"><button>Send</button></form>');
-  await first.call(first.click("Send"));
-  await first.recover();
-  assert.deepEqual(
-    site.requests.filter(({ path }) => path === "/pay").map(({ method }) => method),
-    ["POST", "GET"],
-  );
+const RELEASED = { "/release": "<h1>Payment 7 is released</h1>", "POST /release": "<h1>Payment 7 is released</h1>" };
+const releases = (site) => site.requests.filter(({ path }) => path === "/release").length;
+
+for (const [name, [control, routes]] of Object.entries({
+  "a link": ['<a href="/release?id=7">Release</a>'],
+  "a link to a new tab": ['<a href="/release?id=7" target="_blank">Release</a>'],
+  "a form that is sent by GET": ['<form action="/release"><input name="id" value="7"><button>Release</button></form>'],
+  "a form whose result has no redirect": ['<form action="/release?id=7" method="post"><button>Release</button></form>'],
+  "a script": [`<button onclick="location = '/release?id=7'">Release</button>`],
+  "a script that fetches the page and then shows its address": [
+    `<button onclick="fetch('/release?id=7').then(async (r) => { document.body.innerHTML = await r.text(); history.pushState(0, '', r.url) })">Release</button>`,
+  ],
+  "a link that is redirected": [
+    '<a href="/r">Release</a>',
+    { "/r": (_, response) => redirect(response, "/release?id=7") },
+  ],
+  "a link whose page fills a field in by script": [
+    '<a href="/release?id=7">Release</a>',
+    { "/release": '<h1>Payment 7 is released</h1><input aria-label="Date" id="d"><script>d.value = "today"</script>' },
+  ],
+}))
+  test(`the page that ${name} led to is not loaded again, and the model is told what it showed`, async (t) => {
+    const { site, browser: first } = await openSite(t, {
+      "/": `<h1>Open payments</h1>${control}`,
+      ...RELEASED,
+      ...routes,
+    });
+    await first.call(first.click("Release"));
+    await first.call(["browser_scroll", { direction: "down", amount: 1 }]);
+    const second = await first.recover();
+    assert.match(second.notes, /A press had led to \S+\/release\?id=7\. [^]*<page_content>[^]*Payment 7 is released/);
+    const third = await second.recover();
+    assert.deepEqual([releases(site), second.shows("Open payments"), third.shows("Open payments")], [1, true, true]);
+  });
+
+test("the page before is passed over too if a press led there, also by way of a sign-in", async (t) => {
+  let signedIn = false;
+  const released = [];
+  const { site, browser: first } = await openSite(t, {
+    "/": '<a href="/release?id=6">Release</a>',
+    "/release": ({ query }, response) =>
+      signedIn ? released.push(query.get("id")) && '<a href="/release?id=7">Release</a>' : redirect(response, "/login"),
+    "/login": '<form method="post"><button>Sign in</button></form>',
+    "POST /login": (_, response) => ((signedIn = true), redirect(response, "/release?id=6")),
+  });
+  for (const control of ["Release", "Sign in", "Release"]) await first.call(first.click(control));
+  assert.match((await first.recover()).page, new RegExp(`URL: ${site.url}/\n`));
+  assert.deepEqual(released, ["6", "7"]);
+});
+
+test("a page comes back if a write was redirected to it, if a script only named it, or if something was entered on it", async (t) => {
+  const { browser: first } = await openSite(t, {
+    "/": `<form method="post" action="/pay"><button>Pay</button></form>`,
+    "POST /pay": (_, response) => redirect(response, "/receipt"),
+    "/receipt": `<button onclick="history.pushState(0, '', '/route')">Route</button>`,
+    "/route": '<a href="/form">Form</a>',
+    "/form": '<input aria-label="Sum">',
+  });
+  await first.call(first.click("Pay"));
+  let browser = await first.recover();
+  for (const control of ["Route", "Form"]) {
+    await browser.call(browser.click(control));
+    if (control === "Form") await browser.call(browser.fill("Sum", "900"));
+    browser = await browser.recover();
+  }
+  browser = await browser.recover();
+  assert.match(browser.page, /URL: \S+\/form\n[^]*"Sum".*: 900/);
+  assert.doesNotMatch(browser.notes, /A press had led/);
+});
+
+test("a page on which an approval waits comes back, though a link led to it", async (t) => {
+  const routes = { "/": '<a href="/bill">Bill</a>', "/bill": '<form method="post"><button>Pay</button></form>' };
+  const { browser: first } = await openSite(t, routes, { policy: { askBefore: ["pay"] } });
+  await first.call(first.click("Bill"));
+  await first.call(first.click("Pay"));
+  assert.match((await first.recover()).page, /URL: \S+\/bill\n/);
 });

@@ -61,11 +61,11 @@ test("writes from a cross-site frame, a pop-up and every kind of worker are jour
   assert.deepEqual(journaled, ["/frame", "/keepalive", "/popup", "/service", "/shared", "/worker", "/xhr"]);
 });
 
-test("beacons, GraphQL queries and safe patterns pass unjournaled, and nothing else does", async (t) => {
+test("beacons to other sites, GraphQL queries and safe patterns pass unjournaled, and nothing else does", async (t) => {
   const graphql = (query) => post("/graphql", JSON.stringify({ query }));
   const rpc = (method) => post("/rpc", JSON.stringify({ method, params: [] }));
   const all = [
-    `navigator.sendBeacon('/beacon', 'x')`,
+    `navigator.sendBeacon('//localhost:' + location.port + '/beacon', 'x')`,
     post("/search/all"),
     graphql("{ bills { id } }"),
     rpc("model.bill.read"),
@@ -173,12 +173,12 @@ test("after a recovery the next row of a table is no repeat, though its form loo
 
 test("what a restored page sends as it loads is a repeat only if an action had caused it", async (t) => {
   const { site, browser: first } = await openSite(t, {
-    "/": `<a href="/confirm">Confirm</a><script>fetch("/hello", {method: "POST"})</script>`,
+    "/": `<script>fetch("/hello", {method: "POST"})</script>`,
     "/confirm": `<script>fetch("/pay", {method: "POST"})</script>`,
   });
   const second = await first.recover();
   assert.equal(second.held, undefined);
-  await second.call(second.click("Confirm"));
+  await second.call(navigate("/confirm"));
   await second.call(press("Tab"));
   const third = await second.recover();
   assert.ok(third.held);

@@ -135,3 +135,68 @@ test("with a WebSocket open, ordinary and refused actions ask nobody and leave n
   browser.journal.closeEpoch();
   assert.deepEqual([browser.outcomes(), browser.journal.news()], [Array(2).fill("answered null"), []]);
 });
+
+for (const [name, fields] of Object.entries({
+  "a user name and a password": '<input name="user" aria-label="User"><input type="password" aria-label="Password">',
+  "an e-mail address and a PIN": '<input type="email" aria-label="User"><input type="password" aria-label="PIN">',
+}))
+  test(`a payment that is confirmed with ${name} is held like any other`, async (t) => {
+    const { site, browser } = await openSite(t, {
+      "/": `${SEND}<form onsubmit="pay(this); return false">${fields}<button>Pay</button></form>`,
+      "POST /pay": timeout,
+    });
+    await clickPay(browser);
+    await clickPay(browser);
+    assert.deepEqual([site.writes.length, browser.held?.earlier.state], [1, "in_doubt"]);
+  });
+
+const LOGIN = (
+  address,
+  then = "",
+) => `<form onsubmit="fetch('${address}', { method: 'POST' }).then(() => { ${then} }); return false">
+  <input name="user" aria-label="User"><input type="password" aria-label="Password"><button>Sign in</button></form>`;
+
+test("what a page sends from its outbox after a sign-in is checked, and the sign-in itself is not", async (t) => {
+  let expired = false;
+  const { site, browser: first } = await openSite(t, {
+    "/": () =>
+      SEND +
+      (expired
+        ? LOGIN("/login", "if (localStorage.outbox) send()")
+        : `<button onclick="localStorage.outbox = 1; send()">Pay</button>`),
+    "POST /pay": timeout,
+    "POST /login": timeout,
+  });
+  await clickPay(first);
+  expired = true;
+  const browser = await first.recover();
+  await browser.call(browser.click("Sign in"));
+  assert.equal(browser.held?.write.url, `${site.url}/pay`);
+  await browser.settle("arrived");
+  await browser.call(browser.click("Sign in"));
+  assert.deepEqual(
+    site.writes.map(({ path }) => path),
+    ["/pay", "/login", "/login"],
+  );
+});
+
+test("a new browser signs in again unasked, also at an address that does not look like a sign-in", async (t) => {
+  const { site, browser: first } = await openSite(t, { "/": LOGIN("/anmelden"), "POST /anmelden": "" });
+  await first.call(first.click("Sign in"));
+  await first.call(["browser_text"]);
+  const browser = await first.recover();
+  await browser.call(browser.click("Sign in"));
+  assert.deepEqual([site.writes.length, browser.held], [2, undefined]);
+});
+
+test("a beacon that may repeat one in doubt is dropped with nobody asked, and one for another record goes", async (t) => {
+  const { site, browser } = await openSite(t, {
+    "/": `<form onsubmit="navigator.sendBeacon('/pay', this.sum.value); return false"><input name="sum" aria-label="Sum" value="5"><button>Pay</button></form>`,
+    "POST /pay": timeout,
+  });
+  for (const sum of ["5", "5", "6"]) await browser.call(browser.fill("Sum", sum), browser.click('button "Pay"'));
+  assert.deepEqual(
+    [site.writes.map(({ body }) => body), browser.outcomes(), browser.held],
+    [["5", "6"], ["in_doubt 504", "blocked null", "in_doubt 504"], undefined],
+  );
+});

@@ -149,3 +149,75 @@ test("a beacon under a rule is not let go once the task has parted from its brow
   await eventually(() => browser.context.tabs.gate.endings(0).length + site.writes.length > 0, "the beacon");
   assert.deepEqual(site.writes, []);
 });
+
+const EVERY_WRITE = { policy: { askBeforeRequest: ["writes"] } };
+
+for (const [name, control] of Object.entries({
+  "a beacon": `<button onclick="navigator.sendBeacon('/pay', 'sum=5')">Go</button>`,
+  "a beacon to another site": `<button onclick="navigator.sendBeacon('//localhost:' + location.port + '/pay', 'sum=5')">Go</button>`,
+  "a link's ping": `<a href="#paid" ping="/pay">Go</a>`,
+}))
+  test(`the rule "writes" asks before ${name}, which is then sent once and listed`, async (t) => {
+    const { site, browser } = await openSite(t, { "/": control, "POST /pay": "" }, EVERY_WRITE);
+    await browser.call(browser.click("Go"));
+    await eventually(
+      async () => site.writes.length || browser.proposal || (await browser.look(), false),
+      "the request",
+    );
+    assert.deepEqual([site.writes.length, browser.proposal.request.url.endsWith("/pay")], [0, true]);
+    await browser.decide();
+    assert.deepEqual([site.writes.length, browser.outcomes()], [1, ["answered 200"]]);
+  });
+
+test('the rule "writes" lets one request sign in, and asks about the next, even to a sign-in address', async (t) => {
+  const { site, browser } = await openSite(
+    t,
+    {
+      "/": `<form onsubmit="fetch('/login', { method: 'POST' }).then(() => fetch('/auth', { method: 'POST', body: 'sum=5' })); return false">
+        <input name="user"><input type="password"><button>Go</button></form>`,
+      "POST /login": "",
+    },
+    EVERY_WRITE,
+  );
+  await browser.call(browser.click("Go"));
+  assert.deepEqual(
+    [site.writes.map(({ path }) => path), browser.proposal?.request.url],
+    [["/login"], `${site.url}/auth`],
+  );
+});
+
+for (const [name, isShown] of Object.entries({
+  annonce: true,
+  énonce: true,
+  idempotency_note: true,
+  season_pass: false,
+}))
+  test(`a field named ${name} is bound by an approval${isShown ? ", and shown" : ""}`, async (t) => {
+    let loads = 0;
+    const hidden = (field, value) => `<input type="hidden" name="${field}" value="${value}">`;
+    const tokens = () =>
+      ["_wpnonce", "formNonce", "__RequestVerificationToken", "idempotency_key"].map((each) =>
+        hidden(each, `t${loads}`),
+      );
+    const { site, browser: first } = await openSite(
+      t,
+      {
+        "/": () => `<form method="post" action="/pay">${hidden(name, ++loads === 2 ? "other-47" : "first-11")}${tokens().join("")}
+          <input name="nonce" aria-label="Reference" value="R-1"><button>Pay</button></form>`,
+        "POST /pay": "",
+      },
+      EVERY_WRITE,
+    );
+    await first.call(first.click("Pay"));
+    assert.deepEqual(
+      first.proposal.request.fields.map(({ value }) => value),
+      [isShown ? "first-11" : "••••••", "…", "…", "…", "…", "R-1"],
+    );
+    const second = await first.recover();
+    second.journal.decide(first.proposed, undefined);
+    await second.call(second.click("Pay"));
+    assert.deepEqual([site.writes, Boolean(second.proposal)], [[], true]);
+    const third = await second.recover();
+    await third.call(third.click("Pay"));
+    assert.equal(site.writes[0].form[name], "first-11");
+  });
