@@ -32,7 +32,8 @@ import { forHistory } from "./records.js";
 const RELEASE_TRIES = 5;
 
 /** An agent as a worker knows it. */
-export interface ServedAgent extends Behaviour, Pick<Terms, "leaseTimeoutMs" | "holdBrowserMs" | "answerTimeoutMs"> {
+export interface ServedAgent
+  extends Behaviour, Pick<Terms, "leaseTimeoutMs" | "holdBrowserMs" | "answerTimeoutMs" | "plainSignals"> {
   name: string;
   profile?: string;
   webhooks: WebhookConfig[];
@@ -99,6 +100,7 @@ export function agentActivities(agent: ServedAgent, store: Store) {
           learns: learnsFrom(task, agent),
           asks: agent.rules.policy.asks || Boolean(askBefore?.length || askBeforeRequest?.length),
           caution: task.caution,
+          plainSignals: agent.plainSignals,
           leaseTimeoutMs,
           holdBrowserMs: Math.min(holdBrowserMs, task.holdBrowserMs ?? Infinity),
           answerTimeoutMs,

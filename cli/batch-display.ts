@@ -5,6 +5,7 @@ import { clip, oneLine } from "../src/loop/text.js";
 import { quoted } from "../src/sheets/sheet.js";
 import { progressOf } from "./batch-words.js";
 import { commandFor, obstacles, say } from "./output.js";
+import { noteShown } from "./shown-requests.js";
 
 /** Without a terminal the bar cannot be redrawn, so it is printed anew, this often at most. */
 const LINE_MS = 5000;
@@ -21,6 +22,7 @@ export async function holdUps(client: TaskClient, name: string): Promise<string[
     const [status, { task }] = await Promise.all([client.status(id), client.claimOf(id)]);
     if (status.problem) texts.add(`Waiting, and trying again: ${status.problem}`);
     const lines = obstacles({ ...status, problem: undefined, liveViewUrl: undefined });
+    await noteShown(status);
     if (lines.length > 0) texts.add([`A row waits: ${clip(oneLine(task.instruction), 200)}`, ...lines].join("\n"));
   }
   if (open.length > ASKED_ROWS + limits.concurrency)

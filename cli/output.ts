@@ -53,25 +53,33 @@ const ANSWERS: Record<PendingRequest["kind"], [verb: string, rest: string, effec
   question: [["answer", '"TEXT"', "tell the model"]],
 };
 
+/** @param whole print a proposal however long it is */
+export function requestLines({ summary, kind, note, proposal }: PendingRequest, { whole = false } = {}): string[] {
+  return [
+    // A model wrote a question, so its lines must not pass for ours.
+    kind === "question"
+      ? `The model asks:\n${summary.replace(/^/gm, "  > ")}`
+      : whole && proposal && kind === "approval"
+        ? `${note ? `${note}\n` : ""}${proposalText(proposal, { whole })}`
+        : summary,
+    ...(proposal?.screenshot ? [`Screenshot: ${proposal.screenshot}`] : []),
+  ];
+}
+
 /**
  * What the task waits for, and what a person can do about it.
  * @param whole print a proposal however long it is
  */
 export function obstacles({ id, state, pending, problem, liveViewUrl }: TaskStatus, { whole = false } = {}): string[] {
-  const requests = pending.flatMap(({ summary, kind, id: request, note, proposal, expiresAt }) => {
+  const requests = pending.flatMap((each) => {
+    const { kind, id: request, expiresAt } = each;
     const commands = ANSWERS[kind].map(([verb, rest]) =>
       commandFor(kind === "question" ? verb : `${verb} --request ${request}`, id, rest),
     );
     const width = Math.max(...commands.map(({ length }) => length)) + 2;
     const until = expiresAt ? `, open until ${expiresAt.slice(0, 16).replace("T", " ")} UTC` : "";
     return [
-      // A model wrote a question, so its lines must not pass for ours.
-      kind === "question"
-        ? `The model asks:\n${summary.replace(/^/gm, "  > ")}`
-        : whole && proposal && kind === "approval"
-          ? `${note ? `${note}\n` : ""}${proposalText(proposal, { whole })}`
-          : summary,
-      ...(proposal?.screenshot ? [`Screenshot: ${proposal.screenshot}`] : []),
+      ...requestLines(each, { whole }),
       `This is request ${request}${until}. ${kind === "repeat" ? "Check the site, then run one of" : commands.length > 1 ? "Run one of" : "Run"}:`,
       ...commands.map((command, index) => `  ${command.padEnd(width)}# ${ANSWERS[kind][index]?.[2]}`),
     ];

@@ -175,6 +175,13 @@ export function program(): Command {
   command("resume <id>", "let a paused task go on")
     .addOption(by())
     .action(lazily(() => import("./commands/resume.js")));
+  command("seal <id>", "print an answer or a direction as sealed JSON, for Temporal's own CLI to send")
+    .argument("<message>", "approve, reject, answer, resend, arrived, stop, steer, compact, pause or resume")
+    .argument("[text]", "the answer, the reason or the steering message")
+    .addOption(request())
+    .option("--follow-up", "with steer: keep it until the model would finish")
+    .addOption(by())
+    .action(lazily(() => import("./commands/seal.js")));
   command("cancel <id>", "end a task, or a batch and its rows, after the action under way")
     .addOption(by())
     .addOption(json())

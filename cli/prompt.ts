@@ -24,6 +24,10 @@ const FORMS: Record<Request["kind"], { question: string; read(line: string): Dec
   question: { question: "Your answer: ", read: (text) => (text ? { decision: "answer", text } : undefined) },
 };
 
+/** An empty line is no. */
+export const yesOrNo = (line: string): boolean | undefined =>
+  /^y(es)?$/i.test(line) ? true : /^(no?)?$/i.test(line) ? false : undefined;
+
 export function hasTerminal(): boolean {
   if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
   if (process.platform !== "linux") return true;

@@ -8,6 +8,7 @@ import { interruption } from "./interruption.js";
 import { commandFor, obstacles, printResult, say, type JsonFlag } from "./output.js";
 import { askAbout, hasTerminal } from "./prompt.js";
 import type { LocalAgent } from "./saved-agents.js";
+import { noteShown } from "./shown-requests.js";
 
 const PROBE_TIMEOUT_MS = 3000;
 const PROBE_INTERVAL_MS = 3000;
@@ -130,13 +131,17 @@ export async function followAndServe(client: TaskClient, id: string, options: Se
     localAgent: () => options.localAgent(),
     follow(signal) {
       const answer = answering(client, { ask: askAbout, complain: say, signal });
+      let showing = Promise.resolve();
       return client.result(id, {
         signal,
         ...(!options.quiet && {
           onEvent: (event) => console.error(narrator.line(event)),
           onStatus: (status) => {
-            obstacles(status).forEach(say);
-            if (hasTerminal()) answer(status);
+            showing = showing.then(async () => {
+              await noteShown(status);
+              obstacles(status).forEach(say);
+              if (hasTerminal()) answer(status);
+            });
           },
         }),
       });

@@ -1,5 +1,6 @@
 import { msLeft, openingTally, type BatchTally } from "../src/loop/batches.js";
 import { BatchRecords, type BatchRun } from "../src/office/batch-records.js";
+import { messageOfFailure } from "../worker/failure-messages.js";
 import type { Services } from "../worker/services.js";
 import { startOnce } from "../worker/task-runner.js";
 import type { BatchInput } from "../workflows/batch.js";
@@ -102,7 +103,8 @@ async function healthOf(services: Services, batch: BatchRun): Promise<{ problem?
     const type = lastFailure?.applicationFailureInfo?.type;
     // The failure of an earlier try stays on show while a later one runs well.
     const waitsToRetry = Number(state) === 1;
-    return { problem: (waitsToRetry && type && type !== "Interrupted" && lastFailure.message) || undefined };
+    if (!waitsToRetry || !type || type === "Interrupted") return {};
+    return { problem: await messageOfFailure(await services.temporal(), lastFailure) };
   } catch (error) {
     if (!(error instanceof WorkflowNotFoundError)) throw error;
     return { problem: "The Temporal server does not know this batch. Start it again." };

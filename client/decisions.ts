@@ -1,10 +1,13 @@
 import { randomUUID } from "node:crypto";
+import type { WorkflowHandle } from "@temporalio/client";
 import { decisionEntry, type AuditEntry } from "../src/loop/audit.js";
 import { ConflictError } from "../src/loop/errors.js";
+import { originOf, sealOf } from "../src/loop/origin.js";
 import { answers, type Decided, type OpenRequest, type Request } from "../src/loop/requests.js";
 import { clip } from "../src/loop/text.js";
 import { AuditLog } from "../src/store/audit-log.js";
-import type { Services, Temporal } from "../worker/services.js";
+import { argumentIn } from "../worker/payload-codec.js";
+import type { Services } from "../worker/services.js";
 import { readStatus, standingOf } from "./status.js";
 
 /** A waiting task adds few events, so a signal that no worker has seen yet is among its last. */
@@ -23,6 +26,33 @@ export interface SettleOptions extends DecisionOptions {
 }
 
 /**
+ * The pending request of that kind, or the one that is named.
+ * @throws ConflictError if there is none such, or it has expired
+ */
+export async function findRequest(
+  services: Services,
+  id: string,
+  kind: Request["kind"],
+  request?: string,
+): Promise<{ chosen: OpenRequest; workflow: WorkflowHandle; plainSignals: boolean }> {
+  const finished = (await readStatus(services, id)).state === "finished";
+  const workflow = finished ? undefined : (await services.temporal()).client.workflow.getHandle(id);
+  const { pending = [], plainSignals = false } = workflow ? standingOf(await workflow.describe()) : {};
+  const chosen = pending.find((each) => each.kind === kind && each.id === (request ?? each.id));
+  if (!workflow || !chosen) {
+    const waiting = pending.map((each) => `the ${each.kind} ${each.id}`).join(", ") || "none";
+    const state = finished
+      ? "has finished"
+      : `has no pending ${kind}${request ? ` "${clip(request, 100)}"` : ""}. It waits for ${waiting}`;
+    const trail = await new AuditLog(services.store, id).read();
+    throw new ConflictError(`The task "${id}" ${state}.${fateOf(trail, kind, request)}`);
+  }
+  if (new Date().toISOString() > chosen.expiresAt)
+    throw new ConflictError(`The ${kind} ${chosen.id} expired at ${chosen.expiresAt}.`);
+  return { chosen, workflow, plainSignals };
+}
+
+/**
  * Gives a person's answer to a pending request, and returns that request.
  * @throws ConflictError if there is none such, or it has expired, or it has an answer already
  */
@@ -35,23 +65,11 @@ export async function deliver(
 ): Promise<OpenRequest> {
   const { records, store } = services;
   const log = new AuditLog(store, id);
-  const finished = (await readStatus(services, id)).state === "finished";
-  const temporal = finished ? undefined : await services.temporal();
-  const workflow = temporal?.client.workflow.getHandle(id);
-  const { pending = [] } = workflow ? standingOf(await workflow.describe()) : {};
-  const chosen = pending.find((each) => each.kind === kind && each.id === (request ?? each.id));
-  if (!temporal || !workflow || !chosen) {
-    const waiting = pending.map((each) => `the ${each.kind} ${each.id}`).join(", ") || "none";
-    const state = finished
-      ? "has finished"
-      : `has no pending ${kind}${request ? ` "${clip(request, 100)}"` : ""}. It waits for ${waiting}`;
-    throw new ConflictError(`The task "${id}" ${state}.${fateOf(await log.read(), kind, request)}`);
-  }
+  const { chosen, workflow, plainSignals } = await findRequest(services, id, kind, request);
   const at = new Date().toISOString();
-  if (at > chosen.expiresAt) throw new ConflictError(`The ${kind} ${chosen.id} expired at ${chosen.expiresAt}.`);
   // The workflow takes the first signal and ignores the rest, so a later answer must not seem to have counted.
   const own = { ...decided, at, nonce: randomUUID() };
-  const first = { ...own, ...((await signalled(temporal, id, chosen)) ?? {}) };
+  const first = { ...own, ...((await signalled(services, id, chosen, plainSignals)) ?? {}) };
   const { nonce, ...standing } = await records.answer(id, chosen.id, first);
   const stands = nonce === own.nonce;
   if (markSafe && stands && chosen.endpoint) await records.markSafe(chosen.endpoint);
@@ -84,28 +102,23 @@ function fateOf(trail: AuditEntry[], kind: Request["kind"], request: string | un
 
 /** An answer that came straight from some Temporal client, which the store knows nothing of. */
 async function signalled(
-  { client, namespace, dataConverter }: Temporal,
+  services: Services,
   workflowId: string,
   request: OpenRequest,
+  acceptsPlain: boolean,
 ): Promise<(Decided & { nonce: string }) | undefined> {
-  const [{ history }, { defaultPayloadConverter }] = await Promise.all([
-    client.workflowService.getWorkflowExecutionHistoryReverse({
-      namespace,
-      execution: { workflowId },
-      maximumPageSize: RECENT_EVENTS,
-    }),
-    import("@temporalio/common"),
-  ]);
+  const { client, namespace } = await services.temporal();
+  const { history } = await client.workflowService.getWorkflowExecutionHistoryReverse({
+    namespace,
+    execution: { workflowId },
+    maximumPageSize: RECENT_EVENTS,
+  });
   for (const { workflowExecutionSignaledEventAttributes: signal } of history?.events?.toReversed() ?? []) {
-    const payloads = signal?.signalName === "decision" ? (signal.input?.payloads ?? []) : [];
-    const [payload] = (await dataConverter.payloadCodecs?.[0]?.decode(payloads)) ?? [];
-    const [read] = await Promise.allSettled([
-      (async () => payload && defaultPayloadConverter.fromPayload<unknown>(payload))(),
-    ]);
-    if (read.status === "fulfilled" && answers(read.value, request)) {
-      const { decision, text, by } = read.value;
-      return { decision, text, by, nonce: "" };
-    }
+    const [payload] = signal?.signalName === "decision" ? (signal.input?.payloads ?? []) : [];
+    const given = payload && argumentIn(payload, workflowId, services.store.cipher);
+    const counts = sealOf(given) !== undefined || (acceptsPlain && originOf(given) === "plain");
+    if (counts && answers(given, request))
+      return { decision: given.decision, text: given.text, by: given.by, nonce: "" };
   }
   return undefined;
 }

@@ -5,6 +5,7 @@ export { defineConfig, type PerdureConfig } from "./config.js";
 export type { DecisionOptions, SettleOptions } from "./decisions.js";
 export type { FollowOptions } from "./follow.js";
 export type { TaskSummary } from "./listing.js";
+export type { SealedMessage, SealOptions } from "./sealing.js";
 export type { TaskStatus } from "./status.js";
 export { TaskClient, type StartOptions, type SteerOptions } from "./task-client.js";
 

@@ -1,7 +1,6 @@
-import type { ScheduleSpec } from "@temporalio/client";
 import { z } from "zod";
 import { UsageError } from "../src/loop/errors.js";
-import { OVERLAPS, type Overlap, type ScheduleRecord, type ScheduleTerms } from "../src/office/schedule-records.js";
+import { OVERLAPS, type Overlap, type ScheduleTerms } from "../src/office/schedule-records.js";
 import { calendarsOf, checkZone, localZone } from "../src/office/timetable.js";
 import { duration, type TaskOptions } from "../src/session/options.js";
 
@@ -47,19 +46,4 @@ export async function termsOf(options: Partial<ScheduleTerms>): Promise<Schedule
     throw new UsageError("A schedule needs either a cron line or an interval, and not both.");
   if (cron !== undefined) await calendarsOf(cron);
   return { cron: cron?.trim(), everyMs, timeZone: checkZone(timeZone), overlap, catchUpMs, maxFailures };
-}
-
-export async function specOf({ terms, createdAt }: ScheduleRecord): Promise<ScheduleSpec> {
-  const { cron, everyMs: every = DAY_MS, timeZone: timezone } = terms;
-  if (cron === undefined) {
-    const created = Math.floor(Date.parse(createdAt) / 1000) * 1000;
-    return { intervals: [{ every, offset: created % every }], startAt: new Date(created + every) };
-  }
-  const { MONTHS, DAYS_OF_WEEK } = await import("@temporalio/client");
-  const calendars = (await calendarsOf(cron)).map(({ month, dayOfWeek, ...rest }) => ({
-    ...rest,
-    month: MONTHS.filter((_, index) => month.includes(index + 1)),
-    dayOfWeek: DAYS_OF_WEEK.filter((_, index) => dayOfWeek.includes(index)),
-  }));
-  return { calendars, timezone };
 }

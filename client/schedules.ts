@@ -7,17 +7,18 @@ import { clip } from "../src/loop/text.js";
 import { ScheduleRecords, type ScheduleRecord, type ScheduleTerms } from "../src/office/schedule-records.js";
 import { ScheduledRuns } from "../src/office/scheduled-runs.js";
 import { checkName, FORMAT, templateOf } from "../src/office/task-template.js";
-import { earlierTwin, plannedInputs, wallTime } from "../src/office/timetable.js";
+import { earlierTwin, plannedInputs, plannedTimeFor, wallTime } from "../src/office/timetable.js";
 import { taskOf } from "../src/session/options.js";
 import { inBatches } from "../src/store/store.js";
 import { checked } from "../src/tools/checked.js";
 import { checkAgentName } from "../worker/agent-config.js";
+import { specOf, unlessMissing } from "../worker/schedule-spec.js";
 import type { Services } from "../worker/services.js";
 import { startOnce } from "../worker/task-runner.js";
 import type { ScheduledRunInput } from "../workflows/scheduled-run.js";
 import { taskOptionsIn } from "./batch-options.js";
 import { signer } from "./messages.js";
-import { scheduleShape, specOf, termsOf, type ScheduleOptions } from "./schedule-options.js";
+import { scheduleShape, termsOf, type ScheduleOptions } from "./schedule-options.js";
 
 const NEXT_TIMES = 3;
 const LAST_RUNS = 10;
@@ -126,7 +127,7 @@ export class Schedules {
     const name = checkName(own.name, "schedule");
     const terms = await termsOf(own);
     const given = taskOptionsIn(options, ownShape);
-    taskOf({ ...given, inputs: { ...given.inputs, ...plannedInputs(Date.now(), terms.timeZone) } });
+    taskOf({ ...given, inputs: { ...given.inputs, ...(await plannedInputs(Date.now(), terms)) } });
     const who = {
       agent: checkAgentName(own.agent ?? "default"),
       by: own.by === undefined ? undefined : signer(own.by),
@@ -189,7 +190,9 @@ export class Schedules {
     ]);
     const { paused = true, note = "The Temporal server does not know it. Resume it to put that right." } =
       described?.state ?? {};
-    const planned = (paused ? [] : (described?.info.nextActionTimes ?? [])).map(Number);
+    const offered = (paused ? [] : (described?.info.nextActionTimes ?? [])).map(Number);
+    const due = await Promise.all(offered.map((at) => plannedTimeFor(at, terms, createdAt)));
+    const planned = [...new Set(due)].filter((at) => at !== undefined);
     const taken = new Set<number | undefined>([...planned, ...runs.map(({ plannedAt }) => plannedAt)]);
     const next = planned.filter((at) => !taken.has(earlierTwin(at, terms)));
     const latest = [...runs, ...passes].sort((a, b) => b.plannedAt - a.plannedAt).slice(0, LAST_RUNS);
@@ -226,11 +229,4 @@ async function startOf(name: string, agent: string, due?: ScheduledRunInput["due
   ]);
   const input: ScheduledRunInput = { format: 1, name, due };
   return { workflowType: SCHEDULED_RUN_WORKFLOW, taskQueue: agentQueue(agent), args: [input] };
-}
-
-async function unlessMissing<T>(asked: Promise<T>): Promise<T | undefined> {
-  return asked.catch((error: unknown) => {
-    if (error instanceof Error && error.name === "ScheduleNotFoundError") return undefined;
-    throw error;
-  });
 }

@@ -7,6 +7,7 @@ import { conclude } from "../src/session/conclusion.js";
 import { briefly, describeRequest, type PendingRequest } from "../src/session/pending.js";
 import { plainCopy, screenshotFolder } from "../src/session/plain-copies.js";
 import type { Conclusion } from "../src/store/task-records.js";
+import { messageOfFailure } from "../worker/failure-messages.js";
 import type { Services } from "../worker/services.js";
 import type { Standing } from "../workflows/definitions.js";
 
@@ -61,8 +62,8 @@ export async function readStatus(
   for (const request of standing.pending) if (await records.isDelivered(id, request.id)) answered.add(request.id);
   const { state, pending } = stillOpen(standing, (request) => answered.has(request));
   const failures = workflow.raw.pendingActivities?.map(({ lastFailure }) => lastFailure);
-  const problem =
-    failures?.find((failure) => failure?.applicationFailureInfo?.type === "StoreError")?.message ?? standing.problem;
+  const outage = failures?.find((failure) => failure?.applicationFailureInfo?.type === "StoreError");
+  const problem = outage ? await messageOfFailure(await services.temporal(), outage) : standing.problem;
   return {
     id,
     state,

@@ -12,7 +12,7 @@ import { clip } from "../src/loop/text.js";
 import type { Settlement } from "../src/loop/writes.js";
 import { describeFiles, readGivenFiles, withFiles } from "../src/session/given-files.js";
 import { taskOf, type TaskOptions } from "../src/session/options.js";
-import { briefly, type PendingRequest } from "../src/session/pending.js";
+import { briefly, describeRequest, type PendingRequest } from "../src/session/pending.js";
 import { screenshotFolder, withPlainCopies } from "../src/session/plain-copies.js";
 import { Conversations } from "../src/session/saved-conversations.js";
 import { withEarlier, type Earlier } from "../src/session/thread.js";
@@ -21,16 +21,18 @@ import { AuditLog } from "../src/store/audit-log.js";
 import type { Claim, Conclusion } from "../src/store/task-records.js";
 import { Tokens } from "../src/store/tokens.js";
 import { checkAgentName } from "../worker/agent-config.js";
+import { sealedJson } from "../worker/payload-codec.js";
 import { Services } from "../worker/services.js";
 import { readAudit } from "./audit.js";
 import { Batches } from "./batches.js";
-import { deliver, type DecisionOptions, type SettleOptions } from "./decisions.js";
+import { deliver, findRequest, type DecisionOptions, type SettleOptions } from "./decisions.js";
 import type { Check, DoctorOptions } from "./doctor.js";
 import { follow, type Following, type FollowOptions } from "./follow.js";
 import { listTasks, type TaskSummary } from "./listing.js";
 import { Logins } from "./logins.js";
 import { checkDecision, checkMessage, signer } from "./messages.js";
 import { Schedules } from "./schedules.js";
+import { signalArgument, type SealedMessage, type SealOptions } from "./sealing.js";
 import { copiedScreenshots, readStatus, type TaskStatus } from "./status.js";
 
 const LINGER_MS = 20_000;
@@ -246,6 +248,20 @@ export class TaskClient {
   /** Answers the model's question. */
   answer(id: string, text: string, options: DecisionOptions = {}): Promise<PendingRequest> {
     return this.decide(id, { decision: "answer", text }, options);
+  }
+
+  /** @internal The request that an answer of this kind would go to. */
+  async pendingRequest(id: string, kind: PendingRequest["kind"]): Promise<PendingRequest> {
+    await this.claimOf(id);
+    const { chosen } = await findRequest(this.services, id, kind);
+    return describeRequest(chosen, this.services.store.artifacts(id), copiedScreenshots(this.services, id));
+  }
+
+  /** JSON that any Temporal client can send to this task, once, as the argument of a signal. Nothing is sent here. */
+  async seal(id: string, message: SealedMessage, options: SealOptions = {}): Promise<string> {
+    const argument = signalArgument(message, options);
+    await this.claimOf(id);
+    return sealedJson(argument, id, this.services.store.cipher);
   }
 
   /** @internal Answers a request of whichever kind takes that decision. */

@@ -47,6 +47,7 @@ await build({
 // This comes last, so that its presence shows a build to be whole.
 const { code } = await bundleWorkflowCode({
   workflowsPath: at("dist/workflows/bundle.js"),
+  failureConverterPath: at("dist/workflows/failure-converter.js"),
   logger: new DefaultLogger("ERROR"),
 });
 writeFileSync(at("dist/workflows/workflows.bundle.js"), code);

@@ -91,6 +91,12 @@ export function consoleUrlIn({ PERDURE_CONSOLE_URL: url }: NodeJS.ProcessEnv): s
   throw new UsageError("PERDURE_CONSOLE_URL must be an address with no path, as https://perdure.example.");
 }
 
+function plainSignalsIn({ PERDURE_PLAIN_SIGNALS: given }: NodeJS.ProcessEnv): true | undefined {
+  if (!given || /^(0|false)$/i.test(given)) return undefined;
+  if (/^(1|true)$/i.test(given)) return true;
+  throw new UsageError("PERDURE_PLAIN_SIGNALS must be true or false.");
+}
+
 /** How the agent's other models are found by their names. */
 export function besideOf(
   { model, baseURL, apiKey, models }: AgentConfig,
@@ -125,6 +131,7 @@ export function serveAgent(name: string, config: AgentConfig, env: NodeJS.Proces
     profile: config.profile === undefined ? undefined : checkProfileName(config.profile),
     webhooks: config.webhooks ?? [],
     consoleUrl: consoleUrlIn(env),
+    plainSignals: plainSignalsIn(env),
     leaseTimeoutMs,
     holdBrowserMs,
     answerTimeoutMs,

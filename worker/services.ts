@@ -1,5 +1,5 @@
 import type { Client, ConnectionOptions } from "@temporalio/client";
-import type { DataConverter } from "@temporalio/common";
+import type { DataConverter, PayloadCodec } from "@temporalio/common";
 import { within } from "../src/browser/changes.js";
 import { ownService, type OwnService } from "../src/browser/off-limits.js";
 import { messageOf, UsageError } from "../src/loop/errors.js";
@@ -9,7 +9,7 @@ import { Presence } from "../src/store/presence.js";
 import type { Store } from "../src/store/store.js";
 import { TaskRecords } from "../src/store/task-records.js";
 import { joinEmbeddedServer } from "./embedded/join.js";
-import { payloadCodec } from "./payload-codec.js";
+import { clientCodec, workerCodec } from "./payload-codec.js";
 import { taskRunner } from "./task-runner.js";
 
 const NOT_FOUND = 5;
@@ -22,7 +22,9 @@ export interface Temporal {
   /** For a worker's own connection to the same server. */
   target: Pick<ConnectionOptions, "address" | "tls" | "metadata"> & { apiKey?: string };
   namespace: string;
+  /** That of `client`, and of the user's own workers. */
   dataConverter: DataConverter;
+  workerCodec: PayloadCodec;
   /** Where it, its HTTP API and its web page listen. */
   service: OwnService;
   close(): Promise<void>;
@@ -111,7 +113,7 @@ export class Services {
         await connection.close();
         throw new Error(`it has no namespace "${namespace}". Set TEMPORAL_NAMESPACE to one that it has.`);
       }
-      const dataConverter = { payloadCodecs: [payloadCodec(this.store.cipher)] };
+      const dataConverter = { payloadCodecs: [clientCodec(this.store.cipher)] };
       const [, host = "localhost", given = "7233"] = /^(?:\w+:\/\/)?(.+?)(?::(\d+))?$/.exec(target.address ?? "") ?? [];
       const port = Number(given);
       const service = await ownService(host, server?.ports ?? [port, port + 1000, ...USUAL_HTTP_PORTS]);
@@ -121,6 +123,7 @@ export class Services {
         target,
         namespace,
         dataConverter,
+        workerCodec: workerCodec(this.store.cipher),
         service,
         close,
       };

@@ -7,12 +7,14 @@ import { recordActivities } from "../activities/records.js";
 import { within } from "../src/browser/changes.js";
 import { chromiumProgram } from "../src/browser/chromium-program.js";
 import type { BrowserProvider } from "../src/browser/remote/provider.js";
+import { messageOf } from "../src/loop/errors.js";
 import { Presence } from "../src/store/presence.js";
 import { ensureProgram } from "../src/store/program-cache.js";
 import { adoptionQueue, agentQueue, slotsQueue } from "../workflows/definitions.js";
 import { officeQueue } from "../workflows/office.js";
 import { BrowserPool } from "./browser-pool.js";
 import { LeaseDesk } from "./lease-desk.js";
+import { planClockChanges } from "./schedule-spec.js";
 import type { Services } from "./services.js";
 import { startTelemetry } from "./telemetry/index.js";
 import type { Watcher } from "./telemetry/watcher.js";
@@ -113,6 +115,11 @@ export async function startWorker(
       const activities = watching.watch({ ...agentActivities(agent, store), ...recordActivities(store) }, agent.name);
       keep("workflows", await connected.workflows({ taskQueue, activities }), agent.name);
       keep("workflows", await serveOffice(connected, services, taskQueue), agent.name);
+      await planClockChanges(services, agent.name).catch((error: unknown) =>
+        process.emitWarning(
+          `The schedules of ${agent.name} could not be checked for changes of the clocks: ${messageOf(error)}`,
+        ),
+      );
     };
     const dismiss = async (name: string) => {
       await stopAll("leases", name);

@@ -11,6 +11,7 @@ import {
 import type { Temporal } from "./services.js";
 
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL("../workflows/workflows.bundle.js", import.meta.url));
+const FAILURE_CONVERTER = fileURLToPath(new URL("../workflows/failure-converter.js", import.meta.url));
 
 /** A poller of one task queue. */
 export interface Poller {
@@ -49,11 +50,11 @@ export class Pollers {
   }
 
   async activities(options: QueueOptions): Promise<Poller> {
-    const { namespace, dataConverter } = this.temporal;
+    const { namespace, workerCodec } = this.temporal;
     const worker = await Worker.create({
       connection: this.connection,
       namespace,
-      dataConverter,
+      dataConverter: { payloadCodecs: [workerCodec], failureConverterPath: FAILURE_CONVERTER },
       activityTaskPollerBehavior: { type: "simple-maximum", maximum: 1 },
       maxHeartbeatThrottleInterval: "250ms",
       ...options,

@@ -1,11 +1,13 @@
 import { CancellationScope, ParentClosePolicy, proxyActivities, startChild, workflowInfo } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
 import type { Delivery, News } from "../src/loop/news.js";
+import { checkStart } from "./senders.js";
 
 const ATTEMPT = { startToCloseTimeout: "30s", heartbeatTimeout: "5s" } as const;
 
 /** Delivers one message to one webhook. It is a workflow of its own, so that it can outlive its task. */
 export async function perdureWebhook(delivery: Delivery): Promise<void> {
+  checkStart(delivery);
   const retry = { initialInterval: "1s", maximumInterval: "10 minutes" } as const;
   await proxyActivities<AgentActivities>({ ...ATTEMPT, scheduleToCloseTimeout: "3 days", retry }).notify(delivery);
 }

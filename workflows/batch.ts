@@ -2,6 +2,7 @@ import { continueAsNew, setHandler } from "@temporalio/workflow";
 import { afterNews, nextMove, openingTally, type BatchLimits, type BatchTally } from "../src/loop/batches.js";
 import { stepQuery } from "./definitions.js";
 import { historyIsLong, office, WATCH_MS } from "./office.js";
+import { checkStart } from "./senders.js";
 
 export interface BatchInput {
   format: 1;
@@ -20,6 +21,7 @@ export interface BatchInput {
  * workflow's runs, and the rows themselves stay in the store: history holds only their numbers.
  */
 export async function perdureBatch(input: BatchInput): Promise<void> {
+  checkStart(input);
   const { name, run, limits, turns } = input;
   let tally = input.tally ?? openingTally(input.underWay, Date.now());
   setHandler(stepQuery, () => tally.next);

@@ -1,8 +1,10 @@
 import { ParentClosePolicy, setHandler, startChild, type ChildWorkflowHandle } from "@temporalio/workflow";
+import { originOf } from "../src/loop/origin.js";
 import type { Decided, OpenRequest } from "../src/loop/requests.js";
 import type { TaskResult } from "../src/loop/task.js";
 import type { TaskOptions } from "../src/session/options.js";
 import { agentQueue, decisionSignal, requestSignal, TASK_WORKFLOW } from "./definitions.js";
+import { refusesUnsealed } from "./senders.js";
 import type { perdureTask } from "./task.js";
 
 export interface ChildTaskOptions extends Omit<TaskOptions, "files" | "outputSchema"> {
@@ -40,8 +42,13 @@ export async function startTask({
     if (decided)
       await Promise.allSettled([(await starting).signal(decisionSignal, { ...decided, request: request.id })]);
   });
-  setHandler(requestSignal, ({ task, request }) => listeners.get(task)?.(request));
-  return starting;
+  setHandler(requestSignal, (news) =>
+    originOf(news) === "task" || !refusesUnsealed() ? listeners.get(news.task)?.(news.request) : undefined,
+  );
+  const task = await starting;
+  // A signal with no argument would have nothing to seal.
+  const signal = (name: string, argument: object = {}) => task.signal(name, argument);
+  return { ...task, signal: signal as ChildTask["signal"] };
 }
 
 /** As `startTask`, and waits for the result. */

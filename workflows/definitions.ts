@@ -65,4 +65,6 @@ export interface Standing {
   problem?: string;
   /** Who is using its browser. */
   takenBy?: string;
+  /** It accepts signals that are not sealed. */
+  plainSignals?: true;
 }

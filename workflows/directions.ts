@@ -1,22 +1,22 @@
-import { setHandler } from "@temporalio/workflow";
 import { receive, type Directions } from "../src/loop/directions.js";
 import { MAX_MESSAGE, type Signed } from "../src/loop/requests.js";
 import { clip } from "../src/loop/text.js";
 import { audit, signatureOf } from "./bookkeeping.js";
 import { compactSignal, pauseSignal, resumeSignal, steerSignal } from "./definitions.js";
+import type { Senders } from "./senders.js";
 
 /** Keeps `directions` up to date with what people signal. Returns a function that stops that. */
-export function takeDirections(directions: Directions): () => void {
+export function takeDirections(directions: Directions, senders: Senders): () => void {
   let open = true;
   const signed = (signal: Signed | undefined) => ({ by: null, ...signatureOf(signal) });
   const setPaused = (paused: boolean) => async (signal?: Signed) => {
-    if (!open || directions.paused === paused) return;
+    if (!open || directions.paused === paused || isWorkers(signal)) return;
     directions.paused = paused;
     await audit([{ type: paused ? "paused" : "resumed", ...signed(signal) }]);
   };
-  setHandler(pauseSignal, setPaused(true));
-  setHandler(resumeSignal, setPaused(false));
-  setHandler(steerSignal, async (signal) => {
+  senders.listen(pauseSignal, setPaused(true));
+  senders.listen(resumeSignal, setPaused(false));
+  senders.listen(steerSignal, async (signal) => {
     if (!open || typeof signal?.text !== "string" || !signal.text.trim()) return;
     const text = clip(signal.text, MAX_MESSAGE);
     const key = typeof signal.key === "string" ? signal.key.slice(0, 100) : undefined;
@@ -24,9 +24,13 @@ export function takeDirections(directions: Directions): () => void {
     if (!receive(directions, { text, followUp, alone: signal.alone === true, key })) return;
     await audit([{ type: "steered", text, ...(followUp && { followUp }), ...signed(signal) }]);
   });
-  setHandler(compactSignal, (signal) => {
+  senders.listen(compactSignal, (signal?: { instructions?: string }) => {
+    if (isWorkers(signal)) return;
     directions.compact =
       typeof signal?.instructions === "string" ? { instructions: clip(signal.instructions, MAX_MESSAGE) } : {};
   });
   return () => (open = false);
 }
+
+/** What a browser's worker sends to a task is sealed for it too. A copy must not pass for a signal that needs no field. */
+const isWorkers = (signal: object | undefined) => Object.keys(signal ?? {}).some((key) => /^(write|epoch)$/.test(key));

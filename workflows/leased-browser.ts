@@ -17,6 +17,7 @@ import { captions } from "../src/loop/captions.js";
 import { TaskFailure } from "../src/loop/errors.js";
 import type { Journal } from "../src/loop/journal.js";
 import type { LeaseEnd, ReleaseReason, Terms } from "../src/loop/leases.js";
+import { sealOf } from "../src/loop/origin.js";
 import type { Acted, ActInput, Observed, ObserveInput } from "../src/loop/steps.js";
 import { adoptionQueue, leaseGrantedSignal, slotsQueue } from "./definitions.js";
 import { failedLease, taskFailureIn } from "./failures.js";
@@ -59,8 +60,9 @@ export class LeasedBrowser {
   ) {
     this.epoch = carried.epoch;
     if (carried.queue) this.request(carried.queue);
-    setHandler(leaseGrantedSignal, ({ epoch, queue }) => {
-      if (this.lease?.epoch === epoch) this.lease.queue = queue;
+    setHandler(leaseGrantedSignal, (grant) => {
+      if (sealOf(grant) && this.lease && this.lease.epoch === grant.epoch && grant.queue)
+        this.lease.queue = grant.queue;
     });
   }
 

@@ -1,7 +1,8 @@
-import { getExternalWorkflowHandle, setHandler, workflowInfo } from "@temporalio/workflow";
+import { getExternalWorkflowHandle, workflowInfo } from "@temporalio/workflow";
 import { decisionEntry, writeEntry } from "../src/loop/audit.js";
 import { Journal } from "../src/loop/journal.js";
 import type { Terms } from "../src/loop/leases.js";
+import { ORIGIN } from "../src/loop/origin.js";
 import { answers, MAX_MESSAGE, withNote, type Decided, type OpenRequest, type Request } from "../src/loop/requests.js";
 import type { LoopState } from "../src/loop/state.js";
 import type { Approval } from "../src/loop/steps.js";
@@ -11,6 +12,7 @@ import { announce } from "./announcements.js";
 import { audit, signatureOf } from "./bookkeeping.js";
 import { decisionSignal, requestSignal } from "./definitions.js";
 import type { LeasedBrowser } from "./leased-browser.js";
+import type { Senders } from "./senders.js";
 import type { StandingBoard } from "./standing.js";
 
 const LONG_HOLD_MS = 3_600_000;
@@ -33,8 +35,9 @@ export class Requests {
     private readonly state: LoopState,
     private readonly browser: LeasedBrowser,
     private readonly board: StandingBoard,
+    senders: Senders,
   ) {
-    setHandler(decisionSignal, (signal) => {
+    senders.listen(decisionSignal, (signal) => {
       const open = [...this.open].find(({ request }) => answers(signal, request));
       if (!open) return;
       const { decision, text } = signal;
@@ -85,7 +88,7 @@ export class Requests {
         request: { id, kind, summary, expiresAt: request.expiresAt },
       });
       const { parent } = this.terms;
-      const news = { task: workflowInfo().workflowId, request };
+      const news = { task: workflowInfo().workflowId, request, [ORIGIN]: "task" };
       // A parent that has ended leaves the request to a person.
       if (parent) await Promise.allSettled([getExternalWorkflowHandle(parent).signal(requestSignal, news)]);
       await this.browser.idleUntil(

@@ -1,6 +1,10 @@
 import { continueAsNew, workflowInfo } from "@temporalio/workflow";
 import type { Due } from "../src/office/scheduled-runs.js";
 import { historyIsLong, office, WATCH_MS } from "./office.js";
+import { checkStart } from "./senders.js";
+
+/** The clocks of a cluster's servers differ a little. */
+const EARLY_MS = 60_000;
 
 export interface ScheduledRunInput {
   format: 1;
@@ -11,7 +15,10 @@ export interface ScheduledRunInput {
 
 /** One planned time of a schedule. It lasts as long as its task, and Temporal holds the next one back until then. */
 export async function perdureScheduledRun(input: ScheduledRunInput): Promise<void> {
+  checkStart(input);
   const { name, due = { plannedAt: plannedTime() } } = input;
+  // Temporal's own backfill needs no key, and could ask for next year's runs today.
+  if (!input.due && due.plannedAt > Date.now() + EARLY_MS) return;
   for (;;) {
     if (historyIsLong()) return continueAsNew<typeof perdureScheduledRun>({ ...input, due });
     const { id, after } = await office().admitRun({ name, ...due });

@@ -1,7 +1,7 @@
 import { upsertMemo } from "@temporalio/workflow";
 import { STANDING_MEMO, type Standing } from "./definitions.js";
 
-interface Facts extends Omit<Standing, "state"> {
+interface Facts extends Omit<Standing, "state" | "plainSignals"> {
   /** It has no browser yet, and wants one. */
   queued: boolean;
   /** It has come to rest for a pause or a takeover. */
@@ -12,11 +12,12 @@ interface Facts extends Omit<Standing, "state"> {
 export class StandingBoard {
   private readonly facts: Facts = { queued: false, paused: false, pending: [] };
   private shown = "";
+  plainSignals: true | undefined;
 
   show(news: Partial<Facts>): void {
     const { queued, paused, pending, problem, takenBy } = Object.assign(this.facts, news);
     const state = pending.length > 0 ? "waiting" : paused ? "paused" : queued ? "queued" : "running";
-    const standing: Standing = { state, pending, problem, takenBy };
+    const standing: Standing = { state, pending, problem, takenBy, plainSignals: this.plainSignals };
     if (JSON.stringify(standing) === this.shown) return;
     this.shown = JSON.stringify(standing);
     upsertMemo({ [STANDING_MEMO]: standing });

@@ -1,3 +1,4 @@
+import type { UpdateDefinition } from "@temporalio/common";
 import {
   ApplicationFailure,
   CancellationScope,
@@ -17,6 +18,7 @@ import { audit, signatureOf } from "./bookkeeping.js";
 import { handBackUpdate, personInputUpdate, takeOverUpdate, type PersonInput } from "./definitions.js";
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { Requests } from "./requests.js";
+import type { Senders } from "./senders.js";
 import type { StandingBoard } from "./standing.js";
 
 /** With no input for this long, the person is taken to have left. */
@@ -30,6 +32,7 @@ export interface TakeoverParts {
   browser: LeasedBrowser;
   requests: Requests;
   board: StandingBoard;
+  senders: Senders;
 }
 
 /** Lets a person use the browser of a task that waits or is paused, by the same steps as the model does. */
@@ -45,34 +48,45 @@ export class Takeover {
   private busy: { requests: number } | undefined;
 
   constructor(private readonly parts: TakeoverParts) {
-    const { state, steps, browser } = parts;
+    const { state, steps, browser, senders } = parts;
     const journal = new Journal(state.journal);
     this.driver = new Driver(state, journal, steps, new Holds(state, journal, steps, { forPerson: true }));
     this.failed = new Promise((_, reject) => (this.fail = reject));
     this.failed.catch(() => undefined);
-    setHandler(takeOverUpdate, ({ by }: { by: string }) => this.begin(by), {
-      validator: ({ by }: { by: string }) => {
-        refuseUnless(typeof by === "string" && by !== "", "Say who takes over.");
-        refuseUnless(!this.session || this.isHeldBy(by), `${this.session?.by} has taken the browser over.`);
-        refuseUnless(
-          browser.isIdle && !this.scope.consideredCancelled,
-          "Only a task that waits or is paused can be taken over.",
-        );
-      },
-    });
-    const validator = ({ by }: { by: string }) =>
+    const handle = <Input extends { by: string }, Output>(
+      update: UpdateDefinition<Output, [Input]>,
+      check: (input: Input) => void,
+      handler: (input: Input) => Promise<Output>,
+    ) => {
+      const validator = (input: Input) => {
+        senders.check(input);
+        refuseUnless(typeof input.by === "string" && input.by !== "", "Say who you are.");
+        check(input);
+      };
+      setHandler(update, (input: Input) => (senders.use(input), handler(input)), { validator });
+    };
+    const checkBegin = ({ by }: { by: string }) => {
+      refuseUnless(!this.session || this.isHeldBy(by), `${this.session?.by} has taken the browser over.`);
+      refuseUnless(
+        browser.isIdle && !this.scope.consideredCancelled,
+        "Only a task that waits or is paused can be taken over.",
+      );
+    };
+    const checkInput = ({ by }: PersonInput) => {
       refuseUnless(this.isHeldBy(by), "You have not taken the browser over.");
-    setHandler(personInputUpdate, (input: PersonInput) => this.input(input), {
-      validator: (input: PersonInput) => {
-        validator(input);
-        refuseUnless(
-          workflowInfo().historyLength < MAX_EVENTS,
-          "That is all the input that one takeover can have. Hand back.",
-        );
-      },
-    });
-    // Anybody may end it, or one who has walked away would hold the task up.
-    setHandler(handBackUpdate, ({ by }) => this.end(by));
+      refuseUnless(
+        workflowInfo().historyLength < MAX_EVENTS,
+        "That is all the input that one takeover can have. Hand back.",
+      );
+    };
+    handle(takeOverUpdate, checkBegin, ({ by }) => this.begin(by));
+    handle(personInputUpdate, checkInput, (input) => this.input(input));
+    // Any approver may end it, or one who has walked away would hold the task up.
+    handle(
+      handBackUpdate,
+      () => undefined,
+      ({ by }) => this.end(by),
+    );
   }
 
   /** For when the task ends. */

@@ -12,9 +12,11 @@ import { receive } from "../src/loop/directions.js";
 import { TaskFailure } from "../src/loop/errors.js";
 import { Journal } from "../src/loop/journal.js";
 import type { Terms } from "../src/loop/leases.js";
+import { sealOf } from "../src/loop/origin.js";
 import { PerceptionLoop } from "../src/loop/perception-loop.js";
 import { briefingOf, closingOf, initialState, type LoopState } from "../src/loop/state.js";
 import type { Ending, Task, TaskResult } from "../src/loop/task.js";
+import type { Application } from "../src/loop/writes.js";
 import type { TaskOptions } from "../src/session/options.js";
 import { announce } from "./announcements.js";
 import { bookkeeping } from "./bookkeeping.js";
@@ -23,6 +25,7 @@ import { takeDirections } from "./directions.js";
 import { unwrapped } from "./failures.js";
 import { LeasedBrowser, type CarriedLease } from "./leased-browser.js";
 import { Requests } from "./requests.js";
+import { checkStart, Senders } from "./senders.js";
 import { StandingBoard } from "./standing.js";
 import { Takeover } from "./takeover.js";
 import { stepsOf } from "./task-steps.js";
@@ -38,6 +41,8 @@ interface Carried {
   deadline?: number;
   state: LoopState;
   lease: CarriedLease;
+  /** Those of the latest messages, so that a copy of one has no effect. */
+  seals?: string[];
 }
 
 /** `task` has been checked and claimed by a client. `options` come from another workflow, which can do neither. */
@@ -47,11 +52,20 @@ export type TaskInput = (Start & { carried?: undefined }) | { carried: Carried }
 
 /** Runs one task. Start it on `agentQueue(name)`, with the task's id as the workflow's. */
 export async function perdureTask(input: TaskInput): Promise<TaskResult> {
+  // A start that was copied out of a history would otherwise run the task again, under another id or from its middle.
+  checkStart(
+    input,
+    input?.carried ? workflowInfo().continuedFromExecutionRunId !== undefined : sealOf(input) !== undefined,
+  );
+  const senders = new Senders(input.carried?.seals);
+  senders.use(input);
   const state = input.carried?.state ?? initialState();
   const journal = new Journal(state.journal);
-  setHandler(recordWriteUpdate, (application) => journal.admit(application));
+  setHandler(recordWriteUpdate, (application: Application) => journal.admit(application), {
+    validator: (application: Application) => senders.check(application),
+  });
   setHandler(stepQuery, () => state.step);
-  const stopTakingDirections = takeDirections(state.directions);
+  const stopTakingDirections = takeDirections(state.directions, senders);
   const deadline = input.carried ? input.carried.deadline : deadlineOf(input.options ?? input.task);
   const board = new StandingBoard();
   let browser: LeasedBrowser | undefined;
@@ -63,8 +77,10 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
     if ("status" in begun) return { earlier: begun };
     terms = begun;
     if (terms.unready) throw new TaskFailure("setup_error", terms.unready);
+    senders.decide(terms.plainSignals === true);
+    board.plainSignals = terms.plainSignals;
     browser = new LeasedBrowser(terms, journal, board, input.carried?.lease);
-    const parts = { state, browser, board, requests: new Requests(terms, state, browser, board) };
+    const parts = { state, browser, board, senders, requests: new Requests(terms, state, browser, board, senders) };
     const steps = stepsOf(terms, parts);
     const loop = new PerceptionLoop({ ...terms, steps, state });
     takeover = new Takeover({ ...parts, steps });
@@ -74,7 +90,7 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
     } while (!runIsLong());
     const lease = await browser.release("onward");
     await condition(allHandlersFinished);
-    return { carried: { format: 1, terms, deadline, state, lease } };
+    return { carried: { format: 1, terms, deadline, state, lease, seals: senders.used } };
   });
 
   if ("earlier" in outcome) return outcome.earlier;

@@ -1,6 +1,13 @@
 import type { DecisionOptions } from "../../client/decisions.js";
-import { reply } from "../replying.js";
+import { replyToRequest } from "../replying.js";
 
 export default function answer(id: string, text: string, flags: DecisionOptions): Promise<number> {
-  return reply(id, async (client) => `Answered request ${(await client.answer(id, text, flags)).id}.`);
+  const answering = {
+    kind: "question",
+    request: flags.request,
+    question: "Is your answer for this question?",
+  } as const;
+  return replyToRequest(id, answering, async (client, request) => {
+    return `Answered request ${(await client.answer(id, text, { ...flags, request })).id}.`;
+  });
 }

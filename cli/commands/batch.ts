@@ -13,7 +13,7 @@ import { EXIT } from "../exit.js";
 import { batchNeedsWorker, followBatch } from "../follow-batch.js";
 import { checkOutFile } from "../out-file.js";
 import { commandFor, printJson, say, shellWord, type JsonFlag } from "../output.js";
-import { askInTerminal, hasTerminal } from "../prompt.js";
+import { askInTerminal, hasTerminal, yesOrNo } from "../prompt.js";
 import { runOptionsFrom, type RunFlags } from "../run-flags.js";
 import { ownAgentName, saveAgent } from "../saved-agents.js";
 import { withClient } from "../with-client.js";
@@ -98,13 +98,12 @@ function heldWords({ row, key, result, writes }: BatchPlan["held"][number]): str
 /** A failed row that sent a write runs again only if a person says so: here, or with `--resend`. */
 async function withConsent(client: TaskClient, draft: BatchDraft, options: BatchOptions): Promise<BatchDraft> {
   const granted: string[] = [];
-  const read = (line: string) => (/^y(es)?$/i.test(line) ? true : /^(no?)?$/i.test(line) ? false : undefined);
   let asking = hasTerminal();
   for (const row of draft.plan.held) {
     say(heldWords(row));
     const question = 'Check the site. Run it again? Type "yes" or "no": ';
     const answer: boolean | undefined = asking
-      ? await askInTerminal(question, read, new AbortController().signal)
+      ? await askInTerminal(question, yesOrNo, new AbortController().signal)
       : undefined;
     asking = answer !== undefined;
     if (answer) granted.push(row.id);

@@ -1,7 +1,9 @@
+import { rm } from "node:fs/promises";
 import { count } from "../../src/loop/text.js";
 import { EXIT } from "../exit.js";
 import { printJson, type JsonFlag } from "../output.js";
 import { forgetAgent, ONE_TASK_PREFIX } from "../saved-agents.js";
+import { shownFile } from "../shown-requests.js";
 import { withClient } from "../with-client.js";
 
 export default function prune({ olderThan, json }: JsonFlag & { olderThan: number }): Promise<number> {
@@ -9,6 +11,7 @@ export default function prune({ olderThan, json }: JsonFlag & { olderThan: numbe
     const pruned = await client.prune({ olderThanMs: olderThan });
     for (const id of pruned.tasks) {
       const { agent } = await client.claimOf(id);
+      await rm(shownFile(id), { force: true });
       if (agent.startsWith(ONE_TASK_PREFIX)) await forgetAgent(agent);
     }
     if (json) printJson(pruned);

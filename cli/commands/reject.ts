@@ -1,6 +1,9 @@
 import type { DecisionOptions } from "../../client/decisions.js";
-import { reply } from "../replying.js";
+import { replyToRequest } from "../replying.js";
 
 export default function reject(id: string, flags: DecisionOptions & { reason?: string }): Promise<number> {
-  return reply(id, async (client) => `Rejected request ${(await client.reject(id, flags)).id}.`);
+  const answering = { kind: "approval", request: flags.request, question: "Reject?" } as const;
+  return replyToRequest(id, answering, async (client, request) => {
+    return `Rejected request ${(await client.reject(id, { ...flags, request })).id}.`;
+  });
 }

@@ -1,7 +1,11 @@
 import type { SettleOptions } from "../../client/decisions.js";
 import type { Settlement } from "../../src/loop/writes.js";
-import { reply } from "../replying.js";
+import { replyToRequest } from "../replying.js";
 
 export default function settle(id: string, answer: Settlement, flags: SettleOptions): Promise<number> {
-  return reply(id, (client) => client.settle(id, answer, flags).then(() => `Settled: ${answer}.`));
+  const answering = { kind: "repeat", request: flags.request, question: `Answer this with "${answer}"?` } as const;
+  return replyToRequest(id, answering, async (client, request) => {
+    await client.settle(id, answer, { ...flags, request });
+    return `Settled: ${answer}.`;
+  });
 }

@@ -1,6 +1,7 @@
 import { coloursFor, Narrator, printable } from "../../client/narration.js";
 import { EXIT } from "../exit.js";
 import { obstacles, printJson, say, type JsonFlag } from "../output.js";
+import { noteShown } from "../shown-requests.js";
 import { withClient } from "../with-client.js";
 
 export default function show(id: string, { json, html }: JsonFlag & { html?: string }): Promise<number> {
@@ -12,6 +13,7 @@ export default function show(id: string, { json, html }: JsonFlag & { html?: str
     }
     const shown = await client.show(id);
     const { instruction, events, endpoints, audit, ...status } = shown;
+    await noteShown(status);
     if (json) {
       printJson(shown);
       return EXIT.success;

@@ -4,6 +4,7 @@ import { namesBatch } from "../batch-words.js";
 import { EXIT } from "../exit.js";
 import { obstacles, printJson, type JsonFlag } from "../output.js";
 import { sayIfUnserved } from "../serving.js";
+import { noteShown } from "../shown-requests.js";
 import { withClient } from "../with-client.js";
 
 export default function status(id: string, { json }: JsonFlag): Promise<number> {
@@ -12,6 +13,7 @@ export default function status(id: string, { json }: JsonFlag): Promise<number> 
       return (await import("../follow-batch.js")).printBatchStatus(client, id, { json });
     const found = await client.status(id);
     const { state, step, url, result } = found;
+    await noteShown(found);
     if (json) {
       printJson(found);
       return EXIT.success;

@@ -25,6 +25,8 @@ export interface Terms extends LoopSettings {
   webhooks: string[];
   /** The workflow that started it, if that is to be told of each request. */
   parent?: string;
+  /** It accepts signals that are not sealed with the store's key. */
+  plainSignals?: true;
   /** Why it cannot begin. */
   unready?: string;
   /** Its browser outlives a lease, and must be released by itself. */

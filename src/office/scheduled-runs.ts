@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ScheduleRecords, type Occasion, type Run, type ScheduleRecord } from "./schedule-records.js";
 import { FORMAT, lookAfter, startTask, type Office } from "./task-template.js";
-import { earlierTwin, plannedInputs } from "./timetable.js";
+import { earlierTwin, plannedInputs, plannedTimeFor } from "./timetable.js";
 
 const LOOK_MS = { least: 100, most: 5000 };
 
@@ -28,7 +28,15 @@ export class ScheduledRuns {
   }
 
   /** Starts the task, if it is to run. It can be repeated from any point. */
-  async admit(due: Due): Promise<Admission> {
+  async admit(given: Due): Promise<Admission> {
+    const { terms, createdAt = "" } = (await this.schedules.read(given.name)) ?? {};
+    const plannedAt = given.triggered
+      ? given.plannedAt
+      : terms && (await plannedTimeFor(given.plannedAt, terms, createdAt));
+    return plannedAt === undefined ? {} : this.admitPlanned({ ...given, plannedAt });
+  }
+
+  private async admitPlanned(due: Due): Promise<Admission> {
     const { name, plannedAt, triggered } = due;
     const id = taskIdOf(due);
     const pass = async (passed: Occasion["passed"]) => {
@@ -84,7 +92,7 @@ export class ScheduledRuns {
     { name, terms, template }: ScheduleRecord,
     { id, plannedAt, by = template.by }: { id: string; plannedAt: number; by?: string },
   ): Promise<Admission> {
-    const inputs = plannedInputs(plannedAt, terms.timeZone);
+    const inputs = await plannedInputs(plannedAt, terms);
     await startTask(this.office, {
       id,
       inputs,

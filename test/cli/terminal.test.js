@@ -1,28 +1,10 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { CLI, makeHome } from "../support/home.js";
+import { makeHome } from "../support/home.js";
 import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { paymentRoutes, startSite } from "../support/site.js";
+import { inTerminal } from "../support/terminal.js";
 import { finish } from "../support/view.js";
-import { eventually } from "../support/waiting.js";
-
-/** Runs a command on a terminal of its own. `prompted` waits for a text, and gives what has been shown since the last. */
-function inTerminal(t, home, ...args) {
-  const command = [process.execPath, CLI, ...args].map((word) => `'${word}'`).join(" ");
-  const terminal = spawn("script", ["-qec", `exec ${command}`, "/dev/null"], { env: home.env });
-  t.after(() => terminal.kill("SIGKILL"));
-  let screen = "";
-  terminal.stdout.on("data", (text) => (screen += text));
-  const prompted = async (prompt) => {
-    await eventually(() => screen.includes(prompt), prompt);
-    const shown = screen;
-    screen = "";
-    return shown;
-  };
-  return { terminal, closed: once(terminal, "close"), prompted };
-}
 
 longTest(
   "in a terminal, run asks there, takes no line that was typed ahead, and stops asking what is answered elsewhere",

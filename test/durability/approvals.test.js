@@ -213,7 +213,7 @@ test("of decisions at once one counts, and one for an unknown or settled request
 });
 
 longTest(
-  "with no worker up, a signal from Temporal's own CLI counts, and an approval that comes too late does not",
+  "with no worker up, a sealed signal from Temporal's own CLI counts, and an approval that comes too late does not",
   async (t) => {
     const [timely, late] = [await startSite(t, paymentRoutes()), await startSite(t, paymentRoutes())];
     const model = await startModel(t, hastyPayer);
@@ -231,7 +231,7 @@ longTest(
     }
     worker.kill("SIGKILL");
     const temporal = await findProgram(await temporalProgram(process.env), process.env);
-    const signal = (id) =>
+    const signal = async (id) =>
       promisify(execFile)(
         temporal,
         [
@@ -245,7 +245,7 @@ longTest(
             "--name",
             "decision",
           ],
-          ...["--input", JSON.stringify({ request: requests[id], decision: "approve", by: "Ann" })],
+          ...["--input", await client.seal(id, "approve", { request: requests[id], by: "Ann" })],
         ],
         { env: home.env },
       );

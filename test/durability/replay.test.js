@@ -6,7 +6,7 @@ import { gunzipSync } from "node:zlib";
 import proto from "@temporalio/proto";
 import { DefaultLogger, Runtime, Worker } from "@temporalio/worker";
 import { Cipher } from "../../dist/src/store/cipher.js";
-import { payloadCodec } from "../../dist/worker/payload-codec.js";
+import { workerCodec } from "../../dist/worker/payload-codec.js";
 import { WORKFLOW_BUNDLE } from "../../dist/worker/temporal-workers.js";
 import { HISTORY_KEY } from "../histories/key.js";
 import { ROOT } from "../support/home.js";
@@ -21,7 +21,7 @@ const files = readdirSync(FOLDER, { recursive: true }).filter((file) => file.end
 const read = (file) => proto.temporal.api.history.v1.History.decode(gunzipSync(readFileSync(join(FOLDER, file))));
 const options = {
   workflowBundle: { codePath: WORKFLOW_BUNDLE },
-  dataConverter: { payloadCodecs: [payloadCodec(new Cipher(HISTORY_KEY))] },
+  dataConverter: { payloadCodecs: [workerCodec(new Cipher(HISTORY_KEY))] },
 };
 
 test("every stored history replays on today's workflow code", async () => {

@@ -104,16 +104,54 @@ test("schedules", async (t) => {
     assert.deepEqual(await admitted("second", "01:30"), ["02:30:00+01:00"]);
   });
 
+  await t.test("a time that the clocks jump over runs once, straight after the change", async () => {
+    const { client: temporal, namespace } = await client.services.temporal();
+    const runs = new ScheduledRuns(client.services);
+    const stamp = (time) => ({ seconds: time / 1000 });
+    // Each change is at the time in UTC that is given, in 2040.
+    for (const [timeZone, cron, change, expected] of [
+      ["Europe/Berlin", "30 2 * * *", "03-25T01:00", ["03-25T03:00:00+02:00 03-25"]],
+      ["Europe/Berlin", "*/20 2 * * SUN", "03-25T01:00", ["03-25T03:00:00+02:00 03-25"]],
+      ["Europe/Berlin", "0 2,3 * * *", "03-25T01:00", ["03-25T03:00:00+02:00 03-25"]],
+      ["Europe/Berlin", "30 2 * * MON", "03-25T01:00", []],
+      ["America/New_York", "0 2 * * *", "03-11T07:00", ["03-11T03:00:00-04:00 03-11"]],
+      ["America/Havana", "@daily", "03-11T05:00", ["03-11T01:00:00-04:00 03-11"]],
+      ["America/Nuuk", "30 23 * * *", "03-25T01:00", ["03-25T00:00:00-01:00 03-24"]],
+      ["Australia/Lord_Howe", "15 2 * * *", "10-06T15:30", ["10-07T02:30:00+11:00 10-07"]],
+    ]) {
+      const name = `${timeZone} ${cron}`;
+      const instruction = "{{plannedTime}} {{plannedDate}}";
+      await schedules.create({ name, instruction, cron, timeZone, overlap: "allow", agent: "unserved" });
+      const at = Date.parse(`2040-${change}Z`);
+      const range = { startTime: stamp(at - 6 * HOUR), endTime: stamp(at + 6 * HOUR) };
+      const scheduleId = schedules.records.scheduleId(name);
+      const { startTime } = await temporal.workflowService.listScheduleMatchingTimes({
+        namespace,
+        scheduleId,
+        ...range,
+      });
+      for (const { seconds } of startTime) await runs.admit({ name, plannedAt: Number(seconds) * 1000 });
+      const tasks = (await client.list()).filter(({ id }) => id.startsWith(name));
+      assert.deepEqual(
+        tasks.map((task) => task.instruction.replaceAll("2040-", "")),
+        expected,
+        name,
+      );
+      await schedules.delete(name);
+    }
+  });
+
   await t.test("a time that is handed over after the catch-up window is listed as missed", async () => {
     const { record } = await schedules.draft({
       name: "late",
       instruction: INSTRUCTION,
       cron: "@yearly",
+      timeZone: "UTC",
       catchUpMs: HOUR,
     });
     await schedules.records.create({ ...record, createdAt: new Date(0).toISOString() });
     assert.deepEqual(
-      await new ScheduledRuns(client.services).admit({ name: "late", plannedAt: Date.now() - HOUR - 1 }),
+      await new ScheduledRuns(client.services).admit({ name: "late", plannedAt: Date.parse("2020-01-01T00:00Z") }),
       {},
     );
     assert.deepEqual(

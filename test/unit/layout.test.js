@@ -47,7 +47,7 @@ function breaches(sources) {
         (layer === "workflows" &&
           !typeOnly &&
           !["workflows", "src/loop"].includes(into) &&
-          target !== "@temporalio/workflow");
+          !/^@temporalio\/(workflow|common)$/.test(target));
       if (forbidden) found.push(`${file} imports ${target}`);
     }
   }

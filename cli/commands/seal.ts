@@ -1,0 +1,15 @@
+import type { SealedMessage, SealOptions } from "../../client/sealing.js";
+import { EXIT } from "../exit.js";
+import { withClient } from "../with-client.js";
+
+export default function seal(
+  id: string,
+  message: SealedMessage,
+  text: string | undefined,
+  flags: SealOptions,
+): Promise<number> {
+  return withClient(async (client) => {
+    console.log(await client.seal(id, message, { ...flags, text }));
+    return EXIT.success;
+  });
+}

@@ -1,0 +1,33 @@
+import { UsageError } from "../src/loop/errors.js";
+import { DECISIONS, type Decided } from "../src/loop/requests.js";
+import { checkDecision, checkMessage, signer } from "./messages.js";
+
+const DIRECTIONS = ["steer", "compact", "pause", "resume"] as const;
+
+/** An answer to a request, or the name of a signal that directs a task. */
+export type SealedMessage = Decided["decision"] | (typeof DIRECTIONS)[number];
+
+export interface SealOptions {
+  /** The request that is answered. An answer needs it. */
+  request?: string;
+  /** An answer, a reason, a steering message, or what a summary is to attend to. @default none */
+  text?: string;
+  /** For `steer`: the message waits until the model would finish. @default false */
+  followUp?: boolean;
+  /** Who says it, for the audit trail. @default the system's name for the user */
+  by?: string;
+}
+
+/** The argument of the signal that says `message`. @throws UsageError */
+export function signalArgument(message: SealedMessage, { request, text, followUp, by }: SealOptions): object {
+  const signed = { by: signer(by), at: new Date().toISOString() };
+  if (message === "pause" || message === "resume") return signed;
+  if (message === "steer") return { ...signed, text: checkMessage(text, "A steering message"), followUp };
+  if (message === "compact")
+    return { instructions: text === undefined ? undefined : checkMessage(text, "The instructions for a summary") };
+  const known: string[] = [...Object.values(DECISIONS).flat(), ...DIRECTIONS];
+  if (!known.includes(message)) throw new UsageError(`"${message}" cannot be sealed. Give ${known.join(", ")}.`);
+  if (!request)
+    throw new UsageError("A sealed answer must name its request. Give the id that status prints, as --request.");
+  return { ...checkDecision({ decision: message, text }, { by }).decided, at: signed.at, request };
+}

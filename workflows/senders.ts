@@ -1,0 +1,84 @@
+// Anybody who can reach the Temporal server can start a workflow or send it a signal. These checks let only holders of
+// the store's key have an effect.
+import {
+  ApplicationFailure,
+  log,
+  patched,
+  setHandler,
+  workflowInfo,
+  type SignalDefinition,
+} from "@temporalio/workflow";
+import { originOf, sealOf } from "../src/loop/origin.js";
+
+const REMEMBERED_SEALS = 1000;
+const UNSEALED = "It is not sealed with the store's key.";
+
+/** Whether something unsealed is refused. It is not while a history of release 0.1, which took it, is replayed. */
+export const refusesUnsealed = (): boolean => patched("sealed-messages");
+
+/** @throws unless the workflow's input was sealed with the store's key, and `fits` holds */
+export function checkStart(input: unknown, fits = true): void {
+  const origin = originOf(input);
+  // Another store may have an agent of the same name. This fails only the workflow task, which its worker then takes.
+  if (origin === "foreign") throw new Error("This workflow's input was sealed with another key.");
+  if ((origin === "plain" || !fits) && refusesUnsealed())
+    throw ApplicationFailure.nonRetryable(`This start is refused. ${UNSEALED}`, "Refused");
+}
+
+/** Tells a task's true signals and updates from those that anybody could have sent, or copied out of a history. */
+export class Senders {
+  private acceptsPlain: boolean | undefined;
+  /** Plain signals that came before the task knew whether it accepts them. */
+  private undecided: (() => unknown)[] = [];
+  private readonly reported = new Set<string>();
+
+  /** @param used the seals of the latest messages. It is edited in place. */
+  constructor(readonly used: string[] = []) {}
+
+  /** Says whether the task's owner has opted in to plain signals. */
+  decide(acceptsPlain: boolean): void {
+    this.acceptsPlain = acceptsPlain;
+    for (const deliver of this.undecided.splice(0)) void deliver();
+  }
+
+  /** For a signal from a person or a program. `handler` gets each true one once. */
+  listen<Args extends [object?]>(
+    signal: SignalDefinition<Args>,
+    handler: (...args: Args) => void | Promise<void>,
+  ): void {
+    const deliver = (...args: Args): void | Promise<void> => {
+      const [argument] = args;
+      if (this.isFresh(argument)) return (this.use(argument), handler(...args));
+      if (!refusesUnsealed()) return handler(...args);
+      const isPlain = originOf(argument) === "plain";
+      if (isPlain && this.acceptsPlain === undefined) return void this.undecided.push(() => deliver(...args));
+      return isPlain && this.acceptsPlain ? handler(...args) : this.report(signal.name);
+    };
+    setHandler(signal, deliver);
+  }
+
+  /** For an update's validator, which must change nothing. Its handler calls `use`. */
+  check(argument: unknown): void {
+    if (!this.isFresh(argument)) throw ApplicationFailure.nonRetryable(UNSEALED, "Refused");
+  }
+
+  use(argument: unknown): void {
+    const seal = sealOf(argument);
+    if (seal && this.used.push(seal) > REMEMBERED_SEALS) this.used.shift();
+  }
+
+  private isFresh(argument: unknown): boolean {
+    const seal = sealOf(argument);
+    return seal !== undefined && !this.used.includes(seal);
+  }
+
+  /** A signal gets no reply, so the worker's log is the only place to say this. */
+  private report(name: string): void {
+    if (this.reported.has(name)) return;
+    this.reported.add(name);
+    const task = workflowInfo().workflowId;
+    log.error(
+      `A "${name}" signal was ignored, as it was not sealed for the task ${task}. "perdure seal" makes one that is.`,
+    );
+  }
+}
