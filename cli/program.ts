@@ -63,7 +63,7 @@ export function program(): Command {
     .option("--retry-failed", "run the rows that failed again, but ask about those that had sent a write")
     .option("--resend <task>", "run this failed task's row again although it had sent a write (repeats)", repeated)
     .option("--sheet <name>", "which sheet of a workbook")
-    .option("--encoding <name>", "of a text file, as windows-1250 (default: told from its bytes)")
+    .option("--encoding <name>", "of a text file, as windows-1250 (default: utf-8)")
     .addOption(new Option("--dry-run", "check the file and print the first instructions").conflicts("detach"))
     .option("--detach", "hand the batch to a background worker and return")
     .addOption(json());

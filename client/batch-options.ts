@@ -23,7 +23,7 @@ export interface BatchOptions extends TaskOptions, RetryOptions {
   key?: string;
   /** Of a workbook. @default the one that has the columns */
   sheet?: string;
-  /** Of a text file. @default told from its bytes */
+  /** Of a text file with no byte order mark. @default "utf-8" */
   encoding?: string;
   /** How many rows are worked on at once. One that waits for a person does not count. @default 4 */
   concurrency?: number;

@@ -68,7 +68,7 @@ export function createApp(backing: Backing, names: Names): Hono {
     const { status, message, details } = refusal ?? new Refusal(500, "The console failed. Its log says why.");
     if (status === 401) http.header("www-authenticate", "Bearer");
     if (details.retryAfterMs) http.header("retry-after", String(Math.ceil(details.retryAfterMs / 1000)));
-    return http.json({ error: message, field: details.field }, status);
+    return http.json({ error: message, field: details.field, readings: details.readings }, status);
   });
   return app;
 }

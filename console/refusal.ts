@@ -1,5 +1,6 @@
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { ConflictError, NotFoundError, UsageError } from "../src/loop/errors.js";
+import { UnknownEncodingError, type Reading } from "../src/sheets/sheet-text.js";
 import { StoreError } from "../src/store/backend.js";
 
 /** An answer of the API that is not a success. */
@@ -7,7 +8,7 @@ export class Refusal extends Error {
   constructor(
     readonly status: ContentfulStatusCode,
     message: string,
-    readonly details: { field?: string; retryAfterMs?: number } = {},
+    readonly details: { field?: string; retryAfterMs?: number; readings?: Reading[] } = {},
   ) {
     super(message);
   }
@@ -18,6 +19,11 @@ export function refusalOf(error: Error): Refusal | undefined {
   if (error instanceof Refusal) return error;
   if (error instanceof NotFoundError)
     return new Refusal(404, `There is no such ${/^There is no (batch|schedule) /.exec(error.message)?.[1] ?? "task"}.`);
+  if (error instanceof UnknownEncodingError)
+    return new Refusal(400, `The file cannot be used: ${error.problem}. Choose its encoding.`, {
+      field: "encoding",
+      readings: error.readings(),
+    });
   if (error instanceof ConflictError) return new Refusal(409, error.message);
   if (error instanceof StoreError)
     return new Refusal(

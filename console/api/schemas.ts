@@ -25,7 +25,17 @@ const write = z.object({
 
 export const state = z.enum(["queued", "running", "waiting", "paused", "finished"]);
 export const done = z.object({ ok: z.boolean(), text: z.string().optional() });
-export const problem = z.object({ error: z.string(), field: z.string().optional() }).meta({ id: "Problem" });
+const reading = z.object({ encoding: z.string(), region: z.string(), sample: z.string() });
+export const problem = z
+  .object({
+    error: z.string(),
+    field: z.string().optional(),
+    readings: z
+      .array(reading)
+      .optional()
+      .describe("For a file that is not UTF-8: how it would read in other encodings."),
+  })
+  .meta({ id: "Problem" });
 export const caller = z.object({ name: z.string(), role: z.enum(ROLES) });
 
 export const request = z
@@ -189,3 +199,5 @@ export type Step = z.output<typeof step>;
 export type AuditLine = z.output<typeof auditEntry>;
 export type Frame = z.output<typeof frame>;
 export type Worker = z.output<typeof worker>;
+export type Reading = z.output<typeof reading>;
+export type Refused = z.output<typeof problem>;

@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useCallback, useContext, useEffect, useState } from "preact/hooks";
-import type { Caller } from "../api/schemas.js";
+import type { Caller, Reading, Refused } from "../api/schemas.js";
 
 export const SIGNED_OUT = "perdure-signed-out";
 
@@ -13,6 +13,8 @@ export class ApiError extends Error {
     readonly status: number,
     message: string,
     readonly field?: string,
+    /** For a file whose encoding is not known: how it would read in each. */
+    readonly readings?: Reading[],
   ) {
     super(message);
   }
@@ -30,11 +32,9 @@ export async function request(path: string, init?: RequestInit): Promise<Respons
   });
   if (response.ok || response.status === 304) return response;
   if (response.status === 401) dispatchEvent(new Event(SIGNED_OUT));
-  const { error = `The console answered ${response.status}.`, field } = (await response.json().catch(() => ({}))) as {
-    error?: string;
-    field?: string;
-  };
-  throw new ApiError(response.status, error, field);
+  const refusal = (await response.json().catch(() => ({}))) as Partial<Refused>;
+  const { error = `The console answered ${response.status}.`, field, readings } = refusal;
+  throw new ApiError(response.status, error, field, readings);
 }
 
 export async function get<T>(path: string): Promise<Answer<T>> {

@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { BatchPlan } from "../api/office-schemas.js";
+import type { Reading } from "../api/schemas.js";
 import { pathTo } from "../paths.js";
-import { upload, useAction } from "./api.js";
+import { upload, useAction, type ApiError } from "./api.js";
 import { Problem } from "./controls.js";
 import { navigate } from "./router.js";
 import { control, Field, FormPage, TaskFields, taskIn, textIn } from "./task-fields.js";
@@ -36,23 +37,62 @@ function Preview({ plan }: { plan: BatchPlan }): JSX.Element {
   );
 }
 
+/** A wrong encoding gives wrong names and no error, so a person picks the one in which the file's own words look right. */
+function Encodings({ readings }: { readings: Reading[] }): JSX.Element {
+  return (
+    <fieldset class="stack tight choices">
+      <legend>Which of these is spelt right?</legend>
+      {readings.map(({ encoding, region, sample }) => (
+        <label class="row">
+          <input
+            type="radio"
+            name="reading"
+            value={encoding}
+            onChange={({ currentTarget }) => currentTarget.form?.requestSubmit()}
+          />
+          <span>
+            <span class="text">{honest(sample)}</span>{" "}
+            <span class="small muted">
+              {region}, {encoding}
+            </span>
+          </span>
+        </label>
+      ))}
+    </fieldset>
+  );
+}
+
 /** The file is checked and its first rows are shown before anything can be started. */
 export function NewBatch(): JSX.Element {
   const { busy, error, run } = useAction();
   const [checked, setChecked] = useState<{ plan: BatchPlan; file: File; options: object; edits: number }>();
   const [edits, setEdits] = useState(0);
+  const [readings, setReadings] = useState<Reading[]>();
   const current = checked?.edits === edits ? checked : undefined;
   const check = (event: JSX.TargetedEvent<HTMLFormElement>) => {
     event.preventDefault();
     const form = event.currentTarget;
     const file = new FormData(form).get("file") as File;
-    const texts = ["key", "name", "sheet", "encoding"].map((name) => [name, textIn(form, name)] as const);
+    const texts = ["key", "name", "sheet"].map((name) => [name, textIn(form, name)] as const);
     const numbers = ["concurrency", "perMinute"].map(
       (name) => [name, Number(textIn(form, name)) || undefined] as const,
     );
     const retryFailed = textIn(form, "retryFailed") !== undefined;
-    const options = { ...taskIn(form), ...Object.fromEntries(texts), ...Object.fromEntries(numbers), retryFailed };
-    run(async () => setChecked({ plan: await upload("/api/batch-previews", file, options), file, options, edits }));
+    const encoding = textIn(form, "reading") ?? textIn(form, "encoding");
+    const options = {
+      ...taskIn(form),
+      ...Object.fromEntries(texts),
+      ...Object.fromEntries(numbers),
+      retryFailed,
+      encoding,
+    };
+    run(async () => {
+      const plan = await upload<BatchPlan>("/api/batch-previews", file, options).catch((refusal: ApiError) => {
+        if (refusal.readings) setReadings(refusal.readings);
+        throw refusal;
+      });
+      setChecked({ plan, file, options, edits });
+    });
   };
   const start = ({ file, options }: NonNullable<typeof checked>) =>
     run(async () => navigate(pathTo("batches", (await upload<BatchPlan>("/api/batches", file, options)).name)));
@@ -61,7 +101,7 @@ export function NewBatch(): JSX.Element {
       {(agents) => (
         <form class="card pad stack wide" onSubmit={check} onInput={() => setEdits(edits + 1)}>
           <Field name="file" label="File" hint="CSV, TSV, xlsx, JSON or JSONL, with one row for each task.">
-            <input {...control("file", error)} type="file" required />
+            <input {...control("file", error)} type="file" required onChange={() => setReadings(undefined)} />
           </Field>
           <TaskFields
             agents={agents}
@@ -90,7 +130,7 @@ export function NewBatch(): JSX.Element {
               <Field name="sheet" label="Sheet" hint="If a workbook has several.">
                 <input {...control("sheet", error)} />
               </Field>
-              <Field name="encoding" label="Encoding" hint="If accents come out wrong: windows-1250">
+              <Field name="encoding" label="Encoding" hint="Of a text file that is not UTF-8, as windows-1250.">
                 <input {...control("encoding", error)} />
               </Field>
               <label class="row">
@@ -98,6 +138,7 @@ export function NewBatch(): JSX.Element {
               </label>
             </div>
           </details>
+          {readings && readings.length > 0 && <Encodings readings={readings} />}
           <div class="stack" role="status">
             {current && <Preview plan={current.plan} />}
           </div>

@@ -1,6 +1,7 @@
 import type { Protocol } from "devtools-protocol";
 import { LRUCache } from "lru-cache";
 import type { CdpConnection } from "./cdp-connection.js";
+import { charsetOf } from "./downloads/responses.js";
 import { BrowserError, PageError, unlessGone } from "./errors.js";
 import { learnPasswords } from "./request-fields.js";
 import { identify } from "./request-identity.js";
@@ -143,6 +144,7 @@ export class Interceptor {
   private async onResponse(event: Paused): Promise<void> {
     for (const group of this.groups) group.gate.onResponse(event);
     const group = event.resourceType === "Document" ? await this.ownerOf(event.frameId) : undefined;
+    group?.downloads.charsets.set(event.request.url, charsetOf(event));
     if (group && (await this.options.divert(event, group))) return;
     await this.connection.root.send("Fetch.continueRequest", { requestId: event.requestId });
     if (event.responseStatusCode === 204) await group?.closeIfBlank(event.frameId);

@@ -15,7 +15,7 @@ import type * as Jsonc from "jsonc-parser";
 import type * as Lockfile from "proper-lockfile";
 import type { z } from "zod";
 import { hasCode, messageOf, UsageError } from "../loop/errors.js";
-import { decodeText } from "../store/json-file.js";
+import { decodeText } from "../store/decode-text.js";
 
 const MAX_MEGABYTES = 10;
 /** The lock of a process that was killed is taken over after this long. */
@@ -34,8 +34,7 @@ export function readTextFile(path: string, what: string): string | undefined {
     return decodeText(readFileSync(path));
   } catch (error) {
     if (hasCode(error, "ENOENT")) return undefined;
-    const why = hasCode(error, "ERR_ENCODING_INVALID_ENCODED_DATA") ? "it is not in UTF-8 or UTF-16" : messageOf(error);
-    throw new UsageError(`${what} cannot be read: ${why}.`);
+    throw new UsageError(`${what} cannot be read: ${messageOf(error)}.`);
   }
 }
 

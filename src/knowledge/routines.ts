@@ -1,7 +1,7 @@
-import { NotFoundError, UsageError } from "../loop/errors.js";
+import { messageOf, NotFoundError, UsageError } from "../loop/errors.js";
 import { clip } from "../loop/text.js";
 import type { Backend } from "../store/backend.js";
-import { decodeText } from "../store/json-file.js";
+import { decodeText } from "../store/decode-text.js";
 import { inBatches } from "../store/store.js";
 import { parseChecked } from "./knowledge-file.js";
 import { routineSchema, type Routine, type Shelf } from "./routine-format.js";
@@ -60,8 +60,8 @@ export class Routines {
 function decoded(bytes: Buffer, what: string): string {
   try {
     return decodeText(bytes);
-  } catch {
-    throw new UsageError(`${what} is not in UTF-8 or UTF-16.`);
+  } catch (error) {
+    throw new UsageError(`${what} cannot be read: ${messageOf(error)}.`);
   }
 }
 

@@ -52,7 +52,7 @@ type ReadingAction =
   | ({ type: "snapshot"; ref?: string } & SnapshotScope)
   | { type: "find"; query: string }
   | { type: "readText"; ref?: string; offset?: number }
-  | { type: "readFile"; file: string; offset?: number }
+  | { type: "readFile"; file: string; offset?: number; encoding?: string }
   | { type: "screenshot"; region?: Region }
   | { type: "url" }
   /** With a `range`, the answer is scaled to that. */

@@ -11,10 +11,12 @@ export interface StoredFile {
   bytes: number;
   sha256: string;
   content: Ref;
+  /** The encoding that its site said it has. */
+  charset?: string;
 }
 
 /** A download, as a result lists it. */
-export interface ResultFile extends Omit<StoredFile, "content"> {
+export interface ResultFile extends Omit<StoredFile, "content" | "charset"> {
   /** A plain copy on the machine that read the result. Empty where no copy has been made. */
   path: string;
 }

@@ -1,5 +1,6 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import type { TokenUsage } from "../loop/steps.js";
+import { withOwnVariables } from "../store/sdk-variables.js";
 import {
   addedTools,
   parseArguments,
@@ -198,5 +199,10 @@ function nativeForm({ name, native }: ToolSpec): Anthropic.Beta.BetaToolUnion {
 async function connect(apiKey: string | undefined, given: string | undefined): Promise<Anthropic> {
   const { default: Client } = await import("@anthropic-ai/sdk");
   const baseURL = given?.replace(/\/v1\/?$/, "");
-  return new Client({ apiKey: apiKey || "none", authToken: null, baseURL, maxRetries: 0, timeout: 600_000 });
+  const options = { apiKey: apiKey || "none", authToken: null, baseURL, maxRetries: 0, timeout: 600_000 };
+  return withOwnVariables(
+    { prefix: "ANTHROPIC_", origin: "https://api.anthropic.com" },
+    baseURL,
+    () => new Client(options),
+  );
 }

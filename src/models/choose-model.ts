@@ -28,7 +28,7 @@ export function chooseModel({ model, apiKey, ...given }: ModelChoice, env: NodeJ
   if (provider === "custom" ? !given.baseURL : !/^\S+$/.test(modelId)) {
     throw new UsageError(`"${model}" is not a model's name. ${MODEL_FORMS}`);
   }
-  const { keyVariables, baseURL: usualURL } = PROVIDERS.get(provider) ?? CUSTOM_PROVIDER;
+  const { keyVariables, baseURL: usualURL, usual } = PROVIDERS.get(provider) ?? CUSTOM_PROVIDER;
   const variables = keyVariables.length > 0 ? keyVariables : ["PERDURE_API_KEY"];
   const key = apiKey || variables.map((name) => env[name]?.trim()).find(Boolean) || "";
   if (!key && !given.baseURL && keyVariables.length > 0) {
@@ -36,8 +36,17 @@ export function chooseModel({ model, apiKey, ...given }: ModelChoice, env: NodeJ
   }
   const options = { ...given, provider, baseURL: given.baseURL ?? usualURL };
   const { protocol } = infoOf(provider, modelId, given.models);
+  const isOpenAiChat = provider === "openai" && protocol === "chat";
+  // Another protocol's SDK would take this provider's key to its own maker.
+  if (!options.baseURL && protocol !== usual.protocol && !isOpenAiChat)
+    throw new UsageError(`The model ${model} is given the protocol ${protocol}, and so needs a base URL.`);
   if (protocol === "chat")
-    return new CustomAdapter(modelId, options.baseURL ?? "https://api.openai.com/v1", key, options);
+    return new CustomAdapter(
+      modelId,
+      options.baseURL ?? (env.OPENAI_BASE_URL || "https://api.openai.com/v1"),
+      key,
+      options,
+    );
   return new { anthropic: AnthropicAdapter, responses: OpenAIAdapter, gemini: GoogleAdapter }[protocol](
     modelId,
     key,

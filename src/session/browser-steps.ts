@@ -115,7 +115,7 @@ export class BrowserSteps {
     this.lookout = new Lookout({ tabs, checkpointer, files, causes, artifacts, epoch, siteKB: options.siteKB, redact });
     Object.assign(tabs.barrier, { policy: rules.policy, own: ownServices });
     keyring.open(secrets, (use) => this.recordUse(use));
-    tabs.downloads.reset((name, content) => keepDownload(name, content, files, keyring));
+    tabs.downloads.reset((download) => keepDownload(download, files, keyring));
     tabs.takeNotes();
     const { askBeforeRequest } = rules.policy;
     const [isNamed, asksAlways] = [catchRequests(askBeforeRequest), catchesEveryWrite(askBeforeRequest)];

@@ -5,8 +5,9 @@ import { hasCode, messageOf, UsageError } from "../loop/errors.js";
 import { clip, sizeOf } from "../loop/text.js";
 import type { FileInput } from "../session/given-files.js";
 import { inThread } from "./in-thread.js";
-import { isWorkbook, parseSheet } from "./parse-sheet.js";
-import { MAX_FILE_BYTES, type Sheet, type SheetRequest } from "./sheet.js";
+import { parseSheet } from "./parse-sheet.js";
+import { sheetText } from "./sheet-text.js";
+import { MAX_FILE_BYTES, NO_SHEET, type Sheet, type SheetRequest } from "./sheet.js";
 
 const SMALL_BYTES = 100 * 1024;
 
@@ -15,14 +16,18 @@ export const nameOf = (file: FileInput): string => clip(typeof file === "string"
 /** @throws UsageError that names the file, and the row or column at fault */
 export async function readSheet(file: FileInput, request: SheetRequest): Promise<Sheet> {
   const data = typeof file === "string" ? await fromDisk(file) : Buffer.from(file.data);
+  const refusal = (why: string) => new UsageError(`${nameOf(file)} cannot be used. ${why}`);
+  if (data.length > MAX_FILE_BYTES) throw refusal(`It has over ${sizeOf(MAX_FILE_BYTES)}, which is the limit.`);
+  if (data.toString("latin1", 0, 4) === "%PDF") throw refusal(NO_SHEET);
+  // The first bytes of a zip archive, and of Excel's older files.
+  const isWorkbook = /^(504b0304|d0cf11e0)/.test(data.toString("hex", 0, 4));
+  const content = isWorkbook ? data : sheetText(nameOf(file), data, request.encoding);
   try {
-    if (data.length > MAX_FILE_BYTES)
-      throw new UsageError(`It has over ${sizeOf(MAX_FILE_BYTES)}, which is the limit.`);
-    return await (data.length > SMALL_BYTES || isWorkbook(data)
-      ? inThread("parseSheet", data, request)
-      : parseSheet(data, request));
+    return await (data.length > SMALL_BYTES || isWorkbook
+      ? inThread("parseSheet", content, request)
+      : parseSheet(content, request));
   } catch (error) {
-    throw error instanceof UsageError ? new UsageError(`${nameOf(file)} cannot be used. ${error.message}`) : error;
+    throw error instanceof UsageError ? refusal(error.message) : error;
   }
 }
 

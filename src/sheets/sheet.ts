@@ -8,6 +8,8 @@ export const MAX_UNPACKED_BYTES = 100 * 2 ** 20;
 /** How far down the header may be. */
 export const HEADER_ROWS = 50;
 
+export const NO_SHEET = "It is not CSV, TSV, xlsx, JSON or JSONL. Save it as one of those.";
+
 export const SHEET_FORMATS = ["csv", "tsv", "xlsx", "json", "jsonl"] as const;
 export type SheetFormat = (typeof SHEET_FORMATS)[number];
 
@@ -42,6 +44,8 @@ export interface Line extends SheetRow {
   hidden?: boolean;
   /** By column, why a cell's text cannot be trusted. */
   flaws?: Record<number, string>;
+  /** Its formula that adds up other rows, and the cell that has it. */
+  sum?: string;
 }
 
 export const quoted = (text: string): string => JSON.stringify(clip(text, 80));

@@ -12,11 +12,11 @@ import {
   type Sheet,
   type SheetRow,
 } from "./sheet.js";
+import { refuseTotals } from "./totals.js";
 
 const FORMULA_ERROR = /^#(N\/A|REF!|VALUE!|DIV\/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#{3,})$/;
 const LOST_DIGITS = /^\d([.,]\d+)?E\+[1-9]\d$/;
 const UNIT = /^([^\p{L}\p{N}]*|[([]\D*[)\]])$/u;
-const TOTAL = /^((grand |sub-?)?totals?|sum|summe|gesamt(summe)?|totaal|totale|合计|合計)\s*:?$/i;
 
 /** Without the space around it, and with one way of writing a line break and an accent. */
 export function tidy(cell: string): string {
@@ -39,6 +39,12 @@ export function likeliestHeader(lines: Line[], wanted: string[]): Line | undefin
 
 export const hasAll = (header: Line, wanted: string[]): boolean => matchesIn(header, wanted) === wanted.length;
 
+/** Whether the lines have a header with the wanted columns, and something under it. */
+export function fitsHeader(lines: Line[], wanted: string[]): boolean {
+  const header = likeliestHeader(lines, wanted);
+  return header !== undefined && hasAll(header, wanted) && header !== lines.at(-1);
+}
+
 /** @param ragged the lines come from text, where one with too many or too few cells was split in the wrong places */
 export function tableOf(lines: Line[], wanted: string[], { ragged = false } = {}): Sheet {
   const header = likeliestHeader(lines, wanted);
@@ -53,11 +59,14 @@ export function tableOf(lines: Line[], wanted: string[], { ragged = false } = {}
     );
   if (body.length === 0) throw new UsageError(`It has no rows under its header, in row ${header.number}.`);
   if (body.length > MAX_ROWS) throw tooMany("rows");
-  for (const line of body) {
-    if (ragged) checkLength(line, names, used);
-    checkCells(line, names, used);
-  }
-  checkEnds(body[0], body.at(-1));
+  if (names.length > MAX_COLUMNS * 5) throw tooMany("columns");
+  for (const line of ragged ? body : []) checkLength(line, names, used);
+  refuseTotals(body, names);
+  for (const line of body) checkCells(line, names, used);
+  if (body[0]?.cells.every((cell) => UNIT.test(cell)))
+    throw new UsageError(
+      `Row ${body[0].number} has only signs or units, and seems to belong to the header. Delete it.`,
+    );
 
   const width = body.reduce((most, { cells }) => Math.max(most, cells.length), names.length);
   const kept = [...Array(width).keys()].filter((place) => names[place] || body.some(({ cells }) => cells[place]));
@@ -111,16 +120,7 @@ function checkCells({ number, cells, hidden, flaws }: Line, names: string[], use
 function flawIn(cell: string): string | undefined {
   if (FORMULA_ERROR.test(cell)) return `${cell} is a spreadsheet's error, not a value`;
   if (LOST_DIGITS.test(cell)) return `${cell} is a long number that has lost its digits. Format the column as text`;
-  if (cell.includes("\ufffd")) return `${quoted(cell)} has a character that was lost when the file was converted`;
+  if (/[\ufffd\cA-\cH\u0080-\u009f]/.test(cell))
+    return `${quoted(cell)} has a character that was lost when the file was converted`;
   return undefined;
-}
-
-function checkEnds(first: Line | undefined, last: Line | undefined): void {
-  if (first?.cells.every((cell) => UNIT.test(cell)))
-    throw new UsageError(`Row ${first.number} has only signs or units, and seems to belong to the header. Delete it.`);
-  const label = last?.cells.find(Boolean) ?? "";
-  if (TOTAL.test(label))
-    throw new UsageError(
-      `Row ${last?.number} begins with ${quoted(label)}, and seems to sum up the others. Delete it.`,
-    );
 }

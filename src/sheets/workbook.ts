@@ -3,26 +3,28 @@ import * as xlsx from "@e965/xlsx";
 import yauzl from "yauzl";
 import { messageOf, UsageError } from "../loop/errors.js";
 import { foldName, sizeOf } from "../loop/text.js";
+import { hiddenValue, isSameNumber } from "./numbers.js";
 import { MAX_COLUMNS, MAX_UNPACKED_BYTES, quoted, tooMany, type Line, type Sheet, type SheetRequest } from "./sheet.js";
-import { hasAll, likeliestHeader, tableOf } from "./table.js";
+import { fitsHeader, tableOf } from "./table.js";
+import { addsUpRows } from "./totals.js";
 
 const MAX_ENTRIES = 10_000;
 /** The two formats that each machine shows by its own region. The file does not say whether the day comes first. */
 const REGIONAL: Record<string, string> = { "m/d/yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd hh:mm" };
-const formats = xlsx.SSF as { format(code: string, value: number, options: { date1904?: boolean }): string };
+const formats = xlsx.SSF as {
+  format(code: string, value: number, options?: { date1904?: boolean }): string;
+  is_date(code: string): boolean;
+};
 
 /** The sheet that is named, or else the one visible sheet that has the wanted columns. Each cell is the text it shows. */
-export async function readWorkbook(data: Buffer, { wanted, sheet: named }: SheetRequest): Promise<Sheet> {
+export async function readWorkbook(data: Buffer | string, { wanted, sheet: named }: SheetRequest): Promise<Sheet> {
   const book = await open(data);
   const { Sheets: states = [], WBProps: { date1904 } = {} } = book.Workbook ?? {};
   const names = book.SheetNames.filter((name, index) =>
     named === undefined ? !states[index]?.Hidden : foldName(name) === foldName(named),
   );
   const sheets = names.map((name) => ({ name, lines: linesOf(book.Sheets[name] ?? {}, date1904) }));
-  const fitting = sheets.filter(({ lines }) => {
-    const header = likeliestHeader(lines, wanted);
-    return header && hasAll(header, wanted) && header !== lines.at(-1);
-  });
+  const fitting = sheets.filter(({ lines }) => fitsHeader(lines, wanted));
   if (fitting.length > 1) {
     const both = fitting.map(({ name }) => quoted(name)).join(" and ");
     throw new UsageError(`The sheets ${both} each have the columns. Name the one that you mean, with --sheet.`);
@@ -34,10 +36,17 @@ export async function readWorkbook(data: Buffer, { wanted, sheet: named }: Sheet
   return { ...tableOf(chosen.lines, wanted), notes };
 }
 
-async function open(data: Buffer): Promise<xlsx.WorkBook> {
+async function open(data: Buffer | string): Promise<xlsx.WorkBook> {
   try {
-    if (data.toString("latin1", 0, 2) === "PK") await checkUnpackedSize(data);
-    return xlsx.read(data, { dense: true, cellNF: true, cellStyles: true, cellHTML: false });
+    const isText = typeof data === "string";
+    if (!isText && data.toString("latin1", 0, 2) === "PK") await checkUnpackedSize(data);
+    return xlsx.read(data, {
+      type: isText ? "string" : "buffer",
+      dense: true,
+      cellNF: true,
+      cellStyles: true,
+      cellHTML: false,
+    });
   } catch (error) {
     if (error instanceof UsageError) throw error;
     if (/password|encrypt/i.test(messageOf(error))) throw new UsageError("It has a password. Save a copy without one.");
@@ -77,13 +86,18 @@ function linesOf(sheet: xlsx.WorkSheet, date1904: boolean | undefined): Line[] {
     if (filled.length === 0) return [];
     if (filled.length > MAX_COLUMNS * 5) throw tooMany("columns");
     const flaws: Line["flaws"] = {};
+    let sum: string | undefined;
     const cells = Array.from(filled, (cell, place) => {
       const text = cell ? shown(cell, date1904) : "";
       const flaw = cell && flawOf(cell, text);
-      if (flaw) flaws[place] = flaw;
+      const address = () => xlsx.utils.encode_cell({ r: index, c: place });
+      const hides =
+        cell && text !== undefined && hidesValue(cell) && `in ${address()}, ${hiddenValue(text, Number(cell.v))}`;
+      if (flaw || hides) flaws[place] = flaw || hides || "";
+      if (cell?.f && addsUpRows(cell.f, place, index + 1)) sum ??= `=${cell.f} in ${address()}`;
       return text ?? String(cell?.v);
     });
-    return [{ number: index + 1, cells, flaws, hidden: sheet["!rows"]?.[index]?.hidden }];
+    return [{ number: index + 1, cells, flaws, sum, hidden: sheet["!rows"]?.[index]?.hidden }];
   });
 }
 
@@ -99,6 +113,22 @@ function flawOf({ t: type, v: value, f: formula, z: format }: xlsx.CellObject, t
   return text === undefined
     ? `its format, ${quoted(String(format))}, is not understood. Choose a usual one`
     : undefined;
+}
+
+/** Whether a number's format rounds it, scales it or drops its sign. */
+function hidesValue({ t: type, v: value, z: given = "General" }: xlsx.CellObject): boolean {
+  const format = String(given);
+  if (type !== "n" || typeof value !== "number" || /^(general|@)$/i.test(format) || formats.is_date(format))
+    return false;
+  // Without its words, colours and padding, the format gives the digits alone.
+  const bare = format.replace(/"[^"]*"|[\\_*].|\[[^\]<>=]*\]/g, "");
+  const digits = formats.format(bare, value).trim();
+  const [, whole = "0", above, below] = /(?:(\d+)\s+)?(\d+)\s*\/\s*(\d+)/.exec(bare.includes("?/") ? digits : "") ?? [];
+  const size = below
+    ? Number(whole) + Number(above) / Number(below)
+    : Number(digits.replace(/(?<!E)[+-]|[^\d.E+-]/g, ""));
+  const losesSign = value < 0 && formats.format(format, value).trim() === formats.format(format, -value).trim();
+  return losesSign || !isSameNumber(digits.includes("%") ? size / 100 : size, Math.abs(value));
 }
 
 /** Undefined if its format cannot be followed. */

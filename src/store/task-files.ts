@@ -41,13 +41,13 @@ export class TaskFiles {
   }
 
   /** Stores a download, and says what became of it. They go one at a time, so that no two take one name. */
-  keep(suggestedName: string, content: Buffer): Promise<string> {
-    const kept = this.lastKept.then(() => this.keepAlone(safeName(suggestedName), content));
+  keep(suggestedName: string, content: Buffer, charset?: string): Promise<string> {
+    const kept = this.lastKept.then(() => this.keepAlone(safeName(suggestedName), content, charset));
     this.lastKept = Promise.allSettled([kept]);
     return kept;
   }
 
-  private async keepAlone(wanted: string, content: Buffer): Promise<string> {
+  private async keepAlone(wanted: string, content: Buffer, charset: string | undefined): Promise<string> {
     const ref = this.artifacts.digest(content);
     let name = wanted;
     for (let copy = 2, taken = this.find(name); taken; taken = this.find((name = numbered(wanted, copy++)))) {
@@ -65,7 +65,7 @@ export class TaskFiles {
       if (error instanceof StoreError) return lost("the store failed. Download it again.");
       throw error;
     }
-    this.downloaded.push(describeFile(name, content, this.artifacts));
+    this.downloaded.push({ ...describeFile(name, content, this.artifacts), charset });
     return `Downloaded ${JSON.stringify(name)} (${sizeOf(content.length)}). It is saved with the task's result.`;
   }
 }

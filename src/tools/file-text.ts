@@ -1,11 +1,12 @@
-import { isUtf8 } from "node:buffer";
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { LRUCache } from "lru-cache";
+import { z } from "zod";
 import { PageError } from "../browser/errors.js";
 import { hasCode, messageOf } from "../loop/errors.js";
 import type { StoredFile } from "../loop/task.js";
 import { clip } from "../loop/text.js";
+import { decodeText, ENCODING_CHOICES, EncodingError } from "../store/decode-text.js";
 
 const PDF_TIMEOUT_MS = 60_000;
 const PDF_MEMORY_MB = 512;
@@ -13,16 +14,22 @@ const PDF_MEMORY_MB = 512;
 /** A long file is read a page at a time, and should not be parsed for each. */
 const texts = new LRUCache<string, string>({ maxSize: 8_000_000, sizeCalculation: (text) => text.length + 1 });
 
+export const encodingArgument = z.string().min(1).max(40).optional().describe("For text that is not UTF-8.");
+
 /** Goes by the content, since a site's name for a file says little. @throws PageError if it has no text */
 export async function textOfFile(
-  { name, sha256 }: Pick<StoredFile, "name" | "sha256">,
+  { name, sha256, charset }: Pick<StoredFile, "name" | "sha256" | "charset">,
   load: () => Promise<Buffer>,
+  encoding = charset,
 ): Promise<string> {
-  let text = texts.get(sha256);
+  const key = `${sha256} ${encoding}`;
+  let text = texts.get(key);
   if (text === undefined) {
     const content = await load();
-    text = content.subarray(0, 1024).includes("%PDF-") ? await pdfText(name, content) : await plainText(name, content);
-    texts.set(sha256, text);
+    text = content.subarray(0, 1024).includes("%PDF-")
+      ? await pdfText(name, content)
+      : plainText(name, content, encoding);
+    texts.set(key, text);
   }
   return text;
 }
@@ -47,30 +54,14 @@ async function pdfText(name: string, content: Buffer): Promise<string> {
   return pages.map((page, index) => `[Page ${index + 1} of ${pages.length}]\n${page}`).join("\n\n");
 }
 
-async function plainText(name: string, content: Buffer): Promise<string> {
-  const decoder = new TextDecoder(await encodingOf(content));
-  // Unless it streams, Node 20 takes windows-1252 for Latin-1, which has no euro sign.
-  const text = decoder.decode(content, { stream: true }) + decoder.decode();
-  const sample = text.slice(0, 4000);
-  if ((sample.match(/[^\P{Cc}\s]/gu)?.length ?? 0) > 2 + sample.length / 50) {
-    throw new PageError(`${name} is not a PDF, CSV or text file, so it cannot be read. It can still be uploaded.`);
+function plainText(name: string, content: Buffer, encoding: string | undefined): string {
+  try {
+    return decodeText(content, encoding).replaceAll("\0", "").replace(/\r\n?/g, "\n");
+  } catch (error) {
+    if (!(error instanceof EncodingError)) throw error;
+    throw new PageError(
+      `${name} cannot be read: ${error.message}. If it is a text or CSV file, call again with its encoding, and check that ` +
+        `the names come out right. The usual ones are ${ENCODING_CHOICES}. A file of another kind can still be uploaded.`,
+    );
   }
-  return text.replaceAll("\0", "").replace(/\r\n?/g, "\n");
-}
-
-export async function encodingOf(content: Buffer): Promise<string> {
-  const sample = content.subarray(0, 65_536);
-  if (sample[0] === 0xff && sample[1] === 0xfe) return "utf-16le";
-  if (sample[0] === 0xfe && sample[1] === 0xff) return "utf-16be";
-  const zerosAt = (parity: number) => sample.filter((byte, index) => byte === 0 && index % 2 === parity).length;
-  const [even, odd] = [zerosAt(0), zerosAt(1)];
-  if (Math.max(even, odd) > sample.length / 4 && Math.min(even, odd) < sample.length / 50)
-    return odd > even ? "utf-16le" : "utf-16be";
-  if (isUtf8(content)) return "utf-8";
-  // With a few accents among ASCII, any guess is worse than the most common answer.
-  if (sample.filter((byte) => byte > 127).length < sample.length / 10) return "windows-1252";
-  const guess = (await import("chardet")).detect(sample) ?? "";
-  return /^(Shift_JIS|EUC-JP|EUC-KR|GB18030|Big5|KOI8-R|windows-125\d|ISO-8859-[25678])$/.test(guess)
-    ? guess
-    : "windows-1252";
 }

@@ -5,7 +5,7 @@ import type { Frame } from "../browser/frame.js";
 import type { StoredFile } from "../loop/task.js";
 import { clip } from "../loop/text.js";
 import type { TaskFiles } from "../store/task-files.js";
-import { textOfFile } from "./file-text.js";
+import { encodingArgument, textOfFile } from "./file-text.js";
 import type { ActionContext, Handler } from "./handler.js";
 import { clickOn } from "./mouse.js";
 import { offsetArgument, pageOf, TEXT_PAGE } from "./page-content.js";
@@ -114,13 +114,13 @@ export const browserReadFile = tool({
   name: "browser_read_file",
   description: `Read a PDF, CSV or text file that the task was given or has downloaded, ${TEXT_PAGE} characters at a time.`,
   effect: "read",
-  schema: () => z.strictObject({ file: fileName, offset: offsetArgument }),
+  schema: () => z.strictObject({ file: fileName, offset: offsetArgument, encoding: encodingArgument }),
   toAction: (input) => ({ type: "readFile", ...input }),
 });
 
-export const readFile: Handler<"readFile"> = async ({ file: name, offset }, { files, tabs }) => {
+export const readFile: Handler<"readFile"> = async ({ file: name, offset, encoding }, { files, tabs }) => {
   const file = fileNamed(name, files);
-  return pageOf(tabs.keyring.redact(await textOfFile(file, () => files.content(file))), offset);
+  return pageOf(tabs.keyring.redact(await textOfFile(file, () => files.content(file), encoding)), offset);
 };
 
 function fileNamed(name: string, files: TaskFiles): StoredFile {

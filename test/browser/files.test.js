@@ -131,14 +131,33 @@ test("text is read in the encoding it was saved in, in pages, and what has no te
   assert.deepEqual(seen, rows);
   const expected = {
     "excel.txt": /\nMüller\t請求書\n/,
-    "old.csv": /Müller;€5/,
+    "old.csv": /not text in UTF-8. .* call again with its encoding.*windows-1252/,
     "stray.csv": /\nAcme;5\n/,
-    "photo.png": /not a PDF, CSV or text/,
+    "photo.png": /not text in UTF-8.*can still be uploaded/,
     "scan.pdf": /no text. It may be a scan/,
     "torn.pdf": /cannot be read: /,
     "/etc/passwd": /The task has no file "\/etc\/passwd". It has "long.csv"/,
   };
   for (const [name, pattern] of Object.entries(expected)) assert.match((await browser.call(read(name))).text, pattern);
+  const readAs = async (encoding) => (await browser.call(["browser_read_file", { file: "old.csv", encoding }])).text;
+  assert.match(await readAs("windows-1252"), /Müller;€5/);
+  assert.match(await readAs("klingon"), /"klingon" is not an encoding/);
+});
+
+test("a download is read in the encoding that its site names, in a new browser too", async (t) => {
+  const served = (type, hex) => (_, response) =>
+    void response.writeHead(200, { "content-type": `text/csv; charset=${type}` }).end(Buffer.from(hex, "hex"));
+  const { browser: first } = await openSite(t, {
+    "/": '<a href="/jp.csv">Japan</a> <a href="/pl.csv" download>Poland</a> <a href="/odd.csv">Odd</a>',
+    "/jp.csv": served("Shift_JIS", "8e5293638fa48e96"),
+    "/pl.csv": served('"windows-1250"', "a3f3649f"),
+    "/odd.csv": served("binary", "c3a9"),
+  });
+  await first.call(first.click("Japan"), first.click("Poland"), first.click("Odd"));
+  const browser = await first.recover();
+  const texts = [];
+  for (const name of ["jp.csv", "pl.csv", "odd.csv"]) texts.push((await browser.call(read(name))).text.split("\n")[1]);
+  assert.deepEqual(texts, ["山田商事", "Łódź", "é"]);
 });
 
 const INVOICE = { name: "Rechnung März.pdf", data: randomBytes(4_000_000) };

@@ -37,6 +37,25 @@ longTest("batches and schedules in the console", async (t) => {
     assert.deepEqual((await api("/api/batches")).json, []);
   });
 
+  await t.test(
+    "a file that is not UTF-8 shows how it would read, and the encoding that is chosen is used",
+    async () => {
+      await page.getByRole("link", { name: "New batch" }).click();
+      const buffer = Buffer.from(csvOf("\xa3\xf3d\x9f,10"), "latin1");
+      await page.getByLabel("File", { exact: true }).setInputFiles({ name: "pl.csv", mimeType: "text/csv", buffer });
+      await page.getByLabel("What should be done?").fill(INSTRUCTION);
+      await press("Check the file");
+      await page.getByText("it is not text in UTF-8. Choose its encoding.").waitFor();
+      await assertAccessible(page);
+      await page.getByRole("radio", { name: /£ódŸ Western European/ }).check();
+      await page.getByText("Pay invoice £ódŸ, for 10.").waitFor();
+      await page.getByRole("radio", { name: /Łódź Central European/ }).check();
+      await page.getByText("Pay invoice Łódź, for 10.").waitFor();
+      await page.getByRole("button", { name: "Start 1 row" }).waitFor();
+      await page.goBack();
+    },
+  );
+
   await t.test("a person uploads a file, sees what will run, follows it and takes the results", async () => {
     await page.getByRole("link", { name: "New batch" }).click();
     const buffer = Buffer.from(csvOf("B-1,10", "B-2,20"));

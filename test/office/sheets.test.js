@@ -24,6 +24,7 @@ const text = (rows = [HEADER, ...ROWS], separator = ",", end = "\n") =>
     .join("\n")
     .replaceAll("\n", end) + end;
 const objects = ROWS.map((row) => Object.fromEntries(HEADER.map((name, place) => [name, row[place]])));
+const escaped = (cell) => cell.replaceAll("&", "&amp;").replace("é", "&eacute;").replace("\n", "<br>");
 const number = (v, z) => ({ t: "n", v, z });
 
 /** The same rows as a spreadsheet program holds them: numbers and dates, each with a format. */
@@ -71,8 +72,7 @@ test("every ordinary way of saving a sheet gives the tasks of the clean file", a
     "no last line break": text().trimEnd(),
     "a BOM": `\ufeff${text()}`,
     "UTF-16 with a BOM": Buffer.from(`\ufeff${text(undefined, "\t", "\r\n")}`, "utf16le"),
-    "UTF-16, big-endian, with none": Buffer.from(text(), "utf16le").swap16(),
-    "windows-1252": Buffer.from(text().replace("€", "\x80"), "latin1"),
+    "UTF-16, big-endian": Buffer.from(`\ufeff${text()}`, "utf16le").swap16(),
     "decomposed accents": text().normalize("NFD"),
     "a title and empty rows": text(titled),
     "a title that is a column's name": text([["Invoice"], HEADER, ...ROWS]),
@@ -91,19 +91,43 @@ test("every ordinary way of saving a sheet gives the tasks of the clean file", a
       Bills: [["Bills"], [], HEADER, TYPED[0], [], ...TYPED.slice(1)],
     }),
     xls: workbook({ Bills: [HEADER, ...TYPED] }, { bookType: "xls" }),
+    "Excel's XML": workbook({ Bills: [HEADER, ...ROWS] }, { bookType: "xlml" }),
+    "a web page's table, inside another, with cells that are never closed": `<html><style>td { color: red }</style>
+      <table><tr><td><h1>Bills</h1><table>${[HEADER, ...ROWS]
+        .map((row) => `<tr>${row.map((cell) => `<td>\n <b>${escaped(cell)}</b><i hidden>x</i>&nbsp;`).join("")}`)
+        .join("")}</table></table>`,
   };
   for (const [way, data] of Object.entries(ways)) assert.deepEqual(await tasksOf(data).catch(String), clean, way);
 });
 
-test("a guess is told, and can be overruled", async (t) => {
+test("a file that is not UTF-8 is refused until its encoding is named, and a byte order mark overrules that", async (t) => {
   const preview = await previewer(t);
-  const polish = Buffer.from("Invoice,Payee,Note\n1,Micha\xb3 Nowak and his partners,\n", "latin1");
-  const options = { instruction: "Pay {{Payee}}{{Note}}" };
-  assert.deepEqual((await preview(polish, options)).notes, [
-    'It is read as windows-1252, which gives "Micha³". If that is wrong, give --encoding.',
+  const options = { instruction: "Pay {{Payee}}" };
+  const inLatin = (payee) => Buffer.from(`Invoice;Payee\r\n1;${payee}\r\n`, "latin1");
+  for (const [encoding, data, payee] of [
+    ["windows-1252", inLatin("M\xfcller \x80"), "Müller €"],
+    ["windows-1250", inLatin("\xa3\xf3d\x9f"), "Łódź"],
+    ["windows-1254", inLatin("I\xfe\xfdk"), "Işık"],
+    ["macintosh", inLatin("S\x9ahne"), "Söhne"],
+    ["shift_jis", inLatin("\x8eR\x93c"), "山田"],
+    ["iso-2022-jp", inLatin("\x1b$B;3ED\x1b(B"), "山田"],
+    // Each of these bytes would also do for UTF-8.
+    ["utf-16le", Buffer.from("Invoice;Payee\n1;中", "utf16le"), "中"],
+  ]) {
+    const advice = /bills cannot be used: it is not text in UTF-8.*--encoding.*windows-1250.*shift_jis/;
+    await assert.rejects(preview(data, options), { name: "UsageError", message: advice }, encoding);
+    assert.equal((await preview(data, { ...options, encoding })).first[0].instruction, `Pay ${payee}`);
+  }
+  const marked = await preview("\ufeffInvoice;Payee\n1;Łódź", { ...options, encoding: "windows-1252" });
+  assert.equal(marked.first[0].instruction, "Pay Łódź");
+  await assert.rejects(preview(inLatin("\x8e"), { ...options, encoding: "shift_jis" }), /not text in SHIFT_JIS/);
+});
+
+test("an empty cell is told of, and a file of one column keeps its commas", async (t) => {
+  const preview = await previewer(t);
+  assert.deepEqual((await preview("Invoice,Payee,Note\n1,Acme,\n", { instruction: "Pay {{Payee}}{{Note}}" })).notes, [
     '"Note" is empty in 1 row, first in row 2.',
   ]);
-  assert.match((await preview(polish, { ...options, encoding: "windows-1250" })).first[0].instruction, /Michał/);
   const alone = await preview("Amount\n1,50\n2;5\n", { instruction: "Pay {{amount}}", key: undefined });
   assert.deepEqual(
     alone.first.map(({ key }) => key),
@@ -198,6 +222,98 @@ test("a workbook is refused where what it shows cannot be told or trusted", asyn
   assert.deepEqual(merged.rows[1].cells, ["2", "Acme"]);
 });
 
+test("a number is refused where its format shows another, and the message has the cell and both", async () => {
+  const shown = async (value, format) => {
+    const data = workbook({
+      May: [
+        ["Invoice", "Amount", "Rate"],
+        ["1", number(value, format), number(1 / 3, "0.0")],
+      ],
+    });
+    return (await readWorkbook(Buffer.from(data), { wanted: ["Invoice", "Amount"] })).rows[0].cells[1];
+  };
+  await assert.rejects(shown(1250.5, "#,##0"), /Row 2, column "Amount": in B2, it shows "1,251" but holds 1250.5\./);
+  for (const [value, format] of [
+    [119.9988, '#,##0.00 "€"'],
+    [0.195, "0%"],
+    [1_250_000, "#,##0,"],
+    [-120, "0.00;[Red]0.00"],
+    [123_456, "0.00E+00"],
+    [0.3, "# ?/4"],
+    [5, ";;;"],
+  ])
+    await assert.rejects(shown(value, format), /but holds/, format);
+  for (const [value, format, text] of [
+    [0.1 + 0.2, "0.00", "0.30"],
+    [1250, "#,##0", "1,250"],
+    [-120.5, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_)', "$(120.50)"],
+    [0, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_)', "$-"],
+    [1250.5, "#,##0.00\\ [$€-407]", "1,250.50 €"],
+    [12.5, '"Rs."0.00', "Rs.12.50"],
+    [0.195, "0.0%", "19.5%"],
+    [17, '"INV-2027-"0000', "INV-2027-0017"],
+    [123_456_789, "000\\-00\\-0000", "123-45-6789"],
+    [1.25, "# ?/4", "1 1/4"],
+    [46391.5, "yyyy-mm-dd", "2027-01-04"],
+  ])
+    assert.equal(await shown(value, format), text);
+});
+
+test("a row that sums up others is refused, by its formula or its figures, and one that only happens to be a sum runs", async (t) => {
+  const preview = await previewer(t);
+  const rowsOf = async (data) => (await preview(data, { instruction: "Pay {{Invoice}}, for {{Amount}}." })).rows;
+  const csv = (...rows) => ["Invoice;Payee;Amount", ...rows].join("\n");
+  const bills = ["R-1;Acme;1.250,50", "R-2;Bolt;-200", "R-3;Crane;49,50 €"];
+  const book = (...rows) => workbook({ May: [["Invoice", "Amount"], ["R-1", 100], ["R-2", 200], ...rows] });
+  const formula = (f, v = 7) => ({ t: "n", v, f });
+  const html = (cell) => `<table><tr><td>Invoice<td>Amount<tr><td>R-1<td>5<tr><td>R-2<td>6<tr><td>R-3${cell}`;
+  for (const [data, row] of [
+    [csv(...bills, "Razem;;1.100,00"), 5],
+    [csv(...bills, "Yhteensä 2027;kaikki;1 100,00 zł"), 5],
+    [csv(...bills, "Toplam;;1100", "R-4;Acme;7"), 5],
+    [csv("Итого;;1100", ...bills), 2],
+    [csv("R-1;Acme;5", "합계;;5"), 3],
+    [csv("Acme;x;100", "Bolt;x;200", "Gesamtbetrag;x;300"), 4],
+    [book(["Gesamtbetrag", formula("SUM(B2:B3)", 300)]), 4],
+    [book(["R-3", formula("ROUND(SUBTOTAL(9,$B$2:$B$3),2)")], ["R-4", 1]), 4],
+    [book(["R-3", formula("SUBTOTAL(109,Bills[Amount])")]), 4],
+    [book(["Gesamtbetrag", formula("B2+B3", 300)]), 4],
+    [html('<td x:fmla="=SUM(B2:B3)">7'), 4],
+  ])
+    await assert.rejects(rowsOf(data), new RegExp(`Row ${row} has .*seems to be a total`), String(data));
+  for (const data of [
+    csv("R-1;Acme;100", "R-2;Bolt;200", "R-10;;300"),
+    csv("1;Acme;50", "2;Bolt;50", "3;Crane;90"),
+    csv("1001;Acme;100", "1002;Bolt;200", "1003;Crane;300"),
+    csv("R-1;Acme;0", "R-2;Bolt;0", "Credit;Crane;0"),
+    book(["R-3", formula("1000-SUM(B2:B3)", 700)]),
+    book(["R-3", formula("SUM(C4:D4)")]),
+    book(["R-3", formula("SUM(Lines!B2:B3)")]),
+    book(["R-3", formula("SUM(Bills[[#This Row],[Net]:[Tax]])")]),
+  ])
+    assert.equal(await rowsOf(data), 3, String(data));
+});
+
+test("a web page's table keeps each cell in its column, and is refused where a workbook would be", async (t) => {
+  const preview = await previewer(t);
+  const table = (rows) => `<table><tr><th>Invoice<th colspan=2>Payee<th>Amount${rows}</table>`;
+  const read = (html) => preview(html, { instruction: "{{Invoice}} {{Payee}} {{Amount}}" });
+  const { first } = await read(table("<tr><td>007<td rowspan=2 colspan=2>Acme<td>1,50<tr><td>1/2<td>2e3"));
+  assert.deepEqual(
+    first.map(({ instruction }) => instruction),
+    ["007 Acme 1,50", "1/2 Acme 2e3"],
+  );
+  const row = "<td>1<td>Acme<td>";
+  for (const [html, complaint] of [
+    [table(`<tr style="display: none">${row}<td>5`), /Row 2 is hidden/],
+    [table(`<tr>${row}<td x:num="1250.5">1,251`), /it shows "1,251" but holds 1250.5/],
+    [table(`<tr>${row}<td>5`).repeat(2), /2 tables with the columns/],
+    [table("<tr><td colspan=99999999>1"), /over 200 columns/],
+    ["<!doctype html><h1>Please sign in</h1>", /not CSV, TSV/],
+  ])
+    await assert.rejects(read(html), complaint);
+});
+
 test("nothing in a file of results becomes a formula, and a number stays as it is", async () => {
   const cells = ["=1+1", "+SUM(A1)", "-2+3", "@A1", "\t=1", " =1", "a;=1", "a\n=1;b", "-12.50", "007"];
   const columns = cells.map((_, place) => `=c${place}`);
@@ -236,7 +352,7 @@ test("a large file of results, which is made in a thread, is whole", async () =>
 });
 
 test("any text comes back from a file that Perdure wrote", async () => {
-  const cell = fc.string({ unit: fc.constantFrom(..."ab7 ,;|\t\"\n'é€{"), maxLength: 8 }).map((each) => each.trim());
+  const cell = fc.string({ unit: fc.constantFrom(..."ab0 ,;|\t\"\n'é€{"), maxLength: 8 }).map((each) => each.trim());
   const rows = fc.array(
     fc.tuple(
       cell.map((each) => `k${each}`),

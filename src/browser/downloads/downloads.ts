@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { messageOf } from "../../loop/errors.js";
 import { clip, sizeOf } from "../../loop/text.js";
 import type { Changes } from "../changes.js";
@@ -11,12 +12,21 @@ export const TOO_LARGE = `it is over the limit of ${sizeOf(MAX_DOWNLOAD_BYTES)}`
 export const TOO_MANY = `${MAX_AT_ONCE} others were under way`;
 export const BROKEN_OFF = "the site refused it or broke off";
 
+export interface Download {
+  name: string;
+  content: Buffer;
+  /** The encoding that its site said it has. */
+  charset?: string;
+}
+
 /** Keeps a finished download, and returns what to tell the model. */
-export type DownloadKeeper = (name: string, content: Buffer) => Promise<string>;
+export type DownloadKeeper = (download: Download) => Promise<string>;
 
 /** The downloads of one task's tabs. */
 export class Downloads {
-  readonly running = new Map<string, { name: string; since: number }>();
+  readonly running = new Map<string, { name: string; since: number; charset?: string }>();
+  /** By address. The browser announces a download without the headers of its response. */
+  readonly charsets = new LRUCache<string, string>({ max: 100 });
   private keeper: DownloadKeeper | undefined;
   private expected: { until: number; surely: boolean } | undefined;
   private lastBegun = 0;
@@ -43,10 +53,10 @@ export class Downloads {
   }
 
   /** False if there are too many, and this one should be stopped. */
-  begin(id: string, name: string): boolean {
+  begin(id: string, name: string, url: string): boolean {
     this.expected = undefined;
     this.lastBegun = performance.now();
-    this.running.set(id, { name, since: this.lastBegun });
+    this.running.set(id, { name, since: this.lastBegun, charset: this.charsets.get(url.replace(/#.*/s, "")) });
     this.changes.notify();
     return this.running.size <= MAX_AT_ONCE;
   }
@@ -54,9 +64,9 @@ export class Downloads {
   /** Never rejects: why there is no content is told to the model. */
   async end(id: string, content: Promise<Buffer>): Promise<void> {
     const { keeper, running } = this;
-    const name = running.get(id)?.name ?? "";
+    const { name = "", charset } = running.get(id) ?? {};
     const report = await content
-      .then((bytes) => (running.has(id) ? keeper?.(name, bytes) : undefined))
+      .then((bytes) => (running.has(id) ? keeper?.({ name, content: bytes, charset }) : undefined))
       .catch((error: unknown) => `The file ${quoted(name)} was not downloaded: ${messageOf(error)}.`);
     if (running.delete(id) && report) this.note(report);
     this.changes.notify();

@@ -27,9 +27,9 @@ export function watchDownloadFolder(
       root.send("Browser.cancelDownload", { guid, browserContextId: (await download.owner)?.contextId }),
     );
   };
-  root.on("Browser.downloadWillBegin", ({ guid, frameId, suggestedFilename }) => {
+  root.on("Browser.downloadWillBegin", ({ guid, frameId, suggestedFilename, url }) => {
     const owner = ownerOf(frameId).then((found) => {
-      if (found && !found.downloads.begin(guid, suggestedFilename)) void refuse(guid, TOO_MANY);
+      if (found && !found.downloads.begin(guid, suggestedFilename, url)) void refuse(guid, TOO_MANY);
       return found;
     });
     known.set(guid, { owner });

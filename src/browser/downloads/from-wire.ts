@@ -32,7 +32,11 @@ export async function captureResponse(response: Response, tabs: TabGroup): Promi
   if (!byLink && !isFile(response)) return false;
   const id = randomUUID();
   const given: unknown = byLink ? (await within(1000, unlessGone(lookUp(tab, request.url))))?.value : undefined;
-  const allowed = tabs.downloads.begin(id, await nameOf(response, typeof given === "string" ? given : undefined));
+  const allowed = tabs.downloads.begin(
+    id,
+    await nameOf(response, typeof given === "string" ? given : undefined),
+    request.url,
+  );
   const read = async () => {
     if (!allowed) throw new Error(TOO_MANY);
     const length = headerOf(response, "content-encoding") ? 0 : Number(headerOf(response, "content-length"));
@@ -60,7 +64,7 @@ export async function captureMadeFiles(tab: CDPTab, tabs: TabGroup): Promise<() 
       if (!objectId) throw new Error("it was made in a frame of another site");
       return readStream(tab.session, `blob:${(await tab.session.send("IO.resolveBlob", { objectId })).uuid}`);
     };
-    const allowed = tabs.downloads.begin(guid, suggestedFilename);
+    const allowed = tabs.downloads.begin(guid, suggestedFilename, url);
     void tabs.downloads.end(guid, read());
   });
   await tab.session.send("Page.addScriptToEvaluateOnNewDocument", {

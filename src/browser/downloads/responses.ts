@@ -1,4 +1,5 @@
 import type { Protocol } from "devtools-protocol";
+import { isEncoding } from "../../store/decode-text.js";
 
 type Response = Protocol.Fetch.RequestPausedEvent;
 
@@ -7,6 +8,11 @@ const SHOWN_TYPES =
 
 export function headerOf({ responseHeaders = [] }: Response, wanted: string): string {
   return responseHeaders.find(({ name }) => name.toLowerCase() === wanted)?.value.trim() ?? "";
+}
+
+export function charsetOf(response: Response): string | undefined {
+  const charset = /;\s*charset="?([^\s";]+)/i.exec(headerOf(response, "content-type"))?.[1];
+  return charset && isEncoding(charset) ? charset : undefined;
 }
 
 const isPage = ({ resourceType, responseStatusCode: status = 0 }: Response) =>

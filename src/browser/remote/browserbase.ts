@@ -1,5 +1,6 @@
 import type Browserbase from "@browserbasehq/sdk";
 import { UsageError } from "../../loop/errors.js";
+import { withOwnVariables } from "../../store/sdk-variables.js";
 import {
   asking,
   openAlone,
@@ -9,6 +10,8 @@ import {
   type CloudBrowser,
   type RemoteSession,
 } from "./provider.js";
+
+const BROWSERBASE = { prefix: "BROWSERBASE_", origin: "https://api.browserbase.com" };
 
 export interface BrowserbaseOptions {
   /** @default BROWSERBASE_API_KEY */
@@ -95,8 +98,8 @@ export class BrowserbaseProvider implements BrowserProvider {
   private async ask<T>(calls: (client: Browserbase) => Promise<T>): Promise<T> {
     const { apiKey, baseURL } = this.#options;
     // The SDK's own retry of a create would make a second session.
-    this.#client ??= import("@browserbasehq/sdk").then(
-      ({ Browserbase: Client }) => new Client({ apiKey, baseURL, maxRetries: 0 }),
+    this.#client ??= import("@browserbasehq/sdk").then(({ Browserbase: Client }) =>
+      withOwnVariables(BROWSERBASE, baseURL, () => new Client({ apiKey, baseURL, maxRetries: 0 })),
     );
     const client = await this.#client;
     return asking("Browserbase", apiKey, () => calls(client));

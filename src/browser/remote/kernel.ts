@@ -1,6 +1,7 @@
 import type Kernel from "@onkernel/sdk";
 import { UsageError } from "../../loop/errors.js";
 import { requirePackages } from "../../store/optional-packages.js";
+import { withOwnVariables } from "../../store/sdk-variables.js";
 import {
   asking,
   openAlone,
@@ -10,6 +11,8 @@ import {
   type CloudBrowser,
   type RemoteSession,
 } from "./provider.js";
+
+const KERNEL = { prefix: "KERNEL_", origin: "https://api.onkernel.com" };
 
 export interface KernelOptions {
   /** @default KERNEL_API_KEY */
@@ -59,8 +62,8 @@ export class KernelProvider implements BrowserProvider {
 
   private async ask<T>(calls: (client: Kernel) => Promise<T>): Promise<T> {
     const { apiKey, baseURL } = this.#options;
-    this.#client ??= import("@onkernel/sdk").then(
-      ({ Kernel: Client }) => new Client({ apiKey, baseURL, maxRetries: 0 }),
+    this.#client ??= import("@onkernel/sdk").then(({ Kernel: Client }) =>
+      withOwnVariables(KERNEL, baseURL, () => new Client({ apiKey, baseURL, maxRetries: 0 })),
     );
     const client = await this.#client;
     return asking("Kernel", apiKey, () => calls(client));

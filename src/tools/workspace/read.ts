@@ -8,7 +8,7 @@ import { sizeOf } from "../../loop/text.js";
 import { homesInUse } from "../../store/open-store.js";
 import { defineTool, ToolError } from "../caller-tools.js";
 import { checked } from "../checked.js";
-import { textOfFile } from "../file-text.js";
+import { encodingArgument, textOfFile } from "../file-text.js";
 import { offsetArgument, pageOf } from "../page-content.js";
 import type { Tool } from "../tool.js";
 
@@ -43,14 +43,15 @@ export function readTool(options: WorkspaceOptions): Tool {
     schema: z.strictObject({
       path: z.string().min(1).describe('Relative to the working folder, which is ".".'),
       offset: offsetArgument,
+      encoding: encodingArgument,
     }),
     safeToRepeat: true,
-    execute: async ({ path, offset }) => pageOf(await readInside(folder, path), offset),
+    execute: async ({ path, offset, encoding }) => pageOf(await readInside(folder, path, encoding), offset),
   });
 }
 
 /** A file's text, or a folder's names. No path and no link leads out of `root`. */
-export async function readInside(root: string, path: string): Promise<string> {
+export async function readInside(root: string, path: string, encoding?: string): Promise<string> {
   const top = await realpath(root);
   const homes = homesIn(top);
   const refuseOutside = (real: string) => {
@@ -79,6 +80,7 @@ export async function readInside(root: string, path: string): Promise<string> {
       return await textOfFile(
         { name: path, sha256: createHash("sha256").update(bytes).digest("hex") },
         async () => bytes,
+        encoding,
       );
     } finally {
       await file.close();
