@@ -1,29 +1,29 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { hasCode, messageOf, UsageError } from "../src/loop/errors.js";
-import { StoreError } from "../src/store/backend.js";
+import { hasCode } from "../src/loop/errors.js";
 import { EXIT } from "./exit.js";
+import { describeFailure } from "./failures.js";
 import { program } from "./program.js";
 
-// A reader that has seen enough, such as `head`, must not bring down a worker in the middle of a write.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error) => {
-    if (!hasCode(error, "EPIPE", "EIO")) throw error;
-  });
+let failed = false;
+
+function fail(error: unknown, what = ""): void {
+  if (!failed) console.error(`perdure: ${what}${describeFailure(error)}`);
+  failed = true;
 }
+
+// Output that cannot be written, or a reader that has seen enough, must not bring down a worker in the middle of a write.
+process.stdout.on("error", (error) => hasCode(error, "EPIPE", "EIO") || fail(error, "The output cannot be written. "));
+process.stderr.on("error", () => undefined);
+process.on("exit", () => failed && (process.exitCode = EXIT.usage));
+process.on("uncaughtException", (error) => {
+  fail(error);
+  process.exit();
+});
 
 try {
   await program().parseAsync();
 } catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.usage;
-  } else if (error instanceof UsageError || error instanceof StoreError) {
-    console.error(`perdure: ${error.message}`);
-    process.exitCode = EXIT.usage;
-  } else if (error instanceof Error && error.name === "ServiceError") {
-    console.error(`perdure: The Temporal server did not answer. ${error.message}: ${messageOf(error.cause)}`);
-    process.exitCode = EXIT.usage;
-  } else {
-    throw error;
-  }
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.usage;
+  else fail(error);
 }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { WorkflowExecutionDescription } from "@temporalio/client";
+import { hasCode } from "../src/loop/errors.js";
 import { closingOf, initialState } from "../src/loop/state.js";
 import type { TaskResult } from "../src/loop/task.js";
 import type { Ref } from "../src/loop/writes.js";
@@ -90,7 +91,14 @@ export function stillOpen(standing: Standing, isAnswered: (request: string) => b
 
 /** For `readStatus`: makes a plain copy of each screenshot, in the home. */
 export function copiedScreenshots({ store, env }: Services, id: string): (ref: Ref) => Promise<string> {
-  return (ref) => plainCopy(join(screenshotFolder(env, id), `${ref.slice(0, 12)}.jpg`), ref, store.artifacts(id));
+  return (ref) =>
+    plainCopy(join(screenshotFolder(env, id), `${ref.slice(0, 12)}.jpg`), ref, store.artifacts(id)).catch(
+      (error: unknown) => {
+        // A request can be read without its picture.
+        if (hasCode(error, "ENOSPC", "EDQUOT")) return "";
+        throw error;
+      },
+    );
 }
 
 export function standingOf({ memo }: WorkflowExecutionDescription): Standing {

@@ -38,8 +38,11 @@ export class DiskBackend implements Backend {
     try {
       return await operation(join(this.location, key));
     } catch (error) {
-      const cause = hasCode(error, "ENOSPC", "EDQUOT") ? "the disk is full" : messageOf(error);
-      throw new StoreError(`Cannot ${verb} ${key} in the store at ${this.location}: ${cause}`, true, { cause: error });
+      // Without the key, a full disk is one problem, and not a new one at each try.
+      const [what, cause] = hasCode(error, "ENOSPC", "EDQUOT")
+        ? [verb, "the disk is full"]
+        : [`${verb} ${key}`, messageOf(error)];
+      throw new StoreError(`Cannot ${what} in the store at ${this.location}: ${cause}`, true, { cause: error });
     }
   }
 }

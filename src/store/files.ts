@@ -41,7 +41,8 @@ async function publish(file: string, content: Buffer | string, place: typeof ren
     await place(draft, file);
   } catch (error) {
     await Promise.allSettled([unlink(draft)]);
-    throw error;
+    // A failed write names no file, or only the draft.
+    throw Object.assign(error as Error, { path: file });
   }
   if (place === link) await unlink(draft);
   // A name is durable only once the folder that lists it is.

@@ -1,11 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync, readFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync, statfsSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { within } from "../../src/browser/changes.js";
 import { hireJanitor } from "../../src/browser/janitor.js";
 import type { Ports } from "./rendezvous.js";
+
+const LEAST_FREE_BYTES = 2 ** 20;
 
 const TUNING = [
   // The stock rate of 20 adds about 100 ms to every activity.
@@ -51,6 +53,9 @@ export async function startDevServer(executable: string, folder: string, ports: 
     // When it cannot have a port it may go on to panic, and the trace would hide the cause.
     const said = readFileSync(logFile, "utf8").trim();
     const cause = /.{0,300}address already in use/.exec(said)?.[0] ?? said.slice(-600);
+    // With no room for its database, it has none for its log either.
+    const { bavail, bsize } = statfsSync(folder);
+    if (bavail * bsize < LEAST_FREE_BYTES) throw new Error(`The disk of ${folder} is full. Free some space.`);
     throw new Error(`${executable} said: ${cause || "nothing"}`);
   }
   const stop = async () => {
