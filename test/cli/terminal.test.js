@@ -5,6 +5,7 @@ import { inTurn, startModel } from "../support/model.js";
 import { paymentRoutes, startSite } from "../support/site.js";
 import { inTerminal } from "../support/terminal.js";
 import { finish } from "../support/view.js";
+import { eventually } from "../support/waiting.js";
 
 longTest(
   "in a terminal, run asks there, takes no line that was typed ahead, and stops asking what is answered elsewhere",

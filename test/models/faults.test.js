@@ -143,6 +143,7 @@ for (const name of ["openai/gpt-5.5", "google/gemini-3.5-flash"]) {
       );
       assert.match(model.requests[1].page, /did not approve it. Wrong supplier/);
       assert.deepEqual(site.writes, []);
+      assert.match((await home.run("status", id)).stdout, /This sends money/);
       assert.equal((await home.run("approve", id)).code, 0);
       assert.equal((await client.result(id)).status, "success");
       assert.deepEqual(

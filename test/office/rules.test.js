@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { afterNews, MAX_OPEN_ROWS, msLeft, nextMove, openingTally } from "../../dist/src/loop/batches.js";
-import { calendarsOf, checkZone, earlierTwin, plannedInputs, timeJumpedOver } from "../../dist/src/office/timetable.js";
+import { calendarsOf, checkZone, earlierTwin, makeUpTimes, plannedInputs } from "../../dist/src/office/timetable.js";
 
 const USUAL = { concurrency: 4, maxFailures: 5, firstAlone: false };
 
@@ -83,11 +83,11 @@ test("a cron line means what it means to cron", async () => {
   }
 });
 
-test("a zone is a place, and a planned time is on its clock", () => {
+test("a zone is a place, and a planned time is on its clock", async () => {
   assert.deepEqual(["europe/berlin", "utc", "Asia/Kolkata"].map(checkZone), ["Europe/Berlin", "UTC", "Asia/Kolkata"]);
   for (const zone of ["Europe/Berlim", "IST", "BST", "+01:00", ""])
     assert.throws(() => checkZone(zone), /not a time zone/);
-  assert.deepEqual(plannedInputs(Date.parse("2027-01-04T02:00Z"), "America/St_Johns"), {
+  assert.deepEqual(await plannedInputs(Date.parse("2027-01-04T02:00Z"), { timeZone: "America/St_Johns" }), {
     plannedTime: "2027-01-03T22:30:00-03:30",
     plannedDate: "2027-01-03",
   });
@@ -105,7 +105,7 @@ test("the hours that clocks repeat or jump over are known", async () => {
     [undefined, first, undefined],
   );
   const lost = ["30 2 * * *", "30 2 * * MON", "0 3 * * *"].map((cron) =>
-    timeJumpedOver(berlin(cron), Date.UTC(2027, 0)),
+    makeUpTimes(berlin(cron), Date.UTC(2027, 0), Date.UTC(2028, 0)),
   );
-  assert.deepEqual(await Promise.all(lost), ["2027-03-28 02:30", undefined, undefined]);
+  assert.deepEqual(await Promise.all(lost), [[Date.parse("2027-03-28T01:00Z")], [], []]);
 });
