@@ -122,7 +122,7 @@ export class BrowserPool {
     const proxy = launch.userDataDir === undefined ? undefined : await LeaseProxy.start();
     const args = [
       ...(launch.args ?? []),
-      ...(proxy ? [`--proxy-server=${proxy.url}`, `--proxy-bypass-list=${NO_BYPASS}`] : []),
+      ...(proxy ? [`--proxy-server=${proxy.rules}`, `--proxy-bypass-list=${NO_BYPASS}`] : []),
       ...(launch.port === undefined ? [] : [`--remote-debugging-port=${launch.port}`]),
     ];
     const chromium = await startChromium({ ...launch, args }, env).catch((error: unknown) => {

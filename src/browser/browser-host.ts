@@ -72,7 +72,7 @@ export class BrowserHost {
     const { groups } = this.interceptor;
     const proxy = launchedWith ?? (await LeaseProxy.start());
     try {
-      const settings = { proxyServer: proxy.url, proxyBypassList: NO_BYPASS };
+      const settings = { proxyServer: proxy.rules, proxyBypassList: NO_BYPASS };
       const { browserContextId } = launchedWith ? {} : await root.send("Target.createBrowserContext", settings);
       // Each file is saved under a name of the browser's making, so a site's own name for it is never a path.
       await root.send("Browser.setDownloadBehavior", {

@@ -15,11 +15,11 @@ import { pageScript } from "./page-scripts.js";
 import { screenshotOf, type Screenshot } from "./screenshots.js";
 import { Keyring } from "./secrets/keyring.js";
 import { settle } from "./settling.js";
+import type { SocketGuard } from "./socket-guard.js";
 import { applySocketRules, type SocketRules } from "./socket-rules.js";
 import { USUAL_DISPLAY, type Display, type Viewport } from "./viewport.js";
 
 const CATCH_UP_MS = 2000;
-const TEXT_FRAME = 1;
 
 export interface Dialog {
   type: Protocol.Page.DialogType;
@@ -51,9 +51,8 @@ export interface TabOwner {
   awaitsPerson(): boolean;
   note(text: string): void;
   requestFailed(requestId: string, reason: string, livedMs?: number): void;
-  socketOpened(id: string, url: string, tab: CDPTab): void;
-  socketSent(id: string, message: () => Buffer): void;
-  socketClosed(id: string): void;
+  sockets?: SocketGuard;
+  socketOpened(id: string, url: string, tab: CDPTab, session: CdpSession): void;
   pageGone(tab: CDPTab): void;
   expectDownload(withinMs: number, askedAt?: number): void;
 }
@@ -73,8 +72,6 @@ export class CDPTab {
     note: () => undefined,
     requestFailed: () => undefined,
     socketOpened: () => undefined,
-    socketSent: () => undefined,
-    socketClosed: () => undefined,
     pageGone: () => undefined,
     expectDownload: () => undefined,
   };
@@ -291,11 +288,16 @@ export class CDPTab {
     session.on("Network.loadingFailed", ({ requestId, errorText, timestamp }) =>
       this.owner.requestFailed(requestId, errorText, (timestamp - (begun.get(requestId) ?? 0)) * 1000),
     );
-    session.on("Network.webSocketCreated", ({ requestId, url }) => this.owner.socketOpened(requestId, url, this));
-    session.on("Network.webSocketFrameSent", ({ requestId, response: { opcode, payloadData } }) =>
-      this.owner.socketSent(requestId, () => Buffer.from(payloadData, opcode === TEXT_FRAME ? "utf8" : "base64")),
+    session.on("Network.webSocketCreated", ({ requestId, url }) =>
+      this.owner.socketOpened(requestId, url, this, session),
     );
-    session.on("Network.webSocketClosed", ({ requestId }) => this.owner.socketClosed(requestId));
+    session.on("Network.webSocketWillSendHandshakeRequest", ({ requestId, request }) =>
+      this.owner.sockets?.sentHeaders(requestId, request.headers),
+    );
+    session.on("Network.webSocketFrameSent", ({ requestId, response }) =>
+      this.owner.sockets?.sent(requestId, response),
+    );
+    session.on("Network.webSocketClosed", ({ requestId }) => this.owner.sockets?.closed(requestId));
     session.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
       this.activity.frames.add(targetInfo.targetId);
       const child = session.connection.session(sessionId);

@@ -1,7 +1,7 @@
 import { placeOf } from "../loop/domains.js";
 import { clip } from "../loop/text.js";
 import { Barrier } from "./barrier.js";
-import type { CdpConnection } from "./cdp-connection.js";
+import type { CdpConnection, CdpSession } from "./cdp-connection.js";
 import type { CDPTab, TabOwner } from "./cdp-tab.js";
 import type { Changes } from "./changes.js";
 import { Downloads } from "./downloads/downloads.js";
@@ -35,8 +35,9 @@ export class TabGroup implements TabOwner {
   readonly barrier = new Barrier(
     this.keyring,
     (text) => this.note(text),
-    (patient) => Promise.all(this.tabs.map(async ({ tab }) => (patient || !tab.isBusy) && tab.catchUp())),
+    () => Promise.all(this.tabs.map(({ tab }) => tab.catchUp())),
   );
+  readonly sockets = this.barrier.sockets;
   /** Told when a tab has closed or left its page. */
   onPageGone: (tab: CDPTab) => void = () => undefined;
   /** In order of last use; the active one is last. */
@@ -154,25 +155,17 @@ export class TabGroup implements TabOwner {
     this.gate.requestFailed(requestId, reason, livedMs);
   }
 
-  socketOpened(id: string, address: string, tab: CDPTab): void {
+  socketOpened(id: string, address: string, tab: CDPTab, session: CdpSession): void {
     const url = URL.parse(address);
     if (!url) return;
-    this.barrier.socketOpened(id, url, tab);
+    this.sockets.opened(id, url, tab, session);
     // Where there are rules, the browser itself refuses the socket, and says nothing of why.
     if (this.socketRules.length > 0) this.barrier.refuseConnection(placeOf(url));
   }
 
-  socketSent(id: string, message: () => Buffer): void {
-    this.barrier.socketSent(id, message);
-  }
-
-  socketClosed(id: string): void {
-    this.barrier.socketClosed(id);
-  }
-
   pageGone(tab: CDPTab): void {
     this.gate.pageGone(tab);
-    this.barrier.pageGone(tab);
+    this.sockets.pageGone(tab);
     this.onPageGone(tab);
   }
 

@@ -16,20 +16,27 @@ export class LeaseProxy {
   private readonly sockets = new Map<Socket, Destination | undefined>();
   private readonly failures = new Map<string, string>();
 
-  private constructor(private readonly server: Server) {
-    server.on("connection", (browser) => void this.accept(browser));
-    // Out of file handles, say. Chromium sees that one connection fail.
-    server.on("error", (error) => console.error(`The browser's proxy could not take a connection: ${error.message}`));
+  /** WebSockets come in by a port of their own, so the proxy knows them even when they are encrypted. */
+  private constructor(private readonly servers: { requests: Server; webSockets: Server }) {
+    for (const server of Object.values(servers)) {
+      server.on("connection", (browser) => void this.accept(browser, server === servers.webSockets));
+      // Out of file handles, say. Chromium sees that one connection fail.
+      server.on("error", (error) => console.error(`The browser's proxy could not take a connection: ${error.message}`));
+    }
   }
 
   static async start(): Promise<LeaseProxy> {
-    const server = createServer({ noDelay: true }).listen(0, "127.0.0.1");
-    await once(server, "listening");
-    return new LeaseProxy(server);
+    const listen = () => createServer({ noDelay: true }).listen(0, "127.0.0.1");
+    const [requests, webSockets] = [listen(), listen()];
+    await Promise.all([once(requests, "listening"), once(webSockets, "listening")]);
+    return new LeaseProxy({ requests, webSockets });
   }
 
-  get url(): string {
-    return `socks5://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+  /** In the form of Chromium's `--proxy-server`, which takes the `socks` entry for WebSockets. */
+  get rules(): string {
+    const urlOf = (server: Server) => `socks5://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const { requests, webSockets } = this.servers;
+    return `http=${urlOf(requests)};https=${urlOf(requests)};socks=${urlOf(webSockets)}`;
   }
 
   watchWrite(url: URL): () => void {
@@ -43,7 +50,7 @@ export class LeaseProxy {
 
   close(): void {
     this.openUntil = -Infinity;
-    this.server.close();
+    for (const server of Object.values(this.servers)) server.close();
     for (const guard of this.origins.values()) guard.close();
     for (const socket of this.sockets.keys()) socket.destroy();
   }
@@ -56,7 +63,7 @@ export class LeaseProxy {
 
   private readonly mayForward = (): boolean => fenceClock() < this.openUntil;
 
-  private async accept(browser: Socket): Promise<void> {
+  private async accept(browser: Socket, isWebSocket: boolean): Promise<void> {
     this.sockets.set(browser, undefined);
     browser.on("error", () => browser.destroy()).on("close", () => this.sockets.delete(browser));
     let key = "";
@@ -75,7 +82,9 @@ export class LeaseProxy {
       }
       this.failures.delete(key);
       browser.write(socksReply(true));
-      this.guardOf(key).connect(browser, site, (opening) => this.barrier?.clearance(destination, opening));
+      const watched = isWebSocket ? this.barrier?.sockets.connect(destination) : undefined;
+      browser.on("close", () => watched?.close());
+      this.guardOf(key).connect(browser, site, watched?.mayLeave);
     } catch (error) {
       if (this.failures.size > 100) this.failures.clear();
       this.failures.set(key, explain(error));

@@ -17,8 +17,8 @@ export interface TunnelOwner {
   changed(tunnel: Tunnel): void;
 }
 
-/** Whether bytes may leave, or undefined if they need not wait to be told. `opening`: they are the tunnel's first. */
-export type Clearance = (opening: boolean) => Promise<boolean> | undefined;
+/** Whether bytes may leave, or undefined if they need not wait to be told. `greeting`: they set up TLS. */
+export type Clearance = (greeting: boolean) => Promise<boolean> | undefined;
 
 /** One connection between Chromium and a site. It reads no content, only who spoke when. */
 export class Tunnel {
@@ -66,7 +66,7 @@ export class Tunnel {
   }
 
   private sendWhenCleared(chunk: Buffer): void {
-    const cleared = this.clearance(this.sentAt === 0) ?? (this.waiting ? true : undefined);
+    const cleared = this.clearance(chunk[0] === TLS_HANDSHAKE) ?? (this.waiting ? true : undefined);
     if (cleared === undefined) return this.send(chunk);
     this.browser.pause();
     const turn: Promise<void> = Promise.all([cleared, this.waiting]).then(([mayLeave]) => {

@@ -166,7 +166,7 @@ export class Keyring {
 
   private noteGiven({ name, hosts }: Secret, value: string): void {
     // A PIN or a one-time code would be found by chance inside longer numbers.
-    const finder = new Redactor([{ value, label: name, wholeWord: /^\d{1,8}$/.test(value) }]);
+    const finder = new Redactor([{ value, label: name, wholeNumber: /^\d{1,8}$/.test(value) }]);
     this.given.set(`${name} ${value}`, { name, hosts, finder });
   }
 

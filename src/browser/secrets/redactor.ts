@@ -21,8 +21,8 @@ export interface Hidden {
   value: string;
   /** What stands in its place. */
   label: string;
-  /** It counts only as a whole word, however long it is. */
-  wholeWord?: boolean;
+  /** The value is a number that does not count inside a longer number. */
+  wholeNumber?: boolean;
 }
 
 export interface Finding {
@@ -79,9 +79,9 @@ export class Redactor {
   /** For content that is too large or too binary to search as text. */
   occursIn(bytes: Buffer): boolean {
     return this.sought.some(
-      ({ value, wholeWord }) =>
+      ({ value, wholeNumber }) =>
         value.length >= DISTINCTIVE &&
-        !wholeWord &&
+        !wholeNumber &&
         [value, Buffer.from(value, "utf16le"), ...escapesOf(value), ...encodingsOf(value)].some((form) =>
           bytes.includes(form),
         ),
@@ -93,15 +93,17 @@ function spansOf(pattern: RegExp, text: string): { start: number; end: number }[
   return [...text.matchAll(pattern)].map(({ index, 0: match }) => ({ start: index, end: index + match.length }));
 }
 
-function patternsOf({ value, wholeWord }: Hidden): RegExp[] {
-  if (wholeWord || value.length < DISTINCTIVE) {
+function patternsOf({ value, wholeNumber }: Hidden): RegExp[] {
+  if (value.length < DISTINCTIVE) {
     const word = String.raw`(?:(?<![\p{L}\p{N}]|\d[.,])|(?<=%[\dA-F]{2}))${spelling(value)}(?![\p{L}\p{N}]|[.,]\d)`;
     const coded = Buffer.from(value).toString("base64").replace(/=+$/, "");
     return [new RegExp(`${word}|(?<![\\w+/])${spelling(coded)}(?![\\w+/])`, "gu")];
   }
-  const whole = piecesOf(value).map(
-    (piece) => new RegExp(spelling(piece, { spaced: true, thorough: value.length <= 2 * PIECE }), "giu"),
-  );
+  const whole = wholeNumber
+    ? [new RegExp(String.raw`(?:(?<!\d)|(?<=%[\dA-F]{2}))${spelling(value)}(?!\d)`, "gu")]
+    : piecesOf(value).map(
+        (piece) => new RegExp(spelling(piece, { spaced: true, thorough: value.length <= 2 * PIECE }), "giu"),
+      );
   // The characters on either side of a run of base64 hold some of its bits.
   const edge = String.raw`[\w+/-]{0,2}`;
   const encoded = encodingsOf(value).map((piece) =>
@@ -127,9 +129,11 @@ function escapesOf(value: string): string[] {
 
 /** Base64 differs by where in the encoded text the secret begins, so there are three of each. */
 function encodingsOf(value: string): string[] {
-  const base64 = escapesOf(value).flatMap((text) =>
+  // A page's `btoa` takes each character as one byte.
+  const forms = [...escapesOf(value).map((text) => Buffer.from(text)), Buffer.from(value, "latin1")];
+  const base64 = forms.flatMap((form) =>
     [0, 1, 2].map((offset) => {
-      const bytes = Buffer.concat([Buffer.alloc(offset), Buffer.from(text)]);
+      const bytes = Buffer.concat([Buffer.alloc(offset), form]);
       return bytes.toString("base64").slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
     }),
   );
@@ -173,6 +177,8 @@ function formsOf(character: string, thorough: boolean): string[] {
   const forms = [bytes.join(""), `&(?:amp;)?#(?:0{0,3}${code}|[xX]0{0,3}${hex(code, 1)});`, units.join("")];
   if (plain) return [...forms, literal];
   if (code < 256) forms.push(`${slash}x${hex(code, 2)}`);
+  // A form in a Western code page, and a page's `escape`, send one byte where UTF-8 has two.
+  if (code >= 128 && code < 256) forms.push(`%(?:25){0,2}${hex(code, 2)}`);
   if (ENTITIES[character]) forms.push(`&(?:amp;)?${ENTITIES[character]};`);
   if (ESCAPES[character]) forms.push(slash + ESCAPES[character]);
   if (/\s/.test(character)) return [...forms, String.raw`[\s+]`];
