@@ -69,7 +69,9 @@ export function agentActivities(agent: ServedAgent, store: Store) {
         const task = taskOf(options);
         const standing = await records.claim({ id, agent: agent.name, task, createdAt: new Date().toISOString() });
         const isSame = standing.task.instruction === task.instruction && standing.task.startUrl === task.startUrl;
-        return isSame ? standing.task : `The id "${id}" belongs to a task with another instruction or start page.`;
+        if (!isSame) return `The id "${id}" belongs to a task with another instruction or start page.`;
+        await records.checkSameRules(standing, task);
+        return standing.task;
       } catch (error) {
         if (!(error instanceof UsageError) || error instanceof WrongKeyError) throw error;
         return error.message;

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
@@ -18,6 +18,8 @@ const configSchema = z.strictObject({
 /** The absolute path of the file that was named, or else of the usual one in the working folder, if that exists. */
 export function findConfig(given: string | undefined): string | undefined {
   if (given !== undefined && !existsSync(given)) throw new UsageError(`The config file ${given} does not exist.`);
+  if (given !== undefined && statSync(given).isDirectory())
+    throw new UsageError(`${given} is a folder. Name the config file in it.`);
   const file = given ?? USUAL_NAMES.find((name) => existsSync(name));
   return file && resolve(file);
 }

@@ -25,7 +25,8 @@ export async function noteShown({ id, pending }: Pick<TaskStatus, "id" | "pendin
   }
 }
 
+/** A file that a crash has left empty counts as nothing shown. */
 export async function lastShown(id: string): Promise<string[]> {
   const text = await readIfPresent(shownFile(id));
-  return text ? (JSON.parse(text.toString()) as { requests: string[] }).requests : [];
+  return text?.length ? (JSON.parse(text.toString()) as { requests: string[] }).requests : [];
 }

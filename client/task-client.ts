@@ -116,14 +116,7 @@ export class TaskClient {
         instruction === task.instruction ? `start page, ${startUrl}` : `instruction, "${clip(instruction, 200)}"`;
       throw new ConflictError(`The id "${id}" belongs to a task with another ${other}. Use a new id.`);
     }
-    if (
-      task.policy &&
-      JSON.stringify(task.policy) !== JSON.stringify(standing.task.policy) &&
-      !(await records.readConclusion(id))
-    )
-      throw new ConflictError(
-        `The id "${id}" belongs to a task with other rules, which cannot be changed. Cancel it, and use a new id.`,
-      );
+    await records.checkSameRules(standing, task);
     const had = standing.task.files ?? [];
     const strange = describeFiles(files, store.artifacts(id)).find(({ name, sha256 }) => {
       return !had.some((file) => file.name === name && file.sha256 === sha256);

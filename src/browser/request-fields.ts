@@ -10,7 +10,7 @@ import type { Keyring } from "./secrets/keyring.js";
  */
 const TOKEN_NAME =
   /[cx]srf|(authenticity|verification) ?token$|^ token$|(^| |wp)nonce$|idempotency( ?(key|token|id))?$|^ (viewstate|eventvalidation)/;
-const PASSWORD_NAME = /(^|[^a-z])(pass(word|wd|phrase)?|pwd)$/i;
+const PASSWORD_NAME = /(^|[^a-z])(pass(word|wd|phrase)|pwd)$|^((user|login)[_.-]?)?pass$/i;
 const MAX_DEPTH = 20;
 const CONCEALED = "••••••";
 
@@ -46,13 +46,15 @@ export async function shownBody(
   onPage: readonly string[],
 ): Promise<ShownBody> {
   const concealed: string[] = [];
+  // A payment may have a `method` and `params` too. JSON-RPC 2 names itself, and version 1 has its params in a list.
+  const isRpc = request.operation !== "" && /"jsonrpc"\s*:|"params"\s*:\s*\[/.test(request.body);
   const show = ({ name, value }: NamedValue): string => {
     const redacted = redactor.redactValue(value);
     const isPassword = PASSWORD_NAME.test(name) && !redacted.startsWith("{{") && !onPage.includes(value);
     if (isPassword || redacted.includes(CONCEALED)) concealed.push(value);
     if (isPassword) return CONCEALED;
     // An RPC call's serial number is as new for each page as a token is.
-    if (request.operation !== "" && /^(\d+\.)?id$/.test(name)) return "…";
+    if (isRpc && /^(\d+\.)?id$/.test(name)) return "…";
     return isToken({ name, value }) && !onPage.includes(value) ? "…" : redacted;
   };
   for (const [name, value] of request.url.searchParams) show({ name, value });
@@ -86,7 +88,8 @@ async function fieldsOf({ bytes, headers }: RequestIdentity): Promise<NamedValue
     return fields;
   } catch (error) {
     if (!(error instanceof SyntaxError || error instanceof TypeError)) throw error;
-    return [{ name: "body", value: /[\0\ufffd]/.test(text) ? described(content) : text }];
+    if (text.includes("\0")) return [{ name: "body", value: described(content) }];
+    return [{ name: "body", value: text.includes("\ufffd") ? `${text} (${described(content)})` : text }];
   }
 }
 

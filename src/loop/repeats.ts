@@ -46,9 +46,8 @@ function repeats(earlier: JournalEntry, write: Write): boolean {
   if (earlier.state === "in_doubt" || (earlier.hidden && resembles(earlier, write))) return true;
   if (earlier.method === UNSEEN_ACTION && earlier.seen) return false;
   if (earlier.epoch < write.epoch) {
-    // A new browser may have to sign in again, at an address that does not say so.
     const cause = causeBeside(earlier, write);
-    const movedOn = earlier.seen && cause && (cause.subject !== earlier.cause?.subject || cause.loginForm);
+    const movedOn = earlier.seen && cause && cause.subject !== earlier.cause?.subject;
     return !movedOn;
   }
   // A second press, chosen while the site was still working on the first. The answer may have come since.

@@ -54,7 +54,8 @@ export class Performer {
     const { control } = this.causes;
     if (subject && tabs.barrier.policy.askBeforeRequest.length > 0) await this.proposer.remember(subject);
     const forLook = this.lookFollows && !subject?.submits && !subject?.control.startsWith("link");
-    const dispatch = () => this.dispatch(tab, () => input(subject as Aimed<S>), kind, forLook);
+    const dispatch = () =>
+      this.dispatch(tab, () => input(subject as Aimed<S>), kind, forLook, subject?.login !== undefined);
     const action = () => this.guarding(tab, subject, dispatch);
     // What leaves by a WebSocket, or from a remote browser once we are gone, passes no gate. There the action is journaled.
     if (approved || !control || !(kind.unseen || tabs.gate.blind || tab.activity.hasWebSocket)) await action();
@@ -141,6 +142,7 @@ export class Performer {
     input: () => Promise<unknown>,
     { typing }: InputKind,
     forLook: boolean,
+    inSignInForm: boolean,
   ): Promise<void> {
     const since = performance.now();
     const { gate } = this.tabs;
@@ -148,7 +150,7 @@ export class Performer {
     tab.chooser = undefined;
     for (const { tab: each } of this.tabs.list()) {
       each.activity.beginAction();
-      each.arrivals.press();
+      each.arrivals.press(inSignInForm);
     }
     try {
       gate.keysUnderWay = typing === true;

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { ConflictError } from "../loop/errors.js";
 import type { Decided } from "../loop/requests.js";
 import type { Tally } from "../loop/steps.js";
 import type { StoredFile, Task, TaskResult } from "../loop/task.js";
@@ -188,6 +189,14 @@ export class TaskRecords {
 
   async isSafe(endpoint: string): Promise<boolean> {
     return (await this.store.read(this.key("safe-endpoints", endpoint))) === true;
+  }
+
+  /** @throws ConflictError if `task` has other rules than the unfinished task that owns its id, which would go on without them */
+  async checkSameRules({ id, task: owner }: Claim, { policy }: Task): Promise<void> {
+    if (!policy || JSON.stringify(policy) === JSON.stringify(owner.policy) || (await this.readConclusion(id))) return;
+    throw new ConflictError(
+      `The id "${id}" belongs to a task with other rules, which cannot be changed. Cancel it, and use a new id.`,
+    );
   }
 
   private async claimAt(key: string): Promise<Claim | undefined> {

@@ -108,6 +108,13 @@ for (const [name, [control, routes]] of Object.entries({
   "a script that fetches the page and then shows its address": [
     `<button onclick="fetch('/release?id=7').then(async (r) => { document.body.innerHTML = await r.text(); history.pushState(0, '', r.url) })">Release</button>`,
   ],
+  "a script that shows an address and then fetches it with more in its query": [
+    `<button onclick="history.pushState(0, '', '/release?id=7'); fetch(location + '&part=main').then(async (r) => (document.body.innerHTML = await r.text()))">Release</button>`,
+  ],
+  "a link whose page tidies its address": [
+    '<a href="/release?id=7&from=list">Release</a>',
+    { "/release": "<h1>Payment 7 is released</h1><script>history.replaceState(0, '', '?id=7')</script>" },
+  ],
   "a link that is redirected": [
     '<a href="/r">Release</a>',
     { "/r": (_, response) => redirect(response, "/release?id=7") },
@@ -144,6 +151,20 @@ test("the page before is passed over too if a press led there, also by way of a 
   for (const control of ["Release", "Sign in", "Release"]) await first.call(first.click(control));
   assert.match((await first.recover()).page, new RegExp(`URL: ${site.url}/\n`));
   assert.deepEqual(released, ["6", "7"]);
+});
+
+test("a link that shows a sign-in form in its own place is not followed again once the sign-in has led back to it", async (t) => {
+  let [signedIn, released] = [false, 0];
+  const form = `<form method="post" action="/login"><input name="user" aria-label="User">
+    <input type="password" aria-label="Password"><button>Sign in</button></form>`;
+  const { browser } = await openSite(t, {
+    "/": '<a href="/release?id=7">Release</a>',
+    "/release": () => (signedIn ? `Released ${++released}` : form),
+    "POST /login": (_, response) => ((signedIn = true), redirect(response, "/release?id=7")),
+  });
+  for (const control of ["Release", "Sign in"]) await browser.call(browser.click(control));
+  await browser.recover();
+  assert.equal(released, 1);
 });
 
 test("a page comes back if a write was redirected to it, if a script only named it, or if something was entered on it", async (t) => {

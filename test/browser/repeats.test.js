@@ -180,13 +180,24 @@ test("what a page sends from its outbox after a sign-in is checked, and the sign
   );
 });
 
-test("a new browser signs in again unasked, also at an address that does not look like a sign-in", async (t) => {
-  const { site, browser: first } = await openSite(t, { "/": LOGIN("/anmelden"), "POST /anmelden": "" });
+test("a payment that takes a name and a password is held in a new browser, though its result was seen", async (t) => {
+  const { site, browser: first } = await openSite(t, { "/": LOGIN("/pay"), "POST /pay": "" });
   await first.call(first.click("Sign in"));
   await first.call(["browser_text"]);
   const browser = await first.recover();
   await browser.call(browser.click("Sign in"));
-  assert.deepEqual([site.writes.length, browser.held], [2, undefined]);
+  assert.deepEqual([site.writes.length, browser.held?.earlier.state], [1, "answered"]);
+});
+
+test("a form that carries an amount which it shows is no sign-in, whatever its address", async (t) => {
+  const hidden = (value) => `<p>Pay Acme 1,250.00</p><input type="hidden" name="a" value="${value}"><input name="user"`;
+  for (const [value, sent] of Object.entries({ "1250.00": 1, 1767000000: 2 })) {
+    const page = LOGIN("/auth").replace('<input name="user"', hidden(value));
+    const { site, browser } = await openSite(t, { "/": page, "POST /auth": timeout });
+    await browser.call(browser.click("Sign in"));
+    await browser.call(browser.click("Sign in"));
+    assert.equal(site.writes.length, sent);
+  }
 });
 
 test("a beacon that may repeat one in doubt is dropped with nobody asked, and one for another record goes", async (t) => {

@@ -190,7 +190,8 @@ for (const [name, isShown] of Object.entries({
   annonce: true,
   énonce: true,
   idempotency_note: true,
-  season_pass: false,
+  season_pass: true,
+  old_password: false,
 }))
   test(`a field named ${name} is bound by an approval${isShown ? ", and shown" : ""}`, async (t) => {
     let loads = 0;
@@ -220,4 +221,15 @@ for (const [name, isShown] of Object.entries({
     const third = await second.recover();
     await third.call(third.click("Pay"));
     assert.equal(site.writes[0].form[name], "first-11");
+  });
+
+for (const [name, body] of Object.entries({
+  "an id beside a method and params": `JSON.stringify({ id: 4711, method: 'sepa', params: { urgent: true } })`,
+  "a body that is not UTF-8": `Uint8Array.from('to=Müller; amount=4711', (letter) => letter.charCodeAt())`,
+}))
+  test(`the approver is shown ${name}`, async (t) => {
+    const page = `<button onclick="fetch('/pay', { method: 'POST', body: ${body} })">Pay</button>`;
+    const { browser } = await openSite(t, { "/": page }, EVERY_WRITE);
+    await browser.call(browser.click("Pay"));
+    assert.match(JSON.stringify(browser.proposal.request.fields), /4711/);
   });

@@ -19,7 +19,9 @@ longTest(
     const workflowBundle = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger("ERROR") });
     const worker = await Worker.create({ ...temporal.workerOptions, taskQueue: "own", workflowBundle });
     const task = { id: "bill", instruction: "Pay A-1", startUrl: site.url };
-    const args = [[{ ...task, maxStep: 3 }, task, task, { ...task, instruction: "Pay B-2" }]];
+    await client.services.records.claim({ id: "open", agent: "default", task, createdAt: new Date().toISOString() });
+    const stricter = { ...task, id: "open", policy: { askBeforeRequest: ["writes"] } };
+    const args = [[{ ...task, maxStep: 3 }, task, task, { ...task, instruction: "Pay B-2" }, stricter]];
     const [misspelt, ...rest] = await worker.runUntil(
       temporal.client.workflow.execute("inTurn", { workflowId: "own", taskQueue: "own", args }),
     );
@@ -28,9 +30,10 @@ longTest(
       "Paid A-1.",
       "Paid A-1.",
       'The id "bill" belongs to a task with another instruction or start page.',
+      'The id "open" belongs to a task with other rules, which cannot be changed. Cancel it, and use a new id.',
     ]);
     assert.deepEqual(
-      [site.writes.length, (await client.list()).map(({ id, state }) => `${id} ${state}`)],
+      [site.writes.length, (await client.list()).flatMap(({ id, state }) => (id === "open" ? [] : `${id} ${state}`))],
       [1, ["bill finished"]],
     );
   },

@@ -62,7 +62,8 @@ export function subjectOf(element: Element, submits: boolean, shortcut = false):
   const values = fieldsIn(scope).map((field) => `${nameOf(field)}: ${valueOf(field).replace(/\n/g, " ")}`);
   const button =
     submits && isTag(control, "input") && isField(control) && form && [...descendants(form)].find(isSubmit);
-  const login = loginKind(form ? formFields : looseFieldsNear(control));
+  const kind = loginKind(form ? formFields : looseFieldsNear(control));
+  const login = kind && form && carriesShownNumber(form) ? undefined : kind;
   const address = scope === page ? `${describe(button || control)} ${control.ownerDocument.URL}` : undefined;
   const entering =
     (isField(control) || (control as HTMLElement).isContentEditable) &&
@@ -104,6 +105,15 @@ function looseFieldsNear(control: Element): Field[] {
     if (fields.length > 0) return fieldsIn(box).filter((field) => !field.form);
   }
   return [];
+}
+
+/** A form that sends, in a hidden field, a number that its page shows is about that amount or record. It is no sign-in. */
+function carriesShownNumber(form: Element): boolean {
+  const digitsOf = (number: string) => number.replace(/[.,]0+$|\D/g, "");
+  const shown = form.ownerDocument.body.innerText.match(/\d+(?:[.,'\u00a0\u202f]\d+)*/g)?.map(digitsOf) ?? [];
+  return [...form.querySelectorAll<HTMLInputElement>("input[type=hidden]")].some(
+    ({ value }) => /^\d[\d.,]+$/.test(value) && shown.includes(digitsOf(value)),
+  );
 }
 
 function loginKind(all: Field[]): Subject["login"] {
