@@ -8,6 +8,7 @@ const SEPARATORS = { ",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"
 const NO_SEPARATOR = "\0";
 /** Empty rows do not count against the limit, and a spreadsheet program can save a million. */
 const MAX_LINES = 2 ** 20 + 1;
+const UNCLOSED = "opens a quote that is never closed. Close or delete the quote.";
 
 /** CSV, TSV and their like. The separator is the one that gives a header with the wanted columns. */
 export function readDelimited(text: string, wanted: string[]): Sheet {
@@ -19,7 +20,7 @@ export function readDelimited(text: string, wanted: string[]): Sheet {
   if (!best || best.width <= 1) return tableOf(linesOf(text, NO_SEPARATOR), wanted, { ragged: true });
   if (next?.fits && next.width === best.width)
     throw new UsageError(`Its header can be split at ${best.name} or at ${next.name}. Save it with one separator.`);
-  const sheet = tableOf(linesOf(text, best.separator), wanted, { ragged: true });
+  const sheet = tableOf(linesOf(text, best.separator), wanted, { ragged: true, separator: best.separator });
   return best.separator === ";" ? { ...sheet, separator: ";" } : sheet;
 }
 
@@ -38,6 +39,7 @@ function linesOf(text: string, delimiter: string, to = MAX_LINES, lines: Line[] 
   let number = 0;
   const take = (cells: string[]) => {
     if (++number === MAX_LINES || lines.length > MAX_ROWS + HEADER_ROWS) throw tooMany("rows");
+    if (cells.some((cell) => swallowsRows(cell, text))) throw new UsageError(`Row ${number} ${UNCLOSED}`);
     if (cells.some((cell) => cell.trim())) lines.push({ number, cells: cells.map(unwrapped) });
     return null;
   };
@@ -46,10 +48,18 @@ function linesOf(text: string, delimiter: string, to = MAX_LINES, lines: Line[] 
     parse(text, { delimiter, record_delimiter: ["\r\n", "\n", "\r"], to, on_record: take, ...lenient });
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    const why = error.code === "CSV_QUOTE_NOT_CLOSED" ? "opens a quote that is never closed" : "has a stray quote";
-    throw new UsageError(`Row ${number + 1} ${why}.`);
+    const why = error.code === "CSV_QUOTE_NOT_CLOSED" ? UNCLOSED : "has a stray quote. Delete the quote.";
+    throw new UsageError(`Row ${number + 1} ${why}`);
   }
   return lines;
+}
+
+/**
+ * The parser keeps a quote that is not properly closed, as in `"Acme" Ltd`. That is harmless within a line. Across lines,
+ * what seemed to close it belongs to a later row.
+ */
+function swallowsRows(cell: string, text: string): boolean {
+  return /^".*[\r\n]/.test(cell) && !text.includes(`"${cell.replaceAll('"', '""')}"`);
 }
 
 /** Exports write `="007"` to keep a spreadsheet program from dropping the zeros. It shows 007. */

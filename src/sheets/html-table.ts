@@ -1,41 +1,62 @@
 // Many an ERP's "Excel export" is a web page with a table, under a name that ends in .xls.
 import { Parser } from "htmlparser2";
 import { UsageError } from "../loop/errors.js";
-import { differsFromShown } from "./numbers.js";
-import { HEADER_ROWS, MAX_COLUMNS, MAX_ROWS, NO_SHEET, tooMany, type Line, type Sheet } from "./sheet.js";
-import { fitsHeader, tableOf } from "./table.js";
-import { addsUpRows } from "./totals.js";
-
-type Attributes = Record<string, string | undefined>;
+import { lookOf, namesOf, rulesIn, type Attributes, type Names } from "./html-styles.js";
+import { differsFromShown, hasDigit } from "./numbers.js";
+import { HEADER_ROWS, MAX_COLUMNS, MAX_ROWS, NO_SHEET, quoted, tooMany, type Line, type Sheet } from "./sheet.js";
+import { addsUpRows } from "./sum-formula.js";
+import { fitsHeader, tableOf, widthOf } from "./table.js";
 
 const UNSHOWN = /^(script|style|title|xml|template)$/;
 const BLOCK = /^(br|p|div|li)$/;
-
-const isHidden = ({ hidden, style = "" }: Attributes) => hidden !== undefined || /display\s*:\s*none/i.test(style);
+const STRUCK = /^(s|del|strike)$/;
+const RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+const RAISED_IN_NUMBER = new RegExp(`\\d[., ]?[${RAISED_DIGITS}]`);
 
 /** The one table that has the wanted columns. Each cell is the text that a browser would show. */
 export function readHtmlTable(html: string, wanted: string[]): Sheet {
-  const tables = tablesIn(html).filter((lines) => lines.length > 0);
-  const fitting = tables.filter((lines) => fitsHeader(lines, wanted));
+  const tables = tablesIn(html).filter(({ lines }) => lines.length > 0);
+  const fitting = tables.filter(({ lines }) => fitsHeader(lines, wanted));
   if (fitting.length > 1)
     throw new UsageError(`It has ${fitting.length} tables with the columns. Give a file that has one.`);
-  const chosen = fitting[0] ?? tables.toSorted((a, b) => b.length - a.length)[0];
+  const chosen = fitting[0] ?? tables.toSorted((a, b) => b.lines.length - a.lines.length)[0];
   if (!chosen) throw new UsageError(NO_SHEET);
-  return tableOf(chosen, wanted, { ragged: true });
+  const sheet = tableOf(chosen.lines, wanted, { ragged: true });
+  const rows = chosen.lines.filter(({ number }) => number >= (sheet.rows[0]?.number ?? 0));
+  for (const { lines, start } of tables) {
+    const first = lines.find((line) => widthOf(line) >= Math.min(sheet.columns.length, 2));
+    if (start > chosen.end && first && rows.some((row) => isLike(first, row)))
+      throw new UsageError(
+        `Its table seems to go on in another that has no header, at ${quoted(first.cells.find(Boolean) ?? "")}. ` +
+          "Open it in a spreadsheet program, and save the rows that are to run as one table.",
+      );
+  }
+  return sheet;
+}
+
+/** Whether a line has as many cells as the row, and digits in one where the row has some. A header has none. */
+function isLike({ cells }: Line, row: Line): boolean {
+  const sharesDigits = row.cells.some((cell, place) => hasDigit(cell) && hasDigit(cells[place]));
+  return cells.length === row.cells.length && (sharesDigits || ![...cells, ...row.cells].some(hasDigit));
 }
 
 /** Puts one table's cells where they are drawn. */
 class Grid {
   readonly lines: Line[] = [];
+  /** Where in the page it ends. */
+  end = Infinity;
   private number = 0;
   private line: Line | undefined;
-  private cell: { text: string; attributes: Attributes } | undefined;
+  private cell: { text: string; attributes: Attributes; struck?: boolean } | undefined;
   /** By column, a cell that reaches down from an earlier row. */
   private readonly spans = new Map<number, { text: string; lastRow: number }>();
 
-  beginRow(hidden: boolean): void {
+  constructor(readonly start: number) {}
+
+  beginRow(hidden: boolean, isFooter = false): void {
     this.endRow();
     this.line = { number: ++this.number, cells: [], flaws: {}, hidden };
+    if (isFooter) this.line.total = "is in the table's footer";
   }
 
   beginCell(attributes: Attributes): void {
@@ -44,15 +65,17 @@ class Grid {
     this.cell = { text: "", attributes };
   }
 
-  write(text: string): void {
-    if (this.cell) this.cell.text += text;
+  write(text: string, struck = false): void {
+    if (!this.cell) return;
+    this.cell.text += text;
+    this.cell.struck ||= struck && text.trim() !== "";
   }
 
   endCell(): void {
     const { cell, line } = this;
     this.cell = undefined;
     if (!cell || !line) return;
-    const { colspan, rowspan, "x:num": value, "x:fmla": formula } = cell.attributes;
+    const { colspan, rowspan, "x:fmla": formula } = cell.attributes;
     const text = cell.text
       .replace(/ +/g, " ")
       .replace(/ ?\n[\n ]*/g, "\n")
@@ -60,10 +83,11 @@ class Grid {
     this.takeSpans(line);
     const [place, width] = [line.cells.length, Number(colspan) > 1 ? Math.floor(Number(colspan)) : 1];
     if (place + width > MAX_COLUMNS * 5) throw tooMany("columns");
-    // Excel's own pages keep the number beside the text that its format has made of it.
-    const flaw = value && differsFromShown(text, Number(value));
+    const flaw = cell.struck
+      ? "it has text that is struck out. Delete that text, or the row"
+      : flawOf(text, cell.attributes);
     if (flaw && line.flaws) line.flaws[place] = flaw;
-    if (formula && addsUpRows(formula, place, line.number)) line.sum = formula;
+    if (formula && addsUpRows(formula, place, line.number)) line.total = `has the formula ${formula}`;
     for (const each of [text, ...Array<string>(width - 1).fill("")]) {
       if (Number(rowspan) > 1)
         this.spans.set(line.cells.length, { text: each, lastRow: line.number + Number(rowspan) - 1 });
@@ -85,28 +109,52 @@ class Grid {
   }
 }
 
-function tablesIn(html: string): Line[][] {
-  const [tables, open]: [Line[][], Grid[]] = [[], []];
-  /** For each open element, whether it or one around it is not shown. */
-  const unshown: boolean[] = [];
-  const parser = new Parser({
+function flawOf(text: string, { "x:num": excel, sdval, sdnum = "" }: Attributes): string | undefined {
+  if (RAISED_IN_NUMBER.test(text))
+    return `${quoted(text)} has raised digits, which may be cents or a footnote. Write the number plainly`;
+  // Excel and LibreOffice keep the number beside the text that its format has made of it. A date's is a count of days.
+  const value = excel ?? (/MM|YY/.test(sdnum) ? undefined : sdval);
+  return value ? differsFromShown(text, Number(value)) : undefined;
+}
+
+function tablesIn(html: string): Grid[] {
+  const rules = rulesIn(html);
+  const [tables, open]: [Grid[], Grid[]] = [[], []];
+  const elements: Names[] = [];
+  /** For each open element, what it or one around it does to its text. */
+  const looks: { hidden?: boolean; struck?: boolean; raised?: boolean }[] = [];
+  const parser: Parser = new Parser({
     onopentag(name, attributes) {
-      unshown.push(unshown.at(-1) === true || UNSHOWN.test(name) || isHidden(attributes));
-      if (name === "table") open.push(new Grid());
-      else if (name === "tr") open.at(-1)?.beginRow(unshown.at(-1) === true);
+      const outer = looks.at(-1) ?? {};
+      const isFooter = elements.at(-1)?.[0] === "tfoot";
+      elements.push(namesOf(name, attributes));
+      const own = lookOf(rules, elements, attributes.style);
+      const hidden = outer.hidden || own.hidden || UNSHOWN.test(name) || "hidden" in attributes;
+      if (name === "table") open.push(new Grid(parser.startIndex));
+      else if (name === "tr") open.at(-1)?.beginRow(hidden, isFooter);
       else if (name === "td" || name === "th") open.at(-1)?.beginCell(attributes);
       else if (BLOCK.test(name)) open.at(-1)?.write("\n");
-      // A hidden row is read, so that it can be refused, and so is a hidden column, as in a workbook.
-      if (/^(tr|td|th)$/.test(name)) unshown.splice(-1, 1, false);
+      looks.push({
+        // A hidden row is read, so that it can be refused, and so is a hidden column, as in a workbook.
+        hidden: hidden && !/^(tr|td|th)$/.test(name),
+        struck: outer.struck || own.struck || STRUCK.test(name),
+        raised: outer.raised || name === "sup",
+      });
     },
     ontext(text) {
-      if (!unshown.at(-1)) for (const grid of open.slice(-2)) grid.write(text.replace(/[\t\r\n]/g, " "));
+      const { hidden, struck, raised } = looks.at(-1) ?? {};
+      const shown = raised ? text.replace(/\d/g, (digit) => RAISED_DIGITS.charAt(Number(digit))) : text;
+      if (!hidden) for (const grid of open.slice(-2)) grid.write(shown.replace(/[\t\r\n]/g, " "), struck);
     },
     onclosetag(name) {
-      unshown.pop();
+      elements.pop();
+      looks.pop();
       if (name === "td" || name === "th") open.at(-1)?.endCell();
       if (name === "tr" || name === "table") open.at(-1)?.endRow();
-      if (name === "table") tables.push(open.pop()?.lines ?? []);
+      const table = name === "table" && open.pop();
+      if (!table) return;
+      table.end = parser.startIndex;
+      tables.push(table);
     },
   });
   parser.end(html);

@@ -5,6 +5,8 @@ export type DecimalMark = "." | ",";
 /** Digits with their separators, and around them a sign, brackets, or a currency's sign or code. */
 const AMOUNT = /^([^\p{L}\d]*(?:\p{L}{1,3}[^\p{L}\d-]*(?: -)?)?)(\d[\d.,'’\s]*)([^\p{L}\d]*(?:\p{L}{1,3}\.?)?\)?)$/u;
 
+export const hasDigit = (text = ""): boolean => /\d/.test(text);
+
 /** Undefined if the text is no amount with that decimal mark. */
 export function amountIn(text: string, mark: DecimalMark): number | undefined {
   const [, before = "", digits, after = ""] = AMOUNT.exec(text) ?? [];

@@ -44,8 +44,8 @@ export interface Line extends SheetRow {
   hidden?: boolean;
   /** By column, why a cell's text cannot be trusted. */
   flaws?: Record<number, string>;
-  /** Its formula that adds up other rows, and the cell that has it. */
-  sum?: string;
+  /** How the file itself marks it as a total, in words that follow "Row 5". */
+  total?: string;
 }
 
 export const quoted = (text: string): string => JSON.stringify(clip(text, 80));

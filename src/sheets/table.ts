@@ -1,6 +1,7 @@
 // Finds the table among a file's lines, and refuses what would make a task of something that is no proper row.
 import { UsageError } from "../loop/errors.js";
 import { foldName, oneLine } from "../loop/text.js";
+import { hasDigit } from "./numbers.js";
 import {
   columnIndex,
   HEADER_ROWS,
@@ -12,10 +13,12 @@ import {
   type Sheet,
   type SheetRow,
 } from "./sheet.js";
-import { refuseTotals } from "./totals.js";
+import { checkTotals } from "./totals.js";
 
 const FORMULA_ERROR = /^#(N\/A|REF!|VALUE!|DIV\/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#{3,})$/;
 const LOST_DIGITS = /^\d([.,]\d+)?E\+[1-9]\d$/;
+/** Two cells, joined by a comma, that would be one number: 1,250.00 or 12,50. */
+const SPLIT_NUMBER = /^[^\d,]*(\d{1,3},\d{3}(\.\d+)?|\d[\d. ]*,\d\d?)[^\d,]*$/;
 const UNIT = /^([^\p{L}\p{N}]*|[([]\D*[)\]])$/u;
 
 /** Without the space around it, and with one way of writing a line break and an accent. */
@@ -45,8 +48,11 @@ export function fitsHeader(lines: Line[], wanted: string[]): boolean {
   return header !== undefined && hasAll(header, wanted) && header !== lines.at(-1);
 }
 
-/** @param ragged the lines come from text, where one with too many or too few cells was split in the wrong places */
-export function tableOf(lines: Line[], wanted: string[], { ragged = false } = {}): Sheet {
+/**
+ * @param ragged the lines come from text, where one with too many or too few cells was split in the wrong places
+ * @param separator what that text was split at
+ */
+export function tableOf(lines: Line[], wanted: string[], { ragged = false, separator = "" } = {}): Sheet {
   const header = likeliestHeader(lines, wanted);
   if (!header || widthOf(header) === 0) throw new UsageError("It is empty.");
   const names = header.cells.map((cell) => oneLine(tidy(cell)));
@@ -60,13 +66,15 @@ export function tableOf(lines: Line[], wanted: string[], { ragged = false } = {}
   if (body.length === 0) throw new UsageError(`It has no rows under its header, in row ${header.number}.`);
   if (body.length > MAX_ROWS) throw tooMany("rows");
   if (names.length > MAX_COLUMNS * 5) throw tooMany("columns");
-  for (const line of ragged ? body : []) checkLength(line, names, used);
-  refuseTotals(body, names);
-  for (const line of body) checkCells(line, names, used);
+  refuseSecondHeader(body, names);
+  const shifted = separator ? shiftedRow(body, names.length, separator) : undefined;
+  for (const line of ragged ? body : []) checkLength(line, names, used, line === shifted);
   if (body[0]?.cells.every((cell) => UNIT.test(cell)))
     throw new UsageError(
       `Row ${body[0].number} has only signs or units, and seems to belong to the header. Delete it.`,
     );
+  const notes = checkTotals(body, names);
+  for (const line of body) checkCells(line, names, used);
 
   const width = body.reduce((most, { cells }) => Math.max(most, cells.length), names.length);
   const kept = [...Array(width).keys()].filter((place) => names[place] || body.some(({ cells }) => cells[place]));
@@ -74,7 +82,7 @@ export function tableOf(lines: Line[], wanted: string[], { ragged = false } = {}
   return {
     columns: kept.map((place) => names[place] || `Column ${place + 1}`),
     rows: body.map(({ number, cells }): SheetRow => ({ number, cells: kept.map((place) => cells[place] ?? "") })),
-    notes: [],
+    notes,
   };
 }
 
@@ -93,10 +101,40 @@ function repeats(cells: string[], names: string[]): boolean {
   return names.every((name, place) => foldName(cells[place] ?? "") === foldName(name));
 }
 
-function checkLength({ number, cells }: Line, names: string[], used: number[]): void {
-  if (cells.slice(names.findLastIndex(Boolean) + 1).some(Boolean))
+function refuseSecondHeader(body: Line[], names: string[]): void {
+  const known = new Set(names.filter(Boolean).map(foldName));
+  for (const line of body) {
+    const { size } = new Set(line.cells.map(foldName).filter((cell) => known.has(cell)));
+    if (size > 1 && size * 2 >= widthOf(line))
+      throw new UsageError(
+        `Row ${line.number} is a second header, whose columns differ from the first. Give each table a file of its own.`,
+      );
+  }
+}
+
+/**
+ * Many exports end their rows with a spare separator, so an empty cell beyond the header is no fault by itself. It is one
+ * where a value seems to have been split: into two halves of a number, or so that words have moved into a column of numbers.
+ */
+function shiftedRow(body: Line[], width: number, separator: string): Line | undefined {
+  if (body.every(({ cells }) => cells.length <= width)) return undefined;
+  const hasHalves = ({ cells }: Line) =>
+    separator === "," && cells.slice(1).some((cell, place) => SPLIT_NUMBER.test(`${cells[place]},${cell}`));
+  const soundLengths = new Set(body.filter((line) => !hasHalves(line)).map(({ cells }) => cells.length));
+  const fitting = body.filter(({ cells }) => cells.length <= width);
+  const numeric = [...(fitting[0]?.cells.keys() ?? [])].filter((place) =>
+    fitting.every(({ cells }) => hasDigit(cells[place])),
+  );
+  const hasMoved = (cells: string[]) =>
+    numeric.some((place) => /^\D+$/.test(cells[place] ?? "") && hasDigit(cells[place + 1]));
+  return body.find(({ cells }) => cells.length > width && (!soundLengths.has(cells.length) || hasMoved(cells)));
+}
+
+function checkLength({ number, cells }: Line, names: string[], used: number[], isShifted: boolean): void {
+  if (isShifted || cells.slice(names.findLastIndex(Boolean) + 1).some(Boolean))
     throw new UsageError(
-      `Row ${number} has more cells than the header has names. A value with the separator in it needs quotes.`,
+      `Row ${number} has more cells than the header has names. A value with the separator in it needs quotes. ` +
+        "If there is none, delete what is left over at the row's end.",
     );
   const lacking = used.find((place) => place >= cells.length);
   if (lacking !== undefined)

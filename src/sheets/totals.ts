@@ -1,109 +1,173 @@
-// A row that sums up the others must not become a task: it would pay them all a second time. It is known by its formula
-// or by its figures, so its label may be in any language.
+// A row that sums up the others must not become a task: it would pay them all a second time. Amounts of 100, 250 and 350
+// are no total, though, so a sum is not enough. The row's other cells, or its place, must also set it apart.
 import { UsageError } from "../loop/errors.js";
-import { amountIn, type DecimalMark } from "./numbers.js";
+import { amountIn, hasDigit } from "./numbers.js";
 import { quoted, type Line } from "./sheet.js";
 
 /** A total that was typed in, or was worked out before the rows were rounded, may be this far off. */
 const TOLERANCE = 0.0151;
 /** For a total that is out of date, and so matches no sum. */
 const TOTAL_LABEL = /^((grand |sub-?)?totals?|sum|summe|gesamt(summe)?|totaal|totale|合计|合計)\s*:?$/i;
-/** A file has its formulas in English, whatever language they were typed in. */
-const SUM = /^[=+]*(?:ROUND\()?(?:_xlfn\.)?(?:SUM|SUMIFS?|SUBTOTAL|AGGREGATE)\(([^()]*)\)(?:,\d+\))?$/i;
+const DATE = /^\d{1,4}[-./ ]+(\d\d?|\p{L}{3,})[-./ ]+\d{1,4}\b|^\p{L}{3,} \d\d?, \d{4}/u;
+/** How many rows a row is compared with, and how far from the end a total for each currency is looked for. */
+const NEARBY = 20;
+const MARKS = [".", ","] as const;
 
-/** Whether the formula of the cell at this column and row is a sum over other rows of that column. */
-export function addsUpRows(formula: string, column: number, row: number): boolean {
-  const summed = SUM.exec(formula.replace(/[\s$]/g, ""))?.[1] ?? "";
-  // A table's own row of totals names a column. Any other of its rows says "this row".
-  if (/\[[^@#]+\]$/.test(summed) && !/\[(@|#)/.test(summed)) return true;
-  const letters = (place: number): string =>
-    place < 0 ? "" : letters(Math.floor(place / 26) - 1) + String.fromCharCode(65 + (place % 26));
-  const own = new RegExp(`(?<![\\w!:])${letters(column)}(\\d+)(?::${letters(column)}(\\d+))?(?![\\w:])`, "gi");
-  const ranges = [...summed.matchAll(own)];
-  return (
-    (ranges.length > 1 || ranges[0]?.[2] !== undefined) && ranges.every(([, from, to]) => Number(to ?? from) !== row)
-  );
-}
+/** Some rows, and the sum of each of their columns with either decimal mark. */
+class Tally {
+  readonly rows: Line[] = [];
+  private readonly terms: number[] = [];
+  private readonly sums = { ".": [] as number[], ",": [] as number[] };
 
-/** @throws UsageError for the first row that sums up others */
-export function refuseTotals(rows: Line[], names: string[]): void {
-  const refuse = ({ number }: Line, evidence: string, otherwise = "") => {
-    throw new UsageError(`Row ${number} ${evidence}, and seems to be a total. Delete it.${otherwise}`);
-  };
-  const byFormula = rows.find(({ sum }) => sum);
-  if (byFormula) refuse(byFormula, `has the formula ${byFormula.sum}`);
-  const [last] = rows.slice(-1);
-  const label = last?.cells.find(Boolean) ?? "";
-  if (last && TOTAL_LABEL.test(label)) refuse(last, `begins with ${quoted(label)}`);
-  // A total stands under its rows or above them.
-  const found = totalIn(rows, names.length) ?? totalIn(rows.toReversed(), names.length, { onlyLast: true });
-  if (!found) return;
-  const { row, column } = found;
-  refuse(
-    row,
-    `has in ${quoted(names[column] ?? "")} the sum of other rows, ${row.cells[column]}`,
-    " If it is a row like the others, move it to another place among them.",
-  );
-}
-
-/** What is known of one column, from the rows that have been passed. */
-class Column {
-  readonly sums: Record<DecimalMark, number> = { ".": 0, ",": 0 };
-  private readonly shapes = new Set<string>();
-  private isFull = true;
-  /** Every row has digits here, as it does in a column of invoice numbers or dates. */
-  identifies = true;
-  private counts = true;
-
-  add(cell: string, index: number): void {
-    for (const mark of [".", ","] as const) this.sums[mark] += cell ? (amountIn(cell, mark) ?? NaN) : 0;
-    this.shapes.add(shapeOf(cell));
-    this.isFull &&= cell !== "";
-    this.identifies &&= /\d/.test(cell);
-    this.counts &&= Number(cell) === index + 1;
+  constructor(rows: Line[] = []) {
+    for (const row of rows) this.add(row);
   }
 
-  /** A column that numbers its rows has 3 after 1 and 2. */
-  isSummedBy(cell: string, index: number): boolean {
-    if (this.counts && Number(cell) === index + 1) return false;
-    const fits = (mark: DecimalMark) => Math.abs((amountIn(cell, mark) || NaN) - this.sums[mark]) < TOLERANCE;
-    return fits(".") || fits(",");
+  add(row: Line): void {
+    this.rows.push(row);
+    for (const [place, cell] of row.cells.entries()) {
+      // A cell without a digit, such as a dash, adds nothing.
+      if (!hasDigit(cell)) continue;
+      this.terms[place] = (this.terms[place] ?? 0) + 1;
+      for (const mark of MARKS) this.sums[mark][place] = (this.sums[mark][place] ?? 0) + (amountIn(cell, mark) ?? NaN);
+    }
   }
 
-  isBrokenBy(cell: string): boolean {
-    return this.identifies ? !this.shapes.has(shapeOf(cell)) : this.isFull && cell === "";
+  /** How many numbers make up the sum, in the fullest of these columns. */
+  termsIn(places: number[]): number {
+    return Math.max(...places.map((place) => this.terms[place] ?? 0));
+  }
+
+  /** The columns in which the row has the sum. One that numbers its rows has 3 after 1 and 2, and is left out. */
+  summedBy({ cells }: Line): number[] {
+    return [...cells.keys()].filter((place) => {
+      const isSum = (mark: "." | ",") =>
+        Math.abs((this.sums[mark][place] ?? NaN) - (amountIn(cells[place] ?? "", mark) || NaN)) < TOLERANCE;
+      return MARKS.some(isSum) && !counts([...this.rows.slice(0, 3), { cells }].map((row) => row.cells[place] ?? ""));
+    });
   }
 }
 
-/** The same for INV-7 and AB-2041, and for any two amounts. */
+const counts = (cells: string[]) => cells.every((cell, index) => amountIn(cell, ".") === index + 1);
+
+/** The same for INV-7 and AB-2041, and for any two amounts. A word, as in "Summe 2026", is not a code. */
 function shapeOf(cell: string): string {
-  return /^[^\p{L}]*\d[^\p{L}]*$/u.test(cell) ? "9" : cell.replace(/\p{L}+/gu, "a").replace(/\d+/g, "9");
+  if (/^[^\p{L}]*\d[^\p{L}]*$/u.test(cell)) return "9";
+  return cell.replace(/\p{L}+/gu, (word) => (/^\p{Lu}{1,4}$/u.test(word) ? "A" : "a")).replace(/\d+/g, "9");
+}
+
+/** How a row differs from the rows that it may sum up, outside the columns that have the sum. */
+function compare(row: Line, parts: Line[], summed: number[]) {
+  const nearby = parts.slice(-NEARBY);
+  const others = [...Array(Math.max(...nearby.map(({ cells }) => cells.length))).keys()]
+    .filter((place) => !summed.includes(place))
+    .map((place) => ({ own: row.cells[place] ?? "", theirs: nearby.map(({ cells }) => cells[place] ?? "") }));
+  // Columns such as those of invoice numbers and dates.
+  const numbered = others.filter(({ theirs }) => theirs.every(hasDigit));
+  const isRowCount = (own: string, theirs: string[]) =>
+    own === String(parts.length) && (counts(theirs) || theirs.every((cell) => cell.length > own.length));
+  const odd = numbered.filter(
+    ({ own, theirs }) => !theirs.map(shapeOf).includes(shapeOf(own)) || isRowCount(own, theirs),
+  );
+  return {
+    hasOnlyNames: others.length > 0 && numbered.length === 0,
+    hasGap: others.some(({ own, theirs }) => !own && theirs.every(Boolean)),
+    lacksNumber: numbered.some(({ own }) => !hasDigit(own)),
+    hasOddNumber: odd.length > 0,
+    hasOnlyOddNumbers: odd.length > 0 && odd.length === numbered.length,
+    /** A total may have a date, but it has no invoice number. A sheet of one column has nothing to go by. */
+    hasOwnNumber:
+      others.length === 0 ||
+      numbered.some(({ own, theirs }) => hasDigit(own) && !DATE.test(own) && !theirs.includes(own)),
+  };
+}
+
+/** A row that has, in this column, the sum of other rows. If it is not surely a total, it may be an honest row. */
+interface Suspect {
+  row: Line;
+  column: number;
+  isSure: boolean;
+}
+
+/** Rows that have the sum of all those before them. With `isFirst`, the rows are upside down, and the top one is judged. */
+function* sumsOfAll(rows: Line[], { isFirst = false } = {}): Generator<Suspect> {
+  const before = new Tally();
+  for (const [index, row] of rows.entries()) {
+    const summed = isFirst && index < rows.length - 1 ? [] : before.summedBy(row);
+    const [column] = summed;
+    if (column !== undefined) {
+      const { hasOnlyNames, hasGap, lacksNumber, hasOddNumber, hasOnlyOddNumbers, hasOwnNumber } = compare(
+        row,
+        before.rows,
+        summed,
+      );
+      const terms = before.termsIn(summed);
+      const isEnd = !isFirst && endsAmounts(rows.slice(index, index + NEARBY), column);
+      // Two equal amounts are common, so the sum of one row needs more to set it apart. With dates, so does that of two.
+      const isSure =
+        terms === 1
+          ? hasOnlyOddNumbers && (lacksNumber || hasGap)
+          : hasOddNumber || (hasOnlyNames && (hasGap || isEnd)) || (isEnd && !hasOwnNumber && terms > 2);
+      if (isSure || (!hasOwnNumber && (terms > 1 || (isEnd && index === 1)))) yield { row, column, isSure };
+    }
+    before.add(row);
+  }
+}
+
+/** Whether no amount follows the first row, or only such as tax and then the sum of that row and those. */
+function endsAmounts(rows: Line[], column: number): boolean {
+  const amounts = rows.filter(({ cells }) => MARKS.some((mark) => amountIn(cells[column] ?? "", mark) !== undefined));
+  const last = amounts.pop();
+  return !last || !amounts[0] || (amounts.length > 1 && new Tally(amounts).summedBy(last).includes(column));
+}
+
+/** Rows that have the sum of the earlier rows that share a value, such as a payee or a currency. */
+function* sumsOfGroups(rows: Line[]): Generator<Suspect> {
+  const groups = new Map<string, Line[]>();
+  const valuesOf = ({ cells }: Line) => cells.filter((cell) => /\p{L}/u.test(cell));
+  for (const row of rows)
+    for (const value of new Set(valuesOf(row))) if (!groups.get(value)?.push(row)) groups.set(value, [row]);
+  for (const [index, row] of rows.entries()) {
+    const [label = "", ...values] = valuesOf(row);
+    // "Acme Ergebnis" and "Total EUR" name their group with the words at one end. A label that recurs is a payee's name.
+    const words = groups.get(label)?.length === 1 ? label.split(" ", NEARBY) : [];
+    const named = words.flatMap((_, cut) => (cut ? [words.slice(0, cut).join(" "), words.slice(cut).join(" ")] : []));
+    for (const value of index < rows.length - NEARBY ? named : [...named, label, ...values]) {
+      const parts = groups.get(value)?.filter(({ number }) => number < row.number) ?? [];
+      if (parts.length === 0) continue;
+      const isNamed = named.includes(value);
+      if (!isNamed && !compare(row, parts, []).lacksNumber) continue;
+      // A group has one total, which also keeps a large sheet from being added up again for each row.
+      if (isNamed) groups.delete(value);
+      const tally = new Tally(parts);
+      const summed = tally.summedBy(row);
+      const [column] = summed;
+      if (column === undefined) continue;
+      const { lacksNumber, hasOwnNumber } = compare(row, parts, summed);
+      const isSure = tally.termsIn(summed) > 1 ? isNamed || lacksNumber : isNamed && lacksNumber;
+      if (isSure && !hasOwnNumber) yield { row, column, isSure };
+    }
+  }
 }
 
 /**
- * Amounts of 100, 200 and 300 are no total, so a sum is not enough. The row must also be unlike those before it: it has
- * no invoice number or date where all of them have one. Where they have only names, nothing tells the two apart, and a
- * last row that is a sum is refused.
+ * @returns a warning, if a row cannot be told from a total
+ * @throws UsageError for the first row that is one
  */
-function totalIn(rows: Line[], width: number, { onlyLast = false } = {}): { row: Line; column: number } | undefined {
-  const columns = Array.from({ length: width }, () => new Column());
-  for (const [index, row] of rows.entries()) {
-    const cell = (place: number) => row.cells[place] ?? "";
-    const isLast = index === rows.length - 1;
-    const summed =
-      index > 0 && (isLast || !onlyLast) ? columns.filter((each, place) => each.isSummedBy(cell(place), index)) : [];
-    const others = summed[0] ? [...columns.entries()].filter(([, each]) => !summed.includes(each)) : [];
-    const marks = others.filter(([, { identifies }]) => identifies);
-    const isBroken = ([place, each]: [number, Column]) => each.isBrokenBy(cell(place));
-    // One row proves little of a column's shape, and two equal amounts are common.
-    const isTotal =
-      index === 1
-        ? marks.length > 0 && marks.every(([place]) => !/\d/.test(cell(place)))
-        : marks.length > 0
-          ? marks.some(isBroken)
-          : others.some(isBroken) || (isLast && !onlyLast && others.length > 0);
-    if (summed[0] && isTotal) return { row, column: columns.indexOf(summed[0]) };
-    for (const [place, each] of columns.entries()) each.add(cell(place), index);
-  }
-  return undefined;
+export function checkTotals(rows: Line[], names: string[]): string[] {
+  const refusal = ({ number }: Line, evidence: string, otherwise = "") =>
+    new UsageError(`Row ${number} ${evidence}, and seems to be a total. Delete it, and any other totals.${otherwise}`);
+  const marked = rows.find(({ total }) => total);
+  if (marked?.total) throw refusal(marked, marked.total);
+  const last = rows.at(-1);
+  const label = last?.cells.find(Boolean) ?? "";
+  if (last && TOTAL_LABEL.test(label)) throw refusal(last, `begins with ${quoted(label)}`);
+
+  const suspects = [...sumsOfAll(rows), ...sumsOfGroups(rows), ...sumsOfAll(rows.toReversed(), { isFirst: true })];
+  const evidence = ({ row, column }: Suspect) =>
+    `has in ${quoted(names[column] ?? "")} the sum of other rows, ${row.cells[column]}`;
+  const sure = suspects.find(({ isSure }) => isSure);
+  if (sure)
+    throw refusal(sure.row, evidence(sure), " If it is a row like the others, move it to another place among them.");
+  return suspects.slice(0, 1).map((each) => `Row ${each.row.number} ${evidence(each)}. If it is a total, delete it.`);
 }

@@ -3,10 +3,10 @@ import * as xlsx from "@e965/xlsx";
 import yauzl from "yauzl";
 import { messageOf, UsageError } from "../loop/errors.js";
 import { foldName, sizeOf } from "../loop/text.js";
-import { hiddenValue, isSameNumber } from "./numbers.js";
+import { amountIn, hiddenValue, isSameNumber } from "./numbers.js";
 import { MAX_COLUMNS, MAX_UNPACKED_BYTES, quoted, tooMany, type Line, type Sheet, type SheetRequest } from "./sheet.js";
 import { fitsHeader, tableOf } from "./table.js";
-import { addsUpRows } from "./totals.js";
+import { addsUpRows } from "./sum-formula.js";
 
 const MAX_ENTRIES = 10_000;
 /** The two formats that each machine shows by its own region. The file does not say whether the day comes first. */
@@ -33,25 +33,39 @@ export async function readWorkbook(data: Buffer | string, { wanted, sheet: named
   if (!chosen)
     throw new UsageError(`It has no such sheet. Its sheets are: ${book.SheetNames.map(quoted).join(", ") || "none"}.`);
   const notes = book.SheetNames.length > 1 && named === undefined ? [`The sheet ${quoted(chosen.name)} is used.`] : [];
-  return { ...tableOf(chosen.lines, wanted), notes };
+  const table = tableOf(chosen.lines, wanted);
+  return { ...table, notes: [...notes, ...table.notes] };
 }
 
 async function open(data: Buffer | string): Promise<xlsx.WorkBook> {
   try {
     const isText = typeof data === "string";
     if (!isText && data.toString("latin1", 0, 2) === "PK") await checkUnpackedSize(data);
-    return xlsx.read(data, {
+    const book = xlsx.read(data, {
       type: isText ? "string" : "buffer",
       dense: true,
       cellNF: true,
       cellStyles: true,
       cellHTML: false,
     });
+    if (!isText && book.bookType === "ods" && hidesRows(data))
+      throw new UsageError("It has hidden or filtered rows, which may not be meant to run. Show them or delete them.");
+    return book;
   } catch (error) {
     if (error instanceof UsageError) throw error;
     if (/password|encrypt/i.test(messageOf(error))) throw new UsageError("It has a password. Save a copy without one.");
     throw new UsageError(`It is damaged, or is no workbook: ${messageOf(error)}`);
   }
+}
+
+/** The library does not say which rows of an ods file are hidden. */
+function hidesRows(ods: Buffer): boolean {
+  const zip = xlsx.CFB as {
+    read(data: Buffer, options: object): unknown;
+    find(archive: unknown, name: string): { content: Uint8Array };
+  };
+  const { content } = zip.find(zip.read(ods, { type: "buffer" }), "/content.xml");
+  return /<table:table-row\b[^>]*table:visibility="(collapse|filter)"/.test(Buffer.from(content).toString());
 }
 
 /** An archive may lie about its sizes, so each part is unpacked and dropped. yauzl stops at the size that was claimed. */
@@ -86,18 +100,18 @@ function linesOf(sheet: xlsx.WorkSheet, date1904: boolean | undefined): Line[] {
     if (filled.length === 0) return [];
     if (filled.length > MAX_COLUMNS * 5) throw tooMany("columns");
     const flaws: Line["flaws"] = {};
-    let sum: string | undefined;
+    let total: string | undefined;
     const cells = Array.from(filled, (cell, place) => {
       const text = cell ? shown(cell, date1904) : "";
       const flaw = cell && flawOf(cell, text);
       const address = () => xlsx.utils.encode_cell({ r: index, c: place });
       const hides =
-        cell && text !== undefined && hidesValue(cell) && `in ${address()}, ${hiddenValue(text, Number(cell.v))}`;
+        cell && text !== undefined && hidesValue(cell, text) && `in ${address()}, ${hiddenValue(text, Number(cell.v))}`;
       if (flaw || hides) flaws[place] = flaw || hides || "";
-      if (cell?.f && addsUpRows(cell.f, place, index + 1)) sum ??= `=${cell.f} in ${address()}`;
+      if (cell?.f && addsUpRows(cell.f, place, index + 1)) total ??= `has the formula =${cell.f} in ${address()}`;
       return text ?? String(cell?.v);
     });
-    return [{ number: index + 1, cells, flaws, sum, hidden: sheet["!rows"]?.[index]?.hidden }];
+    return [{ number: index + 1, cells, flaws, total, hidden: sheet["!rows"]?.[index]?.hidden }];
   });
 }
 
@@ -115,13 +129,26 @@ function flawOf({ t: type, v: value, f: formula, z: format }: xlsx.CellObject, t
     : undefined;
 }
 
+/** A format without its words, colours and padding. */
+const bareOf = (format: string) => format.replace(/"[^"]*"|[\\_*].|\[[^\]<>=]*\]/g, "");
+
+/** The format to use in place of one that depends on the reader's region, or that counts years as the library cannot. */
+function isoFormatFor(format: string): string | undefined {
+  const bare = bareOf(format);
+  const isDate = /^[^0#]*[dmy][^0#]*$/i.test(bare) && !/general/i.test(bare);
+  // The letters g, e and b stand for an era and its years. A long locale code names a calendar, of which 1 and 2 are Gregorian.
+  const hasOtherYears = /[geb]/i.test(bare) || /\[\$-\w*(0[3-9a-f]|1\w)\w{4}\]/i.test(format);
+  return isDate && hasOtherYears ? `yyyy-mm-dd${/h/i.test(bare) ? " hh:mm" : ""}` : REGIONAL[format];
+}
+
 /** Whether a number's format rounds it, scales it or drops its sign. */
-function hidesValue({ t: type, v: value, z: given = "General" }: xlsx.CellObject): boolean {
+function hidesValue({ t: type, v: value, z: given = "General" }: xlsx.CellObject, text: string): boolean {
   const format = String(given);
   if (type !== "n" || typeof value !== "number" || /^(general|@)$/i.test(format) || formats.is_date(format))
     return false;
-  // Without its words, colours and padding, the format gives the digits alone.
-  const bare = format.replace(/"[^"]*"|[\\_*].|\[[^\]<>=]*\]/g, "");
+  // An ods file has its own text for each cell, which need not follow the format.
+  if (amountIn(text, ".") === value) return false;
+  const bare = bareOf(format);
   const digits = formats.format(bare, value).trim();
   const [, whole = "0", above, below] = /(?:(\d+)\s+)?(\d+)\s*\/\s*(\d+)/.exec(bare.includes("?/") ? digits : "") ?? [];
   const size = below
@@ -140,10 +167,11 @@ function shown(cell: xlsx.CellObject, date1904?: boolean): string | undefined {
   // With no format of its own, a number is shortened to fit its column, as 1.23457E+11. Here it has room.
   if (/^(general|@)$/i.test(format))
     return value.toLocaleString("en", { useGrouping: false, maximumSignificantDigits: 15 });
-  if (text !== undefined && !REGIONAL[format]) return text;
+  const iso = isoFormatFor(format);
+  if (text !== undefined && !iso) return text;
   try {
     // The library stumbles over the bare dots of dd.mm.yyyy, which Excel takes.
-    return formats.format(REGIONAL[format] ?? format.replace(/(?<=[dmy])\./gi, "\\."), value, { date1904 });
+    return formats.format(iso ?? format.replace(/(?<=[dmy])\./gi, "\\."), value, { date1904 });
   } catch {
     return undefined;
   }
