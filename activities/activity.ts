@@ -1,5 +1,5 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
-import { messageOf } from "../src/loop/errors.js";
+import { messageOf } from "../src/base/errors.js";
 import type { FailureReason } from "../src/loop/task.js";
 import { StoreError } from "../src/store/backend.js";
 import { WrongKeyError } from "../src/store/cipher.js";

@@ -1,12 +1,12 @@
 import { ApplicationFailure } from "@temporalio/activity";
 import { ScheduleNotFoundError, type Client } from "@temporalio/client";
 import type { BatchTally } from "../src/loop/batches.js";
-import { count } from "../src/loop/text.js";
-import { BatchRecords } from "../src/office/batch-records.js";
-import { RowTender, type Round } from "../src/office/row-tending.js";
-import { ScheduleRecords } from "../src/office/schedule-records.js";
-import { ScheduledRuns, type Due } from "../src/office/scheduled-runs.js";
-import type { Office } from "../src/office/task-template.js";
+import { count } from "../src/base/text.js";
+import { BatchRecords } from "../src/batches/batch-records.js";
+import { RowTender, type Round } from "../src/batches/row-runner.js";
+import { ScheduleRecords } from "../src/schedules/schedule-records.js";
+import { ScheduledRuns, type Due } from "../src/schedules/scheduled-runs.js";
+import type { Office } from "../src/batches/task-template.js";
 import { activity } from "./activity.js";
 
 export type OfficeActivities = ReturnType<typeof officeActivities>;

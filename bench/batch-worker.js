@@ -1,8 +1,8 @@
 // A worker with the real batch and task workflows, where each task ends as soon as it begins.
 import { officeActivities } from "../dist/activities/office.js";
-import { resultOf } from "../dist/src/session/conclusion.js";
+import { resultOf } from "../dist/src/transcript/conclusion.js";
 import { closingOf, initialState } from "../dist/src/loop/state.js";
-import { Services } from "../dist/worker/services.js";
+import { Services } from "../dist/temporal/services.js";
 import { Pollers } from "../dist/worker/temporal-workers.js";
 import { agentQueue } from "../dist/workflows/definitions.js";
 import { officeQueue } from "../dist/workflows/office.js";

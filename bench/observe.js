@@ -1,8 +1,8 @@
 // What it costs to look at a table of 5,000 rows: snapshot, screenshot and checkpoint, stored and encrypted.
 import { countTokens } from "gpt-tokenizer";
-import { BrowserHost } from "../dist/src/browser/browser-host.js";
-import { startChromium } from "../dist/src/browser/launch.js";
-import { BrowserSteps } from "../dist/src/session/browser-steps.js";
+import { BrowserHost } from "../dist/src/browser/context/owned-browser.js";
+import { startChromium } from "../dist/src/browser/launch/launch.js";
+import { BrowserSteps } from "../dist/src/browser-steps/browser-steps.js";
 import { openStore } from "../dist/src/store/open-store.js";
 import { makeHome } from "../test/support/home.js";
 import { startSite } from "../test/support/site.js";

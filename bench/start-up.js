@@ -1,6 +1,6 @@
 // How long the command takes to begin: a run in a new home, which has to start a Temporal server too, and its help.
-import { chromiumProgram } from "../dist/src/browser/chromium-program.js";
-import { ensureProgram } from "../dist/src/store/program-cache.js";
+import { chromiumProgram } from "../dist/src/browser/launch/chromium-program.js";
+import { ensureProgram } from "../dist/src/system/program-cache.js";
 import { CLI, makeHome, ROOT } from "../test/support/home.js";
 import { startModel } from "../test/support/model.js";
 import { PAY_FORM, startSite } from "../test/support/site.js";

@@ -1,6 +1,6 @@
 import type { RemoteBrowserOptions } from "../src/browser/remote/choose-browser.js";
-import { UsageError } from "../src/loop/errors.js";
-import type { SecretConfig } from "../src/session/secrets.js";
+import { UsageError } from "../src/base/errors.js";
+import type { SecretConfig } from "../src/rules/secret-sources.js";
 
 /** These flags of `run` make an agent, so they do not go with one from a config file. */
 export const AGENT_FLAGS = [

@@ -1,7 +1,7 @@
-import type { BatchStatus } from "../client/batch-status.js";
+import type { BatchStatus } from "../client/batches/batch-status.js";
 import { printable } from "../client/narration.js";
 import type { TaskClient } from "../client/task-client.js";
-import { clip, oneLine } from "../src/loop/text.js";
+import { clip, oneLine } from "../src/base/text.js";
 import { quoted } from "../src/sheets/sheet.js";
 import { progressOf } from "./batch-words.js";
 import { commandFor, obstacles, say } from "./output.js";

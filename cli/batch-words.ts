@@ -1,7 +1,7 @@
 import ms from "ms";
-import type { BatchStatus } from "../client/batch-status.js";
+import type { BatchStatus } from "../client/batches/batch-status.js";
 import type { TaskClient } from "../client/task-client.js";
-import { count } from "../src/loop/text.js";
+import { count } from "../src/base/text.js";
 
 const BAR_WIDTH = 20;
 

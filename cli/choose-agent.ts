@@ -1,12 +1,12 @@
 import type { TaskClient } from "../client/task-client.js";
-import { chromiumProgram } from "../src/browser/chromium-program.js";
-import { UsageError } from "../src/loop/errors.js";
+import { chromiumProgram } from "../src/browser/launch/chromium-program.js";
+import { UsageError } from "../src/base/errors.js";
 import { MODEL_FORMS, providerOf } from "../src/models/choose-model.js";
-import { budgetOf } from "../src/session/model-fit.js";
-import { taskOf, type TaskOptions } from "../src/session/options.js";
-import { checkReady } from "../src/session/readiness.js";
+import { budgetOf } from "../src/config/model-fit.js";
+import { taskOf, type TaskOptions } from "../src/config/task-options.js";
+import { checkReady } from "../src/config/readiness.js";
 import { Profiles } from "../src/store/profiles.js";
-import { ensureProgram } from "../src/store/program-cache.js";
+import { ensureProgram } from "../src/system/program-cache.js";
 import { AGENT_FLAGS, browserFrom, secretsFrom } from "./agent-flags.js";
 import { agentIn, findConfig, loadConfig } from "./config-file.js";
 import type { RunFlags } from "./run-flags.js";

@@ -3,8 +3,8 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import type { PerdureConfig } from "../client/config.js";
-import { messageOf, UsageError } from "../src/loop/errors.js";
-import { checked } from "../src/tools/checked.js";
+import { messageOf, UsageError } from "../src/base/errors.js";
+import { checked } from "../src/system/checked.js";
 import { agentShape, type AgentConfig } from "../worker/agent-config.js";
 import { workerShape } from "../worker/worker-options.js";
 

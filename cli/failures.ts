@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { hasCode, messageOf } from "../src/loop/errors.js";
+import { hasCode, messageOf } from "../src/base/errors.js";
 
 /** Why a command could not go on. A stack helps only with a fault in the code, so only that has one, or PERDURE_DEBUG. */
 export function describeFailure(error: unknown): string {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { tallyOf, workflowIdOf, type BatchStatus } from "../client/batch-status.js";
+import { tallyOf, workflowIdOf, type BatchStatus } from "../client/batches/batch-status.js";
 import { printable } from "../client/narration.js";
 import type { TaskClient } from "../client/task-client.js";
-import { messageOf, UsageError } from "../src/loop/errors.js";
-import { replaceFile } from "../src/store/files.js";
+import { messageOf, UsageError } from "../src/base/errors.js";
+import { replaceFile } from "../src/system/files.js";
 import { BatchDisplay, holdUps } from "./batch-display.js";
 import { progressOf, summaryOf } from "./batch-words.js";
 import { EXIT } from "./exit.js";

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { hasCode } from "../src/loop/errors.js";
+import { hasCode } from "../src/base/errors.js";
 import { EXIT } from "./exit.js";
 import { describeFailure } from "./failures.js";
 import { program } from "./program.js";

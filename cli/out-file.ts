@@ -1,6 +1,6 @@
 import { access, constants, realpath, stat } from "node:fs/promises";
 import { dirname, extname, resolve } from "node:path";
-import { hasCode, messageOf, UsageError } from "../src/loop/errors.js";
+import { hasCode, messageOf, UsageError } from "../src/base/errors.js";
 import { SHEET_FORMATS, type SheetFormat } from "../src/sheets/sheet.js";
 
 export interface OutFile {

@@ -1,8 +1,8 @@
 import { coloursFor, Narrator, printable } from "../client/narration.js";
 import type { TaskStatus } from "../client/status.js";
 import type { TaskResult } from "../src/loop/task.js";
-import type { PendingRequest } from "../src/session/pending.js";
-import { proposalText } from "../src/session/proposal-text.js";
+import type { PendingRequest } from "../src/approvals/pending.js";
+import { proposalText } from "../src/approvals/proposal-text.js";
 import { EXIT } from "./exit.js";
 
 export interface JsonFlag {

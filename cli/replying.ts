@@ -1,5 +1,5 @@
 import type { TaskClient } from "../client/task-client.js";
-import { ConflictError } from "../src/loop/errors.js";
+import { ConflictError } from "../src/base/errors.js";
 import type { Request } from "../src/loop/requests.js";
 import { EXIT } from "./exit.js";
 import { commandFor, requestLines, say } from "./output.js";

@@ -1,6 +1,6 @@
 // The flags that describe a task and its agent. `run`, `batch` and `schedule create` all take them from here.
 import { Option, type Command } from "commander";
-import type { TaskOptions } from "../src/session/options.js";
+import type { TaskOptions } from "../src/config/task-options.js";
 import { AGENT_FLAGS } from "./agent-flags.js";
 import { dollars, duration, keyValue, repeated, wholeNumber } from "./flag-values.js";
 import type { AgentFlags } from "./saved-agents.js";
@@ -98,9 +98,9 @@ export function withRunFlags(command: Command): Command {
 export async function runOptionsFrom(instruction: string, flags: RunFlags): Promise<TaskOptions> {
   const [{ z }, { checked }, { webUrl }, { readGivenFiles }, { readSchemaFile }] = await Promise.all([
     import("zod"),
-    import("../src/tools/checked.js"),
-    import("../src/session/options.js"),
-    import("../src/session/given-files.js"),
+    import("../src/system/checked.js"),
+    import("../src/config/task-options.js"),
+    import("../src/config/given-files.js"),
     import("./schema-file.js"),
   ]);
   const { url: startUrl, input: inputs, maxSteps, timeout: timeoutMs, maxCost: maxCostUsd } = flags;

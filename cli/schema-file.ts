@@ -1,6 +1,6 @@
-import { messageOf, UsageError } from "../src/loop/errors.js";
+import { messageOf, UsageError } from "../src/base/errors.js";
 import { compileOutputSchema } from "../src/tools/output-schema.js";
-import { readJsonFile } from "../src/store/json-file.js";
+import { readJsonFile } from "../src/system/json-file.js";
 import { say } from "./output.js";
 
 export async function readSchemaFile(file: string): Promise<Record<string, unknown>> {

@@ -1,7 +1,7 @@
 import { writeEntry, type AuditEntry } from "../src/loop/audit.js";
-import { HistoryManager } from "../src/session/history-manager.js";
+import { HistoryManager } from "../src/transcript/history-manager.js";
 import { AuditLog } from "../src/store/audit-log.js";
-import type { Services } from "../worker/services.js";
+import type { Services } from "../temporal/services.js";
 
 /** A task's audit trail, oldest first, with each write in its latest known state. */
 export async function readAudit({ records, store }: Services, id: string): Promise<AuditEntry[]> {

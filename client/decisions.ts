@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { WorkflowHandle } from "@temporalio/client";
 import { decisionEntry, type AuditEntry } from "../src/loop/audit.js";
-import { ConflictError } from "../src/loop/errors.js";
+import { ConflictError } from "../src/base/errors.js";
 import { originOf, sealOf } from "../src/loop/origin.js";
 import { answers, type Decided, type OpenRequest, type Request } from "../src/loop/requests.js";
-import { clip } from "../src/loop/text.js";
+import { clip } from "../src/base/text.js";
 import { AuditLog } from "../src/store/audit-log.js";
-import { argumentIn } from "../worker/payload-codec.js";
-import type { Services } from "../worker/services.js";
+import { argumentIn } from "../temporal/payload-codec.js";
+import type { Services } from "../temporal/services.js";
 import { readStatus, standingOf } from "./status.js";
 
 /** A waiting task adds few events, so a signal that no worker has seen yet is among its last. */

@@ -1,7 +1,7 @@
-import { UsageError } from "../src/loop/errors.js";
+import { UsageError } from "../src/base/errors.js";
 import type { TokenUsage } from "../src/loop/steps.js";
 import type { StoredFile } from "../src/loop/task.js";
-import type { Ref } from "../src/loop/writes.js";
+import type { Ref } from "../src/loop/journal/writes.js";
 import { Presence } from "../src/store/presence.js";
 import type { TaskClient } from "./task-client.js";
 

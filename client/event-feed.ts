@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import type { Ref } from "../src/loop/writes.js";
-import { HistoryManager } from "../src/session/history-manager.js";
-import { EventReader, type TaskEvent } from "../src/session/trace.js";
+import type { Ref } from "../src/loop/journal/writes.js";
+import { HistoryManager } from "../src/transcript/history-manager.js";
+import { EventReader, type TaskEvent } from "../src/transcript/trace.js";
 import type { Artifacts } from "../src/store/store.js";
 
 /** How many events a reader has had, and a digest of them all. */

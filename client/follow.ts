@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, UsageError } from "../src/loop/errors.js";
-import type { Ref } from "../src/loop/writes.js";
-import { EventReader, type TaskEvent } from "../src/session/trace.js";
+import { messageOf, UsageError } from "../src/base/errors.js";
+import type { Ref } from "../src/loop/journal/writes.js";
+import { EventReader, type TaskEvent } from "../src/transcript/trace.js";
 import { StoreError } from "../src/store/backend.js";
 import type { Conclusion } from "../src/store/task-records.js";
-import type { Services } from "../worker/services.js";
+import type { Services } from "../temporal/services.js";
 import { copiedScreenshots, readStatus, type TaskStatus } from "./status.js";
 
 const STORE_POLL_MS = 100;

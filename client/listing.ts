@@ -1,10 +1,10 @@
 import type { OpenRequest } from "../src/loop/requests.js";
-import { foldName } from "../src/loop/text.js";
-import { briefly } from "../src/session/pending.js";
+import { foldName } from "../src/base/text.js";
+import { briefly } from "../src/approvals/pending.js";
 import { inBatches } from "../src/store/store.js";
 import type { Claim } from "../src/store/task-records.js";
-import type { Services } from "../worker/services.js";
-import { standingsOf } from "../worker/standings.js";
+import type { Services } from "../temporal/services.js";
+import { standingsOf } from "../temporal/status-memos.js";
 import { readStatus, stillOpen, type TaskStatus } from "./status.js";
 
 /** Up to here each task is asked about by itself. Temporal's list is quicker for more, but may be a moment behind. */

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { NotFoundError, UsageError } from "../src/loop/errors.js";
-import { webUrl } from "../src/session/options.js";
-import { readStorageState } from "../src/session/storage-state.js";
+import { NotFoundError, UsageError } from "../src/base/errors.js";
+import { webUrl } from "../src/config/task-options.js";
+import { readStorageState } from "../src/config/storage-state.js";
 import { checkProfileName, Profiles, type Login } from "../src/store/profiles.js";
 import type { Store } from "../src/store/store.js";
-import { checked } from "../src/tools/checked.js";
+import { checked } from "../src/system/checked.js";
 
 export interface SavedLogin {
   cookies: number;
@@ -36,7 +36,7 @@ export class Logins {
   async signIn(name: string, { url, onOpen, signal }: SignInOptions = {}): Promise<SavedLogin> {
     checkProfileName(name);
     checked(z.object({ url: webUrl.optional() }), { url }, "The sign-in");
-    const window = await (await import("../src/browser/sign-in-window.js")).SignInWindow.open(this.#env);
+    const window = await (await import("../src/browser/context/sign-in-window.js")).SignInWindow.open(this.#env);
     signal?.addEventListener("abort", window.finish);
     if (signal?.aborted) window.finish();
     onOpen?.(window.finish);

@@ -1,6 +1,6 @@
 import { userInfo } from "node:os";
 import { checkMessage } from "../src/loop/directions.js";
-import { UsageError } from "../src/loop/errors.js";
+import { UsageError } from "../src/base/errors.js";
 import { DECISIONS, MAX_NAME, type Decided, type Request } from "../src/loop/requests.js";
 
 export { checkMessage };

@@ -1,9 +1,9 @@
 import pc from "picocolors";
 import type { AuditEntry } from "../src/loop/audit.js";
 import type { TaskResult } from "../src/loop/task.js";
-import { clip, count, oneLine, printable } from "../src/loop/text.js";
-import { writeLine } from "../src/session/prompts.js";
-import type { TaskEvent } from "../src/session/trace.js";
+import { clip, count, oneLine, printable } from "../src/base/text.js";
+import { writeLine } from "../src/prompts/prompts.js";
+import type { TaskEvent } from "../src/transcript/trace.js";
 
 export type Colours = ReturnType<typeof pc.createColors>;
 

@@ -1,4 +1,4 @@
-import { messageOf, UsageError } from "../src/loop/errors.js";
+import { messageOf, UsageError } from "../src/base/errors.js";
 import { StoreError } from "../src/store/backend.js";
 
 /** For whoever waits through outages: the words for one. Any other error is thrown on. */

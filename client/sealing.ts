@@ -1,4 +1,4 @@
-import { UsageError } from "../src/loop/errors.js";
+import { UsageError } from "../src/base/errors.js";
 import { DECISIONS, type Decided } from "../src/loop/requests.js";
 import { checkDecision, checkMessage, signer } from "./messages.js";
 

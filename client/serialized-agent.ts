@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { CHECKPOINT_FORMAT, type Checkpoint } from "../src/browser/checkpoint.js";
-import { withoutLogins } from "../src/loop/text.js";
-import { historyShape, type SerializedHistory } from "../src/session/thread.js";
+import { CHECKPOINT_FORMAT, type Checkpoint } from "../src/browser/context/checkpoint.js";
+import { withoutLogins } from "../src/base/text.js";
+import { historyShape, type SerializedHistory } from "../src/transcript/past-runs.js";
 import { WrongKeyError, type Cipher } from "../src/store/cipher.js";
 import type { LedgerEntry } from "./run-ledger.js";
 

@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import type { WorkflowExecutionDescription } from "@temporalio/client";
-import { hasCode } from "../src/loop/errors.js";
+import { hasCode } from "../src/base/errors.js";
 import { closingOf, initialState } from "../src/loop/state.js";
 import type { TaskResult } from "../src/loop/task.js";
-import type { Ref } from "../src/loop/writes.js";
-import { conclude } from "../src/session/conclusion.js";
-import { briefly, describeRequest, type PendingRequest } from "../src/session/pending.js";
-import { plainCopy, screenshotFolder } from "../src/session/plain-copies.js";
+import type { Ref } from "../src/loop/journal/writes.js";
+import { conclude } from "../src/transcript/conclusion.js";
+import { briefly, describeRequest, type PendingRequest } from "../src/approvals/pending.js";
+import { plainCopy, screenshotFolder } from "../src/transcript/plain-copies.js";
 import type { Conclusion } from "../src/store/task-records.js";
-import { messageOfFailure } from "../worker/failure-messages.js";
-import type { Services } from "../worker/services.js";
+import { messageOfFailure } from "../temporal/failure-messages.js";
+import type { Services } from "../temporal/services.js";
 import type { Standing } from "../workflows/definitions.js";
 
 const DESCRIBE_TIMEOUT_MS = 10_000;

@@ -5,9 +5,9 @@ import {
   type WorkflowHandle,
 } from "@temporalio/client";
 import type { BrowserAction } from "../src/loop/actions.js";
-import { ConflictError, messageOf } from "../src/loop/errors.js";
-import { HistoryManager } from "../src/session/history-manager.js";
-import { sealTo } from "../src/store/envelope.js";
+import { ConflictError, messageOf } from "../src/base/errors.js";
+import { HistoryManager } from "../src/transcript/history-manager.js";
+import { sealTo } from "../src/store/sealing-key.js";
 import { handBackUpdate, personInputUpdate, takeOverUpdate } from "../workflows/definitions.js";
 import { readStatus } from "./status.js";
 import type { TaskClient } from "./task-client.js";

@@ -1,5 +1,5 @@
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { ConflictError, NotFoundError, UsageError } from "../src/loop/errors.js";
+import { ConflictError, NotFoundError, UsageError } from "../src/base/errors.js";
 import { UnknownEncodingError, type Reading } from "../src/sheets/sheet-text.js";
 import { StoreError } from "../src/store/backend.js";
 

@@ -3,13 +3,13 @@ import type { Server } from "node:http";
 import { isIPv6, type AddressInfo } from "node:net";
 import { createAdaptorServer } from "@hono/node-server";
 import type { TaskClient } from "../client/task-client.js";
-import { ownService } from "../src/browser/off-limits.js";
-import { placeOf } from "../src/loop/domains.js";
-import { hasCode, messageOf, UsageError } from "../src/loop/errors.js";
+import { ownService } from "../src/browser/gate/off-limits.js";
+import { placeOf } from "../src/loop/policy/domains.js";
+import { hasCode, messageOf, UsageError } from "../src/base/errors.js";
 import { Presence } from "../src/store/presence.js";
 import { consoleUrlIn } from "../worker/agent-config.js";
 import { createApp } from "./app.js";
-import { Doorkeeper } from "./doorkeeper.js";
+import { Doorkeeper } from "./authenticator.js";
 
 const EVERYWHERE = ["0.0.0.0", "::"];
 

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 
-const SOURCES = ["cli", "console", "client", "worker", "activities", "workflows", "src"];
+const SOURCES = ["cli", "console", "client", "worker", "temporal", "activities", "workflows", "src"];
 
 const changedAt = (path) => statSync(resolve(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
@@ -44,9 +44,9 @@ function build() {
 
 async function installPrograms() {
   const { env } = process;
-  const { ensureProgram, findExecutable, findProgram } = await import("../dist/src/store/program-cache.js");
-  const { chromiumProgram } = await import("../dist/src/browser/chromium-program.js");
-  const { temporalProgram } = await import("../dist/worker/embedded/temporal-program.js");
+  const { ensureProgram, findExecutable, findProgram } = await import("../dist/src/system/program-cache.js");
+  const { chromiumProgram } = await import("../dist/src/browser/launch/chromium-program.js");
+  const { temporalProgram } = await import("../dist/temporal/embedded/temporal-program.js");
   if (!(await findProgram(chromiumProgram(env), env))) {
     const has = (name) => findExecutable([name], env);
     await installSystemChromium(has);

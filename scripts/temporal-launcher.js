@@ -9,8 +9,8 @@ const quoted = (path) => `'${path.replaceAll("'", "'\\''")}'`;
 
 /** The environment that has the tests start Temporal that way. It is empty wherever that does not work. */
 export async function temporalLauncher(env) {
-  const { findProgram } = await import("../dist/src/store/program-cache.js");
-  const { temporalProgram } = await import("../dist/worker/embedded/temporal-program.js");
+  const { findProgram } = await import("../dist/src/system/program-cache.js");
+  const { temporalProgram } = await import("../dist/temporal/embedded/temporal-program.js");
   const temporal = await findProgram(await temporalProgram(env), env);
   const loader = process.report.getReport().sharedObjects.find((path) => /\/ld-linux[^/]*$/.test(path));
   if (!temporal || !loader || spawnSync(loader, [temporal, "--version"]).status !== 0) return {};

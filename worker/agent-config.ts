@@ -5,17 +5,17 @@ import {
   remoteBrowserSchemas,
   type RemoteBrowserOptions,
 } from "../src/browser/remote/choose-browser.js";
-import { UsageError } from "../src/loop/errors.js";
+import { UsageError } from "../src/base/errors.js";
 import type { ModelAdapter } from "../src/models/adapter.js";
 import { chooseBeside, chooseModel } from "../src/models/choose-model.js";
 import type { ModelTable } from "../src/models/model-info.js";
 import { modelTableSchema } from "../src/models/model-table.js";
-import { behaviourOf } from "../src/session/behaviour.js";
-import { behaviourShape, modelSchema, type BehaviourOptions } from "../src/session/behaviour-options.js";
-import { duration, webUrl } from "../src/session/options.js";
-import { webhookSchema, type WebhookConfig } from "../src/session/webhooks.js";
+import { behaviourOf } from "../src/config/resolved-agent.js";
+import { behaviourShape, modelSchema, type BehaviourOptions } from "../src/config/common-options.js";
+import { duration, webUrl } from "../src/config/task-options.js";
+import { webhookSchema, type WebhookConfig } from "../src/approvals/webhooks.js";
 import { checkProfileName } from "../src/store/profiles.js";
-import { checked } from "../src/tools/checked.js";
+import { checked } from "../src/system/checked.js";
 
 export interface ModelSpec {
   /** `provider/id`, any name together with `baseURL`, or an adapter. */

@@ -1,9 +1,9 @@
-import { BrowserHost, NO_BYPASS, type BrowserContext } from "../src/browser/browser-host.js";
-import { Changes } from "../src/browser/changes.js";
-import { unlessGone } from "../src/browser/errors.js";
-import { startChromium, type ChromiumProcess, type LaunchOptions } from "../src/browser/launch.js";
+import { BrowserHost, NO_BYPASS, type BrowserContext } from "../src/browser/context/owned-browser.js";
+import { Changes } from "../src/system/change-notifier.js";
+import { unlessGone } from "../src/browser/cdp/errors.js";
+import { startChromium, type ChromiumProcess, type LaunchOptions } from "../src/browser/launch/launch.js";
 import { LeaseProxy } from "../src/browser/proxy/lease-proxy.js";
-import { hasCode } from "../src/loop/errors.js";
+import { hasCode } from "../src/base/errors.js";
 import { megabytesOf } from "./memory.js";
 
 const CHECK_INTERVAL_MS = 2000;

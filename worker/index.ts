@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { checked } from "../src/tools/checked.js";
+import { checked } from "../src/system/checked.js";
 import { serveAgent, type AgentConfig } from "./agent-config.js";
-import { Services } from "./services.js";
+import { Services } from "../temporal/services.js";
 import type { PerdureWorker } from "./start-worker.js";
 import { workerShape, type WorkerSettings } from "./worker-options.js";
 
-export { connectTemporal, type TemporalAccess } from "./own-temporal.js";
+export { connectTemporal, type TemporalAccess } from "../temporal/connect-temporal.js";
 export type { AgentConfig, PerdureWorker, WorkerSettings };
 
 export interface WorkerOptions extends WorkerSettings {

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { hasCode } from "../src/loop/errors.js";
-import { readIfPresent } from "../src/store/files.js";
+import { hasCode } from "../src/base/errors.js";
+import { readIfPresent } from "../src/system/files.js";
 
 /** The memory that a process holds for itself, in megabytes; 0 if it has ended. */
 export async function megabytesOf(pid: number): Promise<number> {

@@ -8,7 +8,7 @@ import {
   Worker,
   type WorkerOptions,
 } from "@temporalio/worker";
-import type { Temporal } from "./services.js";
+import type { Temporal } from "../temporal/services.js";
 
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL("../workflows/workflows.bundle.js", import.meta.url));
 const FAILURE_CONVERTER = fileURLToPath(new URL("../workflows/failure-converter.js", import.meta.url));

@@ -3,8 +3,8 @@ import type { AgentActivities } from "../activities/agent.js";
 import type { RecordActivities } from "../activities/records.js";
 import type { AuditEntry } from "../src/loop/audit.js";
 import { MAX_NAME, type Signed } from "../src/loop/requests.js";
-import { clip } from "../src/loop/text.js";
-import type { Ref } from "../src/loop/writes.js";
+import { clip } from "../src/base/text.js";
+import type { Ref } from "../src/loop/journal/writes.js";
 import { unwrapped } from "./failures.js";
 
 export const bookkeeping = proxyActivities<AgentActivities & RecordActivities>({

@@ -1,5 +1,5 @@
 // The entry point of the bundle that workers load. Every function exported here can be started as a workflow.
-export { perdureWebhook } from "./announcements.js";
+export { perdureWebhook } from "./webhooks.js";
 export { perdureBatch } from "./batch.js";
 export { perdureScheduledRun } from "./scheduled-run.js";
 export { perdureTask } from "./task.js";

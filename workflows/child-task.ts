@@ -2,7 +2,7 @@ import { ParentClosePolicy, setHandler, startChild, type ChildWorkflowHandle } f
 import { originOf } from "../src/loop/origin.js";
 import type { Decided, OpenRequest } from "../src/loop/requests.js";
 import type { TaskResult } from "../src/loop/task.js";
-import type { TaskOptions } from "../src/session/options.js";
+import type { TaskOptions } from "../src/config/task-options.js";
 import { agentQueue, decisionSignal, requestSignal, TASK_WORKFLOW } from "./definitions.js";
 import { refusesUnsealed } from "./senders.js";
 import type { perdureTask } from "./task.js";

@@ -1,5 +1,5 @@
 import { ActivityFailure, ApplicationFailure } from "@temporalio/workflow";
-import { TaskFailure } from "../src/loop/errors.js";
+import { TaskFailure } from "../src/loop/task-failure.js";
 import type { LeaseEnd } from "../src/loop/leases.js";
 import type { FailureReason } from "../src/loop/task.js";
 

@@ -1,4 +1,4 @@
-export { perdureWebhook } from "./announcements.js";
+export { perdureWebhook } from "./webhooks.js";
 export { runTask, startTask, type ChildTask, type ChildTaskOptions } from "./child-task.js";
 export { agentQueue, compactSignal, decisionSignal, pauseSignal, resumeSignal, steerSignal } from "./definitions.js";
 export { perdureTask } from "./task.js";

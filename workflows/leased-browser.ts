@@ -14,14 +14,14 @@ import {
 import type { AgentActivities } from "../activities/agent.js";
 import type { BrowserActivities, LeaseActivities } from "../activities/browser.js";
 import { captions } from "../src/loop/captions.js";
-import { TaskFailure } from "../src/loop/errors.js";
-import type { Journal } from "../src/loop/journal.js";
+import { TaskFailure } from "../src/loop/task-failure.js";
+import type { Journal } from "../src/loop/journal/journal.js";
 import type { LeaseEnd, ReleaseReason, Terms } from "../src/loop/leases.js";
 import { sealOf } from "../src/loop/origin.js";
 import type { Acted, ActInput, Observed, ObserveInput } from "../src/loop/steps.js";
 import { adoptionQueue, leaseGrantedSignal, slotsQueue } from "./definitions.js";
 import { failedLease, taskFailureIn } from "./failures.js";
-import type { StandingBoard } from "./standing.js";
+import type { StandingBoard } from "./status-publisher.js";
 
 /** A worker that dies is no reason to give up. A browser that fails this often with no action between is. */
 const MAX_FAULTS_IN_A_ROW = 5;

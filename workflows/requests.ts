@@ -1,19 +1,19 @@
 import { getExternalWorkflowHandle, workflowInfo } from "@temporalio/workflow";
 import { decisionEntry, writeEntry } from "../src/loop/audit.js";
-import { Journal } from "../src/loop/journal.js";
+import { Journal } from "../src/loop/journal/journal.js";
 import type { Terms } from "../src/loop/leases.js";
 import { ORIGIN } from "../src/loop/origin.js";
 import { answers, MAX_MESSAGE, withNote, type Decided, type OpenRequest, type Request } from "../src/loop/requests.js";
 import type { LoopState } from "../src/loop/state.js";
 import type { Approval } from "../src/loop/steps.js";
-import { clip } from "../src/loop/text.js";
-import { TOOL_CALL, type Repeat, type Settlement } from "../src/loop/writes.js";
-import { announce } from "./announcements.js";
+import { clip } from "../src/base/text.js";
+import { TOOL_CALL, type Repeat, type Settlement } from "../src/loop/journal/writes.js";
+import { announce } from "./webhooks.js";
 import { audit, signatureOf } from "./bookkeeping.js";
 import { decisionSignal, requestSignal } from "./definitions.js";
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { Senders } from "./senders.js";
-import type { StandingBoard } from "./standing.js";
+import type { StandingBoard } from "./status-publisher.js";
 
 const LONG_HOLD_MS = 3_600_000;
 

@@ -1,5 +1,5 @@
 import { continueAsNew, workflowInfo } from "@temporalio/workflow";
-import type { Due } from "../src/office/scheduled-runs.js";
+import type { Due } from "../src/schedules/scheduled-runs.js";
 import { historyIsLong, office, WATCH_MS } from "./office.js";
 import { checkStart } from "./senders.js";
 

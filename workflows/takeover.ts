@@ -7,19 +7,19 @@ import {
   setHandler,
   workflowInfo,
 } from "@temporalio/workflow";
-import { Driver } from "../src/loop/driver.js";
-import { Holds } from "../src/loop/holds.js";
-import { Journal } from "../src/loop/journal.js";
+import { Driver } from "../src/loop/browser-driver.js";
+import { Holds } from "../src/loop/held-writes.js";
+import { Journal } from "../src/loop/journal/journal.js";
 import { messages } from "../src/loop/messages.js";
 import type { LoopState } from "../src/loop/state.js";
 import type { CallResult, Steps } from "../src/loop/steps.js";
-import { UNSEEN_ACTION, type JournalEntry } from "../src/loop/writes.js";
+import { UNSEEN_ACTION, type JournalEntry } from "../src/loop/journal/writes.js";
 import { audit, signatureOf } from "./bookkeeping.js";
 import { handBackUpdate, personInputUpdate, takeOverUpdate, type PersonInput } from "./definitions.js";
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { Requests } from "./requests.js";
 import type { Senders } from "./senders.js";
-import type { StandingBoard } from "./standing.js";
+import type { StandingBoard } from "./status-publisher.js";
 
 /** With no input for this long, the person is taken to have left. */
 const ABSENCE_MS = 10 * 60_000;

@@ -9,16 +9,16 @@ import {
   workflowInfo,
 } from "@temporalio/workflow";
 import { receive } from "../src/loop/directions.js";
-import { TaskFailure } from "../src/loop/errors.js";
-import { Journal } from "../src/loop/journal.js";
+import { TaskFailure } from "../src/loop/task-failure.js";
+import { Journal } from "../src/loop/journal/journal.js";
 import type { Terms } from "../src/loop/leases.js";
 import { sealOf } from "../src/loop/origin.js";
 import { PerceptionLoop } from "../src/loop/perception-loop.js";
 import { briefingOf, closingOf, initialState, type LoopState } from "../src/loop/state.js";
 import type { Ending, Task, TaskResult } from "../src/loop/task.js";
-import type { Application } from "../src/loop/writes.js";
-import type { TaskOptions } from "../src/session/options.js";
-import { announce } from "./announcements.js";
+import type { Application } from "../src/loop/journal/writes.js";
+import type { TaskOptions } from "../src/config/task-options.js";
+import { announce } from "./webhooks.js";
 import { bookkeeping } from "./bookkeeping.js";
 import { recordWriteUpdate, stepQuery } from "./definitions.js";
 import { takeDirections } from "./directions.js";
@@ -26,7 +26,7 @@ import { unwrapped } from "./failures.js";
 import { LeasedBrowser, type CarriedLease } from "./leased-browser.js";
 import { Requests } from "./requests.js";
 import { checkStart, Senders } from "./senders.js";
-import { StandingBoard } from "./standing.js";
+import { StandingBoard } from "./status-publisher.js";
 import { Takeover } from "./takeover.js";
 import { stepsOf } from "./task-steps.js";
 

@@ -1,4 +1,4 @@
-import { UsageError } from "../../src/loop/errors.js";
+import { UsageError } from "../../src/base/errors.js";
 import { namesBatch } from "../batch-words.js";
 import { findConfig } from "../config-file.js";
 import type { JsonFlag } from "../output.js";

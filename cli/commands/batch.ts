@@ -1,11 +1,11 @@
-import { batchName, draftBatch, type BatchDraft, type BatchPlan } from "../../client/batch-draft.js";
-import type { BatchOptions } from "../../client/batch-options.js";
+import { batchName, draftBatch, type BatchDraft, type BatchPlan } from "../../client/batches/batch-draft.js";
+import type { BatchOptions } from "../../client/batches/batch-options.js";
 import { printable } from "../../client/narration.js";
 import type { TaskClient } from "../../client/task-client.js";
-import { ConflictError } from "../../src/loop/errors.js";
+import { ConflictError } from "../../src/base/errors.js";
 import { changesIn } from "../../src/loop/task.js";
-import { clip, count, oneLine } from "../../src/loop/text.js";
-import { labelOf } from "../../src/loop/writes.js";
+import { clip, count, oneLine } from "../../src/base/text.js";
+import { labelOf } from "../../src/loop/journal/writes.js";
 import { quoted } from "../../src/sheets/sheet.js";
 import { serveInBackground } from "../background.js";
 import { checkServable, chooseAgent } from "../choose-agent.js";

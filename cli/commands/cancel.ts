@@ -1,6 +1,6 @@
 import type { TaskClient } from "../../client/task-client.js";
-import { messageOf } from "../../src/loop/errors.js";
-import { labelOf } from "../../src/loop/writes.js";
+import { messageOf } from "../../src/base/errors.js";
+import { labelOf } from "../../src/loop/journal/writes.js";
 import { namesBatch, summaryOf } from "../batch-words.js";
 import { EXIT } from "../exit.js";
 import { batchNeedsWorker } from "../follow-batch.js";

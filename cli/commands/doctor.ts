@@ -1,6 +1,6 @@
 import { doctor as examine, type Check } from "../../client/doctor.js";
 import { coloursFor, printable } from "../../client/narration.js";
-import { UsageError } from "../../src/loop/errors.js";
+import { UsageError } from "../../src/base/errors.js";
 import { findConfig, loadConfig } from "../config-file.js";
 import { EXIT } from "../exit.js";
 import { printJson, type JsonFlag } from "../output.js";

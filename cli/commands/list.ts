@@ -1,6 +1,6 @@
-import type { BatchStatus } from "../../client/batch-status.js";
+import type { BatchStatus } from "../../client/batches/batch-status.js";
 import type { TaskSummary } from "../../client/listing.js";
-import { clip, oneLine } from "../../src/loop/text.js";
+import { clip, oneLine } from "../../src/base/text.js";
 import { EXIT } from "../exit.js";
 import { printJson, printTable, say, type JsonFlag } from "../output.js";
 import { withClient } from "../with-client.js";

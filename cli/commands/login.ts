@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { Logins, type SavedLogin } from "../../client/logins.js";
-import { count } from "../../src/loop/text.js";
-import { webUrl } from "../../src/session/options.js";
+import { count } from "../../src/base/text.js";
+import { webUrl } from "../../src/config/task-options.js";
 import { openStore } from "../../src/store/open-store.js";
 import { checkProfileName } from "../../src/store/profiles.js";
-import { checked } from "../../src/tools/checked.js";
+import { checked } from "../../src/system/checked.js";
 import { EXIT } from "../exit.js";
 import { interruption } from "../interruption.js";
 import { say } from "../output.js";

@@ -1,4 +1,4 @@
-import { requirePackages } from "../../src/store/optional-packages.js";
+import { requirePackages } from "../../src/system/optional-packages.js";
 import { EXIT } from "../exit.js";
 import { interruption } from "../interruption.js";
 import { configured, serveUntil, startOwnWorker, type WorkerFlags } from "../own-worker.js";

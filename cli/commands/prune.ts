@@ -1,5 +1,5 @@
 import { rm } from "node:fs/promises";
-import { count } from "../../src/loop/text.js";
+import { count } from "../../src/base/text.js";
 import { EXIT } from "../exit.js";
 import { printJson, type JsonFlag } from "../output.js";
 import { forgetAgent, ONE_TASK_PREFIX } from "../saved-agents.js";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { checkId, newId, type StartOptions, type TaskClient } from "../../client/task-client.js";
-import { taskOf } from "../../src/session/options.js";
+import { taskOf } from "../../src/config/task-options.js";
 import { serveInBackground } from "../background.js";
 import { checkServable, chooseAgent } from "../choose-agent.js";
 import { EXIT } from "../exit.js";

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import ms from "ms";
 import { printable } from "../../client/narration.js";
-import type { ScheduleStatus } from "../../client/schedules.js";
+import type { ScheduleStatus } from "../../client/schedules/schedules.js";
 import type { TaskClient } from "../../client/task-client.js";
-import { UsageError } from "../../src/loop/errors.js";
-import { clip, oneLine } from "../../src/loop/text.js";
-import type { Overlap } from "../../src/office/schedule-records.js";
-import { plannedInputs } from "../../src/office/timetable.js";
+import { UsageError } from "../../src/base/errors.js";
+import { clip, oneLine } from "../../src/base/text.js";
+import type { Overlap } from "../../src/schedules/schedule-records.js";
+import { plannedInputs } from "../../src/schedules/timetable.js";
 import { Presence } from "../../src/store/presence.js";
 import { checkServable, chooseAgent } from "../choose-agent.js";
 import { EXIT } from "../exit.js";

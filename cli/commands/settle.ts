@@ -1,5 +1,5 @@
 import type { SettleOptions } from "../../client/decisions.js";
-import type { Settlement } from "../../src/loop/writes.js";
+import type { Settlement } from "../../src/loop/journal/writes.js";
 import { replyToRequest } from "../replying.js";
 
 export default function settle(id: string, answer: Settlement, flags: SettleOptions): Promise<number> {

@@ -1,5 +1,5 @@
 import { coloursFor, Narrator, printable } from "../../client/narration.js";
-import { clip, oneLine } from "../../src/loop/text.js";
+import { clip, oneLine } from "../../src/base/text.js";
 import { namesBatch } from "../batch-words.js";
 import { EXIT } from "../exit.js";
 import { obstacles, printJson, type JsonFlag } from "../output.js";

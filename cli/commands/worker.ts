@@ -1,4 +1,4 @@
-import { UsageError } from "../../src/loop/errors.js";
+import { UsageError } from "../../src/base/errors.js";
 import { EXIT } from "../exit.js";
 import { interruption } from "../interruption.js";
 import { say } from "../output.js";

@@ -1,5 +1,5 @@
 // The demo's worker. It is a process of its own so that the demo can kill it.
-import type { Reconcile } from "../../src/session/reconcile.js";
+import type { Reconcile } from "../../src/approvals/reconcile.js";
 import { createWorker } from "../../worker/index.js";
 import { scriptedModel } from "./scripted-model.js";
 

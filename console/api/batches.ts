@@ -1,8 +1,8 @@
 import disposition from "content-disposition";
 import mime from "mime";
 import { z } from "zod";
-import { batchShape, retryShape, type BatchOptions } from "../../client/batch-options.js";
-import { resultSheet, type BatchRow } from "../../client/batch-rows.js";
+import { batchShape, retryShape, type BatchOptions } from "../../client/batches/batch-options.js";
+import { resultSheet, type BatchRow } from "../../client/batches/batch-rows.js";
 import { openAgents } from "../../client/details.js";
 import { MAX_FILE_BYTES, SHEET_FORMATS } from "../../src/sheets/sheet.js";
 import { safeName } from "../../src/store/task-files.js";

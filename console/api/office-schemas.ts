@@ -1,7 +1,7 @@
 // What the API answers with about batches and schedules. The page takes its types from here.
 import { z } from "zod";
-import { ROW_STATUSES } from "../../client/batch-rows.js";
-import { OVERLAPS } from "../../src/office/schedule-records.js";
+import { ROW_STATUSES } from "../../client/batches/batch-rows.js";
+import { OVERLAPS } from "../../src/schedules/schedule-records.js";
 import { status } from "./schemas.js";
 
 const time = z.string().meta({ format: "date-time" });

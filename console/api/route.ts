@@ -1,8 +1,8 @@
 import type { Context, Hono } from "hono";
 import type { z } from "zod";
 import type { TaskClient } from "../../client/task-client.js";
-import { sizeOf } from "../../src/loop/text.js";
-import type { Caller, Doorkeeper } from "../doorkeeper.js";
+import { sizeOf } from "../../src/base/text.js";
+import type { Caller, Doorkeeper } from "../authenticator.js";
 import { Refusal } from "../refusal.js";
 import type { Role } from "../../src/store/tokens.js";
 

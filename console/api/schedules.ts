@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { scheduleShape } from "../../client/schedule-options.js";
+import { scheduleShape } from "../../client/schedules/schedule-options.js";
 import * as office from "./office-schemas.js";
 import { nameIn, route } from "./route.js";
 import * as schemas from "./schemas.js";

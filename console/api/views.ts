@@ -1,7 +1,7 @@
 // The API never gives a path of this machine: a screenshot or a file is an address of its own.
 import { readStatus, type TaskStatus } from "../../client/status.js";
 import type { TaskClient } from "../../client/task-client.js";
-import type { Caller } from "../doorkeeper.js";
+import type { Caller } from "../authenticator.js";
 import { apiPath } from "../paths.js";
 
 export const screenshotPath = (id: string, ref: string): string => apiPath("tasks", id, "screenshots", ref);

@@ -1,6 +1,6 @@
 // What both the page and the report are made of. Nothing here needs a browser.
 import type { ComponentChildren, JSX } from "preact";
-import { count } from "../../src/loop/text.js";
+import { count } from "../../src/base/text.js";
 import type { AuditLine, Details, Status, Step } from "../api/schemas.js";
 import { agentWords, dollars, honest, number, outcomeOf, type Tone } from "./words.js";
 

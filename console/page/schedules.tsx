@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { count } from "../../src/loop/text.js";
+import { count } from "../../src/base/text.js";
 import type { Schedule } from "../api/office-schemas.js";
 import type { Status } from "../api/schemas.js";
 import { apiPath, pathTo } from "../paths.js";

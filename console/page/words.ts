@@ -1,4 +1,4 @@
-import { sizeOf } from "../../src/loop/text.js";
+import { sizeOf } from "../../src/base/text.js";
 import type { Status, Step } from "../api/schemas.js";
 
 export type Tone = "good" | "bad" | "warn" | "info" | "plain";

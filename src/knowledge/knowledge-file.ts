@@ -14,8 +14,8 @@ import { dirname, resolve } from "node:path";
 import type * as Jsonc from "jsonc-parser";
 import type * as Lockfile from "proper-lockfile";
 import type { z } from "zod";
-import { hasCode, messageOf, UsageError } from "../loop/errors.js";
-import { decodeText } from "../store/decode-text.js";
+import { hasCode, messageOf, UsageError } from "../base/errors.js";
+import { decodeText } from "../system/decode-text.js";
 
 const MAX_MEGABYTES = 10;
 /** The lock of a process that was killed is taken over after this long. */

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { UsageError } from "../loop/errors.js";
-import { count } from "../loop/text.js";
+import { UsageError } from "../base/errors.js";
+import { count } from "../base/text.js";
 import { readMarkdown } from "./skills.js";
 
 const ARGUMENT = /\$(?:([1-9])(?![\d]|[.,]\d)|@|ARGUMENTS\b)/g;

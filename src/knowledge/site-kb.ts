@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import { checked } from "../tools/checked.js";
+import { checked } from "../system/checked.js";
 import { DEFAULT_SITE_RULES, type SiteRule } from "./default-site-kb.js";
 import { KnowledgeFile } from "./knowledge-file.js";
 

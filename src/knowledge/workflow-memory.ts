@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { clip, oneLine } from "../loop/text.js";
+import { clip, oneLine } from "../base/text.js";
 import { KnowledgeFile } from "./knowledge-file.js";
 
 const MAX_WORKFLOWS = 500;

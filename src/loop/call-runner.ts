@@ -1,16 +1,16 @@
 import { isBrowserAction, type BrowserAction, type LoopAction, type ToolAction } from "./actions.js";
 import type { ChildLoop } from "./child-loop.js";
 import { bringForward, hasSteppedIn } from "./directions.js";
-import type { Driver } from "./driver.js";
-import type { Holds } from "./holds.js";
-import type { Journal } from "./journal.js";
+import type { Driver } from "./browser-driver.js";
+import type { Holds } from "./held-writes.js";
+import type { Journal } from "./journal/journal.js";
 import { messages } from "./messages.js";
 import { withNote } from "./requests.js";
 import { addSpend, StateStore, type LoopState } from "./state.js";
 import type { Call, CallResult, Check, Steps, ToolTicket } from "./steps.js";
 import type { Ending } from "./task.js";
 import { callTool, mayRepeat, type ToolCaller } from "./tool-calls.js";
-import type { Repeat } from "./writes.js";
+import type { Repeat } from "./journal/writes.js";
 
 /** Carries out the calls of one reply. */
 export class CallRunner {

@@ -1,5 +1,5 @@
 import type { Sight } from "./steps.js";
-import type { JournalEntry, Ref } from "./writes.js";
+import type { JournalEntry, Ref } from "./journal/writes.js";
 
 const KEPT = 10;
 

@@ -3,7 +3,7 @@ import { messages } from "./messages.js";
 import type { LoopSettings } from "./settings.js";
 import type { LoopState } from "./state.js";
 import type { Ending } from "./task.js";
-import { clip } from "./text.js";
+import { clip } from "../base/text.js";
 
 const USUAL_STEPS = 20;
 const USUAL_DEPTH = 2;

@@ -1,6 +1,6 @@
 import { bringForward } from "./directions.js";
-import { TaskFailure } from "./errors.js";
-import type { Journal } from "./journal.js";
+import { TaskFailure } from "./task-failure.js";
+import type { Journal } from "./journal/journal.js";
 import { messages } from "./messages.js";
 import { consult } from "./model-calls.js";
 import type { LoopSettings } from "./settings.js";

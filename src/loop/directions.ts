@@ -1,4 +1,4 @@
-import { UsageError } from "./errors.js";
+import { UsageError } from "../base/errors.js";
 import { MAX_MESSAGE } from "./requests.js";
 
 /** They travel in the loop's state until the model has read them. */

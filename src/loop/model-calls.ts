@@ -1,4 +1,4 @@
-import { TaskFailure } from "./errors.js";
+import { TaskFailure } from "./task-failure.js";
 import { addSpend, type LoopState } from "./state.js";
 import type { Setback, Spend, Steps } from "./steps.js";
 

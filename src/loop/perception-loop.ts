@@ -2,17 +2,17 @@ import { CallRunner } from "./call-runner.js";
 import { CheckpointManager } from "./checkpoint-manager.js";
 import { ChildLoop } from "./child-loop.js";
 import { Decider } from "./decider.js";
-import { Driver } from "./driver.js";
-import { TaskFailure } from "./errors.js";
-import { Holds } from "./holds.js";
-import { Journal } from "./journal.js";
+import { Driver } from "./browser-driver.js";
+import { TaskFailure } from "./task-failure.js";
+import { Holds } from "./held-writes.js";
+import { Journal } from "./journal/journal.js";
 import { messages } from "./messages.js";
 import { noRepeats, RepeatDetector } from "./repeat-detector.js";
 import type { LoopSettings } from "./settings.js";
 import { initialState, type LoopState } from "./state.js";
 import type { Decision, Sight, Steps } from "./steps.js";
 import type { Ending } from "./task.js";
-import { clip, count } from "./text.js";
+import { clip, count } from "../base/text.js";
 
 export interface PerceptionLoopOptions extends LoopSettings {
   steps: Steps;

@@ -1,4 +1,4 @@
-import type { Ref, Settlement } from "./writes.js";
+import type { Ref, Settlement } from "./journal/writes.js";
 
 /** Of a reason, an answer or a steering message. */
 export const MAX_MESSAGE = 4000;

@@ -1,11 +1,11 @@
 import type { TaskState } from "./actions.js";
 import type { Marks } from "./checkpoint-manager.js";
 import { receive, type Directions, type Message } from "./directions.js";
-import { emptyJournal, Journal, type JournalData } from "./journal.js";
+import { emptyJournal, Journal, type JournalData } from "./journal/journal.js";
 import { noRepeats, type RepeatData } from "./repeat-detector.js";
 import type { Briefing, CallResult, Sight, Spend, Turning } from "./steps.js";
 import type { Ending } from "./task.js";
-import type { Ref } from "./writes.js";
+import type { Ref } from "./journal/writes.js";
 
 /** A model that has delegated, and waits for its helper. */
 export interface Parent extends Pick<LoopState, "transcript" | "results" | "agentState" | "crowded"> {

@@ -1,6 +1,6 @@
 import type { Action, BrowserAction, TaskState } from "./actions.js";
 import type { Request } from "./requests.js";
-import type { Ref, Repeat, Settlement, WriteEnding, WriteReport } from "./writes.js";
+import type { Ref, Repeat, Settlement, WriteEnding, WriteReport } from "./journal/writes.js";
 
 export interface TokenUsage {
   /** Every input token, those read from or written to the provider's cache included. */

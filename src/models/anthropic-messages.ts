@@ -1,6 +1,6 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import { messages } from "../loop/messages.js";
-import { clip } from "../loop/text.js";
+import { clip } from "../base/text.js";
 import { spokenText, type AssistantTurn } from "./adapter.js";
 import { mediaTypeOf, type ShownResult, type ShownTurn } from "./shown-turns.js";
 

@@ -1,6 +1,6 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import type { TokenUsage } from "../loop/steps.js";
-import { withOwnVariables } from "../store/sdk-variables.js";
+import { withOwnVariables } from "../system/sdk-variables.js";
 import {
   addedTools,
   parseArguments,

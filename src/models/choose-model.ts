@@ -1,4 +1,4 @@
-import { UsageError } from "../loop/errors.js";
+import { UsageError } from "../base/errors.js";
 import type { AdapterOptions, ModelAdapter } from "./adapter.js";
 import { AnthropicAdapter } from "./anthropic.js";
 import { CustomAdapter } from "./custom.js";

@@ -1,4 +1,4 @@
-import type { ImageLimits } from "../browser/viewport.js";
+import type { ImageLimits } from "../browser/images/viewport.js";
 import type { Price } from "./prices.js";
 
 export interface ModelInfo {

@@ -1,5 +1,5 @@
 import type OpenAI from "openai";
-import { withOwnVariables } from "../store/sdk-variables.js";
+import { withOwnVariables } from "../system/sdk-variables.js";
 
 const OPENAI = { prefix: "OPENAI_", origin: "https://api.openai.com" };
 

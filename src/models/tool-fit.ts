@@ -1,4 +1,4 @@
-import { UsageError } from "../loop/errors.js";
+import { UsageError } from "../base/errors.js";
 import { coordinates } from "../tools/coordinates.js";
 import { nativeToolsOf } from "../tools/native/providers.js";
 import type { Tool } from "../tools/tool.js";

@@ -1,5 +1,5 @@
 import { CsvError, parse } from "csv-parse/sync";
-import { UsageError } from "../loop/errors.js";
+import { UsageError } from "../base/errors.js";
 import { HEADER_ROWS, MAX_ROWS, tooMany, type Line, type Sheet } from "./sheet.js";
 import { hasAll, likeliestHeader, tableOf, widthOf } from "./table.js";
 

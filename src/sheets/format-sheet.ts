@@ -1,4 +1,4 @@
-import { clip } from "../loop/text.js";
+import { clip } from "../base/text.js";
 import type { SheetFormat } from "./sheet.js";
 
 const XLSX_CELL_LENGTH = 32_767;

@@ -1,6 +1,6 @@
 // Many an ERP's "Excel export" is a web page with a table, under a name that ends in .xls.
 import { Parser } from "htmlparser2";
-import { UsageError } from "../loop/errors.js";
+import { UsageError } from "../base/errors.js";
 import { lookOf, namesOf, rulesIn, type Attributes, type Names } from "./html-styles.js";
 import { differsFromShown, hasDigit } from "./numbers.js";
 import { HEADER_ROWS, MAX_COLUMNS, MAX_ROWS, NO_SHEET, quoted, tooMany, type Line, type Sheet } from "./sheet.js";

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import { hasCode, UsageError } from "../loop/errors.js";
+import { hasCode, UsageError } from "../base/errors.js";
 import type { Jobs } from "./sheet-thread.js";
 
 const TIMEOUT_MS = 120_000;

@@ -1,6 +1,6 @@
 import { parseTree, printParseErrorCode, type Node, type ParseError } from "jsonc-parser";
-import { UsageError } from "../loop/errors.js";
-import { foldName } from "../loop/text.js";
+import { UsageError } from "../base/errors.js";
+import { foldName } from "../base/text.js";
 import { MAX_COLUMNS, MAX_ROWS, quoted, tooMany, type Line, type Sheet } from "./sheet.js";
 import { tableOf } from "./table.js";
 

@@ -1,4 +1,4 @@
-import { UsageError } from "../loop/errors.js";
+import { UsageError } from "../base/errors.js";
 import type { Sheet, SheetRequest } from "./sheet.js";
 
 /**

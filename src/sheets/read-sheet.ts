@@ -1,9 +1,9 @@
 import { createReadStream } from "node:fs";
 import { basename } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { hasCode, messageOf, UsageError } from "../loop/errors.js";
-import { clip, sizeOf } from "../loop/text.js";
-import type { FileInput } from "../session/given-files.js";
+import { hasCode, messageOf, UsageError } from "../base/errors.js";
+import { clip, sizeOf } from "../base/text.js";
+import type { FileInput } from "../config/given-files.js";
 import { inThread } from "./in-thread.js";
 import { parseSheet } from "./parse-sheet.js";
 import { sheetText } from "./sheet-text.js";

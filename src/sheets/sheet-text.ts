@@ -1,6 +1,6 @@
-import { UsageError } from "../loop/errors.js";
-import { clip } from "../loop/text.js";
-import { decodeText, ENCODING_CHOICES, EncodingError, USUAL_ENCODINGS } from "../store/decode-text.js";
+import { UsageError } from "../base/errors.js";
+import { clip } from "../base/text.js";
+import { decodeText, ENCODING_CHOICES, EncodingError, USUAL_ENCODINGS } from "../system/decode-text.js";
 
 const SAMPLE_CELLS = 4;
 

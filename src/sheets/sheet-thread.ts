@@ -1,5 +1,5 @@
 import { parentPort, workerData } from "node:worker_threads";
-import { UsageError } from "../loop/errors.js";
+import { UsageError } from "../base/errors.js";
 import { formatSheet } from "./format-sheet.js";
 import { parseSheet } from "./parse-sheet.js";
 

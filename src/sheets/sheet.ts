@@ -1,5 +1,5 @@
-import { UsageError } from "../loop/errors.js";
-import { clip, foldName } from "../loop/text.js";
+import { UsageError } from "../base/errors.js";
+import { clip, foldName } from "../base/text.js";
 
 export const MAX_ROWS = 50_000;
 export const MAX_COLUMNS = 200;

@@ -1,6 +1,6 @@
 // Finds the table among a file's lines, and refuses what would make a task of something that is no proper row.
-import { UsageError } from "../loop/errors.js";
-import { foldName, oneLine } from "../loop/text.js";
+import { UsageError } from "../base/errors.js";
+import { foldName, oneLine } from "../base/text.js";
 import { hasDigit } from "./numbers.js";
 import {
   columnIndex,

@@ -1,6 +1,6 @@
 // A row that sums up the others must not become a task: it would pay them all a second time. Amounts of 100, 250 and 350
 // are no total, though, so a sum is not enough. The row's other cells, or its place, must also set it apart.
-import { UsageError } from "../loop/errors.js";
+import { UsageError } from "../base/errors.js";
 import { amountIn, hasDigit } from "./numbers.js";
 import { quoted, type Line } from "./sheet.js";
 

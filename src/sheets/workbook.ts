@@ -1,8 +1,8 @@
 import { promisify } from "node:util";
 import * as xlsx from "@e965/xlsx";
 import yauzl from "yauzl";
-import { messageOf, UsageError } from "../loop/errors.js";
-import { foldName, sizeOf } from "../loop/text.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import { foldName, sizeOf } from "../base/text.js";
 import { amountIn, hiddenValue, isSameNumber } from "./numbers.js";
 import { MAX_COLUMNS, MAX_UNPACKED_BYTES, quoted, tooMany, type Line, type Sheet, type SheetRequest } from "./sheet.js";
 import { fitsHeader, tableOf } from "./table.js";

@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
-import { UsageError } from "../loop/errors.js";
+import { UsageError } from "../base/errors.js";
 import { StoreError } from "./backend.js";
 
 // A sealed value is: format (1 byte), key id (4), nonce (12), AES-256-GCM ciphertext, tag (16).

@@ -1,6 +1,6 @@
 import type { Protocol } from "devtools-protocol";
-import { UsageError } from "../loop/errors.js";
-import { clip } from "../loop/text.js";
+import { UsageError } from "../base/errors.js";
+import { clip } from "../base/text.js";
 import type { Store } from "./store.js";
 
 const PROFILE_FORMAT = 1;

@@ -1,7 +1,7 @@
 import { AwsClient } from "aws4fetch";
 import { XMLParser } from "fast-xml-parser";
 import { z } from "zod";
-import { messageOf, UsageError } from "../loop/errors.js";
+import { messageOf, UsageError } from "../base/errors.js";
 import { StoreError, type Backend } from "./backend.js";
 
 const REQUEST_TIMEOUT_MS = 20_000;

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { extname } from "node:path";
 import type { StoredFile } from "../loop/task.js";
-import { sizeOf } from "../loop/text.js";
-import type { Ref } from "../loop/writes.js";
+import { sizeOf } from "../base/text.js";
+import type { Ref } from "../loop/journal/writes.js";
 import { StoreError } from "./backend.js";
 import type { Artifacts } from "./store.js";
 

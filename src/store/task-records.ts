@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
-import { ConflictError } from "../loop/errors.js";
+import { ConflictError } from "../base/errors.js";
 import type { Decided } from "../loop/requests.js";
 import type { Tally } from "../loop/steps.js";
 import type { StoredFile, Task, TaskResult } from "../loop/task.js";
-import type { Ref, WriteReport } from "../loop/writes.js";
+import type { Ref, WriteReport } from "../loop/journal/writes.js";
 import { inBatches, type Store } from "./store.js";
 
 const CACHED_CLAIM_BYTES = 32 * 2 ** 20;

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { UsageError } from "../loop/errors.js";
-import { clip } from "../loop/text.js";
+import { UsageError } from "../base/errors.js";
+import { clip } from "../base/text.js";
 import { inBatches, type Store } from "./store.js";
 
 /** Each may do all that those before it may. */

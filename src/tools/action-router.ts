@@ -1,8 +1,8 @@
-import type { CDPTab } from "../browser/cdp-tab.js";
-import { CdpError, PageError, StaleRefError } from "../browser/errors.js";
-import type { TabGroup } from "../browser/tab-group.js";
+import type { CDPTab } from "../browser/page/cdp-tab.js";
+import { CdpError, PageError, StaleRefError } from "../browser/cdp/errors.js";
+import type { TabGroup } from "../browser/context/tab-group.js";
 import type { BrowserAction } from "../loop/actions.js";
-import { UsageError } from "../loop/errors.js";
+import { UsageError } from "../base/errors.js";
 import { batch } from "./batch.js";
 import { readFile, upload } from "./files.js";
 import type { ActionHost, Handler, Outcome } from "./handler.js";

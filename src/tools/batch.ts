@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isBrowserAction, type BrowserAction } from "../loop/actions.js";
-import { checked } from "./checked.js";
-import { clip, count } from "../loop/text.js";
+import { checked } from "../system/checked.js";
+import { clip, count } from "../base/text.js";
 import type { Handler, Outcome } from "./handler.js";
 import {
   fitting,

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { messageOf, UsageError } from "../loop/errors.js";
-import { checked } from "./checked.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import { checked } from "../system/checked.js";
 import { compileSchema } from "./output-schema.js";
 import { issueText, jsonSchemaOf, wrongArguments, type Tool } from "./tool.js";
 

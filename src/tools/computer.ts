@@ -1,6 +1,6 @@
 // Tools for a model that works from the screenshot alone. They lower to the same actions as the browser's.
 import { z } from "zod";
-import { modifiersNamed } from "../browser/keys.js";
+import { modifiersNamed } from "../browser/input/keys.js";
 import type { BrowserAction, Point } from "../loop/actions.js";
 import { keysIn, textArgument, TYPING } from "./keyboard.js";
 import { buttonArgument as button, clicksArgument } from "./mouse.js";

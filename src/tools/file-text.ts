@@ -2,11 +2,11 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { PageError } from "../browser/errors.js";
-import { hasCode, messageOf } from "../loop/errors.js";
+import { PageError } from "../browser/cdp/errors.js";
+import { hasCode, messageOf } from "../base/errors.js";
 import type { StoredFile } from "../loop/task.js";
-import { clip } from "../loop/text.js";
-import { decodeText, ENCODING_CHOICES, EncodingError } from "../store/decode-text.js";
+import { clip } from "../base/text.js";
+import { decodeText, ENCODING_CHOICES, EncodingError } from "../system/decode-text.js";
 
 const PDF_TIMEOUT_MS = 60_000;
 const PDF_MEMORY_MB = 512;

@@ -1,7 +1,7 @@
-import type { Aimed } from "../browser/aiming.js";
-import type { CDPTab } from "../browser/cdp-tab.js";
+import type { Aimed } from "../browser/page/aiming.js";
+import type { CDPTab } from "../browser/page/cdp-tab.js";
 import type { Subject } from "../browser/in-page/subject.js";
-import type { TabGroup } from "../browser/tab-group.js";
+import type { TabGroup } from "../browser/context/tab-group.js";
 import type { BrowserAction } from "../loop/actions.js";
 import type { TaskFiles } from "../store/task-files.js";
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { aimKeys, type Aimed } from "../browser/aiming.js";
-import { PageError } from "../browser/errors.js";
+import { aimKeys, type Aimed } from "../browser/page/aiming.js";
+import { PageError } from "../browser/cdp/errors.js";
 import type { KeyAim } from "../browser/in-page/aim.js";
-import { chordEvents, isEnter, natureOf } from "../browser/keys.js";
+import { chordEvents, isEnter, natureOf } from "../browser/input/keys.js";
 import { placeholdersIn } from "../browser/secrets/keyring.js";
-import { count } from "../loop/text.js";
+import { count } from "../base/text.js";
 import { fill, MAX_TEXT } from "./fill.js";
 import type { ActionContext, Handler, InputKind } from "./handler.js";
 import { enterSecrets } from "./secret-entry.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { PageError } from "../browser/errors.js";
+import { PageError } from "../browser/cdp/errors.js";
 import { placeholdersIn } from "../browser/secrets/keyring.js";
-import { clip } from "../loop/text.js";
+import { clip } from "../base/text.js";
 import type { ActionContext, Handler } from "./handler.js";
 import { tabArgument, tool } from "./tool.js";
 

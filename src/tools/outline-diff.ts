@@ -1,4 +1,4 @@
-import { clip } from "../loop/text.js";
+import { clip } from "../base/text.js";
 
 const MAX_ENTRIES = 200;
 const MAX_CHARACTERS = 20_000;

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { Ajv, ErrorObject, Options } from "ajv";
-import { messageOf, UsageError } from "../loop/errors.js";
+import { messageOf, UsageError } from "../base/errors.js";
 
 const MAX_SCHEMA_BYTES = 64 * 1024;
 const MAX_SCHEMA_NESTING = 40;

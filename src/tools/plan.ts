@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { PageError, unlessChanged } from "../browser/errors.js";
-import type { TabGroup } from "../browser/tab-group.js";
+import { PageError, unlessChanged } from "../browser/cdp/errors.js";
+import type { TabGroup } from "../browser/context/tab-group.js";
 import type { BrowserAction, PlanStep, SnapshotScope } from "../loop/actions.js";
 import { evidenceOf, type Evidence } from "../loop/expectations.js";
-import { asPageContent, clip } from "../loop/text.js";
+import { asPageContent, clip } from "../base/text.js";
 import { awaited, expectationOf, EXPECTATIONS, expectationSchema, holds, placeOf, type Place } from "./expectations.js";
 import { valueArgument } from "./fill.js";
 import type { ActionContext, Handler } from "./handler.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { aim } from "../browser/aiming.js";
-import { PageError, unlessChanged } from "../browser/errors.js";
-import { NOTCH_PIXELS } from "../browser/mouse.js";
+import { aim } from "../browser/page/aiming.js";
+import { PageError, unlessChanged } from "../browser/cdp/errors.js";
+import { NOTCH_PIXELS } from "../browser/input/mouse.js";
 import type { BrowserAction, Direction, Modifier, Point } from "../loop/actions.js";
 import type { Handler } from "./handler.js";
 import { refArgument, tabArgument, tool } from "./tool.js";

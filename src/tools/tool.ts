@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { PageError } from "../browser/errors.js";
-import { USUAL_DISPLAY, type Viewport } from "../browser/viewport.js";
+import { PageError } from "../browser/cdp/errors.js";
+import { USUAL_DISPLAY, type Viewport } from "../browser/images/viewport.js";
 import type { Action } from "../loop/actions.js";
-import { checked } from "./checked.js";
+import { checked } from "../system/checked.js";
 import { pointSchemas, type Coordinates, type PointSchemas } from "./coordinates.js";
 
 /**

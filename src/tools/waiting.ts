@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { PageError } from "../browser/errors.js";
+import { PageError } from "../browser/cdp/errors.js";
 import { awaited, expectationOf, EXPECTATIONS, expectationSchema, placeOf } from "./expectations.js";
 import type { Handler } from "./handler.js";
 import { tabArgument, tool } from "./tool.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { PageError, unlessChanged } from "../browser/errors.js";
-import { asPageContent, clip } from "../loop/text.js";
+import { PageError, unlessChanged } from "../browser/cdp/errors.js";
+import { asPageContent, clip } from "../base/text.js";
 import type { Handler } from "./handler.js";
 import { tool } from "./tool.js";
 

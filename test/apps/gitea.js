@@ -2,8 +2,8 @@ import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { ensureProgram } from "../../dist/src/store/program-cache.js";
-import { freePort } from "../../dist/worker/embedded/dev-server.js";
+import { ensureProgram } from "../../dist/src/system/program-cache.js";
+import { freePort } from "../../dist/temporal/embedded/dev-server.js";
 import { condaProgram } from "../support/conda.js";
 import { isRoot, makeServer } from "./server.js";
 

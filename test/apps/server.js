@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { hireJanitor } from "../../dist/src/browser/janitor.js";
+import { hireJanitor } from "../../dist/src/system/clean-up.js";
 import { eventually } from "../support/waiting.js";
 
 /** A temporary folder for an application, and a way to run it there. `t.after` ends the process, then removes it. */

@@ -2,8 +2,8 @@ import { execFile } from "node:child_process";
 import { copyFileSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { cacheOf } from "../../dist/src/store/program-cache.js";
-import { freePort } from "../../dist/worker/embedded/dev-server.js";
+import { cacheOf } from "../../dist/src/system/program-cache.js";
+import { freePort } from "../../dist/temporal/embedded/dev-server.js";
 import { isRoot, makeServer } from "./server.js";
 
 const run = promisify(execFile);

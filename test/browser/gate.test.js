@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { labelOf } from "../../dist/src/loop/writes.js";
+import { labelOf } from "../../dist/src/loop/journal/writes.js";
 import { WebSocketServer } from "ws";
 import { openSite } from "../support/browser.js";
 import { FETCH_FORM, PAY_FORM, paymentRoutes, redirect, startSite } from "../support/site.js";

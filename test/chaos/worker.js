@@ -1,9 +1,9 @@
 // A real worker, which also tells its parent of each boundary of a write and waits there until told to go on.
 import { CustomGate } from "perdure";
 import { createWorker } from "perdure/worker";
-import { Gate } from "../../dist/src/browser/gate.js";
+import { Gate } from "../../dist/src/browser/gate/gate.js";
 import { LeaseProxy } from "../../dist/src/browser/proxy/lease-proxy.js";
-import { BrowserSteps } from "../../dist/src/session/browser-steps.js";
+import { BrowserSteps } from "../../dist/src/browser-steps/browser-steps.js";
 
 const { agent, journal } = JSON.parse(process.argv[2]);
 const waiting = new Map();

@@ -4,7 +4,7 @@ import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync } from "
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
-import { freePort } from "../../dist/worker/embedded/dev-server.js";
+import { freePort } from "../../dist/temporal/embedded/dev-server.js";
 import { CLI, makeHome, ROOT } from "../support/home.js";
 import { startModel } from "../support/model.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";

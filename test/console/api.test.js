@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import http from "node:http";
 import { test } from "node:test";
 import { Validator } from "@seriousme/openapi-schema-validator";
-import { RATES } from "../../dist/console/doorkeeper.js";
+import { RATES } from "../../dist/console/authenticator.js";
 import { ADMIN, openConsole, serve } from "../support/console.js";
 import { nextRequest } from "../support/home.js";
 import { inTurn, startModel } from "../support/model.js";

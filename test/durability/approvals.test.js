@@ -5,8 +5,8 @@ import { test } from "node:test";
 import { promisify } from "node:util";
 import { defineTool } from "perdure";
 import { z } from "zod";
-import { findProgram } from "../../dist/src/store/program-cache.js";
-import { temporalProgram } from "../../dist/worker/embedded/temporal-program.js";
+import { findProgram } from "../../dist/src/system/program-cache.js";
+import { temporalProgram } from "../../dist/temporal/embedded/temporal-program.js";
 import { startCloud } from "../support/clouds.js";
 import { makeHome, nextRequest, processesNaming, waitForState } from "../support/home.js";
 import { longTest } from "../support/long.js";
@@ -48,7 +48,7 @@ test("every process dies while two tasks wait: one then pays what was shown, and
   await Promise.all(runs.map((run) => run.says("perdure approve")));
   for (const run of runs) run.kill("SIGKILL");
   for (const { pid, command } of home.processes())
-    if (/keeper\.js|start-dev/.test(command)) process.kill(pid, "SIGKILL");
+    if (/supervisor\.js|start-dev/.test(command)) process.kill(pid, "SIGKILL");
   await eventually(() => home.processes().length === 0, "every process to end");
   fee = "500.00";
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { TaskClient } from "perdure";
 import { generate } from "selfsigned";
-import { freePort } from "../../dist/worker/embedded/dev-server.js";
+import { freePort } from "../../dist/temporal/embedded/dev-server.js";
 import { makeHome, nextRequest } from "../support/home.js";
 import { inTurn, startModel } from "../support/model.js";
 import { FETCH_FORM, listen, paymentRoutes, startSite } from "../support/site.js";

@@ -6,7 +6,7 @@ import { gunzipSync } from "node:zlib";
 import proto from "@temporalio/proto";
 import { DefaultLogger, Runtime, Worker } from "@temporalio/worker";
 import { Cipher } from "../../dist/src/store/cipher.js";
-import { workerCodec } from "../../dist/worker/payload-codec.js";
+import { workerCodec } from "../../dist/temporal/payload-codec.js";
 import { WORKFLOW_BUNDLE } from "../../dist/worker/temporal-workers.js";
 import { HISTORY_KEY } from "../histories/key.js";
 import { ROOT } from "../support/home.js";

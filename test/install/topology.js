@@ -11,9 +11,9 @@ import { setUp } from "../../scripts/set-up.js";
 
 await setUp();
 const { parse } = await import("yaml");
-const { ensureProgram } = await import("../../dist/src/store/program-cache.js");
-const { freePort } = await import("../../dist/worker/embedded/dev-server.js");
-const { temporalProgram } = await import("../../dist/worker/embedded/temporal-program.js");
+const { ensureProgram } = await import("../../dist/src/system/program-cache.js");
+const { freePort } = await import("../../dist/temporal/embedded/dev-server.js");
+const { temporalProgram } = await import("../../dist/temporal/embedded/temporal-program.js");
 const { condaProgram } = await import("../support/conda.js");
 const { CLI, makeHome, ROOT } = await import("../support/home.js");
 const { startModel } = await import("../support/model.js");

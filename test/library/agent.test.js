@@ -15,9 +15,9 @@ import {
   TaskClient,
   tools,
 } from "perdure";
-import { findProgram } from "../../dist/src/store/program-cache.js";
-import { freePort } from "../../dist/worker/embedded/dev-server.js";
-import { temporalProgram } from "../../dist/worker/embedded/temporal-program.js";
+import { findProgram } from "../../dist/src/system/program-cache.js";
+import { freePort } from "../../dist/temporal/embedded/dev-server.js";
+import { temporalProgram } from "../../dist/temporal/embedded/temporal-program.js";
 import { makeHome, ROOT } from "../support/home.js";
 import { longTest } from "../support/long.js";
 import { startModel } from "../support/model.js";

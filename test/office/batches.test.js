@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { createWorker } from "perdure/worker";
-import { draftBatch } from "../../dist/client/batch-draft.js";
+import { draftBatch } from "../../dist/client/batches/batch-draft.js";
 import { nextRequest } from "../support/home.js";
 import { openOffice } from "../support/office.js";
 import { finish } from "../support/view.js";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
 import { afterNews, MAX_OPEN_ROWS, msLeft, nextMove, openingTally } from "../../dist/src/loop/batches.js";
-import { calendarsOf, checkZone, earlierTwin, makeUpTimes, plannedInputs } from "../../dist/src/office/timetable.js";
+import { calendarsOf, checkZone, earlierTwin, makeUpTimes, plannedInputs } from "../../dist/src/schedules/timetable.js";
 
 const USUAL = { concurrency: 4, maxFailures: 5, firstAlone: false };
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ScheduledRuns } from "../../dist/src/office/scheduled-runs.js";
+import { ScheduledRuns } from "../../dist/src/schedules/scheduled-runs.js";
 import { makeHome } from "../support/home.js";
 import { openOffice } from "../support/office.js";
 import { finish } from "../support/view.js";
@@ -21,7 +21,7 @@ test("a planned time that passes with the worker and the server down runs once a
   await before.schedules.records.create({ ...record, createdAt: new Date(Date.now() - HOUR + 8000).toISOString() });
   const [planned] = (await before.schedules.create(options)).next;
   await before.close();
-  for (const { pid, command } of home.processes()) if (command.includes("keeper.js")) process.kill(pid, "SIGKILL");
+  for (const { pid, command } of home.processes()) if (command.includes("supervisor.js")) process.kill(pid, "SIGKILL");
   await eventually(() => home.processes().length === 0, "the server to end");
   assert.ok(Date.now() < Date.parse(planned) && planned.endsWith("+09:00"));
   await eventually(() => Date.now() > Date.parse(planned) + 1000, "the planned time to pass");

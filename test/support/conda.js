@@ -1,4 +1,4 @@
-import { condaSource } from "../../dist/src/store/program-cache.js";
+import { condaSource } from "../../dist/src/system/program-cache.js";
 
 /** A program that only tests need: the one on the PATH, or else that of conda-forge's package `name`. */
 export const condaProgram = (name, executable = name) => ({

@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { chromium } from "playwright-core";
 import { Tokens } from "../../dist/src/store/tokens.js";
-import { chromiumProgram } from "../../dist/src/browser/chromium-program.js";
-import { findProgram } from "../../dist/src/store/program-cache.js";
+import { chromiumProgram } from "../../dist/src/browser/launch/chromium-program.js";
+import { findProgram } from "../../dist/src/system/program-cache.js";
 import { openOffice } from "./office.js";
 
 export const ADMIN = "an-admins-token-for-tests";

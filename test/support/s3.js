@@ -4,8 +4,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { AwsClient } from "aws4fetch";
-import { ensureProgram } from "../../dist/src/store/program-cache.js";
-import { freePort } from "../../dist/worker/embedded/dev-server.js";
+import { ensureProgram } from "../../dist/src/system/program-cache.js";
+import { freePort } from "../../dist/temporal/embedded/dev-server.js";
 import { condaProgram } from "./conda.js";
 import { eventually } from "./waiting.js";
 

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { Agent, coordinates, defineTool, tools, toolsets, UsageError } from "perdure";
 import { z } from "zod";
 import * as zod3 from "zod/v3";
-import { matchRequests } from "../../dist/src/browser/request-patterns.js";
+import { matchRequests } from "../../dist/src/browser/gate/request-patterns.js";
 import { safeName } from "../../dist/src/store/task-files.js";
 import { Catalog } from "../../dist/src/tools/catalog.js";
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
-import { emptyJournal, Journal, REMEMBERED_WRITES } from "../../dist/src/loop/journal.js";
-import { isSignInAddress } from "../../dist/src/loop/writes.js";
+import { emptyJournal, Journal, REMEMBERED_WRITES } from "../../dist/src/loop/journal/journal.js";
+import { isSignInAddress } from "../../dist/src/loop/journal/writes.js";
 
 const SETTINGS = { seed: 20261225, numRuns: 1500 };
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setImmediate as turn } from "node:timers/promises";
 import jpeg from "jpeg-js";
-import { mark } from "../../dist/src/browser/painting.js";
+import { mark } from "../../dist/src/browser/images/painting.js";
 import { pixelsOf } from "../support/pixels.js";
 
 const white = (width, height) => jpeg.encode({ width, height, data: Buffer.alloc(width * height * 4, 255) }).data;

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { SessionPolicy, UsageError } from "perdure";
-import { offLimits } from "../../dist/src/browser/off-limits.js";
-import { catchRequests } from "../../dist/src/browser/request-patterns.js";
-import { placeOf } from "../../dist/src/loop/domains.js";
+import { offLimits } from "../../dist/src/browser/gate/off-limits.js";
+import { catchRequests } from "../../dist/src/browser/gate/request-patterns.js";
+import { placeOf } from "../../dist/src/loop/policy/domains.js";
 
 const allows = (policy, url) => policy.check({ type: "goto", url }).allowed;
 

@@ -6,9 +6,9 @@ import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
 import { zipSync } from "fflate";
 import { create } from "tar";
-import { chromiumProgram } from "../../dist/src/browser/chromium-program.js";
-import { ensureProgram } from "../../dist/src/store/program-cache.js";
-import { temporalProgram } from "../../dist/worker/embedded/temporal-program.js";
+import { chromiumProgram } from "../../dist/src/browser/launch/chromium-program.js";
+import { ensureProgram } from "../../dist/src/system/program-cache.js";
+import { temporalProgram } from "../../dist/temporal/embedded/temporal-program.js";
 import { makeHome } from "../support/home.js";
 import { startSite } from "../support/site.js";
 

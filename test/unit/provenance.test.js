@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Provenance } from "../../dist/src/knowledge/provenance.js";
-import { taskOf } from "../../dist/src/session/options.js";
-import { changes } from "../../dist/src/session/replay/traces.js";
+import { Provenance } from "../../dist/src/routines/provenance.js";
+import { taskOf } from "../../dist/src/config/task-options.js";
+import { changes } from "../../dist/src/routines/step-kinds.js";
 
 const of = (instruction, inputs, startUrl) => new Provenance(taskOf({ instruction, inputs, startUrl }));
 

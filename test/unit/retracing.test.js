@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { joined, withoutRefills } from "../../dist/src/session/replay/retracing.js";
+import { joined, withoutRefills } from "../../dist/src/routines/retracing.js";
 
 const step = (type, name, more) => ({ page: "/", action: { type }, target: { role: "button", name }, ...more });
 const pay = step("click", "Pay", { ledTo: { page: "/", writes: ["POST http://erp/pay"] } });

@@ -1,5 +1,5 @@
 import type { TaskResult } from "../../src/loop/task.js";
-import type { ModelCall } from "../../src/session/model-caller.js";
+import type { ModelCall } from "../../src/models/model-caller.js";
 
 /** From when to when, as `Date.now()`. */
 export interface Period {

@@ -1,5 +1,5 @@
-import { messageOf } from "../../src/loop/errors.js";
-import { requirePackages } from "../../src/store/optional-packages.js";
+import { messageOf } from "../../src/base/errors.js";
+import { requirePackages } from "../../src/system/optional-packages.js";
 import type { WorkerSettings } from "../worker-options.js";
 import type { Sink } from "./events.js";
 import type { Monitored } from "./metrics.js";

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
-import { messageOf, UsageError } from "../../src/loop/errors.js";
+import { messageOf, UsageError } from "../../src/base/errors.js";
 import type { Standing } from "../../workflows/definitions.js";
-import type { Services } from "../services.js";
-import { standingsOf } from "../standings.js";
+import type { Services } from "../../temporal/services.js";
+import { standingsOf } from "../../temporal/status-memos.js";
 import type { Sink } from "./events.js";
 
 const SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300];

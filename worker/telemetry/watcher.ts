@@ -5,9 +5,9 @@ import type { LeaseEnd } from "../../src/loop/leases.js";
 import type { Closing } from "../../src/loop/state.js";
 import type { Briefing, Setback } from "../../src/loop/steps.js";
 import type { TaskResult } from "../../src/loop/task.js";
-import { HistoryManager } from "../../src/session/history-manager.js";
-import { modelCalls, type ModelCall } from "../../src/session/model-caller.js";
-import type { Services } from "../services.js";
+import { HistoryManager } from "../../src/transcript/history-manager.js";
+import { modelCalls, type ModelCall } from "../../src/models/model-caller.js";
+import type { Services } from "../../temporal/services.js";
 import type { Sink, WorkerEvent } from "./events.js";
 
 type Activity = (input: never) => Promise<unknown>;

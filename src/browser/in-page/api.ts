@@ -20,7 +20,7 @@ import { describeTarget, locate } from "./locating.js";
 import { findOption, showsChoice, isListOpen, scrollOptions } from "./options.js";
 import { outOfView, scrolledSoFar, watchScrolling } from "./out-of-view.js";
 import { captureState, restoreFields, restoreScroll, restoreStorage } from "./page-state.js";
-import { guardControls, particulars } from "./particulars.js";
+import { guardControls, particulars } from "./form-details.js";
 import { elementOf } from "./refs.js";
 import { aimSecret, enterSecret, passwordSoFar } from "./secret-entry.js";
 import { features, markupDigest, mayAnswerUnseen, notices } from "./signs.js";

@@ -1,5 +1,5 @@
 import { computeAccessibleName, getRole } from "dom-accessibility-api";
-import { clip, oneLine } from "../../loop/text.js";
+import { clip, oneLine } from "../../base/text.js";
 import { isConcealed, standIn } from "./concealed.js";
 import { focused, isDisabled, isEditableRoot, isField, isFrame, isTag, isToggle, textOf } from "./dom.js";
 

@@ -1,4 +1,4 @@
-import { clip, oneLine } from "../../loop/text.js";
+import { clip, oneLine } from "../../base/text.js";
 import { describe, roleOf } from "./aria.js";
 import { isConcealed, unseal } from "./concealed.js";
 import { announceChange, focused, isEditableRoot, isField, isTag, isToggle, Refusal } from "./dom.js";

@@ -1,4 +1,4 @@
-import { clip, oneLine } from "../../loop/text.js";
+import { clip, oneLine } from "../../base/text.js";
 import { controlLine, describe, isControlRole, roleOf } from "./aria.js";
 import { closest, descendants, isField, isShown, textOf } from "./dom.js";
 import { suspect } from "./hosts.js";

@@ -1,6 +1,6 @@
 // The controls that need a person's approval: which they are, and a guard against reaching one by a side way, such
 // as an access key, or a shortcut for which the page clicks it.
-import { foldName } from "../../loop/text.js";
+import { foldName } from "../../base/text.js";
 import { describe, isControlRole, nameOf, roleOf } from "./aria.js";
 import {
   closest,

@@ -1,4 +1,4 @@
-import { clip, oneLine } from "../../loop/text.js";
+import { clip, oneLine } from "../../base/text.js";
 import { textOf } from "./dom.js";
 
 const TIP_ATTRIBUTES = /^(title|alt|aria-label|data-(tooltip[\w-]*|tip|(bs-)?(original-)?title))$/;

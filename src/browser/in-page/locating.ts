@@ -1,6 +1,6 @@
 import type { Target } from "../../loop/actions.js";
 import type { Locator } from "../../loop/routine.js";
-import { oneLine } from "../../loop/text.js";
+import { oneLine } from "../../base/text.js";
 import { isControlRole, nameOf, roleOf, statesOf } from "./aria.js";
 import { closest, descendants, focused, isField, isForeignFrame, isShown, isSubmit, isTag } from "./dom.js";
 import { hitAt } from "./geometry.js";

@@ -1,4 +1,4 @@
-import { oneLine } from "../../loop/text.js";
+import { oneLine } from "../../base/text.js";
 import { nameOf, valueOf } from "./aria.js";
 import { closest, descendants, isDisabled, isShown, parentOf, StaleRef } from "./dom.js";
 import { elementOf, refOf } from "./refs.js";

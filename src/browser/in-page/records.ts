@@ -1,5 +1,5 @@
 // Tells a control of one record among others, such as an invoice's row, from a fixed part of the page.
-import { clip, oneLine } from "../../loop/text.js";
+import { clip, oneLine } from "../../base/text.js";
 import { describe } from "./aria.js";
 import { isField } from "./dom.js";
 import { neighbourhoodOf } from "./twins.js";

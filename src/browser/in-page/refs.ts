@@ -1,4 +1,4 @@
-import { oneLine } from "../../loop/text.js";
+import { oneLine } from "../../base/text.js";
 import { describe } from "./aria.js";
 import { descendants, isField, isShown, StaleRef } from "./dom.js";
 

@@ -1,4 +1,4 @@
-import { clip, oneLine } from "../../loop/text.js";
+import { clip, oneLine } from "../../base/text.js";
 import { controlLine, describe, detailLines, isControlRole, nameOf, roleOf } from "./aria.js";
 import {
   childrenOf,

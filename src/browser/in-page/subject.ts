@@ -1,4 +1,4 @@
-import { clip, oneLine } from "../../loop/text.js";
+import { clip, oneLine } from "../../base/text.js";
 import { describe, isControlRole, nameOf, roleOf, valueOf } from "./aria.js";
 import {
   closest,

@@ -1,4 +1,4 @@
-import { clip, oneLine } from "../../loop/text.js";
+import { clip, oneLine } from "../../base/text.js";
 import { parentOf, textOf } from "./dom.js";
 import type { Line } from "./outline.js";
 

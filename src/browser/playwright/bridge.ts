@@ -1,8 +1,8 @@
 import type { ProtocolMapping } from "devtools-protocol/types/protocol-mapping.js";
-import { messageOf } from "../../loop/errors.js";
-import type { CdpSession } from "../cdp-connection.js";
-import { unlessGone } from "../errors.js";
-import type { TabGroup } from "../tab-group.js";
+import { messageOf } from "../../base/errors.js";
+import type { CdpSession } from "../cdp/cdp-connection.js";
+import { unlessGone } from "../cdp/errors.js";
+import type { TabGroup } from "../context/tab-group.js";
 
 /** The domains that reach no further than one page. */
 const PAGE_DOMAINS = /^(Page|Runtime|DOM|Input|Emulation|Network|Log|CSS|Accessibility|Inspector)\./;

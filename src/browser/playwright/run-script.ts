@@ -2,10 +2,10 @@ import { fork } from "node:child_process";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
-import { requirePackages } from "../../store/optional-packages.js";
-import { within } from "../changes.js";
-import { hireJanitor } from "../janitor.js";
-import type { TabGroup } from "../tab-group.js";
+import { requirePackages } from "../../system/optional-packages.js";
+import { within } from "../../system/change-notifier.js";
+import { hireJanitor } from "../../system/clean-up.js";
+import type { TabGroup } from "../context/tab-group.js";
 import { CdpBridge, type CdpMessage } from "./bridge.js";
 
 const STARTUP_TIMEOUT_MS = 30_000;

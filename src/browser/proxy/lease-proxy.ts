@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
-import { hasCode, messageOf } from "../../loop/errors.js";
-import type { Barrier } from "../barrier.js";
+import { hasCode, messageOf } from "../../base/errors.js";
+import type { Barrier } from "../gate/network-policy.js";
 import { dial } from "./dial.js";
 import { fenceClock } from "./fence-clock.js";
 import { OriginGuard } from "./origin-guard.js";

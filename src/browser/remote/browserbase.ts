@@ -1,6 +1,6 @@
 import type Browserbase from "@browserbasehq/sdk";
-import { UsageError } from "../../loop/errors.js";
-import { withOwnVariables } from "../../store/sdk-variables.js";
+import { UsageError } from "../../base/errors.js";
+import { withOwnVariables } from "../../system/sdk-variables.js";
 import {
   asking,
   openAlone,

@@ -1,6 +1,6 @@
 import { unescape } from "node:querystring";
 import { z } from "zod";
-import { messageOf, UsageError } from "../../loop/errors.js";
+import { messageOf, UsageError } from "../../base/errors.js";
 import { BrowserbaseProvider, type BrowserbaseOptions } from "./browserbase.js";
 import { KernelProvider, type KernelOptions } from "./kernel.js";
 import { ProviderError, type BrowserProvider, type RemoteSession } from "./provider.js";

@@ -1,7 +1,7 @@
 import type Kernel from "@onkernel/sdk";
-import { UsageError } from "../../loop/errors.js";
-import { requirePackages } from "../../store/optional-packages.js";
-import { withOwnVariables } from "../../store/sdk-variables.js";
+import { UsageError } from "../../base/errors.js";
+import { requirePackages } from "../../system/optional-packages.js";
+import { withOwnVariables } from "../../system/sdk-variables.js";
 import {
   asking,
   openAlone,

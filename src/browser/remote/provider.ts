@@ -1,6 +1,6 @@
-import { messageOf } from "../../loop/errors.js";
-import { clip, oneLine } from "../../loop/text.js";
-import { BrowserError } from "../errors.js";
+import { messageOf } from "../../base/errors.js";
+import { clip, oneLine } from "../../base/text.js";
+import { BrowserError } from "../cdp/errors.js";
 
 export interface RemoteSession {
   /** It often holds a credential. */

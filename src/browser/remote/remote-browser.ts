@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { TaskRecords } from "../../store/task-records.js";
-import { BrowserGuest } from "../browser-guest.js";
-import { CdpConnection } from "../cdp-connection.js";
-import { within } from "../changes.js";
-import { unlessGone } from "../errors.js";
+import { BrowserGuest } from "../context/attached-browser.js";
+import { CdpConnection } from "../cdp/cdp-connection.js";
+import { within } from "../../system/change-notifier.js";
+import { unlessGone } from "../cdp/errors.js";
 import { fenceClock } from "../proxy/fence-clock.js";
-import { socketTransport } from "../transport.js";
+import { socketTransport } from "../cdp/transport.js";
 import { ProviderError, type BrowserProvider, type RemoteSession } from "./provider.js";
 
 const CONNECT_TIMEOUT_MS = 30_000;

@@ -1,8 +1,8 @@
 import type { AuditEntry } from "../../loop/audit.js";
-import type { Place } from "../../loop/domains.js";
-import { clip } from "../../loop/text.js";
-import { Letterbox } from "../../store/envelope.js";
-import { PageError } from "../errors.js";
+import type { Place } from "../../loop/policy/domains.js";
+import { clip } from "../../base/text.js";
+import { Letterbox } from "../../store/sealing-key.js";
+import { PageError } from "../cdp/errors.js";
 import { Redactor, type Hidden } from "./redactor.js";
 import type { SecretHosts } from "./secret-hosts.js";
 import { Codes } from "./totp.js";

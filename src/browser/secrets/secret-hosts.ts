@@ -1,5 +1,5 @@
 import ipaddr from "ipaddr.js";
-import { Domains, placeOf } from "../../loop/domains.js";
+import { Domains, placeOf } from "../../loop/policy/domains.js";
 
 const SCHEME = /^https?:\/\//i;
 

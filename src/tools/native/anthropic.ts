@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { PageError } from "../../browser/errors.js";
+import { PageError } from "../../browser/cdp/errors.js";
 import type { BrowserAction, MouseButton, Point, Target } from "../../loop/actions.js";
-import { UsageError } from "../../loop/errors.js";
-import { checked } from "../checked.js";
+import { UsageError } from "../../base/errors.js";
+import { checked } from "../../system/checked.js";
 import type { PointSchemas } from "../coordinates.js";
 import { valueArgument } from "../fill.js";
 import { keysIn, textArgument } from "../keyboard.js";

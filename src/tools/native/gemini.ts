@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { PageError } from "../../browser/errors.js";
-import { NOTCH_PIXELS } from "../../browser/mouse.js";
+import { PageError } from "../../browser/cdp/errors.js";
+import { NOTCH_PIXELS } from "../../browser/input/mouse.js";
 import type { BrowserAction } from "../../loop/actions.js";
 import type { PointSchemas } from "../coordinates.js";
 import { MAX_TEXT } from "../fill.js";

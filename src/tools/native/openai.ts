@@ -1,6 +1,6 @@
 // OpenAI's computer tools, and Tzafon's, which is modelled on them.
 import { z } from "zod";
-import { PageError } from "../../browser/errors.js";
+import { PageError } from "../../browser/cdp/errors.js";
 import type { Action, Point } from "../../loop/actions.js";
 import { dragAlong } from "../computer.js";
 import type { Coordinates, PointSchemas } from "../coordinates.js";

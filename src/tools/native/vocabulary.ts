@@ -1,11 +1,11 @@
 // A provider's own tool is a set of members, each of which lowers to the same actions as our tools do.
 import { z } from "zod";
-import { PageError } from "../../browser/errors.js";
-import { modifiersNamed } from "../../browser/keys.js";
-import type { Viewport } from "../../browser/viewport.js";
+import { PageError } from "../../browser/cdp/errors.js";
+import { modifiersNamed } from "../../browser/input/keys.js";
+import type { Viewport } from "../../browser/images/viewport.js";
 import { isBrowserAction, type Action, type BrowserAction, type Modifier } from "../../loop/actions.js";
-import { clip } from "../../loop/text.js";
-import { checked } from "../checked.js";
+import { clip } from "../../base/text.js";
+import { checked } from "../../system/checked.js";
 import { pointSchemas, type Coordinates, type PointSchemas } from "../coordinates.js";
 import { keysIn } from "../keyboard.js";
 import { fitting, issueText, jsonSchemaOf, withoutNulls, type Lowered, type Native, type Tool } from "../tool.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { PageError } from "../../browser/errors.js";
+import { PageError } from "../../browser/cdp/errors.js";
 import type { Target } from "../../loop/actions.js";
 import { dragAlong } from "../computer.js";
 import type { PointSchemas } from "../coordinates.js";

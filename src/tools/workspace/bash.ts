@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { z } from "zod";
-import { messageOf, UsageError } from "../../loop/errors.js";
-import { asPageContent } from "../../loop/text.js";
+import { messageOf, UsageError } from "../../base/errors.js";
+import { asPageContent } from "../../base/text.js";
 import { defineTool, ToolError, type CallerTool } from "../caller-tools.js";
-import { checked } from "../checked.js";
+import { checked } from "../../system/checked.js";
 import { TEXT_PAGE } from "../page-content.js";
 import type { Tool } from "../tool.js";
 import { workingFolder, workspaceShape, type WorkspaceOptions } from "./read.js";

@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { messageOf, UsageError } from "../../loop/errors.js";
-import { oneLine } from "../../loop/text.js";
-import { condaInstall, ensureProgram, findExecutable, type Program } from "../../store/program-cache.js";
+import { messageOf, UsageError } from "../../base/errors.js";
+import { oneLine } from "../../base/text.js";
+import { condaInstall, ensureProgram, findExecutable, type Program } from "../../system/program-cache.js";
 import { homesIn } from "./read.js";
 
 /** What programs need to run. It is all of the machine that a command sees, and it cannot change it. */

@@ -1,0 +1,149 @@
+// From a file and options to a run of a batch. All is checked before anything is stored.
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import { ConflictError } from "../../src/base/errors.js";
+import type { TaskResult } from "../../src/loop/task.js";
+import { foldName } from "../../src/base/text.js";
+import { emptyCellNotes, planRows, taskOfRow, type Need, type RowPlan } from "../../src/batches/batch-plan.js";
+import { BatchRecords, type BatchRun, type PlannedRow } from "../../src/batches/batch-records.js";
+import { bindPlaceholders } from "../../src/batches/placeholders.js";
+import { checkName, FORMAT, templateOf, type TaskTemplate } from "../../src/batches/task-template.js";
+import { taskOf, taskShape } from "../../src/config/task-options.js";
+import { nameOf, readSheet } from "../../src/sheets/read-sheet.js";
+import { quoted, type Sheet } from "../../src/sheets/sheet.js";
+import { checked } from "../../src/system/checked.js";
+import { checkAgentName } from "../../worker/agent-config.js";
+import type { Services } from "../../temporal/services.js";
+import { batchShape, taskOptionsIn, type BatchOptions } from "./batch-options.js";
+import { signer } from "../messages.js";
+
+const SHOWN_ROWS = 5;
+
+const ownShape = {
+  ...batchShape,
+  file: z.union(
+    [z.string().min(1), z.object({ name: z.string(), data: z.union([z.string(), z.instanceof(Uint8Array)]) })],
+    "must be a path, or { name, data }",
+  ),
+  by: z.string().optional(),
+};
+const optionsSchema = z.object({ ...ownShape, instruction: taskShape.instruction, startUrl: z.string().optional() });
+
+/** What starting a batch would do, or has set going. */
+export interface BatchPlan {
+  name: string;
+  rows: number;
+  /** How many rows are to run, those under way and those tried again included. */
+  toRun: number;
+  /** These had ended before, and stay as they are. */
+  succeeded: number;
+  failed: number;
+  /** The first few that are to run. */
+  first: { row: number; key: string; instruction: string; startUrl?: string }[];
+  /** Failed rows that `retryFailed` leaves alone, because they may have sent a write. */
+  held: ({ row: number; key: string; id: string } & Pick<TaskResult, "result" | "writes">)[];
+  /** What was assumed in reading the file, or looks odd in it. */
+  notes: string[];
+}
+
+export interface BatchDraft {
+  plan: BatchPlan;
+  sheet: Sheet;
+  /** Stores it as the batch's latest run. */
+  publish(): Promise<BatchRun>;
+}
+
+export function batchName({ store }: Services, options: Omit<BatchOptions, "file">): string {
+  const { name, instruction, startUrl = "", key = "" } = options;
+  if (name !== undefined) return checkName(name, "batch");
+  return `batch-${store.cipher.digest(JSON.stringify([instruction.trim(), startUrl, foldName(key)])).slice(0, 12)}`;
+}
+
+/** @param read the file's content, where that is at hand */
+export async function draftBatch(services: Services, options: BatchOptions, read?: Sheet): Promise<BatchDraft> {
+  const { store, records } = services;
+  const batches = new BatchRecords(store);
+  const own = checked(optionsSchema, options, "The batch");
+  const { key: keyColumn, agent = "default", retryFailed = false, resend = [], holdBrowserMs = 5000 } = own;
+  const { concurrency = 4, perMinute, maxFailures = 5, firstAlone = options.routine !== undefined } = own;
+  const name = batchName(services, options);
+  const given = taskOptionsIn(options, ownShape);
+  taskOf({ ...given, instruction: "-", startUrl: undefined });
+  const { texts, columns } = bindPlaceholders(given);
+  const who = { agent: checkAgentName(agent), by: own.by === undefined ? undefined : signer(own.by) };
+  const { template, keep } = await templateOf({ ...given, ...texts }, who, batches.artifacts(name));
+  const wanted = [...new Set([...columns.values(), ...(keyColumn === undefined ? [] : [keyColumn])])];
+  const sheet = read ?? (await readSheet(options.file, { wanted, sheet: own.sheet, encoding: own.encoding }));
+
+  const last = await batches.read(name);
+  const earlier = last ? await batches.rows(last) : [];
+  const request = { name, sheet, template, columns, keyColumn, retryFailed, resend, earlier };
+  if (last) checkKeying(last, keyColumn, columns);
+  let rows = await planRows(store, records, request);
+  const those = (...needs: Need[]) => rows.filter(({ need }) => needs.includes(need));
+  const due = () => [...those("under_way"), ...those("new", "retry")];
+  const ended = () => ({ succeeded: those("succeeded").length, failed: those("failed", "held").length });
+
+  const publish = async () => {
+    const terms = ({ agent, options }: TaskTemplate) => JSON.stringify([agent, options]);
+    const isChanged = last && (differs(earlier, rows) || terms(last.template) !== terms(template));
+    if (isChanged && !(await batches.readTally(last.run, "ending"))) {
+      // The last run could start a row, as it was, between the planning and now.
+      await batches.stop(last.run, "a newer run");
+      rows = await planRows(store, records, request);
+    }
+    await keep();
+    const turns = new Map(due().map((row, turn) => [row, turn]));
+    const run = {
+      format: FORMAT,
+      ...{ name, run: randomUUID(), startedAt: new Date().toISOString() },
+      ...{ fileName: nameOf(options.file), columns: sheet.columns, separator: sheet.separator },
+      ...{ keyColumn, template, holdBrowserMs },
+      given: { instruction: given.instruction, startUrl: given.startUrl },
+      limits: { concurrency, perMinute, maxFailures, firstAlone },
+      counts: { rows: rows.length, turns: turns.size, underWay: those("under_way").length, ...ended() },
+    } as const;
+    return batches.publish(
+      run,
+      rows.map((row) => ({ number: row.number, cells: row.cells, key: row.key, id: row.id, turn: turns.get(row) })),
+      [...turns.keys()].map(({ id, inputs, caution }) => ({ id, inputs, caution })),
+    );
+  };
+  const plan: BatchPlan = {
+    ...{ name, rows: rows.length, toRun: due().length, ...ended() },
+    first: due()
+      .slice(0, SHOWN_ROWS)
+      .map(({ number: row, key, inputs }) => ({ row, key, ...taskOfRow(template, inputs) })),
+    held: those("held").map(({ number: row, key, id, result }) => {
+      return { row, key, id, result: result?.result ?? "", writes: result?.writes ?? [] };
+    }),
+    notes: [...sheet.notes, ...emptyCellNotes(rows, columns), ...(last ? [] : await namesakes(batches, options))],
+  };
+  return { plan, sheet, publish };
+}
+
+function differs(earlier: PlannedRow[], rows: RowPlan[]): boolean {
+  const now = new Map(rows.map(({ key, cells }) => [key, JSON.stringify(cells)]));
+  return earlier.some(({ key, cells }) => now.get(key) !== JSON.stringify(cells));
+}
+
+/** Under other keys, every row that has run would look new. */
+function checkKeying(last: BatchRun, keyColumn: string | undefined, columns: Map<string, string>): void {
+  const keying = (key: string | undefined, filled: Map<string, string>) =>
+    [...new Set((key === undefined ? [...filled.values()] : [key]).map(foldName))].sort().map(quoted).join(" and ");
+  const was = keying(last.keyColumn, bindPlaceholders({ ...last.template.options, ...last.given }).columns);
+  if (was === keying(keyColumn, columns)) return;
+  throw new ConflictError(
+    `The batch ${last.name} tells its rows apart by ${was}, not by ${keying(keyColumn, columns)}. Keep to that, or no row would be known to have run.`,
+  );
+}
+
+/** A reworded instruction makes a new batch, in which no row has run. That should not come as a surprise. */
+async function namesakes(batches: BatchRecords, { file, name }: BatchOptions): Promise<string[]> {
+  const other = name === undefined && (await batches.list()).find(({ fileName }) => fileName === nameOf(file));
+  return other
+    ? [
+        `This is a new batch, so all its rows run. A file of that name ran before as ${other.name}, with another instruction, URL or key.`,
+      ]
+    : [];
+}

@@ -1,0 +1,114 @@
+import { LRUCache } from "lru-cache";
+import type { BatchTally } from "../../src/loop/batches.js";
+import { changesIn, type ApprovalGiven, type TaskResult } from "../../src/loop/task.js";
+import { foldName } from "../../src/base/text.js";
+import { BatchRecords, type BatchRun, type PlannedRow } from "../../src/batches/batch-records.js";
+import type { SheetFormat } from "../../src/sheets/sheet.js";
+import { writeSheet } from "../../src/sheets/write-sheet.js";
+import { inBatches } from "../../src/store/store.js";
+import type { Services } from "../../temporal/services.js";
+import { tallyOf } from "./batch-status.js";
+import { readStatus } from "../status.js";
+
+const CACHED_RESULT_BYTES = 48 * 2 ** 20;
+/** Past this many fields in all, `output` is one column of JSON. */
+const MAX_OUTPUT_COLUMNS = 200;
+
+export const ROW_STATUSES = ["pending", "running", "waiting", "success", "failure"] as const;
+
+export interface BatchRow {
+  /** As a spreadsheet program numbers it. */
+  row: number;
+  key: string;
+  /** One for each of the batch's `columns`. */
+  cells: string[];
+  status: (typeof ROW_STATUSES)[number];
+  /** Of its task, once it has one. */
+  id?: string;
+  result?: TaskResult;
+}
+
+export interface RowQuery {
+  status?: BatchRow["status"];
+  offset?: number;
+  limit?: number;
+}
+
+/** Joins a batch's rows to the results of their tasks. A result's files have no paths yet. */
+export class RowReader {
+  /** A result never changes. */
+  private readonly results = new LRUCache<string, TaskResult>({
+    maxSize: CACHED_RESULT_BYTES,
+    sizeCalculation: (result) => JSON.stringify(result).length,
+  });
+
+  constructor(private readonly services: Services) {}
+
+  /** In the file's order. `total` counts all that match. */
+  async read(batch: BatchRun, query: RowQuery = {}): Promise<{ rows: BatchRow[]; total: number }> {
+    const { status, offset = 0, limit = Infinity } = query;
+    const batches = new BatchRecords(this.services.store);
+    const { tally } = await tallyOf(this.services, batch);
+    const join = (rows: PlannedRow[]) => inBatches(rows, (row) => this.join(row, tally));
+    if (!status)
+      return { rows: await join(await batches.rows(batch, offset, offset + limit)), total: batch.counts.rows };
+    const matching = (await join(await batches.rows(batch))).filter((row) => row.status === status);
+    return { rows: matching.slice(offset, offset + limit), total: matching.length };
+  }
+
+  private async join({ number, key, cells, id, turn }: PlannedRow, tally: BatchTally): Promise<BatchRow> {
+    const row = { row: number, key, cells };
+    if (turn !== undefined && turn >= tally.next) return { ...row, status: "pending" };
+    const open = tally.working.includes(turn ?? -1) ? "running" : tally.resting.includes(turn ?? -1) && "waiting";
+    const result =
+      this.results.get(id) ??
+      (open ? (await this.services.records.readConclusion(id))?.result : (await readStatus(this.services, id)).result);
+    if (!result) return { ...row, id, status: open || "failure" };
+    if (!this.results.has(id)) this.results.set(id, result);
+    return { ...row, id, status: result.status === "success" ? "success" : "failure", result };
+  }
+}
+
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+const inWords = ({ decision, by, text }: ApprovalGiven) =>
+  `${decision === "approve" ? "approved" : "rejected"}${by ? ` by ${by}` : ""}${text ? `: ${text}` : ""}`;
+
+/** Each row's own columns, and then what became of it. */
+export function resultSheet(batch: BatchRun, rows: BatchRow[], format: SheetFormat): Promise<Uint8Array> {
+  const { properties } = batch.template.options.outputSchema ?? {};
+  const outputs = rows.map(({ result }) => result?.output).filter((output) => output !== undefined);
+  const all = [...new Set([properties, ...outputs].filter(isRecord).flatMap((each) => Object.keys(each)))];
+  const fields = all.length <= MAX_OUTPUT_COLUMNS && outputs.every(isRecord) ? all : undefined;
+  const added = [
+    ...["status", "reason", "result", ...(fields?.map((field) => `output.${field}`) ?? ["output"])],
+    ...["files", "approvals", "writes", "writes_in_doubt", "task"],
+  ];
+  const lines = rows.map(({ cells, status, id, result }) => {
+    const { output, writes, files = [], approvals = [] } = result ?? {};
+    const paths = files.map(({ path, name }) => path || name);
+    const own = (field: string) => (isRecord(output) && Object.hasOwn(output, field) ? output[field] : undefined);
+    return [
+      ...[...cells, status, result?.status === "maxSteps" ? "max_steps" : result?.reason, result?.result],
+      ...(fields?.map(own) ?? [output]),
+      format.startsWith("json") ? paths : paths.join(" | "),
+      format.startsWith("json") ? approvals : approvals.map(inWords).join(" | "),
+      writes && changesIn(writes).length,
+      writes?.filter(({ outcome }) => outcome === "in_doubt").length,
+      id,
+    ];
+  });
+  return writeSheet(distinct([...batch.columns, ...added]), lines, format, batch.separator);
+}
+
+/** The sheet's own `Status` keeps its name, and ours becomes `status_2`. */
+function distinct(names: string[]): string[] {
+  const taken = new Set<string>();
+  return names.map((name) => {
+    let free = name;
+    for (let copy = 2; taken.has(foldName(free)); copy++) free = `${name}_${copy}`;
+    taken.add(foldName(free));
+    return free;
+  });
+}

@@ -1,0 +1,112 @@
+import { msLeft, openingTally, type BatchTally } from "../../src/loop/batches.js";
+import { BatchRecords, type BatchRun } from "../../src/batches/batch-records.js";
+import { messageOfFailure } from "../../temporal/failure-messages.js";
+import type { Services } from "../../temporal/services.js";
+import { startOnce } from "../../temporal/task-runner.js";
+import type { BatchInput } from "../../workflows/batch.js";
+
+const DESCRIBE_TIMEOUT_MS = 10_000;
+
+export interface BatchStatus {
+  name: string;
+  /** `stopping`: it starts no more rows, and some are still under way. `stopped`: it ended with rows left to do. */
+  state: "running" | "stopping" | "stopped" | "finished";
+  /** Why it starts no more rows, in words. */
+  reason?: string;
+  /** What is holding it up and being tried again. */
+  problem?: string;
+  fileName: string;
+  instruction: string;
+  columns: string[];
+  agent: string;
+  /** Of its latest run. */
+  startedAt: string;
+  endedAt?: string;
+  /** The sum of the five after it. */
+  rows: number;
+  succeeded: number;
+  failed: number;
+  running: number;
+  /** For a person, or paused. */
+  waiting: number;
+  pending: number;
+  /** For the rows that need no person, at the pace of the latest. */
+  msLeft?: number;
+}
+
+export const workflowIdOf = ({ name, run }: BatchRun): string => `${name}/run/${run}`;
+
+/** Does nothing if its workflow has been started. */
+export async function launchBatch(services: Services, batch: BatchRun): Promise<void> {
+  const [{ client }, { agentQueue }, { BATCH_WORKFLOW }] = await Promise.all([
+    services.temporal(),
+    import("../../workflows/definitions.js"),
+    import("../../workflows/office.js"),
+  ]);
+  const { name, run, limits, counts, template } = batch;
+  const input: BatchInput = { format: 1, name, run, limits, turns: counts.turns, underWay: counts.underWay };
+  const options = { workflowId: workflowIdOf(batch), taskQueue: agentQueue(template.agent), args: [input] };
+  await startOnce(client, BATCH_WORKFLOW, options);
+}
+
+export async function tallyOf({ store }: Services, batch: BatchRun): Promise<{ tally: BatchTally; endedAt?: string }> {
+  const batches = new BatchRecords(store);
+  const ending = await batches.readTally(batch.run, "ending");
+  if (ending) return { tally: ending.tally, endedAt: ending.at };
+  return { tally: (await batches.readTally(batch.run, "progress"))?.tally ?? openingTally(batch.counts.underWay, 0) };
+}
+
+/** Needs no worker. @param thorough also ask Temporal whether its workflow is well */
+export async function readBatchStatus(services: Services, batch: BatchRun, thorough: boolean): Promise<BatchStatus> {
+  const { name, fileName, columns, startedAt, counts, limits } = batch;
+  const [{ tally, endedAt }, stopper] = await Promise.all([
+    tallyOf(services, batch),
+    new BatchRecords(services.store).stoppedBy(batch.run),
+  ]);
+  const { problem, closedAs } = thorough && !endedAt ? await healthOf(services, batch) : {};
+  if (closedAs && (await tallyOf(services, batch)).endedAt) return readBatchStatus(services, batch, false);
+  const [running, waiting, pending] = [tally.working.length, tally.resting.length, counts.turns - tally.next];
+  const failing = tally.halt === "failing" && `${limits.maxFailures} rows failed one after another.`;
+  const reason = closedAs
+    ? `Its workflow ended as ${closedAs} outside Perdure.`
+    : pending > 0 && (failing || (stopper !== undefined && `It was stopped by ${stopper}.`));
+  const over = endedAt !== undefined || closedAs !== undefined;
+  return {
+    ...{
+      name,
+      fileName,
+      instruction: batch.given.instruction,
+      columns,
+      agent: batch.template.agent,
+      startedAt,
+      endedAt,
+    },
+    state: over ? (reason ? "stopped" : "finished") : reason ? "stopping" : "running",
+    ...(reason && { reason }),
+    ...(problem && { problem }),
+    ...{ rows: counts.rows, succeeded: counts.succeeded + tally.succeeded, failed: counts.failed + tally.failed },
+    ...{ running, waiting, pending, msLeft: over ? undefined : msLeft(tally, counts.turns) },
+  };
+}
+
+async function healthOf(services: Services, batch: BatchRun): Promise<{ problem?: string; closedAs?: string }> {
+  const [{ client }, { WorkflowNotFoundError }] = await Promise.all([
+    services.temporal(),
+    import("@temporalio/client"),
+  ]);
+  try {
+    const { status, raw } = await client.withDeadline(Date.now() + DESCRIBE_TIMEOUT_MS, () =>
+      client.workflow.getHandle(workflowIdOf(batch)).describe(),
+    );
+    if (status.name !== "RUNNING" && status.name !== "CONTINUED_AS_NEW") return { closedAs: status.name };
+    const [{ lastFailure, state } = {}] = raw.pendingActivities ?? [];
+    const type = lastFailure?.applicationFailureInfo?.type;
+    // The failure of an earlier try stays on show while a later one runs well.
+    const waitsToRetry = Number(state) === 1;
+    if (!waitsToRetry || !type || type === "Interrupted") return {};
+    return { problem: await messageOfFailure(await services.temporal(), lastFailure) };
+  } catch (error) {
+    if (!(error instanceof WorkflowNotFoundError)) throw error;
+    return { problem: "The Temporal server does not know this batch. Start it again." };
+  }
+}

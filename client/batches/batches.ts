@@ -1,0 +1,174 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { NotFoundError, UsageError } from "../../src/base/errors.js";
+import { clip } from "../../src/base/text.js";
+import { BatchRecords, type BatchRun } from "../../src/batches/batch-records.js";
+import { withPlainCopies } from "../../src/transcript/plain-copies.js";
+import { SHEET_FORMATS, type SheetFormat } from "../../src/sheets/sheet.js";
+import { inBatches } from "../../src/store/store.js";
+import { checked } from "../../src/system/checked.js";
+import type { Services } from "../../temporal/services.js";
+import { draftBatch, type BatchDraft, type BatchPlan } from "./batch-draft.js";
+import { retryShape, type BatchOptions, type RetryOptions } from "./batch-options.js";
+import { resultSheet, RowReader, type BatchRow, type RowQuery } from "./batch-rows.js";
+import { launchBatch, readBatchStatus, tallyOf, workflowIdOf, type BatchStatus } from "./batch-status.js";
+import { signer } from "../messages.js";
+import { outageIn } from "../outages.js";
+
+const STORE_POLL_MS = 200;
+const SERVER_POLL_MS = 3000;
+
+/** What batches need of the client that they belong to. */
+interface Tasks {
+  services: Services;
+  cancel(id: string, options: { by?: string }): Promise<void>;
+}
+
+export interface BatchFollowOptions {
+  /** Called whenever a count, the state or the problem changes. */
+  onStatus?: (status: BatchStatus) => void;
+  /** Stops the waiting, not the batch. */
+  signal?: AbortSignal;
+}
+
+/** One task for each row of a sheet. Like a task, a batch needs a worker of its agent. */
+export class Batches {
+  private rowReader: RowReader | undefined;
+
+  /** @internal */
+  constructor(private readonly client: Tasks) {}
+
+  /** Checks all that `start` would, and says what it would do. */
+  async preview(options: BatchOptions): Promise<BatchPlan> {
+    return (await draftBatch(this.client.services, options)).plan;
+  }
+
+  /** Resolves once the batch cannot be lost. If its name has been started before, this run takes the last one's place. */
+  async start(options: BatchOptions): Promise<BatchPlan> {
+    return this.begin(await draftBatch(this.client.services, options));
+  }
+
+  /** Starts a batch again, with the rows and options that it last had. */
+  async resume(name: string, options: RetryOptions = {}): Promise<BatchPlan> {
+    checked(z.strictObject({ ...retryShape, by: z.string().optional() }), options, "The batch");
+    const batch = await this.runOf(name);
+    const { template, given, limits, keyColumn: key, holdBrowserMs, columns, separator } = batch;
+    const artifacts = this.records.artifacts(name);
+    const files = await inBatches(template.files, async (file) => ({
+      name: file.name,
+      data: await artifacts.get(file.content),
+    }));
+    const again = { ...template.options, ...given, ...limits, name, agent: template.agent, key, holdBrowserMs, files };
+    const sheet = { columns, separator, rows: await this.records.rows(batch), notes: [] };
+    const file = { name: batch.fileName, data: "" };
+    return this.begin(await draftBatch(this.client.services, { ...again, ...options, file }, sheet));
+  }
+
+  async status(name: string): Promise<BatchStatus> {
+    return readBatchStatus(this.client.services, await this.runOf(name), true);
+  }
+
+  /** Newest first. */
+  async list(): Promise<BatchStatus[]> {
+    return inBatches(await this.records.list(), (batch) => readBatchStatus(this.client.services, batch, false));
+  }
+
+  /** In the file's order. */
+  async rows(name: string, query: RowQuery = {}): Promise<BatchRow[]> {
+    return this.withCopies((await this.reader.read(await this.runOf(name), query)).rows);
+  }
+
+  /** A file of each row's columns with its status, result, output and files, as they stand now. */
+  async export(name: string, format: SheetFormat = "csv"): Promise<Uint8Array> {
+    if (!SHEET_FORMATS.includes(format))
+      throw new UsageError(`"${format}" is not a format. Give one of ${SHEET_FORMATS.join(", ")}.`);
+    const batch = await this.runOf(name);
+    return resultSheet(batch, await this.withCopies((await this.reader.read(batch)).rows), format);
+  }
+
+  /** Waits until it has finished or stopped, through any outage of the server or the store. */
+  async result(name: string, { onStatus, signal }: BatchFollowOptions = {}): Promise<BatchStatus> {
+    const { services } = this.client;
+    const first = await this.runOf(name);
+    if (!(await tallyOf(services, first)).endedAt) await launchBatch(services, first);
+    let status = await readBatchStatus(services, first, false);
+    for (let told = "", askAt = 0; ; await sleep(STORE_POLL_MS, undefined, { signal })) {
+      const thorough = Date.now() >= askAt;
+      if (thorough) askAt = Date.now() + SERVER_POLL_MS;
+      try {
+        const batch = await this.runOf(name);
+        const now = await readBatchStatus(services, batch, thorough);
+        // A newer run stops this one as it takes its place.
+        if (now.state === "stopped" && (await this.runOf(name)).run !== batch.run) continue;
+        status = thorough ? now : { ...now, problem: now.endedAt ? undefined : status.problem };
+      } catch (error) {
+        status = { ...status, problem: outageIn(error) };
+      }
+      if (told !== (told = JSON.stringify(status))) onStatus?.(status);
+      if (status.state === "finished" || status.state === "stopped") return status;
+    }
+  }
+
+  /** No more rows start. Those under way go on, unless `cancel` is set. `start` or `resume` takes it up again. */
+  async stop(name: string, { by, cancel = false }: { by?: string; cancel?: boolean } = {}): Promise<void> {
+    const { records } = this.client.services;
+    const batch = await this.runOf(name);
+    await this.records.stop(batch.run, signer(by));
+    if (!cancel) return;
+    const { tally } = await tallyOf(this.client.services, batch);
+    // The tally may be a round behind.
+    const latest = Array.from({ length: batch.limits.concurrency }, (_, index) => tally.next + index);
+    const turns = [...tally.working, ...tally.resting, ...latest].filter((turn) => turn < batch.counts.turns);
+    await inBatches([...(await this.records.turns(batch, turns)).values()], async ({ id }) => {
+      if (await records.readClaim(id)) await this.client.cancel(id, { by });
+    });
+  }
+
+  /** @internal */
+  async begin(draft: BatchDraft): Promise<BatchPlan> {
+    const { services } = this.client;
+    const { client } = await services.temporal();
+    const last = await this.records.read(draft.plan.name);
+    const batch = await draft.publish();
+    if (batch.counts.turns > 0) await launchBatch(services, batch);
+    else await this.records.writeTally(batch.run, "ending", (await tallyOf(services, batch)).tally);
+    // It would end by itself, but only if its own agent is served again.
+    if (last) await Promise.allSettled([client.workflow.getHandle(workflowIdOf(last)).terminate("A newer run began.")]);
+    return draft.plan;
+  }
+
+  /** @internal The ids of the rows under way: first those that wait, the latest first. */
+  async openTasks(name: string): Promise<string[]> {
+    const batch = await this.runOf(name);
+    const { tally } = await tallyOf(this.client.services, batch);
+    const open = [...tally.resting.toReversed(), ...tally.working];
+    const turns = await this.records.turns(batch, open);
+    return open.flatMap((turn) => turns.get(turn)?.id ?? []);
+  }
+
+  /** @internal */
+  async runOf(name: string): Promise<BatchRun> {
+    const batch = await this.records.read(name);
+    if (batch) return batch;
+    throw new NotFoundError(`There is no batch "${clip(name, 100)}".`);
+  }
+
+  /** @internal */
+  get records(): BatchRecords {
+    return new BatchRecords(this.client.services.store);
+  }
+
+  /** @internal */
+  get reader(): RowReader {
+    return (this.rowReader ??= new RowReader(this.client.services));
+  }
+
+  private withCopies(rows: BatchRow[]): Promise<BatchRow[]> {
+    const { records, store, env } = this.client.services;
+    return inBatches(rows, async (row) => {
+      const conclusion = row.result?.files.length ? await records.readConclusion(row.result.id) : undefined;
+      if (!conclusion) return row;
+      return { ...row, result: await withPlainCopies(conclusion, store.artifacts(conclusion.result.id), env) };
+    });
+  }
+}

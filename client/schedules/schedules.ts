@@ -1,0 +1,232 @@
+import { isDeepStrictEqual } from "node:util";
+import type { ScheduleDescription, ScheduleHandle } from "@temporalio/client";
+import { z } from "zod";
+import { ConflictError, messageOf, NotFoundError, UsageError } from "../../src/base/errors.js";
+import type { TaskResult } from "../../src/loop/task.js";
+import { clip } from "../../src/base/text.js";
+import { ScheduleRecords, type ScheduleRecord, type ScheduleTerms } from "../../src/schedules/schedule-records.js";
+import { ScheduledRuns } from "../../src/schedules/scheduled-runs.js";
+import { checkName, FORMAT, templateOf } from "../../src/batches/task-template.js";
+import { earlierTwin, plannedInputs, plannedTimeFor, wallTime } from "../../src/schedules/timetable.js";
+import { taskOf } from "../../src/config/task-options.js";
+import { inBatches } from "../../src/store/store.js";
+import { checked } from "../../src/system/checked.js";
+import { checkAgentName } from "../../worker/agent-config.js";
+import { specOf, unlessMissing } from "../../temporal/schedule-spec.js";
+import type { Services } from "../../temporal/services.js";
+import { startOnce } from "../../temporal/task-runner.js";
+import type { ScheduledRunInput } from "../../workflows/scheduled-run.js";
+import { taskOptionsIn } from "../batches/batch-options.js";
+import { signer } from "../messages.js";
+import { scheduleShape, termsOf, type ScheduleOptions } from "./schedule-options.js";
+
+const NEXT_TIMES = 3;
+const LAST_RUNS = 10;
+const INVALID_ARGUMENT = 3;
+/** Later than this, Temporal itself drops a planned time. Sooner, it hands it over, to be put on record as missed. */
+const LEAST_HANDED_OVER_MS = 3_600_000;
+
+const ownShape = { ...scheduleShape, by: z.string().optional() };
+
+export interface ScheduledRun {
+  /** On the clock of the schedule's zone. */
+  plannedTime: string;
+  /** `skipped`: the run before it was still under way. `missed`: it could not begin within the catch-up window. */
+  status: "running" | TaskResult["status"] | "skipped" | "missed";
+  triggered?: boolean;
+  /** Of its task. */
+  id?: string;
+  result?: string;
+}
+
+export interface ScheduleStatus extends ScheduleTerms {
+  name: string;
+  instruction: string;
+  startUrl?: string;
+  agent: string;
+  createdAt: string;
+  paused: boolean;
+  /** Why it is paused, or cannot run. */
+  note?: string;
+  /** On the clock of its zone. None while it is paused. */
+  next: string[];
+  /** The latest ten, newest first. */
+  last: ScheduledRun[];
+}
+
+/** Tasks that run at planned times, whenever a worker of their agent is up. */
+export class Schedules {
+  /** @internal */
+  constructor(private readonly client: { services: Services }) {}
+
+  /** Creating the same schedule again changes nothing. Another of the same name is refused. */
+  async create(options: ScheduleOptions): Promise<ScheduleStatus> {
+    const { record: wanted, keep } = await this.draft(options);
+    const { name } = wanted;
+    await this.client.services.temporal();
+    if (!(await this.records.read(name))) await keep();
+    const record = await this.records.create(wanted);
+    checkSame(record, wanted);
+    const isNew = record.createdAt === wanted.createdAt;
+    if (isNew) await this.forgive(name);
+    await this.register(record).catch(async (error: unknown) => {
+      if (isNew && error instanceof UsageError) await this.records.delete(name);
+      throw error;
+    });
+    return this.statusOf(record);
+  }
+
+  /** By name. */
+  async list(): Promise<ScheduleStatus[]> {
+    return inBatches(await this.records.list(), (record) => this.statusOf(record));
+  }
+
+  async status(name: string): Promise<ScheduleStatus> {
+    return this.statusOf(await this.recordOf(name));
+  }
+
+  /** A run that is under way goes on. The times that pass during a pause are not made up for. */
+  async pause(name: string, { by }: { by?: string } = {}): Promise<void> {
+    const note = `Paused by ${signer(by)}.`;
+    await this.register(await this.recordOf(name));
+    await (await this.handleOf(name)).pause(note);
+  }
+
+  /** Earlier failures no longer count towards a pause. */
+  async resume(name: string): Promise<void> {
+    await this.register(await this.recordOf(name));
+    await this.forgive(name);
+    await (await this.handleOf(name)).unpause();
+  }
+
+  /** Runs it now, paused or not, and returns the task's id. Refused while a run is under way, unless overlap is allowed. */
+  async trigger(name: string, { by }: { by?: string } = {}): Promise<{ id: string }> {
+    const { template } = await this.recordOf(name);
+    const due = { plannedAt: Date.now(), triggered: true, by: signer(by) };
+    const { client } = await this.client.services.temporal();
+    const { id, after } = await new ScheduledRuns(this.client.services).admit({ name, ...due });
+    if (after !== undefined)
+      throw new ConflictError(`The last run of ${name} is still under way, as the task ${after}.`);
+    if (id === undefined) throw noSuch(name);
+    // This only sees to the pause after failures. The task has been accepted already.
+    const { workflowType, ...start } = await startOf(name, template.agent, due);
+    await startOnce(client, workflowType, { ...start, workflowId: `${id}/schedule` });
+    return { id };
+  }
+
+  /** A run that is under way goes on, and the tasks of earlier ones stay. */
+  async delete(name: string): Promise<void> {
+    await this.recordOf(name);
+    await unlessMissing((await this.handleOf(name)).delete());
+    await this.records.delete(name);
+  }
+
+  /** @internal Checks all that `create` would, and stores nothing. */
+  async draft(options: ScheduleOptions): Promise<{ record: ScheduleRecord; keep: () => Promise<void> }> {
+    const own = checked(z.object(ownShape), options, "The schedule");
+    const name = checkName(own.name, "schedule");
+    const terms = await termsOf(own);
+    const given = taskOptionsIn(options, ownShape);
+    taskOf({ ...given, inputs: { ...given.inputs, ...(await plannedInputs(Date.now(), terms)) } });
+    const who = {
+      agent: checkAgentName(own.agent ?? "default"),
+      by: own.by === undefined ? undefined : signer(own.by),
+    };
+    const { template, keep } = await templateOf(given, who, this.records.artifacts(name));
+    const record: ScheduleRecord = { format: FORMAT, name, createdAt: new Date().toISOString(), terms, template };
+    checkSame((await this.records.read(name)) ?? record, record);
+    return { record, keep };
+  }
+
+  /** @internal */
+  get records(): ScheduleRecords {
+    return new ScheduleRecords(this.client.services.store);
+  }
+
+  private async recordOf(name: string): Promise<ScheduleRecord> {
+    return (await this.records.read(name)) ?? Promise.reject(noSuch(name));
+  }
+
+  private async handleOf(name: string): Promise<ScheduleHandle> {
+    return (await this.client.services.temporal()).client.schedule.getHandle(this.records.scheduleId(name));
+  }
+
+  private async forgive(name: string): Promise<void> {
+    const [last] = await this.records.runs(name, 1);
+    if (last) await this.records.forgive(name, last.serial);
+  }
+
+  /** Gives it to Temporal, unless Temporal has it. */
+  private async register(record: ScheduleRecord): Promise<void> {
+    const { name, terms, template } = record;
+    const [{ client }, { isGrpcServiceError, ScheduleAlreadyRunning }] = await Promise.all([
+      this.client.services.temporal(),
+      import("@temporalio/client"),
+    ]);
+    const scheduleId = this.records.scheduleId(name);
+    try {
+      await client.schedule.create({
+        scheduleId,
+        spec: await specOf(record),
+        action: { type: "startWorkflow", workflowId: scheduleId, ...(await startOf(name, template.agent)) },
+        policies: {
+          overlap: terms.overlap === "allow" ? "ALLOW_ALL" : "BUFFER_ALL",
+          catchupWindow: Math.max(terms.catchUpMs * 2, LEAST_HANDED_OVER_MS),
+        },
+      });
+    } catch (error) {
+      if (error instanceof ScheduleAlreadyRunning) return;
+      const cause = [error, (error as Error).cause].find(isGrpcServiceError);
+      const invalid = error instanceof TypeError || Number(cause?.code) === INVALID_ARGUMENT;
+      throw invalid ? new UsageError(`Temporal refuses the schedule: ${messageOf(cause ?? error)}`) : error;
+    }
+  }
+
+  private async statusOf({ name, terms, template, createdAt }: ScheduleRecord): Promise<ScheduleStatus> {
+    const [described, runs, passes] = await Promise.all([
+      unlessMissing<ScheduleDescription>((await this.handleOf(name)).describe()),
+      this.records.runs(name, LAST_RUNS),
+      this.records.passes(name, LAST_RUNS / 2),
+    ]);
+    const { paused = true, note = "The Temporal server does not know it. Resume it to put that right." } =
+      described?.state ?? {};
+    const offered = (paused ? [] : (described?.info.nextActionTimes ?? [])).map(Number);
+    const due = await Promise.all(offered.map((at) => plannedTimeFor(at, terms, createdAt)));
+    const planned = [...new Set(due)].filter((at) => at !== undefined);
+    const taken = new Set<number | undefined>([...planned, ...runs.map(({ plannedAt }) => plannedAt)]);
+    const next = planned.filter((at) => !taken.has(earlierTwin(at, terms)));
+    const latest = [...runs, ...passes].sort((a, b) => b.plannedAt - a.plannedAt).slice(0, LAST_RUNS);
+    const last = await inBatches(latest, async ({ plannedAt, passed, triggered, id }): Promise<ScheduledRun> => {
+      const { result } = (id && (await this.client.services.records.readConclusion(id))) || {};
+      const status = passed ?? result?.status ?? "running";
+      return { plannedTime: wallTime(plannedAt, terms.timeZone), status, triggered, id, result: result?.result };
+    });
+    const { instruction, startUrl } = template.options;
+    return {
+      ...{ name, instruction, startUrl, agent: template.agent, createdAt, ...terms, paused, ...(paused && { note }) },
+      next: next.slice(0, NEXT_TIMES).map((at) => wallTime(at, terms.timeZone)),
+      last,
+    };
+  }
+}
+
+const noSuch = (name: string) => new NotFoundError(`There is no schedule "${clip(name, 100)}".`);
+
+function checkSame(standing: ScheduleRecord, wanted: ScheduleRecord): void {
+  // As it is stored, where an option that is undefined is left out.
+  const essence = ({ terms, template }: ScheduleRecord): unknown =>
+    JSON.parse(JSON.stringify([terms, template.agent, template.files, template.options]));
+  if (isDeepStrictEqual(essence(standing), essence(wanted))) return;
+  throw new ConflictError(
+    `There is a schedule "${wanted.name}" with other settings. Delete it first, or use a new name.`,
+  );
+}
+
+async function startOf(name: string, agent: string, due?: ScheduledRunInput["due"]) {
+  const [{ agentQueue }, { SCHEDULED_RUN_WORKFLOW }] = await Promise.all([
+    import("../../workflows/definitions.js"),
+    import("../../workflows/office.js"),
+  ]);
+  const input: ScheduledRunInput = { format: 1, name, due };
+  return { workflowType: SCHEDULED_RUN_WORKFLOW, taskQueue: agentQueue(agent), args: [input] };
+}

@@ -1,0 +1,105 @@
+import { mark } from "../browser/images/painting.js";
+import { messageOf } from "../base/errors.js";
+import { report } from "../loop/journal/journal.js";
+import type { Proposal } from "../loop/requests.js";
+import { clip, oneLine } from "../base/text.js";
+import { labelOf, TOOL_CALL, type JournalEntry, type Ref, type Repeat, type Settlement } from "../loop/journal/writes.js";
+import type { Artifacts } from "../store/store.js";
+import { writeLine } from "../prompts/prompts.js";
+
+/** A write, with what is known of its purpose. */
+export interface DescribedWrite {
+  step: number;
+  method: string;
+  /** For a call of one of your tools, whose `method` is `TOOL`, its name. */
+  url: string;
+  /** The GraphQL or RPC operation. */
+  operation?: string;
+  status: number | null;
+  /** The control that was last acted on, such as `button "Pay"`. */
+  control: string | null;
+  /** The values and text of the form, row or dialog around that control, or a tool's arguments as JSON. */
+  subject: string | null;
+}
+
+/**
+ * Answers in a person's place when `next` is about to repeat `write`, usually by asking the site's own API.
+ * If it returns nothing, or throws, a person is asked. It may be called more than once for one repeat.
+ */
+export type Reconcile = (
+  write: DescribedWrite,
+  next: DescribedWrite,
+) => Settlement | undefined | Promise<Settlement | undefined>;
+
+export type Review = { settlement: Settlement; summary: string } | { summary: string; proposal: Ref };
+
+/** Lets the hook settle a repeat, or else puts it into words for a person. */
+export async function review(
+  { earlier, write }: Repeat,
+  artifacts: Artifacts,
+  reconcile: Reconcile | undefined,
+): Promise<Review> {
+  const [first, second] = await Promise.all([describe(earlier, artifacts), describe(write, artifacts)]);
+  const lines = [
+    "A write may be about to be sent twice.",
+    `Earlier: ${writeLine({ ...report(earlier), control: undefined })}, at ${earlier.at.slice(0, 19).replace("T", " ")} UTC${purpose(first)}`,
+    `Held now: ${labelOf(write)} (step ${write.step})${purpose(second)}`,
+    ...(write.proposal ? ["If it is to be sent again, an approval is asked for next."] : []),
+  ];
+  try {
+    const settlement: unknown = await reconcile?.(first, second);
+    if (settlement === "resend" || settlement === "arrived" || settlement === "stop")
+      return { settlement, summary: lines.join("\n") };
+    if (settlement !== undefined) lines.push("The reconcile hook answered none of resend, arrived and stop.");
+  } catch (error) {
+    lines.push(`The reconcile hook failed: ${clip(messageOf(error), 300)}`);
+  }
+  const proposal: Proposal = {
+    reason: lines.slice(3).join(" "),
+    ...shown(second),
+    control: second.control ?? undefined,
+    url: second.url,
+    attachments: [],
+    earlier: {
+      ...shown(first),
+      at: earlier.at,
+      step: earlier.step,
+      outcome: report(earlier).outcome,
+      why: earlier.why,
+    },
+    screenshot: await marked(write, artifacts),
+  };
+  return { summary: lines.join("\n"), proposal: await artifacts.putJson(proposal) };
+}
+
+/** A subject is a line for each value, then one of text. */
+function shown(write: DescribedWrite): Pick<Proposal, "action" | "values" | "text"> {
+  const lines = write.subject?.split("\n") ?? [];
+  const text = lines.pop() ?? "";
+  const values = lines
+    .map((line) => /^(.*?): (.*)$/.exec(line) ?? ["", "File", line])
+    .map(([, name = "", value = ""]) => ({ name, value }));
+  return { action: labelOf(write), values, text: clip(text, 2000) };
+}
+
+async function marked({ cause }: JournalEntry, artifacts: Artifacts): Promise<Ref | undefined> {
+  if (!cause?.picture) return undefined;
+  const { screenshot, box } = cause.picture;
+  return artifacts.put(
+    await mark(await artifacts.get(screenshot), box && { left: box[0], top: box[1], right: box[2], bottom: box[3] }),
+  );
+}
+
+async function describe(
+  { step, method, url, operation, status, cause }: JournalEntry,
+  artifacts: Artifacts,
+): Promise<DescribedWrite> {
+  const subject = cause ? (await artifacts.get(cause.subject)).toString() : null;
+  return { step, method, url, ...(operation && { operation }), status, control: cause?.control ?? null, subject };
+}
+
+function purpose({ method, control, subject }: DescribedWrite): string {
+  if (method === TOOL_CALL) return `\n  with ${clip(subject ?? "", 400)}`;
+  if (subject === null) return "\n  sent by the page as it loaded";
+  return `\n  after ${control}, on: ${clip(oneLine(subject.replaceAll("\n", "; ")), 400)}`;
+}

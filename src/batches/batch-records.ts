@@ -1,0 +1,123 @@
+import type { BatchLimits, BatchTally } from "../loop/batches.js";
+import type { Ref } from "../loop/journal/writes.js";
+import type { Sheet, SheetRow } from "../sheets/sheet.js";
+import { inBatches, type Artifacts, type Store } from "../store/store.js";
+import { FORMAT, known, type TaskTemplate } from "./task-template.js";
+
+const PAGE_ROWS = 200;
+
+export interface PlannedRow extends SheetRow {
+  key: string;
+  /** Of its latest task, or of the one that it will have. */
+  id: string;
+  /** Its place among the rows that this run works on. Absent if it had ended before. */
+  turn?: number;
+}
+
+/** All that is needed to start a row. */
+export interface Turn {
+  id: string;
+  inputs: Record<string, string>;
+  caution?: string;
+}
+
+/** A batch is its latest run. Each start makes a new one, of the rows that are not done. */
+export interface BatchRun {
+  format: typeof FORMAT;
+  name: string;
+  run: string;
+  startedAt: string;
+  fileName: string;
+  columns: string[];
+  separator?: Sheet["separator"];
+  keyColumn?: string;
+  /** As it was given. The template's has its placeholders in the form that `taskOf` fills. */
+  given: { instruction: string; startUrl?: string };
+  template: TaskTemplate;
+  limits: BatchLimits;
+  holdBrowserMs: number;
+  /** `underWay` are the first of the `turns`. The last two had ended before this run. */
+  counts: { rows: number; turns: number; underWay: number; succeeded: number; failed: number };
+  rowPages: Ref[];
+  turnPages: Ref[];
+}
+
+export interface BatchProgress {
+  format: typeof FORMAT;
+  tally: BatchTally;
+  at: string;
+}
+
+/** The store's records about batches. Rows are kept in pages, so that a worker needs only the few that it is at. */
+export class BatchRecords {
+  constructor(private readonly store: Store) {}
+
+  /** No task's id has a line break. */
+  artifacts(name: string): Artifacts {
+    return this.store.artifacts(`batch\n${name}`);
+  }
+
+  async read(name: string): Promise<BatchRun | undefined> {
+    return known(await this.store.read<BatchRun>(this.key(name)));
+  }
+
+  /** Newest first. */
+  async list(): Promise<BatchRun[]> {
+    const runs = await inBatches(await this.store.backend.list("batches"), (key) => this.store.read<BatchRun>(key));
+    return runs.flatMap((run) => known(run) ?? []).sort((a, b) => b.startedAt.localeCompare(a.startedAt));
+  }
+
+  /** From here on, an earlier run of that name starts no row. */
+  async publish(run: Omit<BatchRun, "rowPages" | "turnPages">, rows: PlannedRow[], turns: Turn[]): Promise<BatchRun> {
+    const paged = (items: unknown[]) => {
+      const starts = Array.from({ length: Math.ceil(items.length / PAGE_ROWS) }, (_, page) => page * PAGE_ROWS);
+      return inBatches(starts, (start) => this.artifacts(run.name).putJson(items.slice(start, start + PAGE_ROWS)));
+    };
+    const whole = { ...run, rowPages: await paged(rows), turnPages: await paged(turns) };
+    await this.store.write(this.key(run.name), whole);
+    return whole;
+  }
+
+  async rows({ name, rowPages }: BatchRun, from = 0, to = Infinity): Promise<PlannedRow[]> {
+    const first = Math.floor(from / PAGE_ROWS);
+    const pages = await inBatches(rowPages.slice(first, Math.ceil(to / PAGE_ROWS)), (ref) =>
+      this.artifacts(name).getJson<PlannedRow[]>(ref),
+    );
+    return pages.flat().slice(from - first * PAGE_ROWS, to - first * PAGE_ROWS);
+  }
+
+  /** Those of these turns, by turn. */
+  async turns({ name, turnPages }: BatchRun, wanted: number[]): Promise<Map<number, Turn>> {
+    const found = new Map<number, Turn>();
+    for (const page of new Set(wanted.map((turn) => Math.floor(turn / PAGE_ROWS)))) {
+      const turns = await this.artifacts(name).getJson<Turn[]>(turnPages[page] ?? "");
+      for (const turn of wanted) {
+        const entry = turns[turn - page * PAGE_ROWS];
+        if (entry) found.set(turn, entry);
+      }
+    }
+    return found;
+  }
+
+  /** The last tally has a record of its own, which a worker that wakes up late cannot write over. */
+  writeTally(run: string, kind: "progress" | "ending", tally: BatchTally): Promise<void> {
+    const progress: BatchProgress = { format: FORMAT, tally, at: new Date().toISOString() };
+    return this.store.write(`batch-runs/${run}/${kind}`, progress);
+  }
+
+  async readTally(run: string, kind: "progress" | "ending"): Promise<BatchProgress | undefined> {
+    return known(await this.store.read<BatchProgress>(`batch-runs/${run}/${kind}`));
+  }
+
+  async stop(run: string, by: string): Promise<void> {
+    await this.store.writeOnce(`batch-runs/${run}/stop`, { format: FORMAT, by });
+  }
+
+  async stoppedBy(run: string): Promise<string | undefined> {
+    return known(await this.store.read<{ format: number; by: string }>(`batch-runs/${run}/stop`))?.by;
+  }
+
+  private key(name: string): string {
+    return `batches/${this.store.cipher.digest(name)}`;
+  }
+}

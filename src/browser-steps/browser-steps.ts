@@ -1,0 +1,276 @@
+import type { BrowserContext } from "../browser/context/owned-browser.js";
+import type { CDPTab } from "../browser/page/cdp-tab.js";
+import { Checkpointer, type Checkpoint } from "../browser/context/checkpoint.js";
+import { PageError } from "../browser/cdp/errors.js";
+import type { Gate, GateKeeper } from "../browser/gate/gate.js";
+import type { OwnService } from "../browser/gate/off-limits.js";
+import type { RequestIdentity } from "../browser/gate/request-identity.js";
+import { catchesEveryWrite, catchRequests } from "../browser/gate/request-patterns.js";
+import type { Secret, SecretUse } from "../browser/secrets/keyring.js";
+import type { TabGroup } from "../browser/context/tab-group.js";
+import { USUAL_DISPLAY, type Display } from "../browser/images/viewport.js";
+import { Provenance } from "../routines/provenance.js";
+import type { SiteKB } from "../knowledge/site-kb.js";
+import type { BrowserAction } from "../loop/actions.js";
+import { SessionPolicy } from "../loop/policy/policy.js";
+import type { RoutineStep } from "../loop/routine.js";
+import type { Acted, ActInput, CallResult, Observed, ObserveInput } from "../loop/steps.js";
+import type { Task } from "../loop/task.js";
+import { withoutLogins } from "../base/text.js";
+import type { Ref, WriteEnding } from "../loop/journal/writes.js";
+import type { AuditLog } from "../store/audit-log.js";
+import type { Profile } from "../store/profiles.js";
+import type { Artifacts } from "../store/store.js";
+import { TaskFiles } from "../store/task-files.js";
+import { ActionRouter, type Screen } from "../tools/action-router.js";
+import type { Handler, Outcome } from "../tools/handler.js";
+import { ActionVerifier } from "./action-verifier.js";
+import { Causes } from "./last-action.js";
+import { keepDownload } from "./keep-download.js";
+import { showLive, type LiveViewOptions } from "./live-view.js";
+import { Lookout } from "./page-observer.js";
+import { loginsFor, openBrowser } from "./open-browser.js";
+import { Performer } from "./input-dispatcher.js";
+import { Proposer } from "./proposal-builder.js";
+import { Player } from "../routines/player.js";
+import { Recorder } from "../routines/recorder.js";
+import type { Rules } from "../rules/rules.js";
+import { stow, unlessStoreFails } from "../transcript/offload-result.js";
+import type { Earlier } from "../transcript/past-runs.js";
+import { Warden } from "./action-guard.js";
+
+/** How long a browser that is being given back waits for the answers to its writes. */
+const PARTING_WAIT_MS = 60_000;
+/** That wait counts from when the write began, so a long poll does not hold up the end. Every write gets this much. */
+const LEAST_PARTING_WAIT_MS = 2000;
+
+/** What an agent has switched on in its browsers. */
+export interface BrowserAids {
+  actionVerifier?: boolean;
+  cursorOverlay?: boolean;
+  siteKB?: SiteKB;
+  /** Every task is recorded, and not only one that names a routine. */
+  recordsAll?: boolean;
+}
+
+export interface BrowserStepsOptions extends BrowserAids, Pick<GateKeeper, "epoch" | "safeToRepeat" | "admit"> {
+  context: BrowserContext;
+  task: () => Promise<Task>;
+  artifacts: Artifacts;
+  display?: Display;
+  rules?: Rules;
+  secrets?: Secret[];
+  profile?: () => Promise<Profile>;
+  ownServices?: OwnService[];
+  audit?: AuditLog;
+}
+
+/** `observe` and `act` on one browser, for as long as one task holds it. */
+export class BrowserSteps {
+  private readonly tabs: TabGroup;
+  private readonly gate: Gate;
+  private readonly checkpointer: Checkpointer;
+  private readonly performer: Performer;
+  private readonly lookout: Lookout;
+  private readonly warden: Warden;
+  readonly router: ActionRouter;
+  private readonly files: TaskFiles;
+  private step = 0;
+  private haltedStep = -1;
+  private byPerson = false;
+  private opened = false;
+  /** Work that the gate has interrupted. It goes on once that is released. */
+  private interrupted: Promise<CallResult[]> | undefined;
+  private results: CallResult[] = [];
+  private recorder: Recorder | undefined;
+  private player: Player | undefined;
+  private wentBackTo: Ref | undefined;
+
+  constructor(private readonly options: BrowserStepsOptions) {
+    const { context, artifacts, epoch, safeToRepeat, admit } = options;
+    const { rules = { policy: new SessionPolicy(), hasCredentials: false }, secrets = [], ownServices = [] } = options;
+    const tabs = (this.tabs = context.tabs);
+    const { keyring } = tabs;
+    this.gate = tabs.gate;
+    this.checkpointer = new Checkpointer(tabs);
+    const causes = new Causes(artifacts, epoch, keyring.redact);
+    const files = (this.files = new TaskFiles(artifacts));
+    const proposer = new Proposer({ tabs, files, artifacts, checkpoint: (tab) => this.checkpointer.capture(tab) });
+    const { perform, settle, connectionFailure } = (this.performer = new Performer(context, causes, proposer));
+    const warden = (this.warden = new Warden(
+      rules,
+      keyring,
+      this.performer,
+      () => this.haltedStep === this.step && !this.byPerson,
+    ));
+    const screen: Screen = (action, tab, run) => warden.screen(action, tab, () => this.attend(action, tab, run));
+    const replay: Handler<"replay"> = async ({ step }, { execute }) =>
+      this.player?.play(step, execute) ?? {
+        ok: false,
+        text: "Not run: this browser's worker does not replay routines.",
+      };
+    this.router = new ActionRouter(tabs, { files, perform, settle, connectionFailure, screen, replay });
+    const { checkpointer } = this;
+    const redact = (text: string) => this.redact(text);
+    this.lookout = new Lookout({ tabs, checkpointer, files, causes, artifacts, epoch, siteKB: options.siteKB, redact });
+    Object.assign(tabs.barrier, { policy: rules.policy, own: ownServices });
+    keyring.open(secrets, (use) => this.recordUse(use));
+    tabs.downloads.reset((download) => keepDownload(download, files, keyring));
+    tabs.takeNotes();
+    const { askBeforeRequest } = rules.policy;
+    const [isNamed, asksAlways] = [catchRequests(askBeforeRequest), catchesEveryWrite(askBeforeRequest)];
+    const isChange = (request: RequestIdentity) => request.isWrite && !safeToRepeat(request);
+    this.gate.reset({
+      epoch,
+      safeToRepeat,
+      admit,
+      needsApproval: (request, isSignIn) => isNamed(request) || (asksAlways && isChange(request) && !isSignIn),
+      takeSignIn: () => causes.takeSignIn(),
+      propose: (request) => proposer.forRequest(request),
+      redact: keyring.redact,
+      digest: (content) => artifacts.digest(content),
+      step: () => this.step,
+      cause: () => causes.current(),
+    });
+  }
+
+  async observe(input: ObserveInput): Promise<Observed> {
+    const { step } = input;
+    this.step = step;
+    const done = await this.unlessHeld(this.interrupted ?? this.prepare(input).then(() => []));
+    const sight = done && (await this.unlessHeld(this.lookout.sight(step), false));
+    return { sight: sight ?? null, endings: this.gate.endings(step) };
+  }
+
+  async act({ step, actions, ask, byPerson, halt, release }: ActInput): Promise<Acted> {
+    this.step = step;
+    if (halt) this.halt(step);
+    if (release) this.gate.release(release.write, release.refusal);
+    const results = await this.unlessHeld(this.interrupted ?? this.run(actions, { ask, byPerson }));
+    if (!results) {
+      const trace = await this.traceOf(this.recorder?.soFar ?? []);
+      return { kind: "held", results: [...this.results], trace, endings: this.gate.endings(step) };
+    }
+    // The actions are done and cannot be done again, so a failing store must not lose their results.
+    const sight = await this.unlessHeld(unlessStoreFails(this.lookout.sight(step)), false);
+    return { kind: "done", results, sight: sight ?? null, endings: this.gate.endings(step) };
+  }
+
+  /** Lets the action under way end, and begins no other of that step. */
+  halt(step: number): void {
+    this.haltedStep = step;
+  }
+
+  showLive(publish: LiveViewOptions["publish"], signal: AbortSignal): Promise<void> {
+    const { tabs } = this;
+    return showLive({ tabs, epoch: this.options.epoch, letterbox: tabs.keyring.letterbox.address, publish, signal });
+  }
+
+  /** For the words of a fault, which may quote the page. */
+  redact(text: string): string {
+    return withoutLogins(this.tabs.keyring.redact(text));
+  }
+
+  /** Lets no new write out, gives those under way time to be answered, and says how they ended. */
+  async part(patienceMs = PARTING_WAIT_MS): Promise<WriteEnding[]> {
+    this.gate.close();
+    const out = this.gate.openSince(0).filter(({ prompted }) => prompted);
+    const left = Math.max(...out.map(({ since }) => since)) + PARTING_WAIT_MS - performance.now();
+    const answered = () => this.tabs.fault !== undefined || out.every(({ ending }) => ending);
+    await this.gate.changes.until(answered, Math.min(patienceMs, Math.max(left, LEAST_PARTING_WAIT_MS)));
+    return this.gate.endings(this.step);
+  }
+
+  private async unlessHeld<T>(work: Promise<T>, resumable = true): Promise<T | undefined> {
+    const outcome = await this.gate.changes.unless(() => this.gate.holding, work);
+    if (resumable) this.interrupted = outcome ? undefined : (work as Promise<CallResult[]>);
+    return outcome?.value;
+  }
+
+  private async prepare(input: ObserveInput): Promise<void> {
+    await this.openOnce(input);
+    if (!input.backTo || input.backTo === this.wentBackTo) return;
+    const checkpoint = await this.options.artifacts.getJson<Checkpoint>(input.backTo);
+    this.wentBackTo = input.backTo;
+    this.lookout.note(await this.checkpointer.goBack(checkpoint, this.performer.settle), this.step);
+  }
+
+  private async openOnce({ checkpoint: saved, downloads }: ObserveInput): Promise<void> {
+    if (this.opened) return;
+    const { tabs, checkpointer, performer } = this;
+    const { context, artifacts, display = USUAL_DISPLAY, audit, secrets = [] } = this.options;
+    const task = await this.options.task();
+    const { startUrl, files } = task;
+    if (task.routine !== undefined || this.options.recordsAll) {
+      const provenance = new Provenance(task);
+      this.recorder = new Recorder(tabs, provenance);
+      this.player = new Player(tabs, provenance.inputs, this.recorder);
+    }
+    const [earlier, checkpoint, profile, trail = []] = await Promise.all([
+      task.earlier && !saved ? artifacts.getJson<Earlier>(task.earlier) : undefined,
+      saved ? artifacts.getJson<Checkpoint>(saved) : undefined,
+      this.options.profile?.(),
+      secrets.length > 0 ? audit?.read() : [],
+      this.files.open(files, downloads),
+      tabs.show(display),
+      context.enforce(),
+    ]);
+    for (const entry of trail) if (entry.type === "secret") tabs.keyring.recall(entry);
+    const logins = await loginsFor(artifacts, profile, checkpoint);
+    // All that the store could fail at is done, so a look that is tried again need not open the pages twice.
+    this.opened = true;
+    const opening = { context, checkpointer, performer, startUrl, checkpoint, logins, left: earlier?.browser };
+    this.lookout.note(await openBrowser(opening), this.step);
+  }
+
+  private async recordUse(use: SecretUse): Promise<void> {
+    const recording = Promise.resolve(this.options.audit?.add({ type: "secret", ...use, step: this.step }));
+    if (await unlessStoreFails(recording.then(() => true))) return;
+    throw new PageError(`${use.name} was not used, since that could not be recorded. Try again.`);
+  }
+
+  private async run(
+    actions: BrowserAction[],
+    { ask, byPerson }: Pick<ActInput, "ask" | "byPerson">,
+  ): Promise<CallResult[]> {
+    const results: CallResult[] = (this.results = []);
+    // With no actions, what is waited for is the write that was just released.
+    if (actions.length === 0) await this.performer.settle(performance.now() - 1000);
+    this.warden.ask = ask;
+    this.byPerson = byPerson === true;
+    this.lookout.clicked = undefined;
+    const { artifacts } = this.options;
+    for (const action of actions) {
+      this.performer.lookFollows =
+        action === actions.at(-1) && /^(click|type|keyPress)$/.test(action.type) && !this.lookout.sawDrawing;
+      const outcome = await this.router.execute(action).finally(() => (this.performer.lookFollows = false));
+      const trace = await this.traceOf(this.recorder?.take() ?? []);
+      results.push({ ...(await stow({ ...outcome, text: this.redact(outcome.text) }, artifacts)), trace });
+      if (!outcome.ok) break;
+    }
+    return results;
+  }
+
+  /** Empty if it cannot be stored, which must not pass for a call that did nothing. */
+  private async traceOf(steps: readonly RoutineStep[]): Promise<Ref | undefined> {
+    return steps.length > 0 ? ((await unlessStoreFails(this.options.artifacts.putJson(steps))) ?? "") : undefined;
+  }
+
+  /** What stands between the warden and an action's handler. */
+  private attend(action: BrowserAction, tab: CDPTab, run: () => Promise<Outcome>): Promise<Outcome> {
+    const { tabs, gate, files, recorder } = this;
+    const { actionVerifier, cursorOverlay } = this.options;
+    if (this.byPerson) return run();
+    const { x, y } = action.type === "click" || action.type === "doubleClick" ? action : { x: undefined, y: undefined };
+    if (cursorOverlay && x !== undefined && y !== undefined) this.lookout.clicked = { x, y, url: tab.url() };
+    if (action.type === "scroll" || action.type === "scrollTo") this.lookout.clicked = undefined;
+    const since = performance.now();
+    const outside = () =>
+      [tabs.list().length, files.all.length, gate.openSince(since).length, gate.endedSince(since).length].join();
+    const before = outside();
+    const verified = actionVerifier
+      ? () => new ActionVerifier().verify(action, tab, run, () => outside() !== before)
+      : run;
+    return recorder ? recorder.around(action, tab, verified) : verified();
+  }
+}

@@ -1,0 +1,172 @@
+import type { Aimed } from "../browser/page/aiming.js";
+import type { BrowserContext } from "../browser/context/owned-browser.js";
+import type { CDPTab } from "../browser/page/cdp-tab.js";
+import { within } from "../system/change-notifier.js";
+import { DialogOpenError, PageError, unlessChanged } from "../browser/cdp/errors.js";
+import type { Frame } from "../browser/page/frame.js";
+import type { Passage } from "../browser/gate/in-flight-write.js";
+import type { Subject } from "../browser/in-page/subject.js";
+import type { TabGroup } from "../browser/context/tab-group.js";
+import type { InputKind } from "../tools/handler.js";
+import type { Causes } from "./last-action.js";
+import type { Proposer } from "./proposal-builder.js";
+
+/** How long an action waits for a write that it made by script, before the model is told that it is still out. */
+const WRITE_WAIT_MS = 15_000;
+/** Each write that ends and each tab that opens can set off more, and a page could keep that up for ever. */
+const SETTLE_ROUNDS = 5;
+/** A frame of another site that hangs must not hold up the page around it. */
+const FRAME_WAIT_MS = 2000;
+
+/** The one way by which input reaches a page: approved if need be, noted as a cause, journaled, and waited out. */
+export class Performer {
+  /** The action under way is one after which the page is looked at with nothing between. */
+  lookFollows = false;
+  private readonly tabs: TabGroup;
+  /** The endpoints that have outlasted a whole wait. A long poll does so every time, and is waited for only once. */
+  private readonly lingering = new Set<string>();
+  /** Set while an approved action runs. It may work `control` once. */
+  private approved: { control: string | undefined } | undefined;
+
+  constructor(
+    private readonly context: BrowserContext,
+    private readonly causes: Causes,
+    private readonly proposer: Proposer,
+  ) {
+    this.tabs = context.tabs;
+  }
+
+  readonly perform = async <S extends Subject>(
+    subject: Aimed<S> | undefined,
+    input: (at: Aimed<S>) => Promise<unknown>,
+    kind: InputKind = {},
+  ): Promise<void> => {
+    const { tabs, approved } = this;
+    const guarded = subject?.guarded;
+    if (subject && guarded !== undefined && guarded !== approved?.control) {
+      const reason = "A rule asks for approval before this control is used.";
+      return this.withApproval(subject, kind.words ?? "Press", reason, (at) => this.perform(at, input, kind));
+    }
+    if (approved && guarded !== undefined) approved.control = undefined;
+    const { tab } = await tabs.active();
+    if (subject) this.causes.begin(subject);
+    if (subject?.submits) await refusedFields(tab);
+    const { control } = this.causes;
+    if (subject && tabs.barrier.policy.askBeforeRequest.length > 0) await this.proposer.remember(subject);
+    const forLook = this.lookFollows && !subject?.submits && !subject?.control.startsWith("link");
+    const dispatch = () =>
+      this.dispatch(tab, () => input(subject as Aimed<S>), kind, forLook, subject?.login !== undefined);
+    const action = () => this.guarding(tab, subject, dispatch);
+    // What leaves by a WebSocket, or from a remote browser once we are gone, passes no gate. There the action is journaled.
+    if (approved || !control || !(kind.unseen || tabs.gate.blind || tab.activity.hasWebSocket)) await action();
+    else {
+      const refusal = await tabs.gate.guardAction(new URL(tab.url()), control, action);
+      if (refusal !== undefined)
+        throw new PageError(`Nothing was done: this would repeat an earlier action on ${control}.`);
+    }
+    // The browser says this only in a bubble that fades in too slowly for the screenshot.
+    const refused = subject?.submits ? await refusedFields(tab) : [];
+    if (refused.length > 0) throw new PageError(`The browser would not send the form. ${refused.join(" ")}`);
+  };
+
+  /** Calls `run` once a person has approved, and only if the page is then still as they were shown it. */
+  async withApproval<S extends Subject, T>(
+    aimed: Aimed<S>,
+    words: string,
+    reason: string,
+    run: (at: Aimed<S>) => Promise<T>,
+  ): Promise<T> {
+    const { tab } = await this.tabs.active();
+    const { proposed, confirm } = await this.proposer.forAction(aimed, words, reason);
+    const [outer, undo] = [this.approved, this.causes.begin(aimed)];
+    let ran: { value: T } | undefined;
+    const action = async () => {
+      undo();
+      const at = await confirm();
+      this.approved = { control: at.guarded };
+      ran = { value: await run(at).finally(() => (this.approved = outer)) };
+    };
+    const control = aimed.guarded ?? (aimed.control || words);
+    const { gate } = this.tabs;
+    const unseen = gate.blind || tab.activity.hasWebSocket;
+    const refusal = await gate.guardAction(new URL(tab.url()), control, action, { proposal: proposed, unseen });
+    if (ran) return ran.value;
+    undo();
+    throw new PageError(`Not done: ${refusal}.`);
+  }
+
+  readonly connectionFailure = (url: string): string | undefined => this.context.proxy?.failureOf(url);
+
+  /** Waits for the page, for any tab that it opened, and for the writes that began since `since`. */
+  readonly settle = async (since: number, forLook = false): Promise<void> => {
+    const { tabs } = this;
+    const { gate } = tabs;
+    for (let round = 0; round < SETTLE_ROUNDS; round++) {
+      const { tab } = await tabs.active();
+      await (forLook && round === 0 ? tab.settleForLook(since) : tab.settle(since));
+      await tabs.downloads.settle(() => tabs.fault !== undefined);
+      const isFresh = ({ since, endpoint }: Passage) =>
+        performance.now() - since < WRITE_WAIT_MS && !this.lingering.has(endpoint);
+      const writes = gate.openSince(since).filter(isFresh);
+      const ended = () => tabs.fault !== undefined || writes.every((write) => write.ending);
+      while (!(await gate.changes.until(ended, WRITE_WAIT_MS)) && gate.holding) {
+        await gate.changes.until(() => !gate.holding);
+      }
+      for (const { ending, endpoint } of writes) if (!ending) this.lingering.add(endpoint);
+      if (writes.length === 0 && (await tabs.active()).tab === tab) return;
+    }
+  };
+
+  /** Keeps the input from working any control that needs approval, other than the one that it was approved for. */
+  private async guarding(tab: CDPTab, subject: Aimed | undefined, dispatch: () => Promise<void>): Promise<void> {
+    if (this.tabs.askBefore.length === 0 || tab.dialog) return dispatch();
+    const frames = tab.frames.known;
+    const isApproved = (frame: Frame) => subject?.guarded !== undefined && frame === subject.frame;
+    const inEach = <T>(call: (frame: Frame) => Promise<T>) =>
+      Promise.all(
+        frames.map((frame) =>
+          frame.parent ? within(FRAME_WAIT_MS, unlessChanged(call(frame))) : unlessChanged(call(frame)),
+        ),
+      );
+    await inEach((frame) => frame.call("guardControls", isApproved(frame)));
+    await dispatch();
+    const stopped = (await inEach((frame) => frame.call("liftGuard"))).find(Boolean);
+    if (stopped)
+      throw new PageError(
+        `That would have worked ${stopped}, which needs a person's approval, so it was stopped. Click that control itself.`,
+      );
+  }
+
+  private async dispatch(
+    tab: CDPTab,
+    input: () => Promise<unknown>,
+    { typing }: InputKind,
+    forLook: boolean,
+    inSignInForm: boolean,
+  ): Promise<void> {
+    const since = performance.now();
+    const { gate } = this.tabs;
+    gate.beginAction(typing === true);
+    tab.chooser = undefined;
+    for (const { tab: each } of this.tabs.list()) {
+      each.activity.beginAction();
+      each.arrivals.press(inSignInForm);
+    }
+    try {
+      gate.keysUnderWay = typing === true;
+      await input();
+      if (typing && gate.openSince(since).length > 0) await tab.catchUp();
+    } catch (error) {
+      // Input that opens a dialog or closes its own tab has arrived, though the page never confirms it.
+      const arrived = error instanceof DialogOpenError || (tab.session.closedBy && !this.tabs.fault);
+      if (!arrived) throw error;
+    } finally {
+      gate.keysUnderWay = false;
+      if (!this.tabs.fault) await this.settle(since, forLook);
+    }
+  }
+}
+
+async function refusedFields(tab: CDPTab): Promise<string[]> {
+  return (await unlessChanged((tab.frames.touched ?? tab.frames.main).call("takeRefusedFields"))) ?? [];
+}

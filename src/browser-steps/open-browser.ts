@@ -1,0 +1,75 @@
+import type { BrowserContext } from "../browser/context/owned-browser.js";
+import type { Checkpoint, Checkpointer } from "../browser/context/checkpoint.js";
+import { DialogOpenError, PageError } from "../browser/cdp/errors.js";
+import type { Ref } from "../loop/journal/writes.js";
+import { completed, merge, type Profile } from "../store/profiles.js";
+import type { Artifacts } from "../store/store.js";
+import { open } from "../tools/navigation.js";
+import type { Performer } from "./input-dispatcher.js";
+
+export interface Opening {
+  context: BrowserContext;
+  checkpointer: Checkpointer;
+  performer: Performer;
+  startUrl: string | undefined;
+  checkpoint: Checkpoint | undefined;
+  logins: Logins | undefined;
+  /** Where the run before this one left its browser. */
+  left: Checkpoint | undefined;
+}
+
+/** The agent's saved login as it is now, where that is stored, and as it was when the task last had it. */
+interface Logins {
+  profile: Profile;
+  base: Ref;
+  old?: Profile;
+}
+
+export async function loginsFor(
+  artifacts: Artifacts,
+  profile: Profile | undefined,
+  checkpoint: Checkpoint | undefined,
+): Promise<Logins | undefined> {
+  if (!profile) return undefined;
+  const old = checkpoint?.profile ? await artifacts.getJson<Profile>(checkpoint.profile) : undefined;
+  return { profile, base: await artifacts.putJson(profile), old };
+}
+
+/** Puts a browser where the task begins, or where it stood. Returns what to tell the model of a recovery. */
+export async function openBrowser(opening: Opening): Promise<string | undefined> {
+  const { context, checkpointer, performer, startUrl, checkpoint, logins, left } = opening;
+  const { profile, base, old } = logins ?? {};
+  if (checkpoint && context.reattached) {
+    const note = checkpointer.resume(checkpoint);
+    await performer.settle(performance.now());
+    return note;
+  }
+  if (checkpoint) {
+    // Other tasks may have renewed the login while this one waited.
+    const renewed = profile && old && { ...merge(old, profile, completed(checkpoint, old)), profile: base };
+    return checkpointer.restore({ ...checkpoint, ...renewed }, performer.settle);
+  }
+  const { tabs } = context;
+  const isFresh = tabs.list().every(({ tab }) => tab.url() === "about:blank");
+  if (left && isFresh) {
+    const login = {
+      cookies: [...left.cookies, ...(profile?.cookies ?? [])],
+      local: { ...left.local, ...profile?.local },
+    };
+    if (!startUrl) return checkpointer.restore({ ...left, ...login, profile: base }, performer.settle);
+    await checkpointer.signIn(login, base);
+  } else {
+    if (profile && base) await checkpointer.signIn(profile, base);
+    if (left) checkpointer.inherit(left);
+  }
+  if (!startUrl) return undefined;
+  const since = performance.now();
+  try {
+    await open(startUrl, { tab: (await tabs.active()).tab, tabs, connectionFailure: performer.connectionFailure });
+  } catch (error) {
+    if (!(error instanceof PageError)) throw error;
+    if (!(error instanceof DialogOpenError)) tabs.note(`The start page ${error.message}`);
+  }
+  await performer.settle(since);
+  return undefined;
+}

@@ -1,0 +1,89 @@
+import { LRUCache } from "lru-cache";
+import { messageOf } from "../../../base/errors.js";
+import { clip, sizeOf } from "../../../base/text.js";
+import type { Changes } from "../../../system/change-notifier.js";
+
+export const MAX_DOWNLOAD_BYTES = 100 * 2 ** 20;
+const MAX_AT_ONCE = 20;
+/** How long a step waits for a download, before the model is told that it is still coming. */
+const DOWNLOAD_WAIT_MS = 60_000;
+
+export const TOO_LARGE = `it is over the limit of ${sizeOf(MAX_DOWNLOAD_BYTES)}`;
+export const TOO_MANY = `${MAX_AT_ONCE} others were under way`;
+export const BROKEN_OFF = "the site refused it or broke off";
+
+export interface Download {
+  name: string;
+  content: Buffer;
+  /** The encoding that its site said it has. */
+  charset?: string;
+}
+
+/** Keeps a finished download, and returns what to tell the model. */
+export type DownloadKeeper = (download: Download) => Promise<string>;
+
+/** The downloads of one task's tabs. */
+export class Downloads {
+  readonly running = new Map<string, { name: string; since: number; charset?: string }>();
+  /** By address. The browser announces a download without the headers of its response. */
+  readonly charsets = new LRUCache<string, string>({ max: 100 });
+  private keeper: DownloadKeeper | undefined;
+  private expected: { until: number; surely: boolean } | undefined;
+  private lastBegun = 0;
+
+  constructor(
+    private readonly changes: Changes,
+    private readonly note: (text: string) => void,
+  ) {}
+
+  /** Starts afresh for another task. What is still coming for the one before is dropped. */
+  reset(keeper: DownloadKeeper): void {
+    this.keeper = keeper;
+    this.running.clear();
+  }
+
+  /**
+   * The page has done something that a download may follow, and the browser announces one only later.
+   * @param askedAt when it asked for one, if it surely did
+   */
+  expect(withinMs: number, askedAt?: number): void {
+    const until = (askedAt ?? performance.now()) + withinMs;
+    if (this.lastBegun > (askedAt ?? Infinity) || until < (this.expected?.until ?? 0)) return;
+    this.expected = { until, surely: askedAt !== undefined };
+  }
+
+  /** False if there are too many, and this one should be stopped. */
+  begin(id: string, name: string, url: string): boolean {
+    this.expected = undefined;
+    this.lastBegun = performance.now();
+    this.running.set(id, { name, since: this.lastBegun, charset: this.charsets.get(url.replace(/#.*/s, "")) });
+    this.changes.notify();
+    return this.running.size <= MAX_AT_ONCE;
+  }
+
+  /** Never rejects: why there is no content is told to the model. */
+  async end(id: string, content: Promise<Buffer>): Promise<void> {
+    const { keeper, running } = this;
+    const { name = "", charset } = running.get(id) ?? {};
+    const report = await content
+      .then((bytes) => (running.has(id) ? keeper?.({ name, content: bytes, charset }) : undefined))
+      .catch((error: unknown) => `The file ${quoted(name)} was not downloaded: ${messageOf(error)}.`);
+    if (running.delete(id) && report) this.note(report);
+    this.changes.notify();
+  }
+
+  async settle(hopeless: () => boolean): Promise<void> {
+    const { expected, changes, running } = this;
+    if (expected) await changes.until(() => hopeless() || !this.expected, expected.until - performance.now());
+    if (this.expected?.surely)
+      this.note("The page asked for a download that has not begun yet. Wait for it before you finish.");
+    this.expected = undefined;
+    const latest = Math.max(...[...running.values()].map(({ since }) => since));
+    await changes.until(() => hopeless() || running.size === 0, latest + DOWNLOAD_WAIT_MS - performance.now());
+    for (const { name } of running.values()) {
+      this.note(`The file ${quoted(name)} is still downloading. It is lost if the task ends first, so wait for it.`);
+    }
+  }
+}
+
+const quoted = (name: string) => JSON.stringify(clip(name, 100));

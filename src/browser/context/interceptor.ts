@@ -1,0 +1,171 @@
+import type { Protocol } from "devtools-protocol";
+import { LRUCache } from "lru-cache";
+import type { CdpConnection } from "../cdp/cdp-connection.js";
+import { charsetOf } from "./downloads/responses.js";
+import { BrowserError, PageError, unlessGone } from "../cdp/errors.js";
+import { learnPasswords } from "../gate/request-fields.js";
+import { identify } from "../gate/request-identity.js";
+import { catchesReads } from "../gate/request-patterns.js";
+import type { TabGroup } from "./tab-group.js";
+
+type Paused = Protocol.Fetch.RequestPausedEvent;
+
+/** Only these can carry a write. Pausing images and scripts as well slows every page, so it is done only for a reason. */
+const USUAL: Protocol.Fetch.RequestPattern[] = [
+  ...(["Document", "XHR", "Fetch", "Other", "Ping"] as const).map((resourceType) => ({ resourceType })),
+  ...["*://169.254.*", "*://[fe8*"].map((urlPattern) => ({ urlPattern })),
+];
+
+export interface InterceptorOptions {
+  /** All its traffic passes a proxy of ours, which keeps to the barrier too. */
+  proxied: boolean;
+  /** The whole browser is ours, so a write with no known owner must not leave. */
+  exclusive: boolean;
+  /** Whether a worker, or a pop-up that is not attached yet, is this group's. */
+  owns(group: TabGroup, target: Protocol.Target.TargetInfo): boolean;
+  /** Where tabs are not attached before they run: resolves once this one is. */
+  joined?(frameId: string): Promise<void> | undefined;
+  /** Given each response to a page's request. Returns whether it has dealt with it. */
+  divert(response: Paused, group: TabGroup): Promise<boolean>;
+}
+
+/** One interception on the browser itself sees every frame, pop-up and worker. It takes each request to its task's gate. */
+export class Interceptor {
+  readonly groups = new Set<TabGroup>();
+  /** The writes that wait for a verdict. */
+  private readonly undecided = new Set<string>();
+  /** The requests that were given a login, which is then wrong if they ask again. */
+  private readonly signedIn = new LRUCache<string, true>({ max: 1000 });
+  private enabled = "";
+  private listeners: (() => void)[] = [];
+
+  constructor(
+    private readonly connection: CdpConnection,
+    private readonly options: InterceptorOptions,
+  ) {}
+
+  async start(): Promise<void> {
+    const { root } = this.connection;
+    this.listeners = [
+      root.on(
+        "Fetch.requestPaused",
+        (event) => void unlessGone(isResponse(event) ? this.onResponse(event) : this.onRequest(event)),
+      ),
+      root.on("Fetch.authRequired", (event) => void unlessGone(this.onChallenge(event))),
+      root.onClose((reason) => this.groups.forEach((group) => group.fail(new BrowserError(reason.message)))),
+    ];
+    await this.refresh();
+  }
+
+  /** Pauses as much as the present tasks' rules need. */
+  async refresh(): Promise<void> {
+    const groups = [...this.groups];
+    const everything = groups.some(
+      ({ barrier: { policy }, keyring }) =>
+        keyring.hasSecrets || catchesReads(policy.askBeforeRequest) || (policy.limitsDomains && !this.options.proxied),
+    );
+    const handleAuthRequests = groups.some(({ keyring }) => keyring.hasLogins);
+    const wanted = { patterns: everything ? [{ urlPattern: "*" }] : USUAL, handleAuthRequests };
+    if (this.enabled === JSON.stringify(wanted)) return;
+    this.enabled = JSON.stringify(wanted);
+    await this.connection.root.send("Fetch.enable", wanted);
+  }
+
+  /** A browser lets every paused request go when its interception ends, so those that are writes are aborted first. */
+  async stop(): Promise<void> {
+    await Promise.all([...this.undecided].map((requestId) => unlessGone(this.abort(requestId))));
+    await unlessGone(this.connection.root.send("Fetch.disable"));
+    for (const stop of this.listeners) stop();
+  }
+
+  async ownerOf(frameId: string): Promise<TabGroup | undefined> {
+    const known = () => [...this.groups].find((group) => group.tabOf(frameId));
+    if (known()) return known();
+    const target = await unlessGone(this.connection.root.send("Target.getTargetInfo", { targetId: frameId }));
+    if (target) return [...this.groups].find((group) => this.options.owns(group, target.targetInfo));
+    // A new frame's first request can overtake the event that announces the frame.
+    const tabs = [...this.groups].flatMap((group) => group.list());
+    await Promise.all(
+      tabs.map(({ tab }) => unlessGone(tab.session.send("Page.getFrameTree", undefined, { timeoutMs: 1000 }))),
+    );
+    return known();
+  }
+
+  private async onRequest(event: Paused): Promise<void> {
+    const { root } = this.connection;
+    const { requestId, frameId } = event;
+    const isPage = event.resourceType === "Document";
+    const request = identify(event);
+    const gated = [...this.groups].some(({ gate }) => gate.concerns(request));
+    // Finding the owner of a worker's request takes a call to the browser, which a plain read is not worth.
+    const guarded = [...this.groups].some(({ keyring }) => keyring.guardsAgainst(request.url));
+    const plain = !gated && !guarded && this.options.proxied;
+    const group = plain ? [...this.groups].find((each) => each.tabOf(frameId)) : await this.ownerOf(frameId);
+    const tab = group?.tabOf(frameId);
+    if (group?.barrier.refusesRequest(request, isPage && tab?.activity.mainFrame === frameId))
+      return this.refuse(event, group);
+    // A page that is closing can send one last request, whose tab is known no more.
+    if (guarded && !group && [...this.groups].some(({ barrier }) => barrier.leakIn(request)))
+      return this.refuse(event, group);
+    if (!gated) return root.send("Fetch.continueRequest", { requestId, interceptResponse: isPage });
+    if (group) this.undecided.add(requestId);
+    if (group) await learnPasswords(request, group.keyring);
+    const origin = {
+      tab,
+      reload: request.isWrite && isPage && tab?.activity.revisiting === true,
+      abort: () => void unlessGone(this.abort(requestId)),
+      catchUp: async () => isPage || tab?.catchUp(),
+    };
+    const verdict = group ? await group.gate.pass(request, event, origin) : this.options.exclusive ? "abort" : "ignore";
+    if (verdict === "abort") return this.refuse(event, group);
+    this.undecided.delete(requestId);
+    return root.send("Fetch.continueRequest", { requestId, interceptResponse: isPage || verdict === "send" });
+  }
+
+  private async onChallenge({ requestId, frameId, authChallenge }: Protocol.Fetch.AuthRequiredEvent): Promise<void> {
+    const group = authChallenge.source === "Server" ? await this.ownerOf(frameId) : undefined;
+    const origin = new URL(authChallenge.origin);
+    const refused = this.signedIn.has(requestId);
+    if (refused) group?.note(`${origin.host} did not accept the task's HTTP login.`);
+    const login = refused
+      ? undefined
+      : await group?.keyring.loginFor(origin).catch((error: unknown) => {
+          if (!(error instanceof PageError)) throw error;
+          return void group.note(error.message);
+        });
+    if (login) this.signedIn.set(requestId, true);
+    const response = login ? "ProvideCredentials" : group ? "CancelAuth" : "Default";
+    await this.connection.root.send("Fetch.continueWithAuth", {
+      requestId,
+      authChallengeResponse: { response, ...login },
+    });
+  }
+
+  private async onResponse(event: Paused): Promise<void> {
+    for (const group of this.groups) group.gate.onResponse(event);
+    const group = event.resourceType === "Document" ? await this.ownerOf(event.frameId) : undefined;
+    group?.downloads.charsets.set(event.request.url, charsetOf(event));
+    if (group && (await this.options.divert(event, group))) return;
+    await this.connection.root.send("Fetch.continueRequest", { requestId: event.requestId });
+    if (event.responseStatusCode === 204) await group?.closeIfBlank(event.frameId);
+  }
+
+  /** A pop-up that was opened for a page which never comes draws nothing, so it could not be looked at. */
+  private async refuse({ requestId, resourceType, frameId }: Paused, group: TabGroup | undefined): Promise<void> {
+    await unlessGone(this.abort(requestId));
+    if (resourceType !== "Document") return;
+    await this.options.joined?.(frameId);
+    await group?.closeIfBlank(frameId);
+  }
+
+  /** "Aborted" leaves the form on the screen; the other reasons replace it with an error page. */
+  private async abort(requestId: string): Promise<void> {
+    await this.connection.root
+      .send("Fetch.failRequest", { requestId, errorReason: "Aborted" })
+      .finally(() => this.undecided.delete(requestId));
+  }
+}
+
+function isResponse(event: Paused): boolean {
+  return event.responseStatusCode !== undefined || event.responseErrorReason !== undefined;
+}

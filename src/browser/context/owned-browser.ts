@@ -1,0 +1,104 @@
+import { join } from "node:path";
+import type { CdpConnection } from "../cdp/cdp-connection.js";
+import { CDPTab } from "../page/cdp-tab.js";
+import { asDownload, watchDownloadFolder } from "./downloads/from-disk.js";
+import { BrowserError, unlessGone } from "../cdp/errors.js";
+import { Gate } from "../gate/gate.js";
+import { Interceptor } from "./interceptor.js";
+import { LeaseProxy } from "../proxy/lease-proxy.js";
+import { TabGroup } from "./tab-group.js";
+
+/** Without this rule, sites on loopback would skip the proxy. */
+export const NO_BYPASS = "<-loopback>";
+
+/** One task's share of a browser. */
+export interface BrowserContext {
+  tabs: TabGroup;
+  /** Absent in a browser that is not ours. */
+  proxy?: LeaseProxy;
+  /** The task's tabs outlived its last lease, and are as it left them. */
+  reattached?: boolean;
+  /** Puts into force what the tabs' barrier, keyring and gate have been given. */
+  enforce(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** A group with no context of its own has the whole browser. */
+const isIn = ({ contextId }: TabGroup, { browserContextId }: { browserContextId?: string }) =>
+  contextId === undefined || contextId === browserContextId;
+
+/** A browser that we launched, shared out as contexts. */
+export class BrowserHost {
+  private constructor(
+    private readonly connection: CdpConnection,
+    private readonly interceptor: Interceptor,
+    private readonly downloadPath: string,
+  ) {}
+
+  static async own({ connection, scratch }: { connection: CdpConnection; scratch: string }): Promise<BrowserHost> {
+    const { root } = connection;
+    const interceptor = new Interceptor(connection, {
+      exclusive: true,
+      proxied: true,
+      owns: isIn,
+      async divert(response) {
+        const download = asDownload(response);
+        if (download) await root.send("Fetch.continueResponse", download);
+        return download !== undefined;
+      },
+    });
+    root.on("Target.attachedToTarget", ({ sessionId, targetInfo }) => {
+      const session = connection.session(sessionId);
+      const group = [...interceptor.groups].find((each) => isIn(each, targetInfo));
+      // A second session of a tab is another client's, such as a Playwright script's.
+      if (group && !group.tabOf(targetInfo.targetId))
+        group.add(new CDPTab(session), targetInfo.targetId, targetInfo.openerId !== undefined);
+      else void unlessGone(session.send("Runtime.runIfWaitingForDebugger"));
+    });
+    const downloadPath = join(scratch, "downloads");
+    watchDownloadFolder(root, downloadPath, (frameId) => interceptor.ownerOf(frameId));
+    const pages = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter: [{ type: "page" }] };
+    await Promise.all([interceptor.start(), root.send("Target.setAutoAttach", pages)]);
+    return new BrowserHost(connection, interceptor, downloadPath);
+  }
+
+  /**
+   * A context with its own cookies and storage, whose traffic all goes through its own proxy.
+   * @param launchedWith the proxy that the whole browser goes through, to use its profile's own context instead
+   */
+  async createContext(launchedWith?: LeaseProxy): Promise<BrowserContext & { proxy: LeaseProxy }> {
+    const { connection, downloadPath } = this;
+    const { root } = connection;
+    const { groups } = this.interceptor;
+    const proxy = launchedWith ?? (await LeaseProxy.start());
+    try {
+      const settings = { proxyServer: proxy.rules, proxyBypassList: NO_BYPASS };
+      const { browserContextId } = launchedWith ? {} : await root.send("Target.createBrowserContext", settings);
+      // Each file is saved under a name of the browser's making, so a site's own name for it is never a path.
+      await root.send("Browser.setDownloadBehavior", {
+        behavior: "allowAndName",
+        browserContextId,
+        downloadPath,
+        eventsEnabled: true,
+      });
+      const tabs = new TabGroup(connection, new Gate((url) => proxy.watchWrite(url)), browserContextId);
+      proxy.barrier = tabs.barrier;
+      groups.add(tabs);
+      const enforce = () => {
+        proxy.review();
+        return this.interceptor.refresh();
+      };
+      const close = async () => {
+        proxy.close();
+        tabs.fail(new BrowserError("The browser was closed."));
+        if (browserContextId) await unlessGone(root.send("Target.disposeBrowserContext", { browserContextId }));
+        groups.delete(tabs);
+        await unlessGone(this.interceptor.refresh());
+      };
+      return { tabs, proxy, enforce, close };
+    } catch (error) {
+      proxy.close();
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,207 @@
+import { placeOf } from "../../loop/policy/domains.js";
+import { clip } from "../../base/text.js";
+import { Barrier } from "../gate/network-policy.js";
+import type { CdpConnection, CdpSession } from "../cdp/cdp-connection.js";
+import type { CDPTab, TabOwner } from "../page/cdp-tab.js";
+import type { Changes } from "../../system/change-notifier.js";
+import { Downloads } from "./downloads/downloads.js";
+import { BrowserError, PageError, unlessGone } from "../cdp/errors.js";
+import type { Gate } from "../gate/gate.js";
+import { Keyring } from "../secrets/keyring.js";
+import type { SocketRules } from "../page/socket-rules.js";
+import { USUAL_DISPLAY, type Display } from "../images/viewport.js";
+
+const MAX_TABS = 20;
+const MAX_NOTES = 20;
+
+export interface OpenTab {
+  id: string;
+  targetId: string;
+  tab: CDPTab;
+}
+
+/** A task's tabs, and which of them the model is looking at. */
+export class TabGroup implements TabOwner {
+  nextRef = 1;
+  display = USUAL_DISPLAY;
+  socketRules: SocketRules = [];
+  /** Others use this browser context too, so not all that is in it is the task's. */
+  shared = false;
+  /** Set once the browser or a page of it has died. */
+  fault: BrowserError | undefined;
+  readonly changes: Changes;
+  readonly downloads: Downloads;
+  readonly keyring = new Keyring();
+  readonly barrier = new Barrier(
+    this.keyring,
+    (text) => this.note(text),
+    () => Promise.all(this.tabs.map(({ tab }) => tab.catchUp())),
+  );
+  readonly sockets = this.barrier.sockets;
+  /** Told when a tab has closed or left its page. */
+  onPageGone: (tab: CDPTab) => void = () => undefined;
+  /** In order of last use; the active one is last. */
+  private tabs: OpenTab[] = [];
+  private notes: string[] = [];
+  private opened = 0;
+
+  constructor(
+    readonly connection: CdpConnection,
+    readonly gate: Gate,
+    /** Undefined for the browser's default context. */
+    readonly contextId: string | undefined,
+    /** Where a new tab is not attached by itself, this does it. */
+    private readonly attach?: (targetId: string) => Promise<void>,
+  ) {
+    this.changes = gate.changes;
+    this.downloads = new Downloads(this.changes, (text) => this.note(text));
+  }
+
+  get askBefore(): string[] {
+    return this.barrier.policy.askBefore;
+  }
+
+  list(): OpenTab[] {
+    return this.tabs.toSorted((a, b) => Number(a.id.slice(1)) - Number(b.id.slice(1)));
+  }
+
+  /** In order of last use. */
+  targetIds(): string[] {
+    return this.tabs.map(({ targetId }) => targetId);
+  }
+
+  async show(display: Display): Promise<void> {
+    this.display = display;
+    await Promise.all(this.tabs.map(({ tab }) => unlessGone(tab.resize(display))));
+  }
+
+  /** The tab in front. A task always has one: if the last was closed, a blank one is opened. */
+  async active(): Promise<OpenTab> {
+    if (this.fault) throw this.fault;
+    const entry = this.tabs.at(-1) ?? (await this.open());
+    await unlessGone(entry.tab.ready());
+    return entry;
+  }
+
+  async open(): Promise<OpenTab> {
+    if (this.tabs.length >= MAX_TABS)
+      throw new PageError(`${MAX_TABS} tabs are open, which is the limit. Close one first.`);
+    const where = { url: "about:blank", browserContextId: this.contextId };
+    const { targetId } = await this.connection.root.send("Target.createTarget", where);
+    await this.attach?.(targetId);
+    const find = () => this.tabs.find((entry) => entry.targetId === targetId);
+    await this.changes.until(() => this.fault !== undefined || find() !== undefined, 20_000);
+    const entry = find();
+    if (!entry) throw this.fault ?? new BrowserError("The browser did not open a tab.");
+    await entry.tab.ready();
+    return entry;
+  }
+
+  /** Takes in a tab, and brings it to the front as a browser would. */
+  add(tab: CDPTab, targetId: string, byPage: boolean): void {
+    const entry = { id: `t${++this.opened}`, targetId, tab };
+    tab.owner = this;
+    tab.activity.mainFrame = targetId;
+    tab.session.onClose((reason) => this.remove(entry, reason));
+    void unlessGone(tab.ready());
+    if (this.tabs.length >= MAX_TABS) {
+      this.note(`The page tried to open another tab, but ${MAX_TABS} are open. Close some first.`);
+      return void unlessGone(this.connection.root.send("Target.closeTarget", { targetId }));
+    }
+    this.tabs.push(entry);
+    if (byPage) this.note(openingOf(entry));
+    this.changes.notify();
+  }
+
+  async activate(id: string): Promise<OpenTab> {
+    const entry = this.find(id);
+    if (entry !== this.tabs.at(-1)) await entry.tab.session.send("Page.bringToFront");
+    this.tabs = [...this.tabs.filter((other) => other !== entry), entry];
+    this.changes.notify();
+    return entry;
+  }
+
+  async close(id: string): Promise<void> {
+    const entry = this.find(id);
+    this.tabs = this.tabs.filter((other) => other !== entry);
+    await this.connection.root.send("Target.closeTarget", { targetId: entry.targetId });
+  }
+
+  /** For a tab that the page opened for a download or a request, and that has shown nothing. */
+  async closeIfBlank(targetId: string): Promise<void> {
+    const entry = this.tabs.find((each) => each.targetId === targetId);
+    if (entry && this.hushIfBlank(entry)) await unlessGone(this.close(entry.id));
+  }
+
+  /** The tab that a frame or a dedicated worker belongs to, as far as its events have told us. */
+  tabOf(frameId: string): CDPTab | undefined {
+    return this.tabs.find(({ targetId, tab }) => targetId === frameId || tab.activity.frames.has(frameId))?.tab;
+  }
+
+  fail(fault: BrowserError): void {
+    this.fault ??= fault;
+    this.gate.close();
+  }
+
+  awaitsPerson(): boolean {
+    return this.gate.holding;
+  }
+
+  excused(): boolean {
+    return this.gate.busy;
+  }
+
+  requestFailed(requestId: string, reason: string, livedMs?: number): void {
+    this.gate.requestFailed(requestId, reason, livedMs);
+  }
+
+  socketOpened(id: string, address: string, tab: CDPTab, session: CdpSession): void {
+    const url = URL.parse(address);
+    if (!url) return;
+    this.sockets.opened(id, url, tab, session);
+    // Where there are rules, the browser itself refuses the socket, and says nothing of why.
+    if (this.socketRules.length > 0) this.barrier.refuseConnection(placeOf(url));
+  }
+
+  pageGone(tab: CDPTab): void {
+    this.gate.pageGone(tab);
+    this.sockets.pageGone(tab);
+    this.onPageGone(tab);
+  }
+
+  expectDownload(withinMs: number, askedAt?: number): void {
+    this.downloads.expect(withinMs, askedAt);
+  }
+
+  note(text: string): void {
+    if (this.notes.length < MAX_NOTES && !this.notes.includes(text)) this.notes.push(clip(text, 1200));
+  }
+
+  takeNotes(): string[] {
+    return this.notes.splice(0);
+  }
+
+  private find(id: string): OpenTab {
+    const entry = this.tabs.find((candidate) => candidate.id === id);
+    if (entry) return entry;
+    const open = this.list().map((candidate) => candidate.id);
+    throw new PageError(`There is no tab "${id}". The open tabs are ${open.join(", ")}.`);
+  }
+
+  private remove(entry: OpenTab, reason: Error): void {
+    if (reason instanceof BrowserError) return this.fail(reason);
+    this.pageGone(entry.tab);
+    if (!this.hushIfBlank(entry) && this.tabs.includes(entry)) this.note(`Tab ${entry.id} closed itself.`);
+    this.tabs = this.tabs.filter((other) => other !== entry);
+    this.changes.notify();
+  }
+
+  /** A tab that goes before it has shown a page or been told of, as one for a download does, is not worth a word. */
+  private hushIfBlank(entry: OpenTab): boolean {
+    if (entry.tab.documents > 0 || !this.notes.includes(openingOf(entry))) return false;
+    this.notes = this.notes.filter((note) => note !== openingOf(entry));
+    return true;
+  }
+}
+
+const openingOf = ({ id }: OpenTab) => `The page opened tab ${id}, which is now the active one.`;

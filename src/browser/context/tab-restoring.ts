@@ -1,0 +1,113 @@
+import { asPageContent, clip } from "../../base/text.js";
+import type { Login } from "../../store/profiles.js";
+import type { CDPTab } from "../page/cdp-tab.js";
+import { unlessGone } from "../cdp/errors.js";
+import type { SavedField, StorageItems } from "../in-page/page-state.js";
+import type { Keyring } from "../secrets/keyring.js";
+
+/** Fields that appear or fill their options in answer to other fields need more than one round. */
+const FIELD_ROUNDS = 4;
+
+export interface SavedTab {
+  url: string;
+  active: boolean;
+  origin: string;
+  scroll: { x: number; y: number };
+  fields: SavedField[];
+  session: StorageItems;
+  /** What is known to be on the page and cannot be saved, in words. */
+  unsaved?: string[];
+  /** A press led to `url`, so loading it again could do again what that press did. */
+  pressed?: {
+    /** The tab's latest page that is safe to load, if it has had one. */
+    lastSafe?: string;
+    /** The page is loaded all the same, since something was entered or waits for approval on it. */
+    needed: boolean;
+    /** Its outline. */
+    showed: string;
+  };
+}
+
+/** What is put in the place of a saved tab. Undefined if that is nothing. */
+export function standInFor(saved: SavedTab): SavedTab | undefined {
+  if (!saved.pressed || saved.pressed.needed) return saved;
+  const { lastSafe: url } = saved.pressed;
+  const { active, origin, session } = saved;
+  return url === undefined ? undefined : { url, active, origin, session, scroll: { x: 0, y: 0 }, fields: [] };
+}
+
+/** What to tell the model of a page that was not loaded again. */
+export function leftOutText({ url, pressed }: SavedTab): string {
+  if (!pressed || pressed.needed) return "";
+  const instead =
+    pressed.lastSafe === undefined ? "" : ` Its tab shows an earlier page, ${clip(pressed.lastSafe, 300)}.`;
+  return (
+    `\nA press had led to ${clip(url, 1000)}. That page was not loaded again, since loading it could repeat what the press did.${instead} ` +
+    "If it only showed something, open its address. If it changed something, that is done: do not press or open it again." +
+    (pressed.showed ? ` It had shown:\n${asPageContent(pressed.showed)}` : "")
+  );
+}
+
+/** Web storage can be written only from its own origin, so each is visited with a blank page that no site serves. */
+export async function seedStorage(
+  tab: CDPTab,
+  local: Login["local"],
+  saved: Pick<SavedTab, "origin" | "session">,
+): Promise<void> {
+  const origins = new Set([...Object.keys(local), ...(saved.session.length > 0 ? [saved.origin] : [])]);
+  if (origins.size === 0) return;
+  const stop = tab.session.on("Fetch.requestPaused", ({ requestId }) => {
+    const responseHeaders = [{ name: "content-type", value: "text/html" }];
+    void unlessGone(
+      tab.session.send("Fetch.fulfillRequest", { requestId, responseCode: 200, responseHeaders, body: "" }),
+    );
+  });
+  await tab.send("Fetch.enable");
+  try {
+    for (const origin of origins) {
+      await tab.send("Page.navigate", { url: `${origin}/` });
+      await tab.settle();
+      await tab.frames.main.call("restoreStorage", local[origin] ?? [], origin === saved.origin ? saved.session : []);
+    }
+    await tab.goto("about:blank");
+  } finally {
+    await unlessGone(tab.session.send("Fetch.disable"));
+    stop();
+  }
+}
+
+/** Returns what could not be put back. */
+export async function restoreTab(
+  tab: CDPTab,
+  saved: SavedTab,
+  settle: (since: number) => Promise<void>,
+  keyring: Keyring,
+): Promise<string[]> {
+  if (!/^https?:/.test(saved.url)) return saved.url === "about:blank" ? [] : [`the tab at ${saved.url.slice(0, 100)}`];
+  const step = async <T>(action: () => Promise<T>): Promise<T> => {
+    const since = performance.now();
+    const result = await action();
+    await settle(since);
+    return result;
+  };
+  await step(() => tab.goto(saved.url));
+  if (saved.pressed) tab.arrivals.distrust(saved.url, saved.pressed.lastSafe);
+  await tab.send("Page.resetNavigationHistory");
+  // The values belong to that page alone, and could do harm in a form that merely looks like it.
+  if (tab.url() !== saved.url)
+    return [`the page ${saved.url}, which now leads to ${tab.url()}, and anything entered on it`];
+  const restorable: SavedField[] = [];
+  for (const field of saved.fields) {
+    // A one-time code is of no use by now.
+    const again = /\{\{\s*secret/.test(field.template ?? "") && !/\{\{\s*totp/.test(field.template ?? "");
+    const value = again ? await keyring.fillIn(field.template ?? "", saved.origin, saved.url) : field.value;
+    if (value !== null) restorable.push({ ...field, value });
+  }
+  for (let round = 0; round < FIELD_ROUNDS && restorable.length > 0; round++) {
+    if ((await step(() => tab.frames.main.call("restoreFields", restorable, false, saved.origin))).length === 0) break;
+  }
+  await tab.frames.main.call("restoreScroll", saved.scroll.x, saved.scroll.y);
+  return (await tab.frames.main.call("restoreFields", saved.fields, true, saved.origin)).map(
+    ({ control }) => `the value of ${control}`,
+  );
+}

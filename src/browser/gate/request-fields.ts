@@ -1,0 +1,112 @@
+import { createHash } from "node:crypto";
+import type { NamedValue } from "../../loop/requests.js";
+import { sizeOf } from "../../base/text.js";
+import type { RequestIdentity } from "./request-identity.js";
+import type { Keyring } from "../secrets/keyring.js";
+
+/**
+ * Tokens that a site makes anew for each page. They tell a person nothing, and a grant that bound them could never be
+ * used in a new browser. A name is matched by its whole words, so `annonce` is no nonce.
+ */
+const TOKEN_NAME =
+  /[cx]srf|(authenticity|verification) ?token$|^ token$|(^| |wp)nonce$|idempotency( ?(key|token|id))?$|^ (viewstate|eventvalidation)/;
+const PASSWORD_NAME = /(^|[^a-z])(pass(word|wd|phrase)|pwd)$|^((user|login)[_.-]?)?pass$/i;
+const MAX_DEPTH = 20;
+const CONCEALED = "••••••";
+
+function isToken({ name, value }: NamedValue): boolean {
+  const own = name.replace(/\.(token|value|key)$/i, "").replace(/^.*\./, "");
+  const words = own.replace(/(?<=\p{Ll})(?=\p{Lu})|[^\p{L}\p{M}]+/gu, " ").trimEnd();
+  return TOKEN_NAME.test(words.toLowerCase()) && !/\s/.test(value);
+}
+
+/**
+ * The address as a person is shown it.
+ * @param onPage the values that the page shows in its fields, which are neither tokens nor passwords, whatever their names
+ */
+export function shownAddress(url: URL, onPage: readonly string[] = []): string {
+  const query = url.search.replace(/([^?&=]+)=[^&]*/g, (pair, written: string) => {
+    const [[name, value] = ["", ""]] = new URLSearchParams(pair);
+    return !onPage.includes(value) && (isToken({ name, value }) || PASSWORD_NAME.test(name)) ? `${written}=…` : pair;
+  });
+  return url.origin + url.pathname.replace(/;jsessionid=[^/]*/i, "") + query;
+}
+
+export interface ShownBody {
+  /** Undefined if the browser does not give the whole body. */
+  fields?: NamedValue[];
+  /** The values, in the body or the query, that are taken for passwords. They are not shown, but a grant binds them. */
+  concealed: string[];
+}
+
+/** The body as a person is shown it. @param onPage as for `shownAddress` */
+export async function shownBody(
+  request: RequestIdentity,
+  { redactor }: Keyring,
+  onPage: readonly string[],
+): Promise<ShownBody> {
+  const concealed: string[] = [];
+  // A payment may have a `method` and `params` too. JSON-RPC 2 names itself, and version 1 has its params in a list.
+  const isRpc = request.operation !== "" && /"jsonrpc"\s*:|"params"\s*:\s*\[/.test(request.body);
+  const show = ({ name, value }: NamedValue): string => {
+    const redacted = redactor.redactValue(value);
+    const isPassword = PASSWORD_NAME.test(name) && !redacted.startsWith("{{") && !onPage.includes(value);
+    if (isPassword || redacted.includes(CONCEALED)) concealed.push(value);
+    if (isPassword) return CONCEALED;
+    // An RPC call's serial number is as new for each page as a token is.
+    if (isRpc && /^(\d+\.)?id$/.test(name)) return "…";
+    return isToken({ name, value }) && !onPage.includes(value) ? "…" : redacted;
+  };
+  for (const [name, value] of request.url.searchParams) show({ name, value });
+  const fields = (await fieldsOf(request))?.map((field) => ({ name: redactor.redact(field.name), value: show(field) }));
+  return { fields, concealed };
+}
+
+/** A person may type a password and send it between two looks at the page, and the next page may show it. */
+export async function learnPasswords(request: RequestIdentity, keyring: Keyring): Promise<void> {
+  if (request.body.length > 10_000 || !/pass|pwd/i.test(request.body)) return;
+  for (const { name, value } of (await fieldsOf(request)) ?? []) if (PASSWORD_NAME.test(name)) keyring.learn(value);
+}
+
+/** The body's fields, be it a form, JSON or anything else. A file stands as its name, size and digest. */
+async function fieldsOf({ bytes, headers }: RequestIdentity): Promise<NamedValue[] | undefined> {
+  const contentType = headers["content-type"] ?? "";
+  const content = bytes();
+  if (!content?.length) return content && [];
+  const text = content.toString();
+  try {
+    if (/^\s*[[{]/.test(text)) return flattened(text);
+    const form = await new Response(new Uint8Array(content), { headers: { "content-type": contentType } }).formData();
+    const fields: NamedValue[] = [];
+    for (const [name, value] of form) {
+      const shown =
+        typeof value === "string"
+          ? value
+          : value.name && `${value.name} (${described(Buffer.from(await value.arrayBuffer()))})`;
+      fields.push({ name, value: shown });
+    }
+    return fields;
+  } catch (error) {
+    if (!(error instanceof SyntaxError || error instanceof TypeError)) throw error;
+    if (text.includes("\0")) return [{ name: "body", value: described(content) }];
+    return [{ name: "body", value: text.includes("\ufffd") ? `${text} (${described(content)})` : text }];
+  }
+}
+
+function described(content: Buffer): string {
+  return `${sizeOf(content.length)}, SHA-256 ${createHash("sha256").update(content).digest("hex")}`;
+}
+
+function flattened(json: string): NamedValue[] {
+  JSON.parse(json);
+  // Numbers are shown as they are written: parsing would round a long account number, and drop an amount's zeros.
+  const quoted = json.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, (token) =>
+    token[0] === '"' ? token : `"${token}"`,
+  );
+  const walk = (value: unknown, path: string[]): NamedValue[] => {
+    const entries = typeof value === "object" && value !== null && path.length < MAX_DEPTH ? Object.entries(value) : [];
+    if (entries.length > 0) return entries.flatMap(([key, inner]) => walk(inner, [...path, key]));
+    return [{ name: path.join(".") || "body", value: typeof value === "string" ? value : JSON.stringify(value) }];
+  };
+  return walk(JSON.parse(quoted), []);
+}

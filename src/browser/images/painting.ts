@@ -1,0 +1,48 @@
+import type { Point } from "../../loop/actions.js";
+import type { Box } from "../in-page/dom.js";
+import { paintInThread, type Colour } from "./painter.js";
+import type { Display } from "./viewport.js";
+
+export const JPEG_QUALITY = 70;
+const OUTLINE = 4;
+
+/** Blacks out parts of a PNG or JPEG. */
+export function blackOut(image: Buffer, boxes: Box[], format: Display["format"]): Promise<Buffer> {
+  return paint(
+    image,
+    boxes.map((box) => grown(box, 3)),
+    [0, 0, 0],
+    format,
+  );
+}
+
+/** Draws a red frame around a part of a PNG or JPEG, and gives a JPEG. */
+export async function mark(image: Buffer, box: Box | undefined): Promise<Buffer> {
+  if (!box) return isPng(image) ? paint(image, [], [0, 0, 0], "jpeg") : image;
+  const [inner, outer] = [grown(box, 3), grown(box, 3 + OUTLINE)];
+  const sides = [
+    { ...outer, bottom: inner.top },
+    { ...outer, top: inner.bottom },
+    { ...outer, right: inner.left },
+    { ...outer, left: inner.right },
+  ];
+  return paint(image, sides, [230, 0, 35], "jpeg");
+}
+
+/** Draws a dot on a PNG or JPEG. */
+export function dot(image: Buffer, { x, y }: Point): Promise<Buffer> {
+  const rows = [2, 4, 5, 5, 5, 5, 4, 2].map((half, row) => {
+    return { left: x - half, right: x + half, top: y + row - 4, bottom: y + row - 3 };
+  });
+  return paint(image, rows, [230, 0, 35], isPng(image) ? "png" : "jpeg");
+}
+
+const isPng = (image: Buffer) => image[0] === 0x89;
+
+function grown({ left, top, right, bottom }: Box, by: number): Box {
+  return { left: left - by, top: top - by, right: right + by, bottom: bottom + by };
+}
+
+function paint(image: Buffer, boxes: Box[], colour: Colour, to: Display["format"]): Promise<Buffer> {
+  return paintInThread({ image, from: isPng(image) ? "png" : "jpeg", boxes, colour, to, quality: JPEG_QUALITY });
+}

@@ -1,0 +1,136 @@
+import type { Protocol } from "devtools-protocol";
+import type { CdpSession } from "../cdp/cdp-connection.js";
+import type { Changes } from "../../system/change-notifier.js";
+import { unlessGone } from "../cdp/errors.js";
+
+const NAVIGATION_TIMEOUT_MS = 30_000;
+/** A request that has been made this many times in a row with no action between is the page polling. */
+const POLLING_STREAK = 3;
+/** One that then stays away this long was only a burst. */
+const POLLING_GAP_MS = 3000;
+const STREAMS = new Set(["EventSource", "WebSocket", "Media", "Ping", "Prefetch", "CSPViolationReport"]);
+
+export interface ActivityHost {
+  changes: Changes;
+  /** Whether a navigation has a reason to be slow. */
+  excused(): boolean;
+  note(text: string): void;
+}
+
+/** What a tab is loading, kept from its events, so that a wait ends the moment there is nothing left to wait for. */
+export class PageActivity {
+  mainFrame: string | undefined;
+  /** Counts what has started since the tab was opened, to tell whether anything did during a pause. */
+  started = 0;
+  /** The navigation under way is a reload, or a move back or forward. */
+  revisiting = false;
+  readonly frames = new Set<string>();
+  private navigation: NodeJS.Timeout | undefined;
+  /** The requests in flight that began since the last action. */
+  private readonly requests = new Map<string, { key: string; frameId?: string; loaderId: string }>();
+  private readonly streaks = new Map<string, number>();
+  /** When each request that is taken for polling was last made. */
+  private readonly polled = new Map<string, number>();
+  private readonly sockets = new Map<string, CdpSession>();
+
+  constructor(private readonly host: ActivityHost) {}
+
+  /** While this is true, Chromium holds back every call to the page. */
+  get navigating(): boolean {
+    return this.navigation !== undefined;
+  }
+
+  get pendingRequests(): number {
+    return this.requests.size;
+  }
+
+  get hasWebSocket(): boolean {
+    return [...this.sockets.values()].some((session) => !session.closedBy);
+  }
+
+  /** What was loading before an action is not that action's effect. */
+  beginAction(): void {
+    this.requests.clear();
+    this.streaks.clear();
+  }
+
+  watchPage(session: CdpSession): void {
+    session.on("Page.frameStartedNavigating", ({ frameId, navigationType, url }) => {
+      if (frameId !== this.mainFrame || /sameDocument/i.test(navigationType)) return;
+      this.revisiting = /^(reload|restore|history)/.test(navigationType);
+      this.beginNavigation(session, url);
+    });
+    session.on("Page.frameNavigated", ({ frame }) => {
+      if (frame.parentId) return;
+      for (const [id, request] of this.requests) if (request.loaderId !== frame.loaderId) this.requests.delete(id);
+      this.polled.clear();
+      this.streaks.clear();
+      this.sockets.clear();
+      this.endNavigation();
+    });
+    session.on("Page.frameStoppedLoading", ({ frameId }) => {
+      if (frameId === this.mainFrame) this.endNavigation();
+    });
+    session.onClose(() => this.endNavigation());
+  }
+
+  /** For the page's own session, and for those of its cross-site frames and workers. */
+  watchNetwork(session: CdpSession): void {
+    session.on("Page.frameAttached", ({ frameId }) => this.frames.add(frameId));
+    session.on("Page.frameDetached", ({ frameId, reason }) => {
+      if (reason !== "remove") return;
+      for (const [id, request] of this.requests) if (request.frameId === frameId) this.endRequest(id);
+    });
+    session.on("Network.requestWillBeSent", (event) => this.beginRequest(event));
+    session.on("Network.loadingFinished", ({ requestId }) => this.endRequest(requestId));
+    session.on("Network.loadingFailed", ({ requestId }) => this.endRequest(requestId));
+    session.on("Network.responseReceived", ({ requestId, type, response }) => {
+      // A body that no script reads is never reported as finished. One that is read is waited for in the page.
+      const bodiless = response.status === 204 || response.status >= 400 || type === "Fetch";
+      if (response.mimeType === "text/event-stream" || (bodiless && type !== "Document")) this.endRequest(requestId);
+    });
+    session.on("Network.webSocketCreated", ({ requestId }) => this.sockets.set(requestId, session));
+    session.on("Network.webSocketClosed", ({ requestId }) => this.sockets.delete(requestId));
+  }
+
+  private beginRequest(event: Protocol.Network.RequestWillBeSentEvent): void {
+    const { requestId, request, type = "Other", frameId, loaderId } = event;
+    if (event.redirectResponse || STREAMS.has(type) || !request.url.startsWith("http")) return;
+    // A worker's script is requested by the page and finished by the worker.
+    if (type === "Other" || (type === "Script" && !loaderId)) return;
+    const [path, query = ""] = request.url.split("?");
+    // An application that reads by POST asks one address for everything, so the body counts, without its clock and serial.
+    const asked = `${query} ${request.postData?.slice(0, 500) ?? ""}`.replace(/[\d.]{5,}|"id":\s*\d+/g, "");
+    const key = `${request.method} ${path}?${asked}`;
+    const overlaps = [...this.requests.values()].some((other) => other.key === key);
+    const streak = (this.streaks.get(key) ?? 0) + (overlaps ? 0 : 1);
+    this.streaks.set(key, streak);
+    const now = performance.now();
+    const stillPolled = now - (this.polled.get(key) ?? -Infinity) < POLLING_GAP_MS;
+    if (stillPolled || (streak >= POLLING_STREAK && type !== "Document")) return void this.polled.set(key, now);
+    this.polled.delete(key);
+    this.requests.set(requestId, { key, frameId, loaderId });
+    this.started++;
+  }
+
+  private endRequest(requestId: string): void {
+    if (this.requests.delete(requestId)) this.host.changes.notify();
+  }
+
+  private beginNavigation(session: CdpSession, url: string): void {
+    clearTimeout(this.navigation);
+    this.started++;
+    this.navigation = setTimeout(() => {
+      if (this.host.excused()) return void this.navigation?.refresh();
+      this.host.note(`${url} did not answer in time, so loading it was stopped.`);
+      void unlessGone(session.send("Page.stopLoading")).then(() => this.endNavigation());
+    }, NAVIGATION_TIMEOUT_MS).unref();
+  }
+
+  private endNavigation(): void {
+    clearTimeout(this.navigation);
+    this.navigation = undefined;
+    this.revisiting = false;
+    this.host.changes.notify();
+  }
+}

@@ -1,0 +1,89 @@
+import { LRUCache } from "lru-cache";
+import type { CdpSession } from "../cdp/cdp-connection.js";
+
+const REMEMBERED = 200;
+
+const withoutFragment = (url: string) => url.replace(/#.*/s, "");
+const withoutQuery = (url: string) => url.replace(/[?#].*/s, "");
+
+/**
+ * Knows which of a tab's addresses may be loaded a second time. A link can change something by GET, as
+ * `/release?id=7` does, and nothing tells such a link from any other. So an address is safe only if Perdure itself was
+ * asked to open it, if the site redirected a write to it, or if the page put it in the address bar and never requested it.
+ */
+export class Arrivals {
+  /** Something has been pressed since the present page came. */
+  touched = false;
+  private readonly safe = new LRUCache<string, "loaded" | "named">({ max: REMEMBERED });
+  /** What scripts and presses have requested. A page may add to the query or tidy it, so only the path is kept. */
+  private readonly requestedPaths = new LRUCache<string, true>({ max: REMEMBERED });
+  /** The pages that presses have asked for. */
+  private readonly pressed = new LRUCache<string, true>({ max: REMEMBERED });
+  /** The pages that the tab has shown, oldest first. */
+  private shown: string[] = [];
+  /** The navigation under way: whether what it is redirected to is safe, and where it began. */
+  private chain: { trusted: boolean; first: string } | undefined;
+  /** What a press had asked for, when the site sent the browser elsewhere. A sign-in leads back to that. */
+  private deferred: string | undefined;
+  /** What was done last: Perdure opened an address, a sign-in form was used, or something else was pressed. */
+  private last: "open" | "signIn" | "press" | undefined;
+
+  /** The latest page of the tab that is safe. */
+  get lastSafe(): string | undefined {
+    return this.shown.findLast((url) => this.isSafe(url));
+  }
+
+  watch(session: CdpSession, mainFrame: () => string | undefined): void {
+    session.on("Network.requestWillBeSent", ({ type, frameId, request: { method, url }, redirectResponse }) => {
+      if (type === "XHR" || type === "Fetch") this.requestedPaths.set(withoutQuery(url), true);
+      if (type !== "Document" || frameId !== mainFrame()) return;
+      if (!redirectResponse) this.chain = { trusted: method !== "GET" || this.last === "open", first: url };
+      else if (!this.chain?.trusted) this.deferred = this.chain?.first;
+      const resumesPress = url === this.deferred || (this.last === "signIn" && this.pressed.has(url));
+      if (method === "GET" && this.chain?.trusted && !resumesPress) return void this.safe.set(url, "loaded");
+      this.pressed.set(url, true);
+      this.requestedPaths.set(withoutQuery(url), true);
+    });
+  }
+
+  /** The tab is about to be sent to an address, and not by a press. */
+  open(): void {
+    this.last = "open";
+    this.deferred = undefined;
+  }
+
+  press(inSignInForm = false): void {
+    this.last = inSignInForm ? "signIn" : "press";
+    this.touched = true;
+  }
+
+  /** @param inPlace the page changed its address by script, and no document was loaded */
+  arrived(url: string, inPlace = false): void {
+    const address = withoutFragment(url);
+    this.touched &&= inPlace;
+    if (inPlace && !this.safe.has(address)) this.safe.set(address, "named");
+    if (/^https?:/.test(url) && this.isSafe(url)) this.shown = [...this.shown.slice(1 - REMEMBERED), url];
+  }
+
+  isSafe(url: string): boolean {
+    const how = this.safe.get(withoutFragment(url));
+    return (
+      !/^https?:/.test(url) || how === "loaded" || (how === "named" && !this.requestedPaths.has(withoutQuery(url)))
+    );
+  }
+
+  /** For a page that was open before anything was pressed. */
+  trust(url: string): void {
+    this.safe.set(withoutFragment(url), "loaded");
+    this.arrived(url);
+  }
+
+  /** For a page that an earlier browser had reached by a press. */
+  distrust(url: string, lastSafe: string | undefined): void {
+    this.shown = [];
+    if (lastSafe) this.trust(lastSafe);
+    this.safe.delete(withoutFragment(url));
+    this.requestedPaths.set(withoutQuery(url), true);
+    this.press();
+  }
+}

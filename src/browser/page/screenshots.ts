@@ -1,0 +1,75 @@
+import type { Protocol } from "devtools-protocol";
+import type { Region } from "../../loop/actions.js";
+import type { CdpSession } from "../cdp/cdp-connection.js";
+import type { Frames } from "./frames.js";
+import type { Box } from "../in-page/dom.js";
+import { blackOut, JPEG_QUALITY } from "../images/painting.js";
+import type { Keyring } from "../secrets/keyring.js";
+import { secretBoxes, WHOLE_VIEW } from "./masking.js";
+import type { Display } from "../images/viewport.js";
+
+const MAX_ZOOM = 4;
+const MASKING_TRIES = 3;
+
+export interface Screenshot {
+  data: Buffer;
+  mimeType: "image/jpeg" | "image/png";
+  width: number;
+  height: number;
+}
+
+/** What a screenshot needs of a tab. */
+interface Pictured {
+  send: CdpSession["send"];
+  frames: Frames;
+  owner: { display: Display; keyring: Keyring; note(text: string): void };
+}
+
+/** With every secret blacked out. A region is drawn anew, as large as fits the viewport. */
+export async function screenshotOf(tab: Pictured, region?: Region): Promise<Screenshot> {
+  const { format, ...viewport } = tab.owner.display;
+  const clip = region && (await clipOf(tab, region));
+  const capture = async (format: Display["format"]) => {
+    const how = { format, ...(format === "jpeg" && { quality: JPEG_QUALITY }), optimizeForSpeed: true, clip };
+    return Buffer.from((await tab.send("Page.captureScreenshot", how)).data, "base64");
+  };
+  const [[left, top], scale] = [region ?? [0, 0], clip?.scale ?? 1];
+  const placed = (box: Box): Box => ({
+    left: (box.left - left) * scale,
+    top: (box.top - top) * scale,
+    right: (box.right - left) * scale,
+    bottom: (box.bottom - top) * scale,
+  });
+  const data = await (tab.owner.keyring.hidesAnything ? masked(tab, capture, placed) : capture(format));
+  const size = clip && { width: Math.round(clip.width * clip.scale), height: Math.round(clip.height * clip.scale) };
+  return { data, mimeType: `image/${format}`, ...(size ?? viewport) };
+}
+
+/** A picture counts only if the secrets were in the same places before it and after it. */
+async function masked(
+  { frames, owner }: Pictured,
+  capture: (format: Display["format"]) => Promise<Buffer>,
+  placed: (box: Box) => Box,
+): Promise<Buffer> {
+  const { format } = owner.display;
+  const find = () => secretBoxes(frames, owner.keyring.redactor);
+  let before = (await find()) ?? (await find());
+  for (let tries = 1; ; tries++) {
+    const image = await capture(before?.length === 0 ? format : "png");
+    const after = await find();
+    if (before && JSON.stringify(before) === JSON.stringify(after))
+      return before.length === 0 ? image : blackOut(image, before.map(placed), format);
+    if (tries === MASKING_TRIES) {
+      owner.note("The screenshot is black, since the page keeps moving a secret about. Go by the outline.");
+      return blackOut(image, [WHOLE_VIEW], format);
+    }
+    before = after;
+  }
+}
+
+async function clipOf({ send, owner }: Pictured, [left, top, right, bottom]: Region): Promise<Protocol.Page.Viewport> {
+  const { pageX, pageY } = (await send("Page.getLayoutMetrics")).cssVisualViewport;
+  const [width, height] = [right - left, bottom - top];
+  const scale = Math.min(MAX_ZOOM, owner.display.width / width, owner.display.height / height);
+  return { x: pageX + left, y: pageY + top, width, height, scale };
+}

@@ -1,0 +1,125 @@
+// Interception never sees a WebSocket, and the proxy cannot read one. A page reports each message as it sends it, though.
+// So the proxy holds a socket's bytes until the page's reports are in, and cuts the socket if a secret was among them.
+import type { Protocol } from "devtools-protocol";
+import { placeOf, plainHost, type Place } from "../../loop/policy/domains.js";
+import type { CdpSession } from "../cdp/cdp-connection.js";
+import { Changes } from "../../system/change-notifier.js";
+import { unlessGone } from "../cdp/errors.js";
+import type { Keyring } from "../secrets/keyring.js";
+import { searchedHeaders, sendsSecret } from "../secrets/leaks.js";
+
+const TEXT_FRAME = 1;
+/** The report of a socket's headers can come after their bytes. It never comes if TLS needs one more round first. */
+const HEADERS_WAIT_MS = 1000;
+
+interface ReportedSocket {
+  url: URL;
+  tab: object;
+  session: CdpSession;
+  headersReported?: boolean;
+  /** Why no more of its bytes may leave. */
+  refusal?: string;
+  /** Its page has left, and reports no more. */
+  gone?: boolean;
+}
+
+/** A WebSocket's connection to the proxy. */
+interface Connection {
+  place: Place;
+  /** Absent if no page has reported it, as for a shared or service worker. */
+  socket?: ReportedSocket;
+}
+
+const isTo = ({ host, port }: Place, other: Place) => plainHost(other.host) === plainHost(host) && other.port === port;
+
+export class SocketGuard {
+  private readonly sockets = new Map<string, ReportedSocket>();
+  private readonly connections = new Set<Connection>();
+  private readonly reports = new Changes();
+
+  constructor(
+    private readonly keyring: Keyring,
+    private readonly onRefusal: (place: Place, reason: string) => void,
+    /** Resolves once the events of all pages have arrived. */
+    private readonly catchUp: () => Promise<unknown>,
+  ) {}
+
+  opened(id: string, url: URL, tab: object, session: CdpSession): void {
+    this.sockets.set(id, { url, tab, session, refusal: sendsSecret(this.keyring.strayIn(url, url.href)) });
+  }
+
+  sentHeaders(id: string, headers: Record<string, string>): void {
+    const socket = this.sockets.get(id);
+    if (!socket) return;
+    socket.refusal ??= sendsSecret(this.keyring.strayIn(socket.url, searchedHeaders(headers)));
+    socket.headersReported = true;
+    this.reports.notify();
+  }
+
+  sent(id: string, { opcode, payloadData }: Protocol.Network.WebSocketFrame): void {
+    const socket = this.sockets.get(id);
+    if (!socket || !this.keyring.guardsAgainst(socket.url)) return;
+    // Chromium reports a Blob as a binary message with nothing in it.
+    socket.refusal ??=
+      opcode !== TEXT_FRAME && payloadData === ""
+        ? "it would have been sent a Blob, which cannot be searched for secrets"
+        : sendsSecret(
+            this.keyring.strayIn(socket.url, Buffer.from(payloadData, opcode === TEXT_FRAME ? "utf8" : "base64")),
+          );
+  }
+
+  closed(id: string): void {
+    const socket = this.sockets.get(id);
+    if (socket) socket.gone = true;
+    this.sockets.delete(id);
+  }
+
+  pageGone(tab: object): void {
+    for (const [id, socket] of this.sockets) if (socket.tab === tab) this.closed(id);
+  }
+
+  /** `mayLeave` is asked before each chunk of the connection, and gives undefined if the chunk need not wait. */
+  connect(place: Place): { mayLeave: (greeting: boolean) => Promise<boolean> | undefined; close(): void } {
+    const connection: Connection = { place };
+    this.connections.add(connection);
+    return {
+      mayLeave: (greeting) => {
+        this.pair(place);
+        const url = connection.socket?.url;
+        const guarded = url ? this.keyring.guardsAgainst(url) : this.keyring.guardsAgainstPlace(place);
+        return guarded ? this.clear(connection, greeting) : undefined;
+      },
+      close: () => void this.connections.delete(connection),
+    };
+  }
+
+  /** Of several sockets to one place, the proxy cannot tell which is which. So they are cleared or refused together. */
+  private async clear(connection: Connection, greeting: boolean): Promise<boolean> {
+    const { place } = connection;
+    if (this.pair(place).some(({ socket }) => !socket)) await this.catchUp();
+    const sockets = this.pair(place).map(({ socket }) => socket);
+    if (!greeting)
+      await this.reports.until(() => sockets.every((each) => !each || each.headersReported), HEADERS_WAIT_MS);
+    await Promise.all(
+      sockets.map(async (socket) => {
+        const echo = socket && (await unlessGone(socket.session.send("Runtime.evaluate", { expression: "0" })));
+        if (socket && !echo) socket.gone = true;
+      }),
+    );
+    const refusal = sockets.includes(undefined)
+      ? "a shared or service worker's WebSocket cannot be searched for secrets"
+      : [connection.socket, ...sockets].find((socket) => socket?.refusal)?.refusal;
+    if (refusal) this.onRefusal(place, refusal);
+    return refusal === undefined && connection.socket !== undefined && !connection.socket.gone;
+  }
+
+  /** Gives each new connection to `place` the oldest reported socket that has none. Returns the connections to `place`. */
+  private pair(place: Place): Connection[] {
+    const connections = [...this.connections].filter((each) => isTo(place, each.place));
+    for (const connection of connections)
+      connection.socket ??= [...this.sockets.values()].find(
+        (socket) => isTo(place, placeOf(socket.url)) && !connections.some((other) => other.socket === socket),
+      );
+    return connections;
+  }
+}

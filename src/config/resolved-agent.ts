@@ -1,0 +1,116 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { z } from "zod";
+import { matchRequests, type RequestMatcher } from "../browser/gate/request-patterns.js";
+import type { Display } from "../browser/images/viewport.js";
+import { ActionCache } from "../routines/action-cache.js";
+import { SiteKB } from "../knowledge/site-kb.js";
+import { loadSkills, type Skill } from "../knowledge/skills.js";
+import { WorkflowMemory } from "../knowledge/workflow-memory.js";
+import type { LoopSettings } from "../loop/settings.js";
+import { DEFAULT_MAX_STEPS, type Task } from "../loop/task.js";
+import type { ModelAdapter } from "../models/adapter.js";
+import type { Catalog } from "../tools/catalog.js";
+import type { BehaviourOptions } from "./common-options.js";
+import type { BrowserAids } from "../browser-steps/browser-steps.js";
+import { ConfidenceGate } from "../guidance/confidence-gate.js";
+import type { Memories } from "../routines/learning.js";
+import { budgetOf, fitTo, type Adapters } from "./model-fit.js";
+import { policyOf } from "./task-options.js";
+import type { Rules } from "../rules/rules.js";
+import { Vault } from "../rules/secret-sources.js";
+
+type AsGiven = Pick<
+  BehaviourOptions,
+  | "maxCostUsd"
+  | "systemPrompt"
+  | "verifier"
+  | "reconcile"
+  | "toolContext"
+  | "thinkingBudget"
+  | "keepRecentScreenshots"
+  | "repeatDetector"
+  | "checkpointInterval"
+  | "maxDelegationDepth"
+>;
+type WithDefaults = Required<
+  Pick<
+    BehaviourOptions,
+    "maxSteps" | "compactionThreshold" | "toolResultImageReplayLimit" | "modelTimeoutMs" | "modelOutageMs"
+  >
+>;
+
+/** An agent's options, made ready for its steps. Each step reads it afresh, so a change holds from the next. */
+export interface Behaviour extends AsGiven, WithDefaults, Memories {
+  adapters: Adapters;
+  planner?: ModelAdapter;
+  compactor?: ModelAdapter;
+  display: Display;
+  catalog: Catalog;
+  rules: Rules;
+  vault: Vault;
+  safeToRepeat: RequestMatcher;
+  confidenceGate?: ConfidenceGate;
+  aids: BrowserAids;
+  skills: Skill[];
+  /** The zod schema of the run that is under way, which can check more than its JSON Schema does. */
+  outputType?: z.ZodType;
+}
+
+/** @param beside gives the adapter for a second model. @throws UsageError */
+export function behaviourOf(
+  options: BehaviourOptions & { profile?: string },
+  adapters: Adapters,
+  beside: (model: string | ModelAdapter) => ModelAdapter,
+  env: NodeJS.ProcessEnv,
+): Behaviour {
+  const { maxSteps = DEFAULT_MAX_STEPS, compactionThreshold = 0.8, toolResultImageReplayLimit = 4 } = options;
+  const {
+    modelTimeoutMs = 300_000,
+    modelOutageMs = 6 * 3_600_000,
+    maxCostUsd,
+    thinkingBudget,
+    keepRecentScreenshots,
+  } = options;
+  const { systemPrompt, verifier, reconcile, policy, preActionHook, toolContext } = options;
+  const { repeatDetector, checkpointInterval, maxDelegationDepth, actionVerifier, cursorOverlay = true } = options;
+  const { plannerModel, compactionModel, workflowMemory, cacheDir } = options;
+  const vault = new Vault(options.secrets, env);
+  const hasCredentials = vault.entries.length > 0 || options.profile !== undefined;
+  const skills = loadSkills(options.skills ?? []);
+  const behaviour: Behaviour = {
+    ...{ maxSteps, maxCostUsd, compactionThreshold, toolResultImageReplayLimit, modelTimeoutMs, modelOutageMs },
+    ...{ thinkingBudget, keepRecentScreenshots, repeatDetector, checkpointInterval, maxDelegationDepth },
+    ...{ systemPrompt, verifier, reconcile, toolContext, vault, skills, adapters },
+    ...fitTo(adapters, options, skills),
+    planner: plannerModel ? beside(plannerModel) : undefined,
+    compactor: compactionModel ? beside(compactionModel) : undefined,
+    rules: { policy: policyOf(policy), preActionHook, hasCredentials },
+    safeToRepeat: matchRequests(policy?.safeToRepeat ?? []),
+    confidenceGate: options.confidenceGate ? new ConfidenceGate() : undefined,
+    aids: { actionVerifier, cursorOverlay, siteKB: knowledgeOf(options.siteKB), recordsAll: cacheDir !== undefined },
+    workflowMemory: workflowMemory ? new WorkflowMemory(workflowMemory) : undefined,
+    actionCache: cacheDir ? new ActionCache(cacheDir) : undefined,
+  };
+  budgetOf({}, behaviour);
+  return behaviour;
+}
+
+/** What the loop goes by, for this task under this agent. */
+export function loopSettingsOf(task: Task, behaviour: Behaviour): LoopSettings {
+  const { adapters, modelOutageMs, repeatDetector, checkpointInterval, maxDelegationDepth, planner } = behaviour;
+  return {
+    ...{ modelOutageMs, repeatDetector, checkpointInterval, maxDelegationDepth },
+    maxSteps: task.maxSteps ?? behaviour.maxSteps,
+    maxCostUsd: budgetOf(task, behaviour),
+    models: adapters.length,
+    plans: planner !== undefined,
+  };
+}
+
+function knowledgeOf(given: BehaviourOptions["siteKB"]): SiteKB | undefined {
+  if (typeof given !== "string") return Array.isArray(given) ? new SiteKB(given) : given;
+  if (!SiteKB.isDefault(given) && !existsSync(given))
+    process.emitWarning(`There is no knowledge base at ${resolve(given)}, so the agent has no tips.`);
+  return SiteKB.fromFile(given);
+}

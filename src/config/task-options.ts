@@ -1,0 +1,133 @@
+import { z } from "zod";
+import { catchRequests } from "../browser/gate/request-patterns.js";
+import { ROUTINE_NAME } from "../routines/routines.js";
+import type { Action } from "../loop/actions.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import { SessionPolicy } from "../loop/policy/policy.js";
+import type { SessionPolicyOptions } from "../loop/policy/policy-options.js";
+import type { Task } from "../loop/task.js";
+import { clip } from "../base/text.js";
+import { checked } from "../system/checked.js";
+import { compileOutputSchema } from "../tools/output-schema.js";
+import { jsonSchemaOf } from "../tools/tool.js";
+import { MAX_FILES, type FileInput } from "./given-files.js";
+
+const MAX_INSTRUCTION = 100_000;
+const MAX_TIMEOUT_MS = 365 * 24 * 3_600_000;
+
+export interface TaskOptions<Output = unknown> extends Omit<
+  Task,
+  "files" | "outputSchema" | "template" | "earlier" | "holdBrowserMs" | "caution"
+> {
+  /** What `output` must satisfy: a zod 4 schema, which also gives it its type, or a JSON Schema. @default no output */
+  outputSchema?: z.ZodType<Output> | Record<string, unknown>;
+  /** What the task may upload and read. The model knows each by its base name. @default none */
+  files?: FileInput[];
+  /** Each fills `{{name}}` in the instruction and the start URL. @default none */
+  inputs?: Record<string, string>;
+}
+
+export const webUrl = z.string().refine((url) => /^https?:\/\//i.test(url) && URL.canParse(url), {
+  error: ({ input }) => `must be a whole http:// or https:// address, not ${JSON.stringify(clip(String(input), 100))}`,
+});
+export const duration = z.number().positive().max(MAX_TIMEOUT_MS);
+export const maxSteps = z.int().min(1).max(1_000_000);
+
+export const maxCostUsd = z.number().positive().optional();
+const rulesList = z.array(z.string().max(500)).max(500).optional();
+export const policyShape = {
+  allowedDomains: rulesList,
+  blockedDomains: rulesList,
+  allowedActions: z.array(z.string() as z.ZodType<Action["type"]>).optional(),
+  askBefore: rulesList,
+  askBeforeRequest: rulesList,
+};
+const namedContent = z.strictObject({
+  name: z.string().regex(/^[^\p{C}/\\]{1,255}$/u, "must be a file's name, without a folder"),
+  data: z.union([z.string(), z.instanceof(Uint8Array)]),
+});
+const extrasSchema = z.object({
+  inputs: z.record(z.string(), z.string()),
+  files: z
+    .array(z.union([z.string().min(1), namedContent], "must be a path, or { name, data }"))
+    .max(MAX_FILES)
+    .optional(),
+});
+
+export const taskShape = {
+  instruction: z.string().trim().min(1, "must not be empty").max(MAX_INSTRUCTION),
+  startUrl: webUrl.max(8000).optional(),
+  outputSchema: z.record(z.string(), z.unknown()).optional(),
+  maxSteps: maxSteps.optional(),
+  timeoutMs: duration.optional(),
+  maxCostUsd,
+  policy: z.strictObject(policyShape).optional(),
+  routine: z
+    .string()
+    .regex(ROUTINE_NAME, "must be up to 100 letters, digits, dots, hyphens and underscores")
+    .optional(),
+  summary: z.boolean().optional(),
+};
+const taskSchema = z.strictObject(taskShape);
+
+export function policyOf(options: SessionPolicyOptions | undefined): SessionPolicy {
+  catchRequests(options?.askBeforeRequest ?? []);
+  return new SessionPolicy(options);
+}
+
+/** Fills in the inputs, and checks all of a task that can be checked before it starts, short of reading its files. */
+export function taskOf({ inputs = {}, files, ...options }: TaskOptions): Task {
+  checked(extrasSchema, { inputs, files }, "The task");
+  const { instruction, startUrl, outputSchema } = options;
+  const used = new Map<string, string>();
+  const valueOf = (name: string) => {
+    const value = Object.hasOwn(inputs, name) ? inputs[name] : undefined;
+    if (value === undefined)
+      throw new UsageError(
+        `{{${name}}} has no input. The inputs given are: ${Object.keys(inputs).join(", ") || "none"}.`,
+      );
+    used.set(name, value);
+    return value;
+  };
+  // An input that is the URL's whole beginning is an address. Anywhere else it is text, and must stay text.
+  const inUrl = (name: string, offset: number) =>
+    offset === 0 ? valueOf(name) : encodeURIComponent(valueOf(name).toWellFormed());
+  const filled = {
+    ...(typeof instruction === "string" && { instruction: fillIn(instruction, valueOf) }),
+    ...(typeof startUrl === "string" && { startUrl: fillIn(startUrl, inUrl) }),
+    ...(outputSchema && { outputSchema: plainSchemaOf(outputSchema) }),
+  };
+  const task = checked(taskSchema, { ...options, ...filled }, "The task");
+  if (task.outputSchema) compileOutputSchema(task.outputSchema);
+  if (task.outputSchema && task.summary === false)
+    throw new UsageError("A task with an output schema cannot go without its summary, which is what gives the output.");
+  policyOf(task.policy);
+  if (used.size === 0) return task;
+  const tidy = (text: string) => fillIn(text, (name) => `{{${name}}}`).trim();
+  const template = {
+    instruction: tidy(instruction),
+    startUrl: startUrl && tidy(startUrl),
+    inputs: Object.fromEntries(used),
+  };
+  return { ...task, template };
+}
+
+export function isZod(schema: unknown): schema is z.ZodType {
+  return typeof schema === "object" && schema !== null && "_zod" in schema;
+}
+
+export function plainSchemaOf(schema: NonNullable<TaskOptions["outputSchema"]>): Record<string, unknown> {
+  if (typeof schema === "object" && schema !== null && "_def" in schema && !isZod(schema))
+    throw new UsageError('The output schema is of zod 3. Import z from "zod/v4".');
+  try {
+    return isZod(schema) ? jsonSchemaOf(schema) : schema;
+  } catch (error) {
+    throw new UsageError(`The output schema cannot be shown to a model: ${messageOf(error)}`);
+  }
+}
+
+function fillIn(text: string, valueOf: (name: string, offset: number) => string): string {
+  return text.replace(/\{\{\s*([\p{L}\p{N}_][\p{L}\p{N}_ .-]*?)\s*\}\}/gu, (_, name: string, offset: number) =>
+    valueOf(name, offset),
+  );
+}

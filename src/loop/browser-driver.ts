@@ -1,0 +1,96 @@
+import type { Holds } from "./held-writes.js";
+import type { Journal } from "./journal/journal.js";
+import { messages } from "./messages.js";
+import type { LoopState } from "./state.js";
+import type { Acted, ActInput, CallResult, Sight, Steps } from "./steps.js";
+import type { Ref } from "./journal/writes.js";
+
+/** Looks and acts for whoever is at the controls, the model or a person, and sees through whatever the gate holds. */
+export class Driver {
+  constructor(
+    private readonly state: LoopState,
+    private readonly journal: Journal,
+    private readonly steps: Steps,
+    private readonly holds: Holds,
+  ) {}
+
+  async look(): Promise<Sight> {
+    const { state } = this;
+    for (;;) {
+      await this.holds.heedPause();
+      // A page can send a write at any time, not only when it is acted on.
+      const resolved = await this.holds.resolveNext();
+      if (resolved) await this.absorb(resolved);
+      else if (state.sight && !state.stale) return state.sight;
+      else await this.observe();
+    }
+  }
+
+  async act(input: Omit<ActInput, "step">): Promise<CallResult[]> {
+    const { actions } = input;
+    const done: CallResult[] = [];
+    const acted = await this.absorb(await this.steps.act({ ...input, step: this.state.step }), done);
+    if (acted.kind === "done") return acted.results;
+    if (acted.atApproval) {
+      this.state.rested = true;
+      return done.slice(0, actions.length);
+    }
+    return actions.map(() => ({ ok: false, text: acted.dispatched ? messages.interrupted : messages.dropped }));
+  }
+
+  /** Frees the page of all that is held, and sends none of it. A request about it stays open, as if its browser were gone. */
+  async dropHeld(refusal: string): Promise<void> {
+    for (let held; (held = this.journal.nextHeld());) {
+      const { id, epoch } = held;
+      this.journal.end([{ id, outcome: "blocked", status: null, why: refusal }]);
+      const acted = await this.steps.act({
+        step: this.state.step,
+        epoch,
+        actions: [],
+        release: { write: id, refusal },
+      });
+      if (acted.kind !== "lost") this.journal.end(acted.endings);
+    }
+  }
+
+  /** Puts an earlier page back, and looks at it. */
+  async goBack(checkpoint: Ref): Promise<Sight> {
+    this.journal.guardAll();
+    this.state.stale = true;
+    await this.observe(checkpoint);
+    return this.look();
+  }
+
+  private async observe(backTo?: Ref): Promise<void> {
+    const { step, sight: before } = this.state;
+    const { checkpoint = null, downloads } = before ?? {};
+    const observed = await this.steps.observe({ step, checkpoint, downloads, backTo });
+    this.journal.end(observed.endings);
+    if (observed.sight) this.see(observed.sight);
+  }
+
+  private see(sight: Sight): void {
+    const { state } = this;
+    if (state.sight && state.sight.epoch !== sight.epoch && !state.rested) state.recoveries++;
+    delete state.rested;
+    state.sight = { ...sight, checkpoint: sight.checkpoint ?? state.sight?.checkpoint ?? null };
+    state.stale = false;
+    state.inSight = this.journal.answeredIn(sight.epoch);
+  }
+
+  /**
+   * Takes in what an `act` reported, asking a person for as long as it is stopped at the gate.
+   * @param done kept up to date with the results of the actions up to the one that is stopped
+   */
+  private async absorb(acted: Acted, done: CallResult[] = []): Promise<Exclude<Acted, { kind: "held" }>> {
+    this.state.stale = true;
+    if (acted.kind === "lost") return acted;
+    this.journal.end(acted.endings);
+    if (acted.kind === "done") {
+      if (acted.sight) this.see(acted.sight);
+      return acted;
+    }
+    done.splice(0, done.length, ...acted.results, { ok: false, text: messages.stoppedAtApproval, trace: acted.trace });
+    return this.absorb((await this.holds.resolveNext()) ?? { kind: "lost", dispatched: true }, done);
+  }
+}

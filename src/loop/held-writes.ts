@@ -1,0 +1,118 @@
+import { hasSteppedIn, isHeldUp } from "./directions.js";
+import { TaskFailure } from "./task-failure.js";
+import type { Journal } from "./journal/journal.js";
+import { messages } from "./messages.js";
+import { withNote } from "./requests.js";
+import type { LoopState } from "./state.js";
+import type { Acted, Approval, Steps } from "./steps.js";
+import { clip, oneLine } from "../base/text.js";
+import { labelOf, TOOL_CALL, type JournalEntry, type Proposed, type Repeat } from "./journal/writes.js";
+
+const LOST: Acted = { kind: "lost", dispatched: true };
+const REMEMBERED_ANSWERS = 20;
+
+/** Puts what the gate holds to a person, and takes their answer back to the browser, if that is still there. */
+export class Holds {
+  /** How many proposals have been rejected, or have expired. */
+  rejections = 0;
+
+  constructor(
+    private readonly state: LoopState,
+    private readonly journal: Journal,
+    private readonly steps: Steps,
+    /** `forPerson`: it serves a takeover, which is not held up by the pause that it is part of. */
+    private readonly options = { forPerson: false },
+  ) {}
+
+  /** Undefined if nothing is held. */
+  async resolveNext(): Promise<Acted | undefined> {
+    const { state } = this;
+    const held = this.journal.nextHeld();
+    // The browser may be given back during the wait, and the last look came before what this step has entered.
+    if (held?.proposal?.saved && state.sight) state.sight = { ...state.sight, ...held.proposal.saved };
+    const repeat = held && this.journal.repeatOf(held);
+    if (repeat) return this.settle(repeat);
+    return held?.proposal && this.decide(held, held.proposal);
+  }
+
+  /** `paused`: the held write is still waiting in its browser. */
+  async ask(repeat: Repeat): Promise<{ send: boolean; paused: boolean }> {
+    const settlement = await this.steps.ask(repeat);
+    if (settlement !== "stop") await this.heedPause();
+    const { write } = repeat;
+    if (settlement === "withdrawn" || (settlement === "resend" && this.isOvertaken && write.method !== TOOL_CALL)) {
+      const paused = write.state === "held";
+      this.journal.end([{ id: write.id, outcome: "blocked", status: null, why: messages.droppedForTakeover }]);
+      return { send: false, paused };
+    }
+    const paused = this.journal.settle(repeat, settlement);
+    if (settlement !== "stop") return { send: settlement === "resend", paused };
+    const doubt = `${labelOf(repeat.earlier)} from step ${repeat.earlier.step}`;
+    throw new TaskFailure("in_doubt", `Stopped rather than risk repeating ${doubt}. Check on the site if it arrived.`);
+  }
+
+  /** @param proposed is the same whenever the same thing is proposed */
+  async approve(request: Parameters<Steps["approve"]>[0], proposed: string): Promise<Approval> {
+    const { rejected = [] } = this.state;
+    // It may come to somebody who knows nothing of the first answer.
+    const given = await this.steps.approve(withNote(request, rejected.findLast(([what]) => what === proposed)?.[1]));
+    if (!given.approved && given.by !== undefined) {
+      const words = messages.rejectedBefore(oneLine(given.by), clip(oneLine(given.reason ?? ""), 300));
+      this.state.rejected = [...rejected.slice(1 - REMEMBERED_ANSWERS), [proposed, words]];
+    }
+    await this.heedPause();
+    const approval: Approval =
+      this.isOvertaken && request.proposal ? { approved: false, reason: messages.sentByHand } : given;
+    if (!approval.approved) this.rejections++;
+    return approval;
+  }
+
+  async heedPause(): Promise<void> {
+    if (this.options.forPerson || !isHeldUp(this.state.directions)) return;
+    await this.steps.awaitResume();
+    this.state.stale = true;
+  }
+
+  private get isOvertaken(): boolean {
+    return !this.options.forPerson && this.state.directions.sentByHand === true;
+  }
+
+  /** The model is not told to redo what a person was doing. */
+  private tell(note: string): void {
+    if (!this.options.forPerson) this.state.notes.push(note);
+  }
+
+  private async settle(repeat: Repeat): Promise<Acted> {
+    const { write } = repeat;
+    const { send, paused } = await this.ask(repeat);
+    if (!paused && send) this.tell(messages.granted);
+    if (!paused) return LOST;
+    const acted = await this.release(write, send ? undefined : "it repeats an earlier write");
+    return acted.kind === "lost" ? LOST : acted;
+  }
+
+  private async decide(entry: JournalEntry, { summary, stored, digest, context }: Proposed): Promise<Acted> {
+    const { state, journal } = this;
+    const differs = journal.hasGrantAt(entry.endpoint) ? messages.differsFromApproved : undefined;
+    const note = this.options.forPerson ? messages.forOwnInput : differs;
+    const again = journal.isResent(entry) ? messages.secondSending : undefined;
+    const request = withNote(withNote({ id: entry.id, summary, proposal: stored }, note), again);
+    const [proposed, approved] = [`${digest} ${context ?? ""}`, state.approved ?? []];
+    if (approved.some(([what, epoch]) => what === proposed && epoch < entry.epoch)) state.keepsBrowser = true;
+    const approval: Approval = journal.wasRefused(entry) ? { approved: false } : await this.approve(request, proposed);
+    if (approval.approved) state.approved = [...approved.slice(1 - REMEMBERED_ANSWERS), [proposed, entry.epoch]];
+    const refusal = approval.approved ? undefined : messages.notApproved(approval.reason);
+    const paused = journal.decide(entry, refusal);
+    const overtaken =
+      !this.options.forPerson && hasSteppedIn(state.directions) ? messages.approvedButSteered : undefined;
+    const acted = paused ? await this.release(entry, refusal ?? overtaken) : LOST;
+    if (acted.kind !== "lost") return acted;
+    if (!refusal && !journal.hasGrantAt(entry.endpoint)) return LOST;
+    this.tell(refusal ? `Not done: ${labelOf(entry)}, since ${refusal}.` : messages.approvedLate(labelOf(entry)));
+    return { kind: "lost", dispatched: true, atApproval: true };
+  }
+
+  private release({ id, epoch }: JournalEntry, refusal: string | undefined): Promise<Acted> {
+    return this.steps.act({ step: this.state.step, epoch, actions: [], release: { write: id, refusal } });
+  }
+}

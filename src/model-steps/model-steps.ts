@@ -1,0 +1,222 @@
+import { isDeepStrictEqual } from "node:util";
+import { addSpend } from "../loop/state.js";
+import type {
+  Briefing,
+  Compacted,
+  CompactInput,
+  Decision,
+  Planned,
+  Setback,
+  Spend,
+  Verdict,
+  VerifyInput,
+} from "../loop/steps.js";
+import type { Task } from "../loop/task.js";
+import { clip } from "../base/text.js";
+import type { Ref } from "../loop/journal/writes.js";
+import type { ModelAdapter, ModelReply } from "../models/adapter.js";
+import type { Artifacts } from "../store/store.js";
+import type { Progress } from "../store/task-records.js";
+import type { Catalog } from "../tools/catalog.js";
+import { jsonSchemaOf } from "../tools/tool.js";
+import type { Behaviour } from "../config/resolved-agent.js";
+import { prepareCalls } from "./prepare-calls.js";
+import { compact } from "./compaction.js";
+import { conversation, estimateTokens, type Setting } from "./conversation.js";
+import { HistoryManager, steeringIn, type BriefingEntry, type Entry, type ReplyEntry } from "../transcript/history-manager.js";
+import { planFor, verdictOn, type Seen } from "./judging.js";
+import { hintFor, learn, shelfOf } from "../routines/learning.js";
+import { ModelCaller } from "../models/model-caller.js";
+import { budgetOf } from "../config/model-fit.js";
+import type { Observation } from "../transcript/observation.js";
+import { systemPrompt } from "../prompts/prompts.js";
+import { Director } from "../routines/replay-planner.js";
+import { forbidsScript, narrowed, type Rules } from "../rules/rules.js";
+import type { Earlier } from "../transcript/past-runs.js";
+
+/** Providers also limit the number of images and the bytes of a request, which no count of tokens shows. */
+const MAX_TURNS = 160;
+const INHERITED_WRITES = 50;
+
+export interface ModelStepsOptions extends Behaviour {
+  task: Task;
+  artifacts: Artifacts;
+  /** Told of each new head of the transcript. */
+  onProgress?: (progress: Progress) => Promise<void>;
+}
+
+type Answer = Omit<Decision, "transcript" | keyof Spend> & { entry: Omit<ReplyEntry, "kind" | "step"> };
+
+/** The steps that need the model or the user's code, and no browser. Each can safely run twice. */
+export class ModelSteps {
+  private readonly history: HistoryManager;
+  private readonly rules: Rules;
+
+  constructor(private readonly options: ModelStepsOptions) {
+    this.history = new HistoryManager(options.artifacts);
+    this.rules = narrowed(options.rules, options.task.policy);
+  }
+
+  decide(briefing: Briefing, model: number, signal: AbortSignal): Promise<Decision | Setback> {
+    const caller = this.callerOf(model, signal);
+    return caller.run(() => this.decideBy(caller, briefing));
+  }
+
+  async compact(
+    { agentState, instructions, ...briefing }: CompactInput,
+    model: number,
+    signal: AbortSignal,
+  ): Promise<Compacted | Setback> {
+    const { history, options } = this;
+    // The page is shown again after the summary, so the summary need not cover it.
+    const briefed = await history.appendBriefing({
+      ...briefing,
+      ...(await this.inheritance(briefing)),
+      observation: null,
+    });
+    const setting = { ...(await this.setting(options.catalog)), maxSteps: Infinity };
+    const by = (caller: ModelCaller) =>
+      caller.run(async () => ({
+        transcript: await compact(history, briefed, { ...briefing, agentState, instructions }, setting, caller),
+      }));
+    const first = options.compactor && (await by(this.callerOf(options.compactor, signal)));
+    if (first && !("setback" in first)) return first;
+    const second = await by(this.callerOf(model, signal));
+    if (first) addSpend(second, first);
+    return second;
+  }
+
+  async plan({ observation }: { observation: Ref }, signal: AbortSignal): Promise<Planned> {
+    const { task, planner } = this.options;
+    const shelf = shelfOf(task, this.options);
+    const [known] = await Promise.allSettled([shelf?.read()]);
+    // A routine is its own plan.
+    if (known.status === "fulfilled" && known.value) return { usage: { inputTokens: 0, outputTokens: 0 } };
+    return planFor(task.instruction, await this.seen(observation), this.callerOf(planner ?? 0, signal));
+  }
+
+  verify(input: VerifyInput, signal: AbortSignal): Promise<Verdict & Spend> {
+    const { options } = this;
+    const { outputType, task } = options;
+    // A named agent may also be serving a task that its program left behind.
+    const isOwn =
+      outputType && isDeepStrictEqual(JSON.parse(JSON.stringify(jsonSchemaOf(outputType))), task.outputSchema);
+    const settings = { ...options, maxCostUsd: budgetOf(task, options), outputType: isOwn ? outputType : undefined };
+    return verdictOn(input, () => this.seen(input.observation), settings, this.callerOf(0, signal));
+  }
+
+  /** For a task that has succeeded. Returns notes for its transcript. */
+  learn(briefing: Briefing): Promise<string[]> {
+    return learn(this.options.task, briefing, this.history, this.options);
+  }
+
+  private callerOf(model: number | ModelAdapter, signal: AbortSignal): ModelCaller {
+    const { adapters, modelTimeoutMs: timeoutMs } = this.options;
+    // A worker whose agent has fewer models than the task began with uses its first.
+    const adapter = typeof model === "number" ? (adapters[model] ?? adapters[0]) : model;
+    return new ModelCaller(adapter, { timeoutMs, signal, isFallback: model !== 0 });
+  }
+
+  private async decideBy(caller: ModelCaller, briefing: Briefing): Promise<Omit<Decision, keyof Spend>> {
+    const { history, options } = this;
+    const { task, artifacts, onProgress } = options;
+    const seen = briefing.observation ? await artifacts.getJson<Observation>(briefing.observation) : undefined;
+    const url = seen?.url ?? null;
+    const shelf = shelfOf(task, options);
+    const { cursor, note, reply } = shelf ? await new Director(task, shelf, history).direct(briefing) : {};
+    const { hint, note: problem } = briefing.transcript === null && !reply ? hintFor(task, seen?.url, options) : {};
+    const notes = [...briefing.notes, ...[note, problem].filter((text) => text !== undefined)];
+    const briefed = await history.appendBriefing({ ...briefing, ...(await this.inheritance(briefing)), notes, hint });
+    // The model need not wait for this. If it fails, so will the next.
+    const told = Promise.allSettled([
+      onProgress?.({ step: briefing.step, url, transcript: briefed, tally: briefing.tally }),
+    ]);
+    if (reply) caller.spend.costUsd = 0;
+    const { entry, ...decision }: Answer = reply
+      ? { calls: reply.calls, entry: { text: "", calls: reply.recorded, usage: caller.spend.usage, replayed: true } }
+      : await this.ask(caller, briefing, briefed, seen).finally(() => told);
+    const step = briefing.step + 1;
+    const tally = structuredClone(briefing.tally);
+    addSpend(tally, caller.spend);
+    const transcript = await history.append(briefed, { kind: "reply", step, ...entry, replay: cursor });
+    await told;
+    await onProgress?.({ step, url, transcript, tally });
+    return { transcript, ...decision };
+  }
+
+  private async ask(
+    caller: ModelCaller,
+    briefing: Briefing,
+    briefed: Ref,
+    seen: Observation | undefined,
+  ): Promise<Answer> {
+    const { history, options, rules } = this;
+    const { task, artifacts, confidenceGate: gate } = options;
+    const catalog = options.catalog
+      .forOutput(briefing.part ? undefined : task.outputSchema)
+      .without((type) => forbidsScript(rules, type));
+    const { tools } = catalog;
+    const system = systemPrompt(catalog, { ...options, rules });
+    const offered = {
+      tools: tools.map(({ name }) => name),
+      digest: artifacts.digest(JSON.stringify([system, tools])).slice(0, 12),
+    };
+    const deferrable = tools.flatMap(({ name, native }) => (native ? [] : name));
+    const setting = { ...(await this.setting(catalog)), offered: { ...offered, deferrable } };
+    const { turns, opening } = await conversation(history, await history.view(briefed), setting);
+    const { toolResultImageReplayLimit, keepRecentScreenshots: keepScreenshots, thinkingBudget } = options;
+    const cacheKey = artifacts.digest(task.instruction).slice(0, 32);
+    const sample = () =>
+      caller.complete({ system, tools, turns, toolResultImageReplayLimit, keepScreenshots, thinkingBudget, cacheKey });
+    const firstAction = ({ calls }: ModelReply) =>
+      catalog.lower(calls.slice(0, 1)).find((call) => "action" in call)?.action;
+    const { crowded: full, ...reply } = await (gate?.isHard(briefing) ? gate.vote(sample, firstAction) : sample());
+    const { calls, recorded } = await prepareCalls(reply.calls, catalog, {
+      seen,
+      declined: briefing.declined,
+      rules,
+      artifacts,
+    });
+    const tokens = reply.usage.inputTokens + reply.usage.outputTokens || estimateTokens(turns);
+    const tight = full || tokens > caller.adapter.contextWindowTokens * options.compactionThreshold;
+    const crowded = turns.length - opening >= MAX_TURNS || (turns.length > 1 && tight);
+    return {
+      calls,
+      ...(calls.length === 0 && { text: clip(reply.text, 2000) }),
+      ...(crowded && { crowded }),
+      entry: { ...reply, usage: gate ? caller.spend.usage : reply.usage, calls: recorded, offered },
+    };
+  }
+
+  private async setting({ speak }: Catalog): Promise<Setting> {
+    const { task, maxSteps, artifacts } = this.options;
+    const earlier = task.earlier ? await artifacts.getJson<Earlier>(task.earlier) : undefined;
+    return { instruction: task.instruction, maxSteps: task.maxSteps ?? maxSteps, past: earlier?.history, speak };
+  }
+
+  /** A helper must know what its parent was told and has sent, and the parent what the helper has. */
+  private async inheritance({
+    transcript,
+    opens,
+    resumes,
+    writes: news,
+  }: Briefing): Promise<Pick<BriefingEntry, "inherited">> {
+    if (!opens && !resumes) return {};
+    const { history } = this;
+    const since = resumes?.from ? (await history.artifacts.getJson<Entry>(resumes.from)).step : 0;
+    const all = await history.writes(await history.context(transcript));
+    const writes = all
+      .filter(({ id, step }) => step >= since && !news.some((each) => each.id === id))
+      .filter(({ outcome }, index, own) => outcome === "in_doubt" || index >= own.length - INHERITED_WRITES);
+    const steering = (opens ? await history.view(transcript) : []).flatMap(steeringIn);
+    return { inherited: { writes, steering } };
+  }
+
+  private async seen(ref: Ref): Promise<Seen> {
+    const { artifacts, display } = this.options;
+    const observation = await artifacts.getJson<Observation>(ref);
+    const { format, ...size } = display;
+    const data = observation.screenshot && (await artifacts.get(observation.screenshot));
+    return { ...observation, picture: data ? { data, mimeType: `image/${format}`, ...size } : undefined };
+  }
+}

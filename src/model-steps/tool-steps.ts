@@ -1,0 +1,102 @@
+import { randomUUID } from "node:crypto";
+import { Keyring } from "../browser/secrets/keyring.js";
+import type { ToolAction } from "../loop/actions.js";
+import { messageOf } from "../base/errors.js";
+import type { ToolInput, ToolOutcome, ToolTicket } from "../loop/steps.js";
+import { clip } from "../base/text.js";
+import { TOOL_CALL } from "../loop/journal/writes.js";
+import type { Artifacts } from "../store/store.js";
+import { ToolError, type CallerTool, type ToolRun } from "../tools/caller-tools.js";
+import type { Catalog } from "../tools/catalog.js";
+import type { Vault } from "../rules/secret-sources.js";
+import { stow } from "../transcript/offload-result.js";
+
+const MAX_RESULT = 50_000;
+
+export interface ToolSettings {
+  catalog: Catalog;
+  vault: Vault;
+  toolContext?: unknown;
+}
+
+export async function ticketFor(
+  { name, input }: ToolAction,
+  catalog: Catalog,
+  artifacts: Artifacts,
+): Promise<ToolTicket> {
+  const id = randomUUID();
+  if (catalog.callerTool(name)?.safeToRepeat) return { id };
+  // The order of the arguments is the model's whim, and must not make a second call look like another.
+  const subject = await artifacts.put(Buffer.from(JSON.stringify(input, sortKeys)));
+  return { id, write: { endpoint: artifacts.digest(`${TOOL_CALL} ${name}`), subject, at: new Date().toISOString() } };
+}
+
+/** Runs one of the user's tools. Whatever that does or throws comes back as an outcome. */
+export async function runTool(
+  { name, input, key, safeToRepeat }: ToolInput,
+  { catalog, vault, toolContext: given }: ToolSettings,
+  task: { id: string; artifacts: Artifacts; signal: AbortSignal },
+): Promise<ToolOutcome> {
+  const keyring = new Keyring();
+  const say = (ok: boolean, text: string) => stow({ ok, text: keyring.redact(clip(text, MAX_RESULT)) }, task.artifacts);
+  let value: unknown;
+  try {
+    const secrets = await vault.read().catch((error: unknown) => Promise.reject(new ToolError(messageOf(error))));
+    keyring.open(secrets, async () => undefined);
+    const tool = catalog.callerTool(name);
+    if (!tool) throw new ToolError("This worker does not have that tool.");
+    value = await inTime(tool, input, {
+      idempotencyKey: key,
+      taskId: task.id,
+      toolContext: await contextOf(given),
+      signal: task.signal,
+    });
+  } catch (error) {
+    if (safeToRepeat) task.signal.throwIfAborted();
+    const result = await say(false, `${name} failed: ${messageOf(error)}`);
+    return error instanceof ToolError
+      ? { result, idle: true }
+      : { result, doubt: `it failed: ${clip(keyring.redact(messageOf(error)), 200)}` };
+  }
+  return { result: await say(true, textOf(value)) };
+}
+
+async function contextOf(given: unknown): Promise<unknown> {
+  try {
+    return typeof given === "function" ? await (given as () => unknown)() : given;
+  } catch (error) {
+    throw new ToolError(`Its context could not be made: ${messageOf(error)}`);
+  }
+}
+
+async function inTime(tool: CallerTool, input: unknown, run: ToolRun): Promise<unknown> {
+  const controller = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise((_, reject) => {
+    timer = setTimeout(() => {
+      reject(new Error(`It was not done after ${tool.timeoutMs} ms.`));
+      controller.abort();
+    }, tool.timeoutMs);
+  });
+  // Only a call that can be made again is cut short by the end of its task or of its worker.
+  const signal = tool.safeToRepeat ? AbortSignal.any([controller.signal, run.signal]) : controller.signal;
+  try {
+    return await Promise.race([tool.run(input, { ...run, signal }), late]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function textOf(value: unknown): string {
+  if (value === undefined || typeof value === "string") return value || "Done.";
+  try {
+    return JSON.stringify(value, (_, each: unknown) => (typeof each === "bigint" ? String(each) : each)) ?? "Done.";
+  } catch (error) {
+    return `Done. Its result is not JSON: ${messageOf(error)}`;
+  }
+}
+
+function sortKeys(_: string, value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}

@@ -1,0 +1,102 @@
+import { channel } from "node:diagnostics_channel";
+import type { Screenshot } from "../browser/page/screenshots.js";
+import type { Setback, Spend } from "../loop/steps.js";
+import { addSpend } from "../loop/state.js";
+import type { ModelAdapter, ModelReply, ModelRequest } from "./adapter.js";
+import { ModelError } from "./model-error.js";
+import { costOf } from "./prices.js";
+import { StoreError } from "../store/backend.js";
+
+/** What is published of each call of a model. It has nothing of what was said. */
+export interface ModelCall extends Spend {
+  provider: string;
+  model: string;
+  /** As `Date.now()`. */
+  began: number;
+  failed: boolean;
+}
+
+export const modelCalls = channel("perdure:model-call");
+
+export type Complete = (request: Omit<ModelRequest, "signal">, adapter: ModelAdapter) => Promise<ModelReply>;
+
+/** For a call that belongs to no task. */
+export const uncounted: Complete = (request, adapter) =>
+  adapter.complete({ ...request, signal: AbortSignal.timeout(300_000) });
+
+/** One question about a page, to a model that has no tools. */
+export async function askAbout(
+  screenshot: Screenshot | undefined,
+  {
+    adapter,
+    system,
+    question,
+    complete = uncounted,
+  }: { adapter: ModelAdapter; system: string; question: string; complete?: Complete },
+): Promise<string> {
+  const picture = screenshot && (async () => screenshot.data.toString("base64"));
+  const turns = [{ role: "user" as const, results: [], text: question.toWellFormed(), screenshot: picture }];
+  return (await complete({ system, tools: [], turns }, adapter)).text;
+}
+
+/** One step's requests to one model. It keeps their account, which reaches the loop however the step ends. */
+export class ModelCaller {
+  readonly spend: Spend = { usage: { inputTokens: 0, outputTokens: 0 } };
+
+  constructor(
+    readonly adapter: ModelAdapter,
+    private readonly options: { timeoutMs: number; signal: AbortSignal; isFallback: boolean },
+  ) {}
+
+  /** A model's failure is a value, since it is the loop that waits and falls back. */
+  async run<T>(step: () => Promise<T>): Promise<(T & Spend) | Setback> {
+    const began = performance.now();
+    try {
+      return { ...(await step()), ...this.spend };
+    } catch (error) {
+      const tookMs = Math.round(performance.now() - began);
+      // Thrown, it would be retried by Temporal, and the reply that was paid for would not be counted.
+      const afterReply = error instanceof StoreError && error.transient && this.spend.costUsd !== undefined;
+      if (afterReply) return { setback: { kind: "transient", message: error.message, tookMs }, ...this.spend };
+      if (!(error instanceof ModelError)) throw error;
+      const { kind, message, retryAfterMs, status } = error;
+      // A fallback that is wrongly set up must not end a task whose own model has only stumbled.
+      const spent = error.spent || (this.options.isFallback && kind === "permanent" && status !== undefined);
+      return { setback: { kind: spent ? "spent" : kind, message, retryAfterMs, tookMs }, ...this.spend };
+    }
+  }
+
+  async complete(request: Omit<ModelRequest, "signal">, adapter = this.adapter): Promise<ModelReply> {
+    const { signal, timeoutMs } = this.options;
+    const controller = new AbortController();
+    const abort = () => controller.abort();
+    signal.throwIfAborted();
+    const timer = setTimeout(abort, timeoutMs);
+    signal.addEventListener("abort", abort);
+    const { provider, modelId: model, info } = adapter;
+    const call: ModelCall = {
+      provider,
+      model,
+      began: Date.now(),
+      failed: true,
+      usage: { inputTokens: 0, outputTokens: 0 },
+    };
+    const count = (usage: Spend["usage"]) =>
+      addSpend(this.spend, Object.assign(call, { usage, costUsd: costOf(usage, info?.price) }));
+    try {
+      const reply = await adapter.complete({ ...request, signal: controller.signal });
+      count(reply.usage);
+      call.failed = false;
+      return reply;
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof ModelError && error.usage?.inputTokens) count(error.usage);
+      if (!controller.signal.aborted) throw error;
+      throw new ModelError("transient", `The model ${adapter.modelId} did not answer in ${timeoutMs} ms.`);
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", abort);
+      modelCalls.publish(call);
+    }
+  }
+}

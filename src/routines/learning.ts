@@ -1,0 +1,208 @@
+import { isDeepStrictEqual } from "node:util";
+import type { ActionCache } from "./action-cache.js";
+import { commonTo, inputsIn } from "./patterns.js";
+import { digestOf, MAX_ROUTINE_STEPS, ROUTINE_FORMAT, type Shelf } from "./routine-format.js";
+import type { Routines } from "./routines.js";
+import type { WorkflowMemory } from "../knowledge/workflow-memory.js";
+import type { Action } from "../loop/actions.js";
+import { messageOf } from "../base/errors.js";
+import { messages } from "../loop/messages.js";
+import type { RoutineStep } from "../loop/routine.js";
+import type { Briefing } from "../loop/steps.js";
+import type { Task } from "../loop/task.js";
+import { asPageContent, clip } from "../base/text.js";
+import type { Entry, HistoryManager, ReplyEntry } from "../transcript/history-manager.js";
+import type { Observation } from "../transcript/observation.js";
+import { joined, withoutRefills } from "./retracing.js";
+import { changes, conditionIn, stepsTaken, writes } from "./step-kinds.js";
+
+/** Where an agent keeps what it has learnt. */
+export interface Memories {
+  workflowMemory?: WorkflowMemory;
+  actionCache?: ActionCache;
+  routines?: Routines;
+}
+
+interface Exchange {
+  reply: ReplyEntry;
+  after: Omit<Briefing, "transcript">;
+}
+
+export function shelfOf(task: Task, { routines, actionCache }: Memories): Shelf | undefined {
+  return task.routine === undefined ? actionCache?.shelf(task) : routines?.shelf(task.routine);
+}
+
+export function learnsFrom(task: Task, { workflowMemory, actionCache }: Memories): boolean {
+  return task.routine !== undefined || workflowMemory !== undefined || actionCache !== undefined;
+}
+
+/** A memory that has become unreadable since the agent was made costs the task its hint, and no more. */
+export function hintFor(
+  task: Task,
+  url: string | undefined,
+  { workflowMemory }: Memories,
+): { hint?: string; note?: string } {
+  try {
+    const { steps, name } = workflowMemory?.match(task.template?.instruction ?? task.instruction, url) ?? {};
+    const listed = steps && [name, ...steps.map((step, index) => `${index + 1}. ${step}`)].join("\n");
+    return listed
+      ? {
+          hint: `A task like this one once succeeded by these steps, which may no longer fit:\n${asPageContent(clip(listed, 4000))}`,
+        }
+      : {};
+  } catch (error) {
+    return { note: `There is no hint from earlier tasks. ${messageOf(error)}` };
+  }
+}
+
+/** Keeps how a task succeeded. Returns what to tell people about that, and never throws: the task is done regardless. */
+export async function learn(
+  task: Task,
+  briefing: Briefing,
+  history: HistoryManager,
+  memories: Memories,
+): Promise<string[]> {
+  const entries = history.from(briefing.transcript);
+  const shelf = shelfOf(task, memories);
+  const { workflowMemory: memory } = memories;
+  const outcomes = await Promise.allSettled([
+    shelf && entries.then((all) => record(task, exchangesOf(all, briefing), shelf, history)),
+    memory && entries.then((all) => remember(task, all, exchangesOf(all, briefing), memory, history)),
+    entries.then(
+      () => undefined,
+      () => undefined,
+    ),
+  ]);
+  return outcomes.flatMap((each) =>
+    each.status === "rejected" ? `Nothing was learnt from this task. ${messageOf(each.reason)}` : (each.value ?? []),
+  );
+}
+
+function exchangesOf(entries: Entry[], last: Briefing): Exchange[] {
+  return entries.flatMap((reply, index) => {
+    const after = entries[index + 1];
+    return reply.kind === "reply" ? { reply, after: after?.kind === "briefing" ? after : last } : [];
+  });
+}
+
+async function record(
+  task: Task,
+  exchanges: Exchange[],
+  shelf: Shelf,
+  { artifacts }: HistoryManager,
+): Promise<string | undefined> {
+  const name = task.routine === undefined ? "The cached routine" : `The routine ${task.routine}`;
+  const taken = await Promise.all(exchanges.map(({ reply, after }) => stepsTaken(reply, after.results, artifacts)));
+  const isOwn = ({ reply, after }: Exchange, index: number) =>
+    reply.replayed ? after.results.some(({ ok }) => !ok) : taken[index]?.length !== 0;
+  if (!exchanges.some(isOwn)) return undefined;
+  const old = await shelf.read();
+  const { instruction, inputs } = task.template ?? { instruction: task.instruction, inputs: {} };
+  const isSameTask = old?.instruction === instruction;
+  const known = isSameTask ? old.steps : [];
+  const stretches: RoutineStep[][] = [[]];
+  for (const [index, { after }] of exchanges.entries()) {
+    stretches.at(-1)?.push(...(taken[index] ?? []));
+    if (after.results.some(({ text }) => text === messages.stoppedAtApproval)) stretches.push([]);
+  }
+  const whole = joined(stretches);
+  const steps = withoutRefills(whole ?? []).map((step) => generalised(step, known));
+  const modelWrote = exchanges.some(({ reply }, index) => !reply.replayed && taken[index]?.some(changes));
+  if (isSameTask && JSON.stringify(old.steps) === JSON.stringify(steps)) return undefined;
+  const flaw = taken.includes(undefined)
+    ? "a step could not be stored"
+    : whole
+      ? flawOf(exchanges, steps, modelWrote ? [] : known)
+      : "the model went on in another way after its browser was given back. A longer hold of the browser avoids that";
+  if (flaw) return `${name} was not recorded from this run, since ${flaw}.`;
+  const used = inputsIn(JSON.stringify(steps.map(({ action, target }) => [action, target])));
+  const assumed = Object.keys(inputs).filter(
+    (input) => !used.includes(input) && !inputsIn(task.template?.startUrl ?? "").includes(input),
+  );
+  const assumes = Object.fromEntries(assumed.map((input) => [input, digestOf(inputs[input] ?? "")]));
+  const revision = (old?.revision ?? 0) + 1;
+  await shelf.write({
+    format: ROUTINE_FORMAT,
+    instruction,
+    revision,
+    recordedAt: new Date().toISOString(),
+    assumes,
+    steps,
+  });
+  const condition = steps.some(changes) && conditionIn(instruction);
+  const caveat = condition ? ` Its instruction says "${condition}", so it leaves the first change to the model.` : "";
+  return `${name} was ${old ? "brought up to date" : "recorded"}.${caveat}`;
+}
+
+/** A message that differs from the last recording's has data of the page's in it, which is then left open. */
+function generalised(step: RoutineStep, known: RoutineStep[]): RoutineStep {
+  const { ledTo } = step;
+  const before =
+    known.find((each) => each.ledTo?.writes && isDeepStrictEqual(each.ledTo.writes, ledTo?.writes))?.ledTo?.messages ??
+    [];
+  const open = (message: string) =>
+    before.includes(message) ? message : (before.map((old) => commonTo(old, message)).find(Boolean) ?? message);
+  return ledTo?.messages ? { ...step, ledTo: { ...ledTo, messages: ledTo.messages.map(open) } } : step;
+}
+
+/** Why these steps would not do the task another time. @param known those whose writes they must have too */
+function flawOf(exchanges: Exchange[], steps: RoutineStep[], known: RoutineStep[]): string | undefined {
+  const briefings = exchanges.map(({ after }) => after);
+  if (briefings.some(({ tally }) => tally.recoveries > 0)) return "its browser was replaced on the way";
+  if (briefings.some(({ writes }) => writes.some(({ outcome }) => outcome === "in_doubt")))
+    return "a write was in doubt";
+  if (briefings.some(({ steering, notes }) => steering.length > 0 || notes.includes(messages.takenOver)))
+    return "a person stepped in";
+  const told = briefings.flatMap(({ results, notes, writes }) => [
+    ...results.flatMap(({ ok, text }) => (ok ? [] : text)),
+    ...notes,
+    ...writes.map(({ why = "" }) => why),
+  ]);
+  if (told.some((text) => text.includes(messages.notApproved()))) return "an approval was refused";
+  if (briefings.some(({ notes }) => notes.includes(messages.nudges[5]))) return "the model went round in circles";
+  if (steps.filter(writes).length < known.filter(writes).length)
+    return "it left a write out, as if the work had been done already";
+  if (steps.length > MAX_ROUTINE_STEPS) return `it took over ${MAX_ROUTINE_STEPS} steps`;
+  return steps.length === 0 ? "it took no step" : undefined;
+}
+
+async function remember(
+  task: Task,
+  entries: Entry[],
+  exchanges: Exchange[],
+  memory: WorkflowMemory,
+  { artifacts }: HistoryManager,
+): Promise<undefined> {
+  const steps = exchanges.flatMap(({ reply, after }) => {
+    return reply.calls.flatMap(
+      ({ action }, index) => (action && after.results[index]?.ok && inWords(action, after.results[index].text)) || [],
+    );
+  });
+  const [first] = entries;
+  const seen =
+    first?.kind === "briefing" && first.observation
+      ? await artifacts.getJson<Observation>(first.observation)
+      : undefined;
+  await memory.learn(
+    task.template?.instruction ?? task.instruction,
+    seen?.url ?? "",
+    steps.filter((step, index) => step !== steps[index - 1]),
+  );
+  return undefined;
+}
+
+/** Without its value, which was this task's alone and must not be entered in another. */
+function inWords(action: Action, result: string): string | undefined {
+  const controls = [...result.matchAll(/\b[a-z]+ "(?:[^"\\]|\\.)*"/g)].map(([control]) =>
+    control.replace(/[^\s"]*\d[^\s"]*/g, "…"),
+  );
+  const control = controls[result.startsWith("Chose") ? 1 : 0];
+  if (action.type === "click" || action.type === "doubleClick") return control && `Click ${control}`;
+  if (action.type === "type") return control && `Fill ${control}`;
+  if (action.type === "keyPress") return action.keys.join().length > 1 ? `Press ${action.keys.join("+")}` : undefined;
+  if (action.type === "goto")
+    return `Go to ${action.url.replace(/[?#].*/, "").replace(/(?<=[^/]\/)[^/]*\d[^/]*/g, "…")}`;
+  if (action.type === "dialog") return `${action.accept ? "Accept" : "Dismiss"} the dialog`;
+  if (action.type === "tool") return `Call ${action.name}`;
+  return action.type === "upload" ? "Attach the file" : undefined;
+}

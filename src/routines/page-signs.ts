@@ -1,0 +1,60 @@
+import type { CDPTab } from "../browser/page/cdp-tab.js";
+import { unlessChanged } from "../browser/cdp/errors.js";
+import { inEachFrame, textsOf } from "../browser/page/page-reading.js";
+import type { TabGroup } from "../browser/context/tab-group.js";
+import { placeOf, sourceOf, type Inputs } from "./patterns.js";
+import type { Locator } from "../loop/routine.js";
+import { oneLine } from "../base/text.js";
+import { UNSEEN_ACTION } from "../loop/journal/writes.js";
+
+/** What a routine goes by on a page, with every secret taken out. */
+export interface Signs {
+  url: string;
+  lines: string[];
+  notices: { text: string; alarm: boolean; heading: boolean }[];
+}
+
+export async function signsOf(tabs: TabGroup): Promise<Signs> {
+  const { tab } = await tabs.active();
+  const { redact } = tabs.keyring;
+  const reading = () => Promise.all([textsOf(tab.frames), tab.frames.main.call("notices")]);
+  const [texts, notices = []] = (tab.dialog ? undefined : await unlessChanged(reading())) ?? [];
+  return {
+    url: redact(tab.url()),
+    lines: redact(texts?.values.join("\n") ?? "")
+      .split("\n")
+      .map(oneLine)
+      .filter(Boolean),
+    notices: notices.map((notice) => ({ ...notice, text: redact(notice.text) })),
+  };
+}
+
+/** The requests that were written since then, as `POST https://erp.example/pay`. */
+export function writesSince(
+  { gate }: TabGroup,
+  since: number,
+): { method: string; origin: string; path: string; taken: boolean; refused: boolean }[] {
+  return [...gate.endedSince(since), ...gate.openSince(since)].flatMap(({ label, ending, status }) => {
+    const [, method = "", url = "", operation = ""] = /^([A-Z]+) (\S+)(.*)$/.exec(label) ?? [];
+    if (!method || method === UNSEEN_ACTION || ending?.superseded) return [];
+    const { origin, path } = placeOf(url);
+    return {
+      method,
+      origin,
+      path: path + operation,
+      taken: ending?.outcome === "answered" && (status ?? 0) < 400,
+      refused: (status ?? 0) >= 400 || ending?.outcome === "blocked",
+    };
+  });
+}
+
+/** The refs of the controls that fit, in any frame. Undefined while the page cannot be read. */
+export async function refsOf(
+  tab: CDPTab,
+  { role, name, within, beside }: Locator,
+  inputs: Inputs,
+): Promise<string[] | undefined> {
+  const source = (pattern: string) => sourceOf(pattern, inputs);
+  const sources = { role, name: source(name), within: within && source(within), beside: beside?.map(source) };
+  return (await unlessChanged(inEachFrame(tab.frames, (frame) => frame.call("locate", sources))))?.values.flat();
+}

@@ -1,0 +1,63 @@
+import type { Screenshot } from "../../browser/page/screenshots.js";
+import type { Action, TaskState } from "../../loop/actions.js";
+import type { TokenUsage } from "../../loop/steps.js";
+import type { RunResult } from "../../transcript/trace.js";
+
+/** What the model is about to be shown. */
+export interface StepContext {
+  stepIndex: number;
+  maxSteps: number;
+  url: string;
+  /** Its `data` is empty while a dialog hides the page. */
+  screenshot: Screenshot;
+  agentState: TaskState | null;
+}
+
+export interface StepResponse {
+  actions: Action[];
+  thinking?: string;
+  usage: TokenUsage;
+}
+
+export interface ActionOutcome {
+  ok: boolean;
+  text: string;
+  error?: string;
+}
+
+/** Is told of a run as it goes, and cannot change it: one that throws is reported, and the run goes on. Steps count from 0. */
+export interface LoopMonitor {
+  stepStarted(step: number, context: StepContext): void;
+  /** The model has replied. Its actions follow. */
+  stepCompleted(step: number, response: StepResponse): void;
+  actionExecuted(step: number, action: Action, outcome: ActionOutcome): void;
+  actionBlocked(step: number, action: Action, reason: string): void;
+  terminationRejected(step: number, reason: string): void;
+  /** The tokens are estimates. */
+  compactionTriggered(step: number, tokensBefore: number, tokensAfter: number): void;
+  terminated(result: RunResult): void;
+  /** The run could not be started or followed. A task that fails is a result, and no error. */
+  error(error: Error): void;
+  /** Anything else that happened, such as a write, a warning or a recovery. */
+  noted?(step: number, text: string): void;
+}
+
+/** Does nothing, and so is a base for a monitor that wants only some of the events. */
+export class NoopMonitor implements LoopMonitor {
+  stepStarted(...event: Parameters<LoopMonitor["stepStarted"]>): void;
+  stepStarted(): void {}
+  stepCompleted(...event: Parameters<LoopMonitor["stepCompleted"]>): void;
+  stepCompleted(): void {}
+  actionExecuted(...event: Parameters<LoopMonitor["actionExecuted"]>): void;
+  actionExecuted(): void {}
+  actionBlocked(...event: Parameters<LoopMonitor["actionBlocked"]>): void;
+  actionBlocked(): void {}
+  terminationRejected(...event: Parameters<LoopMonitor["terminationRejected"]>): void;
+  terminationRejected(): void {}
+  compactionTriggered(...event: Parameters<LoopMonitor["compactionTriggered"]>): void;
+  compactionTriggered(): void {}
+  terminated(...event: Parameters<LoopMonitor["terminated"]>): void;
+  terminated(): void {}
+  error(...event: Parameters<LoopMonitor["error"]>): void;
+  error(): void {}
+}

@@ -1,0 +1,60 @@
+import type { Checkpoint } from "../browser/context/checkpoint.js";
+import { StoreError } from "../store/backend.js";
+import type { Artifacts, Store } from "../store/store.js";
+import type { Conclusion } from "../store/task-records.js";
+import { Conversations } from "./saved-conversations.js";
+import { HISTORY_FORMAT, withRun, type Earlier, type PastRun, type SerializedHistory } from "../transcript/past-runs.js";
+import type { RunnerOptions } from "./runner-options.js";
+
+/** What an agent carries from run to run. In a conversation, the store has the last word on that. */
+export class Memory {
+  history: SerializedHistory;
+  browser: Checkpoint | undefined;
+  private readonly conversation: string | undefined;
+
+  constructor(
+    { initialHistory, initialState, conversation }: RunnerOptions,
+    private readonly store: () => Promise<Store>,
+  ) {
+    const { summary, runs = [], agentState = null } = initialHistory ?? {};
+    this.history = structuredClone({
+      format: HISTORY_FORMAT,
+      ...(summary && { summary }),
+      runs,
+      agentState: initialState ?? agentState,
+    });
+    this.conversation = conversation;
+  }
+
+  async recall(): Promise<Earlier> {
+    const stored = await this.inStore((conversations, id) => conversations.latest(id));
+    if (stored) [this.history, this.browser] = [stored.history, stored.browser];
+    return { history: this.history, browser: this.browser };
+  }
+
+  /** A run that it has already, as a restarted program runs again, is left in its place. */
+  async add(run: PastRun, { checkpoint, result }: Conclusion, artifacts: Artifacts): Promise<void> {
+    if (this.history.runs.some(({ id }) => id === run.id)) return;
+    const saved = checkpoint ? await artifacts.getJson<Checkpoint>(checkpoint).catch(unlessDamaged) : undefined;
+    // Its saved login is named by an address among that task's own artifacts.
+    this.browser = saved ? { ...saved, profile: undefined } : this.browser;
+    this.history = withRun(this.history, run, result.agentState);
+    await this.inStore((conversations, id) => conversations.add(id, { history: this.history, browser: this.browser }));
+  }
+
+  async replaceRuns(summary: string): Promise<void> {
+    this.history = { ...this.history, summary, runs: [] };
+    await this.inStore((conversations, id) =>
+      conversations.amend(id, { history: this.history, browser: this.browser }),
+    );
+  }
+
+  private async inStore<T>(work: (conversations: Conversations, id: string) => Promise<T>): Promise<T | undefined> {
+    return this.conversation === undefined ? undefined : work(new Conversations(await this.store()), this.conversation);
+  }
+}
+
+function unlessDamaged(error: unknown): undefined {
+  if (!(error instanceof StoreError) || error.transient) throw error;
+  return undefined;
+}

@@ -1,0 +1,275 @@
+import { z } from "zod";
+import { PromptTemplates } from "../knowledge/prompt-templates.js";
+import { checkMessage, type Message } from "../loop/directions.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import type { Task } from "../loop/task.js";
+import type { Ref } from "../loop/journal/writes.js";
+import type { ModelAdapter } from "../models/adapter.js";
+import type { ToolsetName } from "../models/tool-fit.js";
+import type { Artifacts, Store } from "../store/store.js";
+import type { Conclusion } from "../store/task-records.js";
+import { checked } from "../system/checked.js";
+import type { Tool } from "../tools/tool.js";
+import type { Behaviour } from "../config/resolved-agent.js";
+import { summarize } from "../model-steps/compaction.js";
+import { HistoryManager } from "../transcript/history-manager.js";
+import { ModelCaller } from "../models/model-caller.js";
+import { budgetOf } from "../config/model-fit.js";
+import { Audience } from "./monitors/monitor-set.js";
+import { ConsoleMonitor, LoggingMonitor } from "./monitors/logging.js";
+import type { LoopMonitor } from "./monitors/loop-monitor.js";
+import { StepReader } from "./monitors/monitor-feed.js";
+import { StreamingMonitor, type StreamEvent } from "./monitors/streaming.js";
+import { isZod, taskOf, type TaskOptions } from "../config/task-options.js";
+import { withPlainCopies } from "../transcript/plain-copies.js";
+import { pastRun, pastTurns, type Earlier } from "../transcript/past-runs.js";
+import { semanticSteps, type RunResult } from "../transcript/trace.js";
+import { Equipment } from "./model-and-tools.js";
+import { Mailbox, type Direction } from "./mailbox.js";
+import { Memory } from "./run-memory.js";
+import type { RunnerOptions, RunOptions } from "./runner-options.js";
+
+/** One run, as whoever carries it out sees it. */
+export interface Run {
+  /** Absent unless the caller gave one. */
+  id?: string;
+  options: TaskOptions;
+  task: Task;
+  earlier: Earlier;
+  /** Aborts when the task is to be cancelled. */
+  signal: AbortSignal;
+  /** To be called with each new head of the transcript. */
+  read(artifacts: Artifacts, head: Ref | null): Promise<void>;
+  /** To be called once the task can be reached. */
+  connect(deliver: (direction: Direction) => void): void;
+  note(text: string): void;
+}
+
+export interface MessageOptions {
+  /** The model reads it in a step of its own. @default false: together with all others that wait */
+  alone?: boolean;
+}
+
+const GO_ON =
+  "Go on with this earlier task from where it stopped. Look first at what is already done, and do none of that again.";
+
+const callSchema = z.object({ signal: z.instanceof(AbortSignal).optional() });
+
+/** What `Agent` and `Session` have in common: runs that follow one another, and all that can be said to them. */
+export abstract class Runner<Extra extends { id?: string } = { id?: undefined }> {
+  /** @internal */
+  protected readonly memory: Memory;
+  private readonly equipment: Equipment;
+  private readonly mailbox = new Mailbox();
+  private readonly templates: PromptTemplates;
+  private readonly monitors: Partial<LoopMonitor>[];
+  private readonly aborts = new Set<AbortController>();
+  private last: Promise<unknown> = Promise.resolve();
+  readonly #env: NodeJS.ProcessEnv;
+
+  /** @internal */
+  constructor(
+    /** @internal */
+    protected readonly behaviour: Behaviour,
+    options: RunnerOptions & { env: NodeJS.ProcessEnv },
+    beside: (model: string | ModelAdapter) => ModelAdapter,
+  ) {
+    const { verbose, logger, monitor = verbose ? new ConsoleMonitor(verbose) : undefined } = options;
+    this.monitors = [monitor, logger && new LoggingMonitor(logger)].filter((each) => each !== undefined);
+    this.memory = new Memory(options, () => this.store());
+    this.equipment = new Equipment(behaviour, options, beside);
+    this.templates = new PromptTemplates(options.promptTemplates);
+    this.#env = options.env;
+  }
+
+  /** Runs share the browser and the history, so each waits for the one before, and starts where that one ended. */
+  run<Output = unknown>(options: RunOptions<Output> & Extra): Promise<RunResult<Output>> {
+    return this.start(options, []);
+  }
+
+  /** As `run`, with its events. To leave before `done` cancels the task. */
+  async *stream<Output = unknown>(options: RunOptions<Output> & Extra): AsyncGenerator<StreamEvent<Output>, void> {
+    const [monitor, leaving] = [new StreamingMonitor(), new AbortController()];
+    const ended = Promise.allSettled([this.start(options, [monitor], leaving)]);
+    try {
+      yield* monitor.events() as AsyncGenerator<StreamEvent<Output>, void>;
+    } finally {
+      leaving.abort();
+      await ended;
+    }
+  }
+
+  /** Goes on with the last task, as after it has run out of steps or was cancelled. */
+  async continue<Output = unknown>(
+    options?: Omit<RunOptions<Output>, "instruction" | "inputs"> & Extra,
+  ): Promise<RunResult<Output>> {
+    await this.last;
+    const { runs } = (await this.memory.recall()).history;
+    if (runs.length === 0) throw new UsageError("There is no earlier run to go on with.");
+    const task = runs.findLast(({ instruction }) => !instruction.startsWith(GO_ON))?.instruction ?? "";
+    return this.run({ ...(options as Extra), instruction: `${GO_ON}\n{{task}}`, inputs: { task } });
+  }
+
+  /** Runs a skill as the task. @param instructions what to apply it to */
+  async skill<Output = unknown>(
+    name: string,
+    instructions = "",
+    options?: Omit<RunOptions<Output>, "instruction"> & Extra,
+  ): Promise<RunResult<Output>> {
+    const { skills } = this.behaviour;
+    const { text } = skills.find((each) => each.name === name) ?? {};
+    if (!text)
+      throw new UsageError(
+        `There is no skill "${name}". There are: ${skills.map((each) => each.name).join(", ") || "none"}.`,
+      );
+    const inputs = { ...options?.inputs, "skill text": text };
+    return this.run({
+      ...(options as Extra),
+      instruction: `Follow the skill ${name}:\n{{skill text}}\n\n${instructions}`,
+      inputs,
+    });
+  }
+
+  async promptFromTemplate<Output = unknown>(
+    name: string,
+    args: readonly string[] = [],
+    options?: Omit<RunOptions<Output>, "instruction"> & Extra,
+  ): Promise<RunResult<Output>> {
+    const { instruction, inputs } = this.templates.expand(name, args);
+    return this.run({ ...(options as Extra), instruction, inputs: { ...options?.inputs, ...inputs } });
+  }
+
+  /** The model reads `text` before its next action. What it had decided and not yet done is dropped. */
+  steer(text: string, { alone }: MessageOptions = {}): void {
+    this.mailbox.post({ text: checkMessage(text, "A steering message"), alone });
+  }
+
+  /** The model reads `text` when it would otherwise finish with success. */
+  followUp(text: string, { alone }: MessageOptions = {}): void {
+    this.mailbox.post({ text: checkMessage(text, "A follow-up"), followUp: true, alone });
+  }
+
+  /** The model reads `text` together with the next run's instruction. */
+  nextTurn(text: string): void {
+    this.mailbox.keep({ text: checkMessage(text, "A message") });
+  }
+
+  /** Summarises the steps so far before the run's next, or between runs the whole history at once. */
+  async compact(instructions?: string): Promise<void> {
+    if (instructions !== undefined) checkMessage(instructions, "The instructions for a summary");
+    if (this.mailbox.isRunning) return this.mailbox.post({ compact: { instructions } });
+    await this.inTurn(async () => {
+      const { history } = await this.memory.recall();
+      if (history.runs.length === 0) return;
+      const { adapters, compactor = adapters[0], modelTimeoutMs: timeoutMs } = this.behaviour;
+      const caller = new ModelCaller(compactor, { timeoutMs, signal: new AbortController().signal, isFallback: false });
+      await this.memory.replaceRuns(await summarize(caller, pastTurns(history), { instructions }));
+    });
+  }
+
+  /** Cancels the run that is under way, between two actions, and those that wait for it. */
+  abort(): void {
+    for (const controller of this.aborts) controller.abort();
+  }
+
+  /** A copy of the list that it was given, without the tools that every agent has. */
+  getTools(): Tool[] {
+    return this.equipment.tools;
+  }
+
+  /** Holds from the next step, and may be called from one of your own tools. @throws UsageError, and then nothing has changed */
+  setTools(tools: Tool[] | ToolsetName): void {
+    this.equipment.change({ tools });
+  }
+
+  /** As `setTools`. The new model is given the conversation so far. */
+  setModel(model: string | ModelAdapter): void {
+    this.equipment.change({ model });
+  }
+
+  /** @internal */
+  protected abstract store(): Promise<Store>;
+
+  /** @internal */
+  protected abstract carryOut(run: Run): Promise<{ conclusion: Conclusion; artifacts: Artifacts }>;
+
+  /** @internal */
+  protected inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.last.then(work);
+    this.last = Promise.allSettled([result]);
+    return result;
+  }
+
+  private async start<Output>(
+    given: RunOptions<Output> & Extra,
+    own: LoopMonitor[],
+    cancelling = new AbortController(),
+  ): Promise<RunResult<Output>> {
+    const audience = new Audience([...this.monitors, ...own]);
+    const cancel = () => cancelling.abort(given.signal?.reason);
+    try {
+      const { signal } = checked(callSchema, given, "The task");
+      const { id, ...options }: TaskOptions & { id?: string; signal?: AbortSignal } = given;
+      delete options.signal;
+      const task = taskOf(options);
+      budgetOf(task, this.behaviour);
+      signal?.throwIfAborted();
+      signal?.addEventListener("abort", cancel);
+      this.aborts.add(cancelling);
+      const run = { id, options, task, signal: cancelling.signal };
+      const result = await this.inTurn(() => this.equipment.use(() => this.runAlone(run, audience)));
+      audience.tell("terminated", result);
+      return result as RunResult<Output>;
+    } catch (error) {
+      audience.tell("error", error instanceof Error ? error : new Error(messageOf(error)));
+      throw error;
+    } finally {
+      if (this.aborts.delete(cancelling)) given.signal?.removeEventListener("abort", cancel);
+    }
+  }
+
+  private async runAlone(run: Pick<Run, "id" | "options" | "task" | "signal">, audience: Audience): Promise<RunResult> {
+    const { behaviour, mailbox, memory } = this;
+    const { task, options, signal } = run;
+    signal.throwIfAborted();
+    const messages = mailbox.begin();
+    const outputType = (behaviour.outputType = isZod(options.outputSchema) ? options.outputSchema : undefined);
+    let [read, succeeded]: [string[], boolean] = [[], false];
+    const note = (text: string) => audience.tell("noted", 0, text);
+    try {
+      const earlier = { ...(await memory.recall()), messages };
+      const { agentState } = earlier.history;
+      const reader = new StepReader(audience, {
+        maxSteps: task.maxSteps ?? behaviour.maxSteps,
+        display: behaviour.display,
+        agentState,
+      });
+      const { conclusion, artifacts } = await this.carryOut({
+        ...run,
+        earlier,
+        note,
+        read: reader.read.bind(reader),
+        connect: mailbox.connect.bind(mailbox),
+      });
+      const history = await semanticSteps(artifacts, conclusion.transcript, agentState);
+      const entries = await new HistoryManager(artifacts).from(conclusion.transcript);
+      read = entries.flatMap((entry) => (entry.kind === "briefing" && !entry.closing ? entry.steering : []));
+      await memory.add(pastRun(task.instruction, conclusion, history, read), conclusion, artifacts);
+      const result = await withPlainCopies(conclusion, artifacts, this.#env);
+      succeeded = result.status === "success";
+      const parsed = result.output === undefined ? undefined : await outputType?.safeParseAsync(result.output);
+      return { ...result, ...(parsed && { output: parsed.data }), history };
+    } finally {
+      behaviour.outputType = undefined;
+      this.passOn(mailbox.end(messages, read), succeeded, note);
+    }
+  }
+
+  /** What came too late for a success goes to the next run. What was to follow on a failure would be out of place there. */
+  private passOn(unread: Message[], succeeded: boolean, note: Run["note"]): void {
+    for (const message of unread) {
+      if (succeeded) this.mailbox.keep(message);
+      else note(`The run did not succeed, so this message was dropped unread: ${message.text}`);
+    }
+  }
+}

@@ -1,0 +1,113 @@
+// What happens at a schedule's planned time. Temporal hands over every one, in order, however late. Whether it runs is
+// decided here, since Temporal cannot know that a run which it had started was still waiting for a worker.
+import { setTimeout as sleep } from "node:timers/promises";
+import { ScheduleRecords, type Occasion, type Run, type ScheduleRecord } from "./schedule-records.js";
+import { FORMAT, lookAfter, startTask, type Office } from "../batches/task-template.js";
+import { earlierTwin, plannedInputs, plannedTimeFor } from "./timetable.js";
+
+const LOOK_MS = { least: 100, most: 5000 };
+
+export interface Due extends Pick<Occasion, "plannedAt" | "triggered"> {
+  name: string;
+  /** Who triggered it. */
+  by?: string;
+}
+
+/** The task that runs for it, or the one that it has to wait for, or neither if it does not run. */
+export type Admission = { id?: string; after?: string };
+
+function taskIdOf({ name, plannedAt, triggered }: Due): string {
+  return `${name}-${new Date(plannedAt).toISOString().replace(triggered ? /^/ : ".000", "")}`;
+}
+
+export class ScheduledRuns {
+  private readonly schedules: ScheduleRecords;
+
+  constructor(private readonly office: Office) {
+    this.schedules = new ScheduleRecords(office.store);
+  }
+
+  /** Starts the task, if it is to run. It can be repeated from any point. */
+  async admit(given: Due): Promise<Admission> {
+    const { terms, createdAt = "" } = (await this.schedules.read(given.name)) ?? {};
+    const plannedAt = given.triggered
+      ? given.plannedAt
+      : terms && (await plannedTimeFor(given.plannedAt, terms, createdAt));
+    return plannedAt === undefined ? {} : this.admitPlanned({ ...given, plannedAt });
+  }
+
+  private async admitPlanned(due: Due): Promise<Admission> {
+    const { name, plannedAt, triggered } = due;
+    const id = taskIdOf(due);
+    const pass = async (passed: Occasion["passed"]) => {
+      await this.schedules.addPass(name, { format: FORMAT, plannedAt, passed });
+      return {};
+    };
+    for (;;) {
+      const [schedule, runs] = await Promise.all([this.schedules.read(name), this.schedules.runs(name, 10)]);
+      if (!schedule || (!triggered && plannedAt < Date.parse(schedule.createdAt) - 1000)) return {};
+      const { overlap, catchUpMs } = schedule.terms;
+      const [last] = runs;
+      if (runs.some((run) => run.id === id) || (await this.office.records.readClaim(id)))
+        return this.start(schedule, { ...due, id });
+      const twin = triggered ? undefined : earlierTwin(plannedAt, schedule.terms);
+      if (twin && (await this.office.records.readClaim(taskIdOf({ name, plannedAt: twin })))) return {};
+      if (!triggered && Date.now() - plannedAt > catchUpMs) return pass("missed");
+      if (last && overlap !== "allow") {
+        // Whoever put it on record may have died before starting it.
+        await this.start(schedule, last);
+        const endedAt = await this.endOf(last.id);
+        if (endedAt === undefined && (triggered || overlap === "queue")) return { after: last.id };
+        if (!triggered && overlap === "skip" && (endedAt ?? Infinity) > plannedAt) return pass("skipped");
+      }
+      const run: Run = { format: FORMAT, serial: (last?.serial ?? 0) + 1, id, plannedAt, triggered };
+      if ((await this.schedules.addRun(name, run)).id === id) return this.start(schedule, { ...due, id });
+    }
+  }
+
+  /** Resolves with whether the task has ended, at the latest after `waitMs`. */
+  async awaitEnd(id: string, waitMs: number, signal: AbortSignal): Promise<boolean> {
+    for (const began = performance.now(); (await this.endOf(id)) === undefined;) {
+      const quietMs = performance.now() - began;
+      if (quietMs >= waitMs) return false;
+      await sleep(Math.min(Math.max(LOOK_MS.least, quietMs / 10), LOOK_MS.most), undefined, { signal });
+    }
+    return true;
+  }
+
+  /** How many of the latest runs have failed, if that is enough for a pause. */
+  async excessFailures(name: string): Promise<number | undefined> {
+    const [schedule, forgiven] = await Promise.all([this.schedules.read(name), this.schedules.forgiven(name)]);
+    let failures = 0;
+    for (const { id, serial } of schedule ? await this.schedules.runs(name) : []) {
+      if (serial <= forgiven) break;
+      if ((await this.endOf(id)) === undefined) continue;
+      if ((await this.office.records.readConclusion(id))?.result.status === "success") break;
+      if (++failures === schedule?.terms.maxFailures) return failures;
+    }
+    return undefined;
+  }
+
+  private async start(
+    { name, terms, template }: ScheduleRecord,
+    { id, plannedAt, by = template.by }: { id: string; plannedAt: number; by?: string },
+  ): Promise<Admission> {
+    const inputs = await plannedInputs(plannedAt, terms);
+    await startTask(this.office, {
+      id,
+      inputs,
+      template: { ...template, by },
+      artifacts: this.schedules.artifacts(name),
+    });
+    return { id };
+  }
+
+  /** Undefined while it is under way. One that was ended outside Perdure has left no time, and gets 0. */
+  private async endOf(id: string): Promise<number | undefined> {
+    const ending = async () => {
+      const conclusion = await this.office.records.readConclusion(id);
+      return conclusion && Date.parse(conclusion.finishedAt);
+    };
+    return (await ending()) ?? ((await lookAfter(this.office, id)) === "gone" ? ((await ending()) ?? 0) : undefined);
+  }
+}

@@ -1,0 +1,101 @@
+import type { Checkpoint } from "../browser/context/checkpoint.js";
+import type { AuditEntry } from "../loop/audit.js";
+import type { Closing } from "../loop/state.js";
+import { changesIn, type ApprovalGiven, type StoredFile, type TaskResult } from "../loop/task.js";
+import { clip } from "../base/text.js";
+import { labelOf, type WriteReport } from "../loop/journal/writes.js";
+import { StoreError } from "../store/backend.js";
+import type { Profiles } from "../store/profiles.js";
+import type { Artifacts } from "../store/store.js";
+import type { Conclusion } from "../store/task-records.js";
+import { HistoryManager } from "./history-manager.js";
+import type { Observation } from "./observation.js";
+
+const LISTED_APPROVALS = 20;
+
+/** Closes the transcript, and puts the result together. A task whose record is damaged gets a result all the same. */
+export async function conclude(id: string, closing: Closing, artifacts: Artifacts): Promise<Conclusion> {
+  const { ending, briefing } = closing;
+  const history = new HistoryManager(artifacts);
+  const base = { step: briefing.step, finishedAt: new Date().toISOString() };
+  try {
+    const transcript = await history.appendBriefing({ ...briefing, closing: true });
+    const writes = await history.writes(await history.context(transcript));
+    const url = briefing.observation && (await artifacts.getJson<Observation>(briefing.observation)).url;
+    const downloads = briefing.tally.downloads ? await artifacts.getJson<StoredFile[]>(briefing.tally.downloads) : [];
+    const files = downloads.map(({ name, bytes, sha256 }) => ({ name, path: "", bytes, sha256 }));
+    return {
+      ...base,
+      url,
+      transcript,
+      checkpoint: closing.checkpoint,
+      downloads,
+      writes,
+      result: { ...resultOf(id, closing, writes), files },
+    };
+  } catch (error) {
+    if (!(error instanceof StoreError) || error.transient) throw error;
+    const before = ending.reason === "store_error" ? "" : ` The task had ended with ${ending.status}: ${ending.result}`;
+    const result = `${error.message} The list of writes may lack earlier ones.${before}`;
+    const damaged: Closing = { ...closing, ending: { status: "failure", reason: "store_error", result } };
+    return {
+      ...base,
+      url: null,
+      transcript: null,
+      writes: briefing.writes,
+      result: resultOf(id, damaged, briefing.writes),
+    };
+  }
+}
+
+/** Adds who approved or rejected, and what else a person should know. */
+export function withRemarks(result: TaskResult, { learnt = [], asks }: Closing, audit: AuditEntry[]): TaskResult {
+  const approvals = audit
+    .filter((entry) => entry.type === "decided")
+    .sort((a, b) => a.at.localeCompare(b.at))
+    .flatMap(({ decision, by, text }): ApprovalGiven | [] =>
+      decision === "approve" || decision === "reject" ? { decision, by, ...(text && { text: clip(text, 300) }) } : [],
+    )
+    .slice(-LISTED_APPROVALS);
+  // A rule with a slip in it looks just like one that works, until something is paid unasked.
+  const isUnasked = asks && !audit.some((entry) => entry.type === "asked" && entry.kind === "approval");
+  const unasked = isUnasked ? changesIn(result.writes).at(-1) : undefined;
+  const notes = [
+    ...(unasked ? [`No approval rule matched, and ${labelOf(unasked)} was sent unasked.`] : []),
+    ...learnt,
+  ];
+  return { ...result, ...(approvals.length > 0 && { approvals }), ...(notes.length > 0 && { notes }) };
+}
+
+/** Gives the saved login that the task had what its sites have changed since. */
+export async function refreshProfile(
+  { checkpoint: ref }: Closing,
+  artifacts: Artifacts,
+  profiles: Profiles,
+): Promise<void> {
+  try {
+    const checkpoint = ref ? await artifacts.getJson<Checkpoint>(ref) : undefined;
+    if (checkpoint?.profile) await profiles.refresh(await artifacts.getJson(checkpoint.profile), checkpoint);
+  } catch (error) {
+    // A damaged checkpoint leaves the login as it was, which is no reason to withhold the result.
+    if (!(error instanceof StoreError) || error.transient) throw error;
+  }
+}
+
+export function resultOf(id: string, closing: Closing, reports: readonly WriteReport[]): TaskResult {
+  const { ending, briefing, agentState } = closing;
+  const { usage: tokenUsage, costUsd: cost, recoveries } = briefing.tally;
+  const costUsd = typeof cost === "number" ? Number(cost.toFixed(8)) : null;
+  const writes = reports.map(({ step, method, url, operation, status, outcome, signIn }) => {
+    return {
+      step,
+      method,
+      url,
+      ...(operation && { operation }),
+      status,
+      outcome: outcome === "pending" ? "in_doubt" : outcome,
+      ...(signIn && { signIn }),
+    };
+  });
+  return { id, ...ending, steps: briefing.step, agentState, tokenUsage, costUsd, recoveries, files: [], writes };
+}
