@@ -5,20 +5,20 @@ import { RemoteBrowser } from "../src/browser/remote/remote-browser.js";
 import { Routines } from "../src/routines/routines.js";
 import { decisionEntry } from "../src/loop/audit.js";
 import { messageOf, UsageError } from "../src/base/errors.js";
-import type { Terms } from "../src/loop/leases.js";
-import type { Delivery } from "../src/loop/webhook-events.js";
-import { closingOf, initialState } from "../src/loop/state.js";
+import type { TaskSettings } from "../src/loop/leases.js";
+import type { WebhookDelivery } from "../src/loop/webhook-events.js";
+import { finishedLoopOf, initialState } from "../src/loop/state.js";
 import type { Briefing, CompactInput, ToolInput, VerifyInput } from "../src/loop/steps.js";
 import type { Task, TaskResult } from "../src/loop/task.js";
 import type { Ref, Repeat } from "../src/loop/journal/writes.js";
-import { loopSettingsOf, type Behaviour } from "../src/config/resolved-agent.js";
+import { loopSettingsOf, type ResolvedAgent } from "../src/config/resolved-agent.js";
 import { resultOf } from "../src/transcript/conclusion.js";
 import { learnsFrom } from "../src/routines/learning.js";
 import { ModelSteps } from "../src/model-steps/model-steps.js";
 import { taskOf, type TaskOptions } from "../src/config/task-options.js";
 import { checkReady } from "../src/config/readiness.js";
 import { review, type Review } from "../src/approvals/reconcile.js";
-import type { Earlier } from "../src/transcript/past-runs.js";
+import type { EarlierRuns } from "../src/transcript/past-runs.js";
 import { runTool } from "../src/model-steps/tool-steps.js";
 import { idOf, send, type WebhookConfig } from "../src/approvals/webhooks.js";
 import { AuditLog } from "../src/store/audit-log.js";
@@ -33,7 +33,7 @@ const RELEASE_TRIES = 5;
 
 /** An agent as a worker knows it. */
 export interface ServedAgent
-  extends Behaviour, Pick<Terms, "leaseTimeoutMs" | "holdBrowserMs" | "answerTimeoutMs" | "plainSignals"> {
+  extends ResolvedAgent, Pick<TaskSettings, "leaseTimeoutMs" | "holdBrowserMs" | "answerTimeoutMs" | "plainSignals"> {
   name: string;
   profile?: string;
   webhooks: WebhookConfig[];
@@ -67,11 +67,11 @@ export function agentActivities(agent: ServedAgent, store: Store) {
       try {
         if (options.files?.length) throw new UsageError("A task that a workflow starts cannot be given files.");
         const task = taskOf(options);
-        const standing = await records.claim({ id, agent: agent.name, task, createdAt: new Date().toISOString() });
-        const isSame = standing.task.instruction === task.instruction && standing.task.startUrl === task.startUrl;
+        const owner = await records.claim({ id, agent: agent.name, task, createdAt: new Date().toISOString() });
+        const isSame = owner.task.instruction === task.instruction && owner.task.startUrl === task.startUrl;
         if (!isSame) return `The id "${id}" belongs to a task with another instruction or start page.`;
-        await records.checkSameRules(standing, task);
-        return standing.task;
+        await records.checkSameRules(owner, task);
+        return owner.task;
       } catch (error) {
         if (!(error instanceof UsageError) || error instanceof WrongKeyError) throw error;
         return error.message;
@@ -80,7 +80,7 @@ export function agentActivities(agent: ServedAgent, store: Store) {
 
     /** Returns a result instead of terms if this id has been run before. */
     begin: activity(
-      async ({ task, execution }: { task: Task; execution: string }, { id }): Promise<Terms | TaskResult> => {
+      async ({ task, execution }: { task: Task; execution: string }, { id }): Promise<TaskSettings | TaskResult> => {
         if (!(await records.begin(id, execution))) {
           return forHistory((await records.readConclusion(id))?.result ?? forgotten(id));
         }
@@ -92,7 +92,7 @@ export function agentActivities(agent: ServedAgent, store: Store) {
         const { askBefore, askBeforeRequest } = task.policy ?? {};
         const settings = loopSettingsOf(task, agent);
         const ref = await store.artifacts(id).putJson({ ...task, maxSteps: settings.maxSteps });
-        const earlier = task.earlier ? await store.artifacts(id).getJson<Earlier>(task.earlier) : undefined;
+        const earlier = task.earlier ? await store.artifacts(id).getJson<EarlierRuns>(task.earlier) : undefined;
         return {
           task: ref,
           policy: task.policy,
@@ -143,7 +143,7 @@ export function agentActivities(agent: ServedAgent, store: Store) {
     ),
 
     notify: activity(
-      async (delivery: Delivery) => {
+      async (delivery: WebhookDelivery) => {
         // One that has been taken out of the config since is told nothing more.
         const webhook = agent.webhooks.find((each) => idOf(each) === delivery.webhook);
         const { instruction = "" } = (await records.readClaim(delivery.task))?.task ?? {};
@@ -218,5 +218,5 @@ export const declinedActivities: Record<Exclude<keyof AgentActivities, "releaseB
 function forgotten(id: string): TaskResult {
   const result =
     "This id was started before and left no result, so it is not run again. Check the site, and use a new id.";
-  return resultOf(id, closingOf(initialState(), { status: "failure", reason: "in_doubt", result }), []);
+  return resultOf(id, finishedLoopOf(initialState(), { status: "failure", reason: "in_doubt", result }), []);
 }

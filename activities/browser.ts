@@ -3,7 +3,7 @@ import { ActivityCancelledError, ActivityNotFoundError, type Client } from "@tem
 import { messageOf } from "../src/base/errors.js";
 import type { LeaseEnd, LeaseRequest, ReleaseReason } from "../src/loop/leases.js";
 import type { Acted, ActInput, Observed, ObserveInput } from "../src/loop/steps.js";
-import type { Admission, Application } from "../src/loop/journal/writes.js";
+import type { WriteVerdict, RecordWriteInput } from "../src/loop/journal/writes.js";
 import { leaseGrantedSignal, recordWriteUpdate } from "../workflows/definitions.js";
 import { activity } from "./activity.js";
 import type { ServedAgent } from "./agent.js";
@@ -18,7 +18,7 @@ export interface WorkflowLink {
   grant(queue: string): Promise<void>;
   /** Whether the workflow was ended from outside, with no chance to clean up. */
   wasTerminated(): Promise<boolean>;
-  admit(application: Application): Promise<Admission>;
+  admit(application: RecordWriteInput): Promise<WriteVerdict>;
 }
 
 /** The browsers of one worker. */

@@ -3,20 +3,20 @@ import { ScheduleNotFoundError, type Client } from "@temporalio/client";
 import type { BatchTally } from "../src/loop/batches.js";
 import { count } from "../src/base/text.js";
 import { BatchRecords } from "../src/batches/batch-records.js";
-import { RowTender, type Round } from "../src/batches/row-runner.js";
+import { RowRunner, type Round } from "../src/batches/row-runner.js";
 import { ScheduleRecords } from "../src/schedules/schedule-records.js";
 import { ScheduledRuns, type Due } from "../src/schedules/scheduled-runs.js";
-import type { Office } from "../src/batches/task-template.js";
+import type { TaskStartContext } from "../src/batches/task-template.js";
 import { activity } from "./activity.js";
 
 export type OfficeActivities = ReturnType<typeof officeActivities>;
 
 /** For batches and schedules. They start tasks and watch them, and need nothing of the agent. */
-export function officeActivities(office: Office, temporal: Client) {
-  const [tender, runs] = [new RowTender(office), new ScheduledRuns(office)];
+export function officeActivities(office: TaskStartContext, temporal: Client) {
+  const [rows, runs] = [new RowRunner(office), new ScheduledRuns(office)];
   const retried = (error: unknown) => ApplicationFailure.fromError(error);
   return {
-    tendRows: activity((round: Round, { signal }) => tender.tend(round, signal), retried),
+    tendRows: activity((round: Round, { signal }) => rows.tend(round, signal), retried),
 
     endBatch: activity(
       ({ run, tally }: { run: string; tally: BatchTally }) =>

@@ -1,7 +1,7 @@
 import { ApplicationFailure } from "@temporalio/activity";
 import type { AuditEntry } from "../src/loop/audit.js";
 import type { Proposal } from "../src/loop/requests.js";
-import type { Closing } from "../src/loop/state.js";
+import type { FinishedLoop } from "../src/loop/state.js";
 import type { TaskResult } from "../src/loop/task.js";
 import type { Ref } from "../src/loop/journal/writes.js";
 import { conclude, refreshProfile, withRemarks } from "../src/transcript/conclusion.js";
@@ -37,7 +37,7 @@ export function recordActivities(store: Store) {
     ),
 
     conclude: activity(
-      async (closing: Closing, { id }) => {
+      async (closing: FinishedLoop, { id }) => {
         const conclusion = await conclude(id, closing, store.artifacts(id));
         const audit = await new AuditLog(store, id).read().catch((error: unknown) => {
           // A damaged trail is no reason to withhold the result.

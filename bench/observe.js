@@ -1,6 +1,6 @@
 // What it costs to look at a table of 5,000 rows: snapshot, screenshot and checkpoint, stored and encrypted.
 import { countTokens } from "gpt-tokenizer";
-import { BrowserHost } from "../dist/src/browser/context/owned-browser.js";
+import { OwnedBrowser } from "../dist/src/browser/context/owned-browser.js";
 import { startChromium } from "../dist/src/browser/launch/launch.js";
 import { BrowserSteps } from "../dist/src/browser-steps/browser-steps.js";
 import { openStore } from "../dist/src/store/open-store.js";
@@ -21,7 +21,7 @@ export default async function observe(scope) {
   const artifacts = (await openStore(makeHome(scope).env)).artifacts("observe");
   const chromium = await startChromium({});
   scope.after(chromium.kill);
-  const host = await BrowserHost.own(chromium);
+  const host = await OwnedBrowser.own(chromium);
   const pages = [];
   for (const rows of [25, 5000]) {
     const context = await host.createContext();

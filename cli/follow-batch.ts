@@ -11,6 +11,7 @@ import { checkOutFile } from "./out-file.js";
 import { commandFor, printJson, say, type JsonFlag } from "./output.js";
 import { localAgent } from "./saved-agents.js";
 import { answers, watchAndServe } from "./serving.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 const REFRESH_MS = 1000;
 /** Going over all rows takes longer the more there are. It is given this share of the time at most. */
@@ -80,7 +81,7 @@ export async function followBatch(client: TaskClient, name: string, flags: Follo
     },
     async follow(signal) {
       const over = new AbortController();
-      const fresh = Promise.allSettled([keepFresh(over.signal)]);
+      const fresh = ignoreErrors(keepFresh(over.signal));
       try {
         return await batches.result(name, {
           signal,

@@ -47,7 +47,7 @@ export class ScheduleAgents {
     this.failedAt.set(attempt, Date.now());
     const { agent } = await makeAgent(name, source);
     // Without a secret this process could only fail each run.
-    await agent.vault.read();
+    await agent.secretSources.read();
     await (await this.worker()).serve(agent);
     this.failedAt.delete(attempt);
     this.served.set(name, JSON.stringify(source));

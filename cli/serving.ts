@@ -22,7 +22,7 @@ export interface ServingOptions extends JsonFlag {
 
 async function startLocalWorker(client: TaskClient, { agent, worker }: LocalAgent): Promise<PerdureWorker> {
   // Without a secret this process could only fail the task, which another may be able to finish.
-  await agent.vault.read();
+  await agent.secretSources.read();
   const { startWorker } = await import("../worker/start-worker.js");
   // Stdout is for the result, and the port for the worker that the config is meant for.
   return startWorker(client.services, [agent], { ...worker, role: "all", logLevel: "silent", metrics: undefined });

@@ -9,7 +9,7 @@ import { readGivenFiles } from "../src/config/given-files.js";
 import { checkReady } from "../src/config/readiness.js";
 import { runnerShape, type RunnerOptions, type RunOptions } from "../src/runner/runner-options.js";
 import { Runner, type Run } from "../src/runner/runner.js";
-import type { Earlier } from "../src/transcript/past-runs.js";
+import type { EarlierRuns } from "../src/transcript/past-runs.js";
 import type { RunResult } from "../src/transcript/trace.js";
 import { Profiles } from "../src/store/profiles.js";
 import type { Artifacts, Store } from "../src/store/store.js";
@@ -178,7 +178,7 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
     return { conclusion, artifacts: store.artifacts(id) };
   }
 
-  private async launch(client: TaskClient, options: StartOptions, earlier: Earlier): Promise<void> {
+  private async launch(client: TaskClient, options: StartOptions, earlier: EarlierRuns): Promise<void> {
     const { id, agent } = await client.startAfter(earlier, { ...options, agent: this.served.name });
     if (agent !== this.served.name && !(await client.services.records.readConclusion(id))) {
       throw new UsageError(

@@ -3,12 +3,12 @@ import type { WorkflowHandle } from "@temporalio/client";
 import { decisionEntry, type AuditEntry } from "../src/loop/audit.js";
 import { ConflictError } from "../src/base/errors.js";
 import { originOf, sealOf } from "../src/loop/origin.js";
-import { answers, type Decided, type OpenRequest, type Request } from "../src/loop/requests.js";
+import { answers, type Decided, type OpenRequest, type HumanRequest } from "../src/loop/requests.js";
 import { clip } from "../src/base/text.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { argumentIn } from "../temporal/payload-codec.js";
 import type { Services } from "../temporal/services.js";
-import { readStatus, standingOf } from "./status.js";
+import { readStatus, statusMemoOf } from "./status.js";
 
 /** A waiting task adds few events, so a signal that no worker has seen yet is among its last. */
 const RECENT_EVENTS = 200;
@@ -32,12 +32,12 @@ export interface SettleOptions extends DecisionOptions {
 export async function findRequest(
   services: Services,
   id: string,
-  kind: Request["kind"],
+  kind: HumanRequest["kind"],
   request?: string,
 ): Promise<{ chosen: OpenRequest; workflow: WorkflowHandle; plainSignals: boolean }> {
   const finished = (await readStatus(services, id)).state === "finished";
   const workflow = finished ? undefined : (await services.temporal()).client.workflow.getHandle(id);
-  const { pending = [], plainSignals = false } = workflow ? standingOf(await workflow.describe()) : {};
+  const { pending = [], plainSignals = false } = workflow ? statusMemoOf(await workflow.describe()) : {};
   const chosen = pending.find((each) => each.kind === kind && each.id === (request ?? each.id));
   if (!workflow || !chosen) {
     const waiting = pending.map((each) => `the ${each.kind} ${each.id}`).join(", ") || "none";
@@ -59,7 +59,7 @@ export async function findRequest(
 export async function deliver(
   services: Services,
   id: string,
-  kind: Request["kind"],
+  kind: HumanRequest["kind"],
   decided: Decided,
   { request, markSafe }: SettleOptions,
 ): Promise<OpenRequest> {
@@ -70,23 +70,23 @@ export async function deliver(
   // The workflow takes the first signal and ignores the rest, so a later answer must not seem to have counted.
   const own = { ...decided, at, nonce: randomUUID() };
   const first = { ...own, ...((await signalled(services, id, chosen, plainSignals)) ?? {}) };
-  const { nonce, ...standing } = await records.answer(id, chosen.id, first);
+  const { nonce, ...existing } = await records.answer(id, chosen.id, first);
   const stands = nonce === own.nonce;
   if (markSafe && stands && chosen.endpoint) await records.markSafe(chosen.endpoint);
-  if (stands) await log.add(decisionEntry(chosen, standing));
+  if (stands) await log.add(decisionEntry(chosen, existing));
   const { decisionSignal } = await import("../workflows/definitions.js");
-  const [sent] = await Promise.allSettled([workflow.signal(decisionSignal, { request: chosen.id, ...standing })]);
+  const [sent] = await Promise.allSettled([workflow.signal(decisionSignal, { request: chosen.id, ...existing })]);
   // Another's signal may already have ended the task.
   if (sent.status === "rejected" && !(await records.readConclusion(id))) throw sent.reason;
   await records.markDelivered(id, chosen.id);
   if (stands) return chosen;
   throw new ConflictError(
-    `That ${kind} was already answered with ${standing.decision}${standing.by ? ` by ${standing.by}` : ""}, which stands. To stop the task, cancel it.`,
+    `That ${kind} was already answered with ${existing.decision}${existing.by ? ` by ${existing.by}` : ""}, which stands. To stop the task, cancel it.`,
   );
 }
 
 /** What became of the request that was named, or else of the last of its kind. */
-function fateOf(trail: AuditEntry[], kind: Request["kind"], request: string | undefined): string {
+function fateOf(trail: AuditEntry[], kind: HumanRequest["kind"], request: string | undefined): string {
   const asked = trail
     .filter((entry) => entry.type === "asked")
     .filter((entry) => (request ? entry.request === request : entry.kind === kind));

@@ -9,7 +9,7 @@ export const CURSOR = /^\d{1,9}-[\da-f]{12}$/;
 
 const START = "0-000000000000";
 
-export interface Fed {
+export interface FeedEvent {
   /** Those that the reader has had are not how the task went after all, and `events` begin from its first. */
   reset: boolean;
   events: { cursor: string; event: TaskEvent }[];
@@ -21,7 +21,7 @@ export interface Fed {
  */
 export class EventFeed {
   private reader: EventReader;
-  private all: Fed["events"] = [];
+  private all: FeedEvent["events"] = [];
   private head: Ref | null = null;
 
   constructor(
@@ -32,7 +32,7 @@ export class EventFeed {
   }
 
   /** @param final the transcript will not grow any more */
-  async read(head: Ref | null, final: boolean): Promise<Fed> {
+  async read(head: Ref | null, final: boolean): Promise<FeedEvent> {
     if (head !== this.head) await this.follow(head);
     const had = parseInt(this.cursor);
     if (had > this.all.length && !final) return { reset: false, events: [] };

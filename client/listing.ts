@@ -4,7 +4,7 @@ import { briefly } from "../src/approvals/pending.js";
 import { inBatches } from "../src/store/store.js";
 import type { Claim } from "../src/store/task-records.js";
 import type { Services } from "../temporal/services.js";
-import { standingsOf } from "../temporal/status-memos.js";
+import { statusMemosOf } from "../temporal/status-memos.js";
 import { readStatus, stillOpen, type TaskStatus } from "./status.js";
 
 /** Up to here each task is asked about by itself. Temporal's list is quicker for more, but may be a moment behind. */
@@ -33,13 +33,13 @@ export async function listTasks(
   const { search = "", state, offset = 0, limit = Infinity } = query;
   const index = await records.index();
   const crowded = index.unfinished > FEW;
-  const [claims, standings] = await Promise.all([
+  const [claims, memos] = await Promise.all([
     records.listClaims(),
-    crowded && state !== "finished" ? standingsOf(services) : undefined,
+    crowded && state !== "finished" ? statusMemosOf(services) : undefined,
   ]);
   const quickly = (id: string) => {
-    const standing = index.isFinished(id) ? undefined : standings?.get(id);
-    return standing && stillOpen(standing, (request) => index.isDelivered(id, request));
+    const statusMemo = index.isFinished(id) ? undefined : memos?.get(id);
+    return statusMemo && stillOpen(statusMemo, (request) => index.isDelivered(id, request));
   };
   const words = foldName(search).split(" ").filter(Boolean);
   let matching = claims.filter(({ id, agent, task }) =>
@@ -56,11 +56,11 @@ export async function listTasks(
     matching = matching.filter((_, place) => states[place] === state);
   }
   const statusOf = async (id: string): Promise<TaskStatus> => {
-    const standing = quickly(id);
-    if (!standing) return readStatus(services, id);
+    const statusMemo = quickly(id);
+    if (!statusMemo) return readStatus(services, id);
     const { step = 0, url = null } = (await records.readProgress(id)) ?? {};
-    const { problem, takenBy } = standing;
-    return { id, state: standing.state, step, url, pending: standing.pending.map(briefly), problem, takenBy };
+    const { problem, takenBy } = statusMemo;
+    return { id, state: statusMemo.state, step, url, pending: statusMemo.pending.map(briefly), problem, takenBy };
   };
   const tasks = await inBatches(matching.slice(offset, offset + limit), async ({ id, task, agent, createdAt }) => {
     return { ...(await statusOf(id)), instruction: task.instruction, agent, createdAt };
@@ -70,11 +70,11 @@ export async function listTasks(
 
 /** Every request that waits for a person, oldest first. */
 export async function listRequests(services: Services): Promise<{ task: string; request: OpenRequest }[]> {
-  const [standings, index] = await Promise.all([standingsOf(services), services.records.index()]);
-  return [...standings]
+  const [memos, index] = await Promise.all([statusMemosOf(services), services.records.index()]);
+  return [...memos]
     .filter(([task]) => index.isClaimed(task) && !index.isFinished(task))
-    .flatMap(([task, standing]) =>
-      stillOpen(standing, (id) => index.isDelivered(task, id)).pending.map((request) => ({ task, request })),
+    .flatMap(([task, statusMemo]) =>
+      stillOpen(statusMemo, (id) => index.isDelivered(task, id)).pending.map((request) => ({ task, request })),
     )
     .sort((a, b) => a.request.askedAt.localeCompare(b.request.askedAt));
 }

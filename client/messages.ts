@@ -1,14 +1,14 @@
 import { userInfo } from "node:os";
 import { checkMessage } from "../src/loop/directions.js";
 import { UsageError } from "../src/base/errors.js";
-import { DECISIONS, MAX_NAME, type Decided, type Request } from "../src/loop/requests.js";
+import { DECISIONS, MAX_NAME, type Decided, type HumanRequest } from "../src/loop/requests.js";
 
 export { checkMessage };
 
 export function checkDecision(
   { decision, text, by }: Decided,
   options: { by?: string; markSafe?: boolean },
-): { kind: Request["kind"]; decided: Decided } {
+): { kind: HumanRequest["kind"]; decided: Decided } {
   const kind = (["approval", "repeat", "question"] as const).find((each) => DECISIONS[each].includes(decision));
   if (!kind)
     throw new UsageError(`"${decision}" is not a decision. Give ${Object.values(DECISIONS).flat().join(", ")}.`);

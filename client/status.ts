@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { WorkflowExecutionDescription } from "@temporalio/client";
 import { hasCode } from "../src/base/errors.js";
-import { closingOf, initialState } from "../src/loop/state.js";
+import { finishedLoopOf, initialState } from "../src/loop/state.js";
 import type { TaskResult } from "../src/loop/task.js";
 import type { Ref } from "../src/loop/journal/writes.js";
 import { conclude } from "../src/transcript/conclusion.js";
@@ -10,7 +10,7 @@ import { plainCopy, screenshotFolder } from "../src/transcript/plain-copies.js";
 import type { Conclusion } from "../src/store/task-records.js";
 import { messageOfFailure } from "../temporal/failure-messages.js";
 import type { Services } from "../temporal/services.js";
-import type { Standing } from "../workflows/definitions.js";
+import type { StatusMemo } from "../workflows/definitions.js";
 
 const DESCRIBE_TIMEOUT_MS = 10_000;
 
@@ -58,13 +58,13 @@ export async function readStatus(
       (await records.readConclusion(id)) ?? (await concludeFromOutside(services, id, workflow.status.name)),
     );
   }
-  const standing = standingOf(workflow);
+  const statusMemo = statusMemoOf(workflow);
   const answered = new Set<string>();
-  for (const request of standing.pending) if (await records.isDelivered(id, request.id)) answered.add(request.id);
-  const { state, pending } = stillOpen(standing, (request) => answered.has(request));
+  for (const request of statusMemo.pending) if (await records.isDelivered(id, request.id)) answered.add(request.id);
+  const { state, pending } = stillOpen(statusMemo, (request) => answered.has(request));
   const failures = workflow.raw.pendingActivities?.map(({ lastFailure }) => lastFailure);
   const outage = failures?.find((failure) => failure?.applicationFailureInfo?.type === "StoreError");
-  const problem = outage ? await messageOfFailure(await services.temporal(), outage) : standing.problem;
+  const problem = outage ? await messageOfFailure(await services.temporal(), outage) : statusMemo.problem;
   return {
     id,
     state,
@@ -75,17 +75,19 @@ export async function readStatus(
       ),
     ),
     ...(problem && { problem }),
-    ...(standing.takenBy && { takenBy: standing.takenBy }),
+    ...(statusMemo.takenBy && { takenBy: statusMemo.takenBy }),
   };
 }
 
 /** An answer or an expiry that no worker has acted on yet leaves its request in the memo. */
-export function stillOpen(standing: Standing, isAnswered: (request: string) => boolean): Standing {
-  const pending = standing.pending.filter(({ id, expiresAt }) => !isAnswered(id) && Date.parse(expiresAt) > Date.now());
+export function stillOpen(statusMemo: StatusMemo, isAnswered: (request: string) => boolean): StatusMemo {
+  const pending = statusMemo.pending.filter(
+    ({ id, expiresAt }) => !isAnswered(id) && Date.parse(expiresAt) > Date.now(),
+  );
   return {
-    ...standing,
+    ...statusMemo,
     pending,
-    state: standing.state === "waiting" && pending.length === 0 ? "queued" : standing.state,
+    state: statusMemo.state === "waiting" && pending.length === 0 ? "queued" : statusMemo.state,
   };
 }
 
@@ -101,8 +103,8 @@ export function copiedScreenshots({ store, env }: Services, id: string): (ref: R
     );
 }
 
-export function standingOf({ memo }: WorkflowExecutionDescription): Standing {
-  return (memo?.perdure as Standing | undefined) ?? { state: "queued", pending: [] };
+export function statusMemoOf({ memo }: WorkflowExecutionDescription): StatusMemo {
+  return (memo?.perdure as StatusMemo | undefined) ?? { state: "queued", pending: [] };
 }
 
 async function describe(services: Services, id: string): Promise<WorkflowExecutionDescription | undefined> {
@@ -126,7 +128,7 @@ function finished({ result, step, url }: Conclusion): TaskStatus {
 async function concludeFromOutside({ records, store }: Services, id: string, how: string): Promise<Conclusion> {
   const { step = 0, transcript = null } = (await records.readProgress(id)) ?? {};
   const result = `The workflow ended as ${how} outside Perdure. The list of writes may lack those of its last step.`;
-  const closing = closingOf(
+  const closing = finishedLoopOf(
     { ...initialState(), step, transcript },
     { status: "failure", reason: "cancelled", result },
   );

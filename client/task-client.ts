@@ -15,7 +15,7 @@ import { taskOf, type TaskOptions } from "../src/config/task-options.js";
 import { briefly, describeRequest, type PendingRequest } from "../src/approvals/pending.js";
 import { screenshotFolder, withPlainCopies } from "../src/transcript/plain-copies.js";
 import { Conversations } from "../src/runner/saved-conversations.js";
-import { withEarlier, type Earlier } from "../src/transcript/past-runs.js";
+import { withEarlier, type EarlierRuns } from "../src/transcript/past-runs.js";
 import { EventReader, type TaskEvent } from "../src/transcript/trace.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import type { Claim, Conclusion } from "../src/store/task-records.js";
@@ -90,7 +90,7 @@ export class TaskClient {
 
   /** @internal */
   async startAfter(
-    earlier: Earlier | undefined,
+    earlier: EarlierRuns | undefined,
     { id = newId(), agent = "default", by, ...options }: StartOptions,
   ): Promise<{ id: string; agent: string }> {
     const { records, store } = this.services;
@@ -98,26 +98,26 @@ export class TaskClient {
     const claim = { id: checkId(id), agent: checkAgentName(agent), createdAt: new Date().toISOString() };
     const starter = by === undefined ? undefined : signer(by);
     const files = await readGivenFiles(options.files);
-    let standing = await records.readClaim(id);
-    if (!standing) {
+    let owner = await records.readClaim(id);
+    if (!owner) {
       // An id must not be used up by a start that the server never heard of.
       await this.services.temporal();
       const artifacts = store.artifacts(id);
-      standing = await records.claim({
+      owner = await records.claim({
         ...claim,
         task: await withEarlier(await withFiles(task, files, artifacts), earlier, artifacts),
       });
-      const isOurs = standing.createdAt === claim.createdAt;
+      const isOurs = owner.createdAt === claim.createdAt;
       if (isOurs && starter) await new AuditLog(store, id).add({ type: "started", by: starter, at: claim.createdAt });
     }
-    const { instruction, startUrl } = standing.task;
+    const { instruction, startUrl } = owner.task;
     if (instruction !== task.instruction || (task.startUrl && startUrl !== task.startUrl)) {
       const other =
         instruction === task.instruction ? `start page, ${startUrl}` : `instruction, "${clip(instruction, 200)}"`;
       throw new ConflictError(`The id "${id}" belongs to a task with another ${other}. Use a new id.`);
     }
-    await records.checkSameRules(standing, task);
-    const had = standing.task.files ?? [];
+    await records.checkSameRules(owner, task);
+    const had = owner.task.files ?? [];
     const strange = describeFiles(files, store.artifacts(id)).find(({ name, sha256 }) => {
       return !had.some((file) => file.name === name && file.sha256 === sha256);
     });
@@ -125,8 +125,8 @@ export class TaskClient {
       throw new ConflictError(
         `The id "${id}" belongs to a task that was not given this ${strange.name}. Use a new id.`,
       );
-    await this.launch(standing);
-    return { id, agent: standing.agent };
+    await this.launch(owner);
+    return { id, agent: owner.agent };
   }
 
   async status(id: string): Promise<TaskStatus> {

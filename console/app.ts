@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { routes } from "./api/index.js";
-import { mount, type Backing } from "./api/route.js";
+import { mount, type ApiContext } from "./api/route.js";
 import { asset, ASSETS } from "./assets.js";
 import { Refusal, refusalOf } from "./refusal.js";
 
@@ -27,7 +27,7 @@ export interface Names {
   publicUrl?: string;
 }
 
-export function createApp(backing: Backing, names: Names): Hono {
+export function createApp(api: ApiContext, names: Names): Hono {
   const app = new Hono();
   const [self, none] = [["'self'"], ["'none'"]];
   const contentSecurityPolicy = {
@@ -44,7 +44,7 @@ export function createApp(backing: Backing, names: Names): Hono {
   );
   app.get("/healthz", (http) => http.json({ ok: true }));
   app.get("/readyz", async (http) => {
-    const obstacle = await backing.client.services.obstacle();
+    const obstacle = await api.client.services.obstacle();
     return obstacle ? http.json({ ok: false, error: obstacle }, 503) : http.json({ ok: true });
   });
   app.use(async (http, next) => {
@@ -52,14 +52,14 @@ export function createApp(backing: Backing, names: Names): Hono {
     http.header("cache-control", "no-store");
     await next();
   });
-  mount(app, routes, backing);
+  mount(app, routes, api);
   for (const [name, type] of Object.entries(ASSETS)) {
     const content = asset(name as keyof typeof ASSETS);
     app.get(`/${name}`, (http) => http.body(content, 200, { "content-type": `${type}; charset=utf-8` }));
   }
   for (const path of PAGES) app.get(path, (http) => http.html(SHELL));
   app.all("*", async (http) => {
-    if (http.req.path.startsWith("/api")) await backing.doorkeeper.admit(http, "viewer");
+    if (http.req.path.startsWith("/api")) await api.authenticator.admit(http, "viewer");
     throw new Refusal(404, "There is no such address.");
   });
   app.onError((error, http) => {

@@ -17,7 +17,7 @@ export const RATES = { requests: 1200, starts: 120, failures: 30 };
 export type Caller = Pick<Token, "name" | "role" | "digest">;
 
 /** Tells who is calling, by a token or by the cookie that one was exchanged for, and keeps each within its rate. */
-export class Doorkeeper {
+export class Authenticator {
   private readonly tokens: Tokens;
   private readonly limiters = {
     requests: new RateLimiterMemory({ points: RATES.requests, duration: 60 }),

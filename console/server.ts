@@ -4,12 +4,12 @@ import { isIPv6, type AddressInfo } from "node:net";
 import { createAdaptorServer } from "@hono/node-server";
 import type { TaskClient } from "../client/task-client.js";
 import { ownService } from "../src/browser/gate/off-limits.js";
-import { placeOf } from "../src/loop/policy/domains.js";
+import { hostAndPortOf } from "../src/loop/policy/domains.js";
 import { hasCode, messageOf, UsageError } from "../src/base/errors.js";
 import { Presence } from "../src/store/presence.js";
 import { consoleUrlIn } from "../worker/agent-config.js";
 import { createApp } from "./app.js";
-import { Doorkeeper } from "./authenticator.js";
+import { Authenticator } from "./authenticator.js";
 
 const EVERYWHERE = ["0.0.0.0", "::"];
 
@@ -36,7 +36,7 @@ export async function startConsole(
   const publicUrl = consoleUrlIn(env);
   const closing = new AbortController();
   const app = createApp(
-    { client, agents, doorkeeper: new Doorkeeper(store, token), closing: closing.signal },
+    { client, agents, authenticator: new Authenticator(store, token), closing: closing.signal },
     { host, publicUrl },
   );
   // A worker in this process uses the global Request and Response, and must go on having Node's own.
@@ -46,7 +46,7 @@ export async function startConsole(
     throw new UsageError(`The console cannot listen on ${host}:${port}: ${why}.`);
   });
   const { port: taken } = server.address() as AddressInfo;
-  const outer = publicUrl ? [placeOf(new URL(publicUrl))] : [];
+  const outer = publicUrl ? [hostAndPortOf(new URL(publicUrl))] : [];
   // Other sites may share the address of a proxy in front of it, so that is known by its name alone.
   const services = [
     await ownService(host, [taken]),

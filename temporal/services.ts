@@ -11,6 +11,7 @@ import { TaskRecords } from "../src/store/task-records.js";
 import { joinEmbeddedServer } from "./embedded/join.js";
 import { clientCodec, workerCodec } from "./payload-codec.js";
 import { taskRunner } from "./task-runner.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 const NOT_FOUND = 5;
 const PROBE_MS = 3000;
@@ -91,7 +92,7 @@ export class Services {
     const { env } = this;
     const external = Boolean(env.TEMPORAL_ADDRESS || env.TEMPORAL_PROFILE);
     // Loading blocks this process, so it must come after the server has been set going.
-    const load = () => void Promise.allSettled([import("@temporalio/client").then(this.whileServerStarts)]);
+    const load = () => void ignoreErrors(import("@temporalio/client").then(this.whileServerStarts));
     const server = external ? undefined : await joinEmbeddedServer(env, load);
     const { Client, Connection, isGrpcServiceError } = await import("@temporalio/client");
     const { connectionOptions: target, namespace = "default" } = server

@@ -1,10 +1,10 @@
-import type { Standing } from "../workflows/definitions.js";
+import type { StatusMemo } from "../workflows/definitions.js";
 import type { Services } from "./services.js";
 
 /** Where each unfinished task stands, by Temporal's list, which may be a moment behind. */
-export async function standingsOf(services: Services): Promise<Map<string, Standing>> {
+export async function statusMemosOf(services: Services): Promise<Map<string, StatusMemo>> {
   const { client, namespace, dataConverter } = await services.temporal();
-  const standings = new Map<string, Standing>();
+  const memos = new Map<string, StatusMemo>();
   const query = "WorkflowType = 'perdureTask' AND ExecutionStatus = 'Running'";
   let nextPageToken: Uint8Array | undefined;
   do {
@@ -19,10 +19,10 @@ export async function standingsOf(services: Services): Promise<Map<string, Stand
       // Another store's tasks may share the namespace, and their memos cannot be read.
       const [opened] = await Promise.allSettled([sealed && dataConverter.payloadCodecs?.[0]?.decode([sealed])]);
       const data = opened.status === "fulfilled" ? opened.value?.[0]?.data : undefined;
-      const standing = data ? (JSON.parse(Buffer.from(data).toString()) as Standing) : undefined;
-      standings.set(execution?.workflowId ?? "", standing ?? { state: "queued", pending: [] });
+      const statusMemo = data ? (JSON.parse(Buffer.from(data).toString()) as StatusMemo) : undefined;
+      memos.set(execution?.workflowId ?? "", statusMemo ?? { state: "queued", pending: [] });
     }
     nextPageToken = page.nextPageToken;
   } while (nextPageToken.length > 0);
-  return standings;
+  return memos;
 }

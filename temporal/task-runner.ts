@@ -2,7 +2,7 @@ import type { Client, WorkflowStartOptions } from "@temporalio/client";
 import { captions } from "../src/loop/captions.js";
 import type { TaskRunner } from "../src/batches/task-template.js";
 import type { TaskRecords } from "../src/store/task-records.js";
-import type { Standing } from "../workflows/definitions.js";
+import type { StatusMemo } from "../workflows/definitions.js";
 
 /** Starts a workflow, unless one with its id is running or has run. */
 export async function startOnce(client: Client, type: string, options: WorkflowStartOptions): Promise<void> {
@@ -37,7 +37,7 @@ export function taskRunner(records: TaskRecords, connect: () => Promise<Client>)
       try {
         const { status, memo } = await client.workflow.getHandle(id).describe();
         if (status.name !== "RUNNING" && status.name !== "CONTINUED_AS_NEW") return "gone";
-        const { state } = (memo?.perdure ?? {}) as Partial<Standing>;
+        const { state } = (memo?.perdure ?? {}) as Partial<StatusMemo>;
         return state === "waiting" || state === "paused" ? "resting" : "working";
       } catch (error) {
         if (error instanceof WorkflowNotFoundError) return "gone";

@@ -10,8 +10,8 @@ import type { ModelAdapter } from "../src/models/adapter.js";
 import { chooseBeside, chooseModel } from "../src/models/choose-model.js";
 import type { ModelTable } from "../src/models/model-info.js";
 import { modelTableSchema } from "../src/models/model-table.js";
-import { behaviourOf } from "../src/config/resolved-agent.js";
-import { behaviourShape, modelSchema, type BehaviourOptions } from "../src/config/common-options.js";
+import { resolveAgent } from "../src/config/resolved-agent.js";
+import { commonShape, modelSchema, type CommonOptions } from "../src/config/common-options.js";
 import { duration, webUrl } from "../src/config/task-options.js";
 import { webhookSchema, type WebhookConfig } from "../src/approvals/webhooks.js";
 import { checkProfileName } from "../src/store/profiles.js";
@@ -29,7 +29,7 @@ export interface ModelSpec {
 }
 
 /** What a worker knows about an agent. None of it travels with a task. */
-export interface AgentConfig extends ModelSpec, BehaviourOptions {
+export interface AgentConfig extends ModelSpec, CommonOptions {
   /** Used in turn when a model keeps failing or its quota is spent. None gets another's key or base URL. @default none */
   fallbackModels?: (ModelSpec | ModelSpec["model"])[];
   /** Additions to the table of models, by whole name. @default none */
@@ -58,7 +58,7 @@ const modelShape = {
 };
 
 export const agentShape = {
-  ...behaviourShape,
+  ...commonShape,
   ...modelShape,
   fallbackModels: z
     .array(z.preprocess((given) => specOf(given as ModelSpec), z.strictObject(modelShape)))
@@ -122,7 +122,7 @@ export function serveAgent(name: string, config: AgentConfig, env: NodeJS.Proces
   return {
     name: checkAgentName(name),
     browser: config.browser && chooseBrowser(config.browser, env),
-    ...behaviourOf(
+    ...resolveAgent(
       config,
       [adapterOf(config), ...(config.fallbackModels ?? []).map(specOf).map(adapterOf)],
       besideOf(config, env),

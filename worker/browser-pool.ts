@@ -1,10 +1,11 @@
-import { BrowserHost, NO_BYPASS, type BrowserContext } from "../src/browser/context/owned-browser.js";
-import { Changes } from "../src/system/change-notifier.js";
+import { OwnedBrowser, NO_BYPASS, type BrowserContext } from "../src/browser/context/owned-browser.js";
+import { ChangeNotifier } from "../src/system/change-notifier.js";
 import { unlessGone } from "../src/browser/cdp/errors.js";
 import { startChromium, type ChromiumProcess, type LaunchOptions } from "../src/browser/launch/launch.js";
 import { LeaseProxy } from "../src/browser/proxy/lease-proxy.js";
 import { hasCode } from "../src/base/errors.js";
 import { megabytesOf } from "./memory.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 const CHECK_INTERVAL_MS = 2000;
 
@@ -19,7 +20,7 @@ export interface BrowserPoolOptions {
 }
 
 /** A browser context, and the slot that it takes. */
-export interface Seat {
+export interface Slot {
   context: BrowserContext;
   /** Nothing gets out after `openUntil`. `close` cuts at once what is open. */
   fence: { openUntil: number; close?(): void };
@@ -29,33 +30,33 @@ export interface Seat {
 
 interface Instance {
   chromium: ChromiumProcess;
-  host: BrowserHost;
-  /** Set if it works in a profile of the user's, where it serves one seat and ends with that. */
+  host: OwnedBrowser;
+  /** Set if it works in a profile of the user's, where it serves one slot and ends with that. */
   proxy?: LeaseProxy;
-  seats: number;
+  slotsInUse: number;
   /** It takes no new task, and ends with its last. */
   retired: boolean;
 }
 
 /** One Chromium, shared out as a fixed number of contexts, and replaced when it dies or has grown. */
 export class BrowserPool {
-  private readonly changes = new Changes();
+  private readonly changes = new ChangeNotifier();
   private readonly instances = new Set<Instance>();
   private readonly queue: object[] = [];
   private readonly checks = setInterval(() => void this.check(), CHECK_INTERVAL_MS).unref();
   private starting: Promise<Instance> | undefined;
-  private kept: Seat | undefined;
+  private kept: Slot | undefined;
   private taken = 0;
 
   constructor(private readonly options: BrowserPoolOptions) {}
 
   /** Starts Chromium ahead of the first task. If that fails, the task will try again and report why. */
   async warmUp(): Promise<void> {
-    await Promise.allSettled([this.instance()]);
+    await ignoreErrors(this.instance());
   }
 
   /** Waits in line for a slot. Undefined if `signal` aborts first. */
-  async take(signal: AbortSignal): Promise<Seat | undefined> {
+  async take(signal: AbortSignal): Promise<Slot | undefined> {
     const ticket = {};
     const wake = () => this.changes.notify();
     const free = () => this.queue[0] === ticket && (this.kept !== undefined || this.taken < this.options.slots);
@@ -64,19 +65,19 @@ export class BrowserPool {
     await this.changes.until(() => signal.aborted || free());
     signal.removeEventListener("abort", wake);
     this.queue.splice(this.queue.indexOf(ticket), 1);
-    const seat = signal.aborted ? undefined : this.seat();
+    const slot = signal.aborted ? undefined : this.slot();
     wake();
-    return seat;
+    return slot;
   }
 
   async close(): Promise<void> {
     clearInterval(this.checks);
-    await Promise.allSettled([this.starting]);
+    await ignoreErrors(this.starting);
     await this.kept?.leave(false);
     await Promise.all([...this.instances].map(({ chromium }) => chromium.kill()));
   }
 
-  private async seat(): Promise<Seat> {
+  private async slot(): Promise<Slot> {
     const { kept } = this;
     this.kept = undefined;
     if (kept && !kept.context.tabs.fault) return kept;
@@ -87,24 +88,24 @@ export class BrowserPool {
       if (instance?.proxy) await this.end(instance);
       this.taken--;
       this.changes.notify();
-      if (instance && --instance.seats === 0 && instance.retired) await this.end(instance);
+      if (instance && --instance.slotsInUse === 0 && instance.retired) await this.end(instance);
     };
     try {
       await kept?.leave(false);
       instance = await this.instance();
-      instance.seats++;
+      instance.slotsInUse++;
       const context = await instance.host.createContext(instance.proxy);
-      const seat: Seat = {
+      const slot: Slot = {
         context,
         fence: context.proxy,
         leave: async (sound) => {
           if (!sound || !this.options.reuse) return context.close().then(vacate);
           context.proxy.openUntil = Infinity;
-          this.kept = seat;
+          this.kept = slot;
           this.changes.notify();
         },
       };
-      return seat;
+      return slot;
     } catch (error) {
       if (instance) instance.retired = true;
       await vacate();
@@ -131,7 +132,7 @@ export class BrowserPool {
     });
     chromium.connection.root.onClose(() => proxy?.close());
     try {
-      const instance = { chromium, proxy, host: await BrowserHost.own(chromium), seats: 0, retired: false };
+      const instance = { chromium, proxy, host: await OwnedBrowser.own(chromium), slotsInUse: 0, retired: false };
       chromium.connection.root.onClose(() => void this.end(instance));
       this.instances.add(instance);
       return instance;
@@ -160,7 +161,7 @@ export class BrowserPool {
         else if (megabytes > maxPageMb) killPage(id);
       }
       if (shared > maxBrowserMb && !instance.proxy) instance.retired = true;
-      if (instance.retired && instance.seats === 0) await this.end(instance);
+      if (instance.retired && instance.slotsInUse === 0) await this.end(instance);
     }
   }
 }

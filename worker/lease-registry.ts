@@ -12,7 +12,7 @@ import type { BrowserPool } from "./browser-pool.js";
 import { Lease, type LeaseOptions } from "./lease.js";
 
 /** Finds the lease that an activity is meant for. */
-export class LeaseDesk implements Browsers {
+export class LeaseRegistry implements Browsers {
   private readonly leases = new Map<string, Lease>();
   private readonly draining = new AbortController();
   private closing = false;
@@ -87,15 +87,15 @@ export class LeaseDesk implements Browsers {
     id: string,
     request: LeaseRequest,
     agent: ServedAgent,
-  ): Pick<LeaseOptions, "takeSeat" | "releaseBrowser"> {
+  ): Pick<LeaseOptions, "takeSlot" | "releaseBrowser"> {
     const { pool, store } = this;
-    if (!agent.browser) return { takeSeat: async (signal) => pool?.take(signal) };
+    if (!agent.browser) return { takeSlot: async (signal) => pool?.take(signal) };
     const remote = new RemoteBrowser(agent.browser, new TaskRecords(store), holderOf(agent, id), id);
-    const takeSeat = async (signal: AbortSignal) => {
+    const takeSlot = async (signal: AbortSignal) => {
       const { startUrl, earlier } = await store.artifacts(id).getJson<Task>(request.task);
       return remote.visit(startUrl !== undefined || earlier !== undefined, signal);
     };
-    return { takeSeat, releaseBrowser: () => remote.release() };
+    return { takeSlot, releaseBrowser: () => remote.release() };
   }
 
   private find(id: string, epoch: number): Lease {

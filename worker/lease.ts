@@ -1,6 +1,6 @@
 import type { ServedAgent } from "../activities/agent.js";
 import type { WorkflowLink } from "../activities/browser.js";
-import { Changes } from "../src/system/change-notifier.js";
+import { ChangeNotifier } from "../src/system/change-notifier.js";
 import { BrowserError } from "../src/browser/cdp/errors.js";
 import type { OwnService } from "../src/browser/gate/off-limits.js";
 import { fenceClock } from "../src/browser/proxy/fence-clock.js";
@@ -13,7 +13,7 @@ import { AuditLog } from "../src/store/audit-log.js";
 import { StoreError } from "../src/store/backend.js";
 import { Profiles } from "../src/store/profiles.js";
 import type { Store } from "../src/store/store.js";
-import type { Seat } from "./browser-pool.js";
+import type { Slot } from "./browser-pool.js";
 
 const RENEWALS_A_TIMEOUT = 5;
 /** How long a browser that is about to be closed waits for the answers to its writes, by the reason for closing. */
@@ -27,7 +27,7 @@ export interface LeaseOptions {
   store: Store;
   ownServices: () => Promise<OwnService[]>;
   /** Undefined if `signal` aborts first. */
-  takeSeat: (signal: AbortSignal) => Promise<Seat | undefined>;
+  takeSlot: (signal: AbortSignal) => Promise<Slot | undefined>;
   /** Does for a remote browser what its terminated workflow no longer can. */
   releaseBrowser?: () => Promise<void>;
   /** The queue on which this worker takes browser steps. */
@@ -39,10 +39,10 @@ export class Lease {
   lastAct = 0;
   /** Resolves when the browser has been closed. */
   readonly closed: Promise<LeaseEnd>;
-  private readonly changes = new Changes();
+  private readonly changes = new ChangeNotifier();
   private readonly ending = new AbortController();
   private verdict: Pick<LeaseEnd, "why" | "detail"> | undefined;
-  private seat: Seat | undefined;
+  private slot: Slot | undefined;
   private opened: Promise<void> | undefined;
   private browserSteps: BrowserSteps | undefined;
   /** The activity that stands for this lease now. There is none between two runs of the workflow. */
@@ -79,7 +79,7 @@ export class Lease {
   }
 
   get isSeated(): boolean {
-    return this.seat !== undefined;
+    return this.slot !== undefined;
   }
 
   halt(step: number): boolean {
@@ -96,26 +96,26 @@ export class Lease {
   end(why: LeaseEnd["why"], detail?: string): void {
     this.verdict ??= { why, ...(detail && { detail }) };
     // Nothing may be sent or waited for once the task can be elsewhere.
-    if (why === "expired" && this.seat) {
-      this.seat.fence.openUntil = -Infinity;
-      this.seat.fence.close?.();
-      this.seat.context.tabs.fail(new BrowserError("The lease on this browser expired."));
+    if (why === "expired" && this.slot) {
+      this.slot.fence.openUntil = -Infinity;
+      this.slot.fence.close?.();
+      this.slot.context.tabs.fail(new BrowserError("The lease on this browser expired."));
     }
     this.ending.abort();
     this.changes.notify();
   }
 
   private async open(link: WorkflowLink): Promise<void> {
-    const { id, request, agent, store, takeSeat, queue } = this.options;
+    const { id, request, agent, store, takeSlot, queue } = this.options;
     const { profile } = agent;
     const artifacts = store.artifacts(id);
     try {
-      const [secrets, ownServices] = await Promise.all([agent.vault.read(), this.options.ownServices()]);
+      const [secrets, ownServices] = await Promise.all([agent.secretSources.read(), this.options.ownServices()]);
       const task = () => artifacts.getJson<Task>(request.task);
-      this.seat = await takeSeat(this.ending.signal);
-      if (!this.seat) return;
-      const { context } = this.seat;
-      this.seat.fence.openUntil = this.validUntil;
+      this.slot = await takeSlot(this.ending.signal);
+      if (!this.slot) return;
+      const { context } = this.slot;
+      this.slot.fence.openUntil = this.validUntil;
       const { epoch } = request;
       const admit: WorkflowLink["admit"] = (application) => link.admit(application);
       this.browserSteps = new BrowserSteps({
@@ -159,7 +159,7 @@ export class Lease {
 
   private extend(until: number): void {
     this.validUntil = until;
-    if (this.seat && this.verdict?.why !== "expired") this.seat.fence.openUntil = until;
+    if (this.slot && this.verdict?.why !== "expired") this.slot.fence.openUntil = until;
     this.expireAt(until);
     this.changes.notify();
   }
@@ -173,9 +173,9 @@ export class Lease {
     await this.opened;
     const verdict = this.verdict ?? { why: "expired" };
     const endings = (await this.browserSteps?.part(PATIENCE_MS[verdict.why] ?? 0)) ?? [];
-    const { seat } = this;
-    this.seat = undefined;
-    const left = seat?.leave(verdict.why === "done");
+    const { slot } = this;
+    this.slot = undefined;
+    const left = slot?.leave(verdict.why === "done");
     // Leaving shuts the proxy at once. A browser that has failed may take long over the rest.
     if (verdict.why !== "fault") await left;
     const { link, options } = this;

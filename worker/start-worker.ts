@@ -13,13 +13,14 @@ import { ensureProgram } from "../src/system/program-cache.js";
 import { adoptionQueue, agentQueue, slotsQueue } from "../workflows/definitions.js";
 import { officeQueue } from "../workflows/office.js";
 import { BrowserPool } from "./browser-pool.js";
-import { LeaseDesk } from "./lease-registry.js";
+import { LeaseRegistry } from "./lease-registry.js";
 import { planClockChanges } from "../temporal/schedule-spec.js";
 import type { Services } from "../temporal/services.js";
 import { startTelemetry } from "./telemetry/index.js";
 import type { Watcher } from "./telemetry/watcher.js";
 import { Pollers, type Poller } from "./temporal-workers.js";
 import type { WorkerSettings } from "./worker-options.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 /** How long a worker that is stopping lets the actions under way finish. */
 const ACTION_GRACE_MS = 15_000;
@@ -51,9 +52,9 @@ export async function startWorker(
   const { env, store } = services;
   const { role = "all", slots = 4 } = options;
   const queue = `perdure/browser/${randomUUID()}`;
-  const desk = role === "workflows" ? undefined : new LeaseDesk(undefined, store, queue, () => services.own());
+  const registry = role === "workflows" ? undefined : new LeaseRegistry(undefined, store, queue, () => services.own());
   const equip = async (all: ServedAgent[]) => {
-    if (desk && all.some(({ browser }) => !browser)) desk.pool ??= await openPool(options, slots, env);
+    if (registry && all.some(({ browser }) => !browser)) registry.pool ??= await openPool(options, slots, env);
   };
   await equip(agents);
   const running = new Set<{ poller: Poller; kind: "steps" | "leases" | "workflows"; agent?: string }>();
@@ -74,13 +75,13 @@ export async function startWorker(
   // An action's result must reach its workflow before the end of its lease does, and its writes need a workflow to
   // record them until then. Hence the order.
   const shutDown = async () => {
-    await Promise.allSettled([joining]);
-    desk?.drain();
+    await ignoreErrors(joining);
+    registry?.drain();
     const leasesStopped = stopAll("leases");
     const stepsStopped = stopAll("steps");
     await within(ACTION_GRACE_MS, stepsStopped);
-    await desk?.close();
-    await Promise.all([leasesStopped, stepsStopped, stopAll("workflows"), desk?.pool?.close(), presence?.stop()]);
+    await registry?.close();
+    await Promise.all([leasesStopped, stepsStopped, stopAll("workflows"), registry?.pool?.close(), presence?.stop()]);
     await Promise.all([pollers?.close(), watcher?.close()]);
   };
   let stopping: Promise<void> | undefined;
@@ -89,7 +90,7 @@ export async function startWorker(
 
   try {
     const obstacle = () => (stopping ? "It is stopping." : presence ? undefined : "It is starting.");
-    const usage = () => ({ all: desk ? slots : 0, used: desk?.tasks.length ?? 0 });
+    const usage = () => ({ all: registry ? slots : 0, used: registry?.tasks.length ?? 0 });
     const watching = (watcher = await startTelemetry(options, { services, obstacle, slots: usage }));
     const temporal = await services.temporal();
     const connected = (pollers = await Pollers.connect(temporal, env));
@@ -107,8 +108,8 @@ export async function startWorker(
     const serve = async (agent: ServedAgent) => {
       const taskQueue = agentQueue(agent.name);
       await equip([agent]);
-      if (desk) {
-        const activities = watching.watch(leaseActivities(desk, temporal.client, agent), agent.name);
+      if (registry) {
+        const activities = watching.watch(leaseActivities(registry, temporal.client, agent), agent.name);
         keep("leases", await forBrowsers(slotsQueue(taskQueue), activities, slots), agent.name);
       }
       if (role === "browsers") return;
@@ -125,11 +126,11 @@ export async function startWorker(
       await stopAll("leases", name);
       await stopAll("workflows", name);
     };
-    if (desk) {
-      keep("steps", await forBrowsers(queue, watching.watch(browserActivities(desk)), slots * 3));
+    if (registry) {
+      keep("steps", await forBrowsers(queue, watching.watch(browserActivities(registry)), slots * 3));
       keep(
         "leases",
-        await forBrowsers(adoptionQueue(queue), watching.watch(leaseActivities(desk, temporal.client)), slots),
+        await forBrowsers(adoptionQueue(queue), watching.watch(leaseActivities(registry, temporal.client)), slots),
       );
     }
     for (const agent of agents) await serve(agent);
@@ -137,28 +138,28 @@ export async function startWorker(
       host: hostname(),
       pid: process.pid,
       role,
-      slots: desk ? slots : 0,
+      slots: registry ? slots : 0,
       startedAt: new Date().toISOString(),
     };
     presence = await new Presence(store).announce("workers", () => {
       // A console may have started since its browsers did.
-      void Promise.allSettled([desk?.tasks.length && services.own()]);
+      void ignoreErrors(registry?.tasks.length && services.own());
       return {
         ...facts,
         agents: [...new Set([...running].flatMap(({ agent }) => agent ?? []))],
-        tasks: desk?.tasks ?? [],
+        tasks: registry?.tasks ?? [],
       };
     });
     return { stop, stopped, dismiss, serve: async (agent) => (stopping ? undefined : (joining = serve(agent))) };
   } catch (error) {
-    void Promise.allSettled([stopped]);
+    void ignoreErrors(stopped);
     await stop();
     throw error;
   }
 }
 
 /** Serves only what a cancelled task or batch needs to end, and so needs neither the model's key nor a Chromium. */
-export async function startSteward(
+export async function startClosingWorker(
   services: Services,
   agent: string,
   browser?: BrowserProvider,

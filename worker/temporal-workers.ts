@@ -9,6 +9,7 @@ import {
   type WorkerOptions,
 } from "@temporalio/worker";
 import type { Temporal } from "../temporal/services.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL("../workflows/workflows.bundle.js", import.meta.url));
 const FAILURE_CONVERTER = fileURLToPath(new URL("../workflows/failure-converter.js", import.meta.url));
@@ -62,7 +63,7 @@ export class Pollers {
     const running = worker.run();
     const stop = async () => {
       if (worker.getState() === "RUNNING") worker.shutdown();
-      await Promise.allSettled([running]);
+      await ignoreErrors(running);
     };
     return { running, stop };
   }

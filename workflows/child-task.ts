@@ -6,6 +6,7 @@ import type { TaskOptions } from "../src/config/task-options.js";
 import { agentQueue, decisionSignal, requestSignal, TASK_WORKFLOW } from "./definitions.js";
 import { refusesUnsealed } from "./senders.js";
 import type { perdureTask } from "./task.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 export interface ChildTaskOptions extends Omit<TaskOptions, "files" | "outputSchema"> {
   /** The task's id, and the child workflow's. An id never runs twice: one that has run gives its result. */
@@ -39,8 +40,7 @@ export async function startTask({
   listeners.set(id, async (request) => {
     const decided = await onRequest?.(request);
     // The task may have ended meanwhile.
-    if (decided)
-      await Promise.allSettled([(await starting).signal(decisionSignal, { ...decided, request: request.id })]);
+    if (decided) await ignoreErrors((await starting).signal(decisionSignal, { ...decided, request: request.id }));
   });
   setHandler(requestSignal, (news) =>
     originOf(news) === "task" || !refusesUnsealed() ? listeners.get(news.task)?.(news.request) : undefined,

@@ -3,7 +3,7 @@ import type { BrowserAction } from "../src/loop/actions.js";
 import type { Message } from "../src/loop/directions.js";
 import type { Decided, OpenRequest, Signed } from "../src/loop/requests.js";
 import type { CallResult } from "../src/loop/steps.js";
-import type { Admission, Application } from "../src/loop/journal/writes.js";
+import type { WriteVerdict, RecordWriteInput } from "../src/loop/journal/writes.js";
 
 export const TASK_WORKFLOW = "perdureTask";
 
@@ -50,15 +50,15 @@ export const requestSignal = defineSignal<[{ task: string; request: OpenRequest 
 export const leaseGrantedSignal = defineSignal<[{ epoch: number; queue: string }]>("leaseGranted");
 
 /** From the gate, before it lets a write go. */
-export const recordWriteUpdate = defineUpdate<Admission, [Application]>("recordWrite");
+export const recordWriteUpdate = defineUpdate<WriteVerdict, [RecordWriteInput]>("recordWrite");
 
 /** Answered only while some worker serves the task. */
 export const stepQuery = defineQuery<number>("step");
 
-export const STANDING_MEMO = "perdure";
+export const STATUS_MEMO = "perdure";
 
 /** Kept in the memo, where it can be read with no worker running. */
-export interface Standing {
+export interface StatusMemo {
   state: "queued" | "running" | "waiting" | "paused";
   pending: OpenRequest[];
   /** Why the model is being waited for. */

@@ -16,12 +16,12 @@ import type { BrowserActivities, LeaseActivities } from "../activities/browser.j
 import { captions } from "../src/loop/captions.js";
 import { TaskFailure } from "../src/loop/task-failure.js";
 import type { Journal } from "../src/loop/journal/journal.js";
-import type { LeaseEnd, ReleaseReason, Terms } from "../src/loop/leases.js";
+import type { LeaseEnd, ReleaseReason, TaskSettings } from "../src/loop/leases.js";
 import { sealOf } from "../src/loop/origin.js";
 import type { Acted, ActInput, Observed, ObserveInput } from "../src/loop/steps.js";
 import { adoptionQueue, leaseGrantedSignal, slotsQueue } from "./definitions.js";
 import { failedLease, taskFailureIn } from "./failures.js";
-import type { StandingBoard } from "./status-publisher.js";
+import type { StatusPublisher } from "./status-publisher.js";
 
 /** A worker that dies is no reason to give up. A browser that fails this often with no action between is. */
 const MAX_FAULTS_IN_A_ROW = 5;
@@ -53,9 +53,9 @@ export class LeasedBrowser {
   private lent = false;
 
   constructor(
-    private readonly terms: Terms,
+    private readonly terms: TaskSettings,
     private readonly journal: Journal,
-    private readonly board: StandingBoard,
+    private readonly publisher: StatusPublisher,
     carried: CarriedLease = { epoch: 0 },
   ) {
     this.epoch = carried.epoch;
@@ -186,10 +186,10 @@ export class LeasedBrowser {
       const end = this.lease?.end;
       if (end?.why === "fault") await this.countFault(end.detail);
       const lease = this.lease && !end ? this.lease : this.request();
-      if (!lease.queue) this.board.show({ queued: true });
+      if (!lease.queue) this.publisher.show({ queued: true });
       await condition(() => lease.queue !== undefined || lease.end !== undefined);
       if (lease.end) continue;
-      this.board.show({ queued: false });
+      this.publisher.show({ queued: false });
       return lease;
     }
   }

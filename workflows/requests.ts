@@ -1,9 +1,16 @@
 import { getExternalWorkflowHandle, workflowInfo } from "@temporalio/workflow";
 import { decisionEntry, writeEntry } from "../src/loop/audit.js";
 import { Journal } from "../src/loop/journal/journal.js";
-import type { Terms } from "../src/loop/leases.js";
+import type { TaskSettings } from "../src/loop/leases.js";
 import { ORIGIN } from "../src/loop/origin.js";
-import { answers, MAX_MESSAGE, withNote, type Decided, type OpenRequest, type Request } from "../src/loop/requests.js";
+import {
+  answers,
+  MAX_MESSAGE,
+  withNote,
+  type Decided,
+  type OpenRequest,
+  type HumanRequest,
+} from "../src/loop/requests.js";
 import type { LoopState } from "../src/loop/state.js";
 import type { Approval } from "../src/loop/steps.js";
 import { clip } from "../src/base/text.js";
@@ -13,7 +20,8 @@ import { audit, signatureOf } from "./bookkeeping.js";
 import { decisionSignal, requestSignal } from "./definitions.js";
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { Senders } from "./senders.js";
-import type { StandingBoard } from "./status-publisher.js";
+import type { StatusPublisher } from "./status-publisher.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 const LONG_HOLD_MS = 3_600_000;
 
@@ -31,10 +39,10 @@ export class Requests {
   count = 0;
 
   constructor(
-    private readonly terms: Terms,
+    private readonly terms: TaskSettings,
     private readonly state: LoopState,
     private readonly browser: LeasedBrowser,
-    private readonly board: StandingBoard,
+    private readonly publisher: StatusPublisher,
     senders: Senders,
   ) {
     senders.listen(decisionSignal, (signal) => {
@@ -55,14 +63,14 @@ export class Requests {
 
   async settle(
     { earlier, write }: Repeat,
-    shown: Pick<Request, "summary" | "proposal">,
+    shown: Pick<HumanRequest, "summary" | "proposal">,
   ): Promise<Settlement | "withdrawn"> {
     const moot = write.method === TOOL_CALL ? undefined : this.mootness();
     const answer = await this.ask({ id: write.id, kind: "repeat", ...shown, endpoint: earlier.endpoint }, moot);
     return (answer?.decision as Settlement | undefined) ?? (moot?.() ? "withdrawn" : "stop");
   }
 
-  async approve(request: Omit<Request, "kind">): Promise<Approval> {
+  async approve(request: Omit<HumanRequest, "kind">): Promise<Approval> {
     const asked = withNote({ ...request, kind: "approval" as const }, this.terms.caution);
     const answer = await this.ask(asked, request.proposal ? this.mootness() : undefined);
     if (!answer) return { approved: false, reason: "Nobody answered in time." };
@@ -71,7 +79,7 @@ export class Requests {
   }
 
   /** Undefined if it expired, or became `moot`. */
-  async ask(asked: Request, moot = () => false): Promise<Decided | undefined> {
+  async ask(asked: HumanRequest, moot = () => false): Promise<Decided | undefined> {
     const { id, kind, summary, proposal } = asked;
     // The transcript lists a write only with the model's next turn, and whoever decides should see them all.
     const writes = new Journal(this.state.journal).news().map(writeEntry);
@@ -79,7 +87,7 @@ export class Requests {
     const deadline = Date.now() + this.terms.answerTimeoutMs;
     const request = { ...asked, askedAt: new Date().toISOString(), expiresAt: new Date(deadline).toISOString() };
     const open: Waiting = { request, number: ++this.count };
-    const show = () => this.board.show({ pending: [...this.open].map((each) => each.request) });
+    const show = () => this.publisher.show({ pending: [...this.open].map((each) => each.request) });
     this.open.add(open);
     show();
     try {
@@ -90,7 +98,7 @@ export class Requests {
       const { parent } = this.terms;
       const news = { task: workflowInfo().workflowId, request, [ORIGIN]: "task" };
       // A parent that has ended leaves the request to a person.
-      if (parent) await Promise.allSettled([getExternalWorkflowHandle(parent).signal(requestSignal, news)]);
+      if (parent) await ignoreErrors(getExternalWorkflowHandle(parent).signal(requestSignal, news));
       await this.browser.idleUntil(
         () => open.answer !== undefined || moot(),
         deadline,

@@ -1,7 +1,7 @@
 import { upsertMemo } from "@temporalio/workflow";
-import { STANDING_MEMO, type Standing } from "./definitions.js";
+import { STATUS_MEMO, type StatusMemo } from "./definitions.js";
 
-interface Facts extends Omit<Standing, "state" | "plainSignals"> {
+interface Facts extends Omit<StatusMemo, "state" | "plainSignals"> {
   /** It has no browser yet, and wants one. */
   queued: boolean;
   /** It has come to rest for a pause or a takeover. */
@@ -9,7 +9,7 @@ interface Facts extends Omit<Standing, "state" | "plainSignals"> {
 }
 
 /** Publishes where the task stands, at the cost of an event only when that changes. */
-export class StandingBoard {
+export class StatusPublisher {
   private readonly facts: Facts = { queued: false, paused: false, pending: [] };
   private shown = "";
   plainSignals: true | undefined;
@@ -17,9 +17,9 @@ export class StandingBoard {
   show(news: Partial<Facts>): void {
     const { queued, paused, pending, problem, takenBy } = Object.assign(this.facts, news);
     const state = pending.length > 0 ? "waiting" : paused ? "paused" : queued ? "queued" : "running";
-    const standing: Standing = { state, pending, problem, takenBy, plainSignals: this.plainSignals };
-    if (JSON.stringify(standing) === this.shown) return;
-    this.shown = JSON.stringify(standing);
-    upsertMemo({ [STANDING_MEMO]: standing });
+    const statusMemo: StatusMemo = { state, pending, problem, takenBy, plainSignals: this.plainSignals };
+    if (JSON.stringify(statusMemo) === this.shown) return;
+    this.shown = JSON.stringify(statusMemo);
+    upsertMemo({ [STATUS_MEMO]: statusMemo });
   }
 }

@@ -7,8 +7,8 @@ import {
   setHandler,
   workflowInfo,
 } from "@temporalio/workflow";
-import { Driver } from "../src/loop/browser-driver.js";
-import { Holds } from "../src/loop/held-writes.js";
+import { BrowserDriver } from "../src/loop/browser-driver.js";
+import { HeldWrites } from "../src/loop/held-writes.js";
 import { Journal } from "../src/loop/journal/journal.js";
 import { messages } from "../src/loop/messages.js";
 import type { LoopState } from "../src/loop/state.js";
@@ -19,7 +19,7 @@ import { handBackUpdate, personInputUpdate, takeOverUpdate, type PersonInput } f
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { Requests } from "./requests.js";
 import type { Senders } from "./senders.js";
-import type { StandingBoard } from "./status-publisher.js";
+import type { StatusPublisher } from "./status-publisher.js";
 
 /** With no input for this long, the person is taken to have left. */
 const ABSENCE_MS = 10 * 60_000;
@@ -31,7 +31,7 @@ export interface TakeoverParts {
   steps: Steps;
   browser: LeasedBrowser;
   requests: Requests;
-  board: StandingBoard;
+  publisher: StatusPublisher;
   senders: Senders;
 }
 
@@ -39,7 +39,7 @@ export interface TakeoverParts {
 export class Takeover {
   /** Rejects when something that the person did, or met, ends the task. */
   readonly failed: Promise<never>;
-  private readonly driver: Driver;
+  private readonly driver: BrowserDriver;
   /** Within the task's own, so that it ends when that is cancelled or runs out of time. */
   private readonly scope = new CancellationScope();
   private fail: (error: unknown) => void = () => undefined;
@@ -50,7 +50,7 @@ export class Takeover {
   constructor(private readonly parts: TakeoverParts) {
     const { state, steps, browser, senders } = parts;
     const journal = new Journal(state.journal);
-    this.driver = new Driver(state, journal, steps, new Holds(state, journal, steps, { forPerson: true }));
+    this.driver = new BrowserDriver(state, journal, steps, new HeldWrites(state, journal, steps, { forPerson: true }));
     this.failed = new Promise((_, reject) => (this.fail = reject));
     this.failed.catch(() => undefined);
     const handle = <Input extends { by: string }, Output>(
@@ -112,10 +112,10 @@ export class Takeover {
   }
 
   private async attend(session: NonNullable<Takeover["session"]>): Promise<void> {
-    const { state, browser, board } = this.parts;
+    const { state, browser, publisher } = this.parts;
     state.directions.takenOver = "held";
     const granted = [...state.journal.grants];
-    board.show({ takenBy: session.by });
+    publisher.show({ takenBy: session.by });
     await browser.lend();
     const showing = new CancellationScope();
     this.inBackground(() => this.keepShowing(), showing);
@@ -136,7 +136,7 @@ export class Takeover {
     state.directions.notes.push(messages.takenOver);
     delete state.directions.takenOver;
     this.session = undefined;
-    board.show({ takenBy: undefined });
+    publisher.show({ takenBy: undefined });
   }
 
   /** A browser that is lost meanwhile is restored, as it would be for the model. */

@@ -2,7 +2,7 @@ import { ActivityCancellationType, proxyActivities, sleep } from "@temporalio/wo
 import type { AgentActivities } from "../activities/agent.js";
 import { captions } from "../src/loop/captions.js";
 import { hasSteppedIn, isHeldUp } from "../src/loop/directions.js";
-import type { Terms } from "../src/loop/leases.js";
+import type { TaskSettings } from "../src/loop/leases.js";
 import type { Steps } from "../src/loop/steps.js";
 import { unwrapped } from "./failures.js";
 import type { TakeoverParts } from "./takeover.js";
@@ -13,8 +13,8 @@ const OUTAGE_HOLD_MS = 60_000;
 
 /** The loop's steps, as activities, timers and signals. */
 export function stepsOf(
-  terms: Terms,
-  { state: { directions }, browser, requests, board }: Omit<TakeoverParts, "steps">,
+  terms: TaskSettings,
+  { state: { directions }, browser, requests, publisher }: Omit<TakeoverParts, "steps">,
 ): Steps {
   // A model's failure is a result. These are tried again only when their worker or the store has failed.
   const agent = proxyActivities<AgentActivities>({
@@ -25,7 +25,7 @@ export function stepsOf(
   });
   const answered = async <Answer extends object>(call: Promise<Answer>) => {
     const answer = await unwrapped(call);
-    if (!("setback" in answer)) board.show({ problem: undefined });
+    if (!("setback" in answer)) publisher.show({ problem: undefined });
     return answer;
   };
   const { task } = terms;
@@ -41,16 +41,16 @@ export function stepsOf(
     approve: (request) => requests.approve(request),
     question: async (request) => (await requests.ask({ ...request, kind: "question" }))?.text,
     awaitResume: async () => {
-      board.show({ paused: true });
+      publisher.show({ paused: true });
       await browser.idleUntil(() => !isHeldUp(directions));
-      board.show({ paused: false });
+      publisher.show({ paused: false });
     },
     ask: async (repeat) => {
       const review = await unwrapped(agent.reconcile(repeat));
       return "settlement" in review ? review.settlement : requests.settle(repeat, review);
     },
     pause: async ({ ms, outageMs, problem }) => {
-      board.show({ problem });
+      publisher.show({ problem });
       if (outageMs > Math.min(OUTAGE_HOLD_MS, terms.holdBrowserMs)) await browser.giveUp("aside");
       await sleep(ms);
     },

@@ -11,12 +11,12 @@ import {
 import { receive } from "../src/loop/directions.js";
 import { TaskFailure } from "../src/loop/task-failure.js";
 import { Journal } from "../src/loop/journal/journal.js";
-import type { Terms } from "../src/loop/leases.js";
+import type { TaskSettings } from "../src/loop/leases.js";
 import { sealOf } from "../src/loop/origin.js";
 import { PerceptionLoop } from "../src/loop/perception-loop.js";
-import { briefingOf, closingOf, initialState, type LoopState } from "../src/loop/state.js";
+import { briefingOf, finishedLoopOf, initialState, type LoopState } from "../src/loop/state.js";
 import type { Ending, Task, TaskResult } from "../src/loop/task.js";
-import type { Application } from "../src/loop/journal/writes.js";
+import type { RecordWriteInput } from "../src/loop/journal/writes.js";
 import type { TaskOptions } from "../src/config/task-options.js";
 import { announce } from "./webhooks.js";
 import { bookkeeping } from "./bookkeeping.js";
@@ -26,7 +26,7 @@ import { unwrapped } from "./failures.js";
 import { LeasedBrowser, type CarriedLease } from "./leased-browser.js";
 import { Requests } from "./requests.js";
 import { checkStart, Senders } from "./senders.js";
-import { StandingBoard } from "./status-publisher.js";
+import { StatusPublisher } from "./status-publisher.js";
 import { Takeover } from "./takeover.js";
 import { stepsOf } from "./task-steps.js";
 
@@ -37,7 +37,7 @@ const RUN_BYTES = 3 * 1024 * 1024;
 /** What one run of the workflow leaves to the next. */
 interface Carried {
   format: 1;
-  terms: Terms;
+  terms: TaskSettings;
   deadline?: number;
   state: LoopState;
   lease: CarriedLease;
@@ -61,16 +61,16 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
   senders.use(input);
   const state = input.carried?.state ?? initialState();
   const journal = new Journal(state.journal);
-  setHandler(recordWriteUpdate, (application: Application) => journal.admit(application), {
-    validator: (application: Application) => senders.check(application),
+  setHandler(recordWriteUpdate, (application: RecordWriteInput) => journal.admit(application), {
+    validator: (application: RecordWriteInput) => senders.check(application),
   });
   setHandler(stepQuery, () => state.step);
   const stopTakingDirections = takeDirections(state.directions, senders);
   const deadline = input.carried ? input.carried.deadline : deadlineOf(input.options ?? input.task);
-  const board = new StandingBoard();
+  const publisher = new StatusPublisher();
   let browser: LeasedBrowser | undefined;
   let takeover: Takeover | undefined;
-  let terms: Terms | undefined;
+  let terms: TaskSettings | undefined;
 
   const outcome = await within(deadline, async (): Promise<Ending | { earlier: TaskResult } | { carried: Carried }> => {
     const begun = input.carried ? input.carried.terms : await begin(input, state);
@@ -78,9 +78,15 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
     terms = begun;
     if (terms.unready) throw new TaskFailure("setup_error", terms.unready);
     senders.decide(terms.plainSignals === true);
-    board.plainSignals = terms.plainSignals;
-    browser = new LeasedBrowser(terms, journal, board, input.carried?.lease);
-    const parts = { state, browser, board, senders, requests: new Requests(terms, state, browser, board, senders) };
+    publisher.plainSignals = terms.plainSignals;
+    browser = new LeasedBrowser(terms, journal, publisher, input.carried?.lease);
+    const parts = {
+      state,
+      browser,
+      publisher,
+      senders,
+      requests: new Requests(terms, state, browser, publisher, senders),
+    };
     const steps = stepsOf(terms, parts);
     const loop = new PerceptionLoop({ ...terms, steps, state });
     takeover = new Takeover({ ...parts, steps });
@@ -110,7 +116,7 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
     const result =
       outcome.result + (leftOpen ? " (Its remote browser could not be released, and may still be open.)" : "");
     const concluded = await bookkeeping.conclude({
-      ...closingOf(state, { ...outcome, result }),
+      ...finishedLoopOf(state, { ...outcome, result }),
       learnt,
       asks: terms?.asks,
     });
@@ -126,7 +132,7 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
 }
 
 /** Gives a result instead of terms if this id has been run before. */
-async function begin(start: Start, state: LoopState): Promise<Terms | TaskResult> {
+async function begin(start: Start, state: LoopState): Promise<TaskSettings | TaskResult> {
   const { firstExecutionRunId: execution, parent } = workflowInfo();
   // Until the id is known to be its own, the task must not be ended, as that would give the id a result.
   const claim = (options: TaskOptions) => CancellationScope.nonCancellable(() => bookkeeping.claim(options));

@@ -6,14 +6,14 @@ import {
   TimeoutFailure,
 } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
-import type { Terms } from "../src/loop/leases.js";
+import type { TaskSettings } from "../src/loop/leases.js";
 import type { ToolInput, ToolOutcome } from "../src/loop/steps.js";
 
 /** A tool that kills its worker must not do so for ever. */
 const SAFE_ATTEMPTS = 5;
 
 /** What a tool throws is part of its outcome, so the activity fails only when its worker is lost. */
-export async function runToolActivity(input: ToolInput, terms: Terms): Promise<ToolOutcome> {
+export async function runToolActivity(input: ToolInput, terms: TaskSettings): Promise<ToolOutcome> {
   if (CancellationScope.current().consideredCancelled) return notRun("the task is ending");
   const { runTool } = proxyActivities<AgentActivities>({
     scheduleToStartTimeout: "10 minutes",

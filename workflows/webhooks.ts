@@ -1,12 +1,12 @@
 import { CancellationScope, ParentClosePolicy, proxyActivities, startChild, workflowInfo } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
-import type { Delivery, News } from "../src/loop/webhook-events.js";
+import type { WebhookDelivery, WebhookEvent } from "../src/loop/webhook-events.js";
 import { checkStart } from "./senders.js";
 
 const ATTEMPT = { startToCloseTimeout: "30s", heartbeatTimeout: "5s" } as const;
 
 /** Delivers one message to one webhook. It is a workflow of its own, so that it can outlive its task. */
-export async function perdureWebhook(delivery: Delivery): Promise<void> {
+export async function perdureWebhook(delivery: WebhookDelivery): Promise<void> {
   checkStart(delivery);
   const retry = { initialInterval: "1s", maximumInterval: "10 minutes" } as const;
   await proxyActivities<AgentActivities>({ ...ATTEMPT, scheduleToCloseTimeout: "3 days", retry }).notify(delivery);
@@ -16,7 +16,7 @@ export async function perdureWebhook(delivery: Delivery): Promise<void> {
  * Tells each of the agent's webhooks.
  * @param tryHere make a first attempt before returning, for when the task's worker may end with the task
  */
-export async function announce(webhooks: string[] = [], news: News, { tryHere = false } = {}): Promise<void> {
+export async function announce(webhooks: string[] = [], news: WebhookEvent, { tryHere = false } = {}): Promise<void> {
   const { workflowId: task } = workflowInfo();
   const once = proxyActivities<AgentActivities>({
     ...ATTEMPT,
@@ -24,7 +24,7 @@ export async function announce(webhooks: string[] = [], news: News, { tryHere = 
     retry: { maximumAttempts: 1 },
   });
   const tell = async (webhook: string) => {
-    const delivery: Delivery = { task, webhook, at: new Date().toISOString(), news };
+    const delivery: WebhookDelivery = { task, webhook, at: new Date().toISOString(), news };
     if (tryHere && (await Promise.allSettled([once.notify(delivery)]))[0].status === "fulfilled") return;
     const about = news.type === "task.waiting" ? news.request.id : "end";
     // One that cannot be started, as when its id is taken, must not hold up the task.

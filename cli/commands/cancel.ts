@@ -14,9 +14,9 @@ function warn(error: unknown): undefined {
 }
 
 /** Only a worker can carry a cancellation out. If there is none, this process is one for a moment. */
-async function stewardFor(client: TaskClient, agent: string) {
-  const { startSteward } = await import("../../worker/start-worker.js");
-  return startSteward(client.services, agent, await remoteBrowserOf(agent).catch(warn));
+async function closingWorkerFor(client: TaskClient, agent: string) {
+  const { startClosingWorker } = await import("../../worker/start-worker.js");
+  return startClosingWorker(client.services, agent, await remoteBrowserOf(agent).catch(warn));
 }
 
 async function cancelBatch(
@@ -26,8 +26,8 @@ async function cancelBatch(
 ): Promise<number> {
   await client.batches.stop(name, { by, cancel: true });
   const { agent } = await client.batches.status(name);
-  const steward = (await batchNeedsWorker(client, name)) ? await stewardFor(client, agent) : undefined;
-  const status = await client.batches.result(name).finally(() => steward?.stop());
+  const closingWorker = (await batchNeedsWorker(client, name)) ? await closingWorkerFor(client, agent) : undefined;
+  const status = await client.batches.result(name).finally(() => closingWorker?.stop());
   say(`${summaryOf(status)} What its rows had sent is not undone.`);
   if (json) printJson(status);
   return EXIT.success;
@@ -38,7 +38,7 @@ export default function cancel(id: string, { json, by }: JsonFlag & { by?: strin
     if (await namesBatch(client, id)) return cancelBatch(client, id, { json, by });
     await client.cancel(id, { by });
     const { agent } = await client.claimOf(id);
-    const steward = (await needsWorker(client, id)) ? await stewardFor(client, agent) : undefined;
+    const closingWorker = (await needsWorker(client, id)) ? await closingWorkerFor(client, agent) : undefined;
     try {
       const result = await client.result(id);
       const sent = result.writes.filter(({ outcome }) => outcome !== "blocked");
@@ -51,7 +51,7 @@ export default function cancel(id: string, { json, by }: JsonFlag & { by?: strin
       if (json) printJson(result);
       return EXIT.success;
     } finally {
-      await steward?.stop();
+      await closingWorker?.stop();
     }
   });
 }

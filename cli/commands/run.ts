@@ -36,7 +36,7 @@ async function startOrJoin(client: TaskClient, task: StartOptions & { id: string
   await checkServable(client, { name, source }, task);
   await saveAgent(name, source);
   const { agent } = await client.start({ ...task, agent: name });
-  if (agent !== name) await adoptStanding(agent, name, source);
+  if (agent !== name) await adoptExisting(agent, name, source);
   say(`Task ${id}`);
   if (!flags.detach) return followAndServe(client, id, { ...flags, localAgent: () => localAgent(agent) });
   if (!(await isServed(client, id))) serveInBackground(id, agent);
@@ -47,8 +47,8 @@ async function startOrJoin(client: TaskClient, task: StartOptions & { id: string
 }
 
 /** The id has an agent already. One that was made from flags takes this command's, so a wrong one can be put right. */
-async function adoptStanding(standing: string, unused: string, source: AgentSource): Promise<void> {
+async function adoptExisting(existing: string, unused: string, source: AgentSource): Promise<void> {
   if (!("flags" in source)) return;
   await forgetAgent(unused);
-  if (standing.startsWith(ONE_TASK_PREFIX)) await saveAgent(standing, source);
+  if (existing.startsWith(ONE_TASK_PREFIX)) await saveAgent(existing, source);
 }

@@ -5,6 +5,7 @@ import { signInLink } from "../../src/store/tokens.js";
 import { say } from "../output.js";
 import { askInTerminal } from "../prompt.js";
 import { INSTRUCTION, type Ledger } from "./ledger.js";
+import { ignoreErrors } from "../../src/base/ignore-errors.js";
 
 export interface DemoStage {
   ledger: Ledger;
@@ -50,7 +51,7 @@ export async function offerConsole(
     if (!signal.aborted) throw error;
     // The site ends with this process, so the task could never go on.
     await client.cancel(id);
-    await Promise.allSettled([client.result(id, { signal: AbortSignal.timeout(10_000) })]);
+    await ignoreErrors(client.result(id, { signal: AbortSignal.timeout(10_000) }));
   } finally {
     await running.stop();
   }

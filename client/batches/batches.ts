@@ -14,6 +14,7 @@ import { resultSheet, RowReader, type BatchRow, type RowQuery } from "./batch-ro
 import { launchBatch, readBatchStatus, tallyOf, workflowIdOf, type BatchStatus } from "./batch-status.js";
 import { signer } from "../messages.js";
 import { outageIn } from "../outages.js";
+import { ignoreErrors } from "../../src/base/ignore-errors.js";
 
 const STORE_POLL_MS = 200;
 const SERVER_POLL_MS = 3000;
@@ -133,7 +134,7 @@ export class Batches {
     if (batch.counts.turns > 0) await launchBatch(services, batch);
     else await this.records.writeTally(batch.run, "ending", (await tallyOf(services, batch)).tally);
     // It would end by itself, but only if its own agent is served again.
-    if (last) await Promise.allSettled([client.workflow.getHandle(workflowIdOf(last)).terminate("A newer run began.")]);
+    if (last) await ignoreErrors(client.workflow.getHandle(workflowIdOf(last)).terminate("A newer run began."));
     return draft.plan;
   }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { UsageError } from "../../src/base/errors.js";
-import { OVERLAPS, type Overlap, type ScheduleTerms } from "../../src/schedules/schedule-records.js";
+import { OVERLAPS, type Overlap, type ScheduleSettings } from "../../src/schedules/schedule-records.js";
 import { calendarsOf, checkZone, localZone } from "../../src/schedules/timetable.js";
 import { duration, type TaskOptions } from "../../src/config/task-options.js";
 
@@ -40,7 +40,7 @@ export const scheduleShape = {
 };
 
 /** @throws UsageError */
-export async function termsOf(options: Partial<ScheduleTerms>): Promise<ScheduleTerms> {
+export async function termsOf(options: Partial<ScheduleSettings>): Promise<ScheduleSettings> {
   const { cron, everyMs, timeZone = localZone(), overlap = "skip", catchUpMs = DAY_MS, maxFailures = 3 } = options;
   if ((cron === undefined) === (everyMs === undefined))
     throw new UsageError("A schedule needs either a cron line or an interval, and not both.");

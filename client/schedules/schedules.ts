@@ -4,7 +4,7 @@ import { z } from "zod";
 import { ConflictError, messageOf, NotFoundError, UsageError } from "../../src/base/errors.js";
 import type { TaskResult } from "../../src/loop/task.js";
 import { clip } from "../../src/base/text.js";
-import { ScheduleRecords, type ScheduleRecord, type ScheduleTerms } from "../../src/schedules/schedule-records.js";
+import { ScheduleRecords, type ScheduleRecord, type ScheduleSettings } from "../../src/schedules/schedule-records.js";
 import { ScheduledRuns } from "../../src/schedules/scheduled-runs.js";
 import { checkName, FORMAT, templateOf } from "../../src/batches/task-template.js";
 import { earlierTwin, plannedInputs, plannedTimeFor, wallTime } from "../../src/schedules/timetable.js";
@@ -39,7 +39,7 @@ export interface ScheduledRun {
   result?: string;
 }
 
-export interface ScheduleStatus extends ScheduleTerms {
+export interface ScheduleStatus extends ScheduleSettings {
   name: string;
   instruction: string;
   startUrl?: string;
@@ -212,11 +212,11 @@ export class Schedules {
 
 const noSuch = (name: string) => new NotFoundError(`There is no schedule "${clip(name, 100)}".`);
 
-function checkSame(standing: ScheduleRecord, wanted: ScheduleRecord): void {
+function checkSame(existing: ScheduleRecord, wanted: ScheduleRecord): void {
   // As it is stored, where an option that is undefined is left out.
   const essence = ({ terms, template }: ScheduleRecord): unknown =>
     JSON.parse(JSON.stringify([terms, template.agent, template.files, template.options]));
-  if (isDeepStrictEqual(essence(standing), essence(wanted))) return;
+  if (isDeepStrictEqual(essence(existing), essence(wanted))) return;
   throw new ConflictError(
     `There is a schedule "${wanted.name}" with other settings. Delete it first, or use a new name.`,
   );

@@ -35,7 +35,7 @@ export const batchRoutes = [
     reply: office.batchPlan,
     status: 201,
     async handle(call) {
-      await call.doorkeeper.spend("starts", call.caller.name);
+      await call.authenticator.spend("starts", call.caller.name);
       return call.client.batches.start(await optionsOf(call));
     },
   }),
@@ -48,7 +48,7 @@ export const batchRoutes = [
     uploadBytes: MAX_FILE_BYTES,
     reply: office.batchPlan,
     async handle(call) {
-      await call.doorkeeper.spend("starts", call.caller.name);
+      await call.authenticator.spend("starts", call.caller.name);
       return call.client.batches.preview(await optionsOf(call));
     },
   }),
@@ -122,11 +122,11 @@ export const batchRoutes = [
     role: "admin",
     body: z.strictObject(retryShape),
     reply: office.batchPlan,
-    async handle({ client, doorkeeper, agents, http, caller, body }) {
+    async handle({ client, authenticator, agents, http, caller, body }) {
       const { agent } = (await client.batches.runOf(nameIn(http))).template;
       if (!(await openAgents(client, agents)).includes(agent))
         throw new Refusal(409, "No worker offers this batch's agent. If a command started it, run that command again.");
-      await doorkeeper.spend("starts", caller.name);
+      await authenticator.spend("starts", caller.name);
       return client.batches.resume(nameIn(http), { ...body, by: caller.name });
     },
   }),

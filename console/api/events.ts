@@ -23,7 +23,7 @@ export const eventRoute = route({
   role: "viewer",
   query: z.object({ after: z.string().optional().describe("In place of the header.") }),
   reply: "text/event-stream",
-  async handle({ client, doorkeeper, closing, http, id, caller, query }) {
+  async handle({ client, authenticator, closing, http, id, caller, query }) {
     const { records, store } = client.services;
     const given = http.req.header("last-event-id") || query.after;
     // The id of `end`. An EventSource connects again whenever a stream closes, unless it is told this.
@@ -49,7 +49,7 @@ export const eventRoute = route({
         const data = JSON.stringify(status);
         if (conclusion) await stream.writeSSE({ event: "end", id: "end", data });
         else if (data !== told && !status.result) await stream.writeSSE({ event: "status", data: (told = data) });
-        return conclusion !== undefined || !(await doorkeeper.isStillKnown(caller));
+        return conclusion !== undefined || !(await authenticator.isStillKnown(caller));
       };
       try {
         await stream.write("retry: 1000\n\n");

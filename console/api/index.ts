@@ -26,7 +26,7 @@ export const routes: Route[] = [
     role: "anyone",
     body: z.strictObject({ token: z.string().max(1000) }),
     reply: schemas.caller,
-    handle: ({ doorkeeper, http, body }) => doorkeeper.signIn(http, body.token),
+    handle: ({ authenticator, http, body }) => authenticator.signIn(http, body.token),
   }),
   route({
     method: "get",
@@ -42,7 +42,7 @@ export const routes: Route[] = [
     summary: "Forget the cookie.",
     role: "viewer",
     reply: schemas.done,
-    handle: async ({ doorkeeper, http }) => (doorkeeper.signOut(http), { ok: true }),
+    handle: async ({ authenticator, http }) => (authenticator.signOut(http), { ok: true }),
   }),
   route({
     method: "get",

@@ -2,16 +2,16 @@ import type { Context, Hono } from "hono";
 import type { z } from "zod";
 import type { TaskClient } from "../../client/task-client.js";
 import { sizeOf } from "../../src/base/text.js";
-import type { Caller, Doorkeeper } from "../authenticator.js";
+import type { Caller, Authenticator } from "../authenticator.js";
 import { Refusal } from "../refusal.js";
 import type { Role } from "../../src/store/tokens.js";
 
 const MAX_BODY_BYTES = 2 ** 20;
 
 /** What every route works with. */
-export interface Backing {
+export interface ApiContext {
   client: TaskClient;
-  doorkeeper: Doorkeeper;
+  authenticator: Authenticator;
   /** The agents of this process's config, which may be started whether or not a worker is up. */
   agents: string[];
   /** Aborts when the console stops. */
@@ -23,7 +23,7 @@ export interface Upload {
   data: Uint8Array;
 }
 
-export interface Call<Query, Body> extends Backing {
+export interface Call<Query, Body> extends ApiContext {
   http: Context;
   caller: Caller;
   /** The task's, on a path that has one. It is known to exist. */
@@ -69,18 +69,18 @@ export const nameIn = ({ req }: Context): string => req.param("name") ?? "";
 const NOBODY: Caller = { name: "", role: "viewer", digest: "" };
 const NO_FILE: Upload = { name: "", data: new Uint8Array() };
 
-export function mount(app: Hono, routes: Route[], backing: Backing): void {
+export function mount(app: Hono, routes: Route[], api: ApiContext): void {
   for (const each of routes) {
     app.on(each.method, each.path.replace(/\{(\w+)\}/g, ":$1"), async (http) => {
-      const caller = each.role === "anyone" ? NOBODY : await backing.doorkeeper.admit(http, each.role);
+      const caller = each.role === "anyone" ? NOBODY : await api.authenticator.admit(http, each.role);
       const query = each.query ? parsed(each.query, http.req.query()) : {};
       const { text, file } = each.uploadBytes
         ? await formOf(http, each.uploadBytes)
         : { text: each.body ? (await bytesOf(http, MAX_BODY_BYTES)).toString() : "", file: NO_FILE };
       const body = each.body ? parsed(each.body, jsonIn(text)) : {};
       const id = http.req.param("id");
-      if (id !== undefined) await backing.client.claimOf(id);
-      const reply = await each.handle({ ...backing, http, caller, id: id ?? "", query, body, file });
+      if (id !== undefined) await api.client.claimOf(id);
+      const reply = await each.handle({ ...api, http, caller, id: id ?? "", query, body, file });
       // The schema also takes out whatever it does not name.
       return reply instanceof Response || typeof each.reply === "string"
         ? (reply as Response)

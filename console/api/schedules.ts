@@ -16,9 +16,9 @@ export const scheduleRoutes = [
     reply: office.schedule,
     status: 201,
     async handle(call) {
-      const { client, doorkeeper, caller, body } = call;
+      const { client, authenticator, caller, body } = call;
       const agent = await agentFor(call, body.agent);
-      await doorkeeper.spend("starts", caller.name);
+      await authenticator.spend("starts", caller.name);
       return client.schedules.create({ ...body, agent, by: caller.name });
     },
   }),
@@ -67,8 +67,8 @@ export const scheduleRoutes = [
     role: "admin",
     reply: schemas.status,
     status: 201,
-    async handle({ client, doorkeeper, http, caller }) {
-      await doorkeeper.spend("starts", caller.name);
+    async handle({ client, authenticator, http, caller }) {
+      await authenticator.spend("starts", caller.name);
       return statusFor(client, (await client.schedules.trigger(nameIn(http), { by: caller.name })).id, caller);
     },
   }),

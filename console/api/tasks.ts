@@ -9,7 +9,7 @@ import { taskOf, taskShape } from "../../src/config/task-options.js";
 import { stepsBefore } from "../../src/transcript/timeline.js";
 import { Presence } from "../../src/store/presence.js";
 import { Refusal } from "../refusal.js";
-import { route, type Backing } from "./route.js";
+import { route, type ApiContext } from "./route.js";
 import * as schemas from "./schemas.js";
 import { filePath, forCaller, screenshotPath, statusFor } from "./views.js";
 
@@ -31,7 +31,7 @@ function blamed(field: string, error: unknown): Error {
   return new Refusal(400, `${field}: ${error.message.replace(/^The task is not valid. \w+: /, "")}`, { field });
 }
 
-export function agentFor({ client, agents }: Pick<Backing, "client" | "agents">, named?: string): Promise<string> {
+export function agentFor({ client, agents }: Pick<ApiContext, "client" | "agents">, named?: string): Promise<string> {
   return chooseAgent(client, agents, named).catch((error: unknown) => Promise.reject(blamed("agent", error)));
 }
 
@@ -62,10 +62,10 @@ export const taskRoutes = [
     body: newTask,
     reply: schemas.status,
     status: 201,
-    async handle({ client, doorkeeper, agents, caller, body: { agent: named, ...task } }) {
+    async handle({ client, authenticator, agents, caller, body: { agent: named, ...task } }) {
       checkEach(task);
       const agent = await agentFor({ client, agents }, named);
-      await doorkeeper.spend("starts", caller.name);
+      await authenticator.spend("starts", caller.name);
       return statusFor(client, (await client.start({ ...task, agent, by: caller.name })).id, caller);
     },
   }),

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Batch as Standing, BatchPlan, BatchRow } from "../api/office-schemas.js";
+import type { Batch as BatchStatus, BatchPlan, BatchRow } from "../api/office-schemas.js";
 import { apiPath, pathTo } from "../paths.js";
 import { send, useAction, useMayDecide, useMayStart, usePolled } from "./api.js";
 import { batchState } from "./batches.js";
@@ -68,7 +68,7 @@ function Held({ name, held }: { name: string; held: BatchPlan["held"] }): JSX.El
   );
 }
 
-function Controls({ batch, onChange }: { batch: Standing; onChange: () => void }): JSX.Element {
+function Controls({ batch, onChange }: { batch: BatchStatus; onChange: () => void }): JSX.Element {
   const { name, state, failed, pending } = batch;
   const { busy, error, run } = useAction();
   const [mayStop, mayStart] = [useMayDecide(), useMayStart()];
@@ -122,7 +122,7 @@ function Controls({ batch, onChange }: { batch: Standing; onChange: () => void }
   );
 }
 
-function Rows({ batch, address }: { batch: Standing; address: URL }): JSX.Element {
+function Rows({ batch, address }: { batch: BatchStatus; address: URL }): JSX.Element {
   const [status, page] = [address.searchParams.get("status") ?? "", pageIn(address)];
   const query = (more: Record<string, string>) =>
     new URLSearchParams(Object.entries({ status, ...more }).filter(([, value]) => value)).toString();
@@ -183,7 +183,7 @@ function Rows({ batch, address }: { batch: Standing; address: URL }): JSX.Elemen
 }
 
 export function Batch({ name, address }: { name: string; address: URL }): JSX.Element {
-  const { data: batch, error, refresh } = usePolled<Standing>(apiPath("batches", name), 1500);
+  const { data: batch, error, refresh } = usePolled<BatchStatus>(apiPath("batches", name), 1500);
   const served = useServedAgents();
   const ended = (batch?.succeeded ?? 0) + (batch?.failed ?? 0);
   const isServed = batch && served?.includes(batch.agent) !== false;

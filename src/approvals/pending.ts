@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { Decided, OpenRequest, Proposal, Request } from "../loop/requests.js";
+import type { Decided, OpenRequest, Proposal, HumanRequest } from "../loop/requests.js";
 import type { Artifacts } from "../store/store.js";
 
 /** A request as a person or a program is shown it. */
-export interface PendingRequest extends Pick<Request, "id" | "kind" | "summary" | "note"> {
+export interface PendingRequest extends Pick<HumanRequest, "id" | "kind" | "summary" | "note"> {
   askedAt?: string;
   expiresAt?: string;
   /** All that an approval is for. `screenshot` is the path of a plain copy, where one has been made. */
@@ -22,13 +22,13 @@ export function briefly({
   note,
   askedAt,
   expiresAt,
-}: Request & Partial<OpenRequest>): PendingRequest {
+}: HumanRequest & Partial<OpenRequest>): PendingRequest {
   return { id, kind, summary, ...(note && { note }), ...(askedAt && { askedAt, expiresAt }) };
 }
 
 /** @param copy writes the screenshot somewhere, and gives its path */
 export async function describeRequest(
-  request: Request,
+  request: HumanRequest,
   artifacts: Artifacts,
   copy?: (screenshot: string) => Promise<string>,
 ): Promise<PendingRequest> {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { hasCode } from "../base/errors.js";
-import type { Delivery } from "../loop/webhook-events.js";
+import type { WebhookDelivery } from "../loop/webhook-events.js";
 import { clip, oneLine } from "../base/text.js";
 
 const ANSWER_TIMEOUT_MS = 15_000;
@@ -41,14 +41,18 @@ export const webhookSchema = z
 export const idOf = ({ url }: WebhookConfig): string => digest(url).slice(0, 12);
 
 /** What a message says of a task. */
-export interface About {
+export interface WebhookTask {
   agent: string;
   instruction: string;
   consoleUrl?: string;
 }
 
 /** @throws if it should be sent again */
-export async function send(webhook: WebhookConfig, { task, at, news }: Delivery, about: About): Promise<void> {
+export async function send(
+  webhook: WebhookConfig,
+  { task, at, news }: WebhookDelivery,
+  about: WebhookTask,
+): Promise<void> {
   const { type, ...facts } = news;
   const path = news.type === "task.waiting" ? ["tasks", task, "requests", news.request.id] : ["tasks", task];
   const url = about.consoleUrl && new URL(`/${path.map(encodeURIComponent).join("/")}`, about.consoleUrl).href;
@@ -88,7 +92,7 @@ const WAITS = {
 /** All that a page, a model or a user wrote goes in plain text, where it can mention nobody and link to nothing. */
 function slackMessage(
   { id, instruction, url }: { id: string; instruction: string; url?: string },
-  news: Delivery["news"],
+  news: WebhookDelivery["news"],
 ): object {
   const waits = news.type === "task.waiting";
   const headline = `The task ${id} ${waits ? WAITS[news.request.kind] : news.result.status === "success" ? "is done" : "did not succeed"}`;

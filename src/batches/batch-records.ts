@@ -15,7 +15,7 @@ export interface PlannedRow extends SheetRow {
 }
 
 /** All that is needed to start a row. */
-export interface Turn {
+export interface RowTurn {
   id: string;
   inputs: Record<string, string>;
   caution?: string;
@@ -68,7 +68,11 @@ export class BatchRecords {
   }
 
   /** From here on, an earlier run of that name starts no row. */
-  async publish(run: Omit<BatchRun, "rowPages" | "turnPages">, rows: PlannedRow[], turns: Turn[]): Promise<BatchRun> {
+  async publish(
+    run: Omit<BatchRun, "rowPages" | "turnPages">,
+    rows: PlannedRow[],
+    turns: RowTurn[],
+  ): Promise<BatchRun> {
     const paged = (items: unknown[]) => {
       const starts = Array.from({ length: Math.ceil(items.length / PAGE_ROWS) }, (_, page) => page * PAGE_ROWS);
       return inBatches(starts, (start) => this.artifacts(run.name).putJson(items.slice(start, start + PAGE_ROWS)));
@@ -87,10 +91,10 @@ export class BatchRecords {
   }
 
   /** Those of these turns, by turn. */
-  async turns({ name, turnPages }: BatchRun, wanted: number[]): Promise<Map<number, Turn>> {
-    const found = new Map<number, Turn>();
+  async turns({ name, turnPages }: BatchRun, wanted: number[]): Promise<Map<number, RowTurn>> {
+    const found = new Map<number, RowTurn>();
     for (const page of new Set(wanted.map((turn) => Math.floor(turn / PAGE_ROWS)))) {
-      const turns = await this.artifacts(name).getJson<Turn[]>(turnPages[page] ?? "");
+      const turns = await this.artifacts(name).getJson<RowTurn[]>(turnPages[page] ?? "");
       for (const turn of wanted) {
         const entry = turns[turn - page * PAGE_ROWS];
         if (entry) found.set(turn, entry);

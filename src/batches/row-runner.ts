@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { BatchTally, Halt, RowNews, RowState } from "../loop/batches.js";
 import { inBatches } from "../store/store.js";
-import { BatchRecords, type BatchRun, type Turn } from "./batch-records.js";
-import { lookAfter, startTask, type Office } from "./task-template.js";
+import { BatchRecords, type BatchRun, type RowTurn } from "./batch-records.js";
+import { lookAfter, startTask, type TaskStartContext } from "./task-template.js";
 
 /** Asking Temporal about a task costs far more than looking for its result, so it is done less often. */
 const ASK_MS = { least: 1000, most: 5000 };
@@ -23,12 +23,12 @@ export interface Round {
 /** The longer nothing has happened, the longer the pause. */
 const pause = ({ least, most }: typeof ASK_MS, quietMs: number) => Math.min(Math.max(least, quietMs / 10), most);
 
-export class RowTender {
+export class RowRunner {
   private readonly batches: BatchRecords;
   /** For each run, when Temporal was last asked, and how often it has been. Losing this only brings that forward. */
   private readonly asked = new LRUCache<string, { at: number; times: number }>({ max: 1000 });
 
-  constructor(private readonly office: Office) {
+  constructor(private readonly office: TaskStartContext) {
     this.batches = new BatchRecords(office.store);
   }
 
@@ -68,7 +68,7 @@ export class RowTender {
   }
 
   /** Returns how many of the due rows are under way. After a halt, those are the ones that an earlier try had claimed. */
-  private async start(batch: BatchRun, due: number[], turns: Map<number, Turn>, halt?: Halt): Promise<number> {
+  private async start(batch: BatchRun, due: number[], turns: Map<number, RowTurn>, halt?: Halt): Promise<number> {
     const { template, holdBrowserMs } = batch;
     const artifacts = this.batches.artifacts(batch.name);
     let started = 0;

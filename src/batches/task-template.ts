@@ -27,7 +27,7 @@ export interface TaskRunner {
   look(id: string): Promise<"working" | "resting" | "gone">;
 }
 
-export interface Office {
+export interface TaskStartContext {
   store: Store;
   records: TaskRecords;
   runner: TaskRunner;
@@ -48,7 +48,7 @@ export async function templateOf(
   return { template: { ...who, options: { ...options, outputSchema }, files: describeFiles(files, artifacts) }, keep };
 }
 
-export interface Order {
+export interface TaskOrder {
   id: string;
   template: TaskTemplate;
   inputs: Record<string, string>;
@@ -59,7 +59,7 @@ export interface Order {
 }
 
 /** Claims the id and starts its task, or does whichever of the two is still to be done. */
-export async function startTask({ store, records, runner }: Office, order: Order): Promise<void> {
+export async function startTask({ store, records, runner }: TaskStartContext, order: TaskOrder): Promise<void> {
   const { id, template, inputs, artifacts, holdBrowserMs, caution } = order;
   const { agent, options, by } = template;
   let claim = await records.readClaim(id);
@@ -76,7 +76,10 @@ export async function startTask({ store, records, runner }: Office, order: Order
 }
 
 /** Where a task stands. One whose starter died between claiming and launching it is launched now. */
-export async function lookAfter({ records, runner }: Office, id: string): Promise<"working" | "resting" | "gone"> {
+export async function lookAfter(
+  { records, runner }: TaskStartContext,
+  id: string,
+): Promise<"working" | "resting" | "gone"> {
   const state = await runner.look(id);
   const claim = state === "gone" ? await records.readClaim(id) : undefined;
   if (!claim) return state;

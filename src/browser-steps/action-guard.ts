@@ -8,11 +8,11 @@ import { messages } from "../loop/messages.js";
 import type { Outcome } from "../tools/handler.js";
 import { wordsForKeys } from "../tools/keyboard.js";
 import { wordsForClick } from "../tools/mouse.js";
-import type { Performer } from "./input-dispatcher.js";
+import type { InputDispatcher } from "./input-dispatcher.js";
 import { rule, type Rules } from "../rules/rules.js";
 
 /** Stands before every action, whichever tool, batch or provider it came from. */
-export class Warden {
+export class ActionGuard {
   /** Why the next action needs approval, by the word of the model's provider. */
   ask: string | undefined;
 
@@ -20,7 +20,7 @@ export class Warden {
   constructor(
     private readonly rules: Rules,
     private readonly keyring: Keyring,
-    private readonly performer: Performer,
+    private readonly dispatcher: InputDispatcher,
     private readonly halted: () => boolean,
   ) {}
 
@@ -47,7 +47,7 @@ export class Warden {
       ...(await run()),
       ...(flagged !== undefined && { approved: true }),
     });
-    return this.performer.withApproval(aimed ?? (await targetOf(single, tab)), wordsFor(single), reason, approved);
+    return this.dispatcher.withApproval(aimed ?? (await targetOf(single, tab)), wordsFor(single), reason, approved);
   };
 }
 

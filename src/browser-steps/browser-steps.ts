@@ -2,7 +2,7 @@ import type { BrowserContext } from "../browser/context/owned-browser.js";
 import type { CDPTab } from "../browser/page/cdp-tab.js";
 import { Checkpointer, type Checkpoint } from "../browser/context/checkpoint.js";
 import { PageError } from "../browser/cdp/errors.js";
-import type { Gate, GateKeeper } from "../browser/gate/gate.js";
+import type { Gate, GateHooks } from "../browser/gate/gate.js";
 import type { OwnService } from "../browser/gate/off-limits.js";
 import type { RequestIdentity } from "../browser/gate/request-identity.js";
 import { catchesEveryWrite, catchRequests } from "../browser/gate/request-patterns.js";
@@ -25,19 +25,19 @@ import { TaskFiles } from "../store/task-files.js";
 import { ActionRouter, type Screen } from "../tools/action-router.js";
 import type { Handler, Outcome } from "../tools/handler.js";
 import { ActionVerifier } from "./action-verifier.js";
-import { Causes } from "./last-action.js";
+import { LastAction } from "./last-action.js";
 import { keepDownload } from "./keep-download.js";
 import { showLive, type LiveViewOptions } from "./live-view.js";
-import { Lookout } from "./page-observer.js";
+import { PageObserver } from "./page-observer.js";
 import { loginsFor, openBrowser } from "./open-browser.js";
-import { Performer } from "./input-dispatcher.js";
-import { Proposer } from "./proposal-builder.js";
+import { InputDispatcher } from "./input-dispatcher.js";
+import { ProposalBuilder } from "./proposal-builder.js";
 import { Player } from "../routines/player.js";
 import { Recorder } from "../routines/recorder.js";
 import type { Rules } from "../rules/rules.js";
-import { stow, unlessStoreFails } from "../transcript/offload-result.js";
-import type { Earlier } from "../transcript/past-runs.js";
-import { Warden } from "./action-guard.js";
+import { offloadResult, unlessStoreFails } from "../transcript/offload-result.js";
+import type { EarlierRuns } from "../transcript/past-runs.js";
+import { ActionGuard } from "./action-guard.js";
 
 /** How long a browser that is being given back waits for the answers to its writes. */
 const PARTING_WAIT_MS = 60_000;
@@ -53,7 +53,7 @@ export interface BrowserAids {
   recordsAll?: boolean;
 }
 
-export interface BrowserStepsOptions extends BrowserAids, Pick<GateKeeper, "epoch" | "safeToRepeat" | "admit"> {
+export interface BrowserStepsOptions extends BrowserAids, Pick<GateHooks, "epoch" | "safeToRepeat" | "admit"> {
   context: BrowserContext;
   task: () => Promise<Task>;
   artifacts: Artifacts;
@@ -70,9 +70,9 @@ export class BrowserSteps {
   private readonly tabs: TabGroup;
   private readonly gate: Gate;
   private readonly checkpointer: Checkpointer;
-  private readonly performer: Performer;
-  private readonly lookout: Lookout;
-  private readonly warden: Warden;
+  private readonly dispatcher: InputDispatcher;
+  private readonly observer: PageObserver;
+  private readonly guard: ActionGuard;
   readonly router: ActionRouter;
   private readonly files: TaskFiles;
   private step = 0;
@@ -93,17 +93,26 @@ export class BrowserSteps {
     const { keyring } = tabs;
     this.gate = tabs.gate;
     this.checkpointer = new Checkpointer(tabs);
-    const causes = new Causes(artifacts, epoch, keyring.redact);
+    const lastAction = new LastAction(artifacts, epoch, keyring.redact);
     const files = (this.files = new TaskFiles(artifacts));
-    const proposer = new Proposer({ tabs, files, artifacts, checkpoint: (tab) => this.checkpointer.capture(tab) });
-    const { perform, settle, connectionFailure } = (this.performer = new Performer(context, causes, proposer));
-    const warden = (this.warden = new Warden(
+    const proposals = new ProposalBuilder({
+      tabs,
+      files,
+      artifacts,
+      checkpoint: (tab) => this.checkpointer.capture(tab),
+    });
+    const { perform, settle, connectionFailure } = (this.dispatcher = new InputDispatcher(
+      context,
+      lastAction,
+      proposals,
+    ));
+    const guard = (this.guard = new ActionGuard(
       rules,
       keyring,
-      this.performer,
+      this.dispatcher,
       () => this.haltedStep === this.step && !this.byPerson,
     ));
-    const screen: Screen = (action, tab, run) => warden.screen(action, tab, () => this.attend(action, tab, run));
+    const screen: Screen = (action, tab, run) => guard.screen(action, tab, () => this.attend(action, tab, run));
     const replay: Handler<"replay"> = async ({ step }, { execute }) =>
       this.player?.play(step, execute) ?? {
         ok: false,
@@ -112,8 +121,17 @@ export class BrowserSteps {
     this.router = new ActionRouter(tabs, { files, perform, settle, connectionFailure, screen, replay });
     const { checkpointer } = this;
     const redact = (text: string) => this.redact(text);
-    this.lookout = new Lookout({ tabs, checkpointer, files, causes, artifacts, epoch, siteKB: options.siteKB, redact });
-    Object.assign(tabs.barrier, { policy: rules.policy, own: ownServices });
+    this.observer = new PageObserver({
+      tabs,
+      checkpointer,
+      files,
+      lastAction,
+      artifacts,
+      epoch,
+      siteKB: options.siteKB,
+      redact,
+    });
+    Object.assign(tabs.networkPolicy, { policy: rules.policy, own: ownServices });
     keyring.open(secrets, (use) => this.recordUse(use));
     tabs.downloads.reset((download) => keepDownload(download, files, keyring));
     tabs.takeNotes();
@@ -125,12 +143,12 @@ export class BrowserSteps {
       safeToRepeat,
       admit,
       needsApproval: (request, isSignIn) => isNamed(request) || (asksAlways && isChange(request) && !isSignIn),
-      takeSignIn: () => causes.takeSignIn(),
-      propose: (request) => proposer.forRequest(request),
+      takeSignIn: () => lastAction.takeSignIn(),
+      propose: (request) => proposals.forRequest(request),
       redact: keyring.redact,
       digest: (content) => artifacts.digest(content),
       step: () => this.step,
-      cause: () => causes.current(),
+      cause: () => lastAction.current(),
     });
   }
 
@@ -138,7 +156,7 @@ export class BrowserSteps {
     const { step } = input;
     this.step = step;
     const done = await this.unlessHeld(this.interrupted ?? this.prepare(input).then(() => []));
-    const sight = done && (await this.unlessHeld(this.lookout.sight(step), false));
+    const sight = done && (await this.unlessHeld(this.observer.sight(step), false));
     return { sight: sight ?? null, endings: this.gate.endings(step) };
   }
 
@@ -152,7 +170,7 @@ export class BrowserSteps {
       return { kind: "held", results: [...this.results], trace, endings: this.gate.endings(step) };
     }
     // The actions are done and cannot be done again, so a failing store must not lose their results.
-    const sight = await this.unlessHeld(unlessStoreFails(this.lookout.sight(step)), false);
+    const sight = await this.unlessHeld(unlessStoreFails(this.observer.sight(step)), false);
     return { kind: "done", results, sight: sight ?? null, endings: this.gate.endings(step) };
   }
 
@@ -163,7 +181,7 @@ export class BrowserSteps {
 
   showLive(publish: LiveViewOptions["publish"], signal: AbortSignal): Promise<void> {
     const { tabs } = this;
-    return showLive({ tabs, epoch: this.options.epoch, letterbox: tabs.keyring.letterbox.address, publish, signal });
+    return showLive({ tabs, epoch: this.options.epoch, letterbox: tabs.keyring.sealingKey.address, publish, signal });
   }
 
   /** For the words of a fault, which may quote the page. */
@@ -192,12 +210,12 @@ export class BrowserSteps {
     if (!input.backTo || input.backTo === this.wentBackTo) return;
     const checkpoint = await this.options.artifacts.getJson<Checkpoint>(input.backTo);
     this.wentBackTo = input.backTo;
-    this.lookout.note(await this.checkpointer.goBack(checkpoint, this.performer.settle), this.step);
+    this.observer.note(await this.checkpointer.goBack(checkpoint, this.dispatcher.settle), this.step);
   }
 
   private async openOnce({ checkpoint: saved, downloads }: ObserveInput): Promise<void> {
     if (this.opened) return;
-    const { tabs, checkpointer, performer } = this;
+    const { tabs, checkpointer, dispatcher } = this;
     const { context, artifacts, display = USUAL_DISPLAY, audit, secrets = [] } = this.options;
     const task = await this.options.task();
     const { startUrl, files } = task;
@@ -207,7 +225,7 @@ export class BrowserSteps {
       this.player = new Player(tabs, provenance.inputs, this.recorder);
     }
     const [earlier, checkpoint, profile, trail = []] = await Promise.all([
-      task.earlier && !saved ? artifacts.getJson<Earlier>(task.earlier) : undefined,
+      task.earlier && !saved ? artifacts.getJson<EarlierRuns>(task.earlier) : undefined,
       saved ? artifacts.getJson<Checkpoint>(saved) : undefined,
       this.options.profile?.(),
       secrets.length > 0 ? audit?.read() : [],
@@ -219,8 +237,8 @@ export class BrowserSteps {
     const logins = await loginsFor(artifacts, profile, checkpoint);
     // All that the store could fail at is done, so a look that is tried again need not open the pages twice.
     this.opened = true;
-    const opening = { context, checkpointer, performer, startUrl, checkpoint, logins, left: earlier?.browser };
-    this.lookout.note(await openBrowser(opening), this.step);
+    const opening = { context, checkpointer, dispatcher, startUrl, checkpoint, logins, left: earlier?.browser };
+    this.observer.note(await openBrowser(opening), this.step);
   }
 
   private async recordUse(use: SecretUse): Promise<void> {
@@ -235,17 +253,17 @@ export class BrowserSteps {
   ): Promise<CallResult[]> {
     const results: CallResult[] = (this.results = []);
     // With no actions, what is waited for is the write that was just released.
-    if (actions.length === 0) await this.performer.settle(performance.now() - 1000);
-    this.warden.ask = ask;
+    if (actions.length === 0) await this.dispatcher.settle(performance.now() - 1000);
+    this.guard.ask = ask;
     this.byPerson = byPerson === true;
-    this.lookout.clicked = undefined;
+    this.observer.clicked = undefined;
     const { artifacts } = this.options;
     for (const action of actions) {
-      this.performer.lookFollows =
-        action === actions.at(-1) && /^(click|type|keyPress)$/.test(action.type) && !this.lookout.sawDrawing;
-      const outcome = await this.router.execute(action).finally(() => (this.performer.lookFollows = false));
+      this.dispatcher.lookFollows =
+        action === actions.at(-1) && /^(click|type|keyPress)$/.test(action.type) && !this.observer.sawDrawing;
+      const outcome = await this.router.execute(action).finally(() => (this.dispatcher.lookFollows = false));
       const trace = await this.traceOf(this.recorder?.take() ?? []);
-      results.push({ ...(await stow({ ...outcome, text: this.redact(outcome.text) }, artifacts)), trace });
+      results.push({ ...(await offloadResult({ ...outcome, text: this.redact(outcome.text) }, artifacts)), trace });
       if (!outcome.ok) break;
     }
     return results;
@@ -256,14 +274,14 @@ export class BrowserSteps {
     return steps.length > 0 ? ((await unlessStoreFails(this.options.artifacts.putJson(steps))) ?? "") : undefined;
   }
 
-  /** What stands between the warden and an action's handler. */
+  /** What stands between the guard and an action's handler. */
   private attend(action: BrowserAction, tab: CDPTab, run: () => Promise<Outcome>): Promise<Outcome> {
     const { tabs, gate, files, recorder } = this;
     const { actionVerifier, cursorOverlay } = this.options;
     if (this.byPerson) return run();
     const { x, y } = action.type === "click" || action.type === "doubleClick" ? action : { x: undefined, y: undefined };
-    if (cursorOverlay && x !== undefined && y !== undefined) this.lookout.clicked = { x, y, url: tab.url() };
-    if (action.type === "scroll" || action.type === "scrollTo") this.lookout.clicked = undefined;
+    if (cursorOverlay && x !== undefined && y !== undefined) this.observer.clicked = { x, y, url: tab.url() };
+    if (action.type === "scroll" || action.type === "scrollTo") this.observer.clicked = undefined;
     const since = performance.now();
     const outside = () =>
       [tabs.list().length, files.all.length, gate.openSince(since).length, gate.endedSince(since).length].join();

@@ -4,12 +4,12 @@ import type { CDPTab } from "../browser/page/cdp-tab.js";
 import { within } from "../system/change-notifier.js";
 import { DialogOpenError, PageError, unlessChanged } from "../browser/cdp/errors.js";
 import type { Frame } from "../browser/page/frame.js";
-import type { Passage } from "../browser/gate/in-flight-write.js";
+import type { InFlightWrite } from "../browser/gate/in-flight-write.js";
 import type { Subject } from "../browser/in-page/subject.js";
 import type { TabGroup } from "../browser/context/tab-group.js";
 import type { InputKind } from "../tools/handler.js";
-import type { Causes } from "./last-action.js";
-import type { Proposer } from "./proposal-builder.js";
+import type { LastAction } from "./last-action.js";
+import type { ProposalBuilder } from "./proposal-builder.js";
 
 /** How long an action waits for a write that it made by script, before the model is told that it is still out. */
 const WRITE_WAIT_MS = 15_000;
@@ -19,7 +19,7 @@ const SETTLE_ROUNDS = 5;
 const FRAME_WAIT_MS = 2000;
 
 /** The one way by which input reaches a page: approved if need be, noted as a cause, journaled, and waited out. */
-export class Performer {
+export class InputDispatcher {
   /** The action under way is one after which the page is looked at with nothing between. */
   lookFollows = false;
   private readonly tabs: TabGroup;
@@ -30,8 +30,8 @@ export class Performer {
 
   constructor(
     private readonly context: BrowserContext,
-    private readonly causes: Causes,
-    private readonly proposer: Proposer,
+    private readonly lastAction: LastAction,
+    private readonly proposals: ProposalBuilder,
   ) {
     this.tabs = context.tabs;
   }
@@ -49,10 +49,10 @@ export class Performer {
     }
     if (approved && guarded !== undefined) approved.control = undefined;
     const { tab } = await tabs.active();
-    if (subject) this.causes.begin(subject);
+    if (subject) this.lastAction.begin(subject);
     if (subject?.submits) await refusedFields(tab);
-    const { control } = this.causes;
-    if (subject && tabs.barrier.policy.askBeforeRequest.length > 0) await this.proposer.remember(subject);
+    const { control } = this.lastAction;
+    if (subject && tabs.networkPolicy.policy.askBeforeRequest.length > 0) await this.proposals.remember(subject);
     const forLook = this.lookFollows && !subject?.submits && !subject?.control.startsWith("link");
     const dispatch = () =>
       this.dispatch(tab, () => input(subject as Aimed<S>), kind, forLook, subject?.login !== undefined);
@@ -77,8 +77,8 @@ export class Performer {
     run: (at: Aimed<S>) => Promise<T>,
   ): Promise<T> {
     const { tab } = await this.tabs.active();
-    const { proposed, confirm } = await this.proposer.forAction(aimed, words, reason);
-    const [outer, undo] = [this.approved, this.causes.begin(aimed)];
+    const { proposed, confirm } = await this.proposals.forAction(aimed, words, reason);
+    const [outer, undo] = [this.approved, this.lastAction.begin(aimed)];
     let ran: { value: T } | undefined;
     const action = async () => {
       undo();
@@ -105,7 +105,7 @@ export class Performer {
       const { tab } = await tabs.active();
       await (forLook && round === 0 ? tab.settleForLook(since) : tab.settle(since));
       await tabs.downloads.settle(() => tabs.fault !== undefined);
-      const isFresh = ({ since, endpoint }: Passage) =>
+      const isFresh = ({ since, endpoint }: InFlightWrite) =>
         performance.now() - since < WRITE_WAIT_MS && !this.lingering.has(endpoint);
       const writes = gate.openSince(since).filter(isFresh);
       const ended = () => tabs.fault !== undefined || writes.every((write) => write.ending);
@@ -150,7 +150,7 @@ export class Performer {
     tab.chooser = undefined;
     for (const { tab: each } of this.tabs.list()) {
       each.activity.beginAction();
-      each.arrivals.press(inSignInForm);
+      each.safeAddresses.press(inSignInForm);
     }
     try {
       gate.keysUnderWay = typing === true;

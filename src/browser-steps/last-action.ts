@@ -5,7 +5,7 @@ import type { Ref, WriteCause } from "../loop/journal/writes.js";
 import type { Artifacts } from "../store/store.js";
 
 /** Remembers the last action, which is what the next write is taken to be about. */
-export class Causes {
+export class LastAction {
   private last: { subject: Subject; action: string; loginForm: boolean; picture: WriteCause["picture"] } | undefined;
   /** The action whose one sign-in has been sent. */
   private signedIn: string | undefined;

@@ -5,6 +5,7 @@ import type { TabGroup } from "../browser/context/tab-group.js";
 import { clip, withoutLogins } from "../base/text.js";
 import type { LiveFrame } from "../store/task-records.js";
 import { unlessStoreFails } from "../transcript/offload-result.js";
+import { ignoreErrors } from "../base/ignore-errors.js";
 
 const FRAME_INTERVAL_MS = 300;
 const FRAME_WAIT_MS = 2000;
@@ -21,7 +22,7 @@ export interface LiveViewOptions extends Pick<LiveFrame, "epoch" | "letterbox"> 
 export async function showLive({ tabs, epoch, letterbox, publish, signal }: LiveViewOptions): Promise<void> {
   const shown = (text: string) => withoutLogins(tabs.keyring.redact(text));
   let [image, last, publishedAt] = ["", "", 0];
-  while (!signal.aborted && tabs.gate.keeper?.epoch === epoch) {
+  while (!signal.aborted && tabs.gate.hooks?.epoch === epoch) {
     const { tab, id } = await tabs.active();
     const frozen = tab.dialog !== undefined || tab.activity.navigating;
     const screenshot = frozen ? undefined : await within(FRAME_WAIT_MS, unlessChanged(tab.screenshot()));
@@ -45,6 +46,6 @@ export async function showLive({ tabs, epoch, letterbox, publish, signal }: Live
     const due = json !== last || performance.now() - publishedAt > REPUBLISH_MS;
     if (due && (await unlessStoreFails(publish(frame).then(() => true))))
       [last, publishedAt] = [json, performance.now()];
-    await Promise.allSettled([sleep(FRAME_INTERVAL_MS, undefined, { signal })]);
+    await ignoreErrors(sleep(FRAME_INTERVAL_MS, undefined, { signal }));
   }
 }

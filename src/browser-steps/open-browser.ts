@@ -5,12 +5,12 @@ import type { Ref } from "../loop/journal/writes.js";
 import { completed, merge, type Profile } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";
 import { open } from "../tools/navigation.js";
-import type { Performer } from "./input-dispatcher.js";
+import type { InputDispatcher } from "./input-dispatcher.js";
 
-export interface Opening {
+export interface OpenBrowserInput {
   context: BrowserContext;
   checkpointer: Checkpointer;
-  performer: Performer;
+  dispatcher: InputDispatcher;
   startUrl: string | undefined;
   checkpoint: Checkpoint | undefined;
   logins: Logins | undefined;
@@ -36,18 +36,18 @@ export async function loginsFor(
 }
 
 /** Puts a browser where the task begins, or where it stood. Returns what to tell the model of a recovery. */
-export async function openBrowser(opening: Opening): Promise<string | undefined> {
-  const { context, checkpointer, performer, startUrl, checkpoint, logins, left } = opening;
+export async function openBrowser(opening: OpenBrowserInput): Promise<string | undefined> {
+  const { context, checkpointer, dispatcher, startUrl, checkpoint, logins, left } = opening;
   const { profile, base, old } = logins ?? {};
   if (checkpoint && context.reattached) {
     const note = checkpointer.resume(checkpoint);
-    await performer.settle(performance.now());
+    await dispatcher.settle(performance.now());
     return note;
   }
   if (checkpoint) {
     // Other tasks may have renewed the login while this one waited.
     const renewed = profile && old && { ...merge(old, profile, completed(checkpoint, old)), profile: base };
-    return checkpointer.restore({ ...checkpoint, ...renewed }, performer.settle);
+    return checkpointer.restore({ ...checkpoint, ...renewed }, dispatcher.settle);
   }
   const { tabs } = context;
   const isFresh = tabs.list().every(({ tab }) => tab.url() === "about:blank");
@@ -56,7 +56,7 @@ export async function openBrowser(opening: Opening): Promise<string | undefined>
       cookies: [...left.cookies, ...(profile?.cookies ?? [])],
       local: { ...left.local, ...profile?.local },
     };
-    if (!startUrl) return checkpointer.restore({ ...left, ...login, profile: base }, performer.settle);
+    if (!startUrl) return checkpointer.restore({ ...left, ...login, profile: base }, dispatcher.settle);
     await checkpointer.signIn(login, base);
   } else {
     if (profile && base) await checkpointer.signIn(profile, base);
@@ -65,11 +65,11 @@ export async function openBrowser(opening: Opening): Promise<string | undefined>
   if (!startUrl) return undefined;
   const since = performance.now();
   try {
-    await open(startUrl, { tab: (await tabs.active()).tab, tabs, connectionFailure: performer.connectionFailure });
+    await open(startUrl, { tab: (await tabs.active()).tab, tabs, connectionFailure: dispatcher.connectionFailure });
   } catch (error) {
     if (!(error instanceof PageError)) throw error;
     if (!(error instanceof DialogOpenError)) tabs.note(`The start page ${error.message}`);
   }
-  await performer.settle(since);
+  await dispatcher.settle(since);
   return undefined;
 }

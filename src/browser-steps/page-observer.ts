@@ -3,18 +3,18 @@ import { dot } from "../browser/images/painting.js";
 import type { TabGroup } from "../browser/context/tab-group.js";
 import type { SiteKB } from "../knowledge/site-kb.js";
 import type { Point } from "../loop/actions.js";
-import type { Sight } from "../loop/steps.js";
+import type { ObservationRef } from "../loop/steps.js";
 import type { Artifacts } from "../store/store.js";
 import type { TaskFiles } from "../store/task-files.js";
-import type { Causes } from "./last-action.js";
+import type { LastAction } from "./last-action.js";
 import { essenceOf, look } from "./look.js";
 import type { Observation } from "../transcript/observation.js";
 
-export interface LookoutOptions {
+export interface PageObserverOptions {
   tabs: TabGroup;
   checkpointer: Checkpointer;
   files: TaskFiles;
-  causes: Causes;
+  lastAction: LastAction;
   artifacts: Artifacts;
   epoch: number;
   siteKB?: SiteKB;
@@ -22,7 +22,7 @@ export interface LookoutOptions {
 }
 
 /** Looks at the browser, and stores what the model is to be shown. */
-export class Lookout {
+export class PageObserver {
   /** A click by point, which the next screenshot is to mark if it is still of the same page. */
   clicked: (Point & { url: string }) | undefined;
   /** The last page had a canvas or the like, whose changes no wait can see. */
@@ -30,14 +30,14 @@ export class Lookout {
   /** As with the gate's endings, a note is repeated until a later step proves that it was read. */
   private notes: { text: string; step: number }[] = [];
 
-  constructor(private readonly options: LookoutOptions) {}
+  constructor(private readonly options: PageObserverOptions) {}
 
   note(text: string | undefined, step: number): void {
     if (text) this.notes.push({ step, text });
   }
 
-  async sight(step: number): Promise<Sight> {
-    const { tabs: group, checkpointer, files, causes, artifacts, epoch, siteKB, redact } = this.options;
+  async sight(step: number): Promise<ObservationRef> {
+    const { tabs: group, checkpointer, files, lastAction, artifacts, epoch, siteKB, redact } = this.options;
     const seen = await look(group, checkpointer, files, siteKB?.selectors());
     const { url, text, tabs, checkpoint, matched } = seen;
     this.sawDrawing = seen.drawn === true;
@@ -62,7 +62,7 @@ export class Lookout {
     ]);
     const { tab } = await group.active();
     const { scroll } = checkpointer.stateOf(tab) ?? {};
-    causes.lastLook =
+    lastAction.lastLook =
       stored.screenshot && scroll ? { screenshot: stored.screenshot, url: tab.url(), scroll } : undefined;
     return { epoch, observation, page: artifacts.digest(essenceOf(seen)).slice(0, 10), checkpoint: saved, downloads };
   }

@@ -25,10 +25,10 @@ const TICK_MS = 1100;
 const PICTURE_WAIT_MS = 3000;
 
 /** The part of a proposal that is read from the page. A grant binds it. */
-type Scene = Pick<Proposal, "control" | "url" | "leadsTo" | "values" | "text" | "attachments">;
+type PageDetails = Pick<Proposal, "control" | "url" | "leadsTo" | "values" | "text" | "attachments">;
 
 /** "Saved 2 minutes ago" would differ before anybody could answer. */
-const bound = (scene: Scene): Scene => ({ ...scene, text: scene.text.replace(AGE, "") });
+const bound = (scene: PageDetails): PageDetails => ({ ...scene, text: scene.text.replace(AGE, "") });
 
 interface Picture {
   image?: Buffer;
@@ -36,7 +36,7 @@ interface Picture {
   box?: Box;
 }
 
-export interface ProposerOptions {
+export interface ProposalBuilderOptions {
   tabs: TabGroup;
   files: TaskFiles;
   artifacts: Artifacts;
@@ -44,11 +44,11 @@ export interface ProposerOptions {
 }
 
 /** Makes what a person is shown before they approve, and the digest that holds their approval to just that. */
-export class Proposer {
+export class ProposalBuilder {
   /** The page just before the last action. A page that has sent its form cannot be looked at. */
-  private before: { scene: Scene; picture: Picture } | undefined;
+  private before: { scene: PageDetails; picture: Picture } | undefined;
 
-  constructor(private readonly options: ProposerOptions) {}
+  constructor(private readonly options: ProposalBuilderOptions) {}
 
   /** `confirm` aims again. @throws Withdrawn from it, unless all is as it was proposed */
   async forAction<S extends Subject>(
@@ -107,7 +107,9 @@ export class Proposer {
     return { ...(await this.store(proposal, before?.picture ?? (await this.picture()), digest)), context };
   }
 
-  private async steadyLook<S extends Subject>(aimed: Aimed<S>): Promise<{ aimed: Aimed<S>; scene: Scene; box?: Box }> {
+  private async steadyLook<S extends Subject>(
+    aimed: Aimed<S>,
+  ): Promise<{ aimed: Aimed<S>; scene: PageDetails; box?: Box }> {
     const first = await this.look(aimed);
     const clocks = first.scene.text.match(CLOCK);
     if (!clocks || !aimed.again) return { aimed, ...first };
@@ -121,13 +123,13 @@ export class Proposer {
     return { aimed: again, scene: { ...scene, text }, box };
   }
 
-  private async look({ frame, control, guarded, text }: Aimed): Promise<{ scene: Scene; box?: Box }> {
+  private async look({ frame, control, guarded, text }: Aimed): Promise<{ scene: PageDetails; box?: Box }> {
     const { tab } = await this.options.tabs.active();
-    const seen = await frame?.call("particulars");
+    const seen = await frame?.call("formDetails");
     const address = (url: string) =>
       this.redact(/^https?:/.test(url) ? shownAddress(new URL(url)) + new URL(url).hash : url);
     const names = [...new Set([...(seen?.files ?? []), ...tab.attached])].sort();
-    const scene: Scene = {
+    const scene: PageDetails = {
       control: this.redact(guarded ?? control) || undefined,
       url: address(seen?.url ?? tab.url()),
       leadsTo: seen?.leadsTo && `${seen.leadsTo.method} ${address(seen.leadsTo.url)}`,

@@ -13,7 +13,7 @@ import type { Reconcile } from "../approvals/reconcile.js";
 import { secretsSchema, type SecretConfig } from "../rules/secret-sources.js";
 
 /** What `Agent` and `Session` both take. */
-export interface BehaviourOptions {
+export interface CommonOptions {
   /** @default 30 */
   maxSteps?: number;
   /** In US dollars, for each task. @default none */
@@ -98,7 +98,7 @@ export const modelSchema = z.custom(
   "must be a model's name or an adapter",
 );
 
-export const behaviourShape = {
+export const commonShape = {
   maxSteps: maxSteps.optional(),
   maxCostUsd,
   viewport: z.strictObject({ width: side, height: side }).optional(),

@@ -11,7 +11,7 @@ import { ModelVerifier, type Verifier } from "../guidance/verifiers.js";
 /** An agent's model, then its fallbacks. */
 export type Adapters = [ModelAdapter, ...ModelAdapter[]];
 
-export interface Fitting {
+export interface FitOptions {
   tools?: Tool[] | ToolsetName;
   viewport?: Viewport;
   autoAlignViewport?: boolean;
@@ -20,7 +20,7 @@ export interface Fitting {
 /** The display and the tools that all of the models take. @throws UsageError */
 export function fitTo(
   adapters: Adapters,
-  options: Fitting,
+  options: FitOptions,
   skills: readonly Skill[] = [],
 ): { display: Display; catalog: Catalog } {
   const { viewport: wanted = USUAL_DISPLAY, autoAlignViewport = true } = options;

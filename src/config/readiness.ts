@@ -1,18 +1,18 @@
-import { placeOf } from "../loop/policy/domains.js";
+import { hostAndPortOf } from "../loop/policy/domains.js";
 import { UsageError } from "../base/errors.js";
 import type { Task } from "../loop/task.js";
 import type { Profiles } from "../store/profiles.js";
-import type { Behaviour } from "./resolved-agent.js";
+import type { ResolvedAgent } from "./resolved-agent.js";
 
 /** @throws UsageError if the task would lack a secret or its saved login, has a malformed routine, or may not open its own start page */
 export async function checkReady(
   task: Pick<Task, "instruction" | "startUrl" | "policy" | "routine">,
-  { rules, vault, profile, routines }: Behaviour & { profile?: string },
+  { rules, secretSources, profile, routines }: ResolvedAgent & { profile?: string },
   profiles?: Profiles,
 ): Promise<void> {
-  const refusal = task.startUrl && rules.policy.narrowed(task.policy).refusalOf(placeOf(new URL(task.startUrl)));
+  const refusal = task.startUrl && rules.policy.narrowed(task.policy).refusalOf(hostAndPortOf(new URL(task.startUrl)));
   if (refusal) throw new UsageError(`The start page cannot be opened: ${refusal}.`);
-  await vault.check(task);
-  if (task.routine !== undefined) await routines?.shelf(task.routine).read();
+  await secretSources.check(task);
+  if (task.routine !== undefined) await routines?.routineStore(task.routine).read();
   if (profile !== undefined) await profiles?.read(profile);
 }

@@ -11,17 +11,17 @@ import type { LoopSettings } from "../loop/settings.js";
 import { DEFAULT_MAX_STEPS, type Task } from "../loop/task.js";
 import type { ModelAdapter } from "../models/adapter.js";
 import type { Catalog } from "../tools/catalog.js";
-import type { BehaviourOptions } from "./common-options.js";
+import type { CommonOptions } from "./common-options.js";
 import type { BrowserAids } from "../browser-steps/browser-steps.js";
 import { ConfidenceGate } from "../guidance/confidence-gate.js";
-import type { Memories } from "../routines/learning.js";
+import type { LearningStores } from "../routines/learning.js";
 import { budgetOf, fitTo, type Adapters } from "./model-fit.js";
 import { policyOf } from "./task-options.js";
 import type { Rules } from "../rules/rules.js";
-import { Vault } from "../rules/secret-sources.js";
+import { SecretSources } from "../rules/secret-sources.js";
 
 type AsGiven = Pick<
-  BehaviourOptions,
+  CommonOptions,
   | "maxCostUsd"
   | "systemPrompt"
   | "verifier"
@@ -35,20 +35,20 @@ type AsGiven = Pick<
 >;
 type WithDefaults = Required<
   Pick<
-    BehaviourOptions,
+    CommonOptions,
     "maxSteps" | "compactionThreshold" | "toolResultImageReplayLimit" | "modelTimeoutMs" | "modelOutageMs"
   >
 >;
 
 /** An agent's options, made ready for its steps. Each step reads it afresh, so a change holds from the next. */
-export interface Behaviour extends AsGiven, WithDefaults, Memories {
+export interface ResolvedAgent extends AsGiven, WithDefaults, LearningStores {
   adapters: Adapters;
   planner?: ModelAdapter;
   compactor?: ModelAdapter;
   display: Display;
   catalog: Catalog;
   rules: Rules;
-  vault: Vault;
+  secretSources: SecretSources;
   safeToRepeat: RequestMatcher;
   confidenceGate?: ConfidenceGate;
   aids: BrowserAids;
@@ -58,12 +58,12 @@ export interface Behaviour extends AsGiven, WithDefaults, Memories {
 }
 
 /** @param beside gives the adapter for a second model. @throws UsageError */
-export function behaviourOf(
-  options: BehaviourOptions & { profile?: string },
+export function resolveAgent(
+  options: CommonOptions & { profile?: string },
   adapters: Adapters,
   beside: (model: string | ModelAdapter) => ModelAdapter,
   env: NodeJS.ProcessEnv,
-): Behaviour {
+): ResolvedAgent {
   const { maxSteps = DEFAULT_MAX_STEPS, compactionThreshold = 0.8, toolResultImageReplayLimit = 4 } = options;
   const {
     modelTimeoutMs = 300_000,
@@ -75,13 +75,13 @@ export function behaviourOf(
   const { systemPrompt, verifier, reconcile, policy, preActionHook, toolContext } = options;
   const { repeatDetector, checkpointInterval, maxDelegationDepth, actionVerifier, cursorOverlay = true } = options;
   const { plannerModel, compactionModel, workflowMemory, cacheDir } = options;
-  const vault = new Vault(options.secrets, env);
-  const hasCredentials = vault.entries.length > 0 || options.profile !== undefined;
+  const secretSources = new SecretSources(options.secrets, env);
+  const hasCredentials = secretSources.entries.length > 0 || options.profile !== undefined;
   const skills = loadSkills(options.skills ?? []);
-  const behaviour: Behaviour = {
+  const resolved: ResolvedAgent = {
     ...{ maxSteps, maxCostUsd, compactionThreshold, toolResultImageReplayLimit, modelTimeoutMs, modelOutageMs },
     ...{ thinkingBudget, keepRecentScreenshots, repeatDetector, checkpointInterval, maxDelegationDepth },
-    ...{ systemPrompt, verifier, reconcile, toolContext, vault, skills, adapters },
+    ...{ systemPrompt, verifier, reconcile, toolContext, secretSources, skills, adapters },
     ...fitTo(adapters, options, skills),
     planner: plannerModel ? beside(plannerModel) : undefined,
     compactor: compactionModel ? beside(compactionModel) : undefined,
@@ -92,23 +92,23 @@ export function behaviourOf(
     workflowMemory: workflowMemory ? new WorkflowMemory(workflowMemory) : undefined,
     actionCache: cacheDir ? new ActionCache(cacheDir) : undefined,
   };
-  budgetOf({}, behaviour);
-  return behaviour;
+  budgetOf({}, resolved);
+  return resolved;
 }
 
 /** What the loop goes by, for this task under this agent. */
-export function loopSettingsOf(task: Task, behaviour: Behaviour): LoopSettings {
-  const { adapters, modelOutageMs, repeatDetector, checkpointInterval, maxDelegationDepth, planner } = behaviour;
+export function loopSettingsOf(task: Task, resolved: ResolvedAgent): LoopSettings {
+  const { adapters, modelOutageMs, repeatDetector, checkpointInterval, maxDelegationDepth, planner } = resolved;
   return {
     ...{ modelOutageMs, repeatDetector, checkpointInterval, maxDelegationDepth },
-    maxSteps: task.maxSteps ?? behaviour.maxSteps,
-    maxCostUsd: budgetOf(task, behaviour),
+    maxSteps: task.maxSteps ?? resolved.maxSteps,
+    maxCostUsd: budgetOf(task, resolved),
     models: adapters.length,
     plans: planner !== undefined,
   };
 }
 
-function knowledgeOf(given: BehaviourOptions["siteKB"]): SiteKB | undefined {
+function knowledgeOf(given: CommonOptions["siteKB"]): SiteKB | undefined {
   if (typeof given !== "string") return Array.isArray(given) ? new SiteKB(given) : given;
   if (!SiteKB.isDefault(given) && !existsSync(given))
     process.emitWarning(`There is no knowledge base at ${resolve(given)}, so the agent has no tips.`);

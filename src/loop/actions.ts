@@ -5,7 +5,7 @@ export type TaskState = Record<string, unknown>;
 
 export type MouseButton = "left" | "right" | "middle";
 export type Modifier = "Alt" | "Control" | "Meta" | "Shift";
-export type Direction = "up" | "down" | "left" | "right";
+export type ScrollDirection = "up" | "down" | "left" | "right";
 
 /** In viewport pixels. */
 export interface Point {
@@ -45,7 +45,13 @@ type PointerAction =
   | ({ type: "mouseUp" } & Pressing & Partial<Point>)
   | ({ type: "drag"; startX: number; startY: number; endX: number; endY: number; via?: Point[] } & Pressing)
   /** `amount` is in notches of the wheel. */
-  | ({ type: "scroll"; ref?: string; direction: Direction; amount: number; modifiers?: Modifier[] } & Partial<Point>)
+  | ({
+      type: "scroll";
+      ref?: string;
+      direction: ScrollDirection;
+      amount: number;
+      modifiers?: Modifier[];
+    } & Partial<Point>)
   | { type: "scrollTo"; ref: string };
 
 type ReadingAction =

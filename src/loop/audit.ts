@@ -1,9 +1,9 @@
-import type { Decided, Proposal, Request } from "./requests.js";
+import type { Decided, Proposal, HumanRequest } from "./requests.js";
 import type { WriteReport } from "./journal/writes.js";
 
 /** One line of a task's audit trail. `by` is as the sender gave it, and null if they gave none. */
 export type AuditEntry = { at: string } & (
-  | { type: "asked"; request: string; kind: Request["kind"]; summary: string; proposal?: Proposal }
+  | { type: "asked"; request: string; kind: HumanRequest["kind"]; summary: string; proposal?: Proposal }
   | {
       type: "decided";
       request: string;
@@ -21,7 +21,7 @@ export type AuditEntry = { at: string } & (
 );
 
 export function decisionEntry(
-  { id, summary }: Request,
+  { id, summary }: HumanRequest,
   { decision, text, by, at }: Decided & { at: string },
 ): AuditEntry {
   return { type: "decided", at, request: id, summary, decision, by: by ?? null, ...(text && { text }) };

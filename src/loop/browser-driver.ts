@@ -1,25 +1,25 @@
-import type { Holds } from "./held-writes.js";
+import type { HeldWrites } from "./held-writes.js";
 import type { Journal } from "./journal/journal.js";
 import { messages } from "./messages.js";
 import type { LoopState } from "./state.js";
-import type { Acted, ActInput, CallResult, Sight, Steps } from "./steps.js";
+import type { Acted, ActInput, CallResult, ObservationRef, Steps } from "./steps.js";
 import type { Ref } from "./journal/writes.js";
 
 /** Looks and acts for whoever is at the controls, the model or a person, and sees through whatever the gate holds. */
-export class Driver {
+export class BrowserDriver {
   constructor(
     private readonly state: LoopState,
     private readonly journal: Journal,
     private readonly steps: Steps,
-    private readonly holds: Holds,
+    private readonly heldWrites: HeldWrites,
   ) {}
 
-  async look(): Promise<Sight> {
+  async look(): Promise<ObservationRef> {
     const { state } = this;
     for (;;) {
-      await this.holds.heedPause();
+      await this.heldWrites.heedPause();
       // A page can send a write at any time, not only when it is acted on.
-      const resolved = await this.holds.resolveNext();
+      const resolved = await this.heldWrites.resolveNext();
       if (resolved) await this.absorb(resolved);
       else if (state.sight && !state.stale) return state.sight;
       else await this.observe();
@@ -54,7 +54,7 @@ export class Driver {
   }
 
   /** Puts an earlier page back, and looks at it. */
-  async goBack(checkpoint: Ref): Promise<Sight> {
+  async goBack(checkpoint: Ref): Promise<ObservationRef> {
     this.journal.guardAll();
     this.state.stale = true;
     await this.observe(checkpoint);
@@ -69,7 +69,7 @@ export class Driver {
     if (observed.sight) this.see(observed.sight);
   }
 
-  private see(sight: Sight): void {
+  private see(sight: ObservationRef): void {
     const { state } = this;
     if (state.sight && state.sight.epoch !== sight.epoch && !state.rested) state.recoveries++;
     delete state.rested;
@@ -91,6 +91,6 @@ export class Driver {
       return acted;
     }
     done.splice(0, done.length, ...acted.results, { ok: false, text: messages.stoppedAtApproval, trace: acted.trace });
-    return this.absorb((await this.holds.resolveNext()) ?? { kind: "lost", dispatched: true }, done);
+    return this.absorb((await this.heldWrites.resolveNext()) ?? { kind: "lost", dispatched: true }, done);
   }
 }

@@ -1,13 +1,13 @@
 import { isBrowserAction, type BrowserAction, type LoopAction, type ToolAction } from "./actions.js";
 import type { ChildLoop } from "./child-loop.js";
 import { bringForward, hasSteppedIn } from "./directions.js";
-import type { Driver } from "./browser-driver.js";
-import type { Holds } from "./held-writes.js";
+import type { BrowserDriver } from "./browser-driver.js";
+import type { HeldWrites } from "./held-writes.js";
 import type { Journal } from "./journal/journal.js";
 import { messages } from "./messages.js";
 import { withNote } from "./requests.js";
 import { addSpend, StateStore, type LoopState } from "./state.js";
-import type { Call, CallResult, Check, Steps, ToolTicket } from "./steps.js";
+import type { Call, CallResult, ApprovalCheck, Steps, ToolTicket } from "./steps.js";
 import type { Ending } from "./task.js";
 import { callTool, mayRepeat, type ToolCaller } from "./tool-calls.js";
 import type { Repeat } from "./journal/writes.js";
@@ -18,8 +18,8 @@ export class CallRunner {
     private readonly state: LoopState,
     private readonly journal: Journal,
     private readonly steps: Steps,
-    private readonly holds: Holds,
-    private readonly driver: Driver,
+    private readonly heldWrites: HeldWrites,
+    private readonly driver: BrowserDriver,
     private readonly child: ChildLoop,
   ) {}
 
@@ -41,10 +41,10 @@ export class CallRunner {
 
   /** Runs a call, and with it those that follow it to the browser in one trip. */
   private async begin(call: Exclude<Call, { error: string }>, later: Call[]): Promise<Ending | undefined> {
-    const { state, holds } = this;
+    const { state, heldWrites } = this;
     const { action, ticket } = call;
-    const check = this.standing(call.check);
-    const [own, rejections] = [state.results.length, holds.rejections];
+    const check = this.stillNeeded(call.check);
+    const [own, rejections] = [state.results.length, heldWrites.rejections];
     let ending: Ending | undefined;
     if (isBrowserAction(action)) {
       const actions = [action, ...(check ? [] : browserRun(later))];
@@ -53,7 +53,7 @@ export class CallRunner {
       const warns = check && action.type === "tool" && mayRepeat(action, ticket, state.step, this.journal);
       const warning = warns ? messages.toolMayRepeat : undefined;
       const approval =
-        check && (await holds.approve(withNote({ id: check.id, summary: check.summary }, warning), check.summary));
+        check && (await heldWrites.approve(withNote({ id: check.id, summary: check.summary }, warning), check.summary));
       const refusal = approval?.approved === false ? messages.notApproved(approval.reason) : undefined;
       const granted = check && approval?.approved ? { request: check.id, at: approval.at } : undefined;
       if (refusal) state.results.push({ ok: false, text: `Not run: ${refusal}.`, blocked: true });
@@ -65,12 +65,12 @@ export class CallRunner {
     }
     const page = check?.page;
     if (page && state.results[own]?.approved) state.declined = state.declined.filter((each) => each !== page);
-    else if (page && holds.rejections > rejections) state.declined.push(page);
+    else if (page && heldWrites.rejections > rejections) state.declined.push(page);
     return ending;
   }
 
   /** An approval earlier in the same reply may have lifted the reason for a check. */
-  private standing(check: Check | undefined): Check | undefined {
+  private stillNeeded(check: ApprovalCheck | undefined): ApprovalCheck | undefined {
     return check?.followUp && !this.state.declined.includes(check.page ?? "") ? undefined : check;
   }
 
@@ -82,7 +82,7 @@ export class CallRunner {
     if (!ticket) throw new TypeError(`decide gave a call of ${action.name} with no ticket.`);
     const { state, journal, steps } = this;
     state.stale = true;
-    const allowed = async (repeat: Repeat) => (await this.holds.ask(repeat)).send;
+    const allowed = async (repeat: Repeat) => (await this.heldWrites.ask(repeat)).send;
     return callTool(action, ticket, { step: state.step, approval, journal, steps, allowed });
   }
 
@@ -95,7 +95,7 @@ export class CallRunner {
       results.push({ ok: true, text: messages.folded });
     } else if (action.type === "askHuman") {
       const answer = await this.steps.question({ id: `q${this.state.step}`, summary: action.question });
-      await this.holds.heedPause();
+      await this.heldWrites.heedPause();
       this.state.stale = true;
       results.push(
         answer === undefined ? { ok: false, text: messages.unanswered } : { ok: true, text: messages.answered(answer) },

@@ -1,20 +1,20 @@
-import type { Sight } from "./steps.js";
+import type { ObservationRef } from "./steps.js";
 import type { JournalEntry, Ref } from "./journal/writes.js";
 
 const KEPT = 10;
 
 /** Oldest first. */
-export type Marks = { step: number; page: string; checkpoint: Ref }[];
+export type CheckpointMarks = { step: number; page: string; checkpoint: Ref }[];
 
 /** Keeps pages to go back to. None is from before a write, since going back would invite the model to send it again. */
 export class CheckpointManager {
   constructor(
     private readonly interval = 5,
-    private readonly marks: Marks = [],
+    private readonly marks: CheckpointMarks = [],
   ) {}
 
   /** To be told of the page after each step, and of the journal as it then is. */
-  note(step: number, { page, checkpoint }: Sight, writes: readonly JournalEntry[]): void {
+  note(step: number, { page, checkpoint }: ObservationRef, writes: readonly JournalEntry[]): void {
     const { marks } = this;
     const sent = writes.filter(({ state }) => state !== "blocked");
     const since = marks[0]?.step ?? Infinity;
@@ -25,7 +25,7 @@ export class CheckpointManager {
   }
 
   /** The latest mark that is not of this very page. It is given only once. */
-  takeBack(page: string): Marks[number] | undefined {
+  takeBack(page: string): CheckpointMarks[number] | undefined {
     const index = this.marks.findLastIndex((mark) => mark.page !== page);
     return index < 0 ? undefined : this.marks.splice(index)[0];
   }

@@ -5,7 +5,7 @@ import { messages } from "./messages.js";
 import { consult } from "./model-calls.js";
 import type { LoopSettings } from "./settings.js";
 import { briefingOf, type LoopState } from "./state.js";
-import type { Briefing, Compacted, Decision, Setback, Sight, Spend, Steps } from "./steps.js";
+import type { Briefing, Compacted, ModelDecision, ModelFailure, ObservationRef, Spend, Steps } from "./steps.js";
 
 /** Tells the model all that it has yet to hear, in as much room as it has, and gets its next calls. */
 export class Decider {
@@ -16,7 +16,7 @@ export class Decider {
     private readonly settings: LoopSettings,
   ) {}
 
-  async decide(sight: Sight): Promise<Decision> {
+  async decide(sight: ObservationRef): Promise<ModelDecision> {
     const { state } = this;
     const { directions } = state;
     if (this.settings.plans && state.transcript === null) await this.plan(sight);
@@ -39,7 +39,7 @@ export class Decider {
     return decision;
   }
 
-  private async plan({ observation }: Sight): Promise<void> {
+  private async plan({ observation }: ObservationRef): Promise<void> {
     const planned = await this.consult(() => this.steps.plan({ observation }));
     if (planned === "overflow") return;
     if (planned.plan) this.state.turning.plan = planned.plan;
@@ -56,7 +56,7 @@ export class Decider {
     state.crowded = false;
   }
 
-  private consult<Answer extends Spend>(ask: (model: number) => Promise<Answer | Setback>) {
+  private consult<Answer extends Spend>(ask: (model: number) => Promise<Answer | ModelFailure>) {
     return consult(ask, this.state, this.settings, this.steps);
   }
 

@@ -12,7 +12,7 @@ const LOST: Acted = { kind: "lost", dispatched: true };
 const REMEMBERED_ANSWERS = 20;
 
 /** Puts what the gate holds to a person, and takes their answer back to the browser, if that is still there. */
-export class Holds {
+export class HeldWrites {
   /** How many proposals have been rejected, or have expired. */
   rejections = 0;
 

@@ -5,7 +5,7 @@ import type { SessionPolicyOptions } from "./policy/policy-options.js";
 import type { Ref, WriteEnding } from "./journal/writes.js";
 
 /** What an agent's worker fixes for a task when it begins, so that the task keeps one set of rules throughout. */
-export interface Terms extends LoopSettings {
+export interface TaskSettings extends LoopSettings {
   /** The task, in the store. */
   task: Ref;
   /** The task's own. */
@@ -33,7 +33,7 @@ export interface Terms extends LoopSettings {
   remoteBrowser?: boolean;
 }
 
-export interface LeaseRequest extends Pick<Terms, "task" | "policy"> {
+export interface LeaseRequest extends Pick<TaskSettings, "task" | "policy"> {
   epoch: number;
   timeoutMs: number;
   /** Take over the browser that the workflow's previous run handed on, instead of opening one. */

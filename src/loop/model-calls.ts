@@ -1,6 +1,6 @@
 import { TaskFailure } from "./task-failure.js";
 import { addSpend, type LoopState } from "./state.js";
-import type { Setback, Spend, Steps } from "./steps.js";
+import type { ModelFailure, Spend, Steps } from "./steps.js";
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 60_000;
@@ -22,7 +22,7 @@ type Accounts = Pick<LoopState, "usage" | "costUsd" | "model" | "spentModels">;
 
 /** Gets one answer from a model, through outages and fallbacks, and counts what every attempt has cost. */
 export async function consult<Answer extends Spend>(
-  ask: (model: number) => Promise<Answer | Setback>,
+  ask: (model: number) => Promise<Answer | ModelFailure>,
   state: Accounts,
   limits: ModelLimits,
   steps: Pick<Steps, "pause">,

@@ -2,15 +2,15 @@ import { CallRunner } from "./call-runner.js";
 import { CheckpointManager } from "./checkpoint-manager.js";
 import { ChildLoop } from "./child-loop.js";
 import { Decider } from "./decider.js";
-import { Driver } from "./browser-driver.js";
+import { BrowserDriver } from "./browser-driver.js";
 import { TaskFailure } from "./task-failure.js";
-import { Holds } from "./held-writes.js";
+import { HeldWrites } from "./held-writes.js";
 import { Journal } from "./journal/journal.js";
 import { messages } from "./messages.js";
-import { noRepeats, RepeatDetector } from "./repeat-detector.js";
+import { initialProgress, RepeatDetector } from "./repeat-detector.js";
 import type { LoopSettings } from "./settings.js";
 import { initialState, type LoopState } from "./state.js";
-import type { Decision, Sight, Steps } from "./steps.js";
+import type { ModelDecision, ObservationRef, Steps } from "./steps.js";
 import type { Ending } from "./task.js";
 import { clip, count } from "../base/text.js";
 
@@ -25,7 +25,7 @@ export class PerceptionLoop {
   readonly state: LoopState;
   readonly journal: Journal;
   private readonly settings: LoopSettings;
-  private readonly driver: Driver;
+  private readonly driver: BrowserDriver;
   private readonly decider: Decider;
   private readonly runner: CallRunner;
   private readonly child: ChildLoop;
@@ -36,11 +36,11 @@ export class PerceptionLoop {
     this.state = state;
     this.settings = settings;
     const journal = (this.journal = new Journal(state.journal));
-    const holds = new Holds(state, journal, steps);
-    this.driver = new Driver(state, journal, steps, holds);
+    const heldWrites = new HeldWrites(state, journal, steps);
+    this.driver = new BrowserDriver(state, journal, steps, heldWrites);
     this.decider = new Decider(state, journal, steps, settings);
     this.child = new ChildLoop(state, settings);
-    this.runner = new CallRunner(state, journal, steps, holds, this.driver, this.child);
+    this.runner = new CallRunner(state, journal, steps, heldWrites, this.driver, this.child);
     this.repeats = new RepeatDetector(state.repeats);
     const { checkpointInterval: interval } = settings;
     this.checkpoints = interval ? new CheckpointManager(interval, state.marks) : undefined;
@@ -74,7 +74,7 @@ export class PerceptionLoop {
   private async turn(): Promise<Ending | undefined> {
     const sight = await this.watchProgress(await this.driver.look());
     if (this.repeats.isStuck) {
-      Object.assign(this.state.repeats, noRepeats());
+      Object.assign(this.state.repeats, initialProgress());
       return { status: "failure", reason: "stuck", result: messages.stuck };
     }
     this.child.endIfDue();
@@ -84,7 +84,7 @@ export class PerceptionLoop {
   }
 
   /** Warns a model that is getting nowhere, and at the second warning takes it back to an earlier page. */
-  private async watchProgress(sight: Sight): Promise<Sight> {
+  private async watchProgress(sight: ObservationRef): Promise<ObservationRef> {
     const { state, checkpoints } = this;
     checkpoints?.note(state.step, sight, state.journal.entries);
     const level = this.settings.repeatDetector === false ? 0 : this.repeats.observe(sight.page);
@@ -96,7 +96,7 @@ export class PerceptionLoop {
   }
 
   /** A reply with no call gets one reminder, and is never taken for success. */
-  private mindSilence({ calls, text = "" }: Decision): Ending | undefined {
+  private mindSilence({ calls, text = "" }: ModelDecision): Ending | undefined {
     const { state } = this;
     state.repliesWithoutCall = calls.length > 0 ? 0 : state.repliesWithoutCall + 1;
     if (state.repliesWithoutCall === 1) state.notes.push(messages.noCall);

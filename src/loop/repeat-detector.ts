@@ -19,7 +19,7 @@ const PASSIVE = /^(screenshot|wait|waitFor|hover|scroll|scrollTo|url|listTabs|cu
 /** These can bring something new with no change to the page. */
 const INFORMATIVE = /^(readText|readFile|snapshot|find|evaluate|playwright|tool|askHuman|delegate|writeState|fold)$/;
 
-export interface RepeatData {
+export interface ProgressData {
   /** The pages and the readings that have been met lately. */
   met: string[];
   /** The actions since the last that brought something new. */
@@ -32,7 +32,7 @@ export interface RepeatData {
   pending?: { signature: string; type: Action["type"] }[];
 }
 
-export function noRepeats(): RepeatData {
+export function initialProgress(): ProgressData {
   return { met: [], actions: [], stalled: 0, level: 0, overdue: 0 };
 }
 
@@ -45,7 +45,7 @@ export function signatureOf(action: Action): string {
 
 /** Notices a model that is getting nowhere. Whatever leads to a page that is new counts as progress, however often it is done. */
 export class RepeatDetector {
-  constructor(private readonly data: RepeatData = noRepeats()) {}
+  constructor(private readonly data: ProgressData = initialProgress()) {}
 
   /** The model has had its last warning, and has gone on as before. */
   get isStuck(): boolean {
@@ -69,7 +69,7 @@ export class RepeatDetector {
     const findings = [page, ...pending.flatMap(({ signature, type }) => (INFORMATIVE.test(type) ? signature : []))];
     const isNew = findings.some((finding) => !data.met.includes(finding));
     const met = [...new Set([...findings, ...data.met])].slice(0, REMEMBERED);
-    Object.assign(data, isNew ? noRepeats() : {}, { met });
+    Object.assign(data, isNew ? initialProgress() : {}, { met });
     if (isNew) return 0;
     // A site may take an hour over a report, so waiting earns a warning at most.
     const waited = pending.length > 0 && pending.every(({ type }) => type === "wait" || type === "waitFor");

@@ -5,7 +5,7 @@ export const MAX_MESSAGE = 4000;
 export const MAX_NAME = 200;
 
 /** Something that a task cannot go on without a person's answer to. */
-export interface Request {
+export interface HumanRequest {
   id: string;
   kind: "approval" | "repeat" | "question";
   summary: string;
@@ -17,12 +17,12 @@ export interface Request {
   endpoint?: string;
 }
 
-export function withNote<R extends Pick<Request, "summary" | "note">>(request: R, note: string | undefined): R {
+export function withNote<R extends Pick<HumanRequest, "summary" | "note">>(request: R, note: string | undefined): R {
   if (!note) return request;
   return { ...request, summary: `${note}\n${request.summary}`, note: request.note ? `${note}\n${request.note}` : note };
 }
 
-export interface OpenRequest extends Request {
+export interface OpenRequest extends HumanRequest {
   askedAt: string;
   expiresAt: string;
 }
@@ -40,14 +40,14 @@ export interface Decided extends Signed {
 }
 
 /** The answers that each kind of request takes. */
-export const DECISIONS: Record<Request["kind"], readonly Decided["decision"][]> = {
+export const DECISIONS: Record<HumanRequest["kind"], readonly Decided["decision"][]> = {
   approval: ["approve", "reject"],
   repeat: ["resend", "arrived", "stop"],
   question: ["answer"],
 };
 
 /** Whether a signal, which anyone with a Temporal client can send in any shape, answers this request. */
-export function answers(signal: unknown, { id, kind }: Request): signal is Decided {
+export function answers(signal: unknown, { id, kind }: HumanRequest): signal is Decided {
   const { request, decision, text } = (signal ?? {}) as Partial<Decided & { request: string }>;
   const complete = decision !== "answer" || (typeof text === "string" && text.trim() !== "");
   return request === id && decision !== undefined && DECISIONS[kind].includes(decision) && complete;

@@ -1,9 +1,9 @@
 import type { TaskState } from "./actions.js";
-import type { Marks } from "./checkpoint-manager.js";
+import type { CheckpointMarks } from "./checkpoint-manager.js";
 import { receive, type Directions, type Message } from "./directions.js";
 import { emptyJournal, Journal, type JournalData } from "./journal/journal.js";
-import { noRepeats, type RepeatData } from "./repeat-detector.js";
-import type { Briefing, CallResult, Sight, Spend, Turning } from "./steps.js";
+import { initialProgress, type ProgressData } from "./repeat-detector.js";
+import type { Briefing, CallResult, ObservationRef, Spend, BriefingFlags } from "./steps.js";
 import type { Ending } from "./task.js";
 import type { Ref } from "./journal/writes.js";
 
@@ -20,7 +20,7 @@ export interface LoopState extends Spend {
   step: number;
   transcript: Ref | null;
   /** The last look at the page. */
-  sight: Sight | null;
+  sight: ObservationRef | null;
   /** The page may have changed since `sight`. */
   stale: boolean;
   /** The writes that had been answered when `sight` was taken. */
@@ -28,12 +28,12 @@ export interface LoopState extends Spend {
   /** Results and notes that the model has yet to read. */
   results: CallResult[];
   notes: string[];
-  turning: Turning;
+  turning: BriefingFlags;
   directions: Directions;
   /** Outermost first. */
   parents: Parent[];
-  repeats: RepeatData;
-  marks: Marks;
+  repeats: ProgressData;
+  marks: CheckpointMarks;
   /** The pages on which an action that the provider had flagged was refused, and none approved since. */
   declined: string[];
   repliesWithoutCall: number;
@@ -69,7 +69,7 @@ export function initialState(agentState: TaskState | null = null, messages: read
     turning: {},
     directions,
     parents: [],
-    repeats: noRepeats(),
+    repeats: initialProgress(),
     marks: [],
     repliesWithoutCall: 0,
     crowded: false,
@@ -107,7 +107,7 @@ export function briefingOf(state: LoopState): Briefing {
 }
 
 /** All that is needed of a finished loop to close its transcript and make its result. */
-export interface Closing extends Pick<LoopState, "agentState"> {
+export interface FinishedLoop extends Pick<LoopState, "agentState"> {
   ending: Ending;
   briefing: Briefing;
   checkpoint?: Ref | null;
@@ -117,7 +117,7 @@ export interface Closing extends Pick<LoopState, "agentState"> {
   asks?: boolean;
 }
 
-export function closingOf(state: LoopState, ending: Ending): Closing {
+export function finishedLoopOf(state: LoopState, ending: Ending): FinishedLoop {
   const { agentState } = state.parents[0] ?? state;
   return { ending, briefing: briefingOf(state), agentState, checkpoint: state.sight?.checkpoint };
 }

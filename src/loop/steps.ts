@@ -1,5 +1,5 @@
 import type { Action, BrowserAction, TaskState } from "./actions.js";
-import type { Request } from "./requests.js";
+import type { HumanRequest } from "./requests.js";
 import type { Ref, Repeat, Settlement, WriteEnding, WriteReport } from "./journal/writes.js";
 
 export interface TokenUsage {
@@ -17,7 +17,7 @@ export interface Spend {
 }
 
 /** A model call that gave no reply. `spent`: this model's quota is used up, but another's may not be. */
-export interface Setback extends Spend {
+export interface ModelFailure extends Spend {
   setback: {
     kind: "transient" | "overflow" | "permanent" | "spent";
     message: string;
@@ -26,7 +26,7 @@ export interface Setback extends Spend {
   };
 }
 
-export interface Pause {
+export interface OutagePause {
   ms: number;
   /** How long the outage will have lasted when this pause is over. */
   outageMs: number;
@@ -34,7 +34,7 @@ export interface Pause {
 }
 
 /** A call that is known to need approval before any browser has looked at it. */
-export interface Check {
+export interface ApprovalCheck {
   id: string;
   reason: string;
   /** For an action that is not the browser's. The browser makes proposals of its own. */
@@ -50,7 +50,7 @@ export type Approval = { approved: true; at?: string } | { approved: false; reas
 
 /** One tool call of a reply: lowered to an action, or refused with the reason that the model will read. */
 export type Call =
-  | { action: Action; ticket?: ToolTicket; check?: Check }
+  | { action: Action; ticket?: ToolTicket; check?: ApprovalCheck }
   | { error: string; blocked?: true; /** Its provider forbade it, on this page. */ blockedOn?: string };
 
 /** Comes with a call of one of the user's tools: what the loop needs for it and cannot work out by itself. */
@@ -94,7 +94,7 @@ export interface CallResult {
 }
 
 /** What the browser showed at one moment. */
-export interface Sight {
+export interface ObservationRef {
   epoch: number;
   observation: Ref;
   /** The same for two looks at a page that has not changed. */
@@ -105,7 +105,7 @@ export interface Sight {
 }
 
 /** What a briefing says only at a turn of events. */
-export interface Turning {
+export interface BriefingFlags {
   /** It is the first of a helper, who sees nothing before it. */
   opens?: true;
   /** A helper has ended. The model that goes on last spoke at `from`, and these are the results of those calls. */
@@ -116,7 +116,7 @@ export interface Turning {
 }
 
 /** All that has happened since the model last spoke. */
-export interface Briefing extends Turning {
+export interface Briefing extends BriefingFlags {
   /** Set while a helper is at work. */
   part?: { instruction: string; lastStep: number };
   transcript: Ref | null;
@@ -129,11 +129,11 @@ export interface Briefing extends Turning {
   writes: WriteReport[];
   declined: string[];
   observation: Ref | null;
-  tally: Tally;
+  tally: TaskTotals;
 }
 
 /** A task's totals so far, for those who watch it. */
-export interface Tally extends Spend, Pick<Sight, "downloads"> {
+export interface TaskTotals extends Spend, Pick<ObservationRef, "downloads"> {
   recoveries: number;
 }
 
@@ -148,7 +148,7 @@ export interface ObserveInput {
 
 export interface Observed {
   /** Null while a write waits at the gate for a person. */
-  sight: Sight | null;
+  sight: ObservationRef | null;
   endings: WriteEnding[];
 }
 
@@ -169,13 +169,13 @@ export interface ActInput {
 
 export type Acted =
   /** `results` stop at the first failure. `sight` is null if the page could not be stored. */
-  | { kind: "done"; results: CallResult[]; sight: Sight | null; endings: WriteEnding[] }
+  | { kind: "done"; results: CallResult[]; sight: ObservationRef | null; endings: WriteEnding[] }
   /** A write or an action waits at the gate for a person. `results` are those of the actions before, `trace` its own. */
   | { kind: "held"; results: CallResult[]; trace?: CallResult["trace"]; endings: WriteEnding[] }
   /** The browser is gone. If `dispatched`, some of the actions may have run; if `atApproval`, none past that. */
   | { kind: "lost"; dispatched: boolean; atApproval?: true };
 
-export interface Decision extends Spend {
+export interface ModelDecision extends Spend {
   transcript: Ref;
   calls: Call[];
   /** The reply's words, given only when it has no calls. */
@@ -212,16 +212,16 @@ export interface Planned extends Spend {
 export interface Steps {
   observe(input: ObserveInput): Promise<Observed>;
   /** `model` is 0 for the agent's own, and counts on through its fallbacks. */
-  decide(briefing: Briefing, model: number): Promise<Decision | Setback>;
+  decide(briefing: Briefing, model: number): Promise<ModelDecision | ModelFailure>;
   act(input: ActInput): Promise<Acted>;
   runTool(input: ToolInput): Promise<ToolOutcome>;
   verify(input: VerifyInput): Promise<Verdict & Partial<Spend>>;
   plan(input: { observation: Ref }): Promise<Planned>;
-  compact(input: CompactInput, model: number): Promise<Compacted | Setback>;
-  pause(pause: Pause): Promise<void>;
-  approve(request: Omit<Request, "kind">): Promise<Approval>;
+  compact(input: CompactInput, model: number): Promise<Compacted | ModelFailure>;
+  pause(pause: OutagePause): Promise<void>;
+  approve(request: Omit<HumanRequest, "kind">): Promise<Approval>;
   /** Undefined if nobody answered. */
-  question(request: Omit<Request, "kind">): Promise<string | undefined>;
+  question(request: Omit<HumanRequest, "kind">): Promise<string | undefined>;
   /** Resolves when the state's `directions` no longer hold the task up. */
   awaitResume(): Promise<void>;
   /** `withdrawn`: a takeover has made the question moot. */

@@ -2,7 +2,7 @@ import type { CompactInput } from "../loop/steps.js";
 import type { Ref } from "../loop/journal/writes.js";
 import type { Turn } from "../models/adapter.js";
 import { ModelError } from "../models/model-error.js";
-import { adviceIn, conversation, estimateTokens, recordText, type Setting } from "./conversation.js";
+import { adviceIn, conversation, estimateTokens, recordText, type ConversationContext } from "./conversation.js";
 import { steeringIn, type Entry, type HistoryManager } from "../transcript/history-manager.js";
 import type { ModelCaller } from "../models/model-caller.js";
 import { memoryText, paragraphs, SUMMARY_PROMPT } from "../prompts/prompts.js";
@@ -12,7 +12,7 @@ export async function compact(
   history: HistoryManager,
   briefed: Ref,
   { step, agentState, instructions }: Pick<CompactInput, "step" | "agentState" | "instructions">,
-  setting: Setting,
+  setting: ConversationContext,
   caller: ModelCaller,
 ): Promise<Ref> {
   const entries = await history.view(briefed);

@@ -16,7 +16,7 @@ import {
 } from "../prompts/prompts.js";
 import { pastTurns, type SerializedHistory } from "../transcript/past-runs.js";
 
-export interface Setting {
+export interface ConversationContext {
   instruction: string;
   maxSteps: number;
   past?: SerializedHistory;
@@ -33,7 +33,7 @@ export interface Setting {
 export async function conversation(
   history: HistoryManager,
   entries: readonly Entry[],
-  { instruction, past, speak, offered, ...setting }: Setting,
+  { instruction, past, speak, offered, ...setting }: ConversationContext,
 ): Promise<{ turns: Turn[]; opening: number }> {
   const { part } = entries.findLast((entry) => entry.kind === "briefing") ?? {};
   const isWhole = !part && entries[0]?.kind !== "summary";
@@ -73,7 +73,7 @@ function noteAdditions(
   turn: UserTurn,
   reply: ReplyEntry,
   replies: ReplyEntry[],
-  now: NonNullable<Setting["offered"]>,
+  now: NonNullable<ConversationContext["offered"]>,
 ): void {
   const place = replies.indexOf(reply);
   const adder = turn.results.findLast(({ ok }, index) => ok && reply.calls[index]?.action?.type === "tool");
@@ -103,7 +103,7 @@ async function userTurn(
   history: HistoryManager,
   entry: BriefingEntry,
   calls: ToolCall[],
-  { maxSteps, speak }: Pick<Setting, "maxSteps" | "speak">,
+  { maxSteps, speak }: Pick<ConversationContext, "maxSteps" | "speak">,
 ): Promise<UserTurn> {
   const { artifacts } = history;
   const { inherited } = entry;

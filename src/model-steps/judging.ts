@@ -4,7 +4,7 @@ import { messageOf } from "../base/errors.js";
 import type { Planned, Spend, Verdict, VerifyInput } from "../loop/steps.js";
 import { clip } from "../base/text.js";
 import { issueText } from "../tools/tool.js";
-import type { Behaviour } from "../config/resolved-agent.js";
+import type { ResolvedAgent } from "../config/resolved-agent.js";
 import type { Complete, ModelCaller } from "../models/model-caller.js";
 import type { Observation } from "../transcript/observation.js";
 import { runPlanner } from "../guidance/planner.js";
@@ -12,20 +12,20 @@ import { runPlanner } from "../guidance/planner.js";
 /** Of a gate's own work. Its model's calls have their own limit, which comes on top. */
 const GATE_TIMEOUT_MS = 60_000;
 
-export interface Seen extends Observation {
+export interface ObservationWithImage extends Observation {
   picture: Screenshot | undefined;
 }
 
 /** Whatever goes wrong here is a refusal, whose reason the model reads. */
 export async function verdictOn(
   { result, output, costUsd = 0 }: VerifyInput,
-  look: () => Promise<Seen>,
+  look: () => Promise<ObservationWithImage>,
   {
     verifier,
     outputType,
     modelTimeoutMs,
     maxCostUsd,
-  }: Pick<Behaviour, "verifier" | "outputType" | "modelTimeoutMs" | "maxCostUsd">,
+  }: Pick<ResolvedAgent, "verifier" | "outputType" | "modelTimeoutMs" | "maxCostUsd">,
   caller: ModelCaller,
 ): Promise<Verdict & Spend> {
   const seen = verifier && (await look());
@@ -56,7 +56,7 @@ export async function verdictOn(
 /** A planner that fails costs the task its plan, and no more. */
 export async function planFor(
   instruction: string,
-  { picture, text: page }: Seen,
+  { picture, text: page }: ObservationWithImage,
   caller: ModelCaller,
 ): Promise<Planned> {
   const complete: Complete = (request) => caller.complete(request);

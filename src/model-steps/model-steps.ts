@@ -4,9 +4,9 @@ import type {
   Briefing,
   Compacted,
   CompactInput,
-  Decision,
+  ModelDecision,
   Planned,
-  Setback,
+  ModelFailure,
   Spend,
   Verdict,
   VerifyInput,
@@ -19,33 +19,39 @@ import type { Artifacts } from "../store/store.js";
 import type { Progress } from "../store/task-records.js";
 import type { Catalog } from "../tools/catalog.js";
 import { jsonSchemaOf } from "../tools/tool.js";
-import type { Behaviour } from "../config/resolved-agent.js";
+import type { ResolvedAgent } from "../config/resolved-agent.js";
 import { prepareCalls } from "./prepare-calls.js";
 import { compact } from "./compaction.js";
-import { conversation, estimateTokens, type Setting } from "./conversation.js";
-import { HistoryManager, steeringIn, type BriefingEntry, type Entry, type ReplyEntry } from "../transcript/history-manager.js";
-import { planFor, verdictOn, type Seen } from "./judging.js";
-import { hintFor, learn, shelfOf } from "../routines/learning.js";
+import { conversation, estimateTokens, type ConversationContext } from "./conversation.js";
+import {
+  HistoryManager,
+  steeringIn,
+  type BriefingEntry,
+  type Entry,
+  type ReplyEntry,
+} from "../transcript/history-manager.js";
+import { planFor, verdictOn, type ObservationWithImage } from "./judging.js";
+import { hintFor, learn, routineStoreOf } from "../routines/learning.js";
 import { ModelCaller } from "../models/model-caller.js";
 import { budgetOf } from "../config/model-fit.js";
 import type { Observation } from "../transcript/observation.js";
 import { systemPrompt } from "../prompts/prompts.js";
-import { Director } from "../routines/replay-planner.js";
+import { ReplayPlanner } from "../routines/replay-planner.js";
 import { forbidsScript, narrowed, type Rules } from "../rules/rules.js";
-import type { Earlier } from "../transcript/past-runs.js";
+import type { EarlierRuns } from "../transcript/past-runs.js";
 
 /** Providers also limit the number of images and the bytes of a request, which no count of tokens shows. */
 const MAX_TURNS = 160;
 const INHERITED_WRITES = 50;
 
-export interface ModelStepsOptions extends Behaviour {
+export interface ModelStepsOptions extends ResolvedAgent {
   task: Task;
   artifacts: Artifacts;
   /** Told of each new head of the transcript. */
   onProgress?: (progress: Progress) => Promise<void>;
 }
 
-type Answer = Omit<Decision, "transcript" | keyof Spend> & { entry: Omit<ReplyEntry, "kind" | "step"> };
+type Answer = Omit<ModelDecision, "transcript" | keyof Spend> & { entry: Omit<ReplyEntry, "kind" | "step"> };
 
 /** The steps that need the model or the user's code, and no browser. Each can safely run twice. */
 export class ModelSteps {
@@ -57,7 +63,7 @@ export class ModelSteps {
     this.rules = narrowed(options.rules, options.task.policy);
   }
 
-  decide(briefing: Briefing, model: number, signal: AbortSignal): Promise<Decision | Setback> {
+  decide(briefing: Briefing, model: number, signal: AbortSignal): Promise<ModelDecision | ModelFailure> {
     const caller = this.callerOf(model, signal);
     return caller.run(() => this.decideBy(caller, briefing));
   }
@@ -66,7 +72,7 @@ export class ModelSteps {
     { agentState, instructions, ...briefing }: CompactInput,
     model: number,
     signal: AbortSignal,
-  ): Promise<Compacted | Setback> {
+  ): Promise<Compacted | ModelFailure> {
     const { history, options } = this;
     // The page is shown again after the summary, so the summary need not cover it.
     const briefed = await history.appendBriefing({
@@ -88,8 +94,8 @@ export class ModelSteps {
 
   async plan({ observation }: { observation: Ref }, signal: AbortSignal): Promise<Planned> {
     const { task, planner } = this.options;
-    const shelf = shelfOf(task, this.options);
-    const [known] = await Promise.allSettled([shelf?.read()]);
+    const routineStore = routineStoreOf(task, this.options);
+    const [known] = await Promise.allSettled([routineStore?.read()]);
     // A routine is its own plan.
     if (known.status === "fulfilled" && known.value) return { usage: { inputTokens: 0, outputTokens: 0 } };
     return planFor(task.instruction, await this.seen(observation), this.callerOf(planner ?? 0, signal));
@@ -117,13 +123,15 @@ export class ModelSteps {
     return new ModelCaller(adapter, { timeoutMs, signal, isFallback: model !== 0 });
   }
 
-  private async decideBy(caller: ModelCaller, briefing: Briefing): Promise<Omit<Decision, keyof Spend>> {
+  private async decideBy(caller: ModelCaller, briefing: Briefing): Promise<Omit<ModelDecision, keyof Spend>> {
     const { history, options } = this;
     const { task, artifacts, onProgress } = options;
     const seen = briefing.observation ? await artifacts.getJson<Observation>(briefing.observation) : undefined;
     const url = seen?.url ?? null;
-    const shelf = shelfOf(task, options);
-    const { cursor, note, reply } = shelf ? await new Director(task, shelf, history).direct(briefing) : {};
+    const routineStore = routineStoreOf(task, options);
+    const { cursor, note, reply } = routineStore
+      ? await new ReplayPlanner(task, routineStore, history).direct(briefing)
+      : {};
     const { hint, note: problem } = briefing.transcript === null && !reply ? hintFor(task, seen?.url, options) : {};
     const notes = [...briefing.notes, ...[note, problem].filter((text) => text !== undefined)];
     const briefed = await history.appendBriefing({ ...briefing, ...(await this.inheritance(briefing)), notes, hint });
@@ -188,9 +196,9 @@ export class ModelSteps {
     };
   }
 
-  private async setting({ speak }: Catalog): Promise<Setting> {
+  private async setting({ speak }: Catalog): Promise<ConversationContext> {
     const { task, maxSteps, artifacts } = this.options;
-    const earlier = task.earlier ? await artifacts.getJson<Earlier>(task.earlier) : undefined;
+    const earlier = task.earlier ? await artifacts.getJson<EarlierRuns>(task.earlier) : undefined;
     return { instruction: task.instruction, maxSteps: task.maxSteps ?? maxSteps, past: earlier?.history, speak };
   }
 
@@ -212,7 +220,7 @@ export class ModelSteps {
     return { inherited: { writes, steering } };
   }
 
-  private async seen(ref: Ref): Promise<Seen> {
+  private async seen(ref: Ref): Promise<ObservationWithImage> {
     const { artifacts, display } = this.options;
     const observation = await artifacts.getJson<Observation>(ref);
     const { format, ...size } = display;

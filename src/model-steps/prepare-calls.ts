@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isBrowserAction, type Action } from "../loop/actions.js";
-import type { Call, Check } from "../loop/steps.js";
+import type { Call, ApprovalCheck } from "../loop/steps.js";
 import { clip, foldName, oneLine } from "../base/text.js";
 import type { ToolCall } from "../models/adapter.js";
 import type { Artifacts } from "../store/store.js";
@@ -15,7 +15,7 @@ import { ticketFor } from "./tool-steps.js";
 const MAX_SHOWN = 8000;
 const INPUT = /^(click|doubleClick|mouseDown|mouseUp|drag|type|keyPress|upload|dialog|evaluate|playwright|plan)$/;
 
-export interface Scene {
+export interface CallContext {
   seen: Observation | undefined;
   /** The pages on which an action was refused. */
   declined: string[];
@@ -27,7 +27,7 @@ export interface Scene {
 export async function prepareCalls(
   made: ToolCall[],
   catalog: Catalog,
-  scene: Scene,
+  scene: CallContext,
 ): Promise<{ calls: Call[]; recorded: ReplyEntry["calls"] }> {
   const lowered = catalog.lower(made);
   const prepare = async (own: Lowered, call: ToolCall): Promise<Call> => {
@@ -50,12 +50,16 @@ export async function prepareCalls(
   };
 }
 
-function pageOf({ seen, artifacts }: Scene): string {
+function pageOf({ seen, artifacts }: CallContext): string {
   return artifacts.digest(seen?.url ?? "").slice(0, 16);
 }
 
 /** What is known about a call before it runs: that it may not, or that a person must be asked first. */
-async function checkFor(call: ToolCall, action: Action, scene: Scene): Promise<{ check?: Check } | { error: string }> {
+async function checkFor(
+  call: ToolCall,
+  action: Action,
+  scene: CallContext,
+): Promise<{ check?: ApprovalCheck } | { error: string }> {
   const url = scene.seen?.url ?? "";
   // The browser rules on its own actions, when it can see what they are aimed at.
   const ruling = isBrowserAction(action) ? {} : await rule(action, scene.rules, async () => ({ url }));
@@ -86,8 +90,8 @@ async function checkFor(call: ToolCall, action: Action, scene: Scene): Promise<{
 function safetyCheck(
   { safetyCheck: said }: ToolCall,
   action: Action,
-  scene: Scene,
-): Omit<Check, "id" | "summary"> | undefined {
+  scene: CallContext,
+): Omit<ApprovalCheck, "id" | "summary"> | undefined {
   const page = pageOf(scene);
   if (said !== undefined)
     return {

@@ -8,14 +8,14 @@ import { TOOL_CALL } from "../loop/journal/writes.js";
 import type { Artifacts } from "../store/store.js";
 import { ToolError, type CallerTool, type ToolRun } from "../tools/caller-tools.js";
 import type { Catalog } from "../tools/catalog.js";
-import type { Vault } from "../rules/secret-sources.js";
-import { stow } from "../transcript/offload-result.js";
+import type { SecretSources } from "../rules/secret-sources.js";
+import { offloadResult } from "../transcript/offload-result.js";
 
 const MAX_RESULT = 50_000;
 
 export interface ToolSettings {
   catalog: Catalog;
-  vault: Vault;
+  secretSources: SecretSources;
   toolContext?: unknown;
 }
 
@@ -34,14 +34,17 @@ export async function ticketFor(
 /** Runs one of the user's tools. Whatever that does or throws comes back as an outcome. */
 export async function runTool(
   { name, input, key, safeToRepeat }: ToolInput,
-  { catalog, vault, toolContext: given }: ToolSettings,
+  { catalog, secretSources, toolContext: given }: ToolSettings,
   task: { id: string; artifacts: Artifacts; signal: AbortSignal },
 ): Promise<ToolOutcome> {
   const keyring = new Keyring();
-  const say = (ok: boolean, text: string) => stow({ ok, text: keyring.redact(clip(text, MAX_RESULT)) }, task.artifacts);
+  const say = (ok: boolean, text: string) =>
+    offloadResult({ ok, text: keyring.redact(clip(text, MAX_RESULT)) }, task.artifacts);
   let value: unknown;
   try {
-    const secrets = await vault.read().catch((error: unknown) => Promise.reject(new ToolError(messageOf(error))));
+    const secrets = await secretSources
+      .read()
+      .catch((error: unknown) => Promise.reject(new ToolError(messageOf(error))));
     keyring.open(secrets, async () => undefined);
     const tool = catalog.callerTool(name);
     if (!tool) throw new ToolError("This worker does not have that tool.");

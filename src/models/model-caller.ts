@@ -1,6 +1,6 @@
 import { channel } from "node:diagnostics_channel";
 import type { Screenshot } from "../browser/page/screenshots.js";
-import type { Setback, Spend } from "../loop/steps.js";
+import type { ModelFailure, Spend } from "../loop/steps.js";
 import { addSpend } from "../loop/state.js";
 import type { ModelAdapter, ModelReply, ModelRequest } from "./adapter.js";
 import { ModelError } from "./model-error.js";
@@ -49,7 +49,7 @@ export class ModelCaller {
   ) {}
 
   /** A model's failure is a value, since it is the loop that waits and falls back. */
-  async run<T>(step: () => Promise<T>): Promise<(T & Spend) | Setback> {
+  async run<T>(step: () => Promise<T>): Promise<(T & Spend) | ModelFailure> {
     const began = performance.now();
     try {
       return { ...(await step()), ...this.spend };

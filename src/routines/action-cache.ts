@@ -5,7 +5,7 @@ import { UsageError } from "../base/errors.js";
 import type { Task } from "../loop/task.js";
 import { KnowledgeFile } from "../knowledge/knowledge-file.js";
 import { pagePattern } from "./patterns.js";
-import { routineSchema, type Shelf } from "./routine-format.js";
+import { routineSchema, type RoutineStore } from "./routine-format.js";
 
 /** A folder of routines that nobody has to name: each is found by its task's instruction and start page. */
 export class ActionCache {
@@ -18,7 +18,11 @@ export class ActionCache {
   }
 
   /** Where the routine for this task is, or would be. */
-  shelf({ instruction, startUrl = "", template }: Pick<Task, "instruction" | "startUrl" | "template">): Shelf {
+  routineStore({
+    instruction,
+    startUrl = "",
+    template,
+  }: Pick<Task, "instruction" | "startUrl" | "template">): RoutineStore {
     const key = JSON.stringify([template?.instruction ?? instruction, pagePattern(startUrl, template?.inputs ?? {})]);
     const name = `${createHash("sha256").update(key).digest("hex").slice(0, 24)}.json`;
     const file = new KnowledgeFile(join(this.folder, name), routineSchema, "cached routine");

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ActionCache } from "./action-cache.js";
 import { commonTo, inputsIn } from "./patterns.js";
-import { digestOf, MAX_ROUTINE_STEPS, ROUTINE_FORMAT, type Shelf } from "./routine-format.js";
+import { digestOf, MAX_ROUTINE_STEPS, ROUTINE_FORMAT, type RoutineStore } from "./routine-format.js";
 import type { Routines } from "./routines.js";
 import type { WorkflowMemory } from "../knowledge/workflow-memory.js";
 import type { Action } from "../loop/actions.js";
@@ -17,7 +17,7 @@ import { joined, withoutRefills } from "./retracing.js";
 import { changes, conditionIn, stepsTaken, writes } from "./step-kinds.js";
 
 /** Where an agent keeps what it has learnt. */
-export interface Memories {
+export interface LearningStores {
   workflowMemory?: WorkflowMemory;
   actionCache?: ActionCache;
   routines?: Routines;
@@ -28,11 +28,11 @@ interface Exchange {
   after: Omit<Briefing, "transcript">;
 }
 
-export function shelfOf(task: Task, { routines, actionCache }: Memories): Shelf | undefined {
-  return task.routine === undefined ? actionCache?.shelf(task) : routines?.shelf(task.routine);
+export function routineStoreOf(task: Task, { routines, actionCache }: LearningStores): RoutineStore | undefined {
+  return task.routine === undefined ? actionCache?.routineStore(task) : routines?.routineStore(task.routine);
 }
 
-export function learnsFrom(task: Task, { workflowMemory, actionCache }: Memories): boolean {
+export function learnsFrom(task: Task, { workflowMemory, actionCache }: LearningStores): boolean {
   return task.routine !== undefined || workflowMemory !== undefined || actionCache !== undefined;
 }
 
@@ -40,7 +40,7 @@ export function learnsFrom(task: Task, { workflowMemory, actionCache }: Memories
 export function hintFor(
   task: Task,
   url: string | undefined,
-  { workflowMemory }: Memories,
+  { workflowMemory }: LearningStores,
 ): { hint?: string; note?: string } {
   try {
     const { steps, name } = workflowMemory?.match(task.template?.instruction ?? task.instruction, url) ?? {};
@@ -60,13 +60,13 @@ export async function learn(
   task: Task,
   briefing: Briefing,
   history: HistoryManager,
-  memories: Memories,
+  memories: LearningStores,
 ): Promise<string[]> {
   const entries = history.from(briefing.transcript);
-  const shelf = shelfOf(task, memories);
+  const routineStore = routineStoreOf(task, memories);
   const { workflowMemory: memory } = memories;
   const outcomes = await Promise.allSettled([
-    shelf && entries.then((all) => record(task, exchangesOf(all, briefing), shelf, history)),
+    routineStore && entries.then((all) => record(task, exchangesOf(all, briefing), routineStore, history)),
     memory && entries.then((all) => remember(task, all, exchangesOf(all, briefing), memory, history)),
     entries.then(
       () => undefined,
@@ -88,7 +88,7 @@ function exchangesOf(entries: Entry[], last: Briefing): Exchange[] {
 async function record(
   task: Task,
   exchanges: Exchange[],
-  shelf: Shelf,
+  routineStore: RoutineStore,
   { artifacts }: HistoryManager,
 ): Promise<string | undefined> {
   const name = task.routine === undefined ? "The cached routine" : `The routine ${task.routine}`;
@@ -96,7 +96,7 @@ async function record(
   const isOwn = ({ reply, after }: Exchange, index: number) =>
     reply.replayed ? after.results.some(({ ok }) => !ok) : taken[index]?.length !== 0;
   if (!exchanges.some(isOwn)) return undefined;
-  const old = await shelf.read();
+  const old = await routineStore.read();
   const { instruction, inputs } = task.template ?? { instruction: task.instruction, inputs: {} };
   const isSameTask = old?.instruction === instruction;
   const known = isSameTask ? old.steps : [];
@@ -121,7 +121,7 @@ async function record(
   );
   const assumes = Object.fromEntries(assumed.map((input) => [input, digestOf(inputs[input] ?? "")]));
   const revision = (old?.revision ?? 0) + 1;
-  await shelf.write({
+  await routineStore.write({
     format: ROUTINE_FORMAT,
     instruction,
     revision,

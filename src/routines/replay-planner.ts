@@ -1,6 +1,6 @@
 import { isOpen } from "./patterns.js";
 import { actionOf, stepText } from "./routine-steps.js";
-import { digestOf, type Routine, type Shelf } from "./routine-format.js";
+import { digestOf, type Routine, type RoutineStore } from "./routine-format.js";
 import type { Action } from "../loop/actions.js";
 import { UsageError } from "../base/errors.js";
 import type { RoutineStep } from "../loop/routine.js";
@@ -16,25 +16,25 @@ const TAKE_OVER =
   "The routine stops here, and the rest is yours. What it has done and sent is done: go on from the page as it is.";
 
 /** Either the routine's next reply, or what the model is to be told before its own. */
-export interface Direction {
+export interface ReplayPlan {
   cursor?: ReplayCursor;
   note?: string;
   reply?: { calls: Call[]; recorded: ReplyEntry["calls"] };
 }
 
 /** Decides, before each step, whether the task's routine or its model takes it. All that it goes by is in the transcript. */
-export class Director {
+export class ReplayPlanner {
   private readonly inputs: Record<string, string>;
 
   constructor(
     private readonly task: Task,
-    private readonly shelf: Shelf,
+    private readonly routineStore: RoutineStore,
     private readonly history: HistoryManager,
   ) {
     this.inputs = task.template?.inputs ?? {};
   }
 
-  async direct(briefing: Briefing): Promise<Direction> {
+  async direct(briefing: Briefing): Promise<ReplayPlan> {
     const [last, after] = await this.history.sinceReply(briefing.transcript);
     if (last?.kind !== "reply") return this.begin(briefing);
     if (!last.replay || last.replay.over) return { cursor: last.replay };
@@ -49,10 +49,10 @@ export class Director {
     return { cursor: { ...last.replay, over: true }, note: TAKE_OVER };
   }
 
-  private async begin(briefing: Briefing): Promise<Direction> {
-    const { task, shelf, history } = this;
+  private async begin(briefing: Briefing): Promise<ReplayPlan> {
+    const { task, routineStore, history } = this;
     try {
-      const routine = await shelf.read();
+      const routine = await routineStore.read();
       if (!routine || briefing.steering.length > 0) return {};
       if (routine.instruction !== (task.template?.instruction ?? task.instruction))
         return { note: "The routine was recorded for another instruction, so it is not replayed." };
@@ -80,7 +80,7 @@ export class Director {
     return taken && next;
   }
 
-  private proceed(routine: Routine, cursor: ReplayCursor, briefing: Briefing): Direction {
+  private proceed(routine: Routine, cursor: ReplayCursor, briefing: Briefing): ReplayPlan {
     const { inputs } = this;
     const left = routine.steps.slice(cursor.next);
     const [first] = left;
@@ -116,7 +116,7 @@ export class Director {
     };
   }
 
-  private conclude({ steps, assumes }: Routine, cursor: ReplayCursor, { tally }: Briefing): Direction {
+  private conclude({ steps, assumes }: Routine, cursor: ReplayCursor, { tally }: Briefing): ReplayPlan {
     // A routine that changes and fetches nothing has only its result to show, and that takes a model.
     const isProven = steps.some(changes) || (tally.downloads !== undefined && Object.keys(assumes).length === 0);
     const isVague = steps.some((step) => changes(step) && step.ledTo?.messages?.some(isOpen));

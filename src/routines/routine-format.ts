@@ -90,7 +90,7 @@ export function digestOf(value: string): string {
 }
 
 /** Where one task's routine is kept. */
-export interface Shelf {
+export interface RoutineStore {
   read(): Promise<Routine | undefined>;
   write(routine: Routine): Promise<void>;
 }

@@ -4,7 +4,7 @@ import type { Backend } from "../store/backend.js";
 import { decodeText } from "../system/decode-text.js";
 import { inBatches } from "../store/store.js";
 import { parseChecked } from "../knowledge/knowledge-file.js";
-import { routineSchema, type Routine, type Shelf } from "./routine-format.js";
+import { routineSchema, type Routine, type RoutineStore } from "./routine-format.js";
 
 export const ROUTINE_NAME = /^[a-z\d][\w.-]{0,99}$/i;
 
@@ -34,7 +34,7 @@ export class Routines {
 
   /** @throws UsageError if there is none such, or it is malformed */
   async get(name: string): Promise<Routine> {
-    return (await this.shelf(name).read()) ?? Promise.reject(missing(name));
+    return (await this.routineStore(name).read()) ?? Promise.reject(missing(name));
   }
 
   async delete(name: string): Promise<void> {
@@ -43,7 +43,7 @@ export class Routines {
   }
 
   /** @internal */
-  shelf(name: string): Shelf {
+  routineStore(name: string): RoutineStore {
     const { backend } = this;
     const key = keyOf(name);
     const what = `The routine ${backend.location}/${key}`;

@@ -38,7 +38,7 @@ export const secretsSchema = z
   .refine((secrets) => Object.keys(secrets).length <= MAX_SECRETS, `may have ${MAX_SECRETS} entries`);
 
 /** An agent's secrets: their names and hosts, and the way to their values. It keeps no value. */
-export class Vault {
+export class SecretSources {
   readonly entries: (Omit<Secret, "value"> & { read: NonNullable<SecretConfig["value"]>; source: string })[];
 
   /** @throws UsageError for a bad name or host */

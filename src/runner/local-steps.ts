@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BrowserGuest } from "../browser/context/attached-browser.js";
+import { AttachedBrowser } from "../browser/context/attached-browser.js";
 import type { CDPTab } from "../browser/page/cdp-tab.js";
-import { Changes } from "../system/change-notifier.js";
+import { ChangeNotifier } from "../system/change-notifier.js";
 import { BrowserError } from "../browser/cdp/errors.js";
 import { hasSteppedIn, receive } from "../loop/directions.js";
 import { messageOf } from "../base/errors.js";
 import { TaskFailure } from "../loop/task-failure.js";
 import { Journal } from "../loop/journal/journal.js";
-import { answers, type Decided, type Request } from "../loop/requests.js";
+import { answers, type Decided, type HumanRequest } from "../loop/requests.js";
 import type { LoopSettings } from "../loop/settings.js";
-import { closingOf, initialState, type LoopState } from "../loop/state.js";
+import { finishedLoopOf, initialState, type LoopState } from "../loop/state.js";
 import type { Steps } from "../loop/steps.js";
 import type { Ending } from "../loop/task.js";
 import { printable } from "../base/text.js";
@@ -18,7 +18,7 @@ import type { Settlement } from "../loop/journal/writes.js";
 import { Store, type Artifacts } from "../store/store.js";
 import type { Conclusion } from "../store/task-records.js";
 import type { ActionRouter } from "../tools/action-router.js";
-import { loopSettingsOf, type Behaviour } from "../config/resolved-agent.js";
+import { loopSettingsOf, type ResolvedAgent } from "../config/resolved-agent.js";
 import { BrowserSteps } from "../browser-steps/browser-steps.js";
 import { conclude } from "../transcript/conclusion.js";
 import { readGivenFiles, withFiles } from "../config/given-files.js";
@@ -46,16 +46,16 @@ export interface LoopParts extends LoopSettings {
   signal: AbortSignal;
 }
 
-export interface Place {
+export interface SessionContext {
   tab: CDPTab;
-  behaviour: Behaviour;
+  resolved: ResolvedAgent;
   onRequest?: OnRequest;
 }
 
 /** Runs one task on a caller's tab, with the loop's steps as plain functions. */
 export async function runLocally(
   run: Run,
-  { tab, behaviour, onRequest }: Place,
+  { tab, resolved, onRequest }: SessionContext,
   loop: (parts: LoopParts) => Promise<Ending>,
 ): Promise<{ conclusion: Conclusion; artifacts: Artifacts }> {
   const id = randomUUID();
@@ -65,18 +65,18 @@ export async function runLocally(
     run.earlier,
     artifacts,
   );
-  await checkReady(task, behaviour);
-  const secrets = await behaviour.vault.read();
-  const context = await BrowserGuest.borrow(tab);
+  await checkReady(task, resolved);
+  const secrets = await resolved.secretSources.read();
+  const context = await AttachedBrowser.borrow(tab);
   const timeout = new AbortController();
   const timer = task.timeoutMs ? setTimeout(() => timeout.abort(), Math.min(task.timeoutMs, 2 ** 31 - 1)) : undefined;
   try {
     const state = initialState(run.earlier.history.agentState, run.earlier.messages);
     const journal = new Journal(state.journal);
-    const { safeToRepeat, display, aids } = behaviour;
+    const { safeToRepeat, display, aids } = resolved;
     const browser = new BrowserSteps({
       ...{ context, artifacts, safeToRepeat, display, secrets, ...aids },
-      rules: narrowed(behaviour.rules, task.policy),
+      rules: narrowed(resolved.rules, task.policy),
       epoch: EPOCH,
       task: async () => task,
       admit: async (application) => journal.admit(application),
@@ -90,15 +90,15 @@ export async function runLocally(
     });
     const model = () =>
       new ModelSteps({
-        ...behaviour,
+        ...resolved,
         task,
         artifacts,
         onProgress: ({ transcript }) => run.read(artifacts, transcript),
       });
-    const steps = stepsOf({ id, artifacts, browser, model, behaviour, onRequest, signal, cancelled: run.signal });
+    const steps = stepsOf({ id, artifacts, browser, model, resolved, onRequest, signal, cancelled: run.signal });
     journal.openEpoch(EPOCH);
     const parts = {
-      ...loopSettingsOf(task, behaviour),
+      ...loopSettingsOf(task, resolved),
       steps,
       state,
       signal,
@@ -109,9 +109,9 @@ export async function runLocally(
       error instanceof TaskFailure ? error.ending() : Promise.reject(error as Error),
     );
     journal.closeEpoch(await browser.part());
-    if (ending.status === "success" && learnsFrom(task, behaviour))
-      state.notes.push(...(await model().learn(closingOf(state, ending).briefing)));
-    const conclusion = await conclude(id, closingOf(state, ending), artifacts);
+    if (ending.status === "success" && learnsFrom(task, resolved))
+      state.notes.push(...(await model().learn(finishedLoopOf(state, ending).briefing)));
+    const conclusion = await conclude(id, finishedLoopOf(state, ending), artifacts);
     await run.read(artifacts, conclusion.transcript);
     return { conclusion, artifacts };
   } finally {
@@ -120,7 +120,7 @@ export async function runLocally(
   }
 }
 
-interface Means extends Omit<Place, "tab"> {
+interface StepsContext extends Omit<SessionContext, "tab"> {
   id: string;
   artifacts: Artifacts;
   browser: BrowserSteps;
@@ -130,7 +130,7 @@ interface Means extends Omit<Place, "tab"> {
   cancelled: AbortSignal;
 }
 
-function stepsOf({ id, artifacts, browser, model, behaviour, onRequest, signal, cancelled }: Means): Steps {
+function stepsOf({ id, artifacts, browser, model, resolved, onRequest, signal, cancelled }: StepsContext): Steps {
   /** Gives each fault of a step the reason for which it ends the task. */
   const attempt = async <T>(step: () => Promise<T>): Promise<T> => {
     try {
@@ -142,9 +142,9 @@ function stepsOf({ id, artifacts, browser, model, behaviour, onRequest, signal, 
       throw error instanceof BrowserError ? new TaskFailure("browser_error", error.message) : error;
     }
   };
-  const changes = new Changes();
+  const changes = new ChangeNotifier();
   signal.addEventListener("abort", () => changes.notify());
-  const ask = (request: Request) =>
+  const ask = (request: HumanRequest) =>
     attempt(async (): Promise<Decided | undefined> => {
       const asking = async () => onRequest?.(await describeRequest(request, artifacts));
       const [answer] = (await changes.unless(() => signal.aborted, Promise.allSettled([asking()])))?.value ?? [];
@@ -162,7 +162,7 @@ function stepsOf({ id, artifacts, browser, model, behaviour, onRequest, signal, 
     plan: (input) => attempt(() => model().plan(input, signal)),
     verify: (input) => attempt(() => model().verify(input, signal)),
     pause: ({ ms }) => attempt(() => sleep(ms, undefined, { signal })),
-    runTool: (input) => attempt(() => runTool(input, behaviour, { id, artifacts, signal })),
+    runTool: (input) => attempt(() => runTool(input, resolved, { id, artifacts, signal })),
     approve: async (request) => {
       const {
         decision,
@@ -176,7 +176,7 @@ function stepsOf({ id, artifacts, browser, model, behaviour, onRequest, signal, 
     question: async (request) => (await ask({ ...request, kind: "question" }))?.text,
     awaitResume: async () => undefined,
     ask: async (repeat) => {
-      const outcome = await review(repeat, artifacts, behaviour.reconcile);
+      const outcome = await review(repeat, artifacts, resolved.reconcile);
       if ("settlement" in outcome) return outcome.settlement;
       return (
         ((await ask({ id: repeat.write.id, kind: "repeat", ...outcome }))?.decision as Settlement | undefined) ?? "stop"

@@ -2,18 +2,18 @@ import type { Directions, Message } from "../loop/directions.js";
 import { fingerprint } from "../base/text.js";
 
 /** What can be said to a run that is under way. */
-export type Direction = Message | { compact: NonNullable<Directions["compact"]> };
+export type RunMessage = Message | { compact: NonNullable<Directions["compact"]> };
 
 /** Holds what is said to an agent until a run can hear it, and until that has. */
 export class Mailbox {
   private forNextRun: Message[] = [];
-  private open: { posted: Direction[]; keys: Set<string>; deliver?: (direction: Direction) => void } | undefined;
+  private open: { posted: RunMessage[]; keys: Set<string>; deliver?: (direction: RunMessage) => void } | undefined;
 
   get isRunning(): boolean {
     return this.open !== undefined;
   }
 
-  post(said: Direction): void {
+  post(said: RunMessage): void {
     const { open } = this;
     if (!open) return "text" in said ? this.keep(said) : undefined;
     const direction = "text" in said ? keyed(said, open.keys) : said;
@@ -32,7 +32,7 @@ export class Mailbox {
   }
 
   /** From now on the run can be reached. */
-  connect(deliver: (direction: Direction) => void): void {
+  connect(deliver: (direction: RunMessage) => void): void {
     if (this.open) this.open.deliver = deliver;
     for (const direction of this.open?.posted ?? []) deliver(direction);
   }

@@ -3,11 +3,17 @@ import { StoreError } from "../store/backend.js";
 import type { Artifacts, Store } from "../store/store.js";
 import type { Conclusion } from "../store/task-records.js";
 import { Conversations } from "./saved-conversations.js";
-import { HISTORY_FORMAT, withRun, type Earlier, type PastRun, type SerializedHistory } from "../transcript/past-runs.js";
+import {
+  HISTORY_FORMAT,
+  withRun,
+  type EarlierRuns,
+  type PastRun,
+  type SerializedHistory,
+} from "../transcript/past-runs.js";
 import type { RunnerOptions } from "./runner-options.js";
 
 /** What an agent carries from run to run. In a conversation, the store has the last word on that. */
-export class Memory {
+export class RunMemory {
   history: SerializedHistory;
   browser: Checkpoint | undefined;
   private readonly conversation: string | undefined;
@@ -26,7 +32,7 @@ export class Memory {
     this.conversation = conversation;
   }
 
-  async recall(): Promise<Earlier> {
+  async recall(): Promise<EarlierRuns> {
     const stored = await this.inStore((conversations, id) => conversations.latest(id));
     if (stored) [this.history, this.browser] = [stored.history, stored.browser];
     return { history: this.history, browser: this.browser };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { TaskState } from "../loop/actions.js";
-import type { BehaviourOptions } from "../config/common-options.js";
+import type { CommonOptions } from "../config/common-options.js";
 import type { Logger } from "./monitors/logging.js";
 import type { LoopMonitor } from "./monitors/loop-monitor.js";
 import type { TaskOptions } from "../config/task-options.js";
@@ -15,7 +15,7 @@ export interface RunOptions<Output = unknown> extends TaskOptions<Output> {
 }
 
 /** What `Agent` and `Session` take, and a worker's agent does not. */
-export interface RunnerOptions extends BehaviourOptions {
+export interface RunnerOptions extends CommonOptions {
   /** Called for each approval, question and repeat. @default none */
   onRequest?: OnRequest;
   /** Above 0, and with no `monitor`, each step is printed. @default 1 for an `Agent`, 0 for a `Session` */

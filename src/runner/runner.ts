@@ -10,24 +10,25 @@ import type { Artifacts, Store } from "../store/store.js";
 import type { Conclusion } from "../store/task-records.js";
 import { checked } from "../system/checked.js";
 import type { Tool } from "../tools/tool.js";
-import type { Behaviour } from "../config/resolved-agent.js";
+import type { ResolvedAgent } from "../config/resolved-agent.js";
 import { summarize } from "../model-steps/compaction.js";
 import { HistoryManager } from "../transcript/history-manager.js";
 import { ModelCaller } from "../models/model-caller.js";
 import { budgetOf } from "../config/model-fit.js";
-import { Audience } from "./monitors/monitor-set.js";
+import { MonitorSet } from "./monitors/monitor-set.js";
 import { ConsoleMonitor, LoggingMonitor } from "./monitors/logging.js";
 import type { LoopMonitor } from "./monitors/loop-monitor.js";
-import { StepReader } from "./monitors/monitor-feed.js";
+import { MonitorFeed } from "./monitors/monitor-feed.js";
 import { StreamingMonitor, type StreamEvent } from "./monitors/streaming.js";
 import { isZod, taskOf, type TaskOptions } from "../config/task-options.js";
 import { withPlainCopies } from "../transcript/plain-copies.js";
-import { pastRun, pastTurns, type Earlier } from "../transcript/past-runs.js";
+import { pastRun, pastTurns, type EarlierRuns } from "../transcript/past-runs.js";
 import { semanticSteps, type RunResult } from "../transcript/trace.js";
-import { Equipment } from "./model-and-tools.js";
-import { Mailbox, type Direction } from "./mailbox.js";
-import { Memory } from "./run-memory.js";
+import { ModelAndTools } from "./model-and-tools.js";
+import { Mailbox, type RunMessage } from "./mailbox.js";
+import { RunMemory } from "./run-memory.js";
 import type { RunnerOptions, RunOptions } from "./runner-options.js";
+import { ignoreErrors } from "../base/ignore-errors.js";
 
 /** One run, as whoever carries it out sees it. */
 export interface Run {
@@ -35,13 +36,13 @@ export interface Run {
   id?: string;
   options: TaskOptions;
   task: Task;
-  earlier: Earlier;
+  earlier: EarlierRuns;
   /** Aborts when the task is to be cancelled. */
   signal: AbortSignal;
   /** To be called with each new head of the transcript. */
   read(artifacts: Artifacts, head: Ref | null): Promise<void>;
   /** To be called once the task can be reached. */
-  connect(deliver: (direction: Direction) => void): void;
+  connect(deliver: (direction: RunMessage) => void): void;
   note(text: string): void;
 }
 
@@ -58,8 +59,8 @@ const callSchema = z.object({ signal: z.instanceof(AbortSignal).optional() });
 /** What `Agent` and `Session` have in common: runs that follow one another, and all that can be said to them. */
 export abstract class Runner<Extra extends { id?: string } = { id?: undefined }> {
   /** @internal */
-  protected readonly memory: Memory;
-  private readonly equipment: Equipment;
+  protected readonly memory: RunMemory;
+  private readonly modelAndTools: ModelAndTools;
   private readonly mailbox = new Mailbox();
   private readonly templates: PromptTemplates;
   private readonly monitors: Partial<LoopMonitor>[];
@@ -70,14 +71,14 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
   /** @internal */
   constructor(
     /** @internal */
-    protected readonly behaviour: Behaviour,
+    protected readonly resolved: ResolvedAgent,
     options: RunnerOptions & { env: NodeJS.ProcessEnv },
     beside: (model: string | ModelAdapter) => ModelAdapter,
   ) {
     const { verbose, logger, monitor = verbose ? new ConsoleMonitor(verbose) : undefined } = options;
     this.monitors = [monitor, logger && new LoggingMonitor(logger)].filter((each) => each !== undefined);
-    this.memory = new Memory(options, () => this.store());
-    this.equipment = new Equipment(behaviour, options, beside);
+    this.memory = new RunMemory(options, () => this.store());
+    this.modelAndTools = new ModelAndTools(resolved, options, beside);
     this.templates = new PromptTemplates(options.promptTemplates);
     this.#env = options.env;
   }
@@ -90,7 +91,7 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
   /** As `run`, with its events. To leave before `done` cancels the task. */
   async *stream<Output = unknown>(options: RunOptions<Output> & Extra): AsyncGenerator<StreamEvent<Output>, void> {
     const [monitor, leaving] = [new StreamingMonitor(), new AbortController()];
-    const ended = Promise.allSettled([this.start(options, [monitor], leaving)]);
+    const ended = ignoreErrors(this.start(options, [monitor], leaving));
     try {
       yield* monitor.events() as AsyncGenerator<StreamEvent<Output>, void>;
     } finally {
@@ -116,7 +117,7 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
     instructions = "",
     options?: Omit<RunOptions<Output>, "instruction"> & Extra,
   ): Promise<RunResult<Output>> {
-    const { skills } = this.behaviour;
+    const { skills } = this.resolved;
     const { text } = skills.find((each) => each.name === name) ?? {};
     if (!text)
       throw new UsageError(
@@ -161,7 +162,7 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
     await this.inTurn(async () => {
       const { history } = await this.memory.recall();
       if (history.runs.length === 0) return;
-      const { adapters, compactor = adapters[0], modelTimeoutMs: timeoutMs } = this.behaviour;
+      const { adapters, compactor = adapters[0], modelTimeoutMs: timeoutMs } = this.resolved;
       const caller = new ModelCaller(compactor, { timeoutMs, signal: new AbortController().signal, isFallback: false });
       await this.memory.replaceRuns(await summarize(caller, pastTurns(history), { instructions }));
     });
@@ -174,17 +175,17 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
 
   /** A copy of the list that it was given, without the tools that every agent has. */
   getTools(): Tool[] {
-    return this.equipment.tools;
+    return this.modelAndTools.tools;
   }
 
   /** Holds from the next step, and may be called from one of your own tools. @throws UsageError, and then nothing has changed */
   setTools(tools: Tool[] | ToolsetName): void {
-    this.equipment.change({ tools });
+    this.modelAndTools.change({ tools });
   }
 
   /** As `setTools`. The new model is given the conversation so far. */
   setModel(model: string | ModelAdapter): void {
-    this.equipment.change({ model });
+    this.modelAndTools.change({ model });
   }
 
   /** @internal */
@@ -196,7 +197,7 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
   /** @internal */
   protected inTurn<T>(work: () => Promise<T>): Promise<T> {
     const result = this.last.then(work);
-    this.last = Promise.allSettled([result]);
+    this.last = ignoreErrors(result);
     return result;
   }
 
@@ -205,43 +206,46 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
     own: LoopMonitor[],
     cancelling = new AbortController(),
   ): Promise<RunResult<Output>> {
-    const audience = new Audience([...this.monitors, ...own]);
+    const monitorSet = new MonitorSet([...this.monitors, ...own]);
     const cancel = () => cancelling.abort(given.signal?.reason);
     try {
       const { signal } = checked(callSchema, given, "The task");
       const { id, ...options }: TaskOptions & { id?: string; signal?: AbortSignal } = given;
       delete options.signal;
       const task = taskOf(options);
-      budgetOf(task, this.behaviour);
+      budgetOf(task, this.resolved);
       signal?.throwIfAborted();
       signal?.addEventListener("abort", cancel);
       this.aborts.add(cancelling);
       const run = { id, options, task, signal: cancelling.signal };
-      const result = await this.inTurn(() => this.equipment.use(() => this.runAlone(run, audience)));
-      audience.tell("terminated", result);
+      const result = await this.inTurn(() => this.modelAndTools.use(() => this.runAlone(run, monitorSet)));
+      monitorSet.tell("terminated", result);
       return result as RunResult<Output>;
     } catch (error) {
-      audience.tell("error", error instanceof Error ? error : new Error(messageOf(error)));
+      monitorSet.tell("error", error instanceof Error ? error : new Error(messageOf(error)));
       throw error;
     } finally {
       if (this.aborts.delete(cancelling)) given.signal?.removeEventListener("abort", cancel);
     }
   }
 
-  private async runAlone(run: Pick<Run, "id" | "options" | "task" | "signal">, audience: Audience): Promise<RunResult> {
-    const { behaviour, mailbox, memory } = this;
+  private async runAlone(
+    run: Pick<Run, "id" | "options" | "task" | "signal">,
+    monitorSet: MonitorSet,
+  ): Promise<RunResult> {
+    const { resolved, mailbox, memory } = this;
     const { task, options, signal } = run;
     signal.throwIfAborted();
     const messages = mailbox.begin();
-    const outputType = (behaviour.outputType = isZod(options.outputSchema) ? options.outputSchema : undefined);
+    const outputType = (resolved.outputType = isZod(options.outputSchema) ? options.outputSchema : undefined);
     let [read, succeeded]: [string[], boolean] = [[], false];
-    const note = (text: string) => audience.tell("noted", 0, text);
+    const note = (text: string) => monitorSet.tell("noted", 0, text);
     try {
       const earlier = { ...(await memory.recall()), messages };
       const { agentState } = earlier.history;
-      const reader = new StepReader(audience, {
-        maxSteps: task.maxSteps ?? behaviour.maxSteps,
-        display: behaviour.display,
+      const reader = new MonitorFeed(monitorSet, {
+        maxSteps: task.maxSteps ?? resolved.maxSteps,
+        display: resolved.display,
         agentState,
       });
       const { conclusion, artifacts } = await this.carryOut({
@@ -260,7 +264,7 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
       const parsed = result.output === undefined ? undefined : await outputType?.safeParseAsync(result.output);
       return { ...result, ...(parsed && { output: parsed.data }), history };
     } finally {
-      behaviour.outputType = undefined;
+      resolved.outputType = undefined;
       this.passOn(mailbox.end(messages, read), succeeded, note);
     }
   }

@@ -1,7 +1,7 @@
 import { NotFoundError, ConflictError, UsageError } from "../base/errors.js";
 import { clip } from "../base/text.js";
 import { inBatches, type Store } from "../store/store.js";
-import type { Earlier, SerializedHistory } from "../transcript/past-runs.js";
+import type { EarlierRuns, SerializedHistory } from "../transcript/past-runs.js";
 
 export interface ConversationSummary {
   id: string;
@@ -44,13 +44,13 @@ export class Conversations {
   }
 
   /** @internal */
-  async latest(id: string): Promise<Earlier | undefined> {
+  async latest(id: string): Promise<EarlierRuns | undefined> {
     const length = await this.length(id);
     return length > 0 ? this.after(id, length) : undefined;
   }
 
   /** @internal Of two that add at once, each gets a place of its own. */
-  async add(id: string, state: Earlier): Promise<void> {
+  async add(id: string, state: EarlierRuns): Promise<void> {
     const json = JSON.stringify(state);
     let run = (await this.length(id)) + 1;
     while (JSON.stringify(await this.store.writeOnce(this.key(id, run), state)) !== json) run++;
@@ -58,20 +58,20 @@ export class Conversations {
   }
 
   /** @internal Puts a compacted history in the place of the latest. */
-  async amend(id: string, state: Earlier): Promise<void> {
+  async amend(id: string, state: EarlierRuns): Promise<void> {
     await this.store.write(this.key(id, Math.max(1, await this.length(id))), state);
   }
 
-  private async after(id: string, runs: number | undefined): Promise<Earlier> {
+  private async after(id: string, runs: number | undefined): Promise<EarlierRuns> {
     const length = await this.length(id);
     if (length === 0) throw new NotFoundError(`There is no conversation "${id}".`);
-    const state = await this.store.read<Earlier>(this.key(id, Number(runs ?? length)));
+    const state = await this.store.read<EarlierRuns>(this.key(id, Number(runs ?? length)));
     if (!state)
       throw new UsageError(`The conversation "${id}" can be taken after 1 to ${length} runs, and not ${runs}.`);
     return state;
   }
 
-  private async summarise(id: string, runs: number, { history }: Earlier): Promise<ConversationSummary> {
+  private async summarise(id: string, runs: number, { history }: EarlierRuns): Promise<ConversationSummary> {
     const summary = {
       id,
       runs,

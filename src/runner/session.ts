@@ -9,8 +9,8 @@ import { chooseBeside } from "../models/choose-model.js";
 import { openStore } from "../store/open-store.js";
 import type { Store } from "../store/store.js";
 import { checked } from "../system/checked.js";
-import { behaviourOf } from "../config/resolved-agent.js";
-import { behaviourShape } from "../config/common-options.js";
+import { resolveAgent } from "../config/resolved-agent.js";
+import { commonShape } from "../config/common-options.js";
 import { runLocally, type LoopParts } from "./local-steps.js";
 import { runnerShape, type RunnerOptions } from "./runner-options.js";
 import { Runner, type Run } from "./runner.js";
@@ -24,7 +24,7 @@ export interface SessionOptions extends RunnerOptions {
 }
 
 const sessionSchema = z.strictObject({
-  ...behaviourShape,
+  ...commonShape,
   ...runnerShape,
   tab: z.instanceof(CDPTab),
   adapter: z.custom(
@@ -43,7 +43,7 @@ export class Session extends Runner {
     checked(sessionSchema, options, "The session");
     const { adapter, env = process.env } = options;
     const beside = (model: string | ModelAdapter) => chooseBeside(model, {}, env);
-    super(behaviourOf({ modelOutageMs: 60_000, ...options }, [adapter], beside, env), { ...options, env }, beside);
+    super(resolveAgent({ modelOutageMs: 60_000, ...options }, [adapter], beside, env), { ...options, env }, beside);
     this.#options = options;
   }
 
@@ -61,10 +61,10 @@ export class Session extends Runner {
   protected async carryOut(run: Run): ReturnType<typeof runLocally> {
     if (run.id !== undefined)
       throw new UsageError("A Session keeps no tasks, so a run cannot have an id. Use an Agent.");
-    const { behaviour } = this;
+    const { resolved } = this;
     const { tab, onRequest, loop = (parts) => new PerceptionLoop(parts).run() } = this.#options;
-    if (run.task.routine !== undefined) behaviour.routines ??= new Routines((await this.store()).backend);
+    if (run.task.routine !== undefined) resolved.routines ??= new Routines((await this.store()).backend);
     // What the tab holds is its owner's, and is not replaced by a browser that a conversation has saved.
-    return runLocally({ ...run, earlier: { ...run.earlier, browser: undefined } }, { tab, behaviour, onRequest }, loop);
+    return runLocally({ ...run, earlier: { ...run.earlier, browser: undefined } }, { tab, resolved, onRequest }, loop);
   }
 }

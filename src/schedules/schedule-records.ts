@@ -7,7 +7,7 @@ const KEPT = 100;
 export const OVERLAPS = ["skip", "queue", "allow"] as const;
 export type Overlap = (typeof OVERLAPS)[number];
 
-export interface ScheduleTerms {
+export interface ScheduleSettings {
   cron?: string;
   everyMs?: number;
   timeZone: string;
@@ -20,12 +20,12 @@ export interface ScheduleRecord {
   format: typeof FORMAT;
   name: string;
   createdAt: string;
-  terms: ScheduleTerms;
+  terms: ScheduleSettings;
   template: TaskTemplate;
 }
 
 /** A planned time, and what became of it. */
-export interface Occasion {
+export interface PlannedTime {
   format: typeof FORMAT;
   plannedAt: number;
   /** A person asked for it. */
@@ -36,7 +36,7 @@ export interface Occasion {
   passed?: "skipped" | "missed";
 }
 
-export type Run = Occasion & { id: string; serial: number };
+export type Run = PlannedTime & { id: string; serial: number };
 
 /** The store's records about schedules. Their times, and whether they are paused, are Temporal's. */
 export class ScheduleRecords {
@@ -84,11 +84,11 @@ export class ScheduleRecords {
   }
 
   /** The planned times that did not run, newest first. */
-  passes(name: string, limit = KEPT): Promise<Occasion[]> {
+  passes(name: string, limit = KEPT): Promise<PlannedTime[]> {
     return this.latest(this.folder("schedule-passes", name), limit);
   }
 
-  async addPass(name: string, pass: Occasion): Promise<void> {
+  async addPass(name: string, pass: PlannedTime): Promise<void> {
     await this.add(this.folder("schedule-passes", name), pass.plannedAt, pass);
   }
 
@@ -102,14 +102,14 @@ export class ScheduleRecords {
     return known(await this.store.read<{ format: number; serial: number }>(key))?.serial ?? 0;
   }
 
-  private async add<Entry extends Occasion>(folder: string, number: number, entry: Entry): Promise<Entry> {
-    const standing = await this.store.writeOnce(`${folder}/${String(number).padStart(15, "0")}`, entry);
+  private async add<Entry extends PlannedTime>(folder: string, number: number, entry: Entry): Promise<Entry> {
+    const existing = await this.store.writeOnce(`${folder}/${String(number).padStart(15, "0")}`, entry);
     const old = (await this.store.backend.list(folder)).sort().slice(0, -KEPT);
     await inBatches(old, (key) => this.store.backend.delete(key));
-    return known(standing);
+    return known(existing);
   }
 
-  private async latest<Entry extends Occasion>(folder: string, limit: number): Promise<Entry[]> {
+  private async latest<Entry extends PlannedTime>(folder: string, limit: number): Promise<Entry[]> {
     const keys = (await this.store.backend.list(folder)).sort().reverse().slice(0, limit);
     return (await inBatches(keys, (key) => this.store.read<Entry>(key))).flatMap((entry) => known(entry) ?? []);
   }

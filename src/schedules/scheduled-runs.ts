@@ -1,20 +1,20 @@
 // What happens at a schedule's planned time. Temporal hands over every one, in order, however late. Whether it runs is
 // decided here, since Temporal cannot know that a run which it had started was still waiting for a worker.
 import { setTimeout as sleep } from "node:timers/promises";
-import { ScheduleRecords, type Occasion, type Run, type ScheduleRecord } from "./schedule-records.js";
-import { FORMAT, lookAfter, startTask, type Office } from "../batches/task-template.js";
+import { ScheduleRecords, type PlannedTime, type Run, type ScheduleRecord } from "./schedule-records.js";
+import { FORMAT, lookAfter, startTask, type TaskStartContext } from "../batches/task-template.js";
 import { earlierTwin, plannedInputs, plannedTimeFor } from "./timetable.js";
 
 const LOOK_MS = { least: 100, most: 5000 };
 
-export interface Due extends Pick<Occasion, "plannedAt" | "triggered"> {
+export interface Due extends Pick<PlannedTime, "plannedAt" | "triggered"> {
   name: string;
   /** Who triggered it. */
   by?: string;
 }
 
 /** The task that runs for it, or the one that it has to wait for, or neither if it does not run. */
-export type Admission = { id?: string; after?: string };
+export type RunVerdict = { id?: string; after?: string };
 
 function taskIdOf({ name, plannedAt, triggered }: Due): string {
   return `${name}-${new Date(plannedAt).toISOString().replace(triggered ? /^/ : ".000", "")}`;
@@ -23,12 +23,12 @@ function taskIdOf({ name, plannedAt, triggered }: Due): string {
 export class ScheduledRuns {
   private readonly schedules: ScheduleRecords;
 
-  constructor(private readonly office: Office) {
+  constructor(private readonly office: TaskStartContext) {
     this.schedules = new ScheduleRecords(office.store);
   }
 
   /** Starts the task, if it is to run. It can be repeated from any point. */
-  async admit(given: Due): Promise<Admission> {
+  async admit(given: Due): Promise<RunVerdict> {
     const { terms, createdAt = "" } = (await this.schedules.read(given.name)) ?? {};
     const plannedAt = given.triggered
       ? given.plannedAt
@@ -36,10 +36,10 @@ export class ScheduledRuns {
     return plannedAt === undefined ? {} : this.admitPlanned({ ...given, plannedAt });
   }
 
-  private async admitPlanned(due: Due): Promise<Admission> {
+  private async admitPlanned(due: Due): Promise<RunVerdict> {
     const { name, plannedAt, triggered } = due;
     const id = taskIdOf(due);
-    const pass = async (passed: Occasion["passed"]) => {
+    const pass = async (passed: PlannedTime["passed"]) => {
       await this.schedules.addPass(name, { format: FORMAT, plannedAt, passed });
       return {};
     };
@@ -91,7 +91,7 @@ export class ScheduledRuns {
   private async start(
     { name, terms, template }: ScheduleRecord,
     { id, plannedAt, by = template.by }: { id: string; plannedAt: number; by?: string },
-  ): Promise<Admission> {
+  ): Promise<RunVerdict> {
     const inputs = await plannedInputs(plannedAt, terms);
     await startTask(this.office, {
       id,

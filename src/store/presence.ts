@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { inBatches, type Store } from "./store.js";
+import { ignoreErrors } from "../base/ignore-errors.js";
 
 const BEAT_MS = 5000;
 /** Clocks of different machines differ a little, and a busy process beats late. */
@@ -46,7 +47,7 @@ export class Presence {
       stop: async () => {
         clearInterval(timer);
         await last;
-        await Promise.allSettled([this.store.backend.delete(key)]);
+        await ignoreErrors(this.store.backend.delete(key));
       },
     };
   }

@@ -6,7 +6,7 @@ const NAME = "envelope";
 const BLOCK = 64;
 
 /** A key that exists only in one process's memory. What is sealed to it cannot be read by whoever has the store's key. */
-export class Letterbox {
+export class SealingKey {
   private readonly pair = generateKeyPairSync("x25519");
 
   get address(): string {

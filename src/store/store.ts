@@ -34,9 +34,9 @@ export class Store {
   /** Writes `value` unless `key` has one, and returns whichever it has now. */
   async writeOnce<T>(key: string, value: T): Promise<T> {
     if (await this.backend.create(key, this.cipher.seal(toBytes(value), key))) return value;
-    const standing = await this.read<T>(key);
-    if (standing === undefined) throw new StoreError(`The stored ${key} exists but cannot be read yet.`, true);
-    return standing;
+    const existing = await this.read<T>(key);
+    if (existing === undefined) throw new StoreError(`The stored ${key} exists but cannot be read yet.`, true);
+    return existing;
   }
 
   artifacts(taskId: string): Artifacts {

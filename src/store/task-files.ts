@@ -5,6 +5,7 @@ import { sizeOf } from "../base/text.js";
 import type { Ref } from "../loop/journal/writes.js";
 import { StoreError } from "./backend.js";
 import type { Artifacts } from "./store.js";
+import { ignoreErrors } from "../base/ignore-errors.js";
 
 const MAX_DOWNLOADS = 1000;
 const MAX_DOWNLOADED_BYTES = 2 * 2 ** 30;
@@ -43,7 +44,7 @@ export class TaskFiles {
   /** Stores a download, and says what became of it. They go one at a time, so that no two take one name. */
   keep(suggestedName: string, content: Buffer, charset?: string): Promise<string> {
     const kept = this.lastKept.then(() => this.keepAlone(safeName(suggestedName), content, charset));
-    this.lastKept = Promise.allSettled([kept]);
+    this.lastKept = ignoreErrors(kept);
     return kept;
   }
 

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { ConflictError } from "../base/errors.js";
 import type { Decided } from "../loop/requests.js";
-import type { Tally } from "../loop/steps.js";
+import type { TaskTotals } from "../loop/steps.js";
 import type { StoredFile, Task, TaskResult } from "../loop/task.js";
 import type { Ref, WriteReport } from "../loop/journal/writes.js";
 import { inBatches, type Store } from "./store.js";
@@ -20,7 +20,7 @@ export interface Progress {
   step: number;
   url: string | null;
   transcript: Ref | null;
-  tally?: Tally;
+  tally?: TaskTotals;
 }
 
 /** What a browser that a person has taken over shows now. */

@@ -39,9 +39,9 @@ export class Tokens {
     if (name.toLowerCase() === OWNER)
       throw new UsageError(`The name "${OWNER}" is that of PERDURE_TOKEN. Use a person's own.`);
     const { value = "", ...token } = this.make(name, role);
-    const standing = await this.store.writeOnce(this.key(name), token);
-    if (standing.digest === token.digest) return value;
-    throw new UsageError(`There is a token "${standing.name}" already. Revoke it first, or use another name.`);
+    const existing = await this.store.writeOnce(this.key(name), token);
+    if (existing.digest === token.digest) return value;
+    throw new UsageError(`There is a token "${existing.name}" already. Revoke it first, or use another name.`);
   }
 
   /** @internal The admin's token of a console that was given none. It is made once, and lasts until it is revoked. */

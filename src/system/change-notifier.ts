@@ -1,5 +1,5 @@
 /** Lets code wait for a condition on some object's state, which calls `notify` whenever that state changes. */
-export class Changes {
+export class ChangeNotifier {
   private readonly waiters = new Set<() => void>();
 
   notify(): void {

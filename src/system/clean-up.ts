@@ -7,15 +7,15 @@ const SCRIPT = 'read _; kill -9 "-$1"; [ -z "$2" ] || for _ in 1 2 3 4 5; do rm 
  * Kills a detached child's process group and deletes `folder`, when the returned function is called or when this
  * process ends. It is a shell that waits for its input to close, so it works after `kill -9` as well.
  */
-export function hireJanitor(child: ChildProcess, folder = ""): () => Promise<void> {
-  const janitor = spawn("/bin/sh", ["-c", SCRIPT, "perdure-janitor", String(child.pid ?? "none"), folder], {
+export function cleanUpAfter(child: ChildProcess, folder = ""): () => Promise<void> {
+  const cleaner = spawn("/bin/sh", ["-c", SCRIPT, "perdure-cleaner", String(child.pid ?? "none"), folder], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
-  // With no process to spare for a janitor, the child is at least not left running.
-  const done = once(janitor, "exit").catch(() => child.kill("SIGKILL"));
+  // With no process to spare for the cleaner, the child is at least not left running.
+  const done = once(cleaner, "exit").catch(() => child.kill("SIGKILL"));
   return async () => {
-    janitor.stdin?.destroy();
+    cleaner.stdin?.destroy();
     await done;
   };
 }

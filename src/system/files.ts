@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { link, mkdir, open, readFile, rename, unlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { hasCode } from "../base/errors.js";
+import { ignoreErrors } from "../base/ignore-errors.js";
 
 export async function readIfPresent(file: string): Promise<Buffer | undefined> {
   try {
@@ -40,7 +41,7 @@ async function publish(file: string, content: Buffer | string, place: typeof ren
     });
     await place(draft, file);
   } catch (error) {
-    await Promise.allSettled([unlink(draft)]);
+    await ignoreErrors(unlink(draft));
     // A failed write names no file, or only the draft.
     throw Object.assign(error as Error, { path: file });
   }

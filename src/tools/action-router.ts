@@ -40,7 +40,7 @@ export class ActionRouter {
 
   /** What the page would not do comes back as a result. Only a fault of the browser is thrown. */
   readonly execute = async (action: BrowserAction): Promise<Outcome> => {
-    const { gate, barrier } = this.tabs;
+    const { gate, networkPolicy } = this.tabs;
     await gate.changes.until(() => !gate.holding);
     const since = performance.now();
     const outcome = await this.handle(action);
@@ -49,7 +49,7 @@ export class ActionRouter {
       if (!ending || ending.superseded || ending.outcome === "answered") return [];
       return ending.outcome === "in_doubt" ? `${label} is in doubt.` : `${label} was not sent: ${ending.why}.`;
     });
-    const refused = barrier.pageRefusedSince(since);
+    const refused = networkPolicy.pageRefusedSince(since);
     if (refused) troubles.push(`${refused}.`);
     if (troubles.length === 0 || !outcome.ok) return outcome;
     return { ...outcome, ok: false, text: `${outcome.text} But ${[...new Set(troubles)].join(" ")}` };

@@ -6,7 +6,7 @@ import { nestsDeeperThan } from "./output-schema.js";
 import { outsidePageContent } from "./page-content.js";
 import { askHuman, delegate, finishTool, fold, writeState } from "./task-tools.js";
 import type { Lowered, Tool } from "./tool.js";
-import { standingTools, toolsets } from "./toolsets.js";
+import { builtInTools, toolsets } from "./toolsets.js";
 
 /** A reply's actions travel through the workflow's history, which is what these limits protect. */
 const MAX_REPLY_BYTES = 256 * 1024;
@@ -46,10 +46,8 @@ export class Catalog {
     const requested = given.map((tool) =>
       usual || !tool.sizedFor ? tool : { ...tool.sizedFor(viewport), name: tool.name },
     );
-    const standing = [...Object.values(standingTools), writeState, fold, delegate, askHuman].map((factory) =>
-      factory(),
-    );
-    const lacking = standing.filter(({ identity }) => !requested.some((tool) => tool.identity === identity));
+    const builtIn = [...Object.values(builtInTools), writeState, fold, delegate, askHuman].map((factory) => factory());
+    const lacking = builtIn.filter(({ identity }) => !requested.some((tool) => tool.identity === identity));
     const tools = [...requested, ...lacking, finishTool(undefined)];
     if (tools.length > MAX_TOOLS) throw new UsageError(`An agent may have ${MAX_TOOLS} tools, not ${tools.length}.`);
     tools.forEach((tool, index) => refuseCollisions(tool, tools.slice(0, index)));

@@ -69,18 +69,18 @@ function conditionOf({ type, ...fields }: { type?: Condition["type"]; ref?: stri
 }
 
 /** What `changed` compares with. */
-export interface Place {
+export interface PageLocation {
   url: string;
   title: string | undefined;
 }
 
-export async function placeOf(tabs: TabGroup): Promise<Place> {
+export async function placeOf(tabs: TabGroup): Promise<PageLocation> {
   const { tab } = await tabs.active();
   const title = await unlessChanged(tab.frames.main.call("title"));
   return { url: tabs.keyring.redact(tab.url()), title: title && tabs.keyring.redact(title) };
 }
 
-export async function holds(expectation: Expectation, tabs: TabGroup, start: Place): Promise<Truth> {
+export async function holds(expectation: Expectation, tabs: TabGroup, start: PageLocation): Promise<Truth> {
   if ("type" in expectation) return unlessChanged(check(expectation, tabs, start));
   const truths: Truth[] = [];
   for (const each of "all" in expectation ? expectation.all : expectation.any)
@@ -98,7 +98,7 @@ export interface Patience {
 export async function awaited(
   expectation: Expectation,
   tabs: TabGroup,
-  start: Place,
+  start: PageLocation,
   patience: Patience,
 ): Promise<Truth> {
   const { deadline, pollMs = 50 } = patience;
@@ -111,7 +111,7 @@ export async function awaited(
 }
 
 /** It goes by what the model may see, or a secret could be guessed by asking. */
-async function check(condition: Condition, tabs: TabGroup, start: Place): Promise<Truth> {
+async function check(condition: Condition, tabs: TabGroup, start: PageLocation): Promise<Truth> {
   const { frames } = (await tabs.active()).tab;
   const found = (anywhere: boolean, complete: boolean, wanted = true) =>
     anywhere || complete ? anywhere === wanted : undefined;

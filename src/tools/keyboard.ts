@@ -55,7 +55,7 @@ const keyFor = (piece: string): string => (piece === "\t" ? "Tab" : /^[\r\n]/.te
 
 /** What a person types is shown nowhere, and in a password field it is a secret from before the page has it. */
 async function typeForPerson(sealed: string, { tab, tabs, perform }: ActionContext): Promise<string> {
-  const text = tabs.keyring.letterbox.open(sealed);
+  const text = tabs.keyring.sealingKey.open(sealed);
   if (text === undefined) throw new PageError("The browser has been replaced. Type that again.");
   const aimed = await aimKeys(tab.frames, false);
   if (aimed.editsSecret) throw secretInTheWay(aimed);

@@ -44,7 +44,8 @@ export async function open(
     await context.tab.goto(url);
   } catch (error) {
     const reason =
-      error instanceof PageError && (context.tabs.barrier.pageRefusedSince(since) ?? context.connectionFailure(url));
+      error instanceof PageError &&
+      (context.tabs.networkPolicy.pageRefusedSince(since) ?? context.connectionFailure(url));
     throw reason ? new PageError(`${url} could not be opened: ${reason}.`) : error;
   }
 }

@@ -4,7 +4,15 @@ import type { TabGroup } from "../browser/context/tab-group.js";
 import type { BrowserAction, PlanStep, SnapshotScope } from "../loop/actions.js";
 import { evidenceOf, type Evidence } from "../loop/expectations.js";
 import { asPageContent, clip } from "../base/text.js";
-import { awaited, expectationOf, EXPECTATIONS, expectationSchema, holds, placeOf, type Place } from "./expectations.js";
+import {
+  awaited,
+  expectationOf,
+  EXPECTATIONS,
+  expectationSchema,
+  holds,
+  placeOf,
+  type PageLocation,
+} from "./expectations.js";
 import { valueArgument } from "./fill.js";
 import type { ActionContext, Handler } from "./handler.js";
 import { keysIn, textArgument } from "./keyboard.js";
@@ -163,7 +171,7 @@ async function sceneOf(tabs: TabGroup): Promise<{ tabs: string; documents: numbe
 
 async function changes(
   { tabs, settle }: ActionContext,
-  start: Place & { outline: string },
+  start: PageLocation & { outline: string },
   successor: SnapshotScope | undefined,
   room: number,
 ): Promise<string> {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { aim } from "../browser/page/aiming.js";
 import { PageError, unlessChanged } from "../browser/cdp/errors.js";
 import { NOTCH_PIXELS } from "../browser/input/mouse.js";
-import type { BrowserAction, Direction, Modifier, Point } from "../loop/actions.js";
+import type { BrowserAction, ScrollDirection, Modifier, Point } from "../loop/actions.js";
 import type { Handler } from "./handler.js";
 import { refArgument, tabArgument, tool } from "./tool.js";
 
@@ -28,7 +28,7 @@ export function wheelBy(
   down: number,
   where: Partial<Point> & { modifiers?: Modifier[] },
 ): BrowserAction {
-  const turn = (pixels: number, direction: Direction): BrowserAction[] => {
+  const turn = (pixels: number, direction: ScrollDirection): BrowserAction[] => {
     return pixels === 0 ? [] : [{ type: "scroll", ...where, direction, amount: Math.abs(pixels) / NOTCH_PIXELS }];
   };
   const [first, second] = [...turn(across, across < 0 ? "left" : "right"), ...turn(down, down < 0 ? "up" : "down")];

@@ -39,7 +39,7 @@ const browserTools = {
 };
 
 /** Every agent has these, whatever its `tools`: without them a dialog or a new tab would be a dead end. */
-export const standingTools = {
+export const builtInTools = {
   upload: browserUpload,
   read_file: browserReadFile,
   dialog: browserDialog,
@@ -61,9 +61,9 @@ function inCamelCase<Family extends object>(
 /** A factory for each single tool. */
 export const tools = {
   browser: {
-    ...inCamelCase({ ...browserTools, ...standingTools }),
+    ...inCamelCase({ ...browserTools, ...builtInTools }),
     act: browserAct,
-    batch: batchOf("browser", { ...browserTools, ...standingTools }),
+    batch: batchOf("browser", { ...browserTools, ...builtInTools }),
   },
   computer: {
     ...inCamelCase(computerTools),

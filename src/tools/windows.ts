@@ -15,7 +15,7 @@ export const browserDialog = tool({
 export const dialog: Handler<"dialog"> = async ({ accept, text, sealed }, context) => {
   const { tab, tabs } = context;
   if (!tab.dialog) throw new PageError("No browser dialog is open. One drawn by the page is clicked as usual.");
-  const typed = sealed && tabs.keyring.letterbox.open(sealed);
+  const typed = sealed && tabs.keyring.sealingKey.open(sealed);
   if (sealed && !typed) throw new PageError("The browser has been replaced. Type that again.");
   const answer = accept && text ? await tabs.keyring.fillIn(text, tab.dialog.url, tab.url()) : text;
   await context.perform(undefined, () => tab.answerDialog(accept, typed || answer));

@@ -1,6 +1,6 @@
 import type { Checkpoint } from "../browser/context/checkpoint.js";
 import type { AuditEntry } from "../loop/audit.js";
-import type { Closing } from "../loop/state.js";
+import type { FinishedLoop } from "../loop/state.js";
 import { changesIn, type ApprovalGiven, type StoredFile, type TaskResult } from "../loop/task.js";
 import { clip } from "../base/text.js";
 import { labelOf, type WriteReport } from "../loop/journal/writes.js";
@@ -14,7 +14,7 @@ import type { Observation } from "./observation.js";
 const LISTED_APPROVALS = 20;
 
 /** Closes the transcript, and puts the result together. A task whose record is damaged gets a result all the same. */
-export async function conclude(id: string, closing: Closing, artifacts: Artifacts): Promise<Conclusion> {
+export async function conclude(id: string, closing: FinishedLoop, artifacts: Artifacts): Promise<Conclusion> {
   const { ending, briefing } = closing;
   const history = new HistoryManager(artifacts);
   const base = { step: briefing.step, finishedAt: new Date().toISOString() };
@@ -37,7 +37,7 @@ export async function conclude(id: string, closing: Closing, artifacts: Artifact
     if (!(error instanceof StoreError) || error.transient) throw error;
     const before = ending.reason === "store_error" ? "" : ` The task had ended with ${ending.status}: ${ending.result}`;
     const result = `${error.message} The list of writes may lack earlier ones.${before}`;
-    const damaged: Closing = { ...closing, ending: { status: "failure", reason: "store_error", result } };
+    const damaged: FinishedLoop = { ...closing, ending: { status: "failure", reason: "store_error", result } };
     return {
       ...base,
       url: null,
@@ -49,7 +49,7 @@ export async function conclude(id: string, closing: Closing, artifacts: Artifact
 }
 
 /** Adds who approved or rejected, and what else a person should know. */
-export function withRemarks(result: TaskResult, { learnt = [], asks }: Closing, audit: AuditEntry[]): TaskResult {
+export function withRemarks(result: TaskResult, { learnt = [], asks }: FinishedLoop, audit: AuditEntry[]): TaskResult {
   const approvals = audit
     .filter((entry) => entry.type === "decided")
     .sort((a, b) => a.at.localeCompare(b.at))
@@ -69,7 +69,7 @@ export function withRemarks(result: TaskResult, { learnt = [], asks }: Closing, 
 
 /** Gives the saved login that the task had what its sites have changed since. */
 export async function refreshProfile(
-  { checkpoint: ref }: Closing,
+  { checkpoint: ref }: FinishedLoop,
   artifacts: Artifacts,
   profiles: Profiles,
 ): Promise<void> {
@@ -82,7 +82,7 @@ export async function refreshProfile(
   }
 }
 
-export function resultOf(id: string, closing: Closing, reports: readonly WriteReport[]): TaskResult {
+export function resultOf(id: string, closing: FinishedLoop, reports: readonly WriteReport[]): TaskResult {
   const { ending, briefing, agentState } = closing;
   const { usage: tokenUsage, costUsd: cost, recoveries } = briefing.tally;
   const costUsd = typeof cost === "number" ? Number(cost.toFixed(8)) : null;

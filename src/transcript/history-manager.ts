@@ -3,7 +3,7 @@ import type { Briefing, CallResult, TokenUsage } from "../loop/steps.js";
 import type { Ref, WriteReport } from "../loop/journal/writes.js";
 import type { AssistantTurn, ToolCall } from "../models/adapter.js";
 import { Store, type Artifacts } from "../store/store.js";
-import type { Memory } from "../prompts/prompts.js";
+import type { SummaryContent } from "../prompts/prompts.js";
 
 /** What the model was told. */
 export interface BriefingEntry extends Omit<Briefing, "transcript"> {
@@ -39,7 +39,7 @@ export interface ReplayCursor {
 }
 
 /** Stands, for the model, in place of all that came before it. */
-export interface SummaryEntry extends Memory {
+export interface SummaryEntry extends SummaryContent {
   kind: "summary";
   step: number;
   /** Every write up to here. */

@@ -6,7 +6,7 @@ import type { Outcome } from "../tools/handler.js";
 const INLINE_RESULT = 300;
 
 /** Moves what is bulky in a result to the store. The call cannot be made again, so a failing store must not lose it. */
-export async function stow(
+export async function offloadResult(
   { ok, text, approved, blocked, images: pictures = [] }: Outcome,
   artifacts: Artifacts,
 ): Promise<CallResult> {

@@ -40,7 +40,7 @@ export interface SerializedHistory {
 }
 
 /** All that a task takes over from the runs before it. */
-export interface Earlier {
+export interface EarlierRuns {
   history: SerializedHistory;
   browser?: Checkpoint;
   /** Said before it began. */
@@ -121,7 +121,7 @@ export function pastTurns({ summary, runs }: SerializedHistory): Turn[] {
 }
 
 /** The task with what it takes over, which is in the store when this resolves. */
-export async function withEarlier(task: Task, earlier: Earlier | undefined, artifacts: Artifacts): Promise<Task> {
+export async function withEarlier(task: Task, earlier: EarlierRuns | undefined, artifacts: Artifacts): Promise<Task> {
   const { history, browser, messages = [] } = earlier ?? {};
   const hasAny =
     history && (history.summary || history.runs.length > 0 || history.agentState || browser || messages.length > 0);

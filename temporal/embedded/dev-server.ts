@@ -4,7 +4,7 @@ import { closeSync, openSync, readFileSync, statfsSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { within } from "../../src/system/change-notifier.js";
-import { hireJanitor } from "../../src/system/clean-up.js";
+import { cleanUpAfter } from "../../src/system/clean-up.js";
 import type { Ports } from "./server-record.js";
 
 const LEAST_FREE_BYTES = 2 ** 20;
@@ -42,7 +42,7 @@ export async function startDevServer(executable: string, folder: string, ports: 
   const env = { GOGC: "300", ...process.env };
   const child = spawn(executable, args, { env, detached: true, stdio: ["ignore", "pipe", log] });
   closeSync(log);
-  const dismiss = hireJanitor(child);
+  const dismiss = cleanUpAfter(child);
   const exited = Promise.allSettled([once(child, "exit")]).then(dismiss);
   // It prints its address once it serves requests.
   const announced = new Promise<boolean>((resolve) => {

@@ -11,7 +11,7 @@ import { keeperSocket, recordFile, type Greeting, type ServerRecord } from "./se
 import { temporalProgram } from "./temporal-program.js";
 
 const JOIN_TIMEOUT_MS = 90_000;
-const KEEPER = fileURLToPath(new URL("supervisor.js", import.meta.url));
+const SUPERVISOR = fileURLToPath(new URL("supervisor.js", import.meta.url));
 
 export interface EmbeddedServer {
   address: string;
@@ -33,7 +33,7 @@ export async function joinEmbeddedServer(env: NodeJS.ProcessEnv, onStarting?: ()
   const stay = async () => {
     socket = await reachKeeper(folder, env, onStarting);
     if (left) socket.destroy();
-    // A new keeper brings the server back on the same port.
+    // A new supervisor brings the server back on the same port.
     socket.unref().once("close", () => {
       if (!left) stay().catch((error: unknown) => console.error(messageOf(error)));
     });
@@ -58,21 +58,21 @@ async function reachKeeper(folder: string, env: NodeJS.ProcessEnv, onStarting?: 
     // Of several that are started at once, all but one find the socket taken and exit.
     if (candidate?.exitCode === null) continue;
     const executable = await ensureProgram(await temporalProgram(env), env);
-    const keeper = spawn(process.execPath, [KEEPER, folder, executable], {
+    const supervisor = spawn(process.execPath, [SUPERVISOR, folder, executable], {
       detached: true,
       stdio: "ignore",
       cwd: "/",
       env: { PATH: env.PATH, HOME: env.HOME, TMPDIR: process.env.TMPDIR },
     });
-    keeper.unref();
+    supervisor.unref();
     onStarting?.();
     if (!candidate) deadline = Date.now() + JOIN_TIMEOUT_MS;
-    candidate = keeper;
+    candidate = supervisor;
   }
   throw new UsageError(`The embedded Temporal server did not start in time. Its log is in ${folder}.`);
 }
 
-/** Undefined if there is no keeper, or it is on its way out. */
+/** Undefined if there is no supervisor, or it is on its way out. */
 function greetingOf(socket: Socket): Promise<Greeting | undefined> {
   return new Promise((resolve) => {
     let text = "";

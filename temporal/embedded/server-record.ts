@@ -9,12 +9,12 @@ export interface Ports {
   metricsPort: number;
 }
 
-/** What a keeper writes to `server.json`. Only the home's owner can write there, so only this is believed. */
+/** What a supervisor writes to `server.json`. Only the home's owner can write there, so only this is believed. */
 export interface ServerRecord extends Ports {
   pid: number;
 }
 
-/** What a keeper tells each process that joins it, as one line of JSON. */
+/** What a supervisor tells each process that joins it, as one line of JSON. */
 export interface Greeting {
   error?: string;
 }
@@ -24,7 +24,7 @@ export function recordFile(folder: string): string {
 }
 
 /**
- * The socket of the keeper of the server in `folder`. Whoever binds it is that keeper. On Linux it has no file, so it
+ * The socket of the supervisor of the server in `folder`. Whoever binds it is that supervisor. On Linux it has no file, so it
  * is free again the moment its owner dies.
  */
 export function keeperSocket(folder: string): string {

@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { rm } from "node:fs/promises";
 import { connect, createServer, type Server, type Socket } from "node:net";
-import { Changes } from "../../src/system/change-notifier.js";
+import { ChangeNotifier } from "../../src/system/change-notifier.js";
 import { messageOf } from "../../src/base/errors.js";
 import { readIfPresent, replaceFile } from "../../src/system/files.js";
 import { freePort, startDevServer, type DevServer } from "./dev-server.js";
@@ -13,7 +13,7 @@ const LINGER_MS = 2000;
 
 const [folder = "", executable = ""] = process.argv.slice(2);
 const members = new Set<Socket>();
-const changes = new Changes();
+const changes = new ChangeNotifier();
 let greeting: Greeting | undefined;
 let leaving = false;
 
@@ -34,7 +34,7 @@ async function bind(socket: string): Promise<Server | undefined> {
   const server = createServer(welcome);
   if (await succeeds(once(server.listen(socket), "listening"))) return server;
   if (socket.startsWith("\0") || (await succeeds(once(connect(socket), "connect")))) return undefined;
-  // The file of a keeper that was killed.
+  // The file of a supervisor that was killed.
   await rm(socket, { force: true });
   return (await succeeds(once(server.listen(socket), "listening"))) ? server : undefined;
 }

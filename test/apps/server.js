@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { hireJanitor } from "../../dist/src/system/clean-up.js";
+import { cleanUpAfter } from "../../dist/src/system/clean-up.js";
 import { eventually } from "../support/waiting.js";
 
 /** A temporary folder for an application, and a way to run it there. `t.after` ends the process, then removes it. */
@@ -18,7 +18,7 @@ export function makeServer(t, name) {
   async function start(command, args, { env, readyUrl }) {
     const child = spawn(command, args, { cwd: folder, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
     // A test that crashes never reaches `t.after`, and a server would run for ever.
-    const dismiss = hireJanitor(child, folder);
+    const dismiss = cleanUpAfter(child, folder);
     let log = "";
     let ended = false;
     const note = (text) => (log = (log + text).slice(-2000));

@@ -18,15 +18,15 @@ function reach(boundary) {
 }
 
 const { reset } = Gate.prototype;
-Gate.prototype.reset = function (keeper) {
+Gate.prototype.reset = function (hooks) {
   process.send({ holding: true });
   const admit = async (write) => {
     await reach("unrecorded");
-    const admission = journal ? await keeper.admit(write) : "send";
+    const admission = journal ? await hooks.admit(write) : "send";
     if (admission === "send") await reach("recorded");
     return admission;
   };
-  reset.call(this, { ...keeper, admit });
+  reset.call(this, { ...hooks, admit });
 };
 if (!journal) LeaseProxy.prototype.watchWrite = () => () => {};
 

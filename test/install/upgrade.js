@@ -59,7 +59,8 @@ for (const [version, commit] of Object.entries(RELEASES)) {
     const flying = old(...pay("IN-FLIGHT"));
     await eventually(() => timesOf("IN-FLIGHT") === 1, "the payment to arrive");
     await killed(flying);
-    for (const { pid, command } of home.processes()) if (command.includes("keeper.js")) process.kill(pid, "SIGKILL");
+    for (const { pid, command } of home.processes())
+      if (/embedded\/\w+\.js/.test(command)) process.kill(pid, "SIGKILL");
     await eventually(() => home.processes().length === 0, "every process of the release to end");
     assert.deepEqual(paid(), ["DONE 125", "IN-FLIGHT 125", "ROW-1 10", "ROW-2 20"]);
 

@@ -1,12 +1,12 @@
 import { after } from "node:test";
-import { BrowserHost } from "../../dist/src/browser/context/owned-browser.js";
+import { OwnedBrowser } from "../../dist/src/browser/context/owned-browser.js";
 import { startChromium } from "../../dist/src/browser/launch/launch.js";
 import { matchRequests } from "../../dist/src/browser/gate/request-patterns.js";
 import { emptyJournal, Journal } from "../../dist/src/loop/journal/journal.js";
 import { SessionPolicy } from "../../dist/src/loop/policy/policy.js";
 import { BrowserSteps } from "../../dist/src/browser-steps/browser-steps.js";
 import { readGivenFiles, withFiles } from "../../dist/src/config/given-files.js";
-import { Vault } from "../../dist/src/rules/secret-sources.js";
+import { SecretSources } from "../../dist/src/rules/secret-sources.js";
 import { AuditLog } from "../../dist/src/store/audit-log.js";
 import { Store } from "../../dist/src/store/store.js";
 import { Catalog } from "../../dist/src/tools/catalog.js";
@@ -23,7 +23,7 @@ async function hostWith(args, env) {
       { args: ["--ignore-certificate-errors", ...args] },
       { ...process.env, ...env },
     );
-    return { chromium, host: await BrowserHost.own(chromium) };
+    return { chromium, host: await OwnedBrowser.own(chromium) };
   };
   const key = JSON.stringify([args, env]);
   if (!launched.has(key)) launched.set(key, launch());
@@ -35,7 +35,7 @@ const usualCatalog = Catalog.compile();
 /** A pooled browser with its gate and proxy, driven by tool calls as a model would, but with no loop around it. */
 export async function openBrowser(t, startUrl, options = {}) {
   const { safeToRepeat = [], admit, from, tools, files = [], args = [], env, policy, preActionHook, secrets } = options;
-  const vault = new Vault(secrets);
+  const secretSources = new SecretSources(secrets);
   const audit = from?.audit ?? new AuditLog(Store.inMemory(), "test");
   const catalog = tools ? Catalog.compile(tools) : usualCatalog;
   const context = await (await hostWith(args, env)).createContext();
@@ -51,7 +51,7 @@ export async function openBrowser(t, startUrl, options = {}) {
     artifacts,
     epoch,
     audit,
-    secrets: await vault.read(),
+    secrets: await secretSources.read(),
     rules: { policy: new SessionPolicy(policy), preActionHook, hasCredentials: secrets !== undefined },
     safeToRepeat: matchRequests(safeToRepeat),
     task: async () => withFiles({ instruction: "Test", startUrl }, await readGivenFiles(files), artifacts),

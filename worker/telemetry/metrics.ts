@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
 import { messageOf, UsageError } from "../../src/base/errors.js";
-import type { Standing } from "../../workflows/definitions.js";
+import type { StatusMemo } from "../../workflows/definitions.js";
 import type { Services } from "../../temporal/services.js";
-import { standingsOf } from "../../temporal/status-memos.js";
+import { statusMemosOf } from "../../temporal/status-memos.js";
 import type { Sink } from "./events.js";
 
 const SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300];
@@ -61,16 +61,17 @@ function instruments(registry: Registry, worker: Monitored): Sink["take"] {
     },
   });
   // The two gauges of one scrape share one listing.
-  let listing: ReturnType<typeof standingsOf> | undefined;
-  const tally = (gauge: Gauge, label: string, values: string[], pick: (standing: Standing) => string[]) => async () => {
-    const [listed] = await Promise.allSettled([
-      (listing ??= standingsOf(worker.services).finally(() => (listing = undefined))),
-    ]);
-    gauge.reset();
-    if (listed.status === "rejected") return;
-    const all = [...listed.value.values()].flatMap(pick);
-    for (const value of values) gauge.set({ [label]: value }, all.filter((each) => each === value).length);
-  };
+  let listing: ReturnType<typeof statusMemosOf> | undefined;
+  const tally =
+    (gauge: Gauge, label: string, values: string[], pick: (statusMemo: StatusMemo) => string[]) => async () => {
+      const [listed] = await Promise.allSettled([
+        (listing ??= statusMemosOf(worker.services).finally(() => (listing = undefined))),
+      ]);
+      gauge.reset();
+      if (listed.status === "rejected") return;
+      const all = [...listed.value.values()].flatMap(pick);
+      for (const value of values) gauge.set({ [label]: value }, all.filter((each) => each === value).length);
+    };
   const tasks: Gauge = new Gauge({
     ...of("tasks", "Unfinished tasks of all workers", "state"),
     collect: () => tally(tasks, "state", ["queued", "running", "waiting", "paused"], ({ state }) => [state])(),

@@ -2,13 +2,14 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { Context } from "@temporalio/activity";
 import type { AuditEntry } from "../../src/loop/audit.js";
 import type { LeaseEnd } from "../../src/loop/leases.js";
-import type { Closing } from "../../src/loop/state.js";
-import type { Briefing, Setback } from "../../src/loop/steps.js";
+import type { FinishedLoop } from "../../src/loop/state.js";
+import type { Briefing, ModelFailure } from "../../src/loop/steps.js";
 import type { TaskResult } from "../../src/loop/task.js";
 import { HistoryManager } from "../../src/transcript/history-manager.js";
 import { modelCalls, type ModelCall } from "../../src/models/model-caller.js";
 import type { Services } from "../../temporal/services.js";
 import type { Sink, WorkerEvent } from "./events.js";
+import { ignoreErrors } from "../../src/base/ignore-errors.js";
 
 type Activity = (input: never) => Promise<unknown>;
 type Place = Pick<WorkerEvent, "task" | "agent" | "step">;
@@ -53,7 +54,7 @@ export class Watcher {
     try {
       const output = await this.current.run({ ...place, attempt }, () => work(input));
       this.tell({ ...activity, ended: Date.now() });
-      await Promise.allSettled([this.conclusions(name, input, output, place, began)]);
+      await ignoreErrors(this.conclusions(name, input, output, place, began));
       return output;
     } catch (error) {
       const { type, name: kind } = error as { type?: string; name?: string };
@@ -63,7 +64,7 @@ export class Watcher {
   }
 
   private async conclusions(name: string, input: unknown, output: unknown, place: Place, began: number): Promise<void> {
-    const { setback } = (output ?? {}) as Partial<Setback>;
+    const { setback } = (output ?? {}) as Partial<ModelFailure>;
     if (setback) return this.tell({ type: "setback", ...place, kind: setback.kind });
     if (name === "begin") this.tell({ type: "began", ...place });
     if (name === "lease") this.tell({ type: "lease", ...place, why: (output as LeaseEnd).why });
@@ -72,7 +73,7 @@ export class Watcher {
       if (entry.type === "asked") this.tell({ type: "request", ...place, kind: entry.kind, request: entry.request });
     }
     if (name !== "conclude") return;
-    await Promise.allSettled([this.endOfStep((input as Closing).briefing, place, began)]);
+    await ignoreErrors(this.endOfStep((input as FinishedLoop).briefing, place, began));
     const { status, reason, steps, costUsd, recoveries, writes } = output as TaskResult;
     const { createdAt = "" } = (await this.services.records.readClaim(place.task)) ?? {};
     const doubts = writes.filter(({ outcome }) => outcome === "in_doubt").length;
@@ -90,6 +91,6 @@ export class Watcher {
   }
 
   private tell(event: WorkerEvent): void {
-    for (const sink of this.sinks) void Promise.allSettled([(async () => sink.take(event))()]);
+    for (const sink of this.sinks) void ignoreErrors((async () => sink.take(event))());
   }
 }

@@ -46,6 +46,6 @@ const NETWORK_ERRORS: Record<string, string> = {
 };
 
 /** Those of Chromium's network errors whose names would mislead a model. */
-export function inWords(errorText: string): string {
+export function explainNetworkError(errorText: string): string {
   return NETWORK_ERRORS[errorText] ?? errorText;
 }

@@ -15,7 +15,7 @@ import { TabGroup } from "./tab-group.js";
 const RULES_WAIT_MS = 2000;
 
 /** A task in a browser that we did not launch. Its tabs, and those that they open, are gated. The rest is left alone. */
-export class BrowserGuest implements BrowserContext {
+export class AttachedBrowser implements BrowserContext {
   readonly tabs: TabGroup;
   reattached = false;
   private readonly interceptor: Interceptor;
@@ -59,20 +59,20 @@ export class BrowserGuest implements BrowserContext {
   }
 
   /** For a caller's own tab. */
-  static async borrow(tab: CDPTab): Promise<BrowserGuest> {
+  static async borrow(tab: CDPTab): Promise<AttachedBrowser> {
     const { connection } = tab.session;
     const { targetInfo } = await tab.session.send("Target.getTargetInfo");
     const { defaultBrowserContextId } = (await unlessGone(connection.root.send("Target.getBrowserContexts"))) ?? {};
     const isDefault = !defaultBrowserContextId || targetInfo.browserContextId === defaultBrowserContextId;
-    const guest = new BrowserGuest(connection, false, isDefault ? undefined : targetInfo.browserContextId);
+    const guest = new AttachedBrowser(connection, false, isDefault ? undefined : targetInfo.browserContextId);
     guest.tabs.nextRef = tab.owner.nextRef;
     await Promise.all([guest.take(tab, targetInfo.targetId, false), tab.interceptChoosers(true)]);
     return guest.start();
   }
 
   /** For a remote browser. `targetIds` are the tabs to take, the active one last. */
-  static async enter(connection: CdpConnection, exclusive: boolean, targetIds: string[]): Promise<BrowserGuest> {
-    const guest = new BrowserGuest(connection, exclusive);
+  static async enter(connection: CdpConnection, exclusive: boolean, targetIds: string[]): Promise<AttachedBrowser> {
+    const guest = new AttachedBrowser(connection, exclusive);
     guest.tabs.gate.blind = true;
     for (const targetId of targetIds) await guest.join(targetId, false);
     return guest.start();
@@ -80,7 +80,7 @@ export class BrowserGuest implements BrowserContext {
 
   async enforce(): Promise<void> {
     await this.interceptor.refresh();
-    if (this.tabs.barrier.policy.limitsDomains) await this.enforceSocketRules();
+    if (this.tabs.networkPolicy.policy.limitsDomains) await this.enforceSocketRules();
   }
 
   async close(): Promise<void> {
@@ -97,7 +97,7 @@ export class BrowserGuest implements BrowserContext {
     const limits = [...this.entrusted.values()]
       .flat()
       .map(({ domains }) => ({ allowedDomains: [...domains.patterns] }));
-    return socketRulesOf(limits.reduce((policy, limit) => policy.narrowed(limit), this.tabs.barrier.policy));
+    return socketRulesOf(limits.reduce((policy, limit) => policy.narrowed(limit), this.tabs.networkPolicy.policy));
   }
 
   private async enforceSocketRules(): Promise<void> {
@@ -135,7 +135,7 @@ export class BrowserGuest implements BrowserContext {
 
   private async take(tab: CDPTab, targetId: string, byPage: boolean): Promise<void> {
     this.tabs.add(tab, targetId, byPage);
-    if (!byPage && tab.documents === 0) void unlessGone(tab.ready().then(() => tab.arrivals.trust(tab.url())));
+    if (!byPage && tab.documents === 0) void unlessGone(tab.ready().then(() => tab.safeAddresses.trust(tab.url())));
     const stop = await unlessGone(captureMadeFiles(tab, this.tabs));
     if (stop) this.listeners.push(stop);
   }

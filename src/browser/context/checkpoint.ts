@@ -96,7 +96,7 @@ export class Checkpointer {
       // A page that the checkpoint does not know came from the action that was cut off.
       const saved = checkpoint.tabs.find(({ url }) => url === tab.url());
       const { url, pressed } = saved ?? last ?? {};
-      if (!saved || pressed) tab.arrivals.distrust(tab.url(), pressed ? pressed.lastSafe : url);
+      if (!saved || pressed) tab.safeAddresses.distrust(tab.url(), pressed ? pressed.lastSafe : url);
     }
     return (
       "The connection to the browser was lost, and has been made again. Its pages were not reloaded, but old refs are void. " +
@@ -171,16 +171,20 @@ export class Checkpointer {
   }
 
   private pressedOf(tab: CDPTab, fields: PageState["fields"], outline: string | undefined): SavedTab["pressed"] {
-    const { arrivals } = tab;
-    if (arrivals.isSafe(tab.url())) return undefined;
+    const { safeAddresses } = tab;
+    if (safeAddresses.isSafe(tab.url())) return undefined;
     const [page, values] = [`${tab.documents} ${tab.url()}`, JSON.stringify(fields)];
     const known = this.pages.get(tab);
     const seen = known?.page === page ? known : { page, preset: "[]", outline: "" };
     // A page's own script may fill fields in, which is no reason to load it again.
-    if (!arrivals.touched) seen.preset = values;
+    if (!safeAddresses.touched) seen.preset = values;
     if (outline !== undefined) seen.outline = outline.replace(/ \[ref=e\d+\]/g, "");
     this.pages.set(tab, seen);
-    return { lastSafe: arrivals.lastSafe, needed: fields.length > 0 && values !== seen.preset, showed: seen.outline };
+    return {
+      lastSafe: safeAddresses.lastSafe,
+      needed: fields.length > 0 && values !== seen.preset,
+      showed: seen.outline,
+    };
   }
 
   private async setCookies(saved: Protocol.Network.Cookie[]): Promise<void> {

@@ -17,7 +17,7 @@ const USUAL: Protocol.Fetch.RequestPattern[] = [
 ];
 
 export interface InterceptorOptions {
-  /** All its traffic passes a proxy of ours, which keeps to the barrier too. */
+  /** All its traffic passes a proxy of ours, which keeps to the network policy too. */
   proxied: boolean;
   /** The whole browser is ours, so a write with no known owner must not leave. */
   exclusive: boolean;
@@ -61,7 +61,7 @@ export class Interceptor {
   async refresh(): Promise<void> {
     const groups = [...this.groups];
     const everything = groups.some(
-      ({ barrier: { policy }, keyring }) =>
+      ({ networkPolicy: { policy }, keyring }) =>
         keyring.hasSecrets || catchesReads(policy.askBeforeRequest) || (policy.limitsDomains && !this.options.proxied),
     );
     const handleAuthRequests = groups.some(({ keyring }) => keyring.hasLogins);
@@ -102,10 +102,10 @@ export class Interceptor {
     const plain = !gated && !guarded && this.options.proxied;
     const group = plain ? [...this.groups].find((each) => each.tabOf(frameId)) : await this.ownerOf(frameId);
     const tab = group?.tabOf(frameId);
-    if (group?.barrier.refusesRequest(request, isPage && tab?.activity.mainFrame === frameId))
+    if (group?.networkPolicy.refusesRequest(request, isPage && tab?.activity.mainFrame === frameId))
       return this.refuse(event, group);
     // A page that is closing can send one last request, whose tab is known no more.
-    if (guarded && !group && [...this.groups].some(({ barrier }) => barrier.leakIn(request)))
+    if (guarded && !group && [...this.groups].some(({ networkPolicy }) => networkPolicy.leakIn(request)))
       return this.refuse(event, group);
     if (!gated) return root.send("Fetch.continueRequest", { requestId, interceptResponse: isPage });
     if (group) this.undecided.add(requestId);

@@ -18,7 +18,7 @@ export interface BrowserContext {
   proxy?: LeaseProxy;
   /** The task's tabs outlived its last lease, and are as it left them. */
   reattached?: boolean;
-  /** Puts into force what the tabs' barrier, keyring and gate have been given. */
+  /** Puts into force what the tabs' network policy, keyring and gate have been given. */
   enforce(): Promise<void>;
   close(): Promise<void>;
 }
@@ -28,14 +28,14 @@ const isIn = ({ contextId }: TabGroup, { browserContextId }: { browserContextId?
   contextId === undefined || contextId === browserContextId;
 
 /** A browser that we launched, shared out as contexts. */
-export class BrowserHost {
+export class OwnedBrowser {
   private constructor(
     private readonly connection: CdpConnection,
     private readonly interceptor: Interceptor,
     private readonly downloadPath: string,
   ) {}
 
-  static async own({ connection, scratch }: { connection: CdpConnection; scratch: string }): Promise<BrowserHost> {
+  static async own({ connection, scratch }: { connection: CdpConnection; scratch: string }): Promise<OwnedBrowser> {
     const { root } = connection;
     const interceptor = new Interceptor(connection, {
       exclusive: true,
@@ -59,7 +59,7 @@ export class BrowserHost {
     watchDownloadFolder(root, downloadPath, (frameId) => interceptor.ownerOf(frameId));
     const pages = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter: [{ type: "page" }] };
     await Promise.all([interceptor.start(), root.send("Target.setAutoAttach", pages)]);
-    return new BrowserHost(connection, interceptor, downloadPath);
+    return new OwnedBrowser(connection, interceptor, downloadPath);
   }
 
   /**
@@ -82,7 +82,7 @@ export class BrowserHost {
         eventsEnabled: true,
       });
       const tabs = new TabGroup(connection, new Gate((url) => proxy.watchWrite(url)), browserContextId);
-      proxy.barrier = tabs.barrier;
+      proxy.networkPolicy = tabs.networkPolicy;
       groups.add(tabs);
       const enforce = () => {
         proxy.review();

@@ -2,7 +2,7 @@ import type { Protocol } from "devtools-protocol";
 import { UsageError } from "../../base/errors.js";
 import type { Login } from "../../store/profiles.js";
 import type { CdpSession } from "../cdp/cdp-connection.js";
-import { Changes } from "../../system/change-notifier.js";
+import { ChangeNotifier } from "../../system/change-notifier.js";
 import { BrowserError, unlessGone } from "../cdp/errors.js";
 import { startChromium, type ChromiumProcess } from "../launch/launch.js";
 import { learnPasswords } from "../gate/request-fields.js";
@@ -15,7 +15,7 @@ const READ_PASSWORDS = '[...document.querySelectorAll("[type=password]")].map((f
 
 /** A browser for a person to sign in with. A closed window takes its state with it, so that is followed as it changes. */
 export class SignInWindow {
-  private readonly changes = new Changes();
+  private readonly changes = new ChangeNotifier();
   private readonly pages = new Set<CdpSession>();
   /** A site may keep the password itself in its storage, and that must not be saved. */
   private readonly keyring = new Keyring();

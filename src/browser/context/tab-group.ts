@@ -1,9 +1,9 @@
-import { placeOf } from "../../loop/policy/domains.js";
+import { hostAndPortOf } from "../../loop/policy/domains.js";
 import { clip } from "../../base/text.js";
-import { Barrier } from "../gate/network-policy.js";
+import { NetworkPolicy } from "../gate/network-policy.js";
 import type { CdpConnection, CdpSession } from "../cdp/cdp-connection.js";
 import type { CDPTab, TabOwner } from "../page/cdp-tab.js";
-import type { Changes } from "../../system/change-notifier.js";
+import type { ChangeNotifier } from "../../system/change-notifier.js";
 import { Downloads } from "./downloads/downloads.js";
 import { BrowserError, PageError, unlessGone } from "../cdp/errors.js";
 import type { Gate } from "../gate/gate.js";
@@ -29,15 +29,15 @@ export class TabGroup implements TabOwner {
   shared = false;
   /** Set once the browser or a page of it has died. */
   fault: BrowserError | undefined;
-  readonly changes: Changes;
+  readonly changes: ChangeNotifier;
   readonly downloads: Downloads;
   readonly keyring = new Keyring();
-  readonly barrier = new Barrier(
+  readonly networkPolicy = new NetworkPolicy(
     this.keyring,
     (text) => this.note(text),
     () => Promise.all(this.tabs.map(({ tab }) => tab.catchUp())),
   );
-  readonly sockets = this.barrier.sockets;
+  readonly sockets = this.networkPolicy.sockets;
   /** Told when a tab has closed or left its page. */
   onPageGone: (tab: CDPTab) => void = () => undefined;
   /** In order of last use; the active one is last. */
@@ -58,7 +58,7 @@ export class TabGroup implements TabOwner {
   }
 
   get askBefore(): string[] {
-    return this.barrier.policy.askBefore;
+    return this.networkPolicy.policy.askBefore;
   }
 
   list(): OpenTab[] {
@@ -160,7 +160,7 @@ export class TabGroup implements TabOwner {
     if (!url) return;
     this.sockets.opened(id, url, tab, session);
     // Where there are rules, the browser itself refuses the socket, and says nothing of why.
-    if (this.socketRules.length > 0) this.barrier.refuseConnection(placeOf(url));
+    if (this.socketRules.length > 0) this.networkPolicy.refuseConnection(hostAndPortOf(url));
   }
 
   pageGone(tab: CDPTab): void {

@@ -91,7 +91,7 @@ export async function restoreTab(
     return result;
   };
   await step(() => tab.goto(saved.url));
-  if (saved.pressed) tab.arrivals.distrust(saved.url, saved.pressed.lastSafe);
+  if (saved.pressed) tab.safeAddresses.distrust(saved.url, saved.pressed.lastSafe);
   await tab.send("Page.resetNavigationHistory");
   // The values belong to that page alone, and could do harm in a form that merely looks like it.
   if (tab.url() !== saved.url)

@@ -6,15 +6,15 @@ import {
   isSignInAddress,
   labelOf,
   UNSEEN_ACTION,
-  type Admission,
-  type Application,
+  type WriteVerdict,
+  type RecordWriteInput,
   type Proposed,
   type Write,
   type WriteCause,
 } from "../../loop/journal/writes.js";
 import { BrowserError, PageError } from "../cdp/errors.js";
-import type { Passage } from "./in-flight-write.js";
-import { Passages } from "./in-flight-writes.js";
+import type { InFlightWrite } from "./in-flight-write.js";
+import { InFlightWrites } from "./in-flight-writes.js";
 import { endpointOf, redactUrl, type RequestIdentity, type WriteIdentity } from "./request-identity.js";
 import type { RequestMatcher } from "./request-patterns.js";
 
@@ -24,7 +24,7 @@ const MAX_PROPOSED = 10;
 type PausedRequest = Protocol.Fetch.RequestPausedEvent;
 
 /** The task that a gate works for. */
-export interface GateKeeper {
+export interface GateHooks {
   epoch: number;
   safeToRepeat: RequestMatcher;
   needsApproval: (request: RequestIdentity, isSignIn: boolean) => boolean;
@@ -38,14 +38,14 @@ export interface GateKeeper {
   /** The last action. It resolves once its subject is stored. */
   cause(): Promise<WriteCause | undefined>;
   /** Records the write durably. If this throws, the write is not sent. */
-  admit(application: Application): Promise<Admission>;
+  admit(application: RecordWriteInput): Promise<WriteVerdict>;
 }
 
 /** Told of each write as it leaves, and returns a function to call when it has ended. */
 export type WriteWatcher = (url: URL) => () => void;
 
 /** Where a write comes from. A shared or service worker has no tab. */
-export interface Origin {
+export interface RequestSource {
   tab?: object;
   reload: boolean;
   /** Fails the request without waiting for the verdict. */
@@ -55,7 +55,7 @@ export interface Origin {
 }
 
 interface Admitting {
-  origin?: Origin;
+  origin?: RequestSource;
   networkId?: string;
   /** Given if a person must approve it. */
   propose?: () => Promise<Proposed>;
@@ -68,16 +68,16 @@ interface Admitting {
 export class Withdrawn extends PageError {}
 
 /** Pauses every write of one browser context, and lets it go only when the journal has recorded it. */
-export class Gate extends Passages {
-  /** With no keeper, nothing may be written. */
-  keeper: GateKeeper | undefined;
+export class Gate extends InFlightWrites {
+  /** With no hooks, nothing may be written. */
+  hooks: GateHooks | undefined;
   /** The browser outlives us, and would send whatever we had left paused. So it can send what we never hear of. */
   blind = false;
   /** The last input only entered text. */
   private typing = false;
   private waitedMs = 0;
-  /** It outlasts its keeper, so that a page cannot send unasked what it was kept from once the task has let go. */
-  private needsApproval: GateKeeper["needsApproval"] = () => false;
+  /** This rule outlasts the hooks, so that a page cannot send unasked what it was kept from once the task has let go. */
+  private needsApproval: GateHooks["needsApproval"] = () => false;
   /** Where a person has refused a request since the last action. The journal knows too, but each word with it is an event. */
   private readonly refused = new Set<string>();
   constructor(private readonly watch: WriteWatcher = () => () => undefined) {
@@ -101,54 +101,58 @@ export class Gate extends Passages {
 
   /** Lets nothing more through. */
   close(): void {
-    this.keeper = undefined;
-    for (const passage of this.open) {
-      if (!passage.stopWatching) this.end(passage, "blocked", "its browser was closed first");
+    this.hooks = undefined;
+    for (const inFlight of this.open) {
+      if (!inFlight.stopWatching) this.end(inFlight, "blocked", "its browser was closed first");
     }
     this.changes.notify();
   }
 
   /** Starts afresh for another task. */
-  reset(keeper: GateKeeper): void {
+  reset(hooks: GateHooks): void {
     this.forgetAll();
     this.refused.clear();
-    this.keeper = keeper;
-    this.needsApproval = keeper.needsApproval;
+    this.hooks = hooks;
+    this.needsApproval = hooks.needsApproval;
   }
 
   /** Decides about a paused write. After `send`, its response must be shown to `onResponse`. */
-  async pass(identity: RequestIdentity, event: PausedRequest, origin: Origin): Promise<"send" | "abort" | "ignore"> {
-    const { keeper } = this;
+  async pass(
+    identity: RequestIdentity,
+    event: PausedRequest,
+    origin: RequestSource,
+  ): Promise<"send" | "abort" | "ignore"> {
+    const { hooks } = this;
     // A 307 or 308 carries the same write on to another address.
     const redirected = this.requests.get(event.redirectedRequestId ?? "");
     const signIn =
-      identity.isWrite && isSignInAddress(identity.url.href) && (redirected?.signIn ?? keeper?.takeSignIn());
+      identity.isWrite && isSignInAddress(identity.url.href) && (redirected?.signIn ?? hooks?.takeSignIn());
     const asks = this.needsApproval(identity, signIn === true) && redirected?.proposed === undefined;
     const known = asks ? undefined : redirected;
-    const harmless = !identity.isWrite || identity.beacon === "foreign" || keeper?.safeToRepeat(identity);
+    const harmless = !identity.isWrite || identity.beacon === "foreign" || hooks?.safeToRepeat(identity);
     if (!asks && !redirected && harmless) return "ignore";
     // Where it is carried on to needs an approval, and so is a write of its own.
     if (asks && redirected) this.end(redirected, "answered");
-    const propose = asks && keeper ? () => keeper.propose(identity) : undefined;
+    const propose = asks && hooks ? () => hooks.propose(identity) : undefined;
     const admitting = { origin, networkId: event.networkId, propose, signIn, beacon: identity.beacon !== undefined };
-    const passage = known ?? (await this.admit(identity, admitting));
-    if (passage.ending) return "abort";
-    this.requests.set(event.requestId, passage);
-    passage.stopWatching?.();
-    passage.stopWatching = this.watch(identity.url);
+    const inFlight = known ?? (await this.admit(identity, admitting));
+    if (inFlight.ending) return "abort";
+    this.requests.set(event.requestId, inFlight);
+    inFlight.stopWatching?.();
+    inFlight.stopWatching = this.watch(identity.url);
     return "send";
   }
 
   onResponse({ requestId, responseStatusCode: status, responseErrorReason }: PausedRequest): void {
-    const passage = this.requests.get(requestId);
-    if (!passage) return;
+    const inFlight = this.requests.get(requestId);
+    if (!inFlight) return;
     if (status === undefined) {
-      return this.end(passage, "in_doubt", `the connection ended without an answer (${responseErrorReason})`);
+      return this.end(inFlight, "in_doubt", `the connection ended without an answer (${responseErrorReason})`);
     }
-    passage.status ??= status;
+    inFlight.status ??= status;
     // A 501 says that the server does not do this at all. After any other 5xx it may have done it.
-    if (status >= 500 && status !== 501) this.end(passage, "in_doubt", `the site answered ${status}`);
-    else if (status !== 307 && status !== 308) this.end(passage, "answered");
+    if (status >= 500 && status !== 501) this.end(inFlight, "in_doubt", `the site answered ${status}`);
+    else if (status !== 307 && status !== 308) this.end(inFlight, "answered");
   }
 
   /**
@@ -162,33 +166,33 @@ export class Gate extends Passages {
     { proposal, unseen }: { proposal?: Proposed; unseen?: boolean } = {},
   ): Promise<string | undefined> {
     const identity = { method: UNSEEN_ACTION, url: page, operation: control, body: "" };
-    const passage = await this.admit(identity, { propose: proposal && (async () => proposal), unseen });
-    if (passage.ending) return passage.ending.why ?? "it was not allowed";
-    passage.stopWatching = () => undefined;
+    const inFlight = await this.admit(identity, { propose: proposal && (async () => proposal), unseen });
+    if (inFlight.ending) return inFlight.ending.why ?? "it was not allowed";
+    inFlight.stopWatching = () => undefined;
     // It is not a request, so nothing should wait for it.
-    this.open.delete(passage);
+    this.open.delete(inFlight);
     try {
       await action();
     } catch (error) {
       // Only the loss of the browser leaves it unknown what the action did.
-      if (!(error instanceof BrowserError)) this.end(passage, error instanceof Withdrawn ? "blocked" : "answered");
+      if (!(error instanceof BrowserError)) this.end(inFlight, error instanceof Withdrawn ? "blocked" : "answered");
       throw error;
     }
-    this.end(passage, "answered");
+    this.end(inFlight, "answered");
     return undefined;
   }
 
-  private async admit(identity: WriteIdentity, admitting: Admitting): Promise<Passage> {
+  private async admit(identity: WriteIdentity, admitting: Admitting): Promise<InFlightWrite> {
     const { origin, networkId, propose, unseen, signIn = false, beacon } = admitting;
-    const { keeper } = this;
+    const { hooks } = this;
     const { method, url, operation, body } = identity;
-    const redact = (text: string) => keeper?.redact(text) ?? "";
+    const redact = (text: string) => hooks?.redact(text) ?? "";
     const shown = {
       method,
       url: redactUrl(url, redact),
       ...(operation && { operation: redact(operation).slice(0, 100) }),
     };
-    const passage: Passage = {
+    const inFlight: InFlightWrite = {
       id: newId(),
       label: labelOf(shown),
       endpoint: endpointOf(identity),
@@ -201,61 +205,61 @@ export class Gate extends Passages {
       tab: origin?.tab,
       status: null,
     };
-    this.begin(passage);
+    this.begin(inFlight);
     try {
-      if (!keeper) throw new Error("no task holds this browser");
+      if (!hooks) throw new Error("no task holds this browser");
       // A page's retry comes by another way than the news that it gave the first try up, and can overtake that.
-      const follows = [...this.open].some((other) => other !== passage && other.endpoint === passage.endpoint);
-      const [cause] = await Promise.all([keeper.cause(), follows && origin?.catchUp()]);
-      passage.prompted = cause !== undefined;
+      const follows = [...this.open].some((other) => other !== inFlight && other.endpoint === inFlight.endpoint);
+      const [cause] = await Promise.all([hooks.cause(), follows && origin?.catchUp()]);
+      inFlight.prompted = cause !== undefined;
       const proposal = await propose?.();
-      const superfluous = proposal && this.whyNotAsk(passage.endpoint, proposal);
-      passage.proposed = proposal?.digest;
+      const superfluous = proposal && this.whyNotAsk(inFlight.endpoint, proposal);
+      inFlight.proposed = proposal?.digest;
       const write = {
-        epoch: keeper.epoch,
+        epoch: hooks.epoch,
         ...shown,
-        endpoint: keeper.digest(passage.endpoint),
-        request: keeper.digest(`${url.href} ${body}`).slice(0, 16),
+        endpoint: hooks.digest(inFlight.endpoint),
+        request: hooks.digest(`${url.href} ${body}`).slice(0, 16),
         ...(cause && { cause: signIn ? { ...cause, signIn } : cause }),
         ...(beacon && { beacon }),
         ...(origin?.reload && { reload: true as const }),
         ...(unseen && { unseen: true as const }),
         ...(proposal && { proposal }),
       };
-      if (superfluous) this.end(passage, "blocked", superfluous);
-      else await this.apply(passage, write, keeper, origin);
+      if (superfluous) this.end(inFlight, "blocked", superfluous);
+      else await this.apply(inFlight, write, hooks, origin);
     } catch (error) {
-      this.end(passage, "blocked", `it could not be recorded first: ${messageOf(error)}`);
+      this.end(inFlight, "blocked", `it could not be recorded first: ${messageOf(error)}`);
     }
-    return passage;
+    return inFlight;
   }
 
   /** Applies to the journal, and once more after an approval, to use the grant. */
   private async apply(
-    passage: Passage,
+    inFlight: InFlightWrite,
     write: Omit<Write, "id" | "step" | "at">,
-    keeper: GateKeeper,
-    origin?: Origin,
+    hooks: GateHooks,
+    origin?: RequestSource,
   ): Promise<void> {
-    while (!passage.ending) {
-      const step = keeper.step();
+    while (!inFlight.ending) {
+      const step = hooks.step();
       const news = this.ended
         .filter(
           ({ ending, recorded, reportedIn = step }) =>
             reportedIn >= step && (!recorded || recorded.superseded !== ending.superseded),
         )
         .map((record) => ({ record, ending: { ...record.ending } }));
-      const dated = { ...write, id: passage.id, step, at: new Date().toISOString() };
-      const admission = await keeper.admit({ write: dated, endings: news.map(({ ending }) => ending) });
+      const dated = { ...write, id: inFlight.id, step, at: new Date().toISOString() };
+      const admission = await hooks.admit({ write: dated, endings: news.map(({ ending }) => ending) });
       for (const { record, ending } of news) record.recorded = ending;
-      if (admission === "refuse") this.end(passage, "blocked", refusalOf(write));
+      if (admission === "refuse") this.end(inFlight, "blocked", refusalOf(write));
       if (admission === "declined") {
-        this.refused.add(passage.endpoint);
-        this.end(passage, "blocked", JUST_REFUSED);
+        this.refused.add(inFlight.endpoint);
+        this.end(inFlight, "blocked", JUST_REFUSED);
       }
-      if (admission === "hold" || admission === "ask") await this.hold(passage, origin);
-      if (admission !== "ask" || passage.ending) return;
-      Object.assign(passage, { id: newId(), held: undefined, answer: undefined });
+      if (admission === "hold" || admission === "ask") await this.hold(inFlight, origin);
+      if (admission !== "ask" || inFlight.ending) return;
+      Object.assign(inFlight, { id: newId(), held: undefined, answer: undefined });
     }
   }
 
@@ -266,23 +270,23 @@ export class Gate extends Passages {
     return waiting.length >= MAX_PROPOSED ? `${MAX_PROPOSED} others are waiting for approval` : undefined;
   }
 
-  private async hold(passage: Passage, origin: Origin | undefined): Promise<void> {
+  private async hold(inFlight: InFlightWrite, origin: RequestSource | undefined): Promise<void> {
     const dropped = this.blind && origin !== undefined;
     if (dropped) {
       // The question stays open, so the failure that the page is about to report must not end it.
-      passage.networkId = undefined;
+      inFlight.networkId = undefined;
       origin.abort();
     }
-    passage.held = true;
+    inFlight.held = true;
     this.changes.notify();
     const heldAt = this.now();
-    await this.changes.until(() => passage.answer !== undefined || passage.ending !== undefined);
+    await this.changes.until(() => inFlight.answer !== undefined || inFlight.ending !== undefined);
     this.waitedMs += this.now() - heldAt;
-    const refusal = passage.answer?.refusal;
-    if (refusal !== undefined && origin && passage.proposed) this.refused.add(passage.endpoint);
-    if (refusal !== undefined) this.end(passage, "blocked", refusal);
+    const refusal = inFlight.answer?.refusal;
+    if (refusal !== undefined && origin && inFlight.proposed) this.refused.add(inFlight.endpoint);
+    if (refusal !== undefined) this.end(inFlight, "blocked", refusal);
     else if (dropped)
-      this.end(passage, "blocked", "a person allowed it, but it could not be kept waiting. Do it again now");
+      this.end(inFlight, "blocked", "a person allowed it, but it could not be kept waiting. Do it again now");
   }
 }
 

@@ -6,7 +6,7 @@ const SAME_BREATH_MS = 1000;
 const NEXT_KEY_MS = 300;
 
 /** A write from the moment it is paused until it has ended. */
-export interface Passage {
+export interface InFlightWrite {
   id: string;
   label: string;
   since: number;
@@ -36,10 +36,10 @@ export interface Passage {
  * A search box gives up its request at each key, and sends one for the longer text. Marks each of `givenUp` that one of
  * `others` replaced in that way.
  */
-export function markSuperseded(givenUp: Passage[], others: Passage[]): void {
+export function markSuperseded(givenUp: InFlightWrite[], others: InFlightWrite[]): void {
   for (const { ending, aborted, typedLength, endpoint, since } of givenUp) {
     if (!ending || !aborted || aborted.livedMs > NEXT_KEY_MS || typedLength === undefined) continue;
-    const replaces = (other: Passage) =>
+    const replaces = (other: InFlightWrite) =>
       other.endpoint === endpoint &&
       (other.typedLength ?? typedLength) !== typedLength &&
       other.since > since &&

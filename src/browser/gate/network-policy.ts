@@ -1,4 +1,4 @@
-import { placeOf, type Place } from "../../loop/policy/domains.js";
+import { hostAndPortOf, type HostAndPort } from "../../loop/policy/domains.js";
 import { SessionPolicy } from "../../loop/policy/policy.js";
 import { clip } from "../../base/text.js";
 import { offLimits, type OwnService } from "./off-limits.js";
@@ -8,7 +8,7 @@ import { searchedHeaders, sendsSecret } from "../secrets/leaks.js";
 import { SocketGuard } from "../page/socket-guard.js";
 
 /** Where one task's browser may not go. The proxy asks it of each connection, and the interceptor of each request. */
-export class Barrier {
+export class NetworkPolicy {
   policy = new SessionPolicy();
   own: readonly OwnService[] = [];
   /** The last page that was kept from loading in a tab. */
@@ -25,7 +25,7 @@ export class Barrier {
     this.sockets = new SocketGuard(keyring, (place, reason) => this.noteRefusal(place, reason), catchUp);
   }
 
-  refusalOf(place: Place): string | undefined {
+  refusalOf(place: HostAndPort): string | undefined {
     return offLimits(place, this.own) ?? this.policy.refusalOf(place);
   }
 
@@ -33,7 +33,7 @@ export class Barrier {
    * Tells the model if it refuses.
    * @param address what the host's name has turned out to stand for
    */
-  refuseConnection(place: Place, address?: string): string | undefined {
+  refuseConnection(place: HostAndPort, address?: string): string | undefined {
     const reason =
       address === undefined
         ? (this.refusalOf(place) ?? this.strayTo(place))
@@ -46,9 +46,9 @@ export class Barrier {
   refusesRequest(request: RequestIdentity, isPage: boolean): boolean {
     const { url } = request;
     if (!/^(http|ws)s?:$/.test(url.protocol)) return false;
-    const reason = this.leakIn(request) ?? this.refusalOf(placeOf(url));
+    const reason = this.leakIn(request) ?? this.refusalOf(hostAndPortOf(url));
     if (reason === undefined) return false;
-    const text = `kept from reaching ${clip(placeOf(url).host, 100)}: ${reason}`;
+    const text = `kept from reaching ${clip(hostAndPortOf(url).host, 100)}: ${reason}`;
     if (isPage) this.lastPage = { at: performance.now(), text: `the browser was ${text}` };
     this.note(`The page was ${text}.`);
     return true;
@@ -67,12 +67,12 @@ export class Barrier {
   }
 
   /** A secret can be a part of the host's own name, which a look-up alone would give away. */
-  private strayTo(place: Place): string | undefined {
+  private strayTo(place: HostAndPort): string | undefined {
     const url = this.keyring.guardsAgainstPlace(place) ? URL.parse(`https://${place.host}:${place.port}`) : null;
     return sendsSecret(url ? this.keyring.strayIn(url, place.host) : undefined);
   }
 
-  private noteRefusal({ host }: Place, reason: string): void {
+  private noteRefusal({ host }: HostAndPort, reason: string): void {
     this.note(`The page was kept from reaching ${clip(host, 100)}: ${reason}.`);
   }
 }

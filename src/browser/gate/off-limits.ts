@@ -1,7 +1,7 @@
 import { lookup } from "node:dns/promises";
 import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
-import { plainHost, type Place } from "../../loop/policy/domains.js";
+import { plainHost, type HostAndPort } from "../../loop/policy/domains.js";
 
 /** Clouds whose metadata service is not at a link-local address. */
 const METADATA = new Set(["fd00:ec2::254", "100.100.100.200"]);
@@ -13,7 +13,7 @@ export interface OwnService {
 }
 
 /** Why no browser may connect there, whatever its policy. `place` may have a name or an address. */
-export function offLimits(place: Place, own: readonly OwnService[]): string | undefined {
+export function offLimits(place: HostAndPort, own: readonly OwnService[]): string | undefined {
   const host = canonical(place.host);
   if (METADATA.has(host) || (ipaddr.isValid(host) && ipaddr.parse(host).range() === "linkLocal"))
     return "it is a link-local address, where clouds keep their credentials";

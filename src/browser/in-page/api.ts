@@ -20,7 +20,7 @@ import { describeTarget, locate } from "./locating.js";
 import { findOption, showsChoice, isListOpen, scrollOptions } from "./options.js";
 import { outOfView, scrolledSoFar, watchScrolling } from "./out-of-view.js";
 import { captureState, restoreFields, restoreScroll, restoreStorage } from "./page-state.js";
-import { guardControls, particulars } from "./form-details.js";
+import { guardControls, formDetails } from "./form-details.js";
 import { elementOf } from "./refs.js";
 import { aimSecret, enterSecret, passwordSoFar } from "./secret-entry.js";
 import { features, markupDigest, mayAnswerUnseen, notices } from "./signs.js";
@@ -36,7 +36,7 @@ export const api = {
   planFill, beginFill, readBack, holdsOption, findOption, isListOpen, showsChoice, scrollOptions, takeRefusedFields,
   chooseInputOf, aimFiles, clearStaged, stageBytes, stageFile, attachStaged, dropStaged,
   captureState, restoreFields, restoreScroll, restoreStorage,
-  particulars, guardControls, liftGuard, aimSecret, enterSecret, passwordSoFar, drawnText, boxesOf, boxesThrough,
+  formDetails, guardControls, liftGuard, aimSecret, enterSecret, passwordSoFar, drawnText, boxesOf, boxesThrough,
   describeTarget, locate, notices, markupDigest, mayAnswerUnseen, features,
 };
 

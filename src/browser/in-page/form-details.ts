@@ -19,7 +19,7 @@ import { raiseGuard } from "./guarded.js";
 import { lastAimed } from "./subject.js";
 
 /** What a person is shown of the place where an action would happen. */
-export interface Particulars {
+export interface FormDetails {
   url: string;
   leadsTo?: { method: string; url: string };
   values: NamedValue[];
@@ -30,7 +30,7 @@ export interface Particulars {
 }
 
 /** Of the control that was last aimed at. */
-export function particulars(): Particulars {
+export function formDetails(): FormDetails {
   const { control, scope: around } = lastAimed();
   const page = control.ownerDocument.body ?? control.ownerDocument.documentElement;
   const form = (control as Partial<HTMLButtonElement>).form ?? control.closest("form");
@@ -97,7 +97,7 @@ function shownHidden(form: HTMLFormElement, page: Element): NamedValue[] {
 }
 
 /** By attributes, since a field named "action" or "method" hides the form's own property. */
-function destinationOf(control: Element): Particulars["leadsTo"] {
+function destinationOf(control: Element): FormDetails["leadsTo"] {
   const { form } = control as Partial<HTMLButtonElement>;
   const submits = form && isSubmit(control);
   const read = (name: string) => control.getAttribute(`form${name}`) ?? form?.getAttribute(name);

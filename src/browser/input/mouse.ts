@@ -1,5 +1,5 @@
 import type { Protocol } from "devtools-protocol";
-import type { Direction, Modifier, MouseButton, Point } from "../../loop/actions.js";
+import type { ScrollDirection, Modifier, MouseButton, Point } from "../../loop/actions.js";
 import type { CdpSession } from "../cdp/cdp-connection.js";
 import { modifierBits } from "./keys.js";
 
@@ -69,7 +69,7 @@ export class Mouse {
   }
 
   /** `notches` of the wheel are `NOTCH_PIXELS` each. */
-  wheel({ x, y }: Point, direction: Direction, notches: number, modifiers?: Modifier[]): Promise<void> {
+  wheel({ x, y }: Point, direction: ScrollDirection, notches: number, modifiers?: Modifier[]): Promise<void> {
     const distance = notches * NOTCH_PIXELS * (direction === "up" || direction === "left" ? -1 : 1);
     const [deltaX, deltaY] = direction === "up" || direction === "down" ? [0, distance] : [distance, 0];
     this.position = { x, y };

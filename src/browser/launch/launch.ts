@@ -7,10 +7,10 @@ import type { Readable, Writable } from "node:stream";
 import { messageOf } from "../../base/errors.js";
 import { ensureProgram } from "../../system/program-cache.js";
 import { CdpConnection } from "../cdp/cdp-connection.js";
-import { Changes, within } from "../../system/change-notifier.js";
+import { ChangeNotifier, within } from "../../system/change-notifier.js";
 import { chromiumProgram } from "./chromium-program.js";
 import { BrowserError } from "../cdp/errors.js";
-import { hireJanitor } from "../../system/clean-up.js";
+import { cleanUpAfter } from "../../system/clean-up.js";
 import { pipeTransport } from "../cdp/transport.js";
 
 const STARTUP_TIMEOUT_MS = 60_000;
@@ -75,7 +75,7 @@ export interface ChromiumProcess {
   scratch: string;
   /** The end of what it has written to stderr. */
   log(): string;
-  logged: Changes;
+  logged: ChangeNotifier;
   /** Resolves once no process and no temporary file is left. */
   kill(): Promise<void>;
 }
@@ -98,8 +98,8 @@ export async function startChromium(options: LaunchOptions, env = process.env): 
     stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
     env: { ...env, TMPDIR: scratch },
   });
-  const cleanUp = hireJanitor(child, scratch);
-  const logged = new Changes();
+  const cleanUp = cleanUpAfter(child, scratch);
+  const logged = new ChangeNotifier();
   let log = "";
   const note = (text: string) => {
     log = (log + text).slice(-4000);

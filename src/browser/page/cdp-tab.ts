@@ -1,12 +1,12 @@
 import type { Protocol } from "devtools-protocol";
 import { LRUCache } from "lru-cache";
-import type { Direction, Region } from "../../loop/actions.js";
+import type { ScrollDirection, Region } from "../../loop/actions.js";
 import { clip } from "../../base/text.js";
-import { Arrivals } from "./safe-addresses.js";
+import { SafeAddresses } from "./safe-addresses.js";
 import type { CdpSession } from "../cdp/cdp-connection.js";
-import { Changes, within } from "../../system/change-notifier.js";
+import { ChangeNotifier, within } from "../../system/change-notifier.js";
 import { EarlyPicture } from "./early-picture.js";
-import { BrowserError, DialogOpenError, inWords, PageError, unlessGone } from "../cdp/errors.js";
+import { BrowserError, DialogOpenError, explainNetworkError, PageError, unlessGone } from "../cdp/errors.js";
 import { Frames } from "./frames.js";
 import { Keyboard } from "../input/keyboard.js";
 import { Mouse, type ClickOptions } from "../input/mouse.js";
@@ -39,7 +39,7 @@ export interface Chooser extends Protocol.Page.FileChooserOpenedEvent {
 export interface TabOwner {
   /** The number of the next element ref. No two elements of a task ever get the same one. */
   nextRef: number;
-  changes: Changes;
+  changes: ChangeNotifier;
   display: Display;
   keyring: Keyring;
   /** What the names of the controls that need approval contain. */
@@ -62,7 +62,7 @@ export class CDPTab {
   /** @internal */
   owner: TabOwner = {
     nextRef: 1,
-    changes: new Changes(),
+    changes: new ChangeNotifier(),
     display: USUAL_DISPLAY,
     keyring: new Keyring(),
     askBefore: [],
@@ -78,7 +78,7 @@ export class CDPTab {
   /** @internal */
   readonly activity: PageActivity;
   /** @internal */
-  readonly arrivals = new Arrivals();
+  readonly safeAddresses = new SafeAddresses();
   /** @internal */
   readonly frames: Frames;
   /** @internal As `session.send`, but it gives up when a dialog opens and waits out a navigation. */
@@ -150,9 +150,9 @@ export class CDPTab {
 
   /** Resolves when the new page has begun to arrive; `settle` waits for the rest. */
   async goto(url: string): Promise<void> {
-    this.arrivals.open();
+    this.safeAddresses.open();
     const { errorText, isDownload } = await this.send("Page.navigate", { url });
-    if (errorText && !isDownload) throw new PageError(`${url} could not be opened: ${inWords(errorText)}.`);
+    if (errorText && !isDownload) throw new PageError(`${url} could not be opened: ${explainNetworkError(errorText)}.`);
   }
 
   /** With every secret blacked out. A region is drawn anew, as large as fits the viewport. */
@@ -165,7 +165,7 @@ export class CDPTab {
   }
 
   /** `amount` is in notches of the wheel, of 120 pixels each. */
-  scroll(x: number, y: number, direction: Direction, amount: number): Promise<void> {
+  scroll(x: number, y: number, direction: ScrollDirection, amount: number): Promise<void> {
     return this.mouse.wheel({ x, y }, direction, amount);
   }
 
@@ -252,7 +252,7 @@ export class CDPTab {
   private async start(): Promise<void> {
     const { session } = this;
     this.activity.watchPage(session);
-    this.arrivals.watch(session, () => this.activity.mainFrame);
+    this.safeAddresses.watch(session, () => this.activity.mainFrame);
     session.on("Page.frameNavigated", ({ frame }) => {
       if (frame.parentId) return;
       this.owner.pageGone(this);
@@ -260,10 +260,10 @@ export class CDPTab {
       this.arrive(frame);
     });
     session.on("Page.navigatedWithinDocument", ({ frameId, url }) => {
-      if (frameId === this.activity.mainFrame) this.arrivals.arrived((this.address = url), true);
+      if (frameId === this.activity.mainFrame) this.safeAddresses.arrived((this.address = url), true);
     });
     session.on("Network.loadingFailed", ({ type, errorText }) => {
-      if (type === "Document") this.loadError = inWords(errorText);
+      if (type === "Document") this.loadError = explainNetworkError(errorText);
     });
     session.on("Page.javascriptDialogOpening", (event) => this.openDialog(event));
     session.on("Page.javascriptDialogClosed", () => (this.dialog = undefined));
@@ -334,7 +334,7 @@ export class CDPTab {
   private arrive(frame: Protocol.Page.Frame): void {
     this.activity.mainFrame = frame.id;
     this.address = frame.unreachableUrl ?? (frame.url + (frame.urlFragment ?? "") || "about:blank");
-    this.arrivals.arrived(this.address);
+    this.safeAddresses.arrived(this.address);
     this.unreachable = frame.unreachableUrl !== undefined;
     this.chooser = undefined;
     this.attached = [];

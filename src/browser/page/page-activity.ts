@@ -1,6 +1,6 @@
 import type { Protocol } from "devtools-protocol";
 import type { CdpSession } from "../cdp/cdp-connection.js";
-import type { Changes } from "../../system/change-notifier.js";
+import type { ChangeNotifier } from "../../system/change-notifier.js";
 import { unlessGone } from "../cdp/errors.js";
 
 const NAVIGATION_TIMEOUT_MS = 30_000;
@@ -11,7 +11,7 @@ const POLLING_GAP_MS = 3000;
 const STREAMS = new Set(["EventSource", "WebSocket", "Media", "Ping", "Prefetch", "CSPViolationReport"]);
 
 export interface ActivityHost {
-  changes: Changes;
+  changes: ChangeNotifier;
   /** Whether a navigation has a reason to be slow. */
   excused(): boolean;
   note(text: string): void;

@@ -11,7 +11,7 @@ const withoutQuery = (url: string) => url.replace(/[?#].*/s, "");
  * `/release?id=7` does, and nothing tells such a link from any other. So an address is safe only if Perdure itself was
  * asked to open it, if the site redirected a write to it, or if the page put it in the address bar and never requested it.
  */
-export class Arrivals {
+export class SafeAddresses {
   /** Something has been pressed since the present page came. */
   touched = false;
   private readonly safe = new LRUCache<string, "loaded" | "named">({ max: REMEMBERED });

@@ -1,5 +1,5 @@
 import type { CdpSession } from "../cdp/cdp-connection.js";
-import type { Changes } from "../../system/change-notifier.js";
+import type { ChangeNotifier } from "../../system/change-notifier.js";
 import { CdpError, DialogOpenError } from "../cdp/errors.js";
 import { isLive, type Frames } from "./frames.js";
 import type { Stillness } from "../in-page/watch.js";
@@ -16,7 +16,7 @@ interface Settling {
   send: CdpSession["send"];
   dialog: object | undefined;
   owner: {
-    changes: Changes;
+    changes: ChangeNotifier;
     awaitsPerson(): boolean;
     note(text: string): void;
     expectDownload(withinMs: number, askedAt: number): void;

@@ -1,9 +1,9 @@
 // Interception never sees a WebSocket, and the proxy cannot read one. A page reports each message as it sends it, though.
 // So the proxy holds a socket's bytes until the page's reports are in, and cuts the socket if a secret was among them.
 import type { Protocol } from "devtools-protocol";
-import { placeOf, plainHost, type Place } from "../../loop/policy/domains.js";
+import { hostAndPortOf, plainHost, type HostAndPort } from "../../loop/policy/domains.js";
 import type { CdpSession } from "../cdp/cdp-connection.js";
-import { Changes } from "../../system/change-notifier.js";
+import { ChangeNotifier } from "../../system/change-notifier.js";
 import { unlessGone } from "../cdp/errors.js";
 import type { Keyring } from "../secrets/keyring.js";
 import { searchedHeaders, sendsSecret } from "../secrets/leaks.js";
@@ -25,21 +25,22 @@ interface ReportedSocket {
 
 /** A WebSocket's connection to the proxy. */
 interface Connection {
-  place: Place;
+  place: HostAndPort;
   /** Absent if no page has reported it, as for a shared or service worker. */
   socket?: ReportedSocket;
 }
 
-const isTo = ({ host, port }: Place, other: Place) => plainHost(other.host) === plainHost(host) && other.port === port;
+const isTo = ({ host, port }: HostAndPort, other: HostAndPort) =>
+  plainHost(other.host) === plainHost(host) && other.port === port;
 
 export class SocketGuard {
   private readonly sockets = new Map<string, ReportedSocket>();
   private readonly connections = new Set<Connection>();
-  private readonly reports = new Changes();
+  private readonly reports = new ChangeNotifier();
 
   constructor(
     private readonly keyring: Keyring,
-    private readonly onRefusal: (place: Place, reason: string) => void,
+    private readonly onRefusal: (place: HostAndPort, reason: string) => void,
     /** Resolves once the events of all pages have arrived. */
     private readonly catchUp: () => Promise<unknown>,
   ) {}
@@ -79,7 +80,7 @@ export class SocketGuard {
   }
 
   /** `mayLeave` is asked before each chunk of the connection, and gives undefined if the chunk need not wait. */
-  connect(place: Place): { mayLeave: (greeting: boolean) => Promise<boolean> | undefined; close(): void } {
+  connect(place: HostAndPort): { mayLeave: (greeting: boolean) => Promise<boolean> | undefined; close(): void } {
     const connection: Connection = { place };
     this.connections.add(connection);
     return {
@@ -114,11 +115,11 @@ export class SocketGuard {
   }
 
   /** Gives each new connection to `place` the oldest reported socket that has none. Returns the connections to `place`. */
-  private pair(place: Place): Connection[] {
+  private pair(place: HostAndPort): Connection[] {
     const connections = [...this.connections].filter((each) => isTo(place, each.place));
     for (const connection of connections)
       connection.socket ??= [...this.sockets.values()].find(
-        (socket) => isTo(place, placeOf(socket.url)) && !connections.some((other) => other.socket === socket),
+        (socket) => isTo(place, hostAndPortOf(socket.url)) && !connections.some((other) => other.socket === socket),
       );
     return connections;
   }

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { requirePackages } from "../../system/optional-packages.js";
 import { within } from "../../system/change-notifier.js";
-import { hireJanitor } from "../../system/clean-up.js";
+import { cleanUpAfter } from "../../system/clean-up.js";
 import type { TabGroup } from "../context/tab-group.js";
 import { CdpBridge, type CdpMessage } from "./bridge.js";
 
@@ -48,7 +48,7 @@ export async function runPlaywright(code: string, tabs: TabGroup, timeoutMs: num
       "--max-old-space-size=512",
     ],
   });
-  const kill = hireJanitor(child);
+  const kill = cleanUpAfter(child);
   // A message to a process that has died is lost, which its exit reports.
   const send = (message: ToScript) => void child.send(message, () => undefined);
   const bridge = new CdpBridge(tabs, (cdp) => send({ cdp }));

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
 import { hasCode, messageOf } from "../../base/errors.js";
-import type { Barrier } from "../gate/network-policy.js";
+import type { NetworkPolicy } from "../gate/network-policy.js";
 import { dial } from "./dial.js";
 import { fenceClock } from "./fence-clock.js";
 import { OriginGuard } from "./origin-guard.js";
@@ -11,7 +11,7 @@ import { readDestination, socksReply, type Destination } from "./socks.js";
 export class LeaseProxy {
   /** The fence: after this moment of `fenceClock()`, nothing more is forwarded. */
   openUntil = Infinity;
-  barrier: Barrier | undefined;
+  networkPolicy: NetworkPolicy | undefined;
   private readonly origins = new Map<string, OriginGuard>();
   private readonly sockets = new Map<Socket, Destination | undefined>();
   private readonly failures = new Map<string, string>();
@@ -55,10 +55,10 @@ export class LeaseProxy {
     for (const socket of this.sockets.keys()) socket.destroy();
   }
 
-  /** Cuts the connections that the barrier, whose policy has changed, would no longer allow. */
+  /** Cuts the connections that the network policy, whose policy has changed, would no longer allow. */
   review(): void {
     for (const [socket, destination] of this.sockets)
-      if (destination && this.barrier?.refusalOf(destination)) socket.destroy();
+      if (destination && this.networkPolicy?.refusalOf(destination)) socket.destroy();
   }
 
   private readonly mayForward = (): boolean => fenceClock() < this.openUntil;
@@ -70,7 +70,7 @@ export class LeaseProxy {
     try {
       const destination = await readDestination(browser);
       key = `${destination.host}:${destination.port}`;
-      const refusalOf = (address?: string) => this.barrier?.refuseConnection(destination, address);
+      const refusalOf = (address?: string) => this.networkPolicy?.refuseConnection(destination, address);
       const refusal = refusalOf();
       if (refusal) throw new Error(refusal);
       if (!browser.destroyed) this.sockets.set(browser, destination);
@@ -82,7 +82,7 @@ export class LeaseProxy {
       }
       this.failures.delete(key);
       browser.write(socksReply(true));
-      const watched = isWebSocket ? this.barrier?.sockets.connect(destination) : undefined;
+      const watched = isWebSocket ? this.networkPolicy?.sockets.connect(destination) : undefined;
       browser.on("close", () => watched?.close());
       this.guardOf(key).connect(browser, site, watched?.mayLeave);
     } catch (error) {

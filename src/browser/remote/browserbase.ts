@@ -49,9 +49,9 @@ export class BrowserbaseProvider implements BrowserProvider {
   open(tag: string): Promise<RemoteSession> {
     return this.ask(async (client) => {
       const { apiKey, sessionId: given } = this.#options;
-      const standing = given ?? (await this.tagged(client, tag))[0];
-      const { id, status, connectUrl } = standing
-        ? await client.sessions.retrieve(standing)
+      const existing = given ?? (await this.tagged(client, tag))[0];
+      const { id, status, connectUrl } = existing
+        ? await client.sessions.retrieve(existing)
         : await this.create(client, tag);
       if (!isLive(status)) throw new ProviderError(`The Browserbase session ${id} is ${status}.`, given === undefined);
       // The task can do without a live view.

@@ -45,9 +45,9 @@ export class KernelProvider implements BrowserProvider {
     const { sessionId: given, timeoutSeconds = 600, session } = this.#options;
     return this.ask(async ({ browsers }) => {
       const found = await unlessMissing(browsers.retrieve(given ?? tag));
-      const standing = found?.deleted_at ? undefined : found;
-      if (given && !standing) throw new ProviderError(`Kernel has no running session ${given}.`, false);
-      const browser = standing ?? (await browsers.create({ timeout_seconds: timeoutSeconds, ...session, name: tag }));
+      const existing = found?.deleted_at ? undefined : found;
+      if (given && !existing) throw new ProviderError(`Kernel has no running session ${given}.`, false);
+      const browser = existing ?? (await browsers.create({ timeout_seconds: timeoutSeconds, ...session, name: tag }));
       return { wsUrl: browser.cdp_ws_url, sessionId: browser.session_id, liveViewUrl: browser.browser_live_view_url };
     });
   }

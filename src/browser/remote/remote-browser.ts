@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { TaskRecords } from "../../store/task-records.js";
-import { BrowserGuest } from "../context/attached-browser.js";
+import { AttachedBrowser } from "../context/attached-browser.js";
 import { CdpConnection } from "../cdp/cdp-connection.js";
 import { within } from "../../system/change-notifier.js";
 import { unlessGone } from "../cdp/errors.js";
 import { fenceClock } from "../proxy/fence-clock.js";
 import { socketTransport } from "../cdp/transport.js";
 import { ProviderError, type BrowserProvider, type RemoteSession } from "./provider.js";
+import { ignoreErrors } from "../../base/ignore-errors.js";
 
 const CONNECT_TIMEOUT_MS = 30_000;
 /** How long a provider that is busy or down is waited for, before that counts as a failure of the browser. */
@@ -17,7 +18,7 @@ const PARTING_MS = 3000;
 
 /** One lease's hold on a remote browser. Leaving it ends only the connection. */
 export interface RemoteVisit {
-  context: BrowserGuest;
+  context: AttachedBrowser;
   /** After `openUntil`, by `fenceClock()`, nothing more is sent to the browser but the aborting of writes. */
   fence: { openUntil: number };
   leave(): Promise<void>;
@@ -52,7 +53,7 @@ export class RemoteBrowser {
       const open = provider.creates || !hasStartPage ? pages[0] : undefined;
       // A task that has been here before takes the tab that it had, or a new one, and never somebody else's.
       const lent = known && !provider.creates ? pages.find((targetId) => targetId === known.lent) : open;
-      const context = await BrowserGuest.enter(
+      const context = await AttachedBrowser.enter(
         connection,
         provider.creates,
         survivors.length > 0 ? survivors : lent ? [lent] : [],
@@ -110,7 +111,7 @@ export class RemoteBrowser {
           error instanceof ProviderError && error.transient && performance.now() - began < PROVIDER_PATIENCE_MS;
         if (!patient) throw error;
       }
-      await Promise.allSettled([sleep(pause, undefined, { signal })]);
+      await ignoreErrors(sleep(pause, undefined, { signal }));
     }
     return undefined;
   }
@@ -125,7 +126,7 @@ async function connect({ wsUrl }: RemoteSession, maySend: () => boolean): Promis
 }
 
 /** Keeps the store's list of the task's tabs up to date, until the connection ends. */
-async function keepNoted({ tabs }: BrowserGuest, note: () => Promise<void>): Promise<void> {
+async function keepNoted({ tabs }: AttachedBrowser, note: () => Promise<void>): Promise<void> {
   const over = () => tabs.fault !== undefined || tabs.connection.root.closedBy !== undefined;
   const stop = tabs.connection.root.onClose(() => tabs.changes.notify());
   for (let noted = tabs.targetIds().join(); ;) {
@@ -133,6 +134,6 @@ async function keepNoted({ tabs }: BrowserGuest, note: () => Promise<void>): Pro
     if (over()) return stop();
     noted = tabs.targetIds().join();
     // With a list that is behind, the next lease takes fewer tabs, or restores them.
-    await Promise.allSettled([note()]);
+    await ignoreErrors(note());
   }
 }

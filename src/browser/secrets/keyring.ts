@@ -1,7 +1,7 @@
 import type { AuditEntry } from "../../loop/audit.js";
-import type { Place } from "../../loop/policy/domains.js";
+import type { HostAndPort } from "../../loop/policy/domains.js";
 import { clip } from "../../base/text.js";
-import { Letterbox } from "../../store/sealing-key.js";
+import { SealingKey } from "../../store/sealing-key.js";
 import { PageError } from "../cdp/errors.js";
 import { Redactor, type Hidden } from "./redactor.js";
 import type { SecretHosts } from "./secret-hosts.js";
@@ -33,7 +33,7 @@ export class Keyring {
   /** Replaced whenever there is something more to hide. */
   redactor = new Redactor([]);
   /** For what a person types, which may be a password and must pass through history unreadable. */
-  readonly letterbox = new Letterbox();
+  readonly sealingKey = new SealingKey();
   /** Awaited before a page is given a secret, with the hosts that it may be passed on to. */
   beforeGiving: (hosts: SecretHosts) => Promise<void> = async () => undefined;
   private secrets: (Secret & { codes: Codes | undefined })[] = [];
@@ -150,7 +150,7 @@ export class Keyring {
   }
 
   /** The same for a connection, whose scheme is not known. */
-  guardsAgainstPlace(place: Place): boolean {
+  guardsAgainstPlace(place: HostAndPort): boolean {
     return [...this.given.values()].some(({ hosts }) => !hosts.domains.has(place));
   }
 

@@ -1,5 +1,5 @@
 import ipaddr from "ipaddr.js";
-import { Domains, placeOf } from "../../loop/policy/domains.js";
+import { Domains, hostAndPortOf } from "../../loop/policy/domains.js";
 
 const SCHEME = /^https?:\/\//i;
 
@@ -20,14 +20,14 @@ export class SecretHosts {
   }
 
   has(url: URL): boolean {
-    const place = placeOf(url);
+    const place = hostAndPortOf(url);
     if (!this.domains.has(place)) return false;
     return /^(https|wss):$/.test(url.protocol) || isLoopback(place.host) || this.unencrypted.has(place);
   }
 
   /** The host is one of these, and only the lack of encryption keeps the secret from it. */
   lacksHttps(url: URL): boolean {
-    return this.domains.has(placeOf(url)) && !this.has(url);
+    return this.domains.has(hostAndPortOf(url)) && !this.has(url);
   }
 }
 

@@ -3,8 +3,8 @@ import {
   isSignInAddress,
   TOOL_CALL,
   UNSEEN_ACTION,
-  type Admission,
-  type Application,
+  type WriteVerdict,
+  type RecordWriteInput,
   type Grant,
   type JournalEntry,
   type Proposed,
@@ -60,7 +60,7 @@ export class Journal {
   }
 
   /** Records `write`. Asking again about the same write gives the same answer. */
-  admit({ write, endings }: Application): Admission {
+  admit({ write, endings }: RecordWriteInput): WriteVerdict {
     if (write.epoch !== this.data.epoch) return "refuse";
     this.end(endings);
     const entry = this.find(write.id) ?? this.add(write);

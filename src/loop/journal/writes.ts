@@ -131,12 +131,12 @@ export interface WriteReport {
 }
 
 /** A write, with the endings that the journal may not have heard yet. It must judge by what has really happened. */
-export interface Application {
+export interface RecordWriteInput {
   write: Write;
   endings: WriteEnding[];
 }
 
-export type Admission = "send" | "hold" | "ask" | "declined" | "refuse";
+export type WriteVerdict = "send" | "hold" | "ask" | "declined" | "refuse";
 
 export type Settlement = "resend" | "arrived" | "stop";
 

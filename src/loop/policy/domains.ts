@@ -4,12 +4,12 @@ import { clip } from "../../base/text.js";
 const PATTERN = /^(\*\.)?(\[[\da-f:.]+\]|[\p{L}\p{N}\p{M}_-]+(?:\.[\p{L}\p{N}\p{M}_-]+)*\.?)(?::(\d{1,5}))?$/iu;
 
 /** Where a connection goes. An IPv6 address has no brackets. */
-export interface Place {
+export interface HostAndPort {
   host: string;
   port: number;
 }
 
-export function placeOf({ hostname, port, protocol }: URL): Place {
+export function hostAndPortOf({ hostname, port, protocol }: URL): HostAndPort {
   return { host: plainHost(hostname), port: Number(port) || (/^(https|wss):/.test(protocol) ? 443 : 80) };
 }
 
@@ -37,7 +37,7 @@ export class Domains {
     });
   }
 
-  has(place: Place): boolean {
+  has(place: HostAndPort): boolean {
     const name = plainHost(place.host);
     return this.rules.some(
       ({ host, port = place.port, wide }) =>

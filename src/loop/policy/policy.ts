@@ -1,5 +1,5 @@
 import type { Action } from "../actions.js";
-import { Domains, placeOf, type DomainRule, type Place } from "./domains.js";
+import { Domains, hostAndPortOf, type DomainRule, type HostAndPort } from "./domains.js";
 import { UsageError } from "../../base/errors.js";
 import type { SessionPolicyOptions } from "./policy-options.js";
 import { foldName } from "../../base/text.js";
@@ -80,7 +80,7 @@ export class SessionPolicy {
     if (unlisted && ACTION_TYPES[type] !== "always")
       return { allowed: false, reason: `the policy does not allow actions of the type ${type}` };
     const isWeb = action.type === "goto" && /^https?:/i.test(action.url) && URL.canParse(action.url);
-    const reason = isWeb ? this.refusalOf(placeOf(new URL(action.url))) : undefined;
+    const reason = isWeb ? this.refusalOf(hostAndPortOf(new URL(action.url))) : undefined;
     return reason ? { allowed: false, reason } : { allowed: true };
   }
 
@@ -95,7 +95,7 @@ export class SessionPolicy {
   }
 
   /** Why the browser may not connect there. */
-  refusalOf(place: Place): string | undefined {
+  refusalOf(place: HostAndPort): string | undefined {
     if (this.blocked.has(place)) return `the policy blocks ${place.host}`;
     const lacking = this.allowed.find((domains) => !domains.has(place));
     return lacking && `the policy allows only ${lacking.patterns.join(", ")}`;

@@ -5,20 +5,20 @@ import type { Artifacts } from "../../store/store.js";
 import { HistoryManager, type BriefingEntry, type Entry } from "../../transcript/history-manager.js";
 import type { Observation } from "../../transcript/observation.js";
 import { writeLine } from "../../prompts/prompts.js";
-import type { Audience } from "./monitor-set.js";
+import type { MonitorSet } from "./monitor-set.js";
 
 /** Tells monitors of a transcript as it grows. So they hear the same whichever process ran the steps. */
-export class StepReader {
+export class MonitorFeed {
   private next = 0;
   private head: Ref | null = null;
 
   constructor(
-    private readonly audience: Audience,
+    private readonly monitorSet: MonitorSet,
     private readonly run: { maxSteps: number; display: Display; agentState: TaskState | null },
   ) {}
 
   async read(artifacts: Artifacts, head: Ref | null): Promise<void> {
-    if (head === this.head || this.audience.isEmpty) return;
+    if (head === this.head || this.monitorSet.isEmpty) return;
     const history = new HistoryManager(artifacts);
     for (const entry of await history.from(head, this.next)) {
       await this.tellOf(entry, history);
@@ -28,12 +28,12 @@ export class StepReader {
   }
 
   private async tellOf(entry: Entry, history: HistoryManager): Promise<void> {
-    const { audience } = this;
+    const { monitorSet } = this;
     if (entry.kind === "briefing") return this.tellOfBriefing(entry, history);
     if (entry.kind === "summary")
-      return audience.tell("compactionTriggered", entry.step, entry.tokens.before, entry.tokens.after);
+      return monitorSet.tell("compactionTriggered", entry.step, entry.tokens.before, entry.tokens.after);
     const actions = entry.calls.flatMap(({ action }) => action ?? []);
-    audience.tell("stepCompleted", entry.step - 1, {
+    monitorSet.tell("stepCompleted", entry.step - 1, {
       actions,
       usage: entry.usage,
       ...(entry.text.trim() && { thinking: entry.text }),
@@ -42,7 +42,7 @@ export class StepReader {
 
   /** All is read before anything is told, so that a store that fails halfway has nothing told twice. */
   private async tellOfBriefing(entry: BriefingEntry & Entry, history: HistoryManager): Promise<void> {
-    const { audience, run } = this;
+    const { monitorSet, run } = this;
     const { artifacts } = history;
     const [reply, seen, texts] = await Promise.all([
       entry.previous ? artifacts.getJson<Entry>(entry.previous) : undefined,
@@ -54,10 +54,10 @@ export class StepReader {
     const wasHelper = entry.resumes !== undefined || (entry.part !== undefined && !entry.opens);
     for (const [index, { ok, blocked, rejected }] of entry.results.entries()) {
       const [action, text = ""] = [reply?.kind === "reply" ? reply.calls[index]?.action : undefined, texts[index]];
-      if (!action) audience.tell("noted", step, text);
-      else if (blocked) audience.tell("actionBlocked", step, action, text);
-      else audience.tell("actionExecuted", step, action, { ok, text, ...(!ok && { error: text }) });
-      if (rejected !== undefined) audience.tell("terminationRejected", step, rejected);
+      if (!action) monitorSet.tell("noted", step, text);
+      else if (blocked) monitorSet.tell("actionBlocked", step, action, text);
+      else monitorSet.tell("actionExecuted", step, action, { ok, text, ...(!ok && { error: text }) });
+      if (rejected !== undefined) monitorSet.tell("terminationRejected", step, rejected);
       if (ok && action?.type === "writeState" && !wasHelper) run.agentState = action.data;
     }
     const said = [
@@ -65,7 +65,7 @@ export class StepReader {
       ...(entry.plan ? [`The plan: ${entry.plan}`] : []),
     ];
     for (const text of [...entry.writes.map(writeLine), ...entry.notes, ...(seen?.notes ?? []), ...said])
-      audience.tell("noted", step, text);
+      monitorSet.tell("noted", step, text);
     if (!seen || entry.closing) return;
     const {
       display: { format, ...size },
@@ -73,7 +73,7 @@ export class StepReader {
       agentState,
     } = run;
     const screenshot = { data, mimeType: `image/${format}`, ...size } as const;
-    audience.tell("stepStarted", entry.step, {
+    monitorSet.tell("stepStarted", entry.step, {
       stepIndex: entry.step,
       maxSteps,
       url: seen.url,

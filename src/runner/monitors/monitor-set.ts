@@ -5,7 +5,7 @@ import type { LoopMonitor } from "./loop-monitor.js";
 type Events = Required<LoopMonitor>;
 
 /** A run's monitors. None is waited for, and none that fails keeps an event from another. */
-export class Audience {
+export class MonitorSet {
   private readonly failed = new Set<object>();
 
   constructor(private readonly monitors: readonly Partial<LoopMonitor>[]) {}

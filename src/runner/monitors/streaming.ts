@@ -1,4 +1,4 @@
-import { Changes } from "../../system/change-notifier.js";
+import { ChangeNotifier } from "../../system/change-notifier.js";
 import type { Action, TaskState } from "../../loop/actions.js";
 import type { RunResult } from "../../transcript/trace.js";
 import type { ActionOutcome, LoopMonitor, StepContext, StepResponse } from "./loop-monitor.js";
@@ -19,7 +19,7 @@ export type StreamEvent<Output = unknown> = { step: number } & (
 
 /** Keeps a run's events until they are read. */
 export class StreamingMonitor implements LoopMonitor {
-  private readonly changes = new Changes();
+  private readonly changes = new ChangeNotifier();
   private readonly queue: (StreamEvent | Error)[] = [];
 
   /** Ends with `done`, or throws the run's error. Called again, it gives the next run's. */

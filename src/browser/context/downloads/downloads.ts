@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { messageOf } from "../../../base/errors.js";
 import { clip, sizeOf } from "../../../base/text.js";
-import type { Changes } from "../../../system/change-notifier.js";
+import type { ChangeNotifier } from "../../../system/change-notifier.js";
 
 export const MAX_DOWNLOAD_BYTES = 100 * 2 ** 20;
 const MAX_AT_ONCE = 20;
@@ -27,18 +27,18 @@ export class Downloads {
   readonly running = new Map<string, { name: string; since: number; charset?: string }>();
   /** By address. The browser announces a download without the headers of its response. */
   readonly charsets = new LRUCache<string, string>({ max: 100 });
-  private keeper: DownloadKeeper | undefined;
+  private hooks: DownloadKeeper | undefined;
   private expected: { until: number; surely: boolean } | undefined;
   private lastBegun = 0;
 
   constructor(
-    private readonly changes: Changes,
+    private readonly changes: ChangeNotifier,
     private readonly note: (text: string) => void,
   ) {}
 
   /** Starts afresh for another task. What is still coming for the one before is dropped. */
-  reset(keeper: DownloadKeeper): void {
-    this.keeper = keeper;
+  reset(hooks: DownloadKeeper): void {
+    this.hooks = hooks;
     this.running.clear();
   }
 
@@ -63,10 +63,10 @@ export class Downloads {
 
   /** Never rejects: why there is no content is told to the model. */
   async end(id: string, content: Promise<Buffer>): Promise<void> {
-    const { keeper, running } = this;
+    const { hooks, running } = this;
     const { name = "", charset } = running.get(id) ?? {};
     const report = await content
-      .then((bytes) => (running.has(id) ? keeper?.({ name, content: bytes, charset }) : undefined))
+      .then((bytes) => (running.has(id) ? hooks?.({ name, content: bytes, charset }) : undefined))
       .catch((error: unknown) => `The file ${quoted(name)} was not downloaded: ${messageOf(error)}.`);
     if (running.delete(id) && report) this.note(report);
     this.changes.notify();
