@@ -11,7 +11,7 @@ import { TaskRecords } from "../src/store/task-records.js";
 import { joinEmbeddedServer } from "./embedded/join.js";
 import { clientCodec, workerCodec } from "./payload-codec.js";
 import { taskRunner } from "./task-runner.js";
-import { ignoreErrors } from "../src/base/ignore-errors.js";
+import { ignoreErrors, succeeds } from "../src/base/ignore-errors.js";
 
 const NOT_FOUND = 5;
 const PROBE_MS = 3000;
@@ -61,12 +61,11 @@ export class Services {
 
   /** The servers that no task's browser may reach, since through them it could approve its own actions. It is always the same list, brought up to date. */
   async own(): Promise<OwnService[]> {
-    const [{ service }, [consoles]] = await Promise.all([
+    const [{ service }, consoles] = await Promise.all([
       this.temporal(),
-      Promise.allSettled([new Presence(this.store).list("consoles")]),
+      ignoreErrors(new Presence(this.store).list("consoles")),
     ]);
-    const others =
-      consoles.status === "fulfilled" ? consoles.value.flatMap(({ services }) => services) : this.ownServices.slice(1);
+    const others = consoles?.flatMap(({ services }) => services) ?? this.ownServices.slice(1);
     this.ownServices.splice(0, Infinity, service, ...others);
     return this.ownServices;
   }
@@ -77,15 +76,18 @@ export class Services {
       const { client } = await this.temporal();
       return client.withDeadline(Date.now() + PROBE_MS, () => client.workflowService.getSystemInfo({}));
     };
-    const [temporal, store] = await Promise.allSettled([ask(), within(PROBE_MS, this.store.read("format"))]);
-    if (temporal.status === "rejected") return "The Temporal server does not answer.";
-    return store.status === "fulfilled" && store.value ? undefined : "The store cannot be read.";
+    const [temporal, store] = await Promise.all([
+      succeeds(ask()),
+      ignoreErrors(within(PROBE_MS, this.store.read("format"))),
+    ]);
+    if (!temporal) return "The Temporal server does not answer.";
+    return store ? undefined : "The store cannot be read.";
   }
 
   async close(): Promise<void> {
-    const [connected] = await Promise.allSettled([this.connecting]);
+    const connected = await ignoreErrors(this.connecting);
     this.connecting = undefined;
-    if (connected.status === "fulfilled") await connected.value?.close();
+    await connected?.close();
   }
 
   private async connect(): Promise<Temporal> {

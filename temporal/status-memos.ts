@@ -1,5 +1,6 @@
 import type { StatusMemo } from "../workflows/definitions.js";
 import type { Services } from "./services.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 /** Where each unfinished task stands, by Temporal's list, which may be a moment behind. */
 export async function statusMemosOf(services: Services): Promise<Map<string, StatusMemo>> {
@@ -17,8 +18,8 @@ export async function statusMemosOf(services: Services): Promise<Map<string, Sta
     for (const { execution, memo } of page.executions) {
       const sealed = memo?.fields?.perdure;
       // Another store's tasks may share the namespace, and their memos cannot be read.
-      const [opened] = await Promise.allSettled([sealed && dataConverter.payloadCodecs?.[0]?.decode([sealed])]);
-      const data = opened.status === "fulfilled" ? opened.value?.[0]?.data : undefined;
+      const opened = await ignoreErrors(sealed && dataConverter.payloadCodecs?.[0]?.decode([sealed]));
+      const data = opened?.[0]?.data;
       const statusMemo = data ? (JSON.parse(Buffer.from(data).toString()) as StatusMemo) : undefined;
       memos.set(execution?.workflowId ?? "", statusMemo ?? { state: "queued", pending: [] });
     }

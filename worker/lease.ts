@@ -14,6 +14,7 @@ import { StoreError } from "../src/store/backend.js";
 import { Profiles } from "../src/store/profiles.js";
 import type { Store } from "../src/store/store.js";
 import type { Slot } from "./browser-pool.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 const RENEWALS_A_TIMEOUT = 5;
 /** How long a browser that is about to be closed waits for the answers to its writes, by the reason for closing. */
@@ -149,10 +150,10 @@ export class Lease {
     while (this.link === link) {
       // The server's clock starts no earlier than this, so our fence closes before it gives the task to another.
       const asked = fenceClock();
-      const [answer] = await Promise.allSettled([link.renew()]);
+      const renewed = await ignoreErrors(link.renew());
       if (this.link !== link) return;
-      if (answer.status === "fulfilled" && !answer.value) return this.end("expired");
-      if (answer.status === "fulfilled") this.extend(asked + timeoutMs);
+      if (renewed === false) return this.end("expired");
+      if (renewed) this.extend(asked + timeoutMs);
       await this.changes.until(() => this.link !== link, timeoutMs / RENEWALS_A_TIMEOUT);
     }
   }
@@ -180,9 +181,9 @@ export class Lease {
     if (verdict.why !== "fault") await left;
     const { link, options } = this;
     if (verdict.why === "expired" && link && options.releaseBrowser) {
-      await Promise.allSettled([
+      await ignoreErrors(
         link.wasTerminated().then((terminated) => (terminated ? options.releaseBrowser?.() : undefined)),
-      ]);
+      );
     }
     this.link = undefined;
     clearTimeout(this.watchdog);

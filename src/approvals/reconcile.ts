@@ -3,7 +3,14 @@ import { messageOf } from "../base/errors.js";
 import { report } from "../loop/journal/journal.js";
 import type { Proposal } from "../loop/requests.js";
 import { clip, oneLine } from "../base/text.js";
-import { labelOf, TOOL_CALL, type JournalEntry, type Ref, type Repeat, type Settlement } from "../loop/journal/writes.js";
+import {
+  labelOf,
+  TOOL_CALL,
+  type JournalEntry,
+  type Ref,
+  type Repeat,
+  type Settlement,
+} from "../loop/journal/writes.js";
 import type { Artifacts } from "../store/store.js";
 import { writeLine } from "../prompts/prompts.js";
 
@@ -56,12 +63,12 @@ export async function review(
   }
   const proposal: Proposal = {
     reason: lines.slice(3).join(" "),
-    ...shown(second),
+    ...(await shown(write, second, artifacts)),
     control: second.control ?? undefined,
     url: second.url,
     attachments: [],
     earlier: {
-      ...shown(first),
+      ...(await shown(earlier, first, artifacts)),
       at: earlier.at,
       step: earlier.step,
       outcome: report(earlier).outcome,
@@ -72,14 +79,10 @@ export async function review(
   return { summary: lines.join("\n"), proposal: await artifacts.putJson(proposal) };
 }
 
-/** A subject is a line for each value, then one of text. */
-function shown(write: DescribedWrite): Pick<Proposal, "action" | "values" | "text"> {
-  const lines = write.subject?.split("\n") ?? [];
-  const text = lines.pop() ?? "";
-  const values = lines
-    .map((line) => /^(.*?): (.*)$/.exec(line) ?? ["", "File", line])
-    .map(([, name = "", value = ""]) => ({ name, value }));
-  return { action: labelOf(write), values, text: clip(text, 2000) };
+/** A write that did not come from a control on a page, such as a tool's call, has only its subject as text. */
+async function shown({ cause }: JournalEntry, write: DescribedWrite, artifacts: Artifacts) {
+  const details = cause?.details ? await artifacts.getJson<Pick<Proposal, "values" | "text">>(cause.details) : {};
+  return { action: labelOf(write), values: [], text: clip(write.subject ?? "", 2000), ...details };
 }
 
 async function marked({ cause }: JournalEntry, artifacts: Artifacts): Promise<Ref | undefined> {

@@ -2,11 +2,24 @@ import { aimKeys } from "../browser/page/aiming.js";
 import type { CDPTab } from "../browser/page/cdp-tab.js";
 import { unlessChanged } from "../browser/cdp/errors.js";
 import type { BrowserAction, Point } from "../loop/actions.js";
-import type { Outcome } from "../tools/handler.js";
+import { type Outcome, type ActionCheck } from "../tools/handler.js";
 
-const TAKES_NO_TEXT = /^(button|link|checkbox|radio|switch|tab|menuitem\w*)\b/;
+const TAKES_NO_TEXT = /^(button|link|checkbox|radio|switch|tab|menuitem\w*)$/;
 
-/** Checks, with no model, that a click landed on something, that text goes to a field, and that an address reached its host. */
+export const verifyAction: ActionCheck = (action, { tab, tabs, files, byPerson }, next) => {
+  if (byPerson) return next();
+  const { gate } = tabs;
+  const since = performance.now();
+  const outside = () =>
+    [tabs.list().length, files.all.length, gate.openSince(since).length, gate.endedSince(since).length].join();
+  const before = outside();
+  return new ActionVerifier().verify(action, tab, next, () => outside() !== before);
+};
+
+/**
+ * Checks, with no model, that a click landed on something, that text goes to a field, and that an address reached its host.
+ * @experimental
+ */
 export class ActionVerifier {
   /**
    * Carries the action out by `run`, and gives an outcome that tells of what it found.
@@ -20,9 +33,9 @@ export class ActionVerifier {
   ): Promise<Outcome> {
     if (action.type === "goto") return this.arrival(action.url, tab, await run());
     if (action.type === "type" && action.ref === undefined && /^[^\r\n\t]{2}/.test(action.text)) {
-      const { control = "" } = (await unlessChanged(aimKeys(tab.frames, false))) ?? {};
+      const { control, role = "" } = (await unlessChanged(aimKeys(tab.frames, false))) ?? {};
       // A space in the text would press it.
-      if (TAKES_NO_TEXT.test(control))
+      if (TAKES_NO_TEXT.test(role))
         return { ok: false, text: `Nothing was typed: the focus is on ${control}. Click a field first.` };
     }
     if (action.type !== "click" && action.type !== "doubleClick") return run();

@@ -1,5 +1,4 @@
 import type { BrowserContext } from "../browser/context/owned-browser.js";
-import type { CDPTab } from "../browser/page/cdp-tab.js";
 import { Checkpointer, type Checkpoint } from "../browser/context/checkpoint.js";
 import { PageError } from "../browser/cdp/errors.js";
 import type { Gate, GateHooks } from "../browser/gate/gate.js";
@@ -22,9 +21,9 @@ import type { AuditLog } from "../store/audit-log.js";
 import type { Profile } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";
 import { TaskFiles } from "../store/task-files.js";
-import { ActionRouter, type Screen } from "../tools/action-router.js";
-import type { Handler, Outcome } from "../tools/handler.js";
-import { ActionVerifier } from "./action-verifier.js";
+import { ActionRouter } from "../tools/action-router.js";
+import type { ActionCheck, Handler } from "../tools/handler.js";
+import { verifyAction } from "./action-verifier.js";
 import { LastAction } from "./last-action.js";
 import { keepDownload } from "./keep-download.js";
 import { showLive, type LiveViewOptions } from "./live-view.js";
@@ -37,12 +36,13 @@ import { Recorder } from "../routines/recorder.js";
 import type { Rules } from "../rules/rules.js";
 import { offloadResult, unlessStoreFails } from "../transcript/offload-result.js";
 import type { EarlierRuns } from "../transcript/past-runs.js";
-import { ActionGuard } from "./action-guard.js";
+import { applyRules, refusePasting, stopIfHalted } from "./action-checks.js";
 
 /** How long a browser that is being given back waits for the answers to its writes. */
 const PARTING_WAIT_MS = 60_000;
 /** That wait counts from when the write began, so a long poll does not hold up the end. Every write gets this much. */
 const LEAST_PARTING_WAIT_MS = 2000;
+const NO_PLAYER = "Not run: this browser's worker does not replay routines.";
 
 /** What an agent has switched on in its browsers. */
 export interface BrowserAids {
@@ -72,12 +72,10 @@ export class BrowserSteps {
   private readonly checkpointer: Checkpointer;
   private readonly dispatcher: InputDispatcher;
   private readonly observer: PageObserver;
-  private readonly guard: ActionGuard;
   readonly router: ActionRouter;
   private readonly files: TaskFiles;
   private step = 0;
   private haltedStep = -1;
-  private byPerson = false;
   private opened = false;
   /** Work that the gate has interrupted. It goes on once that is released. */
   private interrupted: Promise<CallResult[]> | undefined;
@@ -92,45 +90,18 @@ export class BrowserSteps {
     const tabs = (this.tabs = context.tabs);
     const { keyring } = tabs;
     this.gate = tabs.gate;
-    this.checkpointer = new Checkpointer(tabs);
-    const lastAction = new LastAction(artifacts, epoch, keyring.redact);
+    const checkpointer = (this.checkpointer = new Checkpointer(tabs));
     const files = (this.files = new TaskFiles(artifacts));
-    const proposals = new ProposalBuilder({
-      tabs,
-      files,
-      artifacts,
-      checkpoint: (tab) => this.checkpointer.capture(tab),
-    });
-    const { perform, settle, connectionFailure } = (this.dispatcher = new InputDispatcher(
-      context,
-      lastAction,
-      proposals,
-    ));
-    const guard = (this.guard = new ActionGuard(
-      rules,
-      keyring,
-      this.dispatcher,
-      () => this.haltedStep === this.step && !this.byPerson,
-    ));
-    const screen: Screen = (action, tab, run) => guard.screen(action, tab, () => this.attend(action, tab, run));
-    const replay: Handler<"replay"> = async ({ step }, { execute }) =>
-      this.player?.play(step, execute) ?? {
-        ok: false,
-        text: "Not run: this browser's worker does not replay routines.",
-      };
-    this.router = new ActionRouter(tabs, { files, perform, settle, connectionFailure, screen, replay });
-    const { checkpointer } = this;
     const redact = (text: string) => this.redact(text);
-    this.observer = new PageObserver({
-      tabs,
-      checkpointer,
-      files,
-      lastAction,
-      artifacts,
-      epoch,
-      siteKB: options.siteKB,
-      redact,
-    });
+    this.observer = new PageObserver({ tabs, checkpointer, files, artifacts, epoch, siteKB: options.siteKB, redact });
+    const lastAction = new LastAction(artifacts, epoch, keyring.redact, this.observer);
+    const proposals = new ProposalBuilder({ tabs, files, artifacts, checkpoint: (tab) => checkpointer.capture(tab) });
+    this.dispatcher = new InputDispatcher(context, lastAction, proposals);
+    const { performWith, settle, connectionFailure } = this.dispatcher;
+    const replay: Handler<"replay"> = async ({ step }, { execute }) =>
+      this.player?.play(step, execute) ?? { ok: false, text: NO_PLAYER };
+    const checks = this.checksOf(rules);
+    this.router = new ActionRouter(tabs, { checks, files, performWith, settle, connectionFailure, replay });
     Object.assign(tabs.networkPolicy, { policy: rules.policy, own: ownServices });
     keyring.open(secrets, (use) => this.recordUse(use));
     tabs.downloads.reset((download) => keepDownload(download, files, keyring));
@@ -156,7 +127,7 @@ export class BrowserSteps {
     const { step } = input;
     this.step = step;
     const done = await this.unlessHeld(this.interrupted ?? this.prepare(input).then(() => []));
-    const sight = done && (await this.unlessHeld(this.observer.sight(step), false));
+    const sight = done && (await this.unlessHeld(this.observer.observe(step), false));
     return { sight: sight ?? null, endings: this.gate.endings(step) };
   }
 
@@ -170,7 +141,7 @@ export class BrowserSteps {
       return { kind: "held", results: [...this.results], trace, endings: this.gate.endings(step) };
     }
     // The actions are done and cannot be done again, so a failing store must not lose their results.
-    const sight = await this.unlessHeld(unlessStoreFails(this.observer.sight(step)), false);
+    const sight = await this.unlessHeld(unlessStoreFails(this.observer.observe(step)), false);
     return { kind: "done", results, sight: sight ?? null, endings: this.gate.endings(step) };
   }
 
@@ -199,6 +170,19 @@ export class BrowserSteps {
     return this.gate.endings(this.step);
   }
 
+  /** What every action passes on the way to its handler, in order, whichever tool, batch or provider it came from. */
+  private checksOf(rules: Rules): ActionCheck[] {
+    const { actionVerifier, cursorOverlay } = this.options;
+    return [
+      stopIfHalted(() => this.haltedStep === this.step),
+      refusePasting,
+      applyRules(rules, this.dispatcher),
+      ...(cursorOverlay ? [this.observer.rememberClick] : []),
+      (action, context, next) => this.recorder?.record(action, context, next) ?? next(),
+      ...(actionVerifier ? [verifyAction] : []),
+    ];
+  }
+
   private async unlessHeld<T>(work: Promise<T>, resumable = true): Promise<T | undefined> {
     const outcome = await this.gate.changes.unless(() => this.gate.holding, work);
     if (resumable) this.interrupted = outcome ? undefined : (work as Promise<CallResult[]>);
@@ -222,7 +206,7 @@ export class BrowserSteps {
     if (task.routine !== undefined || this.options.recordsAll) {
       const provenance = new Provenance(task);
       this.recorder = new Recorder(tabs, provenance);
-      this.player = new Player(tabs, provenance.inputs, this.recorder);
+      this.player = new Player(tabs, provenance.inputs);
     }
     const [earlier, checkpoint, profile, trail = []] = await Promise.all([
       task.earlier && !saved ? artifacts.getJson<EarlierRuns>(task.earlier) : undefined,
@@ -254,16 +238,16 @@ export class BrowserSteps {
     const results: CallResult[] = (this.results = []);
     // With no actions, what is waited for is the write that was just released.
     if (actions.length === 0) await this.dispatcher.settle(performance.now() - 1000);
-    this.guard.ask = ask;
-    this.byPerson = byPerson === true;
-    this.observer.clicked = undefined;
+    this.observer.forgetClick();
     const { artifacts } = this.options;
-    for (const action of actions) {
-      this.dispatcher.lookFollows =
-        action === actions.at(-1) && /^(click|type|keyPress)$/.test(action.type) && !this.observer.sawDrawing;
-      const outcome = await this.router.execute(action).finally(() => (this.dispatcher.lookFollows = false));
+    for (const [index, action] of actions.entries()) {
+      const lookFollows =
+        index === actions.length - 1 && /^(click|type|keyPress)$/.test(action.type) && !this.observer.sawDrawing;
+      const options = { byPerson, lookFollows, ask: index === 0 ? ask : undefined };
+      const { text, control, ...outcome } = await this.router.executeWith(action, options);
       const trace = await this.traceOf(this.recorder?.take() ?? []);
-      results.push({ ...(await offloadResult({ ...outcome, text: this.redact(outcome.text) }, artifacts)), trace });
+      const redacted = { ...outcome, text: this.redact(text), control: control && this.redact(control) };
+      results.push({ ...(await offloadResult(redacted, artifacts)), trace });
       if (!outcome.ok) break;
     }
     return results;
@@ -272,23 +256,5 @@ export class BrowserSteps {
   /** Empty if it cannot be stored, which must not pass for a call that did nothing. */
   private async traceOf(steps: readonly RoutineStep[]): Promise<Ref | undefined> {
     return steps.length > 0 ? ((await unlessStoreFails(this.options.artifacts.putJson(steps))) ?? "") : undefined;
-  }
-
-  /** What stands between the guard and an action's handler. */
-  private attend(action: BrowserAction, tab: CDPTab, run: () => Promise<Outcome>): Promise<Outcome> {
-    const { tabs, gate, files, recorder } = this;
-    const { actionVerifier, cursorOverlay } = this.options;
-    if (this.byPerson) return run();
-    const { x, y } = action.type === "click" || action.type === "doubleClick" ? action : { x: undefined, y: undefined };
-    if (cursorOverlay && x !== undefined && y !== undefined) this.observer.clicked = { x, y, url: tab.url() };
-    if (action.type === "scroll" || action.type === "scrollTo") this.observer.clicked = undefined;
-    const since = performance.now();
-    const outside = () =>
-      [tabs.list().length, files.all.length, gate.openSince(since).length, gate.endedSince(since).length].join();
-    const before = outside();
-    const verified = actionVerifier
-      ? () => new ActionVerifier().verify(action, tab, run, () => outside() !== before)
-      : run;
-    return recorder ? recorder.around(action, tab, verified) : verified();
   }
 }

@@ -7,7 +7,7 @@ import type { Frame } from "../browser/page/frame.js";
 import type { InFlightWrite } from "../browser/gate/in-flight-write.js";
 import type { Subject } from "../browser/in-page/subject.js";
 import type { TabGroup } from "../browser/context/tab-group.js";
-import type { InputKind } from "../tools/handler.js";
+import type { ActionContext, ActionOptions, InputKind } from "../tools/handler.js";
 import type { LastAction } from "./last-action.js";
 import type { ProposalBuilder } from "./proposal-builder.js";
 
@@ -20,13 +20,9 @@ const FRAME_WAIT_MS = 2000;
 
 /** The one way by which input reaches a page: approved if need be, noted as a cause, journaled, and waited out. */
 export class InputDispatcher {
-  /** The action under way is one after which the page is looked at with nothing between. */
-  lookFollows = false;
   private readonly tabs: TabGroup;
   /** The endpoints that have outlasted a whole wait. A long poll does so every time, and is waited for only once. */
   private readonly lingering = new Set<string>();
-  /** Set while an approved action runs. It may work `control` once. */
-  private approved: { control: string | undefined } | undefined;
 
   constructor(
     private readonly context: BrowserContext,
@@ -36,29 +32,35 @@ export class InputDispatcher {
     this.tabs = context.tabs;
   }
 
-  readonly perform = async <S extends Subject>(
+  readonly performWith =
+    (options: ActionOptions): ActionContext["perform"] =>
+    (subject, input, kind = {}) =>
+      this.perform(subject, input, { ...kind, ...options });
+
+  private async perform<S extends Subject>(
     subject: Aimed<S> | undefined,
     input: (at: Aimed<S>) => Promise<unknown>,
-    kind: InputKind = {},
-  ): Promise<void> => {
-    const { tabs, approved } = this;
+    options: InputKind & ActionOptions,
+  ): Promise<void> {
+    const { tabs } = this;
+    const { approval, words = "Press" } = options;
     const guarded = subject?.guarded;
-    if (subject && guarded !== undefined && guarded !== approved?.control) {
+    if (subject && guarded !== undefined && guarded !== approval?.control) {
       const reason = "A rule asks for approval before this control is used.";
-      return this.withApproval(subject, kind.words ?? "Press", reason, (at) => this.perform(at, input, kind));
+      return this.withApproval(subject, words, reason, (at, given) =>
+        this.perform(at, input, { ...options, approval: given }),
+      );
     }
-    if (approved && guarded !== undefined) approved.control = undefined;
+    if (approval && guarded !== undefined) approval.control = undefined;
     const { tab } = await tabs.active();
     if (subject) this.lastAction.begin(subject);
     if (subject?.submits) await refusedFields(tab);
     const { control } = this.lastAction;
     if (subject && tabs.networkPolicy.policy.askBeforeRequest.length > 0) await this.proposals.remember(subject);
-    const forLook = this.lookFollows && !subject?.submits && !subject?.control.startsWith("link");
-    const dispatch = () =>
-      this.dispatch(tab, () => input(subject as Aimed<S>), kind, forLook, subject?.login !== undefined);
+    const dispatch = () => this.dispatch(tab, subject, () => input(subject as Aimed<S>), options);
     const action = () => this.guarding(tab, subject, dispatch);
     // What leaves by a WebSocket, or from a remote browser once we are gone, passes no gate. There the action is journaled.
-    if (approved || !control || !(kind.unseen || tabs.gate.blind || tab.activity.hasWebSocket)) await action();
+    if (approval || !control || !(options.unseen || tabs.gate.blind || tab.activity.hasWebSocket)) await action();
     else {
       const refusal = await tabs.gate.guardAction(new URL(tab.url()), control, action);
       if (refusal !== undefined)
@@ -67,24 +69,23 @@ export class InputDispatcher {
     // The browser says this only in a bubble that fades in too slowly for the screenshot.
     const refused = subject?.submits ? await refusedFields(tab) : [];
     if (refused.length > 0) throw new PageError(`The browser would not send the form. ${refused.join(" ")}`);
-  };
+  }
 
   /** Calls `run` once a person has approved, and only if the page is then still as they were shown it. */
   async withApproval<S extends Subject, T>(
     aimed: Aimed<S>,
     words: string,
     reason: string,
-    run: (at: Aimed<S>) => Promise<T>,
+    run: (at: Aimed<S>, approval: ActionOptions["approval"]) => Promise<T>,
   ): Promise<T> {
     const { tab } = await this.tabs.active();
     const { proposed, confirm } = await this.proposals.forAction(aimed, words, reason);
-    const [outer, undo] = [this.approved, this.lastAction.begin(aimed)];
+    const undo = this.lastAction.begin(aimed);
     let ran: { value: T } | undefined;
     const action = async () => {
       undo();
       const at = await confirm();
-      this.approved = { control: at.guarded };
-      ran = { value: await run(at).finally(() => (this.approved = outer)) };
+      ran = { value: await run(at, { control: at.guarded }) };
     };
     const control = aimed.guarded ?? (aimed.control || words);
     const { gate } = this.tabs;
@@ -139,29 +140,29 @@ export class InputDispatcher {
 
   private async dispatch(
     tab: CDPTab,
+    subject: Subject | undefined,
     input: () => Promise<unknown>,
-    { typing }: InputKind,
-    forLook: boolean,
-    inSignInForm: boolean,
+    { typing = false, lookFollows }: InputKind & ActionOptions,
   ): Promise<void> {
     const since = performance.now();
     const { gate } = this.tabs;
-    gate.beginAction(typing === true);
     tab.chooser = undefined;
     for (const { tab: each } of this.tabs.list()) {
       each.activity.beginAction();
-      each.safeAddresses.press(inSignInForm);
+      each.safeAddresses.press(subject?.login !== undefined);
     }
     try {
-      gate.keysUnderWay = typing === true;
-      await input();
-      if (typing && gate.openSince(since).length > 0) await tab.catchUp();
+      await gate.duringInput({ typing }, async () => {
+        await input();
+        if (typing && gate.openSince(since).length > 0) await tab.catchUp();
+      });
     } catch (error) {
       // Input that opens a dialog or closes its own tab has arrived, though the page never confirms it.
       const arrived = error instanceof DialogOpenError || (tab.session.closedBy && !this.tabs.fault);
       if (!arrived) throw error;
     } finally {
-      gate.keysUnderWay = false;
+      // A form or a link is likely to load another page, and an early screenshot of this one would be wasted.
+      const forLook = lookFollows && !subject?.submits && subject?.role !== "link";
       if (!this.tabs.fault) await this.settle(since, forLook);
     }
   }

@@ -1,16 +1,14 @@
 import type { Subject } from "../browser/in-page/subject.js";
-import type { Point } from "../loop/actions.js";
 import { clip } from "../base/text.js";
-import type { Ref, WriteCause } from "../loop/journal/writes.js";
+import type { WriteCause } from "../loop/journal/writes.js";
 import type { Artifacts } from "../store/store.js";
+import type { PageObserver } from "./page-observer.js";
 
 /** Remembers the last action, which is what the next write is taken to be about. */
 export class LastAction {
   private last: { subject: Subject; action: string; loginForm: boolean; picture: WriteCause["picture"] } | undefined;
   /** The action whose one sign-in has been sent. */
   private signedIn: string | undefined;
-  /** A screenshot is not taken for each action, so a write is shown with the last one that the model saw. */
-  lastLook: { screenshot: Ref; url: string; scroll: Point } | undefined;
   private actions = 0;
   /** The last action that led to a write was in a form of a name and a password. */
   private afterPassword = false;
@@ -19,6 +17,8 @@ export class LastAction {
     private readonly artifacts: Artifacts,
     private readonly epoch: number,
     private readonly redact: (text: string) => string,
+    /** A screenshot is not taken for each action, so a write is shown with the last one that the model saw. */
+    private readonly observer: Pick<PageObserver, "lastScreenshot">,
   ) {}
 
   get control(): string | undefined {
@@ -47,11 +47,16 @@ export class LastAction {
     const { subject, action, loginForm, picture } = this.last;
     this.afterPassword = loginForm;
     const values = subject.values === undefined ? {} : { values: this.artifacts.digest(subject.values).slice(0, 16) };
-    const stored = await this.artifacts.put(Buffer.from(this.redact(subject.text)));
+    const redactTexts = (_: string, value: unknown) => (typeof value === "string" ? this.redact(value) : value);
+    const [stored, details] = await Promise.all([
+      this.artifacts.put(Buffer.from(this.redact(subject.text))),
+      subject.details && this.artifacts.put(Buffer.from(JSON.stringify(subject.details, redactTexts))),
+    ]);
     return {
       action,
       control: clip(this.redact(subject.control), 80),
       subject: stored,
+      details,
       ...values,
       ...(loginForm && { loginForm }),
       picture,
@@ -59,8 +64,8 @@ export class LastAction {
   }
 
   private pictureOf({ place }: Subject): WriteCause["picture"] {
-    if (!this.lastLook) return undefined;
-    const { screenshot, url, scroll } = this.lastLook;
+    if (!this.observer.lastScreenshot) return undefined;
+    const { screenshot, url, scroll } = this.observer.lastScreenshot;
     if (place?.url !== url) return { screenshot };
     const [left, top, right, bottom] = place.box;
     return { screenshot, box: [left - scroll.x, top - scroll.y, right - scroll.x, bottom - scroll.y] };

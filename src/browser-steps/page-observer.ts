@@ -6,41 +6,67 @@ import type { Point } from "../loop/actions.js";
 import type { ObservationRef } from "../loop/steps.js";
 import type { Artifacts } from "../store/store.js";
 import type { TaskFiles } from "../store/task-files.js";
-import type { LastAction } from "./last-action.js";
+import type { ActionCheck } from "../tools/handler.js";
 import { essenceOf, look } from "./look.js";
 import type { Observation } from "../transcript/observation.js";
+import type { Ref } from "../loop/journal/writes.js";
 
 export interface PageObserverOptions {
   tabs: TabGroup;
   checkpointer: Checkpointer;
   files: TaskFiles;
-  lastAction: LastAction;
   artifacts: Artifacts;
   epoch: number;
   siteKB?: SiteKB;
   redact: (text: string) => string;
 }
 
+export interface LastScreenshot {
+  screenshot: Ref;
+  url: string;
+  scroll: Point;
+}
+
 /** Looks at the browser, and stores what the model is to be shown. */
 export class PageObserver {
-  /** A click by point, which the next screenshot is to mark if it is still of the same page. */
-  clicked: (Point & { url: string }) | undefined;
-  /** The last page had a canvas or the like, whose changes no wait can see. */
-  sawDrawing = false;
+  #last: LastScreenshot | undefined;
+  #sawDrawing = false;
+  /** A click by point, which the next screenshot marks with a dot if it shows the same page. */
+  private clicked: (Point & { url: string }) | undefined;
   /** As with the gate's endings, a note is repeated until a later step proves that it was read. */
   private notes: { text: string; step: number }[] = [];
 
   constructor(private readonly options: PageObserverOptions) {}
 
+  get lastScreenshot(): LastScreenshot | undefined {
+    return this.#last;
+  }
+
+  /** Whether the last page had a canvas or the like, whose changes no wait can see. */
+  get sawDrawing(): boolean {
+    return this.#sawDrawing;
+  }
+
+  readonly rememberClick: ActionCheck = (action, { tab, byPerson }, next) => {
+    const { x, y } = action.type === "click" || action.type === "doubleClick" ? action : { x: undefined, y: undefined };
+    if (x !== undefined && y !== undefined && !byPerson) this.clicked = { x, y, url: tab.url() };
+    if (action.type === "scroll" || action.type === "scrollTo") this.forgetClick();
+    return next();
+  };
+
+  forgetClick(): void {
+    this.clicked = undefined;
+  }
+
   note(text: string | undefined, step: number): void {
     if (text) this.notes.push({ step, text });
   }
 
-  async sight(step: number): Promise<ObservationRef> {
-    const { tabs: group, checkpointer, files, lastAction, artifacts, epoch, siteKB, redact } = this.options;
+  async observe(step: number): Promise<ObservationRef> {
+    const { tabs: group, checkpointer, files, artifacts, epoch, siteKB, redact } = this.options;
     const seen = await look(group, checkpointer, files, siteKB?.selectors());
     const { url, text, tabs, checkpoint, matched } = seen;
-    this.sawDrawing = seen.drawn === true;
+    this.#sawDrawing = seen.drawn === true;
     const { clicked } = this;
     const screenshot = seen.screenshot && clicked?.url === url ? await dot(seen.screenshot, clicked) : seen.screenshot;
     const fresh = group.takeNotes().map((note) => ({ text: note, step }));
@@ -62,8 +88,7 @@ export class PageObserver {
     ]);
     const { tab } = await group.active();
     const { scroll } = checkpointer.stateOf(tab) ?? {};
-    lastAction.lastLook =
-      stored.screenshot && scroll ? { screenshot: stored.screenshot, url: tab.url(), scroll } : undefined;
+    this.#last = stored.screenshot && scroll ? { screenshot: stored.screenshot, url: tab.url(), scroll } : undefined;
     return { epoch, observation, page: artifacts.digest(essenceOf(seen)).slice(0, 10), checkpoint: saved, downloads };
   }
 }

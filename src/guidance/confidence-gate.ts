@@ -1,23 +1,16 @@
 import type { Action } from "../loop/actions.js";
-import { messages } from "../loop/messages.js";
 import { signatureOf } from "../loop/repeat-detector.js";
 import type { Briefing } from "../loop/steps.js";
 
-/** These say that the model was stopped, and not that it had chosen badly. */
-const NO_FAULT = [
-  messages.steppedIn,
-  messages.skipped,
-  messages.dropped,
-  messages.afterDelegate,
-  messages.beforeAnswer,
-];
-
-/** On a step that follows a failure or a warning, several replies vote on what to do first. */
+/**
+ * On a step that follows a failure or a warning, several replies vote on what to do first.
+ * @experimental
+ */
 export class ConfidenceGate {
   constructor(private readonly samples = 3) {}
 
   isHard({ results, nudged }: Pick<Briefing, "results" | "nudged">): boolean {
-    return nudged === true || results.some(({ ok, text }) => !ok && !NO_FAULT.includes(text));
+    return nudged === true || results.some(({ ok, stopped }) => !ok && stopped !== "not_run");
   }
 
   /** The reply whose first action most replies share, and on a tie the earliest. It rejects only if every sample does. */

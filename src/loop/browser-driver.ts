@@ -1,6 +1,6 @@
 import type { HeldWrites } from "./held-writes.js";
 import type { Journal } from "./journal/journal.js";
-import { messages } from "./messages.js";
+import { messages, notRun } from "./messages.js";
 import type { LoopState } from "./state.js";
 import type { Acted, ActInput, CallResult, ObservationRef, Steps } from "./steps.js";
 import type { Ref } from "./journal/writes.js";
@@ -35,7 +35,7 @@ export class BrowserDriver {
       this.state.rested = true;
       return done.slice(0, actions.length);
     }
-    return actions.map(() => ({ ok: false, text: acted.dispatched ? messages.interrupted : messages.dropped }));
+    return actions.map(() => (acted.dispatched ? { ok: false, text: messages.interrupted } : notRun(messages.dropped)));
   }
 
   /** Frees the page of all that is held, and sends none of it. A request about it stays open, as if its browser were gone. */
@@ -90,7 +90,13 @@ export class BrowserDriver {
       if (acted.sight) this.see(acted.sight);
       return acted;
     }
-    done.splice(0, done.length, ...acted.results, { ok: false, text: messages.stoppedAtApproval, trace: acted.trace });
+    const held: CallResult = {
+      ok: false,
+      text: messages.stoppedAtApproval,
+      stopped: "at_approval",
+      trace: acted.trace,
+    };
+    done.splice(0, done.length, ...acted.results, held);
     return this.absorb((await this.heldWrites.resolveNext()) ?? { kind: "lost", dispatched: true }, done);
   }
 }

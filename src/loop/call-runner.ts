@@ -4,7 +4,7 @@ import { bringForward, hasSteppedIn } from "./directions.js";
 import type { BrowserDriver } from "./browser-driver.js";
 import type { HeldWrites } from "./held-writes.js";
 import type { Journal } from "./journal/journal.js";
-import { messages } from "./messages.js";
+import { messages, notRun } from "./messages.js";
 import { withNote } from "./requests.js";
 import { addSpend, StateStore, type LoopState } from "./state.js";
 import type { Call, CallResult, ApprovalCheck, Steps, ToolTicket } from "./steps.js";
@@ -30,9 +30,9 @@ export class CallRunner {
     let ending: Ending | undefined;
     for (let call = calls[0]; call; call = calls[results.length]) {
       if (ending) results.push({ ok: false, text: messages.afterFinish });
-      else if (results.at(-1)?.ok === false) results.push({ ok: false, text: messages.skipped });
-      else if (hasSteppedIn(this.state.directions)) results.push({ ok: false, text: messages.steppedIn });
-      else if (isQuestion(calls[results.length - 1])) results.push({ ok: false, text: messages.beforeAnswer });
+      else if (results.at(-1)?.ok === false) results.push(notRun(messages.skipped));
+      else if (hasSteppedIn(this.state.directions)) results.push(notRun(messages.steppedIn));
+      else if (isQuestion(calls[results.length - 1])) results.push(notRun(messages.beforeAnswer));
       else if ("error" in call) results.push({ ok: false, text: call.error, ...(call.blocked && { blocked: true }) });
       else ending = await this.begin(call, calls.slice(results.length + 1));
     }
@@ -57,7 +57,7 @@ export class CallRunner {
       const refusal = approval?.approved === false ? messages.notApproved(approval.reason) : undefined;
       const granted = check && approval?.approved ? { request: check.id, at: approval.at } : undefined;
       if (refusal) state.results.push({ ok: false, text: `Not run: ${refusal}.`, blocked: true });
-      else if (hasSteppedIn(state.directions)) state.results.push({ ok: false, text: messages.steppedIn });
+      else if (hasSteppedIn(state.directions)) state.results.push(notRun(messages.steppedIn));
       else if (action.type === "tool") state.results.push(await this.callTool(action, ticket, granted));
       else if (action.type === "delegate") this.child.begin(action, later.length);
       else ending = await this.apply(action);
@@ -132,7 +132,7 @@ export class CallRunner {
     if (usage) addSpend(state, { usage, costUsd });
     if (!verdict.pass) return { ok: false, text: messages.rejected(verdict.reason), rejected: verdict.reason };
     if (state.directions.steering.length > 0 || bringForward(state.directions, { followUps: false }))
-      return { ok: false, text: messages.steppedIn };
+      return notRun(messages.steppedIn);
     return bringForward(state.directions, { followUps: true }) ? { ok: true, text: messages.followedUp } : undefined;
   }
 }

@@ -1,5 +1,5 @@
 import type { LoopAction } from "./actions.js";
-import { messages } from "./messages.js";
+import { messages, notRun } from "./messages.js";
 import type { LoopSettings } from "./settings.js";
 import type { LoopState } from "./state.js";
 import type { Ending } from "./task.js";
@@ -34,7 +34,7 @@ export class ChildLoop {
       return void results.push({ ok: false, text: tooDeep ? messages.tooDeep : messages.noStepsToDelegate });
     }
     const call = results.push({ ok: true, text: messages.delegated }) - 1;
-    results.push(...Array.from({ length: later }, () => ({ ok: false, text: messages.afterDelegate })));
+    results.push(...Array.from({ length: later }, () => notRun(messages.afterDelegate)));
     const part = { instruction, lastStep: Math.min(state.step + maxSteps, limit) };
     parents.push({ transcript, results: [...results], call, part, agentState, crowded });
     Object.assign(state, { agentState: null, crowded: false, turning: { opens: true } });

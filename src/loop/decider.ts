@@ -4,7 +4,7 @@ import type { Journal } from "./journal/journal.js";
 import { messages } from "./messages.js";
 import { consult } from "./model-calls.js";
 import type { LoopSettings } from "./settings.js";
-import { briefingOf, type LoopState } from "./state.js";
+import { briefingOf, type LoopState, noteIncident } from "./state.js";
 import type { Briefing, Compacted, ModelDecision, ModelFailure, ObservationRef, Spend, Steps } from "./steps.js";
 
 /** Tells the model all that it has yet to hear, in as much room as it has, and gets its next calls. */
@@ -21,6 +21,7 @@ export class Decider {
     const { directions } = state;
     if (this.settings.plans && state.transcript === null) await this.plan(sight);
     if (directions.steering.length === 0 && state.parents.length === 0) bringForward(directions, { followUps: false });
+    if (directions.notes.length > 0) noteIncident(state, "takeover");
     state.notes.push(...directions.notes.splice(0));
     delete directions.sentByHand;
     if (state.crowded || (directions.compact && state.step > 0)) await this.compact();

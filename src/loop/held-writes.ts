@@ -3,7 +3,7 @@ import { TaskFailure } from "./task-failure.js";
 import type { Journal } from "./journal/journal.js";
 import { messages } from "./messages.js";
 import { withNote } from "./requests.js";
-import type { LoopState } from "./state.js";
+import { type LoopState, noteIncident } from "./state.js";
 import type { Acted, Approval, Steps } from "./steps.js";
 import { clip, oneLine } from "../base/text.js";
 import { labelOf, TOOL_CALL, type JournalEntry, type Proposed, type Repeat } from "./journal/writes.js";
@@ -64,6 +64,7 @@ export class HeldWrites {
     const approval: Approval =
       this.isOvertaken && request.proposal ? { approved: false, reason: messages.sentByHand } : given;
     if (!approval.approved) this.rejections++;
+    if (!approval.approved) noteIncident(this.state, "refused_approval");
     return approval;
   }
 

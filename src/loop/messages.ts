@@ -47,3 +47,6 @@ export const messages = {
   stuck: "The model went on doing what changed nothing, in spite of three warnings.",
   rejected: (reason: string) => `The task is not accepted as done: ${reason}`,
 };
+
+/** The result of a call that was passed over through no fault of the model. */
+export const notRun = (text: string) => ({ ok: false, text, stopped: "not_run" }) as const;

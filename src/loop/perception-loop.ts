@@ -9,7 +9,7 @@ import { Journal } from "./journal/journal.js";
 import { messages } from "./messages.js";
 import { initialProgress, RepeatDetector } from "./repeat-detector.js";
 import type { LoopSettings } from "./settings.js";
-import { initialState, type LoopState } from "./state.js";
+import { initialState, type LoopState, noteIncident } from "./state.js";
 import type { ModelDecision, ObservationRef, Steps } from "./steps.js";
 import type { Ending } from "./task.js";
 import { clip, count } from "../base/text.js";
@@ -91,6 +91,7 @@ export class PerceptionLoop {
     if (level === 0) return sight;
     state.notes.push(messages.nudges[level]);
     state.turning.nudged = true;
+    noteIncident(state, "no_progress");
     const mark = level === 8 ? checkpoints?.takeBack(sight.page) : undefined;
     return mark ? this.driver.goBack(mark.checkpoint) : sight;
   }

@@ -3,7 +3,14 @@ import type { CheckpointMarks } from "./checkpoint-manager.js";
 import { receive, type Directions, type Message } from "./directions.js";
 import { emptyJournal, Journal, type JournalData } from "./journal/journal.js";
 import { initialProgress, type ProgressData } from "./repeat-detector.js";
-import type { Briefing, CallResult, ObservationRef, Spend, BriefingFlags } from "./steps.js";
+import {
+  type Briefing,
+  type CallResult,
+  type ObservationRef,
+  type Spend,
+  type BriefingFlags,
+  type Incident,
+} from "./steps.js";
 import type { Ending } from "./task.js";
 import type { Ref } from "./journal/writes.js";
 
@@ -36,6 +43,8 @@ export interface LoopState extends Spend {
   marks: CheckpointMarks;
   /** The pages on which an action that the provider had flagged was refused, and none approved since. */
   declined: string[];
+  /** Each kind that the task has had so far. */
+  incidents?: Incident[];
   repliesWithoutCall: number;
   crowded: boolean;
   agentState: TaskState | null;
@@ -83,6 +92,10 @@ export function initialState(agentState: TaskState | null = null, messages: read
   };
 }
 
+export function noteIncident(state: LoopState, incident: Incident): void {
+  state.incidents = [...new Set([...(state.incidents ?? []), incident])];
+}
+
 /** What the model has yet to hear. */
 export function briefingOf(state: LoopState): Briefing {
   const { transcript, step, results, notes, declined, sight, journal, directions } = state;
@@ -95,6 +108,7 @@ export function briefingOf(state: LoopState): Briefing {
     notes,
     steering: [...directions.steering],
     declined,
+    incidents: state.incidents,
     writes: new Journal(journal).news(),
     observation: sight?.observation ?? null,
     tally: {

@@ -87,7 +87,11 @@ export interface CallResult {
   approved?: true;
   /** A rule, a hook or a person did not let it run. */
   blocked?: true;
-  /** Why the gate did not accept this call of `finish`. */
+  /** The call failed through no fault of the model: it was passed over, or its browser went while it waited for approval. */
+  stopped?: "not_run" | "at_approval";
+  /** The control that the call clicked or filled, such as `button "Pay"`. */
+  control?: string;
+  /** Why the agent's verifier did not accept this call of `finish`. */
   rejected?: string;
   /** What it did, as steps of a routine. */
   trace?: Ref;
@@ -115,6 +119,9 @@ export interface BriefingFlags {
   nudged?: true;
 }
 
+/** What makes a run a poor example to record a routine from. */
+export type Incident = "takeover" | "refused_approval" | "no_progress";
+
 /** All that has happened since the model last spoke. */
 export interface Briefing extends BriefingFlags {
   /** Set while a helper is at work. */
@@ -128,6 +135,7 @@ export interface Briefing extends BriefingFlags {
   steering: string[];
   writes: WriteReport[];
   declined: string[];
+  incidents?: Incident[];
   observation: Ref | null;
   tally: TaskTotals;
 }

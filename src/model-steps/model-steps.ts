@@ -39,6 +39,7 @@ import { systemPrompt } from "../prompts/prompts.js";
 import { ReplayPlanner } from "../routines/replay-planner.js";
 import { forbidsScript, narrowed, type Rules } from "../rules/rules.js";
 import type { EarlierRuns } from "../transcript/past-runs.js";
+import { ignoreErrors } from "../base/ignore-errors.js";
 
 /** Providers also limit the number of images and the bytes of a request, which no count of tokens shows. */
 const MAX_TURNS = 160;
@@ -95,9 +96,8 @@ export class ModelSteps {
   async plan({ observation }: { observation: Ref }, signal: AbortSignal): Promise<Planned> {
     const { task, planner } = this.options;
     const routineStore = routineStoreOf(task, this.options);
-    const [known] = await Promise.allSettled([routineStore?.read()]);
     // A routine is its own plan.
-    if (known.status === "fulfilled" && known.value) return { usage: { inputTokens: 0, outputTokens: 0 } };
+    if (await ignoreErrors(routineStore?.read())) return { usage: { inputTokens: 0, outputTokens: 0 } };
     return planFor(task.instruction, await this.seen(observation), this.callerOf(planner ?? 0, signal));
   }
 
@@ -136,9 +136,7 @@ export class ModelSteps {
     const notes = [...briefing.notes, ...[note, problem].filter((text) => text !== undefined)];
     const briefed = await history.appendBriefing({ ...briefing, ...(await this.inheritance(briefing)), notes, hint });
     // The model need not wait for this. If it fails, so will the next.
-    const told = Promise.allSettled([
-      onProgress?.({ step: briefing.step, url, transcript: briefed, tally: briefing.tally }),
-    ]);
+    const told = ignoreErrors(onProgress?.({ step: briefing.step, url, transcript: briefed, tally: briefing.tally }));
     if (reply) caller.spend.costUsd = 0;
     const { entry, ...decision }: Answer = reply
       ? { calls: reply.calls, entry: { text: "", calls: reply.recorded, usage: caller.spend.usage, replayed: true } }

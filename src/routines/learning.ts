@@ -6,15 +6,21 @@ import type { Routines } from "./routines.js";
 import type { WorkflowMemory } from "../knowledge/workflow-memory.js";
 import type { Action } from "../loop/actions.js";
 import { messageOf } from "../base/errors.js";
-import { messages } from "../loop/messages.js";
 import type { RoutineStep } from "../loop/routine.js";
-import type { Briefing } from "../loop/steps.js";
+import { type Briefing, type Incident } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
 import { asPageContent, clip } from "../base/text.js";
-import type { Entry, HistoryManager, ReplyEntry } from "../transcript/history-manager.js";
+import { type Entry, type HistoryManager, type ReplyEntry, type BriefingEntry } from "../transcript/history-manager.js";
 import type { Observation } from "../transcript/observation.js";
 import { joined, withoutRefills } from "./retracing.js";
 import { changes, conditionIn, stepsTaken, writes } from "./step-kinds.js";
+import { stepsOf, type Step } from "../transcript/transcript-reader.js";
+
+const INCIDENTS: Record<Incident, string> = {
+  takeover: "a person stepped in",
+  refused_approval: "an approval was refused",
+  no_progress: "the model went round in circles",
+};
 
 /** Where an agent keeps what it has learnt. */
 export interface LearningStores {
@@ -25,7 +31,7 @@ export interface LearningStores {
 
 interface Exchange {
   reply: ReplyEntry;
-  after: Omit<Briefing, "transcript">;
+  after: BriefingEntry;
 }
 
 export function routineStoreOf(task: Task, { routines, actionCache }: LearningStores): RoutineStore | undefined {
@@ -62,28 +68,25 @@ export async function learn(
   history: HistoryManager,
   memories: LearningStores,
 ): Promise<string[]> {
-  const entries = history.from(briefing.transcript);
   const routineStore = routineStoreOf(task, memories);
   const { workflowMemory: memory } = memories;
+  const reading = history
+    .from(briefing.transcript)
+    .then((entries) =>
+      stepsOf<BriefingEntry & { at: string }>([...entries, { ...briefing, kind: "briefing", at: "" }]),
+    );
   const outcomes = await Promise.allSettled([
-    routineStore && entries.then((all) => record(task, exchangesOf(all, briefing), routineStore, history)),
-    memory && entries.then((all) => remember(task, all, exchangesOf(all, briefing), memory, history)),
-    entries.then(
-      () => undefined,
-      () => undefined,
-    ),
+    routineStore && reading.then((steps) => record(task, exchangesOf(steps), routineStore, history)),
+    reading.then((steps) => memory && remember(task, steps, memory, history)),
   ]);
-  return outcomes.flatMap((each) =>
+  const notes = outcomes.flatMap((each) =>
     each.status === "rejected" ? `Nothing was learnt from this task. ${messageOf(each.reason)}` : (each.value ?? []),
   );
+  return [...new Set(notes)];
 }
 
-function exchangesOf(entries: Entry[], last: Briefing): Exchange[] {
-  return entries.flatMap((reply, index) => {
-    const after = entries[index + 1];
-    return reply.kind === "reply" ? { reply, after: after?.kind === "briefing" ? after : last } : [];
-  });
-}
+const exchangesOf = (steps: Step<BriefingEntry>[]): Exchange[] =>
+  steps.flatMap(({ reply, briefings: [after] }) => (reply && after ? { reply, after } : []));
 
 async function record(
   task: Task,
@@ -103,7 +106,7 @@ async function record(
   const stretches: RoutineStep[][] = [[]];
   for (const [index, { after }] of exchanges.entries()) {
     stretches.at(-1)?.push(...(taken[index] ?? []));
-    if (after.results.some(({ text }) => text === messages.stoppedAtApproval)) stretches.push([]);
+    if (after.results.some(({ stopped }) => stopped === "at_approval")) stretches.push([]);
   }
   const whole = joined(stretches);
   const steps = withoutRefills(whole ?? []).map((step) => generalised(step, known));
@@ -151,15 +154,9 @@ function flawOf(exchanges: Exchange[], steps: RoutineStep[], known: RoutineStep[
   if (briefings.some(({ tally }) => tally.recoveries > 0)) return "its browser was replaced on the way";
   if (briefings.some(({ writes }) => writes.some(({ outcome }) => outcome === "in_doubt")))
     return "a write was in doubt";
-  if (briefings.some(({ steering, notes }) => steering.length > 0 || notes.includes(messages.takenOver)))
-    return "a person stepped in";
-  const told = briefings.flatMap(({ results, notes, writes }) => [
-    ...results.flatMap(({ ok, text }) => (ok ? [] : text)),
-    ...notes,
-    ...writes.map(({ why = "" }) => why),
-  ]);
-  if (told.some((text) => text.includes(messages.notApproved()))) return "an approval was refused";
-  if (briefings.some(({ notes }) => notes.includes(messages.nudges[5]))) return "the model went round in circles";
+  if (briefings.some(({ steering }) => steering.length > 0)) return INCIDENTS.takeover;
+  const [incident] = briefings.at(-1)?.incidents ?? [];
+  if (incident) return INCIDENTS[incident];
   if (steps.filter(writes).length < known.filter(writes).length)
     return "it left a write out, as if the work had been done already";
   if (steps.length > MAX_ROUTINE_STEPS) return `it took over ${MAX_ROUTINE_STEPS} steps`;
@@ -168,35 +165,23 @@ function flawOf(exchanges: Exchange[], steps: RoutineStep[], known: RoutineStep[
 
 async function remember(
   task: Task,
-  entries: Entry[],
-  exchanges: Exchange[],
+  steps: Step<BriefingEntry>[],
   memory: WorkflowMemory,
   { artifacts }: HistoryManager,
 ): Promise<undefined> {
-  const steps = exchanges.flatMap(({ reply, after }) => {
-    return reply.calls.flatMap(
-      ({ action }, index) => (action && after.results[index]?.ok && inWords(action, after.results[index].text)) || [],
-    );
-  });
-  const [first] = entries;
-  const seen =
-    first?.kind === "briefing" && first.observation
-      ? await artifacts.getJson<Observation>(first.observation)
-      : undefined;
-  await memory.learn(
-    task.template?.instruction ?? task.instruction,
-    seen?.url ?? "",
-    steps.filter((step, index) => step !== steps[index - 1]),
-  );
+  const hints = steps
+    .flatMap(({ calls }) => calls)
+    .flatMap(({ action, result }) => (action && result?.ok && inWords(action, result.control)) || []);
+  const first = steps[0]?.briefings[0]?.observation;
+  const { url = "" } = first ? await artifacts.getJson<Observation>(first) : {};
+  const distinct = hints.filter((hint, index) => hint !== hints[index - 1]);
+  await memory.learn(task.template?.instruction ?? task.instruction, url, distinct);
   return undefined;
 }
 
-/** Without its value, which was this task's alone and must not be entered in another. */
-function inWords(action: Action, result: string): string | undefined {
-  const controls = [...result.matchAll(/\b[a-z]+ "(?:[^"\\]|\\.)*"/g)].map(([control]) =>
-    control.replace(/[^\s"]*\d[^\s"]*/g, "…"),
-  );
-  const control = controls[result.startsWith("Chose") ? 1 : 0];
+/** An action as a hint. Its value and the numbers in its control's name were this task's alone, and are left out. */
+function inWords(action: Action, named: string | undefined): string | undefined {
+  const control = named?.replace(/[^\s"]*\d[^\s"]*/g, "…");
   if (action.type === "click" || action.type === "doubleClick") return control && `Click ${control}`;
   if (action.type === "type") return control && `Fill ${control}`;
   if (action.type === "keyPress") return action.keys.join().length > 1 ? `Press ${action.keys.join("+")}` : undefined;

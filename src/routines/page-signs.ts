@@ -34,18 +34,19 @@ export function writesSince(
   { gate }: TabGroup,
   since: number,
 ): { method: string; origin: string; path: string; taken: boolean; refused: boolean }[] {
-  return [...gate.endedSince(since), ...gate.openSince(since)].flatMap(({ label, ending, status }) => {
-    const [, method = "", url = "", operation = ""] = /^([A-Z]+) (\S+)(.*)$/.exec(label) ?? [];
-    if (!method || method === UNSEEN_ACTION || ending?.superseded) return [];
-    const { origin, path } = placeOf(url);
-    return {
-      method,
-      origin,
-      path: path + operation,
-      taken: ending?.outcome === "answered" && (status ?? 0) < 400,
-      refused: (status ?? 0) >= 400 || ending?.outcome === "blocked",
-    };
-  });
+  return [...gate.endedSince(since), ...gate.openSince(since)].flatMap(
+    ({ shown: { method, url, operation }, ending, status }) => {
+      if (method === UNSEEN_ACTION || ending?.superseded) return [];
+      const { origin, path } = placeOf(url);
+      return {
+        method,
+        origin,
+        path: operation ? `${path} (${operation})` : path,
+        taken: ending?.outcome === "answered" && (status ?? 0) < 400,
+        refused: (status ?? 0) >= 400 || ending?.outcome === "blocked",
+      };
+    },
+  );
 }
 
 /** The refs of the controls that fit, in any frame. Undefined while the page cannot be read. */

@@ -7,7 +7,6 @@ import type { BrowserAction } from "../loop/actions.js";
 import type { RoutineStep } from "../loop/routine.js";
 import type { ActionContext, Outcome } from "../tools/handler.js";
 import { refsOf, signsOf, writesSince, type Signs } from "./page-signs.js";
-import type { Recorder } from "./recorder.js";
 
 const PATIENCE_MS = 2000;
 const POLL_MS = 100;
@@ -19,16 +18,14 @@ export class Player {
   constructor(
     private readonly tabs: TabGroup,
     private readonly inputs: Inputs,
-    private readonly recorder: Recorder,
   ) {}
 
   async play(step: RoutineStep, execute: ActionContext["execute"]): Promise<Outcome> {
     const { ref, problem } = await patiently(step.patienceMs ?? 0, () => this.findTarget(step));
     if (problem) return { ok: false, text: `Not done, since the page is not as the routine knows it: ${problem}.` };
     const [before, since] = [await signsOf(this.tabs), performance.now()];
-    this.recorder.replaying = step;
     const action = { ...actionOf(step, this.inputs), ...(ref && !step.atFocus && { ref }) } as BrowserAction;
-    const outcome = await execute(action).finally(() => (this.recorder.replaying = undefined));
+    const outcome = await execute(action, { replaying: step });
     if (!outcome.ok) return outcome;
     const effect = await patiently(0, async () => ({ problem: await this.checkEffect(step, before, since) }));
     if (!effect.problem) return outcome;

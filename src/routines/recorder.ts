@@ -6,7 +6,7 @@ import { inputsIn, literalOf, loosely, mentions, pagePattern } from "./patterns.
 import type { Provenance } from "./provenance.js";
 import { isCompound, type BrowserAction, type Target } from "../loop/actions.js";
 import type { Locator, RoutineStep } from "../loop/routine.js";
-import type { Outcome } from "../tools/handler.js";
+import type { ActionCheck } from "../tools/handler.js";
 import { refsOf, signsOf, writesSince, type Signs } from "./page-signs.js";
 
 /** These help the model find its way, which a replay has no need of. */
@@ -24,8 +24,6 @@ type Draft = Pick<RoutineStep, "action" | "target" | "atFocus" | "wasChecked" | 
 
 /** Writes down each action that succeeds as a step of a routine. */
 export class Recorder {
-  /** The step that the next action stands for. */
-  replaying: RoutineStep | undefined;
   private steps: RoutineStep[] = [];
   private patienceMs: number | undefined;
 
@@ -42,11 +40,11 @@ export class Recorder {
     return this.steps.splice(0);
   }
 
-  async around(action: BrowserAction, tab: CDPTab, run: () => Promise<Outcome>): Promise<Outcome> {
+  readonly record: ActionCheck = async (action, { tab, byPerson, replaying }, run) => {
+    if (byPerson) return run();
     if (action.type === "waitFor") this.patienceMs = action.timeoutMs ?? USUAL_WAIT_FOR_MS;
     if (isCompound(action) || UNRECORDED.test(action.type)) return run();
-    const { replaying, patienceMs, steps } = this;
-    this.replaying = undefined;
+    const { patienceMs, steps } = this;
     const before = await signsOf(this.tabs);
     const draft = replaying ?? (await this.draft(action, tab));
     const [since, recorded] = [performance.now(), steps.length];
@@ -72,7 +70,7 @@ export class Recorder {
     });
     this.patienceMs = undefined;
     return outcome;
-  }
+  };
 
   private effects(
     before: Signs,

@@ -12,7 +12,7 @@ import { checked } from "../system/checked.js";
 import type { Tool } from "../tools/tool.js";
 import type { ResolvedAgent } from "../config/resolved-agent.js";
 import { summarize } from "../model-steps/compaction.js";
-import { HistoryManager } from "../transcript/history-manager.js";
+import { TranscriptReader } from "../transcript/transcript-reader.js";
 import { ModelCaller } from "../models/model-caller.js";
 import { budgetOf } from "../config/model-fit.js";
 import { MonitorSet } from "./monitors/monitor-set.js";
@@ -52,7 +52,7 @@ export interface MessageOptions {
 }
 
 const GO_ON =
-  "Go on with this earlier task from where it stopped. Look first at what is already done, and do none of that again.";
+  "Go on with this earlier task from where it stopped. Look first at what is already done, and do none of that again.\n{{task}}";
 
 const callSchema = z.object({ signal: z.instanceof(AbortSignal).optional() });
 
@@ -107,8 +107,8 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
     await this.last;
     const { runs } = (await this.memory.recall()).history;
     if (runs.length === 0) throw new UsageError("There is no earlier run to go on with.");
-    const task = runs.findLast(({ instruction }) => !instruction.startsWith(GO_ON))?.instruction ?? "";
-    return this.run({ ...(options as Extra), instruction: `${GO_ON}\n{{task}}`, inputs: { task } });
+    const task = runs.findLast(({ continued }) => !continued)?.instruction ?? "";
+    return this.run({ ...(options as Extra), instruction: GO_ON, inputs: { task } });
   }
 
   /** Runs a skill as the task. @param instructions what to apply it to */
@@ -243,7 +243,7 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
     try {
       const earlier = { ...(await memory.recall()), messages };
       const { agentState } = earlier.history;
-      const reader = new MonitorFeed(monitorSet, {
+      const feed = new MonitorFeed(monitorSet, {
         maxSteps: task.maxSteps ?? resolved.maxSteps,
         display: resolved.display,
         agentState,
@@ -252,13 +252,23 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
         ...run,
         earlier,
         note,
-        read: reader.read.bind(reader),
+        read: feed.read.bind(feed),
         connect: mailbox.connect.bind(mailbox),
       });
-      const history = await semanticSteps(artifacts, conclusion.transcript, agentState);
-      const entries = await new HistoryManager(artifacts).from(conclusion.transcript);
+      const entries = await new TranscriptReader({ screenshots: true, agentState }).read(
+        artifacts,
+        conclusion.transcript,
+      );
+      const history = semanticSteps(entries);
       read = entries.flatMap((entry) => (entry.kind === "briefing" && !entry.closing ? entry.steering : []));
-      await memory.add(pastRun(task.instruction, conclusion, history, read), conclusion, artifacts);
+      await memory.add(
+        {
+          ...pastRun(task.instruction, conclusion, history, read),
+          ...(options.instruction === GO_ON && { continued: true }),
+        },
+        conclusion,
+        artifacts,
+      );
       const result = await withPlainCopies(conclusion, artifacts, this.#env);
       succeeded = result.status === "success";
       const parsed = result.output === undefined ? undefined : await outputType?.safeParseAsync(result.output);

@@ -40,7 +40,7 @@ export class Presence {
     const key = `${kind}/${randomUUID()}`;
     let last: Promise<unknown> = Promise.resolve();
     const beat = () =>
-      (last = last.then(() => Promise.allSettled([this.store.write(key, { ...describe(), seenAt: Date.now() })])));
+      (last = last.then(() => ignoreErrors(this.store.write(key, { ...describe(), seenAt: Date.now() }))));
     const timer = setInterval(() => void beat(), BEAT_MS).unref();
     await beat();
     return {

@@ -1,11 +1,10 @@
-import type { CDPTab } from "../browser/page/cdp-tab.js";
 import { CdpError, PageError, StaleRefError } from "../browser/cdp/errors.js";
 import type { TabGroup } from "../browser/context/tab-group.js";
 import type { BrowserAction } from "../loop/actions.js";
 import { UsageError } from "../base/errors.js";
 import { batch } from "./batch.js";
 import { readFile, upload } from "./files.js";
-import type { ActionHost, Handler, Outcome } from "./handler.js";
+import type { ActionCheck, ActionContext, ActionOptions, Handler, Outcome } from "./handler.js";
 import { keyPress, type } from "./keyboard.js";
 import { click, cursorPosition, doubleClick, drag, hover, mouseDown, mouseUp } from "./mouse.js";
 import { goto, url } from "./navigation.js";
@@ -15,60 +14,78 @@ import { evaluate, playwright } from "./scripts.js";
 import { scroll, scrollTo } from "./scrolling.js";
 import { wait, waitFor } from "./waiting.js";
 import { closeTab, dialog, listTabs, newTab, switchTab } from "./windows.js";
+import { labelOf } from "../loop/journal/writes.js";
 
 // prettier-ignore
-const HANDLERS: { [Type in BrowserAction["type"]]: Handler<Type> } = {
+const HANDLERS: { [Type in Exclude<BrowserAction["type"], "replay">]: Handler<Type> } = {
   click, doubleClick, hover, mouseDown, mouseUp, drag, cursorPosition, scroll, scrollTo, type, keyPress,
   goto, url, snapshot, find, readText, screenshot, wait, waitFor, upload, readFile,
   dialog, listTabs, newTab, switchTab, closeTab, evaluate, playwright, batch, plan,
-  replay: (action, context) => context.replay(action, context),
 };
 
-/** Calls `run` if the action may run. */
-export type Screen = (action: BrowserAction, tab: CDPTab, run: () => Promise<Outcome>) => Promise<Outcome>;
+/** What the router needs of the task that holds the browser. */
+interface RouterParts extends Pick<ActionContext, "files" | "settle" | "connectionFailure"> {
+  /** In the order in which an action passes them. */
+  checks: ActionCheck[];
+  performWith: (options: ActionOptions) => ActionContext["perform"];
+  replay: Handler<"replay">;
+}
 
-/** Hands each action to its handler, on the tab that it is meant for. Every action passes here, also inside a batch. */
+/**
+ * Takes each action through the checks to its handler, on the tab that it is meant for. Every action passes here, also
+ * those inside a batch.
+ * @experimental
+ */
 export class ActionRouter {
   /** @internal */
   constructor(
     private readonly tabs: TabGroup,
-    private readonly host: ActionHost & { screen: Screen },
+    private readonly parts: RouterParts,
   ) {
-    if (!host)
+    if (!parts)
       throw new UsageError("A router belongs to a run, whose journal it needs. Take it from a Session's loop option.");
   }
 
   /** What the page would not do comes back as a result. Only a fault of the browser is thrown. */
-  readonly execute = async (action: BrowserAction): Promise<Outcome> => {
+  readonly execute = (action: BrowserAction): Promise<Outcome> => this.executeWith(action, {});
+
+  /** @internal */
+  async executeWith(action: BrowserAction, options: ActionOptions): Promise<Outcome> {
     const { gate, networkPolicy } = this.tabs;
     await gate.changes.until(() => !gate.holding);
     const since = performance.now();
-    const outcome = await this.handle(action);
+    const outcome = await this.route(action, options).catch(failure);
     // An action has not succeeded while a write of its own is not answered, so the calls after it must not run.
-    const troubles = gate.endedSince(since).flatMap(({ label, ending }) => {
+    const troubles = gate.endedSince(since).flatMap(({ shown, ending }) => {
       if (!ending || ending.superseded || ending.outcome === "answered") return [];
+      const label = labelOf(shown);
       return ending.outcome === "in_doubt" ? `${label} is in doubt.` : `${label} was not sent: ${ending.why}.`;
     });
     const refused = networkPolicy.pageRefusedSince(since);
     if (refused) troubles.push(`${refused}.`);
     if (troubles.length === 0 || !outcome.ok) return outcome;
     return { ...outcome, ok: false, text: `${outcome.text} But ${[...new Set(troubles)].join(" ")}` };
-  };
+  }
 
-  private async handle(action: BrowserAction): Promise<Outcome> {
-    const { tabs, execute } = this;
-    const { screen, ...host } = this.host;
-    const handler = HANDLERS[action.type] as Handler<BrowserAction["type"]>;
-    try {
-      const elsewhere = action.tabId !== undefined && action.type !== "closeTab";
-      const { tab } = await (elsewhere ? tabs.activate(action.tabId ?? "") : tabs.active());
-      return await screen(action, tab, async () => {
-        const said = await handler(action, { tab, tabs, execute, ...host }).catch(failure);
-        return typeof said === "string" ? { ok: true, text: said } : said;
-      });
-    } catch (error) {
-      return failure(error);
-    }
+  private async route(action: BrowserAction, given: ActionOptions): Promise<Outcome> {
+    const { tabs } = this;
+    const { checks, performWith, replay, ...shared } = this.parts;
+    const handler = (action.type === "replay" ? replay : HANDLERS[action.type]) as Handler<BrowserAction["type"]>;
+    const { tabId } = action;
+    const { tab } = await (tabId === undefined || action.type === "closeTab" ? tabs.active() : tabs.activate(tabId));
+    const passFrom = async (index: number, options: ActionOptions): Promise<Outcome> => {
+      const { byPerson, lookFollows, approval } = options;
+      const context: ActionContext = {
+        ...{ ...shared, ...options, tab, tabs },
+        perform: performWith(options),
+        execute: (part, own) => this.executeWith(part, { byPerson, lookFollows, approval, ...own }),
+      };
+      const check = checks[index];
+      if (check) return check(action, context, (added) => passFrom(index + 1, { ...options, ...added }));
+      const said = await handler(action, context).catch(failure);
+      return typeof said === "string" ? { ok: true, text: said } : said;
+    };
+    return passFrom(0, given);
   }
 }
 

@@ -1,15 +1,14 @@
-import { once } from "node:events";
-import { Worker } from "node:worker_threads";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { PageError } from "../browser/cdp/errors.js";
-import { hasCode, messageOf } from "../base/errors.js";
+import { messageOf } from "../base/errors.js";
 import type { StoredFile } from "../loop/task.js";
 import { clip } from "../base/text.js";
 import { decodeText, ENCODING_CHOICES, EncodingError } from "../system/decode-text.js";
+import { Thread, ThreadLimitError } from "../system/thread.js";
+import type * as Pdf from "./pdf-pages.js";
 
-const PDF_TIMEOUT_MS = 60_000;
-const PDF_MEMORY_MB = 512;
+const PDF_LIMITS = { timeoutMs: 60_000, memoryMb: 512 };
 
 /** A long file is read a page at a time, and should not be parsed for each. */
 const texts = new LRUCache<string, string>({ maxSize: 8_000_000, sizeCalculation: (text) => text.length + 1 });
@@ -34,22 +33,12 @@ export async function textOfFile(
   return text;
 }
 
-/** In a thread of its own, where a file that is slow or huge to parse can stop neither heartbeats nor the worker. */
 async function pdfText(name: string, content: Buffer): Promise<string> {
-  const worker = new Worker(new URL("pdf-thread.js", import.meta.url), {
-    workerData: content,
-    execArgv: [],
-    resourceLimits: { maxOldGenerationSizeMb: PDF_MEMORY_MB },
-  });
-  let pages: string[];
-  try {
-    [pages] = (await once(worker, "message", { signal: AbortSignal.timeout(PDF_TIMEOUT_MS) })) as [string[]];
-  } catch (error) {
-    const why = hasCode(error, "ABORT_ERR") ? "it takes too long" : clip(messageOf(error), 200);
+  const thread = new Thread<typeof Pdf>(new URL("pdf-pages.js", import.meta.url), PDF_LIMITS);
+  const pages = await thread.call("pdfPages", content).catch((error: unknown) => {
+    const why = error instanceof ThreadLimitError ? "it takes too much time or memory" : clip(messageOf(error), 200);
     throw new PageError(`The PDF ${name} cannot be read: ${why}`);
-  } finally {
-    await worker.terminate();
-  }
+  });
   if (!pages.join("").trim()) throw new PageError(`The PDF ${name} has no text. It may be a scan.`);
   return pages.map((page, index) => `[Page ${index + 1} of ${pages.length}]\n${page}`).join("\n\n");
 }

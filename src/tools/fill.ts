@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { aim } from "../browser/page/aiming.js";
+import type { Aimed } from "../browser/page/aiming.js";
 import { PageError, StaleRefError, unlessChanged } from "../browser/cdp/errors.js";
 import { placeholdersIn } from "../browser/secrets/keyring.js";
 import { clip } from "../base/text.js";
@@ -25,9 +25,8 @@ export const browserFill = tool({
   toAction: ({ ref, value, tab_id: tabId }) => ({ type: "type", ref, text: String(value), tabId }),
 });
 
-export async function fill(ref: string, value: string, context: ActionContext): Promise<string> {
+export async function fill(aimed: Aimed, ref: string, value: string, context: ActionContext): Promise<string> {
   const { tab, perform } = context;
-  const aimed = await aim(tab.frames, { ref }, "fill");
   const { control } = aimed;
   const frame = tab.frames.of(ref);
   if (placeholdersIn(value).length > 0)

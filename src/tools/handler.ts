@@ -3,18 +3,14 @@ import type { CDPTab } from "../browser/page/cdp-tab.js";
 import type { Subject } from "../browser/in-page/subject.js";
 import type { TabGroup } from "../browser/context/tab-group.js";
 import type { BrowserAction } from "../loop/actions.js";
+import type { RoutineStep } from "../loop/routine.js";
+import type { CallResult } from "../loop/steps.js";
 import type { TaskFiles } from "../store/task-files.js";
 
-export interface Outcome {
-  ok: boolean;
-  text: string;
+export interface Outcome extends Pick<CallResult, "ok" | "text" | "control" | "approved" | "blocked" | "stopped"> {
   images?: Buffer[];
-  /** It failed because a ref names nothing any more. */
+  /** The action failed because its ref names nothing on the page any more. */
   stale?: true;
-  /** A person approved it, as the model's provider had asked. */
-  approved?: true;
-  /** A rule or a hook did not let it run. */
-  blocked?: true;
 }
 
 export interface InputKind {
@@ -26,31 +22,48 @@ export interface InputKind {
   words?: string;
 }
 
-/** What the handlers need of the task that holds the browser. */
-export interface ActionHost {
+/** What is known of an action beyond its arguments. */
+export interface ActionOptions {
+  /** Why the model's provider wants a person to approve the action. */
+  ask?: string;
+  /** The step of a routine that the action replays. */
+  replaying?: RoutineStep;
+  /** A person gives the action, in a takeover. */
+  byPerson?: boolean;
+  /** The page is observed straight after the action, so the screenshot can be begun while the page settles. */
+  lookFollows?: boolean;
+  /** Present once a person has approved the action. The approval covers one use of `control`. */
+  approval?: { control: string | undefined };
+}
+
+/** All that the checks and the handler of one action are given. */
+export interface ActionContext extends ActionOptions {
+  tab: CDPTab;
+  tabs: TabGroup;
   files: TaskFiles;
   /**
-   * Gives input to the page, and waits for its effects. Writes that follow are journaled as being about `subject`;
-   * with none, they stay with the action before. After a wait for approval, `input` is given a new aim.
+   * Gives input to the page, and waits for its effects. Writes that follow are journaled as being about `subject`.
+   * With no subject, they belong to the action before. After a wait for approval, `input` is given a new aim.
    */
   perform: <S extends Subject>(
     subject: Aimed<S> | undefined,
     input: (at: Aimed<S>) => Promise<unknown>,
     kind?: InputKind,
   ) => Promise<void>;
-  /** Waits for what the page has begun since then. */
+  /** Waits for what the page has begun since the time `since`. */
   settle: (since: number) => Promise<void>;
   /** Why the browser could not connect to this URL, if that is known. */
   connectionFailure: (url: string) => string | undefined;
-  replay: Handler<"replay">;
+  /** Runs a part of this action, such as one action of a batch. The part passes every check again. */
+  execute: (action: BrowserAction, options?: ActionOptions) => Promise<Outcome>;
 }
 
-export interface ActionContext extends ActionHost {
-  tab: CDPTab;
-  tabs: TabGroup;
-  /** For an action that is made of others. */
-  execute: (action: BrowserAction) => Promise<Outcome>;
-}
+/** Stands before an action's handler. It refuses the action, or calls `next`, with any options that it adds. */
+export type ActionCheck = (
+  action: BrowserAction,
+  context: ActionContext,
+  next: (options?: ActionOptions) => Promise<Outcome>,
+) => Promise<Outcome>;
 
 /** Carries out one type of action and says what happened. It throws a `PageError` for what the page would not do. */
 export type Handler<Type extends BrowserAction["type"]> = (

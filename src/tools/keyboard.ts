@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { aimKeys, type Aimed } from "../browser/page/aiming.js";
+import { aimKeys, type Aimed, aim } from "../browser/page/aiming.js";
 import { PageError } from "../browser/cdp/errors.js";
 import type { KeyAim } from "../browser/in-page/aim.js";
 import { chordEvents, isEnter, natureOf } from "../browser/input/keys.js";
@@ -24,8 +24,11 @@ export const browserType = tool({
 
 export const type: Handler<"type"> = async ({ ref, text, sealed }, context) => {
   if (sealed !== undefined) return typeForPerson(sealed, context);
-  if (ref !== undefined) return fill(ref, text, context);
   const { tab, tabs, perform, execute } = context;
+  if (ref !== undefined) {
+    const field = await aim(tab.frames, { ref }, "fill");
+    return { ok: true, control: field.control, text: await fill(field, ref, text, context) };
+  }
   const aimed = await aimKeys(tab.frames, false);
   if (!aimed.takesText && !keyFor(text)) throw new PageError("No field has the focus. Click one first.");
   const hasSecrets = placeholdersIn(text).length > 0;
@@ -43,7 +46,8 @@ export const type: Handler<"type"> = async ({ ref, text, sealed }, context) => {
     if (hasSecrets) await enterSecrets(text, aimed, undefined, context);
     else await perform(aimed, () => tab.type(text), { typing: true, words: `Type ${JSON.stringify(text)} in` });
   }
-  return `Typed ${hasSecrets ? "it" : count([...text].length, "character")} into ${aimed.control}.`;
+  const typed = hasSecrets ? "it" : count([...text].length, "character");
+  return { ok: true, control: aimed.control, text: `Typed ${typed} into ${aimed.control}.` };
 };
 
 /** Each Enter and Tab is an action of its own, since what follows it goes to another control, or is about another form. */

@@ -42,11 +42,12 @@ export const click: Handler<"click"> = async (action, context) => {
   const { ref, x = context.tab.mouse.position.x, y = context.tab.mouse.position.y, ...how } = action;
   const { control, slipped } = await clickOn({ ...targetOf({ ref, x, y }), ...how }, context);
   const caveat = " It moved or was covered before the button came up, so check that the click counted.";
-  return `Clicked ${control}.${slipped ? caveat : ""}`;
+  return { ok: true, control, text: `Clicked ${control}.${slipped ? caveat : ""}` };
 };
 
 export const doubleClick: Handler<"doubleClick"> = async (action, context) => {
-  return `Double-clicked ${(await clickOn({ ...action, clicks: 2 }, context)).control}.`;
+  const { control } = await clickOn({ ...action, clicks: 2 }, context);
+  return { ok: true, control, text: `Double-clicked ${control}.` };
 };
 
 export function wordsForClick({ button = "left", clicks = 1, modifiers = [] }: ClickOptions): string {

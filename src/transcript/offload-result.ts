@@ -7,13 +7,13 @@ const INLINE_RESULT = 300;
 
 /** Moves what is bulky in a result to the store. The call cannot be made again, so a failing store must not lose it. */
 export async function offloadResult(
-  { ok, text, approved, blocked, images: pictures = [] }: Outcome,
+  { ok, text, control, approved, blocked, stopped, images: pictures = [] }: Outcome,
   artifacts: Artifacts,
 ): Promise<CallResult> {
   const images = await unlessStoreFails(Promise.all(pictures.map((picture) => artifacts.put(picture))));
   const full = text.length > INLINE_RESULT ? await unlessStoreFails(artifacts.put(Buffer.from(text))) : undefined;
   const result = full ? { ok, text: "", full } : { ok, text: text.slice(0, 20_000) };
-  return { ...result, ...(images?.length && { images }), ...(approved && { approved }), ...(blocked && { blocked }) };
+  return { ...result, ...(images?.length && { images }), control, approved, blocked, stopped };
 }
 
 export async function unlessStoreFails<T>(work: Promise<T>): Promise<T | undefined> {

@@ -20,6 +20,8 @@ export interface PastRun {
   /** Of its task. */
   id: string;
   instruction: string;
+  /** It only went on with the task of an earlier run. */
+  continued?: true;
   /** What a person said to it. */
   messages: string[];
   /** The results of its last actions, in words. */

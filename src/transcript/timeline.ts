@@ -3,8 +3,8 @@ import type { TokenUsage } from "../loop/steps.js";
 import type { Ref, WriteReport } from "../loop/journal/writes.js";
 import { StoreError } from "../store/backend.js";
 import type { Artifacts } from "../store/store.js";
-import { HistoryManager, type Entry } from "./history-manager.js";
-import type { Observation } from "./observation.js";
+import type { Entry } from "./history-manager.js";
+import { stepsOf, TranscriptReader, type Step } from "./transcript-reader.js";
 
 /** One reply of the model and all that came of it. Step 0 is the opening of the browser. */
 export interface TimelineStep {
@@ -32,18 +32,23 @@ export async function stepsBefore(
   head: Ref | null,
   limit: number,
 ): Promise<{ steps: TimelineStep[]; earlier: Ref | null }> {
-  const groups = new Map<number, Entry[]>();
-  let [earlier, before]: [Ref | null, Entry | undefined] = [head, undefined];
+  const [entries, numbers] = [[] as Entry[], new Set<number>()];
+  let [earlier, recoveries] = [head, 0];
   while (earlier) {
-    before = await entryAt(artifacts, earlier);
-    if (!groups.has(before.step) && groups.size === limit) break;
-    groups.set(before.step, [before, ...(groups.get(before.step) ?? [])]);
-    [earlier, before] = [before.previous, undefined];
+    const entry = await entryAt(artifacts, earlier);
+    if (numbers.add(entry.step).size > limit) {
+      if (entry.kind === "briefing") recoveries = entry.tally.recoveries;
+      break;
+    }
+    entries.unshift(entry);
+    earlier = entry.previous;
   }
-  const history = new HistoryManager(artifacts);
-  const all = [...groups.values()];
-  const steps = all.map((entries, index) => stepOf(history, entries, all[index + 1]?.at(-1) ?? before));
-  return { steps: await Promise.all(steps), earlier };
+  const steps = stepsOf(await new TranscriptReader().load(artifacts, entries)).map((step) => {
+    const before = recoveries;
+    recoveries = step.briefings.at(-1)?.tally.recoveries ?? before;
+    return timelineStep(step, recoveries > before);
+  });
+  return { steps: steps.reverse(), earlier };
 }
 
 /** A caller's cursor could name any artifact, and must get none but the transcript. */
@@ -55,27 +60,20 @@ async function entryAt(artifacts: Artifacts, ref: Ref): Promise<Entry> {
   throw new UsageError("That part of the task's transcript is not in the store.");
 }
 
-async function stepOf(history: HistoryManager, entries: Entry[], previous: Entry | undefined): Promise<TimelineStep> {
-  const reply = entries.find((entry) => entry.kind === "reply");
-  const briefings = entries.filter((entry) => entry.kind === "briefing");
-  const observation = briefings.findLast((each) => each.observation)?.observation;
-  const seen = observation ? await history.artifacts.getJson<Observation>(observation) : undefined;
-  const calls = (reply?.calls ?? []).map(async ({ name: tool, input }, index) => {
-    const result = briefings[0]?.results[index];
-    return { tool, input, ...(result && { result: { ok: result.ok, text: await history.resultText(result) } }) };
-  });
+function timelineStep({ step, at, reply, calls, briefings, compacted }: Step, recovered: boolean): TimelineStep {
+  const page = briefings.findLast((each) => each.page)?.page;
   return {
-    step: entries[0]?.step ?? 0,
-    at: entries[0]?.at ?? "",
+    ...{ step, at, recovered, compacted },
     reasoning: reply?.text ?? "",
-    calls: await Promise.all(calls),
+    calls: calls.map(({ name: tool, input, result }) => ({
+      tool,
+      input,
+      ...(result && { result: { ok: result.ok, text: result.text } }),
+    })),
     writes: briefings.flatMap(({ writes }) => writes),
-    notes: [...briefings.flatMap(({ notes }) => notes), ...(seen?.notes ?? [])],
+    notes: briefings.flatMap(({ notes }) => notes),
     steering: briefings.flatMap(({ steering }) => steering),
-    recovered:
-      (briefings.at(-1)?.tally.recoveries ?? 0) > (previous?.kind === "briefing" ? previous.tally.recoveries : 0),
-    compacted: entries.some(({ kind }) => kind === "summary"),
-    ...(seen && { url: seen.url, screenshot: seen.screenshot ?? undefined }),
+    ...(page && { url: page.url, screenshot: page.screenshot ?? undefined }),
     ...(reply && { usage: reply.usage }),
   };
 }

@@ -1,10 +1,9 @@
 import type { Action, TaskState } from "../loop/actions.js";
-import type { TokenUsage } from "../loop/steps.js";
+import type { CallResult, TokenUsage } from "../loop/steps.js";
 import type { TaskResult } from "../loop/task.js";
 import type { Ref, WriteReport } from "../loop/journal/writes.js";
 import type { Artifacts } from "../store/store.js";
-import { HistoryManager, type BriefingEntry, type Entry, type ReplyEntry } from "./history-manager.js";
-import type { Observation } from "./observation.js";
+import { stepsOf, TranscriptReader, type LoadedEntry } from "./transcript-reader.js";
 
 /** One step, for people and programs that look back on a task. */
 export interface SemanticStep {
@@ -40,84 +39,49 @@ export type TaskEvent = { step: number } & (
 
 /** Reads a transcript as it grows, giving each event once. */
 export class EventReader {
-  private readonly history: HistoryManager;
-  private next = 0;
-  private head: Ref | null = null;
+  private readonly reader = new TranscriptReader();
   private url = "";
 
-  constructor(artifacts: Artifacts) {
-    this.history = new HistoryManager(artifacts);
-  }
+  constructor(private readonly artifacts: Artifacts) {}
 
   async read(head: Ref | null): Promise<TaskEvent[]> {
-    if (head === this.head) return [];
-    const entries = await this.history.from(head, this.next);
-    const events: TaskEvent[] = [];
-    for (const entry of entries) events.push(...(await this.eventsOf(entry)));
-    this.next += entries.length;
-    this.head = head;
-    return events;
+    return (await this.reader.read(this.artifacts, head)).flatMap((entry) => [...this.eventsOf(entry)]);
   }
 
-  private async eventsOf(entry: Entry): Promise<TaskEvent[]> {
+  private *eventsOf(entry: LoadedEntry): Generator<TaskEvent> {
     const { step } = entry;
-    if (entry.kind === "summary") return [{ type: "compaction", step }];
+    if (entry.kind === "summary") yield { type: "compaction", step };
     if (entry.kind === "reply") {
-      const calls = entry.calls.map(({ name, input }): TaskEvent => ({ type: "call", step, tool: name, input }));
-      return entry.text.trim() ? [{ type: "thinking", step, text: entry.text }, ...calls] : calls;
+      if (entry.text.trim()) yield { type: "thinking", step, text: entry.text };
+      for (const { name, input } of entry.calls) yield { type: "call", step, tool: name, input };
     }
-    const events: TaskEvent[] = [];
-    for (const result of entry.results)
-      events.push({ type: "result", step, ok: result.ok, text: await this.history.resultText(result) });
-    events.push(...entry.writes.map((write): TaskEvent => ({ type: "write", step, write })));
-    const seen = entry.observation ? await this.history.artifacts.getJson<Observation>(entry.observation) : undefined;
-    events.push(...[...entry.notes, ...(seen?.notes ?? [])].map((text): TaskEvent => ({ type: "note", step, text })));
-    if (entry.plan) events.push({ type: "note", step, text: `The plan: ${entry.plan}` });
-    events.push(...entry.steering.map((text): TaskEvent => ({ type: "steering", step, text })));
-    if (seen && seen.url !== this.url) events.push({ type: "page", step, url: (this.url = seen.url) });
-    return events;
+    if (entry.kind !== "briefing") return;
+    for (const { ok, text } of entry.results) yield { type: "result", step, ok, text };
+    for (const write of entry.writes) yield { type: "write", step, write };
+    for (const text of entry.notes) yield { type: "note", step, text };
+    if (entry.plan) yield { type: "note", step, text: `The plan: ${entry.plan}` };
+    for (const text of entry.steering) yield { type: "steering", step, text };
+    if (entry.page && entry.page.url !== this.url) yield { type: "page", step, url: (this.url = entry.page.url) };
   }
 }
 
-export async function semanticSteps(
-  artifacts: Artifacts,
-  head: Ref | null,
-  agentState: TaskState | null = null,
-): Promise<SemanticStep[]> {
-  const history = new HistoryManager(artifacts);
-  const entries = await history.from(head);
-  const steps: SemanticStep[] = [];
-  for (const [index, reply] of entries.entries()) {
-    const [before, after] = [entries[index - 1], entries[index + 1]];
-    if (reply.kind !== "reply" || before?.kind !== "briefing" || !before.observation) continue;
-    const { url, screenshot } = await artifacts.getJson<Observation>(before.observation);
-    const actions = await actionsOf(history, reply, after?.kind === "briefing" ? after : undefined);
-    for (const { action, outcome } of actions)
-      if (action?.type === "writeState" && outcome.ok && !before.part) agentState = action.data;
-    steps.push({
-      stepIndex: reply.step - 1,
-      url,
-      actions,
-      agentState,
+const NO_RESULT = { ok: false, text: "The task ended before this call had a result." };
+
+export const outcomeOf = ({ ok, text }: CallResult = NO_RESULT) => ({ ok, text, ...(!ok && { error: text }) });
+
+export function semanticSteps(entries: readonly LoadedEntry[]): SemanticStep[] {
+  return stepsOf(entries).flatMap(({ step, reply, calls, briefings: [after] }, index, steps) => {
+    const before = steps[index - 1]?.briefings.at(-1);
+    if (!reply || !before?.page) return [];
+    return {
+      stepIndex: step - 1,
+      url: before.page.url,
+      actions: calls.map(({ name, action = null, result }) => ({ tool: name, action, outcome: outcomeOf(result) })),
+      agentState: (after ?? before).agentState,
       tokenUsage: reply.usage,
-      screenshotBase64: screenshot ? (await artifacts.get(screenshot)).toString("base64") : "",
+      screenshotBase64: before.screenshot.toString("base64"),
       ...(reply.text && { thinking: reply.text }),
       durationMs: Date.parse((after ?? reply).at) - Date.parse(before.at),
-    });
-  }
-  return steps;
-}
-
-function actionsOf(
-  history: HistoryManager,
-  reply: ReplyEntry,
-  after: BriefingEntry | undefined,
-): Promise<SemanticStep["actions"]> {
-  return Promise.all(
-    reply.calls.map(async ({ name, action = null }, index) => {
-      const result = after?.results[index] ?? { ok: false, text: "The task ended before this call had a result." };
-      const text = await history.resultText(result);
-      return { tool: name, action, outcome: { ok: result.ok, text, ...(!result.ok && { error: text }) } };
-    }),
-  );
+    };
+  });
 }

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { within } from "../../src/system/change-notifier.js";
 import { cleanUpAfter } from "../../src/system/clean-up.js";
 import type { Ports } from "./server-record.js";
+import { ignoreErrors } from "../../src/base/ignore-errors.js";
 
 const LEAST_FREE_BYTES = 2 ** 20;
 
@@ -43,7 +44,7 @@ export async function startDevServer(executable: string, folder: string, ports: 
   const child = spawn(executable, args, { env, detached: true, stdio: ["ignore", "pipe", log] });
   closeSync(log);
   const dismiss = cleanUpAfter(child);
-  const exited = Promise.allSettled([once(child, "exit")]).then(dismiss);
+  const exited = ignoreErrors(once(child, "exit")).then(dismiss);
   // It prints its address once it serves requests.
   const announced = new Promise<boolean>((resolve) => {
     child.stdout?.on("data", (chunk: Buffer) => chunk.includes(`:${port}`) && resolve(true));

@@ -8,6 +8,7 @@ import { messageOf } from "../../src/base/errors.js";
 import { readIfPresent, replaceFile } from "../../src/system/files.js";
 import { freePort, startDevServer, type DevServer } from "./dev-server.js";
 import { keeperSocket, recordFile, type Greeting, type Ports, type ServerRecord } from "./server-record.js";
+import { succeeds } from "../../src/base/ignore-errors.js";
 
 const LINGER_MS = 2000;
 
@@ -30,7 +31,6 @@ function welcome(member: Socket): void {
 }
 
 async function bind(socket: string): Promise<Server | undefined> {
-  const succeeds = async (event: Promise<unknown>) => (await Promise.allSettled([event]))[0].status === "fulfilled";
   const server = createServer(welcome);
   if (await succeeds(once(server.listen(socket), "listening"))) return server;
   if (socket.startsWith("\0") || (await succeeds(once(connect(socket), "connect")))) return undefined;

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { SessionPolicy, UsageError } from "perdure";
 import { offLimits } from "../../dist/src/browser/gate/off-limits.js";
 import { catchRequests } from "../../dist/src/browser/gate/request-patterns.js";
-import { placeOf } from "../../dist/src/loop/policy/domains.js";
+import { hostAndPortOf } from "../../dist/src/loop/policy/domains.js";
 
 const allows = (policy, url) => policy.check({ type: "goto", url }).allowed;
 
@@ -130,6 +130,8 @@ test("link-local addresses and our own servers are off limits in every spelling,
   ];
   const free = ["169.253.0.1", "localhost:7234", "10.1.2.4:7233", "169.254.example.com", "[fec0::1]"];
   const refused = (pattern) =>
-    [...linkLocal, ...ours, ...free].filter((host) => pattern.test(offLimits(placeOf(new URL(`http://${host}`)), own)));
+    [...linkLocal, ...ours, ...free].filter((host) =>
+      pattern.test(offLimits(hostAndPortOf(new URL(`http://${host}`)), own)),
+    );
   assert.deepEqual([refused(/link-local/), refused(/own servers/)], [linkLocal, ours]);
 });

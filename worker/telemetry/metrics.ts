@@ -6,6 +6,7 @@ import type { StatusMemo } from "../../workflows/definitions.js";
 import type { Services } from "../../temporal/services.js";
 import { statusMemosOf } from "../../temporal/status-memos.js";
 import type { Sink } from "./events.js";
+import { ignoreErrors } from "../../src/base/ignore-errors.js";
 
 const SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300];
 
@@ -64,12 +65,12 @@ function instruments(registry: Registry, worker: Monitored): Sink["take"] {
   let listing: ReturnType<typeof statusMemosOf> | undefined;
   const tally =
     (gauge: Gauge, label: string, values: string[], pick: (statusMemo: StatusMemo) => string[]) => async () => {
-      const [listed] = await Promise.allSettled([
+      const listed = await ignoreErrors(
         (listing ??= statusMemosOf(worker.services).finally(() => (listing = undefined))),
-      ]);
+      );
       gauge.reset();
-      if (listed.status === "rejected") return;
-      const all = [...listed.value.values()].flatMap(pick);
+      if (!listed) return;
+      const all = [...listed.values()].flatMap(pick);
       for (const value of values) gauge.set({ [label]: value }, all.filter((each) => each === value).length);
     };
   const tasks: Gauge = new Gauge({

@@ -41,7 +41,7 @@ export class Watcher {
   async close(): Promise<void> {
     modelCalls.unsubscribe(this.onModelCall);
     this.current.disable();
-    await Promise.allSettled(this.sinks.map(async (sink) => sink.close?.()));
+    await Promise.all(this.sinks.map(async (sink) => sink.close?.()).map(ignoreErrors));
   }
 
   private async run(name: string, work: Activity, input: never, agent: string | undefined): Promise<unknown> {

@@ -4,7 +4,6 @@ import { messageOf } from "../../base/errors.js";
 import { BEACON_REFUSAL, JUST_REFUSED, RELOAD_REFUSAL } from "../../loop/journal/journal.js";
 import {
   isSignInAddress,
-  labelOf,
   UNSEEN_ACTION,
   type WriteVerdict,
   type RecordWriteInput,
@@ -89,9 +88,11 @@ export class Gate extends InFlightWrites {
     return performance.now() - this.waitedMs;
   }
 
-  beginAction(typing: boolean): void {
-    this.typing = typing;
+  /** Runs `input`, which sends keys or clicks to the page. `typing`: it only enters text. */
+  async duringInput({ typing }: { typing: boolean }, input: () => Promise<void>): Promise<void> {
+    this.typing = this.keysUnderWay = typing;
     this.refused.clear();
+    await input().finally(() => (this.keysUnderWay = false));
   }
 
   /** Whether `pass` must be asked about this request. */
@@ -194,7 +195,7 @@ export class Gate extends InFlightWrites {
     };
     const inFlight: InFlightWrite = {
       id: newId(),
-      label: labelOf(shown),
+      shown,
       endpoint: endpointOf(identity),
       since: performance.now(),
       prompted: false,

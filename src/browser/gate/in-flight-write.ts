@@ -1,4 +1,4 @@
-import type { WriteEnding } from "../../loop/journal/writes.js";
+import { type WriteEnding, type Write } from "../../loop/journal/writes.js";
 
 /** A page gives one request up and makes the next in one breath, but we hear of the two by different ways. */
 const SAME_BREATH_MS = 1000;
@@ -8,7 +8,8 @@ const NEXT_KEY_MS = 300;
 /** A write from the moment it is paused until it has ended. */
 export interface InFlightWrite {
   id: string;
-  label: string;
+  /** With its secrets taken out. */
+  shown: Pick<Write, "method" | "url" | "operation">;
   since: number;
   prompted: boolean;
   signIn: boolean;

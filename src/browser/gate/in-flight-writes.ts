@@ -10,8 +10,8 @@ const ORPHAN_WAIT_MS = 10_000;
 /** The writes of one browser context that are under way, and how the others ended. */
 export class InFlightWrites {
   readonly changes = new ChangeNotifier();
-  /** What the page gives up now it gives up for the next key, however slow the machine is. */
-  keysUnderWay = false;
+  /** While keys are being typed, a request that the page aborts is aborted for the next key, however slow the machine is. */
+  protected keysUnderWay = false;
   protected readonly open = new Set<InFlightWrite>();
   /** By the id of the request, or of the redirect, that is under way. */
   protected readonly requests = new Map<string, InFlightWrite>();

@@ -2,6 +2,7 @@ import { lookup } from "node:dns/promises";
 import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
 import { plainHost, type HostAndPort } from "../../loop/policy/domains.js";
+import { ignoreErrors } from "../../base/ignore-errors.js";
 
 /** Clouds whose metadata service is not at a link-local address. */
 const METADATA = new Set(["fd00:ec2::254", "100.100.100.200"]);
@@ -23,8 +24,8 @@ export function offLimits(place: HostAndPort, own: readonly OwnService[]): strin
 
 /** A server on this machine answers at each of its addresses. */
 export async function ownService(host: string, ports: number[]): Promise<OwnService> {
-  const [found] = await Promise.allSettled([lookup(plainHost(host), { all: true })]);
-  const hosts = [host, ...(found.status === "fulfilled" ? found.value.map(({ address }) => address) : [])];
+  const found = (await ignoreErrors(lookup(plainHost(host), { all: true }))) ?? [];
+  const hosts = [host, ...found.map(({ address }) => address)];
   const interfaces = Object.values(networkInterfaces()).flatMap((list = []) => list.map(({ address }) => address));
   const local = ["localhost", ...interfaces].map(canonical);
   return { hosts: hosts.some((each) => local.includes(canonical(each))) ? [...hosts, ...local] : hosts, ports };

@@ -1,10 +1,14 @@
 import type { Point } from "../../loop/actions.js";
 import type { Box } from "../in-page/dom.js";
-import { paintInThread, type Colour } from "./painter.js";
+import type * as Filling from "./fill-boxes.js";
 import type { Display } from "./viewport.js";
+import { Thread } from "../../system/thread.js";
+import { messageOf } from "../../base/errors.js";
 
 export const JPEG_QUALITY = 70;
 const OUTLINE = 4;
+
+const thread = new Thread<typeof Filling>(new URL("fill-boxes.js", import.meta.url), { idleMs: 10_000 });
 
 /** Blacks out parts of a PNG or JPEG. */
 export function blackOut(image: Buffer, boxes: Box[], format: Display["format"]): Promise<Buffer> {
@@ -43,6 +47,11 @@ function grown({ left, top, right, bottom }: Box, by: number): Box {
   return { left: left - by, top: top - by, right: right + by, bottom: bottom + by };
 }
 
-function paint(image: Buffer, boxes: Box[], colour: Colour, to: Display["format"]): Promise<Buffer> {
-  return paintInThread({ image, from: isPng(image) ? "png" : "jpeg", boxes, colour, to, quality: JPEG_QUALITY });
+async function paint(image: Buffer, boxes: Box[], colour: Filling.Colour, to: Display["format"]): Promise<Buffer> {
+  const how = { colour, from: isPng(image) ? "png" : "jpeg", to, quality: JPEG_QUALITY } as const;
+  try {
+    return Buffer.from(await thread.call("fillBoxes", image, boxes, how));
+  } catch (error) {
+    throw new Error(`The screenshot could not be painted on. ${messageOf(error)}`);
+  }
 }

@@ -51,7 +51,9 @@ export function aimFiles(files: { name: string; type: string }[]): Subject {
   if (unfit) throw new Refusal(`${describe(chosen)} takes only ${accept}, which ${unfit.name} is not.`);
   const subject = subjectOf(chosen, false);
   const names = files.map(({ name }) => name).join("\n");
-  return { ...subject, text: `${names}\n${subject.text}`, values: `${names}\n${subject.values}` };
+  const { values = [], text = "" } = subject.details ?? {};
+  const details = { values: [...files.map(({ name }) => ({ name: "File", value: name })), ...values], text };
+  return { ...subject, details, text: `${names}\n${subject.text}`, values: `${names}\n${subject.values}` };
 }
 
 function takeTransfer(): DataTransfer {

@@ -14,12 +14,16 @@ import {
 } from "./dom.js";
 import { boxInOwnView } from "./geometry.js";
 import { guardedAt, guardedBeside } from "./guarded.js";
+import type { Proposal } from "../../loop/requests.js";
 
 /** What an action was about, in the terms that the journal compares. */
 export interface Subject {
   control: string;
+  role?: string;
   /** The visible values and text of the form, row or dialog around the control. */
   text: string;
+  /** The same in parts, for a person to read. */
+  details?: Pick<Proposal, "values" | "text">;
   /** The values alone. Where there are none and the whole page is the subject, the control and the address. */
   values?: string;
   /** The action asks the browser to send a form. */
@@ -59,7 +63,9 @@ export function subjectOf(element: Element, submits: boolean, shortcut = false):
     (!around || isField(control) || isSubmit(control));
   const page = control.ownerDocument.body ?? control.ownerDocument.documentElement;
   const scope = useForm ? form : (around ?? page);
-  const values = fieldsIn(scope).map((field) => `${nameOf(field)}: ${valueOf(field).replace(/\n/g, " ")}`);
+  const fields = fieldsIn(scope).map((field) => ({ name: nameOf(field), value: valueOf(field).replace(/\n/g, " ") }));
+  const values = fields.map(({ name, value }) => `${name}: ${value}`);
+  const text = oneLine((scope as HTMLElement).innerText ?? "");
   const button =
     submits && isTag(control, "input") && isField(control) && form && [...descendants(form)].find(isSubmit);
   const kind = loginKind(form ? formFields : looseFieldsNear(control));
@@ -74,7 +80,9 @@ export function subjectOf(element: Element, submits: boolean, shortcut = false):
     ...(guarded && { guarded: describe(guarded) }),
     control: describe(button || control),
     ...(window === top && { place: placeOf(aimed.control) }),
-    text: clip([...values, oneLine((scope as HTMLElement).innerText ?? "")].join("\n"), 100_000),
+    role: roleOf(button || control),
+    text: clip([...values, text].join("\n"), 100_000),
+    details: { values: fields, text: clip(text, 2000) },
     values: values.join("\n") || address,
     ...(form && isSubmit(button || control) && { submits: true }),
     ...(login && { login }),

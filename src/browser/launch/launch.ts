@@ -12,6 +12,7 @@ import { chromiumProgram } from "./chromium-program.js";
 import { BrowserError } from "../cdp/errors.js";
 import { cleanUpAfter } from "../../system/clean-up.js";
 import { pipeTransport } from "../cdp/transport.js";
+import { ignoreErrors } from "../../base/ignore-errors.js";
 
 const STARTUP_TIMEOUT_MS = 60_000;
 const QUIT_WAIT_MS = 10_000;
@@ -112,7 +113,7 @@ export async function startChromium(options: LaunchOptions, env = process.env): 
   let quitting: Promise<unknown> | undefined;
   connection.root.onClose(() => void (quitting ?? cleanUp()));
   const quit = () =>
-    within(QUIT_WAIT_MS, Promise.allSettled([once(child, "exit"), connection.root.send("Browser.close")]));
+    within(QUIT_WAIT_MS, Promise.all([once(child, "exit"), connection.root.send("Browser.close")].map(ignoreErrors)));
   const kill = async () => {
     // A profile's cookies are written out only when its browser is closed in good order.
     if (options.userDataDir !== undefined && !connection.root.closedBy) quitting ??= quit();

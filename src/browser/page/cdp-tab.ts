@@ -18,6 +18,7 @@ import { settle } from "./settling.js";
 import type { SocketGuard } from "./socket-guard.js";
 import { applySocketRules, type SocketRules } from "./socket-rules.js";
 import { USUAL_DISPLAY, type Display, type Viewport } from "../images/viewport.js";
+import { ignoreErrors } from "../../base/ignore-errors.js";
 
 const CATCH_UP_MS = 2000;
 
@@ -198,7 +199,7 @@ export class CDPTab {
   /** @internal Resolves once every event that the page has raised so far has arrived, unless it is frozen. */
   catchUp(): Promise<unknown> {
     const echoes = [...this.sessions].map((each) => each.send("Runtime.evaluate", { expression: "0" }));
-    return within(CATCH_UP_MS, Promise.allSettled(echoes));
+    return within(CATCH_UP_MS, Promise.all(echoes.map(ignoreErrors)));
   }
 
   /** @internal The page answers no call until a dialog or a navigation is over. */
@@ -215,7 +216,7 @@ export class CDPTab {
   async interrupt(): Promise<void> {
     const answered = await within(
       500,
-      this.session.send("Runtime.evaluate", { expression: "0" }).catch(() => true),
+      ignoreErrors(this.session.send("Runtime.evaluate", { expression: "0" })).then(() => true),
     );
     if (!answered && !this.dialog) await unlessGone(this.session.send("Runtime.terminateExecution"));
   }

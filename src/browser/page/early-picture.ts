@@ -1,4 +1,5 @@
 import type { Screenshot } from "./screenshots.js";
+import { ignoreErrors } from "../../base/ignore-errors.js";
 
 /** No wait has watched the page since, so after this long it may have changed. */
 const FRESH_MS = 30;
@@ -14,7 +15,7 @@ export class EarlyPicture {
 
   constructor(private readonly capture: () => Promise<Screenshot>) {}
 
-  readonly begin = (): { attempt: Attempt } => ({ attempt: this.capture().catch(() => undefined) });
+  readonly begin = (): { attempt: Attempt } => ({ attempt: ignoreErrors(this.capture()) });
 
   keep(begun: { attempt: Attempt } | undefined): void {
     this.kept = begun && { ...begun, at: performance.now() };

@@ -10,6 +10,7 @@ import {
   type CloudBrowser,
   type RemoteSession,
 } from "./provider.js";
+import { ignoreErrors } from "../../base/ignore-errors.js";
 
 const BROWSERBASE = { prefix: "BROWSERBASE_", origin: "https://api.browserbase.com" };
 
@@ -55,13 +56,13 @@ export class BrowserbaseProvider implements BrowserProvider {
         : await this.create(client, tag);
       if (!isLive(status)) throw new ProviderError(`The Browserbase session ${id} is ${status}.`, given === undefined);
       // The task can do without a live view.
-      const [view] = await Promise.allSettled([client.sessions.debug(id)]);
+      const view = await ignoreErrors(client.sessions.debug(id));
       const wsUrl =
         connectUrl ?? `wss://connect.browserbase.com?${new URLSearchParams({ apiKey, sessionId: id }).toString()}`;
       return {
         wsUrl,
         sessionId: id,
-        liveViewUrl: view.status === "fulfilled" ? view.value.debuggerFullscreenUrl : undefined,
+        liveViewUrl: view?.debuggerFullscreenUrl,
       };
     });
   }

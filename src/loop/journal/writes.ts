@@ -63,6 +63,8 @@ export interface WriteCause {
   control: string;
   /** The visible text and values of the form, row or dialog around the control. */
   subject: Ref;
+  /** The same, stored as `{ values, text }` for a person to read. */
+  details?: Ref;
   /** Digest of the values alone, which stay the same when the page adds a message to the form. */
   values?: string;
   /** The form has just a name and a password, or is the code form after one. It may confirm a payment all the same. */

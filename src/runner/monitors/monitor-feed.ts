@@ -2,83 +2,53 @@ import type { Display } from "../../browser/images/viewport.js";
 import type { TaskState } from "../../loop/actions.js";
 import type { Ref } from "../../loop/journal/writes.js";
 import type { Artifacts } from "../../store/store.js";
-import { HistoryManager, type BriefingEntry, type Entry } from "../../transcript/history-manager.js";
-import type { Observation } from "../../transcript/observation.js";
+import { outcomeOf } from "../../transcript/trace.js";
+import { TranscriptReader, type LoadedBriefing } from "../../transcript/transcript-reader.js";
 import { writeLine } from "../../prompts/prompts.js";
 import type { MonitorSet } from "./monitor-set.js";
 
-/** Tells monitors of a transcript as it grows. So they hear the same whichever process ran the steps. */
+/** Tells monitors of a transcript as it grows, so they hear the same whichever process ran the steps. They count steps from 0. */
 export class MonitorFeed {
-  private next = 0;
-  private head: Ref | null = null;
+  private readonly reader: TranscriptReader;
 
   constructor(
-    private readonly monitorSet: MonitorSet,
+    private readonly monitors: MonitorSet,
     private readonly run: { maxSteps: number; display: Display; agentState: TaskState | null },
-  ) {}
+  ) {
+    this.reader = new TranscriptReader({ screenshots: true, agentState: run.agentState });
+  }
 
   async read(artifacts: Artifacts, head: Ref | null): Promise<void> {
-    if (head === this.head || this.monitorSet.isEmpty) return;
-    const history = new HistoryManager(artifacts);
-    for (const entry of await history.from(head, this.next)) {
-      await this.tellOf(entry, history);
-      this.next++;
+    const { monitors } = this;
+    for (const entry of monitors.isEmpty ? [] : await this.reader.read(artifacts, head)) {
+      if (entry.kind === "briefing") this.tellOf(entry);
+      else if (entry.kind === "summary")
+        monitors.tell("compactionTriggered", entry.step, entry.tokens.before, entry.tokens.after);
+      else {
+        const { step, calls, usage, text: thinking } = entry;
+        const actions = calls.flatMap(({ action }) => action ?? []);
+        monitors.tell("stepCompleted", step - 1, { actions, usage, ...(thinking.trim() && { thinking }) });
+      }
     }
-    this.head = head;
   }
 
-  private async tellOf(entry: Entry, history: HistoryManager): Promise<void> {
-    const { monitorSet } = this;
-    if (entry.kind === "briefing") return this.tellOfBriefing(entry, history);
-    if (entry.kind === "summary")
-      return monitorSet.tell("compactionTriggered", entry.step, entry.tokens.before, entry.tokens.after);
-    const actions = entry.calls.flatMap(({ action }) => action ?? []);
-    monitorSet.tell("stepCompleted", entry.step - 1, {
-      actions,
-      usage: entry.usage,
-      ...(entry.text.trim() && { thinking: entry.text }),
-    });
-  }
-
-  /** All is read before anything is told, so that a store that fails halfway has nothing told twice. */
-  private async tellOfBriefing(entry: BriefingEntry & Entry, history: HistoryManager): Promise<void> {
-    const { monitorSet, run } = this;
-    const { artifacts } = history;
-    const [reply, seen, texts] = await Promise.all([
-      entry.previous ? artifacts.getJson<Entry>(entry.previous) : undefined,
-      entry.observation ? artifacts.getJson<Observation>(entry.observation) : undefined,
-      Promise.all(entry.results.map((result) => history.resultText(result))),
-    ]);
-    const data = seen?.screenshot && !entry.closing ? await artifacts.get(seen.screenshot) : Buffer.of();
-    const step = Math.max(0, entry.step - 1);
-    const wasHelper = entry.resumes !== undefined || (entry.part !== undefined && !entry.opens);
-    for (const [index, { ok, blocked, rejected }] of entry.results.entries()) {
-      const [action, text = ""] = [reply?.kind === "reply" ? reply.calls[index]?.action : undefined, texts[index]];
-      if (!action) monitorSet.tell("noted", step, text);
-      else if (blocked) monitorSet.tell("actionBlocked", step, action, text);
-      else monitorSet.tell("actionExecuted", step, action, { ok, text, ...(!ok && { error: text }) });
-      if (rejected !== undefined) monitorSet.tell("terminationRejected", step, rejected);
-      if (ok && action?.type === "writeState" && !wasHelper) run.agentState = action.data;
+  private tellOf(briefing: LoadedBriefing): void {
+    const { monitors } = this;
+    const { step: next, calls, results, writes, notes, steering, plan, page, agentState } = briefing;
+    const step = Math.max(0, next - 1);
+    for (const [index, result] of results.entries()) {
+      const action = calls[index]?.action;
+      if (!action) monitors.tell("noted", step, result.text);
+      else if (result.blocked) monitors.tell("actionBlocked", step, action, result.text);
+      else monitors.tell("actionExecuted", step, action, outcomeOf(result));
+      if (result.rejected !== undefined) monitors.tell("terminationRejected", step, result.rejected);
     }
-    const said = [
-      ...entry.steering.map((text) => `Steered: ${text}`),
-      ...(entry.plan ? [`The plan: ${entry.plan}`] : []),
-    ];
-    for (const text of [...entry.writes.map(writeLine), ...entry.notes, ...(seen?.notes ?? []), ...said])
-      monitorSet.tell("noted", step, text);
-    if (!seen || entry.closing) return;
-    const {
-      display: { format, ...size },
-      maxSteps,
-      agentState,
-    } = run;
-    const screenshot = { data, mimeType: `image/${format}`, ...size } as const;
-    monitorSet.tell("stepStarted", entry.step, {
-      stepIndex: entry.step,
-      maxSteps,
-      url: seen.url,
-      screenshot,
-      agentState,
-    });
+    const said = [...steering.map((text) => `Steered: ${text}`), ...(plan ? [`The plan: ${plan}`] : [])];
+    for (const text of [...writes.map(writeLine), ...notes, ...said]) monitors.tell("noted", step, text);
+    if (!page || briefing.closing) return;
+    const { format, ...size } = this.run.display;
+    const screenshot = { data: briefing.screenshot, mimeType: `image/${format}`, ...size } as const;
+    const { maxSteps } = this.run;
+    monitors.tell("stepStarted", next, { stepIndex: next, maxSteps, url: page.url, screenshot, agentState });
   }
 }

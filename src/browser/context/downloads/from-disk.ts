@@ -7,6 +7,7 @@ import { unlessGone } from "../../cdp/errors.js";
 import type { TabGroup } from "../tab-group.js";
 import { BROKEN_OFF, MAX_DOWNLOAD_BYTES, TOO_LARGE, TOO_MANY } from "./downloads.js";
 import { headerOf, isShownFile } from "./responses.js";
+import { ignoreErrors } from "../../../base/ignore-errors.js";
 
 interface Download {
   owner: Promise<TabGroup | undefined>;
@@ -43,9 +44,9 @@ export function watchDownloadFolder(
     const file = join(folder, guid);
     const content = () => (refusal ? Promise.reject(new Error(refusal)) : readFile(file));
     // A file that cannot be deleted now goes with the browser's folder.
-    void Promise.allSettled([
+    void ignoreErrors(
       download.owner.then((owner) => owner?.downloads.end(guid, content())).then(() => rm(file, { force: true })),
-    ]);
+    );
   });
 }
 

@@ -2,52 +2,42 @@ import { aim, aimKeys, aimPage, repeatable, type Aimed } from "../browser/page/a
 import type { CDPTab } from "../browser/page/cdp-tab.js";
 import { PageError } from "../browser/cdp/errors.js";
 import { isEnter, natureOf } from "../browser/input/keys.js";
-import type { Keyring } from "../browser/secrets/keyring.js";
 import type { BrowserAction } from "../loop/actions.js";
-import { messages } from "../loop/messages.js";
-import type { Outcome } from "../tools/handler.js";
+import { messages, notRun } from "../loop/messages.js";
+import type { ActionCheck } from "../tools/handler.js";
 import { wordsForKeys } from "../tools/keyboard.js";
 import { wordsForClick } from "../tools/mouse.js";
 import type { InputDispatcher } from "./input-dispatcher.js";
 import { rule, type Rules } from "../rules/rules.js";
 
-/** Stands before every action, whichever tool, batch or provider it came from. */
-export class ActionGuard {
-  /** Why the next action needs approval, by the word of the model's provider. */
-  ask: string | undefined;
+/** @param halted whether a person has stepped in since the model chose the action */
+export const stopIfHalted =
+  (halted: () => boolean): ActionCheck =>
+  async (_, { byPerson }, next) =>
+    halted() && !byPerson ? notRun(messages.steppedIn) : next();
 
-  /** @param halted whether a person has stepped in since the actions were decided */
-  constructor(
-    private readonly rules: Rules,
-    private readonly keyring: Keyring,
-    private readonly dispatcher: InputDispatcher,
-    private readonly halted: () => boolean,
-  ) {}
+export const refusePasting: ActionCheck = async (action, { tabs }, next) =>
+  "button" in action && action.button === "middle" && tabs.keyring.hidesAnything
+    ? { ok: false, text: "Not run: the middle button can paste, which a task that has secrets may not." }
+    : next();
 
-  readonly screen = async (action: BrowserAction, tab: CDPTab, run: () => Promise<Outcome>): Promise<Outcome> => {
-    const { ask: flagged, keyring } = this;
-    this.ask = undefined;
-    if (this.halted()) return { ok: false, text: messages.steppedIn };
-    if ("button" in action && action.button === "middle" && keyring.hidesAnything)
-      return { ok: false, text: "Not run: the middle button can paste, which a task that has secrets may not." };
+/** Asks the policy and the agent's hook. If the hook or the model's provider wants an approval, it waits for that. */
+export function applyRules(rules: Rules, dispatcher: InputDispatcher): ActionCheck {
+  return async (action, { tab, tabs, ask }, next) => {
+    const { redact } = tabs.keyring;
     const [only = action, ...others] = action.type === "batch" ? action.actions : [];
     const single = others.length === 0 ? only : action;
     let aimed: Aimed | undefined;
-    const ruling = await rule(action, this.rules, async () => {
+    const ruling = await rule(action, rules, async () => {
       const { control, text } = (aimed = await targetOf(single, tab));
-      return {
-        url: keyring.redact(tab.url()),
-        ...(control && { control: keyring.redact(control), subject: keyring.redact(text) }),
-      };
+      return { url: redact(tab.url()), ...(control && { control: redact(control), subject: redact(text) }) };
     });
     if (ruling.refusal !== undefined) return { ok: false, text: ruling.refusal, blocked: true };
-    const reason = flagged ?? ruling.ask;
-    if (reason === undefined) return run();
-    const approved = async (): Promise<Outcome> => ({
-      ...(await run()),
-      ...(flagged !== undefined && { approved: true }),
-    });
-    return this.dispatcher.withApproval(aimed ?? (await targetOf(single, tab)), wordsFor(single), reason, approved);
+    const reason = ask ?? ruling.ask;
+    if (reason === undefined) return next();
+    aimed ??= await targetOf(single, tab);
+    const outcome = await dispatcher.withApproval(aimed, wordsFor(single), reason, (_, approval) => next({ approval }));
+    return ask === undefined ? outcome : { ...outcome, approved: true };
   };
 }
 

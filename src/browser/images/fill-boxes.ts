@@ -1,11 +1,16 @@
-// Fills boxes in images, one image at a time, in the order that they come.
-import { parentPort } from "node:worker_threads";
 import jpeg from "jpeg-js";
 import { PNG } from "pngjs";
-import { messageOf } from "../../base/errors.js";
-import type { Painted, PaintJob } from "./painter.js";
+import type { Box } from "../in-page/dom.js";
+import type { Display } from "./viewport.js";
 
-function paint({ image, from, boxes, colour, to, quality }: PaintJob): Uint8Array {
+export type Colour = [red: number, green: number, blue: number];
+
+/** Decodes an image, fills boxes in it and encodes it again. That is slow, so it runs in a thread. */
+export function fillBoxes(
+  image: Uint8Array,
+  boxes: Box[],
+  { colour, from, to, quality }: { colour: Colour; from: Display["format"]; to: Display["format"]; quality: number },
+): Uint8Array {
   const { width, height, data } = from === "png" ? PNG.sync.read(Buffer.from(image)) : jpeg.decode(image);
   const pixel = Buffer.from([...colour, 255]);
   const within = (value: number, size: number) => Math.min(Math.max(Math.round(value), 0), size);
@@ -18,13 +23,3 @@ function paint({ image, from, boxes, colour, to, quality }: PaintJob): Uint8Arra
   if (to === "jpeg") return jpeg.encode({ width, height, data }, quality).data;
   return PNG.sync.write(Object.assign(new PNG({ width, height }), { data }), { filterType: 1 });
 }
-
-function answer(job: PaintJob): Painted {
-  try {
-    return { image: paint(job) };
-  } catch (error) {
-    return { problem: messageOf(error) };
-  }
-}
-
-parentPort?.on("message", (job: PaintJob) => parentPort?.postMessage(answer(job)));
