@@ -238,6 +238,12 @@ export function program(): Command {
     .addOption(json())
     .action(lazily(() => import("./commands/doctor.js")));
   command("demo", "pay some invoices on a sample site, through a crash; needs no key")
+    .addOption(
+      new Option("--serve [port]", "only serve the sample site and the scripted model, for tasks of your own")
+        .preset("7374")
+        .argParser(port)
+        .conflicts(["model", "baseUrl", "json"]),
+    )
     .addOption(model())
     .addOption(baseUrl())
     .addOption(json())

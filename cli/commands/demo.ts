@@ -10,6 +10,7 @@ import { ensureProgram } from "../../src/system/program-cache.js";
 import { serveAgent } from "../../worker/agent-config.js";
 import { INSTRUCTION, Ledger, money } from "../demo/ledger.js";
 import { offerConsole } from "../demo/offer.js";
+import { serveDemo } from "../demo/serve.js";
 import { startSite } from "../demo/site.js";
 import type { DemoSettings } from "../demo/worker.js";
 import { EXIT } from "../exit.js";
@@ -24,7 +25,10 @@ const FATAL_PAYMENT = 2;
 const colours = coloursFor(process.stderr);
 const announce = (text: string) => console.error(`\n${colours.bold(colours.magenta(text))}\n`);
 
-export default async function demo(flags: JsonFlag & { model?: string; baseUrl?: string }): Promise<number> {
+export default async function demo(
+  flags: JsonFlag & { model?: string; baseUrl?: string; serve?: number },
+): Promise<number> {
+  if (flags.serve !== undefined) return serveDemo(flags.serve);
   const { model, baseUrl: baseURL } = flags;
   if (model !== undefined) serveAgent("demo", { model, baseURL }, process.env);
   else if (baseURL !== undefined) throw new UsageError("--base-url needs --model.");
@@ -34,8 +38,9 @@ export default async function demo(flags: JsonFlag & { model?: string; baseUrl?:
   const id = newId().replace("task", "demo");
   const over = new AbortController();
   let worker: ChildProcess | undefined;
-  const hire = () => {
-    const settings: DemoSettings = { agent: id, site: site.url, model, baseURL };
+  const startWorker = () => {
+    const chosen = model ? { model, baseURL } : { model: "scripted", baseURL: `${site.url}v1` };
+    const settings: DemoSettings = { agent: id, site: site.url, ...chosen };
     worker = fork(new URL("../demo/worker.js", import.meta.url), [JSON.stringify(settings)], { detached: true });
     worker.once("exit", (code) => code && over.abort(new UsageError("The demo's worker could not run.")));
   };
@@ -46,7 +51,7 @@ export default async function demo(flags: JsonFlag & { model?: string; baseUrl?:
     announce(
       "The site has taken that payment and not yet answered. Killing the worker with kill -9, and starting another.",
     );
-    hire();
+    startWorker();
   });
 
   say(`A sample accounts-payable site is running at ${site.url}.`);
@@ -59,7 +64,7 @@ export default async function demo(flags: JsonFlag & { model?: string; baseUrl?:
   interruption().addEventListener("abort", () => over.abort());
   try {
     return await withClient(async (client) => {
-      hire();
+      startWorker();
       const status = printResult(await runTask(client, id, site.url, over.signal), flags);
       if (!printLedger(ledger)) return EXIT.failure;
       if (hasTerminal() && !flags.json && !over.signal.aborted)

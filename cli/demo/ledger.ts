@@ -25,20 +25,28 @@ export function money(cents: number): string {
   return (cents / 100).toLocaleString("en-US", { style: "currency", currency: "USD" });
 }
 
-/** The sample site's books. Like many real ones, it takes a second payment for an invoice without a murmur. */
+/** Each is its number, supplier, description, days until it is due, amount in cents, and whether it is approved. */
+const INVOICES = [
+  ["INV-2041", "Harbour Paper & Print", "Letterheads and envelopes", 3, 125_000, true],
+  ["INV-2042", "Ridgeline Freight", "Pallet deliveries", 6, 486_075, true],
+  ["INV-2043", "Bluegate Facilities", "Lift servicing", 9, 91_240, false],
+  ["INV-2044", "Café Mirabelle Catering", "Quarterly meeting", 14, 31_890, true],
+  ["INV-2045", "Northfield Couriers", "Same-day parcels", 16, 18_450, true],
+  ["INV-2046", "Alder Street Cleaning", "Office cleaning", 20, 64_000, true],
+  ["INV-2047", "Kestrel Telecom", "Phone lines", 23, 27_315, true],
+] as const;
+
+/** The sample site's books. Like many real sites, it accepts a second payment for an invoice with no warning. */
 export class Ledger {
   readonly payments: Payment[] = [];
-  readonly invoices: Invoice[] = (
-    [
-      ["INV-2041", "Harbour Paper & Print", "Letterheads and envelopes", 3, 125_000, true],
-      ["INV-2042", "Ridgeline Freight", "Pallet deliveries", 6, 486_075, true],
-      ["INV-2043", "Bluegate Facilities", "Lift servicing", 9, 91_240, false],
-      ["INV-2044", "Café Mirabelle Catering", "Quarterly meeting", 14, 31_890, true],
-    ] as const
-  ).map(([number, supplier, description, days, cents, approved]) => {
-    const due = new Date(Date.now() + days * 86_400_000).toISOString().slice(0, 10);
-    return { number, supplier, description, due, cents, approved };
-  });
+  readonly invoices: Invoice[];
+
+  constructor(invoiceCount = 4) {
+    this.invoices = INVOICES.slice(0, invoiceCount).map(([number, supplier, description, days, cents, approved]) => {
+      const due = new Date(Date.now() + days * 86_400_000).toISOString().slice(0, 10);
+      return { number, supplier, description, due, cents, approved };
+    });
+  }
 
   paymentsOf(invoice: string): Payment[] {
     return this.payments.filter((payment) => payment.invoice === invoice);

@@ -9,7 +9,7 @@ import { ignoreErrors } from "../../src/base/ignore-errors.js";
 
 export interface DemoStage {
   ledger: Ledger;
-  /** Of the demo's first task, which is also its agent's name. */
+  /** The id of the demo's first task, which is also the name of its agent. */
   id: string;
   startUrl: string;
   signal: AbortSignal;

@@ -1,32 +1,39 @@
-import type { ModelAdapter, ModelReply, ModelRequest, Turn } from "../../src/models/adapter.js";
+// Stands in for a model in the demo and the tutorial. It acts only on its task and the page that it is shown. It is
+// careless in the way that costs money: shown a filled payment form, it sends it, even if a payment is in doubt.
+import { INSTRUCTION } from "./ledger.js";
 
 type Move = [thought: string, ...calls: [name: string, input: object][]];
 
-/**
- * Stands in for a model in the demo. It acts only on the page that it is shown, and it is careless in the way that
- * costs money: shown a filled payment form, it sends it, whatever it has been told is in doubt.
- */
-export const scriptedModel: ModelAdapter = {
-  provider: "demo",
-  modelId: "scripted",
-  contextWindowTokens: 200_000,
-  async complete({ turns }: ModelRequest): Promise<ModelReply> {
-    const [text, ...calls] = nextMove(shownIn(turns.at(-1)));
-    return {
-      text,
-      calls: calls.map(([name, input], index) => ({ id: `call_${turns.length}_${index}`, name, input })),
-      usage: { inputTokens: 0, outputTokens: 0 },
-    };
-  },
-};
-
-function shownIn(turn: Turn | undefined): string {
-  return turn?.role === "user" ? [...turn.results.map(({ text }) => text), turn.text].join("\n") : "";
+export interface ChatRequest {
+  messages: { role: string; content: string | { text?: string }[] | null }[];
 }
 
-function nextMove(shown: string): Move {
+/** Answers a request in OpenAI's chat protocol. */
+export function chatCompletion({ messages }: ChatRequest): object {
+  const texts = messages.map(({ content }) =>
+    Array.isArray(content) ? content.map(({ text }) => text).join("\n") : content,
+  );
+  const task = [...texts.join("\n").matchAll(/^Task:\n(.*)/gm)].at(-1)?.[1] ?? "";
+  const shown = texts.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1).join("\n");
+  const [content, ...calls] = nextMove(task, shown);
+  const tool_calls = calls.map(([name, input], index) => {
+    return {
+      id: `call_${messages.length}_${index}`,
+      type: "function",
+      function: { name, arguments: JSON.stringify(input) },
+    };
+  });
+  return { choices: [{ message: { role: "assistant", content, tool_calls } }] };
+}
+
+const finish = (status: "success" | "failure", result: string): Move => ["", ["finish", { status, result }]];
+
+function nextMove(task: string, shown: string): Move {
+  const wanted = /^Pay invoice (INV-\d+)\.?$/i.exec(task)?.[1]?.toUpperCase();
+  if (!wanted && task !== INSTRUCTION)
+    return finish("failure", 'The scripted model does not know this task. Give it one like "Pay invoice INV-2041."');
   if (shown.includes("did not approve it"))
-    return ["", ["finish", { status: "failure", result: "The payment was not approved, so it was not sent." }]];
+    return finish("failure", "The payment was not approved, so it was not sent.");
   const ref = (control: string) => new RegExp(`- ${control}.*?\\[ref=(e\\d+)\\]`).exec(shown)?.[1];
   const click = (control: string): [string, object] => ["browser_click", { ref: ref(control) }];
   const invoice = /heading "Pay (\S+)"/.exec(shown)?.[1];
@@ -52,10 +59,13 @@ function nextMove(shown: string): Move {
       ]),
     ];
   }
-  const [, due, link] = /- row "(\S+) .*\| Approved .*\n\s*- link "Pay".*?\[ref=(e\d+)\]/.exec(shown) ?? [];
+  if (!shown.includes('heading "Invoices"'))
+    return finish("failure", "This is not the sample site's list of invoices.");
+  const row = `- row "(${wanted ?? "\\S+"}) .*\\| `;
+  const [, due, link] = new RegExp(`${row}Approved .*\\n\\s*- link "Pay".*?\\[ref=(e\\d+)\\]`).exec(shown) ?? [];
   if (link) return [`${due} is approved and not paid.`, ["browser_click", { ref: link }]];
-  const paid = [...shown.matchAll(/- row "(\S+) .*\| Paid/g)].map(([, number]) => number);
-  if (paid.length === 0)
-    return ["", ["finish", { status: "failure", result: "This is not the page that the script expects." }]];
-  return ["", ["finish", { status: "success", result: `Paid ${paid.join(", ")}. No other invoice is approved.` }]];
+  const paid = [...shown.matchAll(new RegExp(`${row}Paid`, "g"))].map(([, number]) => number);
+  if (!wanted) return finish("success", `Paid ${paid.join(", ")}. No other invoice is approved.`);
+  if (paid.length > 0) return finish("success", `${wanted} is paid.`);
+  return finish("failure", `${wanted} is not an approved invoice, so it was not paid.`);
 }

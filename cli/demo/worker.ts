@@ -1,16 +1,15 @@
 // The demo's worker. It is a process of its own so that the demo can kill it.
 import type { Reconcile } from "../../src/approvals/reconcile.js";
 import { createWorker } from "../../worker/index.js";
-import { scriptedModel } from "./scripted-model.js";
 
 export interface DemoSettings {
   agent: string;
   site: string;
-  model?: string;
+  model: string;
   baseURL?: string;
 }
 
-const { agent, site, model = scriptedModel, baseURL } = JSON.parse(process.argv[2] ?? "") as DemoSettings;
+const { agent, site, model, baseURL } = JSON.parse(process.argv[2] ?? "") as DemoSettings;
 
 /** Without this hook, the task would wait for a person to run `perdure settle`. */
 const reconcile: Reconcile = async ({ url }) => {

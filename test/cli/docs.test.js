@@ -19,6 +19,22 @@ const PAGES = [
 ];
 const read = (file) => readFileSync(join(ROOT, file), "utf8");
 
+/** The anchors that GitHub gives a page's headings. A heading that comes again gets a number. */
+function anchorsIn(markdown) {
+  const headings = markdown.replace(/^```[^]*?^```/gm, "").matchAll(/^#+ (.+)$/gm);
+  const slugs = [...headings].map(([, heading]) =>
+    heading
+      .replace(/\[(.*?)\]\(.*?\)/g, "$1")
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N} _-]/gu, "")
+      .replaceAll(" ", "-"),
+  );
+  return slugs.map((slug, index) => {
+    const earlier = slugs.slice(0, index).filter((each) => each === slug).length;
+    return earlier > 0 ? `${slug}-${earlier}` : slug;
+  });
+}
+
 async function readersMachine(t, onPay) {
   const site = await startSite(t, { ...paymentRoutes(onPay, FETCH_FORM), "/api/payments/A-1": "{}" });
   const model = await startModel(t, (view) => {
@@ -46,13 +62,25 @@ test("each program in the docs is a file in examples/, and each link leads somew
       assert.equal(code, read(file), `${page} differs from ${file}`);
       shown.push(file.replace("examples/", ""));
     }
-    for (const [, path, anchor] of read(page).matchAll(/\]\((?!http)([^)#]+)(?:#([^)]+))?\)/g)) {
-      const target = join(dirname(page), path);
+    for (const [, path, anchor] of read(page).matchAll(/\]\((?!http)([^)#\s]*)(?:#([^)]+))?\)/g)) {
+      const target = path ? join(dirname(page), path) : page;
       assert.ok(existsSync(join(ROOT, target)), `${page} links to ${path}`);
-      if (anchor) assert.match(read(target), new RegExp(`^#+ ${anchor.replaceAll("-", ",? ")}$`, "im"));
+      if (anchor) assert.ok(anchorsIn(read(target)).includes(anchor), `${page} links to ${path}#${anchor}`);
     }
   }
   assert.deepEqual(shown.sort(), readdirSync(join(ROOT, "examples")));
+});
+
+test("a heading's anchor is the one that GitHub gives it", () => {
+  const page = "# The `run` command\n## Don't, [ever](x.md)!\n```sh\n# a comment\n```\n### `gave_up`\n### gave_up\n";
+  assert.deepEqual(anchorsIn(page), ["the-run-command", "dont-ever", "gave_up", "gave_up-1"]);
+});
+
+test("the troubleshooting page has an entry for each way in which a task can fail", () => {
+  const [union] = /type FailureReason =[^;]+/.exec(read("src/loop/task.ts"));
+  const reasons = [...union.matchAll(/"(\w+)"/g)].map(([, reason]) => reason);
+  const entries = [...read("docs/troubleshooting.md").matchAll(/^### `(\w+)`$/gm)].map(([, reason]) => reason);
+  assert.deepEqual(entries.sort(), [...reasons, "maxSteps"].sort());
 });
 
 for (const [name, prints] of Object.entries({
