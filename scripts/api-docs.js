@@ -62,7 +62,7 @@ function documentation(documented) {
   return { text: sentences.filter(Boolean).join(" "), byDefault };
 }
 
-/** The types of options that an export refers to, and that are not exported themselves. */
+/** Types that a user needs and that are not exported: those of options, and the parts of a `TaskClient`. */
 const unexported = new Set();
 
 function noteUnexported(node) {
@@ -172,7 +172,10 @@ function propertyBlocks(name, rows) {
     if (shared.length < MANY_ROWS) continue;
     const names = shared.map(([member]) => member).join(", ");
     const own = rows.filter((row) => !shared.includes(row));
-    return [...propertyBlocks(name, own), wrapped(`It has these as ${link(other)} does: ${names}.`)];
+    return [
+      ...propertyBlocks(name, own),
+      wrapped(`It also has these, which are described under ${link(other)}: ${names}.`),
+    ];
   }
   tables.set(name, new Set(rows.map((row) => row.join())));
   return [table(head, rows)];
@@ -268,9 +271,13 @@ const blocks = entries.flatMap(({ entry, exports }) => [
   ...exports.flatMap(section),
 ]);
 blocks.push(
-  "## Options that are not exported",
+  "## Types that are not exported",
   "The entries above refer to these types, which cannot be imported by name.",
 );
+for (const part of membersOf([...namedTypes].find(([, name]) => name === "TaskClient")[0])) {
+  const type = checker.getTypeOfSymbol(part);
+  if (type.isClass() && !namedTypes.has(type)) unexported.add(type.symbol);
+}
 // The set grows during this loop, as one type leads to another.
 for (const symbol of unexported) blocks.push(...section({ name: symbol.name, symbol, isTypeOnly: true }));
 const page = `${[INTRODUCTION, ...blocks].filter(Boolean).join("\n\n")}\n`;
