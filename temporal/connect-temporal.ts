@@ -11,7 +11,7 @@ export interface TemporalAccess {
   close(): Promise<void>;
 }
 
-/** The Temporal server that Perdure uses, with the codec that its payloads are sealed by, for workflows of your own. */
+/** Connects to Perdure's Temporal server, with the codec that seals its payloads, for workflows of your own. */
 export async function connectTemporal({
   env = process.env,
 }: { env?: NodeJS.ProcessEnv } = {}): Promise<TemporalAccess> {

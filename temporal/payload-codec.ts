@@ -71,7 +71,7 @@ function marked(payload: Payload, workflowId: string, cipher: Cipher): Payload {
     const origin = addressee === workflowId ? { seal: cipher.digest(sealed).slice(0, 12) } : undefined;
     return value ? withOrigin(value, origin) : opened;
   } catch (error) {
-    // To throw would stop the workflow for good, whoever had sent this.
+    // Throwing here would let any sender stop the workflow for good.
     if (error instanceof WrongKeyError || error instanceof StoreError) return withOrigin({}, "foreign");
     throw error;
   }

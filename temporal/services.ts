@@ -15,7 +15,7 @@ import { ignoreErrors, succeeds } from "../src/base/ignore-errors.js";
 
 const NOT_FOUND = 5;
 const PROBE_MS = 3000;
-/** Of Temporal's HTTP API and its web page. */
+/** The usual ports of Temporal's HTTP API and its web UI. */
 const USUAL_HTTP_PORTS = [7243, 8233];
 
 export interface Temporal {
@@ -23,10 +23,10 @@ export interface Temporal {
   /** For a worker's own connection to the same server. */
   target: Pick<ConnectionOptions, "address" | "tls" | "metadata"> & { apiKey?: string };
   namespace: string;
-  /** That of `client`, and of the user's own workers. */
+  /** The converter of `client`, and of the user's own workers. */
   dataConverter: DataConverter;
   workerCodec: PayloadCodec;
-  /** Where it, its HTTP API and its web page listen. */
+  /** Where the server, its HTTP API and its web UI listen. */
   service: OwnService;
   close(): Promise<void>;
 }
@@ -59,7 +59,7 @@ export class Services {
     }));
   }
 
-  /** The servers that no task's browser may reach, since through them it could approve its own actions. It is always the same list, brought up to date. */
+  /** The servers that no task's browser may reach, since it could approve its own actions there. The list is updated in place. */
   async own(): Promise<OwnService[]> {
     const [{ service }, consoles] = await Promise.all([
       this.temporal(),
@@ -70,7 +70,7 @@ export class Services {
     return this.ownServices;
   }
 
-  /** Which of the two does not answer now, if either. */
+  /** Says whether the Temporal server or the store does not answer. */
   async obstacle(): Promise<string | undefined> {
     const ask = async () => {
       const { client } = await this.temporal();
@@ -93,7 +93,7 @@ export class Services {
   private async connect(): Promise<Temporal> {
     const { env } = this;
     const external = Boolean(env.TEMPORAL_ADDRESS || env.TEMPORAL_PROFILE);
-    // Loading blocks this process, so it must come after the server has been set going.
+    // Loading the SDK blocks this process, so it is done while the server starts.
     const load = () => void ignoreErrors(import("@temporalio/client").then(this.whileServerStarts));
     const server = external ? undefined : await joinEmbeddedServer(env, load);
     const { Client, Connection, isGrpcServiceError } = await import("@temporalio/client");

@@ -14,7 +14,7 @@ export interface BrowserPoolOptions {
   launch: LaunchOptions;
   maxBrowserMb: number;
   maxPageMb: number;
-  /** A finished task's browser goes to the next task as it is. Only for a pool with a single user. */
+  /** A finished task's browser goes to the next task as it is. Only for a pool that serves one `Agent`. */
   reuse: boolean;
   env: NodeJS.ProcessEnv;
 }
@@ -31,10 +31,10 @@ export interface Slot {
 interface Instance {
   chromium: ChromiumProcess;
   host: OwnedBrowser;
-  /** Set if it works in a profile of the user's, where it serves one slot and ends with that. */
+  /** Set if the browser uses a user's own profile. It then serves one slot, and ends with that slot. */
   proxy?: LeaseProxy;
   slotsInUse: number;
-  /** It takes no new task, and ends with its last. */
+  /** The browser takes no new task, and ends with its last task. */
   retired: boolean;
 }
 
@@ -152,7 +152,7 @@ export class BrowserPool {
     const { maxBrowserMb, maxPageMb } = this.options;
     for (const instance of this.instances) {
       const info = await unlessGone(instance.chromium.connection.root.send("SystemInfo.getProcessInfo"));
-      // It has hung. Ending it lets its tasks go on in another.
+      // Chromium has hung. Ending it lets its tasks go on in a new browser.
       if (!info) await this.end(instance);
       let shared = 0;
       for (const { id, type } of info?.processInfo ?? []) {
@@ -166,7 +166,7 @@ export class BrowserPool {
   }
 }
 
-/** To its own task this is a crashed page. No other task shares the process. */
+/** The page's task sees a crashed page. No other task shares the process. */
 function killPage(pid: number): void {
   try {
     process.kill(pid, "SIGKILL");

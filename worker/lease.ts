@@ -21,7 +21,6 @@ const RENEWALS_A_TIMEOUT = 5;
 const PATIENCE_MS: Partial<Record<LeaseEnd["why"], number>> = { done: 60_000, aside: 60_000, moved: 10_000 };
 
 export interface LeaseOptions {
-  /** The task's. */
   id: string;
   request: LeaseRequest;
   agent: ServedAgent;
@@ -29,13 +28,13 @@ export interface LeaseOptions {
   ownServices: () => Promise<OwnService[]>;
   /** Undefined if `signal` aborts first. */
   takeSlot: (signal: AbortSignal) => Promise<Slot | undefined>;
-  /** Does for a remote browser what its terminated workflow no longer can. */
+  /** Ends a remote browser whose workflow was terminated, and so cannot do that itself. */
   releaseBrowser?: () => Promise<void>;
   /** The queue on which this worker takes browser steps. */
   queue: string;
 }
 
-/** The holder's side of a lease: one task's browser, for as long as the server confirms that it is ours. */
+/** The worker's side of a lease: one task's browser, for as long as the server confirms that this worker holds it. */
 export class Lease {
   lastAct = 0;
   /** Resolves when the browser has been closed. */
@@ -96,7 +95,7 @@ export class Lease {
 
   end(why: LeaseEnd["why"], detail?: string): void {
     this.verdict ??= { why, ...(detail && { detail }) };
-    // Nothing may be sent or waited for once the task can be elsewhere.
+    // Once the task may be on another worker, nothing may be sent or waited for.
     if (why === "expired" && this.slot) {
       this.slot.fence.openUntil = -Infinity;
       this.slot.fence.close?.();
@@ -148,7 +147,7 @@ export class Lease {
   private async keepRenewing(link: WorkflowLink): Promise<void> {
     const { timeoutMs } = this.options.request;
     while (this.link === link) {
-      // The server's clock starts no earlier than this, so our fence closes before it gives the task to another.
+      // The server's timeout starts no earlier than this, so the fence closes before the task can move to another worker.
       const asked = fenceClock();
       const renewed = await ignoreErrors(link.renew());
       if (this.link !== link) return;

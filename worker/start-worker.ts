@@ -40,7 +40,7 @@ export interface StartOptions extends WorkerSettings {
 /** A worker whose agents can change while it runs. */
 export interface OpenWorker extends PerdureWorker {
   serve(agent: ServedAgent): Promise<void>;
-  /** Resolves when its tasks have left this worker. */
+  /** Resolves when the agent's tasks have left this worker. */
   dismiss(name: string): Promise<void>;
 }
 
@@ -142,7 +142,7 @@ export async function startWorker(
       startedAt: new Date().toISOString(),
     };
     presence = await new Presence(store).announce("workers", () => {
-      // A console may have started since its browsers did.
+      // A console may have started since the browsers did.
       void ignoreErrors(registry?.tasks.length && services.own());
       return {
         ...facts,

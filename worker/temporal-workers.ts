@@ -73,7 +73,7 @@ export class Pollers {
   }
 }
 
-/** Signals are left to the caller: Temporal's own handling would stop the queues in an order that loses answers. */
+/** Process signals are left to the caller. Temporal's own handling would stop the queues in an order that loses results. */
 function installRuntime(level: "DEBUG" | "ERROR"): void {
   try {
     const filter = makeTelemetryFilterString({ core: level === "DEBUG" ? "WARN" : "ERROR", other: "ERROR" });

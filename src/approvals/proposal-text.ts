@@ -1,11 +1,11 @@
 import type { NamedValue, Proposal } from "../loop/requests.js";
 import { clip, oneLine, sizeOf } from "../base/text.js";
 
-/** A summary travels in the workflow's memo. */
+/** A summary is short, because it travels in the workflow's memo. */
 const LIMITS = { value: 300, values: 30, text: 800 };
 const NO_LIMITS = { value: Infinity, values: Infinity, text: Infinity };
 
-/** A proposal in lines. What a page wrote is kept to one line each, so that it cannot pass for a line of ours. */
+/** A proposal as text. Each text from the page is kept to one line, so that it cannot imitate a line of Perdure's. */
 export function proposalText(proposal: Proposal, { whole = false } = {}): string {
   const { reason, action, url, leadsTo, request, values, text, attachments } = proposal;
   const limits = whole ? NO_LIMITS : LIMITS;

@@ -18,7 +18,7 @@ import { writeLine } from "../prompts/prompts.js";
 export interface DescribedWrite {
   step: number;
   method: string;
-  /** For a call of one of your tools, whose `method` is `TOOL`, its name. */
+  /** The request's address, or the tool's name if `method` is `TOOL`. */
   url: string;
   /** The GraphQL or RPC operation. */
   operation?: string;

@@ -18,7 +18,6 @@ export async function ignoreErrors<T>(work: T): Promise<Awaited<T> | undefined> 
   }
 }
 
-/** Whether `work` succeeds. Its error is ignored, as by `ignoreErrors`. */
 export async function succeeds(work: Promise<unknown>): Promise<boolean> {
   return (await ignoreErrors(work.then(() => true))) ?? false;
 }

@@ -8,12 +8,12 @@ export function oneLine(text: string): string {
   return text.replace(/\s+/g, " ").trim();
 }
 
-/** A name as rules compare it: in any letter case, and without characters that show as nothing. */
+/** A name as rules compare it: in lower case, and without invisible characters. */
 export function foldName(name: string): string {
   return oneLine(name.normalize("NFKC").replace(/\p{Cf}/gu, "")).toLowerCase();
 }
 
-/** Tells texts apart in little room. It is no secret, and no defence against one that is made to collide. */
+/** A short hash for telling texts apart. It is not cryptographic. */
 export function fingerprint(text: string): string {
   let hash = 0x811c9dc5;
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 16_777_619);
@@ -34,12 +34,12 @@ export function sizeOf(bytes: number): string {
   return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : `${Number((bytes / 2 ** 20).toFixed(1))} MB`;
 }
 
-/** Pages and models write this text, and must not be able to drive a terminal with it. */
+/** Replaces control characters, so that text from a page or a model cannot drive a terminal. */
 export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
 }
 
-/** Marks text as the page's, in a way that the page cannot close early. */
+/** Wraps text in `<page_content>` tags, which the text cannot close early. */
 export function asPageContent(text: string): string {
   return `<page_content>\n${text.replace(/<(?=\s*\/?\s*page_content)/gi, "&lt;")}\n</page_content>`;
 }

@@ -22,39 +22,40 @@ export const verifyAction: ActionCheck = (action, { tab, tabs, files, byPerson }
  */
 export class ActionVerifier {
   /**
-   * Carries the action out by `run`, and gives an outcome that tells of what it found.
+   * Runs the action, and adds what the check found to its outcome.
    * @param stirred whether anything has happened outside the page since the action began, such as a write
    */
   async verify(
     action: BrowserAction,
     tab: CDPTab,
     run: () => Promise<Outcome>,
-    stirred = () => false,
+    changedOutside = () => false,
   ): Promise<Outcome> {
     if (action.type === "goto") return this.arrival(action.url, tab, await run());
     if (action.type === "type" && action.ref === undefined && /^[^\r\n\t]{2}/.test(action.text)) {
       const { control, role = "" } = (await unlessChanged(aimKeys(tab.frames, false))) ?? {};
-      // A space in the text would press it.
+      // A space in the text would press the control.
       if (TAKES_NO_TEXT.test(role))
         return { ok: false, text: `Nothing was typed: the focus is on ${control}. Click a field first.` };
     }
     if (action.type !== "click" && action.type !== "doubleClick") return run();
     const { ref, x = tab.mouse.position.x, y = tab.mouse.position.y } = { ref: undefined, ...action };
-    return this.landing(ref ?? { x, y }, tab, run, stirred);
+    return this.landing(ref ?? { x, y }, tab, run, changedOutside);
   }
 
   private async landing(
     target: string | Point,
     tab: CDPTab,
     run: () => Promise<Outcome>,
-    stirred: () => boolean,
+    changedOutside: () => boolean,
   ): Promise<Outcome> {
     const frame = tab.frames.of(typeof target === "string" ? target : undefined);
     const state = () => unlessChanged(frame.call("markupDigest")).then((digest) => digest && `${digest} ${tab.url()}`);
     const answers = typeof target === "string" || (await unlessChanged(frame.call("mayAnswerUnseen", target)));
     const before = await state();
     const outcome = await run();
-    if (!outcome.ok || !before || tab.dialog || tab.chooser || stirred() || (await state()) !== before) return outcome;
+    if (!outcome.ok || !before || tab.dialog || tab.chooser || changedOutside() || (await state()) !== before)
+      return outcome;
     // A control may have done its work out of sight, and must not seem to need another click.
     if (answers !== false) return { ...outcome, text: `${outcome.text} The page shows no change.` };
     return { ok: false, text: "The click missed: there is no control at that point, and nothing changed. Aim again." };

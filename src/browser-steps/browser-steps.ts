@@ -40,7 +40,7 @@ import { applyRules, refusePasting, stopIfHalted } from "./action-checks.js";
 
 /** How long a browser that is being given back waits for the answers to its writes. */
 const PARTING_WAIT_MS = 60_000;
-/** That wait counts from when the write began, so a long poll does not hold up the end. Every write gets this much. */
+/** The wait above counts from a write's start, so that a long poll does not hold up the end. Each write gets at least this. */
 const LEAST_PARTING_WAIT_MS = 2000;
 const NO_PLAYER = "Not run: this browser's worker does not replay routines.";
 
@@ -77,7 +77,7 @@ export class BrowserSteps {
   private step = 0;
   private haltedStep = -1;
   private opened = false;
-  /** Work that the gate has interrupted. It goes on once that is released. */
+  /** Work that waits at the gate for a person. It goes on when the held write is released. */
   private interrupted: Promise<CallResult[]> | undefined;
   private results: CallResult[] = [];
   private recorder: Recorder | undefined;
@@ -145,7 +145,7 @@ export class BrowserSteps {
     return { kind: "done", results, sight: sight ?? null, endings: this.gate.endings(step) };
   }
 
-  /** Lets the action under way end, and begins no other of that step. */
+  /** Lets the running action end, and starts no other action of that step. */
   halt(step: number): void {
     this.haltedStep = step;
   }
@@ -155,7 +155,7 @@ export class BrowserSteps {
     return showLive({ tabs, epoch: this.options.epoch, letterbox: tabs.keyring.sealingKey.address, publish, signal });
   }
 
-  /** For the words of a fault, which may quote the page. */
+  /** Takes secrets out of a result or an error message, which may quote the page. */
   redact(text: string): string {
     return withoutLogins(this.tabs.keyring.redact(text));
   }
@@ -219,7 +219,7 @@ export class BrowserSteps {
     ]);
     for (const entry of trail) if (entry.type === "secret") tabs.keyring.recall(entry);
     const logins = await loginsFor(artifacts, profile, checkpoint);
-    // All that the store could fail at is done, so a look that is tried again need not open the pages twice.
+    // Every read of the store is done, so a retry of `observe` will not open the pages twice.
     this.opened = true;
     const opening = { context, checkpointer, dispatcher, startUrl, checkpoint, logins, left: earlier?.browser };
     this.observer.note(await openBrowser(opening), this.step);
@@ -236,7 +236,7 @@ export class BrowserSteps {
     { ask, byPerson }: Pick<ActInput, "ask" | "byPerson">,
   ): Promise<CallResult[]> {
     const results: CallResult[] = (this.results = []);
-    // With no actions, what is waited for is the write that was just released.
+    // With no actions, wait for the write that was just released.
     if (actions.length === 0) await this.dispatcher.settle(performance.now() - 1000);
     this.observer.forgetClick();
     const { artifacts } = this.options;
@@ -253,7 +253,7 @@ export class BrowserSteps {
     return results;
   }
 
-  /** Empty if it cannot be stored, which must not pass for a call that did nothing. */
+  /** Stores recorded steps. Gives "" if the store fails, so that the call is not taken for one that did nothing. */
   private async traceOf(steps: readonly RoutineStep[]): Promise<Ref | undefined> {
     return steps.length > 0 ? ((await unlessStoreFails(this.options.artifacts.putJson(steps))) ?? "") : undefined;
   }

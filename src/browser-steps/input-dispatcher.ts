@@ -18,7 +18,7 @@ const SETTLE_ROUNDS = 5;
 /** A frame of another site that hangs must not hold up the page around it. */
 const FRAME_WAIT_MS = 2000;
 
-/** The one way by which input reaches a page: approved if need be, noted as a cause, journaled, and waited out. */
+/** Sends all input to pages: gets any approval, notes the action for the journal, and waits for its effects. */
 export class InputDispatcher {
   private readonly tabs: TabGroup;
   /** The endpoints that have outlasted a whole wait. A long poll does so every time, and is waited for only once. */
@@ -59,14 +59,14 @@ export class InputDispatcher {
     if (subject && tabs.networkPolicy.policy.askBeforeRequest.length > 0) await this.proposals.remember(subject);
     const dispatch = () => this.dispatch(tab, subject, () => input(subject as Aimed<S>), options);
     const action = () => this.guarding(tab, subject, dispatch);
-    // What leaves by a WebSocket, or from a remote browser once we are gone, passes no gate. There the action is journaled.
+    // The gate cannot see a WebSocket, or a remote browser after a crash. So there the action itself is journaled.
     if (approval || !control || !(options.unseen || tabs.gate.blind || tab.activity.hasWebSocket)) await action();
     else {
       const refusal = await tabs.gate.guardAction(new URL(tab.url()), control, action);
       if (refusal !== undefined)
         throw new PageError(`Nothing was done: this would repeat an earlier action on ${control}.`);
     }
-    // The browser says this only in a bubble that fades in too slowly for the screenshot.
+    // The browser reports invalid fields only in a bubble, which fades in too slowly for the screenshot.
     const refused = subject?.submits ? await refusedFields(tab) : [];
     if (refused.length > 0) throw new PageError(`The browser would not send the form. ${refused.join(" ")}`);
   }
@@ -118,7 +118,7 @@ export class InputDispatcher {
     }
   };
 
-  /** Keeps the input from working any control that needs approval, other than the one that it was approved for. */
+  /** Keeps the input from triggering a control that needs approval, other than the approved control. */
   private async guarding(tab: CDPTab, subject: Aimed | undefined, dispatch: () => Promise<void>): Promise<void> {
     if (this.tabs.askBefore.length === 0 || tab.dialog) return dispatch();
     const frames = tab.frames.known;

@@ -3,7 +3,7 @@ import type { Keyring } from "../browser/secrets/keyring.js";
 import { scrubFile } from "../browser/secrets/scrubbing.js";
 import type { TaskFiles } from "../store/task-files.js";
 
-/** Stores a download without the task's secrets, and says what became of it. */
+/** Stores a download with the task's secrets taken out, and returns a note for the model. */
 export async function keepDownload(
   { name: given, content, charset }: Download,
   files: TaskFiles,

@@ -26,7 +26,7 @@ export async function showLive({ tabs, epoch, letterbox, publish, signal }: Live
     const { tab, id } = await tabs.active();
     const frozen = tab.dialog !== undefined || tab.activity.navigating;
     const screenshot = frozen ? undefined : await within(FRAME_WAIT_MS, unlessChanged(tab.screenshot()));
-    // A picture that a navigation has swallowed must not leave the old one under the new address.
+    // A navigation interrupted the screenshot. Take another, or the old picture would show under the new address.
     if (!screenshot && !frozen) {
       await tab.settle();
       continue;

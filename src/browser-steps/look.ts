@@ -17,9 +17,9 @@ export interface Look {
   tabs: TabSummary[];
   screenshot?: Buffer;
   checkpoint?: Checkpoint;
-  /** Part of it is a picture, which can change with no change to `text`. */
+  /** The page has a canvas or the like, which can change while `text` does not. */
   drawn?: boolean;
-  /** Which of the selectors that were asked about it has. */
+  /** The given selectors that match the page. */
   matched?: string[];
 }
 
@@ -65,7 +65,7 @@ export async function look(
         // Masking gives out refs to frames, as the outline does, and the two must take turns.
         hidesAnything ? outlining.then(() => tab.screenshot()) : tab.picture.take(),
       ]);
-      // The outline has met a password that the screenshot and the checkpoint did not know to hide.
+      // The outline found a password that the screenshot and the checkpoint have not hidden.
       if (tabs.keyring.redactor !== redactor) throw new CdpError("a password was being typed");
       const { title = "" } = checkpointer.stateOf(tab) ?? {};
       const body = tab.unreachable
@@ -85,7 +85,7 @@ export async function look(
   }
 }
 
-/** What must differ between two looks for the page to count as changed. A ref, the focus and a clock do not. */
+/** The part of a look that shows whether the page has changed. Refs, the focus and clocks are left out. */
 export function essenceOf({ text, drawn, screenshot, checkpoint }: Look): string {
   const scroll = checkpoint?.tabs.find(({ active }) => active)?.scroll;
   const still = text.replace(/ \[(ref=e\d+|active)\]|\b\d{1,2}:\d\d:\d\d\b/g, "");

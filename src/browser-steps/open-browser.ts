@@ -14,11 +14,11 @@ export interface OpenBrowserInput {
   startUrl: string | undefined;
   checkpoint: Checkpoint | undefined;
   logins: Logins | undefined;
-  /** Where the run before this one left its browser. */
+  /** The browser's state at the end of the agent's previous run. */
   left: Checkpoint | undefined;
 }
 
-/** The agent's saved login as it is now, where that is stored, and as it was when the task last had it. */
+/** The agent's saved login: `profile` now, `base` its copy in the task's artifacts, and `old` as the task last had it. */
 interface Logins {
   profile: Profile;
   base: Ref;
@@ -35,7 +35,7 @@ export async function loginsFor(
   return { profile, base: await artifacts.putJson(profile), old };
 }
 
-/** Puts a browser where the task begins, or where it stood. Returns what to tell the model of a recovery. */
+/** Opens the start page, or restores the checkpoint. Returns a note for the model about a recovery. */
 export async function openBrowser(opening: OpenBrowserInput): Promise<string | undefined> {
   const { context, checkpointer, dispatcher, startUrl, checkpoint, logins, left } = opening;
   const { profile, base, old } = logins ?? {};

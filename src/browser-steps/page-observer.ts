@@ -33,7 +33,7 @@ export class PageObserver {
   #sawDrawing = false;
   /** A click by point, which the next screenshot marks with a dot if it shows the same page. */
   private clicked: (Point & { url: string }) | undefined;
-  /** As with the gate's endings, a note is repeated until a later step proves that it was read. */
+  /** A note is repeated until a later step proves that the model has read it. */
   private notes: { text: string; step: number }[] = [];
 
   constructor(private readonly options: PageObserverOptions) {}

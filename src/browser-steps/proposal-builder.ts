@@ -18,7 +18,7 @@ import type { Artifacts } from "../store/store.js";
 import type { TaskFiles } from "../store/task-files.js";
 import { proposalText } from "../approvals/proposal-text.js";
 
-/** What may be a clock or a countdown. Only one that is seen to run is left out of a grant. */
+/** Text that may be a clock or a countdown. It is left out of a grant only if it is seen to change. */
 const CLOCK = /\b\d{1,3}:\d\d(:\d\d)?\b|\b\d+ ?(s|secs?|seconds?)\b/g;
 const AGE = /\b(just now|(\d+|an?|a few) ?(s|m|h|d|sec|min|hr|second|minute|hour|day)s? ago)\b/gi;
 const TICK_MS = 1100;
@@ -27,7 +27,7 @@ const PICTURE_WAIT_MS = 3000;
 /** The part of a proposal that is read from the page. A grant binds it. */
 type PageDetails = Pick<Proposal, "control" | "url" | "leadsTo" | "values" | "text" | "attachments">;
 
-/** "Saved 2 minutes ago" would differ before anybody could answer. */
+/** Leaves out ages such as "Saved 2 minutes ago", which would differ before anybody could answer. */
 const bound = (scene: PageDetails): PageDetails => ({ ...scene, text: scene.text.replace(AGE, "") });
 
 interface Picture {
@@ -43,14 +43,14 @@ export interface ProposalBuilderOptions {
   checkpoint(tab: CDPTab): Promise<Checkpoint>;
 }
 
-/** Makes what a person is shown before they approve, and the digest that holds their approval to just that. */
+/** Builds what an approver is shown, and the digest that binds the approval to exactly that. */
 export class ProposalBuilder {
   /** The page just before the last action. A page that has sent its form cannot be looked at. */
   private before: { scene: PageDetails; picture: Picture } | undefined;
 
   constructor(private readonly options: ProposalBuilderOptions) {}
 
-  /** `confirm` aims again. @throws Withdrawn from it, unless all is as it was proposed */
+  /** Call `confirm` after the approval. It aims again, and throws `Withdrawn` if the page has changed. */
   async forAction<S extends Subject>(
     aimed: Aimed<S>,
     words: string,
@@ -78,7 +78,7 @@ export class ProposalBuilder {
     return { proposed, confirm };
   }
 
-  /** Keeps the page as it is before an action, for any request of that action's making that needs approval. */
+  /** Records the page before an action, in case the action makes a request that needs approval. */
   async remember(aimed: Aimed): Promise<void> {
     const { scene, box } = await this.look(aimed);
     this.before = { scene, picture: await this.picture(box) };
@@ -101,7 +101,7 @@ export class ProposalBuilder {
       leadsTo: undefined,
       request,
     };
-    // What cannot be shown cannot be known to be the same next time.
+    // A body that cannot be read gets a random digest, so that no earlier approval covers it.
     const digest = this.digest(!fields ? randomUUID() : concealed.length > 0 ? [request, concealed] : request);
     const context = before && this.digest([scene.values, scene.attachments, bound(scene).text.replace(CLOCK, "")]);
     return { ...(await this.store(proposal, before?.picture ?? (await this.picture()), digest)), context };

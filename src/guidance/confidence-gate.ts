@@ -13,7 +13,7 @@ export class ConfidenceGate {
     return nudged === true || results.some(({ ok, stopped }) => !ok && stopped !== "not_run");
   }
 
-  /** The reply whose first action most replies share, and on a tie the earliest. It rejects only if every sample does. */
+  /** The earliest reply whose first action most replies share. The promise rejects only if every sample fails. */
   async vote<Reply>(sample: () => Promise<Reply>, firstAction: (reply: Reply) => Action | undefined): Promise<Reply> {
     const settled = await Promise.allSettled(Array.from({ length: this.samples }, sample));
     const ballots = settled.flatMap((each) => {
@@ -26,7 +26,7 @@ export class ConfidenceGate {
   }
 }
 
-/** No two replies word a result alike. */
+/** What a reply votes for. Free text is left out, since no two replies word it alike. */
 function choiceOf(action: Action | undefined): string {
   if (!action) return "";
   if (action.type === "terminate") return action.status;

@@ -15,7 +15,7 @@ export interface PlannerOptions {
   complete?: Complete;
 }
 
-/** One call of a model, for a plan of the task. */
+/** Asks a model once for a plan of the task. */
 export async function runPlanner(
   instruction: string,
   screenshot: Screenshot | undefined,

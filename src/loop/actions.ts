@@ -36,11 +36,11 @@ export interface PlanStep {
 }
 
 type PointerAction =
-  /** With neither a ref nor a point, where the pointer is. */
+  /** With neither a ref nor a point, it clicks where the pointer is. */
   | ({ type: "click"; clicks?: number; ref?: string } & Pressing & Partial<Point>)
   | ({ type: "doubleClick" } & Pressing & Point)
   | ({ type: "hover" } & Target)
-  /** Without a point, where the pointer is. */
+  /** Without a point, it presses where the pointer is. */
   | ({ type: "mouseDown" } & Pressing & Partial<Point>)
   | ({ type: "mouseUp" } & Pressing & Partial<Point>)
   | ({ type: "drag"; startX: number; startY: number; endX: number; endY: number; via?: Point[] } & Pressing)
@@ -115,14 +115,13 @@ export type LoopAction =
   | { type: "delegate"; instruction: string; maxSteps?: number }
   | { type: "terminate"; status: "success" | "failure"; result: string; output?: unknown };
 
-/** What every tool call is lowered to, whichever tool or provider it came from. */
+/** What a tool call is translated into, whichever tool or provider it came from. */
 export type Action = BrowserAction | ToolAction | LoopAction;
 
 export function isBrowserAction(action: Action): action is BrowserAction {
   return !["tool", "writeState", "fold", "askHuman", "delegate", "terminate"].includes(action.type);
 }
 
-/** It is made of other actions, each of which takes the usual path to the browser. */
 export function isCompound({ type }: Action): boolean {
   return type === "batch" || type === "plan" || type === "replay";
 }

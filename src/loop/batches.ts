@@ -1,6 +1,6 @@
-// When a batch starts its next rows. Time is always given, never read.
+// Decides when a batch starts its next rows. The time is always passed in, never read from a clock.
 
-/** Past this many unfinished rows, which can only be ones that wait for people, no more are started. */
+/** No more rows start while this many are unfinished. Only rows that wait for people can pile up like that. */
 export const MAX_OPEN_ROWS = 1000;
 /** The time left is worked out from this many of the latest rows. */
 const PACE_ROWS = 30;
@@ -18,7 +18,7 @@ export interface BatchLimits {
 /** Why a batch starts no more rows: a person said so, too many failed, or a newer run has taken its place. */
 export type Halt = "stopped" | "failing" | "superseded";
 
-/** `resting`: it waits for a person, or is paused. */
+/** A `resting` row waits for a person, or is paused. */
 export type RowState = "working" | "resting" | "succeeded" | "failed";
 
 /** Where one run of a batch stands. Its rows are known by their turn, counted from 0. */
@@ -33,7 +33,7 @@ export interface BatchTally {
   streak: number;
   halt?: Halt;
   lastStartAt?: number;
-  /** When the latest rows ended, after the moment from which that is counted. */
+  /** When the latest rows ended. The first item is the time from which their pace is counted. */
   endings: number[];
 }
 
@@ -50,10 +50,7 @@ export function openingTally(underWay: number, now: number): BatchTally {
   return { next: underWay, working, resting: [], succeeded: 0, failed: 0, streak: 0, endings: [now] };
 }
 
-/**
- * How many rows to start now, and how long at most to wait for news after that. Undefined when the run is over.
- * @param rows how many the run has
- */
+/** How many rows to start now, and the longest time to wait for news afterwards. Undefined when the run is over. */
 export function nextMove(
   tally: BatchTally,
   { concurrency, perMinute, firstAlone }: BatchLimits,
@@ -91,7 +88,7 @@ export function afterNews(before: BatchTally, news: RowNews, { maxFailures }: Ba
   return { ...tally, working: [...working], resting: [...resting] };
 }
 
-/** For the rows that need no person. Undefined until one has ended. */
+/** The estimated time left for the rows that need no person. Undefined until a row has ended. */
 export function msLeft({ endings, next, working, halt }: BatchTally, rows: number): number | undefined {
   const [first = 0, last = 0] = [endings[0], endings.at(-1)];
   if (endings.length < 2) return undefined;

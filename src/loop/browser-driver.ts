@@ -5,7 +5,7 @@ import type { LoopState } from "./state.js";
 import type { Acted, ActInput, CallResult, ObservationRef, Steps } from "./steps.js";
 import type { Ref } from "./journal/writes.js";
 
-/** Looks and acts for whoever is at the controls, the model or a person, and sees through whatever the gate holds. */
+/** Observes and acts in the browser, for the model or for a person, and gets an answer for each held write. */
 export class BrowserDriver {
   constructor(
     private readonly state: LoopState,
@@ -17,7 +17,7 @@ export class BrowserDriver {
   async look(): Promise<ObservationRef> {
     const { state } = this;
     for (;;) {
-      await this.heldWrites.heedPause();
+      await this.heldWrites.waitWhilePaused();
       // A page can send a write at any time, not only when it is acted on.
       const resolved = await this.heldWrites.resolveNext();
       if (resolved) await this.absorb(resolved);
@@ -38,7 +38,7 @@ export class BrowserDriver {
     return actions.map(() => (acted.dispatched ? { ok: false, text: messages.interrupted } : notRun(messages.dropped)));
   }
 
-  /** Frees the page of all that is held, and sends none of it. A request about it stays open, as if its browser were gone. */
+  /** Refuses every held write, so that the page can go on. A request to a person about such a write stays open. */
   async dropHeld(refusal: string): Promise<void> {
     for (let held; (held = this.journal.nextHeld());) {
       const { id, epoch } = held;
@@ -79,8 +79,8 @@ export class BrowserDriver {
   }
 
   /**
-   * Takes in what an `act` reported, asking a person for as long as it is stopped at the gate.
-   * @param done kept up to date with the results of the actions up to the one that is stopped
+   * Records what an `act` reported, and asks a person about each write that it left held.
+   * @param done is kept filled with the results so far, ending with the held action's
    */
   private async absorb(acted: Acted, done: CallResult[] = []): Promise<Exclude<Acted, { kind: "held" }>> {
     this.state.stale = true;

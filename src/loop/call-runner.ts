@@ -12,7 +12,6 @@ import type { Ending } from "./task.js";
 import { callTool, mayRepeat, type ToolCaller } from "./tool-calls.js";
 import type { Repeat } from "./journal/writes.js";
 
-/** Carries out the calls of one reply. */
 export class CallRunner {
   constructor(
     private readonly state: LoopState,
@@ -39,7 +38,7 @@ export class CallRunner {
     return ending;
   }
 
-  /** Runs a call, and with it those that follow it to the browser in one trip. */
+  /** Runs a call. The browser actions that follow it go to the browser in the same `act`. */
   private async begin(call: Exclude<Call, { error: string }>, later: Call[]): Promise<Ending | undefined> {
     const { state, heldWrites } = this;
     const { action, ticket } = call;
@@ -95,7 +94,7 @@ export class CallRunner {
       results.push({ ok: true, text: messages.folded });
     } else if (action.type === "askHuman") {
       const answer = await this.steps.question({ id: `q${this.state.step}`, summary: action.question });
-      await this.heldWrites.heedPause();
+      await this.heldWrites.waitWhilePaused();
       this.state.stale = true;
       results.push(
         answer === undefined ? { ok: false, text: messages.unanswered } : { ok: true, text: messages.answered(answer) },
@@ -119,7 +118,7 @@ export class CallRunner {
     };
   }
 
-  /** The result of a `finish` with success that does not end the task. */
+  /** Why a `finish` with success does not end the task, as that call's result. Undefined if it does. */
   private async whyNotYet({ result, output }: Pick<Ending, "result" | "output">): Promise<CallResult | undefined> {
     const { state } = this;
     const { observation } = await this.driver.look();
@@ -141,7 +140,7 @@ function isQuestion(call: Call | undefined): boolean {
   return call !== undefined && "action" in call && call.action.type === "askHuman";
 }
 
-/** The browser actions at the head of `calls` that nobody need approve. */
+/** The leading browser actions of `calls` that need no approval. */
 function browserRun(calls: Call[]): BrowserAction[] {
   const actions: BrowserAction[] = [];
   for (const call of calls) {

@@ -1,6 +1,6 @@
 import type { Action } from "./actions.js";
 
-/** Nothing that fits this can have a word of a task's in it, so it may be left readable in Temporal's own pages. */
+/** A text that fits this holds none of a task's content, so it is left unencrypted for Temporal's UI. */
 export const CAPTION = /^(Step \d+: [A-Za-z ,]{1,150}|Browser \d+|A task of the agent [\w.-]{1,100})$/;
 
 export const captions = {

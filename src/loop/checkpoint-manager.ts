@@ -6,14 +6,17 @@ const KEPT = 10;
 /** Oldest first. */
 export type CheckpointMarks = { step: number; page: string; checkpoint: Ref }[];
 
-/** Keeps pages to go back to. None is from before a write, since going back would invite the model to send it again. */
+/**
+ * Keeps pages to go back to from a dead end. A write drops them all, since going back would invite a repeat.
+ * @experimental
+ */
 export class CheckpointManager {
   constructor(
     private readonly interval = 5,
     private readonly marks: CheckpointMarks = [],
   ) {}
 
-  /** To be told of the page after each step, and of the journal as it then is. */
+  /** Call this after each step, with the page and the journal's entries. */
   note(step: number, { page, checkpoint }: ObservationRef, writes: readonly JournalEntry[]): void {
     const { marks } = this;
     const sent = writes.filter(({ state }) => state !== "blocked");
@@ -24,7 +27,7 @@ export class CheckpointManager {
     if (marks.push({ step, page, checkpoint }) > KEPT) marks.shift();
   }
 
-  /** The latest mark that is not of this very page. It is given only once. */
+  /** Removes and returns the latest mark of a page other than `page`. */
   takeBack(page: string): CheckpointMarks[number] | undefined {
     const index = this.marks.findLastIndex((mark) => mark.page !== page);
     return index < 0 ? undefined : this.marks.splice(index)[0];

@@ -10,8 +10,9 @@ const USUAL_DEPTH = 2;
 const MAX_REPORT = 8000;
 
 /**
- * Lets a helper with a fresh context take the loop over for a part of the task. It is the same loop, so the browser,
- * the policy, the journal, the steps and the budget are all its parent's.
+ * Lets a helper, a model with a fresh context, do a part of the task. The helper runs in the same loop, so it shares
+ * its parent's browser, policy, journal, step limit and budget.
+ * @experimental
  */
 export class ChildLoop {
   constructor(
@@ -23,11 +24,11 @@ export class ChildLoop {
     return this.state.parents.length > 0;
   }
 
-  /** Gives the call its result. @param later how many calls follow it in its reply, none of which is run */
+  /** Starts a helper. @param later how many calls follow in the same reply. None of them is run */
   begin({ instruction, maxSteps = USUAL_STEPS }: Extract<LoopAction, { type: "delegate" }>, later: number): void {
     const { state } = this;
     const { parents, results, transcript, agentState, crowded } = state;
-    // Its parent needs a step to read the report.
+    // The parent needs one step to read the helper's report.
     const limit = (parents.at(-1)?.part.lastStep ?? this.settings.maxSteps) - 1;
     const tooDeep = parents.length >= (this.settings.maxDelegationDepth ?? USUAL_DEPTH);
     if (tooDeep || state.step >= limit) {
@@ -40,7 +41,7 @@ export class ChildLoop {
     Object.assign(state, { agentState: null, crowded: false, turning: { opens: true } });
   }
 
-  /** Ends a helper that has used up its steps, and all of them when a person has spoken, as that is for the first model. */
+  /** Ends a helper that has used up its steps. A steering message ends all helpers, since it is for the top model. */
   endIfDue(): void {
     const { parents, step, directions } = this.state;
     for (let parent; (parent = parents.at(-1));) {

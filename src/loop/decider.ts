@@ -7,7 +7,7 @@ import type { LoopSettings } from "./settings.js";
 import { briefingOf, type LoopState, noteIncident } from "./state.js";
 import type { Briefing, Compacted, ModelDecision, ModelFailure, ObservationRef, Spend, Steps } from "./steps.js";
 
-/** Tells the model all that it has yet to hear, in as much room as it has, and gets its next calls. */
+/** Sends the model its briefing, summarising older steps if the context is full, and gets its next calls. */
 export class Decider {
   constructor(
     private readonly state: LoopState,

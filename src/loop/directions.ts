@@ -1,17 +1,17 @@
 import { UsageError } from "../base/errors.js";
 import { MAX_MESSAGE } from "./requests.js";
 
-/** They travel in the loop's state until the model has read them. */
+/** Limited because messages travel in the loop's state until the model has read them. */
 const MAX_UNREAD = 100;
 
 /** What a person says to a running task. */
 export interface Message {
   text: string;
-  /** It waits until the model would finish. @default false: it is read before the next action */
+  /** The message waits until the model would finish. @default false: it is read before the next action */
   followUp?: boolean;
-  /** It is read in a step of its own. @default false: together with all others that wait */
+  /** The message is read in a step of its own. @default false: together with all others that wait */
   alone?: boolean;
-  /** One with the key of an earlier one is ignored, so that a sender may repeat itself. @default none */
+  /** A message with the same key as an earlier one is ignored, so a sender may safely repeat it. @default none */
   key?: string;
 }
 
@@ -21,10 +21,10 @@ export interface Directions {
   takenOver?: "held" | "handed_back";
   /** A person has sent something in a takeover, perhaps the very thing that the model was asking about. */
   sentByHand?: true;
-  /** What the model has yet to read: a person's words, and ours about what a person did. */
+  /** Unread by the model: `steering` is a person's words, and `notes` are Perdure's about a takeover. */
   steering: string[];
   notes: string[];
-  /** Messages whose time has not come. */
+  /** Messages that wait for a later step. */
   queued: Message[];
   /** The keys of the latest messages. */
   heard?: string[];
@@ -36,12 +36,12 @@ export function isHeldUp({ paused, takenOver }: Directions): boolean {
   return paused || takenOver !== undefined;
 }
 
-/** Whether what the model has decided was decided in ignorance of something that a person did. */
+/** Whether a person has done something that the model did not know of when it chose its calls. */
 export function hasSteppedIn(directions: Directions): boolean {
   return isHeldUp(directions) || directions.steering.length + directions.notes.length > 0;
 }
 
-/** False if it has come before, or too many are unread. */
+/** Adds a message. False if it is a duplicate, or too many are unread. */
 export function receive(directions: Directions, message: Message): boolean {
   const { steering, queued, heard = [] } = directions;
   if (steering.length + queued.length >= MAX_UNREAD || heard.includes(message.key ?? "")) return false;
@@ -62,7 +62,7 @@ export function bringForward(directions: Directions, { followUps }: { followUps:
   return next.length > 0;
 }
 
-/** For what a person says to a task, which is refused rather than cut short. */
+/** Checks a message to a task. One that is too long is refused, never cut. */
 export function checkMessage(text: unknown, what: string): string {
   if (typeof text !== "string" || text.trim() === "") throw new UsageError(`${what} must not be empty.`);
   if (text.length > MAX_MESSAGE)

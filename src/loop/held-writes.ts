@@ -11,7 +11,7 @@ import { labelOf, TOOL_CALL, type JournalEntry, type Proposed, type Repeat } fro
 const LOST: Acted = { kind: "lost", dispatched: true };
 const REMEMBERED_ANSWERS = 20;
 
-/** Puts what the gate holds to a person, and takes their answer back to the browser, if that is still there. */
+/** Asks a person about each held write, and takes the answer to the browser if that is still open. */
 export class HeldWrites {
   /** How many proposals have been rejected, or have expired. */
   rejections = 0;
@@ -20,7 +20,7 @@ export class HeldWrites {
     private readonly state: LoopState,
     private readonly journal: Journal,
     private readonly steps: Steps,
-    /** `forPerson`: it serves a takeover, which is not held up by the pause that it is part of. */
+    /** `forPerson`: the writes are a person's own, in a takeover, so the takeover's pause does not hold them up. */
     private readonly options = { forPerson: false },
   ) {}
 
@@ -28,7 +28,7 @@ export class HeldWrites {
   async resolveNext(): Promise<Acted | undefined> {
     const { state } = this;
     const held = this.journal.nextHeld();
-    // The browser may be given back during the wait, and the last look came before what this step has entered.
+    // The browser may be given back during the wait, so keep the checkpoint that has what this step entered.
     if (held?.proposal?.saved && state.sight) state.sight = { ...state.sight, ...held.proposal.saved };
     const repeat = held && this.journal.repeatOf(held);
     if (repeat) return this.settle(repeat);
@@ -38,7 +38,7 @@ export class HeldWrites {
   /** `paused`: the held write is still waiting in its browser. */
   async ask(repeat: Repeat): Promise<{ send: boolean; paused: boolean }> {
     const settlement = await this.steps.ask(repeat);
-    if (settlement !== "stop") await this.heedPause();
+    if (settlement !== "stop") await this.waitWhilePaused();
     const { write } = repeat;
     if (settlement === "withdrawn" || (settlement === "resend" && this.isOvertaken && write.method !== TOOL_CALL)) {
       const paused = write.state === "held";
@@ -51,16 +51,16 @@ export class HeldWrites {
     throw new TaskFailure("in_doubt", `Stopped rather than risk repeating ${doubt}. Check on the site if it arrived.`);
   }
 
-  /** @param proposed is the same whenever the same thing is proposed */
+  /** @param proposed a key that is the same whenever the same thing is proposed */
   async approve(request: Parameters<Steps["approve"]>[0], proposed: string): Promise<Approval> {
     const { rejected = [] } = this.state;
-    // It may come to somebody who knows nothing of the first answer.
+    // The next approver may not know of an earlier rejection.
     const given = await this.steps.approve(withNote(request, rejected.findLast(([what]) => what === proposed)?.[1]));
     if (!given.approved && given.by !== undefined) {
       const words = messages.rejectedBefore(oneLine(given.by), clip(oneLine(given.reason ?? ""), 300));
       this.state.rejected = [...rejected.slice(1 - REMEMBERED_ANSWERS), [proposed, words]];
     }
-    await this.heedPause();
+    await this.waitWhilePaused();
     const approval: Approval =
       this.isOvertaken && request.proposal ? { approved: false, reason: messages.sentByHand } : given;
     if (!approval.approved) this.rejections++;
@@ -68,7 +68,7 @@ export class HeldWrites {
     return approval;
   }
 
-  async heedPause(): Promise<void> {
+  async waitWhilePaused(): Promise<void> {
     if (this.options.forPerson || !isHeldUp(this.state.directions)) return;
     await this.steps.awaitResume();
     this.state.stale = true;

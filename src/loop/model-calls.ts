@@ -4,10 +4,10 @@ import type { ModelFailure, Spend, Steps } from "./steps.js";
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 60_000;
-/** One failure is often a blip, and changing the model loses its cache. So is a wait that is shorter than this. */
+/** One failure, or a wait under `SHORT_WAIT_MS`, is often a blip, and changing the model would lose its cache. */
 const TRIES_BEFORE_FALLBACK = 2;
 const SHORT_WAIT_MS = 10_000;
-/** A reply that is of no use is paid for all the same, so it is not asked for again for hours. */
+/** An unusable reply is still paid for, so it is retried only this often. */
 const PAID_TRIES = 5;
 
 export interface ModelLimits {
@@ -28,7 +28,7 @@ export async function consult<Answer extends Spend>(
   steps: Pick<Steps, "pause">,
 ): Promise<Answer | "overflow"> {
   const { models = 1, modelOutageMs = 0 } = limits;
-  /** All on a clock that counts from the first attempt. */
+  /** Times count from the first attempt. */
   const readyAt = new Map<number, number>();
   const failures = new Map<number, number>();
   for (let clock = 0, paid = 0; ;) {

@@ -20,7 +20,7 @@ export interface PerceptionLoopOptions extends LoopSettings {
   state?: LoopState;
 }
 
-/** Look, decide, act. It does no I/O of its own, so the same code runs inside a workflow and outside one. */
+/** The agent's loop: observe, decide, act. It does no I/O, so it runs both inside and outside a workflow. @experimental */
 export class PerceptionLoop {
   readonly state: LoopState;
   readonly journal: Journal;
@@ -53,7 +53,7 @@ export class PerceptionLoop {
     }
   }
 
-  /** One reply of the model and its consequences. Between two calls, `state` is all there is to keep. */
+  /** Gets one reply of the model and carries it out. Between two steps, `state` holds all there is to keep. */
   async step(): Promise<Ending | undefined> {
     const { maxSteps } = this.settings;
     if (this.state.step >= maxSteps) {
@@ -70,7 +70,7 @@ export class PerceptionLoop {
     }
   }
 
-  /** An ending that it returns is that of whoever is at work, who may be a helper. One that it throws is the task's. */
+  /** A returned ending may be a helper's. A thrown `TaskFailure` always ends the whole task. */
   private async turn(): Promise<Ending | undefined> {
     const sight = await this.watchProgress(await this.driver.look());
     if (this.repeats.isStuck) {
@@ -80,7 +80,7 @@ export class PerceptionLoop {
     this.child.endIfDue();
     const decision = await this.decider.decide(sight);
     this.repeats.record(decision.calls.flatMap((call) => ("action" in call ? call.action : [])));
-    return this.mindSilence(decision) ?? this.runner.carryOut(decision.calls);
+    return this.checkSilence(decision) ?? this.runner.carryOut(decision.calls);
   }
 
   /** Warns a model that is getting nowhere, and at the second warning takes it back to an earlier page. */
@@ -97,7 +97,7 @@ export class PerceptionLoop {
   }
 
   /** A reply with no call gets one reminder, and is never taken for success. */
-  private mindSilence({ calls, text = "" }: ModelDecision): Ending | undefined {
+  private checkSilence({ calls, text = "" }: ModelDecision): Ending | undefined {
     const { state } = this;
     state.repliesWithoutCall = calls.length > 0 ? 0 : state.repliesWithoutCall + 1;
     if (state.repliesWithoutCall === 1) state.notes.push(messages.noCall);

@@ -3,7 +3,7 @@ import { fingerprint } from "../base/text.js";
 
 export type RepeatLevel = 0 | 5 | 8 | 12;
 
-/** A level is reached by as many repeats as its number, or by this many steps that led to nothing new. */
+/** A warning level is reached by as many repeats as its number, or by this many steps without progress. */
 const STALLS: [RepeatLevel, number][] = [
   [12, 20],
   [8, 15],
@@ -11,18 +11,18 @@ const STALLS: [RepeatLevel, number][] = [
 ];
 const WINDOW = 20;
 const REMEMBERED = 60;
-/** Steps that a model has, after its last warning, to get somewhere. */
+/** After the last warning, the model has this many steps to make progress. */
 const GRACE = 3;
 const GRID = 64;
 const COORDINATE = /^(x|y|(start|end)[XY])$/;
 const PASSIVE = /^(screenshot|wait|waitFor|hover|scroll|scrollTo|url|listTabs|cursorPosition)$/;
-/** These can bring something new with no change to the page. */
+/** These actions can bring new information while the page stays the same. */
 const INFORMATIVE = /^(readText|readFile|snapshot|find|evaluate|playwright|tool|askHuman|delegate|writeState|fold)$/;
 
 export interface ProgressData {
-  /** The pages and the readings that have been met lately. */
+  /** The pages and the informative actions of the latest steps. */
   met: string[];
-  /** The actions since the last that brought something new. */
+  /** The actions since the last progress. */
   actions: string[];
   stalled: number;
   level: RepeatLevel;
@@ -43,7 +43,7 @@ export function signatureOf(action: Action): string {
   return fingerprint(JSON.stringify(action, rough));
 }
 
-/** Notices a model that is getting nowhere. Whatever leads to a page that is new counts as progress, however often it is done. */
+/** Notices a model that makes no progress. Any action that leads to a new page counts as progress. @experimental */
 export class RepeatDetector {
   constructor(private readonly data: ProgressData = initialProgress()) {}
 
@@ -52,15 +52,13 @@ export class RepeatDetector {
     return this.data.overdue >= GRACE;
   }
 
-  /** Notes a step's actions. */
   record(actions: readonly Action[]): void {
     this.data.pending = actions.map((action) => ({ signature: signatureOf(action), type: action.type }));
   }
 
   /**
-   * Notes the page that they led to.
+   * Notes the page that the recorded actions led to, and returns the warning level just reached, or else 0.
    * @param page any text that changes when the page does
-   * @returns the level that has just been reached, or else 0
    */
   observe(page: string): RepeatLevel {
     const { data } = this;
@@ -75,7 +73,7 @@ export class RepeatDetector {
     const waited = pending.length > 0 && pending.every(({ type }) => type === "wait" || type === "waitFor");
     if (waited && data.level > 0) return 0;
     if (data.level === 12) data.overdue++;
-    // Several in one reply were chosen at once, and not in spite of what the first had shown.
+    // Equal actions in one reply count once, since the model chose them before it saw any result.
     const kinds = new Set(pending.map(({ signature, type }) => (PASSIVE.test(type) ? "passive" : signature)));
     data.actions = [...data.actions, ...kinds].slice(-Math.max(WINDOW, kinds.size * 12));
     data.stalled++;

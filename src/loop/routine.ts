@@ -1,29 +1,29 @@
-/** A control, in terms that outlast its page. */
+/** Describes a control in a way that still holds when its page is loaded again. */
 export interface Locator {
   role: string;
   name: string;
-  /** The dialog, form or group that it is in, if that has a name. */
+  /** The name of the dialog, form or group around the control. */
   within?: string;
-  /** Texts of its row or card, which tell it from others of its name. In a table, each comes after its column's heading. */
+  /** Texts of the control's row or card, which tell it from namesakes. In a table, each follows its column's heading. */
   beside?: string[];
 }
 
 /** One step of a routine. In its texts, `{{name}}` stands for an input and `{{*}}` or `{{**}}` for whatever is there. */
 export interface RoutineStep {
-  /** The page that it is taken on. */
+  /** The page on which the step is taken. */
   page: string;
   /** The inputs that this page must show. */
   showing?: string[];
-  /** Without its ref or point, and without a value that is left to the model. */
+  /** The action without its ref or point, and without any value that is left to the model. */
   action: { type: string; name?: string; text?: string; url?: string; files?: string[] };
   target?: Locator;
-  /** It goes to its target by the focus, which must be there. */
+  /** The action goes to the focus, which must be on the target. */
   atFocus?: true;
-  /** How its target must stand, where it turns that on or off. */
+  /** For a checkbox or the like: its state before the step. */
   wasChecked?: boolean;
-  /** Why only the model can take it. */
+  /** Why only the model can take the step. */
   byModel?: string;
-  /** How long its page and its target may take to come, if that is longer than usual. */
+  /** How long to wait for the page and the target, if that is longer than usual. */
   patienceMs?: number;
   ledTo?: {
     page: string;

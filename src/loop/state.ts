@@ -43,7 +43,7 @@ export interface LoopState extends Spend {
   marks: CheckpointMarks;
   /** The pages on which an action that the provider had flagged was refused, and none approved since. */
   declined: string[];
-  /** Each kind that the task has had so far. */
+  /** Each kind of incident that the task has had. */
   incidents?: Incident[];
   repliesWithoutCall: number;
   crowded: boolean;
@@ -52,13 +52,13 @@ export interface LoopState extends Spend {
   model: number;
   spentModels: number[];
   recoveries: number;
-  /** The browser went while an approval was awaited, so the next one is no recovery. */
+  /** The browser was given back during a wait for approval, so the next browser does not count as a recovery. */
   rested?: true;
   /** The latest rejections: what was proposed, and who said no to it and why. */
   rejected?: [proposed: string, words: string][];
-  /** The latest approvals of what the gate held, each with its browser. */
+  /** The latest approvals of held writes, each with its browser's lease. */
   approved?: [proposed: string, epoch: number][];
-  /** Giving the browser back has made an approval needed twice, and would do so for ever. */
+  /** Giving the browser back has made the same approval needed twice, so the task now keeps its browser. */
   keepsBrowser?: true;
   journal: JournalData;
 }
@@ -125,9 +125,9 @@ export interface FinishedLoop extends Pick<LoopState, "agentState"> {
   ending: Ending;
   briefing: Briefing;
   checkpoint?: Ref | null;
-  /** What became of its routine. */
+  /** Notes on what became of the task's routine. */
   learnt?: string[];
-  /** It had a rule to ask before something. */
+  /** The task had an approval rule. */
   asks?: boolean;
 }
 
@@ -140,12 +140,12 @@ export function addSpend(total: Spend, { usage, costUsd }: Spend): void {
   for (const key of ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"] as const) {
     if (usage[key]) total.usage[key] = (total.usage[key] ?? 0) + usage[key];
   }
-  // A sum that leaves a call out would pass for the whole.
+  // One call of unknown cost makes the total unknown.
   if (costUsd !== undefined)
     total.costUsd = costUsd === null || total.costUsd === null ? null : (total.costUsd ?? 0) + costUsd;
 }
 
-/** The model's own notes, kept by `write_state`. They outlive compaction and crashes. */
+/** The model's own notes, kept by `write_state`. They outlive compaction and crashes. @experimental */
 export class StateStore {
   constructor(private readonly owner: { agentState: TaskState | null } = { agentState: null }) {}
 

@@ -37,23 +37,23 @@ export interface OutagePause {
 export interface ApprovalCheck {
   id: string;
   reason: string;
-  /** For an action that is not the browser's. The browser makes proposals of its own. */
+  /** What the approver is shown. Empty for a browser action, whose proposal the browser builds. */
   summary: string;
-  /** Digest of the page's address, if the model's provider is behind this. */
+  /** Digest of the page's address, if the model's provider asked for the approval. */
   page?: string;
-  /** It is asked only because another action on this page was refused. */
+  /** The approval is needed only because another action on this page was refused. */
   followUp?: true;
 }
 
-/** `by` is there if a person rejected it, and not if it lapsed. */
+/** `by` is present if a person rejected the request, and absent if it expired. */
 export type Approval = { approved: true; at?: string } | { approved: false; reason?: string; by?: string };
 
-/** One tool call of a reply: lowered to an action, or refused with the reason that the model will read. */
+/** One tool call of a reply: its action, or the reason for refusing it, which the model will read. */
 export type Call =
   | { action: Action; ticket?: ToolTicket; check?: ApprovalCheck }
   | { error: string; blocked?: true; /** Its provider forbade it, on this page. */ blockedOn?: string };
 
-/** Comes with a call of one of the user's tools: what the loop needs for it and cannot work out by itself. */
+/** What the pure loop needs for a call of a user's tool and cannot compute: a random id, digests and the time. */
 export interface ToolTicket {
   /** Unique among all tasks. */
   id: string;
@@ -72,7 +72,7 @@ export interface ToolOutcome {
   result: CallResult;
   /** Why it is not known whether the call took effect. */
   doubt?: string;
-  /** It is known to have changed nothing. */
+  /** The call is known to have changed nothing. */
   idle?: true;
 }
 
@@ -85,7 +85,7 @@ export interface CallResult {
   images?: Ref[];
   /** A person approved the call's check. */
   approved?: true;
-  /** A rule, a hook or a person did not let it run. */
+  /** A rule, a hook or a person did not let the call run. */
   blocked?: true;
   /** The call failed through no fault of the model: it was passed over, or its browser went while it waited for approval. */
   stopped?: "not_run" | "at_approval";
@@ -93,7 +93,7 @@ export interface CallResult {
   control?: string;
   /** Why the agent's verifier did not accept this call of `finish`. */
   rejected?: string;
-  /** What it did, as steps of a routine. */
+  /** What the call did, as stored steps of a routine. */
   trace?: Ref;
 }
 
@@ -108,14 +108,14 @@ export interface ObservationRef {
   downloads?: Ref;
 }
 
-/** What a briefing says only at a turn of events. */
+/** The parts of a briefing that only a few steps have. */
 export interface BriefingFlags {
-  /** It is the first of a helper, who sees nothing before it. */
+  /** This is a helper's first briefing. The helper sees no earlier entry. */
   opens?: true;
-  /** A helper has ended. The model that goes on last spoke at `from`, and these are the results of those calls. */
+  /** A helper has ended. Its parent's last reply is at `from`, and `results` answer that reply's calls. */
   resumes?: { from: Ref | null; results: CallResult[] };
   plan?: string;
-  /** It warns the model that it is getting nowhere. */
+  /** The briefing warns the model that it makes no progress. */
   nudged?: true;
 }
 
@@ -165,22 +165,22 @@ export interface ActInput {
   /** The lease under which the page was seen. Under any other, the actions must not run. */
   epoch: number;
   actions: BrowserAction[];
-  /** A person gives them, in a takeover. */
+  /** A person gives the actions, in a takeover. */
   byPerson?: true;
-  /** A person has stepped in, so none of the model's that has not begun may. */
+  /** A person has stepped in, so no further action of the model's may begin. */
   halt?: boolean;
-  /** Why a person must approve the first of them. */
+  /** Why a person must approve the first action. */
   ask?: string;
-  /** Lets go of what is held at the gate, or refuses it with a reason, and carries on with the actions it interrupted. */
+  /** Sends a held write, or refuses it with a reason, and then goes on with the interrupted actions. */
   release?: { write: string; refusal?: string };
 }
 
 export type Acted =
   /** `results` stop at the first failure. `sight` is null if the page could not be stored. */
   | { kind: "done"; results: CallResult[]; sight: ObservationRef | null; endings: WriteEnding[] }
-  /** A write or an action waits at the gate for a person. `results` are those of the actions before, `trace` its own. */
+  /** A write or an action waits for a person. `results` are the earlier actions', and `trace` is the held action's. */
   | { kind: "held"; results: CallResult[]; trace?: CallResult["trace"]; endings: WriteEnding[] }
-  /** The browser is gone. If `dispatched`, some of the actions may have run; if `atApproval`, none past that. */
+  /** The browser is gone. `dispatched`: some actions may have run. `atApproval`: none ran past the held action. */
   | { kind: "lost"; dispatched: boolean; atApproval?: true };
 
 export interface ModelDecision extends Spend {
@@ -216,10 +216,10 @@ export interface Planned extends Spend {
   problem?: string;
 }
 
-/** What the loop needs done. The task workflow supplies activities; `Session` supplies plain functions. */
+/** The loop's I/O. The task workflow supplies activities, and `Session` supplies plain functions. @experimental */
 export interface Steps {
   observe(input: ObserveInput): Promise<Observed>;
-  /** `model` is 0 for the agent's own, and counts on through its fallbacks. */
+  /** `model` is 0 for the agent's own model, 1 for its first fallback, and so on. */
   decide(briefing: Briefing, model: number): Promise<ModelDecision | ModelFailure>;
   act(input: ActInput): Promise<Acted>;
   runTool(input: ToolInput): Promise<ToolOutcome>;

@@ -10,7 +10,7 @@ export interface ToolCaller {
   approval?: { request: string; at?: string };
   journal: Journal;
   steps: Pick<Steps, "runTool">;
-  /** Has a person settle a repeat, and says whether the held write may go. */
+  /** Asks a person about a repeat, and says whether the held write may go. */
   allowed(repeat: Repeat): Promise<boolean>;
 }
 
@@ -22,7 +22,7 @@ export async function callTool(action: ToolAction, ticket: ToolTicket, caller: T
   const entry = journal.admitTool(writeOf(name, ticket.id, ticket.write, caller));
   const repeat = journal.repeatOf(entry);
   if (repeat) {
-    // The far side can tell a second copy from a new request only if it comes with the first one's key.
+    // The tool's service can recognise a second copy only by the first call's idempotency key.
     if (repeat.earlier.request === entry.request) entry.key = repeat.earlier.key ?? repeat.earlier.id;
     if (!(await caller.allowed(repeat))) return { ok: false, text: messages.toolHadArrived };
   }
@@ -31,7 +31,7 @@ export async function callTool(action: ToolAction, ticket: ToolTicket, caller: T
     ? (["blocked", "it changed nothing"] as const)
     : ([doubt ? "in_doubt" : "answered", doubt] as const);
   journal.end([{ id: entry.id, status: null, outcome, why }]);
-  // A resend that came to nothing cannot stand in the first call's place.
+  // A resend that changed nothing does not replace the first call, which stays guarded.
   if (idle && repeat) repeat.earlier.review = "narrowed";
   return result;
 }

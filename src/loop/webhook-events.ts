@@ -8,7 +8,7 @@ export type WebhookEvent =
 
 export interface WebhookDelivery {
   task: string;
-  /** Stands for the address, which stays with the agent. */
+  /** An id for the webhook. Its address stays in the agent's settings. */
   webhook: string;
   at: string;
   news: WebhookEvent;

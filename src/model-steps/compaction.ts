@@ -7,7 +7,7 @@ import { steeringIn, type Entry, type HistoryManager } from "../transcript/histo
 import type { ModelCaller } from "../models/model-caller.js";
 import { memoryText, paragraphs, SUMMARY_PROMPT } from "../prompts/prompts.js";
 
-/** Appends a summary of all that the model sees, and returns the new head. @param briefed the transcript with all that it has yet to hear */
+/** Appends a summary of the model's context to the transcript at `briefed`, and returns the new head. */
 export async function compact(
   history: HistoryManager,
   briefed: Ref,
@@ -41,7 +41,7 @@ export async function compact(
   });
 }
 
-/** The context window may be smaller than we were told, so a record that is refused is tried again at half the size. */
+/** The context window may be smaller than stated, so a text that is too long is tried again at half the size. */
 export async function summarize(
   caller: ModelCaller,
   turns: readonly Turn[],
@@ -66,7 +66,7 @@ export async function summarize(
   }
 }
 
-/** The folds of an earlier summary, and those since that were carried out. */
+/** The `fold` notes of an earlier summary, and those that the model has made since. */
 function foldsIn(entries: readonly Entry[]): string[] {
   return entries.flatMap((entry, index) => {
     if (entry.kind !== "reply") return entry.kind === "summary" ? entry.folds : [];

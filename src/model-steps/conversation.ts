@@ -20,9 +20,9 @@ export interface ConversationContext {
   instruction: string;
   maxSteps: number;
   past?: SerializedHistory;
-  /** Gives the tools in our text the names that the model knows. */
+  /** Replaces the usual tool names in a text with the names that the model knows. */
   speak: (text: string) => string;
-  /** What the model has now. `deferrable` are the tools that need not be declared from the start. */
+  /** The model's present tools. `deferrable` are those that need not be declared from the start. */
   offered?: NonNullable<ReplyEntry["offered"]> & { deferrable: string[] };
 }
 
@@ -68,7 +68,7 @@ export async function conversation(
   return { turns: [...before, ...turns], opening: before.length };
 }
 
-/** Tools that the model first had after a call of one of the user's own are taken to have been added by it. */
+/** Marks the tools that first appeared after a call of a user's tool as added by that call. */
 function noteAdditions(
   turn: UserTurn,
   reply: ReplyEntry,
@@ -84,8 +84,8 @@ function noteAdditions(
 }
 
 /**
- * A routine's steps are no calls of the model's tools. And a provider refuses a conversation in which a safety check
- * goes unacknowledged, while we acknowledge none that a person has not approved. So both are told in words.
+ * Turns calls and results into plain text, for two cases. A routine's steps are not calls of the model's tools. And a
+ * provider refuses a conversation with a safety check that is not acknowledged, which only a person's approval does.
  */
 function inWords(exchange: Turn[], replayed = false): Turn[] {
   return exchange.map((turn): Turn => {
@@ -163,7 +163,7 @@ export function estimateTokens(turns: readonly Turn[]): number {
   );
 }
 
-/** The conversation as one text of about `tokens`. Every turn is in it; it is the longest that are cut. */
+/** The conversation as one text of about `tokens`. Every turn is included, and the longest are cut. */
 export function recordText(turns: readonly Turn[], tokens: number, opening = -1): string {
   const texts = turns.map(turnText);
   let limit = Math.max(...texts.map((text) => text.length));

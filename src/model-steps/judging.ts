@@ -9,14 +9,14 @@ import type { Complete, ModelCaller } from "../models/model-caller.js";
 import type { Observation } from "../transcript/observation.js";
 import { runPlanner } from "../guidance/planner.js";
 
-/** Of a gate's own work. Its model's calls have their own limit, which comes on top. */
-const GATE_TIMEOUT_MS = 60_000;
+/** The time for a verifier's own work. The limit of a model call is added to it. */
+const VERIFIER_TIMEOUT_MS = 60_000;
 
 export interface ObservationWithImage extends Observation {
   picture: Screenshot | undefined;
 }
 
-/** Whatever goes wrong here is a refusal, whose reason the model reads. */
+/** Checks a `finish` with success. Any error counts as a refusal, whose reason the model reads. */
 export async function verdictOn(
   { result, output, costUsd = 0 }: VerifyInput,
   look: () => Promise<ObservationWithImage>,
@@ -46,14 +46,14 @@ export async function verdictOn(
       ? { pass }
       : { pass: false, reason: typeof reason === "string" ? reason : "no reason was given." };
   };
-  const verdict = await within(GATE_TIMEOUT_MS + modelTimeoutMs, judge()).then(
+  const verdict = await within(VERIFIER_TIMEOUT_MS + modelTimeoutMs, judge()).then(
     (given): Verdict => given ?? { pass: false, reason: "its check took too long." },
     (error: unknown): Verdict => ({ pass: false, reason: `the check itself failed: ${clip(messageOf(error), 500)}` }),
   );
   return { ...(verdict.pass ? verdict : { ...verdict, reason: clip(verdict.reason, 2000) }), ...caller.spend };
 }
 
-/** A planner that fails costs the task its plan, and no more. */
+/** If the planner fails, the task goes on without a plan. */
 export async function planFor(
   instruction: string,
   { picture, text: page }: ObservationWithImage,

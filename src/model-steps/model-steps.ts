@@ -135,7 +135,7 @@ export class ModelSteps {
     const { hint, note: problem } = briefing.transcript === null && !reply ? hintFor(task, seen?.url, options) : {};
     const notes = [...briefing.notes, ...[note, problem].filter((text) => text !== undefined)];
     const briefed = await history.appendBriefing({ ...briefing, ...(await this.inheritance(briefing)), notes, hint });
-    // The model need not wait for this. If it fails, so will the next.
+    // The model call need not wait for this report. If the store is down, the next report will throw.
     const told = ignoreErrors(onProgress?.({ step: briefing.step, url, transcript: briefed, tally: briefing.tally }));
     if (reply) caller.spend.costUsd = 0;
     const { entry, ...decision }: Answer = reply
@@ -200,7 +200,7 @@ export class ModelSteps {
     return { instruction: task.instruction, maxSteps: task.maxSteps ?? maxSteps, past: earlier?.history, speak };
   }
 
-  /** A helper must know what its parent was told and has sent, and the parent what the helper has. */
+  /** The writes and steering that a new helper learns from its parent, or a parent from its finished helper. */
   private async inheritance({
     transcript,
     opens,

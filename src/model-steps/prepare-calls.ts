@@ -54,14 +54,14 @@ function pageOf({ seen, artifacts }: CallContext): string {
   return artifacts.digest(seen?.url ?? "").slice(0, 16);
 }
 
-/** What is known about a call before it runs: that it may not, or that a person must be asked first. */
+/** Finds out whether a call is refused or needs approval, as far as that is known before it runs. */
 async function checkFor(
   call: ToolCall,
   action: Action,
   scene: CallContext,
 ): Promise<{ check?: ApprovalCheck } | { error: string }> {
   const url = scene.seen?.url ?? "";
-  // The browser rules on its own actions, when it can see what they are aimed at.
+  // A browser action is checked in the browser, where its target is known.
   const ruling = isBrowserAction(action) ? {} : await rule(action, scene.rules, async () => ({ url }));
   if (ruling.refusal !== undefined) return { error: ruling.refusal };
   const named =
@@ -84,8 +84,8 @@ async function checkFor(
 }
 
 /**
- * A provider need not flag an action a second time, so once one has been refused, all input on that page is asked
- * about until some is approved.
+ * A provider may not flag the same action twice. So after a refusal, all input on that page needs approval until a
+ * person approves some.
  */
 function safetyCheck(
   { safetyCheck: said }: ToolCall,

@@ -26,7 +26,7 @@ export async function ticketFor(
 ): Promise<ToolTicket> {
   const id = randomUUID();
   if (catalog.callerTool(name)?.safeToRepeat) return { id };
-  // The order of the arguments is the model's whim, and must not make a second call look like another.
+  // The keys are sorted, so that the same arguments in another order still count as the same call.
   const subject = await artifacts.put(Buffer.from(JSON.stringify(input, sortKeys)));
   return { id, write: { endpoint: artifacts.digest(`${TOOL_CALL} ${name}`), subject, at: new Date().toISOString() } };
 }

@@ -7,7 +7,7 @@ import { KnowledgeFile } from "../knowledge/knowledge-file.js";
 import { pagePattern } from "./patterns.js";
 import { routineSchema, type RoutineStore } from "./routine-format.js";
 
-/** A folder of routines that nobody has to name: each is found by its task's instruction and start page. */
+/** A folder of routines without names. Each is found by its task's instruction and start page. */
 export class ActionCache {
   readonly folder: string;
 
@@ -17,7 +17,7 @@ export class ActionCache {
       throw new UsageError(`The cache ${this.folder} is a file. Give a folder.`);
   }
 
-  /** Where the routine for this task is, or would be. */
+  /** @internal */
   routineStore({
     instruction,
     startUrl = "",

@@ -42,7 +42,7 @@ export function learnsFrom(task: Task, { workflowMemory, actionCache }: Learning
   return task.routine !== undefined || workflowMemory !== undefined || actionCache !== undefined;
 }
 
-/** A memory that has become unreadable since the agent was made costs the task its hint, and no more. */
+/** A hint from earlier tasks. If the workflow memory cannot be read, the task goes on without one. */
 export function hintFor(
   task: Task,
   url: string | undefined,
@@ -61,7 +61,7 @@ export function hintFor(
   }
 }
 
-/** Keeps how a task succeeded. Returns what to tell people about that, and never throws: the task is done regardless. */
+/** Records a successful task's routine and workflow memory, and returns notes for people. It never throws. */
 export async function learn(
   task: Task,
   briefing: Briefing,
@@ -137,7 +137,7 @@ async function record(
   return `${name} was ${old ? "brought up to date" : "recorded"}.${caveat}`;
 }
 
-/** A message that differs from the last recording's has data of the page's in it, which is then left open. */
+/** Where a message differs from the last recording's, the differing words become a wildcard. */
 function generalised(step: RoutineStep, known: RoutineStep[]): RoutineStep {
   const { ledTo } = step;
   const before =
@@ -148,7 +148,7 @@ function generalised(step: RoutineStep, known: RoutineStep[]): RoutineStep {
   return ledTo?.messages ? { ...step, ledTo: { ...ledTo, messages: ledTo.messages.map(open) } } : step;
 }
 
-/** Why these steps would not do the task another time. @param known those whose writes they must have too */
+/** Why these steps would make a bad routine. @param known earlier steps, whose writes the new steps must have too */
 function flawOf(exchanges: Exchange[], steps: RoutineStep[], known: RoutineStep[]): string | undefined {
   const briefings = exchanges.map(({ after }) => after);
   if (briefings.some(({ tally }) => tally.recoveries > 0)) return "its browser was replaced on the way";

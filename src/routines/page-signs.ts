@@ -7,7 +7,7 @@ import type { Locator } from "../loop/routine.js";
 import { oneLine } from "../base/text.js";
 import { UNSEEN_ACTION } from "../loop/journal/writes.js";
 
-/** What a routine goes by on a page, with every secret taken out. */
+/** What a routine checks on a page, with every secret taken out. */
 export interface Signs {
   url: string;
   lines: string[];
@@ -29,7 +29,7 @@ export async function signsOf(tabs: TabGroup): Promise<Signs> {
   };
 }
 
-/** The requests that were written since then, as `POST https://erp.example/pay`. */
+/** The write requests that began after the time `since`. */
 export function writesSince(
   { gate }: TabGroup,
   since: number,

@@ -33,7 +33,7 @@ export function literalOf(pattern: string): string {
     .join("");
 }
 
-/** Puts each input's name in the place of its value. */
+/** Replaces each input's value with `{{name}}`. */
 export function withSlots(text: string, inputs: Inputs, flags = "iu"): string {
   const longestFirst = Object.entries(inputs).sort(([, a], [, b]) => b.length - a.length);
   return longestFirst.reduce((pattern, [name, value]) => {
@@ -45,7 +45,7 @@ export function withSlots(text: string, inputs: Inputs, flags = "iu"): string {
   }, text);
 }
 
-/** As `withSlots`, and any other word with a digit in it is taken for one that changes, unless `fixed` has it. */
+/** As `withSlots`. Any other word with a digit becomes a wildcard, unless `fixed` has that word. */
 export function loosely(text: string, inputs: Inputs, fixed = ""): string {
   const open = (word: string) => (word === "0" || mentions(fixed, word.replace(/^\W+|\W+$/g, "")) ? word : ANY);
   return piecesOf(withSlots(text, inputs))
@@ -53,7 +53,7 @@ export function loosely(text: string, inputs: Inputs, fixed = ""): string {
     .join("");
 }
 
-/** Such a message of success also fits a refusal: "Bill from {{**}} paid" fits "Bill from Acme could not be paid". */
+/** Whether a message has an open wildcard. "Bill from {{**}} paid" also fits "Bill from Acme could not be paid". */
 export const isOpen = (pattern: string): boolean => pattern.includes(ANY_WORDS);
 
 /** What two messages of success have in common, such as all but a supplier's name. Undefined if they do not begin alike. */

@@ -6,11 +6,11 @@ import { inputsIn, literalOf, loosely, mentions, withSlots, type Inputs } from "
 
 const CHOICES = /^(option|radio|menuitemradio|treeitem)$/;
 const FIELDS = /^(textbox|searchbox|combobox|listbox|spinbutton|slider|checkbox|switch)$/;
-/** Many an instruction has such a number for another reason, as one that numbers its steps does. */
-const BY_CHANCE = /^\s*\d{1,2}\s*$/;
+/** An instruction often has such a small number by chance, as when it numbers its steps. */
+const SMALL_NUMBER = /^\s*\d{1,2}\s*$/;
 const SECRET = /\{\{\s*(secret|totp):\w+\s*\}\}/g;
 
-/** Tells what a task gave the model from what the model read or worked out. Only the first may be replayed. */
+/** Tells values that the task gave from values that the model read or worked out. Only given values may be replayed. */
 export class Provenance {
   readonly inputs: Inputs;
   private readonly instruction: string;
@@ -29,7 +29,7 @@ export class Provenance {
     for (const name of inputsIn(pattern)) this.entered.add(name);
     const isInput = inputsIn(pattern).length === 1 && literalOf(pattern) === " ";
     const source = inputsIn(pattern).length > 0 ? this.instruction : literalOf(this.instruction);
-    const isGiven = !BY_CHANCE.test(pattern) && mentions(source, pattern, "u");
+    const isGiven = !SMALL_NUMBER.test(pattern) && mentions(source, pattern, "u");
     return (isInput || isGiven) && this.isPlain(pattern) ? pattern : undefined;
   }
 
@@ -53,8 +53,8 @@ export class Provenance {
   }
 
   /**
-   * Names a control by all that the task says of it, even where less would do on this page. Undefined for one that the
-   * model picked by what it read, such as a row that the task does not name.
+   * Describes a control by all that the task says of it, even where less would do on this page. Undefined if the model
+   * picked the control by reading the page, such as a row that the task does not name.
    */
   locator({ role, name: own, within: group, beside, inRecord, choices }: Located): Locator | undefined {
     const open = (text: string) => loosely(text, this.inputs, literalOf(this.instruction));
@@ -82,7 +82,7 @@ export class Provenance {
     return { role, name, ...(group && { within: open(group) }), ...(isPlaced && { beside: texts }) };
   }
 
-  /** Whether the instruction names several of these choices, so that which one is right takes judging. */
+  /** Whether the instruction names several of these choices, so that the model must judge which is right. */
   weighs(choices: readonly string[]): boolean {
     return new Set(choices.filter((choice) => choice.length > 1 && this.says(choice))).size > 1;
   }
@@ -100,7 +100,7 @@ export class Provenance {
     return this.isPlain(pattern) && inputsIn(pattern).every(isTelling);
   }
 
-  /** Whether each input in it is the only source of its value. One that is not can be told only in a later run. */
+  /** Whether each input in the pattern is the only source of its value. If not, only a later run can tell the source. */
   private isPlain(pattern: string): boolean {
     return inputsIn(pattern).every((name) => {
       const value = this.inputs[name] ?? "";

@@ -9,7 +9,7 @@ import type { Locator, RoutineStep } from "../loop/routine.js";
 import type { ActionCheck } from "../tools/handler.js";
 import { refsOf, signsOf, writesSince, type Signs } from "./page-signs.js";
 
-/** These help the model find its way, which a replay has no need of. */
+/** These actions only help the model find its way, so a replay does not need them. */
 const UNRECORDED = /^(snapshot|find|readFile|screenshot|url|cursorPosition|listTabs|scrollTo|waitFor)$/;
 const USUAL_WAIT_FOR_MS = 10_000;
 const MAX_MESSAGES = 3;
@@ -164,7 +164,7 @@ export class Recorder {
     }
   }
 
-  /** One that finds this control and no other. */
+  /** A locator that finds this control and no other. */
   private async locatorOf(tab: CDPTab, target: Target | null): Promise<{ found?: Located; locator?: Locator }> {
     const { redact } = this.tabs.keyring;
     const found = await unlessChanged(tab.frames.of(target?.ref).call("describeTarget", target));

@@ -22,7 +22,7 @@ export interface ReplayPlan {
   reply?: { calls: Call[]; recorded: ReplyEntry["calls"] };
 }
 
-/** Decides, before each step, whether the task's routine or its model takes it. All that it goes by is in the transcript. */
+/** Decides before each step, from the transcript alone, whether the routine or the model takes it. */
 export class ReplayPlanner {
   private readonly inputs: Record<string, string>;
 
@@ -39,7 +39,7 @@ export class ReplayPlanner {
     if (last?.kind !== "reply") return this.begin(briefing);
     if (!last.replay || last.replay.over) return { cursor: last.replay };
     const routine = await this.history.artifacts.getJson<Routine>(last.replay.routine);
-    // Where a summary has come between, it is the briefing before it that has the results.
+    // If a summary follows the last reply, the briefing before that summary has the results.
     const told = after?.kind === "briefing" ? after : briefing;
     const next = await this.advance(routine, last, last.replay.next, told.results);
     const isCalm = [told, briefing].every(({ steering, notes, part, writes }) => {
@@ -103,7 +103,7 @@ export class ReplayPlanner {
       const why = `The routine ${limit}, so check what it has entered.`;
       return { cursor: { ...cursor, over: true }, note: `${why} ${TAKE_OVER}` };
     }
-    // The page is looked at and saved between replies, so each ends where the page does, and each write has its own.
+    // A checkpoint is saved between replies. So a reply ends at a change of page, and each write has its own reply.
     const stop = left.findIndex((step, index) => {
       const before = left[index - 1];
       return before && (step.byModel || isHeld(step) || writes(step) || writes(before) || step.page !== before.page);
@@ -117,7 +117,7 @@ export class ReplayPlanner {
   }
 
   private conclude({ steps, assumes }: Routine, cursor: ReplayCursor, { tally }: Briefing): ReplayPlan {
-    // A routine that changes and fetches nothing has only its result to show, and that takes a model.
+    // If a routine neither changes nor downloads anything, its only product is the result, which needs the model.
     const isProven = steps.some(changes) || (tally.downloads !== undefined && Object.keys(assumes).length === 0);
     const isVague = steps.some((step) => changes(step) && step.ledTo?.messages?.some(isOpen));
     if (this.task.summary !== false || !isProven || isVague)
@@ -138,7 +138,7 @@ const asCall = (step: string, action: Action): ReplyEntry["calls"][number] => ({
   action,
 });
 
-/** Whether the model has done what the routine had next, with whatever value or target was its to choose. */
+/** Whether the model has taken the routine's next step, with any value or target that it was free to choose. */
 function isSame(known: RoutineStep | undefined, taken: RoutineStep): boolean {
   if (!known || known.page !== taken.page || writes(known) !== writes(taken)) return false;
   const place = ({ target }: RoutineStep) => JSON.stringify([target?.role, target?.name]);

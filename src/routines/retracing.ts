@@ -1,4 +1,4 @@
-// What a model did twice, and a routine should do once.
+// Takes out of a recording the steps that the model took twice.
 import { isDeepStrictEqual } from "node:util";
 import type { RoutineStep } from "../loop/routine.js";
 import { changes, isIncidental } from "./step-kinds.js";
@@ -6,7 +6,7 @@ import { changes, isIncidental } from "./step-kinds.js";
 const gist = (step: RoutineStep | undefined) => [step?.page, step?.action, step?.target, step?.wasChecked];
 const isSame = (one: RoutineStep, other: RoutineStep | undefined) => isDeepStrictEqual(gist(one), gist(other));
 
-/** Only what a control was last given can be put back in it. Anything earlier would be a change of mind. */
+/** Whether the step repeats an earlier one. For a field, only its latest value counts. */
 function isRetraced(step: RoutineStep, steps: RoutineStep[]): boolean {
   const isLike = ({ action, target }: RoutineStep) =>
     action.type === step.action.type && isDeepStrictEqual(target, step.target);

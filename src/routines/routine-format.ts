@@ -5,10 +5,10 @@ import type { RoutineStep } from "../loop/routine.js";
 export const ROUTINE_FORMAT = 1;
 export const MAX_ROUTINE_STEPS = 1000;
 
-/** How a task was once done, to be done again without a model. */
+/** The recorded steps of a task, which can be replayed without a model. */
 export interface Routine {
   format: typeof ROUTINE_FORMAT;
-  /** With its inputs by name. */
+  /** The instruction, with `{{name}}` for each input. */
   instruction: string;
   /** How often it has been recorded, the first time included. */
   revision: number;

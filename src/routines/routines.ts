@@ -8,7 +8,7 @@ import { routineSchema, type Routine, type RoutineStore } from "./routine-format
 
 export const ROUTINE_NAME = /^[a-z\d][\w.-]{0,99}$/i;
 
-/** `problem` says why one cannot be read. */
+/** `problem` says why a routine cannot be read. */
 export type RoutineSummary = { name: string } & (
   | (Pick<Routine, "instruction" | "revision" | "recordedAt"> & { steps: number; problem?: undefined })
   | { problem: string }
@@ -32,7 +32,7 @@ export class Routines {
     });
   }
 
-  /** @throws UsageError if there is none such, or it is malformed */
+  /** @throws UsageError if the routine is missing or malformed */
   async get(name: string): Promise<Routine> {
     return (await this.routineStore(name).read()) ?? Promise.reject(missing(name));
   }
@@ -65,7 +65,7 @@ function decoded(bytes: Buffer, what: string): string {
   }
 }
 
-/** Names that differ only in case are one, as they would be on some disks. */
+/** Names are compared in lower case, as some file systems do. */
 function keyOf(name: string): string {
   if (ROUTINE_NAME.test(name)) return `routines/${name.toLowerCase()}.json`;
   throw new UsageError(

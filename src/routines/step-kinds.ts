@@ -38,13 +38,13 @@ export const writes = ({ ledTo }: RoutineStep): boolean => ledTo?.writes !== und
 
 const LOOKING = "search|find|filter|query|look.?up|sign.?in|log.?(in|on)|authenticate";
 const LOOKING_NAME = new RegExp(`^\\W*(${LOOKING})\\b(?!.*(\\band\\b|&))`, "i");
-/** Further up a path, or under a payment's, such a word says nothing of what is done. */
+/** Such a word counts only at the end of a path. `auth` counts only near the root, unlike in `/payments/42/auth`. */
 const LOOKING_PATH = new RegExp(
   `[^/]/(${LOOKING})(\\.\\w+)?/?$|//[^/]*(/api)?(/\\{\\{\\*\\}\\})?/(auth|sessions?)/?$`,
   "i",
 );
 
-/** Whether it writes, other than to search or to sign in, as far as the names of its control and its address tell. */
+/** Whether a step writes, other than to search or to sign in, judged by its control's name and its address. */
 export function changes({ target, ledTo: { writes = [] } = { page: "" } }: RoutineStep): boolean {
   const isLooking = target?.role === "searchbox" || LOOKING_NAME.test(target?.name ?? "");
   return !isLooking && writes.some((write) => !LOOKING_PATH.test(write));

@@ -23,19 +23,19 @@ export function narrowed(rules: Rules, by: SessionPolicyOptions | undefined): Ru
   return { ...rules, policy: rules.policy.narrowed(by) };
 }
 
-/** A script could go round an approval and read a secret. Playwright's runs outside the browser, and so round its proxy too. */
+/** A script could avoid an approval or read a secret. A Playwright script runs outside the browser, so it avoids the proxy too. */
 export function forbidsScript({ policy, preActionHook, hasCredentials }: Rules, type: string): boolean {
   const guarded = policy.asks || preActionHook !== undefined || hasCredentials;
   return type === "playwright" ? guarded || policy.limitsDomains : ["evaluate", "bash"].includes(type) && guarded;
 }
 
-/** @param context called only if there is a hook to tell */
+/** Asks the policy and the hook about an action. @param context is called only if there is a hook */
 export async function rule(action: Action, rules: Rules, context: () => Promise<PreActionContext>): Promise<Ruling> {
   const verdict = rules.policy.check(action);
   if (!verdict.allowed) return { refusal: `Not run: ${verdict.reason}.` };
   if (forbidsScript(rules, action.type)) return { refusal: "Not run: this task may not run scripts." };
   const { preActionHook: hook } = rules;
-  // The hook is told of each action inside these.
+  // The hook is asked about each part of such an action, and not about the whole.
   const inPieces = action.type === "type" && !action.ref && piecesOf(action.text).length > 1;
   if (!hook || inPieces || isCompound(action)) return {};
   if (action.type === "keyPress" && action.keys.filter((key) => !isModifier(key)).length > 1)

@@ -13,13 +13,13 @@ const VAULT_TIMEOUT_MS = 30_000;
 
 export interface SecretConfig {
   /**
-   * The only hosts that are given it: `bank.example`, `*.bank.example`, `localhost:3000`. Except on loopback they must
-   * be reached by HTTPS, unless the pattern says otherwise, as `http://erp.intranet` does.
+   * The only hosts that get the secret: `bank.example`, `*.bank.example`, `localhost:3000`. They must use HTTPS, except
+   * on loopback or where the pattern says `http://`.
    */
   hosts: string[];
-  /** Called as a task begins, and whenever it gets a browser. @default the worker's variable with the secret's name */
+  /** Gives the secret, as a task begins and whenever it gets a browser. @default the worker's variable of that name */
   value?: () => string | undefined | Promise<string | undefined>;
-  /** When one of those hosts asks for HTTP authentication, it is given this user with the secret. @default none */
+  /** The user name to send with the secret when one of the hosts asks for HTTP authentication. @default none */
   httpUser?: string;
 }
 
@@ -37,7 +37,7 @@ export const secretsSchema = z
   )
   .refine((secrets) => Object.keys(secrets).length <= MAX_SECRETS, `may have ${MAX_SECRETS} entries`);
 
-/** An agent's secrets: their names and hosts, and the way to their values. It keeps no value. */
+/** An agent's secrets: their names, their hosts, and how to read their values. It keeps no value. */
 export class SecretSources {
   readonly entries: (Omit<Secret, "value"> & { read: NonNullable<SecretConfig["value"]>; source: string })[];
 

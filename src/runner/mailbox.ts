@@ -4,7 +4,7 @@ import { fingerprint } from "../base/text.js";
 /** What can be said to a run that is under way. */
 export type RunMessage = Message | { compact: NonNullable<Directions["compact"]> };
 
-/** Holds what is said to an agent until a run can hear it, and until that has. */
+/** Keeps messages to an agent until a run has read them. */
 export class Mailbox {
   private forNextRun: Message[] = [];
   private open: { posted: RunMessage[]; keys: Set<string>; deliver?: (direction: RunMessage) => void } | undefined;
@@ -25,7 +25,7 @@ export class Mailbox {
     this.forNextRun.push(message);
   }
 
-  /** A run begins, and takes what has been kept for it. */
+  /** Starts a run, and returns the messages that were kept for it. */
   begin(): Message[] {
     const { keys } = (this.open = { posted: [], keys: new Set<string>() });
     return this.forNextRun.splice(0).map((message) => keyed(message, keys));
@@ -46,7 +46,7 @@ export class Mailbox {
   }
 }
 
-/** A restarted program says the same again to the task that it joins, and gives it the same keys. */
+/** Keys depend only on the text, so a restarted program that sends its messages again does not duplicate them. */
 function keyed(message: Message, taken: Set<string>): Message {
   for (let time = 1; ; time++) {
     const key = `${fingerprint(message.text)} ${time}`;

@@ -12,7 +12,7 @@ import {
 } from "../transcript/past-runs.js";
 import type { RunnerOptions } from "./runner-options.js";
 
-/** What an agent carries from run to run. In a conversation, the store has the last word on that. */
+/** What an agent carries from run to run. In a named conversation, the stored copy takes precedence. */
 export class RunMemory {
   history: SerializedHistory;
   browser: Checkpoint | undefined;
@@ -38,11 +38,11 @@ export class RunMemory {
     return { history: this.history, browser: this.browser };
   }
 
-  /** A run that it has already, as a restarted program runs again, is left in its place. */
+  /** A run that is already in the history, as after a program's restart, is not added again. */
   async add(run: PastRun, { checkpoint, result }: Conclusion, artifacts: Artifacts): Promise<void> {
     if (this.history.runs.some(({ id }) => id === run.id)) return;
     const saved = checkpoint ? await artifacts.getJson<Checkpoint>(checkpoint).catch(unlessDamaged) : undefined;
-    // Its saved login is named by an address among that task's own artifacts.
+    // The checkpoint's `profile` refers to that task's artifacts, which a later task cannot read.
     this.browser = saved ? { ...saved, profile: undefined } : this.browser;
     this.history = withRun(this.history, run, result.agentState);
     await this.inStore((conversations, id) => conversations.add(id, { history: this.history, browser: this.browser }));

@@ -30,7 +30,7 @@ import { RunMemory } from "./run-memory.js";
 import type { RunnerOptions, RunOptions } from "./runner-options.js";
 import { ignoreErrors } from "../base/ignore-errors.js";
 
-/** One run, as whoever carries it out sees it. */
+/** One run, as `Agent` or `Session` is given it to carry out. */
 export interface Run {
   /** Absent unless the caller gave one. */
   id?: string;
@@ -47,7 +47,7 @@ export interface Run {
 }
 
 export interface MessageOptions {
-  /** The model reads it in a step of its own. @default false: together with all others that wait */
+  /** The model reads the message in a step of its own. @default false: together with all others that wait */
   alone?: boolean;
 }
 
@@ -56,7 +56,7 @@ const GO_ON =
 
 const callSchema = z.object({ signal: z.instanceof(AbortSignal).optional() });
 
-/** What `Agent` and `Session` have in common: runs that follow one another, and all that can be said to them. */
+/** The base of `Agent` and `Session`: runs that follow one another, and messages to them. */
 export abstract class Runner<Extra extends { id?: string } = { id?: undefined }> {
   /** @internal */
   protected readonly memory: RunMemory;
@@ -83,12 +83,12 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
     this.#env = options.env;
   }
 
-  /** Runs share the browser and the history, so each waits for the one before, and starts where that one ended. */
+  /** Runs a task. Runs share the browser and the history, so each waits for the one before and starts where it ended. */
   run<Output = unknown>(options: RunOptions<Output> & Extra): Promise<RunResult<Output>> {
     return this.start(options, []);
   }
 
-  /** As `run`, with its events. To leave before `done` cancels the task. */
+  /** As `run`, but yields the run's events. Leaving the loop before `done` cancels the task. */
   async *stream<Output = unknown>(options: RunOptions<Output> & Extra): AsyncGenerator<StreamEvent<Output>, void> {
     const [monitor, leaving] = [new StreamingMonitor(), new AbortController()];
     const ended = ignoreErrors(this.start(options, [monitor], leaving));
@@ -100,7 +100,7 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
     }
   }
 
-  /** Goes on with the last task, as after it has run out of steps or was cancelled. */
+  /** Goes on with the last task, for example after it ran out of steps or was cancelled. */
   async continue<Output = unknown>(
     options?: Omit<RunOptions<Output>, "instruction" | "inputs"> & Extra,
   ): Promise<RunResult<Output>> {
@@ -111,7 +111,7 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
     return this.run({ ...(options as Extra), instruction: GO_ON, inputs: { task } });
   }
 
-  /** Runs a skill as the task. @param instructions what to apply it to */
+  /** Runs a skill as the task. @param instructions what to apply the skill to */
   async skill<Output = unknown>(
     name: string,
     instructions = "",
@@ -140,7 +140,7 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
     return this.run({ ...(options as Extra), instruction, inputs: { ...options?.inputs, ...inputs } });
   }
 
-  /** The model reads `text` before its next action. What it had decided and not yet done is dropped. */
+  /** The model reads `text` before its next action. Actions that it had chosen and not yet begun are dropped. */
   steer(text: string, { alone }: MessageOptions = {}): void {
     this.mailbox.post({ text: checkMessage(text, "A steering message"), alone });
   }
@@ -155,7 +155,7 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
     this.mailbox.keep({ text: checkMessage(text, "A message") });
   }
 
-  /** Summarises the steps so far before the run's next, or between runs the whole history at once. */
+  /** During a run, summarises its steps before the next step. Between runs, summarises the whole history at once. */
   async compact(instructions?: string): Promise<void> {
     if (instructions !== undefined) checkMessage(instructions, "The instructions for a summary");
     if (this.mailbox.isRunning) return this.mailbox.post({ compact: { instructions } });
@@ -168,22 +168,22 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
     });
   }
 
-  /** Cancels the run that is under way, between two actions, and those that wait for it. */
+  /** Cancels the present run, between two actions, and the runs that wait for it. */
   abort(): void {
     for (const controller of this.aborts) controller.abort();
   }
 
-  /** A copy of the list that it was given, without the tools that every agent has. */
+  /** A copy of the agent's tools, without the built-in tools that every agent has. */
   getTools(): Tool[] {
     return this.modelAndTools.tools;
   }
 
-  /** Holds from the next step, and may be called from one of your own tools. @throws UsageError, and then nothing has changed */
+  /** Replaces the tools from the next step on. Your own tools may call it. @throws UsageError, and then nothing changes */
   setTools(tools: Tool[] | ToolsetName): void {
     this.modelAndTools.change({ tools });
   }
 
-  /** As `setTools`. The new model is given the conversation so far. */
+  /** Replaces the model from the next step on. The new model is given the conversation so far. */
   setModel(model: string | ModelAdapter): void {
     this.modelAndTools.change({ model });
   }
@@ -279,7 +279,7 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
     }
   }
 
-  /** What came too late for a success goes to the next run. What was to follow on a failure would be out of place there. */
+  /** After a success, unread messages go to the next run. After a failure they would be out of place, and are dropped. */
   private passOn(unread: Message[], succeeded: boolean, note: Run["note"]): void {
     for (const message of unread) {
       if (succeeded) this.mailbox.keep(message);

@@ -5,13 +5,12 @@ import type { EarlierRuns, SerializedHistory } from "../transcript/past-runs.js"
 
 export interface ConversationSummary {
   id: string;
-  /** How many runs it has had. */
   runs: number;
   lastInstruction: string;
   updatedAt: string;
 }
 
-/** Agents' histories under names, each with its browser, as they stood after every run. */
+/** Named conversations: an agent's history and browser, as they stood after each run. */
 export class Conversations {
   /** @internal */
   constructor(private readonly store: Store) {}
@@ -23,7 +22,7 @@ export class Conversations {
     return all.filter((each) => each !== undefined).sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
   }
 
-  /** @param runs as it stood after so many. @default all */
+  /** @param runs gives the history as it stood after this many runs. @default all */
   async get(id: string, { runs }: { runs?: number } = {}): Promise<SerializedHistory> {
     return (await this.after(id, runs)).history;
   }
@@ -49,7 +48,7 @@ export class Conversations {
     return length > 0 ? this.after(id, length) : undefined;
   }
 
-  /** @internal Of two that add at once, each gets a place of its own. */
+  /** @internal If two processes add at once, each gets a number of its own. */
   async add(id: string, state: EarlierRuns): Promise<void> {
     const json = JSON.stringify(state);
     let run = (await this.length(id)) + 1;

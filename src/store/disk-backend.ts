@@ -38,7 +38,7 @@ export class DiskBackend implements Backend {
     try {
       return await operation(join(this.location, key));
     } catch (error) {
-      // Without the key, a full disk is one problem, and not a new one at each try.
+      // The message leaves out the key, so that a full disk is reported as one problem and not as a new one at each try.
       const [what, cause] = hasCode(error, "ENOSPC", "EDQUOT")
         ? [verb, "the disk is full"]
         : [`${verb} ${key}`, messageOf(error)];

@@ -54,7 +54,7 @@ async function loadKey(env: NodeJS.ProcessEnv, backend: Backend): Promise<{ ciph
   const using = (secret: string, source: string) => ({ cipher: new Cipher(secret, source), source });
   if (env.PERDURE_ENCRYPTION_KEY) return using(env.PERDURE_ENCRYPTION_KEY, "PERDURE_ENCRYPTION_KEY");
   const file = join(homeOf(env), "encryption.key");
-  // A store that is in use has its key somewhere: a new one would only hide that.
+  // A store that is in use has its key somewhere. Making a new key would only hide that it is missing.
   if (!(await backend.get(MARKER))) await createFile(file, `${Cipher.newSecret()}\n`);
   const secret = await readIfPresent(file);
   if (secret) return using(secret.toString(), `The key in ${file}`);

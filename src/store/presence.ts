@@ -32,7 +32,7 @@ interface Kinds {
 export class Presence {
   constructor(private readonly store: Store) {}
 
-  /** Keeps `describe()` on record until `stop`. While the store is down the process only seems to be gone. */
+  /** Keeps `describe()` in the store until `stop`. While the store is down, the process seems to be gone. */
   async announce<Kind extends keyof Kinds>(
     kind: Kind,
     describe: () => Kinds[Kind],

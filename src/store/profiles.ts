@@ -12,16 +12,16 @@ export interface Login {
   cookies: Protocol.Network.Cookie[];
   /** localStorage, by origin. */
   local: Record<string, [key: string, value: string][]>;
-  /** Some of it was left out for holding a secret, so what it lacks has not been removed. */
+  /** Items that held a secret were left out, so a missing item does not mean that the site removed it. */
   partial?: true;
 }
 
 export interface Profile extends Login {
   format: typeof PROFILE_FORMAT;
   name: string;
-  /** When a person last signed in. A task that began before that has nothing to add. */
+  /** When a person last signed in. A task that began earlier does not update the profile. */
   signedInAt: string;
-  /** The hosts and cookie domains that it was made for. A task adds nothing of any other. */
+  /** The hosts and cookie domains that the profile was made for. A task adds nothing from other sites. */
   sites: string[];
 }
 
@@ -32,11 +32,11 @@ export function checkProfileName(name: string): string {
   );
 }
 
-/** Saved logins. Each change makes a new numbered version, so of two at once neither is lost. */
+/** Saved logins. Each change makes a new numbered version, so that two changes at once are both kept. */
 export class Profiles {
   constructor(private readonly store: Store) {}
 
-  /** @throws UsageError if there is none such */
+  /** @throws UsageError if there is no such profile */
   async read(name: string): Promise<Profile> {
     const { profile } = await this.latest(name);
     if (profile) return profile;
@@ -59,7 +59,7 @@ export class Profiles {
     }));
   }
 
-  /** Adds what a task changed, from the profile as it got it to the login as it left it. */
+  /** Applies a task's changes: the difference between the profile that it got (`base`) and the login that it left. */
   refresh(base: Profile, given: Login): Promise<void> {
     const left = completed(given, base);
     const isOwn = (host: string) =>
@@ -73,7 +73,7 @@ export class Profiles {
     );
   }
 
-  /** Returns whether there was one. */
+  /** Returns whether the profile existed. */
   async delete(name: string): Promise<boolean> {
     const versions = await this.versions(name);
     for (const version of versions) await this.store.backend.delete(this.key(name, version));
@@ -119,7 +119,7 @@ export class Profiles {
   }
 }
 
-/** `login`, with what it had to leave out taken from `base`. */
+/** `login`, with the items that were left out of it taken from `base`. */
 export function completed(login: Login, base: Login): Login {
   return login.partial ? merge({ cookies: [], local: {} }, login, base) : login;
 }

@@ -5,7 +5,7 @@ import { messageOf, UsageError } from "../base/errors.js";
 import { StoreError, type Backend } from "./backend.js";
 
 const REQUEST_TIMEOUT_MS = 20_000;
-/** Of an answer of 5xx or 429, which a sound server gives now and then. They take under a second together. */
+/** Retries after a 5xx or 429, which a healthy server gives now and then. Together they take under a second. */
 const RETRIES = 4;
 
 const xml = new XMLParser({ parseTagValue: false, isArray: (name) => name === "Contents" });

@@ -13,7 +13,7 @@ export class SealingKey {
     return addressOf(this.pair.publicKey);
   }
 
-  /** Undefined if it was sealed to another. */
+  /** Undefined if the text was sealed to another key. */
   open(envelope: string): string | undefined {
     const [sender = "", sealed = ""] = envelope.split(".");
     try {

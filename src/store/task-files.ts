@@ -41,7 +41,7 @@ export class TaskFiles {
     return this.artifacts.get(file.content);
   }
 
-  /** Stores a download, and says what became of it. They go one at a time, so that no two take one name. */
+  /** Stores a download, and returns a note for the model. Downloads are stored in turn, so that no two take one name. */
   keep(suggestedName: string, content: Buffer, charset?: string): Promise<string> {
     const kept = this.lastKept.then(() => this.keepAlone(safeName(suggestedName), content, charset));
     this.lastKept = ignoreErrors(kept);
@@ -76,7 +76,7 @@ export function describeFile(name: string, content: Buffer, artifacts: Artifacts
   return { name, bytes: content.length, sha256, content: artifacts.digest(content) };
 }
 
-/** Names that differ only so would be one file on macOS and Windows, and one name to a model. */
+/** A name in the form that is compared. macOS, Windows and models do not tell other spellings apart. */
 export function folded(name: string): string {
   return name.normalize().toLowerCase();
 }

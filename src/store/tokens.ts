@@ -3,7 +3,7 @@ import { UsageError } from "../base/errors.js";
 import { clip } from "../base/text.js";
 import { inBatches, type Store } from "./store.js";
 
-/** Each may do all that those before it may. */
+/** Each role may do all that the roles before it may. */
 export const ROLES = ["viewer", "approver", "admin"] as const;
 export type Role = (typeof ROLES)[number];
 
@@ -15,7 +15,7 @@ export interface Token {
   role: Role;
   digest: string;
   createdAt: string;
-  /** Kept only for the one that `serve` makes, so that its link can be printed again. */
+  /** Kept only for the token that `serve` makes, so that its link can be printed again. */
   value?: string;
 }
 
@@ -29,7 +29,7 @@ export class Tokens {
     return this.store.cipher.digest(`token ${value}`);
   }
 
-  /** Returns its value, which is not kept. */
+  /** Returns the token's value, which is not stored. */
   async create(name: string, role: Role): Promise<string> {
     if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.@'-]{0,63}$/u.test(name) || name.endsWith(" "))
       throw new UsageError(

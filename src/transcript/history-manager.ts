@@ -8,7 +8,7 @@ import type { SummaryContent } from "../prompts/prompts.js";
 /** What the model was told. */
 export interface BriefingEntry extends Omit<Briefing, "transcript"> {
   kind: "briefing";
-  /** How like tasks have been done before. */
+  /** How similar tasks were done before. */
   hint?: string;
   /** What a helper is told of the task so far, or its parent of the helper's work. */
   inherited?: { writes: WriteReport[]; steering: string[] };
@@ -22,11 +22,11 @@ export interface ReplyEntry extends Pick<AssistantTurn, "text" | "native"> {
   step: number;
   calls: (ToolCall & { action?: Action })[];
   usage: TokenUsage;
-  /** The names of the tools that it had, and a digest of those and the system prompt. */
+  /** The names of the model's tools, and a digest of the tools and the system prompt. */
   offered?: { tools: string[]; digest: string };
   /** Where the task's routine stood. */
   replay?: ReplayCursor;
-  /** It was the routine that said it. */
+  /** The routine gave this reply, and not the model. */
   replayed?: true;
 }
 
@@ -34,11 +34,11 @@ export interface ReplayCursor {
   routine: Ref;
   /** The first step that has not been taken. */
   next: number;
-  /** The rest is the model's. */
+  /** The routine has stopped, and the model does the rest. */
   over?: true;
 }
 
-/** Stands, for the model, in place of all that came before it. */
+/** Replaces all earlier entries in the model's context. */
 export interface SummaryEntry extends SummaryContent {
   kind: "summary";
   step: number;
@@ -54,6 +54,7 @@ export type Entry = EntryBody & { index: number; previous: Ref | null; at: strin
 /**
  * A task's transcript: a chain of entries in the store, each naming the one before. Appending makes a new head and
  * changes nothing, so a step that runs twice cannot spoil it, and the loop has only one reference to keep.
+ * @experimental
  */
 export class HistoryManager {
   constructor(readonly artifacts: Artifacts = Store.inMemory().artifacts("history")) {}
@@ -74,7 +75,7 @@ export class HistoryManager {
     );
   }
 
-  /** What the model that is at work sees: no helper's steps but its own, and nothing from before its last summary. */
+  /** The present model's context: no other helper's steps, and nothing from before the last summary. */
   async view(head: Ref | null): Promise<Entry[]> {
     const entries: Entry[] = [];
     for (let ref = head; ref;) {

@@ -5,7 +5,10 @@ import type { Outcome } from "../tools/handler.js";
 
 const INLINE_RESULT = 300;
 
-/** Moves what is bulky in a result to the store. The call cannot be made again, so a failing store must not lose it. */
+/**
+ * Moves a result's long text and images to the store. If the store fails, the text stays inline, as the call cannot be
+ * repeated.
+ */
 export async function offloadResult(
   { ok, text, control, approved, blocked, stopped, images: pictures = [] }: Outcome,
   artifacts: Artifacts,

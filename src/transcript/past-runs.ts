@@ -15,14 +15,13 @@ const MAX_RUNS = 30;
 const MAX_STEPS = 40;
 const MAX_CHARACTERS = 40_000;
 
-/** A run that is over, as later ones are told of it. */
+/** A finished run, as later runs are told of it. */
 export interface PastRun {
-  /** Of its task. */
   id: string;
   instruction: string;
-  /** It only went on with the task of an earlier run. */
+  /** The run only went on with an earlier run's task. */
   continued?: true;
-  /** What a person said to it. */
+  /** What a person said to the run. */
   messages: string[];
   /** The results of its last actions, in words. */
   steps: string[];
@@ -45,7 +44,7 @@ export interface SerializedHistory {
 export interface EarlierRuns {
   history: SerializedHistory;
   browser?: Checkpoint;
-  /** Said before it began. */
+  /** Messages that were sent before the task began. */
   messages?: Message[];
 }
 
@@ -105,7 +104,7 @@ export function withRun(history: SerializedHistory, run: PastRun, agentState: Ta
   return { ...history, runs, agentState };
 }
 
-/** Two turns for each, so that they stay the same from one run to the next, and with them the provider's cache. */
+/** Two turns for each past run. They stay the same from run to run, which keeps the provider's cache valid. */
 export function pastTurns({ summary, runs }: SerializedHistory): Turn[] {
   const exchange = (asked: string, answer: string): Turn[] => [
     { role: "user", results: [], text: asked.toWellFormed() },
@@ -122,7 +121,7 @@ export function pastTurns({ summary, runs }: SerializedHistory): Turn[] {
   ];
 }
 
-/** The task with what it takes over, which is in the store when this resolves. */
+/** Stores the earlier runs, and returns the task with a reference to them. */
 export async function withEarlier(task: Task, earlier: EarlierRuns | undefined, artifacts: Artifacts): Promise<Task> {
   const { history, browser, messages = [] } = earlier ?? {};
   const hasAny =

@@ -39,7 +39,7 @@ export async function plainCopy(path: string, content: Ref, artifacts: Artifacts
   }
 }
 
-/** An id is any text. One that would not do as it is gets a digest, so that no two share a folder. */
+/** An id is any text. One that is not a safe folder name gets a digest, so that no two ids share a folder. */
 function folderName(id: string): string {
   if (/^[a-z\d][a-z\d_-]*$/.test(id)) return id;
   const digest = createHash("sha256").update(id).digest("hex").slice(0, 12);

@@ -16,9 +16,9 @@ export interface TimelineStep {
   writes: WriteReport[];
   notes: string[];
   steering: string[];
-  /** It ended in another browser than it began in. */
+  /** The step ended in a new browser. */
   recovered: boolean;
-  /** Older steps were summarised after it. */
+  /** Older steps were summarised after this step. */
   compacted: boolean;
   /** The page as the step left it. */
   url?: string;
@@ -26,7 +26,7 @@ export interface TimelineStep {
   usage?: TokenUsage;
 }
 
-/** Up to `limit` steps, newest first, from `head` back. It reads no more of the transcript than that. */
+/** Up to `limit` steps, newest first, from `head` back. `earlier` is the `head` for the next page. */
 export async function stepsBefore(
   artifacts: Artifacts,
   head: Ref | null,
@@ -51,7 +51,7 @@ export async function stepsBefore(
   return { steps: steps.reverse(), earlier };
 }
 
-/** A caller's cursor could name any artifact, and must get none but the transcript. */
+/** `ref` comes from an API caller and could name any artifact. Only transcript entries may be returned. */
 async function entryAt(artifacts: Artifacts, ref: Ref): Promise<Entry> {
   const entry = await artifacts.getJson<Partial<Entry> | null>(ref).catch((error: unknown) => {
     if (!(error instanceof SyntaxError || (error instanceof StoreError && !error.transient))) throw error;

@@ -39,7 +39,7 @@ export async function startDevServer(executable: string, folder: string, ports: 
     ...TUNING.flatMap((setting) => ["--dynamic-config-value", setting]),
   ];
   const log = openSync(logFile, "w", 0o600);
-  // Its heap is small, and Go's stock setting would have it collected every few steps.
+  // The server's heap is small, and Go's default would collect it every few steps.
   const env = { GOGC: "300", ...process.env };
   const child = spawn(executable, args, { env, detached: true, stdio: ["ignore", "pipe", log] });
   closeSync(log);
@@ -51,10 +51,10 @@ export async function startDevServer(executable: string, folder: string, ports: 
   });
   if (!(await within(60_000, Promise.race([announced, exited])))) {
     await dismiss();
-    // When it cannot have a port it may go on to panic, and the trace would hide the cause.
+    // A server that cannot bind a port may go on to panic, and the stack trace would hide the cause.
     const said = readFileSync(logFile, "utf8").trim();
     const cause = /.{0,300}address already in use/.exec(said)?.[0] ?? said.slice(-600);
-    // With no room for its database, it has none for its log either.
+    // On a full disk the server cannot write its log either.
     const { bavail, bsize } = statfsSync(folder);
     if (bavail * bsize < LEAST_FREE_BYTES) throw new Error(`The disk of ${folder} is full. Free some space.`);
     throw new Error(`${executable} said: ${cause || "nothing"}`);

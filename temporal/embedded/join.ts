@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { messageOf, UsageError } from "../../src/base/errors.js";
 import { homeOf } from "../../src/store/open-store.js";
 import { ensureProgram } from "../../src/system/program-cache.js";
-import { keeperSocket, recordFile, type Greeting, type ServerRecord } from "./server-record.js";
+import { supervisorSocket, recordFile, type Greeting, type ServerRecord } from "./server-record.js";
 import { temporalProgram } from "./temporal-program.js";
 
 const JOIN_TIMEOUT_MS = 90_000;
@@ -15,7 +15,7 @@ const SUPERVISOR = fileURLToPath(new URL("supervisor.js", import.meta.url));
 
 export interface EmbeddedServer {
   address: string;
-  /** All on which it serves clients. */
+  /** Every port on which the server takes clients. */
   ports: number[];
   leave(): void;
 }
@@ -50,12 +50,12 @@ export async function joinEmbeddedServer(env: NodeJS.ProcessEnv, onStarting?: ()
 async function reachKeeper(folder: string, env: NodeJS.ProcessEnv, onStarting?: () => void): Promise<Socket> {
   let candidate: { exitCode: number | null } | undefined;
   for (let deadline = Date.now() + JOIN_TIMEOUT_MS; Date.now() < deadline; await sleep(20)) {
-    const socket = connect(keeperSocket(folder));
+    const socket = connect(supervisorSocket(folder));
     const greeting = await greetingOf(socket);
     if (greeting && !greeting.error) return socket;
     socket.destroy();
     if (greeting) throw new UsageError(`The embedded Temporal server did not start. ${greeting.error}`);
-    // Of several that are started at once, all but one find the socket taken and exit.
+    // If several supervisors start at once, all but one find the socket taken and exit.
     if (candidate?.exitCode === null) continue;
     const executable = await ensureProgram(await temporalProgram(env), env);
     const supervisor = spawn(process.execPath, [SUPERVISOR, folder, executable], {

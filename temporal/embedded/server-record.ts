@@ -27,7 +27,7 @@ export function recordFile(folder: string): string {
  * The socket of the supervisor of the server in `folder`. Whoever binds it is that supervisor. On Linux it has no file, so it
  * is free again the moment its owner dies.
  */
-export function keeperSocket(folder: string): string {
+export function supervisorSocket(folder: string): string {
   const name = `perdure-${createHash("sha256").update(folder).digest("hex").slice(0, 24)}`;
   return process.platform === "linux" ? `\0${name}` : join(tmpdir(), name);
 }

@@ -7,7 +7,7 @@ import { ChangeNotifier } from "../../src/system/change-notifier.js";
 import { messageOf } from "../../src/base/errors.js";
 import { readIfPresent, replaceFile } from "../../src/system/files.js";
 import { freePort, startDevServer, type DevServer } from "./dev-server.js";
-import { keeperSocket, recordFile, type Greeting, type Ports, type ServerRecord } from "./server-record.js";
+import { supervisorSocket, recordFile, type Greeting, type Ports, type ServerRecord } from "./server-record.js";
 import { succeeds } from "../../src/base/ignore-errors.js";
 
 const LINGER_MS = 2000;
@@ -85,7 +85,7 @@ async function keep(): Promise<void> {
   }
 }
 
-const lock = await bind(keeperSocket(folder));
+const lock = await bind(supervisorSocket(folder));
 try {
   if (lock) await keep();
 } catch (error) {

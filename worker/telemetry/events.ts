@@ -8,8 +8,8 @@ export interface Period {
 }
 
 /**
- * All that logs, metrics and traces are made from. None has an instruction, a page's text, an address or an error's
- * message, so none can give a secret away. `step` counts from 1, and is absent outside any step.
+ * The source of all logs, metrics and traces. No event has an instruction, a page's text, an address or an error's
+ * message, so none can give a secret away. `step` counts from 1, and is absent outside a step.
  */
 export type WorkerEvent = { task: string; agent?: string; step?: number } & (
   | ({ type: "activity"; name: string; attempt: number; failure?: string } & Period)

@@ -13,7 +13,7 @@ const SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300];
 export interface Monitored {
   services: Services;
   slots(): { all: number; used: number };
-  /** Why it takes no work now. */
+  /** Why the worker takes no work now. */
   obstacle(): string | undefined;
 }
 
@@ -100,7 +100,8 @@ function instruments(registry: Registry, worker: Monitored): Sink["take"] {
   );
   const tokens = new Counter(of("model_tokens_total", "Tokens of model calls", "agent", "model", "direction"));
   return (event) => {
-    // A batch or a schedule that is given its model by flags has an agent of its own, and each would be a series for good.
+    // A batch or schedule with flags for its model has an agent of its own. Without this, each would be a new metric
+    // series.
     const agent = (event.agent ?? "").replace(/-[\da-f-]{12,}$/, "");
     if (event.type === "step") steps.observe({ agent }, (event.ended - event.began) / 1000);
     if (event.type === "ended") {

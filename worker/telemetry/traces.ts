@@ -8,7 +8,7 @@ import type { Period, Sink } from "./events.js";
 
 interface Described extends Period {
   name: string;
-  /** What it and its parent are within the task. With no `own`, nothing hangs from it. */
+  /** The keys of the span and of its parent within the task. A span with no `own` has no children. */
   own?: string;
   parent?: string;
   attributes: Attributes;

@@ -14,7 +14,7 @@ import { ignoreErrors } from "../../src/base/ignore-errors.js";
 type Activity = (input: never) => Promise<unknown>;
 type Place = Pick<WorkerEvent, "task" | "agent" | "step">;
 
-/** Makes events of what a worker's activities do. They know nothing of it, and nothing that goes wrong here reaches them. */
+/** Turns what a worker's activities do into events. An error here never reaches an activity. */
 export class Watcher {
   private readonly current = new AsyncLocalStorage<Place & { attempt: number }>();
   private readonly onModelCall = (call: unknown) => {

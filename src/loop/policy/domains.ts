@@ -16,11 +16,11 @@ export function hostAndPortOf({ hostname, port, protocol }: URL): HostAndPort {
 export interface DomainRule {
   host: string;
   port: number | undefined;
-  /** It covers all under the host too. */
+  /** The rule covers the host's subdomains too. */
   wide: boolean;
 }
 
-/** Patterns such as `example.com`, `localhost:3000`, and `*.example.com`, which is that domain and all under it. */
+/** Host patterns: `example.com`, `localhost:3000`, or `*.example.com` for that domain and its subdomains. */
 export class Domains {
   readonly rules: DomainRule[];
 
@@ -46,7 +46,7 @@ export class Domains {
   }
 }
 
-/** One spelling for each host: no brackets, no dot at the end, and an IPv4 address never dressed as IPv6. */
+/** One spelling for each host: no brackets, no final dot, and no IPv4 address in IPv6 form. */
 export function plainHost(host: string): string {
   const plain = host.toLowerCase().replace(/^\[|\]$|\.+$/g, "");
   const [, high, low] = /^::ffff:([\da-f]{1,4}):([\da-f]{1,4})$/.exec(plain) ?? [];

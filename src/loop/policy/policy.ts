@@ -24,9 +24,9 @@ export type PreActionDecision =
 /** What is known of an action beyond its arguments. */
 export interface PreActionContext {
   url: string;
-  /** What it is aimed at, such as `button "Pay"`. */
+  /** The control that the action is aimed at, such as `button "Pay"`. */
   control?: string;
-  /** The values and text of the form, row or dialog around that. */
+  /** The values and text of the form, row or dialog around the control. */
   subject?: string;
 }
 
@@ -36,7 +36,7 @@ export type PreActionHook = (
   context: PreActionContext,
 ) => PreActionDecision | undefined | Promise<PreActionDecision | undefined>;
 
-/** What a task may do, where it may go, and what it must ask about. Of several sets of options, each must allow. */
+/** What a task may do, where it may go, and what it must ask about. With several sets of options, all must allow. */
 export class SessionPolicy {
   /** In the form that `foldName` gives. */
   readonly askBefore: string[];
@@ -69,7 +69,7 @@ export class SessionPolicy {
     return this.askBefore.length + this.askBeforeRequest.length > 0;
   }
 
-  /** This policy with a task's, which can only take away. */
+  /** This policy combined with a task's, which can only restrict it further. */
   narrowed(by: SessionPolicyOptions | undefined): SessionPolicy {
     return by ? new SessionPolicy(...this.layers, by) : this;
   }

@@ -68,7 +68,7 @@ export class LoggingMonitor implements LoopMonitor {
     return this.log("error", message);
   }
 
-  /** What the logger returns is passed on, so that the rejection of an async one is heard. */
+  /** Returns what the logger returns, so that an async logger's rejection is caught. */
   private log(level: LogLine["level"], message: string, data?: LogLine["data"]): void {
     return this.logger({
       level,
@@ -79,7 +79,7 @@ export class LoggingMonitor implements LoopMonitor {
   }
 }
 
-/** Prints each step to stdout. At 2 it adds the model's words and its tokens. */
+/** Prints each step to stdout. With `verbose` 2, it adds the model's words and its token counts. */
 export class ConsoleMonitor extends LoggingMonitor {
   constructor(verbose: 1 | 2 = 1) {
     super(({ level, message }) => {

@@ -8,7 +8,7 @@ export interface StepContext {
   stepIndex: number;
   maxSteps: number;
   url: string;
-  /** Its `data` is empty while a dialog hides the page. */
+  /** `data` is empty while a dialog hides the page. */
   screenshot: Screenshot;
   agentState: TaskState | null;
 }
@@ -25,7 +25,7 @@ export interface ActionOutcome {
   error?: string;
 }
 
-/** Is told of a run as it goes, and cannot change it: one that throws is reported, and the run goes on. Steps count from 0. */
+/** Watches a run, and cannot change it. If a method throws, that is reported and the run goes on. Steps count from 0. */
 export interface LoopMonitor {
   stepStarted(step: number, context: StepContext): void;
   /** The model has replied. Its actions follow. */
@@ -36,7 +36,7 @@ export interface LoopMonitor {
   /** The tokens are estimates. */
   compactionTriggered(step: number, tokensBefore: number, tokensAfter: number): void;
   terminated(result: RunResult): void;
-  /** The run could not be started or followed. A task that fails is a result, and no error. */
+  /** The run could not be started or followed. A task that fails gives a result instead. */
   error(error: Error): void;
   /** Anything else that happened, such as a write, a warning or a recovery. */
   noted?(step: number, text: string): void;

@@ -4,7 +4,7 @@ import type { LoopMonitor } from "./loop-monitor.js";
 
 type Events = Required<LoopMonitor>;
 
-/** A run's monitors. None is waited for, and none that fails keeps an event from another. */
+/** A run's monitors. They are not awaited, and one that fails does not affect the others. */
 export class MonitorSet {
   private readonly failed = new Set<object>();
 

@@ -22,7 +22,7 @@ export class StreamingMonitor implements LoopMonitor {
   private readonly changes = new ChangeNotifier();
   private readonly queue: (StreamEvent | Error)[] = [];
 
-  /** Ends with `done`, or throws the run's error. Called again, it gives the next run's. */
+  /** Ends with `done`, or throws the run's error. A second call gives the next run's events. */
   async *events(): AsyncGenerator<StreamEvent, void> {
     for (;;) {
       await this.changes.until(() => this.queue.length > 0);
