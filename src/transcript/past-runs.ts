@@ -57,6 +57,7 @@ export const historyShape = {
     z.object({
       id: z.string(),
       instruction: z.string(),
+      continued: z.literal(true).optional(),
       messages: lines,
       steps: lines,
       writes: z.string(),
