@@ -64,7 +64,7 @@ export class BatchDisplay {
       begun.filter((turn) => !this.noted.has(turn)),
     );
     for (const [turn, { id }] of unread) {
-      const { result } = (await this.client.services.records.readConclusion(id)) ?? {};
+      const result = await this.client.reader.result(id);
       if (result) this.noted.add(turn);
       for (const note of result?.notes ?? []) this.tell(note);
     }

@@ -7,7 +7,7 @@ const BAR_WIDTH = 20;
 
 /** `attach`, `status` and `cancel` take a batch's name, where no task has that id. */
 export async function namesBatch(client: TaskClient, id: string): Promise<boolean> {
-  return !(await client.services.records.readClaim(id)) && (await client.batches.records.read(id)) !== undefined;
+  return !(await client.reader.exists(id)) && (await client.batches.records.read(id)) !== undefined;
 }
 
 const amounts = (parts: Record<string, number>) =>
@@ -20,17 +20,8 @@ export function progressOf({ rows, succeeded, failed, running, waiting, msLeft }
   return `${"█".repeat(filled).padEnd(BAR_WIDTH, "░")} ${facts.join(", ")}`;
 }
 
-export function summaryOf({
-  name,
-  state,
-  reason,
-  rows,
-  succeeded,
-  failed,
-  running,
-  waiting,
-  pending,
-}: BatchStatus): string {
+export function summaryOf(status: BatchStatus): string {
+  const { name, state, reason, rows, succeeded, failed, running, waiting, pending } = status;
   const facts = [
     `${succeeded} of ${count(rows, "row")} succeeded`,
     ...amounts({ failed, running, waiting, "not begun": pending }),

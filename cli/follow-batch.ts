@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { tallyOf, workflowIdOf, type BatchStatus } from "../client/batches/batch-status.js";
+import { workflowIdOf, type BatchStatus } from "../client/batches/batch-status.js";
 import { printable } from "../client/narration.js";
 import type { TaskClient } from "../client/task-client.js";
 import { messageOf, UsageError } from "../src/base/errors.js";
@@ -10,7 +10,7 @@ import { EXIT } from "./exit.js";
 import { checkOutFile } from "./out-file.js";
 import { commandFor, printJson, say, type JsonFlag } from "./output.js";
 import { localAgent } from "./saved-agents.js";
-import { answers, watchAndServe } from "./serving.js";
+import { watchAndServe } from "./serving.js";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 const REFRESH_MS = 1000;
@@ -24,24 +24,23 @@ export interface FollowFlags extends JsonFlag {
   retryFailed?: boolean;
 }
 
-/** While the store is down there is no telling, and whoever follows the batch reports the outage. */
+/** False while the store is down. Whoever follows the batch reports that outage. */
 export async function batchNeedsWorker(client: TaskClient, name: string): Promise<boolean> {
   const needs = async () => {
     const batch = await client.batches.runOf(name);
-    const isOpen = async () => !(await tallyOf(client.services, batch)).endedAt;
-    return (await isOpen()) && !(await answers(client, batch.template.agent, workflowIdOf(batch))) && isOpen();
+    const isOpen = () => client.batches.isOpen(batch);
+    return (await isOpen()) && !(await client.workers.isServed(batch.template.agent, workflowIdOf(batch))) && isOpen();
   };
-  return needs().catch(() => false);
+  return (await ignoreErrors(needs())) ?? false;
 }
 
-export async function printBatchStatus(client: TaskClient, name: string, { json }: JsonFlag): Promise<number> {
+export async function printBatchStatus(client: TaskClient, name: string, { json }: JsonFlag): Promise<void> {
   const status = await client.batches.status(name);
   const lines = [summaryOf(status), status.msLeft && progressOf(status), status.problem].filter(Boolean);
   if (json) printJson(status);
   else console.log(printable([lines.join("\n"), ...(await holdUps(client, name))].join("\n\n")));
   if (!json && status.state !== "stopped" && (await batchNeedsWorker(client, name)))
     say(`No worker is serving the batch. It goes on with: ${commandFor("attach", name)}`);
-  return EXIT.success;
 }
 
 /** Shows a batch until it ends or the user leaves, keeps `--out` up to date, and serves it whenever nothing else does. */
@@ -107,12 +106,7 @@ export async function followBatch(client: TaskClient, name: string, flags: Follo
       say(`The batch is not cancelled. Go on with the same command, or:  ${commandFor("attach", name)}`);
       say(`Or end it:                                                    ${commandFor("cancel", name)}`);
     },
-    async linger() {
-      const { tally } = await tallyOf(client.services, await batches.runOf(name));
-      const last = Array.from({ length: Math.min(limits.concurrency, tally.next) }, (_, back) => tally.next - 1 - back);
-      const turns = await batches.records.turns(await batches.runOf(name), last);
-      await Promise.all([...turns.values()].map(({ id }) => client.linger(id)));
-    },
+    linger: () => batches.linger(name),
   });
   // Rows may have ended while the worker was stopping.
   if (code === EXIT.interrupted) await writeOut();

@@ -2,6 +2,7 @@ import { access, constants, realpath, stat } from "node:fs/promises";
 import { dirname, extname, resolve } from "node:path";
 import { hasCode, messageOf, UsageError } from "../src/base/errors.js";
 import { SHEET_FORMATS, type SheetFormat } from "../src/sheets/sheet.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 export interface OutFile {
   path: string;
@@ -13,11 +14,10 @@ export async function checkOutFile(given: string, input?: string): Promise<OutFi
   const extension = extname(given).slice(1).toLowerCase().replace("ndjson", "jsonl");
   const format = SHEET_FORMATS.find((each) => each === extension);
   if (!format) throw new UsageError(`--out needs a name that ends in one of: .${SHEET_FORMATS.join(", .")}.`);
-  // It is replaced whole each time, which would otherwise replace a link rather than what that leads to.
-  const path = await realpath(given).catch(() => resolve(given));
-  const [there, source] = await Promise.all(
-    [path, input].map(async (file) => file && stat(file).catch(() => undefined)),
-  );
+  // Each write replaces the whole file, so a symbolic link must be followed first or it would be replaced itself.
+  const path = (await ignoreErrors(realpath(given))) ?? resolve(given);
+  const there = await ignoreErrors(stat(path));
+  const source = input && (await ignoreErrors(stat(input)));
   if (there && !there.isFile()) throw new UsageError(`--out needs a file, and ${given} is not an ordinary one.`);
   if (there && source && there.ino === source.ino && there.dev === source.dev)
     throw new UsageError("--out names the batch's own file, which would be written over. Give another name.");

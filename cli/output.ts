@@ -1,8 +1,8 @@
-import { coloursFor, Narrator, printable } from "../client/narration.js";
+import { coloursFor, Narrator, printable, wholeProposal } from "../client/narration.js";
 import type { TaskStatus } from "../client/status.js";
 import type { TaskResult } from "../src/loop/task.js";
 import type { PendingRequest } from "../src/approvals/pending.js";
-import { proposalText } from "../src/approvals/proposal-text.js";
+import type { Decision, RequestKind } from "../src/loop/requests.js";
 import { EXIT } from "./exit.js";
 
 export interface JsonFlag {
@@ -39,29 +39,49 @@ export function commandFor(verb: string, id = "", rest = ""): string {
   return `${perdure} ${verb} ${id.startsWith("-") ? "-- " : ""}${id && shellWord(id)} ${rest}`.trim();
 }
 
-/** For each kind of request: the command, what follows the task's id in it, and its effect. */
-const ANSWERS: Record<PendingRequest["kind"], [verb: string, rest: string, effect: string][]> = {
-  repeat: [
-    ["settle", "arrived", "the earlier one took effect: send nothing"],
-    ["settle", "resend", "send the held one"],
-    ["settle", "stop", "end the task"],
-  ],
-  approval: [
-    ["approve", "", "let it go ahead"],
-    ["reject", "", "refuse it; --reason TEXT tells the model why"],
-  ],
-  question: [["answer", '"TEXT"', "tell the model"]],
+interface RequestForm<Kind extends RequestKind> {
+  /** Sets the request's text off, where a model wrote it. */
+  quote?: (text: string) => string;
+  /** The words before the commands. */
+  lead: string;
+  /** Whether the commands name the request with `--request`. */
+  namesRequest: boolean;
+  /** For each decision: the command, what follows the task's id in it, and its effect. */
+  commands: Record<Decision<Kind>, [verb: string, rest: string, effect: string]>;
+}
+
+const REQUEST_FORMS: { [Kind in RequestKind]: RequestForm<Kind> } = {
+  repeat: {
+    lead: "Check the site, then run one of",
+    namesRequest: true,
+    commands: {
+      arrived: ["settle", "arrived", "the earlier one took effect: send nothing"],
+      resend: ["settle", "resend", "send the held one"],
+      stop: ["settle", "stop", "end the task"],
+    },
+  },
+  approval: {
+    lead: "Run one of",
+    namesRequest: true,
+    commands: {
+      approve: ["approve", "", "let it go ahead"],
+      reject: ["reject", "", "refuse it; --reason TEXT tells the model why"],
+    },
+  },
+  question: {
+    quote: (text) => `The model asks:\n${text.replace(/^/gm, "  > ")}`,
+    lead: "Run",
+    namesRequest: false,
+    commands: { answer: ["answer", '"TEXT"', "tell the model"] },
+  },
 };
 
 /** @param whole print a proposal however long it is */
 export function requestLines({ summary, kind, note, proposal }: PendingRequest, { whole = false } = {}): string[] {
+  const full = whole && wholeProposal(kind, proposal);
+  const text = full ? `${note ? `${note}\n` : ""}${full}` : summary;
   return [
-    // A model wrote a question, so its lines must not pass for ours.
-    kind === "question"
-      ? `The model asks:\n${summary.replace(/^/gm, "  > ")}`
-      : whole && proposal && kind === "approval"
-        ? `${note ? `${note}\n` : ""}${proposalText(proposal, { whole })}`
-        : summary,
+    REQUEST_FORMS[kind].quote?.(text) ?? text,
     ...(proposal?.screenshot ? [`Screenshot: ${proposal.screenshot}`] : []),
   ];
 }
@@ -73,15 +93,17 @@ export function requestLines({ summary, kind, note, proposal }: PendingRequest, 
 export function obstacles({ id, state, pending, problem, liveViewUrl }: TaskStatus, { whole = false } = {}): string[] {
   const requests = pending.flatMap((each) => {
     const { kind, id: request, expiresAt } = each;
-    const commands = ANSWERS[kind].map(([verb, rest]) =>
-      commandFor(kind === "question" ? verb : `${verb} --request ${request}`, id, rest),
-    );
-    const width = Math.max(...commands.map(({ length }) => length)) + 2;
+    const { lead, namesRequest, commands } = REQUEST_FORMS[kind];
+    const choices = Object.values(commands).map(([verb, rest, effect]) => ({
+      command: commandFor(namesRequest ? `${verb} --request ${request}` : verb, id, rest),
+      effect,
+    }));
+    const width = Math.max(...choices.map(({ command }) => command.length)) + 2;
     const until = expiresAt ? `, open until ${expiresAt.slice(0, 16).replace("T", " ")} UTC` : "";
     return [
       ...requestLines(each, { whole }),
-      `This is request ${request}${until}. ${kind === "repeat" ? "Check the site, then run one of" : commands.length > 1 ? "Run one of" : "Run"}:`,
-      ...commands.map((command, index) => `  ${command.padEnd(width)}# ${ANSWERS[kind][index]?.[2]}`),
+      `This is request ${request}${until}. ${lead}:`,
+      ...choices.map(({ command, effect }) => `  ${command.padEnd(width)}# ${effect}`),
     ];
   });
   return [

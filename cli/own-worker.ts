@@ -3,6 +3,7 @@ import type { TaskClient } from "../client/task-client.js";
 import { serveAgent } from "../worker/agent-config.js";
 import type { OpenWorker, PerdureWorker } from "../worker/start-worker.js";
 import type { WorkerSettings } from "../worker/worker-options.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { findConfig, loadConfig } from "./config-file.js";
 import { ScheduleAgents } from "./schedule-agents.js";
 
@@ -13,14 +14,10 @@ export interface WorkerFlags extends WorkerSettings {
 }
 
 /** The agents of the config file, and the one that PERDURE_MODEL makes. */
-export async function configured({
-  config: given,
-  metricsPort,
-  metricsHost,
-  ...flags
-}: WorkerFlags): Promise<PerdureConfig> {
+export async function configured(given: WorkerFlags): Promise<PerdureConfig> {
+  const { config: configFile, metricsPort, metricsHost, ...flags } = given;
   const { PERDURE_MODEL: model, PERDURE_BASE_URL: baseURL } = process.env;
-  const file = findConfig(given);
+  const file = findConfig(configFile);
   const config: PerdureConfig = file ? await loadConfig(file) : { agents: {} };
   const agents = { ...(model && { default: { model, baseURL: baseURL || undefined } }), ...config.agents };
   const { port = metricsPort, host } = { ...config.worker?.metrics, ...(metricsPort && { port: metricsPort }) };
@@ -39,9 +36,9 @@ export async function startOwnWorker(
   let failure: Promise<void> | undefined;
   const open = async () => {
     if (worker) return worker;
-    worker = await (await import("../worker/start-worker.js")).startWorker(client.services, served, settings);
+    worker = await client.workers.start(served, settings);
     failure = worker.stopped;
-    void Promise.allSettled([failure]).then(() => over.abort());
+    void ignoreErrors(failure).then(() => over.abort());
     return worker;
   };
   if (served.length > 0) await open();
@@ -55,7 +52,7 @@ export async function startOwnWorker(
     stopped,
     async stop() {
       over.abort();
-      await Promise.allSettled([worker?.stop(), stopped]);
+      await Promise.all([ignoreErrors(worker?.stop()), ignoreErrors(stopped)]);
     },
   };
 }

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
-import type { Decided, HumanRequest } from "../src/loop/requests.js";
+import { isDecisionFor, type Decided, type RequestKind } from "../src/loop/requests.js";
 
 /** What arrives this soon was typed before the question was there to be read. */
 const TYPE_AHEAD_MS = 250;
 
-const FORMS: Record<HumanRequest["kind"], { question: string; read(line: string): Decided | undefined }> = {
+const FORMS: Record<RequestKind, { question: string; read(line: string): Decided | undefined }> = {
   approval: {
     question: 'Approve? Type "yes", or "no" and perhaps a reason: ',
     read(line) {
@@ -16,10 +16,10 @@ const FORMS: Record<HumanRequest["kind"], { question: string; read(line: string)
   },
   repeat: {
     question: 'Type "arrived", "resend" or "stop": ',
-    read: (line) =>
-      (["arrived", "resend", "stop"] as const)
-        .filter((word) => word === line.toLowerCase())
-        .map((decision) => ({ decision }))[0],
+    read(line) {
+      const decision = line.toLowerCase();
+      return isDecisionFor("repeat", decision) ? { decision } : undefined;
+    },
   },
   question: { question: "Your answer: ", read: (text) => (text ? { decision: "answer", text } : undefined) },
 };
@@ -67,6 +67,6 @@ export function askInTerminal<T>(
   });
 }
 
-export function askAbout({ kind }: Pick<HumanRequest, "kind">, signal: AbortSignal): Promise<Decided | undefined> {
+export function askAbout({ kind }: { kind: RequestKind }, signal: AbortSignal): Promise<Decided | undefined> {
   return askInTerminal(FORMS[kind].question, (line) => FORMS[kind].read(line), signal);
 }

@@ -1,6 +1,6 @@
 import type { TaskClient } from "../client/task-client.js";
 import { ConflictError } from "../src/base/errors.js";
-import type { HumanRequest } from "../src/loop/requests.js";
+import type { RequestKind } from "../src/loop/requests.js";
 import { EXIT } from "./exit.js";
 import { commandFor, requestLines, say } from "./output.js";
 import { askInTerminal, hasTerminal, yesOrNo } from "./prompt.js";
@@ -20,7 +20,7 @@ export function reply(id: string, tell: (client: TaskClient) => Promise<string |
 }
 
 export interface Answering {
-  kind: HumanRequest["kind"];
+  kind: RequestKind;
   /** From `--request`. */
   request: string | undefined;
   /** What a terminal asks. */

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { TaskClient } from "../client/task-client.js";
 import { messageOf } from "../src/base/errors.js";
 import type { OpenWorker } from "../worker/start-worker.js";
+import { ignoreErrors, succeeds } from "../src/base/ignore-errors.js";
 import { say } from "./output.js";
 import { makeAgent, savedAgent, scheduleAgentNames } from "./saved-agents.js";
 
@@ -22,8 +23,7 @@ export class ScheduleAgents {
   ) {}
 
   async keepUp(signal: AbortSignal): Promise<void> {
-    while ((await Promise.allSettled([sleep(LOOK_MS, undefined, { signal })]))[0].status === "fulfilled")
-      await this.catchUp();
+    while (await succeeds(sleep(LOOK_MS, undefined, { signal }))) await this.catchUp();
   }
 
   /** One schedule's missing key must not stop the others, so a failure is said, once, and tried again. */
@@ -55,8 +55,8 @@ export class ScheduleAgents {
   }
 
   private async titleOf(agent: string): Promise<string> {
-    const records = await this.client.schedules.records.list().catch(() => []);
-    const name = records.find(({ template }) => template.agent === agent)?.name;
+    const records = await ignoreErrors(this.client.schedules.records.list());
+    const name = records?.find(({ template }) => template.agent === agent)?.name;
     return name === undefined ? `The agent ${agent}` : `The schedule ${name}`;
   }
 

@@ -8,6 +8,7 @@ export async function readSchemaFile(file: string): Promise<Record<string, unkno
     const schema = await readJsonFile(file, 1);
     if (typeof schema !== "object" || schema === null || Array.isArray(schema))
       throw new Error("it is not a JSON object");
+    // Ajv gives a warning only as text, and begins it with the name of a setting that means nothing to the user.
     compileOutputSchema(schema as Record<string, unknown>, (text) =>
       say(`Warning about ${file}: ${text.replace("strict mode: ", "")}`),
     );

@@ -3,6 +3,7 @@ import { answering } from "../client/answering.js";
 import { coloursFor, Narrator } from "../client/narration.js";
 import type { TaskClient } from "../client/task-client.js";
 import type { PerdureWorker } from "../worker/start-worker.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { EXIT } from "./exit.js";
 import { interruption } from "./interruption.js";
 import { commandFor, obstacles, printResult, say, type JsonFlag } from "./output.js";
@@ -10,9 +11,7 @@ import { askAbout, hasTerminal } from "./prompt.js";
 import type { LocalAgent } from "./saved-agents.js";
 import { noteShown } from "./shown-requests.js";
 
-const PROBE_TIMEOUT_MS = 3000;
 const PROBE_INTERVAL_MS = 3000;
-const WORKFLOW_QUEUE = 1;
 
 export interface ServingOptions extends JsonFlag {
   localAgent(): Promise<LocalAgent | undefined>;
@@ -23,49 +22,21 @@ export interface ServingOptions extends JsonFlag {
 async function startLocalWorker(client: TaskClient, { agent, worker }: LocalAgent): Promise<PerdureWorker> {
   // Without a secret this process could only fail the task, which another may be able to finish.
   await agent.secretSources.read();
-  const { startWorker } = await import("../worker/start-worker.js");
-  // Stdout is for the result, and the port for the worker that the config is meant for.
-  return startWorker(client.services, [agent], { ...worker, role: "all", logLevel: "silent", metrics: undefined });
+  // No log, since stdout is for the result. No metrics, since their port belongs to the worker that the config is for.
+  return client.workers.start([agent], { ...worker, role: "all", logLevel: "silent", metrics: undefined });
 }
 
-/** Whether a worker has asked for this agent's tasks lately. The server goes on listing a dead one for minutes. */
-export async function hasPollers(client: TaskClient, agent: string): Promise<boolean> {
-  const [temporal, { agentQueue }] = await Promise.all([
-    client.services.temporal(),
-    import("../workflows/definitions.js"),
-  ]);
-  const queue = {
-    namespace: temporal.namespace,
-    taskQueue: { name: agentQueue(agent) },
-    taskQueueType: WORKFLOW_QUEUE,
-  };
-  return (await temporal.client.workflowService.describeTaskQueue(queue)).pollers.length > 0;
-}
-
-/** Whether a live worker serves a task's or a batch's workflow, which only an answer from that itself can show. */
-export async function answers(client: TaskClient, agent: string, workflowId: string): Promise<boolean> {
-  const [{ client: temporal }, { stepQuery }] = await Promise.all([
-    client.services.temporal(),
-    import("../workflows/definitions.js"),
-  ]);
-  const probe = async () =>
-    (await hasPollers(client, agent)) && (await temporal.workflow.getHandle(workflowId).query(stepQuery)) >= 0;
-  const [answer] = await Promise.allSettled([temporal.withDeadline(Date.now() + PROBE_TIMEOUT_MS, probe)]);
-  return answer.status === "fulfilled" && answer.value;
-}
+export const hasPollers = (client: TaskClient, agent: string): Promise<boolean> => client.workers.hasPollers(agent);
 
 export async function isServed(client: TaskClient, id: string): Promise<boolean> {
-  const [claim] = await Promise.allSettled([client.claimOf(id)]);
-  return claim.status === "fulfilled" && answers(client, claim.value.agent, id);
+  const claim = await ignoreErrors(client.claimOf(id));
+  return claim !== undefined && client.workers.isServed(claim.agent, id);
 }
 
-/** While the store is down there is no telling, and whoever follows the task reports the outage. */
+/** False while the store is down. Whoever follows the task reports that outage. */
 export async function needsWorker(client: TaskClient, id: string): Promise<boolean> {
-  const unfinished = async () => {
-    const [read] = await Promise.allSettled([client.services.records.readConclusion(id)]);
-    return read.status === "fulfilled" && !read.value;
-  };
-  return (await unfinished()) && !(await isServed(client, id)) && (await unfinished());
+  const unfinished = async () => (await ignoreErrors(client.reader.result(id).then((result) => !result))) ?? false;
+  return (await unfinished()) && !(await isServed(client, id)) && unfinished();
 }
 
 export async function sayIfUnserved(client: TaskClient, id: string): Promise<void> {
@@ -117,7 +88,7 @@ export async function watchAndServe<Result>(client: TaskClient, watch: Watch<Res
     return EXIT.interrupted;
   } finally {
     over.abort();
-    await Promise.allSettled([serving, followed]);
+    await Promise.all([ignoreErrors(serving), ignoreErrors(followed)]);
     if (worker && announces && !interrupted.aborted) await watch.linger();
     await worker?.stop();
   }

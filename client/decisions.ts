@@ -3,14 +3,14 @@ import type { WorkflowHandle } from "@temporalio/client";
 import { decisionEntry, type AuditEntry } from "../src/loop/audit.js";
 import { ConflictError } from "../src/base/errors.js";
 import { originOf, sealOf } from "../src/loop/origin.js";
-import { answers, type Decided, type OpenRequest, type HumanRequest } from "../src/loop/requests.js";
+import { answers, type Decided, type OpenRequest, type RequestKind } from "../src/loop/requests.js";
 import { clip } from "../src/base/text.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { argumentIn } from "../temporal/payload-codec.js";
 import type { Services } from "../temporal/services.js";
 import { readStatus, statusMemoOf } from "./status.js";
 
-/** A waiting task adds few events, so a signal that no worker has seen yet is among its last. */
+/** A waiting task adds few events, so a signal that no worker has seen yet is among the last in its history. */
 const RECENT_EVENTS = 200;
 
 export interface DecisionOptions {
@@ -27,12 +27,12 @@ export interface SettleOptions extends DecisionOptions {
 
 /**
  * The pending request of that kind, or the one that is named.
- * @throws ConflictError if there is none such, or it has expired
+ * @throws ConflictError if there is no such request, or it has expired
  */
 export async function findRequest(
   services: Services,
   id: string,
-  kind: HumanRequest["kind"],
+  kind: RequestKind,
   request?: string,
 ): Promise<{ chosen: OpenRequest; workflow: WorkflowHandle; plainSignals: boolean }> {
   const finished = (await readStatus(services, id)).state === "finished";
@@ -54,12 +54,12 @@ export async function findRequest(
 
 /**
  * Gives a person's answer to a pending request, and returns that request.
- * @throws ConflictError if there is none such, or it has expired, or it has an answer already
+ * @throws ConflictError if there is no such request, or it has expired, or it has an answer already
  */
 export async function deliver(
   services: Services,
   id: string,
-  kind: HumanRequest["kind"],
+  kind: RequestKind,
   decided: Decided,
   { request, markSafe }: SettleOptions,
 ): Promise<OpenRequest> {
@@ -75,9 +75,10 @@ export async function deliver(
   if (markSafe && stands && chosen.endpoint) await records.markSafe(chosen.endpoint);
   if (stands) await log.add(decisionEntry(chosen, existing));
   const { decisionSignal } = await import("../workflows/definitions.js");
-  const [sent] = await Promise.allSettled([workflow.signal(decisionSignal, { request: chosen.id, ...existing })]);
-  // Another's signal may already have ended the task.
-  if (sent.status === "rejected" && !(await records.readConclusion(id))) throw sent.reason;
+  await workflow.signal(decisionSignal, { request: chosen.id, ...existing }).catch(async (error: unknown) => {
+    // Somebody else's signal may already have ended the task.
+    if (!(await records.readConclusion(id))) throw error;
+  });
   await records.markDelivered(id, chosen.id);
   if (stands) return chosen;
   throw new ConflictError(
@@ -85,8 +86,8 @@ export async function deliver(
   );
 }
 
-/** What became of the request that was named, or else of the last of its kind. */
-function fateOf(trail: AuditEntry[], kind: HumanRequest["kind"], request: string | undefined): string {
+/** Says what became of the named request, or else of the last request of this kind. */
+function fateOf(trail: AuditEntry[], kind: RequestKind, request: string | undefined): string {
   const asked = trail
     .filter((entry) => entry.type === "asked")
     .filter((entry) => (request ? entry.request === request : entry.kind === kind));

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, UsageError } from "../src/base/errors.js";
 import type { Ref } from "../src/loop/journal/writes.js";
 import { EventReader, type TaskEvent } from "../src/transcript/trace.js";
-import { StoreError } from "../src/store/backend.js";
+import { isDamage } from "../src/store/backend.js";
 import type { Conclusion } from "../src/store/task-records.js";
 import type { Services } from "../temporal/services.js";
+import { outageIn } from "./outages.js";
 import { copiedScreenshots, readStatus, type TaskStatus } from "./status.js";
 
 const STORE_POLL_MS = 100;
@@ -36,23 +36,20 @@ export async function follow(
   for (;;) {
     let events: TaskEvent[] = [];
     let conclusion: Conclusion | undefined;
+    let isResultRead = false;
     try {
       conclusion = await records.readConclusion(id);
+      isResultRead = true;
       if (!conclusion && Date.now() >= statusDue) {
-        status = await readStatus(services, id, { screenshots: onStatus && copiedScreenshots(services, id) });
+        status = await readStatus(services, id, onStatus && copiedScreenshots(services, id));
         statusDue = Date.now() + STATUS_POLL_MS;
       }
       const { transcript = null } = conclusion ?? ((onEvent ?? onTranscript) && (await records.readProgress(id))) ?? {};
       if (onEvent) events = await reader.read(transcript);
       await onTranscript?.(transcript);
     } catch (error) {
-      const damaged = error instanceof StoreError && !error.transient;
-      // A damaged transcript spoils only the showing of it. With a damaged result there is nothing to wait for.
-      if (error instanceof UsageError || (damaged && error.message.includes("results/"))) throw error;
-      status = {
-        ...status,
-        problem: error instanceof StoreError ? error.message : `Cannot reach the Temporal server: ${messageOf(error)}`,
-      };
+      // A damaged result leaves nothing to wait for, so `outageIn` throws. Other damage only spoils what is shown.
+      status = { ...status, problem: isResultRead && isDamage(error) ? error.message : outageIn(error) };
     }
     for (const event of events) onEvent?.(event);
     if (conclusion) return conclusion;

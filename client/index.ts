@@ -1,6 +1,12 @@
 export { Agent, type AgentOptions, type AgentRunOptions } from "./agent.js";
 export type { SerializedAgent } from "./serialized-agent.js";
-export * from "./back-office.js";
+export type { BatchPlan } from "./batches/batch-draft.js";
+export type { BatchOptions } from "./batches/batch-options.js";
+export type { BatchRow } from "./batches/batch-rows.js";
+export type { BatchStatus } from "./batches/batch-status.js";
+export type { Batches } from "./batches/batches.js";
+export type { ScheduleOptions } from "./schedules/schedule-options.js";
+export type { ScheduledRun, Schedules, ScheduleStatus } from "./schedules/schedules.js";
 export { defineConfig, type PerdureConfig } from "./config.js";
 export type { DecisionOptions, SettleOptions } from "./decisions.js";
 export type { FollowOptions } from "./follow.js";
@@ -15,7 +21,13 @@ export type { BrowserOptions } from "../worker/worker-options.js";
 export { HistoryManager } from "../src/transcript/history-manager.js";
 export { ActionVerifier } from "../src/browser-steps/action-verifier.js";
 export { ConfidenceGate } from "../src/guidance/confidence-gate.js";
-export { CustomGate, ModelVerifier, UrlMatchesGate, type Verifier, type VerifyContext } from "../src/guidance/verifiers.js";
+export {
+  CustomGate,
+  ModelVerifier,
+  UrlMatchesGate,
+  type Verifier,
+  type VerifyContext,
+} from "../src/guidance/verifiers.js";
 export type { LoopParts } from "../src/runner/local-steps.js";
 export { ConsoleMonitor, type LogLine } from "../src/runner/monitors/logging.js";
 export {
@@ -72,7 +84,6 @@ export type { Action, TaskState } from "../src/loop/actions.js";
 export type { AuditEntry } from "../src/loop/audit.js";
 export { CheckpointManager } from "../src/loop/checkpoint-manager.js";
 export { ChildLoop } from "../src/loop/child-loop.js";
-export { UsageError } from "../src/base/errors.js";
 export { PerceptionLoop } from "../src/loop/perception-loop.js";
 export {
   SessionPolicy,
@@ -85,4 +96,13 @@ export { RepeatDetector } from "../src/loop/repeat-detector.js";
 export type { Decided, Proposal } from "../src/loop/requests.js";
 export { StateStore } from "../src/loop/state.js";
 export type { Steps, TokenUsage } from "../src/loop/steps.js";
-export type { Ending, TaskResult } from "../src/loop/task.js";
+export type { Ending, FailureReason, TaskResult } from "../src/loop/task.js";
+
+export { ConflictError, NotFoundError, UsageError } from "../src/base/errors.js";
+export { BrowserError, CdpError, DialogOpenError, PageError, StaleRefError } from "../src/browser/cdp/errors.js";
+export { ProviderError } from "../src/browser/remote/provider.js";
+export { TaskFailure } from "../src/loop/task-failure.js";
+export { UnknownEncodingError } from "../src/sheets/sheet-text.js";
+export { StoreError } from "../src/store/backend.js";
+export { WrongKeyError } from "../src/store/cipher.js";
+export { InvalidOptionsError } from "../src/system/checked.js";

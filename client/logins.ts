@@ -23,7 +23,8 @@ export interface SignInOptions {
 
 /** The saved logins that an agent's `profile` names. */
 export class Logins {
-  private readonly profiles: Profiles;
+  /** @internal */
+  readonly profiles: Profiles;
   readonly #env: NodeJS.ProcessEnv;
 
   /** @internal */

@@ -1,22 +1,16 @@
 import { userInfo } from "node:os";
 import { checkMessage } from "../src/loop/directions.js";
 import { UsageError } from "../src/base/errors.js";
-import { DECISIONS, MAX_NAME, type Decided, type HumanRequest } from "../src/loop/requests.js";
+import { ALL_DECISIONS, isDecisionFor, MAX_NAME, REQUEST_KINDS, type Decided } from "../src/loop/requests.js";
+import { ignoredErrors } from "../src/base/ignore-errors.js";
 
-export { checkMessage };
-
-export function checkDecision(
-  { decision, text, by }: Decided,
-  options: { by?: string; markSafe?: boolean },
-): { kind: HumanRequest["kind"]; decided: Decided } {
-  const kind = (["approval", "repeat", "question"] as const).find((each) => DECISIONS[each].includes(decision));
-  if (!kind)
-    throw new UsageError(`"${decision}" is not a decision. Give ${Object.values(DECISIONS).flat().join(", ")}.`);
+export function checkDecision({ decision, text, by }: Decided, options: { by?: string; markSafe?: boolean }) {
+  const kind = REQUEST_KINDS.find((each) => isDecisionFor(each, decision));
+  if (!kind) throw new UsageError(`"${decision}" is not a decision. Give ${ALL_DECISIONS.join(", ")}.`);
   if (options.markSafe && decision !== "resend")
     throw new UsageError("An endpoint can be marked safe only with resend.");
   const said = decision === "answer" ? checkMessage(text, "An answer") : text?.trim() && checkMessage(text, "A reason");
-  const decided = { decision, by: signer(options.by ?? by), ...(said && { text: said }) };
-  return { kind, decided };
+  return { kind, decided: { decision, by: signer(options.by ?? by), ...(said && { text: said }) } };
 }
 
 /** The name that goes into the audit trail. */
@@ -28,8 +22,9 @@ export function signer(by: unknown = systemUser()): string {
 function systemUser(): string {
   try {
     return userInfo().username;
-  } catch {
+  } catch (error) {
     // In a container, a user often has no name.
+    ignoredErrors.show(error);
     return `user ${process.getuid?.()}`;
   }
 }

@@ -4,14 +4,16 @@ import type { TaskResult } from "../src/loop/task.js";
 import { clip, count, oneLine, printable } from "../src/base/text.js";
 import { writeLine } from "../src/prompts/prompts.js";
 import type { TaskEvent } from "../src/transcript/trace.js";
+import type { Proposal, RequestKind } from "../src/loop/requests.js";
+import { proposalText } from "../src/approvals/proposal-text.js";
+
+export { printable };
 
 export type Colours = ReturnType<typeof pc.createColors>;
 
 export function coloursFor(stream: NodeJS.WriteStream): Colours {
   return pc.createColors(stream.isTTY === true && !process.env.NO_COLOR);
 }
-
-export { printable };
 
 /** Puts a task's events into lines for a person. */
 export class Narrator {
@@ -63,6 +65,14 @@ export class Narrator {
       status === "success" ? green("Success") : red(status === "maxSteps" ? "Out of steps" : `Failure (${reason})`);
     return `${head}: ${facts.filter(Boolean).join(", ")}.`;
   }
+}
+
+/** Whether a request's summary is its proposal, shortened. Otherwise the summary says all that there is to show. */
+const SHORTENS_PROPOSAL: Record<RequestKind, boolean> = { approval: true, repeat: false, question: false };
+
+/** What to show in place of a request's summary, where there is room for all of it. */
+export function wholeProposal(kind: RequestKind, proposal: Proposal | undefined): string | undefined {
+  return proposal && SHORTENS_PROPOSAL[kind] ? proposalText(proposal, { whole: true }) : undefined;
 }
 
 export function auditWords(entry: AuditEntry): string {

@@ -1,8 +1,8 @@
 import { messageOf, UsageError } from "../src/base/errors.js";
-import { StoreError } from "../src/store/backend.js";
+import { isDamage, StoreError } from "../src/store/backend.js";
 
-/** For whoever waits through outages: the words for one. Any other error is thrown on. */
+/** Describes an outage of the store or of Temporal. An error that waiting cannot mend is thrown again. */
 export function outageIn(error: unknown): string {
-  if (error instanceof UsageError || (error instanceof StoreError && !error.transient)) throw error;
+  if (error instanceof UsageError || isDamage(error)) throw error;
   return error instanceof StoreError ? error.message : `Cannot reach the Temporal server: ${messageOf(error)}`;
 }

@@ -1,14 +1,15 @@
 import { UsageError } from "../src/base/errors.js";
-import { DECISIONS, type Decided } from "../src/loop/requests.js";
-import { checkDecision, checkMessage, signer } from "./messages.js";
+import { ALL_DECISIONS, type Decision } from "../src/loop/requests.js";
+import { checkMessage } from "../src/loop/directions.js";
+import { checkDecision, signer } from "./messages.js";
 
 const DIRECTIONS = ["steer", "compact", "pause", "resume"] as const;
 
 /** An answer to a request, or the name of a signal that directs a task. */
-export type SealedMessage = Decided["decision"] | (typeof DIRECTIONS)[number];
+export type SealedMessage = Decision | (typeof DIRECTIONS)[number];
 
 export interface SealOptions {
-  /** The request that is answered. An answer needs it. */
+  /** The id of the request that is answered. Every answer needs one. */
   request?: string;
   /** An answer, a reason, a steering message, or what a summary is to attend to. @default none */
   text?: string;
@@ -25,7 +26,7 @@ export function signalArgument(message: SealedMessage, { request, text, followUp
   if (message === "steer") return { ...signed, text: checkMessage(text, "A steering message"), followUp };
   if (message === "compact")
     return { instructions: text === undefined ? undefined : checkMessage(text, "The instructions for a summary") };
-  const known: string[] = [...Object.values(DECISIONS).flat(), ...DIRECTIONS];
+  const known: string[] = [...ALL_DECISIONS, ...DIRECTIONS];
   if (!known.includes(message)) throw new UsageError(`"${message}" cannot be sealed. Give ${known.join(", ")}.`);
   if (!request)
     throw new UsageError("A sealed answer must name its request. Give the id that status prints, as --request.");

@@ -6,7 +6,7 @@ import type { TaskResult } from "../src/loop/task.js";
 import type { Ref } from "../src/loop/journal/writes.js";
 import { conclude } from "../src/transcript/conclusion.js";
 import { briefly, describeRequest, type PendingRequest } from "../src/approvals/pending.js";
-import { plainCopy, screenshotFolder } from "../src/transcript/plain-copies.js";
+import { plainCopy, screenshotFolder, withPlainCopies } from "../src/transcript/plain-copies.js";
 import type { Conclusion } from "../src/store/task-records.js";
 import { messageOfFailure } from "../temporal/failure-messages.js";
 import type { Services } from "../temporal/services.js";
@@ -22,28 +22,27 @@ export interface TaskStatus {
   pending: PendingRequest[];
   /** What is holding the task up and being tried again, such as a model that is down or a full disk. */
   problem?: string;
-  /** Where a cloud browser can be watched. Whoever has it can usually also control that browser. */
+  /** Where a cloud browser can be watched. Whoever has this address can usually also control the browser. */
   liveViewUrl?: string;
   /** Who is using its browser. */
   takenBy?: string;
   result?: TaskResult;
 }
 
+/** Gives the path or the address at which a stored screenshot can be seen. */
+export type ScreenshotPlace = (ref: Ref) => Promise<string>;
+
 /**
  * Needs no worker, and for a finished task no server.
- * @param screenshots with this, each request has its whole proposal, and this gives the place of its screenshot
+ * @param screenshots if given, each request has its whole proposal
  */
-export async function readStatus(
-  services: Services,
-  id: string,
-  { screenshots }: { screenshots?: (ref: Ref) => Promise<string> } = {},
-): Promise<TaskStatus> {
+export async function readStatus(services: Services, id: string, screenshots?: ScreenshotPlace): Promise<TaskStatus> {
   const { records } = services;
   const concluded = await records.readConclusion(id);
   if (concluded) return finished(concluded);
   const [progress, workflow, browser] = await Promise.all([
     records.readProgress(id),
-    describe(services, id),
+    describeWorkflow(services, id),
     records.readBrowser(id),
   ]);
   const { liveViewUrl } = browser ?? {};
@@ -53,11 +52,10 @@ export async function readStatus(
       "The Temporal server does not know this task. Is TEMPORAL_ADDRESS the one that it was started with?";
     return { id, state: "queued", ...place, pending: [], ...((await records.hasBegun(id)) && { problem }) };
   }
-  if (workflow.status.name !== "RUNNING" && workflow.status.name !== "CONTINUED_AS_NEW") {
+  if (hasClosed(workflow))
     return finished(
       (await records.readConclusion(id)) ?? (await concludeFromOutside(services, id, workflow.status.name)),
     );
-  }
   const statusMemo = statusMemoOf(workflow);
   const answered = new Set<string>();
   for (const request of statusMemo.pending) if (await records.isDelivered(id, request.id)) answered.add(request.id);
@@ -92,7 +90,7 @@ export function stillOpen(statusMemo: StatusMemo, isAnswered: (request: string) 
 }
 
 /** For `readStatus`: makes a plain copy of each screenshot, in the home. */
-export function copiedScreenshots({ store, env }: Services, id: string): (ref: Ref) => Promise<string> {
+export function copiedScreenshots({ store, env }: Services, id: string): ScreenshotPlace {
   return (ref) =>
     plainCopy(join(screenshotFolder(env, id), `${ref.slice(0, 12)}.jpg`), ref, store.artifacts(id)).catch(
       (error: unknown) => {
@@ -103,11 +101,21 @@ export function copiedScreenshots({ store, env }: Services, id: string): (ref: R
     );
 }
 
+/** Makes a plain copy of each of the result's downloads, in the home, and gives the result their paths. */
+export async function withCopiedFiles({ records, store, env }: Services, result: TaskResult): Promise<TaskResult> {
+  const conclusion = result.files.length > 0 ? await records.readConclusion(result.id) : undefined;
+  return conclusion ? withPlainCopies(conclusion, store.artifacts(result.id), env) : result;
+}
+
 export function statusMemoOf({ memo }: WorkflowExecutionDescription): StatusMemo {
   return (memo?.perdure as StatusMemo | undefined) ?? { state: "queued", pending: [] };
 }
 
-async function describe(services: Services, id: string): Promise<WorkflowExecutionDescription | undefined> {
+/** Undefined if the Temporal server does not know the workflow. */
+export async function describeWorkflow(
+  services: Services,
+  id: string,
+): Promise<WorkflowExecutionDescription | undefined> {
   const [{ client }, { WorkflowNotFoundError }] = await Promise.all([
     services.temporal(),
     import("@temporalio/client"),
@@ -119,6 +127,9 @@ async function describe(services: Services, id: string): Promise<WorkflowExecuti
     throw error;
   }
 }
+
+export const hasClosed = ({ status }: WorkflowExecutionDescription): boolean =>
+  status.name !== "RUNNING" && status.name !== "CONTINUED_AS_NEW";
 
 function finished({ result, step, url }: Conclusion): TaskStatus {
   return { id: result.id, state: "finished", step, url, pending: [], result };
@@ -132,5 +143,5 @@ async function concludeFromOutside({ records, store }: Services, id: string, how
     { ...initialState(), step, transcript },
     { status: "failure", reason: "cancelled", result },
   );
-  return records.conclude(await conclude(id, closing, store.artifacts(id)));
+  return records.conclude({ ...(await conclude(id, closing, store.artifacts(id))), mayLackWrites: true });
 }

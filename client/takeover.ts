@@ -9,7 +9,7 @@ import { ConflictError, messageOf } from "../src/base/errors.js";
 import { HistoryManager } from "../src/transcript/history-manager.js";
 import { sealTo } from "../src/store/sealing-key.js";
 import { handBackUpdate, personInputUpdate, takeOverUpdate } from "../workflows/definitions.js";
-import { readStatus } from "./status.js";
+import type { LiveFrame } from "../src/store/task-records.js";
 import type { TaskClient } from "./task-client.js";
 
 const ANSWER_MS = 15_000;
@@ -26,8 +26,15 @@ export class Takeover {
 
   async begin(): Promise<void> {
     const { client, id, by } = this;
-    if (!(await readStatus(client.services, id)).takenBy) await client.services.records.forgetLive(id);
+    if (!(await client.reader.status(id)).takenBy) await client.services.records.forgetLive(id);
     await this.update(ANSWER_MS, (workflow) => workflow.executeUpdate(takeOverUpdate, { args: [{ by }] }));
+  }
+
+  /** What the browser shows now, with a digest that changes whenever the frame does. */
+  async frame(): Promise<{ frame: LiveFrame; digest: string } | undefined> {
+    const { records, store } = this.client.services;
+    const frame = await records.readLive(this.id);
+    return frame && { frame, digest: store.cipher.digest(JSON.stringify(frame)) };
   }
 
   /** @param epoch of the frame that the person was looking at */

@@ -44,7 +44,7 @@ export function createApp(api: ApiContext, names: Names): Hono {
   );
   app.get("/healthz", (http) => http.json({ ok: true }));
   app.get("/readyz", async (http) => {
-    const obstacle = await api.client.services.obstacle();
+    const obstacle = await api.client.consoleHost.obstacle();
     return obstacle ? http.json({ ok: false, error: obstacle }, 503) : http.json({ ok: true });
   });
   app.use(async (http, next) => {

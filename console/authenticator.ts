@@ -3,9 +3,10 @@ import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { LRUCache } from "lru-cache";
 import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
-import type { Store } from "../src/store/store.js";
+import { ignoredErrors } from "../src/base/ignore-errors.js";
+import type { Cipher } from "../src/store/cipher.js";
 import { Refusal } from "./refusal.js";
-import { OWNER, ROLES, Tokens, type Role, type Token } from "../src/store/tokens.js";
+import { OWNER, ROLES, type Role, type Token, type Tokens } from "../src/store/tokens.js";
 
 const SESSION_SECONDS = 14 * 24 * 3600;
 /** How long a token that has been revoked may still be taken. */
@@ -18,23 +19,21 @@ export type Caller = Pick<Token, "name" | "role" | "digest">;
 
 /** Tells who is calling, by a token or by the cookie that one was exchanged for, and keeps each within its rate. */
 export class Authenticator {
-  private readonly tokens: Tokens;
   private readonly limiters = {
     requests: new RateLimiterMemory({ points: RATES.requests, duration: 60 }),
     starts: new RateLimiterMemory({ points: RATES.starts, duration: 60 }),
     failures: new RateLimiterMemory({ points: RATES.failures, duration: 60 }),
   };
-  /** Somebody who guesses from the same address, as all do behind a proxy, must not lock these out. */
+  /** Tokens that have worked. Behind a proxy all callers share one address, so one who guesses must not lock these out. */
   private readonly proven = new LRUCache<string, true>({ max: 10_000 });
   private known: { at: number; callers: Promise<Caller[]> } | undefined;
 
   /** @param ownersToken an admin's, which takes the place of any that was made before */
   constructor(
-    private readonly store: Store,
+    private readonly tokens: Tokens,
+    private readonly cipher: Cipher,
     private readonly ownersToken: string | undefined,
-  ) {
-    this.tokens = new Tokens(store);
-  }
+  ) {}
 
   /** @throws Refusal */
   async admit(context: Context, needed: Role): Promise<Caller> {
@@ -53,12 +52,7 @@ export class Authenticator {
     const session = JSON.stringify({ digest: caller.digest, until: Date.now() + SESSION_SECONDS * 1000 });
     const secure = context.req.header("origin")?.startsWith("https:") === true;
     const options = { httpOnly: true, sameSite: "Strict", path: "/api", maxAge: SESSION_SECONDS, secure } as const;
-    setCookie(
-      context,
-      this.cookie,
-      this.store.cipher.seal(Buffer.from(session), "session").toString("base64url"),
-      options,
-    );
+    setCookie(context, this.cookie, this.cipher.seal(Buffer.from(session), "session").toString("base64url"), options);
     return caller;
   }
 
@@ -80,7 +74,7 @@ export class Authenticator {
 
   /** A browser gives a host's cookies to all its ports, so the consoles of two stores need two names. */
   private get cookie(): string {
-    return `perdure-${this.store.cipher.digest("cookie").slice(0, 8)}`;
+    return `perdure-${this.cipher.digest("cookie").slice(0, 8)}`;
   }
 
   private async byToken(context: Context, token: string): Promise<Caller> {
@@ -105,9 +99,10 @@ export class Authenticator {
 
   private opened(cookie = ""): { digest?: string; until?: number } {
     try {
-      return JSON.parse(this.store.cipher.open(Buffer.from(cookie, "base64url"), "session").toString()) as object;
-    } catch {
-      // It is missing, or was not made by us.
+      return JSON.parse(this.cipher.open(Buffer.from(cookie, "base64url"), "session").toString()) as object;
+    } catch (error) {
+      // The cookie is missing, or was not made by us.
+      ignoredErrors.show(error);
       return {};
     }
   }

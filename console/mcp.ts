@@ -4,16 +4,13 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import pc from "picocolors";
 import { z } from "zod";
-import { chooseAgent, detailsOf } from "../client/details.js";
 import { CURSOR, EventFeed } from "../client/event-feed.js";
-import { listTasks } from "../client/listing.js";
 import { Narrator } from "../client/narration.js";
-import { readStatus, type TaskStatus } from "../client/status.js";
+import type { TaskStatus } from "../client/status.js";
 import type { TaskClient } from "../client/task-client.js";
 import { MAX_MESSAGE } from "../src/loop/requests.js";
 import { clip } from "../src/base/text.js";
 import { taskShape } from "../src/config/task-options.js";
-import { consoleUrlIn } from "../worker/agent-config.js";
 import { state } from "./api/schemas.js";
 import { pathTo } from "./paths.js";
 
@@ -35,8 +32,7 @@ const reply = (data: Record<string, unknown>): CallToolResult => ({
 export function createMcpServer(client: TaskClient, agents: string[]): McpServer {
   const { version } = createRequire(import.meta.url)("perdure/package.json") as { version: string };
   const server = new McpServer({ name: "perdure", version }, { instructions: INSTRUCTIONS });
-  const { services } = client;
-  const consoleUrl = consoleUrlIn(services.env);
+  const consoleUrl = client.consoleHost.publicUrl;
   const by = () =>
     `MCP client ${clip(server.server.getClientVersion()?.name.replace(/\p{Cc}/gu, "") ?? "", 100)}`.trim();
   const shown = ({ id, state, step, url, pending, problem, result }: TaskStatus) => {
@@ -47,7 +43,7 @@ export function createMcpServer(client: TaskClient, agents: string[]): McpServer
   };
   const statusOf = async (task: string) => {
     await client.claimOf(task);
-    const status = await readStatus(services, task);
+    const status = await client.reader.status(task);
     return shown(status.result ? await client.status(task) : status);
   };
   const reads = { readOnlyHint: true, openWorldHint: false };
@@ -75,7 +71,7 @@ export function createMcpServer(client: TaskClient, agents: string[]): McpServer
       annotations: { destructiveHint: true, openWorldHint: true },
     },
     async ({ agent: named, ...task }) => {
-      const agent = await chooseAgent(client, agents, named);
+      const agent = await client.workers.chooseAgent(agents, named);
       return reply(await statusOf((await client.start({ ...task, agent, by: by() })).id));
     },
   );
@@ -92,15 +88,13 @@ export function createMcpServer(client: TaskClient, agents: string[]): McpServer
       annotations: reads,
     },
     async ({ id: task, cursor, waitSeconds }, { signal, _meta, sendNotification }) => {
-      const [feed, narrator] = [
-        new EventFeed(services.store.artifacts(task), cursor),
-        new Narrator(pc.createColors(false)),
-      ];
+      const feed = new EventFeed(client.reader.artifacts(task), cursor);
+      const narrator = new Narrator(pc.createColors(false));
       const lines: string[] = [];
       let announced = -1;
       for (const deadline = Date.now() + waitSeconds * 1000; ; await sleep(POLL_MS, undefined, { signal })) {
         const status = await statusOf(task);
-        const { events } = await feed.read((await detailsOf(client, task)).transcript, status.state === "finished");
+        const { events } = await feed.read((await client.reader.transcript(task)).head, status.state === "finished");
         lines.push(...events.map(({ event }) => narrator.line(event)));
         // A wait that the caller has been told of already is waited out.
         const isNews =
@@ -135,7 +129,7 @@ export function createMcpServer(client: TaskClient, agents: string[]): McpServer
       annotations: reads,
     },
     async (query) => {
-      const { tasks, total } = await listTasks(services, query);
+      const { tasks, total } = await client.reader.list(query);
       const brief = tasks.map(({ id, state, result, createdAt, instruction }) => ({
         id,
         state,

@@ -1,7 +1,8 @@
+import { isGrpcServiceError, ServiceError } from "@temporalio/client";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { ConflictError, NotFoundError, UsageError } from "../src/base/errors.js";
 import { UnknownEncodingError, type Reading } from "../src/sheets/sheet-text.js";
-import { StoreError } from "../src/store/backend.js";
+import { isDamage, StoreError } from "../src/store/backend.js";
 
 /** An answer of the API that is not a success. */
 export class Refusal extends Error {
@@ -17,20 +18,17 @@ export class Refusal extends Error {
 /** Undefined for an error that nobody foresaw. */
 export function refusalOf(error: Error): Refusal | undefined {
   if (error instanceof Refusal) return error;
-  if (error instanceof NotFoundError)
-    return new Refusal(404, `There is no such ${/^There is no (batch|schedule) /.exec(error.message)?.[1] ?? "task"}.`);
+  if (error instanceof NotFoundError) return new Refusal(404, `There is no such ${error.missing ?? "task"}.`);
   if (error instanceof UnknownEncodingError)
     return new Refusal(400, `The file cannot be used: ${error.problem}. Choose its encoding.`, {
       field: "encoding",
       readings: error.readings(),
     });
   if (error instanceof ConflictError) return new Refusal(409, error.message);
-  if (error instanceof StoreError)
-    return new Refusal(
-      error.transient ? 503 : 404,
-      error.transient ? "The store cannot be reached now." : "That is no longer in the store.",
-    );
-  const isTemporals = error.name === "ServiceError" || /^Cannot reach the Temporal|^\d+ [A-Z_]+: /.test(error.message);
-  if (isTemporals) return new Refusal(503, "The Temporal server cannot be reached now.");
+  if (isDamage(error)) return new Refusal(404, "That is no longer in the store.");
+  if (error instanceof StoreError) return new Refusal(503, "The store cannot be reached now.");
+  const neverConnected = error.message.startsWith("Cannot reach the Temporal");
+  if (neverConnected || error instanceof ServiceError || isGrpcServiceError(error))
+    return new Refusal(503, "The Temporal server cannot be reached now.");
   return error instanceof UsageError ? new Refusal(400, error.message) : undefined;
 }

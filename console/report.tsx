@@ -1,17 +1,14 @@
 import { createHash } from "node:crypto";
 import { open, rename, rm } from "node:fs/promises";
+import { getSystemErrorMap } from "node:util";
 import type { JSX } from "preact";
 import { renderToString } from "preact-render-to-string";
-import { detailsOf } from "../client/details.js";
-import { auditWords } from "../client/narration.js";
-import { readStatus } from "../client/status.js";
+import { auditWords, wholeProposal } from "../client/narration.js";
 import type { TaskClient } from "../client/task-client.js";
-import { messageOf, UsageError } from "../src/base/errors.js";
+import { UsageError } from "../src/base/errors.js";
 import type { Ref } from "../src/loop/journal/writes.js";
-import { proposalText } from "../src/approvals/proposal-text.js";
 import { stepsBefore } from "../src/transcript/timeline.js";
-import { AuditLog } from "../src/store/audit-log.js";
-import { StoreError } from "../src/store/backend.js";
+import { isDamage } from "../src/store/backend.js";
 import { asset } from "./assets.js";
 import { Badge, Facts, Result, StepCard, Trail, Values } from "./page/parts.js";
 import { fileWords, honest, stateOf } from "./page/words.js";
@@ -22,8 +19,14 @@ const utc = (time: string) => `${time.slice(0, 19).replace("T", " ")} UTC`;
 export async function writeReport(client: TaskClient, id: string, file: string): Promise<void> {
   await client.claimOf(id);
   const draft = `${file}.${process.pid}.part`;
-  const unwritable = (error: unknown) =>
-    Promise.reject(new UsageError(`Cannot write ${file}: ${messageOf(error).replace(/, \w+ '.*/, "")}.`));
+  const unwritable = (error: NodeJS.ErrnoException): never => {
+    // The error's own message names the draft, which the user knows nothing of.
+    const why =
+      getSystemErrorMap()
+        .get(error.errno ?? 0)
+        ?.join(": ") ?? error.message;
+    throw new UsageError(`Cannot write ${file}: ${why}.`);
+  };
   const output = await open(draft, "w", 0o600).catch(unwritable);
   try {
     // A long task's screenshots would not fit in one string.
@@ -36,17 +39,16 @@ export async function writeReport(client: TaskClient, id: string, file: string):
 }
 
 async function* reportOf(client: TaskClient, id: string): AsyncGenerator<string> {
-  const { services } = client;
-  const artifacts = services.store.artifacts(id);
+  const artifacts = client.reader.artifacts(id);
   const [status, details, trail, logged] = await Promise.all([
-    readStatus(services, id),
-    detailsOf(client, id),
+    client.reader.status(id),
+    client.reader.details(id),
     client.audit(id),
-    new AuditLog(services.store, id).read(),
+    client.reader.auditLog(id),
   ]);
   const picture = async (ref: Ref | undefined, alt: string): Promise<JSX.Element | undefined> => {
     const image = await (ref ? artifacts.get(ref) : Promise.resolve()).catch((error: unknown) => {
-      if (!(error instanceof StoreError) || error.transient) throw error;
+      if (!isDamage(error)) throw error;
     });
     if (!image) return undefined;
     return (
@@ -97,9 +99,7 @@ async function* reportOf(client: TaskClient, id: string): AsyncGenerator<string>
           <h2>
             What was shown for {kind} {request}
           </h2>
-          <p class="text">
-            {honest(proposal && kind === "approval" ? proposalText(proposal, { whole: true }) : summary)}
-          </p>
+          <p class="text">{honest(wholeProposal(kind, proposal) ?? summary)}</p>
         </div>
         {proposal?.screenshot && (
           <figure>{await picture(proposal.screenshot, "The page, with the control marked")}</figure>

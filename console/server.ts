@@ -6,8 +6,6 @@ import type { TaskClient } from "../client/task-client.js";
 import { ownService } from "../src/browser/gate/off-limits.js";
 import { hostAndPortOf } from "../src/loop/policy/domains.js";
 import { hasCode, messageOf, UsageError } from "../src/base/errors.js";
-import { Presence } from "../src/store/presence.js";
-import { consoleUrlIn } from "../worker/agent-config.js";
 import { createApp } from "./app.js";
 import { Authenticator } from "./authenticator.js";
 
@@ -15,7 +13,7 @@ const EVERYWHERE = ["0.0.0.0", "::"];
 
 export interface ConsoleOptions {
   host: string;
-  /** 0 takes any free one. */
+  /** 0 takes any free port. */
   port: number;
   agents: string[];
   /** An admin's token, besides the store's named ones. */
@@ -32,11 +30,10 @@ export async function startConsole(
   client: TaskClient,
   { host, port, agents, token }: ConsoleOptions,
 ): Promise<RunningConsole> {
-  const { store, env } = client.services;
-  const publicUrl = consoleUrlIn(env);
+  const { publicUrl, cipher } = client.consoleHost;
   const closing = new AbortController();
   const app = createApp(
-    { client, agents, authenticator: new Authenticator(store, token), closing: closing.signal },
+    { client, agents, authenticator: new Authenticator(client.tokens, cipher, token), closing: closing.signal },
     { host, publicUrl },
   );
   // A worker in this process uses the global Request and Response, and must go on having Node's own.
@@ -52,7 +49,7 @@ export async function startConsole(
     await ownService(host, [taken]),
     ...outer.map((place) => ({ hosts: [place.host], ports: [place.port] })),
   ];
-  const presence = await new Presence(store).announce("consoles", () => ({ services }));
+  const presence = await client.consoleHost.announce({ services });
   const name = EVERYWHERE.includes(host) ? "localhost" : isIPv6(host) ? `[${host}]` : host;
   return {
     url: publicUrl ?? `http://${name}:${taken}`,

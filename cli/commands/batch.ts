@@ -1,4 +1,4 @@
-import { batchName, draftBatch, type BatchDraft, type BatchPlan } from "../../client/batches/batch-draft.js";
+import type { BatchDraft, BatchPlan } from "../../client/batches/batch-draft.js";
 import type { BatchOptions } from "../../client/batches/batch-options.js";
 import { printable } from "../../client/narration.js";
 import type { TaskClient } from "../../client/task-client.js";
@@ -9,13 +9,12 @@ import { labelOf } from "../../src/loop/journal/writes.js";
 import { quoted } from "../../src/sheets/sheet.js";
 import { serveInBackground } from "../background.js";
 import { checkServable, chooseAgent } from "../choose-agent.js";
-import { EXIT } from "../exit.js";
 import { batchNeedsWorker, followBatch } from "../follow-batch.js";
 import { checkOutFile } from "../out-file.js";
 import { commandFor, printJson, say, shellWord, type JsonFlag } from "../output.js";
 import { askInTerminal, hasTerminal, yesOrNo } from "../prompt.js";
 import { runOptionsFrom, type RunFlags } from "../run-flags.js";
-import { ownAgentName, saveAgent } from "../saved-agents.js";
+import { saveAgent } from "../saved-agents.js";
 import { withClient } from "../with-client.js";
 
 type Shared = "key" | "concurrency" | "maxFailures" | "firstAlone" | "retryFailed" | "resend" | "sheet" | "encoding";
@@ -37,15 +36,15 @@ export default async function batch(file: string, instruction: string, flags: Fl
     ...{ name: flags.id, perMinute: flags.rate, holdBrowserMs: flags.holdBrowser },
   };
   return withClient(async (client) => {
-    const name = batchName(client.services, given);
-    if (await client.services.records.readClaim(name))
+    const name = client.batches.nameOf(given);
+    if (await client.reader.exists(name))
       throw new ConflictError(`The id "${name}" belongs to a task. Give the batch another.`);
     if (flags.dryRun)
       return dryRun(client, { ...given, agent: (await client.batches.records.read(name))?.template.agent }, flags);
 
-    const chosen = await chooseAgent(flags, ownAgentName(client.services.store, "batch", name));
+    const chosen = await chooseAgent(flags, client.workers.privateAgentName("batch", name));
     const options = { ...given, agent: chosen.name };
-    const first = await draftBatch(client.services, options);
+    const first = await client.batches.draft(options);
     first.plan.notes.forEach(say);
     const draft = await withConsent(client, first, options);
     const [sample] = draft.plan.first;
@@ -58,7 +57,6 @@ export default async function batch(file: string, instruction: string, flags: Fl
     if (flags.json) printJson(await client.batches.status(name));
     else console.log(name);
     say(`Follow it with: ${commandFor("attach", name)}`);
-    return EXIT.success;
   });
 }
 
@@ -76,13 +74,12 @@ function outline({ name, rows, toRun, succeeded, failed }: BatchPlan): string {
   return `Batch ${name}: ${[count(rows, "row"), `${toRun} to run`, ...before].filter(Boolean).join(", ")}.`;
 }
 
-async function dryRun(client: TaskClient, options: BatchOptions, { json }: JsonFlag): Promise<number> {
+async function dryRun(client: TaskClient, options: BatchOptions, { json }: JsonFlag): Promise<void> {
   const plan = await client.batches.preview(options);
   [...plan.notes, ...plan.held.map(heldWords), `${outline(plan)} Nothing was started.`].forEach(say);
   if (json) printJson(plan);
   for (const { row, instruction, startUrl } of json ? [] : plan.first)
     console.log(printable(`Row ${row}: ${instruction}${startUrl ? `\n  at ${startUrl}` : ""}`));
-  return EXIT.success;
 }
 
 function heldWords({ row, key, result, writes }: BatchPlan["held"][number]): string {
@@ -110,5 +107,5 @@ async function withConsent(client: TaskClient, draft: BatchDraft, options: Batch
     if (!asking) say(`  It is not run again. Check the site, and if it should be, add: --resend=${shellWord(row.id)}`);
   }
   if (granted.length === 0) return draft;
-  return draftBatch(client.services, { ...options, resend: [...(options.resend ?? []), ...granted] }, draft.sheet);
+  return client.batches.draft({ ...options, resend: [...(options.resend ?? []), ...granted] }, draft.sheet);
 }

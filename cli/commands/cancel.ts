@@ -2,12 +2,13 @@ import type { TaskClient } from "../../client/task-client.js";
 import { messageOf } from "../../src/base/errors.js";
 import { labelOf } from "../../src/loop/journal/writes.js";
 import { namesBatch, summaryOf } from "../batch-words.js";
-import { EXIT } from "../exit.js";
 import { batchNeedsWorker } from "../follow-batch.js";
 import { printJson, say, type JsonFlag } from "../output.js";
 import { remoteBrowserOf } from "../saved-agents.js";
 import { needsWorker } from "../serving.js";
 import { withClient } from "../with-client.js";
+
+type Flags = JsonFlag & { by?: string };
 
 function warn(error: unknown): undefined {
   say(`If the task has a remote browser, that cannot be released from here: ${messageOf(error)}`);
@@ -15,25 +16,19 @@ function warn(error: unknown): undefined {
 
 /** Only a worker can carry a cancellation out. If there is none, this process is one for a moment. */
 async function closingWorkerFor(client: TaskClient, agent: string) {
-  const { startClosingWorker } = await import("../../worker/start-worker.js");
-  return startClosingWorker(client.services, agent, await remoteBrowserOf(agent).catch(warn));
+  return client.workers.startClosing(agent, await remoteBrowserOf(agent).catch(warn));
 }
 
-async function cancelBatch(
-  client: TaskClient,
-  name: string,
-  { json, by }: JsonFlag & { by?: string },
-): Promise<number> {
+async function cancelBatch(client: TaskClient, name: string, { json, by }: Flags): Promise<void> {
   await client.batches.stop(name, { by, cancel: true });
   const { agent } = await client.batches.status(name);
   const closingWorker = (await batchNeedsWorker(client, name)) ? await closingWorkerFor(client, agent) : undefined;
   const status = await client.batches.result(name).finally(() => closingWorker?.stop());
   say(`${summaryOf(status)} What its rows had sent is not undone.`);
   if (json) printJson(status);
-  return EXIT.success;
 }
 
-export default function cancel(id: string, { json, by }: JsonFlag & { by?: string }): Promise<number> {
+export default function cancel(id: string, { json, by }: Flags): Promise<number> {
   return withClient(async (client) => {
     if (await namesBatch(client, id)) return cancelBatch(client, id, { json, by });
     await client.cancel(id, { by });
@@ -49,7 +44,6 @@ export default function cancel(id: string, { json, by }: JsonFlag & { by?: strin
       );
       for (const write of sent) say(`  It had sent ${labelOf(write)} (${write.outcome.replace("_", " ")})`);
       if (json) printJson(result);
-      return EXIT.success;
     } finally {
       await closingWorker?.stop();
     }

@@ -1,7 +1,6 @@
 import type { BatchStatus } from "../../client/batches/batch-status.js";
 import type { TaskSummary } from "../../client/listing.js";
 import { clip, oneLine } from "../../src/base/text.js";
-import { EXIT } from "../exit.js";
 import { printJson, printTable, say, type JsonFlag } from "../output.js";
 import { withClient } from "../with-client.js";
 
@@ -27,7 +26,6 @@ export default function list({ json, batches }: JsonFlag & { batches?: boolean }
     if (json) printJson(entries);
     else if (entries.length > 0) printTable(table(entries));
     else say(`There are no ${batches ? "batches" : "tasks"} yet.`);
-    return EXIT.success;
   };
   return withClient(async (client) =>
     batches ? print(await client.batches.list(), batchTable) : print(await client.list(), taskTable),

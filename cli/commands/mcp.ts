@@ -1,5 +1,4 @@
 import { requirePackages } from "../../src/system/optional-packages.js";
-import { EXIT } from "../exit.js";
 import { interruption } from "../interruption.js";
 import { configured, serveUntil, startOwnWorker, type WorkerFlags } from "../own-worker.js";
 import { withClient } from "../with-client.js";
@@ -23,6 +22,5 @@ export default async function mcp({
     const server = createMcpServer(client, Object.keys(config.agents));
     await server.connect(new StdioServerTransport());
     await serveUntil(worker, AbortSignal.any([left.signal, interruption()])).finally(() => server.close());
-    return EXIT.success;
   });
 }

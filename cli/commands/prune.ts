@@ -1,6 +1,5 @@
 import { rm } from "node:fs/promises";
 import { count } from "../../src/base/text.js";
-import { EXIT } from "../exit.js";
 import { printJson, type JsonFlag } from "../output.js";
 import { forgetAgent, ONE_TASK_PREFIX } from "../saved-agents.js";
 import { shownFile } from "../shown-requests.js";
@@ -19,6 +18,5 @@ export default function prune({ olderThan, json }: JsonFlag & { olderThan: numbe
       console.log(
         `Deleted ${count(pruned.artifacts, "artifact")} of ${count(pruned.tasks.length, "task")}. Their results stay.`,
       );
-    return EXIT.success;
   });
 }

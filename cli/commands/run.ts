@@ -3,7 +3,6 @@ import { checkId, newId, type StartOptions, type TaskClient } from "../../client
 import { taskOf } from "../../src/config/task-options.js";
 import { serveInBackground } from "../background.js";
 import { checkServable, chooseAgent } from "../choose-agent.js";
-import { EXIT } from "../exit.js";
 import { commandFor, printJson, printResult, say, type JsonFlag } from "../output.js";
 import { runOptionsFrom, type RunFlags } from "../run-flags.js";
 import { forgetAgent, localAgent, ONE_TASK_PREFIX, saveAgent, type AgentSource } from "../saved-agents.js";
@@ -20,7 +19,7 @@ export default async function run(instruction: string, flags: Flags): Promise<nu
   taskOf(options);
   const task = { ...options, id: checkId(flags.id ?? newId()) };
   return withClient(async (client) => {
-    if (!(await client.services.records.readConclusion(task.id))) return startOrJoin(client, task, flags);
+    if (!(await client.reader.result(task.id))) return startOrJoin(client, task, flags);
     await client.start(task);
     say(
       `The task ${task.id} has run before, and this is its result. To run it again, whatever the flags, use a new id.`,
@@ -29,10 +28,14 @@ export default async function run(instruction: string, flags: Flags): Promise<nu
   });
 }
 
-async function startOrJoin(client: TaskClient, task: StartOptions & { id: string }, flags: Flags): Promise<number> {
+async function startOrJoin(
+  client: TaskClient,
+  task: StartOptions & { id: string },
+  flags: Flags,
+): Promise<number | void> {
   const { id } = task;
   const { name, source } = await chooseAgent(flags, ONE_TASK_PREFIX + randomUUID());
-  if (!flags.detach) client.services.whileServerStarts = () => import("../../worker/start-worker.js");
+  if (!flags.detach) client.workers.preload();
   await checkServable(client, { name, source }, task);
   await saveAgent(name, source);
   const { agent } = await client.start({ ...task, agent: name });
@@ -43,7 +46,6 @@ async function startOrJoin(client: TaskClient, task: StartOptions & { id: string
   if (flags.json) printJson(await client.status(id));
   else console.log(id);
   say(`Follow it with: ${commandFor("attach", id)}`);
-  return EXIT.success;
 }
 
 /** The id has an agent already. One that was made from flags takes this command's, so a wrong one can be put right. */

@@ -7,12 +7,10 @@ import { UsageError } from "../../src/base/errors.js";
 import { clip, oneLine } from "../../src/base/text.js";
 import type { Overlap } from "../../src/schedules/schedule-records.js";
 import { plannedInputs } from "../../src/schedules/timetable.js";
-import { Presence } from "../../src/store/presence.js";
 import { checkServable, chooseAgent } from "../choose-agent.js";
-import { EXIT } from "../exit.js";
 import { commandFor, printJson, say, type JsonFlag } from "../output.js";
 import { runOptionsFrom, type RunFlags } from "../run-flags.js";
-import { forgetAgent, ownAgentName, saveAgent } from "../saved-agents.js";
+import { forgetAgent, saveAgent } from "../saved-agents.js";
 import { withClient } from "../with-client.js";
 
 const SHOWN_RUNS = 5;
@@ -34,7 +32,7 @@ export async function create(name: string, instruction: string, flags: CreateFla
     throw new UsageError('Say when it runs, with --cron "0 6 * * MON" or --every 15m.');
   const task = await runOptionsFrom(instruction, flags);
   return withClient(async (client) => {
-    const chosen = await chooseAgent(flags, ownAgentName(client.services.store, "schedule", name));
+    const chosen = await chooseAgent(flags, client.workers.privateAgentName("schedule", name));
     const options = { ...task, name, agent: chosen.name, cron, everyMs, timeZone, overlap, catchUpMs, maxFailures };
     const { terms } = (await client.schedules.draft(options)).record;
     const inputs = { ...task.inputs, ...(await plannedInputs(Date.now(), terms)) };
@@ -44,7 +42,6 @@ export async function create(name: string, instruction: string, flags: CreateFla
     if (flags.json) printJson(status);
     else console.log(describe(status));
     await sayIfUnserved(client, status, "flags" in chosen.source ? TAKE_UP_MS : 0);
-    return EXIT.success;
   });
 }
 
@@ -55,7 +52,6 @@ export function list({ json }: JsonFlag): Promise<number> {
     else if (schedules.length > 0) console.log(schedules.map(describe).join("\n\n"));
     else say("There are no schedules yet.");
     for (const each of schedules) if (!each.paused) await sayIfUnserved(client, each);
-    return EXIT.success;
   });
 }
 
@@ -63,7 +59,6 @@ export function pause(name: string, { by }: { by?: string }): Promise<number> {
   return withClient(async (client) => {
     await client.schedules.pause(name, { by });
     say(`Paused. Let it go on with: ${commandFor("schedule resume", name)}`);
-    return EXIT.success;
   });
 }
 
@@ -73,7 +68,6 @@ export function resume(name: string): Promise<number> {
     const status = await client.schedules.status(name);
     console.log(describe(status));
     await sayIfUnserved(client, status);
-    return EXIT.success;
   });
 }
 
@@ -84,7 +78,6 @@ export function trigger(name: string, { by, json }: JsonFlag & { by?: string }):
     else console.log(id);
     say(`Follow it with: ${commandFor("attach", id)}`);
     await sayIfUnserved(client, await client.schedules.status(name));
-    return EXIT.success;
   });
 }
 
@@ -92,14 +85,12 @@ export function remove(name: string): Promise<number> {
   return withClient(async (client) => {
     const { agent } = await client.schedules.status(name);
     await client.schedules.delete(name);
-    const { records, store } = client.services;
     const open: string[] = [];
     for (const { id } of await client.schedules.records.runs(name))
-      if (!(await records.readConclusion(id))) open.push(id);
-    if (open.length === 0 && agent === ownAgentName(store, "schedule", name)) await forgetAgent(agent);
+      if (!(await client.reader.result(id))) open.push(id);
+    if (open.length === 0 && agent === client.workers.privateAgentName("schedule", name)) await forgetAgent(agent);
     say(`The schedule ${name} is deleted.`);
     for (const id of open) say(`A run is still under way. End it with: ${commandFor("cancel", id)}`);
-    return EXIT.success;
   });
 }
 
@@ -123,9 +114,8 @@ function describe({ name, cron, everyMs = 0, timeZone, instruction, note, next, 
 
 /** @param patienceMs how long a worker that is up may take to begin serving it */
 async function sayIfUnserved(client: TaskClient, { name, agent }: ScheduleStatus, patienceMs = 0): Promise<void> {
-  const presence = new Presence(client.services.store);
   for (const deadline = Date.now() + patienceMs; ; await sleep(250)) {
-    const workers = await presence.list("workers");
+    const workers = await client.workers.list();
     if (workers.some(({ agents }) => agents.includes(agent))) return;
     if (workers.length === 0 || Date.now() >= deadline) break;
   }

@@ -1,5 +1,4 @@
 import type { SealedMessage, SealOptions } from "../../client/sealing.js";
-import { EXIT } from "../exit.js";
 import { withClient } from "../with-client.js";
 
 export default function seal(
@@ -8,8 +7,5 @@ export default function seal(
   text: string | undefined,
   flags: SealOptions,
 ): Promise<number> {
-  return withClient(async (client) => {
-    console.log(await client.seal(id, message, { ...flags, text }));
-    return EXIT.success;
-  });
+  return withClient(async (client) => console.log(await client.seal(id, message, { ...flags, text })));
 }

@@ -1,6 +1,5 @@
 import { startConsole } from "../../console/server.js";
-import { signInLink, Tokens } from "../../src/store/tokens.js";
-import { EXIT } from "../exit.js";
+import { signInLink } from "../../src/store/tokens.js";
 import { interruption } from "../interruption.js";
 import { say } from "../output.js";
 import { configured, serveUntil, startOwnWorker, type WorkerFlags } from "../own-worker.js";
@@ -8,19 +7,16 @@ import { withClient } from "../with-client.js";
 
 const SHORTEST_SAFE_TOKEN = 16;
 
-export default async function serve({
-  host,
-  port,
-  worker: withWorker,
-  ...flags
-}: WorkerFlags & { host: string; port: number; worker: boolean }): Promise<number> {
+type Flags = WorkerFlags & { host: string; port: number; worker: boolean };
+
+export default async function serve({ host, port, worker: withWorker, ...flags }: Flags): Promise<number> {
   const config = await configured(flags);
   const agents = Object.keys(config.agents);
   const token = process.env.PERDURE_TOKEN?.trim() || undefined;
   const interrupted = interruption();
   return withClient(async (client) => {
-    await client.services.temporal();
-    const made = token ? undefined : await new Tokens(client.services.store).owners();
+    await client.consoleHost.connect();
+    const made = token ? undefined : await client.tokens.owners();
     const running = await startConsole(client, { host, port, agents, token });
     try {
       const worker = withWorker ? await startOwnWorker(client, config) : undefined;
@@ -40,6 +36,5 @@ export default async function serve({
     } finally {
       await running.stop();
     }
-    return EXIT.success;
   });
 }

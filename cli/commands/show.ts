@@ -1,5 +1,4 @@
 import { coloursFor, Narrator, printable } from "../../client/narration.js";
-import { EXIT } from "../exit.js";
 import { obstacles, printJson, say, type JsonFlag } from "../output.js";
 import { noteShown } from "../shown-requests.js";
 import { withClient } from "../with-client.js";
@@ -8,16 +7,12 @@ export default function show(id: string, { json, html }: JsonFlag & { html?: str
   return withClient(async (client) => {
     if (html !== undefined) {
       await (await import("../../console/report.js")).writeReport(client, id, html);
-      say(`Wrote ${html}`);
-      return EXIT.success;
+      return say(`Wrote ${html}`);
     }
     const shown = await client.show(id);
     const { instruction, events, endpoints, audit, ...status } = shown;
     await noteShown(status);
-    if (json) {
-      printJson(shown);
-      return EXIT.success;
-    }
+    if (json) return printJson(shown);
     const narrator = new Narrator(coloursFor(process.stdout));
     const { result, state } = status;
     console.log(printable(`Task ${id}: ${instruction}\n`));
@@ -33,6 +28,5 @@ export default function show(id: string, { json, html }: JsonFlag & { html?: str
     for (const note of result?.notes ?? []) if (!told.includes(note)) console.log(printable(`\n${note}`));
     if (result) console.log(`\n${narrator.verdict(result)}\n${printable(result.result)}`);
     else console.log(printable([`\nIt is ${state}.`, ...obstacles(status, { whole: true })].join("\n")));
-    return EXIT.success;
   });
 }

@@ -1,7 +1,6 @@
 import { coloursFor, Narrator, printable } from "../../client/narration.js";
 import { clip, oneLine } from "../../src/base/text.js";
 import { namesBatch } from "../batch-words.js";
-import { EXIT } from "../exit.js";
 import { obstacles, printJson, type JsonFlag } from "../output.js";
 import { sayIfUnserved } from "../serving.js";
 import { noteShown } from "../shown-requests.js";
@@ -14,10 +13,7 @@ export default function status(id: string, { json }: JsonFlag): Promise<number> 
     const found = await client.status(id);
     const { state, step, url, result } = found;
     await noteShown(found);
-    if (json) {
-      printJson(found);
-      return EXIT.success;
-    }
+    if (json) return printJson(found);
     const head = `${id} is ${state}, at step ${step}${url ? `, on ${url}` : ""}`;
     const task =
       found.pending.length > 0 ? [`Task: ${clip(oneLine((await client.claimOf(id)).task.instruction), 500)}`] : [];
@@ -27,6 +23,5 @@ export default function status(id: string, { json }: JsonFlag): Promise<number> 
         `${new Narrator(coloursFor(process.stdout)).verdict(result)}\n${printable([...(result.notes ?? []), result.result].join("\n"))}`,
       );
     await sayIfUnserved(client, id);
-    return EXIT.success;
   });
 }

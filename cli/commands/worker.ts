@@ -1,5 +1,4 @@
 import { UsageError } from "../../src/base/errors.js";
-import { EXIT } from "../exit.js";
 import { interruption } from "../interruption.js";
 import { say } from "../output.js";
 import { configured, serveUntil, startOwnWorker, type WorkerFlags } from "../own-worker.js";
@@ -20,6 +19,5 @@ export default async function worker(flags: WorkerFlags): Promise<number> {
     const running = await startOwnWorker(client, config);
     say(`Serving ${names.join(", ") || "this home's schedules"}.`);
     await serveUntil(running, interrupted);
-    return EXIT.success;
   });
 }

@@ -4,8 +4,7 @@ import { messageOfFailure } from "../../temporal/failure-messages.js";
 import type { Services } from "../../temporal/services.js";
 import { startOnce } from "../../temporal/task-runner.js";
 import type { BatchInput } from "../../workflows/batch.js";
-
-const DESCRIBE_TIMEOUT_MS = 10_000;
+import { describeWorkflow, hasClosed } from "../status.js";
 
 export interface BatchStatus {
   name: string;
@@ -19,18 +18,18 @@ export interface BatchStatus {
   instruction: string;
   columns: string[];
   agent: string;
-  /** Of its latest run. */
+  /** When the batch's latest run started. */
   startedAt: string;
   endedAt?: string;
-  /** The sum of the five after it. */
+  /** The sum of `succeeded`, `failed`, `running`, `waiting` and `pending`. */
   rows: number;
   succeeded: number;
   failed: number;
   running: number;
-  /** For a person, or paused. */
+  /** Rows that wait for a person, or are paused. */
   waiting: number;
   pending: number;
-  /** For the rows that need no person, at the pace of the latest. */
+  /** An estimate for the rows that need no person, from the pace of the latest rows. */
   msLeft?: number;
 }
 
@@ -56,9 +55,9 @@ export async function tallyOf({ store }: Services, batch: BatchRun): Promise<{ t
   return { tally: (await batches.readTally(batch.run, "progress"))?.tally ?? openingTally(batch.counts.underWay, 0) };
 }
 
-/** Needs no worker. @param thorough also ask Temporal whether its workflow is well */
+/** Needs no worker. @param thorough also ask Temporal whether the batch's workflow has closed or keeps failing */
 export async function readBatchStatus(services: Services, batch: BatchRun, thorough: boolean): Promise<BatchStatus> {
-  const { name, fileName, columns, startedAt, counts, limits } = batch;
+  const { name, fileName, columns, startedAt, counts, limits, given, template } = batch;
   const [{ tally, endedAt }, stopper] = await Promise.all([
     tallyOf(services, batch),
     new BatchRecords(services.store).stoppedBy(batch.run),
@@ -72,15 +71,7 @@ export async function readBatchStatus(services: Services, batch: BatchRun, thoro
     : pending > 0 && (failing || (stopper !== undefined && `It was stopped by ${stopper}.`));
   const over = endedAt !== undefined || closedAs !== undefined;
   return {
-    ...{
-      name,
-      fileName,
-      instruction: batch.given.instruction,
-      columns,
-      agent: batch.template.agent,
-      startedAt,
-      endedAt,
-    },
+    ...{ name, fileName, instruction: given.instruction, columns, agent: template.agent, startedAt, endedAt },
     state: over ? (reason ? "stopped" : "finished") : reason ? "stopping" : "running",
     ...(reason && { reason }),
     ...(problem && { problem }),
@@ -90,23 +81,13 @@ export async function readBatchStatus(services: Services, batch: BatchRun, thoro
 }
 
 async function healthOf(services: Services, batch: BatchRun): Promise<{ problem?: string; closedAs?: string }> {
-  const [{ client }, { WorkflowNotFoundError }] = await Promise.all([
-    services.temporal(),
-    import("@temporalio/client"),
-  ]);
-  try {
-    const { status, raw } = await client.withDeadline(Date.now() + DESCRIBE_TIMEOUT_MS, () =>
-      client.workflow.getHandle(workflowIdOf(batch)).describe(),
-    );
-    if (status.name !== "RUNNING" && status.name !== "CONTINUED_AS_NEW") return { closedAs: status.name };
-    const [{ lastFailure, state } = {}] = raw.pendingActivities ?? [];
-    const type = lastFailure?.applicationFailureInfo?.type;
-    // The failure of an earlier try stays on show while a later one runs well.
-    const waitsToRetry = Number(state) === 1;
-    if (!waitsToRetry || !type || type === "Interrupted") return {};
-    return { problem: await messageOfFailure(await services.temporal(), lastFailure) };
-  } catch (error) {
-    if (!(error instanceof WorkflowNotFoundError)) throw error;
-    return { problem: "The Temporal server does not know this batch. Start it again." };
-  }
+  const workflow = await describeWorkflow(services, workflowIdOf(batch));
+  if (!workflow) return { problem: "The Temporal server does not know this batch. Start it again." };
+  if (hasClosed(workflow)) return { closedAs: workflow.status.name };
+  const [{ lastFailure, state } = {}] = workflow.raw.pendingActivities ?? [];
+  const type = lastFailure?.applicationFailureInfo?.type;
+  // Temporal goes on showing the failure of an earlier try while a later try runs well.
+  const waitsToRetry = Number(state) === 1;
+  if (!waitsToRetry || !type || type === "Interrupted") return {};
+  return { problem: await messageOfFailure(await services.temporal(), lastFailure) };
 }

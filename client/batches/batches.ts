@@ -3,17 +3,17 @@ import { z } from "zod";
 import { NotFoundError, UsageError } from "../../src/base/errors.js";
 import { clip } from "../../src/base/text.js";
 import { BatchRecords, type BatchRun } from "../../src/batches/batch-records.js";
-import { withPlainCopies } from "../../src/transcript/plain-copies.js";
-import { SHEET_FORMATS, type SheetFormat } from "../../src/sheets/sheet.js";
+import { SHEET_FORMATS, type Sheet, type SheetFormat } from "../../src/sheets/sheet.js";
 import { inBatches } from "../../src/store/store.js";
 import { checked } from "../../src/system/checked.js";
 import type { Services } from "../../temporal/services.js";
-import { draftBatch, type BatchDraft, type BatchPlan } from "./batch-draft.js";
+import { batchName, draftBatch, type BatchDraft, type BatchPlan } from "./batch-draft.js";
 import { retryShape, type BatchOptions, type RetryOptions } from "./batch-options.js";
 import { resultSheet, RowReader, type BatchRow, type RowQuery } from "./batch-rows.js";
 import { launchBatch, readBatchStatus, tallyOf, workflowIdOf, type BatchStatus } from "./batch-status.js";
 import { signer } from "../messages.js";
 import { outageIn } from "../outages.js";
+import { withCopiedFiles } from "../status.js";
 import { ignoreErrors } from "../../src/base/ignore-errors.js";
 
 const STORE_POLL_MS = 200;
@@ -21,8 +21,8 @@ const SERVER_POLL_MS = 3000;
 
 /** What batches need of the client that they belong to. */
 interface Tasks {
-  services: Services;
   cancel(id: string, options: { by?: string }): Promise<void>;
+  linger(id: string): Promise<void>;
 }
 
 export interface BatchFollowOptions {
@@ -34,19 +34,28 @@ export interface BatchFollowOptions {
 
 /** One task for each row of a sheet. Like a task, a batch needs a worker of its agent. */
 export class Batches {
-  private rowReader: RowReader | undefined;
+  /** @internal */
+  readonly records: BatchRecords;
+  /** @internal */
+  readonly reader: RowReader;
 
   /** @internal */
-  constructor(private readonly client: Tasks) {}
+  constructor(
+    private readonly services: Services,
+    private readonly tasks: Tasks,
+  ) {
+    this.records = new BatchRecords(services.store);
+    this.reader = new RowReader(services);
+  }
 
   /** Checks all that `start` would, and says what it would do. */
   async preview(options: BatchOptions): Promise<BatchPlan> {
-    return (await draftBatch(this.client.services, options)).plan;
+    return (await this.draft(options)).plan;
   }
 
   /** Resolves once the batch cannot be lost. If its name has been started before, this run takes the last one's place. */
   async start(options: BatchOptions): Promise<BatchPlan> {
-    return this.begin(await draftBatch(this.client.services, options));
+    return this.begin(await this.draft(options));
   }
 
   /** Starts a batch again, with the rows and options that it last had. */
@@ -62,16 +71,16 @@ export class Batches {
     const again = { ...template.options, ...given, ...limits, name, agent: template.agent, key, holdBrowserMs, files };
     const sheet = { columns, separator, rows: await this.records.rows(batch), notes: [] };
     const file = { name: batch.fileName, data: "" };
-    return this.begin(await draftBatch(this.client.services, { ...again, ...options, file }, sheet));
+    return this.begin(await this.draft({ ...again, ...options, file }, sheet));
   }
 
   async status(name: string): Promise<BatchStatus> {
-    return readBatchStatus(this.client.services, await this.runOf(name), true);
+    return readBatchStatus(this.services, await this.runOf(name), true);
   }
 
   /** Newest first. */
   async list(): Promise<BatchStatus[]> {
-    return inBatches(await this.records.list(), (batch) => readBatchStatus(this.client.services, batch, false));
+    return inBatches(await this.records.list(), (batch) => readBatchStatus(this.services, batch, false));
   }
 
   /** In the file's order. */
@@ -89,9 +98,9 @@ export class Batches {
 
   /** Waits until it has finished or stopped, through any outage of the server or the store. */
   async result(name: string, { onStatus, signal }: BatchFollowOptions = {}): Promise<BatchStatus> {
-    const { services } = this.client;
+    const { services } = this;
     const first = await this.runOf(name);
-    if (!(await tallyOf(services, first)).endedAt) await launchBatch(services, first);
+    if (await this.isOpen(first)) await launchBatch(services, first);
     let status = await readBatchStatus(services, first, false);
     for (let told = "", askAt = 0; ; await sleep(STORE_POLL_MS, undefined, { signal })) {
       const thorough = Date.now() >= askAt;
@@ -112,28 +121,50 @@ export class Batches {
 
   /** No more rows start. Those under way go on, unless `cancel` is set. `start` or `resume` takes it up again. */
   async stop(name: string, { by, cancel = false }: { by?: string; cancel?: boolean } = {}): Promise<void> {
-    const { records } = this.client.services;
     const batch = await this.runOf(name);
     await this.records.stop(batch.run, signer(by));
     if (!cancel) return;
-    const { tally } = await tallyOf(this.client.services, batch);
+    const { tally } = await tallyOf(this.services, batch);
     // The tally may be a round behind.
     const latest = Array.from({ length: batch.limits.concurrency }, (_, index) => tally.next + index);
     const turns = [...tally.working, ...tally.resting, ...latest].filter((turn) => turn < batch.counts.turns);
     await inBatches([...(await this.records.turns(batch, turns)).values()], async ({ id }) => {
-      if (await records.readClaim(id)) await this.client.cancel(id, { by });
+      if (await this.services.records.readClaim(id)) await this.tasks.cancel(id, { by });
     });
+  }
+
+  /** @internal The given name, or else the name that the options imply. */
+  nameOf(options: BatchOptions): string {
+    return batchName(this.services, options);
+  }
+
+  /** @internal Checks a batch, and stores nothing. @param sheet the file's content, if it has been read */
+  draft(options: BatchOptions, sheet?: Sheet): Promise<BatchDraft> {
+    return draftBatch(this.services, options, sheet);
+  }
+
+  /** @internal */
+  async isOpen(batch: BatchRun): Promise<boolean> {
+    return !(await tallyOf(this.services, batch)).endedAt;
+  }
+
+  /** @internal Gives the last rows a moment to tell their webhooks, before their only worker stops. */
+  async linger(name: string): Promise<void> {
+    const batch = await this.runOf(name);
+    const { next } = (await tallyOf(this.services, batch)).tally;
+    const last = Array.from({ length: Math.min(batch.limits.concurrency, next) }, (_, back) => next - 1 - back);
+    await Promise.all([...(await this.records.turns(batch, last)).values()].map(({ id }) => this.tasks.linger(id)));
   }
 
   /** @internal */
   async begin(draft: BatchDraft): Promise<BatchPlan> {
-    const { services } = this.client;
+    const { services } = this;
     const { client } = await services.temporal();
     const last = await this.records.read(draft.plan.name);
     const batch = await draft.publish();
     if (batch.counts.turns > 0) await launchBatch(services, batch);
     else await this.records.writeTally(batch.run, "ending", (await tallyOf(services, batch)).tally);
-    // It would end by itself, but only if its own agent is served again.
+    // The last run's workflow would end by itself, but only once a worker served its agent again.
     if (last) await ignoreErrors(client.workflow.getHandle(workflowIdOf(last)).terminate("A newer run began."));
     return draft.plan;
   }
@@ -141,7 +172,7 @@ export class Batches {
   /** @internal The ids of the rows under way: first those that wait, the latest first. */
   async openTasks(name: string): Promise<string[]> {
     const batch = await this.runOf(name);
-    const { tally } = await tallyOf(this.client.services, batch);
+    const { tally } = await tallyOf(this.services, batch);
     const open = [...tally.resting.toReversed(), ...tally.working];
     const turns = await this.records.turns(batch, open);
     return open.flatMap((turn) => turns.get(turn)?.id ?? []);
@@ -151,25 +182,12 @@ export class Batches {
   async runOf(name: string): Promise<BatchRun> {
     const batch = await this.records.read(name);
     if (batch) return batch;
-    throw new NotFoundError(`There is no batch "${clip(name, 100)}".`);
-  }
-
-  /** @internal */
-  get records(): BatchRecords {
-    return new BatchRecords(this.client.services.store);
-  }
-
-  /** @internal */
-  get reader(): RowReader {
-    return (this.rowReader ??= new RowReader(this.client.services));
+    throw new NotFoundError(`There is no batch "${clip(name, 100)}".`, "batch");
   }
 
   private withCopies(rows: BatchRow[]): Promise<BatchRow[]> {
-    const { records, store, env } = this.client.services;
-    return inBatches(rows, async (row) => {
-      const conclusion = row.result?.files.length ? await records.readConclusion(row.result.id) : undefined;
-      if (!conclusion) return row;
-      return { ...row, result: await withPlainCopies(conclusion, store.artifacts(conclusion.result.id), env) };
-    });
+    return inBatches(rows, async (row) =>
+      row.result ? { ...row, result: await withCopiedFiles(this.services, row.result) } : row,
+    );
   }
 }

@@ -23,7 +23,7 @@ import { scheduleShape, termsOf, type ScheduleOptions } from "./schedule-options
 const NEXT_TIMES = 3;
 const LAST_RUNS = 10;
 const INVALID_ARGUMENT = 3;
-/** Later than this, Temporal itself drops a planned time. Sooner, it hands it over, to be put on record as missed. */
+/** Temporal drops a planned time that is later than this. It hands over the others, so we can record them as missed. */
 const LEAST_HANDED_OVER_MS = 3_600_000;
 
 const ownShape = { ...scheduleShape, by: z.string().optional() };
@@ -57,13 +57,13 @@ export interface ScheduleStatus extends ScheduleSettings {
 /** Tasks that run at planned times, whenever a worker of their agent is up. */
 export class Schedules {
   /** @internal */
-  constructor(private readonly client: { services: Services }) {}
+  constructor(private readonly services: Services) {}
 
   /** Creating the same schedule again changes nothing. Another of the same name is refused. */
   async create(options: ScheduleOptions): Promise<ScheduleStatus> {
     const { record: wanted, keep } = await this.draft(options);
     const { name } = wanted;
-    await this.client.services.temporal();
+    await this.services.temporal();
     if (!(await this.records.read(name))) await keep();
     const record = await this.records.create(wanted);
     checkSame(record, wanted);
@@ -103,12 +103,12 @@ export class Schedules {
   async trigger(name: string, { by }: { by?: string } = {}): Promise<{ id: string }> {
     const { template } = await this.recordOf(name);
     const due = { plannedAt: Date.now(), triggered: true, by: signer(by) };
-    const { client } = await this.client.services.temporal();
-    const { id, after } = await new ScheduledRuns(this.client.services).admit({ name, ...due });
+    const { client } = await this.services.temporal();
+    const { id, after } = await new ScheduledRuns(this.services).admit({ name, ...due });
     if (after !== undefined)
       throw new ConflictError(`The last run of ${name} is still under way, as the task ${after}.`);
     if (id === undefined) throw noSuch(name);
-    // This only sees to the pause after failures. The task has been accepted already.
+    // The task has been accepted already. This workflow only pauses the schedule if too many runs fail.
     const { workflowType, ...start } = await startOf(name, template.agent, due);
     await startOnce(client, workflowType, { ...start, workflowId: `${id}/schedule` });
     return { id };
@@ -140,7 +140,7 @@ export class Schedules {
 
   /** @internal */
   get records(): ScheduleRecords {
-    return new ScheduleRecords(this.client.services.store);
+    return new ScheduleRecords(this.services.store);
   }
 
   private async recordOf(name: string): Promise<ScheduleRecord> {
@@ -148,19 +148,20 @@ export class Schedules {
   }
 
   private async handleOf(name: string): Promise<ScheduleHandle> {
-    return (await this.client.services.temporal()).client.schedule.getHandle(this.records.scheduleId(name));
+    return (await this.services.temporal()).client.schedule.getHandle(this.records.scheduleId(name));
   }
 
+  /** Stops the failures so far from counting towards a pause. */
   private async forgive(name: string): Promise<void> {
     const [last] = await this.records.runs(name, 1);
     if (last) await this.records.forgive(name, last.serial);
   }
 
-  /** Gives it to Temporal, unless Temporal has it. */
+  /** Creates the schedule in Temporal, unless it exists there. */
   private async register(record: ScheduleRecord): Promise<void> {
     const { name, terms, template } = record;
     const [{ client }, { isGrpcServiceError, ScheduleAlreadyRunning }] = await Promise.all([
-      this.client.services.temporal(),
+      this.services.temporal(),
       import("@temporalio/client"),
     ]);
     const scheduleId = this.records.scheduleId(name);
@@ -197,7 +198,7 @@ export class Schedules {
     const next = planned.filter((at) => !taken.has(earlierTwin(at, terms)));
     const latest = [...runs, ...passes].sort((a, b) => b.plannedAt - a.plannedAt).slice(0, LAST_RUNS);
     const last = await inBatches(latest, async ({ plannedAt, passed, triggered, id }): Promise<ScheduledRun> => {
-      const { result } = (id && (await this.client.services.records.readConclusion(id))) || {};
+      const { result } = (id && (await this.services.records.readConclusion(id))) || {};
       const status = passed ?? result?.status ?? "running";
       return { plannedTime: wallTime(plannedAt, terms.timeZone), status, triggered, id, result: result?.result };
     });
@@ -210,7 +211,7 @@ export class Schedules {
   }
 }
 
-const noSuch = (name: string) => new NotFoundError(`There is no schedule "${clip(name, 100)}".`);
+const noSuch = (name: string) => new NotFoundError(`There is no schedule "${clip(name, 100)}".`, "schedule");
 
 function checkSame(existing: ScheduleRecord, wanted: ScheduleRecord): void {
   // As it is stored, where an option that is undefined is left out.

@@ -1,9 +1,7 @@
-import disposition from "content-disposition";
 import mime from "mime";
 import { z } from "zod";
 import { batchShape, retryShape, type BatchOptions } from "../../client/batches/batch-options.js";
-import { resultSheet, type BatchRow } from "../../client/batches/batch-rows.js";
-import { openAgents } from "../../client/details.js";
+import { resultSheet } from "../../client/batches/batch-rows.js";
 import { MAX_FILE_BYTES, SHEET_FORMATS } from "../../src/sheets/sheet.js";
 import { safeName } from "../../src/store/task-files.js";
 import { Refusal } from "../refusal.js";
@@ -11,17 +9,14 @@ import * as office from "./office-schemas.js";
 import { nameIn, route, type Call } from "./route.js";
 import * as schemas from "./schemas.js";
 import { agentFor, newTask } from "./tasks.js";
-import { filePath } from "./views.js";
+import { attachment, withAddresses } from "./views.js";
 
 const newBatch = newTask.omit({ id: true }).extend(batchShape);
 
-async function optionsOf(call: Call<unknown, z.output<typeof newBatch>>): Promise<BatchOptions> {
+/** Counts the call towards the rate of starts, which a preview shares because it reads the whole file. */
+async function admitted(call: Call<unknown, z.output<typeof newBatch>>): Promise<BatchOptions> {
+  await call.authenticator.spend("starts", call.caller.name);
   return { ...call.body, agent: await agentFor(call, call.body.agent), file: call.file, by: call.caller.name };
-}
-
-function withAddresses({ result, ...row }: BatchRow): BatchRow {
-  const files = result?.files.map((file) => ({ ...file, path: filePath(result.id, file.name) })) ?? [];
-  return { ...row, result: result && { ...result, files } };
 }
 
 export const batchRoutes = [
@@ -34,10 +29,7 @@ export const batchRoutes = [
     uploadBytes: MAX_FILE_BYTES,
     reply: office.batchPlan,
     status: 201,
-    async handle(call) {
-      await call.authenticator.spend("starts", call.caller.name);
-      return call.client.batches.start(await optionsOf(call));
-    },
+    handle: async (call) => call.client.batches.start(await admitted(call)),
   }),
   route({
     method: "post",
@@ -47,10 +39,7 @@ export const batchRoutes = [
     body: newBatch,
     uploadBytes: MAX_FILE_BYTES,
     reply: office.batchPlan,
-    async handle(call) {
-      await call.authenticator.spend("starts", call.caller.name);
-      return call.client.batches.preview(await optionsOf(call));
-    },
+    handle: async (call) => call.client.batches.preview(await admitted(call)),
   }),
   route({
     method: "get",
@@ -96,11 +85,7 @@ export const batchRoutes = [
     async handle({ client: { batches }, http, query: { format } }) {
       const batch = await batches.runOf(nameIn(http));
       const content = await resultSheet(batch, (await batches.reader.read(batch)).rows.map(withAddresses), format);
-      const name = safeName(`${batch.name}.${format}`);
-      return http.body(new Uint8Array(content), 200, {
-        "content-type": mime.getType(format) ?? "application/octet-stream",
-        "content-disposition": disposition(name, { fallback: name.replace(/[^ -~]/g, "_") }),
-      });
+      return attachment(http, safeName(`${batch.name}.${format}`), content, mime.getType(format));
     },
   }),
   route({
@@ -124,7 +109,7 @@ export const batchRoutes = [
     reply: office.batchPlan,
     async handle({ client, authenticator, agents, http, caller, body }) {
       const { agent } = (await client.batches.runOf(nameIn(http))).template;
-      if (!(await openAgents(client, agents)).includes(agent))
+      if (!(await client.workers.offeredAgents(agents)).includes(agent))
         throw new Refusal(409, "No worker offers this batch's agent. If a command started it, run that command again.");
       await authenticator.spend("starts", caller.name);
       return client.batches.resume(nameIn(http), { ...body, by: caller.name });

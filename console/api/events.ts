@@ -24,7 +24,6 @@ export const eventRoute = route({
   query: z.object({ after: z.string().optional().describe("In place of the header.") }),
   reply: "text/event-stream",
   async handle({ client, authenticator, closing, http, id, caller, query }) {
-    const { records, store } = client.services;
     const given = http.req.header("last-event-id") || query.after;
     // The id of `end`. An EventSource connects again whenever a stream closes, unless it is told this.
     if (given === "end") return http.body(null, 204);
@@ -33,23 +32,22 @@ export const eventRoute = route({
     const count = (change: number) => streams.set(caller.name, (streams.get(caller.name) ?? 0) + change);
     if ((streams.get(caller.name) ?? 0) >= MAX_STREAMS)
       throw new Refusal(429, `A token may have ${MAX_STREAMS} streams open.`);
-    const feed = new EventFeed(store.artifacts(id), given);
+    const feed = new EventFeed(client.reader.artifacts(id), given);
     count(1);
     http.header("x-accel-buffering", "no");
     return streamSSE(http, async (stream) => {
       let told = "";
       const poll = async (round: number): Promise<boolean> => {
-        const conclusion = await records.readConclusion(id);
-        const head = (conclusion ?? (await records.readProgress(id)))?.transcript ?? null;
-        const { reset, events } = await feed.read(head, conclusion !== undefined);
+        const { head, final } = await client.reader.transcript(id);
+        const { reset, events } = await feed.read(head, final);
         if (reset) await stream.writeSSE({ event: "reset", data: "{}", id: "" });
         for (const { cursor, event } of events) await stream.writeSSE({ id: cursor, data: JSON.stringify(event) });
-        if (!conclusion && round % POLLS_A_STATUS > 0) return false;
+        if (!final && round % POLLS_A_STATUS > 0) return false;
         const status = await statusFor(client, id, caller);
         const data = JSON.stringify(status);
-        if (conclusion) await stream.writeSSE({ event: "end", id: "end", data });
+        if (final) await stream.writeSSE({ event: "end", id: "end", data });
         else if (data !== told && !status.result) await stream.writeSSE({ event: "status", data: (told = data) });
-        return conclusion !== undefined || !(await authenticator.isStillKnown(caller));
+        return final || !(await authenticator.isStillKnown(caller));
       };
       try {
         await stream.write("retry: 1000\n\n");

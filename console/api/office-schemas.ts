@@ -2,9 +2,8 @@
 import { z } from "zod";
 import { ROW_STATUSES } from "../../client/batches/batch-rows.js";
 import { OVERLAPS } from "../../src/schedules/schedule-records.js";
-import { status } from "./schemas.js";
+import { status, time } from "./schemas.js";
 
-const time = z.string().meta({ format: "date-time" });
 const result = status.shape.result.unwrap();
 const place = { row: z.number().describe("As a spreadsheet program numbers it."), key: z.string() };
 

@@ -1,12 +1,9 @@
 import { z } from "zod";
-import { detailsOf } from "../../client/details.js";
-import { listRequests } from "../../client/listing.js";
 import type { TaskClient } from "../../client/task-client.js";
-import { MAX_MESSAGE } from "../../src/loop/requests.js";
+import { ALL_DECISIONS, MAX_MESSAGE } from "../../src/loop/requests.js";
 import { clip } from "../../src/base/text.js";
 import { describeRequest, type PendingRequest } from "../../src/approvals/pending.js";
 import { stepsBefore } from "../../src/transcript/timeline.js";
-import { AuditLog } from "../../src/store/audit-log.js";
 import { inBatches } from "../../src/store/store.js";
 import { Refusal } from "../refusal.js";
 import { route } from "./route.js";
@@ -22,10 +19,10 @@ async function itemOf(
   request: PendingRequest,
   isOpen = true,
 ): Promise<schemas.InboxItem> {
-  const { instruction, agent, transcript } = await detailsOf(client, id);
+  const { instruction, agent, transcript } = await client.reader.details(id);
   let screenshot = request.proposal?.screenshot;
   if (!request.proposal && isOpen) {
-    const { steps } = await stepsBefore(client.services.store.artifacts(id), transcript, 2);
+    const { steps } = await stepsBefore(client.reader.artifacts(id), transcript, 2);
     const seen = steps.find((step) => step.screenshot && step.url !== "about:blank")?.screenshot;
     screenshot = seen && screenshotPath(id, seen);
   }
@@ -34,9 +31,7 @@ async function itemOf(
 
 /** From the audit trail, so that a link goes on working when its request has been answered. */
 async function pastItem(client: TaskClient, id: string, request: string): Promise<schemas.InboxItem> {
-  const entries = (await new AuditLog(client.services.store, id).read()).filter(
-    (entry) => "request" in entry && entry.request === request,
-  );
+  const entries = (await client.reader.auditLog(id)).filter((entry) => "request" in entry && entry.request === request);
   const asked = entries.find((entry) => entry.type === "asked");
   if (!asked) throw new Refusal(404, "The task has made no such request.");
   const { kind, summary, at: askedAt } = asked;
@@ -61,13 +56,11 @@ export const requestRoutes = [
     query: z.object(schemas.paging),
     reply: z.array(schemas.inboxItem),
     async handle({ client, http, query: { offset, limit } }) {
-      const open = await listRequests(client.services);
+      const open = await client.reader.requests();
       http.header("x-total-count", String(open.length));
       return inBatches(open.slice(offset, offset + limit), async ({ task, request }) => {
-        const described = await describeRequest(request, client.services.store.artifacts(task), async (ref) =>
-          screenshotPath(task, ref),
-        );
-        return itemOf(client, task, described);
+        const address = async (ref: string) => screenshotPath(task, ref);
+        return itemOf(client, task, await describeRequest(request, client.reader.artifacts(task), address));
       });
     },
   }),
@@ -91,7 +84,7 @@ export const requestRoutes = [
     body: z
       .strictObject({
         request: z.string().min(1).max(100),
-        decision: z.enum(["approve", "reject", "answer", "resend", "arrived", "stop"]),
+        decision: z.enum(ALL_DECISIONS),
         text: message.optional().describe("The reason for a rejection, or the answer to a question."),
       })
       .refine(({ decision, text }) => decision !== "answer" || text?.trim(), {

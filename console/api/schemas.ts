@@ -1,8 +1,10 @@
 // What the API answers with. The page takes its types from here.
 import { z } from "zod";
+import { ALL_DECISIONS, DECISIONS, REQUEST_KINDS } from "../../src/loop/requests.js";
+import type { FailureReason } from "../../src/loop/task.js";
 import { ROLES } from "../../src/store/tokens.js";
 
-const time = z.string().meta({ format: "date-time" });
+export const time = z.string().meta({ format: "date-time" });
 const address = z.string().describe("A path of this API.");
 const values = z.array(z.object({ name: z.string(), value: z.string() }));
 const file = z.object({ name: z.string(), bytes: z.number(), sha256: z.string() });
@@ -41,7 +43,7 @@ export const caller = z.object({ name: z.string(), role: z.enum(ROLES) });
 export const request = z
   .object({
     id: z.string(),
-    kind: z.enum(["approval", "repeat", "question"]),
+    kind: z.enum(REQUEST_KINDS),
     summary: z.string(),
     note: z.string().optional(),
     askedAt: time.optional(),
@@ -74,16 +76,26 @@ export const request = z
   })
   .meta({ id: "Request" });
 
+const outcome = z.enum([...ALL_DECISIONS, "expired", "closed"]);
+
 export const inboxItem = request
   .extend({
     task: z.object({ id: z.string(), instruction: z.string(), agent: z.string() }),
     screenshot: address.optional(),
-    /** Absent while it is open. */
+    /** Absent while the request is open. */
     outcome: z
-      .object({ decision: z.string(), by: z.string().nullable(), at: time.optional(), text: z.string().optional() })
+      .object({ decision: outcome, by: z.string().nullable(), at: time.optional(), text: z.string().optional() })
       .optional(),
   })
   .meta({ id: "InboxItem" });
+
+const approval = z.object({
+  decision: z.enum(DECISIONS.approval),
+  by: z.string().nullable(),
+  text: z.string().optional(),
+});
+/** Any text passes, so that a console can still show the result of a newer worker that knows more reasons. */
+const failureReason = z.string() as z.ZodType<FailureReason>;
 
 export const status = z
   .object({
@@ -99,7 +111,7 @@ export const status = z
       .object({
         id: z.string(),
         status: z.enum(["success", "failure", "maxSteps"]),
-        reason: z.string().optional(),
+        reason: failureReason.optional(),
         result: z.string(),
         output: z.unknown().optional(),
         steps: z.number(),
@@ -109,15 +121,7 @@ export const status = z
         recoveries: z.number(),
         files: z.array(file.extend({ path: address })),
         writes: z.array(write),
-        approvals: z
-          .array(
-            z.object({
-              decision: z.enum(["approve", "reject"]),
-              by: z.string().nullable(),
-              text: z.string().optional(),
-            }),
-          )
-          .optional(),
+        approvals: z.array(approval).optional(),
         notes: z.array(z.string()).optional(),
       })
       .optional(),

@@ -51,13 +51,12 @@ export const takeoverRoutes = [
     summary: "What the browser shows now. It honours If-None-Match.",
     role: "approver",
     reply: schemas.frame,
-    async handle({ client, http, id }) {
-      const { records, store } = client.services;
-      const frame = await records.readLive(id);
-      if (!frame) throw new Refusal(404, "There is no live view yet.");
-      const tag = `"${store.cipher.digest(JSON.stringify(frame))}"`;
+    async handle({ client, http, id, caller }) {
+      const live = await new Takeover(client, id, caller.name).frame();
+      if (!live) throw new Refusal(404, "There is no live view yet.");
+      const tag = `"${live.digest}"`;
       http.header("etag", tag);
-      return http.req.header("if-none-match") === tag ? http.body(null, 304) : frame;
+      return http.req.header("if-none-match") === tag ? http.body(null, 304) : live.frame;
     },
   }),
   route({

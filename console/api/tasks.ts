@@ -1,17 +1,14 @@
-import disposition from "content-disposition";
 import { z } from "zod";
-import { chooseAgent, detailsOf, openAgents } from "../../client/details.js";
-import { listTasks } from "../../client/listing.js";
 import { auditWords } from "../../client/narration.js";
 import { checkId } from "../../client/task-client.js";
 import { UsageError } from "../../src/base/errors.js";
 import { taskOf, taskShape } from "../../src/config/task-options.js";
 import { stepsBefore } from "../../src/transcript/timeline.js";
-import { Presence } from "../../src/store/presence.js";
+import { InvalidOptionsError } from "../../src/system/checked.js";
 import { Refusal } from "../refusal.js";
 import { route, type ApiContext } from "./route.js";
 import * as schemas from "./schemas.js";
-import { filePath, forCaller, screenshotPath, statusFor } from "./views.js";
+import { attachment, filePath, forCaller, screenshotPath, statusFor } from "./views.js";
 
 const REF = /^[\da-f]{32}$/;
 
@@ -26,13 +23,17 @@ export const newTask = z.strictObject({
     .describe("Each fills {{name}} in the instruction and the start page."),
 });
 
-function blamed(field: string, error: unknown): Error {
+/** Turns a UsageError into a refusal that names the field, so that a form can mark it. */
+function refusalFor(field: string, error: unknown): Error {
   if (!(error instanceof UsageError)) return error as Error;
-  return new Refusal(400, `${field}: ${error.message.replace(/^The task is not valid. \w+: /, "")}`, { field });
+  const namesField = error instanceof InvalidOptionsError && error.option === field;
+  return new Refusal(400, namesField ? error.problems : `${field}: ${error.message}`, { field });
 }
 
 export function agentFor({ client, agents }: Pick<ApiContext, "client" | "agents">, named?: string): Promise<string> {
-  return chooseAgent(client, agents, named).catch((error: unknown) => Promise.reject(blamed("agent", error)));
+  return client.workers
+    .chooseAgent(agents, named)
+    .catch((error: unknown) => Promise.reject(refusalFor("agent", error)));
 }
 
 /** The checks that need more than a schema know no field's name, so each field is tried by itself. */
@@ -48,7 +49,7 @@ function checkEach({ id, instruction, inputs, ...rest }: Omit<z.output<typeof ne
     try {
       check();
     } catch (error) {
-      throw blamed(field, error);
+      throw refusalFor(field, error);
     }
   }
 }
@@ -77,7 +78,7 @@ export const taskRoutes = [
     query: z.object({ search: z.string().max(200).optional(), state: schemas.state.optional(), ...schemas.paging }),
     reply: z.array(schemas.summary),
     async handle({ client, http, caller, query }) {
-      const { tasks, total } = await listTasks(client.services, query);
+      const { tasks, total } = await client.reader.list(query);
       http.header("x-total-count", String(total));
       return tasks.map((task) => forCaller(task, caller));
     },
@@ -97,7 +98,7 @@ export const taskRoutes = [
     role: "viewer",
     reply: schemas.details,
     async handle({ client, id }) {
-      const details = await detailsOf(client, id);
+      const details = await client.reader.details(id);
       return { ...details, files: details.files.map((file) => ({ ...file, path: filePath(id, file.name) })) };
     },
   }),
@@ -109,8 +110,8 @@ export const taskRoutes = [
     query: z.object({ before: z.string().regex(REF).optional(), limit: schemas.paging.limit }),
     reply: z.object({ steps: z.array(schemas.step), earlier: z.string().nullable() }),
     async handle({ client, id, query }) {
-      const head = query.before ?? (await detailsOf(client, id)).transcript;
-      const { steps, earlier } = await stepsBefore(client.services.store.artifacts(id), head, query.limit);
+      const head = query.before ?? (await client.reader.transcript(id)).head;
+      const { steps, earlier } = await stepsBefore(client.reader.artifacts(id), head, query.limit);
       return {
         steps: steps.map((step) => ({ ...step, screenshot: step.screenshot && screenshotPath(id, step.screenshot) })),
         earlier,
@@ -133,7 +134,7 @@ export const taskRoutes = [
     reply: "image/*",
     async handle({ client, http, id }) {
       const ref = http.req.param("ref") ?? "";
-      const image = REF.test(ref) ? await client.services.store.artifacts(id).get(ref) : Buffer.of();
+      const image = REF.test(ref) ? await client.reader.artifacts(id).get(ref) : Buffer.of();
       // The same folder holds checkpoints, with the task's cookies in them.
       const type = { ffd8ff: "image/jpeg", "89504e": "image/png" }[image.toString("hex", 0, 3)];
       if (!type) throw new Refusal(404, "There is no such screenshot.");
@@ -150,14 +151,9 @@ export const taskRoutes = [
     role: "viewer",
     reply: "application/octet-stream",
     async handle({ client, http, id }) {
-      const file = (await detailsOf(client, id)).files.find(({ name }) => name === http.req.param("name"));
+      const file = (await client.reader.details(id)).files.find(({ name }) => name === http.req.param("name"));
       if (!file) throw new Refusal(404, "The task has no such file.");
-      const content = await client.services.store.artifacts(id).get(file.content);
-      const attachment = disposition(file.name, { fallback: file.name.replace(/[^ -~]/g, "_") });
-      return http.body(new Uint8Array(content), 200, {
-        "content-type": "application/octet-stream",
-        "content-disposition": attachment,
-      });
+      return attachment(http, file.name, await client.reader.artifacts(id).get(file.content));
     },
   }),
   route({
@@ -166,7 +162,7 @@ export const taskRoutes = [
     summary: "The agents that a task can be started for.",
     role: "viewer",
     reply: z.array(z.string()),
-    handle: ({ client, agents }) => openAgents(client, agents),
+    handle: ({ client, agents }) => client.workers.offeredAgents(agents),
   }),
   route({
     method: "get",
@@ -174,9 +170,6 @@ export const taskRoutes = [
     summary: "The workers that have been heard from in the last 30 seconds.",
     role: "viewer",
     reply: z.array(schemas.worker),
-    handle: async ({ client }) =>
-      (await new Presence(client.services.store).list("workers")).sort((a, b) =>
-        a.startedAt.localeCompare(b.startedAt),
-      ),
+    handle: ({ client }) => client.workers.list(),
   }),
 ];

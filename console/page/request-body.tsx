@@ -42,11 +42,9 @@ export function Approval({ item: { summary, note, proposal, task } }: { item: In
   );
 }
 
-export function Repeat({
-  proposal: { url, values, text, action, reason, earlier },
-}: {
-  proposal: Proposal;
-}): JSX.Element | null {
+export function Repeat({ item: { summary, proposal } }: { item: InboxItem }): JSX.Element | null {
+  if (!proposal) return <p class="text">{honest(summary)}</p>;
+  const { url, values, text, action, reason, earlier } = proposal;
   if (!earlier) return null;
   const site = honest(hostOf(url));
   const contents = (of: Pick<Proposal, "values" | "text">) =>

@@ -1,5 +1,6 @@
-import type { JSX } from "preact";
+import type { FunctionComponent, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { Decision, RequestKind } from "../../src/loop/requests.js";
 import type { InboxItem } from "../api/schemas.js";
 import { apiPath, pathTo } from "../paths.js";
 import { send, useAction, useMayDecide } from "./api.js";
@@ -7,18 +8,42 @@ import { localTime, Problem, Shot, TextForm, When } from "./controls.js";
 import { Badge } from "./parts.js";
 import { Approval, Repeat } from "./request-body.js";
 import { Link } from "./router.js";
-import { honest, hostOf, type Tone } from "./words.js";
+import { honest, hostOf, type BadgeWords } from "./words.js";
 import { useServedAgents } from "./workers.js";
 
 type Outcome = NonNullable<InboxItem["outcome"]>;
 
-const KINDS: Record<InboxItem["kind"], [string, Tone]> = {
-  approval: ["Approval", "info"],
-  question: ["Question", "plain"],
-  repeat: ["Possible repeat", "warn"],
+interface ChoiceProps<Kind extends RequestKind> {
+  busy: boolean;
+  decide: (decision: Decision<Kind>, text?: string) => void;
+}
+
+interface KindView<Kind extends RequestKind> {
+  badge: BadgeWords;
+  title: (item: InboxItem) => string;
+  Body: FunctionComponent<{ item: InboxItem }>;
+  Choices: FunctionComponent<ChoiceProps<Kind>>;
+}
+
+const KINDS: { [Kind in RequestKind]: KindView<Kind> } = {
+  approval: { badge: ["Approval", "info"], title: approvalTitle, Body: Approval, Choices: ApprovalChoices },
+  repeat: {
+    badge: ["Possible repeat", "warn"],
+    title: () => "This may have been sent already",
+    Body: Repeat,
+    Choices: RepeatChoices,
+  },
+  question: {
+    badge: ["Question", "plain"],
+    title: () => "The agent asks",
+    Body: ({ item }) => <p class="text quoted lead">{honest(item.summary)}</p>,
+    Choices: ({ busy, decide }) => (
+      <TextForm label="Your answer" submit="Send answer" busy={busy} onSubmit={(text) => decide("answer", text)} />
+    ),
+  },
 };
 
-const OUTCOMES: Record<string, [string, Tone]> = {
+const OUTCOMES: Record<Outcome["decision"], BadgeWords> = {
   approve: ["Approved", "good"],
   reject: ["Rejected", "bad"],
   answer: ["Answered", "good"],
@@ -29,65 +54,53 @@ const OUTCOMES: Record<string, [string, Tone]> = {
   closed: ["It is no longer open", "plain"],
 };
 
-function titleOf({ kind, summary, proposal }: InboxItem): string {
-  if (kind === "question") return "The agent asks";
-  if (kind === "repeat") return "This may have been sent already";
+function approvalTitle({ summary, proposal }: InboxItem): string {
   if (proposal?.request) return `Send this to ${hostOf(proposal.request.url)}?`;
   return `${proposal?.action.replace(/^Press (button|link) (".*")$/, "Press $2") ?? /^Action: (Call \S+)/m.exec(summary)?.[1] ?? "Go ahead"}?`;
 }
 
-function Choices({ item, onDecided }: { item: InboxItem; onDecided: (outcome: Outcome) => void }): JSX.Element {
-  const { busy, error, run } = useAction();
+function ApprovalChoices({ busy, decide }: ChoiceProps<"approval">): JSX.Element {
   const [rejecting, setRejecting] = useState<boolean>();
   const rejectButton = useRef<HTMLButtonElement>(null);
   useEffect(() => void (rejecting === false && rejectButton.current?.focus()), [rejecting]);
-  const decide = (decision: string, text?: string) =>
-    run(async () => {
-      await send(apiPath("tasks", item.task.id, "decisions"), { request: item.id, decision, text });
-      onDecided({ decision, by: "you", text });
-    });
-  const choice = (decision: string, words: string, kind?: string) => (
-    <button class={kind} aria-disabled={busy} onClick={() => decide(decision)}>
+  return rejecting ? (
+    <TextForm
+      label="Why? The agent is told. (Optional)"
+      submit="Reject"
+      kind="danger"
+      optional
+      busy={busy}
+      onSubmit={(text) => decide("reject", text)}
+      onCancel={() => setRejecting(false)}
+    />
+  ) : (
+    <div class="buttons">
+      <button class="primary" aria-disabled={busy} onClick={() => decide("approve")}>
+        Approve
+      </button>
+      <button ref={rejectButton} onClick={() => setRejecting(true)}>
+        Reject…
+      </button>
+    </div>
+  );
+}
+
+function RepeatChoices({ busy, decide }: ChoiceProps<"repeat">): JSX.Element {
+  const choice = (decision: Decision<"repeat">, words: string, style?: string) => (
+    <button class={style} aria-disabled={busy} onClick={() => decide(decision)}>
       {words}
     </button>
   );
   return (
-    <>
-      <Problem error={error} />
-      {item.kind === "question" && (
-        <TextForm label="Your answer" submit="Send answer" busy={busy} onSubmit={(text) => decide("answer", text)} />
-      )}
-      {item.kind === "repeat" && (
-        <div class="buttons">
-          {choice("arrived", "It is there: do not send", "primary")}
-          {choice("resend", "It is not there: send it")}
-          {choice("stop", "Stop the task", "danger")}
-        </div>
-      )}
-      {item.kind === "approval" && !rejecting && (
-        <div class="buttons">
-          {choice("approve", "Approve", "primary")}
-          <button ref={rejectButton} onClick={() => setRejecting(true)}>
-            Reject…
-          </button>
-        </div>
-      )}
-      {rejecting && (
-        <TextForm
-          label="Why? The agent is told. (Optional)"
-          submit="Reject"
-          kind="danger"
-          optional
-          busy={busy}
-          onSubmit={(text) => decide("reject", text)}
-          onCancel={() => setRejecting(false)}
-        />
-      )}
-    </>
+    <div class="buttons">
+      {choice("arrived", "It is there: do not send", "primary")}
+      {choice("resend", "It is not there: send it")}
+      {choice("stop", "Stop the task", "danger")}
+    </div>
   );
 }
 
-/** Whoever has answered would think that the thing is done. It is one line, in the room of the one that has gone. */
+/** Tells whoever has answered that no worker is up to act on the answer. It is one line, like the line it replaces. */
 function WhetherServed({ task }: Pick<InboxItem, "task">): JSX.Element | null {
   if (useServedAgents(Infinity)?.includes(task.agent) !== false) return null;
   return (
@@ -97,31 +110,38 @@ function WhetherServed({ task }: Pick<InboxItem, "task">): JSX.Element | null {
   );
 }
 
-/** @param within where it is shown, which it then need not link to */
+/** @param within the page that shows the card, which the card then does not link to */
 export function RequestCard({ item, within }: { item: InboxItem; within?: "task" | "takeover" }): JSX.Element {
-  const { id, kind, task, summary, proposal, screenshot, askedAt, expiresAt } = item;
+  const { id, kind, task, proposal, screenshot, askedAt, expiresAt } = item;
   const mayDecide = useMayDecide();
+  const { badge, title, Body, Choices } = KINDS[kind];
   const [own, setOwn] = useState<Outcome>();
+  const { busy, error, run } = useAction();
+  const decide = (decision: Decision, text?: string) =>
+    run(async () => {
+      await send(apiPath("tasks", task.id, "decisions"), { request: id, decision, text });
+      setOwn({ decision, by: "you", text });
+    });
   const said = useRef<HTMLParagraphElement>(null);
   useEffect(() => void (own && said.current?.focus({ preventScroll: true })), [own]);
   const outcome = own ?? item.outcome;
   // The buttons leave their room behind, so that the cards below stay where they are.
   const footer = useRef<HTMLElement>(null);
   if (outcome && footer.current) footer.current.style.minHeight = `${footer.current.getBoundingClientRect().height}px`;
-  const [words, tone] = OUTCOMES[outcome?.decision ?? ""] ?? ["", "plain"];
+  const [words, tone] = outcome ? OUTCOMES[outcome.decision] : [];
   const picture = within === "takeover" ? undefined : screenshot;
   return (
-    <article class={`card request${picture ? " pictured" : ""}`} aria-label={`${KINDS[kind][0]} ${id} for ${task.id}`}>
+    <article class={`card request${picture ? " pictured" : ""}`} aria-label={`${badge[0]} ${id} for ${task.id}`}>
       <header class="pad">
         <div class="row">
-          <Badge of={KINDS[kind]} />
+          <Badge of={badge} />
           {askedAt && (
             <Link class="muted push" to={pathTo("tasks", task.id, "requests", id)}>
               Asked <When time={askedAt} />
             </Link>
           )}
         </div>
-        <h2>{honest(titleOf(item))}</h2>
+        <h2>{honest(title(item))}</h2>
         {!within && (
           <p class="about">
             <Link to={pathTo("tasks", task.id)}>{task.id}</Link> <span class="muted">{honest(task.instruction)}</span>
@@ -137,9 +157,7 @@ export function RequestCard({ item, within }: { item: InboxItem; within?: "task"
         </figure>
       )}
       <div class="pad body">
-        {kind === "approval" && <Approval item={item} />}
-        {kind === "repeat" && (proposal ? <Repeat proposal={proposal} /> : <p class="text">{honest(summary)}</p>)}
-        {kind === "question" && <p class="text quoted lead">{honest(summary)}</p>}
+        <Body item={item} />
       </div>
       <footer class="pad" ref={footer}>
         {outcome ? (
@@ -150,7 +168,10 @@ export function RequestCard({ item, within }: { item: InboxItem; within?: "task"
             {outcome.text ? `: ${honest(outcome.text)}` : "."}
           </p>
         ) : mayDecide ? (
-          <Choices item={item} onDecided={setOwn} />
+          <>
+            <Problem error={error} />
+            <Choices busy={busy} decide={decide} />
+          </>
         ) : (
           <p class="muted">Only an approver can answer this.</p>
         )}

@@ -1,7 +1,9 @@
 import { sizeOf } from "../../src/base/text.js";
+import type { FailureReason } from "../../src/loop/task.js";
 import type { Status, Step } from "../api/schemas.js";
 
 export type Tone = "good" | "bad" | "warn" | "info" | "plain";
+export type BadgeWords = [words: string, tone: Tone];
 
 const UNITS = [
   ["day", 86_400],
@@ -32,37 +34,39 @@ export const rowsWords = (amount: number): string => `${number(amount)} ${amount
 export const fileWords = ({ name, bytes }: { name: string; bytes: number }): string =>
   `${honest(name)} (${sizeOf(bytes)})`;
 
-const FAILURES: Record<string, string> = {
-  gave_up: "Gave up",
-  stuck: "Stuck",
-  timeout: "Out of time",
-  budget: "Over budget",
-  in_doubt: "Stopped in doubt",
-  setup_error: "Could not begin",
+const FAILED: BadgeWords = ["Failed", "bad"];
+const FAILURES: Record<FailureReason, BadgeWords> = {
+  gave_up: ["Gave up", "bad"],
+  stuck: ["Stuck", "bad"],
+  cancelled: ["Cancelled", "plain"],
+  timeout: ["Out of time", "bad"],
+  budget: ["Over budget", "bad"],
+  in_doubt: ["Stopped in doubt", "bad"],
+  model_error: FAILED,
+  browser_error: FAILED,
+  store_error: FAILED,
+  setup_error: ["Could not begin", "bad"],
 };
 
-export function stateOf({ state, result }: Pick<Status, "state" | "result">): [words: string, tone: Tone] {
-  if (result?.status === "success") return ["Done", "good"];
-  if (result?.reason === "cancelled") return ["Cancelled", "plain"];
-  if (result?.reason === "gave_up" && result.approvals?.at(-1)?.decision === "reject") return ["Rejected", "bad"];
-  if (result)
-    return [result.status === "maxSteps" ? "Out of steps" : (FAILURES[result.reason ?? ""] ?? "Failed"), "bad"];
-  const states = {
-    queued: ["Queued", "plain"],
-    running: ["Running", "info"],
-    waiting: ["Waiting", "warn"],
-    paused: ["Paused", "plain"],
-    finished: ["Finished", "plain"],
-  };
-  return states[state] as [string, Tone];
+const STATES: Record<Status["state"], BadgeWords> = {
+  queued: ["Queued", "plain"],
+  running: ["Running", "info"],
+  waiting: ["Waiting", "warn"],
+  paused: ["Paused", "plain"],
+  finished: ["Finished", "plain"],
+};
+
+export function stateOf({ state, result }: Pick<Status, "state" | "result">): BadgeWords {
+  if (!result) return STATES[state];
+  if (result.status === "success") return ["Done", "good"];
+  if (result.status === "maxSteps") return ["Out of steps", "bad"];
+  if (result.reason === "gave_up" && result.approvals?.at(-1)?.decision === "reject") return ["Rejected", "bad"];
+  return (result.reason && FAILURES[result.reason]) ?? FAILED;
 }
 
-export function outcomeOf({ outcome, status }: Step["writes"][number]): [words: string, tone: Tone] {
+export function outcomeOf({ outcome, status }: Step["writes"][number]): BadgeWords {
   if (outcome === "answered")
     return [status === null ? "Answered" : `Answered ${status}`, (status ?? 0) >= 400 ? "warn" : "good"];
-  return outcome === "in_doubt"
-    ? ["In doubt", "bad"]
-    : outcome === "blocked"
-      ? ["Not sent", "plain"]
-      : ["Sent", "info"];
+  if (outcome === "in_doubt") return ["In doubt", "bad"];
+  return outcome === "blocked" ? ["Not sent", "plain"] : ["Sent", "info"];
 }

@@ -10,19 +10,14 @@ export interface PendingRequest extends Pick<HumanRequest, "id" | "kind" | "summ
   proposal?: Proposal;
 }
 
-/** Answers in a person's place, or asks one. If it gives nothing, the request is left for somebody else. */
+/** Answers in a person's place, or asks a person. If it returns nothing, the request is left for somebody else. */
 export type OnRequest = (request: PendingRequest) => Decided | undefined | Promise<Decided | undefined>;
 
 export const onRequestSchema = z.custom((value) => typeof value === "function", "must be a function").optional();
 
-export function briefly({
-  id,
-  kind,
-  summary,
-  note,
-  askedAt,
-  expiresAt,
-}: HumanRequest & Partial<OpenRequest>): PendingRequest {
+/** The request without its proposal. */
+export function briefly(request: HumanRequest & Partial<OpenRequest>): PendingRequest {
+  const { id, kind, summary, note, askedAt, expiresAt } = request;
   return { id, kind, summary, ...(note && { note }), ...(askedAt && { askedAt, expiresAt }) };
 }
 

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { hasCode } from "../base/errors.js";
+import type { RequestKind } from "../loop/requests.js";
 import type { WebhookDelivery } from "../loop/webhook-events.js";
 import { clip, oneLine } from "../base/text.js";
 
@@ -47,7 +48,7 @@ export interface WebhookTask {
   consoleUrl?: string;
 }
 
-/** @throws if it should be sent again */
+/** @throws if the message should be sent again */
 export async function send(
   webhook: WebhookConfig,
   { task, at, news }: WebhookDelivery,
@@ -83,7 +84,7 @@ export async function send(
   if (!response.ok && response.status !== GONE) throw new Error(`The webhook at ${host} answered ${response.status}.`);
 }
 
-const WAITS = {
+const WAITS: Record<RequestKind, string> = {
   approval: "needs an approval",
   question: "has a question",
   repeat: "may be about to send something twice",

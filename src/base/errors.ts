@@ -3,10 +3,18 @@ export class UsageError extends Error {
   override readonly name = "UsageError";
 }
 
-/** There is no such task. */
-export class NotFoundError extends UsageError {}
+/** There is no task, batch, schedule, routine, conversation or saved login of that name. */
+export class NotFoundError extends UsageError {
+  constructor(
+    message: string,
+    /** @internal Set if a batch or a schedule was looked for. */
+    readonly missing?: "batch" | "schedule",
+  ) {
+    super(message);
+  }
+}
 
-/** What was asked is well formed, but the task does not stand where it could be done. */
+/** What was asked is well formed, but the task's state does not allow it. */
 export class ConflictError extends UsageError {}
 
 export function messageOf(error: unknown): string {

@@ -6,7 +6,7 @@ import { clip, count, foldName, oneLine } from "../base/text.js";
 import { taskOf } from "../config/task-options.js";
 import { columnIndex, quoted, type Sheet } from "../sheets/sheet.js";
 import { inBatches, type Store } from "../store/store.js";
-import type { Claim, TaskRecords } from "../store/task-records.js";
+import type { Claim, Conclusion, TaskRecords } from "../store/task-records.js";
 import type { PlannedRow } from "./batch-records.js";
 import type { TaskTemplate } from "./task-template.js";
 
@@ -16,9 +16,9 @@ export type Need = "new" | "under_way" | "retry" | "held" | "succeeded" | "faile
 export interface RowPlan extends PlannedRow {
   need: Need;
   inputs: Record<string, string>;
-  /** Of its latest task that has ended. */
+  /** The result of the row's latest task, if that task has ended. */
   result?: TaskResult;
-  /** For whoever approves its next. */
+  /** A warning for whoever approves the row's next task. */
   caution?: string;
 }
 
@@ -41,12 +41,11 @@ export function taskOfRow({ options }: TaskTemplate, inputs: Record<string, stri
   return taskOf({ instruction, startUrl, inputs: { ...options.inputs, ...inputs } });
 }
 
-/** Also true where its record of writes may be incomplete. */
-function mayHaveWritten({ writes, reason, result }: TaskResult): boolean {
-  return changesIn(writes).length > 0 || reason === "in_doubt" || result.includes("The list of writes may lack");
+function mayHaveWritten({ result, mayLackWrites }: Conclusion): boolean {
+  return changesIn(result.writes).length > 0 || result.reason === "in_doubt" || mayLackWrites;
 }
 
-/** Whoever approves a row's next try must know of a rejection of the last. */
+/** Whoever approves a row's next try must be told that the last try was rejected. */
 function cautionAfter({ task }: Claim, { approvals }: TaskResult): string | undefined {
   const { decision, by, text } = approvals?.at(-1) ?? {};
   if (decision !== "reject") return decision ? undefined : task.caution;
@@ -107,13 +106,14 @@ async function planRow(records: TaskRecords, request: PlanRequest, row: Omit<Row
     claim = found;
   if (!claim) return { ...row, need: "new" };
 
-  const { result } = (await records.readConclusion(claim.id)) ?? {};
-  const failed = result !== undefined && result.status !== "success";
+  const conclusion = await records.readConclusion(claim.id);
+  const result = conclusion?.result;
+  const failed = conclusion !== undefined && conclusion.result.status !== "success";
   const which = `Row ${row.number} (${quoted(row.key)})`;
   // Consent is for the task whose writes somebody has seen, so the same command twice does not use it twice.
   const allowed = request.resend.map((given) => (given === row.key ? row.id : given));
-  if (failed && (allowed.includes(claim.id) || (request.retryFailed && !mayHaveWritten(result)))) {
-    const caution = cautionAfter(claim, result);
+  if (failed && (allowed.includes(claim.id) || (request.retryFailed && !mayHaveWritten(conclusion)))) {
+    const caution = cautionAfter(claim, conclusion.result);
     if (caution && !allowed.includes(claim.id) && !sameRules(request.template.options.policy, claim))
       throw new ConflictError(
         `${which} was rejected, and would now run under other rules. Give the same ones, or add --resend=${claim.id}.`,
@@ -121,7 +121,7 @@ async function planRow(records: TaskRecords, request: PlanRequest, row: Omit<Row
     return { ...row, id: nextId, need: "retry", result, caution };
   }
   const ran = { ...row, id: claim.id, result };
-  // A row that failed may well have been put right since. It is held all the same, until somebody says that it may go.
+  // A failed row may have been corrected in the sheet since. It is still held until a person allows the resend.
   if (failed && (request.retryFailed || allowed.some((id) => id.startsWith(row.id)))) return { ...ran, need: "held" };
   if (claim.task.instruction !== task.instruction || claim.task.startUrl !== task.startUrl) {
     const [was, is] =

@@ -1,15 +1,31 @@
 import type { Ref, Settlement } from "./journal/writes.js";
 
-/** Of a reason, an answer or a steering message. */
+/** The most characters in a reason, an answer or a steering message. */
 export const MAX_MESSAGE = 4000;
 export const MAX_NAME = 200;
 
-/** Something that a task cannot go on without a person's answer to. */
+/** Each kind of request to a person, with the decisions that answer it. The types and lists below derive from this. */
+export const DECISIONS = {
+  approval: ["approve", "reject"],
+  repeat: ["resend", "arrived", "stop"] satisfies Settlement[],
+  question: ["answer"],
+} as const;
+
+export type RequestKind = keyof typeof DECISIONS;
+export type Decision<Kind extends RequestKind = RequestKind> = (typeof DECISIONS)[Kind][number];
+export const REQUEST_KINDS = Object.keys(DECISIONS) as RequestKind[];
+export const ALL_DECISIONS = Object.values(DECISIONS).flat();
+
+export function isDecisionFor<Kind extends RequestKind>(kind: Kind, given: unknown): given is Decision<Kind> {
+  return DECISIONS[kind].some((decision) => decision === given);
+}
+
+/** A request to a person. The task cannot go on until it has an answer. */
 export interface HumanRequest {
   id: string;
-  kind: "approval" | "repeat" | "question";
+  kind: RequestKind;
   summary: string;
-  /** What must be read first. The summary begins with it. */
+  /** A warning that the person must read first. The summary begins with it. */
   note?: string;
   /** The whole proposal of an approval or a repeat, in the store. */
   proposal?: Ref;
@@ -35,22 +51,15 @@ export interface Signed {
 
 /** A person's answer to a request. `text` is a rejection's reason, or the answer to a question. */
 export interface Decided extends Signed {
-  decision: Settlement | "approve" | "reject" | "answer";
+  decision: Decision;
   text?: string;
 }
-
-/** The answers that each kind of request takes. */
-export const DECISIONS: Record<HumanRequest["kind"], readonly Decided["decision"][]> = {
-  approval: ["approve", "reject"],
-  repeat: ["resend", "arrived", "stop"],
-  question: ["answer"],
-};
 
 /** Whether a signal, which anyone with a Temporal client can send in any shape, answers this request. */
 export function answers(signal: unknown, { id, kind }: HumanRequest): signal is Decided {
   const { request, decision, text } = (signal ?? {}) as Partial<Decided & { request: string }>;
   const complete = decision !== "answer" || (typeof text === "string" && text.trim() !== "");
-  return request === id && decision !== undefined && DECISIONS[kind].includes(decision) && complete;
+  return request === id && isDecisionFor(kind, decision) && complete;
 }
 
 export interface NamedValue {
@@ -60,7 +69,7 @@ export interface NamedValue {
 
 /** What a person is asked to approve. */
 export interface Proposal {
-  /** Why they are asked. */
+  /** Why approval is needed. */
   reason: string;
   /** In words, such as `Press button "Pay"`. */
   action: string;
@@ -86,6 +95,6 @@ export interface Proposal {
     values: NamedValue[];
     text: string;
   };
-  /** With the control marked. */
+  /** The page, with the control marked. */
   screenshot?: Ref;
 }

@@ -11,7 +11,7 @@ export interface StoredFile {
   bytes: number;
   sha256: string;
   content: Ref;
-  /** The encoding that its site said it has. */
+  /** The encoding that the site gave for the file. */
   charset?: string;
 }
 
@@ -25,11 +25,11 @@ export interface ResultFile extends Omit<StoredFile, "content" | "charset"> {
 export interface Task {
   instruction: string;
   startUrl?: string;
-  /** What it may upload. */
+  /** The files that the task may upload. */
   files?: StoredFile[];
   /** @internal A batch's row gives its browser back sooner than its agent would, for the next row. */
   holdBrowserMs?: number;
-  /** @internal For whoever approves: that an earlier try of its row was rejected. */
+  /** @internal Warns the approver that an earlier try of the task's row was rejected. */
   caution?: string;
   /** JSON Schema that `output` must satisfy. */
   outputSchema?: Record<string, unknown>;
@@ -39,7 +39,7 @@ export interface Task {
   timeoutMs?: number;
   /** In US dollars. No model call begins once the task has cost this much. @default the agent's, else none */
   maxCostUsd?: number;
-  /** It holds together with the agent's, so it can only take away. @default none */
+  /** The agent's policy applies as well, so this can only restrict the task further. @default none */
   policy?: SessionPolicyOptions;
   /** The routine to replay, which a success records or brings up to date. @default none */
   routine?: string;
@@ -47,7 +47,7 @@ export interface Task {
   summary?: boolean;
   /** The instruction and the start page before their inputs were filled in, and the inputs that they use. */
   template?: { instruction: string; startUrl?: string; inputs: Record<string, string> };
-  /** The runs that it follows on, in the store. */
+  /** The earlier runs that this task continues, in the store. */
   earlier?: Ref;
 }
 
@@ -109,6 +109,6 @@ export interface TaskResult extends Ending {
   notes?: string[];
 }
 
-/** The writes that left, other than to sign in. */
+/** The writes that were sent, except for sign-ins. */
 export const changesIn = (writes: readonly SentWrite[]): SentWrite[] =>
   writes.filter(({ outcome, signIn }) => outcome !== "blocked" && !signIn);

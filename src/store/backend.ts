@@ -24,3 +24,8 @@ export class StoreError extends Error {
     super(message, options);
   }
 }
+
+/** Whether something stored is damaged or missing, so that trying again cannot help. */
+export function isDamage(error: unknown): error is StoreError & { transient: false } {
+  return error instanceof StoreError && !error.transient;
+}

@@ -8,6 +8,7 @@ const KEY_ID_END = 5;
 const NONCE_END = 17;
 const TAG_BYTES = 16;
 
+/** A stored value was encrypted with another key than this process has. */
 export class WrongKeyError extends UsageError {}
 
 /** Encrypts and digests with keys derived from the one secret that all of a deployment's processes share. */

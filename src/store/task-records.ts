@@ -40,18 +40,28 @@ export interface LiveFrame {
 export interface Conclusion extends Progress {
   result: TaskResult;
   downloads?: StoredFile[];
-  /** Its browser as it last stood. */
+  /** The last state of the task's browser. */
   checkpoint?: Ref | null;
-  /** With all that the audit trail tells of them. */
+  /** In more detail than the result has, for the audit trail. */
   writes: WriteReport[];
+  /** The task may have sent writes that are not listed: its record is damaged, or its workflow was terminated. */
+  mayLackWrites: boolean;
   finishedAt: string;
+}
+
+/**
+ * Release 0.1 stored no `mayLackWrites`, and said so only by these words in the result. Without this migration, a batch
+ * would take such a row for one that sent nothing, and could pay it again.
+ */
+function migrated(stored: Omit<Conclusion, "mayLackWrites">): Conclusion {
+  return { mayLackWrites: stored.result.result.includes("The list of writes may lack"), ...stored };
 }
 
 /** What a task has in a remote browser. */
 export interface BrowserRecord {
-  /** Its tabs' targets, the active one last. */
+  /** The target ids of the task's tabs, with the active tab last. */
   tabs: string[];
-  /** The one that was open before it came. */
+  /** The tab that was already open when the task attached to the browser. */
   lent?: string;
   liveViewUrl?: string;
 }
@@ -73,7 +83,7 @@ export class TaskRecords {
 
   constructor(private readonly store: Store) {}
 
-  /** Returns the claim that stands, which is an earlier one if the id was taken. */
+  /** Returns the claim that counts, which is an earlier claim if the id was taken. */
   claim(claim: Claim): Promise<Claim> {
     return this.store.writeOnce(this.key("claims", claim.id), claim);
   }
@@ -104,12 +114,14 @@ export class TaskRecords {
     return this.store.read(this.key("progress", id));
   }
 
-  conclude(conclusion: Conclusion): Promise<Conclusion> {
-    return this.store.writeOnce(this.key("results", conclusion.result.id), conclusion);
+  /** Returns the conclusion that counts, which is the first that anyone stored. */
+  async conclude(conclusion: Conclusion): Promise<Conclusion> {
+    return migrated(await this.store.writeOnce(this.key("results", conclusion.result.id), conclusion));
   }
 
-  readConclusion(id: string): Promise<Conclusion | undefined> {
-    return this.store.read(this.key("results", id));
+  async readConclusion(id: string): Promise<Conclusion | undefined> {
+    const stored = await this.store.read<Conclusion>(this.key("results", id));
+    return stored && migrated(stored);
   }
 
   /** Marks a task's sessions at a provider. It tells nothing of the task, and no other store's task has the same. */
@@ -154,7 +166,7 @@ export class TaskRecords {
     return this.store.artifacts(id).deleteAll();
   }
 
-  /** Returns the answer that stands for this request, which is the first that anyone gave. */
+  /** Returns the answer that counts for this request, which is the first that anyone gave. */
   answer<Answer extends Decided>(id: string, request: string, decision: Answer): Promise<Answer> {
     return this.store.writeOnce(this.key("answers", `${request} ${id}`), decision);
   }
@@ -168,7 +180,7 @@ export class TaskRecords {
     return (await this.store.read(this.key("delivered", `${request} ${id}`))) === true;
   }
 
-  /** For many tasks at once: what can be told of each from the names in the store, without a read. */
+  /** What the store's keys alone say of each task. For many tasks, this is much faster than reading each record. */
   async index(): Promise<TaskIndex> {
     const [claims = [], results = [], delivered = []] = await Promise.all(
       ["claims", "results", "delivered"].map((folder) => this.store.backend.list(folder)),

@@ -4,7 +4,7 @@ import type { FinishedLoop } from "../loop/state.js";
 import { changesIn, type ApprovalGiven, type StoredFile, type TaskResult } from "../loop/task.js";
 import { clip } from "../base/text.js";
 import { labelOf, type WriteReport } from "../loop/journal/writes.js";
-import { StoreError } from "../store/backend.js";
+import { isDamage } from "../store/backend.js";
 import type { Profiles } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";
 import type { Conclusion } from "../store/task-records.js";
@@ -31,10 +31,11 @@ export async function conclude(id: string, closing: FinishedLoop, artifacts: Art
       checkpoint: closing.checkpoint,
       downloads,
       writes,
+      mayLackWrites: false,
       result: { ...resultOf(id, closing, writes), files },
     };
   } catch (error) {
-    if (!(error instanceof StoreError) || error.transient) throw error;
+    if (!isDamage(error)) throw error;
     const before = ending.reason === "store_error" ? "" : ` The task had ended with ${ending.status}: ${ending.result}`;
     const result = `${error.message} The list of writes may lack earlier ones.${before}`;
     const damaged: FinishedLoop = { ...closing, ending: { status: "failure", reason: "store_error", result } };
@@ -43,6 +44,7 @@ export async function conclude(id: string, closing: FinishedLoop, artifacts: Art
       url: null,
       transcript: null,
       writes: briefing.writes,
+      mayLackWrites: true,
       result: resultOf(id, damaged, briefing.writes),
     };
   }
@@ -57,7 +59,7 @@ export function withRemarks(result: TaskResult, { learnt = [], asks }: FinishedL
       decision === "approve" || decision === "reject" ? { decision, by, ...(text && { text: clip(text, 300) }) } : [],
     )
     .slice(-LISTED_APPROVALS);
-  // A rule with a slip in it looks just like one that works, until something is paid unasked.
+  // A mistyped approval rule matches nothing, and so looks fine until something is paid without approval.
   const isUnasked = asks && !audit.some((entry) => entry.type === "asked" && entry.kind === "approval");
   const unasked = isUnasked ? changesIn(result.writes).at(-1) : undefined;
   const notes = [
@@ -67,7 +69,7 @@ export function withRemarks(result: TaskResult, { learnt = [], asks }: FinishedL
   return { ...result, ...(approvals.length > 0 && { approvals }), ...(notes.length > 0 && { notes }) };
 }
 
-/** Gives the saved login that the task had what its sites have changed since. */
+/** Updates the task's saved login with the cookies and storage that its sites changed during the task. */
 export async function refreshProfile(
   { checkpoint: ref }: FinishedLoop,
   artifacts: Artifacts,
@@ -78,7 +80,7 @@ export async function refreshProfile(
     if (checkpoint?.profile) await profiles.refresh(await artifacts.getJson(checkpoint.profile), checkpoint);
   } catch (error) {
     // A damaged checkpoint leaves the login as it was, which is no reason to withhold the result.
-    if (!(error instanceof StoreError) || error.transient) throw error;
+    if (!isDamage(error)) throw error;
   }
 }
 

@@ -1,0 +1,70 @@
+import { randomBytes } from "node:crypto";
+import { ConflictError, UsageError } from "../src/base/errors.js";
+import { clip } from "../src/base/text.js";
+import { describeFiles, readGivenFiles, withFiles } from "../src/config/given-files.js";
+import { taskOf, type TaskOptions } from "../src/config/task-options.js";
+import { AuditLog } from "../src/store/audit-log.js";
+import type { Claim } from "../src/store/task-records.js";
+import { withEarlier, type EarlierRuns } from "../src/transcript/past-runs.js";
+import type { Services } from "../temporal/services.js";
+import { checkAgentName } from "../worker/agent-config.js";
+import { signer } from "./messages.js";
+
+export interface StartOptions extends TaskOptions {
+  /** An id never runs twice: starting it again joins the task that has it. @default a random one */
+  id?: string;
+  /** @default "default" */
+  agent?: string;
+  /** Who starts it, for the audit trail. @default nobody is recorded */
+  by?: string;
+}
+
+/**
+ * Stores a task under its id, or returns the claim of the task that has the id already.
+ * @throws ConflictError if that task is not the same task
+ */
+export async function claimTask(services: Services, given: StartOptions, earlier?: EarlierRuns): Promise<Claim> {
+  const { id = newId(), agent = "default", by, ...options } = given;
+  const { records, store } = services;
+  const task = taskOf(options);
+  const claim = { id: checkId(id), agent: checkAgentName(agent), createdAt: new Date().toISOString() };
+  const starter = by === undefined ? undefined : signer(by);
+  const files = await readGivenFiles(options.files);
+  let owner = await records.readClaim(id);
+  if (!owner) {
+    // An id must not be used up by a start that the server never heard of.
+    await services.temporal();
+    const artifacts = store.artifacts(id);
+    owner = await records.claim({
+      ...claim,
+      task: await withEarlier(await withFiles(task, files, artifacts), earlier, artifacts),
+    });
+    const isOurs = owner.createdAt === claim.createdAt;
+    if (isOurs && starter) await new AuditLog(store, id).add({ type: "started", by: starter, at: claim.createdAt });
+  }
+  const { instruction, startUrl } = owner.task;
+  if (instruction !== task.instruction || (task.startUrl && startUrl !== task.startUrl)) {
+    const other =
+      instruction === task.instruction ? `start page, ${startUrl}` : `instruction, "${clip(instruction, 200)}"`;
+    throw new ConflictError(`The id "${id}" belongs to a task with another ${other}. Use a new id.`);
+  }
+  await records.checkSameRules(owner, task);
+  const had = owner.task.files ?? [];
+  const strange = describeFiles(files, store.artifacts(id)).find(({ name, sha256 }) => {
+    return !had.some((file) => file.name === name && file.sha256 === sha256);
+  });
+  if (strange)
+    throw new ConflictError(`The id "${id}" belongs to a task that was not given this ${strange.name}. Use a new id.`);
+  return owner;
+}
+
+export function newId(): string {
+  return `task-${randomBytes(6).toString("hex")}`;
+}
+
+export function checkId(id: string): string {
+  if (typeof id === "string" && /^(?!\.\.?$)[^\p{C}\s]([^\p{C}]{0,198}[^\p{C}\s])?$/u.test(id)) return id;
+  throw new UsageError(
+    `${JSON.stringify(clip(String(id), 50))} is not an id. Give 1 to 200 printable characters, with no space at either end.`,
+  );
+}
