@@ -4,7 +4,6 @@ import { BatchRecords } from "../src/batches/batch-records.js";
 import type { AuditEntry } from "../src/loop/audit.js";
 import type { Ref } from "../src/loop/journal/writes.js";
 import type { OpenRequest } from "../src/loop/requests.js";
-import type { TokenUsage } from "../src/loop/steps.js";
 import type { StoredFile, TaskResult } from "../src/loop/task.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import type { Artifacts } from "../src/store/store.js";
@@ -12,20 +11,6 @@ import type { Claim } from "../src/store/task-records.js";
 import type { Services } from "../temporal/services.js";
 import { listRequests, listTasks, type TaskQuery, type TaskSummary } from "./listing.js";
 import { readStatus, type ScreenshotPlace, type TaskStatus } from "./status.js";
-
-/** What a task was given, and what it has used and made so far. */
-export interface TaskDetails {
-  instruction: string;
-  startUrl?: string;
-  agent: string;
-  createdAt: string;
-  finishedAt?: string;
-  tokenUsage: TokenUsage;
-  costUsd: number | null;
-  recoveries: number;
-  files: (StoredFile & { given: boolean })[];
-  transcript: Ref | null;
-}
 
 /** Reads tasks for the commands and the console. Unlike TaskClient's own methods, it copies no file to the disk. */
 export class TaskReader {
@@ -78,7 +63,8 @@ export class TaskReader {
     return { head: (conclusion ?? (await records.readProgress(id)))?.transcript ?? null, final: Boolean(conclusion) };
   }
 
-  async details(id: string): Promise<TaskDetails> {
+  /** What a task was given, and what it has used and made so far. */
+  async details(id: string) {
     const { records } = this.services;
     const [{ task, agent, createdAt }, conclusion] = await Promise.all([this.claim(id), records.readConclusion(id)]);
     const { transcript = null, tally } = conclusion ?? (await records.readProgress(id)) ?? {};

@@ -3,10 +3,9 @@ import { interruption } from "../interruption.js";
 import { configured, serveUntil, startOwnWorker, type WorkerFlags } from "../own-worker.js";
 import { withClient } from "../with-client.js";
 
-export default async function mcp({
-  worker: withWorker,
-  ...flags
-}: WorkerFlags & { worker: boolean }): Promise<number> {
+type Flags = WorkerFlags & { worker: boolean };
+
+export default async function mcp({ worker: withWorker, ...flags }: Flags): Promise<number> {
   requirePackages("perdure mcp", "@modelcontextprotocol/sdk");
   const [{ StdioServerTransport }, { createMcpServer }] = await Promise.all([
     import("@modelcontextprotocol/sdk/server/stdio.js"),

@@ -35,10 +35,10 @@ export interface BatchPlan {
   rows: number;
   /** How many rows are to run, those under way and those tried again included. */
   toRun: number;
-  /** These had ended before, and stay as they are. */
+  /** Rows that had ended before this start, and stay as they are. */
   succeeded: number;
   failed: number;
-  /** The first few that are to run. */
+  /** The first few rows that are to run. */
   first: { row: number; key: string; instruction: string; startUrl?: string }[];
   /** Failed rows that `retryFailed` leaves alone, because they may have sent a write. */
   held: ({ row: number; key: string; id: string } & Pick<TaskResult, "result" | "writes">)[];
@@ -49,7 +49,7 @@ export interface BatchPlan {
 export interface BatchDraft {
   plan: BatchPlan;
   sheet: Sheet;
-  /** Stores it as the batch's latest run. */
+  /** Stores the draft as the batch's latest run. */
   publish(): Promise<BatchRun>;
 }
 
@@ -141,9 +141,8 @@ function checkKeying(last: BatchRun, keyColumn: string | undefined, columns: Map
 /** A reworded instruction makes a new batch, in which no row has run. That should not come as a surprise. */
 async function namesakes(batches: BatchRecords, { file, name }: BatchOptions): Promise<string[]> {
   const other = name === undefined && (await batches.list()).find(({ fileName }) => fileName === nameOf(file));
-  return other
-    ? [
-        `This is a new batch, so all its rows run. A file of that name ran before as ${other.name}, with another instruction, URL or key.`,
-      ]
-    : [];
+  if (!other) return [];
+  return [
+    `This is a new batch, so all its rows run. A file of that name ran before as ${other.name}, with another instruction, URL or key.`,
+  ];
 }

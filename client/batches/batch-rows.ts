@@ -23,7 +23,7 @@ export interface BatchRow {
   /** One for each of the batch's `columns`. */
   cells: string[];
   status: (typeof ROW_STATUSES)[number];
-  /** Of its task, once it has one. */
+  /** The id of the row's task, once it has one. */
   id?: string;
   result?: TaskResult;
 }

@@ -20,9 +20,7 @@ async function admitted(call: Call<unknown, z.output<typeof newBatch>>): Promise
 }
 
 export const batchRoutes = [
-  route({
-    method: "post",
-    path: "/api/batches",
+  route("post", "/api/batches", {
     summary: "Start one task for each row of a file. For a name that has run, only what is not done is done.",
     role: "admin",
     body: newBatch,
@@ -31,9 +29,7 @@ export const batchRoutes = [
     status: 201,
     handle: async (call) => call.client.batches.start(await admitted(call)),
   }),
-  route({
-    method: "post",
-    path: "/api/batch-previews",
+  route("post", "/api/batch-previews", {
     summary: "Check a file, and say what starting its batch would do.",
     role: "admin",
     body: newBatch,
@@ -41,9 +37,7 @@ export const batchRoutes = [
     reply: office.batchPlan,
     handle: async (call) => call.client.batches.preview(await admitted(call)),
   }),
-  route({
-    method: "get",
-    path: "/api/batches",
+  route("get", "/api/batches", {
     summary: "List batches, newest first. The header X-Total-Count says how many there are.",
     role: "viewer",
     query: z.object(schemas.paging),
@@ -54,17 +48,13 @@ export const batchRoutes = [
       return batches.slice(offset, offset + limit);
     },
   }),
-  route({
-    method: "get",
-    path: "/api/batches/{name}",
+  route("get", "/api/batches/{name}", {
     summary: "A batch's progress.",
     role: "viewer",
     reply: office.batch,
     handle: ({ client, http }) => client.batches.status(nameIn(http)),
   }),
-  route({
-    method: "get",
-    path: "/api/batches/{name}/rows",
+  route("get", "/api/batches/{name}/rows", {
     summary: "Its rows with their results, in the file's order. The header X-Total-Count says how many match.",
     role: "viewer",
     query: z.object({ status: office.rowStatus.optional(), ...schemas.paging }),
@@ -75,9 +65,7 @@ export const batchRoutes = [
       return rows.map(withAddresses);
     },
   }),
-  route({
-    method: "get",
-    path: "/api/batches/{name}/results",
+  route("get", "/api/batches/{name}/results", {
     summary: "The same as one file, as `--out` writes it.",
     role: "viewer",
     query: z.object({ format: z.enum(SHEET_FORMATS).default("csv") }),
@@ -88,9 +76,7 @@ export const batchRoutes = [
       return attachment(http, safeName(`${batch.name}.${format}`), content, mime.getType(format));
     },
   }),
-  route({
-    method: "post",
-    path: "/api/batches/{name}/stop",
+  route("post", "/api/batches/{name}/stop", {
     summary: "Start no more rows. Those under way go on, unless `cancel` is set.",
     role: "approver",
     body: z.strictObject({ cancel: z.boolean().optional() }),
@@ -100,9 +86,7 @@ export const batchRoutes = [
       return client.batches.status(nameIn(http));
     },
   }),
-  route({
-    method: "post",
-    path: "/api/batches/{name}/resume",
+  route("post", "/api/batches/{name}/resume", {
     summary: "Start it again, with the rows and options that it last had.",
     role: "admin",
     body: z.strictObject(retryShape),

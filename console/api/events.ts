@@ -14,9 +14,7 @@ const MAX_STREAMS = 100;
 /** By the caller's name. */
 const streams = new Map<string, number>();
 
-export const eventRoute = route({
-  method: "get",
-  path: "/api/tasks/{id}/events",
+export const eventRoute = route("get", "/api/tasks/{id}/events", {
   summary:
     "Server-sent events. Each of the task's has an id, and Last-Event-ID resumes after it. " +
     "Besides those come `status`, `reset` and, last, `end`.",

@@ -10,8 +10,6 @@ import * as schemas from "./schemas.js";
 import { takeoverRoutes } from "./takeover.js";
 import { taskRoutes } from "./tasks.js";
 
-const path = "/api/session";
-
 export const routes: Route[] = [
   ...taskRoutes,
   eventRoute,
@@ -19,34 +17,26 @@ export const routes: Route[] = [
   ...takeoverRoutes,
   ...batchRoutes,
   ...scheduleRoutes,
-  route({
-    method: "post",
-    path,
+  route("post", "/api/session", {
     summary: "Exchange a token for the page's cookie.",
     role: "anyone",
     body: z.strictObject({ token: z.string().max(1000) }),
     reply: schemas.caller,
     handle: ({ authenticator, http, body }) => authenticator.signIn(http, body.token),
   }),
-  route({
-    method: "get",
-    path,
+  route("get", "/api/session", {
     summary: "Who is calling.",
     role: "viewer",
     reply: schemas.caller,
     handle: async ({ caller }) => caller,
   }),
-  route({
-    method: "delete",
-    path,
+  route("delete", "/api/session", {
     summary: "Forget the cookie.",
     role: "viewer",
     reply: schemas.done,
     handle: async ({ authenticator, http }) => (authenticator.signOut(http), { ok: true }),
   }),
-  route({
-    method: "get",
-    path: "/api/openapi.json",
+  route("get", "/api/openapi.json", {
     summary: "This document.",
     role: "viewer",
     reply: "application/json",
@@ -67,16 +57,8 @@ function openApi(): object {
   });
 }
 
-function operationOf({
-  path,
-  summary,
-  role,
-  query,
-  body,
-  uploadBytes,
-  reply,
-  status = 200,
-}: Omit<Route, "status"> & { status?: number }): ZodOpenApiOperationObject {
+function operationOf(of: Route): ZodOpenApiOperationObject {
+  const { path, summary, role, query, body, uploadBytes, reply, status = 200 } = of;
   const json = (schema: z.ZodType) => ({ "application/json": { schema } });
   const form = (options: z.ZodType) => ({
     "multipart/form-data": {

@@ -8,17 +8,13 @@ import { inBatches } from "../../src/store/store.js";
 import { Refusal } from "../refusal.js";
 import { route } from "./route.js";
 import * as schemas from "./schemas.js";
+import type { InboxItem } from "./schemas.js";
 import { screenshotPath, statusFor } from "./views.js";
 
 const message = z.string().max(MAX_MESSAGE);
 
 /** A request with no screenshot of its own gets that of the page as the model last saw it. */
-async function itemOf(
-  client: TaskClient,
-  id: string,
-  request: PendingRequest,
-  isOpen = true,
-): Promise<schemas.InboxItem> {
+async function itemOf(client: TaskClient, id: string, request: PendingRequest, isOpen = true): Promise<InboxItem> {
   const { instruction, agent, transcript } = await client.reader.details(id);
   let screenshot = request.proposal?.screenshot;
   if (!request.proposal && isOpen) {
@@ -30,7 +26,7 @@ async function itemOf(
 }
 
 /** From the audit trail, so that a link goes on working when its request has been answered. */
-async function pastItem(client: TaskClient, id: string, request: string): Promise<schemas.InboxItem> {
+async function pastItem(client: TaskClient, id: string, request: string): Promise<InboxItem> {
   const entries = (await client.reader.auditLog(id)).filter((entry) => "request" in entry && entry.request === request);
   const asked = entries.find((entry) => entry.type === "asked");
   if (!asked) throw new Refusal(404, "The task has made no such request.");
@@ -48,9 +44,7 @@ async function pastItem(client: TaskClient, id: string, request: string): Promis
 }
 
 export const requestRoutes = [
-  route({
-    method: "get",
-    path: "/api/requests",
+  route("get", "/api/requests", {
     summary: "What waits for a person, oldest first. The header X-Total-Count says how much.",
     role: "viewer",
     query: z.object(schemas.paging),
@@ -64,9 +58,7 @@ export const requestRoutes = [
       });
     },
   }),
-  route({
-    method: "get",
-    path: "/api/tasks/{id}/requests/{request}",
+  route("get", "/api/tasks/{id}/requests/{request}", {
     summary: "One request, with its outcome if it is no longer open.",
     role: "viewer",
     reply: schemas.inboxItem,
@@ -76,9 +68,7 @@ export const requestRoutes = [
       return open ? itemOf(client, id, open) : pastItem(client, id, wanted);
     },
   }),
-  route({
-    method: "post",
-    path: "/api/tasks/{id}/decisions",
+  route("post", "/api/tasks/{id}/decisions", {
     summary: "Answer a request. One that is unknown, answered or expired gets 409.",
     role: "approver",
     body: z
@@ -97,9 +87,7 @@ export const requestRoutes = [
       return { ok: true };
     },
   }),
-  route({
-    method: "post",
-    path: "/api/tasks/{id}/steer",
+  route("post", "/api/tasks/{id}/steer", {
     summary: "Tell the model something before its next action.",
     role: "approver",
     body: z.strictObject({ text: message.trim().min(1) }),
@@ -108,9 +96,7 @@ export const requestRoutes = [
       client.steer(id, body.text, { by: caller.name }).then(() => ({ ok: true })),
   }),
   ...(["pause", "resume", "cancel"] as const).map((verb) =>
-    route({
-      method: "post",
-      path: `/api/tasks/{id}/${verb}`,
+    route("post", `/api/tasks/{id}/${verb}`, {
       summary: `${verb[0]?.toUpperCase()}${verb.slice(1)} a task, between two actions.`,
       role: "approver",
       reply: schemas.done,

@@ -26,11 +26,11 @@ export interface Upload {
 export interface Call<Query, Body> extends ApiContext {
   http: Context;
   caller: Caller;
-  /** The task's, on a path that has one. It is known to exist. */
+  /** The task's id, on a path that has one. The task is known to exist. */
   id: string;
   query: Query;
   body: Body;
-  /** On a route that takes one. Elsewhere it is empty. */
+  /** The uploaded file, on a route that takes one. Elsewhere it is empty. */
   file: Upload;
 }
 
@@ -43,7 +43,7 @@ export interface Route<
   /** As OpenAPI writes it: `/api/tasks/{id}`. */
   path: string;
   summary: string;
-  /** The least that may call it. */
+  /** The lowest role that may call the route. */
   role: Role | "anyone";
   query?: Query;
   body?: Body;
@@ -58,12 +58,14 @@ export interface Route<
 
 /** Ties a handler's types to its schemas. */
 export function route<Query extends z.ZodObject, Body extends z.ZodObject, Reply extends z.ZodType>(
-  definition: Route<Query, Body, Reply>,
+  method: Route["method"],
+  path: string,
+  definition: Omit<Route<Query, Body, Reply>, "method" | "path">,
 ): Route {
-  return definition;
+  return { method, path, ...definition };
 }
 
-/** Of the batch or the schedule that the path names. */
+/** The name of the batch or the schedule in the path. */
 export const nameIn = ({ req }: Context): string => req.param("name") ?? "";
 
 const NOBODY: Caller = { name: "", role: "viewer", digest: "" };

@@ -7,9 +7,7 @@ import { agentFor, newTask } from "./tasks.js";
 import { statusFor } from "./views.js";
 
 export const scheduleRoutes = [
-  route({
-    method: "post",
-    path: "/api/schedules",
+  route("post", "/api/schedules", {
     summary: "Create a schedule. {{plannedDate}} and {{plannedTime}} are filled in for each run.",
     role: "admin",
     body: newTask.omit({ id: true }).extend(scheduleShape),
@@ -22,25 +20,19 @@ export const scheduleRoutes = [
       return client.schedules.create({ ...body, agent, by: caller.name });
     },
   }),
-  route({
-    method: "get",
-    path: "/api/schedules",
+  route("get", "/api/schedules", {
     summary: "List the schedules, with their next times and last results.",
     role: "viewer",
     reply: z.array(office.schedule),
     handle: ({ client }) => client.schedules.list(),
   }),
-  route({
-    method: "get",
-    path: "/api/schedules/{name}",
+  route("get", "/api/schedules/{name}", {
     summary: "One schedule.",
     role: "viewer",
     reply: office.schedule,
     handle: ({ client, http }) => client.schedules.status(nameIn(http)),
   }),
-  route({
-    method: "post",
-    path: "/api/schedules/{name}/pause",
+  route("post", "/api/schedules/{name}/pause", {
     summary: "Start no runs until it is resumed.",
     role: "approver",
     reply: office.schedule,
@@ -49,9 +41,7 @@ export const scheduleRoutes = [
       return client.schedules.status(nameIn(http));
     },
   }),
-  route({
-    method: "post",
-    path: "/api/schedules/{name}/resume",
+  route("post", "/api/schedules/{name}/resume", {
     summary: "Let a paused one go on.",
     role: "admin",
     reply: office.schedule,
@@ -60,9 +50,7 @@ export const scheduleRoutes = [
       return client.schedules.status(nameIn(http));
     },
   }),
-  route({
-    method: "post",
-    path: "/api/schedules/{name}/trigger",
+  route("post", "/api/schedules/{name}/trigger", {
     summary: "Run it now. The answer is the task's status.",
     role: "admin",
     reply: schemas.status,
@@ -72,9 +60,7 @@ export const scheduleRoutes = [
       return statusFor(client, (await client.schedules.trigger(nameIn(http), { by: caller.name })).id, caller);
     },
   }),
-  route({
-    method: "delete",
-    path: "/api/schedules/{name}",
+  route("delete", "/api/schedules/{name}", {
     summary: "Delete it. A run that is under way goes on.",
     role: "admin",
     reply: schemas.done,

@@ -37,17 +37,13 @@ const input = z.discriminatedUnion("type", [
 export type PersonsInput = z.output<typeof input>;
 
 export const takeoverRoutes = [
-  route({
-    method: "post",
-    path: "/api/tasks/{id}/takeover",
+  route("post", "/api/tasks/{id}/takeover", {
     summary: "Take over the browser of a task that waits or is paused.",
     role: "approver",
     reply: schemas.done,
     handle: ({ client, id, caller }) => new Takeover(client, id, caller.name).begin().then(() => ({ ok: true })),
   }),
-  route({
-    method: "get",
-    path: "/api/tasks/{id}/takeover/frame",
+  route("get", "/api/tasks/{id}/takeover/frame", {
     summary: "What the browser shows now. It honours If-None-Match.",
     role: "approver",
     reply: schemas.frame,
@@ -59,18 +55,14 @@ export const takeoverRoutes = [
       return http.req.header("if-none-match") === tag ? http.body(null, 304) : live.frame;
     },
   }),
-  route({
-    method: "post",
-    path: "/api/tasks/{id}/takeover/input",
+  route("post", "/api/tasks/{id}/takeover/input", {
     summary: "Click, type or scroll, in pixels of the frame. It is never tried again.",
     role: "approver",
     body: z.strictObject({ epoch: z.int().describe("The frame's."), input }),
     reply: schemas.done,
     handle: ({ client, id, caller, body }) => new Takeover(client, id, caller.name).input(body.epoch, body.input),
   }),
-  route({
-    method: "delete",
-    path: "/api/tasks/{id}/takeover",
+  route("delete", "/api/tasks/{id}/takeover", {
     summary: "Hand the browser back, whoever has it.",
     role: "approver",
     reply: schemas.done,

@@ -55,9 +55,7 @@ function checkEach({ id, instruction, inputs, ...rest }: Omit<z.output<typeof ne
 }
 
 export const taskRoutes = [
-  route({
-    method: "post",
-    path: "/api/tasks",
+  route("post", "/api/tasks", {
     summary: "Start a task. Once this has answered, the task cannot be lost.",
     role: "admin",
     body: newTask,
@@ -70,9 +68,7 @@ export const taskRoutes = [
       return statusFor(client, (await client.start({ ...task, agent, by: caller.name })).id, caller);
     },
   }),
-  route({
-    method: "get",
-    path: "/api/tasks",
+  route("get", "/api/tasks", {
     summary: "List tasks, newest first. The header X-Total-Count says how many match.",
     role: "viewer",
     query: z.object({ search: z.string().max(200).optional(), state: schemas.state.optional(), ...schemas.paging }),
@@ -83,17 +79,13 @@ export const taskRoutes = [
       return tasks.map((task) => forCaller(task, caller));
     },
   }),
-  route({
-    method: "get",
-    path: "/api/tasks/{id}",
+  route("get", "/api/tasks/{id}", {
     summary: "Where a task stands, and its result once it has one.",
     role: "viewer",
     reply: schemas.status,
     handle: ({ client, id, caller }) => statusFor(client, id, caller),
   }),
-  route({
-    method: "get",
-    path: "/api/tasks/{id}/details",
+  route("get", "/api/tasks/{id}/details", {
     summary: "What a task was given, and its cost and files so far.",
     role: "viewer",
     reply: schemas.details,
@@ -102,9 +94,7 @@ export const taskRoutes = [
       return { ...details, files: details.files.map((file) => ({ ...file, path: filePath(id, file.name) })) };
     },
   }),
-  route({
-    method: "get",
-    path: "/api/tasks/{id}/steps",
+  route("get", "/api/tasks/{id}/steps", {
     summary: "A task's steps, newest first. Give `earlier` as `before` for the next page.",
     role: "viewer",
     query: z.object({ before: z.string().regex(REF).optional(), limit: schemas.paging.limit }),
@@ -118,17 +108,13 @@ export const taskRoutes = [
       };
     },
   }),
-  route({
-    method: "get",
-    path: "/api/tasks/{id}/audit",
+  route("get", "/api/tasks/{id}/audit", {
     summary: "A task's audit trail, oldest first.",
     role: "viewer",
     reply: z.array(schemas.auditEntry),
     handle: async ({ client, id }) => (await client.audit(id)).map((entry) => ({ ...entry, words: auditWords(entry) })),
   }),
-  route({
-    method: "get",
-    path: "/api/tasks/{id}/screenshots/{ref}",
+  route("get", "/api/tasks/{id}/screenshots/{ref}", {
     summary: "A screenshot.",
     role: "viewer",
     reply: "image/*",
@@ -144,9 +130,7 @@ export const taskRoutes = [
       });
     },
   }),
-  route({
-    method: "get",
-    path: "/api/tasks/{id}/files/{name}",
+  route("get", "/api/tasks/{id}/files/{name}", {
     summary: "A file that the task was given or has downloaded, always as an attachment.",
     role: "viewer",
     reply: "application/octet-stream",
@@ -156,17 +140,13 @@ export const taskRoutes = [
       return attachment(http, file.name, await client.reader.artifacts(id).get(file.content));
     },
   }),
-  route({
-    method: "get",
-    path: "/api/agents",
+  route("get", "/api/agents", {
     summary: "The agents that a task can be started for.",
     role: "viewer",
     reply: z.array(z.string()),
     handle: ({ client, agents }) => client.workers.offeredAgents(agents),
   }),
-  route({
-    method: "get",
-    path: "/api/workers",
+  route("get", "/api/workers", {
     summary: "The workers that have been heard from in the last 30 seconds.",
     role: "viewer",
     reply: z.array(schemas.worker),

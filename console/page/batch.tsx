@@ -4,10 +4,10 @@ import type { Batch as BatchStatus, BatchPlan, BatchRow } from "../api/office-sc
 import { apiPath, pathTo } from "../paths.js";
 import { send, useAction, useMayDecide, useMayStart, usePolled } from "./api.js";
 import { batchState } from "./batches.js";
-import { Heading, pageIn, Pager, Problem, When } from "./controls.js";
+import { Heading, Problem, queryOf, usePage, When } from "./controls.js";
 import { Badge } from "./parts.js";
 import { Link } from "./router.js";
-import { agentWords, fromNow, honest, number, outcomeOf, rowsWords, stateOf, type Tone } from "./words.js";
+import { agentWords, fromNow, honest, number, outcomeOf, rowsWords, stateOf, type BadgeWords } from "./words.js";
 import { Unserved, useServedAgents } from "./workers.js";
 
 const PAGE_SIZE = 50;
@@ -23,7 +23,7 @@ const COUNTS = [
   ["pending", "pending", "Not begun"],
 ] as const;
 
-function rowState({ status, result }: BatchRow): [string, Tone] {
+function rowState({ status, result }: BatchRow): BadgeWords {
   if (status === "pending") return ["Not begun", "plain"];
   if (status === "running" || status === "waiting") return stateOf({ state: status });
   return result ? stateOf({ state: "finished", result }) : ["Failed", "bad"];
@@ -85,6 +85,7 @@ function Controls({ batch, onChange }: { batch: BatchStatus; onChange: () => voi
       {label}
     </button>
   );
+  const retry = () => tell("resume", { retryFailed: true });
   const open = state === "running" || state === "stopping";
   return (
     <>
@@ -99,15 +100,8 @@ function Controls({ batch, onChange }: { batch: BatchStatus; onChange: () => voi
           {mayStop && state === "running" && pending > 0 && button("Start no more rows", () => tell("stop"))}
           {mayStop && open && button("Cancel…", () => setConfirming(true), "danger")}
           {mayStart && state !== "running" && pending > 0 && button("Go on", () => tell("resume"), "primary")}
-          {mayStart &&
-            failed > 0 &&
-            pending === 0 &&
-            button("Retry failed rows", () => tell("resume", { retryFailed: true }))}
-          {mayStart &&
-            failed > 0 &&
-            pending > 0 &&
-            !open &&
-            button("Go on, and retry failed rows", () => tell("resume", { retryFailed: true }))}
+          {mayStart && failed > 0 && pending === 0 && button("Retry failed rows", retry)}
+          {mayStart && failed > 0 && pending > 0 && !open && button("Go on, and retry failed rows", retry)}
           <a class="button" href={`${apiPath("batches", name, "results")}?format=xlsx`}>
             Results as xlsx
           </a>
@@ -123,24 +117,16 @@ function Controls({ batch, onChange }: { batch: BatchStatus; onChange: () => voi
 }
 
 function Rows({ batch, address }: { batch: BatchStatus; address: URL }): JSX.Element {
-  const [status, page] = [address.searchParams.get("status") ?? "", pageIn(address)];
-  const query = (more: Record<string, string>) =>
-    new URLSearchParams(Object.entries({ status, ...more }).filter(([, value]) => value)).toString();
-  const here = (more: Record<string, string>) => `${pathTo("batches", batch.name)}?${query(more)}`;
-  const {
-    data,
-    total = 0,
-    error,
-  } = usePolled<BatchRow[]>(
-    `${apiPath("batches", batch.name, "rows")}?${query({ limit: `${PAGE_SIZE}`, offset: `${(page - 1) * PAGE_SIZE}` })}`,
-    batch.endedAt ? 30_000 : 2000,
-  );
+  const status = address.searchParams.get("status") ?? "";
+  const paging = { size: PAGE_SIZE, everyMs: batch.endedAt ? 30_000 : 2000, filters: { status } };
+  const { data, error, pager } = usePage<BatchRow>(apiPath("batches", batch.name, "rows"), address, paging);
+  const filtered = (status: string) => `${pathTo("batches", batch.name)}?${queryOf({ status })}`;
   const columns = batch.columns.slice(0, SHOWN_COLUMNS);
   return (
     <section class="stack">
       <nav class="counts" aria-label="Rows by status">
         {COUNTS.map(([filter, count, label]) => (
-          <Link class="card" to={here({ status: filter })} aria-current={filter === status ? "page" : undefined}>
+          <Link class="card" to={filtered(filter)} aria-current={filter === status ? "page" : undefined}>
             <b>{number(batch[count])}</b> <span class="small muted">{label}</span>
           </Link>
         ))}
@@ -177,7 +163,7 @@ function Rows({ batch, address }: { batch: BatchStatus; address: URL }): JSX.Ele
           </table>
         </div>
       )}
-      <Pager page={page} size={PAGE_SIZE} total={total} to={(next) => here({ page: `${next}` })} />
+      {pager}
     </section>
   );
 }

@@ -1,27 +1,19 @@
 import type { JSX } from "preact";
 import type { Batch } from "../api/office-schemas.js";
 import { pathTo } from "../paths.js";
-import { usePolled } from "./api.js";
-import { Empty, Heading, NewLink, pageIn, Pager, Problem, When } from "./controls.js";
+import { Empty, Heading, NewLink, Problem, usePage, When } from "./controls.js";
 import { Badge } from "./parts.js";
 import { Link } from "./router.js";
-import { honest, number, rowsWords, type Tone } from "./words.js";
+import { honest, number, rowsWords, type BadgeWords } from "./words.js";
 
-const PAGE_SIZE = 25;
-
-export function batchState({ state, failed, waiting, running }: Batch): [string, Tone] {
+export function batchState({ state, failed, waiting, running }: Batch): BadgeWords {
   if (state === "finished") return failed > 0 ? [`${number(failed)} failed`, "bad"] : ["Done", "good"];
   if (state === "running") return waiting > 0 && running === 0 ? ["Waiting", "warn"] : ["Running", "info"];
   return [state === "stopped" ? "Stopped" : "Stopping", "warn"];
 }
 
 export function Batches({ address }: { address: URL }): JSX.Element {
-  const page = pageIn(address);
-  const {
-    data,
-    total = 0,
-    error,
-  } = usePolled<Batch[]>(`/api/batches?limit=${PAGE_SIZE}&offset=${(page - 1) * PAGE_SIZE}`, 3000);
+  const { data, error, pager } = usePage<Batch>("/api/batches", address);
   return (
     <>
       <Heading title="Batches">
@@ -45,7 +37,7 @@ export function Batches({ address }: { address: URL }): JSX.Element {
           ))}
         </ul>
       )}
-      <Pager page={page} size={PAGE_SIZE} total={total} to={(next) => `/batches?page=${next}`} />
+      {pager}
     </>
   );
 }

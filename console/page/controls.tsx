@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
-import { useMayStart, type ApiError } from "./api.js";
+import { useMayStart, usePolled, type ApiError } from "./api.js";
 import { Link } from "./router.js";
 import { fromNow, number } from "./words.js";
 
@@ -59,17 +59,11 @@ export function Shot({ src, alt }: { src: string; alt: string }): JSX.Element {
   );
 }
 
-export function Pager({
-  page,
-  size,
-  total,
-  to,
-}: {
-  page: number;
-  size: number;
-  total: number;
-  to: (page: number) => string;
-}): JSX.Element | null {
+/** Links to the pages before and after the one that `address` shows. The links keep the address's filters. */
+export function Pager({ address, size, total }: { address: URL; size: number; total: number }): JSX.Element | null {
+  const page = pageIn(address);
+  const to = (next: number) =>
+    `${address.pathname}?${queryOf({ ...Object.fromEntries(address.searchParams), page: next })}`;
   if (total <= size && page === 1) return null;
   return (
     <nav class="row pager" aria-label="Pages">
@@ -93,6 +87,19 @@ export function Pager({
 
 export const pageIn = ({ searchParams }: URL): number => Math.max(1, Math.floor(Number(searchParams.get("page"))) || 1);
 
+/** Leaves out the parameters that are empty. */
+export const queryOf = (parameters: Record<string, string | number>): string =>
+  new URLSearchParams(
+    Object.entries(parameters).flatMap(([name, value]) => (value ? [[name, `${value}`]] : [])),
+  ).toString();
+
+/** Polls the page of a list that `address` shows, and gives the pager that goes below it. */
+export function usePage<T>(path: string, address: URL, { size = 25, everyMs = 3000, filters = {} } = {}) {
+  const query = queryOf({ ...filters, limit: size, offset: (pageIn(address) - 1) * size });
+  const { data, total = 0, error } = usePolled<T[]>(`${path}?${query}`, everyMs);
+  return { data, error, pager: <Pager address={address} size={size} total={total} /> };
+}
+
 interface TextFormProps {
   label: string;
   submit: string;
@@ -104,15 +111,8 @@ interface TextFormProps {
   onCancel?: () => void;
 }
 
-export function TextForm({
-  label,
-  submit,
-  kind = "primary",
-  optional,
-  busy,
-  onSubmit,
-  onCancel,
-}: TextFormProps): JSX.Element {
+export function TextForm(props: TextFormProps): JSX.Element {
+  const { label, submit, kind = "primary", optional, busy, onSubmit, onCancel } = props;
   const [id, field] = [useId(), useRef<HTMLTextAreaElement>(null)];
   useEffect(() => void (onCancel && field.current?.focus()), []);
   const handle = (event: Event) => {

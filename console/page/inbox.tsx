@@ -54,7 +54,7 @@ export function Inbox({ address, onCount }: { address: URL; onCount: (count: num
           <RequestCard key={keyOf(item)} item={item} />
         ))}
       </div>
-      <Pager page={page} size={PAGE_SIZE} total={total} to={(next) => `/?page=${next}`} />
+      <Pager address={address} size={PAGE_SIZE} total={total} />
       <div class="floating">
         <Problem error={error} />
       </div>
@@ -62,20 +62,14 @@ export function Inbox({ address, onCount }: { address: URL; onCount: (count: num
   );
 }
 
-export function OneRequest({
-  task,
-  request,
-  within,
-}: {
-  task: string;
-  request: string;
-  within?: "task" | "takeover";
-}): JSX.Element {
+type RequestProps = { task: string; request: string; within?: "task" | "takeover" };
+
+export function OneRequest({ task, request, within }: RequestProps): JSX.Element {
   const { data, error } = usePolled<InboxItem>(addressOf(task, request), within ? Infinity : 2000);
   return data ? <RequestCard item={data} within={within} /> : <Problem error={error} />;
 }
 
-export function RequestPage({ task, request }: { task: string; request: string }): JSX.Element {
+export function RequestPage({ task, request }: RequestProps): JSX.Element {
   return (
     <>
       <Heading title="Request">

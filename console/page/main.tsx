@@ -18,6 +18,9 @@ import { Tasks } from "./tasks.js";
 import { number } from "./words.js";
 import { Workers } from "./workers.js";
 
+/** The sections after the inbox, by their paths. */
+const SECTIONS = { tasks: "Tasks", batches: "Batches", schedules: "Schedules", workers: "Workers" };
+
 function partsOf({ pathname }: URL): string[] {
   try {
     return pathname.split("/").slice(1).map(decodeURIComponent);
@@ -65,18 +68,11 @@ function Frame({ caller, onSignOut }: { caller: Caller; onSignOut: () => void })
           <Link to="/" aria-current={current("")}>
             Inbox {waiting > 0 && <span class="count">{number(waiting)}</span>}
           </Link>
-          <Link to="/tasks" aria-current={current("tasks")}>
-            Tasks
-          </Link>
-          <Link to="/batches" aria-current={current("batches")}>
-            Batches
-          </Link>
-          <Link to="/schedules" aria-current={current("schedules")}>
-            Schedules
-          </Link>
-          <Link to="/workers" aria-current={current("workers")}>
-            Workers
-          </Link>
+          {Object.entries(SECTIONS).map(([name, title]) => (
+            <Link to={`/${name}`} aria-current={current(name)}>
+              {title}
+            </Link>
+          ))}
         </nav>
         <span class="row who small">
           <span class="muted">{caller.name === caller.role ? caller.name : `${caller.name}, ${caller.role}`}</span>
@@ -93,27 +89,27 @@ function Frame({ caller, onSignOut }: { caller: Caller; onSignOut: () => void })
 }
 
 function App(): JSX.Element | null {
-  const [{ caller, problem }, setDoor] = useState<{ caller?: Caller | null; problem?: ApiError }>({});
+  const [{ caller, problem }, setSession] = useState<{ caller?: Caller | null; problem?: ApiError }>({});
   useEffect(() => {
     const enter = () => {
       const token = new URLSearchParams(location.hash.slice(1)).get("token");
       // The link must not stay in the browser's history, or be passed on with the page's address.
       if (token) navigate(location.pathname + location.search, { replace: true });
       (token ? signIn(token) : get<Caller>("/api/session").then(({ data }) => data)).then(
-        (caller) => setDoor({ caller }),
-        (error: ApiError) => setDoor({ caller: null, problem: token || error.status !== 401 ? error : undefined }),
+        (caller) => setSession({ caller }),
+        (error: ApiError) => setSession({ caller: null, problem: token || error.status !== 401 ? error : undefined }),
       );
     };
-    addEventListener(SIGNED_OUT, () => setDoor((door) => ({ ...door, caller: null })));
+    addEventListener(SIGNED_OUT, () => setSession((session) => ({ ...session, caller: null })));
     addEventListener("hashchange", enter);
     enter();
   }, []);
   if (caller === undefined) return null;
-  if (caller === null) return <SignIn problem={problem} onSignedIn={(caller) => setDoor({ caller })} />;
+  if (caller === null) return <SignIn problem={problem} onSignedIn={(caller) => setSession({ caller })} />;
   return (
     <Frame
       caller={caller}
-      onSignOut={() => void send("/api/session", {}, "DELETE").finally(() => setDoor({ caller: null }))}
+      onSignOut={() => void send("/api/session", {}, "DELETE").finally(() => setSession({ caller: null }))}
     />
   );
 }

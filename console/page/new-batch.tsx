@@ -4,9 +4,8 @@ import type { BatchPlan } from "../api/office-schemas.js";
 import type { Reading } from "../api/schemas.js";
 import { pathTo } from "../paths.js";
 import { upload, useAction, type ApiError } from "./api.js";
-import { Problem } from "./controls.js";
 import { navigate } from "./router.js";
-import { control, Field, FormPage, TaskFields, taskIn, textIn } from "./task-fields.js";
+import { FormPage, InputField, TaskFields, taskIn, textIn } from "./task-fields.js";
 import { honest, number, rowsWords } from "./words.js";
 
 function Preview({ plan }: { plan: BatchPlan }): JSX.Element {
@@ -69,9 +68,7 @@ export function NewBatch(): JSX.Element {
   const [edits, setEdits] = useState(0);
   const [readings, setReadings] = useState<Reading[]>();
   const current = checked?.edits === edits ? checked : undefined;
-  const check = (event: JSX.TargetedEvent<HTMLFormElement>) => {
-    event.preventDefault();
-    const form = event.currentTarget;
+  const check = (form: HTMLFormElement) => {
     const file = new FormData(form).get("file") as File;
     const texts = ["key", "name", "sheet"].map((name) => [name, textIn(form, name)] as const);
     const numbers = ["concurrency", "perMinute"].map(
@@ -96,65 +93,63 @@ export function NewBatch(): JSX.Element {
   };
   const start = ({ file, options }: NonNullable<typeof checked>) =>
     run(async () => navigate(pathTo("batches", (await upload<BatchPlan>("/api/batches", file, options)).name)));
-  return (
-    <FormPage title="New batch">
-      {(agents) => (
-        <form class="card pad stack wide" onSubmit={check} onInput={() => setEdits(edits + 1)}>
-          <Field name="file" label="File" hint="CSV, TSV, xlsx, JSON or JSONL, with one row for each task.">
-            <input {...control("file", error)} type="file" required onChange={() => setReadings(undefined)} />
-          </Field>
-          <TaskFields
-            agents={agents}
-            error={error}
-            hint="Name columns in double braces: Pay {{Invoice}}, for {{Amount}}."
-          />
-          <Field
-            name="key"
-            label="Key column"
-            hint="Optional. The column that tells one row from another, such as the invoice's number."
-          >
-            <input {...control("key", error)} />
-          </Field>
-          <Field name="name" label="Name" hint="Optional. Under the same name, a row that is done is not done again.">
-            <input {...control("name", error)} maxLength={100} />
-          </Field>
-          <details>
-            <summary>More settings</summary>
-            <div class="pair">
-              <Field name="concurrency" label="Rows at once" hint="4, unless you say otherwise.">
-                <input {...control("concurrency", error)} type="number" min={1} max={100} />
-              </Field>
-              <Field name="perMinute" label="Rows a minute" hint="At most.">
-                <input {...control("perMinute", error)} type="number" min={0.001} step="any" />
-              </Field>
-              <Field name="sheet" label="Sheet" hint="If a workbook has several.">
-                <input {...control("sheet", error)} />
-              </Field>
-              <Field name="encoding" label="Encoding" hint="Of a text file that is not UTF-8, as windows-1250.">
-                <input {...control("encoding", error)} />
-              </Field>
-              <label class="row">
-                <input type="checkbox" name="retryFailed" /> Retry failed rows that sent nothing
-              </label>
-            </div>
-          </details>
-          {readings && readings.length > 0 && <Encodings readings={readings} />}
-          <div class="stack" role="status">
-            {current && <Preview plan={current.plan} />}
-          </div>
-          <Problem error={error} />
-          <div class="buttons">
-            {current && current.plan.toRun > 0 && (
-              <button key="start" type="button" class="primary" aria-disabled={busy} onClick={() => start(current)}>
-                Start {rowsWords(current.plan.toRun)}
-              </button>
-            )}
-            <button key="check" class={current ? "" : "primary"} aria-disabled={busy}>
-              Check the file
-            </button>
-          </div>
-        </form>
+  const buttons = (
+    <>
+      {current && current.plan.toRun > 0 && (
+        <button key="start" type="button" class="primary" aria-disabled={busy} onClick={() => start(current)}>
+          Start {rowsWords(current.plan.toRun)}
+        </button>
       )}
+      <button key="check" class={current ? "" : "primary"} aria-disabled={busy}>
+        Check the file
+      </button>
+    </>
+  );
+  return (
+    <FormPage title="New batch" error={error} buttons={buttons} onSubmit={check} onInput={() => setEdits(edits + 1)}>
+      <InputField
+        name="file"
+        label="File"
+        hint="CSV, TSV, xlsx, JSON or JSONL, with one row for each task."
+        type="file"
+        required
+        onChange={() => setReadings(undefined)}
+      />
+      <TaskFields hint="Name columns in double braces: Pay {{Invoice}}, for {{Amount}}." />
+      <InputField
+        name="key"
+        label="Key column"
+        hint="Optional. The column that tells one row from another, such as the invoice's number."
+      />
+      <InputField
+        name="name"
+        label="Name"
+        hint="Optional. Under the same name, a row that is done is not done again."
+        maxLength={100}
+      />
+      <details>
+        <summary>More settings</summary>
+        <div class="pair">
+          <InputField
+            name="concurrency"
+            label="Rows at once"
+            hint="4, unless you say otherwise."
+            type="number"
+            min={1}
+            max={100}
+          />
+          <InputField name="perMinute" label="Rows a minute" hint="At most." type="number" min={0.001} step="any" />
+          <InputField name="sheet" label="Sheet" hint="If a workbook has several." />
+          <InputField name="encoding" label="Encoding" hint="Of a text file that is not UTF-8, as windows-1250." />
+          <label class="row">
+            <input type="checkbox" name="retryFailed" /> Retry failed rows that sent nothing
+          </label>
+        </div>
+      </details>
+      {readings && readings.length > 0 && <Encodings readings={readings} />}
+      <div class="stack" role="status">
+        {current && <Preview plan={current.plan} />}
+      </div>
     </FormPage>
   );
 }

@@ -2,11 +2,11 @@
 import type { ComponentChildren, JSX } from "preact";
 import { count } from "../../src/base/text.js";
 import type { AuditLine, Details, Status, Step } from "../api/schemas.js";
-import { agentWords, dollars, honest, number, outcomeOf, type Tone } from "./words.js";
+import { agentWords, dollars, honest, number, outcomeOf, type BadgeWords } from "./words.js";
 
 export type TimeWords = (time: string) => string;
 
-export function Badge({ of: [words, tone] }: { of: [string, Tone] }): JSX.Element {
+export function Badge({ of: [words, tone] }: { of: BadgeWords }): JSX.Element {
   return <span class={`badge ${tone}`}>{words}</span>;
 }
 
@@ -36,15 +36,9 @@ export function Result({ result }: { result: NonNullable<Status["result"]> }): J
   );
 }
 
-export function Facts({
-  status,
-  details,
-  time,
-}: {
-  status: Status;
-  details: Omit<Details, "files">;
-  time: TimeWords;
-}): JSX.Element {
+type FactsProps = { status: Status; details: Omit<Details, "files">; time: TimeWords };
+
+export function Facts({ status, details, time }: FactsProps): JSX.Element {
   const { inputTokens, outputTokens } = details.tokenUsage;
   const facts = {
     Agent: agentWords(details.agent),
@@ -73,17 +67,15 @@ export function Trail({ lines, time }: { lines: AuditLine[]; time: TimeWords }):
 
 function Call({ tool, input, result }: Step["calls"][number]): JSX.Element {
   const said = honest(result?.text.replace(/<\/?page_content>\n?/g, "") ?? "");
+  const outcome = result?.ok ? ["✓", "good", "Done"] : ["✕", "bad", "Failed"];
+  const [mark, tone, label] = result ? outcome : ["…", "info", "Under way"];
   const name = tool.replace(/^(browser|computer)_/, "").replaceAll("_", " ");
   return (
     <li>
       <details>
         <summary>
-          <span
-            class={`mark ${!result ? "info" : result.ok ? "good" : "bad"}`}
-            role="img"
-            aria-label={!result ? "Under way" : result.ok ? "Done" : "Failed"}
-          >
-            {!result ? "…" : result.ok ? "✓" : "✕"}
+          <span class={`mark ${tone}`} role="img" aria-label={label}>
+            {mark}
           </span>
           <span>
             {said.split("\n")[0]?.slice(0, 220)} <code>{name}</code>
@@ -96,15 +88,9 @@ function Call({ tool, input, result }: Step["calls"][number]): JSX.Element {
   );
 }
 
-export function StepCard({
-  step,
-  time,
-  picture,
-}: {
-  step: Step;
-  time: TimeWords;
-  picture: ComponentChildren;
-}): JSX.Element {
+type StepCardProps = { step: Step; time: TimeWords; picture: ComponentChildren };
+
+export function StepCard({ step, time, picture }: StepCardProps): JSX.Element {
   return (
     <li class="card step">
       <div class="pad">

@@ -17,15 +17,9 @@ export function useAddress(): URL {
   return new URL(address);
 }
 
-export function Link({
-  to,
-  ...rest
-}: {
-  to: string;
-  class?: string;
-  "aria-current"?: "page";
-  children: ComponentChildren;
-}): JSX.Element {
+type LinkProps = { to: string; class?: string; "aria-current"?: "page"; children: ComponentChildren };
+
+export function Link({ to, ...rest }: LinkProps): JSX.Element {
   const follow = (event: MouseEvent) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();

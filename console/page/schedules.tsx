@@ -8,14 +8,14 @@ import { send, useAction, useMayDecide, useMayStart, usePolled } from "./api.js"
 import { Empty, Heading, NewLink, Problem } from "./controls.js";
 import { Badge, Values } from "./parts.js";
 import { Link, navigate } from "./router.js";
-import { agentWords, honest, type Tone } from "./words.js";
+import { agentWords, honest, type BadgeWords } from "./words.js";
 import { Unserved, useServedAgents } from "./workers.js";
 
 const SHOWN_RUNS = 5;
 
 export const PERIODS = { day: 86_400_000, hour: 3_600_000, minute: 60_000, second: 1000 };
 
-const OUTCOMES: Record<Schedule["last"][number]["status"], [string, Tone]> = {
+const OUTCOMES: Record<Schedule["last"][number]["status"], BadgeWords> = {
   running: ["Under way", "info"],
   success: ["Done", "good"],
   failure: ["Failed", "bad"],
@@ -85,15 +85,9 @@ function Controls({ schedule: { name, paused }, onChange }: { schedule: Schedule
   );
 }
 
-function ScheduleCard({
-  schedule,
-  served,
-  onChange,
-}: {
-  schedule: Schedule;
-  served?: string[];
-  onChange: () => void;
-}): JSX.Element {
+type ScheduleCardProps = { schedule: Schedule; served?: string[]; onChange: () => void };
+
+function ScheduleCard({ schedule, served, onChange }: ScheduleCardProps): JSX.Element {
   const { name, instruction, timeZone, agent, paused, note, next, last } = schedule;
   const values = {
     When: rhythm(schedule),

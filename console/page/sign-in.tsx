@@ -5,13 +5,9 @@ import { Heading, Problem } from "./controls.js";
 
 export const signIn = (token: string): Promise<Caller> => send<Caller>("/api/session", { token });
 
-export function SignIn({
-  problem,
-  onSignedIn,
-}: {
-  problem?: ApiError;
-  onSignedIn: (caller: Caller) => void;
-}): JSX.Element {
+type SignInProps = { problem?: ApiError; onSignedIn: (caller: Caller) => void };
+
+export function SignIn({ problem, onSignedIn }: SignInProps): JSX.Element {
   const { busy, error = problem, run } = useAction();
   const submit = (event: JSX.TargetedEvent<HTMLFormElement>) => {
     event.preventDefault();

@@ -13,13 +13,9 @@ import { Unserved, useServedAgents } from "./workers.js";
 
 const TRAIL_LINES = 200;
 
-function Directions({
-  status: { id, state, takenBy },
-  onChange,
-}: {
-  status: Status;
-  onChange: () => void;
-}): JSX.Element {
+type DirectionsProps = { status: Status; onChange: () => void };
+
+function Directions({ status: { id, state, takenBy }, onChange }: DirectionsProps): JSX.Element {
   const { busy, error, run } = useAction();
   const [open, setOpen] = useState<"steer" | "cancel">();
   const [last, setLast] = useState<"steer" | "pause" | "resume" | "cancel">();

@@ -2,34 +2,25 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import type { Summary } from "../api/schemas.js";
 import { pathTo } from "../paths.js";
-import { usePolled } from "./api.js";
-import { Empty, Heading, NewLink, pageIn, Pager, Problem, When } from "./controls.js";
+import { Empty, Heading, NewLink, Problem, queryOf, usePage, When } from "./controls.js";
 import { Badge } from "./parts.js";
 import { Link, navigate } from "./router.js";
 import { honest, stateOf } from "./words.js";
 
-const PAGE_SIZE = 25;
 const TYPING_MS = 250;
 const STATES = ["waiting", "running", "queued", "paused", "finished"];
 
 export function Tasks({ address }: { address: URL }): JSX.Element {
   const [search, state] = [address.searchParams.get("search") ?? "", address.searchParams.get("state") ?? ""];
-  const page = pageIn(address);
-  const query = (more: Record<string, string | number>) =>
-    new URLSearchParams(
-      Object.entries({ search, state, ...more }).flatMap(([name, value]) => (value ? [[name, String(value)]] : [])),
-    ).toString();
-  const {
-    data,
-    total = 0,
-    error,
-  } = usePolled<Summary[]>(`/api/tasks?${query({ limit: PAGE_SIZE, offset: (page - 1) * PAGE_SIZE })}`, 3000);
+  const { data, error, pager } = usePage<Summary>("/api/tasks", address, { filters: { search, state } });
   const typing = useRef<ReturnType<typeof setTimeout>>();
   const filter = (form: HTMLFormElement | null, afterMs: number) => {
     clearTimeout(typing.current);
     const apply = () =>
       form?.isConnected &&
-      navigate(`/tasks?${query(Object.fromEntries(new FormData(form)) as Record<string, string>)}`, { replace: true });
+      navigate(`/tasks?${queryOf(Object.fromEntries(new FormData(form)) as Record<string, string>)}`, {
+        replace: true,
+      });
     typing.current = setTimeout(apply, afterMs);
   };
   return (
@@ -78,7 +69,7 @@ export function Tasks({ address }: { address: URL }): JSX.Element {
           ))}
         </ul>
       )}
-      <Pager page={page} size={PAGE_SIZE} total={total} to={(next) => `/tasks?${query({ page: next })}`} />
+      {pager}
     </>
   );
 }

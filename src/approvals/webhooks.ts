@@ -68,13 +68,8 @@ export async function send(
     ...(webhook.secret && { "webhook-signature": new Webhook(webhook.secret).sign(id, now, body) }),
   };
   const { host } = new URL(webhook.url);
-  const request = {
-    method: "POST",
-    headers,
-    body,
-    redirect: "manual",
-    signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS),
-  } as const;
+  const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
+  const request = { method: "POST", headers, body, redirect: "manual", signal } as const;
   const response = await fetch(webhook.url, request).catch((error: Error) => {
     throw new Error(
       `The webhook at ${host} ${hasCode(error.cause, "ECONNREFUSED") ? "refused the connection" : "did not answer"}.`,

@@ -8,7 +8,7 @@ const PAGE_ROWS = 200;
 
 export interface PlannedRow extends SheetRow {
   key: string;
-  /** Of its latest task, or of the one that it will have. */
+  /** The id of the row's latest task, or of the task that it will have. */
   id: string;
   /** Its place among the rows that this run works on. Absent if it had ended before. */
   turn?: number;
@@ -31,12 +31,12 @@ export interface BatchRun {
   columns: string[];
   separator?: Sheet["separator"];
   keyColumn?: string;
-  /** As it was given. The template's has its placeholders in the form that `taskOf` fills. */
+  /** As the user wrote them. The template has the same texts, with placeholders in the form that `taskOf` fills. */
   given: { instruction: string; startUrl?: string };
   template: TaskTemplate;
   limits: BatchLimits;
   holdBrowserMs: number;
-  /** `underWay` are the first of the `turns`. The last two had ended before this run. */
+  /** The rows `underWay` take the first `turns`. `succeeded` and `failed` count rows that had ended before this run. */
   counts: { rows: number; turns: number; underWay: number; succeeded: number; failed: number };
   rowPages: Ref[];
   turnPages: Ref[];
@@ -52,7 +52,7 @@ export interface BatchProgress {
 export class BatchRecords {
   constructor(private readonly store: Store) {}
 
-  /** No task's id has a line break. */
+  /** No task's id has a line break, so this folder cannot be a task's. */
   artifacts(name: string): Artifacts {
     return this.store.artifacts(`batch\n${name}`);
   }
@@ -90,7 +90,7 @@ export class BatchRecords {
     return pages.flat().slice(from - first * PAGE_ROWS, to - first * PAGE_ROWS);
   }
 
-  /** Those of these turns, by turn. */
+  /** The rows that have the `wanted` turns, by turn. */
   async turns({ name, turnPages }: BatchRun, wanted: number[]): Promise<Map<number, RowTurn>> {
     const found = new Map<number, RowTurn>();
     for (const page of new Set(wanted.map((turn) => Math.floor(turn / PAGE_ROWS)))) {

@@ -28,8 +28,8 @@ export class RowRunner {
   /** For each run, when Temporal was last asked, and how often it has been. Losing this only brings that forward. */
   private readonly asked = new LRUCache<string, { at: number; times: number }>({ max: 1000 });
 
-  constructor(private readonly office: TaskStartContext) {
-    this.batches = new BatchRecords(office.store);
+  constructor(private readonly context: TaskStartContext) {
+    this.batches = new BatchRecords(context.store);
   }
 
   /** It can be repeated, whole or from any point, since a row's id never runs twice. */
@@ -73,8 +73,8 @@ export class RowRunner {
     const artifacts = this.batches.artifacts(batch.name);
     let started = 0;
     for (const turn of due.flatMap((each) => turns.get(each) ?? [])) {
-      if (halt && !(await this.office.records.readClaim(turn.id))) break;
-      await startTask(this.office, { ...turn, template, artifacts, holdBrowserMs });
+      if (halt && !(await this.context.records.readClaim(turn.id))) break;
+      await startTask(this.context, { ...turn, template, artifacts, holdBrowserMs });
       started++;
     }
     return started;
@@ -87,14 +87,14 @@ export class RowRunner {
 
   /** Undefined if it has not ended, and Temporal is not to be asked. */
   private async stateOf(id: string, ask: boolean): Promise<RowState | undefined> {
-    const { records } = this.office;
+    const { records } = this.context;
     const ending = async () => {
       const conclusion = await records.readConclusion(id);
       return conclusion && (conclusion.result.status === "success" ? "succeeded" : "failed");
     };
     const ended = await ending();
     if (ended || !ask) return ended;
-    const state = await lookAfter(this.office, id);
+    const state = await lookAfter(this.context, id);
     return state === "gone" ? ((await ending()) ?? "failed") : state;
   }
 }

@@ -19,12 +19,14 @@ export interface TaskTemplate {
   by?: string;
 }
 
+/** `resting`: it waits for a person, or is paused. `gone`: it has no workflow that could still work on it. */
+type WorkflowState = "working" | "resting" | "gone";
+
 /** The workflows of tasks, which this layer cannot reach by itself. */
 export interface TaskRunner {
   /** Does nothing if it has been started before. */
   launch(claim: Claim): Promise<void>;
-  /** `gone`: it has no workflow that could still work on it. */
-  look(id: string): Promise<"working" | "resting" | "gone">;
+  look(id: string): Promise<WorkflowState>;
 }
 
 export interface TaskStartContext {
@@ -76,10 +78,7 @@ export async function startTask({ store, records, runner }: TaskStartContext, or
 }
 
 /** Where a task stands. One whose starter died between claiming and launching it is launched now. */
-export async function lookAfter(
-  { records, runner }: TaskStartContext,
-  id: string,
-): Promise<"working" | "resting" | "gone"> {
+export async function lookAfter({ records, runner }: TaskStartContext, id: string): Promise<WorkflowState> {
   const state = await runner.look(id);
   const claim = state === "gone" ? await records.readClaim(id) : undefined;
   if (!claim) return state;
@@ -87,7 +86,7 @@ export async function lookAfter(
   return runner.look(id);
 }
 
-/** It begins the ids of the tasks, and so is seen by Temporal. */
+/** The name begins the id of each task, so Temporal sees it unencrypted. */
 export function checkName(name: string, of: "batch" | "schedule"): string {
   if (typeof name === "string" && /^(?!\.\.?$)[^\p{C}\s]([^\p{C}]{0,98}[^\p{C}\s])?$/u.test(name)) return name;
   throw new UsageError(

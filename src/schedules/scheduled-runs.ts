@@ -13,7 +13,7 @@ export interface Due extends Pick<PlannedTime, "plannedAt" | "triggered"> {
   by?: string;
 }
 
-/** The task that runs for it, or the one that it has to wait for, or neither if it does not run. */
+/** `id` is the task that runs for a planned time, and `after` a task that must end first. With neither, nothing runs. */
 export type RunVerdict = { id?: string; after?: string };
 
 function taskIdOf({ name, plannedAt, triggered }: Due): string {
@@ -23,8 +23,8 @@ function taskIdOf({ name, plannedAt, triggered }: Due): string {
 export class ScheduledRuns {
   private readonly schedules: ScheduleRecords;
 
-  constructor(private readonly office: TaskStartContext) {
-    this.schedules = new ScheduleRecords(office.store);
+  constructor(private readonly context: TaskStartContext) {
+    this.schedules = new ScheduleRecords(context.store);
   }
 
   /** Starts the task, if it is to run. It can be repeated from any point. */
@@ -48,10 +48,10 @@ export class ScheduledRuns {
       if (!schedule || (!triggered && plannedAt < Date.parse(schedule.createdAt) - 1000)) return {};
       const { overlap, catchUpMs } = schedule.terms;
       const [last] = runs;
-      if (runs.some((run) => run.id === id) || (await this.office.records.readClaim(id)))
+      if (runs.some((run) => run.id === id) || (await this.context.records.readClaim(id)))
         return this.start(schedule, { ...due, id });
       const twin = triggered ? undefined : earlierTwin(plannedAt, schedule.terms);
-      if (twin && (await this.office.records.readClaim(taskIdOf({ name, plannedAt: twin })))) return {};
+      if (twin && (await this.context.records.readClaim(taskIdOf({ name, plannedAt: twin })))) return {};
       if (!triggered && Date.now() - plannedAt > catchUpMs) return pass("missed");
       if (last && overlap !== "allow") {
         // Whoever put it on record may have died before starting it.
@@ -82,7 +82,7 @@ export class ScheduledRuns {
     for (const { id, serial } of schedule ? await this.schedules.runs(name) : []) {
       if (serial <= forgiven) break;
       if ((await this.endOf(id)) === undefined) continue;
-      if ((await this.office.records.readConclusion(id))?.result.status === "success") break;
+      if ((await this.context.records.readConclusion(id))?.result.status === "success") break;
       if (++failures === schedule?.terms.maxFailures) return failures;
     }
     return undefined;
@@ -93,21 +93,17 @@ export class ScheduledRuns {
     { id, plannedAt, by = template.by }: { id: string; plannedAt: number; by?: string },
   ): Promise<RunVerdict> {
     const inputs = await plannedInputs(plannedAt, terms);
-    await startTask(this.office, {
-      id,
-      inputs,
-      template: { ...template, by },
-      artifacts: this.schedules.artifacts(name),
-    });
+    const artifacts = this.schedules.artifacts(name);
+    await startTask(this.context, { id, inputs, template: { ...template, by }, artifacts });
     return { id };
   }
 
-  /** Undefined while it is under way. One that was ended outside Perdure has left no time, and gets 0. */
+  /** When the task ended. Undefined while it is under way, and 0 if it was ended outside Perdure, which records no time. */
   private async endOf(id: string): Promise<number | undefined> {
     const ending = async () => {
-      const conclusion = await this.office.records.readConclusion(id);
+      const conclusion = await this.context.records.readConclusion(id);
       return conclusion && Date.parse(conclusion.finishedAt);
     };
-    return (await ending()) ?? ((await lookAfter(this.office, id)) === "gone" ? ((await ending()) ?? 0) : undefined);
+    return (await ending()) ?? ((await lookAfter(this.context, id)) === "gone" ? ((await ending()) ?? 0) : undefined);
   }
 }

@@ -1,6 +1,7 @@
 // When a schedule is due: its cron line and zone, checked here, and its planned times as a wall clock shows them.
 import { messageOf, UsageError } from "../base/errors.js";
 import { quoted } from "../sheets/sheet.js";
+import type { ScheduleSettings } from "./schedule-records.js";
 
 const CRON_FORM = 'Give minute, hour, day, month and weekday, as "0 6 * * MON" for Mondays at six.';
 const HALF_HOUR_MS = 1_800_000;
@@ -66,11 +67,7 @@ export function wallTime(time: number, timeZone: string): string {
   return new Date(time + minutes * 60_000).toISOString().slice(0, 19) + offset;
 }
 
-interface Times {
-  cron?: string;
-  everyMs?: number;
-  timeZone: string;
-}
+type Times = Pick<ScheduleSettings, "cron" | "everyMs" | "timeZone">;
 
 /** An hourly line or an interval means time as it passes, whatever the clocks do. */
 const namesHours = ({ cron }: Times) => cron !== undefined && !/^@hourly|^\S+\s+\*\s/.test(cron);

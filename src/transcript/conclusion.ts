@@ -88,16 +88,14 @@ export function resultOf(id: string, closing: FinishedLoop, reports: readonly Wr
   const { ending, briefing, agentState } = closing;
   const { usage: tokenUsage, costUsd: cost, recoveries } = briefing.tally;
   const costUsd = typeof cost === "number" ? Number(cost.toFixed(8)) : null;
-  const writes = reports.map(({ step, method, url, operation, status, outcome, signIn }) => {
-    return {
-      step,
-      method,
-      url,
-      ...(operation && { operation }),
-      status,
-      outcome: outcome === "pending" ? "in_doubt" : outcome,
-      ...(signIn && { signIn }),
-    };
-  });
+  const writes = reports.map(({ step, method, url, operation, status, outcome, signIn }) => ({
+    step,
+    method,
+    url,
+    ...(operation && { operation }),
+    status,
+    outcome: outcome === "pending" ? "in_doubt" : outcome,
+    ...(signIn && { signIn }),
+  }));
   return { id, ...ending, steps: briefing.step, agentState, tokenUsage, costUsd, recoveries, files: [], writes };
 }

@@ -5,6 +5,9 @@ import { finishedLoopOf, initialState } from "../../dist/src/loop/state.js";
 import { Store } from "../../dist/src/store/store.js";
 import { TaskRecords } from "../../dist/src/store/task-records.js";
 import { conclude } from "../../dist/src/transcript/conclusion.js";
+import { startModel } from "../support/model.js";
+import { openOffice } from "../support/office.js";
+import { eventually, never } from "../support/waiting.js";
 
 const RETRY = {
   name: "bills",
@@ -57,4 +60,24 @@ test("a row is held if its transcript is damaged, whatever its result says", asy
   };
   assert.equal(await needAfter(reworded("0".repeat(32))), "held");
   assert.equal(await needAfter(reworded(null)), "retry");
+});
+
+test("a task that was terminated in Temporal is stored as one whose list of writes may be incomplete", async (t) => {
+  const model = await startModel(t, never);
+  const { client, start } = await openOffice(t, model.agent);
+  const id = await start();
+  await eventually(() => model.requests.length === 1, "the model to be asked");
+  await (await client.workflowOf(id)).terminate();
+  await client.result(id);
+  const { store } = client.services;
+  assert.equal((await store.read(`results/${store.cipher.digest(id)}`)).mayLackWrites, true);
+});
+
+test("waiting for a task whose stored result is damaged fails at once", async (t) => {
+  const model = await startModel(t, never);
+  const { client, start } = await openOffice(t, model.agent);
+  const id = await start();
+  const { store } = client.services;
+  const damage = () => void store.backend.put(`results/${store.cipher.digest(id)}`, Buffer.from("scrambled"));
+  await assert.rejects(client.result(id, { onStatus: damage }), { name: "StoreError", transient: false });
 });
