@@ -1,7 +1,7 @@
 // A worker with the real batch and task workflows, where each task ends as soon as it begins.
 import { officeActivities } from "../dist/activities/office.js";
 import { resultOf } from "../dist/src/transcript/conclusion.js";
-import { closingOf, initialState } from "../dist/src/loop/state.js";
+import { finishedLoopOf, initialState } from "../dist/src/loop/state.js";
 import { Services } from "../dist/temporal/services.js";
 import { Pollers } from "../dist/worker/temporal-workers.js";
 import { agentQueue } from "../dist/workflows/definitions.js";
@@ -13,7 +13,7 @@ const temporal = await services.temporal();
 const pollers = await Pollers.connect(temporal, process.env);
 
 async function begin({ task }) {
-  const closing = closingOf(initialState(), { status: "success", result: task.instruction });
+  const closing = finishedLoopOf(initialState(), { status: "success", result: task.instruction });
   const result = resultOf(Context.current().info.workflowExecution.workflowId, closing, []);
   const finishedAt = new Date().toISOString();
   await services.records.conclude({ result, step: 0, url: null, transcript: null, writes: [], finishedAt });

@@ -4,6 +4,7 @@ import ms from "ms";
 import { duration, perMinute, port, repeated, wholeNumber } from "./flag-values.js";
 import { baseUrl, config, model, withRunFlags } from "./run-flags.js";
 import { USUAL_PORT } from "./usual-port.js";
+import { DECISIONS } from "../src/loop/requests.js";
 
 /** Each command is loaded only when it runs, so that `--help` and a usage error are quick. It returns its exit status. */
 function lazily<Args extends unknown[]>(load: () => Promise<{ default: (...args: Args) => Promise<number> }>) {
@@ -156,7 +157,7 @@ export function program(): Command {
     .addOption(by())
     .action(lazily(() => import("./commands/reject.js")));
   command("settle <id>", "answer a repeat: resend the write, say the first one arrived, or stop")
-    .addArgument(new Argument("<answer>").choices(["resend", "arrived", "stop"]))
+    .addArgument(new Argument("<answer>").choices(DECISIONS.repeat))
     .addOption(request())
     .addOption(by())
     .option("--mark-safe", "with resend: never ask about this endpoint again")

@@ -98,7 +98,7 @@ export { StateStore } from "../src/loop/state.js";
 export type { Steps, TokenUsage } from "../src/loop/steps.js";
 export type { Ending, FailureReason, TaskResult } from "../src/loop/task.js";
 
-export { ConflictError, NotFoundError, UsageError } from "../src/base/errors.js";
+export { ConflictError, NotFoundError, TemporalUnreachableError, UsageError } from "../src/base/errors.js";
 export { BrowserError, CdpError, DialogOpenError, PageError, StaleRefError } from "../src/browser/cdp/errors.js";
 export { ProviderError } from "../src/browser/remote/provider.js";
 export { TaskFailure } from "../src/loop/task-failure.js";

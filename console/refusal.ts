@@ -1,6 +1,6 @@
 import { isGrpcServiceError, ServiceError } from "@temporalio/client";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { ConflictError, NotFoundError, UsageError } from "../src/base/errors.js";
+import { ConflictError, NotFoundError, UsageError, TemporalUnreachableError } from "../src/base/errors.js";
 import { UnknownEncodingError, type Reading } from "../src/sheets/sheet-text.js";
 import { isDamage, StoreError } from "../src/store/backend.js";
 
@@ -27,8 +27,7 @@ export function refusalOf(error: Error): Refusal | undefined {
   if (error instanceof ConflictError) return new Refusal(409, error.message);
   if (isDamage(error)) return new Refusal(404, "That is no longer in the store.");
   if (error instanceof StoreError) return new Refusal(503, "The store cannot be reached now.");
-  const neverConnected = error.message.startsWith("Cannot reach the Temporal");
-  if (neverConnected || error instanceof ServiceError || isGrpcServiceError(error))
+  if (error instanceof TemporalUnreachableError || error instanceof ServiceError || isGrpcServiceError(error))
     return new Refusal(503, "The Temporal server cannot be reached now.");
   return error instanceof UsageError ? new Refusal(400, error.message) : undefined;
 }

@@ -2,7 +2,7 @@ import type { Client, ConnectionOptions } from "@temporalio/client";
 import type { DataConverter, PayloadCodec } from "@temporalio/common";
 import { within } from "../src/system/change-notifier.js";
 import { ownService, type OwnService } from "../src/browser/gate/off-limits.js";
-import { messageOf, UsageError } from "../src/base/errors.js";
+import { messageOf, UsageError, TemporalUnreachableError } from "../src/base/errors.js";
 import type { TaskRunner } from "../src/batches/task-template.js";
 import { openStore } from "../src/store/open-store.js";
 import { Presence } from "../src/store/presence.js";
@@ -135,7 +135,7 @@ export class Services {
       const source = server ? "the embedded one" : "from TEMPORAL_ADDRESS";
       const why =
         error instanceof Error && error.cause ? `${error.message}: ${messageOf(error.cause)}` : messageOf(error);
-      throw new UsageError(`Cannot reach the Temporal server at ${target.address} (${source}): ${why}`);
+      throw new TemporalUnreachableError(`Cannot reach the Temporal server at ${target.address} (${source}): ${why}`);
     }
   }
 }

@@ -46,6 +46,7 @@ export const request = z
     kind: z.enum(REQUEST_KINDS),
     summary: z.string(),
     note: z.string().optional(),
+    tool: z.string().optional(),
     askedAt: time.optional(),
     expiresAt: time.optional(),
     proposal: z

@@ -54,9 +54,11 @@ const OUTCOMES: Record<Outcome["decision"], BadgeWords> = {
   closed: ["It is no longer open", "plain"],
 };
 
-function approvalTitle({ summary, proposal }: InboxItem): string {
-  if (proposal?.request) return `Send this to ${hostOf(proposal.request.url)}?`;
-  return `${proposal?.action.replace(/^Press (button|link) (".*")$/, "Press $2") ?? /^Action: (Call \S+)/m.exec(summary)?.[1] ?? "Go ahead"}?`;
+function approvalTitle({ tool, proposal }: InboxItem): string {
+  if (!proposal) return tool ? `Call ${tool}?` : "Go ahead?";
+  const { request, action, control = "" } = proposal;
+  if (request) return `Send this to ${hostOf(request.url)}?`;
+  return `${action.replace(control, () => control.replace(/^(button|link) (?=")/, ""))}?`;
 }
 
 function ApprovalChoices({ busy, decide }: ChoiceProps<"approval">): JSX.Element {

@@ -3,7 +3,7 @@ import type { Decided, OpenRequest, Proposal, HumanRequest } from "../loop/reque
 import type { Artifacts } from "../store/store.js";
 
 /** A request as a person or a program is shown it. */
-export interface PendingRequest extends Pick<HumanRequest, "id" | "kind" | "summary" | "note"> {
+export interface PendingRequest extends Pick<HumanRequest, "id" | "kind" | "summary" | "note" | "tool"> {
   askedAt?: string;
   expiresAt?: string;
   /** All that an approval is for. `screenshot` is the path of a plain copy, where one has been made. */
@@ -17,8 +17,8 @@ export const onRequestSchema = z.custom((value) => typeof value === "function", 
 
 /** The request without its proposal. */
 export function briefly(request: HumanRequest & Partial<OpenRequest>): PendingRequest {
-  const { id, kind, summary, note, askedAt, expiresAt } = request;
-  return { id, kind, summary, ...(note && { note }), ...(askedAt && { askedAt, expiresAt }) };
+  const { id, kind, summary, note, tool, askedAt, expiresAt } = request;
+  return { id, kind, summary, ...(note && { note }), ...(tool && { tool }), ...(askedAt && { askedAt, expiresAt }) };
 }
 
 /** @param copy writes the screenshot somewhere, and gives its path */

@@ -17,6 +17,9 @@ export class NotFoundError extends UsageError {
 /** What was asked is well formed, but the task's state does not allow it. */
 export class ConflictError extends UsageError {}
 
+/** No connection to the Temporal server could be made. */
+export class TemporalUnreachableError extends UsageError {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

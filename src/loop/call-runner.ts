@@ -52,7 +52,11 @@ export class CallRunner {
       const warns = check && action.type === "tool" && mayRepeat(action, ticket, state.step, this.journal);
       const warning = warns ? messages.toolMayRepeat : undefined;
       const approval =
-        check && (await heldWrites.approve(withNote({ id: check.id, summary: check.summary }, warning), check.summary));
+        check &&
+        (await heldWrites.approve(
+          withNote({ id: check.id, summary: check.summary, tool: check.tool }, warning),
+          check.summary,
+        ));
       const refusal = approval?.approved === false ? messages.notApproved(approval.reason) : undefined;
       const granted = check && approval?.approved ? { request: check.id, at: approval.at } : undefined;
       if (refusal) state.results.push({ ok: false, text: `Not run: ${refusal}.`, blocked: true });

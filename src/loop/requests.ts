@@ -27,6 +27,8 @@ export interface HumanRequest {
   summary: string;
   /** A warning that the person must read first. The summary begins with it. */
   note?: string;
+  /** For the approval of a call that is not a browser action: the tool's name. */
+  tool?: string;
   /** The whole proposal of an approval or a repeat, in the store. */
   proposal?: Ref;
   /** A repeat's endpoint. */

@@ -39,6 +39,7 @@ export interface ApprovalCheck {
   reason: string;
   /** What the approver is shown. Empty for a browser action, whose proposal the browser builds. */
   summary: string;
+  tool?: string;
   /** Digest of the page's address, if the model's provider asked for the approval. */
   page?: string;
   /** The approval is needed only because another action on this page was refused. */

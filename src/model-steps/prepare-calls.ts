@@ -78,6 +78,7 @@ async function checkFor(
     check: {
       id: randomUUID().slice(-12),
       summary: shown && `${oneLine(check.reason)}\nAction: Call ${shown}`,
+      tool: call.name,
       ...check,
     },
   };

@@ -1,5 +1,5 @@
 import type { Checkpoint } from "../browser/context/checkpoint.js";
-import { StoreError } from "../store/backend.js";
+import { isDamage } from "../store/backend.js";
 import type { Artifacts, Store } from "../store/store.js";
 import type { Conclusion } from "../store/task-records.js";
 import { Conversations } from "./saved-conversations.js";
@@ -61,6 +61,6 @@ export class RunMemory {
 }
 
 function unlessDamaged(error: unknown): undefined {
-  if (!(error instanceof StoreError) || error.transient) throw error;
+  if (!isDamage(error)) throw error;
   return undefined;
 }

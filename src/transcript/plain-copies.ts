@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { TaskResult } from "../loop/task.js";
 import type { Ref } from "../loop/journal/writes.js";
-import { StoreError } from "../store/backend.js";
+import { isDamage } from "../store/backend.js";
 import { createFile } from "../system/files.js";
 import { homeOf } from "../store/open-store.js";
 import type { Artifacts } from "../store/store.js";
@@ -34,7 +34,7 @@ export async function plainCopy(path: string, content: Ref, artifacts: Artifacts
     if (!existsSync(path)) await createFile(path, await artifacts.get(content));
     return path;
   } catch (error) {
-    if (!(error instanceof StoreError) || error.transient) throw error;
+    if (!isDamage(error)) throw error;
     return "";
   }
 }

@@ -1,7 +1,7 @@
 import { UsageError } from "../base/errors.js";
 import type { TokenUsage } from "../loop/steps.js";
 import type { Ref, WriteReport } from "../loop/journal/writes.js";
-import { StoreError } from "../store/backend.js";
+import { isDamage } from "../store/backend.js";
 import type { Artifacts } from "../store/store.js";
 import type { Entry } from "./history-manager.js";
 import { stepsOf, TranscriptReader, type Step } from "./transcript-reader.js";
@@ -54,7 +54,7 @@ export async function stepsBefore(
 /** `ref` comes from an API caller and could name any artifact. Only transcript entries may be returned. */
 async function entryAt(artifacts: Artifacts, ref: Ref): Promise<Entry> {
   const entry = await artifacts.getJson<Partial<Entry> | null>(ref).catch((error: unknown) => {
-    if (!(error instanceof SyntaxError || (error instanceof StoreError && !error.transient))) throw error;
+    if (!(error instanceof SyntaxError || isDamage(error))) throw error;
   });
   if (entry?.kind && typeof entry.index === "number") return entry as Entry;
   throw new UsageError("That part of the task's transcript is not in the store.");

@@ -7,6 +7,7 @@ import type { Services } from "../../temporal/services.js";
 import { statusMemosOf } from "../../temporal/status-memos.js";
 import type { Sink } from "./events.js";
 import { ignoreErrors } from "../../src/base/ignore-errors.js";
+import { REQUEST_KINDS } from "../../src/loop/requests.js";
 
 const SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300];
 
@@ -64,7 +65,8 @@ function instruments(registry: Registry, worker: Monitored): Sink["take"] {
   // The two gauges of one scrape share one listing.
   let listing: ReturnType<typeof statusMemosOf> | undefined;
   const tally =
-    (gauge: Gauge, label: string, values: string[], pick: (statusMemo: StatusMemo) => string[]) => async () => {
+    (gauge: Gauge, label: string, values: readonly string[], pick: (statusMemo: StatusMemo) => string[]) =>
+    async () => {
       const listed = await ignoreErrors(
         (listing ??= statusMemosOf(worker.services).finally(() => (listing = undefined))),
       );
@@ -79,8 +81,7 @@ function instruments(registry: Registry, worker: Monitored): Sink["take"] {
   });
   const requests: Gauge = new Gauge({
     ...of("waiting_requests", "Requests of all workers that wait for a person", "kind"),
-    collect: () =>
-      tally(requests, "kind", ["approval", "question", "repeat"], ({ pending }) => pending.map(({ kind }) => kind))(),
+    collect: () => tally(requests, "kind", REQUEST_KINDS, ({ pending }) => pending.map(({ kind }) => kind))(),
   });
   const steps = new Histogram({
     ...of("step_seconds", "From asking the model to having the next page", "agent"),
