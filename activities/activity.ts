@@ -12,11 +12,11 @@ export interface Invocation {
 
 /**
  * Makes `work` an activity that heartbeats while it runs, and whose failures say whether a retry can help.
- * @param unexpected what to make of any other error
+ * @param unexpected what to make of an error that is not the store's. By default it is retried.
  */
 export function activity<Input, Output>(
   work: (input: Input, invocation: Invocation) => Promise<Output>,
-  unexpected: (error: unknown) => ApplicationFailure,
+  unexpected = (error: unknown) => ApplicationFailure.fromError(error),
 ): (input: Input) => Promise<Output> {
   return async (input) => {
     const context = Context.current();
@@ -25,7 +25,7 @@ export function activity<Input, Output>(
     try {
       return await work(input, { id: info.workflowExecution?.workflowId ?? "", signal });
     } catch (error) {
-      // A worker that is shutting down aborts its calls. That is no verdict on the task, which another will go on with.
+      // A worker that is shutting down aborts its calls. The task has not failed: another worker goes on with it.
       if (signal.aborted) throw ApplicationFailure.create({ message: "The worker stopped.", type: "Interrupted" });
       throw classify(error) ?? unexpected(error);
     } finally {

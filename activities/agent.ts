@@ -46,24 +46,37 @@ export interface ServedAgent
 
 export type AgentActivities = ReturnType<typeof agentActivities>;
 
-type For<Input> = Input & { task: Ref };
+type BeginInput = { task: Task; execution: string };
+type ModelWork<Input, Output> = (steps: ModelSteps, input: Input, signal: AbortSignal) => Promise<Output>;
+/** `model` says which of the agent's models to ask. */
+type ForModel<Input> = Input & { model: number };
+
+/** An activity whose unexpected errors end the task. */
+const agentActivity: typeof activity = (work) => activity(work, (error) => taskFailure("model_error", error));
+
+/** The message of an error that the task's caller has made. Any other error is thrown again. */
+function usageMessage(error: unknown): string {
+  if (!(error instanceof UsageError) || error instanceof WrongKeyError) throw error;
+  return error.message;
+}
 
 /** The activities on an agent's own queue: those that need its model, its hooks or its settings. */
 export function agentActivities(agent: ServedAgent, store: Store) {
   const records = new TaskRecords(store);
   const routines = new Routines(store.backend);
-  const unexpected = (error: unknown) => taskFailure("model_error", error);
-  const stepsOf = async (id: string, ref: Ref) => {
-    const artifacts = store.artifacts(id);
-    const task = await artifacts.getJson<Task>(ref);
-    const onProgress = records.writeProgress.bind(records, id);
-    return new ModelSteps({ ...agent, routines, task, artifacts, onProgress });
-  };
+  /** An activity that is given its task's address in the store, and runs one of that task's model steps. */
+  const modelActivity = <Input, Output>(work: ModelWork<Input, Output>) =>
+    agentActivity(async ({ task: ref, ...input }: Input & { task: Ref }, { id, signal }) => {
+      const artifacts = store.artifacts(id);
+      const task = await artifacts.getJson<Task>(ref);
+      const onProgress = records.writeProgress.bind(records, id);
+      return work(new ModelSteps({ ...agent, routines, task, artifacts, onProgress }), input as Input, signal);
+    });
   return {
     ...releaseActivities(agent.browser, store, agent),
 
-    /** Does for a task that another workflow starts what a client does. Returns why it cannot, or else the task. */
-    claim: activity(async (options: TaskOptions, { id }): Promise<Task | string> => {
+    /** Checks and claims a task that another workflow starts, as a client would. Returns the task, or why it is refused. */
+    claim: agentActivity(async (options: TaskOptions, { id }): Promise<Task | string> => {
       try {
         if (options.files?.length) throw new UsageError("A task that a workflow starts cannot be given files.");
         const task = taskOf(options);
@@ -73,86 +86,64 @@ export function agentActivities(agent: ServedAgent, store: Store) {
         await records.checkSameRules(owner, task);
         return owner.task;
       } catch (error) {
-        if (!(error instanceof UsageError) || error instanceof WrongKeyError) throw error;
-        return error.message;
+        return usageMessage(error);
       }
-    }, unexpected),
+    }),
 
-    /** Returns a result instead of terms if this id has been run before. */
-    begin: activity(
-      async ({ task, execution }: { task: Task; execution: string }, { id }): Promise<TaskSettings | TaskResult> => {
-        if (!(await records.begin(id, execution))) {
-          return forHistory((await records.readConclusion(id))?.result ?? forgotten(id));
-        }
-        const unready = await checkReady(task, { ...agent, routines }, new Profiles(store)).catch((error: unknown) => {
-          if (!(error instanceof UsageError) || error instanceof WrongKeyError) throw error;
-          return error.message;
-        });
-        const { leaseTimeoutMs, holdBrowserMs, answerTimeoutMs } = agent;
-        const { askBefore, askBeforeRequest } = task.policy ?? {};
-        const settings = loopSettingsOf(task, agent);
-        const ref = await store.artifacts(id).putJson({ ...task, maxSteps: settings.maxSteps });
-        const earlier = task.earlier ? await store.artifacts(id).getJson<EarlierRuns>(task.earlier) : undefined;
-        return {
-          task: ref,
-          policy: task.policy,
-          webhooks: agent.webhooks.map(idOf),
-          ...(unready && { unready }),
-          ...(earlier && { opening: { agentState: earlier.history.agentState, messages: earlier.messages } }),
-          learns: learnsFrom(task, agent),
-          asks: agent.rules.policy.asks || Boolean(askBefore?.length || askBeforeRequest?.length),
-          caution: task.caution,
-          plainSignals: agent.plainSignals,
-          leaseTimeoutMs,
-          holdBrowserMs: Math.min(holdBrowserMs, task.holdBrowserMs ?? Infinity),
-          answerTimeoutMs,
-          ...settings,
-          remoteBrowser: agent.browser !== undefined,
-        };
-      },
-      unexpected,
+    /** Returns the earlier result, and no settings, if this id has been run before. */
+    begin: agentActivity(async ({ task, execution }: BeginInput, { id }): Promise<TaskSettings | TaskResult> => {
+      const isFirst = await records.begin(id, execution);
+      if (!isFirst) return forHistory((await records.readConclusion(id))?.result ?? forgotten(id));
+      const unready = await checkReady(task, { ...agent, routines }, new Profiles(store)).catch(usageMessage);
+      const { leaseTimeoutMs, holdBrowserMs, answerTimeoutMs } = agent;
+      const settings = loopSettingsOf(task, agent);
+      const ref = await store.artifacts(id).putJson({ ...task, maxSteps: settings.maxSteps });
+      const earlier = task.earlier ? await store.artifacts(id).getJson<EarlierRuns>(task.earlier) : undefined;
+      return {
+        task: ref,
+        policy: task.policy,
+        webhooks: agent.webhooks.map(idOf),
+        ...(unready && { unready }),
+        ...(earlier && { opening: { agentState: earlier.history.agentState, messages: earlier.messages } }),
+        learns: learnsFrom(task, agent),
+        asks: agent.rules.policy.narrowed(task.policy).asks,
+        caution: task.caution,
+        plainSignals: agent.plainSignals,
+        leaseTimeoutMs,
+        holdBrowserMs: Math.min(holdBrowserMs, task.holdBrowserMs ?? Infinity),
+        answerTimeoutMs,
+        ...settings,
+        remoteBrowser: agent.browser !== undefined,
+      };
+    }),
+
+    decide: modelActivity((steps, { model, ...input }: ForModel<Briefing>, signal) =>
+      steps.decide(input, model, signal),
     ),
-
-    decide: activity(async ({ task, model, ...briefing }: For<Briefing> & { model: number }, { id, signal }) => {
-      return (await stepsOf(id, task)).decide(briefing, model, signal);
-    }, unexpected),
-
-    compact: activity(async ({ task, model, ...input }: For<CompactInput> & { model: number }, { id, signal }) => {
-      return (await stepsOf(id, task)).compact(input, model, signal);
-    }, unexpected),
-
-    verify: activity(async ({ task, ...input }: For<VerifyInput>, { id, signal }) => {
-      const verdict = await (await stepsOf(id, task)).verify(input, signal);
+    compact: modelActivity((steps, { model, ...input }: ForModel<CompactInput>, signal) =>
+      steps.compact(input, model, signal),
+    ),
+    plan: modelActivity((steps, input: { observation: Ref }, signal) => steps.plan(input, signal)),
+    learn: modelActivity((steps, briefing: Briefing) => steps.learn(briefing)),
+    verify: modelActivity(async (steps, input: VerifyInput, signal) => {
+      const verdict = await steps.verify(input, signal);
       // A gate that was cut short by its worker's stopping has not refused.
       signal.throwIfAborted();
       return verdict;
-    }, unexpected),
+    }),
 
-    plan: activity(async ({ task, ...input }: For<{ observation: Ref }>, { id, signal }) => {
-      return (await stepsOf(id, task)).plan(input, signal);
-    }, unexpected),
-
-    learn: activity(
-      async ({ task, ...briefing }: For<Briefing>, { id }) => (await stepsOf(id, task)).learn(briefing),
-      unexpected,
+    runTool: agentActivity((input: ToolInput, { id, signal }) =>
+      runTool(input, agent, { id, signal, artifacts: store.artifacts(id) }),
     ),
 
-    runTool: activity(
-      (input: ToolInput, { id, signal }) => runTool(input, agent, { id, signal, artifacts: store.artifacts(id) }),
-      unexpected,
-    ),
+    notify: activity(async (delivery: WebhookDelivery) => {
+      // A webhook that has been taken out of the config since is told nothing more.
+      const webhook = agent.webhooks.find((each) => idOf(each) === delivery.webhook);
+      const { instruction = "" } = (await records.readClaim(delivery.task))?.task ?? {};
+      if (webhook) await send(webhook, delivery, { agent: agent.name, instruction, consoleUrl: agent.consoleUrl });
+    }),
 
-    notify: activity(
-      async (delivery: WebhookDelivery) => {
-        // One that has been taken out of the config since is told nothing more.
-        const webhook = agent.webhooks.find((each) => idOf(each) === delivery.webhook);
-        const { instruction = "" } = (await records.readClaim(delivery.task))?.task ?? {};
-        if (webhook) await send(webhook, delivery, { agent: agent.name, instruction, consoleUrl: agent.consoleUrl });
-      },
-      (error) => ApplicationFailure.fromError(error),
-    ),
-
-    reconcile: activity(async (repeat: Repeat, { id }): Promise<Review> => {
+    reconcile: agentActivity(async (repeat: Repeat, { id }): Promise<Review> => {
       const safe = await records.isSafe(repeat.earlier.endpoint);
       const outcome = await review(repeat, store.artifacts(id), safe ? () => "resend" : agent.reconcile);
       if ("settlement" in outcome) {
@@ -161,7 +152,7 @@ export function agentActivities(agent: ServedAgent, store: Store) {
         await new AuditLog(store, id).add(decisionEntry({ id: repeat.write.id, kind: "repeat", ...outcome }, decided));
       }
       return outcome;
-    }, unexpected),
+    }),
   };
 }
 
@@ -177,31 +168,29 @@ export function releaseActivities(provider: BrowserProvider | undefined, store: 
   return { releaseBrowser: activity(release, failure) };
 }
 
-/** Ends the remote browser that an agent has kept between its tasks. Its tasks are done, so a failure is only said. */
+/** Ends the remote browser that an agent has kept between its tasks. Its tasks are done, so a failure is only a warning. */
 export async function releaseKept(agent: ServedAgent, store: Store): Promise<void> {
   const browser = agent.browser && new RemoteBrowser(agent.browser, new TaskRecords(store), holderOf(agent, ""));
   for (let tries = 1; browser; tries++) {
     try {
       return await browser.release();
     } catch (error) {
-      const isHopeless = tries === RELEASE_TRIES || !(error instanceof ProviderError && error.transient);
-      if (isHopeless)
-        return process.emitWarning(
-          `The remote browser could not be released, and may still be open. ${messageOf(error)}`,
-        );
+      const mayRetry = tries < RELEASE_TRIES && error instanceof ProviderError && error.transient;
+      const warning = `The remote browser could not be released, and may still be open. ${messageOf(error)}`;
+      if (!mayRetry) return process.emitWarning(warning);
       await sleep(250 * 2 ** tries);
     }
   }
 }
 
-/** Whose a remote browser is: its task's, unless the agent keeps it. */
+/** The owner of a remote browser: its task, or the agent if that keeps the browser between tasks. */
 export function holderOf(agent: Pick<ServedAgent, "name" | "keepsBrowser"> | undefined, id: string): string {
   return agent?.keepsBrowser ? `\nagent ${agent.name}` : id;
 }
 
 const decline = () => Promise.reject(ApplicationFailure.retryable("This worker only ends tasks.", "Interrupted"));
 
-/** For a worker on an agent's queue that does not know the agent. It leaves these to one that does. */
+/** For a worker on an agent's queue that does not know the agent. It leaves these activities to a worker that does. */
 export const declinedActivities: Record<Exclude<keyof AgentActivities, "releaseBrowser">, typeof decline> = {
   begin: decline,
   decide: decline,

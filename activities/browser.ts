@@ -11,6 +11,8 @@ import type { ServedAgent } from "./agent.js";
 /** A write that cannot be recorded in this time is not sent. */
 const RECORD_TIMEOUT_MS = 30_000;
 
+type Epoch = Pick<LeaseRequest, "epoch">;
+
 /** How the holder of a browser reaches the workflow that leased it. */
 export interface WorkflowLink {
   /** Resolves only on the server's word: true if the lease stands, false if it is over. */
@@ -18,13 +20,13 @@ export interface WorkflowLink {
   grant(queue: string): Promise<void>;
   /** Whether the workflow was ended from outside, with no chance to clean up. */
   wasTerminated(): Promise<boolean>;
-  admit(application: RecordWriteInput): Promise<WriteVerdict>;
+  admit(input: RecordWriteInput): Promise<WriteVerdict>;
 }
 
 /** The browsers of one worker. */
 export interface Browsers {
   hold(id: string, request: LeaseRequest, link: WorkflowLink, agent?: ServedAgent): Promise<LeaseEnd>;
-  observe(id: string, input: ObserveInput & { epoch: number }): Promise<Observed>;
+  observe(id: string, input: ObserveInput & Epoch): Promise<Observed>;
   act(id: string, input: ActInput & { serial: number }): Promise<Acted>;
   showLive(id: string, epoch: number, signal: AbortSignal): Promise<void>;
   halt(id: string, epoch: number, step: number): boolean;
@@ -34,34 +36,30 @@ export interface Browsers {
 export type LeaseActivities = ReturnType<typeof leaseActivities>;
 export type BrowserActivities = ReturnType<typeof browserActivities>;
 
-const browserLost = (error: unknown) => ApplicationFailure.nonRetryable(messageOf(error), "BrowserLost");
+/** An activity whose unexpected errors mean that the browser is lost. */
+const browserActivity: typeof activity = (work) =>
+  activity(work, (error) => ApplicationFailure.nonRetryable(messageOf(error), "BrowserLost"));
 
 /** @param agent absent on the queue where leases are only adopted */
 export function leaseActivities(browsers: Browsers, client: Client, agent?: ServedAgent) {
-  return {
-    lease: activity(
-      (request: LeaseRequest, { id }) => browsers.hold(id, request, linkTo(client, id, request), agent),
-      browserLost,
-    ),
-  };
+  const lease = browserActivity((request: LeaseRequest, { id }) =>
+    browsers.hold(id, request, linkTo(client, id, request), agent),
+  );
+  return { lease };
 }
 
 /** The activities on the queue of the worker that holds the browser. */
 export function browserActivities(browsers: Browsers) {
   return {
-    observe: activity((input: ObserveInput & { epoch: number }, { id }) => browsers.observe(id, input), browserLost),
-    act: activity((input: ActInput & { serial: number }, { id }) => browsers.act(id, input), browserLost),
-    showLive: activity(
-      ({ epoch }: { epoch: number }, { id, signal }) => browsers.showLive(id, epoch, signal).then(() => true),
-      browserLost,
+    observe: browserActivity((input: ObserveInput & Epoch, { id }) => browsers.observe(id, input)),
+    act: browserActivity((input: ActInput & { serial: number }, { id }) => browsers.act(id, input)),
+    showLive: browserActivity(({ epoch }: Epoch, { id, signal }) =>
+      browsers.showLive(id, epoch, signal).then(() => true),
     ),
-    halt: activity(
-      async ({ epoch, step }: { epoch: number; step: number }, { id }) => browsers.halt(id, epoch, step),
-      browserLost,
+    halt: browserActivity(async ({ epoch, step }: Epoch & { step: number }, { id }) => browsers.halt(id, epoch, step)),
+    release: browserActivity(async ({ epoch, why }: Epoch & { why: ReleaseReason }, { id }) =>
+      browsers.release(id, epoch, why),
     ),
-    release: activity(async ({ epoch, why }: { epoch: number; why: ReleaseReason }, { id }) => {
-      return browsers.release(id, epoch, why);
-    }, browserLost),
   };
 }
 
@@ -70,7 +68,7 @@ function linkTo(client: Client, id: string, { epoch, timeoutMs }: LeaseRequest):
   const workflow = client.workflow.getHandle(id);
   const within = <T>(ms: number, call: () => Promise<T>) => client.withDeadline(Date.now() + ms, call);
   return {
-    // An activity's own heartbeat gives no word that it arrived, and the fence needs one.
+    // An activity's own heartbeat is never confirmed, and the browser may stay open only while renewals are.
     async renew() {
       try {
         await within(timeoutMs, () => client.activity.heartbeat(taskToken));
@@ -82,9 +80,9 @@ function linkTo(client: Client, id: string, { epoch, timeoutMs }: LeaseRequest):
     },
     wasTerminated: async () => (await within(timeoutMs, () => workflow.describe())).status.name === "TERMINATED",
     grant: (queue) => within(RECORD_TIMEOUT_MS, () => workflow.signal(leaseGrantedSignal, { epoch, queue })),
-    admit: (application) =>
+    admit: (input) =>
       within(RECORD_TIMEOUT_MS, () =>
-        workflow.executeUpdate(recordWriteUpdate, { args: [application], updateId: application.write.id }),
+        workflow.executeUpdate(recordWriteUpdate, { args: [input], updateId: input.write.id }),
       ),
   };
 }

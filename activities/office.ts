@@ -1,4 +1,3 @@
-import { ApplicationFailure } from "@temporalio/activity";
 import { ScheduleNotFoundError, type Client } from "@temporalio/client";
 import type { BatchTally } from "../src/loop/batches.js";
 import { count } from "../src/base/text.js";
@@ -14,21 +13,17 @@ export type OfficeActivities = ReturnType<typeof officeActivities>;
 /** For batches and schedules. They start tasks and watch them, and need nothing of the agent. */
 export function officeActivities(office: TaskStartContext, temporal: Client) {
   const [rows, runs] = [new RowRunner(office), new ScheduledRuns(office)];
-  const retried = (error: unknown) => ApplicationFailure.fromError(error);
   return {
-    tendRows: activity((round: Round, { signal }) => rows.tend(round, signal), retried),
+    tendRows: activity((round: Round, { signal }) => rows.tend(round, signal)),
 
-    endBatch: activity(
-      ({ run, tally }: { run: string; tally: BatchTally }) =>
-        new BatchRecords(office.store).writeTally(run, "ending", tally),
-      retried,
+    endBatch: activity(({ run, tally }: { run: string; tally: BatchTally }) =>
+      new BatchRecords(office.store).writeTally(run, "ending", tally),
     ),
 
-    admitRun: activity((due: Due) => runs.admit(due), retried),
+    admitRun: activity((due: Due) => runs.admit(due)),
 
-    awaitTask: activity(
-      ({ id, waitMs }: { id: string; waitMs: number }, { signal }) => runs.awaitEnd(id, waitMs, signal),
-      retried,
+    awaitTask: activity(({ id, waitMs }: { id: string; waitMs: number }, { signal }) =>
+      runs.awaitEnd(id, waitMs, signal),
     ),
 
     pauseIfFailing: activity(async (name: string) => {
@@ -38,6 +33,6 @@ export function officeActivities(office: TaskStartContext, temporal: Client) {
       await schedule.pause(`Paused after ${count(failures, "failure")} in a row.`).catch((error: unknown) => {
         if (!(error instanceof ScheduleNotFoundError)) throw error;
       });
-    }, retried),
+    }),
   };
 }

@@ -1,4 +1,3 @@
-import { ApplicationFailure } from "@temporalio/activity";
 import type { AuditEntry } from "../src/loop/audit.js";
 import type { Proposal } from "../src/loop/requests.js";
 import type { FinishedLoop } from "../src/loop/state.js";
@@ -25,30 +24,22 @@ export type RecordActivities = ReturnType<typeof recordActivities>;
 export function recordActivities(store: Store) {
   return {
     /** `proposal` is put in whole, so that the trail has it when the task's artifacts have been pruned. */
-    audit: activity(
-      async ({ entries, proposal: ref }: { entries: AuditEntry[]; proposal?: Ref }, { id }) => {
-        const log = new AuditLog(store, id);
-        const proposal = ref ? await store.artifacts(id).getJson<Proposal>(ref) : undefined;
-        await inBatches(entries, (entry) =>
-          log.add(entry.type === "asked" && proposal ? { ...entry, proposal } : entry),
-        );
-      },
-      (error) => ApplicationFailure.fromError(error),
-    ),
+    audit: activity(async ({ entries, proposal: ref }: { entries: AuditEntry[]; proposal?: Ref }, { id }) => {
+      const log = new AuditLog(store, id);
+      const proposal = ref ? await store.artifacts(id).getJson<Proposal>(ref) : undefined;
+      await inBatches(entries, (entry) => log.add(entry.type === "asked" && proposal ? { ...entry, proposal } : entry));
+    }),
 
-    conclude: activity(
-      async (closing: FinishedLoop, { id }) => {
-        const conclusion = await conclude(id, closing, store.artifacts(id));
-        const audit = await new AuditLog(store, id).read().catch((error: unknown) => {
-          // A damaged trail is no reason to withhold the result.
-          if (!(error instanceof StoreError) || error.transient) throw error;
-        });
-        if (audit) conclusion.result = withRemarks(conclusion.result, closing, audit);
-        // Before the result, so that a task which is started on seeing that has the fresh login.
-        await refreshProfile(closing, store.artifacts(id), new Profiles(store));
-        return forHistory((await new TaskRecords(store).conclude(conclusion)).result);
-      },
-      (error) => ApplicationFailure.fromError(error),
-    ),
+    conclude: activity(async (finished: FinishedLoop, { id }) => {
+      const conclusion = await conclude(id, finished, store.artifacts(id));
+      const audit = await new AuditLog(store, id).read().catch((error: unknown) => {
+        // A damaged trail is no reason to withhold the result.
+        if (!(error instanceof StoreError) || error.transient) throw error;
+      });
+      if (audit) conclusion.result = withRemarks(conclusion.result, finished, audit);
+      // Before the result, so that a task started on seeing the result has the fresh login.
+      await refreshProfile(finished, store.artifacts(id), new Profiles(store));
+      return forHistory((await new TaskRecords(store).conclude(conclusion)).result);
+    }),
   };
 }

@@ -1,7 +1,8 @@
 import { continueAsNew, setHandler } from "@temporalio/workflow";
 import { afterNews, nextMove, openingTally, type BatchLimits, type BatchTally } from "../src/loop/batches.js";
 import { stepQuery } from "./definitions.js";
-import { historyIsLong, office, WATCH_MS } from "./office.js";
+import { historyIsLong } from "./history-limits.js";
+import { office, WATCH_MS } from "./office.js";
 import { checkStart } from "./senders.js";
 
 export interface BatchInput {
@@ -9,7 +10,7 @@ export interface BatchInput {
   name: string;
   run: string;
   limits: BatchLimits;
-  /** How many rows it works on, and how many of the first had been started before. */
+  /** `turns` is how many rows the batch works on. The first `underWay` of them had been started before. */
   turns: number;
   underWay: number;
   /** What the workflow's last run left. */

@@ -1,4 +1,5 @@
 import { ParentClosePolicy, setHandler, startChild, type ChildWorkflowHandle } from "@temporalio/workflow";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { originOf } from "../src/loop/origin.js";
 import type { Decided, OpenRequest } from "../src/loop/requests.js";
 import type { TaskResult } from "../src/loop/task.js";
@@ -6,7 +7,6 @@ import type { TaskOptions } from "../src/config/task-options.js";
 import { agentQueue, decisionSignal, requestSignal, TASK_WORKFLOW } from "./definitions.js";
 import { refusesUnsealed } from "./senders.js";
 import type { perdureTask } from "./task.js";
-import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 export interface ChildTaskOptions extends Omit<TaskOptions, "files" | "outputSchema"> {
   /** The task's id, and the child workflow's. An id never runs twice: one that has run gives its result. */
@@ -25,12 +25,8 @@ export type ChildTask = ChildWorkflowHandle<typeof perdureTask>;
 const listeners = new Map<string, (request: OpenRequest) => Promise<void>>();
 
 /** Starts a task as a child of the calling workflow. If that is cancelled or ends first, the task is cancelled, between two actions. */
-export async function startTask({
-  id,
-  agent = "default",
-  onRequest,
-  ...options
-}: ChildTaskOptions): Promise<ChildTask> {
+export async function startTask(given: ChildTaskOptions): Promise<ChildTask> {
+  const { id, agent = "default", onRequest, ...options } = given;
   const starting = startChild<typeof perdureTask>(TASK_WORKFLOW, {
     workflowId: id,
     taskQueue: agentQueue(agent),

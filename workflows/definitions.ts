@@ -27,14 +27,14 @@ export const decisionSignal = defineSignal<[{ request: string } & Decided]>("dec
 
 /** Gives the model a message, before its next action or as a follow-up. */
 export const steerSignal = defineSignal<[Message & Signed]>("steer");
-/** Has older steps summarised before the next. */
+/** Has older steps summarised before the next step. */
 export const compactSignal = defineSignal<[{ instructions?: string }?]>("compact");
 export const pauseSignal = defineSignal<[Signed?]>("pause");
 export const resumeSignal = defineSignal<[Signed?]>("resume");
 
 export interface PersonInput {
   by: string;
-  /** Of the frame that they were looking at. */
+  /** The epoch of the frame that the person was looking at. */
   epoch: number;
   action: BrowserAction;
 }

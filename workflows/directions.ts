@@ -10,7 +10,7 @@ export function takeDirections(directions: Directions, senders: Senders): () => 
   let open = true;
   const signed = (signal: Signed | undefined) => ({ by: null, ...signatureOf(signal) });
   const setPaused = (paused: boolean) => async (signal?: Signed) => {
-    if (!open || directions.paused === paused || isWorkers(signal)) return;
+    if (!open || directions.paused === paused || isFromWorker(signal)) return;
     directions.paused = paused;
     await audit([{ type: paused ? "paused" : "resumed", ...signed(signal) }]);
   };
@@ -25,12 +25,13 @@ export function takeDirections(directions: Directions, senders: Senders): () => 
     await audit([{ type: "steered", text, ...(followUp && { followUp }), ...signed(signal) }]);
   });
   senders.listen(compactSignal, (signal?: { instructions?: string }) => {
-    if (isWorkers(signal)) return;
+    if (isFromWorker(signal)) return;
     directions.compact =
       typeof signal?.instructions === "string" ? { instructions: clip(signal.instructions, MAX_MESSAGE) } : {};
   });
   return () => (open = false);
 }
 
-/** What a browser's worker sends to a task is sealed for it too. A copy must not pass for a signal that needs no field. */
-const isWorkers = (signal: object | undefined) => Object.keys(signal ?? {}).some((key) => /^(write|epoch)$/.test(key));
+/** A worker's messages to a task are sealed too, and a copy must not pass for a signal such as `pause`, which needs no field. */
+const isFromWorker = (signal: object | undefined) =>
+  Object.keys(signal ?? {}).some((key) => /^(write|epoch)$/.test(key));

@@ -10,7 +10,7 @@ export function taskFailureIn(error: unknown): TaskFailure | undefined {
   return new TaskFailure(cause.details?.[0] as FailureReason, cause.message);
 }
 
-/** A worker that went silent or stopped has merely lost the lease. One that could not run it at all is at fault. */
+/** A worker that went silent or stopped has merely lost the lease. Any other failure is a fault of the browser. */
 export function failedLease(error: unknown): LeaseEnd {
   const cause = error instanceof ActivityFailure ? error.cause : undefined;
   const fault = cause instanceof ApplicationFailure && cause.type !== "Interrupted";

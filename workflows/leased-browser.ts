@@ -13,6 +13,7 @@ import {
 } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
 import type { BrowserActivities, LeaseActivities } from "../activities/browser.js";
+import { succeeds } from "../src/base/ignore-errors.js";
 import { captions } from "../src/loop/captions.js";
 import { TaskFailure } from "../src/loop/task-failure.js";
 import type { Journal } from "../src/loop/journal/journal.js";
@@ -23,8 +24,9 @@ import { adoptionQueue, leaseGrantedSignal, slotsQueue } from "./definitions.js"
 import { failedLease, taskFailureIn } from "./failures.js";
 import type { StatusPublisher } from "./status-publisher.js";
 
-/** A worker that dies is no reason to give up. A browser that fails this often with no action between is. */
+/** The task fails when its browser fails this often with no action between. A worker that dies does not count. */
 const MAX_FAULTS_IN_A_ROW = 5;
+const LOOK_RETRIES = { initialInterval: "200ms", maximumInterval: "5s" } as const;
 const NEVER_RETRIED = { maximumAttempts: 1 };
 
 /** What the next run of the workflow needs to know of this one's browser. */
@@ -39,6 +41,8 @@ interface Lease extends CarriedLease {
   end?: LeaseEnd;
 }
 
+type BrowserCall<T> = (browser: BrowserActivities) => Promise<T>;
+
 /** The workflow's side of a browser: it gets one when it needs one, and notices when it is gone. */
 export class LeasedBrowser {
   private lease: Lease | undefined;
@@ -49,11 +53,11 @@ export class LeasedBrowser {
   private leftOpen = false;
   private givingUp = false;
   private idlers = 0;
-  /** A person has taken it over. */
+  /** A person has taken the browser over. */
   private lent = false;
 
   constructor(
-    private readonly terms: TaskSettings,
+    private readonly settings: TaskSettings,
     private readonly journal: Journal,
     private readonly publisher: StatusPublisher,
     carried: CarriedLease = { epoch: 0 },
@@ -69,15 +73,14 @@ export class LeasedBrowser {
   async observe(input: ObserveInput): Promise<Observed> {
     for (;;) {
       const lease = await this.acquire();
-      const retry = { initialInterval: "200ms", maximumInterval: "5s" } as const;
-      const observed = await this.on(lease, { retry, summary: captions.look(input.step) }, ({ observe }) =>
-        observe({ ...input, epoch: lease.epoch }),
-      );
+      const { epoch } = lease;
+      const options = { retry: LOOK_RETRIES, summary: captions.look(input.step) };
+      const observed = await this.callOrRelease(lease, options, ({ observe }) => observe({ ...input, epoch }));
       if (observed) return observed;
     }
   }
 
-  /** @param steppedIn once this holds, the actions that have not begun must not */
+  /** @param steppedIn once this holds, no further action may begin */
   async act(input: ActInput, steppedIn: () => boolean): Promise<Acted> {
     const { lease } = this;
     if (CancellationScope.current().consideredCancelled) throw new CancelledFailure("The task is ending.");
@@ -89,11 +92,11 @@ export class LeasedBrowser {
       let over = false;
       const halt = steppedIn();
       const once = { retry: NEVER_RETRIED };
-      const acting = this.on(lease, { ...once, summary: captions.act(input.step, input.actions) }, ({ act }) =>
-        act({ ...input, serial, halt }),
-      ).finally(() => (over = true));
+      const options = { ...once, summary: captions.act(input.step, input.actions) };
+      const act: BrowserCall<Acted> = (browser) => browser.act({ ...input, serial, halt });
+      const acting = this.callOrRelease(lease, options, act).finally(() => (over = true));
       const halting = condition(() => over || task.consideredCancelled || steppedIn()).then(
-        () => over || halt || this.race(lease, once, ({ halt }) => halt({ epoch: lease.epoch, step: input.step })),
+        () => over || halt || this.call(lease, once, ({ halt }) => halt({ epoch: lease.epoch, step: input.step })),
       );
       return (await Promise.all([acting, halting]))[0];
     });
@@ -101,7 +104,7 @@ export class LeasedBrowser {
     return acted ?? { kind: "lost", dispatched: (this.lease?.end?.lastAct ?? serial) === serial };
   }
 
-  /** It is waiting for a person. */
+  /** Whether the task is waiting for a person. */
   get isIdle(): boolean {
     return this.idlers > 0;
   }
@@ -114,7 +117,7 @@ export class LeasedBrowser {
       while (!done() && Date.now() < deadline) {
         const was = unused();
         const changed = () => done() || unused() !== was;
-        const ms = Math.min(deadline - Date.now(), was ? Math.max(this.terms.holdBrowserMs, leastHoldMs) : Infinity);
+        const ms = Math.min(deadline - Date.now(), was ? Math.max(this.settings.holdBrowserMs, leastHoldMs) : Infinity);
         const woken = await (ms === Infinity ? condition(changed).then(() => true) : condition(changed, ms));
         if (!woken && unused() && Date.now() < deadline) await this.giveUp("aside");
       }
@@ -124,7 +127,7 @@ export class LeasedBrowser {
     }
   }
 
-  /** Keeps the browser, once there is one, until `takeBack`. */
+  /** For a takeover: stops `idleUntil` from giving the browser back, until `takeBack`. */
   async lend(): Promise<void> {
     this.lent = true;
     await condition(() => !this.givingUp);
@@ -137,10 +140,8 @@ export class LeasedBrowser {
   /** Has the browser's holder publish what it shows, until this is cancelled or the browser is gone. */
   async showLive(): Promise<void> {
     const { lease } = this;
-    if (lease)
-      await this.on(lease, { retry: NEVER_RETRIED, startToCloseTimeout: "7 days" }, ({ showLive }) =>
-        showLive({ epoch: lease.epoch }),
-      );
+    const options = { retry: NEVER_RETRIED, startToCloseTimeout: "7 days" } as const;
+    if (lease) await this.callOrRelease(lease, options, ({ showLive }) => showLive({ epoch: lease.epoch }));
   }
 
   /** For when no browser will be needed for a long time, or ever. False if a remote one could not be released. */
@@ -148,7 +149,7 @@ export class LeasedBrowser {
     this.givingUp = true;
     try {
       await this.release(why);
-      if (this.terms.remoteBrowser && (this.epoch !== this.releasedEpoch || this.leftOpen))
+      if (this.settings.remoteBrowser && (this.epoch !== this.releasedEpoch || this.leftOpen))
         this.leftOpen = !(await this.releaseRemote(why));
       this.releasedEpoch = this.epoch;
       return !this.leftOpen;
@@ -160,11 +161,10 @@ export class LeasedBrowser {
   private async releaseRemote(why: "aside" | "done"): Promise<boolean> {
     const { releaseBrowser } = proxyActivities<AgentActivities>({
       startToCloseTimeout: "5 minutes",
-      heartbeatTimeout: this.terms.leaseTimeoutMs,
+      heartbeatTimeout: this.settings.leaseTimeoutMs,
       retry: { maximumAttempts: 6, initialInterval: "500ms" },
     });
-    const [outcome] = await Promise.allSettled([CancellationScope.nonCancellable(() => releaseBrowser(why))]);
-    return outcome.status === "fulfilled";
+    return succeeds(CancellationScope.nonCancellable(() => releaseBrowser(why)));
   }
 
   /** Resolves when the lease has ended, one way or another. */
@@ -173,8 +173,8 @@ export class LeasedBrowser {
     if (!lease) return { epoch };
     await CancellationScope.nonCancellable(async () => {
       // Cancellation only reaches the holder with its next heartbeat, so it is the slower second choice.
-      const options = { retry: NEVER_RETRIED, scheduleToStartTimeout: this.terms.leaseTimeoutMs };
-      const asked = lease.queue && (await this.race(lease, options, ({ release }) => release({ epoch, why })));
+      const options = { retry: NEVER_RETRIED, scheduleToStartTimeout: this.settings.leaseTimeoutMs };
+      const asked = lease.queue && (await this.call(lease, options, ({ release }) => release({ epoch, why })));
       if (!asked && !lease.end) lease.scope.cancel();
       await condition(() => lease.end !== undefined);
     });
@@ -203,7 +203,7 @@ export class LeasedBrowser {
 
   /** @param heldAt the queue of the worker that already holds the browser, to adopt it there */
   private request(heldAt?: string): Lease {
-    const { task, policy, leaseTimeoutMs: timeoutMs } = this.terms;
+    const { task, policy, leaseTimeoutMs: timeoutMs } = this.settings;
     const epoch = heldAt ? this.epoch : ++this.epoch;
     const activities = proxyActivities<LeaseActivities>({
       taskQueue: heldAt ? adoptionQueue(heldAt) : slotsQueue(workflowInfo().taskQueue),
@@ -228,39 +228,28 @@ export class LeasedBrowser {
     return (this.lease = lease);
   }
 
-  /** Undefined if the call failed or the browser went first. Either way, the lease has ended by then. */
-  private async on<T>(
-    lease: Lease,
-    options: ActivityOptions,
-    call: (browser: BrowserActivities) => Promise<T>,
-  ): Promise<T | undefined> {
-    const result = await this.race(lease, options, call);
+  /** As `call`, but when it returns undefined, the lease has ended. */
+  private async callOrRelease<T>(lease: Lease, options: ActivityOptions, activity: BrowserCall<T>) {
+    const result = await this.call(lease, options, activity);
     if (result === undefined) await this.release("aside");
     return result;
   }
 
-  private async race<T>(
-    lease: Lease,
-    options: ActivityOptions,
-    call: (browser: BrowserActivities) => Promise<T>,
-  ): Promise<T | undefined> {
+  /** Runs an activity on the worker that holds the browser. Undefined if it failed or the lease ended first. */
+  private async call<T>(lease: Lease, options: ActivityOptions, activity: BrowserCall<T>): Promise<T | undefined> {
     if (lease.end) return undefined;
     const browser = proxyActivities<BrowserActivities>({
       taskQueue: lease.queue,
       startToCloseTimeout: "1 hour",
-      heartbeatTimeout: this.terms.leaseTimeoutMs,
+      heartbeatTimeout: this.settings.leaseTimeoutMs,
       cancellationType: ActivityCancellationType.TRY_CANCEL,
       ...options,
     });
     const scope = new CancellationScope();
-    void scope
-      .run(() => condition(() => lease.end !== undefined))
-      .then(
-        () => scope.cancel(),
-        () => undefined,
-      );
+    const isOver = () => lease.end !== undefined || scope.consideredCancelled;
+    void CancellationScope.nonCancellable(() => condition(isOver)).then(() => scope.cancel());
     try {
-      return await scope.run(() => call(browser));
+      return await scope.run(() => activity(browser));
     } catch (error) {
       const failure = taskFailureIn(error);
       if (failure) throw failure;

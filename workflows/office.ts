@@ -7,10 +7,7 @@ export const SCHEDULED_RUN_WORKFLOW = "perdureScheduledRun";
 /** An activity that watches tasks comes back after this long even with no news. */
 export const WATCH_MS = 30 * 60_000;
 
-const RUN_EVENTS = 600;
-const RUN_BYTES = 1024 * 1024;
-
-/** Watching takes an activity's slot for long. On a queue of its own, it cannot take the last from a model call. */
+/** Watching tasks holds an activity slot for a long time. It has its own queue, so that model calls keep their slots. */
 export function officeQueue(queue: string): string {
   return `${queue}/office`;
 }
@@ -22,9 +19,4 @@ export function office(): OfficeActivities {
     heartbeatTimeout: "5s",
     retry: { initialInterval: "250ms", maximumInterval: "5s" },
   });
-}
-
-export function historyIsLong(): boolean {
-  const { continueAsNewSuggested, historyLength, historySize } = workflowInfo();
-  return continueAsNewSuggested || historyLength > RUN_EVENTS || historySize > RUN_BYTES;
 }

@@ -1,4 +1,6 @@
 import { getExternalWorkflowHandle, workflowInfo } from "@temporalio/workflow";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
+import { approvalOf } from "../src/loop/approval.js";
 import { decisionEntry, writeEntry } from "../src/loop/audit.js";
 import { Journal } from "../src/loop/journal/journal.js";
 import type { TaskSettings } from "../src/loop/leases.js";
@@ -21,9 +23,11 @@ import { decisionSignal, requestSignal } from "./definitions.js";
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { Senders } from "./senders.js";
 import type { StatusPublisher } from "./status-publisher.js";
-import { ignoreErrors } from "../src/base/ignore-errors.js";
 
+/** How long a waiting task keeps its browser, once giving it back has made an approval needed twice. */
 const LONG_HOLD_MS = 3_600_000;
+
+type Shown = Pick<HumanRequest, "summary" | "proposal">;
 
 interface Waiting {
   request: OpenRequest;
@@ -33,13 +37,13 @@ interface Waiting {
 
 /** Puts a request to a person, and waits for the signal that answers it. */
 export class Requests {
-  /** There are two when a person who has taken the browser over does something that needs an answer. */
+  /** Two requests are open when a person who has taken the browser over does something that needs an answer. */
   private readonly open = new Set<Waiting>();
-  /** How many have been made in this run. */
+  /** How many requests have been made in this run. */
   count = 0;
 
   constructor(
-    private readonly terms: TaskSettings,
+    private readonly settings: TaskSettings,
     private readonly state: LoopState,
     private readonly browser: LeasedBrowser,
     private readonly publisher: StatusPublisher,
@@ -56,68 +60,60 @@ export class Requests {
     });
   }
 
-  /** Whether a request is open that was made after there had been `count`. */
+  /** Whether any request after the first `count` still waits for an answer. */
   isOpenSince(count: number): boolean {
     return [...this.open].some(({ number, answer }) => number > count && !answer);
   }
 
-  async settle(
-    { earlier, write }: Repeat,
-    shown: Pick<HumanRequest, "summary" | "proposal">,
-  ): Promise<Settlement | "withdrawn"> {
-    const moot = write.method === TOOL_CALL ? undefined : this.mootness();
-    const answer = await this.ask({ id: write.id, kind: "repeat", ...shown, endpoint: earlier.endpoint }, moot);
-    return (answer?.decision as Settlement | undefined) ?? (moot?.() ? "withdrawn" : "stop");
+  async settle({ earlier, write }: Repeat, shown: Shown): Promise<Settlement | "withdrawn"> {
+    const isWithdrawn = write.method === TOOL_CALL ? undefined : this.withdrawalCheck();
+    const answer = await this.ask({ id: write.id, kind: "repeat", ...shown, endpoint: earlier.endpoint }, isWithdrawn);
+    return (answer?.decision as Settlement | undefined) ?? (isWithdrawn?.() ? "withdrawn" : "stop");
   }
 
   async approve(request: Omit<HumanRequest, "kind">): Promise<Approval> {
-    const asked = withNote({ ...request, kind: "approval" as const }, this.terms.caution);
-    const answer = await this.ask(asked, request.proposal ? this.mootness() : undefined);
-    if (!answer) return { approved: false, reason: "Nobody answered in time." };
-    const { decision, at, text: reason, by = "A person" } = answer;
-    return decision === "approve" ? { approved: true, at } : { approved: false, reason, by };
+    const asked = withNote({ ...request, kind: "approval" as const }, this.settings.caution);
+    const answer = await this.ask(asked, request.proposal ? this.withdrawalCheck() : undefined);
+    return approvalOf(answer, "Nobody answered in time.");
   }
 
-  /** Undefined if it expired, or became `moot`. */
-  async ask(asked: HumanRequest, moot = () => false): Promise<Decided | undefined> {
+  /** Returns undefined if the request expires, or if `isWithdrawn` comes to hold. */
+  async ask(asked: HumanRequest, isWithdrawn = () => false): Promise<Decided | undefined> {
     const { id, kind, summary, proposal } = asked;
     // The transcript lists a write only with the model's next turn, and whoever decides should see them all.
     const writes = new Journal(this.state.journal).news().map(writeEntry);
     await audit([...writes, { type: "asked", at: new Date().toISOString(), request: id, kind, summary }], proposal);
-    const deadline = Date.now() + this.terms.answerTimeoutMs;
+    const deadline = Date.now() + this.settings.answerTimeoutMs;
     const request = { ...asked, askedAt: new Date().toISOString(), expiresAt: new Date(deadline).toISOString() };
     const open: Waiting = { request, number: ++this.count };
     const show = () => this.publisher.show({ pending: [...this.open].map((each) => each.request) });
     this.open.add(open);
     show();
     try {
-      await announce(this.terms.webhooks, {
+      await announce(this.settings.webhooks, {
         type: "task.waiting",
         request: { id, kind, summary, expiresAt: request.expiresAt },
       });
-      const { parent } = this.terms;
+      const { parent } = this.settings;
       const news = { task: workflowInfo().workflowId, request, [ORIGIN]: "task" };
       // A parent that has ended leaves the request to a person.
       if (parent) await ignoreErrors(getExternalWorkflowHandle(parent).signal(requestSignal, news));
-      await this.browser.idleUntil(
-        () => open.answer !== undefined || moot(),
-        deadline,
-        this.state.keepsBrowser && LONG_HOLD_MS,
-      );
+      const leastHoldMs = this.state.keepsBrowser && LONG_HOLD_MS;
+      await this.browser.idleUntil(() => open.answer !== undefined || isWithdrawn(), deadline, leastHoldMs);
     } finally {
       this.open.delete(open);
     }
     show();
     const { answer } = open;
-    const lapse = moot()
+    const lapse = isWithdrawn()
       ? ({ type: "withdrawn", at: new Date().toISOString() } as const)
       : ({ type: "expired", at: request.expiresAt } as const);
     await audit([answer ? decisionEntry(request, answer) : { ...lapse, request: id, summary }]);
     return answer;
   }
 
-  /** A person's own request ends with their takeover. The model's ends once they have sent something themselves. */
-  private mootness(): () => boolean {
+  /** A request made in a takeover is withdrawn when that ends. The model's is withdrawn if a person sends a write by hand. */
+  private withdrawalCheck(): () => boolean {
     const { directions } = this.state;
     return directions.takenOver ? () => directions.takenOver !== "held" : () => directions.sentByHand === true;
   }

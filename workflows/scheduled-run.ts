@@ -1,6 +1,7 @@
 import { continueAsNew, workflowInfo } from "@temporalio/workflow";
 import type { Due } from "../src/schedules/scheduled-runs.js";
-import { historyIsLong, office, WATCH_MS } from "./office.js";
+import { historyIsLong } from "./history-limits.js";
+import { office, WATCH_MS } from "./office.js";
 import { checkStart } from "./senders.js";
 
 /** The clocks of a cluster's servers differ a little. */

@@ -13,19 +13,19 @@ import { originOf, sealOf } from "../src/loop/origin.js";
 const REMEMBERED_SEALS = 1000;
 const UNSEALED = "It is not sealed with the store's key.";
 
-/** Whether something unsealed is refused. It is not while a history of release 0.1, which took it, is replayed. */
+/** Whether unsealed messages are refused. False only in the replay of a history of release 0.1, which accepted them. */
 export const refusesUnsealed = (): boolean => patched("sealed-messages");
 
 /** @throws unless the workflow's input was sealed with the store's key, and `fits` holds */
 export function checkStart(input: unknown, fits = true): void {
   const origin = originOf(input);
-  // Another store may have an agent of the same name. This fails only the workflow task, which its worker then takes.
+  // Another store may have an agent of the same name. This fails only the workflow task, for the right worker to retry.
   if (origin === "foreign") throw new Error("This workflow's input was sealed with another key.");
   if ((origin === "plain" || !fits) && refusesUnsealed())
     throw ApplicationFailure.nonRetryable(`This start is refused. ${UNSEALED}`, "Refused");
 }
 
-/** Tells a task's true signals and updates from those that anybody could have sent, or copied out of a history. */
+/** Tells a task's authentic signals and updates from those that anybody could have sent, or copied out of a history. */
 export class Senders {
   private acceptsPlain: boolean | undefined;
   /** Plain signals that came before the task knew whether it accepts them. */
@@ -41,7 +41,7 @@ export class Senders {
     for (const deliver of this.undecided.splice(0)) void deliver();
   }
 
-  /** For a signal from a person or a program. `handler` gets each true one once. */
+  /** For a signal from a person or a program. `handler` gets each authentic signal once. */
   listen<Args extends [object?]>(
     signal: SignalDefinition<Args>,
     handler: (...args: Args) => void | Promise<void>,

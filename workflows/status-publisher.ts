@@ -2,9 +2,9 @@ import { upsertMemo } from "@temporalio/workflow";
 import { STATUS_MEMO, type StatusMemo } from "./definitions.js";
 
 interface Facts extends Omit<StatusMemo, "state" | "plainSignals"> {
-  /** It has no browser yet, and wants one. */
+  /** The task waits for a browser. */
   queued: boolean;
-  /** It has come to rest for a pause or a takeover. */
+  /** The task has stopped for a pause or a takeover. */
   paused: boolean;
 }
 

@@ -7,6 +7,7 @@ import {
   setHandler,
   workflowInfo,
 } from "@temporalio/workflow";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { BrowserDriver } from "../src/loop/browser-driver.js";
 import { HeldWrites } from "../src/loop/held-writes.js";
 import { Journal } from "../src/loop/journal/journal.js";
@@ -40,7 +41,7 @@ export class Takeover {
   /** Rejects when something that the person did, or met, ends the task. */
   readonly failed: Promise<never>;
   private readonly driver: BrowserDriver;
-  /** Within the task's own, so that it ends when that is cancelled or runs out of time. */
+  /** Inside the task's scope, so that a takeover ends when the task is cancelled or runs out of time. */
   private readonly scope = new CancellationScope();
   private fail: (error: unknown) => void = () => undefined;
   private session: { by: string; inputs: number; over: boolean } | undefined;
@@ -52,41 +53,33 @@ export class Takeover {
     const journal = new Journal(state.journal);
     this.driver = new BrowserDriver(state, journal, steps, new HeldWrites(state, journal, steps, { forPerson: true }));
     this.failed = new Promise((_, reject) => (this.fail = reject));
-    this.failed.catch(() => undefined);
+    void ignoreErrors(this.failed);
     const handle = <Input extends { by: string }, Output>(
       update: UpdateDefinition<Output, [Input]>,
-      check: (input: Input) => void,
       handler: (input: Input) => Promise<Output>,
+      check?: (input: Input) => void,
     ) => {
       const validator = (input: Input) => {
         senders.check(input);
         refuseUnless(typeof input.by === "string" && input.by !== "", "Say who you are.");
-        check(input);
+        check?.(input);
       };
       setHandler(update, (input: Input) => (senders.use(input), handler(input)), { validator });
     };
     const checkBegin = ({ by }: { by: string }) => {
       refuseUnless(!this.session || this.isHeldBy(by), `${this.session?.by} has taken the browser over.`);
-      refuseUnless(
-        browser.isIdle && !this.scope.consideredCancelled,
-        "Only a task that waits or is paused can be taken over.",
-      );
+      const isWaiting = browser.isIdle && !this.scope.consideredCancelled;
+      refuseUnless(isWaiting, "Only a task that waits or is paused can be taken over.");
     };
     const checkInput = ({ by }: PersonInput) => {
       refuseUnless(this.isHeldBy(by), "You have not taken the browser over.");
-      refuseUnless(
-        workflowInfo().historyLength < MAX_EVENTS,
-        "That is all the input that one takeover can have. Hand back.",
-      );
+      const hasRoom = workflowInfo().historyLength < MAX_EVENTS;
+      refuseUnless(hasRoom, "That is all the input that one takeover can have. Hand back.");
     };
-    handle(takeOverUpdate, checkBegin, ({ by }) => this.begin(by));
-    handle(personInputUpdate, checkInput, (input) => this.input(input));
-    // Any approver may end it, or one who has walked away would hold the task up.
-    handle(
-      handBackUpdate,
-      () => undefined,
-      ({ by }) => this.end(by),
-    );
+    handle(takeOverUpdate, ({ by }) => this.begin(by), checkBegin);
+    handle(personInputUpdate, (input) => this.input(input), checkInput);
+    // Any approver may end a takeover. Otherwise a person who has walked away would hold the task up.
+    handle(handBackUpdate, ({ by }) => this.end(by));
   }
 
   /** For when the task ends. */
@@ -129,9 +122,9 @@ export class Takeover {
     browser.takeBack();
     await condition(() => !this.busy);
     // What was approved for the person is not the model's to use.
-    state.journal.grants = state.directions.sentByHand
-      ? []
-      : state.journal.grants.filter((grant) => granted.includes(grant));
+    state.journal.grants = state.journal.grants.filter(
+      (grant) => !state.directions.sentByHand && granted.includes(grant),
+    );
     state.stale = true;
     state.directions.notes.push(messages.takenOver);
     delete state.directions.takenOver;
@@ -160,7 +153,7 @@ export class Takeover {
     const stopped = () => asking() || this.scope.consideredCancelled;
     const until = (done: () => boolean) => CancellationScope.nonCancellable(() => condition(() => done() || stopped()));
     if (this.session) this.session.inputs++;
-    // Several may be woken at once, and only the first may go on.
+    // Several inputs may be woken at once, and only the first may go on.
     while (this.busy && !stopped()) await until(() => !this.busy);
     if (stopped() || !this.isHeldBy(by)) return { ok: false, text: "Not done: answer the request first." };
     let result: CallResult = { ok: false, text: "That needs an answer to a request first." };
@@ -168,7 +161,7 @@ export class Takeover {
       const at = new Date().toISOString();
       const before = new Set(state.journal.entries);
       [result = result] = await this.driver.act({ epoch, actions: [action], byPerson: true });
-      if (state.journal.entries.some((entry) => !before.has(entry) && mayHaveDoneIt(entry)))
+      if (state.journal.entries.some((entry) => !before.has(entry) && mayHaveChangedSite(entry)))
         state.directions.sentByHand = true;
       await audit([{ type: "input", at, by, action: action.type, ok: result.ok, text: result.text }]);
     });
@@ -176,7 +169,7 @@ export class Takeover {
     return result;
   }
 
-  /** It is seen through though the person hands back, since an action is never cut short. */
+  /** Runs `task` to its end even if the person hands back, since an action is never cut short. */
   private work(task: () => Promise<void>): { done: boolean } {
     const progress = { done: false };
     this.busy = { requests: this.parts.requests.count };
@@ -189,15 +182,13 @@ export class Takeover {
     return progress;
   }
 
-  private inBackground(
-    task: () => Promise<void>,
-    scope = new CancellationScope({ cancellable: true, parent: this.scope }),
-  ): void {
+  private inBackground(task: () => Promise<void>, scope?: CancellationScope): void {
+    scope ??= new CancellationScope({ cancellable: true, parent: this.scope });
     scope.run(task).catch((error: unknown) => isCancellation(error) || this.fail(error));
   }
 }
 
-function mayHaveDoneIt({ state, method, grant, cause }: JournalEntry): boolean {
+function mayHaveChangedSite({ state, method, grant, cause }: JournalEntry): boolean {
   return state !== "blocked" && !cause?.signIn && (method !== UNSEEN_ACTION || grant !== undefined);
 }
 

@@ -8,18 +8,16 @@ import { unwrapped } from "./failures.js";
 import type { TakeoverParts } from "./takeover.js";
 import { runToolActivity } from "./tool-activity.js";
 
-/** Up to here an outage is a blip, and not worth the loss of what a page holds only in memory. */
+/** The browser is kept through a model outage this short, since a page may hold things only in memory. */
 const OUTAGE_HOLD_MS = 60_000;
 
 /** The loop's steps, as activities, timers and signals. */
-export function stepsOf(
-  terms: TaskSettings,
-  { state: { directions }, browser, requests, publisher }: Omit<TakeoverParts, "steps">,
-): Steps {
-  // A model's failure is a result. These are tried again only when their worker or the store has failed.
+export function stepsOf(settings: TaskSettings, parts: Omit<TakeoverParts, "steps">): Steps {
+  const { state, browser, requests, publisher } = parts;
+  // A model's failure is a result. These activities are tried again only when their worker or the store has failed.
   const agent = proxyActivities<AgentActivities>({
     startToCloseTimeout: "1 hour",
-    heartbeatTimeout: terms.leaseTimeoutMs,
+    heartbeatTimeout: settings.leaseTimeoutMs,
     retry: { initialInterval: "250ms", maximumInterval: "1 minute" },
     cancellationType: ActivityCancellationType.TRY_CANCEL,
   });
@@ -28,21 +26,21 @@ export function stepsOf(
     if (!("setback" in answer)) publisher.show({ problem: undefined });
     return answer;
   };
-  const { task } = terms;
+  const { task } = settings;
   return {
     observe: (input) => browser.observe(input),
-    act: (input) => browser.act(input, () => hasSteppedIn(directions)),
+    act: (input) => browser.act(input, () => hasSteppedIn(state.directions)),
     decide: (input, model) =>
       answered(agent.decide.executeWithOptions({ summary: captions.decide(input.step) }, [{ task, model, ...input }])),
     compact: (input, model) => answered(agent.compact({ task, model, ...input })),
-    runTool: (input) => runToolActivity(input, terms),
+    runTool: (input) => runToolActivity(input, settings),
     verify: (input) => unwrapped(agent.verify({ task, ...input })),
     plan: (input) => unwrapped(agent.plan({ task, ...input })),
     approve: (request) => requests.approve(request),
     question: async (request) => (await requests.ask({ ...request, kind: "question" }))?.text,
     awaitResume: async () => {
       publisher.show({ paused: true });
-      await browser.idleUntil(() => !isHeldUp(directions));
+      await browser.idleUntil(() => !isHeldUp(state.directions));
       publisher.show({ paused: false });
     },
     ask: async (repeat) => {
@@ -51,7 +49,7 @@ export function stepsOf(
     },
     pause: async ({ ms, outageMs, problem }) => {
       publisher.show({ problem });
-      if (outageMs > Math.min(OUTAGE_HOLD_MS, terms.holdBrowserMs)) await browser.giveUp("aside");
+      if (outageMs > Math.min(OUTAGE_HOLD_MS, settings.holdBrowserMs)) await browser.giveUp("aside");
       await sleep(ms);
     },
   };

@@ -13,12 +13,12 @@ import type { ToolInput, ToolOutcome } from "../src/loop/steps.js";
 const SAFE_ATTEMPTS = 5;
 
 /** What a tool throws is part of its outcome, so the activity fails only when its worker is lost. */
-export async function runToolActivity(input: ToolInput, terms: TaskSettings): Promise<ToolOutcome> {
+export async function runToolActivity(input: ToolInput, settings: TaskSettings): Promise<ToolOutcome> {
   if (CancellationScope.current().consideredCancelled) return notRun("the task is ending");
   const { runTool } = proxyActivities<AgentActivities>({
     scheduleToStartTimeout: "10 minutes",
     startToCloseTimeout: "1 hour",
-    heartbeatTimeout: terms.leaseTimeoutMs,
+    heartbeatTimeout: settings.leaseTimeoutMs,
     retry: { maximumAttempts: input.safeToRepeat ? SAFE_ATTEMPTS : 1, initialInterval: "250ms" },
   });
   try {

@@ -1,5 +1,7 @@
 import { CancellationScope, ParentClosePolicy, proxyActivities, startChild, workflowInfo } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
+import { ignoreErrors, succeeds } from "../src/base/ignore-errors.js";
+import type { TaskResult } from "../src/loop/task.js";
 import type { WebhookDelivery, WebhookEvent } from "../src/loop/webhook-events.js";
 import { checkStart } from "./senders.js";
 
@@ -10,6 +12,11 @@ export async function perdureWebhook(delivery: WebhookDelivery): Promise<void> {
   checkStart(delivery);
   const retry = { initialInterval: "1s", maximumInterval: "10 minutes" } as const;
   await proxyActivities<AgentActivities>({ ...ATTEMPT, scheduleToCloseTimeout: "3 days", retry }).notify(delivery);
+}
+
+export function finishedEvent({ status, reason, result, output, writes }: TaskResult): WebhookEvent {
+  const writesInDoubt = writes.filter((write) => write.outcome === "in_doubt").length;
+  return { type: "task.finished", result: { status, reason, result, output, writesInDoubt } };
 }
 
 /**
@@ -25,16 +32,11 @@ export async function announce(webhooks: string[] = [], news: WebhookEvent, { tr
   });
   const tell = async (webhook: string) => {
     const delivery: WebhookDelivery = { task, webhook, at: new Date().toISOString(), news };
-    if (tryHere && (await Promise.allSettled([once.notify(delivery)]))[0].status === "fulfilled") return;
+    if (tryHere && (await succeeds(once.notify(delivery)))) return;
     const about = news.type === "task.waiting" ? news.request.id : "end";
-    // One that cannot be started, as when its id is taken, must not hold up the task.
-    await Promise.allSettled([
-      startChild(perdureWebhook, {
-        workflowId: `${task}/webhook/${webhook}/${about}`,
-        args: [delivery],
-        parentClosePolicy: ParentClosePolicy.ABANDON,
-      }),
-    ]);
+    const options = { workflowId: `${task}/webhook/${webhook}/${about}`, parentClosePolicy: ParentClosePolicy.ABANDON };
+    // A delivery that cannot be started, as when its id is taken, must not hold up the task.
+    await ignoreErrors(startChild(perdureWebhook, { ...options, args: [delivery] }));
   };
   await CancellationScope.nonCancellable(() => Promise.all(webhooks.map(tell)));
 }

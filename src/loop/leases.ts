@@ -8,28 +8,28 @@ import type { Ref, WriteEnding } from "./journal/writes.js";
 export interface TaskSettings extends LoopSettings {
   /** The task, in the store. */
   task: Ref;
-  /** The task's own. */
+  /** The task's own policy, which narrows the agent's. */
   policy?: SessionPolicyOptions;
-  /** What the model's saved state is at first, and what was said to the task before it began. Only its first run has them. */
+  /** The model's first saved state, and what was said to the task before it began. Only `begin` returns this. */
   opening?: { agentState: TaskState | null; messages?: Message[] };
   /** A success is to be learnt from. */
   learns?: boolean;
-  /** It has a rule to ask before something. */
+  /** The task has a rule to ask before something. */
   asks?: boolean;
-  /** To be read before each approval. */
+  /** A note to show with each approval. */
   caution?: string;
   leaseTimeoutMs: number;
   holdBrowserMs: number;
   answerTimeoutMs: number;
-  /** Stand for the addresses to tell when it waits or ends. */
+  /** The ids of the webhooks to tell when the task waits or ends. */
   webhooks: string[];
-  /** The workflow that started it, if that is to be told of each request. */
+  /** The workflow that started the task, which is told of each request. */
   parent?: string;
-  /** It accepts signals that are not sealed with the store's key. */
+  /** The task accepts signals that are not sealed with the store's key. */
   plainSignals?: true;
-  /** Why it cannot begin. */
+  /** Why the task cannot begin. */
   unready?: string;
-  /** Its browser outlives a lease, and must be released by itself. */
+  /** The browser outlives a lease, so it needs a release of its own. */
   remoteBrowser?: boolean;
 }
 

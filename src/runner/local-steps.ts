@@ -1,26 +1,29 @@
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AttachedBrowser } from "../browser/context/attached-browser.js";
 import type { CDPTab } from "../browser/page/cdp-tab.js";
-import { ChangeNotifier } from "../system/change-notifier.js";
 import { BrowserError } from "../browser/cdp/errors.js";
+import { approvalOf } from "../loop/approval.js";
+import { decisionEntry, type AuditEntry } from "../loop/audit.js";
+import { finishTask, interrupted, runToEnding } from "../loop/life-cycle.js";
 import { hasSteppedIn, receive } from "../loop/directions.js";
 import { messageOf } from "../base/errors.js";
 import { TaskFailure } from "../loop/task-failure.js";
 import { Journal } from "../loop/journal/journal.js";
 import { answers, type Decided, type HumanRequest } from "../loop/requests.js";
 import type { LoopSettings } from "../loop/settings.js";
-import { finishedLoopOf, initialState, type LoopState } from "../loop/state.js";
+import { initialState, type LoopState } from "../loop/state.js";
 import type { Steps } from "../loop/steps.js";
 import type { Ending } from "../loop/task.js";
 import { printable } from "../base/text.js";
-import type { Settlement } from "../loop/journal/writes.js";
+import type { Ref, Settlement } from "../loop/journal/writes.js";
 import { Store, type Artifacts } from "../store/store.js";
 import type { Conclusion } from "../store/task-records.js";
 import type { ActionRouter } from "../tools/action-router.js";
 import { loopSettingsOf, type ResolvedAgent } from "../config/resolved-agent.js";
 import { BrowserSteps } from "../browser-steps/browser-steps.js";
-import { conclude } from "../transcript/conclusion.js";
+import { conclude, withRemarks } from "../transcript/conclusion.js";
 import { readGivenFiles, withFiles } from "../config/given-files.js";
 import { HistoryManager } from "../transcript/history-manager.js";
 import { learnsFrom } from "../routines/learning.js";
@@ -35,13 +38,16 @@ import { runTool } from "../model-steps/tool-steps.js";
 
 const EPOCH = 1;
 
-/** What a loop of your own is given. `new PerceptionLoop(parts)` makes the usual one. */
+/**
+ * What a loop of your own is given. `new PerceptionLoop(parts)` makes the usual loop.
+ * @experimental
+ */
 export interface LoopParts extends LoopSettings {
   steps: Steps;
   /** Its journal is the one that guards the tab's writes. */
   state: LoopState;
   history: HistoryManager;
-  /** For an action of your own. It passes the policy, the hook and the journal as the model's do. */
+  /** For an action of your own. The policy, the hook and the journal apply to it as to the model's actions. */
   router: ActionRouter;
   signal: AbortSignal;
 }
@@ -60,11 +66,8 @@ export async function runLocally(
 ): Promise<{ conclusion: Conclusion; artifacts: Artifacts }> {
   const id = randomUUID();
   const artifacts = Store.inMemory().artifacts(id);
-  const task = await withEarlier(
-    await withFiles(run.task, await readGivenFiles(run.options.files), artifacts),
-    run.earlier,
-    artifacts,
-  );
+  const given = await withFiles(run.task, await readGivenFiles(run.options.files), artifacts);
+  const task = await withEarlier(given, run.earlier, artifacts);
   await checkReady(task, resolved);
   const secrets = await resolved.secretSources.read();
   const context = await AttachedBrowser.borrow(tab);
@@ -74,12 +77,12 @@ export async function runLocally(
     const state = initialState(run.earlier.history.agentState, run.earlier.messages);
     const journal = new Journal(state.journal);
     const { safeToRepeat, display, aids } = resolved;
+    const rules = narrowed(resolved.rules, task.policy);
     const browser = new BrowserSteps({
-      ...{ context, artifacts, safeToRepeat, display, secrets, ...aids },
-      rules: narrowed(resolved.rules, task.policy),
+      ...{ context, artifacts, safeToRepeat, display, secrets, rules, ...aids },
       epoch: EPOCH,
       task: async () => task,
-      admit: async (application) => journal.admit(application),
+      admit: async (write) => journal.admit(write),
     });
     const signal = AbortSignal.any([run.signal, timeout.signal]);
     signal.addEventListener("abort", () => browser.halt(state.step));
@@ -88,30 +91,28 @@ export async function runLocally(
       else receive(state.directions, direction);
       if (hasSteppedIn(state.directions)) browser.halt(state.step);
     });
-    const model = () =>
-      new ModelSteps({
-        ...resolved,
-        task,
-        artifacts,
-        onProgress: ({ transcript }) => run.read(artifacts, transcript),
-      });
-    const steps = stepsOf({ id, artifacts, browser, model, resolved, onRequest, signal, cancelled: run.signal });
-    journal.openEpoch(EPOCH);
-    const parts = {
-      ...loopSettingsOf(task, resolved),
-      steps,
-      state,
-      signal,
-      history: new HistoryManager(artifacts),
-      router: browser.router,
+    const onProgress = ({ transcript }: { transcript: Ref | null }) => run.read(artifacts, transcript);
+    // Made anew for each step, since the model and the tools can change during a run.
+    const model = () => new ModelSteps({ ...resolved, task, artifacts, onProgress });
+    const failureOf = (error: unknown) => {
+      if (signal.aborted) return interrupted(run.signal.aborted ? "cancelled" : "timeout");
+      return error instanceof BrowserError ? new TaskFailure("browser_error", error.message) : undefined;
     };
-    const ending = await loop(parts).catch((error: unknown) =>
-      error instanceof TaskFailure ? error.ending() : Promise.reject(error as Error),
-    );
-    journal.closeEpoch(await browser.part());
-    if (ending.status === "success" && learnsFrom(task, resolved))
-      state.notes.push(...(await model().learn(finishedLoopOf(state, ending).briefing)));
-    const conclusion = await conclude(id, finishedLoopOf(state, ending), artifacts);
+    const audit: AuditEntry[] = [];
+    const steps = stepsOf({ id, artifacts, browser, model, resolved, onRequest, signal, failureOf, audit });
+    journal.openEpoch(EPOCH);
+    const history = new HistoryManager(artifacts);
+    const parts = { ...loopSettingsOf(task, resolved), steps, state, signal, history, router: browser.router };
+    const conclusion = await finishTask(state, await runToEnding(() => loop(parts), failureOf), {
+      learns: learnsFrom(task, resolved),
+      asks: rules.policy.asks,
+      releaseBrowser: async () => ({ endings: await browser.part() }),
+      learn: async (briefing) => model().learn(briefing),
+      conclude: async (finished) => {
+        const concluded = await conclude(id, finished, artifacts);
+        return { ...concluded, result: withRemarks(concluded.result, finished, audit) };
+      },
+    });
     await run.read(artifacts, conclusion.transcript);
     return { conclusion, artifacts };
   } finally {
@@ -125,34 +126,42 @@ interface StepsContext extends Omit<SessionContext, "tab"> {
   artifacts: Artifacts;
   browser: BrowserSteps;
   model: () => ModelSteps;
-  /** `signal` aborts when the task is cancelled, and also when it runs out of time. */
+  /** Aborts when the task is cancelled or runs out of time. */
   signal: AbortSignal;
-  cancelled: AbortSignal;
+  failureOf: (error: unknown) => TaskFailure | undefined;
+  /** Each request and each decision is added to this. */
+  audit: AuditEntry[];
 }
 
-function stepsOf({ id, artifacts, browser, model, resolved, onRequest, signal, cancelled }: StepsContext): Steps {
-  /** Gives each fault of a step the reason for which it ends the task. */
+function stepsOf(context: StepsContext): Steps {
+  const { id, artifacts, browser, model, resolved, onRequest, signal, failureOf, audit } = context;
+  /** A step that ends the task throws a `TaskFailure`, which `PerceptionLoop.step` returns as an ending. */
   const attempt = async <T>(step: () => Promise<T>): Promise<T> => {
     try {
       signal.throwIfAborted();
       return await step();
     } catch (error) {
-      if (cancelled.aborted) throw new TaskFailure("cancelled", "The task was cancelled.");
-      if (signal.aborted) throw new TaskFailure("timeout", "The task ran out of time.");
-      throw error instanceof BrowserError ? new TaskFailure("browser_error", error.message) : error;
+      throw failureOf(error) ?? error;
     }
   };
-  const changes = new ChangeNotifier();
-  signal.addEventListener("abort", () => changes.notify());
+  const aborted = once(signal, "abort").then(() => undefined);
+  const callHook = async (request: HumanRequest) => {
+    try {
+      return await onRequest?.(await describeRequest(request, artifacts));
+    } catch (error) {
+      if (!signal.aborted) console.error(printable(`onRequest failed, which counts as no answer: ${messageOf(error)}`));
+    }
+  };
   const ask = (request: HumanRequest) =>
     attempt(async (): Promise<Decided | undefined> => {
-      const asking = async () => onRequest?.(await describeRequest(request, artifacts));
-      const [answer] = (await changes.unless(() => signal.aborted, Promise.allSettled([asking()])))?.value ?? [];
+      const { kind, summary } = request;
+      audit.push({ type: "asked", at: new Date().toISOString(), request: request.id, kind, summary });
+      const answer = await Promise.race([callHook(request), aborted]);
       signal.throwIfAborted();
-      if (answer?.status === "rejected")
-        console.error(printable(`onRequest failed, which counts as no answer: ${messageOf(answer.reason)}`));
-      const decided = answer?.status === "fulfilled" ? answer.value : undefined;
-      return answers({ ...decided, request: request.id }, request) ? decided : undefined;
+      const decided = { ...answer, request: request.id, at: new Date().toISOString() };
+      if (!answers(decided, request)) return undefined;
+      audit.push(decisionEntry(request, decided));
+      return decided;
     });
   return {
     observe: (input) => attempt(() => browser.observe(input)),
@@ -163,24 +172,14 @@ function stepsOf({ id, artifacts, browser, model, resolved, onRequest, signal, c
     verify: (input) => attempt(() => model().verify(input, signal)),
     pause: ({ ms }) => attempt(() => sleep(ms, undefined, { signal })),
     runTool: (input) => attempt(() => runTool(input, resolved, { id, artifacts, signal })),
-    approve: async (request) => {
-      const {
-        decision,
-        text = "",
-        by = "A person",
-      }: Partial<Decided> = (await ask({ ...request, kind: "approval" })) ?? {
-        text: "Nobody can be asked here.",
-      };
-      return decision === "approve" ? { approved: true } : { approved: false, reason: text, by: decision && by };
-    },
+    approve: async (request) => approvalOf(await ask({ ...request, kind: "approval" }), "Nobody can be asked here."),
     question: async (request) => (await ask({ ...request, kind: "question" }))?.text,
     awaitResume: async () => undefined,
     ask: async (repeat) => {
       const outcome = await review(repeat, artifacts, resolved.reconcile);
       if ("settlement" in outcome) return outcome.settlement;
-      return (
-        ((await ask({ id: repeat.write.id, kind: "repeat", ...outcome }))?.decision as Settlement | undefined) ?? "stop"
-      );
+      const decided = await ask({ id: repeat.write.id, kind: "repeat", ...outcome });
+      return (decided?.decision as Settlement | undefined) ?? "stop";
     },
   };
 }
