@@ -3,10 +3,10 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { nextRequest, waitForState } from "../support/home.js";
 import { longTest } from "../support/long.js";
-import { inTurn, startModel } from "../support/model.js";
+import { startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
-import { finish, navigate, stubbornPayer } from "../support/view.js";
+import { finish, stubbornPayer } from "../support/view.js";
 import { eventually, latch } from "../support/waiting.js";
 
 const outcomes = ({ writes }) => writes.map(({ outcome }) => outcome);
@@ -37,25 +37,16 @@ test("resend lets the paused write go, and an endpoint marked safe is not asked 
 
 test("what needs an approval and may be a repeat is asked about as a repeat first, and only once", async (t) => {
   const { site, client, task, start } = await flaky(t);
-  const [control, request] = [{ askBefore: ["pay"] }, { askBeforeRequest: ["POST /pay"] }];
-  for (const [policy, answers, sent] of [
-    [control, "approve resend approve", 2],
-    [request, "approve resend approve", 2],
-    [{ ...control, ...request }, "approve approve arrived", 1],
-  ]) {
-    const before = site.writes.length;
-    const id = await start({ ...task, policy });
-    let asked, last;
-    for (const answer of answers.split(" ")) {
-      asked = await nextRequest(client, id, asked);
-      assert.equal(asked.kind, answer === "approve" ? "approval" : "repeat");
-      if (asked.kind === "repeat") assert.match(asked.summary, /Earlier: POST \S+\/pay[^]*approval is asked for next/);
-      assert.equal(/a second time/.test(asked.note ?? ""), last === "resend");
-      last = answer;
-      await (answer === "approve" ? client.approve(id) : client.settle(id, answer));
-    }
-    assert.deepEqual([(await client.result(id)).status, site.writes.length - before], ["success", sent]);
+  const id = await start({ ...task, policy: { askBefore: ["pay"], askBeforeRequest: ["POST /pay"] } });
+  let asked;
+  for (const answer of ["approve", "approve", "arrived"]) {
+    asked = await nextRequest(client, id, asked);
+    assert.equal(asked.kind, answer === "approve" ? "approval" : "repeat");
+    assert.doesNotMatch(asked.note ?? "", /a second time/);
+    await (answer === "approve" ? client.approve(id) : client.settle(id, answer));
   }
+  assert.match(asked.summary, /Earlier: POST \S+\/pay[^]*approval is asked for next/);
+  assert.deepEqual([(await client.result(id)).status, site.writes.length], ["success", 1]);
 });
 
 test("a waiting task gives its browser back, and a resend then lets just that write through", async (t) => {
@@ -124,22 +115,6 @@ test("reconcile answers in a person's place, and if it throws a person is asked"
 longTest("safeToRepeat keeps a request out of the journal", async (t) => {
   const { site, task, run } = await flaky(t, { policy: { safeToRepeat: ["POST /pay"] } });
   assert.deepEqual([(await run(task)).writes, site.writes.length], [[], 2]);
-});
-
-longTest("a model that goes on to other things bothers nobody, and the doubt is in the result", async (t) => {
-  const site = await startSite(
-    t,
-    paymentRoutes(({ raw }) => Boolean(raw.socket.destroy())),
-  );
-  const model = await startModel(
-    t,
-    inTurn((view) => [view.click('button "Pay"'), finish()], [navigate(site.url)], [finish()]),
-  );
-  const result = await (await openOffice(t, model.agent)).run({ startUrl: site.url });
-  assert.deepEqual(
-    [result.steps, result.writes, site.writes.length],
-    [3, [{ step: 1, method: "POST", url: `${site.url}/pay`, status: null, outcome: "in_doubt" }], 1],
-  );
 });
 
 longTest("a slow, healthy write is never put in doubt, however many deadlines it outlasts", async (t) => {

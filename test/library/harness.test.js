@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   AnthropicAdapter,
   defineTool,
@@ -98,6 +99,24 @@ test("a signal, abort() and leaving a stream each cancel the task before its nex
     [session.serialize().runs.map(({ status }) => status), site.writes.length],
     [Array(3).fill("failure"), 0],
   );
+});
+
+test("a Session's result lists its approvals, and says when no approval rule matched", async (t) => {
+  const brain = (view) => (view.shows("Paid") ? [finish()] : [view.click('button "Pay"')]);
+  const onRequest = () => ({ decision: "approve", by: "Ann" });
+  const { run } = await openSession(t, paymentRoutes(), brain, { onRequest });
+  const approved = await run({ policy: { askBefore: ["Pay"] } });
+  assert.deepEqual([approved.approvals, approved.notes], [[{ decision: "approve", by: "Ann" }], undefined]);
+  const unasked = await run({ policy: { askBefore: ["Transfer"] } });
+  assert.match(unasked.notes[0], /^No approval rule matched, and POST \S+\/pay was sent unasked/);
+});
+
+test("a Session's run ends in time though its onRequest never answers, and so does a loop of one's own", async (t) => {
+  const options = { policy: { askBefore: ["Pay"] }, onRequest: never };
+  const { run, another, site } = await openSession(t, paymentRoutes(), (view) => [view.click('button "Pay"')], options);
+  assert.deepEqual([(await run({ timeoutMs: 1500 })).reason, site.writes], ["timeout", []]);
+  const loop = ({ signal }) => sleep(60_000, undefined, { signal });
+  assert.equal((await another({ loop }).run({ timeoutMs: 100 })).reason, "timeout");
 });
 
 test("steering comes before the next action, follow-ups when the model would stop, and each alone if so marked", async (t) => {

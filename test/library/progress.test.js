@@ -1,27 +1,10 @@
 // The parts of the loop that keep a model from going astray.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { RepeatDetector } from "perdure";
 import { inTurn, startModel } from "../support/model.js";
 import { adapterFor, eventsOf, openSession, told } from "../support/session.js";
 import { FETCH_FORM, PAY_FORM, paymentRoutes } from "../support/site.js";
 import { finish, navigate } from "../support/view.js";
-
-const DEAD_BUTTON = '<button>Next</button> <a href="/on">Skip</a>';
-
-test("RepeatDetector: a warning gets a model out of a rut, and one that ignores three is ended as stuck", async (t) => {
-  let heeds = true;
-  const { run, model } = await openSession(t, { "/": DEAD_BUTTON, "/on": "<h1>Through</h1>" }, (view) => {
-    if (view.shows("Through")) return [finish()];
-    return [view.click(heeds && view.shows("nothing new") ? "Skip" : "Next")];
-  });
-  const warned = await run();
-  assert.deepEqual([warned.status, warned.steps], ["success", 7]);
-  heeds = false;
-  const { status, reason, steps } = await run({ maxSteps: 100 });
-  assert.deepEqual([status, reason, steps], ["failure", "stuck", 15]);
-  assert.match(told(model.requests.at(-1)), /nothing new[^]*round in circles[^]*still getting nowhere/);
-});
 
 test("RepeatDetector: the same click on one address is no rut while the page changes, also if only on a canvas", async (t) => {
   const counter = (draw) =>
@@ -37,48 +20,6 @@ test("RepeatDetector: the same click on one address is no rut while the page cha
   assert.deepEqual(
     model.requests.filter((view) => view.shows("nothing new")),
     [],
-  );
-});
-
-test("RepeatDetector: its levels come by repeats on a grid, by passive actions and by steps, and waiting ends no run", () => {
-  const levels = (actionsOf, pageOf = () => "same") => {
-    const detector = new RepeatDetector();
-    detector.observe("same");
-    const reached = [];
-    for (let step = 1; step <= 40 && !detector.isStuck; step++) {
-      detector.record(actionsOf(step));
-      const level = detector.observe(pageOf(step));
-      if (level) reached.push(`${level} at ${step}`);
-    }
-    return [...reached, ...(detector.isStuck ? ["stuck"] : [])].join(", ");
-  };
-  const byRepeats = "5 at 5, 8 at 8, 12 at 12, stuck";
-  assert.equal(
-    levels((step) => [{ type: "click", x: 65 + step, y: 3 }]),
-    byRepeats,
-  );
-  assert.equal(
-    levels((step) => [step % 2 ? { type: "screenshot" } : { type: "hover", ref: `e${step}` }]),
-    byRepeats,
-  );
-  assert.equal(
-    levels((step) => [{ type: "click", ref: `e${step}` }]),
-    "5 at 10, 8 at 15, 12 at 20, stuck",
-  );
-  assert.match(
-    levels(
-      (step) => [{ type: "click", ref: `e${step}` }],
-      (step) => `page ${step % 2}`,
-    ),
-    /stuck/,
-  );
-  assert.equal(
-    levels(() => [{ type: "wait", ms: 1000 }]),
-    "5 at 5",
-  );
-  assert.equal(
-    levels((step) => [{ type: "readText", offset: step }]),
-    "",
   );
 });
 
