@@ -1,7 +1,7 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { messageOf } from "../src/base/errors.js";
 import type { FailureReason } from "../src/loop/task.js";
-import { StoreError } from "../src/store/backend.js";
+import { isDamage, StoreError } from "../src/store/backend.js";
 import { WrongKeyError } from "../src/store/cipher.js";
 
 export interface Invocation {
@@ -40,7 +40,7 @@ export function taskFailure(reason: FailureReason, error: unknown): ApplicationF
 }
 
 function classify(error: unknown): ApplicationFailure | undefined {
-  if (error instanceof StoreError && !error.transient) return taskFailure("store_error", error);
+  if (isDamage(error)) return taskFailure("store_error", error);
   if (error instanceof StoreError || error instanceof WrongKeyError)
     return ApplicationFailure.retryable(error.message, "StoreError");
   return undefined;

@@ -5,7 +5,7 @@ import type { TaskResult } from "../src/loop/task.js";
 import type { Ref } from "../src/loop/journal/writes.js";
 import { conclude, refreshProfile, withRemarks } from "../src/transcript/conclusion.js";
 import { AuditLog } from "../src/store/audit-log.js";
-import { StoreError } from "../src/store/backend.js";
+import { isDamage } from "../src/store/backend.js";
 import { Profiles } from "../src/store/profiles.js";
 import { inBatches, type Store } from "../src/store/store.js";
 import { TaskRecords } from "../src/store/task-records.js";
@@ -34,7 +34,7 @@ export function recordActivities(store: Store) {
       const conclusion = await conclude(id, finished, store.artifacts(id));
       const audit = await new AuditLog(store, id).read().catch((error: unknown) => {
         // A damaged trail is no reason to withhold the result.
-        if (!(error instanceof StoreError) || error.transient) throw error;
+        if (!isDamage(error)) throw error;
       });
       if (audit) conclusion.result = withRemarks(conclusion.result, finished, audit);
       // Before the result, so that a task started on seeing the result has the fresh login.
