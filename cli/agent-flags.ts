@@ -1,22 +1,7 @@
+// Turns the flags that need more than a parser into agent options.
 import type { RemoteBrowserOptions } from "../src/browser/remote/choose-browser.js";
 import { UsageError } from "../src/base/errors.js";
 import type { SecretConfig } from "../src/rules/secret-sources.js";
-
-/** These flags of `run` make an agent, so they do not go with one from a config file. */
-export const AGENT_FLAGS = [
-  "model",
-  "baseUrl",
-  "fallbackModel",
-  "safeToRepeat",
-  "toolset",
-  "browser",
-  "browserSession",
-  "secret",
-  "httpAuth",
-  "profile",
-  "holdBrowser",
-  "answerTimeout",
-] as const;
 
 /** What `--browser` and `--browser-session` name. An address that may hold a credential goes into the environment. */
 export function browserFrom(

@@ -7,9 +7,8 @@ import { taskOf, type TaskOptions } from "../src/config/task-options.js";
 import { checkReady } from "../src/config/readiness.js";
 import { Profiles } from "../src/store/profiles.js";
 import { ensureProgram } from "../src/system/program-cache.js";
-import { AGENT_FLAGS, browserFrom, secretsFrom } from "./agent-flags.js";
 import { agentIn, findConfig, loadConfig } from "./config-file.js";
-import type { RunFlags } from "./run-flags.js";
+import { agentOptionsFrom, type RunFlags } from "./run-flags.js";
 import { makeAgent, type AgentSource } from "./saved-agents.js";
 import { hasPollers } from "./serving.js";
 
@@ -27,26 +26,9 @@ export async function chooseAgent(flags: RunFlags, ownName: string): Promise<Cho
     // PERDURE_BASE_URL goes with PERDURE_MODEL. It must not draw another provider's key to it.
     const usual = flags.model === undefined || flags.model === env.PERDURE_MODEL || !providerOf(model);
     const baseURL = flags.baseUrl ?? ((usual && env.PERDURE_BASE_URL) || undefined);
-    const policy = flags.safeToRepeat && { safeToRepeat: flags.safeToRepeat };
-    return {
-      name: ownName,
-      source: {
-        flags: {
-          model,
-          baseURL,
-          policy,
-          tools: flags.toolset,
-          fallbackModels: flags.fallbackModel,
-          browser: browserFrom(flags.browser, flags.browserSession),
-          secrets: secretsFrom(flags.secret, flags.httpAuth),
-          profile: flags.profile,
-          holdBrowserMs: flags.holdBrowser,
-          answerTimeoutMs: flags.answerTimeout,
-        },
-      },
-    };
+    return { name: ownName, source: { flags: { ...agentOptionsFrom(flags), model, baseURL } } };
   }
-  const config = AGENT_FLAGS.some((flag) => flags[flag] !== undefined) ? undefined : findConfig(flags.config);
+  const config = flags.describesAgent ? undefined : findConfig(flags.config);
   if (!config && named)
     throw new UsageError("--agent needs a config file, and there is no perdure.config.ts here. Give --config FILE.");
   if (!config) throw new UsageError(`No model is named. Give --model or set PERDURE_MODEL. ${MODEL_FORMS}`);
@@ -55,7 +37,7 @@ export async function chooseAgent(flags: RunFlags, ownName: string): Promise<Cho
   return { name, source: { config } };
 }
 
-/** Checks all that this process would need to serve such a task, unless it is a named agent's that has a worker. */
+/** Checks that this process could serve the task. A config file's agent that already has a worker is not checked. */
 export async function checkServable(
   client: TaskClient,
   { name, source }: ChosenAgent,

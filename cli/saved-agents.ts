@@ -4,7 +4,6 @@ import type { ServedAgent } from "../activities/agent.js";
 import { chooseBrowser } from "../src/browser/remote/choose-browser.js";
 import type { BrowserProvider } from "../src/browser/remote/provider.js";
 import { hasCode, UsageError } from "../src/base/errors.js";
-import type { ToolsetName } from "../src/models/tool-fit.js";
 import { readIfPresent, replaceFile } from "../src/system/files.js";
 import { homeOf } from "../src/store/open-store.js";
 import type { Store } from "../src/store/store.js";
@@ -14,17 +13,8 @@ import { agentIn, loadConfig } from "./config-file.js";
 
 const FORMAT = 1;
 
-/** How to make an agent again: from a config file, or from the flags of `run`. It never holds a key or a secret's value. */
-export type AgentSource = { config: string } | { flags: AgentFlags };
-
-export interface AgentFlags extends Pick<
-  AgentConfig,
-  "baseURL" | "policy" | "browser" | "secrets" | "profile" | "holdBrowserMs" | "answerTimeoutMs"
-> {
-  model: string;
-  fallbackModels?: string[];
-  tools?: ToolsetName;
-}
+/** How to make an agent again: a config file, or the options that flags gave. It never holds a key or a secret's value. */
+export type AgentSource = { config: string } | { flags: AgentConfig };
 
 export interface LocalAgent {
   agent: ServedAgent;

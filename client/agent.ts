@@ -4,8 +4,11 @@ import type { ServedAgent } from "../activities/agent.js";
 import { remoteBrowserSchemas } from "../src/browser/remote/choose-browser.js";
 import { Routines } from "../src/routines/routines.js";
 import { messageOf, UsageError } from "../src/base/errors.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { printable } from "../src/base/text.js";
 import { readGivenFiles } from "../src/config/given-files.js";
+import { splitOptions, typed, type OptionsOf } from "../src/config/option-shapes.js";
+import { taskInputsShape, taskShape } from "../src/config/task-options.js";
 import { checkReady } from "../src/config/readiness.js";
 import { runnerShape, type RunnerOptions, type RunOptions } from "../src/runner/runner-options.js";
 import { Runner, type Run } from "../src/runner/runner.js";
@@ -24,12 +27,14 @@ import { openBrowser, sealBrowser, serializedAgentSchema, type SerializedAgent }
 import type { TaskStatus } from "./status.js";
 import { checkId, TaskClient, type StartOptions } from "./task-client.js";
 
-export interface AgentOptions extends Omit<AgentConfig, "browser">, RunnerOptions {
-  /** With a name, a program that died during a run takes that up when it makes the run again. @default none, and it cannot */
-  name?: string;
-  /** @default a headless local Chromium */
-  browser?: BrowserOptions;
-}
+const ownShape = {
+  /** With a name, a program that died during a run takes that run up when it makes the run again. @default none */
+  name: z.string().optional(),
+  /** The browser to work in, local or remote. @default a headless local Chromium */
+  browser: typed<BrowserOptions>(z.discriminatedUnion("type", [ownBrowserSchema, ...remoteBrowserSchemas])).optional(),
+};
+
+export interface AgentOptions extends Omit<AgentConfig, "browser">, RunnerOptions, OptionsOf<typeof ownShape> {}
 
 interface Identified {
   /** An id never runs twice: running it again joins the task, or gives its result. @default a random one */
@@ -38,12 +43,11 @@ interface Identified {
 
 export interface AgentRunOptions<Output = unknown> extends RunOptions<Output>, Identified {}
 
-const optionsSchema = z.strictObject({
-  ...agentShape,
-  ...runnerShape,
-  name: z.string().optional(),
-  browser: z.discriminatedUnion("type", [ownBrowserSchema, ...remoteBrowserSchemas]).optional(),
-});
+const optionsSchema = z.strictObject({ ...agentShape, ...runnerShape, ...ownShape });
+/** The options of a task that an agent does not have too. */
+const taskOnly = z
+  .object({ ...taskShape, ...taskInputsShape })
+  .omit({ maxSteps: true, maxCostUsd: true, policy: true });
 
 /** A client and a worker in one. It starts nothing until its first run, and keeps its browser until `close`. */
 export class Agent extends Runner<Identified> implements AsyncDisposable {
@@ -53,16 +57,15 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
   private connecting: Promise<TaskClient> | undefined;
   private worker: PerdureWorker | undefined;
   private closed: Promise<void> | undefined;
-  /** The browser that it is to resume in, until the store's key is at hand. */
+  /** The browser to resume in. It stays sealed until the store's key is at hand. */
   private sealed: SerializedAgent["browser"];
   readonly #options: Pick<AgentOptions, "env" | "onRequest"> & { browser?: OwnBrowserOptions };
 
   constructor(options: AgentOptions) {
-    checked(optionsSchema, options, "The agent");
-    const { name, browser, onRequest, verbose = 1, env = process.env } = options;
+    const parsed = checked(optionsSchema, options, "The agent");
+    const { name, browser, onRequest, verbose = 1, env } = parsed;
     const local = browser?.type === "local";
-    const shared = Object.fromEntries(Object.entries(options).filter(([key]) => key in agentShape));
-    const config = { ...shared, model: options.model, browser: local ? undefined : browser };
+    const [config] = splitOptions({ ...parsed, browser: local ? undefined : browser }, agentShape);
     const served = { ...serveAgent(name ?? `agent-${randomUUID()}`, config, env), keepsBrowser: true };
     super(served, { ...options, verbose, env }, besideOf(config, env));
     this.served = served;
@@ -74,28 +77,17 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
   static async run<Output = unknown>(
     options: AgentOptions & Omit<AgentRunOptions<Output>, "policy">,
   ): Promise<RunResult<Output>> {
-    const { id, instruction, startUrl, inputs, files, outputSchema, timeoutMs, routine, summary, signal, ...rest } =
-      options;
-    const agent = new Agent(rest);
+    const { id, signal, ...rest } = options;
+    const [task, agentOptions] = splitOptions(rest, taskOnly.shape);
+    const agent = new Agent(agentOptions);
     try {
-      return await agent.run({
-        id,
-        instruction,
-        startUrl,
-        inputs,
-        files,
-        outputSchema,
-        timeoutMs,
-        routine,
-        summary,
-        signal,
-      });
+      return await agent.run({ ...task, id, signal });
     } finally {
       await agent.close();
     }
   }
 
-  /** An agent that remembers what that one did, and whose first run begins in its browser as it stood. */
+  /** Makes an agent that remembers the serialized agent's runs, and whose first run begins in that agent's browser. */
   static resume(data: SerializedAgent, options: AgentOptions): Agent {
     const { browser, unfinished, ...initialHistory } = checked(serializedAgentSchema, data, "The serialized agent");
     const agent = new Agent({ ...options, initialHistory, name: unfinished?.agent ?? options.name });
@@ -121,7 +113,7 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
     });
   }
 
-  /** Takes up the run that was under way when its program died or it was serialized. With none, it goes on with the last. */
+  /** Takes up the run that was under way when its program died or it was serialized. If there is none, goes on with the last run. */
   override async continue<Output = unknown>(
     options?: Omit<AgentRunOptions<Output>, "instruction" | "inputs">,
   ): Promise<RunResult<Output>> {
@@ -137,12 +129,12 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
   close(): Promise<void> {
     this.closing.abort(new Error("The agent is closed."));
     return (this.closed ??= this.inTurn(async () => {
-      const [client] = await Promise.allSettled([this.connecting]);
+      const client = this.connecting && (await ignoreErrors(this.connecting));
       try {
         await this.worker?.stop();
         if (this.worker && this.ledger.unfinished.length === 0) await this.releaseBrowser();
       } finally {
-        if (client.status === "fulfilled") await client.value?.close();
+        await client?.close();
       }
     }));
   }
@@ -240,7 +232,7 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
     await releaseKept(this.served, await this.store());
   }
 
-  /** That a task waits for a person is said even when nothing else is, or the program would seem to hang. */
+  /** Says that a task waits for a person even when `verbose` is 0, or the program would seem to hang. */
   private watch(client: TaskClient, id: string, run: Run): (status: TaskStatus) => void {
     const { onRequest } = this.#options;
     const complain = (problem: string) =>

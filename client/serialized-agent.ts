@@ -27,7 +27,7 @@ export function sealBrowser(checkpoint: Checkpoint, cipher: Cipher): SerializedA
   return { url, sealed: cipher.seal(Buffer.from(JSON.stringify(checkpoint)), SEAL).toString("base64") };
 }
 
-/** Under another key, all that comes back is the page. */
+/** If the store's key is not the one that sealed the browser, only the page's address is restored. */
 export function openBrowser({ url, sealed }: NonNullable<SerializedAgent["browser"]>, cipher: Cipher): Checkpoint {
   try {
     return JSON.parse(cipher.open(Buffer.from(sealed, "base64"), SEAL).toString()) as Checkpoint;

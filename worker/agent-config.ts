@@ -12,70 +12,59 @@ import type { ModelTable } from "../src/models/model-info.js";
 import { modelTableSchema } from "../src/models/model-table.js";
 import { resolveAgent } from "../src/config/resolved-agent.js";
 import { commonShape, modelSchema, type CommonOptions } from "../src/config/common-options.js";
-import { duration, webUrl } from "../src/config/task-options.js";
+import { duration, splitOptions, typed, webUrl, type OptionsOf } from "../src/config/option-shapes.js";
 import { webhookSchema, type WebhookConfig } from "../src/approvals/webhooks.js";
 import { checkProfileName } from "../src/store/profiles.js";
 import { checked } from "../src/system/checked.js";
 
-export interface ModelSpec {
-  /** `provider/id`, any name together with `baseURL`, or an adapter. */
-  model: string | ModelAdapter;
-  /** @default the provider's own */
-  baseURL?: string;
-  /** @default the provider's usual variable; PERDURE_API_KEY for an OpenAI-compatible server */
-  apiKey?: string;
-  /** @default by the table of models */
-  contextWindowTokens?: number;
-}
-
-/** What a worker knows about an agent. None of it travels with a task. */
-export interface AgentConfig extends ModelSpec, CommonOptions {
-  /** Used in turn when a model keeps failing or its quota is spent. None gets another's key or base URL. @default none */
-  fallbackModels?: (ModelSpec | ModelSpec["model"])[];
-  /** Additions to the table of models, by whole name. @default none */
-  models?: ModelTable;
-  /** @default the worker's own Chromium */
-  browser?: RemoteBrowserOptions;
-  /** A login that `perdure login` has saved. Each task begins with it. @default none */
-  profile?: string;
-  /** Told when a task waits or ends. @default none */
-  webhooks?: WebhookConfig[];
-  /** How long a worker may be silent before its task goes to another. @default 5000 */
-  leaseTimeoutMs?: number;
-  /** How long a task that waits for a person keeps its browser. @default 300000 */
-  holdBrowserMs?: number;
-  /** How long a request waits for a person. A repeat then fails the task, an approval is rejected, and a question goes unanswered. @default 7 days */
-  answerTimeoutMs?: number;
-}
-
 const modelShape = {
+  /** The model: `provider/id`, any name together with `baseURL`, or an adapter. */
   model: modelSchema,
+  /** The address at which the model is served. @default the provider's own */
   baseURL: webUrl
     .refine((url) => !/^\w+:\/\/[^/]*@/.test(url), "must not hold a login; give the key separately")
     .optional(),
+  /** The key for the model's API. @default the provider's usual variable; PERDURE_API_KEY for an OpenAI-compatible server */
   apiKey: z.string().optional(),
+  /** The size of the model's context window. @default what the table of models says */
   contextWindowTokens: z.int().min(2000).optional(),
 };
 
-export const agentShape = {
-  ...commonShape,
-  ...modelShape,
-  fallbackModels: z
-    .array(z.preprocess((given) => specOf(given as ModelSpec), z.strictObject(modelShape)))
-    .max(5)
-    .optional(),
-  models: modelTableSchema.optional(),
-  browser: z.discriminatedUnion("type", remoteBrowserSchemas).optional(),
+export type ModelSpec = OptionsOf<typeof modelShape>;
+
+/** A name or an adapter is short for `{ model }`. */
+const fallbackSchema = z.preprocess(
+  (given) => (typeof given === "object" && given !== null && !("complete" in given) ? given : { model: given }),
+  z.strictObject(modelShape),
+) as z.ZodType<ModelSpec, ModelSpec | ModelSpec["model"]>;
+
+/** The options that only an agent on a worker has, and a `Session` does not. */
+const servingShape = {
+  /** Models to use in turn when one keeps failing or its quota is spent. Each has its own key and base URL. @default none */
+  fallbackModels: z.array(fallbackSchema).max(5).default([]),
+  /** Additions to the table of models, such as prices, by each model's whole name. @default none */
+  models: typed<ModelTable>(modelTableSchema).optional(),
+  /** A remote browser for the agent's tasks. @default the worker's own Chromium */
+  browser: typed<RemoteBrowserOptions>(z.discriminatedUnion("type", remoteBrowserSchemas)).optional(),
+  /** The name of a login that `perdure login` has saved. Each task begins with that login. @default none */
   profile: z.string().optional(),
-  webhooks: z.array(webhookSchema).max(10).optional(),
-  leaseTimeoutMs: duration.min(1000).max(600_000).optional(),
-  holdBrowserMs: duration.optional(),
-  answerTimeoutMs: duration.optional(),
+  /** Addresses that are notified when a task waits for a person or ends. @default none */
+  webhooks: z.array(typed<WebhookConfig>(webhookSchema)).max(10).default([]),
+  /** How long a worker may be silent before its task goes to another worker. @default 5000 */
+  leaseTimeoutMs: duration.min(1000).max(600_000).default(5000),
+  /** How long a task that waits for a person keeps its browser. @default 300000 */
+  holdBrowserMs: duration.default(300_000),
+  /**
+   * How long a task waits for a person. After that an approval is rejected, a question goes unanswered, and a repeated
+   * write fails the task. @default 7 days
+   */
+  answerTimeoutMs: duration.default(7 * 24 * 3_600_000),
 };
 
-function specOf(given: ModelSpec | ModelSpec["model"]): ModelSpec {
-  return typeof given === "object" && given !== null && !("complete" in given) ? given : { model: given };
-}
+export const agentShape = { ...commonShape, ...modelShape, ...servingShape };
+
+/** What a worker knows about an agent. None of it travels with a task. */
+export interface AgentConfig extends ModelSpec, CommonOptions, OptionsOf<typeof servingShape> {}
 
 export function checkAgentName(name: string): string {
   if (/^\w[\w.-]{0,99}$/.test(name)) return name;
@@ -97,7 +86,7 @@ function plainSignalsIn({ PERDURE_PLAIN_SIGNALS: given }: NodeJS.ProcessEnv): tr
   throw new UsageError("PERDURE_PLAIN_SIGNALS must be true or false.");
 }
 
-/** How the agent's other models are found by their names. */
+/** Gives the adapter for one of the agent's other models, such as its planner. */
 export function besideOf(
   { model, baseURL, apiKey, models }: AgentConfig,
   env: NodeJS.ProcessEnv,
@@ -108,32 +97,23 @@ export function besideOf(
 
 /** @throws UsageError for a wrong option, an unknown model or a missing key */
 export function serveAgent(name: string, config: AgentConfig, env: NodeJS.ProcessEnv): ServedAgent {
-  checked(z.strictObject(agentShape), config, "The agent");
+  const parsed = checked(z.strictObject(agentShape), config, "The agent");
+  // These options can hold keys, so the served agent gets only the adapters and the provider that are made from them.
+  const { fallbackModels, browser, ...rest } = parsed;
+  const [ownModel, options] = splitOptions(rest, modelShape);
   const adapterOf = (spec: ModelSpec) => {
-    const { model, baseURL, apiKey, contextWindowTokens } = spec;
-    // That variable names no provider, and is meant for the server of the agent's own model.
-    const keys =
-      spec === config || (baseURL && baseURL === config.baseURL) ? env : { ...env, PERDURE_API_KEY: undefined };
-    return typeof model === "string"
-      ? chooseModel({ model, baseURL, apiKey, contextWindowTokens, models: config.models }, keys)
-      : model;
+    // PERDURE_API_KEY names no provider, and is meant only for the server of the agent's own model.
+    const isOwnServer = spec === ownModel || (spec.baseURL && spec.baseURL === ownModel.baseURL);
+    const keys = isOwnServer ? env : { ...env, PERDURE_API_KEY: undefined };
+    const { model } = spec;
+    return typeof model === "string" ? chooseModel({ ...spec, model, models: config.models }, keys) : model;
   };
-  const { leaseTimeoutMs = 5000, holdBrowserMs = 300_000, answerTimeoutMs = 7 * 24 * 3_600_000 } = config;
   return {
     name: checkAgentName(name),
-    browser: config.browser && chooseBrowser(config.browser, env),
-    ...resolveAgent(
-      config,
-      [adapterOf(config), ...(config.fallbackModels ?? []).map(specOf).map(adapterOf)],
-      besideOf(config, env),
-      env,
-    ),
-    profile: config.profile === undefined ? undefined : checkProfileName(config.profile),
-    webhooks: config.webhooks ?? [],
+    browser: browser && chooseBrowser(browser, env),
+    ...resolveAgent(options, [adapterOf(ownModel), ...fallbackModels.map(adapterOf)], besideOf(config, env), env),
+    profile: options.profile === undefined ? undefined : checkProfileName(options.profile),
     consoleUrl: consoleUrlIn(env),
     plainSignals: plainSignalsIn(env),
-    leaseTimeoutMs,
-    holdBrowserMs,
-    answerTimeoutMs,
   };
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { environment, type OptionsOf } from "../src/config/option-shapes.js";
 import { checked } from "../src/system/checked.js";
 import { serveAgent, type AgentConfig } from "./agent-config.js";
 import { Services } from "../temporal/services.js";
@@ -8,23 +9,22 @@ import { workerShape, type WorkerSettings } from "./worker-options.js";
 export { connectTemporal, type TemporalAccess } from "../temporal/connect-temporal.js";
 export type { AgentConfig, PerdureWorker, WorkerSettings };
 
-export interface WorkerOptions extends WorkerSettings {
+const ownShape = {
   /** The agents to serve, by name. */
-  agents: Record<string, AgentConfig>;
-  /** Where PERDURE_*, TEMPORAL_* and the providers' keys are read. @default process.env */
-  env?: NodeJS.ProcessEnv;
-}
+  agents: z
+    .record(z.string(), z.custom<AgentConfig>())
+    .refine((agents) => Object.keys(agents).length > 0, "must name an agent"),
+  /** The variables from which PERDURE_*, TEMPORAL_* and the providers' keys are read. @default process.env */
+  env: environment,
+};
 
-const optionsSchema = z.strictObject({
-  ...workerShape,
-  agents: z.record(z.string(), z.unknown()).refine((agents) => Object.keys(agents).length > 0, "must name an agent"),
-  env: z.unknown().optional(),
-});
+export interface WorkerOptions extends WorkerSettings, OptionsOf<typeof ownShape> {}
+
+const optionsSchema = z.strictObject({ ...workerShape, ...ownShape });
 
 /** Starts a worker. It is taking tasks when this resolves. It handles no signals: call `stop` on SIGTERM. */
 export async function createWorker(options: WorkerOptions): Promise<PerdureWorker> {
-  checked(optionsSchema, options, "The worker");
-  const { agents, env = process.env, ...settings } = options;
+  const { agents, env, ...settings } = checked(optionsSchema, options, "The worker");
   const served = Object.entries(agents).map(([name, config]) => serveAgent(name, config, env));
   const services = await Services.open(env);
   try {

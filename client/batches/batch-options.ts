@@ -1,63 +1,57 @@
 import { z } from "zod";
 import type { FileInput } from "../../src/config/given-files.js";
-import { duration, type TaskOptions } from "../../src/config/task-options.js";
-
-export interface RetryOptions {
-  /** Run the rows that failed again, except those that had sent a write. @default false */
-  retryFailed?: boolean;
-  /** The ids of failed tasks whose rows are to run again although they had sent a write. @default none */
-  resend?: string[];
-  /** Who starts it, for each row's audit trail. @default nobody is recorded */
-  by?: string;
-}
-
-/** `{{Column}}` in the instruction and the start URL is filled from each row. The other options of a task hold for every row. */
-export interface BatchOptions extends TaskOptions, RetryOptions {
-  /** CSV, TSV, xlsx, JSON or JSONL. */
-  file: FileInput;
-  /** Starting a name again does only what is not done. @default a digest of the instruction, start URL and key column */
-  name?: string;
-  /** @default "default" */
-  agent?: string;
-  /** The column that tells one row from another. @default all the columns that are filled in */
-  key?: string;
-  /** Of a workbook. @default the one that has the columns */
-  sheet?: string;
-  /** Of a text file with no byte order mark. @default "utf-8" */
-  encoding?: string;
-  /** How many rows are worked on at once. One that waits for a person does not count. @default 4 */
-  concurrency?: number;
-  /** The most rows that start in a minute, evenly spaced. @default no limit */
-  perMinute?: number;
-  /** No more rows start once this many in a row have failed. @default 5 */
-  maxFailures?: number;
-  /** Run one row at a time until one has succeeded. @default true with a `routine`, which that row records */
-  firstAlone?: boolean;
-  /** How long a row that waits for a person keeps its browser from the next, if its agent allows that long. @default 5000 */
-  holdBrowserMs?: number;
-}
+import { duration, typed, type OptionsOf } from "../../src/config/option-shapes.js";
+import type { TaskOptions } from "../../src/config/task-options.js";
 
 export const retryShape = {
-  retryFailed: z.boolean().optional(),
-  resend: z.array(z.string()).max(1000).optional(),
+  /** Runs the failed rows again, except those that had sent a write. @default false */
+  retryFailed: z.boolean().default(false),
+  /** The ids of failed tasks whose rows are to run again although they had sent a write. @default none */
+  resend: z.array(z.string()).max(1000).default([]),
 };
 
-/** A batch's own options, as against those of its tasks. */
+/** The options of the batch itself, rather than of its tasks, that the HTTP API takes too. */
 export const batchShape = {
   ...retryShape,
+  /** The batch's name. Starting it again runs only what is not done. @default a digest of the instruction, start URL and key */
   name: z.string().optional(),
+  /** The name of the agent that runs the rows. @default "default" */
   agent: z.string().optional(),
+  /** The column that tells one row from another. @default all the columns that the task's text uses */
   key: z.string().trim().min(1, "must name a column").optional(),
+  /** Which sheet of a workbook to read. @default the sheet that has the columns */
   sheet: z.string().optional(),
+  /** The encoding of a text file that has no byte order mark. @default "utf-8" */
   encoding: z.string().optional(),
-  concurrency: z.int().min(1).max(100).optional(),
+  /** How many rows are worked on at once. A row that waits for a person does not count. @default 4 */
+  concurrency: z.int().min(1).max(100).default(4),
+  /** The most rows that start in a minute. They are evenly spaced. @default no limit */
   perMinute: z.number().min(0.001).max(60_000).optional(),
-  maxFailures: z.int().min(1).optional(),
+  /** No more rows start once this many have failed one after another. @default 5 */
+  maxFailures: z.int().min(1).default(5),
+  /** Runs one row at a time until a row has succeeded. @default true if there is a `routine`, which that row records */
   firstAlone: z.boolean().optional(),
-  holdBrowserMs: duration.optional(),
+  /** How long a row that waits for a person keeps its browser, up to its agent's own `holdBrowserMs`. @default 5000 */
+  holdBrowserMs: duration.default(5000),
 };
 
-/** Whatever is not named in `shape` is taken for an option of the task. */
+const namedContent = z.object({ name: z.string(), data: z.union([z.string(), z.instanceof(Uint8Array)]) });
+
+/** All the options of the batch itself. The HTTP API takes the last two from the upload and the caller's token. */
+export const ownBatchShape = {
+  ...batchShape,
+  /** The rows, as a CSV, TSV, xlsx, JSON or JSONL file. */
+  file: typed<FileInput>(z.union([z.string().min(1), namedContent], "must be a path, or { name, data }")),
+  /** Who starts the batch, for each row's audit trail. @default nobody is recorded */
+  by: z.string().optional(),
+};
+
+/** `{{Column}}` in the instruction and the start URL is filled from each row. The other options of a task hold for every row. */
+export interface BatchOptions extends TaskOptions, OptionsOf<typeof ownBatchShape> {}
+
+export type RetryOptions = Pick<BatchOptions, keyof typeof retryShape | "by">;
+
+/** Whatever `shape` does not name is taken for an option of the task. */
 export function taskOptionsIn(options: object, shape: object): TaskOptions {
   const given = Object.entries(options).filter(([name, value]) => !Object.hasOwn(shape, name) && value !== undefined);
   return Object.fromEntries(given) as TaskOptions;

@@ -1,4 +1,4 @@
-import { USUAL_DISPLAY, ViewportManager, type Display, type Viewport } from "../browser/images/viewport.js";
+import { ViewportManager, type Display, type Viewport } from "../browser/images/viewport.js";
 import { skillTools, type Skill } from "../knowledge/skills.js";
 import { UsageError } from "../base/errors.js";
 import type { Task } from "../loop/task.js";
@@ -11,19 +11,15 @@ import { ModelVerifier, type Verifier } from "../guidance/verifiers.js";
 /** An agent's model, then its fallbacks. */
 export type Adapters = [ModelAdapter, ...ModelAdapter[]];
 
-export interface FitOptions {
-  tools?: Tool[] | ToolsetName;
-  viewport?: Viewport;
-  autoAlignViewport?: boolean;
-}
+type FitOptions = { tools?: Tool[] | ToolsetName; viewport: Viewport; autoAlignViewport: boolean };
 
 /** The display and the tools that all of the models take. @throws UsageError */
 export function fitTo(
   adapters: Adapters,
   options: FitOptions,
-  skills: readonly Skill[] = [],
+  skills: readonly Skill[],
 ): { display: Display; catalog: Catalog } {
-  const { viewport: wanted = USUAL_DISPLAY, autoAlignViewport = true } = options;
+  const { viewport: wanted, autoAlignViewport } = options;
   const viewport = ViewportManager.fit(wanted, ...(autoAlignViewport ? adapters : []).map(({ info }) => info?.images));
   const tools = Array.isArray(options.tools) ? options.tools : toolsetFor(adapters[0], options.tools);
   // A fallback is given another provider's native tools as ordinary functions.
@@ -38,7 +34,7 @@ export function fitTo(
 
 /**
  * The limit on a task's cost, which may be lower than its agent's and never higher.
- * @throws UsageError if a model has no price to keep it by, or cannot take the task's output schema
+ * @throws UsageError if there is a limit and a model's price is not known, or if a model cannot take the task's output schema
  */
 export function budgetOf(
   task: Partial<Task>,

@@ -8,10 +8,11 @@ import { SiteKB } from "../knowledge/site-kb.js";
 import { loadSkills, type Skill } from "../knowledge/skills.js";
 import { WorkflowMemory } from "../knowledge/workflow-memory.js";
 import type { LoopSettings } from "../loop/settings.js";
-import { DEFAULT_MAX_STEPS, type Task } from "../loop/task.js";
+import type { Task } from "../loop/task.js";
 import type { ModelAdapter } from "../models/adapter.js";
 import type { Catalog } from "../tools/catalog.js";
-import type { CommonOptions } from "./common-options.js";
+import type { CommonOptions, commonShape } from "./common-options.js";
+import type { Parsed } from "./option-shapes.js";
 import type { BrowserAids } from "../browser-steps/browser-steps.js";
 import { ConfidenceGate } from "../guidance/confidence-gate.js";
 import type { LearningStores } from "../routines/learning.js";
@@ -20,28 +21,15 @@ import { policyOf } from "./task-options.js";
 import type { Rules } from "../rules/rules.js";
 import { SecretSources } from "../rules/secret-sources.js";
 
-type AsGiven = Pick<
-  CommonOptions,
-  | "maxCostUsd"
-  | "systemPrompt"
-  | "verifier"
-  | "reconcile"
-  | "toolContext"
-  | "thinkingBudget"
-  | "keepRecentScreenshots"
-  | "repeatDetector"
-  | "checkpointInterval"
-  | "maxDelegationDepth"
->;
-type WithDefaults = Required<
-  Pick<
-    CommonOptions,
-    "maxSteps" | "compactionThreshold" | "toolResultImageReplayLimit" | "modelTimeoutMs" | "modelOutageMs"
-  >
->;
+type ParsedOptions = Parsed<typeof commonShape>;
+/** The options whose names `ResolvedAgent` uses for what is made from them, and `tools`, which `catalog` replaces. */
+type Replaced = "skills" | "confidenceGate" | "workflowMemory" | "tools";
 
-/** An agent's options, made ready for its steps. Each step reads it afresh, so a change holds from the next. */
-export interface ResolvedAgent extends AsGiven, WithDefaults, LearningStores {
+/**
+ * An agent's options with their defaults, and the objects that are made from them. A new option appears here by itself.
+ * Each step reads this afresh, so a change holds from the next step.
+ */
+export interface ResolvedAgent extends Omit<ParsedOptions, Replaced>, LearningStores {
   adapters: Adapters;
   planner?: ModelAdapter;
   compactor?: ModelAdapter;
@@ -57,32 +45,28 @@ export interface ResolvedAgent extends AsGiven, WithDefaults, LearningStores {
   outputType?: z.ZodType;
 }
 
-/** @param beside gives the adapter for a second model. @throws UsageError */
-export function resolveAgent(
-  options: CommonOptions & { profile?: string },
+/**
+ * @param options are all copied to the result, so they must hold no key
+ * @param beside gives the adapter for a second model
+ * @throws UsageError
+ */
+export function resolveAgent<Options extends ParsedOptions & { profile?: string }>(
+  options: Options,
   adapters: Adapters,
   beside: (model: string | ModelAdapter) => ModelAdapter,
   env: NodeJS.ProcessEnv,
-): ResolvedAgent {
-  const { maxSteps = DEFAULT_MAX_STEPS, compactionThreshold = 0.8, toolResultImageReplayLimit = 4 } = options;
-  const {
-    modelTimeoutMs = 300_000,
-    modelOutageMs = 6 * 3_600_000,
-    maxCostUsd,
-    thinkingBudget,
-    keepRecentScreenshots,
-  } = options;
-  const { systemPrompt, verifier, reconcile, policy, preActionHook, toolContext } = options;
-  const { repeatDetector, checkpointInterval, maxDelegationDepth, actionVerifier, cursorOverlay = true } = options;
-  const { plannerModel, compactionModel, workflowMemory, cacheDir } = options;
+): Omit<Options, Replaced> & ResolvedAgent {
+  const { policy, preActionHook, plannerModel, compactionModel, workflowMemory, cacheDir } = options;
+  const { actionVerifier, cursorOverlay } = options;
   const secretSources = new SecretSources(options.secrets, env);
   const hasCredentials = secretSources.entries.length > 0 || options.profile !== undefined;
-  const skills = loadSkills(options.skills ?? []);
-  const resolved: ResolvedAgent = {
-    ...{ maxSteps, maxCostUsd, compactionThreshold, toolResultImageReplayLimit, modelTimeoutMs, modelOutageMs },
-    ...{ thinkingBudget, keepRecentScreenshots, repeatDetector, checkpointInterval, maxDelegationDepth },
-    ...{ systemPrompt, verifier, reconcile, toolContext, secretSources, skills, adapters },
+  const skills = loadSkills(options.skills);
+  const resolved = {
+    ...options,
     ...fitTo(adapters, options, skills),
+    adapters,
+    secretSources,
+    skills,
     planner: plannerModel ? beside(plannerModel) : undefined,
     compactor: compactionModel ? beside(compactionModel) : undefined,
     rules: { policy: policyOf(policy), preActionHook, hasCredentials },
@@ -96,7 +80,7 @@ export function resolveAgent(
   return resolved;
 }
 
-/** What the loop goes by, for this task under this agent. */
+/** The loop's settings for this task and agent. They are stored in the workflow's history, so each is named here. */
 export function loopSettingsOf(task: Task, resolved: ResolvedAgent): LoopSettings {
   const { adapters, modelOutageMs, repeatDetector, checkpointInterval, maxDelegationDepth, planner } = resolved;
   return {

@@ -1,74 +1,78 @@
 import { z } from "zod";
 import { catchRequests } from "../browser/gate/request-patterns.js";
 import { ROUTINE_NAME } from "../routines/routines.js";
-import type { Action } from "../loop/actions.js";
 import { messageOf, UsageError } from "../base/errors.js";
 import { SessionPolicy } from "../loop/policy/policy.js";
 import type { SessionPolicyOptions } from "../loop/policy/policy-options.js";
 import type { Task } from "../loop/task.js";
-import { clip } from "../base/text.js";
 import { checked } from "../system/checked.js";
 import { compileOutputSchema } from "../tools/output-schema.js";
 import { jsonSchemaOf } from "../tools/tool.js";
 import { MAX_FILES, type FileInput } from "./given-files.js";
+import { duration, typed, webUrl, type OptionsOf } from "./option-shapes.js";
+
+export { webUrl };
 
 const MAX_INSTRUCTION = 100_000;
-const MAX_TIMEOUT_MS = 365 * 24 * 3_600_000;
 
-export interface TaskOptions<Output = unknown> extends Omit<
-  Task,
-  "files" | "outputSchema" | "template" | "earlier" | "holdBrowserMs" | "caution"
-> {
-  /** What `output` must satisfy: a zod 4 schema, which also gives it its type, or a JSON Schema. @default no output */
-  outputSchema?: z.ZodType<Output> | Record<string, unknown>;
-  /** What the task may upload and read. The model knows each by its base name. @default none */
-  files?: FileInput[];
-  /** Each fills `{{name}}` in the instruction and the start URL. @default none */
-  inputs?: Record<string, string>;
-}
-
-export const webUrl = z.string().refine((url) => /^https?:\/\//i.test(url) && URL.canParse(url), {
-  error: ({ input }) => `must be a whole http:// or https:// address, not ${JSON.stringify(clip(String(input), 100))}`,
-});
-export const duration = z.number().positive().max(MAX_TIMEOUT_MS);
 export const maxSteps = z.int().min(1).max(1_000_000);
 
-export const maxCostUsd = z.number().positive().optional();
 const rulesList = z.array(z.string().max(500)).max(500).optional();
 export const policyShape = {
   allowedDomains: rulesList,
   blockedDomains: rulesList,
-  allowedActions: z.array(z.string() as z.ZodType<Action["type"]>).optional(),
+  allowedActions: z.array(z.string()).optional(),
   askBefore: rulesList,
   askBeforeRequest: rulesList,
-};
-const namedContent = z.strictObject({
-  name: z.string().regex(/^[^\p{C}/\\]{1,255}$/u, "must be a file's name, without a folder"),
-  data: z.union([z.string(), z.instanceof(Uint8Array)]),
-});
-const extrasSchema = z.object({
-  inputs: z.record(z.string(), z.string()),
-  files: z
-    .array(z.union([z.string().min(1), namedContent], "must be a path, or { name, data }"))
-    .max(MAX_FILES)
-    .optional(),
-});
+} satisfies Record<keyof SessionPolicyOptions, z.ZodType>;
 
+/** The options that are stored with a task. */
 export const taskShape = {
+  /** What the model is to do, in plain words. */
   instruction: z.string().trim().min(1, "must not be empty").max(MAX_INSTRUCTION),
+  /** The page on which the task begins. @default the page that the browser is on */
   startUrl: webUrl.max(8000).optional(),
   outputSchema: z.record(z.string(), z.unknown()).optional(),
+  /** The most replies that the model may give. @default the agent's `maxSteps` */
   maxSteps: maxSteps.optional(),
+  /** The task fails this long after it was accepted, whether or not a worker is up. @default no limit */
   timeoutMs: duration.optional(),
-  maxCostUsd,
-  policy: z.strictObject(policyShape).optional(),
+  /** No model call begins once the task has cost this many US dollars. @default the agent's `maxCostUsd` */
+  maxCostUsd: z.number().positive().optional(),
+  /** Restrictions for this task. The agent's policy applies as well, so this cannot allow more. @default none */
+  policy: typed<SessionPolicyOptions>(z.strictObject(policyShape)).optional(),
+  /** The name of a routine to replay. A success records the routine, or brings it up to date. @default none */
   routine: z
     .string()
     .regex(ROUTINE_NAME, "must be up to 100 letters, digits, dots, hyphens and underscores")
     .optional(),
+  /** Ends a routine's replay with one model call, which checks the page and gives the result. @default true */
   summary: z.boolean().optional(),
 };
 const taskSchema = z.strictObject(taskShape);
+
+const namedContent = z.strictObject({
+  name: z.string().regex(/^[^\p{C}/\\]{1,255}$/u, "must be a file's name, without a folder"),
+  data: z.union([z.string(), z.instanceof(Uint8Array)]),
+});
+
+/** The options that are used up when the task is made. */
+export const taskInputsShape = {
+  /** Values by name. Each fills `{{name}}` in the instruction and the start URL. @default none */
+  inputs: z.record(z.string(), z.string()).optional(),
+  /** Files that the task may upload and read. The model knows each by its base name. @default none */
+  files: z
+    .array(typed<FileInput>(z.union([z.string().min(1), namedContent], "must be a path, or { name, data }")))
+    .max(MAX_FILES)
+    .optional(),
+};
+const inputsSchema = z.object(taskInputsShape);
+
+export interface TaskOptions<Output = unknown>
+  extends Omit<OptionsOf<typeof taskShape>, "outputSchema">, OptionsOf<typeof taskInputsShape> {
+  /** What `output` must satisfy: a zod 4 schema, which also gives `output` its type, or a JSON Schema. @default no output */
+  outputSchema?: z.ZodType<Output> | Record<string, unknown>;
+}
 
 export function policyOf(options: SessionPolicyOptions | undefined): SessionPolicy {
   catchRequests(options?.askBeforeRequest ?? []);
@@ -77,7 +81,7 @@ export function policyOf(options: SessionPolicyOptions | undefined): SessionPoli
 
 /** Fills in the inputs, and checks all of a task that can be checked before it starts, short of reading its files. */
 export function taskOf({ inputs = {}, files, ...options }: TaskOptions): Task {
-  checked(extrasSchema, { inputs, files }, "The task");
+  checked(inputsSchema, { inputs, files }, "The task");
   const { instruction, startUrl, outputSchema } = options;
   const used = new Map<string, string>();
   const valueOf = (name: string) => {

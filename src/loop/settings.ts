@@ -2,11 +2,11 @@ import type { ModelLimits } from "./model-calls.js";
 
 export interface LoopSettings extends ModelLimits {
   maxSteps: number;
-  /** Warns a model that is getting nowhere, and then ends its task as `stuck`. @default true */
+  /** Warns a model that makes no progress, and then ends the task as `stuck`. @default true */
   repeatDetector?: boolean;
-  /** Every so many steps, the page is marked as one to go back to. @default none */
+  /** Every this many steps, the page is remembered as a place to go back to. @default never */
   checkpointInterval?: number;
-  /** How many levels of helpers a task may have under it. @default 2 */
+  /** How deeply the subtasks that the `delegate` tool starts may be nested. @default 2 */
   maxDelegationDepth?: number;
   /** The `plan` step is taken before the first decision. @default false */
   plans?: boolean;

@@ -11,48 +11,50 @@ import type { Store } from "../store/store.js";
 import { checked } from "../system/checked.js";
 import { resolveAgent } from "../config/resolved-agent.js";
 import { commonShape } from "../config/common-options.js";
+import { callback, hasMethod, splitOptions, type OptionsOf } from "../config/option-shapes.js";
 import { runLocally, type LoopParts } from "./local-steps.js";
 import { runnerShape, type RunnerOptions } from "./runner-options.js";
 import { Runner, type Run } from "./runner.js";
 import type { SerializedHistory } from "../transcript/past-runs.js";
 
-export interface SessionOptions extends RunnerOptions {
-  tab: CDPTab;
-  adapter: ModelAdapter;
-  /** Drives each run in the usual loop's place. @default `(parts) => new PerceptionLoop(parts).run()` */
-  loop?: (parts: LoopParts) => Promise<Ending>;
-}
+const sessionShape = {
+  /** The browser tab to work in. You open it and you close it. */
+  tab: z.instanceof(CDPTab),
+  /** The model that drives the tab. */
+  adapter: z.custom<ModelAdapter>(hasMethod("complete"), "must be a model adapter"),
+  /** Your own loop, which drives each run in place of the usual one. @default `(parts) => new PerceptionLoop(parts).run()` */
+  loop: callback<(parts: LoopParts) => Promise<Ending>>().optional(),
+};
+
+export interface SessionOptions extends RunnerOptions, OptionsOf<typeof sessionShape> {}
 
 const sessionSchema = z.strictObject({
   ...commonShape,
+  modelOutageMs: commonShape.modelOutageMs.unwrap().default(60_000),
   ...runnerShape,
-  tab: z.instanceof(CDPTab),
-  adapter: z.custom(
-    (value) => typeof (value as Partial<ModelAdapter> | null)?.complete === "function",
-    "must be a model adapter",
-  ),
-  loop: z.custom((value) => typeof value === "function", "must be a function").optional(),
+  ...sessionShape,
 });
 
-/** The loop on a tab and an adapter of the caller's, with no Temporal. Writes are journaled, but nothing survives a crash. */
+/** Runs tasks in your own tab with your own adapter, without Temporal. Writes are journaled, but nothing survives a crash. */
 export class Session extends Runner {
   readonly #options: SessionOptions;
   private opened: Store | undefined;
 
   constructor(options: SessionOptions) {
-    checked(sessionSchema, options, "The session");
-    const { adapter, env = process.env } = options;
+    const parsed = checked(sessionSchema, options, "The session");
+    const { adapter, env } = parsed;
+    const [common] = splitOptions(parsed, commonShape);
     const beside = (model: string | ModelAdapter) => chooseBeside(model, {}, env);
-    super(resolveAgent({ modelOutageMs: 60_000, ...options }, [adapter], beside, env), { ...options, env }, beside);
+    super(resolveAgent(common, [adapter], beside, env), { ...options, env }, beside);
     this.#options = options;
   }
 
-  /** The runs that are over, for another session's or agent's `initialHistory`. The tab is its owner's to keep. */
+  /** The runs that are over, for another session's or agent's `initialHistory`. The tab's state is not included. */
   serialize(): SerializedHistory {
     return structuredClone(this.memory.history);
   }
 
-  /** @internal Only routines and conversations are kept there. */
+  /** @internal A session keeps only routines and conversations in the store. */
   protected async store(): Promise<Store> {
     return (this.opened ??= await openStore(this.#options.env ?? process.env));
   }
@@ -64,7 +66,7 @@ export class Session extends Runner {
     const { resolved } = this;
     const { tab, onRequest, loop = (parts) => new PerceptionLoop(parts).run() } = this.#options;
     if (run.task.routine !== undefined) resolved.routines ??= new Routines((await this.store()).backend);
-    // What the tab holds is its owner's, and is not replaced by a browser that a conversation has saved.
+    // The tab belongs to the caller, so a browser that a conversation has saved must not replace its contents.
     return runLocally({ ...run, earlier: { ...run.earlier, browser: undefined } }, { tab, resolved, onRequest }, loop);
   }
 }

@@ -1,14 +1,20 @@
 import type { Action } from "../actions.js";
 
+/** What a task may do. The loop cannot import zod, so the schema is apart: `policyShape` in config/task-options.ts. */
 export interface SessionPolicyOptions {
   /** The only hosts that the browser may reach: `example.com`, `*.example.com`, `localhost:3000`. @default all */
   allowedDomains?: string[];
-  /** Hosts that it may not reach, though they be allowed. @default none */
+  /** Hosts that the browser may not reach, even if `allowedDomains` includes them. @default none */
   blockedDomains?: string[];
   /** The only types of action that may run. @default all */
   allowedActions?: Action["type"][];
-  /** A person approves each action on a control, or call of a tool, whose name contains one of these. @default none */
+  /** A person must approve using any control or tool whose name contains one of these texts. @default none */
   askBefore?: string[];
-  /** A person approves each such request, as `"POST /pay*"`, or with `"writes"` all but signing in. @default none */
+  /** A person must approve requests that match, as `"POST /pay*"`. `"writes"` matches every write but a sign-in. @default none */
   askBeforeRequest?: string[];
+}
+
+export interface AgentPolicyOptions extends SessionPolicyOptions {
+  /** Requests that change nothing, as `"POST /search*"` or a preset's name. They are not journaled. @default none */
+  safeToRepeat?: string[];
 }
