@@ -5,12 +5,10 @@ import { MODEL_FORMS, providerOf } from "../src/models/choose-model.js";
 import { budgetOf } from "../src/config/model-fit.js";
 import { taskOf, type TaskOptions } from "../src/config/task-options.js";
 import { checkReady } from "../src/config/readiness.js";
-import { Profiles } from "../src/store/profiles.js";
 import { ensureProgram } from "../src/system/program-cache.js";
 import { agentIn, findConfig, loadConfig } from "./config-file.js";
 import { agentOptionsFrom, type RunFlags } from "./run-flags.js";
 import { makeAgent, type AgentSource } from "./saved-agents.js";
-import { hasPollers } from "./serving.js";
 
 export interface ChosenAgent {
   name: string;
@@ -43,11 +41,11 @@ export async function checkServable(
   { name, source }: ChosenAgent,
   task: TaskOptions,
 ): Promise<void> {
-  if ("config" in source && (await hasPollers(client, name))) return;
+  if ("config" in source && (await client.workers.hasPollers(name))) return;
   const { agent } = await makeAgent(name, source);
   const { instruction, startUrl, inputs, policy, maxCostUsd, outputSchema, routine } = task;
   const made = taskOf({ instruction, startUrl, inputs, policy, maxCostUsd, outputSchema, routine });
   budgetOf(made, agent);
-  await checkReady(made, { ...agent, routines: client.routines }, new Profiles(client.services.store));
+  await checkReady(made, { ...agent, routines: client.routines }, client.logins.profiles);
   if (!agent.browser) await ensureProgram(chromiumProgram(process.env), process.env);
 }

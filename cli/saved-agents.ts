@@ -72,11 +72,6 @@ export async function remoteBrowserOf(name: string): Promise<BrowserProvider | u
 /** An agent that `run` made from its flags serves one task, and has a name that says so. */
 export const ONE_TASK_PREFIX = "run-";
 
-/** A batch or a schedule finds its own agent again by its name. */
-export function ownAgentName({ cipher }: Store, of: "batch" | "schedule", name: string): string {
-  return `${of}-${cipher.digest(`agent\n${of}\n${name}`)}`;
-}
-
 /** The agents that `schedule create` has made from flags in this home. */
 export async function scheduleAgentNames(): Promise<string[]> {
   const files = await readdir(dirname(fileOf("any"))).catch((error: unknown) => {

@@ -26,8 +26,6 @@ async function startLocalWorker(client: TaskClient, { agent, worker }: LocalAgen
   return client.workers.start([agent], { ...worker, role: "all", logLevel: "silent", metrics: undefined });
 }
 
-export const hasPollers = (client: TaskClient, agent: string): Promise<boolean> => client.workers.hasPollers(agent);
-
 export async function isServed(client: TaskClient, id: string): Promise<boolean> {
   const claim = await ignoreErrors(client.claimOf(id));
   return claim !== undefined && client.workers.isServed(claim.agent, id);

@@ -13,7 +13,7 @@ import { signer } from "./messages.js";
 export interface StartOptions extends TaskOptions {
   /** An id never runs twice: starting it again joins the task that has it. @default a random one */
   id?: string;
-  /** @default "default" */
+  /** The name of the agent that does the task. @default "default" */
   agent?: string;
   /** Who starts it, for the audit trail. @default nobody is recorded */
   by?: string;

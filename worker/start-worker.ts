@@ -19,7 +19,7 @@ import type { Services } from "../temporal/services.js";
 import { startTelemetry } from "./telemetry/index.js";
 import type { Watcher } from "./telemetry/watcher.js";
 import { Pollers, type Poller } from "./temporal-workers.js";
-import type { WorkerSettings } from "./worker-options.js";
+import { type WorkerSettings, WORKER_DEFAULTS } from "./worker-options.js";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 /** How long a worker that is stopping lets the actions under way finish. */
@@ -50,7 +50,7 @@ export async function startWorker(
   options: StartOptions = {},
 ): Promise<OpenWorker> {
   const { env, store } = services;
-  const { role = "all", slots = 4 } = options;
+  const { role = WORKER_DEFAULTS.role, slots = WORKER_DEFAULTS.slots } = options;
   const queue = `perdure/browser/${randomUUID()}`;
   const registry = role === "workflows" ? undefined : new LeaseRegistry(undefined, store, queue, () => services.own());
   const equip = async (all: ServedAgent[]) => {
@@ -185,7 +185,8 @@ async function serveOffice(pollers: Pollers, services: Services, queue: string):
 }
 
 async function openPool(options: StartOptions, slots: number, env: NodeJS.ProcessEnv): Promise<BrowserPool> {
-  const { browser, maxBrowserMb = 1024, maxPageMb = 2048, reuseBrowser: reuse = false } = options;
+  const { maxBrowserMb = WORKER_DEFAULTS.maxBrowserMb, maxPageMb = WORKER_DEFAULTS.maxPageMb } = options;
+  const { browser, reuseBrowser: reuse = false } = options;
   const executablePath = browser?.executablePath ?? (await ensureProgram(chromiumProgram(env), env));
   const pool = new BrowserPool({ slots, launch: { ...browser, executablePath }, maxBrowserMb, maxPageMb, reuse, env });
   void pool.warmUp();

@@ -14,20 +14,17 @@ import { quoted, type Sheet } from "../../src/sheets/sheet.js";
 import { checked } from "../../src/system/checked.js";
 import { checkAgentName } from "../../worker/agent-config.js";
 import type { Services } from "../../temporal/services.js";
-import { batchShape, taskOptionsIn, type BatchOptions } from "./batch-options.js";
+import { ownBatchShape, taskOptionsIn, type BatchOptions } from "./batch-options.js";
 import { signer } from "../messages.js";
+import { isSameJson } from "../../src/system/json-file.js";
 
 const SHOWN_ROWS = 5;
 
-const ownShape = {
-  ...batchShape,
-  file: z.union(
-    [z.string().min(1), z.object({ name: z.string(), data: z.union([z.string(), z.instanceof(Uint8Array)]) })],
-    "must be a path, or { name, data }",
-  ),
-  by: z.string().optional(),
-};
-const optionsSchema = z.object({ ...ownShape, instruction: taskShape.instruction, startUrl: z.string().optional() });
+const optionsSchema = z.object({
+  ...ownBatchShape,
+  instruction: taskShape.instruction,
+  startUrl: z.string().optional(),
+});
 
 /** What starting a batch would do, or has set going. */
 export interface BatchPlan {
@@ -64,10 +61,10 @@ export async function draftBatch(services: Services, options: BatchOptions, read
   const { store, records } = services;
   const batches = new BatchRecords(store);
   const own = checked(optionsSchema, options, "The batch");
-  const { key: keyColumn, agent = "default", retryFailed = false, resend = [], holdBrowserMs = 5000 } = own;
-  const { concurrency = 4, perMinute, maxFailures = 5, firstAlone = options.routine !== undefined } = own;
+  const { key: keyColumn, agent = "default", retryFailed, resend, holdBrowserMs } = own;
+  const { concurrency, perMinute, maxFailures, firstAlone = options.routine !== undefined } = own;
   const name = batchName(services, options);
-  const given = taskOptionsIn(options, ownShape);
+  const given = taskOptionsIn(options, ownBatchShape);
   taskOf({ ...given, instruction: "-", startUrl: undefined });
   const { texts, columns } = bindPlaceholders(given);
   const who = { agent: checkAgentName(agent), by: own.by === undefined ? undefined : signer(own.by) };
@@ -85,8 +82,8 @@ export async function draftBatch(services: Services, options: BatchOptions, read
   const ended = () => ({ succeeded: those("succeeded").length, failed: those("failed", "held").length });
 
   const publish = async () => {
-    const terms = ({ agent, options }: TaskTemplate) => JSON.stringify([agent, options]);
-    const isChanged = last && (differs(earlier, rows) || terms(last.template) !== terms(template));
+    const settingsOf = ({ agent, options }: TaskTemplate) => [agent, options];
+    const isChanged = last && (differs(earlier, rows) || !isSameJson(settingsOf(last.template), settingsOf(template)));
     if (isChanged && !(await batches.readTally(last.run, "ending"))) {
       // The last run could start a row, as it was, between the planning and now.
       await batches.stop(last.run, "a newer run");

@@ -18,15 +18,14 @@ import { startOnce } from "../../temporal/task-runner.js";
 import type { ScheduledRunInput } from "../../workflows/scheduled-run.js";
 import { taskOptionsIn } from "../batches/batch-options.js";
 import { signer } from "../messages.js";
-import { scheduleShape, termsOf, type ScheduleOptions } from "./schedule-options.js";
+import { ownScheduleShape, termsOf, type ScheduleOptions } from "./schedule-options.js";
+import { isSameJson } from "../../src/system/json-file.js";
 
 const NEXT_TIMES = 3;
 const LAST_RUNS = 10;
 const INVALID_ARGUMENT = 3;
 /** Temporal drops a planned time that is later than this. It hands over the others, so we can record them as missed. */
 const LEAST_HANDED_OVER_MS = 3_600_000;
-
-const ownShape = { ...scheduleShape, by: z.string().optional() };
 
 export interface ScheduledRun {
   /** On the clock of the schedule's zone. */
@@ -123,10 +122,10 @@ export class Schedules {
 
   /** @internal Checks all that `create` would, and stores nothing. */
   async draft(options: ScheduleOptions): Promise<{ record: ScheduleRecord; keep: () => Promise<void> }> {
-    const own = checked(z.object(ownShape), options, "The schedule");
+    const own = checked(z.object(ownScheduleShape), options, "The schedule");
     const name = checkName(own.name, "schedule");
     const terms = await termsOf(own);
-    const given = taskOptionsIn(options, ownShape);
+    const given = taskOptionsIn(options, ownScheduleShape);
     taskOf({ ...given, inputs: { ...given.inputs, ...(await plannedInputs(Date.now(), terms)) } });
     const who = {
       agent: checkAgentName(own.agent ?? "default"),
@@ -214,10 +213,8 @@ export class Schedules {
 const noSuch = (name: string) => new NotFoundError(`There is no schedule "${clip(name, 100)}".`, "schedule");
 
 function checkSame(existing: ScheduleRecord, wanted: ScheduleRecord): void {
-  // As it is stored, where an option that is undefined is left out.
-  const essence = ({ terms, template }: ScheduleRecord): unknown =>
-    JSON.parse(JSON.stringify([terms, template.agent, template.files, template.options]));
-  if (isDeepStrictEqual(essence(existing), essence(wanted))) return;
+  const essence = ({ terms, template }: ScheduleRecord) => [terms, template.agent, template.files, template.options];
+  if (isSameJson(essence(existing), essence(wanted))) return;
   throw new ConflictError(
     `There is a schedule "${wanted.name}" with other settings. Delete it first, or use a new name.`,
   );

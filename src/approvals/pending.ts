@@ -1,4 +1,3 @@
-import { z } from "zod";
 import type { Decided, OpenRequest, Proposal, HumanRequest } from "../loop/requests.js";
 import type { Artifacts } from "../store/store.js";
 
@@ -12,8 +11,6 @@ export interface PendingRequest extends Pick<HumanRequest, "id" | "kind" | "summ
 
 /** Answers in a person's place, or asks a person. If it returns nothing, the request is left for somebody else. */
 export type OnRequest = (request: PendingRequest) => Decided | undefined | Promise<Decided | undefined>;
-
-export const onRequestSchema = z.custom((value) => typeof value === "function", "must be a function").optional();
 
 /** The request without its proposal. */
 export function briefly(request: HumanRequest & Partial<OpenRequest>): PendingRequest {

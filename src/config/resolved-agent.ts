@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import type { z } from "zod";
 import { matchRequests, type RequestMatcher } from "../browser/gate/request-patterns.js";
 import type { Display } from "../browser/images/viewport.js";
 import { ActionCache } from "../routines/action-cache.js";
 import { SiteKB } from "../knowledge/site-kb.js";
 import { loadSkills, type Skill } from "../knowledge/skills.js";
 import { WorkflowMemory } from "../knowledge/workflow-memory.js";
-import type { LoopSettings } from "../loop/settings.js";
+import { type LoopSettings, LOOP_OPTIONS } from "../loop/settings.js";
 import type { Task } from "../loop/task.js";
 import type { ModelAdapter } from "../models/adapter.js";
 import type { Catalog } from "../tools/catalog.js";
@@ -20,6 +19,7 @@ import { budgetOf, fitTo, type Adapters } from "./model-fit.js";
 import { policyOf } from "./task-options.js";
 import type { Rules } from "../rules/rules.js";
 import { SecretSources } from "../rules/secret-sources.js";
+import { OutputTypes } from "./output-types.js";
 
 type ParsedOptions = Parsed<typeof commonShape>;
 /** The options whose names `ResolvedAgent` uses for what is made from them, and `tools`, which `catalog` replaces. */
@@ -41,8 +41,7 @@ export interface ResolvedAgent extends Omit<ParsedOptions, Replaced>, LearningSt
   confidenceGate?: ConfidenceGate;
   aids: BrowserAids;
   skills: Skill[];
-  /** The zod schema of the run that is under way, which can check more than its JSON Schema does. */
-  outputType?: z.ZodType;
+  outputTypes: OutputTypes;
 }
 
 /**
@@ -67,6 +66,7 @@ export function resolveAgent<Options extends ParsedOptions & { profile?: string 
     adapters,
     secretSources,
     skills,
+    outputTypes: new OutputTypes(),
     planner: plannerModel ? beside(plannerModel) : undefined,
     compactor: compactionModel ? beside(compactionModel) : undefined,
     rules: { policy: policyOf(policy), preActionHook, hasCredentials },
@@ -80,11 +80,10 @@ export function resolveAgent<Options extends ParsedOptions & { profile?: string 
   return resolved;
 }
 
-/** The loop's settings for this task and agent. They are stored in the workflow's history, so each is named here. */
 export function loopSettingsOf(task: Task, resolved: ResolvedAgent): LoopSettings {
-  const { adapters, modelOutageMs, repeatDetector, checkpointInterval, maxDelegationDepth, planner } = resolved;
+  const { adapters, planner } = resolved;
   return {
-    ...{ modelOutageMs, repeatDetector, checkpointInterval, maxDelegationDepth },
+    ...Object.fromEntries(LOOP_OPTIONS.map((name) => [name, resolved[name] satisfies LoopSettings[typeof name]])),
     maxSteps: task.maxSteps ?? resolved.maxSteps,
     maxCostUsd: budgetOf(task, resolved),
     models: adapters.length,

@@ -11,3 +11,6 @@ export interface LoopSettings extends ModelLimits {
   /** The `plan` step is taken before the first decision. @default false */
   plans?: boolean;
 }
+
+/** The agent's options that the loop reads unchanged. They are copied into the workflow's history when a task begins. */
+export const LOOP_OPTIONS = ["modelOutageMs", "repeatDetector", "checkpointInterval", "maxDelegationDepth"] as const;

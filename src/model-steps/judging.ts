@@ -8,9 +8,12 @@ import type { ResolvedAgent } from "../config/resolved-agent.js";
 import type { Complete, ModelCaller } from "../models/model-caller.js";
 import type { Observation } from "../transcript/observation.js";
 import { runPlanner } from "../guidance/planner.js";
+import type { z } from "zod";
 
 /** The time for a verifier's own work. The limit of a model call is added to it. */
 const VERIFIER_TIMEOUT_MS = 60_000;
+
+type VerifySettings = Pick<ResolvedAgent, "verifier" | "modelTimeoutMs" | "maxCostUsd"> & { outputType?: z.ZodType };
 
 export interface ObservationWithImage extends Observation {
   picture: Screenshot | undefined;
@@ -20,12 +23,7 @@ export interface ObservationWithImage extends Observation {
 export async function verdictOn(
   { result, output, costUsd = 0 }: VerifyInput,
   look: () => Promise<ObservationWithImage>,
-  {
-    verifier,
-    outputType,
-    modelTimeoutMs,
-    maxCostUsd,
-  }: Pick<ResolvedAgent, "verifier" | "outputType" | "modelTimeoutMs" | "maxCostUsd">,
+  { verifier, outputType, modelTimeoutMs, maxCostUsd }: VerifySettings,
   caller: ModelCaller,
 ): Promise<Verdict & Spend> {
   const seen = verifier && (await look());

@@ -103,11 +103,12 @@ export class ModelSteps {
 
   verify(input: VerifyInput, signal: AbortSignal): Promise<Verdict & Spend> {
     const { options } = this;
-    const { outputType, task } = options;
-    // A named agent may also be serving a task that its program left behind.
-    const isOwn =
-      outputType && isDeepStrictEqual(JSON.parse(JSON.stringify(jsonSchemaOf(outputType))), task.outputSchema);
-    const settings = { ...options, maxCostUsd: budgetOf(task, options), outputType: isOwn ? outputType : undefined };
+    const { outputTypes, task } = options;
+    const settings = {
+      ...options,
+      maxCostUsd: budgetOf(task, options),
+      outputType: outputTypes.find(task.outputSchema),
+    };
     return verdictOn(input, () => this.seen(input.observation), settings, this.callerOf(0, signal));
   }
 

@@ -237,7 +237,7 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
     const { task, options, signal } = run;
     signal.throwIfAborted();
     const messages = mailbox.begin();
-    const outputType = (resolved.outputType = isZod(options.outputSchema) ? options.outputSchema : undefined);
+    const outputType = isZod(options.outputSchema) ? options.outputSchema : undefined;
     let [read, succeeded]: [string[], boolean] = [[], false];
     const note = (text: string) => monitorSet.tell("noted", 0, text);
     try {
@@ -248,13 +248,8 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
         display: resolved.display,
         agentState,
       });
-      const { conclusion, artifacts } = await this.carryOut({
-        ...run,
-        earlier,
-        note,
-        read: feed.read.bind(feed),
-        connect: mailbox.connect.bind(mailbox),
-      });
+      const whole = { ...run, earlier, note, read: feed.read.bind(feed), connect: mailbox.connect.bind(mailbox) };
+      const { conclusion, artifacts } = await resolved.outputTypes.during(outputType, () => this.carryOut(whole));
       const entries = await new TranscriptReader({ screenshots: true, agentState }).read(
         artifacts,
         conclusion.transcript,
@@ -274,7 +269,6 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
       const parsed = result.output === undefined ? undefined : await outputType?.safeParseAsync(result.output);
       return { ...result, ...(parsed && { output: parsed.data }), history };
     } finally {
-      resolved.outputType = undefined;
       this.passOn(mailbox.end(messages, read), succeeded, note);
     }
   }

@@ -5,6 +5,7 @@ import type { TaskTotals } from "../loop/steps.js";
 import type { StoredFile, Task, TaskResult } from "../loop/task.js";
 import type { Ref, WriteReport } from "../loop/journal/writes.js";
 import { inBatches, type Store } from "./store.js";
+import { isSameJson } from "../system/json-file.js";
 
 const CACHED_CLAIM_BYTES = 32 * 2 ** 20;
 
@@ -205,7 +206,7 @@ export class TaskRecords {
 
   /** @throws ConflictError if `task` has other rules than the unfinished task that owns its id, which would go on without them */
   async checkSameRules({ id, task: owner }: Claim, { policy }: Task): Promise<void> {
-    if (!policy || JSON.stringify(policy) === JSON.stringify(owner.policy) || (await this.readConclusion(id))) return;
+    if (!policy || isSameJson(policy, owner.policy) || (await this.readConclusion(id))) return;
     throw new ConflictError(
       `The id "${id}" belongs to a task with other rules, which cannot be changed. Cancel it, and use a new id.`,
     );

@@ -7,13 +7,11 @@ import { ROOT } from "../support/home.js";
 
 /** A property access, or a destructuring of the client. */
 const USES_SERVICES = /\.services\b|\{[^{}]*\bservices\b[^{}]*\}(: TaskClient| = client\b)/;
-/** It should use `client.logins.profiles`. */
-const EXCEPTIONS = ["cli/choose-agent.ts"];
 
 test("the commands and the console use TaskClient's methods, and never its services", () => {
   const files = ["cli", "console"]
     .flatMap((folder) => readdirSync(join(ROOT, folder), { recursive: true }).map((file) => join(folder, file)))
-    .filter((file) => /\.tsx?$/.test(file) && !EXCEPTIONS.includes(file));
+    .filter((file) => /\.tsx?$/.test(file));
   assert.ok(files.length > 50);
   assert.deepEqual(
     files.filter((file) => USES_SERVICES.test(readFileSync(join(ROOT, file), "utf8"))),

@@ -1,6 +1,6 @@
 import { messageOf } from "../../src/base/errors.js";
 import { requirePackages } from "../../src/system/optional-packages.js";
-import type { WorkerSettings } from "../worker-options.js";
+import { type WorkerSettings, WORKER_DEFAULTS } from "../worker-options.js";
 import type { Sink } from "./events.js";
 import type { Monitored } from "./metrics.js";
 import { Watcher } from "./watcher.js";
@@ -11,7 +11,7 @@ const OPEN_TELEMETRY = ["api", "sdk-trace-base", "resources", "exporter-trace-ot
 
 /** Loads only what is switched on. */
 export async function startTelemetry(
-  { logLevel = "silent", metrics }: WorkerSettings,
+  { logLevel = WORKER_DEFAULTS.logLevel, metrics }: WorkerSettings,
   worker: Monitored,
 ): Promise<Watcher> {
   const { env, store } = worker.services;
