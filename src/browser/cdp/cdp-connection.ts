@@ -6,6 +6,14 @@ import { socketTransport, type Transport } from "./transport.js";
 
 const DEFAULT_TIMEOUT_MS = 20_000;
 
+/** For `Target.setAutoAttach`: attach to each new page, and pause it until we let it run. */
+export const ATTACH_TO_PAGES = {
+  autoAttach: true,
+  waitForDebuggerOnStart: true,
+  flatten: true,
+  filter: [{ type: "page" }],
+};
+
 type Commands = ProtocolMapping.Commands;
 type Events = ProtocolMapping.Events;
 
@@ -14,9 +22,9 @@ export interface CdpConnectionOptions {
   timeoutMs?: number;
 }
 
-export interface CallOptions {
+interface CallOptions {
   timeoutMs?: number;
-  /** Asked when the deadline passes. If there is a known reason for the silence, the deadline starts again. */
+  /** Called at the deadline. If it returns true, the silence has a known cause and the deadline restarts. */
   excused?: () => boolean;
 }
 
@@ -81,7 +89,7 @@ export class CdpSession {
 
 /** A connection to a browser over the Chrome DevTools Protocol. Every call on it has a deadline. */
 export class CdpConnection {
-  /** The session of the endpoint itself: the browser, or the page if that is what the URL named. */
+  /** The session of the endpoint: the browser, or the page if the URL named a page. */
   readonly root: CdpSession = new CdpSession(this);
   private main = this.root;
   private readonly sessions = new Map<string | undefined, CdpSession>([[undefined, this.root]]);

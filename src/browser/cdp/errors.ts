@@ -1,4 +1,4 @@
-/** The page would not do what was asked. The browser is well, and the message is written for the model. */
+/** The page refused an action. The browser is healthy, and the message is written for the model. */
 export class PageError extends Error {
   override readonly name = "PageError";
 }
@@ -19,25 +19,23 @@ export class CdpError extends Error {
   override readonly name = "CdpError";
 }
 
-/** For calls about a request, frame or tab that may rightly have gone away in the meantime. */
-export async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
+async function unlessThrows<T>(call: Promise<T>, ...expected: (new () => Error)[]): Promise<T | undefined> {
   try {
     return await call;
   } catch (error) {
-    if (error instanceof CdpError || error instanceof BrowserError) return undefined;
+    if (expected.some((type) => error instanceof type)) return undefined;
     throw error;
   }
 }
 
-/** For a look at a page that may rightly have left, or have been frozen by a dialog, in the meantime. */
-export async function unlessChanged<T>(call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (error instanceof CdpError || error instanceof DialogOpenError) return undefined;
-    throw error;
-  }
-}
+/** Undefined if the request, frame, tab or browser that the call is about has gone away. */
+export const unlessGone = <T>(call: Promise<T>) => unlessThrows(call, CdpError, BrowserError);
+
+/** Undefined if the page navigated away, or a dialog froze it, during the call. */
+export const unlessChanged = <T>(call: Promise<T>) => unlessThrows(call, CdpError, DialogOpenError);
+
+/** Undefined if the frame navigated away or was removed during the call. */
+export const unlessFrameGone = <T>(call: Promise<T>) => unlessThrows(call, CdpError, StaleRefError);
 
 const NETWORK_ERRORS: Record<string, string> = {
   "net::ERR_INVALID_AUTH_CREDENTIALS": "the site asks for an HTTP sign-in (401), and the task has no login for it",
@@ -45,7 +43,7 @@ const NETWORK_ERRORS: Record<string, string> = {
   "net::ERR_SOCKS_CONNECTION_FAILED": "there is no connection to the site",
 };
 
-/** Those of Chromium's network errors whose names would mislead a model. */
+/** Rewords the Chromium network errors whose names would mislead a model. */
 export function explainNetworkError(errorText: string): string {
   return NETWORK_ERRORS[errorText] ?? errorText;
 }

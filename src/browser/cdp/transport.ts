@@ -3,7 +3,6 @@ import type { Readable, Writable } from "node:stream";
 import { messageOf } from "../../base/errors.js";
 import { BrowserError } from "./errors.js";
 
-/** Carries CDP messages, one JSON text at a time. */
 export interface Transport {
   listen(onMessage: (text: string) => void, onClose: (reason: string) => void): void;
   send(text: string): void;

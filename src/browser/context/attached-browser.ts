@@ -14,15 +14,15 @@ import { TabGroup } from "./tab-group.js";
 /** A frame that hangs must not hold up the rest. */
 const RULES_WAIT_MS = 2000;
 
-/** A task in a browser that we did not launch. Its tabs, and those that they open, are gated. The rest is left alone. */
+/** A task in a browser that we did not launch. Only its tabs, and the tabs that they open, are gated. */
 export class AttachedBrowser implements BrowserContext {
   readonly tabs: TabGroup;
   reattached = false;
   private readonly interceptor: Interceptor;
   private readonly listeners: (() => void)[] = [];
   private readonly joining = new Map<string, Promise<void>>();
-  /** For each tab whose present page was given secrets, the hosts of those. */
-  private readonly entrusted = new Map<CDPTab, SecretHosts[]>();
+  /** For each tab, the allowed hosts of the secrets that its current page was given. */
+  private readonly secretHostsByTab = new Map<CDPTab, SecretHosts[]>();
 
   /** @param exclusive nobody else uses this browser, so its workers' writes are the task's too */
   private constructor(
@@ -36,7 +36,7 @@ export class AttachedBrowser implements BrowserContext {
       exclusive,
       proxied: false,
       owns: (group, { type, url, openerId = "" }) => {
-        // A service worker sends what its site's pages ask for, and nothing tells for which of them.
+        // A service worker sends requests for all of its site's pages, and does not say for which page.
         const serves =
           type.endsWith("_worker") &&
           group.list().some(({ tab }) => URL.parse(tab.url())?.origin === URL.parse(url)?.origin);
@@ -49,33 +49,33 @@ export class AttachedBrowser implements BrowserContext {
       },
     });
     this.interceptor.groups.add(this.tabs);
-    // With no proxy, a socket's message cannot be searched before it leaves. So such a page gets no socket to other hosts.
+    // With no proxy, WebSocket messages cannot be searched, so a page with a secret gets no socket to other hosts.
     this.tabs.keyring.beforeGiving = async (hosts) => {
       const { tab } = await this.tabs.active();
-      this.entrusted.set(tab, [...(this.entrusted.get(tab) ?? []), hosts]);
+      this.secretHostsByTab.set(tab, [...(this.secretHostsByTab.get(tab) ?? []), hosts]);
       await this.enforceSocketRules();
     };
-    this.tabs.onPageGone = (tab) => this.entrusted.delete(tab) && void this.limitSockets(this.socketRules());
+    this.tabs.onPageGone = (tab) => this.secretHostsByTab.delete(tab) && void this.limitSockets(this.socketRules());
   }
 
-  /** For a caller's own tab. */
+  /** For a tab that the caller opened. */
   static async borrow(tab: CDPTab): Promise<AttachedBrowser> {
     const { connection } = tab.session;
     const { targetInfo } = await tab.session.send("Target.getTargetInfo");
     const { defaultBrowserContextId } = (await unlessGone(connection.root.send("Target.getBrowserContexts"))) ?? {};
     const isDefault = !defaultBrowserContextId || targetInfo.browserContextId === defaultBrowserContextId;
-    const guest = new AttachedBrowser(connection, false, isDefault ? undefined : targetInfo.browserContextId);
-    guest.tabs.nextRef = tab.owner.nextRef;
-    await Promise.all([guest.take(tab, targetInfo.targetId, false), tab.interceptChoosers(true)]);
-    return guest.start();
+    const browser = new AttachedBrowser(connection, false, isDefault ? undefined : targetInfo.browserContextId);
+    browser.tabs.nextRef = tab.owner.nextRef;
+    await Promise.all([browser.take(tab, targetInfo.targetId, false), tab.interceptChoosers(true)]);
+    return browser.start();
   }
 
-  /** For a remote browser. `targetIds` are the tabs to take, the active one last. */
+  /** Attaches to a remote browser. `targetIds` are the tabs to take, with the active tab last. */
   static async enter(connection: CdpConnection, exclusive: boolean, targetIds: string[]): Promise<AttachedBrowser> {
-    const guest = new AttachedBrowser(connection, exclusive);
-    guest.tabs.gate.blind = true;
-    for (const targetId of targetIds) await guest.join(targetId, false);
-    return guest.start();
+    const browser = new AttachedBrowser(connection, exclusive);
+    browser.tabs.gate.blind = true;
+    for (const targetId of targetIds) await browser.join(targetId, false);
+    return browser.start();
   }
 
   async enforce(): Promise<void> {
@@ -85,7 +85,7 @@ export class AttachedBrowser implements BrowserContext {
 
   async close(): Promise<void> {
     this.tabs.gate.close();
-    this.entrusted.clear();
+    this.secretHostsByTab.clear();
     for (const stop of this.listeners) stop();
     await this.interceptor.stop();
     if (this.tabs.socketRules.length > 0) await this.limitSockets([]);
@@ -94,7 +94,7 @@ export class AttachedBrowser implements BrowserContext {
   }
 
   private socketRules(): SocketRules {
-    const limits = [...this.entrusted.values()]
+    const limits = [...this.secretHostsByTab.values()]
       .flat()
       .map(({ domains }) => ({ allowedDomains: [...domains.patterns] }));
     return socketRulesOf(limits.reduce((policy, limit) => policy.narrowed(limit), this.tabs.networkPolicy.policy));

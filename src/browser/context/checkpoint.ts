@@ -8,36 +8,34 @@ import type { PageState } from "../in-page/page-state.js";
 import type { Keyring } from "../secrets/keyring.js";
 import { isClean, scrubItems, scrubLogin } from "../secrets/scrubbing.js";
 import type { TabGroup } from "./tab-group.js";
-import { leftOutText, restoreTab, seedStorage, standInFor, type SavedTab } from "./tab-restoring.js";
+import { leftOutText, restoreTab, seedStorage, tabToRestore, type SavedTab } from "./tab-restoring.js";
 
 export const CHECKPOINT_FORMAT = 1;
 
-/** Enough to put a new browser where an old one was. */
+/** The state needed to restore a task's tabs in a new browser. */
 export interface Checkpoint extends Login {
   format: typeof CHECKPOINT_FORMAT;
   nextRef: number;
   tabs: SavedTab[];
-  /** The saved login that the task was given, as it then was. */
+  /** The version of the saved login that the task started with. */
   profile?: Ref;
 }
 
-/** Saves and restores one group of tabs. */
 export class Checkpointer {
   private local: Checkpoint["local"] = {};
   private profile: Ref | undefined;
   private readonly hosts = new Set<string>();
   private readonly states = new WeakMap<CDPTab, PageState>();
-  /** Of each tab's present page: its fields before anything was pressed there, and its last outline. */
+  /** For each tab's current page: its field values before the first press, and its latest outline. */
   private readonly pages = new WeakMap<CDPTab, { page: string; preset: string; outline: string }>();
 
   constructor(private readonly tabs: TabGroup) {}
 
-  /** The state that the tab had when it was last read. */
   stateOf(tab: CDPTab): PageState | undefined {
     return this.states.get(tab);
   }
 
-  /** @param outline of the active tab. Without one, the checkpoint is for an approval, which needs that very page back. */
+  /** @param outline of the active tab. Omitted for an approval, which needs this exact page to be restored. */
   async capture(active: CDPTab, outline?: Promise<string>): Promise<Checkpoint> {
     const { connection, contextId } = this.tabs;
     const open = this.tabs.list().map(({ tab }) => tab);
@@ -54,43 +52,29 @@ export class Checkpointer {
       const { origin = "null", scroll = { x: 0, y: 0 }, fields = [], session = [] } = this.states.get(tab) ?? {};
       const pressed = this.pressedOf(tab, fields, tab === active ? shown : undefined);
       if (pressed && tab === active && !outline) pressed.needed = true;
-      return {
-        url: tab.url(),
-        active: tab === active,
-        origin,
-        scroll,
-        fields,
-        session,
-        unsaved: unsavedIn(tab),
-        pressed,
-      };
+      const unsaved = unsavedIn(tab);
+      return { url: tab.url(), active: tab === active, origin, scroll, fields, session, unsaved, pressed };
     });
     const { nextRef, keyring } = this.tabs;
-    const checkpoint = {
-      format: CHECKPOINT_FORMAT,
-      nextRef,
-      cookies,
-      local: this.local,
-      tabs,
-      profile: this.profile,
-    } as const;
+    const { local, profile } = this;
+    const checkpoint: Checkpoint = { format: CHECKPOINT_FORMAT, nextRef, cookies, local, tabs, profile };
     return keyring.hidesAnything ? withoutSecrets(checkpoint, keyring) : checkpoint;
   }
 
-  /** Gives a browser that has no checkpoint a saved login. */
+  /** Loads a saved login into a browser that has no checkpoint. */
   async signIn({ cookies, local }: Login, profile: Ref | undefined): Promise<void> {
     this.profile = profile;
     this.local = { ...local };
     for (const { domain } of cookies) this.hosts.add(domain.replace(/^\.?/, "."));
     await this.setCookies(cookies);
     const { tab } = await this.tabs.active();
-    // A page that is open has had its storage from the run before, and must not be left.
-    if (tab.url() === "about:blank") await seedStorage(tab, local, { origin: "", session: [] });
+    // An open page already has its storage from the previous run, and must not be navigated away.
+    if (tab.url() === "about:blank") await seedStorage(tab, local);
   }
 
-  /** For tabs that have outlived the worker that held them. Returns what to tell the model. */
+  /** Takes over tabs that outlived their worker. Returns what to tell the model. */
   resume(checkpoint: Checkpoint): string {
-    this.takeUp(checkpoint);
+    this.adopt(checkpoint);
     const last = checkpoint.tabs.find(({ active }) => active);
     for (const { tab } of this.tabs.list()) {
       // A page that the checkpoint does not know came from the action that was cut off.
@@ -106,11 +90,10 @@ export class Checkpointer {
 
   /** Opens each page by GET, never by repeating the request that led to it. Returns what to tell the model. */
   async restore(checkpoint: Checkpoint, settle: (since: number) => Promise<void>): Promise<string> {
-    this.takeUp(checkpoint);
+    this.adopt(checkpoint);
     await this.setCookies(checkpoint.cookies);
-    const tabs = checkpoint.tabs.flatMap((saved) => standInFor(saved) ?? []);
-    if (tabs.length === 0)
-      await seedStorage((await this.tabs.active()).tab, checkpoint.local, { origin: "", session: [] });
+    const tabs = checkpoint.tabs.flatMap((saved) => tabToRestore(saved) ?? []);
+    if (tabs.length === 0) await seedStorage((await this.tabs.active()).tab, checkpoint.local);
     const losses: string[] = [];
     let activeId: string | undefined;
     for (const [index, saved] of tabs.entries()) {
@@ -120,7 +103,7 @@ export class Checkpointer {
         await seedStorage(tab, index === 0 ? checkpoint.local : {}, saved);
         losses.push(...(await restoreTab(tab, saved, settle, this.tabs.keyring)), ...(saved.unsaved ?? []));
       } catch (error) {
-        if (!(error instanceof PageError || error instanceof CdpError)) throw error;
+        if (!isPageFailure(error)) throw error;
         losses.push(`the tab at ${saved.url} (${error.message})`);
       }
     }
@@ -138,11 +121,11 @@ export class Checkpointer {
       .join(" ");
   }
 
-  /** Puts the active tab back as it was, with its fields and session storage. Logins stay as they are now. Returns what to tell the model. */
+  /** Restores the active tab's page, fields and session storage, but not logins. Returns what to tell the model. */
   async goBack({ tabs }: Checkpoint, settle: (since: number) => Promise<void>): Promise<string> {
     const { tab } = await this.tabs.active();
     const marked = tabs.find(({ active }) => active);
-    const saved = marked && standInFor(marked);
+    const saved = marked && tabToRestore(marked);
     try {
       if (!saved || tab.dialog) return "";
       if (URL.parse(tab.url())?.origin === saved.origin)
@@ -153,17 +136,17 @@ export class Checkpointer {
       const lost = losses.length > 0 ? ` These did not come back: ${losses.join("; ")}.` : "";
       return `You have been taken back to an earlier page, from which nothing had been sent since. Old refs are void.${lost} Try another way from here.`;
     } catch (error) {
-      if (!(error instanceof PageError || error instanceof CdpError)) throw error;
+      if (!isPageFailure(error)) throw error;
       return `You were to be taken back to an earlier page, but that failed: ${error.message}`;
     }
   }
 
-  /** For a browser that has been kept from the run before, whose storage for other sites is not read again. */
+  /** Carries over local storage in a browser kept from the previous run, as other sites' storage is not reread. */
   inherit({ local }: Login): void {
     this.local = { ...local, ...this.local };
   }
 
-  private takeUp({ nextRef, local, profile }: Checkpoint): void {
+  private adopt({ nextRef, local, profile }: Checkpoint): void {
     // Refs that were given out after the checkpoint may be in the transcript too.
     this.tabs.nextRef = nextRef + 1000;
     this.local = { ...local };
@@ -189,7 +172,7 @@ export class Checkpointer {
 
   private async setCookies(saved: Protocol.Network.Cookie[]): Promise<void> {
     const { connection, contextId: browserContextId, shared } = this.tabs;
-    // What a shared browser has now is newer than what we saved, and is its owner's.
+    // A shared browser's cookies belong to its owner and are newer than ours, so they are not overwritten.
     const present = shared ? (await connection.root.send("Storage.getCookies", { browserContextId })).cookies : [];
     const lacking = saved.filter(
       ({ name, domain }) => !present.some((each) => each.name === name && each.domain === domain),
@@ -207,10 +190,12 @@ export class Checkpointer {
       if (state.local.length > 0) this.local[state.origin] = state.local;
       else delete this.local[state.origin];
     } catch (error) {
-      if (required || !(error instanceof PageError || error instanceof CdpError)) throw error;
+      if (required || !isPageFailure(error)) throw error;
     }
   }
 }
+
+const isPageFailure = (error: unknown) => error instanceof PageError || error instanceof CdpError;
 
 function withoutSecrets(checkpoint: Checkpoint, { redactor, redact }: Keyring): Checkpoint {
   const tabs = checkpoint.tabs.map((tab) => ({

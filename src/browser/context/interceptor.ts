@@ -10,31 +10,31 @@ import type { TabGroup } from "./tab-group.js";
 
 type Paused = Protocol.Fetch.RequestPausedEvent;
 
-/** Only these can carry a write. Pausing images and scripts as well slows every page, so it is done only for a reason. */
-const USUAL: Protocol.Fetch.RequestPattern[] = [
+/** Only these requests can carry a write. Pausing images and scripts too would slow every page. */
+const WRITE_PATTERNS: Protocol.Fetch.RequestPattern[] = [
   ...(["Document", "XHR", "Fetch", "Other", "Ping"] as const).map((resourceType) => ({ resourceType })),
   ...["*://169.254.*", "*://[fe8*"].map((urlPattern) => ({ urlPattern })),
 ];
 
-export interface InterceptorOptions {
-  /** All its traffic passes a proxy of ours, which keeps to the network policy too. */
+interface InterceptorOptions {
+  /** All the browser's traffic passes our proxy, which also enforces the network policy. */
   proxied: boolean;
   /** The whole browser is ours, so a write with no known owner must not leave. */
   exclusive: boolean;
   /** Whether a worker, or a pop-up that is not attached yet, is this group's. */
   owns(group: TabGroup, target: Protocol.Target.TargetInfo): boolean;
-  /** Where tabs are not attached before they run: resolves once this one is. */
+  /** Resolves once the tab is attached. Only for a browser whose tabs run before they are attached. */
   joined?(frameId: string): Promise<void> | undefined;
-  /** Given each response to a page's request. Returns whether it has dealt with it. */
+  /** Called with each document response. Returns whether it has handled the response. */
   divert(response: Paused, group: TabGroup): Promise<boolean>;
 }
 
-/** One interception on the browser itself sees every frame, pop-up and worker. It takes each request to its task's gate. */
+/** Takes each request to its task's gate. Intercepting on the browser sees every frame, pop-up and worker. */
 export class Interceptor {
   readonly groups = new Set<TabGroup>();
-  /** The writes that wait for a verdict. */
+  /** The ids of the writes that wait for a verdict. */
   private readonly undecided = new Set<string>();
-  /** The requests that were given a login, which is then wrong if they ask again. */
+  /** The requests that were given an HTTP login. A second challenge means that the login is wrong. */
   private readonly signedIn = new LRUCache<string, true>({ max: 1000 });
   private enabled = "";
   private listeners: (() => void)[] = [];
@@ -57,7 +57,7 @@ export class Interceptor {
     await this.refresh();
   }
 
-  /** Pauses as much as the present tasks' rules need. */
+  /** Updates which requests are paused, to suit the rules of the current tasks. */
   async refresh(): Promise<void> {
     const groups = [...this.groups];
     const everything = groups.some(
@@ -65,13 +65,13 @@ export class Interceptor {
         keyring.hasSecrets || catchesReads(policy.askBeforeRequest) || (policy.limitsDomains && !this.options.proxied),
     );
     const handleAuthRequests = groups.some(({ keyring }) => keyring.hasLogins);
-    const wanted = { patterns: everything ? [{ urlPattern: "*" }] : USUAL, handleAuthRequests };
+    const wanted = { patterns: everything ? [{ urlPattern: "*" }] : WRITE_PATTERNS, handleAuthRequests };
     if (this.enabled === JSON.stringify(wanted)) return;
     this.enabled = JSON.stringify(wanted);
     await this.connection.root.send("Fetch.enable", wanted);
   }
 
-  /** A browser lets every paused request go when its interception ends, so those that are writes are aborted first. */
+  /** The browser releases all paused requests when interception ends, so undecided writes are aborted first. */
   async stop(): Promise<void> {
     await Promise.all([...this.undecided].map((requestId) => unlessGone(this.abort(requestId))));
     await unlessGone(this.connection.root.send("Fetch.disable"));
@@ -104,7 +104,7 @@ export class Interceptor {
     const tab = group?.tabOf(frameId);
     if (group?.networkPolicy.refusesRequest(request, isPage && tab?.activity.mainFrame === frameId))
       return this.refuse(event, group);
-    // A page that is closing can send one last request, whose tab is known no more.
+    // A closing page can send one last request after its tab has been forgotten.
     if (guarded && !group && [...this.groups].some(({ networkPolicy }) => networkPolicy.leakIn(request)))
       return this.refuse(event, group);
     if (!gated) return root.send("Fetch.continueRequest", { requestId, interceptResponse: isPage });
@@ -150,7 +150,7 @@ export class Interceptor {
     if (event.responseStatusCode === 204) await group?.closeIfBlank(event.frameId);
   }
 
-  /** A pop-up that was opened for a page which never comes draws nothing, so it could not be looked at. */
+  /** Also closes a blank pop-up whose page was refused, since it draws nothing and cannot be observed. */
   private async refuse({ requestId, resourceType, frameId }: Paused, group: TabGroup | undefined): Promise<void> {
     await unlessGone(this.abort(requestId));
     if (resourceType !== "Document") return;

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { CdpConnection } from "../cdp/cdp-connection.js";
+import { ATTACH_TO_PAGES, type CdpConnection } from "../cdp/cdp-connection.js";
 import { CDPTab } from "../page/cdp-tab.js";
 import { asDownload, watchDownloadFolder } from "./downloads/from-disk.js";
 import { BrowserError, unlessGone } from "../cdp/errors.js";
@@ -16,9 +16,9 @@ export interface BrowserContext {
   tabs: TabGroup;
   /** Absent in a browser that is not ours. */
   proxy?: LeaseProxy;
-  /** The task's tabs outlived its last lease, and are as it left them. */
+  /** The task's tabs outlived its last lease, and are unchanged. */
   reattached?: boolean;
-  /** Puts into force what the tabs' network policy, keyring and gate have been given. */
+  /** Applies the current settings of the tabs' network policy, keyring and gate. */
   enforce(): Promise<void>;
   close(): Promise<void>;
 }
@@ -27,7 +27,7 @@ export interface BrowserContext {
 const isIn = ({ contextId }: TabGroup, { browserContextId }: { browserContextId?: string }) =>
   contextId === undefined || contextId === browserContextId;
 
-/** A browser that we launched, shared out as contexts. */
+/** A browser that we launched. Each task gets a context in it. */
 export class OwnedBrowser {
   private constructor(
     private readonly connection: CdpConnection,
@@ -57,14 +57,13 @@ export class OwnedBrowser {
     });
     const downloadPath = join(scratch, "downloads");
     watchDownloadFolder(root, downloadPath, (frameId) => interceptor.ownerOf(frameId));
-    const pages = { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter: [{ type: "page" }] };
-    await Promise.all([interceptor.start(), root.send("Target.setAutoAttach", pages)]);
+    await Promise.all([interceptor.start(), root.send("Target.setAutoAttach", ATTACH_TO_PAGES)]);
     return new OwnedBrowser(connection, interceptor, downloadPath);
   }
 
   /**
-   * A context with its own cookies and storage, whose traffic all goes through its own proxy.
-   * @param launchedWith the proxy that the whole browser goes through, to use its profile's own context instead
+   * Creates a context with its own cookies, storage and proxy.
+   * @param launchedWith the proxy of the whole browser. If given, the profile's default context is used instead.
    */
   async createContext(launchedWith?: LeaseProxy): Promise<BrowserContext & { proxy: LeaseProxy }> {
     const { connection, downloadPath } = this;
@@ -74,7 +73,7 @@ export class OwnedBrowser {
     try {
       const settings = { proxyServer: proxy.rules, proxyBypassList: NO_BYPASS };
       const { browserContextId } = launchedWith ? {} : await root.send("Target.createBrowserContext", settings);
-      // Each file is saved under a name of the browser's making, so a site's own name for it is never a path.
+      // The browser names each saved file, so a name that a site chose is never used as a path.
       await root.send("Browser.setDownloadBehavior", {
         behavior: "allowAndName",
         browserContextId,

@@ -1,7 +1,7 @@
 import type { Protocol } from "devtools-protocol";
 import { UsageError } from "../../base/errors.js";
 import type { Login } from "../../store/profiles.js";
-import type { CdpSession } from "../cdp/cdp-connection.js";
+import { ATTACH_TO_PAGES, type CdpSession } from "../cdp/cdp-connection.js";
 import { ChangeNotifier } from "../../system/change-notifier.js";
 import { BrowserError, unlessGone } from "../cdp/errors.js";
 import { startChromium, type ChromiumProcess } from "../launch/launch.js";
@@ -13,7 +13,7 @@ import { scrubLogin } from "../secrets/scrubbing.js";
 const READ_INTERVAL_MS = 400;
 const READ_PASSWORDS = '[...document.querySelectorAll("[type=password]")].map((field) => field.value)';
 
-/** A browser for a person to sign in with. A closed window takes its state with it, so that is followed as it changes. */
+/** A browser for a person to sign in with. Its state is lost on closing, so it is recorded as it changes. */
 export class SignInWindow {
   private readonly changes = new ChangeNotifier();
   private readonly pages = new Set<CdpSession>();
@@ -33,9 +33,9 @@ export class SignInWindow {
       return new SignInWindow(await startChromium({ headless: false }, env));
     } catch (error) {
       if (!(error instanceof BrowserError)) throw error;
-      const blind = process.platform === "linux" && !env.DISPLAY && !env.WAYLAND_DISPLAY;
+      const noDisplay = process.platform === "linux" && !env.DISPLAY && !env.WAYLAND_DISPLAY;
       throw new UsageError(
-        `No window could be opened. ${blind ? "This machine has no display." : error.message} Sign in on another, or give --import a Playwright storage state.`,
+        `No window could be opened. ${noDisplay ? "This machine has no display." : error.message} Sign in on another, or give --import a Playwright storage state.`,
       );
     }
   }
@@ -58,12 +58,7 @@ export class SignInWindow {
       await root.send("Fetch.enable", {
         patterns: (["Document", "XHR", "Fetch"] as const).map((resourceType) => ({ resourceType })),
       });
-      await root.send("Target.setAutoAttach", {
-        autoAttach: true,
-        waitForDebuggerOnStart: true,
-        flatten: true,
-        filter: [{ type: "page" }],
-      });
+      await root.send("Target.setAutoAttach", ATTACH_TO_PAGES);
       await root.send("Target.createTarget", { url, newWindow: true });
       for (let last = false; !last;) {
         last = await this.changes.until(() => this.finished, READ_INTERVAL_MS);
@@ -105,7 +100,7 @@ export class SignInWindow {
     for (const password of (result.value ?? []) as string[]) this.keyring.learn(password);
   }
 
-  /** With its last window a browser drops its session cookies, so one that is gone is kept. */
+  /** A browser drops its session cookies when its last window closes, so vanished session cookies are kept. */
   private async readCookies(): Promise<void> {
     const { cookies = this.cookies } = (await unlessGone(this.root.send("Storage.getCookies", {}))) ?? {};
     const isKnown = ({ name, domain }: Protocol.Network.Cookie) =>

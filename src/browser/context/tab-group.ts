@@ -14,7 +14,7 @@ import { USUAL_DISPLAY, type Display } from "../images/viewport.js";
 const MAX_TABS = 20;
 const MAX_NOTES = 20;
 
-export interface OpenTab {
+interface OpenTab {
   id: string;
   targetId: string;
   tab: CDPTab;
@@ -25,7 +25,7 @@ export class TabGroup implements TabOwner {
   nextRef = 1;
   display = USUAL_DISPLAY;
   socketRules: SocketRules = [];
-  /** Others use this browser context too, so not all that is in it is the task's. */
+  /** Others use this browser context too, so not everything in it belongs to the task. */
   shared = false;
   /** Set once the browser or a page of it has died. */
   fault: BrowserError | undefined;
@@ -38,7 +38,7 @@ export class TabGroup implements TabOwner {
     () => Promise.all(this.tabs.map(({ tab }) => tab.catchUp())),
   );
   readonly sockets = this.networkPolicy.sockets;
-  /** Told when a tab has closed or left its page. */
+  /** Called when a tab has closed or left its page. */
   onPageGone: (tab: CDPTab) => void = () => undefined;
   /** In order of last use; the active one is last. */
   private tabs: OpenTab[] = [];
@@ -50,7 +50,7 @@ export class TabGroup implements TabOwner {
     readonly gate: Gate,
     /** Undefined for the browser's default context. */
     readonly contextId: string | undefined,
-    /** Where a new tab is not attached by itself, this does it. */
+    /** Attaches a new tab, in a browser that does not attach tabs automatically. */
     private readonly attach?: (targetId: string) => Promise<void>,
   ) {
     this.changes = gate.changes;
@@ -97,7 +97,7 @@ export class TabGroup implements TabOwner {
     return entry;
   }
 
-  /** Takes in a tab, and brings it to the front as a browser would. */
+  /** Adds a tab and makes it the active tab, as a browser would. */
   add(tab: CDPTab, targetId: string, byPage: boolean): void {
     const entry = { id: `t${++this.opened}`, targetId, tab };
     tab.owner = this;
@@ -109,7 +109,7 @@ export class TabGroup implements TabOwner {
       return void unlessGone(this.connection.root.send("Target.closeTarget", { targetId }));
     }
     this.tabs.push(entry);
-    if (byPage) this.note(openingOf(entry));
+    if (byPage) this.note(openedNote(entry));
     this.changes.notify();
   }
 
@@ -127,10 +127,10 @@ export class TabGroup implements TabOwner {
     await this.connection.root.send("Target.closeTarget", { targetId: entry.targetId });
   }
 
-  /** For a tab that the page opened for a download or a request, and that has shown nothing. */
+  /** Closes a tab that the page opened for a download or a request, if the tab has shown nothing. */
   async closeIfBlank(targetId: string): Promise<void> {
     const entry = this.tabs.find((each) => each.targetId === targetId);
-    if (entry && this.hushIfBlank(entry)) await unlessGone(this.close(entry.id));
+    if (entry && this.dropNoteIfBlank(entry)) await unlessGone(this.close(entry.id));
   }
 
   /** The tab that a frame or a dedicated worker belongs to, as far as its events have told us. */
@@ -159,7 +159,7 @@ export class TabGroup implements TabOwner {
     const url = URL.parse(address);
     if (!url) return;
     this.sockets.opened(id, url, tab, session);
-    // Where there are rules, the browser itself refuses the socket, and says nothing of why.
+    // With socket rules, the browser refuses the socket without saying why, so the refusal is reported here.
     if (this.socketRules.length > 0) this.networkPolicy.refuseConnection(hostAndPortOf(url));
   }
 
@@ -191,17 +191,17 @@ export class TabGroup implements TabOwner {
   private remove(entry: OpenTab, reason: Error): void {
     if (reason instanceof BrowserError) return this.fail(reason);
     this.pageGone(entry.tab);
-    if (!this.hushIfBlank(entry) && this.tabs.includes(entry)) this.note(`Tab ${entry.id} closed itself.`);
+    if (!this.dropNoteIfBlank(entry) && this.tabs.includes(entry)) this.note(`Tab ${entry.id} closed itself.`);
     this.tabs = this.tabs.filter((other) => other !== entry);
     this.changes.notify();
   }
 
-  /** A tab that goes before it has shown a page or been told of, as one for a download does, is not worth a word. */
-  private hushIfBlank(entry: OpenTab): boolean {
-    if (entry.tab.documents > 0 || !this.notes.includes(openingOf(entry))) return false;
-    this.notes = this.notes.filter((note) => note !== openingOf(entry));
+  /** Drops the unread note that a tab opened, if the tab has shown no page. Returns whether it did. */
+  private dropNoteIfBlank(entry: OpenTab): boolean {
+    if (entry.tab.documents > 0 || !this.notes.includes(openedNote(entry))) return false;
+    this.notes = this.notes.filter((note) => note !== openedNote(entry));
     return true;
   }
 }
 
-const openingOf = ({ id }: OpenTab) => `The page opened tab ${id}, which is now the active one.`;
+const openedNote = ({ id }: OpenTab) => `The page opened tab ${id}, which is now the active one.`;

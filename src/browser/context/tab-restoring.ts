@@ -7,6 +7,7 @@ import type { Keyring } from "../secrets/keyring.js";
 
 /** Fields that appear or fill their options in answer to other fields need more than one round. */
 const FIELD_ROUNDS = 4;
+const BLANK_PAGE = { responseCode: 200, responseHeaders: [{ name: "content-type", value: "text/html" }], body: "" };
 
 export interface SavedTab {
   url: string;
@@ -15,28 +16,27 @@ export interface SavedTab {
   scroll: { x: number; y: number };
   fields: SavedField[];
   session: StorageItems;
-  /** What is known to be on the page and cannot be saved, in words. */
+  /** Descriptions of what is on the page but cannot be saved. */
   unsaved?: string[];
   /** A press led to `url`, so loading it again could do again what that press did. */
   pressed?: {
     /** The tab's latest page that is safe to load, if it has had one. */
     lastSafe?: string;
-    /** The page is loaded all the same, since something was entered or waits for approval on it. */
+    /** The page must be loaded anyway, since it has entered values or an action that waits for approval. */
     needed: boolean;
-    /** Its outline. */
+    /** The page's outline. */
     showed: string;
   };
 }
 
-/** What is put in the place of a saved tab. Undefined if that is nothing. */
-export function standInFor(saved: SavedTab): SavedTab | undefined {
+/** The tab to restore: the saved tab, its last safe page if it must not be reloaded, or nothing. */
+export function tabToRestore(saved: SavedTab): SavedTab | undefined {
   if (!saved.pressed || saved.pressed.needed) return saved;
   const { lastSafe: url } = saved.pressed;
   const { active, origin, session } = saved;
   return url === undefined ? undefined : { url, active, origin, session, scroll: { x: 0, y: 0 }, fields: [] };
 }
 
-/** What to tell the model of a page that was not loaded again. */
 export function leftOutText({ url, pressed }: SavedTab): string {
   if (!pressed || pressed.needed) return "";
   const instead =
@@ -52,15 +52,12 @@ export function leftOutText({ url, pressed }: SavedTab): string {
 export async function seedStorage(
   tab: CDPTab,
   local: Login["local"],
-  saved: Pick<SavedTab, "origin" | "session">,
+  saved: Pick<SavedTab, "origin" | "session"> = { origin: "", session: [] },
 ): Promise<void> {
   const origins = new Set([...Object.keys(local), ...(saved.session.length > 0 ? [saved.origin] : [])]);
   if (origins.size === 0) return;
   const stop = tab.session.on("Fetch.requestPaused", ({ requestId }) => {
-    const responseHeaders = [{ name: "content-type", value: "text/html" }];
-    void unlessGone(
-      tab.session.send("Fetch.fulfillRequest", { requestId, responseCode: 200, responseHeaders, body: "" }),
-    );
+    void unlessGone(tab.session.send("Fetch.fulfillRequest", { requestId, ...BLANK_PAGE }));
   });
   await tab.send("Fetch.enable");
   try {
@@ -98,7 +95,7 @@ export async function restoreTab(
     return [`the page ${saved.url}, which now leads to ${tab.url()}, and anything entered on it`];
   const restorable: SavedField[] = [];
   for (const field of saved.fields) {
-    // A one-time code is of no use by now.
+    // A one-time code has expired by now.
     const again = /\{\{\s*secret/.test(field.template ?? "") && !/\{\{\s*totp/.test(field.template ?? "");
     const value = again ? await keyring.fillIn(field.template ?? "", saved.origin, saved.url) : field.value;
     if (value !== null) restorable.push({ ...field, value });
@@ -107,7 +104,6 @@ export async function restoreTab(
     if ((await step(() => tab.frames.main.call("restoreFields", restorable, false, saved.origin))).length === 0) break;
   }
   await tab.frames.main.call("restoreScroll", saved.scroll.x, saved.scroll.y);
-  return (await tab.frames.main.call("restoreFields", saved.fields, true, saved.origin)).map(
-    ({ control }) => `the value of ${control}`,
-  );
+  const missing = await tab.frames.main.call("restoreFields", saved.fields, true, saved.origin);
+  return missing.map(({ control }) => `the value of ${control}`);
 }

@@ -5,7 +5,7 @@ import type { Display } from "./viewport.js";
 
 export type Colour = [red: number, green: number, blue: number];
 
-/** Decodes an image, fills boxes in it and encodes it again. That is slow, so it runs in a thread. */
+/** Decoding and encoding the image is slow, so this runs in a thread. */
 export function fillBoxes(
   image: Uint8Array,
   boxes: Box[],

@@ -7,22 +7,19 @@ import { messageOf } from "../../base/errors.js";
 
 export const JPEG_QUALITY = 70;
 const OUTLINE = 4;
+const BLACK: Filling.Colour = [0, 0, 0];
+const RED: Filling.Colour = [230, 0, 35];
 
 const thread = new Thread<typeof Filling>(new URL("fill-boxes.js", import.meta.url), { idleMs: 10_000 });
 
-/** Blacks out parts of a PNG or JPEG. */
 export function blackOut(image: Buffer, boxes: Box[], format: Display["format"]): Promise<Buffer> {
-  return paint(
-    image,
-    boxes.map((box) => grown(box, 3)),
-    [0, 0, 0],
-    format,
-  );
+  const padded = boxes.map((box) => grown(box, 3));
+  return paint(image, padded, BLACK, format);
 }
 
-/** Draws a red frame around a part of a PNG or JPEG, and gives a JPEG. */
+/** Draws a red frame around `box`, and returns a JPEG. */
 export async function mark(image: Buffer, box: Box | undefined): Promise<Buffer> {
-  if (!box) return isPng(image) ? paint(image, [], [0, 0, 0], "jpeg") : image;
+  if (!box) return isPng(image) ? paint(image, [], BLACK, "jpeg") : image;
   const [inner, outer] = [grown(box, 3), grown(box, 3 + OUTLINE)];
   const sides = [
     { ...outer, bottom: inner.top },
@@ -30,15 +27,14 @@ export async function mark(image: Buffer, box: Box | undefined): Promise<Buffer>
     { ...outer, right: inner.left },
     { ...outer, left: inner.right },
   ];
-  return paint(image, sides, [230, 0, 35], "jpeg");
+  return paint(image, sides, RED, "jpeg");
 }
 
-/** Draws a dot on a PNG or JPEG. */
 export function dot(image: Buffer, { x, y }: Point): Promise<Buffer> {
   const rows = [2, 4, 5, 5, 5, 5, 4, 2].map((half, row) => {
     return { left: x - half, right: x + half, top: y + row - 4, bottom: y + row - 3 };
   });
-  return paint(image, rows, [230, 0, 35], isPng(image) ? "png" : "jpeg");
+  return paint(image, rows, RED, isPng(image) ? "png" : "jpeg");
 }
 
 const isPng = (image: Buffer) => image[0] === 0x89;

@@ -1,3 +1,4 @@
+/** The size of a tab's visible area, in CSS pixels. */
 export interface Viewport {
   width: number;
   height: number;
@@ -10,7 +11,7 @@ export interface Display extends Viewport {
 
 export const USUAL_DISPLAY: Display = { width: 1280, height: 720, format: "jpeg" };
 
-/** The largest image that a model takes as it is. A larger one is shrunk, and its coordinates are then off. */
+/** The largest image that a model accepts unscaled. A larger image is shrunk, which shifts its coordinates. */
 export interface ImageLimits {
   maxEdge?: number;
   maxShortEdge?: number;
@@ -35,7 +36,7 @@ export class ViewportManager {
     this.original = this.current();
   }
 
-  /** The largest viewport of the wanted shape, and no larger than wanted, that is within all the limits. */
+  /** The largest viewport within all the limits that has the shape of `wanted` and is no larger. */
   static fit(wanted: Viewport, ...limits: (ImageLimits | undefined)[]): Viewport {
     for (let width = wanted.width; ; width--) {
       const height = Math.max(1, Math.floor((width * wanted.height) / wanted.width));

@@ -1,5 +1,5 @@
 import type { Point, Target } from "../../loop/actions.js";
-import { describe, isControlRole, roleOf } from "./aria.js";
+import { describe, isControl, isControlRole, roleOf } from "./aria.js";
 import { guardClick, takeClickReport } from "./click-guard.js";
 import {
   closest,
@@ -20,13 +20,13 @@ import { noteTouched } from "./stillness.js";
 import { subjectOf, type Subject } from "./subject.js";
 
 /**
- * `press`: a button will go down there. `open`: the same, but it must send no form. `fill`: the control will be set.
- * `point`: the pointer only goes there.
+ * `press`: a mouse button will go down. `open`: the same, but no form may be submitted. `fill`: the control will be
+ * set. `point`: the pointer only moves.
  */
 export type Purpose = "press" | "open" | "fill" | "point";
 
-export interface Spot extends Point {
-  /** Something had to be scrolled to bring it into view. */
+interface Spot extends Point {
+  /** The page was scrolled to reach this point. */
   scrolled?: boolean;
 }
 
@@ -35,7 +35,7 @@ export interface Aim extends Subject, Spot {
   inFrame?: Point & { ref: string };
 }
 
-/** Where the pointer must go for the target. It refuses what a person could not do. */
+/** Refuses a target that a person could not use. */
 export function aim(target: Target, purpose: Purpose): Aim {
   takeClickReport();
   const found = target.ref === undefined ? atPoint(target, purpose) : atElement(elementToUse(target.ref), purpose);
@@ -49,7 +49,7 @@ function atPoint({ x, y }: Point, purpose: Purpose): Spot & Pick<Aim, "inFrame">
   const hit = hitAt({ x, y });
   if (!hit) throw new Refusal(`The point ${x}, ${y} is outside the ${innerWidth} by ${innerHeight} view.`);
   const { element, point } = hit;
-  const control = controlAt(element);
+  const control = closest(element, isControl);
   if (purpose !== "point" && control) refuseIfDisabled(control);
   if (!isForeignFrame(element)) return { x, y, element };
   return { x, y, element, inFrame: { ref: refOf(element), ...intoFrame(element, point.x, point.y) } };
@@ -57,18 +57,18 @@ function atPoint({ x, y }: Point, purpose: Purpose): Spot & Pick<Aim, "inFrame">
 
 function atElement(element: Element, purpose: Purpose): Spot & { element: Element } {
   if (purpose !== "point") refuseIfDisabled(element);
-  if (!isShown(element)) throw new Refusal(`${describe(element)} is hidden now. Open what holds it first.`);
+  refuseIfHidden(element);
   const faces = [element, ...(isField(element) ? (element.labels ?? []) : [])].filter((face) => face.checkVisibility());
-  // A field's floating label lies over it, and is in nobody's way.
-  const isTrim = (hit: Element) =>
+  // A field's floating label lies over the field, but does not count as covering it.
+  const isFloatingLabel = (hit: Element) =>
     purpose === "fill" &&
-    !controlAt(hit) &&
+    !closest(hit, isControl) &&
     element.parentElement?.parentElement?.contains(hit) === true &&
     hit.parentElement?.contains(element) === true &&
     hit.clientHeight <= element.clientHeight * 2;
-  const isOwn = (hit: Element) => closest(hit, (each) => faces.includes(each)) !== null || isTrim(hit);
+  const isOwn = (hit: Element) => closest(hit, (each) => faces.includes(each)) !== null || isFloatingLabel(hit);
   const innerControl = (hit: Element) => {
-    const control = controlAt(hit);
+    const control = closest(hit, isControl);
     return control && control !== element && element.contains(control) ? control : undefined;
   };
   let cover: Element | undefined;
@@ -78,7 +78,7 @@ function atElement(element: Element, purpose: Purpose): Spot & { element: Elemen
       const [centre, ...others] = pointsOf(face).map((point) => ({ point, hit: hitAt(point)?.element }));
       if (block) cover ??= centre?.hit;
       if (!centre?.hit || !isOwn(centre.hit)) continue;
-      // The middle of a card may be a button of its own. Only if that fills the card is it what was meant.
+      // The middle of a card may be a separate button. That button is the target only if it fills the card.
       const { point, hit = element } =
         [centre, ...others].find((each) => each.hit && isOwn(each.hit) && !innerControl(each.hit)) ?? centre;
       if (purpose === "press" || purpose === "open") guardClick(element, isOwn, purpose === "press");
@@ -88,7 +88,7 @@ function atElement(element: Element, purpose: Purpose): Spot & { element: Elemen
   throw unreachable(describe(element), cover);
 }
 
-/** Where a point of a frame of another origin is in this one, after bringing it into view. */
+/** Scrolls a point of a cross-origin frame into view, and returns its position in this frame. */
 export function aimThrough(frameRef: string, inner: Point, control: string): Spot {
   const frame = elementOf(frameRef);
   let cover: Element | undefined;
@@ -111,7 +111,7 @@ export function aimThrough(frameRef: string, inner: Point, control: string): Spo
 
 export function scrollTo(ref: string): string {
   const element = elementOf(ref);
-  if (!isShown(element)) throw new Refusal(`${describe(element)} is hidden now. Open what holds it first.`);
+  refuseIfHidden(element);
   element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
   return describe(element);
 }
@@ -124,7 +124,6 @@ export interface KeyAim extends Subject {
   inFrame?: { ref: string };
 }
 
-/** What a key would go to. */
 export function aimKeys(submits: boolean, shortcut: boolean): KeyAim {
   const element = focused() ?? document.documentElement;
   const takesText =
@@ -140,18 +139,18 @@ export function aimKeys(submits: boolean, shortcut: boolean): KeyAim {
   };
 }
 
-/** For an element that need not be in reach of the pointer. */
+/** For an element that the pointer need not reach. */
 export function aimBlind(ref: string): Subject {
   return subjectOf(elementOf(ref), false);
 }
 
-/** For an action that has no one control. */
+/** For an action that has no single control. */
 export function aimPage(): Subject {
   return { ...subjectOf(document.documentElement, false), control: "the page" };
 }
 
-function controlAt(element: Element): Element | null {
-  return closest(element, (each) => isField(each) || isControlRole(roleOf(each)));
+function refuseIfHidden(element: Element): void {
+  if (!isShown(element)) throw new Refusal(`${describe(element)} is hidden now. Open what holds it first.`);
 }
 
 function refuseIfDisabled(control: Element): void {

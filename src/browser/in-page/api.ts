@@ -52,9 +52,9 @@ export interface Answer {
   stale?: boolean;
   /** The call met elements that may have closed shadow roots. */
   unprobed?: boolean;
-  /** It met these in password fields. */
+  /** The values that the call found in password fields. */
   passwords: string[];
-  /** It gave out the refs from the one up to the other. */
+  /** The call assigned the refs from `firstRef` up to, but not including, `nextRef`. */
   firstRef: number;
   nextRef: number;
 }

@@ -23,6 +23,10 @@ export function isControlRole(role: string): boolean {
   return CONTROL_ROLES.has(role);
 }
 
+export function isControl(element: Element): boolean {
+  return isField(element) || isControlRole(roleOf(element));
+}
+
 export function nameOf(element: Element): string {
   const name = computeAccessibleName(element, { computedStyleSupportsPseudoElements: false });
   const fallback = () => {
@@ -65,7 +69,7 @@ export function valueOf(element: Element): string {
   return isEditableRoot(element) ? element.innerText.replace(/\n$/, "") : "";
 }
 
-/** What a combobox that is no field shows, without the list that may be open inside it. */
+/** The text of a combobox that is not a field, without the list that may be open inside it. */
 function faceText(combobox: Element): string {
   const list = combobox.querySelector("[role=listbox]");
   return oneLine(textOf(combobox).replace(list?.checkVisibility() ? textOf(list) : "", ""));
@@ -80,7 +84,6 @@ export function controlLine(element: Element, label: string, ref: string): strin
   return `${label}${states.join("")} [ref=${ref}]${shown && `: ${shown}`}`;
 }
 
-/** The lines that go under a control's own. */
 export function detailLines(element: Element): string[] {
   if (!isTag(element, "select")) return [];
   const options = [...element.options].filter((option) => !option.hidden && !option.disabled);

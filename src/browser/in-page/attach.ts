@@ -3,7 +3,7 @@ import { announceChange, isDisabled, isTag, Refusal } from "./dom.js";
 import { elementOf } from "./refs.js";
 import { subjectOf, type Subject } from "./subject.js";
 
-// Files are made here from their bytes, so the browser needs no path, and none that it is given could be followed.
+// Files are built here from their bytes, so the browser is never given a path that it could follow.
 let parts: Uint8Array<ArrayBuffer>[] = [];
 let staged: File[] = [];
 let chosen: HTMLInputElement | undefined;
@@ -24,17 +24,16 @@ export function stageFile(name: string, type: string): void {
   parts = [];
 }
 
-/** The input whose chooser the page has opened. */
 export function chooseInput(input: HTMLInputElement): void {
   chosen = input;
 }
 
-/** Chooses the file input that the element is or labels. False if it is neither. */
+/** Returns false unless the element is a file input or its label. */
 export function chooseInputOf(ref: string): boolean {
   const element = elementOf(ref);
   const input = isTag(element, "label") ? element.control : element;
   if (!isTag(input, "input") || input.type !== "file") return false;
-  chooseInput(input);
+  chosen = input;
   return true;
 }
 
@@ -72,7 +71,7 @@ export function attachStaged(): string[] {
   return replaced;
 }
 
-/** False if the element takes no dropped files, which it shows by letting a drag pass over it. */
+/** Returns false if the element accepts no dropped files, which it shows by not cancelling `dragover`. */
 export function dropStaged(ref: string): boolean {
   const [element, dataTransfer] = [elementOf(ref), takeTransfer()];
   const isTaken = (type: string) =>

@@ -4,18 +4,18 @@ import { hitAt, inOwnView } from "./geometry.js";
 const CLICK_EVENTS = "pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu".split(" ");
 
 export interface ClickReport {
-  /** What the press would have hit. It was swallowed. */
+  /** The other element that the press would have hit. The press was swallowed. */
   intruder?: string;
   /** The press arrived, but the target was no longer under the pointer when it was released. */
   slipped?: boolean;
-  /** It would have sent a form, and was kept from that. */
+  /** The click would have submitted a form, and was stopped. */
   submitted?: boolean;
 }
 
 let guard = new AbortController();
 let report: ClickReport = {};
 
-/** The page can move between the aim and the press, by itself or under the pointer. */
+/** Swallows a click that misses `target`, since the page can move between the aim and the press. */
 export function guardClick(target: Element, isOwn: (hit: Element) => boolean, maySubmit: boolean): void {
   takeClickReport();
   const view = target.ownerDocument.defaultView;
@@ -38,11 +38,11 @@ export function guardClick(target: Element, isOwn: (hit: Element) => boolean, ma
     if (released && !isOwn(released)) report.slipped = true;
   };
   for (const type of CLICK_EVENTS) view?.addEventListener(type, judge, listening);
-  const keepUnsent = (event: Event) => {
+  const blockSubmit = (event: Event) => {
     report.submitted = true;
     swallow(event);
   };
-  if (!maySubmit) view?.addEventListener("submit", keepUnsent, listening);
+  if (!maySubmit) view?.addEventListener("submit", blockSubmit, listening);
 }
 
 /** Ends the guard. */

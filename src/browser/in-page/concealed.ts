@@ -5,7 +5,7 @@ const DOTS = "••••••";
 
 const passwords = new WeakSet<EventTarget>();
 const sealed = new WeakMap<Element, { template: string; value: string }>();
-let entered: string[] = [];
+const entered: string[] = [];
 
 addEventListener("input", (event) => isConcealed((event.composedPath()[0] ?? document) as Element), true);
 
@@ -16,7 +16,7 @@ export function seal(element: Element, template: string): void {
   sealed.set(element, { template, value: contentOf(element) });
 }
 
-/** What was given to a field that has a secret in it. Null if the field has been changed since. */
+/** The template that a field with a secret was filled from. Null if the field has changed since. */
 export function sealOf(element: Element): string | null | undefined {
   const known = sealed.get(element);
   if (known && contentOf(element).trim() === "") return void sealed.delete(element);
@@ -36,16 +36,14 @@ export function isConcealed(element: Element): boolean {
   return passwords.has(element) || sealOf(element) !== undefined;
 }
 
-/** What stands for a concealed field's value. */
+/** The text shown in place of a concealed field's value. */
 export function standIn(element: Element): string {
   const seal = sealOf(element);
   if (seal === undefined && isTag(element, "input") && element.value) entered.push(element.value);
   return seal ?? (contentOf(element) && DOTS);
 }
 
-/** The passwords that were met since the last call, so that they can be hidden wherever else they show. */
+/** The passwords found since the last call, so that they can be hidden wherever else they appear. */
 export function takePasswords(): string[] {
-  const taken = entered;
-  entered = [];
-  return taken;
+  return entered.splice(0);
 }

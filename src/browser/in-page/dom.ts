@@ -1,8 +1,16 @@
 /** Thrown to tell the model why something cannot be done. */
 export class Refusal extends Error {}
 
-/** A ref names nothing that is on the page now. */
 export class StaleRef extends Refusal {}
+
+export function unlessRefused<T>(read: () => T): T | null {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Refusal) return null;
+    throw error;
+  }
+}
 
 /** The closed shadow roots that have been handed to this world, by host. */
 export const closedRoots = new WeakMap<Element, ShadowRoot>();
@@ -20,7 +28,11 @@ export interface Box {
 
 export type Field = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
 
-// These go by tag, because an element of a frame is no instance of this window's classes.
+export const ROWS = "tr, li, [role=row]";
+
+export const bodyOf = (page: Document): HTMLElement => page.body ?? page.documentElement;
+
+// These check the tag, because an element in a frame is not an instance of this window's classes.
 export function isTag<K extends keyof HTMLElementTagNameMap>(
   node: Node | null,
   tag: K,
@@ -78,7 +90,7 @@ export function isFrame(element: Element): element is HTMLIFrameElement {
   return element.localName === "iframe" || element.localName === "frame";
 }
 
-/** A frame of another origin. What is in it takes a world of its own to see. */
+/** A cross-origin frame, whose content can be read only from an isolated world inside it. */
 export function isForeignFrame(element: Element): boolean {
   return isFrame(element) && !element.contentDocument;
 }

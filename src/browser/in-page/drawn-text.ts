@@ -19,7 +19,7 @@ const UNDRAWN = /^(script|style|template|noscript|head)$/;
 const WATCH_MS = 5000;
 const MAX_PASSING = 200_000;
 
-export interface DrawnText {
+interface DrawnText {
   text: string;
   /** What has been added to the page or taken from it since the last call. */
   passing: string;
@@ -70,10 +70,10 @@ export function drawnText(): DrawnText {
   return drawn;
 }
 
-/** Where these parts of the last `drawnText` are, and each field that shows a secret. */
+/** The boxes of these spans of the last `drawnText`, and of each field that shows a secret. */
 export function boxesOf(spans: { start: number; end: number }[]): Box[] {
   const boxes = sealedFields.flatMap((field) => {
-    const box = boxInOwnView(field, field.getBoundingClientRect());
+    const box = boxInOwnView(field);
     // The browser's bubble about a wrong value quotes that value.
     const bubble = { left: box.left - 200, top: box.top - 100, right: box.right + 400, bottom: box.bottom + 100 };
     return field === focused() && field.matches(":user-invalid") ? bubble : box;
@@ -90,13 +90,12 @@ export function boxesOf(spans: { start: number; end: number }[]): Box[] {
   return boxes.filter((box) => overlaps(box, { left: 0, top: 0, right: innerWidth, bottom: innerHeight }));
 }
 
-/** Boxes of a frame of another origin, as this one sees them. */
+/** Converts a child frame's boxes to this frame's coordinates. */
 export function boxesThrough(frameRef: string, boxes: Box[]): Box[] {
   const frame = elementOf(frameRef);
   return boxes.map(({ left, top, right, bottom }) => {
     const [from, to] = [outOfFrame(frame, { x: left, y: top }), outOfFrame(frame, { x: right, y: bottom })];
-    const whole = boxInOwnView(frame, frame.getBoundingClientRect());
-    return intersection({ left: from.x, top: from.y, right: to.x, bottom: to.y }, whole);
+    return intersection({ left: from.x, top: from.y, right: to.x, bottom: to.y }, boxInOwnView(frame));
   });
 }
 

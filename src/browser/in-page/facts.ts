@@ -1,17 +1,17 @@
 import type { ControlState } from "../../loop/expectations.js";
 import { nameOf, roleOf, statesOf, valueOf } from "./aria.js";
 import { isConcealed } from "./concealed.js";
-import { descendants, isForeignFrame, isFrame, isShown, shadowOf, textOf } from "./dom.js";
+import { bodyOf, descendants, isForeignFrame, isFrame, isShown, shadowOf, textOf } from "./dom.js";
 import { suspect } from "./hosts.js";
 import { elementOf, refOf } from "./refs.js";
 
-const rootOf = (ref?: string) => (ref ? elementOf(ref) : (document.body ?? document.documentElement));
+const rootOf = (ref?: string) => (ref ? elementOf(ref) : bodyOf(document));
 
 export function readText(ref?: string): string {
   return deepText(rootOf(ref));
 }
 
-/** The text of an element, then that of each frame and shadow root in it. */
+/** Includes the text of frames and shadow roots. */
 export function deepText(root: Element): string {
   const parts = [textOf(root)];
   for (const element of descendants(root)) {
@@ -28,7 +28,6 @@ export function deepText(root: Element): string {
     .trim();
 }
 
-/** The refs of the frames of other origins that are shown. */
 export function foreignFrames(ref?: string): string[] {
   const isLarge = ({ clientWidth, clientHeight }: Element) => clientWidth >= 4 && clientHeight >= 4;
   const frames = [...descendants(rootOf(ref))].filter((each) => isForeignFrame(each) && isShown(each) && isLarge(each));

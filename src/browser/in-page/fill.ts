@@ -1,15 +1,15 @@
 import { clip, oneLine } from "../../base/text.js";
 import { describe, roleOf } from "./aria.js";
 import { isConcealed, unseal } from "./concealed.js";
-import { announceChange, focused, isEditableRoot, isField, isTag, isToggle, Refusal } from "./dom.js";
+import { announceChange, focused, isEditableRoot, isField, isTag, isToggle, Refusal, unlessRefused } from "./dom.js";
 import { isListOpen, noteLists } from "./options.js";
 import { elementOf } from "./refs.js";
 
 /**
- * How a control is filled. `type`: by keys. `suggest`: the same, then by taking the suggestion. `choose` and `set`: a
- * select and a date, by `beginFill` alone. `open`: by opening its list and picking. `pick`: from a list that is open.
+ * How a control is filled. `type`: by keys. `suggest`: by keys, then by taking the suggestion. `choose` (a select) and
+ * `set` (a date): by `beginFill` alone. `open`: by opening its list and picking. `pick`: from an open list.
  */
-export type FillPlan = "type" | "suggest" | "choose" | "set" | "open" | "pick" | "click" | "done";
+type FillPlan = "type" | "suggest" | "choose" | "set" | "open" | "pick" | "click" | "done";
 
 const FORMATS: Record<string, string> = {
   date: "YYYY-MM-DD",
@@ -39,7 +39,7 @@ export function planFill(ref: string, value: string): FillPlan {
     throw new Refusal(`${describe(element)} takes a file. Use browser_upload.`);
   }
   if (isToggle(element) || ["checkbox", "radio", "switch"].includes(role)) return toggle(element, value);
-  if (isTag(element, "input") && element.type in FORMATS) return checkWhole(element, value);
+  if (isTag(element, "input") && element.type in FORMATS) return planDirectSet(element, value);
   if (isTag(element, "input") && /[\r\n]/.test(value)) {
     throw new Refusal(`${describe(element)} holds one line, and the value has several. To submit, use browser_key.`);
   }
@@ -47,7 +47,7 @@ export function planFill(ref: string, value: string): FillPlan {
   return hasList ? "suggest" : "type";
 }
 
-/** Sets what no keys can set. In anything else it selects the text, to be typed over. */
+/** Sets a select or a date-like input directly. In any other control, selects the text to be typed over. */
 export function beginFill(ref: string, value: string): void {
   const element = elementOf(ref) as HTMLElement;
   element.focus();
@@ -68,24 +68,16 @@ export function beginFill(ref: string, value: string): void {
 
 /** Null if the page has replaced the select or its options. */
 export function holdsOption(ref: string, wanted: string): boolean | null {
-  try {
-    return holds(elementOf(ref) as HTMLSelectElement, wanted);
-  } catch (error) {
-    if (error instanceof Refusal) return null;
-    throw error;
-  }
+  return unlessRefused(() => holds(elementOf(ref) as HTMLSelectElement, wanted));
 }
 
-/** What the control holds now, for comparing with what was entered. Null if the page has replaced it. */
+/** Null if the page has replaced the control. */
 export function readBack(ref: string): { value: string; secret: boolean; checked: boolean } | null {
-  try {
+  return unlessRefused(() => {
     const element = elementOf(ref);
     const value = isField(element) ? element.value : (element as HTMLElement).innerText.replace(/\n$/, "");
     return { value, secret: isConcealed(element), checked: isChecked(element) };
-  } catch (error) {
-    if (error instanceof Refusal) return null;
-    throw error;
-  }
+  });
 }
 
 function holds(select: HTMLSelectElement, value: string): boolean {
@@ -94,9 +86,8 @@ function holds(select: HTMLSelectElement, value: string): boolean {
 }
 
 function optionsOf(select: HTMLSelectElement, value: string): HTMLOptionElement[] {
-  return (select.multiple ? [...new Set(value.split("\n").filter(Boolean))] : [value]).map((label) =>
-    optionOf(select, label),
-  );
+  const labels = select.multiple ? [...new Set(value.split("\n").filter(Boolean))] : [value];
+  return labels.map((label) => optionOf(select, label));
 }
 
 function optionOf(select: HTMLSelectElement, wanted: string): HTMLOptionElement {
@@ -130,8 +121,8 @@ function toggle(element: Element, value: string): FillPlan {
   return "click";
 }
 
-/** For inputs whose keys depend on the browser's locale. */
-function checkWhole(input: HTMLInputElement, value: string): FillPlan {
+/** Validates the value for an input that is set directly, because its keys depend on the browser's locale. */
+function planDirectSet(input: HTMLInputElement, value: string): FillPlan {
   const trial = input.cloneNode() as HTMLInputElement;
   trial.value = value;
   if (trial.value.toLowerCase() !== value.toLowerCase()) {

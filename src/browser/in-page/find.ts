@@ -1,12 +1,12 @@
 import { clip, oneLine } from "../../base/text.js";
 import { controlLine, describe, isControlRole, roleOf } from "./aria.js";
-import { closest, descendants, isField, isShown, textOf } from "./dom.js";
+import { closest, descendants, isField, isShown, ROWS, textOf } from "./dom.js";
 import { suspect } from "./hosts.js";
 import { refOf } from "./refs.js";
 import { neighbourhoodOf } from "./twins.js";
 
 const MAX_MATCHES = 20;
-/** Working out a proper name is slow, so it is done only for this many of the likeliest elements. */
+/** Computing an accessible name is slow, so it is done only for this many of the best candidates. */
 const SHORTLIST = 200;
 
 /** The elements, in view or not, that share most words with the query. Each comes with its row's text. */
@@ -20,7 +20,7 @@ export function find(query: string): { line: string; score: number }[] {
     const control = isField(element) || isControlRole(role);
     const own = control ? roughName(element, role) : ownText(element);
     if (!own.trim()) continue;
-    const row = element.closest("tr, li, [role=row]") ?? (control ? neighbourhoodOf(element) : null);
+    const row = element.closest(ROWS) ?? (control ? neighbourhoodOf(element) : null);
     const inOwn = hits(own);
     const score = (control || inOwn > 0 ? hits(`${own} ${row?.textContent ?? ""}`) * 2 : 0) + inOwn / words.length;
     if (score > 0) candidates.push({ element, row, control, own, score: score + (control ? 0.5 : 0) });
@@ -39,7 +39,7 @@ export function find(query: string): { line: string; score: number }[] {
       const label = control ? describe(element) : "";
       const line = control ? controlLine(element, label, refOf(element, label)) : `${plain} [ref=${refOf(element)}]`;
       const around = row ? clip(oneLine(textOf(row)), 200) : "";
-      const where = around && ` (in ${row?.matches("tr, li, [role=row]") ? "row " : ""}${JSON.stringify(around)})`;
+      const where = around && ` (in ${row?.matches(ROWS) ? "row " : ""}${JSON.stringify(around)})`;
       return { line: `- ${line}${where}`, score };
     });
 }

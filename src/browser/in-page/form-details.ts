@@ -2,6 +2,7 @@ import type { NamedValue } from "../../loop/requests.js";
 import { oneLine } from "../../base/text.js";
 import { nameOf, roleOf, valueOf } from "./aria.js";
 import {
+  bodyOf,
   closest,
   descendants,
   isEditableRoot,
@@ -19,45 +20,43 @@ import { raiseGuard } from "./guarded.js";
 import { lastAimed } from "./subject.js";
 
 /** What a person is shown of the place where an action would happen. */
-export interface FormDetails {
+interface FormDetails {
   url: string;
   leadsTo?: { method: string; url: string };
   values: NamedValue[];
   text: string;
-  /** The names of the files in its file inputs. */
   files: string[];
   box?: Box;
 }
 
-/** Of the control that was last aimed at. */
 export function formDetails(): FormDetails {
   const { control, scope: around } = lastAimed();
-  const page = control.ownerDocument.body ?? control.ownerDocument.documentElement;
+  const page = bodyOf(control.ownerDocument);
   const form = (control as Partial<HTMLButtonElement>).form ?? control.closest("form");
   const own = around === page ? [] : fieldsOf(around);
-  // A form of nothing but ticks, a row of nothing but the button and an "Are you sure?" say too little by themselves.
+  // Too vague to show alone: a form of only checkboxes, a row with only the button, and an "Are you sure?" dialog.
   const isRecord = around.matches("tr, [role=row]") && /[\p{L}\p{N}]/u.test(textWithoutControls(around));
-  const telling = isRecord || own.some((each) => !isToggle(each));
+  const isSpecific = isRecord || own.some((each) => !isToggle(each));
   const main = closest(control, (each) => each.matches("main, [role=main]"));
-  const scope = telling ? around : (main ?? page);
-  // What a row has no field for may come from the form around it.
-  const outer = form && telling && (own.length === 0 || !isRecord) ? fieldsOf(form) : [];
-  const fields = [...new Set([...outer, ...(telling ? own : fieldsOf(scope))])];
+  const scope = isSpecific ? around : (main ?? page);
+  // A row's values may come from the form around it.
+  const outer = form && isSpecific && (own.length === 0 || !isRecord) ? fieldsOf(form) : [];
+  const fields = [...new Set([...outer, ...(isSpecific ? own : fieldsOf(scope))])];
   const inputs = [...descendants(scope)].filter((each) => isTag(each, "input"));
   return {
     url: control.ownerDocument.URL,
     leadsTo: destinationOf(control),
     values: [
       ...fields.map((field) => ({ name: nameOf(field), value: stateOf(field) })),
-      ...(form ? shownHidden(form, page) : []),
+      ...(form ? hiddenValuesShownOnPage(form, page) : []),
     ],
     text: oneLine(deepText(scope)),
     files: inputs.flatMap(({ files }) => [...(files ?? [])].map(({ name }) => name)),
-    ...(!control.matches("html, body") && { box: boxInOwnView(control, control.getBoundingClientRect()) }),
+    ...(!control.matches("html, body") && { box: boxInOwnView(control) }),
   };
 }
 
-/** @param approved the control that was last aimed at may be worked */
+/** @param approved whether the control that was last aimed at may be activated */
 export function guardControls(approved: boolean): void {
   raiseGuard(approved ? lastAimed().control : undefined);
 }
@@ -84,7 +83,7 @@ function stateOf(field: Element): string {
 }
 
 /** A page often prints the amount above its form, and sends it in a hidden field. */
-function shownHidden(form: HTMLFormElement, page: Element): NamedValue[] {
+function hiddenValuesShownOnPage(form: HTMLFormElement, page: Element): NamedValue[] {
   const hidden = [...form.elements].filter(
     (each) => isTag(each, "input") && each.type === "hidden",
   ) as HTMLInputElement[];
@@ -96,7 +95,7 @@ function shownHidden(form: HTMLFormElement, page: Element): NamedValue[] {
     .map(({ name, value }) => ({ name, value }));
 }
 
-/** By attributes, since a field named "action" or "method" hides the form's own property. */
+/** Reads attributes, since a field named "action" or "method" hides the form's own property. */
 function destinationOf(control: Element): FormDetails["leadsTo"] {
   const { form } = control as Partial<HTMLButtonElement>;
   const submits = form && isSubmit(control);

@@ -23,25 +23,25 @@ function placeOf(frame: Element): Point & { scale: number } {
   return { x: left + x * scale, y: top + y * scale, scale };
 }
 
-/** A point of the document around a frame, as the frame's content sees it. */
 export function intoFrame(frame: Element, x: number, y: number): Point {
   const place = placeOf(frame);
   return { x: (x - place.x) / place.scale, y: (y - place.y) / place.scale };
 }
 
-/** A point of a frame's content, in this world's own viewport. */
+/** Converts a point of a frame's content to this world's viewport. */
 export function outOfFrame(frame: Element, { x, y }: Point): Point {
   const place = placeOf(frame);
   return inOwnView(frame, { x: place.x + x * place.scale, y: place.y + y * place.scale });
 }
 
-/** A point of the document that `element` is in, in this world's own viewport. */
+/** Converts a point of `element`'s document to this world's viewport. */
 export function inOwnView(element: Element, point: Point): Point {
   const frame = element.ownerDocument === document ? null : element.ownerDocument.defaultView?.frameElement;
   return frame ? outOfFrame(frame, point) : point;
 }
 
-export function boxInOwnView(element: Element, { left, top, right, bottom }: Box): Box {
+export function boxInOwnView(element: Element, box: Box = element.getBoundingClientRect()): Box {
+  const { left, top, right, bottom } = box;
   const [from, to] = [inOwnView(element, { x: left, y: top }), inOwnView(element, { x: right, y: bottom })];
   return { left: from.x, top: from.y, right: to.x, bottom: to.y };
 }
@@ -55,7 +55,7 @@ export function hitAt(start: Point): { element: Element; point: Point } | undefi
     const root: Document | ShadowRoot | null | undefined = isFrame(element)
       ? element.contentDocument
       : shadowOf(element);
-    // Slotted text counts as its host's, though what is clicked there is the element around the slot.
+    // The browser attributes slotted text to the host, though a click there hits the element around the slot.
     const inner: Element | undefined = root?.elementsFromPoint(next.x, next.y).find((each) => each !== element);
     if (!inner || (inner.getRootNode() !== root && !element.contains(inner))) return { element, point };
     [element, point] = [inner, next];
@@ -68,11 +68,8 @@ const SHARES = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8], [0.1
 
 /** The element's centre, then some other points of it. */
 export function pointsOf(element: Element): Point[] {
-  // A link that wraps has several boxes, and the middle of them all may be outside each.
+  // A wrapped link has several boxes, and their common centre may be outside all of them.
   const box = [...element.getClientRects()].find(({ width, height }) => width >= 1 && height >= 1);
-  return box
-    ? SHARES.map(([across, down]) =>
-        inOwnView(element, { x: box.left + box.width * across, y: box.top + box.height * down }),
-      )
-    : [];
+  if (!box) return [];
+  return SHARES.map(([x, y]) => inOwnView(element, { x: box.left + box.width * x, y: box.top + box.height * y }));
 }

@@ -1,7 +1,7 @@
-// The controls that need a person's approval: which they are, and a guard against reaching one by a side way, such
-// as an access key, or a shortcut for which the page clicks it.
+// Finds the controls that need a person's approval, and keeps them from being activated indirectly, such as by an
+// access key or by a shortcut that makes the page click them.
 import { foldName } from "../../base/text.js";
-import { describe, isControlRole, nameOf, roleOf } from "./aria.js";
+import { describe, isControl, isControlRole, nameOf, roleOf } from "./aria.js";
 import {
   closest,
   descendants,
@@ -20,48 +20,48 @@ import { rules } from "./rules.js";
 const EVENTS = "pointerdown mousedown pointerup mouseup click auxclick dblclick keydown keyup submit".split(" ");
 /** A guard that nobody lifts, as after a crash, must not stay in a browser that a person goes on using. */
 const GUARD_MS = 60_000;
-/** With more text than this, something that is no control is a part of the page rather than a thing to press. */
+/** An element that is not a control and has more text than this is a section of the page, not a button. */
 const LONGEST_LABEL = 100;
 
 let guard = new AbortController();
 let stopped: string | undefined;
 
-/** The control that acting on `element` would work, if that needs approval. */
+/** The control that acting on `element` would activate, if that control needs approval. */
 export function guardedAt(element: Element): Element | undefined {
   if (rules.askBefore.length === 0) return undefined;
-  const control = closest(element, (each) => isField(each) || isControlRole(roleOf(each)));
+  const control = closest(element, isControl);
   const label = closest(element, (each) => isTag(each, "label")) as HTMLLabelElement | null;
   const clickable = control ? null : closest(element, looksClickable);
-  // Whichever of them has the name, it is one control, so that the aim and the click agree on which was approved.
-  const named = [control ?? element, label?.control, clickable].some((each) => each && isNamed(each));
+  // The result is the same whichever element has the name, so the aim and the click agree on what was approved.
+  const named = [control ?? element, label?.control, clickable].some((each) => each && needsApproval(each));
   return named ? (control ?? label?.control ?? clickable ?? element) : undefined;
 }
 
-/** The button that Enter or a shortcut in `field` may press, by the browser's doing or the page's, if that needs approval. */
+/** The button that Enter or a shortcut in `field` may press, if that button needs approval. */
 export function guardedBeside(field: Element): Element | undefined {
   if (rules.askBefore.length === 0) return undefined;
   const { form } = field as Partial<HTMLInputElement>;
   const buttonsIn = (box: Element) =>
     [...descendants(box)].filter((each) => roleOf(each) === "button" && isShown(each));
-  if (form) return [...[...form.elements].filter(isSubmit), ...buttonsIn(form)].find(isNamed);
+  if (form) return [...[...form.elements].filter(isSubmit), ...buttonsIn(form)].find(needsApproval);
   for (let box = parentOf(field); box; box = parentOf(box)) {
     const buttons = buttonsIn(box);
-    const found = buttons.find(isNamed);
-    // One that only belongs to the field, to clear it or to open its calendar, does not end the search.
+    const found = buttons.find(needsApproval);
+    // A button that belongs to the field, to clear it or to open its calendar, does not end the search.
     if (found || buttons.length > 2 || box.matches("tr, [role=row], [role=search], dialog, [role=dialog]"))
       return found;
   }
   return undefined;
 }
 
-/** Until `liftGuard`, no control that needs approval can be worked, but for the one that has it. */
+/** Until `liftGuard`, blocks every control that needs approval, except `approved`. */
 export function raiseGuard(approved: Element | undefined): void {
   liftGuard();
   const signal = AbortSignal.any([(guard = new AbortController()).signal, AbortSignal.timeout(GUARD_MS)]);
   const judge = (event: Event) => {
-    const control = workedBy(event);
+    const control = activatedBy(event);
     const byPage = !event.isTrusted || event.type === "submit";
-    // What the page does about an approved action is part of it, and a hidden control is the page's own affair.
+    // The page's own events are allowed if they follow an approved action, or if the control is hidden.
     if (!control || (approved && isPartOf(control, approved)) || (byPage && (approved || !isShown(control)))) return;
     // The key that went down elsewhere comes up on whatever has taken the focus since.
     if (event.type !== "keyup") stopped = describe(control);
@@ -73,13 +73,13 @@ export function raiseGuard(approved: Element | undefined): void {
       for (const type of EVENTS) view.addEventListener(type, judge, { capture: true, signal });
       for (let index = 0; index < view.length; index++) watch(view[index] as Window);
     } catch {
-      // It is of another origin, and has a guard of its own.
+      // The frame is cross-origin, and has its own guard.
     }
   };
   watch(window);
 }
 
-/** Returns the control that the guard kept from being worked. */
+/** Returns the description of the control that the guard blocked, if any. */
 export function liftGuard(): string | undefined {
   const report = stopped;
   guard.abort();
@@ -87,7 +87,7 @@ export function liftGuard(): string | undefined {
   return report;
 }
 
-function workedBy(event: Event): Element | undefined {
+function activatedBy(event: Event): Element | undefined {
   const target = event.composedPath()[0] as Node | undefined;
   if (!target?.nodeType || !isElement(target)) return undefined;
   if (event.type === "submit") {
@@ -107,7 +107,7 @@ function workedBy(event: Event): Element | undefined {
 
 /** Something drawn as one button may be several elements, none of which is a control of its own. */
 function isPartOf(control: Element, approved: Element): boolean {
-  return control === approved || (approved.contains(control) && !isField(control) && !isControlRole(roleOf(control)));
+  return control === approved || (approved.contains(control) && !isControl(control));
 }
 
 function looksClickable(element: Element): boolean {
@@ -115,7 +115,7 @@ function looksClickable(element: Element): boolean {
   return element.hasAttribute("onclick") || (points(element) && !points(parentOf(element)));
 }
 
-function isNamed(element: Element): boolean {
+function needsApproval(element: Element): boolean {
   if (element.matches("html, body")) return false;
   const text = isField(element) ? "" : textOf(element);
   if (text.length > LONGEST_LABEL && !isControlRole(roleOf(element)) && !looksClickable(element)) return false;

@@ -5,7 +5,7 @@ const TIP_ATTRIBUTES = /^(title|alt|aria-label|data-(tooltip[\w-]*|tip|(bs-)?(or
 const ICON_CLASS =
   /\b(?:octicon|glyphicon|fa|bi|mdi|icon|lucide|pi|ti)-(?!(?:fw|lg|sm|solid|regular|\dx)\b)([a-z][\w-]*)/;
 
-/** For a control with no name: what its tooltip, its hidden text or its icon says of it, as a mark for its line. */
+/** The `[hint=...]` mark for a control with no name, from its tooltip, hidden text or icon. */
 export function hintFor(control: Element, label = ""): string {
   const parts = [control, ...[...control.querySelectorAll("*")].slice(0, 4)];
   const tipOf = ({ attributes }: Element) =>

@@ -5,11 +5,11 @@ import { closedRoots, shadowOf, type Box } from "./dom.js";
 const MAX_SUSPECTS = 1000;
 const POSSIBLE_HOST = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
 
-/** The size at which each element was last asked about. A root that is attached later changes it. */
+/** Each element's size when it was last probed. A root that is attached later changes the size. */
 const probed = new WeakMap<Element, string>();
-let suspects: Element[] = [];
+const suspects: Element[] = [];
 
-/** Without a box, as in a search of the whole page, only the likeliest hosts are suspected, and only once. */
+/** Queues a possible host. With no box, as in a whole-page search, only likely hosts are queued, and only once. */
 export function suspect(element: Element, box?: Box): void {
   if (suspects.length >= MAX_SUSPECTS || !POSSIBLE_HOST.test(element.localName) || shadowOf(element)) return;
   const likely = element.localName.includes("-") || !element.firstElementChild;
@@ -24,9 +24,7 @@ export function hasSuspects(): boolean {
 }
 
 export function takeSuspects(): Element[] {
-  const taken = suspects;
-  suspects = [];
-  return taken;
+  return suspects.splice(0);
 }
 
 export function adoptRoot(root: ShadowRoot): void {

@@ -1,5 +1,5 @@
-// Runs in the page's own world, in a browser whose disk we cannot read. A page often revokes the address of a file that
-// it has made at once after offering it, so the file itself is kept for a while.
+// Runs in the page's own world, in a browser whose disk we cannot read. A page often revokes a generated file's URL
+// right after offering it, so the blob is kept for a while.
 
 const KEEP_MS = 60_000;
 
@@ -27,7 +27,7 @@ function install(key: symbol): void {
     };
     if (name) names.set(destination.url, name);
   });
-  /** The blob behind an address, or the name that its link gave it, from this frame or one of its origin inside it. */
+  /** The blob behind a URL, or the name that its link gave it. Also searches same-origin child frames. */
   const lookUp = (url: string): unknown => {
     for (let index = 0; !blobs.has(url) && !names.has(url) && index < frames.length; index++) {
       try {

@@ -1,11 +1,11 @@
 import type { Target } from "../../loop/actions.js";
 import type { Locator } from "../../loop/routine.js";
 import { oneLine } from "../../base/text.js";
-import { isControlRole, nameOf, roleOf, statesOf } from "./aria.js";
-import { closest, descendants, focused, isField, isForeignFrame, isShown, isSubmit, isTag } from "./dom.js";
+import { isControl, isControlRole, nameOf, roleOf, statesOf } from "./aria.js";
+import { closest, descendants, focused, isForeignFrame, isShown, isSubmit, isTag, ROWS } from "./dom.js";
 import { hitAt } from "./geometry.js";
 import { suspect } from "./hosts.js";
-import { isRecordControl, ROWS, textsBeside, type Neighbour } from "./records.js";
+import { isRecordControl, textsBeside, type Neighbour } from "./records.js";
 import { elementOf, refOf } from "./refs.js";
 
 const GROUPS = "dialog, form, fieldset, [role=dialog], [role=alertdialog], [role=form], [role=group]";
@@ -19,16 +19,16 @@ export interface Located extends Omit<Locator, "beside"> {
   choices: string[];
   /** For a control that a click turns on or off. */
   checked?: boolean;
-  /** It belongs to one of a list of records, so which it is was a choice. */
+  /** The control belongs to one record in a list, so the choice of record matters. */
   inRecord: boolean;
 }
 
-/** The control at a target, or with none the one that has the focus. Undefined if there is nothing there that has a name. */
+/** The control at a target, or the focused control if `target` is null. Undefined if nothing there has a name. */
 export function describeTarget(target: Target | null): Located | undefined {
   const hit = !target ? focused() : target.ref === undefined ? hitAt(target)?.element : elementOf(target.ref);
   if (!hit || isForeignFrame(hit) || hit.matches("body, html, canvas")) return undefined;
   const labelled = target?.ref === undefined ? hit.closest("label")?.control : undefined;
-  const element = closest(hit, (each) => isField(each) || isControlRole(roleOf(each))) ?? labelled ?? hit;
+  const element = closest(hit, isControl) ?? labelled ?? hit;
   const [role, name] = [roleOf(element), nameOf(element)];
   if (!isControlRole(role) && (!name || (element.textContent?.length ?? 0) > MAX_NAME)) return undefined;
   const toggles = /^(checkbox|switch|menuitemcheckbox)$/.test(role) || element.hasAttribute("aria-pressed");
@@ -39,7 +39,7 @@ export function describeTarget(target: Target | null): Located | undefined {
   };
 }
 
-/** The refs of all that fit, where each text is the source of a regular expression. Copies of one control count once. */
+/** The refs of the matching elements. Each text is a regular expression. Copies of one control count once. */
 export function locate({ role, name, within, beside = [] }: Locator): string[] {
   const compile = (source: string) => new RegExp(source, "iu");
   const [named, grouped, near] = [compile(name), compile(within ?? "^$"), beside.map(compile)];
@@ -55,10 +55,11 @@ export function locate({ role, name, within, beside = [] }: Locator): string[] {
   }
   const innermost = found.slice(0, 50).filter((each) => !found.some((other) => other !== each && each.contains(other)));
   const [first] = innermost;
-  return innermost.filter((each) => each === first || !first || !doSame(each, first)).map((each) => refOf(each));
+  const distinct = innermost.filter((each) => each === first || !first || !haveSameEffect(each, first));
+  return distinct.map((each) => refOf(each));
 }
 
-function doSame(one: Element, other: Element): boolean {
+function haveSameEffect(one: Element, other: Element): boolean {
   const same = (attribute: string) => one.getAttribute(attribute) === other.getAttribute(attribute);
   if (one.closest(ROWS) !== other.closest(ROWS) && (isRecordControl(one) || isRecordControl(other))) return false;
   if (/^(?!#(?!\/.)|javascript:)./.test(one.getAttribute("href") ?? "")) return same("href") && same("onclick");

@@ -1,13 +1,13 @@
 import { oneLine } from "../../base/text.js";
 import { nameOf, valueOf } from "./aria.js";
-import { closest, descendants, isDisabled, isShown, parentOf, StaleRef } from "./dom.js";
+import { closest, descendants, isDisabled, isShown, parentOf, unlessRefused } from "./dom.js";
 import { elementOf, refOf } from "./refs.js";
 
-export interface OptionSearch {
-  /** The options in the list now whose name is the wanted one. */
+interface OptionSearch {
+  /** The refs of the listed options that have the wanted name. */
   matches: string[];
   names: string[];
-  /** The match is chosen already, in a list where a click would undo that. */
+  /** The match is already selected, in a list where a click would deselect it. */
   kept: boolean;
 }
 
@@ -18,7 +18,7 @@ function optionsOf(control: Element): Element[] {
   const named = ids.flatMap((id) => root.getElementById(id) ?? control.ownerDocument.getElementById(id) ?? []);
   if (control.role === "listbox") return itemsOf(control);
   if (named.length > 0) return named.flatMap(itemsOf);
-  // It does not say which list is its own. That is known only of one inside it, or the one that has appeared for it.
+  // The control names no list, so its list is the only list that is inside it or appeared since `noteLists`.
   const lists = listsIn(control.ownerDocument).filter((list) => control.contains(list) || !listsBefore.has(list));
   return lists.length === 1 ? lists.flatMap(itemsOf) : [];
 }
@@ -29,7 +29,7 @@ function listsIn({ documentElement }: Document): Element[] {
   return [...descendants(documentElement)].filter((each) => each.role === "listbox" && isShown(each));
 }
 
-/** To be called before a control is used. One that says it is open keeps the list that it had then. */
+/** Records the visible lists before a control is used. An expanded control keeps the earlier record. */
 export function noteLists(control: Element): void {
   if (control.ariaExpanded !== "true") listsBefore = new WeakSet(listsIn(control.ownerDocument));
 }
@@ -45,7 +45,7 @@ export function showsChoice(ref: string, wanted: string): boolean {
   return optionsOf(control).some(marked);
 }
 
-/** Many widgets mark the list and forget its items, which are then links. */
+/** Many widgets give a role to the list but not to its items, which are then plain links. */
 function itemsOf(list: Element): Element[] {
   const shown = (selector: string) => [...descendants(list)].filter((each) => each.matches(selector) && isShown(each));
   const options = shown("[role=option]");
@@ -81,10 +81,5 @@ export function scrollOptions(ref: string, to: "start" | "next"): boolean {
 }
 
 export function isListOpen(ref: string): boolean {
-  try {
-    return optionsOf(elementOf(ref)).length > 0;
-  } catch (error) {
-    if (error instanceof StaleRef) return false;
-    throw error;
-  }
+  return unlessRefused(() => optionsOf(elementOf(ref)).length > 0) ?? false;
 }

@@ -21,7 +21,6 @@ function hiddenPixels(box: Element, vertical = true, horizontal = true): [side: 
   return sides.filter(([, pixels]) => pixels > NOTABLE_PIXELS).map(([side, pixels]) => [side, Math.round(pixels)]);
 }
 
-/** For a pane with a scroll bar of its own, how much of it is hidden. */
 export function scrollMark(element: Element, { overflowX, overflowY }: CSSStyleDeclaration): string {
   const [vertical, horizontal] = [overflowY, overflowX].map((overflow) => overflow === "auto" || overflow === "scroll");
   if ((!vertical && !horizontal) || element === element.ownerDocument.scrollingElement) return "";
@@ -49,7 +48,7 @@ export function outOfView(): string[] {
 
 let watched: Element[] = [];
 
-/** Notes all that a wheel at this point could move, and gives how far that is scrolled. Null if we cannot see it all. */
+/** Records the elements that a wheel here could scroll, and sums their offsets. Null over a cross-origin frame. */
 export function watchScrolling(point: Point): Point | null {
   const start = hitAt(point)?.element;
   watched = [];

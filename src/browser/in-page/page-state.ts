@@ -3,12 +3,12 @@ import { isConcealed, seal, sealOf } from "./concealed.js";
 import { announceChange, descendants, isEditableRoot, isField, isShown, isTag, isToggle, type Field } from "./dom.js";
 
 export interface SavedField {
-  /** Finds the same field in a fresh copy of the page. */
+  /** Identifies the field after a reload. */
   key: string;
   control: string;
   /** Null for what is never saved: a password or a chosen file. */
   value: string | boolean | string[] | null;
-  /** What it was given, with its secrets by name. */
+  /** The text that the field was filled from, with placeholders for its secrets. */
   template?: string;
 }
 
@@ -51,8 +51,8 @@ export function captureState(): PageState {
 }
 
 /**
- * Sets the fields that are there and differ, and returns those that did not already hold their value.
- * @param origin whose values they are. The page may have gone elsewhere since it was checked.
+ * Restores the fields that differ, and returns the fields that did not already hold their value.
+ * @param origin the origin that the values belong to. The page may have navigated since it was checked.
  */
 export function restoreFields(fields: SavedField[], checkOnly: boolean, origin: string): SavedField[] {
   if (origin !== location.origin) return fields;
@@ -88,7 +88,7 @@ function editables(): Editable[] {
   });
 }
 
-/** A key counts the like fields before its own, so `elements` must begin with the page's first. */
+/** A key counts the similar fields before it, so `elements` must begin with the page's first field. */
 function keyed(elements: Editable[]): { key: string; element: Editable }[] {
   const seen = new Map<string, number>();
   const found = [];

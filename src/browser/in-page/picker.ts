@@ -9,8 +9,8 @@ const STYLE = `
 let drawn: { select: Element; undo(): void } | undefined;
 
 /**
- * A select's list opens in a window of its own, which is in no screenshot and takes no click of ours. While the select
- * is in use it is restyled, so that the browser draws the same list inside the page.
+ * A select's list opens in its own window, which no screenshot shows and our clicks cannot reach. So while the select
+ * is in use, it is restyled to draw its list inside the page.
  */
 export function drawPickerInPage(target: Element, pressed: boolean): void {
   const select = closest(target, (each) => isTag(each, "select"));

@@ -1,10 +1,9 @@
 // Tells a control of one record among others, such as an invoice's row, from a fixed part of the page.
 import { clip, oneLine } from "../../base/text.js";
 import { describe } from "./aria.js";
-import { isField } from "./dom.js";
+import { isField, ROWS } from "./dom.js";
 import { neighbourhoodOf } from "./twins.js";
 
-export const ROWS = "tr, li, [role=row]";
 const MENUS = "nav, header, footer, [role=navigation], [role=menu], [role=menubar], [role=tablist]";
 const CELLS = "td, th, [role=cell], [role=gridcell], [role=rowheader], [role=columnheader]";
 const ITEM_CLASS = /(item|row|card|result|entry)\b/i;
@@ -12,14 +11,14 @@ const FIXED_CLASS = /nav|menu|tab|form|field|step|crumb/i;
 const MAX_TEXTS = 30;
 
 export interface Neighbour {
-  /** In a table, its heading or its number. */
+  /** In a table, the column's heading or number. */
   column?: string;
   text: string;
 }
 
 export function isRecordControl(control: Element): boolean {
   if (control.closest(MENUS)) return false;
-  // A number at the end of an address is a record's.
+  // A number at the end of a URL identifies a record.
   if (/\d[^/]*\/?$/.test(control.getAttribute("href")?.replace(/^\w+:\/\/[^/]*/, "") ?? "")) return true;
   if (control instanceof HTMLAnchorElement && hasSiblingByQuery(control)) return true;
   const row = rowOf(control);
@@ -52,7 +51,7 @@ function hasSiblingByQuery({ ownerDocument, pathname, search }: HTMLAnchorElemen
   return search !== "" && [...ownerDocument.links].some(isSibling);
 }
 
-/** A row that only lays out a form is none. */
+/** The record that the control is in. A row that only lays out a form is not a record. */
 function rowOf(control: Element): Element | undefined {
   const row = control.closest(ROWS);
   if (!row) return isField(control) ? undefined : itemOf(control);
@@ -64,7 +63,7 @@ function rowOf(control: Element): Element | undefined {
   return others.some((other) => describe(other) === describe(control)) ? row : undefined;
 }
 
-/** For a list that is made of plain elements, which only their classes give away. */
+/** Finds the item in a list of plain elements, which only class names reveal. */
 function itemOf(control: Element): Element | undefined {
   for (let [box, level]: [Element | null, number] = [control, 0]; box && level < 4; box = box.parentElement, level++) {
     const classes = box.getAttribute("class") ?? "";
@@ -80,6 +79,6 @@ function headingsOf(row: Element): string[] {
   const first = row.closest("table, [role=table], [role=grid]")?.querySelector("tr, [role=row]");
   const cells = first && first !== row ? [...first.querySelectorAll(CELLS)] : [];
   if (cells.filter((cell) => cell.matches("th, [role=columnheader]")).length < 2) return [];
-  // An arrow that shows the sorting comes and goes.
+  // Symbols are dropped, because a sort arrow comes and goes.
   return cells.map((cell) => clip(oneLine(cell.textContent?.replace(/[^\p{L}\p{N}#]+/gu, " ") ?? ""), 60));
 }

@@ -1,8 +1,7 @@
 import { oneLine } from "../../base/text.js";
 import { describe } from "./aria.js";
-import { descendants, isField, isShown, StaleRef } from "./dom.js";
+import { descendants, isField, isShown, ROWS, StaleRef } from "./dom.js";
 
-const ROWS = "tr, li, [role=row]";
 const SCOPES = `${ROWS}, form, dialog, [role=dialog], [role=listbox], [role=menu]`;
 const ROW_WORDS = 8;
 
@@ -10,16 +9,16 @@ interface Known {
   element: WeakRef<Element>;
   /** The first texts of its row, as the model was last shown it. */
   row: string[];
-  /** For a control: enough to know its successor when the page draws it anew. */
+  /** For a control: enough to recognise its replacement when the page renders it again. */
   likeness?: { tag: string; label: string; surroundings: string };
 }
 
 const refs = new WeakMap<Element, string>();
 const known = new Map<string, Known>();
-/** Many controls share a row or a form, whose digest is worked out once in a call. */
+/** Many controls share a row or a form, so each digest is computed once per call. */
 let digests = new WeakMap<Element, string>();
 
-/** The next number to use. It comes from outside, so that refs of different documents never coincide. */
+/** The next ref number. The caller supplies it, so that refs of different documents never collide. */
 export const counter = { next: 1 };
 
 /** @param label the control as it is being shown to the model */
@@ -37,7 +36,7 @@ export function elementOf(ref: string): Element {
   const entry = known.get(ref);
   const element = entry?.element.deref();
   if (element?.isConnected && element.ownerDocument.defaultView) return element;
-  // A frame that has left its page has no successor, however much the next one looks like it.
+  // An element whose frame has navigated has no successor, however similar the new page looks.
   const successor = element?.ownerDocument.defaultView === null ? undefined : entry && successorOf(entry);
   if (!entry || !successor) {
     throw new StaleRef(`There is no element ${ref} on the page now. Use a ref from the latest snapshot.`);
@@ -47,7 +46,7 @@ export function elementOf(ref: string): Element {
   return successor;
 }
 
-/** As `elementOf`, but a list may keep its elements and put other records in them, and then the ref is void too. */
+/** Like `elementOf`, but the ref is also stale if a list has reused its element for another record. */
 export function elementToUse(ref: string): Element {
   const element = elementOf(ref);
   const [before, now] = [known.get(ref)?.row ?? [], rowWordsOf(element)];
@@ -73,7 +72,7 @@ function successorOf(entry: Known): Element | undefined {
   return alike.length === 1 && alike[0] && !refs.has(alike[0]) ? alike[0] : undefined;
 }
 
-/** The address, where the control leads, and what is in its row, and in its form or dialog or else the whole page. */
+/** The URL, the control's destination, and digests of its row and of its form, dialog or page. */
 function surroundingsOf(control: Element): string {
   const { URL: address, documentElement } = control.ownerDocument;
   const [row, scope] = [control.closest(ROWS), control.closest(SCOPES) ?? documentElement];
@@ -94,7 +93,7 @@ function digestOf(box: Element): string {
   return digest;
 }
 
-/** What tells a record from the next. A row that only lays out a form has none. */
+/** The texts that tell this record from the next. A row that only lays out a form has none. */
 function rowWordsOf(control: Element): string[] {
   const row = control.closest(ROWS);
   if (!row || row.querySelector("table") || (isField(control) && control.labels?.length)) return [];

@@ -1,8 +1,8 @@
 export interface PageRules {
-  /** What the names of the controls that need approval contain. */
+  /** A control needs approval if its name contains any of these. */
   askBefore: string[];
   hasSecrets: boolean;
 }
 
-/** They come from outside with every call. */
+/** Overwritten by the caller on every call. */
 export const rules: PageRules = { askBefore: [], hasSecrets: false };

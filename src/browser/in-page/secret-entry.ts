@@ -1,5 +1,5 @@
-// Keys go to whichever frame has the focus when they arrive. So a secret is put into its field from here, in one turn
-// of the page with the check of whose field that is.
+// Key events go to whichever frame has the focus when they arrive. So a secret is inserted from inside the page, in the
+// same event-loop turn that checks the field's origin.
 import { describe } from "./aria.js";
 import { contentOf, isConcealed, seal, sealOf } from "./concealed.js";
 import { descendants, focused, isEditableRoot, isShown, isTag, Refusal } from "./dom.js";
@@ -38,7 +38,7 @@ export function aimSecret(ref?: string): { addresses: string[]; boxes: number; o
   };
 }
 
-/** Puts `text` into the chosen field, or into one of its boxes. Returns whether that holds it now. */
+/** Inserts `text` into the chosen field, or into one of its boxes. Returns whether the text was accepted. */
 export function enterSecret(
   text: string,
   template: string,
@@ -64,7 +64,7 @@ export function enterSecret(
   return !wanted || plain(held).includes(plain(text));
 }
 
-/** What the password field that has the focus holds before and after its selection. Null for any other field. */
+/** The text before and after the selection in the focused password field. Null for any other field. */
 export function passwordSoFar(): [before: string, after: string] | null {
   const field = focused();
   if (!isTag(field, "input") || !isConcealed(field)) return null;
@@ -72,7 +72,7 @@ export function passwordSoFar(): [before: string, after: string] | null {
   return [value.slice(0, selectionStart ?? value.length), value.slice(selectionEnd ?? value.length)];
 }
 
-/** Whether keys would edit a secret, which could make of it something that is no longer recognised. */
+/** Whether keys would edit part of a secret, after which redaction might not recognise it. */
 export function editsSecret(element: Element): boolean {
   if (sealOf(element) === undefined) return false;
   const { selectionStart, selectionEnd } = element as Partial<HTMLInputElement>;

@@ -8,7 +8,6 @@ const ALARMS = "[role=alert], .error, .alert-danger, .alert-error, .invalid-feed
 const NOTICES = `${ALARMS}, [role=status], [aria-live], output, h1, h2, .alert, .flash, .toast, .notice, .success`;
 const DRAWINGS = "canvas, video, embed, object";
 
-/** The headings and messages that the page shows. */
 export function notices(): { text: string; alarm: boolean; heading: boolean }[] {
   return [...descendants(document.documentElement)]
     .filter((each) => each.matches(NOTICES) && isShown(each))
@@ -32,7 +31,7 @@ export function markupDigest(): string {
   return fingerprint(parts.join());
 }
 
-/** Whether what is at a point may answer a click with no change to the markup. */
+/** Whether the element at a point may react to a click without changing the markup. */
 export function mayAnswerUnseen(point: Point): boolean {
   const { element } = hitAt(point) ?? {};
   const answers = (each: Element) =>

@@ -32,9 +32,9 @@ export interface SnapshotOptions {
   view?: Box;
 }
 
-export interface Snapshot {
+interface Snapshot {
   text: string;
-  /** The frames of other origins. Each has a line, under which its own outline belongs. */
+  /** The cross-origin frames. Each frame's outline belongs under its line in `text`. */
   frames: { ref: string; view: Box | undefined }[];
 }
 
@@ -47,7 +47,7 @@ const CELL_ROLE = /^(cell|gridcell|columnheader|rowheader)$/;
 const UNDRAWN = new Set(["script", "style", "template", "noscript", "head", "datalist"]);
 const EVERYWHERE: Box = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };
 const MAX_NESTING = 400;
-/** A form with more has one for each row, and those mean nothing without their rows. */
+/** A form with more buttons has one for each row, and they mean nothing without their rows. */
 const MAX_FORM_BUTTONS = 6;
 
 /** The page as an outline, one element a line, in the form that Playwright's snapshots have. */
@@ -69,7 +69,7 @@ export function snapshot(options: SnapshotOptions): Snapshot {
 interface Context {
   /** The part of the element's own frame that can be seen. */
   view: Box;
-  /** An ancestor shows the pointing hand, so that it says nothing about this element. */
+  /** An ancestor has a pointer cursor, so this element's cursor does not show that it is clickable. */
   pointer: boolean;
   /** The text here is already given as some control's name. */
   muted: boolean;
@@ -132,7 +132,7 @@ class Walker {
     if (isField(element) || (isControlRole(role) && role !== "listbox")) {
       if (!seen) return;
       const label = describe(element);
-      // A bare number, such as a count on an icon, is no more of a name than none.
+      // A bare number, such as a count on an icon, does not count as a name.
       const hint = !isField(element) && !/"[^]*\p{L}/u.test(label) ? hintFor(element, label) : "";
       const line = controlLine(element, label + hint, refOf(element, label));
       const under = isField(element) ? detailLines(element).map(leaf) : children({ ...inner, muted: true });
@@ -142,13 +142,13 @@ class Walker {
       const cells = runsOf(under).split(CELL).slice(0, -1).map(oneLine);
       const text = clip(cells.join(" | ") || oneLine(runsOf(under)), 600);
       const elements = under.filter((item) => typeof item !== "string");
-      const ref = clickable ? ` [ref=${refOf(element)}] [cursor=pointer]` : "";
+      const ref = clickable ? pointerMark(element) : "";
       if (/[^ |]/.test(text) || elements.length > 0)
         add(`row${quoted(/[^ |]/.test(text) ? text : "")}${ref}`, elements);
     } else if (role === "heading" || role === "img") {
       const name = seen ? nameOf(element) : "";
       const level = /^h(\d)$/.exec(element.localName)?.[1];
-      const marks = (level ? ` [level=${level}]` : "") + (clickable ? ` [ref=${refOf(element)}] [cursor=pointer]` : "");
+      const marks = (level ? ` [level=${level}]` : "") + (clickable ? pointerMark(element) : "");
       const under = children({ ...inner, muted: true });
       if ((name && !outer.muted) || (seen && clickable)) add(`${role} ${JSON.stringify(name)}${marks}`, under);
       else items.push(...under);
@@ -162,7 +162,7 @@ class Walker {
       const blank = under.every((item) => typeof item === "string" && !item.trim());
       const hint = blank ? hintFor(element) : "";
       // A grid whose every cell can be clicked must still fit, and a cell that only wraps a control adds nothing.
-      if (!CELL_ROLE.test(role)) add(`generic${hint} [ref=${refOf(element)}] [cursor=pointer]`, under);
+      if (!CELL_ROLE.test(role)) add(`generic${hint}${pointerMark(element)}`, under);
       else if (blank || runsOf(under).trim()) add(`cell${hint} [ref=${refOf(element)}]`, under);
       else items.push(...under);
     } else if (GROUP_ROLES.has(role) || scrolls) {
@@ -229,9 +229,10 @@ class Walker {
   }
 }
 
+const pointerMark = (element: Element): string => ` [ref=${refOf(element)}] [cursor=pointer]`;
 const quoted = (name: string): string => name && ` ${JSON.stringify(name)}`;
 
-/** A table with no headers that holds tables, or labelled fields inside another, only arranges things. So do its rows. */
+/** A layout table, or a row of one, has no headers, and holds tables or (if it is nested) labelled fields. */
 function isLayout(element: Element): boolean {
   const table = /^(table|tr)$/.test(element.localName) && !element.role ? element.closest("table") : null;
   const first = table?.rows[0];
@@ -239,7 +240,7 @@ function isLayout(element: Element): boolean {
   return table.querySelector(table.parentElement?.closest("table") ? "table, label" : "table") !== null;
 }
 
-/** Hidden, it is opened by its label, which is then the only thing to click. */
+/** A hidden file input is opened by its label, which is then the only thing to click. */
 function isFileLabel(element: Element): boolean {
   return isTag(element, "label") && isTag(element.control, "input") && element.control.type === "file";
 }

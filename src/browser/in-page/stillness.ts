@@ -7,7 +7,7 @@ export function noteTouched(element: Element): void {
   touched = element.ownerDocument.defaultView;
 }
 
-/** Waits, as `watch.ts` does for the page, for the frame that last had input. */
+/** Waits for the frame that last had input to become still, as `watch.ts` does for the page. */
 export async function frameStill(actionAgeMs: number): Promise<void> {
   const view = touched;
   if (!view || view === top || view.closed) return;
@@ -17,13 +17,13 @@ export async function frameStill(actionAgeMs: number): Promise<void> {
       const watched = !view.dispatchEvent(new CustomEvent("perdure-still", { detail: actionAgeMs, cancelable: true }));
       setTimeout(resolve, watched ? ANSWER_LIMIT_MS : 0);
     } catch {
-      // It has gone on to another origin.
+      // The frame has navigated to another origin.
       resolve(undefined);
     }
   });
 }
 
-/** Resolves once what was scrolled has been drawn, which is when input begins to be routed by it. */
+/** Resolves once a scroll has been drawn. Only then is input routed by the new positions. */
 export function drawn(): Promise<unknown> {
   return new Promise((resolve) => {
     requestAnimationFrame(() => requestAnimationFrame(() => requestAnimationFrame(resolve)));

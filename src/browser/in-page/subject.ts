@@ -1,6 +1,7 @@
 import { clip, oneLine } from "../../base/text.js";
-import { describe, isControlRole, nameOf, roleOf, valueOf } from "./aria.js";
+import { describe, isControl, nameOf, roleOf, valueOf } from "./aria.js";
 import {
+  bodyOf,
   closest,
   descendants,
   isField,
@@ -22,15 +23,15 @@ export interface Subject {
   role?: string;
   /** The visible values and text of the form, row or dialog around the control. */
   text: string;
-  /** The same in parts, for a person to read. */
+  /** The same values and text, separated for a person to read. */
   details?: Pick<Proposal, "values" | "text">;
-  /** The values alone. Where there are none and the whole page is the subject, the control and the address. */
+  /** The values alone. If there are none and the whole page is the subject, the control and the URL. */
   values?: string;
   /** The action asks the browser to send a form. */
   submits?: true;
   /** A form of just a name and a password, or of just a one-time code. */
   login?: "password" | "code";
-  /** The control that the action would work, if that needs a person's approval. */
+  /** The control that the action would activate, if it needs a person's approval. */
   guarded?: string;
   /** The control's left, top, right and bottom on the page, unless it is in a frame of another site. */
   place?: { url: string; box: [number, number, number, number] };
@@ -47,11 +48,11 @@ const LOGIN_NAME = /user|log.?in|sign.?in|e-?mail|^name\b/i;
 const LOGIN_CODE = /one.?time|otp|2fa|mfa|verif|authenticat|passcode|security code|^code\b/i;
 
 /**
- * @param submits a field stands for its form's button, since Enter in the one presses the other
- * @param shortcut the page may take the keys for a press of a button nearby
+ * @param submits treat a field as its form's submit button, since Enter in the field presses that button
+ * @param shortcut the page may treat the keys as a press of a nearby button
  */
 export function subjectOf(element: Element, submits: boolean, shortcut = false): Subject {
-  const control = closest(element, (each) => isField(each) || isControlRole(roleOf(each))) ?? element;
+  const control = closest(element, isControl) ?? element;
   const form = (control as Partial<HTMLButtonElement>).form ?? closest(control, (each) => isTag(each, "form"));
   const around = closest(control, (each) => each.matches("tr, [role=row], dialog, [role=dialog], [role=alertdialog]"));
   const formFields = form ? fieldsIn(form) : [];
@@ -61,7 +62,7 @@ export function subjectOf(element: Element, submits: boolean, shortcut = false):
     formFields.length > 0 &&
     !(around?.contains(form) ?? false) &&
     (!around || isField(control) || isSubmit(control));
-  const page = control.ownerDocument.body ?? control.ownerDocument.documentElement;
+  const page = bodyOf(control.ownerDocument);
   const scope = useForm ? form : (around ?? page);
   const fields = fieldsIn(scope).map((field) => ({ name: nameOf(field), value: valueOf(field).replace(/\n/g, " ") }));
   const values = fields.map(({ name, value }) => `${name}: ${value}`);
@@ -90,7 +91,7 @@ export function subjectOf(element: Element, submits: boolean, shortcut = false):
 }
 
 function placeOf(control: Element): Subject["place"] {
-  const { left, top, right, bottom } = boxInOwnView(control, control.getBoundingClientRect());
+  const { left, top, right, bottom } = boxInOwnView(control);
   const [x, y] = [(value: number) => Math.round(value + scrollX), (value: number) => Math.round(value + scrollY)];
   return { url: document.URL, box: [x(left), y(top), x(right), y(bottom)] };
 }
@@ -103,7 +104,7 @@ function fieldsIn(scope: Element): Field[] {
   return fields;
 }
 
-/** For a page with no form element: the fields that share a box with the control. The whole page is no such box. */
+/** For a page with no form element: the fields that share a container, other than the body, with the control. */
 function looseFieldsNear(control: Element): Field[] {
   let box = control.parentElement;
   for (let level = 0; box && !isTag(box, "body") && level < 5; level++, box = box.parentElement) {
@@ -115,7 +116,7 @@ function looseFieldsNear(control: Element): Field[] {
   return [];
 }
 
-/** A form that sends, in a hidden field, a number that its page shows is about that amount or record. It is no sign-in. */
+/** A form whose hidden field sends a number shown on the page is about that amount or record, not a sign-in. */
 function carriesShownNumber(form: Element): boolean {
   const digitsOf = (number: string) => number.replace(/[.,]0+$|\D/g, "");
   const shown = form.ownerDocument.body.innerText.match(/\d+(?:[.,'\u00a0\u202f]\d+)*/g)?.map(digitsOf) ?? [];

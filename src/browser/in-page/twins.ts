@@ -3,15 +3,15 @@ import { parentOf, textOf } from "./dom.js";
 import type { Line } from "./outline.js";
 
 const CARD_CHARACTERS = 600;
+const CONTROLS = "a, button, label, select";
 
 export interface ListedControl {
   element: Element;
-  /** As in `button "Edit"`. */
   label: string;
   item: Line;
 }
 
-/** Adds to each control that shares its role and name with another the words that are around it alone. */
+/** Adds the surrounding words to the line of each control that shares its role and name with another. */
 export function tellTwinsApart(controls: ListedControl[]): void {
   const families = new Map<string, ListedControl[]>();
   for (const control of controls) {
@@ -26,7 +26,7 @@ export function tellTwinsApart(controls: ListedControl[]): void {
     for (const { element, label, item } of twins) {
       let own = element;
       for (let parent = parentOf(own); parent && !shared.has(parent); parent = parentOf(own)) own = parent;
-      // A row's line is right above it, and says as much.
+      // The row's own line is right above, and already has these words.
       if (own.matches("tr, [role=row]")) continue;
       const words = wordsAround(element, own);
       if (words) item.line = `${label} [in=${JSON.stringify(clip(words, 70))}]${item.line.slice(label.length)}`;
@@ -40,9 +40,7 @@ export function neighbourhoodOf(control: Element): Element | null {
   for (let level = 0; box && level < 4 && box.childElementCount < 20; level++, box = box.parentElement) {
     const text = oneLine(box.textContent ?? "");
     if (text.length > CARD_CHARACTERS || box.localName === "body") return null;
-    const controls = [...box.querySelectorAll("a, button, label, select")].map((each) =>
-      oneLine(each.textContent ?? ""),
-    );
+    const controls = [...box.querySelectorAll(CONTROLS)].map((each) => oneLine(each.textContent ?? ""));
     if (text.length > controls.join(" ").length + 2) return box;
   }
   return null;
@@ -58,7 +56,7 @@ function sharedAncestors(elements: Element[]): Set<Element> {
   return shared;
 }
 
-/** The text of the largest box that holds no other twin or, if that has none of its own, of what comes before it. */
+/** The text of `box`, the largest container with no other twin. If it has none, the text just before it. */
 function wordsAround(control: Element, box: Element): string {
   const own = textOf(box);
   // A box that large is a part of the page, which the outline shows by itself.

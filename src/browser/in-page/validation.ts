@@ -1,7 +1,7 @@
 import { describe } from "./aria.js";
 import { isField, type Field } from "./dom.js";
 
-let refused: Field[] = [];
+const refused: Field[] = [];
 addEventListener(
   "invalid",
   (event) => {
@@ -11,9 +11,7 @@ addEventListener(
   true,
 );
 
-/** The fields that the browser's own validation has refused since the last call, with its words for why. */
 export function takeRefusedFields(): string[] {
-  const fields = refused.filter((field) => field.isConnected && field.validationMessage);
-  refused = [];
+  const fields = refused.splice(0).filter((field) => field.isConnected && field.validationMessage);
   return fields.map((field) => `${describe(field)}: ${field.validationMessage}`);
 }

@@ -12,7 +12,7 @@ const INPUT_EVENTS =
 export interface Stillness {
   /** Nothing changed from the beginning of the wait to its end. */
   calm: boolean;
-  /** The page has asked for one since the action. */
+  /** The page has asked for a download since the action. */
   download: boolean;
 }
 
@@ -23,9 +23,9 @@ function install(key: symbol): void {
   const timers = new Map<number | object, number>();
   const streaks = new Map<string, number>();
   const clocks = new Set<string>();
-  let stirred = false;
+  let pageChanged = false;
   let downloadAskedAt = -Infinity;
-  /** Of the first input that has not been waited for. */
+  /** The time of the first input that has not been waited for. */
   let inputAt = Infinity;
   let timerEnded: (() => void) | undefined;
 
@@ -73,7 +73,7 @@ function install(key: symbol): void {
     inputAt = Math.min(inputAt, now());
   };
   for (const type of ["pointerdown", "keydown"]) addEventListener(type, noteInput, true);
-  addEventListener("scroll", () => (stirred = true), { capture: true, passive: true });
+  addEventListener("scroll", () => (pageChanged = true), { capture: true, passive: true });
 
   // A link with `download` makes no request that the page's network events show.
   (window as { navigation?: EventTarget }).navigation?.addEventListener("navigate", (event) => {
@@ -85,16 +85,10 @@ function install(key: symbol): void {
       start(resolve);
       later(resolve, ms);
     });
-  const animating = () =>
-    document.getAnimations().some((animation) => {
-      return (
-        animation.playState === "running" && Number(animation.effect?.getComputedTiming().endTime) <= LONGEST_TIMER_MS
-      );
-    });
+  const isBrief = ({ effect }: Animation) => Number(effect?.getComputedTiming().endTime) <= LONGEST_TIMER_MS;
+  const animating = () => document.getAnimations().some((each) => each.playState === "running" && isBrief(each));
 
-  /**
-   * Resolves when the timers set since the action have fired and a frame has passed in which nothing changed.
-   */
+  /** Resolves when the timers set since the action have fired and a frame has passed in which nothing changed. */
   async function still(actionAgeMs: number): Promise<Stillness> {
     // The age does not count the time that this call took to get here, which on a busy machine can be long.
     const since = Math.min(now() - actionAgeMs, Math.max(inputAt, now() - actionAgeMs - LONGEST_TIMER_MS));
@@ -102,7 +96,7 @@ function install(key: symbol): void {
     const awaitingTimer = () =>
       now() - Math.max(since, 0) < TIMER_BUDGET_MS + LONGEST_TIMER_MS &&
       [...timers.values()].some((setAt) => setAt >= since);
-    const observer = new MutationObserver(() => (stirred = true));
+    const observer = new MutationObserver(() => (pageChanged = true));
     observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
     let calm = document.readyState === "complete" && !animating();
     if (document.readyState === "loading") await race((done) => addEventListener("DOMContentLoaded", done), 2000);
@@ -114,9 +108,9 @@ function install(key: symbol): void {
         await race((done) => (timerEnded = done), LONGEST_TIMER_MS);
         motionEnds = now() + MOTION_BUDGET_MS;
       }
-      stirred = false;
+      pageChanged = false;
       await race((done) => nextFrame(done), 100);
-      const moved = stirred || animating();
+      const moved = pageChanged || animating();
       calm &&= !moved;
       if (((frames === 0 || moved) && now() < motionEnds) || awaitingTimer()) continue;
       observer.disconnect();
@@ -125,7 +119,7 @@ function install(key: symbol): void {
   }
 
   Object.defineProperty(window, key, { value: still });
-  // Our own world shares no object with this one, so in a frame it asks by an event.
+  // Our isolated world shares no objects with the page's world, so in a frame it calls `still` by an event.
   addEventListener("perdure-still", (event) => {
     event.preventDefault();
     void still((event as CustomEvent<number>).detail).then(() => dispatchEvent(new Event("perdure-stilled")));

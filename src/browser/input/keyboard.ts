@@ -9,36 +9,35 @@ export class Keyboard {
   /** The modifiers that `half` has left down, as bits. */
   held = 0;
 
-  /** @param noClipboard whether the page may show a secret, which the clipboard could carry to any other */
+  /** @param noClipboard whether the page may show a secret, which the clipboard could carry to another page */
   constructor(
     private readonly send: CdpSession["send"],
     private readonly noClipboard: () => boolean,
   ) {}
 
-  /** Types where the focus is. A newline presses Enter and a tab presses Tab, unless `literal`. */
+  /** A newline presses Enter and a tab presses Tab, unless `literal`. */
   type(text: string, { literal = false } = {}): Promise<void> {
-    return this.strike(typingEvents(text, !literal));
+    return this.dispatch(typingEvents(text, !literal));
   }
 
-  /** Presses the keys together, as in `["Control", "a"]`. */
   async press(keys: string[], holdMs = 0): Promise<void> {
     const events = chordEvents(keys, this.held);
-    if (holdMs === 0) return this.strike(events);
-    await this.strike(events.slice(0, keys.length));
+    if (holdMs === 0) return this.dispatch(events);
+    await this.dispatch(events.slice(0, keys.length));
     await sleep(holdMs);
-    await this.strike(events.slice(keys.length));
+    await this.dispatch(events.slice(keys.length));
   }
 
-  /** Only puts the keys down, or only lets them up. */
+  /** Presses the keys without releasing them, or only releases them. */
   async half(keys: string[], phase: "down" | "up"): Promise<void> {
     const bits = chordEvents(keys)[keys.length - 1]?.modifiers ?? 0;
     if (phase === "up") this.held &= ~bits;
     const events = chordEvents(keys, this.held);
     if (phase === "down" && keys.every(isModifier)) this.held |= bits;
-    await this.strike(phase === "down" ? events.slice(0, keys.length) : events.slice(keys.length));
+    await this.dispatch(phase === "down" ? events.slice(0, keys.length) : events.slice(keys.length));
   }
 
-  private async strike(keystrokes: Keystroke[]): Promise<void> {
+  private async dispatch(keystrokes: Keystroke[]): Promise<void> {
     if (this.noClipboard() && keystrokes.some(usesClipboard))
       throw new PageError("A task that has secrets cannot copy or paste. Type the text instead.");
     for (let start = 0; start < keystrokes.length; start += KEYSTROKES_AT_ONCE) {

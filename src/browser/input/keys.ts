@@ -80,14 +80,14 @@ function keyNamed(name: string): Key {
   const key = CHARACTERS.get(wanted ?? name) ?? NAMED.get(wanted?.toLowerCase() ?? plain);
   if (key) return key;
   if (name.length === 1) return { key: name, text: name };
+  const names = Object.keys(NAMED_CODES).filter((known) => !/^F\d/.test(known));
   throw new PageError(
-    `"${name}" is not a key. Use one character or one of ${Object.keys(NAMED_CODES)
-      .filter((known) => !/^F\d/.test(known))
-      .join(", ")}, ` + `Space, F1 to F12, joined by + as in Control+a. Text is entered with browser_type.`,
+    `"${name}" is not a key. Use one character or one of ${names.join(", ")}, ` +
+      "Space, F1 to F12, joined by + as in Control+a. Text is entered with browser_type.",
   );
 }
 
-/** @throws PageError for a key that is not one of the four */
+/** @throws PageError for a key other than Alt, Control, Meta and Shift */
 export function modifiersNamed(names: readonly string[]): Modifier[] {
   return names.map((name) => {
     if (isModifier(name)) return keyNamed(name).key as Modifier;
@@ -110,7 +110,7 @@ export function usesClipboard(stroke: Keystroke): boolean {
   return key === "Delete" ? modifiers === SHIFT : /^[cxv]$/i.test(key) && (modifiers & ~SHIFT) !== 0;
 }
 
-/** `moves`: it only moves the focus or the selection. `shortcut`: a page may take it for a command. */
+/** `moves`: the keys only move the focus or the selection. `shortcut`: a page may treat them as a command. */
 export function natureOf(names: readonly string[]): "moves" | "presses" | "shortcut" | "edits" {
   const keys = names.map((name) => keyNamed(name).key);
   const others = keys.filter((key) => !Object.hasOwn(MODIFIER_BITS, key)).join("+");

@@ -5,12 +5,12 @@ import { modifierBits } from "./keys.js";
 
 export const NOTCH_PIXELS = 120;
 const BUTTON_BITS = { left: 1, right: 2, middle: 4 };
-/** Pages tell a drag from a click by its moves, and many need several. */
-const MOVES_A_LEG = 5;
+/** Many pages recognise a drag only after several moves. */
+const MOVES_PER_SEGMENT = 5;
 
 type MouseEvent = Protocol.Input.DispatchMouseEventRequest;
 
-export interface PressOptions {
+interface PressOptions {
   /** @default "left" */
   button?: MouseButton;
   modifiers?: Modifier[];
@@ -21,7 +21,6 @@ export interface ClickOptions extends PressOptions {
   clicks?: number;
 }
 
-/** One tab's pointer: where it is, and which buttons are down. */
 export class Mouse {
   position: Point = { x: 0, y: 0 };
   private readonly down = new Set<MouseButton>();
@@ -57,18 +56,15 @@ export class Mouse {
     await this.press(start, options);
     for (const to of path) {
       const from = this.position;
-      for (let move = 1; move <= MOVES_A_LEG; move++) {
-        const share = move / MOVES_A_LEG;
-        await this.move(
-          { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share },
-          options.modifiers,
-        );
+      for (let move = 1; move <= MOVES_PER_SEGMENT; move++) {
+        const share = move / MOVES_PER_SEGMENT;
+        const step = { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
+        await this.move(step, options.modifiers);
       }
     }
     await this.release(this.position, options);
   }
 
-  /** `notches` of the wheel are `NOTCH_PIXELS` each. */
   wheel({ x, y }: Point, direction: ScrollDirection, notches: number, modifiers?: Modifier[]): Promise<void> {
     const distance = notches * NOTCH_PIXELS * (direction === "up" || direction === "left" ? -1 : 1);
     const [deltaX, deltaY] = direction === "up" || direction === "down" ? [0, distance] : [distance, 0];

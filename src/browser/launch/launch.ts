@@ -74,7 +74,7 @@ export interface ChromiumProcess {
   connection: CdpConnection;
   /** A folder that is deleted when the browser ends. */
   scratch: string;
-  /** The end of what it has written to stderr. */
+  /** The end of Chromium's stderr. */
   log(): string;
   logged: ChangeNotifier;
   /** Resolves once no process and no temporary file is left. */
@@ -115,7 +115,7 @@ export async function startChromium(options: LaunchOptions, env = process.env): 
   const quit = () =>
     within(QUIT_WAIT_MS, Promise.all([once(child, "exit"), connection.root.send("Browser.close")].map(ignoreErrors)));
   const kill = async () => {
-    // A profile's cookies are written out only when its browser is closed in good order.
+    // A profile's cookies are written to disk only when the browser shuts down cleanly.
     if (options.userDataDir !== undefined && !connection.root.closedBy) quitting ??= quit();
     await quitting;
     connection.close();
@@ -133,14 +133,12 @@ export async function startChromium(options: LaunchOptions, env = process.env): 
 /** A PDF that a page makes in memory passes no network, so only this setting keeps it out of the viewer. */
 async function newProfile(folder: string): Promise<string> {
   await mkdir(join(folder, "Default"), { recursive: true });
-  await writeFile(
-    join(folder, "Default/Preferences"),
-    JSON.stringify({ plugins: { always_open_pdf_externally: true } }),
-  );
+  const preferences = { plugins: { always_open_pdf_externally: true } };
+  await writeFile(join(folder, "Default/Preferences"), JSON.stringify(preferences));
   return folder;
 }
 
-/** Starts a local Chromium that any CDP client can connect to. It ends with `kill`, or with this process. */
+/** Starts a local Chromium for any CDP client to use. It runs until `kill` is called or this process exits. */
 export async function launchChrome(options: LaunchOptions = {}): Promise<{ wsUrl: string; kill: () => Promise<void> }> {
   const args = [...(options.args ?? []), `--remote-debugging-port=${options.port ?? 0}`];
   const chromium = await startChromium({ ...options, args });

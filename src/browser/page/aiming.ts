@@ -16,7 +16,7 @@ export function aim(frames: Frames, target: Target, purpose: Purpose): Promise<A
   return repeatable(frames, () => aimOnce(frames, target, purpose));
 }
 
-/** What a key would go to. With `submits`, a field stands for its form's button. */
+/** With `submits`, a field stands for its form's button. */
 export function aimKeys(frames: Frames, submits: boolean, shortcut = false): Promise<Aimed<KeyAim>> {
   const inFrame = async (frame: Frame): Promise<KeyAim> => {
     const aimed = await (frames.touched = frame).call("aimKeys", submits, shortcut);
@@ -30,12 +30,11 @@ export function aimPage(frames: Frames): Promise<Aimed> {
   return repeatable(frames, () => (frames.touched = frames.main).call("aimPage"));
 }
 
-/** @param look must leave the frame that it ends in as the touched one */
+/** @param look must set `frames.touched` to the frame that holds the subject */
 export async function repeatable<S extends Subject>(frames: Frames, look: () => Promise<S>): Promise<Aimed<S>> {
   return { ...(await look()), frame: frames.touched, again: () => repeatable(frames, look) };
 }
 
-/** A box of a frame, in the tab's viewport. */
 export async function inViewport({ parent }: Frame, box: Box): Promise<Box | undefined> {
   const [outer] = parent ? await parent.frame.call("boxesThrough", parent.ref, [box]) : [];
   return parent ? outer && inViewport(parent.frame, outer) : box;
@@ -54,7 +53,7 @@ async function aimOnce(frames: Frames, target: Target, purpose: Purpose): Promis
     }
     if (!aimed.scrolled) return aimed;
     if (round === AIMS_THROUGH_FRAMES) throw new PageError(`${aimed.control} keeps moving, so it was left alone.`);
-    // Frames in other processes hear of a scroll only later, and may answer it with one of their own.
+    // Frames in other processes learn of a scroll late, and may react with a scroll of their own.
     await frames.main.wait("drawn");
   }
 }

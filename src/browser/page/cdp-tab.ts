@@ -25,14 +25,13 @@ const CATCH_UP_MS = 2000;
 export interface Dialog {
   type: Protocol.Page.DialogType;
   message: string;
-  /** What a prompt's field holds at first. */
+  /** The initial text of a prompt's field. */
   suggestion?: string;
-  /** The frame that opened it. */
+  /** The URL of the frame that opened the dialog. */
   url: string;
 }
 
-/** A file chooser that the page has asked for. */
-export interface Chooser extends Protocol.Page.FileChooserOpenedEvent {
+interface Chooser extends Protocol.Page.FileChooserOpenedEvent {
   session: CdpSession;
 }
 
@@ -43,7 +42,6 @@ export interface TabOwner {
   changes: ChangeNotifier;
   display: Display;
   keyring: Keyring;
-  /** What the names of the controls that need approval contain. */
   askBefore: string[];
   socketRules: SocketRules;
   /** Whether the page is waiting on a write, which is a good reason for it to be silent. */
@@ -58,7 +56,7 @@ export interface TabOwner {
   expectDownload(withinMs: number, askedAt?: number): void;
 }
 
-/** One page of a browser. */
+/** One tab of a browser, driven over CDP. It navigates, sends mouse and keyboard input, and takes screenshots. */
 export class CDPTab {
   /** @internal */
   owner: TabOwner = {
@@ -90,7 +88,7 @@ export class CDPTab {
   readonly keyboard: Keyboard;
   /** @internal */
   readonly picture = new EarlyPicture(() => this.screenshot());
-  /** @internal It shows nothing on the screen, and the next input dismisses it. */
+  /** @internal The open file chooser. It shows nothing on the screen, and the next input dismisses it. */
   chooser: Chooser | undefined;
   /** @internal The names of the files that were attached since the page was loaded. */
   attached: string[] = [];
@@ -100,10 +98,10 @@ export class CDPTab {
   dialog: Dialog | undefined;
   /** The address failed to load, and the browser shows its own error page. */
   unreachable = false;
-  /** Why the last page that failed to load did. */
+  /** The reason for the latest failed page load. */
   loadError = "";
   private address = "about:blank";
-  /** The tab's own, and those of its workers and of its frames in other processes. */
+  /** The sessions of the tab, its workers and its out-of-process frames. */
   private readonly sessions = new Set<CdpSession>();
   private setUp: Promise<void> | undefined;
 
@@ -122,7 +120,7 @@ export class CDPTab {
       sender,
       refs: owner,
       rules: () => ({ askBefore: owner().askBefore, hasSecrets: owner().keyring.hidesAnything }),
-      metPassword: (value) => owner().keyring.learn(value),
+      foundPassword: (value) => owner().keyring.learn(value),
       mainFrameId: () => this.activity.mainFrame ?? "",
     });
     this.send = sender(session);
@@ -156,7 +154,7 @@ export class CDPTab {
     if (errorText && !isDownload) throw new PageError(`${url} could not be opened: ${explainNetworkError(errorText)}.`);
   }
 
-  /** With every secret blacked out. A region is drawn anew, as large as fits the viewport. */
+  /** Takes a screenshot with every secret blacked out. A `region` is magnified to fit the viewport. */
   screenshot(region?: Region): Promise<Screenshot> {
     return screenshotOf(this, region);
   }
@@ -190,7 +188,10 @@ export class CDPTab {
     this.picture.keep(await settle(this, since));
   }
 
-  /** @internal For when a look comes next. The wait cannot see all that moves in a frame, and a secret must be found first. */
+  /**
+   * @internal Like `settle`, but starts the next screenshot early, unless there are frames (whose motion the wait
+   * cannot fully see) or secrets (which must be located first).
+   */
   async settleForLook(since: number): Promise<void> {
     const isPlain = this.activity.frames.size === 0 && !this.owner.keyring.hidesAnything;
     this.picture.keep(await settle(this, since, isPlain ? this.picture.begin : undefined));
@@ -226,7 +227,7 @@ export class CDPTab {
     await this.session.send("Page.setInterceptFileChooserDialog", { enabled });
   }
 
-  /** @internal Another client of the page undoes this when it leaves. */
+  /** @internal Sets the viewport and focus. Use `again` after another CDP client detaches, which undoes both. */
   async emulate(again = false): Promise<void> {
     const { session } = this;
     const { width, height } = this.display;
@@ -315,7 +316,7 @@ export class CDPTab {
     ]);
   }
 
-  /** For the tab's own session, and for that of each frame in a process of its own. */
+  /** Called for the tab's session, and for the session of each out-of-process frame. */
   private async watchFrames(session: CdpSession, frameId?: string): Promise<void> {
     this.frames.watch(session, frameId);
     session.on("Page.fileChooserOpened", (event) => {

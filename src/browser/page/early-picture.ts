@@ -1,14 +1,14 @@
 import type { Screenshot } from "./screenshots.js";
 import { ignoreErrors } from "../../base/ignore-errors.js";
 
-/** No wait has watched the page since, so after this long it may have changed. */
+/** Nothing watches the page once it has settled, so an older screenshot may be out of date. */
 const FRESH_MS = 30;
 
 type Attempt = Promise<Screenshot | undefined>;
 
 /**
- * A screenshot takes longer than the two frames that show a page to be still, so it is begun beside them. It is kept only
- * if nothing moved in them.
+ * A screenshot takes longer than the two frames that show a page to be still, so it starts during those frames. It is
+ * kept only if nothing moved.
  */
 export class EarlyPicture {
   private kept: { attempt: Attempt; at: number } | undefined;
@@ -21,7 +21,6 @@ export class EarlyPicture {
     this.kept = begun && { ...begun, at: performance.now() };
   }
 
-  /** The one that was kept, or else a new one. */
   async take(): Promise<Screenshot> {
     const { kept } = this;
     this.kept = undefined;

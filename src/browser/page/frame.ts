@@ -10,23 +10,22 @@ const PROBE_ROUNDS = 6;
 const READERS = new Set<keyof PageApi>(["snapshot", "find", "readText", "hasElement", "drawnText", "locate"]);
 
 export interface FrameHost {
-  /** As `session.send`, with the tab's patience. */
   sender(session: CdpSession): CdpSession["send"];
   nextRef(): number;
   rules(): PageRules;
-  metPassword(value: string): void;
-  minted(frame: Frame, from: number, to: number): void;
+  foundPassword(value: string): void;
+  refsAssigned(frame: Frame, from: number, to: number): void;
 }
 
 interface SerializedNode {
   value?: { backendNodeId?: number; mode?: string; shadowRoot?: SerializedNode | null };
 }
 
-/** A document, and those of its origin inside it, seen from a world that the page's scripts cannot reach. */
+/** A document and its same-origin frames, seen from an isolated world that the page's scripts cannot reach. */
 export class Frame {
-  /** The frames of other origins in this one, by their element's ref. */
+  /** The cross-origin child frames, by their element's ref. */
   readonly children = new Map<string, Frame>();
-  /** Its document has been replaced. */
+  /** The frame's document has been replaced. */
   gone = false;
   private readonly send: CdpSession["send"];
   private world: Promise<number> | undefined;
@@ -35,21 +34,21 @@ export class Frame {
     private readonly host: FrameHost,
     readonly session: CdpSession,
     readonly id: string,
-    /** The frame around this one, and our element's ref in that. */
+    /** The parent frame, and the ref of this frame's element in it. */
     readonly parent?: { frame: Frame; ref: string },
   ) {
     this.send = host.sender(session);
   }
 
-  /** Two calls that give out refs must not overlap in different frames, or both would give out the same. */
+  /** Calls that assign refs must not overlap in different frames, or both would assign the same refs. */
   async call<K extends keyof PageApi>(name: K, ...args: Parameters<PageApi[K]>): Promise<ReturnType<PageApi[K]>> {
     for (let round = 0; ; round++) {
       // JSON would turn an argument that is left out into null.
       const given = args.slice(0, args.findLastIndex((argument) => argument !== undefined) + 1);
       const values = [name, given, this.host.nextRef(), this.host.rules()].map((value) => ({ value }));
       const answer = (await this.invoke("run", values, { returnByValue: true })).value as Answer;
-      this.host.minted(this, answer.firstRef, answer.nextRef);
-      for (const password of answer.passwords) this.host.metPassword(password);
+      this.host.refsAssigned(this, answer.firstRef, answer.nextRef);
+      for (const password of answer.passwords) this.host.foundPassword(password);
       if (answer.refusal !== undefined) throw new (answer.stale ? StaleRefError : PageError)(answer.refusal);
       const again = answer.unprobed && READERS.has(name) && round < PROBE_ROUNDS && (await this.openClosedRoots());
       if (!again) return answer.value as ReturnType<PageApi[K]>;
@@ -78,7 +77,7 @@ export class Frame {
     return node.frameId;
   }
 
-  /** Returns whether any was found. */
+  /** Returns whether any closed shadow root was found. */
   private async openClosedRoots(): Promise<boolean> {
     const additionalParameters = { maxNodeDepth: 0, includeShadowTree: "none" };
     const serializationOptions = { serialization: "deep", maxDepth: 2, additionalParameters } as const;
@@ -108,14 +107,14 @@ export class Frame {
       if (exceptionDetails) throw new CdpError(exceptionDetails.exception?.description ?? exceptionDetails.text);
       return result;
     } catch (error) {
-      const passing = error instanceof CdpError || error instanceof DialogOpenError;
-      if (passing && this.world === world) this.world = undefined;
+      const transient = error instanceof CdpError || error instanceof DialogOpenError;
+      if (transient && this.world === world) this.world = undefined;
       throw error;
     }
   }
 
   private context(): Promise<number> {
-    // The number of a context that has ended may be another's by now.
+    // The id of a destroyed context may have been reused by now.
     if (this.gone) return Promise.reject(new CdpError("The page has been replaced."));
     return (this.world ??= this.createWorld());
   }

@@ -6,18 +6,18 @@ import { Frame, type FrameHost } from "./frame.js";
 /** An advertisement that hangs must not hold up the page around it. */
 const ANSWER_TIMEOUT_MS = 2000;
 
-export interface FramesHost extends Pick<FrameHost, "sender" | "rules" | "metPassword"> {
+interface FramesHost extends Pick<FrameHost, "sender" | "rules" | "foundPassword"> {
   session: CdpSession;
   mainFrameId(): string;
   refs(): { nextRef: number };
 }
 
-/** A tab's main frame, its frames of other origins, and which of them gave out each ref. */
+/** A tab's main frame and cross-origin frames, and which frame assigned each ref. */
 export class Frames {
   /** The frame that last had input. */
   touched: Frame | undefined;
   private top: Frame | undefined;
-  /** For a frame in a process of its own. */
+  /** The sessions of out-of-process frames, by frame id. */
   private readonly sessions = new Map<string, CdpSession>();
   private readonly inner = new Set<Frame>();
   private readonly owners = new Map<string, Frame>();
@@ -27,7 +27,7 @@ export class Frames {
     this.frameHost = {
       ...host,
       nextRef: () => host.refs().nextRef,
-      minted: (frame, from, to) => {
+      refsAssigned: (frame, from, to) => {
         host.refs().nextRef = Math.max(host.refs().nextRef, to);
         for (let number = from; frame.parent && number < to; number++) this.owners.set(`e${number}`, frame);
       },
@@ -38,7 +38,7 @@ export class Frames {
     return (this.top ??= new Frame(this.frameHost, this.host.session, this.host.mainFrameId()));
   }
 
-  /** The main frame, and those of other origins that have been looked into. */
+  /** The main frame, and the cross-origin frames that have been read. */
   get known(): Frame[] {
     return [this.main, ...[...this.inner].filter(isLive)];
   }
@@ -48,13 +48,13 @@ export class Frames {
     return this.owners.size > 0;
   }
 
-  /** For a ref that is no longer any frame's, this is the main frame, which will say that it has none such. */
+  /** The frame that assigned `ref`. If that frame is gone, the main frame, which will report the ref as stale. */
   of(ref: string | undefined): Frame {
     const frame = this.owners.get(ref ?? "");
     return frame && isLive(frame) ? frame : this.main;
   }
 
-  /** The frame of another origin that an element shows. Undefined while that does not answer. */
+  /** The cross-origin frame that an element shows. Undefined while the frame does not answer. */
   async child(parent: Frame, ref: string): Promise<Frame | undefined> {
     try {
       const known = parent.children.get(ref);
@@ -66,12 +66,11 @@ export class Frames {
     }
   }
 
-  /** A way into any one frame, for a node that the browser has named. It must give out no refs. */
+  /** A temporary handle on any frame, for a node that the browser has named. It must not assign refs. */
   visit(session: CdpSession, id: string): Frame {
     return new Frame(this.frameHost, session, id);
   }
 
-  /** For the tab's own session, and for that of each frame in a process of its own. */
   watch(session: CdpSession, frameId?: string): void {
     if (frameId) {
       this.sessions.set(frameId, session);

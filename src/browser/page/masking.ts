@@ -1,4 +1,4 @@
-import { CdpError, StaleRefError } from "../cdp/errors.js";
+import { unlessFrameGone } from "../cdp/errors.js";
 import type { Frame } from "./frame.js";
 import type { Frames } from "./frames.js";
 import type { Box } from "../in-page/dom.js";
@@ -9,27 +9,23 @@ const MAX_FRAMES = 20;
 export const WHOLE_VIEW: Box = { left: 0, top: 0, right: 100_000, bottom: 100_000 };
 
 /**
- * Where the view shows a secret. The texts come out to be searched, so that no page is given a secret to search for.
- * @returns undefined if one has shown since the last call, and may be gone again
+ * The boxes where the view shows a secret. The text is searched here, so that no page is given the secrets.
+ * @returns undefined if a secret has appeared since the last call, and may be gone again
  */
 export async function secretBoxes(frames: Frames, redactor: Redactor): Promise<Box[] | undefined> {
-  let [visits, fleeting] = [0, false];
+  let [visits, appearedBriefly] = [0, false];
   const inFrame = async (frame: Frame): Promise<Box[]> => {
     const { text, passing, frames: foreign } = await frame.call("drawnText");
-    fleeting ||= redactor.find(passing).length > 0;
+    appearedBriefly ||= redactor.find(passing).length > 0;
     const boxes = await frame.call("boxesOf", redactor.find(text));
     for (const { ref, box } of foreign) {
       const child = ++visits <= MAX_FRAMES ? await frames.child(frame, ref) : undefined;
-      const inner = child && (await inFrame(child).catch(unlessLeft));
+      const inner = child && (await unlessFrameGone(inFrame(child)));
       if (!inner) boxes.push(box);
       else if (inner.length > 0) boxes.push(...(await frame.call("boxesThrough", ref, inner)));
     }
     return boxes;
   };
   const boxes = await inFrame(frames.main);
-  return fleeting ? undefined : boxes;
-}
-
-function unlessLeft(error: unknown): undefined {
-  if (!(error instanceof CdpError || error instanceof StaleRefError)) throw error;
+  return appearedBriefly ? undefined : boxes;
 }

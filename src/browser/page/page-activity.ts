@@ -6,21 +6,21 @@ import { unlessGone } from "../cdp/errors.js";
 const NAVIGATION_TIMEOUT_MS = 30_000;
 /** A request that has been made this many times in a row with no action between is the page polling. */
 const POLLING_STREAK = 3;
-/** One that then stays away this long was only a burst. */
+/** A polled request that then pauses this long was only a burst. */
 const POLLING_GAP_MS = 3000;
 const STREAMS = new Set(["EventSource", "WebSocket", "Media", "Ping", "Prefetch", "CSPViolationReport"]);
 
-export interface ActivityHost {
+interface ActivityHost {
   changes: ChangeNotifier;
   /** Whether a navigation has a reason to be slow. */
   excused(): boolean;
   note(text: string): void;
 }
 
-/** What a tab is loading, kept from its events, so that a wait ends the moment there is nothing left to wait for. */
+/** Tracks what a tab is loading, so that a wait can end as soon as nothing is left to wait for. */
 export class PageActivity {
   mainFrame: string | undefined;
-  /** Counts what has started since the tab was opened, to tell whether anything did during a pause. */
+  /** Counts the requests and navigations so far, to tell whether any started during a pause. */
   started = 0;
   /** The navigation under way is a reload, or a move back or forward. */
   revisiting = false;
@@ -74,7 +74,7 @@ export class PageActivity {
     session.onClose(() => this.endNavigation());
   }
 
-  /** For the page's own session, and for those of its cross-site frames and workers. */
+  /** Called for the page's session, and for the sessions of its cross-site frames and workers. */
   watchNetwork(session: CdpSession): void {
     session.on("Page.frameAttached", ({ frameId }) => this.frames.add(frameId));
     session.on("Page.frameDetached", ({ frameId, reason }) => {
@@ -85,7 +85,7 @@ export class PageActivity {
     session.on("Network.loadingFinished", ({ requestId }) => this.endRequest(requestId));
     session.on("Network.loadingFailed", ({ requestId }) => this.endRequest(requestId));
     session.on("Network.responseReceived", ({ requestId, type, response }) => {
-      // A body that no script reads is never reported as finished. One that is read is waited for in the page.
+      // A body that no script reads is never reported as finished. `watch.ts` waits for the bodies that are read.
       const bodiless = response.status === 204 || response.status >= 400 || type === "Fetch";
       if (response.mimeType === "text/event-stream" || (bodiless && type !== "Document")) this.endRequest(requestId);
     });
@@ -99,7 +99,7 @@ export class PageActivity {
     // A worker's script is requested by the page and finished by the worker.
     if (type === "Other" || (type === "Script" && !loaderId)) return;
     const [path, query = ""] = request.url.split("?");
-    // An application that reads by POST asks one address for everything, so the body counts, without its clock and serial.
+    // An app that reads by POST uses one URL for everything, so the key includes the body, less timestamps and ids.
     const asked = `${query} ${request.postData?.slice(0, 500) ?? ""}`.replace(/[\d.]{5,}|"id":\s*\d+/g, "");
     const key = `${request.method} ${path}?${asked}`;
     const overlaps = [...this.requests.values()].some((other) => other.key === key);

@@ -1,14 +1,13 @@
-import { CdpError, StaleRefError } from "../cdp/errors.js";
+import { unlessFrameGone } from "../cdp/errors.js";
 import type { Frame } from "./frame.js";
 import type { Frames } from "./frames.js";
 import type { SnapshotOptions } from "../in-page/snapshot.js";
 
-/** How many frames of other origins one reading looks into. */
 const MAX_FRAMES = 12;
 const MAX_MATCHES = 20;
 const SMALLEST_FRAME_OUTLINE = 1000;
 
-/** The outline of the page, with that of each frame of another origin in its place. */
+/** The outline of the page, with each cross-origin frame's outline in its place. */
 export async function snapshotOf(frames: Frames, options: SnapshotOptions): Promise<string> {
   let [room, visits] = [options.limit, 0];
   const outline = async (frame: Frame, own: SnapshotOptions): Promise<string[]> => {
@@ -20,7 +19,7 @@ export async function snapshotOf(frames: Frames, options: SnapshotOptions): Prom
       if (at < 0) continue;
       const child = ++visits <= MAX_FRAMES ? await frames.child(frame, ref) : undefined;
       const limit = Math.max(room, SMALLEST_FRAME_OUTLINE);
-      const inner = child && (await unlessLeft(outline(child, { ...options, ref: undefined, view, limit })));
+      const inner = child && (await unlessFrameGone(outline(child, { ...options, ref: undefined, view, limit })));
       const indent = `${/^\s*/.exec(lines[at] ?? "")?.[0]}  `;
       const under = inner ?? ["(It cannot be read now. The screenshot shows it.)"];
       if (under.length > 0) lines.splice(at, 1, `${lines[at]}:`, ...under.map((line) => indent + line));
@@ -30,7 +29,7 @@ export async function snapshotOf(frames: Frames, options: SnapshotOptions): Prom
   return (await outline(frames.of(options.ref), options)).join("\n");
 }
 
-export interface Readings<T> {
+interface Readings<T> {
   /** One for each frame, outermost first. */
   values: T[];
   /** False if some frame could not be read. */
@@ -49,7 +48,7 @@ export async function inEachFrame<T>(
     readings.values.push(await read(frame, within));
     for (const each of await frame.call("foreignFrames", within)) {
       const child = ++visits <= MAX_FRAMES ? await frames.child(frame, each) : undefined;
-      if (!child || !(await unlessLeft(visit(child)))) readings.complete = false;
+      if (!child || !(await unlessFrameGone(visit(child)))) readings.complete = false;
     }
     return true;
   };
@@ -65,13 +64,4 @@ export async function findIn(frames: Frames, query: string): Promise<string[]> {
   const { values } = await inEachFrame(frames, (frame) => frame.call("find", query));
   const best = values.flat().sort((a, b) => b.score - a.score);
   return best.slice(0, MAX_MATCHES).map(({ line }) => line);
-}
-
-async function unlessLeft<T>(reading: Promise<T>): Promise<T | undefined> {
-  try {
-    return await reading;
-  } catch (error) {
-    if (error instanceof CdpError || error instanceof StaleRefError) return undefined;
-    throw error;
-  }
 }

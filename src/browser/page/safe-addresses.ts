@@ -21,14 +21,13 @@ export class SafeAddresses {
   private readonly pressed = new LRUCache<string, true>({ max: REMEMBERED });
   /** The pages that the tab has shown, oldest first. */
   private shown: string[] = [];
-  /** The navigation under way: whether what it is redirected to is safe, and where it began. */
+  /** The navigation under way: whether its redirect targets are safe, and its first URL. */
   private chain: { trusted: boolean; first: string } | undefined;
-  /** What a press had asked for, when the site sent the browser elsewhere. A sign-in leads back to that. */
+  /** The URL that a press asked for before the site redirected it. A sign-in leads back to this URL. */
   private deferred: string | undefined;
   /** What was done last: Perdure opened an address, a sign-in form was used, or something else was pressed. */
   private last: "open" | "signIn" | "press" | undefined;
 
-  /** The latest page of the tab that is safe. */
   get lastSafe(): string | undefined {
     return this.shown.findLast((url) => this.isSafe(url));
   }
@@ -72,13 +71,13 @@ export class SafeAddresses {
     );
   }
 
-  /** For a page that was open before anything was pressed. */
+  /** Marks as safe a page that was open before anything was pressed. */
   trust(url: string): void {
     this.safe.set(withoutFragment(url), "loaded");
     this.arrived(url);
   }
 
-  /** For a page that an earlier browser had reached by a press. */
+  /** Marks as unsafe a page that an earlier browser had reached by a press. */
   distrust(url: string, lastSafe: string | undefined): void {
     this.shown = [];
     if (lastSafe) this.trust(lastSafe);

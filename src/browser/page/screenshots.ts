@@ -11,6 +11,7 @@ import type { Display } from "../images/viewport.js";
 const MAX_ZOOM = 4;
 const MASKING_TRIES = 3;
 
+/** An encoded image of a tab, with its size in pixels. */
 export interface Screenshot {
   data: Buffer;
   mimeType: "image/jpeg" | "image/png";
@@ -18,15 +19,13 @@ export interface Screenshot {
   height: number;
 }
 
-/** What a screenshot needs of a tab. */
-interface Pictured {
+interface ScreenshotTab {
   send: CdpSession["send"];
   frames: Frames;
   owner: { display: Display; keyring: Keyring; note(text: string): void };
 }
 
-/** With every secret blacked out. A region is drawn anew, as large as fits the viewport. */
-export async function screenshotOf(tab: Pictured, region?: Region): Promise<Screenshot> {
+export async function screenshotOf(tab: ScreenshotTab, region?: Region): Promise<Screenshot> {
   const { format, ...viewport } = tab.owner.display;
   const clip = region && (await clipOf(tab, region));
   const capture = async (format: Display["format"]) => {
@@ -45,9 +44,9 @@ export async function screenshotOf(tab: Pictured, region?: Region): Promise<Scre
   return { data, mimeType: `image/${format}`, ...(size ?? viewport) };
 }
 
-/** A picture counts only if the secrets were in the same places before it and after it. */
+/** A screenshot is accepted only if the secrets were in the same places before and after it. */
 async function masked(
-  { frames, owner }: Pictured,
+  { frames, owner }: ScreenshotTab,
   capture: (format: Display["format"]) => Promise<Buffer>,
   placed: (box: Box) => Box,
 ): Promise<Buffer> {
@@ -67,7 +66,8 @@ async function masked(
   }
 }
 
-async function clipOf({ send, owner }: Pictured, [left, top, right, bottom]: Region): Promise<Protocol.Page.Viewport> {
+async function clipOf({ send, owner }: ScreenshotTab, region: Region): Promise<Protocol.Page.Viewport> {
+  const [left, top, right, bottom] = region;
   const { pageX, pageY } = (await send("Page.getLayoutMetrics")).cssVisualViewport;
   const [width, height] = [right - left, bottom - top];
   const scale = Math.min(MAX_ZOOM, owner.display.width / width, owner.display.height / height);

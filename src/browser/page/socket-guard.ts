@@ -1,5 +1,5 @@
-// Interception never sees a WebSocket, and the proxy cannot read one. A page reports each message as it sends it, though.
-// So the proxy holds a socket's bytes until the page's reports are in, and cuts the socket if a secret was among them.
+// Interception never sees a WebSocket, and the proxy cannot read its messages, but a page reports each message that it
+// sends. So the proxy holds a socket's bytes until the reports arrive, and cuts the socket if they contain a secret.
 import type { Protocol } from "devtools-protocol";
 import { hostAndPortOf, plainHost, type HostAndPort } from "../../loop/policy/domains.js";
 import type { CdpSession } from "../cdp/cdp-connection.js";
@@ -23,7 +23,6 @@ interface ReportedSocket {
   gone?: boolean;
 }
 
-/** A WebSocket's connection to the proxy. */
 interface Connection {
   place: HostAndPort;
   /** Absent if no page has reported it, as for a shared or service worker. */
@@ -60,13 +59,12 @@ export class SocketGuard {
   sent(id: string, { opcode, payloadData }: Protocol.Network.WebSocketFrame): void {
     const socket = this.sockets.get(id);
     if (!socket || !this.keyring.guardsAgainst(socket.url)) return;
+    const payload = Buffer.from(payloadData, opcode === TEXT_FRAME ? "utf8" : "base64");
     // Chromium reports a Blob as a binary message with nothing in it.
     socket.refusal ??=
       opcode !== TEXT_FRAME && payloadData === ""
         ? "it would have been sent a Blob, which cannot be searched for secrets"
-        : sendsSecret(
-            this.keyring.strayIn(socket.url, Buffer.from(payloadData, opcode === TEXT_FRAME ? "utf8" : "base64")),
-          );
+        : sendsSecret(this.keyring.strayIn(socket.url, payload));
   }
 
   closed(id: string): void {
@@ -79,7 +77,7 @@ export class SocketGuard {
     for (const [id, socket] of this.sockets) if (socket.tab === tab) this.closed(id);
   }
 
-  /** `mayLeave` is asked before each chunk of the connection, and gives undefined if the chunk need not wait. */
+  /** `mayLeave` is called before each chunk of the connection, and returns undefined if the chunk need not wait. */
   connect(place: HostAndPort): { mayLeave: (greeting: boolean) => Promise<boolean> | undefined; close(): void } {
     const connection: Connection = { place };
     this.connections.add(connection);
@@ -94,7 +92,7 @@ export class SocketGuard {
     };
   }
 
-  /** Of several sockets to one place, the proxy cannot tell which is which. So they are cleared or refused together. */
+  /** The proxy cannot tell apart sockets to the same host and port, so they are cleared or refused together. */
   private async clear(connection: Connection, greeting: boolean): Promise<boolean> {
     const { place } = connection;
     if (this.pair(place).some(({ socket }) => !socket)) await this.catchUp();
@@ -114,7 +112,7 @@ export class SocketGuard {
     return refusal === undefined && connection.socket !== undefined && !connection.socket.gone;
   }
 
-  /** Gives each new connection to `place` the oldest reported socket that has none. Returns the connections to `place`. */
+  /** Pairs each new connection to `place` with the oldest unpaired socket. Returns the connections to `place`. */
   private pair(place: HostAndPort): Connection[] {
     const connections = [...this.connections].filter((each) => isTo(place, each.place));
     for (const connection of connections)

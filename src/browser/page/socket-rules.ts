@@ -1,4 +1,4 @@
-// Interception does not see WebSockets. Where there is no proxy of ours, the browser is told that it is offline for them.
+// Interception does not see WebSockets. Without our proxy, they are blocked by emulating an offline network for them.
 import type { Protocol } from "devtools-protocol";
 import type { DomainRule } from "../../loop/policy/domains.js";
 import type { SessionPolicy } from "../../loop/policy/policy.js";
@@ -6,19 +6,13 @@ import type { CdpSession } from "../cdp/cdp-connection.js";
 
 export type SocketRules = Protocol.Network.NetworkConditions[];
 
-/** The first that matches counts. */
+const UNTHROTTLED = { latency: 0, downloadThroughput: -1, uploadThroughput: -1 };
+
+/** The browser applies the first rule that matches. */
 export function socketRulesOf(policy: SessionPolicy): SocketRules {
   const { allowed, blocked } = policy.domainRules();
   const rule = (authority: string, offline: boolean) =>
-    ["ws", "wss"].map((scheme) => {
-      return {
-        urlPattern: `${scheme}://${authority}/*`,
-        offline,
-        latency: 0,
-        downloadThroughput: -1,
-        uploadThroughput: -1,
-      };
-    });
+    ["ws", "wss"].map((scheme) => ({ urlPattern: `${scheme}://${authority}/*`, offline, ...UNTHROTTLED }));
   const authorities = ({ host, port, wide }: DomainRule) => {
     const name = host.includes(":") ? `[${host.replaceAll(":", "\\:")}]` : `${wide ? "{*.}?" : ""}${host}{.}?`;
     // An address leaves out its scheme's usual port.

@@ -6,7 +6,7 @@ import type { TabGroup } from "../context/tab-group.js";
 
 /** The domains that reach no further than one page. */
 const PAGE_DOMAINS = /^(Page|Runtime|DOM|Input|Emulation|Network|Log|CSS|Accessibility|Inspector)\./;
-/** These read the machine's files, or take the browser's own settings out of our hands. */
+/** These methods read the machine's files, or override browser settings that we control. */
 const FORBIDDEN =
   /^(DOM\.(setFileInputFiles|getFileInfo)|Input\.dispatchDragEvent|Network\.loadNetworkResource|Page\.(setDownloadBehavior|crash))$/;
 const COOKIE_CALLS = /^Storage\.(get|set|clear)Cookies$/;
@@ -20,7 +20,7 @@ export interface CdpMessage {
   error?: { message: string };
 }
 
-/** Speaks for the browser to another CDP client, as if one task's tabs were all that it had. */
+/** Acts as the browser for another CDP client, exposing only one task's tabs. */
 export class CdpBridge {
   private readonly sessions = new Map<string, CdpSession>();
   private readonly pages = new Map<string, Promise<string | undefined>>();

@@ -17,7 +17,7 @@ Socket.prototype.connect = () => {
   throw new Error("A script reaches the network only through its pages.");
 };
 
-// Playwright looks around the machine as it loads, and would fail on being refused an answer.
+// Playwright probes the file system as it loads, and would fail on a permission error.
 const { existsSync } = fs;
 fs.existsSync = (path) => process.permission.has("fs.read", String(path)) && existsSync(path);
 

@@ -4,7 +4,7 @@ import http from "node:http";
 import https from "node:https";
 import { connect, isIPv6, type LookupFunction, type Socket } from "node:net";
 import { getProxyForUrl } from "proxy-from-env";
-import type { Destination } from "./socks.js";
+import type { HostAndPort } from "../../loop/policy/domains.js";
 
 const CONNECT_TIMEOUT_MS = 20_000;
 
@@ -15,7 +15,7 @@ const loopback: LookupFunction = (_name, _options, callback) =>
     { address: "::1", family: 6 },
   ]);
 
-/** What a name stands for is judged as it is used, so that the answer cannot change in between. */
+/** Checks a name's addresses in the lookup that the connection uses, so DNS cannot change after the check. */
 function lookupUnless(refusalOf: (address: string) => string | undefined): LookupFunction {
   return (name, options, callback) =>
     lookup(name, { ...options, all: true }, (error, addresses) => {
@@ -26,7 +26,7 @@ function lookupUnless(refusalOf: (address: string) => string | undefined): Looku
 
 /** Connects to a site, through the proxy of HTTPS_PROXY or HTTP_PROXY unless the site is local or in NO_PROXY. */
 export async function dial(
-  { host, port }: Destination,
+  { host, port }: HostAndPort,
   refusalOf: (address: string) => string | undefined,
 ): Promise<Socket> {
   const authority = `${isIPv6(host) ? `[${host}]` : host}:${port}`;

@@ -5,8 +5,8 @@ let skipped = 0;
 let lastGap = Date.now() - performance.now();
 
 /**
- * Milliseconds that never run backwards, and that include time for which the machine was suspended. The monotonic
- * clock alone leaves that out, and would let a worker that wakes up believe in a lease that has long gone to another.
+ * Monotonic milliseconds that include time for which the machine was suspended. Without that time, a worker that wakes
+ * up could trust a lease that has long since passed to another worker.
  */
 export function fenceClock(): number {
   const now = performance.now();

@@ -1,26 +1,27 @@
 import { once } from "node:events";
 import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
 import { hasCode, messageOf } from "../../base/errors.js";
+import type { HostAndPort } from "../../loop/policy/domains.js";
 import type { NetworkPolicy } from "../gate/network-policy.js";
 import { dial } from "./dial.js";
 import { fenceClock } from "./fence-clock.js";
 import { OriginGuard } from "./origin-guard.js";
-import { readDestination, socksReply, type Destination } from "./socks.js";
+import { readDestination, socksReply } from "./socks.js";
 
-/** The one way out of a browser context. It lives in the lease holder's process, and so stops when that does. */
+/** A browser context's only route to the network. It runs in the lease holder's process, and stops with it. */
 export class LeaseProxy {
   /** The fence: after this moment of `fenceClock()`, nothing more is forwarded. */
   openUntil = Infinity;
   networkPolicy: NetworkPolicy | undefined;
   private readonly origins = new Map<string, OriginGuard>();
-  private readonly sockets = new Map<Socket, Destination | undefined>();
+  private readonly sockets = new Map<Socket, HostAndPort | undefined>();
   private readonly failures = new Map<string, string>();
 
   /** WebSockets come in by a port of their own, so the proxy knows them even when they are encrypted. */
   private constructor(private readonly servers: { requests: Server; webSockets: Server }) {
     for (const server of Object.values(servers)) {
       server.on("connection", (browser) => void this.accept(browser, server === servers.webSockets));
-      // Out of file handles, say. Chromium sees that one connection fail.
+      // For example, the process is out of file handles. Only that connection fails.
       server.on("error", (error) => console.error(`The browser's proxy could not take a connection: ${error.message}`));
     }
   }
@@ -43,7 +44,7 @@ export class LeaseProxy {
     return this.guardOf(keyOf(url)).watchWrite();
   }
 
-  /** Why the last connection to this URL's host failed. Chromium itself only learns that the proxy said no. */
+  /** Why the last connection to this URL's host failed. Chromium learns only that the proxy refused. */
   failureOf(url: string): string | undefined {
     return URL.canParse(url) ? this.failures.get(keyOf(new URL(url))) : undefined;
   }
@@ -55,7 +56,7 @@ export class LeaseProxy {
     for (const socket of this.sockets.keys()) socket.destroy();
   }
 
-  /** Cuts the connections that the network policy, whose policy has changed, would no longer allow. */
+  /** Cuts the connections that the network policy no longer allows. */
   review(): void {
     for (const [socket, destination] of this.sockets)
       if (destination && this.networkPolicy?.refusalOf(destination)) socket.destroy();

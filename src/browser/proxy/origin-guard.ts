@@ -15,8 +15,8 @@ interface WatchedWrite {
 }
 
 /**
- * Chromium sends a request again, unseen by the gate, when a connection that it had used before closes without an
- * answer. This keeps such a hang-up from it until the write is answered, or else makes sure that the retry fails.
+ * When a reused connection closes without an answer, Chromium resends the request, unseen by the gate. This class hides
+ * the hang-up from Chromium until the write is answered, or else makes sure that the retry fails.
  */
 export class OriginGuard implements TunnelOwner {
   private readonly tunnels = new Set<Tunnel>();
@@ -73,7 +73,7 @@ export class OriginGuard implements TunnelOwner {
     const carriers = [...this.tunnels].filter((tunnel) => mayCarry(tunnel, write));
     const dead = carriers.filter((tunnel) => tunnel.hungUpAt);
     const live = carriers.filter((tunnel) => !tunnel.hungUpAt);
-    // A connection died owing a reply, and none that owed one at that time is left. Later ones are the page's polls.
+    // A connection died owing a reply, and no live connection owed a reply at that time. Later requests are polls.
     const suspect = ({ awaitingSince, hungUpAt = 0 }: Tunnel) =>
       awaitingSince !== undefined && !live.some((other) => (other.awaitingSince ?? Infinity) < hungUpAt);
     const hopeless = live.length === 0 || dead.some(suspect);
@@ -89,7 +89,7 @@ export class OriginGuard implements TunnelOwner {
   }
 }
 
-/** In the clear, a connection on which the site spoke last has been answered. Under TLS that proves nothing. */
+/** Without TLS, a connection on which the site spoke last has been answered. With TLS, that proves nothing. */
 function mayCarry(tunnel: Tunnel, write: WatchedWrite): boolean {
   return tunnel.sentAt > write.since && (tunnel.encrypted === true || tunnel.awaitingSince !== undefined);
 }

@@ -1,16 +1,12 @@
 import type { Socket } from "node:net";
-
-export interface Destination {
-  host: string;
-  port: number;
-}
+import type { HostAndPort } from "../../loop/policy/domains.js";
 
 const VERSION = 5;
 const CONNECT = 1;
 const BY_NAME = 3;
 
 /** Reads the opening of a SOCKS5 exchange, as far as Chromium uses it: no login, and a host given by name. */
-export async function readDestination(client: Socket): Promise<Destination> {
+export async function readDestination(client: Socket): Promise<HostAndPort> {
   const [version, methods = 0] = await read(client, 2);
   if (version !== VERSION) throw new Error("not SOCKS5");
   await read(client, methods);

@@ -4,7 +4,7 @@ const TLS_HANDSHAKE = 0x16;
 const TLS_ALERT = 0x15;
 /** TLS 1.3 disguises an alert as data, but its size gives it away: two bytes, a type and a tag. */
 const DISGUISED_ALERT = Buffer.of(0x17, 3, 3, 0, 19);
-/** How long a record that may be a goodbye is held, to see whether the hang-up follows. */
+/** How long a record that may be a closing alert is held, to see whether a hang-up follows. */
 const ALERT_HOLD_MS = 200;
 
 export interface TunnelOwner {
@@ -17,7 +17,7 @@ export interface TunnelOwner {
   changed(tunnel: Tunnel): void;
 }
 
-/** Whether bytes may leave, or undefined if they need not wait to be told. `greeting`: they set up TLS. */
+/** Whether a chunk may leave, or undefined if it need not wait. `greeting`: the chunk is a TLS handshake. */
 export type Clearance = (greeting: boolean) => Promise<boolean> | undefined;
 
 /** One connection between Chromium and a site. It reads no content, only who spoke when. */
@@ -90,7 +90,7 @@ export class Tunnel {
 
   private receive(chunk: Buffer): void {
     this.flushAlert();
-    // Chromium takes a TLS goodbye for a hang-up, so that has to be hidden too.
+    // Chromium treats a closing TLS alert as a hang-up, so the alert has to be hidden too.
     const alertAt = this.encrypted && this.owner.guarded(this) ? trailingAlertAt(chunk) : chunk.length;
     if (alertAt < chunk.length) {
       this.heldAlert = chunk.subarray(alertAt);

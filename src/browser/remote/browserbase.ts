@@ -2,8 +2,8 @@ import type Browserbase from "@browserbasehq/sdk";
 import { UsageError } from "../../base/errors.js";
 import { withOwnVariables } from "../../system/sdk-variables.js";
 import {
-  asking,
-  openAlone,
+  callProvider,
+  openStandalone,
   ProviderError,
   statusOf,
   type BrowserProvider,
@@ -21,7 +21,7 @@ export interface BrowserbaseOptions {
   projectId?: string;
   /** A running session to use in place of a new one. It is never released. @default none */
   sessionId?: string;
-  /** How long a session may live. A task that outlives it goes on in another. @default 3600 */
+  /** How long a session may live. A task that outlives it continues in a new session. @default 3600 */
   timeoutSeconds?: number;
   /** @default BROWSERBASE_BASE_URL, else Browserbase's own */
   baseURL?: string;
@@ -38,17 +38,13 @@ export class BrowserbaseProvider implements BrowserProvider {
     const apiKey = options.apiKey || env.BROWSERBASE_API_KEY?.trim();
     if (!apiKey) throw new UsageError("Browserbase needs a key. Set BROWSERBASE_API_KEY.");
     const projectId = options.projectId || env.BROWSERBASE_PROJECT_ID || undefined;
-    this.#options = {
-      ...options,
-      apiKey,
-      projectId,
-      baseURL: options.baseURL ?? (env.BROWSERBASE_BASE_URL || undefined),
-    };
+    const baseURL = options.baseURL ?? (env.BROWSERBASE_BASE_URL || undefined);
+    this.#options = { ...options, apiKey, projectId, baseURL };
     this.creates = options.sessionId === undefined;
   }
 
   open(tag: string): Promise<RemoteSession> {
-    return this.ask(async (client) => {
+    return this.withClient(async (client) => {
       const { apiKey, sessionId: given } = this.#options;
       const existing = given ?? (await this.tagged(client, tag))[0];
       const { id, status, connectUrl } = existing
@@ -59,18 +55,14 @@ export class BrowserbaseProvider implements BrowserProvider {
       const view = await ignoreErrors(client.sessions.debug(id));
       const wsUrl =
         connectUrl ?? `wss://connect.browserbase.com?${new URLSearchParams({ apiKey, sessionId: id }).toString()}`;
-      return {
-        wsUrl,
-        sessionId: id,
-        liveViewUrl: view?.debuggerFullscreenUrl,
-      };
+      return { wsUrl, sessionId: id, liveViewUrl: view?.debuggerFullscreenUrl };
     });
   }
 
   async release(tag: string): Promise<void> {
     if (!this.creates) return;
     const { projectId } = this.#options;
-    await this.ask(async (client) => {
+    await this.withClient(async (client) => {
       for (const id of await this.tagged(client, tag))
         await client.sessions.update(id, { status: "REQUEST_RELEASE", projectId });
     });
@@ -96,23 +88,22 @@ export class BrowserbaseProvider implements BrowserProvider {
     }
   }
 
-  private async ask<T>(calls: (client: Browserbase) => Promise<T>): Promise<T> {
+  private async withClient<T>(calls: (client: Browserbase) => Promise<T>): Promise<T> {
     const { apiKey, baseURL } = this.#options;
     // The SDK's own retry of a create would make a second session.
     this.#client ??= import("@browserbasehq/sdk").then(({ Browserbase: Client }) =>
       withOwnVariables(BROWSERBASE, baseURL, () => new Client({ apiKey, baseURL, maxRetries: 0 })),
     );
     const client = await this.#client;
-    return asking("Browserbase", apiKey, () => calls(client));
+    return callProvider("Browserbase", apiKey, () => calls(client));
   }
 }
 
 const isLive = (status: string) => status === "RUNNING" || status === "PENDING";
 
-/** Makes a Browserbase session, or finds the one that is named, for `CdpConnection.connect`. */
+/** Creates a Browserbase session, or finds the one in `sessionId`. Pass its `wsUrl` to `CdpConnection.connect`. */
 export async function connectBrowserbase(options: BrowserbaseOptions = {}): Promise<CloudBrowser> {
   // A caller who only closes the connection must not be left paying for a session.
-  return openAlone(
-    new BrowserbaseProvider({ ...options, session: { keepAlive: false, ...options.session } }, process.env),
-  );
+  const session = { keepAlive: false, ...options.session };
+  return openStandalone(new BrowserbaseProvider({ ...options, session }, process.env));
 }

@@ -6,7 +6,7 @@ import { KernelProvider, type KernelOptions } from "./kernel.js";
 import { ProviderError, type BrowserProvider, type RemoteSession } from "./provider.js";
 
 export interface CdpOptions {
-  /** Its `ws:` or `wss:` address, or the `http:` one of its debugging port. @default PERDURE_CDP_URL */
+  /** The browser's `ws:` or `wss:` URL, or the `http:` URL of its debugging port. @default PERDURE_CDP_URL */
   url?: string;
 }
 
@@ -69,9 +69,7 @@ async function socketOf(url: URL): Promise<RemoteSession> {
   } catch (error) {
     const cause = error instanceof Error && error.cause ? error.cause : error;
     // The rest of such a URL is often a credential.
-    throw new ProviderError(
-      `There is no browser at ${url.host}: ${messageOf(cause).replaceAll(version.href, "…")}`,
-      false,
-    );
+    const reason = messageOf(cause).replaceAll(version.href, "…");
+    throw new ProviderError(`There is no browser at ${url.host}: ${reason}`, false);
   }
 }

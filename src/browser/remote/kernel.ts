@@ -3,8 +3,8 @@ import { UsageError } from "../../base/errors.js";
 import { requirePackages } from "../../system/optional-packages.js";
 import { withOwnVariables } from "../../system/sdk-variables.js";
 import {
-  asking,
-  openAlone,
+  callProvider,
+  openStandalone,
   ProviderError,
   unlessMissing,
   type BrowserProvider,
@@ -40,10 +40,10 @@ export class KernelProvider implements BrowserProvider {
     this.creates = options.sessionId === undefined;
   }
 
-  /** The tag is the session's name, of which Kernel allows one at a time. */
+  /** The tag is the session's name. Kernel allows one session with a given name at a time. */
   open(tag: string): Promise<RemoteSession> {
     const { sessionId: given, timeoutSeconds = 600, session } = this.#options;
-    return this.ask(async ({ browsers }) => {
+    return this.withClient(async ({ browsers }) => {
       const found = await unlessMissing(browsers.retrieve(given ?? tag));
       const existing = found?.deleted_at ? undefined : found;
       if (given && !existing) throw new ProviderError(`Kernel has no running session ${given}.`, false);
@@ -54,23 +54,23 @@ export class KernelProvider implements BrowserProvider {
 
   async release(tag: string): Promise<void> {
     if (!this.creates) return;
-    await this.ask(async ({ browsers }) => {
+    await this.withClient(async ({ browsers }) => {
       const found = await unlessMissing(browsers.retrieve(tag));
       if (found) await unlessMissing(browsers.deleteByID(found.session_id));
     });
   }
 
-  private async ask<T>(calls: (client: Kernel) => Promise<T>): Promise<T> {
+  private async withClient<T>(calls: (client: Kernel) => Promise<T>): Promise<T> {
     const { apiKey, baseURL } = this.#options;
     this.#client ??= import("@onkernel/sdk").then(({ Kernel: Client }) =>
       withOwnVariables(KERNEL, baseURL, () => new Client({ apiKey, baseURL, maxRetries: 0 })),
     );
     const client = await this.#client;
-    return asking("Kernel", apiKey, () => calls(client));
+    return callProvider("Kernel", apiKey, () => calls(client));
   }
 }
 
-/** Makes a Kernel browser, or finds the one that is named, for `CdpConnection.connect`. */
+/** Creates a Kernel browser, or finds the one in `sessionId`. Pass its `wsUrl` to `CdpConnection.connect`. */
 export async function connectKernel(options: KernelOptions = {}): Promise<CloudBrowser> {
-  return openAlone(new KernelProvider(options, process.env));
+  return openStandalone(new KernelProvider(options, process.env));
 }

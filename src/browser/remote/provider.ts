@@ -3,30 +3,29 @@ import { clip, oneLine } from "../../base/text.js";
 import { BrowserError } from "../cdp/errors.js";
 
 export interface RemoteSession {
-  /** It often holds a credential. */
+  /** The browser's CDP URL, which often contains a credential. */
   wsUrl: string;
   sessionId?: string;
-  /** Where a person can watch. */
   liveViewUrl?: string;
 }
 
 /** Where an agent's browsers come from, if not from the worker's own Chromium. */
 export interface BrowserProvider {
-  /** Whether each task gets a session of its own. Otherwise all use one that we were given, and never end. */
+  /** Whether each task gets its own session. Otherwise all tasks share a given session, which we never end. */
   readonly creates: boolean;
-  /** The session that has this tag, made if there is none. So a call that is made again makes no second one. */
+  /** Finds or creates the session with this tag, so a retry never creates a second session. */
   open(tag: string): Promise<RemoteSession>;
   /** Ends every session that was made with this tag. */
   release(tag: string): Promise<void>;
 }
 
-/** A session for a caller who connects by itself. */
+/** A cloud browser session that the caller connects to and releases. */
 export interface CloudBrowser extends RemoteSession {
   /** Ends the session, unless it was given by its id. */
   release(): Promise<void>;
 }
 
-export async function openAlone(provider: BrowserProvider): Promise<CloudBrowser> {
+export async function openStandalone(provider: BrowserProvider): Promise<CloudBrowser> {
   const tag = `perdure-${crypto.randomUUID()}`;
   return { ...(await provider.open(tag)), release: () => provider.release(tag) };
 }
@@ -46,18 +45,16 @@ export function statusOf(error: unknown): number | undefined {
   return typeof status === "number" ? status : undefined;
 }
 
-/** Runs calls of a provider's SDK, and turns what goes wrong into a `ProviderError` that does not hold the key. */
-export async function asking<T>(provider: string, apiKey: string, calls: () => Promise<T>): Promise<T> {
+/** Turns an error of a provider's SDK into a `ProviderError` that does not contain the key. */
+export async function callProvider<T>(provider: string, apiKey: string, calls: () => Promise<T>): Promise<T> {
   try {
     return await calls();
   } catch (error) {
     if (error instanceof ProviderError) throw error;
     const status = statusOf(error);
     const transient = status === undefined || status >= 500 || [408, 409, 429].includes(status);
-    throw new ProviderError(
-      `${provider} failed: ${clip(oneLine(messageOf(error).replaceAll(apiKey, "…")), 300)}`,
-      transient,
-    );
+    const reason = clip(oneLine(messageOf(error).replaceAll(apiKey, "…")), 300);
+    throw new ProviderError(`${provider} failed: ${reason}`, transient);
   }
 }
 

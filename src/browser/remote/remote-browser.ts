@@ -10,27 +10,27 @@ import { ProviderError, type BrowserProvider, type RemoteSession } from "./provi
 import { ignoreErrors } from "../../base/ignore-errors.js";
 
 const CONNECT_TIMEOUT_MS = 30_000;
-/** How long a provider that is busy or down is waited for, before that counts as a failure of the browser. */
-const PROVIDER_PATIENCE_MS = 3 * 60_000;
-/** Providers close a connection that is idle, and one that has gone silent shows only when it is used. */
+/** How long a busy or unavailable provider is retried. */
+const PROVIDER_RETRY_MS = 3 * 60_000;
+/** Providers close idle connections, and a dead connection is noticed only when it is used. */
 const PING_INTERVAL_MS = 15_000;
-const PARTING_MS = 3000;
+const CLOSE_TIMEOUT_MS = 3000;
 
 /** One lease's hold on a remote browser. Leaving it ends only the connection. */
-export interface RemoteVisit {
+interface RemoteVisit {
   context: AttachedBrowser;
-  /** After `openUntil`, by `fenceClock()`, nothing more is sent to the browser but the aborting of writes. */
+  /** After `openUntil`, by `fenceClock()`, only calls that abort requests are sent to the browser. */
   fence: { openUntil: number };
   leave(): Promise<void>;
 }
 
-/** A task's remote browser, which outlives its leases. What is known of it is in the store, or found by its tag. */
+/** A task's remote browser, which outlives its leases. Its tabs are in the store, and its tag finds its session. */
 export class RemoteBrowser {
   constructor(
     private readonly provider: BrowserProvider,
     private readonly records: TaskRecords,
     private readonly taskId: string,
-    /** The task that shows it, where it belongs to an agent that keeps it from task to task. */
+    /** The task that shows the live view. It differs from `taskId` if an agent keeps the browser between tasks. */
     private readonly visitor = taskId,
   ) {}
 
@@ -51,13 +51,10 @@ export class RemoteBrowser {
         .map(({ targetId }) => targetId);
       const survivors = known?.tabs.filter((targetId) => pages.includes(targetId)) ?? [];
       const open = provider.creates || !hasStartPage ? pages[0] : undefined;
-      // A task that has been here before takes the tab that it had, or a new one, and never somebody else's.
+      // A returning task takes the tab that it had, or a new tab, and never somebody else's.
       const lent = known && !provider.creates ? pages.find((targetId) => targetId === known.lent) : open;
-      const context = await AttachedBrowser.enter(
-        connection,
-        provider.creates,
-        survivors.length > 0 ? survivors : lent ? [lent] : [],
-      );
+      const targetIds = survivors.length > 0 ? survivors : lent ? [lent] : [];
+      const context = await AttachedBrowser.enter(connection, provider.creates, targetIds);
       context.reattached = survivors.length > 0;
       await context.tabs.active();
       const note = () =>
@@ -65,13 +62,13 @@ export class RemoteBrowser {
       await note();
       if (this.visitor !== taskId)
         await records.writeBrowser(this.visitor, { tabs: [], liveViewUrl: session.liveViewUrl });
-      const noting = keepNoted(context, note);
+      const noting = keepTabsRecorded(context, note);
       const ping = () =>
         connection.root.send("Browser.getVersion").catch((error: Error) => connection.close(error.message));
       const pings = setInterval(() => void ping(), PING_INTERVAL_MS).unref();
       const leave = async () => {
         clearInterval(pings);
-        await within(PARTING_MS, context.close());
+        await within(CLOSE_TIMEOUT_MS, context.close());
         connection.close();
         await noting;
       };
@@ -82,7 +79,7 @@ export class RemoteBrowser {
     }
   }
 
-  /** Ends the session that was made for the task. In one that we were given, it closes the tabs that the task opened. */
+  /** Ends the session that was created for the task. In a given session, only closes the task's own tabs. */
   async release(): Promise<void> {
     const { provider, records, taskId } = this;
     const known = provider.creates ? undefined : await records.readBrowser(taskId);
@@ -100,16 +97,16 @@ export class RemoteBrowser {
     return `perdure-${this.records.tagOf(this.taskId)}`;
   }
 
-  /** A call that is under way is never cut short, or its session would be made after the task had looked for it. */
+  /** A call under way is never aborted, or its session could be created after the task had looked for it. */
   private async open(signal: AbortSignal): Promise<RemoteSession | undefined> {
     const began = performance.now();
     for (let pause = 500; !signal.aborted; pause = Math.min(pause * 2, 15_000)) {
       try {
         return await this.provider.open(this.tag);
       } catch (error) {
-        const patient =
-          error instanceof ProviderError && error.transient && performance.now() - began < PROVIDER_PATIENCE_MS;
-        if (!patient) throw error;
+        const retry =
+          error instanceof ProviderError && error.transient && performance.now() - began < PROVIDER_RETRY_MS;
+        if (!retry) throw error;
       }
       await ignoreErrors(sleep(pause, undefined, { signal }));
     }
@@ -125,15 +122,15 @@ async function connect({ wsUrl }: RemoteSession, maySend: () => boolean): Promis
   });
 }
 
-/** Keeps the store's list of the task's tabs up to date, until the connection ends. */
-async function keepNoted({ tabs }: AttachedBrowser, note: () => Promise<void>): Promise<void> {
+/** Runs until the connection ends. */
+async function keepTabsRecorded({ tabs }: AttachedBrowser, note: () => Promise<void>): Promise<void> {
   const over = () => tabs.fault !== undefined || tabs.connection.root.closedBy !== undefined;
   const stop = tabs.connection.root.onClose(() => tabs.changes.notify());
   for (let noted = tabs.targetIds().join(); ;) {
     await tabs.changes.until(() => over() || tabs.targetIds().join() !== noted);
     if (over()) return stop();
     noted = tabs.targetIds().join();
-    // With a list that is behind, the next lease takes fewer tabs, or restores them.
+    // If the stored list is stale, the next lease takes fewer tabs, or restores them.
     await ignoreErrors(note());
   }
 }

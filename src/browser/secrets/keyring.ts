@@ -12,7 +12,7 @@ const PLACEHOLDER = /\{\{\s*(secret|totp)\s*:\s*([^{}]{0,100}?)\s*\}\}/g;
 const SHORTEST_LEARNT = 6;
 const MAX_LEARNT = 20;
 /** A longer request is searched for the usual encodings of a secret, and not for every spelling. */
-const MAX_SPELT_OUT = 2 ** 20;
+const MAX_SEARCHED_BYTES = 2 ** 20;
 
 export interface Secret {
   name: string;
@@ -28,7 +28,7 @@ export function placeholdersIn(text: string): { kind: string; name: string }[] {
   return [...text.matchAll(PLACEHOLDER)].map(([, kind = "", name = ""]) => ({ kind, name }));
 }
 
-/** The secrets of the task that holds a browser: it gives each to its own hosts, and takes them out of all that leaves. */
+/** The secrets of the task that holds a browser. Gives each only to its own hosts, and redacts it from output. */
 export class Keyring {
   /** Replaced whenever there is something more to hide. */
   redactor = new Redactor([]);
@@ -39,7 +39,7 @@ export class Keyring {
   private secrets: (Secret & { codes: Codes | undefined })[] = [];
   private hidden: Hidden[] = [];
   private learnt: Hidden[] = [];
-  /** The values that pages have been given, each with the means to find it in what they send. */
+  /** The values that pages have been given, each with a redactor that finds it in requests. */
   private readonly given = new Map<string, { name: string; hosts: SecretHosts; finder: Redactor }>();
   private readonly typedByModel = new Set<string>();
   private record: (use: SecretUse) => Promise<void> = async () => undefined;
@@ -67,7 +67,7 @@ export class Keyring {
 
   readonly redact = (text: string): string => this.redactor.redact(text);
 
-  /** What was typed in an earlier browser may still be on the site's pages. */
+  /** Registers a secret that was typed in an earlier browser, since the site's pages may still show it. */
   recall({ name, use, at }: SecretUse): void {
     const secret = this.secrets.find((each) => each.name === name);
     if (!secret || use === "basic") return;
@@ -81,19 +81,16 @@ export class Keyring {
     if (text.length <= 200) this.typedByModel.add(text);
   }
 
-  /** Takes in a password that was entered by other means, as by a person at the browser. */
+  /** Hides a password that was entered by other means, such as by a person at the browser. */
   learn(value: string): void {
     if (value.length < SHORTEST_LEARNT || value.length > 200 || /^(.)\1*$/.test(value)) return;
-    if (
-      this.typedByModel.has(value) ||
-      this.redactor.find(value).some(({ start, end }) => end - start === value.length)
-    )
-      return;
+    if (this.typedByModel.has(value)) return;
+    if (this.redactor.find(value).some(({ start, end }) => end - start === value.length)) return;
     this.learnt = [...this.learnt.slice(1 - MAX_LEARNT), { value, label: "••••••" }];
     this.redactor = new Redactor([...this.hidden, ...this.learnt]);
   }
 
-  /** A person is about to have typed this password. It replaces what they had typed of it before. */
+  /** Hides the password that a person is typing. `before` is the part that they had already typed. */
   expect(value: string, before: string): void {
     const longer = value.startsWith(before) && before.length < SHORTEST_LEARNT;
     const kept = this.learnt.filter((each) => !longer || each.value !== before).slice(1 - MAX_LEARNT);
@@ -112,8 +109,8 @@ export class Keyring {
   }
 
   /**
-   * `template` with its secrets filled in, for the document at `address`.
-   * @param page tells that document from the next
+   * Returns `template` with its secrets filled in, for the document at `address`.
+   * @param page identifies the document, so that no two documents get the same one-time code
    */
   async fillIn(template: string, address: string, page: string): Promise<string> {
     this.check(template, address);
@@ -133,7 +130,7 @@ export class Keyring {
     return template.replace(PLACEHOLDER, () => values.shift() ?? "");
   }
 
-  /** @throws PageError if the login is that host's, but would cross the network unencrypted */
+  /** @throws PageError if the host has a login, but the login would cross the network unencrypted */
   async loginFor(origin: URL): Promise<{ username: string; password: string } | undefined> {
     const logins = this.secrets.filter(({ httpUser }) => httpUser !== undefined);
     const secret = logins.find(({ hosts }) => hosts.has(origin));
@@ -149,7 +146,7 @@ export class Keyring {
     return [...this.given.values()].some(({ hosts }) => !hosts.has(url));
   }
 
-  /** The same for a connection, whose scheme is not known. */
+  /** Like `guardsAgainst`, for a connection whose scheme is not known. */
   guardsAgainstPlace(place: HostAndPort): boolean {
     return [...this.given.values()].some(({ hosts }) => !hosts.domains.has(place));
   }
@@ -157,7 +154,7 @@ export class Keyring {
   /** The name of a secret that a page was given, that is in one of `contents`, and that may not go to `url`. */
   strayIn(url: URL, ...contents: (string | Buffer)[]): string | undefined {
     const holds = (finder: Redactor, content: string | Buffer) =>
-      finder.find(content.slice(0, MAX_SPELT_OUT).toString()).length > 0 ||
+      finder.find(content.slice(0, MAX_SEARCHED_BYTES).toString()).length > 0 ||
       (typeof content !== "string" && finder.occursIn(content));
     return [...this.given.values()].find(
       ({ hosts, finder }) => !hosts.has(url) && contents.some((content) => holds(finder, content)),

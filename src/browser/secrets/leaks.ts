@@ -11,5 +11,4 @@ export function searchedHeaders(headers: Record<string, string>): string {
   return lines.join("\n");
 }
 
-/** The reason to give for stopping what holds the secret `name`. */
 export const sendsSecret = (name: string | undefined) => name && `it would have been sent the secret ${name}`;

@@ -1,16 +1,16 @@
-/** A shorter secret is hidden only in the field that holds it. To hide every "7" would garble the page, and tell. */
+/** A shorter secret is hidden only in its own field. Hiding every "7" would garble the page and reveal it. */
 const SHORTEST = 3;
-/** A shorter one counts only as a whole word, and only as it is written. */
+/** A shorter secret matches only as a whole word, and only in its own letter case. */
 const DISTINCTIVE = 6;
-/** A longer one is sought piece by piece, which keeps the pattern small. */
+/** A longer secret is matched piece by piece, which keeps each pattern small. */
 const PIECE = 48;
 const SHORTEST_CUT = 4;
 
 const ENTITIES: Record<string, string> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos" };
 const ESCAPES: Record<string, string> = { "\n": "n", "\r": "r", "\t": "t" };
 
-/** Our own words in what the model reads. They stay, though a secret be the same word. */
-const OURS = [
+/** Our own markup in what the model reads. It is never redacted, even if a secret is the same word. */
+const OWN_MARKUP = [
   String.raw`\{\{(?:secret|totp):\w+\}\}`,
   String.raw`\[(?:ref=e\d+|type=(?:password|date|time|file))\]`,
   String.raw`<\/?page_content>`,
@@ -19,7 +19,7 @@ const OURS = [
 
 export interface Hidden {
   value: string;
-  /** What stands in its place. */
+  /** The text that replaces the value. */
   label: string;
   /** The value is a number that does not count inside a longer number. */
   wholeNumber?: boolean;
@@ -34,7 +34,7 @@ export interface Finding {
 /** Finds secrets in text: as they are, in any letter case, escaped for a URL, HTML or JSON, and in base64 or hex. */
 export class Redactor {
   private readonly sought: (Hidden & { patterns: RegExp[] })[];
-  private readonly ours = new RegExp(OURS, "gm");
+  private readonly ours = new RegExp(OWN_MARKUP, "gm");
 
   constructor(private readonly hidden: readonly Hidden[]) {
     this.sought = hidden
@@ -46,7 +46,7 @@ export class Redactor {
   find(text: string): Finding[] {
     const found = this.sought.flatMap(({ value, label, patterns }) => [
       ...patterns.flatMap((pattern) => spansOf(pattern, text)).map((span) => ({ ...span, label })),
-      ...cutShort(value, text).map((span) => ({ ...span, label })),
+      ...clippedSpans(value, text).map((span) => ({ ...span, label })),
     ]);
     const ours = found.length > 0 ? spansOf(this.ours, text) : [];
     const merged: Finding[] = [];
@@ -71,7 +71,7 @@ export class Redactor {
     return redacted + text.slice(from);
   }
 
-  /** For the whole value of a field, where even the shortest secret can be told. */
+  /** Redacts the whole value of a field, where even the shortest secret can be recognised. */
   redactValue(value: string): string {
     return this.hidden.find((each) => each.value === value)?.label ?? this.redact(value);
   }
@@ -112,7 +112,7 @@ function patternsOf({ value, wholeNumber }: Hidden): RegExp[] {
   return [...whole, new RegExp(`${edge}(?:${encoded.join("|")})${edge}={0,2}`, "gi")];
 }
 
-/** They overlap, so that their findings merge into one. */
+/** The pieces overlap, so that their findings merge into one. */
 function piecesOf(text: string): string[] {
   const characters = [...text];
   const pieces = [characters.slice(-PIECE).join("")];
@@ -122,12 +122,11 @@ function piecesOf(text: string): string[] {
   return pieces;
 }
 
-/** The value as it is, and as JSON and an address would have it. */
 function escapesOf(value: string): string[] {
   return [...new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())])];
 }
 
-/** Base64 differs by where in the encoded text the secret begins, so there are three of each. */
+/** Base64 depends on the secret's offset in the encoded text, so each form has three encodings. */
 function encodingsOf(value: string): string[] {
   // A page's `btoa` takes each character as one byte.
   const forms = [...escapesOf(value).map((text) => Buffer.from(text)), Buffer.from(value, "latin1")];
@@ -141,8 +140,8 @@ function encodingsOf(value: string): string[] {
 }
 
 /**
- * Matches the text with each character in any of its forms. No stretch of text can match in two ways, or a search
- * that fails late would take for ever. So a run of spaces or of backslashes counts as one, and takes all there are.
+ * A pattern for `text` with each character in any of its forms. To avoid catastrophic backtracking, no text may match
+ * in two ways, so a run of spaces or backslashes counts as one character and consumes the whole run.
  */
 function spelling(text: string, { spaced = false, thorough = true } = {}): string {
   const runs = text.match(/\s+|\\+|[^]/gu) ?? [];
@@ -157,8 +156,8 @@ function spelling(text: string, { spaced = false, thorough = true } = {}): strin
 }
 
 /**
- * The longer forms come first, since each begins with a character that may itself be the one sought.
- * @param thorough also for letters and digits, which hardly any encoder escapes
+ * The patterns for one character, longest first, since an escape may begin with the character itself.
+ * @param thorough include escapes for letters and digits, which hardly any encoder escapes
  */
 function formsOf(character: string, thorough: boolean): string[] {
   const code = character.codePointAt(0) ?? 0;
@@ -170,7 +169,7 @@ function formsOf(character: string, thorough: boolean): string[] {
       .toString(16)
       .padStart(width, "0")
       .replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
-  // A run of backslashes before it has taken this one's too.
+  // A preceding run of backslashes has already consumed this escape's backslash.
   const slash = character === "\\" ? String.raw`(?<=\\)` : String.raw`\\{0,4}(?<=\\)`;
   const units = character.split("").map((unit) => `${slash}u${hex(unit.charCodeAt(0), 4)}`);
   const bytes = [...Buffer.from(character)].map((byte) => `%(?:25){0,2}${hex(byte, 2)}`);
@@ -186,7 +185,7 @@ function formsOf(character: string, thorough: boolean): string[] {
 }
 
 /** Long texts are clipped before they come here, and the cut may fall inside a secret. */
-function cutShort(value: string, text: string): { start: number; end: number }[] {
+function clippedSpans(value: string, text: string): { start: number; end: number }[] {
   const forms = escapesOf(value);
   return spansOf(/…/g, text).flatMap(({ start: end }) =>
     forms.flatMap((form) => {

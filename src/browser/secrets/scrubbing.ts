@@ -6,7 +6,7 @@ import type { Redactor } from "./redactor.js";
 /** A larger file would take too long to search for every spelling of a secret. */
 const MAX_SEARCHED_TEXT = 2 * 2 ** 20;
 
-/** What holds a secret is left out whole. Redacted, it would be of no use to its site. */
+/** Drops each item that contains a secret. A redacted item would be of no use to its site. */
 export function scrubItems(items: StorageItems, redactor: Redactor): StorageItems {
   return items.filter((item) => item.every((text) => isClean(text, redactor)));
 }

@@ -25,7 +25,7 @@ export class SecretHosts {
     return /^(https|wss):$/.test(url.protocol) || isLoopback(place.host) || this.unencrypted.has(place);
   }
 
-  /** The host is one of these, and only the lack of encryption keeps the secret from it. */
+  /** Whether the host is allowed, and only the lack of encryption keeps the secret from it. */
   lacksHttps(url: URL): boolean {
     return this.domains.has(hostAndPortOf(url)) && !this.has(url);
   }

@@ -10,7 +10,7 @@ export class Codes {
 
   private constructor(private readonly totp: TOTP) {}
 
-  /** Undefined if `value` is no seed. */
+  /** Undefined if `value` is not a seed. */
   static of(value: string): Codes | undefined {
     try {
       if (value.startsWith("otpauth:")) {

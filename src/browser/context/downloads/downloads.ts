@@ -15,19 +15,18 @@ export const BROKEN_OFF = "the site refused it or broke off";
 export interface Download {
   name: string;
   content: Buffer;
-  /** The encoding that its site said it has. */
+  /** The encoding that the site declared. */
   charset?: string;
 }
 
-/** Keeps a finished download, and returns what to tell the model. */
-export type DownloadKeeper = (download: Download) => Promise<string>;
+/** Stores a finished download, and returns what to tell the model. */
+type DownloadKeeper = (download: Download) => Promise<string>;
 
-/** The downloads of one task's tabs. */
 export class Downloads {
   readonly running = new Map<string, { name: string; since: number; charset?: string }>();
-  /** By address. The browser announces a download without the headers of its response. */
+  /** By URL. The browser announces a download without its response headers. */
   readonly charsets = new LRUCache<string, string>({ max: 100 });
-  private hooks: DownloadKeeper | undefined;
+  private keeper: DownloadKeeper | undefined;
   private expected: { until: number; surely: boolean } | undefined;
   private lastBegun = 0;
 
@@ -36,15 +35,15 @@ export class Downloads {
     private readonly note: (text: string) => void,
   ) {}
 
-  /** Starts afresh for another task. What is still coming for the one before is dropped. */
-  reset(hooks: DownloadKeeper): void {
-    this.hooks = hooks;
+  /** Starts over for another task, and drops the previous task's unfinished downloads. */
+  reset(keeper: DownloadKeeper): void {
+    this.keeper = keeper;
     this.running.clear();
   }
 
   /**
-   * The page has done something that a download may follow, and the browser announces one only later.
-   * @param askedAt when it asked for one, if it surely did
+   * Notes that a download may follow, since the browser announces downloads late.
+   * @param askedAt when the page asked for the download, if it certainly did
    */
   expect(withinMs: number, askedAt?: number): void {
     const until = (askedAt ?? performance.now()) + withinMs;
@@ -52,7 +51,7 @@ export class Downloads {
     this.expected = { until, surely: askedAt !== undefined };
   }
 
-  /** False if there are too many, and this one should be stopped. */
+  /** Returns false if too many downloads are running, and this download should be stopped. */
   begin(id: string, name: string, url: string): boolean {
     this.expected = undefined;
     this.lastBegun = performance.now();
@@ -61,25 +60,25 @@ export class Downloads {
     return this.running.size <= MAX_AT_ONCE;
   }
 
-  /** Never rejects: why there is no content is told to the model. */
+  /** Never rejects: a failure is reported to the model. */
   async end(id: string, content: Promise<Buffer>): Promise<void> {
-    const { hooks, running } = this;
+    const { keeper, running } = this;
     const { name = "", charset } = running.get(id) ?? {};
     const report = await content
-      .then((bytes) => (running.has(id) ? hooks?.({ name, content: bytes, charset }) : undefined))
+      .then((bytes) => (running.has(id) ? keeper?.({ name, content: bytes, charset }) : undefined))
       .catch((error: unknown) => `The file ${quoted(name)} was not downloaded: ${messageOf(error)}.`);
     if (running.delete(id) && report) this.note(report);
     this.changes.notify();
   }
 
-  async settle(hopeless: () => boolean): Promise<void> {
+  async settle(givenUp: () => boolean): Promise<void> {
     const { expected, changes, running } = this;
-    if (expected) await changes.until(() => hopeless() || !this.expected, expected.until - performance.now());
+    if (expected) await changes.until(() => givenUp() || !this.expected, expected.until - performance.now());
     if (this.expected?.surely)
       this.note("The page asked for a download that has not begun yet. Wait for it before you finish.");
     this.expected = undefined;
     const latest = Math.max(...[...running.values()].map(({ since }) => since));
-    await changes.until(() => hopeless() || running.size === 0, latest + DOWNLOAD_WAIT_MS - performance.now());
+    await changes.until(() => givenUp() || running.size === 0, latest + DOWNLOAD_WAIT_MS - performance.now());
     for (const { name } of running.values()) {
       this.note(`The file ${quoted(name)} is still downloading. It is lost if the task ends first, so wait for it.`);
     }

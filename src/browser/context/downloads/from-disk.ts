@@ -6,7 +6,7 @@ import type { CdpSession } from "../../cdp/cdp-connection.js";
 import { unlessGone } from "../../cdp/errors.js";
 import type { TabGroup } from "../tab-group.js";
 import { BROKEN_OFF, MAX_DOWNLOAD_BYTES, TOO_LARGE, TOO_MANY } from "./downloads.js";
-import { headerOf, isShownFile } from "./responses.js";
+import { headerOf, isShownFile, type Response } from "./responses.js";
 import { ignoreErrors } from "../../../base/ignore-errors.js";
 
 interface Download {
@@ -43,17 +43,15 @@ export function watchDownloadFolder(
     const refusal = download.refusal ?? (state === "canceled" ? BROKEN_OFF : undefined);
     const file = join(folder, guid);
     const content = () => (refusal ? Promise.reject(new Error(refusal)) : readFile(file));
-    // A file that cannot be deleted now goes with the browser's folder.
+    // A file that cannot be deleted now is deleted with the browser's folder.
     void ignoreErrors(
       download.owner.then((owner) => owner?.downloads.end(guid, content())).then(() => rm(file, { force: true })),
     );
   });
 }
 
-/** The response, changed so that the browser downloads it, if it is a file that the browser would otherwise show. */
-export function asDownload(
-  event: Protocol.Fetch.RequestPausedEvent,
-): Protocol.Fetch.ContinueResponseRequest | undefined {
+/** Rewrites the response for a file that the browser would display, so that the browser downloads it. */
+export function asDownload(event: Response): Protocol.Fetch.ContinueResponseRequest | undefined {
   if (!isShownFile(event)) return undefined;
   const { requestId, responseStatusCode: responseCode, responseHeaders = [] } = event;
   const parameters = headerOf(event, "content-disposition").replace(/^\s*(inline|attachment)\s*(;|$)/i, "");

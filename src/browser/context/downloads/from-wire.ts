@@ -1,5 +1,5 @@
-// In a browser that is not ours, downloads are read over CDP. That needs neither its disk nor its provider's API, and
-// leaves alone where it saves the downloads of its other tabs.
+// In an attached browser, downloads are read over CDP. That needs neither the browser's disk nor its provider's API,
+// and does not change where its other tabs save downloads.
 import { randomUUID } from "node:crypto";
 import type { Protocol } from "devtools-protocol";
 import type { CdpSession } from "../../cdp/cdp-connection.js";
@@ -9,19 +9,17 @@ import { CdpError, unlessGone } from "../../cdp/errors.js";
 import { pageScript } from "../../page/page-scripts.js";
 import type { TabGroup } from "../tab-group.js";
 import { BROKEN_OFF, MAX_DOWNLOAD_BYTES, TOO_LARGE, TOO_MANY } from "./downloads.js";
-import { headerOf, isFile } from "./responses.js";
+import { headerOf, isFile, type Response } from "./responses.js";
 
 const CHUNK_BYTES = 2 ** 20;
 const STALL_TIMEOUT_MS = 5 * 60_000;
 
-type Response = Protocol.Fetch.RequestPausedEvent;
-
-/** Returns whether the response was a file. If so, it has been dealt with. */
+/** Downloads the response if it is a file, and returns whether it was. */
 export async function captureResponse(response: Response, tabs: TabGroup): Promise<boolean> {
   const { root } = tabs.connection;
   const { requestId, frameId, networkId, responseStatusCode, request } = response;
   const tab = tabs.tabOf(frameId);
-  // Only the request of a link with `download` is unknown to a page that has been watched since it loaded.
+  // In a page watched since it loaded, only a link with `download` makes a request that has no network id.
   const byLink =
     response.resourceType === "Document" &&
     !networkId &&
@@ -32,11 +30,8 @@ export async function captureResponse(response: Response, tabs: TabGroup): Promi
   if (!byLink && !isFile(response)) return false;
   const id = randomUUID();
   const given: unknown = byLink ? (await within(1000, unlessGone(lookUp(tab, request.url))))?.value : undefined;
-  const allowed = tabs.downloads.begin(
-    id,
-    await nameOf(response, typeof given === "string" ? given : undefined),
-    request.url,
-  );
+  const name = await nameOf(response, typeof given === "string" ? given : undefined);
+  const allowed = tabs.downloads.begin(id, name, request.url);
   const read = async () => {
     if (!allowed) throw new Error(TOO_MANY);
     const length = headerOf(response, "content-encoding") ? 0 : Number(headerOf(response, "content-length"));
@@ -53,7 +48,7 @@ export async function captureResponse(response: Response, tabs: TabGroup): Promi
   return true;
 }
 
-/** For the files that a page makes itself, which pass no network. */
+/** Captures the files that a page generates itself, which never cross the network. */
 export async function captureMadeFiles(tab: CDPTab, tabs: TabGroup): Promise<() => void> {
   const stop = tab.session.on("Page.downloadWillBegin", ({ guid, url, suggestedFilename }) => {
     if (!/^(blob|data):/.test(url)) return;
@@ -108,19 +103,19 @@ async function nameOf(response: Response, fromLink: string | undefined): Promise
   ]);
   const header = headerOf(response, "content-disposition");
   const last = new URL(response.request.url).pathname.split("/").at(-1) || "download";
-  // Sites often break the header's rules, and addresses those of percent signs.
+  // Sites often send a malformed header, and URLs often have malformed percent escapes.
   const lenient = /filename="?([^";]+)/i.exec(header)?.[1];
   const name =
-    orElse(() => disposition.parse(header).parameters.filename) ??
+    unlessMalformed(() => disposition.parse(header).parameters.filename) ??
     lenient ??
     fromLink ??
-    orElse(() => decodeURIComponent(last)) ??
+    unlessMalformed(() => decodeURIComponent(last)) ??
     last;
   const extension = mime.getExtension(headerOf(response, "content-type"));
   return name.includes(".") || !extension || extension === "bin" ? name : `${name}.${extension}`;
 }
 
-function orElse<T>(attempt: () => T): T | undefined {
+function unlessMalformed<T>(attempt: () => T): T | undefined {
   try {
     return attempt();
   } catch (error) {

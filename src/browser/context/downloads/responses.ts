@@ -1,7 +1,7 @@
 import type { Protocol } from "devtools-protocol";
 import { isEncoding } from "../../../system/decode-text.js";
 
-type Response = Protocol.Fetch.RequestPausedEvent;
+export type Response = Protocol.Fetch.RequestPausedEvent;
 
 const SHOWN_TYPES =
   /^(text\/(html|plain|xml|css|javascript)|application\/([\w.-]+\+)?(xml|json|javascript)|image|audio|video|multipart)\b|^$/;
@@ -18,7 +18,7 @@ export function charsetOf(response: Response): string | undefined {
 const isPage = ({ resourceType, responseStatusCode: status = 0 }: Response) =>
   resourceType === "Document" && status >= 200 && status < 204;
 
-/** A PDF, or a text file with a name. It is downloaded though the browser would show it, since only so can it be kept. */
+/** A PDF, or a text file with a name. The browser would display it, but it can be kept only as a download. */
 export function isShownFile(response: Response): boolean {
   const type = headerOf(response, "content-type").toLowerCase();
   const named =
@@ -30,7 +30,6 @@ export function isShownFile(response: Response): boolean {
   );
 }
 
-/** Whether the response is a file of any kind, and not a page. */
 export function isFile(response: Response): boolean {
   const attached = /^attachment/i.test(headerOf(response, "content-disposition"));
   const unshown = !SHOWN_TYPES.test(headerOf(response, "content-type").toLowerCase());
