@@ -99,7 +99,7 @@ export async function followBatch(client: TaskClient, name: string, flags: Follo
       (flags.json ? console.error : console.log)(printable(summaryOf(status)));
       if (status.pending > 0) say("The same command again goes on with the rows that have not begun.");
       if (status.failed > 0 && !flags.retryFailed)
-        say("With --retry-failed, the batch command runs those that failed again.");
+        say("To run the failed rows again, repeat the batch command with --retry-failed.");
       return status.succeeded === status.rows ? EXIT.success : EXIT.failure;
     },
     farewell() {

@@ -22,7 +22,7 @@ export default async function run(instruction: string, flags: Flags): Promise<nu
     if (!(await client.reader.result(task.id))) return startOrJoin(client, task, flags);
     await client.start(task);
     say(
-      `The task ${task.id} has run before, and this is its result. To run it again, whatever the flags, use a new id.`,
+      `The task ${task.id} has run before, and this is its result. To run it again, use a new id.`,
     );
     return printResult(await client.result(task.id), flags);
   });
