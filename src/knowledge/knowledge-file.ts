@@ -24,6 +24,8 @@ const LOCK_WAIT_MS = 15_000;
 const LOCK_POLL_MS = 25;
 
 const load = createRequire(import.meta.url);
+const jsonc = () => load("jsonc-parser") as typeof Jsonc;
+const lockfile = () => load("proper-lockfile") as typeof Lockfile;
 
 /** The text of a file that people write, or undefined if there is none. @throws UsageError */
 export function readTextFile(path: string, what: string): string | undefined {
@@ -47,7 +49,7 @@ export function parseChecked<Schema extends z.ZodType>(text: string, schema: Sch
   };
   const tree = (errors: Jsonc.ParseError[]) => {
     try {
-      return (load("jsonc-parser") as typeof Jsonc).parseTree(text, errors, { disallowComments: true });
+      return jsonc().parseTree(text, errors, { disallowComments: true });
     } catch {
       // It nests deeper than the stack, so the fault goes without its place.
       return undefined;
@@ -64,8 +66,8 @@ export function parseChecked<Schema extends z.ZodType>(text: string, schema: Sch
   const { data, error } = schema.safeParse(value);
   if (!error) return data;
   const { path = [], message } = error.issues[0] ?? {};
-  const [root, { findNodeAtLocation }] = [tree([]), load("jsonc-parser") as typeof Jsonc];
-  const at = (steps: PropertyKey[]) => root && findNodeAtLocation(root, steps as Jsonc.JSONPath)?.offset;
+  const root = tree([]);
+  const at = (steps: PropertyKey[]) => root && jsonc().findNodeAtLocation(root, steps as Jsonc.JSONPath)?.offset;
   throw fault(at(path) ?? at(path.slice(0, -1)), `${path.length > 0 ? `${path.join(".")}: ` : ""}${message}`);
 }
 
@@ -91,7 +93,7 @@ export class KnowledgeFile<Schema extends z.ZodType> {
 
   async update(change: (now: z.output<Schema> | undefined) => z.output<Schema>): Promise<void> {
     const retries = { retries: LOCK_WAIT_MS / LOCK_POLL_MS, factor: 1, minTimeout: LOCK_POLL_MS };
-    const release = await (load("proper-lockfile") as typeof Lockfile).lock(this.target(), { ...LOCK, retries });
+    const release = await lockfile().lock(this.target(), { ...LOCK, retries });
     try {
       this.write(change(this.read()));
     } finally {
@@ -111,7 +113,7 @@ export class KnowledgeFile<Schema extends z.ZodType> {
   private lockSync(): () => void {
     for (const deadline = Date.now() + LOCK_WAIT_MS; ;) {
       try {
-        return (load("proper-lockfile") as typeof Lockfile).lockSync(this.target(), LOCK);
+        return lockfile().lockSync(this.target(), LOCK);
       } catch (error) {
         if (!hasCode(error, "ELOCKED") || Date.now() > deadline) throw error;
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, LOCK_POLL_MS);

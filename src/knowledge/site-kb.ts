@@ -64,9 +64,10 @@ export class SiteKB {
   /** The tips for a page. @param selectors those of the rules' selectors that the page has */
   match(url: string, selectors: readonly string[] = []): string[] {
     const page = URL.parse(url);
-    const fitting = this.rules.filter(({ domain, selector }) => {
-      return page?.hostname && (!selector || selectors.includes(selector)) && covers(domain, page);
-    });
+    if (!page?.hostname) return [];
+    const fitting = this.rules.filter(
+      ({ domain, selector }) => (!selector || selectors.includes(selector)) && covers(domain, page),
+    );
     let room = MAX_SHOWN;
     return [...new Set(fitting.flatMap(({ rules }) => rules))].filter((tip) => (room -= tip.length) >= 0);
   }

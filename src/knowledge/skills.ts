@@ -56,8 +56,9 @@ function skillFolders(folder: string, depth: number): string[] {
 }
 
 function skillIn(folder: string): Skill {
-  const what = `The skill ${join(folder, "SKILL.md")}`;
-  const { head, body } = readMarkdown(join(folder, "SKILL.md"), what);
+  const path = join(folder, "SKILL.md");
+  const what = `The skill ${path}`;
+  const { head, body } = readMarkdown(path, what);
   const fields = checked(headSchema, { name: basename(folder), ...head }, what);
   return {
     name: fields.name,

@@ -16,7 +16,7 @@ const NOT_EXECUTED: Record<string, string> = {
   browser: "Not executed: an earlier action in this turn failed.",
 };
 
-export interface MessageForm {
+interface MessageForm {
   /** The toolsets that the request declares. */
   toolsets: string[];
   /** The server can clear only what is in a tool's result. */
@@ -64,12 +64,10 @@ function userBlocks(turn: ShownTurn, asked: Block[], { screenshotsInResults, def
       tool_use_id: result.call.id,
       ...(toolset && { toolset_name: toolset }),
     } as const;
-    if (!result.ok)
-      return {
-        ...head,
-        is_error: true,
-        content: (wasSkipped(result, index) && NOT_EXECUTED[toolset ?? ""]) || result.text,
-      };
+    if (!result.ok) {
+      const content = (wasSkipped(result, index) && NOT_EXECUTED[toolset ?? ""]) || result.text;
+      return { ...head, is_error: true, content };
+    }
     // References cannot share a result with text, which therefore follows the results.
     if (defers && result.adds)
       return { ...head, content: result.adds.map((tool) => ({ type: "tool_reference", tool_name: tool })) };

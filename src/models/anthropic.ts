@@ -14,6 +14,7 @@ import { ModelError, refusal, unreadable } from "./model-error.js";
 import { SdkAdapter } from "./sdk-adapter.js";
 import { shownTurns } from "./shown-turns.js";
 
+const ANTHROPIC = { prefix: "ANTHROPIC_", origin: "https://api.anthropic.com" };
 const MAX_OUTPUT_TOKENS = 16_000;
 const LEAST_THINKING_TOKENS = 1024;
 /** Later models decide for themselves how long to think. */
@@ -139,11 +140,8 @@ export class AnthropicAdapter extends SdkAdapter {
     const calls = content
       .filter((block) => block.type === "tool_use")
       .map(({ id, name, input, toolset_name: toolset }) => {
-        const given = cutOff
-          ? `(the reply ended with ${stop})`
-          : toolset
-            ? { ...(input as object), action: name }
-            : input;
+        const complete = toolset ? { ...(input as object), action: name } : input;
+        const given = cutOff ? `(the reply ended with ${stop})` : complete;
         return { id, name: toolset ?? name, ...parseArguments(given) };
       });
     const items =
@@ -153,10 +151,8 @@ export class AnthropicAdapter extends SdkAdapter {
 }
 
 function usageOf(used: Partial<Anthropic.Beta.BetaUsage> | undefined): TokenUsage {
-  const [cacheReadTokens, cacheWriteTokens] = [
-    used?.cache_read_input_tokens ?? 0,
-    used?.cache_creation_input_tokens ?? 0,
-  ];
+  const cacheReadTokens = used?.cache_read_input_tokens ?? 0;
+  const cacheWriteTokens = used?.cache_creation_input_tokens ?? 0;
   const inputTokens = (used?.input_tokens ?? 0) + cacheReadTokens + cacheWriteTokens;
   return { inputTokens, outputTokens: used?.output_tokens ?? 0, cacheReadTokens, cacheWriteTokens };
 }
@@ -200,9 +196,5 @@ async function connect(apiKey: string | undefined, given: string | undefined): P
   const { default: Client } = await import("@anthropic-ai/sdk");
   const baseURL = given?.replace(/\/v1\/?$/, "");
   const options = { apiKey: apiKey || "none", authToken: null, baseURL, maxRetries: 0, timeout: 600_000 };
-  return withOwnVariables(
-    { prefix: "ANTHROPIC_", origin: "https://api.anthropic.com" },
-    baseURL,
-    () => new Client(options),
-  );
+  return withOwnVariables(ANTHROPIC, baseURL, () => new Client(options));
 }

@@ -11,7 +11,9 @@ export const MODEL_FORMS =
   `A model is PROVIDER/ID, where the provider is one of ${[...PROVIDERS.keys()].join(", ")}, ` +
   "or any other name together with the base URL of an OpenAI-compatible server.";
 
-export interface ModelChoice extends AdapterOptions {
+const ADAPTERS = { anthropic: AnthropicAdapter, responses: OpenAIAdapter, gemini: GoogleAdapter };
+
+interface ModelChoice extends AdapterOptions {
   model: string;
   apiKey?: string;
 }
@@ -40,18 +42,9 @@ export function chooseModel({ model, apiKey, ...given }: ModelChoice, env: NodeJ
   // Another protocol's SDK would take this provider's key to its own maker.
   if (!options.baseURL && protocol !== usual.protocol && !isOpenAiChat)
     throw new UsageError(`The model ${model} is given the protocol ${protocol}, and so needs a base URL.`);
-  if (protocol === "chat")
-    return new CustomAdapter(
-      modelId,
-      options.baseURL ?? (env.OPENAI_BASE_URL || "https://api.openai.com/v1"),
-      key,
-      options,
-    );
-  return new { anthropic: AnthropicAdapter, responses: OpenAIAdapter, gemini: GoogleAdapter }[protocol](
-    modelId,
-    key,
-    options,
-  );
+  if (protocol !== "chat") return new ADAPTERS[protocol](modelId, key, options);
+  const baseURL = options.baseURL ?? (env.OPENAI_BASE_URL || "https://api.openai.com/v1");
+  return new CustomAdapter(modelId, baseURL, key, options);
 }
 
 /**
@@ -66,10 +59,9 @@ export function chooseBeside(
   if (typeof model !== "string") return model;
   const { baseURL, apiKey, models } = first;
   const provider = providerOf(model);
-  if (provider === providerOf(first.model ?? "")) return chooseModel({ model, baseURL, apiKey, models }, env);
   const variables = PROVIDERS.get(provider ?? "")?.keyVariables;
   const standsAlone = !baseURL || variables?.length === 0 || variables?.some((name) => env[name]?.trim());
-  return standsAlone
+  return standsAlone && provider !== providerOf(first.model ?? "")
     ? chooseModel({ model, models }, { ...env, PERDURE_API_KEY: undefined })
     : chooseModel({ model, baseURL, apiKey, models }, env);
 }

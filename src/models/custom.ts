@@ -49,12 +49,10 @@ export class CustomAdapter extends SdkAdapter {
     const conversation = turns.flatMap((turn, index) => {
       return turn.role === "user" ? this.userMessages(turn, index === turns.length - 1) : assistantMessage(turn);
     });
-    const tools = functions.map(({ name, description, parameters }): OpenAI.ChatCompletionTool => {
-      return {
-        type: "function",
-        function: { name, description, parameters: this.info.maxSchemaBytes ? plainSchema(parameters) : parameters },
-      };
-    });
+    const tools = functions.map(({ name, description, parameters }): OpenAI.ChatCompletionTool => ({
+      type: "function",
+      function: { name, description, parameters: this.info.maxSchemaBytes ? plainSchema(parameters) : parameters },
+    }));
     const request: OpenAI.ChatCompletionCreateParamsNonStreaming = {
       model: this.modelId,
       messages: [{ role: "system", content: asked.system }, ...conversation],

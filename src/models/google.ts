@@ -45,10 +45,10 @@ export class GoogleAdapter extends SdkAdapter {
       turn.role === "user" ? userContent(turn, predefined) : this.modelContent(turn),
     );
     const tools = toolsOf(natives, functions);
-    const { thinkingBudget } = asked;
+    const { system, signal, thinkingBudget } = asked;
     const config = {
-      systemInstruction: asked.system,
-      abortSignal: asked.signal,
+      systemInstruction: system,
+      abortSignal: signal,
       ...(thinkingBudget && { thinkingConfig: { thinkingBudget } }),
       ...(tools.length > 0 && { tools }),
     };

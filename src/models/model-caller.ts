@@ -24,16 +24,16 @@ export type Complete = (request: Omit<ModelRequest, "signal">, adapter: ModelAda
 export const uncounted: Complete = (request, adapter) =>
   adapter.complete({ ...request, signal: AbortSignal.timeout(300_000) });
 
+interface Question {
+  adapter: ModelAdapter;
+  system: string;
+  question: string;
+  complete?: Complete;
+}
+
 /** One question about a page, to a model that has no tools. */
-export async function askAbout(
-  screenshot: Screenshot | undefined,
-  {
-    adapter,
-    system,
-    question,
-    complete = uncounted,
-  }: { adapter: ModelAdapter; system: string; question: string; complete?: Complete },
-): Promise<string> {
+export async function askAbout(screenshot: Screenshot | undefined, asked: Question): Promise<string> {
+  const { adapter, system, question, complete = uncounted } = asked;
   const picture = screenshot && (async () => screenshot.data.toString("base64"));
   const turns = [{ role: "user" as const, results: [], text: question.toWellFormed(), screenshot: picture }];
   return (await complete({ system, tools: [], turns }, adapter)).text;

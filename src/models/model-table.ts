@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { ModelInfo, ModelTable } from "./model-info.js";
 import type { Price } from "./prices.js";
-import { CUSTOM_PROVIDER, PROVIDERS, YUTORI_SETS } from "./provider-table.js";
+import { CLAUDE_RECENT, CLAUDE_TOOLSETS, CUSTOM_PROVIDER, PROVIDERS, YUTORI_SETS } from "./provider-table.js";
 
 /** When the prices below were read, from the providers' pages or from third parties that track them. */
 const asOf = "2026-12-25";
@@ -12,8 +12,6 @@ const cached = (input: number, output: number, more?: Partial<Price>) =>
 const claudePrice = (input: number, output: number, more?: Partial<Price>) =>
   cached(input, output, { cacheWrite: input * 1.25, ...more });
 
-const TOOLSETS = ["browser_toolset_20260801", "computer_toolset_20260801"];
-const ALL_RECENT = [...TOOLSETS, "browser_20260701", "computer_20260701", "computer_20251124"];
 /** The edge could be 2,576, but not in a request with over 20 images. */
 const LARGE_IMAGES = { maxEdge: 2000, maxTokens: 4784, maxCount: 100 };
 const MILLION = { contextWindowTokens: 1_000_000, images: { ...LARGE_IMAGES, maxCount: 600 } };
@@ -22,7 +20,7 @@ const editable = (nativeTools: string[], more: Partial<ModelInfo> = {}) => ({
   nativeTools,
   ...more,
 });
-const newest = (more: Partial<ModelInfo> = {}) => ({ images: LARGE_IMAGES, nativeTools: TOOLSETS, ...more });
+const newest = (more: Partial<ModelInfo> = {}) => ({ images: LARGE_IMAGES, nativeTools: CLAUDE_TOOLSETS, ...more });
 
 const LONG_GPT = { above: { tokens: 272_000, input: 2, output: 1.5 } };
 const gpt = (price?: Price, more: Partial<ModelInfo> = {}) => ({
@@ -40,15 +38,19 @@ export const MODELS: ModelTable = {
   "anthropic/claude-opus-4-5": editable(["computer_20251124"]),
   "anthropic/claude-opus-4-6": editable(["computer_20251124"]),
   "anthropic/claude-opus-4-7": editable(["computer_20251124"], { images: LARGE_IMAGES }),
-  "anthropic/claude-opus-4-8": editable(ALL_RECENT, { ...MILLION, price: claudePrice(5, 25) }),
-  "anthropic/claude-opus-5": editable(ALL_RECENT, { ...MILLION, price: claudePrice(5, 25) }),
-  "anthropic/claude-sonnet-5": editable(ALL_RECENT, { ...MILLION, price: claudePrice(2, 10) }),
-  "anthropic/claude-fable-5": editable([...TOOLSETS, "computer_20260701", "computer_20251124"], {
+  "anthropic/claude-opus-4-8": editable(CLAUDE_RECENT, { ...MILLION, price: claudePrice(5, 25) }),
+  "anthropic/claude-opus-5": editable(CLAUDE_RECENT, { ...MILLION, price: claudePrice(5, 25) }),
+  "anthropic/claude-sonnet-5": editable(CLAUDE_RECENT, { ...MILLION, price: claudePrice(2, 10) }),
+  "anthropic/claude-fable-5": editable([...CLAUDE_TOOLSETS, "computer_20260701", "computer_20251124"], {
     ...MILLION,
     price: claudePrice(10, 50),
   }),
-  "anthropic/claude-mythos-5": editable([...TOOLSETS, "computer_20251124"], { images: LARGE_IMAGES }),
-  "anthropic/claude-opus-5-5": newest({ ...MILLION, nativeTools: TOOLSETS.toReversed(), price: claudePrice(4, 20) }),
+  "anthropic/claude-mythos-5": editable([...CLAUDE_TOOLSETS, "computer_20251124"], { images: LARGE_IMAGES }),
+  "anthropic/claude-opus-5-5": newest({
+    ...MILLION,
+    nativeTools: CLAUDE_TOOLSETS.toReversed(),
+    price: claudePrice(4, 20),
+  }),
   "anthropic/claude-sonnet-5-5": newest({ price: claudePrice(2, 10) }),
   "anthropic/claude-haiku-5-5": newest({
     price: claudePrice(0.1, 0.5, { above: { tokens: 100_000, input: 5, output: 5 } }),
@@ -84,11 +86,14 @@ export const MODELS: ModelTable = {
   "yutori/n1.5-latest": { nativeTools: YUTORI_SETS },
 };
 
+export function fullName({ provider, modelId }: { provider: string; modelId: string }): string {
+  return provider === "custom" ? modelId : `${provider}/${modelId}`;
+}
+
 /** An id that is in no table gets its provider's cautious defaults, and no price. */
 export function infoOf(provider: string, modelId: string, own: ModelTable = {}): ModelInfo {
-  const names = [modelId.replace(/-(\d{8}|\d{4}-\d\d-\d\d)$/, ""), modelId].map((id) =>
-    provider === "custom" ? id : `${provider}/${id}`,
-  );
+  const undated = modelId.replace(/-(\d{8}|\d{4}-\d\d-\d\d)$/, "");
+  const names = [undated, modelId].map((id) => fullName({ provider, modelId: id }));
   const entries = [MODELS, own].flatMap((table) =>
     names.map((name) => (Object.hasOwn(table, name) ? table[name] : undefined)),
   );

@@ -23,7 +23,7 @@ export class OpenAIAdapter extends SdkAdapter {
   }
 
   async complete(asked: ModelRequest): Promise<ModelReply> {
-    const { system, tools, cacheKey, signal } = asked;
+    const { system, tools, cacheKey, signal, thinkingBudget: budget = 0 } = asked;
     const { natives, functions } = this.split(tools);
     const { serialCalls, sealedReasoning, keepsScreenshots } = this.dialect;
     const kind = natives[0]?.native?.kind;
@@ -33,7 +33,7 @@ export class OpenAIAdapter extends SdkAdapter {
     const declared = (names: string[]) =>
       functions.filter(({ name }) => deferred.includes(name) && names.includes(name)).map(functionForm);
     const reasons = sealedReasoning && !/^(gpt-[34]|chatgpt)/.test(this.modelId);
-    const { thinkingBudget: budget = 0 } = asked;
+    const effort = budget < 4000 ? "low" : budget < 16_000 ? "medium" : "high";
     const request: OpenAI.Responses.ResponseCreateParamsNonStreaming = {
       model: this.modelId,
       instructions: system,
@@ -48,10 +48,7 @@ export class OpenAIAdapter extends SdkAdapter {
       ...(cacheKey && this.provider === "openai" && { prompt_cache_key: cacheKey }),
       // The models before reasoning refuse to be asked for it.
       ...(reasons && { include: ["reasoning.encrypted_content"] }),
-      ...(reasons &&
-        budget > 0 &&
-        this.provider === "openai" &&
-        !preview && { reasoning: { effort: budget < 4000 ? "low" : budget < 16_000 ? "medium" : "high" } }),
+      ...(reasons && budget > 0 && this.provider === "openai" && !preview && { reasoning: { effort } }),
     };
     return this.call(async (client) => this.read(await client.responses.create(request, { signal })));
   }

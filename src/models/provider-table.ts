@@ -25,14 +25,14 @@ export interface Provider {
 const model = (protocol: ModelInfo["protocol"], more: Partial<ModelInfo> = {}): ModelInfo => {
   return { protocol, contextWindowTokens: 128_000, images: {}, nativeTools: [], ...more };
 };
-const ownServer = (port: number): Provider => {
-  return {
-    keyVariables: [],
-    baseURL: `http://localhost:${port}/v1`,
-    usual: model("chat", { contextWindowTokens: 32_000 }),
-  };
-};
+const ownServer = (port: number): Provider => ({
+  keyVariables: [],
+  baseURL: `http://localhost:${port}/v1`,
+  usual: model("chat", { contextWindowTokens: 32_000 }),
+});
 
+export const CLAUDE_TOOLSETS = ["browser_toolset_20260801", "computer_toolset_20260801"];
+export const CLAUDE_RECENT = [...CLAUDE_TOOLSETS, "browser_20260701", "computer_20260701", "computer_20251124"];
 export const YUTORI_SETS = ["browser_tools_core-20260403", "browser_tools_expanded-20260403"];
 
 export const PROVIDERS = new Map<string, Provider>(
@@ -44,11 +44,7 @@ export const PROVIDERS = new Map<string, Provider>(
         images: { maxEdge: 1568, maxTokens: 1568, maxCount: 100 },
         appendOnly: true,
         defersTools: true,
-        // prettier-ignore
-        nativeTools: [
-          "browser_toolset_20260801", "computer_toolset_20260801", "browser_20260701", "computer_20260701",
-          "computer_20251124", "computer_20250124", "computer_20241022",
-        ],
+        nativeTools: [...CLAUDE_RECENT, "computer_20250124", "computer_20241022"],
       }),
     },
     openai: {

@@ -1,7 +1,7 @@
 import type { AdapterOptions, AssistantTurn, ModelAdapter, ModelReply, ModelRequest, ToolSpec } from "./adapter.js";
 import { classified } from "./model-error.js";
 import type { ModelInfo } from "./model-info.js";
-import { infoOf } from "./model-table.js";
+import { fullName, infoOf } from "./model-table.js";
 import { PROVIDERS, type Dialect } from "./provider-table.js";
 import { takesNatively } from "./tool-fit.js";
 
@@ -32,7 +32,7 @@ export abstract class SdkAdapter implements ModelAdapter {
 
   /** The model's name in messages, and on the native items that only it may be sent. */
   protected get source(): string {
-    return this.provider === "custom" ? this.modelId : `${this.provider}/${this.modelId}`;
+    return fullName(this);
   }
 
   /**

@@ -1,4 +1,4 @@
-import type { AssistantTurn, ModelRequest, Picture, ToolResult, Turn, UserTurn } from "./adapter.js";
+import type { AssistantTurn, ModelRequest, Picture, ToolCall, ToolResult, Turn, UserTurn } from "./adapter.js";
 
 /** Marks an id that we made up, and that no provider has seen. */
 export const OUR_ID = "local_";
@@ -14,7 +14,7 @@ export interface ShownTurn extends Omit<UserTurn, "results" | "screenshot"> {
 }
 
 /** How old pictures leave a model's requests. */
-export interface Forgetting {
+interface Forgetting {
   /** So many screenshots are always kept. */
   keep: number;
   /** The rest leave this many at a time: one a step would change the request's beginning, and no cache would hit. */
@@ -37,11 +37,8 @@ export async function shownTurns(
   const load = (pictures: Picture[]) => Promise.all(pictures.flatMap((each) => (dropped.has(each) ? [] : each())));
   const show = async ({ images: asked = [], ...result }: ToolResult): Promise<ShownResult> => {
     const images = await load(asked);
-    return {
-      ...result,
-      images,
-      text: result.text + (images.length < asked.length ? " (Its image is no longer shown.)" : ""),
-    };
+    const note = images.length < asked.length ? " (Its image is no longer shown.)" : "";
+    return { ...result, images, text: result.text + note };
   };
   return Promise.all(
     withOwnIds(request.turns, source).map(async (turn) => {
@@ -80,20 +77,14 @@ function picturesToDrop(
 function withOwnIds(turns: Turn[], source: string): Turn[] {
   const isForeign = (turn: Turn | undefined) => turn?.role === "assistant" && turn.native?.source !== source;
   return turns.map((turn, at) => {
-    if (turn.role === "assistant") {
-      if (!isForeign(turn)) return turn;
-      return {
-        ...turn,
-        native: undefined,
-        calls: turn.calls.map((call, index) => ({ ...call, id: `${OUR_ID}${at}_${index}` })),
-      };
-    }
-    if (!isForeign(turns[at - 1])) return turn;
-    const results = turn.results.map((each, index) => ({
-      ...each,
-      call: { ...each.call, id: `${OUR_ID}${at - 1}_${index}` },
-    }));
-    return { ...turn, results };
+    const replyAt = turn.role === "assistant" ? at : at - 1;
+    if (!isForeign(turns[replyAt])) return turn;
+    const renamed = (call: ToolCall, index: number) => ({ ...call, id: `${OUR_ID}${replyAt}_${index}` });
+    if (turn.role === "assistant") return { ...turn, native: undefined, calls: turn.calls.map(renamed) };
+    return {
+      ...turn,
+      results: turn.results.map((result, index) => ({ ...result, call: renamed(result.call, index) })),
+    };
   });
 }
 

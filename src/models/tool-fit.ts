@@ -4,9 +4,8 @@ import { nativeToolsOf } from "../tools/native/providers.js";
 import type { Tool } from "../tools/tool.js";
 import { toolsets } from "../tools/toolsets.js";
 import type { ModelAdapter, ToolSpec } from "./adapter.js";
+import { fullName } from "./model-table.js";
 import { plainSchema } from "./plain-schema.js";
-
-const nameOf = ({ provider, modelId }: ModelAdapter) => (provider === "custom" ? modelId : `${provider}/${modelId}`);
 
 /** Whether the model is given this tool in its provider's own form. Any other gets it as an ordinary function. */
 export function takesNatively(
@@ -23,7 +22,8 @@ export function toolsetFor(adapter: ModelAdapter, name?: ToolsetName): Tool[] {
   const { nativeTools: [kind] = [], prefersNative, pointRange } = adapter.info ?? {};
   const chosen = name ?? (prefersNative ? "native" : "browser");
   if (chosen !== "native") return toolsets[chosen]({ coordinates: pointRange && coordinates.normalized(pointRange) });
-  if (!kind) throw new UsageError(`The model ${nameOf(adapter)} has no native tools. Use the browser or computer set.`);
+  if (!kind)
+    throw new UsageError(`The model ${fullName(adapter)} has no native tools. Use the browser or computer set.`);
   const native = nativeToolsOf(kind);
   const opensPages = native.some((tool) =>
     tool.native?.members?.some((member) => /^(navigate|goto_url)$/.test(member)),
@@ -38,7 +38,7 @@ export function checkNativeTools(adapter: ModelAdapter, tools: readonly Tool[]):
   for (const { tool, provider, kind, members = [] } of natives) {
     if (!takesNatively(adapter, tool)) {
       const has = own.length > 0 ? `It takes ${own.join(", ")}.` : "It has no native tools.";
-      throw new UsageError(`The model ${nameOf(adapter)} cannot take ${provider}'s tool ${kind}. ${has}`);
+      throw new UsageError(`The model ${fullName(adapter)} cannot take ${provider}'s tool ${kind}. ${has}`);
     }
     if (tool.name !== tool.usualName) throw new UsageError(`The native tool ${tool.usualName} cannot be renamed.`);
     const rival = natives.find((other) => other.kind !== kind && provider !== "anthropic");
@@ -54,9 +54,10 @@ export function checkNativeTools(adapter: ModelAdapter, tools: readonly Tool[]):
 /** @throws UsageError for a schema that is larger than the model takes */
 export function checkSchemas(adapter: ModelAdapter, tools: readonly ToolSpec[]): void {
   const limit = adapter.info?.maxSchemaBytes;
-  for (const { name, parameters } of limit ? tools : []) {
+  if (!limit) return;
+  for (const { name, parameters } of tools) {
     const bytes = Buffer.byteLength(JSON.stringify(plainSchema(parameters)));
-    if (bytes < (limit ?? 0)) continue;
-    throw new UsageError(`The schema of ${name} has ${bytes} bytes, and ${nameOf(adapter)} takes under ${limit}.`);
+    if (bytes < limit) continue;
+    throw new UsageError(`The schema of ${name} has ${bytes} bytes, and ${fullName(adapter)} takes under ${limit}.`);
   }
 }

@@ -3,7 +3,7 @@ import { Parser } from "htmlparser2";
 import { UsageError } from "../base/errors.js";
 import { lookOf, namesOf, rulesIn, type Attributes, type Names } from "./html-styles.js";
 import { differsFromShown, hasDigit } from "./numbers.js";
-import { HEADER_ROWS, MAX_COLUMNS, MAX_ROWS, NO_SHEET, quoted, tooMany, type Line, type Sheet } from "./sheet.js";
+import { HEADER_ROWS, MAX_CELLS, MAX_ROWS, NO_SHEET, quoted, tooMany, type Line, type Sheet } from "./sheet.js";
 import { addsUpRows } from "./sum-formula.js";
 import { fitsHeader, tableOf, widthOf } from "./table.js";
 
@@ -82,7 +82,7 @@ class Grid {
       .trim();
     this.takeSpans(line);
     const [place, width] = [line.cells.length, Number(colspan) > 1 ? Math.floor(Number(colspan)) : 1];
-    if (place + width > MAX_COLUMNS * 5) throw tooMany("columns");
+    if (place + width > MAX_CELLS) throw tooMany("columns");
     const flaw = cell.struck
       ? "it has text that is struck out. Delete that text, or the row"
       : flawOf(text, cell.attributes);

@@ -3,6 +3,8 @@ import { clip, foldName } from "../base/text.js";
 
 export const MAX_ROWS = 50_000;
 export const MAX_COLUMNS = 200;
+/** The limit on a row before its empty columns are dropped. */
+export const MAX_CELLS = MAX_COLUMNS * 5;
 export const MAX_FILE_BYTES = 20 * 2 ** 20;
 export const MAX_UNPACKED_BYTES = 100 * 2 ** 20;
 /** How far down the header may be. */

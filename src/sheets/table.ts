@@ -2,17 +2,8 @@
 import { UsageError } from "../base/errors.js";
 import { foldName, oneLine } from "../base/text.js";
 import { hasDigit } from "./numbers.js";
-import {
-  columnIndex,
-  HEADER_ROWS,
-  MAX_COLUMNS,
-  MAX_ROWS,
-  quoted,
-  tooMany,
-  type Line,
-  type Sheet,
-  type SheetRow,
-} from "./sheet.js";
+import { columnIndex, HEADER_ROWS, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, quoted, tooMany } from "./sheet.js";
+import type { Line, Sheet } from "./sheet.js";
 import { checkTotals } from "./totals.js";
 
 const FORMULA_ERROR = /^#(N\/A|REF!|VALUE!|DIV\/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#{3,})$/;
@@ -65,10 +56,10 @@ export function tableOf(lines: Line[], wanted: string[], { ragged = false, separ
     );
   if (body.length === 0) throw new UsageError(`It has no rows under its header, in row ${header.number}.`);
   if (body.length > MAX_ROWS) throw tooMany("rows");
-  if (names.length > MAX_COLUMNS * 5) throw tooMany("columns");
+  if (names.length > MAX_CELLS) throw tooMany("columns");
   refuseSecondHeader(body, names);
   const shifted = separator ? shiftedRow(body, names.length, separator) : undefined;
-  for (const line of ragged ? body : []) checkLength(line, names, used, line === shifted);
+  if (ragged) for (const line of body) checkLength(line, names, used, line === shifted);
   if (body[0]?.cells.every((cell) => UNIT.test(cell)))
     throw new UsageError(
       `Row ${body[0].number} has only signs or units, and seems to belong to the header. Delete it.`,
@@ -81,7 +72,7 @@ export function tableOf(lines: Line[], wanted: string[], { ragged = false, separ
   if (kept.length > MAX_COLUMNS) throw tooMany("columns");
   return {
     columns: kept.map((place) => names[place] || `Column ${place + 1}`),
-    rows: body.map(({ number, cells }): SheetRow => ({ number, cells: kept.map((place) => cells[place] ?? "") })),
+    rows: body.map(({ number, cells }) => ({ number, cells: kept.map((place) => cells[place] ?? "") })),
     notes,
   };
 }

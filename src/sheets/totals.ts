@@ -96,11 +96,8 @@ function* sumsOfAll(rows: Line[], { isFirst = false } = {}): Generator<Suspect> 
     const summed = isFirst && index < rows.length - 1 ? [] : before.summedBy(row);
     const [column] = summed;
     if (column !== undefined) {
-      const { hasOnlyNames, hasGap, lacksNumber, hasOddNumber, hasOnlyOddNumbers, hasOwnNumber } = compare(
-        row,
-        before.rows,
-        summed,
-      );
+      const signs = compare(row, before.rows, summed);
+      const { hasOnlyNames, hasGap, lacksNumber, hasOddNumber, hasOnlyOddNumbers, hasOwnNumber } = signs;
       const terms = before.termsIn(summed);
       const isEnd = !isFirst && endsAmounts(rows.slice(index, index + NEARBY), column);
       // Two equal amounts are common, so the sum of one row needs more to set it apart. With dates, so does that of two.

@@ -3,12 +3,13 @@ import * as xlsx from "@e965/xlsx";
 import yauzl from "yauzl";
 import { messageOf, UsageError } from "../base/errors.js";
 import { foldName, sizeOf } from "../base/text.js";
-import { amountIn, hiddenValue, isSameNumber } from "./numbers.js";
-import { MAX_COLUMNS, MAX_UNPACKED_BYTES, quoted, tooMany, type Line, type Sheet, type SheetRequest } from "./sheet.js";
+import { amountIn, hiddenValue, isSameNumber, plainNumber } from "./numbers.js";
+import { MAX_CELLS, MAX_UNPACKED_BYTES, quoted, tooMany, type Line, type Sheet, type SheetRequest } from "./sheet.js";
 import { fitsHeader, tableOf } from "./table.js";
 import { addsUpRows } from "./sum-formula.js";
 
 const MAX_ENTRIES = 10_000;
+const NO_FORMAT = /^(general|@)$/i;
 /** The two formats that each machine shows by its own region. The file does not say whether the day comes first. */
 const REGIONAL: Record<string, string> = { "m/d/yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd hh:mm" };
 const formats = xlsx.SSF as {
@@ -98,7 +99,7 @@ function linesOf(sheet: xlsx.WorkSheet, date1904: boolean | undefined): Line[] {
   return grid.flatMap((row = [], index): Line[] => {
     const filled = row.slice(0, row.findLastIndex(isFilled) + 1);
     if (filled.length === 0) return [];
-    if (filled.length > MAX_COLUMNS * 5) throw tooMany("columns");
+    if (filled.length > MAX_CELLS) throw tooMany("columns");
     const flaws: Line["flaws"] = {};
     let total: string | undefined;
     const cells = Array.from(filled, (cell, place) => {
@@ -144,8 +145,7 @@ function isoFormatFor(format: string): string | undefined {
 /** Whether a number's format rounds it, scales it or drops its sign. */
 function hidesValue({ t: type, v: value, z: given = "General" }: xlsx.CellObject, text: string): boolean {
   const format = String(given);
-  if (type !== "n" || typeof value !== "number" || /^(general|@)$/i.test(format) || formats.is_date(format))
-    return false;
+  if (type !== "n" || typeof value !== "number" || NO_FORMAT.test(format) || formats.is_date(format)) return false;
   // An ods file has its own text for each cell, which need not follow the format.
   if (amountIn(text, ".") === value) return false;
   const bare = bareOf(format);
@@ -165,8 +165,7 @@ function shown(cell: xlsx.CellObject, date1904?: boolean): string | undefined {
   if (type === "z") return "";
   if (type !== "n" || typeof value !== "number") return text ?? String(value ?? "");
   // With no format of its own, a number is shortened to fit its column, as 1.23457E+11. Here it has room.
-  if (/^(general|@)$/i.test(format))
-    return value.toLocaleString("en", { useGrouping: false, maximumSignificantDigits: 15 });
+  if (NO_FORMAT.test(format)) return plainNumber(value);
   const iso = isoFormatFor(format);
   if (text !== undefined && !iso) return text;
   try {

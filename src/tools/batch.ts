@@ -6,7 +6,7 @@ import type { Handler, Outcome } from "./handler.js";
 import {
   fitting,
   identityOf,
-  toolOptionsShape,
+  toolOptionsSchema,
   type Lowered,
   type Tool,
   type ToolFactory,
@@ -27,7 +27,7 @@ export function batchOf<Name extends string>(family: string, members: Record<Nam
   const usualName = `${family}_batch`;
   const allowlist = z.array(z.enum(Object.keys(members) as Name[])).min(1, "must name at least one action");
   return (options: BatchOptions<Name>): Tool => {
-    const schema = z.strictObject({ ...toolOptionsShape, actions: allowlist });
+    const schema = toolOptionsSchema.extend({ actions: allowlist });
     const { name = usualName, coordinates, actions } = checked(schema, options ?? {}, `The tool ${usualName}`);
     return fitting((viewport) => {
       const sized = (tool: Tool) => tool.sizedFor?.(viewport) ?? tool;

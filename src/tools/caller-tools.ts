@@ -62,13 +62,8 @@ export function defineTool<Input = Record<string, unknown>, Context = unknown>(
   options: DefineToolOptions<Record<string, unknown>, Input, Context>,
 ): Tool;
 export function defineTool(options: DefineToolOptions<object, unknown, unknown>): CallerTool {
-  const {
-    name,
-    description,
-    schema,
-    safeToRepeat = false,
-    timeoutMs = 60_000,
-  } = checked(optionsSchema, options, "The tool");
+  const given = checked(optionsSchema, options, "The tool");
+  const { name, description, schema, safeToRepeat = false, timeoutMs = 60_000 } = given;
   const { parameters, parse } = argumentsOf(schema, `The schema of the tool ${name}`);
   return {
     identity: `caller.${name}`,

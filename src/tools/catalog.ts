@@ -88,15 +88,12 @@ export class Catalog {
   }
 
   lower(calls: readonly RawCall[]): Lowered[] {
+    const names = this.tools.map(({ name }) => name);
     let bytes = 0;
     return calls.map(({ name, input, malformed }, index) => {
       const tool = this.tools.find((candidate) => candidate.name === name);
       if (index >= MAX_CALLS) return { error: `A reply may have at most ${MAX_CALLS} calls.` };
-      if (!tool) {
-        return {
-          error: `There is no tool "${clip(name, 64)}". The tools are ${this.tools.map((each) => each.name).join(", ")}.`,
-        };
-      }
+      if (!tool) return { error: `There is no tool "${clip(name, 64)}". The tools are ${names.join(", ")}.` };
       if (malformed !== undefined) return { error: `The arguments are not a JSON object: ${clip(malformed, 200)}` };
       if (nestsDeeperThan(input, MAX_NESTING)) return { error: `Arguments may nest at most ${MAX_NESTING} levels.` };
       bytes += Buffer.byteLength(JSON.stringify(input));

@@ -25,9 +25,9 @@ export function pointSchemas(system: Coordinates, viewport: Viewport) {
     const [low, high] = range ?? [0, size];
     const error = ({ input }: { input: unknown }) =>
       `${String(input)} is off the page, which runs from ${low} to ${high}`;
-    const described = z.number().min(low, { error }).max(high, { error });
+    const inRange = z.number().min(low, { error }).max(high, { error });
     // The far edge itself is just outside the view.
-    return described
+    return inRange
       .describe(range ? `From ${low} at the ${edge} to ${high}.` : `Pixels from the ${edge}.`)
       .transform((value) => Math.min(toPixels(value, size), size - 1));
   };

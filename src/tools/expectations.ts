@@ -88,7 +88,7 @@ export async function holds(expectation: Expectation, tabs: TabGroup, start: Pag
   return "all" in expectation ? allOf(truths) : anyOf(truths);
 }
 
-export interface Patience {
+export interface Polling {
   /** By the gate's clock. */
   deadline: number;
   pollMs: number | undefined;
@@ -99,9 +99,8 @@ export async function awaited(
   expectation: Expectation,
   tabs: TabGroup,
   start: PageLocation,
-  patience: Patience,
+  { deadline, pollMs = 50 }: Polling,
 ): Promise<Truth> {
-  const { deadline, pollMs = 50 } = patience;
   for (;;) {
     const truth = await holds(expectation, tabs, start);
     const left = deadline - tabs.gate.now();

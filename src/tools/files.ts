@@ -9,7 +9,7 @@ import { encodingArgument, textOfFile } from "./file-text.js";
 import type { ActionContext, Handler } from "./handler.js";
 import { clickOn } from "./mouse.js";
 import { offsetArgument, pageOf, TEXT_PAGE } from "./page-content.js";
-import { refArgument, tabArgument, tool } from "./tool.js";
+import { refArgument, tabTool, tool } from "./tool.js";
 
 const CHUNK_BYTES = 3 * 2 ** 20;
 const CHOOSER_WAIT_MS = 500;
@@ -18,19 +18,14 @@ type TypedFile = StoredFile & { type: string };
 
 const fileName = z.string().min(1).max(1000);
 
-export const browserUpload = tool({
+export const browserUpload = tabTool({
   name: "browser_upload",
   description:
     "Attach one of the task's files, by its name. The ref is a file input, the button that opens a file chooser, " +
     "or a place to drop files. Leave it out if a chooser is open.",
   effect: "input",
-  schema: () =>
-    z.strictObject({
-      ref: refArgument.optional(),
-      file: z.union([fileName, z.array(fileName).min(1).max(20)]),
-      ...tabArgument,
-    }),
-  toAction: ({ ref, file, tab_id: tabId }) => ({ type: "upload", ref, files: [file].flat(), tabId }),
+  shape: () => ({ ref: refArgument.optional(), file: z.union([fileName, z.array(fileName).min(1).max(20)]) }),
+  toAction: ({ ref, file }) => ({ type: "upload", ref, files: [file].flat() }),
 });
 
 export const upload: Handler<"upload"> = async ({ ref, files: names }, context) => {
@@ -114,7 +109,7 @@ export const browserReadFile = tool({
   name: "browser_read_file",
   description: `Read a PDF, CSV or text file that the task was given or has downloaded, ${TEXT_PAGE} characters at a time.`,
   effect: "read",
-  schema: () => z.strictObject({ file: fileName, offset: offsetArgument, encoding: encodingArgument }),
+  shape: () => ({ file: fileName, offset: offsetArgument, encoding: encodingArgument }),
   toAction: (input) => ({ type: "readFile", ...input }),
 });
 

@@ -6,7 +6,7 @@ import { clip } from "../base/text.js";
 import type { ActionContext } from "./handler.js";
 import { clickOn } from "./mouse.js";
 import { enterSecrets } from "./secret-entry.js";
-import { refArgument, tabArgument, tool } from "./tool.js";
+import { refArgument, tabTool } from "./tool.js";
 
 export const MAX_TEXT = 50_000;
 /** A longer value is pasted: no field reacts key by key to that much, and keys are slow. */
@@ -15,14 +15,14 @@ const MAX_LIST_PAGES = 200;
 
 export const valueArgument = z.union([z.string().max(MAX_TEXT), z.number(), z.boolean()]);
 
-export const browserFill = tool({
+export const browserFill = tabTool({
   name: "browser_fill",
   description:
     "Replace the value of a control: text for a field, an option's label for a select (one a line, if it takes several), combobox or listbox, " +
     "true or false for a checkbox or radio button, YYYY-MM-DD for a date. It does not submit the form.",
   effect: "input",
-  schema: () => z.strictObject({ ref: refArgument, value: valueArgument, ...tabArgument }),
-  toAction: ({ ref, value, tab_id: tabId }) => ({ type: "type", ref, text: String(value), tabId }),
+  shape: () => ({ ref: refArgument, value: valueArgument }),
+  toAction: ({ ref, value }) => ({ type: "type", ref, text: String(value) }),
 });
 
 export async function fill(aimed: Aimed, ref: string, value: string, context: ActionContext): Promise<string> {

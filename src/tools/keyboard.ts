@@ -8,18 +8,18 @@ import { count } from "../base/text.js";
 import { fill, MAX_TEXT } from "./fill.js";
 import type { ActionContext, Handler, InputKind } from "./handler.js";
 import { enterSecrets } from "./secret-entry.js";
-import { tabArgument, tool } from "./tool.js";
+import { tabTool } from "./tool.js";
 
 export const textArgument = z.string().min(1).max(MAX_TEXT);
 export const TYPING =
   "Type text where the focus is, keeping what is there. A newline presses Enter, which may submit a form.";
 
-export const browserType = tool({
+export const browserType = tabTool({
   name: "browser_type",
   description: TYPING,
   effect: "input",
-  schema: () => z.strictObject({ text: textArgument, ...tabArgument }),
-  toAction: ({ text, tab_id: tabId }) => ({ type: "type", text, tabId }),
+  shape: () => ({ text: textArgument }),
+  toAction: ({ text }) => ({ type: "type", text }),
 });
 
 export const type: Handler<"type"> = async ({ ref, text, sealed }, context) => {
@@ -78,13 +78,12 @@ export function keysIn(combination: string): string[] {
   return combination.split(/\s*\+\s*(?=.)/);
 }
 
-export const browserKey = tool({
+export const browserKey = tabTool({
   name: "browser_key",
   description: "Press a key or a combination where the focus is, such as Enter, Tab, Escape, ArrowDown or Control+a.",
   effect: "input",
-  schema: () =>
-    z.strictObject({ text: z.string().min(1).max(60), repeat: z.int().min(1).max(100).optional(), ...tabArgument }),
-  toAction: ({ text, repeat, tab_id: tabId }) => ({ type: "keyPress", keys: keysIn(text), repeat, tabId }),
+  shape: () => ({ text: z.string().min(1).max(60), repeat: z.int().min(1).max(100).optional() }),
+  toAction: ({ text, repeat }) => ({ type: "keyPress", keys: keysIn(text), repeat }),
 });
 
 export const keyPress: Handler<"keyPress"> = async ({ keys, repeat = 1, holdMs, phase }, context) => {

@@ -6,7 +6,7 @@ import type { ClickOptions } from "../browser/input/mouse.js";
 import type { Target } from "../loop/actions.js";
 import type { PointSchemas } from "./coordinates.js";
 import type { ActionContext, Handler } from "./handler.js";
-import { refArgument, tabArgument, tool } from "./tool.js";
+import { refArgument, tabTool } from "./tool.js";
 
 export const buttonArgument = z.enum(["left", "right", "middle"]).optional();
 export const clicksArgument = z.int().min(1).max(3).optional();
@@ -19,23 +19,25 @@ function targetOf({ ref, x, y }: { ref?: string; x?: number; y?: number }): Targ
   return { x, y };
 }
 
-export const browserClick = tool({
+export const browserClick = tabTool({
   name: "browser_click",
   description:
     "Click an element by its ref, scrolling to it if need be. " +
     "Give x and y on the screenshot instead only for something that has no ref.",
   effect: "input",
-  schema: (points) =>
-    z.strictObject({
-      ...targetShape(points),
-      button: buttonArgument,
-      num_clicks: clicksArgument,
-      modifiers: z.array(z.enum(["Alt", "Control", "Meta", "Shift"])).optional(),
-      ...tabArgument,
-    }),
-  toAction: ({ button, num_clicks: clicks, modifiers, tab_id: tabId, ...target }) => {
-    return { type: "click", ...targetOf(target), button, clicks, modifiers, tabId };
-  },
+  shape: (points) => ({
+    ...targetShape(points),
+    button: buttonArgument,
+    num_clicks: clicksArgument,
+    modifiers: z.array(z.enum(["Alt", "Control", "Meta", "Shift"])).optional(),
+  }),
+  toAction: ({ button, num_clicks: clicks, modifiers, ...target }) => ({
+    type: "click",
+    ...targetOf(target),
+    button,
+    clicks,
+    modifiers,
+  }),
 });
 
 export const click: Handler<"click"> = async (action, context) => {
@@ -71,12 +73,12 @@ export async function clickOn(
   throw new PageError(`${report.intruder} came in the way of ${control}, so nothing was clicked. Look again.`);
 }
 
-export const browserHover = tool({
+export const browserHover = tabTool({
   name: "browser_hover",
   description: "Rest the pointer on an element or a point, to open a menu or a tip.",
   effect: "input",
-  schema: (points) => z.strictObject({ ...targetShape(points), ...tabArgument }),
-  toAction: ({ tab_id: tabId, ...target }) => ({ type: "hover", ...targetOf(target), tabId }),
+  shape: targetShape,
+  toAction: (target) => ({ type: "hover", ...targetOf(target) }),
 });
 
 export const hover: Handler<"hover"> = async (action, { tab, perform }) => {
@@ -85,14 +87,12 @@ export const hover: Handler<"hover"> = async (action, { tab, perform }) => {
   return `The pointer is on ${aimed.control}.`;
 };
 
-export const browserDrag = tool({
+export const browserDrag = tabTool({
   name: "browser_drag",
   description: "Drag from one point of the screenshot to another.",
   effect: "input",
-  schema: ({ point }) => z.strictObject({ from: point, to: point, ...tabArgument }),
-  toAction: ({ from, to, tab_id: tabId }) => {
-    return { type: "drag", startX: from.x, startY: from.y, endX: to.x, endY: to.y, tabId };
-  },
+  shape: ({ point }) => ({ from: point, to: point }),
+  toAction: ({ from, to }) => ({ type: "drag", startX: from.x, startY: from.y, endX: to.x, endY: to.y }),
 });
 
 export const drag: Handler<"drag"> = async (action, { tab, perform }) => {

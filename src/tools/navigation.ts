@@ -1,16 +1,15 @@
-import { z } from "zod";
 import { PageError } from "../browser/cdp/errors.js";
 import { placeholdersIn } from "../browser/secrets/keyring.js";
 import { clip } from "../base/text.js";
 import type { ActionContext, Handler } from "./handler.js";
-import { tabArgument, tool } from "./tool.js";
+import { tabTool, urlArgument } from "./tool.js";
 
-export const browserNavigate = tool({
+export const browserNavigate = tabTool({
   name: "browser_navigate",
   description: 'Open an http or https URL, or go "back", go "forward" or "reload".',
   effect: "input",
-  schema: () => z.strictObject({ url: z.string().min(1).max(8000), ...tabArgument }),
-  toAction: ({ url, tab_id: tabId }) => ({ type: "goto", url, tabId }),
+  shape: () => ({ url: urlArgument }),
+  toAction: ({ url }) => ({ type: "goto", url }),
 });
 
 export const goto: Handler<"goto"> = async ({ url }, context) => {
@@ -58,7 +57,7 @@ function webAddress(given: string, current: string): string {
   const scheme = /^(localhost|127\.)/.test(text) ? "http" : "https";
   const base = /^[/?#]/.test(text) ? current : undefined;
   const whole = bareHost ? `${scheme}://${text}` : text;
-  const url = URL.canParse(whole, base) ? new URL(whole, base) : undefined;
+  const url = URL.parse(whole, base);
   if (url?.protocol === "http:" || url?.protocol === "https:") return url.href;
   throw new PageError(`${JSON.stringify(clip(given, 100))} is refused: only http and https addresses can be opened.`);
 }

@@ -3,7 +3,7 @@ import { clip } from "../base/text.js";
 const MAX_ENTRIES = 200;
 const MAX_CHARACTERS = 20_000;
 
-export interface OutlineDiff {
+interface OutlineDiff {
   added: number;
   removed: number;
   /** Each is a line after `+` or `-`. There may be fewer than the counts say. */

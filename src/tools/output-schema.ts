@@ -8,7 +8,7 @@ const MAX_SCHEMA_NESTING = 40;
 const DIALECTS: Record<string, string> = { "draft-07": "ajv", "2019-09": "ajv/dist/2019", "2020-12": "ajv/dist/2020" };
 
 /** Says what is wrong with a value, or nothing if it fits. */
-export type OutputCheck = (output: unknown) => string | undefined;
+type OutputCheck = (output: unknown) => string | undefined;
 
 /**
  * @param warn told of each keyword and format that is not known, and so checks nothing
@@ -59,13 +59,8 @@ export function compileSchema(
     const wrong = ajv.validateSchema(rest) ? undefined : ajv.errors?.[0];
     if (wrong) throw new Error(explain(wrong, "schema"));
     const validate = ajv.compile(rest);
-    return (output) =>
-      validate(output)
-        ? undefined
-        : validate.errors
-            ?.slice(0, 8)
-            .map((error) => explain(error, root))
-            .join("; ");
+    const problems = () => validate.errors?.slice(0, 8).map((error) => explain(error, root));
+    return (output) => (validate(output) ? undefined : problems()?.join("; "));
   } catch (error) {
     throw new UsageError(`${what} is not a valid JSON Schema: ${messageOf(error)}`);
   }

@@ -12,13 +12,14 @@ import {
   holds,
   placeOf,
   type PageLocation,
+  type Polling,
 } from "./expectations.js";
 import { valueArgument } from "./fill.js";
 import type { ActionContext, Handler } from "./handler.js";
 import { keysIn, textArgument } from "./keyboard.js";
 import { diffOutlines } from "./outline-diff.js";
 import { outlineOf, scopeShape } from "./reading.js";
-import { refArgument, tabArgument, tool } from "./tool.js";
+import { refArgument, tabTool } from "./tool.js";
 import { MAX_WAIT_MS, pollArgument, USUAL_WAIT_MS, waitArgument } from "./waiting.js";
 
 const MAX_RESULT = 50_000;
@@ -40,23 +41,21 @@ const stepSchema = z.strictObject({
   timeout_ms: waitArgument,
 });
 
-export const browserAct = tool({
+export const browserAct = tabTool({
   name: "browser_act",
   description:
     "Do up to 20 steps on one page, checking what each should bring about, and get what changed. The outcome is " +
     "worked only if an expectation that was false became true; it is unknown without one, and didnt if one failed. " +
     `Unknown and didnt do not mean that nothing was sent. ${EXPECTATIONS}`,
   effect: "input",
-  schema: () =>
-    z.strictObject({
-      steps: z.array(stepSchema).min(1).max(20),
-      expect: expectationSchema.optional(),
-      timeout_ms: waitArgument,
-      poll_ms: pollArgument,
-      successor: z.strictObject(scopeShape).optional().describe("Also give the outline of the whole page afterwards."),
-      ...tabArgument,
-    }),
-  toAction: ({ steps, expect, timeout_ms: timeoutMs, poll_ms: pollMs, successor, tab_id: tabId }) => {
+  shape: () => ({
+    steps: z.array(stepSchema).min(1).max(20),
+    expect: expectationSchema.optional(),
+    timeout_ms: waitArgument,
+    poll_ms: pollArgument,
+    successor: z.strictObject(scopeShape).optional().describe("Also give the outline of the whole page afterwards."),
+  }),
+  toAction: ({ steps, expect, timeout_ms: timeoutMs, poll_ms: pollMs, successor }) => {
     return {
       type: "plan",
       steps: steps.map(stepOf),
@@ -64,7 +63,6 @@ export const browserAct = tool({
       timeoutMs,
       pollMs,
       successor,
-      tabId,
     };
   },
 });
@@ -98,10 +96,8 @@ interface StepReport {
   stop?: StopReason;
 }
 
-interface Run {
+interface Run extends Polling {
   context: ActionContext;
-  deadline: number;
-  pollMs: number | undefined;
 }
 
 export const plan: Handler<"plan"> = async ({ steps, expect, timeoutMs = MAX_WAIT_MS, pollMs, successor }, context) => {

@@ -5,7 +5,7 @@ import type { SnapshotScope } from "../loop/actions.js";
 import { asPageContent } from "../base/text.js";
 import type { Handler } from "./handler.js";
 import { offsetArgument, pageOf, TEXT_PAGE } from "./page-content.js";
-import { refArgument, tabArgument, tool } from "./tool.js";
+import { refArgument, tabTool } from "./tool.js";
 
 const SNAPSHOT_LIMIT = 50_000;
 
@@ -14,22 +14,17 @@ export const scopeShape = {
   depth: z.int().min(1).max(100).optional(),
 };
 
-export const browserSnapshot = tool({
+export const browserSnapshot = tabTool({
   name: "browser_snapshot",
   description: "Outline the whole page, or one element of it, including what is out of view.",
   effect: "read",
-  schema: () => z.strictObject({ ...scopeShape, ref: refArgument.optional(), ...tabArgument }),
-  toAction: ({ tab_id: tabId, ...rest }) => ({ type: "snapshot", ...rest, tabId }),
+  shape: () => ({ ...scopeShape, ref: refArgument.optional() }),
+  toAction: (input) => ({ type: "snapshot", ...input }),
 });
 
 export function outlineOf(tab: CDPTab, { filter, depth = 15, ref }: SnapshotScope & { ref?: string }): Promise<string> {
-  return snapshotOf(tab.frames, {
-    inView: false,
-    interactive: filter === "interactive",
-    ref,
-    depth,
-    limit: SNAPSHOT_LIMIT,
-  });
+  const interactive = filter === "interactive";
+  return snapshotOf(tab.frames, { inView: false, interactive, ref, depth, limit: SNAPSHOT_LIMIT });
 }
 
 const lastOutlines = new WeakMap<CDPTab, string>();
@@ -44,12 +39,12 @@ export const snapshot: Handler<"snapshot"> = async (action, { tab }) => {
   return asPageContent(outline || "(nothing)");
 };
 
-export const browserFind = tool({
+export const browserFind = tabTool({
   name: "browser_find",
   description: "Search the whole page for controls and text by words in their name or row. Gives up to 20, with refs.",
   effect: "read",
-  schema: () => z.strictObject({ query: z.string().min(1).max(500), ...tabArgument }),
-  toAction: ({ query, tab_id: tabId }) => ({ type: "find", query, tabId }),
+  shape: () => ({ query: z.string().min(1).max(500) }),
+  toAction: ({ query }) => ({ type: "find", query }),
 });
 
 export const find: Handler<"find"> = async ({ query }, { tab, tabs }) => {
@@ -62,30 +57,28 @@ export const find: Handler<"find"> = async ({ query }, { tab, tabs }) => {
   return matches.length > 0 ? asPageContent(matches.join("\n")) : "Nothing on the page has one of those words.";
 };
 
-export const browserText = tool({
+export const browserText = tabTool({
   name: "browser_text",
   description: `Read the text of the whole page, or of one element such as a table, ${TEXT_PAGE} characters at a time.`,
   effect: "read",
-  schema: () => z.strictObject({ ref: refArgument.optional(), offset: offsetArgument, ...tabArgument }),
-  toAction: ({ tab_id: tabId, ...rest }) => ({ type: "readText", ...rest, tabId }),
+  shape: () => ({ ref: refArgument.optional(), offset: offsetArgument }),
+  toAction: (input) => ({ type: "readText", ...input }),
 });
 
 export const readText: Handler<"readText"> = async ({ ref, offset }, { tab, tabs }) => {
   const { values, complete } = await textsOf(tab.frames, ref);
   // A page of the text could begin or end inside a secret, so those go first.
-  return (
-    pageOf(tabs.keyring.redact(values.filter(Boolean).join("\n\n")), offset) +
-    (complete ? "" : "\nA frame could not be read.")
-  );
+  const text = tabs.keyring.redact(values.filter(Boolean).join("\n\n"));
+  return pageOf(text, offset) + (complete ? "" : "\nA frame could not be read.");
 };
 
-export const browserScreenshot = tool({
+export const browserScreenshot = tabTool({
   name: "browser_screenshot",
   description:
     "Take a screenshot now, or an enlarged one of a region. The whole view is shown after every reply anyway.",
   effect: "read",
-  schema: ({ region }) => z.strictObject({ region: region.optional(), ...tabArgument }),
-  toAction: ({ region, tab_id: tabId }) => ({ type: "screenshot", region, tabId }),
+  shape: ({ region }) => ({ region: region.optional() }),
+  toAction: ({ region }) => ({ type: "screenshot", region }),
 });
 
 export const screenshot: Handler<"screenshot"> = async ({ region }, { tab }) => {

@@ -6,21 +6,21 @@ import { requirePlaywright, runPlaywright, type ScriptReport } from "../browser/
 import { asPageContent, clip } from "../base/text.js";
 import type { ActionContext, Handler } from "./handler.js";
 import { TEXT_PAGE } from "./page-content.js";
-import { tabArgument, tool, type ToolFactory } from "./tool.js";
+import { tabTool, tool, type ToolFactory } from "./tool.js";
 
 const EVALUATE_TIMEOUT_MS = 10_000;
 
 const codeArgument = z.string().min(1).max(50_000);
 const subjectOf = (code: string): Subject => ({ control: "a script", text: code });
 
-export const browserEvaluate = tool({
+export const browserEvaluate = tabTool({
   name: "browser_evaluate",
   description:
     "Run JavaScript in the page, and get the value of its last expression as JSON. It may await, for 10 seconds. " +
     "Use it to read or to compute. To change anything, use the page's controls, as a person would.",
   effect: "script",
-  schema: () => z.strictObject({ code: codeArgument, ...tabArgument }),
-  toAction: ({ code, tab_id: tabId }) => ({ type: "evaluate", code, tabId }),
+  shape: () => ({ code: codeArgument }),
+  toAction: ({ code }) => ({ type: "evaluate", code }),
 });
 
 export const evaluate: Handler<"evaluate"> = async ({ code }, context) => {
@@ -91,8 +91,7 @@ const playwrightExecute = tool({
     "Run Playwright code, as the body of an async function with page, context and browser in scope. " +
     "You get what it returns and what it logs.",
   effect: "script",
-  schema: () =>
-    z.strictObject({ code: codeArgument, timeout_sec: z.number().min(1).max(300).optional().describe("Default 60.") }),
+  shape: () => ({ code: codeArgument, timeout_sec: z.number().min(1).max(300).optional().describe("Default 60.") }),
   toAction: ({ code, timeout_sec: seconds = 60 }) => ({ type: "playwright", code, timeoutMs: seconds * 1000 }),
 });
 

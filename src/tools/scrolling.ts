@@ -4,22 +4,24 @@ import { PageError, unlessChanged } from "../browser/cdp/errors.js";
 import { NOTCH_PIXELS } from "../browser/input/mouse.js";
 import type { BrowserAction, ScrollDirection, Modifier, Point } from "../loop/actions.js";
 import type { Handler } from "./handler.js";
-import { refArgument, tabArgument, tool } from "./tool.js";
+import { refArgument, tabTool } from "./tool.js";
 
-export const browserScroll = tool({
+export const directionArgument = z.enum(["up", "down", "left", "right"]);
+export const notchesArgument = z.number().positive().max(5000);
+export const pixelsArgument = z.number().min(-600_000).max(600_000);
+
+export const browserScroll = tabTool({
   name: "browser_scroll",
   description: "Turn the mouse wheel over a pane's ref or over a point, by default the middle of the view.",
   effect: "input",
-  schema: ({ x, y }) =>
-    z.strictObject({
-      direction: z.enum(["up", "down", "left", "right"]),
-      amount: z.number().positive().max(5000).optional().describe("Notches of 120 pixels. Default 3; a screen is 6."),
-      ref: refArgument.optional(),
-      x: x.optional(),
-      y: y.optional(),
-      ...tabArgument,
-    }),
-  toAction: ({ amount = 3, tab_id: tabId, ...rest }) => ({ type: "scroll", ...rest, amount, tabId }),
+  shape: ({ x, y }) => ({
+    direction: directionArgument,
+    amount: notchesArgument.optional().describe("Notches of 120 pixels. Default 3; a screen is 6."),
+    ref: refArgument.optional(),
+    x: x.optional(),
+    y: y.optional(),
+  }),
+  toAction: ({ amount = 3, ...rest }) => ({ type: "scroll", ...rest, amount }),
 });
 
 /** The actions for so many pixels to the right and down. */
@@ -51,12 +53,12 @@ export const scroll: Handler<"scroll"> = async (action, { tab, perform }) => {
   return moved === 0 ? `${turned}, but no pane scrolled: this one may be at its end.` : `${turned}.`;
 };
 
-export const browserScrollTo = tool({
+export const browserScrollTo = tabTool({
   name: "browser_scroll_to",
   description: "Bring an element to the middle of the view.",
   effect: "input",
-  schema: () => z.strictObject({ ref: refArgument, ...tabArgument }),
-  toAction: ({ ref, tab_id: tabId }) => ({ type: "scrollTo", ref, tabId }),
+  shape: () => ({ ref: refArgument }),
+  toAction: ({ ref }) => ({ type: "scrollTo", ref }),
 });
 
 export const scrollTo: Handler<"scrollTo"> = async ({ ref }, { tab, perform }) => {

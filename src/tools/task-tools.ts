@@ -9,12 +9,11 @@ const finish = tool({
     "End the task. Use success only when the page has shown that all of it is done. " +
     "Otherwise use failure, and say what was done, what was not, and why.",
   effect: "task",
-  schema: () =>
-    z.strictObject({
-      status: z.enum(["success", "failure"]),
-      result: z.string().describe("For the person who gave the task: the answer, or what happened."),
-      output: z.unknown().optional(),
-    }),
+  shape: () => ({
+    status: z.enum(["success", "failure"]),
+    result: z.string().describe("For the person who gave the task: the answer, or what happened."),
+    output: z.unknown().optional(),
+  }),
   toAction: (input) => ({ type: "terminate", ...input }),
 });
 
@@ -52,7 +51,7 @@ export const writeState = tool({
     "Save what you have collected and how far you have come. It replaces the saved state, " +
     "which you keep when older steps are dropped, and which the task's result includes.",
   effect: "task",
-  schema: () => z.strictObject({ data: z.looseObject({}) }),
+  shape: () => ({ data: z.looseObject({}) }),
   toAction: ({ data }) => ({ type: "writeState", data }),
 });
 
@@ -60,7 +59,7 @@ export const fold = tool({
   name: "fold",
   description: "Note a finished part of a long task in a sentence or two, which you keep when older steps are dropped.",
   effect: "task",
-  schema: () => z.strictObject({ summary: z.string().min(1).max(2000) }),
+  shape: () => ({ summary: z.string().min(1).max(2000) }),
   toAction: ({ summary }) => ({ type: "fold", summary }),
 });
 
@@ -70,11 +69,10 @@ export const delegate = tool({
     "Hand a self-contained part of a long task to a helper, and get its report. It works in this browser, on your " +
     "steps, and knows nothing but what you tell it: give it every value and limit that applies, and say what to report.",
   effect: "task",
-  schema: () =>
-    z.strictObject({
-      instruction: z.string().trim().min(1).max(MAX_MESSAGE),
-      max_steps: z.int().min(1).max(1000).optional().describe("Default 20."),
-    }),
+  shape: () => ({
+    instruction: z.string().trim().min(1).max(MAX_MESSAGE),
+    max_steps: z.int().min(1).max(1000).optional().describe("Default 20."),
+  }),
   toAction: ({ instruction, max_steps: maxSteps }) => ({ type: "delegate", instruction, maxSteps }),
 });
 
@@ -84,6 +82,6 @@ export const askHuman = tool({
     "Ask the person who gave the task for a fact or a choice that you need and cannot find. They see only your " +
     "question, and may take hours. Never ask for a password.",
   effect: "task",
-  schema: () => z.strictObject({ question: z.string().trim().min(1).max(MAX_MESSAGE) }),
+  shape: () => ({ question: z.string().trim().min(1).max(MAX_MESSAGE) }),
   toAction: ({ question }) => ({ type: "askHuman", question }),
 });

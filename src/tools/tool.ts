@@ -54,13 +54,16 @@ export interface ToolOptions {
 
 export type ToolFactory = (options?: ToolOptions) => Tool;
 
-export interface ToolDefinition<Schema extends z.ZodType> extends Pick<Tool, "name" | "description" | "effect"> {
-  schema: (points: PointSchemas) => Schema;
-  /** It may throw a `PageError` to refuse the arguments. */
-  toAction(input: z.output<Schema>, points: PointSchemas): Action;
+type InputOf<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
+
+interface ToolDefinition<Shape extends z.ZodRawShape> extends Pick<Tool, "name" | "description" | "effect"> {
+  /** The schema of each argument. Any other argument is refused. */
+  shape?: (points: PointSchemas) => Shape;
+  /** May throw a `PageError` to refuse the arguments. */
+  toAction(input: InputOf<Shape>, points: PointSchemas): Action;
 }
 
-export const toolOptionsShape = {
+export const toolOptionsSchema = z.strictObject({
   name: z.string().optional(),
   coordinates: z
     .custom<Coordinates>(
@@ -68,37 +71,47 @@ export const toolOptionsShape = {
       "must be coordinates.pixels() or coordinates.normalized(range)",
     )
     .optional(),
-};
+});
 
 export function identityOf(usualName: string): string {
   return `perdure.${usualName.replace(/^(browser|computer|playwright)_/, "$1.")}.v1`;
 }
 
-export function tool<Schema extends z.ZodType>(definition: ToolDefinition<Schema>): ToolFactory {
+export function tool<Shape extends z.ZodRawShape>(definition: ToolDefinition<Shape>): ToolFactory {
   const { name: usualName, description, effect } = definition;
   return (options = {}) => {
-    const { name = usualName, coordinates } = checked(
-      z.strictObject(toolOptionsShape),
-      options,
-      `The tool ${usualName}`,
-    );
+    const { name = usualName, coordinates } = checked(toolOptionsSchema, options, `The tool ${usualName}`);
     return fitting((viewport) => {
       const points = pointSchemas(coordinates ?? { type: "pixels" }, viewport);
-      const schema = definition.schema(points);
+      const schema = z.strictObject(definition.shape?.(points) ?? {});
       const parameters = jsonSchemaOf(schema);
       const lower = (input: unknown): Lowered => {
         const parsed = schema.safeParse(withoutNulls(input));
         if (!parsed.success) return wrongArguments(usualName, parameters, parsed.error.issues.map(issueText));
-        try {
-          return { action: definition.toAction(parsed.data, points) };
-        } catch (error) {
-          if (error instanceof PageError) return { error: error.message };
-          throw error;
-        }
+        return catchPageError(() => ({ action: definition.toAction(parsed.data as InputOf<Shape>, points) }));
       };
       return { identity: identityOf(usualName), name, usualName, description, effect, parameters, lower };
     });
   };
+}
+
+/** A tool that also takes `tab_id`, the tab to act on. */
+export function tabTool<Shape extends z.ZodRawShape>(definition: ToolDefinition<Shape>): ToolFactory {
+  return tool<z.ZodRawShape>({
+    ...definition,
+    shape: (points) => ({ ...definition.shape?.(points), tab_id: z.string().optional() }),
+    toAction: ({ tab_id: tabId, ...input }, points) =>
+      ({ ...definition.toAction(input as InputOf<Shape>, points), tabId }) as Action,
+  });
+}
+
+export function catchPageError(lower: () => Lowered): Lowered {
+  try {
+    return lower();
+  } catch (error) {
+    if (error instanceof PageError) return { error: error.message };
+    throw error;
+  }
 }
 
 export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
@@ -127,4 +140,4 @@ export function withoutNulls(input: unknown): unknown {
 }
 
 export const refArgument = z.string().regex(/^e\d+$/, "must be a ref from the snapshot, such as e12");
-export const tabArgument = { tab_id: z.string().optional() };
+export const urlArgument = z.string().min(1).max(8000);

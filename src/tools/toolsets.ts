@@ -12,7 +12,7 @@ import { browserAct } from "./plan.js";
 import { browserFind, browserScreenshot, browserSnapshot, browserText } from "./reading.js";
 import { browserEvaluate, playwrightTool } from "./scripts.js";
 import { browserScroll, browserScrollTo } from "./scrolling.js";
-import { toolOptionsShape, type Tool, type ToolFactory } from "./tool.js";
+import { toolOptionsSchema, type Tool, type ToolFactory } from "./tool.js";
 import { browserWaitFor } from "./waiting.js";
 import { browserCloseTab, browserDialog, browserListTabs, browserNewTab, browserSwitchTab } from "./windows.js";
 import { bashTool } from "./workspace/bash.js";
@@ -52,9 +52,8 @@ type CamelCase<Name> = Name extends `${infer Head}_${infer Tail}` ? `${Head}${Ca
 function inCamelCase<Family extends object>(
   family: Family,
 ): { [Name in keyof Family as CamelCase<Name>]: Family[Name] } {
-  const renamed = Object.entries(family).map(([name, factory]: [string, unknown]) => {
-    return [name.replace(/_(.)/, (_, letter: string) => letter.toUpperCase()), factory];
-  });
+  const camelCase = (name: string) => name.replace(/_(.)/, (_, letter: string) => letter.toUpperCase());
+  const renamed = Object.entries(family).map(([name, factory]: [string, unknown]) => [camelCase(name), factory]);
   return Object.fromEntries(renamed) as ReturnType<typeof inCamelCase<Family>>;
 }
 
@@ -84,7 +83,7 @@ export interface ToolsetOptions {
 
 const optionsSchema = z.strictObject({
   namespace: z.string().min(1).optional(),
-  coordinates: toolOptionsShape.coordinates,
+  coordinates: toolOptionsSchema.shape.coordinates,
 });
 
 function toolset(...families: Record<string, ToolFactory>[]): (options?: ToolsetOptions) => Tool[] {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { PageError } from "../browser/cdp/errors.js";
 import { awaited, expectationOf, EXPECTATIONS, expectationSchema, placeOf } from "./expectations.js";
 import type { Handler } from "./handler.js";
-import { tabArgument, tool } from "./tool.js";
+import { tabTool } from "./tool.js";
 
 export const MAX_WAIT_MS = 30_000;
 export const USUAL_WAIT_MS = 2000;
@@ -10,20 +10,21 @@ export const USUAL_WAIT_MS = 2000;
 export const waitArgument = z.int().min(0).max(MAX_WAIT_MS).optional();
 export const pollArgument = z.int().min(10).max(5000).optional();
 
-export const browserWaitFor = tool({
+export const browserWaitFor = tabTool({
   name: "browser_wait_for",
   description: `Wait until something is true of the page, such as the end of a slow job. ${EXPECTATIONS}`,
   effect: "read",
-  schema: () =>
-    z.strictObject({
-      expect: expectationSchema,
-      timeout_ms: waitArgument.describe(`Default ${USUAL_WAIT_MS}.`),
-      poll_ms: pollArgument,
-      ...tabArgument,
-    }),
-  toAction: ({ expect, timeout_ms: timeoutMs, poll_ms: pollMs, tab_id: tabId }) => {
-    return { type: "waitFor", expect: expectationOf(expect), timeoutMs, pollMs, tabId };
-  },
+  shape: () => ({
+    expect: expectationSchema,
+    timeout_ms: waitArgument.describe(`Default ${USUAL_WAIT_MS}.`),
+    poll_ms: pollArgument,
+  }),
+  toAction: ({ expect, timeout_ms: timeoutMs, poll_ms: pollMs }) => ({
+    type: "waitFor",
+    expect: expectationOf(expect),
+    timeoutMs,
+    pollMs,
+  }),
 });
 
 export const waitFor: Handler<"waitFor"> = async ({ expect, timeoutMs = USUAL_WAIT_MS, pollMs }, { tabs, settle }) => {

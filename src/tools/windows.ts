@@ -8,7 +8,7 @@ export const browserDialog = tool({
   name: "browser_dialog",
   description: "Answer the browser dialog that is open: accept or dismiss it, with text if it is a prompt.",
   effect: "input",
-  schema: () => z.strictObject({ accept: z.boolean(), text: z.string().max(10_000).optional() }),
+  shape: () => ({ accept: z.boolean(), text: z.string().max(10_000).optional() }),
   toAction: (input) => ({ type: "dialog", ...input }),
 });
 
@@ -26,7 +26,6 @@ export const browserListTabs = tool({
   name: "browser_list_tabs",
   description: "List the open tabs, with their ids, titles and addresses.",
   effect: "read",
-  schema: () => z.strictObject({}),
   toAction: () => ({ type: "listTabs" }),
 });
 
@@ -42,7 +41,6 @@ export const browserNewTab = tool({
   name: "browser_new_tab",
   description: "Open a blank tab, and make it the active one.",
   effect: "read",
-  schema: () => z.strictObject({}),
   toAction: () => ({ type: "newTab" }),
 });
 
@@ -53,7 +51,7 @@ export const browserSwitchTab = tool({
   name: "browser_switch_tab",
   description: "Make another open tab the active one.",
   effect: "read",
-  schema: () => z.strictObject({ tab_id: z.string() }),
+  shape: () => ({ tab_id: z.string() }),
   toAction: ({ tab_id: tabId }) => ({ type: "switchTab", tabId }),
 });
 
@@ -66,7 +64,7 @@ export const browserCloseTab = tool({
   name: "browser_close_tab",
   description: "Close a tab.",
   effect: "input",
-  schema: () => z.strictObject({ tab_id: z.string() }),
+  shape: () => ({ tab_id: z.string() }),
   toAction: ({ tab_id: tabId }) => ({ type: "closeTab", tabId }),
 });
 

@@ -7,8 +7,10 @@ import type { PointSchemas } from "../coordinates.js";
 import { valueArgument } from "../fill.js";
 import { keysIn, textArgument } from "../keyboard.js";
 import { scopeShape } from "../reading.js";
+import { directionArgument, notchesArgument } from "../scrolling.js";
 import { refArgument, type Tool } from "../tool.js";
-import { always, direction, member, modifiersIn, presses, seconds, toolForAll, type Member } from "./vocabulary.js";
+import { always, combinedTool, member, modifiersIn, navigate, presses, seconds, typeText } from "./vocabulary.js";
+import type { Member, Vocabulary } from "./vocabulary.js";
 
 const COMPUTER_VERSIONS = ["20241022", "20250124", "20251124", "20260701", "20260801"] as const;
 const BROWSER_VERSIONS = ["20260701", "20260801"] as const;
@@ -38,17 +40,21 @@ const CLICKS: Record<string, { button?: MouseButton; clicks?: number }> = {
 
 const eachClick = (make: (how: (typeof CLICKS)[string]) => Member) =>
   Object.fromEntries(Object.entries(CLICKS).map(([name, how]) => [name, make(how)]));
-const kindOf = (name: string, version: string) => `${name}${version === NEWEST ? "_toolset" : ""}_${version}`;
-const notches = z.number().positive().max(5000).default(3);
+const scrollShape = { scroll_direction: directionArgument, scroll_amount: notchesArgument.default(3) };
 const dragging = (from: Point, to: Point) =>
   ({ type: "drag", startX: from.x, startY: from.y, endX: to.x, endY: to.y }) as const;
 
-/** What the computer and the browser have in common. */
+function anthropicTool(name: string, version: string, vocabulary: Vocabulary, purpose: string): Tool {
+  const native = { provider: "anthropic", kind: `${name}${version === NEWEST ? "_toolset" : ""}_${version}` };
+  const description = `${purpose} Durations are in seconds.`;
+  return combinedTool({ name, description, native, coordinates: { type: "pixels" }, vocabulary, form: "action" });
+}
+
 function sharedMembers({ region }: PointSchemas, longestWait: number, zoom: boolean): Record<string, Member> {
   return {
     screenshot: always({ type: "screenshot" }),
     ...(zoom && { zoom: member({ region }, (input) => ({ type: "screenshot", ...input })) }),
-    type: member({ text: textArgument }, ({ text }) => ({ type: "type", text })),
+    type: typeText,
     key: member({ text: textArgument, repeat: z.int().min(1).max(100).default(1) }, ({ text, repeat }) => {
       const chords = presses(text);
       return chords.length === 1
@@ -88,7 +94,7 @@ export function anthropicComputer(options: AnthropicComputerOptions = {}): Tool 
       mouse_move: member({ coordinate: pair }, (input) => ({ type: "hover", ...input.coordinate })),
       left_mouse_down: member({ coordinate }, (input) => ({ type: "mouseDown", ...input.coordinate })),
       left_mouse_up: member({ coordinate }, (input) => ({ type: "mouseUp", ...input.coordinate })),
-      scroll: member({ coordinate, scroll_direction: direction, scroll_amount: notches, text }, (input) => {
+      scroll: member({ coordinate, ...scrollShape, text }, (input) => {
         const { scroll_direction: direction, scroll_amount: amount } = input;
         return { type: "scroll", ...input.coordinate, direction, amount, modifiers: modifiersIn(input.text) };
       }),
@@ -96,18 +102,7 @@ export function anthropicComputer(options: AnthropicComputerOptions = {}): Tool 
       ...sharedMembers(points, 300, enableZoom),
     };
   };
-  return toolForAll(
-    {
-      native: { provider: "anthropic", kind: kindOf("computer", version) },
-      coordinates: { type: "pixels" },
-      vocabulary,
-    },
-    {
-      name: "computer",
-      form: "action",
-      description: "Use the mouse and keyboard on the page. Durations are in seconds.",
-    },
-  );
+  return anthropicTool("computer", version, vocabulary, "Use the mouse and keyboard on the page.");
 }
 
 export function anthropicBrowser(options: AnthropicBrowserOptions = {}): Tool {
@@ -120,18 +115,7 @@ export function anthropicBrowser(options: AnthropicBrowserOptions = {}): Tool {
       members.javascript_exec = member({ text: textArgument }, ({ text }) => ({ type: "evaluate", code: text }));
     return Object.fromEntries(Object.entries(members).map(([name, each]) => [name, onItsTab(each)]));
   };
-  return toolForAll(
-    {
-      native: { provider: "anthropic", kind: kindOf("browser", version) },
-      coordinates: { type: "pixels" },
-      vocabulary,
-    },
-    {
-      name: "browser",
-      form: "action",
-      description: "Read and use the page, by refs or by points. Durations are in seconds.",
-    },
-  );
+  return anthropicTool("browser", version, vocabulary, "Read and use the page, by refs or by points.");
 }
 
 function browserMembers(points: PointSchemas): Record<string, Member> {
@@ -146,7 +130,7 @@ function browserMembers(points: PointSchemas): Record<string, Member> {
   const [point, ref] = [target.transform(pointOf), target.transform(refOf)];
   const modifiers = z.string().optional();
   return {
-    navigate: member({ url: z.string().min(1).max(8000) }, ({ url }) => ({ type: "goto", url })),
+    navigate,
     read_page: member({ ...scopeShape, ref: refArgument.optional() }, (input) => ({ type: "snapshot", ...input })),
     find: member({ query: z.string().min(1).max(500) }, ({ query }) => ({ type: "find", query })),
     get_page_text: member({ offset: z.int().min(0).optional() }, ({ offset }) => ({ type: "readText", offset })),
@@ -163,7 +147,7 @@ function browserMembers(points: PointSchemas): Record<string, Member> {
     left_mouse_down: member({ target: point }, (input) => ({ type: "mouseDown", ...input.target })),
     left_mouse_up: member({ target: point }, (input) => ({ type: "mouseUp", ...input.target })),
     left_click_drag: member({ from: point, target: point }, (input) => dragging(input.from, input.target)),
-    scroll: member({ target, scroll_direction: direction, scroll_amount: notches }, (input) => {
+    scroll: member({ target, ...scrollShape }, (input) => {
       return { type: "scroll", ...input.target, direction: input.scroll_direction, amount: input.scroll_amount };
     }),
     scroll_to: member({ target: ref }, (input) => ({ type: "scrollTo", ref: input.target })),

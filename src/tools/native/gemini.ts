@@ -5,20 +5,9 @@ import type { BrowserAction } from "../../loop/actions.js";
 import type { PointSchemas } from "../coordinates.js";
 import { MAX_TEXT } from "../fill.js";
 import { keysIn } from "../keyboard.js";
-import type { Tool } from "../tool.js";
-import {
-  always,
-  CLEAR_FIELD,
-  direction,
-  LOOK,
-  member,
-  presses,
-  seconds,
-  toolsOf,
-  type Member,
-  type NativeToolsetOptions,
-  type Vocabulary,
-} from "./vocabulary.js";
+import { directionArgument as direction } from "../scrolling.js";
+import { always, CLEAR_FIELD, functionToolset, LOOK, member, navigate, presses, seconds } from "./vocabulary.js";
+import type { Member, Vocabulary } from "./vocabulary.js";
 
 const text = z.string().max(MAX_TEXT);
 const key = z.string().min(1).max(60);
@@ -42,7 +31,7 @@ function sharedMembers({ x, y }: PointSchemas): Record<string, Member> {
     destination_y: down,
   };
   return {
-    navigate: member({ url: z.string().min(1).max(8000) }, ({ url }) => ({ type: "goto", url })),
+    navigate,
     go_back: always({ type: "goto", url: "back" }),
     go_forward: always({ type: "goto", url: "forward" }),
     drag_and_drop: member(ends, (input) => {
@@ -121,13 +110,5 @@ const legacy: Vocabulary = (points, viewport) => {
   };
 };
 
-const family =
-  (kind: string, vocabulary: Vocabulary) =>
-  (options?: NativeToolsetOptions): Tool[] =>
-    toolsOf(
-      { native: { provider: "google", kind }, coordinates: { type: "normalized", range: [0, 1000] }, vocabulary },
-      options,
-    );
-
-export const geminiBrowser = family("browser", current);
-export const geminiLegacyBrowser = family("legacy_browser", legacy);
+export const geminiBrowser = functionToolset("google", "browser", current);
+export const geminiLegacyBrowser = functionToolset("google", "legacy_browser", legacy);

@@ -4,13 +4,13 @@ import { PageError } from "../../browser/cdp/errors.js";
 import type { Action, Point } from "../../loop/actions.js";
 import { dragAlong } from "../computer.js";
 import type { Coordinates, PointSchemas } from "../coordinates.js";
-import { keysIn, textArgument } from "../keyboard.js";
-import { wheelBy } from "../scrolling.js";
+import { keysIn } from "../keyboard.js";
+import { pixelsArgument, wheelBy } from "../scrolling.js";
 import type { Native, Tool } from "../tool.js";
-import { always, LOOK, member, modifiersIn, toolForAll, type Member } from "./vocabulary.js";
+import { always, combinedTool, LOOK, member, modifiersIn, navigate, typeText, type Member } from "./vocabulary.js";
 
 const keys = z.array(z.string().min(1)).max(6).optional();
-const distance = z.number().min(-600_000).max(600_000).default(0);
+const distance = pixelsArgument.default(0);
 
 function openAiMembers({ x, y, point }: PointSchemas): Record<string, Member> {
   const button = z.enum(["left", "right", "wheel", "middle", "back", "forward"]).default("left");
@@ -19,10 +19,9 @@ function openAiMembers({ x, y, point }: PointSchemas): Record<string, Member> {
       if (button === "back" || button === "forward") return { type: "goto", url: button };
       return { type: "click", x, y, button: button === "wheel" ? "middle" : button, modifiers: modifiersIn(keys) };
     }),
-    double_click: member({ x, y, keys }, ({ x, y, keys }) => ({
+    double_click: member({ x, y, keys }, ({ keys, ...at }) => ({
       type: "doubleClick",
-      x,
-      y,
+      ...at,
       modifiers: modifiersIn(keys),
     })),
     move: member({ x, y }, (at) => ({ type: "hover", ...at })),
@@ -36,7 +35,7 @@ function openAiMembers({ x, y, point }: PointSchemas): Record<string, Member> {
       type: "keyPress",
       keys: input.keys.flatMap(keysIn),
     })),
-    type: member({ text: textArgument }, ({ text }) => ({ type: "type", text })),
+    type: typeText,
     wait: always({ type: "wait", ms: 1000 }),
     screenshot: always(LOOK),
   };
@@ -75,7 +74,7 @@ function tzafonMembers(points: PointSchemas): Record<string, Member> {
     ),
     key,
     keypress: key,
-    navigate: member({ url: z.string().min(1).max(8000) }, ({ url }) => ({ type: "goto", url })),
+    navigate,
     answer: end,
     done: end,
     terminate: end,
@@ -84,7 +83,7 @@ function tzafonMembers(points: PointSchemas): Record<string, Member> {
 
 function computer(native: Native, coordinates: Coordinates, vocabulary: typeof openAiMembers): Tool {
   const description = "Use the mouse and keyboard on the page. Scrolling is in pixels.";
-  return toolForAll({ native, coordinates, vocabulary }, { name: "computer", form: "actions", description });
+  return combinedTool({ name: "computer", description, native, coordinates, vocabulary, form: "actions" });
 }
 
 export const openAiComputer = (): Tool =>

@@ -6,9 +6,10 @@ import type { Viewport } from "../../browser/images/viewport.js";
 import { isBrowserAction, type Action, type BrowserAction, type Modifier } from "../../loop/actions.js";
 import { clip } from "../../base/text.js";
 import { checked } from "../../system/checked.js";
-import { pointSchemas, type Coordinates, type PointSchemas } from "../coordinates.js";
-import { keysIn } from "../keyboard.js";
-import { fitting, issueText, jsonSchemaOf, withoutNulls, type Lowered, type Native, type Tool } from "../tool.js";
+import { coordinates, pointSchemas, type Coordinates, type PointSchemas } from "../coordinates.js";
+import { keysIn, textArgument } from "../keyboard.js";
+import { catchPageError, fitting, issueText, jsonSchemaOf, urlArgument, withoutNulls } from "../tool.js";
+import type { Lowered, Native, Tool } from "../tool.js";
 
 export interface Member {
   schema: z.ZodObject;
@@ -39,7 +40,9 @@ export const always = (action: Action): Member => member({}, () => action);
 /** For a call whose only purpose is the look at the page that follows every step. */
 export const LOOK: BrowserAction = { type: "wait", ms: 0 };
 
-export const direction = z.enum(["up", "down", "left", "right"]);
+export const navigate = member({ url: urlArgument }, ({ url }) => ({ type: "goto", url }));
+export const typeText = member({ text: textArgument }, ({ text }) => ({ type: "type", text }));
+
 export const seconds = (limit: number) =>
   z
     .number()
@@ -57,25 +60,13 @@ export function presses(text: string): Extract<BrowserAction, { type: "keyPress"
   return chords.map((chord) => ({ type: "keyPress", keys: keysIn(chord) }));
 }
 
-export const CLEAR_FIELD: BrowserAction[] = [...presses("Control+a Delete")];
+export const CLEAR_FIELD: BrowserAction[] = presses("Control+a Delete");
 
-interface Family {
-  native: Native;
-  coordinates: Coordinates;
-  vocabulary: Vocabulary;
-}
-
-function lowering(actionsOf: () => Action[]): Lowered {
-  try {
-    const actions = actionsOf();
-    const [only = LOOK] = actions;
-    if (actions.length <= 1) return { action: only };
-    if (actions.length <= 500 && actions.every(isBrowserAction)) return { action: { type: "batch", actions } };
-    return { error: "Give up to 500 actions in one call, and end the task by a call of its own." };
-  } catch (error) {
-    if (error instanceof PageError) return { error: error.message };
-    throw error;
-  }
+function asOneAction(actions: Action[]): Lowered {
+  const [only = LOOK] = actions;
+  if (actions.length <= 1) return { action: only };
+  if (actions.length <= 500 && actions.every(isBrowserAction)) return { action: { type: "batch", actions } };
+  return { error: "Give up to 500 actions in one call, and end the task by a call of its own." };
 }
 
 export interface NativeToolsetOptions {
@@ -83,43 +74,41 @@ export interface NativeToolsetOptions {
   exclude?: string[];
 }
 
-/** One tool for each member, for a provider that predefines them as functions. */
-export function toolsOf({ native, coordinates, vocabulary }: Family, options: NativeToolsetOptions = {}): Tool[] {
-  const membersFor = (viewport: Viewport) => vocabulary(pointSchemas(coordinates, viewport), viewport);
-  const names = Object.keys(membersFor({ width: 1, height: 1 }));
-  const { exclude = [] } = checked(
-    z.strictObject({ exclude: z.array(z.enum(names)).optional() }),
-    options,
-    "The toolset",
-  );
-  return names
-    .filter((name) => !exclude.includes(name))
-    .map((name) =>
+/** Makes a tool of each member, for a provider that predefines them as functions, with points from 0 to 1000. */
+export function functionToolset(provider: string, kind: string, vocabulary: Vocabulary) {
+  const membersFor = (viewport: Viewport) => vocabulary(pointSchemas(coordinates.normalized(), viewport), viewport);
+  return (options: NativeToolsetOptions = {}): Tool[] => {
+    const names = Object.keys(membersFor({ width: 1, height: 1 }));
+    const optionsSchema = z.strictObject({ exclude: z.array(z.enum(names)).optional() });
+    const { exclude = [] } = checked(optionsSchema, options, "The toolset");
+    const toolFor = (name: string) =>
       fitting((viewport) => {
-        const own = membersFor(viewport)[name] as Member;
+        const member = membersFor(viewport)[name] as Member;
         return {
-          identity: `${native.provider}.${native.kind}.${name}`,
+          identity: `${provider}.${kind}.${name}`,
           name,
           usualName: name,
           description: `In the browser: ${name.replaceAll("_", " ")}.`,
           effect: name === "execute_js" ? "script" : "input",
-          parameters: jsonSchemaOf(own.schema),
-          native: { ...native, members: names },
-          lower: (input) => lowering(() => own.lower(input)),
+          parameters: jsonSchemaOf(member.schema),
+          native: { provider, kind, members: names },
+          lower: (input) => catchPageError(() => asOneAction(member.lower(input))),
         };
-      }),
-    );
+      });
+    return names.filter((name) => !exclude.includes(name)).map(toolFor);
+  };
 }
 
-interface Gathering {
-  name: string;
-  description: string;
+interface CombinedTool extends Pick<Tool, "name" | "description"> {
+  native: Native;
+  coordinates: Coordinates;
+  vocabulary: Vocabulary;
   /** `action`: a call is one member, named by that field. `actions`: it is a list of them, each named by its `type`. */
   form: "action" | "actions";
 }
 
-/** One tool for all the members. Its schema serves a model that must be given it as an ordinary function. */
-export function toolForAll({ native, coordinates, vocabulary }: Family, { name, description, form }: Gathering): Tool {
+/** One tool for all the members. Its schema is for a model that can only take it as an ordinary function. */
+export function combinedTool({ name, description, native, coordinates, vocabulary, form }: CombinedTool): Tool {
   const field = form === "action" ? "action" : "type";
   return fitting((viewport) => {
     const members = new Map(Object.entries(vocabulary(pointSchemas(coordinates, viewport), viewport)));
@@ -136,7 +125,8 @@ export function toolForAll({ native, coordinates, vocabulary }: Family, { name, 
         `${clip(JSON.stringify(given ?? null), 64)} is not an action. There are ${names.join(", ")}.`,
       );
     };
-    const listIn = (input: unknown) => [(input as { actions?: unknown }).actions].flat();
+    const callsIn = (input: unknown) =>
+      form === "action" ? [input] : [(input as { actions?: unknown }).actions].flat();
     return {
       identity: `${native.provider}.${name}`,
       name,
@@ -148,7 +138,7 @@ export function toolForAll({ native, coordinates, vocabulary }: Family, { name, 
           ? one
           : { type: "object", properties: { actions: { type: "array", items: one } }, required: ["actions"] },
       native: { ...native, members: names, viewport },
-      lower: (input) => lowering(() => (form === "action" ? [input] : listIn(input)).flatMap(lowerOne)),
+      lower: (input) => catchPageError(() => asOneAction(callsIn(input).flatMap(lowerOne))),
     };
   });
 }

@@ -5,20 +5,10 @@ import { dragAlong } from "../computer.js";
 import type { PointSchemas } from "../coordinates.js";
 import { valueArgument } from "../fill.js";
 import { keysIn, textArgument } from "../keyboard.js";
+import { directionArgument as direction, notchesArgument } from "../scrolling.js";
 import { refArgument, type Tool } from "../tool.js";
-import {
-  always,
-  CLEAR_FIELD,
-  direction,
-  member,
-  modifiersIn,
-  presses,
-  seconds,
-  toolsOf,
-  type Member,
-  type NativeToolsetOptions,
-  type Vocabulary,
-} from "./vocabulary.js";
+import { always, CLEAR_FIELD, functionToolset, member, modifiersIn, navigate, presses, seconds } from "./vocabulary.js";
+import type { Member, Vocabulary } from "./vocabulary.js";
 
 const words = z.string().min(1).max(500).optional();
 /** n1 calls it `key_comb`, and n1.5 `key`. */
@@ -48,19 +38,16 @@ function sharedMembers(points: PointSchemas): Record<string, Member> {
     drag: member({ start_coordinates: pair, coordinates: pair }, (input) =>
       dragAlong([input.start_coordinates, input.coordinates]),
     ),
-    scroll: member(
-      { coordinates: pair.optional(), direction, amount: z.number().positive().max(5000).default(3) },
-      (input) => {
-        return { type: "scroll", ...input.coordinates, direction: input.direction, amount: input.amount };
-      },
-    ),
+    scroll: member({ coordinates: pair.optional(), direction, amount: notchesArgument.default(3) }, (input) => {
+      return { type: "scroll", ...input.coordinates, direction: input.direction, amount: input.amount };
+    }),
     type: member({ text: textArgument, clear_before_typing: flag, press_enter_after: flag }, (input) => [
       ...(input.clear_before_typing ? CLEAR_FIELD : []),
       { type: "type", text: input.text },
       ...(input.press_enter_after ? presses("Enter") : []),
     ]),
     key_press: member(keyFields, (input) => presses(keysOf(input))),
-    goto_url: member({ url: z.string().min(1).max(8000) }, ({ url }) => ({ type: "goto", url })),
+    goto_url: navigate,
     go_back: always({ type: "goto", url: "back" }),
     refresh: always({ type: "goto", url: "reload" }),
     wait: member({ duration: seconds(300).optional() }, ({ duration: ms = 2000 }) => ({ type: "wait", ms })),
@@ -96,14 +83,6 @@ const expanded: Vocabulary = (points, viewport) => ({
   execute_js: member({ text: textArgument }, ({ text }) => ({ type: "evaluate", code: text })),
 });
 
-const family =
-  (kind: string, vocabulary: Vocabulary) =>
-  (options?: NativeToolsetOptions): Tool[] =>
-    toolsOf(
-      { native: { provider: "yutori", kind }, coordinates: { type: "normalized", range: [0, 1000] }, vocabulary },
-      options,
-    );
-
-export const yutoriN1 = (): Tool[] => family("n1", n1)();
-export const yutoriCore = family("browser_tools_core-20260403", core);
-export const yutoriExpanded = family("browser_tools_expanded-20260403", expanded);
+export const yutoriN1 = (): Tool[] => functionToolset("yutori", "n1", n1)();
+export const yutoriCore = functionToolset("yutori", "browser_tools_core-20260403", core);
+export const yutoriExpanded = functionToolset("yutori", "browser_tools_expanded-20260403", expanded);

@@ -77,11 +77,8 @@ export async function readInside(root: string, path: string, encoding?: string):
       if (!found.isFile() || found.size > MAX_BYTES)
         throw new ToolError(`Only ordinary files of up to ${sizeOf(MAX_BYTES)} can be read.`);
       const bytes = await file.readFile();
-      return await textOfFile(
-        { name: path, sha256: createHash("sha256").update(bytes).digest("hex") },
-        async () => bytes,
-        encoding,
-      );
+      const sha256 = createHash("sha256").update(bytes).digest("hex");
+      return await textOfFile({ name: path, sha256 }, async () => bytes, encoding);
     } finally {
       await file.close();
     }

@@ -8,7 +8,7 @@ import { homesIn } from "./read.js";
 /** What programs need to run. It is all of the machine that a command sees, and it cannot change it. */
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime"];
 
-export async function bubblewrapProgram(env: NodeJS.ProcessEnv): Promise<Program> {
+async function bubblewrapProgram(env: NodeJS.ProcessEnv): Promise<Program> {
   const micromamba = await findExecutable(["micromamba"], env);
   const install = (folder: string) => condaInstall(micromamba, "bubblewrap", folder, env);
   return {
@@ -32,10 +32,7 @@ export async function sandboxFor(folder: string): Promise<[string, ...string[]]>
     ...["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"],
     ...["--bind", folder, folder, "--chdir", folder],
     ...homesIn(folder).flatMap((home) => ["--tmpfs", home]),
-    ...Object.entries({ PATH: "/usr/local/bin:/usr/bin:/bin", HOME: folder, LANG: "C.UTF-8" }).flatMap((pair) => [
-      "--setenv",
-      ...pair,
-    ]),
+    ...["--setenv", "PATH", "/usr/local/bin:/usr/bin:/bin", "--setenv", "HOME", folder, "--setenv", "LANG", "C.UTF-8"],
   ];
   if (!proven.has(program)) {
     await promisify(execFile)(program, [...args, "true"], { env: {} }).catch((error: { stderr?: string }) => {
