@@ -1,7 +1,8 @@
+/** Tips for the model, and the pages that they apply to. */
 export interface SiteRule {
-  /** A host with all under it, perhaps with the beginning of a path; a piece of a path; or `*` for every site. */
+  /** A host (subdomains included) with an optional path prefix, a part of a path, or `*` for every site. */
   domain: string;
-  /** Only where the page shows an element that this CSS selector finds. @default on any page */
+  /** A CSS selector that must match a visible element. @default on any page */
   selector?: string;
   rules: string[];
 }

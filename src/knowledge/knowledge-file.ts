@@ -18,7 +18,7 @@ import { hasCode, messageOf, UsageError } from "../base/errors.js";
 import { decodeText } from "../system/decode-text.js";
 
 const MAX_MEGABYTES = 10;
-/** The lock of a process that was killed is taken over after this long. */
+/** A killed process's lock is taken over after `stale` ms. */
 const LOCK = { realpath: false, stale: 5000 };
 const LOCK_WAIT_MS = 15_000;
 const LOCK_POLL_MS = 25;
@@ -27,7 +27,7 @@ const load = createRequire(import.meta.url);
 const jsonc = () => load("jsonc-parser") as typeof Jsonc;
 const lockfile = () => load("proper-lockfile") as typeof Lockfile;
 
-/** The text of a file that people write, or undefined if there is none. @throws UsageError */
+/** Undefined if the file does not exist. @throws UsageError */
 export function readTextFile(path: string, what: string): string | undefined {
   try {
     const found = statSync(path);
@@ -51,7 +51,7 @@ export function parseChecked<Schema extends z.ZodType>(text: string, schema: Sch
     try {
       return jsonc().parseTree(text, errors, { disallowComments: true });
     } catch {
-      // It nests deeper than the stack, so the fault goes without its place.
+      // The JSON nests too deeply, so the error has no position.
       return undefined;
     }
   };
@@ -71,7 +71,7 @@ export function parseChecked<Schema extends z.ZodType>(text: string, schema: Sch
   throw fault(at(path) ?? at(path.slice(0, -1)), `${path.length > 0 ? `${path.join(".")}: ` : ""}${message}`);
 }
 
-/** A JSON file that people edit and several processes add to. One that is malformed is never written over. */
+/** A JSON file that people edit and several processes update. A malformed file is never overwritten. */
 export class KnowledgeFile<Schema extends z.ZodType> {
   readonly path: string;
   private readonly what: string;
@@ -85,7 +85,7 @@ export class KnowledgeFile<Schema extends z.ZodType> {
     this.what = `The ${kind} ${this.path}`;
   }
 
-  /** Undefined if there is no file, or an empty one. @throws UsageError */
+  /** Undefined if the file is missing or empty. @throws UsageError */
   read(): z.output<Schema> | undefined {
     const text = readTextFile(this.path, this.what);
     return text?.trim() ? parseChecked(text, this.schema, this.what) : undefined;
@@ -121,7 +121,7 @@ export class KnowledgeFile<Schema extends z.ZodType> {
     }
   }
 
-  /** A link stays a link. */
+  /** Resolves a symlink, so that a write does not replace it. */
   private target(): string {
     mkdirSync(dirname(this.path), { recursive: true });
     return existsSync(this.path) ? realpathSync(this.path) : this.path;

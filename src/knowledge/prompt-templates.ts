@@ -12,7 +12,7 @@ export class PromptTemplates {
 
   /** @param source the texts by name, or a folder with NAME.md for each */
   constructor(source: string | Record<string, string> = {}) {
-    this.texts = new Map(typeof source === "string" ? inFolder(resolve(source)) : Object.entries(source));
+    this.texts = new Map(typeof source === "string" ? readFolder(resolve(source)) : Object.entries(source));
   }
 
   /** The arguments become inputs, so that nothing in them is taken for a placeholder. @throws UsageError */
@@ -36,7 +36,7 @@ export class PromptTemplates {
   }
 }
 
-function inFolder(folder: string): [string, string][] {
+function readFolder(folder: string): [string, string][] {
   if (!existsSync(`${folder}/.`)) throw new UsageError(`There is no folder of templates at ${folder}.`);
   return readdirSync(folder)
     .filter((file) => /^[^.].*\.md$/i.test(file))

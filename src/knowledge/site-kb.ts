@@ -4,8 +4,8 @@ import { checked } from "../system/checked.js";
 import { DEFAULT_SITE_RULES, type SiteRule } from "./default-site-kb.js";
 import { KnowledgeFile } from "./knowledge-file.js";
 
-/** Of the tips for one page, which are sent with every step there. */
-const MAX_SHOWN = 4000;
+/** Characters of tips for one page. They are sent with every step. */
+const MAX_TIPS_LENGTH = 4000;
 const LUMEN_DEFAULT = /(^|[\\/])default-site-kb\.json$/;
 
 const rulesSchema = z
@@ -22,17 +22,17 @@ const fileAt = (path: string) => new KnowledgeFile(path, rulesSchema, "knowledge
 const checkRules = (siteKB: unknown) =>
   checked(z.object({ siteKB: rulesSchema }), { siteKB }, "The knowledge base").siteKB;
 
-/** Tips on particular sites and widgets, which the model is shown while it is on a page that they fit. */
+/** Tips on sites and widgets, shown to the model on the pages that they match. */
 export class SiteKB {
   private rules: SiteRule[];
-  /** Those that came from a file, whose being there is that file's to decide from now on. */
+  /** The rules read from a file. `save` skips them, so a rule deleted from that file stays deleted. */
   private loaded: { path: string; rules: SiteRule[] } | undefined;
 
   constructor(rules: readonly SiteRule[] = []) {
     this.rules = checkRules(rules);
   }
 
-  /** A file that is not there gives an empty base, and `"default"` Perdure's own. @throws UsageError for a malformed one */
+  /** A missing file gives no rules, and `"default"` gives Perdure's own. @throws UsageError for a malformed file */
   static fromFile(path: string): SiteKB {
     if (SiteKB.isDefault(path)) return new SiteKB(DEFAULT_SITE_RULES);
     const file = fileAt(path);
@@ -50,25 +50,25 @@ export class SiteKB {
     this.rules = merged(this.rules, checkRules([{ domain, ...(selector && { selector }), rules: [rule] }]));
   }
 
-  /** Adds its rules to the file's, so that what another process has saved there meanwhile stays. */
+  /** Merges the rules into the file, keeping what other processes have saved there. */
   save(path: string): void {
     const file = fileAt(path);
     const old = this.loaded?.path === file.path ? this.loaded.rules : [];
     const added = this.rules.map((entry) => ({
       ...entry,
-      rules: entry.rules.filter((rule) => !old.some((each) => isSamePlace(each, entry) && each.rules.includes(rule))),
+      rules: entry.rules.filter((rule) => !old.some((each) => isSameScope(each, entry) && each.rules.includes(rule))),
     }));
     file.updateSync((now) => (now ? merged(now, added) : this.rules));
   }
 
-  /** The tips for a page. @param selectors those of the rules' selectors that the page has */
+  /** The tips for a page. @param selectors the rules' selectors that match on the page */
   match(url: string, selectors: readonly string[] = []): string[] {
     const page = URL.parse(url);
     if (!page?.hostname) return [];
     const fitting = this.rules.filter(
       ({ domain, selector }) => (!selector || selectors.includes(selector)) && covers(domain, page),
     );
-    let room = MAX_SHOWN;
+    let room = MAX_TIPS_LENGTH;
     return [...new Set(fitting.flatMap(({ rules }) => rules))].filter((tip) => (room -= tip.length) >= 0);
   }
 
@@ -78,19 +78,19 @@ export class SiteKB {
   }
 }
 
-const isSamePlace = (one: SiteRule, other: SiteRule) => one.domain === other.domain && one.selector === other.selector;
+const isSameScope = (one: SiteRule, other: SiteRule) => one.domain === other.domain && one.selector === other.selector;
 
 function merged(into: readonly SiteRule[], more: readonly SiteRule[]): SiteRule[] {
   const all = structuredClone(into) as SiteRule[];
   for (const entry of more.filter(({ rules }) => rules.length > 0)) {
-    const known = all.find((each) => isSamePlace(each, entry));
+    const known = all.find((each) => isSameScope(each, entry));
     if (known) known.rules = [...new Set([...known.rules, ...entry.rules])];
     else all.push(entry);
   }
   return all;
 }
 
-/** A host is matched by whole labels and at its end, so that neither notbooking.com nor booking.com.example is booking.com. */
+/** Hosts match by whole labels: booking.com covers neither notbooking.com nor booking.com.example. */
 function covers(pattern: string, { hostname, port, pathname }: URL): boolean {
   const [, name = "", wantedPort, path = ""] =
     /^(?:https?:\/\/)?(?:\*\.)?(.*?)(?::(\d+))?(\/.*)?$/i.exec(pattern) ?? [];

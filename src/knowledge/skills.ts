@@ -21,7 +21,7 @@ export interface Skill {
   description: string;
   text: string;
   folder: string;
-  /** The model is not told of it, and only `skill()` invokes it. */
+  /** Not listed for the model. Only `skill()` invokes it. */
   hidden: boolean;
 }
 
@@ -33,17 +33,18 @@ const headSchema = z.looseObject({
   "disable-model-invocation": z.boolean().default(false),
 });
 
-/** @param folders each has a SKILL.md, or has folders that do. @throws UsageError */
+/** @param folders each has a SKILL.md, or subfolders that do. @throws UsageError */
 export function loadSkills(folders: readonly string[]): Skill[] {
   const skills = folders.flatMap((given) => {
     const found = skillFolders(resolve(given), MAX_DEPTH);
     if (found.length === 0) throw new UsageError(`There is no SKILL.md in ${resolve(given)}.`);
-    return found.map(skillIn);
+    return found.map(readSkill);
   });
   if (skills.length > MAX_SKILLS) throw new UsageError(`An agent may have ${MAX_SKILLS} skills, not ${skills.length}.`);
   for (const skill of skills) {
-    const twin = skills.find((other) => other !== skill && other.name === skill.name);
-    if (twin) throw new UsageError(`${skill.folder} and ${twin.folder} are both the skill ${skill.name}. Rename one.`);
+    const duplicate = skills.find((other) => other !== skill && other.name === skill.name);
+    if (duplicate)
+      throw new UsageError(`${skill.folder} and ${duplicate.folder} are both the skill ${skill.name}. Rename one.`);
   }
   return skills;
 }
@@ -55,7 +56,7 @@ function skillFolders(folder: string, depth: number): string[] {
   return inner.sort().flatMap((name) => skillFolders(join(folder, name), depth - 1));
 }
 
-function skillIn(folder: string): Skill {
+function readSkill(folder: string): Skill {
   const path = join(folder, "SKILL.md");
   const what = `The skill ${path}`;
   const { head, body } = readMarkdown(path, what);
@@ -69,7 +70,7 @@ function skillIn(folder: string): Skill {
   };
 }
 
-/** A Markdown file and the YAML between the two lines of dashes at its top. @throws UsageError */
+/** `head` is the file's YAML front matter. @throws UsageError */
 export function readMarkdown(path: string, what: string): { head: object; body: string } {
   const text = (readTextFile(path, what) ?? "").replace(/\r\n?/g, "\n");
   const [, yaml = "", rest = text] = /^\s*?---[ \t]*(\n[^]*?)??\n---[ \t]*(?:\n|$)([^]*)$/.exec(text) ?? [];
@@ -95,7 +96,6 @@ export function skillsText(skills: readonly Skill[]): string {
   ].join("\n");
 }
 
-/** None if there is no skill for the model to choose. */
 export function skillTools(all: readonly Skill[]): Tool[] {
   const skills = all.filter(({ hidden }) => !hidden);
   if (skills.length === 0) return [];

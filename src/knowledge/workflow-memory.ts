@@ -4,16 +4,17 @@ import { KnowledgeFile } from "./knowledge-file.js";
 
 const MAX_WORKFLOWS = 500;
 const MAX_STEPS = 40;
-/** The share of two instructions' words that they must have in common. */
+/** The share of words that two instructions must have in common to match. */
 const SIMILAR = 0.6;
-const FILLERS = new Set("a an and the of to for in on at with from by it its is this that then please".split(" "));
+const STOP_WORDS = new Set("a an and the of to for in on at with from by it its is this that then please".split(" "));
 
+/** The steps by which a task once succeeded. */
 export interface Workflow {
   name: string;
-  /** Phrases of the instructions that it suits, with `|` between them. */
+  /** Phrases of the instructions that it matches, separated by `|`. */
   trigger: string;
   steps: string[];
-  /** The host that it was done on. Empty for any. */
+  /** The host that the task ran on, or empty for any host. */
   domain: string;
   successCount: number;
 }
@@ -28,11 +29,11 @@ const workflowsSchema = z.array(
   }),
 );
 
-/** How tasks have been done before, to be shown to the model as a hint when it gets one like them. */
+/** Remembers how tasks succeeded, as hints for the model on similar tasks. */
 export class WorkflowMemory {
   private readonly file: KnowledgeFile<typeof workflowsSchema>;
 
-  /** The file is made at the first success. @throws UsageError if it is malformed */
+  /** The file is created at the first success. @throws UsageError if it is malformed */
   constructor(path: string) {
     this.file = new KnowledgeFile(path, workflowsSchema, "workflow memory");
     this.file.read();
@@ -42,7 +43,7 @@ export class WorkflowMemory {
     return new WorkflowMemory(path);
   }
 
-  /** The best fit, as the file now has them. With a `url`, only one from that site. */
+  /** The best match in the file. With a `url`, only that site's workflows count. */
   match(instruction: string, url?: string): Workflow | undefined {
     const host = URL.parse(url ?? "")?.hostname;
     const words = wordsOf(instruction);
@@ -50,13 +51,13 @@ export class WorkflowMemory {
       .filter(({ domain }) => !host || !domain || `.${host}`.endsWith(`.${domain.replace(/^\*\./, "")}`))
       .map((workflow) => ({
         workflow,
-        score: Math.max(...workflow.trigger.split("|").map((each) => fit(wordsOf(each), words))),
+        score: Math.max(...workflow.trigger.split("|").map((each) => similarity(wordsOf(each), words))),
       }))
       .filter(({ score }) => score >= SIMILAR);
     return scored.sort((a, b) => b.score - a.score || b.workflow.successCount - a.workflow.successCount)[0]?.workflow;
   }
 
-  /** Keeps the steps of a success, in place of those of an earlier one of the same task on the same site. */
+  /** Saves a successful task's steps, replacing earlier steps for the same task and site. */
   async learn(instruction: string, url: string, steps: readonly string[]): Promise<void> {
     const trigger = wordsOf(instruction).slice(0, 200).join(" ");
     const domain = URL.parse(url)?.hostname ?? "";
@@ -73,19 +74,19 @@ export class WorkflowMemory {
   }
 }
 
-/** Without those that differ from one run of a task to the next: numbers, addresses, quotations and inputs. */
+/** Leaves out what varies between runs of a task: numbers, addresses, quotations and inputs. */
 function wordsOf(text: string): string[] {
   const general = text.toLowerCase().replace(/\{\{.*?\}\}|"[^"]*"|\S*(?:[\d@]|:\/\/)\S*/g, " ");
   const segments = [...new Intl.Segmenter("en", { granularity: "word" }).segment(general.slice(0, 5000))];
-  return segments.flatMap(({ segment, isWordLike }) => (isWordLike && !FILLERS.has(segment) ? segment : []));
+  return segments.flatMap(({ segment, isWordLike }) => (isWordLike && !STOP_WORDS.has(segment) ? segment : []));
 }
 
-/** 1 for the same words. A trigger that is a phrase of the instruction fits however long that is. */
-function fit(trigger: string[], instruction: string[]): number {
+/** 1 for the same words. A trigger that is a phrase of the instruction always matches. */
+function similarity(trigger: string[], instruction: string[]): number {
   if (trigger.length === 0) return 0;
   const shared = new Set(trigger.filter((word) => instruction.includes(word))).size;
   const share = shared / new Set([...trigger, ...instruction]).size;
-  // The first word is the verb as a rule, and to cancel an invoice is not to pay it.
+  // The first word is usually the verb, and "cancel invoice" must not match "pay invoice".
   if (trigger[0] === instruction[0] && share >= SIMILAR) return share;
   return ` ${instruction.join(" ")} `.includes(` ${trigger.join(" ")} `) ? Math.max(share, SIMILAR) : 0;
 }

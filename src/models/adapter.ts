@@ -7,7 +7,6 @@ export interface ToolCall extends RawCall {
   id: string;
   /** Why the provider wants a person to approve this call. */
   safetyCheck?: string;
-  /** The provider has forbidden it outright. */
   blocked?: true;
 }
 
@@ -19,7 +18,7 @@ export interface ToolSpec {
   native?: Native;
 }
 
-/** Loads a JPEG or a PNG, in base64. An adapter loads only those that it sends. */
+/** Loads a JPEG or PNG in base64. An adapter loads only the pictures that it sends. */
 export type Picture = () => Promise<string>;
 
 export interface ToolResult {
@@ -27,9 +26,9 @@ export interface ToolResult {
   ok: boolean;
   text: string;
   images?: Picture[];
-  /** A person approved the call's safety check. A check is never in a conversation without this. */
+  /** A person approved the call's safety check. Unapproved checks are never in a conversation. */
   approved?: true;
-  /** The tools that this call added to the agent's. A provider that can is given them here, and keeps its cache. */
+  /** The tools that this call added. Declaring them here, where the provider allows it, keeps its cache. */
   adds?: string[];
 }
 
@@ -54,19 +53,20 @@ export interface AssistantTurn {
   role: "assistant";
   text: string;
   calls: ToolCall[];
-  /** The reply in the provider's own form, with its signatures. Only the `source` that made it may be sent it. */
+  /** The reply in the provider's format, with its signatures. It is sent back only to the same `source`. */
   native?: { source: string; items: unknown[] };
   /** The tools or the system prompt have changed since. */
   outdated?: true;
 }
 
-/** A conversation in no provider's form. Turns alternate, and the first and last are the user's. */
+/** Provider-neutral. Turns alternate, and the first and last are the user's. */
 export type Turn = UserTurn | AssistantTurn;
 
+/** The input of one model call. */
 export interface ModelRequest {
   system: string;
   tools: readonly ToolSpec[];
-  /** How many of the latest images in tools' results are to be sent. @default all */
+  /** How many of the latest images in tool results to send. @default all */
   toolResultImageReplayLimit?: number | false;
   /** How many of the latest screenshots are always sent. @default by the provider */
   keepScreenshots?: number;
@@ -78,19 +78,20 @@ export interface ModelRequest {
   signal: AbortSignal;
 }
 
+/** The model's text and tool calls, and the tokens used. */
 export interface ModelReply extends Omit<AssistantTurn, "role"> {
   usage: TokenUsage;
-  /** The request came near a limit other than that of tokens. */
+  /** The request came near the limit on images or bytes, so the history should be compacted. */
   crowded?: true;
 }
 
-/** Speaks one provider's protocol. */
+/** Connects an agent to a model, by one provider's protocol. */
 export interface ModelAdapter {
   readonly provider: string;
   readonly modelId: string;
   readonly contextWindowTokens: number;
   readonly info?: Partial<ModelInfo>;
-  /** Sends no request twice: retrying is the caller's job. @throws ModelError */
+  /** Never retries: that is the caller's job. @throws ModelError */
   complete(request: ModelRequest): Promise<ModelReply>;
 }
 
@@ -99,18 +100,17 @@ export interface AdapterOptions {
   baseURL?: string;
   /** @default by the table of models */
   contextWindowTokens?: number;
-  /** Additions to that table. @default none */
+  /** Additions to the table of models. @default none */
   models?: ModelTable;
   /** For another provider that speaks the adapter's protocol. @default the adapter's own */
   provider?: string;
 }
 
-/** The names of the tools that some call has added. */
 export function addedTools(turns: readonly Turn[]): string[] {
   return turns.flatMap((turn) => (turn.role === "user" ? turn.results.flatMap(({ adds = [] }) => adds) : []));
 }
 
-/** Providers refuse a turn with nothing in it. */
+/** Providers refuse an empty turn. */
 export function spokenText({ text, calls }: AssistantTurn): string {
   return text.trim() || (calls.length > 0 ? "" : "(no reply)");
 }

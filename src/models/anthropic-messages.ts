@@ -10,30 +10,29 @@ type Result = Anthropic.Beta.BetaToolResultBlockParam;
 export const CACHED = { cache_control: { type: "ephemeral" } } as const;
 
 const TAB_MEMBERS = new Set(["new_tab", "list_tabs", "switch_tab", "close_tab"]);
-/** The words that a toolset's protocol fixes for a call that was skipped. */
+/** The text that each toolset's protocol requires for a skipped call. */
 const NOT_EXECUTED: Record<string, string> = {
   computer: "Not executed: an earlier computer action in this turn failed.",
   browser: "Not executed: an earlier action in this turn failed.",
 };
 
 interface MessageForm {
-  /** The toolsets that the request declares. */
   toolsets: string[];
   /** The server can clear only what is in a tool's result. */
   screenshotsInResults: boolean;
-  /** The tools that a call has added are loaded by its result. */
+  /** Added tools are loaded by the result of the call that added them. */
   defers: boolean;
 }
 
 export function messagesOf(turns: (ShownTurn | AssistantTurn)[], form: MessageForm): Anthropic.Beta.BetaMessageParam[] {
-  let asked: Block[] = [];
+  let previous: Block[] = [];
   return turns.map((turn, index) => {
-    if (turn.role === "assistant") return { role: "assistant", content: (asked = assistantBlocks(turn, form)) };
-    // A breakpoint looks back only 20 blocks, so the one before is kept too, for a reply with many calls.
+    if (turn.role === "assistant") return { role: "assistant", content: (previous = assistantBlocks(turn, form)) };
+    // A cache breakpoint looks back only 20 blocks, so the previous user turn keeps its breakpoint too.
     const loaders = turn.results.filter(({ adds }) => form.defers && adds);
-    const said = [...loaders.map(({ call, text }) => `The result of ${call.name}: ${text}`), turn.text].join("\n\n");
-    const text: Block = { type: "text", text: said, ...(index >= turns.length - 3 && CACHED) };
-    return { role: "user", content: [...userBlocks(turn, asked, form), text] };
+    const joined = [...loaders.map(({ call, text }) => `The result of ${call.name}: ${text}`), turn.text].join("\n\n");
+    const text: Block = { type: "text", text: joined, ...(index >= turns.length - 3 && CACHED) };
+    return { role: "user", content: [...userBlocks(turn, previous, form), text] };
   });
 }
 
@@ -53,8 +52,8 @@ function assistantBlocks(turn: AssistantTurn, { toolsets }: MessageForm): Block[
   ];
 }
 
-function userBlocks(turn: ShownTurn, asked: Block[], { screenshotsInResults, defers }: MessageForm): Block[] {
-  const uses = asked.filter((block) => block.type === "tool_use");
+function userBlocks(turn: ShownTurn, previous: Block[], { screenshotsInResults, defers }: MessageForm): Block[] {
+  const uses = previous.filter((block) => block.type === "tool_use");
   const firstFailure = turn.results.findIndex(({ ok }) => !ok);
   const wasSkipped = ({ text }: ShownResult, index: number) => index > firstFailure && text !== messages.interrupted;
   const blocks = turn.results.map((result, index): Result => {
@@ -68,7 +67,7 @@ function userBlocks(turn: ShownTurn, asked: Block[], { screenshotsInResults, def
       const content = (wasSkipped(result, index) && NOT_EXECUTED[toolset ?? ""]) || result.text;
       return { ...head, is_error: true, content };
     }
-    // References cannot share a result with text, which therefore follows the results.
+    // A result cannot hold both tool references and text, so its text follows the results.
     if (defers && result.adds)
       return { ...head, content: result.adds.map((tool) => ({ type: "tool_reference", tool_name: tool })) };
     if (toolset === "browser" && TAB_MEMBERS.has(name)) return { ...head, content: [browserState(turn, result, name)] };
@@ -78,7 +77,7 @@ function userBlocks(turn: ShownTurn, asked: Block[], { screenshotsInResults, def
     };
   });
   const { screenshot, results } = turn;
-  // The model has just asked for this very picture.
+  // Skip a screenshot that the last result already holds.
   if (!screenshot || results.at(-1)?.images.at(-1) === screenshot) return blocks;
   const last = blocks.at(-1);
   if (!screenshotsInResults || !last || last.is_error || typeof last.content !== "string")

@@ -19,7 +19,7 @@ const MAX_OUTPUT_TOKENS = 16_000;
 const LEAST_THINKING_TOKENS = 1024;
 /** Later models decide for themselves how long to think. */
 const TAKES_BUDGET = /-3-|-4(-[0-6])?(-\d{8})?$/;
-/** Of the 32 MB that a request may have. */
+/** A request may have 32 MB. */
 const CROWDED_BYTES = 20 * 2 ** 20;
 
 const BETAS: Record<string, string> = {
@@ -31,7 +31,7 @@ const BETAS: Record<string, string> = {
 };
 
 const TURNS_BEFORE_CLEARING = 20;
-/** For a history that we may not edit: the server clears old results, and the screenshots in them, in large steps. */
+/** For an append-only history, the server clears old results and their screenshots, in large steps. */
 const CLEARING: Anthropic.Beta.BetaClearToolUses20250919Edit = {
   type: "clear_tool_uses_20250919",
   trigger: { type: "input_tokens", value: 120_000 },
@@ -39,12 +39,12 @@ const CLEARING: Anthropic.Beta.BetaClearToolUses20250919Edit = {
   clear_at_least: { type: "input_tokens", value: 30_000 },
 };
 
-/** Anthropic's Messages API. */
+/** The adapter for Anthropic's Messages API. */
 export class AnthropicAdapter extends SdkAdapter {
   private readonly call = this.caller(connect);
-  /** The native tools that this key has turned out to have no access to. They go as functions. */
+  /** Native tools that this key was denied. They are sent as functions. */
   private readonly denied = new Set<string>();
-  /** The model has turned out to sign its history, though the table says that it does not. */
+  /** The model refused an edited history, though its `appendOnly` is not set. */
   private refusesEdits = false;
 
   constructor(modelId: string, apiKey = process.env.ANTHROPIC_API_KEY, options: AdapterOptions = {}) {
@@ -73,12 +73,12 @@ export class AnthropicAdapter extends SdkAdapter {
     const { system, tools, signal } = asked;
     const isScreenshot = ({ call }: { call: { name: string } }) =>
       tools.some(({ name, native }) => native && name === call.name);
-    // Thinking that was signed together with other tools would be refused, and can be done without.
+    // Thinking signed under other tools would be refused, so it is dropped.
     const current = asked.turns.map((turn) =>
       appendOnly && turn.role === "assistant" && turn.outdated ? { ...turn, native: undefined } : turn,
     );
-    const forgetting = appendOnly ? undefined : { keep: 3, batch: 25, isScreenshot };
-    const turns = await shownTurns({ ...asked, turns: current }, this.source, forgetting);
+    const pruning = appendOnly ? undefined : { keep: 3, batch: 25, isScreenshot };
+    const turns = await shownTurns({ ...asked, turns: current }, this.source, pruning);
     const deferred = this.info.defersTools ? addedTools(asked.turns) : [];
     const messages = messagesOf(turns, {
       toolsets: natives.filter(({ native }) => native?.kind.includes("toolset")).map(({ name }) => name),
@@ -157,7 +157,7 @@ function usageOf(used: Partial<Anthropic.Beta.BetaUsage> | undefined): TokenUsag
   return { inputTokens, outputTokens: used?.output_tokens ?? 0, cacheReadTokens, cacheWriteTokens };
 }
 
-/** Anthropic documents no error for this, so it is known by naming the tool, and by saying that it is not to be had. */
+/** Anthropic documents no error code for a denied tool, so this goes by the message. */
 function isDenial({ message, status }: ModelError, { name, native }: ToolSpec): boolean {
   const kind = native?.kind ?? name;
   const named = [kind, BETAS[kind] ?? kind, `${name} use`, `${name} tool`].some((word) =>

@@ -48,8 +48,8 @@ export function chooseModel({ model, apiKey, ...given }: ModelChoice, env: NodeJ
 }
 
 /**
- * A second model of an agent. One of the first's provider has its key and its address. Another provider's has its own,
- * and goes through the first's `baseURL` only if it has no key.
+ * An agent's second model. It uses the first model's key and `baseURL` if both have the same provider, or if there is a
+ * `baseURL` and its own provider's key is not set.
  */
 export function chooseBeside(
   model: string | ModelAdapter,

@@ -14,7 +14,7 @@ import { ModelError, refusal, unreadable } from "./model-error.js";
 import { openAiClient } from "./openai-client.js";
 import { plainSchema } from "./plain-schema.js";
 import { SdkAdapter } from "./sdk-adapter.js";
-import { contentOf, dataUrlOf, shownTurns, USUAL_FORGETTING, type ShownTurn } from "./shown-turns.js";
+import { contentOf, dataUrlOf, shownTurns, DEFAULT_PRUNING, type ShownTurn } from "./shown-turns.js";
 import { toolsetFor } from "./tool-fit.js";
 
 type Message = OpenAI.ChatCompletionMessageParam;
@@ -22,7 +22,7 @@ type Message = OpenAI.ChatCompletionMessageParam;
 /** Where Moonshot and OpenRouter put reasoning that must be sent back with its message. */
 const REASONING_FIELDS = ["reasoning_content", "reasoning_details"];
 
-/** Any server that speaks OpenAI's chat protocol with tools and images. */
+/** The adapter for any server that speaks OpenAI's chat protocol with tools and images. */
 export class CustomAdapter extends SdkAdapter {
   private readonly call = this.caller(openAiClient);
   private maxImages = this.info.images.maxCount;
@@ -35,7 +35,7 @@ export class CustomAdapter extends SdkAdapter {
     try {
       return await this.send(asked);
     } catch (error) {
-      // vLLM takes as many images as it was started with, often one, and says so.
+      // vLLM has a configured image limit, often 1, which its error states.
       const limit = error instanceof ModelError ? Number(/at most (\d+) image/i.exec(error.message)?.[1]) : 0;
       if (!limit || limit === this.maxImages) throw error;
       this.maxImages = limit;
@@ -45,7 +45,7 @@ export class CustomAdapter extends SdkAdapter {
 
   private async send(asked: ModelRequest): Promise<ModelReply> {
     const { natives, functions } = this.split(asked.tools);
-    const turns = await shownTurns(asked, this.source, { ...USUAL_FORGETTING, maxCount: this.maxImages });
+    const turns = await shownTurns(asked, this.source, { ...DEFAULT_PRUNING, maxCount: this.maxImages });
     const conversation = turns.flatMap((turn, index) => {
       return turn.role === "user" ? this.userMessages(turn, index === turns.length - 1) : assistantMessage(turn);
     });
@@ -64,27 +64,30 @@ export class CustomAdapter extends SdkAdapter {
     );
   }
 
-  /** Yutori's own tools are on unless they are named as off. Those of n1 cannot be chosen at all. */
+  /** Yutori's tools are on unless disabled by name. n1's cannot be disabled. */
   private builtInTools(natives: ToolSpec[]): object {
     const { kind = "n1", members = [] } = (natives[0] ?? toolsetFor(this, "native")[0])?.native ?? {};
     const off = members.filter((member) => !natives.some(({ name }) => name === member));
     return kind === "n1" ? {} : { tool_set: kind, ...(off.length > 0 && { disable_tools: off }) };
   }
 
-  /** Not every server takes an image in a tool's result, so as a rule it follows them in a message of its own. */
+  /** Not every server takes images in tool results, so they usually follow in a user message. */
   private userMessages(turn: ShownTurn, last: boolean): Message[] {
     const content = contentOf(turn).map((part): OpenAI.ChatCompletionContentPart => {
       if ("image" in part) return { type: "image_url", image_url: { url: dataUrlOf(part.image) } };
-      // Through OpenRouter, as directly, Anthropic caches only where it is told to.
+      // Anthropic needs cache breakpoints through OpenRouter too.
       const cached = last && part.text === turn.text && this.source.startsWith("openrouter/anthropic/");
       return { type: "text", ...part, ...(cached && { cache_control: { type: "ephemeral" } }) };
     });
     const results = turn.results.map(
       (result) => ({ role: "tool", tool_call_id: result.call.id, content: resultText(result) }) as const,
     );
-    const bearer = this.dialect.imagesInResults && results.pop();
-    if (!bearer) return [...results, { role: "user", content }];
-    return [...results, { ...bearer, content: [{ type: "text", text: bearer.content }, ...content] } as Message];
+    const lastResult = this.dialect.imagesInResults && results.pop();
+    if (!lastResult) return [...results, { role: "user", content }];
+    return [
+      ...results,
+      { ...lastResult, content: [{ type: "text", text: lastResult.content }, ...content] } as Message,
+    ];
   }
 
   private read(completion: Partial<OpenAI.ChatCompletion>): ModelReply {
@@ -94,12 +97,10 @@ export class CustomAdapter extends SdkAdapter {
       outputTokens: used?.completion_tokens ?? 0,
       cacheReadTokens: used?.prompt_tokens_details?.cached_tokens,
     };
-    // OpenRouter answers 200 before the model has, and then reports its failure in the body.
+    // OpenRouter answers 200 early, and reports the model's failure in the body.
     const { error } = { ...completion, ...choices?.[0] } as { error?: { code?: unknown; message?: string } };
-    if (error)
-      throw Object.assign(new Error(error.message), {
-        status: typeof error.code === "number" ? error.code : undefined,
-      });
+    const status = typeof error?.code === "number" ? error.code : undefined;
+    if (error) throw Object.assign(new Error(error.message), { status });
     const { message, finish_reason: ending } = choices?.[0] ?? {};
     if (!message) throw unreadable(this.source, usage);
     if (message.refusal || ending === "content_filter")
@@ -118,7 +119,7 @@ export class CustomAdapter extends SdkAdapter {
   }
 }
 
-/** Arguments that were not JSON go back as `{}`, since some servers fail on reading their own. */
+/** Malformed arguments are sent back as `{}`, since some servers fail to parse them. */
 function assistantMessage(turn: AssistantTurn): Message {
   const calls = turn.calls.map(({ id, name, input }) => {
     return { id, type: "function", function: { name, arguments: JSON.stringify(input) } } as const;

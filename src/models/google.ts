@@ -20,13 +20,13 @@ import {
 } from "./adapter.js";
 import { refusal, unreadable } from "./model-error.js";
 import { SdkAdapter } from "./sdk-adapter.js";
-import { contentOf, mediaTypeOf, OUR_ID, shownTurns, USUAL_FORGETTING, type ShownTurn } from "./shown-turns.js";
+import { contentOf, mediaTypeOf, LOCAL_ID_PREFIX, shownTurns, DEFAULT_PRUNING, type ShownTurn } from "./shown-turns.js";
 
 /** Gemini's documented stand-in for the signature of a call that another model made. */
 const FOREIGN_SIGNATURE = "skip_thought_signature_validator";
 const REFUSALS = /^(SAFETY|PROHIBITED_CONTENT|BLOCKLIST|SPII|IMAGE_SAFETY)$/;
 
-/** Google's Gemini API, by `generateContent`. */
+/** The adapter for Google's Gemini API (`generateContent`). */
 export class GoogleAdapter extends SdkAdapter {
   private readonly call = this.caller(connect);
   constructor(
@@ -40,7 +40,7 @@ export class GoogleAdapter extends SdkAdapter {
   async complete(asked: ModelRequest): Promise<ModelReply> {
     const { natives, functions } = this.split(asked.tools);
     const predefined = natives.map(({ name }) => name);
-    const turns = await shownTurns(asked, this.source, USUAL_FORGETTING);
+    const turns = await shownTurns(asked, this.source, DEFAULT_PRUNING);
     const contents = turns.map((turn) =>
       turn.role === "user" ? userContent(turn, predefined) : this.modelContent(turn),
     );
@@ -106,13 +106,10 @@ function toolsOf(natives: ToolSpec[], functions: ToolSpec[]): Tool[] {
 }
 
 function callOf({ id, name = "", args: { safety_decision: safety, ...args } = {} }: FunctionCall): ToolCall {
-  const { decision, explanation = "It gave no reason." } = (safety ?? {}) as {
-    decision?: string;
-    explanation?: string;
-  };
+  const { decision, explanation = "It gave no reason." } = (safety ?? {}) as Partial<Record<string, string>>;
   const harmless = decision === undefined || /^(regular|allow)/i.test(decision);
   return {
-    id: id || OUR_ID + randomBytes(8).toString("hex"),
+    id: id || LOCAL_ID_PREFIX + randomBytes(8).toString("hex"),
     name,
     ...parseArguments(args),
     ...(!harmless && { safetyCheck: explanation }),
@@ -121,13 +118,13 @@ function callOf({ id, name = "", args: { safety_decision: safety, ...args } = {}
 }
 
 function wireId(id: string): { id?: string } {
-  return id.startsWith(OUR_ID) ? {} : { id };
+  return id.startsWith(LOCAL_ID_PREFIX) ? {} : { id };
 }
 
 function userContent(turn: ShownTurn, predefined: string[]): Content {
   const { results, screenshot, url = "about:blank" } = turn;
-  // A predefined function is answered with the page, which must be a PNG there.
-  const bearer =
+  // A predefined function's response carries the screenshot, but only as a PNG.
+  const carrier =
     screenshot && mediaTypeOf(screenshot) === "image/png"
       ? results.findLast(({ call }) => predefined.includes(call.name))
       : undefined;
@@ -138,10 +135,10 @@ function userContent(turn: ShownTurn, predefined: string[]): Content {
       ...(predefined.includes(call.name) && { url }),
       ...(approved && { safety_acknowledgement: true }),
     };
-    const parts = result === bearer && [{ inlineData: { mimeType: "image/png", data: screenshot } }];
+    const parts = result === carrier && [{ inlineData: { mimeType: "image/png", data: screenshot } }];
     return { functionResponse: { ...wireId(call.id), name: call.name, response, ...(parts && { parts }) } };
   });
-  const content = contentOf(bearer ? { ...turn, screenshot: undefined } : turn).map((part) => {
+  const content = contentOf(carrier ? { ...turn, screenshot: undefined } : turn).map((part) => {
     return "text" in part ? part : { inlineData: { mimeType: mediaTypeOf(part.image), data: part.image } };
   });
   return { role: "user", parts: [...responses, ...content] };

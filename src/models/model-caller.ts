@@ -7,7 +7,7 @@ import { ModelError } from "./model-error.js";
 import { costOf } from "./prices.js";
 import { StoreError } from "../store/backend.js";
 
-/** What is published of each call of a model. It has nothing of what was said. */
+/** Published for each model call. It holds no prompt or reply. */
 export interface ModelCall extends Spend {
   provider: string;
   model: string;
@@ -31,7 +31,6 @@ interface Question {
   complete?: Complete;
 }
 
-/** One question about a page, to a model that has no tools. */
 export async function askAbout(screenshot: Screenshot | undefined, asked: Question): Promise<string> {
   const { adapter, system, question, complete = uncounted } = asked;
   const picture = screenshot && (async () => screenshot.data.toString("base64"));
@@ -39,7 +38,7 @@ export async function askAbout(screenshot: Screenshot | undefined, asked: Questi
   return (await complete({ system, tools: [], turns }, adapter)).text;
 }
 
-/** One step's requests to one model. It keeps their account, which reaches the loop however the step ends. */
+/** Makes one step's model requests, and adds up their cost, which reaches the loop even if the step fails. */
 export class ModelCaller {
   readonly spend: Spend = { usage: { inputTokens: 0, outputTokens: 0 } };
 
@@ -48,19 +47,19 @@ export class ModelCaller {
     private readonly options: { timeoutMs: number; signal: AbortSignal; isFallback: boolean },
   ) {}
 
-  /** A model's failure is a value, since it is the loop that waits and falls back. */
+  /** A model failure is returned, not thrown, since the loop decides whether to wait or fall back. */
   async run<T>(step: () => Promise<T>): Promise<(T & Spend) | ModelFailure> {
     const began = performance.now();
     try {
       return { ...(await step()), ...this.spend };
     } catch (error) {
       const tookMs = Math.round(performance.now() - began);
-      // Thrown, it would be retried by Temporal, and the reply that was paid for would not be counted.
+      // If this were thrown, Temporal would retry it, and the paid reply would not be counted.
       const afterReply = error instanceof StoreError && error.transient && this.spend.costUsd !== undefined;
       if (afterReply) return { setback: { kind: "transient", message: error.message, tookMs }, ...this.spend };
       if (!(error instanceof ModelError)) throw error;
       const { kind, message, retryAfterMs, status } = error;
-      // A fallback that is wrongly set up must not end a task whose own model has only stumbled.
+      // A misconfigured fallback must not end a task whose main model may recover.
       const spent = error.spent || (this.options.isFallback && kind === "permanent" && status !== undefined);
       return { setback: { kind: spent ? "spent" : kind, message, retryAfterMs, tookMs }, ...this.spend };
     }

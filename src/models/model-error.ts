@@ -14,6 +14,7 @@ export interface ModelErrorDetails {
   spent?: boolean;
 }
 
+/** A failed model call. Its `kind` says whether a retry can help. */
 export class ModelError extends Error {
   override readonly name = "ModelError";
   readonly retryAfterMs: number | undefined;
@@ -39,7 +40,7 @@ const SPENT =
 const TOO_LONG =
   /prompt is too long|context.(length|window|size)|maximum (model|prompt) length|exceeded model token limit|maximum number of tokens|too many tokens/i;
 
-/** The three SDKs' errors agree on enough to be read in one way. */
+/** The fields that the three SDKs' errors share. */
 interface SdkError {
   status?: unknown;
   code?: unknown;
@@ -48,23 +49,23 @@ interface SdkError {
   headers?: Partial<Headers>;
 }
 
-/** Runs one call of an SDK, and turns whatever goes wrong into a `ModelError` that does not hold the key. */
-export async function classified<T>(model: string, apiKey: string | undefined, call: () => Promise<T>): Promise<T> {
+/** Turns any error of an SDK call into a `ModelError`, with the API key removed. */
+export async function classifyErrors<T>(model: string, apiKey: string | undefined, call: () => Promise<T>): Promise<T> {
   try {
     return await call();
   } catch (error) {
     if (error instanceof ModelError) throw error;
     const { status, code, errorCode, type, headers } = error as SdkError;
-    const said = apiKey ? explain(error).replaceAll(apiKey, "…") : explain(error);
+    const detail = apiKey ? explain(error).replaceAll(apiKey, "…") : explain(error);
     const hint = status === 404 ? " (Check the model's name, and the base URL, which usually ends in /v1.)" : "";
-    const message = `The model ${model} failed: ${clip(oneLine(said), 500)}${hint}`;
+    const message = `The model ${model} failed: ${clip(oneLine(detail), 500)}${hint}`;
     if (typeof status !== "number") throw new ModelError("transient", message);
-    if (status === 413 || (status === 400 && TOO_LONG.test(`${String(code)} ${said}`)))
+    if (status === 413 || (status === 400 && TOO_LONG.test(`${String(code)} ${detail}`)))
       throw new ModelError("overflow", message);
-    const passing = status >= 500 || [408, 409, 429].includes(status);
-    const spent = status === 402 || SPENT.test([code, errorCode, type, said].map(String).join(" "));
-    if (!passing || spent) throw new ModelError("permanent", message, { status, spent });
-    throw new ModelError("transient", message, { status, retryAfterMs: retryDelay(headers, said) });
+    const transient = status >= 500 || [408, 409, 429].includes(status);
+    const spent = status === 402 || SPENT.test([code, errorCode, type, detail].map(String).join(" "));
+    if (!transient || spent) throw new ModelError("permanent", message, { status, spent });
+    throw new ModelError("transient", message, { status, retryAfterMs: retryDelay(headers, detail) });
   }
 }
 

@@ -1,24 +1,25 @@
 import type { ImageLimits } from "../browser/images/viewport.js";
 import type { Price } from "./prices.js";
 
+/** A model's protocol, limits and price. */
 export interface ModelInfo {
   protocol: "anthropic" | "responses" | "gemini" | "chat";
   contextWindowTokens: number;
   images: ImageLimits;
-  /** The kinds of its provider's own tools that it takes, the best first. */
+  /** The kinds of native tools that the model takes, best first. */
   nativeTools: string[];
-  /** It works only, or much better, with the first of those, which are then its default. */
+  /** The model uses the first of `nativeTools` by default. */
   prefersNative?: boolean;
-  /** Its thinking is signed together with all that came before, so its history must never be edited. */
+  /** The model's thinking is signed with all earlier turns, so its history must never be edited. */
   appendOnly?: boolean;
-  /** It can be given a tool in the middle of a conversation. */
+  /** Tools can be added in the middle of a conversation. */
   defersTools?: boolean;
-  /** For one tool's schema. */
+  /** The size limit of one tool's schema. */
   maxSchemaBytes?: number;
-  /** It gives points in this range, and not in pixels. */
+  /** The model gives points in this range, not in pixels. */
   pointRange?: [number, number];
   price?: Price;
 }
 
-/** By a model's whole name. An entry is laid over what is assumed of its provider's models. */
+/** Keyed by `provider/id`. An entry overrides the provider's defaults. */
 export type ModelTable = Record<string, Partial<ModelInfo>>;

@@ -3,12 +3,12 @@ import type { ModelInfo, ModelTable } from "./model-info.js";
 import type { Price } from "./prices.js";
 import { CLAUDE_RECENT, CLAUDE_TOOLSETS, CUSTOM_PROVIDER, PROVIDERS, YUTORI_SETS } from "./provider-table.js";
 
-/** When the prices below were read, from the providers' pages or from third parties that track them. */
+/** When these prices were read, from the providers or from price trackers. */
 const asOf = "2026-12-25";
 
-const plain = (input: number, output: number, more: Partial<Price> = {}): Price => ({ input, output, asOf, ...more });
+const usd = (input: number, output: number, more: Partial<Price> = {}): Price => ({ input, output, asOf, ...more });
 const cached = (input: number, output: number, more?: Partial<Price>) =>
-  plain(input, output, { cacheRead: input / 10, ...more });
+  usd(input, output, { cacheRead: input / 10, ...more });
 const claudePrice = (input: number, output: number, more?: Partial<Price>) =>
   cached(input, output, { cacheWrite: input * 1.25, ...more });
 
@@ -31,7 +31,7 @@ const gpt = (price?: Price, more: Partial<ModelInfo> = {}) => ({
 });
 const gemini = (kind: string, more: Partial<ModelInfo> = {}) => ({ nativeTools: [kind], ...more });
 
-export const MODELS: ModelTable = {
+const MODELS: ModelTable = {
   "anthropic/claude-haiku-4-5": editable(["computer_20250124"], { price: claudePrice(1, 5), defersTools: false }),
   "anthropic/claude-sonnet-4-5": editable(["computer_20250124"]),
   "anthropic/claude-sonnet-4-6": editable(["computer_20251124"]),
@@ -66,9 +66,9 @@ export const MODELS: ModelTable = {
   "openai/gpt-5.4": gpt(cached(2.5, 15, LONG_GPT), { contextWindowTokens: 922_000 }),
   "openai/gpt-5.5": gpt(cached(5, 30, LONG_GPT), { contextWindowTokens: 922_000 }),
   "openai/gpt-5.6-sol": gpt(),
-  "openai/gpt-6-astra": gpt(plain(10, 50)),
-  "openai/gpt-6.1-sol": gpt(plain(2, 10)),
-  "openai/gpt-6-luna": gpt(plain(0.1, 0.5)),
+  "openai/gpt-6-astra": gpt(usd(10, 50)),
+  "openai/gpt-6.1-sol": gpt(usd(2, 10)),
+  "openai/gpt-6-luna": gpt(usd(0.1, 0.5)),
 
   "google/gemini-2.5-computer-use-preview-10-2025": gemini("legacy_browser", {
     contextWindowTokens: 128_000,
@@ -78,10 +78,10 @@ export const MODELS: ModelTable = {
   "google/gemini-3.1-pro-preview": gemini("legacy_browser"),
   "google/gemini-3.5-flash": gemini("browser", { contextWindowTokens: 1_048_576, price: cached(1.5, 9) }),
   "google/gemini-3.8-flash": gemini("browser", {
-    price: plain(0.75, 3.75, { from: { date: "2027-01-01", factor: 2 } }),
+    price: usd(0.75, 3.75, { from: { date: "2027-01-01", factor: 2 } }),
   }),
 
-  "meta/muse-spark-1.1": { contextWindowTokens: 1_048_576, price: plain(1.25, 4.25) },
+  "meta/muse-spark-1.1": { contextWindowTokens: 1_048_576, price: usd(1.25, 4.25) },
   "yutori/n1-latest": { nativeTools: ["n1"] },
   "yutori/n1.5-latest": { nativeTools: YUTORI_SETS },
 };
@@ -90,14 +90,14 @@ export function fullName({ provider, modelId }: { provider: string; modelId: str
   return provider === "custom" ? modelId : `${provider}/${modelId}`;
 }
 
-/** An id that is in no table gets its provider's cautious defaults, and no price. */
+/** An unknown model gets its provider's cautious defaults, and no price. */
 export function infoOf(provider: string, modelId: string, own: ModelTable = {}): ModelInfo {
   const undated = modelId.replace(/-(\d{8}|\d{4}-\d\d-\d\d)$/, "");
   const names = [undated, modelId].map((id) => fullName({ provider, modelId: id }));
   const entries = [MODELS, own].flatMap((table) =>
     names.map((name) => (Object.hasOwn(table, name) ? table[name] : undefined)),
   );
-  // Kimi keeps its ways, whoever serves it.
+  // Kimi needs Moonshot's defaults, whoever serves it.
   const maker =
     /(^|\/)kimi-/i.test(modelId) && (provider === "openrouter" || provider === "custom") ? "moonshot" : provider;
   return Object.assign({}, (PROVIDERS.get(maker) ?? CUSTOM_PROVIDER).usual, ...entries) as ModelInfo;

@@ -12,9 +12,9 @@ import { ModelError, refusal, unreadable } from "./model-error.js";
 import { openAiClient } from "./openai-client.js";
 import { itemsOf } from "./openai-items.js";
 import { SdkAdapter } from "./sdk-adapter.js";
-import { shownTurns, USUAL_FORGETTING } from "./shown-turns.js";
+import { shownTurns, DEFAULT_PRUNING } from "./shown-turns.js";
 
-/** OpenAI's Responses API, and those modelled on it. Nothing is stored there: each request carries the whole conversation. */
+/** The adapter for OpenAI's Responses API and compatible APIs. The provider stores nothing between requests. */
 export class OpenAIAdapter extends SdkAdapter {
   private readonly call = this.caller(openAiClient);
 
@@ -27,7 +27,7 @@ export class OpenAIAdapter extends SdkAdapter {
     const { natives, functions } = this.split(tools);
     const { serialCalls, sealedReasoning, keepsScreenshots } = this.dialect;
     const kind = natives[0]?.native?.kind;
-    const forgetting = kind && keepsScreenshots ? { ...USUAL_FORGETTING, keep: Infinity } : USUAL_FORGETTING;
+    const pruning = kind && keepsScreenshots ? { ...DEFAULT_PRUNING, keep: Infinity } : DEFAULT_PRUNING;
     const preview = kind === "computer_use_preview" || this.modelId.startsWith("computer-use-preview");
     const deferred = this.info.defersTools ? addedTools(asked.turns) : [];
     const declared = (names: string[]) =>
@@ -38,7 +38,7 @@ export class OpenAIAdapter extends SdkAdapter {
       model: this.modelId,
       instructions: system,
       store: false,
-      input: itemsOf(await shownTurns(asked, this.source, forgetting), kind, declared),
+      input: itemsOf(await shownTurns(asked, this.source, pruning), kind, declared),
       tools: [
         ...natives.map(nativeForm),
         ...functions.filter(({ name }) => !deferred.includes(name)).map(functionForm),
@@ -46,7 +46,7 @@ export class OpenAIAdapter extends SdkAdapter {
       ...(preview && { truncation: "auto" }),
       ...(serialCalls && tools.length > 0 && { parallel_tool_calls: false }),
       ...(cacheKey && this.provider === "openai" && { prompt_cache_key: cacheKey }),
-      // The models before reasoning refuse to be asked for it.
+      // Older models refuse a request for reasoning.
       ...(reasons && { include: ["reasoning.encrypted_content"] }),
       ...(reasons && budget > 0 && this.provider === "openai" && !preview && { reasoning: { effort } }),
     };
@@ -62,8 +62,8 @@ export class OpenAIAdapter extends SdkAdapter {
       cacheWriteTokens: used?.input_tokens_details?.cache_write_tokens,
     };
     if (error) {
-      const passing = error.code === "server_error" || error.code === "rate_limit_exceeded";
-      throw new ModelError(passing ? "transient" : "permanent", `The model ${model} failed: ${error.message}`, {
+      const transient = error.code === "server_error" || error.code === "rate_limit_exceeded";
+      throw new ModelError(transient ? "transient" : "permanent", `The model ${model} failed: ${error.message}`, {
         usage,
       });
     }
@@ -73,15 +73,15 @@ export class OpenAIAdapter extends SdkAdapter {
     if (refused || incomplete?.reason === "content_filter")
       throw refusal(model, refused ?? "its content filter stopped it", usage);
     const text = parts.flatMap((part) => (part.type === "output_text" ? part.text : [])).join("\n");
-    const calls = output.flatMap(callIn);
-    // Reasoning that led to nothing cannot be sent back.
+    const calls = output.flatMap(callOf);
+    // Reasoning with no output after it cannot be sent back.
     const items =
       text || calls.length > 0 ? output.slice(0, output.findLastIndex(({ type }) => type !== "reasoning") + 1) : [];
     return { text, calls, native: { source: model, items }, usage };
   }
 }
 
-function callIn(item: OpenAI.Responses.ResponseOutputItem): ToolCall | [] {
+function callOf(item: OpenAI.Responses.ResponseOutputItem): ToolCall | [] {
   if (item.type === "function_call") return { id: item.call_id, name: item.name, ...parseArguments(item.arguments) };
   if (item.type !== "computer_call") return [];
   const checks = (item.pending_safety_checks ?? []).map(({ message, code }) => message ?? code ?? "It gave no reason.");
@@ -97,7 +97,7 @@ function functionForm({ name, description, parameters }: ToolSpec): OpenAI.Respo
 function nativeForm({ native }: ToolSpec): OpenAI.Responses.Tool {
   if (native?.kind === "computer") return { type: "computer" };
   const { width = 0, height = 0 } = native?.viewport ?? {};
-  // Tzafon's differs from the preview only in its type.
+  // Tzafon's tool differs from the preview only in its type.
   return {
     type: native?.kind as "computer_use_preview",
     display_width: width,

@@ -5,7 +5,7 @@ const ANY_VALUE = ["string", "number", "boolean", "object", "array", "null"].map
 const isSchema = (value: unknown): value is Schema =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** The same schema as Moonshot takes it: every value has either a `type` or an `anyOf`. It may allow more, never less. */
+/** Rewrites a schema for Moonshot, which needs `type` or `anyOf` on every value. It may allow more, never less. */
 export function plainSchema(given: unknown, isRoot = true): Schema {
   if (!isSchema(given)) return { anyOf: ANY_VALUE };
   const { type, oneOf, anyOf = oneOf, const: only, ...rest } = given;

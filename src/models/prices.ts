@@ -8,15 +8,14 @@ export interface Price {
   cacheRead?: number;
   /** @default as `input` */
   cacheWrite?: number;
-  /** A request with more input than `tokens` costs this many times as much. */
+  /** Price multipliers for a request with more input than `tokens`. */
   above?: { tokens: number; input: number; output: number };
-  /** A change that has been announced. */
+  /** An announced price change. */
   from?: { date: string; factor: number };
-  /** When the price was read. */
   asOf?: string;
 }
 
-/** The cost of one request. Null if the price is not known, or the server did not say what was used. */
+/** Null if the price or the usage is unknown. */
 export function costOf(usage: TokenUsage, price: Price | undefined, now = new Date()): number | null {
   const { inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0 } = usage;
   if (!price || inputTokens + outputTokens === 0) return null;

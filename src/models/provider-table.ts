@@ -1,31 +1,29 @@
 import type { ModelInfo } from "./model-info.js";
 
-/** What a provider asks beyond its protocol. */
 export interface Dialect {
-  /** It cannot take several calls in one reply. */
   serialCalls?: true;
-  /** It returns reasoning that must be sent back only if it is asked to. */
+  /** Returns encrypted reasoning, which must be sent back, only on request. */
   sealedReasoning?: true;
-  /** It takes images in the results of tools, and expects the screenshot there. */
+  /** Expects the screenshot in a tool's result. */
   imagesInResults?: true;
-  /** It needs every screenshot of its own tool, however old. */
+  /** Needs every screenshot of its native tool, however old. */
   keepsScreenshots?: true;
 }
 
-export interface Provider {
-  /** None for a server of one's own, which needs no key. */
+interface Provider {
+  /** Empty for a local server, which needs no key. */
   keyVariables: string[];
-  /** Where its SDK has none of its own. */
+  /** Unset if the SDK's default is right. */
   baseURL?: string;
   dialect?: Dialect;
-  /** What is assumed of its models, unless the table of models knows better. */
+  /** The defaults for its models, which `MODELS` overrides. */
   usual: ModelInfo;
 }
 
 const model = (protocol: ModelInfo["protocol"], more: Partial<ModelInfo> = {}): ModelInfo => {
   return { protocol, contextWindowTokens: 128_000, images: {}, nativeTools: [], ...more };
 };
-const ownServer = (port: number): Provider => ({
+const localServer = (port: number): Provider => ({
   keyVariables: [],
   baseURL: `http://localhost:${port}/v1`,
   usual: model("chat", { contextWindowTokens: 32_000 }),
@@ -90,9 +88,9 @@ export const PROVIDERS = new Map<string, Provider>(
       dialect: { imagesInResults: true },
       usual: model("chat", { nativeTools: [...YUTORI_SETS, "n1"], prefersNative: true }),
     },
-    ollama: ownServer(11434),
-    vllm: ownServer(8000),
-    llamacpp: ownServer(8080),
+    ollama: localServer(11434),
+    vllm: localServer(8000),
+    llamacpp: localServer(8080),
   }),
 );
 

@@ -1,39 +1,36 @@
 import type { AssistantTurn, ModelRequest, Picture, ToolCall, ToolResult, Turn, UserTurn } from "./adapter.js";
 
-/** Marks an id that we made up, and that no provider has seen. */
-export const OUR_ID = "local_";
+export const LOCAL_ID_PREFIX = "local_";
 
 export interface ShownResult extends Omit<ToolResult, "images"> {
   images: string[];
 }
 
-/** A user's turn as it is sent, with just the pictures that are still to be shown, in base64. */
+/** A user turn as it is sent, with the remaining pictures in base64. */
 export interface ShownTurn extends Omit<UserTurn, "results" | "screenshot"> {
   results: ShownResult[];
   screenshot?: string;
 }
 
-/** How old pictures leave a model's requests. */
-interface Forgetting {
-  /** So many screenshots are always kept. */
+interface Pruning {
+  /** How many screenshots are always kept. */
   keep: number;
-  /** The rest leave this many at a time: one a step would change the request's beginning, and no cache would hit. */
+  /** Older screenshots are dropped this many at a time, since each drop invalidates the prompt cache. */
   batch: number;
-  /** In all, for a server that takes few. */
+  /** The server's limit on images in a request. */
   maxCount?: number;
-  /** Whether the images of this call are the model's way to see the page, and so leave as screenshots do. */
   isScreenshot?: (result: ToolResult) => boolean;
 }
 
-export const USUAL_FORGETTING: Forgetting = { keep: 2, batch: 8 };
+export const DEFAULT_PRUNING: Pruning = { keep: 2, batch: 8 };
 
-/** The turns as the model `source` is sent them. With no `forgetting`, no picture ever leaves. */
+/** The turns as they are sent to the model `source`. Without `pruning`, every picture is kept. */
 export async function shownTurns(
   request: ModelRequest,
   source: string,
-  forgetting: Forgetting | undefined,
+  pruning: Pruning | undefined,
 ): Promise<(ShownTurn | AssistantTurn)[]> {
-  const dropped = forgetting ? picturesToDrop(request, forgetting) : new Set();
+  const dropped = pruning ? picturesToDrop(request, pruning) : new Set();
   const load = (pictures: Picture[]) => Promise.all(pictures.flatMap((each) => (dropped.has(each) ? [] : each())));
   const show = async ({ images: asked = [], ...result }: ToolResult): Promise<ShownResult> => {
     const images = await load(asked);
@@ -51,35 +48,38 @@ export async function shownTurns(
 
 function picturesToDrop(
   { turns, toolResultImageReplayLimit: limit = false, keepScreenshots }: ModelRequest,
-  how: Forgetting,
+  how: Pruning,
 ): Set<Picture> {
   const keep = how.keep === Infinity ? how.keep : (keepScreenshots ?? how.keep);
   const { batch, maxCount = Infinity, isScreenshot = () => false } = how;
-  const ours = turns.filter((turn) => turn.role === "user");
+  const userTurns = turns.filter((turn) => turn.role === "user");
   const imagesIn = (results: ToolResult[]) => results.flatMap((result) => result.images ?? []);
-  const views = ours.map(({ results, screenshot }) => [
+  const views = userTurns.map(({ results, screenshot }) => [
     ...imagesIn(results.filter(isScreenshot)),
     ...(screenshot ? [screenshot] : []),
   ]);
   const pictured = views.filter((view) => view.length > 0);
-  const asked = imagesIn(ours.flatMap(({ results }) => results.filter((result) => !isScreenshot(result))));
-  const spare = Math.max(0, pictured.length - keep);
+  const asked = imagesIn(userTurns.flatMap(({ results }) => results.filter((result) => !isScreenshot(result))));
+  const excess = Math.max(0, pictured.length - keep);
   const dropped = new Set([
-    ...pictured.slice(0, spare - (spare % batch)).flat(),
+    ...pictured.slice(0, excess - (excess % batch)).flat(),
     ...asked.slice(0, limit === false ? 0 : Math.max(0, asked.length - limit)),
   ]);
-  const all = ours.flatMap(({ results, screenshot }) => [...imagesIn(results), ...(screenshot ? [screenshot] : [])]);
+  const all = userTurns.flatMap(({ results, screenshot }) => [
+    ...imagesIn(results),
+    ...(screenshot ? [screenshot] : []),
+  ]);
   for (const picture of all.filter((each) => !dropped.has(each)).slice(0, -maxCount)) dropped.add(picture);
   return dropped;
 }
 
-/** Another model's ids may be too long for this one, have characters that it refuses, or be used twice. */
+/** Another model's call ids may be too long for this model, have characters that it refuses, or repeat. */
 function withOwnIds(turns: Turn[], source: string): Turn[] {
   const isForeign = (turn: Turn | undefined) => turn?.role === "assistant" && turn.native?.source !== source;
   return turns.map((turn, at) => {
     const replyAt = turn.role === "assistant" ? at : at - 1;
     if (!isForeign(turns[replyAt])) return turn;
-    const renamed = (call: ToolCall, index: number) => ({ ...call, id: `${OUR_ID}${replyAt}_${index}` });
+    const renamed = (call: ToolCall, index: number) => ({ ...call, id: `${LOCAL_ID_PREFIX}${replyAt}_${index}` });
     if (turn.role === "assistant") return { ...turn, native: undefined, calls: turn.calls.map(renamed) };
     return {
       ...turn,
@@ -88,7 +88,7 @@ function withOwnIds(turns: Turn[], source: string): Turn[] {
   });
 }
 
-/** For a protocol that takes no image in a result: the results' images, the text and the screenshot, in order. */
+/** For a protocol that takes no image in a tool result. */
 export function contentOf({ results, text, screenshot }: ShownTurn): ({ text: string } | { image: string })[] {
   const asked = results.flatMap(({ call, images }) => {
     return images.length > 0

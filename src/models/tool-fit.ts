@@ -7,7 +7,7 @@ import type { ModelAdapter, ToolSpec } from "./adapter.js";
 import { fullName } from "./model-table.js";
 import { plainSchema } from "./plain-schema.js";
 
-/** Whether the model is given this tool in its provider's own form. Any other gets it as an ordinary function. */
+/** A tool that the model does not take natively is sent as a function. */
 export function takesNatively(
   { provider, info }: Pick<ModelAdapter, "provider" | "info">,
   { native }: ToolSpec,
@@ -17,7 +17,7 @@ export function takesNatively(
 
 export type ToolsetName = keyof typeof toolsets | "native";
 
-/** A set by its name, with points as the model gives them. With no name, the set that suits it best. */
+/** The named toolset, or else the best for the model, in the model's coordinates. */
 export function toolsetFor(adapter: ModelAdapter, name?: ToolsetName): Tool[] {
   const { nativeTools: [kind] = [], prefersNative, pointRange } = adapter.info ?? {};
   const chosen = name ?? (prefersNative ? "native" : "browser");
@@ -41,8 +41,8 @@ export function checkNativeTools(adapter: ModelAdapter, tools: readonly Tool[]):
       throw new UsageError(`The model ${fullName(adapter)} cannot take ${provider}'s tool ${kind}. ${has}`);
     }
     if (tool.name !== tool.usualName) throw new UsageError(`The native tool ${tool.usualName} cannot be renamed.`);
-    const rival = natives.find((other) => other.kind !== kind && provider !== "anthropic");
-    if (rival) throw new UsageError(`The native tools ${kind} and ${rival.kind} do not go together. Keep one.`);
+    const conflict = natives.find((other) => other.kind !== kind && provider !== "anthropic");
+    if (conflict) throw new UsageError(`The native tools ${kind} and ${conflict.kind} do not go together. Keep one.`);
     if (kind === "n1" && natives.length < members.length)
       throw new UsageError("Yutori's n1 takes all of its tools, or none.");
   }

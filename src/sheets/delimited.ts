@@ -10,10 +10,10 @@ const NO_SEPARATOR = "\0";
 const MAX_LINES = 2 ** 20 + 1;
 const UNCLOSED = "opens a quote that is never closed. Close or delete the quote.";
 
-/** CSV, TSV and their like. The separator is the one that gives a header with the wanted columns. */
+/** The separator is the one that gives a header with the wanted columns. */
 export function readDelimited(text: string, wanted: string[]): Sheet {
   const readings = Object.entries(SEPARATORS).map(([separator, name]) => {
-    const header = likeliestHeader(opening(text, separator), wanted);
+    const header = likeliestHeader(firstLines(text, separator), wanted);
     return { separator, name, fits: Number(header && hasAll(header, wanted)), width: header ? widthOf(header) : 0 };
   });
   const [best, next] = readings.sort((a, b) => b.fits - a.fits || b.width - a.width);
@@ -24,8 +24,7 @@ export function readDelimited(text: string, wanted: string[]): Sheet {
   return best.separator === ";" ? { ...sheet, separator: ";" } : sheet;
 }
 
-/** The first lines, as far as they can be read with this separator. */
-function opening(text: string, separator: string): Line[] {
+function firstLines(text: string, separator: string): Line[] {
   const lines: Line[] = [];
   try {
     linesOf(text, separator, HEADER_ROWS, lines);
@@ -55,12 +54,12 @@ function linesOf(text: string, delimiter: string, to = MAX_LINES, lines: Line[] 
 }
 
 /**
- * The parser keeps a quote that is not properly closed, as in `"Acme" Ltd`. That is harmless within a line. Across lines,
- * what seemed to close it belongs to a later row.
+ * The parser keeps an improperly closed quote, as in `"Acme" Ltd`. That is harmless within a line, but across lines the
+ * quote has swallowed later rows.
  */
 function swallowsRows(cell: string, text: string): boolean {
   return /^".*[\r\n]/.test(cell) && !text.includes(`"${cell.replaceAll('"', '""')}"`);
 }
 
-/** Exports write `="007"` to keep a spreadsheet program from dropping the zeros. It shows 007. */
+/** Exports write `="007"` to keep the leading zeros of 007. */
 const unwrapped = (cell: string) => /^="([^"]*)"$/.exec(cell)?.[1] ?? cell;

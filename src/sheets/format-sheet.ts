@@ -2,17 +2,17 @@ import { clip } from "../base/text.js";
 import type { SheetFormat } from "./sheet.js";
 
 const XLSX_CELL_LENGTH = 32_767;
-/** What a spreadsheet program takes for the start of a formula, in either width. */
+/** The characters that start a formula, including their full-width forms. */
 const FORMULA = /^\s*[=+\-@＝＋－＠]|^[\t\r]/;
 const SIGNED_NUMBER = /^[+-]\d[\d.,]*$/;
 
 const textOf = (value: unknown) =>
   typeof value === "string" ? value : value === null ? "" : (JSON.stringify(value) ?? "");
 
-/** An Excel that splits at the other separator heeds no quote in the middle of a line, so a cell or row may begin there. */
+/** If Excel expects the other separator, it ignores quotes in mid-line, so a formula could start inside a cell. */
 const INNER_FORMULA = /[;,\r\n](?="*(?:[=+@]|-(?![\d.,]+$)))/g;
 
-function inert(text: string, separator: string): string {
+function escapeFormulas(text: string, separator: string): string {
   const rest = text.replace(INNER_FORMULA, (mark) => (mark === "," && separator === "," ? mark : `${mark}'`));
   return FORMULA.test(text) && !SIGNED_NUMBER.test(text) ? `'${rest}` : rest;
 }
@@ -39,9 +39,9 @@ export async function formatSheet(
   }
   const { stringify } = await import("csv-stringify/sync");
   const text = stringify(
-    grid.map((row) => row.map((text) => inert(text, separator))),
+    grid.map((row) => row.map((text) => escapeFormulas(text, separator))),
     { delimiter: format === "tsv" ? "\t" : separator, quoted_match: /[;,\t\r]/ },
   );
-  // Without the mark, Excel takes UTF-8 for the machine's old encoding.
+  // Without a byte order mark, Excel reads UTF-8 as the legacy encoding.
   return Buffer.from(Buffer.byteLength(text) === text.length ? text : `\ufeff${text}`);
 }

@@ -1,11 +1,11 @@
-// As much of CSS as exports use to hide or strike out text: the page's own rules, with selectors of tags, classes and ids.
+// The CSS that exports use to hide or strike out text: the page's own rules, with tag, class and id selectors.
 export type Attributes = Record<string, string | undefined>;
 
-/** An element as a selector can name it, such as `tr`, `.paid` and `#first`. */
+/** The selectors of an element, such as `tr`, `.paid` and `#first`. */
 export type Names = string[];
 
 interface Rule {
-  /** The steps of its selector, from the outermost element to the one that is styled. */
+  /** The selector's steps, outermost element first. */
   path: Names[];
   style: string;
 }
@@ -14,7 +14,7 @@ export function namesOf(tag: string, { class: classes = "", id = "" }: Attribute
   return [tag, `#${id}`, ...classes.split(/\s+/).map((name) => `.${name}`)].map((name) => name.toLowerCase());
 }
 
-/** The rules that hold on a screen and bear on what is shown, the strongest last. */
+/** The screen rules that hide or strike out text, most specific last. */
 export function rulesIn(html: string): Rule[] {
   const css = [...html.matchAll(/<style\b[^>]*>(.*?)<\/style>/gis)]
     .map(([, sheet]) => sheet)
@@ -39,8 +39,8 @@ export function rulesIn(html: string): Rule[] {
     .sort((a, b) => weight(a) - weight(b));
 }
 
-/** @param elements from the outermost to the one that is asked about, whose own style is `inline` */
-export function lookOf(rules: Rule[], elements: Names[], inline = ""): { hidden: boolean; struck: boolean } {
+/** @param elements the element's ancestors, outermost first, and then the element, whose own style is `inline` */
+export function styleOf(rules: Rule[], elements: Names[], inline = ""): { hidden: boolean; struck: boolean } {
   const fits = (step: Names = [], element: Names = []) => step.every((name) => element.includes(name));
   const applies = ({ path }: Rule) =>
     fits(path.at(-1), elements.at(-1)) &&

@@ -1,7 +1,7 @@
-// Many an ERP's "Excel export" is a web page with a table, under a name that ends in .xls.
+// The "Excel export" of many ERPs is an HTML table named .xls.
 import { Parser } from "htmlparser2";
 import { UsageError } from "../base/errors.js";
-import { lookOf, namesOf, rulesIn, type Attributes, type Names } from "./html-styles.js";
+import { styleOf, namesOf, rulesIn, type Attributes, type Names } from "./html-styles.js";
 import { differsFromShown, hasDigit } from "./numbers.js";
 import { HEADER_ROWS, MAX_CELLS, MAX_ROWS, NO_SHEET, quoted, tooMany, type Line, type Sheet } from "./sheet.js";
 import { addsUpRows } from "./sum-formula.js";
@@ -34,7 +34,7 @@ export function readHtmlTable(html: string, wanted: string[]): Sheet {
   return sheet;
 }
 
-/** Whether a line has as many cells as the row, and digits in one where the row has some. A header has none. */
+/** Whether a line looks like the data row: as many cells, and digits in a same column. A header has no digits. */
 function isLike({ cells }: Line, row: Line): boolean {
   const sharesDigits = row.cells.some((cell, place) => hasDigit(cell) && hasDigit(cells[place]));
   return cells.length === row.cells.length && (sharesDigits || ![...cells, ...row.cells].some(hasDigit));
@@ -43,7 +43,7 @@ function isLike({ cells }: Line, row: Line): boolean {
 /** Puts one table's cells where they are drawn. */
 class Grid {
   readonly lines: Line[] = [];
-  /** Where in the page it ends. */
+  /** The table's end offset in the HTML. */
   end = Infinity;
   private number = 0;
   private line: Line | undefined;
@@ -112,7 +112,7 @@ class Grid {
 function flawOf(text: string, { "x:num": excel, sdval, sdnum = "" }: Attributes): string | undefined {
   if (RAISED_IN_NUMBER.test(text))
     return `${quoted(text)} has raised digits, which may be cents or a footnote. Write the number plainly`;
-  // Excel and LibreOffice keep the number beside the text that its format has made of it. A date's is a count of days.
+  // Excel and LibreOffice store the number beside its formatted text. A date's number counts days, so it is skipped.
   const value = excel ?? (/MM|YY/.test(sdnum) ? undefined : sdval);
   return value ? differsFromShown(text, Number(value)) : undefined;
 }
@@ -121,34 +121,34 @@ function tablesIn(html: string): Grid[] {
   const rules = rulesIn(html);
   const [tables, open]: [Grid[], Grid[]] = [[], []];
   const elements: Names[] = [];
-  /** For each open element, what it or one around it does to its text. */
-  const looks: { hidden?: boolean; struck?: boolean; raised?: boolean }[] = [];
+  /** Each open element's style, including what it inherits. */
+  const styles: { hidden?: boolean; struck?: boolean; raised?: boolean }[] = [];
   const parser: Parser = new Parser({
     onopentag(name, attributes) {
-      const outer = looks.at(-1) ?? {};
+      const outer = styles.at(-1) ?? {};
       const isFooter = elements.at(-1)?.[0] === "tfoot";
       elements.push(namesOf(name, attributes));
-      const own = lookOf(rules, elements, attributes.style);
+      const own = styleOf(rules, elements, attributes.style);
       const hidden = outer.hidden || own.hidden || UNSHOWN.test(name) || "hidden" in attributes;
       if (name === "table") open.push(new Grid(parser.startIndex));
       else if (name === "tr") open.at(-1)?.beginRow(hidden, isFooter);
       else if (name === "td" || name === "th") open.at(-1)?.beginCell(attributes);
       else if (BLOCK.test(name)) open.at(-1)?.write("\n");
-      looks.push({
-        // A hidden row is read, so that it can be refused, and so is a hidden column, as in a workbook.
+      styles.push({
+        // Hidden rows are read so that they can be refused. Hidden columns are read as in a workbook.
         hidden: hidden && !/^(tr|td|th)$/.test(name),
         struck: outer.struck || own.struck || STRUCK.test(name),
         raised: outer.raised || name === "sup",
       });
     },
     ontext(text) {
-      const { hidden, struck, raised } = looks.at(-1) ?? {};
+      const { hidden, struck, raised } = styles.at(-1) ?? {};
       const shown = raised ? text.replace(/\d/g, (digit) => RAISED_DIGITS.charAt(Number(digit))) : text;
       if (!hidden) for (const grid of open.slice(-2)) grid.write(shown.replace(/[\t\r\n]/g, " "), struck);
     },
     onclosetag(name) {
       elements.pop();
-      looks.pop();
+      styles.pop();
       if (name === "td" || name === "th") open.at(-1)?.endCell();
       if (name === "tr" || name === "table") open.at(-1)?.endRow();
       const table = name === "table" && open.pop();

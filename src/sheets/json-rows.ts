@@ -4,7 +4,6 @@ import { foldName } from "../base/text.js";
 import { MAX_COLUMNS, MAX_ROWS, quoted, tooMany, type Line, type Sheet } from "./sheet.js";
 import { tableOf } from "./table.js";
 
-/** A value, and the text that it was parsed from. */
 interface Parsed {
   node: Node;
   text: string;
@@ -64,7 +63,7 @@ function parsed(text: string, linesBefore: number): Parsed {
   throw new UsageError(`Line ${line} is not JSON${first ? ` (${printParseErrorCode(first.error)})` : ""}.`);
 }
 
-/** A number stays as it is written, so that 1.10 keeps its zero and a long one its digits. */
+/** A number stays as written, so that 1.10 keeps its zero and a long number its digits. */
 function cellOf({ type, value, offset, length }: Node, text: string): string {
   return type === "string" ? String(value) : type === "null" ? "" : text.slice(offset, offset + length);
 }

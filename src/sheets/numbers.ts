@@ -13,7 +13,7 @@ export function amountIn(text: string, mark: "." | ","): number | undefined {
   return Number(`${whole.replace(/\D/g, "")}.${fraction}`) * (/[-−(]/.test(before + after) ? -1 : 1);
 }
 
-/** To the 15 digits that a spreadsheet program keeps, less those that its sums blur. */
+/** Compares 12 digits: a spreadsheet keeps 15, and its sums blur the last few. */
 export const isSameNumber = (a: number, b: number): boolean => Math.abs(a - b) <= Math.max(Math.abs(a), 1) * 1e-12;
 
 export const plainNumber = (value: number): string =>

@@ -2,7 +2,7 @@ import { UsageError } from "../base/errors.js";
 import type { Sheet, SheetRequest } from "./sheet.js";
 
 /**
- * Goes by the content, since many a .csv has tabs and many a .xls is text.
+ * Detects the format from the content, since a .csv may have tabs and a .xls may be text.
  * @param content the bytes of a workbook, or the text of any other file
  */
 export async function parseSheet(content: Uint8Array | string, request: SheetRequest): Promise<Sheet> {

@@ -31,7 +31,7 @@ export async function readSheet(file: FileInput, request: SheetRequest): Promise
   }
 }
 
-/** It may be a pipe, which has no size to ask for. */
+/** Streams the file, since a pipe has no size to check first. */
 async function fromDisk(path: string): Promise<Buffer> {
   try {
     return await buffer(createReadStream(path, { end: MAX_FILE_BYTES }));

@@ -7,7 +7,6 @@ const SAMPLE_CELLS = 4;
 /** How a file would read in one encoding. */
 export interface Reading {
   encoding: string;
-  /** Where that encoding is usual. */
   region: string;
   /** The first few cells that are not plain ASCII. */
   sample: string;
@@ -19,7 +18,6 @@ export class UnknownEncodingError extends UsageError {
 
   constructor(
     fileName: string,
-    /** Why it was not read. */
     readonly problem: string,
     bytes: Uint8Array,
   ) {
@@ -49,7 +47,6 @@ export class UnknownEncodingError extends UsageError {
   }
 }
 
-/** @throws UnknownEncodingError */
 export function sheetText(fileName: string, bytes: Uint8Array, encoding: string | undefined): string {
   try {
     return decodeText(bytes, encoding);

@@ -26,22 +26,20 @@ export interface SheetRow {
 export interface Sheet {
   columns: string[];
   rows: SheetRow[];
-  /** What was assumed in reading it, for a person to check. */
+  /** Assumptions made in reading the file, for a person to check. */
   notes: string[];
-  /** Where a CSV file has this for commas, its owner's spreadsheet program expects it in the results too. */
+  /** Set if the CSV file uses semicolons, so that the results use them too. */
   separator?: ";";
 }
 
 export interface SheetRequest {
   /** The columns that will be used. The header is the row that has them all. */
   wanted: string[];
-  /** Which sheet of a workbook. */
   sheet?: string;
-  /** Of a text file. */
   encoding?: string;
 }
 
-/** A row as the file has it, before it is known which is the header. */
+/** A row of the file, before the header is known. */
 export interface Line extends SheetRow {
   hidden?: boolean;
   /** By column, why a cell's text cannot be trusted. */

@@ -1,3 +1,3 @@
-// What a thread does for a large sheet.
+// The functions that `inThread` can run.
 export { formatSheet } from "./format-sheet.js";
 export { parseSheet } from "./parse-sheet.js";

@@ -1,4 +1,4 @@
-// Finds the table among a file's lines, and refuses what would make a task of something that is no proper row.
+// Finds the table among a file's lines, and refuses lines that must not become tasks.
 import { UsageError } from "../base/errors.js";
 import { foldName, oneLine } from "../base/text.js";
 import { hasDigit } from "./numbers.js";
@@ -12,8 +12,7 @@ const LOST_DIGITS = /^\d([.,]\d+)?E\+[1-9]\d$/;
 const SPLIT_NUMBER = /^[^\d,]*(\d{1,3},\d{3}(\.\d+)?|\d[\d. ]*,\d\d?)[^\d,]*$/;
 const UNIT = /^([^\p{L}\p{N}]*|[([]\D*[)\]])$/u;
 
-/** Without the space around it, and with one way of writing a line break and an accent. */
-export function tidy(cell: string): string {
+function tidy(cell: string): string {
   return cell
     .replace(/\r\n?/g, "\n")
     .replace(/\0|\ufeff|\u200b/g, "")
@@ -25,7 +24,7 @@ export const widthOf = ({ cells }: Line): number => cells.filter((cell) => tidy(
 
 const matchesIn = ({ cells }: Line, wanted: string[]) => wanted.filter((name) => columnIndex(cells, name) >= 0).length;
 
-/** The line that comes nearest to having the wanted columns. A title that is a column's name loses by its width. */
+/** The line with the most wanted columns. Width breaks a tie with a title that equals a column's name. */
 export function likeliestHeader(lines: Line[], wanted: string[]): Line | undefined {
   const rank = (line: Line) => matchesIn(line, wanted) * 3 + Math.min(widthOf(line), 2);
   return lines.slice(0, HEADER_ROWS).toSorted((a, b) => rank(b) - rank(a))[0];
@@ -40,19 +39,20 @@ export function fitsHeader(lines: Line[], wanted: string[]): boolean {
 }
 
 /**
- * @param ragged the lines come from text, where one with too many or too few cells was split in the wrong places
- * @param separator what that text was split at
+ * @param ragged the lines were split from text, so a line with too many or too few cells is an error
+ * @param separator what the text was split at
  */
 export function tableOf(lines: Line[], wanted: string[], { ragged = false, separator = "" } = {}): Sheet {
   const header = likeliestHeader(lines, wanted);
   if (!header || widthOf(header) === 0) throw new UsageError("It is empty.");
   const names = header.cells.map((cell) => oneLine(tidy(cell)));
-  const used = wanted.map((name) => placeOf(name, names));
+  const used = wanted.map((name) => findColumn(name, names));
   const body = lines
     .slice(lines.indexOf(header) + 1)
     .map((line) => ({ ...line, cells: line.cells.map(tidy) }))
     .filter(
-      ({ cells, flaws }) => (cells.some(Boolean) || used.some((place) => flaws?.[place])) && !repeats(cells, names),
+      ({ cells, flaws }) =>
+        (cells.some(Boolean) || used.some((place) => flaws?.[place])) && !repeatsHeader(cells, names),
     );
   if (body.length === 0) throw new UsageError(`It has no rows under its header, in row ${header.number}.`);
   if (body.length > MAX_ROWS) throw tooMany("rows");
@@ -77,7 +77,7 @@ export function tableOf(lines: Line[], wanted: string[], { ragged = false, separ
   };
 }
 
-function placeOf(name: string, names: string[]): number {
+function findColumn(name: string, names: string[]): number {
   const [place, second] = [...names.keys()].filter((each) => foldName(names[each] ?? "") === foldName(name));
   if (place === undefined) {
     const found = names.filter(Boolean).slice(0, 30).map(quoted).join(", ");
@@ -88,7 +88,7 @@ function placeOf(name: string, names: string[]): number {
 }
 
 /** Exports that were joined together have their header more than once. */
-function repeats(cells: string[], names: string[]): boolean {
+function repeatsHeader(cells: string[], names: string[]): boolean {
   return names.every((name, place) => foldName(cells[place] ?? "") === foldName(name));
 }
 
@@ -104,8 +104,8 @@ function refuseSecondHeader(body: Line[], names: string[]): void {
 }
 
 /**
- * Many exports end their rows with a spare separator, so an empty cell beyond the header is no fault by itself. It is one
- * where a value seems to have been split: into two halves of a number, or so that words have moved into a column of numbers.
+ * Many exports end rows with a spare separator, so an extra empty cell is allowed, unless a value seems to have been
+ * split: a number into two halves, or text so that words moved into a numeric column.
  */
 function shiftedRow(body: Line[], width: number, separator: string): Line | undefined {
   if (body.every(({ cells }) => cells.length <= width)) return undefined;

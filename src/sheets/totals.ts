@@ -1,19 +1,18 @@
-// A row that sums up the others must not become a task: it would pay them all a second time. Amounts of 100, 250 and 350
-// are no total, though, so a sum is not enough. The row's other cells, or its place, must also set it apart.
+// A total row must not become a task: it would pay every row a second time. But 100, 250 and 350 may be three real
+// amounts, so a matching sum is not enough. The row's other cells, or its position, must also set it apart.
 import { UsageError } from "../base/errors.js";
 import { amountIn, hasDigit } from "./numbers.js";
 import { quoted, type Line } from "./sheet.js";
 
 /** A total that was typed in, or was worked out before the rows were rounded, may be this far off. */
 const TOLERANCE = 0.0151;
-/** For a total that is out of date, and so matches no sum. */
+/** Catches an outdated total, which matches no sum. */
 const TOTAL_LABEL = /^((grand |sub-?)?totals?|sum|summe|gesamt(summe)?|totaal|totale|合计|合計)\s*:?$/i;
 const DATE = /^\d{1,4}[-./ ]+(\d\d?|\p{L}{3,})[-./ ]+\d{1,4}\b|^\p{L}{3,} \d\d?, \d{4}/u;
 /** How many rows a row is compared with, and how far from the end a total for each currency is looked for. */
 const NEARBY = 20;
 const MARKS = [".", ","] as const;
 
-/** Some rows, and the sum of each of their columns with either decimal mark. */
 class Tally {
   readonly rows: Line[] = [];
   private readonly terms: number[] = [];
@@ -38,17 +37,19 @@ class Tally {
     return Math.max(...places.map((place) => this.terms[place] ?? 0));
   }
 
-  /** The columns in which the row has the sum. One that numbers its rows has 3 after 1 and 2, and is left out. */
+  /** The columns in which the row holds the sum, except a column that counts 1, 2, 3. */
   summedBy({ cells }: Line): number[] {
     return [...cells.keys()].filter((place) => {
       const isSum = (mark: "." | ",") =>
         Math.abs((this.sums[mark][place] ?? NaN) - (amountIn(cells[place] ?? "", mark) || NaN)) < TOLERANCE;
-      return MARKS.some(isSum) && !counts([...this.rows.slice(0, 3), { cells }].map((row) => row.cells[place] ?? ""));
+      return (
+        MARKS.some(isSum) && !isCounter([...this.rows.slice(0, 3), { cells }].map((row) => row.cells[place] ?? ""))
+      );
     });
   }
 }
 
-const counts = (cells: string[]) => cells.every((cell, index) => amountIn(cell, ".") === index + 1);
+const isCounter = (cells: string[]) => cells.every((cell, index) => amountIn(cell, ".") === index + 1);
 
 /** The same for INV-7 and AB-2041, and for any two amounts. A word, as in "Summe 2026", is not a code. */
 function shapeOf(cell: string): string {
@@ -65,7 +66,7 @@ function compare(row: Line, parts: Line[], summed: number[]) {
   // Columns such as those of invoice numbers and dates.
   const numbered = others.filter(({ theirs }) => theirs.every(hasDigit));
   const isRowCount = (own: string, theirs: string[]) =>
-    own === String(parts.length) && (counts(theirs) || theirs.every((cell) => cell.length > own.length));
+    own === String(parts.length) && (isCounter(theirs) || theirs.every((cell) => cell.length > own.length));
   const odd = numbered.filter(
     ({ own, theirs }) => !theirs.map(shapeOf).includes(shapeOf(own)) || isRowCount(own, theirs),
   );
@@ -75,21 +76,21 @@ function compare(row: Line, parts: Line[], summed: number[]) {
     lacksNumber: numbered.some(({ own }) => !hasDigit(own)),
     hasOddNumber: odd.length > 0,
     hasOnlyOddNumbers: odd.length > 0 && odd.length === numbered.length,
-    /** A total may have a date, but it has no invoice number. A sheet of one column has nothing to go by. */
+    /** A total may have a date, but no invoice number. Always true for a sheet of one column. */
     hasOwnNumber:
       others.length === 0 ||
       numbered.some(({ own, theirs }) => hasDigit(own) && !DATE.test(own) && !theirs.includes(own)),
   };
 }
 
-/** A row that has, in this column, the sum of other rows. If it is not surely a total, it may be an honest row. */
+/** A row that holds the sum of other rows in `column`. Unless `isSure`, it may be an ordinary row. */
 interface Suspect {
   row: Line;
   column: number;
   isSure: boolean;
 }
 
-/** Rows that have the sum of all those before them. With `isFirst`, the rows are upside down, and the top one is judged. */
+/** Rows that hold the sum of all earlier rows. With `isFirst`, `rows` is reversed and only the top row is checked. */
 function* sumsOfAll(rows: Line[], { isFirst = false } = {}): Generator<Suspect> {
   const before = new Tally();
   for (const [index, row] of rows.entries()) {
@@ -100,7 +101,7 @@ function* sumsOfAll(rows: Line[], { isFirst = false } = {}): Generator<Suspect> 
       const { hasOnlyNames, hasGap, lacksNumber, hasOddNumber, hasOnlyOddNumbers, hasOwnNumber } = signs;
       const terms = before.termsIn(summed);
       const isEnd = !isFirst && endsAmounts(rows.slice(index, index + NEARBY), column);
-      // Two equal amounts are common, so the sum of one row needs more to set it apart. With dates, so does that of two.
+      // Equal amounts are common, so a sum of one row needs more evidence. So does a sum of two rows with dates.
       const isSure =
         terms === 1
           ? hasOnlyOddNumbers && (lacksNumber || hasGap)
@@ -111,7 +112,7 @@ function* sumsOfAll(rows: Line[], { isFirst = false } = {}): Generator<Suspect> 
   }
 }
 
-/** Whether no amount follows the first row, or only such as tax and then the sum of that row and those. */
+/** Whether the first row has the last amount, or is followed only by extras, such as tax, and a grand total. */
 function endsAmounts(rows: Line[], column: number): boolean {
   const amounts = rows.filter(({ cells }) => MARKS.some((mark) => amountIn(cells[column] ?? "", mark) !== undefined));
   const last = amounts.pop();
@@ -134,7 +135,7 @@ function* sumsOfGroups(rows: Line[]): Generator<Suspect> {
       if (parts.length === 0) continue;
       const isNamed = named.includes(value);
       if (!isNamed && !compare(row, parts, []).lacksNumber) continue;
-      // A group has one total, which also keeps a large sheet from being added up again for each row.
+      // A group has one total. Deleting the group also avoids adding it up again for each row.
       if (isNamed) groups.delete(value);
       const tally = new Tally(parts);
       const summed = tally.summedBy(row);
@@ -148,8 +149,8 @@ function* sumsOfGroups(rows: Line[]): Generator<Suspect> {
 }
 
 /**
- * @returns a warning, if a row cannot be told from a total
- * @throws UsageError for the first row that is one
+ * @returns a warning if a row may be a total
+ * @throws UsageError for the first row that is surely a total
  */
 export function checkTotals(rows: Line[], names: string[]): string[] {
   const refusal = ({ number }: Line, evidence: string, otherwise = "") =>

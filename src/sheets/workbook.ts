@@ -10,7 +10,7 @@ import { addsUpRows } from "./sum-formula.js";
 
 const MAX_ENTRIES = 10_000;
 const NO_FORMAT = /^(general|@)$/i;
-/** The two formats that each machine shows by its own region. The file does not say whether the day comes first. */
+/** These two formats depend on the reader's region, so the file does not say whether the day comes first. */
 const REGIONAL: Record<string, string> = { "m/d/yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd hh:mm" };
 const formats = xlsx.SSF as {
   format(code: string, value: number, options?: { date1904?: boolean }): string;
@@ -103,7 +103,7 @@ function linesOf(sheet: xlsx.WorkSheet, date1904: boolean | undefined): Line[] {
     const flaws: Line["flaws"] = {};
     let total: string | undefined;
     const cells = Array.from(filled, (cell, place) => {
-      const text = cell ? shown(cell, date1904) : "";
+      const text = cell ? shownText(cell, date1904) : "";
       const flaw = cell && flawOf(cell, text);
       const address = () => xlsx.utils.encode_cell({ r: index, c: place });
       const hides =
@@ -130,10 +130,10 @@ function flawOf({ t: type, v: value, f: formula, z: format }: xlsx.CellObject, t
     : undefined;
 }
 
-/** A format without its words, colours and padding. */
+/** A format without its literal text, colours and padding. */
 const bareOf = (format: string) => format.replace(/"[^"]*"|[\\_*].|\[[^\]<>=]*\]/g, "");
 
-/** The format to use in place of one that depends on the reader's region, or that counts years as the library cannot. */
+/** An ISO format to replace a date format that depends on the region or uses another calendar. */
 function isoFormatFor(format: string): string | undefined {
   const bare = bareOf(format);
   const isDate = /^[^0#]*[dmy][^0#]*$/i.test(bare) && !/general/i.test(bare);
@@ -158,18 +158,18 @@ function hidesValue({ t: type, v: value, z: given = "General" }: xlsx.CellObject
   return losesSign || !isSameNumber(digits.includes("%") ? size / 100 : size, Math.abs(value));
 }
 
-/** Undefined if its format cannot be followed. */
-function shown(cell: xlsx.CellObject, date1904?: boolean): string | undefined {
+/** Undefined if the cell's format is not understood. */
+function shownText(cell: xlsx.CellObject, date1904?: boolean): string | undefined {
   const { t: type, v: value, w: text } = cell;
   const format = String(cell.z ?? "General");
   if (type === "z") return "";
   if (type !== "n" || typeof value !== "number") return text ?? String(value ?? "");
-  // With no format of its own, a number is shortened to fit its column, as 1.23457E+11. Here it has room.
+  // The library would shorten an unformatted number, as in 1.23457E+11.
   if (NO_FORMAT.test(format)) return plainNumber(value);
   const iso = isoFormatFor(format);
   if (text !== undefined && !iso) return text;
   try {
-    // The library stumbles over the bare dots of dd.mm.yyyy, which Excel takes.
+    // The library fails on the unescaped dots of dd.mm.yyyy.
     return formats.format(iso ?? format.replace(/(?<=[dmy])\./gi, "\\."), value, { date1904 });
   } catch {
     return undefined;

@@ -1,4 +1,4 @@
-/** Lets code wait for a condition on some object's state, which calls `notify` whenever that state changes. */
+/** Lets code wait for a condition on an object's state. The object calls `notify` after each change. */
 export class ChangeNotifier {
   private readonly waiters = new Set<() => void>();
 

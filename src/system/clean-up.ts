@@ -4,15 +4,15 @@ import { once } from "node:events";
 const SCRIPT = 'read _; kill -9 "-$1"; [ -z "$2" ] || for _ in 1 2 3 4 5; do rm -rf "$2" && break; sleep 1; done';
 
 /**
- * Kills a detached child's process group and deletes `folder`, when the returned function is called or when this
- * process ends. It is a shell that waits for its input to close, so it works after `kill -9` as well.
+ * Kills a detached child's process group and deletes `folder`, when the returned function is called or this process
+ * ends. A shell waits for its input to close, so this works after `kill -9` too.
  */
 export function cleanUpAfter(child: ChildProcess, folder = ""): () => Promise<void> {
   const cleaner = spawn("/bin/sh", ["-c", SCRIPT, "perdure-cleaner", String(child.pid ?? "none"), folder], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
-  // With no process to spare for the cleaner, the child is at least not left running.
+  // If the cleaner cannot start, at least kill the child.
   const done = once(cleaner, "exit").catch(() => child.kill("SIGKILL"));
   return async () => {
     cleaner.stdin?.destroy();

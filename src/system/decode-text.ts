@@ -2,7 +2,7 @@ import { getBOMEncoding, normalizeEncoding, TextDecoder } from "@exodus/bytes/en
 import { UsageError } from "../base/errors.js";
 import { clip } from "../base/text.js";
 
-/** What office programs save text in, other than UTF-8, and where. */
+/** The encodings other than UTF-8 that office programs use, and where. */
 export const USUAL_ENCODINGS = {
   "windows-1252": "Western European",
   "windows-1250": "Central European",
@@ -26,12 +26,11 @@ export const ENCODING_CHOICES = Object.entries(USUAL_ENCODINGS)
 // eslint-disable-next-line no-control-regex
 const MISREAD = /(?<!\0)\0[\p{L}\p{N}]\0|\x1b\$[@B]/u;
 
-/** The bytes are not text in the encoding that they were read in. */
 export class EncodingError extends UsageError {}
 
 /**
- * The one way from bytes to text. Nothing is guessed, since a wrong guess gives a wrong name and no error.
- * @param encoding counts unless the bytes begin with a byte order mark
+ * Never guesses the encoding, since a wrong guess garbles names without an error.
+ * @param encoding a byte order mark overrides it
  * @throws EncodingError
  */
 export function decodeText(bytes: Uint8Array, encoding = "utf-8"): string {

@@ -13,7 +13,7 @@ export async function readIfPresent(file: string): Promise<Buffer | undefined> {
   }
 }
 
-/** Replaces `file` whole and durably. Only its owner can read it. */
+/** Replaces `file` atomically and durably. Only its owner can read it. */
 export async function replaceFile(file: string, content: Buffer | string): Promise<void> {
   await publish(file, content, rename);
 }
@@ -42,11 +42,11 @@ async function publish(file: string, content: Buffer | string, place: typeof ren
     await place(draft, file);
   } catch (error) {
     await ignoreErrors(unlink(draft));
-    // A failed write names no file, or only the draft.
+    // The error would otherwise name no file, or only the draft.
     throw Object.assign(error as Error, { path: file });
   }
   if (place === link) await unlink(draft);
-  // A name is durable only once the folder that lists it is.
+  // A new name is durable only once its folder is synced.
   const top = firstMade ? dirname(firstMade) : folder;
   for (let each = folder; ; each = dirname(each)) {
     await syncAfter(each, "r");

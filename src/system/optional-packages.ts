@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { hasCode, UsageError } from "../base/errors.js";
 
-/** @throws UsageError that says what to install, unless all of these optional peers are there */
+/** @throws UsageError that says what to install, if an optional peer is missing */
 export function requirePackages(feature: string, ...names: string[]): void {
   const missing = names.filter((name) => !isInstalled(name));
   if (missing.length === 0) return;
@@ -14,7 +14,7 @@ function isInstalled(name: string): boolean {
   try {
     return createRequire(import.meta.url).resolve(`${name}/package.json`) !== "";
   } catch (error) {
-    // A package that hides that file is there all the same.
+    // A package may be installed without exporting its package.json.
     return !hasCode(error, "MODULE_NOT_FOUND");
   }
 }

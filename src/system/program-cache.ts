@@ -18,15 +18,14 @@ export interface Program {
   variable: string;
   /** Names to look for on PATH, then absolute paths. */
   candidates: string[];
-  /** The ways to get it, in order of preference. */
+  /** In order of preference. */
   sources: ProgramSource[];
-  /** What a person can do when no source works. */
   advice: string;
 }
 
 export interface ProgramSource {
   description: string;
-  /** Its folder in the cache, and the executable's path inside that. */
+  /** `executable` is a path inside `folder`, which is in the cache. */
   folder: string;
   executable: string;
   /** Fills `folder`, which does not exist yet. `scratch` does, and is deleted afterwards. */
@@ -57,7 +56,6 @@ export async function findProgram(program: Program, env: NodeJS.ProcessEnv): Pro
   return path;
 }
 
-/** Finds the program, or fetches it into the cache. */
 export async function ensureProgram(
   program: Program,
   env: NodeJS.ProcessEnv,
@@ -80,7 +78,7 @@ export async function ensureProgram(
   );
 }
 
-/** The folder appears whole or not at all, so neither a crash nor a second process can leave half of one. */
+/** Renames the folder into place, so that neither a crash nor a second process leaves a partial install. */
 async function install(source: ProgramSource, folder: string): Promise<string> {
   await mkdir(dirname(folder), { recursive: true });
   const scratch = await mkdtemp(`${folder}.partial-`);
@@ -97,7 +95,6 @@ async function install(source: ProgramSource, folder: string): Promise<string> {
   return join(folder, source.executable);
 }
 
-/** Installs a package of conda-forge, with all that it needs, under `prefix`. */
 export async function condaInstall(
   micromamba: string | undefined,
   name: string,
@@ -109,7 +106,6 @@ export async function condaInstall(
   await promisify(execFile)(micromamba, args, { env, timeout: DOWNLOAD_TIMEOUT_MS });
 }
 
-/** A program of one file, taken out of its package at conda-forge. */
 export function condaSource(
   micromamba: string,
   name: string,

@@ -1,8 +1,6 @@
 /**
- * Makes an SDK's client. An SDK reads its maker's variables whatever address it is given, and sends what they hold:
- * headers that may be credentials, and the names of accounts. So for any address but the maker's own, or the one that
- * its `BASE_URL` variable names, the client is made with those variables out of sight.
- * @param maker how the variables begin, and the maker's own address
+ * Makes an SDK's client. An SDK sends what its maker's environment variables hold (credentials, account names) to any
+ * address. So they are hidden unless `baseURL` is the maker's own, or the one in its `BASE_URL` variable.
  */
 export function withOwnVariables<Client>(
   maker: { prefix: string; origin: string },

@@ -1,4 +1,4 @@
-// The entry point of a `Thread`. It loads the module that it is given, and answers each call of one of its functions.
+// The entry point of a `Thread`: loads the given module and answers calls of its functions.
 import { parentPort, workerData } from "node:worker_threads";
 import { messageOf, UsageError } from "../base/errors.js";
 

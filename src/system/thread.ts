@@ -4,12 +4,11 @@ import { hasCode, UsageError } from "../base/errors.js";
 import { ignoreErrors } from "../base/ignore-errors.js";
 import type { Answer } from "./thread-main.js";
 
-/** A call in a thread took more time or memory than it was given. */
 export class ThreadLimitError extends Error {}
 
 /**
- * Calls a module's functions in a thread, one at a time. Slow work on the main thread would hold up its heartbeats, and
- * every task in the process would lose its browser.
+ * Calls a module's functions in a worker thread, one at a time. Slow work on the main thread would delay heartbeats,
+ * and every task in the process would lose its browser.
  */
 export class Thread<Module extends Record<keyof Module, (...args: never[]) => unknown>> {
   private worker: Worker | undefined;

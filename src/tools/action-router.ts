@@ -23,17 +23,15 @@ const HANDLERS: { [Type in Exclude<BrowserAction["type"], "replay">]: Handler<Ty
   dialog, listTabs, newTab, switchTab, closeTab, evaluate, playwright, batch, plan,
 };
 
-/** What the router needs of the task that holds the browser. */
 interface RouterParts extends Pick<ActionContext, "files" | "settle" | "connectionFailure"> {
-  /** In the order in which an action passes them. */
+  /** In the order in which they run. */
   checks: ActionCheck[];
   performWith: (options: ActionOptions) => ActionContext["perform"];
   replay: Handler<"replay">;
 }
 
 /**
- * Takes each action through the checks to its handler, on the tab that it is meant for. Every action passes here, also
- * those inside a batch.
+ * Runs each action, including those in a batch, through the checks and then its handler, on the right tab.
  * @experimental
  */
 export class ActionRouter {
@@ -46,7 +44,7 @@ export class ActionRouter {
       throw new UsageError("A router belongs to a run, whose journal it needs. Take it from a Session's loop option.");
   }
 
-  /** What the page would not do comes back as a result. Only a fault of the browser is thrown. */
+  /** An action that fails on the page returns a failed outcome. Only a browser fault is thrown. */
   readonly execute = (action: BrowserAction): Promise<Outcome> => this.executeWith(action, {});
 
   /** @internal */
@@ -55,16 +53,16 @@ export class ActionRouter {
     await gate.changes.until(() => !gate.holding);
     const since = performance.now();
     const outcome = await this.route(action, options).catch(failure);
-    // An action has not succeeded while a write of its own is not answered, so the calls after it must not run.
-    const troubles = gate.endedSince(since).flatMap(({ shown, ending }) => {
+    // An action fails if one of its writes got no answer, so that later calls do not run.
+    const problems = gate.endedSince(since).flatMap(({ shown, ending }) => {
       if (!ending || ending.superseded || ending.outcome === "answered") return [];
       const label = labelOf(shown);
       return ending.outcome === "in_doubt" ? `${label} is in doubt.` : `${label} was not sent: ${ending.why}.`;
     });
     const refused = networkPolicy.pageRefusedSince(since);
-    if (refused) troubles.push(`${refused}.`);
-    if (troubles.length === 0 || !outcome.ok) return outcome;
-    return { ...outcome, ok: false, text: `${outcome.text} But ${[...new Set(troubles)].join(" ")}` };
+    if (refused) problems.push(`${refused}.`);
+    if (problems.length === 0 || !outcome.ok) return outcome;
+    return { ...outcome, ok: false, text: `${outcome.text} But ${[...new Set(problems)].join(" ")}` };
   }
 
   private async route(action: BrowserAction, given: ActionOptions): Promise<Outcome> {
@@ -73,7 +71,7 @@ export class ActionRouter {
     const handler = (action.type === "replay" ? replay : HANDLERS[action.type]) as Handler<BrowserAction["type"]>;
     const { tabId } = action;
     const { tab } = await (tabId === undefined || action.type === "closeTab" ? tabs.active() : tabs.activate(tabId));
-    const passFrom = async (index: number, options: ActionOptions): Promise<Outcome> => {
+    const runFrom = async (index: number, options: ActionOptions): Promise<Outcome> => {
       const { byPerson, lookFollows, approval } = options;
       const context: ActionContext = {
         ...{ ...shared, ...options, tab, tabs },
@@ -81,11 +79,11 @@ export class ActionRouter {
         execute: (part, own) => this.executeWith(part, { byPerson, lookFollows, approval, ...own }),
       };
       const check = checks[index];
-      if (check) return check(action, context, (added) => passFrom(index + 1, { ...options, ...added }));
-      const said = await handler(action, context).catch(failure);
-      return typeof said === "string" ? { ok: true, text: said } : said;
+      if (check) return check(action, context, (added) => runFrom(index + 1, { ...options, ...added }));
+      const result = await handler(action, context).catch(failure);
+      return typeof result === "string" ? { ok: true, text: result } : result;
     };
-    return passFrom(0, given);
+    return runFrom(0, given);
   }
 }
 

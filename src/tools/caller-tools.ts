@@ -4,7 +4,7 @@ import { checked } from "../system/checked.js";
 import { compileSchema } from "./output-schema.js";
 import { issueText, jsonSchemaOf, wrongArguments, type Tool } from "./tool.js";
 
-/** Under the hour after which Temporal gives an activity up. */
+/** Below Temporal's one-hour activity timeout. */
 const MAX_TIMEOUT_MS = 50 * 60_000;
 
 /** What a tool's `execute` gets besides its arguments. */
@@ -18,12 +18,13 @@ export interface ToolRun<Context = unknown> {
   signal: AbortSignal;
 }
 
+/** The definition of a custom tool, for `defineTool`. */
 export interface DefineToolOptions<Schema, Input, Context> {
   name: string;
   description: string;
-  /** Of an object: a zod 4 schema, or a JSON Schema. */
+  /** The schema of the arguments object: zod 4 or JSON Schema. */
   schema: Schema;
-  /** Running it twice does no harm, so it is tried again after a crash, and is not journaled. @default false */
+  /** Running the tool twice does no harm, so it is retried after a crash and not journaled. @default false */
   safeToRepeat?: boolean;
   /** @default 60000 */
   timeoutMs?: number;
@@ -40,7 +41,7 @@ export interface CallerTool extends Tool {
   readonly effect: "caller";
   readonly safeToRepeat: boolean;
   readonly timeoutMs: number;
-  /** It runs the model's own code, and is held to the rules for scripts. */
+  /** The tool runs the model's code, so the rules for scripts apply. */
   readonly script?: "bash";
   run(input: unknown, run: ToolRun): Promise<unknown>;
 }
@@ -54,7 +55,7 @@ const optionsSchema = z.strictObject({
   execute: z.custom((value) => typeof value === "function", "must be a function"),
 });
 
-/** A tool of the user's own, for an agent's `tools`. */
+/** Makes a custom tool, for an agent's `tools`. */
 export function defineTool<Schema extends z.ZodType, Context = unknown>(
   options: DefineToolOptions<Schema, z.output<Schema>, Context>,
 ): Tool;
@@ -76,7 +77,7 @@ export function defineTool(options: DefineToolOptions<object, unknown, unknown>)
     timeoutMs,
     lower(input) {
       const { problems } = parse(input);
-      // What a schema makes of its input need not be JSON, so the input is what travels.
+      // The parsed value may not be JSON, so the action carries the raw input.
       return problems ? wrongArguments(name, parameters, problems) : { action: { type: "tool", name, input } };
     },
     async run(input, run) {

@@ -8,15 +8,15 @@ import { askHuman, delegate, finishTool, fold, writeState } from "./task-tools.j
 import type { Lowered, Tool } from "./tool.js";
 import { builtInTools, toolsets } from "./toolsets.js";
 
-/** A reply's actions travel through the workflow's history, which is what these limits protect. */
+/** These limits protect the workflow's history, which stores each reply's actions. */
 const MAX_REPLY_BYTES = 256 * 1024;
 const MAX_CALLS = 50;
 const MAX_NESTING = 40;
 /** The most that every provider takes. */
 const MAX_TOOLS = 128;
 
-/** Where our messages name a tool that the agent lacks, the one that it has in its place. */
-const STAND_INS: Record<string, string> = { browser_type: "computer_type", browser_key: "computer_keypress" };
+/** The tool to name in our messages when the agent lacks the usual tool. */
+const SUBSTITUTES: Record<string, string> = { browser_type: "computer_type", browser_key: "computer_keypress" };
 
 const SCRIPT_TOOLS: Record<string, string> = { browser_evaluate: "evaluate", playwright_execute: "playwright" };
 
@@ -27,14 +27,14 @@ export interface RawCall {
   malformed?: string;
 }
 
-/** The tools of an agent. It never changes, so a list that is refused has changed nothing. */
+/** An agent's tools. It is immutable, so a refused list changes nothing. */
 export class Catalog {
   private readonly aliases = new Map<string, string>();
 
   private constructor(readonly tools: readonly Tool[]) {
     const ours = tools.filter((tool) => !isCallerTool(tool));
-    for (const [missing, standIn] of Object.entries(STAND_INS)) {
-      const tool = this.has(missing) ? undefined : ours.find(({ usualName }) => usualName === standIn);
+    for (const [missing, substitute] of Object.entries(SUBSTITUTES)) {
+      const tool = this.has(missing) ? undefined : ours.find(({ usualName }) => usualName === substitute);
       if (tool) this.aliases.set(missing, tool.name);
     }
     for (const { usualName, name } of ours) if (name !== usualName) this.aliases.set(usualName, name);
@@ -54,12 +54,11 @@ export class Catalog {
     return new Catalog(tools);
   }
 
-  /** The same, for a task whose `finish` must give an output. */
   forOutput(schema: Record<string, unknown> | undefined): Catalog {
     return schema ? new Catalog([...this.tools.slice(0, -1), finishTool(schema)]) : this;
   }
 
-  /** Without the tools that do nothing but run a script of these types. */
+  /** Leaves out the script tools of forbidden types. */
   without(isForbidden: (type: string) => boolean): Catalog {
     const isOff = (tool: Tool) => isForbidden((isCallerTool(tool) ? tool.script : SCRIPT_TOOLS[tool.usualName]) ?? "");
     return this.tools.some(isOff) ? new Catalog(this.tools.filter((tool) => !isOff(tool))) : this;
@@ -73,7 +72,7 @@ export class Catalog {
     return this.tools.filter(isCallerTool).find((tool) => tool.name === name);
   }
 
-  /** Our text, with each tool under the name that the model knows. */
+  /** Replaces tool names in our text with the names that the model knows. */
   readonly speak = (text: string): string => {
     if (this.aliases.size === 0) return text;
     const rename = (name: string) => this.aliases.get(name) ?? name;
@@ -81,7 +80,7 @@ export class Catalog {
   };
 
   /** A provider's own way to end the task must meet the task's output schema, as `finish` does. */
-  private heldToOutput({ native }: Tool, call: Lowered): Lowered {
+  private checkOutput({ native }: Tool, call: Lowered): Lowered {
     if (!native || "error" in call || call.action.type !== "terminate") return call;
     const { status, result } = call.action;
     return this.tools.at(-1)?.lower({ status, result }) ?? call;
@@ -98,7 +97,7 @@ export class Catalog {
       if (nestsDeeperThan(input, MAX_NESTING)) return { error: `Arguments may nest at most ${MAX_NESTING} levels.` };
       bytes += Buffer.byteLength(JSON.stringify(input));
       if (bytes > MAX_REPLY_BYTES) return { error: "The arguments of one reply may have at most 256 KB in all." };
-      const call = this.heldToOutput(tool, tool.lower(input));
+      const call = this.checkOutput(tool, tool.lower(input));
       return "error" in call ? { error: clip(call.error, 1500) } : call;
     });
   }
@@ -111,11 +110,11 @@ function refuseCollisions({ name, identity }: Tool, earlier: Tool[]): void {
         "Begin with a letter, and use up to 64 letters, digits, underscores and hyphens.",
     );
   }
-  const twin = earlier.find((other) => other.identity === identity);
-  if (twin) throw new UsageError(`The tool ${identity} is given twice, as ${twin.name} and as ${name}. Keep one.`);
+  const duplicate = earlier.find((other) => other.identity === identity);
+  if (duplicate)
+    throw new UsageError(`The tool ${identity} is given twice, as ${duplicate.name} and as ${name}. Keep one.`);
   // Some providers do not tell names apart by case, and an agent may change its provider.
-  const namesake = earlier.find((other) => other.name.toLowerCase() === name.toLowerCase());
-  if (namesake) {
-    throw new UsageError(`The tools ${namesake.identity} and ${identity} are both named ${name}. Rename one.`);
-  }
+  const sameName = earlier.find((other) => other.name.toLowerCase() === name.toLowerCase());
+  if (sameName)
+    throw new UsageError(`The tools ${sameName.identity} and ${identity} are both named ${name}. Rename one.`);
 }

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { modifiersNamed } from "../browser/input/keys.js";
 import type { BrowserAction, Point } from "../loop/actions.js";
 import { keysIn, textArgument, TYPING } from "./keyboard.js";
-import { buttonArgument as button, clicksArgument } from "./mouse.js";
+import { buttonArgument as button, clicksArgument, dragBetween } from "./mouse.js";
 import { pixelsArgument, wheelBy } from "./scrolling.js";
 import { tool, urlArgument, type Effect, type ToolFactory } from "./tool.js";
 import { waitArgument } from "./waiting.js";
@@ -12,17 +12,16 @@ const holdKeys = z.array(z.string()).max(4).optional().describe("Of Alt, Control
 const held = (keys: string[] | undefined) => keys && modifiersNamed(keys);
 
 export function dragAlong(path: Point[]): Extract<BrowserAction, { type: "drag" }> {
-  const [{ x: startX, y: startY }, { x: endX, y: endY }] = [path[0], path.at(-1)] as [Point, Point];
-  return { type: "drag", startX, startY, endX, endY, via: path.slice(1, -1) };
+  return { ...dragBetween(path[0] as Point, path.at(-1) as Point), via: path.slice(1, -1) };
 }
 
 function fixedAction(name: string, description: string, effect: Effect, action: BrowserAction): ToolFactory {
-  return tool({ name, description, effect, toAction: () => action });
+  return tool({ name: `computer_${name}`, description, effect, toAction: () => action });
 }
 
 function buttonTool(name: string, description: string, type: "mouseDown" | "mouseUp"): ToolFactory {
   return tool({
-    name,
+    name: `computer_${name}`,
     description: `${description}, at a point or where the pointer is.`,
     effect: "input",
     shape: ({ x, y }) => ({ x: x.optional(), y: y.optional(), button, hold_keys: holdKeys }),
@@ -50,8 +49,8 @@ export const computerTools = {
     shape: ({ x, y }) => ({ x, y, hold_keys: holdKeys }),
     toAction: ({ x, y, hold_keys: keys }) => ({ type: "doubleClick", x, y, modifiers: held(keys) }),
   }),
-  mouse_down: buttonTool("computer_mouse_down", "Press a mouse button and hold it", "mouseDown"),
-  mouse_up: buttonTool("computer_mouse_up", "Let a mouse button go", "mouseUp"),
+  mouse_down: buttonTool("mouse_down", "Press a mouse button and hold it", "mouseDown"),
+  mouse_up: buttonTool("mouse_up", "Let a mouse button go", "mouseUp"),
   move: tool({
     name: "computer_move",
     description: "Move the pointer to a point.",
@@ -109,17 +108,12 @@ export const computerTools = {
     shape: () => ({ url: urlArgument }),
     toAction: ({ url }) => ({ type: "goto", url }),
   }),
-  screenshot: fixedAction(
-    "computer_screenshot",
-    "Take a screenshot now. One is shown after every reply anyway.",
-    "read",
-    {
-      type: "screenshot",
-    },
-  ),
-  back: fixedAction("computer_back", "Go back a page.", "input", { type: "goto", url: "back" }),
-  forward: fixedAction("computer_forward", "Go forward a page.", "input", { type: "goto", url: "forward" }),
-  url: fixedAction("computer_url", "Give the page's address.", "read", { type: "url" }),
+  screenshot: fixedAction("screenshot", "Take a screenshot now. One is shown after every reply anyway.", "read", {
+    type: "screenshot",
+  }),
+  back: fixedAction("back", "Go back a page.", "input", { type: "goto", url: "back" }),
+  forward: fixedAction("forward", "Go forward a page.", "input", { type: "goto", url: "forward" }),
+  url: fixedAction("url", "Give the page's address.", "read", { type: "url" }),
   cursor_position: tool({
     name: "computer_cursor_position",
     description: "Say where the pointer is.",

@@ -6,6 +6,7 @@ import { UsageError } from "../base/errors.js";
 /** How a model gives a point: in the screenshot's pixels, or as a share of its width and height. */
 export type Coordinates = { type: "pixels" } | { type: "normalized"; range: [number, number] };
 
+/** Makes the `coordinates` option of a tool or toolset. */
 export const coordinates = {
   pixels: (): Coordinates => ({ type: "pixels" }),
   normalized(range: [number, number] = [0, 1000]): Coordinates {
@@ -16,7 +17,7 @@ export const coordinates = {
   },
 };
 
-/** The schemas of a tool's points. Whatever the model gives, they parse to viewport pixels. */
+/** Schemas that parse the model's points to viewport pixels. */
 export function pointSchemas(system: Coordinates, viewport: Viewport) {
   const range = system.type === "normalized" ? system.range : undefined;
   const toPixels = (value: number, size: number) =>

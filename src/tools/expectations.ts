@@ -40,16 +40,15 @@ export const EXPECTATIONS =
   "ref (ref, and value, checked, selected or expanded), url or title (equals, contains, changed). " +
   "Or it is a list of those, under all or any.";
 
-const PLACE = { needs: ["equals", "contains", "changed"], may: [] };
-const FIELDS: Record<Condition["type"], { needs: string[]; may: string[] }> = {
-  text: { needs: ["text"], may: ["exists"] },
-  role_name: { needs: ["role", "name"], may: ["exists"] },
-  ref: { needs: ["value", "checked", "selected", "expanded"], may: ["ref"] },
+const PLACE = { needs: ["equals", "contains", "changed"], allows: [] };
+const FIELDS: Record<Condition["type"], { needs: string[]; allows: string[] }> = {
+  text: { needs: ["text"], allows: ["exists"] },
+  role_name: { needs: ["role", "name"], allows: ["exists"] },
+  ref: { needs: ["value", "checked", "selected", "expanded"], allows: ["ref"] },
   url: PLACE,
   title: PLACE,
 };
 
-/** @throws PageError if the fields do not go together */
 export function expectationOf({ all, any, ...own }: z.output<typeof expectationSchema>): Expectation {
   if (!all && !any) return conditionOf(own);
   if ((all && any) || Object.keys(own).length > 0) throw new PageError("An expectation has one of type, all and any.");
@@ -58,10 +57,10 @@ export function expectationOf({ all, any, ...own }: z.output<typeof expectationS
 
 function conditionOf({ type, ...fields }: { type?: Condition["type"]; ref?: string }): Condition {
   if (!type) throw new PageError(`The expectation has no type. ${EXPECTATIONS}`);
-  const { needs, may } = FIELDS[type];
+  const { needs, allows } = FIELDS[type];
   const given = Object.keys(fields);
   const whole = given.some((field) => needs.includes(field)) && (type !== "ref" || fields.ref !== undefined);
-  if (whole && given.every((field) => needs.includes(field) || may.includes(field)))
+  if (whole && given.every((field) => needs.includes(field) || allows.includes(field)))
     return { type, ...fields } as Condition;
   throw new PageError(
     `An expectation of type ${type} cannot be made of ${given.join(", ") || "nothing"}. ${EXPECTATIONS}`,
@@ -74,7 +73,7 @@ export interface PageLocation {
   title: string | undefined;
 }
 
-export async function placeOf(tabs: TabGroup): Promise<PageLocation> {
+export async function locationOf(tabs: TabGroup): Promise<PageLocation> {
   const { tab } = await tabs.active();
   const title = await unlessChanged(tab.frames.main.call("title"));
   return { url: tabs.keyring.redact(tab.url()), title: title && tabs.keyring.redact(title) };
@@ -94,8 +93,8 @@ export interface Polling {
   pollMs: number | undefined;
 }
 
-/** Checks until it holds, the deadline has passed, or a dialog has frozen the page. */
-export async function awaited(
+/** Polls until the expectation holds, the deadline passes, or a dialog opens. */
+export async function waitUntil(
   expectation: Expectation,
   tabs: TabGroup,
   start: PageLocation,
@@ -109,7 +108,7 @@ export async function awaited(
   }
 }
 
-/** It goes by what the model may see, or a secret could be guessed by asking. */
+/** Checks only redacted text, or the model could guess a secret by asking. */
 async function check(condition: Condition, tabs: TabGroup, start: PageLocation): Promise<Truth> {
   const { frames } = (await tabs.active()).tab;
   const found = (anywhere: boolean, complete: boolean, wanted = true) =>
@@ -138,7 +137,7 @@ async function check(condition: Condition, tabs: TabGroup, start: PageLocation):
     }
   }
   const { type, equals, contains, changed } = condition;
-  const [now, before] = [(await placeOf(tabs))[type], start[type]];
+  const [now, before] = [(await locationOf(tabs))[type], start[type]];
   if (now === undefined) return undefined;
   return allOf([
     equals === undefined || now === equals,

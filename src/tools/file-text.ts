@@ -10,12 +10,12 @@ import type * as Pdf from "./pdf-pages.js";
 
 const PDF_LIMITS = { timeoutMs: 60_000, memoryMb: 512 };
 
-/** A long file is read a page at a time, and should not be parsed for each. */
+/** A long file is read a page at a time, but parsed only once. */
 const texts = new LRUCache<string, string>({ maxSize: 8_000_000, sizeCalculation: (text) => text.length + 1 });
 
 export const encodingArgument = z.string().min(1).max(40).optional().describe("For text that is not UTF-8.");
 
-/** Goes by the content, since a site's name for a file says little. @throws PageError if it has no text */
+/** Detects a PDF by its content, since file names are unreliable. @throws PageError if the file has no text */
 export async function textOfFile(
   { name, sha256, charset }: Pick<StoredFile, "name" | "sha256" | "charset">,
   load: () => Promise<Buffer>,

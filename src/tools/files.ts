@@ -50,7 +50,7 @@ export const upload: Handler<"upload"> = async ({ ref, files: names }, context) 
     throw new PageError("No file chooser is open. Give the ref of the file input, or of the button that opens one.");
   } else {
     const { gate } = context.tabs;
-    // What sends something when it is clicked is no place to drop files, whatever its page lets be dragged over it.
+    // A control whose click sent a write is not a drop zone, even if it accepts drags.
     const wrote = gate.openSince(since).length + gate.endedSince(since).length > 0;
     if (wrote || !(await drop(ref, files, context))) {
       throw new PageError(

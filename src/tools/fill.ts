@@ -65,7 +65,7 @@ export async function fill(aimed: Aimed, ref: string, value: string, context: Ac
   if (!held || held.value === value.replace(/\r\n?/g, "\n")) return `Filled ${control}.${offer?.hint ?? ""}`;
   const shown = held.secret ? "something else" : JSON.stringify(clip(held.value, 200));
   // A mask may add separators and pad decimals. A change in the value itself must not go unnoticed.
-  if (essence(held.value) === essence(value)) return `Filled ${control}. The page formatted it as ${shown}.`;
+  if (canonical(held.value) === canonical(value)) return `Filled ${control}. The page formatted it as ${shown}.`;
   throw new PageError(`${control} did not take the value as given, and now holds ${shown}.`);
 }
 
@@ -84,13 +84,13 @@ async function pick(
     if (!(error instanceof StaleRefError)) throw error;
   });
   const open = opens && (await unlessChanged(frame.call("isListOpen", ref)));
-  const said = shown
+  const message = shown
     ? `Chose ${chosen} in ${control}.`
     : `Clicked ${chosen}. ${control} does not show the choice, so check that it counted.`;
-  return said + (open ? " Its list is still open: click outside it when you have chosen all." : "");
+  return message + (open ? " Its list is still open: click outside it when you have chosen all." : "");
 }
 
-/** Only a suggestion that is just what was typed is taken. Choosing among others is the model's business. */
+/** Takes only an exact match. The model chooses among other suggestions. */
 async function takeSuggestion(
   ref: string,
   value: string,
@@ -102,7 +102,7 @@ async function takeSuggestion(
   return names.length > 0 ? { hint: " Its list is open, and no option is chosen yet." } : {};
 }
 
-/** Pages through a list that the page draws, and returns the ref of the option, unless that must not be clicked again. */
+/** Scrolls a custom list to the option and returns its ref, or undefined if it is already selected. */
 async function seekOption(
   ref: string,
   wanted: string,
@@ -110,13 +110,13 @@ async function seekOption(
   context: ActionContext,
 ): Promise<string | undefined> {
   const frame = context.tab.frames.of(ref);
-  const met = new Set<string>();
+  const seen = new Set<string>();
   try {
     for (let page = 0; page <= MAX_LIST_PAGES; page++) {
       const { matches, names, kept } = await frame.call("findOption", ref, wanted);
       if (matches.length > 1) throw new PageError(`${control} has several options of that name. Click the right one.`);
       if (matches[0]) return kept ? undefined : matches[0];
-      for (const name of names) met.add(name);
+      for (const name of names) seen.add(name);
       const since = performance.now();
       const moved = await frame.call("scrollOptions", ref, page === 0 ? "start" : "next");
       if (moved) await context.settle(since);
@@ -126,14 +126,14 @@ async function seekOption(
     // The page replaced the control as it opened.
     if (!(error instanceof StaleRefError)) throw error;
   }
-  if (met.size === 0) throw new PageError(`No options of ${control} could be found. Look at the page, and click one.`);
-  const near = [...met].filter((name) => name.toLowerCase().includes(wanted.toLowerCase()));
-  const labels = (near.length > 0 ? near : [...met]).map((name) => JSON.stringify(name)).join(", ");
+  if (seen.size === 0) throw new PageError(`No options of ${control} could be found. Look at the page, and click one.`);
+  const near = [...seen].filter((name) => name.toLowerCase().includes(wanted.toLowerCase()));
+  const labels = (near.length > 0 ? near : [...seen]).map((name) => JSON.stringify(name)).join(", ");
   throw new PageError(`${control} has no option ${JSON.stringify(wanted)}. It has ${clip(labels, 1500)}.`);
 }
 
 /** An amount's number, or else the letters and digits of the text. */
-function essence(text: string): string {
+function canonical(text: string): string {
   const [, sign, digits] = /^(-?)\p{Sc}?\s?((?!0\d)\d[\d.,]*)\s?\p{Sc}?$/u.exec(text.trim()) ?? [];
   const [, whole = "", fraction = ""] =
     /^(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?$/.exec(digits ?? "") ??

@@ -14,19 +14,17 @@ export interface Outcome extends Pick<CallResult, "ok" | "text" | "control" | "a
 }
 
 export interface InputKind {
-  /** It only enters text. */
+  /** The input only enters text. */
   typing?: boolean;
-  /** It can have effects that the gate does not see, so it is itself journaled. */
+  /** The input can have effects that the gate does not see, so it is itself journaled. */
   unseen?: boolean;
-  /** What a person who must approve it is told, before the control's name. @default "Press" */
+  /** The words before the control's name in an approval request. @default "Press" */
   words?: string;
 }
 
-/** What is known of an action beyond its arguments. */
 export interface ActionOptions {
   /** Why the model's provider wants a person to approve the action. */
   ask?: string;
-  /** The step of a routine that the action replays. */
   replaying?: RoutineStep;
   /** A person gives the action, in a takeover. */
   byPerson?: boolean;
@@ -36,7 +34,6 @@ export interface ActionOptions {
   approval?: { control: string | undefined };
 }
 
-/** All that the checks and the handler of one action are given. */
 export interface ActionContext extends ActionOptions {
   tab: CDPTab;
   tabs: TabGroup;
@@ -52,20 +49,19 @@ export interface ActionContext extends ActionOptions {
   ) => Promise<void>;
   /** Waits for what the page has begun since the time `since`. */
   settle: (since: number) => Promise<void>;
-  /** Why the browser could not connect to this URL, if that is known. */
   connectionFailure: (url: string) => string | undefined;
   /** Runs a part of this action, such as one action of a batch. The part passes every check again. */
   execute: (action: BrowserAction, options?: ActionOptions) => Promise<Outcome>;
 }
 
-/** Stands before an action's handler. It refuses the action, or calls `next`, with any options that it adds. */
+/** Runs before an action's handler. It refuses the action, or calls `next` with any options that it adds. */
 export type ActionCheck = (
   action: BrowserAction,
   context: ActionContext,
   next: (options?: ActionOptions) => Promise<Outcome>,
 ) => Promise<Outcome>;
 
-/** Carries out one type of action and says what happened. It throws a `PageError` for what the page would not do. */
+/** Carries out one type of action and says what happened. Throws a `PageError` if the action fails on the page. */
 export type Handler<Type extends BrowserAction["type"]> = (
   action: Extract<BrowserAction, { type: Type }>,
   context: ActionContext,

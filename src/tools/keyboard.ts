@@ -41,7 +41,7 @@ export const type: Handler<"type"> = async ({ ref, text, sealed }, context) => {
   } else if (keyFor(text)) {
     await pressKeys([keyFor(text)], () => tab.type(text), context, { typing: text === "\t" });
   } else {
-    if (aimed.editsSecret) throw secretInTheWay(aimed);
+    if (aimed.editsSecret) throw secretError(aimed);
     tabs.keyring.noteTyped(text);
     if (hasSecrets) await enterSecrets(text, aimed, undefined, context);
     else await perform(aimed, () => tab.type(text), { typing: true, words: `Type ${JSON.stringify(text)} in` });
@@ -50,24 +50,24 @@ export const type: Handler<"type"> = async ({ ref, text, sealed }, context) => {
   return { ok: true, control: aimed.control, text: `Typed ${typed} into ${aimed.control}.` };
 };
 
-/** Each Enter and Tab is an action of its own, since what follows it goes to another control, or is about another form. */
+/** Each Enter and Tab is a separate action, since later text goes to another control or form. */
 export function piecesOf(text: string): string[] {
   return text.split(/(\r\n|[\r\n\t])/).filter(Boolean);
 }
 
 const keyFor = (piece: string): string => (piece === "\t" ? "Tab" : /^[\r\n]/.test(piece) ? "Enter" : "");
 
-/** What a person types is shown nowhere, and in a password field it is a secret from before the page has it. */
+/** A person's text is never shown. In a password field, it is registered as a secret before the page gets it. */
 async function typeForPerson(sealed: string, { tab, tabs, perform }: ActionContext): Promise<string> {
   const text = tabs.keyring.sealingKey.open(sealed);
   if (text === undefined) throw new PageError("The browser has been replaced. Type that again.");
   const aimed = await aimKeys(tab.frames, false);
-  if (aimed.editsSecret) throw secretInTheWay(aimed);
+  if (aimed.editsSecret) throw secretError(aimed);
   const enter = async ({ frame = tab.frames.main }: Aimed) => {
     const around = await frame.call("passwordSoFar");
     if (!around) return tab.keyboard.type(text, { literal: true });
     tabs.keyring.expect(around.join(text), around.join(""));
-    // Key by key, a page that logs its field would have each beginning of the password to show.
+    // Inserted at once, or a page that logs its field would reveal each prefix of the password.
     await tab.send("Input.insertText", { text });
   };
   await perform(aimed, enter, { typing: true, words: "Type a person's text in" });
@@ -115,12 +115,12 @@ async function pressKeys(
 ): Promise<void> {
   const nature = natureOf(keys);
   const aimed = await aimKeys(tab.frames, isEnter(keys), nature === "shortcut");
-  if (aimed.editsSecret && nature !== "moves" && !(isEnter(keys) && keys.length === 1)) throw secretInTheWay(aimed);
+  if (aimed.editsSecret && nature !== "moves" && !(isEnter(keys) && keys.length === 1)) throw secretError(aimed);
   const beside = aimed.guarded !== undefined && aimed.guarded !== aimed.control;
   const words = beside ? `Press ${keys.join("+")} in ${aimed.control}, which may press` : kind.words;
   await perform(nature === "moves" ? { ...aimed, guarded: undefined } : aimed, input, { ...kind, words });
 }
 
-function secretInTheWay({ control }: KeyAim): PageError {
+function secretError({ control }: KeyAim): PageError {
   return new PageError(`${control} holds a secret, which cannot be edited. To replace it, press Control+a first.`);
 }

@@ -3,7 +3,7 @@ import { aim } from "../browser/page/aiming.js";
 import { PageError, unlessChanged } from "../browser/cdp/errors.js";
 import type { ClickReport } from "../browser/in-page/click-guard.js";
 import type { ClickOptions } from "../browser/input/mouse.js";
-import type { Target } from "../loop/actions.js";
+import type { Point, Target } from "../loop/actions.js";
 import type { PointSchemas } from "./coordinates.js";
 import type { ActionContext, Handler } from "./handler.js";
 import { refArgument, tabTool } from "./tool.js";
@@ -87,12 +87,15 @@ export const hover: Handler<"hover"> = async (action, { tab, perform }) => {
   return `The pointer is on ${aimed.control}.`;
 };
 
+export const dragBetween = (from: Point, to: Point) =>
+  ({ type: "drag", startX: from.x, startY: from.y, endX: to.x, endY: to.y }) as const;
+
 export const browserDrag = tabTool({
   name: "browser_drag",
   description: "Drag from one point of the screenshot to another.",
   effect: "input",
   shape: ({ point }) => ({ from: point, to: point }),
-  toAction: ({ from, to }) => ({ type: "drag", startX: from.x, startY: from.y, endX: to.x, endY: to.y }),
+  toAction: ({ from, to }) => dragBetween(from, to),
 });
 
 export const drag: Handler<"drag"> = async (action, { tab, perform }) => {

@@ -33,7 +33,7 @@ export const goto: Handler<"goto"> = async ({ url }, context) => {
 
 export const url: Handler<"url"> = async (_, { tab }) => clip(tab.url(), 8000);
 
-/** Starts loading `url`, and gives the true reason if the site cannot be reached. */
+/** Starts loading `url`. If that fails, the error gives the underlying reason. */
 export async function open(
   url: string,
   context: Pick<ActionContext, "tab" | "tabs" | "connectionFailure">,

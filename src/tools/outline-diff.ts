@@ -10,9 +10,9 @@ interface OutlineDiff {
   entries: string[];
 }
 
-/** The lines that came and went, whatever their refs, order and depth. A line that came keeps its ref. */
+/** The added and removed lines, ignoring refs, order and depth. An added line keeps its ref. */
 export function diffOutlines(before: string, after: string): OutlineDiff {
-  const [added, removed] = [surplus(after, before), surplus(before, after).map(essence)];
+  const [added, removed] = [surplus(after, before), surplus(before, after).map(bare)];
   const entries: string[] = [];
   let room = MAX_CHARACTERS;
   for (const entry of [...added.map((line) => `+ ${line}`), ...removed.map((line) => `- ${line}`)]) {
@@ -25,13 +25,13 @@ export function diffOutlines(before: string, after: string): OutlineDiff {
 
 function surplus(outline: string, other: string): string[] {
   const spare = new Map<string, number>();
-  for (const line of linesOf(other).map(essence)) spare.set(line, (spare.get(line) ?? 0) + 1);
+  for (const line of linesOf(other).map(bare)) spare.set(line, (spare.get(line) ?? 0) + 1);
   return linesOf(outline).filter((line) => {
-    const left = spare.get(essence(line)) ?? 0;
-    spare.set(essence(line), left - 1);
+    const left = spare.get(bare(line)) ?? 0;
+    spare.set(bare(line), left - 1);
     return left <= 0;
   });
 }
 
 const linesOf = (outline: string) => (outline ? outline.split("\n") : []).map((line) => line.replace(/^\s*- /, ""));
-const essence = (line: string) => line.replace(/ \[(ref=e\d+|active)\]/g, "").replace(/:$/, "");
+const bare = (line: string) => line.replace(/ \[(ref=e\d+|active)\]/g, "").replace(/:$/, "");

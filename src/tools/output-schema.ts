@@ -11,15 +11,15 @@ const DIALECTS: Record<string, string> = { "draft-07": "ajv", "2019-09": "ajv/di
 type OutputCheck = (output: unknown) => string | undefined;
 
 /**
- * @param warn told of each keyword and format that is not known, and so checks nothing
- * @throws UsageError if `schema` is no JSON Schema
+ * @param warn called for each unknown keyword or format, which checks nothing
+ * @throws UsageError if `schema` is not a JSON Schema
  */
 export function compileOutputSchema(schema: Record<string, unknown>, warn?: (text: string) => void): OutputCheck {
   return compileSchema(schema, { what: "The output schema", root: "output", warn });
 }
 
 interface SchemaUse {
-  /** The schema's name in an error, and that of the value which it checks. */
+  /** How errors name the schema (`what`) and the checked value (`root`). */
   what: string;
   root: string;
   warn?: (text: string) => void;

@@ -6,13 +6,12 @@ export const TEXT_PAGE = 20_000;
 
 export const offsetArgument = z.int().min(0).max(1e9).optional();
 
-/** Applies `edit` to all of a text but what is marked as a page's. */
 export function outsidePageContent(text: string, edit: (ours: string) => string): string {
   const parts = text.split(/(<page_content>\n[^]*?\n<\/page_content>)/);
   return parts.map((part, index) => (index % 2 === 0 ? edit(part) : part)).join("");
 }
 
-/** One page of a long text. It ends with a line where it can, so that no row of a table is cut in two. */
+/** One page of a long text. It ends at a line break where possible, so that no table row is cut. */
 export function pageOf(text: string, offset = 0): string {
   if (offset > text.length) throw new PageError(`There are only ${text.length} characters.`);
   let end = Math.min(offset + TEXT_PAGE, text.length);

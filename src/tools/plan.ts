@@ -5,12 +5,12 @@ import type { BrowserAction, PlanStep, SnapshotScope } from "../loop/actions.js"
 import { evidenceOf, type Evidence } from "../loop/expectations.js";
 import { asPageContent, clip } from "../base/text.js";
 import {
-  awaited,
   expectationOf,
   EXPECTATIONS,
   expectationSchema,
   holds,
-  placeOf,
+  locationOf,
+  waitUntil,
   type PageLocation,
   type Polling,
 } from "./expectations.js";
@@ -103,7 +103,7 @@ interface Run extends Polling {
 export const plan: Handler<"plan"> = async ({ steps, expect, timeoutMs = MAX_WAIT_MS, pollMs, successor }, context) => {
   const { tabs, tab } = context;
   const run: Run = { context, pollMs, deadline: tabs.gate.now() + timeoutMs };
-  const [start, outline] = [await placeOf(tabs), await outlineOf(tab, successor ?? {})];
+  const [start, outline] = [await locationOf(tabs), await outlineOf(tab, successor ?? {})];
   const before = expect && (await holds(expect, tabs, start));
   const reports: StepReport[] = [];
   for (const step of steps) {
@@ -115,7 +115,7 @@ export const plan: Handler<"plan"> = async ({ steps, expect, timeoutMs = MAX_WAI
   const whole = reports.length === steps.length && (!stop || stop === "navigation");
   let evidence: Evidence | undefined;
   if (expect && whole) {
-    evidence = evidenceOf(before, await awaited(expect, tabs, start, run));
+    evidence = evidenceOf(before, await waitUntil(expect, tabs, start, run));
     if (evidence === "failed") stop = "expectation_failed";
   }
   const failed = evidence === "failed" || reports.some(({ verdict }) => verdict === "didnt");
@@ -135,31 +135,31 @@ export const plan: Handler<"plan"> = async ({ steps, expect, timeoutMs = MAX_WAI
 
 async function runStep({ action, expect, timeoutMs }: PlanStep, run: Run): Promise<StepReport> {
   const { tabs, execute } = run.context;
-  const [scene, start] = [await sceneOf(tabs), await placeOf(tabs)];
+  const [initial, start] = [await tabState(tabs), await locationOf(tabs)];
   const before = expect && (await holds(expect, tabs, start));
-  const own = tabs.gate.now() + (timeoutMs ?? Infinity);
-  const left = Math.max(0, Math.ceil(Math.min(own, run.deadline) - tabs.gate.now()));
+  const stepEnd = tabs.gate.now() + (timeoutMs ?? Infinity);
+  const left = Math.max(0, Math.ceil(Math.min(stepEnd, run.deadline) - tabs.gate.now()));
   // Input is never cut short, since nobody could then say whether it had arrived.
   const result = await execute(action.type === "wait" ? { ...action, ms: Math.min(action.ms, left + 1) } : action);
   const text = clip(result.text, 1000);
   if (result.stale) return { verdict: "didnt", text, stop: "stale_ref" };
   if (!result.ok) return { verdict: "unknown", text, stop: "action_failed" };
   if (tabs.gate.now() > run.deadline) return { verdict: "unknown", text, stop: "global_timeout" };
-  if (tabs.gate.now() > own) return { verdict: "unknown", text, stop: "step_timeout" };
-  const usual = timeoutMs === undefined ? tabs.gate.now() + USUAL_WAIT_MS : own;
-  const after = expect && (await awaited(expect, tabs, start, { ...run, deadline: Math.min(usual, run.deadline) }));
-  const now = await sceneOf(tabs);
+  if (tabs.gate.now() > stepEnd) return { verdict: "unknown", text, stop: "step_timeout" };
+  const waitEnd = timeoutMs === undefined ? tabs.gate.now() + USUAL_WAIT_MS : stepEnd;
+  const after = expect && (await waitUntil(expect, tabs, start, { ...run, deadline: Math.min(waitEnd, run.deadline) }));
+  const now = await tabState(tabs);
   if (now.dialog) return { verdict: "unknown", text, stop: "dialog" };
-  if (expect && !after && run.deadline < usual) return { verdict: "unknown", text, stop: "global_timeout" };
+  if (expect && !after && run.deadline < waitEnd) return { verdict: "unknown", text, stop: "global_timeout" };
   const evidence = expect && evidenceOf(before, after);
   if (evidence === "failed") return { verdict: "didnt", text, evidence, stop: "expectation_failed" };
   const verdict = evidence === "newly_verified" ? "worked" : "unknown";
-  if (now.tabs !== scene.tabs || (evidence && verdict === "unknown"))
+  if (now.tabs !== initial.tabs || (evidence && verdict === "unknown"))
     return { verdict, text, evidence, stop: "control_flow" };
-  return { verdict, text, evidence, ...(now.documents !== scene.documents && { stop: "navigation" }) };
+  return { verdict, text, evidence, ...(now.documents !== initial.documents && { stop: "navigation" }) };
 }
 
-async function sceneOf(tabs: TabGroup): Promise<{ tabs: string; documents: number; dialog: boolean }> {
+async function tabState(tabs: TabGroup): Promise<{ tabs: string; documents: number; dialog: boolean }> {
   const { id, tab } = await tabs.active();
   const open = [id, ...tabs.list().map((each) => each.id)].join();
   return { tabs: open, documents: tab.documents, dialog: tab.dialog !== undefined };
@@ -178,7 +178,7 @@ async function changes(
   }
   if (outline === undefined) return "What changed is unavailable, since the page cannot be read now.";
   const { added, removed, entries } = diffOutlines(start.outline, outline);
-  const now = await placeOf(tabs);
+  const now = await locationOf(tabs);
   const moves = (["url", "title"] as const).filter((part) => now[part] !== start[part]);
   const shown = [
     ...moves.map((part) => `The ${part} is now ${JSON.stringify(clip(now[part] ?? "", 300))}`),

@@ -48,7 +48,7 @@ export const browserFind = tabTool({
 });
 
 export const find: Handler<"find"> = async ({ query }, { tab, tabs }) => {
-  // To find a line by a part of its secret would let that be guessed letter by letter.
+  // A match on a secret alone is dropped, or the secret could be guessed letter by letter.
   const words = query.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
   const matches = (await findIn(tab.frames, query)).filter((line) => {
     const shown = tabs.keyring.redact(line);
@@ -67,7 +67,7 @@ export const browserText = tabTool({
 
 export const readText: Handler<"readText"> = async ({ ref, offset }, { tab, tabs }) => {
   const { values, complete } = await textsOf(tab.frames, ref);
-  // A page of the text could begin or end inside a secret, so those go first.
+  // Redact before paging, since a page could begin or end inside a secret.
   const text = tabs.keyring.redact(values.filter(Boolean).join("\n\n"));
   return pageOf(text, offset) + (complete ? "" : "\nA frame could not be read.");
 };

@@ -30,51 +30,50 @@ export const evaluate: Handler<"evaluate"> = async ({ code }, context) => {
 };
 
 async function valueOf(code: string, { tab }: ActionContext): Promise<string> {
-  const late = new PageError(
-    `The script was not done after ${EVALUATE_TIMEOUT_MS / 1000} seconds. What it began may go on.`,
-  );
   const how = { replMode: true, awaitPromise: true, userGesture: true, objectGroup: "perdure-script" };
   const run = async () => {
     const send = (expression: string) =>
       tab.send("Runtime.evaluate", { expression, ...how, timeout: EVALUATE_TIMEOUT_MS });
     let first = await send(code);
-    // The model wrote a function's body. A script that does not compile has not run, and has no stack.
+    // Retry as a function body. This is safe: an error with no stack means that the script never ran.
     const { exception, stackTrace } = first.exceptionDetails ?? {};
     if (exception?.description === "SyntaxError: Illegal return statement" && !stackTrace) {
       first = await send(`(async () => {\n${code}\n})()`);
     }
     const { objectId } = first.result;
     if (first.exceptionDetails || !objectId) return first;
-    const resolve = {
+    return tab.send("Runtime.callFunctionOn", {
       objectId,
       functionDeclaration: RESOLVE,
       arguments: [{ value: IS_FUNCTION.test(code) }],
       awaitPromise: true,
       returnByValue: true,
-    };
-    return tab.send("Runtime.callFunctionOn", resolve);
+    });
   };
   const answer = await within(EVALUATE_TIMEOUT_MS, run()).catch((error: unknown) => {
     if (error instanceof CdpError && error.message.includes("terminated")) return undefined;
     throw error;
   });
-  // A loop that began after an await is past the reach of the call's own timeout.
+  // The call's own timeout does not stop a loop that began after an await.
   if (!answer) await tab.interrupt();
   await unlessChanged(tab.send("Runtime.releaseObjectGroup", { objectGroup: how.objectGroup }));
-  if (!answer) throw late;
+  if (!answer)
+    throw new PageError(
+      `The script was not done after ${EVALUATE_TIMEOUT_MS / 1000} seconds. What it began may go on.`,
+    );
   const { result, exceptionDetails: thrown } = answer;
   if (thrown) {
-    const said = thrown.exception?.description ?? JSON.stringify(thrown.exception?.value ?? thrown.text);
-    throw new PageError(`The script threw:\n${asPageContent(clip(said, 1000))}`);
+    const message = thrown.exception?.description ?? JSON.stringify(thrown.exception?.value ?? thrown.text);
+    throw new PageError(`The script threw:\n${asPageContent(clip(message, 1000))}`);
   }
   const json = result.unserializableValue ?? (result.value === undefined ? "undefined" : JSON.stringify(result.value));
   return asPageContent(clip(json, TEXT_PAGE));
 }
 
-/** Code that is nothing but a function. One that is only read from the page, such as a handler, must not be called. */
+/** Code that is only a function literal. A function read from the page, such as a handler, must not be called. */
 const IS_FUNCTION = /^\s*(async\s+)?(function\s*\(\s*\)|\(\s*\)\s*=>)/;
 
-/** Such a function is called, a promise awaited, and an element given as its HTML. */
+/** Calls a function literal, awaits a promise, and turns an element into its HTML. */
 const RESOLVE = `async function (call) {
   const value = await (typeof this === "function" ? (call ? this() : String(this)) : this);
   const json = JSON.stringify(value, (_, each) => {

@@ -24,7 +24,6 @@ export const browserScroll = tabTool({
   toAction: ({ amount = 3, ...rest }) => ({ type: "scroll", ...rest, amount }),
 });
 
-/** The actions for so many pixels to the right and down. */
 export function wheelBy(
   across: number,
   down: number,

@@ -3,8 +3,8 @@ import { PageError, unlessChanged } from "../browser/cdp/errors.js";
 import type { ActionContext } from "./handler.js";
 
 /**
- * Enters a text that names secrets, if the frame that would receive it is theirs.
- * @param ref the field whose value it replaces. Without one it goes where the focus is.
+ * Enters text with secret placeholders, if the secrets are allowed in the receiving frame.
+ * @param ref the field whose value is replaced. Without it, the text goes to the focused field.
  */
 export async function enterSecrets(
   template: string,
@@ -18,7 +18,7 @@ export async function enterSecrets(
     tabs.keyring.check(template, ...place.addresses);
     return { frame, ...place };
   };
-  // Nobody is asked to approve what would then be refused.
+  // Check first, so that nobody is asked to approve an entry that would be refused.
   await choose(aimed);
   let taken = true;
   const enter = async (at: Aimed) => {
@@ -30,7 +30,7 @@ export async function enterSecrets(
     }
     for (const [box, character] of [...text].entries()) {
       const entering = frame.call("enterSecret", character, "•", { box, replace: true });
-      // The last one often sends the form, and the page then leaves or clears its boxes.
+      // The last character often submits the form, and the page then leaves or clears its boxes.
       if (box === boxes - 1) await unlessChanged(entering);
       else taken = (await entering) && taken;
     }

@@ -17,7 +17,7 @@ const finish = tool({
   toAction: (input) => ({ type: "terminate", ...input }),
 });
 
-/** `finish`, which offers `output` and holds a success to it only if the task has a schema. */
+/** The `finish` tool. With a schema, it takes `output` and requires a valid one for a success. */
 export function finishTool(outputSchema: Record<string, unknown> | undefined): Tool {
   const plainFinish = finish();
   const { status, result } = plainFinish.parameters.properties as Record<string, unknown>;

@@ -16,19 +16,20 @@ export type Lowered = { action: Action } | { error: string };
 /** Marks a tool that a provider defines. */
 export interface Native {
   provider: string;
-  /** As the table of models names it. */
+  /** As in a model's `nativeTools`. */
   kind: string;
-  /** All the actions, or all the tools, of its set. */
+  /** The names of all the actions or tools in the same set. */
   members?: string[];
   viewport?: Viewport;
 }
 
+/** A tool that the model can call. Make one with `tools`, `toolsets`, `providers` or `defineTool`. */
 export interface Tool {
-  /** Stays the same under any name, as `perdure.browser.click.v1` or `caller.lookup`. */
+  /** An id that renaming does not change, such as `perdure.browser.click.v1` or `caller.lookup`. */
   readonly identity: string;
-  /** What the model calls it. */
+  /** The name that the model sees. */
   readonly name: string;
-  /** Its name without an alias or a namespace. */
+  /** The name without an alias or a namespace. */
   readonly usualName: string;
   readonly description: string;
   readonly effect: Effect;
@@ -45,8 +46,9 @@ export function fitting(make: (viewport: Viewport) => Tool): Tool {
   return { ...make(USUAL_DISPLAY), sizedFor: make };
 }
 
+/** The options of each factory in `tools`. */
 export interface ToolOptions {
-  /** @default the usual one */
+  /** @default the tool's usual name */
   name?: string;
   /** For a tool that takes points. @default coordinates.pixels() */
   coordinates?: Coordinates;
@@ -129,7 +131,7 @@ export function wrongArguments(name: string, parameters: Tool["parameters"], pro
   return { error: `Wrong arguments for ${name}. ${problems.join("; ")}. It takes: ${accepted}.` };
 }
 
-/** Many models write null for an optional argument that they mean to leave out. What a task keeps is left as it is. */
+/** Many models write null for an omitted argument. Nulls in `output` and `data` are kept. */
 export function withoutNulls(input: unknown): unknown {
   if (Array.isArray(input)) return input.map(withoutNulls);
   if (typeof input !== "object" || input === null) return input;

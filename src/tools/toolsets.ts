@@ -47,6 +47,8 @@ export const builtInTools = {
   close_tab: browserCloseTab,
 };
 
+const allBrowserTools = { ...browserTools, ...builtInTools };
+
 type CamelCase<Name> = Name extends `${infer Head}_${infer Tail}` ? `${Head}${Capitalize<Tail>}` : Name;
 
 function inCamelCase<Family extends object>(
@@ -57,12 +59,12 @@ function inCamelCase<Family extends object>(
   return Object.fromEntries(renamed) as ReturnType<typeof inCamelCase<Family>>;
 }
 
-/** A factory for each single tool. */
+/** A factory for each tool, such as `tools.browser.click()`. */
 export const tools = {
   browser: {
-    ...inCamelCase({ ...browserTools, ...builtInTools }),
+    ...inCamelCase(allBrowserTools),
     act: browserAct,
-    batch: batchOf("browser", { ...browserTools, ...builtInTools }),
+    batch: batchOf("browser", allBrowserTools),
   },
   computer: {
     ...inCamelCase(computerTools),
@@ -74,6 +76,7 @@ export const tools = {
   bash: bashTool,
 };
 
+/** The options of each factory in `toolsets`. */
 export interface ToolsetOptions {
   /** Put before each name, as in `erp_browser_click`. @default none */
   namespace?: string;
@@ -94,6 +97,7 @@ function toolset(...families: Record<string, ToolFactory>[]): (options?: Toolset
   };
 }
 
+/** Lists of tools: `browser` works by refs, `computer` by points, and `mixed` has both. */
 export const toolsets = {
   browser: toolset(browserTools),
   computer: toolset(computerTools),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { PageError } from "../browser/cdp/errors.js";
-import { awaited, expectationOf, EXPECTATIONS, expectationSchema, placeOf } from "./expectations.js";
+import { expectationOf, EXPECTATIONS, expectationSchema, locationOf, waitUntil } from "./expectations.js";
 import type { Handler } from "./handler.js";
 import { tabTool } from "./tool.js";
 
@@ -28,7 +28,10 @@ export const browserWaitFor = tabTool({
 });
 
 export const waitFor: Handler<"waitFor"> = async ({ expect, timeoutMs = USUAL_WAIT_MS, pollMs }, { tabs, settle }) => {
-  const truth = await awaited(expect, tabs, await placeOf(tabs), { deadline: tabs.gate.now() + timeoutMs, pollMs });
+  const truth = await waitUntil(expect, tabs, await locationOf(tabs), {
+    deadline: tabs.gate.now() + timeoutMs,
+    pollMs,
+  });
   await settle(performance.now());
   if (truth) return "It is so now.";
   throw new PageError(

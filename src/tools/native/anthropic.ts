@@ -6,6 +6,7 @@ import { checked } from "../../system/checked.js";
 import type { PointSchemas } from "../coordinates.js";
 import { valueArgument } from "../fill.js";
 import { keysIn, textArgument } from "../keyboard.js";
+import { dragBetween } from "../mouse.js";
 import { scopeShape } from "../reading.js";
 import { directionArgument, notchesArgument } from "../scrolling.js";
 import { refArgument, type Tool } from "../tool.js";
@@ -41,8 +42,6 @@ const CLICKS: Record<string, { button?: MouseButton; clicks?: number }> = {
 const eachClick = (make: (how: (typeof CLICKS)[string]) => Member) =>
   Object.fromEntries(Object.entries(CLICKS).map(([name, how]) => [name, make(how)]));
 const scrollShape = { scroll_direction: directionArgument, scroll_amount: notchesArgument.default(3) };
-const dragging = (from: Point, to: Point) =>
-  ({ type: "drag", startX: from.x, startY: from.y, endX: to.x, endY: to.y }) as const;
 
 function anthropicTool(name: string, version: string, vocabulary: Vocabulary, purpose: string): Tool {
   const native = { provider: "anthropic", kind: `${name}${version === NEWEST ? "_toolset" : ""}_${version}` };
@@ -87,7 +86,7 @@ export function anthropicComputer(options: AnthropicComputerOptions = {}): Tool 
       ),
       left_click_drag: member({ start_coordinate: coordinate, coordinate: pair, text }, (input) => {
         const modifiers = modifiersIn(input.text);
-        if (input.start_coordinate) return { ...dragging(input.start_coordinate, input.coordinate), modifiers };
+        if (input.start_coordinate) return { ...dragBetween(input.start_coordinate, input.coordinate), modifiers };
         // The oldest version drags from wherever the pointer is.
         return [{ type: "mouseDown" }, { type: "mouseUp", ...input.coordinate }];
       }),
@@ -113,7 +112,7 @@ export function anthropicBrowser(options: AnthropicBrowserOptions = {}): Tool {
     const members = browserMembers(points);
     if (javascript)
       members.javascript_exec = member({ text: textArgument }, ({ text }) => ({ type: "evaluate", code: text }));
-    return Object.fromEntries(Object.entries(members).map(([name, each]) => [name, onItsTab(each)]));
+    return Object.fromEntries(Object.entries(members).map(([name, each]) => [name, withTabId(each)]));
   };
   return anthropicTool("browser", version, vocabulary, "Read and use the page, by refs or by points.");
 }
@@ -146,7 +145,7 @@ function browserMembers(points: PointSchemas): Record<string, Member> {
     mouse_move: member({ target: point }, (input) => ({ type: "hover", ...input.target })),
     left_mouse_down: member({ target: point }, (input) => ({ type: "mouseDown", ...input.target })),
     left_mouse_up: member({ target: point }, (input) => ({ type: "mouseUp", ...input.target })),
-    left_click_drag: member({ from: point, target: point }, (input) => dragging(input.from, input.target)),
+    left_click_drag: member({ from: point, target: point }, (input) => dragBetween(input.from, input.target)),
     scroll: member({ target, ...scrollShape }, (input) => {
       return { type: "scroll", ...input.target, direction: input.scroll_direction, amount: input.scroll_amount };
     }),
@@ -164,7 +163,7 @@ function browserMembers(points: PointSchemas): Record<string, Member> {
   };
 }
 
-function onItsTab(inner: Member): Member {
+function withTabId(inner: Member): Member {
   return {
     schema: inner.schema,
     lower(input) {

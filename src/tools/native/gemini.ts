@@ -17,24 +17,16 @@ const typing = (words: string, enter: boolean): BrowserAction[] => [
   ...(enter ? presses("Enter") : []),
 ];
 
-/** Current models are known to use the legacy names of these arguments too, so both sets take both. */
+/** Current models also use the legacy argument names, so both sets accept both. */
 function sharedMembers({ x, y }: PointSchemas): Record<string, Member> {
   const [across, down] = [x.optional(), y.optional()];
-  const ends = {
-    start_x: across,
-    start_y: down,
-    end_x: across,
-    end_y: down,
-    x: across,
-    y: down,
-    destination_x: across,
-    destination_y: down,
-  };
+  const ends = { start_x: across, start_y: down, end_x: across, end_y: down };
+  const legacyEnds = { x: across, y: down, destination_x: across, destination_y: down };
   return {
     navigate,
     go_back: always({ type: "goto", url: "back" }),
     go_forward: always({ type: "goto", url: "forward" }),
-    drag_and_drop: member(ends, (input) => {
+    drag_and_drop: member({ ...ends, ...legacyEnds }, (input) => {
       const { start_x: startX = input.x, start_y: startY = input.y } = input;
       const { end_x: endX = input.destination_x, end_y: endY = input.destination_y } = input;
       if (startX === undefined || startY === undefined || endX === undefined || endY === undefined) {
@@ -62,7 +54,8 @@ function scrolling(
 const current: Vocabulary = (points, viewport) => {
   const at = { x: points.x, y: points.y };
   const clicking = (how: object) => member(at, (point) => ({ type: "click", ...point, ...how }));
-  const half = (phase: "down" | "up") => member({ key }, (input) => ({ type: "keyPress", keys: [input.key], phase }));
+  const keyPhase = (phase: "down" | "up") =>
+    member({ key }, (input) => ({ type: "keyPress", keys: [input.key], phase }));
   return {
     click: clicking({}),
     double_click: clicking({ clicks: 2 }),
@@ -75,8 +68,8 @@ const current: Vocabulary = (points, viewport) => {
     type: member({ text, press_enter: z.boolean().default(false) }, (input) => typing(input.text, input.press_enter)),
     scroll: scrolling(points, viewport, { pixels: 300 }),
     press_key: member({ key }, (input) => ({ type: "keyPress", keys: keysIn(input.key) })),
-    key_down: half("down"),
-    key_up: half("up"),
+    key_down: keyPhase("down"),
+    key_up: keyPhase("up"),
     hotkey: member({ keys: z.array(key).min(1).max(6) }, ({ keys }) => ({
       type: "keyPress",
       keys: keys.flatMap(keysIn),

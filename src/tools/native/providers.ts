@@ -4,7 +4,7 @@ import { geminiBrowser, geminiLegacyBrowser } from "./gemini.js";
 import { openAiComputer, openAiComputerPreview, tzafonComputer } from "./openai.js";
 import { yutoriCore, yutoriExpanded, yutoriN1 } from "./yutori.js";
 
-/** The tools that providers define themselves, and train their models on. Each goes in an agent's `tools`. */
+/** The tools that providers define and train their models on, for an agent's `tools`. */
 export const providers = {
   anthropic: { tools: { computer: anthropicComputer, browser: anthropicBrowser } },
   openai: { tools: { computer: openAiComputer, computerUsePreview: openAiComputerPreview } },
@@ -26,7 +26,7 @@ const BY_KIND: Record<string, () => Tool | Tool[]> = {
   "browser_tools_expanded-20260403": yutoriExpanded,
 };
 
-/** The tools of one of the kinds that the table of models names, with their usual options. */
+/** The tools of a `nativeTools` kind, with default options. */
 export function nativeToolsOf(kind: string): Tool[] {
   const version = kind.slice(-8) as AnthropicComputerOptions["version"];
   return [BY_KIND[kind]?.() ?? anthropicComputer({ version })].flat();

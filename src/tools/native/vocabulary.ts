@@ -1,4 +1,4 @@
-// A provider's own tool is a set of members, each of which lowers to the same actions as our tools do.
+// A provider's native tool is a set of members, such as `left_click`. Each lowers to the same actions as our tools do.
 import { z } from "zod";
 import { PageError } from "../../browser/cdp/errors.js";
 import { modifiersNamed } from "../../browser/input/keys.js";
@@ -19,7 +19,7 @@ export interface Member {
 
 export type Vocabulary = (points: PointSchemas, viewport: Viewport) => Record<string, Member>;
 
-/** Fields that it does not know are ignored: providers add some, such as a call's intent, without notice. */
+/** Unknown fields are ignored, because providers add fields without notice. */
 export function member<Shape extends z.ZodRawShape>(
   shape: Shape,
   toActions: (input: z.output<z.ZodObject<Shape>>) => Action | Action[],
@@ -37,7 +37,7 @@ export function member<Shape extends z.ZodRawShape>(
 
 export const always = (action: Action): Member => member({}, () => action);
 
-/** For a call whose only purpose is the look at the page that follows every step. */
+/** Does nothing: a screenshot follows every step anyway. */
 export const LOOK: BrowserAction = { type: "wait", ms: 0 };
 
 export const navigate = member({ url: urlArgument }, ({ url }) => ({ type: "goto", url }));
@@ -70,7 +70,7 @@ function asOneAction(actions: Action[]): Lowered {
 }
 
 export interface NativeToolsetOptions {
-  /** The names of predefined functions that the model is not to have. @default none */
+  /** Predefined functions to leave out. @default none */
   exclude?: string[];
 }
 
@@ -115,7 +115,7 @@ export function combinedTool({ name, description, native, coordinates, vocabular
     const names = [...members.keys()];
     const fields = [...members.values()].flatMap(({ schema }) => Object.entries(jsonSchemaOf(schema).properties ?? {}));
     const properties = { ...Object.fromEntries(fields), [field]: { type: "string", enum: names } };
-    const one = { type: "object", properties, required: [field] };
+    const callSchema = { type: "object", properties, required: [field] };
     const usage = [...members].map(([each, { schema }]) => `${each}(${Object.keys(schema.shape).join(", ")})`);
     const lowerOne = (input: unknown) => {
       const given = (input as Record<string, unknown> | null)?.[field];
@@ -135,8 +135,8 @@ export function combinedTool({ name, description, native, coordinates, vocabular
       effect: members.has("javascript_exec") ? "script" : "input",
       parameters:
         form === "action"
-          ? one
-          : { type: "object", properties: { actions: { type: "array", items: one } }, required: ["actions"] },
+          ? callSchema
+          : { type: "object", properties: { actions: { type: "array", items: callSchema } }, required: ["actions"] },
       native: { ...native, members: names, viewport },
       lower: (input) => catchPageError(() => asOneAction(callsIn(input).flatMap(lowerOne))),
     };

@@ -19,7 +19,7 @@ function keysOf({ key, key_comb: combination = key }: { key?: string; key_comb?:
   return combination;
 }
 
-function pointing({ pair }: PointSchemas, type: "click" | "hover", how: object = {}): Member {
+function pointerMember({ pair }: PointSchemas, type: "click" | "hover", how: object = {}): Member {
   return member({ coordinates: pair.optional(), ref: refArgument.optional(), modifier: words }, (input) => {
     const target: Target | undefined = input.ref ? { ref: input.ref } : input.coordinates;
     if (!target) throw new PageError("Give coordinates.");
@@ -31,10 +31,10 @@ function sharedMembers(points: PointSchemas): Record<string, Member> {
   const { pair } = points;
   const flag = z.boolean().optional();
   return {
-    left_click: pointing(points, "click"),
-    right_click: pointing(points, "click", { button: "right" }),
-    double_click: pointing(points, "click", { clicks: 2 }),
-    triple_click: pointing(points, "click", { clicks: 3 }),
+    left_click: pointerMember(points, "click"),
+    right_click: pointerMember(points, "click", { button: "right" }),
+    double_click: pointerMember(points, "click", { clicks: 2 }),
+    triple_click: pointerMember(points, "click", { clicks: 3 }),
     drag: member({ start_coordinates: pair, coordinates: pair }, (input) =>
       dragAlong([input.start_coordinates, input.coordinates]),
     ),
@@ -54,12 +54,12 @@ function sharedMembers(points: PointSchemas): Record<string, Member> {
   };
 }
 
-const n1: Vocabulary = (points) => ({ ...sharedMembers(points), hover: pointing(points, "hover") });
+const n1: Vocabulary = (points) => ({ ...sharedMembers(points), hover: pointerMember(points, "hover") });
 
 const core: Vocabulary = (points) => ({
   ...sharedMembers(points),
-  middle_click: pointing(points, "click", { button: "middle" }),
-  mouse_move: pointing(points, "hover"),
+  middle_click: pointerMember(points, "click", { button: "middle" }),
+  mouse_move: pointerMember(points, "hover"),
   mouse_down: member({ coordinates: points.pair.optional() }, (input) => ({ type: "mouseDown", ...input.coordinates })),
   mouse_up: member({ coordinates: points.pair.optional() }, (input) => ({ type: "mouseUp", ...input.coordinates })),
   hold_key: member({ ...keyFields, duration: seconds(300).optional() }, ({ duration: holdMs = 1000, ...input }) => {

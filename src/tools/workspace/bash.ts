@@ -11,9 +11,11 @@ import { workingFolder, workspaceShape, type WorkspaceOptions } from "./read.js"
 import { sandboxFor } from "./sandbox.js";
 
 export interface BashOptions extends WorkspaceOptions {
-  /** For one command, which is then killed and left in doubt. @default 60000 */
+  /** A command that takes longer is killed and left in doubt. @default 60000 */
   timeoutMs?: number;
 }
+
+const NO_NUL = /^[^\0]*$/;
 
 const optionsSchema = z.strictObject({ ...workspaceShape, timeoutMs: z.number().optional() });
 
@@ -26,13 +28,7 @@ export function bashTool(options: BashOptions): Tool {
     name,
     description:
       "Run a bash command in the working folder, and get what it prints. It has no network, and nothing outside that folder is kept. Each call is a new shell.",
-    schema: z.strictObject({
-      command: z
-        .string()
-        .min(1)
-        .max(50_000)
-        .regex(/^[^\0]*$/),
-    }),
+    schema: z.strictObject({ command: z.string().min(1).max(50_000).regex(NO_NUL) }),
     timeoutMs,
     execute: ({ command }, { signal }) => run(command, folder, signal),
   });

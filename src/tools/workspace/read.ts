@@ -15,15 +15,14 @@ import type { Tool } from "../tool.js";
 const MAX_BYTES = 20 * 2 ** 20;
 
 export interface WorkspaceOptions {
-  /** The working folder, which is all of the disk that the tool can see. */
+  /** The only folder that the tool can see. */
   cwd: string;
-  /** @default the usual one */
+  /** @default "read" or "bash" */
   name?: string;
 }
 
 export const workspaceShape = { cwd: z.string().min(1), name: z.string().optional() };
 
-/** @throws UsageError unless it is a folder */
 export function workingFolder(cwd: string): string {
   if (statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(cwd);
   throw new UsageError(`There is no working folder ${resolve(cwd)}.`);
@@ -31,7 +30,7 @@ export function workingFolder(cwd: string): string {
 
 const isIn = (folder: string, path: string) => (path + sep).startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
-/** These are hidden from the tools, since a home has its store's key. */
+/** Perdure's homes are hidden from the tools, since a home holds its store's key. */
 export const homesIn = (folder: string): string[] => homesInUse().filter((home) => isIn(folder, home));
 
 export function readTool(options: WorkspaceOptions): Tool {
@@ -64,7 +63,7 @@ export async function readInside(root: string, path: string, encoding?: string):
     refuseOutside(real);
     const file = await open(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     try {
-      // A command that runs meanwhile could have put a link in the way.
+      // A concurrent command could have swapped in a symlink.
       if (process.platform === "linux") refuseOutside(await readlink(`/proc/self/fd/${file.fd}`));
       const found = await file.stat();
       if (found.isDirectory()) {

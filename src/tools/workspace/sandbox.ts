@@ -5,7 +5,7 @@ import { oneLine } from "../../base/text.js";
 import { condaInstall, ensureProgram, findExecutable, type Program } from "../../system/program-cache.js";
 import { homesIn } from "./read.js";
 
-/** What programs need to run. It is all of the machine that a command sees, and it cannot change it. */
+/** The only system paths that a command sees, all read-only. */
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime"];
 
 async function bubblewrapProgram(env: NodeJS.ProcessEnv): Promise<Program> {
@@ -20,9 +20,9 @@ async function bubblewrapProgram(env: NodeJS.ProcessEnv): Promise<Program> {
   };
 }
 
-const proven = new Set<string>();
+const tested = new Set<string>();
 
-/** The beginning of a command line whose program has only `folder` to write in, and no network, keys or other processes. */
+/** A command prefix that lets a program write only in `folder`, with no network, keys or other processes. */
 export async function sandboxFor(folder: string): Promise<[string, ...string[]]> {
   const { env } = process;
   const program = await ensureProgram(await bubblewrapProgram(env), env);
@@ -34,13 +34,13 @@ export async function sandboxFor(folder: string): Promise<[string, ...string[]]>
     ...homesIn(folder).flatMap((home) => ["--tmpfs", home]),
     ...["--setenv", "PATH", "/usr/local/bin:/usr/bin:/bin", "--setenv", "HOME", folder, "--setenv", "LANG", "C.UTF-8"],
   ];
-  if (!proven.has(program)) {
+  if (!tested.has(program)) {
     await promisify(execFile)(program, [...args, "true"], { env: {} }).catch((error: { stderr?: string }) => {
       throw new UsageError(
         `Commands cannot be confined on this machine, so none is run: ${oneLine(error.stderr || messageOf(error))}`,
       );
     });
-    proven.add(program);
+    tested.add(program);
   }
   return [program, ...args];
 }
