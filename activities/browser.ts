@@ -1,9 +1,9 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { ActivityCancelledError, ActivityNotFoundError, type Client } from "@temporalio/client";
 import { messageOf } from "../src/base/errors.js";
+import type { WriteVerdict, RecordWriteInput } from "../src/loop/journal/writes.js";
 import type { LeaseEnd, LeaseRequest, ReleaseReason } from "../src/loop/leases.js";
 import type { Acted, ActInput, Observed, ObserveInput } from "../src/loop/steps.js";
-import type { WriteVerdict, RecordWriteInput } from "../src/loop/journal/writes.js";
 import { leaseGrantedSignal, recordWriteUpdate } from "../workflows/definitions.js";
 import { activity } from "./activity.js";
 import type { ServedAgent } from "./agent.js";

@@ -1,11 +1,11 @@
 import { ScheduleNotFoundError, type Client } from "@temporalio/client";
-import type { BatchTally } from "../src/loop/batches.js";
 import { count } from "../src/base/text.js";
 import { BatchRecords } from "../src/batches/batch-records.js";
 import { RowRunner, type Round } from "../src/batches/row-runner.js";
+import type { TaskStartContext } from "../src/batches/task-template.js";
+import type { BatchTally } from "../src/loop/batches.js";
 import { ScheduleRecords } from "../src/schedules/schedule-records.js";
 import { ScheduledRuns, type Due } from "../src/schedules/scheduled-runs.js";
-import type { TaskStartContext } from "../src/batches/task-template.js";
 import { activity } from "./activity.js";
 
 export type OfficeActivities = ReturnType<typeof officeActivities>;

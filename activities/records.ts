@@ -1,14 +1,14 @@
 import type { AuditEntry } from "../src/loop/audit.js";
+import type { Ref } from "../src/loop/journal/writes.js";
 import type { Proposal } from "../src/loop/requests.js";
 import type { FinishedLoop } from "../src/loop/state.js";
 import type { TaskResult } from "../src/loop/task.js";
-import type { Ref } from "../src/loop/journal/writes.js";
-import { conclude, refreshProfile, withRemarks } from "../src/transcript/conclusion.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { isDamage } from "../src/store/backend.js";
 import { Profiles } from "../src/store/profiles.js";
 import { inBatches, type Store } from "../src/store/store.js";
 import { TaskRecords } from "../src/store/task-records.js";
+import { conclude, refreshProfile, withRemarks } from "../src/transcript/conclusion.js";
 import { activity } from "./activity.js";
 
 const WRITES_IN_HISTORY = 2000;

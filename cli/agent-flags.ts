@@ -1,6 +1,6 @@
 // Turns the flags that need more than a parser into agent options.
-import type { RemoteBrowserOptions } from "../src/browser/remote/choose-browser.js";
 import { UsageError } from "../src/base/errors.js";
+import type { RemoteBrowserOptions } from "../src/browser/remote/choose-browser.js";
 import type { SecretConfig } from "../src/rules/secret-sources.js";
 
 /** What `--browser` and `--browser-session` name. An address that may hold a credential goes into the environment. */

@@ -1,10 +1,10 @@
 import type { TaskClient } from "../client/task-client.js";
-import { chromiumProgram } from "../src/browser/launch/chromium-program.js";
 import { UsageError } from "../src/base/errors.js";
-import { MODEL_FORMS, providerOf } from "../src/models/choose-model.js";
+import { chromiumProgram } from "../src/browser/launch/chromium-program.js";
 import { budgetOf } from "../src/config/model-fit.js";
-import { taskOf, type TaskOptions } from "../src/config/task-options.js";
 import { checkReady } from "../src/config/readiness.js";
+import { taskOf, type TaskOptions } from "../src/config/task-options.js";
+import { MODEL_FORMS, providerOf } from "../src/models/choose-model.js";
 import { ensureProgram } from "../src/system/program-cache.js";
 import { agentIn, findConfig, loadConfig } from "./config-file.js";
 import { agentOptionsFrom, type RunFlags } from "./run-flags.js";

@@ -3,6 +3,7 @@ import { workflowIdOf, type BatchStatus } from "../client/batches/batch-status.j
 import { printable } from "../client/narration.js";
 import type { TaskClient } from "../client/task-client.js";
 import { messageOf, UsageError } from "../src/base/errors.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { replaceFile } from "../src/system/files.js";
 import { BatchDisplay, holdUps } from "./batch-display.js";
 import { progressOf, summaryOf } from "./batch-words.js";
@@ -11,7 +12,6 @@ import { checkOutFile } from "./out-file.js";
 import { commandFor, printJson, say, type JsonFlag } from "./output.js";
 import { localAgent } from "./saved-agents.js";
 import { watchAndServe } from "./serving.js";
-import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 const REFRESH_MS = 1000;
 /** Going over all rows takes longer the more there are. It is given this share of the time at most. */

@@ -1,8 +1,8 @@
 import { access, constants, realpath, stat } from "node:fs/promises";
 import { dirname, extname, resolve } from "node:path";
 import { hasCode, messageOf, UsageError } from "../src/base/errors.js";
-import { SHEET_FORMATS, type SheetFormat } from "../src/sheets/sheet.js";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
+import { SHEET_FORMATS, type SheetFormat } from "../src/sheets/sheet.js";
 
 export interface OutFile {
   path: string;

@@ -1,8 +1,8 @@
 import { coloursFor, Narrator, printable, wholeProposal } from "../client/narration.js";
 import type { TaskStatus } from "../client/status.js";
-import type { TaskResult } from "../src/loop/task.js";
 import type { PendingRequest } from "../src/approvals/pending.js";
 import type { Decision, RequestKind } from "../src/loop/requests.js";
+import type { TaskResult } from "../src/loop/task.js";
 import { EXIT } from "./exit.js";
 
 export interface JsonFlag {

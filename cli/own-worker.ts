@@ -1,9 +1,9 @@
 import type { PerdureConfig } from "../client/config.js";
 import type { TaskClient } from "../client/task-client.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { serveAgent } from "../worker/agent-config.js";
 import type { OpenWorker, PerdureWorker } from "../worker/start-worker.js";
 import type { WorkerSettings } from "../worker/worker-options.js";
-import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { findConfig, loadConfig } from "./config-file.js";
 import { ScheduleAgents } from "./schedule-agents.js";
 

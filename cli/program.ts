@@ -1,10 +1,10 @@
 import { createRequire } from "node:module";
 import { Argument, Command, Option } from "commander";
 import ms from "ms";
+import { DECISIONS } from "../src/loop/requests.js";
 import { duration, perMinute, port, repeated, wholeNumber } from "./flag-values.js";
 import { baseUrl, config, model, withRunFlags } from "./run-flags.js";
 import { USUAL_PORT } from "./usual-port.js";
-import { DECISIONS } from "../src/loop/requests.js";
 
 /** Each command is loaded only when it runs, so that `--help` and a usage error are quick. It returns its exit status. */
 function lazily<Args extends unknown[]>(load: () => Promise<{ default: (...args: Args) => Promise<number> }>) {

@@ -1,12 +1,11 @@
 import { readdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { ServedAgent } from "../activities/agent.js";
+import { hasCode, UsageError } from "../src/base/errors.js";
 import { chooseBrowser } from "../src/browser/remote/choose-browser.js";
 import type { BrowserProvider } from "../src/browser/remote/provider.js";
-import { hasCode, UsageError } from "../src/base/errors.js";
-import { readIfPresent, replaceFile } from "../src/system/files.js";
 import { homeOf } from "../src/store/open-store.js";
-import type { Store } from "../src/store/store.js";
+import { readIfPresent, replaceFile } from "../src/system/files.js";
 import { serveAgent, type AgentConfig } from "../worker/agent-config.js";
 import type { WorkerSettings } from "../worker/worker-options.js";
 import { agentIn, loadConfig } from "./config-file.js";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { TaskClient } from "../client/task-client.js";
 import { messageOf } from "../src/base/errors.js";
-import type { OpenWorker } from "../worker/start-worker.js";
 import { ignoreErrors, succeeds } from "../src/base/ignore-errors.js";
+import type { OpenWorker } from "../worker/start-worker.js";
 import { say } from "./output.js";
 import { makeAgent, savedAgent, scheduleAgentNames } from "./saved-agents.js";
 

@@ -1,6 +1,6 @@
 import { messageOf, UsageError } from "../src/base/errors.js";
-import { compileOutputSchema } from "../src/tools/output-schema.js";
 import { readJsonFile } from "../src/system/json-file.js";
+import { compileOutputSchema } from "../src/tools/output-schema.js";
 import { say } from "./output.js";
 
 export async function readSchemaFile(file: string): Promise<Record<string, unknown>> {

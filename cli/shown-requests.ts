@@ -3,8 +3,8 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { TaskStatus } from "../client/status.js";
 import { messageOf } from "../src/base/errors.js";
-import { readIfPresent, replaceFile } from "../src/system/files.js";
 import { homeOf } from "../src/store/open-store.js";
+import { readIfPresent, replaceFile } from "../src/system/files.js";
 import { commandFor, say } from "./output.js";
 
 const FORMAT = 1;

@@ -1,6 +1,6 @@
+import type { PendingRequest } from "../src/approvals/pending.js";
 import { messageOf } from "../src/base/errors.js";
 import type { Decided } from "../src/loop/requests.js";
-import type { PendingRequest } from "../src/approvals/pending.js";
 import type { TaskStatus } from "./status.js";
 import type { TaskClient } from "./task-client.js";
 

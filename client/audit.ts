@@ -1,6 +1,6 @@
 import { writeEntry, type AuditEntry } from "../src/loop/audit.js";
-import { HistoryManager } from "../src/transcript/history-manager.js";
 import { AuditLog } from "../src/store/audit-log.js";
+import { HistoryManager } from "../src/transcript/history-manager.js";
 import type { Services } from "../temporal/services.js";
 
 /** A task's audit trail, oldest first, with each write in its latest known state. */

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { WorkflowHandle } from "@temporalio/client";
-import { decisionEntry, type AuditEntry } from "../src/loop/audit.js";
 import { ConflictError } from "../src/base/errors.js";
+import { clip } from "../src/base/text.js";
+import { decisionEntry, type AuditEntry } from "../src/loop/audit.js";
 import { originOf, sealOf } from "../src/loop/origin.js";
 import { answers, type Decided, type OpenRequest, type RequestKind } from "../src/loop/requests.js";
-import { clip } from "../src/base/text.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { argumentIn } from "../temporal/payload-codec.js";
 import type { Services } from "../temporal/services.js";

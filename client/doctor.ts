@@ -1,12 +1,12 @@
+import { messageOf } from "../src/base/errors.js";
 import { chromiumProgram } from "../src/browser/launch/chromium-program.js";
 import { startChromium } from "../src/browser/launch/launch.js";
-import { messageOf } from "../src/base/errors.js";
 import { chooseModel } from "../src/models/choose-model.js";
 import { costOf } from "../src/models/prices.js";
 import { PROVIDERS } from "../src/models/provider-table.js";
 import { ensureProgram } from "../src/system/program-cache.js";
-import { serveAgent, type AgentConfig } from "../worker/agent-config.js";
 import { Services } from "../temporal/services.js";
+import { serveAgent, type AgentConfig } from "../worker/agent-config.js";
 
 type Agents = Record<string, AgentConfig>;
 

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import type { Ref } from "../src/loop/journal/writes.js";
+import type { Artifacts } from "../src/store/store.js";
 import { HistoryManager } from "../src/transcript/history-manager.js";
 import { EventReader, type TaskEvent } from "../src/transcript/trace.js";
-import type { Artifacts } from "../src/store/store.js";
 
 /** How many events a reader has had, and a digest of them all. */
 export const CURSOR = /^\d{1,9}-[\da-f]{12}$/;

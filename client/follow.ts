@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Ref } from "../src/loop/journal/writes.js";
-import { EventReader, type TaskEvent } from "../src/transcript/trace.js";
 import { isDamage } from "../src/store/backend.js";
 import type { Conclusion } from "../src/store/task-records.js";
+import { EventReader, type TaskEvent } from "../src/transcript/trace.js";
 import type { Services } from "../temporal/services.js";
 import { outageIn } from "./outages.js";
 import { copiedScreenshots, readStatus, type TaskStatus } from "./status.js";

@@ -1,6 +1,6 @@
-import type { OpenRequest } from "../src/loop/requests.js";
-import { foldName } from "../src/base/text.js";
 import { briefly } from "../src/approvals/pending.js";
+import { foldName } from "../src/base/text.js";
+import type { OpenRequest } from "../src/loop/requests.js";
 import { inBatches } from "../src/store/store.js";
 import type { Claim } from "../src/store/task-records.js";
 import type { Services } from "../temporal/services.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { NotFoundError, UsageError } from "../src/base/errors.js";
-import { webUrl } from "../src/config/task-options.js";
 import { readStorageState } from "../src/config/storage-state.js";
+import { webUrl } from "../src/config/task-options.js";
 import { checkProfileName, Profiles, type Login } from "../src/store/profiles.js";
 import type { Store } from "../src/store/store.js";
 import { checked } from "../src/system/checked.js";

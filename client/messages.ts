@@ -1,8 +1,8 @@
 import { userInfo } from "node:os";
-import { checkMessage } from "../src/loop/directions.js";
 import { UsageError } from "../src/base/errors.js";
-import { ALL_DECISIONS, isDecisionFor, MAX_NAME, REQUEST_KINDS, type Decided } from "../src/loop/requests.js";
 import { ignoredErrors } from "../src/base/ignore-errors.js";
+import { checkMessage } from "../src/loop/directions.js";
+import { ALL_DECISIONS, isDecisionFor, MAX_NAME, REQUEST_KINDS, type Decided } from "../src/loop/requests.js";
 
 export function checkDecision({ decision, text, by }: Decided, options: { by?: string; markSafe?: boolean }) {
   const kind = REQUEST_KINDS.find((each) => isDecisionFor(each, decision));

@@ -1,11 +1,11 @@
 import pc from "picocolors";
-import type { AuditEntry } from "../src/loop/audit.js";
-import type { TaskResult } from "../src/loop/task.js";
+import { proposalText } from "../src/approvals/proposal-text.js";
 import { clip, count, oneLine, printable } from "../src/base/text.js";
+import type { AuditEntry } from "../src/loop/audit.js";
+import type { Proposal, RequestKind } from "../src/loop/requests.js";
+import type { TaskResult } from "../src/loop/task.js";
 import { writeLine } from "../src/prompts/prompts.js";
 import type { TaskEvent } from "../src/transcript/trace.js";
-import type { Proposal, RequestKind } from "../src/loop/requests.js";
-import { proposalText } from "../src/approvals/proposal-text.js";
 
 export { printable };
 

@@ -1,5 +1,5 @@
-import type { Task } from "../src/loop/task.js";
 import type { GivenFile } from "../src/config/given-files.js";
+import type { Task } from "../src/loop/task.js";
 import type { Store } from "../src/store/store.js";
 import { newId } from "./task-client.js";
 

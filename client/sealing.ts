@@ -1,6 +1,6 @@
 import { UsageError } from "../src/base/errors.js";
-import { ALL_DECISIONS, type Decision } from "../src/loop/requests.js";
 import { checkMessage } from "../src/loop/directions.js";
+import { ALL_DECISIONS, type Decision } from "../src/loop/requests.js";
 import { checkDecision, signer } from "./messages.js";
 
 const DIRECTIONS = ["steer", "compact", "pause", "resume"] as const;

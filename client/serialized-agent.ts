@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { CHECKPOINT_FORMAT, type Checkpoint } from "../src/browser/context/checkpoint.js";
 import { withoutLogins } from "../src/base/text.js";
-import { historyShape, type SerializedHistory } from "../src/transcript/past-runs.js";
+import { CHECKPOINT_FORMAT, type Checkpoint } from "../src/browser/context/checkpoint.js";
 import { WrongKeyError, type Cipher } from "../src/store/cipher.js";
+import { historyShape, type SerializedHistory } from "../src/transcript/past-runs.js";
 import type { LedgerEntry } from "./run-ledger.js";
 
 const SEAL = "browser of a serialized agent";

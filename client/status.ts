@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import type { WorkflowExecutionDescription } from "@temporalio/client";
+import { briefly, describeRequest, type PendingRequest } from "../src/approvals/pending.js";
 import { hasCode } from "../src/base/errors.js";
+import type { Ref } from "../src/loop/journal/writes.js";
 import { finishedLoopOf, initialState } from "../src/loop/state.js";
 import type { TaskResult } from "../src/loop/task.js";
-import type { Ref } from "../src/loop/journal/writes.js";
-import { conclude } from "../src/transcript/conclusion.js";
-import { briefly, describeRequest, type PendingRequest } from "../src/approvals/pending.js";
-import { plainCopy, screenshotFolder, withPlainCopies } from "../src/transcript/plain-copies.js";
 import type { Conclusion } from "../src/store/task-records.js";
+import { conclude } from "../src/transcript/conclusion.js";
+import { plainCopy, screenshotFolder, withPlainCopies } from "../src/transcript/plain-copies.js";
 import { messageOfFailure } from "../temporal/failure-messages.js";
 import type { Services } from "../temporal/services.js";
 import type { StatusMemo } from "../workflows/definitions.js";

@@ -4,12 +4,12 @@ import {
   WorkflowUpdateRPCTimeoutOrCancelledError,
   type WorkflowHandle,
 } from "@temporalio/client";
-import type { BrowserAction } from "../src/loop/actions.js";
 import { ConflictError, messageOf } from "../src/base/errors.js";
-import { HistoryManager } from "../src/transcript/history-manager.js";
+import type { BrowserAction } from "../src/loop/actions.js";
 import { sealTo } from "../src/store/sealing-key.js";
-import { handBackUpdate, personInputUpdate, takeOverUpdate } from "../workflows/definitions.js";
 import type { LiveFrame } from "../src/store/task-records.js";
+import { HistoryManager } from "../src/transcript/history-manager.js";
+import { handBackUpdate, personInputUpdate, takeOverUpdate } from "../workflows/definitions.js";
 import type { TaskClient } from "./task-client.js";
 
 const ANSWER_MS = 15_000;

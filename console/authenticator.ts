@@ -5,8 +5,8 @@ import { LRUCache } from "lru-cache";
 import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
 import { ignoredErrors } from "../src/base/ignore-errors.js";
 import type { Cipher } from "../src/store/cipher.js";
-import { Refusal } from "./refusal.js";
 import { OWNER, ROLES, type Role, type Token, type Tokens } from "../src/store/tokens.js";
+import { Refusal } from "./refusal.js";
 
 const SESSION_SECONDS = 14 * 24 * 3600;
 /** How long a token that has been revoked may still be taken. */

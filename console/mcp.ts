@@ -8,9 +8,9 @@ import { CURSOR, EventFeed } from "../client/event-feed.js";
 import { Narrator } from "../client/narration.js";
 import type { TaskStatus } from "../client/status.js";
 import type { TaskClient } from "../client/task-client.js";
-import { MAX_MESSAGE } from "../src/loop/requests.js";
 import { clip } from "../src/base/text.js";
 import { taskShape } from "../src/config/task-options.js";
+import { MAX_MESSAGE } from "../src/loop/requests.js";
 import { state } from "./api/schemas.js";
 import { pathTo } from "./paths.js";
 

@@ -3,9 +3,9 @@ import type { Server } from "node:http";
 import { isIPv6, type AddressInfo } from "node:net";
 import { createAdaptorServer } from "@hono/node-server";
 import type { TaskClient } from "../client/task-client.js";
+import { hasCode, messageOf, UsageError } from "../src/base/errors.js";
 import { ownService } from "../src/browser/gate/off-limits.js";
 import { hostAndPortOf } from "../src/loop/policy/domains.js";
-import { hasCode, messageOf, UsageError } from "../src/base/errors.js";
 import { createApp } from "./app.js";
 import { Authenticator } from "./authenticator.js";
 

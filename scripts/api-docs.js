@@ -33,9 +33,11 @@ const resolved = (symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getA
 const isOurs = (node) => !node.getSourceFile().fileName.includes("/node_modules/");
 const hasModifier = (node, flags) => Boolean(ts.getCombinedModifierFlags(node) & flags);
 
-function isPublic(node) {
+function isPublic(node, { asParameter = false } = {}) {
   if (node.name && ts.isPrivateIdentifier(node.name)) return false;
   const isInternal = ts.getJSDocTags(node).some(({ tagName }) => tagName.text === "internal");
+  // A private parameter property is still a parameter of the constructor.
+  if (asParameter) return !isInternal;
   return !isInternal && !hasModifier(node, ts.ModifierFlags.NonPublicAccessibilityModifier);
 }
 
@@ -87,7 +89,7 @@ function typeText(type, node) {
 
 function signatureText(name, signature) {
   const parameters = signature.parameters
-    .filter(({ valueDeclaration }) => isPublic(valueDeclaration))
+    .filter(({ valueDeclaration }) => isPublic(valueDeclaration, { asParameter: true }))
     .map((parameter) => {
       const node = parameter.valueDeclaration;
       const label = `${node.dotDotDotToken ? "..." : ""}${ts.isIdentifier(node.name) ? parameter.name : "options"}`;
@@ -252,7 +254,7 @@ function exportsOf(file) {
       symbol: resolved(alias),
       isTypeOnly: alias.declarations.some(ts.isTypeOnlyImportOrExportDeclaration),
     }))
-    .filter(({ symbol }) => symbol.declarations.every(isPublic))
+    .filter(({ symbol }) => symbol.declarations.every((node) => isPublic(node)))
     .sort((a, b) => a.name.localeCompare(b.name, "en"));
 }
 

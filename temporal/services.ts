@@ -1,17 +1,17 @@
 import type { Client, ConnectionOptions } from "@temporalio/client";
 import type { DataConverter, PayloadCodec } from "@temporalio/common";
-import { within } from "../src/system/change-notifier.js";
-import { ownService, type OwnService } from "../src/browser/gate/off-limits.js";
-import { messageOf, UsageError, TemporalUnreachableError } from "../src/base/errors.js";
+import { messageOf, TemporalUnreachableError } from "../src/base/errors.js";
+import { ignoreErrors, succeeds } from "../src/base/ignore-errors.js";
 import type { TaskRunner } from "../src/batches/task-template.js";
+import { ownService, type OwnService } from "../src/browser/gate/off-limits.js";
 import { openStore } from "../src/store/open-store.js";
 import { Presence } from "../src/store/presence.js";
 import type { Store } from "../src/store/store.js";
 import { TaskRecords } from "../src/store/task-records.js";
+import { within } from "../src/system/change-notifier.js";
 import { joinEmbeddedServer } from "./embedded/join.js";
 import { clientCodec, workerCodec } from "./payload-codec.js";
 import { taskRunner } from "./task-runner.js";
-import { ignoreErrors, succeeds } from "../src/base/ignore-errors.js";
 
 const NOT_FOUND = 5;
 const PROBE_MS = 3000;

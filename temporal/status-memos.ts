@@ -1,6 +1,6 @@
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 import type { StatusMemo } from "../workflows/definitions.js";
 import type { Services } from "./services.js";
-import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 /** Where each unfinished task stands, by Temporal's list, which may be a moment behind. */
 export async function statusMemosOf(services: Services): Promise<Map<string, StatusMemo>> {

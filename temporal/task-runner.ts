@@ -1,6 +1,6 @@
 import type { Client, WorkflowStartOptions } from "@temporalio/client";
-import { captions } from "../src/loop/captions.js";
 import type { TaskRunner } from "../src/batches/task-template.js";
+import { captions } from "../src/loop/captions.js";
 import type { TaskRecords } from "../src/store/task-records.js";
 import type { StatusMemo } from "../workflows/definitions.js";
 

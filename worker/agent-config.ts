@@ -1,19 +1,19 @@
 import { z } from "zod";
 import type { ServedAgent } from "../activities/agent.js";
+import { webhookSchema, type WebhookConfig } from "../src/approvals/webhooks.js";
+import { UsageError } from "../src/base/errors.js";
 import {
   chooseBrowser,
   remoteBrowserSchemas,
   type RemoteBrowserOptions,
 } from "../src/browser/remote/choose-browser.js";
-import { UsageError } from "../src/base/errors.js";
+import { commonShape, modelSchema, type CommonOptions } from "../src/config/common-options.js";
+import { duration, splitOptions, typed, webUrl, type OptionsOf } from "../src/config/option-shapes.js";
+import { resolveAgent } from "../src/config/resolved-agent.js";
 import type { ModelAdapter } from "../src/models/adapter.js";
 import { chooseBeside, chooseModel } from "../src/models/choose-model.js";
 import type { ModelTable } from "../src/models/model-info.js";
 import { modelTableSchema } from "../src/models/model-table.js";
-import { resolveAgent } from "../src/config/resolved-agent.js";
-import { commonShape, modelSchema, type CommonOptions } from "../src/config/common-options.js";
-import { duration, splitOptions, typed, webUrl, type OptionsOf } from "../src/config/option-shapes.js";
-import { webhookSchema, type WebhookConfig } from "../src/approvals/webhooks.js";
 import { checkProfileName } from "../src/store/profiles.js";
 import { checked } from "../src/system/checked.js";
 

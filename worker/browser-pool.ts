@@ -1,11 +1,11 @@
-import { OwnedBrowser, NO_BYPASS, type BrowserContext } from "../src/browser/context/owned-browser.js";
-import { ChangeNotifier } from "../src/system/change-notifier.js";
+import { hasCode } from "../src/base/errors.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { unlessGone } from "../src/browser/cdp/errors.js";
+import { OwnedBrowser, NO_BYPASS, type BrowserContext } from "../src/browser/context/owned-browser.js";
 import { startChromium, type ChromiumProcess, type LaunchOptions } from "../src/browser/launch/launch.js";
 import { LeaseProxy } from "../src/browser/proxy/lease-proxy.js";
-import { hasCode } from "../src/base/errors.js";
+import { ChangeNotifier } from "../src/system/change-notifier.js";
 import { megabytesOf } from "./memory.js";
-import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 const CHECK_INTERVAL_MS = 2000;
 

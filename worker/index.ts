@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { environment, type OptionsOf } from "../src/config/option-shapes.js";
 import { checked } from "../src/system/checked.js";
-import { serveAgent, type AgentConfig } from "./agent-config.js";
 import { Services } from "../temporal/services.js";
+import { serveAgent, type AgentConfig } from "./agent-config.js";
 import type { PerdureWorker } from "./start-worker.js";
 import { workerShape, type WorkerSettings } from "./worker-options.js";
 

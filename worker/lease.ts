@@ -1,20 +1,20 @@
 import type { ServedAgent } from "../activities/agent.js";
 import type { WorkflowLink } from "../activities/browser.js";
-import { ChangeNotifier } from "../src/system/change-notifier.js";
+import { messageOf } from "../src/base/errors.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
+import { BrowserSteps } from "../src/browser-steps/browser-steps.js";
 import { BrowserError } from "../src/browser/cdp/errors.js";
 import type { OwnService } from "../src/browser/gate/off-limits.js";
 import { fenceClock } from "../src/browser/proxy/fence-clock.js";
-import { messageOf } from "../src/base/errors.js";
 import type { LeaseEnd, LeaseRequest } from "../src/loop/leases.js";
 import type { Task } from "../src/loop/task.js";
-import { BrowserSteps } from "../src/browser-steps/browser-steps.js";
 import { narrowed } from "../src/rules/rules.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { StoreError } from "../src/store/backend.js";
 import { Profiles } from "../src/store/profiles.js";
 import type { Store } from "../src/store/store.js";
+import { ChangeNotifier } from "../src/system/change-notifier.js";
 import type { Slot } from "./browser-pool.js";
-import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 const RENEWALS_A_TIMEOUT = 5;
 /** How long a browser that is about to be closed waits for the answers to its writes, by the reason for closing. */

@@ -4,23 +4,23 @@ import { agentActivities, declinedActivities, releaseActivities, type ServedAgen
 import { browserActivities, leaseActivities } from "../activities/browser.js";
 import { officeActivities } from "../activities/office.js";
 import { recordActivities } from "../activities/records.js";
-import { within } from "../src/system/change-notifier.js";
+import { messageOf } from "../src/base/errors.js";
+import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { chromiumProgram } from "../src/browser/launch/chromium-program.js";
 import type { BrowserProvider } from "../src/browser/remote/provider.js";
-import { messageOf } from "../src/base/errors.js";
 import { Presence } from "../src/store/presence.js";
+import { within } from "../src/system/change-notifier.js";
 import { ensureProgram } from "../src/system/program-cache.js";
+import { planClockChanges } from "../temporal/schedule-spec.js";
+import type { Services } from "../temporal/services.js";
 import { adoptionQueue, agentQueue, slotsQueue } from "../workflows/definitions.js";
 import { officeQueue } from "../workflows/office.js";
 import { BrowserPool } from "./browser-pool.js";
 import { LeaseRegistry } from "./lease-registry.js";
-import { planClockChanges } from "../temporal/schedule-spec.js";
-import type { Services } from "../temporal/services.js";
 import { startTelemetry } from "./telemetry/index.js";
 import type { Watcher } from "./telemetry/watcher.js";
 import { Pollers, type Poller } from "./temporal-workers.js";
 import { type WorkerSettings, WORKER_DEFAULTS } from "./worker-options.js";
-import { ignoreErrors } from "../src/base/ignore-errors.js";
 
 /** How long a worker that is stopping lets the actions under way finish. */
 const ACTION_GRACE_MS = 15_000;

@@ -8,8 +8,8 @@ import {
   Worker,
   type WorkerOptions,
 } from "@temporalio/worker";
-import type { Temporal } from "../temporal/services.js";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
+import type { Temporal } from "../temporal/services.js";
 
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL("../workflows/workflows.bundle.js", import.meta.url));
 const FAILURE_CONVERTER = fileURLToPath(new URL("../workflows/failure-converter.js", import.meta.url));

@@ -1,10 +1,10 @@
 import { CancellationScope, proxyActivities } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
 import type { RecordActivities } from "../activities/records.js";
-import type { AuditEntry } from "../src/loop/audit.js";
-import { MAX_NAME, type Signed } from "../src/loop/requests.js";
 import { clip } from "../src/base/text.js";
+import type { AuditEntry } from "../src/loop/audit.js";
 import type { Ref } from "../src/loop/journal/writes.js";
+import { MAX_NAME, type Signed } from "../src/loop/requests.js";
 import { unwrapped } from "./failures.js";
 
 export const bookkeeping = proxyActivities<AgentActivities & RecordActivities>({

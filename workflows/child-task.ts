@@ -1,9 +1,9 @@
 import { ParentClosePolicy, setHandler, startChild, type ChildWorkflowHandle } from "@temporalio/workflow";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
+import type { TaskOptions } from "../src/config/task-options.js";
 import { originOf } from "../src/loop/origin.js";
 import type { Decided, OpenRequest } from "../src/loop/requests.js";
 import type { TaskResult } from "../src/loop/task.js";
-import type { TaskOptions } from "../src/config/task-options.js";
 import { agentQueue, decisionSignal, requestSignal, TASK_WORKFLOW } from "./definitions.js";
 import { refusesUnsealed } from "./senders.js";
 import type { perdureTask } from "./task.js";

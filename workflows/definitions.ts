@@ -1,9 +1,9 @@
 import { defineQuery, defineSignal, defineUpdate } from "@temporalio/workflow";
 import type { BrowserAction } from "../src/loop/actions.js";
 import type { Message } from "../src/loop/directions.js";
+import type { WriteVerdict, RecordWriteInput } from "../src/loop/journal/writes.js";
 import type { Decided, OpenRequest, Signed } from "../src/loop/requests.js";
 import type { CallResult } from "../src/loop/steps.js";
-import type { WriteVerdict, RecordWriteInput } from "../src/loop/journal/writes.js";
 
 export const TASK_WORKFLOW = "perdureTask";
 

@@ -1,6 +1,6 @@
+import { clip } from "../src/base/text.js";
 import { receive, type Directions } from "../src/loop/directions.js";
 import { MAX_MESSAGE, type Signed } from "../src/loop/requests.js";
-import { clip } from "../src/base/text.js";
 import { audit, signatureOf } from "./bookkeeping.js";
 import { compactSignal, pauseSignal, resumeSignal, steerSignal } from "./definitions.js";
 import type { Senders } from "./senders.js";

@@ -1,6 +1,6 @@
 import { ActivityFailure, ApplicationFailure } from "@temporalio/workflow";
-import { TaskFailure } from "../src/loop/task-failure.js";
 import type { LeaseEnd } from "../src/loop/leases.js";
+import { TaskFailure } from "../src/loop/task-failure.js";
 import type { FailureReason } from "../src/loop/task.js";
 
 /** The `TaskFailure` that an activity threw, if that is why it failed. */

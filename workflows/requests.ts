@@ -1,8 +1,10 @@
 import { getExternalWorkflowHandle, workflowInfo } from "@temporalio/workflow";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
+import { clip } from "../src/base/text.js";
 import { approvalOf } from "../src/loop/approval.js";
 import { decisionEntry, writeEntry } from "../src/loop/audit.js";
 import { Journal } from "../src/loop/journal/journal.js";
+import { TOOL_CALL, type Repeat, type Settlement } from "../src/loop/journal/writes.js";
 import type { TaskSettings } from "../src/loop/leases.js";
 import { ORIGIN } from "../src/loop/origin.js";
 import {
@@ -15,14 +17,12 @@ import {
 } from "../src/loop/requests.js";
 import type { LoopState } from "../src/loop/state.js";
 import type { Approval } from "../src/loop/steps.js";
-import { clip } from "../src/base/text.js";
-import { TOOL_CALL, type Repeat, type Settlement } from "../src/loop/journal/writes.js";
-import { announce } from "./webhooks.js";
 import { audit, signatureOf } from "./bookkeeping.js";
 import { decisionSignal, requestSignal } from "./definitions.js";
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { Senders } from "./senders.js";
 import type { StatusPublisher } from "./status-publisher.js";
+import { announce } from "./webhooks.js";
 
 /** How long a waiting task keeps its browser, once giving it back has made an approval needed twice. */
 const LONG_HOLD_MS = 3_600_000;

@@ -8,17 +8,16 @@ import {
   setHandler,
   workflowInfo,
 } from "@temporalio/workflow";
+import type { TaskOptions } from "../src/config/task-options.js";
 import { receive } from "../src/loop/directions.js";
-import { finishTask, interrupted, runToEnding } from "../src/loop/life-cycle.js";
-import { TaskFailure } from "../src/loop/task-failure.js";
 import { Journal } from "../src/loop/journal/journal.js";
 import type { TaskSettings } from "../src/loop/leases.js";
+import { finishTask, interrupted, runToEnding } from "../src/loop/life-cycle.js";
 import { sealOf } from "../src/loop/origin.js";
 import { PerceptionLoop } from "../src/loop/perception-loop.js";
 import { initialState, type LoopState } from "../src/loop/state.js";
+import { TaskFailure } from "../src/loop/task-failure.js";
 import type { Ending, Task, TaskResult } from "../src/loop/task.js";
-import type { TaskOptions } from "../src/config/task-options.js";
-import { announce, finishedEvent } from "./webhooks.js";
 import { bookkeeping } from "./bookkeeping.js";
 import { recordWriteUpdate, stepQuery } from "./definitions.js";
 import { takeDirections } from "./directions.js";
@@ -30,6 +29,7 @@ import { checkStart, Senders } from "./senders.js";
 import { StatusPublisher } from "./status-publisher.js";
 import { Takeover } from "./takeover.js";
 import { stepsOf } from "./task-steps.js";
+import { announce, finishedEvent } from "./webhooks.js";
 
 /** Well under Temporal's own limits, since a worker that takes a task over must first replay its whole run. */
 const RUN_LIMITS = { events: 1500, bytes: 3 * 1024 * 1024 };

@@ -1,7 +1,7 @@
+import { clip, count, oneLine, printable } from "../../src/base/text.js";
+import type { RoutineStep } from "../../src/loop/routine.js";
 import { stepText } from "../../src/routines/routine-steps.js";
 import { Routines } from "../../src/routines/routines.js";
-import type { RoutineStep } from "../../src/loop/routine.js";
-import { clip, count, oneLine, printable } from "../../src/base/text.js";
 import { openStore } from "../../src/store/open-store.js";
 import { EXIT } from "../exit.js";
 import { printJson, say, type JsonFlag } from "../output.js";

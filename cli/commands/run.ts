@@ -21,9 +21,7 @@ export default async function run(instruction: string, flags: Flags): Promise<nu
   return withClient(async (client) => {
     if (!(await client.reader.result(task.id))) return startOrJoin(client, task, flags);
     await client.start(task);
-    say(
-      `The task ${task.id} has run before, and this is its result. To run it again, use a new id.`,
-    );
+    say(`The task ${task.id} has run before, and this is its result. To run it again, use a new id.`);
     return printResult(await client.result(task.id), flags);
   });
 }

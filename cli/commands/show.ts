@@ -21,7 +21,8 @@ export default function show(id: string, { json, html }: JsonFlag & { html?: str
     // Where nobody was asked and no secret used, it would only list the writes again.
     if (audit.some(({ type }) => type !== "write"))
       console.log(["\nAudit trail (UTC):", ...audit.map((entry) => narrator.auditLine(entry))].join("\n"));
-    if (endpoints.length > 0) console.log("\nEndpoints written to. If one changes nothing, you can name it in --safe-to-repeat:");
+    if (endpoints.length > 0)
+      console.log("\nEndpoints written to. If one changes nothing, you can name it in --safe-to-repeat:");
     for (const { pattern, writes } of endpoints) console.log(printable(`${String(writes).padStart(5)}  ${pattern}`));
     for (const { name, path } of result?.files ?? []) console.log(printable(`Downloaded: ${path || name}`));
     const told = events.flatMap((event) => (event.type === "note" ? event.text : []));

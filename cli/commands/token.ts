@@ -1,5 +1,5 @@
-import { signInLink, Tokens, type Role } from "../../src/store/tokens.js";
 import { openStore } from "../../src/store/open-store.js";
+import { signInLink, Tokens, type Role } from "../../src/store/tokens.js";
 import { consoleUrlIn } from "../../worker/agent-config.js";
 import { EXIT } from "../exit.js";
 import { printJson, say, type JsonFlag } from "../output.js";

@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { coloursFor, Narrator } from "../../client/narration.js";
 import type { TaskClient } from "../../client/task-client.js";
+import { ignoreErrors } from "../../src/base/ignore-errors.js";
 import { signInLink } from "../../src/store/tokens.js";
 import { say } from "../output.js";
 import { askInTerminal } from "../prompt.js";
 import { INSTRUCTION, type Ledger } from "./ledger.js";
-import { ignoreErrors } from "../../src/base/ignore-errors.js";
 
 export interface DemoStage {
   ledger: Ledger;

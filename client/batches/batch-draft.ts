@@ -2,21 +2,21 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { ConflictError } from "../../src/base/errors.js";
-import type { TaskResult } from "../../src/loop/task.js";
 import { foldName } from "../../src/base/text.js";
 import { emptyCellNotes, planRows, taskOfRow, type Need, type RowPlan } from "../../src/batches/batch-plan.js";
 import { BatchRecords, type BatchRun, type PlannedRow } from "../../src/batches/batch-records.js";
 import { bindPlaceholders } from "../../src/batches/placeholders.js";
 import { checkName, FORMAT, templateOf, type TaskTemplate } from "../../src/batches/task-template.js";
 import { taskOf, taskShape } from "../../src/config/task-options.js";
+import type { TaskResult } from "../../src/loop/task.js";
 import { nameOf, readSheet } from "../../src/sheets/read-sheet.js";
 import { quoted, type Sheet } from "../../src/sheets/sheet.js";
 import { checked } from "../../src/system/checked.js";
-import { checkAgentName } from "../../worker/agent-config.js";
-import type { Services } from "../../temporal/services.js";
-import { ownBatchShape, taskOptionsIn, type BatchOptions } from "./batch-options.js";
-import { signer } from "../messages.js";
 import { isSameJson } from "../../src/system/json-file.js";
+import type { Services } from "../../temporal/services.js";
+import { checkAgentName } from "../../worker/agent-config.js";
+import { signer } from "../messages.js";
+import { ownBatchShape, taskOptionsIn, type BatchOptions } from "./batch-options.js";
 
 const SHOWN_ROWS = 5;
 

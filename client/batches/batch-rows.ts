@@ -1,14 +1,14 @@
 import { LRUCache } from "lru-cache";
-import type { BatchTally } from "../../src/loop/batches.js";
-import { changesIn, type ApprovalGiven, type TaskResult } from "../../src/loop/task.js";
 import { foldName } from "../../src/base/text.js";
 import { BatchRecords, type BatchRun, type PlannedRow } from "../../src/batches/batch-records.js";
+import type { BatchTally } from "../../src/loop/batches.js";
+import { changesIn, type ApprovalGiven, type TaskResult } from "../../src/loop/task.js";
 import type { SheetFormat } from "../../src/sheets/sheet.js";
 import { writeSheet } from "../../src/sheets/write-sheet.js";
 import { inBatches } from "../../src/store/store.js";
 import type { Services } from "../../temporal/services.js";
-import { tallyOf } from "./batch-status.js";
 import { readStatus } from "../status.js";
+import { tallyOf } from "./batch-status.js";
 
 const CACHED_RESULT_BYTES = 48 * 2 ** 20;
 /** Past this many fields in all, `output` is one column of JSON. */

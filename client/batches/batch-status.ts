@@ -1,5 +1,5 @@
-import { msLeft, openingTally, type BatchTally } from "../../src/loop/batches.js";
 import { BatchRecords, type BatchRun } from "../../src/batches/batch-records.js";
+import { msLeft, openingTally, type BatchTally } from "../../src/loop/batches.js";
 import { messageOfFailure } from "../../temporal/failure-messages.js";
 import type { Services } from "../../temporal/services.js";
 import { startOnce } from "../../temporal/task-runner.js";

@@ -1,20 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { NotFoundError, UsageError } from "../../src/base/errors.js";
+import { ignoreErrors } from "../../src/base/ignore-errors.js";
 import { clip } from "../../src/base/text.js";
 import { BatchRecords, type BatchRun } from "../../src/batches/batch-records.js";
 import { SHEET_FORMATS, type Sheet, type SheetFormat } from "../../src/sheets/sheet.js";
 import { inBatches } from "../../src/store/store.js";
 import { checked } from "../../src/system/checked.js";
 import type { Services } from "../../temporal/services.js";
+import { signer } from "../messages.js";
+import { outageIn } from "../outages.js";
+import { withCopiedFiles } from "../status.js";
 import { batchName, draftBatch, type BatchDraft, type BatchPlan } from "./batch-draft.js";
 import { retryShape, type BatchOptions, type RetryOptions } from "./batch-options.js";
 import { resultSheet, RowReader, type BatchRow, type RowQuery } from "./batch-rows.js";
 import { launchBatch, readBatchStatus, tallyOf, workflowIdOf, type BatchStatus } from "./batch-status.js";
-import { signer } from "../messages.js";
-import { outageIn } from "../outages.js";
-import { withCopiedFiles } from "../status.js";
-import { ignoreErrors } from "../../src/base/ignore-errors.js";
 
 const STORE_POLL_MS = 200;
 const SERVER_POLL_MS = 3000;

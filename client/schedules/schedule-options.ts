@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { UsageError } from "../../src/base/errors.js";
-import { OVERLAPS, type ScheduleSettings } from "../../src/schedules/schedule-records.js";
-import { calendarsOf, checkZone, localZone } from "../../src/schedules/timetable.js";
 import { duration, type OptionsOf, type Parsed } from "../../src/config/option-shapes.js";
 import type { TaskOptions } from "../../src/config/task-options.js";
+import { OVERLAPS, type ScheduleSettings } from "../../src/schedules/schedule-records.js";
+import { calendarsOf, checkZone, localZone } from "../../src/schedules/timetable.js";
 
 const DAY_MS = 86_400_000;
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { TaskClient } from "../../client/task-client.js";
-import { ALL_DECISIONS, MAX_MESSAGE } from "../../src/loop/requests.js";
-import { clip } from "../../src/base/text.js";
 import { describeRequest, type PendingRequest } from "../../src/approvals/pending.js";
-import { stepsBefore } from "../../src/transcript/timeline.js";
+import { clip } from "../../src/base/text.js";
+import { ALL_DECISIONS, MAX_MESSAGE } from "../../src/loop/requests.js";
 import { inBatches } from "../../src/store/store.js";
+import { stepsBefore } from "../../src/transcript/timeline.js";
 import { Refusal } from "../refusal.js";
 import { route } from "./route.js";
 import * as schemas from "./schemas.js";

@@ -2,9 +2,9 @@ import type { Context, Hono } from "hono";
 import type { z } from "zod";
 import type { TaskClient } from "../../client/task-client.js";
 import { sizeOf } from "../../src/base/text.js";
+import type { Role } from "../../src/store/tokens.js";
 import type { Caller, Authenticator } from "../authenticator.js";
 import { Refusal } from "../refusal.js";
-import type { Role } from "../../src/store/tokens.js";
 
 const MAX_BODY_BYTES = 2 ** 20;
 

@@ -1,5 +1,5 @@
-import type { NamedValue, Proposal } from "../loop/requests.js";
 import { clip, oneLine, sizeOf } from "../base/text.js";
+import type { NamedValue, Proposal } from "../loop/requests.js";
 
 /** A summary is short, because it travels in the workflow's memo. */
 const LIMITS = { value: 300, values: 30, text: 800 };

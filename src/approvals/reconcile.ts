@@ -1,8 +1,7 @@
-import { mark } from "../browser/images/painting.js";
 import { messageOf } from "../base/errors.js";
-import { report } from "../loop/journal/journal.js";
-import type { Proposal } from "../loop/requests.js";
 import { clip, oneLine } from "../base/text.js";
+import { mark } from "../browser/images/painting.js";
+import { report } from "../loop/journal/journal.js";
 import {
   labelOf,
   TOOL_CALL,
@@ -11,8 +10,9 @@ import {
   type Repeat,
   type Settlement,
 } from "../loop/journal/writes.js";
-import type { Artifacts } from "../store/store.js";
+import type { Proposal } from "../loop/requests.js";
 import { writeLine } from "../prompts/prompts.js";
+import type { Artifacts } from "../store/store.js";
 
 /** A write, with what is known of its purpose. */
 export interface DescribedWrite {

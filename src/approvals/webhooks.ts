@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { hasCode } from "../base/errors.js";
+import { clip, oneLine } from "../base/text.js";
 import type { RequestKind } from "../loop/requests.js";
 import type { WebhookDelivery } from "../loop/webhook-events.js";
-import { clip, oneLine } from "../base/text.js";
 
 const ANSWER_TIMEOUT_MS = 15_000;
 const GONE = 410;

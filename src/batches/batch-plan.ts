@@ -1,9 +1,9 @@
 // Works out what each row of a sheet still needs, from what the store says of it. It changes nothing.
-import { placeholdersIn } from "../browser/secrets/keyring.js";
 import { ConflictError, UsageError } from "../base/errors.js";
-import { changesIn, type Task, type TaskResult } from "../loop/task.js";
 import { clip, count, foldName, oneLine } from "../base/text.js";
+import { placeholdersIn } from "../browser/secrets/keyring.js";
 import { taskOf } from "../config/task-options.js";
+import { changesIn, type Task, type TaskResult } from "../loop/task.js";
 import { columnIndex, quoted, type Sheet } from "../sheets/sheet.js";
 import { inBatches, type Store } from "../store/store.js";
 import type { Claim, Conclusion, TaskRecords } from "../store/task-records.js";

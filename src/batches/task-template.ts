@@ -1,9 +1,9 @@
 // What batches and schedules share: a task's options with the inputs left open, kept until each task is due.
 import { UsageError } from "../base/errors.js";
-import type { StoredFile, Task } from "../loop/task.js";
 import { clip } from "../base/text.js";
 import { describeFiles, readGivenFiles, withFiles } from "../config/given-files.js";
 import { plainSchemaOf, taskOf, type TaskOptions } from "../config/task-options.js";
+import type { StoredFile, Task } from "../loop/task.js";
 import { AuditLog } from "../store/audit-log.js";
 import type { Artifacts, Store } from "../store/store.js";
 import type { Claim, TaskRecords } from "../store/task-records.js";

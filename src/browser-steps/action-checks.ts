@@ -1,14 +1,14 @@
-import { aim, aimKeys, aimPage, repeatable, type Aimed } from "../browser/page/aiming.js";
-import type { CDPTab } from "../browser/page/cdp-tab.js";
 import { PageError } from "../browser/cdp/errors.js";
 import { isEnter, natureOf } from "../browser/input/keys.js";
+import { aim, aimKeys, aimPage, repeatable, type Aimed } from "../browser/page/aiming.js";
+import type { CDPTab } from "../browser/page/cdp-tab.js";
 import type { BrowserAction } from "../loop/actions.js";
 import { messages, notRun } from "../loop/messages.js";
+import { rule, type Rules } from "../rules/rules.js";
 import type { ActionCheck } from "../tools/handler.js";
 import { wordsForKeys } from "../tools/keyboard.js";
 import { wordsForClick } from "../tools/mouse.js";
 import type { InputDispatcher } from "./input-dispatcher.js";
-import { rule, type Rules } from "../rules/rules.js";
 
 /** @param halted whether a person has stepped in since the model chose the action */
 export const stopIfHalted =

@@ -1,6 +1,6 @@
+import { unlessChanged } from "../browser/cdp/errors.js";
 import { aimKeys } from "../browser/page/aiming.js";
 import type { CDPTab } from "../browser/page/cdp-tab.js";
-import { unlessChanged } from "../browser/cdp/errors.js";
 import type { BrowserAction, Point } from "../loop/actions.js";
 import { type Outcome, type ActionCheck } from "../tools/handler.js";
 

@@ -1,12 +1,12 @@
-import type { Aimed } from "../browser/page/aiming.js";
-import type { BrowserContext } from "../browser/context/owned-browser.js";
-import type { CDPTab } from "../browser/page/cdp-tab.js";
-import { within } from "../system/change-notifier.js";
 import { DialogOpenError, PageError, unlessChanged } from "../browser/cdp/errors.js";
-import type { Frame } from "../browser/page/frame.js";
+import type { BrowserContext } from "../browser/context/owned-browser.js";
+import type { TabGroup } from "../browser/context/tab-group.js";
 import type { InFlightWrite } from "../browser/gate/in-flight-write.js";
 import type { Subject } from "../browser/in-page/subject.js";
-import type { TabGroup } from "../browser/context/tab-group.js";
+import type { Aimed } from "../browser/page/aiming.js";
+import type { CDPTab } from "../browser/page/cdp-tab.js";
+import type { Frame } from "../browser/page/frame.js";
+import { within } from "../system/change-notifier.js";
 import type { ActionContext, ActionOptions, InputKind } from "../tools/handler.js";
 import type { LastAction } from "./last-action.js";
 import type { ProposalBuilder } from "./proposal-builder.js";

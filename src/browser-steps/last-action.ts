@@ -1,5 +1,5 @@
-import type { Subject } from "../browser/in-page/subject.js";
 import { clip } from "../base/text.js";
+import type { Subject } from "../browser/in-page/subject.js";
 import type { WriteCause } from "../loop/journal/writes.js";
 import type { Artifacts } from "../store/store.js";
 import type { PageObserver } from "./page-observer.js";

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { within } from "../system/change-notifier.js";
+import { ignoreErrors } from "../base/ignore-errors.js";
+import { clip, withoutLogins } from "../base/text.js";
 import { unlessChanged } from "../browser/cdp/errors.js";
 import type { TabGroup } from "../browser/context/tab-group.js";
-import { clip, withoutLogins } from "../base/text.js";
 import type { LiveFrame } from "../store/task-records.js";
+import { within } from "../system/change-notifier.js";
 import { unlessStoreFails } from "../transcript/offload-result.js";
-import { ignoreErrors } from "../base/ignore-errors.js";
 
 const FRAME_INTERVAL_MS = 300;
 const FRAME_WAIT_MS = 2000;

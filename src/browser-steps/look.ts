@@ -1,9 +1,8 @@
-import type { Checkpoint, Checkpointer } from "../browser/context/checkpoint.js";
-import { CdpError, DialogOpenError } from "../browser/cdp/errors.js";
-import { snapshotOf } from "../browser/page/page-reading.js";
-import type { TabGroup } from "../browser/context/tab-group.js";
 import { asPageContent, clip, withoutLogins } from "../base/text.js";
-import type { Ref } from "../loop/journal/writes.js";
+import { CdpError, DialogOpenError } from "../browser/cdp/errors.js";
+import type { Checkpoint, Checkpointer } from "../browser/context/checkpoint.js";
+import type { TabGroup } from "../browser/context/tab-group.js";
+import { snapshotOf } from "../browser/page/page-reading.js";
 import type { TabSummary } from "../models/adapter.js";
 import type { TaskFiles } from "../store/task-files.js";
 

@@ -1,15 +1,15 @@
 import type { Checkpointer } from "../browser/context/checkpoint.js";
-import { dot } from "../browser/images/painting.js";
 import type { TabGroup } from "../browser/context/tab-group.js";
+import { dot } from "../browser/images/painting.js";
 import type { SiteKB } from "../knowledge/site-kb.js";
 import type { Point } from "../loop/actions.js";
+import type { Ref } from "../loop/journal/writes.js";
 import type { ObservationRef } from "../loop/steps.js";
 import type { Artifacts } from "../store/store.js";
 import type { TaskFiles } from "../store/task-files.js";
 import type { ActionCheck } from "../tools/handler.js";
-import { essenceOf, look } from "./look.js";
 import type { Observation } from "../transcript/observation.js";
-import type { Ref } from "../loop/journal/writes.js";
+import { essenceOf, look } from "./look.js";
 
 export interface PageObserverOptions {
   tabs: TabGroup;

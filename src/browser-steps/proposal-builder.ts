@@ -1,22 +1,22 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { inViewport, type Aimed } from "../browser/page/aiming.js";
-import type { CDPTab } from "../browser/page/cdp-tab.js";
-import { within } from "../system/change-notifier.js";
-import type { Checkpoint } from "../browser/context/checkpoint.js";
+import { proposalText } from "../approvals/proposal-text.js";
 import { CdpError, PageError, unlessChanged } from "../browser/cdp/errors.js";
+import type { Checkpoint } from "../browser/context/checkpoint.js";
+import type { TabGroup } from "../browser/context/tab-group.js";
 import { Withdrawn } from "../browser/gate/gate.js";
-import type { Box } from "../browser/in-page/dom.js";
-import type { Subject } from "../browser/in-page/subject.js";
-import { mark } from "../browser/images/painting.js";
 import { shownAddress, shownBody } from "../browser/gate/request-fields.js";
 import type { RequestIdentity } from "../browser/gate/request-identity.js";
-import type { TabGroup } from "../browser/context/tab-group.js";
-import type { NamedValue, Proposal } from "../loop/requests.js";
+import { mark } from "../browser/images/painting.js";
+import type { Box } from "../browser/in-page/dom.js";
+import type { Subject } from "../browser/in-page/subject.js";
+import { inViewport, type Aimed } from "../browser/page/aiming.js";
+import type { CDPTab } from "../browser/page/cdp-tab.js";
 import type { Proposed } from "../loop/journal/writes.js";
+import type { NamedValue, Proposal } from "../loop/requests.js";
 import type { Artifacts } from "../store/store.js";
 import type { TaskFiles } from "../store/task-files.js";
-import { proposalText } from "../approvals/proposal-text.js";
+import { within } from "../system/change-notifier.js";
 
 /** Text that may be a clock or a countdown. It is left out of a grant only if it is seen to change. */
 const CLOCK = /\b\d{1,3}:\d\d(:\d\d)?\b|\b\d+ ?(s|secs?|seconds?)\b/g;

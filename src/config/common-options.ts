@@ -1,17 +1,17 @@
 import { z } from "zod";
+import type { Reconcile } from "../approvals/reconcile.js";
 import { USUAL_DISPLAY, type Viewport } from "../browser/images/viewport.js";
+import type { Verifier } from "../guidance/verifiers.js";
 import type { SiteRule } from "../knowledge/default-site-kb.js";
 import { SiteKB } from "../knowledge/site-kb.js";
-import type { PreActionHook } from "../loop/policy/policy.js";
 import type { AgentPolicyOptions } from "../loop/policy/policy-options.js";
+import type { PreActionHook } from "../loop/policy/policy.js";
 import { DEFAULT_MAX_STEPS } from "../loop/task.js";
 import type { ModelAdapter } from "../models/adapter.js";
+import { secretsSchema, type SecretConfig } from "../rules/secret-sources.js";
 import type { Tool } from "../tools/tool.js";
-import type { Verifier } from "../guidance/verifiers.js";
 import { callback, duration, hasMethod, typed, type OptionsOf } from "./option-shapes.js";
 import { maxSteps, policyShape } from "./task-options.js";
-import type { Reconcile } from "../approvals/reconcile.js";
-import { secretsSchema, type SecretConfig } from "../rules/secret-sources.js";
 
 const HOUR_MS = 3_600_000;
 const { width, height } = USUAL_DISPLAY;

@@ -1,8 +1,8 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { hasCode, messageOf, UsageError } from "../base/errors.js";
-import type { StoredFile, Task } from "../loop/task.js";
 import { sizeOf } from "../base/text.js";
+import type { StoredFile, Task } from "../loop/task.js";
 import type { Artifacts } from "../store/store.js";
 import { describeFile, folded } from "../store/task-files.js";
 

@@ -1,12 +1,12 @@
-import { ViewportManager, type Display, type Viewport } from "../browser/images/viewport.js";
-import { skillTools, type Skill } from "../knowledge/skills.js";
 import { UsageError } from "../base/errors.js";
+import { ViewportManager, type Display, type Viewport } from "../browser/images/viewport.js";
+import { ModelVerifier, type Verifier } from "../guidance/verifiers.js";
+import { skillTools, type Skill } from "../knowledge/skills.js";
 import type { Task } from "../loop/task.js";
 import type { ModelAdapter } from "../models/adapter.js";
 import { checkNativeTools, checkSchemas, toolsetFor, type ToolsetName } from "../models/tool-fit.js";
 import { Catalog } from "../tools/catalog.js";
 import type { Tool } from "../tools/tool.js";
-import { ModelVerifier, type Verifier } from "../guidance/verifiers.js";
 
 /** An agent's model, then its fallbacks. */
 export type Adapters = [ModelAdapter, ...ModelAdapter[]];

@@ -1,5 +1,5 @@
-import { hostAndPortOf } from "../loop/policy/domains.js";
 import { UsageError } from "../base/errors.js";
+import { hostAndPortOf } from "../loop/policy/domains.js";
 import type { Task } from "../loop/task.js";
 import type { Profiles } from "../store/profiles.js";
 import type { ResolvedAgent } from "./resolved-agent.js";

@@ -1,25 +1,25 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import type { BrowserAids } from "../browser-steps/browser-steps.js";
 import { matchRequests, type RequestMatcher } from "../browser/gate/request-patterns.js";
 import type { Display } from "../browser/images/viewport.js";
-import { ActionCache } from "../routines/action-cache.js";
+import { ConfidenceGate } from "../guidance/confidence-gate.js";
 import { SiteKB } from "../knowledge/site-kb.js";
 import { loadSkills, type Skill } from "../knowledge/skills.js";
 import { WorkflowMemory } from "../knowledge/workflow-memory.js";
 import { type LoopSettings, LOOP_OPTIONS } from "../loop/settings.js";
 import type { Task } from "../loop/task.js";
 import type { ModelAdapter } from "../models/adapter.js";
-import type { Catalog } from "../tools/catalog.js";
-import type { CommonOptions, commonShape } from "./common-options.js";
-import type { Parsed } from "./option-shapes.js";
-import type { BrowserAids } from "../browser-steps/browser-steps.js";
-import { ConfidenceGate } from "../guidance/confidence-gate.js";
+import { ActionCache } from "../routines/action-cache.js";
 import type { LearningStores } from "../routines/learning.js";
-import { budgetOf, fitTo, type Adapters } from "./model-fit.js";
-import { policyOf } from "./task-options.js";
 import type { Rules } from "../rules/rules.js";
 import { SecretSources } from "../rules/secret-sources.js";
+import type { Catalog } from "../tools/catalog.js";
+import type { CommonOptions, commonShape } from "./common-options.js";
+import { budgetOf, fitTo, type Adapters } from "./model-fit.js";
+import type { Parsed } from "./option-shapes.js";
 import { OutputTypes } from "./output-types.js";
+import { policyOf } from "./task-options.js";
 
 type ParsedOptions = Parsed<typeof commonShape>;
 /** The options whose names `ResolvedAgent` uses for what is made from them, and `tools`, which `catalog` replaces. */

@@ -1,10 +1,10 @@
 import type { Protocol } from "devtools-protocol";
 import { z } from "zod";
 import { messageOf, UsageError } from "../base/errors.js";
-import { webUrl } from "./option-shapes.js";
 import type { Login } from "../store/profiles.js";
 import { checked } from "../system/checked.js";
 import { readJsonFile } from "../system/json-file.js";
+import { webUrl } from "./option-shapes.js";
 
 const MAX_MEGABYTES = 20;
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { catchRequests } from "../browser/gate/request-patterns.js";
-import { ROUTINE_NAME } from "../routines/routines.js";
 import { messageOf, UsageError } from "../base/errors.js";
-import { SessionPolicy } from "../loop/policy/policy.js";
+import { catchRequests } from "../browser/gate/request-patterns.js";
 import type { SessionPolicyOptions } from "../loop/policy/policy-options.js";
+import { SessionPolicy } from "../loop/policy/policy.js";
 import type { Task } from "../loop/task.js";
+import { ROUTINE_NAME } from "../routines/routines.js";
 import { checked } from "../system/checked.js";
 import { compileOutputSchema } from "../tools/output-schema.js";
 import { jsonSchemaOf } from "../tools/tool.js";

@@ -1,5 +1,5 @@
-import type { Screenshot } from "../browser/page/screenshots.js";
 import { clip } from "../base/text.js";
+import type { Screenshot } from "../browser/page/screenshots.js";
 import type { ModelAdapter } from "../models/adapter.js";
 import { askAbout, type Complete } from "../models/model-caller.js";
 import { paragraphs, taskText } from "../prompts/prompts.js";

@@ -1,7 +1,7 @@
-import type { Screenshot } from "../browser/page/screenshots.js";
 import { UsageError } from "../base/errors.js";
-import type { Verdict } from "../loop/steps.js";
 import { asPageContent, clip, oneLine } from "../base/text.js";
+import type { Screenshot } from "../browser/page/screenshots.js";
+import type { Verdict } from "../loop/steps.js";
 import type { ModelAdapter } from "../models/adapter.js";
 import { askAbout, uncounted, type Complete } from "../models/model-caller.js";
 

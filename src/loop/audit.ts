@@ -1,5 +1,5 @@
-import type { Decided, Proposal, HumanRequest } from "./requests.js";
 import type { WriteReport } from "./journal/writes.js";
+import type { Decided, Proposal, HumanRequest } from "./requests.js";
 
 /** One line of a task's audit trail. `by` is as the sender gave it, and null if they gave none. */
 export type AuditEntry = { at: string } & (

@@ -1,16 +1,16 @@
 import { isBrowserAction, type BrowserAction, type LoopAction, type ToolAction } from "./actions.js";
+import type { BrowserDriver } from "./browser-driver.js";
 import type { ChildLoop } from "./child-loop.js";
 import { bringForward, hasSteppedIn } from "./directions.js";
-import type { BrowserDriver } from "./browser-driver.js";
 import type { HeldWrites } from "./held-writes.js";
 import type { Journal } from "./journal/journal.js";
+import type { Repeat } from "./journal/writes.js";
 import { messages, notRun } from "./messages.js";
 import { withNote } from "./requests.js";
 import { addSpend, StateStore, type LoopState } from "./state.js";
 import type { Call, CallResult, ApprovalCheck, Steps, ToolTicket } from "./steps.js";
 import type { Ending } from "./task.js";
 import { callTool, mayRepeat, type ToolCaller } from "./tool-calls.js";
-import type { Repeat } from "./journal/writes.js";
 
 export class CallRunner {
   constructor(
@@ -28,7 +28,7 @@ export class CallRunner {
     this.state.declined.push(...calls.flatMap((call) => ("error" in call && call.blockedOn) || []));
     let ending: Ending | undefined;
     for (let call = calls[0]; call; call = calls[results.length]) {
-      if (ending) results.push({ ok: false, text: messages.afterFinish });
+      if (ending) results.push(notRun(messages.afterFinish));
       else if (results.at(-1)?.ok === false) results.push(notRun(messages.skipped));
       else if (hasSteppedIn(this.state.directions)) results.push(notRun(messages.steppedIn));
       else if (isQuestion(calls[results.length - 1])) results.push(notRun(messages.beforeAnswer));

@@ -1,5 +1,5 @@
-import type { ObservationRef } from "./steps.js";
 import type { JournalEntry, Ref } from "./journal/writes.js";
+import type { ObservationRef } from "./steps.js";
 
 const KEPT = 10;
 

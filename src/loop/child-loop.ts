@@ -1,9 +1,9 @@
+import { clip } from "../base/text.js";
 import type { LoopAction } from "./actions.js";
 import { messages, notRun } from "./messages.js";
 import type { LoopSettings } from "./settings.js";
 import type { LoopState } from "./state.js";
 import type { Ending } from "./task.js";
-import { clip } from "../base/text.js";
 
 const USUAL_STEPS = 20;
 const USUAL_DEPTH = 2;

@@ -1,11 +1,11 @@
 import { bringForward } from "./directions.js";
-import { TaskFailure } from "./task-failure.js";
 import type { Journal } from "./journal/journal.js";
 import { messages } from "./messages.js";
 import { consult } from "./model-calls.js";
 import type { LoopSettings } from "./settings.js";
 import { briefingOf, type LoopState, noteIncident } from "./state.js";
 import type { Briefing, Compacted, ModelDecision, ModelFailure, ObservationRef, Spend, Steps } from "./steps.js";
+import { TaskFailure } from "./task-failure.js";
 
 /** Sends the model its briefing, summarising older steps if the context is full, and gets its next calls. */
 export class Decider {

@@ -1,12 +1,12 @@
+import { clip, oneLine } from "../base/text.js";
 import { hasSteppedIn, isHeldUp } from "./directions.js";
-import { TaskFailure } from "./task-failure.js";
 import type { Journal } from "./journal/journal.js";
+import { labelOf, TOOL_CALL, type JournalEntry, type Proposed, type Repeat } from "./journal/writes.js";
 import { messages } from "./messages.js";
 import { withNote } from "./requests.js";
 import { type LoopState, noteIncident } from "./state.js";
 import type { Acted, Approval, Steps } from "./steps.js";
-import { clip, oneLine } from "../base/text.js";
-import { labelOf, TOOL_CALL, type JournalEntry, type Proposed, type Repeat } from "./journal/writes.js";
+import { TaskFailure } from "./task-failure.js";
 
 const LOST: Acted = { kind: "lost", dispatched: true };
 const REMEMBERED_ANSWERS = 20;

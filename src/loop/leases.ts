@@ -1,8 +1,8 @@
 import type { TaskState } from "./actions.js";
 import type { Message } from "./directions.js";
-import type { LoopSettings } from "./settings.js";
-import type { SessionPolicyOptions } from "./policy/policy-options.js";
 import type { Ref, WriteEnding } from "./journal/writes.js";
+import type { SessionPolicyOptions } from "./policy/policy-options.js";
+import type { LoopSettings } from "./settings.js";
 
 /** What an agent's worker fixes for a task when it begins, so that the task keeps one set of rules throughout. */
 export interface TaskSettings extends LoopSettings {

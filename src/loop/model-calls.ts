@@ -1,6 +1,6 @@
-import { TaskFailure } from "./task-failure.js";
 import { addSpend, type LoopState } from "./state.js";
 import type { ModelFailure, Spend, Steps } from "./steps.js";
+import { TaskFailure } from "./task-failure.js";
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 60_000;

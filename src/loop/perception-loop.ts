@@ -1,9 +1,9 @@
+import { clip, count } from "../base/text.js";
+import { BrowserDriver } from "./browser-driver.js";
 import { CallRunner } from "./call-runner.js";
 import { CheckpointManager } from "./checkpoint-manager.js";
 import { ChildLoop } from "./child-loop.js";
 import { Decider } from "./decider.js";
-import { BrowserDriver } from "./browser-driver.js";
-import { TaskFailure } from "./task-failure.js";
 import { HeldWrites } from "./held-writes.js";
 import { Journal } from "./journal/journal.js";
 import { messages } from "./messages.js";
@@ -11,8 +11,8 @@ import { initialProgress, RepeatDetector } from "./repeat-detector.js";
 import type { LoopSettings } from "./settings.js";
 import { initialState, type LoopState, noteIncident } from "./state.js";
 import type { ModelDecision, ObservationRef, Steps } from "./steps.js";
+import { TaskFailure } from "./task-failure.js";
 import type { Ending } from "./task.js";
-import { clip, count } from "../base/text.js";
 
 export interface PerceptionLoopOptions extends LoopSettings {
   steps: Steps;

@@ -1,5 +1,5 @@
-import type { Action } from "./actions.js";
 import { fingerprint } from "../base/text.js";
+import type { Action } from "./actions.js";
 
 export type RepeatLevel = 0 | 5 | 8 | 12;
 

@@ -2,6 +2,7 @@ import type { TaskState } from "./actions.js";
 import type { CheckpointMarks } from "./checkpoint-manager.js";
 import { receive, type Directions, type Message } from "./directions.js";
 import { emptyJournal, Journal, type JournalData } from "./journal/journal.js";
+import type { Ref } from "./journal/writes.js";
 import { initialProgress, type ProgressData } from "./repeat-detector.js";
 import {
   type Briefing,
@@ -12,7 +13,6 @@ import {
   type Incident,
 } from "./steps.js";
 import type { Ending } from "./task.js";
-import type { Ref } from "./journal/writes.js";
 
 /** A model that has delegated, and waits for its helper. */
 export interface Parent extends Pick<LoopState, "transcript" | "results" | "agentState" | "crowded"> {

@@ -1,6 +1,6 @@
 import type { Action, BrowserAction, TaskState } from "./actions.js";
-import type { HumanRequest } from "./requests.js";
 import type { Ref, Repeat, Settlement, WriteEnding, WriteReport } from "./journal/writes.js";
+import type { HumanRequest } from "./requests.js";
 
 export interface TokenUsage {
   /** Every input token, those read from or written to the provider's cache included. */
@@ -92,6 +92,7 @@ export interface CallResult {
   stopped?: "not_run" | "at_approval";
   /** The control that the call clicked or filled, such as `button "Pay"`. */
   control?: string;
+  openedTab?: string;
   /** Why the agent's verifier did not accept this call of `finish`. */
   rejected?: string;
   /** What the call did, as stored steps of a routine. */

@@ -1,7 +1,7 @@
 import type { TaskState } from "./actions.js";
+import type { Ref, WriteOutcome } from "./journal/writes.js";
 import type { SessionPolicyOptions } from "./policy/policy-options.js";
 import type { TokenUsage } from "./steps.js";
-import type { Ref, WriteOutcome } from "./journal/writes.js";
 
 export const DEFAULT_MAX_STEPS = 30;
 

@@ -1,8 +1,8 @@
 import type { ToolAction } from "./actions.js";
 import type { Journal } from "./journal/journal.js";
+import { TOOL_CALL, type Repeat, type Write } from "./journal/writes.js";
 import { messages } from "./messages.js";
 import type { CallResult, Steps, ToolTicket } from "./steps.js";
-import { TOOL_CALL, type Repeat, type Write } from "./journal/writes.js";
 
 export interface ToolCaller {
   step: number;

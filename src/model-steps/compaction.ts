@@ -1,11 +1,11 @@
-import type { CompactInput } from "../loop/steps.js";
 import type { Ref } from "../loop/journal/writes.js";
+import type { CompactInput } from "../loop/steps.js";
 import type { Turn } from "../models/adapter.js";
-import { ModelError } from "../models/model-error.js";
-import { adviceIn, conversation, estimateTokens, recordText, type ConversationContext } from "./conversation.js";
-import { steeringIn, type Entry, type HistoryManager } from "../transcript/history-manager.js";
 import type { ModelCaller } from "../models/model-caller.js";
+import { ModelError } from "../models/model-error.js";
 import { memoryText, paragraphs, SUMMARY_PROMPT } from "../prompts/prompts.js";
+import { steeringIn, type Entry, type HistoryManager } from "../transcript/history-manager.js";
+import { adviceIn, conversation, estimateTokens, recordText, type ConversationContext } from "./conversation.js";
 
 /** Appends a summary of the model's context to the transcript at `briefed`, and returns the new head. */
 export async function compact(

@@ -1,8 +1,8 @@
 import { clip } from "../base/text.js";
 import type { Ref } from "../loop/journal/writes.js";
+import { notRun } from "../loop/messages.js";
+import type { CallResult } from "../loop/steps.js";
 import { resultText, type ToolCall, type Turn, type UserTurn } from "../models/adapter.js";
-import type { BriefingEntry, Entry, HistoryManager, ReplyEntry } from "../transcript/history-manager.js";
-import type { Observation } from "../transcript/observation.js";
 import {
   AS_HELPER,
   memoryText,
@@ -14,6 +14,8 @@ import {
   tipsText,
   writesText,
 } from "../prompts/prompts.js";
+import type { BriefingEntry, Entry, HistoryManager, ReplyEntry } from "../transcript/history-manager.js";
+import type { Observation } from "../transcript/observation.js";
 import { pastTurns, type SerializedHistory } from "../transcript/past-runs.js";
 
 export interface ConversationContext {
@@ -110,12 +112,14 @@ async function userTurn(
   const picture = (ref: Ref) => async () => (await artifacts.get(ref)).toString("base64");
   const seen = entry.observation ? await artifacts.getJson<Observation>(entry.observation) : undefined;
   const results = calls.map(async (call, index) => {
-    const result = entry.results[index] ?? { ok: false, text: "Not run." };
+    const result: CallResult = entry.results[index] ?? notRun("Not run.");
     return {
       call,
       ok: result.ok,
       text: speak(await history.resultText(result)).toWellFormed(),
       images: result.images?.map(picture),
+      notRun: result.stopped === "not_run",
+      openedTab: result.openedTab,
       approved: call.safetyCheck === undefined ? undefined : result.approved,
     };
   });

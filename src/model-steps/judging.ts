@@ -1,14 +1,14 @@
-import { within } from "../system/change-notifier.js";
-import type { Screenshot } from "../browser/page/screenshots.js";
-import { messageOf } from "../base/errors.js";
-import type { Planned, Spend, Verdict, VerifyInput } from "../loop/steps.js";
-import { clip } from "../base/text.js";
-import { issueText } from "../tools/tool.js";
-import type { ResolvedAgent } from "../config/resolved-agent.js";
-import type { Complete, ModelCaller } from "../models/model-caller.js";
-import type { Observation } from "../transcript/observation.js";
-import { runPlanner } from "../guidance/planner.js";
 import type { z } from "zod";
+import { messageOf } from "../base/errors.js";
+import { clip } from "../base/text.js";
+import type { Screenshot } from "../browser/page/screenshots.js";
+import type { ResolvedAgent } from "../config/resolved-agent.js";
+import { runPlanner } from "../guidance/planner.js";
+import type { Planned, Spend, Verdict, VerifyInput } from "../loop/steps.js";
+import type { Complete, ModelCaller } from "../models/model-caller.js";
+import { within } from "../system/change-notifier.js";
+import { issueText } from "../tools/tool.js";
+import type { Observation } from "../transcript/observation.js";
 
 /** The time for a verifier's own work. The limit of a model call is added to it. */
 const VERIFIER_TIMEOUT_MS = 60_000;

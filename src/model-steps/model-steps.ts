@@ -1,4 +1,8 @@
-import { isDeepStrictEqual } from "node:util";
+import { ignoreErrors } from "../base/ignore-errors.js";
+import { clip } from "../base/text.js";
+import { budgetOf } from "../config/model-fit.js";
+import type { ResolvedAgent } from "../config/resolved-agent.js";
+import type { Ref } from "../loop/journal/writes.js";
 import { addSpend } from "../loop/state.js";
 import type {
   Briefing,
@@ -12,17 +16,15 @@ import type {
   VerifyInput,
 } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
-import { clip } from "../base/text.js";
-import type { Ref } from "../loop/journal/writes.js";
 import type { ModelAdapter, ModelReply } from "../models/adapter.js";
+import { ModelCaller } from "../models/model-caller.js";
+import { systemPrompt } from "../prompts/prompts.js";
+import { hintFor, learn, routineStoreOf } from "../routines/learning.js";
+import { ReplayPlanner } from "../routines/replay-planner.js";
+import { forbidsScript, narrowed, type Rules } from "../rules/rules.js";
 import type { Artifacts } from "../store/store.js";
 import type { Progress } from "../store/task-records.js";
 import type { Catalog } from "../tools/catalog.js";
-import { jsonSchemaOf } from "../tools/tool.js";
-import type { ResolvedAgent } from "../config/resolved-agent.js";
-import { prepareCalls } from "./prepare-calls.js";
-import { compact } from "./compaction.js";
-import { conversation, estimateTokens, type ConversationContext } from "./conversation.js";
 import {
   HistoryManager,
   steeringIn,
@@ -30,16 +32,12 @@ import {
   type Entry,
   type ReplyEntry,
 } from "../transcript/history-manager.js";
-import { planFor, verdictOn, type ObservationWithImage } from "./judging.js";
-import { hintFor, learn, routineStoreOf } from "../routines/learning.js";
-import { ModelCaller } from "../models/model-caller.js";
-import { budgetOf } from "../config/model-fit.js";
 import type { Observation } from "../transcript/observation.js";
-import { systemPrompt } from "../prompts/prompts.js";
-import { ReplayPlanner } from "../routines/replay-planner.js";
-import { forbidsScript, narrowed, type Rules } from "../rules/rules.js";
 import type { EarlierRuns } from "../transcript/past-runs.js";
-import { ignoreErrors } from "../base/ignore-errors.js";
+import { compact } from "./compaction.js";
+import { conversation, estimateTokens, type ConversationContext } from "./conversation.js";
+import { planFor, verdictOn, type ObservationWithImage } from "./judging.js";
+import { prepareCalls } from "./prepare-calls.js";
 
 /** Providers also limit the number of images and the bytes of a request, which no count of tokens shows. */
 const MAX_TURNS = 160;

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
+import { clip, foldName, oneLine } from "../base/text.js";
 import { isBrowserAction, type Action } from "../loop/actions.js";
 import type { Call, ApprovalCheck } from "../loop/steps.js";
-import { clip, foldName, oneLine } from "../base/text.js";
 import type { ToolCall } from "../models/adapter.js";
+import { rule, type Rules } from "../rules/rules.js";
 import type { Artifacts } from "../store/store.js";
 import type { Catalog } from "../tools/catalog.js";
 import type { Lowered } from "../tools/tool.js";
 import type { ReplyEntry } from "../transcript/history-manager.js";
 import type { Observation } from "../transcript/observation.js";
-import { rule, type Rules } from "../rules/rules.js";
 import { ticketFor } from "./tool-steps.js";
 
 /** A person must be able to read all that they approve. */

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
+import { messageOf } from "../base/errors.js";
+import { clip } from "../base/text.js";
 import { Keyring } from "../browser/secrets/keyring.js";
 import type { ToolAction } from "../loop/actions.js";
-import { messageOf } from "../base/errors.js";
-import type { ToolInput, ToolOutcome, ToolTicket } from "../loop/steps.js";
-import { clip } from "../base/text.js";
 import { TOOL_CALL } from "../loop/journal/writes.js";
+import type { ToolInput, ToolOutcome, ToolTicket } from "../loop/steps.js";
+import type { SecretSources } from "../rules/secret-sources.js";
 import type { Artifacts } from "../store/store.js";
 import { ToolError, type CallerTool, type ToolRun } from "../tools/caller-tools.js";
 import type { Catalog } from "../tools/catalog.js";
-import type { SecretSources } from "../rules/secret-sources.js";
 import { offloadResult } from "../transcript/offload-result.js";
 
 const MAX_RESULT = 50_000;

@@ -26,6 +26,10 @@ export interface ToolResult {
   ok: boolean;
   text: string;
   images?: Picture[];
+  /** The call was passed over, so it is known to have had no effect. */
+  notRun?: boolean;
+  /** The id of the tab that the call opened. */
+  openedTab?: string;
   /** A person approved the call's safety check. Unapproved checks are never in a conversation. */
   approved?: true;
   /** The tools that this call added. Declaring them here, where the provider allows it, keeps its cache. */

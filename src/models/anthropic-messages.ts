@@ -1,5 +1,4 @@
 import type Anthropic from "@anthropic-ai/sdk";
-import { messages } from "../loop/messages.js";
 import { clip } from "../base/text.js";
 import { spokenText, type AssistantTurn } from "./adapter.js";
 import { mediaTypeOf, type ShownResult, type ShownTurn } from "./shown-turns.js";
@@ -55,7 +54,7 @@ function assistantBlocks(turn: AssistantTurn, { toolsets }: MessageForm): Block[
 function userBlocks(turn: ShownTurn, previous: Block[], { screenshotsInResults, defers }: MessageForm): Block[] {
   const uses = previous.filter((block) => block.type === "tool_use");
   const firstFailure = turn.results.findIndex(({ ok }) => !ok);
-  const wasSkipped = ({ text }: ShownResult, index: number) => index > firstFailure && text !== messages.interrupted;
+  const wasSkipped = ({ notRun }: ShownResult, index: number) => index > firstFailure && notRun;
   const blocks = turn.results.map((result, index): Result => {
     const { name = "", toolset_name: toolset } = uses[index] ?? {};
     const head = {
@@ -87,11 +86,11 @@ function userBlocks(turn: ShownTurn, previous: Block[], { screenshotsInResults, 
 
 function browserState(
   { tabs = [] }: ShownTurn,
-  { text }: ShownResult,
+  { openedTab = tabs.at(-1)?.id }: ShownResult,
   member: string,
 ): Anthropic.Beta.BetaBrowserStateBlockParam {
   const plain = (words: string) => clip(words.replace(/[\p{Cc}\u2028\u2029]/gu, " "), 4096).toWellFormed();
-  const opened = member === "new_tab" && /\bt\d+\b/.exec(text)?.[0];
+  const opened = member === "new_tab" && openedTab;
   return {
     type: "browser_state",
     tabs: tabs.map(({ id, title, url, active }) => ({

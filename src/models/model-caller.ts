@@ -1,11 +1,11 @@
 import { channel } from "node:diagnostics_channel";
 import type { Screenshot } from "../browser/page/screenshots.js";
-import type { ModelFailure, Spend } from "../loop/steps.js";
 import { addSpend } from "../loop/state.js";
+import type { ModelFailure, Spend } from "../loop/steps.js";
+import { StoreError } from "../store/backend.js";
 import type { ModelAdapter, ModelReply, ModelRequest } from "./adapter.js";
 import { ModelError } from "./model-error.js";
 import { costOf } from "./prices.js";
-import { StoreError } from "../store/backend.js";
 
 /** Published for each model call. It holds no prompt or reply. */
 export interface ModelCall extends Spend {

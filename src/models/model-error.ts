@@ -1,6 +1,6 @@
 import { messageOf } from "../base/errors.js";
-import type { TokenUsage } from "../loop/steps.js";
 import { clip, oneLine } from "../base/text.js";
+import type { TokenUsage } from "../loop/steps.js";
 
 /** `transient`: the same request may work later. `overflow`: a shorter one may. `permanent`: neither. */
 export type ModelErrorKind = "transient" | "overflow" | "permanent";

@@ -1,9 +1,9 @@
 import { skillsText, type Skill } from "../knowledge/skills.js";
 import type { TaskState } from "../loop/actions.js";
 import { labelOf, type WriteReport } from "../loop/journal/writes.js";
-import type { Catalog } from "../tools/catalog.js";
 import type { Rules } from "../rules/rules.js";
 import type { SecretSources } from "../rules/secret-sources.js";
+import type { Catalog } from "../tools/catalog.js";
 
 const BY_REFS = `The outline gives each control a ref, such as e12. Use refs rather than coordinates. A ref stays valid until its element leaves the page.`;
 const BY_POINTS = `Act by points on the screenshot, aiming at the middle of a control. The outline helps you read it. Click a field before you type in it, and press Control+a first to replace what it holds.`;

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { UsageError } from "../base/errors.js";
-import type { Task } from "../loop/task.js";
 import { KnowledgeFile } from "../knowledge/knowledge-file.js";
+import type { Task } from "../loop/task.js";
 import { pagePattern } from "./patterns.js";
 import { routineSchema, type RoutineStore } from "./routine-format.js";
 

@@ -1,20 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
-import type { ActionCache } from "./action-cache.js";
-import { commonTo, inputsIn } from "./patterns.js";
-import { digestOf, MAX_ROUTINE_STEPS, ROUTINE_FORMAT, type RoutineStore } from "./routine-format.js";
-import type { Routines } from "./routines.js";
+import { messageOf } from "../base/errors.js";
+import { asPageContent, clip } from "../base/text.js";
 import type { WorkflowMemory } from "../knowledge/workflow-memory.js";
 import type { Action } from "../loop/actions.js";
-import { messageOf } from "../base/errors.js";
 import type { RoutineStep } from "../loop/routine.js";
 import { type Briefing, type Incident } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
-import { asPageContent, clip } from "../base/text.js";
-import { type Entry, type HistoryManager, type ReplyEntry, type BriefingEntry } from "../transcript/history-manager.js";
+import { type HistoryManager, type ReplyEntry, type BriefingEntry } from "../transcript/history-manager.js";
 import type { Observation } from "../transcript/observation.js";
-import { joined, withoutRefills } from "./retracing.js";
-import { changes, conditionIn, stepsTaken, writes } from "./step-kinds.js";
 import { stepsOf, type Step } from "../transcript/transcript-reader.js";
+import type { ActionCache } from "./action-cache.js";
+import { commonTo, inputsIn } from "./patterns.js";
+import { joined, withoutRefills } from "./retracing.js";
+import { digestOf, MAX_ROUTINE_STEPS, ROUTINE_FORMAT, type RoutineStore } from "./routine-format.js";
+import type { Routines } from "./routines.js";
+import { changes, conditionIn, stepsTaken, writes } from "./step-kinds.js";
 
 const INCIDENTS: Record<Incident, string> = {
   takeover: "a person stepped in",

@@ -1,11 +1,11 @@
-import type { CDPTab } from "../browser/page/cdp-tab.js";
-import { unlessChanged } from "../browser/cdp/errors.js";
-import { inEachFrame, textsOf } from "../browser/page/page-reading.js";
-import type { TabGroup } from "../browser/context/tab-group.js";
-import { placeOf, sourceOf, type Inputs } from "./patterns.js";
-import type { Locator } from "../loop/routine.js";
 import { oneLine } from "../base/text.js";
+import { unlessChanged } from "../browser/cdp/errors.js";
+import type { TabGroup } from "../browser/context/tab-group.js";
+import type { CDPTab } from "../browser/page/cdp-tab.js";
+import { inEachFrame, textsOf } from "../browser/page/page-reading.js";
 import { UNSEEN_ACTION } from "../loop/journal/writes.js";
+import type { Locator } from "../loop/routine.js";
+import { placeOf, sourceOf, type Inputs } from "./patterns.js";
 
 /** What a routine checks on a page, with every secret taken out. */
 export interface Signs {

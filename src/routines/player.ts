@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { unlessChanged } from "../browser/cdp/errors.js";
 import type { TabGroup } from "../browser/context/tab-group.js";
-import { filled, fits, isOpen, isPage, mentions, type Inputs } from "./patterns.js";
-import { actionOf, locatorText } from "./routine-steps.js";
 import type { BrowserAction } from "../loop/actions.js";
 import type { RoutineStep } from "../loop/routine.js";
 import type { ActionContext, Outcome } from "../tools/handler.js";
 import { refsOf, signsOf, writesSince, type Signs } from "./page-signs.js";
+import { filled, fits, isOpen, isPage, mentions, type Inputs } from "./patterns.js";
+import { actionOf, locatorText } from "./routine-steps.js";
 
 const PATIENCE_MS = 2000;
 const POLL_MS = 100;

@@ -1,13 +1,13 @@
-import type { CDPTab } from "../browser/page/cdp-tab.js";
 import { unlessChanged } from "../browser/cdp/errors.js";
-import type { Located } from "../browser/in-page/locating.js";
 import type { TabGroup } from "../browser/context/tab-group.js";
-import { inputsIn, literalOf, loosely, mentions, pagePattern } from "./patterns.js";
-import type { Provenance } from "./provenance.js";
+import type { Located } from "../browser/in-page/locating.js";
+import type { CDPTab } from "../browser/page/cdp-tab.js";
 import { isCompound, type BrowserAction, type Target } from "../loop/actions.js";
 import type { Locator, RoutineStep } from "../loop/routine.js";
 import type { ActionCheck } from "../tools/handler.js";
 import { refsOf, signsOf, writesSince, type Signs } from "./page-signs.js";
+import { inputsIn, literalOf, loosely, mentions, pagePattern } from "./patterns.js";
+import type { Provenance } from "./provenance.js";
 
 /** These actions only help the model find its way, so a replay does not need them. */
 const UNRECORDED = /^(snapshot|find|readFile|screenshot|url|cursorPosition|listTabs|scrollTo|waitFor)$/;

@@ -1,13 +1,13 @@
-import { isOpen } from "./patterns.js";
-import { actionOf, stepText } from "./routine-steps.js";
-import { digestOf, type Routine, type RoutineStore } from "./routine-format.js";
-import type { Action } from "../loop/actions.js";
 import { UsageError } from "../base/errors.js";
+import { count } from "../base/text.js";
+import type { Action } from "../loop/actions.js";
 import type { RoutineStep } from "../loop/routine.js";
 import type { Briefing, Call, CallResult } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
-import { count } from "../base/text.js";
 import type { HistoryManager, ReplayCursor, ReplyEntry } from "../transcript/history-manager.js";
+import { isOpen } from "./patterns.js";
+import { digestOf, type Routine, type RoutineStore } from "./routine-format.js";
+import { actionOf, stepText } from "./routine-steps.js";
 import { changes, conditionIn, isIncidental, stepsTaken, writes } from "./step-kinds.js";
 
 const MAX_CALLS = 25;

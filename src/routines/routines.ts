@@ -1,9 +1,9 @@
 import { messageOf, NotFoundError, UsageError } from "../base/errors.js";
 import { clip } from "../base/text.js";
-import type { Backend } from "../store/backend.js";
-import { decodeText } from "../system/decode-text.js";
-import { inBatches } from "../store/store.js";
 import { parseChecked } from "../knowledge/knowledge-file.js";
+import type { Backend } from "../store/backend.js";
+import { inBatches } from "../store/store.js";
+import { decodeText } from "../system/decode-text.js";
 import { routineSchema, type Routine, type RoutineStore } from "./routine-format.js";
 
 export const ROUTINE_NAME = /^[a-z\d][\w.-]{0,99}$/i;

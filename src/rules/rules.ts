@@ -1,10 +1,10 @@
-import { within } from "../system/change-notifier.js";
+import { messageOf } from "../base/errors.js";
+import { clip } from "../base/text.js";
 import { isModifier } from "../browser/input/keys.js";
 import { isCompound, type Action } from "../loop/actions.js";
-import { messageOf } from "../base/errors.js";
-import type { PreActionContext, PreActionHook, SessionPolicy } from "../loop/policy/policy.js";
 import type { SessionPolicyOptions } from "../loop/policy/policy-options.js";
-import { clip } from "../base/text.js";
+import type { PreActionContext, PreActionHook, SessionPolicy } from "../loop/policy/policy.js";
+import { within } from "../system/change-notifier.js";
 import { piecesOf } from "../tools/keyboard.js";
 
 const HOOK_TIMEOUT_MS = 60_000;

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { within } from "../system/change-notifier.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import { clip } from "../base/text.js";
 import { placeholdersIn, type Secret } from "../browser/secrets/keyring.js";
 import { SecretHosts } from "../browser/secrets/secret-hosts.js";
 import { Codes } from "../browser/secrets/totp.js";
-import { messageOf, UsageError } from "../base/errors.js";
 import type { Task } from "../loop/task.js";
-import { clip } from "../base/text.js";
+import { within } from "../system/change-notifier.js";
 
 const MAX_SECRETS = 50;
 const MAX_LENGTH = 1000;

@@ -1,5 +1,5 @@
-import type { Directions, Message } from "../loop/directions.js";
 import { fingerprint } from "../base/text.js";
+import type { Directions, Message } from "../loop/directions.js";
 
 /** What can be said to a run that is under way. */
 export type RunMessage = Message | { compact: NonNullable<Directions["compact"]> };

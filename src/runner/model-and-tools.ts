@@ -1,11 +1,11 @@
 import { z } from "zod";
+import { commonShape, modelSchema, type CommonOptions } from "../config/common-options.js";
+import { budgetOf, fitTo, type Adapters } from "../config/model-fit.js";
+import type { ResolvedAgent } from "../config/resolved-agent.js";
 import type { ModelAdapter } from "../models/adapter.js";
 import { toolsetFor } from "../models/tool-fit.js";
 import { checked } from "../system/checked.js";
 import type { Tool } from "../tools/tool.js";
-import type { ResolvedAgent } from "../config/resolved-agent.js";
-import { commonShape, modelSchema, type CommonOptions } from "../config/common-options.js";
-import { budgetOf, fitTo, type Adapters } from "../config/model-fit.js";
 
 const changeSchema = z.object({ tools: commonShape.tools, model: modelSchema.optional() });
 

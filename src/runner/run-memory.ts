@@ -2,7 +2,6 @@ import type { Checkpoint } from "../browser/context/checkpoint.js";
 import { isDamage } from "../store/backend.js";
 import type { Artifacts, Store } from "../store/store.js";
 import type { Conclusion } from "../store/task-records.js";
-import { Conversations } from "./saved-conversations.js";
 import {
   HISTORY_FORMAT,
   withRun,
@@ -11,6 +10,7 @@ import {
   type SerializedHistory,
 } from "../transcript/past-runs.js";
 import type { RunnerOptions } from "./runner-options.js";
+import { Conversations } from "./saved-conversations.js";
 
 /** What an agent carries from run to run. In a named conversation, the stored copy takes precedence. */
 export class RunMemory {

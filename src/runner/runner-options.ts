@@ -1,12 +1,12 @@
 import { z } from "zod";
-import type { TaskState } from "../loop/actions.js";
+import type { OnRequest } from "../approvals/pending.js";
 import type { CommonOptions } from "../config/common-options.js";
 import { callback, environment, typed, type OptionsOf } from "../config/option-shapes.js";
+import type { TaskOptions } from "../config/task-options.js";
+import type { TaskState } from "../loop/actions.js";
+import { historyShape, type SerializedHistory } from "../transcript/past-runs.js";
 import type { Logger } from "./monitors/logging.js";
 import type { LoopMonitor } from "./monitors/loop-monitor.js";
-import type { TaskOptions } from "../config/task-options.js";
-import type { OnRequest } from "../approvals/pending.js";
-import { historyShape, type SerializedHistory } from "../transcript/past-runs.js";
 
 const MAX_STATE_BYTES = 256 * 1024;
 

@@ -1,34 +1,34 @@
 import { z } from "zod";
+import { messageOf, UsageError } from "../base/errors.js";
+import { ignoreErrors } from "../base/ignore-errors.js";
+import { budgetOf } from "../config/model-fit.js";
+import type { ResolvedAgent } from "../config/resolved-agent.js";
+import { isZod, taskOf, type TaskOptions } from "../config/task-options.js";
 import { PromptTemplates } from "../knowledge/prompt-templates.js";
 import { checkMessage, type Message } from "../loop/directions.js";
-import { messageOf, UsageError } from "../base/errors.js";
-import type { Task } from "../loop/task.js";
 import type { Ref } from "../loop/journal/writes.js";
+import type { Task } from "../loop/task.js";
+import { summarize } from "../model-steps/compaction.js";
 import type { ModelAdapter } from "../models/adapter.js";
+import { ModelCaller } from "../models/model-caller.js";
 import type { ToolsetName } from "../models/tool-fit.js";
 import type { Artifacts, Store } from "../store/store.js";
 import type { Conclusion } from "../store/task-records.js";
 import { checked } from "../system/checked.js";
 import type { Tool } from "../tools/tool.js";
-import type { ResolvedAgent } from "../config/resolved-agent.js";
-import { summarize } from "../model-steps/compaction.js";
+import { pastRun, pastTurns, type EarlierRuns } from "../transcript/past-runs.js";
+import { withPlainCopies } from "../transcript/plain-copies.js";
+import { semanticSteps, type RunResult } from "../transcript/trace.js";
 import { TranscriptReader } from "../transcript/transcript-reader.js";
-import { ModelCaller } from "../models/model-caller.js";
-import { budgetOf } from "../config/model-fit.js";
-import { MonitorSet } from "./monitors/monitor-set.js";
+import { Mailbox, type RunMessage } from "./mailbox.js";
+import { ModelAndTools } from "./model-and-tools.js";
 import { ConsoleMonitor, LoggingMonitor } from "./monitors/logging.js";
 import type { LoopMonitor } from "./monitors/loop-monitor.js";
 import { MonitorFeed } from "./monitors/monitor-feed.js";
+import { MonitorSet } from "./monitors/monitor-set.js";
 import { StreamingMonitor, type StreamEvent } from "./monitors/streaming.js";
-import { isZod, taskOf, type TaskOptions } from "../config/task-options.js";
-import { withPlainCopies } from "../transcript/plain-copies.js";
-import { pastRun, pastTurns, type EarlierRuns } from "../transcript/past-runs.js";
-import { semanticSteps, type RunResult } from "../transcript/trace.js";
-import { ModelAndTools } from "./model-and-tools.js";
-import { Mailbox, type RunMessage } from "./mailbox.js";
 import { RunMemory } from "./run-memory.js";
 import type { RunnerOptions, RunOptions } from "./runner-options.js";
-import { ignoreErrors } from "../base/ignore-errors.js";
 
 /** One run, as `Agent` or `Session` is given it to carry out. */
 export interface Run {

@@ -1,21 +1,21 @@
 import { z } from "zod";
-import { CDPTab } from "../browser/page/cdp-tab.js";
-import { Routines } from "../routines/routines.js";
 import { UsageError } from "../base/errors.js";
+import { CDPTab } from "../browser/page/cdp-tab.js";
+import { commonShape } from "../config/common-options.js";
+import { callback, hasMethod, splitOptions, type OptionsOf } from "../config/option-shapes.js";
+import { resolveAgent } from "../config/resolved-agent.js";
 import { PerceptionLoop } from "../loop/perception-loop.js";
 import type { Ending } from "../loop/task.js";
 import type { ModelAdapter } from "../models/adapter.js";
 import { chooseBeside } from "../models/choose-model.js";
+import { Routines } from "../routines/routines.js";
 import { openStore } from "../store/open-store.js";
 import type { Store } from "../store/store.js";
 import { checked } from "../system/checked.js";
-import { resolveAgent } from "../config/resolved-agent.js";
-import { commonShape } from "../config/common-options.js";
-import { callback, hasMethod, splitOptions, type OptionsOf } from "../config/option-shapes.js";
+import type { SerializedHistory } from "../transcript/past-runs.js";
 import { runLocally, type LoopParts } from "./local-steps.js";
 import { runnerShape, type RunnerOptions } from "./runner-options.js";
 import { Runner, type Run } from "./runner.js";
-import type { SerializedHistory } from "../transcript/past-runs.js";
 
 const sessionShape = {
   /** The browser tab to work in. You open it and you close it. */

@@ -1,5 +1,5 @@
-import { inBatches, type Artifacts, type Store } from "../store/store.js";
 import { FORMAT, known, type TaskTemplate } from "../batches/task-template.js";
+import { inBatches, type Artifacts, type Store } from "../store/store.js";
 
 /** Of each kind. The tasks of older runs stay, like any other. */
 const KEPT = 100;

@@ -1,8 +1,8 @@
 // What happens at a schedule's planned time. Temporal hands over every one, in order, however late. Whether it runs is
 // decided here, since Temporal cannot know that a run which it had started was still waiting for a worker.
 import { setTimeout as sleep } from "node:timers/promises";
-import { ScheduleRecords, type PlannedTime, type Run, type ScheduleRecord } from "./schedule-records.js";
 import { FORMAT, lookAfter, startTask, type TaskStartContext } from "../batches/task-template.js";
+import { ScheduleRecords, type PlannedTime, type Run, type ScheduleRecord } from "./schedule-records.js";
 import { earlierTwin, plannedInputs, plannedTimeFor } from "./timetable.js";
 
 const LOOK_MS = { least: 100, most: 5000 };

@@ -5,8 +5,8 @@ import { messageOf, UsageError } from "../base/errors.js";
 import { foldName, sizeOf } from "../base/text.js";
 import { amountIn, hiddenValue, isSameNumber, plainNumber } from "./numbers.js";
 import { MAX_CELLS, MAX_UNPACKED_BYTES, quoted, tooMany, type Line, type Sheet, type SheetRequest } from "./sheet.js";
-import { fitsHeader, tableOf } from "./table.js";
 import { addsUpRows } from "./sum-formula.js";
+import { fitsHeader, tableOf } from "./table.js";
 
 const MAX_ENTRIES = 10_000;
 const NO_FORMAT = /^(general|@)$/i;

@@ -1,8 +1,8 @@
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { hasCode, messageOf } from "../base/errors.js";
-import { StoreError, type Backend } from "./backend.js";
 import { createFile, readIfPresent, replaceFile } from "../system/files.js";
+import { StoreError, type Backend } from "./backend.js";
 
 export class DiskBackend implements Backend {
   constructor(readonly location: string) {}

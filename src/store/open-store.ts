@@ -2,10 +2,10 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { UsageError } from "../base/errors.js";
+import { createFile, readIfPresent } from "../system/files.js";
 import type { Backend } from "./backend.js";
 import { Cipher, WrongKeyError } from "./cipher.js";
 import { DiskBackend } from "./disk-backend.js";
-import { createFile, readIfPresent } from "../system/files.js";
 import { Store } from "./store.js";
 
 const STORE_FORMAT = 1;

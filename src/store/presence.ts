@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { inBatches, type Store } from "./store.js";
 import { ignoreErrors } from "../base/ignore-errors.js";
+import { inBatches, type Store } from "./store.js";
 
 const BEAT_MS = 5000;
 /** Clocks of different machines differ a little, and a busy process beats late. */

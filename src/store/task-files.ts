@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { extname } from "node:path";
-import type { StoredFile } from "../loop/task.js";
+import { ignoreErrors } from "../base/ignore-errors.js";
 import { sizeOf } from "../base/text.js";
 import type { Ref } from "../loop/journal/writes.js";
+import type { StoredFile } from "../loop/task.js";
 import { StoreError } from "./backend.js";
 import type { Artifacts } from "./store.js";
-import { ignoreErrors } from "../base/ignore-errors.js";
 
 const MAX_DOWNLOADS = 1000;
 const MAX_DOWNLOADED_BYTES = 2 * 2 ** 30;

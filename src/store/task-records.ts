@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { ConflictError } from "../base/errors.js";
+import type { Ref, WriteReport } from "../loop/journal/writes.js";
 import type { Decided } from "../loop/requests.js";
 import type { TaskTotals } from "../loop/steps.js";
 import type { StoredFile, Task, TaskResult } from "../loop/task.js";
-import type { Ref, WriteReport } from "../loop/journal/writes.js";
-import { inBatches, type Store } from "./store.js";
 import { isSameJson } from "../system/json-file.js";
+import { inBatches, type Store } from "./store.js";
 
 const CACHED_CLAIM_BYTES = 32 * 2 ** 20;
 

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { decodeText } from "./decode-text.js";
 import { isDeepStrictEqual } from "node:util";
+import { decodeText } from "./decode-text.js";
 
 export async function readJsonFile(file: string, maxMegabytes: number): Promise<unknown> {
   const bytes = await buffer(createReadStream(file, { end: maxMegabytes * 2 ** 20 }));

@@ -1,7 +1,8 @@
+import { UsageError } from "../base/errors.js";
 import { CdpError, PageError, StaleRefError } from "../browser/cdp/errors.js";
 import type { TabGroup } from "../browser/context/tab-group.js";
 import type { BrowserAction } from "../loop/actions.js";
-import { UsageError } from "../base/errors.js";
+import { labelOf } from "../loop/journal/writes.js";
 import { batch } from "./batch.js";
 import { readFile, upload } from "./files.js";
 import type { ActionCheck, ActionContext, ActionOptions, Handler, Outcome } from "./handler.js";
@@ -14,7 +15,6 @@ import { evaluate, playwright } from "./scripts.js";
 import { scroll, scrollTo } from "./scrolling.js";
 import { wait, waitFor } from "./waiting.js";
 import { closeTab, dialog, listTabs, newTab, switchTab } from "./windows.js";
-import { labelOf } from "../loop/journal/writes.js";
 
 // prettier-ignore
 const HANDLERS: { [Type in Exclude<BrowserAction["type"], "replay">]: Handler<Type> } = {

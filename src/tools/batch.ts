@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { clip, count } from "../base/text.js";
 import { isBrowserAction, type BrowserAction } from "../loop/actions.js";
 import { checked } from "../system/checked.js";
-import { clip, count } from "../base/text.js";
 import type { Handler, Outcome } from "./handler.js";
 import {
   fitting,

@@ -1,6 +1,6 @@
-import { USUAL_DISPLAY, type Viewport } from "../browser/images/viewport.js";
 import { UsageError } from "../base/errors.js";
 import { clip } from "../base/text.js";
+import { USUAL_DISPLAY, type Viewport } from "../browser/images/viewport.js";
 import { isCallerTool, type CallerTool } from "./caller-tools.js";
 import { nestsDeeperThan } from "./output-schema.js";
 import { outsidePageContent } from "./page-content.js";

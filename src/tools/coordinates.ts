@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { UsageError } from "../base/errors.js";
 import type { Viewport } from "../browser/images/viewport.js";
 import type { Point, Region } from "../loop/actions.js";
-import { UsageError } from "../base/errors.js";
 
 /** How a model gives a point: in the screenshot's pixels, or as a share of its width and height. */
 export type Coordinates = { type: "pixels" } | { type: "normalized"; range: [number, number] };

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { PageError, StaleRefError, unlessChanged } from "../browser/cdp/errors.js";
-import { inEachFrame, textsOf } from "../browser/page/page-reading.js";
-import type { TabGroup } from "../browser/context/tab-group.js";
-import { allOf, anyOf, type Condition, type Expectation, type Truth } from "../loop/expectations.js";
 import { oneLine } from "../base/text.js";
+import { PageError, StaleRefError, unlessChanged } from "../browser/cdp/errors.js";
+import type { TabGroup } from "../browser/context/tab-group.js";
+import { inEachFrame, textsOf } from "../browser/page/page-reading.js";
+import { allOf, anyOf, type Condition, type Expectation, type Truth } from "../loop/expectations.js";
 import { refArgument } from "./tool.js";
 
 const words = z.string().min(1).max(2000).optional();

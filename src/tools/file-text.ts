@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { PageError } from "../browser/cdp/errors.js";
 import { messageOf } from "../base/errors.js";
-import type { StoredFile } from "../loop/task.js";
 import { clip } from "../base/text.js";
+import { PageError } from "../browser/cdp/errors.js";
+import type { StoredFile } from "../loop/task.js";
 import { decodeText, ENCODING_CHOICES, EncodingError } from "../system/decode-text.js";
 import { Thread, ThreadLimitError } from "../system/thread.js";
 import type * as Pdf from "./pdf-pages.js";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { Aimed } from "../browser/page/aiming.js";
+import { clip } from "../base/text.js";
 import { PageError, StaleRefError, unlessChanged } from "../browser/cdp/errors.js";
+import type { Aimed } from "../browser/page/aiming.js";
 import type { Frame } from "../browser/page/frame.js";
 import type { StoredFile } from "../loop/task.js";
-import { clip } from "../base/text.js";
 import type { TaskFiles } from "../store/task-files.js";
 import { encodingArgument, textOfFile } from "./file-text.js";
 import type { ActionContext, Handler } from "./handler.js";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Aimed } from "../browser/page/aiming.js";
-import { PageError, StaleRefError, unlessChanged } from "../browser/cdp/errors.js";
-import { placeholdersIn } from "../browser/secrets/keyring.js";
 import { clip } from "../base/text.js";
+import { PageError, StaleRefError, unlessChanged } from "../browser/cdp/errors.js";
+import type { Aimed } from "../browser/page/aiming.js";
+import { placeholdersIn } from "../browser/secrets/keyring.js";
 import type { ActionContext } from "./handler.js";
 import { clickOn } from "./mouse.js";
 import { enterSecrets } from "./secret-entry.js";

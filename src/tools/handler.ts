@@ -1,13 +1,13 @@
+import type { TabGroup } from "../browser/context/tab-group.js";
+import type { Subject } from "../browser/in-page/subject.js";
 import type { Aimed } from "../browser/page/aiming.js";
 import type { CDPTab } from "../browser/page/cdp-tab.js";
-import type { Subject } from "../browser/in-page/subject.js";
-import type { TabGroup } from "../browser/context/tab-group.js";
 import type { BrowserAction } from "../loop/actions.js";
 import type { RoutineStep } from "../loop/routine.js";
 import type { CallResult } from "../loop/steps.js";
 import type { TaskFiles } from "../store/task-files.js";
 
-export interface Outcome extends Pick<CallResult, "ok" | "text" | "control" | "approved" | "blocked" | "stopped"> {
+export interface Outcome extends Omit<CallResult, "full" | "images" | "rejected" | "trace"> {
   images?: Buffer[];
   /** The action failed because its ref names nothing on the page any more. */
   stale?: true;

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { aimKeys, type Aimed, aim } from "../browser/page/aiming.js";
+import { count } from "../base/text.js";
 import { PageError } from "../browser/cdp/errors.js";
 import type { KeyAim } from "../browser/in-page/aim.js";
 import { chordEvents, isEnter, natureOf } from "../browser/input/keys.js";
+import { aimKeys, type Aimed, aim } from "../browser/page/aiming.js";
 import { placeholdersIn } from "../browser/secrets/keyring.js";
-import { count } from "../base/text.js";
 import { fill, MAX_TEXT } from "./fill.js";
 import type { ActionContext, Handler, InputKind } from "./handler.js";
 import { enterSecrets } from "./secret-entry.js";

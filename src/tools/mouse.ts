@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { aim } from "../browser/page/aiming.js";
 import { PageError, unlessChanged } from "../browser/cdp/errors.js";
 import type { ClickReport } from "../browser/in-page/click-guard.js";
 import type { ClickOptions } from "../browser/input/mouse.js";
+import { aim } from "../browser/page/aiming.js";
 import type { Point, Target } from "../loop/actions.js";
 import type { PointSchemas } from "./coordinates.js";
 import type { ActionContext, Handler } from "./handler.js";

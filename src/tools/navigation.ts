@@ -1,6 +1,6 @@
+import { clip } from "../base/text.js";
 import { PageError } from "../browser/cdp/errors.js";
 import { placeholdersIn } from "../browser/secrets/keyring.js";
-import { clip } from "../base/text.js";
 import type { ActionContext, Handler } from "./handler.js";
 import { tabTool, urlArgument } from "./tool.js";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { PageError } from "../browser/cdp/errors.js";
 import { asPageContent } from "../base/text.js";
+import { PageError } from "../browser/cdp/errors.js";
 
 export const TEXT_PAGE = 20_000;
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { asPageContent, clip } from "../base/text.js";
 import { PageError, unlessChanged } from "../browser/cdp/errors.js";
 import type { TabGroup } from "../browser/context/tab-group.js";
 import type { BrowserAction, PlanStep, SnapshotScope } from "../loop/actions.js";
 import { evidenceOf, type Evidence } from "../loop/expectations.js";
-import { asPageContent, clip } from "../base/text.js";
 import {
   expectationOf,
   EXPECTATIONS,

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { asPageContent } from "../base/text.js";
 import type { CDPTab } from "../browser/page/cdp-tab.js";
 import { findIn, snapshotOf, textsOf } from "../browser/page/page-reading.js";
 import type { SnapshotScope } from "../loop/actions.js";
-import { asPageContent } from "../base/text.js";
 import type { Handler } from "./handler.js";
 import { offsetArgument, pageOf, TEXT_PAGE } from "./page-content.js";
 import { refArgument, tabTool } from "./tool.js";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { within } from "../system/change-notifier.js";
+import { asPageContent, clip } from "../base/text.js";
 import { CdpError, PageError, unlessChanged } from "../browser/cdp/errors.js";
 import type { Subject } from "../browser/in-page/subject.js";
 import { requirePlaywright, runPlaywright, type ScriptReport } from "../browser/playwright/run-script.js";
-import { asPageContent, clip } from "../base/text.js";
+import { within } from "../system/change-notifier.js";
 import type { ActionContext, Handler } from "./handler.js";
 import { TEXT_PAGE } from "./page-content.js";
 import { tabTool, tool, type ToolFactory } from "./tool.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { aim } from "../browser/page/aiming.js";
 import { PageError, unlessChanged } from "../browser/cdp/errors.js";
 import { NOTCH_PIXELS } from "../browser/input/mouse.js";
+import { aim } from "../browser/page/aiming.js";
 import type { BrowserAction, ScrollDirection, Modifier, Point } from "../loop/actions.js";
 import type { Handler } from "./handler.js";
 import { refArgument, tabTool } from "./tool.js";

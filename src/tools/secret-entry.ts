@@ -1,5 +1,5 @@
-import type { Aimed } from "../browser/page/aiming.js";
 import { PageError, unlessChanged } from "../browser/cdp/errors.js";
+import type { Aimed } from "../browser/page/aiming.js";
 import type { ActionContext } from "./handler.js";
 
 /**

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { batchOf } from "./batch.js";
 import { checked } from "../system/checked.js";
+import { batchOf } from "./batch.js";
 import { computerTools, computerZoom } from "./computer.js";
 import type { Coordinates } from "./coordinates.js";
 import { browserReadFile, browserUpload } from "./files.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { PageError, unlessChanged } from "../browser/cdp/errors.js";
 import { asPageContent, clip } from "../base/text.js";
+import { PageError, unlessChanged } from "../browser/cdp/errors.js";
 import type { Handler } from "./handler.js";
 import { tool } from "./tool.js";
 
@@ -44,8 +44,10 @@ export const browserNewTab = tool({
   toAction: () => ({ type: "newTab" }),
 });
 
-export const newTab: Handler<"newTab"> = async (_, { tabs }) =>
-  `Opened tab ${(await tabs.open()).id}, which is now the active one.`;
+export const newTab: Handler<"newTab"> = async (_, { tabs }) => {
+  const { id } = await tabs.open();
+  return { ok: true, openedTab: id, text: `Opened tab ${id}, which is now the active one.` };
+};
 
 export const browserSwitchTab = tool({
   name: "browser_switch_tab",

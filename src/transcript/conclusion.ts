@@ -1,9 +1,9 @@
+import { clip } from "../base/text.js";
 import type { Checkpoint } from "../browser/context/checkpoint.js";
 import type { AuditEntry } from "../loop/audit.js";
+import { labelOf, type WriteReport } from "../loop/journal/writes.js";
 import type { FinishedLoop } from "../loop/state.js";
 import { changesIn, type ApprovalGiven, type StoredFile, type TaskResult } from "../loop/task.js";
-import { clip } from "../base/text.js";
-import { labelOf, type WriteReport } from "../loop/journal/writes.js";
 import { isDamage } from "../store/backend.js";
 import type { Profiles } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";

@@ -1,9 +1,9 @@
 import type { Action } from "../loop/actions.js";
-import type { Briefing, CallResult, TokenUsage } from "../loop/steps.js";
 import type { Ref, WriteReport } from "../loop/journal/writes.js";
+import type { Briefing, CallResult, TokenUsage } from "../loop/steps.js";
 import type { AssistantTurn, ToolCall } from "../models/adapter.js";
-import { Store, type Artifacts } from "../store/store.js";
 import type { SummaryContent } from "../prompts/prompts.js";
+import { Store, type Artifacts } from "../store/store.js";
 
 /** What the model was told. */
 export interface BriefingEntry extends Omit<Briefing, "transcript"> {

@@ -10,13 +10,16 @@ const INLINE_RESULT = 300;
  * repeated.
  */
 export async function offloadResult(
-  { ok, text, control, approved, blocked, stopped, images: pictures = [] }: Outcome,
+  { text, images: pictures = [], ...facts }: Outcome,
   artifacts: Artifacts,
 ): Promise<CallResult> {
   const images = await unlessStoreFails(Promise.all(pictures.map((picture) => artifacts.put(picture))));
   const full = text.length > INLINE_RESULT ? await unlessStoreFails(artifacts.put(Buffer.from(text))) : undefined;
-  const result = full ? { ok, text: "", full } : { ok, text: text.slice(0, 20_000) };
-  return { ...result, ...(images?.length && { images }), control, approved, blocked, stopped };
+  return {
+    ...facts,
+    ...(full ? { text: "", full } : { text: text.slice(0, 20_000) }),
+    ...(images?.length && { images }),
+  };
 }
 
 export async function unlessStoreFails<T>(work: Promise<T>): Promise<T | undefined> {

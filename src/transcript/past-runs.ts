@@ -1,13 +1,13 @@
 import { z } from "zod";
+import { clip, oneLine } from "../base/text.js";
 import type { Checkpoint } from "../browser/context/checkpoint.js";
 import type { TaskState } from "../loop/actions.js";
 import type { Message } from "../loop/directions.js";
 import type { Task } from "../loop/task.js";
-import { clip, oneLine } from "../base/text.js";
 import type { Turn } from "../models/adapter.js";
+import { paragraphs, writesText } from "../prompts/prompts.js";
 import type { Artifacts } from "../store/store.js";
 import type { Conclusion } from "../store/task-records.js";
-import { paragraphs, writesText } from "../prompts/prompts.js";
 import type { SemanticStep } from "./trace.js";
 
 export const HISTORY_FORMAT = 1;

@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { TaskResult } from "../loop/task.js";
 import type { Ref } from "../loop/journal/writes.js";
+import type { TaskResult } from "../loop/task.js";
 import { isDamage } from "../store/backend.js";
-import { createFile } from "../system/files.js";
 import { homeOf } from "../store/open-store.js";
 import type { Artifacts } from "../store/store.js";
 import type { Conclusion } from "../store/task-records.js";
+import { createFile } from "../system/files.js";
 
 /** The result, with each download written to the task's folder in the home. A copy that is there is left alone. */
 export async function withPlainCopies(

@@ -1,6 +1,6 @@
 import { UsageError } from "../base/errors.js";
-import type { TokenUsage } from "../loop/steps.js";
 import type { Ref, WriteReport } from "../loop/journal/writes.js";
+import type { TokenUsage } from "../loop/steps.js";
 import { isDamage } from "../store/backend.js";
 import type { Artifacts } from "../store/store.js";
 import type { Entry } from "./history-manager.js";

@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { closeSync, openSync, readFileSync, statfsSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
+import { ignoreErrors } from "../../src/base/ignore-errors.js";
 import { within } from "../../src/system/change-notifier.js";
 import { cleanUpAfter } from "../../src/system/clean-up.js";
 import type { Ports } from "./server-record.js";
-import { ignoreErrors } from "../../src/base/ignore-errors.js";
 
 const LEAST_FREE_BYTES = 2 ** 20;
 

@@ -3,12 +3,12 @@
 import { once } from "node:events";
 import { rm } from "node:fs/promises";
 import { connect, createServer, type Server, type Socket } from "node:net";
-import { ChangeNotifier } from "../../src/system/change-notifier.js";
 import { messageOf } from "../../src/base/errors.js";
+import { succeeds } from "../../src/base/ignore-errors.js";
+import { ChangeNotifier } from "../../src/system/change-notifier.js";
 import { readIfPresent, replaceFile } from "../../src/system/files.js";
 import { freePort, startDevServer, type DevServer } from "./dev-server.js";
 import { supervisorSocket, recordFile, type Greeting, type Ports, type ServerRecord } from "./server-record.js";
-import { succeeds } from "../../src/base/ignore-errors.js";
 
 const LINGER_MS = 2000;
 

@@ -104,7 +104,8 @@ export function makeHome(t, extra = {}) {
     for (const child of children) child.kill("SIGKILL");
     for (const close of closers.reverse()) await close();
     // The server would end by itself in two seconds. This one is ours, so the tests need not wait for that.
-    for (const { pid, command } of home.processes()) if (/embedded\/\w+\.js/.test(command)) process.kill(pid, "SIGKILL");
+    for (const { pid, command } of home.processes())
+      if (/embedded\/\w+\.js/.test(command)) process.kill(pid, "SIGKILL");
     await eventually(() => home.processes().length === 0, "the test's processes to end");
     rmSync(folder, { recursive: true, force: true });
   });

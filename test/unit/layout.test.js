@@ -42,7 +42,8 @@ function breaches(sources) {
   for (const [file, imports] of graph) {
     const layer = layerOf(file);
     if (!layer) found.push(`${file} is in no layer`);
-    if (PURE.includes(layer) && IMPURE.test(sources[file]) && file !== "src/base/ignore-errors.ts") found.push(`${file} does I/O or reads a clock`);
+    if (PURE.includes(layer) && IMPURE.test(sources[file]) && file !== "src/base/ignore-errors.ts")
+      found.push(`${file} does I/O or reads a clock`);
     for (const { target, local, typeOnly } of imports) {
       const into = local && layerOf(target);
       const excepted = layer === "workflows" && into === "activities" && typeOnly;

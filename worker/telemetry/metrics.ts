@@ -2,12 +2,12 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
 import { messageOf, UsageError } from "../../src/base/errors.js";
-import type { StatusMemo } from "../../workflows/definitions.js";
-import type { Services } from "../../temporal/services.js";
-import { statusMemosOf } from "../../temporal/status-memos.js";
-import type { Sink } from "./events.js";
 import { ignoreErrors } from "../../src/base/ignore-errors.js";
 import { REQUEST_KINDS } from "../../src/loop/requests.js";
+import type { Services } from "../../temporal/services.js";
+import { statusMemosOf } from "../../temporal/status-memos.js";
+import type { StatusMemo } from "../../workflows/definitions.js";
+import type { Sink } from "./events.js";
 
 const SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300];
 

@@ -1,15 +1,15 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { Context } from "@temporalio/activity";
+import { ignoreErrors } from "../../src/base/ignore-errors.js";
 import type { AuditEntry } from "../../src/loop/audit.js";
 import type { LeaseEnd } from "../../src/loop/leases.js";
 import type { FinishedLoop } from "../../src/loop/state.js";
 import type { Briefing, ModelFailure } from "../../src/loop/steps.js";
 import type { TaskResult } from "../../src/loop/task.js";
-import { HistoryManager } from "../../src/transcript/history-manager.js";
 import { modelCalls, type ModelCall } from "../../src/models/model-caller.js";
+import { HistoryManager } from "../../src/transcript/history-manager.js";
 import type { Services } from "../../temporal/services.js";
 import type { Sink, WorkerEvent } from "./events.js";
-import { ignoreErrors } from "../../src/base/ignore-errors.js";
 
 type Activity = (input: never) => Promise<unknown>;
 type Place = Pick<WorkerEvent, "task" | "agent" | "step">;

@@ -1,14 +1,14 @@
 import { messageOf } from "../../base/errors.js";
-import type { BrowserContext } from "./owned-browser.js";
-import type { CdpConnection } from "../cdp/cdp-connection.js";
-import { CDPTab } from "../page/cdp-tab.js";
 import { within } from "../../system/change-notifier.js";
-import { captureMadeFiles, captureResponse } from "./downloads/from-wire.js";
+import type { CdpConnection } from "../cdp/cdp-connection.js";
 import { BrowserError, unlessGone } from "../cdp/errors.js";
 import { Gate } from "../gate/gate.js";
-import { Interceptor } from "./interceptor.js";
-import type { SecretHosts } from "../secrets/secret-hosts.js";
+import { CDPTab } from "../page/cdp-tab.js";
 import { applySocketRules, socketRulesOf, type SocketRules } from "../page/socket-rules.js";
+import type { SecretHosts } from "../secrets/secret-hosts.js";
+import { captureMadeFiles, captureResponse } from "./downloads/from-wire.js";
+import { Interceptor } from "./interceptor.js";
+import type { BrowserContext } from "./owned-browser.js";
 import { TabGroup } from "./tab-group.js";
 
 /** A frame that hangs must not hold up the rest. */

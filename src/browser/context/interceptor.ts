@@ -1,11 +1,11 @@
 import type { Protocol } from "devtools-protocol";
 import { LRUCache } from "lru-cache";
 import type { CdpConnection } from "../cdp/cdp-connection.js";
-import { charsetOf } from "./downloads/responses.js";
 import { BrowserError, PageError, unlessGone } from "../cdp/errors.js";
 import { learnPasswords } from "../gate/request-fields.js";
 import { identify } from "../gate/request-identity.js";
 import { catchesReads } from "../gate/request-patterns.js";
+import { charsetOf } from "./downloads/responses.js";
 import type { TabGroup } from "./tab-group.js";
 
 type Paused = Protocol.Fetch.RequestPausedEvent;

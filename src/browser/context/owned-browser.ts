@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { ATTACH_TO_PAGES, type CdpConnection } from "../cdp/cdp-connection.js";
-import { CDPTab } from "../page/cdp-tab.js";
-import { asDownload, watchDownloadFolder } from "./downloads/from-disk.js";
 import { BrowserError, unlessGone } from "../cdp/errors.js";
 import { Gate } from "../gate/gate.js";
-import { Interceptor } from "./interceptor.js";
+import { CDPTab } from "../page/cdp-tab.js";
 import { LeaseProxy } from "../proxy/lease-proxy.js";
+import { asDownload, watchDownloadFolder } from "./downloads/from-disk.js";
+import { Interceptor } from "./interceptor.js";
 import { TabGroup } from "./tab-group.js";
 
 /** Without this rule, sites on loopback would skip the proxy. */

@@ -1,12 +1,12 @@
 import type { Protocol } from "devtools-protocol";
 import { UsageError } from "../../base/errors.js";
 import type { Login } from "../../store/profiles.js";
-import { ATTACH_TO_PAGES, type CdpSession } from "../cdp/cdp-connection.js";
 import { ChangeNotifier } from "../../system/change-notifier.js";
+import { ATTACH_TO_PAGES, type CdpSession } from "../cdp/cdp-connection.js";
 import { BrowserError, unlessGone } from "../cdp/errors.js";
-import { startChromium, type ChromiumProcess } from "../launch/launch.js";
 import { learnPasswords } from "../gate/request-fields.js";
 import { identify } from "../gate/request-identity.js";
+import { startChromium, type ChromiumProcess } from "../launch/launch.js";
 import { Keyring } from "../secrets/keyring.js";
 import { scrubLogin } from "../secrets/scrubbing.js";
 

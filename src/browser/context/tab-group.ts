@@ -1,15 +1,15 @@
-import { hostAndPortOf } from "../../loop/policy/domains.js";
 import { clip } from "../../base/text.js";
-import { NetworkPolicy } from "../gate/network-policy.js";
-import type { CdpConnection, CdpSession } from "../cdp/cdp-connection.js";
-import type { CDPTab, TabOwner } from "../page/cdp-tab.js";
+import { hostAndPortOf } from "../../loop/policy/domains.js";
 import type { ChangeNotifier } from "../../system/change-notifier.js";
-import { Downloads } from "./downloads/downloads.js";
+import type { CdpConnection, CdpSession } from "../cdp/cdp-connection.js";
 import { BrowserError, PageError, unlessGone } from "../cdp/errors.js";
 import type { Gate } from "../gate/gate.js";
-import { Keyring } from "../secrets/keyring.js";
-import type { SocketRules } from "../page/socket-rules.js";
+import { NetworkPolicy } from "../gate/network-policy.js";
 import { USUAL_DISPLAY, type Display } from "../images/viewport.js";
+import type { CDPTab, TabOwner } from "../page/cdp-tab.js";
+import type { SocketRules } from "../page/socket-rules.js";
+import { Keyring } from "../secrets/keyring.js";
+import { Downloads } from "./downloads/downloads.js";
 
 const MAX_TABS = 20;
 const MAX_NOTES = 20;

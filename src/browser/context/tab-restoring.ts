@@ -1,8 +1,8 @@
 import { asPageContent, clip } from "../../base/text.js";
 import type { Login } from "../../store/profiles.js";
-import type { CDPTab } from "../page/cdp-tab.js";
 import { unlessGone } from "../cdp/errors.js";
 import type { SavedField, StorageItems } from "../in-page/page-state.js";
+import type { CDPTab } from "../page/cdp-tab.js";
 import type { Keyring } from "../secrets/keyring.js";
 
 /** Fields that appear or fill their options in answer to other fields need more than one round. */

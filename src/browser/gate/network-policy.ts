@@ -1,11 +1,11 @@
+import { clip } from "../../base/text.js";
 import { hostAndPortOf, type HostAndPort } from "../../loop/policy/domains.js";
 import { SessionPolicy } from "../../loop/policy/policy.js";
-import { clip } from "../../base/text.js";
-import { offLimits, type OwnService } from "./off-limits.js";
-import type { RequestIdentity } from "./request-identity.js";
+import { SocketGuard } from "../page/socket-guard.js";
 import type { Keyring } from "../secrets/keyring.js";
 import { searchedHeaders, sendsSecret } from "../secrets/leaks.js";
-import { SocketGuard } from "../page/socket-guard.js";
+import { offLimits, type OwnService } from "./off-limits.js";
+import type { RequestIdentity } from "./request-identity.js";
 
 /** Where one task's browser may not go. The proxy asks it of each connection, and the interceptor of each request. */
 export class NetworkPolicy {

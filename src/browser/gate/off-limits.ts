@@ -1,8 +1,8 @@
 import { lookup } from "node:dns/promises";
 import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
-import { plainHost, type HostAndPort } from "../../loop/policy/domains.js";
 import { ignoreErrors } from "../../base/ignore-errors.js";
+import { plainHost, type HostAndPort } from "../../loop/policy/domains.js";
 
 /** Clouds whose metadata service is not at a link-local address. */
 const METADATA = new Set(["fd00:ec2::254", "100.100.100.200"]);

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import type { NamedValue } from "../../loop/requests.js";
 import { sizeOf } from "../../base/text.js";
-import type { RequestIdentity } from "./request-identity.js";
+import type { NamedValue } from "../../loop/requests.js";
 import type { Keyring } from "../secrets/keyring.js";
+import type { RequestIdentity } from "./request-identity.js";
 
 /**
  * Tokens that a site makes anew for each page. They tell a person nothing, and a grant that bound them could never be

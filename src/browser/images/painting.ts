@@ -1,9 +1,9 @@
+import { messageOf } from "../../base/errors.js";
 import type { Point } from "../../loop/actions.js";
+import { Thread } from "../../system/thread.js";
 import type { Box } from "../in-page/dom.js";
 import type * as Filling from "./fill-boxes.js";
 import type { Display } from "./viewport.js";
-import { Thread } from "../../system/thread.js";
-import { messageOf } from "../../base/errors.js";
 
 export const JPEG_QUALITY = 70;
 const OUTLINE = 4;

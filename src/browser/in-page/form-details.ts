@@ -1,5 +1,5 @@
-import type { NamedValue } from "../../loop/requests.js";
 import { oneLine } from "../../base/text.js";
+import type { NamedValue } from "../../loop/requests.js";
 import { nameOf, roleOf, valueOf } from "./aria.js";
 import {
   bodyOf,

@@ -1,6 +1,6 @@
+import { oneLine } from "../../base/text.js";
 import type { Target } from "../../loop/actions.js";
 import type { Locator } from "../../loop/routine.js";
-import { oneLine } from "../../base/text.js";
 import { isControl, isControlRole, nameOf, roleOf, statesOf } from "./aria.js";
 import { closest, descendants, focused, isForeignFrame, isShown, isSubmit, isTag, ROWS } from "./dom.js";
 import { hitAt } from "./geometry.js";

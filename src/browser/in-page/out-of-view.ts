@@ -1,5 +1,5 @@
-import type { Point } from "../../loop/actions.js";
 import { clip, oneLine } from "../../base/text.js";
+import type { Point } from "../../loop/actions.js";
 import { isForeignFrame, isShown, parentOf, textOf } from "./dom.js";
 import { hitAt } from "./geometry.js";
 

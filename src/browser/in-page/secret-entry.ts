@@ -3,8 +3,8 @@
 import { describe } from "./aria.js";
 import { contentOf, isConcealed, seal, sealOf } from "./concealed.js";
 import { descendants, focused, isEditableRoot, isShown, isTag, Refusal } from "./dom.js";
-import { rules } from "./rules.js";
 import { elementOf } from "./refs.js";
+import { rules } from "./rules.js";
 
 const TEXT_TYPES = /^(text|password|email|tel|number|search|url)$/;
 const WIDEST_BOX = 80;

@@ -1,5 +1,5 @@
-import type { Point } from "../../loop/actions.js";
 import { clip, fingerprint, oneLine } from "../../base/text.js";
+import type { Point } from "../../loop/actions.js";
 import { isControlRole, roleOf } from "./aria.js";
 import { closest, descendants, focused, isField, isFrame, isShown, shadowOf, textOf } from "./dom.js";
 import { hitAt } from "./geometry.js";

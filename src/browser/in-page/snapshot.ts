@@ -15,8 +15,8 @@ import {
 import { intersection, intoFrame, overlaps } from "./geometry.js";
 import { hintFor } from "./hints.js";
 import { suspect } from "./hosts.js";
-import { BREAK, CELL, leaf, render, runsOf, type Item, type Line } from "./outline.js";
 import { scrollMark } from "./out-of-view.js";
+import { BREAK, CELL, leaf, render, runsOf, type Item, type Line } from "./outline.js";
 import { elementOf, refOf } from "./refs.js";
 import { tellTwinsApart, type ListedControl } from "./twins.js";
 

@@ -1,4 +1,5 @@
 import { clip, oneLine } from "../../base/text.js";
+import type { Proposal } from "../../loop/requests.js";
 import { describe, isControl, nameOf, roleOf, valueOf } from "./aria.js";
 import {
   bodyOf,
@@ -15,7 +16,6 @@ import {
 } from "./dom.js";
 import { boxInOwnView } from "./geometry.js";
 import { guardedAt, guardedBeside } from "./guarded.js";
-import type { Proposal } from "../../loop/requests.js";
 
 /** What an action was about, in the terms that the journal compares. */
 export interface Subject {

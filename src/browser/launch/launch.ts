@@ -5,14 +5,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { messageOf } from "../../base/errors.js";
+import { ignoreErrors } from "../../base/ignore-errors.js";
+import { ChangeNotifier, within } from "../../system/change-notifier.js";
+import { cleanUpAfter } from "../../system/clean-up.js";
 import { ensureProgram } from "../../system/program-cache.js";
 import { CdpConnection } from "../cdp/cdp-connection.js";
-import { ChangeNotifier, within } from "../../system/change-notifier.js";
-import { chromiumProgram } from "./chromium-program.js";
 import { BrowserError } from "../cdp/errors.js";
-import { cleanUpAfter } from "../../system/clean-up.js";
 import { pipeTransport } from "../cdp/transport.js";
-import { ignoreErrors } from "../../base/ignore-errors.js";
+import { chromiumProgram } from "./chromium-program.js";
 
 const STARTUP_TIMEOUT_MS = 60_000;
 const QUIT_WAIT_MS = 10_000;

@@ -1,10 +1,10 @@
 import type { Point, Target } from "../../loop/actions.js";
 import { PageError } from "../cdp/errors.js";
-import type { Frame } from "./frame.js";
-import type { Frames } from "./frames.js";
 import type { Aim, KeyAim, Purpose } from "../in-page/aim.js";
 import type { Box } from "../in-page/dom.js";
 import type { Subject } from "../in-page/subject.js";
+import type { Frame } from "./frame.js";
+import type { Frames } from "./frames.js";
 
 const AIMS_THROUGH_FRAMES = 4;
 

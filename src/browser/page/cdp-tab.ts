@@ -1,24 +1,24 @@
 import type { Protocol } from "devtools-protocol";
 import { LRUCache } from "lru-cache";
-import type { ScrollDirection, Region } from "../../loop/actions.js";
+import { ignoreErrors } from "../../base/ignore-errors.js";
 import { clip } from "../../base/text.js";
-import { SafeAddresses } from "./safe-addresses.js";
-import type { CdpSession } from "../cdp/cdp-connection.js";
+import type { ScrollDirection, Region } from "../../loop/actions.js";
 import { ChangeNotifier, within } from "../../system/change-notifier.js";
-import { EarlyPicture } from "./early-picture.js";
+import type { CdpSession } from "../cdp/cdp-connection.js";
 import { BrowserError, DialogOpenError, explainNetworkError, PageError, unlessGone } from "../cdp/errors.js";
-import { Frames } from "./frames.js";
+import { USUAL_DISPLAY, type Display, type Viewport } from "../images/viewport.js";
 import { Keyboard } from "../input/keyboard.js";
 import { Mouse, type ClickOptions } from "../input/mouse.js";
+import { Keyring } from "../secrets/keyring.js";
+import { EarlyPicture } from "./early-picture.js";
+import { Frames } from "./frames.js";
 import { PageActivity } from "./page-activity.js";
 import { pageScript } from "./page-scripts.js";
+import { SafeAddresses } from "./safe-addresses.js";
 import { screenshotOf, type Screenshot } from "./screenshots.js";
-import { Keyring } from "../secrets/keyring.js";
 import { settle } from "./settling.js";
 import type { SocketGuard } from "./socket-guard.js";
 import { applySocketRules, type SocketRules } from "./socket-rules.js";
-import { USUAL_DISPLAY, type Display, type Viewport } from "../images/viewport.js";
-import { ignoreErrors } from "../../base/ignore-errors.js";
 
 const CATCH_UP_MS = 2000;
 

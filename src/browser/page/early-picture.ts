@@ -1,5 +1,5 @@
-import type { Screenshot } from "./screenshots.js";
 import { ignoreErrors } from "../../base/ignore-errors.js";
+import type { Screenshot } from "./screenshots.js";
 
 /** Nothing watches the page once it has settled, so an older screenshot may be out of date. */
 const FRESH_MS = 30;

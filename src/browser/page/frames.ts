@@ -1,5 +1,5 @@
-import type { CdpSession } from "../cdp/cdp-connection.js";
 import { within } from "../../system/change-notifier.js";
+import type { CdpSession } from "../cdp/cdp-connection.js";
 import { CdpError } from "../cdp/errors.js";
 import { Frame, type FrameHost } from "./frame.js";
 

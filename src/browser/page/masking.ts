@@ -1,8 +1,8 @@
 import { unlessFrameGone } from "../cdp/errors.js";
-import type { Frame } from "./frame.js";
-import type { Frames } from "./frames.js";
 import type { Box } from "../in-page/dom.js";
 import type { Redactor } from "../secrets/redactor.js";
+import type { Frame } from "./frame.js";
+import type { Frames } from "./frames.js";
 
 const MAX_FRAMES = 20;
 

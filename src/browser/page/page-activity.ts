@@ -1,6 +1,6 @@
 import type { Protocol } from "devtools-protocol";
-import type { CdpSession } from "../cdp/cdp-connection.js";
 import type { ChangeNotifier } from "../../system/change-notifier.js";
+import type { CdpSession } from "../cdp/cdp-connection.js";
 import { unlessGone } from "../cdp/errors.js";
 
 const NAVIGATION_TIMEOUT_MS = 30_000;

@@ -1,7 +1,7 @@
 import { unlessFrameGone } from "../cdp/errors.js";
+import type { SnapshotOptions } from "../in-page/snapshot.js";
 import type { Frame } from "./frame.js";
 import type { Frames } from "./frames.js";
-import type { SnapshotOptions } from "../in-page/snapshot.js";
 
 const MAX_FRAMES = 12;
 const MAX_MATCHES = 20;

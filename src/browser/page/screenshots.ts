@@ -1,12 +1,12 @@
 import type { Protocol } from "devtools-protocol";
 import type { Region } from "../../loop/actions.js";
 import type { CdpSession } from "../cdp/cdp-connection.js";
-import type { Frames } from "./frames.js";
-import type { Box } from "../in-page/dom.js";
 import { blackOut, JPEG_QUALITY } from "../images/painting.js";
-import type { Keyring } from "../secrets/keyring.js";
-import { secretBoxes, WHOLE_VIEW } from "./masking.js";
 import type { Display } from "../images/viewport.js";
+import type { Box } from "../in-page/dom.js";
+import type { Keyring } from "../secrets/keyring.js";
+import type { Frames } from "./frames.js";
+import { secretBoxes, WHOLE_VIEW } from "./masking.js";
 
 const MAX_ZOOM = 4;
 const MASKING_TRIES = 3;

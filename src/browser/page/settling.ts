@@ -1,8 +1,8 @@
-import type { CdpSession } from "../cdp/cdp-connection.js";
 import type { ChangeNotifier } from "../../system/change-notifier.js";
+import type { CdpSession } from "../cdp/cdp-connection.js";
 import { unlessChanged } from "../cdp/errors.js";
-import { isLive, type Frames } from "./frames.js";
 import type { Stillness } from "../in-page/watch.js";
+import { isLive, type Frames } from "./frames.js";
 import type { PageActivity } from "./page-activity.js";
 
 const SETTLE_TIMEOUT_MS = 5000;

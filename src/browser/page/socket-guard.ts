@@ -2,8 +2,8 @@
 // sends. So the proxy holds a socket's bytes until the reports arrive, and cuts the socket if they contain a secret.
 import type { Protocol } from "devtools-protocol";
 import { hostAndPortOf, plainHost, type HostAndPort } from "../../loop/policy/domains.js";
-import type { CdpSession } from "../cdp/cdp-connection.js";
 import { ChangeNotifier } from "../../system/change-notifier.js";
+import type { CdpSession } from "../cdp/cdp-connection.js";
 import { unlessGone } from "../cdp/errors.js";
 import type { Keyring } from "../secrets/keyring.js";
 import { searchedHeaders, sendsSecret } from "../secrets/leaks.js";

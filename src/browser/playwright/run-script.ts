@@ -2,9 +2,9 @@ import { fork } from "node:child_process";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
-import { requirePackages } from "../../system/optional-packages.js";
 import { within } from "../../system/change-notifier.js";
 import { cleanUpAfter } from "../../system/clean-up.js";
+import { requirePackages } from "../../system/optional-packages.js";
 import type { TabGroup } from "../context/tab-group.js";
 import { CdpBridge, type CdpMessage } from "./bridge.js";
 

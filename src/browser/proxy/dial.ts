@@ -1,5 +1,5 @@
-import { once } from "node:events";
 import { lookup } from "node:dns";
+import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import { connect, isIPv6, type LookupFunction, type Socket } from "node:net";

@@ -1,5 +1,6 @@
 import type Browserbase from "@browserbasehq/sdk";
 import { UsageError } from "../../base/errors.js";
+import { ignoreErrors } from "../../base/ignore-errors.js";
 import { withOwnVariables } from "../../system/sdk-variables.js";
 import {
   callProvider,
@@ -10,7 +11,6 @@ import {
   type CloudBrowser,
   type RemoteSession,
 } from "./provider.js";
-import { ignoreErrors } from "../../base/ignore-errors.js";
 
 const BROWSERBASE = { prefix: "BROWSERBASE_", origin: "https://api.browserbase.com" };
 

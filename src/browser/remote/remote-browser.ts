@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { TaskRecords } from "../../store/task-records.js";
-import { AttachedBrowser } from "../context/attached-browser.js";
-import { CdpConnection } from "../cdp/cdp-connection.js";
-import { within } from "../../system/change-notifier.js";
-import { unlessGone } from "../cdp/errors.js";
-import { fenceClock } from "../proxy/fence-clock.js";
-import { socketTransport } from "../cdp/transport.js";
-import { ProviderError, type BrowserProvider, type RemoteSession } from "./provider.js";
 import { ignoreErrors } from "../../base/ignore-errors.js";
+import type { TaskRecords } from "../../store/task-records.js";
+import { within } from "../../system/change-notifier.js";
+import { CdpConnection } from "../cdp/cdp-connection.js";
+import { unlessGone } from "../cdp/errors.js";
+import { socketTransport } from "../cdp/transport.js";
+import { AttachedBrowser } from "../context/attached-browser.js";
+import { fenceClock } from "../proxy/fence-clock.js";
+import { ProviderError, type BrowserProvider, type RemoteSession } from "./provider.js";
 
 const CONNECT_TIMEOUT_MS = 30_000;
 /** How long a busy or unavailable provider is retried. */

@@ -1,6 +1,6 @@
+import { clip } from "../../base/text.js";
 import type { AuditEntry } from "../../loop/audit.js";
 import type { HostAndPort } from "../../loop/policy/domains.js";
-import { clip } from "../../base/text.js";
 import { SealingKey } from "../../store/sealing-key.js";
 import { PageError } from "../cdp/errors.js";
 import { Redactor, type Hidden } from "./redactor.js";

@@ -1,8 +1,8 @@
+import { UsageError } from "../../base/errors.js";
+import { foldName } from "../../base/text.js";
 import type { Action } from "../actions.js";
 import { Domains, hostAndPortOf, type DomainRule, type HostAndPort } from "./domains.js";
-import { UsageError } from "../../base/errors.js";
 import type { SessionPolicyOptions } from "./policy-options.js";
-import { foldName } from "../../base/text.js";
 
 // prettier-ignore
 const ACTION_TYPES: Record<Action["type"], "listed" | "always"> = {

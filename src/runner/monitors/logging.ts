@@ -1,5 +1,5 @@
-import type { Action } from "../../loop/actions.js";
 import { clip, count, oneLine, printable } from "../../base/text.js";
+import type { Action } from "../../loop/actions.js";
 import type { RunResult } from "../../transcript/trace.js";
 import type { ActionOutcome, LoopMonitor, StepContext, StepResponse } from "./loop-monitor.js";
 

@@ -1,10 +1,10 @@
 import type { Display } from "../../browser/images/viewport.js";
 import type { TaskState } from "../../loop/actions.js";
 import type { Ref } from "../../loop/journal/writes.js";
+import { writeLine } from "../../prompts/prompts.js";
 import type { Artifacts } from "../../store/store.js";
 import { outcomeOf } from "../../transcript/trace.js";
 import { TranscriptReader, type LoadedBriefing } from "../../transcript/transcript-reader.js";
-import { writeLine } from "../../prompts/prompts.js";
 import type { MonitorSet } from "./monitor-set.js";
 
 /** Tells monitors of a transcript as it grows, so they hear the same whichever process ran the steps. They count steps from 0. */

@@ -1,5 +1,5 @@
-import { ChangeNotifier } from "../../system/change-notifier.js";
 import type { Action, TaskState } from "../../loop/actions.js";
+import { ChangeNotifier } from "../../system/change-notifier.js";
 import type { RunResult } from "../../transcript/trace.js";
 import type { ActionOutcome, LoopMonitor, StepContext, StepResponse } from "./loop-monitor.js";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { UsageError } from "../../base/errors.js";
 import { PageError } from "../../browser/cdp/errors.js";
 import type { BrowserAction, MouseButton, Point, Target } from "../../loop/actions.js";
-import { UsageError } from "../../base/errors.js";
 import { checked } from "../../system/checked.js";
 import type { PointSchemas } from "../coordinates.js";
 import { valueArgument } from "../fill.js";

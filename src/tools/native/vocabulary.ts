@@ -1,10 +1,10 @@
 // A provider's native tool is a set of members, such as `left_click`. Each lowers to the same actions as our tools do.
 import { z } from "zod";
-import { PageError } from "../../browser/cdp/errors.js";
-import { modifiersNamed } from "../../browser/input/keys.js";
-import type { Viewport } from "../../browser/images/viewport.js";
-import { isBrowserAction, type Action, type BrowserAction, type Modifier } from "../../loop/actions.js";
 import { clip } from "../../base/text.js";
+import { PageError } from "../../browser/cdp/errors.js";
+import type { Viewport } from "../../browser/images/viewport.js";
+import { modifiersNamed } from "../../browser/input/keys.js";
+import { isBrowserAction, type Action, type BrowserAction, type Modifier } from "../../loop/actions.js";
 import { checked } from "../../system/checked.js";
 import { coordinates, pointSchemas, type Coordinates, type PointSchemas } from "../coordinates.js";
 import { keysIn, textArgument } from "../keyboard.js";

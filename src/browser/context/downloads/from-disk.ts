@@ -2,12 +2,12 @@
 import { readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Protocol } from "devtools-protocol";
+import { ignoreErrors } from "../../../base/ignore-errors.js";
 import type { CdpSession } from "../../cdp/cdp-connection.js";
 import { unlessGone } from "../../cdp/errors.js";
 import type { TabGroup } from "../tab-group.js";
 import { BROKEN_OFF, MAX_DOWNLOAD_BYTES, TOO_LARGE, TOO_MANY } from "./downloads.js";
 import { headerOf, isShownFile, type Response } from "./responses.js";
-import { ignoreErrors } from "../../../base/ignore-errors.js";
 
 interface Download {
   owner: Promise<TabGroup | undefined>;

@@ -2,10 +2,10 @@
 // and does not change where its other tabs save downloads.
 import { randomUUID } from "node:crypto";
 import type { Protocol } from "devtools-protocol";
-import type { CdpSession } from "../../cdp/cdp-connection.js";
-import type { CDPTab } from "../../page/cdp-tab.js";
 import { within } from "../../../system/change-notifier.js";
+import type { CdpSession } from "../../cdp/cdp-connection.js";
 import { CdpError, unlessGone } from "../../cdp/errors.js";
+import type { CDPTab } from "../../page/cdp-tab.js";
 import { pageScript } from "../../page/page-scripts.js";
 import type { TabGroup } from "../tab-group.js";
 import { BROKEN_OFF, MAX_DOWNLOAD_BYTES, TOO_LARGE, TOO_MANY } from "./downloads.js";
