@@ -28,7 +28,7 @@ import type { TaskStatus } from "./status.js";
 import { checkId, TaskClient, type StartOptions } from "./task-client.js";
 
 const ownShape = {
-  /** With a name, a program that died during a run takes that run up when it makes the run again. @default none */
+  /** The agent's name. If its program dies during a run, a restart that asks for the same run rejoins it. @default none */
   name: z.string().optional(),
   /** The browser to work in, local or remote. @default a headless local Chromium */
   browser: typed<BrowserOptions>(z.discriminatedUnion("type", [ownBrowserSchema, ...remoteBrowserSchemas])).optional(),
@@ -37,10 +37,11 @@ const ownShape = {
 export interface AgentOptions extends Omit<AgentConfig, "browser">, RunnerOptions, OptionsOf<typeof ownShape> {}
 
 interface Identified {
-  /** An id never runs twice: running it again joins the task, or gives its result. @default a random one */
+  /** The task's id. Using it again waits for that task or returns its result, and runs nothing twice. @default a random one */
   id?: string;
 }
 
+/** The options of one run of an `Agent`: `RunOptions` and the task's id. */
 export interface AgentRunOptions<Output = unknown> extends RunOptions<Output>, Identified {}
 
 const optionsSchema = z.strictObject({ ...agentShape, ...runnerShape, ...ownShape });
@@ -96,7 +97,7 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
     return agent;
   }
 
-  /** The runs that are over and the browser as they left it. A run that is under way is named, for `continue` to take up. */
+  /** Saves the finished runs and the browser as they left it. Of a run under way it saves the id, for `continue`. */
   async serialize(): Promise<SerializedAgent> {
     const [{ history, browser }, open, { name: agent, adapters }] = [
       this.memory,
@@ -125,7 +126,7 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
     return this.run({ ...options, id: claim.id, instruction: "{{task}}", inputs: { task: claim.task.instruction } });
   }
 
-  /** A task that is under way is left to be taken up again, and its `run` rejects. */
+  /** Stops the agent. A task that is under way is not cancelled and can be continued later, but its `run` rejects. */
   close(): Promise<void> {
     this.closing.abort(new Error("The agent is closed."));
     return (this.closed ??= this.inTurn(async () => {

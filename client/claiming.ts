@@ -10,6 +10,7 @@ import type { Services } from "../temporal/services.js";
 import { checkAgentName } from "../worker/agent-config.js";
 import { signer } from "./messages.js";
 
+/** The options of `TaskClient.start`. */
 export interface StartOptions extends TaskOptions {
   /** An id never runs twice: starting it again joins the task that has it. @default a random one */
   id?: string;

@@ -13,6 +13,7 @@ import { readStatus, statusMemoOf } from "./status.js";
 /** A waiting task adds few events, so a signal that no worker has seen yet is among the last in its history. */
 const RECENT_EVENTS = 200;
 
+/** The options of `TaskClient`'s `approve`, `reject` and `answer`. `request` is the id of the request to answer. */
 export interface DecisionOptions {
   /** @default the one request that is pending */
   request?: string;
@@ -20,6 +21,7 @@ export interface DecisionOptions {
   by?: string;
 }
 
+/** The options of `TaskClient.settle`, which decides about a write that may be a repeat. */
 export interface SettleOptions extends DecisionOptions {
   /** Never ask about this endpoint again, in any task. Only with `resend`. @default false */
   markSafe?: boolean;

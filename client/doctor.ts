@@ -13,9 +13,9 @@ type Agents = Record<string, AgentConfig>;
 export interface DoctorOptions {
   /** @default process.env */
   env?: NodeJS.ProcessEnv;
-  /** Their options and keys are checked too. @default none */
+  /** Agents whose options and API keys are checked too. @default none */
   agents?: Agents | (() => Promise<Agents>);
-  /** One small real call is made to it. @default none */
+  /** A model to test with one small real call. @default none */
   model?: string;
   baseURL?: string;
   /** Told of each check as it ends. */

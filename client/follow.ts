@@ -10,6 +10,7 @@ import { copiedScreenshots, readStatus, type TaskStatus } from "./status.js";
 const STORE_POLL_MS = 100;
 const STATUS_POLL_MS = 500;
 
+/** The options of `TaskClient.result`, for watching a task while you wait for it. */
 export interface FollowOptions {
   /** Called for each event of the task, from its first. */
   onEvent?: (event: TaskEvent) => void;

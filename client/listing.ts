@@ -10,6 +10,7 @@ import { readStatus, stillOpen, type TaskStatus } from "./status.js";
 /** Up to here each task is asked about by itself. Temporal's list is quicker for more, but may be a moment behind. */
 const FEW = 32;
 
+/** One task in the list that `TaskClient.list` returns. */
 export interface TaskSummary extends TaskStatus {
   instruction: string;
   agent: string;

@@ -33,7 +33,7 @@ export class Logins {
     this.#env = env;
   }
 
-  /** Opens a window for a person to sign in, and saves the login when that is closed. */
+  /** Opens a window for a person to sign in, and saves the login when the window is closed. */
   async signIn(name: string, { url, onOpen, signal }: SignInOptions = {}): Promise<SavedLogin> {
     checkProfileName(name);
     checked(z.object({ url: webUrl.optional() }), { url }, "The sign-in");

@@ -5,9 +5,10 @@ import { checkDecision, signer } from "./messages.js";
 
 const DIRECTIONS = ["steer", "compact", "pause", "resume"] as const;
 
-/** An answer to a request, or the name of a signal that directs a task. */
+/** What `TaskClient.seal` can encrypt: an answer to a request, or the name of a signal that directs a task. */
 export type SealedMessage = Decision | (typeof DIRECTIONS)[number];
 
+/** The options of `TaskClient.seal`: the contents of the message. */
 export interface SealOptions {
   /** The id of the request that is answered. Every answer needs one. */
   request?: string;

@@ -7,7 +7,7 @@ import type { LedgerEntry } from "./run-ledger.js";
 
 const SEAL = "browser of a serialized agent";
 
-/** An agent's history and browser, as plain JSON. It holds no key, and no login that can be read without the store's key. */
+/** An agent's history and browser, as plain JSON. It holds no API key, and its logins are encrypted with the store's key. */
 export interface SerializedAgent extends SerializedHistory {
   modelId: string;
   /** `sealed` has the cookies, the web storage and the tabs with their fields. */

@@ -20,7 +20,7 @@ export interface TaskStatus {
   step: number;
   url: string | null;
   pending: PendingRequest[];
-  /** What is holding the task up and being tried again, such as a model that is down or a full disk. */
+  /** The error that is holding the task up while Perdure tries again, such as a model that is down or a full disk. */
   problem?: string;
   /** Where a cloud browser can be watched. Whoever has this address can usually also control the browser. */
   liveViewUrl?: string;

@@ -78,7 +78,7 @@ export class TaskClient {
     this.consoleHost = new ConsoleHost(services);
   }
 
-  /** Tries the store, Chromium, Temporal and the models' keys. It needs none of them to work. */
+  /** Checks the store, Chromium, Temporal and the models' keys. One that does not work is reported in `checks`, not thrown. */
   static async doctor(options: DoctorOptions = {}): Promise<{ ok: boolean; checks: Check[] }> {
     return (await import("./doctor.js")).doctor(options);
   }
@@ -179,7 +179,7 @@ export class TaskClient {
     await this.direct(id, "resume", { by: signer(by) });
   }
 
-  /** Answers a repeat. Like `approve`, `reject` and `answer`, it returns the request that it has answered. */
+  /** Decides about a write that may be a repeat. Like `approve`, `reject` and `answer`, it returns the answered request. */
   async settle(id: string, decision: Settlement, options: SettleOptions = {}): Promise<PendingRequest> {
     if (!isDecisionFor("repeat", decision))
       throw new UsageError(`"${String(decision)}" is not an answer to a repeat. Give resend, arrived or stop.`);
@@ -207,7 +207,7 @@ export class TaskClient {
     return describeRequest(chosen, this.reader.artifacts(id), copiedScreenshots(this.services, id));
   }
 
-  /** JSON that any Temporal client can send to this task, once, as the argument of a signal. Nothing is sent here. */
+  /** Encrypts a message as JSON that any Temporal client can send to this task, once, as a signal's argument. Sends nothing. */
   async seal(id: string, message: SealedMessage, options: SealOptions = {}): Promise<string> {
     const argument = signalArgument(message, options);
     await this.claimOf(id);

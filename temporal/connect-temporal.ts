@@ -3,6 +3,7 @@ import type { DataConverter } from "@temporalio/common";
 import type { NativeConnection } from "@temporalio/worker";
 import { Services } from "./services.js";
 
+/** What `connectTemporal` returns: a Temporal client, and the options for Temporal workers of your own. */
 export interface TemporalAccess {
   client: Client;
   /** To be spread into the options of `Worker.create`. */

@@ -30,6 +30,7 @@ const modelShape = {
   contextWindowTokens: z.int().min(2000).optional(),
 };
 
+/** Which model to use, and how to reach it. */
 export type ModelSpec = OptionsOf<typeof modelShape>;
 
 /** A name or an adapter is short for `{ model }`. */

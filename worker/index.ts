@@ -18,6 +18,7 @@ const ownShape = {
   env: environment,
 };
 
+/** The options of `createWorker`. */
 export interface WorkerOptions extends WorkerSettings, OptionsOf<typeof ownShape> {}
 
 const optionsSchema = z.strictObject({ ...workerShape, ...ownShape });

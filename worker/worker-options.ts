@@ -41,6 +41,7 @@ export const workerShape = {
 
 export const WORKER_DEFAULTS = z.object(workerShape).parse({});
 
+/** A worker's options apart from its agents. In a config file they go under `worker`. */
 export type WorkerSettings = OptionsOf<typeof workerShape>;
 export type OwnBrowserOptions = z.input<typeof ownBrowserSchema>;
 export type BrowserOptions = OwnBrowserOptions | RemoteBrowserOptions;

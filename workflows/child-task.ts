@@ -8,6 +8,7 @@ import { agentQueue, decisionSignal, requestSignal, TASK_WORKFLOW } from "./defi
 import { refusesUnsealed } from "./senders.js";
 import type { perdureTask } from "./task.js";
 
+/** The options of `startTask` and `runTask`. */
 export interface ChildTaskOptions extends Omit<TaskOptions, "files" | "outputSchema"> {
   /** The task's id, and the child workflow's. An id never runs twice: one that has run gives its result. */
   id: string;
@@ -19,12 +20,13 @@ export interface ChildTaskOptions extends Omit<TaskOptions, "files" | "outputSch
   onRequest?: (request: OpenRequest) => Decided | undefined | Promise<Decided | undefined>;
 }
 
+/** The handle of the child workflow that `startTask` has started. */
 export type ChildTask = ChildWorkflowHandle<typeof perdureTask>;
 
 /** By task. Each run of a workflow has its own copy of this module. */
 const listeners = new Map<string, (request: OpenRequest) => Promise<void>>();
 
-/** Starts a task as a child of the calling workflow. If that is cancelled or ends first, the task is cancelled, between two actions. */
+/** Starts a task as a child workflow. If the parent is cancelled or ends first, the task is cancelled between two actions. */
 export async function startTask(given: ChildTaskOptions): Promise<ChildTask> {
   const { id, agent = "default", onRequest, ...options } = given;
   const starting = startChild<typeof perdureTask>(TASK_WORKFLOW, {

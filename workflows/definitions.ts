@@ -22,13 +22,14 @@ export function adoptionQueue(browserQueue: string): string {
   return `${browserQueue}/adoptions`;
 }
 
-/** Answers a pending request. One that names no pending request, or comes second or too late, is ignored. */
+/** Answers a pending request. It is ignored if the request is unknown, already answered or expired. */
 export const decisionSignal = defineSignal<[{ request: string } & Decided]>("decision");
 
 /** Gives the model a message, before its next action or as a follow-up. */
 export const steerSignal = defineSignal<[Message & Signed]>("steer");
 /** Has older steps summarised before the next step. */
 export const compactSignal = defineSignal<[{ instructions?: string }?]>("compact");
+/** Pauses the task between two actions, until it gets `resumeSignal`. */
 export const pauseSignal = defineSignal<[Signed?]>("pause");
 export const resumeSignal = defineSignal<[Signed?]>("resume");
 

@@ -26,13 +26,13 @@ const optionsSchema = z.object({
   startUrl: z.string().optional(),
 });
 
-/** What starting a batch would do, or has set going. */
+/** What a batch will do, as `preview`, `start` and `resume` return it. */
 export interface BatchPlan {
   name: string;
   rows: number;
   /** How many rows are to run, those under way and those tried again included. */
   toRun: number;
-  /** Rows that had ended before this start, and stay as they are. */
+  /** How many rows had already succeeded. Like the rows counted in `failed`, they are not run again. */
   succeeded: number;
   failed: number;
   /** The first few rows that are to run. */

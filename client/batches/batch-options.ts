@@ -46,7 +46,7 @@ export const ownBatchShape = {
   by: z.string().optional(),
 };
 
-/** `{{Column}}` in the instruction and the start URL is filled from each row. The other options of a task hold for every row. */
+/** A batch's options. Each row fills `{{Column}}` in the instruction and the start URL. Task options apply to every row. */
 export interface BatchOptions extends TaskOptions, OptionsOf<typeof ownBatchShape> {}
 
 export type RetryOptions = Pick<BatchOptions, keyof typeof retryShape | "by">;

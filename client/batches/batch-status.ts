@@ -12,7 +12,7 @@ export interface BatchStatus {
   state: "running" | "stopping" | "stopped" | "finished";
   /** Why it starts no more rows, in words. */
   reason?: string;
-  /** What is holding it up and being tried again. */
+  /** The error that is holding the batch up while Perdure tries again. */
   problem?: string;
   fileName: string;
   instruction: string;

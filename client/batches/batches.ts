@@ -48,12 +48,12 @@ export class Batches {
     this.reader = new RowReader(services);
   }
 
-  /** Checks all that `start` would, and says what it would do. */
+  /** Makes the same checks as `start` and returns the plan, but starts nothing. */
   async preview(options: BatchOptions): Promise<BatchPlan> {
     return (await this.draft(options)).plan;
   }
 
-  /** Resolves once the batch cannot be lost. If its name has been started before, this run takes the last one's place. */
+  /** Resolves once the batch cannot be lost. A name used before gets these rows and options, and keeps its rows' results. */
   async start(options: BatchOptions): Promise<BatchPlan> {
     return this.begin(await this.draft(options));
   }

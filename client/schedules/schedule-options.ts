@@ -15,7 +15,7 @@ export const scheduleShape = {
   agent: z.string().optional(),
   /** When to run, as a cron line: minute, hour, day, month and weekday. Give this or `everyMs`. */
   cron: z.string().max(500).optional(),
-  /** The interval between runs, in whole seconds, counted from when the schedule is created. Give this or `cron`. */
+  /** Milliseconds between runs, a multiple of 1000, counted from when the schedule is created. Give this or `cron`. */
   everyMs: duration.min(1000, "must be a second or more").multipleOf(1000, "must be whole seconds").optional(),
   /** The time zone of the cron line and of `{{plannedTime}}`. @default this machine's */
   timeZone: z.string().optional(),
@@ -34,7 +34,7 @@ export const ownScheduleShape = {
   by: z.string().optional(),
 };
 
-/** `{{plannedDate}}` and `{{plannedTime}}` are filled in for each run. The other options of a task hold for every run. */
+/** A schedule's options. Each run fills in `{{plannedDate}}` and `{{plannedTime}}`. Task options apply to every run. */
 export interface ScheduleOptions extends TaskOptions, OptionsOf<typeof ownScheduleShape> {}
 
 /** @throws UsageError */

@@ -27,12 +27,12 @@ const INVALID_ARGUMENT = 3;
 const LEAST_HANDED_OVER_MS = 3_600_000;
 
 export interface ScheduledRun {
-  /** On the clock of the schedule's zone. */
+  /** When the run was due, in the schedule's time zone. */
   plannedTime: string;
   /** `skipped`: the run before it was still under way. `missed`: it could not begin within the catch-up window. */
   status: "running" | TaskResult["status"] | "skipped" | "missed";
   triggered?: boolean;
-  /** Of its task. */
+  /** The id of the run's task. */
   id?: string;
   result?: string;
 }
@@ -46,7 +46,7 @@ export interface ScheduleStatus extends ScheduleSettings {
   paused: boolean;
   /** Why it is paused, or cannot run. */
   note?: string;
-  /** On the clock of its zone. None while it is paused. */
+  /** When the next runs are due, in the schedule's time zone. Empty while the schedule is paused. */
   next: string[];
   /** The latest ten, newest first. */
   last: ScheduledRun[];
@@ -57,7 +57,7 @@ export class Schedules {
   /** @internal */
   constructor(private readonly services: Services) {}
 
-  /** Creating the same schedule again changes nothing. Another of the same name is refused. */
+  /** Creating the same schedule again changes nothing. A different schedule with a name that is in use is refused. */
   async create(options: ScheduleOptions): Promise<ScheduleStatus> {
     const { record: wanted, keep } = await this.draft(options);
     const { name } = wanted;
@@ -74,7 +74,7 @@ export class Schedules {
     return this.statusOf(record);
   }
 
-  /** By name. */
+  /** Sorted by name. */
   async list(): Promise<ScheduleStatus[]> {
     return inBatches(await this.records.list(), (record) => this.statusOf(record));
   }

@@ -1,11 +1,11 @@
 import type { Decided, OpenRequest, Proposal, HumanRequest } from "../loop/requests.js";
 import type { Artifacts } from "../store/store.js";
 
-/** A request as a person or a program is shown it. */
+/** An approval, question or repeat that waits for an answer, as a person or a program is shown it. */
 export interface PendingRequest extends Pick<HumanRequest, "id" | "kind" | "summary" | "note" | "tool"> {
   askedAt?: string;
   expiresAt?: string;
-  /** All that an approval is for. `screenshot` is the path of a plain copy, where one has been made. */
+  /** The details of what is to be approved. Its `screenshot` is the path of an unencrypted copy, if one has been made. */
   proposal?: Proposal;
 }
 

@@ -10,7 +10,7 @@ const GONE = 410;
 
 export interface WebhookConfig {
   url: string;
-  /** `whsec_` and at least 24 bytes in base64, by the Standard Webhooks scheme. Only Slack's format may go without. */
+  /** The Standard Webhooks signing key: `whsec_` and at least 24 bytes in base64. Required unless `format` is "slack". */
   secret?: string;
   /** @default "json" */
   format?: "json" | "slack";

@@ -1,4 +1,4 @@
-/** Something the caller gave us is wrong, or the machine lacks something. Trying again cannot help. */
+/** Something that the caller gave is wrong, or the machine lacks something. Trying again cannot help. */
 export class UsageError extends Error {
   override readonly name = "UsageError";
 }

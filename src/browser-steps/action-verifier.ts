@@ -23,7 +23,7 @@ export const verifyAction: ActionCheck = (action, { tab, tabs, files, byPerson }
 export class ActionVerifier {
   /**
    * Runs the action, and adds what the check found to its outcome.
-   * @param stirred whether anything has happened outside the page since the action began, such as a write
+   * @param changedOutside whether anything has happened outside the page since the action began, such as a write
    */
   async verify(
     action: BrowserAction,

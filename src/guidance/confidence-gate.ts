@@ -3,7 +3,7 @@ import { signatureOf } from "../loop/repeat-detector.js";
 import type { Briefing } from "../loop/steps.js";
 
 /**
- * On a step that follows a failure or a warning, several replies vote on what to do first.
+ * After a failure or a warning, asks the model several times, and follows the first action that most replies share.
  * @experimental
  */
 export class ConfidenceGate {

@@ -19,6 +19,7 @@ export interface Verifier {
   verify(screenshot: Screenshot, url: string, context: VerifyContext): Verdict | Promise<Verdict>;
 }
 
+/** A verifier that accepts the model's claim of success only if the page's URL matches `pattern`. */
 export class UrlMatchesGate implements Verifier {
   constructor(private readonly pattern: RegExp) {
     if (!(pattern instanceof RegExp)) throw new UsageError("UrlMatchesGate takes a regular expression.");
@@ -33,6 +34,7 @@ export class UrlMatchesGate implements Verifier {
 
 type Judgement = boolean | { pass: boolean; reason?: string };
 
+/** A verifier that leaves the verdict to your function, `judge`. */
 export class CustomGate implements Verifier {
   /** @param usualReason the reason to give when `judge` refuses without one */
   constructor(

@@ -1,6 +1,7 @@
 import type { Expectation } from "./expectations.js";
 import type { RoutineStep } from "./routine.js";
 
+/** The notes that the model saves with the `write_state` tool. For a task's progress, see `TaskStatus`. */
 export type TaskState = Record<string, unknown>;
 
 export type MouseButton = "left" | "right" | "middle";

@@ -1,7 +1,7 @@
 import type { WriteReport } from "./journal/writes.js";
 import type { Decided, Proposal, HumanRequest } from "./requests.js";
 
-/** One line of a task's audit trail. `by` is as the sender gave it, and null if they gave none. */
+/** One line of a task's audit trail. `by` is the name that the sender gave, or null if they gave none. */
 export type AuditEntry = { at: string } & (
   | { type: "asked"; request: string; kind: HumanRequest["kind"]; summary: string; proposal?: Proposal }
   | {

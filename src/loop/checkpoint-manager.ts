@@ -7,7 +7,7 @@ const KEPT = 10;
 export type CheckpointMarks = { step: number; page: string; checkpoint: Ref }[];
 
 /**
- * Keeps pages to go back to from a dead end. A write drops them all, since going back would invite a repeat.
+ * Keeps pages to go back to from a dead end. A write to the site clears them, since going back could send it twice.
  * @experimental
  */
 export class CheckpointManager {
@@ -27,7 +27,7 @@ export class CheckpointManager {
     if (marks.push({ step, page, checkpoint }) > KEPT) marks.shift();
   }
 
-  /** Removes and returns the latest mark of a page other than `page`. */
+  /** Returns the latest kept page other than `page`, and forgets it and all that were kept after it. */
   takeBack(page: string): CheckpointMarks[number] | undefined {
     const index = this.marks.findLastIndex((mark) => mark.page !== page);
     return index < 0 ? undefined : this.marks.splice(index)[0];

@@ -41,7 +41,7 @@ export class ChildLoop {
     Object.assign(state, { agentState: null, crowded: false, turning: { opens: true } });
   }
 
-  /** Ends a helper that has used up its steps. A steering message ends all helpers, since it is for the top model. */
+  /** Ends a helper that has used up its steps. A steering message ends all helpers, since it is for the task's own model. */
   endIfDue(): void {
     const { parents, step, directions } = this.state;
     for (let parent; (parent = parents.at(-1));) {

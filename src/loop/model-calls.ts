@@ -11,7 +11,7 @@ const SHORT_WAIT_MS = 10_000;
 const PAID_TRIES = 5;
 
 export interface ModelLimits {
-  /** The agent's model and its fallbacks. @default 1 */
+  /** How many models there are: the agent's own and its fallbacks. @default 1 */
   models?: number;
   /** How long the models may keep failing before the task does. @default 0 */
   modelOutageMs?: number;

@@ -31,7 +31,7 @@ export interface HumanRequest {
   tool?: string;
   /** The whole proposal of an approval or a repeat, in the store. */
   proposal?: Ref;
-  /** A repeat's endpoint. */
+  /** For a repeat: the endpoint that the write goes to. */
   endpoint?: string;
 }
 
@@ -40,6 +40,7 @@ export function withNote<R extends Pick<HumanRequest, "summary" | "note">>(reque
   return { ...request, summary: `${note}\n${request.summary}`, note: request.note ? `${note}\n${request.note}` : note };
 }
 
+/** An approval, question or repeat that waits for an answer, as a workflow sees it. */
 export interface OpenRequest extends HumanRequest {
   askedAt: string;
   expiresAt: string;
@@ -81,7 +82,7 @@ export interface Proposal {
   url: string;
   /** Where the control's form or link leads. */
   leadsTo?: string;
-  /** A request that is held. */
+  /** The HTTP request that is held back until the person decides. */
   request?: { method: string; url: string; fields: NamedValue[] };
   /** The values and the text of the form, row or dialog around the control. */
   values: NamedValue[];

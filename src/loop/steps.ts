@@ -232,8 +232,8 @@ export interface Steps {
   approve(request: Omit<HumanRequest, "kind">): Promise<Approval>;
   /** Undefined if nobody answered. */
   question(request: Omit<HumanRequest, "kind">): Promise<string | undefined>;
-  /** Resolves when the state's `directions` no longer hold the task up. */
+  /** Resolves when the task is neither paused nor taken over by a person. */
   awaitResume(): Promise<void>;
-  /** `withdrawn`: a takeover has made the question moot. */
+  /** Asks what to do about a repeated write. `withdrawn`: a person took over the browser, so no answer is needed. */
   ask(repeat: Repeat): Promise<Settlement | "withdrawn">;
 }

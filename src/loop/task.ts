@@ -99,7 +99,7 @@ export interface TaskResult extends Ending {
   tokenUsage: TokenUsage;
   /** Null when the model's price is not known. */
   costUsd: number | null;
-  /** How often the task went on in a new browser, other than after an action's wait for approval. */
+  /** How often the task had to go on in a new browser. A change of browser after a wait for approval does not count. */
   recoveries: number;
   files: ResultFile[];
   writes: SentWrite[];

@@ -59,7 +59,7 @@ export interface AssistantTurn {
   calls: ToolCall[];
   /** The reply in the provider's format, with its signatures. It is sent back only to the same `source`. */
   native?: { source: string; items: unknown[] };
-  /** The tools or the system prompt have changed since. */
+  /** The tools or the system prompt have changed since the model gave this reply. */
   outdated?: true;
 }
 

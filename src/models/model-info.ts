@@ -21,5 +21,5 @@ export interface ModelInfo {
   price?: Price;
 }
 
-/** Keyed by `provider/id`. An entry overrides the provider's defaults. */
+/** Facts about models, such as limits and prices, by `provider/id`. An entry overrides the provider's defaults. */
 export type ModelTable = Record<string, Partial<ModelInfo>>;

@@ -13,7 +13,7 @@ export interface Routine {
   /** How often it has been recorded, the first time included. */
   revision: number;
   recordedAt: string;
-  /** A digest of each input that no step uses, and that may therefore have decided what the model did. */
+  /** A digest of each input that no step uses. If one differs in a replay, the model takes over before anything is changed. */
   assumes: Record<string, string>;
   steps: RoutineStep[];
 }

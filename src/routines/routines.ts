@@ -8,7 +8,7 @@ import { routineSchema, type Routine, type RoutineStore } from "./routine-format
 
 export const ROUTINE_NAME = /^[a-z\d][\w.-]{0,99}$/i;
 
-/** `problem` says why a routine cannot be read. */
+/** One routine in a list of routines. If the routine cannot be read, `problem` says why. */
 export type RoutineSummary = { name: string } & (
   | (Pick<Routine, "instruction" | "revision" | "recordedAt"> & { steps: number; problem?: undefined })
   | { problem: string }

@@ -11,6 +11,7 @@ const MAX_SECRETS = 50;
 const MAX_LENGTH = 1000;
 const VAULT_TIMEOUT_MS = 30_000;
 
+/** One of an agent's `secrets`: where its value comes from, and which hosts may get it. */
 export interface SecretConfig {
   /**
    * The only hosts that get the secret: `bank.example`, `*.bank.example`, `localhost:3000`. They must use HTTPS, except

@@ -44,7 +44,7 @@ const EPOCH = 1;
  */
 export interface LoopParts extends LoopSettings {
   steps: Steps;
-  /** Its journal is the one that guards the tab's writes. */
+  /** The loop's state. Use this one, because its journal is what guards the tab's writes. */
   state: LoopState;
   history: HistoryManager;
   /** For an action of your own. The policy, the hook and the journal apply to it as to the model's actions. */

@@ -10,6 +10,7 @@ import type { LoopMonitor } from "./monitors/loop-monitor.js";
 
 const MAX_STATE_BYTES = 256 * 1024;
 
+/** The options of one run of an `Agent` or a `Session`. */
 export interface RunOptions<Output = unknown> extends TaskOptions<Output> {
   /** Cancels the task, between two actions. @default none */
   signal?: AbortSignal;

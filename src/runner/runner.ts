@@ -178,7 +178,7 @@ export abstract class Runner<Extra extends { id?: string } = { id?: undefined }>
     return this.modelAndTools.tools;
   }
 
-  /** Replaces the tools from the next step on. Your own tools may call it. @throws UsageError, and then nothing changes */
+  /** Replaces the tools from the next step on. Your own tools may call it. @throws UsageError for bad tools, and keeps the old */
   setTools(tools: Tool[] | ToolsetName): void {
     this.modelAndTools.change({ tools });
   }

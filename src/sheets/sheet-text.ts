@@ -12,7 +12,7 @@ export interface Reading {
   sample: string;
 }
 
-/** A sheet's encoding must be named. `readings` are for a person to choose from. */
+/** A sheet cannot be read until you name its `encoding`. `readings()` gives a sample in each likely one, to choose from. */
 export class UnknownEncodingError extends UsageError {
   readonly #bytes: Uint8Array;
 

@@ -19,7 +19,7 @@ export interface Token {
   value?: string;
 }
 
-/** The named tokens of a store. */
+/** The access tokens for the console and the HTTP API. Each has a name and a role. */
 export class Tokens {
   /** @internal */
   constructor(private readonly store: Store) {}

@@ -32,7 +32,7 @@ export interface DefineToolOptions<Schema, Input, Context> {
   execute(input: Input, run: ToolRun<Context>): unknown;
 }
 
-/** Thrown by a tool that knows it has changed nothing. Any other error leaves the call in doubt. */
+/** Throw this from a tool that has changed nothing. After any other error, the call counts as one that may have taken effect. */
 export class ToolError extends Error {
   override readonly name = "ToolError";
 }

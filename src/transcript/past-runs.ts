@@ -34,7 +34,7 @@ export interface PastRun {
 /** What an agent or a session remembers of its runs. It is plain JSON. */
 export interface SerializedHistory {
   format: typeof HISTORY_FORMAT;
-  /** Stands for the runs before these, once they have been compacted. */
+  /** A summary of the runs that came before `runs`, once they have been compacted. */
   summary?: string;
   runs: PastRun[];
   agentState: TaskState | null;

@@ -20,6 +20,7 @@ export interface SemanticStep {
   durationMs: number;
 }
 
+/** What a run of an `Agent` or a `Session` returns: the task's result, with its steps in `history`. */
 export interface RunResult<Output = unknown> extends TaskResult {
   output?: Output;
   history: SemanticStep[];

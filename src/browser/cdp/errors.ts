@@ -6,7 +6,7 @@ export class PageError extends Error {
 /** A dialog has frozen the page, so the call could not finish. */
 export class DialogOpenError extends PageError {}
 
-/** A ref names nothing that is on the page now. */
+/** An element's ref, such as `e12`, matches nothing that is on the page now. */
 export class StaleRefError extends PageError {}
 
 /** The browser died, hung or could not start. Nothing in it can be relied on. */

@@ -183,7 +183,7 @@ export class CDPTab {
     await this.session.send("Page.handleJavaScriptDialog", { accept, promptText });
   }
 
-  /** Waits for what began since `since`: a navigation, requests, short timers, and then for the page to hold still. */
+  /** Waits for navigation, requests and short timers begun after `since` (a `performance.now()`), then for a still page. */
   async settle(since = performance.now()): Promise<void> {
     this.picture.keep(await settle(this, since));
   }

@@ -30,6 +30,7 @@ export async function openStandalone(provider: BrowserProvider): Promise<CloudBr
   return { ...(await provider.open(tag)), release: () => provider.release(tag) };
 }
 
+/** A remote browser could not be opened or reached, or a call to its provider, such as Browserbase, failed. */
 export class ProviderError extends BrowserError {
   constructor(
     message: string,

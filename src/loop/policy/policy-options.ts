@@ -1,6 +1,7 @@
 import type { Action } from "../actions.js";
 
-/** What a task may do. The loop cannot import zod, so the schema is apart: `policyShape` in config/task-options.ts. */
+// The loop cannot import zod, so the schema is apart: `policyShape` in config/task-options.ts.
+/** What a task may do, where it may go, and what needs a person's approval. */
 export interface SessionPolicyOptions {
   /** The only hosts that the browser may reach: `example.com`, `*.example.com`, `localhost:3000`. @default all */
   allowedDomains?: string[];

@@ -18,6 +18,7 @@ const ACTION_TYPES: Record<Action["type"], "listed" | "always"> = {
 
 export type PolicyVerdict = { allowed: true } | { allowed: false; reason: string };
 
+/** What a `PreActionHook` returns: run the action, refuse it, or ask a person to approve it. */
 export type PreActionDecision =
   { decision: "allow" } | { decision: "deny"; reason: string } | { decision: "ask"; reason?: string };
 
@@ -36,9 +37,9 @@ export type PreActionHook = (
   context: PreActionContext,
 ) => PreActionDecision | undefined | Promise<PreActionDecision | undefined>;
 
-/** What a task may do, where it may go, and what it must ask about. With several sets of options, all must allow. */
+/** What a task may do, where it may go, and what it must ask about. An action must be allowed by every set of options. */
 export class SessionPolicy {
-  /** In the form that `foldName` gives. */
+  /** The `askBefore` texts of every set of options, normalised and in lower case. */
   readonly askBefore: string[];
   readonly askBeforeRequest: string[];
   private readonly layers: SessionPolicyOptions[];
@@ -94,7 +95,7 @@ export class SessionPolicy {
     return { ...(this.allowed.length > 0 && { allowed }), blocked: this.blocked.rules };
   }
 
-  /** Why the browser may not connect there. */
+  /** Why the browser may not connect to `place`, or undefined if it may. */
   refusalOf(place: HostAndPort): string | undefined {
     if (this.blocked.has(place)) return `the policy blocks ${place.host}`;
     const lacking = this.allowed.find((domains) => !domains.has(place));

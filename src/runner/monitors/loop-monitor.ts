@@ -13,6 +13,7 @@ export interface StepContext {
   agentState: TaskState | null;
 }
 
+/** The model's reply in one step, as a monitor is given it. */
 export interface StepResponse {
   actions: Action[];
   thinking?: string;

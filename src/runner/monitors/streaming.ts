@@ -3,7 +3,7 @@ import { ChangeNotifier } from "../../system/change-notifier.js";
 import type { RunResult } from "../../transcript/trace.js";
 import type { ActionOutcome, LoopMonitor, StepContext, StepResponse } from "./loop-monitor.js";
 
-/** Steps count from 0. */
+/** An event of a run, as `stream` yields it. Steps count from 0. */
 export type StreamEvent<Output = unknown> = { step: number } & (
   | { type: "step_start"; maxSteps: number; url: string }
   | { type: "screenshot"; imageBase64: string }
