@@ -64,14 +64,14 @@ function documentation(documented) {
   return { text: sentences.filter(Boolean).join(" "), byDefault };
 }
 
-/** Types that a user needs and that are not exported: those of options, and the parts of a `TaskClient`. */
+/** Types that a user needs and that are not exported: options, unions, and the parts of a `TaskClient`. */
 const unexported = new Set();
 
 function noteUnexported(node) {
   const named = ts.isTypeReferenceNode(node) && resolved(checker.getSymbolAtLocation(node.typeName));
   if (
     named &&
-    /Options$/.test(named.name) &&
+    (/Options$/.test(named.name) || named.declarations.some(({ type }) => type && ts.isUnionTypeNode(type))) &&
     named.declarations.every(isOurs) &&
     !everyExport.some(({ name }) => name === named.name)
   )
@@ -87,19 +87,26 @@ function typeText(type, node) {
   return text.replaceAll("; }", " }").replace(/ \| undefined(?=;| })/g, "");
 }
 
+/** A destructured parameter has no name of its own. One of the type `StepContext` is called `context`. */
+const nameFromType = ({ type }) =>
+  (/[A-Z][a-z]+(?=$|<)/.exec(type?.typeName?.getText() ?? "")?.[0] ?? "options")
+    .toLowerCase()
+    .replace(/^(pick|omit|partial)$/, "options");
+
 function signatureText(name, signature) {
   const parameters = signature.parameters
     .filter(({ valueDeclaration }) => isPublic(valueDeclaration, { asParameter: true }))
     .map((parameter) => {
       const node = parameter.valueDeclaration;
-      const label = `${node.dotDotDotToken ? "..." : ""}${ts.isIdentifier(node.name) ? parameter.name : "options"}`;
+      const label = `${node.dotDotDotToken ? "..." : ""}${ts.isIdentifier(node.name) ? parameter.name : nameFromType(node)}`;
       const mark = checker.isOptionalParameter(node) ? "?" : "";
       const type = checker.getTypeOfSymbol(parameter);
       // In a method of a generic base class, the written type may name a type parameter that has since been filled in.
       const isFilledIn = node.parent.parent.typeParameters?.some((each) =>
         node.type?.getText().includes(each.name.text),
       );
-      return `${label}${mark}: ${typeText(type, isFilledIn ? undefined : node.type).replace(/ \| undefined$/, "")}`;
+      const text = typeText(type, isFilledIn ? undefined : node.type);
+      return `${label}${mark}: ${mark ? text.replace(/ \| undefined$/, "") : text}`;
     });
   const generics = signature.typeParameters?.map(({ symbol }) => symbol.name).join(", ");
   const call = `${name}${generics ? `<${generics}>` : ""}(${parameters.join(", ")})`;
@@ -139,7 +146,9 @@ function propertyRows(member, prefix = "", depth = 0) {
   return [[name, namedTypes.get(present) === plain ? link(plain) : code(plain), byDefault, text]];
 }
 
-const namedInSource = ({ aliasSymbol }) => aliasSymbol?.declarations.some(isOurs);
+/** Also true of `Partial<LoopMonitor>` and the like. */
+const namedInSource = ({ aliasSymbol, aliasTypeArguments = [] }) =>
+  aliasSymbol?.declarations.some(isOurs) || aliasTypeArguments.some((type) => namedTypes.has(type));
 
 /** Leaves out the columns that are empty in every row. */
 function table(head, rows) {
@@ -176,7 +185,7 @@ function propertyBlocks(name, rows) {
     const own = rows.filter((row) => !shared.includes(row));
     return [
       ...propertyBlocks(name, own),
-      wrapped(`It also has these, which are described under ${link(other)}: ${names}.`),
+      wrapped(`It ${own.length > 0 ? "also " : ""}has these, which are described under ${link(other)}: ${names}.`),
     ];
   }
   tables.set(name, new Set(rows.map((row) => row.join())));

@@ -12,6 +12,8 @@ export class LastAction {
   private actions = 0;
   /** The last action that led to a write was in a form of a name and a password. */
   private afterPassword = false;
+  /** A sign-in has been sent, and only one-time codes have been entered since. */
+  private afterSignIn = false;
 
   constructor(
     private readonly artifacts: Artifacts,
@@ -29,6 +31,7 @@ export class LastAction {
   takeSignIn(): boolean {
     if (!this.last?.loginForm || this.signedIn === this.last.action) return false;
     this.signedIn = this.last.action;
+    this.afterSignIn = true;
     return true;
   }
 
@@ -37,6 +40,7 @@ export class LastAction {
     const { last } = this;
     const loginForm = subject.login === "password" || (subject.login === "code" && this.afterPassword);
     if (!subject.login) this.afterPassword = false;
+    if (subject.login !== "code") this.afterSignIn = false;
     this.last = { subject, action: `${this.epoch}.${++this.actions}`, loginForm, picture: this.pictureOf(subject) };
     return () => (this.last = last);
   }
@@ -59,6 +63,7 @@ export class LastAction {
       details,
       ...values,
       ...(loginForm && { loginForm }),
+      ...(subject.login === "code" && this.afterSignIn && { secondFactor: true }),
       picture,
     };
   }

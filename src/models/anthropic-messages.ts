@@ -86,7 +86,7 @@ function userBlocks(turn: ShownTurn, previous: Block[], { screenshotsInResults, 
 
 function browserState(
   { tabs = [] }: ShownTurn,
-  { openedTab = tabs.at(-1)?.id }: ShownResult,
+  { openedTab }: ShownResult,
   member: string,
 ): Anthropic.Beta.BetaBrowserStateBlockParam {
   const plain = (words: string) => clip(words.replace(/[\p{Cc}\u2028\u2029]/gu, " "), 4096).toWellFormed();

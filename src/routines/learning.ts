@@ -155,7 +155,7 @@ function flawOf(exchanges: Exchange[], steps: RoutineStep[], known: RoutineStep[
   if (briefings.some(({ writes }) => writes.some(({ outcome }) => outcome === "in_doubt")))
     return "a write was in doubt";
   if (briefings.some(({ steering }) => steering.length > 0)) return INCIDENTS.takeover;
-  const [incident] = briefings.at(-1)?.incidents ?? [];
+  const [incident] = briefings.flatMap(({ incidents = [] }) => incidents);
   if (incident) return INCIDENTS[incident];
   if (steps.filter(writes).length < known.filter(writes).length)
     return "it left a write out, as if the work had been done already";

@@ -4,6 +4,7 @@ import type { Briefing, CallResult, TokenUsage } from "../loop/steps.js";
 import type { AssistantTurn, ToolCall } from "../models/adapter.js";
 import type { SummaryContent } from "../prompts/prompts.js";
 import { Store, type Artifacts } from "../store/store.js";
+import { ENTRY_FORMAT, migrateBriefing } from "./migrate-entry.js";
 
 /** What the model was told. */
 export interface BriefingEntry extends Omit<Briefing, "transcript"> {
@@ -49,7 +50,7 @@ export interface SummaryEntry extends SummaryContent {
 }
 
 export type EntryBody = BriefingEntry | ReplyEntry | SummaryEntry;
-export type Entry = EntryBody & { index: number; previous: Ref | null; at: string };
+export type Entry = EntryBody & { format?: typeof ENTRY_FORMAT; index: number; previous: Ref | null; at: string };
 
 /**
  * A task's transcript: a chain of entries in the store, each naming the one before. Appending makes a new head and
@@ -61,7 +62,13 @@ export class HistoryManager {
 
   async append(previous: Ref | null, body: EntryBody): Promise<Ref> {
     const index = previous ? (await this.artifacts.getJson<Entry>(previous)).index + 1 : 0;
-    return this.artifacts.putJson({ ...body, index, previous, at: new Date().toISOString() } satisfies Entry);
+    return this.artifacts.putJson({
+      ...body,
+      format: ENTRY_FORMAT,
+      index,
+      previous,
+      at: new Date().toISOString(),
+    } satisfies Entry);
   }
 
   appendBriefing({ transcript, ...briefing }: Briefing & Omit<BriefingEntry, "kind">): Promise<Ref> {
@@ -79,7 +86,7 @@ export class HistoryManager {
   async view(head: Ref | null): Promise<Entry[]> {
     const entries: Entry[] = [];
     for (let ref = head; ref;) {
-      const entry: Entry = await this.artifacts.getJson<Entry>(ref);
+      const entry: Entry = await this.entryAt(ref);
       const { opens, resumes } =
         entry.kind === "briefing" ? entry : { opens: entry.kind === "summary", resumes: undefined };
       entries.push(resumes && entry.kind === "briefing" ? { ...entry, results: resumes.results } : entry);
@@ -120,10 +127,15 @@ export class HistoryManager {
     return full ? (await this.artifacts.get(full)).toString() : text;
   }
 
+  private async entryAt(ref: Ref): Promise<Entry> {
+    const entry = await this.artifacts.getJson<Entry>(ref);
+    return entry.kind === "briefing" && entry.format === undefined ? migrateBriefing(entry) : entry;
+  }
+
   private async readBack(head: Ref | null, isFirst: (entry: Entry) => boolean): Promise<Entry[]> {
     const entries: Entry[] = [];
     for (let ref = head; ref;) {
-      const entry: Entry = await this.artifacts.getJson<Entry>(ref);
+      const entry: Entry = await this.entryAt(ref);
       entries.push(entry);
       ref = isFirst(entry) ? null : entry.previous;
     }

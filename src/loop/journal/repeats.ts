@@ -47,7 +47,7 @@ function repeats(earlier: JournalEntry, write: Write): boolean {
   if (earlier.method === UNSEEN_ACTION && earlier.seen) return false;
   if (earlier.epoch < write.epoch) {
     const cause = causeBeside(earlier, write);
-    const movedOn = earlier.seen && cause && cause.subject !== earlier.cause?.subject;
+    const movedOn = earlier.seen && cause && (cause.subject !== earlier.cause?.subject || cause.secondFactor);
     return !movedOn;
   }
   // A second press, chosen while the site was still working on the first. The answer may have come since.

@@ -69,6 +69,8 @@ export interface WriteCause {
   values?: string;
   /** The form has just a name and a password, or is the code form after one. It may confirm a payment all the same. */
   loginForm?: true;
+  /** The form asks for a one-time code, straight after a sign-in. A new browser may have to send that again. */
+  secondFactor?: true;
   /** The write is the sign-in itself: the first request from such a form to a sign-in address. */
   signIn?: true;
   /** The last screenshot before the action, and the control's left, top, right and bottom if it is in that. */
