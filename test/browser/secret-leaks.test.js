@@ -207,7 +207,11 @@ for (const [way, { before = "socket = new WebSocket(to)", send }] of Object.entr
 
 test("in a Session, which has no proxy, a page that was given a secret has no socket to another host, and the next page has", async (t) => {
   const stranger = await startStranger(t);
-  const site = await startSite(t, { "/": socketPage(stranger) });
+  // The rule is lifted only once the first page has gone, so the next page's first try can still be refused.
+  const reconnecting = `<script>if (location.search) socket.onclose = function again() {
+    socket = Object.assign(new WebSocket(socket.url), { onclose: again });
+  }</script>`;
+  const site = await startSite(t, { "/": socketPage(stranger) + reconnecting });
   const model = await startModel(
     t,
     inTurn(
