@@ -12,7 +12,10 @@ export default tseslint.config(
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     // A function may be async only to meet an interface, or to turn a throw into a rejection.
-    rules: { "@typescript-eslint/require-await": "off" },
+    rules: {
+      "@typescript-eslint/require-await": "off",
+      "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_$" }],
+    },
   },
   { files: ["{examples,test}/**/*.ts"], extends: [tseslint.configs.recommended] },
 );

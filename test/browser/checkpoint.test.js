@@ -167,6 +167,33 @@ test("a link that shows a sign-in form in its own place is not followed again on
   assert.equal(released, 1);
 });
 
+test("a link is not followed again when it led to a sign-in by way of another redirected link", async (t) => {
+  let [signedIn, released] = [false, 0];
+  const { browser } = await openSite(t, {
+    "/": '<a href="/release?id=7">Release</a>',
+    "/release": (_, response) => (signedIn ? `Released ${++released}` : redirect(response, "/choose")),
+    "/choose": '<a href="/company">Company</a>',
+    "/company": (_, response) => redirect(response, "/login"),
+    "/login": '<form method="post"><button>Sign in</button></form>',
+    "POST /login": (_, response) => ((signedIn = true), redirect(response, "/release?id=7")),
+  });
+  for (const control of ["Release", "Company", "Sign in"]) await browser.call(browser.click(control));
+  await browser.recover();
+  assert.equal(released, 1);
+});
+
+for (const [name, page] of Object.entries({
+  "a script's write was redirected": `<button onclick="fetch('/send', { method: 'POST' }).then(({ url }) => history.pushState(0, '', url))">Go</button>`,
+  "a sign-in by script led": `<form onsubmit="fetch('/login', { method: 'POST' }).then(() => (location = '/next')); return false">
+    <input name="user"><input type="password"><button>Go</button></form>`,
+}))
+  test(`the page to which ${name} comes back`, async (t) => {
+    const routes = { "POST /send": (_, response) => redirect(response, "/next"), "POST /login": "", "/next": "Next" };
+    const { browser } = await openSite(t, { "/": page, ...routes });
+    await browser.call(browser.click("Go"));
+    assert.match((await browser.recover()).page, /URL: \S+\/next\n/);
+  });
+
 test("a page comes back if a write was redirected to it, if a script only named it, or if something was entered on it", async (t) => {
   const { browser: first } = await openSite(t, {
     "/": `<form method="post" action="/pay"><button>Pay</button></form>`,

@@ -189,15 +189,38 @@ test("a payment that takes a name and a password is held in a new browser, thoug
   assert.deepEqual([site.writes.length, browser.held?.earlier.state], [1, "answered"]);
 });
 
-test("a form that carries an amount which it shows is no sign-in, whatever its address", async (t) => {
-  const hidden = (value) => `<p>Pay Acme 1,250.00</p><input type="hidden" name="a" value="${value}"><input name="user"`;
-  for (const [value, sent] of Object.entries({ "1250.00": 1, 1767000000: 2 })) {
-    const page = LOGIN("/auth").replace('<input name="user"', hidden(value));
-    const { site, browser } = await openSite(t, { "/": page, "POST /auth": timeout });
+for (const [text, hidden, isSignIn] of [
+  ["Pay Acme 1,250.00", "125000", false],
+  ["Acme: 5 EUR", "", false],
+  ["Zahlung über 1.250,50", "", false],
+  ["Pay Acme 100", "100", false],
+  ["Books v2.10, release 4.12.1", "2026", true],
+])
+  test(`a form of a name and a password after "${text}" is ${isSignIn ? "a" : "no"} sign-in`, async (t) => {
+    const form = LOGIN("/api/v1/auth/login").replace("<button>", `<input type="hidden" value="${hidden}"><button>`);
+    const page = `<p>${text}</p>${form}<p>© 2026. From $9 a month.</p>`;
+    const { site, browser } = await openSite(t, { "/": page, "POST /api/v1/auth/login": timeout });
     await browser.call(browser.click("Sign in"));
     await browser.call(browser.click("Sign in"));
-    assert.equal(site.writes.length, sent);
-  }
+    assert.equal(site.writes.length, isSignIn ? 2 : 1);
+  });
+
+test("a code that confirms a payment straight after a sign-in is held in a new browser", async (t) => {
+  const { site, browser: first } = await openSite(t, {
+    "/": LOGIN("/login", "location = '/confirm'"),
+    "POST /login": "",
+    "/confirm": `<p>Pay Acme 1,250.00</p><form method="post" action="/pay"><input name="otp"><button>Pay</button></form>`,
+    "POST /pay": '<a href="/">Home</a>',
+  });
+  let browser = first;
+  for (const control of ["Sign in", "Pay", "Home"]) await browser.call(browser.click(control));
+  browser = await first.recover();
+  await browser.call(["browser_navigate", { url: site.url }]);
+  for (const control of ["Sign in", "Pay"]) await browser.call(browser.click(control));
+  assert.deepEqual(
+    [site.writes.map(({ path }) => path), browser.held?.write.url],
+    [["/login", "/pay", "/login"], `${site.url}/pay`],
+  );
 });
 
 test("a beacon that may repeat one in doubt is dropped with nobody asked, and one for another record goes", async (t) => {

@@ -70,7 +70,7 @@ export function subjectOf(element: Element, submits: boolean, shortcut = false):
   const button =
     submits && isTag(control, "input") && isField(control) && form && [...descendants(form)].find(isSubmit);
   const kind = loginKind(form ? formFields : looseFieldsNear(control));
-  const login = kind && form && carriesShownNumber(form) ? undefined : kind;
+  const login = kind && form && isAboutAnAmount(form) ? undefined : kind;
   const address = scope === page ? `${describe(button || control)} ${control.ownerDocument.URL}` : undefined;
   const entering =
     (isField(control) || (control as HTMLElement).isContentEditable) &&
@@ -116,13 +116,24 @@ function looseFieldsNear(control: Element): Field[] {
   return [];
 }
 
-/** A form whose hidden field sends a number shown on the page is about that amount or record, not a sign-in. */
-function carriesShownNumber(form: Element): boolean {
-  const digitsOf = (number: string) => number.replace(/[.,]0+$|\D/g, "");
-  const shown = form.ownerDocument.body.innerText.match(/\d+(?:[.,'\u00a0\u202f]\d+)*/g)?.map(digitsOf) ?? [];
-  return [...form.querySelectorAll<HTMLInputElement>("input[type=hidden]")].some(
-    ({ value }) => /^\d[\d.,]+$/.test(value) && shown.includes(digitsOf(value)),
-  );
+/**
+ * Whether the form, or the text just before it, shows an amount of money or a number that a hidden field sends. Such a
+ * form confirms something, and is not a sign-in. Text after the form is left out, since footers have years and versions.
+ */
+function isAboutAnAmount(form: Element): boolean {
+  const text = [form.previousElementSibling, form]
+    .map((each) => (each as HTMLElement | null)?.innerText ?? "")
+    .join("\n");
+  const currency = `(\\p{Sc}|\\b(${Intl.supportedValuesOf("currency").join("|")})\\b)`;
+  if (
+    new RegExp(
+      `${currency}\\s?\\d|\\d\\s?${currency}|(?<![\\p{L}\\d.])\\d+([.,' ]\\d{3})*[.,]\\d\\d(?![.,]?\\d)`,
+      "u",
+    ).test(text)
+  )
+    return true;
+  const shown: string[] = text.match(/\d\d+/g) ?? [];
+  return [...form.querySelectorAll<HTMLInputElement>("input[type=hidden]")].some(({ value }) => shown.includes(value));
 }
 
 function loginKind(all: Field[]): Subject["login"] {

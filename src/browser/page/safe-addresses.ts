@@ -9,7 +9,7 @@ const withoutQuery = (url: string) => url.replace(/[?#].*/s, "");
 /**
  * Knows which of a tab's addresses may be loaded a second time. A link can change something by GET, as
  * `/release?id=7` does, and nothing tells such a link from any other. So an address is safe only if Perdure itself was
- * asked to open it, if the site redirected a write to it, or if the page put it in the address bar and never requested it.
+ * asked to open it, if a write or a sign-in led to it, or if the page put it in the address bar and never requested it.
  */
 export class SafeAddresses {
   /** Something has been pressed since the present page came. */
@@ -17,14 +17,14 @@ export class SafeAddresses {
   private readonly safe = new LRUCache<string, "loaded" | "named">({ max: REMEMBERED });
   /** What scripts and presses have requested. A page may add to the query or tidy it, so only the path is kept. */
   private readonly requestedPaths = new LRUCache<string, true>({ max: REMEMBERED });
-  /** The pages that presses have asked for. */
-  private readonly pressed = new LRUCache<string, true>({ max: REMEMBERED });
+  /** The pages that presses have asked for. The site `redirected` some of them, and a sign-in may lead back to those. */
+  private readonly pressed = new LRUCache<string, "loaded" | "redirected">({ max: REMEMBERED });
+  /** The ids of the writes that scripts have sent. */
+  private readonly scriptWrites = new LRUCache<string, true>({ max: REMEMBERED });
   /** The pages that the tab has shown, oldest first. */
   private shown: string[] = [];
   /** The navigation under way: whether its redirect targets are safe, and its first URL. */
   private chain: { trusted: boolean; first: string } | undefined;
-  /** The URL that a press asked for before the site redirected it. A sign-in leads back to this URL. */
-  private deferred: string | undefined;
   /** What was done last: Perdure opened an address, a sign-in form was used, or something else was pressed. */
   private last: "open" | "signIn" | "press" | undefined;
 
@@ -33,22 +33,30 @@ export class SafeAddresses {
   }
 
   watch(session: CdpSession, mainFrame: () => string | undefined): void {
-    session.on("Network.requestWillBeSent", ({ type, frameId, request: { method, url }, redirectResponse }) => {
-      if (type === "XHR" || type === "Fetch") this.requestedPaths.set(withoutQuery(url), true);
-      if (type !== "Document" || frameId !== mainFrame()) return;
-      if (!redirectResponse) this.chain = { trusted: method !== "GET" || this.last === "open", first: url };
-      else if (!this.chain?.trusted) this.deferred = this.chain?.first;
-      const resumesPress = url === this.deferred || (this.last === "signIn" && this.pressed.has(url));
-      if (method === "GET" && this.chain?.trusted && !resumesPress) return void this.safe.set(url, "loaded");
-      this.pressed.set(url, true);
-      this.requestedPaths.set(withoutQuery(url), true);
-    });
+    session.on(
+      "Network.requestWillBeSent",
+      ({ requestId, type, frameId, request: { method, url }, redirectResponse }) => {
+        const earlier = this.last === "open" ? undefined : this.pressed.get(url);
+        const resumesPress = earlier === "redirected" || (earlier !== undefined && this.last === "signIn");
+        if (type === "XHR" || type === "Fetch") {
+          if (method !== "GET") this.scriptWrites.set(requestId, true);
+          else if (this.scriptWrites.has(requestId) && !resumesPress) this.safe.set(url, "loaded");
+          this.requestedPaths.set(withoutQuery(url), true);
+        }
+        if (type !== "Document" || frameId !== mainFrame()) return;
+        if (!redirectResponse)
+          this.chain = { trusted: method !== "GET" || this.last === "open" || this.last === "signIn", first: url };
+        else if (this.chain && !this.chain.trusted) this.pressed.set(this.chain.first, "redirected");
+        if (method === "GET" && this.chain?.trusted && !resumesPress) return void this.safe.set(url, "loaded");
+        this.pressed.set(url, earlier ?? "loaded");
+        this.requestedPaths.set(withoutQuery(url), true);
+      },
+    );
   }
 
   /** The tab is about to be sent to an address, and not by a press. */
   open(): void {
     this.last = "open";
-    this.deferred = undefined;
   }
 
   press(inSignInForm = false): void {

@@ -63,7 +63,7 @@ export class SocketGuard {
     // Chromium reports a Blob as a binary message with nothing in it.
     socket.refusal ??=
       opcode !== TEXT_FRAME && payloadData === ""
-        ? "it would have been sent a Blob, which cannot be searched for secrets"
+        ? "it would have been sent a Blob or an empty binary message, which cannot be searched for secrets"
         : sendsSecret(this.keyring.strayIn(socket.url, payload));
   }
 
@@ -106,7 +106,7 @@ export class SocketGuard {
       }),
     );
     const refusal = sockets.includes(undefined)
-      ? "a shared or service worker's WebSocket cannot be searched for secrets"
+      ? "a WebSocket that no open page reports, such as a shared worker's, cannot be searched for secrets"
       : [connection.socket, ...sockets].find((socket) => socket?.refusal)?.refusal;
     if (refusal) this.onRefusal(place, refusal);
     return refusal === undefined && connection.socket !== undefined && !connection.socket.gone;

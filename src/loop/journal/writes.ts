@@ -152,7 +152,7 @@ export interface Repeat {
 
 /** Near the root only, since `/payments/42/auth` is something else. */
 const SIGN_IN_PATH =
-  /^((\/([a-z_-]+|v\d)){0,2}\/(sign|log)[_-]?(in|on)|(\/api(\/v\d)?)?\/(sessions?|auth(enticate)?))(\.\w+)?\/?$/i;
+  /^((\/([a-z_-]+|v\d)){0,3}\/((wp-)?(sign|log)[_-]?(in|on)|j_security_check|login-actions\/authenticate)|\/users?\/session|(\/api(\/v\d)?)?\/(sessions?|auth(enticate)?))(\.\w+)?\/?$/i;
 
 /** A form of a name and a password may also confirm a payment, so where much rests on it, the address must agree. */
 export const isSignInAddress = (url: string): boolean => SIGN_IN_PATH.test(url.replace(/^\w+:\/\/[^/]*|[?#].*/g, ""));

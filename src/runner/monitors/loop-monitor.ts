@@ -45,20 +45,12 @@ export interface LoopMonitor {
 
 /** Does nothing, and so is a base for a monitor that wants only some of the events. */
 export class NoopMonitor implements LoopMonitor {
-  stepStarted(...event: Parameters<LoopMonitor["stepStarted"]>): void;
-  stepStarted(): void {}
-  stepCompleted(...event: Parameters<LoopMonitor["stepCompleted"]>): void;
-  stepCompleted(): void {}
-  actionExecuted(...event: Parameters<LoopMonitor["actionExecuted"]>): void;
-  actionExecuted(): void {}
-  actionBlocked(...event: Parameters<LoopMonitor["actionBlocked"]>): void;
-  actionBlocked(): void {}
-  terminationRejected(...event: Parameters<LoopMonitor["terminationRejected"]>): void;
-  terminationRejected(): void {}
-  compactionTriggered(...event: Parameters<LoopMonitor["compactionTriggered"]>): void;
-  compactionTriggered(): void {}
-  terminated(...event: Parameters<LoopMonitor["terminated"]>): void;
-  terminated(): void {}
-  error(...event: Parameters<LoopMonitor["error"]>): void;
-  error(): void {}
+  stepStarted(..._: Parameters<LoopMonitor["stepStarted"]>): void {}
+  stepCompleted(..._: Parameters<LoopMonitor["stepCompleted"]>): void {}
+  actionExecuted(..._: Parameters<LoopMonitor["actionExecuted"]>): void {}
+  actionBlocked(..._: Parameters<LoopMonitor["actionBlocked"]>): void {}
+  terminationRejected(..._: Parameters<LoopMonitor["terminationRejected"]>): void {}
+  compactionTriggered(..._: Parameters<LoopMonitor["compactionTriggered"]>): void {}
+  terminated(..._: Parameters<LoopMonitor["terminated"]>): void {}
+  error(..._: Parameters<LoopMonitor["error"]>): void {}
 }
