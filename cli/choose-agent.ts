@@ -10,7 +10,7 @@ import { agentIn, findConfig, loadConfig } from "./config-file.js";
 import { agentOptionsFrom, type RunFlags } from "./run-flags.js";
 import { makeAgent, type AgentSource } from "./saved-agents.js";
 
-export interface ChosenAgent {
+interface ChosenAgent {
   name: string;
   source: AgentSource;
 }
@@ -21,7 +21,7 @@ export async function chooseAgent(flags: RunFlags, ownName: string): Promise<Cho
   const named = flags.agent !== undefined || flags.config !== undefined;
   const model = named ? undefined : (flags.model ?? (env.PERDURE_MODEL || undefined));
   if (model !== undefined) {
-    // PERDURE_BASE_URL goes with PERDURE_MODEL. It must not draw another provider's key to it.
+    // PERDURE_BASE_URL goes with PERDURE_MODEL. Another provider's key must not be sent to that address.
     const usual = flags.model === undefined || flags.model === env.PERDURE_MODEL || !providerOf(model);
     const baseURL = flags.baseUrl ?? ((usual && env.PERDURE_BASE_URL) || undefined);
     return { name: ownName, source: { flags: { ...agentOptionsFrom(flags), model, baseURL } } };

@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { hasCode, messageOf } from "../src/base/errors.js";
 
-/** Why a command could not go on. A stack helps only with a fault in the code, so only that has one, or PERDURE_DEBUG. */
+/** Why a command could not go on. The stack is shown only for a fault in the code, or under PERDURE_DEBUG. */
 export function describeFailure(error: unknown): string {
   const isBug = error instanceof TypeError || error instanceof ReferenceError || error instanceof RangeError;
   if (isBug || process.env.PERDURE_DEBUG) return inspect(error);

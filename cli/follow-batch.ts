@@ -14,10 +14,10 @@ import { localAgent } from "./saved-agents.js";
 import { watchAndServe } from "./serving.js";
 
 const REFRESH_MS = 1000;
-/** Going over all rows takes longer the more there are. It is given this share of the time at most. */
+/** A refresh reads every row, so it gets at most this share of the time. */
 const REFRESH_SHARE = 1 / 30;
 
-export interface FollowFlags extends JsonFlag {
+interface FollowFlags extends JsonFlag {
   out?: string;
   quiet?: boolean;
   config?: string;

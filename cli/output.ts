@@ -119,10 +119,11 @@ export function printResult(result: TaskResult, { json }: JsonFlag): number {
   console.error(new Narrator(coloursFor(process.stderr)).verdict(result));
   for (const note of result.notes ?? []) say(note);
   if (json) printJson(result);
-  else console.log(printable(result.result));
-  if (!json && result.output !== undefined) printJson(result.output);
-  if (!json)
+  else {
+    console.log(printable(result.result));
+    if (result.output !== undefined) printJson(result.output);
     for (const { name, path } of result.files)
       say(path ? `Downloaded: ${path}` : `Downloaded, and since pruned: ${name}`);
+  }
   return result.status === "success" ? EXIT.success : EXIT.failure;
 }

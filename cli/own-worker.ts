@@ -33,12 +33,10 @@ export async function startOwnWorker(
   const served = Object.entries(agents).map(([name, agent]) => serveAgent(name, agent, process.env));
   let worker: OpenWorker | undefined;
   const over = new AbortController();
-  let failure: Promise<void> | undefined;
   const open = async () => {
     if (worker) return worker;
     worker = await client.workers.start(served, settings);
-    failure = worker.stopped;
-    void ignoreErrors(failure).then(() => over.abort());
+    void ignoreErrors(worker.stopped).then(() => over.abort());
     return worker;
   };
   if (served.length > 0) await open();
@@ -47,7 +45,7 @@ export async function startOwnWorker(
   const stopped = schedules
     .keepUp(over.signal)
     .then(() => worker?.stop())
-    .then(() => failure);
+    .then(() => worker?.stopped);
   return {
     stopped,
     async stop() {
@@ -57,7 +55,7 @@ export async function startOwnWorker(
   };
 }
 
-/** Resolves when `signal` has aborted and the worker has handed its tasks over. Rejects if it fails before. */
+/** Resolves when `signal` has aborted and the worker has handed its tasks over. Rejects if the worker fails first. */
 export async function serveUntil(worker: PerdureWorker | undefined, signal: AbortSignal): Promise<void> {
   const aborted = new Promise<void>((resolve) =>
     signal.aborted ? resolve() : signal.addEventListener("abort", () => resolve()),

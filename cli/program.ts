@@ -2,14 +2,21 @@ import { createRequire } from "node:module";
 import { Argument, Command, Option } from "commander";
 import ms from "ms";
 import { DECISIONS } from "../src/loop/requests.js";
+import { EXIT } from "./exit.js";
 import { duration, perMinute, port, repeated, wholeNumber } from "./flag-values.js";
 import { baseUrl, config, model, withRunFlags } from "./run-flags.js";
 import { USUAL_PORT } from "./usual-port.js";
 
-/** Each command is loaded only when it runs, so that `--help` and a usage error are quick. It returns its exit status. */
-function lazily<Args extends unknown[]>(load: () => Promise<{ default: (...args: Args) => Promise<number> }>) {
+/** A command's function. It returns its exit status, or nothing if it has succeeded. */
+type Handler = (...args: never[]) => Promise<number | void>;
+
+/** Loads a command only when it runs, so that `--help` and a usage error are quick. `name` is the export to call. */
+function lazily<Name extends string = "default">(
+  load: () => Promise<Record<NoInfer<Name>, Handler>>,
+  name = "default" as Name,
+) {
   return async (...args: unknown[]): Promise<void> => {
-    process.exitCode = await (await load()).default(...(args as Args));
+    process.exitCode = (await (await load())[name](...(args as never[]))) ?? EXIT.success;
   };
 }
 
@@ -21,25 +28,18 @@ const request = () => new Option("--request <id>", "the request that you mean");
 const by = () => new Option("--by <name>", "who you are, for the audit trail (default: your user name)");
 const out = () => new Option("--out <file>", "keep each row's result in this .csv, .tsv, .xlsx, .json or .jsonl file");
 
+const LOG_LEVELS = ["debug", "info", "warn", "silent"];
+const OVERLAPS = ["skip", "queue", "allow"];
+
 const monitored = (command: Command) =>
   command
-    .addOption(
-      new Option("--log-level <level>", "of the lines of JSON on stdout (default: info)").choices([
-        "debug",
-        "info",
-        "warn",
-        "silent",
-      ]),
-    )
+    .addOption(new Option("--log-level <level>", "of the lines of JSON on stdout (default: info)").choices(LOG_LEVELS))
     .option("--metrics-port <n>", "serve the worker's /metrics, /healthz and /readyz there", port)
     .option("--metrics-host <address>", "where that listens (default: 127.0.0.1)");
 
 export function program(): Command {
-  const { version, description } = createRequire(import.meta.url)("perdure/package.json") as Record<
-    "version" | "description",
-    string
-  >;
-  const perdure = new Command("perdure").description(description).version(version).exitOverride();
+  const about = createRequire(import.meta.url)("perdure/package.json") as { version: string; description: string };
+  const perdure = new Command("perdure").description(about.description).version(about.version).exitOverride();
   const command = (usage: string, does: string) => {
     const help = `Run "perdure ${usage.split(" ")[0]} --help" to see what it accepts.`;
     return perdure.command(usage).description(does).showHelpAfterError(help);
@@ -77,59 +77,40 @@ export function program(): Command {
     .addOption(new Option("--cron <line>", 'minute, hour, day, month and weekday, as "0 6 * * MON"').conflicts("every"))
     .option("--every <duration>", "an interval, counted from now, as 15m", duration)
     .option("--timezone <zone>", "as Europe/Berlin (default: this machine's)")
-    .addOption(
-      new Option("--overlap <what>", "for a time that comes during a run (default: skip)").choices([
-        "skip",
-        "queue",
-        "allow",
-      ]),
-    )
+    .addOption(new Option("--overlap <what>", "for a time that comes during a run (default: skip)").choices(OVERLAPS))
     .option("--catch-up <duration>", "how late a run may still begin (default: 24h)", duration)
     .option("--max-failures <n>", "pause once this many runs in a row have failed (default: 3)", wholeNumber)
     .addOption(json());
-  withRunFlags(create.optionsGroup("For each run, as for run:")).action(
-    lazily(async () => ({ default: (await schedules()).create })),
-  );
+  withRunFlags(create.optionsGroup("For each run, as for run:")).action(lazily(schedules, "create"));
   schedule
     .command("list")
     .description("list them, with their next times and last results")
     .addOption(json())
-    .action(lazily(async () => ({ default: (await schedules()).list })));
+    .action(lazily(schedules, "list"));
   schedule
     .command("pause <name>")
     .description("start no runs until it is resumed")
     .addOption(by())
-    .action(lazily(async () => ({ default: (await schedules()).pause })));
-  schedule
-    .command("resume <name>")
-    .description("let a paused one go on")
-    .action(lazily(async () => ({ default: (await schedules()).resume })));
+    .action(lazily(schedules, "pause"));
+  schedule.command("resume <name>").description("let a paused one go on").action(lazily(schedules, "resume"));
   schedule
     .command("trigger <name>")
     .description("run it now, and print the task's id")
     .addOption(by())
     .addOption(json())
-    .action(lazily(async () => ({ default: (await schedules()).trigger })));
+    .action(lazily(schedules, "trigger"));
   schedule
     .command("delete <name>")
     .description("delete it; the tasks that it has started stay")
-    .action(lazily(async () => ({ default: (await schedules()).remove })));
+    .action(lazily(schedules, "remove"));
   const routine = command("routine", "list, show and delete recorded routines");
   const routines = () => import("./commands/routine.js");
-  routine
-    .command("list")
-    .description("list them")
-    .addOption(json())
-    .action(lazily(async () => ({ default: (await routines()).list })));
-  routine
-    .command("show <name>")
-    .description("print its steps")
-    .addOption(json())
-    .action(lazily(async () => ({ default: (await routines()).show })));
+  routine.command("list").description("list them").addOption(json()).action(lazily(routines, "list"));
+  routine.command("show <name>").description("print its steps").addOption(json()).action(lazily(routines, "show"));
   routine
     .command("delete <name>")
     .description("delete it, so that the next run records it afresh")
-    .action(lazily(async () => ({ default: (await routines()).remove })));
+    .action(lazily(routines, "remove"));
   command("attach <id>", "follow a task or a batch again, and serve it if nothing else does")
     .addOption(out())
     .addOption(config())
@@ -212,16 +193,9 @@ export function program(): Command {
     .addOption(
       new Option("--role <role>", "what it may do").choices(["viewer", "approver", "admin"]).makeOptionMandatory(),
     )
-    .action(lazily(async () => ({ default: (await tokens()).create })));
-  token
-    .command("list")
-    .description("list their names and roles")
-    .addOption(json())
-    .action(lazily(async () => ({ default: (await tokens()).list })));
-  token
-    .command("revoke <name>")
-    .description("make one useless")
-    .action(lazily(async () => ({ default: (await tokens()).revoke })));
+    .action(lazily(tokens, "create"));
+  token.command("list").description("list their names and roles").addOption(json()).action(lazily(tokens, "list"));
+  token.command("revoke <name>").description("make one useless").action(lazily(tokens, "revoke"));
   command("mcp", "offer tasks to another model, by MCP on stdio, and serve the agents of the config file")
     .addOption(config())
     .addOption(slots())

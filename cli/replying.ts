@@ -19,7 +19,7 @@ export function reply(id: string, tell: (client: TaskClient) => Promise<string |
   });
 }
 
-export interface Answering {
+interface Answering {
   kind: RequestKind;
   /** From `--request`. */
   request: string | undefined;

@@ -60,11 +60,8 @@ export async function localAgent(name: string, config?: string): Promise<LocalAg
 /** The agent's remote browser alone, which takes no key for its model. */
 export async function remoteBrowserOf(name: string): Promise<BrowserProvider | undefined> {
   const source = await savedAgent(name);
-  const { browser } = !source
-    ? {}
-    : "flags" in source
-      ? source.flags
-      : agentIn(await loadConfig(source.config), name, source.config);
+  if (!source) return undefined;
+  const { browser } = "flags" in source ? source.flags : agentIn(await loadConfig(source.config), name, source.config);
   return browser && chooseBrowser(browser, process.env);
 }
 

@@ -13,7 +13,7 @@ const RETRY_MS = 60_000;
 export class ScheduleAgents {
   /** By agent, the settings that it is served with. */
   private readonly served = new Map<string, string>();
-  /** By agent and settings, when those last failed. */
+  /** By agent and settings, when serving last failed. */
   private readonly failedAt = new Map<string, number>();
   private readonly told = new Set<string>();
 

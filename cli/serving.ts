@@ -8,13 +8,14 @@ import { EXIT } from "./exit.js";
 import { interruption } from "./interruption.js";
 import { commandFor, obstacles, printResult, say, type JsonFlag } from "./output.js";
 import { askAbout, hasTerminal } from "./prompt.js";
-import type { LocalAgent } from "./saved-agents.js";
+import { localAgent, type LocalAgent } from "./saved-agents.js";
 import { noteShown } from "./shown-requests.js";
 
 const PROBE_INTERVAL_MS = 3000;
 
-export interface ServingOptions extends JsonFlag {
-  localAgent(): Promise<LocalAgent | undefined>;
+interface ServingOptions extends JsonFlag {
+  /** The config file that defines the agent. Without it, the agent is made as it was saved. */
+  config?: string;
   /** Leave out the steps, which quote the pages. */
   quiet?: boolean;
 }
@@ -41,7 +42,7 @@ export async function sayIfUnserved(client: TaskClient, id: string): Promise<voi
   if (await needsWorker(client, id)) say(`No worker is serving the task. It goes on with: ${commandFor("attach", id)}`);
 }
 
-export interface Watch<Result> {
+interface Watch<Result> {
   agent: string;
   needsWorker(): Promise<boolean>;
   /** Makes the agent, or gives undefined if this process does not know how. */
@@ -55,7 +56,7 @@ export interface Watch<Result> {
   linger(): Promise<void>;
 }
 
-/** Follows something until it ends or the user leaves, and serves it whenever nothing else does. Returns the exit status. */
+/** Follows a task or a batch until it ends or the user leaves, and serves it if no worker does. Returns the exit status. */
 export async function watchAndServe<Result>(client: TaskClient, watch: Watch<Result>): Promise<number> {
   const interrupted = interruption();
   const over = new AbortController();
@@ -94,10 +95,11 @@ export async function watchAndServe<Result>(client: TaskClient, watch: Watch<Res
 
 export async function followAndServe(client: TaskClient, id: string, options: ServingOptions): Promise<number> {
   const narrator = new Narrator(coloursFor(process.stderr));
+  const { agent } = await client.claimOf(id);
   return watchAndServe(client, {
-    agent: (await client.claimOf(id)).agent,
+    agent,
     needsWorker: () => needsWorker(client, id),
-    localAgent: () => options.localAgent(),
+    localAgent: () => localAgent(agent, options.config),
     follow(signal) {
       const answer = answering(client, { ask: askAbout, complain: say, signal });
       let showing = Promise.resolve();

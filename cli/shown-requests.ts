@@ -1,4 +1,4 @@
-// Which of a task's requests this home has last printed. An answer that names no request is meant for that one.
+// Which of a task's requests this home has last printed. An answer that names no request is meant for these.
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { TaskStatus } from "../client/status.js";

@@ -1,2 +1,2 @@
-/** Of the console. */
+/** The console's default port. */
 export const USUAL_PORT = 7373;

@@ -99,11 +99,9 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
 
   /** Saves the finished runs and the browser as they left it. Of a run under way it saves the id, for `continue`. */
   async serialize(): Promise<SerializedAgent> {
-    const [{ history, browser }, open, { name: agent, adapters }] = [
-      this.memory,
-      this.ledger.unfinished.at(-1),
-      this.served,
-    ];
+    const { history, browser } = this.memory;
+    const { name: agent, adapters } = this.served;
+    const open = this.ledger.unfinished.at(-1);
     const sealed = browser ? sealBrowser(browser, (await this.store()).cipher) : this.sealed;
     const unfinished = open && { ...open, agent };
     return structuredClone({
@@ -184,7 +182,7 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
   private async follow(client: TaskClient, id: string, run: Run): Promise<Conclusion> {
     const { records, store } = client.services;
     const worker = (await records.readConclusion(id)) ? undefined : (this.worker ??= await this.startWorker(client));
-    // One after another, so that they arrive in the order that they were given.
+    // Directions are sent one after another, so that they arrive in order.
     let directing: Promise<unknown> = Promise.resolve();
     const direct = (send: () => Promise<void>) => {
       directing = directing

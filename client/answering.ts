@@ -4,7 +4,7 @@ import type { Decided } from "../src/loop/requests.js";
 import type { TaskStatus } from "./status.js";
 import type { TaskClient } from "./task-client.js";
 
-export interface Answerer {
+interface Answerer {
   /** `signal` aborts when the request has been answered elsewhere, or has expired. */
   ask(request: PendingRequest, signal: AbortSignal): Decided | undefined | Promise<Decided | undefined>;
   complain(problem: string): void;

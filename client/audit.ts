@@ -17,12 +17,12 @@ export async function readAudit({ records, store }: Services, id: string): Promi
   }
   const closed = (entry: AuditEntry): AuditEntry =>
     conclusion && entry.type === "write" && entry.outcome === "pending" ? { ...entry, outcome: "in_doubt" } : entry;
-  // A write that was held left, or was refused, only when it had its answer.
+  // A held write is dated by its answer, since only then was it sent or refused.
   const answered = new Map(
     logged.flatMap((entry) => ("request" in entry && entry.type !== "asked" ? [[entry.request, entry.at]] : [])),
   );
   for (const [id, entry] of writes) writes.set(id, { ...entry, at: answered.get(id) ?? entry.at });
-  // A screenshot is an artifact, which a trail that outlives them cannot point to.
+  // The trail outlives the screenshots, so it must not point to them.
   const bare = (entry: AuditEntry): AuditEntry =>
     entry.type === "asked" && entry.proposal
       ? { ...entry, proposal: { ...entry.proposal, screenshot: undefined } }

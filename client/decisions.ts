@@ -71,7 +71,7 @@ export async function deliver(
   const at = new Date().toISOString();
   // The workflow takes the first signal and ignores the rest, so a later answer must not seem to have counted.
   const own = { ...decided, at, nonce: randomUUID() };
-  const first = { ...own, ...((await signalled(services, id, chosen, plainSignals)) ?? {}) };
+  const first = { ...own, ...(await signalled(services, id, chosen, plainSignals)) };
   const { nonce, ...existing } = await records.answer(id, chosen.id, first);
   const stands = nonce === own.nonce;
   if (markSafe && stands && chosen.endpoint) await records.markSafe(chosen.endpoint);

@@ -9,15 +9,15 @@ export const CURSOR = /^\d{1,9}-[\da-f]{12}$/;
 
 const START = "0-000000000000";
 
-export interface FeedEvent {
-  /** Those that the reader has had are not how the task went after all, and `events` begin from its first. */
+interface FeedEvent {
+  /** The events that the reader has had were replaced, so `events` begin from the task's first. */
   reset: boolean;
   events: { cursor: string; event: TaskEvent }[];
 }
 
 /**
  * Gives a task's events from a cursor on. A cursor says what its holder has had and nothing of who gave it, so it
- * holds in any process. A worker that dies as it stores a reply leaves one that is then replaced, which the digest shows.
+ * holds in any process. A worker that dies as it stores a reply leaves a reply that is then replaced. The digest shows that.
  */
 export class EventFeed {
   private reader: EventReader;

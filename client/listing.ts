@@ -2,12 +2,11 @@ import { briefly } from "../src/approvals/pending.js";
 import { foldName } from "../src/base/text.js";
 import type { OpenRequest } from "../src/loop/requests.js";
 import { inBatches } from "../src/store/store.js";
-import type { Claim } from "../src/store/task-records.js";
 import type { Services } from "../temporal/services.js";
 import { statusMemosOf } from "../temporal/status-memos.js";
 import { readStatus, stillOpen, type TaskStatus } from "./status.js";
 
-/** Up to here each task is asked about by itself. Temporal's list is quicker for more, but may be a moment behind. */
+/** Up to this many open tasks are asked about one by one. Temporal's list is quicker for more, but may lag. */
 const FEW = 32;
 
 /** One task in the list that `TaskClient.list` returns. */
@@ -47,13 +46,10 @@ export async function listTasks(
     words.every((word) => foldName(`${id} ${agent} ${task.instruction}`).includes(word)),
   );
   if (state) {
-    const stateOf = async ({ id }: Claim) =>
-      index.isFinished(id)
-        ? "finished"
-        : state === "finished"
-          ? undefined
-          : (quickly(id) ?? (await readStatus(services, id))).state;
-    const states = await inBatches(matching, stateOf);
+    const states = await inBatches(matching, async ({ id }) => {
+      if (index.isFinished(id)) return "finished";
+      return state === "finished" ? undefined : (quickly(id) ?? (await readStatus(services, id))).state;
+    });
     matching = matching.filter((_, place) => states[place] === state);
   }
   const statusOf = async (id: string): Promise<TaskStatus> => {

@@ -9,7 +9,7 @@ import type { TaskEvent } from "../src/transcript/trace.js";
 
 export { printable };
 
-export type Colours = ReturnType<typeof pc.createColors>;
+type Colours = ReturnType<typeof pc.createColors>;
 
 export function coloursFor(stream: NodeJS.WriteStream): Colours {
   return pc.createColors(stream.isTTY === true && !process.env.NO_COLOR);

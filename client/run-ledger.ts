@@ -7,7 +7,7 @@ const MAX_RUNS = 5000;
 
 export interface LedgerEntry {
   id: string;
-  /** Of what the task was given. */
+  /** A digest of the task's instruction, start page and files. */
   digest: string;
 }
 
@@ -25,7 +25,7 @@ export class RunLedger {
   /** Runs whose end no program has been told of, the latest last. */
   readonly unfinished: LedgerEntry[] = [];
   private readonly finished: LedgerEntry[] = [];
-  /** Those that the program before had finished, and this one has not made again. */
+  /** Runs that the previous program finished, and this program has not made again. */
   private earlier: LedgerEntry[] | undefined;
 
   constructor(private readonly name: string | undefined) {}

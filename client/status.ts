@@ -82,11 +82,8 @@ export function stillOpen(statusMemo: StatusMemo, isAnswered: (request: string) 
   const pending = statusMemo.pending.filter(
     ({ id, expiresAt }) => !isAnswered(id) && Date.parse(expiresAt) > Date.now(),
   );
-  return {
-    ...statusMemo,
-    pending,
-    state: statusMemo.state === "waiting" && pending.length === 0 ? "queued" : statusMemo.state,
-  };
+  const state = statusMemo.state === "waiting" && pending.length === 0 ? "queued" : statusMemo.state;
+  return { ...statusMemo, pending, state };
 }
 
 /** For `readStatus`: makes a plain copy of each screenshot, in the home. */

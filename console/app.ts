@@ -20,10 +20,10 @@ const SHELL = `<!doctype html>
 <body></body>
 </html>`;
 
-export interface Names {
-  /** The host that it listens on, as it was given. */
+interface Names {
+  /** The host that the console listens on, as it was given. */
   host: string;
-  /** The address at which people reach it, if that is another. */
+  /** The address at which people reach the console, if it differs. */
   publicUrl?: string;
 }
 

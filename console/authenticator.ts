@@ -12,12 +12,12 @@ const SESSION_SECONDS = 14 * 24 * 3600;
 /** How long a token that has been revoked may still be taken. */
 const TOKENS_FRESH_MS = 2000;
 
-/** Each is for one minute. */
+/** The most that are allowed in one minute. */
 export const RATES = { requests: 1200, starts: 120, failures: 30 };
 
 export type Caller = Pick<Token, "name" | "role" | "digest">;
 
-/** Tells who is calling, by a token or by the cookie that one was exchanged for, and keeps each within its rate. */
+/** Tells who is calling, by a token or by the cookie that a token was exchanged for, and keeps each caller within its rate. */
 export class Authenticator {
   private readonly limiters = {
     requests: new RateLimiterMemory({ points: RATES.requests, duration: 60 }),
@@ -28,7 +28,7 @@ export class Authenticator {
   private readonly proven = new LRUCache<string, true>({ max: 10_000 });
   private known: { at: number; callers: Promise<Caller[]> } | undefined;
 
-  /** @param ownersToken an admin's, which takes the place of any that was made before */
+  /** @param ownersToken an admin's token, which replaces the owner's stored token */
   constructor(
     private readonly tokens: Tokens,
     private readonly cipher: Cipher,
@@ -91,7 +91,7 @@ export class Authenticator {
     const { digest = "", until = 0 } = this.opened(getCookie(context, this.cookie));
     const caller = until > Date.now() ? await this.find(digest) : undefined;
     if (!caller) throw new Refusal(401, "Sign in, or give a token as Authorization: Bearer.");
-    // A browser sends this with every write. It has been checked, if it is there.
+    // A browser sends Origin with every write, and `checkNames` has checked its value.
     if (context.req.method !== "GET" && !context.req.header("origin"))
       throw new Refusal(403, "A write by cookie needs an Origin header.");
     return caller;
@@ -107,7 +107,7 @@ export class Authenticator {
     }
   }
 
-  /** @param fresh look again before saying no, since it may have been made a moment ago */
+  /** @param fresh look again before saying no, since the token may have been made a moment ago */
   private async find(digest: string, { fresh = false } = {}): Promise<Caller | undefined> {
     const stale = !this.known || performance.now() - this.known.at > TOKENS_FRESH_MS;
     if (stale) this.known = { at: performance.now(), callers: this.callers() };

@@ -28,7 +28,7 @@ const reply = (data: Record<string, unknown>): CallToolResult => ({
   structuredContent: data,
 });
 
-/** It has no tool that answers a request. That is for a person alone. */
+/** The server has no tool that answers a request, since only a person may do that. */
 export function createMcpServer(client: TaskClient, agents: string[]): McpServer {
   const { version } = createRequire(import.meta.url)("perdure/package.json") as { version: string };
   const server = new McpServer({ name: "perdure", version }, { instructions: INSTRUCTIONS });

@@ -21,11 +21,8 @@ export async function writeReport(client: TaskClient, id: string, file: string):
   const draft = `${file}.${process.pid}.part`;
   const unwritable = (error: NodeJS.ErrnoException): never => {
     // The error's own message names the draft, which the user knows nothing of.
-    const why =
-      getSystemErrorMap()
-        .get(error.errno ?? 0)
-        ?.join(": ") ?? error.message;
-    throw new UsageError(`Cannot write ${file}: ${why}.`);
+    const known = getSystemErrorMap().get(error.errno ?? 0);
+    throw new UsageError(`Cannot write ${file}: ${known?.join(": ") ?? error.message}.`);
   };
   const output = await open(draft, "w", 0o600).catch(unwritable);
   try {
@@ -90,9 +87,8 @@ async function* reportOf(client: TaskClient, id: string): AsyncGenerator<string>
       </section>
     </>,
   );
-  for (const { request, kind, summary, proposal } of logged
-    .filter((entry) => entry.type === "asked")
-    .sort((a, b) => a.at.localeCompare(b.at))) {
+  const asked = logged.filter((entry) => entry.type === "asked").sort((a, b) => a.at.localeCompare(b.at));
+  for (const { request, kind, summary, proposal } of asked) {
     yield renderToString(
       <section class="card step">
         <div class="pad">

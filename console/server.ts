@@ -11,7 +11,7 @@ import { Authenticator } from "./authenticator.js";
 
 const EVERYWHERE = ["0.0.0.0", "::"];
 
-export interface ConsoleOptions {
+interface ConsoleOptions {
   host: string;
   /** 0 takes any free port. */
   port: number;
@@ -20,8 +20,8 @@ export interface ConsoleOptions {
   token?: string;
 }
 
-export interface RunningConsole {
-  /** Where people reach it. */
+interface RunningConsole {
+  /** Where people reach the console. */
   url: string;
   stop(): Promise<void>;
 }
@@ -44,7 +44,7 @@ export async function startConsole(
   });
   const { port: taken } = server.address() as AddressInfo;
   const outer = publicUrl ? [hostAndPortOf(new URL(publicUrl))] : [];
-  // Other sites may share the address of a proxy in front of it, so that is known by its name alone.
+  // Other sites may share the address of the console's proxy, so the proxy is known by its name alone.
   const services = [
     await ownService(host, [taken]),
     ...outer.map((place) => ({ hosts: [place.host], ports: [place.port] })),

@@ -2,7 +2,6 @@ import { UsageError } from "../../src/base/errors.js";
 import { namesBatch } from "../batch-words.js";
 import { findConfig } from "../config-file.js";
 import type { JsonFlag } from "../output.js";
-import { localAgent } from "../saved-agents.js";
 import { followAndServe } from "../serving.js";
 import { withClient } from "../with-client.js";
 
@@ -14,8 +13,8 @@ export default function attach(
   return withClient(async (client) => {
     if (await namesBatch(client, id))
       return (await import("../follow-batch.js")).followBatch(client, id, { ...flags, config });
-    const { agent } = await client.claimOf(id);
+    await client.claimOf(id);
     if (flags.out !== undefined) throw new UsageError(`--out is for a batch, and ${id} is a task.`);
-    return followAndServe(client, id, { ...flags, localAgent: () => localAgent(agent, config) });
+    return followAndServe(client, id, { ...flags, config });
   });
 }

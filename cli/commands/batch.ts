@@ -77,8 +77,8 @@ function outline({ name, rows, toRun, succeeded, failed }: BatchPlan): string {
 async function dryRun(client: TaskClient, options: BatchOptions, { json }: JsonFlag): Promise<void> {
   const plan = await client.batches.preview(options);
   [...plan.notes, ...plan.held.map(heldWords), `${outline(plan)} Nothing was started.`].forEach(say);
-  if (json) printJson(plan);
-  for (const { row, instruction, startUrl } of json ? [] : plan.first)
+  if (json) return printJson(plan);
+  for (const { row, instruction, startUrl } of plan.first)
     console.log(printable(`Row ${row}: ${instruction}${startUrl ? `\n  at ${startUrl}` : ""}`));
 }
 

@@ -14,7 +14,7 @@ function warn(error: unknown): undefined {
   say(`If the task has a remote browser, that cannot be released from here: ${messageOf(error)}`);
 }
 
-/** Only a worker can carry a cancellation out. If there is none, this process is one for a moment. */
+/** Only a worker can carry a cancellation out. If there is none, this process acts as a worker for a moment. */
 async function closingWorkerFor(client: TaskClient, agent: string) {
   return client.workers.startClosing(agent, await remoteBrowserOf(agent).catch(warn));
 }

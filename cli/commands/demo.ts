@@ -27,7 +27,7 @@ const announce = (text: string) => console.error(`\n${colours.bold(colours.magen
 
 export default async function demo(
   flags: JsonFlag & { model?: string; baseUrl?: string; serve?: number },
-): Promise<number> {
+): Promise<number | void> {
   if (flags.serve !== undefined) return serveDemo(flags.serve);
   const { model, baseUrl: baseURL } = flags;
   if (model !== undefined) serveAgent("demo", { model, baseURL }, process.env);

@@ -5,11 +5,9 @@ import { findConfig, loadConfig } from "../config-file.js";
 import { EXIT } from "../exit.js";
 import { printJson, type JsonFlag } from "../output.js";
 
-export default async function doctor({
-  json,
-  model,
-  baseUrl,
-}: JsonFlag & { model?: string; baseUrl?: string }): Promise<number> {
+type Flags = JsonFlag & { model?: string; baseUrl?: string };
+
+export default async function doctor({ json, model, baseUrl }: Flags): Promise<number> {
   if (baseUrl && !model) throw new UsageError("--base-url needs --model.");
   const baseURL = baseUrl ?? ((model === process.env.PERDURE_MODEL && process.env.PERDURE_BASE_URL) || undefined);
   const { green, red } = coloursFor(process.stdout);

@@ -13,14 +13,13 @@ import { askInTerminal, hasTerminal } from "../prompt.js";
 export default async function login(
   name: string,
   flags: { url?: string; import?: string; delete?: boolean },
-): Promise<number> {
+): Promise<number | void> {
   checkProfileName(name);
   checked(z.object({ "--url": webUrl.optional() }), { "--url": flags.url }, "A flag");
   const logins = new Logins(await openStore(process.env), process.env);
   if (flags.delete) {
     await logins.delete(name);
-    say(`Deleted the saved login "${name}". The site itself has not been signed out of.`);
-    return EXIT.success;
+    return say(`Deleted the saved login "${name}". The site itself has not been signed out of.`);
   }
   const saved = await (flags.import === undefined
     ? byHand(logins, name, flags.url)
@@ -29,7 +28,6 @@ export default async function login(
   say(
     `Saved "${name}": ${count(saved.cookies, "cookie")}, and the storage of ${count(saved.origins, "site")}. Use it with --profile ${name}`,
   );
-  return EXIT.success;
 }
 
 async function byHand(logins: Logins, name: string, url: string | undefined): Promise<SavedLogin | undefined> {

@@ -13,10 +13,9 @@ export default function prune({ olderThan, json }: JsonFlag & { olderThan: numbe
       await rm(shownFile(id), { force: true });
       if (agent.startsWith(ONE_TASK_PREFIX)) await forgetAgent(agent);
     }
-    if (json) printJson(pruned);
-    else
-      console.log(
-        `Deleted ${count(pruned.artifacts, "artifact")} of ${count(pruned.tasks.length, "task")}. Their results stay.`,
-      );
+    if (json) return printJson(pruned);
+    console.log(
+      `Deleted ${count(pruned.artifacts, "artifact")} of ${count(pruned.tasks.length, "task")}. Their results stay.`,
+    );
   });
 }

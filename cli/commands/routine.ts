@@ -3,33 +3,27 @@ import type { RoutineStep } from "../../src/loop/routine.js";
 import { stepText } from "../../src/routines/routine-steps.js";
 import { Routines } from "../../src/routines/routines.js";
 import { openStore } from "../../src/store/open-store.js";
-import { EXIT } from "../exit.js";
 import { printJson, say, type JsonFlag } from "../output.js";
 
 const open = async () => new Routines((await openStore(process.env)).backend);
 
-export async function list({ json }: JsonFlag): Promise<number> {
+export async function list({ json }: JsonFlag): Promise<void> {
   const routines = await (await open()).list();
-  if (json) printJson(routines);
-  else if (routines.length === 0)
-    say("There are no routines yet. Record one by giving --routine NAME to run or batch.");
+  if (json) return printJson(routines);
+  if (routines.length === 0) say("There are no routines yet. Record one by giving --routine NAME to run or batch.");
   const width = Math.max(...routines.map(({ name }) => name.length));
-  for (const each of json ? [] : routines) {
+  for (const each of routines) {
     const facts =
       each.problem === undefined
         ? `${each.recordedAt.slice(0, 10)}  ${count(each.steps, "step").padStart(9)}  ${clip(oneLine(each.instruction), 80)}`
         : each.problem;
     console.log(printable(`${each.name.padEnd(width)}  ${facts}`));
   }
-  return EXIT.success;
 }
 
-export async function show(name: string, { json }: JsonFlag): Promise<number> {
+export async function show(name: string, { json }: JsonFlag): Promise<void> {
   const routine = await (await open()).get(name);
-  if (json) {
-    printJson(routine);
-    return EXIT.success;
-  }
+  if (json) return printJson(routine);
   const { instruction, revision, recordedAt, steps, assumes } = routine;
   const assumed = Object.keys(assumes).map((input) => `{{${input}}}`);
   const lines = [
@@ -41,7 +35,6 @@ export async function show(name: string, { json }: JsonFlag): Promise<number> {
       : []),
   ];
   console.log(printable(lines.join("\n")));
-  return EXIT.success;
 }
 
 function linesOf(step: RoutineStep, number: number, before: RoutineStep | undefined): string[] {
@@ -55,8 +48,7 @@ function linesOf(step: RoutineStep, number: number, before: RoutineStep | undefi
   ];
 }
 
-export async function remove(name: string): Promise<number> {
+export async function remove(name: string): Promise<void> {
   await (await open()).delete(name);
   say(`Deleted the routine ${name}.`);
-  return EXIT.success;
 }

@@ -5,7 +5,7 @@ import { serveInBackground } from "../background.js";
 import { checkServable, chooseAgent } from "../choose-agent.js";
 import { commandFor, printJson, printResult, say, type JsonFlag } from "../output.js";
 import { runOptionsFrom, type RunFlags } from "../run-flags.js";
-import { forgetAgent, localAgent, ONE_TASK_PREFIX, saveAgent, type AgentSource } from "../saved-agents.js";
+import { forgetAgent, ONE_TASK_PREFIX, saveAgent, type AgentSource } from "../saved-agents.js";
 import { followAndServe, isServed } from "../serving.js";
 import { withClient } from "../with-client.js";
 
@@ -39,14 +39,14 @@ async function startOrJoin(
   const { agent } = await client.start({ ...task, agent: name });
   if (agent !== name) await adoptExisting(agent, name, source);
   say(`Task ${id}`);
-  if (!flags.detach) return followAndServe(client, id, { ...flags, localAgent: () => localAgent(agent) });
+  if (!flags.detach) return followAndServe(client, id, { json: flags.json });
   if (!(await isServed(client, id))) serveInBackground(id, agent);
   if (flags.json) printJson(await client.status(id));
   else console.log(id);
   say(`Follow it with: ${commandFor("attach", id)}`);
 }
 
-/** The id has an agent already. One that was made from flags takes this command's, so a wrong one can be put right. */
+/** The id has an agent already. If flags made that agent, this command's flags replace them, to correct a mistake. */
 async function adoptExisting(existing: string, unused: string, source: AgentSource): Promise<void> {
   if (!("flags" in source)) return;
   await forgetAgent(unused);

@@ -112,7 +112,7 @@ function describe({ name, cron, everyMs = 0, timeZone, instruction, note, next, 
   );
 }
 
-/** @param patienceMs how long a worker that is up may take to begin serving it */
+/** @param patienceMs how long a worker that is up may take to begin serving the schedule */
 async function sayIfUnserved(client: TaskClient, { name, agent }: ScheduleStatus, patienceMs = 0): Promise<void> {
   for (const deadline = Date.now() + patienceMs; ; await sleep(250)) {
     const workers = await client.workers.list();

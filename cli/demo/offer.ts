@@ -7,7 +7,7 @@ import { say } from "../output.js";
 import { askInTerminal } from "../prompt.js";
 import { INSTRUCTION, type Ledger } from "./ledger.js";
 
-export interface DemoStage {
+interface DemoStage {
   ledger: Ledger;
   /** The id of the demo's first task, which is also the name of its agent. */
   id: string;
@@ -35,12 +35,10 @@ export async function offerConsole(
     policy: { askBefore: ["Send payment"] },
   });
   say("\nThe invoice that was on hold has been released. This time a person must approve the payment.");
+  const link = signInLink(running.url, token);
   let told = false;
   const invite = () => {
-    if (!told)
-      say(
-        `It is waiting in the inbox:\n\n  ${signInLink(running.url, token)}\n\nPress Ctrl-C here when you have seen enough.`,
-      );
+    if (!told) say(`It is waiting in the inbox:\n\n  ${link}\n\nPress Ctrl-C here when you have seen enough.`);
     told = true;
   };
   try {

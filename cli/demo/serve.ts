@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, UsageError } from "../../src/base/errors.js";
-import { EXIT } from "../exit.js";
 import { interruption } from "../interruption.js";
 import { say } from "../output.js";
 import { Ledger, money, type Payment } from "./ledger.js";
@@ -11,7 +10,7 @@ import { startSite } from "./site.js";
 const SLOW_INVOICE = "INV-2044";
 
 /** Serves the sample site and the scripted model until Ctrl-C. */
-export async function serveDemo(port: number): Promise<number> {
+export async function serveDemo(port: number): Promise<void> {
   const report = async ({ invoice, cents }: Payment) => {
     say(`Received ${money(cents)} for ${invoice}.`);
     if (invoice === SLOW_INVOICE) await sleep(10_000, undefined, { ref: false });
@@ -23,5 +22,4 @@ export async function serveDemo(port: number): Promise<number> {
   say(`For its scripted model, set PERDURE_MODEL=scripted and PERDURE_BASE_URL=${site.url}v1`);
   await once(interruption(), "abort");
   site.close();
-  return EXIT.success;
 }

@@ -22,6 +22,5 @@ const starting = createWorker({ agents: { [agent]: { model, baseURL, reconcile }
 for (const event of ["SIGTERM", "disconnect"]) {
   process.once(event, () => void starting.then((worker) => worker.stop()).then(() => process.exit()));
 }
-await (
-  await starting
-).stopped;
+const { stopped } = await starting;
+await stopped;

@@ -56,7 +56,7 @@ export function batchName({ store }: Services, options: Omit<BatchOptions, "file
   return `batch-${store.cipher.digest(JSON.stringify([instruction.trim(), startUrl, foldName(key)])).slice(0, 12)}`;
 }
 
-/** @param read the file's content, where that is at hand */
+/** @param read the file's content, if it has been read already */
 export async function draftBatch(services: Services, options: BatchOptions, read?: Sheet): Promise<BatchDraft> {
   const { store, records } = services;
   const batches = new BatchRecords(store);

@@ -36,7 +36,7 @@ export interface RowQuery {
 
 /** Joins a batch's rows to the results of their tasks. A result's files have no paths yet. */
 export class RowReader {
-  /** A result never changes. */
+  /** A result never changes, so it can be cached. */
   private readonly results = new LRUCache<string, TaskResult>({
     maxSize: CACHED_RESULT_BYTES,
     sizeCalculation: (result) => JSON.stringify(result).length,

@@ -35,7 +35,7 @@ export interface BatchStatus {
 
 export const workflowIdOf = ({ name, run }: BatchRun): string => `${name}/run/${run}`;
 
-/** Does nothing if its workflow has been started. */
+/** Does nothing if the batch's workflow has been started. */
 export async function launchBatch(services: Services, batch: BatchRun): Promise<void> {
   const [{ client }, { agentQueue }, { BATCH_WORKFLOW }] = await Promise.all([
     services.temporal(),

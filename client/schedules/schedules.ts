@@ -126,11 +126,9 @@ export class Schedules {
     const terms = await termsOf(own);
     const given = taskOptionsIn(options, ownScheduleShape);
     taskOf({ ...given, inputs: { ...given.inputs, ...(await plannedInputs(Date.now(), terms)) } });
-    const who = {
-      agent: checkAgentName(own.agent ?? "default"),
-      by: own.by === undefined ? undefined : signer(own.by),
-    };
-    const { template, keep } = await templateOf(given, who, this.records.artifacts(name));
+    const agent = checkAgentName(own.agent ?? "default");
+    const by = own.by === undefined ? undefined : signer(own.by);
+    const { template, keep } = await templateOf(given, { agent, by }, this.records.artifacts(name));
     const record: ScheduleRecord = { format: FORMAT, name, createdAt: new Date().toISOString(), terms, template };
     checkSame((await this.records.read(name)) ?? record, record);
     return { record, keep };

@@ -11,7 +11,7 @@ const POLLS_A_STATUS = 4;
 const POLLS_A_PING = 60;
 const MAX_STREAMS = 100;
 
-/** By the caller's name. */
+/** How many streams are open, by the caller's name. */
 const streams = new Map<string, number>();
 
 export const eventRoute = route("get", "/api/tasks/{id}/events", {
@@ -23,7 +23,7 @@ export const eventRoute = route("get", "/api/tasks/{id}/events", {
   reply: "text/event-stream",
   async handle({ client, authenticator, closing, http, id, caller, query }) {
     const given = http.req.header("last-event-id") || query.after;
-    // The id of `end`. An EventSource connects again whenever a stream closes, unless it is told this.
+    // The id of `end`. An EventSource connects again whenever a stream closes, unless it gets a 204.
     if (given === "end") return http.body(null, 204);
     if (given !== undefined && !CURSOR.test(given))
       throw new Refusal(400, "Last-Event-ID: is not the id of an event", { field: "Last-Event-ID" });
@@ -50,7 +50,7 @@ export const eventRoute = route("get", "/api/tasks/{id}/events", {
       try {
         await stream.write("retry: 1000\n\n");
         for (let round = 0; !stream.aborted && !closing.aborted; round++) {
-          // It goes on through an outage of the store or of Temporal.
+          // The stream goes on through an outage of the store or of Temporal.
           const over = await poll(round).catch((error: Error) => refusalOf(error)?.status !== 503);
           if (over) return;
           if (round % POLLS_A_PING === POLLS_A_PING - 1) await stream.write(":\n\n");

@@ -18,7 +18,7 @@ export interface ApiContext {
   closing: AbortSignal;
 }
 
-export interface Upload {
+interface Upload {
   name: string;
   data: Uint8Array;
 }

@@ -38,20 +38,17 @@ export function agentFor({ client, agents }: Pick<ApiContext, "client" | "agents
 
 /** The checks that need more than a schema know no field's name, so each field is tried by itself. */
 function checkEach({ id, instruction, inputs, ...rest }: Omit<z.output<typeof newTask>, "agent">): void {
-  const checks = Object.entries(rest).map(
-    ([field, value]) => [field, () => taskOf({ instruction: "-", inputs, [field]: value })] as const,
-  );
-  for (const [field, check] of [
-    ["id", () => id !== undefined && checkId(id)],
-    ["instruction", () => taskOf({ instruction, inputs })],
-    ...checks,
-  ] as const) {
+  const check = (field: string, attempt: () => unknown) => {
     try {
-      check();
+      attempt();
     } catch (error) {
       throw refusalFor(field, error);
     }
-  }
+  };
+  if (id !== undefined) check("id", () => checkId(id));
+  check("instruction", () => taskOf({ instruction, inputs }));
+  for (const [field, value] of Object.entries(rest))
+    check(field, () => taskOf({ instruction: "-", inputs, [field]: value }));
 }
 
 export const taskRoutes = [

@@ -20,9 +20,9 @@ export class ApiError extends Error {
   }
 }
 
-export interface Answer<T> {
+interface Answer<T> {
   data: T;
-  /** Of a list, how long it is in all. */
+  /** The length of the whole list, if `data` is a page of a list. */
   total: number;
 }
 
@@ -65,7 +65,8 @@ export async function upload<T>(path: string, file: File, options: object): Prom
 /** Calls `tick` now, and then again each time that `ms` have passed since it ended, while the page is in view. */
 export function useRepeated(tick: (isCurrent: () => boolean) => Promise<void>, ms: number, keys: unknown[]): void {
   useEffect(() => {
-    let [timer, live]: [ReturnType<typeof setTimeout> | undefined, boolean] = [undefined, true];
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    let live = true;
     const round = async (first: boolean) => {
       if (first || !document.hidden) await tick(() => live);
       if (live && ms < Infinity) timer = setTimeout(() => void round(false), ms);
@@ -78,7 +79,7 @@ export function useRepeated(tick: (isCurrent: () => boolean) => Promise<void>, m
   }, [ms, ...keys]);
 }
 
-export interface Polled<T> extends Partial<Answer<T>> {
+interface Polled<T> extends Partial<Answer<T>> {
   error?: ApiError;
   refresh: () => void;
 }

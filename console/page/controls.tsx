@@ -15,7 +15,7 @@ export function When({ time }: { time: string }): JSX.Element {
   );
 }
 
-/** It takes the focus, so that a screen reader says where a link has led. */
+/** The heading takes the focus, so that a screen reader says where a link has led. */
 export function Heading({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => {
@@ -107,7 +107,7 @@ interface TextFormProps {
   optional?: boolean;
   busy: boolean;
   onSubmit: (text: string) => void;
-  /** With this the form has just been opened, and takes the focus. */
+  /** Given for a form that has just been opened, which then takes the focus. */
   onCancel?: () => void;
 }
 

@@ -13,24 +13,23 @@ const PAGE_SIZE = 20;
 const keyOf = ({ id, task }: InboxItem) => `${id} ${task.id}`;
 const addressOf = (task: string, request: string) => apiPath("tasks", task, "requests", request);
 
-/** No card ever moves: one that slid under a finger would be approved unread. Those that are answered stay, and say so. */
+/** Answered cards stay in place, since a card that slid under a finger would be approved unread. */
 export function Inbox({ address, onCount }: { address: URL; onCount: (count: number) => void }): JSX.Element {
   const page = pageIn(address);
   const [{ items, total = 0, error }, setState] = useState<{ items?: InboxItem[]; total?: number; error?: ApiError }>(
     {},
   );
-  const tick = async (shown: Map<string, InboxItem>, isCurrent: () => boolean) => {
+  const [shown] = useState(() => new Map<string, InboxItem>());
+  const tick = async (isCurrent: () => boolean) => {
     try {
       const { data, total } = await get<InboxItem[]>(
         `/api/requests?limit=${PAGE_SIZE}&offset=${(page - 1) * PAGE_SIZE}`,
       );
       const listed = new Set(data.map(keyOf));
-      for (const [key, { id, task, outcome }] of shown) {
-        if (!listed.has(key) && !outcome)
-          shown.set(key, {
-            ...(shown.get(key) as InboxItem),
-            outcome: (await get<InboxItem>(addressOf(task.id, id))).data.outcome,
-          });
+      for (const [key, item] of shown) {
+        if (listed.has(key) || item.outcome) continue;
+        const { outcome } = (await get<InboxItem>(addressOf(item.task.id, item.id))).data;
+        shown.set(key, { ...item, outcome });
       }
       for (const item of data) if (!shown.has(keyOf(item))) shown.set(keyOf(item), item);
       if (isCurrent()) setState({ items: [...shown.values()], total });
@@ -38,8 +37,7 @@ export function Inbox({ address, onCount }: { address: URL; onCount: (count: num
       if (isCurrent()) setState((last) => ({ ...last, error: error as ApiError }));
     }
   };
-  const [shown] = useState(() => new Map<string, InboxItem>());
-  useRepeated((isCurrent) => tick(shown, isCurrent), 2000, []);
+  useRepeated(tick, 2000, []);
   useEffect(() => void (items && onCount(total)), [items && total]);
   return (
     <>

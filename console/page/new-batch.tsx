@@ -70,18 +70,16 @@ export function NewBatch(): JSX.Element {
   const current = checked?.edits === edits ? checked : undefined;
   const check = (form: HTMLFormElement) => {
     const file = new FormData(form).get("file") as File;
-    const texts = ["key", "name", "sheet"].map((name) => [name, textIn(form, name)] as const);
-    const numbers = ["concurrency", "perMinute"].map(
-      (name) => [name, Number(textIn(form, name)) || undefined] as const,
-    );
-    const retryFailed = textIn(form, "retryFailed") !== undefined;
-    const encoding = textIn(form, "reading") ?? textIn(form, "encoding");
+    const text = (name: string) => textIn(form, name);
     const options = {
       ...taskIn(form),
-      ...Object.fromEntries(texts),
-      ...Object.fromEntries(numbers),
-      retryFailed,
-      encoding,
+      key: text("key"),
+      name: text("name"),
+      sheet: text("sheet"),
+      concurrency: Number(text("concurrency")) || undefined,
+      perMinute: Number(text("perMinute")) || undefined,
+      retryFailed: text("retryFailed") !== undefined,
+      encoding: text("reading") ?? text("encoding"),
     };
     run(async () => {
       const plan = await upload<BatchPlan>("/api/batch-previews", file, options).catch((refusal: ApiError) => {

@@ -7,7 +7,7 @@ import { Field, FormPage, InputField, TaskFields, taskIn, textIn } from "./task-
 
 const DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
-/** Each with the last three fields of its cron line. */
+/** The last three fields of each rhythm's cron line. */
 const RHYTHMS: Record<string, string> = {
   "Every day": "* * *",
   "Monday to Friday": "* * MON-FRI",

@@ -8,7 +8,7 @@ import { FormPage, InputField, TaskFields, taskIn, textIn } from "./task-fields.
 
 export function NewTask(): JSX.Element {
   const { busy, error, run } = useAction();
-  // With this, a form that is sent again after a lost answer finds its task rather than start a second.
+  // With a fixed id, a form that is sent again after a lost answer finds its task rather than start a second.
   const [fallbackId] = useState(
     () =>
       `task-${[...crypto.getRandomValues(new Uint8Array(6))].map((byte) => byte.toString(16).padStart(2, "0")).join("")}`,

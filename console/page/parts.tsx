@@ -4,7 +4,7 @@ import { count } from "../../src/base/text.js";
 import type { AuditLine, Details, Status, Step } from "../api/schemas.js";
 import { agentWords, dollars, honest, number, outcomeOf, type BadgeWords } from "./words.js";
 
-export type TimeWords = (time: string) => string;
+type TimeWords = (time: string) => string;
 
 export function Badge({ of: [words, tone] }: { of: BadgeWords }): JSX.Element {
   return <span class={`badge ${tone}`}>{words}</span>;

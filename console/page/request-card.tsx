@@ -138,7 +138,7 @@ export function RequestCard({ item, within }: { item: InboxItem; within?: "task"
         <div class="row">
           <Badge of={badge} />
           {askedAt && (
-            <Link class="muted push" to={pathTo("tasks", task.id, "requests", id)}>
+            <Link class="small muted push" to={pathTo("tasks", task.id, "requests", id)}>
               Asked <When time={askedAt} />
             </Link>
           )}

@@ -12,10 +12,11 @@ import { honest } from "./words.js";
 
 const FRAME_MS = 250;
 
-/** Sends inputs one at a time and in order. After one that fails, those behind it are dropped, since they assumed it. */
+/** Sends inputs one at a time and in order. If an input fails, the later inputs are dropped, since they relied on it. */
 class InputQueue {
   private readonly waiting: { epoch: number; input: PersonsInput }[] = [];
-  private sending: Promise<void> | undefined;
+  /** Resolves when the queue is empty. */
+  sending: Promise<void> | undefined;
 
   constructor(
     private readonly path: string,
@@ -29,10 +30,6 @@ class InputQueue {
       last.amount = Math.min(20, last.amount + input.amount);
     else this.waiting.push({ epoch, input });
     this.sending ??= this.drain().finally(() => (this.sending = undefined));
-  }
-
-  async emptied(): Promise<void> {
-    await this.sending;
   }
 
   private async drain(): Promise<void> {
@@ -74,7 +71,7 @@ export function Takeover({ id }: { id: string }): JSX.Element {
   const [queue] = useState(() => new InputQueue(`${path}/input`, setSaid));
   const handBack = () =>
     run(async () => {
-      await queue.emptied();
+      await queue.sending;
       await send(path, {}, "DELETE");
       if (status?.state === "paused") await send(apiPath("tasks", id, "resume"));
       navigate(pathTo("tasks", id));

@@ -16,12 +16,11 @@ export function Tasks({ address }: { address: URL }): JSX.Element {
   const typing = useRef<ReturnType<typeof setTimeout>>();
   const filter = (form: HTMLFormElement | null, afterMs: number) => {
     clearTimeout(typing.current);
-    const apply = () =>
-      form?.isConnected &&
-      navigate(`/tasks?${queryOf(Object.fromEntries(new FormData(form)) as Record<string, string>)}`, {
-        replace: true,
-      });
-    typing.current = setTimeout(apply, afterMs);
+    typing.current = setTimeout(() => {
+      if (!form?.isConnected) return;
+      const filters = Object.fromEntries(new FormData(form)) as Record<string, string>;
+      navigate(`/tasks?${queryOf(filters)}`, { replace: true });
+    }, afterMs);
   };
   return (
     <>

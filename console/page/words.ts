@@ -2,7 +2,7 @@ import { sizeOf } from "../../src/base/text.js";
 import type { FailureReason } from "../../src/loop/task.js";
 import type { Status, Step } from "../api/schemas.js";
 
-export type Tone = "good" | "bad" | "warn" | "info" | "plain";
+type Tone = "good" | "bad" | "warn" | "info" | "plain";
 export type BadgeWords = [words: string, tone: Tone];
 
 const UNITS = [

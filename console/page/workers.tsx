@@ -57,14 +57,14 @@ export function Workers(): JSX.Element {
   );
 }
 
-/** Undefined until it is known. */
+/** The agents that some worker serves. Undefined until the API has answered. */
 export function useServedAgents(everyMs = 5000): string[] | undefined {
   return usePolled<Worker[]>("/api/workers", everyMs).data?.flatMap(({ agents }) => agents);
 }
 
 type UnservedProps = { agent: string; served: string[] | undefined; id?: string };
 
-/** @param id of a task or batch. One that a command started goes on when a command is attached to it */
+/** @param id of the task or batch, which `perdure attach` can serve if a command started it */
 export function Unserved({ agent, served, id }: UnservedProps): JSX.Element | null {
   if (!served || served.includes(agent)) return null;
   const isCommands = id !== undefined && /^(run-[\da-f]{8}-|batch-[\da-f]{32}$)/.test(agent);

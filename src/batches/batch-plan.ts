@@ -10,7 +10,7 @@ import type { Claim, Conclusion, TaskRecords } from "../store/task-records.js";
 import type { PlannedRow } from "./batch-records.js";
 import type { TaskTemplate } from "./task-template.js";
 
-/** `held`: it failed and is to be tried again, but it had sent a write, and nobody has said that it may. */
+/** `held`: the row failed and is to be tried again, but it had sent a write, and nobody has allowed a resend. */
 export type Need = "new" | "under_way" | "retry" | "held" | "succeeded" | "failed";
 
 export interface RowPlan extends PlannedRow {
@@ -22,7 +22,7 @@ export interface RowPlan extends PlannedRow {
   caution?: string;
 }
 
-export interface PlanRequest {
+interface PlanRequest {
   name: string;
   sheet: Sheet;
   template: TaskTemplate;
@@ -70,7 +70,7 @@ export async function planRows(store: Store, records: TaskRecords, request: Plan
 
 function keyed({ sheet, columns, keyColumn }: PlanRequest): Omit<RowPlan, "id" | "need">[] {
   const places = [...columns].map(([input, column]) => [input, columnIndex(sheet.columns, column)] as const);
-  // By their names, so that moving a column changes no key.
+  // Key columns are sorted by name, so that moving a column changes no key.
   const keyPlaces =
     keyColumn === undefined
       ? [...new Set([...columns.values()].map(foldName))].sort().map((name) => columnIndex(sheet.columns, name))
@@ -188,9 +188,7 @@ async function checkDropped(
 export function emptyCellNotes(plans: RowPlan[], columns: Map<string, string>): string[] {
   return [...columns].flatMap(([input, column]) => {
     const empty = plans.filter(({ inputs, need }) => !inputs[input] && (need === "new" || need === "retry"));
-    const first = empty[0]?.number;
-    return empty.length > 0
-      ? [`${quoted(column)} is empty in ${count(empty.length, "row")}, first in row ${first}.`]
-      : [];
+    const [first] = empty;
+    return first ? [`${quoted(column)} is empty in ${count(empty.length, "row")}, first in row ${first.number}.`] : [];
   });
 }

@@ -10,7 +10,7 @@ export interface PlannedRow extends SheetRow {
   key: string;
   /** The id of the row's latest task, or of the task that it will have. */
   id: string;
-  /** Its place among the rows that this run works on. Absent if it had ended before. */
+  /** The row's place among those that this run works on. Absent if the row had ended before. */
   turn?: number;
 }
 
@@ -42,7 +42,7 @@ export interface BatchRun {
   turnPages: Ref[];
 }
 
-export interface BatchProgress {
+interface BatchProgress {
   format: typeof FORMAT;
   tally: BatchTally;
   at: string;

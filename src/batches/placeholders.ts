@@ -6,7 +6,7 @@ const PLACEHOLDER = /\{\{(?!\s*(?:secret|totp):)\s*([^{}]*[^{}\s])\s*\}\}/g;
 
 type Texts = Pick<TaskOptions, "instruction" | "startUrl">;
 
-export interface Binding {
+interface Binding {
   /** With each placeholder under the name of its input. */
   texts: Texts;
   /** The column for each input, as the placeholder spells it. */

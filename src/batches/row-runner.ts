@@ -25,14 +25,14 @@ const pause = ({ least, most }: typeof ASK_MS, quietMs: number) => Math.min(Math
 
 export class RowRunner {
   private readonly batches: BatchRecords;
-  /** For each run, when Temporal was last asked, and how often it has been. Losing this only brings that forward. */
+  /** For each run, when Temporal was last asked, and how often. If an entry is lost, Temporal is only asked sooner. */
   private readonly asked = new LRUCache<string, { at: number; times: number }>({ max: 1000 });
 
   constructor(private readonly context: TaskStartContext) {
     this.batches = new BatchRecords(context.store);
   }
 
-  /** It can be repeated, whole or from any point, since a row's id never runs twice. */
+  /** A round can be repeated, whole or from any point, since a row's id never runs twice. */
   async tend({ name, run, tally, start, waitMs }: Round, signal: AbortSignal): Promise<RowNews> {
     const began = performance.now();
     const batch = await this.batches.read(name);
@@ -85,7 +85,7 @@ export class RowRunner {
     return latest?.run !== run ? "superseded" : stopper === undefined ? undefined : "stopped";
   }
 
-  /** Undefined if it has not ended, and Temporal is not to be asked. */
+  /** Undefined if the task has not ended, and Temporal is not to be asked. */
   private async stateOf(id: string, ask: boolean): Promise<RowState | undefined> {
     const { records } = this.context;
     const ending = async () => {

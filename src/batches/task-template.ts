@@ -19,12 +19,12 @@ export interface TaskTemplate {
   by?: string;
 }
 
-/** `resting`: it waits for a person, or is paused. `gone`: it has no workflow that could still work on it. */
+/** `resting`: the task waits for a person, or is paused. `gone`: it has no workflow that could still work on it. */
 type WorkflowState = "working" | "resting" | "gone";
 
 /** The workflows of tasks, which this layer cannot reach by itself. */
 export interface TaskRunner {
-  /** Does nothing if it has been started before. */
+  /** Does nothing if the workflow has been started before. */
   launch(claim: Claim): Promise<void>;
   look(id: string): Promise<WorkflowState>;
 }
@@ -45,12 +45,12 @@ export async function templateOf(
   const keep = async () => {
     for (const { data } of files) await artifacts.put(data);
   };
-  // It is stored, and a zod schema is no JSON.
+  // The template is stored as JSON, which a zod schema is not.
   const outputSchema = options.outputSchema && plainSchemaOf(options.outputSchema);
   return { template: { ...who, options: { ...options, outputSchema }, files: describeFiles(files, artifacts) }, keep };
 }
 
-export interface TaskOrder {
+interface TaskOrder {
   id: string;
   template: TaskTemplate;
   inputs: Record<string, string>;
@@ -77,7 +77,7 @@ export async function startTask({ store, records, runner }: TaskStartContext, or
   await runner.launch(claim);
 }
 
-/** Where a task stands. One whose starter died between claiming and launching it is launched now. */
+/** Where a task stands. A task whose starter died between claiming and launching it is launched now. */
 export async function lookAfter({ records, runner }: TaskStartContext, id: string): Promise<WorkflowState> {
   const state = await runner.look(id);
   const claim = state === "gone" ? await records.readClaim(id) : undefined;

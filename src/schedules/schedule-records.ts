@@ -1,7 +1,7 @@
 import { FORMAT, known, type TaskTemplate } from "../batches/task-template.js";
 import { inBatches, type Artifacts, type Store } from "../store/store.js";
 
-/** Of each kind. The tasks of older runs stay, like any other. */
+/** How many runs are kept on record, and how many passes. The tasks of older runs stay. */
 const KEPT = 100;
 
 export const OVERLAPS = ["skip", "queue", "allow"] as const;
@@ -28,11 +28,11 @@ export interface ScheduleRecord {
 export interface PlannedTime {
   format: typeof FORMAT;
   plannedAt: number;
-  /** A person asked for it. */
+  /** A person asked for the run. */
   triggered?: boolean;
-  /** It ran as this task. */
+  /** The id of the run's task. */
   id?: string;
-  /** It did not run: the one before was still under way, or it was too late. */
+  /** Why nothing ran: the previous run was still under way, or it was too late. */
   passed?: "skipped" | "missed";
 }
 
@@ -42,17 +42,17 @@ export type Run = PlannedTime & { id: string; serial: number };
 export class ScheduleRecords {
   constructor(private readonly store: Store) {}
 
-  /** No task's id has a line break. */
+  /** No task's id has a line break, so this folder cannot be a task's. */
   artifacts(name: string): Artifacts {
     return this.store.artifacts(`schedule\n${name}`);
   }
 
-  /** Its id in Temporal, where another store's schedule may have the same name. */
+  /** The schedule's id in Temporal, where another store's schedule may have the same name. */
   scheduleId(name: string): string {
     return `perdure/${name}/${this.store.cipher.digest(name).slice(0, 8)}`;
   }
 
-  /** Returns the one that stands, which is an earlier one if the name was taken. */
+  /** Returns the stored record, which is an earlier record if the name was taken. */
   async create(record: ScheduleRecord): Promise<ScheduleRecord> {
     return known(await this.store.writeOnce(this.folder("schedules", record.name), record));
   }
@@ -67,7 +67,7 @@ export class ScheduleRecords {
     return records.flatMap((record) => known(record) ?? []).sort((a, b) => a.name.localeCompare(b.name));
   }
 
-  /** Its runs stay on record, so that a new schedule of that name does not overlap the last of them. */
+  /** The schedule's runs stay on record, so that a new schedule of that name does not overlap the last of them. */
   async delete(name: string): Promise<void> {
     await this.store.backend.delete(this.folder("schedules", name));
     await this.artifacts(name).deleteAll();
@@ -78,7 +78,7 @@ export class ScheduleRecords {
     return this.latest(this.folder("schedule-runs", name), limit);
   }
 
-  /** Of two that would follow the same run, one gets its serial number. Returns that one. */
+  /** If two runs want the same serial number, only the first is stored. Returns the stored run. */
   addRun(name: string, run: Run): Promise<Run> {
     return this.add(this.folder("schedule-runs", name), run.serial, run);
   }

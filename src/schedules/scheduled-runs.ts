@@ -1,4 +1,4 @@
-// What happens at a schedule's planned time. Temporal hands over every one, in order, however late. Whether it runs is
+// What happens at a schedule's planned time. Temporal hands over each time, in order, however late. Whether to run is
 // decided here, since Temporal cannot know that a run which it had started was still waiting for a worker.
 import { setTimeout as sleep } from "node:timers/promises";
 import { FORMAT, lookAfter, startTask, type TaskStartContext } from "../batches/task-template.js";
@@ -9,12 +9,12 @@ const LOOK_MS = { least: 100, most: 5000 };
 
 export interface Due extends Pick<PlannedTime, "plannedAt" | "triggered"> {
   name: string;
-  /** Who triggered it. */
+  /** Who triggered the run. */
   by?: string;
 }
 
 /** `id` is the task that runs for a planned time, and `after` a task that must end first. With neither, nothing runs. */
-export type RunVerdict = { id?: string; after?: string };
+type RunVerdict = { id?: string; after?: string };
 
 function taskIdOf({ name, plannedAt, triggered }: Due): string {
   return `${name}-${new Date(plannedAt).toISOString().replace(triggered ? /^/ : ".000", "")}`;
@@ -27,7 +27,7 @@ export class ScheduledRuns {
     this.schedules = new ScheduleRecords(context.store);
   }
 
-  /** Starts the task, if it is to run. It can be repeated from any point. */
+  /** Starts the task, if it is to run. The call can be repeated from any point. */
   async admit(given: Due): Promise<RunVerdict> {
     const { terms, createdAt = "" } = (await this.schedules.read(given.name)) ?? {};
     const plannedAt = given.triggered
@@ -54,7 +54,7 @@ export class ScheduledRuns {
       if (twin && (await this.context.records.readClaim(taskIdOf({ name, plannedAt: twin })))) return {};
       if (!triggered && Date.now() - plannedAt > catchUpMs) return pass("missed");
       if (last && overlap !== "allow") {
-        // Whoever put it on record may have died before starting it.
+        // Whoever recorded the last run may have died before starting it.
         await this.start(schedule, last);
         const endedAt = await this.endOf(last.id);
         if (endedAt === undefined && (triggered || overlap === "queue")) return { after: last.id };

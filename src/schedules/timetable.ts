@@ -9,7 +9,7 @@ const MINUTE_MS = 60_000;
 const WEEK_MS = 7 * 86_400_000;
 
 /** The moments that match every list. Months count from 1, and weekdays from 0 for Sunday. */
-export type Calendar = Record<"minute" | "hour" | "dayOfMonth" | "month" | "dayOfWeek", number[]>;
+type Calendar = Record<"minute" | "hour" | "dayOfMonth" | "month" | "dayOfWeek", number[]>;
 
 /**
  * Temporal reads cron lines too, but where both a day and a weekday are given it wants both, and cron wants either.
