@@ -1,5 +1,5 @@
 import { coloursFor, Narrator, printable } from "../../client/narration.js";
-import { obstacles, printJson, say, type JsonFlag } from "../output.js";
+import { obstacles, printJson, say, shellWord, type JsonFlag } from "../output.js";
 import { noteShown } from "../shown-requests.js";
 import { withClient } from "../with-client.js";
 
@@ -22,8 +22,11 @@ export default function show(id: string, { json, html }: JsonFlag & { html?: str
     if (audit.some(({ type }) => type !== "write"))
       console.log(["\nAudit trail (UTC):", ...audit.map((entry) => narrator.auditLine(entry))].join("\n"));
     if (endpoints.length > 0)
-      console.log("\nEndpoints written to. If one changes nothing, you can name it in --safe-to-repeat:");
-    for (const { pattern, writes } of endpoints) console.log(printable(`${String(writes).padStart(5)}  ${pattern}`));
+      console.log("\nRequests sent. If one saves nothing, you can copy it after --safe-to-repeat:");
+    for (const { pattern, writes, unusable } of endpoints) {
+      const warning = unusable ? `  (This will not match, because ${unusable}.)` : "";
+      console.log(printable(`${String(writes).padStart(5)}  ${shellWord(pattern)}${warning}`));
+    }
     for (const { name, path } of result?.files ?? []) console.log(printable(`Downloaded: ${path || name}`));
     const told = events.flatMap((event) => (event.type === "note" ? event.text : []));
     for (const note of result?.notes ?? []) if (!told.includes(note)) console.log(printable(`\n${note}`));

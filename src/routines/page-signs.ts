@@ -1,3 +1,4 @@
+import { callsIn, UNNAMED_CALL } from "../base/pattern-writing.js";
 import { oneLine } from "../base/text.js";
 import { unlessChanged } from "../browser/cdp/errors.js";
 import type { TabGroup } from "../browser/context/tab-group.js";
@@ -29,19 +30,26 @@ export async function signsOf(tabs: TabGroup): Promise<Signs> {
   };
 }
 
-/** The write requests that began after the time `since`. */
+/**
+ * The write requests that began after the time `since`. `path` is `barePath` followed by the names of the request's
+ * calls. A form's operation is left out: it may hold a row's own values, and the step names the button anyway.
+ */
 export function writesSince(
   { gate }: TabGroup,
   since: number,
-): { method: string; origin: string; path: string; taken: boolean; refused: boolean }[] {
+): { method: string; origin: string; path: string; barePath: string; taken: boolean; refused: boolean }[] {
   return [...gate.endedSince(since), ...gate.openSince(since)].flatMap(
     ({ shown: { method, url, operation }, ending, status }) => {
       if (method === UNSEEN_ACTION || ending?.superseded) return [];
-      const { origin, path } = placeOf(url);
+      const { origin, path } = placeOf(url.replace(/;….*/, ""));
+      const calls = callsIn(operation)
+        .filter((call) => call !== UNNAMED_CALL)
+        .join(",");
       return {
         method,
         origin,
-        path: operation ? `${path} (${operation})` : path,
+        path: calls ? `${path} (${calls})` : path,
+        barePath: path,
         taken: ending?.outcome === "answered" && (status ?? 0) < 400,
         refused: (status ?? 0) >= 400 || ending?.outcome === "blocked",
       };

@@ -61,8 +61,9 @@ export class Player {
     const { inputs } = this;
     const { page, writes = [], messages = [] } = ledTo;
     const [after, sent] = [await signsOf(this.tabs), writesSince(this.tabs, since)];
-    const isKnown = (pattern: string, { method, origin, path }: (typeof sent)[number]) =>
-      fits(pattern, inputs, `${method} ${origin}${path}`);
+    // A write that was recorded without an operation fits with any.
+    const isKnown = (pattern: string, { method, origin, path, barePath }: (typeof sent)[number]) =>
+      [path, barePath].some((each) => fits(pattern, inputs, `${method} ${origin}${each}`));
     const untaken = writes.find((pattern) => !sent.some((write) => write.taken && isKnown(pattern, write)));
     if (untaken) return `the site has not accepted a ${filled(untaken, inputs)}`;
     if (writes.length === 0 && sent.length > 0 && action.type !== "type")

@@ -4,7 +4,7 @@ import { labelOf } from "../../dist/src/loop/journal/writes.js";
 import { WebSocketServer } from "ws";
 import { openSite } from "../support/browser.js";
 import { FETCH_FORM, PAY_FORM, paymentRoutes, redirect, startSite } from "../support/site.js";
-import { navigate, press } from "../support/view.js";
+import { navigate, press, refIn } from "../support/view.js";
 import { eventually, latch, never } from "../support/waiting.js";
 
 const post = (path, body = "x", more = "") =>
@@ -234,4 +234,21 @@ test("with a WebSocket open, an action that was cut off is in doubt, and is not 
   assert.equal(browser.held.earlier.state, "in_doubt");
   assert.match((await browser.settle("arrived")).text, /Nothing was done/);
   assert.deepEqual(messages, ["pay"]);
+});
+
+test("a pattern tells one button of a form from another, also when the form has a file", async (t) => {
+  const form = `<form method="post" action="/ap.pl" enctype="multipart/form-data" target="result">
+    <input type="file" name="scan" aria-label="Scan">
+    <button name="action" value="update">Update</button><button name="action" value="post">Post</button>
+    <button type="button" onclick="fetch('/stage', {method: 'POST', body: new FormData(form)})">Stage</button>
+    </form><iframe name="result"></iframe>`;
+  const { site, browser } = await openSite(t, form, {
+    files: [{ name: "scan.pdf", data: Buffer.alloc(3 << 20, "x") }],
+    safeToRepeat: ["POST /ap.pl action=update", "POST /stage"],
+  });
+  await browser.call(["browser_upload", { ref: refIn(browser.page, "Scan"), file: "scan.pdf" }]);
+  for (const name of ["Update", "Stage", "Post"]) await browser.call(browser.click(`button "${name}"`));
+  await eventually(() => site.writes.length === 3, "all three requests");
+  assert.ok(site.writes.every(({ bytes }) => bytes.length > 3 << 20));
+  assert.deepEqual(browser.data.entries.map(labelOf), [`POST ${site.url}/ap.pl (action=post)`]);
 });

@@ -205,7 +205,7 @@ test("a chain of different calls to one address is waited for to its end", async
       }</script>`,
       "POST /rpc": (_, response) => void setTimeout(() => response.end(), 150),
     },
-    { safeToRepeat: ["POST /rpc"] },
+    { safeToRepeat: ["POST /rpc *"] },
   );
   await browser.call(browser.click("Load"));
   assert.match(browser.page, /Loaded/);

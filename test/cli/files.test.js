@@ -54,7 +54,7 @@ test("--file is uploaded, a download is copied into the task's folder, and show 
 
   rmSync(file.path);
   const shown = await home.run("show", "../a b");
-  assert.match(shown.stdout, new RegExp(`1  POST ${site.url}/rpc ping\n`));
+  assert.match(shown.stdout, new RegExp(`1  'POST ${site.url}/rpc ping'\n`));
   assert.equal(readFileSync(file.path, "utf8"), "R-9");
   assert.match((await run("Another invoice")).stderr, /was not given this scan.txt/);
   await home.run("prune", "--older-than", "0s");

@@ -95,7 +95,7 @@ export class Interceptor {
     const { root } = this.connection;
     const { requestId, frameId } = event;
     const isPage = event.resourceType === "Document";
-    const request = identify(event);
+    const request = await identify(event);
     const gated = [...this.groups].some(({ gate }) => gate.concerns(request));
     // Finding the owner of a worker's request takes a call to the browser, which a plain read is not worth.
     const guarded = [...this.groups].some(({ keyring }) => keyring.guardsAgainst(request.url));

@@ -91,7 +91,7 @@ export class SignInWindow {
   }
 
   private async pass(event: Protocol.Fetch.RequestPausedEvent): Promise<void> {
-    await Promise.all([this.readCookies(), learnPasswords(identify(event), this.keyring)]);
+    await Promise.all([this.readCookies(), identify(event).then((request) => learnPasswords(request, this.keyring))]);
     await this.root.send("Fetch.continueRequest", { requestId: event.requestId });
   }
 

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
-import { sizeOf } from "../../base/text.js";
+import { callsIn } from "../../base/pattern-writing.js";
 import type { NamedValue } from "../../loop/requests.js";
 import type { Keyring } from "../secrets/keyring.js";
+import { bodyFields } from "./request-body.js";
 import type { RequestIdentity } from "./request-identity.js";
 
 /**
@@ -11,7 +11,6 @@ import type { RequestIdentity } from "./request-identity.js";
 const TOKEN_NAME =
   /[cx]srf|(authenticity|verification) ?token$|^ token$|(^| |wp)nonce$|idempotency( ?(key|token|id))?$|^ (viewstate|eventvalidation)/;
 const PASSWORD_NAME = /(^|[^a-z])(pass(word|wd|phrase)|pwd)$|^((user|login)[_.-]?)?pass$/i;
-const MAX_DEPTH = 20;
 const CONCEALED = "••••••";
 
 function isToken({ name, value }: NamedValue): boolean {
@@ -47,7 +46,7 @@ export async function shownBody(
 ): Promise<ShownBody> {
   const concealed: string[] = [];
   // A payment may have a `method` and `params` too. JSON-RPC 2 names itself, and version 1 has its params in a list.
-  const isRpc = request.operation !== "" && /"jsonrpc"\s*:|"params"\s*:\s*\[/.test(request.body);
+  const isRpc = callsIn(request.operation).length > 0 && /"jsonrpc"\s*:|"params"\s*:\s*\[/.test(request.body);
   const show = ({ name, value }: NamedValue): string => {
     const redacted = redactor.redactValue(value);
     const isPassword = PASSWORD_NAME.test(name) && !redacted.startsWith("{{") && !onPage.includes(value);
@@ -68,45 +67,7 @@ export async function learnPasswords(request: RequestIdentity, keyring: Keyring)
   for (const { name, value } of (await fieldsOf(request)) ?? []) if (PASSWORD_NAME.test(name)) keyring.learn(value);
 }
 
-/** The body's fields, be it a form, JSON or anything else. A file stands as its name, size and digest. */
 async function fieldsOf({ bytes, headers }: RequestIdentity): Promise<NamedValue[] | undefined> {
-  const contentType = headers["content-type"] ?? "";
   const content = bytes();
-  if (!content?.length) return content && [];
-  const text = content.toString();
-  try {
-    if (/^\s*[[{]/.test(text)) return flattened(text);
-    const form = await new Response(new Uint8Array(content), { headers: { "content-type": contentType } }).formData();
-    const fields: NamedValue[] = [];
-    for (const [name, value] of form) {
-      const shown =
-        typeof value === "string"
-          ? value
-          : value.name && `${value.name} (${described(Buffer.from(await value.arrayBuffer()))})`;
-      fields.push({ name, value: shown });
-    }
-    return fields;
-  } catch (error) {
-    if (!(error instanceof SyntaxError || error instanceof TypeError)) throw error;
-    if (text.includes("\0")) return [{ name: "body", value: described(content) }];
-    return [{ name: "body", value: text.includes("\ufffd") ? `${text} (${described(content)})` : text }];
-  }
-}
-
-function described(content: Buffer): string {
-  return `${sizeOf(content.length)}, SHA-256 ${createHash("sha256").update(content).digest("hex")}`;
-}
-
-function flattened(json: string): NamedValue[] {
-  JSON.parse(json);
-  // Numbers are shown as they are written: parsing would round a long account number, and drop an amount's zeros.
-  const quoted = json.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, (token) =>
-    token[0] === '"' ? token : `"${token}"`,
-  );
-  const walk = (value: unknown, path: string[]): NamedValue[] => {
-    const entries = typeof value === "object" && value !== null && path.length < MAX_DEPTH ? Object.entries(value) : [];
-    if (entries.length > 0) return entries.flatMap(([key, inner]) => walk(inner, [...path, key]));
-    return [{ name: path.join(".") || "body", value: typeof value === "string" ? value : JSON.stringify(value) }];
-  };
-  return walk(JSON.parse(quoted), []);
+  return content && bodyFields(content, headers["content-type"]);
 }

@@ -1,18 +1,28 @@
 import type { Protocol } from "devtools-protocol";
-import { Kind, OperationTypeNode, parse } from "graphql/language/index.js";
+import { ignoreErrors } from "../../base/ignore-errors.js";
+import { fieldOperation, joinOperations, splitOperations } from "../../base/pattern-writing.js";
 import { clip } from "../../base/text.js";
+import type { NamedValue } from "../../loop/requests.js";
+import { allBodyFields, formFields } from "./request-body.js";
+import { operationsOf } from "./request-operations.js";
 
 const READ_METHODS = new Set(["GET", "HEAD", "OPTIONS"]);
 const SENSITIVE_PARAMETER = /token|secret|passw|pwd|key|auth|sig|session|sid$|csrf|otp|^code$/i;
-const MAX_PARSED_BODY = 1 << 20;
+/** A multipart form is read at any size, since its files are only hashed. */
+const MAX_PARSED_BYTES = 16 << 20;
 
 /** What tells one request from another. */
 export interface WriteIdentity {
   method: string;
   url: URL;
-  /** The GraphQL or RPC operation, or "". */
+  /**
+   * What the request does at its endpoint, or "". Several operations are sorted and joined by commas. Each is the name
+   * of a call, or a form's `NAME=VALUE`, and is percent-encoded where it has a comma, a space or the like.
+   */
   operation: string;
   body: string;
+  /** The role and name of what was acted on, such as `button "Update"`. */
+  control?: string;
 }
 
 export interface RequestIdentity extends WriteIdentity {
@@ -22,30 +32,65 @@ export interface RequestIdentity extends WriteIdentity {
   beacon?: "own" | "foreign";
   /** By their names in lower case. */
   headers: Record<string, string>;
+  /** The query's parameters and then the body's fields, not redacted. Empty if the body is unreadable. */
+  fields: NamedValue[];
+  /** The body is a stream, is compressed, or is too large to parse. */
+  unreadable?: true;
   /** Undefined if the browser does not give the whole body, as for a stream. */
   bytes: () => Buffer | undefined;
 }
 
-export function identify({ request, resourceType }: Protocol.Fetch.RequestPausedEvent): RequestIdentity {
+let lastIdentified: Promise<unknown> = Promise.resolve();
+
+/** Calls resolve in the order in which they were made, so a request with a file is not overtaken by a later one. */
+export function identify(event: Protocol.Fetch.RequestPausedEvent): Promise<RequestIdentity> {
+  const identified = lastIdentified.then(() => identityOf(event));
+  lastIdentified = Promise.allSettled([identified]).then(() => undefined);
+  return identified;
+}
+
+async function identityOf({ request, resourceType }: Protocol.Fetch.RequestPausedEvent): Promise<RequestIdentity> {
   const method = request.method.toUpperCase();
   const bytes = () => bytesOf(request);
   // A multipart boundary is new each time, even when nothing else is.
   const body = (request.postData ?? bytes()?.toString() ?? "").replace(/-+WebKitFormBoundary\w+/g, "");
-  const operations = operationsIn(body);
-  const onlyQueries = operations.length > 0 && operations.every((operation) => operation === null);
   const headers = Object.fromEntries(
     Object.entries(request.headers).map(([name, value]) => [name.toLowerCase(), value]),
   );
   const url = new URL(request.url);
+  const inBody = method === "GET" ? [] : await readBody(bytes(), headers);
+  const fields = [...formFields(url.search.slice(1)), ...(inBody ?? [])];
+  const { operations, onlyReads } = operationsOf({ url, headers, body: inBody ? body : "", fields });
   return {
     method,
     url,
-    operation: [...new Set(operations.filter((operation) => operation))].sort().join(","),
+    operation: joinOperations(operations),
     body,
-    isWrite: !READ_METHODS.has(method) && !onlyQueries && resourceType !== "CSPViolationReport",
+    isWrite: !READ_METHODS.has(method) && !onlyReads && resourceType !== "CSPViolationReport",
     ...(resourceType === "Ping" && { beacon: isForeign(url, headers.origin) ? "foreign" : "own" }),
     headers,
+    ...(inBody ? { fields } : { fields: [], unreadable: true }),
     bytes,
+  };
+}
+
+/** Undefined if the body is unreadable. */
+async function readBody(
+  content: Buffer | undefined,
+  headers: Record<string, string>,
+): Promise<NamedValue[] | undefined> {
+  const { "content-type": type = "", "content-encoding": encoding = "identity" } = headers;
+  if (!content || encoding !== "identity") return undefined;
+  if (content.length > MAX_PARSED_BYTES && !/^multipart\/form-data/i.test(type)) return undefined;
+  return ignoreErrors(allBodyFields(content, type));
+}
+
+/** Adds the submit button that was pressed to the request's operation, if the request has that button's field. */
+export function withSubmitter(request: RequestIdentity, { name, value }: NamedValue): RequestIdentity {
+  if (!name || !request.fields.some((field) => field.name === name && field.value === value)) return request;
+  return {
+    ...request,
+    operation: joinOperations([...splitOperations(request.operation), fieldOperation(name, value)]),
   };
 }
 
@@ -64,38 +109,12 @@ export function redactUrl(url: URL, redact: (text: string) => string): string {
   const query = url.search.replace(/([^?&=]+)=[^&]*/g, (pair, name: string) =>
     SENSITIVE_PARAMETER.test(name) ? `${name}=…` : pair,
   );
-  return clip(redact(url.origin + url.pathname.replace(/;.*/, "") + query), 300);
+  const path = url.pathname.replace(/;jsessionid=[^/;]*/gi, "").replace(/;.*/, ";…");
+  return clip(redact(url.origin + path + query), 300);
 }
 
 function bytesOf({ hasPostData, postDataEntries: entries }: Protocol.Network.Request): Buffer | undefined {
   if (!entries) return hasPostData ? undefined : Buffer.of();
   if (entries.some(({ bytes }) => bytes === undefined)) return undefined;
   return Buffer.concat(entries.map(({ bytes = "" }) => Buffer.from(bytes, "base64")));
-}
-
-/** One item a call in the body: its name, null for a GraphQL query, or "" for anything else. */
-function operationsIn(body: string): (string | null)[] {
-  if (body.length > MAX_PARSED_BODY || !/^\s*[[{]/.test(body)) return [];
-  try {
-    return [JSON.parse(body) as unknown].flat().map(operationOf);
-  } catch {
-    // It only looked like JSON or GraphQL, so it is an ordinary write.
-    return [];
-  }
-}
-
-function operationOf(call: unknown): string | null {
-  if (typeof call !== "object" || call === null) return "";
-  const { query, operationName, method, params, jsonrpc, extensions } = call as Record<string, unknown>;
-  if (typeof method === "string" && (params !== undefined || jsonrpc !== undefined)) return method;
-  if (typeof query !== "string") return extensions && typeof operationName === "string" ? operationName : "";
-  const definitions = parse(query).definitions.filter((definition) => definition.kind === Kind.OPERATION_DEFINITION);
-  const chosen = definitions.filter(({ name }) => !operationName || name?.value === operationName);
-  if (chosen.length === 0) return "";
-  const mutations = chosen.filter(({ operation }) => operation === OperationTypeNode.MUTATION);
-  if (mutations.length === 0) return null;
-  // The fields are what the server runs. The operation's own name is only a label.
-  return mutations
-    .flatMap(({ selectionSet }) => selectionSet.selections.map((field) => ("name" in field ? field.name.value : "")))
-    .join(",");
 }

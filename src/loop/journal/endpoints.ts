@@ -1,3 +1,4 @@
+import { patternFor, whyNoPattern } from "../../base/pattern-writing.js";
 import type { SentWrite } from "../task.js";
 import { TOOL_CALL, UNSEEN_ACTION } from "./writes.js";
 
@@ -5,19 +6,20 @@ export interface EndpointUse {
   /** In the form that `safeToRepeat` takes. */
   pattern: string;
   writes: number;
+  /** Why the pattern would not cover these writes, such as that their address was clipped. */
+  unusable?: string;
 }
 
-/** Where a task's requests went, the busiest first. */
+/** A task's requests, grouped by endpoint and operation, the busiest first. */
 export function endpointsOf(
   writes: readonly (Pick<SentWrite, "method" | "url" | "operation"> & { outcome: string })[],
 ): EndpointUse[] {
-  const counts = new Map<string, number>();
+  const uses = new Map<string, EndpointUse>();
   for (const { method, url, operation, outcome } of writes) {
     if (method === TOOL_CALL || method === UNSEEN_ACTION || outcome === "blocked") continue;
-    for (const each of operation?.split(",") ?? [""]) {
-      const pattern = `${method} ${url.replace(/\?.*/, "")} ${each}`.trim();
-      counts.set(pattern, (counts.get(pattern) ?? 0) + 1);
-    }
+    const pattern = patternFor({ method, url, operation });
+    const unusable = whyNoPattern({ method, url, operation });
+    uses.set(pattern, { pattern, writes: (uses.get(pattern)?.writes ?? 0) + 1, ...(unusable && { unusable }) });
   }
-  return [...counts].map(([pattern, count]) => ({ pattern, writes: count })).sort((a, b) => b.writes - a.writes);
+  return [...uses.values()].sort((a, b) => b.writes - a.writes);
 }
