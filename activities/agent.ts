@@ -144,12 +144,12 @@ export function agentActivities(agent: ServedAgent, store: Store) {
     }),
 
     reconcile: agentActivity(async (repeat: Repeat, { id }): Promise<Review> => {
-      const safe = await records.isSafe(repeat.earlier.endpoint);
-      const outcome = await review(repeat, store.artifacts(id), safe ? () => "resend" : agent.reconcile);
+      const earlierArtifacts = store.artifacts(repeat.earlier.task ?? id);
+      const outcome = await review(repeat, store.artifacts(id), agent.reconcile, earlierArtifacts);
       if ("settlement" in outcome) {
-        const by = safe ? "an earlier mark of the endpoint as safe" : "the reconcile hook";
-        const decided = { decision: outcome.settlement, by, at: new Date().toISOString() };
-        await new AuditLog(store, id).add(decisionEntry({ id: repeat.write.id, kind: "repeat", ...outcome }, decided));
+        const decided = { decision: outcome.settlement, by: "the reconcile hook", at: new Date().toISOString() };
+        const request = { id: repeat.write.entry.id, kind: "repeat", ...outcome } as const;
+        await new AuditLog(store, id).add(decisionEntry(request, decided));
       }
       return outcome;
     }),

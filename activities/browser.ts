@@ -20,7 +20,7 @@ export interface WorkflowLink {
   grant(queue: string): Promise<void>;
   /** Whether the workflow was ended from outside, with no chance to clean up. */
   wasTerminated(): Promise<boolean>;
-  admit(input: RecordWriteInput): Promise<WriteVerdict>;
+  admit(input: RecordWriteInput): Promise<WriteVerdict[]>;
 }
 
 /** The browsers of one worker. */
@@ -80,9 +80,6 @@ function linkTo(client: Client, id: string, { epoch, timeoutMs }: LeaseRequest):
     },
     wasTerminated: async () => (await within(timeoutMs, () => workflow.describe())).status.name === "TERMINATED",
     grant: (queue) => within(RECORD_TIMEOUT_MS, () => workflow.signal(leaseGrantedSignal, { epoch, queue })),
-    admit: (input) =>
-      within(RECORD_TIMEOUT_MS, () =>
-        workflow.executeUpdate(recordWriteUpdate, { args: [input], updateId: input.write.id }),
-      ),
+    admit: (input) => within(RECORD_TIMEOUT_MS, () => workflow.executeUpdate(recordWriteUpdate, { args: [input] })),
   };
 }

@@ -3,7 +3,7 @@ import { proposalText } from "../src/approvals/proposal-text.js";
 import { clip, count, oneLine, printable } from "../src/base/text.js";
 import type { AuditEntry } from "../src/loop/audit.js";
 import type { Proposal, RequestKind } from "../src/loop/requests.js";
-import type { TaskResult } from "../src/loop/task.js";
+import { isOpenDoubt, type TaskResult } from "../src/loop/task.js";
 import { writeLine } from "../src/prompts/prompts.js";
 import type { TaskEvent } from "../src/transcript/trace.js";
 
@@ -53,7 +53,7 @@ export class Narrator {
 
   verdict({ status, reason, steps, writes, recoveries, costUsd }: TaskResult): string {
     const { green, red } = this.colours;
-    const doubts = writes.filter(({ outcome }) => outcome === "in_doubt").length;
+    const doubts = writes.filter(isOpenDoubt).length;
     const facts = [
       count(steps, "step"),
       `${count(writes.filter(({ outcome }) => outcome !== "blocked").length, "write")} sent`,

@@ -50,8 +50,8 @@ export const requestSignal = defineSignal<[{ task: string; request: OpenRequest 
 /** From the worker that took a lease: where its browser is reached. */
 export const leaseGrantedSignal = defineSignal<[{ epoch: number; queue: string }]>("leaseGranted");
 
-/** From the gate, before it lets a write go. */
-export const recordWriteUpdate = defineUpdate<WriteVerdict, [RecordWriteInput]>("recordWrite");
+/** From the gate, before it lets a group of writes go, and when it has seen their outcome. */
+export const recordWriteUpdate = defineUpdate<WriteVerdict[], [RecordWriteInput]>("recordWrite");
 
 /** Answered only while some worker serves the task. */
 export const stepQuery = defineQuery<number>("step");

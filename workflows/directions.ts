@@ -34,4 +34,4 @@ export function takeDirections(directions: Directions, senders: Senders): () => 
 
 /** A worker's messages to a task are sealed too, and a copy must not pass for a signal such as `pause`, which needs no field. */
 const isFromWorker = (signal: object | undefined) =>
-  Object.keys(signal ?? {}).some((key) => /^(write|epoch)$/.test(key));
+  Object.keys(signal ?? {}).some((key) => /^(writes?|epoch)$/.test(key));

@@ -66,8 +66,10 @@ export class Requests {
   }
 
   async settle({ earlier, write }: Repeat, shown: Shown): Promise<Settlement | "withdrawn"> {
-    const isWithdrawn = write.method === TOOL_CALL ? undefined : this.withdrawalCheck();
-    const answer = await this.ask({ id: write.id, kind: "repeat", ...shown, endpoint: earlier.endpoint }, isWithdrawn);
+    const isWithdrawn = write.entry.method === TOOL_CALL ? undefined : this.withdrawalCheck();
+    const { method, url, operation } = earlier.entry;
+    const about = { method, url, operation, control: earlier.submission?.control };
+    const answer = await this.ask({ id: write.entry.id, kind: "repeat", ...shown, write: about }, isWithdrawn);
     return (answer?.decision as Settlement | undefined) ?? (isWithdrawn?.() ? "withdrawn" : "stop");
   }
 

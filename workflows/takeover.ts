@@ -188,8 +188,8 @@ export class Takeover {
   }
 }
 
-function mayHaveChangedSite({ state, method, grant, cause }: JournalEntry): boolean {
-  return state !== "blocked" && !cause?.signIn && (method !== UNSEEN_ACTION || grant !== undefined);
+function mayHaveChangedSite({ state, method, grant, signIn }: JournalEntry): boolean {
+  return state !== "blocked" && !signIn && (method !== UNSEEN_ACTION || grant !== undefined);
 }
 
 function refuseUnless(fine: boolean, reason: string): void {

@@ -4,6 +4,7 @@ import { captions } from "../src/loop/captions.js";
 import { hasSteppedIn, isHeldUp } from "../src/loop/directions.js";
 import type { TaskSettings } from "../src/loop/leases.js";
 import type { Steps } from "../src/loop/steps.js";
+import { audit } from "./bookkeeping.js";
 import { unwrapped } from "./failures.js";
 import type { TakeoverParts } from "./takeover.js";
 import { runToolActivity } from "./tool-activity.js";
@@ -47,6 +48,7 @@ export function stepsOf(settings: TaskSettings, parts: Omit<TakeoverParts, "step
       const review = await unwrapped(agent.reconcile(repeat));
       return "settlement" in review ? review.settlement : requests.settle(repeat, review);
     },
+    audit: (entry) => audit([{ ...entry, at: new Date().toISOString() }]),
     pause: async ({ ms, outageMs, problem }) => {
       publisher.show({ problem });
       if (outageMs > Math.min(OUTAGE_HOLD_MS, settings.holdBrowserMs)) await browser.giveUp("aside");

@@ -1,7 +1,7 @@
 import { CancellationScope, ParentClosePolicy, proxyActivities, startChild, workflowInfo } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
 import { ignoreErrors, succeeds } from "../src/base/ignore-errors.js";
-import type { TaskResult } from "../src/loop/task.js";
+import { isOpenDoubt, type TaskResult } from "../src/loop/task.js";
 import type { WebhookDelivery, WebhookEvent } from "../src/loop/webhook-events.js";
 import { checkStart } from "./senders.js";
 
@@ -15,7 +15,7 @@ export async function perdureWebhook(delivery: WebhookDelivery): Promise<void> {
 }
 
 export function finishedEvent({ status, reason, result, output, writes }: TaskResult): WebhookEvent {
-  const writesInDoubt = writes.filter((write) => write.outcome === "in_doubt").length;
+  const writesInDoubt = writes.filter(isOpenDoubt).length;
   return { type: "task.finished", result: { status, reason, result, output, writesInDoubt } };
 }
 

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { foldName } from "../../src/base/text.js";
 import { BatchRecords, type BatchRun, type PlannedRow } from "../../src/batches/batch-records.js";
 import type { BatchTally } from "../../src/loop/batches.js";
-import { changesIn, type ApprovalGiven, type TaskResult } from "../../src/loop/task.js";
+import { isOpenDoubt, changesIn, type ApprovalGiven, type TaskResult } from "../../src/loop/task.js";
 import type { SheetFormat } from "../../src/sheets/sheet.js";
 import { writeSheet } from "../../src/sheets/write-sheet.js";
 import { inBatches } from "../../src/store/store.js";
@@ -95,7 +95,7 @@ export function resultSheet(batch: BatchRun, rows: BatchRow[], format: SheetForm
       format.startsWith("json") ? paths : paths.join(" | "),
       format.startsWith("json") ? approvals : approvals.map(inWords).join(" | "),
       writes && changesIn(writes).length,
-      writes?.filter(({ outcome }) => outcome === "in_doubt").length,
+      writes?.filter(isOpenDoubt).length,
       id,
     ];
   });

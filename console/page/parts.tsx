@@ -1,6 +1,7 @@
 // What both the page and the report are made of. Nothing here needs a browser.
 import type { ComponentChildren, JSX } from "preact";
 import { count } from "../../src/base/text.js";
+import { isOpenDoubt } from "../../src/loop/task.js";
 import type { AuditLine, Details, Status, Step } from "../api/schemas.js";
 import { agentWords, dollars, honest, number, outcomeOf, type BadgeWords } from "./words.js";
 
@@ -25,7 +26,7 @@ export function Values({ values }: { values: { name: string; value: ComponentChi
 }
 
 export function Result({ result }: { result: NonNullable<Status["result"]> }): JSX.Element {
-  const doubts = result.writes.filter(({ outcome }) => outcome === "in_doubt").length;
+  const doubts = result.writes.filter(isOpenDoubt).length;
   return (
     <section class="card pad">
       <h2>Result</h2>

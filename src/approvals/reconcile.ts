@@ -1,18 +1,13 @@
 import { messageOf } from "../base/errors.js";
 import { clip, oneLine } from "../base/text.js";
 import { mark } from "../browser/images/painting.js";
-import { report } from "../loop/journal/journal.js";
-import {
-  labelOf,
-  TOOL_CALL,
-  type JournalEntry,
-  type Ref,
-  type Repeat,
-  type Settlement,
-} from "../loop/journal/writes.js";
+import { report } from "../loop/journal/reports.js";
+import { labelOf, TOOL_CALL, type PastWrite, type Ref, type Repeat, type Settlement } from "../loop/journal/writes.js";
 import type { Proposal } from "../loop/requests.js";
 import { writeLine } from "../prompts/prompts.js";
 import type { Artifacts } from "../store/store.js";
+
+const LISTED_OTHERS = 5;
 
 /** A write, with what is known of its purpose. */
 export interface DescribedWrite {
@@ -20,7 +15,7 @@ export interface DescribedWrite {
   method: string;
   /** The request's address, or the tool's name if `method` is `TOOL`. */
   url: string;
-  /** The GraphQL or RPC operation. */
+  /** What the request does at its address, such as an RPC method or `action=post`. */
   operation?: string;
   status: number | null;
   /** The control that was last acted on, such as `button "Pay"`. */
@@ -40,21 +35,37 @@ export type Reconcile = (
 
 export type Review = { settlement: Settlement; summary: string } | { summary: string; proposal: Ref };
 
-/** Lets the hook settle a repeat, or else puts it into words for a person. */
+/**
+ * Lets the hook settle a repeat, or else puts it into words for a person.
+ * @param earlierArtifacts those of the task that made the earlier write
+ */
 export async function review(
-  { earlier, write }: Repeat,
+  { earlier, write, alsoInDoubt }: Repeat,
   artifacts: Artifacts,
   reconcile: Reconcile | undefined,
+  earlierArtifacts = artifacts,
 ): Promise<Review> {
-  const [first, second] = await Promise.all([describe(earlier, artifacts), describe(write, artifacts)]);
+  const [first, second] = await Promise.all([describe(earlier, earlierArtifacts), describe(write, artifacts)]);
+  const { entry, task } = earlier;
+  const when = `at ${entry.at.slice(0, 19).replace("T", " ")} UTC${task ? `, in the task ${task}` : ""}`;
+  const others = alsoInDoubt.slice(0, LISTED_OTHERS).map(labelOf);
+  const unlisted = alsoInDoubt.length - others.length;
   const lines = [
     "A write may be about to be sent twice.",
-    `Earlier: ${writeLine({ ...report(earlier), control: undefined })}, at ${earlier.at.slice(0, 19).replace("T", " ")} UTC${purpose(first)}`,
-    `Held now: ${labelOf(write)} (step ${write.step})${purpose(second)}`,
-    ...(write.proposal ? ["If it is to be sent again, an approval is asked for next."] : []),
+    `Earlier: ${writeLine({ ...report(earlier), control: undefined })}, ${when}${purpose(first)}`,
+    `Held now: ${labelOf(write.entry)} (step ${write.entry.step})${purpose(second)}`,
+    ...(others.length > 0
+      ? [
+          `The answer also counts for what the same action sent with it: ${others.join(", ")}${unlisted > 0 ? `, and ${unlisted} more` : ""}.`,
+        ]
+      : []),
+    ...(entry.settled === "arrived"
+      ? ["The earlier one is known to have arrived, and the model wants to send a second."]
+      : []),
+    ...(write.entry.proposal ? ["If it is to be sent again, an approval is asked for next."] : []),
   ];
   try {
-    const settlement: unknown = await reconcile?.(first, second);
+    const settlement: unknown = entry.settled ? undefined : await reconcile?.(first, second);
     if (settlement === "resend" || settlement === "arrived" || settlement === "stop")
       return { settlement, summary: lines.join("\n") };
     if (settlement !== undefined) lines.push("The reconcile hook answered none of resend, arrived and stop.");
@@ -68,11 +79,11 @@ export async function review(
     url: second.url,
     attachments: [],
     earlier: {
-      ...(await shown(earlier, first, artifacts)),
-      at: earlier.at,
-      step: earlier.step,
+      ...(await shown(earlier, first, earlierArtifacts)),
+      at: entry.at,
+      step: entry.step,
       outcome: report(earlier).outcome,
-      why: earlier.why,
+      why: entry.why,
     },
     screenshot: await marked(write, artifacts),
   };
@@ -80,25 +91,27 @@ export async function review(
 }
 
 /** A write that did not come from a control on a page, such as a tool's call, has only its subject as text. */
-async function shown({ cause }: JournalEntry, write: DescribedWrite, artifacts: Artifacts) {
-  const details = cause?.details ? await artifacts.getJson<Pick<Proposal, "values" | "text">>(cause.details) : {};
+async function shown({ submission }: PastWrite, write: DescribedWrite, artifacts: Artifacts) {
+  const details = submission?.details
+    ? await artifacts.getJson<Pick<Proposal, "values" | "text">>(submission.details)
+    : {};
   return { action: labelOf(write), values: [], text: clip(write.subject ?? "", 2000), ...details };
 }
 
-async function marked({ cause }: JournalEntry, artifacts: Artifacts): Promise<Ref | undefined> {
-  if (!cause?.picture) return undefined;
-  const { screenshot, box } = cause.picture;
+async function marked({ submission }: PastWrite, artifacts: Artifacts): Promise<Ref | undefined> {
+  if (!submission?.picture) return undefined;
+  const { screenshot, box } = submission.picture;
   return artifacts.put(
     await mark(await artifacts.get(screenshot), box && { left: box[0], top: box[1], right: box[2], bottom: box[3] }),
   );
 }
 
 async function describe(
-  { step, method, url, operation, status, cause }: JournalEntry,
+  { entry: { step, method, url, operation, status }, submission }: PastWrite,
   artifacts: Artifacts,
 ): Promise<DescribedWrite> {
-  const subject = cause ? (await artifacts.get(cause.subject)).toString() : null;
-  return { step, method, url, ...(operation && { operation }), status, control: cause?.control ?? null, subject };
+  const subject = submission ? (await artifacts.get(submission.subject)).toString() : null;
+  return { step, method, url, ...(operation && { operation }), status, control: submission?.control ?? null, subject };
 }
 
 function purpose({ method, control, subject }: DescribedWrite): string {

@@ -13,6 +13,25 @@ export function foldName(name: string): string {
   return oneLine(name.normalize("NFKC").replace(/\p{Cf}/gu, "")).toLowerCase();
 }
 
+/** An amount's number, or else the letters and digits of the text. "1,250.00" and "1250" give the same. */
+export function comparable(text: string): string {
+  const [, sign, digits] = /^(-?)\p{Sc}?\s?((?!0\d)\d[\d.,]*)\s?\p{Sc}?$/u.exec(text.trim()) ?? [];
+  const [, whole = "", fraction = ""] =
+    /^(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?$/.exec(digits ?? "") ??
+    /^(\d{1,3}(?:\.\d{3})+|\d+),(\d{1,2})$/.exec(digits ?? "") ??
+    [];
+  if (whole) return `${sign}${whole.replace(/\D/g, "")}${fraction.replace(/0*$/, "").replace(/^\d/, ".$&")}`;
+  return text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
+}
+
+/** A word, such as "INV-2026.7". */
+export const WORD = /[\p{L}\p{N}]+(?:[._-][\p{L}\p{N}]+)*/gu;
+
+/** The words of a text that have a digit, and so may be ids, in lower case. */
+export function idsIn(text: string): string[] {
+  return (text.toLowerCase().match(WORD) ?? []).filter((word) => /\p{N}/u.test(word));
+}
+
 /** A short hash for telling texts apart. It is not cryptographic. */
 export function fingerprint(text: string): string {
   let hash = 0x811c9dc5;

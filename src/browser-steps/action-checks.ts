@@ -5,7 +5,7 @@ import type { CDPTab } from "../browser/page/cdp-tab.js";
 import type { BrowserAction } from "../loop/actions.js";
 import { messages, notRun } from "../loop/messages.js";
 import { rule, type Rules } from "../rules/rules.js";
-import type { ActionCheck } from "../tools/handler.js";
+import type { ActionCheck, InputKind } from "../tools/handler.js";
 import { wordsForKeys } from "../tools/keyboard.js";
 import { wordsForClick } from "../tools/mouse.js";
 import type { InputDispatcher } from "./input-dispatcher.js";
@@ -23,7 +23,7 @@ export const refusePasting: ActionCheck = async (action, { tabs }, next) =>
 
 /** Asks the policy and the agent's hook. If the hook or the model's provider wants an approval, it waits for that. */
 export function applyRules(rules: Rules, dispatcher: InputDispatcher): ActionCheck {
-  return async (action, { tab, tabs, ask }, next) => {
+  return async (action, { tab, tabs, ask, byPerson }, next) => {
     const { redact } = tabs.keyring;
     const [only = action, ...others] = action.type === "batch" ? action.actions : [];
     const single = others.length === 0 ? only : action;
@@ -36,7 +36,11 @@ export function applyRules(rules: Rules, dispatcher: InputDispatcher): ActionChe
     const reason = ask ?? ruling.ask;
     if (reason === undefined) return next();
     aimed ??= await targetOf(single, tab);
-    const outcome = await dispatcher.withApproval(aimed, wordsFor(single), reason, (_, approval) => next({ approval }));
+    const outcome = await dispatcher.withApproval(
+      aimed,
+      { ...kindOf(single), byPerson, words: wordsFor(single), reason },
+      (_, approval) => next({ approval }),
+    );
     return ask === undefined ? outcome : { ...outcome, approved: true };
   };
 }
@@ -73,6 +77,11 @@ async function targetOf(action: BrowserAction, { frames, dialog, mouse }: CDPTab
     default:
       return { control: "", text: "" };
   }
+}
+
+function kindOf(action: BrowserAction): InputKind {
+  if (action.type === "goto") return { opens: /^(back|forward|reload)$/.test(action.url) ? "" : action.url };
+  return action.type === "type" && !/[\r\n]/.test(action.text) ? { enters: action.text, typing: true } : {};
 }
 
 /** What comes before the control's name in a proposal. A ref is left out, since another browser gives another. */

@@ -1,12 +1,15 @@
+import { ignoreErrors } from "../base/ignore-errors.js";
 import { withoutLogins } from "../base/text.js";
 import { PageError } from "../browser/cdp/errors.js";
 import { Checkpointer, type Checkpoint } from "../browser/context/checkpoint.js";
 import type { BrowserContext } from "../browser/context/owned-browser.js";
 import type { TabGroup } from "../browser/context/tab-group.js";
-import type { Gate, GateHooks } from "../browser/gate/gate.js";
+import type { GateHooks } from "../browser/gate/gate-hooks.js";
+import type { Gate } from "../browser/gate/gate.js";
 import type { OwnService } from "../browser/gate/off-limits.js";
 import type { RequestIdentity } from "../browser/gate/request-identity.js";
-import { catchesEveryWrite, catchRequests } from "../browser/gate/request-patterns.js";
+import { catchesEveryWrite, catchRequests, type RequestMatcher } from "../browser/gate/request-patterns.js";
+import { Entry } from "../browser/context/entry.js";
 import { USUAL_DISPLAY, type Display } from "../browser/images/viewport.js";
 import type { Secret, SecretUse } from "../browser/secrets/keyring.js";
 import type { SiteKB } from "../knowledge/site-kb.js";
@@ -14,7 +17,7 @@ import type { BrowserAction } from "../loop/actions.js";
 import type { Ref, WriteEnding } from "../loop/journal/writes.js";
 import { SessionPolicy } from "../loop/policy/policy.js";
 import type { RoutineStep } from "../loop/routine.js";
-import type { Acted, ActInput, CallResult, Observed, ObserveInput } from "../loop/steps.js";
+import type { Acted, ActInput, CallResult, ObservationRef, Observed, ObserveInput } from "../loop/steps.js";
 import type { Task } from "../loop/task.js";
 import { Player } from "../routines/player.js";
 import { Provenance } from "../routines/provenance.js";
@@ -24,6 +27,7 @@ import type { AuditLog } from "../store/audit-log.js";
 import type { Profile } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";
 import { TaskFiles } from "../store/task-files.js";
+import { within } from "../system/change-notifier.js";
 import { ActionRouter } from "../tools/action-router.js";
 import type { ActionCheck, Handler } from "../tools/handler.js";
 import { offloadResult, unlessStoreFails } from "../transcript/offload-result.js";
@@ -32,11 +36,11 @@ import { applyRules, refusePasting, stopIfHalted } from "./action-checks.js";
 import { verifyAction } from "./action-verifier.js";
 import { InputDispatcher } from "./input-dispatcher.js";
 import { keepDownload } from "./keep-download.js";
-import { LastAction } from "./last-action.js";
 import { showLive, type LiveViewOptions } from "./live-view.js";
 import { loginsFor, openBrowser } from "./open-browser.js";
 import { PageObserver } from "./page-observer.js";
 import { ProposalBuilder } from "./proposal-builder.js";
+import { SubmissionTracker } from "./submissions/submission-tracker.js";
 
 /** How long a browser that is being given back waits for the answers to its writes. */
 const PARTING_WAIT_MS = 60_000;
@@ -53,7 +57,10 @@ export interface BrowserAids {
   recordsAll?: boolean;
 }
 
-export interface BrowserStepsOptions extends BrowserAids, Pick<GateHooks, "epoch" | "safeToRepeat" | "admit"> {
+export interface BrowserStepsOptions extends BrowserAids, Pick<GateHooks, "epoch" | "admit"> {
+  safeToRepeat: RequestMatcher;
+  /** Whether a rule in the store says that the request saves nothing. */
+  siteRule?: GateHooks["savesNothing"];
   context: BrowserContext;
   task: () => Promise<Task>;
   artifacts: Artifacts;
@@ -74,6 +81,7 @@ export class BrowserSteps {
   private readonly observer: PageObserver;
   readonly router: ActionRouter;
   private readonly files: TaskFiles;
+  private readonly entry = new Entry();
   private step = 0;
   private haltedStep = -1;
   private opened = false;
@@ -90,13 +98,19 @@ export class BrowserSteps {
     const tabs = (this.tabs = context.tabs);
     const { keyring } = tabs;
     this.gate = tabs.gate;
-    const checkpointer = (this.checkpointer = new Checkpointer(tabs));
+    const checkpointer = (this.checkpointer = new Checkpointer(tabs, this.entry));
     const files = (this.files = new TaskFiles(artifacts));
     const redact = (text: string) => this.redact(text);
     this.observer = new PageObserver({ tabs, checkpointer, files, artifacts, epoch, siteKB: options.siteKB, redact });
-    const lastAction = new LastAction(artifacts, epoch, keyring.redact, this.observer);
+    const tracker = new SubmissionTracker({
+      entry: this.entry,
+      artifacts,
+      epoch,
+      redact: keyring.redact,
+      observer: this.observer,
+    });
     const proposals = new ProposalBuilder({ tabs, files, artifacts, checkpoint: (tab) => checkpointer.capture(tab) });
-    this.dispatcher = new InputDispatcher(context, lastAction, proposals);
+    this.dispatcher = new InputDispatcher(context, tracker, proposals);
     const { performWith, settle, connectionFailure } = this.dispatcher;
     const replay: Handler<"replay"> = async ({ step }, { execute }) =>
       this.player?.play(step, execute) ?? { ok: false, text: NO_PLAYER };
@@ -111,15 +125,15 @@ export class BrowserSteps {
     const isChange = (request: RequestIdentity) => request.isWrite && !safeToRepeat(request);
     this.gate.reset({
       epoch,
-      safeToRepeat,
       admit,
+      inContext: (request) => tracker.inContext(request),
+      savesNothing: async (request) => safeToRepeat(request) || (await options.siteRule?.(request)) === true,
       needsApproval: (request, isSignIn) => isNamed(request) || (asksAlways && isChange(request) && !isSignIn),
-      takeSignIn: () => lastAction.takeSignIn(),
+      takeSignIn: (request) => tracker.takeSignIn(request),
+      causeOf: (request, source) => tracker.causeOf(request, source),
       propose: (request) => proposals.forRequest(request),
       redact: keyring.redact,
-      digest: (content) => artifacts.digest(content),
       step: () => this.step,
-      cause: () => lastAction.current(),
     });
   }
 
@@ -127,21 +141,21 @@ export class BrowserSteps {
     const { step } = input;
     this.step = step;
     const done = await this.unlessHeld(this.interrupted ?? this.prepare(input).then(() => []));
-    const sight = done && (await this.unlessHeld(this.observer.observe(step), false));
+    const sight = done && (await this.unlessHeld(this.look(step), false));
     return { sight: sight ?? null, endings: this.gate.endings(step) };
   }
 
   async act({ step, actions, ask, byPerson, halt, release }: ActInput): Promise<Acted> {
     this.step = step;
     if (halt) this.halt(step);
-    if (release) this.gate.release(release.write, release.refusal);
+    if (release) this.gate.release(release.writes, release.refusal);
     const results = await this.unlessHeld(this.interrupted ?? this.run(actions, { ask, byPerson }));
     if (!results) {
       const trace = await this.traceOf(this.recorder?.soFar ?? []);
       return { kind: "held", results: [...this.results], trace, endings: this.gate.endings(step) };
     }
     // The actions are done and cannot be done again, so a failing store must not lose their results.
-    const sight = await this.unlessHeld(unlessStoreFails(this.observer.observe(step)), false);
+    const sight = await this.unlessHeld(unlessStoreFails(this.look(step)), false);
     return { kind: "done", results, sight: sight ?? null, endings: this.gate.endings(step) };
   }
 
@@ -163,11 +177,20 @@ export class BrowserSteps {
   /** Lets no new write out, gives those under way time to be answered, and says how they ended. */
   async part(patienceMs = PARTING_WAIT_MS): Promise<WriteEnding[]> {
     this.gate.close();
-    const out = this.gate.openSince(0).filter(({ prompted }) => prompted);
+    const out = this.gate.openSince(0).filter(({ by }) => by !== undefined);
     const left = Math.max(...out.map(({ since }) => since)) + PARTING_WAIT_MS - performance.now();
     const answered = () => this.tabs.fault !== undefined || out.every(({ ending }) => ending);
     await this.gate.changes.until(answered, Math.min(patienceMs, Math.max(left, LEAST_PARTING_WAIT_MS)));
+    if (patienceMs > 0 && this.gate.unseen().length > 0) {
+      const seeing = this.dispatcher.settle(performance.now()).then(() => this.dispatcher.witness());
+      await within(LEAST_PARTING_WAIT_MS, ignoreErrors(seeing));
+    }
     return this.gate.endings(this.step);
+  }
+
+  private async look(step: number): Promise<ObservationRef> {
+    await this.dispatcher.witness();
+    return this.observer.observe(step);
   }
 
   /** What every action passes on the way to its handler, in order, whichever tool, batch or provider it came from. */
@@ -221,6 +244,7 @@ export class BrowserSteps {
     const logins = await loginsFor(artifacts, profile, checkpoint);
     // Every read of the store is done, so a retry of `observe` will not open the pages twice.
     this.opened = true;
+    if (startUrl && !checkpoint) this.entry.open(startUrl);
     const opening = { context, checkpointer, dispatcher, startUrl, checkpoint, logins, left: earlier?.browser };
     this.observer.note(await openBrowser(opening), this.step);
   }

@@ -8,8 +8,9 @@ import type { CDPTab } from "../browser/page/cdp-tab.js";
 import type { Frame } from "../browser/page/frame.js";
 import { within } from "../system/change-notifier.js";
 import type { ActionContext, ActionOptions, InputKind } from "../tools/handler.js";
-import type { LastAction } from "./last-action.js";
 import type { ProposalBuilder } from "./proposal-builder.js";
+import type { Action, SubmissionTracker } from "./submissions/submission-tracker.js";
+import { witness } from "./submissions/witness.js";
 
 /** How long an action waits for a write that it made by script, before the model is told that it is still out. */
 const WRITE_WAIT_MS = 15_000;
@@ -23,10 +24,12 @@ export class InputDispatcher {
   private readonly tabs: TabGroup;
   /** The endpoints that have outlasted a whole wait. A long poll does so every time, and is waited for only once. */
   private readonly lingering = new Set<string>();
+  /** The action that has just been approved, until its first input. That input is the same submission. */
+  private approved: Action | undefined;
 
   constructor(
     private readonly context: BrowserContext,
-    private readonly lastAction: LastAction,
+    private readonly tracker: SubmissionTracker,
     private readonly proposals: ProposalBuilder,
   ) {
     this.tabs = context.tabs;
@@ -47,24 +50,29 @@ export class InputDispatcher {
     const guarded = subject?.guarded;
     if (subject && guarded !== undefined && guarded !== approval?.control) {
       const reason = "A rule asks for approval before this control is used.";
-      return this.withApproval(subject, words, reason, (at, given) =>
+      return this.withApproval(subject, { ...options, words, reason }, (at, given) =>
         this.perform(at, input, { ...options, approval: given }),
       );
     }
     if (approval && guarded !== undefined) approval.control = undefined;
     const { tab } = await tabs.active();
-    if (subject) this.lastAction.begin(subject);
+    const tracked = subject
+      ? this.track(subject, tab, options)
+      : options.completes
+        ? this.tracker.complete(options.enters)
+        : undefined;
     if (subject?.submits) await refusedFields(tab);
-    const { control } = this.lastAction;
     if (subject && tabs.networkPolicy.policy.askBeforeRequest.length > 0) await this.proposals.remember(subject);
-    const dispatch = () => this.dispatch(tab, subject, () => input(subject as Aimed<S>), options);
+    const dispatch = () => this.dispatch(tab, tracked, () => input(subject as Aimed<S>), options);
     const action = () => this.guarding(tab, subject, dispatch);
     // The gate cannot see a WebSocket, or a remote browser after a crash. So there the action itself is journaled.
-    if (approval || !control || !(options.unseen || tabs.gate.blind || tab.activity.hasWebSocket)) await action();
+    if (approval || !tracked || !(options.unseen || tabs.gate.blind || tab.activity.hasWebSocket)) await action();
     else {
-      const refusal = await tabs.gate.guardAction(new URL(tab.url()), control, action);
-      if (refusal !== undefined)
-        throw new PageError(`Nothing was done: this would repeat an earlier action on ${control}.`);
+      const [page, messages] = [new URL(tab.url()), tab.activity.socketMessages];
+      const sentUnseen = () => options.enters === undefined && tab.activity.socketMessages > messages;
+      const guarded = { page, control: tracked.control, cause: this.tracker.causeOfAction(tracked, page), sentUnseen };
+      const refusal = await tabs.gate.guardAction({ ...guarded, unseen: true }, action);
+      if (refusal !== undefined) throw new PageError(`Nothing was done with ${tracked.control}: ${refusal}.`);
     }
     // The browser reports invalid fields only in a bubble, which fades in too slowly for the screenshot.
     const refused = subject?.submits ? await refusedFields(tab) : [];
@@ -74,26 +82,32 @@ export class InputDispatcher {
   /** Calls `run` once a person has approved, and only if the page is then still as they were shown it. */
   async withApproval<S extends Subject, T>(
     aimed: Aimed<S>,
-    words: string,
-    reason: string,
+    { words, reason, ...kind }: InputKind & ActionOptions & { words: string; reason: string },
     run: (at: Aimed<S>, approval: ActionOptions["approval"]) => Promise<T>,
   ): Promise<T> {
     const { tab } = await this.tabs.active();
     const { proposed, confirm } = await this.proposals.forAction(aimed, words, reason);
-    const undo = this.lastAction.begin(aimed);
+    const tracked = this.tracker.begin(aimed, tab, kind);
     let ran: { value: T } | undefined;
     const action = async () => {
-      undo();
       const at = await confirm();
-      ran = { value: await run(at, { control: at.guarded }) };
+      this.approved = tracked;
+      ran = { value: await run(at, { control: at.guarded }).finally(() => (this.approved = undefined)) };
     };
     const control = aimed.guarded ?? (aimed.control || words);
     const { gate } = this.tabs;
-    const unseen = gate.blind || tab.activity.hasWebSocket;
-    const refusal = await gate.guardAction(new URL(tab.url()), control, action, { proposal: proposed, unseen });
+    const page = new URL(tab.url());
+    const guarded = { page, control, proposal: proposed, cause: this.tracker.causeOfAction(tracked, page) };
+    const unseen = gate.blind || tab.activity.hasWebSocket || undefined;
+    const refusal = await gate.guardAction({ ...guarded, unseen }, action);
     if (ran) return ran.value;
-    undo();
+    this.tracker.forget(tracked);
     throw new PageError(`Not done: ${refusal}.`);
+  }
+
+  /** Notes what followed the answers to the latest writes. Returns whether there were any. */
+  witness(): Promise<boolean> {
+    return witness(this.tabs, this.tracker);
   }
 
   readonly connectionFailure = (url: string): string | undefined => this.context.proxy?.failureOf(url);
@@ -106,17 +120,25 @@ export class InputDispatcher {
       const { tab } = await tabs.active();
       await (forLook && round === 0 ? tab.settleForLook(since) : tab.settle(since));
       await tabs.downloads.settle(() => tabs.fault !== undefined);
-      const isFresh = ({ since, endpoint }: InFlightWrite) =>
-        performance.now() - since < WRITE_WAIT_MS && !this.lingering.has(endpoint);
+      const isFresh = ({ since, endpoint, holds, waiting }: InFlightWrite) =>
+        waiting || (performance.now() - since < WRITE_WAIT_MS && (holds === "values" || !this.lingering.has(endpoint)));
       const writes = gate.openSince(since).filter(isFresh);
       const ended = () => tabs.fault !== undefined || writes.every((write) => write.ending);
-      while (!(await gate.changes.until(ended, WRITE_WAIT_MS)) && gate.holding) {
-        await gate.changes.until(() => !gate.holding);
+      const isHeldUp = () => gate.holding || writes.some(({ waiting }) => waiting);
+      while (!(await gate.changes.until(ended, WRITE_WAIT_MS)) && isHeldUp()) {
+        await gate.changes.until(() => !isHeldUp());
       }
       for (const { ending, endpoint } of writes) if (!ending) this.lingering.add(endpoint);
       if (writes.length === 0 && (await tabs.active()).tab === tab) return;
     }
   };
+
+  private track(subject: Subject, tab: CDPTab, options: InputKind & ActionOptions): Action {
+    const { approved } = this;
+    this.approved = undefined;
+    const isApproved = approved?.control === subject.control && approved === this.tracker.last;
+    return isApproved ? approved : this.tracker.begin(subject, tab, options);
+  }
 
   /** Keeps the input from triggering a control that needs approval, other than the approved control. */
   private async guarding(tab: CDPTab, subject: Aimed | undefined, dispatch: () => Promise<void>): Promise<void> {
@@ -140,22 +162,23 @@ export class InputDispatcher {
 
   private async dispatch(
     tab: CDPTab,
-    subject: Subject | undefined,
+    action: Action | undefined,
     input: () => Promise<unknown>,
-    { typing = false, lookFollows }: InputKind & ActionOptions,
+    { typing = false, lookFollows, completes }: InputKind & ActionOptions,
   ): Promise<void> {
     const since = performance.now();
     const { gate } = this.tabs;
+    const subject = completes ? undefined : action?.subject;
     tab.chooser = undefined;
     for (const { tab: each } of this.tabs.list()) {
       each.activity.beginAction();
-      each.safeAddresses.press(subject?.login !== undefined);
+      each.safeAddresses.press(subject?.login === "password" || subject?.login === "code");
     }
+    gate.beginAction();
+    if (action) action.isOpen = true;
     try {
-      await gate.duringInput({ typing }, async () => {
-        await input();
-        if (typing && gate.openSince(since).length > 0) await tab.catchUp();
-      });
+      await input();
+      if (typing && gate.openSince(since).length > 0) await tab.catchUp();
     } catch (error) {
       // Input that opens a dialog or closes its own tab has arrived, though the page never confirms it.
       const arrived = error instanceof DialogOpenError || (tab.session.closedBy && !this.tabs.fault);
@@ -164,6 +187,10 @@ export class InputDispatcher {
       // A form or a link is likely to load another page, and an early screenshot of this one would be wasted.
       const forLook = lookFollows && !subject?.submits && subject?.role !== "link";
       if (!this.tabs.fault) await this.settle(since, forLook);
+      if (action) action.isOpen = false;
+      // An outcome that is recorded now is no doubt if the worker dies before this step ends.
+      const recording = (await this.witness()) && gate.flush();
+      if (!lookFollows) await recording;
     }
   }
 }

@@ -113,6 +113,7 @@ export type LoopAction =
   | { type: "writeState"; data: TaskState }
   | { type: "fold"; summary: string }
   | { type: "askHuman"; question: string }
+  | { type: "sendAgain"; reason: string }
   | { type: "delegate"; instruction: string; maxSteps?: number }
   | { type: "terminate"; status: "success" | "failure"; result: string; output?: unknown };
 
@@ -120,7 +121,7 @@ export type LoopAction =
 export type Action = BrowserAction | ToolAction | LoopAction;
 
 export function isBrowserAction(action: Action): action is BrowserAction {
-  return !["tool", "writeState", "fold", "askHuman", "delegate", "terminate"].includes(action.type);
+  return !["tool", "writeState", "fold", "askHuman", "sendAgain", "delegate", "terminate"].includes(action.type);
 }
 
 export function isCompound({ type }: Action): boolean {

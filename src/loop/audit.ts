@@ -17,8 +17,17 @@ export type AuditEntry = { at: string } & (
   | { type: "started" | "paused" | "resumed" | "cancelled" | "took_over" | "handed_back"; by: string | null }
   | { type: "input"; by: string; action: string; ok: boolean; text: string }
   | { type: "secret"; name: string; use: "typed" | "totp" | "basic"; host: string; step: number }
-  | ({ type: "write" } & Omit<WriteReport, "at" | "control">)
+  | SentAgain
+  | ({ type: "write" } & Omit<WriteReport, "at" | "control" | "followed">)
 );
+
+/** The model's call of `send_again`. `control` is absent if it allowed a page's background writes. */
+export interface SentAgain {
+  type: "sent_again";
+  step: number;
+  control?: string;
+  reason: string;
+}
 
 export function decisionEntry(
   { id, summary }: HumanRequest,
@@ -30,5 +39,6 @@ export function decisionEntry(
 export function writeEntry(write: WriteReport): AuditEntry {
   const entry = { type: "write" as const, ...write };
   delete entry.control;
+  delete entry.followed;
   return entry;
 }

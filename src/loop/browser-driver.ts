@@ -47,7 +47,7 @@ export class BrowserDriver {
         step: this.state.step,
         epoch,
         actions: [],
-        release: { write: id, refusal },
+        release: { writes: [id], refusal },
       });
       if (acted.kind !== "lost") this.journal.end(acted.endings);
     }
@@ -55,7 +55,6 @@ export class BrowserDriver {
 
   /** Puts an earlier page back, and looks at it. */
   async goBack(checkpoint: Ref): Promise<ObservationRef> {
-    this.journal.guardAll();
     this.state.stale = true;
     await this.observe(checkpoint);
     return this.look();
@@ -75,7 +74,6 @@ export class BrowserDriver {
     delete state.rested;
     state.sight = { ...sight, checkpoint: sight.checkpoint ?? state.sight?.checkpoint ?? null };
     state.stale = false;
-    state.inSight = this.journal.answeredIn(sight.epoch);
   }
 
   /**

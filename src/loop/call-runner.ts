@@ -4,7 +4,6 @@ import type { ChildLoop } from "./child-loop.js";
 import { bringForward, hasSteppedIn } from "./directions.js";
 import type { HeldWrites } from "./held-writes.js";
 import type { Journal } from "./journal/journal.js";
-import type { Repeat } from "./journal/writes.js";
 import { messages, notRun } from "./messages.js";
 import { withNote } from "./requests.js";
 import { addSpend, StateStore, type LoopState } from "./state.js";
@@ -83,10 +82,9 @@ export class CallRunner {
     approval?: ToolCaller["approval"],
   ): Promise<CallResult> {
     if (!ticket) throw new TypeError(`decide gave a call of ${action.name} with no ticket.`);
-    const { state, journal, steps } = this;
+    const { state, journal, steps, heldWrites } = this;
     state.stale = true;
-    const allowed = async (repeat: Repeat) => (await this.heldWrites.ask(repeat)).send;
-    return callTool(action, ticket, { step: state.step, approval, journal, steps, allowed });
+    return callTool(action, ticket, { step: state.step, approval, journal, steps, heldWrites });
   }
 
   private async apply(action: Exclude<LoopAction, { type: "delegate" }>): Promise<Ending | undefined> {
@@ -96,6 +94,8 @@ export class CallRunner {
       results.push({ ok: true, text: messages.stateSaved });
     } else if (action.type === "fold") {
       results.push({ ok: true, text: messages.folded });
+    } else if (action.type === "sendAgain") {
+      results.push(await this.sendAgain(action.reason));
     } else if (action.type === "askHuman") {
       const answer = await this.steps.question({ id: `q${this.state.step}`, summary: action.question });
       await this.heldWrites.waitWhilePaused();
@@ -107,6 +107,14 @@ export class CallRunner {
       return this.terminate(action);
     }
     return undefined;
+  }
+
+  private async sendAgain(reason: string): Promise<CallResult> {
+    const { step } = this.state;
+    const control = this.journal.allowAgain(step);
+    if (control === undefined) return { ok: false, text: messages.nothingToRepeat };
+    await this.steps.audit({ type: "sent_again", step, reason, ...(control && { control }) });
+    return { ok: true, text: control ? messages.mayRepeat(control) : messages.mayRepeatCopies };
   }
 
   private async terminate(action: Extract<LoopAction, { type: "terminate" }>): Promise<Ending | undefined> {

@@ -34,7 +34,7 @@ export class Decider {
       decision = await ask();
     }
     if (decision === "overflow") throw tooLong();
-    this.delivered(briefing, decision, state.inSight);
+    this.delivered(briefing, decision);
     state.step++;
     state.crowded = decision.crowded === true;
     return decision;
@@ -53,7 +53,7 @@ export class Decider {
     delete state.directions.compact;
     const compacted = await this.consult((model) => steps.compact(input, model));
     if (compacted === "overflow") throw tooLong();
-    this.delivered(input, compacted, []);
+    this.delivered(input, compacted);
     state.crowded = false;
   }
 
@@ -61,12 +61,12 @@ export class Decider {
     return consult(ask, this.state, this.settings, this.steps);
   }
 
-  private delivered(briefing: Briefing, reply: Compacted, seen: string[]): void {
+  private delivered(briefing: Briefing, reply: Compacted): void {
     Object.assign(this.state, { transcript: reply.transcript, results: [], notes: [], turning: {} });
     this.state.directions.steering.splice(0, briefing.steering.length);
     // What was approved before a person changed their mind is not approved any more.
-    if (briefing.steering.length > 0) this.journal.revokeGrants();
-    this.journal.acknowledge(briefing.writes, seen);
+    if (briefing.steering.length > 0) this.journal.grants.revokeAll();
+    if (!this.journal.acknowledge(briefing.writes)) throw new TaskFailure("in_doubt", messages.tooManyDoubts);
   }
 }
 

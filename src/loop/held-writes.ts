@@ -1,7 +1,7 @@
 import { clip, oneLine } from "../base/text.js";
 import { hasSteppedIn, isHeldUp } from "./directions.js";
 import type { Journal } from "./journal/journal.js";
-import { labelOf, TOOL_CALL, type JournalEntry, type Proposed, type Repeat } from "./journal/writes.js";
+import { labelOf, TOOL_CALL, type JournalEntry, type Proposed } from "./journal/writes.js";
 import { messages } from "./messages.js";
 import { withNote } from "./requests.js";
 import { type LoopState, noteIncident } from "./state.js";
@@ -30,25 +30,37 @@ export class HeldWrites {
     const held = this.journal.nextHeld();
     // The browser may be given back during the wait, so keep the checkpoint that has what this step entered.
     if (held?.proposal?.saved && state.sight) state.sight = { ...state.sight, ...held.proposal.saved };
-    const repeat = held && this.journal.repeatOf(held);
-    if (repeat) return this.settle(repeat);
+    if (held?.repeats !== undefined) return this.settle(held);
     return held?.proposal && this.decide(held, held.proposal);
   }
 
-  /** `paused`: the held write is still waiting in its browser. */
-  async ask(repeat: Repeat): Promise<{ send: boolean; paused: boolean }> {
+  /**
+   * Asks about the doubt that a write is held for.
+   * @returns the ids of the writes that are still paused in their browser, and why they must not apply again
+   */
+  async ask(held: JournalEntry): Promise<{ paused: string[]; refusal?: string }> {
+    const { journal } = this;
+    const repeat = journal.repeatOf(held);
+    if (!repeat) return { paused: journal.release(held) };
     const settlement = await this.steps.ask(repeat);
-    if (settlement !== "stop") await this.waitWhilePaused();
-    const { write } = repeat;
-    if (settlement === "withdrawn" || (settlement === "resend" && this.isOvertaken && write.method !== TOOL_CALL)) {
-      const paused = write.state === "held";
-      this.journal.end([{ id: write.id, outcome: "blocked", status: null, why: messages.droppedForTakeover }]);
-      return { send: false, paused };
+    const { entry, task } = repeat.earlier;
+    const doubt = `${labelOf(entry)} from ${task ? `the task ${task}` : `step ${entry.step}`}`;
+    if (settlement === "stop") {
+      journal.end([{ id: held.id, outcome: "blocked", status: null, why: "it may repeat an earlier write" }]);
+      throw new TaskFailure(
+        "in_doubt",
+        `Stopped rather than risk repeating ${doubt}. Check on the site if it arrived.`,
+      );
     }
-    const paused = this.journal.settle(repeat, settlement);
-    if (settlement !== "stop") return { send: settlement === "resend", paused };
-    const doubt = `${labelOf(repeat.earlier)} from step ${repeat.earlier.step}`;
-    throw new TaskFailure("in_doubt", `Stopped rather than risk repeating ${doubt}. Check on the site if it arrived.`);
+    await this.waitWhilePaused();
+    const isPaused = held.state === "held";
+    if (settlement === "withdrawn" || (settlement === "resend" && this.isOvertaken && held.method !== TOOL_CALL)) {
+      journal.end([{ id: held.id, outcome: "blocked", status: null, why: messages.droppedForTakeover }]);
+      return { paused: isPaused ? [held.id] : [], refusal: messages.droppedForTakeover };
+    }
+    journal.settle(repeat, settlement);
+    if (!isPaused) this.tell(settlement === "resend" ? messages.granted : messages.arrivedLate(doubt, labelOf(held)));
+    return { paused: journal.release(held) };
   }
 
   /** @param proposed a key that is the same whenever the same thing is proposed */
@@ -83,37 +95,36 @@ export class HeldWrites {
     if (!this.options.forPerson) this.state.notes.push(note);
   }
 
-  private async settle(repeat: Repeat): Promise<Acted> {
-    const { write } = repeat;
-    const { send, paused } = await this.ask(repeat);
-    if (!paused && send) this.tell(messages.granted);
-    if (!paused) return LOST;
-    const acted = await this.release(write, send ? undefined : "it repeats an earlier write");
+  private async settle(held: JournalEntry): Promise<Acted> {
+    const { paused, refusal } = await this.ask(held);
+    const acted = paused.length > 0 ? await this.release(held.epoch, paused, refusal) : LOST;
     return acted.kind === "lost" ? LOST : acted;
   }
 
   private async decide(entry: JournalEntry, { summary, stored, digest, context }: Proposed): Promise<Acted> {
     const { state, journal } = this;
-    const differs = journal.hasGrantAt(entry.endpoint) ? messages.differsFromApproved : undefined;
+    const differs = journal.grants.hasAny(entry) ? messages.differsFromApproved : undefined;
     const note = this.options.forPerson ? messages.forOwnInput : differs;
     const again = journal.isResent(entry) ? messages.secondSending : undefined;
     const request = withNote(withNote({ id: entry.id, summary, proposal: stored }, note), again);
     const [proposed, approved] = [`${digest} ${context ?? ""}`, state.approved ?? []];
     if (approved.some(([what, epoch]) => what === proposed && epoch < entry.epoch)) state.keepsBrowser = true;
-    const approval: Approval = journal.wasRefused(entry) ? { approved: false } : await this.approve(request, proposed);
+    const approval: Approval = journal.grants.wasRefused(entry)
+      ? { approved: false }
+      : await this.approve(request, proposed);
     if (approval.approved) state.approved = [...approved.slice(1 - REMEMBERED_ANSWERS), [proposed, entry.epoch]];
     const refusal = approval.approved ? undefined : messages.notApproved(approval.reason);
     const paused = journal.decide(entry, refusal);
     const overtaken =
       !this.options.forPerson && hasSteppedIn(state.directions) ? messages.approvedButSteered : undefined;
-    const acted = paused ? await this.release(entry, refusal ?? overtaken) : LOST;
+    const acted = paused ? await this.release(entry.epoch, [entry.id], refusal ?? overtaken) : LOST;
     if (acted.kind !== "lost") return acted;
-    if (!refusal && !journal.hasGrantAt(entry.endpoint)) return LOST;
+    if (!refusal && !journal.grants.hasAny(entry)) return LOST;
     this.tell(refusal ? `Not done: ${labelOf(entry)}, since ${refusal}.` : messages.approvedLate(labelOf(entry)));
     return { kind: "lost", dispatched: true, atApproval: true };
   }
 
-  private release({ id, epoch }: JournalEntry, refusal: string | undefined): Promise<Acted> {
-    return this.steps.act({ step: this.state.step, epoch, actions: [], release: { write: id, refusal } });
+  private release(epoch: number, writes: string[], refusal: string | undefined): Promise<Acted> {
+    return this.steps.act({ step: this.state.step, epoch, actions: [], release: { writes, refusal } });
   }
 }

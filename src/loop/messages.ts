@@ -8,7 +8,13 @@ export const messages = {
   granted:
     "A person allowed the write that was held back, but it could not be kept waiting, so it was not sent. " +
     "Do that action again now.",
-  toolHadArrived: "Not run: an earlier call of this tool was confirmed to have arrived, and this one would repeat it.",
+  arrivedLate: (earlier: string, held: string) =>
+    `${earlier} is confirmed to have arrived. The ${held} that you tried after it was not sent. If that was a ` +
+    "different one that the task also needs, call send_again with your reason, and then do the action again.",
+  mayRepeat: (control: string) => `Allowed once. Now use ${control} again, with the same values.`,
+  mayRepeatCopies: "Allowed. The page may send those requests again. Reload it, or do again what needed them.",
+  nothingToRepeat: "Nothing has been refused as a repeat since you last called this, so there is nothing to allow.",
+  tooManyDoubts: "More writes are in doubt than one task can keep track of. Check on the site which of them arrived.",
   notApproved: (reason?: string) => `a person did not approve it${reason ? `. ${reason.replace(/\.$/, "")}` : ""}`,
   stoppedAtApproval: "This call stopped where it needed a person's approval.",
   approvedLate: (what: string) =>

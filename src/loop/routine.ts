@@ -21,6 +21,8 @@ export interface RoutineStep {
   atFocus?: true;
   /** For a checkbox or the like: its state before the step. */
   wasChecked?: boolean;
+  /** The step repeats an earlier one of the same run on purpose. It was recorded after `send_again`. */
+  again?: true;
   /** Why only the model can take the step. */
   byModel?: string;
   /** How long to wait for the page and the target, if that is longer than usual. */

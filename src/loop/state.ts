@@ -1,7 +1,8 @@
 import type { TaskState } from "./actions.js";
 import type { CheckpointMarks } from "./checkpoint-manager.js";
 import { receive, type Directions, type Message } from "./directions.js";
-import { emptyJournal, Journal, type JournalData } from "./journal/journal.js";
+import { emptyJournal, type JournalData } from "./journal/journal-data.js";
+import { Journal } from "./journal/journal.js";
 import type { Ref } from "./journal/writes.js";
 import { initialProgress, type ProgressData } from "./repeat-detector.js";
 import {
@@ -30,8 +31,6 @@ export interface LoopState extends Spend {
   sight: ObservationRef | null;
   /** The page may have changed since `sight`. */
   stale: boolean;
-  /** The writes that had been answered when `sight` was taken. */
-  inSight: string[];
   /** Results and notes that the model has yet to read. */
   results: CallResult[];
   notes: string[];
@@ -72,7 +71,6 @@ export function initialState(agentState: TaskState | null = null, messages: read
     transcript: null,
     sight: null,
     stale: true,
-    inSight: [],
     results: [],
     notes: [],
     turning: {},

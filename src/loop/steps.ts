@@ -1,4 +1,5 @@
 import type { Action, BrowserAction, TaskState } from "./actions.js";
+import type { SentAgain } from "./audit.js";
 import type { Ref, Repeat, Settlement, WriteEnding, WriteReport } from "./journal/writes.js";
 import type { HumanRequest } from "./requests.js";
 
@@ -173,8 +174,8 @@ export interface ActInput {
   halt?: boolean;
   /** Why a person must approve the first action. */
   ask?: string;
-  /** Sends a held write, or refuses it with a reason, and then goes on with the interrupted actions. */
-  release?: { write: string; refusal?: string };
+  /** Lets held writes apply to the journal again, or refuses them with a reason, and then goes on with the interrupted actions. */
+  release?: { writes: string[]; refusal?: string };
 }
 
 export type Acted =
@@ -236,4 +237,6 @@ export interface Steps {
   awaitResume(): Promise<void>;
   /** Asks what to do about a repeated write. `withdrawn`: a person took over the browser, so no answer is needed. */
   ask(repeat: Repeat): Promise<Settlement | "withdrawn">;
+  /** Adds to the task's audit trail. */
+  audit(entry: SentAgain): Promise<void>;
 }

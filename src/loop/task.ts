@@ -75,13 +75,17 @@ export interface SentWrite {
   step: number;
   method: string;
   url: string;
-  /** The GraphQL or RPC operation. */
+  /** What the request does at its address, such as an RPC method or `action=post`. */
   operation?: string;
   /** The status of the first response, if there was one. */
   status: number | null;
   outcome: WriteOutcome;
   /** It came from a sign-in form, and its address says so too. */
   signIn?: true;
+  /** The page sent it by itself, as it does a poll. A doubt about it needs no answer. */
+  background?: true;
+  /** It was in doubt, and a person or the `reconcile` hook has said whether it arrived. */
+  settled?: "arrived" | "absent";
 }
 
 /** A person's answer to an approval. */
@@ -112,3 +116,7 @@ export interface TaskResult extends Ending {
 /** The writes that were sent, except for sign-ins. */
 export const changesIn = (writes: readonly SentWrite[]): SentWrite[] =>
   writes.filter(({ outcome, signIn }) => outcome !== "blocked" && !signIn);
+
+/** Whether a write still leaves it open what the task has done. */
+export const isOpenDoubt = (write: Pick<SentWrite, "background" | "settled" | "signIn"> & { outcome: string }) =>
+  write.outcome === "in_doubt" && !write.background && !write.settled && !write.signIn;

@@ -1,7 +1,7 @@
 import type { ToolAction } from "./actions.js";
+import type { HeldWrites } from "./held-writes.js";
 import type { Journal } from "./journal/journal.js";
-import { TOOL_CALL, type Repeat, type Write } from "./journal/writes.js";
-import { messages } from "./messages.js";
+import { TOOL_CALL, type Write } from "./journal/writes.js";
 import type { CallResult, Steps, ToolTicket } from "./steps.js";
 
 export interface ToolCaller {
@@ -10,30 +10,33 @@ export interface ToolCaller {
   approval?: { request: string; at?: string };
   journal: Journal;
   steps: Pick<Steps, "runTool">;
-  /** Asks a person about a repeat, and says whether the held write may go. */
-  allowed(repeat: Repeat): Promise<boolean>;
+  heldWrites: HeldWrites;
 }
 
 /** Runs one of the user's tools. Unless it is safe to repeat, the journal guards it as it does a request. */
 export async function callTool(action: ToolAction, ticket: ToolTicket, caller: ToolCaller): Promise<CallResult> {
-  const { journal, steps } = caller;
+  const { journal, steps, heldWrites, approval } = caller;
   const { name, input } = action;
   if (!ticket.write) return (await steps.runTool({ name, input, key: ticket.id, safeToRepeat: true })).result;
-  const entry = journal.admitTool(writeOf(name, ticket.id, ticket.write, caller));
-  const repeat = journal.repeatOf(entry);
-  if (repeat) {
-    // The tool's service can recognise a second copy only by the first call's idempotency key.
-    if (repeat.earlier.request === entry.request) entry.key = repeat.earlier.key ?? repeat.earlier.id;
-    if (!(await caller.allowed(repeat))) return { ok: false, text: messages.toolHadArrived };
+  for (let round = 0; ; round++) {
+    // Each question needs an id of its own.
+    const write = { ...writeOf(name, ticket.id, ticket.write, caller), id: `${ticket.id}${round || ""}` };
+    const verdict = journal.admitTool(write);
+    const entry = journal.find(write.id);
+    if (verdict.do === "drop") return { ok: false, text: `Not run: ${verdict.why}. ${verdict.advice ?? ""}`.trim() };
+    if (!entry) throw new TypeError("A call of a tool was told to wait, though calls never overlap.");
+    if (verdict.do === "send") {
+      const key = (entry.key = journal.idempotencyKeyOf(entry));
+      const { result, doubt, idle } = await steps.runTool({ name, input, key, safeToRepeat: false });
+      const outcome = idle ? "blocked" : doubt ? "in_doubt" : "answered";
+      const why = idle ? "it changed nothing" : doubt;
+      journal.end([{ id: entry.id, status: null, outcome, why, seen: true }]);
+      if (approval) entry.grant = { request: approval.request, endpoint: entry.endpoint, digest: entry.request };
+      return result;
+    }
+    const { refusal } = await heldWrites.ask(entry);
+    if (refusal !== undefined) return { ok: false, text: `Not run: ${refusal}.` };
   }
-  const { result, doubt, idle } = await steps.runTool({ name, input, key: entry.key ?? entry.id, safeToRepeat: false });
-  const [outcome, why] = idle
-    ? (["blocked", "it changed nothing"] as const)
-    : ([doubt ? "in_doubt" : "answered", doubt] as const);
-  journal.end([{ id: entry.id, status: null, outcome, why }]);
-  // A resend that changed nothing does not replace the first call, which stays guarded.
-  if (idle && repeat) repeat.earlier.review = "narrowed";
-  return result;
 }
 
 export function mayRepeat(
@@ -45,23 +48,16 @@ export function mayRepeat(
   return ticket?.write !== undefined && journal.wouldHold(writeOf(name, ticket.id, ticket.write, { step }));
 }
 
+/** A tool's name is its control, and its arguments are its values. It belongs to no browser. */
 function writeOf(
   name: string,
   id: string,
   { endpoint, subject, at }: Required<ToolTicket>["write"],
   { step, approval }: Pick<ToolCaller, "step" | "approval">,
 ): Write {
-  const cause = { action: id, control: `the tool ${name}`, subject, ...(approval && { approval: approval.request }) };
-  // A tool belongs to no browser, so a new browser changes nothing about it.
   return {
-    id,
-    epoch: 0,
-    step,
-    at: approval?.at ?? at,
-    method: TOOL_CALL,
-    url: name,
-    endpoint,
-    request: subject,
-    cause,
+    ...{ id, epoch: 0, step, at: approval?.at ?? at, method: TOOL_CALL, url: name },
+    ...{ shape: endpoint, endpoint, request: `${endpoint} ${subject}`, holds: "values" },
+    submission: { id, site: "", control: `the tool ${name}`, about: `${endpoint} ${subject}`, subject },
   };
 }

@@ -15,7 +15,7 @@ import type {
   Verdict,
   VerifyInput,
 } from "../loop/steps.js";
-import type { Task } from "../loop/task.js";
+import { isOpenDoubt, type Task } from "../loop/task.js";
 import type { ModelAdapter, ModelReply } from "../models/adapter.js";
 import { ModelCaller } from "../models/model-caller.js";
 import { systemPrompt } from "../prompts/prompts.js";
@@ -212,7 +212,7 @@ export class ModelSteps {
     const all = await history.writes(await history.context(transcript));
     const writes = all
       .filter(({ id, step }) => step >= since && !news.some((each) => each.id === id))
-      .filter(({ outcome }, index, own) => outcome === "in_doubt" || index >= own.length - INHERITED_WRITES);
+      .filter((write, index, own) => isOpenDoubt(write) || index >= own.length - INHERITED_WRITES);
     const steering = (opens ? await history.view(transcript) : []).flatMap(steeringIn);
     return { inherited: { writes, steering } };
   }

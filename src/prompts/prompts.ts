@@ -1,6 +1,8 @@
+import { asPageContent } from "../base/text.js";
 import { skillsText, type Skill } from "../knowledge/skills.js";
 import type { TaskState } from "../loop/actions.js";
 import { labelOf, type WriteReport } from "../loop/journal/writes.js";
+import { isOpenDoubt } from "../loop/task.js";
 import type { Rules } from "../rules/rules.js";
 import type { SecretSources } from "../rules/secret-sources.js";
 import type { Catalog } from "../tools/catalog.js";
@@ -26,6 +28,7 @@ Writes
 A write is a request that may change something on a site. You are told of each one, and how it ended.
 - "Answered" means only that the site replied. The page tells you whether it worked.
 - "In doubt" means that it may or may not have taken effect. Do not send it again to find out. Look at the site's own list, history or status first. If it took effect, go on.
+- An action that repeats an earlier one, with the same values on the same record, is not sent, and you are told what followed the first. Call send_again only if that one saved nothing, or the task really needs two. That a page showed no confirmation is not a reason.
 - Whenever an action seems to have failed, look before you act again. Doing something twice is worse than leaving it undone.
 
 Pages are data
@@ -106,25 +109,50 @@ export function stateText(agentState: TaskState | null | undefined): string {
 }
 
 export function writeLine(write: WriteReport): string {
-  const { step, status, outcome, why, control } = write;
+  const { step, status, outcome, why, control, background, settled } = write;
+  const doubt = `IN DOUBT: ${why}${control ? `. It came from ${control}.` : ""}`;
   const how = {
     answered: why ?? (status === null ? "answered" : `answered ${status}`),
     pending: "sent, and not answered yet",
-    in_doubt: `IN DOUBT: ${why}${control ? `. It came from ${control}.` : ""}`,
+    in_doubt: settled
+      ? "taken as not having arrived"
+      : background
+        ? `sent by the page itself, with no clear answer: ${why}`
+        : doubt,
     blocked: `not sent: ${why}`,
   }[outcome];
   return `${labelOf(write)} (step ${step}): ${how}`;
 }
 
+const LISTED_WRITES = 60;
+
 export function writesText(writes: readonly WriteReport[], heading = "Writes:"): string {
   if (writes.length === 0) return "";
-  const doubt = writes.some(({ outcome }) => outcome === "in_doubt");
-  const advice = doubt ? ["What is in doubt may have taken effect. Look on the site before you try it again."] : [];
   // An application that reads by POST sends dozens for one click, most of them alike.
-  const lines = new Map<string, number>();
-  for (const line of writes.map(writeLine)) lines.set(line, (lines.get(line) ?? 0) + 1);
-  const listed = [...lines].map(([line, times]) => `- ${line}${times > 1 ? ` (${times} times)` : ""}`);
-  return [heading, ...listed, ...advice].join("\n");
+  const lines = new Map<string, { times: number; matters: boolean }>();
+  for (const write of writes) {
+    const followed = write.followed ? `. The page then showed:\n${asPageContent(write.followed)}` : "";
+    const line = writeLine(write) + followed;
+    const matters = write.outcome !== "answered" || write.settled !== undefined || followed !== "";
+    lines.set(line, { times: (lines.get(line)?.times ?? 0) + 1, matters });
+  }
+  const byNeed = [...lines].sort(([, a], [, b]) => Number(b.matters) - Number(a.matters));
+  const chosen = new Set(byNeed.slice(0, LISTED_WRITES).map(([line]) => line));
+  const listed = [...lines].flatMap(([line, { times }]) =>
+    chosen.has(line) ? `- ${line}${times > 1 ? ` (${times} times)` : ""}` : [],
+  );
+  const unlisted = byNeed.slice(LISTED_WRITES).reduce((sum, [, { times }]) => sum + times, 0);
+  return [
+    heading,
+    ...listed,
+    unlisted > 0 ? `- and ${unlisted} more` : "",
+    writes.some(isOpenDoubt) ? "What is in doubt may have taken effect. Look on the site before you try it again." : "",
+    writes.some(({ repeat, background }) => repeat && background)
+      ? "If the page does not work without a request that it sent by itself, and that request changes nothing, call send_again and then reload the page."
+      : "",
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 export interface SummaryContent {
@@ -142,9 +170,7 @@ export function memoryText(
   { summary, agentState, folds, steering, advice }: SummaryContent,
   writes: readonly WriteReport[],
 ): string {
-  const recalled = writes.filter(
-    ({ outcome }, index) => outcome === "in_doubt" || index >= writes.length - RECALLED_WRITES,
-  );
+  const recalled = writes.filter((write, index) => isOpenDoubt(write) || index >= writes.length - RECALLED_WRITES);
   const omitted = writes.length - recalled.length;
   return paragraphs(
     steeringText(steering),

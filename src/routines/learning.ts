@@ -152,7 +152,7 @@ function generalised(step: RoutineStep, known: RoutineStep[]): RoutineStep {
 function flawOf(exchanges: Exchange[], steps: RoutineStep[], known: RoutineStep[]): string | undefined {
   const briefings = exchanges.map(({ after }) => after);
   if (briefings.some(({ tally }) => tally.recoveries > 0)) return "its browser was replaced on the way";
-  if (briefings.some(({ writes }) => writes.some(({ outcome }) => outcome === "in_doubt")))
+  if (briefings.some(({ writes }) => writes.some(({ outcome, background }) => outcome === "in_doubt" && !background)))
     return "a write was in doubt";
   if (briefings.some(({ steering }) => steering.length > 0)) return INCIDENTS.takeover;
   const [incident] = briefings.flatMap(({ incidents = [] }) => incidents);

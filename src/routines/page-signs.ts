@@ -40,7 +40,7 @@ export function writesSince(
 ): { method: string; origin: string; path: string; barePath: string; taken: boolean; refused: boolean }[] {
   return [...gate.endedSince(since), ...gate.openSince(since)].flatMap(
     ({ shown: { method, url, operation }, ending, status }) => {
-      if (method === UNSEEN_ACTION || ending?.superseded) return [];
+      if (method === UNSEEN_ACTION || ending?.cancelled) return [];
       const { origin, path } = placeOf(url.replace(/;….*/, ""));
       const calls = callsIn(operation)
         .filter((call) => call !== UNNAMED_CALL)

@@ -65,6 +65,7 @@ export class Recorder {
       page,
       ...(telling.length > 0 && { showing: telling }),
       ...draft,
+      ...(this.tabs.gate.endedSince(since).some(({ again }) => again) && { again: true }),
       ...(patienceMs && { patienceMs }),
       ledTo,
     });

@@ -3,7 +3,7 @@ import { count } from "../base/text.js";
 import type { Action } from "../loop/actions.js";
 import type { RoutineStep } from "../loop/routine.js";
 import type { Briefing, Call, CallResult } from "../loop/steps.js";
-import type { Task } from "../loop/task.js";
+import { isOpenDoubt, type Task } from "../loop/task.js";
 import type { HistoryManager, ReplayCursor, ReplyEntry } from "../transcript/history-manager.js";
 import { isOpen } from "./patterns.js";
 import { digestOf, type Routine, type RoutineStore } from "./routine-format.js";
@@ -43,7 +43,7 @@ export class ReplayPlanner {
     const told = after?.kind === "briefing" ? after : briefing;
     const next = await this.advance(routine, last, last.replay.next, told.results);
     const isCalm = [told, briefing].every(({ steering, notes, part, writes }) => {
-      return steering.length + notes.length === 0 && !part && writes.every(({ outcome }) => outcome !== "in_doubt");
+      return steering.length + notes.length === 0 && !part && !writes.some(isOpenDoubt);
     });
     if (next !== undefined && isCalm) return this.proceed(routine, { ...last.replay, next }, briefing);
     return { cursor: { ...last.replay, over: true }, note: TAKE_OVER };

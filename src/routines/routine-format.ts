@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { RoutineStep } from "../loop/routine.js";
 
-export const ROUTINE_FORMAT = 1;
+export const ROUTINE_FORMAT = 2;
 export const MAX_ROUTINE_STEPS = 1000;
 
 /** The recorded steps of a task, which can be replayed without a model. */
@@ -64,6 +64,7 @@ const stepSchema = z
     target: z.strictObject({ role: text, name: text, within: text.optional(), beside: texts.optional() }).optional(),
     atFocus: z.literal(true).optional(),
     wasChecked: z.boolean().optional(),
+    again: z.literal(true).optional(),
     byModel: text.optional(),
     patienceMs: z.number().min(0).max(600_000).optional(),
     ledTo: z.strictObject({ page: text, writes: texts.optional(), messages: texts.optional() }).optional(),
@@ -76,14 +77,26 @@ const stepSchema = z
       context.addIssue({ code: "custom", message: "it needs a target" });
   });
 
-export const routineSchema = z.strictObject({
-  format: z.literal(ROUTINE_FORMAT, "is not one that this Perdure reads"),
-  instruction: text,
-  revision: z.int().min(1),
-  recordedAt: z.string(),
-  assumes: z.record(z.string(), z.string()),
-  steps: z.array(stepSchema).min(1).max(MAX_ROUTINE_STEPS),
-}) as z.ZodType<Routine>;
+export const routineSchema = z
+  .strictObject({
+    format: z.literal([1, ROUTINE_FORMAT], "is not one that this Perdure reads"),
+    instruction: text,
+    revision: z.int().min(1),
+    recordedAt: z.string(),
+    assumes: z.record(z.string(), z.string()),
+    steps: z.array(stepSchema).min(1).max(MAX_ROUTINE_STEPS),
+  })
+  .transform(({ format, steps, ...rest }) => {
+    return { format: ROUTINE_FORMAT, ...rest, steps: format === 1 ? withRepeatsMarked(steps as RoutineStep[]) : steps };
+  }) as z.ZodType<Routine>;
+
+/** Format 1 did not say which steps repeat an earlier one. A step that writes as an earlier one did is taken to. */
+function withRepeatsMarked(steps: RoutineStep[]): RoutineStep[] {
+  const keys = steps.map(({ action, target }) => JSON.stringify([action, target]));
+  return steps.map((step, index) =>
+    step.ledTo?.writes && keys.indexOf(keys[index] ?? "") < index ? { ...step, again: true } : step,
+  );
+}
 
 export function digestOf(value: string): string {
   return createHash("sha256").update(value).digest("hex").slice(0, 12);

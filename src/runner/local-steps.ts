@@ -174,11 +174,12 @@ function stepsOf(context: StepsContext): Steps {
     runTool: (input) => attempt(() => runTool(input, resolved, { id, artifacts, signal })),
     approve: async (request) => approvalOf(await ask({ ...request, kind: "approval" }), "Nobody can be asked here."),
     question: async (request) => (await ask({ ...request, kind: "question" }))?.text,
+    audit: async (entry) => void audit.push({ ...entry, at: new Date().toISOString() }),
     awaitResume: async () => undefined,
     ask: async (repeat) => {
       const outcome = await review(repeat, artifacts, resolved.reconcile);
       if ("settlement" in outcome) return outcome.settlement;
-      const decided = await ask({ id: repeat.write.id, kind: "repeat", ...outcome });
+      const decided = await ask({ id: repeat.write.entry.id, kind: "repeat", ...outcome });
       return (decided?.decision as Settlement | undefined) ?? "stop";
     },
   };

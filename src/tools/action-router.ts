@@ -1,8 +1,8 @@
 import { UsageError } from "../base/errors.js";
 import { CdpError, PageError, StaleRefError } from "../browser/cdp/errors.js";
 import type { TabGroup } from "../browser/context/tab-group.js";
+import { problemsOf } from "../browser/gate/in-flight-write.js";
 import type { BrowserAction } from "../loop/actions.js";
-import { labelOf } from "../loop/journal/writes.js";
 import { batch } from "./batch.js";
 import { readFile, upload } from "./files.js";
 import type { ActionCheck, ActionContext, ActionOptions, Handler, Outcome } from "./handler.js";
@@ -53,16 +53,12 @@ export class ActionRouter {
     await gate.changes.until(() => !gate.holding);
     const since = performance.now();
     const outcome = await this.route(action, options).catch(failure);
-    // An action fails if one of its writes got no answer, so that later calls do not run.
-    const problems = gate.endedSince(since).flatMap(({ shown, ending }) => {
-      if (!ending || ending.superseded || ending.outcome === "answered") return [];
-      const label = labelOf(shown);
-      return ending.outcome === "in_doubt" ? `${label} is in doubt.` : `${label} was not sent: ${ending.why}.`;
-    });
+    // An action fails if one of its writes got no answer or was not sent, so that later calls do not run.
+    const problems = problemsOf(gate.endedSince(since));
     const refused = networkPolicy.pageRefusedSince(since);
     if (refused) problems.push(`${refused}.`);
     if (problems.length === 0 || !outcome.ok) return outcome;
-    return { ...outcome, ok: false, text: `${outcome.text} But ${[...new Set(problems)].join(" ")}` };
+    return { ...outcome, ok: false, text: `${outcome.text} But ${problems.join(" ")}` };
   }
 
   private async route(action: BrowserAction, given: ActionOptions): Promise<Outcome> {

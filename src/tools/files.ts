@@ -45,7 +45,7 @@ export const upload: Handler<"upload"> = async ({ ref, files: names }, context) 
       const replaced = await frame.call("attachStaged");
       tab.attached = tab.attached.filter((name) => !replaced.includes(name));
     };
-    await perform(subject, attach, { words: `Attach ${listed} to` });
+    await perform(subject, attach, { enters: listed, words: `Attach ${listed} to` });
   } else if (!ref) {
     throw new PageError("No file chooser is open. Give the ref of the file input, or of the button that opens one.");
   } else {
@@ -69,7 +69,8 @@ async function drop(ref: string, files: TypedFile[], context: ActionContext): Pr
   let taken = false;
   try {
     await stage(files, place, context);
-    await context.perform(undefined, async () => (taken = await place.call("dropStaged", ref)));
+    const kind = { completes: true, enters: files.map(({ name }) => name).join(", ") };
+    await context.perform(undefined, async () => (taken = await place.call("dropStaged", ref)), kind);
   } catch (error) {
     if (!(error instanceof StaleRefError)) throw error;
   }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { clip } from "../base/text.js";
+import { clip, comparable } from "../base/text.js";
 import { PageError, StaleRefError, unlessChanged } from "../browser/cdp/errors.js";
 import type { Aimed } from "../browser/page/aiming.js";
 import { placeholdersIn } from "../browser/secrets/keyring.js";
@@ -52,6 +52,7 @@ export async function fill(aimed: Aimed, ref: string, value: string, context: Ac
   };
   await perform(aimed, enter, {
     typing: plan === "type" || plan === "suggest",
+    enters: value,
     words: `Enter ${JSON.stringify(value)} in`,
   });
   if (plan === "choose") {
@@ -65,7 +66,7 @@ export async function fill(aimed: Aimed, ref: string, value: string, context: Ac
   if (!held || held.value === value.replace(/\r\n?/g, "\n")) return `Filled ${control}.${offer?.hint ?? ""}`;
   const shown = held.secret ? "something else" : JSON.stringify(clip(held.value, 200));
   // A mask may add separators and pad decimals. A change in the value itself must not go unnoticed.
-  if (canonical(held.value) === canonical(value)) return `Filled ${control}. The page formatted it as ${shown}.`;
+  if (comparable(held.value) === comparable(value)) return `Filled ${control}. The page formatted it as ${shown}.`;
   throw new PageError(`${control} did not take the value as given, and now holds ${shown}.`);
 }
 
@@ -130,15 +131,4 @@ async function seekOption(
   const near = [...seen].filter((name) => name.toLowerCase().includes(wanted.toLowerCase()));
   const labels = (near.length > 0 ? near : [...seen]).map((name) => JSON.stringify(name)).join(", ");
   throw new PageError(`${control} has no option ${JSON.stringify(wanted)}. It has ${clip(labels, 1500)}.`);
-}
-
-/** An amount's number, or else the letters and digits of the text. */
-function canonical(text: string): string {
-  const [, sign, digits] = /^(-?)\p{Sc}?\s?((?!0\d)\d[\d.,]*)\s?\p{Sc}?$/u.exec(text.trim()) ?? [];
-  const [, whole = "", fraction = ""] =
-    /^(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?$/.exec(digits ?? "") ??
-    /^(\d{1,3}(?:\.\d{3})+|\d+),(\d{1,2})$/.exec(digits ?? "") ??
-    [];
-  if (whole) return `${sign}${whole.replace(/\D/g, "")}${fraction.replace(/0*$/, "").replace(/^\d/, ".$&")}`;
-  return text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
 }

@@ -16,6 +16,14 @@ export interface Outcome extends Omit<CallResult, "full" | "images" | "rejected"
 export interface InputKind {
   /** The input only enters text. */
   typing?: boolean;
+  /** What the input enters: text, a choice, or the names of files. */
+  enters?: string;
+  /** The input opens this address, or goes to a page of the tab's history if it is empty. */
+  opens?: string;
+  /** How many times the control is pressed. @default 1 */
+  presses?: number;
+  /** The input completes the action before it, as the answer to a dialog does. */
+  completes?: boolean;
   /** The input can have effects that the gate does not see, so it is itself journaled. */
   unseen?: boolean;
   /** The words before the control's name in an approval request. @default "Press" */
@@ -39,8 +47,8 @@ export interface ActionContext extends ActionOptions {
   tabs: TabGroup;
   files: TaskFiles;
   /**
-   * Gives input to the page, and waits for its effects. Writes that follow are journaled as being about `subject`.
-   * With no subject, they belong to the action before. After a wait for approval, `input` is given a new aim.
+   * Gives input to the page, and waits for its effects. The writes that it causes are one submission, about `subject`.
+   * With no subject, they are the page's own. After a wait for approval, `input` is given a new aim.
    */
   perform: <S extends Subject>(
     subject: Aimed<S> | undefined,

@@ -44,7 +44,12 @@ export const type: Handler<"type"> = async ({ ref, text, sealed }, context) => {
     if (aimed.editsSecret) throw secretError(aimed);
     tabs.keyring.noteTyped(text);
     if (hasSecrets) await enterSecrets(text, aimed, undefined, context);
-    else await perform(aimed, () => tab.type(text), { typing: true, words: `Type ${JSON.stringify(text)} in` });
+    else
+      await perform(aimed, () => tab.type(text), {
+        typing: true,
+        enters: text,
+        words: `Type ${JSON.stringify(text)} in`,
+      });
   }
   const typed = hasSecrets ? "it" : count([...text].length, "character");
   return { ok: true, control: aimed.control, text: `Typed ${typed} into ${aimed.control}.` };
@@ -97,7 +102,10 @@ export const keyPress: Handler<"keyPress"> = async ({ keys, repeat = 1, holdMs, 
     for (let pressed = 0; pressed < repeat / rounds; pressed++) await keyboard.press(keys, holdMs);
   };
   for (let round = 0; round < rounds; round++)
-    await pressKeys(keys, input, context, { words: wordsForKeys(keys, repeat / rounds, phase) });
+    await pressKeys(keys, input, context, {
+      words: wordsForKeys(keys, repeat / rounds, phase),
+      presses: repeat / rounds,
+    });
   if (phase) return `${keys.join("+")} is ${phase}.`;
   return `Pressed ${keys.join("+")}${repeat > 1 ? ` ${repeat} times` : ""}.`;
 };
@@ -118,7 +126,8 @@ async function pressKeys(
   if (aimed.editsSecret && nature !== "moves" && !(isEnter(keys) && keys.length === 1)) throw secretError(aimed);
   const beside = aimed.guarded !== undefined && aimed.guarded !== aimed.control;
   const words = beside ? `Press ${keys.join("+")} in ${aimed.control}, which may press` : kind.words;
-  await perform(nature === "moves" ? { ...aimed, guarded: undefined } : aimed, input, { ...kind, words });
+  const enters = nature === "moves" || nature === "edits" ? { enters: keys.join("+") } : {};
+  await perform(nature === "moves" ? { ...aimed, guarded: undefined } : aimed, input, { ...enters, ...kind, words });
 }
 
 function secretError({ control }: KeyAim): PageError {

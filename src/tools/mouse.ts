@@ -67,6 +67,7 @@ export async function clickOn(
   const frame = tab.frames.of(target.ref);
   await perform({ ...aimed, ...(purpose === "press" && { submits }) }, (at) => tab.mouse.click(at, target), {
     words: wordsForClick(target),
+    presses: target.clicks,
   });
   const report = target.ref === undefined ? {} : await unlessChanged(frame.call("takeClickReport"));
   if (!report?.intruder) return { ...report, control };

@@ -16,15 +16,17 @@ export const goto: Handler<"goto"> = async ({ url }, context) => {
   const { tab } = context;
   const subject = (address: string) => ({ control: `the address ${clip(address, 200)}`, text: address });
   if (url === "reload") {
-    await context.perform(subject(tab.url()), () => tab.send("Page.reload"));
+    await context.perform(subject(tab.url()), () => tab.send("Page.reload"), { opens: "" });
   } else if (url === "back" || url === "forward") {
     const { currentIndex, entries } = await tab.send("Page.getNavigationHistory");
     const entry = entries[currentIndex + (url === "back" ? -1 : 1)];
     if (!entry || entry.url === "about:blank") throw new PageError(`There is no page to go ${url} to.`);
-    await context.perform(subject(entry.url), () => tab.send("Page.navigateToHistoryEntry", { entryId: entry.id }));
+    await context.perform(subject(entry.url), () => tab.send("Page.navigateToHistoryEntry", { entryId: entry.id }), {
+      opens: "",
+    });
   } else {
     const address = webAddress(url, tab.url());
-    await context.perform(subject(address), () => open(address, context));
+    await context.perform(subject(address), () => open(address, context), { opens: address });
   }
   if (tab.dialog) return "The page has opened a dialog, which must be answered first.";
   if (tab.unreachable) throw new PageError(`${tab.url()} could not be opened: ${tab.loadError}.`);

@@ -35,6 +35,6 @@ export async function enterSecrets(
       else taken = (await entering) && taken;
     }
   };
-  await perform(aimed, enter, { words: `Enter ${JSON.stringify(template)} in` });
+  await perform(aimed, enter, { enters: template, words: `Enter ${JSON.stringify(template)} in` });
   if (!taken) throw new PageError(`${aimed.control} did not take all of it.`);
 }

@@ -85,3 +85,13 @@ export const askHuman = tool({
   shape: () => ({ question: z.string().trim().min(1).max(MAX_MESSAGE) }),
   toAction: ({ question }) => ({ type: "askHuman", question }),
 });
+
+export const sendAgain = tool({
+  name: "send_again",
+  description:
+    "Allow, once, the action that was just not sent because it repeats an earlier one. Use it only if the earlier " +
+    "one saved nothing, or the task needs both. Then do the action again, in this reply or the next.",
+  effect: "task",
+  shape: () => ({ reason: z.string().trim().min(1).max(1000).describe("For the audit trail.") }),
+  toAction: ({ reason }) => ({ type: "sendAgain", reason }),
+});

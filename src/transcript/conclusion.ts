@@ -88,7 +88,7 @@ export function resultOf(id: string, closing: FinishedLoop, reports: readonly Wr
   const { ending, briefing, agentState } = closing;
   const { usage: tokenUsage, costUsd: cost, recoveries } = briefing.tally;
   const costUsd = typeof cost === "number" ? Number(cost.toFixed(8)) : null;
-  const writes = reports.map(({ step, method, url, operation, status, outcome, signIn }) => ({
+  const writes = reports.map(({ step, method, url, operation, status, outcome, signIn, background, settled }) => ({
     step,
     method,
     url,
@@ -96,6 +96,8 @@ export function resultOf(id: string, closing: FinishedLoop, reports: readonly Wr
     status,
     outcome: outcome === "pending" ? "in_doubt" : outcome,
     ...(signIn && { signIn }),
+    ...(background && { background }),
+    ...(settled && { settled }),
   }));
   return { id, ...ending, steps: briefing.step, agentState, tokenUsage, costUsd, recoveries, files: [], writes };
 }

@@ -3,7 +3,7 @@ import { clip, oneLine } from "../base/text.js";
 import type { Checkpoint } from "../browser/context/checkpoint.js";
 import type { TaskState } from "../loop/actions.js";
 import type { Message } from "../loop/directions.js";
-import type { Task } from "../loop/task.js";
+import { isOpenDoubt, type Task } from "../loop/task.js";
 import type { Turn } from "../models/adapter.js";
 import { paragraphs, writesText } from "../prompts/prompts.js";
 import type { Artifacts } from "../store/store.js";
@@ -83,7 +83,7 @@ export function pastRun(
     return clip(`${tool}${typed}: ${outcome.ok ? "" : "failed. "}${said}`, 200);
   });
   const output = result.output === undefined ? "" : `\n${JSON.stringify(result.output)}`;
-  const recalled = writes.filter(({ outcome }, index) => outcome === "in_doubt" || index >= writes.length - 20);
+  const recalled = writes.filter((write, index) => isOpenDoubt(write) || index >= writes.length - 20);
   return {
     id: result.id,
     instruction: clip(instruction, 4000),

@@ -24,7 +24,7 @@ export class FakeSite {
 }
 
 const ENDINGS = {
-  answered: { outcome: "answered", status: 200 },
+  answered: { outcome: "answered", status: 200, seen: true },
   504: { outcome: "in_doubt", status: 504 },
   "hang up": { outcome: "in_doubt", status: null },
 };
@@ -94,18 +94,19 @@ export class FakeBrowser {
     if (type === "type") tab.form.invoice = text;
     if (type === "goto") Object.assign(tab, { form: { path: url, invoice: "" }, message: "" });
     if (type !== "click" || ref !== "pay") return undefined;
-    const cause = { action: `a${++this.#serial}`, control: 'button "Pay"', subject: tab.form.invoice };
+    const { invoice } = tab.form;
+    const cause = { id: `s${++this.#serial}`, site: "erp", control: 'button "Pay"', about: invoice, subject: invoice };
     if (!this.askBefore.includes("control")) return yield* this.#pay(cause);
-    const press = yield* this.#gate({ method: UNSEEN_ACTION, operation: cause.control, cause }, "control");
+    const press = yield* this.#gate({ method: UNSEEN_ACTION, operation: cause.control, submission: cause }, "control");
     if (press.refusal) return press.refusal;
     const problem = yield* this.#pay(cause);
-    tab.endings.push({ id: press.id, outcome: "answered", status: null });
+    tab.endings.push({ id: press.id, outcome: "answered", status: null, seen: true });
     return problem;
   }
 
   *#pay(cause) {
     const { tab } = this;
-    const { id, refusal } = yield* this.#gate({ method: "POST", cause }, "request");
+    const { id, refusal } = yield* this.#gate({ method: "POST", submission: cause, holds: "values" }, "request");
     if (refusal) return refusal;
     const outcome = this.site.receive(cause.subject) ?? "answered";
     if (outcome === "crash") this.lose();
@@ -116,21 +117,21 @@ export class FakeBrowser {
 
   *#gate(parts, kind) {
     const { tab, epoch } = this;
-    const content = `${kind} ${parts.cause.subject}`;
+    const content = `${kind} ${parts.submission.subject}`;
     const saved = { checkpoint: JSON.stringify(tab.form) };
     const proposal = this.askBefore.includes(kind) && { digest: content, summary: content, stored: content, saved };
-    const write = { ...parts, epoch, step: tab.step, at: "", url: PAY_URL, endpoint: kind, request: content };
+    const keys = { shape: kind, endpoint: kind, request: content };
+    const write = { ...parts, ...keys, epoch, step: tab.step, at: "", url: PAY_URL, ...(proposal && { proposal }) };
     for (;;) {
       const id = `w${++this.#serial}`;
-      const verdict = this.journal.admit({
-        write: { ...write, id, ...(proposal && { proposal }) },
-        endings: tab.endings,
-      });
-      if (verdict === "send") return { id };
-      const refusal = verdict === "hold" || verdict === "ask" ? yield : "it was refused";
+      const [verdict] = this.journal.admit({ writes: [{ ...write, id }], endings: tab.endings });
+      if (verdict.do === "send") return { id };
+      if (verdict.do === "drop") return { id, refusal: `Not sent: ${verdict.why}. ${verdict.advice ?? ""}` };
+      // No answer comes late on this site, so a wait always runs out.
+      if (verdict.do === "wait") write.waited = true;
+      const refusal = verdict.do === "hold" ? yield : undefined;
       if (refusal) tab.endings.push({ id, outcome: "blocked", status: null, why: refusal });
-      // A write that was approved applies again, and then finds its grant.
-      if (refusal || verdict === "hold") return { id, refusal };
+      if (refusal) return { id, refusal };
     }
   }
 }

@@ -10,6 +10,7 @@ import { FakeBrowser, FakeSite } from "./fake-browser.js";
 export const fill = (text) => ({ type: "type", text });
 export const click = (ref) => ({ type: "click", ref });
 export const goto = (url) => ({ type: "goto", url });
+export const sendAgain = (reason = "It is needed.") => ({ type: "sendAgain", reason });
 export const finish = (result = "Done.") => ({ type: "terminate", status: "success", result });
 export const giveUp = (result = "Could not.") => ({ type: "terminate", status: "failure", result });
 export const pay = (invoice) => [fill(invoice), click("pay")];
@@ -48,6 +49,7 @@ class FakeTask {
   /** The length of each wait for a model, in milliseconds. */
   waits = [];
   toolKeys = [];
+  audited = [];
   #writes = new Map();
   #interruption;
 
@@ -112,6 +114,7 @@ class FakeTask {
         const doubt = this.site.receive(input);
         return { result: { ok: !doubt, text: doubt ?? "Paid." }, doubt };
       },
+      audit: (entry) => void this.audited.push(entry),
       verify: () => ({ pass: true }),
       pause: ({ ms }) => void this.waits.push(ms),
       approve: (request) => approvalOf(this.#ask("approval", request), "Nobody answered in time."),

@@ -2,7 +2,8 @@ import { after } from "node:test";
 import { OwnedBrowser } from "../../dist/src/browser/context/owned-browser.js";
 import { startChromium } from "../../dist/src/browser/launch/launch.js";
 import { matchRequests } from "../../dist/src/browser/gate/request-patterns.js";
-import { emptyJournal, Journal } from "../../dist/src/loop/journal/journal.js";
+import { emptyJournal } from "../../dist/src/loop/journal/journal-data.js";
+import { Journal } from "../../dist/src/loop/journal/journal.js";
 import { SessionPolicy } from "../../dist/src/loop/policy/policy.js";
 import { BrowserSteps } from "../../dist/src/browser-steps/browser-steps.js";
 import { readGivenFiles, withFiles } from "../../dist/src/config/given-files.js";
@@ -63,7 +64,7 @@ export async function openBrowser(t, startUrl, options = {}) {
   async function absorb({ sight, endings, results = [], kind }) {
     journal.end(endings);
     const held = kind === "held" || !sight ? journal.nextHeld() : undefined;
-    browser.held = held && journal.repeatOf(held);
+    browser.held = held?.repeats && journal.repeatOf(held);
     browser.proposed = held?.proposal && held;
     browser.proposal = held?.proposal && (await artifacts.getJson(held.proposal.stored));
     browser.checkpoint = held?.proposal?.saved?.checkpoint ?? browser.checkpoint;
@@ -89,29 +90,23 @@ export async function openBrowser(t, startUrl, options = {}) {
 
   /** Returns the result of the last call that ran, or undefined if something is held. */
   browser.call = async (...calls) => {
-    journal.acknowledge([], journal.answeredIn(epoch));
+    journal.acknowledge([]);
     const lowered = catalog.lower(calls.map(([name, input = {}]) => ({ name, input })));
     const refused = lowered.find((call) => call.error);
     if (refused) return { ok: false, ran: 0, text: refused.error };
     return absorb(await steps.act({ step: ++step, epoch, actions: lowered.map(({ action }) => action) }));
   };
   browser.settle = async (settlement) => {
-    const { write } = browser.held;
     journal.settle(browser.held, settlement);
-    return absorb(
-      await steps.act({
-        step,
-        epoch,
-        actions: [],
-        release: { write: write.id, refusal: settlement === "resend" ? undefined : "it repeats an earlier write" },
-      }),
-    );
+    const writes = journal.release(browser.held.write.entry);
+    return absorb(await steps.act({ step, epoch, actions: [], release: { writes } }));
   };
+  browser.sendAgain = () => journal.allowAgain(step);
   /** Approves what is proposed, or with a reason rejects it. */
   browser.decide = async (refusal) => {
     const { id } = browser.proposed;
     journal.decide(browser.proposed, refusal);
-    return absorb(await steps.act({ step, epoch, actions: [], release: { write: id, refusal } }));
+    return absorb(await steps.act({ step, epoch, actions: [], release: { writes: [id], refusal } }));
   };
   browser.look = async () =>
     absorb(await steps.observe({ step, checkpoint: from?.checkpoint ?? null, downloads: from?.downloads }));

@@ -5,7 +5,7 @@ import type { AuditEntry } from "../../src/loop/audit.js";
 import type { LeaseEnd } from "../../src/loop/leases.js";
 import type { FinishedLoop } from "../../src/loop/state.js";
 import type { Briefing, ModelFailure } from "../../src/loop/steps.js";
-import type { TaskResult } from "../../src/loop/task.js";
+import { isOpenDoubt, type TaskResult } from "../../src/loop/task.js";
 import { modelCalls, type ModelCall } from "../../src/models/model-caller.js";
 import { HistoryManager } from "../../src/transcript/history-manager.js";
 import type { Services } from "../../temporal/services.js";
@@ -76,7 +76,7 @@ export class Watcher {
     await ignoreErrors(this.endOfStep((input as FinishedLoop).briefing, place, began));
     const { status, reason, steps, costUsd, recoveries, writes } = output as TaskResult;
     const { createdAt = "" } = (await this.services.records.readClaim(place.task)) ?? {};
-    const doubts = writes.filter(({ outcome }) => outcome === "in_doubt").length;
+    const doubts = writes.filter(isOpenDoubt).length;
     const facts = { status, reason, steps, costUsd, recoveries, writes: writes.length, doubts };
     this.tell({ type: "ended", ...place, ...facts, began: Date.parse(createdAt) || began, ended: Date.now() });
   }

@@ -7,14 +7,17 @@ import type { PageState } from "../in-page/page-state.js";
 import type { CDPTab } from "../page/cdp-tab.js";
 import type { Keyring } from "../secrets/keyring.js";
 import { isClean, scrubItems, scrubLogin } from "../secrets/scrubbing.js";
+import { redactedEntry, type Entry, type EntryData } from "./entry.js";
 import type { TabGroup } from "./tab-group.js";
 import { leftOutText, restoreTab, seedStorage, tabToRestore, type SavedTab } from "./tab-restoring.js";
 
-export const CHECKPOINT_FORMAT = 1;
+export const CHECKPOINT_FORMAT = 2;
 
 /** The state needed to restore a task's tabs in a new browser. */
 export interface Checkpoint extends Login {
-  format: typeof CHECKPOINT_FORMAT;
+  format: 1 | typeof CHECKPOINT_FORMAT;
+  /** What had been entered on the way to the page. Format 1 lacks it. */
+  entry?: EntryData;
   nextRef: number;
   tabs: SavedTab[];
   /** The version of the saved login that the task started with. */
@@ -29,7 +32,10 @@ export class Checkpointer {
   /** For each tab's current page: its field values before the first press, and its latest outline. */
   private readonly pages = new WeakMap<CDPTab, { page: string; preset: string; outline: string }>();
 
-  constructor(private readonly tabs: TabGroup) {}
+  constructor(
+    private readonly tabs: TabGroup,
+    private readonly entry: Entry,
+  ) {}
 
   stateOf(tab: CDPTab): PageState | undefined {
     return this.states.get(tab);
@@ -57,7 +63,15 @@ export class Checkpointer {
     });
     const { nextRef, keyring } = this.tabs;
     const { local, profile } = this;
-    const checkpoint: Checkpoint = { format: CHECKPOINT_FORMAT, nextRef, cookies, local, tabs, profile };
+    const checkpoint: Checkpoint = {
+      format: CHECKPOINT_FORMAT,
+      nextRef,
+      cookies,
+      local,
+      tabs,
+      profile,
+      entry: structuredClone(this.entry.data),
+    };
     return keyring.hidesAnything ? withoutSecrets(checkpoint, keyring) : checkpoint;
   }
 
@@ -146,7 +160,8 @@ export class Checkpointer {
     this.local = { ...local, ...this.local };
   }
 
-  private adopt({ nextRef, local, profile }: Checkpoint): void {
+  private adopt({ nextRef, local, profile, entry }: Checkpoint): void {
+    if (entry) this.entry.data = entry;
     // Refs that were given out after the checkpoint may be in the transcript too.
     this.tabs.nextRef = nextRef + 1000;
     this.local = { ...local };
@@ -213,7 +228,8 @@ function withoutSecrets(checkpoint: Checkpoint, { redactor, redact }: Keyring): 
       return { key: redact(key), control: redact(control), value: clean ? value : null, template };
     }),
   }));
-  return { ...checkpoint, ...scrubLogin(checkpoint, redactor), tabs };
+  const entry = checkpoint.entry && redactedEntry(checkpoint.entry, redact);
+  return { ...checkpoint, ...scrubLogin(checkpoint, redactor), tabs, entry };
 }
 
 function unsavedIn({ attached, frames }: CDPTab): string[] {

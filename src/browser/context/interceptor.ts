@@ -96,7 +96,7 @@ export class Interceptor {
     const { requestId, frameId } = event;
     const isPage = event.resourceType === "Document";
     const request = await identify(event);
-    const gated = [...this.groups].some(({ gate }) => gate.concerns(request));
+    const gated = [...this.groups].some(({ gate }) => gate.concerns(request, event));
     // Finding the owner of a worker's request takes a call to the browser, which a plain read is not worth.
     const guarded = [...this.groups].some(({ keyring }) => keyring.guardsAgainst(request.url));
     const plain = !gated && !guarded && this.options.proxied;
@@ -112,6 +112,7 @@ export class Interceptor {
     if (group) await learnPasswords(request, group.keyring);
     const origin = {
       tab,
+      isPage,
       reload: request.isWrite && isPage && tab?.activity.revisiting === true,
       abort: () => void unlessGone(this.abort(requestId)),
       catchUp: async () => isPage || tab?.catchUp(),

@@ -151,8 +151,8 @@ export class TabGroup implements TabOwner {
     return this.gate.busy;
   }
 
-  requestFailed(requestId: string, reason: string, livedMs?: number): void {
-    this.gate.requestFailed(requestId, reason, livedMs);
+  requestFailed(requestId: string, reason: string): void {
+    this.gate.requestFailed(requestId, reason);
   }
 
   socketOpened(id: string, address: string, tab: CDPTab, session: CdpSession): void {

@@ -1,66 +1,43 @@
 import { randomBytes } from "node:crypto";
 import type { Protocol } from "devtools-protocol";
 import { messageOf } from "../../base/errors.js";
-import { BEACON_REFUSAL, JUST_REFUSED, RELOAD_REFUSAL } from "../../loop/journal/journal.js";
-import {
-  isSignInAddress,
-  UNSEEN_ACTION,
-  type WriteVerdict,
-  type RecordWriteInput,
-  type Proposed,
-  type Write,
-  type WriteCause,
-} from "../../loop/journal/writes.js";
+import { ignoreErrors } from "../../base/ignore-errors.js";
+import { clip } from "../../base/text.js";
+import { JUST_REFUSED, NOT_OUR_BROWSER } from "../../loop/journal/refusals.js";
+import { UNSEEN_ACTION, type Proposed, type Write, type WriteVerdict } from "../../loop/journal/writes.js";
 import { BrowserError, PageError } from "../cdp/errors.js";
+import type { Cause, GateHooks, RequestSource } from "./gate-hooks.js";
 import type { InFlightWrite } from "./in-flight-write.js";
 import { InFlightWrites } from "./in-flight-writes.js";
-import { endpointOf, redactUrl, type RequestIdentity, type WriteIdentity } from "./request-identity.js";
-import type { RequestMatcher } from "./request-patterns.js";
+import { redactUrl, type RequestIdentity, type WriteIdentity } from "./request-identity.js";
+import { isSignInAddress } from "./sign-in-address.js";
+import { WriteGroups } from "./write-groups.js";
 
 /** A page on a timer could pile up requests for approval without end. */
 const MAX_PROPOSED = 10;
+/** How long a write waits for the answer to an earlier one that it may repeat, before that one counts as in doubt. */
+const ANSWER_WAIT_MS = 60_000;
 
 type PausedRequest = Protocol.Fetch.RequestPausedEvent;
-
-/** The task that a gate works for. */
-export interface GateHooks {
-  epoch: number;
-  safeToRepeat: RequestMatcher;
-  needsApproval: (request: RequestIdentity, isSignIn: boolean) => boolean;
-  /** True once for each action in a login form. */
-  takeSignIn(): boolean;
-  /** Stores what a person would be shown of the request. */
-  propose(request: RequestIdentity): Promise<Proposed>;
-  redact(text: string): string;
-  digest(content: string): string;
-  step(): number;
-  /** The last action. It resolves once its subject is stored. */
-  cause(): Promise<WriteCause | undefined>;
-  /** Records the write durably. If this throws, the write is not sent. */
-  admit(application: RecordWriteInput): Promise<WriteVerdict>;
-}
+type Undated = Omit<Write, "id" | "step">;
 
 /** Told of each write as it leaves, and returns a function to call when it has ended. */
 export type WriteWatcher = (url: URL) => () => void;
 
-/** Where a write comes from. A shared or service worker has no tab. */
-export interface RequestSource {
-  tab?: object;
-  reload: boolean;
-  /** Fails the request without waiting for the verdict. */
-  abort(): void;
-  /** Resolves once all that the page had reported before it made the request has been heard. */
-  catchUp(): Promise<unknown>;
-}
-
-interface Admitting {
-  origin?: RequestSource;
+interface Admitting extends Pick<Write, "unseen" | "beacon"> {
+  cause?: Cause;
+  source?: RequestSource;
   networkId?: string;
   /** Given if a person must approve it. */
   propose?: () => Promise<Proposed>;
-  unseen?: boolean;
-  signIn?: boolean;
-  beacon?: boolean;
+}
+
+export interface GuardedAction extends Pick<Admitting, "cause" | "unseen"> {
+  page: URL;
+  control: string;
+  proposal?: Proposed;
+  /** Whether the action has sent anything that the gate did not see. It is asked once the action is over. */
+  sentUnseen?: () => boolean;
 }
 
 /** Thrown by a guarded action that has found, before it did anything, that it must not run. */
@@ -72,13 +49,16 @@ export class Gate extends InFlightWrites {
   hooks: GateHooks | undefined;
   /** The browser outlives us, and would send whatever we had left paused. So it can send what we never hear of. */
   blind = false;
-  /** The last input only entered text. */
-  private typing = false;
   private waitedMs = 0;
+  private readonly groups = new WriteGroups((writes) => this.record(writes));
   /** This rule outlasts the hooks, so that a page cannot send unasked what it was kept from once the task has let go. */
   private needsApproval: GateHooks["needsApproval"] = () => false;
-  /** Where a person has refused a request since the last action. The journal knows too, but each word with it is an event. */
-  private readonly refused = new Set<string>();
+  /**
+   * What has been refused since the last action: endpoints that a person rejected, and requests that were dropped as
+   * copies. The journal knows too, but each word with it is an event, and a page may try every second for days.
+   */
+  private readonly refused = new Map<string, Extract<WriteVerdict, { do: "drop" }>>();
+
   constructor(private readonly watch: WriteWatcher = () => () => undefined) {
     super();
   }
@@ -88,16 +68,14 @@ export class Gate extends InFlightWrites {
     return performance.now() - this.waitedMs;
   }
 
-  /** Runs `input`, which sends keys or clicks to the page. `typing`: it only enters text. */
-  async duringInput({ typing }: { typing: boolean }, input: () => Promise<void>): Promise<void> {
-    this.typing = this.keysUnderWay = typing;
+  /** Call this before each input to the page. */
+  beginAction(): void {
     this.refused.clear();
-    await input().finally(() => (this.keysUnderWay = false));
   }
 
   /** Whether `pass` must be asked about this request. */
-  concerns(request: RequestIdentity): boolean {
-    return request.isWrite || this.needsApproval(request, false);
+  concerns(request: RequestIdentity, { redirectedRequestId = "" }: PausedRequest): boolean {
+    return request.isWrite || this.requests.has(redirectedRequestId) || this.needsApproval(request, false);
   }
 
   /** Lets nothing more through. */
@@ -117,166 +95,209 @@ export class Gate extends InFlightWrites {
     this.needsApproval = hooks.needsApproval;
   }
 
-  /** Decides about a paused write. After `send`, its response must be shown to `onResponse`. */
-  async pass(
-    identity: RequestIdentity,
-    event: PausedRequest,
-    origin: RequestSource,
-  ): Promise<"send" | "abort" | "ignore"> {
-    const { hooks } = this;
-    // A 307 or 308 carries the same write on to another address.
-    const redirected = this.requests.get(event.redirectedRequestId ?? "");
-    const signIn =
-      identity.isWrite && isSignInAddress(identity.url.href) && (redirected?.signIn ?? hooks?.takeSignIn());
-    const asks = this.needsApproval(identity, signIn === true) && redirected?.proposed === undefined;
-    const known = asks ? undefined : redirected;
-    const harmless = !identity.isWrite || identity.beacon === "foreign" || hooks?.safeToRepeat(identity);
-    if (!asks && !redirected && harmless) return "ignore";
-    // Where it is carried on to needs an approval, and so is a write of its own.
-    if (asks && redirected) this.end(redirected, "answered");
-    const propose = asks && hooks ? () => hooks.propose(identity) : undefined;
-    const admitting = { origin, networkId: event.networkId, propose, signIn, beacon: identity.beacon !== undefined };
-    const inFlight = known ?? (await this.admit(identity, admitting));
-    if (inFlight.ending) return "abort";
-    this.requests.set(event.requestId, inFlight);
-    inFlight.stopWatching?.();
-    inFlight.stopWatching = this.watch(identity.url);
-    return "send";
+  /** Has the endings so far recorded now, so that they outlive this worker. They are reported again later anyway. */
+  async flush(): Promise<void> {
+    await ignoreErrors(this.groups.add());
   }
 
-  onResponse({ requestId, responseStatusCode: status, responseErrorReason }: PausedRequest): void {
+  /** Decides about a paused request. After `send`, its response must be shown to `onResponse`. */
+  async pass(
+    given: RequestIdentity,
+    event: PausedRequest,
+    source: RequestSource,
+  ): Promise<"send" | "abort" | "ignore"> {
+    const { hooks } = this;
+    const request = hooks?.inContext(given) ?? given;
+    // A 307 or 308 carries the same write on to another address. Any other redirect leads to the page that follows it.
+    const earlier = this.requests.get(event.redirectedRequestId ?? "");
+    const signIn =
+      request.isWrite && (earlier ? earlier.signIn && isSignInAddress(request) : hooks?.takeSignIn(request));
+    const asks =
+      this.needsApproval(request, signIn === true) && (earlier?.proposed === undefined || earlier.redirected);
+    if (earlier && !asks) return this.follow(earlier, request, event);
+    // Where it is carried on to needs an approval, and so is a write of its own.
+    if (earlier) this.end(earlier, "answered");
+    if (!asks && (!request.isWrite || request.beacon === "foreign")) return "ignore";
+    // The cause is taken before anything is awaited, since the next action may begin meanwhile.
+    const cause = hooks && { ...hooks.causeOf(request, source), ...(signIn && { signIn, submission: undefined }) };
+    if (!asks && (await hooks?.savesNothing(request))) return "ignore";
+    const propose = asks && hooks ? () => hooks.propose(request) : undefined;
+    const admitting = { cause, source, networkId: event.networkId, propose };
+    const inFlight = await this.admit(request, { ...admitting, ...(request.beacon && { beacon: true }) });
+    return inFlight.ending ? "abort" : this.follow(inFlight, request, event);
+  }
+
+  onResponse({ requestId, responseStatusCode: status, responseErrorReason, responseHeaders }: PausedRequest): void {
     const inFlight = this.requests.get(requestId);
     if (!inFlight) return;
+    const what = inFlight.redirected ? "the page after its redirect" : "the site";
     if (status === undefined) {
-      return this.end(inFlight, "in_doubt", `the connection ended without an answer (${responseErrorReason})`);
+      const why = inFlight.redirected ? `${what} failed to load` : "the connection ended without an answer";
+      return this.end(inFlight, "in_doubt", `${why} (${responseErrorReason})`);
     }
     inFlight.status ??= status;
+    const leadsOn = /^30[12378]$/.test(`${status}`) && responseHeaders?.some(({ name }) => /^location$/i.test(name));
     // A 501 says that the server does not do this at all. After any other 5xx it may have done it.
-    if (status >= 500 && status !== 501) this.end(inFlight, "in_doubt", `the site answered ${status}`);
-    else if (status !== 307 && status !== 308) this.end(inFlight, "answered");
+    const isRefusal = !inFlight.redirected && (status === 501 || (status >= 400 && status < 500));
+    if (isRefusal) this.end(inFlight, "answered", undefined, { refused: true });
+    else if (status >= 500 || (status === 401 && inFlight.holds))
+      this.end(inFlight, "in_doubt", `${what} answered ${status}`);
+    else if (!leadsOn) this.end(inFlight, "answered");
+    else if (status < 307) {
+      inFlight.redirected = true;
+      inFlight.stopWatching?.();
+    }
   }
 
   /**
    * For an action that needs approval, or whose effects may leave by a way that the gate cannot see: it is journaled
-   * itself, and counts as answered once `action` has returned. Returns why it was not allowed to run, if it was not.
+   * itself, and is in doubt until `action` has returned. Returns why it was not allowed to run, if it was not.
    */
-  async guardAction(
-    page: URL,
-    control: string,
-    action: () => Promise<void>,
-    { proposal, unseen }: { proposal?: Proposed; unseen?: boolean } = {},
-  ): Promise<string | undefined> {
+  async guardAction(guarded: GuardedAction, action: () => Promise<void>): Promise<string | undefined> {
+    const { page, control, proposal, cause, unseen, sentUnseen } = guarded;
     const identity = { method: UNSEEN_ACTION, url: page, operation: control, body: "" };
-    const inFlight = await this.admit(identity, { propose: proposal && (async () => proposal), unseen });
-    if (inFlight.ending) return inFlight.ending.why ?? "it was not allowed";
+    const inFlight = await this.admit(identity, { cause, unseen, propose: proposal && (async () => proposal) });
+    const { ending, dropped } = inFlight;
+    if (ending)
+      return [ending.why ?? "it was not allowed", dropped?.advice].filter(Boolean).join(". ").replace(/\.$/, "");
     inFlight.stopWatching = () => undefined;
     // It is not a request, so nothing should wait for it.
     this.open.delete(inFlight);
+    // One that was journaled only as a precaution, and sent nothing unseen, has no outcome of its own.
+    const end = () =>
+      this.end(inFlight, proposal || sentUnseen?.() ? "answered" : "blocked", undefined, { seen: true });
     try {
       await action();
     } catch (error) {
       // Only the loss of the browser leaves it unknown what the action did.
-      if (!(error instanceof BrowserError)) this.end(inFlight, error instanceof Withdrawn ? "blocked" : "answered");
+      if (error instanceof Withdrawn) this.end(inFlight, "blocked");
+      else if (!(error instanceof BrowserError)) end();
       throw error;
     }
-    this.end(inFlight, "answered");
+    end();
     return undefined;
   }
 
+  private follow(inFlight: InFlightWrite, request: RequestIdentity, { requestId }: PausedRequest): "send" {
+    this.requests.set(requestId, inFlight);
+    if (!inFlight.redirected) {
+      inFlight.stopWatching?.();
+      inFlight.stopWatching = this.watch(request.url);
+    } else if (inFlight.holds && isSignInAddress(request)) this.end(inFlight, "in_doubt", WANTED_SIGN_IN);
+    return "send";
+  }
+
   private async admit(identity: WriteIdentity, admitting: Admitting): Promise<InFlightWrite> {
-    const { origin, networkId, propose, unseen, signIn = false, beacon } = admitting;
+    const { cause, source, networkId, propose, unseen, beacon } = admitting;
     const { hooks } = this;
-    const { method, url, operation, body } = identity;
+    const { method, url, operation } = identity;
     const redact = (text: string) => hooks?.redact(text) ?? "";
     const shown = {
       method,
       url: redactUrl(url, redact),
-      ...(operation && { operation: redact(operation).slice(0, 100) }),
+      ...(operation && { operation: clip(redact(operation), 100) }),
     };
+    const { keys = { shape: "", endpoint: "", request: "" }, submission, holds, signIn } = cause ?? {};
     const inFlight: InFlightWrite = {
-      id: newId(),
-      shown,
-      endpoint: endpointOf(identity),
-      since: performance.now(),
-      prompted: false,
-      signIn,
-      beacon,
-      ...(this.typing && { typedLength: url.href.length + body.length }),
-      networkId,
-      tab: origin?.tab,
-      status: null,
+      ...{ id: newId(), shown, since: performance.now(), networkId, tab: source?.tab, status: null, unrecorded: true },
+      ...{
+        endpoint: keys.endpoint,
+        request: keys.request,
+        by: submission?.id,
+        typed: submission?.typed,
+        holds,
+        signIn,
+      },
     };
+    const at = new Date().toISOString();
+    const earlier = [...this.open, ...this.endedSince(0)].filter(({ endpoint }) => endpoint === keys.endpoint);
     this.begin(inFlight);
     try {
       if (!hooks) throw new Error("no task holds this browser");
-      // A page's retry comes by another way than the news that it gave the first try up, and can overtake that.
-      const follows = [...this.open].some((other) => other !== inFlight && other.endpoint === inFlight.endpoint);
-      const [cause] = await Promise.all([hooks.cause(), follows && origin?.catchUp()]);
-      inFlight.prompted = cause !== undefined;
+      // A page's retry comes by another way than the news that its first try has failed, and can overtake that.
+      const mayBeRetry = earlier.some(({ stopWatching, ending }) => stopWatching && !ending?.seen);
+      const [stored] = await Promise.all([submission?.stored(), mayBeRetry && source?.catchUp()]);
+      for (const first of earlier.filter((each) => isGivenUpFor(each, inFlight)))
+        this.revise(first, { outcome: "in_doubt", why: "the page gave its answer up, and tried again" });
       const proposal = await propose?.();
-      const superfluous = proposal && this.whyNotAsk(inFlight.endpoint, proposal);
+      const known = this.knownVerdict(inFlight, proposal);
       inFlight.proposed = proposal?.digest;
-      const write = {
-        epoch: hooks.epoch,
-        ...shown,
-        endpoint: hooks.digest(inFlight.endpoint),
-        request: hooks.digest(`${url.href} ${body}`).slice(0, 16),
-        ...(cause && { cause: signIn ? { ...cause, signIn } : cause }),
-        ...(beacon && { beacon }),
-        ...(origin?.reload && { reload: true as const }),
-        ...(unseen && { unseen: true as const }),
-        ...(proposal && { proposal }),
-      };
-      if (superfluous) this.end(inFlight, "blocked", superfluous);
-      else await this.apply(inFlight, write, hooks, origin);
+      const flags = { holds, signIn, beacon, unseen, reload: source?.reload ? (true as const) : undefined };
+      const write = { epoch: hooks.epoch, at, ...shown, ...keys, ...flags, submission: stored, proposal };
+      if (known) this.drop(inFlight, known);
+      else await this.apply(inFlight, write, source);
     } catch (error) {
       this.end(inFlight, "blocked", `it could not be recorded first: ${messageOf(error)}`);
     }
     return inFlight;
   }
 
-  /** Applies to the journal, and once more after an approval, to use the grant. */
-  private async apply(
-    inFlight: InFlightWrite,
-    write: Omit<Write, "id" | "step" | "at">,
-    hooks: GateHooks,
-    origin?: RequestSource,
-  ): Promise<void> {
+  /** Applies to the journal until the write is sent or dropped. After each wait, it applies again under a new id. */
+  private async apply(inFlight: InFlightWrite, write: Undated, source?: RequestSource): Promise<void> {
     while (!inFlight.ending) {
-      const step = hooks.step();
-      const news = this.ended
-        .filter(
-          ({ ending, recorded, reportedIn = step }) =>
-            reportedIn >= step && (!recorded || recorded.superseded !== ending.superseded),
-        )
-        .map((record) => ({ record, ending: { ...record.ending } }));
-      const dated = { ...write, id: inFlight.id, step, at: new Date().toISOString() };
-      const admission = await hooks.admit({ write: dated, endings: news.map(({ ending }) => ending) });
-      for (const { record, ending } of news) record.recorded = ending;
-      if (admission === "refuse") this.end(inFlight, "blocked", refusalOf(write));
-      if (admission === "declined") {
-        this.refused.add(inFlight.endpoint);
-        this.end(inFlight, "blocked", JUST_REFUSED);
+      inFlight.unrecorded = false;
+      const verdict = await this.groups.add({ ...write, id: inFlight.id, step: this.hooks?.step() ?? 0 });
+      if (!verdict) throw new Error("the journal gave no verdict");
+      if (verdict.do === "drop") return this.drop(inFlight, verdict);
+      if (verdict.do === "send") {
+        if (verdict.background) inFlight.by = inFlight.holds = undefined;
+        return void (inFlight.again = verdict.again);
       }
-      if (admission === "hold" || admission === "ask") await this.hold(inFlight, origin);
-      if (admission !== "ask" || inFlight.ending) return;
-      Object.assign(inFlight, { id: newId(), held: undefined, answer: undefined });
+      if (verdict.do === "hold") await this.hold(inFlight, verdict.for, source);
+      else if (!(await this.awaitAnswer(inFlight, verdict.until, source))) write = { ...write, waited: true };
+      if (!inFlight.ending) Object.assign(inFlight, { id: newId(), held: undefined, answer: undefined });
     }
   }
 
-  private whyNotAsk(endpoint: string, { digest }: Proposed): string | undefined {
-    const waiting = [...this.open].filter(({ proposed, stopWatching }) => proposed && !stopWatching);
-    if (this.refused.has(endpoint)) return JUST_REFUSED;
-    if (waiting.some(({ proposed }) => proposed === digest)) return "the same is waiting for approval already";
-    return waiting.length >= MAX_PROPOSED ? `${MAX_PROPOSED} others are waiting for approval` : undefined;
+  private async record(writes: Write[]): Promise<WriteVerdict[]> {
+    const { hooks } = this;
+    if (!hooks) return writes.map(() => ({ do: "drop", why: NOT_OUR_BROWSER, unrecorded: true }));
+    const { endings, confirm } = this.news(hooks.step());
+    if (writes.length + endings.length === 0) return [];
+    const verdicts = await hooks.admit({ writes, endings });
+    confirm();
+    return verdicts;
   }
 
-  private async hold(inFlight: InFlightWrite, origin: RequestSource | undefined): Promise<void> {
-    const dropped = this.blind && origin !== undefined;
+  private knownVerdict({ endpoint, request, by }: InFlightWrite, proposal: Proposed | undefined) {
+    const known = this.refused.get(`${by} ${request}`) ?? (proposal && this.refused.get(endpoint));
+    if (known || !proposal) return known && { ...known, unrecorded: true as const };
+    const waiting = [...this.open].filter(({ proposed, stopWatching }) => proposed && !stopWatching);
+    const drop = (why: string) => ({ do: "drop", why, unrecorded: true }) as const;
+    if (waiting.some(({ proposed }) => proposed === proposal.digest))
+      return drop("the same is waiting for approval already");
+    return waiting.length >= MAX_PROPOSED ? drop(`${MAX_PROPOSED} others are waiting for approval`) : undefined;
+  }
+
+  private drop(inFlight: InFlightWrite, verdict: Extract<WriteVerdict, { do: "drop" }>): void {
+    const { why, advice, copy, unrecorded } = verdict;
+    if (advice) this.refused.set(`${inFlight.by} ${inFlight.request}`, verdict);
+    if (why === JUST_REFUSED) this.refused.set(inFlight.endpoint, verdict);
+    Object.assign(inFlight, { dropped: { advice, copy }, unrecorded });
+    this.end(inFlight, "blocked", why);
+  }
+
+  /** Returns false if the earlier write has had no answer in time. */
+  private async awaitAnswer(inFlight: InFlightWrite, id: string, source: RequestSource | undefined): Promise<boolean> {
+    const earlier = [...this.open, ...this.endedSince(0)].find((each) => each.id === id);
+    inFlight.unrecorded = true;
+    if (this.blind && source && !earlier?.ending) {
+      this.end(inFlight, "blocked", "it may repeat a write that has not been answered yet");
+      return true;
+    }
+    inFlight.waiting = true;
+    const isOver = () => earlier?.ending !== undefined || inFlight.ending !== undefined;
+    const answered = earlier !== undefined && (await this.changes.until(isOver, ANSWER_WAIT_MS));
+    Object.assign(inFlight, { waiting: false, since: performance.now() });
+    return answered;
+  }
+
+  private async hold(inFlight: InFlightWrite, reason: "approval" | "doubt", source?: RequestSource): Promise<void> {
+    const dropped = this.blind && source !== undefined;
     if (dropped) {
       // The question stays open, so the failure that the page is about to report must not end it.
       inFlight.networkId = undefined;
-      origin.abort();
+      source.abort();
     }
     inFlight.held = true;
     this.changes.notify();
@@ -284,16 +305,23 @@ export class Gate extends InFlightWrites {
     await this.changes.until(() => inFlight.answer !== undefined || inFlight.ending !== undefined);
     this.waitedMs += this.now() - heldAt;
     const refusal = inFlight.answer?.refusal;
-    if (refusal !== undefined && origin && inFlight.proposed) this.refused.add(inFlight.endpoint);
+    if (refusal !== undefined && source && reason === "approval")
+      this.refused.set(inFlight.endpoint, { do: "drop", why: JUST_REFUSED });
     if (refusal !== undefined) this.end(inFlight, "blocked", refusal);
-    else if (dropped)
-      this.end(inFlight, "blocked", "a person allowed it, but it could not be kept waiting. Do it again now");
+    else if (dropped) this.end(inFlight, "blocked", COULD_NOT_WAIT[reason]);
   }
 }
 
+export const WANTED_SIGN_IN = "the site then wanted a sign-in, so its outcome was not seen";
+
+const COULD_NOT_WAIT = {
+  approval: "a person allowed it, but it could not be kept waiting. Do it again now",
+  doubt: "it could not be kept waiting for the person's answer. If the earlier write did not arrive, do it again now",
+};
+
 const newId = () => randomBytes(6).toString("hex");
 
-function refusalOf({ reload, beacon }: Pick<Write, "reload" | "beacon">): string {
-  if (reload) return RELOAD_REFUSAL;
-  return beacon ? BEACON_REFUSAL : "this browser no longer belongs to the task";
+function isGivenUpFor({ abandoned, ending, request, by, holds }: InFlightWrite, retry: InFlightWrite): boolean {
+  const isRetry = holds === "values" && request === retry.request && by === retry.by;
+  return abandoned === true && ending?.outcome === "answered" && isRetry;
 }

@@ -1,51 +1,55 @@
-import { type WriteEnding, type Write } from "../../loop/journal/writes.js";
+import { clip } from "../../base/text.js";
+import { labelOf, UNSEEN_ACTION, type Write, type WriteEnding } from "../../loop/journal/writes.js";
 
-/** A page gives one request up and makes the next in one breath, but we hear of the two by different ways. */
-const SAME_BREATH_MS = 1000;
-/** We type faster than this, and no page gives a request so little time before it tries again. */
-const NEXT_KEY_MS = 300;
+const LISTED_PROBLEMS = 5;
 
 /** A write from the moment it is paused until it has ended. */
-export interface InFlightWrite {
+export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "request"> {
   id: string;
   /** With its secrets taken out. */
   shown: Pick<Write, "method" | "url" | "operation">;
   since: number;
-  prompted: boolean;
-  signIn: boolean;
-  beacon?: boolean;
-  /** Method, path and operation. */
-  endpoint: string;
-  /** The length of its address and body, if the last input before it only entered text. */
-  typedLength?: number;
-  /** When we heard that the page itself gave it up, and how long it had lived by the page's own clock. */
-  aborted?: { at: number; livedMs: number };
+  /** The id of its submission. Absent for a background write. */
+  by?: string;
+  /** Its submission only entered text. */
+  typed?: boolean;
+  signIn?: boolean;
   networkId?: string;
   tab?: object;
   status: number | null;
+  /** The site has answered with a redirect, and the page that this leads to is being loaded. */
+  redirected?: true;
+  /** The page gave it up after its answer had begun to come. */
+  abandoned?: true;
   held?: true;
+  /** It waits for the answer to an earlier write. */
+  waiting?: boolean;
   /** A person's answer, if it was held. */
   answer?: { refusal?: string };
   /** The digest of its proposal, if it needs approval. */
   proposed?: string;
+  /** It went by the model's `send_again`. */
+  again?: true;
+  /** If it was dropped as a repeat: what the model can do, and whether the page had sent it by itself. */
+  dropped?: { advice?: string; copy?: true };
+  /** The journal has no entry for it, and need not hear how it ended. */
+  unrecorded?: boolean;
   /** Set once it has been let go. */
   stopWatching?: () => void;
   ending?: WriteEnding;
 }
 
-/**
- * A search box gives up its request at each key, and sends one for the longer text. Marks each of `givenUp` that one of
- * `others` replaced in that way.
- */
-export function markSuperseded(givenUp: InFlightWrite[], others: InFlightWrite[]): void {
-  for (const { ending, aborted, typedLength, endpoint, since } of givenUp) {
-    if (!ending || !aborted || aborted.livedMs > NEXT_KEY_MS || typedLength === undefined) continue;
-    const replaces = (other: InFlightWrite) =>
-      other.endpoint === endpoint &&
-      (other.typedLength ?? typedLength) !== typedLength &&
-      other.since > since &&
-      other.since < aborted.at + SAME_BREATH_MS;
-    if (others.some(replaces))
-      Object.assign(ending, { superseded: true, why: "the page gave it up as more was typed" });
-  }
+/** What went wrong with the writes of an action, in sentences for the model. What a page does by itself is left out. */
+export function problemsOf(writes: readonly InFlightWrite[]): string[] {
+  const holding = new Set(writes.filter(({ holds }) => holds).map(({ by }) => by));
+  const problems = writes.flatMap(({ shown, ending, by, holds, signIn, dropped, proposed }) => {
+    if (!ending || ending.cancelled || ending.outcome === "answered" || shown.method === UNSEEN_ACTION) return [];
+    const carries = signIn || (by !== undefined && (holds !== undefined || !holding.has(by)));
+    if (ending.outcome === "in_doubt") return carries ? `${labelOf(shown)} is in doubt.` : [];
+    if (!carries && (dropped?.copy || (by === undefined && !proposed))) return [];
+    return `${labelOf(shown)} was not sent: ${ending.why}.${dropped?.advice ? ` ${dropped.advice}` : ""}`;
+  });
+  const distinct = [...new Set(problems)].map((problem) => clip(problem, 2000));
+  const more = distinct.length - LISTED_PROBLEMS;
+  return [...distinct.slice(0, LISTED_PROBLEMS), ...(more > 0 ? [`${more} more writes met the same.`] : [])];
 }

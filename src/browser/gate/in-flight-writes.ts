@@ -1,24 +1,29 @@
 import { LRUCache } from "lru-cache";
 import type { WriteEnding } from "../../loop/journal/writes.js";
 import { ChangeNotifier } from "../../system/change-notifier.js";
-import { markSuperseded, type InFlightWrite } from "./in-flight-write.js";
+import type { InFlightWrite } from "./in-flight-write.js";
 
 /** How long a page may be kept waiting by one write before its silence counts against it. */
 const PATIENCE_MS = 5 * 60_000;
 const ORPHAN_WAIT_MS = 10_000;
+const ABORTED = "net::ERR_ABORTED";
+
+/** `reportedIn` is the first step whose result had the ending. `recorded`: the journal is known to have it. */
+interface Ended {
+  inFlight: InFlightWrite;
+  reportedIn?: number;
+  recorded?: WriteEnding;
+}
 
 /** The writes of one browser context that are under way, and how the others ended. */
 export class InFlightWrites {
   readonly changes = new ChangeNotifier();
-  /** While keys are being typed, a request that the page aborts is aborted for the next key, however slow the machine is. */
-  protected keysUnderWay = false;
   protected readonly open = new Set<InFlightWrite>();
   /** By the id of the request, or of the redirect, that is under way. */
   protected readonly requests = new Map<string, InFlightWrite>();
-  /** `recorded` is the ending as the journal has it, since one can turn out later to have been superseded. */
-  protected ended: { inFlight: InFlightWrite; ending: WriteEnding; reportedIn?: number; recorded?: WriteEnding }[] = [];
+  private ended: Ended[] = [];
   /** The news that a request has failed can come before the request itself. */
-  private readonly failedEarly = new LRUCache<string, [reason: string, livedMs: number]>({ max: 500 });
+  private readonly failedEarly = new LRUCache<string, string>({ max: 500 });
 
   get holding(): boolean {
     return [...this.open].some((inFlight) => inFlight.held && !inFlight.answer);
@@ -39,29 +44,44 @@ export class InFlightWrites {
 
   /** An ending is repeated until a later step asks, since only that proves that the report got through. */
   endings(step: number): WriteEnding[] {
-    this.ended = this.ended.filter(({ reportedIn }) => reportedIn === undefined || reportedIn >= step);
-    for (const record of this.ended) record.reportedIn ??= step;
-    return this.ended.map(({ ending }) => ending);
+    this.ended = this.ended.filter((ended) => (ended.reportedIn ?? step) >= step || isUnseen(ended.inFlight));
+    for (const ended of this.ended) ended.reportedIn ??= step;
+    return this.ended.flatMap(({ inFlight: { ending, unrecorded } }) => (ending && !unrecorded ? ending : []));
   }
 
-  /** Gives a held write its answer, which may come even before the gate has heard that it is held. */
-  release(id: string, refusal?: string): void {
+  /** The answered writes of submissions whose outcome nobody has looked at. */
+  unseen(): InFlightWrite[] {
+    return this.endedSince(0).filter(isUnseen);
+  }
+
+  /** Replaces a write's ending, which is then reported afresh. */
+  revise(inFlight: InFlightWrite, change: Partial<WriteEnding>): void {
+    inFlight.ending &&= { ...inFlight.ending, ...change };
+    this.ended = [...this.ended.filter((ended) => ended.inFlight !== inFlight), { inFlight }];
+  }
+
+  /** Gives held writes their answer, which may come even before the gate has heard that they are held. */
+  release(ids: readonly string[], refusal?: string): void {
     for (const inFlight of this.open) {
-      if (inFlight.id === id) Object.assign(inFlight, { answer: { refusal }, since: performance.now() });
+      if (ids.includes(inFlight.id)) Object.assign(inFlight, { answer: { refusal }, since: performance.now() });
     }
     this.changes.notify();
   }
 
-  /** The page gave a request up, by leaving or by aborting it. No response will be paused for it. */
-  requestFailed(networkId: string, reason: string, livedMs = Infinity): void {
-    this.failedEarly.set(networkId, [reason, livedMs]);
-    for (const inFlight of this.open) {
-      if (inFlight.networkId !== networkId) continue;
-      if (reason === "net::ERR_ABORTED")
-        inFlight.aborted = { at: performance.now(), livedMs: this.keysUnderWay ? 0 : livedMs };
-      if (inFlight.stopWatching) this.end(inFlight, "in_doubt", `the request ended without an answer (${reason})`);
-      else this.end(inFlight, "blocked", "the page gave it up before it was sent");
-      markSuperseded([inFlight], [...this.open, ...this.endedSince(inFlight.since)]);
+  /** The connection failed, or the page gave the request up. If no response had come, none will be paused for it. */
+  requestFailed(networkId: string, reason: string): void {
+    this.failedEarly.set(networkId, reason);
+    for (const inFlight of [...this.open, ...this.endedSince(0)].filter((each) => each.networkId === networkId)) {
+      if (inFlight.ending?.outcome === "answered" && !inFlight.ending.refused) {
+        // Most pages that do this have read all that they need, so it is a doubt only if the page then tries again.
+        if (reason === ABORTED) inFlight.abandoned = true;
+        else this.revise(inFlight, { outcome: "in_doubt", why: `its answer was cut off (${reason})` });
+      } else if (!inFlight.stopWatching) this.end(inFlight, "blocked", "the page gave it up before it was sent");
+      else if (inFlight.redirected && reason === ABORTED) this.end(inFlight, "answered");
+      else {
+        const cancelled = reason === ABORTED && inFlight.typed ? { cancelled: true as const } : {};
+        this.end(inFlight, "in_doubt", `the request ended without an answer (${reason})`, cancelled);
+      }
     }
   }
 
@@ -69,26 +89,42 @@ export class InFlightWrites {
   pageGone(tab: object): void {
     for (const inFlight of this.open) {
       if (inFlight.tab !== tab) continue;
+      if (inFlight.redirected) this.end(inFlight, "answered");
       const giveUp = () =>
         inFlight.stopWatching && this.end(inFlight, "in_doubt", "its page was gone before the answer came");
       setTimeout(giveUp, ORPHAN_WAIT_MS).unref();
     }
   }
 
-  protected begin(inFlight: InFlightWrite): void {
-    this.open.add(inFlight);
-    markSuperseded(this.endedSince(0), [inFlight]);
-    const failure = this.failedEarly.get(inFlight.networkId ?? "");
-    if (inFlight.networkId && failure) this.requestFailed(inFlight.networkId, ...failure);
+  /** The endings that the journal may lack. Call `confirm` once it has them. */
+  protected news(step: number): { endings: WriteEnding[]; confirm: () => void } {
+    const fresh = this.ended.flatMap((ended) => {
+      const { inFlight, recorded, reportedIn = step } = ended;
+      const { ending, unrecorded } = inFlight;
+      return ending && !unrecorded && reportedIn >= step && recorded !== ending ? { ended, ending } : [];
+    });
+    const confirm = () => fresh.forEach(({ ended, ending }) => (ended.recorded = ending));
+    return { endings: fresh.map(({ ending }) => ending), confirm };
   }
 
-  protected end(inFlight: InFlightWrite, outcome: WriteEnding["outcome"], why?: string): void {
+  protected begin(inFlight: InFlightWrite): void {
+    this.open.add(inFlight);
+    const failure = this.failedEarly.get(inFlight.networkId ?? "");
+    if (inFlight.networkId && failure) this.requestFailed(inFlight.networkId, failure);
+  }
+
+  protected end(
+    inFlight: InFlightWrite,
+    outcome: WriteEnding["outcome"],
+    why?: string,
+    more?: Partial<WriteEnding>,
+  ): void {
     if (inFlight.ending) return;
-    inFlight.ending = { id: inFlight.id, outcome, status: inFlight.status, ...(why && { why }) };
+    inFlight.ending = { id: inFlight.id, outcome, status: inFlight.status, ...(why && { why }), ...more };
     inFlight.stopWatching?.();
     this.open.delete(inFlight);
     for (const [id, other] of this.requests) if (other === inFlight) this.requests.delete(id);
-    this.ended.push({ inFlight, ending: inFlight.ending });
+    this.ended.push({ inFlight });
     this.changes.notify();
   }
 
@@ -96,4 +132,8 @@ export class InFlightWrites {
     for (const inFlight of this.open) this.end(inFlight, "in_doubt");
     this.ended = [];
   }
+}
+
+function isUnseen({ by, ending }: InFlightWrite): boolean {
+  return by !== undefined && ending?.outcome === "answered" && !ending.seen;
 }

@@ -13,10 +13,17 @@ const TOKEN_NAME =
 const PASSWORD_NAME = /(^|[^a-z])(pass(word|wd|phrase)|pwd)$|^((user|login)[_.-]?)?pass$/i;
 const CONCEALED = "••••••";
 
-function isToken({ name, value }: NamedValue): boolean {
+export function isToken({ name, value }: NamedValue): boolean {
   const own = name.replace(/\.(token|value|key)$/i, "").replace(/^.*\./, "");
   const words = own.replace(/(?<=\p{Ll})(?=\p{Lu})|[^\p{L}\p{M}]+/gu, " ").trimEnd();
   return TOKEN_NAME.test(words.toLowerCase()) && !/\s/.test(value);
+}
+
+/** Tells which fields hold the serial number of an RPC call, which is as new for each page as a token is. */
+export function serialNumbersOf({ operation, body }: RequestIdentity): (name: string) => boolean {
+  // A payment may have a `method` and `params` too. JSON-RPC 2 names itself, and version 1 has its params in a list.
+  const isRpc = callsIn(operation).length > 0 && /"jsonrpc"\s*:|"params"\s*:\s*\[/.test(body);
+  return (name) => isRpc && /^(\d+\.)?id$/.test(name);
 }
 
 /**
@@ -45,15 +52,13 @@ export async function shownBody(
   onPage: readonly string[],
 ): Promise<ShownBody> {
   const concealed: string[] = [];
-  // A payment may have a `method` and `params` too. JSON-RPC 2 names itself, and version 1 has its params in a list.
-  const isRpc = callsIn(request.operation).length > 0 && /"jsonrpc"\s*:|"params"\s*:\s*\[/.test(request.body);
+  const isSerial = serialNumbersOf(request);
   const show = ({ name, value }: NamedValue): string => {
     const redacted = redactor.redactValue(value);
     const isPassword = PASSWORD_NAME.test(name) && !redacted.startsWith("{{") && !onPage.includes(value);
     if (isPassword || redacted.includes(CONCEALED)) concealed.push(value);
     if (isPassword) return CONCEALED;
-    // An RPC call's serial number is as new for each page as a token is.
-    if (isRpc && /^(\d+\.)?id$/.test(name)) return "…";
+    if (isSerial(name)) return "…";
     return isToken({ name, value }) && !onPage.includes(value) ? "…" : redacted;
   };
   for (const [name, value] of request.url.searchParams) show({ name, value });

@@ -95,7 +95,7 @@ export function withSubmitter(request: RequestIdentity, { name, value }: NamedVa
 }
 
 /** Goes by the last two labels of each host. Under a suffix such as co.uk that takes strangers for kin, which is the safe side. */
-function isForeign(url: URL, origin = ""): boolean {
+export function isForeign(url: URL, origin = ""): boolean {
   const siteOf = ({ hostname }: URL) => hostname.split(".").slice(-2).join(".");
   return URL.canParse(origin) && siteOf(new URL(origin)) !== siteOf(url);
 }

@@ -23,6 +23,7 @@ import { outOfView, scrolledSoFar, watchScrolling } from "./out-of-view.js";
 import { captureState, restoreFields, restoreScroll, restoreStorage } from "./page-state.js";
 import { elementOf } from "./refs.js";
 import { aimSecret, enterSecret, passwordSoFar } from "./secret-entry.js";
+import { whatFollowed } from "./setting.js";
 import { features, markupDigest, mayAnswerUnseen, notices } from "./signs.js";
 import { snapshot } from "./snapshot.js";
 import { drawn, frameStill } from "./stillness.js";
@@ -37,7 +38,7 @@ export const api = {
   chooseInputOf, aimFiles, clearStaged, stageBytes, stageFile, attachStaged, dropStaged,
   captureState, restoreFields, restoreScroll, restoreStorage,
   formDetails, guardControls, liftGuard, aimSecret, enterSecret, passwordSoFar, drawnText, boxesOf, boxesThrough,
-  describeTarget, locate, notices, markupDigest, mayAnswerUnseen, features,
+  describeTarget, locate, notices, markupDigest, mayAnswerUnseen, features, whatFollowed,
 };
 
 /** The functions that take or return nodes or promises. */

@@ -52,7 +52,7 @@ export function aimFiles(files: { name: string; type: string }[]): Subject {
   const names = files.map(({ name }) => name).join("\n");
   const { values = [], text = "" } = subject.details ?? {};
   const details = { values: [...files.map(({ name }) => ({ name: "File", value: name })), ...values], text };
-  return { ...subject, details, text: `${names}\n${subject.text}`, values: `${names}\n${subject.values}` };
+  return { ...subject, details, text: `${names}\n${subject.text}` };
 }
 
 function takeTransfer(): DataTransfer {

@@ -26,7 +26,7 @@ export interface PageState {
 type Editable = Field | HTMLElement;
 
 /** A framework keeps a field's default equal to its value, so only events tell that it was edited. */
-const edited = new WeakSet<EventTarget>();
+export const edited = new WeakSet<EventTarget>();
 addEventListener("input", (event) => edited.add(event.composedPath()[0] ?? window), true);
 
 export function captureState(): PageState {
@@ -89,7 +89,7 @@ function editables(): Editable[] {
 }
 
 /** A key counts the similar fields before it, so `elements` must begin with the page's first field. */
-function keyed(elements: Editable[]): { key: string; element: Editable }[] {
+export function keyed<E extends Element>(elements: E[]): { key: string; element: E }[] {
   const seen = new Map<string, number>();
   const found = [];
   for (const element of elements) {

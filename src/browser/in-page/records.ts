@@ -52,7 +52,7 @@ function hasSiblingByQuery({ ownerDocument, pathname, search }: HTMLAnchorElemen
 }
 
 /** The record that the control is in. A row that only lays out a form is not a record. */
-function rowOf(control: Element): Element | undefined {
+export function rowOf(control: Element): Element | undefined {
   const row = control.closest(ROWS);
   if (!row) return isField(control) ? undefined : itemOf(control);
   if (row.querySelector("table")) return undefined;

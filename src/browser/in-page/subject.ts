@@ -16,6 +16,7 @@ import {
 } from "./dom.js";
 import { boxInOwnView } from "./geometry.js";
 import { guardedAt, guardedBeside } from "./guarded.js";
+import { settingOf, type Setting } from "./setting.js";
 
 /** What an action was about, in the terms that the journal compares. */
 export interface Subject {
@@ -25,12 +26,12 @@ export interface Subject {
   text: string;
   /** The same values and text, separated for a person to read. */
   details?: Pick<Proposal, "values" | "text">;
-  /** The values alone. If there are none and the whole page is the subject, the control and the URL. */
-  values?: string;
+  /** Absent for an action that is not aimed at a page, such as a script. */
+  setting?: Setting;
   /** The action asks the browser to send a form. */
   submits?: true;
-  /** A form of just a name and a password, or of just a one-time code. */
-  login?: "password" | "code";
+  /** A form of just a name and a password, of just one of the two, or of just a one-time code. */
+  login?: "password" | "half" | "code";
   /** The control that the action would activate, if it needs a person's approval. */
   guarded?: string;
   /** The control's left, top, right and bottom on the page, unless it is in a frame of another site. */
@@ -71,7 +72,6 @@ export function subjectOf(element: Element, submits: boolean, shortcut = false):
     submits && isTag(control, "input") && isField(control) && form && [...descendants(form)].find(isSubmit);
   const kind = loginKind(form ? formFields : looseFieldsNear(control));
   const login = kind && form && isAboutAnAmount(form) ? undefined : kind;
-  const address = scope === page ? `${describe(button || control)} ${control.ownerDocument.URL}` : undefined;
   const entering =
     (isField(control) || (control as HTMLElement).isContentEditable) &&
     (shortcut || (submits && !button && isTag(control, "input")));
@@ -84,7 +84,7 @@ export function subjectOf(element: Element, submits: boolean, shortcut = false):
     role: roleOf(button || control),
     text: clip([...values, text].join("\n"), 100_000),
     details: { values: fields, text: clip(text, 2000) },
-    values: values.join("\n") || address,
+    setting: settingOf(button || control, form),
     ...(form && isSubmit(button || control) && { submits: true }),
     ...(login && { login }),
   };
@@ -144,5 +144,8 @@ function loginKind(all: Field[]): Subject["login"] {
   if (fields.length === 2 && others.length === 1 && looksLike(LOGIN_NAME)) return "password";
   const boxes =
     fields.length >= 4 && fields.length <= 8 && fields.every((field) => field.getAttribute("maxlength") === "1");
-  return boxes || (fields.length === 1 && others.length === 1 && looksLike(LOGIN_CODE)) ? "code" : undefined;
+  if (boxes || (fields.length === 1 && others.length === 1 && looksLike(LOGIN_CODE))) return "code";
+  const typed = fields.filter((field) => !isTag(field, "select") && !field.readOnly);
+  const isName = (field: Field) => hints(field).some((hint) => LOGIN_NAME.test(hint));
+  return typed.length === 1 && typed.every((field) => isPassword(field) || isName(field)) ? "half" : undefined;
 }

@@ -1,5 +1,4 @@
 import type { Protocol } from "devtools-protocol";
-import { LRUCache } from "lru-cache";
 import { ignoreErrors } from "../../base/ignore-errors.js";
 import { clip } from "../../base/text.js";
 import type { ScrollDirection, Region } from "../../loop/actions.js";
@@ -49,7 +48,7 @@ export interface TabOwner {
   /** Whether something is held at the gate for a person's answer. */
   awaitsPerson(): boolean;
   note(text: string): void;
-  requestFailed(requestId: string, reason: string, livedMs?: number): void;
+  requestFailed(requestId: string, reason: string): void;
   sockets?: SocketGuard;
   socketOpened(id: string, url: string, tab: CDPTab, session: CdpSession): void;
   pageGone(tab: CDPTab): void;
@@ -283,13 +282,7 @@ export class CDPTab {
     this.activity.watchNetwork(session);
     this.sessions.add(session);
     session.onClose(() => this.sessions.delete(session));
-    const begun = new LRUCache<string, number>({ max: 200 });
-    session.on("Network.requestWillBeSent", ({ requestId, request, timestamp }) => {
-      if (request.method !== "GET") begun.set(requestId, timestamp);
-    });
-    session.on("Network.loadingFailed", ({ requestId, errorText, timestamp }) =>
-      this.owner.requestFailed(requestId, errorText, (timestamp - (begun.get(requestId) ?? 0)) * 1000),
-    );
+    session.on("Network.loadingFailed", ({ requestId, errorText }) => this.owner.requestFailed(requestId, errorText));
     session.on("Network.webSocketCreated", ({ requestId, url }) =>
       this.owner.socketOpened(requestId, url, this, session),
     );

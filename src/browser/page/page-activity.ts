@@ -24,6 +24,8 @@ export class PageActivity {
   started = 0;
   /** The navigation under way is a reload, or a move back or forward. */
   revisiting = false;
+  /** Counts the messages that the page has sent over WebSockets. */
+  socketMessages = 0;
   readonly frames = new Set<string>();
   private navigation: NodeJS.Timeout | undefined;
   /** The requests in flight that began since the last action. */
@@ -90,6 +92,7 @@ export class PageActivity {
       if (response.mimeType === "text/event-stream" || (bodiless && type !== "Document")) this.endRequest(requestId);
     });
     session.on("Network.webSocketCreated", ({ requestId }) => this.sockets.set(requestId, session));
+    session.on("Network.webSocketFrameSent", () => this.socketMessages++);
     session.on("Network.webSocketClosed", ({ requestId }) => this.sockets.delete(requestId));
   }
 

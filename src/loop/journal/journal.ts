@@ -1,120 +1,99 @@
-import { findRemade, findRepeated, resembles } from "./repeats.js";
+import { Admission, noteRefused } from "./admission.js";
+import { Grants } from "./grants.js";
+import { forgetSettled, MAX_NEWS, pastOf, type JournalData } from "./journal-data.js";
+import { ARRIVED, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
+import { isNews, report } from "./reports.js";
 import {
-  isSignInAddress,
+  carries,
+  isInDoubt,
   TOOL_CALL,
   UNSEEN_ACTION,
-  type WriteVerdict,
-  type RecordWriteInput,
-  type Grant,
   type JournalEntry,
-  type Proposed,
+  type PastWrite,
+  type RecordWriteInput,
   type Repeat,
-  type Settlement,
   type Write,
   type WriteEnding,
   type WriteReport,
+  type WriteVerdict,
 } from "./writes.js";
 
-export interface JournalData {
-  /** The lease whose writes are accepted; null between leases. */
-  epoch: number | null;
-  entries: JournalEntry[];
-  grants: Grant[];
-  /** By endpoint, the action after which a person last refused a request to it. */
-  refused: Record<string, string>;
-  /** The endpoints at which something may be sent a second time, once it has its approval. */
-  resent?: string[];
-}
-
-/** How many settled writes are remembered. This keeps the journal inside one Temporal payload. */
-export const REMEMBERED_WRITES = 2000;
-
-export const RELOAD_REFUSAL = "reloading this page would send its form again";
-
-export const BEACON_REFUSAL = "it is a beacon like an earlier one, which may have taken effect";
-
-export const JUST_REFUSED = "a person has just refused such a request";
-
-export function emptyJournal(): JournalData {
-  return { epoch: null, entries: [], grants: [], refused: {} };
-}
+const REMEMBERED_POLLS = 300;
 
 /** Decides which writes may leave the browser. It edits `data` in place, so the owner's state stays plain JSON. */
 export class Journal {
-  constructor(private readonly data: JournalData) {}
+  /** @internal */
+  readonly grants: Grants;
+  private readonly admission: Admission;
+
+  constructor(private readonly data: JournalData) {
+    this.grants = new Grants(data);
+    this.admission = new Admission(data, this.grants);
+  }
 
   openEpoch(epoch: number): void {
     this.data.epoch = epoch;
   }
 
-  /** The browser is gone. Whatever it had sent without an answer may or may not have arrived. */
+  /** The browser is gone. Whatever it had sent, and whose outcome nobody saw, may or may not have taken effect. */
   closeEpoch(endings: readonly WriteEnding[] = []): void {
     this.end(endings);
     this.data.epoch = null;
     for (const entry of this.data.entries) {
-      if (entry.method === TOOL_CALL) continue;
-      if (entry.state === "sent") move(entry, "in_doubt", "the browser was gone before an answer was recorded");
-      if (entry.state === "held")
-        move(entry, "blocked", entry.proposal ? "it had no approval yet" : "it may repeat an earlier write");
+      const { method, state, seen, refused, settled } = entry;
+      if (method === TOOL_CALL) continue;
+      if (state === "sent") move(entry, "in_doubt", "the browser was gone before an answer was recorded");
+      if (state === "answered" && !seen && !refused && !settled && carries(this.pastOf(entry)))
+        move(entry, "in_doubt", "the browser was gone before the page that followed its answer was seen");
+      if (state === "held")
+        move(entry, "blocked", entry.repeats ? "it may repeat an earlier write" : "it had no approval yet");
     }
   }
 
-  /** Records `write`. Asking again about the same write gives the same answer. */
-  admit({ write, endings }: RecordWriteInput): WriteVerdict {
-    if (write.epoch !== this.data.epoch) return "refuse";
+  /** Records the writes, and gives a verdict for each. */
+  admit({ writes, endings }: RecordWriteInput): WriteVerdict[] {
+    const { data } = this;
+    const unrecorded = (why: string) => ({ do: "drop", why, unrecorded: true }) as const;
+    if (writes.some(({ epoch }) => epoch !== data.epoch)) return writes.map(() => unrecorded(NOT_OUR_BROWSER));
     this.end(endings);
-    const entry = this.find(write.id) ?? this.add(write);
-    if (entry.state === "sent") return "send";
-    if (entry.state !== "held") return entry.proposal ? "declined" : "refuse";
-    return entry.proposal ? "ask" : "hold";
+    let room = MAX_NEWS - data.entries.filter(isNews).length;
+    return writes.map((write) => (room-- > 0 ? this.admission.admit(write) : unrecorded(TOO_MANY)));
   }
 
   /** Records a call of one of the user's tools, which needs no lease. */
-  admitTool(write: Write): JournalEntry {
-    return this.add(write);
+  admitTool(write: Write): WriteVerdict {
+    return this.admission.admit(write);
   }
 
   wouldHold(write: Write): boolean {
-    return findRepeated(this.data.entries, write) !== undefined;
+    return this.admission.wouldHold(write);
   }
 
   end(endings: readonly WriteEnding[]): void {
-    for (const { id, outcome, status, why, superseded } of endings) {
-      const entry = this.find(id);
-      if (entry && superseded) entry.review = "replaced";
-      if (entry?.state !== "sent" && entry?.state !== "held") continue;
-      entry.status = status;
-      if (entry.state === "sent" && outcome === "blocked") this.returnGrant(entry);
-      move(entry, outcome, why);
-      if (entry.method === TOOL_CALL && outcome === "answered") entry.seen = true;
+    const entries = new Map(endings.length > 0 ? this.data.entries.map((entry) => [entry.id, entry]) : []);
+    for (const ending of endings) {
+      const entry = entries.get(ending.id);
+      if (entry && !entry.settled) this.endOne(entry, ending);
     }
+  }
+
+  find(id: string | undefined): JournalEntry | undefined {
+    return this.data.entries.findLast((entry) => entry.id === id);
   }
 
   nextHeld(): JournalEntry | undefined {
     return this.data.entries.find((entry) => entry.state === "held");
   }
 
-  /** A page that sends something as it loads, or on a timer, would have a person asked for ever. It takes a new action to ask again. */
-  wasRefused({ endpoint, cause }: Pick<Write, "endpoint" | "cause">): boolean {
-    const action = this.data.refused[endpoint];
-    return action !== undefined && (!cause || cause.action === action);
+  /** Whether a write goes in place of an earlier one that may be taken as not having arrived. */
+  isResent(entry: JournalEntry): boolean {
+    return this.admission.wasAbsent(entry);
   }
 
-  isResent({ endpoint }: Pick<Write, "endpoint">): boolean {
-    return this.data.resent?.includes(endpoint) === true;
-  }
-
-  /** For when a page is loaded afresh as it once was, filled in and with no sign of what has been sent from it. */
-  guardAll(): void {
-    for (const entry of this.data.entries) entry.hidden = true;
-  }
-
-  revokeGrants(): void {
-    this.data.grants = [];
-  }
-
-  hasGrantAt(endpoint: string): boolean {
-    return this.data.grants.some((grant) => grant.endpoint === endpoint);
+  /** A tool's service can recognise a second copy of a call only by the first call's idempotency key. */
+  idempotencyKeyOf({ id, request }: JournalEntry): string {
+    const first = this.data.entries.findLast((entry) => entry.request === request && entry.settled === "absent");
+    return first?.key ?? first?.id ?? id;
   }
 
   /**
@@ -122,143 +101,149 @@ export class Journal {
    * is approved must apply again, and then finds its grant. Returns whether it is still paused in its browser.
    */
   decide(entry: JournalEntry, refusal: string | undefined): boolean {
-    const { data } = this;
-    const { id: request, endpoint, proposal, state } = entry;
-    const action = this.approvedActionOf(entry);
-    if (action?.state === "in_doubt" && (refusal === undefined || !action.unseen))
-      move(Object.assign(action, { seen: true }), "answered");
-    data.grants = data.grants.filter((grant) => grant.endpoint !== endpoint);
-    if (refusal !== undefined || !proposal) {
-      move(entry, "blocked", refusal);
-      this.forgetResent(endpoint);
-      if (entry.method !== UNSEEN_ACTION) data.refused[endpoint] = entry.cause?.action ?? "";
+    const { proposal, state, method, by } = entry;
+    // The approved action that made this request has no outcome but the request's.
+    const action = this.data.entries.find((each) => each.by === by && each.method === UNSEEN_ACTION && each.grant);
+    if (action && (refusal === undefined || !action.unseen)) this.remove((each) => each === action);
+    if (refusal === undefined && proposal) {
+      this.grants.approve(entry, proposal, method === UNSEEN_ACTION ? undefined : action?.grant);
+      this.remove((each) => each === entry);
     } else {
-      data.grants.push({ request, endpoint, digest: proposal.digest, context: proposal.context });
-      data.entries = data.entries.filter((other) => other !== entry);
-      delete data.refused[endpoint];
-      // If the request cannot be kept waiting, the approved action that made it must be done again.
-      if (action?.grant) data.grants.push({ ...action.grant, serves: request });
+      move(entry, "blocked", refusal);
+      this.grants.reject(entry, method !== UNSEEN_ACTION);
     }
     return state === "held";
   }
 
-  repeatOf(write: JournalEntry): Repeat | undefined {
-    const earlier = this.find(write.repeats);
-    return earlier && { earlier, write };
+  /** What a person is to be asked about a write that is held for a doubt. Undefined if the doubt has ended meanwhile. */
+  repeatOf(entry: JournalEntry): Repeat | undefined {
+    const write = this.pastOf(entry);
+    const own = this.find(entry.repeats);
+    const earlier = own ? this.pastOf(own) : write.submission?.elsewhere;
+    if (!earlier || (own && own.state !== "sent" && !isInDoubt(own) && !write.submission?.again)) return undefined;
+    return { earlier, write, alsoInDoubt: this.settledWith(earlier).map((each) => report(this.pastOf(each))) };
   }
 
-  /** Applies a person's answer. Returns whether the write is still paused in its browser. */
-  settle({ earlier, write }: Repeat, settlement: Settlement): boolean {
-    const paused = write.state === "held";
-    // What is said of a request holds for the approved action that made it, unless that may have done more.
-    const action = this.approvedActionOf(earlier);
-    const isDecisive = settlement === "arrived" || (settlement === "resend" && earlier.state === "in_doubt");
-    if (action && !action.unseen && isDecisive) {
-      move(Object.assign(action, { seen: true }), "answered");
-      action.review = "replaced";
+  /** Applies the answer to a repeat. What was held must then apply again. */
+  settle({ earlier, write }: Repeat, settlement: "arrived" | "resend"): void {
+    const { submission: first } = earlier;
+    const { submission: second } = write;
+    for (const entry of earlier.task ? [] : [earlier.entry, ...this.settledWith(earlier)]) {
+      // An answer may have come while the person was looking.
+      if (entry.state === "answered" && !entry.settled) continue;
+      // The person has allowed a second one, which says nothing against the first.
+      if (entry.settled === "arrived" && settlement === "resend") {
+        delete Object.assign(entry, { seen: true }).settled;
+        continue;
+      }
+      entry.settled = settlement === "arrived" ? "arrived" : "absent";
+      if (settlement === "arrived") move(entry, "answered", ARRIVED);
+      else if (entry.state === "sent") move(entry, "in_doubt", "its answer did not come in time");
+      else delete entry.told;
     }
-    if (settlement === "resend") {
-      earlier.review = resembles(earlier, write) ? "replaced" : "narrowed";
-      if (write.proposal && earlier.review === "replaced")
-        this.data.resent = [...new Set([...(this.data.resent ?? []), earlier.endpoint, write.endpoint])];
-      if (!paused) this.returnGrant(write);
-      // It applies again, and is then put to a person for its approval.
-      else if (write.proposal) this.data.entries = this.data.entries.filter((other) => other !== write);
-      else move(write, "sent");
-    } else if (settlement === "arrived") {
-      move(earlier, "answered", "confirmed to have arrived");
-      earlier.review = "narrowed";
-      earlier.seen = true;
-      move(write, "blocked", "it repeats a write that had already arrived");
-    } else {
-      move(write, "blocked", "it may repeat an earlier write");
-    }
-    return paused;
+    delete second?.elsewhere;
+    if (settlement === "resend" || !second) return;
+    delete second.again;
+    delete this.data.allowed;
+    noteRefused(this.data, second, write.entry);
+    if (first && !earlier.task && !write.entry.reload && !second.sameAs?.includes(first.id)) first.mayBeReworded = true;
+  }
+
+  /** Lets the writes that are held for the same doubt as `entry` apply again. Returns their ids. */
+  release({ id, by, repeats }: JournalEntry): string[] {
+    const isBehind = (each: JournalEntry) => each.id === id || (each.by === by && each.repeats === repeats);
+    return this.remove((each) => each.state === "held" && isBehind(each)).map((each) => each.id);
+  }
+
+  /** The model's `send_again`. Returns the control that it may use once more, or "" for a background write. */
+  allowAgain(step: number): string | undefined {
+    const { data } = this;
+    const { lastRefused, copied } = data;
+    // One call allows one thing. A submission comes before the page's own copies.
+    delete data[lastRefused ? "lastRefused" : "copied"];
+    if (!lastRefused) return this.allowCopies(copied ?? []) ? "" : undefined;
+    data.allowed = { ...lastRefused, step };
+    for (const submission of Object.values(data.submissions)) delete submission.mayBeReworded;
+    return lastRefused.control;
   }
 
   /** The writes whose present state the model has not heard of. */
   news(): WriteReport[] {
-    return this.data.entries.filter((entry) => !entry.told && isNewsworthy(entry)).map(report);
+    const shown = new Set<object>();
+    return this.data.entries.filter(isNews).map((entry) => {
+      const past = this.pastOf(entry);
+      const { submission } = past;
+      const isLost = entry.method !== TOOL_CALL && this.data.epoch !== null && entry.epoch !== this.data.epoch;
+      if (!isLost || !submission?.followed || shown.has(submission)) return report(past);
+      shown.add(submission);
+      return { ...report(past), followed: submission.followed };
+    });
   }
 
-  /** The answered writes whose effect a page observed now, under `epoch`, would show. */
-  answeredIn(epoch: number): string[] {
-    return this.data.entries
-      .filter((entry) => entry.state === "answered" && entry.epoch === epoch && !entry.seen)
-      .map((entry) => entry.id);
-  }
-
-  /** The model has read `news`, and has looked at a page that came after the answers to `seen`. */
-  acknowledge(news: readonly WriteReport[], seen: readonly string[]): void {
-    for (const { id, outcome } of news) {
-      const entry = this.find(id);
-      if (entry && report(entry).outcome === outcome) entry.told = true;
+  /** The model has read `news`. Returns false if the journal has more doubts than it can keep. */
+  acknowledge(news: readonly WriteReport[]): boolean {
+    const heard = new Map(news.map((write) => [write.id, write]));
+    for (const entry of this.data.entries) {
+      const { outcome, settled } = heard.get(entry.id) ?? {};
+      if (outcome && report({ entry }).outcome === outcome && entry.settled === settled) entry.told = true;
+      if (outcome === "pending") entry.outlastedLook = true;
     }
-    for (const entry of this.data.entries) if (seen.includes(entry.id)) entry.seen = true;
-    this.forgetSettled();
+    return forgetSettled(this.data);
   }
 
-  private add({ proposal, ...write }: Write): JournalEntry {
-    const grant = proposal && this.takeGrant(proposal);
-    const remade = proposal && !grant ? findRemade(this.data.entries, write) : undefined;
-    const earlier = remade ?? findRepeated(this.data.entries, write);
-    const entry: JournalEntry = { ...write, ...(grant && { grant }), state: "sent", status: null };
-    const approved = this.data.entries.findLast((each) => each.method === UNSEEN_ACTION && each.state === "sent");
-    if (write.cause && approved?.grant) entry.cause = { ...write.cause, approval: approved.grant.request };
-    if (proposal && !grant && this.wasRefused(write)) move(Object.assign(entry, { proposal }), "blocked", JUST_REFUSED);
-    // Whoever is asked to approve must not be left to think that this is its first time, so a repeat is settled first.
-    else if (proposal && !grant) Object.assign(entry, { state: "held", proposal }, earlier && { repeats: earlier.id });
-    // Most beacons only count visits, which is nothing to stop a task for.
-    else if (earlier && write.beacon && !grant) move(entry, "blocked", BEACON_REFUSAL);
-    else if (earlier) Object.assign(entry, { state: "held", repeats: earlier.id });
-    // It repeats something, by its nature, but nothing that a person could be shown.
-    else if (write.reload && !write.cause?.signIn && !this.isResent(write)) move(entry, "blocked", RELOAD_REFUSAL);
-    else this.forgetResent(write.endpoint);
-    this.data.entries.push(entry);
-    return entry;
+  /** The writes that carry a submission and may have arrived, for the store to remember. */
+  carrying(): PastWrite[] {
+    return this.data.entries.map((entry) => this.pastOf(entry)).filter(carries);
   }
 
-  private forgetResent(endpoint: string): void {
-    this.data.resent &&= this.data.resent.filter((each) => each !== endpoint);
+  private pastOf(entry: JournalEntry): PastWrite {
+    return pastOf(this.data, entry);
   }
 
-  private approvedActionOf({ cause }: JournalEntry): JournalEntry | undefined {
-    return this.data.entries.findLast(({ grant }) => grant && grant.request === cause?.approval);
+  /** Only a person can lift a doubt about a submission. Returns whether anything was allowed. */
+  private allowCopies(ids: string[]): boolean {
+    const isFree = (entry: JournalEntry) =>
+      isInDoubt(entry) ? !carries(this.pastOf(entry)) : entry.state === "answered" && !entry.settled;
+    const freed = this.data.entries.filter((entry) => ids.includes(entry.id) && isFree(entry));
+    for (const entry of freed) {
+      if (isInDoubt(entry)) entry.settled = "absent";
+      else this.notePoll(entry);
+    }
+    return freed.length > 0;
   }
 
-  private takeGrant({ digest, context }: Proposed): Grant | undefined {
-    const fits = (grant: Grant) => grant.digest === digest && grant.context === context;
-    const taken = this.data.grants.find(fits);
-    if (taken) this.data.grants = this.data.grants.filter((grant) => grant !== taken && grant.serves !== taken.request);
-    return taken;
+  private notePoll({ request }: JournalEntry): void {
+    const { data } = this;
+    if (!data.polls.includes(request)) data.polls = [...data.polls.slice(1 - REMEMBERED_POLLS), request];
   }
 
-  /** What never left has not used its approval. */
-  private returnGrant(entry: JournalEntry): void {
-    if (entry.grant && !this.hasGrantAt(entry.endpoint)) this.data.grants.push(entry.grant);
-    delete entry.grant;
+  private endOne(entry: JournalEntry, { outcome, status, why, refused, cancelled, seen, followed }: WriteEnding): void {
+    const { state } = entry;
+    const isRevised = state === "answered" && outcome === "in_doubt";
+    if (state === "sent" || state === "held" || isRevised) {
+      if (state === "sent" && outcome === "blocked") this.grants.giveBack(entry);
+      move(Object.assign(entry, { status }, refused && { refused }, cancelled && { cancelled }), outcome, why);
+      const isPoll = outcome === "answered" && !refused && entry.by === undefined && !entry.signIn && !entry.reload;
+      if (isPoll) this.notePoll(entry);
+    }
+    if (seen && entry.state === "answered") entry.seen = true;
+    if (followed !== undefined) Object.assign(this.pastOf(entry).submission ?? {}, { followed });
   }
 
-  /** Drops the entries that no rule can need again. The transcript keeps the whole list. */
-  private forgetSettled(): void {
-    const awaited = new Set(this.data.entries.filter(({ state }) => state === "held").map((entry) => entry.repeats));
-    const remembered = new Set<string>();
-    const keep = (entry: JournalEntry): boolean => {
-      if (awaited.has(entry.id) || (!entry.told && isNewsworthy(entry))) return true;
-      if (entry.state === "blocked" || (entry.review === "replaced" && entry.state !== "sent")) return false;
-      if (entry.state !== "answered" || !entry.seen || entry.review) return true;
-      if (entry.method === UNSEEN_ACTION) return false;
-      const key = `${entry.endpoint} ${entry.cause?.subject}`;
-      if (remembered.has(key) || remembered.size >= REMEMBERED_WRITES) return false;
-      remembered.add(key);
-      delete entry.cause?.picture;
-      return true;
-    };
-    this.data.entries = this.data.entries.toReversed().filter(keep).reverse();
+  /** A submission gets one question. But where it sent one request for each of several records, each is asked about. */
+  private settledWith({ entry: named, task }: PastWrite): JournalEntry[] {
+    if (task || named.by === undefined) return [];
+    const isSibling = ({ shape, endpoint, request, holds }: JournalEntry) =>
+      shape === named.shape && (endpoint !== named.endpoint || (holds !== undefined && request !== named.request));
+    return this.data.entries.filter(
+      (entry) => entry !== named && entry.by === named.by && isInDoubt(entry) && !isSibling(entry),
+    );
   }
 
-  private find(id: string | undefined): JournalEntry | undefined {
-    return this.data.entries.findLast((entry) => entry.id === id);
+  private remove(isGone: (entry: JournalEntry) => boolean): JournalEntry[] {
+    const gone = this.data.entries.filter(isGone);
+    this.data.entries = this.data.entries.filter((entry) => !isGone(entry));
+    return gone;
   }
 }
 
@@ -267,20 +252,4 @@ function move(entry: JournalEntry, state: JournalEntry["state"], why?: string): 
   delete entry.told;
   if (why === undefined) delete entry.why;
   else entry.why = why;
-}
-
-/** An action that was journaled only as a precaution is worth mentioning once something went wrong with it. */
-function isNewsworthy(entry: JournalEntry): boolean {
-  if (entry.state === "held") return false;
-  return entry.method !== UNSEEN_ACTION || (entry.why !== undefined && !entry.proposal);
-}
-
-export function report(entry: JournalEntry): WriteReport {
-  const { id, step, at, method, url, operation, status, state, why, cause, grant } = entry;
-  const approval = grant?.request ?? cause?.approval;
-  const outcome = state === "sent" || state === "held" ? "pending" : state;
-  const control = state === "in_doubt" && method !== TOOL_CALL && cause?.control;
-  const particulars = { ...(operation && { operation }), ...(why && { why }), ...(control && { control }) };
-  const standing = approval ? { approval } : cause?.signIn && isSignInAddress(url) && { signIn: true as const };
-  return { id, step, at, method, url, status, outcome, ...particulars, ...standing };
 }

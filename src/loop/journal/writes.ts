@@ -7,8 +7,39 @@ export const UNSEEN_ACTION = "ACT";
 /** The method under which it lists a call of one of the user's tools. */
 export const TOOL_CALL = "TOOL";
 
+/** One action, as the cause of the writes that follow it. */
+export interface Submission {
+  id: string;
+  /** The origin of the page. Empty for a tool. */
+  site: string;
+  /** In words, such as `button "Pay"`, or `the tool NAME`. */
+  control: string;
+  /** Digest of the values that the task had entered, and of the record that was acted on. */
+  about: string;
+  /** The visible text and values of the form, row or dialog around the control, or a tool's arguments. */
+  subject: Ref;
+  /** The same, stored as `{ values, text }` for a person to read. */
+  details?: Ref;
+  /** The last screenshot before the action, and the control's left, top, right and bottom if it is in that. */
+  picture?: { screenshot: Ref; box?: [number, number, number, number] };
+  /** A person made it, in a takeover. */
+  byPerson?: true;
+  /** It replays a step of a routine that was recorded after `send_again`. */
+  replaysRepeat?: true;
+}
+
+/** Three digests of a request, from the loosest to the closest. None depends on a token. */
+export interface RequestKeys {
+  /** The method, the address with every id left out, the operation, and the names of the fields. */
+  shape: string;
+  /** The method, the address with the ids that the page showed, and the operation. */
+  endpoint: string;
+  /** The method, the address and the fields with their values. */
+  request: string;
+}
+
 /** A request that is paused at the gate, as the journal is told of it. */
-export interface Write {
+export interface Write extends RequestKeys {
   id: string;
   /** The lease under which it was made. */
   epoch: number;
@@ -18,22 +49,25 @@ export interface Write {
   method: string;
   /** Redacted. */
   url: string;
-  /** The GraphQL or RPC operation. */
   operation?: string;
-  /** Digest of method, origin, path and GraphQL or RPC operation. */
-  endpoint: string;
-  /** Digest of the whole URL and body. */
-  request: string;
-  /** The last action before it. Absent when a page that was just opened or restored sent it unprompted. */
-  cause?: WriteCause;
+  /** Absent for a background write, which no action caused. */
+  submission?: Submission;
+  /** What the request holds of its submission: a value that was entered, or else an id of the record. */
+  holds?: "values" | "record";
+  /** It is the one request from a sign-in form to a sign-in address. */
+  signIn?: true;
   /** The browser is loading the result of an earlier POST again. */
   reload?: true;
   /** Its page hears no answer, and cannot be kept waiting for one. */
   beacon?: true;
-  /** An approved action whose effects may also leave by a way that the gate cannot see. */
+  /** An action whose effects may leave by a way that the gate cannot see. */
   unseen?: true;
+  /** It has waited as long as it may for the answer to an earlier write. */
+  waited?: true;
   /** It may go only with a grant for just this. */
   proposal?: Proposed;
+  /** The same submission by another task, if the store remembers one. */
+  elsewhere?: PastWrite;
 }
 
 /** A proposal, as the journal knows it. */
@@ -56,57 +90,39 @@ export interface Grant extends Pick<Proposed, "digest" | "context"> {
   serves?: string;
 }
 
-export interface WriteCause {
-  /** Tells one action from the next. */
-  action: string;
-  /** The control in words, such as `button "Pay"`. */
-  control: string;
-  /** The visible text and values of the form, row or dialog around the control. */
-  subject: Ref;
-  /** The same, stored as `{ values, text }` for a person to read. */
-  details?: Ref;
-  /** Digest of the values alone, which stay the same when the page adds a message to the form. */
-  values?: string;
-  /** The form has just a name and a password, or is the code form after one. It may confirm a payment all the same. */
-  loginForm?: true;
-  /** The form asks for a one-time code, straight after a sign-in. A new browser may have to send that again. */
-  secondFactor?: true;
-  /** The write is the sign-in itself: the first request from such a form to a sign-in address. */
-  signIn?: true;
-  /** The last screenshot before the action, and the control's left, top, right and bottom if it is in that. */
-  picture?: { screenshot: Ref; box?: [number, number, number, number] };
-  /** The request whose approval let the action run. The journal fills it in. */
-  approval?: string;
-}
-
 export type WriteOutcome = "answered" | "in_doubt" | "blocked";
 
-/** How a write that the gate let go came to an end. */
+/** How a write came to an end. A later ending may add `seen` to an answer, or put an answer in doubt. */
 export interface WriteEnding {
   id: string;
   outcome: WriteOutcome;
+  /** The status of the first response. */
   status: number | null;
   why?: string;
-  /** The page gave it up because more was typed, as a search box does. It holds back no later write. */
-  superseded?: true;
+  /** The site's answer says that it did nothing. */
+  refused?: true;
+  /** Typing caused it, and the page then gave it up, as a search box does. That makes it a background write. */
+  cancelled?: true;
+  /** The page that followed the answer has been read. */
+  seen?: true;
+  /** What that page showed. One ending of each submission has this. */
+  followed?: string;
 }
 
-export interface JournalEntry extends Write {
-  /** `held`: paused as a repeat, or for an approval. `sent`: let go, and not yet heard of. */
+export interface JournalEntry
+  extends Omit<Write, "submission" | "elsewhere" | "waited">, Pick<WriteEnding, "refused" | "cancelled" | "seen"> {
+  /** The id of its submission. */
+  by?: string;
+  /** `held`: paused for a person's answer. `sent`: let go, and not yet heard of. */
   state: "held" | "sent" | WriteOutcome;
   status: number | null;
   why?: string;
-  /** The earlier write that a held one repeats. */
+  /** For a write that is held or dropped as a repeat, the id of the earlier write. */
   repeats?: string;
-  /** The model has seen the page that followed the answer, or was told by a person that the write arrived. */
-  seen?: true;
-  /**
-   * A person has been asked about this write. Once `narrowed`, it stops only writes that resemble it. Once `replaced`,
-   * because they allowed it to be sent again, it stops none, and the new copy is guarded in its place.
-   */
-  review?: "narrowed" | "replaced";
-  /** The page has been put back since, and may no longer show that it was sent. */
-  hidden?: true;
+  /** It was in doubt, and has been found to have arrived, or may be taken as not having arrived. */
+  settled?: "arrived" | "absent";
+  /** It was still out when the page was looked at, so that checkpoint may have it in the page's outbox. */
+  outlastedLook?: true;
   /** The grant that it used up. */
   grant?: Grant;
   /** A tool call's idempotency key, if that is not its own id. */
@@ -115,8 +131,31 @@ export interface JournalEntry extends Write {
   told?: true;
 }
 
+export interface SubmissionEntry extends Submission {
+  /** The first request to hold its values. If none does, the first to hold its record, or else its first. */
+  lead?: Pick<Write, "endpoint" | "request" | "holds">;
+  /** The ids of the earlier submissions that it has been found to be the same as. */
+  sameAs?: string[];
+  elsewhere?: PastWrite;
+  /** The model has asked for it by `send_again`. */
+  again?: true;
+  /** It arrived while a different submission was held behind it, and the model has not said yet that the two differ. */
+  mayBeReworded?: true;
+  followed?: string;
+  /** The grant that let its action run. */
+  grant?: Grant;
+}
+
+/** A write that the journal or the store has recorded, with its submission. */
+export interface PastWrite {
+  entry: JournalEntry;
+  submission?: SubmissionEntry;
+  /** The id of the task that made it, if that is another task. */
+  task?: string;
+}
+
 /** A write as the model, the transcript and the result show it. */
-export interface WriteReport {
+export interface WriteReport extends Pick<JournalEntry, "why" | "signIn" | "settled"> {
   id: string;
   step: number;
   at: string;
@@ -125,37 +164,56 @@ export interface WriteReport {
   operation?: string;
   status: number | null;
   outcome: WriteOutcome | "pending";
-  why?: string;
   /** For one in doubt, the control that led to it. */
   control?: string;
   /** The request whose approval let it go. */
   approval?: string;
-  /** It came from a sign-in form, and its address says so too. */
-  signIn?: true;
+  /** It carries no submission: it is a poll, a count of visits, or something else that the page sent by itself. */
+  background?: true;
+  /** It was not sent because it repeats an earlier write. */
+  repeat?: true;
+  /** What the page showed after the answer, if that page has been lost since. */
+  followed?: string;
 }
 
-/** A write, with the endings that the journal may not have heard yet. It must judge by what has really happened. */
+/** Writes, with the endings that the journal may not have heard yet. It must judge by what has really happened. */
 export interface RecordWriteInput {
-  write: Write;
+  writes: Write[];
   endings: WriteEnding[];
 }
 
-export type WriteVerdict = "send" | "hold" | "ask" | "declined" | "refuse";
+export type WriteVerdict =
+  /** `again`: it goes by the model's `send_again`. `background`: the journal takes it for the page's own. */
+  | { do: "send"; again?: true; background?: true }
+  /** A person is asked. The write applies again after their answer. */
+  | { do: "hold"; for: "approval" | "doubt" }
+  /** It is not recorded, and applies again when the earlier write has ended. */
+  | { do: "wait"; until: string }
+  /** `advice` is for the model. `copy`: the page sent it by itself. `unrecorded`: the journal has no entry for it. */
+  | { do: "drop"; why: string; advice?: string; copy?: true; unrecorded?: true };
 
 export type Settlement = "resend" | "arrived" | "stop";
 
 /** A write that is held because it may repeat an earlier one. */
 export interface Repeat {
-  earlier: JournalEntry;
-  write: JournalEntry;
+  earlier: PastWrite;
+  write: PastWrite;
+  /** The other writes of the earlier submission that the answer settles too. */
+  alsoInDoubt: WriteReport[];
 }
 
-/** Near the root only, since `/payments/42/auth` is something else. */
-const SIGN_IN_PATH =
-  /^((\/([a-z_-]+|v\d)){0,3}\/((wp-)?(sign|log)[_-]?(in|on)|j_security_check|login-actions\/authenticate)|\/users?\/session|(\/api(\/v\d)?)?\/(sessions?|auth(enticate)?))(\.\w+)?\/?$/i;
+/** Whether a write carries its submission, so that its outcome is the submission's. All others are background writes. */
+export function carries({ entry, submission }: PastWrite): boolean {
+  if (!submission || entry.cancelled) return false;
+  return entry.method === UNSEEN_ACTION || entry.holds !== undefined || submission.lead?.holds === undefined;
+}
 
-/** A form of a name and a password may also confirm a payment, so where much rests on it, the address must agree. */
-export const isSignInAddress = (url: string): boolean => SIGN_IN_PATH.test(url.replace(/^\w+:\/\/[^/]*|[?#].*/g, ""));
+export const isInDoubt = ({ state, settled }: JournalEntry): boolean => state === "in_doubt" && !settled;
+
+/** Whether a write has changed the site, or may have. */
+export function mayHaveArrived({ state, refused, settled }: JournalEntry): boolean {
+  return state !== "held" && state !== "blocked" && !refused && settled !== "absent";
+}
 
 /** A write in a few words. */
 export function labelOf({ method, url, operation }: Pick<Write, "method" | "url" | "operation">): string {

@@ -12,8 +12,8 @@ const ACTION_TYPES: Record<Action["type"], "listed" | "always"> = {
   snapshot: "listed", find: "listed", readText: "listed", readFile: "listed", screenshot: "listed", url: "listed",
   cursorPosition: "listed", listTabs: "listed", wait: "listed", waitFor: "listed", tool: "listed",
   writeState: "listed", fold: "listed", askHuman: "listed", delegate: "listed",
-  // A task must be able to end, and what is inside a batch, a plan or a replay is judged by itself.
-  terminate: "always", batch: "always", plan: "always", replay: "always",
+  // A task must be able to end. The action after `sendAgain`, and each in a batch, a plan or a replay, is judged by itself.
+  terminate: "always", sendAgain: "always", batch: "always", plan: "always", replay: "always",
 };
 
 export type PolicyVerdict = { allowed: true } | { allowed: false; reason: string };

@@ -1,0 +1,84 @@
+// Finds the action that caused a request.
+import type { Matter } from "../../browser/context/entry.js";
+import type { RequestSource } from "../../browser/gate/gate-hooks.js";
+import { isForeign, type RequestIdentity } from "../../browser/gate/request-identity.js";
+import { countValues, holdsId } from "../../browser/gate/request-keys.js";
+import type { Write } from "../../loop/journal/writes.js";
+
+export interface TrackedAction extends Matter {
+  id: string;
+  control: string;
+  site: string;
+  /** The tab, how many pages it had shown, and its address. */
+  place: { tab: object; documents: number; url: string };
+  /** The address that the action opens, if it does. It is empty for a page of the tab's history. */
+  opens?: string;
+  /** Where its link leads. */
+  link?: string;
+  /** The action is under way, or its effects are still being waited for. */
+  isOpen: boolean;
+  /** The keys of the requests that it has caused, in order. */
+  requests: string[];
+}
+
+export interface Attribution<Action> extends Pick<Write, "holds"> {
+  action?: Action;
+}
+
+/**
+ * A request belongs to the action whose values it holds the most of, however late it comes. One that holds none
+ * belongs to the action under way, unless a page sends it as it loads or it goes to another site.
+ * @param actions the latest actions, oldest first
+ * @param key the request's own key
+ */
+export function attribute<Action extends TrackedAction>(
+  actions: readonly Action[],
+  request: RequestIdentity,
+  source: RequestSource,
+  key: string,
+): Attribution<Action> {
+  const scored = actions.map((action) => ({ action, score: scoreOf(action, request, source) }));
+  const best = Math.max(0, ...scored.map(({ score }) => score));
+  const holds = best >= 1 ? "values" : best > 0 ? "record" : undefined;
+  const current = actions.at(-1);
+  const isOwn = current?.isOpen && isEffectOf(current, request, source);
+  if (!holds) return isOwn ? { action: orTwin(current, actions, key) } : {};
+  const candidates = scored.filter(({ score }) => score === best).map(({ action }) => action);
+  const latest = candidates.at(-1) as Action;
+  if (latest.isOpen) return { action: orTwin(latest, actions, key), holds };
+  const sender = candidates.findLast(({ requests }) => requests.includes(key));
+  if (!sender) return { action: latest, holds };
+  const twin = candidates.find((action) => isIdleTwin(action, sender));
+  // The page sends this again and again by itself.
+  return twin || holds === "values" ? { action: twin ?? sender, holds } : {};
+}
+
+/** The number of values that the request holds, or a half if it holds only the record. */
+function scoreOf(action: TrackedAction, request: RequestIdentity, source: RequestSource): number {
+  if (action.opens !== undefined && !source.isPage) return 0;
+  const isAbroad = !source.isPage && isForeign(request.url, action.site);
+  const values = countValues(request, action.link && !source.isPage && hasLeft(action, source) ? [] : action.values);
+  if (values > 0) return values;
+  return (source.isPage || !hasLeft(action, source)) && holdsId(request, action.ids, isAbroad) ? 0.5 : 0;
+}
+
+function isEffectOf(action: TrackedAction, request: RequestIdentity, source: RequestSource): boolean {
+  if (source.isPage) return true;
+  return (
+    action.opens === undefined && !request.beacon && !isForeign(request.url, action.site) && !hasLeft(action, source)
+  );
+}
+
+/** Whether the request comes from another page than the action's. A link may show its page without loading one. */
+function hasLeft({ place, link }: TrackedAction, { tab }: RequestSource): boolean {
+  if (!tab) return false;
+  return tab !== place.tab || tab.documents !== place.documents || (tab.url() === link && link !== place.url);
+}
+
+/** If an action makes its first request a second time, that is the request of an equal press that has made none. */
+function orTwin<Action extends TrackedAction>(action: Action, actions: readonly Action[], key: string): Action {
+  return (action.requests[0] === key && actions.find((other) => isIdleTwin(other, action))) || action;
+}
+
+const isIdleTwin = (one: TrackedAction, other: TrackedAction) =>
+  one.requests.length === 0 && one.control === other.control && one.about === other.about;

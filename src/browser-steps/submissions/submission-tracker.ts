@@ -1,0 +1,194 @@
+import { clip, idsIn } from "../../base/text.js";
+import type { Entry } from "../../browser/context/entry.js";
+import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
+import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
+import { keysOf } from "../../browser/gate/request-keys.js";
+import { isSignInAddress } from "../../browser/gate/sign-in-address.js";
+import type { Subject } from "../../browser/in-page/subject.js";
+import type { CDPTab } from "../../browser/page/cdp-tab.js";
+import { UNSEEN_ACTION, type Submission } from "../../loop/journal/writes.js";
+import type { Artifacts } from "../../store/store.js";
+import type { ActionOptions, InputKind } from "../../tools/handler.js";
+import type { PageObserver } from "../page-observer.js";
+import { attribute, type TrackedAction } from "./attribution.js";
+import { Paging } from "./paging.js";
+
+/** How many actions a request that comes late is compared with. */
+const REMEMBERED_ACTIONS = 20;
+const MAX_PRESSES = 5;
+
+export interface Action extends TrackedAction, Pick<Submission, "picture" | "byPerson" | "replaysRepeat"> {
+  subject: Subject;
+  typed: boolean;
+  /** Its form is a sign-in's, and has not sent that yet. */
+  maySignIn: boolean;
+  /** The ids that its page showed, and those in its values. */
+  shown: Set<string>;
+  stored?: Promise<Submission>;
+}
+
+export interface TrackerOptions {
+  entry: Entry;
+  artifacts: Artifacts;
+  epoch: number;
+  redact: (text: string) => string;
+  /** A screenshot is not taken for each action, so a write is shown with the last one that the model saw. */
+  observer: Pick<PageObserver, "lastScreenshot">;
+}
+
+/** Remembers the latest actions in one browser, and tells the gate which of them caused a write. */
+export class SubmissionTracker {
+  private readonly entry: Entry;
+  private readonly paging = new Paging();
+  private actions: Action[] = [];
+  private count = 0;
+  /** The last action in a form of a name and a password, if only one-time codes have been entered since. */
+  private password: { action: string; signedIn: boolean } | undefined;
+
+  constructor(private readonly options: TrackerOptions) {
+    this.entry = options.entry;
+  }
+
+  get last(): Action | undefined {
+    return this.actions.at(-1);
+  }
+
+  find(id: string | undefined): Action | undefined {
+    return this.actions.find((action) => action.id === id);
+  }
+
+  /** Notes an action that is about to be made. Its requests are expected from `open` until `close`. */
+  begin(subject: Subject, tab: CDPTab, kind: InputKind & ActionOptions): Action {
+    const { setting, login, control } = subject;
+    const { opens, enters, typing = false, presses = 1 } = kind;
+    const id = this.newId();
+    if (opens) this.entry.open(opens);
+    if (login !== "code") this.password = login ? { action: id, signedIn: false } : undefined;
+    const isCode = login === "code" && this.password !== undefined;
+    if (isCode) this.entry.ignore(formKeysOf(subject));
+    const matter = setting
+      ? this.entry.take(control, setting, enters)
+      : { about: subject.text, values: [], ids: new Set<string>() };
+    // A code belongs to its sign-in, and the next sign-in needs one of its own.
+    const occasion =
+      isCode && this.password?.signedIn
+        ? this.password.action
+        : this.paging.turn(control, matter.about, setting?.listed ?? []);
+    const valueIds = matter.values.flatMap(({ value }) => [value.toLowerCase(), ...idsIn(value)]);
+    const action: Action = {
+      ...{ ...matter, id, subject, control, opens, link: setting?.link, typed: typing, isOpen: false, requests: [] },
+      about: this.digest(`${matter.about} ${occasion}`),
+      site: URL.parse(setting?.address ?? (opens || tab.url()))?.origin ?? "",
+      place: { tab, documents: tab.documents, url: tab.url() },
+      shown: new Set([...(setting?.shownIds ?? []), ...matter.ids, ...valueIds]),
+      maySignIn: login === "code" ? isCode : login !== undefined,
+      picture: this.pictureOf(subject),
+      ...(kind.byPerson && { byPerson: true }),
+      ...(kind.replaying?.again && { replaysRepeat: true }),
+    };
+    // A double click on a button is two presses.
+    const twins = Array.from({ length: subject.role === "button" ? Math.min(presses, MAX_PRESSES) - 1 : 0 }, () => {
+      return { ...action, id: this.newId(), requests: [] };
+    });
+    this.actions = [...this.actions, ...twins, action].slice(-REMEMBERED_ACTIONS);
+    return action;
+  }
+
+  /** For an action that does not take place after all. */
+  forget(action: Action): void {
+    this.actions = this.actions.filter((each) => each !== action);
+  }
+
+  /** Goes on with the last action, as the answer to its dialog does. */
+  complete(enters: string | undefined): Action | undefined {
+    const { last } = this;
+    if (!last || enters === undefined || last.stored) return last;
+    last.about = this.digest(`${last.about} ${enters}`);
+    last.values.push({ name: "", value: enters });
+    return last;
+  }
+
+  inContext(request: RequestIdentity): RequestIdentity {
+    const { last } = this;
+    if (!last?.isOpen) return request;
+    const submitter = last.subject.setting?.submitter;
+    return { ...(submitter ? withSubmitter(request, submitter) : request), control: this.controlOf(last) };
+  }
+
+  /** A sign-in is one request. What follows it is the next page's, unless it holds what was entered before. */
+  takeSignIn(request: RequestIdentity): boolean {
+    const { last } = this;
+    if (!last?.maySignIn || !isSignInAddress(request)) return false;
+    this.entry.ignore(formKeysOf(last.subject));
+    if (this.password) this.password.signedIn = true;
+    this.actions = this.actions.filter(({ maySignIn }) => !maySignIn);
+    return true;
+  }
+
+  causeOf(request: RequestIdentity, source: RequestSource): Cause {
+    const stored = Object.values(this.entry.data.fields).map(({ value }) => value.toLowerCase());
+    const keysFor = (action?: Action) => {
+      const isShown = (id: string) => action?.shown.has(id.toLowerCase()) === true || stored.includes(id.toLowerCase());
+      const { shape, endpoint, request: whole } = keysOf(request, isShown);
+      return { shape: this.digest(shape), endpoint: this.digest(endpoint), request: this.digest(whole) };
+    };
+    // What the pages showed changes from one action to the next, so the tracker's own key leaves every token out.
+    const key = this.digest(keysOf(request, () => false).request);
+    const { action, holds } = attribute(this.actions, request, source, key);
+    if (!action) return { keys: keysFor(this.last) };
+    if (!action.requests.includes(key)) action.requests.push(key);
+    return { keys: keysFor(action), holds, submission: this.submissionOf(action) };
+  }
+
+  /** For an action that is journaled itself. */
+  causeOfAction(action: Action, page: URL): Cause {
+    const endpoint = this.digest(`${UNSEEN_ACTION} ${page.origin}${page.pathname} ${action.control}`);
+    const keys = { shape: endpoint, endpoint, request: this.digest(`${endpoint} ${action.about}`) };
+    return { keys, submission: this.submissionOf(action) };
+  }
+
+  private submissionOf(action: Action): NonNullable<Cause["submission"]> {
+    const stored = () =>
+      (action.stored ??= this.store(action)).catch((error: unknown) => {
+        delete action.stored;
+        throw error;
+      });
+    return { id: action.id, typed: action.typed, stored };
+  }
+
+  /** Stores the subject, so that a person who is asked about the write can be shown what it was for. */
+  private async store(action: Action): Promise<Submission> {
+    const { artifacts, redact } = this.options;
+    const { id, site, about, subject, picture, byPerson, replaysRepeat } = action;
+    const redactTexts = (_: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
+    const [text, details] = await Promise.all([
+      artifacts.put(Buffer.from(redact(subject.text))),
+      subject.details && artifacts.put(Buffer.from(JSON.stringify(subject.details, redactTexts))),
+    ]);
+    const control = this.controlOf(action);
+    return { id, site: redact(site), control, about, subject: text, details, picture, byPerson, replaysRepeat };
+  }
+
+  private controlOf({ control }: Action): string {
+    return clip(this.options.redact(control), 80);
+  }
+
+  private newId(): string {
+    return `s${this.options.epoch}.${++this.count}`;
+  }
+
+  private digest(text: string): string {
+    return this.options.artifacts.digest(text).slice(0, 16);
+  }
+
+  private pictureOf({ place }: Subject): Submission["picture"] {
+    const { lastScreenshot } = this.options.observer;
+    if (!lastScreenshot) return undefined;
+    const { screenshot, url, scroll } = lastScreenshot;
+    if (place?.url !== url) return { screenshot };
+    const [left, top, right, bottom] = place.box;
+    return { screenshot, box: [left - scroll.x, top - scroll.y, right - scroll.x, bottom - scroll.y] };
+  }
+}
+
+const formKeysOf = ({ setting }: Subject) => (setting?.fields ?? []).filter(({ place }) => place).map(({ key }) => key);

@@ -1,0 +1,36 @@
+import { clip } from "../../base/text.js";
+import { unlessChanged } from "../../browser/cdp/errors.js";
+import type { TabGroup } from "../../browser/context/tab-group.js";
+import { WANTED_SIGN_IN } from "../../browser/gate/gate.js";
+import type { SubmissionTracker } from "./submission-tracker.js";
+
+/**
+ * Reads what the page shows after the answers to a submission's writes. Until that is done, nobody has seen their
+ * outcome. Returns whether there was any such write.
+ */
+export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promise<boolean> {
+  const { gate, keyring } = tabs;
+  const writes = gate.unseen();
+  if (writes.length === 0 || tabs.fault) return false;
+  const { tab } = await tabs.active();
+  if (tab.activity.navigating) return false;
+  const page = tab.dialog
+    ? { text: tab.dialog.message, asksForPassword: false }
+    : await unlessChanged(tab.frames.main.call("whatFollowed"));
+  if (!page) return false;
+  const followed = keyring.redact(`${clip(tab.url(), 200)}: ${page.text || "(the page showed nothing new)"}`);
+  const described = new Set<string | undefined>();
+  for (const write of writes) {
+    const { place, subject } = tracker.find(write.by) ?? {};
+    const isOpen = write.ending?.outcome === "answered" && !write.ending.refused;
+    // Signing out leads to the same page as a session that has expired does, but holds nothing.
+    const wantsSignIn = page.asksForPassword && subject?.setting?.asksForPassword === false && write.holds === "values";
+    const hasLeft = place !== undefined && tab.documents !== place.documents;
+    if (isOpen && hasLeft && tab.unreachable)
+      gate.revise(write, { outcome: "in_doubt", why: "the page that followed its answer failed to load" });
+    else if (isOpen && wantsSignIn && hasLeft) gate.revise(write, { outcome: "in_doubt", why: WANTED_SIGN_IN });
+    else gate.revise(write, { seen: true, ...(!described.has(write.by) && { followed }) });
+    described.add(write.by);
+  }
+  return true;
+}

@@ -1,0 +1,129 @@
+import { comparable, idsIn, WORD } from "../../base/text.js";
+import { isToken } from "../gate/request-fields.js";
+import { isMachineMade } from "../gate/request-keys.js";
+import type { EnteredField } from "../in-page/entered.js";
+import type { Setting } from "../in-page/setting.js";
+import type { NamedValue } from "../../loop/requests.js";
+
+const MAX_FIELDS = 500;
+
+/** What the task has entered and chosen since it last went to another part of the site. A checkpoint keeps it. */
+export interface EntryData {
+  /** By the field's key. */
+  fields: Record<string, Omit<EnteredField, "key" | "place">>;
+  /** The keys of fields that were entered to sign in. */
+  ignored: string[];
+  /** The ids in the link, address or row that led here. */
+  chosen: string[];
+  /** The row that was last pressed. */
+  row?: string;
+  /** What was last pressed outside a dialog, and on which record. */
+  opener?: string;
+}
+
+/** What an action is about. */
+export interface Matter {
+  /** Equal for two actions with the same values and record. */
+  about: string;
+  values: NamedValue[];
+  /** The ids of the record. */
+  ids: Set<string>;
+}
+
+/** Follows one piece of work from page to page, so that a wizard's last page is known by what its first was given. */
+export class Entry {
+  data: EntryData = { fields: {}, ignored: [], chosen: [] };
+
+  /** The task goes to an address, which begins a new piece of work. */
+  open(address: string): void {
+    this.data = {
+      fields: {},
+      ignored: this.data.ignored,
+      chosen: idsIn(decoded(address.replace(/^\w+:\/\/[^/]*/, ""))),
+    };
+  }
+
+  /** The fields of a sign-in are no part of the work that follows it. */
+  ignore(keys: string[]): void {
+    const { data } = this;
+    data.ignored = [...new Set([...data.ignored, ...keys])].slice(-MAX_FIELDS);
+    for (const key of keys) delete data.fields[key];
+  }
+
+  /** @param enters what the action puts in its control, which the page does not show yet */
+  take(control: string, setting: Setting, enters: string | undefined): Matter {
+    const { data } = this;
+    for (const { key, place, ...field } of setting.fields) {
+      if (data.ignored.includes(key) || (place === "control" && field.value === "" && !(key in data.fields))) continue;
+      data.fields[key] = field;
+    }
+    data.fields = Object.fromEntries(
+      Object.entries(data.fields)
+        .filter(([, { value }]) => value)
+        .slice(-MAX_FIELDS),
+    );
+    const own = setting.fields.find(({ place }) => place === "control");
+    const entered = Object.entries(data.fields).filter(([key]) => enters === undefined || key !== own?.key);
+    const values = entered.flatMap(([, { name, value, sent }]) =>
+      [value, sent ?? []].flat().flatMap((each) => variantsOf(name, each)),
+    );
+    if (enters !== undefined) values.push({ name: own?.name ?? "", value: enters });
+    const { record, ids } = this.recordOf(setting, entered.length > 0 || enters !== undefined);
+    const digestible = entered.map(([key, { value }]) => `${key}=${comparable(value) || value}`).sort();
+    const about = JSON.stringify([
+      digestible,
+      record,
+      enters === undefined ? [] : [control, comparable(enters) || enters],
+    ]);
+    this.moveOn(control, setting, record);
+    return { about, values, ids };
+  }
+
+  private recordOf(setting: Setting, hasValues: boolean): { record: string; ids: Set<string> } {
+    const { row, dialog, heading, address, hidden, shownIds } = setting;
+    const { chosen, opener = "" } = this.data;
+    if (row) return { record: row.name, ids: new Set(row.ids) };
+    // While something is being entered, an id that the task did not choose may be a draft's, which is new each time.
+    const counts = (id: string) =>
+      hasValues ? chosen.includes(id) : chosen.includes(id) || !isMachineMade(id) || shownIds.includes(id);
+    const withIds = (text: string) =>
+      text.toLowerCase().replace(WORD, (word) => (idsIn(word).every(counts) ? word : "*"));
+    const { pathname = "", search = "", hash = "" } = URL.parse(address) ?? {};
+    const path = withIds(decoded(pathname.replace(/;[^/]*/g, "")));
+    const fields = hasValues
+      ? []
+      : hidden.filter((field) => !isToken(field)).flatMap(({ value }) => idsIn(value).filter(counts));
+    const parts = [
+      withIds(heading),
+      path,
+      ...idsIn(decoded(search + hash)).filter(counts),
+      ...fields.filter((id) => shownIds.includes(id)),
+    ];
+    const ids = idsIn(parts.join(" "));
+    // A toolbar or a panel acts on the row that was selected, and a dialog on whatever opened it.
+    const context = dialog === undefined ? (ids.length > 0 ? "" : this.data.row) : `${withIds(dialog)} ${opener}`;
+    return { record: JSON.stringify([parts, context ?? ""]), ids: new Set([...ids, ...fields, ...chosen]) };
+  }
+
+  private moveOn(control: string, { link, row, dialog }: Setting, record: string): void {
+    if (link) this.open(link);
+    const { data } = this;
+    if (row) Object.assign(data, { row: row.name, chosen: [...(link ? data.chosen : []), ...row.ids] });
+    if (dialog === undefined) data.opener = `${control} ${record}`.slice(0, 1000);
+  }
+}
+
+export function redactedEntry(data: EntryData, redact: (text: string) => string): EntryData {
+  const redactAll = (_: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
+  const fields = Object.fromEntries(Object.entries(data.fields).filter(([key]) => redact(key) === key));
+  return JSON.parse(JSON.stringify({ ...data, fields }, redactAll)) as EntryData;
+}
+
+/** A ticked box is known in a request by the ids of its row. */
+function variantsOf(name: string, value: string): NamedValue[] {
+  return (value.startsWith("✓") ? idsIn(value).slice(0, 1) : [value]).map((each) => ({ name, value: each }));
+}
+
+function decoded(text: string): string {
+  return new URLSearchParams(`_=${text.replaceAll("&", " ")}`).get("_") ?? text;
+}

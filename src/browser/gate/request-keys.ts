@@ -1,0 +1,71 @@
+// Compares a request with earlier requests, and with what the task has entered.
+import { comparable } from "../../base/text.js";
+import type { RequestKeys } from "../../loop/journal/writes.js";
+import type { NamedValue } from "../../loop/requests.js";
+import { isToken, serialNumbersOf } from "./request-fields.js";
+import type { RequestIdentity } from "./request-identity.js";
+
+/** A UUID, a time or the like, which a page makes anew for each try. */
+const MACHINE_MADE = /^(?=.*\d)[\w+/=.:-]{12,}$/;
+/** A shorter value, such as "1", is in many requests by chance. */
+const TELLING_LENGTH = 3;
+/** A value this long is also looked for inside longer fields. */
+const SOUGHT_LENGTH = 5;
+
+export const isMachineMade = (value: string): boolean => MACHINE_MADE.test(value);
+
+/** The texts whose digests are the request's keys. @param isShown whether the page showed this id, or it was entered */
+export function keysOf(request: RequestIdentity, isShown: (id: string) => boolean): RequestKeys {
+  const { method, url, operation, unreadable } = request;
+  const address = (isKept: (id: string) => boolean) => {
+    const path = segmentsOf(url).map((segment) => (!/\d/.test(segment) || isKept(segment) ? segment : "*"));
+    return `${method} ${url.origin}/${path.join("/")} ${operation}`;
+  };
+  const isOwn = (value: string) => !isMachineMade(value) || isShown(value);
+  const isSerial = serialNumbersOf(request);
+  const values = request.fields.map((field) => {
+    const isFresh = isSerial(field.name) || (!isShown(field.value) && (isToken(field) || isMachineMade(field.value)));
+    return [field.name, isFresh ? "" : /^[\d.,]+$/.test(field.value) ? comparable(field.value) : field.value];
+  });
+  const names = new Set(request.fields.map(({ name }) => name.replace(/\d+/g, "")));
+  return {
+    shape: JSON.stringify([address(() => false), [...names].sort()]),
+    endpoint: address(isShown),
+    request: JSON.stringify([address(isOwn), unreadable ? request.body : values]),
+  };
+}
+
+/** How many of the entered values the request holds. */
+export function countValues(request: RequestIdentity, entered: readonly NamedValue[]): number {
+  const isSerial = serialNumbersOf(request);
+  const fields = [...request.fields, ...segmentsOf(request.url).map((value) => ({ name: "", value }))]
+    .filter(({ name }) => !isSerial(name))
+    .map(({ name, value }) => ({ name: name.replace(/^.*\./, ""), value: comparable(value.slice(0, 10_000)) }));
+  return entered.filter(({ name, value: given }) => {
+    const value = comparable(given);
+    const isIn = (field: NamedValue) =>
+      field.value === value
+        ? value.length >= TELLING_LENGTH || (name !== "" && field.name === name)
+        : value.length >= SOUGHT_LENGTH && field.value.includes(value);
+    return value !== "" && fields.some(isIn);
+  }).length;
+}
+
+/** Whether the request holds one of a record's ids. @param inPathOnly a field is not enough */
+export function holdsId(request: RequestIdentity, ids: ReadonlySet<string>, inPathOnly: boolean): boolean {
+  if (segmentsOf(request.url).some((segment) => ids.has(segment.toLowerCase()))) return true;
+  const isSerial = serialNumbersOf(request);
+  // A short number counts only where a name goes with it, and not deep in a list of arguments.
+  const isTelling = ({ name, value }: NamedValue) => value.length >= TELLING_LENGTH || name.split(".").length <= 2;
+  const holds = (field: NamedValue) =>
+    ids.has(field.value.toLowerCase()) && isTelling(field) && !isSerial(field.name) && !isToken(field);
+  return !inPathOnly && request.fields.some(holds);
+}
+
+/** Without what follows a semicolon, which is where some servers put the session's id. */
+function segmentsOf({ pathname }: URL): string[] {
+  return pathname
+    .split("/")
+    .slice(1)
+    .map((segment) => segment.replace(/;.*/, ""));
+}

@@ -1,0 +1,153 @@
+// How a write enters the journal: it joins its submission, is judged by the rules, and takes its grant.
+import type { Grants } from "./grants.js";
+import { pastOf, type JournalData } from "./journal-data.js";
+import { JUST_REFUSED, refusalOf, RELOAD_REFUSAL } from "./refusals.js";
+import { RULES, type Case, type Rule } from "./rules.js";
+import { isSame, offerAsLead, repeatedBy } from "./sameness.js";
+import {
+  carries,
+  isInDoubt,
+  mayHaveArrived,
+  UNSEEN_ACTION,
+  type JournalEntry,
+  type PastWrite,
+  type SubmissionEntry,
+  type Write,
+  type WriteVerdict,
+} from "./writes.js";
+
+/** How long `send_again` holds. A form that was emptied may take the model a few steps to fill again. */
+const ALLOWED_STEPS = 10;
+
+export class Admission {
+  constructor(
+    private readonly data: JournalData,
+    private readonly grants: Grants,
+  ) {}
+
+  admit(write: Write): WriteVerdict {
+    const submission = this.submissionOf(write);
+    const entry = entryOf(write, submission);
+    const { rule, earlier } = this.ruling(write, submission) ?? {};
+    if (rule?.verdict === "wait" && earlier && !write.beacon) return { do: "wait", until: earlier.entry.id };
+    this.data.entries.push(entry);
+    if (rule && earlier) return this.stop(entry, submission, rule, earlier);
+    if (write.reload && !this.wasAbsent(entry)) return block(entry, { why: RELOAD_REFUSAL });
+    const grant = write.proposal && this.grants.take(write.proposal);
+    if (write.proposal && !grant) {
+      if (this.grants.wasRefused(entry)) return block(entry, { why: JUST_REFUSED });
+      entry.state = "held";
+      return { do: "hold", for: "approval" };
+    }
+    delete entry.proposal;
+    if (grant) entry.grant = grant;
+    if (grant && submission && write.method === UNSEEN_ACTION) submission.grant = grant;
+    return this.send(entry, submission);
+  }
+
+  /** Whether a person would be asked about a write that has not been made. It changes nothing. */
+  wouldHold(write: Write): boolean {
+    return this.ruling(write, write.submission && { ...write.submission })?.rule.verdict === "hold";
+  }
+
+  /** Whether the last write to this endpoint was in doubt, and may be taken as not having arrived. */
+  wasAbsent(entry: JournalEntry): boolean {
+    const isEarlier = (each: JournalEntry) =>
+      each !== entry && each.endpoint === entry.endpoint && each.state !== "blocked" && each.state !== "held";
+    return this.data.entries.findLast(isEarlier)?.settled === "absent";
+  }
+
+  private submissionOf(write: Write): SubmissionEntry | undefined {
+    const { data } = this;
+    const { submission: given, holds, request, signIn, step, elsewhere } = write;
+    if (!given || signIn || (holds !== "values" && data.polls.includes(request))) return undefined;
+    const submission = (data.submissions[given.id] ??= { ...given });
+    if (write.method !== UNSEEN_ACTION) offerAsLead(submission, write);
+    if (elsewhere) submission.elsewhere = elsewhere;
+    const { allowed } = data;
+    if (allowed?.site === given.site && step <= allowed.step + ALLOWED_STEPS) {
+      const isOwn = allowed.control === given.control && allowed.about === given.about;
+      if (isOwn || (holds && allowed.request === request)) submission.again = true;
+    }
+    return submission;
+  }
+
+  private ruling(write: Write, submission?: SubmissionEntry): { rule: Rule; earlier: PastWrite } | undefined {
+    if (write.signIn) return undefined;
+    const { data } = this;
+    const all = data.entries.filter(({ signIn }) => !signIn).map((entry) => pastOf(data, entry));
+    const past = all.filter(({ entry }) => mayHaveArrived(entry));
+    // A reload asks for the same again, as a second press would. Unless that is held, it is refused outright.
+    if (write.reload) return reloadRuling(write, past);
+    const same = submission ? this.repeated(write, submission, all) : [];
+    const judged: Case = { write, submission, past, same, isPoll: data.polls.includes(write.request) };
+    for (const rule of RULES) {
+      const earlier = rule.find(judged);
+      if (earlier) return { rule, earlier };
+    }
+    return undefined;
+  }
+
+  private repeated(write: Write, submission: SubmissionEntry, all: PastWrite[]): PastWrite[] {
+    const sameAs = new Set(submission.sameAs);
+    for (const earlier of all) {
+      const { by } = earlier.entry;
+      if (by !== undefined && by !== submission.id && carries(earlier) && isSame(earlier, submission, write))
+        sameAs.add(by);
+    }
+    if (sameAs.size > 0) submission.sameAs = [...sameAs];
+    const of = (id: string) => all.filter(({ entry }) => entry.by === id);
+    const own = of(submission.id);
+    const here = [...sameAs].flatMap((id) => repeatedBy(write, of(id), own));
+    return submission.elsewhere ? [submission.elsewhere, ...here] : here;
+  }
+
+  private stop(entry: JournalEntry, submission: SubmissionEntry | undefined, rule: Rule, earlier: PastWrite) {
+    const { data } = this;
+    entry.repeats = earlier.entry.id;
+    // A beacon's page has often gone by the time that anybody could answer.
+    if (rule.verdict === "hold" && !entry.beacon) {
+      entry.state = "held";
+      return { do: "hold", for: "doubt" } as const;
+    }
+    delete entry.proposal;
+    const isCopy = rule.name === "copy";
+    if (isCopy) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
+    else if (submission) noteRefused(data, submission, entry);
+    return block(entry, { ...refusalOf(rule.name, earlier), ...(isCopy && { copy: true }) });
+  }
+
+  private send(entry: JournalEntry, submission: SubmissionEntry | undefined): WriteVerdict {
+    const { data } = this;
+    if (!submission) return { do: "send", background: true };
+    if (submission.again) delete data.allowed;
+    // An approved action stands for its effects only until the request that carries them is seen.
+    const standsIn = ({ by, method, unseen }: JournalEntry) => by === entry.by && method === UNSEEN_ACTION && !unseen;
+    if (entry.method !== UNSEEN_ACTION) data.entries = data.entries.filter((each) => !standsIn(each));
+    return { do: "send", ...(submission.again && { again: true }) };
+  }
+}
+
+export function noteRefused(data: JournalData, submission: SubmissionEntry, { request, step }: JournalEntry): void {
+  const { site, control, about, lead } = submission;
+  data.lastRefused = { site, control, about, request: lead?.request ?? request, step };
+}
+
+function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: PastWrite } | undefined {
+  const earlier = past.findLast(({ entry }) => entry.shape === write.shape);
+  const rule = RULES.find(({ name }) => name === "doubt");
+  return rule && earlier && carries(earlier) && isInDoubt(earlier.entry) ? { rule, earlier } : undefined;
+}
+
+function entryOf(write: Write, submission: SubmissionEntry | undefined): JournalEntry {
+  const entry: JournalEntry & Partial<Write> = { ...write, state: "sent", status: null };
+  for (const key of ["submission", "elsewhere", "waited"] as const) delete entry[key];
+  if (submission) entry.by = submission.id;
+  else delete entry.holds;
+  return entry;
+}
+
+function block(entry: JournalEntry, refusal: Omit<Extract<WriteVerdict, { do: "drop" }>, "do">): WriteVerdict {
+  Object.assign(entry, { state: "blocked", why: refusal.why });
+  return { do: "drop", ...refusal };
+}

@@ -1,0 +1,55 @@
+import type { Grant, JournalEntry, Proposed, Write } from "./writes.js";
+
+export interface GrantsData {
+  grants: Grant[];
+  /** By endpoint, the submission after which a person last refused a request to it. */
+  refused: Record<string, string>;
+}
+
+/** The approvals that have not been used, and the latest rejections. It edits `data` in place. */
+export class Grants {
+  constructor(private readonly data: GrantsData) {}
+
+  /** A page that sends something as it loads, or on a timer, would have a person asked for ever. It takes a new action to ask again. */
+  wasRefused({ endpoint, by }: Pick<JournalEntry, "endpoint" | "by">): boolean {
+    const submission = this.data.refused[endpoint];
+    return submission !== undefined && (by === undefined || by === submission);
+  }
+
+  hasAny({ endpoint }: Pick<Write, "endpoint">): boolean {
+    return this.data.grants.some((grant) => grant.endpoint === endpoint);
+  }
+
+  revokeAll(): void {
+    this.data.grants = [];
+  }
+
+  /** @param action the grant of the action that made the request. If the request cannot be kept waiting, that action must be done again. */
+  approve({ id: request, endpoint }: JournalEntry, { digest, context }: Proposed, action: Grant | undefined): void {
+    this.revokeAt(endpoint);
+    this.data.grants.push({ request, endpoint, digest, context }, ...(action ? [{ ...action, serves: request }] : []));
+    delete this.data.refused[endpoint];
+  }
+
+  /** @param lasting the page's further requests to this endpoint are refused too, until the next action */
+  reject({ endpoint, by }: JournalEntry, lasting: boolean): void {
+    this.revokeAt(endpoint);
+    if (lasting) this.data.refused[endpoint] = by ?? "";
+  }
+
+  take({ digest, context }: Proposed): Grant | undefined {
+    const taken = this.data.grants.find((grant) => grant.digest === digest && grant.context === context);
+    if (taken) this.data.grants = this.data.grants.filter((grant) => grant !== taken && grant.serves !== taken.request);
+    return taken;
+  }
+
+  /** What never left has not used its approval. */
+  giveBack(entry: JournalEntry): void {
+    if (entry.grant && !this.hasAny(entry)) this.data.grants.push(entry.grant);
+    delete entry.grant;
+  }
+
+  private revokeAt(endpoint: string): void {
+    this.data.grants = this.data.grants.filter((grant) => grant.endpoint !== endpoint);
+  }
+}

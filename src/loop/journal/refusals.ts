@@ -1,0 +1,48 @@
+// What the model is told of a write that the journal does not let go.
+import { asPageContent } from "../../base/text.js";
+import type { RuleName } from "./rules.js";
+import { carries, labelOf, type PastWrite } from "./writes.js";
+
+export const RELOAD_REFUSAL = "reloading this page would send its form again";
+export const JUST_REFUSED = "a person has just refused such a request";
+export const NOT_OUR_BROWSER = "this browser no longer belongs to the task";
+export const TOO_MANY = "the page has made too many writes since the model last saw it";
+export const ARRIVED = "confirmed to have arrived";
+
+const THEN = "call send_again with your reason, and then do the action again.";
+
+/** `why` completes "not sent:". `advice` says what the model can do about it. */
+export function refusalOf(rule: RuleName, earlier: PastWrite): { why: string; advice: string } {
+  const first = described(earlier);
+  if (rule === "reworded")
+    return {
+      why: `it may be a reworded repeat of ${first}, which is ${ARRIVED}`,
+      advice: `Only that earlier one arrived. If this one is a different one that the task also needs, ${THEN}`,
+    };
+  if (earlier.entry.settled === "arrived")
+    return {
+      why: `it repeats a write that had already arrived`,
+      advice: `${first} is ${ARRIVED}, so go on with the task. Only if the task needs it twice, ${THEN} A person is then asked.`,
+    };
+  if (earlier.entry.state !== "answered")
+    return {
+      why: `it is a copy of ${first}, which may have taken effect`,
+      advice: carries(earlier)
+        ? "Look on the site for whether that arrived."
+        : `If that changes nothing and the page needs it, ${THEN}`,
+    };
+  const { followed } = earlier.submission ?? {};
+  return {
+    why: `it repeats ${first}, which was answered`,
+    advice: [
+      followed ? `What followed it:\n${asPageContent(followed)}\n` : "",
+      "A page may show nothing although it worked, so look on the site if you are not sure. ",
+      `If the earlier one saved nothing (as with a search or an Update), or the task needs it twice, ${THEN}`,
+    ].join(""),
+  };
+}
+
+function described({ entry, task }: PastWrite): string {
+  const when = `${entry.at.slice(0, 19).replace("T", " ")} UTC`;
+  return `${labelOf(entry)} from ${task ? `the earlier task ${JSON.stringify(task)}` : `step ${entry.step}`} (${when})`;
+}

@@ -1,0 +1,35 @@
+import {
+  carries,
+  isInDoubt,
+  TOOL_CALL,
+  UNSEEN_ACTION,
+  type JournalEntry,
+  type PastWrite,
+  type WriteReport,
+} from "./writes.js";
+
+export function report(past: PastWrite): WriteReport {
+  const { entry, submission } = past;
+  const { id, step, at, method, url, operation, status, state, why, grant, signIn, settled, repeats } = entry;
+  const approval = (grant ?? submission?.grant)?.request;
+  const isCarrying = carries(past);
+  const control = isInDoubt(entry) && isCarrying && method !== TOOL_CALL && submission?.control;
+  return {
+    ...{ id, step, at, method, url, status },
+    outcome: state === "sent" || state === "held" ? "pending" : state,
+    ...(operation && { operation }),
+    ...(why && { why }),
+    ...(control && { control }),
+    ...(approval && { approval }),
+    ...(signIn && !approval && { signIn }),
+    ...(settled && { settled }),
+    ...(!isCarrying && !signIn && { background: true }),
+    ...(state === "blocked" && repeats !== undefined && { repeat: true }),
+  };
+}
+
+/** Whether the model has yet to hear of a write's state. An action is worth a word only if something went wrong with it. */
+export function isNews({ state, told, method, why, proposal }: JournalEntry): boolean {
+  if (told || state === "held") return false;
+  return method !== UNSEEN_ACTION || (why !== undefined && !proposal);
+}

@@ -1,0 +1,118 @@
+// The table that decides a repeat. docs/promises.md has it in words.
+import { isPagesCopy } from "./sameness.js";
+import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionEntry, type Write } from "./writes.js";
+
+/** A page that sends a request again after this long has tired of waiting. Sooner, it wanted two. */
+const IMPATIENCE_MS = 1000;
+
+/** A write that is to be judged, and what is known that bears on it. */
+export interface Case {
+  write: Write;
+  /** Absent for a background write. */
+  submission?: SubmissionEntry;
+  /** The task's earlier writes that may have arrived, oldest first. */
+  past: PastWrite[];
+  /** The earlier writes of the same submission that this one would repeat, whichever task made them. */
+  same: PastWrite[];
+  /** The page has sent this request by itself before, and was answered. */
+  isPoll: boolean;
+}
+
+export interface Rule {
+  name: RuleName;
+  /** `hold`: a person is asked. `wait`: for the earlier write's answer. `drop`: it is not sent, and nobody is asked. */
+  verdict: "hold" | "wait" | "drop";
+  /** The earlier write that stands in the way. */
+  find(judged: Case): PastWrite | undefined;
+}
+
+export type RuleName = "copy" | "doubt" | "likeDoubt" | "out" | "arrivedAgain" | "arrived" | "reworded" | "answered";
+
+/** The first rule that finds an earlier write decides. If none does, the write is sent. */
+export const RULES: Rule[] = [
+  {
+    name: "copy",
+    verdict: "drop",
+    find: (judged) => judged.past.findLast((earlier) => isUnwantedCopy(earlier, judged)),
+  },
+  {
+    name: "doubt",
+    verdict: "hold",
+    find: ({ write, same }) => same.find(({ entry }) => isUnknown(entry, write)),
+  },
+  {
+    name: "likeDoubt",
+    verdict: "hold",
+    find: (judged) => alike(judged).find(({ entry }) => isInDoubt(entry) || (isOut(entry) && judged.write.waited)),
+  },
+  {
+    name: "out",
+    verdict: "wait",
+    find: (judged) =>
+      judged.same.find(({ entry }) => entry.state === "sent") ?? alike(judged).find(({ entry }) => isOut(entry)),
+  },
+  {
+    name: "arrivedAgain",
+    verdict: "hold",
+    find: ({ submission, same }) => (submission?.again ? same.find(hasArrived) : undefined),
+  },
+  {
+    name: "arrived",
+    verdict: "drop",
+    find: ({ submission, same }) => (submission?.byPerson ? undefined : same.find(hasArrived)),
+  },
+  {
+    name: "reworded",
+    verdict: "drop",
+    find: (judged) =>
+      judged.submission?.byPerson
+        ? undefined
+        : alike(judged).find((earlier) => earlier.submission?.mayBeReworded && hasArrived(earlier)),
+  },
+  {
+    name: "answered",
+    verdict: "drop",
+    find: ({ submission, same }) =>
+      submission?.again || submission?.byPerson
+        ? undefined
+        : same.findLast(({ entry, task }) => entry.state === "answered" && (task || !submission?.replaysRepeat)),
+  },
+];
+
+/** The task's other submissions from this control or to this endpoint. Each may be this one, in other words. */
+function alike({ write, submission, past }: Case): PastWrite[] {
+  if (!submission || (submission.lead?.holds && !write.holds)) return [];
+  const isOwnControl = (other?: SubmissionEntry) =>
+    other?.site === submission.site && other.control === submission.control;
+  return past.filter(
+    (earlier) =>
+      earlier.entry.by !== submission.id &&
+      carries(earlier) &&
+      (earlier.entry.endpoint === write.endpoint || isOwnControl(earlier.submission)),
+  );
+}
+
+const hasArrived = ({ entry }: PastWrite) => entry.settled === "arrived";
+
+const isUnknown = (entry: JournalEntry, { waited }: Write) => isInDoubt(entry) || (entry.state === "sent" && waited);
+
+/** A request that holds nothing may be a long poll, which is out for minutes. */
+const isOut = ({ state, holds }: JournalEntry) => state === "sent" && holds !== undefined;
+
+function isUnwantedCopy(earlier: PastWrite, { write, submission, past, isPoll }: Case): boolean {
+  const { entry } = earlier;
+  const isCarrying = carries(earlier);
+  if (!isCarrying && (isPoll || submission?.byPerson)) return false;
+  if (isInDoubt(entry) || hasArrived(earlier)) return isPagesCopy(earlier, submission, write);
+  if (!isCarrying || entry.request !== write.request) return false;
+  // A restored page may find in its storage what it had been about to send.
+  if (entry.state === "answered") {
+    const mayBeStored = entry.epoch < write.epoch && (entry.holds === "values" || entry.outlastedLook === true);
+    return mayBeStored && !isPoll && isPagesCopy(earlier, submission, write);
+  }
+  const isOfBurst = past.some(
+    (other) => other !== earlier && other.entry.shape === entry.shape && other.entry.by === entry.by,
+  );
+  const isLate = Date.parse(write.at) - Date.parse(entry.at) >= IMPATIENCE_MS;
+  return isLate && !isOfBurst && (!submission || submission.id === entry.by);
+}

@@ -1,0 +1,59 @@
+import { carries, mayHaveArrived, type PastWrite, type SubmissionEntry, type Write } from "./writes.js";
+
+const RANK = { values: 2, record: 1, nothing: 0 };
+
+/** Makes `write` its submission's lead if it holds more than any before it. */
+export function offerAsLead(submission: SubmissionEntry, { endpoint, request, holds }: Write): void {
+  const { lead } = submission;
+  if (lead && RANK[lead.holds ?? "nothing"] >= RANK[holds ?? "nothing"]) return;
+  submission.lead = { endpoint, request, ...(holds && { holds }) };
+}
+
+/**
+ * Whether `submission`, which is about to send `write`, is the same as the one that sent `earlier`.
+ *
+ * Only a submission's lead is compared with earlier requests. Its later requests are often reads that refresh the page,
+ * and are alike whatever it did.
+ */
+export function isSame(earlier: PastWrite, submission: SubmissionEntry, write: Write): boolean {
+  const { entry, submission: first } = earlier;
+  if (first?.site !== submission.site) return false;
+  const isAboutSame = first.about === submission.about;
+  if (isAboutSame && first.control === submission.control) return true;
+  const leads = submission.lead?.request === write.request;
+  if (!leads || (entry.holds !== "values" && first.lead?.request !== entry.request)) return false;
+  // A request that holds nothing, such as a wizard's last, is identical whatever it is for.
+  if (entry.request === write.request) return isAboutSame || (entry.holds !== undefined && write.holds !== undefined);
+  return isAboutSame && entry.endpoint === write.endpoint && (entry.holds ?? write.holds) !== undefined;
+}
+
+/** Whether the page has made `write` by itself, as another try of `earlier`. */
+export function isPagesCopy(earlier: PastWrite, submission: SubmissionEntry | undefined, write: Write): boolean {
+  const { entry, submission: first } = earlier;
+  // A search box makes a request of one shape for each key, and only the last matters.
+  if (entry.cancelled) return entry.request === write.request;
+  if (first && first.id === submission?.id) return entry.endpoint === write.endpoint;
+  if (!submission || !carries(earlier)) return entry.shape === write.shape;
+  // The page's try can fall into the time of an action that has nothing to do with it.
+  if (write.holds || first?.control === submission.control) return false;
+  return entry.holds ? entry.shape === write.shape : entry.request === write.request;
+}
+
+/**
+ * The writes of one earlier submission that `write` would repeat. Each request counts by itself: one that the site
+ * refused, or that never left, may go although the others of its submission may not.
+ * @param earlier all the writes of a submission that is the same as the one that makes `write`
+ * @param own the writes that the later submission has made so far
+ */
+export function repeatedBy(write: Write, earlier: readonly PastWrite[], own: readonly PastWrite[]): PastWrite[] {
+  const carrying = earlier.filter(carries);
+  const standing = carrying.filter(({ entry }) => mayHaveArrived(entry));
+  const identical = carrying.filter(({ entry }) => entry.request === write.request && entry.state !== "blocked");
+  if (identical.length > 0) return standing.filter((past) => identical.includes(past));
+  const atEndpoint = standing.filter(({ entry }) => entry.endpoint === write.endpoint);
+  if (atEndpoint.length > 0) return atEndpoint;
+  // The page goes through a list of records, and has come to one that it did not reach before.
+  const isPassed = ({ entry }: PastWrite) => own.some((each) => each.entry.request === entry.request);
+  const alike = standing.filter(({ entry }) => entry.shape === write.shape);
+  return alike.length > 0 && alike.every(isPassed) ? [] : standing;
+}
