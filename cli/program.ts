@@ -111,6 +111,15 @@ export function program(): Command {
     .command("delete <name>")
     .description("delete it, so that the next run records it afresh")
     .action(lazily(routines, "remove"));
+  const site = command("site", "list, show and forget the rules that people have given for each site");
+  const sites = () => import("./commands/site.js");
+  site.command("list").description("list the sites that have rules").addOption(json()).action(lazily(sites, "list"));
+  site.command("show <host>").description("print a site's rules").addOption(json()).action(lazily(sites, "show"));
+  site
+    .command("forget <host> [rule]")
+    .description("delete the rule with that id, or all of the site's rules")
+    .addOption(json())
+    .action(lazily(sites, "forget"));
   command("attach <id>", "follow a task or a batch again, and serve it if nothing else does")
     .addOption(out())
     .addOption(config())
@@ -141,7 +150,7 @@ export function program(): Command {
     .addArgument(new Argument("<answer>").choices(DECISIONS.repeat))
     .addOption(request())
     .addOption(by())
-    .option("--mark-safe", "with resend: never ask about this endpoint again")
+    .option("--mark-safe", "with resend: make the site rule that this request saves nothing")
     .action(lazily(() => import("./commands/settle.js")));
   command("answer <id> <text>", "answer the model's question")
     .addOption(request())

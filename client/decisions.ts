@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { WorkflowHandle } from "@temporalio/client";
+import type { PendingRequest } from "../src/approvals/pending.js";
 import { ConflictError } from "../src/base/errors.js";
 import { clip } from "../src/base/text.js";
 import { decisionEntry, type AuditEntry } from "../src/loop/audit.js";
 import { originOf, sealOf } from "../src/loop/origin.js";
 import { answers, type Decided, type OpenRequest, type RequestKind } from "../src/loop/requests.js";
 import { AuditLog } from "../src/store/audit-log.js";
+import { SiteRules, type StoredSiteRule } from "../src/store/site-rules.js";
 import { argumentIn } from "../temporal/payload-codec.js";
 import type { Services } from "../temporal/services.js";
 import { readStatus, statusMemoOf } from "./status.js";
@@ -23,8 +25,14 @@ export interface DecisionOptions {
 
 /** The options of `TaskClient.settle`, which decides about a write that may be a repeat. */
 export interface SettleOptions extends DecisionOptions {
-  /** Never ask about this endpoint again, in any task. Only with `resend`. @default false */
+  /** Make the site rule that this request saves nothing, for every task of the store. Only with `resend`. @default false */
   markSafe?: boolean;
+}
+
+/** The request that `TaskClient.settle` answered. */
+export interface SettledRequest extends PendingRequest {
+  /** The site rule that `markSafe` made. */
+  rule?: StoredSiteRule;
 }
 
 /**
@@ -64,17 +72,22 @@ export async function deliver(
   kind: RequestKind,
   decided: Decided,
   { request, markSafe }: SettleOptions,
-): Promise<OpenRequest> {
+): Promise<OpenRequest & Pick<SettledRequest, "rule">> {
   const { records, store } = services;
   const log = new AuditLog(store, id);
   const { chosen, workflow, plainSignals } = await findRequest(services, id, kind, request);
+  // The task must find the rule when it hears the answer.
+  const siteRules = new SiteRules(store);
+  const made = markSafe ? await siteRules.addSavesNothing(chosen.write, { by: decided.by ?? "", task: id }) : undefined;
   const at = new Date().toISOString();
   // The workflow takes the first signal and ignores the rest, so a later answer must not seem to have counted.
-  const own = { ...decided, at, nonce: randomUUID() };
+  const own = { ...decided, ...(made && { text: `It saves nothing: ${made.rule.pattern}` }), at, nonce: randomUUID() };
   const first = { ...own, ...(await signalled(services, id, chosen, plainSignals)) };
   const { nonce, ...existing } = await records.answer(id, chosen.id, first);
   const stands = nonce === own.nonce;
-  if (markSafe && stands && chosen.endpoint) await records.markSafe(chosen.endpoint);
+  // Whoever answered first with anything but resend did not think that the request saves nothing.
+  const keepsRule = made && (existing.decision === "resend" || !made.isNew);
+  if (made && !keepsRule) await siteRules.forget(made.rule);
   if (stands) await log.add(decisionEntry(chosen, existing));
   const { decisionSignal } = await import("../workflows/definitions.js");
   await workflow.signal(decisionSignal, { request: chosen.id, ...existing }).catch(async (error: unknown) => {
@@ -82,9 +95,10 @@ export async function deliver(
     if (!(await records.readConclusion(id))) throw error;
   });
   await records.markDelivered(id, chosen.id);
-  if (stands) return chosen;
+  if (stands) return { ...chosen, rule: made?.rule };
   throw new ConflictError(
-    `That ${kind} was already answered with ${existing.decision}${existing.by ? ` by ${existing.by}` : ""}, which stands. To stop the task, cancel it.`,
+    `That ${kind} was already answered with ${existing.decision}${existing.by ? ` by ${existing.by}` : ""}, which stands. To stop the task, cancel it.` +
+      (keepsRule ? ` The site has the rule ${made.rule.pattern} all the same.` : ""),
   );
 }
 

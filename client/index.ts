@@ -8,10 +8,12 @@ export type { Batches } from "./batches/batches.js";
 export type { ScheduleOptions } from "./schedules/schedule-options.js";
 export type { ScheduledRun, Schedules, ScheduleStatus } from "./schedules/schedules.js";
 export { defineConfig, type PerdureConfig } from "./config.js";
-export type { DecisionOptions, SettleOptions } from "./decisions.js";
+export type { DecisionOptions, SettledRequest, SettleOptions } from "./decisions.js";
 export type { FollowOptions } from "./follow.js";
 export type { TaskSummary } from "./listing.js";
 export type { SealedMessage, SealOptions } from "./sealing.js";
+export type { Sites } from "./sites.js";
+export type { StoredSiteRule } from "../src/store/site-rules.js";
 export type { TaskStatus } from "./status.js";
 export { TaskClient, type StartOptions, type SteerOptions } from "./task-client.js";
 

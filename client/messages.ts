@@ -7,8 +7,7 @@ import { ALL_DECISIONS, isDecisionFor, MAX_NAME, REQUEST_KINDS, type Decided } f
 export function checkDecision({ decision, text, by }: Decided, options: { by?: string; markSafe?: boolean }) {
   const kind = REQUEST_KINDS.find((each) => isDecisionFor(each, decision));
   if (!kind) throw new UsageError(`"${decision}" is not a decision. Give ${ALL_DECISIONS.join(", ")}.`);
-  if (options.markSafe && decision !== "resend")
-    throw new UsageError("An endpoint can be marked safe only with resend.");
+  if (options.markSafe && decision !== "resend") throw new UsageError("A request can be marked safe only with resend.");
   const said = decision === "answer" ? checkMessage(text, "An answer") : text?.trim() && checkMessage(text, "A reason");
   return { kind, decided: { decision, by: signer(options.by ?? by), ...(said && { text: said }) } };
 }

@@ -12,6 +12,7 @@ import type { TaskResult } from "../src/loop/task.js";
 import { Routines } from "../src/routines/routines.js";
 import { Conversations } from "../src/runner/saved-conversations.js";
 import { AuditLog } from "../src/store/audit-log.js";
+import { SiteRules } from "../src/store/site-rules.js";
 import type { Claim, Conclusion } from "../src/store/task-records.js";
 import { Tokens } from "../src/store/tokens.js";
 import type { EarlierRuns } from "../src/transcript/past-runs.js";
@@ -23,7 +24,7 @@ import { readAudit } from "./audit.js";
 import { Batches } from "./batches/batches.js";
 import { claimTask, type StartOptions } from "./claiming.js";
 import { ConsoleHost } from "./console-host.js";
-import { deliver, findRequest, type DecisionOptions, type SettleOptions } from "./decisions.js";
+import { deliver, findRequest, type DecisionOptions, type SettledRequest, type SettleOptions } from "./decisions.js";
 import type { Check, DoctorOptions } from "./doctor.js";
 import { follow, type Following, type FollowOptions } from "./follow.js";
 import type { TaskSummary } from "./listing.js";
@@ -31,6 +32,7 @@ import { Logins } from "./logins.js";
 import { checkDecision, signer } from "./messages.js";
 import { Schedules } from "./schedules/schedules.js";
 import { signalArgument, type SealedMessage, type SealOptions } from "./sealing.js";
+import { Sites } from "./sites.js";
 import { copiedScreenshots, withCopiedFiles, type TaskStatus } from "./status.js";
 import { TaskReader } from "./task-reader.js";
 import { Workers } from "./workers.js";
@@ -57,6 +59,7 @@ export class TaskClient {
   readonly conversations: Conversations;
   readonly logins: Logins;
   readonly tokens: Tokens;
+  readonly sites: Sites;
   /** @internal */
   readonly reader: TaskReader;
   /** @internal */
@@ -73,6 +76,7 @@ export class TaskClient {
     this.conversations = new Conversations(store);
     this.logins = new Logins(store, env);
     this.tokens = new Tokens(store);
+    this.sites = new Sites(new SiteRules(store));
     this.reader = new TaskReader(services);
     this.workers = new Workers(services);
     this.consoleHost = new ConsoleHost(services);
@@ -180,7 +184,7 @@ export class TaskClient {
   }
 
   /** Decides about a write that may be a repeat. Like `approve`, `reject` and `answer`, it returns the answered request. */
-  async settle(id: string, decision: Settlement, options: SettleOptions = {}): Promise<PendingRequest> {
+  async settle(id: string, decision: Settlement, options: SettleOptions = {}): Promise<SettledRequest> {
     if (!isDecisionFor("repeat", decision))
       throw new UsageError(`"${String(decision)}" is not an answer to a repeat. Give resend, arrived or stop.`);
     return this.decide(id, { decision }, options);
@@ -215,10 +219,11 @@ export class TaskClient {
   }
 
   /** @internal Answers a request of whichever kind takes that decision. */
-  async decide(id: string, given: Decided, options: SettleOptions): Promise<PendingRequest> {
+  async decide(id: string, given: Decided, options: SettleOptions): Promise<SettledRequest> {
     const { kind, decided } = checkDecision(given, options);
     await this.claimOf(id);
-    return briefly(await deliver(this.services, id, kind, decided, options));
+    const { rule, ...request } = await deliver(this.services, id, kind, decided, options);
+    return { ...briefly(request), ...(rule && { rule }) };
   }
 
   /** Deletes the screenshots, checkpoints, transcripts and stored files of tasks that finished longer ago than this. */

@@ -7,6 +7,7 @@ import { requestRoutes } from "./requests.js";
 import { route, type Route } from "./route.js";
 import { scheduleRoutes } from "./schedules.js";
 import * as schemas from "./schemas.js";
+import { siteRoutes } from "./sites.js";
 import { takeoverRoutes } from "./takeover.js";
 import { taskRoutes } from "./tasks.js";
 
@@ -17,6 +18,7 @@ export const routes: Route[] = [
   ...takeoverRoutes,
   ...batchRoutes,
   ...scheduleRoutes,
+  ...siteRoutes,
   route("post", "/api/session", {
     summary: "Exchange a token for the page's cookie.",
     role: "anyone",

@@ -76,15 +76,21 @@ export const requestRoutes = [
         request: z.string().min(1).max(100),
         decision: z.enum(ALL_DECISIONS),
         text: message.optional().describe("The reason for a rejection, or the answer to a question."),
+        markSafe: z
+          .boolean()
+          .optional()
+          .describe("With resend: make the site rule that the request saves nothing. It needs the role admin."),
       })
       .refine(({ decision, text }) => decision !== "answer" || text?.trim(), {
         path: ["text"],
         error: "is needed for an answer",
       }),
-    reply: schemas.done,
-    async handle({ client, id, caller, body: { request, ...decided } }) {
-      await client.decide(id, decided, { request, by: caller.name });
-      return { ok: true };
+    reply: schemas.done.extend({ rule: schemas.siteRule.optional() }),
+    async handle({ client, id, caller, body: { request, markSafe, ...decided } }) {
+      if (markSafe && caller.role !== "admin")
+        throw new Refusal(403, "Only an admin can say that a request saves nothing.", { field: "markSafe" });
+      const { rule } = await client.decide(id, decided, { request, markSafe, by: caller.name });
+      return { ok: true, rule };
     },
   }),
   route("post", "/api/tasks/{id}/steer", {

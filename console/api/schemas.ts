@@ -47,6 +47,11 @@ export const request = z
     summary: z.string(),
     note: z.string().optional(),
     tool: z.string().optional(),
+    write: write
+      .pick({ method: true, url: true, operation: true })
+      .extend({ control: z.string().optional() })
+      .optional()
+      .describe("For a repeat: what a site rule would be made from."),
     askedAt: time.optional(),
     expiresAt: time.optional(),
     proposal: z
@@ -76,6 +81,19 @@ export const request = z
       .optional(),
   })
   .meta({ id: "Request" });
+
+export const siteRule = z
+  .object({
+    id: z.string(),
+    origin: z.string().nullable(),
+    kind: z.enum(["saves_nothing", "unreadable"]),
+    pattern: z.string().nullable(),
+    covers: z.string(),
+    by: z.string().nullable(),
+    at: time.nullable(),
+    task: z.string().nullable(),
+  })
+  .meta({ id: "SiteRule" });
 
 const outcome = z.enum([...ALL_DECISIONS, "expired", "closed"]);
 
@@ -206,3 +224,4 @@ export type Frame = z.output<typeof frame>;
 export type Worker = z.output<typeof worker>;
 export type Reading = z.output<typeof reading>;
 export type Refused = z.output<typeof problem>;
+export type SiteRule = z.infer<typeof siteRule>;

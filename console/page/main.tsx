@@ -12,6 +12,7 @@ import { NewTask } from "./new-task.js";
 import { Link, navigate, useAddress } from "./router.js";
 import { Schedules } from "./schedules.js";
 import { signIn, SignIn } from "./sign-in.js";
+import { Sites } from "./sites.js";
 import { Takeover } from "./takeover.js";
 import { Task } from "./task.js";
 import { Tasks } from "./tasks.js";
@@ -19,7 +20,7 @@ import { number } from "./words.js";
 import { Workers } from "./workers.js";
 
 /** The sections after the inbox, by their paths. */
-const SECTIONS = { tasks: "Tasks", batches: "Batches", schedules: "Schedules", workers: "Workers" };
+const SECTIONS = { tasks: "Tasks", batches: "Batches", schedules: "Schedules", sites: "Sites", workers: "Workers" };
 
 function partsOf({ pathname }: URL): string[] {
   try {
@@ -36,6 +37,7 @@ function Page({ address, onCount }: { address: URL; onCount: (count: number) => 
   if (section === "new") return id === "batch" ? <NewBatch /> : id === "schedule" ? <NewSchedule /> : <NewTask />;
   if (section === "batches") return id ? <Batch key={id} name={id} address={address} /> : <Batches address={address} />;
   if (section === "schedules") return <Schedules />;
+  if (section === "sites") return <Sites />;
   if (section === "workers") return <Workers />;
   if (section === "tasks" && !id) return <Tasks address={address} />;
   if (id && !part) return <Task key={id} id={id} />;

@@ -1,9 +1,10 @@
 import type { FunctionComponent, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { coverageOf, whyNoRule } from "../../src/loop/journal/endpoints.js";
 import type { Decision, RequestKind } from "../../src/loop/requests.js";
-import type { InboxItem } from "../api/schemas.js";
+import type { InboxItem, SiteRule } from "../api/schemas.js";
 import { apiPath, pathTo } from "../paths.js";
-import { send, useAction, useMayDecide } from "./api.js";
+import { send, useAction, useMayDecide, useMayStart } from "./api.js";
 import { localTime, Problem, Shot, TextForm, When } from "./controls.js";
 import { Badge } from "./parts.js";
 import { Approval, Repeat } from "./request-body.js";
@@ -14,8 +15,9 @@ import { useServedAgents } from "./workers.js";
 type Outcome = NonNullable<InboxItem["outcome"]>;
 
 interface ChoiceProps<Kind extends RequestKind> {
+  item: InboxItem;
   busy: boolean;
-  decide: (decision: Decision<Kind>, text?: string) => void;
+  decide: (decision: Decision<Kind>, more?: { text?: string; markSafe?: true }) => void;
 }
 
 interface KindView<Kind extends RequestKind> {
@@ -38,7 +40,7 @@ const KINDS: { [Kind in RequestKind]: KindView<Kind> } = {
     title: () => "The agent asks",
     Body: ({ item }) => <p class="text quoted lead">{honest(item.summary)}</p>,
     Choices: ({ busy, decide }) => (
-      <TextForm label="Your answer" submit="Send answer" busy={busy} onSubmit={(text) => decide("answer", text)} />
+      <TextForm label="Your answer" submit="Send answer" busy={busy} onSubmit={(text) => decide("answer", { text })} />
     ),
   },
 };
@@ -72,7 +74,7 @@ function ApprovalChoices({ busy, decide }: ChoiceProps<"approval">): JSX.Element
       kind="danger"
       optional
       busy={busy}
-      onSubmit={(text) => decide("reject", text)}
+      onSubmit={(text) => decide("reject", { text })}
       onCancel={() => setRejecting(false)}
     />
   ) : (
@@ -87,7 +89,39 @@ function ApprovalChoices({ busy, decide }: ChoiceProps<"approval">): JSX.Element
   );
 }
 
-function RepeatChoices({ busy, decide }: ChoiceProps<"repeat">): JSX.Element {
+/** Says what the site rule would cover, before an admin makes it. */
+function SavesNothing({ item, busy, decide, onBack }: ChoiceProps<"repeat"> & { onBack: () => void }): JSX.Element {
+  const obstacle = whyNoRule(item.write);
+  const write = obstacle ? undefined : item.write;
+  const notice = useRef<HTMLParagraphElement>(null);
+  useEffect(() => notice.current?.focus(), []);
+  return (
+    <div class="stack">
+      <p class="notice warn text" tabIndex={-1} ref={notice}>
+        {write
+          ? `This makes a site rule, which covers: ${honest(coverageOf(write))} No task will guard those requests ` +
+            "against being sent twice. Go on only if none of them ever saves anything."
+          : `No site rule can be made, because ${obstacle}.`}
+      </p>
+      <div class="buttons">
+        {write && (
+          <button class="danger" aria-disabled={busy} onClick={() => decide("resend", { markSafe: true })}>
+            Make the rule and send it
+          </button>
+        )}
+        <button onClick={onBack}>Back</button>
+      </div>
+    </div>
+  );
+}
+
+function RepeatChoices(props: ChoiceProps<"repeat">): JSX.Element {
+  const { busy, decide } = props;
+  const mayMakeRule = useMayStart();
+  const [makingRule, setMakingRule] = useState<boolean>();
+  const ruleButton = useRef<HTMLButtonElement>(null);
+  useEffect(() => void (makingRule === false && ruleButton.current?.focus()), [makingRule]);
+  if (makingRule) return <SavesNothing {...props} onBack={() => setMakingRule(false)} />;
   const choice = (decision: Decision<"repeat">, words: string, style?: string) => (
     <button class={style} aria-disabled={busy} onClick={() => decide(decision)}>
       {words}
@@ -97,6 +131,11 @@ function RepeatChoices({ busy, decide }: ChoiceProps<"repeat">): JSX.Element {
     <div class="buttons">
       {choice("arrived", "It is there: do not send", "primary")}
       {choice("resend", "It is not there: send it")}
+      {mayMakeRule && (
+        <button ref={ruleButton} onClick={() => setMakingRule(true)}>
+          This saves nothing…
+        </button>
+      )}
       {choice("stop", "Stop the task", "danger")}
     </div>
   );
@@ -119,10 +158,11 @@ export function RequestCard({ item, within }: { item: InboxItem; within?: "task"
   const { badge, title, Body, Choices } = KINDS[kind];
   const [own, setOwn] = useState<Outcome>();
   const { busy, error, run } = useAction();
-  const decide = (decision: Decision, text?: string) =>
+  const decide: ChoiceProps<RequestKind>["decide"] = (decision, more) =>
     run(async () => {
-      await send(apiPath("tasks", task.id, "decisions"), { request: id, decision, text });
-      setOwn({ decision, by: "you", text });
+      const body = { request: id, decision, ...more };
+      const { rule } = await send<{ rule?: SiteRule }>(apiPath("tasks", task.id, "decisions"), body);
+      setOwn({ decision, by: "you", text: rule ? `It saves nothing: ${rule.pattern}` : more?.text });
     });
   const said = useRef<HTMLParagraphElement>(null);
   useEffect(() => void (own && said.current?.focus({ preventScroll: true })), [own]);
@@ -172,7 +212,7 @@ export function RequestCard({ item, within }: { item: InboxItem; within?: "task"
         ) : mayDecide ? (
           <>
             <Problem error={error} />
-            <Choices busy={busy} decide={decide} />
+            <Choices item={item} busy={busy} decide={decide} />
           </>
         ) : (
           <p class="muted">Only an approver can answer this.</p>

@@ -2,7 +2,7 @@ import type { Decided, OpenRequest, Proposal, HumanRequest } from "../loop/reque
 import type { Artifacts } from "../store/store.js";
 
 /** An approval, question or repeat that waits for an answer, as a person or a program is shown it. */
-export interface PendingRequest extends Pick<HumanRequest, "id" | "kind" | "summary" | "note" | "tool"> {
+export interface PendingRequest extends Pick<HumanRequest, "id" | "kind" | "summary" | "note" | "tool" | "write"> {
   askedAt?: string;
   expiresAt?: string;
   /** The details of what is to be approved. Its `screenshot` is the path of an unencrypted copy, if one has been made. */
@@ -14,8 +14,9 @@ export type OnRequest = (request: PendingRequest) => Decided | undefined | Promi
 
 /** The request without its proposal. */
 export function briefly(request: HumanRequest & Partial<OpenRequest>): PendingRequest {
-  const { id, kind, summary, note, tool, askedAt, expiresAt } = request;
-  return { id, kind, summary, ...(note && { note }), ...(tool && { tool }), ...(askedAt && { askedAt, expiresAt }) };
+  const { id, kind, summary, note, tool, write, askedAt, expiresAt } = request;
+  const details = { ...(note && { note }), ...(tool && { tool }), ...(write && { write }) };
+  return { id, kind, summary, ...details, ...(askedAt && { askedAt, expiresAt }) };
 }
 
 /** @param copy writes the screenshot somewhere, and gives its path */

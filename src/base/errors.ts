@@ -7,8 +7,8 @@ export class UsageError extends Error {
 export class NotFoundError extends UsageError {
   constructor(
     message: string,
-    /** @internal Set if a batch or a schedule was looked for. */
-    readonly missing?: "batch" | "schedule",
+    /** @internal Set if something other than a task was looked for. */
+    readonly missing?: "batch" | "schedule" | "site rule",
   ) {
     super(message);
   }

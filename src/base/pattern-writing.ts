@@ -10,7 +10,7 @@ export const UNNAMED_CALL = "?";
 const SILENT_CUT = 100;
 
 /** A write as a person is shown it. */
-export interface DescribedWrite {
+export interface PatternSource {
   method: string;
   url: string | URL;
   operation?: string;
@@ -64,7 +64,7 @@ export function patternAddress({ origin, pathname }: URL): { origin: string; pat
 }
 
 /** A pattern that covers this request, and none with another method, path, operation or control. */
-export function patternFor({ method, url, operation, control }: DescribedWrite): string {
+export function patternFor({ method, url, operation, control }: PatternSource): string {
   const parsed = URL.canParse(String(url)) ? patternAddress(new URL(url)) : undefined;
   const address = parsed ? parsed.origin + parsed.path : encodeWord(String(url).replace(/[?#].*/s, ""));
   const calls = callsIn(operation).map(callOperation);
@@ -84,7 +84,7 @@ export function fieldOf(operation: string): { name: string; value: string } {
 }
 
 /** Why `patternFor` would not cover the request that this recorded write stands for, if it would not. */
-export function whyNoPattern({ method, url, operation = "" }: DescribedWrite): string | undefined {
+export function whyNoPattern({ method, url, operation = "" }: PatternSource): string | undefined {
   if (!PATTERN_METHODS.includes(method)) return `a pattern cannot name the method ${method}`;
   // A real address has only ASCII before its query, and no braces.
   if (!/^https?:\/\/[!-z|~]+$/.test(String(url).replace(/\?.*/s, ""))) return "its address was clipped or redacted";

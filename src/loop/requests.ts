@@ -33,6 +33,8 @@ export interface HumanRequest {
   proposal?: Ref;
   /** For a repeat: the endpoint that the write goes to. */
   endpoint?: string;
+  /** For a repeat: the write, with its URL redacted. A site rule can be made from it. */
+  write?: { method: string; url: string; operation?: string; control?: string };
 }
 
 export function withNote<R extends Pick<HumanRequest, "summary" | "note">>(request: R, note: string | undefined): R {

@@ -195,15 +195,6 @@ export class TaskRecords {
     };
   }
 
-  /** Remembers that a person called this endpoint safe to repeat, for every task that uses this store. */
-  markSafe(endpoint: string): Promise<void> {
-    return this.store.write(this.key("safe-endpoints", endpoint), true);
-  }
-
-  async isSafe(endpoint: string): Promise<boolean> {
-    return (await this.store.read(this.key("safe-endpoints", endpoint))) === true;
-  }
-
   /** @throws ConflictError if `task` has other rules than the unfinished task that owns its id, which would go on without them */
   async checkSameRules({ id, task: owner }: Claim, { policy }: Task): Promise<void> {
     if (!policy || isSameJson(policy, owner.policy) || (await this.readConclusion(id))) return;
