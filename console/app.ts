@@ -5,7 +5,18 @@ import { mount, type ApiContext } from "./api/route.js";
 import { asset, ASSETS } from "./assets.js";
 import { Refusal, refusalOf } from "./refusal.js";
 
-const PAGES = ["/", "/tasks", "/tasks/*", "/new", "/new/*", "/batches", "/batches/*", "/schedules", "/workers"];
+const PAGES = [
+  "/",
+  "/tasks",
+  "/tasks/*",
+  "/new",
+  "/new/*",
+  "/batches",
+  "/batches/*",
+  "/schedules",
+  "/sites",
+  "/workers",
+];
 
 const SHELL = `<!doctype html>
 <html lang="en">

@@ -1,16 +1,16 @@
 // Site rules, as they are made, read and forgotten in the console and by the commands.
 import assert from "node:assert/strict";
-import { test } from "node:test";
 import { ADMIN, assertAccessible, openConsole, personsBrowser } from "../support/console.js";
 import { nextRequest } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { startModel } from "../support/model.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
 import { stubbornPayer } from "../support/view.js";
 
 const PHONE = { viewport: { width: 375, height: 700 }, hasTouch: true, isMobile: true };
-const FORM = FETCH_FORM.replace("<button", '<input type="hidden" name="action" value="<b>draft</b> *"><button');
+const FORM = FETCH_FORM.replace("<button", '<input type="hidden" name="Action" value="<b>draft</b> *"><button');
 
-test("site rules", async (t) => {
+longTest("site rules", async (t) => {
   let site;
   const model = await startModel(t, (view) => stubbornPayer(site)(view));
   const { url, api, home, client, start, tokenFor } = await openConsole(t, model.agent);
@@ -18,7 +18,7 @@ test("site rules", async (t) => {
   const approver = await tokenFor("Ann", "approver");
   const [admin, ann] = [await open(`${url}/sites#token=${ADMIN}`, PHONE), await open(`${url}/#token=${approver}`)];
   const press = (name) => admin.getByRole("button", { name }).tap();
-  const pattern = () => `POST ${site.url}/pay action=<b>draft</b>%20%2A @control=button "Pay"`;
+  const pattern = () => `POST ${site.url}/pay Action=<b>draft</b>%20%2A @control=button "Pay"`;
 
   /** Starts a task on a new site that answers 504 to the first request, and returns the task's repeat. */
   async function repeatIn(id) {
@@ -39,7 +39,7 @@ test("site rules", async (t) => {
 
     await admin.getByRole("link", { name: "Inbox" }).tap();
     await press("This saves nothing");
-    await admin.getByText(`${site.url}/pay with the operation action=<b>draft</b> *, sent by button "Pay"`).waitFor();
+    await admin.getByText(`${site.url}/pay with the operation Action=<b>draft</b> *, sent by button "Pay"`).waitFor();
     await assertAccessible(admin);
     await press("Make the rule and send it");
     await admin.getByText(`It saves nothing: ${pattern()}`).waitFor();
