@@ -12,6 +12,7 @@ import { narrowed } from "../src/rules/rules.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { StoreError } from "../src/store/backend.js";
 import { Profiles } from "../src/store/profiles.js";
+import { SiteRules } from "../src/store/site-rules.js";
 import type { Store } from "../src/store/store.js";
 import { ChangeNotifier } from "../src/system/change-notifier.js";
 import type { Slot } from "./browser-pool.js";
@@ -117,6 +118,7 @@ export class Lease {
       const { context } = this.slot;
       this.slot.fence.openUntil = this.validUntil;
       const { epoch } = request;
+      const siteRules = new SiteRules(store);
       const admit: WorkflowLink["admit"] = (application) => link.admit(application);
       this.browserSteps = new BrowserSteps({
         context,
@@ -124,6 +126,7 @@ export class Lease {
         artifacts,
         epoch,
         safeToRepeat: agent.safeToRepeat,
+        siteRule: (request) => siteRules.savesNothing(request),
         display: agent.display,
         ...agent.aids,
         rules: narrowed(agent.rules, request.policy),

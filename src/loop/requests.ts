@@ -31,8 +31,6 @@ export interface HumanRequest {
   tool?: string;
   /** The whole proposal of an approval or a repeat, in the store. */
   proposal?: Ref;
-  /** For a repeat: the endpoint that the write goes to. */
-  endpoint?: string;
   /** For a repeat: the write, with its URL redacted. A site rule can be made from it. */
   write?: { method: string; url: string; operation?: string; control?: string };
 }
