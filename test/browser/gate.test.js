@@ -19,10 +19,11 @@ const firstFails = (status) => {
 test("a write is recorded before the site gets it", async (t) => {
   const received = [];
   const { site, browser } = await openSite(t, paymentRoutes(), {
-    admit: async () => {
+    admit: async ({ writes }) => {
+      if (writes.length === 0) return [];
       await fetch(`${site.url}/a-round-trip`);
       received.push(site.writes.length);
-      return "send";
+      return [{ do: "send" }];
     },
   });
   await browser.call(...pay(browser));
@@ -30,7 +31,7 @@ test("a write is recorded before the site gets it", async (t) => {
 });
 
 for (const [name, admit] of Object.entries({
-  "is refused": async () => "refuse",
+  "is refused": async () => [{ do: "drop", why: "it is not allowed" }],
   "cannot be recorded": () => Promise.reject(new Error("no server")),
 })) {
   test(`a write that ${name} is not sent, and the form stays`, async (t) => {
@@ -122,8 +123,11 @@ test("a write in doubt holds its repeat, by button or by Enter, until a person a
   const { site, browser } = await openSite(t, paymentRoutes(firstFails(504), FETCH_FORM));
   await browser.call(...pay(browser));
   await browser.call(browser.click('"Amount"'), press("Enter"));
-  assert.equal(browser.held.earlier.status, 504);
+  assert.equal(browser.held.earlier.entry.status, 504);
   assert.match((await browser.settle("arrived")).text, /was not sent/);
+  await browser.call(browser.click('button "Pay"'));
+  assert.equal(browser.held, undefined);
+  browser.sendAgain();
   await browser.call(browser.click('button "Pay"'));
   assert.equal(site.writes.length, 1);
   assert.equal((await browser.settle("resend")).ok, true);
@@ -131,25 +135,31 @@ test("a write in doubt holds its repeat, by button or by Enter, until a person a
   assert.match(browser.page, /Paid A-1/);
 });
 
-test("reloading the result of a POST is a repeat", async (t) => {
+test("reloading the result of a POST sends nothing", async (t) => {
   const { site, browser } = await openSite(t, PAY_FORM);
   await browser.call(...pay(browser));
-  await browser.call(navigate("reload"));
-  assert.equal(browser.held.write.reload, true);
-  await browser.settle("arrived");
+  assert.match((await browser.call(navigate("reload"))).text, /would send its form again/);
   assert.equal(site.writes.length, 1);
   assert.match(browser.page, /Sent/);
 });
 
-test("after a recovery the same payment is held, and the next invoice is not", async (t) => {
+test("reloading the error page of a POST in doubt is held, and goes if a person says that it is absent", async (t) => {
+  const { site, browser } = await openSite(t, paymentRoutes(firstFails(504)));
+  await browser.call(...pay(browser));
+  await browser.call(navigate("reload"));
+  assert.equal(site.writes.length, 1);
+  await browser.settle("resend");
+  assert.equal(site.writes.length, 2);
+});
+
+test("after a recovery the same payment is not sent, and the next invoice is", async (t) => {
   const { site, browser: first } = await openSite(t, paymentRoutes());
   await first.call(...pay(first));
   await first.call(first.click("Another"));
   const browser = await first.recover();
   await browser.call(...pay(browser, "A-2"));
   await browser.call(browser.click("Another"));
-  await browser.call(...pay(browser, "A-1"));
-  assert.ok(browser.held);
+  assert.match((await browser.call(...pay(browser, "A-1"))).text, /send_again/);
   assert.deepEqual(
     site.writes.map(({ form }) => form.invoice),
     ["A-1", "A-2"],
@@ -167,27 +177,22 @@ test("after a recovery the next row of a table is no repeat, though its form loo
   await first.call(press("Tab"));
   const browser = await first.recover();
   await browser.call(browser.click("Pay A-2"));
-  await browser.call(browser.click("Pay A-1"));
-  assert.deepEqual([site.writes.map(({ form }) => form.id), Boolean(browser.held)], [["A-1", "A-2"], true]);
+  const { ok } = await browser.call(browser.click("Pay A-1"));
+  assert.deepEqual([site.writes.map(({ form }) => form.id), ok], [["A-1", "A-2"], false]);
 });
 
-test("what a restored page sends as it loads is a repeat only if an action had caused it", async (t) => {
+test("what a page sends as it loads goes again in a new browser, unless it is in doubt", async (t) => {
   const { site, browser: first } = await openSite(t, {
-    "/": `<script>fetch("/hello", {method: "POST"})</script>`,
-    "/confirm": `<script>fetch("/pay", {method: "POST"})</script>`,
+    "/": `<script>fetch("/hello", {method: "POST"}).then(() => fetch("/pay", {method: "POST"}))</script>`,
+    "POST /hello": "",
+    "POST /pay": (_, response) => void response.writeHead(504).end(),
   });
-  const second = await first.recover();
-  assert.equal(second.held, undefined);
-  await second.call(navigate("/confirm"));
-  await second.call(press("Tab"));
-  const third = await second.recover();
-  assert.ok(third.held);
-  await third.settle("arrived");
-  assert.match(third.notes, /The browser was lost/);
-  assert.deepEqual(
-    site.writes.map(({ path }) => path),
-    ["/hello", "/hello", "/pay"],
-  );
+  const browser = await first.recover();
+  const paths = () => site.writes.map(({ path }) => path);
+  assert.deepEqual([paths(), browser.held], [["/hello", "/pay", "/hello"], undefined]);
+  browser.sendAgain();
+  await browser.call(navigate("reload"));
+  assert.deepEqual(paths().slice(3), ["/hello", "/pay"]);
 });
 
 test("signing in is never a repeat, but a payment that asks for a password is", async (t) => {
@@ -203,8 +208,7 @@ test("signing in is never a repeat, but a payment that asks for a password is", 
     for (let page = 0; page < 3; page++) await browser.call(browser.click("Send"));
     return browser;
   };
-  const second = await goThrough(await (await goThrough(first)).recover());
-  assert.ok(second.held);
+  await goThrough(await (await goThrough(first)).recover());
   assert.deepEqual(
     site.writes.map(({ path }) => path),
     ["/login", "/code", "/pay", "/login", "/code"],
@@ -231,7 +235,7 @@ test("with a WebSocket open, an action that was cut off is in doubt, and is not 
   const browser = await first.recover();
   await cutOff;
   await browser.call(browser.fill("Sum", "5"), press("Enter"));
-  assert.equal(browser.held.earlier.state, "in_doubt");
+  assert.equal(browser.held.earlier.entry.state, "in_doubt");
   assert.match((await browser.settle("arrived")).text, /Nothing was done/);
   assert.deepEqual(messages, ["pay"]);
 });

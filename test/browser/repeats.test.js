@@ -16,13 +16,16 @@ const SEND = `<script>
 const FORM = `${SEND}<form onsubmit="pay(this); return false"><input aria-label="Sum" value="5"><button>Pay</button></form>`;
 const clickPay = (browser) => browser.call(browser.click('button "Pay"'));
 
-test("a page's own retry after a 504 is held", async (t) => {
+test("a page's own retry after a 504 is dropped, and nobody is asked", async (t) => {
   const { site, browser } = await openSite(t, {
     "/": `${SEND}<button onclick="send().then(() => send())">Pay</button>`,
     "POST /pay": timeout,
   });
   await clickPay(browser);
-  assert.deepEqual([site.writes.length, browser.held.earlier.state], [1, "in_doubt"]);
+  assert.deepEqual(
+    [site.writes.length, browser.held, browser.outcomes()],
+    [1, undefined, ["in_doubt 504", "blocked null"]],
+  );
 });
 
 for (const [name, page] of Object.entries({
@@ -34,8 +37,8 @@ for (const [name, page] of Object.entries({
     await clickPay(browser);
     await clickPay(browser);
     await browser.settle("arrived");
-    await clickPay(browser);
-    assert.deepEqual([site.writes.length, Boolean(browser.held)], [1, true]);
+    assert.match((await clickPay(browser)).text, /already arrived/);
+    assert.deepEqual([site.writes.length, browser.held], [1, undefined]);
   });
 }
 
@@ -52,11 +55,16 @@ test("a login box elsewhere on the page does not make a payment a sign-in", asyn
   }
 });
 
-test("a second press is held while the site is still working on the first", async (t) => {
-  const { site, browser } = await openSite(t, { "/": FORM, "POST /pay": never });
+test("a second press waits while the site is still working on the first, and is then not sent", async (t) => {
+  const answer = latch();
+  const { site, browser } = await openSite(t, { "/": FORM, "POST /pay": () => answer.opened });
   await clickPay(browser);
-  await clickPay(browser);
-  assert.deepEqual([site.writes.length, browser.held.earlier.state], [1, "sent"]);
+  const second = clickPay(browser);
+  const { gate } = browser.context.tabs;
+  await eventually(() => gate.openSince(0).some(({ waiting }) => waiting), "the second to wait");
+  answer.open("");
+  assert.match((await second).text, /which was answered/);
+  assert.deepEqual([site.writes.length, browser.held], [1, undefined]);
 });
 
 test("reloading a result that a 307 led to sends nothing", async (t) => {
@@ -111,13 +119,16 @@ test("a resend holds even if the page gave the request up while the person was t
   assert.equal(site.writes.length, 2);
 });
 
-test("the same answered request twice in one reply asks nobody", async (t) => {
+test("a second press in one reply is not sent, and goes once after send_again", async (t) => {
   const { site, browser } = await openSite(t, {
     "/": `<button onclick="fetch('/add', {method: 'POST'})">Add</button>`,
     "POST /add": "",
   });
-  assert.equal((await browser.call(browser.click("Add"), browser.click("Add"))).ran, 2);
-  assert.equal(site.writes.length, 2);
+  assert.match((await browser.call(browser.click("Add"), browser.click("Add"))).text, /send_again/);
+  assert.equal(site.writes.length, 1);
+  browser.sendAgain();
+  const { ran, ok } = await browser.call(browser.click("Add"), browser.click("Add"));
+  assert.deepEqual([site.writes.length, ran, ok], [2, 2, false]);
 });
 
 test("with a WebSocket open, ordinary and refused actions ask nobody and leave no doubt", async (t) => {
@@ -133,7 +144,7 @@ test("with a WebSocket open, ordinary and refused actions ask nobody and leave n
     3,
   );
   browser.journal.closeEpoch();
-  assert.deepEqual([browser.outcomes(), browser.journal.news()], [Array(2).fill("answered null"), []]);
+  assert.deepEqual(browser.journal.news(), []);
 });
 
 for (const [name, fields] of Object.entries({
@@ -147,7 +158,7 @@ for (const [name, fields] of Object.entries({
     });
     await clickPay(browser);
     await clickPay(browser);
-    assert.deepEqual([site.writes.length, browser.held?.earlier.state], [1, "in_doubt"]);
+    assert.deepEqual([site.writes.length, browser.held?.earlier.entry.state], [1, "in_doubt"]);
   });
 
 const LOGIN = (
@@ -171,8 +182,6 @@ test("what a page sends from its outbox after a sign-in is checked, and the sign
   expired = true;
   const browser = await first.recover();
   await browser.call(browser.click("Sign in"));
-  assert.equal(browser.held?.write.url, `${site.url}/pay`);
-  await browser.settle("arrived");
   await browser.call(browser.click("Sign in"));
   assert.deepEqual(
     site.writes.map(({ path }) => path),
@@ -180,13 +189,13 @@ test("what a page sends from its outbox after a sign-in is checked, and the sign
   );
 });
 
-test("a payment that takes a name and a password is held in a new browser, though its result was seen", async (t) => {
+test("a payment that takes a name and a password is not sent again from a new browser", async (t) => {
   const { site, browser: first } = await openSite(t, { "/": LOGIN("/pay"), "POST /pay": "" });
   await first.call(first.click("Sign in"));
   await first.call(["browser_text"]);
   const browser = await first.recover();
-  await browser.call(browser.click("Sign in"));
-  assert.deepEqual([site.writes.length, browser.held?.earlier.state], [1, "answered"]);
+  assert.match((await browser.call(browser.click("Sign in"))).text, /send_again/);
+  assert.equal(site.writes.length, 1);
 });
 
 for (const [text, hidden, isSignIn] of [
@@ -205,7 +214,7 @@ for (const [text, hidden, isSignIn] of [
     assert.equal(site.writes.length, isSignIn ? 2 : 1);
   });
 
-test("a code that confirms a payment straight after a sign-in is held in a new browser", async (t) => {
+test("a code that confirms a payment straight after a sign-in is not sent again from a new browser", async (t) => {
   const { site, browser: first } = await openSite(t, {
     "/": LOGIN("/login", "location = '/confirm'"),
     "POST /login": "",
@@ -218,19 +227,26 @@ test("a code that confirms a payment straight after a sign-in is held in a new b
   await browser.call(["browser_navigate", { url: site.url }]);
   for (const control of ["Sign in", "Pay"]) await browser.call(browser.click(control));
   assert.deepEqual(
-    [site.writes.map(({ path }) => path), browser.held?.write.url],
-    [["/login", "/pay", "/login"], `${site.url}/pay`],
+    site.writes.map(({ path }) => path),
+    ["/login", "/pay", "/login"],
   );
 });
 
-test("a beacon that may repeat one in doubt is dropped with nobody asked, and one for another record goes", async (t) => {
+test("a payment by beacon is a submission like any other", async (t) => {
   const { site, browser } = await openSite(t, {
-    "/": `<form onsubmit="navigator.sendBeacon('/pay', this.sum.value); return false"><input name="sum" aria-label="Sum" value="5"><button>Pay</button></form>`,
-    "POST /pay": timeout,
+    "/": `<form onsubmit="navigator.sendBeacon('/pay', this.sum.value); return false"><input name="sum" aria-label="Sum"><button>Pay</button></form>`,
+    "POST /pay": "",
   });
-  for (const sum of ["5", "5", "6"]) await browser.call(browser.fill("Sum", sum), browser.click('button "Pay"'));
+  for (const [index, sum] of ["5", "5", "6"].entries()) {
+    await browser.call(browser.fill("Sum", sum), browser.click('button "Pay"'));
+    await eventually(
+      () => browser.data.entries.length > 0 && browser.context.tabs.gate.openSince(0).length === 0,
+      `press ${index}`,
+    );
+  }
+  await eventually(() => site.writes.length >= 2, "both payments");
   assert.deepEqual(
-    [site.writes.map(({ body }) => body), browser.outcomes(), browser.held],
-    [["5", "6"], ["in_doubt 504", "blocked null", "in_doubt 504"], undefined],
+    site.writes.map(({ body }) => body),
+    ["5", "6"],
   );
 });

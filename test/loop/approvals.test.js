@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { finish, giveUp, inTurn, kindsAsked, late, pay, runTask, stubbornPayer } from "./fake-task.js";
+import { finish, giveUp, inTurn, kindsAsked, late, pay, runTask, sendAgain, stubbornPayer } from "./fake-task.js";
 
 for (const kind of ["control", "request"]) {
   const askBefore = [kind];
@@ -8,7 +8,11 @@ for (const kind of ["control", "request"]) {
   test(`${kind}: nothing is sent before the approval, and one approval sends one payment`, async () => {
     let before;
     const person = [({ received }) => ((before = [...received]), "approve")];
-    const task = await runTask({ model: inTurn(pay("A-1"), pay("A-1"), [finish()]), askBefore, person });
+    const task = await runTask({
+      model: inTurn(pay("A-1"), pay("A-1"), [sendAgain(), ...pay("A-1")], [finish()]),
+      askBefore,
+      person,
+    });
     assert.deepEqual([before, task.received, kindsAsked(task)], [[], ["A-1"], ["approval", "approval"]]);
   });
 
@@ -51,7 +55,7 @@ for (const kind of ["control", "request"]) {
     const task = await runTask({ model: stubbornPayer, askBefore, person, faults: ["504"] });
     assert.deepEqual([task.result.status, task.received.length], ["success", 2]);
     assert.deepEqual(kindsAsked(task), ["approval", "repeat", "approval"]);
-    assert.equal(task.asked[1].earlier.method, "POST");
+    assert.equal(task.asked[1].earlier.entry.method, "POST");
     assert.deepEqual(
       task.asked.map(({ note = "" }) => note.includes("a second time")),
       [false, false, true],

@@ -25,7 +25,7 @@ test("a task that is cancelled while it waits for an approval lists that payment
 test("a payment with no answer at the end is in doubt, unless the answer comes while the browser is given back", async () => {
   const unanswered = await runTask({ model: payAndFinish(), faults: ["no answer"] });
   assert.deepEqual(outcomesOf(unanswered.result), ["in_doubt"]);
-  const endings = [{ id: unanswered.result.writes[0].id, outcome: "answered", status: 200 }];
+  const endings = [{ id: unanswered.result.writes[0].id, outcome: "answered", status: 200, seen: true }];
   const finishSteps = { releaseBrowser: async () => ({ endings }) };
   const answered = await runTask({ model: payAndFinish(), faults: ["no answer"], finishSteps });
   assert.deepEqual(outcomesOf(answered.result), ["answered"]);

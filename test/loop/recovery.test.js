@@ -21,7 +21,8 @@ test("the model is told that a payment under way when the browser died is in dou
 test("a restored form that was already paid is not paid again, but the next invoice is", async () => {
   const run = (invoice) => runTask({ model: inTurn(pay("A-1"), losingBrowser([goto("/")]), pay(invoice), [finish()]) });
   const [same, next] = [await run("A-1"), await run("A-2")];
-  assert.deepEqual([same.result.reason, same.received], ["in_doubt", ["A-1"]]);
+  assert.deepEqual([same.asked, same.received], [[], ["A-1"]]);
+  assert.match(same.told, /Not sent: it repeats POST/);
   assert.deepEqual([next.result.status, next.received], ["success", ["A-1", "A-2"]]);
 });
 
@@ -38,5 +39,5 @@ test("going back from a dead end never sends a payment again, though its form co
     briefing.observation.includes("/maze") ? [click("dead")] : [click("pay")],
   );
   const { result, received } = await runTask({ model, checkpointInterval: 1 });
-  assert.deepEqual([result.reason, received], ["in_doubt", ["A-1"]]);
+  assert.deepEqual([result.reason, received], ["stuck", ["A-1"]]);
 });

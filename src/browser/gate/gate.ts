@@ -24,7 +24,7 @@ type Undated = Omit<Write, "id" | "step">;
 /** Told of each write as it leaves, and returns a function to call when it has ended. */
 export type WriteWatcher = (url: URL) => () => void;
 
-interface Admitting extends Pick<Write, "unseen" | "beacon"> {
+interface Admitting extends Pick<Write, "unseen"> {
   cause?: Cause;
   source?: RequestSource;
   networkId?: string;
@@ -122,8 +122,7 @@ export class Gate extends InFlightWrites {
     const cause = hooks && { ...hooks.causeOf(request, source), ...(signIn && { signIn, submission: undefined }) };
     if (!asks && (await hooks?.savesNothing(request))) return "ignore";
     const propose = asks && hooks ? () => hooks.propose(request) : undefined;
-    const admitting = { cause, source, networkId: event.networkId, propose };
-    const inFlight = await this.admit(request, { ...admitting, ...(request.beacon && { beacon: true }) });
+    const inFlight = await this.admit(request, { cause, source, networkId: event.networkId, propose });
     return inFlight.ending ? "abort" : this.follow(inFlight, request, event);
   }
 
@@ -188,7 +187,7 @@ export class Gate extends InFlightWrites {
   }
 
   private async admit(identity: WriteIdentity, admitting: Admitting): Promise<InFlightWrite> {
-    const { cause, source, networkId, propose, unseen, beacon } = admitting;
+    const { cause, source, networkId, propose, unseen } = admitting;
     const { hooks } = this;
     const { method, url, operation } = identity;
     const redact = (text: string) => hooks?.redact(text) ?? "";
@@ -222,7 +221,7 @@ export class Gate extends InFlightWrites {
       const proposal = await propose?.();
       const known = this.knownVerdict(inFlight, proposal);
       inFlight.proposed = proposal?.digest;
-      const flags = { holds, signIn, beacon, unseen, reload: source?.reload ? (true as const) : undefined };
+      const flags = { holds, signIn, unseen, reload: source?.reload ? (true as const) : undefined };
       const write = { epoch: hooks.epoch, at, ...shown, ...keys, ...flags, submission: stored, proposal };
       if (known) this.drop(inFlight, known);
       else await this.apply(inFlight, write, source);

@@ -40,12 +40,16 @@ export function countValues(request: RequestIdentity, entered: readonly NamedVal
   const isSerial = serialNumbersOf(request);
   const fields = [...request.fields, ...segmentsOf(request.url).map((value) => ({ name: "", value }))]
     .filter(({ name }) => !isSerial(name))
-    .map(({ name, value }) => ({ name: name.replace(/^.*\./, ""), value: comparable(value.slice(0, 10_000)) }));
+    .map(({ name, value }) => ({
+      name: name.replace(/^.*\./, ""),
+      value: comparable(value.slice(0, 10_000)),
+      isAll: name !== "" && request.fields.length === 1,
+    }));
   return entered.filter(({ name, value: given }) => {
     const value = comparable(given);
-    const isIn = (field: NamedValue) =>
+    const isIn = (field: (typeof fields)[number]) =>
       field.value === value
-        ? value.length >= TELLING_LENGTH || (name !== "" && field.name === name)
+        ? value.length >= TELLING_LENGTH || (name !== "" && field.name === name) || field.isAll
         : value.length >= SOUGHT_LENGTH && field.value.includes(value);
     return value !== "" && fields.some(isIn);
   }).length;

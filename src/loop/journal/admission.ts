@@ -29,7 +29,7 @@ export class Admission {
     const submission = this.submissionOf(write);
     const entry = entryOf(write, submission);
     const { rule, earlier } = this.ruling(write, submission) ?? {};
-    if (rule?.verdict === "wait" && earlier && !write.beacon) return { do: "wait", until: earlier.entry.id };
+    if (rule?.verdict === "wait" && earlier) return { do: "wait", until: earlier.entry.id };
     this.data.entries.push(entry);
     if (rule && earlier) return this.stop(entry, submission, rule, earlier);
     if (write.reload && !this.wasAbsent(entry)) return block(entry, { why: RELOAD_REFUSAL });
@@ -105,8 +105,7 @@ export class Admission {
   private stop(entry: JournalEntry, submission: SubmissionEntry | undefined, rule: Rule, earlier: PastWrite) {
     const { data } = this;
     entry.repeats = earlier.entry.id;
-    // A beacon's page has often gone by the time that anybody could answer.
-    if (rule.verdict === "hold" && !entry.beacon) {
+    if (rule.verdict === "hold") {
       entry.state = "held";
       return { do: "hold", for: "doubt" } as const;
     }

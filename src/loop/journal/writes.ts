@@ -58,8 +58,6 @@ export interface Write extends RequestKeys {
   signIn?: true;
   /** The browser is loading the result of an earlier POST again. */
   reload?: true;
-  /** Its page hears no answer, and cannot be kept waiting for one. */
-  beacon?: true;
   /** An action whose effects may leave by a way that the gate cannot see. */
   unseen?: true;
   /** It has waited as long as it may for the answer to an earlier write. */
