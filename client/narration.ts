@@ -86,6 +86,8 @@ export function auditWords(entry: AuditEntry): string {
       return `${entry.request} expired`;
     case "withdrawn":
       return `${entry.request} was withdrawn, as a takeover had made it moot`;
+    case "sent_again":
+      return `The model chose to repeat ${entry.control ?? "what the page had sent"} at step ${entry.step}: ${entry.reason}`;
     case "steered":
       return `${who} ${entry.followUp ? "gave the task a follow-up" : "steered the task"}: ${entry.text}`;
     case "secret":
