@@ -65,7 +65,8 @@ test("what a page makes in memory, a slow link and the answer to a form are save
     "POST /export": (request, response) => attachment(`run ${++exports}`, "Report.csv")(request, response),
   });
   for (const [index, control] of ["Blob", "Slow", "View", "Export", "Export"].entries()) {
-    await browser.call(browser.click(control));
+    const { ok } = await browser.call(browser.click(control));
+    if (!ok && browser.sendAgain()) await browser.call(browser.click(control));
     assert.equal(browser.files.length, index + 1, `${control}: ${browser.notes}\n${browser.page}`);
   }
   assert.ok(
@@ -210,11 +211,15 @@ longTest("a button that opens the chooser, a label, an open chooser and a drop z
   );
   assert.match((await browser.call(["browser_upload", { file: "notes.txt" }])).text, /No file chooser is open/);
   assert.match((await browser.call(upload(browser, "Nothing", "notes.txt"))).text, /opens no file chooser/);
-  await browser.call(
-    upload(browser, "Attach", INVOICE.name),
-    upload(browser, "Browse", "notes.txt"),
-    upload(browser, "Drop here", "notes.txt"),
-  );
+  await browser.call(upload(browser, "Attach", INVOICE.name), upload(browser, "Browse", "notes.txt"));
+  // The same file to the same address is a repeat, by whichever control it goes.
+  const allowAgain = async () => {
+    assert.match((await browser.call(upload(browser, "Drop here", "notes.txt"))).text, /send_again/);
+    browser.sendAgain();
+  };
+  await allowAgain();
+  await browser.call(upload(browser, "Drop here", "notes.txt"));
+  await allowAgain();
   await browser.call(browser.click("Attach"));
   assert.match(browser.page, /A file chooser is open/);
   await browser.call(["browser_upload", { file: "notes.txt" }]);

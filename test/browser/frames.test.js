@@ -58,7 +58,7 @@ for (const [kind, addressOf] of [
       ["browser_type", { text: "5\n" }],
     );
     assert.deepEqual(bodies(bank), ["invoice=A-1&amount=5&from=Two"]);
-    assert.equal(browser.data.entries[0].cause.control, 'button "Pay"');
+    assert.equal(browser.journal.carrying()[0].submission.control, 'button "Pay"');
     assert.match(browser.page, /heading "Sent"/);
     assert.match((await browser.call(old)).text, /There is no element/);
     assert.equal((await browser.call(browser.click("Open"))).ok, true);

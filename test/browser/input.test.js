@@ -234,7 +234,7 @@ test("an alert is reported, and a confirm waits for the model's choice", async (
   assert.equal(site.writes.length, 0);
   await browser.call(send, ["browser_dialog", { accept: true }]);
   assert.equal(site.writes.length, 1);
-  assert.equal(browser.data.entries[0].cause.control, 'button "Send"');
+  assert.equal(browser.journal.carrying()[0].submission.control, 'button "Send"');
 });
 
 test("a new tab is followed, and tabs can be switched and closed", async (t) => {

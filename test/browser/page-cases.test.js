@@ -235,5 +235,5 @@ test("a payment that the page gives up by itself is still held, though typing le
   });
   assert.match((await browser.call(browser.fill("Code", "1234"))).text, /is in doubt/);
   await browser.call(browser.fill("Code", "1234"));
-  assert.deepEqual([browser.held.write.url, bodies(site)], [`${site.url}/pay`, ["1234"]]);
+  assert.deepEqual([browser.held.write.entry.url, bodies(site)], [`${site.url}/pay`, ["1234"]]);
 });

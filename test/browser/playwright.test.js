@@ -24,7 +24,7 @@ test("a script drives the active tab, through the gate, and returns its value an
     site.writes.map(({ body }) => body),
     ["invoice=A-1&amount="],
   );
-  assert.deepEqual(browser.outcomes(), ["answered null", "answered 303"]);
+  assert.deepEqual(browser.outcomes(), ["blocked null", "answered 303"]);
   assert.match((await browser.call(["browser_evaluate", { code: "innerWidth + ' ' + innerHeight" }])).text, /1280 720/);
   assert.equal((await browser.call(browser.click("Another"))).ok, true);
 });

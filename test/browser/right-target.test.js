@@ -89,7 +89,7 @@ test("a mask that drops a sign or a decimal comma fails the fill, and a floating
   assert.deepEqual([await filled("12,50"), await filled("-5"), await filled("1,250")], [false, false, true]);
 });
 
-test("a page's own retry of what typing set off is held, though it is longer and overtakes the news of the abort", async (t) => {
+test("a page's own retry of what typing set off is dropped, though it is longer and overtakes the news of the abort", async (t) => {
   // The page reports the abort only when its script is done, while the retry leaves at once.
   const { site, browser } = await openSite(t, {
     "/": `<input aria-label="Code" oninput="value.length === 4 && pay(value)"><script>
@@ -107,5 +107,5 @@ test("a page's own retry of what typing set off is held, though it is longer and
   });
   const received = latch();
   await browser.call(browser.fill("Code", "1234"));
-  assert.deepEqual([browser.held?.write.url, bodies(site)], [`${site.url}/pay`, ["1234"]]);
+  assert.deepEqual([browser.outcomes(), bodies(site)], [["in_doubt null", "blocked null"], ["1234"]]);
 });

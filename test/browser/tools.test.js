@@ -228,7 +228,7 @@ test("evaluate gives values and errors, its writes are journaled, and one that n
     /threw:[^]*nothing is not defined/,
   );
   await valueOf(browser, "(await fetch('/pay', { method: 'POST', body: 'x' })).status");
-  assert.deepEqual([bodies(site), browser.data.entries[0].cause.control], [["x"], "a script"]);
+  assert.deepEqual([bodies(site), browser.journal.carrying()[0].submission.control], [["x"], "a script"]);
   assert.match(
     (await browser.call(["browser_evaluate", { code: "await new Promise((go) => setTimeout(go)); for (;;);" }])).text,
     /not done after 10 seconds/,

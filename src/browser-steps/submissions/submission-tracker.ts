@@ -2,7 +2,7 @@ import { clip, idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
-import { keysOf } from "../../browser/gate/request-keys.js";
+import { countValues, keysOf } from "../../browser/gate/request-keys.js";
 import { isSignInAddress } from "../../browser/gate/sign-in-address.js";
 import type { Subject } from "../../browser/in-page/subject.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
@@ -19,7 +19,8 @@ const MAX_PRESSES = 5;
 
 export interface Action extends TrackedAction, Pick<Submission, "picture" | "byPerson" | "replaysRepeat"> {
   subject: Subject;
-  typed: boolean;
+  /** The text that it types, if that is all that it does. */
+  typed?: string;
   /** Its form is a sign-in's, and has not sent that yet. */
   maySignIn: boolean;
   /** The ids that its page showed, and those in its values. */
@@ -76,7 +77,17 @@ export class SubmissionTracker {
         : this.paging.turn(control, matter.about, setting?.listed ?? []);
     const valueIds = matter.values.flatMap(({ value }) => [value.toLowerCase(), ...idsIn(value)]);
     const action: Action = {
-      ...{ ...matter, id, subject, control, opens, link: setting?.link, typed: typing, isOpen: false, requests: [] },
+      ...{
+        ...matter,
+        id,
+        subject,
+        control,
+        opens,
+        link: setting?.link,
+        typed: typing ? (enters ?? "") : undefined,
+        isOpen: false,
+        requests: [],
+      },
       about: this.digest(`${matter.about} ${occasion}`),
       site: URL.parse(setting?.address ?? (opens || tab.url()))?.origin ?? "",
       place: { tab, documents: tab.documents, url: tab.url() },
@@ -137,7 +148,9 @@ export class SubmissionTracker {
     const { action, holds } = attribute(this.actions, request, source, key);
     if (!action) return { keys: keysFor(this.last) };
     if (!action.requests.includes(key)) action.requests.push(key);
-    return { keys: keysFor(action), holds, submission: this.submissionOf(action) };
+    const isWhole = countValues(request, [{ name: "", value: action.typed ?? "" }]) > 0;
+    const typed = action.typed === undefined ? undefined : isWhole ? "whole" : "part";
+    return { keys: keysFor(action), holds, submission: { ...this.submissionOf(action), typed } };
   }
 
   /** For an action that is journaled itself. */
@@ -153,7 +166,7 @@ export class SubmissionTracker {
         delete action.stored;
         throw error;
       });
-    return { id: action.id, typed: action.typed, stored };
+    return { id: action.id, stored };
   }
 
   /** Stores the subject, so that a person who is asked about the write can be shown what it was for. */

@@ -24,7 +24,7 @@ export interface RequestSource {
 export interface Cause extends Pick<Write, "holds" | "signIn"> {
   keys: RequestKeys;
   /** Absent for a background write. `stored` resolves once what a person would be shown of the action is in the store. */
-  submission?: { id: string; typed: boolean; stored(): Promise<Submission> };
+  submission?: { id: string; typed?: "whole" | "part"; stored(): Promise<Submission> };
 }
 
 /** The task that a gate works for. */

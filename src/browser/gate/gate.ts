@@ -70,6 +70,7 @@ export class Gate extends InFlightWrites {
 
   /** Call this before each input to the page. */
   beginAction(): void {
+    this.actionBegan = performance.now();
     this.refused.clear();
   }
 

@@ -11,8 +11,8 @@ export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "reque
   since: number;
   /** The id of its submission. Absent for a background write. */
   by?: string;
-  /** Its submission only entered text. */
-  typed?: boolean;
+  /** Its submission only entered text, and it holds the whole of that text or a part. */
+  typed?: "whole" | "part";
   signIn?: boolean;
   networkId?: string;
   tab?: object;

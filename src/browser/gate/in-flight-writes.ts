@@ -21,6 +21,7 @@ export class InFlightWrites {
   protected readonly open = new Set<InFlightWrite>();
   /** By the id of the request, or of the redirect, that is under way. */
   protected readonly requests = new Map<string, InFlightWrite>();
+  protected actionBegan = 0;
   private ended: Ended[] = [];
   /** The news that a request has failed can come before the request itself. */
   private readonly failedEarly = new LRUCache<string, string>({ max: 500 });
@@ -76,11 +77,13 @@ export class InFlightWrites {
         // Most pages that do this have read all that they need, so it is a doubt only if the page then tries again.
         if (reason === ABORTED) inFlight.abandoned = true;
         else this.revise(inFlight, { outcome: "in_doubt", why: `its answer was cut off (${reason})` });
-      } else if (!inFlight.stopWatching) this.end(inFlight, "blocked", "the page gave it up before it was sent");
-      else if (inFlight.redirected && reason === ABORTED) this.end(inFlight, "answered");
+      } else if (inFlight.redirected && reason === ABORTED) this.end(inFlight, "answered");
       else {
-        const cancelled = reason === ABORTED && inFlight.typed ? { cancelled: true as const } : {};
-        this.end(inFlight, "in_doubt", `the request ended without an answer (${reason})`, cancelled);
+        // A request with the whole text that is given up before the next action has timed out, and may be a payment.
+        const isOutdated = inFlight.typed === "part" || (inFlight.typed && inFlight.since < this.actionBegan);
+        const cancelled = reason === ABORTED && isOutdated ? { cancelled: true as const } : {};
+        if (!inFlight.stopWatching) this.end(inFlight, "blocked", "the page gave it up before it was sent", cancelled);
+        else this.end(inFlight, "in_doubt", `the request ended without an answer (${reason})`, cancelled);
       }
     }
   }

@@ -23,8 +23,9 @@ export function isSame(earlier: PastWrite, submission: SubmissionEntry, write: W
   const leads = submission.lead?.request === write.request;
   if (!leads || (entry.holds !== "values" && first.lead?.request !== entry.request)) return false;
   // A request that holds nothing, such as a wizard's last, is identical whatever it is for.
-  if (entry.request === write.request) return isAboutSame || (entry.holds !== undefined && write.holds !== undefined);
-  return isAboutSame && entry.endpoint === write.endpoint && (entry.holds ?? write.holds) !== undefined;
+  const bothHold = entry.holds !== undefined && write.holds !== undefined;
+  if (entry.request === write.request) return isAboutSame || bothHold;
+  return isAboutSame && bothHold && entry.endpoint === write.endpoint;
 }
 
 /** Whether the page has made `write` by itself, as another try of `earlier`. */
