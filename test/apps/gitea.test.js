@@ -4,7 +4,9 @@ import { test } from "node:test";
 import { unzipSync } from "fflate";
 import { navigate, refIn } from "../support/view.js";
 import { startGitea } from "./gitea.js";
-import { runOn, startRelay } from "./rig.js";
+import { following, saves } from "./models.js";
+import { startRelay } from "./relay.js";
+import { assertFewSteps, assertNobodyAsked, runOn } from "./rig.js";
 
 const SCAN = { name: "scan.txt", data: "Invoice A-1, for 100." };
 const TITLE = "Pay O'Brien & Sons";
@@ -31,10 +33,7 @@ function stagesFor({ user, password }) {
     view = yield [view.fill('"Repository Name"', "books")];
     const initialise = yield* reach(view, 'checkbox "Initialize Repository');
     const create = yield* reach(view, 'button "Create Repository"');
-    yield [
-      ["browser_fill", { ref: initialise, value: true }],
-      ["browser_click", { ref: create }],
-    ];
+    yield [["browser_fill", { ref: initialise, value: true }], saves(["browser_click", { ref: create }])];
   }
   function* createLabel() {
     let view = yield [navigate(`${repository}/labels`)];
@@ -42,7 +41,7 @@ function stagesFor({ user, password }) {
     yield [
       view.fill('textbox "Label name"', "urgent"),
       view.fill('textbox "#', "#cc0000"),
-      view.click('button "Save"'),
+      saves(view.click('button "Save"')),
     ];
   }
   function* openIssue(view) {
@@ -52,12 +51,12 @@ function stagesFor({ user, password }) {
       view = yield [view.fill('combobox "Labels"', "urgent"), view.click('textbox "Title"')];
     if (!view.shows("Remove file"))
       view = yield [["browser_upload", { ref: refIn(view.page, "Drop files"), file: SCAN.name }]];
-    yield [view.click('button "Create Issue"')];
+    yield [saves(view.click('button "Create Issue"'))];
   }
   function* comment(view) {
     if (view.shows(`text: ${COMMENT}`)) return;
     view = yield [view.fill('textbox "Leave a comment"', COMMENT)];
-    yield [view.click('button "Comment"')];
+    yield [saves(view.click('button "Comment"'))];
   }
   function* download() {
     let view = yield [navigate(repository)];
@@ -71,7 +70,7 @@ async function keepBooks(t, options) {
   const relay = await startRelay(t);
   const gitea = await startGitea(t, { publicUrl: relay.url });
   relay.target = gitea.url;
-  const outcome = await runOn(t, relay, { stages: stagesFor(gitea), files: [SCAN], ...options });
+  const outcome = await runOn(t, relay, { model: following(stagesFor(gitea)), files: [SCAN], ...options });
   const get = (path) => gitea.api("GET", `/repos/${gitea.user}/books${path}`);
   assert.deepEqual(
     (await gitea.api("GET", "/user/repos")).map(({ name }) => name),
@@ -96,14 +95,19 @@ async function keepBooks(t, options) {
 }
 
 test("without the preset, a task that meets no fault asks nobody", async (t) => {
-  const { result, repeats } = await keepBooks(t, {});
-  assert.deepEqual([repeats, result.writes.filter(({ outcome }) => outcome !== "answered")], [[], []]);
+  const outcome = await keepBooks(t, {});
+  assertNobodyAsked(outcome);
+  assertFewSteps(outcome, 21);
+  assert.deepEqual(
+    outcome.result.writes.filter(({ outcome }) => outcome !== "answered"),
+    [],
+  );
 });
 
 test("killed three times, a task makes each thing once and whole, and the preset leaves only its real writes", async (t) => {
   const kills = [{ answered: /^\/repo\/create/ }, { shown: /Remove file/ }, { answered: /issues\/1\/comments/ }];
-  const { result, repeats } = await keepBooks(t, { kills, safeToRepeat: ["gitea"] });
-  assert.deepEqual(repeats, []);
+  const { result, asked } = await keepBooks(t, { kills, policy: { safeToRepeat: ["gitea"] } });
+  assertNobodyAsked({ asked });
   assert.deepEqual(
     result.writes.map(({ url, outcome }) => `${new URL(url).pathname.replace("/clerk/books", "")} ${outcome}`),
     ["/repo/create in_doubt", "/labels/new answered", "/issues/new answered", "/issues/1/comments in_doubt"],

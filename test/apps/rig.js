@@ -1,79 +1,79 @@
-// Runs one task on a real application, through a relay at which its worker can be killed.
+// Runs tasks on a real application, through a relay at which their worker can be killed.
 import assert from "node:assert/strict";
-import http from "node:http";
-import { buffer } from "node:stream/consumers";
 import { makeHome } from "../support/home.js";
 import { startModel } from "../support/model.js";
-import { listen } from "../support/site.js";
-import { finish } from "../support/view.js";
-
-/** Passes requests on to `relay.target`. If `relay.intercept` returns true for one that was answered, that answer is lost. */
-export async function startRelay(t) {
-  const relay = { target: "", intercept: () => false };
-  const server = http.createServer(async (request, response) => {
-    const body = await buffer(request).catch(() => undefined);
-    if (!body) return;
-    const { method, url, headers } = request;
-    const onward = http.request(relay.target + url, { method, headers }, (answer) => {
-      if (method === "POST" && relay.intercept(`${url} ${body}`)) return void answer.resume();
-      answer.pipe(response.writeHead(answer.statusCode, answer.headers));
-    });
-    onward.on("error", () => response.destroy()).end(body);
-    response.on("close", () => onward.destroy());
-  });
-  return Object.assign(relay, { url: await listen(t, server) });
-}
+import { withHabits } from "./models.js";
 
 /**
- * A model that works through `stages`. Each is a generator that yields calls and is given what they led to. When it is
- * told that the browser was lost, it begins the stage again, so each stage must first look at what is done.
+ * Runs one task to success, and returns its `result` and the requests that a person was `asked`, each with its `decision`.
+ *
+ * `kills` are the moments at which the worker gets SIGKILL, in order and once each:
+ * - `{ shown }` matches a page that the model has just been shown, so no request is out;
+ * - `{ sent }` matches a POST, which then never reaches the application;
+ * - `{ answered }` matches a POST that the application has dealt with, and whose answer is then lost.
+ *
+ * The person approves everything. Asked about a doubt, they look in the database with the last kill's `booked()`, and
+ * say what they find. A kill without `booked` cuts off nothing that saves. `markSafe` goes with each `resend`.
+ * Tasks that are given the same `home` share a store.
  */
-function following(stages, onView) {
-  let [index, running] = [0, undefined];
-  return (view) => {
-    if (onView(view)) return [["browser_text"]];
-    const failure = view.results.find(({ text }) => text.startsWith("Error"));
-    if (view.shows("The browser was lost")) running = undefined;
-    else assert.ok(!failure, `${failure?.text}\n${view.page}`);
-    for (; index < stages.length; index++, running = undefined) {
-      const { done, value } = (running ??= stages[index](view)).next(view);
-      if (!done) return value;
-    }
-    return [finish()];
-  };
-}
-
-/**
- * `kills` are the moments at which the worker dies, once each: `{ answered }` matches a request that the application has
- * just answered, and `{ shown }` a page that the model has just been shown. A repeat is settled with `resend`, since
- * these models look before they act. Returns the result, and the summary of each repeat.
- */
-export async function runOn(t, relay, { stages, kills = [], safeToRepeat, files }) {
-  const home = makeHome(t);
-  const pending = [...kills];
-  let worker;
-  const dies = (moment, text) => {
-    if (!pending[0]?.[moment]?.test(text)) return false;
-    pending.shift();
+export async function runOn(t, relay, options) {
+  const { model, kills = [], path = "", instruction = "Keep the books", files, policy, markSafe } = options;
+  const { home = makeHome(t) } = options;
+  const coming = [...kills];
+  let worker, lastCutOff;
+  function dies(moment, text) {
+    if (!coming[0]?.[moment]?.test(text)) return false;
+    const kill = coming.shift();
+    if (moment !== "shown") lastCutOff = kill;
     worker.then((running) => running.kill("SIGKILL"));
     worker = startWorker();
     return true;
-  };
-  relay.intercept = (request) => dies("answered", request);
-  const model = await startModel(
-    t,
-    following(stages, ({ page }) => dies("shown", page)),
-  );
-  const startWorker = () =>
-    home.worker({ ...model.agent, maxSteps: 80, leaseTimeoutMs: 4000, policy: { safeToRepeat } });
+  }
+  relay.intercept = dies;
+  const reply = withHabits(model);
+  const provider = await startModel(t, (view) => (dies("shown", view.page) ? [["browser_text"]] : reply(view)));
+  const startWorker = () => home.worker({ ...provider.agent, maxSteps: 100, leaseTimeoutMs: 4000, policy });
   await (worker = startWorker());
   const client = await home.client();
-  const { id } = await client.start({ instruction: "Keep the books", startUrl: relay.url, files });
-  const repeats = [];
-  const onStatus = ({ pending }) =>
-    pending.forEach(({ summary }) => repeats.push(summary) && client.settle(id, "resend"));
-  const result = await client.result(id, { onStatus });
-  assert.equal(result.status, "success", `${result.result}\n${model.refusals.join("\n")}`);
-  assert.deepEqual([pending, result.recoveries], [[], kills.length]);
-  return { result, repeats };
+  const { id } = await client.start({ instruction, startUrl: relay.url + path, files });
+
+  async function answer(request) {
+    if (request.kind === "approval") {
+      await client.approve(id, { request: request.id });
+      return { ...request, decision: "approve" };
+    }
+    const decision = (await lastCutOff?.booked?.()) ? "arrived" : "resend";
+    await client.settle(id, decision, { request: request.id, markSafe: markSafe && decision === "resend" });
+    return { ...request, decision };
+  }
+  const answers = new Map();
+  const result = await new Promise((resolve, reject) => {
+    function onStatus({ pending }) {
+      for (const request of pending)
+        if (!answers.has(request.id)) answers.set(request.id, answer(request).catch(reject));
+    }
+    client.result(id, { onStatus }).then(resolve, reject);
+  });
+  const last = await worker;
+  last.kill();
+  await last.done;
+
+  assert.equal(result.status, "success", [result.result, ...provider.refusals].join("\n"));
+  assert.deepEqual([coming, result.recoveries], [[], kills.length]);
+  const asked = await Promise.all(answers.values());
+  t.diagnostic(`${result.steps} steps, ${asked.length} requests to a person`);
+  return { result, asked };
+}
+
+export const assertNobodyAsked = ({ asked }) =>
+  assert.deepEqual(
+    asked.map(({ summary }) => summary),
+    [],
+  );
+
+export const decisionsIn = ({ asked }) => asked.map(({ decision }) => decision);
+
+/** The journal may add a tenth to the steps that a task needs when nothing is refused. */
+export function assertFewSteps({ result }, needed) {
+  assert.ok(result.steps <= needed * 1.1, `It took ${result.steps} steps, and needs ${needed}.`);
 }

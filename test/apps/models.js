@@ -1,0 +1,75 @@
+// What the scripted models of the real applications have in common. A model is a function from a view to its calls.
+import assert from "node:assert/strict";
+import { finish, viewOf } from "../support/view.js";
+
+const DIALOG = /^- (?:alert)?dialog/m;
+const saving = new WeakSet();
+
+/** Marks a call that changes the application's records. No model asks for such a call to be sent again. */
+export function saves(call) {
+  saving.add(call);
+  return call;
+}
+
+const isFailure = ({ text }) => text.startsWith("Error");
+
+export const lostBrowser = ({ message }) => message.includes("The browser was lost");
+export const heardOfArrival = ({ message }) => message.includes("confirmed to have arrived");
+export const wasRefused = (view) => view.results.some((result) => isFailure(result) && /send_again/.test(result.text));
+
+/** Whether the last calls may not have done what they were meant to do. */
+export const wasInterrupted = (view) => lostBrowser(view) || wasRefused(view) || heardOfArrival(view);
+
+/** The view of the page as it is now, since the whole `message` may also quote a page that was lost. */
+function present(view) {
+  const start = Math.max(0, view.page.search(/^Step \d+ is next/m));
+  const message = [...view.results.map(({ text }) => text), view.page].join("\n");
+  return { ...view, ...viewOf(view.page.slice(start)), message };
+}
+
+/** The view of the frontmost dialog, or of the page if it has none. */
+export const inFront = ({ page }) => viewOf(page.split(DIALOG).at(-1));
+export const hasDialog = ({ page }) => DIALOG.test(page);
+
+/**
+ * Gives `model` the habits that all share. It waits for a page that is still loading. It calls `send_again` when a call
+ * that saves nothing is refused as a repeat. A failure that no interruption explains ends the task.
+ */
+export function withHabits(model) {
+  let last = [];
+  let beforeWaiting;
+  function reply(view) {
+    const failed = view.results.findIndex(isFailure);
+    if (failed === -1) return model(view);
+    assert.ok(wasInterrupted(view), view.message);
+    if (lostBrowser(view) || !wasRefused(view) || saving.has(last[failed])) return model(view);
+    const allow = ["send_again", { reason: "This control saves nothing." }];
+    const { ref } = last[failed][1] ?? {};
+    // The refusal may have left a dialog in front of the control, or replaced the control.
+    const isInReach = !ref || inFront(view).shows(`[ref=${ref}]`);
+    return isInReach ? [allow, ...last.slice(failed)] : [allow, ...model(view)];
+  }
+  return (shown) => {
+    const now = present(shown);
+    const isLoading = now.message.includes("The page is still loading");
+    const view = beforeWaiting ? { ...now, message: `${beforeWaiting}\n${now.message}` } : now;
+    beforeWaiting = isLoading && !view.results.some(isFailure) ? view.message : undefined;
+    return beforeWaiting ? [["browser_wait", { duration: 1 }]] : (last = reply(view));
+  };
+}
+
+/**
+ * A model that works through `stages`. Each is a generator that yields calls and is given what they led to. After an
+ * interruption the stage begins again, so each stage must first look at what is done.
+ */
+export function following(stages) {
+  let [index, running] = [0, undefined];
+  return (view) => {
+    if (wasInterrupted(view)) running = undefined;
+    for (; index < stages.length; index++, running = undefined) {
+      const { done, value } = (running ??= stages[index](view)).next(view);
+      if (!done) return value;
+    }
+    return [finish()];
+  };
+}

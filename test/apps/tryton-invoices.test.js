@@ -1,0 +1,59 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { following } from "./models.js";
+import { startRelay } from "./relay.js";
+import { assertNobodyAsked, decisionsIn, runOn } from "./rig.js";
+import { draftInvoice, invoicesIn } from "./tryton-books.js";
+import { enterInvoice, payInvoice, postInvoice, signIn } from "./tryton-clerks.js";
+import { startTryton } from "./tryton.js";
+
+const INVOICE = { supplier: "Harbour Paper", reference: "HP-7", total: 155.5 };
+const ENTRY = { ...INVOICE, date: `01/01/${new Date().getUTCFullYear()}`, lines: [120, 35.5] };
+
+const POST = /"model\.account\.invoice\.post"/;
+const PAY_IN_FULL = /invoice\.pay\.execute.*"start":\{/;
+const PAY_A_PART = /invoice\.pay\.execute.*"ask":\{/;
+
+/** `work(stages, kills)` runs a task with no preset. With `drafted`, the invoice has been entered already. */
+async function openOffice(t, { drafted }) {
+  const tryton = await startTryton(t, { invoicing: true });
+  if (drafted) await draftInvoice(tryton, INVOICE);
+  const relay = await startRelay(t, tryton.url);
+  return {
+    work: (stages, kills) => runOn(t, relay, { model: following([signIn(tryton), ...stages]), kills }),
+    isPosted: async () => (await invoicesIn(tryton))[0].state !== "draft",
+    hasPayment: async () => (await invoicesIn(tryton))[0].payments.length > 0,
+    async assertBooks(state, payment) {
+      assert.deepEqual(await invoicesIn(tryton), [{ ...INVOICE, state, payments: [payment] }]);
+      assert.equal((await tryton.all("account.move", "number")).length, 2, "one entry posts it, and one pays it");
+    },
+  };
+}
+
+test("killed in the menu and while entering lines, a task posts and pays the invoice once and asks nobody", async (t) => {
+  const { work, assertBooks } = await openOffice(t, { drafted: false });
+  const kills = [{ shown: /\]: Supplier Invoices/ }, { shown: /"Unit Price:".*: 35\.5/ }];
+  const outcome = await work([enterInvoice(ENTRY), postInvoice(INVOICE), payInvoice(INVOICE)], kills);
+  await assertBooks("paid", INVOICE.total);
+  assertNobodyAsked(outcome);
+});
+
+test("killed during a Post and a payment that arrived, a task posts and pays the invoice once", async (t) => {
+  const { work, isPosted, hasPayment, assertBooks } = await openOffice(t, { drafted: true });
+  const kills = [
+    { answered: POST, booked: isPosted },
+    { answered: PAY_IN_FULL, booked: hasPayment },
+  ];
+  const outcome = await work([postInvoice(INVOICE), payInvoice(INVOICE)], kills);
+  await assertBooks("paid", INVOICE.total);
+  assert.ok(outcome.asked.length <= kills.length, outcome.asked.map(({ summary }) => summary).join("\n"));
+});
+
+// Tryton itself would not pay a paid invoice again, but it takes any number of part payments.
+test("killed during a part payment that arrived, a model that insists pays once", async (t) => {
+  const { work, hasPayment, assertBooks } = await openOffice(t, { drafted: true });
+  const kills = [{ answered: PAY_A_PART, booked: hasPayment }];
+  const outcome = await work([postInvoice(INVOICE), payInvoice(INVOICE, 50)], kills);
+  await assertBooks("posted", 50);
+  assert.deepEqual(decisionsIn(outcome), ["arrived"]);
+});
