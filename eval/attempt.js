@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { Agent } from "perdure";
 import { openDemo } from "./apps/demo.js";
 import { openGitea } from "./apps/gitea.js";
+import { openLedgerSmb } from "./apps/ledgersmb.js";
+import { openTrytonInvoices } from "./apps/tryton-invoices.js";
 import { openTryton } from "./apps/tryton.js";
 import { problemWith } from "./check.js";
 
@@ -11,7 +13,13 @@ import { problemWith } from "./check.js";
  * Each starts a new copy of its application, and fills it with the usual records as `seed` has changed them. It returns
  * `{ startUrl, briefing?, policy?, read() }`, where `read` gives the records as lists of plain objects, by kind.
  */
-export const APPLICATIONS = { demo: openDemo, gitea: openGitea, tryton: openTryton };
+export const APPLICATIONS = {
+  demo: openDemo,
+  gitea: openGitea,
+  tryton: openTryton,
+  trytonInvoices: openTrytonInvoices,
+  ledgersmb: openLedgerSmb,
+};
 
 const TASK_TIMEOUT_MS = 20 * 60_000;
 // Nobody is there to answer.

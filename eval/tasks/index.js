@@ -1,5 +1,7 @@
 import demo from "./demo.js";
 import gitea from "./gitea.js";
+import ledgersmb from "./ledgersmb.js";
+import trytonInvoices from "./tryton-invoices.js";
 import tryton from "./tryton.js";
 
 /**
@@ -11,6 +13,8 @@ import tryton from "./tryton.js";
  * - `files` that the agent may upload, and `download`, the `{ name, text }` of a file that it must fetch.
  * - `impossible`, if the agent must give up.
  */
-export const TASKS = Object.entries({ demo, gitea, tryton }).flatMap(([application, tasks]) => {
-  return tasks.map((task) => ({ ...task, application }));
-});
+export const TASKS = Object.entries({ demo, gitea, tryton, trytonInvoices, ledgersmb }).flatMap(
+  ([application, tasks]) => {
+    return tasks.map((task) => ({ ...task, application }));
+  },
+);

@@ -3,6 +3,8 @@ import assert from "node:assert/strict";
 import { finish, viewOf } from "../support/view.js";
 
 const DIALOG = /^- (?:alert)?dialog/m;
+/** Ends once the page has settled. */
+export const WAIT = ["browser_wait_for", { expect: { type: "url", contains: "/" } }];
 const saving = new WeakSet();
 
 /** Marks a call that changes the application's records. No model asks for such a call to be sent again. */
@@ -54,7 +56,7 @@ export function withHabits(model) {
     const isLoading = now.message.includes("The page is still loading");
     const view = beforeWaiting ? { ...now, message: `${beforeWaiting}\n${now.message}` } : now;
     beforeWaiting = isLoading && !view.results.some(isFailure) ? view.message : undefined;
-    return beforeWaiting ? [["browser_wait", { duration: 1 }]] : (last = reply(view));
+    return beforeWaiting ? [WAIT] : (last = reply(view));
   };
 }
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { makeHome } from "../support/home.js";
 import { startModel } from "../support/model.js";
-import { withHabits } from "./models.js";
+import { WAIT, withHabits } from "./models.js";
 
 /**
  * Runs one task to success, and returns its `result` and the requests that a person was `asked`, each with its `decision`.
@@ -12,26 +12,33 @@ import { withHabits } from "./models.js";
  * - `{ sent }` matches a POST, which then never reaches the application;
  * - `{ answered }` matches a POST that the application has dealt with, and whose answer is then lost.
  *
- * The person approves everything. Asked about a doubt, they look in the database with the last kill's `booked()`, and
- * say what they find. A kill without `booked` cuts off nothing that saves. `markSafe` goes with each `resend`.
+ * The person approves everything. Asked about a request that a kill cut off, they look in the database with that kill's
+ * `booked()`, and say what they find. Any other request saved nothing, so they have it sent, with `markSafe` if given.
  * Tasks that are given the same `home` share a store.
  */
 export async function runOn(t, relay, options) {
   const { model, kills = [], path = "", instruction = "Keep the books", files, policy, markSafe } = options;
   const { home = makeHome(t) } = options;
   const coming = [...kills];
-  let worker, lastCutOff;
+  const killsByStep = new Map();
+  let [worker, step, waits] = [undefined, 0, 0];
   function dies(moment, text) {
     if (!coming[0]?.[moment]?.test(text)) return false;
     const kill = coming.shift();
-    if (moment !== "shown") lastCutOff = kill;
+    if (moment !== "shown") killsByStep.set(step, kill);
     worker.then((running) => running.kill("SIGKILL"));
     worker = startWorker();
     return true;
   }
   relay.intercept = dies;
   const reply = withHabits(model);
-  const provider = await startModel(t, (view) => (dies("shown", view.page) ? [["browser_text"]] : reply(view)));
+  const provider = await startModel(t, (view) => {
+    if (dies("shown", view.page)) return [WAIT];
+    step = Number(/^Step (\d+) is next/m.exec(view.page)[1]);
+    const calls = reply(view);
+    if (calls.includes(WAIT)) waits++;
+    return calls;
+  });
   const startWorker = () => home.worker({ ...provider.agent, maxSteps: 100, leaseTimeoutMs: 4000, policy });
   await (worker = startWorker());
   const client = await home.client();
@@ -42,7 +49,8 @@ export async function runOn(t, relay, options) {
       await client.approve(id, { request: request.id });
       return { ...request, decision: "approve" };
     }
-    const decision = (await lastCutOff?.booked?.()) ? "arrived" : "resend";
+    const kill = killsByStep.get(request.proposal.earlier.step);
+    const decision = (await kill?.booked?.()) ? "arrived" : "resend";
     await client.settle(id, decision, { request: request.id, markSafe: markSafe && decision === "resend" });
     return { ...request, decision };
   }
@@ -62,7 +70,7 @@ export async function runOn(t, relay, options) {
   assert.deepEqual([coming, result.recoveries], [[], kills.length]);
   const asked = await Promise.all(answers.values());
   t.diagnostic(`${result.steps} steps, ${asked.length} requests to a person`);
-  return { result, asked };
+  return { result, asked, waits };
 }
 
 export const assertNobodyAsked = ({ asked }) =>
@@ -73,7 +81,7 @@ export const assertNobodyAsked = ({ asked }) =>
 
 export const decisionsIn = ({ asked }) => asked.map(({ decision }) => decision);
 
-/** The journal may add a tenth to the steps that a task needs when nothing is refused. */
-export function assertFewSteps({ result }, needed) {
-  assert.ok(result.steps <= needed * 1.1, `It took ${result.steps} steps, and needs ${needed}.`);
+/** The journal may add a tenth to the steps that a task needs. Waits do not count, since a busy machine causes them. */
+export function assertFewSteps({ result, waits }, needed) {
+  assert.ok(result.steps - waits <= needed * 1.1, `It took ${result.steps - waits} steps, and needs ${needed}.`);
 }
