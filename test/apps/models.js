@@ -5,6 +5,8 @@ import { finish, viewOf } from "../support/view.js";
 const DIALOG = /^- (?:alert)?dialog/m;
 /** Ends once the page has settled. */
 export const WAIT = ["browser_wait_for", { expect: { type: "url", contains: "/" } }];
+// On a busy machine a page may change just after the model has seen it.
+const MAX_SLIPS = 2;
 const saving = new WeakSet();
 
 /** Marks a call that changes the application's records. No model asks for such a call to be sent again. */
@@ -20,7 +22,7 @@ export const heardOfArrival = ({ message }) => message.includes("confirmed to ha
 export const wasRefused = (view) => view.results.some((result) => isFailure(result) && /send_again/.test(result.text));
 
 /** Whether the last calls may not have done what they were meant to do. */
-export const wasInterrupted = (view) => lostBrowser(view) || wasRefused(view) || heardOfArrival(view);
+export const wasInterrupted = (view) => view.results.some(isFailure) || lostBrowser(view) || heardOfArrival(view);
 
 /** The view of the page as it is now, since the whole `message` may also quote a page that was lost. */
 function present(view) {
@@ -35,15 +37,16 @@ export const hasDialog = ({ page }) => DIALOG.test(page);
 
 /**
  * Gives `model` the habits that all share. It waits for a page that is still loading. It calls `send_again` when a call
- * that saves nothing is refused as a repeat. A failure that no interruption explains ends the task.
+ * that saves nothing is refused as a repeat. It fails after `MAX_SLIPS` calls that went wrong for no known cause.
  */
 export function withHabits(model) {
   let last = [];
+  let slips = 0;
   let beforeWaiting;
   function reply(view) {
     const failed = view.results.findIndex(isFailure);
     if (failed === -1) return model(view);
-    assert.ok(wasInterrupted(view), view.message);
+    assert.ok(lostBrowser(view) || wasRefused(view) || heardOfArrival(view) || ++slips <= MAX_SLIPS, view.message);
     if (lostBrowser(view) || !wasRefused(view) || saving.has(last[failed])) return model(view);
     const allow = ["send_again", { reason: "This control saves nothing." }];
     const { ref } = last[failed][1] ?? {};

@@ -69,7 +69,7 @@ export async function runOn(t, relay, options) {
   assert.equal(result.status, "success", [result.result, ...provider.refusals].join("\n"));
   assert.deepEqual([coming, result.recoveries], [[], kills.length]);
   const asked = await Promise.all(answers.values());
-  t.diagnostic(`${result.steps} steps, ${asked.length} requests to a person`);
+  t.diagnostic(`${result.steps} steps, ${waits} of them waits, ${asked.length} requests to a person`);
   return { result, asked, waits };
 }
 
