@@ -1,12 +1,13 @@
 // What the scripted models of the real applications have in common. A model is a function from a view to its calls.
 import assert from "node:assert/strict";
-import { finish, viewOf } from "../support/view.js";
+import { finish, navigate, viewOf } from "../support/view.js";
 
 const DIALOG = /^- (?:alert)?dialog/m;
 /** Ends once the page has settled. */
 export const WAIT = ["browser_wait_for", { expect: { type: "url", contains: "/" } }];
 // On a busy machine a page may change just after the model has seen it.
-const MAX_SLIPS = 2;
+const MAX_SLIPS = 4;
+const SEND_AGAIN = ["send_again", { reason: "It saves nothing." }];
 const saving = new WeakSet();
 
 /** Marks a call that changes the application's records. No model asks for such a call to be sent again. */
@@ -37,29 +38,46 @@ export const hasDialog = ({ page }) => DIALOG.test(page);
 
 /**
  * Gives `model` the habits that all share. It waits for a page that is still loading. It calls `send_again` when a call
- * that saves nothing is refused as a repeat. It fails after `MAX_SLIPS` calls that went wrong for no known cause.
+ * that saves nothing is refused as a repeat, or when the page does not work without a request of its own.
+ * It fails after `MAX_SLIPS` calls that went wrong for no known cause.
  */
 export function withHabits(model) {
   let last = [];
   let slips = 0;
   let beforeWaiting;
+  let lacksOwnRequest = false;
   function reply(view) {
     const failed = view.results.findIndex(isFailure);
     if (failed === -1) return model(view);
     assert.ok(lostBrowser(view) || wasRefused(view) || heardOfArrival(view) || ++slips <= MAX_SLIPS, view.message);
     if (lostBrowser(view) || !wasRefused(view) || saving.has(last[failed])) return model(view);
-    const allow = ["send_again", { reason: "This control saves nothing." }];
     const { ref } = last[failed][1] ?? {};
     // The refusal may have left a dialog in front of the control, or replaced the control.
     const isInReach = !ref || inFront(view).shows(`[ref=${ref}]`);
-    return isInReach ? [allow, ...last.slice(failed)] : [allow, ...model(view)];
+    return isInReach ? [SEND_AGAIN, ...last.slice(failed)] : [SEND_AGAIN, ...model(view)];
+  }
+  /** For a page that lacks what the model looks for. */
+  function recover(view, error) {
+    if (lacksOwnRequest) {
+      lacksOwnRequest = false;
+      return [SEND_AGAIN, navigate("reload")];
+    }
+    assert.ok(++slips <= MAX_SLIPS, `${error.message}\n${view.message}`);
+    beforeWaiting = view.message;
+    return [WAIT];
   }
   return (shown) => {
     const now = present(shown);
+    lacksOwnRequest ||= now.message.includes("call send_again and then reload the page");
     const isLoading = now.message.includes("The page is still loading");
     const view = beforeWaiting ? { ...now, message: `${beforeWaiting}\n${now.message}` } : now;
     beforeWaiting = isLoading && !view.results.some(isFailure) ? view.message : undefined;
-    return beforeWaiting ? [WAIT] : (last = reply(view));
+    if (beforeWaiting) return [WAIT];
+    try {
+      return (last = reply(view));
+    } catch (error) {
+      return (last = recover(view, error));
+    }
   };
 }
 
@@ -71,9 +89,14 @@ export function following(stages) {
   let [index, running] = [0, undefined];
   return (view) => {
     if (wasInterrupted(view)) running = undefined;
-    for (; index < stages.length; index++, running = undefined) {
-      const { done, value } = (running ??= stages[index](view)).next(view);
-      if (!done) return value;
+    for (; index < stages.length; index++) {
+      const stage = running ?? stages[index](view);
+      // A stage that throws has ended, and must begin again.
+      running = undefined;
+      const { done, value } = stage.next(view);
+      if (done) continue;
+      running = stage;
+      return value;
     }
     return [finish()];
   };

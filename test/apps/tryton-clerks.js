@@ -1,4 +1,5 @@
 // The stages of the scripted models that work in Tryton.
+import assert from "node:assert/strict";
 import { press, refIn } from "../support/view.js";
 import { hasDialog, heardOfArrival, inFront, saves, wasInterrupted, wasRefused } from "./models.js";
 import { PAYMENT_METHOD } from "./tryton-books.js";
@@ -16,7 +17,10 @@ function* closeDialogs(view) {
 
 export const signIn = ({ user, password }) =>
   function* (view) {
-    if (view.shows('"User name"')) view = yield [view.fill('"User name"', user), view.click('button "Login"')];
+    if (view.shows('"User name"')) {
+      assert.ok(view.shows("textbox [readonly]"), "The form offers no database.");
+      view = yield [view.fill('"User name"', user), view.click('button "Login"')];
+    }
     if (view.shows('"Password')) yield [view.fill('"Password', password), press("Enter")];
   };
 
