@@ -52,9 +52,12 @@ export function withHabits(model) {
     assert.ok(lostBrowser(view) || wasRefused(view) || heardOfArrival(view) || ++slips <= MAX_SLIPS, view.message);
     if (lostBrowser(view) || !wasRefused(view) || saving.has(last[failed])) return model(view);
     const { ref } = last[failed][1] ?? {};
-    // The refusal may have left a dialog in front of the control, or replaced the control.
-    const isInReach = !ref || inFront(view).shows(`[ref=${ref}]`);
-    return isInReach ? [SEND_AGAIN, ...last.slice(failed)] : [SEND_AGAIN, ...model(view)];
+    const shown = (part) => !ref || part.shows(`[ref=${ref}]`);
+    if (shown(inFront(view))) return [SEND_AGAIN, ...last.slice(failed)];
+    // The page has reported the refusal in a dialog, or has replaced the control.
+    if (shown(view) && inFront(view).shows('button "Close"'))
+      return [SEND_AGAIN, inFront(view).click('button "Close"'), ...last.slice(failed)];
+    return [SEND_AGAIN, ...model(view)];
   }
   /** For a page that lacks what the model looks for. */
   function recover(view, error) {
