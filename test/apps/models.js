@@ -8,6 +8,8 @@ export const WAIT = ["browser_wait_for", { expect: { type: "url", contains: "/" 
 // On a busy machine a page may change just after the model has seen it.
 const MAX_SLIPS = 4;
 const SEND_AGAIN = ["send_again", { reason: "It saves nothing." }];
+// A long poll is always out, and is not worth waiting for.
+const LOADING = /The page is still loading|^- POST (?!\S+\/bus ).*not answered yet/m;
 const saving = new WeakSet();
 
 /** Marks a call that changes the application's records. No model asks for such a call to be sent again. */
@@ -52,12 +54,9 @@ export function withHabits(model) {
     assert.ok(lostBrowser(view) || wasRefused(view) || heardOfArrival(view) || ++slips <= MAX_SLIPS, view.message);
     if (lostBrowser(view) || !wasRefused(view) || saving.has(last[failed])) return model(view);
     const { ref } = last[failed][1] ?? {};
-    const shown = (part) => !ref || part.shows(`[ref=${ref}]`);
-    if (shown(inFront(view))) return [SEND_AGAIN, ...last.slice(failed)];
-    // The page has reported the refusal in a dialog, or has replaced the control.
-    if (shown(view) && inFront(view).shows('button "Close"'))
-      return [SEND_AGAIN, inFront(view).click('button "Close"'), ...last.slice(failed)];
-    return [SEND_AGAIN, ...model(view)];
+    // The refusal may have left a dialog in front of the control, or replaced the control.
+    const isInReach = !ref || inFront(view).shows(`[ref=${ref}]`);
+    return isInReach ? [SEND_AGAIN, ...last.slice(failed)] : [SEND_AGAIN, ...model(view)];
   }
   /** For a page that lacks what the model looks for. */
   function recover(view, error) {
@@ -72,7 +71,7 @@ export function withHabits(model) {
   return (shown) => {
     const now = present(shown);
     lacksOwnRequest ||= now.message.includes("call send_again and then reload the page");
-    const isLoading = now.message.includes("The page is still loading");
+    const isLoading = LOADING.test(now.message);
     const view = beforeWaiting ? { ...now, message: `${beforeWaiting}\n${now.message}` } : now;
     beforeWaiting = isLoading && !view.results.some(isFailure) ? view.message : undefined;
     if (beforeWaiting) return [WAIT];
