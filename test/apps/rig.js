@@ -67,7 +67,8 @@ export async function runOn(t, relay, options) {
   await last.done;
 
   assert.equal(result.status, "success", [result.result, ...provider.refusals].join("\n"));
-  assert.deepEqual([coming, result.recoveries], [[], kills.length]);
+  // A kill before the first step leaves nothing to recover.
+  assert.deepEqual([coming, result.recoveries], [[], kills.length - Number(killsByStep.has(0))]);
   const asked = await Promise.all(answers.values());
   t.diagnostic(`${result.steps} steps, ${waits} of them waits, ${asked.length} requests to a person`);
   return { result, asked, waits };
