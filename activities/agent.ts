@@ -23,6 +23,7 @@ import { AuditLog } from "../src/store/audit-log.js";
 import { WrongKeyError } from "../src/store/cipher.js";
 import { Profiles } from "../src/store/profiles.js";
 import type { Store } from "../src/store/store.js";
+import { SubmissionMemory } from "../src/store/submissions/submission-memory.js";
 import { TaskRecords } from "../src/store/task-records.js";
 import { resultOf } from "../src/transcript/conclusion.js";
 import type { EarlierRuns } from "../src/transcript/past-runs.js";
@@ -63,6 +64,7 @@ function usageMessage(error: unknown): string {
 /** The activities on an agent's own queue: those that need its model, its hooks or its settings. */
 export function agentActivities(agent: ServedAgent, store: Store) {
   const records = new TaskRecords(store);
+  const memory = new SubmissionMemory(store);
   const routines = new Routines(store.backend);
   /** An activity that is given its task's address in the store, and runs one of that task's model steps. */
   const modelActivity = <Input, Output>(work: ModelWork<Input, Output>) =>
@@ -144,12 +146,15 @@ export function agentActivities(agent: ServedAgent, store: Store) {
     }),
 
     reconcile: agentActivity(async (repeat: Repeat, { id }): Promise<Review> => {
-      const earlierArtifacts = store.artifacts(repeat.earlier.task ?? id);
-      const outcome = await review(repeat, store.artifacts(id), agent.reconcile, earlierArtifacts);
+      const { earlier, write } = repeat;
+      const known = await memory.arrival(id, earlier);
+      const outcome = await review(repeat, store.artifacts(id), known ? () => "arrived" : agent.reconcile);
       if ("settlement" in outcome) {
-        const decided = { decision: outcome.settlement, by: "the reconcile hook", at: new Date().toISOString() };
-        const request = { id: repeat.write.entry.id, kind: "repeat", ...outcome } as const;
-        await new AuditLog(store, id).add(decisionEntry(request, decided));
+        const { settlement } = outcome;
+        const by = known ? known.by : "the reconcile hook";
+        const decided = { decision: settlement, by: by ?? undefined, at: new Date().toISOString() };
+        await new AuditLog(store, id).add(decisionEntry({ id: write.entry.id, kind: "repeat", ...outcome }, decided));
+        if (settlement !== "stop") await memory.answer(id, { earlier, settlement, by });
       }
       return outcome;
     }),

@@ -1,5 +1,5 @@
 import type { AuditEntry } from "../src/loop/audit.js";
-import type { Ref } from "../src/loop/journal/writes.js";
+import type { Ref, Remembered, Write } from "../src/loop/journal/writes.js";
 import type { Proposal } from "../src/loop/requests.js";
 import type { FinishedLoop } from "../src/loop/state.js";
 import type { TaskResult } from "../src/loop/task.js";
@@ -7,6 +7,8 @@ import { AuditLog } from "../src/store/audit-log.js";
 import { isDamage } from "../src/store/backend.js";
 import { Profiles } from "../src/store/profiles.js";
 import { inBatches, type Store } from "../src/store/store.js";
+import { Claims } from "../src/store/submissions/claims.js";
+import { SubmissionMemory, type Answered } from "../src/store/submissions/submission-memory.js";
 import { TaskRecords } from "../src/store/task-records.js";
 import { conclude, refreshProfile, withRemarks } from "../src/transcript/conclusion.js";
 import { activity } from "./activity.js";
@@ -22,7 +24,12 @@ export type RecordActivities = ReturnType<typeof recordActivities>;
 
 /** Needs the store and nothing else, so that a task can be ended by a process that has no key for its model. */
 export function recordActivities(store: Store) {
+  const memory = new SubmissionMemory(store);
   return {
+    claimCall: activity((write: Write, { id }) => new Claims(memory, id).claim(write)),
+    alignMemory: activity((remembered: Remembered, { id }) => memory.align(id, remembered)),
+    settleDoubt: activity((answered: Answered, { id }) => memory.answer(id, answered)),
+
     /** `proposal` is put in whole, so that the trail has it when the task's artifacts have been pruned. */
     audit: activity(async ({ entries, proposal: ref }: { entries: AuditEntry[]; proposal?: Ref }, { id }) => {
       const log = new AuditLog(store, id);
@@ -39,7 +46,12 @@ export function recordActivities(store: Store) {
       if (audit) conclusion.result = withRemarks(conclusion.result, finished, audit);
       // Before the result, so that a task started on seeing the result has the fresh login.
       await refreshProfile(finished, store.artifacts(id), new Profiles(store));
-      return forHistory((await new TaskRecords(store).conclude(conclusion)).result);
+      const records = new TaskRecords(store);
+      // Also before the result. An id that is started again and cancelled at once knows nothing of its first run.
+      const { carrying = [], briefing } = finished;
+      if (briefing.step + carrying.length > 0 && !(await records.readConclusion(id)))
+        await memory.conclude(id, carrying, conclusion.result.status === "success");
+      return forHistory((await records.conclude(conclusion)).result);
     }),
   };
 }

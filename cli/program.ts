@@ -133,6 +133,9 @@ export function program(): Command {
     .option("--batches", "list the batches instead")
     .addOption(json())
     .action(lazily(() => import("./commands/list.js")));
+  command("doubts", "list the writes of all tasks whose outcome nobody knows")
+    .addOption(json())
+    .action(lazily(() => import("./commands/doubts.js")));
   command("show <id>", "print a task's steps, audit trail and endpoints")
     .addOption(new Option("--html <file>", "write it all, with screenshots, as one page").conflicts("json"))
     .addOption(json())
@@ -146,8 +149,8 @@ export function program(): Command {
     .addOption(request())
     .addOption(by())
     .action(lazily(() => import("./commands/reject.js")));
-  command("settle <id>", "answer a repeat: resend the write, say the first one arrived, or stop")
-    .addArgument(new Argument("<answer>").choices(DECISIONS.repeat))
+  command("settle <id>", "answer a repeat, or say whether a write of a task that has ended arrived")
+    .addArgument(new Argument("<answer>").choices([...DECISIONS.repeat, "absent"]))
     .addOption(request())
     .addOption(by())
     .option("--mark-safe", "with resend: make the site rule that this request saves nothing")

@@ -33,6 +33,10 @@ export interface SettleOptions extends DecisionOptions {
 export interface SettledRequest extends PendingRequest {
   /** The site rule that `markSafe` made. */
   rule?: StoredSiteRule;
+  /** The other tasks that were waiting because of this doubt, and have been given the answer. */
+  released?: string[];
+  /** After `absent`: the tasks that wait to send what a released task now sends. Each needs an answer of its own. */
+  stillWaiting?: string[];
 }
 
 /**

@@ -13,6 +13,7 @@ export type { FollowOptions } from "./follow.js";
 export type { TaskSummary } from "./listing.js";
 export type { SealedMessage, SealOptions } from "./sealing.js";
 export type { Sites } from "./sites.js";
+export type { Doubt } from "../src/store/submissions/doubts.js";
 export type { StoredSiteRule } from "../src/store/site-rules.js";
 export type { TaskStatus } from "./status.js";
 export { TaskClient, type StartOptions, type SteerOptions } from "./task-client.js";

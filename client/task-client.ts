@@ -13,6 +13,8 @@ import { Routines } from "../src/routines/routines.js";
 import { Conversations } from "../src/runner/saved-conversations.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { SiteRules } from "../src/store/site-rules.js";
+import { listDoubts, type Doubt } from "../src/store/submissions/doubts.js";
+import { SubmissionMemory } from "../src/store/submissions/submission-memory.js";
 import type { Claim, Conclusion } from "../src/store/task-records.js";
 import { Tokens } from "../src/store/tokens.js";
 import type { EarlierRuns } from "../src/transcript/past-runs.js";
@@ -26,6 +28,7 @@ import { claimTask, type StartOptions } from "./claiming.js";
 import { ConsoleHost } from "./console-host.js";
 import { deliver, findRequest, type DecisionOptions, type SettledRequest, type SettleOptions } from "./decisions.js";
 import type { Check, DoctorOptions } from "./doctor.js";
+import { settleAsked, settleEnded } from "./doubts.js";
 import { follow, type Following, type FollowOptions } from "./follow.js";
 import type { TaskSummary } from "./listing.js";
 import { Logins } from "./logins.js";
@@ -183,11 +186,23 @@ export class TaskClient {
     await this.direct(id, "resume", { by: signer(by) });
   }
 
-  /** Decides about a write that may be a repeat. Like `approve`, `reject` and `answer`, it returns the answered request. */
-  async settle(id: string, decision: Settlement, options: SettleOptions = {}): Promise<SettledRequest> {
+  /** The writes of all tasks whose outcome nobody knows, oldest first. Each stays here until it is settled. */
+  doubts(): Promise<Doubt[]> {
+    return listDoubts(new SubmissionMemory(this.services.store));
+  }
+
+  /**
+   * Decides about a write that may be a repeat, or settles a doubt of a task that has ended. `absent` is another word
+   * for `resend`. Like `approve`, `reject` and `answer`, it returns the answered request.
+   */
+  async settle(id: string, answer: Settlement | "absent", options: SettleOptions = {}): Promise<SettledRequest> {
+    const decision = answer === "absent" ? "resend" : answer;
     if (!isDecisionFor("repeat", decision))
-      throw new UsageError(`"${String(decision)}" is not an answer to a repeat. Give resend, arrived or stop.`);
-    return this.decide(id, { decision }, options);
+      throw new UsageError(`"${String(decision)}" is not an answer to a repeat. Give resend, absent, arrived or stop.`);
+    const { request, markSafe, by } = options;
+    const mayBeDoubt = (answer === "arrived" || answer === "absent") && !markSafe && (await this.hasFinished(id));
+    const settled = mayBeDoubt && (await settleEnded(this.services, id, request, { answer, by: signer(by) }));
+    return settled || this.decide(id, { decision }, options);
   }
 
   approve(id: string, options: DecisionOptions = {}): Promise<PendingRequest> {
@@ -223,15 +238,20 @@ export class TaskClient {
     const { kind, decided } = checkDecision(given, options);
     await this.claimOf(id);
     const { rule, ...request } = await deliver(this.services, id, kind, decided, options);
-    return { ...briefly(request), ...(rule && { rule }) };
+    const answer = decided.decision === "resend" ? "absent" : decided.decision;
+    const isSettled = answer === "arrived" || answer === "absent";
+    const others = isSettled && (await settleAsked(this.services, id, request, { answer, by: decided.by }));
+    return { ...briefly(request), ...(rule && { rule }), ...others };
   }
 
   /** Deletes the screenshots, checkpoints, transcripts and stored files of tasks that finished longer ago than this. */
   async prune({ olderThanMs }: { olderThanMs: number }): Promise<{ tasks: string[]; artifacts: number }> {
-    const { records } = this.services;
+    const { records, store } = this.services;
+    const memory = new SubmissionMemory(store);
     const pruned = { tasks: [] as string[], artifacts: 0 };
     for (const { id } of await records.listClaims()) {
       const conclusion = await records.readConclusion(id);
+      if (conclusion) await memory.tidy(id);
       if (!conclusion || !(Date.parse(conclusion.finishedAt) <= Date.now() - olderThanMs)) continue;
       const deleted = await records.prune(conclusion);
       await rm(screenshotFolder(this.services.env, id), { recursive: true, force: true });

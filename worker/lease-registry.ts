@@ -37,12 +37,12 @@ export class LeaseRegistry implements Browsers {
   }
 
   async observe(id: string, input: ObserveInput & { epoch: number }): Promise<Observed> {
-    return this.find(id, input.epoch).use((steps) => steps.observe(input));
+    return this.find(id, input.epoch).report((steps) => steps.observe(input));
   }
 
   async act(id: string, input: ActInput & { serial: number }): Promise<Acted> {
     const lease = this.find(id, input.epoch);
-    return lease.use((steps) => {
+    return lease.report((steps) => {
       lease.lastAct = input.serial;
       return steps.act(input);
     });

@@ -7,6 +7,7 @@ import { BrowserError } from "../src/browser/cdp/errors.js";
 import type { OwnService } from "../src/browser/gate/off-limits.js";
 import { fenceClock } from "../src/browser/proxy/fence-clock.js";
 import type { LeaseEnd, LeaseRequest } from "../src/loop/leases.js";
+import type { Acted, Observed } from "../src/loop/steps.js";
 import type { Task } from "../src/loop/task.js";
 import { narrowed } from "../src/rules/rules.js";
 import { AuditLog } from "../src/store/audit-log.js";
@@ -14,6 +15,8 @@ import { StoreError } from "../src/store/backend.js";
 import { Profiles } from "../src/store/profiles.js";
 import { SiteRules } from "../src/store/site-rules.js";
 import type { Store } from "../src/store/store.js";
+import { Claims } from "../src/store/submissions/claims.js";
+import { SubmissionMemory } from "../src/store/submissions/submission-memory.js";
 import { ChangeNotifier } from "../src/system/change-notifier.js";
 import type { Slot } from "./browser-pool.js";
 
@@ -42,6 +45,7 @@ export class Lease {
   readonly closed: Promise<LeaseEnd>;
   private readonly changes = new ChangeNotifier();
   private readonly ending = new AbortController();
+  private readonly claims: Claims;
   private verdict: Pick<LeaseEnd, "why" | "detail"> | undefined;
   private slot: Slot | undefined;
   private opened: Promise<void> | undefined;
@@ -52,6 +56,7 @@ export class Lease {
   private watchdog: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: LeaseOptions) {
+    this.claims = new Claims(new SubmissionMemory(options.store), options.id);
     this.expireAt(fenceClock() + options.request.timeoutMs);
     this.closed = this.changes.until(() => this.verdict !== undefined).then(() => this.close());
   }
@@ -79,6 +84,13 @@ export class Lease {
     }
   }
 
+  /** As `use`, for a step that reports how writes have ended. */
+  async report<T extends Observed | Acted>(step: (steps: BrowserSteps) => Promise<T>): Promise<T> {
+    const result = await this.use(step);
+    if ("endings" in result) await this.claims.end(result.endings);
+    return result;
+  }
+
   get isSeated(): boolean {
     return this.slot !== undefined;
   }
@@ -97,6 +109,7 @@ export class Lease {
   end(why: LeaseEnd["why"], detail?: string): void {
     this.verdict ??= { why, ...(detail && { detail }) };
     // Once the task may be on another worker, nothing may be sent or waited for.
+    if (why === "expired") void this.claims.close([]);
     if (why === "expired" && this.slot) {
       this.slot.fence.openUntil = -Infinity;
       this.slot.fence.close?.();
@@ -119,7 +132,7 @@ export class Lease {
       this.slot.fence.openUntil = this.validUntil;
       const { epoch } = request;
       const siteRules = new SiteRules(store);
-      const admit: WorkflowLink["admit"] = (application) => link.admit(application);
+      const admit: WorkflowLink["admit"] = (application) => this.claims.admit(application, link.admit);
       this.browserSteps = new BrowserSteps({
         context,
         task,
@@ -179,6 +192,7 @@ export class Lease {
     const { slot } = this;
     this.slot = undefined;
     const left = slot?.leave(verdict.why === "done");
+    await this.claims.close(endings);
     // Leaving shuts the proxy at once. A browser that has failed may take long over the rest.
     if (verdict.why !== "fault") await left;
     const { link, options } = this;

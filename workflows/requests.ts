@@ -1,4 +1,4 @@
-import { getExternalWorkflowHandle, workflowInfo } from "@temporalio/workflow";
+import { CancellationScope, getExternalWorkflowHandle, workflowInfo } from "@temporalio/workflow";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { clip } from "../src/base/text.js";
 import { approvalOf } from "../src/loop/approval.js";
@@ -17,8 +17,9 @@ import {
 } from "../src/loop/requests.js";
 import type { LoopState } from "../src/loop/state.js";
 import type { Approval } from "../src/loop/steps.js";
-import { audit, signatureOf } from "./bookkeeping.js";
+import { audit, bookkeeping, signatureOf } from "./bookkeeping.js";
 import { decisionSignal, requestSignal } from "./definitions.js";
+import { unwrapped } from "./failures.js";
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { Senders } from "./senders.js";
 import type { StatusPublisher } from "./status-publisher.js";
@@ -67,10 +68,17 @@ export class Requests {
 
   async settle({ earlier, write }: Repeat, shown: Shown): Promise<Settlement | "withdrawn"> {
     const isWithdrawn = write.entry.method === TOOL_CALL ? undefined : this.withdrawalCheck();
-    const { method, url, operation } = earlier.entry;
+    const { id, method, url, operation, settled, holds } = earlier.entry;
     const about = { method, url, operation, control: earlier.submission?.control };
-    const answer = await this.ask({ id: write.entry.id, kind: "repeat", ...shown, write: about }, isWithdrawn);
-    return (answer?.decision as Settlement | undefined) ?? (isWithdrawn?.() ? "withdrawn" : "stop");
+    const task = earlier.task ?? workflowInfo().workflowId;
+    const doubt = settled ? undefined : { task, write: id, ...(holds && { holds: true as const }) };
+    const answer = await this.ask({ id: write.entry.id, kind: "repeat", ...shown, write: about, doubt }, isWithdrawn);
+    const settlement = (answer?.decision as Settlement | undefined) ?? (isWithdrawn?.() ? "withdrawn" : "stop");
+    if (settlement === "arrived" || settlement === "resend") {
+      const answered = { earlier, settlement, by: answer?.by ?? null };
+      await CancellationScope.nonCancellable(() => unwrapped(bookkeeping.settleDoubt(answered)));
+    }
+    return settlement;
   }
 
   async approve(request: Omit<HumanRequest, "kind">): Promise<Approval> {

@@ -6,6 +6,7 @@ import type { TaskSettings } from "../src/loop/leases.js";
 import type { Steps } from "../src/loop/steps.js";
 import { audit } from "./bookkeeping.js";
 import { unwrapped } from "./failures.js";
+import { Memory } from "./memory.js";
 import type { TakeoverParts } from "./takeover.js";
 import { runToolActivity } from "./tool-activity.js";
 
@@ -28,8 +29,14 @@ export function stepsOf(settings: TaskSettings, parts: Omit<TakeoverParts, "step
     return answer;
   };
   const { task } = settings;
+  const memory = new Memory(state);
   return {
-    observe: (input) => browser.observe(input),
+    memory,
+    observe: async (input) => {
+      const observed = await browser.observe(input);
+      await memory.enter(state.journal.epoch);
+      return observed;
+    },
     act: (input) => browser.act(input, () => hasSteppedIn(state.directions)),
     decide: (input, model) =>
       answered(agent.decide.executeWithOptions({ summary: captions.decide(input.step) }, [{ task, model, ...input }])),

@@ -103,7 +103,7 @@ export async function draftBatch(services: Services, options: BatchOptions, read
     return batches.publish(
       run,
       rows.map((row) => ({ number: row.number, cells: row.cells, key: row.key, id: row.id, turn: turns.get(row) })),
-      [...turns.keys()].map(({ id, inputs, caution }) => ({ id, inputs, caution })),
+      [...turns.keys()].map(({ id, inputs, caution, resends }) => ({ id, inputs, caution, resends })),
     );
   };
   const plan: BatchPlan = {

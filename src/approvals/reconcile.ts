@@ -35,17 +35,13 @@ export type Reconcile = (
 
 export type Review = { settlement: Settlement; summary: string } | { summary: string; proposal: Ref };
 
-/**
- * Lets the hook settle a repeat, or else puts it into words for a person.
- * @param earlierArtifacts those of the task that made the earlier write
- */
+/** Lets the hook settle a repeat, or else puts it into words for a person. */
 export async function review(
   { earlier, write, alsoInDoubt }: Repeat,
   artifacts: Artifacts,
   reconcile: Reconcile | undefined,
-  earlierArtifacts = artifacts,
 ): Promise<Review> {
-  const [first, second] = await Promise.all([describe(earlier, earlierArtifacts), describe(write, artifacts)]);
+  const [first, second] = await Promise.all([describe(earlier, artifacts), describe(write, artifacts)]);
   const { entry, task } = earlier;
   const when = `at ${entry.at.slice(0, 19).replace("T", " ")} UTC${task ? `, in the task ${task}` : ""}`;
   const others = alsoInDoubt.slice(0, LISTED_OTHERS).map(labelOf);
@@ -79,7 +75,7 @@ export async function review(
     url: second.url,
     attachments: [],
     earlier: {
-      ...(await shown(earlier, first, earlierArtifacts)),
+      ...(await shown(earlier, first, artifacts)),
       at: entry.at,
       step: entry.step,
       outcome: report(earlier).outcome,

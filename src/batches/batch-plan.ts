@@ -20,6 +20,8 @@ export interface RowPlan extends PlannedRow {
   result?: TaskResult;
   /** A warning for whoever approves the row's next task. */
   caution?: string;
+  /** The failed task whose writes a person has allowed the row to send again. */
+  resends?: string;
 }
 
 interface PlanRequest {
@@ -118,7 +120,14 @@ async function planRow(records: TaskRecords, request: PlanRequest, row: Omit<Row
       throw new ConflictError(
         `${which} was rejected, and would now run under other rules. Give the same ones, or add --resend=${claim.id}.`,
       );
-    return { ...row, id: nextId, need: "retry", result, caution };
+    return {
+      ...row,
+      id: nextId,
+      need: "retry",
+      result,
+      caution,
+      ...(allowed.includes(claim.id) && { resends: claim.id }),
+    };
   }
   const ran = { ...row, id: claim.id, result };
   // A failed row may have been corrected in the sheet since. It is still held until a person allows the resend.

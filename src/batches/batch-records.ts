@@ -19,6 +19,8 @@ export interface RowTurn {
   id: string;
   inputs: Record<string, string>;
   caution?: string;
+  /** The failed task whose writes a person has allowed the row to send again. */
+  resends?: string;
 }
 
 /** A batch is its latest run. Each start makes a new one, of the rows that are not done. */

@@ -6,6 +6,7 @@ import { plainSchemaOf, taskOf, type TaskOptions } from "../config/task-options.
 import type { StoredFile, Task } from "../loop/task.js";
 import { AuditLog } from "../store/audit-log.js";
 import type { Artifacts, Store } from "../store/store.js";
+import { SubmissionMemory } from "../store/submissions/submission-memory.js";
 import type { Claim, TaskRecords } from "../store/task-records.js";
 
 export const FORMAT = 1;
@@ -58,14 +59,16 @@ interface TaskOrder {
   artifacts: Artifacts;
   holdBrowserMs?: number;
   caution?: string;
+  resends?: string;
 }
 
 /** Claims the id and starts its task, or does whichever of the two is still to be done. */
 export async function startTask({ store, records, runner }: TaskStartContext, order: TaskOrder): Promise<void> {
-  const { id, template, inputs, artifacts, holdBrowserMs, caution } = order;
+  const { id, template, inputs, artifacts, holdBrowserMs, caution, resends } = order;
   const { agent, options, by } = template;
   let claim = await records.readClaim(id);
   if (!claim) {
+    if (resends) await new SubmissionMemory(store).release(resends, by ?? null);
     const files = await Promise.all(
       template.files.map(async ({ name, content }) => ({ name, data: await artifacts.get(content) })),
     );

@@ -17,6 +17,15 @@ export type AuditEntry = { at: string } & (
   | { type: "started" | "paused" | "resumed" | "cancelled" | "took_over" | "handed_back"; by: string | null }
   | { type: "input"; by: string; action: string; ok: boolean; text: string }
   | { type: "secret"; name: string; use: "typed" | "totp" | "basic"; host: string; step: number }
+  /** A doubt was settled from outside its task. `askedBy` is the task whose request was answered, if one had asked. */
+  | {
+      type: "settled";
+      write: string;
+      summary: string;
+      decision: "arrived" | "absent";
+      by: string | null;
+      askedBy?: string;
+    }
   | SentAgain
   | ({ type: "write" } & Omit<WriteReport, "at" | "control" | "followed">)
 );

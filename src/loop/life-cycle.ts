@@ -45,11 +45,14 @@ export async function finishTask<Result>(
   steps: FinishSteps<Result>,
 ): Promise<Result> {
   const { endings, leftOpen } = await steps.releaseBrowser();
-  new Journal(state.journal).closeEpoch(endings);
+  const journal = new Journal(state.journal);
+  journal.closeEpoch(endings);
   const learns = steps.learns && ending.status === "success";
   // The work is done, so a failure to learn from it must not cost the task its result.
   const learnt = (learns ? await ignoreErrors(steps.learn(briefingOf(state))) : undefined) ?? [];
   state.notes.push(...learnt);
   const result = ending.result + (leftOpen ? LEFT_OPEN : "");
-  return steps.conclude({ ...finishedLoopOf(state, { ...ending, result }), learnt, asks: steps.asks });
+  const finished = finishedLoopOf(state, { ...ending, result });
+  const carrying = ending.status === "success" ? journal.unsettled().submissions : journal.carrying();
+  return steps.conclude({ ...finished, learnt, asks: steps.asks, carrying });
 }

@@ -33,6 +33,8 @@ export interface HumanRequest {
   proposal?: Ref;
   /** For a repeat: the write, with its URL redacted. A site rule can be made from it. */
   write?: { method: string; url: string; operation?: string; control?: string };
+  /** For a repeat: the write in doubt, by its task and its id. `holds`: it holds entered values, or a record's id. */
+  doubt?: { task: string; write: string; holds?: true };
 }
 
 export function withNote<R extends Pick<HumanRequest, "summary" | "note">>(request: R, note: string | undefined): R {

@@ -3,7 +3,7 @@ import type { CheckpointMarks } from "./checkpoint-manager.js";
 import { receive, type Directions, type Message } from "./directions.js";
 import { emptyJournal, type JournalData } from "./journal/journal-data.js";
 import { Journal } from "./journal/journal.js";
-import type { Ref } from "./journal/writes.js";
+import type { Ref, SentSubmission } from "./journal/writes.js";
 import { initialProgress, type ProgressData } from "./repeat-detector.js";
 import {
   type Briefing,
@@ -127,6 +127,8 @@ export interface FinishedLoop extends Pick<LoopState, "agentState"> {
   learnt?: string[];
   /** The task had an approval rule. */
   asks?: boolean;
+  /** What it leaves for the store to remember. */
+  carrying?: SentSubmission[];
 }
 
 export function finishedLoopOf(state: LoopState, ending: Ending): FinishedLoop {

@@ -1,6 +1,6 @@
 import type { Action, BrowserAction, TaskState } from "./actions.js";
 import type { SentAgain } from "./audit.js";
-import type { Ref, Repeat, Settlement, WriteEnding, WriteReport } from "./journal/writes.js";
+import type { PastWrite, Ref, Repeat, Settlement, Write, WriteEnding, WriteReport } from "./journal/writes.js";
 import type { HumanRequest } from "./requests.js";
 
 export interface TokenUsage {
@@ -219,6 +219,14 @@ export interface Planned extends Spend {
   problem?: string;
 }
 
+/** The store's memory of submissions, for the calls of a user's tools, which pass no gate. @experimental */
+export interface MemorySteps {
+  /** Claims a call before it is made. Returns the same call by another task, if the store remembers one. */
+  claim(write: Write): Promise<PastWrite | undefined>;
+  /** Ends the claim, or makes it a doubt, by what the journal now says. */
+  align(): Promise<void>;
+}
+
 /** The loop's I/O. The task workflow supplies activities, and `Session` supplies plain functions. @experimental */
 export interface Steps {
   observe(input: ObserveInput): Promise<Observed>;
@@ -239,4 +247,6 @@ export interface Steps {
   ask(repeat: Repeat): Promise<Settlement | "withdrawn">;
   /** Adds to the task's audit trail. */
   audit(entry: SentAgain): Promise<void>;
+  /** Absent where there is no store, as in a `Session`. */
+  memory?: MemorySteps;
 }

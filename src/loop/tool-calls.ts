@@ -9,7 +9,7 @@ export interface ToolCaller {
   /** By which request a person approved this call, and when. */
   approval?: { request: string; at?: string };
   journal: Journal;
-  steps: Pick<Steps, "runTool">;
+  steps: Pick<Steps, "runTool" | "memory">;
   heldWrites: HeldWrites;
 }
 
@@ -21,8 +21,10 @@ export async function callTool(action: ToolAction, ticket: ToolTicket, caller: T
   for (let round = 0; ; round++) {
     // Each question needs an id of its own.
     const write = { ...writeOf(name, ticket.id, ticket.write, caller), id: `${ticket.id}${round || ""}` };
-    const verdict = journal.admitTool(write);
+    const elsewhere = await steps.memory?.claim(write);
+    const verdict = journal.admitTool({ ...write, ...(elsewhere && { elsewhere }) });
     const entry = journal.find(write.id);
+    if (verdict.do !== "send") await steps.memory?.align();
     if (verdict.do === "drop") return { ok: false, text: `Not run: ${verdict.why}. ${verdict.advice ?? ""}`.trim() };
     if (!entry) throw new TypeError("A call of a tool was told to wait, though calls never overlap.");
     if (verdict.do === "send") {
@@ -32,6 +34,7 @@ export async function callTool(action: ToolAction, ticket: ToolTicket, caller: T
       const why = idle ? "it changed nothing" : doubt;
       journal.end([{ id: entry.id, status: null, outcome, why, seen: true }]);
       if (approval) entry.grant = { request: approval.request, endpoint: entry.endpoint, digest: entry.request };
+      await steps.memory?.align();
       return result;
     }
     const { refusal } = await heldWrites.ask(entry);

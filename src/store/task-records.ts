@@ -3,9 +3,10 @@ import { ConflictError } from "../base/errors.js";
 import type { Ref, WriteReport } from "../loop/journal/writes.js";
 import type { Decided } from "../loop/requests.js";
 import type { TaskTotals } from "../loop/steps.js";
-import type { StoredFile, Task, TaskResult } from "../loop/task.js";
+import { isOpenDoubt, type StoredFile, type Task, type TaskResult } from "../loop/task.js";
 import { isSameJson } from "../system/json-file.js";
 import { inBatches, type Store } from "./store.js";
+import { settledAs, settledReport, Settlements } from "./submissions/settlements.js";
 
 const CACHED_CLAIM_BYTES = 32 * 2 ** 20;
 
@@ -122,7 +123,7 @@ export class TaskRecords {
 
   async readConclusion(id: string): Promise<Conclusion | undefined> {
     const stored = await this.store.read<Conclusion>(this.key("results", id));
-    return stored && migrated(stored);
+    return stored && this.withSettlements(migrated(stored));
   }
 
   /** Marks a task's sessions at a provider. It tells nothing of the task, and no other store's task has the same. */
@@ -201,6 +202,21 @@ export class TaskRecords {
     throw new ConflictError(
       `The id "${id}" belongs to a task with other rules, which cannot be changed. Cancel it, and use a new id.`,
     );
+  }
+
+  /** A doubt can be settled after its task has ended. A result lists the same writes as its conclusion, in the same order. */
+  private async withSettlements(conclusion: Conclusion): Promise<Conclusion> {
+    const { result, writes } = conclusion;
+    if (!result.writes.some(isOpenDoubt)) return conclusion;
+    const answers = await new Settlements(this.store).of(result.id);
+    result.writes.forEach((write, index) => {
+      const report = writes[index];
+      const settlement = report && isOpenDoubt(write) ? answers.get(report.id) : undefined;
+      if (!report || !settlement) return;
+      writes[index] = settledReport(report, settlement);
+      Object.assign(write, settledAs(settlement));
+    });
+    return conclusion;
   }
 
   private async claimAt(key: string): Promise<Claim | undefined> {

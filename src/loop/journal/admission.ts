@@ -59,11 +59,10 @@ export class Admission {
 
   private submissionOf(write: Write): SubmissionEntry | undefined {
     const { data } = this;
-    const { submission: given, holds, request, signIn, step, elsewhere } = write;
+    const { submission: given, holds, request, signIn, step } = write;
     if (!given || signIn || (holds !== "values" && data.polls.includes(request))) return undefined;
     const submission = (data.submissions[given.id] ??= { ...given });
     if (write.method !== UNSEEN_ACTION) offerAsLead(submission, write);
-    if (elsewhere) submission.elsewhere = elsewhere;
     const { allowed } = data;
     if (allowed?.site === given.site && step <= allowed.step + ALLOWED_STEPS) {
       const isOwn = allowed.control === given.control && allowed.about === given.about;
@@ -99,7 +98,9 @@ export class Admission {
     const of = (id: string) => all.filter(({ entry }) => entry.by === id);
     const own = of(submission.id);
     const here = [...sameAs].flatMap((id) => repeatedBy(write, of(id), own));
-    return submission.elsewhere ? [submission.elsewhere, ...here] : here;
+    const { arrivedElsewhere: told } = submission;
+    const elsewhere = write.elsewhere ?? (told?.request === write.request ? told.earlier : undefined);
+    return elsewhere ? [elsewhere, ...here] : here;
   }
 
   private stop(entry: JournalEntry, submission: SubmissionEntry | undefined, rule: Rule, earlier: PastWrite) {
@@ -107,6 +108,7 @@ export class Admission {
     entry.repeats = earlier.entry.id;
     if (rule.verdict === "hold") {
       entry.state = "held";
+      if (earlier.task) entry.elsewhere = earlier;
       return { do: "hold", for: "doubt" } as const;
     }
     delete entry.proposal;
@@ -138,7 +140,7 @@ function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: P
   return rule && earlier && carries(earlier) && isInDoubt(earlier.entry) ? { rule, earlier } : undefined;
 }
 
-function entryOf(write: Write, submission: SubmissionEntry | undefined): JournalEntry {
+export function entryOf(write: Write, submission: SubmissionEntry | undefined): JournalEntry {
   const entry: JournalEntry & Partial<Write> = { ...write, state: "sent", status: null };
   for (const key of ["submission", "elsewhere", "waited"] as const) delete entry[key];
   if (submission) entry.by = submission.id;

@@ -3,6 +3,7 @@ import { Grants } from "./grants.js";
 import { forgetSettled, MAX_NEWS, pastOf, type JournalData } from "./journal-data.js";
 import { ARRIVED, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
 import { isNews, report } from "./reports.js";
+import { isSettledWith } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -11,7 +12,9 @@ import {
   type JournalEntry,
   type PastWrite,
   type RecordWriteInput,
+  type Remembered,
   type Repeat,
+  type SentSubmission,
   type Write,
   type WriteEnding,
   type WriteReport,
@@ -119,7 +122,7 @@ export class Journal {
   repeatOf(entry: JournalEntry): Repeat | undefined {
     const write = this.pastOf(entry);
     const own = this.find(entry.repeats);
-    const earlier = own ? this.pastOf(own) : write.submission?.elsewhere;
+    const earlier = own ? this.pastOf(own) : entry.elsewhere;
     if (!earlier || (own && own.state !== "sent" && !isInDoubt(own) && !write.submission?.again)) return undefined;
     return { earlier, write, alsoInDoubt: this.settledWith(earlier).map((each) => report(this.pastOf(each))) };
   }
@@ -141,8 +144,11 @@ export class Journal {
       else if (entry.state === "sent") move(entry, "in_doubt", "its answer did not come in time");
       else delete entry.told;
     }
-    delete second?.elsewhere;
     if (settlement === "resend" || !second) return;
+    if (earlier.task) {
+      const entry = { ...earlier.entry, state: "answered", settled: "arrived" } as const;
+      second.arrivedElsewhere = { request: write.entry.request, earlier: { ...earlier, entry } };
+    }
     delete second.again;
     delete this.data.allowed;
     noteRefused(this.data, second, write.entry);
@@ -191,9 +197,23 @@ export class Journal {
     return forgetSettled(this.data);
   }
 
-  /** The writes that carry a submission and may have arrived, for the store to remember. */
-  carrying(): PastWrite[] {
-    return this.data.entries.map((entry) => this.pastOf(entry)).filter(carries);
+  /** What the task has sent, for the store to remember. */
+  carrying(): SentSubmission[] {
+    const sent = new Map<string, SentSubmission>();
+    for (const { entry, submission } of this.data.entries.map((each) => this.pastOf(each)).filter(carries)) {
+      if (!submission || entry.state === "held" || entry.state === "blocked") continue;
+      if (!sent.has(submission.id)) sent.set(submission.id, { submission, entries: [] });
+      sent.get(submission.id)?.entries.push(entry);
+    }
+    return [...sent.values()];
+  }
+
+  /** For the store: the submissions that have a doubt, and the last call of a tool, whose claim may still stand. */
+  unsettled(): Remembered {
+    const all = this.carrying();
+    const lastCall = all.findLast(({ entries }) => entries[0]?.method === TOOL_CALL);
+    const submissions = all.filter((sent) => sent === lastCall || sent.entries.some(isInDoubt));
+    return { submissions, epoch: this.data.epoch };
   }
 
   private pastOf(entry: JournalEntry): PastWrite {
@@ -230,14 +250,8 @@ export class Journal {
     if (followed !== undefined) Object.assign(this.pastOf(entry).submission ?? {}, { followed });
   }
 
-  /** A submission gets one question. But where it sent one request for each of several records, each is asked about. */
   private settledWith({ entry: named, task }: PastWrite): JournalEntry[] {
-    if (task || named.by === undefined) return [];
-    const isSibling = ({ shape, endpoint, request, holds }: JournalEntry) =>
-      shape === named.shape && (endpoint !== named.endpoint || (holds !== undefined && request !== named.request));
-    return this.data.entries.filter(
-      (entry) => entry !== named && entry.by === named.by && isInDoubt(entry) && !isSibling(entry),
-    );
+    return task ? [] : this.data.entries.filter((entry) => isInDoubt(entry) && isSettledWith(named, entry));
   }
 
   private remove(isGone: (entry: JournalEntry) => boolean): JournalEntry[] {

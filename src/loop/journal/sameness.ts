@@ -1,4 +1,11 @@
-import { carries, mayHaveArrived, type PastWrite, type SubmissionEntry, type Write } from "./writes.js";
+import {
+  carries,
+  mayHaveArrived,
+  type JournalEntry,
+  type PastWrite,
+  type SubmissionEntry,
+  type Write,
+} from "./writes.js";
 
 const RANK = { values: 2, record: 1, nothing: 0 };
 
@@ -46,7 +53,11 @@ export function isPagesCopy(earlier: PastWrite, submission: SubmissionEntry | un
  * @param earlier all the writes of a submission that is the same as the one that makes `write`
  * @param own the writes that the later submission has made so far
  */
-export function repeatedBy(write: Write, earlier: readonly PastWrite[], own: readonly PastWrite[]): PastWrite[] {
+export function repeatedBy<Past extends PastWrite>(
+  write: Write,
+  earlier: readonly Past[],
+  own: readonly PastWrite[],
+): Past[] {
   const carrying = earlier.filter(carries);
   const standing = carrying.filter(({ entry }) => mayHaveArrived(entry));
   const identical = carrying.filter(({ entry }) => entry.request === write.request && entry.state !== "blocked");
@@ -57,4 +68,11 @@ export function repeatedBy(write: Write, earlier: readonly PastWrite[], own: rea
   const isPassed = ({ entry }: PastWrite) => own.some((each) => each.entry.request === entry.request);
   const alike = standing.filter(({ entry }) => entry.shape === write.shape);
   return alike.length > 0 && alike.every(isPassed) ? [] : standing;
+}
+
+/** A submission gets one question. But where it sent one request for each of several records, each is asked about. */
+export function isSettledWith(named: JournalEntry, { id, by, shape, endpoint, request, holds }: JournalEntry): boolean {
+  const isSibling =
+    shape === named.shape && (endpoint !== named.endpoint || (holds !== undefined && request !== named.request));
+  return id !== named.id && by !== undefined && by === named.by && !isSibling;
 }

@@ -64,7 +64,7 @@ export interface Write extends RequestKeys {
   waited?: true;
   /** It may go only with a grant for just this. */
   proposal?: Proposed;
-  /** The same submission by another task, if the store remembers one. */
+  /** The same submission by another task, if the store remembers one. An entry keeps it only if it was held for that. */
   elsewhere?: PastWrite;
 }
 
@@ -108,7 +108,7 @@ export interface WriteEnding {
 }
 
 export interface JournalEntry
-  extends Omit<Write, "submission" | "elsewhere" | "waited">, Pick<WriteEnding, "refused" | "cancelled" | "seen"> {
+  extends Omit<Write, "submission" | "waited">, Pick<WriteEnding, "refused" | "cancelled" | "seen"> {
   /** The id of its submission. */
   by?: string;
   /** `held`: paused for a person's answer. `sent`: let go, and not yet heard of. */
@@ -134,7 +134,8 @@ export interface SubmissionEntry extends Submission {
   lead?: Pick<Write, "endpoint" | "request" | "holds">;
   /** The ids of the earlier submissions that it has been found to be the same as. */
   sameAs?: string[];
-  elsewhere?: PastWrite;
+  /** A person has said that `request` repeats another task's write, which arrived. That holds whatever the store says. */
+  arrivedElsewhere?: { request: string; earlier: PastWrite };
   /** The model has asked for it by `send_again`. */
   again?: true;
   /** It arrived while a different submission was held behind it, and the model has not said yet that the two differ. */
@@ -178,6 +179,18 @@ export interface WriteReport extends Pick<JournalEntry, "why" | "signIn" | "sett
 export interface RecordWriteInput {
   writes: Write[];
   endings: WriteEnding[];
+}
+
+/** A submission, with the writes that carry it and have left the browser. */
+export interface SentSubmission {
+  submission: SubmissionEntry;
+  entries: JournalEntry[];
+}
+
+/** The submissions of a running task that the store must know of, and the lease whose browser is open. */
+export interface Remembered {
+  submissions: SentSubmission[];
+  epoch: number | null;
 }
 
 export type WriteVerdict =
