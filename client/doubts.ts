@@ -48,6 +48,14 @@ export async function settleEnded(
   return { id, kind: "repeat", summary: labelOf(doubt), write, ...(await answerWaiting(services, task, given)) };
 }
 
+/** @throws ConflictError if the task, which has ended, has a doubt that `absent` would settle */
+export async function refuseResend(services: Services, task: string): Promise<void> {
+  if ((await listDoubts(new SubmissionMemory(services.store), task)).length === 0) return;
+  throw new ConflictError(
+    `The task "${task}" has finished, so it can send nothing. If its write did not arrive, settle it as absent, and start a new task.`,
+  );
+}
+
 /** Makes a person's answer to one task's request count for the doubt itself, even while no worker is up. */
 export async function settleAsked(
   services: Services,

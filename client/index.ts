@@ -98,7 +98,7 @@ export type { SessionPolicyOptions } from "../src/loop/policy/policy-options.js"
 export { RepeatDetector } from "../src/loop/repeat-detector.js";
 export type { Decided, Proposal } from "../src/loop/requests.js";
 export { StateStore } from "../src/loop/state.js";
-export type { Steps, TokenUsage } from "../src/loop/steps.js";
+export type { MemorySteps, Steps, TokenUsage } from "../src/loop/steps.js";
 export type { Ending, FailureReason, TaskResult } from "../src/loop/task.js";
 
 export { ConflictError, NotFoundError, TemporalUnreachableError, UsageError } from "../src/base/errors.js";

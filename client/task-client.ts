@@ -28,7 +28,7 @@ import { claimTask, type StartOptions } from "./claiming.js";
 import { ConsoleHost } from "./console-host.js";
 import { deliver, findRequest, type DecisionOptions, type SettledRequest, type SettleOptions } from "./decisions.js";
 import type { Check, DoctorOptions } from "./doctor.js";
-import { settleAsked, settleEnded } from "./doubts.js";
+import { refuseResend, settleAsked, settleEnded } from "./doubts.js";
 import { follow, type Following, type FollowOptions } from "./follow.js";
 import type { TaskSummary } from "./listing.js";
 import { Logins } from "./logins.js";
@@ -200,9 +200,16 @@ export class TaskClient {
     if (!isDecisionFor("repeat", decision))
       throw new UsageError(`"${String(decision)}" is not an answer to a repeat. Give resend, absent, arrived or stop.`);
     const { request, markSafe, by } = options;
+    if (answer === "resend" && (await this.hasFinished(id))) await refuseResend(this.services, id);
     const mayBeDoubt = (answer === "arrived" || answer === "absent") && !markSafe && (await this.hasFinished(id));
     const settled = mayBeDoubt && (await settleEnded(this.services, id, request, { answer, by: signer(by) }));
     return settled || this.decide(id, { decision }, options);
+  }
+
+  /** @internal As `settle`, but it never answers a request that the caller may not have seen. */
+  async settleDoubt(id: string, answer: "arrived" | "absent", doubt?: string, by?: string): Promise<SettledRequest> {
+    if (await this.hasFinished(id)) return this.settle(id, answer, { request: doubt, by });
+    throw new ConflictError(`The task "${id}" has not ended. Answer its request, if it has one, or cancel it first.`);
   }
 
   approve(id: string, options: DecisionOptions = {}): Promise<PendingRequest> {

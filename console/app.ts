@@ -14,6 +14,7 @@ const PAGES = [
   "/batches",
   "/batches/*",
   "/schedules",
+  "/doubts",
   "/sites",
   "/workers",
 ];

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { z } from "zod";
 import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from "zod-openapi";
 import { batchRoutes } from "./batches.js";
+import { doubtRoutes } from "./doubts.js";
 import { eventRoute } from "./events.js";
 import { requestRoutes } from "./requests.js";
 import { route, type Route } from "./route.js";
@@ -15,6 +16,7 @@ export const routes: Route[] = [
   ...taskRoutes,
   eventRoute,
   ...requestRoutes,
+  ...doubtRoutes,
   ...takeoverRoutes,
   ...batchRoutes,
   ...scheduleRoutes,

@@ -74,7 +74,7 @@ export const requestRoutes = [
     body: z
       .strictObject({
         request: z.string().min(1).max(100),
-        decision: z.enum(ALL_DECISIONS),
+        decision: z.enum([...ALL_DECISIONS, "absent"]).describe("absent is another word for resend."),
         text: message.optional().describe("The reason for a rejection, or the answer to a question."),
         markSafe: z
           .boolean()
@@ -86,7 +86,8 @@ export const requestRoutes = [
         error: "is needed for an answer",
       }),
     reply: schemas.done.extend({ rule: schemas.siteRule.optional() }),
-    async handle({ client, id, caller, body: { request, markSafe, ...decided } }) {
+    async handle({ client, id, caller, body: { request, markSafe, decision, text } }) {
+      const decided = { decision: decision === "absent" ? "resend" : decision, text } as const;
       if (markSafe && caller.role !== "admin")
         throw new Refusal(403, "Only an admin can say that a request saves nothing.", { field: "markSafe" });
       const { rule } = await client.decide(id, decided, { request, markSafe, by: caller.name });

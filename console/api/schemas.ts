@@ -95,6 +95,31 @@ export const siteRule = z
   })
   .meta({ id: "SiteRule" });
 
+export const doubt = z
+  .object({
+    task: z.string(),
+    id: z.string(),
+    at: time,
+    step: z.number(),
+    method: z.string(),
+    url: z.string(),
+    operation: z.string().optional(),
+    status: z.number().nullable(),
+    why: z.string().optional(),
+    control: z.string().nullable(),
+    values,
+    text: z.string(),
+    others: z.number().describe("How many other writes of the same action are settled with this one."),
+    ended: z.boolean().describe("Whether its task has ended."),
+  })
+  .meta({ id: "Doubt" });
+
+export const settled = z.object({
+  ok: z.boolean(),
+  released: z.array(z.string()).describe("The tasks that were waiting for this answer, and now go on."),
+  stillWaiting: z.array(z.string()).describe("The tasks that would send what a released task now sends."),
+});
+
 const outcome = z.enum([...ALL_DECISIONS, "expired", "closed"]);
 
 export const inboxItem = request
@@ -225,3 +250,5 @@ export type Worker = z.output<typeof worker>;
 export type Reading = z.output<typeof reading>;
 export type Refused = z.output<typeof problem>;
 export type SiteRule = z.infer<typeof siteRule>;
+export type Doubt = z.infer<typeof doubt>;
+export type Settled = z.infer<typeof settled>;

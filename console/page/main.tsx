@@ -5,10 +5,11 @@ import { CallerContext, get, send, SIGNED_OUT, useRepeated, type ApiError } from
 import { Batch } from "./batch.js";
 import { Batches } from "./batches.js";
 import { Empty, Heading } from "./controls.js";
+import { Doubts } from "./doubts.js";
 import { Inbox, RequestPage } from "./inbox.js";
-import { NewBatch } from "./new-batch.js";
-import { NewSchedule } from "./new-schedule.js";
-import { NewTask } from "./new-task.js";
+import { NewBatch } from "./forms/new-batch.js";
+import { NewSchedule } from "./forms/new-schedule.js";
+import { NewTask } from "./forms/new-task.js";
 import { Link, navigate, useAddress } from "./router.js";
 import { Schedules } from "./schedules.js";
 import { signIn, SignIn } from "./sign-in.js";
@@ -20,7 +21,14 @@ import { number } from "./words.js";
 import { Workers } from "./workers.js";
 
 /** The sections after the inbox, by their paths. */
-const SECTIONS = { tasks: "Tasks", batches: "Batches", schedules: "Schedules", sites: "Sites", workers: "Workers" };
+const SECTIONS = {
+  doubts: "Doubts",
+  tasks: "Tasks",
+  batches: "Batches",
+  schedules: "Schedules",
+  sites: "Sites",
+  workers: "Workers",
+};
 
 function partsOf({ pathname }: URL): string[] {
   try {
@@ -37,6 +45,7 @@ function Page({ address, onCount }: { address: URL; onCount: (count: number) => 
   if (section === "new") return id === "batch" ? <NewBatch /> : id === "schedule" ? <NewSchedule /> : <NewTask />;
   if (section === "batches") return id ? <Batch key={id} name={id} address={address} /> : <Batches address={address} />;
   if (section === "schedules") return <Schedules />;
+  if (section === "doubts") return <Doubts address={address} />;
   if (section === "sites") return <Sites />;
   if (section === "workers") return <Workers />;
   if (section === "tasks" && !id) return <Tasks address={address} />;

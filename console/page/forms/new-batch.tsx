@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { BatchPlan } from "../api/office-schemas.js";
-import type { Reading } from "../api/schemas.js";
-import { pathTo } from "../paths.js";
-import { upload, useAction, type ApiError } from "./api.js";
-import { navigate } from "./router.js";
+import type { BatchPlan } from "../../api/office-schemas.js";
+import type { Reading } from "../../api/schemas.js";
+import { pathTo } from "../../paths.js";
+import { upload, useAction, type ApiError } from "../api.js";
+import { navigate } from "../router.js";
 import { FormPage, InputField, TaskFields, taskIn, textIn } from "./task-fields.js";
-import { honest, number, rowsWords } from "./words.js";
+import { honest, number, rowsWords } from "../words.js";
 
 function Preview({ plan }: { plan: BatchPlan }): JSX.Element {
   const { rows, toRun, succeeded, failed, notes, first } = plan;

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { send, useAction } from "./api.js";
-import { navigate } from "./router.js";
-import { PERIODS } from "./schedules.js";
+import { send, useAction } from "../api.js";
+import { navigate } from "../router.js";
+import { PERIODS } from "../schedules.js";
 import { Field, FormPage, InputField, TaskFields, taskIn, textIn } from "./task-fields.js";
 
 const DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];

@@ -1,8 +1,8 @@
 // What the forms for a task, a batch and a schedule have in common.
 import { createContext, type ComponentChildren, type InputHTMLAttributes, type JSX } from "preact";
 import { useContext } from "preact/hooks";
-import { usePolled, type ApiError } from "./api.js";
-import { Empty, Heading, Problem } from "./controls.js";
+import { usePolled, type ApiError } from "../api.js";
+import { Empty, Heading, Problem } from "../controls.js";
 
 /** The agents that the form offers, and why the API last refused the form. */
 const FormContext = createContext<{ agents: string[]; error?: ApiError }>({ agents: [] });

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Status } from "../api/schemas.js";
-import { pathTo } from "../paths.js";
-import { send, useAction } from "./api.js";
-import { navigate } from "./router.js";
+import type { Status } from "../../api/schemas.js";
+import { pathTo } from "../../paths.js";
+import { send, useAction } from "../api.js";
+import { navigate } from "../router.js";
 import { FormPage, InputField, TaskFields, taskIn, textIn } from "./task-fields.js";
 
 export function NewTask(): JSX.Element {
