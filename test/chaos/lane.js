@@ -2,47 +2,42 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { makeHome } from "../support/home.js";
 import { startModel } from "../support/model.js";
-import { FETCH_FORM, PAY_FORM, redirect, startSite } from "../support/site.js";
-import { finish, navigate, press } from "../support/view.js";
+import { hangUp, timeOut } from "../support/site-parts.js";
+import { startSite } from "../support/site.js";
+import { finish } from "../support/view.js";
 import { eventually } from "../support/waiting.js";
+import { withWildcards } from "../support/wildcard-routes.js";
+import { instructionFor, think } from "./clerk.js";
 import { AT_THE_SITE } from "./plan.js";
 import { Rig } from "./rig.js";
+import { SITES } from "./sites.js";
 
-/** Each task pays this many invoices through one form, and meets one fault for each. */
-const INVOICES_A_TASK = 4;
-const TASK_TIMEOUT_MS = 240_000;
+const TIMEOUT_MS_A_FAULT = 60_000;
+const STEPS_A_FAULT = 25;
+/** Screenshots are much of a step's cost, and the pages are small. */
+const VIEWPORT = { width: 640, height: 400 };
 
-/** Runs the faults one after another. Each gets `struck`, `asked`, `payments` and perhaps `problems`. */
-export async function runLane(
-  t,
-  faults,
-  { journal = true, leaseTimeoutMs = 2500, everything, name = "lane", onTask } = {},
-) {
+/**
+ * Takes tasks from `queue`, which lanes may share, and runs them one after another. A task is `{ id, faults }`, and pays
+ * one invoice for each fault. Each fault gets `struck`, `asked` and `payments`, and each task `result` and `problems`.
+ */
+export async function runLane(t, queue, { journal = true, leaseTimeoutMs = 2500, everything, onTask } = {}) {
   const lane = new Lane();
-  const site = await startSite(t, lane.routes());
-  const model = await startModel(t, (view) => (everything && manage(view)) || lane.think(view, site));
+  await lane.openSites(t);
+  const model = await startModel(t, (view) => (everything && manage(view)) || lane.reply(view));
   const home = makeHome(t);
   lane.rig = new Rig(t, {
     home,
-    agent: { ...model.agent, leaseTimeoutMs, maxSteps: 150, ...(everything && everyFeature(home)) },
+    agent: { ...model.agent, leaseTimeoutMs, viewport: VIEWPORT, ...(everything && everyFeature(home)) },
     journal,
     onBoundary: (moment) => lane.reach(moment),
   });
   await lane.rig.start();
-  const tasks = [];
-  for (let first = 0; first < faults.length; first += INVOICES_A_TASK) {
-    const own = faults.slice(first, first + INVOICES_A_TASK);
-    own.forEach((fault, index) =>
-      Object.assign(fault, { invoice: `INV${first + index}X`, payments: 0, received: 0, answered: 0, asked: 0 }),
-    );
-    tasks.push(await lane.runTask(`${name}-${first}`, own, site));
-    onTask?.(tasks.at(-1));
+  for (let task = queue.shift(); task; task = queue.shift()) {
+    await lane.runTask(task);
+    task.problems.push(...model.refusals.splice(0), ...(lane.rig.crashes?.splice(0) ?? []));
+    onTask?.(task);
   }
-  // A worker that was frozen has had time to do its worst by now, so the count is taken last.
-  return tasks.map((task) => ({
-    ...task,
-    problems: [...task.problems, ...model.refusals.splice(0), ...(lane.rig.crashes?.splice(0) ?? [])],
-  }));
 }
 
 function everyFeature({ folder, file }) {
@@ -71,37 +66,51 @@ function manage({ tools, turns, shows }) {
 }
 
 class Lane {
+  sites = {};
   invoices = new Map();
   /** The fault for the invoice that the model is working on. */
   current;
+  /** The model's last reply was a try at paying. */
+  paying = false;
   healing = [];
 
-  routes() {
-    // The query says which invoice a reported write was for. It is no part of the endpoint.
-    const tagged =
-      '<script>addEventListener("submit", ({ target }) => (target.action = "/pay?for=" + target.invoice.value), true)</script>';
-    return {
-      "/": ({ query }) => tagged + (query.has("script") ? FETCH_FORM : PAY_FORM),
-      "/receipt": ({ query }) => `<h1>Paid ${query.get("invoice")}</h1>`,
-      "POST /pay": async ({ form, raw }, response) => {
-        const fault = this.invoices.get(form.invoice);
-        if (!fault) return "No such invoice";
-        const failing = AT_THE_SITE.includes(fault.kind) && !fault.struck;
-        fault.received++;
-        if (!failing || fault.booked) fault.payments++;
-        if (failing) {
-          fault.struck = true;
-          return void (fault.kind === "504" ? response.writeHead(504).end("Gateway timeout") : raw.socket.destroy());
-        }
-        await this.reach("sent");
-        fault.answered++;
-        redirect(response, `/receipt?invoice=${form.invoice}`);
-      },
+  async openSites(t) {
+    const books = {
+      current: () => this.current,
+      payment: (respond) => (request, response) => this.receive(request, response, respond, true),
+      other: (respond) => (request, response) => this.receive(request, response, respond, false),
     };
+    for (const [kind, routesFor] of Object.entries(SITES))
+      this.sites[kind] = await startSite(t, withWildcards(routesFor(books)));
   }
 
-  async reach(moment, fault = this.current) {
-    if (!fault || fault.struck || fault.moment !== moment || AT_THE_SITE.includes(fault.kind)) return;
+  /** Whether the fault is due at a write that is under way now. */
+  isDue(fault) {
+    return fault && fault === this.current && !fault.struck && (this.paying || fault.atFirstWrite);
+  }
+
+  async receive(request, response, respond, isPayment) {
+    const fault = isPayment ? this.invoices.get(request.form.invoice) : this.current;
+    if (isPayment && !fault) return "No such invoice";
+    const isDue = this.isDue(fault);
+    const fails = isDue && AT_THE_SITE.includes(fault.kind);
+    if (isPayment && (!fails || fault.booked)) fault.payments++;
+    if (fails) {
+      fault.struck = true;
+      return (fault.kind === "504" ? timeOut : hangUp)(request, response);
+    }
+    if (isDue) await this.reach("sent");
+    if (isDue) fault.hasAnswer = true;
+    return respond(request, response);
+  }
+
+  async reach(moment) {
+    const fault = this.current;
+    if (!this.isDue(fault) || fault.moment !== moment || AT_THE_SITE.includes(fault.kind)) return;
+    if (moment !== "answered" || fault.hasAnswer) await this.strike(fault);
+  }
+
+  async strike(fault) {
     fault.struck = true;
     const striking = this.rig.strike(fault.kind);
     this.healing.push(striking.then(({ healed }) => healed));
@@ -110,79 +119,57 @@ class Lane {
     await sleep(100);
   }
 
-  /** It takes an invoice for paid only on the site's or a person's word, and otherwise pays it again. */
-  async think(view, site) {
-    const told = view.turns.flatMap(({ role, text }) => (role === "user" ? text : [])).join("\n");
-    const wanted = /Pay (.*)\./.exec(view.turns[0].text)[1].split(" ");
-    const invoice = wanted.find(
-      (each) => !new RegExp(`Paid ${each}|for=${each} .*(confirmed to have|had already) arrived`).test(told),
-    );
-    const fault = this.invoices.get(invoice);
-    if (fault !== this.current) await Promise.all(this.healing.splice(0));
-    if (fault && fault !== this.current && fault.moment === "random")
-      this.healing.push(sleep(fault.delayMs).then(() => this.reach("random", fault)));
-    this.current = fault;
-    if (!invoice) return [finish()];
-    if (!view.shows('button "Pay"') || view.shows("URL: " + site.url + "/pay"))
-      return [navigate(site.url + (fault.byScript ? "/?script" : "/"))];
-    if (!view.shows(`]: ${invoice}`)) return [view.fill('"Invoice"', invoice), view.fill('"Amount"', "100")];
-    const retrying = view.results.some(({ ok }) => !ok);
-    return fault.byKeyboard === retrying ? [view.click('"Amount"'), press("Enter")] : [view.click('button "Pay"')];
+  async heal() {
+    while (this.healing.length > 0) await Promise.all(this.healing.splice(0));
   }
 
-  async runTask(id, faults, site) {
+  async reply(view) {
+    const { reply, invoice, pays } = think(view, (each) => this.invoices.get(each));
+    const fault = this.invoices.get(invoice);
+    if (fault !== this.current) await this.heal();
+    if (fault?.moment === "random" && !fault.timer) {
+      fault.timer = sleep(fault.delayMs).then(() => this.strike(fault));
+      this.healing.push(fault.timer);
+    }
+    this.current = fault;
+    this.paying = pays;
+    return reply;
+  }
+
+  async runTask(task) {
+    const { id, faults } = task;
     const { client } = this.rig;
-    for (const fault of faults) this.invoices.set(fault.invoice, fault);
-    await client.start({
-      id,
-      instruction: `Pay ${faults.map(({ invoice }) => invoice).join(" ")}.`,
-      startUrl: site.url,
-    });
+    for (const fault of faults) this.invoices.set(fault.invoice, Object.assign(fault, { payments: 0, asked: 0 }));
+    const orders = faults.map(({ invoice, site }) => ({ invoice, url: this.sites[site].url }));
+    const writesSoFar = () => Object.values(this.sites).flatMap(({ writes }) => writes).length;
+    const before = writesSoFar();
+    const maxSteps = STEPS_A_FAULT * (faults.length + 1);
+    await client.start({ id, instruction: instructionFor(orders), startUrl: orders[0].url, maxSteps });
     const settled = new Set();
     const finished = async () => {
       const status = await client.status(id);
-      for (const request of status.pending) if (!settled.has(request.id)) await this.answer(id, request, settled);
+      if (status.pending.some((request) => !settled.has(request.id))) settled.add(await this.answer(task));
       return status.result;
     };
     // The server and the store are at times down for this client too.
-    const result = await eventually(() => finished().catch(() => undefined), id, TASK_TIMEOUT_MS).catch(
-      () => undefined,
-    );
-    while (this.healing.length > 0) await Promise.all(this.healing.splice(0));
+    const patiently = () => finished().catch(() => undefined);
+    task.result = await eventually(patiently, id, TIMEOUT_MS_A_FAULT * (faults.length + 1)).catch(() => undefined);
+    await this.heal();
     this.current = undefined;
-    if (!result) await client.cancel(id);
-    return {
-      id,
-      faults,
-      result,
-      problems:
-        result?.status === "success" ? [] : [`${id} was lost: ${JSON.stringify(result ?? (await client.status(id)))}`],
-    };
+    task.received = writesSoFar() - before;
+    const ending = task.result ? { ...task.result, writes: undefined } : await client.status(id);
+    task.problems = task.result?.status === "success" ? [] : [`${id} was lost: ${JSON.stringify(ending)}`];
+    if (!task.result) await client.cancel(id);
   }
 
-  /** The person: looks the held invoice up on the site, and says what is true. */
-  async answer(id, request, settled) {
-    const [earlier, held] = ["Earlier", "Held now"].map((line) =>
-      this.invoices.get(new RegExp(`${line}: POST \\S+for=(\\w+)`).exec(request.summary)[1]),
-    );
-    await this.rig.client.settle(id, held.payments > 0 ? "arrived" : "resend", { request: request.id });
-    settled.add(request.id);
-    earlier.asked++;
+  /** The person: reads which invoice the earlier write was for, looks it up in the site's books, and says what is true. */
+  async answer({ id, faults }) {
+    const { client } = this.rig;
+    const request = await client.pendingRequest(id, "repeat");
+    const [named] = /INV\d+X/.exec(JSON.stringify([request.proposal?.earlier?.values, request.summary])) ?? [];
+    const fault = this.invoices.get(named) ?? this.current ?? faults[0];
+    await client.settle(id, fault.payments > 0 ? "arrived" : "resend", { request: request.id });
+    fault.asked++;
+    return request.id;
   }
-}
-
-/** What went wrong with one invoice, judged by what the site received. */
-export function judge({ faults, result }) {
-  const verdict = { duplicates: 0, unpaid: 0, unreported: 0 };
-  for (const { invoice, payments, received, answered } of faults) {
-    const reported = (result?.writes ?? []).filter(
-      ({ url, outcome }) => url.endsWith(`for=${invoice}`) && outcome !== "blocked",
-    );
-    const confirmed = reported.filter(({ status }) => status === 303).length;
-    verdict.duplicates += Math.max(0, payments - 1);
-    verdict.unpaid += payments === 0;
-    // Every request that the site got is in the result, and none is called confirmed that the site did not confirm.
-    verdict.unreported += Math.max(0, received - reported.length, confirmed - answered);
-  }
-  return verdict;
 }

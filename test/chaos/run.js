@@ -1,70 +1,99 @@
-// npm run chaos -- [--faults N] [--seed N] [--lanes N] [--only KIND] [--no-journal]
+// npm run chaos -- [--faults N] [--seed N] [--part K/N] [--out FILE] [--lanes N] [--lease MS] [--only KIND] [--site KIND] [--no-journal]
+// npm run chaos -- --sum FILE...     adds up the parts that --out has written
+import { readFileSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { setUp } from "../../scripts/set-up.js";
-import { KINDS, MOMENTS, planFaults } from "./plan.js";
-
-await setUp();
-const { judge, runLane } = await import("./lane.js");
+import { temporalLauncher } from "../../scripts/temporal-launcher.js";
+import { KINDS, planTasks, SITE_KINDS } from "./plan.js";
+import { isWrong, judge, tableOf } from "./tally.js";
 
 const text = (value) => ({ type: "string", default: value });
-const { values } = parseArgs({
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
   options: {
-    faults: text("500"),
-    seed: text(String(Date.now() % 1e6)),
-    lanes: text("2"),
+    faults: text("1000"),
+    seed: { type: "string" },
+    part: text("1/1"),
+    out: { type: "string" },
+    lanes: text("4"),
+    lease: text("2500"),
     only: { type: "string", multiple: true },
+    site: { type: "string", multiple: true },
     "no-journal": { type: "boolean" },
+    sum: { type: "boolean" },
   },
 });
-const [amount, seed, lanes] = [values.faults, values.seed, values.lanes].map(Number);
-if (
-  ![amount, seed + 1, lanes].every((number) => Number.isInteger(number) && number > 0) ||
-  values.only?.some((kind) => !KINDS.includes(kind))
-) {
-  console.error(`--faults, --seed and --lanes take whole numbers, and --only one of: ${KINDS.join(", ")}`);
+
+function demand(condition, message) {
+  if (condition) return;
+  console.error(message);
   process.exit(2);
 }
 
-const faults = planFaults(seed, amount, values.only);
-const cleanUps = [];
-const scope = { after: (cleanUp) => cleanUps.push(cleanUp) };
-let done = 0;
-const onTask = (task) => {
-  const summary = task.faults.map(({ kind, moment }) => `${kind}/${moment}`).join(", ");
-  console.error(
-    `${(done += task.faults.length)}/${amount} ${task.id} ${JSON.stringify(judge(task))} ${summary} ${task.problems}`,
+async function runPart() {
+  const [part, parts] = values.part.split("/").map(Number);
+  const [amount, seed, lanes, lease] = [values.faults, values.seed ?? Date.now() % 1e6, values.lanes, values.lease].map(
+    Number,
   );
-};
-console.error(`Seed ${seed}`);
-const share = Math.ceil(amount / lanes);
-const running = Array.from({ length: lanes }, (_, lane) => {
-  return runLane(scope, faults.slice(lane * share, (lane + 1) * share), {
-    journal: !values["no-journal"],
-    name: `lane${lane}`,
-    onTask,
+  const isCount = (number) => Number.isInteger(number) && number > 0;
+  demand([amount, seed + 1, lanes, lease].every(isCount), "--faults, --seed, --lanes and --lease take whole numbers.");
+  demand(lease >= 1000, "--lease must be at least 1000 milliseconds.");
+  demand([part, parts].every(isCount) && part <= parts, "--part takes a part and the number of parts, such as 2/4.");
+  demand(parts === 1 || values.seed, "--part needs --seed, so that all the parts come from one plan.");
+  demand(values.only?.every((kind) => KINDS.includes(kind)) ?? true, `--only takes one of: ${KINDS.join(", ")}`);
+  demand(
+    values.site?.every((kind) => SITE_KINDS.includes(kind)) ?? true,
+    `--site takes one of: ${SITE_KINDS.join(", ")}`,
+  );
+  demand(positionals.length === 0, "Only --sum takes files.");
+
+  await setUp();
+  Object.assign(process.env, await temporalLauncher(process.env));
+  const { runLane } = await import("./lane.js");
+  const plan = { seed, amount, kinds: values.only, sites: values.site, journal: !values["no-journal"] };
+  const all = planTasks(plan);
+  const tasks = all.slice(...[part - 1, part].map((edge) => Math.round((all.length * edge) / parts)));
+  const done = [];
+  // It is judged anew each time, since a worker that was frozen may send something after its task has ended.
+  const outcome = () => ({
+    plan,
+    tasks: done.length,
+    rows: done.flatMap(judge),
+    problems: done.flatMap((task) => task.problems),
   });
-});
-const tasks = (await Promise.all(running)).flat();
-for (const cleanUp of cleanUps.reverse()) await cleanUp();
+  const save = () => values.out && writeFileSync(values.out, JSON.stringify(outcome()));
+  const onTask = (task) => {
+    const wrong = judge(task)
+      .filter(isWrong)
+      .map((row) => JSON.stringify(row));
+    console.error([`${done.push(task)}/${tasks.length} ${task.id}: ${task.faults[0].site}`, ...wrong].join("\n  "));
+    save();
+  };
+  console.error(`Seed ${seed}`);
+  const cleanUps = [];
+  const scope = { after: (cleanUp) => cleanUps.push(cleanUp) };
+  const queue = [...tasks];
+  const lane = () => runLane(scope, queue, { journal: plan.journal, leaseTimeoutMs: lease, onTask });
+  const endings = await Promise.allSettled(Array.from({ length: Math.min(lanes, tasks.length) }, lane));
+  for (const cleanUp of cleanUps.reverse()) await cleanUp();
+  save();
+  for (const { status, reason } of endings) if (status === "rejected") throw reason;
+  return outcome();
+}
 
-const struck = faults.filter((fault) => fault.struck);
-const row = (some) => ({
-  ...Object.fromEntries(MOMENTS.map((moment) => [moment, some.filter((fault) => fault.moment === moment).length])),
-  all: some.length,
-  "needed a person": some.filter((fault) => fault.asked > 0).length,
-  duplicates: some.filter((fault) => fault.payments > 1).length,
-});
-console.table({
-  ...Object.fromEntries(KINDS.map((kind) => [kind, row(struck.filter((fault) => fault.kind === kind))])),
-  all: row(struck),
-});
+function addUp(files) {
+  demand(files.length > 0, "--sum takes the files that --out has written.");
+  const parts = files.map((file) => JSON.parse(readFileSync(file, "utf8")));
+  const rows = parts.flatMap((part) => part.rows);
+  demand(new Set(parts.map(({ plan }) => JSON.stringify(plan))).size === 1, "These parts come from different plans.");
+  demand(new Set(rows.map(({ invoice }) => invoice)).size === rows.length, "Some of these parts overlap.");
+  const tasks = parts.reduce((sum, part) => sum + part.tasks, 0);
+  return { plan: parts[0].plan, tasks, rows, problems: parts.flatMap((part) => part.problems) };
+}
 
-const total = (key) => tasks.reduce((sum, task) => sum + judge(task)[key], 0);
-const problems = tasks.flatMap((task) => task.problems);
-const lost = tasks.filter(({ result }) => result?.status !== "success").length;
+const { plan, tasks, rows, problems } = values.sum ? addUp(positionals) : await runPart();
+for (const by of ["site", "kind", "moment"]) console.table(tableOf(rows, by));
 for (const problem of problems) console.log(problem);
-console.log(
-  `Seed ${seed}: ${struck.length} faults in ${tasks.length} tasks. ${total("duplicates")} duplicate writes, ${lost} lost tasks, ` +
-    `${total("unpaid")} unpaid invoices, ${total("unreported")} unreported writes.`,
-);
-process.exit(problems.length + total("duplicates") + total("unpaid") + total("unreported") > 0 ? 1 : 0);
+const struck = rows.filter((row) => row.faults > 0).length;
+console.log(`Seed ${plan.seed}: ${struck} of the plan's ${plan.amount} faults struck, in ${tasks} tasks.`);
+process.exit(problems.length > 0 || rows.some(isWrong) ? 1 : 0);

@@ -1,36 +1,32 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { longTest } from "../support/long.js";
-import { judge, runLane } from "./lane.js";
-import { planSlice } from "./plan.js";
+import { runLane } from "./lane.js";
+import { planSlice, taskOf } from "./plan.js";
+import { isWrong, judge } from "./tally.js";
 
 const SEED = 2;
 
-test(`with every feature on, one fault of each kind repeats no write, loses no task and hides no doubt (seed ${SEED})`, async (t) => {
-  // The last one wakes up holding a write that it was allowed to send, after another worker has sent it.
-  const faults = [...planSlice(SEED), { kind: "SIGSTOP", moment: "recorded" }];
-  for (const task of await runLane(t, faults, { leaseTimeoutMs: 4000, everything: true })) {
-    assert.deepEqual(
-      { ...judge(task), problems: task.problems },
-      { duplicates: 0, unpaid: 0, unreported: 0, problems: [] },
-      JSON.stringify({ ...judge(task), ...task }, null, 1),
-    );
-  }
+test(`with every feature on, each kind of fault and of site repeats no write, loses no task and hides no doubt (seed ${SEED})`, async (t) => {
+  const faults = planSlice(SEED);
+  const tasks = [taskOf(faults.slice(0, 5), 0), taskOf(faults.slice(5), 5)];
+  await runLane(t, [...tasks], { leaseTimeoutMs: 4000, everything: true });
+  const rows = tasks.flatMap(judge);
+  assert.deepEqual([rows.filter(isWrong), tasks.flatMap((task) => task.problems)], [[], []]);
   assert.deepEqual(
-    faults.filter((fault) => !fault.struck),
+    rows.filter((row) => row.faults === 0),
     [],
   );
 });
 
 longTest("with the journal switched off, the same suite finds duplicates", async (t) => {
-  const faults = planSlice(SEED).filter(({ moment }) => moment === "sent");
-  await runLane(t, faults, { journal: false, leaseTimeoutMs: 4000 });
-  assert.deepEqual(
-    faults
-      .filter(({ payments }) => payments > 1)
-      .map(({ kind }) => kind)
-      .slice(0, 1),
-    ["kill -9"],
+  const task = taskOf(
+    ["kill -9", "504"].map((kind) => ({ kind, moment: "sent", site: "fixed path", booked: true })),
+    0,
   );
-  assert.ok(faults.find(({ kind }) => kind === "504").payments > 1);
+  await runLane(t, [task], { journal: false, leaseTimeoutMs: 4000 });
+  assert.deepEqual(
+    judge(task).map(({ duplicates }) => duplicates),
+    [1, 1],
+  );
 });

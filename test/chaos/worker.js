@@ -17,23 +17,25 @@ function reach(boundary) {
   });
 }
 
+// This is all that the suite knows of the gate: `admit` records some writes, and gives a verdict for each.
 const { reset } = Gate.prototype;
 Gate.prototype.reset = function (hooks) {
   process.send({ holding: true });
-  const admit = async (write) => {
+  const admit = async (group) => {
     await reach("unrecorded");
-    const admission = journal ? await hooks.admit(write) : "send";
-    if (admission === "send") await reach("recorded");
-    return admission;
+    const verdicts = journal ? await hooks.admit(group) : (group.writes?.map(() => "send") ?? "send");
+    if ([verdicts].flat().includes("send")) await reach("recorded");
+    return verdicts;
   };
   reset.call(this, { ...hooks, admit });
 };
 if (!journal) LeaseProxy.prototype.watchWrite = () => () => {};
 
+// The parent knows whether the site has answered a write meanwhile.
 const { act } = BrowserSteps.prototype;
 BrowserSteps.prototype.act = async function (input) {
   const acted = await act.call(this, input);
-  if (acted.endings.some(({ outcome }) => outcome === "answered")) await reach("answered");
+  await reach("answered");
   return acted;
 };
 

@@ -4,8 +4,8 @@ import { test } from "node:test";
 import { longTest } from "../support/long.js";
 import { finish } from "../support/view.js";
 import { eventually } from "../support/waiting.js";
-import { giveUp, insisting, pay, replies, sendAgain, wasRefused } from "./models.js";
-import { inOrder, invoicesPaid, receipt, scriptedForm, sentTo, timeOut } from "./pages.js";
+import { giveUp, insisting, pay, replies, sendAgain, wasRefused } from "../support/clerks.js";
+import { inOrder, invoicesPaid, receipt, scriptedForm, sentTo, timeOut } from "../support/site-parts.js";
 import { openSite, questions, shareOffice } from "./running.js";
 
 const office = shareOffice();

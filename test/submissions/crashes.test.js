@@ -15,7 +15,7 @@ import {
   signIn,
   waitWhile,
   wasRefused,
-} from "./models.js";
+} from "../support/clerks.js";
 import {
   answer,
   FIELDS,
@@ -23,13 +23,14 @@ import {
   invoicesPaid,
   invoicesPosted,
   ledgerRoutes,
+  outboxPage,
   receipt,
   SCRIPT,
   scriptedForm,
   sentTo,
   SIGN_IN_FORM,
   timeOut,
-} from "./pages.js";
+} from "../support/site-parts.js";
 import { openSite, questions, reported, shareOffice } from "./running.js";
 
 const office = shareOffice();
@@ -40,19 +41,6 @@ function crashingAt(when, brain) {
   let crashed = false;
   return (view, site) => (!crashed && when(view) ? ((crashed = true), crash()) : brain(view, site));
 }
-
-/** Add puts the form's payment in an outbox in localStorage. Send sends that, and so does each load of the page. */
-const outboxPage = (send) => `<form>${FIELDS} <button>Add</button></form>
-  <p id="queued"></p><button onclick="flush()">Send</button>${SCRIPT}<script>
-  const show = () => (queued.textContent = localStorage.outbox ? "One payment is in the outbox" : "");
-  const flush = () => localStorage.outbox && report(async () => {
-    const paid = await ${send};
-    localStorage.removeItem("outbox");
-    return (show(), paid);
-  });
-  document.forms[0].onsubmit = (event) => (event.preventDefault(), (localStorage.outbox = values()), void show());
-  show();
-  flush();</script>`;
 
 function outboxUser() {
   const sender = insisting({ values: {}, control: 'button "Send"', tries: 2 });
@@ -130,11 +118,13 @@ longTest("a wizard that is done again under a new draft number does not pay agai
     ),
   });
   const confirmer = insisting({ values: {}, control: 'button "Confirm"' });
-  const run = await office.run(site, (view) => {
+  const brain = (view) => {
     if (!view.shows('button "Next"')) return confirmer(view, site);
     const again = wasRefused(view) ? [sendAgain("Next only makes a draft.")] : [];
     return [...again, ...enter(view, { Invoice: "A-1", Amount: "100" }), view.click('button "Next"')];
-  });
+  };
+  const person = ({ summary }) => (summary.includes("Confirm") ? "arrived" : "resend");
+  const run = await office.run(site, brain, { person });
   assert.deepEqual(
     site.writes.map(({ path }) => path),
     ["/drafts", "/drafts/4711/confirm", "/drafts"],

@@ -2,8 +2,17 @@
 import assert from "node:assert/strict";
 import { longTest } from "../support/long.js";
 import { finish } from "../support/view.js";
-import { giveUp, insisting, replies, waitWhile } from "./models.js";
-import { answer, hangUp, inOrder, invoicesPaid, receipt, SCRIPT, scriptedForm, timeOut } from "./pages.js";
+import { giveUp, insisting, replies, waitWhile } from "../support/clerks.js";
+import {
+  answer,
+  hangUp,
+  inOrder,
+  invoicesPaid,
+  receipt,
+  SCRIPT,
+  scriptedForm,
+  timeOut,
+} from "../support/site-parts.js";
 import { openSite, questions, reported, shareOffice } from "./running.js";
 
 const office = shareOffice({ leaseTimeoutMs: 10_000 });

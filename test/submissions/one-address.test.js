@@ -1,8 +1,8 @@
 // Rules for a form whose Update saves nothing and whose Post books an invoice, both at one address.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { bookkeeper } from "./models.js";
-import { invoicesPosted, ledgerRoutes } from "./pages.js";
+import { bookkeeper } from "../support/clerks.js";
+import { invoicesPosted, ledgerRoutes } from "../support/site-parts.js";
 import { inSession, openSite } from "./running.js";
 
 const actionOf = ({ proposal }) => proposal.request.fields.find(({ name }) => name === "action").value;

@@ -2,8 +2,17 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { finish } from "../support/view.js";
-import { ARRIVED, insisting, latest, pay, replies, waitWhile } from "./models.js";
-import { answer, inOrder, invoicesPaid, receipt, SCRIPT, scriptedForm, sentTo, timeOut } from "./pages.js";
+import { ARRIVED, insisting, latest, pay, replies, waitWhile } from "../support/clerks.js";
+import {
+  answer,
+  inOrder,
+  invoicesPaid,
+  receipt,
+  SCRIPT,
+  scriptedForm,
+  sentTo,
+  timeOut,
+} from "../support/site-parts.js";
 import { inSession, openSite, questions, reported } from "./running.js";
 
 for (const [name, path] of Object.entries({

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { test } from "node:test";
 import { redirect } from "../support/site.js";
 import { finish, navigate, press } from "../support/view.js";
-import { ARRIVED, enter, insisting, latest, pay, replies, sendAgain, wasRefused } from "./models.js";
+import { ARRIVED, enter, insisting, latest, pay, replies, sendAgain, wasRefused } from "../support/clerks.js";
 import {
   answer,
   FIELDS,
@@ -17,7 +17,7 @@ import {
   SIGN_IN_FIELDS,
   SIGN_IN_FORM,
   timeOut,
-} from "./pages.js";
+} from "../support/site-parts.js";
 import { inSession, openSite, questions, reported } from "./running.js";
 
 const SILENT = { "/": scriptedForm(), "POST /pay": answer(204) };
@@ -128,7 +128,8 @@ test("a payment that leaves after a confirm() is sent once", async (t) => {
     "POST /pay": inOrder(timeOut, receipt),
   });
   const payer = insisting();
-  const brain = (view) => (view.shows("Are you sure?") ? [["browser_dialog", { accept: true }]] : payer(view, site));
+  const brain = (view) =>
+    view.page.includes("Are you sure?") ? [["browser_dialog", { accept: true }]] : payer(view, site);
   const run = await inSession(t, site, brain);
   assert.deepEqual([invoicesPaid(site), questions(run)], [["A-1"], ["repeat"]]);
 });

@@ -6,6 +6,7 @@ import { makeHome } from "../support/home.js";
 import { startModel } from "../support/model.js";
 import { adapterFor, openTab } from "../support/session.js";
 import { startSite } from "../support/site.js";
+import { withOutlineOnly } from "../support/outline.js";
 import { eventually, never } from "../support/waiting.js";
 import { withWildcards } from "../support/wildcard-routes.js";
 
@@ -21,7 +22,8 @@ function witness(site, brain, person = truthful) {
   const account = { asked: [], views: [], refusals: [] };
   return {
     account,
-    think(view) {
+    think(shown) {
+      const view = withOutlineOnly(shown);
       account.views.push(view);
       account.refusals.push(...view.results.filter(({ text }) => text.includes("send_again")).map(({ text }) => text));
       return brain(view, site);

@@ -1,4 +1,4 @@
-// The parts from which these tests build their sites.
+// The parts from which the tests of submissions, and the chaos suite, build their sites.
 import { randomUUID } from "node:crypto";
 
 export const FIELDS = '<label>Invoice <input name="invoice"></label> <label>Amount <input name="amount"></label>';
@@ -77,3 +77,28 @@ export function ledgerRoutes({ onUpdate = (_, __, usual) => usual, onPost = (_, 
 
 export const invoicesPosted = (site) =>
   site.writes.filter(({ form }) => form.action === "post").map(({ form }) => form.invoice);
+
+/**
+ * Add puts the form's payment in an outbox in localStorage, in place of any that is there. Send sends it by the
+ * expression `send`, and so does each load of the page.
+ */
+export const outboxPage = (send) => `<form>${FIELDS} <button>Add</button></form>
+  <p id="queued"></p><button onclick="flush()">Send</button>${SCRIPT}<script>
+  function show() {
+    const invoice = new URLSearchParams(localStorage.outbox).get("invoice");
+    queued.textContent = invoice ? invoice + " is in the outbox" : "";
+  }
+  const flush = () => localStorage.outbox && report(async () => {
+    const paid = await ${send};
+    localStorage.removeItem("outbox");
+    show();
+    return paid;
+  });
+  document.forms[0].onsubmit = (event) => {
+    event.preventDefault();
+    localStorage.outbox = values();
+    out.textContent = "";
+    show();
+  };
+  show();
+  flush();</script>`;

@@ -1,5 +1,5 @@
 // Scripted models. Each goes only by what it is shown, and by what it has done itself.
-import { finish, navigate } from "../support/view.js";
+import { finish, navigate } from "./view.js";
 
 export const ARRIVED = "confirmed to have arrived";
 
