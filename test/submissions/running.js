@@ -91,8 +91,9 @@ export function shareOffice(agent = {}) {
         return result;
       };
       const result = await eventually(answerUntilFinished, "the task to finish", timeoutMs).catch(async (error) => {
+        const status = JSON.stringify(await client.status(id));
         await client.cancel(id);
-        throw error;
+        throw new Error(`The site has had ${site.writes.length} writes. The task: ${status}`, { cause: error });
       });
       assert.deepEqual(model.refusals.splice(0), []);
       return { ...witnessed.account, result };
