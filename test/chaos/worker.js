@@ -23,8 +23,8 @@ Gate.prototype.reset = function (hooks) {
   process.send({ holding: true });
   const admit = async (group) => {
     await reach("unrecorded");
-    const verdicts = journal ? await hooks.admit(group) : (group.writes?.map(() => "send") ?? "send");
-    if ([verdicts].flat().includes("send")) await reach("recorded");
+    const verdicts = journal ? await hooks.admit(group) : group.writes.map(() => ({ do: "send" }));
+    if (verdicts.some((verdict) => verdict.do === "send")) await reach("recorded");
     return verdicts;
   };
   reset.call(this, { ...hooks, admit });
