@@ -187,7 +187,7 @@ longTest("reads by POST, a long poll that gets 501 and a sign-out ask nobody, an
     "POST /db/bus": answer(501),
     "POST /db/": (request, response) =>
       JSON.parse(request.body).method === "common.db.logout"
-        ? void response.writeHead(200, { "set-cookie": "session=closed" }).end('{"result":null}')
+        ? void response.writeHead(200, { "set-cookie": "session=closed; Path=/" }).end('{"result":null}')
         : read(request, response),
   });
   const reader = () => {
