@@ -26,6 +26,7 @@ const MOSTLY_WAITING = [
   "office/schedules",
   "remote/cdp",
   "remote/clouds",
+  "submissions/crashes",
 ].map((name) => join("test", `${name}.test.js`));
 
 await setUp();

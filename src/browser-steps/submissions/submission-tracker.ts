@@ -1,3 +1,5 @@
+import { LRUCache } from "lru-cache";
+import { callsIn } from "../../base/pattern-writing.js";
 import { clip, idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
@@ -43,6 +45,10 @@ export class SubmissionTracker {
   private readonly paging = new Paging();
   private actions: Action[] = [];
   private count = 0;
+  /** The keys of requests that pages have sent with no action behind them. A poll may also fall into an action's time. */
+  private readonly pagesOwn = new LRUCache<string, true>({ max: 500 });
+  /** The origins to which pages make RPC calls by themselves, as an application does that reads by POST. */
+  private readonly callingSites = new Set<string>();
   /** The last action in a form of a name and a password, if only one-time codes have been entered since. */
   private password: { action: string; signedIn: boolean } | undefined;
 
@@ -146,11 +152,19 @@ export class SubmissionTracker {
     // What the pages showed changes from one action to the next, so the tracker's own key leaves every token out.
     const key = this.digest(keysOf(request, () => false).request);
     const { action, holds } = attribute(this.actions, request, source, key);
-    if (!action) return { keys: keysFor(this.last) };
+    const isCall = callsIn(request.operation).length > 0;
+    if (!action || (!holds && this.pagesOwn.has(key))) {
+      if (!action && !source.isPage) this.pagesOwn.set(key, true);
+      if (isCall) this.callingSites.add(request.url.origin);
+      return { keys: keysFor(this.last) };
+    }
+    const kind = action.subject.role === "button" ? "button" : "other";
+    const isVague = kind === "button" ? !holds : holds !== "values";
+    const mayRead = isCall && isVague && this.callingSites.has(request.url.origin) ? kind : undefined;
     if (!action.requests.includes(key)) action.requests.push(key);
     const isWhole = countValues(request, [{ name: "", value: action.typed ?? "" }]) > 0;
     const typed = action.typed === undefined ? undefined : isWhole ? "whole" : "part";
-    return { keys: keysFor(action), holds, submission: { ...this.submissionOf(action), typed } };
+    return { keys: keysFor(action), mayRead, holds, submission: { ...this.submissionOf(action), typed } };
   }
 
   /** For an action that is journaled itself. */

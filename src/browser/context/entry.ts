@@ -1,4 +1,4 @@
-import { comparable, idsIn, WORD } from "../../base/text.js";
+import { comparable, fingerprint, idsIn, WORD } from "../../base/text.js";
 import { isToken } from "../gate/request-fields.js";
 import { isMachineMade } from "../gate/request-keys.js";
 import type { EnteredField } from "../in-page/entered.js";
@@ -80,7 +80,7 @@ export class Entry {
   }
 
   private recordOf(setting: Setting, hasValues: boolean): { record: string; ids: Set<string> } {
-    const { row, dialog, heading, address, hidden, shownIds } = setting;
+    const { row, dialog, heading, address, hidden, shownIds, asksFor, shownValues } = setting;
     const { chosen, opener = "" } = this.data;
     if (row) return { record: row.name, ids: new Set(row.ids) };
     // While something is being entered, an id that the task did not choose may be a draft's, which is new each time.
@@ -102,7 +102,12 @@ export class Entry {
     const ids = idsIn(parts.join(" "));
     // A toolbar or a panel acts on the row that was selected, and a dialog on whatever opened it.
     const context = dialog === undefined ? (ids.length > 0 ? "" : this.data.row) : `${withIds(dialog)} ${opener}`;
-    return { record: JSON.stringify([parts, context ?? ""]), ids: new Set([...ids, ...fields, ...chosen]) };
+    // A form that came filled in is known by what it shows.
+    if (!hasValues) fields.push(...shownValues.map((value) => value.toLowerCase()));
+    return {
+      record: JSON.stringify([parts, context ?? "", fingerprint(asksFor.join())]),
+      ids: new Set([...ids, ...fields, ...chosen]),
+    };
   }
 
   private moveOn(control: string, { link, row, dialog }: Setting, record: string): void {

@@ -222,7 +222,13 @@ export class Gate extends InFlightWrites {
       const proposal = await propose?.();
       const known = this.knownVerdict(inFlight, proposal);
       inFlight.proposed = proposal?.digest;
-      const flags = { holds, signIn, unseen, reload: source?.reload ? (true as const) : undefined };
+      const flags = {
+        mayRead: cause?.mayRead,
+        holds,
+        signIn,
+        unseen,
+        reload: source?.reload ? (true as const) : undefined,
+      };
       const write = { epoch: hooks.epoch, at, ...shown, ...keys, ...flags, submission: stored, proposal };
       if (known) this.drop(inFlight, known);
       else await this.apply(inFlight, write, source);

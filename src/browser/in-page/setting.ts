@@ -1,7 +1,20 @@
 // What the journal needs to know of the page on which an action takes place, and of the page that follows it.
 import { clip, idsIn, oneLine } from "../../base/text.js";
 import type { NamedValue } from "../../loop/requests.js";
-import { bodyOf, closest, descendants, isField, isPassword, isShown, isSubmit, isTag, textOf } from "./dom.js";
+import { isConcealed } from "./concealed.js";
+import {
+  bodyOf,
+  closest,
+  descendants,
+  isField,
+  isPassword,
+  isShown,
+  isSubmit,
+  isTag,
+  isToggle,
+  textOf,
+  type Field,
+} from "./dom.js";
 import { enteredFields, type EnteredField } from "./entered.js";
 import { rowName, textsOf } from "./record-name.js";
 import { rowOf } from "./records.js";
@@ -9,6 +22,7 @@ import { notices } from "./signs.js";
 import { neighbourhoodOf } from "./twins.js";
 
 const MAX_IDS = 3000;
+const MAX_FIELDS = 300;
 const MAX_ROWS = 50;
 const MAX_FOLLOWED = 400;
 const CHROME = "nav, header, footer, [role=navigation], [role=menu], [role=menubar], [role=tablist]";
@@ -21,6 +35,10 @@ export interface Setting {
   row?: { name: string; ids: string[] };
   /** The first line of the dialog that the control is in. */
   dialog?: string;
+  /** The types and names of the fields that the page or the dialog shows, outside its lists. They tell a wizard's steps apart. */
+  asksFor: string[];
+  /** The values that the control's form shows, whoever put them there. */
+  shownValues: string[];
   /** The hidden fields of the control's form. */
   hidden: NamedValue[];
   /** The words with a digit that the page shows. */
@@ -55,6 +73,10 @@ export function settingOf(control: Element, form: Element | null): Setting {
     fields: enteredFields(control, form),
     ...(row && name && { row: { name, ids: idsInMarkup(row) } }),
     ...(dialog && { dialog: textsOf(dialog)[0] ?? "" }),
+    asksFor: [...new Set(visibleFields(dialog ?? bodyOf(page)).map(kindOf))].sort(),
+    shownValues: form
+      ? visibleFields(form).flatMap((each) => (isToggle(each) || isConcealed(each) ? [] : clip(each.value, 200) || []))
+      : [],
     hidden: hidden.slice(0, 100).map(({ name, value }) => ({ name, value: clip(value, 200) })),
     shownIds: [...new Set(idsIn(text))].slice(0, MAX_IDS),
     listed: rows
@@ -75,6 +97,15 @@ export function whatFollowed(): { text: string; asksForPassword: boolean } {
   const text = [...new Set([...first, ...lines].map(oneLine))].filter(Boolean).join(" | ");
   return { text: clip(text, MAX_FOLLOWED), asksForPassword: asksForPassword() };
 }
+
+function visibleFields(scope: Element): Field[] {
+  return [...descendants(scope)]
+    .filter(isField)
+    .slice(0, MAX_FIELDS)
+    .filter((each) => isShown(each) && !rowOf(each));
+}
+
+const kindOf = ({ type, name }: Field) => `${type} ${/\d/.test(name) ? "" : name}`;
 
 function asksForPassword(): boolean {
   return [...descendants(document.documentElement)].some((each) => isPassword(each) && isShown(each));

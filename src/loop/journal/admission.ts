@@ -3,7 +3,7 @@ import type { Grants } from "./grants.js";
 import { pastOf, type JournalData } from "./journal-data.js";
 import { JUST_REFUSED, refusalOf, RELOAD_REFUSAL } from "./refusals.js";
 import { RULES, type Case, type Rule } from "./rules.js";
-import { isSame, offerAsLead, repeatedBy } from "./sameness.js";
+import { isRevisit, isSame, offerAsLead, repeatedBy } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -100,7 +100,7 @@ export class Admission {
     const here = [...sameAs].flatMap((id) => repeatedBy(write, of(id), own));
     const { arrivedElsewhere: told } = submission;
     const elsewhere = write.elsewhere ?? (told?.request === write.request ? told.earlier : undefined);
-    return elsewhere ? [elsewhere, ...here] : here;
+    return (elsewhere ? [elsewhere, ...here] : here).filter((earlier) => !isRevisit(earlier, write, all));
   }
 
   private stop(entry: JournalEntry, submission: SubmissionEntry | undefined, rule: Rule, earlier: PastWrite) {

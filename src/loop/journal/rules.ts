@@ -1,4 +1,5 @@
 // The table that decides a repeat. docs/promises.md has it in words.
+import { callsIn } from "../../base/pattern-writing.js";
 import { isPagesCopy } from "./sameness.js";
 import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionEntry, type Write } from "./writes.js";
 
@@ -79,18 +80,26 @@ export const RULES: Rule[] = [
   },
 ];
 
-/** The task's other submissions from this control or to this endpoint. Each may be this one, in other words. */
+/** The task's other submissions from this control, to this endpoint or with these values. Each may be this one, in other words. */
 function alike({ write, submission, past }: Case): PastWrite[] {
   if (!submission || (submission.lead?.holds && !write.holds)) return [];
   const isOwnControl = (other?: SubmissionEntry) =>
     other?.site === submission.site && other.control === submission.control;
+  // A form's other buttons, such as "Save and close", send its values under another operation.
+  const sendsSameForm = ({ entry, submission: other }: PastWrite) =>
+    entry.holds === "values" &&
+    write.holds === "values" &&
+    (addressOf(entry) === addressOf(write) || (other?.site === submission.site && other.about === submission.about));
   return past.filter(
     (earlier) =>
       earlier.entry.by !== submission.id &&
       carries(earlier) &&
-      (earlier.entry.endpoint === write.endpoint || isOwnControl(earlier.submission)),
+      (earlier.entry.endpoint === write.endpoint || isOwnControl(earlier.submission) || sendsSameForm(earlier)),
   );
 }
+
+const addressOf = ({ url, operation }: Pick<Write, "url" | "operation">) =>
+  `${url.replace(/[?;].*/, "")} ${callsIn(operation).join()}`;
 
 const hasArrived = ({ entry }: PastWrite) => entry.settled === "arrived";
 

@@ -76,3 +76,17 @@ export function isSettledWith(named: JournalEntry, { id, by, shape, endpoint, re
     shape === named.shape && (endpoint !== named.endpoint || (holds !== undefined && request !== named.request));
   return id !== named.id && by !== undefined && by === named.by && !isSibling;
 }
+
+/**
+ * Whether an answered submission only opened a view, as far as anybody can tell, and the task has moved on since.
+ * A task goes through the same menus for each record, and an application that is refused its reads stops working.
+ * @param all the task's writes, oldest first
+ */
+export function isRevisit(earlier: PastWrite, write: Write, all: readonly PastWrite[]): boolean {
+  const { entry, task } = earlier;
+  if (!entry.mayRead || !write.mayRead || entry.state !== "answered" || entry.settled) return false;
+  if (task !== undefined || (write.mayRead === "other" && entry.epoch !== write.epoch)) return true;
+  const isOther = ({ entry: { by, state } }: PastWrite) =>
+    by !== undefined && by !== write.submission?.id && state !== "blocked";
+  return all.findLast(isOther)?.entry.by !== entry.by;
+}
