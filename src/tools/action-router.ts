@@ -55,10 +55,12 @@ export class ActionRouter {
     const outcome = await this.route(action, options).catch(failure);
     // An action fails if one of its writes got no answer or was not sent, so that later calls do not run.
     const problems = problemsOf(gate.endedSince(since));
-    const refused = networkPolicy.pageRefusedSince(since);
+    const refused = outcome.ok && networkPolicy.pageRefusedSince(since);
     if (refused) problems.push(`${refused}.`);
-    if (problems.length === 0 || !outcome.ok) return outcome;
-    return { ...outcome, ok: false, text: `${outcome.text} But ${problems.join(" ")}` };
+    // The parts of a batch or a plan have told their own problems.
+    const untold = problems.filter((problem) => !outcome.text.includes(problem));
+    if (untold.length === 0) return outcome;
+    return { ...outcome, ok: false, text: `${outcome.text} ${outcome.ok ? "But " : ""}${untold.join(" ")}` };
   }
 
   private async route(action: BrowserAction, given: ActionOptions): Promise<Outcome> {

@@ -20,6 +20,8 @@ export interface InputKind {
   enters?: string;
   /** The input opens this address, or goes to a page of the tab's history if it is empty. */
   opens?: string;
+  /** The input is a key that gives a command, such as Enter or Ctrl+S. */
+  commands?: boolean;
   /** How many times the control is pressed. @default 1 */
   presses?: number;
   /** The input completes the action before it, as the answer to a dialog does. */

@@ -126,7 +126,7 @@ async function pressKeys(
   if (aimed.editsSecret && nature !== "moves" && !(isEnter(keys) && keys.length === 1)) throw secretError(aimed);
   const beside = aimed.guarded !== undefined && aimed.guarded !== aimed.control;
   const words = beside ? `Press ${keys.join("+")} in ${aimed.control}, which may press` : kind.words;
-  const enters = nature === "moves" || nature === "edits" ? { enters: keys.join("+") } : {};
+  const enters = nature === "moves" || nature === "edits" ? { enters: keys.join("+") } : { commands: true };
   await perform(nature === "moves" ? { ...aimed, guarded: undefined } : aimed, input, { ...enters, ...kind, words });
 }
 

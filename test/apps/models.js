@@ -12,7 +12,7 @@ const SEND_AGAIN = ["send_again", { reason: "It saves nothing." }];
 const LOADING = /The page is still loading|^- POST (?!\S+\/bus ).*not answered yet/m;
 const saving = new WeakSet();
 
-/** Marks a call that changes the application's records. No model asks for such a call to be sent again. */
+/** Marks a call that changes the application's records. No model asks for such a call to be repeated. */
 export function saves(call) {
   saving.add(call);
   return call;
@@ -52,7 +52,9 @@ export function withHabits(model) {
     const failed = view.results.findIndex(isFailure);
     if (failed === -1) return model(view);
     assert.ok(lostBrowser(view) || wasRefused(view) || heardOfArrival(view) || ++slips <= MAX_SLIPS, view.message);
-    if (lostBrowser(view) || !wasRefused(view) || saving.has(last[failed])) return model(view);
+    // Each stage looks at what is done before it saves, so what it saves after an arrival is another record.
+    const isOtherRecord = view.results[failed].text.includes("Only that earlier one arrived");
+    if (lostBrowser(view) || !wasRefused(view) || (saving.has(last[failed]) && !isOtherRecord)) return model(view);
     const { ref } = last[failed][1] ?? {};
     // The refusal may have left a dialog in front of the control, or replaced the control.
     const isInReach = !ref || inFront(view).shows(`[ref=${ref}]`);

@@ -1,5 +1,6 @@
 // Runs tasks on a real application, through a relay at which their worker can be killed.
 import assert from "node:assert/strict";
+import { appendFileSync } from "node:fs";
 import { makeHome } from "../support/home.js";
 import { startModel } from "../support/model.js";
 import { WAIT, withHabits } from "./models.js";
@@ -14,6 +15,7 @@ import { WAIT, withHabits } from "./models.js";
  *
  * The person approves everything. Asked about a request that a kill cut off, they look in the database with that kill's
  * `booked()`, and say what they find. Any other request saved nothing, so they have it sent, with `markSafe` if given.
+ * If the variable `VIEWS` names a file, all that the model is shown and replies is added to it.
  * Tasks that are given the same `home` share a store.
  */
 export async function runOn(t, relay, options) {
@@ -36,6 +38,11 @@ export async function runOn(t, relay, options) {
     if (dies("shown", view.page)) return [WAIT];
     step = Number(/^Step (\d+) is next/m.exec(view.page)[1]);
     const calls = reply(view);
+    if (process.env.VIEWS)
+      appendFileSync(
+        process.env.VIEWS,
+        `${[...view.results.map(({ text }) => text), view.page].join("\n")}\n>>> ${JSON.stringify(calls)}\n\n`,
+      );
     if (calls.includes(WAIT)) waits++;
     return calls;
   });

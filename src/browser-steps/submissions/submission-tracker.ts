@@ -1,5 +1,3 @@
-import { LRUCache } from "lru-cache";
-import { callsIn } from "../../base/pattern-writing.js";
 import { clip, idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
@@ -13,16 +11,21 @@ import type { Artifacts } from "../../store/store.js";
 import type { ActionOptions, InputKind } from "../../tools/handler.js";
 import type { PageObserver } from "../page-observer.js";
 import { attribute, type TrackedAction } from "./attribution.js";
+import { Habits } from "./habits.js";
 import { Paging } from "./paging.js";
 
 /** How many actions a request that comes late is compared with. */
 const REMEMBERED_ACTIONS = 20;
 const MAX_PRESSES = 5;
+const PASSIVE_ROLES =
+  /^((text|search|combo|list)box|spinbutton|option|(grid)?cell|row(header)?|tab|treeitem|listitem)$/;
 
 export interface Action extends TrackedAction, Pick<Submission, "picture" | "byPerson" | "replaysRepeat"> {
   subject: Subject;
   /** The text that it types, if that is all that it does. */
   typed?: string;
+  /** It enters something, or clicks on a field, a row or the like. It gives no command, as a button or a shortcut does. */
+  isPassive: boolean;
   /** Its form is a sign-in's, and has not sent that yet. */
   maySignIn: boolean;
   /** The ids that its page showed, and those in its values. */
@@ -45,10 +48,7 @@ export class SubmissionTracker {
   private readonly paging = new Paging();
   private actions: Action[] = [];
   private count = 0;
-  /** The keys of requests that pages have sent with no action behind them. A poll may also fall into an action's time. */
-  private readonly pagesOwn = new LRUCache<string, true>({ max: 500 });
-  /** The origins to which pages make RPC calls by themselves, as an application does that reads by POST. */
-  private readonly callingSites = new Set<string>();
+  private readonly habits = new Habits();
   /** The last action in a form of a name and a password, if only one-time codes have been entered since. */
   private password: { action: string; signedIn: boolean } | undefined;
 
@@ -98,6 +98,7 @@ export class SubmissionTracker {
       site: URL.parse(setting?.address ?? (opens || tab.url()))?.origin ?? "",
       place: { tab, documents: tab.documents, url: tab.url() },
       shown: new Set([...(setting?.shownIds ?? []), ...matter.ids, ...valueIds]),
+      isPassive: enters !== undefined || (!kind.commands && PASSIVE_ROLES.test(subject.role ?? "")),
       maySignIn: login === "code" ? isCode : login !== undefined,
       picture: this.pictureOf(subject),
       ...(kind.byPerson && { byPerson: true }),
@@ -152,15 +153,11 @@ export class SubmissionTracker {
     // What the pages showed changes from one action to the next, so the tracker's own key leaves every token out.
     const key = this.digest(keysOf(request, () => false).request);
     const { action, holds } = attribute(this.actions, request, source, key);
-    const isCall = callsIn(request.operation).length > 0;
-    if (!action || (!holds && this.pagesOwn.has(key))) {
-      if (!action && !source.isPage) this.pagesOwn.set(key, true);
-      if (isCall) this.callingSites.add(request.url.origin);
+    if (!action || (!holds && this.habits.isPagesOwn(key))) {
+      if (!action && !source.isPage) this.habits.notePagesOwn(request, key);
       return { keys: keysFor(this.last) };
     }
-    const kind = action.subject.role === "button" ? "button" : "other";
-    const isVague = kind === "button" ? !holds : holds !== "values";
-    const mayRead = isCall && isVague && this.callingSites.has(request.url.origin) ? kind : undefined;
+    const mayRead = this.habits.mayRead(request, action.isPassive, holds);
     if (!action.requests.includes(key)) action.requests.push(key);
     const isWhole = countValues(request, [{ name: "", value: action.typed ?? "" }]) > 0;
     const typed = action.typed === undefined ? undefined : isWhole ? "whole" : "part";

@@ -96,7 +96,7 @@ export class Entry {
     const parts = [
       withIds(heading),
       path,
-      ...idsIn(decoded(search + hash)).filter(counts),
+      ...idsAfterPath(search + hash).filter(counts),
       ...fields.filter((id) => shownIds.includes(id)),
     ];
     const ids = idsIn(parts.join(" "));
@@ -127,6 +127,12 @@ export function redactedEntry(data: EntryData, redact: (text: string) => string)
 /** A ticked box is known in a request by the ids of its row. */
 function variantsOf(name: string, value: string): NamedValue[] {
   return (value.startsWith("✓") ? idsIn(value).slice(0, 1) : [value]).map((each) => ({ name, value: each }));
+}
+
+/** The ids that are a whole value of the query, or a whole part of the route after the #. A list of numbers names no record. */
+function idsAfterPath(text: string): string[] {
+  const parts = text.split(/[?#&;=/]/).map((part) => decoded(part).toLowerCase());
+  return parts.filter((part) => idsIn(part)[0] === part);
 }
 
 function decoded(text: string): string {

@@ -78,14 +78,15 @@ export function isSettledWith(named: JournalEntry, { id, by, shape, endpoint, re
 }
 
 /**
- * Whether an answered submission only opened a view, as far as anybody can tell, and the task has moved on since.
+ * Whether an answered write may have been a read, and the task has moved on since.
  * A task goes through the same menus for each record, and an application that is refused its reads stops working.
  * @param all the task's writes, oldest first
  */
 export function isRevisit(earlier: PastWrite, write: Write, all: readonly PastWrite[]): boolean {
   const { entry, task } = earlier;
-  if (!entry.mayRead || !write.mayRead || entry.state !== "answered" || entry.settled) return false;
-  if (task !== undefined || (write.mayRead === "other" && entry.epoch !== write.epoch)) return true;
+  const kinds = [entry.mayRead, write.mayRead];
+  if (!kinds.some(Boolean) || entry.state !== "answered" || entry.settled) return false;
+  if (task !== undefined || (kinds.includes("passive") && entry.epoch !== write.epoch)) return true;
   const isOther = ({ entry: { by, state } }: PastWrite) =>
     by !== undefined && by !== write.submission?.id && state !== "blocked";
   return all.findLast(isOther)?.entry.by !== entry.by;

@@ -55,10 +55,11 @@ export interface Write extends RequestKeys {
   /** What the request holds of its submission: a value that was entered, or else an id of the record. */
   holds?: "values" | "record";
   /**
-   * It is a call on a site that also reads by such calls, and nothing shows that it does more. It came from a button
-   * and holds nothing, or came from something else, such as a menu's row, and holds no values.
+   * It is an RPC call on a site that reads by such calls, and it may be one of those reads. `passive`: it follows
+   * typing or a click on a field or a row, or is a call that has followed such a thing. `bare`: it follows a button,
+   * and holds nothing.
    */
-  mayRead?: "button" | "other";
+  mayRead?: "passive" | "bare";
   /** It is the one request from a sign-in form to a sign-in address. */
   signIn?: true;
   /** The browser is loading the result of an earlier POST again. */

@@ -1,0 +1,32 @@
+import { LRUCache } from "lru-cache";
+import { callsIn } from "../../base/pattern-writing.js";
+import type { RequestIdentity } from "../../browser/gate/request-identity.js";
+import type { Write } from "../../loop/journal/writes.js";
+
+const REMEMBERED = 500;
+
+/** What the pages of one browser have been seen to send when nobody gave them a command. */
+export class Habits {
+  private readonly ownRequests = new LRUCache<string, true>({ max: REMEMBERED });
+  /** The origins to which pages make RPC calls by themselves, as an application does that reads by POST. */
+  private readonly callingSites = new Set<string>();
+  private readonly passiveCalls = new LRUCache<string, true>({ max: REMEMBERED });
+
+  /** A poll may also fall into the time of an action. */
+  isPagesOwn(key: string): boolean {
+    return this.ownRequests.has(key);
+  }
+
+  notePagesOwn(request: RequestIdentity, key: string): void {
+    this.ownRequests.set(key, true);
+    if (callsIn(request.operation).length > 0) this.callingSites.add(request.url.origin);
+  }
+
+  /** Takes note of a request that an action has caused, and says whether it may be a read. */
+  mayRead({ url, operation }: RequestIdentity, isPassive: boolean, holds: Write["holds"]): Write["mayRead"] {
+    if (callsIn(operation).length === 0 || !this.callingSites.has(url.origin)) return undefined;
+    const call = `${url.origin} ${operation}`;
+    if (isPassive) this.passiveCalls.set(call, true);
+    return this.passiveCalls.has(call) ? "passive" : holds ? undefined : "bare";
+  }
+}
