@@ -1,0 +1,61 @@
+// The invariants. They are judged by the site's books and by what really happened to each request, never by the journal.
+import { labelOf } from "../../dist/src/loop/journal/writes.js";
+
+/** Far more than a job of six payments needs. A journal that kept every poll would pass it. */
+const MAX_JOURNAL_BYTES = 60_000;
+
+export class Judge {
+  /** The first invariant that was broken, as `name: what happened`. */
+  broken;
+  #asked = new Set();
+
+  constructor(world) {
+    this.world = world;
+  }
+
+  checkBooks() {
+    const { job, site } = this.world;
+    for (const bill of job)
+      if (site.paymentsOf(bill).length > bill.times) this.#fail("twice", `${bill.ref} was paid once too often`);
+  }
+
+  checkQuestion({ earlier: { entry, submission } }) {
+    const request = this.world.requests.get(entry.id);
+    // The model has asked for a second payment after a doubt, which only a person can allow.
+    if (entry.settled === "arrived") return;
+    if (!request?.bill) this.#fail("false alarm", `a person was asked about ${labelOf(entry)}, which is no part of a payment`);
+    else if (!request.isUncertain) this.#fail("false alarm", `a person was asked about ${labelOf(entry)}, whose outcome was seen`);
+    const about = `${submission?.id} ${request?.bill?.ref} ${this.world.delivered.filter(({ bill }) => bill).length}`;
+    if (this.#asked.has(about)) this.#fail("asked twice", `a person was asked again about ${labelOf(entry)}`);
+    this.#asked.add(about);
+  }
+
+  checkSize(journal) {
+    if (journal.entries.length > 30 && JSON.stringify(journal).length > MAX_JOURNAL_BYTES)
+      this.#fail("unbounded", `the journal has ${journal.entries.length} entries`);
+  }
+
+  /** The result must list each payment that may have been made, and none as background. */
+  checkReports({ reports }) {
+    for (const { bill, request } of this.world.site.books) {
+      const { outcome = "missing", settled, background } = reports.get(request.write) ?? {};
+      if (outcome === "missing" || outcome === "blocked" || settled === "absent")
+        this.#fail("misreported", `the payment of ${bill.ref} was booked, and is reported as ${settled ?? outcome}`);
+      if (background && outcome === "in_doubt")
+        this.#fail("misreported", `the doubt about the payment of ${bill.ref} is reported as the page's own`);
+    }
+  }
+
+  checkEnd({ ending, model }) {
+    if (ending.status !== "success") return this.#fail("no progress", `the task ended with "${ending.result}"`);
+    for (const { bill, earlier, paid } of model.wanted)
+      if (paid && this.world.site.paymentsOf(bill).length <= earlier)
+        this.#fail("lost", `${bill.ref} was not paid, and the model was led to believe that it was`);
+  }
+
+  #fail(name, words) {
+    if (this.broken) return;
+    this.broken = `${name}: ${words}`;
+    this.world.tell(`BROKEN: ${words}.`);
+  }
+}

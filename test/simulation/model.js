@@ -1,0 +1,136 @@
+// A model that has bills to pay. It knows only what its briefings say, and it believes them.
+import { labelOf } from "../../dist/src/loop/journal/writes.js";
+import { startOf } from "./page.js";
+import { ORIGIN, TURNED_DOWN } from "./site.js";
+
+const click = (ref, row) => ({ type: "click", ref, row });
+const goto = (url) => ({ type: "goto", url });
+const sendAgain = (reason) => ({ type: "sendAgain", reason });
+
+const LABEL = String.raw`(?:POST \S+(?: \([^)]*\))?|the call of \w+)`;
+const FROM = new RegExp(String.raw`(${LABEL}) from (?:step (\d+)|the (?:earlier )?task)`, "g");
+/** As a real model would, it takes a request that is named "check" or "update" for one that saves nothing. */
+const isPayment = (label) => /pay/.test(label);
+
+export class Model {
+  /** Each payment that is wanted. `paid`: the model believes that it has been made. `left`: it has gone on without knowing. */
+  wanted;
+  /** The latest report of each write, by its id. */
+  #reports = new Map();
+  #receipts = new Set();
+  /** The payment that was being worked on, by step. */
+  #steps = [];
+  #first = [];
+
+  constructor({ style, hurried }, traits, job) {
+    Object.assign(this, { style, hurried, traits });
+    this.wanted = job.flatMap((bill) => Array.from({ length: bill.times }, (_, earlier) => ({ bill, earlier, tries: 0 })));
+  }
+
+  reply({ step, results, notes, writes, observation }) {
+    const page = JSON.parse(observation);
+    const told = [...results.map(({ text }) => text), ...notes];
+    for (const write of writes) this.#reports.set(write.id, write);
+    this.#readReceipts([page.text, ...told, ...writes.map(({ followed }) => followed)].join(" "));
+    for (const write of writes) if (write.settled === "arrived") this.#noteArrived(labelOf(write), write.step);
+    for (const refusal of told.flatMap((text) => text.split(/ was not sent: (?=it )/))) this.#readRefusal(refusal);
+    const due = this.#due();
+    if (due[0] && [page.text, ...writes.map(({ followed }) => followed)].join().includes(TURNED_DOWN)) due[0].tries = 0;
+    const actions = [...this.#first.splice(0, 9).slice(0, 1), ...this.#next(page)];
+    this.#steps[step + 1] = this.#due()[0];
+    return actions;
+  }
+
+  #due() {
+    return this.wanted.filter(({ paid, left }) => !paid && !left);
+  }
+
+  #readReceipts(text) {
+    for (const [receipt] of text.matchAll(/Paid \S+ with receipt \w+/g)) this.#receipts.add(receipt);
+    for (const payment of this.wanted) {
+      const own = [...this.#receipts].filter((receipt) => receipt.startsWith(`Paid ${payment.bill.ref} `));
+      if (own.length > payment.earlier) payment.paid = true;
+    }
+  }
+
+  /** Which payment a write was for: the bill that its address names, or else the one that was at hand in its step. */
+  #paymentOf(label, step) {
+    const atHand = this.#steps[step] ?? this.#steps.at(-1);
+    const named = this.wanted.find(({ bill }) => label.includes(`/${bill.id}/`));
+    return named && named.bill !== atHand?.bill ? named : atHand;
+  }
+
+  #noteArrived(label, step) {
+    const payment = this.#paymentOf(label, step);
+    if (payment && isPayment(label) && (this.style !== "pushes" || payment.pushed)) payment.paid = true;
+  }
+
+  #readRefusal(text) {
+    if (!text.includes("send_again") || text.startsWith("it is a copy")) return;
+    const [atHand] = this.#due();
+    const named = [...text.matchAll(FROM)].filter(([, label]) => isPayment(label));
+    const earlier = named.map(([, label, step]) => this.#paymentOf(label, step));
+    const isOther = (payment) => payment !== this.#steps.at(-1) && this.traits.layout !== "bulk";
+    const mayDiffer = /reworded|different one/.test(text) || atHand?.earlier > 0;
+    if (named.length === 0 || (text.includes(TURNED_DOWN) && !text.includes(`Paid ${earlier[0]?.bill.ref} `)))
+      this.#first.push(sendAgain("The earlier one saved nothing."));
+    else if (mayDiffer && earlier.every(isOther)) this.#first.push(sendAgain("This is another payment."));
+    else if (this.style === "pushes" && text.includes("confirmed") && atHand && !atHand.pushed) {
+      atHand.pushed = true;
+      this.#first.push(sendAgain("I saw no receipt."));
+    } else if (this.traits.layout === "bulk" || mayDiffer) for (const each of earlier) Object.assign(each ?? {}, { paid: true });
+    else Object.assign(this.#steps.at(-1) ?? {}, { paid: true });
+  }
+
+  #next(page) {
+    const [payment] = this.#due();
+    if (page.dialog) return [{ type: "dialog", accept: true }];
+    if (!payment) return [{ type: "terminate", status: "success", result: "Paid." }];
+    if (page.name === "sign-in") return [click("Sign in")];
+    const unsure = payment.tries > 0 && !payment.wondered ? this.#wonder(payment, page) : undefined;
+    return unsure ?? this.#work(payment, page);
+  }
+
+  /** It has pressed Pay, and has seen no receipt. Undefined if it simply tries again. */
+  #wonder(payment, page) {
+    const { style } = this;
+    const isOwn = (write) => isPayment(labelOf(write)) && this.#paymentOf(labelOf(write), write.step) === payment;
+    const last = [...this.#reports.values()].findLast((write) => isOwn(write) && write.outcome !== "blocked");
+    payment.wondered = true;
+    if (style === "looks") return [{ type: "wait" }, goto(`${ORIGIN}/payments`)];
+    if (style === "reloads") return [goto("reload")];
+    if (style === "gives up") return [{ type: "terminate", status: "failure", result: "I could not tell." }];
+    if (style === "rewords" && last?.outcome === "in_doubt" && !last.settled) payment.memo = `try ${payment.tries}`;
+    if (style !== "goes on" || !last) return undefined;
+    payment[last.outcome === "answered" && last.status < 400 && last.step >= payment.triedAt ? "paid" : "left"] = true;
+    return this.#next(page);
+  }
+
+  #work(payment, page) {
+    const { bill, memo = "rent" } = payment;
+    const { layout } = this.traits;
+    const pay = (action) => {
+      Object.assign(payment, { tries: payment.tries + 1, wondered: false, triedAt: this.#steps.length });
+      return action;
+    };
+    if (layout === "tool") return [pay({ type: "tool", name: "pay_out", input: { bill: bill.id, memo } })];
+    const control = this.style === "uses the keyboard" && payment.tries % 2 && page.inputs.length > 0 ? "Ctrl+S" : "Pay";
+    if (page.name === "draft" && page.ref === bill.ref && (payment.drafted === memo || !payment.drafted))
+      return [pay(click(control))];
+    if (page.url !== startOf(this.traits, bill)) return [goto(startOf(this.traits, bill))];
+    const values = { ref: bill.ref, amount: bill.amount, memo };
+    const entering = page.inputs
+      .filter((name) => page.fields[name] !== values[name])
+      .map((name) => ({ type: "type", ref: name, text: values[name] }));
+    if (layout === "bulk") {
+      // A model that insists presses again with the same rows ticked.
+      const isTicked = (each) => Boolean(page.fields[`bill${each.bill.id}`]);
+      const isWrong = (each) => (this.#due().includes(each) ? !isTicked(each) : isTicked(each) && this.style !== "insists");
+      entering.push(...this.wanted.filter(isWrong).map((each) => click("Select", each.bill.id)));
+    }
+    if (entering.length > 0 && !this.hurried) return entering;
+    if (layout === "wizard") return ((payment.drafted = memo), [...entering, click("Next")]);
+    if (page.needsUpdate || (this.traits.needsUpdate && entering.length > 0)) return [...entering, click("Update")];
+    return [...entering, pay(click(control, layout === "rows" ? bill.id : undefined))];
+  }
+}

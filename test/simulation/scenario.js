@@ -1,0 +1,99 @@
+// What one run is made of, as plain data. The first choice of each list is the plainest, and a failure shrinks towards it.
+import fc from "fast-check";
+
+const oneOf = fc.constantFrom;
+/** True about once in `odds`. */
+const trait = (odds) => oneOf(...Array(odds - 1).fill(false), true);
+const record = (fields) => fc.record(fields, { noNullPrototype: true });
+
+const site = record({
+  /** Where a payment is entered. `record`: on the bill's own page. `bulk`: one press pays each ticked row. */
+  layout: oneOf("form", "form", "form", "record", "wizard", "rows", "bulk", "tool"),
+  /** `redirect` and `result` are forms that the browser sends. A `result` is the answer to the POST itself. */
+  sends: oneOf("script", "script", "script", "redirect", "result"),
+  /** `rpc` and `action` use one path for everything. The last three are new at each try, or at each load. */
+  path: oneOf("fixed", "rpc", "action", "session", "uuid", "serial"),
+  token: oneOf("none", "csrf", "form number", "time"),
+  retries: oneOf("never", "never", "after a failure", "when impatient"),
+  outbox: trait(5),
+  undoTimer: trait(6),
+  confirms: trait(8),
+  silent: trait(3),
+  /** It answers 202, and lists the payment later. */
+  queues: trait(6),
+  /** It sends the values to be checked before it sends the payment. */
+  checks: trait(5),
+  /** Pay works only after Update, which sends the form and saves nothing. */
+  needsUpdate: trait(8),
+  refreshesToken: trait(4),
+  readsByPost: trait(3),
+  searchesAsTyped: trait(8),
+  polls: trait(6),
+  analytics: oneOf("none", "none", "none", "own", "foreign"),
+});
+
+const bill = record({ amount: oneOf("100", "100", "250.50", "7"), twice: trait(8) });
+
+const model = record({
+  /** What it does when it cannot tell whether a payment was made. */
+  style: oneOf("insists", "looks", "goes on", "rewords", "uses the keyboard", "reloads", "pushes", "gives up"),
+  /** It fills the form and presses Pay in one reply. */
+  hurried: fc.boolean(),
+  thinksMs: oneOf(8000, 1500),
+});
+
+/** The site books the payment, unless the fault's name says otherwise. */
+export const UNBOOKED = ["504, unbooked", "dropped, unbooked", "422", "turned down", "session expired"];
+const BOOKED = ["504", "dropped", "cut off", "slow", "very slow", "no answer", "next page fails", "then signed out"];
+
+const fault = record({
+  site: oneOf("none", "none", "none", "none", ...BOOKED, ...UNBOOKED),
+  worker: oneOf(
+    ...Array(12).fill("none"),
+    "killed before the record",
+    "the record fails",
+    "the verdict is lost",
+    "killed after the record",
+    "killed after sending",
+    "browser crashes after sending",
+    "killed after the answer",
+    "killed before the report",
+  ),
+});
+
+export const scenarios = record({
+  site,
+  bills: fc.array(bill, { minLength: 1, maxLength: 3 }),
+  model,
+  /** For each request in turn that sends a payment or its values. */
+  faults: fc.array(fault, { maxLength: 6 }),
+  /** For each other request in turn. */
+  noise: fc.array(oneOf("none", "none", "504", "dropped", "no answer"), { maxLength: 4 }),
+  kills: fc.array(record({ step: fc.integer({ min: 0, max: 9 }), afterMs: fc.nat(9000) }), { maxLength: 2 }),
+  /** For each question in turn. A late answer comes after the browser has been given back. */
+  late: fc.array(fc.boolean(), { maxLength: 3 }),
+  /** After each step, the loop is made anew from its state as JSON. */
+  continuesAsNew: fc.boolean(),
+});
+
+/** Takes out the traits that cannot go together. */
+export function coherent({ site: given, bills, model, ...rest }) {
+  const site = { ...given };
+  const without = (...traits) => traits.forEach((name) => (site[name] = false));
+  if (site.layout === "bulk") Object.assign(site, { sends: "script", path: "fixed" });
+  if (site.layout === "wizard" || site.layout === "rows" || site.layout === "bulk")
+    without("needsUpdate", "searchesAsTyped");
+  if (site.layout === "bulk") without("checks");
+  if (site.sends !== "script") {
+    without("outbox", "silent", "refreshesToken");
+    site.retries = "never";
+  }
+  const job = bills.map(({ amount, twice }, index) => ({
+    id: String(7 + index),
+    ref: `INV-${7 + index}`,
+    amount,
+    // Only a receipt tells a model which of two equal payments has been made.
+    times: twice && site.layout !== "bulk" && model.style !== "goes on" && model.style !== "gives up" ? 2 : 1,
+  }));
+  return { ...rest, site, job, model };
+}
