@@ -6,6 +6,7 @@ import type { Setting } from "../in-page/setting.js";
 import type { NamedValue } from "../../loop/requests.js";
 
 const MAX_FIELDS = 500;
+const MAX_IDS = 3000;
 
 /** What the task has entered and chosen since it last went to another part of the site. A checkpoint keeps it. */
 export interface EntryData {
@@ -102,13 +103,17 @@ export class Entry {
     const ids = idsIn(parts.join(" "));
     // A toolbar or a panel acts on the row that was selected, and a dialog on whatever opened it.
     const context = dialog === undefined ? (ids.length > 0 ? "" : this.data.row) : `${withIds(dialog)} ${opener}`;
-    return { record: JSON.stringify([parts, context ?? ""]), ids: new Set([...ids, ...fields, ...chosen]) };
+    // A draft's number does not tell two pieces of work apart, but it does show which request is this action's.
+    const all = [...ids, ...fields, ...chosen, ...idsIn(decoded(pathname)).filter((id) => shownIds.includes(id))];
+    return { record: JSON.stringify([parts, context ?? ""]), ids: new Set(all) };
   }
 
-  private moveOn(control: string, { link, row, dialog }: Setting, record: string): void {
+  private moveOn(control: string, { link, row, dialog, fields }: Setting, record: string): void {
     if (link) this.open(link);
     const { data } = this;
-    if (row) Object.assign(data, { row: row.name, chosen: [...(link ? data.chosen : []), ...row.ids] });
+    // To tick a row's box adds that row to those that have been chosen.
+    const adds = link !== undefined || fields.some(({ place }) => place === "control");
+    if (row) Object.assign(data, { row: row.name, chosen: [...(adds ? data.chosen : []), ...row.ids].slice(-MAX_IDS) });
     if (dialog === undefined) data.opener = `${control} ${record}`.slice(0, 1000);
   }
 }
