@@ -35,16 +35,24 @@ export function keysOf(request: RequestIdentity, isShown: (id: string) => boolea
   };
 }
 
-/** How many of the entered values the request holds. */
-export function countValues(request: RequestIdentity, entered: readonly NamedValue[]): number {
+/** A request is compared with each of the latest actions, so its values are prepared only once. */
+const prepared = new WeakMap<RequestIdentity, (NamedValue & { isAll: boolean })[]>();
+
+function comparableFields(request: RequestIdentity) {
   const isSerial = serialNumbersOf(request);
-  const fields = [...request.fields, ...segmentsOf(request.url).map((value) => ({ name: "", value }))]
+  return [...request.fields, ...segmentsOf(request.url).map((value) => ({ name: "", value }))]
     .filter(({ name }) => !isSerial(name))
     .map(({ name, value }) => ({
       name: name.replace(/^.*\./, ""),
       value: comparable(value.slice(0, 10_000)),
       isAll: name !== "" && request.fields.length === 1,
     }));
+}
+
+/** How many of the entered values the request holds. */
+export function countValues(request: RequestIdentity, entered: readonly NamedValue[]): number {
+  const fields = prepared.get(request) ?? comparableFields(request);
+  prepared.set(request, fields);
   return entered.filter(({ name, value: given }) => {
     const value = comparable(given);
     const isIn = (field: (typeof fields)[number]) =>
