@@ -119,7 +119,7 @@ export function writeLine(write: WriteReport): string {
       : background
         ? `sent by the page itself, with no clear answer: ${why}`
         : doubt,
-    blocked: `not sent: ${why}`,
+    blocked: `not sent: ${why}${write.advice ? `. ${write.advice}` : ""}`,
   }[outcome];
   return `${labelOf(write)} (step ${step}): ${how}`;
 }

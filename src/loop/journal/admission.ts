@@ -67,7 +67,8 @@ export class Admission {
     const { allowed } = data;
     if (allowed?.site === given.site && step <= allowed.step + ALLOWED_STEPS) {
       const isOwn = allowed.control === given.control && allowed.about === given.about;
-      if (isOwn || (holds && allowed.request === request)) submission.again = true;
+      if (isOwn || (holds && allowed.request === request))
+        Object.assign(submission, { again: true, knew: allowed.knew });
     }
     return submission;
   }
@@ -113,7 +114,10 @@ export class Admission {
     const isCopy = rule.name === "copy";
     if (isCopy) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
     else if (submission) noteRefused(data, submission, entry);
-    return block(entry, { ...refusalOf(rule.name, earlier), ...(isCopy && { copy: true }) });
+    const sameAs = data.entries.filter(({ by = "" }) => submission?.sameAs?.includes(by));
+    const refusal = refusalOf(rule.name, earlier, sameAs.map((each) => pastOf(data, each)).filter(carries));
+    if (entry.late && !isCopy) entry.advice = refusal.advice;
+    return block(entry, { ...refusal, ...(isCopy && { copy: true }) });
   }
 
   private send(entry: JournalEntry, submission: SubmissionEntry | undefined): WriteVerdict {
@@ -129,7 +133,7 @@ export class Admission {
 
 export function noteRefused(data: JournalData, submission: SubmissionEntry, { request, step }: JournalEntry): void {
   const { site, control, about, lead } = submission;
-  data.lastRefused = { site, control, about, request: lead?.request ?? request, step };
+  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew: data.answers };
 }
 
 function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: PastWrite } | undefined {

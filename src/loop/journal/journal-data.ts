@@ -10,7 +10,7 @@ export const MAX_NEWS = 1500;
 const ALWAYS_FIT = 200;
 
 /** A submission that was not sent because it repeats an earlier one. */
-export interface Refused extends Pick<SubmissionEntry, "site" | "control" | "about"> {
+export interface Refused extends Pick<SubmissionEntry, "site" | "control" | "about" | "knew"> {
   request: string;
   step: number;
 }
@@ -24,6 +24,8 @@ export interface JournalData extends GrantsData {
   submissions: Record<string, SubmissionEntry>;
   /** The latest requests that the page sent by itself and that were answered with success. */
   polls: string[];
+  /** How many writes have been answered. */
+  answers?: number;
   /** What `send_again` would allow. */
   lastRefused?: Refused;
   /** What `send_again` has allowed. */

@@ -186,6 +186,7 @@ export class Journal {
     for (const entry of this.data.entries) {
       const { outcome, settled } = heard.get(entry.id) ?? {};
       if (outcome && report({ entry }).outcome === outcome && entry.settled === settled) entry.told = true;
+      if (entry.told) delete entry.advice;
       if (outcome === "pending") entry.outlastedLook = true;
     }
     return forgetSettled(this.data);
@@ -223,6 +224,7 @@ export class Journal {
     if (state === "sent" || state === "held" || isRevised) {
       if (state === "sent" && outcome === "blocked") this.grants.giveBack(entry);
       move(Object.assign(entry, { status }, refused && { refused }, cancelled && { cancelled }), outcome, why);
+      if (outcome === "answered") entry.nth = this.data.answers = (this.data.answers ?? 0) + 1;
       const isPoll = outcome === "answered" && !refused && entry.by === undefined && !entry.signIn && !entry.reload;
       if (isPoll) this.notePoll(entry);
     }

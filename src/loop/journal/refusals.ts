@@ -1,7 +1,7 @@
 // What the model is told of a write that the journal does not let go.
 import { asPageContent } from "../../base/text.js";
 import type { RuleName } from "./rules.js";
-import { carries, labelOf, type PastWrite } from "./writes.js";
+import { carries, labelOf, mayHaveArrived, type PastWrite } from "./writes.js";
 
 export const RELOAD_REFUSAL = "reloading this page would send its form again";
 export const JUST_REFUSED = "a person has just refused such a request";
@@ -9,10 +9,14 @@ export const NOT_OUR_BROWSER = "this browser no longer belongs to the task";
 export const TOO_MANY = "the page has made too many writes since the model last saw it";
 export const ARRIVED = "confirmed to have arrived";
 
+const LISTED_OTHERS = 5;
 const THEN = "call send_again with your reason, and then do the action again.";
 
-/** `why` completes "not sent:". `advice` says what the model can do about it. */
-export function refusalOf(rule: RuleName, earlier: PastWrite): { why: string; advice: string } {
+/**
+ * `why` completes "not sent:". `advice` says what the model can do about it.
+ * @param others the writes that carry the submissions which this one repeats, oldest first
+ */
+export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[]): { why: string; advice: string } {
   const first = described(earlier);
   if (rule === "reworded")
     return {
@@ -22,7 +26,7 @@ export function refusalOf(rule: RuleName, earlier: PastWrite): { why: string; ad
   if (earlier.entry.settled === "arrived")
     return {
       why: `it repeats a write that had already arrived`,
-      advice: `${first} is ${ARRIVED}, so go on with the task. Only if the task needs it twice, ${THEN} A person is then asked.`,
+      advice: `${first} is ${ARRIVED}, so go on with the task. ${restOf(earlier, others)}Only if the task needs it twice, ${THEN} A person is then asked.`,
     };
   if (earlier.entry.state !== "answered")
     return {
@@ -36,10 +40,32 @@ export function refusalOf(rule: RuleName, earlier: PastWrite): { why: string; ad
     why: `it repeats ${first}, which was answered`,
     advice: [
       followed ? `What followed it:\n${asPageContent(followed)}\n` : "",
+      restOf(earlier, others),
       "A page may show nothing although it worked, so look on the site if you are not sure. ",
       `If the earlier one saved nothing (as with a search or an Update), or the task needs it twice, ${THEN}`,
     ].join(""),
   };
+}
+
+/** A page that checks a form before it saves it stops at the check. The model must hear what became of the save too. */
+function restOf(earlier: PastWrite, others: PastWrite[]): string {
+  const left = others.filter(({ entry }) => entry.state !== "held" && entry.state !== "blocked");
+  const inOrder = [
+    ...left.filter(({ entry }) => !mayHaveArrived(entry)),
+    ...left.filter(({ entry }) => mayHaveArrived(entry)),
+  ];
+  const latest = new Map(inOrder.map((past) => [past.entry.endpoint, past]));
+  latest.delete(earlier.entry.endpoint);
+  if (latest.size === 0) return "";
+  const listed = [...latest.values()].slice(-LISTED_OTHERS).map((past) => `${described(past)}, which ${fateOf(past)}`);
+  const more = latest.size > LISTED_OTHERS ? `; and ${latest.size - LISTED_OTHERS} more` : "";
+  return `That action also sent ${listed.join("; ")}${more}. `;
+}
+
+function fateOf({ entry }: PastWrite): string {
+  if (!mayHaveArrived(entry)) return "did not take effect";
+  if (entry.state !== "answered") return "may have taken effect";
+  return entry.settled ? `is ${ARRIVED}` : "was answered";
 }
 
 function described({ entry, task }: PastWrite): string {

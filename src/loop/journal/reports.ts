@@ -19,6 +19,7 @@ export function report(past: PastWrite): WriteReport {
     outcome: state === "sent" || state === "held" ? "pending" : state,
     ...(operation && { operation }),
     ...(why && { why }),
+    ...(entry.advice && { advice: entry.advice }),
     ...(control && { control }),
     ...(approval && { approval }),
     ...(signIn && !approval && { signIn }),

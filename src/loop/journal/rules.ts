@@ -73,9 +73,7 @@ export const RULES: Rule[] = [
     name: "answered",
     verdict: "drop",
     find: ({ submission, same }) =>
-      submission?.again || submission?.byPerson
-        ? undefined
-        : same.findLast(({ entry, task }) => entry.state === "answered" && (task || !submission?.replaysRepeat)),
+      same.findLast((earlier) => earlier.entry.state === "answered" && !isMeantAgain(earlier, submission)),
   },
 ];
 
@@ -90,6 +88,13 @@ function alike({ write, submission, past }: Case): PastWrite[] {
       carries(earlier) &&
       (earlier.entry.endpoint === write.endpoint || isOwnControl(earlier.submission)),
   );
+}
+
+/** Whether somebody who knew of the earlier write has asked for another. */
+function isMeantAgain({ entry, task }: PastWrite, submission: SubmissionEntry | undefined): boolean {
+  const { byPerson, replaysRepeat, again, knew = 0 } = submission ?? {};
+  if (byPerson || (replaysRepeat && !task)) return true;
+  return again === true && (task !== undefined || (entry.nth ?? 0) <= knew);
 }
 
 const hasArrived = ({ entry }: PastWrite) => entry.settled === "arrived";

@@ -60,6 +60,8 @@ export interface Write extends RequestKeys {
   reload?: true;
   /** An action whose effects may leave by a way that the gate cannot see. */
   unseen?: true;
+  /** Its action had ended before it was made, so no call's result will tell of it. */
+  late?: true;
   /** It has waited as long as it may for the answer to an earlier write. */
   waited?: true;
   /** It may go only with a grant for just this. */
@@ -117,6 +119,10 @@ export interface JournalEntry
   why?: string;
   /** For a write that is held or dropped as a repeat, the id of the earlier write. */
   repeats?: string;
+  /** For a late write that was dropped, what the model can do. It is kept until the model has read it. */
+  advice?: string;
+  /** It was the journal's nth answer. */
+  nth?: number;
   /** It was in doubt, and has been found to have arrived, or may be taken as not having arrived. */
   settled?: "arrived" | "absent";
   /** It was still out when the page was looked at, so that checkpoint may have it in the page's outbox. */
@@ -137,6 +143,8 @@ export interface SubmissionEntry extends Submission {
   elsewhere?: PastWrite;
   /** The model has asked for it by `send_again`. */
   again?: true;
+  /** How many answers there had been when the model was refused. Its `send_again` says nothing about later ones. */
+  knew?: number;
   /** It arrived while a different submission was held behind it, and the model has not said yet that the two differ. */
   mayBeReworded?: true;
   followed?: string;
@@ -153,7 +161,7 @@ export interface PastWrite {
 }
 
 /** A write as the model, the transcript and the result show it. */
-export interface WriteReport extends Pick<JournalEntry, "why" | "signIn" | "settled"> {
+export interface WriteReport extends Pick<JournalEntry, "why" | "advice" | "signIn" | "settled"> {
   id: string;
   step: number;
   at: string;
