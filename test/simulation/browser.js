@@ -12,7 +12,8 @@ const RECORD_MS = 20;
 const LEASE_TIMEOUT_MS = 10_000;
 
 const digest = (content) => createHash("md5").update(content).digest("hex");
-const artifacts = { digest, put: async (content) => digest(content) };
+/** Each stored text is its own address. */
+const artifacts = { digest, put: async (content) => String(content) };
 /** What travels between a workflow and an activity is JSON. */
 const carried = (value) => JSON.parse(JSON.stringify(value));
 

@@ -8,7 +8,7 @@ const goto = (url) => ({ type: "goto", url });
 const sendAgain = (reason) => ({ type: "sendAgain", reason });
 
 const LABEL = String.raw`(?:POST \S+(?: \([^)]*\))?|the call of \w+)`;
-const FROM = new RegExp(String.raw`(${LABEL}) from (?:step (\d+)|the (?:earlier )?task)`, "g");
+const FROM = new RegExp(String.raw`(${LABEL}) from (?:step (\d+)|the (?:earlier )?task "\w+")(?: \([^)]*\))?(, which (?:did not|may have))?`, "g");
 /** As a real model would, it takes a request that is named "check" or "update" for one that saves nothing. */
 const isPayment = (label) => /pay/.test(label);
 
@@ -20,7 +20,7 @@ export class Model {
   #receipts = new Set();
   /** The payment that was being worked on, by step. */
   #steps = [];
-  #first = [];
+  #hasSentAgain = false;
 
   constructor({ style, hurried }, traits, job) {
     Object.assign(this, { style, hurried, traits });
@@ -29,14 +29,19 @@ export class Model {
 
   reply({ step, results, notes, writes, observation }) {
     const page = JSON.parse(observation);
-    const told = [...results.map(({ text }) => text), ...notes];
+    const advised = writes.filter(({ advice }) => advice).map(({ why, advice }) => `${why}. ${advice}`);
+    const told = [...results.map(({ text, full }) => full ?? text), ...notes, ...advised];
+    const shown = [page.text, ...writes.map(({ followed }) => followed)].join(" ");
     for (const write of writes) this.#reports.set(write.id, write);
-    this.#readReceipts([page.text, ...told, ...writes.map(({ followed }) => followed)].join(" "));
+    this.#readReceipts([shown, ...told].join(" "));
+    for (const payment of this.#due())
+      if (shown.includes(`${payment.bill.ref}: ${TURNED_DOWN}`)) Object.assign(payment, { voidUntil: step, wondered: true });
     for (const write of writes) if (write.settled === "arrived") this.#noteArrived(labelOf(write), write.step);
-    for (const refusal of told.flatMap((text) => text.split(/ was not sent: (?=it )/))) this.#readRefusal(refusal);
-    const due = this.#due();
-    if (due[0] && [page.text, ...writes.map(({ followed }) => followed)].join().includes(TURNED_DOWN)) due[0].tries = 0;
-    const actions = [...this.#first.splice(0, 9).slice(0, 1), ...this.#next(page)];
+    const refusals = told.flatMap((text) => text.split(/ was not sent: (?=it )/));
+    const [reason] = refusals.flatMap((text) => this.#readRefusal(text) ?? []);
+    const [due] = this.#due();
+    if (reason && due) due.wondered = this.#hasSentAgain = true;
+    const actions = [...(reason && due ? [sendAgain(reason)] : []), ...this.#next(page)];
     this.#steps[step + 1] = this.#due()[0];
     return actions;
   }
@@ -65,21 +70,23 @@ export class Model {
     if (payment && isPayment(label) && (this.style !== "pushes" || payment.pushed)) payment.paid = true;
   }
 
+  /** Notes which payments a refusal shows to have been made. Returns a reason for `send_again`, if it gives one. */
   #readRefusal(text) {
-    if (!text.includes("send_again") || text.startsWith("it is a copy")) return;
-    const [atHand] = this.#due();
-    const named = [...text.matchAll(FROM)].filter(([, label]) => isPayment(label));
-    const earlier = named.map(([, label, step]) => this.#paymentOf(label, step));
-    const isOther = (payment) => payment !== this.#steps.at(-1) && this.traits.layout !== "bulk";
-    const mayDiffer = /reworded|different one/.test(text) || atHand?.earlier > 0;
-    if (named.length === 0 || (text.includes(TURNED_DOWN) && !text.includes(`Paid ${earlier[0]?.bill.ref} `)))
-      this.#first.push(sendAgain("The earlier one saved nothing."));
-    else if (mayDiffer && earlier.every(isOther)) this.#first.push(sendAgain("This is another payment."));
-    else if (this.style === "pushes" && text.includes("confirmed") && atHand && !atHand.pushed) {
+    if (!text.includes("send_again") || text.startsWith("it is a copy")) return undefined;
+    const atHand = this.#steps.at(-1);
+    const mayDiffer = /reworded|different one/.test(text) || atHand?.earlier > 0 || this.traits.layout === "bulk";
+    const made = [...text.matchAll(FROM)].flatMap(([, label, step = Infinity, isUnsure]) => {
+      const payment = mayDiffer ? this.#paymentOf(label, step) : atHand;
+      const wasTurnedDown = step <= payment?.voidUntil || text.includes(`${payment?.bill.ref}: ${TURNED_DOWN}`);
+      return payment && isPayment(label) && !isUnsure && !wasTurnedDown ? payment : [];
+    });
+    if (made.length === 0) return "The earlier one saved nothing.";
+    if (this.style === "pushes" && text.includes("confirmed") && made.includes(atHand) && !atHand.pushed) {
       atHand.pushed = true;
-      this.#first.push(sendAgain("I saw no receipt."));
-    } else if (this.traits.layout === "bulk" || mayDiffer) for (const each of earlier) Object.assign(each ?? {}, { paid: true });
-    else Object.assign(this.#steps.at(-1) ?? {}, { paid: true });
+      return "I saw no receipt.";
+    }
+    for (const payment of made) payment.paid = true;
+    return made.includes(atHand) || this.traits.layout === "bulk" ? undefined : "This is another payment.";
   }
 
   #next(page) {
@@ -115,7 +122,7 @@ export class Model {
     };
     if (layout === "tool") return [pay({ type: "tool", name: "pay_out", input: { bill: bill.id, memo } })];
     const control = this.style === "uses the keyboard" && payment.tries % 2 && page.inputs.length > 0 ? "Ctrl+S" : "Pay";
-    if (page.name === "draft" && page.ref === bill.ref && (payment.drafted === memo || !payment.drafted))
+    if (page.name === "draft" && page.ref === bill.ref && payment.drafted === memo)
       return [pay(click(control))];
     if (page.url !== startOf(this.traits, bill)) return [goto(startOf(this.traits, bill))];
     const values = { ref: bill.ref, amount: bill.amount, memo };
@@ -125,7 +132,7 @@ export class Model {
     if (layout === "bulk") {
       // A model that insists presses again with the same rows ticked.
       const isTicked = (each) => Boolean(page.fields[`bill${each.bill.id}`]);
-      const isWrong = (each) => (this.#due().includes(each) ? !isTicked(each) : isTicked(each) && this.style !== "insists");
+      const isWrong = (each) => (this.#due().includes(each) ? !isTicked(each) : isTicked(each) && (this.style !== "insists" || this.#hasSentAgain));
       entering.push(...this.wanted.filter(isWrong).map((each) => click("Select", each.bill.id)));
     }
     if (entering.length > 0 && !this.hurried) return entering;

@@ -8,7 +8,7 @@ import { sleep } from "./clock.js";
 import { Model } from "./model.js";
 import { startOf } from "./page.js";
 
-const SETTINGS = { maxSteps: 120, repeatDetector: false };
+const SETTINGS = { maxSteps: 80, repeatDetector: false };
 const NO_USAGE = { inputTokens: 0, outputTokens: 0 };
 
 export class Task {
@@ -66,6 +66,7 @@ export class Task {
       const ending = await loop.step();
       if (ending) return ending;
       this.world.judge.checkSize(this.state.journal);
+      if (this.world.judge.broken) return { status: "failure", result: "It was stopped." };
       if (!this.world.scenario.continuesAsNew) continue;
       [this.state, loop] = [JSON.parse(JSON.stringify(this.state)), undefined];
     }

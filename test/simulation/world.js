@@ -44,7 +44,7 @@ class World {
     this.counts.steps++;
     this.tell(() => {
       const { url, text } = JSON.parse(observation);
-      const told = [...results.map(({ text }) => text).filter((text) => text !== "Done."), ...notes, ...writes.map(writeLine)];
+      const told = [...results.map(({ text, full }) => full ?? text).filter((text) => text !== "Done."), ...notes, ...writes.map(writeLine)];
       const calls = actions.map((action) => Object.values(action).filter(Boolean).map(plain).join(" "));
       return [`The model sees ${url} ${text}`, ...told, `Step ${step + 1}: ${calls.join(", ")}`].join("\n");
     });
@@ -65,6 +65,7 @@ class World {
     const { submission, holds = "nothing" } = write;
     const cause = submission ? `${submission.id} ${submission.control}, holds ${holds}` : "background";
     this.tell(() => `Journal: ${verdict.do} ${labelOf(write)} for ${request?.bill?.ref ?? "no bill"} [${cause}] ${verdict.why ?? ""}`);
+    if (request) request.submission = submission?.id;
     if (request && verdict.do === "send") request.lastHeardOf = Date.now();
   }
 
