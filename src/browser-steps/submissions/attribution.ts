@@ -42,13 +42,13 @@ export function attribute<Action extends TrackedAction>(
   const holds = best >= 1 ? "values" : best > 0 ? "record" : undefined;
   const current = actions.at(-1);
   const isOwn = current?.isOpen && isEffectOf(current, request, source);
-  if (!holds) return isOwn ? { action: orTwin(current, actions, key) } : {};
+  if (!holds) return isOwn ? { action: twinOf(current, actions, key, holds) ?? current } : {};
   const candidates = scored.filter(({ score }) => score === best).map(({ action }) => action);
   const latest = candidates.at(-1) as Action;
-  if (latest.isOpen) return { action: orTwin(latest, actions, key), holds };
+  if (latest.isOpen) return { action: twinOf(latest, actions, key, holds) ?? latest, holds };
   const sender = candidates.findLast(({ requests }) => requests.includes(key));
   if (!sender) return { action: latest, holds };
-  const twin = candidates.find((action) => isIdleTwin(action, sender));
+  const twin = twinOf(sender, candidates, key, holds);
   // The page sends this again and again by itself.
   return twin || holds === "values" ? { action: twin ?? sender, holds } : {};
 }
@@ -75,10 +75,17 @@ function hasLeft({ place, link }: TrackedAction, { tab }: RequestSource): boolea
   return tab !== place.tab || tab.documents !== place.documents || (tab.url() === link && link !== place.url);
 }
 
-/** If an action makes its first request a second time, that is the request of an equal press that has made none. */
-function orTwin<Action extends TrackedAction>(action: Action, actions: readonly Action[], key: string): Action {
-  return (action.requests[0] === key && actions.find((other) => isIdleTwin(other, action))) || action;
+/**
+ * If an action makes a request a second time, that is the request of another press with the same values and record,
+ * which has not made it yet. Values are so telling that the press may be of another control, such as a shortcut.
+ */
+function twinOf<Action extends TrackedAction>(
+  sender: Action,
+  actions: readonly Action[],
+  key: string,
+  holds: Write["holds"],
+): Action | undefined {
+  const isTwin = ({ about, control, requests }: Action) =>
+    about === sender.about && !requests.includes(key) && (control === sender.control || holds === "values");
+  return sender.requests.includes(key) ? actions.findLast(isTwin) : undefined;
 }
-
-const isIdleTwin = (one: TrackedAction, other: TrackedAction) =>
-  one.requests.length === 0 && one.control === other.control && one.about === other.about;

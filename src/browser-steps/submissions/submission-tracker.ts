@@ -147,11 +147,12 @@ export class SubmissionTracker {
     const key = this.digest(keysOf(request, () => false).request);
     const { action, holds } = attribute(this.actions, request, source, key);
     if (!action) return { keys: keysFor(this.last) };
-    if (!action.requests.includes(key)) action.requests.push(key);
+    const retry = action.requests.includes(key) || undefined;
+    if (!retry) action.requests.push(key);
     const late = !action.isOpen || undefined;
     const isWhole = countValues(request, [{ name: "", value: action.typed ?? "" }]) > 0;
     const typed = action.typed === undefined ? undefined : isWhole ? "whole" : "part";
-    return { keys: keysFor(action), holds, submission: { ...this.submissionOf(action), typed }, late };
+    return { keys: keysFor(action), holds, submission: { ...this.submissionOf(action), typed }, retry, late };
   }
 
   /** For an action that is journaled itself. */

@@ -21,7 +21,7 @@ export interface RequestSource {
 }
 
 /** What caused a write, and how it compares with others. */
-export interface Cause extends Pick<Write, "holds" | "signIn" | "late"> {
+export interface Cause extends Pick<Write, "holds" | "signIn" | "late" | "retry"> {
   keys: RequestKeys;
   /** Absent for a background write. `stored` resolves once what a person would be shown of the action is in the store. */
   submission?: { id: string; typed?: "whole" | "part"; stored(): Promise<Submission> };

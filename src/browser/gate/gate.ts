@@ -197,7 +197,7 @@ export class Gate extends InFlightWrites {
       url: redactUrl(url, redact),
       ...(operation && { operation: clip(redact(operation), 100) }),
     };
-    const { keys = { shape: "", endpoint: "", request: "" }, submission, holds, signIn, late } = cause ?? {};
+    const { keys = { shape: "", endpoint: "", request: "" }, submission, holds, signIn, late, retry } = cause ?? {};
     const inFlight: InFlightWrite = {
       ...{ id: newId(), shown, since: performance.now(), networkId, tab: source?.tab, status: null, unrecorded: true },
       ...{
@@ -222,7 +222,7 @@ export class Gate extends InFlightWrites {
       const proposal = await propose?.();
       const known = this.knownVerdict(inFlight, proposal);
       inFlight.proposed = proposal?.digest;
-      const flags = { holds, signIn, late, unseen, reload: source?.reload ? (true as const) : undefined };
+      const flags = { holds, signIn, late, retry, unseen, reload: source?.reload ? (true as const) : undefined };
       const write = { epoch: hooks.epoch, at, ...shown, ...keys, ...flags, submission: stored, proposal };
       if (known) this.drop(inFlight, known);
       else await this.apply(inFlight, write, source);

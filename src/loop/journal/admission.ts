@@ -1,4 +1,5 @@
 // How a write enters the journal: it joins its submission, is judged by the rules, and takes its grant.
+import { failureRetriedBy, noteFailure } from "./failures.js";
 import type { Grants } from "./grants.js";
 import { pastOf, type JournalData } from "./journal-data.js";
 import { JUST_REFUSED, refusalOf, RELOAD_REFUSAL } from "./refusals.js";
@@ -25,7 +26,8 @@ export class Admission {
     private readonly grants: Grants,
   ) {}
 
-  admit(write: Write): WriteVerdict {
+  admit(given: Write): WriteVerdict {
+    const write = this.traced(given);
     const submission = this.submissionOf(write);
     const entry = entryOf(write, submission);
     const { rule, earlier } = this.ruling(write, submission) ?? {};
@@ -57,6 +59,13 @@ export class Admission {
     return this.data.entries.findLast(isEarlier)?.settled === "absent";
   }
 
+  /** What a page sends from its outbox, or as a late retry, belongs to the submission that first made it. */
+  private traced(write: Write): Write {
+    const failure = write.holds || write.reload ? undefined : failureRetriedBy(this.data, write);
+    const submission = failure && this.data.submissions[failure.by];
+    return submission ? { ...write, submission, holds: failure.holds, retry: true } : write;
+  }
+
   private submissionOf(write: Write): SubmissionEntry | undefined {
     const { data } = this;
     const { submission: given, holds, request, signIn, step, elsewhere } = write;
@@ -65,7 +74,7 @@ export class Admission {
     if (write.method !== UNSEEN_ACTION) offerAsLead(submission, write);
     if (elsewhere) submission.elsewhere = elsewhere;
     const { allowed } = data;
-    if (allowed?.site === given.site && step <= allowed.step + ALLOWED_STEPS) {
+    if (!write.retry && allowed?.site === given.site && step <= allowed.step + ALLOWED_STEPS) {
       const isOwn = allowed.control === given.control && allowed.about === given.about;
       if (isOwn || (holds && allowed.request === request))
         Object.assign(submission, { again: true, knew: allowed.knew });
@@ -81,7 +90,8 @@ export class Admission {
     // A reload asks for the same again, as a second press would. Unless that is held, it is refused outright.
     if (write.reload) return reloadRuling(write, past);
     const same = submission ? this.repeated(write, submission, all) : [];
-    const judged: Case = { write, submission, past, same, isPoll: data.polls.includes(write.request) };
+    const [isPoll, followsFailure] = [data.polls.includes(write.request), failureRetriedBy(data, write) !== undefined];
+    const judged: Case = { write, submission, past, same, isPoll, followsFailure };
     for (const rule of RULES) {
       const earlier = rule.find(judged);
       if (earlier) return { rule, earlier };
@@ -114,6 +124,7 @@ export class Admission {
     const isCopy = rule.name === "copy";
     if (isCopy) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
     else if (submission) noteRefused(data, submission, entry);
+    if (!isCopy) noteFailure(data, entry);
     const sameAs = data.entries.filter(({ by = "" }) => submission?.sameAs?.includes(by));
     const refusal = refusalOf(rule.name, earlier, sameAs.map((each) => pastOf(data, each)).filter(carries));
     if (entry.late && !isCopy) entry.advice = refusal.advice;
@@ -144,7 +155,7 @@ function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: P
 
 function entryOf(write: Write, submission: SubmissionEntry | undefined): JournalEntry {
   const entry: JournalEntry & Partial<Write> = { ...write, state: "sent", status: null };
-  for (const key of ["submission", "elsewhere", "waited"] as const) delete entry[key];
+  for (const key of ["submission", "elsewhere", "waited", "retry"] as const) delete entry[key];
   if (submission) entry.by = submission.id;
   else delete entry.holds;
   return entry;

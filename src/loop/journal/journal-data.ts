@@ -1,3 +1,4 @@
+import type { FailuresData } from "./failures.js";
 import type { GrantsData } from "./grants.js";
 import { isNews } from "./reports.js";
 import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionEntry } from "./writes.js";
@@ -15,7 +16,7 @@ export interface Refused extends Pick<SubmissionEntry, "site" | "control" | "abo
   step: number;
 }
 
-export interface JournalData extends GrantsData {
+export interface JournalData extends GrantsData, FailuresData {
   /** The lease whose writes are accepted; null between leases. */
   epoch: number | null;
   /** Oldest first. */
@@ -85,7 +86,7 @@ function needOf(data: JournalData, entry: JournalEntry): number {
 
 function keepOnly(data: JournalData, keep: (entry: JournalEntry) => boolean | undefined): void {
   data.entries = data.entries.filter(keep);
-  const used = new Set(data.entries.map(({ by }) => by));
+  const used = new Set([...data.entries, ...(data.failures ?? [])].map(({ by }) => by));
   const latest = Object.keys(data.submissions).at(-1);
   // The latest submission may have more requests to come.
   const kept = Object.entries(data.submissions).filter(([id]) => used.has(id) || id === latest);

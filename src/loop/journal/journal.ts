@@ -1,4 +1,5 @@
 import { Admission, noteRefused } from "./admission.js";
+import { noteFailure, noteSuccess } from "./failures.js";
 import { Grants } from "./grants.js";
 import { forgetSettled, MAX_NEWS, pastOf, type JournalData } from "./journal-data.js";
 import { ARRIVED, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
@@ -42,6 +43,7 @@ export class Journal {
     for (const entry of this.data.entries) {
       const { method, state, seen, refused, settled } = entry;
       if (method === TOOL_CALL) continue;
+      if (state === "sent" || state === "held") noteFailure(this.data, entry);
       if (state === "sent") move(entry, "in_doubt", "the browser was gone before an answer was recorded");
       if (state === "answered" && !seen && !refused && !settled && carries(this.pastOf(entry)))
         move(entry, "in_doubt", "the browser was gone before the page that followed its answer was seen");
@@ -225,6 +227,8 @@ export class Journal {
       if (state === "sent" && outcome === "blocked") this.grants.giveBack(entry);
       move(Object.assign(entry, { status }, refused && { refused }, cancelled && { cancelled }), outcome, why);
       if (outcome === "answered") entry.nth = this.data.answers = (this.data.answers ?? 0) + 1;
+      if (entry.method !== TOOL_CALL)
+        (outcome === "answered" && !refused ? noteSuccess : noteFailure)(this.data, entry);
       const isPoll = outcome === "answered" && !refused && entry.by === undefined && !entry.signIn && !entry.reload;
       if (isPoll) this.notePoll(entry);
     }

@@ -16,6 +16,8 @@ export interface Case {
   same: PastWrite[];
   /** The page has sent this request by itself before, and was answered. */
   isPoll: boolean;
+  /** The page has seen this request fail, and is trying it again by itself. */
+  followsFailure: boolean;
 }
 
 export interface Rule {
@@ -104,10 +106,12 @@ const isUnknown = (entry: JournalEntry, { waited }: Write) => isInDoubt(entry) |
 /** A request that holds nothing may be a long poll, which is out for minutes. */
 const isOut = ({ state, holds }: JournalEntry) => state === "sent" && holds !== undefined;
 
-function isUnwantedCopy(earlier: PastWrite, { write, submission, past, isPoll }: Case): boolean {
+function isUnwantedCopy(earlier: PastWrite, { write, submission, past, isPoll, followsFailure }: Case): boolean {
   const { entry } = earlier;
   const isCarrying = carries(earlier);
   if (!isCarrying && (isPoll || submission?.byPerson)) return false;
+  if (isCarrying && followsFailure && !isPoll && entry.request === write.request)
+    return entry.state !== "answered" || hasArrived(earlier) || !isMeantAgain(earlier, submission);
   if (isInDoubt(entry) || hasArrived(earlier)) return isPagesCopy(earlier, submission, write);
   if (!isCarrying || entry.request !== write.request) return false;
   // A restored page may find in its storage what it had been about to send.

@@ -60,6 +60,8 @@ export interface Write extends RequestKeys {
   reload?: true;
   /** An action whose effects may leave by a way that the gate cannot see. */
   unseen?: true;
+  /** The page has made this very request for this submission before. */
+  retry?: true;
   /** Its action had ended before it was made, so no call's result will tell of it. */
   late?: true;
   /** It has waited as long as it may for the answer to an earlier write. */
@@ -110,7 +112,9 @@ export interface WriteEnding {
 }
 
 export interface JournalEntry
-  extends Omit<Write, "submission" | "elsewhere" | "waited">, Pick<WriteEnding, "refused" | "cancelled" | "seen"> {
+  extends
+    Omit<Write, "submission" | "elsewhere" | "waited" | "retry">,
+    Pick<WriteEnding, "refused" | "cancelled" | "seen"> {
   /** The id of its submission. */
   by?: string;
   /** `held`: paused for a person's answer. `sent`: let go, and not yet heard of. */

@@ -1,0 +1,37 @@
+// A page cannot tell a write that was dropped from one that the network lost. After either, it may try again by itself.
+import type { JournalEntry, Write } from "./writes.js";
+
+const REMEMBERED_FAILURES = 300;
+/** Once the request has got through, only a timer that the page had already set can still send it. */
+const TIMER_MS = 60_000;
+
+/** A request that holds a submission's values or record, and that the page has seen fail. */
+export interface Failure extends Required<Pick<JournalEntry, "request" | "by" | "holds">> {
+  /** The first write of this request to be answered since. */
+  mended?: Pick<Write, "epoch" | "at">;
+}
+
+export interface FailuresData {
+  /** Oldest first. */
+  failures?: Failure[];
+}
+
+export function noteFailure(data: FailuresData, { request, by, holds }: JournalEntry): void {
+  if (by === undefined || !holds) return;
+  const others = (data.failures ?? []).filter((failure) => failure.request !== request);
+  data.failures = [...others.slice(1 - REMEMBERED_FAILURES), { request, by, holds }];
+}
+
+export function noteSuccess({ failures }: FailuresData, { request, epoch, at }: JournalEntry): void {
+  const failure = failures?.find((each) => each.request === request);
+  if (failure) failure.mended ??= { epoch, at };
+}
+
+/** The failure after which the page is trying `write` again by itself, if it is. */
+export function failureRetriedBy({ failures }: FailuresData, write: Write): Failure | undefined {
+  if (write.holds && !write.retry) return undefined;
+  const failure = failures?.find(({ request }) => request === write.request);
+  const { mended } = failure ?? {};
+  const isOver = mended && (mended.epoch !== write.epoch || Date.parse(write.at) - Date.parse(mended.at) > TIMER_MS);
+  return isOver ? undefined : failure;
+}
