@@ -1,5 +1,6 @@
 // A model that has bills to pay. It knows only what its briefings say, and it believes them.
 import { labelOf } from "../../dist/src/loop/journal/writes.js";
+import { writeLine } from "../../dist/src/prompts/prompts.js";
 import { startOf } from "./page.js";
 import { ORIGIN, TURNED_DOWN } from "./site.js";
 
@@ -29,17 +30,20 @@ export class Model {
 
   reply({ step, results, notes, writes, observation }) {
     const page = JSON.parse(observation);
-    const advised = writes.filter(({ advice }) => advice).map(({ why, advice }) => `${why}. ${advice}`);
-    const told = [...results.map(({ text, full }) => full ?? text), ...notes, ...advised];
+    const told = [...results.map(({ text, full }) => full ?? text), ...notes];
     const shown = [page.text, ...writes.map(({ followed }) => followed)].join(" ");
     for (const write of writes) this.#reports.set(write.id, write);
-    this.#readReceipts([shown, ...told].join(" "));
+    this.#readReceipts([shown, ...told, ...writes.map(({ advice }) => advice)].join(" "));
     for (const payment of this.#due())
       if (shown.includes(`${payment.bill.ref}: ${TURNED_DOWN}`)) Object.assign(payment, { voidUntil: step, wondered: true });
     for (const write of writes) if (write.settled === "arrived") this.#noteArrived(labelOf(write), write.step);
-    const refusals = told.flatMap((text) => text.split(/ was not sent: (?=it )/));
-    const [reason] = refusals.flatMap((text) => this.#readRefusal(text) ?? []);
+    const refusals = [
+      ...told.flatMap((text) => text.split(/ was not sent: (?=it )/)).map((text) => [text, this.#steps.at(-1)]),
+      ...writes.filter(({ advice }) => advice).map((write) => [writeLine(write), this.#paymentOf(labelOf(write), write.step)]),
+    ];
+    const reasons = refusals.map(([text, refused]) => [this.#readRefusal(text, refused), refused]);
     const [due] = this.#due();
+    const [reason] = reasons.find(([why, refused]) => why && (refused === due || this.traits.layout === "bulk")) ?? [];
     if (reason && due) due.wondered = this.#hasSentAgain = true;
     const actions = [...(reason && due ? [sendAgain(reason)] : []), ...this.#next(page)];
     this.#steps[step + 1] = this.#due()[0];
@@ -71,12 +75,10 @@ export class Model {
   }
 
   /** Notes which payments a refusal shows to have been made. Returns a reason for `send_again`, if it gives one. */
-  #readRefusal(text) {
+  #readRefusal(text, atHand) {
     if (!text.includes("send_again") || text.startsWith("it is a copy")) return undefined;
-    const atHand = this.#steps.at(-1);
-    const mayDiffer = /reworded|different one/.test(text) || atHand?.earlier > 0 || this.traits.layout === "bulk";
     const made = [...text.matchAll(FROM)].flatMap(([, label, step = Infinity, isUnsure]) => {
-      const payment = mayDiffer ? this.#paymentOf(label, step) : atHand;
+      const payment = this.#paymentOf(label, step);
       const wasTurnedDown = step <= payment?.voidUntil || text.includes(`${payment?.bill.ref}: ${TURNED_DOWN}`);
       return payment && isPayment(label) && !isUnsure && !wasTurnedDown ? payment : [];
     });

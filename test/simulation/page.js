@@ -125,7 +125,7 @@ export class Page {
       return tab.submit(this.#request("payment", bills[0], values, true), receiptPage);
     }
     for (const bill of bills) {
-      const item = { bill: bill.id, values, record: this.id };
+      const item = { bill: bill.id, values, record: this.id, token: this.#token(), loadNumber: this.loadNumber };
       // An outbox holds each bill once.
       if (traits.outbox) tab.storage.outbox = [...tab.storage.outbox.filter((each) => each.bill !== bill.id), item];
       await this.#deliver(item);
@@ -137,7 +137,7 @@ export class Page {
     const { traits, tab } = this;
     const bill = this.job.find(({ id }) => id === item.bill);
     const patience = traits.retries === "when impatient" ? IMPATIENCE_MS : undefined;
-    const attempt = () => this.#fetch(this.#request("payment", bill, item.values, false, item.record), patience);
+    const attempt = () => this.#fetch(this.#request("payment", bill, item.values, false, item), patience);
     let answer = await attempt();
     for (let tries = 1; tries < TRIES; tries++) {
       if (answer?.signIn && traits.refreshesToken) await this.#fetch({ kind: "sign-in", url: `${ORIGIN}/token` });
@@ -157,11 +157,12 @@ export class Page {
     return answer;
   }
 
-  /** @param record the id in the address of the page on which the values were entered */
-  #request(kind, bill, values, isForm = false, record = this.id) {
+  /** @param stored what an outbox keeps of the page on which the values were entered */
+  #request(kind, bill, values, isForm = false, stored = {}) {
+    const { record = this.id, token = this.#token(), loadNumber = this.loadNumber } = stored;
     const { layout, path } = this.traits;
     const id = !bill ? undefined : layout === "rows" || layout === "bulk" ? bill.id : record;
-    const fields = { ...values, ...this.#token() };
+    const fields = { ...values, ...token };
     const withId = { ...(id && { id }), ...fields };
     const name = PATHS[kind];
     if (path === "rpc" && !isForm)
@@ -170,7 +171,7 @@ export class Page {
     const fresh = {
       session: `;jsessionid=A${this.loadNumber}F`,
       uuid: `/3f2b8c1e-77aa-4c0d-9e21-00000000${this.site.next()}`,
-      serial: `/${this.loadNumber}`,
+      serial: `/${loadNumber}`,
     };
     const url = `${ORIGIN}/api/${id ? `${id}/` : ""}${name}${(bill && fresh[path]) ?? ""}`;
     return { kind, bill, url, [isForm ? "form" : "json"]: fields };
