@@ -108,6 +108,7 @@ export class BrowserSteps {
       epoch,
       redact: keyring.redact,
       observer: this.observer,
+      step: () => this.step,
     });
     const proposals = new ProposalBuilder({ tabs, files, artifacts, checkpoint: (tab) => checkpointer.capture(tab) });
     this.dispatcher = new InputDispatcher(context, tracker, proposals);

@@ -1,7 +1,7 @@
 import { clip, oneLine } from "../base/text.js";
 import { hasSteppedIn, isHeldUp } from "./directions.js";
 import type { Journal } from "./journal/journal.js";
-import { labelOf, TOOL_CALL, type JournalEntry, type Proposed } from "./journal/writes.js";
+import { labelOf, stepOf, TOOL_CALL, type JournalEntry, type Proposed } from "./journal/writes.js";
 import { messages } from "./messages.js";
 import { withNote } from "./requests.js";
 import { type LoopState, noteIncident } from "./state.js";
@@ -44,7 +44,7 @@ export class HeldWrites {
     if (!repeat) return { paused: journal.release(held) };
     const settlement = await this.steps.ask(repeat);
     const { entry, task } = repeat.earlier;
-    const doubt = `${labelOf(entry)} from ${task ? `the task ${task}` : `step ${entry.step}`}`;
+    const doubt = `${labelOf(entry)} from ${task ? `the task ${task}` : `step ${stepOf(repeat.earlier)}`}`;
     if (settlement === "stop") {
       journal.end([{ id: held.id, outcome: "blocked", status: null, why: "it may repeat an earlier write" }]);
       throw new TaskFailure(

@@ -19,6 +19,7 @@ export interface TrackedAction extends Matter {
   isOpen: boolean;
   /** The keys of the requests that it has caused, in order. */
   requests: string[];
+  hasSentValues?: true;
 }
 
 export interface Attribution<Action> extends Pick<Write, "holds"> {
@@ -40,15 +41,16 @@ export function attribute<Action extends TrackedAction>(
   const scored = actions.map((action) => ({ action, score: scoreOf(action, request, source) }));
   const best = Math.max(0, ...scored.map(({ score }) => score));
   const holds = best >= 1 ? "values" : best > 0 ? "record" : undefined;
+  const sent = { key, holds, source } as const;
   const current = actions.at(-1);
   const isOwn = current?.isOpen && isEffectOf(current, request, source);
-  if (!holds) return isOwn ? { action: twinOf(current, actions, key, holds) ?? current } : {};
+  if (!holds) return isOwn ? { action: twinOf(current, actions, sent) ?? current } : {};
   const candidates = scored.filter(({ score }) => score === best).map(({ action }) => action);
   const latest = candidates.at(-1) as Action;
-  if (latest.isOpen) return { action: twinOf(latest, actions, key, holds) ?? latest, holds };
+  if (latest.isOpen) return { action: twinOf(latest, actions, sent) ?? latest, holds };
   const sender = candidates.findLast(({ requests }) => requests.includes(key));
   if (!sender) return { action: latest, holds };
-  const twin = twinOf(sender, candidates, key, holds);
+  const twin = twinOf(sender, candidates, sent);
   // The page sends this again and again by itself.
   return twin || holds === "values" ? { action: twin ?? sender, holds } : {};
 }
@@ -76,16 +78,18 @@ function hasLeft({ place, link }: TrackedAction, { tab }: RequestSource): boolea
 }
 
 /**
- * If an action makes a request a second time, that is the request of another press with the same values and record,
- * which has not made it yet. Values are so telling that the press may be of another control, such as a shortcut.
+ * If an action makes a request a second time, that is the request of an equal press on this page, which has not made it
+ * yet. Values are so telling that the press may be of another control, such as a shortcut, if that has sent none.
  */
 function twinOf<Action extends TrackedAction>(
   sender: Action,
   actions: readonly Action[],
-  key: string,
-  holds: Write["holds"],
+  { key, holds, source }: Pick<Write, "holds"> & { key: string; source: RequestSource },
 ): Action | undefined {
-  const isTwin = ({ about, control, requests }: Action) =>
-    about === sender.about && !requests.includes(key) && (control === sender.control || holds === "values");
+  const isTwin = (other: Action) =>
+    other.about === sender.about &&
+    !other.requests.includes(key) &&
+    !hasLeft(other, source) &&
+    (other.control === sender.control || (holds === "values" && !other.hasSentValues));
   return sender.requests.includes(key) ? actions.findLast(isTwin) : undefined;
 }

@@ -17,7 +17,7 @@ import { Paging } from "./paging.js";
 const REMEMBERED_ACTIONS = 20;
 const MAX_PRESSES = 5;
 
-export interface Action extends TrackedAction, Pick<Submission, "picture" | "byPerson" | "replaysRepeat"> {
+export interface Action extends TrackedAction, Pick<Submission, "step" | "picture" | "byPerson" | "replaysRepeat"> {
   subject: Subject;
   /** The text that it types, if that is all that it does. */
   typed?: string;
@@ -32,6 +32,7 @@ export interface TrackerOptions {
   entry: Entry;
   artifacts: Artifacts;
   epoch: number;
+  step: () => number;
   redact: (text: string) => string;
   /** A screenshot is not taken for each action, so a write is shown with the last one that the model saw. */
   observer: Pick<PageObserver, "lastScreenshot">;
@@ -93,6 +94,7 @@ export class SubmissionTracker {
       place: { tab, documents: tab.documents, url: tab.url() },
       shown: new Set([...(setting?.shownIds ?? []), ...matter.ids, ...valueIds]),
       maySignIn: login === "code" ? isCode : login !== undefined,
+      step: this.options.step(),
       picture: this.pictureOf(subject),
       ...(kind.byPerson && { byPerson: true }),
       ...(kind.replaying?.again && { replaysRepeat: true }),
@@ -149,10 +151,12 @@ export class SubmissionTracker {
     if (!action) return { keys: keysFor(this.last) };
     const retry = action.requests.includes(key) || undefined;
     if (!retry) action.requests.push(key);
+    if (holds === "values") action.hasSentValues = true;
     const late = !action.isOpen || undefined;
     const isWhole = countValues(request, [{ name: "", value: action.typed ?? "" }]) > 0;
     const typed = action.typed === undefined ? undefined : isWhole ? "whole" : "part";
-    return { keys: keysFor(action), holds, submission: { ...this.submissionOf(action), typed }, retry, late };
+    const retract = () => void (retry || (action.requests = action.requests.filter((each) => each !== key)));
+    return { keys: keysFor(action), holds, submission: { ...this.submissionOf(action), typed }, retry, late, retract };
   }
 
   /** For an action that is journaled itself. */
@@ -174,14 +178,14 @@ export class SubmissionTracker {
   /** Stores the subject, so that a person who is asked about the write can be shown what it was for. */
   private async store(action: Action): Promise<Submission> {
     const { artifacts, redact } = this.options;
-    const { id, site, about, subject, picture, byPerson, replaysRepeat } = action;
+    const { id, step, site, about, subject, picture, byPerson, replaysRepeat } = action;
     const redactTexts = (_: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
     const [text, details] = await Promise.all([
       artifacts.put(Buffer.from(redact(subject.text))),
       subject.details && artifacts.put(Buffer.from(JSON.stringify(subject.details, redactTexts))),
     ]);
     const control = this.controlOf(action);
-    return { id, site: redact(site), control, about, subject: text, details, picture, byPerson, replaysRepeat };
+    return { id, step, site: redact(site), control, about, subject: text, details, picture, byPerson, replaysRepeat };
   }
 
   private controlOf({ control }: Action): string {

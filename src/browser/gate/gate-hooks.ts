@@ -23,6 +23,8 @@ export interface RequestSource {
 /** What caused a write, and how it compares with others. */
 export interface Cause extends Pick<Write, "holds" | "signIn" | "late" | "retry"> {
   keys: RequestKeys;
+  /** The journal may never have heard of the write, so the page's next try is to count as its first. */
+  retract?: () => void;
   /** Absent for a background write. `stored` resolves once what a person would be shown of the action is in the store. */
   submission?: { id: string; typed?: "whole" | "part"; stored(): Promise<Submission> };
 }

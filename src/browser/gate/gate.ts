@@ -227,6 +227,7 @@ export class Gate extends InFlightWrites {
       if (known) this.drop(inFlight, known);
       else await this.apply(inFlight, write, source);
     } catch (error) {
+      cause?.retract?.();
       this.end(inFlight, "blocked", `it could not be recorded first: ${messageOf(error)}`);
     }
     return inFlight;

@@ -29,8 +29,9 @@ export class Admission {
   admit(given: Write): WriteVerdict {
     const write = this.traced(given);
     const submission = this.submissionOf(write);
-    const entry = entryOf(write, submission);
     const { rule, earlier } = this.ruling(write, submission) ?? {};
+    // A copy that no action caused stays a background write, which the model can allow if the page needs it.
+    const entry = entryOf(write, rule?.name === "copy" && write !== given ? undefined : submission);
     if (rule?.verdict === "wait" && earlier) return { do: "wait", until: earlier.entry.id };
     this.data.entries.push(entry);
     if (rule && earlier) return this.stop(entry, submission, rule, earlier);
@@ -74,11 +75,12 @@ export class Admission {
     if (write.method !== UNSEEN_ACTION) offerAsLead(submission, write);
     if (elsewhere) submission.elsewhere = elsewhere;
     const { allowed } = data;
-    if (!write.retry && allowed?.site === given.site && step <= allowed.step + ALLOWED_STEPS) {
-      const isOwn = allowed.control === given.control && allowed.about === given.about;
-      if (isOwn || (holds && allowed.request === request))
-        Object.assign(submission, { again: true, knew: allowed.knew });
-    }
+    // An earlier press may still have a request on a timer, and that is not what the model has asked for.
+    const steps = (given.step ?? step) - (allowed?.step ?? Infinity);
+    if (allowed?.site !== given.site || steps < 0 || steps > ALLOWED_STEPS) return submission;
+    const isOwn = allowed.control === given.control && allowed.about === given.about;
+    if (isOwn || (holds && allowed.request === request))
+      Object.assign(submission, { again: true, knew: allowed.knew }, !isOwn && { againOnly: request });
     return submission;
   }
 
@@ -122,8 +124,8 @@ export class Admission {
     }
     delete entry.proposal;
     const isCopy = rule.name === "copy";
-    if (isCopy) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
-    else if (submission) noteRefused(data, submission, entry);
+    if (isCopy && !entry.holds) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
+    if (!isCopy && submission) noteRefused(data, submission, entry);
     if (!isCopy) noteFailure(data, entry);
     const sameAs = data.entries.filter(({ by = "" }) => submission?.sameAs?.includes(by));
     const refusal = refusalOf(rule.name, earlier, sameAs.map((each) => pastOf(data, each)).filter(carries));

@@ -1,7 +1,7 @@
 // What the model is told of a write that the journal does not let go.
 import { asPageContent } from "../../base/text.js";
 import type { RuleName } from "./rules.js";
-import { carries, labelOf, mayHaveArrived, type PastWrite } from "./writes.js";
+import { carries, labelOf, mayHaveArrived, stepOf, type PastWrite } from "./writes.js";
 
 export const RELOAD_REFUSAL = "reloading this page would send its form again";
 export const JUST_REFUSED = "a person has just refused such a request";
@@ -68,7 +68,8 @@ function fateOf({ entry }: PastWrite): string {
   return entry.settled ? `is ${ARRIVED}` : "was answered";
 }
 
-function described({ entry, task }: PastWrite): string {
+function described(past: PastWrite): string {
+  const { entry, task } = past;
   const when = `${entry.at.slice(0, 19).replace("T", " ")} UTC`;
-  return `${labelOf(entry)} from ${task ? `the earlier task ${JSON.stringify(task)}` : `step ${entry.step}`} (${when})`;
+  return `${labelOf(entry)} from ${task ? `the earlier task ${JSON.stringify(task)}` : `step ${stepOf(past)}`} (${when})`;
 }

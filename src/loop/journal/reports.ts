@@ -1,6 +1,7 @@
 import {
   carries,
   isInDoubt,
+  stepOf,
   TOOL_CALL,
   UNSEEN_ACTION,
   type JournalEntry,
@@ -10,12 +11,12 @@ import {
 
 export function report(past: PastWrite): WriteReport {
   const { entry, submission } = past;
-  const { id, step, at, method, url, operation, status, state, why, grant, signIn, settled, repeats } = entry;
+  const { id, at, method, url, operation, status, state, why, grant, signIn, settled, repeats } = entry;
   const approval = (grant ?? submission?.grant)?.request;
   const isCarrying = carries(past);
   const control = isInDoubt(entry) && isCarrying && method !== TOOL_CALL && submission?.control;
   return {
-    ...{ id, step, at, method, url, status },
+    ...{ id, step: stepOf(past), at, method, url, status },
     outcome: state === "sent" || state === "held" ? "pending" : state,
     ...(operation && { operation }),
     ...(why && { why }),

@@ -74,8 +74,8 @@ export const RULES: Rule[] = [
   {
     name: "answered",
     verdict: "drop",
-    find: ({ submission, same }) =>
-      same.findLast((earlier) => earlier.entry.state === "answered" && !isMeantAgain(earlier, submission)),
+    find: (judged) =>
+      judged.same.findLast((earlier) => earlier.entry.state === "answered" && !isMeantAgain(earlier, judged)),
   },
 ];
 
@@ -93,10 +93,11 @@ function alike({ write, submission, past }: Case): PastWrite[] {
 }
 
 /** Whether somebody who knew of the earlier write has asked for another. */
-function isMeantAgain({ entry, task }: PastWrite, submission: SubmissionEntry | undefined): boolean {
-  const { byPerson, replaysRepeat, again, knew = 0 } = submission ?? {};
+function isMeantAgain({ entry, task }: PastWrite, { write, submission }: Case): boolean {
+  const { byPerson, replaysRepeat, again, knew = 0, againOnly } = submission ?? {};
   if (byPerson || (replaysRepeat && !task)) return true;
-  return again === true && (task !== undefined || (entry.nth ?? 0) <= knew);
+  if (!again || (againOnly ?? write.request) !== write.request) return false;
+  return task !== undefined || (entry.nth ?? 0) <= knew;
 }
 
 const hasArrived = ({ entry }: PastWrite) => entry.settled === "arrived";
@@ -106,12 +107,13 @@ const isUnknown = (entry: JournalEntry, { waited }: Write) => isInDoubt(entry) |
 /** A request that holds nothing may be a long poll, which is out for minutes. */
 const isOut = ({ state, holds }: JournalEntry) => state === "sent" && holds !== undefined;
 
-function isUnwantedCopy(earlier: PastWrite, { write, submission, past, isPoll, followsFailure }: Case): boolean {
+function isUnwantedCopy(earlier: PastWrite, judged: Case): boolean {
+  const { write, submission, past, isPoll, followsFailure } = judged;
   const { entry } = earlier;
   const isCarrying = carries(earlier);
   if (!isCarrying && (isPoll || submission?.byPerson)) return false;
   if (isCarrying && followsFailure && !isPoll && entry.request === write.request)
-    return entry.state !== "answered" || hasArrived(earlier) || !isMeantAgain(earlier, submission);
+    return entry.state !== "answered" || hasArrived(earlier) || !isMeantAgain(earlier, judged);
   if (isInDoubt(entry) || hasArrived(earlier)) return isPagesCopy(earlier, submission, write);
   if (!isCarrying || entry.request !== write.request) return false;
   // A restored page may find in its storage what it had been about to send.

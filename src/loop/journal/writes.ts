@@ -10,6 +10,8 @@ export const TOOL_CALL = "TOOL";
 /** One action, as the cause of the writes that follow it. */
 export interface Submission {
   id: string;
+  /** The step of the action, which a timer's write may outlast. */
+  step?: number;
   /** The origin of the page. Empty for a tool. */
   site: string;
   /** In words, such as `button "Pay"`, or `the tool NAME`. */
@@ -149,6 +151,8 @@ export interface SubmissionEntry extends Submission {
   again?: true;
   /** How many answers there had been when the model was refused. Its `send_again` says nothing about later ones. */
   knew?: number;
+  /** It is not the submission that was refused, and has only this request in common with that one. */
+  againOnly?: string;
   /** It arrived while a different submission was held behind it, and the model has not said yet that the two differ. */
   mayBeReworded?: true;
   followed?: string;
@@ -224,6 +228,9 @@ export const isInDoubt = ({ state, settled }: JournalEntry): boolean => state ==
 export function mayHaveArrived({ state, refused, settled }: JournalEntry): boolean {
   return state !== "held" && state !== "blocked" && !refused && settled !== "absent";
 }
+
+/** The step in which the model caused a write. */
+export const stepOf = ({ entry, submission }: PastWrite): number => submission?.step ?? entry.step;
 
 /** A write in a few words. */
 export function labelOf({ method, url, operation }: Pick<Write, "method" | "url" | "operation">): string {
