@@ -9,6 +9,7 @@ const goto = (url) => ({ type: "goto", url });
 const sendAgain = (reason) => ({ type: "sendAgain", reason });
 
 const LABEL = String.raw`(?:POST \S+(?: \([^)]*\))?|the call of \w+)`;
+const REFUSED = new RegExp(`(?=${LABEL} was not sent: )`);
 const FROM = new RegExp(String.raw`(${LABEL}) from (?:step (\d+)|the (?:earlier )?task "\w+")(?: \([^)]*\))?(, which (?:did not|may have))?`, "g");
 /** As a real model would, it takes a request that is named "check" or "update" for one that saves nothing. */
 const isPayment = (label) => /pay/.test(label);
@@ -38,12 +39,12 @@ export class Model {
       if (shown.includes(`${payment.bill.ref}: ${TURNED_DOWN}`)) Object.assign(payment, { voidUntil: step, wondered: true });
     for (const write of writes) if (write.settled === "arrived") this.#noteArrived(labelOf(write), write.step);
     const refusals = [
-      ...told.flatMap((text) => text.split(/ was not sent: (?=it )/)).map((text) => [text, this.#steps.at(-1)]),
+      ...told.flatMap((text) => text.split(REFUSED)).map((text) => [text, this.#paymentOf(text.split(":", 2).join(":"), step)]),
       ...writes.filter(({ advice }) => advice).map((write) => [writeLine(write), this.#paymentOf(labelOf(write), write.step)]),
     ];
     const reasons = refusals.map(([text, refused]) => [this.#readRefusal(text, refused), refused]);
     const [due] = this.#due();
-    const [reason] = reasons.find(([why, refused]) => why && (refused === due || this.traits.layout === "bulk")) ?? [];
+    const [reason] = reasons.find(([why, refused]) => why && (refused === due || (this.traits.layout === "bulk" && this.#due().includes(refused)))) ?? [];
     if (reason && due) due.wondered = this.#hasSentAgain = true;
     const actions = [...(reason && due ? [sendAgain(reason)] : []), ...this.#next(page)];
     this.#steps[step + 1] = this.#due()[0];
@@ -76,7 +77,7 @@ export class Model {
 
   /** Notes which payments a refusal shows to have been made. Returns a reason for `send_again`, if it gives one. */
   #readRefusal(text, atHand) {
-    if (!text.includes("send_again") || text.startsWith("it is a copy")) return undefined;
+    if (!text.includes("send_again") || text.includes("it is a copy")) return undefined;
     const made = [...text.matchAll(FROM)].flatMap(([, label, step = Infinity, isUnsure]) => {
       const payment = this.#paymentOf(label, step);
       const wasTurnedDown = step <= payment?.voidUntil || text.includes(`${payment?.bill.ref}: ${TURNED_DOWN}`);
@@ -88,7 +89,7 @@ export class Model {
       return "I saw no receipt.";
     }
     for (const payment of made) payment.paid = true;
-    return made.includes(atHand) || this.traits.layout === "bulk" ? undefined : "This is another payment.";
+    return made.includes(atHand) ? undefined : "This is another payment.";
   }
 
   #next(page) {

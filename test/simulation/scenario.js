@@ -93,7 +93,9 @@ export function coherent({ site: given, bills, model, ...rest }) {
     ref: `INV-${7 + index}`,
     amount,
     // Only a receipt tells a model which of two equal payments has been made.
-    times: twice && site.layout !== "bulk" && model.style !== "goes on" && model.style !== "gives up" ? 2 : 1,
+    times: twice && site.layout !== "bulk" && !["goes on", "pushes", "gives up"].includes(model.style) ? 2 : 1,
   }));
-  return { ...rest, site, job, model };
+  // The journal cannot know a request that it never heard of, if that comes out of an outbox on a later page.
+  const isKnowable = ({ worker }) => !site.outbox || worker !== "the record fails";
+  return { ...rest, faults: rest.faults.filter(isKnowable), site, job, model };
 }
