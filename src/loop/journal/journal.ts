@@ -122,15 +122,19 @@ export class Journal {
     const write = this.pastOf(entry);
     const own = this.find(entry.repeats);
     const earlier = own ? this.pastOf(own) : write.submission?.elsewhere;
-    if (!earlier || (own && own.state !== "sent" && !isInDoubt(own) && !write.submission?.again)) return undefined;
+    const isOpen =
+      !own || own.state === "sent" || isInDoubt(own) || (own.settled === "arrived" && write.submission?.again);
+    if (!earlier || !isOpen) return undefined;
     return { earlier, write, alsoInDoubt: this.settledWith(earlier).map((each) => report(this.pastOf(each))) };
   }
 
   /** Applies the answer to a repeat. What was held must then apply again. */
-  settle({ earlier, write }: Repeat, settlement: "arrived" | "resend"): void {
+  settle({ earlier, write, alsoInDoubt }: Repeat, settlement: "arrived" | "resend"): void {
     const { submission: first } = earlier;
     const { submission: second } = write;
-    for (const entry of earlier.task ? [] : [earlier.entry, ...this.settledWith(earlier)]) {
+    // The answer covers what the person was shown, and no doubt that has come up since.
+    const shown = this.settledWith(earlier).filter((entry) => alsoInDoubt.some(({ id }) => id === entry.id));
+    for (const entry of earlier.task ? [] : [earlier.entry, ...shown]) {
       // An answer may have come while the person was looking.
       if (entry.state === "answered" && !entry.settled) continue;
       // The person has allowed a second one, which says nothing against the first.
