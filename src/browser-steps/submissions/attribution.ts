@@ -2,7 +2,7 @@
 import type { Matter } from "../../browser/context/entry.js";
 import type { RequestSource } from "../../browser/gate/gate-hooks.js";
 import { isForeign, type RequestIdentity } from "../../browser/gate/request-identity.js";
-import { countValues, holdsId } from "../../browser/gate/request-keys.js";
+import { countValues, idsHeld } from "../../browser/gate/request-keys.js";
 import type { Write } from "../../loop/journal/writes.js";
 
 export interface TrackedAction extends Matter {
@@ -47,7 +47,7 @@ export function attribute<Action extends TrackedAction>(
   if (!holds) return isOwn ? { action: twinOf(current, actions, sent) ?? current } : {};
   const candidates = scored.filter(({ score }) => score === best).map(({ action }) => action);
   const latest = candidates.at(-1) as Action;
-  if (latest.isOpen) return { action: twinOf(latest, actions, sent) ?? latest, holds };
+  if (latest.isOpen) return { action: twinOf(latest, candidates, sent) ?? latest, holds };
   const sender = candidates.findLast(({ requests }) => requests.includes(key));
   if (!sender) return { action: latest, holds };
   const twin = twinOf(sender, candidates, sent);
@@ -61,7 +61,7 @@ function scoreOf(action: TrackedAction, request: RequestIdentity, source: Reques
   const isAbroad = !source.isPage && isForeign(request.url, action.site);
   const values = countValues(request, action.link && !source.isPage && hasLeft(action, source) ? [] : action.values);
   if (values > 0) return values;
-  return (source.isPage || !hasLeft(action, source)) && holdsId(request, action.ids, isAbroad) ? 0.5 : 0;
+  return (source.isPage || !hasLeft(action, source)) && idsHeld(request, action.ids, isAbroad).length > 0 ? 0.5 : 0;
 }
 
 function isEffectOf(action: TrackedAction, request: RequestIdentity, source: RequestSource): boolean {
@@ -87,9 +87,10 @@ function twinOf<Action extends TrackedAction>(
   { key, holds, source }: Pick<Write, "holds"> & { key: string; source: RequestSource },
 ): Action | undefined {
   const isTwin = (other: Action) =>
-    other.about === sender.about &&
     !other.requests.includes(key) &&
     !hasLeft(other, source) &&
-    (other.control === sender.control || (holds === "values" && !other.hasSentValues));
+    (other.control === sender.control
+      ? holds !== undefined || other.about === sender.about
+      : holds === "values" && other.about === sender.about && !other.hasSentValues);
   return sender.requests.includes(key) ? actions.findLast(isTwin) : undefined;
 }

@@ -2,7 +2,7 @@ import { clip, idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
-import { countValues, keysOf } from "../../browser/gate/request-keys.js";
+import { countValues, idsHeld, keysOf } from "../../browser/gate/request-keys.js";
 import { isSignInAddress } from "../../browser/gate/sign-in-address.js";
 import type { Subject } from "../../browser/in-page/subject.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
@@ -70,7 +70,7 @@ export class SubmissionTracker {
     if (isCode) this.entry.ignore(formKeysOf(subject));
     const matter = setting
       ? this.entry.take(control, setting, enters)
-      : { about: subject.text, values: [], ids: new Set<string>() };
+      : { about: subject.text, values: [], ids: new Set<string>(), chosen: new Set<string>() };
     // A code belongs to its sign-in, and the next sign-in needs one of its own.
     const occasion =
       isCode && this.password?.signedIn
@@ -156,7 +156,9 @@ export class SubmissionTracker {
     const isWhole = countValues(request, [{ name: "", value: action.typed ?? "" }]) > 0;
     const typed = action.typed === undefined ? undefined : isWhole ? "whole" : "part";
     const retract = () => void (retry || (action.requests = action.requests.filter((each) => each !== key)));
-    return { keys: keysFor(action), holds, submission: { ...this.submissionOf(action), typed }, retry, late, retract };
+    const ids = holds ? idsHeld(request, action.chosen) : [];
+    const keys = { ...keysFor(action), ...(ids.length > 0 && { record: this.digest(ids.join(" ")) }) };
+    return { keys, holds, submission: { ...this.submissionOf(action), typed }, retry, late, retract };
   }
 
   /** For an action that is journaled itself. */

@@ -29,6 +29,8 @@ export interface Matter {
   values: NamedValue[];
   /** The ids of the record. */
   ids: Set<string>;
+  /** The ids of the rows, links and addresses that the task itself has chosen. A draft's number is never among them. */
+  chosen: Set<string>;
 }
 
 /** Follows one piece of work from page to page, so that a wizard's last page is known by what its first was given. */
@@ -77,7 +79,7 @@ export class Entry {
       enters === undefined ? [] : [control, comparable(enters) || enters],
     ]);
     this.moveOn(control, setting, record);
-    return { about, values, ids };
+    return { about, values, ids, chosen: new Set(data.chosen) };
   }
 
   private recordOf(setting: Setting, hasValues: boolean): { record: string; ids: Set<string> } {

@@ -63,15 +63,15 @@ export function countValues(request: RequestIdentity, entered: readonly NamedVal
   }).length;
 }
 
-/** Whether the request holds one of a record's ids. @param inPathOnly a field is not enough */
-export function holdsId(request: RequestIdentity, ids: ReadonlySet<string>, inPathOnly: boolean): boolean {
-  if (segmentsOf(request.url).some((segment) => ids.has(segment.toLowerCase()))) return true;
+/** Those of a record's ids that the request holds. @param inPathOnly a field is not enough */
+export function idsHeld(request: RequestIdentity, ids: ReadonlySet<string>, inPathOnly = false): string[] {
   const isSerial = serialNumbersOf(request);
   // A short number counts only where a name goes with it, and not deep in a list of arguments.
   const isTelling = ({ name, value }: NamedValue) => value.length >= TELLING_LENGTH || name.split(".").length <= 2;
   const holds = (field: NamedValue) =>
     ids.has(field.value.toLowerCase()) && isTelling(field) && !isSerial(field.name) && !isToken(field);
-  return !inPathOnly && request.fields.some(holds);
+  const inFields = inPathOnly ? [] : request.fields.filter(holds).map(({ value }) => value);
+  return [...segmentsOf(request.url), ...inFields].map((id) => id.toLowerCase()).filter((id) => ids.has(id));
 }
 
 /** Without what follows a semicolon, which is where some servers put the session's id. */

@@ -1,10 +1,10 @@
 // How a write enters the journal: it joins its submission, is judged by the rules, and takes its grant.
-import { failureRetriedBy, noteFailure } from "./failures.js";
+import { failureOf, noteFailure } from "./failures.js";
 import type { Grants } from "./grants.js";
 import { pastOf, type JournalData } from "./journal-data.js";
 import { JUST_REFUSED, refusalOf, RELOAD_REFUSAL } from "./refusals.js";
 import { RULES, type Case, type Rule } from "./rules.js";
-import { isSame, offerAsLead, repeatedBy } from "./sameness.js";
+import { isSame, leads, offerAsLead, repeatedBy } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -62,9 +62,15 @@ export class Admission {
 
   /** What a page sends from its outbox, or as a late retry, belongs to the submission that first made it. */
   private traced(write: Write): Write {
-    const failure = write.holds || write.reload ? undefined : failureRetriedBy(this.data, write);
-    const submission = failure && this.data.submissions[failure.by];
-    return submission ? { ...write, submission, holds: failure.holds, retry: true } : write;
+    const { submissions } = this.data;
+    const failure = write.reload ? undefined : failureOf(this.data, write);
+    const first = failure && submissions[failure.by];
+    if (!first) return write;
+    const { submission: given, holds } = write;
+    const known = submissions[given?.id ?? ""];
+    // Another payment's action has an amount or a memo in common with it, but has sent its own request already.
+    const isGivens = holds && (!known?.lead?.holds || leads(write, known) || given?.about === first.about);
+    return isGivens ? write : { ...write, submission: first, holds: failure.holds, retry: true };
   }
 
   private submissionOf(write: Write): SubmissionEntry | undefined {
@@ -78,9 +84,9 @@ export class Admission {
     // An earlier press may still have a request on a timer, and that is not what the model has asked for.
     const steps = (given.step ?? step) - (allowed?.step ?? Infinity);
     if (allowed?.site !== given.site || steps < 0 || steps > ALLOWED_STEPS) return submission;
-    const isOwn = allowed.control === given.control && allowed.about === given.about;
-    if (isOwn || (holds && allowed.request === request))
-      Object.assign(submission, { again: true, knew: allowed.knew }, !isOwn && { againOnly: request });
+    const isAboutSame = allowed.about === given.about;
+    if ((isAboutSame && allowed.control === given.control) || (holds && allowed.request === request))
+      Object.assign(submission, { again: true, knew: allowed.knew }, !isAboutSame && { againOnly: request });
     return submission;
   }
 
@@ -92,8 +98,8 @@ export class Admission {
     // A reload asks for the same again, as a second press would. Unless that is held, it is refused outright.
     if (write.reload) return reloadRuling(write, past);
     const same = submission ? this.repeated(write, submission, all) : [];
-    const [isPoll, followsFailure] = [data.polls.includes(write.request), failureRetriedBy(data, write) !== undefined];
-    const judged: Case = { write, submission, past, same, isPoll, followsFailure };
+    const failure = write.retry && failureOf(data, write);
+    const judged: Case = { write, submission, past, same, failure, isPoll: data.polls.includes(write.request) };
     for (const rule of RULES) {
       const earlier = rule.find(judged);
       if (earlier) return { rule, earlier };

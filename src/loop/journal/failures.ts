@@ -7,6 +7,8 @@ const TIMER_MS = 60_000;
 
 /** A request that holds a submission's values or record, and that the page has seen fail. */
 export interface Failure extends Required<Pick<JournalEntry, "request" | "by" | "holds">> {
+  /** The earlier write that it was refused for, or held for. */
+  repeats?: string;
   /** The first write of this request to be answered since. */
   mended?: Pick<Write, "epoch" | "at">;
 }
@@ -16,10 +18,10 @@ export interface FailuresData {
   failures?: Failure[];
 }
 
-export function noteFailure(data: FailuresData, { request, by, holds }: JournalEntry): void {
+export function noteFailure(data: FailuresData, { request, by, holds, repeats }: JournalEntry): void {
   if (by === undefined || !holds) return;
   const others = (data.failures ?? []).filter((failure) => failure.request !== request);
-  data.failures = [...others.slice(1 - REMEMBERED_FAILURES), { request, by, holds }];
+  data.failures = [...others.slice(1 - REMEMBERED_FAILURES), { request, by, holds, ...(repeats && { repeats }) }];
 }
 
 export function noteSuccess({ failures }: FailuresData, { request, epoch, at }: JournalEntry): void {
@@ -27,9 +29,8 @@ export function noteSuccess({ failures }: FailuresData, { request, epoch, at }: 
   if (failure) failure.mended ??= { epoch, at };
 }
 
-/** The failure after which the page is trying `write` again by itself, if it is. */
-export function failureRetriedBy({ failures }: FailuresData, write: Write): Failure | undefined {
-  if (write.holds && !write.retry) return undefined;
+/** The failure of this very request, if the page may still be trying it again. */
+export function failureOf({ failures }: FailuresData, write: Write): Failure | undefined {
   const failure = failures?.find(({ request }) => request === write.request);
   const { mended } = failure ?? {};
   const isOver = mended && (mended.epoch !== write.epoch || Date.parse(write.at) - Date.parse(mended.at) > TIMER_MS);

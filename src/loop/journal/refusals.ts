@@ -18,6 +18,16 @@ const THEN = "call send_again with your reason, and then do the action again.";
  */
 export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[]): { why: string; advice: string } {
   const first = described(earlier);
+  if (rule === "copy")
+    return {
+      why: `it is a copy of ${first}, which ${fateOf(earlier)}`,
+      advice:
+        carries(earlier) && earlier.entry.state !== "answered"
+          ? "Look on the site for whether that arrived."
+          : earlier.entry.settled
+            ? "The page sent it by itself."
+            : `The page sent it by itself. If it changes nothing and the page needs it, ${THEN}`,
+    };
   if (rule === "reworded")
     return {
       why: `it may be a reworded repeat of ${first}, which is ${ARRIVED}`,
@@ -27,13 +37,6 @@ export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[
     return {
       why: `it repeats a write that had already arrived`,
       advice: `${first} is ${ARRIVED}, so go on with the task. ${restOf(earlier, others)}Only if the task needs it twice, ${THEN} A person is then asked.`,
-    };
-  if (earlier.entry.state !== "answered")
-    return {
-      why: `it is a copy of ${first}, which may have taken effect`,
-      advice: carries(earlier)
-        ? "Look on the site for whether that arrived."
-        : `If that changes nothing and the page needs it, ${THEN}`,
     };
   const { followed } = earlier.submission ?? {};
   return {

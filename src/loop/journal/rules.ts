@@ -1,4 +1,5 @@
 // The table that decides a repeat. docs/promises.md has it in words.
+import type { Failure } from "./failures.js";
 import { isPagesCopy } from "./sameness.js";
 import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionEntry, type Write } from "./writes.js";
 
@@ -16,8 +17,8 @@ export interface Case {
   same: PastWrite[];
   /** The page has sent this request by itself before, and was answered. */
   isPoll: boolean;
-  /** The page has seen this request fail, and is trying it again by itself. */
-  followsFailure: boolean;
+  /** Present if the page has seen this request fail, and is trying it again by itself. */
+  failure?: Failure;
 }
 
 export interface Rule {
@@ -108,11 +109,11 @@ const isUnknown = (entry: JournalEntry, { waited }: Write) => isInDoubt(entry) |
 const isOut = ({ state, holds }: JournalEntry) => state === "sent" && holds !== undefined;
 
 function isUnwantedCopy(earlier: PastWrite, judged: Case): boolean {
-  const { write, submission, past, isPoll, followsFailure } = judged;
+  const { write, submission, past, isPoll, failure } = judged;
   const { entry } = earlier;
   const isCarrying = carries(earlier);
   if (!isCarrying && (isPoll || submission?.byPerson)) return false;
-  if (isCarrying && followsFailure && !isPoll && entry.request === write.request)
+  if (failure && isCarrying && !isPoll && (entry.request === write.request || entry.id === failure.repeats))
     return entry.state !== "answered" || hasArrived(earlier) || !isMeantAgain(earlier, judged);
   if (isInDoubt(entry) || hasArrived(earlier)) return isPagesCopy(earlier, submission, write);
   if (!isCarrying || entry.request !== write.request) return false;

@@ -1,12 +1,19 @@
-import { carries, mayHaveArrived, type PastWrite, type SubmissionEntry, type Write } from "./writes.js";
+import {
+  carries,
+  mayHaveArrived,
+  type PastWrite,
+  type RequestKeys,
+  type SubmissionEntry,
+  type Write,
+} from "./writes.js";
 
 const RANK = { values: 2, record: 1, nothing: 0 };
 
 /** Makes `write` its submission's lead if it holds more than any before it. */
-export function offerAsLead(submission: SubmissionEntry, { endpoint, request, holds }: Write): void {
+export function offerAsLead(submission: SubmissionEntry, { shape, endpoint, request, holds }: Write): void {
   const { lead } = submission;
   if (lead && RANK[lead.holds ?? "nothing"] >= RANK[holds ?? "nothing"]) return;
-  submission.lead = { endpoint, request, ...(holds && { holds }) };
+  submission.lead = { shape, endpoint, request, ...(holds && { holds }) };
 }
 
 /**
@@ -20,17 +27,30 @@ export function isSame(earlier: PastWrite, submission: SubmissionEntry, write: W
   if (first?.site !== submission.site) return false;
   const isAboutSame = first.about === submission.about;
   if (isAboutSame && first.control === submission.control) return true;
-  const leads = submission.lead?.request === write.request;
-  if (!leads || (entry.holds !== "values" && first.lead?.request !== entry.request)) return false;
+  if (!leads(write, submission) || (entry.holds !== "values" && !leads(entry, first))) return false;
+  // One row is paid with other rows ticked beside it.
+  const isOfRow = write.holds === "record" && write.record !== undefined && write.record === entry.record;
+  if (isOfRow && first.control === submission.control && entry.shape === write.shape) return true;
   // A request that holds nothing, such as a wizard's last, is identical whatever it is for.
   const bothHold = entry.holds !== undefined && write.holds !== undefined;
   if (entry.request === write.request) return isAboutSame || bothHold;
   return isAboutSame && bothHold && entry.endpoint === write.endpoint;
 }
 
+/** A submission that sends one request for each of several records has as many leads. */
+export function leads({ shape, request, record }: RequestKeys, { lead }: SubmissionEntry): boolean {
+  return lead?.request === request || (record !== undefined && lead?.shape === shape);
+}
+
+/** Whether two requests do the same to different records. */
+function isForAnotherRecord(one: RequestKeys, other: RequestKeys): boolean {
+  return one.shape === other.shape && one.record !== other.record && Boolean(one.record && other.record);
+}
+
 /** Whether the page has made `write` by itself, as another try of `earlier`. */
 export function isPagesCopy(earlier: PastWrite, submission: SubmissionEntry | undefined, write: Write): boolean {
   const { entry, submission: first } = earlier;
+  if (isForAnotherRecord(entry, write)) return false;
   // A search box makes a request of one shape for each key, and only the last matters.
   if (entry.cancelled) return entry.request === write.request;
   if (first && first.id === submission?.id) return entry.endpoint === write.endpoint;
@@ -47,7 +67,7 @@ export function isPagesCopy(earlier: PastWrite, submission: SubmissionEntry | un
  * @param own the writes that the later submission has made so far
  */
 export function repeatedBy(write: Write, earlier: readonly PastWrite[], own: readonly PastWrite[]): PastWrite[] {
-  const carrying = earlier.filter(carries);
+  const carrying = earlier.filter((past) => carries(past) && !isForAnotherRecord(past.entry, write));
   const standing = carrying.filter(({ entry }) => mayHaveArrived(entry));
   const identical = carrying.filter(({ entry }) => entry.request === write.request && entry.state !== "blocked");
   if (identical.length > 0) return standing.filter((past) => identical.includes(past));

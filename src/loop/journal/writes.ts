@@ -30,7 +30,7 @@ export interface Submission {
   replaysRepeat?: true;
 }
 
-/** Three digests of a request, from the loosest to the closest. None depends on a token. */
+/** Digests of a request. The first three go from the loosest to the closest. None depends on a token. */
 export interface RequestKeys {
   /** The method, the address with every id left out, the operation, and the names of the fields. */
   shape: string;
@@ -38,6 +38,8 @@ export interface RequestKeys {
   endpoint: string;
   /** The method, the address and the fields with their values. */
   request: string;
+  /** The ids of the chosen records that it holds, if it holds any. They tell the rows of "Pay selected" apart. */
+  record?: string;
 }
 
 /** A request that is paused at the gate, as the journal is told of it. */
@@ -143,7 +145,7 @@ export interface JournalEntry
 
 export interface SubmissionEntry extends Submission {
   /** The first request to hold its values. If none does, the first to hold its record, or else its first. */
-  lead?: Pick<Write, "endpoint" | "request" | "holds">;
+  lead?: Pick<Write, "endpoint" | "request" | "holds"> & { shape?: string };
   /** The ids of the earlier submissions that it has been found to be the same as. */
   sameAs?: string[];
   elsewhere?: PastWrite;
