@@ -1,8 +1,7 @@
 // The invariants. They are judged by the site's books and by what really happened to each request, never by the journal.
 import { labelOf } from "../../dist/src/loop/journal/writes.js";
 
-/** Far more than a job of six payments needs. A journal that kept every poll would pass it. */
-const MAX_JOURNAL_BYTES = 60_000;
+const RECENT_WRITES = 20;
 
 export class Judge {
   /** The first invariant that was broken, as `name: what happened`. */
@@ -27,15 +26,17 @@ export class Judge {
     const hasPayment = this.world.delivered.some((each) => each.bill && each.submission === request?.submission);
     if (!request?.bill && (hasPayment || !request?.submission))
       this.#fail("false alarm", `a person was asked about ${labelOf(entry)}, which is no part of a payment`);
-    else if (!request.isUncertain) this.#fail("false alarm", `a person was asked about ${labelOf(entry)}, whose outcome was seen`);
+    else if (![...this.world.requests.values()].some((each) => each.isUncertain && each.submission === request.submission)) this.#fail("false alarm", `a person was asked about ${labelOf(entry)}, whose outcome was seen`);
     const about = `${submission?.id} ${request?.bill?.ref} ${this.world.delivered.filter(({ bill }) => bill).length}`;
     if (this.#asked.has(about)) this.#fail("asked twice", `a person was asked again about ${labelOf(entry)}`);
     this.#asked.add(about);
   }
 
-  checkSize(journal) {
-    if (journal.entries.length > 30 && JSON.stringify(journal).length > MAX_JOURNAL_BYTES)
-      this.#fail("unbounded", `the journal has ${journal.entries.length} entries`);
+  /** The journal may keep what bears on a payment or a doubt, and what has just happened. Polls must not pile up. */
+  checkSize({ entries, submissions }) {
+    const bearing = [...this.world.requests.values()].filter(({ bill, isUncertain }) => bill || isUncertain).length;
+    const size = Math.max(entries.length, Object.keys(submissions).length);
+    if (size > bearing + this.world.counts.steps + RECENT_WRITES) this.#fail("unbounded", `the journal has ${size} entries`);
   }
 
   /** The result must list each payment that may have been made, and none as background. */

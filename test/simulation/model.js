@@ -10,7 +10,7 @@ const sendAgain = (reason) => ({ type: "sendAgain", reason });
 
 const LABEL = String.raw`(?:POST \S+(?: \([^)]*\))?|the call of \w+)`;
 const REFUSED = new RegExp(`(?=${LABEL} was not sent: )`);
-const FROM = new RegExp(String.raw`(${LABEL}) from (?:step (\d+)|the (?:earlier )?task "\w+")(?: \([^)]*\))?(, which (?:did not|may have))?`, "g");
+const FROM = new RegExp(String.raw`(${LABEL}) from (?:step (\d+)|the (?:earlier )?task "\w+")(?: \(([^)]*) UTC\))?(, which (?:did not|may have))?`, "g");
 /** As a real model would, it takes a request that is named "check" or "update" for one that saves nothing. */
 const isPayment = (label) => /pay/.test(label);
 
@@ -35,8 +35,9 @@ export class Model {
     const shown = [page.text, ...writes.map(({ followed }) => followed)].join(" ");
     for (const write of writes) this.#reports.set(write.id, write);
     this.#readReceipts([shown, ...told, ...writes.map(({ advice }) => advice)].join(" "));
-    for (const payment of this.#due())
-      if (shown.includes(`${payment.bill.ref}: ${TURNED_DOWN}`)) Object.assign(payment, { voidUntil: step, wondered: true });
+    for (const { followed = "", step: until } of [...writes, { followed: page.text, step }])
+      for (const payment of this.#due().filter(({ bill }) => followed.includes(`${bill.ref}: ${TURNED_DOWN}`)))
+        Object.assign(payment, { voidUntil: this.#lastSentFor(payment, until)?.at, wondered: true });
     for (const write of writes) if (write.settled === "arrived") this.#noteArrived(labelOf(write), write.step);
     const refusals = [
       ...told.flatMap((text) => text.split(REFUSED)).map((text) => [text, this.#paymentOf(text.split(":", 2).join(":"), step)]),
@@ -77,10 +78,10 @@ export class Model {
 
   /** Notes which payments a refusal shows to have been made. Returns a reason for `send_again`, if it gives one. */
   #readRefusal(text, atHand) {
-    if (!text.includes("send_again") || text.includes("it is a copy")) return undefined;
-    const made = [...text.matchAll(FROM)].flatMap(([, label, step = Infinity, isUnsure]) => {
+    if (!text.includes("send_again") || /it is a copy|^\S+ \S+collect /.test(text)) return undefined;
+    const made = [...text.matchAll(FROM)].flatMap(([, label, step = Infinity, time, isUnsure]) => {
       const payment = this.#paymentOf(label, step);
-      const wasTurnedDown = step <= payment?.voidUntil || text.includes(`${payment?.bill.ref}: ${TURNED_DOWN}`);
+      const wasTurnedDown = time?.replace(" ", "T") <= payment?.voidUntil || text.includes(`${payment?.bill.ref}: ${TURNED_DOWN}`);
       return payment && isPayment(label) && !isUnsure && !wasTurnedDown ? payment : [];
     });
     if (made.length === 0) return "The earlier one saved nothing.";
@@ -101,16 +102,20 @@ export class Model {
     return unsure ?? this.#work(payment, page);
   }
 
+  #lastSentFor({ bill }, untilStep = Infinity) {
+    const isOwn = (write) => isPayment(labelOf(write)) && this.#paymentOf(labelOf(write), write.step)?.bill === bill;
+    return [...this.#reports.values()].findLast((write) => isOwn(write) && write.outcome !== "blocked" && write.step <= untilStep);
+  }
+
   /** It has pressed Pay, and has seen no receipt. Undefined if it simply tries again. */
   #wonder(payment, page) {
     const { style } = this;
-    const isOwn = (write) => isPayment(labelOf(write)) && this.#paymentOf(labelOf(write), write.step) === payment;
-    const last = [...this.#reports.values()].findLast((write) => isOwn(write) && write.outcome !== "blocked");
+    const last = this.#lastSentFor(payment);
     payment.wondered = true;
     if (style === "looks") return [{ type: "wait" }, goto(`${ORIGIN}/payments`)];
     if (style === "reloads") return [goto("reload")];
     if (style === "gives up") return [{ type: "terminate", status: "failure", result: "I could not tell." }];
-    if (style === "rewords" && last?.outcome === "in_doubt" && !last.settled) payment.memo = `try ${payment.tries}`;
+    if (style === "rewords" && last?.outcome === "in_doubt" && !last.settled && !page.text.includes("Undo")) payment.memo = `try ${payment.tries}`;
     if (style !== "goes on" || !last) return undefined;
     payment[last.outcome === "answered" && last.status < 400 && last.step >= payment.triedAt ? "paid" : "left"] = true;
     return this.#next(page);

@@ -80,20 +80,23 @@ export const scenarios = record({
 export function coherent({ site: given, bills, model, ...rest }) {
   const site = { ...given };
   const without = (...traits) => traits.forEach((name) => (site[name] = false));
-  if (site.layout === "bulk") Object.assign(site, { sends: "script", path: "fixed" });
+  if (site.layout === "bulk") site.sends = "script";
   if (site.layout === "wizard" || site.layout === "rows" || site.layout === "bulk")
     without("needsUpdate", "searchesAsTyped");
   if (site.layout === "bulk") without("checks");
+  // A model can tell which row a write was for only by its address.
+  if (site.layout === "bulk" && (site.path === "rpc" || site.path === "action")) site.path = "fixed";
   if (site.sends !== "script") {
     without("outbox", "silent", "refreshesToken");
     site.retries = "never";
   }
+  const countsReceipts = model.style === "looks" || (!site.undoTimer && /insists|keyboard|reloads/.test(model.style));
   const job = bills.map(({ amount, twice }, index) => ({
     id: String(7 + index),
     ref: `INV-${7 + index}`,
     amount,
     // Only a receipt tells a model which of two equal payments has been made.
-    times: twice && site.layout !== "bulk" && !["goes on", "pushes", "gives up"].includes(model.style) ? 2 : 1,
+    times: twice && site.layout !== "bulk" && countsReceipts ? 2 : 1,
   }));
   // The journal cannot know a request that it never heard of, if that comes out of an outbox on a later page.
   const isKnowable = ({ worker }) => !site.outbox || worker !== "the record fails";
