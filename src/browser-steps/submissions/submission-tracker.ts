@@ -1,3 +1,5 @@
+import { LRUCache } from "lru-cache";
+import { callsIn } from "../../base/pattern-writing.js";
 import { clip, idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
@@ -44,6 +46,10 @@ export class SubmissionTracker {
   private readonly paging = new Paging();
   private actions: Action[] = [];
   private count = 0;
+  /** The keys of requests that pages have sent with no action behind them. A poll may also fall into an action's time. */
+  private readonly pagesOwn = new LRUCache<string, true>({ max: 500 });
+  /** The origins to which pages make RPC calls by themselves, as an application does that reads by POST. */
+  private readonly callingSites = new Set<string>();
   /** The last action in a form of a name and a password, if only one-time codes have been entered since. */
   private password: { action: string; signedIn: boolean } | undefined;
 
@@ -148,7 +154,15 @@ export class SubmissionTracker {
     // What the pages showed changes from one action to the next, so the tracker's own key leaves every token out.
     const key = this.digest(keysOf(request, () => false).request);
     const { action, holds } = attribute(this.actions, request, source, key);
-    if (!action) return { keys: keysFor(this.last) };
+    const isCall = callsIn(request.operation).length > 0;
+    if (!action || (!holds && this.pagesOwn.has(key))) {
+      if (!action && !source.isPage) this.pagesOwn.set(key, true);
+      if (isCall) this.callingSites.add(request.url.origin);
+      return { keys: keysFor(this.last) };
+    }
+    const kind = action.subject.role === "button" ? "button" : "other";
+    const isVague = kind === "button" ? !holds : holds !== "values";
+    const mayRead = isCall && isVague && this.callingSites.has(request.url.origin) ? kind : undefined;
     const retry = action.requests.includes(key) || undefined;
     if (!retry) action.requests.push(key);
     if (holds === "values") action.hasSentValues = true;
@@ -158,7 +172,7 @@ export class SubmissionTracker {
     const retract = () => void (retry || (action.requests = action.requests.filter((each) => each !== key)));
     const ids = holds ? idsHeld(request, action.chosen) : [];
     const keys = { ...keysFor(action), ...(ids.length > 0 && { record: this.digest(ids.join(" ")) }) };
-    return { keys, holds, submission: { ...this.submissionOf(action), typed }, retry, late, retract };
+    return { keys, mayRead, holds, submission: { ...this.submissionOf(action), typed }, retry, late, retract };
   }
 
   /** For an action that is journaled itself. */

@@ -1,4 +1,4 @@
-import { comparable, idsIn, WORD } from "../../base/text.js";
+import { comparable, fingerprint, idsIn, WORD } from "../../base/text.js";
 import { isToken } from "../gate/request-fields.js";
 import { isMachineMade } from "../gate/request-keys.js";
 import type { EnteredField } from "../in-page/entered.js";
@@ -83,7 +83,7 @@ export class Entry {
   }
 
   private recordOf(setting: Setting, hasValues: boolean): { record: string; ids: Set<string> } {
-    const { row, dialog, heading, address, hidden, shownIds } = setting;
+    const { row, dialog, heading, address, hidden, shownIds, asksFor, shownValues } = setting;
     const { chosen, opener = "" } = this.data;
     if (row) return { record: row.name, ids: new Set(row.ids) };
     // While something is being entered, an id that the task did not choose may be a draft's, which is new each time.
@@ -105,9 +105,11 @@ export class Entry {
     const ids = idsIn(parts.join(" "));
     // A toolbar or a panel acts on the row that was selected, and a dialog on whatever opened it.
     const context = dialog === undefined ? (ids.length > 0 ? "" : this.data.row) : `${withIds(dialog)} ${opener}`;
+    // A form that came filled in is known by what it shows.
+    if (!hasValues) fields.push(...shownValues.map((value) => value.toLowerCase()));
     // A draft's number does not tell two pieces of work apart, but it does show which request is this action's.
     const all = [...ids, ...fields, ...chosen, ...idsIn(decoded(pathname)).filter((id) => shownIds.includes(id))];
-    return { record: JSON.stringify([parts, context ?? ""]), ids: new Set(all) };
+    return { record: JSON.stringify([parts, context ?? "", fingerprint(asksFor.join())]), ids: new Set(all) };
   }
 
   private moveOn(control: string, { link, row, dialog, fields }: Setting, record: string): void {

@@ -4,7 +4,7 @@ import type { Grants } from "./grants.js";
 import { pastOf, type JournalData } from "./journal-data.js";
 import { JUST_REFUSED, refusalOf, RELOAD_REFUSAL } from "./refusals.js";
 import { RULES, type Case, type Rule } from "./rules.js";
-import { isSame, leads, offerAsLead, repeatedBy } from "./sameness.js";
+import { isRevisit, isSame, leads, offerAsLead, repeatedBy } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -75,11 +75,10 @@ export class Admission {
 
   private submissionOf(write: Write): SubmissionEntry | undefined {
     const { data } = this;
-    const { submission: given, holds, request, signIn, step, elsewhere } = write;
+    const { submission: given, holds, request, signIn, step } = write;
     if (!given || signIn || (holds !== "values" && data.polls.includes(request))) return undefined;
     const submission = (data.submissions[given.id] ??= { ...given });
     if (write.method !== UNSEEN_ACTION) offerAsLead(submission, write);
-    if (elsewhere) submission.elsewhere = elsewhere;
     const { allowed } = data;
     // An earlier press may still have a request on a timer, and that is not what the model has asked for.
     const steps = (given.step ?? step) - (allowed?.step ?? Infinity);
@@ -118,7 +117,9 @@ export class Admission {
     const of = (id: string) => all.filter(({ entry }) => entry.by === id);
     const own = of(submission.id);
     const here = [...sameAs].flatMap((id) => repeatedBy(write, of(id), own));
-    return submission.elsewhere ? [submission.elsewhere, ...here] : here;
+    const { arrivedElsewhere: told } = submission;
+    const elsewhere = write.elsewhere ?? (told?.request === write.request ? told.earlier : undefined);
+    return (elsewhere ? [elsewhere, ...here] : here).filter((earlier) => !isRevisit(earlier, write, all));
   }
 
   private stop(entry: JournalEntry, submission: SubmissionEntry | undefined, rule: Rule, earlier: PastWrite) {
@@ -126,6 +127,7 @@ export class Admission {
     entry.repeats = earlier.entry.id;
     if (rule.verdict === "hold") {
       entry.state = "held";
+      if (earlier.task) entry.elsewhere = earlier;
       return { do: "hold", for: "doubt" } as const;
     }
     delete entry.proposal;
@@ -161,7 +163,7 @@ function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: P
   return rule && earlier && carries(earlier) && isInDoubt(earlier.entry) ? { rule, earlier } : undefined;
 }
 
-function entryOf(write: Write, submission: SubmissionEntry | undefined): JournalEntry {
+export function entryOf(write: Write, submission: SubmissionEntry | undefined): JournalEntry {
   const entry: JournalEntry & Partial<Write> = { ...write, state: "sent", status: null };
   for (const key of ["submission", "elsewhere", "waited", "retry"] as const) delete entry[key];
   if (submission) entry.by = submission.id;

@@ -1,6 +1,7 @@
 import {
   carries,
   mayHaveArrived,
+  type JournalEntry,
   type PastWrite,
   type RequestKeys,
   type SubmissionEntry,
@@ -66,7 +67,11 @@ export function isPagesCopy(earlier: PastWrite, submission: SubmissionEntry | un
  * @param earlier all the writes of a submission that is the same as the one that makes `write`
  * @param own the writes that the later submission has made so far
  */
-export function repeatedBy(write: Write, earlier: readonly PastWrite[], own: readonly PastWrite[]): PastWrite[] {
+export function repeatedBy<Past extends PastWrite>(
+  write: Write,
+  earlier: readonly Past[],
+  own: readonly PastWrite[],
+): Past[] {
   const carrying = earlier.filter((past) => carries(past) && !isForAnotherRecord(past.entry, write));
   const standing = carrying.filter(({ entry }) => mayHaveArrived(entry));
   const identical = carrying.filter(({ entry }) => entry.request === write.request && entry.state !== "blocked");
@@ -77,4 +82,25 @@ export function repeatedBy(write: Write, earlier: readonly PastWrite[], own: rea
   const isPassed = ({ entry }: PastWrite) => own.some((each) => each.entry.request === entry.request);
   const alike = standing.filter(({ entry }) => entry.shape === write.shape);
   return alike.length > 0 && alike.every(isPassed) ? [] : standing;
+}
+
+/** A submission gets one question. But where it sent one request for each of several records, each is asked about. */
+export function isSettledWith(named: JournalEntry, { id, by, shape, endpoint, request, holds }: JournalEntry): boolean {
+  const isSibling =
+    shape === named.shape && (endpoint !== named.endpoint || (holds !== undefined && request !== named.request));
+  return id !== named.id && by !== undefined && by === named.by && !isSibling;
+}
+
+/**
+ * Whether an answered submission only opened a view, as far as anybody can tell, and the task has moved on since.
+ * A task goes through the same menus for each record, and an application that is refused its reads stops working.
+ * @param all the task's writes, oldest first
+ */
+export function isRevisit(earlier: PastWrite, write: Write, all: readonly PastWrite[]): boolean {
+  const { entry, task } = earlier;
+  if (!entry.mayRead || !write.mayRead || entry.state !== "answered" || entry.settled) return false;
+  if (task !== undefined || (write.mayRead === "other" && entry.epoch !== write.epoch)) return true;
+  const isOther = ({ entry: { by, state } }: PastWrite) =>
+    by !== undefined && by !== write.submission?.id && state !== "blocked";
+  return all.findLast(isOther)?.entry.by !== entry.by;
 }

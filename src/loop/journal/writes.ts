@@ -58,6 +58,11 @@ export interface Write extends RequestKeys {
   submission?: Submission;
   /** What the request holds of its submission: a value that was entered, or else an id of the record. */
   holds?: "values" | "record";
+  /**
+   * It is a call on a site that also reads by such calls, and nothing shows that it does more. It came from a button
+   * and holds nothing, or came from something else, such as a menu's row, and holds no values.
+   */
+  mayRead?: "button" | "other";
   /** It is the one request from a sign-in form to a sign-in address. */
   signIn?: true;
   /** The browser is loading the result of an earlier POST again. */
@@ -72,7 +77,7 @@ export interface Write extends RequestKeys {
   waited?: true;
   /** It may go only with a grant for just this. */
   proposal?: Proposed;
-  /** The same submission by another task, if the store remembers one. */
+  /** The same submission by another task, if the store remembers one. An entry keeps it only if it was held for that. */
   elsewhere?: PastWrite;
 }
 
@@ -116,9 +121,7 @@ export interface WriteEnding {
 }
 
 export interface JournalEntry
-  extends
-    Omit<Write, "submission" | "elsewhere" | "waited" | "retry">,
-    Pick<WriteEnding, "refused" | "cancelled" | "seen"> {
+  extends Omit<Write, "submission" | "waited" | "retry">, Pick<WriteEnding, "refused" | "cancelled" | "seen"> {
   /** The id of its submission. */
   by?: string;
   /** `held`: paused for a person's answer. `sent`: let go, and not yet heard of. */
@@ -148,7 +151,8 @@ export interface SubmissionEntry extends Submission {
   lead?: Pick<Write, "endpoint" | "request" | "holds"> & { shape?: string };
   /** The ids of the earlier submissions that it has been found to be the same as. */
   sameAs?: string[];
-  elsewhere?: PastWrite;
+  /** A person has said that `request` repeats another task's write, which arrived. That holds whatever the store says. */
+  arrivedElsewhere?: { request: string; earlier: PastWrite };
   /** The model has asked for it by `send_again`. */
   again?: true;
   /** How many answers there had been when the model was refused. Its `send_again` says nothing about later ones. */
@@ -196,6 +200,18 @@ export interface WriteReport extends Pick<JournalEntry, "why" | "advice" | "sign
 export interface RecordWriteInput {
   writes: Write[];
   endings: WriteEnding[];
+}
+
+/** A submission, with the writes that carry it and have left the browser. */
+export interface SentSubmission {
+  submission: SubmissionEntry;
+  entries: JournalEntry[];
+}
+
+/** The submissions of a running task that the store must know of, and the lease whose browser is open. */
+export interface Remembered {
+  submissions: SentSubmission[];
+  epoch: number | null;
 }
 
 export type WriteVerdict =
