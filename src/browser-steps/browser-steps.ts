@@ -270,7 +270,7 @@ export class BrowserSteps {
         index === actions.length - 1 && /^(click|type|keyPress)$/.test(action.type) && !this.observer.sawDrawing;
       const options = { byPerson, lookFollows, ask: index === 0 ? ask : undefined };
       // An answer may have come since the last look, and this action may wipe out what the page says of it.
-      await this.dispatcher.witness();
+      if (await this.dispatcher.witness()) void this.gate.flush();
       const { text, control, ...outcome } = await this.router.executeWith(action, options);
       const trace = await this.traceOf(this.recorder?.take() ?? []);
       const redacted = { ...outcome, text: this.redact(text), control: control && this.redact(control) };

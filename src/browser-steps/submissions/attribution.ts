@@ -19,7 +19,8 @@ export interface TrackedAction extends Matter {
   isOpen: boolean;
   /** The keys of the requests that it has caused, in order. */
   requests: string[];
-  hasSentValues?: true;
+  /** The key of the first of them that held its values. */
+  lead?: string;
 }
 
 export interface Attribution<Action> extends Pick<Write, "holds"> {
@@ -79,7 +80,7 @@ function hasLeft({ place, link }: TrackedAction, { tab }: RequestSource): boolea
 
 /**
  * If an action makes a request a second time, that is the request of an equal press on this page, which has not made it
- * yet. Values are so telling that the press may be of another control, such as a shortcut, if that has sent none.
+ * yet. Values are so telling that the press may be of another control, such as a shortcut, if that began alike.
  */
 function twinOf<Action extends TrackedAction>(
   sender: Action,
@@ -91,6 +92,6 @@ function twinOf<Action extends TrackedAction>(
     !hasLeft(other, source) &&
     (other.control === sender.control
       ? holds !== undefined || other.about === sender.about
-      : holds === "values" && other.about === sender.about && !other.hasSentValues);
+      : holds === "values" && other.about === sender.about && (other.lead ?? sender.lead) === sender.lead);
   return sender.requests.includes(key) ? actions.findLast(isTwin) : undefined;
 }

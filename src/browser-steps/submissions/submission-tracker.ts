@@ -121,6 +121,7 @@ export class SubmissionTracker {
   /** Goes on with the last action, as the answer to its dialog does. */
   complete(enters: string | undefined): Action | undefined {
     const { last } = this;
+    if (last) last.step = this.options.step();
     if (!last || enters === undefined || last.stored) return last;
     last.about = this.digest(`${last.about} ${enters}`);
     last.values.push({ name: "", value: enters });
@@ -165,7 +166,7 @@ export class SubmissionTracker {
     const mayRead = isCall && isVague && this.callingSites.has(request.url.origin) ? kind : undefined;
     const retry = action.requests.includes(key) || undefined;
     if (!retry) action.requests.push(key);
-    if (holds === "values") action.hasSentValues = true;
+    if (holds === "values") action.lead ??= key;
     const late = !action.isOpen || undefined;
     const isWhole = countValues(request, [{ name: "", value: action.typed ?? "" }]) > 0;
     const typed = action.typed === undefined ? undefined : isWhole ? "whole" : "part";

@@ -197,7 +197,15 @@ export class Gate extends InFlightWrites {
       url: redactUrl(url, redact),
       ...(operation && { operation: clip(redact(operation), 100) }),
     };
-    const { keys = { shape: "", endpoint: "", request: "" }, submission, holds, signIn, late, retry, mayRead } = cause ?? {};
+    const {
+      keys = { shape: "", endpoint: "", request: "" },
+      submission,
+      holds,
+      signIn,
+      late,
+      retry,
+      mayRead,
+    } = cause ?? {};
     const inFlight: InFlightWrite = {
       ...{ id: newId(), shown, since: performance.now(), networkId, tab: source?.tab, status: null, unrecorded: true },
       ...{
@@ -222,8 +230,25 @@ export class Gate extends InFlightWrites {
       const proposal = await propose?.();
       const known = this.knownVerdict(inFlight, proposal);
       inFlight.proposed = proposal?.digest;
-      const flags = { mayRead, holds, signIn, late, retry, unseen, reload: source?.reload ? (true as const) : undefined };
-      const write = { epoch: hooks.epoch, at, ...shown, ...keys, ...flags, submission: stored, proposal };
+      const flags = {
+        mayRead,
+        holds,
+        signIn,
+        late,
+        retry,
+        unseen,
+        reload: source?.reload ? (true as const) : undefined,
+      };
+      const write = {
+        epoch: hooks.epoch,
+        at,
+        ...shown,
+        ...keys,
+        ...flags,
+        typed: inFlight.typed,
+        submission: stored,
+        proposal,
+      };
       if (known) this.drop(inFlight, known);
       else await this.apply(inFlight, write, source);
     } catch (error) {
@@ -242,6 +267,7 @@ export class Gate extends InFlightWrites {
       if (verdict.do === "drop") return this.drop(inFlight, verdict);
       if (verdict.do === "send") {
         if (verdict.background) inFlight.by = inFlight.holds = undefined;
+        Object.assign(inFlight, verdict.traced);
         return void (inFlight.again = verdict.again);
       }
       if (verdict.do === "hold") await this.hold(inFlight, verdict.for, source);

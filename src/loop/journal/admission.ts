@@ -45,7 +45,8 @@ export class Admission {
     delete entry.proposal;
     if (grant) entry.grant = grant;
     if (grant && submission && write.method === UNSEEN_ACTION) submission.grant = grant;
-    return this.send(entry, submission);
+    const verdict = this.send(entry, submission);
+    return write === given ? verdict : { ...verdict, traced: { by: entry.by, holds: entry.holds } };
   }
 
   /** Whether a person would be asked about a write that has not been made. It changes nothing. */
@@ -68,9 +69,12 @@ export class Admission {
     if (!first) return write;
     const { submission: given, holds } = write;
     const known = submissions[given?.id ?? ""];
-    // Another payment's action has an amount or a memo in common with it, but has sent its own request already.
-    const isGivens = holds && (!known?.lead?.holds || leads(write, known) || given?.about === first.about);
-    return isGivens ? write : { ...write, submission: first, holds: failure.holds, retry: true };
+    // The action of another payment may have an amount or a memo in common with it.
+    const isLead = write.typed !== "part" && (!known?.lead?.holds || leads(write, known));
+    const isGivens = holds && (isLead || given?.about === first.about);
+    return isGivens
+      ? write
+      : { ...write, submission: first, holds: failure.holds, record: failure.record, retry: true };
   }
 
   private submissionOf(write: Write): SubmissionEntry | undefined {
@@ -133,7 +137,7 @@ export class Admission {
     delete entry.proposal;
     const isCopy = rule.name === "copy";
     if (isCopy && !entry.holds) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
-    if (!isCopy && submission) noteRefused(data, submission, entry);
+    if (!isCopy && submission) entry.knew = data.answers ?? 0;
     if (!isCopy) noteFailure(data, entry);
     const sameAs = data.entries.filter(({ by = "" }) => submission?.sameAs?.includes(by));
     const refusal = refusalOf(rule.name, earlier, sameAs.map((each) => pastOf(data, each)).filter(carries));
@@ -141,7 +145,7 @@ export class Admission {
     return block(entry, { ...refusal, ...(isCopy && { copy: true }) });
   }
 
-  private send(entry: JournalEntry, submission: SubmissionEntry | undefined): WriteVerdict {
+  private send(entry: JournalEntry, submission: SubmissionEntry | undefined): Extract<WriteVerdict, { do: "send" }> {
     const { data } = this;
     if (!submission) return { do: "send", background: true };
     if (submission.again) delete data.allowed;
@@ -152,9 +156,13 @@ export class Admission {
   }
 }
 
-export function noteRefused(data: JournalData, submission: SubmissionEntry, { request, step }: JournalEntry): void {
+export function noteRefused(
+  data: JournalData,
+  submission: SubmissionEntry,
+  { request, step, knew }: JournalEntry,
+): void {
   const { site, control, about, lead } = submission;
-  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew: data.answers };
+  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew: knew ?? data.answers };
 }
 
 function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: PastWrite } | undefined {
@@ -165,7 +173,7 @@ function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: P
 
 export function entryOf(write: Write, submission: SubmissionEntry | undefined): JournalEntry {
   const entry: JournalEntry & Partial<Write> = { ...write, state: "sent", status: null };
-  for (const key of ["submission", "elsewhere", "waited", "retry"] as const) delete entry[key];
+  for (const key of ["submission", "elsewhere", "waited", "retry", "typed"] as const) delete entry[key];
   if (submission) entry.by = submission.id;
   else delete entry.holds;
   return entry;

@@ -6,7 +6,8 @@ const REMEMBERED_FAILURES = 300;
 const TIMER_MS = 60_000;
 
 /** A request that holds a submission's values or record, and that the page has seen fail. */
-export interface Failure extends Required<Pick<JournalEntry, "request" | "by" | "holds">> {
+export interface Failure
+  extends Required<Pick<JournalEntry, "request" | "by" | "holds">>, Pick<JournalEntry, "record"> {
   /** The earlier write that it was refused for, or held for. */
   repeats?: string;
   /** The first write of this request to be answered since. */
@@ -18,10 +19,13 @@ export interface FailuresData {
   failures?: Failure[];
 }
 
-export function noteFailure(data: FailuresData, { request, by, holds, repeats }: JournalEntry): void {
+export function noteFailure(data: FailuresData, { request, by, holds, record, repeats }: JournalEntry): void {
   if (by === undefined || !holds) return;
   const others = (data.failures ?? []).filter((failure) => failure.request !== request);
-  data.failures = [...others.slice(1 - REMEMBERED_FAILURES), { request, by, holds, ...(repeats && { repeats }) }];
+  data.failures = [
+    ...others.slice(1 - REMEMBERED_FAILURES),
+    { request, by, holds, ...(record && { record }), ...(repeats && { repeats }) },
+  ];
 }
 
 export function noteSuccess({ failures }: FailuresData, { request, epoch, at }: JournalEntry): void {

@@ -198,6 +198,9 @@ export class Journal {
     for (const entry of this.data.entries) {
       const { outcome, settled } = heard.get(entry.id) ?? {};
       if (outcome && report({ entry }).outcome === outcome && entry.settled === settled) entry.told = true;
+      // `send_again` answers the last refusal that the model has read, and none that came while it was thinking.
+      const { submission } = this.pastOf(entry);
+      if (outcome === "blocked" && submission && entry.knew !== undefined) noteRefused(this.data, submission, entry);
       if (entry.told) delete entry.advice;
       if (outcome === "pending") entry.outlastedLook = true;
     }

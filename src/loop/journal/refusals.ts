@@ -17,7 +17,7 @@ const THEN = "call send_again with your reason, and then do the action again.";
  * @param others the writes that carry the submissions which this one repeats, oldest first
  */
 export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[]): { why: string; advice: string } {
-  const first = described(earlier);
+  const [first, rest] = [described(earlier), restOf(earlier, others)];
   if (rule === "copy")
     return {
       why: `it is a copy of ${first}, which ${fateOf(earlier)}`,
@@ -36,14 +36,13 @@ export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[
   if (earlier.entry.settled === "arrived")
     return {
       why: `it repeats a write that had already arrived`,
-      advice: `${first} is ${ARRIVED}, so go on with the task. ${restOf(earlier, others)}Only if the task needs it twice, ${THEN} A person is then asked.`,
+      advice: `${first} is ${ARRIVED}, so go on with the task. ${rest}${rest && followedOf(earlier)}Only if the task needs it twice, ${THEN} A person is then asked.`,
     };
-  const { followed } = earlier.submission ?? {};
   return {
     why: `it repeats ${first}, which was answered`,
     advice: [
-      followed ? `What followed it:\n${asPageContent(followed)}\n` : "",
-      restOf(earlier, others),
+      followedOf(earlier),
+      rest,
       "A page may show nothing although it worked, so look on the site if you are not sure. ",
       `If the earlier one saved nothing (as with a search or an Update), or the task needs it twice, ${THEN}`,
     ].join(""),
@@ -63,6 +62,10 @@ function restOf(earlier: PastWrite, others: PastWrite[]): string {
   const listed = [...latest.values()].slice(-LISTED_OTHERS).map((past) => `${described(past)}, which ${fateOf(past)}`);
   const more = latest.size > LISTED_OTHERS ? `; and ${latest.size - LISTED_OTHERS} more` : "";
   return `That action also sent ${listed.join("; ")}${more}. `;
+}
+
+function followedOf({ submission }: PastWrite): string {
+  return submission?.followed ? `What followed it:\n${asPageContent(submission.followed)}\n` : "";
 }
 
 function fateOf({ entry }: PastWrite): string {

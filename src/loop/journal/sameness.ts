@@ -1,6 +1,7 @@
 import {
   carries,
   mayHaveArrived,
+  UNSEEN_ACTION,
   type JournalEntry,
   type PastWrite,
   type RequestKeys,
@@ -81,7 +82,10 @@ export function repeatedBy<Past extends PastWrite>(
   // The page goes through a list of records, and has come to one that it did not reach before.
   const isPassed = ({ entry }: PastWrite) => own.some((each) => each.entry.request === entry.request);
   const alike = standing.filter(({ entry }) => entry.shape === write.shape);
-  return alike.length > 0 && alike.every(isPassed) ? [] : standing;
+  if (alike.length > 0 && alike.every(isPassed)) return [];
+  // The earlier press has so far sent only what goes with any press, such as a count of clicks.
+  const isAside = ({ entry }: PastWrite) => !entry.holds && entry.method !== UNSEEN_ACTION;
+  return write.holds && alike.length === 0 && standing.every(isAside) ? [] : standing;
 }
 
 /** A submission gets one question. But where it sent one request for each of several records, each is asked about. */

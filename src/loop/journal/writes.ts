@@ -71,6 +71,8 @@ export interface Write extends RequestKeys {
   unseen?: true;
   /** The page has made this very request for this submission before. */
   retry?: true;
+  /** Its action only entered text, and it holds the whole of that text or a part. */
+  typed?: "whole" | "part";
   /** Its action had ended before it was made, so no call's result will tell of it. */
   late?: true;
   /** It has waited as long as it may for the answer to an earlier write. */
@@ -121,7 +123,9 @@ export interface WriteEnding {
 }
 
 export interface JournalEntry
-  extends Omit<Write, "submission" | "waited" | "retry">, Pick<WriteEnding, "refused" | "cancelled" | "seen"> {
+  extends
+    Omit<Write, "submission" | "waited" | "retry" | "typed">,
+    Pick<WriteEnding, "refused" | "cancelled" | "seen"> {
   /** The id of its submission. */
   by?: string;
   /** `held`: paused for a person's answer. `sent`: let go, and not yet heard of. */
@@ -132,6 +136,8 @@ export interface JournalEntry
   repeats?: string;
   /** For a late write that was dropped, what the model can do. It is kept until the model has read it. */
   advice?: string;
+  /** For a submission's write that was dropped as a repeat, how many answers there had been by then. */
+  knew?: number;
   /** It was the journal's nth answer. */
   nth?: number;
   /** It was in doubt, and has been found to have arrived, or may be taken as not having arrived. */
@@ -215,8 +221,11 @@ export interface Remembered {
 }
 
 export type WriteVerdict =
-  /** `again`: it goes by the model's `send_again`. `background`: the journal takes it for the page's own. */
-  | { do: "send"; again?: true; background?: true }
+  /**
+   * `again`: it goes by the model's `send_again`. `background`: the journal takes it for the page's own. `traced`: it
+   * takes it for another try of an earlier submission's write.
+   */
+  | { do: "send"; again?: true; background?: true; traced?: Pick<JournalEntry, "by" | "holds"> }
   /** A person is asked. The write applies again after their answer. */
   | { do: "hold"; for: "approval" | "doubt" }
   /** It is not recorded, and applies again when the earlier write has ended. */
