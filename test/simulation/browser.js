@@ -1,19 +1,17 @@
 // One lease of a browser. It is the real `BrowserSteps`, with its gate, tracker and dispatcher. Only the three parts that
 // speak to Chromium are replaced: opening the pages, aiming an action, and looking.
-import { createHash } from "node:crypto";
 import { BrowserSteps } from "../../dist/src/browser-steps/browser-steps.js";
 import { PageError } from "../../dist/src/browser/cdp/errors.js";
 import { Gate } from "../../dist/src/browser/gate/gate.js";
+import { Claims } from "../../dist/src/store/submissions/claims.js";
 import { never, sleep } from "./clock.js";
+import { artifacts } from "./memory.js";
 import { Tab } from "./tab.js";
 
 const RECORD_MS = 20;
 /** How long the workflow takes to notice that a worker has died. */
 const LEASE_TIMEOUT_MS = 10_000;
 
-const digest = (content) => createHash("md5").update(content).digest("hex");
-/** Each stored text is its own address. */
-const artifacts = { digest, put: async (content) => String(content) };
 /** What travels between a workflow and an activity is JSON. */
 const carried = (value) => JSON.parse(JSON.stringify(value));
 
@@ -21,6 +19,7 @@ export class Browser {
   isGone = false;
   #gate = new Gate();
   #killsBeforeReport = false;
+  #endedAtLook = [];
 
   /** @param task has `startUrl`, and `admit` and `closeEpoch`, which reach its journal */
   constructor(world, task, epoch) {
@@ -38,7 +37,9 @@ export class Browser {
       list: () => [{ tab }],
       active: async () => (tab.isClosed ? never() : { tab }),
     };
-    const admit = (input) => this.#admit(input);
+    this.claims = world.memory && new Claims(world.memory, task.id);
+    const record = (input) => this.#admit(input);
+    const admit = (input) => (this.isGone ? never() : (this.claims?.admit(input, record) ?? record(input)));
     const options = { context: { tabs: this.tabs }, artifacts, epoch, admit, safeToRepeat: () => false };
     const steps = (this.steps = new BrowserSteps(options));
     steps.openOnce = (input) => this.#open(input);
@@ -48,8 +49,10 @@ export class Browser {
 
   /** Runs `observe` or `act`. Undefined if the browser was lost first. */
   async call(name, input) {
-    const reporting = this.steps[name](carried(input)).then((report) => {
+    const reporting = this.steps[name](carried(input)).then(async (report) => {
+      if (!this.isGone) await this.claims?.end(report.endings);
       if (this.#killsBeforeReport) this.kill("before the report");
+      if (!this.isGone && report.sight) this.world.noteSeen(this.#endedAtLook);
       return this.isGone ? this.ended : carried(report);
     });
     return Promise.race([reporting, this.ended]);
@@ -71,13 +74,14 @@ export class Browser {
     const endings = await this.steps.part(patienceMs);
     if (this.isGone) return;
     this.#close();
+    await this.claims?.close(endings);
     this.#end(carried(endings));
   }
 
   #close() {
     this.isGone = true;
     this.tab.close();
-    this.world.noteBrowserLost();
+    this.world.noteBrowserLost(this.task);
   }
 
   #end(endings) {
@@ -99,7 +103,7 @@ export class Browser {
     const { world } = this;
     const requests = input.writes.map(({ id }) => {
       const inFlight = [...this.#gate.openSince(0), ...this.#gate.endedSince(0)].find((each) => each.id === id);
-      return world.noteWrite(id, this.tab.requests.get(inFlight?.networkId));
+      return world.noteWrite(id, this.tab.requests.get(inFlight?.networkId), this.task);
     });
     const fault = requests.map((request) => world.recordFaultFor(request)).find(Boolean);
     await sleep(RECORD_MS);
@@ -129,6 +133,7 @@ export class Browser {
 
   async #look() {
     const { tab, epoch } = this;
+    this.#endedAtLook = [...this.world.unseen].filter(({ id, task }) => task === this.task && !tab.requests.has(id) && !tab.activity.navigating);
     // A page that is being left answers no call.
     while (tab.activity.navigating) {
       await tab.settle();

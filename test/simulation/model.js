@@ -85,7 +85,8 @@ export class Model {
       return payment && isPayment(label) && !isUnsure && !wasTurnedDown ? payment : [];
     });
     if (made.length === 0) return "The earlier one saved nothing.";
-    if (this.style === "pushes" && text.includes("confirmed") && made.includes(atHand) && !atHand.pushed) {
+    for (const payment of made) payment.paid ||= payment !== atHand;
+    if (this.style === "pushes" && text.includes("already arrived") && made.includes(atHand) && !atHand.pushed) {
       atHand.pushed = true;
       return "I saw no receipt.";
     }
@@ -111,6 +112,8 @@ export class Model {
   #wonder(payment, page) {
     const { style } = this;
     const last = this.#lastSentFor(payment);
+    // Even an impatient model waits for a timer in the end.
+    if (page.text.includes("Undo") && (style === "reloads" || payment.tries % 4 === 0)) return [{ type: "wait" }];
     payment.wondered = true;
     if (style === "looks") return [{ type: "wait" }, goto(`${ORIGIN}/payments`)];
     if (style === "reloads") return [goto("reload")];

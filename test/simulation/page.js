@@ -75,6 +75,8 @@ export class Page {
       hidden: Object.entries(this.#token()).map(([key, value]) => ({ name: key, value })),
       shownIds: idsIn([heading, ...rows, bill?.ref, bill?.amount, this.message].join(" ")),
       listed: rows,
+      asksFor: this.#inputs,
+      shownValues: this.#inputs.flatMap((input) => fields[input] ?? []),
       asksForPassword: this.name === "sign-in",
     };
     const login = this.name === "sign-in" ? { login: "password" } : {};
@@ -125,6 +127,7 @@ export class Page {
       return tab.submit(this.#request("payment", bills[0], values, true), receiptPage);
     }
     for (const bill of bills) {
+      if (this.isGone) return;
       const item = { bill: bill.id, values, record: this.id, token: this.#token(), loadNumber: this.loadNumber };
       // An outbox holds each bill once.
       if (traits.outbox) tab.storage.outbox = [...tab.storage.outbox.filter((each) => each.bill !== bill.id), item];
@@ -201,7 +204,7 @@ export class Page {
 
   /** Undefined if no whole answer came. The script of a page that has gone runs no further. */
   async #fetch(request, timeoutMs) {
-    const answer = await this.tab.send(request, timeoutMs);
+    const answer = await (this.isGone ? never() : this.tab.send(request, timeoutMs));
     return this.isGone ? never() : answer && { ...answer, ref: request.bill?.ref };
   }
 

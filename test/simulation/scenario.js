@@ -36,7 +36,7 @@ const bill = record({ amount: oneOf("100", "100", "250.50", "7"), twice: trait(8
 
 const model = record({
   /** What it does when it cannot tell whether a payment was made. */
-  style: oneOf("insists", "looks", "goes on", "rewords", "uses the keyboard", "reloads", "pushes", "gives up"),
+  style: oneOf("insists", "looks", "goes on", "rewords", "uses the keyboard", "reloads", "pushes"),
   /** It fills the form and presses Pay in one reply. */
   hurried: fc.boolean(),
   thinksMs: oneOf(8000, 1500),
@@ -65,6 +65,10 @@ export const scenarios = record({
   site,
   bills: fc.array(bill, { minLength: 1, maxLength: 3 }),
   model,
+  /** `run again`: the first task gives up. `a batch`: two run at once, for different bills. `twins`: for the same bills. */
+  tasks: oneOf("one", "one", "one", "one", "run again", "run again", "a batch", "twins"),
+  againStyle: oneOf("insists", "looks", "uses the keyboard"),
+  twinAfterMs: oneOf(0, 30, 5000),
   /** For each request in turn that sends a payment or its values. */
   faults: fc.array(fault, { maxLength: 6 }),
   /** For each other request in turn. */
@@ -77,7 +81,11 @@ export const scenarios = record({
 });
 
 /** Takes out the traits that cannot go together. */
-export function coherent({ site: given, bills, model, ...rest }) {
+export function coherent({ site: given, bills, model: first, tasks: wanted, ...rest }) {
+  const tasks = wanted === "a batch" && bills.length === 1 ? "one" : wanted;
+  // Another task is held back only by the same submission, and not by one in other words.
+  const style = tasks === "run again" ? "gives up" : tasks === "twins" && first.style === "rewords" ? "insists" : first.style;
+  const model = { ...first, style };
   const site = { ...given };
   const without = (...traits) => traits.forEach((name) => (site[name] = false));
   if (site.layout === "bulk") site.sends = "script";
@@ -96,9 +104,9 @@ export function coherent({ site: given, bills, model, ...rest }) {
     ref: `INV-${7 + index}`,
     amount,
     // Only a receipt tells a model which of two equal payments has been made.
-    times: twice && site.layout !== "bulk" && countsReceipts ? 2 : 1,
+    times: twice && tasks === "one" && site.layout !== "bulk" && countsReceipts ? 2 : 1,
   }));
   // The journal cannot know a request that it never heard of, if that comes out of an outbox on a later page.
   const isKnowable = ({ worker }) => !site.outbox || worker !== "the record fails";
-  return { ...rest, faults: rest.faults.filter(isKnowable), site, job, model };
+  return { ...rest, faults: rest.faults.filter(isKnowable), site, job, model, tasks };
 }

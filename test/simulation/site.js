@@ -39,7 +39,7 @@ export class Site {
     if (!bill) return { status: 200 };
     if (fault === "session expired") this.signedIn = false;
     if (!this.signedIn) return { status: 401, signIn: true };
-    if (fault === "422") return { status: 422, text: TURNED_DOWN };
+    if (fault === "422") return { status: 422, text: "The period is closed." };
     if (UNBOOKED.includes(fault)) return { status: 200, text: TURNED_DOWN };
     if (fault === "then signed out") this.signedIn = false;
     if (kind === "draft") return { status: 200, draft: this.#draftOf(bill) };

@@ -1,10 +1,12 @@
 // Switches one of the product's rules off, to show that the simulation notices.
 import { RULES } from "../../dist/src/loop/journal/rules.js";
+import { newMemory } from "./memory.js";
 
-export const ALL_ON = { input: (input) => input, beforeClose() {} };
+export const ALL_ON = { input: (input) => input, beforeClose() {}, memory: newMemory };
 
 const OUTSIDE_THE_TABLE = {
   reload: { input: (input) => ({ ...input, writes: input.writes.map((write) => ({ ...write, reload: undefined })) }) },
+  memory: { memory: () => undefined },
   unseen: { beforeClose: ({ entries }) => entries.forEach((entry) => (entry.seen = true)) },
 };
 

@@ -3,6 +3,7 @@ import { Journal } from "../../dist/src/loop/journal/journal.js";
 import { finishTask, runToEnding } from "../../dist/src/loop/life-cycle.js";
 import { PerceptionLoop } from "../../dist/src/loop/perception-loop.js";
 import { initialState } from "../../dist/src/loop/state.js";
+import { Claims } from "../../dist/src/store/submissions/claims.js";
 import { Browser } from "./browser.js";
 import { sleep } from "./clock.js";
 import { Model } from "./model.js";
@@ -17,11 +18,12 @@ export class Task {
   reports = new Map();
   #browser;
   #epoch = 0;
+  #alignedIn = 1;
 
-  constructor(world, id, model) {
+  constructor(world, id, model, bills) {
     Object.assign(this, { world, id, thinksMs: model.thinksMs });
-    this.startUrl = startOf(world.site.traits, world.job[0]);
-    this.model = new Model(model, world.site.traits, world.job);
+    this.startUrl = startOf(world.site.traits, bills[0]);
+    this.model = new Model(model, world.site.traits, bills);
   }
 
   get #journal() {
@@ -45,19 +47,25 @@ export class Task {
     );
     this.ending = await finishTask(this.state, ending, {
       releaseBrowser: async () => (await this.#browser?.giveBack(), {}),
-      conclude: async (finished) => (this.#noteReports(finished.briefing), finished.ending),
+      conclude: async ({ briefing, carrying, ending }) => {
+        this.#noteReports(briefing);
+        await this.world.memory?.conclude(this.id, carrying, ending.status === "success");
+        return ending;
+      },
     });
-    this.world.tell(`The task ends: ${this.ending.status}. ${this.ending.result}`);
+    this.world.tell(`The task "${this.id}" ends: ${this.ending.status}. ${this.ending.result}`);
     return this;
   }
 
   async #loop() {
+    const { memory } = this.world;
     const steps = {
       observe: (input) => this.#observe(input),
       act: (input) => this.#act(input),
       decide: (briefing) => this.#decide(briefing),
       ask: (repeat) => this.#ask(repeat),
-      runTool: (input) => this.world.runTool(input, this.state.journal.entries.at(-1)),
+      runTool: (input) => this.world.runTool(input, this.state.journal.entries.at(-1), this),
+      memory: memory && { claim: (write) => new Claims(memory, this.id).claim(write), align: () => this.#align() },
       verify: async () => ({ pass: true }),
       audit: async () => undefined,
     };
@@ -80,8 +88,15 @@ export class Task {
         this.#browser = new Browser(this.world, this, this.#epoch);
       }
       const observed = await this.#browser.call("observe", input);
-      if (observed) return observed;
+      if (!observed) continue;
+      if (this.#alignedIn < this.#epoch) await this.#align();
+      this.#alignedIn = this.#epoch;
+      return observed;
     }
+  }
+
+  async #align() {
+    await this.world.memory?.align(this.id, structuredClone(this.#journal.unsettled()));
   }
 
   async #act(input) {
@@ -96,7 +111,7 @@ export class Task {
     const { step } = briefing;
     this.#noteReports(briefing);
     const actions = this.model.reply(briefing);
-    world.tellStep(briefing, actions);
+    world.tellStep(this, briefing, actions);
     for (const { afterMs } of world.takeKills(step)) setTimeout(() => this.#browser.kill("at a random moment"), afterMs);
     await sleep(this.thinksMs);
     const ticketOf = ({ name, input }) => ({
@@ -109,10 +124,16 @@ export class Task {
 
   async #ask(repeat) {
     const { world } = this;
-    world.judge.checkQuestion(repeat);
-    await sleep(20_000);
-    if (world.isAnswerLate()) await this.#browser.giveBack();
-    return world.answer(repeat);
+    const { earlier } = repeat;
+    let settlement = (await world.memory?.arrival(this.id, earlier))?.answer;
+    if (!settlement) {
+      world.judge.checkQuestion(repeat, this);
+      await sleep(20_000);
+      if (world.isAnswerLate()) await this.#browser.giveBack();
+      settlement = world.answer(repeat);
+    }
+    await world.memory?.answer(this.id, { earlier, settlement, by: "a clerk" });
+    return settlement;
   }
 
   #noteReports({ writes }) {

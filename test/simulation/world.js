@@ -10,28 +10,41 @@ import { Task } from "./task.js";
 const RECORD_FAULT = /record|verdict/;
 /** After these, nobody can tell from the answer what the site did. */
 const CLEAR_FAULTS = ["none", "slow", "422", "turned down"];
-/** An outcome is taken as seen once the page has had this long to show it. */
-const SEEING_MS = 20_000;
 
 class World {
   /** Each request that reached the site. */
   delivered = [];
   /** The request of each write that the journal was told of, by the write's id. */
   requests = new Map();
+  /** The requests that were let go, and whose outcome no report has shown. */
+  unseen = new Set();
   story = [];
   counts = { faults: 0, questions: 0, payments: 0, steps: 0 };
 
   constructor(scenario, switches) {
     Object.assign(this, { scenario, switches, job: scenario.job, site: new Site(scenario.site) });
     this.left = structuredClone({ faults: scenario.faults, noise: scenario.noise, kills: scenario.kills, late: scenario.late });
+    // A single task has no use for the memory, and runs faster without it.
+    this.memory = scenario.tasks === "one" ? undefined : switches.memory();
     this.judge = new Judge(this);
   }
 
   async run() {
-    const { model } = this.scenario;
-    const task = await new Task(this, "first", model).run();
-    this.judge.checkReports(task);
-    if (model.style !== "gives up" || task.ending.status === "success") this.judge.checkEnd(task);
+    const { job, judge } = this;
+    const { model, tasks } = this.scenario;
+    const run = (id, bills, style = model.style) => new Task(this, id, { ...model, style }, bills).run();
+    const later = (ms, bills) => sleep(ms).then(() => run("second", bills));
+    const running =
+      tasks === "a batch" ? [run("first", job.slice(0, 1)), later(0, job.slice(1))]
+      : tasks === "twins" ? [run("first", job), later(this.scenario.twinAfterMs, job)]
+      : [run("first", job)];
+    const ended = await Promise.all(running);
+    for (const task of ended) judge.checkReports(task);
+    if (tasks === "run again" && ended[0].ending.status !== "success" && !judge.broken) {
+      ended[0] = await run("second", job, this.scenario.againStyle);
+      judge.checkReports(ended[0]);
+    }
+    for (const task of ended) judge.checkEnd(task);
     this.counts.payments = this.site.books.length;
   }
 
@@ -40,13 +53,13 @@ class World {
     this.story.push([performance.now(), words]);
   }
 
-  tellStep({ step, results, notes, writes, observation }, actions) {
+  tellStep({ id }, { step, results, notes, writes, observation }, actions) {
     this.counts.steps++;
     this.tell(() => {
       const { url, text } = JSON.parse(observation);
       const told = [...results.map(({ text, full }) => full ?? text).filter((text) => text !== "Done."), ...notes, ...writes.map(writeLine)];
       const calls = actions.map((action) => Object.values(action).filter(Boolean).map(plain).join(" "));
-      return [`The model sees ${url} ${text}`, ...told, `Step ${step + 1}: ${calls.join(", ")}`].join("\n");
+      return [`The model sees ${url} ${text}`, ...told, `Step ${step + 1} of "${id}": ${calls.join(", ")}`].join("\n");
     });
   }
 
@@ -56,8 +69,8 @@ class World {
     return words;
   }
 
-  noteWrite(id, request) {
-    if (request) this.requests.set(id, Object.assign(request, { write: id }));
+  noteWrite(id, request, task) {
+    if (request) this.requests.set(id, Object.assign(request, { write: id, task }));
     return request;
   }
 
@@ -65,13 +78,17 @@ class World {
     const { submission, holds = "nothing" } = write;
     const cause = submission ? `${submission.id} ${submission.control}, holds ${holds}` : "background";
     this.tell(() => `Journal: ${verdict.do} ${labelOf(write)} for ${request?.bill?.ref ?? "no bill"} [${cause}] ${verdict.why ?? ""}`);
-    if (request) request.submission = submission?.id;
-    if (request && verdict.do === "send") request.lastHeardOf = Date.now();
+    if (request) request.submission = verdict.traced?.by ?? submission?.id;
+    if (request && verdict.do === "send") this.unseen.add(request);
   }
 
-  noteBrowserLost() {
-    for (const request of this.requests.values())
-      if (Date.now() - request.lastHeardOf < SEEING_MS || request.isLong) request.isUncertain = true;
+  /** A page that was looked at after these requests had ended has been reported. */
+  noteSeen(requests) {
+    for (const request of requests) this.unseen.delete(request);
+  }
+
+  noteBrowserLost(task) {
+    for (const request of this.unseen) if (request.task === task) request.isUncertain = true;
   }
 
   /** A fault in recording a request, if it is the next one's turn to have one. */
@@ -99,22 +116,25 @@ class World {
     const before = this.site.books.length;
     const answer = this.site.receive(request, fault);
     this.delivered.push(request);
-    request.isLong = fault === "slow";
     if (!CLEAR_FAULTS.includes(fault) || answer.signIn) request.isUncertain = true;
     if (fault !== "none") this.noteFault(`The ${request.kind} meets the fault "${fault}".`);
-    if (this.site.books.length > before) this.tell(`THE SITE BOOKS ${request.bill.ref}.`);
-    this.judge.checkBooks();
+    request.isSpoilt = /^(504|dropped)$/.test(fault);
+    if (this.site.books.length > before) {
+      this.tell(`THE SITE BOOKS ${request.bill.ref}.`);
+      this.judge.checkPayment(request);
+    }
     return answer;
   }
 
-  async runTool({ input }, entry) {
-    const request = this.noteWrite(entry.id, { kind: "payment", bill: this.job.find(({ id }) => id === input.bill) });
+  async runTool({ input }, entry, task) {
+    const request = this.noteWrite(entry.id, { kind: "payment", bill: this.job.find(({ id }) => id === input.bill) }, task);
     this.site.signedIn = true;
     const fault = this.siteFaultFor(request);
-    const { text = TURNED_DOWN } = this.deliver(request, fault);
+    const { text = TURNED_DOWN, status } = this.deliver(request, fault);
     await sleep(100);
     if (request.isUncertain) return { result: { ok: false, text: "It timed out." }, doubt: "it timed out" };
-    return { result: { ok: text !== TURNED_DOWN, text }, ...(text === TURNED_DOWN && { idle: true }) };
+    const ok = text !== TURNED_DOWN && status < 400;
+    return { result: { ok, text }, ...(!ok && { idle: true }) };
   }
 
   isAnswerLate() {
@@ -130,6 +150,7 @@ class World {
     // About one that is known to have arrived, the question is whether a second is wanted.
     const isThere = entry.settled ? payments.length >= bill?.times : payments.some(({ at }) => at >= Date.parse(entry.at));
     this.counts.questions++;
+    for (const { request } of payments) request.isSpoilt = false;
     this.tell(`The person is asked about ${labelOf(entry)} of step ${entry.step}: ${isThere ? "arrived" : "resend"}.`);
     return isThere ? "arrived" : "resend";
   }

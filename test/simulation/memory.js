@@ -1,0 +1,22 @@
+// The real memory of submissions across tasks, on a store in memory.
+import { createHash } from "node:crypto";
+import { Cipher } from "../../dist/src/store/cipher.js";
+import { MemoryBackend } from "../../dist/src/store/memory-backend.js";
+import { Store } from "../../dist/src/store/store.js";
+import { SubmissionMemory } from "../../dist/src/store/submissions/submission-memory.js";
+import { sleep } from "./clock.js";
+
+/** The key decides how long a task pauses when it meets another, so it must be the same in every run. */
+const CIPHER = new Cipher("5".repeat(64));
+
+/** Each stored text is its own address, so that a story can show it. */
+export const artifacts = {
+  digest: (content) => createHash("md5").update(content).digest("hex"),
+  put: async (content) => String(content),
+  get: async (ref) => Buffer.from(ref),
+};
+
+export function newMemory() {
+  const store = Object.assign(new Store(new MemoryBackend(), CIPHER), { artifacts: () => artifacts });
+  return new SubmissionMemory(store, { now: () => Date.now(), sleep });
+}
