@@ -101,7 +101,9 @@ export class Admission {
     // A reload asks for the same again, as a second press would. Unless that is held, it is refused outright.
     if (write.reload) return reloadRuling(write, past);
     const same = submission ? this.repeated(write, submission, all) : [];
-    const failure = write.retry && failureOf(data, write);
+    const failure = write.retry ? failureOf(data, write) : undefined;
+    const { stoppedBy } = data.submissions[failure?.by ?? ""] ?? {};
+    if (stoppedBy && stoppedBy.entry.id === failure?.repeats) past.unshift(stoppedBy);
     const judged: Case = { write, submission, past, same, failure, isPoll: data.polls.includes(write.request) };
     for (const rule of RULES) {
       const earlier = rule.find(judged);
@@ -129,6 +131,7 @@ export class Admission {
   private stop(entry: JournalEntry, submission: SubmissionEntry | undefined, rule: Rule, earlier: PastWrite) {
     const { data } = this;
     entry.repeats = earlier.entry.id;
+    if (earlier.task && submission) submission.stoppedBy = earlier;
     if (rule.verdict === "hold") {
       entry.state = "held";
       if (earlier.task) entry.elsewhere = earlier;

@@ -9,6 +9,8 @@ export const MAX_REMEMBERED_BYTES = 600_000;
 export const MAX_NEWS = 1500;
 /** Fewer entries than this cannot fill the journal, so their size need not be measured. */
 const ALWAYS_FIT = 200;
+/** So many of the latest failures are kept even in a full journal. */
+const SURE_FAILURES = 30;
 
 /** A submission that was not sent because it repeats an earlier one. */
 export interface Refused extends Pick<SubmissionEntry, "site" | "control" | "about" | "knew"> {
@@ -60,6 +62,7 @@ export function forgetSettled(data: JournalData): boolean {
     (entry.refused && entry.by !== undefined && standing.has(entry.by)) ||
     (entry.settled === "absent" && (standing.has(entry.by) || lastSent.get(entry.endpoint) === entry));
   keepOnly(data, isNeeded);
+  if (isTooLarge(data)) data.failures = data.failures?.slice(-SURE_FAILURES);
   for (const need of [0, 1, 2]) {
     while (isTooLarge(data)) {
       const spare = data.entries.filter((entry) => needOf(data, entry) <= need);

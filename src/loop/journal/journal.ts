@@ -2,7 +2,7 @@ import { Admission, noteRefused } from "./admission.js";
 import { noteFailure, noteSuccess } from "./failures.js";
 import { Grants } from "./grants.js";
 import { forgetSettled, MAX_NEWS, pastOf, type JournalData } from "./journal-data.js";
-import { ARRIVED, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
+import { ARRIVED, LISTED_OTHERS, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
 import { isNews, report } from "./reports.js";
 import { isSettledWith } from "./sameness.js";
 import {
@@ -150,6 +150,9 @@ export class Journal {
       else if (entry.state === "sent") move(entry, "in_doubt", "its answer did not come in time");
       else delete entry.told;
     }
+    // Whoever has looked into a submission has seen more than the page that followed its answers would have shown.
+    for (const entry of earlier.task ? [] : this.data.entries)
+      if (entry.state === "answered" && isSettledWith(earlier.entry, entry)) entry.seen = true;
     if (settlement === "resend" || !second) return;
     if (earlier.task) {
       const entry = { ...earlier.entry, state: "answered", settled: "arrived" } as const;
@@ -162,8 +165,8 @@ export class Journal {
   }
 
   /** Lets the writes that are held for the same doubt as `entry` apply again. Returns their ids. */
-  release({ id, by, repeats }: JournalEntry): string[] {
-    const isBehind = (each: JournalEntry) => each.id === id || (each.by === by && each.repeats === repeats);
+  release({ id, repeats }: JournalEntry): string[] {
+    const isBehind = (each: JournalEntry) => each.id === id || each.repeats === repeats;
     return this.remove((each) => each.state === "held" && isBehind(each)).map((each) => each.id);
   }
 
@@ -215,7 +218,7 @@ export class Journal {
       if (!sent.has(submission.id)) sent.set(submission.id, { submission, entries: [] });
       sent.get(submission.id)?.entries.push(entry);
     }
-    return [...sent.values()];
+    return [...sent.values()].map(({ submission, entries }) => ({ submission, entries: withRest(entries) }));
   }
 
   /** For the store: the submissions that have a doubt, and the last call of a tool, whose claim may still stand. */
@@ -279,4 +282,10 @@ function move(entry: JournalEntry, state: JournalEntry["state"], why?: string): 
   delete entry.told;
   if (why === undefined) delete entry.why;
   else entry.why = why;
+}
+
+/** Another task is stopped at a submission's first write, and its model must hear there what else was sent. */
+function withRest([first, ...later]: JournalEntry[]): JournalEntry[] {
+  const rest = later.filter(({ endpoint }) => endpoint !== first?.endpoint).slice(-LISTED_OTHERS);
+  return first ? [rest.length > 0 ? { ...first, rest } : first, ...later] : [];
 }

@@ -9,7 +9,7 @@ export const NOT_OUR_BROWSER = "this browser no longer belongs to the task";
 export const TOO_MANY = "the page has made too many writes since the model last saw it";
 export const ARRIVED = "confirmed to have arrived";
 
-const LISTED_OTHERS = 5;
+export const LISTED_OTHERS = 5;
 const THEN = "call send_again with your reason, and then do the action again.";
 
 /**
@@ -51,7 +51,8 @@ export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[
 
 /** A page that checks a form before it saves it stops at the check. The model must hear what became of the save too. */
 function restOf(earlier: PastWrite, others: PastWrite[]): string {
-  const left = others.filter(({ entry }) => entry.state !== "held" && entry.state !== "blocked");
+  const elsewhere = (earlier.entry.rest ?? []).map((entry) => ({ ...earlier, entry }));
+  const left = [...elsewhere, ...others].filter(({ entry }) => entry.state !== "held" && entry.state !== "blocked");
   const inOrder = [
     ...left.filter(({ entry }) => !mayHaveArrived(entry)),
     ...left.filter(({ entry }) => mayHaveArrived(entry)),

@@ -30,7 +30,7 @@ export interface Rule {
   find(judged: Case): PastWrite | undefined;
 }
 
-export type RuleName = "copy" | "doubt" | "likeDoubt" | "out" | "arrivedAgain" | "arrived" | "reworded" | "answered";
+export type RuleName = "copy" | "doubt" | "likeDoubt" | "out" | "arrivedAgain" | "answered" | "reworded";
 
 /** The first rule that finds an earlier write decides. If none does, the write is sent. */
 export const RULES: Rule[] = [
@@ -61,9 +61,10 @@ export const RULES: Rule[] = [
     find: ({ submission, same }) => (submission?.again ? same.find(hasArrived) : undefined),
   },
   {
-    name: "arrived",
+    name: "answered",
     verdict: "drop",
-    find: ({ submission, same }) => (submission?.byPerson ? undefined : same.find(hasArrived)),
+    find: (judged) =>
+      judged.same.findLast((earlier) => earlier.entry.state === "answered" && !isMeantAgain(earlier, judged)),
   },
   {
     name: "reworded",
@@ -72,12 +73,6 @@ export const RULES: Rule[] = [
       judged.submission?.byPerson
         ? undefined
         : alike(judged).find((earlier) => earlier.submission?.mayBeReworded && hasArrived(earlier)),
-  },
-  {
-    name: "answered",
-    verdict: "drop",
-    find: (judged) =>
-      judged.same.findLast((earlier) => earlier.entry.state === "answered" && !isMeantAgain(earlier, judged)),
   },
 ];
 
@@ -105,7 +100,10 @@ const addressOf = ({ url, operation }: Pick<Write, "url" | "operation">) =>
 /** Whether somebody who knew of the earlier write has asked for another. */
 function isMeantAgain({ entry, task }: PastWrite, { write, submission }: Case): boolean {
   const { byPerson, replaysRepeat, again, knew = 0, againOnly } = submission ?? {};
-  if (byPerson || (replaysRepeat && !task)) return true;
+  if (byPerson) return true;
+  // Only a person can allow a second one after a doubt.
+  if (entry.settled) return false;
+  if (replaysRepeat && !task) return true;
   if (!again || (againOnly ?? write.request) !== write.request) return false;
   return task !== undefined || (entry.nth ?? 0) <= knew;
 }
@@ -123,7 +121,7 @@ function isUnwantedCopy(earlier: PastWrite, judged: Case): boolean {
   const isCarrying = carries(earlier);
   if (!isCarrying && (isPoll || submission?.byPerson)) return false;
   if (failure && isCarrying && !isPoll && (entry.request === write.request || entry.id === failure.repeats))
-    return entry.state !== "answered" || hasArrived(earlier) || !isMeantAgain(earlier, judged);
+    return entry.state !== "answered" || !isMeantAgain(earlier, judged);
   if (isInDoubt(entry) || hasArrived(earlier)) return isPagesCopy(earlier, submission, write);
   if (!isCarrying || entry.request !== write.request) return false;
   // A restored page may find in its storage what it had been about to send.

@@ -138,6 +138,8 @@ export interface JournalEntry
   advice?: string;
   /** For a submission's write that was dropped as a repeat, how many answers there had been by then. */
   knew?: number;
+  /** In the store, for the first write of a submission: the last few of its other writes. */
+  rest?: JournalEntry[];
   /** It was the journal's nth answer. */
   nth?: number;
   /** It was in doubt, and has been found to have arrived, or may be taken as not having arrived. */
@@ -159,6 +161,8 @@ export interface SubmissionEntry extends Submission {
   sameAs?: string[];
   /** A person has said that `request` repeats another task's write, which arrived. That holds whatever the store says. */
   arrivedElsewhere?: { request: string; earlier: PastWrite };
+  /** Another task's write that one of its own was held or refused for. The page's retries are compared with that too. */
+  stoppedBy?: PastWrite;
   /** The model has asked for it by `send_again`. */
   again?: true;
   /** How many answers there had been when the model was refused. Its `send_again` says nothing about later ones. */
