@@ -1,7 +1,19 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { PAY_URL } from "./fake-browser.js";
-import { click, finish, goto, inTurn, kindsAsked, late, outcomesOf, pay, runTask, stubbornPayer } from "./fake-task.js";
+import {
+  click,
+  finish,
+  goto,
+  inTurn,
+  kindsAsked,
+  late,
+  outcomesOf,
+  pay,
+  runTask,
+  sendAgain,
+  stubbornPayer,
+} from "./fake-task.js";
 
 test("payments that are answered go once each, and nobody is asked", async () => {
   const { result, received, asked } = await runTask({ model: inTurn(pay("A-1"), pay("A-2"), [finish()]) });
@@ -27,6 +39,48 @@ test("a payment that a person says has arrived is not sent again, and the next i
   const { result, received, asked } = await runTask({ model, faults: ["504"], person: ["arrived"] });
   assert.deepEqual([received, asked.length], [["A-1", "A-2"], 1]);
   assert.deepEqual(outcomesOf(result), ["answered", "blocked", "answered"]);
+});
+
+test("a payment that was answered is not sent again, and the model is told of send_again", async () => {
+  const task = await runTask({ model: inTurn(pay("A-1"), pay("A-1"), [finish()]) });
+  assert.deepEqual([task.received, task.asked, outcomesOf(task.result)], [["A-1"], [], ["answered", "blocked"]]);
+  assert.match(task.told, /repeats POST \S+ from step 1 [^]*call send_again/);
+});
+
+test("send_again lets the refused payment go once more, and its reason goes in the audit trail", async () => {
+  const again = [sendAgain("Two months are due."), click("pay")];
+  const task = await runTask({ model: inTurn(pay("A-1"), pay("A-1"), again, pay("A-1"), [finish()]) });
+  assert.deepEqual([task.received, task.asked], [["A-1", "A-1"], []]);
+  assert.deepEqual(task.audited, [
+    { type: "sent_again", step: 3, reason: "Two months are due.", control: 'button "Pay"' },
+  ]);
+});
+
+test("send_again allows nothing before a refusal, and does not lift a doubt", async () => {
+  const model = inTurn(pay("A-1"), [sendAgain()], pay("A-1"), [finish()]);
+  const task = await runTask({ model, faults: ["504"] });
+  assert.deepEqual([task.received, kindsAsked(task), task.audited], [["A-1"], ["repeat"], []]);
+  assert.match(task.told, /nothing to allow/);
+});
+
+test("send_again after a doubt that has arrived asks a person, whose word decides", async () => {
+  for (const [answer, payments] of [
+    ["arrived", 1],
+    ["resend", 2],
+  ]) {
+    const model = inTurn(pay("A-1"), pay("A-1"), [sendAgain(), click("pay")], [finish()]);
+    const { received, asked } = await runTask({ model, faults: ["504"], person: ["arrived", answer] });
+    assert.deepEqual([received.length, asked.length], [payments, 2]);
+  }
+});
+
+test("another invoice that was held behind a doubt goes by send_again once the first has arrived", async () => {
+  for (const answer of ["arrived", late("arrived")]) {
+    const model = inTurn(pay("A-1"), pay("A-2"), [sendAgain(), ...pay("A-2")], [finish()]);
+    const task = await runTask({ model, faults: ["504"], person: [answer] });
+    assert.deepEqual([task.received, kindsAsked(task)], [["A-1", "A-2"], ["repeat"]]);
+    assert.match(task.told, /confirmed to have arrived[^]*call send_again/);
+  }
 });
 
 test("a resend that comes after the browser has gone lets the model pay again, with no second question", async () => {
