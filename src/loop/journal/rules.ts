@@ -47,13 +47,13 @@ export const RULES: Rule[] = [
   {
     name: "likeDoubt",
     verdict: "hold",
-    find: (judged) => alike(judged).find(({ entry }) => isInDoubt(entry) || (isOut(entry) && judged.write.waited)),
+    find: (judged) => findAlike(judged, ({ entry }) => isInDoubt(entry) || (isOut(entry) && judged.write.waited)),
   },
   {
     name: "out",
     verdict: "wait",
     find: (judged) =>
-      judged.same.find(({ entry }) => entry.state === "sent") ?? alike(judged).find(({ entry }) => isOut(entry)),
+      judged.same.find(({ entry }) => entry.state === "sent") ?? findAlike(judged, ({ entry }) => isOut(entry)),
   },
   {
     name: "arrivedAgain",
@@ -72,30 +72,33 @@ export const RULES: Rule[] = [
     find: (judged) =>
       judged.submission?.byPerson
         ? undefined
-        : alike(judged).find((earlier) => earlier.submission?.mayBeReworded && hasArrived(earlier)),
+        : findAlike(judged, (earlier) => earlier.submission?.mayBeReworded && hasArrived(earlier)),
   },
 ];
 
-/** The task's other submissions from this control, to this endpoint or with these values. Each may be this one, in other words. */
-function alike({ write, submission, past }: Case): PastWrite[] {
-  if (!submission || (submission.lead?.holds && !write.holds)) return [];
+/** Looks among the task's other submissions from this control, to this endpoint or with these values. Each may be this one, in other words. */
+function findAlike({ write, submission, past }: Case, matters: (earlier: PastWrite) => unknown): PastWrite | undefined {
+  if (!submission || (submission.lead?.holds && !write.holds)) return undefined;
+  const [path, address] = [pathOf(write), addressOf(write)];
   const isOwnControl = (other?: SubmissionEntry) =>
     other?.site === submission.site && other.control === submission.control;
   // A form's other buttons, such as "Save and close", send its values under another operation.
   const sendsSameForm = ({ entry, submission: other }: PastWrite) =>
     entry.holds === "values" &&
     write.holds === "values" &&
-    (addressOf(entry) === addressOf(write) || (other?.site === submission.site && other.about === submission.about));
-  return past.filter(
+    ((entry.url.startsWith(path) && addressOf(entry) === address) ||
+      (other?.site === submission.site && other.about === submission.about));
+  return past.find(
     (earlier) =>
+      matters(earlier) &&
       earlier.entry.by !== submission.id &&
       carries(earlier) &&
       (earlier.entry.endpoint === write.endpoint || isOwnControl(earlier.submission) || sendsSameForm(earlier)),
   );
 }
 
-const addressOf = ({ url, operation }: Pick<Write, "url" | "operation">) =>
-  `${url.replace(/[?;].*/, "")} ${callsIn(operation).join()}`;
+const pathOf = ({ url }: Pick<Write, "url">) => url.replace(/[?;].*/, "");
+const addressOf = (write: Pick<Write, "url" | "operation">) => `${pathOf(write)} ${callsIn(write.operation).join()}`;
 
 /** Whether somebody who knew of the earlier write has asked for another. */
 function isMeantAgain({ entry, task }: PastWrite, { write, submission }: Case): boolean {
