@@ -2,7 +2,7 @@
 import type { Matter } from "../../browser/context/entry.js";
 import type { RequestSource } from "../../browser/gate/gate-hooks.js";
 import { isForeign, type RequestIdentity } from "../../browser/gate/request-identity.js";
-import { countValues, holdsId } from "../../browser/gate/request-keys.js";
+import { countValues, idsHeld } from "../../browser/gate/request-keys.js";
 import type { Write } from "../../loop/journal/writes.js";
 
 export interface TrackedAction extends Matter {
@@ -19,6 +19,8 @@ export interface TrackedAction extends Matter {
   isOpen: boolean;
   /** The keys of the requests that it has caused, in order. */
   requests: string[];
+  /** The key of the first of them that held its values. */
+  lead?: string;
 }
 
 export interface Attribution<Action> extends Pick<Write, "holds"> {
@@ -40,15 +42,16 @@ export function attribute<Action extends TrackedAction>(
   const scored = actions.map((action) => ({ action, score: scoreOf(action, request, source) }));
   const best = Math.max(0, ...scored.map(({ score }) => score));
   const holds = best >= 1 ? "values" : best > 0 ? "record" : undefined;
+  const sent = { key, holds, source } as const;
   const current = actions.at(-1);
   const isOwn = current?.isOpen && isEffectOf(current, request, source);
-  if (!holds) return isOwn ? { action: orTwin(current, actions, key) } : {};
+  if (!holds) return isOwn ? { action: twinOf(current, actions, sent) ?? current } : {};
   const candidates = scored.filter(({ score }) => score === best).map(({ action }) => action);
   const latest = candidates.at(-1) as Action;
-  if (latest.isOpen) return { action: orTwin(latest, actions, key), holds };
+  if (latest.isOpen) return { action: twinOf(latest, candidates, sent) ?? latest, holds };
   const sender = candidates.findLast(({ requests }) => requests.includes(key));
   if (!sender) return { action: latest, holds };
-  const twin = candidates.find((action) => isIdleTwin(action, sender));
+  const twin = twinOf(sender, candidates, sent);
   // The page sends this again and again by itself.
   return twin || holds === "values" ? { action: twin ?? sender, holds } : {};
 }
@@ -59,7 +62,7 @@ function scoreOf(action: TrackedAction, request: RequestIdentity, source: Reques
   const isAbroad = !source.isPage && isForeign(request.url, action.site);
   const values = countValues(request, action.link && !source.isPage && hasLeft(action, source) ? [] : action.values);
   if (values > 0) return values;
-  return (source.isPage || !hasLeft(action, source)) && holdsId(request, action.ids, isAbroad) ? 0.5 : 0;
+  return (source.isPage || !hasLeft(action, source)) && idsHeld(request, action.ids, isAbroad).length > 0 ? 0.5 : 0;
 }
 
 function isEffectOf(action: TrackedAction, request: RequestIdentity, source: RequestSource): boolean {
@@ -75,10 +78,20 @@ function hasLeft({ place, link }: TrackedAction, { tab }: RequestSource): boolea
   return tab !== place.tab || tab.documents !== place.documents || (tab.url() === link && link !== place.url);
 }
 
-/** If an action makes its first request a second time, that is the request of an equal press that has made none. */
-function orTwin<Action extends TrackedAction>(action: Action, actions: readonly Action[], key: string): Action {
-  return (action.requests[0] === key && actions.find((other) => isIdleTwin(other, action))) || action;
+/**
+ * If an action makes a request a second time, that is the request of an equal press on this page, which has not made it
+ * yet. Values are so telling that the press may be of another control, such as a shortcut, if that began alike.
+ */
+function twinOf<Action extends TrackedAction>(
+  sender: Action,
+  actions: readonly Action[],
+  { key, holds, source }: Pick<Write, "holds"> & { key: string; source: RequestSource },
+): Action | undefined {
+  const isTwin = (other: Action) =>
+    !other.requests.includes(key) &&
+    !hasLeft(other, source) &&
+    (other.control === sender.control
+      ? holds !== undefined || other.about === sender.about
+      : holds === "values" && other.about === sender.about && (other.lead ?? sender.lead) === sender.lead);
+  return sender.requests.includes(key) ? actions.findLast(isTwin) : undefined;
 }
-
-const isIdleTwin = (one: TrackedAction, other: TrackedAction) =>
-  one.requests.length === 0 && one.control === other.control && one.about === other.about;

@@ -2,7 +2,7 @@ import { clip, idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
-import { countValues, keysOf } from "../../browser/gate/request-keys.js";
+import { countValues, idsHeld, keysOf } from "../../browser/gate/request-keys.js";
 import { isSignInAddress } from "../../browser/gate/sign-in-address.js";
 import type { Subject } from "../../browser/in-page/subject.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
@@ -20,7 +20,7 @@ const MAX_PRESSES = 5;
 const PASSIVE_ROLES =
   /^((text|search|combo|list)box|spinbutton|option|(grid)?cell|row(header)?|tab|treeitem|listitem)$/;
 
-export interface Action extends TrackedAction, Pick<Submission, "picture" | "byPerson" | "replaysRepeat"> {
+export interface Action extends TrackedAction, Pick<Submission, "step" | "picture" | "byPerson" | "replaysRepeat"> {
   subject: Subject;
   /** The text that it types, if that is all that it does. */
   typed?: string;
@@ -37,6 +37,7 @@ export interface TrackerOptions {
   entry: Entry;
   artifacts: Artifacts;
   epoch: number;
+  step: () => number;
   redact: (text: string) => string;
   /** A screenshot is not taken for each action, so a write is shown with the last one that the model saw. */
   observer: Pick<PageObserver, "lastScreenshot">;
@@ -75,7 +76,7 @@ export class SubmissionTracker {
     if (isCode) this.entry.ignore(formKeysOf(subject));
     const matter = setting
       ? this.entry.take(control, setting, enters)
-      : { about: subject.text, values: [], ids: new Set<string>() };
+      : { about: subject.text, values: [], ids: new Set<string>(), chosen: new Set<string>() };
     // A code belongs to its sign-in, and the next sign-in needs one of its own.
     const occasion =
       isCode && this.password?.signedIn
@@ -100,6 +101,7 @@ export class SubmissionTracker {
       shown: new Set([...(setting?.shownIds ?? []), ...matter.ids, ...valueIds]),
       isPassive: enters !== undefined || (!kind.commands && PASSIVE_ROLES.test(subject.role ?? "")),
       maySignIn: login === "code" ? isCode : login !== undefined,
+      step: this.options.step(),
       picture: this.pictureOf(subject),
       ...(kind.byPerson && { byPerson: true }),
       ...(kind.replaying?.again && { replaysRepeat: true }),
@@ -120,6 +122,7 @@ export class SubmissionTracker {
   /** Goes on with the last action, as the answer to its dialog does. */
   complete(enters: string | undefined): Action | undefined {
     const { last } = this;
+    if (last) last.step = this.options.step();
     if (!last || enters === undefined || last.stored) return last;
     last.about = this.digest(`${last.about} ${enters}`);
     last.values.push({ name: "", value: enters });
@@ -158,10 +161,16 @@ export class SubmissionTracker {
       return { keys: keysFor(this.last) };
     }
     const mayRead = this.habits.mayRead(request, action.isPassive, holds);
-    if (!action.requests.includes(key)) action.requests.push(key);
+    const retry = action.requests.includes(key) || undefined;
+    if (!retry) action.requests.push(key);
+    if (holds === "values") action.lead ??= key;
+    const late = !action.isOpen || undefined;
     const isWhole = countValues(request, [{ name: "", value: action.typed ?? "" }]) > 0;
     const typed = action.typed === undefined ? undefined : isWhole ? "whole" : "part";
-    return { keys: keysFor(action), mayRead, holds, submission: { ...this.submissionOf(action), typed } };
+    const retract = () => void (retry || (action.requests = action.requests.filter((each) => each !== key)));
+    const ids = holds ? idsHeld(request, action.chosen) : [];
+    const keys = { ...keysFor(action), ...(ids.length > 0 && { record: this.digest(ids.join(" ")) }) };
+    return { keys, mayRead, holds, submission: { ...this.submissionOf(action), typed }, retry, late, retract };
   }
 
   /** For an action that is journaled itself. */
@@ -183,14 +192,14 @@ export class SubmissionTracker {
   /** Stores the subject, so that a person who is asked about the write can be shown what it was for. */
   private async store(action: Action): Promise<Submission> {
     const { artifacts, redact } = this.options;
-    const { id, site, about, subject, picture, byPerson, replaysRepeat } = action;
+    const { id, step, site, about, subject, picture, byPerson, replaysRepeat } = action;
     const redactTexts = (_: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
     const [text, details] = await Promise.all([
       artifacts.put(Buffer.from(redact(subject.text))),
       subject.details && artifacts.put(Buffer.from(JSON.stringify(subject.details, redactTexts))),
     ]);
     const control = this.controlOf(action);
-    return { id, site: redact(site), control, about, subject: text, details, picture, byPerson, replaysRepeat };
+    return { id, step, site: redact(site), control, about, subject: text, details, picture, byPerson, replaysRepeat };
   }
 
   private controlOf({ control }: Action): string {

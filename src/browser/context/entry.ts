@@ -6,6 +6,7 @@ import type { Setting } from "../in-page/setting.js";
 import type { NamedValue } from "../../loop/requests.js";
 
 const MAX_FIELDS = 500;
+const MAX_IDS = 3000;
 
 /** What the task has entered and chosen since it last went to another part of the site. A checkpoint keeps it. */
 export interface EntryData {
@@ -28,6 +29,8 @@ export interface Matter {
   values: NamedValue[];
   /** The ids of the record. */
   ids: Set<string>;
+  /** The ids of the rows, links and addresses that the task itself has chosen. A draft's number is never among them. */
+  chosen: Set<string>;
 }
 
 /** Follows one piece of work from page to page, so that a wizard's last page is known by what its first was given. */
@@ -76,7 +79,7 @@ export class Entry {
       enters === undefined ? [] : [control, comparable(enters) || enters],
     ]);
     this.moveOn(control, setting, record);
-    return { about, values, ids };
+    return { about, values, ids, chosen: new Set(data.chosen) };
   }
 
   private recordOf(setting: Setting, hasValues: boolean): { record: string; ids: Set<string> } {
@@ -104,16 +107,17 @@ export class Entry {
     const context = dialog === undefined ? (ids.length > 0 ? "" : this.data.row) : `${withIds(dialog)} ${opener}`;
     // A form that came filled in is known by what it shows.
     if (!hasValues) fields.push(...shownValues.map((value) => value.toLowerCase()));
-    return {
-      record: JSON.stringify([parts, context ?? "", fingerprint(asksFor.join())]),
-      ids: new Set([...ids, ...fields, ...chosen]),
-    };
+    // A draft's number does not tell two pieces of work apart, but it does show which request is this action's.
+    const all = [...ids, ...fields, ...chosen, ...idsIn(decoded(pathname)).filter((id) => shownIds.includes(id))];
+    return { record: JSON.stringify([parts, context ?? "", fingerprint(asksFor.join())]), ids: new Set(all) };
   }
 
-  private moveOn(control: string, { link, row, dialog }: Setting, record: string): void {
+  private moveOn(control: string, { link, row, dialog, fields }: Setting, record: string): void {
     if (link) this.open(link);
     const { data } = this;
-    if (row) Object.assign(data, { row: row.name, chosen: [...(link ? data.chosen : []), ...row.ids] });
+    // To tick a row's box adds that row to those that have been chosen.
+    const adds = link !== undefined || fields.some(({ place }) => place === "control");
+    if (row) Object.assign(data, { row: row.name, chosen: [...(adds ? data.chosen : []), ...row.ids].slice(-MAX_IDS) });
     if (dialog === undefined) data.opener = `${control} ${record}`.slice(0, 1000);
   }
 }

@@ -197,7 +197,15 @@ export class Gate extends InFlightWrites {
       url: redactUrl(url, redact),
       ...(operation && { operation: clip(redact(operation), 100) }),
     };
-    const { keys = { shape: "", endpoint: "", request: "" }, submission, holds, signIn } = cause ?? {};
+    const {
+      keys = { shape: "", endpoint: "", request: "" },
+      submission,
+      holds,
+      signIn,
+      late,
+      retry,
+      mayRead,
+    } = cause ?? {};
     const inFlight: InFlightWrite = {
       ...{ id: newId(), shown, since: performance.now(), networkId, tab: source?.tab, status: null, unrecorded: true },
       ...{
@@ -223,16 +231,28 @@ export class Gate extends InFlightWrites {
       const known = this.knownVerdict(inFlight, proposal);
       inFlight.proposed = proposal?.digest;
       const flags = {
-        mayRead: cause?.mayRead,
+        mayRead,
         holds,
         signIn,
+        late,
+        retry,
         unseen,
         reload: source?.reload ? (true as const) : undefined,
       };
-      const write = { epoch: hooks.epoch, at, ...shown, ...keys, ...flags, submission: stored, proposal };
+      const write = {
+        epoch: hooks.epoch,
+        at,
+        ...shown,
+        ...keys,
+        ...flags,
+        typed: inFlight.typed,
+        submission: stored,
+        proposal,
+      };
       if (known) this.drop(inFlight, known);
       else await this.apply(inFlight, write, source);
     } catch (error) {
+      cause?.retract?.();
       this.end(inFlight, "blocked", `it could not be recorded first: ${messageOf(error)}`);
     }
     return inFlight;
@@ -247,6 +267,7 @@ export class Gate extends InFlightWrites {
       if (verdict.do === "drop") return this.drop(inFlight, verdict);
       if (verdict.do === "send") {
         if (verdict.background) inFlight.by = inFlight.holds = undefined;
+        Object.assign(inFlight, verdict.traced);
         return void (inFlight.again = verdict.again);
       }
       if (verdict.do === "hold") await this.hold(inFlight, verdict.for, source);

@@ -1,9 +1,10 @@
 // How a write enters the journal: it joins its submission, is judged by the rules, and takes its grant.
+import { failureOf, noteFailure } from "./failures.js";
 import type { Grants } from "./grants.js";
 import { pastOf, type JournalData } from "./journal-data.js";
 import { JUST_REFUSED, refusalOf, RELOAD_REFUSAL } from "./refusals.js";
 import { RULES, type Case, type Rule } from "./rules.js";
-import { isRevisit, isSame, offerAsLead, repeatedBy } from "./sameness.js";
+import { isRevisit, isSame, leads, offerAsLead, repeatedBy } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -25,10 +26,12 @@ export class Admission {
     private readonly grants: Grants,
   ) {}
 
-  admit(write: Write): WriteVerdict {
+  admit(given: Write): WriteVerdict {
+    const write = this.traced(given);
     const submission = this.submissionOf(write);
-    const entry = entryOf(write, submission);
     const { rule, earlier } = this.ruling(write, submission) ?? {};
+    // A copy that no action caused stays a background write, which the model can allow if the page needs it.
+    const entry = entryOf(write, rule?.name === "copy" && write !== given ? undefined : submission);
     if (rule?.verdict === "wait" && earlier) return { do: "wait", until: earlier.entry.id };
     this.data.entries.push(entry);
     if (rule && earlier) return this.stop(entry, submission, rule, earlier);
@@ -42,7 +45,8 @@ export class Admission {
     delete entry.proposal;
     if (grant) entry.grant = grant;
     if (grant && submission && write.method === UNSEEN_ACTION) submission.grant = grant;
-    return this.send(entry, submission);
+    const verdict = this.send(entry, submission);
+    return write === given ? verdict : { ...verdict, traced: { by: entry.by, holds: entry.holds } };
   }
 
   /** Whether a person would be asked about a write that has not been made. It changes nothing. */
@@ -57,6 +61,22 @@ export class Admission {
     return this.data.entries.findLast(isEarlier)?.settled === "absent";
   }
 
+  /** What a page sends from its outbox, or as a late retry, belongs to the submission that first made it. */
+  private traced(write: Write): Write {
+    const { submissions } = this.data;
+    const failure = write.reload ? undefined : failureOf(this.data, write);
+    const first = failure && submissions[failure.by];
+    if (!first) return write;
+    const { submission: given, holds } = write;
+    const known = submissions[given?.id ?? ""];
+    // The action of another payment may have an amount or a memo in common with it.
+    const isLead = write.typed !== "part" && (!known?.lead?.holds || leads(write, known));
+    const isGivens = holds && (isLead || given?.about === first.about);
+    return isGivens
+      ? write
+      : { ...write, submission: first, holds: failure.holds, record: failure.record, retry: true };
+  }
+
   private submissionOf(write: Write): SubmissionEntry | undefined {
     const { data } = this;
     const { submission: given, holds, request, signIn, step } = write;
@@ -64,10 +84,12 @@ export class Admission {
     const submission = (data.submissions[given.id] ??= { ...given });
     if (write.method !== UNSEEN_ACTION) offerAsLead(submission, write);
     const { allowed } = data;
-    if (allowed?.site === given.site && step <= allowed.step + ALLOWED_STEPS) {
-      const isOwn = allowed.control === given.control && allowed.about === given.about;
-      if (isOwn || (holds && allowed.request === request)) submission.again = true;
-    }
+    // An earlier press may still have a request on a timer, and that is not what the model has asked for.
+    const steps = (given.step ?? step) - (allowed?.step ?? Infinity);
+    if (allowed?.site !== given.site || steps < 0 || steps > ALLOWED_STEPS) return submission;
+    const isAboutSame = allowed.about === given.about;
+    if ((isAboutSame && allowed.control === given.control) || (holds && allowed.request === request))
+      Object.assign(submission, { again: true, knew: allowed.knew }, !isAboutSame && { againOnly: request });
     return submission;
   }
 
@@ -79,7 +101,10 @@ export class Admission {
     // A reload asks for the same again, as a second press would. Unless that is held, it is refused outright.
     if (write.reload) return reloadRuling(write, past);
     const same = submission ? this.repeated(write, submission, all) : [];
-    const judged: Case = { write, submission, past, same, isPoll: data.polls.includes(write.request) };
+    const failure = write.retry ? failureOf(data, write) : undefined;
+    const { stoppedBy } = data.submissions[failure?.by ?? ""] ?? {};
+    if (stoppedBy && stoppedBy.entry.id === failure?.repeats) past.unshift(stoppedBy);
+    const judged: Case = { write, submission, past, same, failure, isPoll: data.polls.includes(write.request) };
     for (const rule of RULES) {
       const earlier = rule.find(judged);
       if (earlier) return { rule, earlier };
@@ -106,6 +131,7 @@ export class Admission {
   private stop(entry: JournalEntry, submission: SubmissionEntry | undefined, rule: Rule, earlier: PastWrite) {
     const { data } = this;
     entry.repeats = earlier.entry.id;
+    if (earlier.task && submission) submission.stoppedBy = earlier;
     if (rule.verdict === "hold") {
       entry.state = "held";
       if (earlier.task) entry.elsewhere = earlier;
@@ -113,12 +139,16 @@ export class Admission {
     }
     delete entry.proposal;
     const isCopy = rule.name === "copy";
-    if (isCopy) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
-    else if (submission) noteRefused(data, submission, entry);
-    return block(entry, { ...refusalOf(rule.name, earlier), ...(isCopy && { copy: true }) });
+    if (isCopy && !entry.holds) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
+    if (!isCopy && submission) entry.knew = data.answers ?? 0;
+    if (!isCopy) noteFailure(data, entry);
+    const sameAs = data.entries.filter(({ by = "" }) => submission?.sameAs?.includes(by));
+    const refusal = refusalOf(rule.name, earlier, sameAs.map((each) => pastOf(data, each)).filter(carries));
+    if (entry.late && !isCopy) entry.advice = refusal.advice;
+    return block(entry, { ...refusal, ...(isCopy && { copy: true }) });
   }
 
-  private send(entry: JournalEntry, submission: SubmissionEntry | undefined): WriteVerdict {
+  private send(entry: JournalEntry, submission: SubmissionEntry | undefined): Extract<WriteVerdict, { do: "send" }> {
     const { data } = this;
     if (!submission) return { do: "send", background: true };
     if (submission.again) delete data.allowed;
@@ -129,9 +159,13 @@ export class Admission {
   }
 }
 
-export function noteRefused(data: JournalData, submission: SubmissionEntry, { request, step }: JournalEntry): void {
+export function noteRefused(
+  data: JournalData,
+  submission: SubmissionEntry,
+  { request, step, knew }: JournalEntry,
+): void {
   const { site, control, about, lead } = submission;
-  data.lastRefused = { site, control, about, request: lead?.request ?? request, step };
+  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew: knew ?? data.answers };
 }
 
 function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: PastWrite } | undefined {
@@ -142,7 +176,7 @@ function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: P
 
 export function entryOf(write: Write, submission: SubmissionEntry | undefined): JournalEntry {
   const entry: JournalEntry & Partial<Write> = { ...write, state: "sent", status: null };
-  for (const key of ["submission", "elsewhere", "waited"] as const) delete entry[key];
+  for (const key of ["submission", "elsewhere", "waited", "retry", "typed"] as const) delete entry[key];
   if (submission) entry.by = submission.id;
   else delete entry.holds;
   return entry;

@@ -1,3 +1,4 @@
+import type { FailuresData } from "./failures.js";
 import type { GrantsData } from "./grants.js";
 import { isNews } from "./reports.js";
 import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionEntry } from "./writes.js";
@@ -8,14 +9,16 @@ export const MAX_REMEMBERED_BYTES = 600_000;
 export const MAX_NEWS = 1500;
 /** Fewer entries than this cannot fill the journal, so their size need not be measured. */
 const ALWAYS_FIT = 200;
+/** So many of the latest failures are kept even in a full journal. */
+const SURE_FAILURES = 30;
 
 /** A submission that was not sent because it repeats an earlier one. */
-export interface Refused extends Pick<SubmissionEntry, "site" | "control" | "about"> {
+export interface Refused extends Pick<SubmissionEntry, "site" | "control" | "about" | "knew"> {
   request: string;
   step: number;
 }
 
-export interface JournalData extends GrantsData {
+export interface JournalData extends GrantsData, FailuresData {
   /** The lease whose writes are accepted; null between leases. */
   epoch: number | null;
   /** Oldest first. */
@@ -24,6 +27,8 @@ export interface JournalData extends GrantsData {
   submissions: Record<string, SubmissionEntry>;
   /** The latest requests that the page sent by itself and that were answered with success. */
   polls: string[];
+  /** How many writes have been answered. */
+  answers?: number;
   /** What `send_again` would allow. */
   lastRefused?: Refused;
   /** What `send_again` has allowed. */
@@ -57,6 +62,7 @@ export function forgetSettled(data: JournalData): boolean {
     (entry.refused && entry.by !== undefined && standing.has(entry.by)) ||
     (entry.settled === "absent" && (standing.has(entry.by) || lastSent.get(entry.endpoint) === entry));
   keepOnly(data, isNeeded);
+  if (isTooLarge(data)) data.failures = data.failures?.slice(-SURE_FAILURES);
   for (const need of [0, 1, 2]) {
     while (isTooLarge(data)) {
       const spare = data.entries.filter((entry) => needOf(data, entry) <= need);
@@ -83,7 +89,7 @@ function needOf(data: JournalData, entry: JournalEntry): number {
 
 function keepOnly(data: JournalData, keep: (entry: JournalEntry) => boolean | undefined): void {
   data.entries = data.entries.filter(keep);
-  const used = new Set(data.entries.map(({ by }) => by));
+  const used = new Set([...data.entries, ...(data.failures ?? [])].map(({ by }) => by));
   const latest = Object.keys(data.submissions).at(-1);
   // The latest submission may have more requests to come.
   const kept = Object.entries(data.submissions).filter(([id]) => used.has(id) || id === latest);

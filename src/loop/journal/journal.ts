@@ -1,7 +1,8 @@
 import { Admission, noteRefused } from "./admission.js";
+import { noteFailure, noteSuccess } from "./failures.js";
 import { Grants } from "./grants.js";
 import { forgetSettled, MAX_NEWS, pastOf, type JournalData } from "./journal-data.js";
-import { ARRIVED, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
+import { ARRIVED, LISTED_OTHERS, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
 import { isNews, report } from "./reports.js";
 import { isSettledWith } from "./sameness.js";
 import {
@@ -45,6 +46,7 @@ export class Journal {
     for (const entry of this.data.entries) {
       const { method, state, seen, refused, settled } = entry;
       if (method === TOOL_CALL) continue;
+      if (state === "sent" || state === "held") noteFailure(this.data, entry);
       if (state === "sent") move(entry, "in_doubt", "the browser was gone before an answer was recorded");
       if (state === "answered" && !seen && !refused && !settled && carries(this.pastOf(entry)))
         move(entry, "in_doubt", "the browser was gone before the page that followed its answer was seen");
@@ -123,15 +125,19 @@ export class Journal {
     const write = this.pastOf(entry);
     const own = this.find(entry.repeats);
     const earlier = own ? this.pastOf(own) : entry.elsewhere;
-    if (!earlier || (own && own.state !== "sent" && !isInDoubt(own) && !write.submission?.again)) return undefined;
+    const isOpen =
+      !own || own.state === "sent" || isInDoubt(own) || (own.settled === "arrived" && write.submission?.again);
+    if (!earlier || !isOpen) return undefined;
     return { earlier, write, alsoInDoubt: this.settledWith(earlier).map((each) => report(this.pastOf(each))) };
   }
 
   /** Applies the answer to a repeat. What was held must then apply again. */
-  settle({ earlier, write }: Repeat, settlement: "arrived" | "resend"): void {
+  settle({ earlier, write, alsoInDoubt }: Repeat, settlement: "arrived" | "resend"): void {
     const { submission: first } = earlier;
     const { submission: second } = write;
-    for (const entry of earlier.task ? [] : [earlier.entry, ...this.settledWith(earlier)]) {
+    // The answer covers what the person was shown, and no doubt that has come up since.
+    const shown = this.settledWith(earlier).filter((entry) => alsoInDoubt.some(({ id }) => id === entry.id));
+    for (const entry of earlier.task ? [] : [earlier.entry, ...shown]) {
       // An answer may have come while the person was looking.
       if (entry.state === "answered" && !entry.settled) continue;
       // The person has allowed a second one, which says nothing against the first.
@@ -144,6 +150,9 @@ export class Journal {
       else if (entry.state === "sent") move(entry, "in_doubt", "its answer did not come in time");
       else delete entry.told;
     }
+    // Whoever has looked into a submission has seen more than the page that followed its answers would have shown.
+    for (const entry of earlier.task ? [] : this.data.entries)
+      if (entry.state === "answered" && isSettledWith(earlier.entry, entry)) entry.seen = true;
     if (settlement === "resend" || !second) return;
     if (earlier.task) {
       const entry = { ...earlier.entry, state: "answered", settled: "arrived" } as const;
@@ -156,8 +165,8 @@ export class Journal {
   }
 
   /** Lets the writes that are held for the same doubt as `entry` apply again. Returns their ids. */
-  release({ id, by, repeats }: JournalEntry): string[] {
-    const isBehind = (each: JournalEntry) => each.id === id || (each.by === by && each.repeats === repeats);
+  release({ id, repeats }: JournalEntry): string[] {
+    const isBehind = (each: JournalEntry) => each.id === id || each.repeats === repeats;
     return this.remove((each) => each.state === "held" && isBehind(each)).map((each) => each.id);
   }
 
@@ -192,6 +201,10 @@ export class Journal {
     for (const entry of this.data.entries) {
       const { outcome, settled } = heard.get(entry.id) ?? {};
       if (outcome && report({ entry }).outcome === outcome && entry.settled === settled) entry.told = true;
+      // `send_again` answers the last refusal that the model has read, and none that came while it was thinking.
+      const { submission } = this.pastOf(entry);
+      if (outcome === "blocked" && submission && entry.knew !== undefined) noteRefused(this.data, submission, entry);
+      if (entry.told) delete entry.advice;
       if (outcome === "pending") entry.outlastedLook = true;
     }
     return forgetSettled(this.data);
@@ -205,7 +218,7 @@ export class Journal {
       if (!sent.has(submission.id)) sent.set(submission.id, { submission, entries: [] });
       sent.get(submission.id)?.entries.push(entry);
     }
-    return [...sent.values()];
+    return [...sent.values()].map(({ submission, entries }) => ({ submission, entries: withRest(entries) }));
   }
 
   /** For the store: the submissions that have a doubt, and the last call of a tool, whose claim may still stand. */
@@ -243,6 +256,9 @@ export class Journal {
     if (state === "sent" || state === "held" || isRevised) {
       if (state === "sent" && outcome === "blocked") this.grants.giveBack(entry);
       move(Object.assign(entry, { status }, refused && { refused }, cancelled && { cancelled }), outcome, why);
+      if (outcome === "answered") entry.nth = this.data.answers = (this.data.answers ?? 0) + 1;
+      if (entry.method !== TOOL_CALL)
+        (outcome === "answered" && !refused ? noteSuccess : noteFailure)(this.data, entry);
       const isPoll = outcome === "answered" && !refused && entry.by === undefined && !entry.signIn && !entry.reload;
       if (isPoll) this.notePoll(entry);
     }
@@ -266,4 +282,10 @@ function move(entry: JournalEntry, state: JournalEntry["state"], why?: string): 
   delete entry.told;
   if (why === undefined) delete entry.why;
   else entry.why = why;
+}
+
+/** Another task is stopped at a submission's first write, and its model must hear there what else was sent. */
+function withRest([first, ...later]: JournalEntry[]): JournalEntry[] {
+  const rest = later.filter(({ endpoint }) => endpoint !== first?.endpoint).slice(-LISTED_OTHERS);
+  return first ? [rest.length > 0 ? { ...first, rest } : first, ...later] : [];
 }

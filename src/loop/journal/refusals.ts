@@ -1,7 +1,7 @@
 // What the model is told of a write that the journal does not let go.
 import { asPageContent } from "../../base/text.js";
 import type { RuleName } from "./rules.js";
-import { carries, labelOf, type PastWrite } from "./writes.js";
+import { carries, labelOf, mayHaveArrived, stepOf, type PastWrite } from "./writes.js";
 
 export const RELOAD_REFUSAL = "reloading this page would send its form again";
 export const JUST_REFUSED = "a person has just refused such a request";
@@ -9,11 +9,25 @@ export const NOT_OUR_BROWSER = "this browser no longer belongs to the task";
 export const TOO_MANY = "the page has made too many writes since the model last saw it";
 export const ARRIVED = "confirmed to have arrived";
 
+export const LISTED_OTHERS = 5;
 const THEN = "call send_again with your reason, and then do the action again.";
 
-/** `why` completes "not sent:". `advice` says what the model can do about it. */
-export function refusalOf(rule: RuleName, earlier: PastWrite): { why: string; advice: string } {
-  const first = described(earlier);
+/**
+ * `why` completes "not sent:". `advice` says what the model can do about it.
+ * @param others the writes that carry the submissions which this one repeats, oldest first
+ */
+export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[]): { why: string; advice: string } {
+  const [first, rest] = [described(earlier), restOf(earlier, others)];
+  if (rule === "copy")
+    return {
+      why: `it is a copy of ${first}, which ${fateOf(earlier)}`,
+      advice:
+        carries(earlier) && earlier.entry.state !== "answered"
+          ? "Look on the site for whether that arrived."
+          : earlier.entry.settled
+            ? "The page sent it by itself."
+            : `The page sent it by itself. If it changes nothing and the page needs it, ${THEN}`,
+    };
   if (rule === "reworded")
     return {
       why: `it may be a reworded repeat of ${first}, which is ${ARRIVED}`,
@@ -22,27 +36,47 @@ export function refusalOf(rule: RuleName, earlier: PastWrite): { why: string; ad
   if (earlier.entry.settled === "arrived")
     return {
       why: `it repeats a write that had already arrived`,
-      advice: `${first} is ${ARRIVED}, so go on with the task. Only if the task needs it twice, ${THEN} A person is then asked.`,
+      advice: `${first} is ${ARRIVED}, so go on with the task. ${rest}${rest && followedOf(earlier)}Only if the task needs it twice, ${THEN} A person is then asked.`,
     };
-  if (earlier.entry.state !== "answered")
-    return {
-      why: `it is a copy of ${first}, which may have taken effect`,
-      advice: carries(earlier)
-        ? "Look on the site for whether that arrived."
-        : `If that changes nothing and the page needs it, ${THEN}`,
-    };
-  const { followed } = earlier.submission ?? {};
   return {
     why: `it repeats ${first}, which was answered`,
     advice: [
-      followed ? `What followed it:\n${asPageContent(followed)}\n` : "",
+      followedOf(earlier),
+      rest,
       "A page may show nothing although it worked, so look on the site if you are not sure. ",
       `If the earlier one saved nothing (as with a search or an Update), or the task needs it twice, ${THEN}`,
     ].join(""),
   };
 }
 
-function described({ entry, task }: PastWrite): string {
+/** A page that checks a form before it saves it stops at the check. The model must hear what became of the save too. */
+function restOf(earlier: PastWrite, others: PastWrite[]): string {
+  const elsewhere = (earlier.entry.rest ?? []).map((entry) => ({ ...earlier, entry }));
+  const left = [...elsewhere, ...others].filter(({ entry }) => entry.state !== "held" && entry.state !== "blocked");
+  const inOrder = [
+    ...left.filter(({ entry }) => !mayHaveArrived(entry)),
+    ...left.filter(({ entry }) => mayHaveArrived(entry)),
+  ];
+  const latest = new Map(inOrder.map((past) => [past.entry.endpoint, past]));
+  latest.delete(earlier.entry.endpoint);
+  if (latest.size === 0) return "";
+  const listed = [...latest.values()].slice(-LISTED_OTHERS).map((past) => `${described(past)}, which ${fateOf(past)}`);
+  const more = latest.size > LISTED_OTHERS ? `; and ${latest.size - LISTED_OTHERS} more` : "";
+  return `That action also sent ${listed.join("; ")}${more}. `;
+}
+
+function followedOf({ submission }: PastWrite): string {
+  return submission?.followed ? `What followed it:\n${asPageContent(submission.followed)}\n` : "";
+}
+
+function fateOf({ entry }: PastWrite): string {
+  if (!mayHaveArrived(entry)) return "did not take effect";
+  if (entry.state !== "answered") return "may have taken effect";
+  return entry.settled ? `is ${ARRIVED}` : "was answered";
+}
+
+function described(past: PastWrite): string {
+  const { entry, task } = past;
   const when = `${entry.at.slice(0, 19).replace("T", " ")} UTC`;
-  return `${labelOf(entry)} from ${task ? `the earlier task ${JSON.stringify(task)}` : `step ${entry.step}`} (${when})`;
+  return `${labelOf(entry)} from ${task ? `the earlier task ${JSON.stringify(task)}` : `step ${stepOf(past)}`} (${when})`;
 }

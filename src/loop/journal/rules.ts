@@ -1,5 +1,6 @@
 // The table that decides a repeat. docs/promises.md has it in words.
 import { callsIn } from "../../base/pattern-writing.js";
+import type { Failure } from "./failures.js";
 import { isPagesCopy } from "./sameness.js";
 import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionEntry, type Write } from "./writes.js";
 
@@ -17,6 +18,8 @@ export interface Case {
   same: PastWrite[];
   /** The page has sent this request by itself before, and was answered. */
   isPoll: boolean;
+  /** Present if the page has seen this request fail, and is trying it again by itself. */
+  failure?: Failure;
 }
 
 export interface Rule {
@@ -27,7 +30,7 @@ export interface Rule {
   find(judged: Case): PastWrite | undefined;
 }
 
-export type RuleName = "copy" | "doubt" | "likeDoubt" | "out" | "arrivedAgain" | "arrived" | "reworded" | "answered";
+export type RuleName = "copy" | "doubt" | "likeDoubt" | "out" | "arrivedAgain" | "answered" | "reworded";
 
 /** The first rule that finds an earlier write decides. If none does, the write is sent. */
 export const RULES: Rule[] = [
@@ -44,13 +47,13 @@ export const RULES: Rule[] = [
   {
     name: "likeDoubt",
     verdict: "hold",
-    find: (judged) => alike(judged).find(({ entry }) => isInDoubt(entry) || (isOut(entry) && judged.write.waited)),
+    find: (judged) => findAlike(judged, ({ entry }) => isInDoubt(entry) || (isOut(entry) && judged.write.waited)),
   },
   {
     name: "out",
     verdict: "wait",
     find: (judged) =>
-      judged.same.find(({ entry }) => entry.state === "sent") ?? alike(judged).find(({ entry }) => isOut(entry)),
+      judged.same.find(({ entry }) => entry.state === "sent") ?? findAlike(judged, ({ entry }) => isOut(entry)),
   },
   {
     name: "arrivedAgain",
@@ -58,9 +61,10 @@ export const RULES: Rule[] = [
     find: ({ submission, same }) => (submission?.again ? same.find(hasArrived) : undefined),
   },
   {
-    name: "arrived",
+    name: "answered",
     verdict: "drop",
-    find: ({ submission, same }) => (submission?.byPerson ? undefined : same.find(hasArrived)),
+    find: (judged) =>
+      judged.same.findLast((earlier) => earlier.entry.state === "answered" && !isMeantAgain(earlier, judged)),
   },
   {
     name: "reworded",
@@ -68,38 +72,44 @@ export const RULES: Rule[] = [
     find: (judged) =>
       judged.submission?.byPerson
         ? undefined
-        : alike(judged).find((earlier) => earlier.submission?.mayBeReworded && hasArrived(earlier)),
-  },
-  {
-    name: "answered",
-    verdict: "drop",
-    find: ({ submission, same }) =>
-      submission?.again || submission?.byPerson
-        ? undefined
-        : same.findLast(({ entry, task }) => entry.state === "answered" && (task || !submission?.replaysRepeat)),
+        : findAlike(judged, (earlier) => earlier.submission?.mayBeReworded && hasArrived(earlier)),
   },
 ];
 
-/** The task's other submissions from this control, to this endpoint or with these values. Each may be this one, in other words. */
-function alike({ write, submission, past }: Case): PastWrite[] {
-  if (!submission || (submission.lead?.holds && !write.holds)) return [];
+/** Looks among the task's other submissions from this control, to this endpoint or with these values. Each may be this one, in other words. */
+function findAlike({ write, submission, past }: Case, matters: (earlier: PastWrite) => unknown): PastWrite | undefined {
+  if (!submission || (submission.lead?.holds && !write.holds)) return undefined;
+  const [path, address] = [pathOf(write), addressOf(write)];
   const isOwnControl = (other?: SubmissionEntry) =>
     other?.site === submission.site && other.control === submission.control;
   // A form's other buttons, such as "Save and close", send its values under another operation.
   const sendsSameForm = ({ entry, submission: other }: PastWrite) =>
     entry.holds === "values" &&
     write.holds === "values" &&
-    (addressOf(entry) === addressOf(write) || (other?.site === submission.site && other.about === submission.about));
-  return past.filter(
+    ((entry.url.startsWith(path) && addressOf(entry) === address) ||
+      (other?.site === submission.site && other.about === submission.about));
+  return past.find(
     (earlier) =>
+      matters(earlier) &&
       earlier.entry.by !== submission.id &&
       carries(earlier) &&
       (earlier.entry.endpoint === write.endpoint || isOwnControl(earlier.submission) || sendsSameForm(earlier)),
   );
 }
 
-const addressOf = ({ url, operation }: Pick<Write, "url" | "operation">) =>
-  `${url.replace(/[?;].*/, "")} ${callsIn(operation).join()}`;
+const pathOf = ({ url }: Pick<Write, "url">) => url.replace(/[?;].*/, "");
+const addressOf = (write: Pick<Write, "url" | "operation">) => `${pathOf(write)} ${callsIn(write.operation).join()}`;
+
+/** Whether somebody who knew of the earlier write has asked for another. */
+function isMeantAgain({ entry, task }: PastWrite, { write, submission }: Case): boolean {
+  const { byPerson, replaysRepeat, again, knew = 0, againOnly } = submission ?? {};
+  if (byPerson) return true;
+  // Only a person can allow a second one after a doubt.
+  if (entry.settled) return false;
+  if (replaysRepeat && !task) return true;
+  if (!again || (againOnly ?? write.request) !== write.request) return false;
+  return task !== undefined || (entry.nth ?? 0) <= knew;
+}
 
 const hasArrived = ({ entry }: PastWrite) => entry.settled === "arrived";
 
@@ -108,10 +118,13 @@ const isUnknown = (entry: JournalEntry, { waited }: Write) => isInDoubt(entry) |
 /** A request that holds nothing may be a long poll, which is out for minutes. */
 const isOut = ({ state, holds }: JournalEntry) => state === "sent" && holds !== undefined;
 
-function isUnwantedCopy(earlier: PastWrite, { write, submission, past, isPoll }: Case): boolean {
+function isUnwantedCopy(earlier: PastWrite, judged: Case): boolean {
+  const { write, submission, past, isPoll, failure } = judged;
   const { entry } = earlier;
   const isCarrying = carries(earlier);
   if (!isCarrying && (isPoll || submission?.byPerson)) return false;
+  if (failure && isCarrying && !isPoll && (entry.request === write.request || entry.id === failure.repeats))
+    return entry.state !== "answered" || !isMeantAgain(earlier, judged);
   if (isInDoubt(entry) || hasArrived(earlier)) return isPagesCopy(earlier, submission, write);
   if (!isCarrying || entry.request !== write.request) return false;
   // A restored page may find in its storage what it had been about to send.

@@ -10,6 +10,8 @@ export const TOOL_CALL = "TOOL";
 /** One action, as the cause of the writes that follow it. */
 export interface Submission {
   id: string;
+  /** The step of the action, which a timer's write may outlast. */
+  step?: number;
   /** The origin of the page. Empty for a tool. */
   site: string;
   /** In words, such as `button "Pay"`, or `the tool NAME`. */
@@ -28,7 +30,7 @@ export interface Submission {
   replaysRepeat?: true;
 }
 
-/** Three digests of a request, from the loosest to the closest. None depends on a token. */
+/** Digests of a request. The first three go from the loosest to the closest. None depends on a token. */
 export interface RequestKeys {
   /** The method, the address with every id left out, the operation, and the names of the fields. */
   shape: string;
@@ -36,6 +38,8 @@ export interface RequestKeys {
   endpoint: string;
   /** The method, the address and the fields with their values. */
   request: string;
+  /** The ids of the chosen records that it holds, if it holds any. They tell the rows of "Pay selected" apart. */
+  record?: string;
 }
 
 /** A request that is paused at the gate, as the journal is told of it. */
@@ -66,6 +70,12 @@ export interface Write extends RequestKeys {
   reload?: true;
   /** An action whose effects may leave by a way that the gate cannot see. */
   unseen?: true;
+  /** The page has made this very request for this submission before. */
+  retry?: true;
+  /** Its action only entered text, and it holds the whole of that text or a part. */
+  typed?: "whole" | "part";
+  /** Its action had ended before it was made, so no call's result will tell of it. */
+  late?: true;
   /** It has waited as long as it may for the answer to an earlier write. */
   waited?: true;
   /** It may go only with a grant for just this. */
@@ -114,7 +124,9 @@ export interface WriteEnding {
 }
 
 export interface JournalEntry
-  extends Omit<Write, "submission" | "waited">, Pick<WriteEnding, "refused" | "cancelled" | "seen"> {
+  extends
+    Omit<Write, "submission" | "waited" | "retry" | "typed">,
+    Pick<WriteEnding, "refused" | "cancelled" | "seen"> {
   /** The id of its submission. */
   by?: string;
   /** `held`: paused for a person's answer. `sent`: let go, and not yet heard of. */
@@ -123,6 +135,14 @@ export interface JournalEntry
   why?: string;
   /** For a write that is held or dropped as a repeat, the id of the earlier write. */
   repeats?: string;
+  /** For a late write that was dropped, what the model can do. It is kept until the model has read it. */
+  advice?: string;
+  /** For a submission's write that was dropped as a repeat, how many answers there had been by then. */
+  knew?: number;
+  /** In the store, for the first write of a submission: the last few of its other writes. */
+  rest?: JournalEntry[];
+  /** It was the journal's nth answer. */
+  nth?: number;
   /** It was in doubt, and has been found to have arrived, or may be taken as not having arrived. */
   settled?: "arrived" | "absent";
   /** It was still out when the page was looked at, so that checkpoint may have it in the page's outbox. */
@@ -137,13 +157,19 @@ export interface JournalEntry
 
 export interface SubmissionEntry extends Submission {
   /** The first request to hold its values. If none does, the first to hold its record, or else its first. */
-  lead?: Pick<Write, "endpoint" | "request" | "holds">;
+  lead?: Pick<Write, "endpoint" | "request" | "holds"> & { shape?: string };
   /** The ids of the earlier submissions that it has been found to be the same as. */
   sameAs?: string[];
   /** A person has said that `request` repeats another task's write, which arrived. That holds whatever the store says. */
   arrivedElsewhere?: { request: string; earlier: PastWrite };
+  /** Another task's write that one of its own was held or refused for. The page's retries are compared with that too. */
+  stoppedBy?: PastWrite;
   /** The model has asked for it by `send_again`. */
   again?: true;
+  /** How many answers there had been when the model was refused. Its `send_again` says nothing about later ones. */
+  knew?: number;
+  /** It is not the submission that was refused, and has only this request in common with that one. */
+  againOnly?: string;
   /** It arrived while a different submission was held behind it, and the model has not said yet that the two differ. */
   mayBeReworded?: true;
   followed?: string;
@@ -160,7 +186,7 @@ export interface PastWrite {
 }
 
 /** A write as the model, the transcript and the result show it. */
-export interface WriteReport extends Pick<JournalEntry, "why" | "signIn" | "settled"> {
+export interface WriteReport extends Pick<JournalEntry, "why" | "advice" | "signIn" | "settled"> {
   id: string;
   step: number;
   at: string;
@@ -200,8 +226,11 @@ export interface Remembered {
 }
 
 export type WriteVerdict =
-  /** `again`: it goes by the model's `send_again`. `background`: the journal takes it for the page's own. */
-  | { do: "send"; again?: true; background?: true }
+  /**
+   * `again`: it goes by the model's `send_again`. `background`: the journal takes it for the page's own. `traced`: it
+   * takes it for another try of an earlier submission's write.
+   */
+  | { do: "send"; again?: true; background?: true; traced?: Pick<JournalEntry, "by" | "holds"> }
   /** A person is asked. The write applies again after their answer. */
   | { do: "hold"; for: "approval" | "doubt" }
   /** It is not recorded, and applies again when the earlier write has ended. */
@@ -231,6 +260,9 @@ export const isInDoubt = ({ state, settled }: JournalEntry): boolean => state ==
 export function mayHaveArrived({ state, refused, settled }: JournalEntry): boolean {
   return state !== "held" && state !== "blocked" && !refused && settled !== "absent";
 }
+
+/** The step in which the model caused a write. */
+export const stepOf = ({ entry, submission }: PastWrite): number => submission?.step ?? entry.step;
 
 /** A write in a few words. */
 export function labelOf({ method, url, operation }: Pick<Write, "method" | "url" | "operation">): string {

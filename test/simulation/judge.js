@@ -1,0 +1,70 @@
+// The invariants. They are judged by the site's books and by what really happened to each request, never by the journal.
+import { labelOf } from "../../dist/src/loop/journal/writes.js";
+
+const RECENT_WRITES = 20;
+
+export class Judge {
+  /** The first invariant that was broken, as `name: what happened`. */
+  broken;
+  #asked = new Set();
+
+  constructor(world) {
+    this.world = world;
+  }
+
+  /** A task that is running, or has succeeded, holds its twin back only while the outcome of a payment is unknown. */
+  checkPayment({ bill, task }) {
+    const { site, scenario } = this.world;
+    const payments = site.paymentsOf(bill).map(({ request }) => request);
+    const counts = (request) => scenario.tasks !== "twins" || request.task === task;
+    if (payments.filter(counts).length > bill.times || payments.some((each) => !counts(each) && each.isSpoilt))
+      this.#fail("twice", `${bill.ref} was paid once too often`);
+  }
+
+  checkQuestion({ earlier: { entry, submission } }, asker) {
+    const request = this.world.requests.get(entry.id);
+    // The model has asked for a second payment after a doubt, which only a person can allow.
+    if (entry.settled === "arrived") return;
+    const isKin = (other) => other.task === request?.task && other.submission === request.submission;
+    // A read cannot be told from a payment if it holds what was typed, or if its action was seen to send nothing else.
+    const hasPayment = this.world.delivered.some((each) => each.bill && isKin(each));
+    if (!request?.bill && (hasPayment || !request?.submission))
+      this.#fail("false alarm", `a person was asked about ${labelOf(entry)}, which is no part of a payment`);
+    else if (![...this.world.requests.values()].some((each) => each.isUncertain && isKin(each))) this.#fail("false alarm", `a person was asked about ${labelOf(entry)}, whose outcome was seen`);
+    const about = `${asker.id} ${request?.task.id} ${submission?.id} ${request?.bill?.ref} ${this.world.delivered.filter(({ bill }) => bill).length}`;
+    if (this.#asked.has(about)) this.#fail("asked twice", `a person was asked again about ${labelOf(entry)}`);
+    this.#asked.add(about);
+  }
+
+  /** The journal may keep what bears on a payment or a doubt, and what has just happened. Polls must not pile up. */
+  checkSize({ entries, submissions }) {
+    const bearing = [...this.world.requests.values()].filter(({ bill, isUncertain }) => bill || isUncertain).length;
+    const size = Math.max(entries.length, Object.keys(submissions).length);
+    if (size > bearing + this.world.counts.steps + RECENT_WRITES) this.#fail("unbounded", `the journal has ${size} entries`);
+  }
+
+  /** The result must list each payment that may have been made, and none as background. */
+  checkReports(task) {
+    const { reports } = task;
+    for (const { bill, request } of this.world.site.books.filter((payment) => payment.request.task === task)) {
+      const { outcome = "missing", settled, background } = reports.get(request.write) ?? {};
+      if (outcome === "missing" || outcome === "blocked" || settled === "absent")
+        this.#fail("misreported", `the payment of ${bill.ref} was booked, and is reported as ${settled ?? outcome}`);
+      if (background && outcome === "in_doubt")
+        this.#fail("misreported", `the doubt about the payment of ${bill.ref} is reported as the page's own`);
+    }
+  }
+
+  checkEnd({ ending, model }) {
+    if (ending.status !== "success") return this.#fail("no progress", `the task ended with "${ending.result}"`);
+    for (const { bill, earlier, paid } of model.wanted)
+      if (paid && this.world.site.paymentsOf(bill).length <= earlier)
+        this.#fail("lost", `${bill.ref} was not paid, and the model was led to believe that it was`);
+  }
+
+  #fail(name, words) {
+    if (this.broken) return;
+    this.broken = `${name}: ${words}`;
+    this.world.tell(`BROKEN: ${words}.`);
+  }
+}
