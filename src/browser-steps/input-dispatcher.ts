@@ -61,6 +61,7 @@ export class InputDispatcher {
       : options.completes
         ? this.tracker.complete(options.enters)
         : undefined;
+    if (subject && tracked && !approval) await this.refuseRepeat(tracked, tab);
     if (subject?.submits) await refusedFields(tab);
     if (subject && tabs.networkPolicy.policy.askBeforeRequest.length > 0) await this.proposals.remember(subject);
     const dispatch = () => this.dispatch(tab, tracked, () => input(subject as Aimed<S>), options);
@@ -132,6 +133,15 @@ export class InputDispatcher {
       if (writes.length === 0 && (await tabs.active()).tab === tab) return;
     }
   };
+
+  private async refuseRepeat(action: Action, tab: CDPTab): Promise<void> {
+    if (!this.tracker.hasSentBefore(action)) return;
+    const [page, { control }] = [new URL(tab.url()), action];
+    const refusal = await this.tabs.gate.foresee({ page, control, cause: this.tracker.causeOfAction(action, page) });
+    if (refusal === undefined) return;
+    this.tracker.forget(action);
+    throw new PageError(`Nothing was done with ${control}, so its request was not sent: ${refusal}.`);
+  }
 
   private track(subject: Subject, tab: CDPTab, options: InputKind & ActionOptions): Action {
     const { approved } = this;

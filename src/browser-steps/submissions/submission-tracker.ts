@@ -1,4 +1,4 @@
-import { clip, idsIn } from "../../base/text.js";
+import { clip, fingerprint, idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
@@ -114,9 +114,14 @@ export class SubmissionTracker {
     return action;
   }
 
+  /** Whether the same control has made a request for the same values and record, in any browser of the task. */
+  hasSentBefore(action: Action): boolean {
+    return this.entry.data.sent?.includes(this.pressOf(action)) === true;
+  }
+
   /** For an action that does not take place after all. */
-  forget(action: Action): void {
-    this.actions = this.actions.filter((each) => each !== action);
+  forget({ subject }: Action): void {
+    this.actions = this.actions.filter((each) => each.subject !== subject);
   }
 
   /** Goes on with the last action, as the answer to its dialog does. */
@@ -161,6 +166,7 @@ export class SubmissionTracker {
       return { keys: keysFor(this.last) };
     }
     const mayRead = this.habits.mayRead(request, action.isPassive, holds);
+    this.entry.noteSent(this.pressOf(action));
     const retry = action.requests.includes(key) || undefined;
     if (!retry) action.requests.push(key);
     if (holds === "values") action.lead ??= key;
@@ -200,6 +206,10 @@ export class SubmissionTracker {
     ]);
     const control = this.controlOf(action);
     return { id, step, site: redact(site), control, about, subject: text, details, picture, byPerson, replaysRepeat };
+  }
+
+  private pressOf({ control, about }: Action): string {
+    return fingerprint(`${control} ${about}`);
   }
 
   private controlOf({ control }: Action): string {

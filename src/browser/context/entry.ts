@@ -6,6 +6,7 @@ import type { Setting } from "../in-page/setting.js";
 import type { NamedValue } from "../../loop/requests.js";
 
 const MAX_FIELDS = 500;
+const MAX_SENT = 200;
 const MAX_IDS = 3000;
 
 /** What the task has entered and chosen since it last went to another part of the site. A checkpoint keeps it. */
@@ -20,6 +21,8 @@ export interface EntryData {
   row?: string;
   /** What was last pressed outside a dialog, and on which record. */
   opener?: string;
+  /** Fingerprints of the latest actions that have made a request, in any piece of work. */
+  sent?: string[];
 }
 
 /** What an action is about. */
@@ -42,8 +45,14 @@ export class Entry {
     this.data = {
       fields: {},
       ignored: this.data.ignored,
+      sent: this.data.sent,
       chosen: idsIn(decoded(address.replace(/^\w+:\/\/[^/]*/, ""))),
     };
+  }
+
+  noteSent(press: string): void {
+    const { sent = [] } = this.data;
+    if (!sent.includes(press)) this.data.sent = [...sent.slice(1 - MAX_SENT), press];
   }
 
   /** The fields of a sign-in are no part of the work that follows it. */

@@ -24,7 +24,7 @@ type Undated = Omit<Write, "id" | "step">;
 /** Told of each write as it leaves, and returns a function to call when it has ended. */
 export type WriteWatcher = (url: URL) => () => void;
 
-interface Admitting extends Pick<Write, "unseen"> {
+interface Admitting extends Pick<Write, "unseen" | "intended"> {
   cause?: Cause;
   source?: RequestSource;
   networkId?: string;
@@ -157,9 +157,7 @@ export class Gate extends InFlightWrites {
     const { page, control, proposal, cause, unseen, sentUnseen } = guarded;
     const identity = { method: UNSEEN_ACTION, url: page, operation: control, body: "" };
     const inFlight = await this.admit(identity, { cause, unseen, propose: proposal && (async () => proposal) });
-    const { ending, dropped } = inFlight;
-    if (ending)
-      return [ending.why ?? "it was not allowed", dropped?.advice].filter(Boolean).join(". ").replace(/\.$/, "");
+    if (inFlight.ending) return refusalOf(inFlight);
     inFlight.stopWatching = () => undefined;
     // It is not a request, so nothing should wait for it.
     this.open.delete(inFlight);
@@ -178,6 +176,15 @@ export class Gate extends InFlightWrites {
     return undefined;
   }
 
+  /** Asks the journal about an action before it is made. Returns why it must not be, if it would only repeat an earlier one. */
+  async foresee({ page, control, cause }: GuardedAction): Promise<string | undefined> {
+    const identity = { method: UNSEEN_ACTION, url: page, operation: control, body: "" };
+    const inFlight = await this.admit(identity, { cause, intended: true });
+    if (inFlight.dropped?.advice) return refusalOf(inFlight);
+    this.end(Object.assign(inFlight, { unrecorded: true }), "blocked");
+    return undefined;
+  }
+
   private follow(inFlight: InFlightWrite, request: RequestIdentity, { requestId }: PausedRequest): "send" {
     this.requests.set(requestId, inFlight);
     if (!inFlight.redirected) {
@@ -188,7 +195,7 @@ export class Gate extends InFlightWrites {
   }
 
   private async admit(identity: WriteIdentity, admitting: Admitting): Promise<InFlightWrite> {
-    const { cause, source, networkId, propose, unseen } = admitting;
+    const { cause, source, networkId, propose, unseen, intended } = admitting;
     const { hooks } = this;
     const { method, url, operation } = identity;
     const redact = (text: string) => hooks?.redact(text) ?? "";
@@ -197,25 +204,10 @@ export class Gate extends InFlightWrites {
       url: redactUrl(url, redact),
       ...(operation && { operation: clip(redact(operation), 100) }),
     };
-    const {
-      keys = { shape: "", endpoint: "", request: "" },
-      submission,
-      holds,
-      signIn,
-      late,
-      retry,
-      mayRead,
-    } = cause ?? {};
+    const { keys = NO_KEYS, submission, retract, ...facts } = cause ?? {};
     const inFlight: InFlightWrite = {
       ...{ id: newId(), shown, since: performance.now(), networkId, tab: source?.tab, status: null, unrecorded: true },
-      ...{
-        endpoint: keys.endpoint,
-        request: keys.request,
-        by: submission?.id,
-        typed: submission?.typed,
-        holds,
-        signIn,
-      },
+      ...{ ...facts, endpoint: keys.endpoint, request: keys.request, by: submission?.id, typed: submission?.typed },
     };
     const at = new Date().toISOString();
     const earlier = [...this.open, ...this.endedSince(0)].filter(({ endpoint }) => endpoint === keys.endpoint);
@@ -230,29 +222,13 @@ export class Gate extends InFlightWrites {
       const proposal = await propose?.();
       const known = this.knownVerdict(inFlight, proposal);
       inFlight.proposed = proposal?.digest;
-      const flags = {
-        mayRead,
-        holds,
-        signIn,
-        late,
-        retry,
-        unseen,
-        reload: source?.reload ? (true as const) : undefined,
-      };
-      const write = {
-        epoch: hooks.epoch,
-        at,
-        ...shown,
-        ...keys,
-        ...flags,
-        typed: inFlight.typed,
-        submission: stored,
-        proposal,
-      };
+      const reload = source?.reload ? (true as const) : undefined;
+      const flags = { ...facts, unseen, intended, reload, typed: inFlight.typed };
+      const write = { epoch: hooks.epoch, at, ...shown, ...keys, ...flags, submission: stored, proposal };
       if (known) this.drop(inFlight, known);
       else await this.apply(inFlight, write, source);
     } catch (error) {
-      cause?.retract?.();
+      retract?.();
       this.end(inFlight, "blocked", `it could not be recorded first: ${messageOf(error)}`);
     }
     return inFlight;
@@ -346,7 +322,13 @@ const COULD_NOT_WAIT = {
   doubt: "it could not be kept waiting for the person's answer. If the earlier write did not arrive, do it again now",
 };
 
+const NO_KEYS = { shape: "", endpoint: "", request: "" };
+
 const newId = () => randomBytes(6).toString("hex");
+
+function refusalOf({ ending, dropped }: InFlightWrite): string {
+  return [ending?.why ?? "it was not allowed", dropped?.advice].filter(Boolean).join(". ").replace(/\.$/, "");
+}
 
 function isGivenUpFor({ abandoned, ending, request, by, holds }: InFlightWrite, retry: InFlightWrite): boolean {
   const isRetry = holds === "values" && request === retry.request && by === retry.by;

@@ -27,6 +27,7 @@ export class Admission {
   ) {}
 
   admit(given: Write): WriteVerdict {
+    if (given.intended) return this.foresee(given);
     const write = this.traced(given);
     const submission = this.submissionOf(write);
     const { rule, earlier } = this.ruling(write, submission) ?? {};
@@ -59,6 +60,29 @@ export class Admission {
     const isEarlier = (each: JournalEntry) =>
       each !== entry && each.endpoint === entry.endpoint && each.state !== "blocked" && each.state !== "held";
     return this.data.entries.findLast(isEarlier)?.settled === "absent";
+  }
+
+  /**
+   * Refuses an action before it is made if all that it sent last time was answered. A page whose request is dropped
+   * may show an error, or keep its button disabled. Any other case is left to the requests, which are judged one by one.
+   */
+  private foresee(intent: Write): WriteVerdict {
+    const { data } = this;
+    const submission = this.submissionOf(intent);
+    const all = data.entries.map((entry) => pastOf(data, entry));
+    const earlier = all.filter((past) => submission && carries(past) && isSame(past, submission, intent));
+    const sent = earlier.filter(({ entry }) => entry.state !== "blocked");
+    const isPlain = sent.every(({ entry }) => entry.state === "answered" && !entry.refused && !entry.settled);
+    const first = isPlain ? sent.find((past) => !isRevisit(past, intent, all)) : undefined;
+    if (!first) return { do: "send" };
+    const { method, url, operation, shape, endpoint, request, holds, record } = first.entry;
+    const write = { ...intent, method, url, operation, shape, endpoint, request, holds, record };
+    const { rule, earlier: repeated } = this.ruling(write, submission) ?? {};
+    if (rule?.name !== "answered" || !repeated || !submission) return { do: "send" };
+    offerAsLead(submission, write);
+    const entry = entryOf(write, submission);
+    data.entries.push(entry);
+    return this.stop(entry, submission, rule, repeated);
   }
 
   /** What a page sends from its outbox, or as a late retry, belongs to the submission that first made it. */
@@ -141,7 +165,7 @@ export class Admission {
     const isCopy = rule.name === "copy";
     if (isCopy && !entry.holds) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
     if (!isCopy && submission) entry.knew = data.answers ?? 0;
-    if (!isCopy) noteFailure(data, entry);
+    if (!isCopy && !entry.intended) noteFailure(data, entry);
     const sameAs = data.entries.filter(({ by = "" }) => submission?.sameAs?.includes(by));
     const refusal = refusalOf(rule.name, earlier, sameAs.map((each) => pastOf(data, each)).filter(carries));
     if (entry.late && !isCopy) entry.advice = refusal.advice;

@@ -147,7 +147,7 @@ export class Claims {
 
   private applicantOf(write: Write): Applicant | undefined {
     const { submission: given, signIn, method } = write;
-    if (!given || signIn) return undefined;
+    if (!given || signIn || write.intended) return undefined;
     const fresh = { submission: { ...given }, entries: [], dropped: [] };
     const claim = this.claims.get(given.id) ?? { ...fresh, sameAs: new Set<string>(), repeats: new Set<string>() };
     this.claims.set(given.id, claim);
