@@ -1,6 +1,6 @@
 // Doubts that outlive their tasks, judged by what the site received.
 import assert from "node:assert/strict";
-import { defineTool } from "perdure";
+import { defineTool, toolsets } from "perdure";
 import { z } from "zod";
 import { ADMIN, assertAccessible, openConsole, personsBrowser } from "../support/console.js";
 import { nextRequest } from "../support/home.js";
@@ -33,7 +33,7 @@ longTest("doubts across tasks", async (t) => {
     execute: ({ invoice }) => (booked.push(invoice) === 1 ? never() : "Booked"),
   });
   const model = await startModel(t, clerk);
-  const office = await openConsole(t, { ...model.agent, tools: [book] }, { slots: 3 });
+  const office = await openConsole(t, { ...model.agent, tools: [...toolsets.browser(), book] }, { slots: 3 });
   const { url, api, home, client, tokenFor } = office;
   const times = (invoice) => site.writes.filter(({ form }) => form.invoice === invoice).length;
   const failsFirst = ({ form }, response) => times(form.invoice) === 1 && Boolean(response.writeHead(504).end());

@@ -140,7 +140,7 @@ test("a held write that a person calls a repeat is not sent, even if somebody el
   assert.equal((await next.admit(write()))[0].do, "drop");
 });
 
-test("of a submission that was sent in part, the next task sends only the rest", async () => {
+test("of a submission that was sent in part, the next task sends only the rest, and the first part stays remembered", async () => {
   const { task } = rememberingStore();
   const bills = async (of) => {
     const { write } = await of.press("7 and 8");
@@ -150,9 +150,14 @@ test("of a submission that was sent in part, the next task sends only the rest",
   const [seven, eight] = await bills(old);
   await Promise.all([old.end(seven.id, "seen"), old.end(eight.id, "refused")]);
   await old.finish("failure");
+  const next = task("next");
+  const verdicts = await bills(next);
+  await next.end(verdicts[1].id, "seen");
+  await next.finish("success");
+  const [third] = await bills(task("third"));
   assert.deepEqual(
-    (await bills(task("next"))).map((verdict) => verdict.do),
-    ["drop", "send"],
+    [...verdicts, third].map((verdict) => verdict.do),
+    ["drop", "send", "drop"],
   );
 });
 

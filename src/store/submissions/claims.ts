@@ -7,6 +7,7 @@ import { offerAsLead } from "../../loop/journal/sameness.js";
 import {
   carries,
   isInDoubt,
+  TOOL_CALL,
   UNSEEN_ACTION,
   type JournalEntry,
   type PastWrite,
@@ -34,12 +35,13 @@ interface Claim {
   /** Its writes that were dropped as repeats. */
   dropped: JournalEntry[];
   sameAs: Set<string>;
+  /** The names of the records that it sends again on purpose. */
   repeats: Set<string>;
   /** What the store may have of it. `gist` is absent unless the store is known to have it whole. */
   stored?: { record: SubmissionRecord; gist?: string };
 }
 
-type Applicant = Seeker & { claim: Claim; entry: JournalEntry };
+type Applicant = Seeker & { claim: Claim; entry: JournalEntry; twins: Twin[] };
 
 /**
  * Stands between one browser's gate and its task's journal. A submission is in the store before it is sent, and until
@@ -159,11 +161,12 @@ export class Claims {
     }
     const own = [...claim.entries, ...claim.dropped].map((entry) => ({ entry }));
     const entry = entryOf({ ...write, proposal: undefined }, submission);
-    return { write, submission: { ...submission }, own, sameAs, claim, entry };
+    return { write, submission: { ...submission }, own, sameAs, claim, entry, twins: [] };
   }
 
   private apply(applicant: Applicant, verdict: WriteVerdict | undefined): void {
     const { claim, entry } = applicant;
+    if (verdict?.do === "send" && (verdict.again || claim.submission.byPerson)) noteRepeated(applicant);
     if (verdict?.do === "send" && !verdict.background) return;
     withdraw(applicant);
     if (verdict?.do === "drop") claim.dropped = [...claim.dropped.slice(-KEPT.writes), entry];
@@ -213,8 +216,14 @@ export class Claims {
   }
 }
 
-function enter({ claim, entry }: Applicant, twins: Twin[]): void {
-  claim.entries.push(entry);
+function enter(applicant: Applicant, twins: Twin[]): void {
+  applicant.twins = twins;
+  applicant.claim.entries.push(applicant.entry);
+  // No verdict on a tool's call comes back here. Its record is emptied if the call is not made.
+  if (applicant.entry.method === TOOL_CALL) noteRepeated(applicant);
+}
+
+function noteRepeated({ claim, twins }: Applicant): void {
   for (const { name } of twins) claim.repeats.add(name);
 }
 
