@@ -1,5 +1,6 @@
 import { CancellationScope } from "@temporalio/workflow";
 import { Journal } from "../src/loop/journal/journal.js";
+import type { PastWrite, Write } from "../src/loop/journal/writes.js";
 import type { LoopState } from "../src/loop/state.js";
 import type { MemorySteps } from "../src/loop/steps.js";
 import { bookkeeping } from "./bookkeeping.js";
@@ -12,7 +13,11 @@ export class Memory implements MemorySteps {
 
   constructor(private readonly state: LoopState) {}
 
-  claim: MemorySteps["claim"] = (write) => unwrapped(bookkeeping.claimCall(write));
+  /** A task that is ending makes no call. A claim is never cut short, since it could then be stored after the task's end. */
+  async claim(write: Write): Promise<PastWrite | undefined> {
+    if (CancellationScope.current().consideredCancelled) return undefined;
+    return CancellationScope.nonCancellable(() => unwrapped(bookkeeping.claimCall(write)));
+  }
 
   async align(): Promise<void> {
     const remembered = new Journal(this.state.journal).unsettled();
