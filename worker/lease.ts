@@ -132,7 +132,8 @@ export class Lease {
       this.slot.fence.openUntil = this.validUntil;
       const { epoch } = request;
       const siteRules = new SiteRules(store);
-      const admit: WorkflowLink["admit"] = (application) => this.claims.admit(application, link.admit);
+      const admit: WorkflowLink["admit"] = (application) =>
+        this.claims.admit(application, (input) => link.admit(input));
       this.browserSteps = new BrowserSteps({
         context,
         task,
