@@ -10,7 +10,7 @@ import { agentIn, findConfig, loadConfig } from "./config-file.js";
 import { agentOptionsFrom, type RunFlags } from "./run-flags.js";
 import { makeAgent, type AgentSource } from "./saved-agents.js";
 
-interface ChosenAgent {
+export interface ChosenAgent {
   name: string;
   source: AgentSource;
 }

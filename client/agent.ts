@@ -1,27 +1,28 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { ServedAgent } from "../activities/agent.js";
-import { messageOf, UsageError } from "../src/base/errors.js";
+import { ConflictError, messageOf, UsageError } from "../src/base/errors.js";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { printable } from "../src/base/text.js";
 import { remoteBrowserSchemas } from "../src/browser/remote/choose-browser.js";
 import { readGivenFiles } from "../src/config/given-files.js";
 import { splitOptions, typed, type OptionsOf } from "../src/config/option-shapes.js";
 import { checkReady } from "../src/config/readiness.js";
-import { taskInputsShape, taskShape } from "../src/config/task-options.js";
+import { taskInputsShape, taskOf, taskShape, type TaskOptions } from "../src/config/task-options.js";
 import { Routines } from "../src/routines/routines.js";
 import { runnerShape, type RunnerOptions, type RunOptions } from "../src/runner/runner-options.js";
 import { Runner, type Run } from "../src/runner/runner.js";
 import { Profiles } from "../src/store/profiles.js";
 import type { Artifacts, Store } from "../src/store/store.js";
-import type { Conclusion } from "../src/store/task-records.js";
+import type { Claim, Conclusion } from "../src/store/task-records.js";
 import { checked } from "../src/system/checked.js";
-import type { EarlierRuns } from "../src/transcript/past-runs.js";
 import type { RunResult } from "../src/transcript/trace.js";
 import { agentShape, besideOf, serveAgent, type AgentConfig } from "../worker/agent-config.js";
 import type { PerdureWorker } from "../worker/start-worker.js";
 import { ownBrowserSchema, type BrowserOptions, type OwnBrowserOptions } from "../worker/worker-options.js";
 import { answering } from "./answering.js";
+import type { AgentRun } from "./claiming.js";
+import { fixedDifference } from "./equal-tasks.js";
 import { RunLedger } from "./run-ledger.js";
 import { openBrowser, sealBrowser, serializedAgentSchema, type SerializedAgent } from "./serialized-agent.js";
 import type { TaskStatus } from "./status.js";
@@ -50,10 +51,13 @@ const taskOnly = z
   .object({ ...taskShape, ...taskInputsShape })
   .omit({ maxSteps: true, maxCostUsd: true, policy: true });
 
+const randomName = () => `agent-${randomUUID()}`;
+
 /** A client and a worker in one. It starts nothing until its first run, and keeps its browser until `close`. */
 export class Agent extends Runner<Identified> implements AsyncDisposable {
   private readonly served: ServedAgent;
   private readonly ledger: RunLedger;
+  private readonly isNamed: boolean;
   private readonly closing = new AbortController();
   private connecting: Promise<TaskClient> | undefined;
   private worker: PerdureWorker | undefined;
@@ -67,10 +71,11 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
     const { name, browser, onRequest, verbose = 1, env } = parsed;
     const local = browser?.type === "local";
     const [config] = splitOptions({ ...parsed, browser: local ? undefined : browser }, agentShape);
-    const served = { ...serveAgent(name ?? `agent-${randomUUID()}`, config, env), keepsBrowser: true };
+    const served = { ...serveAgent(name ?? randomName(), config, env), keepsBrowser: true };
     super(served, { ...options, verbose, env }, besideOf(config, env));
     this.served = served;
     this.ledger = new RunLedger(name);
+    this.isNamed = name !== undefined;
     this.#options = { browser: local ? browser : undefined, onRequest, env };
   }
 
@@ -158,19 +163,52 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
     const files = await readGivenFiles(run.options.files);
     if (this.sealed) this.memory.browser ??= openBrowser(this.sealed, store.cipher);
     const earlier = { ...run.earlier, browser: this.memory.browser };
-    const { id, again } = await ledger.begin(store, run.task, files, run.id);
-    if (again) run.note(`This run had been made before the program stopped, as the task ${id}, and is not made twice.`);
-    await this.launch(client, { ...run.options, files, id }, earlier).catch(async (error: unknown) => {
+    const options = { ...run.options, files };
+    const maker = this.isNamed ? undefined : await this.maker(store);
+    const abandoned = maker && run.id === undefined ? await this.abandonedTask(client, options, maker) : undefined;
+    if (abandoned) await this.serveAs(abandoned.agent);
+    const { id, again } = await ledger.begin(store, run.task, files, run.id ?? abandoned?.id);
+    if (again || abandoned)
+      run.note(`This run had been made before the program stopped, as the task ${id}, and is not made twice.`);
+    await this.launch(client, { ...options, id }, { earlier, maker }).catch(async (error: unknown) => {
       if (error instanceof UsageError) await ledger.end(store, id);
       throw error;
     });
     const conclusion = await this.follow(client, id, run);
     await ledger.end(store, id);
+    if (abandoned) await this.serveAs(randomName());
     return { conclusion, artifacts: store.artifacts(id) };
   }
 
-  private async launch(client: TaskClient, options: StartOptions, earlier: EarlierRuns): Promise<void> {
-    const { id, agent } = await client.startAfter(earlier, { ...options, agent: this.served.name });
+  /** Stands for an agent that has no name. The logins count, since one program may do the same job for several accounts. */
+  private async maker({ cipher }: Store): Promise<string> {
+    const secrets = (await ignoreErrors(this.served.secretSources.read()))?.map(({ name, value }) => [name, value]);
+    const logins = [this.served.profile, this.#options.browser?.userDataDir, secrets?.sort()];
+    return cipher.digest(JSON.stringify([process.argv[1], ...logins]));
+  }
+
+  /** The same run, if an earlier start of this program left it unfinished. */
+  private async abandonedTask(client: TaskClient, options: TaskOptions, maker: string): Promise<Claim | undefined> {
+    const isEarlierSelf = (claim: Claim, its?: string) => its === maker && claim.agent !== this.served.name;
+    const { abandoned } = await client.equalTasks.find(options, isEarlierSelf);
+    const difference = abandoned && fixedDifference(abandoned.task, taskOf(options));
+    if (!difference) return abandoned;
+    throw new ConflictError(
+      `The same run was left unfinished as the task ${abandoned.id}, with ${difference}, and a second task could ` +
+        `repeat what it sent. Cancel that task, or give this run an id.`,
+    );
+  }
+
+  /** A task is served only under the name of the agent that started it. */
+  private async serveAs(name: string): Promise<void> {
+    await this.worker?.stop();
+    if (this.worker) await this.releaseBrowser();
+    this.worker = undefined;
+    this.served.name = name;
+  }
+
+  private async launch(client: TaskClient, options: StartOptions, run: AgentRun): Promise<void> {
+    const { id, agent } = await client.startRun({ ...options, agent: this.served.name }, run);
     if (agent !== this.served.name && !(await client.services.records.readConclusion(id))) {
       throw new UsageError(
         `The task "${id}" is unfinished and belongs to the agent "${agent}". ` +

@@ -4,6 +4,7 @@ import { clip } from "../src/base/text.js";
 import { describeFiles, readGivenFiles, withFiles } from "../src/config/given-files.js";
 import { taskOf, type TaskOptions } from "../src/config/task-options.js";
 import { AuditLog } from "../src/store/audit-log.js";
+import { StartNotes, type StartNote } from "../src/store/start-notes.js";
 import type { Claim } from "../src/store/task-records.js";
 import { withEarlier, type EarlierRuns } from "../src/transcript/past-runs.js";
 import type { Services } from "../temporal/services.js";
@@ -20,11 +21,17 @@ export interface StartOptions extends TaskOptions {
   by?: string;
 }
 
+/** What an `Agent` adds to the start of a task. */
+export interface AgentRun extends Pick<StartNote, "maker"> {
+  /** The runs that the task continues. */
+  earlier?: EarlierRuns;
+}
+
 /**
  * Stores a task under its id, or returns the claim of the task that has the id already.
  * @throws ConflictError if that task is not the same task
  */
-export async function claimTask(services: Services, given: StartOptions, earlier?: EarlierRuns): Promise<Claim> {
+export async function claimTask(services: Services, given: StartOptions, { earlier, maker }: AgentRun): Promise<Claim> {
   const { id = newId(), agent = "default", by, ...options } = given;
   const { records, store } = services;
   const task = taskOf(options);
@@ -36,10 +43,10 @@ export async function claimTask(services: Services, given: StartOptions, earlier
     // An id must not be used up by a start that the server never heard of.
     await services.temporal();
     const artifacts = store.artifacts(id);
-    owner = await records.claim({
-      ...claim,
-      task: await withEarlier(await withFiles(task, files, artifacts), earlier, artifacts),
-    });
+    const stored = await withEarlier(await withFiles(task, files, artifacts), earlier, artifacts);
+    // Before the claim, so that no crash leaves a task that an equal start cannot find.
+    await new StartNotes(store).add(id, stored, { maker });
+    owner = await records.claim({ ...claim, task: stored });
     const isOurs = owner.createdAt === claim.createdAt;
     if (isOurs && starter) await new AuditLog(store, id).add({ type: "started", by: starter, at: claim.createdAt });
   }

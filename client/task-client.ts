@@ -17,18 +17,18 @@ import { listDoubts, type Doubt } from "../src/store/submissions/doubts.js";
 import { SubmissionMemory } from "../src/store/submissions/submission-memory.js";
 import type { Claim, Conclusion } from "../src/store/task-records.js";
 import { Tokens } from "../src/store/tokens.js";
-import type { EarlierRuns } from "../src/transcript/past-runs.js";
 import { screenshotFolder } from "../src/transcript/plain-copies.js";
 import { EventReader, type TaskEvent } from "../src/transcript/trace.js";
 import { sealedJson } from "../temporal/payload-codec.js";
 import { Services } from "../temporal/services.js";
 import { readAudit } from "./audit.js";
 import { Batches } from "./batches/batches.js";
-import { claimTask, type StartOptions } from "./claiming.js";
+import { claimTask, type AgentRun, type StartOptions } from "./claiming.js";
 import { ConsoleHost } from "./console-host.js";
 import { deliver, findRequest, type DecisionOptions, type SettledRequest, type SettleOptions } from "./decisions.js";
 import type { Check, DoctorOptions } from "./doctor.js";
 import { refuseResend, settleAsked, settleEnded } from "./doubts.js";
+import { EqualTasks } from "./equal-tasks.js";
 import { follow, type Following, type FollowOptions } from "./follow.js";
 import type { TaskSummary } from "./listing.js";
 import { Logins } from "./logins.js";
@@ -69,6 +69,8 @@ export class TaskClient {
   readonly workers: Workers;
   /** @internal */
   readonly consoleHost: ConsoleHost;
+  /** @internal */
+  readonly equalTasks: EqualTasks;
 
   /** @internal */
   constructor(/** @internal */ readonly services: Services) {
@@ -83,6 +85,7 @@ export class TaskClient {
     this.reader = new TaskReader(services);
     this.workers = new Workers(services);
     this.consoleHost = new ConsoleHost(services);
+    this.equalTasks = new EqualTasks(services, this.workers);
   }
 
   /** Checks the store, Chromium, Temporal and the models' keys. One that does not work is reported in `checks`, not thrown. */
@@ -96,12 +99,12 @@ export class TaskClient {
 
   /** Resolves once the task is accepted, which is the point from which it cannot be lost. */
   start(options: StartOptions): Promise<{ id: string; agent: string }> {
-    return this.startAfter(undefined, options);
+    return this.startRun(options, {});
   }
 
-  /** @internal Starts a task that continues the runs in `earlier`. */
-  async startAfter(earlier: EarlierRuns | undefined, options: StartOptions): Promise<{ id: string; agent: string }> {
-    const claim = await claimTask(this.services, options, earlier);
+  /** @internal As `start`, for a run of an `Agent`. */
+  async startRun(options: StartOptions, run: AgentRun): Promise<{ id: string; agent: string }> {
+    const claim = await claimTask(this.services, options, run);
     await this.services.runner.launch(claim);
     return { id: claim.id, agent: claim.agent };
   }

@@ -1,12 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { checkId, newId, type StartOptions, type TaskClient } from "../../client/task-client.js";
-import { taskOf } from "../../src/config/task-options.js";
+import { checkId, newId, type TaskClient } from "../../client/task-client.js";
+import { taskOf, type TaskOptions } from "../../src/config/task-options.js";
 import { serveInBackground } from "../background.js";
 import { checkServable, chooseAgent } from "../choose-agent.js";
 import { commandFor, printJson, printResult, say, type JsonFlag } from "../output.js";
 import { runOptionsFrom, type RunFlags } from "../run-flags.js";
 import { forgetAgent, ONE_TASK_PREFIX, saveAgent, type AgentSource } from "../saved-agents.js";
 import { followAndServe, isServed } from "../serving.js";
+import { abandonedTask } from "../taking-up.js";
 import { withClient } from "../with-client.js";
 
 interface Flags extends RunFlags, JsonFlag {
@@ -17,30 +18,28 @@ interface Flags extends RunFlags, JsonFlag {
 export default async function run(instruction: string, flags: Flags): Promise<number> {
   const options = await runOptionsFrom(instruction, flags);
   taskOf(options);
-  const task = { ...options, id: checkId(flags.id ?? newId()) };
+  const id = flags.id === undefined ? undefined : checkId(flags.id);
   return withClient(async (client) => {
-    if (!(await client.reader.result(task.id))) return startOrJoin(client, task, flags);
-    await client.start(task);
-    say(`The task ${task.id} has run before, and this is its result. To run it again, use a new id.`);
-    return printResult(await client.result(task.id), flags);
+    if (id === undefined || !(await client.reader.result(id))) return startOrJoin(client, options, flags);
+    await client.start({ ...options, id });
+    say(`The task ${id} has run before, and this is its result. To run it again, use a new id.`);
+    return printResult(await client.result(id), flags);
   });
 }
 
-async function startOrJoin(
-  client: TaskClient,
-  task: StartOptions & { id: string },
-  flags: Flags,
-): Promise<number | void> {
-  const { id } = task;
-  const { name, source } = await chooseAgent(flags, ONE_TASK_PREFIX + randomUUID());
+async function startOrJoin(client: TaskClient, task: TaskOptions, flags: Flags): Promise<number | void> {
+  const chosen = await chooseAgent(flags, ONE_TASK_PREFIX + randomUUID());
+  const { name, source } = chosen;
   if (!flags.detach) client.workers.preload();
-  await checkServable(client, { name, source }, task);
+  await checkServable(client, chosen, task);
+  const id = flags.id ?? (await abandonedTask(client, task, chosen)) ?? newId();
   await saveAgent(name, source);
-  const { agent } = await client.start({ ...task, agent: name });
+  const { agent } = await client.start({ ...task, id, agent: name });
   if (agent !== name) await adoptExisting(agent, name, source);
   say(`Task ${id}`);
   if (!flags.detach) return followAndServe(client, id, { json: flags.json });
-  if (!(await isServed(client, id))) serveInBackground(id, agent);
+  if (!(await isServed(client, id)))
+    await client.equalTasks.entrust(await client.claimOf(id), serveInBackground(id, agent));
   if (flags.json) printJson(await client.status(id));
   else console.log(id);
   say(`Follow it with: ${commandFor("attach", id)}`);
