@@ -5,9 +5,12 @@ import { CAPTION } from "../src/loop/captions.js";
 import { ORIGIN, type Origin } from "../src/loop/origin.js";
 import { StoreError } from "../src/store/backend.js";
 import { WrongKeyError, type Cipher } from "../src/store/cipher.js";
+import { LOOP_VERSION, markerOf } from "../workflows/loop-version.js";
 
 const SEALED = Buffer.from("binary/perdure-1");
 const JSON_PLAIN = Buffer.from("json/plain");
+/** What the server itself gives as the details of an activity that is cancelled before any worker has taken it. */
+const NEVER_STARTED = Buffer.from('"ACTIVITY_ID_NOT_STARTED"');
 const QUOTE = 0x22;
 const NAME = "workflow payload";
 /** In a sealed payload's own metadata: the id of the workflow that it is a message to. Empty if it is to none. */
@@ -39,6 +42,7 @@ export function workerCodec(cipher: Cipher): PayloadCodec {
   const decode = (payload: Payload, context: SerializationContext | undefined): Payload => {
     if (context?.type === "workflow") return marked(payload, context.workflowId, cipher);
     if (has(payload, SEALED)) return open(payload.data ?? Buffer.of(), cipher);
+    if (has(payload, JSON_PLAIN) && NEVER_STARTED.equals(payload.data ?? Buffer.of())) return payload;
     throw new Error("An activity's input or result is not sealed with the store's key.");
   };
   return {
@@ -58,6 +62,20 @@ export function argumentIn(payload: Payload, task: string, cipher: Cipher): Json
   return objectIn(marked(payload, task, cipher));
 }
 
+/** Any payload of a task's history, as the task's workflow saw it. */
+export function valueIn(payload: Payload, task: string, cipher: Cipher): unknown {
+  const opened = marked(payload, task, cipher);
+  return has(opened, JSON_PLAIN) ? JSON.parse(new TextDecoder().decode(opened.data ?? undefined)) : undefined;
+}
+
+/** A signal's argument that the workflow code of every older loop fails to read, and so can never get past. */
+export function forThisLoopOnly(argument: object, task: string, cipher: Cipher): Payload {
+  return seal({ ...jsonPayload(argument), metadata: { encoding: loopEncoding(LOOP_VERSION) } }, task, cipher);
+}
+
+const loopEncoding = (version: number) => Buffer.from(`json/perdure-${markerOf(version)}`);
+const LOOP_ENCODINGS = Array.from({ length: LOOP_VERSION }, (_, index) => loopEncoding(index + 1));
+
 function marked(payload: Payload, workflowId: string, cipher: Cipher): Payload {
   const plain = objectIn(payload);
   const wrapped = typeof plain?.[WRAPPER] === "string" ? Buffer.from(plain[WRAPPER], "base64url") : undefined;
@@ -65,7 +83,8 @@ function marked(payload: Payload, workflowId: string, cipher: Cipher): Payload {
   if (!sealed) return withOrigin(plain ?? {}, "plain");
   try {
     const opened = open(sealed, cipher);
-    const value = objectIn(opened);
+    const isForThisLoop = LOOP_ENCODINGS.some((encoding) => has(opened, encoding));
+    const value = objectIn(isForThisLoop ? { ...opened, metadata: { encoding: JSON_PLAIN } } : opened);
     // Release 0.1 named no addressee.
     const addressee = Buffer.from(opened.metadata?.[ADDRESSEE] ?? Buffer.from(workflowId)).toString();
     const origin = addressee === workflowId ? { seal: cipher.digest(sealed).slice(0, 12) } : undefined;

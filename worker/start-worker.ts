@@ -93,7 +93,7 @@ export async function startWorker(
     const usage = () => ({ all: registry ? slots : 0, used: registry?.tasks.length ?? 0 });
     const watching = (watcher = await startTelemetry(options, { services, obstacle, slots: usage }));
     const temporal = await services.temporal();
-    const connected = (pollers = await Pollers.connect(temporal, env));
+    const connected = (pollers = await Pollers.connect(temporal, store, env));
     const keep = (kind: "steps" | "leases" | "workflows", poller: Poller, agent?: string) => {
       running.add({ poller, kind, agent });
       poller.running.catch(fail);
@@ -164,7 +164,7 @@ export async function startClosingWorker(
   agent: string,
   browser?: BrowserProvider,
 ): Promise<Pick<PerdureWorker, "stop">> {
-  const pollers = await Pollers.connect(await services.temporal(), services.env);
+  const pollers = await Pollers.connect(await services.temporal(), services.store, services.env);
   const taskQueue = agentQueue(agent);
   const activities = {
     ...declinedActivities,

@@ -6,10 +6,15 @@ import {
   NativeConnection,
   Runtime,
   Worker,
+  type InjectedSinks,
   type WorkerOptions,
 } from "@temporalio/worker";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
+import type { Store } from "../src/store/store.js";
+import { migrationActivities } from "../temporal/migration/inherit.js";
+import { Migrator } from "../temporal/migration/migrator.js";
 import type { Temporal } from "../temporal/services.js";
+import type { MigrationSinks } from "../workflows/inheritance.js";
 
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL("../workflows/workflows.bundle.js", import.meta.url));
 const FAILURE_CONVERTER = fileURLToPath(new URL("../workflows/failure-converter.js", import.meta.url));
@@ -26,20 +31,31 @@ type QueueOptions = Partial<WorkerOptions> & { taskQueue: string };
 
 /** Starts Temporal's workers, all on one connection. */
 export class Pollers {
+  private readonly migrator: Migrator;
+
   private constructor(
     private readonly connection: NativeConnection,
     private readonly temporal: Temporal,
-  ) {}
+    private readonly store: Store,
+  ) {
+    this.migrator = new Migrator(temporal.client, store);
+  }
 
-  static async connect(temporal: Temporal, env: NodeJS.ProcessEnv): Promise<Pollers> {
+  static async connect(temporal: Temporal, store: Store, env: NodeJS.ProcessEnv): Promise<Pollers> {
     installRuntime(env.PERDURE_DEBUG ? "DEBUG" : "ERROR");
     const given = Object.entries(temporal.target).filter(([, value]) => value !== undefined);
-    return new Pollers(await NativeConnection.connect(Object.fromEntries(given)), temporal);
+    return new Pollers(await NativeConnection.connect(Object.fromEntries(given)), temporal, store);
   }
 
   /** For workflows, and the activities that go with them. */
   workflows(options: QueueOptions): Promise<Poller> {
+    const sinks: InjectedSinks<MigrationSinks> = {
+      migration: {
+        meet: { fn: ({ workflowId, runId }) => this.migrator.meet(workflowId, runId), callDuringReplay: true },
+      },
+    };
     return this.activities({
+      sinks,
       workflowBundle: { codePath: WORKFLOW_BUNDLE },
       // A dead worker's cached workflows move to another after this long. The default would add ten seconds.
       stickyQueueScheduleToStartTimeout: "1s",
@@ -47,6 +63,7 @@ export class Pollers {
       // A frozen worker's open polls go on taking work, so it should have few.
       workflowTaskPollerBehavior: { type: "simple-maximum", maximum: 2 },
       ...options,
+      activities: { ...options.activities, ...migrationActivities(this.temporal.client, this.store) },
     });
   }
 
@@ -68,8 +85,9 @@ export class Pollers {
     return { running, stop };
   }
 
-  close(): Promise<void> {
-    return this.connection.close();
+  async close(): Promise<void> {
+    await this.migrator.close();
+    await this.connection.close();
   }
 }
 

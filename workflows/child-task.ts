@@ -1,11 +1,10 @@
-import { ParentClosePolicy, setHandler, startChild, type ChildWorkflowHandle } from "@temporalio/workflow";
+import { ParentClosePolicy, patched, setHandler, startChild, type ChildWorkflowHandle } from "@temporalio/workflow";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
 import type { TaskOptions } from "../src/config/task-options.js";
 import { originOf } from "../src/loop/origin.js";
 import type { Decided, OpenRequest } from "../src/loop/requests.js";
 import type { TaskResult } from "../src/loop/task.js";
 import { agentQueue, decisionSignal, requestSignal, TASK_WORKFLOW } from "./definitions.js";
-import { refusesUnsealed } from "./senders.js";
 import type { perdureTask } from "./task.js";
 
 /** The options of `startTask` and `runTask`. */
@@ -40,8 +39,9 @@ export async function startTask(given: ChildTaskOptions): Promise<ChildTask> {
     // The task may have ended meanwhile.
     if (decided) await ignoreErrors((await starting).signal(decisionSignal, { ...decided, request: request.id }));
   });
+  // The parent is the user's own workflow, which replays its history. A task of release 0.1 did not mark its news.
   setHandler(requestSignal, (news) =>
-    originOf(news) === "task" || !refusesUnsealed() ? listeners.get(news.task)?.(news.request) : undefined,
+    originOf(news) === "task" || !patched("sealed-messages") ? listeners.get(news.task)?.(news.request) : undefined,
   );
   const task = await starting;
   // A signal with no argument would have nothing to seal.

@@ -1,35 +1,32 @@
 // Anybody who can reach the Temporal server can start a workflow or send it a signal. These checks let only holders of
 // the store's key have an effect.
-import {
-  ApplicationFailure,
-  log,
-  patched,
-  setHandler,
-  workflowInfo,
-  type SignalDefinition,
-} from "@temporalio/workflow";
+import { ApplicationFailure, log, setHandler, workflowInfo, type SignalDefinition } from "@temporalio/workflow";
 import { originOf, sealOf } from "../src/loop/origin.js";
+import type { EarlySignal } from "./inheritance.js";
 
 const REMEMBERED_SEALS = 1000;
 const UNSEALED = "It is not sealed with the store's key.";
 
-/** Whether unsealed messages are refused. False only in the replay of a history of release 0.1, which accepted them. */
-export const refusesUnsealed = (): boolean => patched("sealed-messages");
+/** Another store may have an agent of the same name. This fails only the workflow task, for the right worker to retry. */
+export function checkKey(input: unknown): void {
+  if (originOf(input) === "foreign") throw new Error("This workflow's input was sealed with another key.");
+}
 
 /** @throws unless the workflow's input was sealed with the store's key, and `fits` holds */
 export function checkStart(input: unknown, fits = true): void {
-  const origin = originOf(input);
-  // Another store may have an agent of the same name. This fails only the workflow task, for the right worker to retry.
-  if (origin === "foreign") throw new Error("This workflow's input was sealed with another key.");
-  if ((origin === "plain" || !fits) && refusesUnsealed())
+  checkKey(input);
+  if (originOf(input) === "plain" || !fits)
     throw ApplicationFailure.nonRetryable(`This start is refused. ${UNSEALED}`, "Refused");
 }
+
+type Handler = (argument?: object) => void | Promise<void>;
 
 /** Tells a task's authentic signals and updates from those that anybody could have sent, or copied out of a history. */
 export class Senders {
   private acceptsPlain: boolean | undefined;
   /** Plain signals that came before the task knew whether it accepts them. */
   private undecided: (() => unknown)[] = [];
+  private readonly handlers = new Map<string, Handler[]>();
   private readonly reported = new Set<string>();
 
   /** @param used the seals of the latest messages. It is edited in place. */
@@ -46,15 +43,13 @@ export class Senders {
     signal: SignalDefinition<Args>,
     handler: (...args: Args) => void | Promise<void>,
   ): void {
-    const deliver = (...args: Args): void | Promise<void> => {
-      const [argument] = args;
-      if (this.isFresh(argument)) return (this.use(argument), handler(...args));
-      if (!refusesUnsealed()) return handler(...args);
-      const isPlain = originOf(argument) === "plain";
-      if (isPlain && this.acceptsPlain === undefined) return void this.undecided.push(() => deliver(...args));
-      return isPlain && this.acceptsPlain ? handler(...args) : this.report(signal.name);
-    };
-    setHandler(signal, deliver);
+    this.handlers.set(signal.name, [...(this.handlers.get(signal.name) ?? []), handler as Handler]);
+    setHandler(signal, (...[argument]: Args) => this.receive(signal.name, argument));
+  }
+
+  /** For signals that came before anything listened. */
+  deliver(signals: EarlySignal[]): void {
+    for (const [name, argument] of signals) if (this.handlers.has(name)) void this.receive(name, argument);
   }
 
   /** For an update's validator, which must change nothing. Its handler calls `use`. */
@@ -65,6 +60,14 @@ export class Senders {
   use(argument: unknown): void {
     const seal = sealOf(argument);
     if (seal && this.used.push(seal) > REMEMBERED_SEALS) this.used.shift();
+  }
+
+  private async receive(name: string, argument: object | undefined): Promise<void> {
+    const isPlain = originOf(argument) === "plain";
+    if (isPlain && this.acceptsPlain === undefined) return void this.undecided.push(() => this.receive(name, argument));
+    if (!this.isFresh(argument) && !(isPlain && this.acceptsPlain)) return this.report(name);
+    this.use(argument);
+    await Promise.all(this.handlers.get(name)?.map(async (handler) => handler(argument)) ?? []);
   }
 
   private isFresh(argument: unknown): boolean {

@@ -11,6 +11,7 @@ import {
 import type { TaskOptions } from "../src/config/task-options.js";
 import { receive } from "../src/loop/directions.js";
 import { Journal } from "../src/loop/journal/journal.js";
+import type { RecordWriteInput } from "../src/loop/journal/writes.js";
 import type { TaskSettings } from "../src/loop/leases.js";
 import { finishTask, interrupted, runToEnding } from "../src/loop/life-cycle.js";
 import { sealOf } from "../src/loop/origin.js";
@@ -22,10 +23,14 @@ import { bookkeeping } from "./bookkeeping.js";
 import { recordWriteUpdate, stepQuery } from "./definitions.js";
 import { takeDirections } from "./directions.js";
 import { unwrapped } from "./failures.js";
+import { Heir } from "./heir.js";
 import { historyIsLong } from "./history-limits.js";
+import { checkVersion, takeInheritance } from "./inheritance.js";
 import { LeasedBrowser, type CarriedLease } from "./leased-browser.js";
+import { LOOP_VERSION } from "./loop-version.js";
+import { admitBesideOld } from "./old-writes.js";
 import { Requests } from "./requests.js";
-import { checkStart, Senders } from "./senders.js";
+import { checkKey, checkStart, Senders } from "./senders.js";
 import { StatusPublisher } from "./status-publisher.js";
 import { Takeover } from "./takeover.js";
 import { stepsOf } from "./task-steps.js";
@@ -36,7 +41,8 @@ const RUN_LIMITS = { events: 1500, bytes: 3 * 1024 * 1024 };
 
 /** What one run of the workflow leaves to the next. */
 interface Carried {
-  format: 1;
+  /** The version of the loop that left it. */
+  format: number;
   terms: TaskSettings;
   deadline?: number;
   state: LoopState;
@@ -52,42 +58,53 @@ export type TaskInput = (Start & { carried?: undefined }) | { carried: Carried }
 
 /** Runs one task. Start it on `agentQueue(name)`, with the task's id as the workflow's. */
 export async function perdureTask(input: TaskInput): Promise<TaskResult> {
+  checkKey(input);
+  checkVersion();
+  let state = initialState();
+  setHandler(stepQuery, () => state.step);
   // A start that was copied out of a history would otherwise run the task again, under another id or from its middle.
   const isContinued = workflowInfo().continuedFromExecutionRunId !== undefined;
-  checkStart(input, input?.carried ? isContinued : sealOf(input) !== undefined);
-  const senders = new Senders(input.carried?.seals);
+  const checkInput = () => checkStart(input, input?.carried ? isContinued : sealOf(input) !== undefined);
+  const { inheritance, signals } = await takeInheritance(input?.carried, checkInput);
+  const earlier = inheritance ? { ...inheritance, lease: { epoch: inheritance.epoch } } : input.carried;
+  state = earlier?.state ?? state;
+  const senders = new Senders(earlier?.seals);
   senders.use(input);
-  const state = input.carried?.state ?? initialState();
   const journal = new Journal(state.journal);
-  setHandler(recordWriteUpdate, (write) => journal.admit(write), { validator: (write) => senders.check(write) });
-  setHandler(stepQuery, () => state.step);
+  setHandler(recordWriteUpdate, (given) => admitBesideOld(state.journal, given), {
+    validator: (given) => (senders.check(given), checkWrites(given)),
+  });
   const stopTakingDirections = takeDirections(state.directions, senders);
+  const heir = inheritance && new Heir(inheritance, senders);
+  senders.deliver(signals);
   const deadline = input.carried ? input.carried.deadline : deadlineOf(input.options ?? input.task);
-  const publisher = new StatusPublisher();
+  const publisher = heir?.publisher ?? new StatusPublisher();
   let browser: LeasedBrowser | undefined;
   let takeover: Takeover | undefined;
   let settings: TaskSettings | undefined;
 
   const outcome = await within(deadline, async (): Promise<Ending | { earlier: TaskResult } | { carried: Carried }> => {
-    const begun = input.carried ? input.carried.terms : await begin(input, state);
+    const begun = earlier?.terms ?? (input.carried ? input.carried.terms : await begin(input, state));
     if ("status" in begun) return { earlier: begun };
     settings = begun;
     if (settings.unready) throw new TaskFailure("setup_error", settings.unready);
     senders.decide(settings.plainSignals === true);
     publisher.plainSignals = settings.plainSignals;
-    browser = new LeasedBrowser(settings, journal, publisher, input.carried?.lease);
+    browser = new LeasedBrowser(settings, journal, publisher, earlier?.lease);
     const requests = new Requests(settings, state, browser, publisher, senders);
     const parts = { state, browser, publisher, senders, requests };
     const steps = stepsOf(settings, parts);
     const loop = new PerceptionLoop({ ...settings, steps, state });
     takeover = new Takeover({ ...parts, steps });
+    const inheritedEnding = heir && (await Promise.race([heir.finishStep(settings, steps, browser), takeover.failed]));
+    if (inheritedEnding) return inheritedEnding;
     do {
       const ending = await Promise.race([loop.step(), takeover.failed]);
       if (ending) return ending;
     } while (!historyIsLong(RUN_LIMITS));
     const lease = await browser.release("onward");
     await condition(allHandlersFinished);
-    return { carried: { format: 1, terms: settings, deadline, state, lease, seals: senders.used } };
+    return { carried: { format: LOOP_VERSION, terms: settings, deadline, state, lease, seals: senders.used } };
   });
 
   if ("earlier" in outcome) return outcome.earlier;
@@ -129,6 +146,11 @@ function within<T>(deadline: number | undefined, work: () => Promise<T>): Promis
     deadline === undefined ? work : () => CancellationScope.withTimeout(Math.max(1, deadline - Date.now()), work),
     (error) => (isCancellation(error) ? interrupted(task.consideredCancelled ? "cancelled" : "timeout") : undefined),
   );
+}
+
+/** A worker of release 0.1 may still hold a browser, and sends one write at a time. */
+function checkWrites({ writes }: RecordWriteInput): void {
+  if (!Array.isArray(writes)) throw ApplicationFailure.nonRetryable("This worker's release is too old.", "Refused");
 }
 
 function deadlineOf({ timeoutMs }: Pick<Task, "timeoutMs">): number | undefined {

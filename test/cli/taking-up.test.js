@@ -100,7 +100,11 @@ longTest("a program whose Agent has no name takes up its own run after kill -9, 
   let stalls = false;
   const { site, model, paid } = await openDesk(t, {
     onPay: () => paid().length === 1 && never(),
-    quirk: () => (stalls ? never() : undefined),
+    quirk(_, view) {
+      if (stalls) return never();
+      // The second run's history also names the first invoice.
+      if (view.turns.some(({ text }) => text.includes("Pay invoice B-2"))) return stubbornPayer(site, "B-2", "5")(view);
+    },
   });
   const options = { ...model.agent, secrets: { ACCOUNT: { hosts: ["127.0.0.1"] } } };
   const source = `import { Agent } from "perdure";

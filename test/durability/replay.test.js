@@ -1,45 +1,45 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
-import { basename, join } from "node:path";
 import { test } from "node:test";
-import { gunzipSync } from "node:zlib";
-import proto from "@temporalio/proto";
 import { DefaultLogger, Runtime, Worker } from "@temporalio/worker";
 import { Cipher } from "../../dist/src/store/cipher.js";
+import { readHistory } from "../../dist/temporal/migration/history.js";
 import { workerCodec } from "../../dist/temporal/payload-codec.js";
 import { WORKFLOW_BUNDLE } from "../../dist/worker/temporal-workers.js";
+import { LOOP_VERSION, versionIn } from "../../dist/workflows/loop-version.js";
 import { HISTORY_KEY } from "../histories/key.js";
-import { ROOT } from "../support/home.js";
+import { storedHistories } from "../histories/stored.js";
 
 Runtime.install({
   logger: new DefaultLogger("ERROR", () => {}),
   telemetryOptions: { logging: { filter: "ERROR", forward: {} } },
 });
 
-const FOLDER = join(ROOT, "test/histories");
-const files = readdirSync(FOLDER, { recursive: true }).filter((file) => file.endsWith(".pb.gz"));
-const read = (file) => proto.temporal.api.history.v1.History.decode(gunzipSync(readFileSync(join(FOLDER, file))));
+const cipher = new Cipher(HISTORY_KEY);
 const options = {
   workflowBundle: { codePath: WORKFLOW_BUNDLE },
-  dataConverter: { payloadCodecs: [workerCodec(new Cipher(HISTORY_KEY))] },
+  dataConverter: { payloadCodecs: [workerCodec(cipher)] },
 };
 
-test("every stored history replays on today's workflow code", async () => {
+function isOfOlderLoop({ history, workflowId }) {
+  const type = history.events[0].workflowExecutionStartedEventAttributes.workflowType.name;
+  return type === "perdureTask" && versionIn(readHistory(history, workflowId, cipher).markers) < LOOP_VERSION;
+}
+
+test("every stored history replays on today's workflow code, or else asks to be migrated", async () => {
+  const histories = storedHistories();
+  const met = new Set();
+  const sinks = { migration: { meet: { fn: ({ runId }) => void met.add(runId), callDuringReplay: true } } };
   const outcomes = [];
-  // Under the id that it was recorded with, since the ids of its child workflows begin with that.
-  const histories = files.map((file) => ({
-    workflowId: basename(file).replace(/-\d+\.pb\.gz$/, ""),
-    history: read(file),
-  }));
-  for await (const { error } of Worker.runReplayHistories(options, histories))
-    outcomes.push([files[outcomes.length], error?.message]);
-  assert.ok(files.length >= 7);
-  assert.deepEqual(Object.fromEntries(outcomes), Object.fromEntries(files.map((file) => [file, undefined])));
+  for await (const { error, runId } of Worker.runReplayHistories({ ...options, sinks }, histories))
+    outcomes.push([histories[outcomes.length].file, met.has(runId) && error ? "migrated" : error?.message]);
+  const expected = histories.map((stored) => [stored.file, isOfOlderLoop(stored) ? "migrated" : undefined]);
+  assert.ok(histories.length >= 22);
+  assert.deepEqual(Object.fromEntries(outcomes), Object.fromEntries(expected));
 });
 
 test("a history that today's code would not have made fails to replay", async () => {
-  const history = read("0.1/paid-1.pb.gz");
+  const { history, workflowId } = storedHistories("0.1-back-office").find(({ file }) => file.includes("failing"));
   const scheduled = history.events.map((event) => event.activityTaskScheduledEventAttributes);
-  scheduled.find((each) => each?.activityType.name === "act").activityType.name = "observe";
-  await assert.rejects(Worker.runReplayHistory(options, history), { name: "DeterminismViolationError" });
+  scheduled.find((each) => each?.activityType.name === "tendRows").activityType.name = "endBatch";
+  await assert.rejects(Worker.runReplayHistory(options, history, workflowId), { name: "DeterminismViolationError" });
 });

@@ -6,6 +6,7 @@ import { buildRelease, RELEASES } from "./release.js";
 
 await setUp();
 const { csvOf, INSTRUCTION, openDesk, readCsv } = await import("../office/desk.js");
+const { afterKill, besideOldWorker } = await import("./mid-task.js");
 const { serve } = await import("../support/console.js");
 const { makeHome, nextRequest } = await import("../support/home.js");
 const { eventually, never } = await import("../support/waiting.js");
@@ -136,4 +137,7 @@ for (const [version, commit] of Object.entries(RELEASES)) {
 
     assert.equal(site.writes.length, 10);
   });
+
+  await test(`the tasks of a killed worker of release ${version} go on`, (t) => afterKill(t, released));
+  await test(`a worker of release ${version} that is still up does no harm`, (t) => besideOldWorker(t, released));
 }
