@@ -1,4 +1,12 @@
-import { ParentClosePolicy, patched, setHandler, startChild, type ChildWorkflowHandle } from "@temporalio/workflow";
+import {
+  CancellationScope,
+  getExternalWorkflowHandle,
+  ParentClosePolicy,
+  patched,
+  setHandler,
+  startChild,
+  type ChildWorkflowHandle,
+} from "@temporalio/workflow";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
 import type { TaskOptions } from "../src/config/task-options.js";
 import { originOf } from "../src/loop/origin.js";
@@ -44,9 +52,21 @@ export async function startTask(given: ChildTaskOptions): Promise<ChildTask> {
     originOf(news) === "task" || !patched("sealed-messages") ? listeners.get(news.task)?.(news.request) : undefined,
   );
   const task = await starting;
+  cancelByIdToo(task);
   // A signal with no argument would have nothing to seal.
   const signal = (name: string, argument: object = {}) => task.signal(name, argument);
   return { ...task, signal: signal as ChildTask["signal"] };
+}
+
+/** Temporal sends a parent's cancellation to the child's first run. A task that is long, or was migrated, has left that run. */
+function cancelByIdToo(task: ChildTask): void {
+  const scope = CancellationScope.current();
+  let hasEnded = false;
+  void ignoreErrors(task.result()).then(() => (hasEnded = true));
+  const cancel = async () => {
+    if (!hasEnded && patched("cancel-by-id")) await ignoreErrors(getExternalWorkflowHandle(task.workflowId).cancel());
+  };
+  if (scope.cancellable) void scope.cancelRequested.catch(() => CancellationScope.nonCancellable(cancel));
 }
 
 /** As `startTask`, and waits for the result. */

@@ -97,7 +97,7 @@ export async function takeInheritance(
   const source = handover ? { run: handover.handedOver } : carried && carried.format < LOOP_VERSION && { carried };
   const inheritance = source ? await CancellationScope.nonCancellable(() => inherit(source)) : undefined;
   // The input of a task that had begun was judged by the rules of its own release.
-  if (handover && !inheritance?.terms && !inheritance?.ending) checkInput();
+  if (handover && !inheritance?.terms) checkInput();
   setDefaultSignalHandler(undefined);
   return { inheritance, signals: signals.slice(inheritance?.heard).filter(([, given]) => !isHandover(given)) };
 }

@@ -22,7 +22,7 @@ export function migrationActivities(client: Client, store: Store): MigrationActi
       const heir = Context.current().info.workflowExecution?.runId ?? "";
       const old =
         "run" in source
-          ? await new OldRuns(store).claim(source.run, heir)
+          ? await new OldRuns(store, id).claim(source.run, heir)
           : readLoop1({ input: source, markers: [], happenings: [], unheard: [] });
       if (!old) {
         const ending = { status: "failure", reason: "in_doubt", result: RESET_AGAIN } as const;

@@ -80,7 +80,7 @@ export class Migrator {
   private async restart(id: string, run: string): Promise<void> {
     const { client, store } = this;
     const history = await this.stoppedHistory(id, run);
-    await new OldRuns(store).keep(run, readLoop1(readHistory(history, id, store.cipher)));
+    await new OldRuns(store, id).keep(run, readLoop1(readHistory(history, id, store.cipher)));
     const firstTask = history.events?.find((event) => event.workflowTaskCompletedEventAttributes);
     await client.withDeadline(Date.now() + RESET_DEADLINE_MS, async () => {
       if ((await client.workflow.getHandle(id, run).describe()).status.name !== "RUNNING") return;

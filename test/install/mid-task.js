@@ -5,13 +5,23 @@ import { bundleWorkflowCode, DefaultLogger, Worker } from "@temporalio/worker";
 import { connectTemporal } from "perdure/worker";
 import { Migrator } from "../../dist/temporal/migration/migrator.js";
 import { orderIn } from "../office/desk.js";
-import { makeHome, nextRequest, ROOT, waitForState } from "../support/home.js";
+import { CLI, makeHome, nextRequest, ROOT, waitForState } from "../support/home.js";
 import { startModel } from "../support/model.js";
 import { FETCH_FORM, paymentRoutes, startSite } from "../support/site.js";
 import { finish, stubbornPayer } from "../support/view.js";
 import { eventually, never } from "../support/waiting.js";
 
 const ASKS = { policy: { askBeforeRequest: ["writes"] } };
+
+const configOf = (agent, site) => `import { defineTool, toolsets } from "perdure";
+  const wire = defineTool({
+    name: "wire",
+    description: "Pays an invoice.",
+    schema: { type: "object", properties: { invoice: { type: "string" } } },
+    execute: async (input) => (await fetch("${site.url}/pay", { method: "POST", body: new URLSearchParams(input) })).text(),
+  });
+  const agent = { ...${JSON.stringify(agent)}, tools: [...toolsets.browser(), wire] };
+  export default { agents: { default: agent }, worker: { slots: 14 } };`;
 
 /** A site, a model that insists on paying, and a worker of the release. The invoice's name says what goes wrong. */
 async function openOldOffice(t, released) {
@@ -32,14 +42,28 @@ async function openOldOffice(t, released) {
         ["ask_human", { question: "Which?" }],
       ];
     if (invoice === "QUESTION") return [finish(JSON.stringify(view.turns.at(-1)))];
+    if (invoice.endsWith("TOOL")) {
+      const heard = JSON.stringify(view.turns.at(-1));
+      const isPaid = heard.includes(`Paid ${invoice}`) || heard.includes("confirmed to have arrived");
+      return isPaid
+        ? [finish()]
+        : [
+            ["write_state", { data: { invoice } }],
+            ["wire", { invoice }],
+          ];
+    }
     const waits = invoice === "LATE" || (invoice === "SILENT" && office.timesOf(invoice) === 1 && !office.upgraded);
     if (waits) return (stalled.add(invoice), never());
     if (invoice === "SILENT" && JSON.stringify(view.turns.at(-1)).includes("send_again")) return [finish("Once.")];
     return stubbornPayer(site, invoice)(view);
   });
-  const source = `export default ${JSON.stringify({ agents: { default: model.agent }, worker: { slots: 12 } })}`;
-  const worker = home.node([released, "worker", "--config", home.file("old.mjs", source)]);
-  await worker.says("Serving");
+  const config = home.file("office.mjs", configOf(model.agent, site));
+  const startWorker = async (command) => {
+    const worker = home.node([command, "worker", "--config", config]);
+    await worker.says("Serving");
+    return worker;
+  };
+  const worker = await startWorker(released);
   const client = await home.client();
   const taskOf = (id, more) => ({ id, instruction: `Pay invoice ${id}, for 100.`, startUrl: site.url, ...more });
   return Object.assign(office, {
@@ -47,7 +71,7 @@ async function openOldOffice(t, released) {
     temporal: (await client.services.temporal()).client,
     start: (id, more) => client.start(taskOf(id, more)),
     timesOf: (invoice) => site.writes.filter(({ form }) => form.invoice === invoice).length,
-    hire: () => home.worker(model.agent, { settings: { slots: 6 } }),
+    hire: () => startWorker(CLI),
   });
 }
 
@@ -81,7 +105,8 @@ export async function afterKill(t, released) {
     for (const id of ["QUESTION", "504-ARRIVED", "504-ABSENT", "SILENT", "DONE"]) await start(id);
     await start("CONTROL", { policy: { askBefore: ["Pay"] } });
     await start("CANCELLED", ASKS);
-    for (const id of ["CHILD", "ORPHAN", "QUESTION", "504-ARRIVED", "504-ABSENT", "CONTROL", "CANCELLED"])
+    await start("TOOL", { policy: { askBefore: ["wire"] } });
+    for (const id of ["CHILD", "ORPHAN", "QUESTION", "504-ARRIVED", "504-ABSENT", "CONTROL", "CANCELLED", "TOOL"])
       asked[id] = await nextRequest(client, id);
   });
   const done = await client.result("DONE");
@@ -90,9 +115,11 @@ export async function afterKill(t, released) {
   await client.pause("CONTROL");
   await client.approve("CONTROL", { by: "Ann" });
   await waitForState(client, "CONTROL", "paused");
+  for (const id of ["OUT", "OUT-TOOL"]) await start(id);
+  const isReady = () => timesOf("OUT") + timesOf("OUT-TOOL") === 2 && office.stalled.size === 1;
+  await eventually(isReady, "every task to be where it is wanted");
   await start("LATE", { timeoutMs: 15_000 });
-  await start("OUT");
-  await eventually(() => timesOf("OUT") === 1 && office.stalled.size === 2, "every task to be where it is wanted");
+  await eventually(() => client.services.records.hasBegun("LATE"), "the last task to begin");
   office.worker.kill("SIGKILL");
   await office.worker.done;
   await client.settle("504-ARRIVED", "arrived", { by: "Bob" });
@@ -104,6 +131,8 @@ export async function afterKill(t, released) {
   });
 
   const workers = await Promise.all([office.hire(), office.hire()]);
+  /** Only a run of today's loop answers the query, and asking makes a worker find an old one. */
+  const isMigrated = (id) => eventually(() => client.workers.isServed("default", id), `the new run of ${id}`);
 
   await t.test("a payment that was out is in doubt, and the model that insists pays no second time", async () => {
     assert.equal((await nextRequest(client, "OUT")).kind, "repeat");
@@ -111,6 +140,16 @@ export async function afterKill(t, released) {
     const { status, writes, recoveries, steps, tokenUsage } = await client.result("OUT");
     assert.deepEqual([status, timesOf("OUT"), writes[0].outcome, recoveries], ["success", 1, "answered", 1]);
     assert.equal(tokenUsage.inputTokens, steps * 100);
+  });
+
+  await t.test("a tool's call that was out is in doubt, and one that waited for approval runs once", async () => {
+    assert.equal((await nextRequest(client, "OUT-TOOL")).kind, "repeat");
+    await client.settle("OUT-TOOL", "arrived");
+    await client.approve("TOOL", { request: asked.TOOL.id });
+    for (const id of ["OUT-TOOL", "TOOL"])
+      assert.deepEqual([(await client.result(id)).status, timesOf(id)], ["success", 1], id);
+    const { steps, agentState } = await client.result("TOOL");
+    assert.deepEqual([steps, agentState], [2, { invoice: "TOOL" }]);
   });
 
   await t.test("a payment that was answered, on a page that shows nothing of it, is not sent again", async () => {
@@ -130,11 +169,9 @@ export async function afterKill(t, released) {
   });
 
   await t.test("the model's question keeps its id and its expiry, and the model gets all that was said", async () => {
-    const { runId } = await temporal.workflow.getHandle("QUESTION").describe();
     await client.steer("QUESTION", "And polite.");
-    const isShownAgain = async () =>
-      (await temporal.workflow.getHandle("QUESTION").describe()).runId !== runId && nextRequest(client, "QUESTION");
-    assert.deepEqual(await eventually(isShownAgain, "the new run"), asked.QUESTION);
+    await isMigrated("QUESTION");
+    assert.deepEqual(await nextRequest(client, "QUESTION"), asked.QUESTION);
     await client.answer("QUESTION", "The blue one.");
     const { result, agentState, steps } = await client.result("QUESTION");
     assert.deepEqual([agentState, steps], [{ asked: true }, 2]);
@@ -142,8 +179,7 @@ export async function afterKill(t, released) {
   });
 
   await t.test("a paused task stays paused, and then uses the approval that it was given", async () => {
-    await client.compact("CONTROL");
-    await eventually(() => client.workers.isServed("default", "CONTROL"), "the new run");
+    await isMigrated("CONTROL");
     await waitForState(client, "CONTROL", "paused");
     assert.equal(timesOf("CONTROL"), 0);
     await client.resume("CONTROL");
@@ -153,17 +189,21 @@ export async function afterKill(t, released) {
 
   await t.test("a task keeps its deadline", async () => {
     assert.equal((await client.result("LATE")).reason, "timeout");
+    const { events } = await temporal.workflow.getHandle("LATE").fetchHistory();
+    const timer = events.find((event) => event.timerStartedEventAttributes).timerStartedEventAttributes;
+    assert.ok(timer.startToFireTimeout.seconds < 15, "It was given its whole time again.");
   });
 
   await t.test("a child gives its result to its parent, and is cancelled with its parent", async () => {
     await client.approve("CHILD");
-    await eventually(() => client.workers.isServed("default", "ORPHAN"), "the new run");
+    await isMigrated("ORPHAN");
     await (
       await ownWorker(own, ROOT)
     ).runUntil(async () => {
       assert.deepEqual([await parentOf("CHILD").result(), timesOf("CHILD")], [["Paid CHILD."], 1]);
       await parentOf("ORPHAN").cancel();
-      assert.deepEqual([(await client.result("ORPHAN")).reason, timesOf("ORPHAN")], ["cancelled", 0]);
+      const { reason } = await eventually(() => client.reader.result("ORPHAN"), "the child to be cancelled");
+      assert.deepEqual([reason, timesOf("ORPHAN")], ["cancelled", 0]);
     });
   });
 
@@ -189,7 +229,7 @@ export async function besideOldWorker(t, released) {
   const [stopped, reset] = await Promise.all(ids.map(runOf));
 
   // These stand for workers that die after the first step of a migration, and after the last but one.
-  const dying = new Migrator(temporal, { cipher: client.services.store.cipher, writeOnce: never });
+  const dying = new Migrator(temporal, { cipher: client.services.store.cipher, artifacts: () => ({ putJson: never }) });
   await dying.meet("OUT-STOPPED", stopped);
   const rivals = [1, 2, 3].map(() => new Migrator(temporal, client.services.store));
   await Promise.all(rivals.map((migrator) => migrator.meet("OUT-RESET", reset)));
