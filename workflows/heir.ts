@@ -1,4 +1,4 @@
-import { getExternalWorkflowHandle, sleep, workflowInfo } from "@temporalio/workflow";
+import { CancellationScope, getExternalWorkflowHandle, sleep, workflowInfo } from "@temporalio/workflow";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { clip } from "../src/base/text.js";
 import { approvalOf } from "../src/loop/approval.js";
@@ -8,15 +8,15 @@ import { CallRunner } from "../src/loop/call-runner.js";
 import { ChildLoop } from "../src/loop/child-loop.js";
 import { HeldWrites } from "../src/loop/held-writes.js";
 import { Journal } from "../src/loop/journal/journal.js";
-import type { Settlement } from "../src/loop/journal/writes.js";
 import type { TaskSettings } from "../src/loop/leases.js";
 import { messages, notRun } from "../src/loop/messages.js";
 import { ORIGIN } from "../src/loop/origin.js";
 import { answers, MAX_MESSAGE, type OpenRequest } from "../src/loop/requests.js";
 import type { Steps } from "../src/loop/steps.js";
 import type { Ending } from "../src/loop/task.js";
-import { audit, signatureOf } from "./bookkeeping.js";
+import { audit, bookkeeping, signatureOf } from "./bookkeeping.js";
 import { decisionSignal, requestSignal } from "./definitions.js";
+import { unwrapped } from "./failures.js";
 import type { Inheritance, InheritedRequest } from "./inheritance.js";
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { Senders } from "./senders.js";
@@ -64,6 +64,7 @@ export class Heir {
     if (ending) return ending;
     this.publisher.show({});
     await this.tellParent(settings);
+    await steps.memory?.align();
     // The old run's lease can no longer be renewed, so its browser sends nothing after one more timeout.
     if (isLeased) await sleep(settings.leaseTimeoutMs);
     const journal = new Journal(state.journal);
@@ -102,8 +103,12 @@ export class Heir {
       ask: async (repeat) => {
         const open = find(repeat.write.entry.id);
         if (!open) return steps.ask(repeat);
-        const answer = await this.answerTo(open, browser);
-        return (answer?.decision as Settlement | undefined) ?? (open.lapse === "withdrawn" ? "withdrawn" : "stop");
+        const { decision: settlement, by = null } = (await this.answerTo(open, browser)) ?? {};
+        if (settlement !== "arrived" && settlement !== "resend")
+          return open.lapse === "withdrawn" ? "withdrawn" : "stop";
+        const answered = { earlier: repeat.earlier, settlement, by };
+        await CancellationScope.nonCancellable(() => unwrapped(bookkeeping.settleDoubt(answered)));
+        return settlement;
       },
     };
   }

@@ -5,6 +5,7 @@ import { emptyJournal, forgetSettled, MAX_NEWS, type JournalData } from "../src/
 import { Journal } from "../src/loop/journal/journal.js";
 import { isNews } from "../src/loop/journal/reports.js";
 import {
+  isInDoubt,
   TOOL_CALL,
   UNSEEN_ACTION,
   type Grant,
@@ -90,40 +91,45 @@ export interface OldJournalData {
 }
 
 /**
- * @param open the requests that the new run finishes. Their writes are held again, and each repeat gets its `write`.
+ * @param open the requests that the new run finishes. Their writes are held again.
  * @returns `fits` is false if there are more doubts than a journal can keep. It then has only the latest news.
  */
 export function journalFrom(old: OldJournalData, open: OpenRequest[]): { journal: JournalData; fits: boolean } {
   const journal = { ...emptyJournal(), grants: old.grants.map(grantFrom) };
-  const asked = new Map(open.map((request) => [request.id, request]));
-  const questioned = new Set(
-    old.entries.filter(({ id }) => asked.get(id)?.kind === "repeat").map((each) => each.repeats),
-  );
+  const questioned = new Set(open.map((request) => earlierOf(old, request)?.id));
   const carried = new Set(old.entries.filter(hasLeft).map(({ cause }) => cause?.approval));
-  for (const entry of old.entries) {
-    const { id, method, state, seen, unseen, grant } = entry;
-    // An approved action stands for its effects only until a request carries them.
-    const standsIn = grant ? unseen || !carried.has(grant.request) : state !== "answered" || !seen;
-    const converted = entryFrom(entry, journal);
+  const isNeeded = ({ id, method, state, seen, unseen, grant }: OldEntry) => {
     // A call that was held is made again.
-    const isNeeded = method === UNSEEN_ACTION ? standsIn : method !== TOOL_CALL || state !== "held";
-    if (isNeeded || questioned.has(id) || (asked.has(id) && method !== TOOL_CALL)) journal.entries.push(converted);
-    // Loop 1 also asked about answered writes. The question stands, and so its answer must have a doubt to settle.
-    if (questioned.has(id) && state !== "in_doubt")
-      Object.assign(converted, { state: "in_doubt", settled: undefined, why: "a person was asked if it took effect" });
-  }
+    if (method !== UNSEEN_ACTION) return method !== TOOL_CALL || state !== "held";
+    // An approved action stands for its effects only until a request carries them.
+    return questioned.has(id) || (grant ? unseen || !carried.has(grant.request) : state !== "answered" || !seen);
+  };
+  journal.entries = old.entries.filter(isNeeded).map((entry) => entryFrom(entry, journal));
   new Journal(journal).closeEpoch();
-  for (const { id, repeats } of old.entries) {
-    const [request, earlier] = [asked.get(id), old.entries.find((each) => repeats && each.id === repeats)];
-    const held = request && journal.entries.find((each) => each.id === id);
-    if (held)
-      Object.assign(held, { state: "held", why: undefined, repeats: request.kind === "repeat" ? repeats : undefined });
-    if (request?.kind === "repeat" && earlier) request.write = { ...placeOf(earlier), control: earlier.cause?.control };
+  for (const entry of journal.entries) {
+    const request = entry.state === "blocked" ? open.find(({ id }) => id === entry.id) : undefined;
+    if (request) Object.assign(entry, { state: "held", why: undefined, repeats: earlierOf(old, request)?.id });
+    // Loop 1 also asked about answered writes. The question stands, so its answer must have a doubt to settle.
+    if (questioned.has(entry.id) && !isInDoubt(entry))
+      Object.assign(entry, { state: "in_doubt", settled: undefined, why: "a person was asked if it took effect" });
   }
   if (forgetSettled(journal)) return { journal, fits: true };
   journal.entries = journal.entries.filter(isNews).slice(-MAX_NEWS);
   forgetSettled(journal);
   return { journal, fits: false };
+}
+
+/** Gives a request about a repeat what today's say of the earlier write, for `markSafe` and for the store's doubts. */
+export function requestFrom(old: OldJournalData, request: OpenRequest, task: string): OpenRequest {
+  const earlier = earlierOf(old, request);
+  if (!earlier) return request;
+  const write = { ...placeOf(earlier), control: earlier.cause?.control };
+  return { ...request, write, doubt: { task, write: earlier.id, holds: true } };
+}
+
+function earlierOf({ entries }: OldJournalData, { id, kind }: OpenRequest): OldEntry | undefined {
+  const { repeats } = (kind === "repeat" && entries.find((entry) => entry.id === id)) || {};
+  return entries.find((entry) => entry.id === repeats);
 }
 
 /** As `Journal.admit`, but first gives the old writes the keys of each new write that they are like. */

@@ -8,7 +8,7 @@ import { initialState } from "../../src/loop/state.js";
 import { TaskFailure } from "../../src/loop/task-failure.js";
 import type { Store } from "../../src/store/store.js";
 import type { Inheritance, MigrationActivities } from "../../workflows/inheritance.js";
-import { journalFrom } from "../../workflows/old-writes.js";
+import { journalFrom, requestFrom } from "../../workflows/old-writes.js";
 import { readLoop1 } from "./loop-1.js";
 import { OldRuns } from "./old-runs.js";
 
@@ -37,7 +37,8 @@ export function migrationActivities(client: Client, store: Store): MigrationActi
           ending,
         };
       }
-      const { terms, state, epoch, isLeased, calls, requests, seals, heard } = old;
+      const { terms, state, epoch, isLeased, calls, seals, heard } = old;
+      const requests = old.requests.map((each) => ({ ...each, request: requestFrom(old.journal, each.request, id) }));
       for (const entries of old.unlogged) await recordActivities(store).audit(entries);
       const isCancelled = old.isCancelled || ("run" in source && (await wasCancelled(client, id, source.run)));
       const open = requests.map(({ request }) => request);
