@@ -20,7 +20,7 @@ const configOf = (agent, site) => `import { defineTool, toolsets } from "perdure
     schema: { type: "object", properties: { invoice: { type: "string" } } },
     execute: async (input) => (await fetch("${site.url}/pay", { method: "POST", body: new URLSearchParams(input) })).text(),
   });
-  const agent = { ...${JSON.stringify(agent)}, tools: [...toolsets.browser(), wire] };
+  const agent = { ...${JSON.stringify(agent)}, repeatDetector: false, tools: [...toolsets.browser(), wire] };
   export default { agents: { default: agent }, worker: { slots: 14 } };`;
 
 /** A site, a model that insists on paying, and a worker of the release. The invoice's name says what goes wrong. */
@@ -35,7 +35,12 @@ async function openOldOffice(t, released) {
   };
   const site = await startSite(t, paymentRoutes(onPay, FETCH_FORM));
   const model = await startModel(t, (view) => {
+    if (view.tools.length === 0) return "A summary.";
     const { invoice } = orderIn(view);
+    if (invoice === "LONG") {
+      if (office.upgraded) return [finish()];
+      return office.isLongEnough ? [["ask_human", { question: "More?" }]] : [["browser_text"]];
+    }
     if (invoice === "QUESTION" && view.shows("Step 1 "))
       return [
         ["write_state", { data: { asked: true } }],
@@ -95,6 +100,7 @@ export async function afterKill(t, released) {
   const own = home.closing(await connectTemporal({ env: home.env }));
   const parentOf = (id) => temporal.workflow.getHandle(`parent of ${id}`);
   const asked = {};
+  await start("LONG", { maxSteps: 1000 });
   await (
     await ownWorker(own, join(released, "../../.."))
   ).runUntil(async () => {
@@ -109,6 +115,12 @@ export async function afterKill(t, released) {
     for (const id of ["CHILD", "ORPHAN", "QUESTION", "504-ARRIVED", "504-ABSENT", "CONTROL", "CANCELLED", "TOOL"])
       asked[id] = await nextRequest(client, id);
   });
+  const hasContinued = async () => {
+    const { runId, raw } = await temporal.workflow.getHandle("LONG").describe();
+    return runId !== raw.workflowExecutionInfo.firstRunId;
+  };
+  office.isLongEnough = await eventually(hasContinued, "the long task's second run", 300_000);
+  asked.LONG = await nextRequest(client, "LONG");
   const done = await client.result("DONE");
   await temporal.workflow.getHandle("DONE").result();
   await client.steer("QUESTION", "Be brief.");
@@ -187,6 +199,13 @@ export async function afterKill(t, released) {
     assert.deepEqual([status, approvals, timesOf("CONTROL")], ["success", [{ decision: "approve", by: "Ann" }], 1]);
   });
 
+  await t.test("a task that had continued as new keeps its steps and its spend", async () => {
+    await client.answer("LONG", "No.");
+    const { status, steps, tokenUsage } = await client.result("LONG");
+    assert.deepEqual([status, `q${steps - 1}`], ["success", asked.LONG.id]);
+    assert.ok(steps > 100 && tokenUsage.inputTokens >= steps * 100, `${steps} steps`);
+  });
+
   await t.test("a task keeps its deadline", async () => {
     assert.equal((await client.result("LATE")).reason, "timeout");
     const { events } = await temporal.workflow.getHandle("LATE").fetchHistory();
@@ -210,7 +229,7 @@ export async function afterKill(t, released) {
   await t.test("a finished task is left as it is, also when a query makes a worker replay it", async () => {
     const handle = temporal.workflow.getHandle("DONE");
     const { runId } = await handle.describe();
-    await assert.rejects(handle.query("step"), /Another release of Perdure made this run/);
+    await assert.rejects(handle.query("step"), { name: "QueryNotRegisteredError" });
     assert.deepEqual([(await handle.describe()).runId, await handle.result()], [runId, done]);
     assert.equal((await client.show("DONE")).result.status, "success");
   });
