@@ -72,7 +72,7 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
   senders.use(input);
   const journal = new Journal(state.journal);
   setHandler(recordWriteUpdate, (given) => admitBesideOld(state.journal, given), {
-    validator: (given) => (senders.check(given), checkWrites(given)),
+    validator: (given: RecordWriteInput) => (senders.check(given), checkWrites(given)),
   });
   const stopTakingDirections = takeDirections(state.directions, senders);
   const heir = inheritance && new Heir(inheritance, senders);

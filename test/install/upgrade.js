@@ -92,8 +92,9 @@ for (const [version, commit] of Object.entries(RELEASES)) {
       assert.deepEqual([approvals, timesOf("APPROVED")], [[{ decision: "approve", by: "Bob" }], 1]);
     });
 
-    await t.test("a payment in flight is in doubt, and is not sent again", async () => {
-      const attached = home.start(["attach", "IN-FLIGHT"]);
+    await t.test("the same command with no id takes up a payment in flight, which is not sent again", async () => {
+      const attached = home.start(["run", "Pay invoice IN-FLIGHT, for 125.", ...flags]);
+      await attached.says("left unfinished as IN-FLIGHT");
       assert.equal((await nextRequest(client, "IN-FLIGHT")).kind, "repeat");
       await succeeds(home.start(["settle", "IN-FLIGHT", "arrived"]));
       await succeeds(attached);
