@@ -101,7 +101,7 @@ export async function openBrowser(t, startUrl, options = {}) {
     const writes = journal.release(browser.held.write.entry);
     return absorb(await steps.act({ step, epoch, actions: [], release: { writes } }));
   };
-  browser.sendAgain = () => journal.allowAgain(step);
+  browser.sendAgain = () => (journal.acknowledge(journal.news()), journal.allowAgain(step));
   /** Approves what is proposed, or with a reason rejects it. */
   browser.decide = async (refusal) => {
     const { id } = browser.proposed;

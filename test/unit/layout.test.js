@@ -18,7 +18,7 @@ const LAYERS = [
 /** These run inside workflows too. */
 const PURE = ["src/loop", "src/base"];
 const MAX_FILES = 30;
-const IMPURE = /\b(Date|performance|setTimeout|setInterval|fetch|process|crypto|console|Math\.random)\b[.(]/;
+const IMPURE = /\b(Date(?!\.parse)|performance|setTimeout|setInterval|fetch|process|crypto|console|Math\.random)\b[.(]/;
 
 const layerOf = (file) => LAYERS.find((layer) => file.startsWith(`${layer}/`));
 
