@@ -42,14 +42,15 @@ export async function review(
   reconcile: Reconcile | undefined,
 ): Promise<Review> {
   const [first, second] = await Promise.all([describe(earlier, artifacts), describe(write, artifacts)]);
+  const [before, now] = await Promise.all([shown(earlier, first, earlierArtifacts), shown(write, second, artifacts)]);
   const { entry, task } = earlier;
   const when = `at ${entry.at.slice(0, 19).replace("T", " ")} UTC${task ? `, in the task ${task}` : ""}`;
   const others = alsoInDoubt.slice(0, LISTED_OTHERS).map(labelOf);
   const unlisted = alsoInDoubt.length - others.length;
   const lines = [
     "A write may be about to be sent twice.",
-    `Earlier: ${writeLine({ ...report(earlier), control: undefined })}, ${when}${purpose(first)}`,
-    `Held now: ${labelOf(write.entry)} (step ${write.entry.step})${purpose(second)}`,
+    `Earlier: ${writeLine({ ...report(earlier), control: undefined })}, ${when}${purpose(first, before)}`,
+    `Held now: ${labelOf(write.entry)} (step ${write.entry.step})${purpose(second, now)}`,
     ...(others.length > 0
       ? [
           `The answer also counts for what the same action sent with it: ${others.join(", ")}${unlisted > 0 ? `, and ${unlisted} more` : ""}.`,
@@ -70,7 +71,7 @@ export async function review(
   }
   const proposal: Proposal = {
     reason: lines.slice(3).join(" "),
-    ...(await shown(write, second, artifacts)),
+    ...now,
     control: second.control ?? undefined,
     url: second.url,
     attachments: [],
@@ -110,8 +111,12 @@ async function describe(
   return { step, method, url, ...(operation && { operation }), status, control: submission?.control ?? null, subject };
 }
 
-function purpose({ method, control, subject }: DescribedWrite): string {
+function purpose(
+  { method, control, subject }: DescribedWrite,
+  { values, text }: Pick<Proposal, "values" | "text">,
+): string {
   if (method === TOOL_CALL) return `\n  with ${clip(subject ?? "", 400)}`;
   if (subject === null) return "\n  sent by the page as it loaded";
-  return `\n  after ${control}, on: ${clip(oneLine(subject.replaceAll("\n", "; ")), 400)}`;
+  const parts = [...values.map(({ name, value }) => `${name}: ${value}`), text];
+  return `\n  after ${control}, on: ${clip(oneLine(parts.join("; ")), 400)}`;
 }

@@ -24,7 +24,7 @@ export interface Subject {
   role?: string;
   /** The visible values and text of the form, row or dialog around the control. */
   text: string;
-  /** The same values and text, separated for a person to read. */
+  /** The same, separated for a person to read, and without the fields that hold nothing. */
   details?: Pick<Proposal, "values" | "text">;
   /** Absent for an action that is not aimed at a page, such as a script. */
   setting?: Setting;
@@ -83,7 +83,10 @@ export function subjectOf(element: Element, submits: boolean, shortcut = false):
     ...(window === top && { place: placeOf(aimed.control) }),
     role: roleOf(button || control),
     text: clip([...values, text].join("\n"), 100_000),
-    details: { values: fields, text: clip(text, 2000) },
+    details: {
+      values: fields.filter(({ value }) => /[\p{L}\p{N}•]/u.test(value) && value !== "unchecked"),
+      text: clip(text, 2000),
+    },
     setting: settingOf(button || control, form),
     ...(form && isSubmit(button || control) && { submits: true }),
     ...(login && { login }),
