@@ -50,7 +50,9 @@ export function attribute<Action extends TrackedAction>(
   const latest = candidates.at(-1) as Action;
   if (latest.isOpen) return { action: twinOf(latest, candidates, sent) ?? latest, holds };
   const sender = candidates.findLast(({ requests }) => requests.includes(key));
-  if (!sender) return { action: latest, holds };
+  // Of several equal presses, the first one's timer runs out first.
+  const isEqual = (other: Action) => other.control === latest.control && other.about === latest.about;
+  if (!sender) return { action: candidates.find((each) => isEqual(each) && !hasLeft(each, source)) ?? latest, holds };
   const twin = twinOf(sender, candidates, sent);
   // The page sends this again and again by itself.
   return twin || holds === "values" ? { action: twin ?? sender, holds } : {};

@@ -71,7 +71,8 @@ export class Admission {
     const known = submissions[given?.id ?? ""];
     // The action of another payment may have an amount or a memo in common with it.
     const isLead = write.typed !== "part" && (!known?.lead?.holds || leads(write, known));
-    const isGivens = holds && (isLead || given?.about === first.about);
+    const isOlder = (given?.step ?? Infinity) < (first.step ?? 0);
+    const isGivens = holds && !isOlder && (isLead || given?.about === first.about);
     return isGivens
       ? write
       : { ...write, submission: first, holds: failure.holds, record: failure.record, retry: true };
@@ -122,7 +123,8 @@ export class Admission {
     if (sameAs.size > 0) submission.sameAs = [...sameAs];
     const of = (id: string) => all.filter(({ entry }) => entry.by === id);
     const own = of(submission.id);
-    const here = [...sameAs].flatMap((id) => repeatedBy(write, of(id), own));
+    const found = new Set([...sameAs].flatMap((id) => repeatedBy(write, of(id), own)));
+    const here = found.size > 0 ? all.filter((earlier) => found.has(earlier)) : [];
     const { arrivedElsewhere: told } = submission;
     const elsewhere = write.elsewhere ?? (told?.request === write.request ? told.earlier : undefined);
     return (elsewhere ? [elsewhere, ...here] : here).filter((earlier) => !isRevisit(earlier, write, all));

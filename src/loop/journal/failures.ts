@@ -10,13 +10,17 @@ export interface Failure
   extends Required<Pick<JournalEntry, "request" | "by" | "holds">>, Pick<JournalEntry, "record"> {
   /** The earlier write that it was refused for, or held for. */
   repeats?: string;
-  /** The first write of this request to be answered since. */
+  /** How many answers there had been by then. */
+  after: number;
+  /** The first write of this request that has been answered since, and looked at in the same browser. */
   mended?: Pick<Write, "epoch" | "at">;
 }
 
 export interface FailuresData {
   /** Oldest first. */
   failures?: Failure[];
+  /** How many writes have been answered. */
+  answers?: number;
 }
 
 export function noteFailure(data: FailuresData, { request, by, holds, record, repeats }: JournalEntry): void {
@@ -24,13 +28,14 @@ export function noteFailure(data: FailuresData, { request, by, holds, record, re
   const others = (data.failures ?? []).filter((failure) => failure.request !== request);
   data.failures = [
     ...others.slice(1 - REMEMBERED_FAILURES),
-    { request, by, holds, ...(record && { record }), ...(repeats && { repeats }) },
+    { request, by, holds, after: data.answers ?? 0, ...(record && { record }), ...(repeats && { repeats }) },
   ];
 }
 
-export function noteSuccess({ failures }: FailuresData, { request, epoch, at }: JournalEntry): void {
+/** Until the page has been looked at, the last checkpoint may still have the request in its outbox. */
+export function noteSuccess({ failures }: FailuresData, { request, epoch, at, nth = 0 }: JournalEntry): void {
   const failure = failures?.find((each) => each.request === request);
-  if (failure) failure.mended ??= { epoch, at };
+  if (failure && nth > failure.after) failure.mended ??= { epoch, at };
 }
 
 /** The failure of this very request, if the page may still be trying it again. */

@@ -27,8 +27,6 @@ export interface JournalData extends GrantsData, FailuresData {
   submissions: Record<string, SubmissionEntry>;
   /** The latest requests that the page sent by itself and that were answered with success. */
   polls: string[];
-  /** How many writes have been answered. */
-  answers?: number;
   /** What `send_again` would allow. */
   lastRefused?: Refused;
   /** What `send_again` has allowed. */

@@ -204,6 +204,7 @@ export class Journal {
       // `send_again` answers the last refusal that the model has read, and none that came while it was thinking.
       const { submission } = this.pastOf(entry);
       if (outcome === "blocked" && submission && entry.knew !== undefined) noteRefused(this.data, submission, entry);
+      if (outcome === "answered" && !entry.refused && entry.epoch === this.data.epoch) noteSuccess(this.data, entry);
       if (entry.told) delete entry.advice;
       if (outcome === "pending") entry.outlastedLook = true;
     }
@@ -257,8 +258,7 @@ export class Journal {
       if (state === "sent" && outcome === "blocked") this.grants.giveBack(entry);
       move(Object.assign(entry, { status }, refused && { refused }, cancelled && { cancelled }), outcome, why);
       if (outcome === "answered") entry.nth = this.data.answers = (this.data.answers ?? 0) + 1;
-      if (entry.method !== TOOL_CALL)
-        (outcome === "answered" && !refused ? noteSuccess : noteFailure)(this.data, entry);
+      if (entry.method !== TOOL_CALL && (outcome !== "answered" || refused)) noteFailure(this.data, entry);
       const isPoll = outcome === "answered" && !refused && entry.by === undefined && !entry.signIn && !entry.reload;
       if (isPoll) this.notePoll(entry);
     }

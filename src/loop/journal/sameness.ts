@@ -83,8 +83,11 @@ export function repeatedBy<Past extends PastWrite>(
   const isPassed = ({ entry }: PastWrite) => own.some((each) => each.entry.request === entry.request);
   const alike = standing.filter(({ entry }) => entry.shape === write.shape);
   if (alike.length > 0 && alike.every(isPassed)) return [];
-  // The earlier press has so far sent only what goes with any press, such as a count of clicks.
-  const isAside = ({ entry }: PastWrite) => !entry.holds && entry.method !== UNSEEN_ACTION;
+  // The earlier press got no further than a count of clicks, or a check that this press has been let past.
+  const isAside = ({ entry }: PastWrite) =>
+    entry.holds
+      ? own.some((each) => each.entry.endpoint === entry.endpoint && each.entry.state === "answered")
+      : entry.method !== UNSEEN_ACTION;
   return write.holds && alike.length === 0 && standing.every(isAside) ? [] : standing;
 }
 
