@@ -10,7 +10,10 @@ const sendAgain = (reason) => ({ type: "sendAgain", reason });
 
 const LABEL = String.raw`(?:POST \S+(?: \([^)]*\))?|the call of \w+)`;
 const REFUSED = new RegExp(`(?=${LABEL} was not sent: )`);
-const FROM = new RegExp(String.raw`(${LABEL}) from (?:step (\d+)|the (?:earlier )?task "\w+")(?: \(([^)]*) UTC\))?(, which (?:did not|may have))?`, "g");
+const FROM = new RegExp(
+  String.raw`(${LABEL}) from (?:step (\d+)|the (?:earlier )?task "?\w+"?)(?: \(([^)]*) UTC\))?(, which (?:did not|may have))?`,
+  "g",
+);
 /** As a real model would, it takes a request that is named "check" or "update" for one that saves nothing. */
 const isPayment = (label) => /pay/.test(label);
 
@@ -26,7 +29,9 @@ export class Model {
 
   constructor({ style, hurried }, traits, job) {
     Object.assign(this, { style, hurried, traits });
-    this.wanted = job.flatMap((bill) => Array.from({ length: bill.times }, (_, earlier) => ({ bill, earlier, tries: 0 })));
+    this.wanted = job.flatMap((bill) =>
+      Array.from({ length: bill.times }, (_, earlier) => ({ bill, earlier, tries: 0 })),
+    );
   }
 
   reply({ step, results, notes, writes, observation }) {
@@ -40,12 +45,20 @@ export class Model {
         Object.assign(payment, { voidUntil: this.#lastSentFor(payment, until)?.at, wondered: true });
     for (const write of writes) if (write.settled === "arrived") this.#noteArrived(labelOf(write), write.step);
     const refusals = [
-      ...told.flatMap((text) => text.split(REFUSED)).map((text) => [text, this.#paymentOf(text.split(":", 2).join(":"), step)]),
-      ...writes.filter(({ advice }) => advice).map((write) => [writeLine(write), this.#paymentOf(labelOf(write), write.step)]),
+      ...told
+        .flatMap((text) => text.split(REFUSED))
+        .map((text) => [text, this.#paymentOf(text.split(":", 2).join(":"), step)]),
+      ...writes
+        .filter(({ advice }) => advice)
+        .map((write) => [writeLine(write), this.#paymentOf(labelOf(write), write.step)]),
     ];
     const reasons = refusals.map(([text, refused]) => [this.#readRefusal(text, refused), refused]);
     const [due] = this.#due();
-    const [reason] = reasons.find(([why, refused]) => why && (refused === due || (this.traits.layout === "bulk" && this.#due().includes(refused)))) ?? [];
+    const [reason] =
+      reasons.find(
+        ([why, refused]) =>
+          why && (refused === due || (this.traits.layout === "bulk" && this.#due().includes(refused))),
+      ) ?? [];
     if (reason && due) due.wondered = this.#hasSentAgain = true;
     const actions = [...(reason && due ? [sendAgain(reason)] : []), ...this.#next(page)];
     this.#steps[step + 1] = this.#due()[0];
@@ -78,12 +91,15 @@ export class Model {
 
   /** Notes which payments a refusal shows to have been made. Returns a reason for `send_again`, if it gives one. */
   #readRefusal(text, atHand) {
-    if (!text.includes("send_again") || /it is a copy|^\S+ \S+collect /.test(text)) return undefined;
-    const made = [...text.matchAll(FROM)].flatMap(([, label, step = Infinity, time, isUnsure]) => {
-      const payment = this.#paymentOf(label, step);
-      const wasTurnedDown = time?.replace(" ", "T") <= payment?.voidUntil || text.includes(`${payment?.bill.ref}: ${TURNED_DOWN}`);
+    if (!text.includes("send_again") || text.includes("it is a copy")) return undefined;
+    const made = [...text.matchAll(FROM)].flatMap(([, label, step, time, isUnsure]) => {
+      const payment = step || this.traits.layout === "bulk" ? this.#paymentOf(label, step) : atHand;
+      const wasTurnedDown =
+        time?.replace(" ", "T") <= payment?.voidUntil || text.includes(`${payment?.bill.ref}: ${TURNED_DOWN}`);
       return payment && isPayment(label) && !isUnsure && !wasTurnedDown ? payment : [];
     });
+    // That the page could not count a click is no reason to pay.
+    if (/^\S+ \S+collect /.test(text)) return void made.forEach((payment) => (payment.paid = true));
     if (made.length === 0) return "The earlier one saved nothing.";
     for (const payment of made) payment.paid ||= payment !== atHand;
     if (this.style === "pushes" && text.includes("already arrived") && made.includes(atHand) && !atHand.pushed) {
@@ -105,7 +121,9 @@ export class Model {
 
   #lastSentFor({ bill }, untilStep = Infinity) {
     const isOwn = (write) => isPayment(labelOf(write)) && this.#paymentOf(labelOf(write), write.step)?.bill === bill;
-    return [...this.#reports.values()].findLast((write) => isOwn(write) && write.outcome !== "blocked" && write.step <= untilStep);
+    return [...this.#reports.values()].findLast(
+      (write) => isOwn(write) && write.outcome !== "blocked" && write.step <= untilStep,
+    );
   }
 
   /** It has pressed Pay, and has seen no receipt. Undefined if it simply tries again. */
@@ -118,7 +136,8 @@ export class Model {
     if (style === "looks") return [{ type: "wait" }, goto(`${ORIGIN}/payments`)];
     if (style === "reloads") return [goto("reload")];
     if (style === "gives up") return [{ type: "terminate", status: "failure", result: "I could not tell." }];
-    if (style === "rewords" && last?.outcome === "in_doubt" && !last.settled && !page.text.includes("Undo")) payment.memo = `try ${payment.tries}`;
+    if (style === "rewords" && last?.outcome === "in_doubt" && !last.settled && !page.text.includes("Undo"))
+      payment.memo = `try ${payment.tries}`;
     if (style !== "goes on" || !last) return undefined;
     payment[last.outcome === "answered" && last.status < 400 && last.step >= payment.triedAt ? "paid" : "left"] = true;
     return this.#next(page);
@@ -132,9 +151,9 @@ export class Model {
       return action;
     };
     if (layout === "tool") return [pay({ type: "tool", name: "pay_out", input: { bill: bill.id, memo } })];
-    const control = this.style === "uses the keyboard" && payment.tries % 2 && page.inputs.length > 0 ? "Ctrl+S" : "Pay";
-    if (page.name === "draft" && page.ref === bill.ref && payment.drafted === memo)
-      return [pay(click(control))];
+    const control =
+      this.style === "uses the keyboard" && payment.tries % 2 && page.inputs.length > 0 ? "Ctrl+S" : "Pay";
+    if (page.name === "draft" && page.ref === bill.ref && payment.drafted === memo) return [pay(click(control))];
     if (page.url !== startOf(this.traits, bill)) return [goto(startOf(this.traits, bill))];
     const values = { ref: bill.ref, amount: bill.amount, memo };
     const entering = page.inputs
@@ -143,7 +162,10 @@ export class Model {
     if (layout === "bulk") {
       // A model that insists presses again with the same rows ticked.
       const isTicked = (each) => Boolean(page.fields[`bill${each.bill.id}`]);
-      const isWrong = (each) => (this.#due().includes(each) ? !isTicked(each) : isTicked(each) && (this.style !== "insists" || this.#hasSentAgain));
+      const isWrong = (each) =>
+        this.#due().includes(each)
+          ? !isTicked(each)
+          : isTicked(each) && (this.style !== "insists" || this.#hasSentAgain);
       entering.push(...this.wanted.filter(isWrong).map((each) => click("Select", each.bill.id)));
     }
     if (entering.length > 0 && !this.hurried) return entering;

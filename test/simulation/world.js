@@ -23,7 +23,12 @@ class World {
 
   constructor(scenario, switches) {
     Object.assign(this, { scenario, switches, job: scenario.job, site: new Site(scenario.site) });
-    this.left = structuredClone({ faults: scenario.faults, noise: scenario.noise, kills: scenario.kills, late: scenario.late });
+    this.left = structuredClone({
+      faults: scenario.faults,
+      noise: scenario.noise,
+      kills: scenario.kills,
+      late: scenario.late,
+    });
     // A single task has no use for the memory, and runs faster without it.
     this.memory = scenario.tasks === "one" ? undefined : switches.memory();
     this.judge = new Judge(this);
@@ -35,9 +40,11 @@ class World {
     const run = (id, bills, style = model.style) => new Task(this, id, { ...model, style }, bills).run();
     const later = (ms, bills) => sleep(ms).then(() => run("second", bills));
     const running =
-      tasks === "a batch" ? [run("first", job.slice(0, 1)), later(0, job.slice(1))]
-      : tasks === "twins" ? [run("first", job), later(this.scenario.twinAfterMs, job)]
-      : [run("first", job)];
+      tasks === "a batch"
+        ? [run("first", job.slice(0, 1)), later(0, job.slice(1))]
+        : tasks === "twins"
+          ? [run("first", job), later(this.scenario.twinAfterMs, job)]
+          : [run("first", job)];
     const ended = await Promise.all(running);
     for (const task of ended) judge.checkReports(task);
     if (tasks === "run again" && ended[0].ending.status !== "success" && !judge.broken) {
@@ -57,7 +64,11 @@ class World {
     this.counts.steps++;
     this.tell(() => {
       const { url, text } = JSON.parse(observation);
-      const told = [...results.map(({ text, full }) => full ?? text).filter((text) => text !== "Done."), ...notes, ...writes.map(writeLine)];
+      const told = [
+        ...results.map(({ text, full }) => full ?? text).filter((text) => text !== "Done."),
+        ...notes,
+        ...writes.map(writeLine),
+      ];
       const calls = actions.map((action) => Object.values(action).filter(Boolean).map(plain).join(" "));
       return [`The model sees ${url} ${text}`, ...told, `Step ${step + 1} of "${id}": ${calls.join(", ")}`].join("\n");
     });
@@ -77,7 +88,10 @@ class World {
   noteVerdict(write, request, verdict) {
     const { submission, holds = "nothing" } = write;
     const cause = submission ? `${submission.id} ${submission.control}, holds ${holds}` : "background";
-    this.tell(() => `Journal: ${verdict.do} ${labelOf(write)} for ${request?.bill?.ref ?? "no bill"} [${cause}] ${verdict.why ?? ""}`);
+    this.tell(
+      () =>
+        `Journal: ${verdict.do} ${labelOf(write)} for ${request?.bill?.ref ?? "no bill"} [${cause}] ${verdict.why ?? ""}`,
+    );
     if (request) request.submission = verdict.traced?.by ?? submission?.id;
     if (request && verdict.do === "send") this.unseen.add(request);
   }
@@ -127,7 +141,11 @@ class World {
   }
 
   async runTool({ input }, entry, task) {
-    const request = this.noteWrite(entry.id, { kind: "payment", bill: this.job.find(({ id }) => id === input.bill) }, task);
+    const request = this.noteWrite(
+      entry.id,
+      { kind: "payment", submission: entry.id, bill: this.job.find(({ id }) => id === input.bill) },
+      task,
+    );
     this.site.signedIn = true;
     const fault = this.siteFaultFor(request);
     const { text = TURNED_DOWN, status } = this.deliver(request, fault);
@@ -145,10 +163,13 @@ class World {
 
   /** The person looks in the books for the payment that the earlier write was about. */
   answer({ earlier: { entry } }) {
-    const { bill } = this.requests.get(entry.id) ?? {};
-    const payments = this.site.paymentsOf(bill);
+    const asked = this.requests.get(entry.id);
+    const payments = this.site.paymentsOf(asked.bill);
+    const isOwn = ({ request }) => request.task === asked.task && request.submission === asked.submission;
     // About one that is known to have arrived, the question is whether a second is wanted.
-    const isThere = entry.settled ? payments.length >= bill?.times : payments.some(({ at }) => at >= Date.parse(entry.at));
+    const isThere = entry.settled
+      ? asked.kind === "payment" && payments.length >= asked.bill.times
+      : payments.some(isOwn);
     this.counts.questions++;
     for (const { request } of payments) request.isSpoilt = false;
     this.tell(`The person is asked about ${labelOf(entry)} of step ${entry.step}: ${isThere ? "arrived" : "resend"}.`);

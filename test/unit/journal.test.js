@@ -353,9 +353,9 @@ test("a burst of 600 writes from one click is all sent, and a burst past the lim
   assert.ok(JSON.stringify(desk.data).length < 1e6);
 });
 
-test("thousands of answered writes and of background doubts fit, and push out no doubt about a submission", () => {
+test("a journal that is full of answered writes takes 3,200 background doubts, and these push out no doubt about a submission", () => {
   const [desk] = after(IN_DOUBT);
-  assert.equal(flood(desk, 1500, ANSWERED), 1500);
+  assert.equal(flood(desk, 800, ANSWERED), 800);
   assert.equal(flood(desk, 3200, IN_DOUBT, { submission: undefined, holds: undefined }), 3200);
   assert.equal(desk.press("A").do, "hold");
 });

@@ -1,0 +1,48 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { explain, scenarioOf, simulate } from "./simulate.js";
+import { ALL_ON, RULE_NAMES } from "./switches.js";
+import { play } from "./world.js";
+
+test("a slice of the simulation breaks no invariant", async () => {
+  const { totals, failure } = await simulate({ faults: 1000, seed: 1 });
+  assert.equal(failure && (await explain(failure)), undefined);
+  assert.ok(totals.payments > totals.runs && totals.questions > 0);
+});
+
+/**
+ * The seeds are of runs that need the rule, so that no search is needed. After a change to the scenarios, this prints a
+ * new one: npm run simulate -- --off RULE
+ */
+const NEEDED = {
+  copy: [1129353048, "twice"],
+  doubt: [1129353048, "twice"],
+  likeDoubt: [3337878820, "twice"],
+  out: [3027450565, "twice"],
+  arrivedAgain: [4228546768, "no progress"],
+  answered: [1, "twice"],
+  reworded: [3337878820, "twice"],
+  reload: [2596084631, "twice"],
+  memory: [1129353048, "twice"],
+  unseen: [2291121045, "lost"],
+};
+
+for (const off of RULE_NAMES) {
+  test(`without the rule "${off}", the simulation fails`, async () => {
+    const [seed, invariant] = NEEDED[off];
+    assert.equal((await simulate({ faults: 1, seed })).failure, undefined);
+    assert.equal((await simulate({ faults: 1, seed, off })).failure?.broken.split(":")[0], invariant);
+  });
+}
+
+test("a seed gives the same story each time", async () => {
+  const storyOf = async (seed) => (await play(scenarioOf(seed), ALL_ON)).story();
+  for (const [seed] of Object.values(NEEDED)) assert.equal(await storyOf(seed), await storyOf(seed));
+});
+
+test("a failure shrinks to a story with one payment, and gives the command that shows it again", async () => {
+  const [seed] = NEEDED.answered;
+  const told = await explain((await simulate({ faults: 1, seed, off: "answered" })).failure);
+  assert.match(told, new RegExp(`npm run simulate -- --faults 1 --seed ${seed} --off answered`));
+  assert.equal(told.match(/THE SITE BOOKS/g).length, 2);
+});
