@@ -141,7 +141,8 @@ export class Admission {
     }
     delete entry.proposal;
     const isCopy = rule.name === "copy";
-    if (isCopy && !entry.holds) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
+    if (isCopy && !(entry.holds && carries(earlier)))
+      data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
     if (!isCopy && submission) entry.knew = data.answers ?? 0;
     if (!isCopy) noteFailure(data, entry);
     const sameAs = data.entries.filter(({ by = "" }) => submission?.sameAs?.includes(by));
