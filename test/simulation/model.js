@@ -91,11 +91,13 @@ export class Model {
 
   /** Notes which payments a refusal shows to have been made. Returns a reason for `send_again`, if it gives one. */
   #readRefusal(text, atHand) {
+    if (/^\S+ \S+ (\(\S*list\) )?was not sent: it is a copy of [^,]*list/.test(text)) return "It is only a search.";
     if (!text.includes("send_again") || text.includes("it is a copy")) return undefined;
-    const made = [...text.matchAll(FROM)].flatMap(([, label, step, time, isUnsure]) => {
+    const made = [...text.matchAll(FROM)].flatMap(([, label, step, time, isUnsure], index) => {
       const payment = step || this.traits.layout === "bulk" ? this.#paymentOf(label, step) : atHand;
       const wasTurnedDown =
         time?.replace(" ", "T") <= payment?.voidUntil || text.includes(`${payment?.bill.ref}: ${TURNED_DOWN}`);
+      if (index > 0 && payment?.bill !== atHand?.bill) return [];
       return payment && isPayment(label) && !isUnsure && !wasTurnedDown ? payment : [];
     });
     // That the page could not count a click is no reason to pay.

@@ -205,7 +205,7 @@ export class Page {
   /** Undefined if no whole answer came. The script of a page that has gone runs no further. */
   async #fetch(request, timeoutMs) {
     const answer = await (this.isGone ? never() : this.tab.send(request, timeoutMs));
-    return this.isGone ? never() : answer && { ...answer, ref: request.bill?.ref };
+    return this.isGone ? never() : answer && { ...answer, ref: request.kind === "payment" ? request.bill.ref : "The form" };
   }
 
   async #sleep(ms) {

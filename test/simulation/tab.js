@@ -72,7 +72,7 @@ export class Tab {
     this.#navigation = undefined;
     this.activity.navigating = false;
     if (request.wasAborted) return;
-    const text = answer?.text === TURNED_DOWN ? `${form.bill.ref}: ${TURNED_DOWN}` : (answer?.text ?? "");
+    const text = answer?.text === TURNED_DOWN ? `${form.kind === "payment" ? form.bill.ref : "The form"}: ${TURNED_DOWN}` : (answer?.text ?? "");
     if (answer?.next) return this.open(answer.next, answer.status < 500 ? text : "Error.");
     this.#commit(`${ORIGIN}/result`, answer?.status < 500 ? text : "Error.");
     Object.assign(this, { posted: form, unreachable: !answer });
