@@ -1,6 +1,4 @@
-import { LRUCache } from "lru-cache";
-import { callsIn } from "../../base/pattern-writing.js";
-import { clip, idsIn } from "../../base/text.js";
+import { clip, fingerprint, idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
@@ -13,16 +11,21 @@ import type { Artifacts } from "../../store/store.js";
 import type { ActionOptions, InputKind } from "../../tools/handler.js";
 import type { PageObserver } from "../page-observer.js";
 import { attribute, type TrackedAction } from "./attribution.js";
+import { Habits } from "./habits.js";
 import { Paging } from "./paging.js";
 
 /** How many actions a request that comes late is compared with. */
 const REMEMBERED_ACTIONS = 20;
 const MAX_PRESSES = 5;
+const PASSIVE_ROLES =
+  /^((text|search|combo|list)box|spinbutton|option|(grid)?cell|row(header)?|tab|treeitem|listitem)$/;
 
 export interface Action extends TrackedAction, Pick<Submission, "step" | "picture" | "byPerson" | "replaysRepeat"> {
   subject: Subject;
   /** The text that it types, if that is all that it does. */
   typed?: string;
+  /** It enters something, or clicks on a field, a row or the like. It gives no command, as a button or a shortcut does. */
+  isPassive: boolean;
   /** Its form is a sign-in's, and has not sent that yet. */
   maySignIn: boolean;
   /** The ids that its page showed, and those in its values. */
@@ -46,10 +49,7 @@ export class SubmissionTracker {
   private readonly paging = new Paging();
   private actions: Action[] = [];
   private count = 0;
-  /** The keys of requests that pages have sent with no action behind them. A poll may also fall into an action's time. */
-  private readonly pagesOwn = new LRUCache<string, true>({ max: 500 });
-  /** The origins to which pages make RPC calls by themselves, as an application does that reads by POST. */
-  private readonly callingSites = new Set<string>();
+  private readonly habits = new Habits();
   /** The last action in a form of a name and a password, if only one-time codes have been entered since. */
   private password: { action: string; signedIn: boolean } | undefined;
 
@@ -99,6 +99,7 @@ export class SubmissionTracker {
       site: URL.parse(setting?.address ?? (opens || tab.url()))?.origin ?? "",
       place: { tab, documents: tab.documents, url: tab.url() },
       shown: new Set([...(setting?.shownIds ?? []), ...matter.ids, ...valueIds]),
+      isPassive: enters !== undefined || (!kind.commands && PASSIVE_ROLES.test(subject.role ?? "")),
       maySignIn: login === "code" ? isCode : login !== undefined,
       step: this.options.step(),
       picture: this.pictureOf(subject),
@@ -113,9 +114,14 @@ export class SubmissionTracker {
     return action;
   }
 
+  /** Whether the same control has made a request for the same values and record, in any browser of the task. */
+  hasSentBefore(action: Action): boolean {
+    return this.entry.data.sent?.includes(this.pressOf(action)) === true;
+  }
+
   /** For an action that does not take place after all. */
-  forget(action: Action): void {
-    this.actions = this.actions.filter((each) => each !== action);
+  forget({ subject }: Action): void {
+    this.actions = this.actions.filter((each) => each.subject !== subject);
   }
 
   /** Goes on with the last action, as the answer to its dialog does. */
@@ -155,15 +161,12 @@ export class SubmissionTracker {
     // What the pages showed changes from one action to the next, so the tracker's own key leaves every token out.
     const key = this.digest(keysOf(request, () => false).request);
     const { action, holds } = attribute(this.actions, request, source, key);
-    const isCall = callsIn(request.operation).length > 0;
-    if (!action || (!holds && this.pagesOwn.has(key))) {
-      if (!action && !source.isPage) this.pagesOwn.set(key, true);
-      if (isCall) this.callingSites.add(request.url.origin);
+    if (!action || (!holds && this.habits.isPagesOwn(key))) {
+      if (!action && !source.isPage) this.habits.notePagesOwn(request, key);
       return { keys: keysFor(this.last) };
     }
-    const kind = action.subject.role === "button" ? "button" : "other";
-    const isVague = kind === "button" ? !holds : holds !== "values";
-    const mayRead = isCall && isVague && this.callingSites.has(request.url.origin) ? kind : undefined;
+    const mayRead = this.habits.mayRead(request, action.isPassive, holds);
+    this.entry.noteSent(this.pressOf(action));
     const retry = action.requests.includes(key) || undefined;
     if (!retry) action.requests.push(key);
     if (holds === "values") action.lead ??= key;
@@ -203,6 +206,10 @@ export class SubmissionTracker {
     ]);
     const control = this.controlOf(action);
     return { id, step, site: redact(site), control, about, subject: text, details, picture, byPerson, replaysRepeat };
+  }
+
+  private pressOf({ control, about }: Action): string {
+    return fingerprint(`${control} ${about}`);
   }
 
   private controlOf({ control }: Action): string {
