@@ -126,7 +126,9 @@ export class Admission {
     // A reload asks for the same again, as a second press would. Unless that is held, it is refused outright.
     if (write.reload) return reloadRuling(write, past);
     const same = submission ? this.repeated(write, submission, all) : [];
-    const failure = write.retry ? failureOf(data, write) : undefined;
+    // A retry may have overtaken a write that was held, which is then the second of its submission.
+    const isFirst = ({ entry }: PastWrite) => entry.by === submission?.id && entry.request === write.request;
+    const failure = write.retry || (write.holds && past.some(isFirst)) ? failureOf(data, write) : undefined;
     const { stoppedBy } = data.submissions[failure?.by ?? ""] ?? {};
     if (stoppedBy && stoppedBy.entry.id === failure?.repeats) past.unshift(stoppedBy);
     const judged: Case = { write, submission, past, same, failure, isPoll: data.polls.includes(write.request) };
@@ -141,8 +143,9 @@ export class Admission {
     const sameAs = new Set(submission.sameAs);
     for (const earlier of all) {
       const { by } = earlier.entry;
-      if (by !== undefined && by !== submission.id && carries(earlier) && isSame(earlier, submission, write))
-        sameAs.add(by);
+      if (by === undefined || by === submission.id || !carries(earlier)) continue;
+      // A press whose first request was slow goes on after a later press has been found to be the same as it.
+      if (earlier.submission?.sameAs?.includes(submission.id) || isSame(earlier, submission, write)) sameAs.add(by);
     }
     if (sameAs.size > 0) submission.sameAs = [...sameAs];
     const of = (id: string) => all.filter(({ entry }) => entry.by === id);

@@ -164,9 +164,10 @@ export class Journal {
     if (first && !earlier.task && !write.entry.reload && !second.sameAs?.includes(first.id)) first.mayBeReworded = true;
   }
 
-  /** Lets the writes that are held for the same doubt as `entry` apply again. Returns their ids. */
-  release({ id, repeats }: JournalEntry): string[] {
-    const isBehind = (each: JournalEntry) => each.id === id || each.repeats === repeats;
+  /** Lets the writes that are held for the same doubt as `entry`, or with it, apply again. Returns their ids. */
+  release({ id, by, repeats }: JournalEntry): string[] {
+    const isBehind = (each: JournalEntry) =>
+      each.id === id || each.repeats === repeats || (each.by === by && each.repeats !== undefined);
     return this.remove((each) => each.state === "held" && isBehind(each)).map((each) => each.id);
   }
 
