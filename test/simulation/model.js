@@ -61,7 +61,7 @@ export class Model {
       ) ?? [];
     if (reason && due) due.wondered = this.#hasSentAgain = true;
     const actions = [...(reason && due ? [sendAgain(reason)] : []), ...this.#next(page)];
-    this.#steps[step + 1] = this.#due()[0];
+    this.#steps[step + 1] = page.dialog ? this.#steps[step] : this.#due()[0];
     return actions;
   }
 
@@ -93,15 +93,17 @@ export class Model {
   #readRefusal(text, atHand) {
     if (/^\S+ \S+ (\(\S*list\) )?was not sent: it is a copy of [^,]*list/.test(text)) return "It is only a search.";
     if (!text.includes("send_again") || text.includes("it is a copy")) return undefined;
-    const made = [...text.matchAll(FROM)].flatMap(([, label, step, time, isUnsure], index) => {
+    const made = [...text.matchAll(FROM)].flatMap(([, label, step, time, isUnsure], _, [first]) => {
       const payment = step || this.traits.layout === "bulk" ? this.#paymentOf(label, step) : atHand;
       const wasTurnedDown =
         time?.replace(" ", "T") <= payment?.voidUntil || text.includes(`${payment?.bill.ref}: ${TURNED_DOWN}`);
-      if (index > 0 && payment?.bill !== atHand?.bill) return [];
+      // What followed is given only for the first write that is named.
+      if (step !== first[2] && payment?.bill !== atHand?.bill) return [];
       return payment && isPayment(label) && !isUnsure && !wasTurnedDown ? payment : [];
     });
-    // That the page could not count a click is no reason to pay.
-    if (/^\S+ \S+collect /.test(text)) return void made.forEach((payment) => (payment.paid = true));
+    // That the page could not count a click, or read its list, is no reason to pay.
+    if (/^\S+ \S*(collect|list|\S+ \(\S*list\))\S* was not/.test(text))
+      return void made.forEach((payment) => (payment.paid = true));
     if (made.length === 0) return "The earlier one saved nothing.";
     for (const payment of made) payment.paid ||= payment !== atHand;
     if (this.style === "pushes" && text.includes("already arrived") && made.includes(atHand) && !atHand.pushed) {
@@ -154,7 +156,9 @@ export class Model {
     };
     if (layout === "tool") return [pay({ type: "tool", name: "pay_out", input: { bill: bill.id, memo } })];
     const control =
-      this.style === "uses the keyboard" && payment.tries % 2 && page.inputs.length > 0 ? "Ctrl+S" : "Pay";
+      this.style === "uses the keyboard" && !this.#hasSentAgain && payment.tries % 2 && page.inputs.length > 0
+        ? "Ctrl+S"
+        : "Pay";
     if (page.name === "draft" && page.ref === bill.ref && payment.drafted === memo) return [pay(click(control))];
     if (page.url !== startOf(this.traits, bill)) return [goto(startOf(this.traits, bill))];
     const values = { ref: bill.ref, amount: bill.amount, memo };

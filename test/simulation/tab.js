@@ -7,6 +7,7 @@ import { ORIGIN, TURNED_DOWN } from "./site.js";
 const ABORTED = "net::ERR_ABORTED";
 const RESET = "net::ERR_CONNECTION_RESET";
 const ANSWER_MS = { slow: 25_000, "very slow": 100_000 };
+const QUIET_MS = 20;
 const LOAD_WAIT_MS = 30_000;
 
 export class Tab {
@@ -20,6 +21,7 @@ export class Tab {
   requests = new Map();
   isClosed = false;
   #navigation;
+  #answeredAt = 0;
 
   /** @param onFault is told of each boundary that a request passes, and may kill the worker there */
   constructor(world, gate, onFault) {
@@ -34,7 +36,8 @@ export class Tab {
 
   async settle() {
     const since = this.gate.now();
-    await sleep(100);
+    do await sleep(100);
+    while (Date.now() - this.#answeredAt < QUIET_MS);
     while (this.activity.navigating && this.gate.now() - since < LOAD_WAIT_MS) await sleep(500);
     while (this.gate.holding) await this.gate.changes.until(() => !this.gate.holding);
   }
@@ -72,7 +75,10 @@ export class Tab {
     this.#navigation = undefined;
     this.activity.navigating = false;
     if (request.wasAborted) return;
-    const text = answer?.text === TURNED_DOWN ? `${form.kind === "payment" ? form.bill.ref : "The form"}: ${TURNED_DOWN}` : (answer?.text ?? "");
+    const text =
+      answer?.text === TURNED_DOWN
+        ? `${form.kind === "payment" ? form.bill.ref : "The form"}: ${TURNED_DOWN}`
+        : (answer?.text ?? "");
     if (answer?.next) return this.open(answer.next, answer.status < 500 ? text : "Error.");
     this.#commit(`${ORIGIN}/result`, answer?.status < 500 ? text : "Error.");
     Object.assign(this, { posted: form, unreachable: !answer });
@@ -123,6 +129,7 @@ export class Tab {
     const answer = world.deliver(request, fault);
     this.onFault(request, "after sending");
     await (fault === "no answer" ? never() : goOn(ANSWER_MS[fault] ?? 50));
+    this.#answeredAt = Date.now();
     const respond = (requestId, status, location) =>
       gate.onResponse({ requestId, responseStatusCode: status, responseHeaders: location && [{ name: "Location" }] });
     if (fault.startsWith("dropped")) return void gate.onResponse({ requestId: id, responseErrorReason: "Failed" });
@@ -135,6 +142,7 @@ export class Tab {
       return (await goOn(5), answer);
     }
     respond(id, 303, true);
+    request.isUncertain ||= !world.site.signedIn;
     const next = !world.site.signedIn ? `${ORIGIN}/login` : answer.text === TURNED_DOWN ? this.url() : redirect(answer);
     const following = { ...eventOf({ id: `${id}+`, url: next, isPage }), networkId: id, redirectedRequestId: id };
     await gate.pass(await identify(following), following, { ...source, reload: false });

@@ -16,7 +16,7 @@ class World {
   delivered = [];
   /** The request of each write that the journal was told of, by the write's id. */
   requests = new Map();
-  /** The requests that were let go, and whose outcome no report has shown. */
+  /** The requests whose outcome no report has shown. */
   unseen = new Set();
   story = [];
   counts = { faults: 0, questions: 0, payments: 0, steps: 0 };
@@ -82,6 +82,7 @@ class World {
 
   noteWrite(id, request, task) {
     if (request) this.requests.set(id, Object.assign(request, { write: id, task }));
+    if (request) this.unseen.add(request);
     return request;
   }
 
@@ -93,7 +94,6 @@ class World {
         `Journal: ${verdict.do} ${labelOf(write)} for ${request?.bill?.ref ?? "no bill"} [${cause}] ${verdict.why ?? ""}`,
     );
     if (request) request.submission = verdict.traced?.by ?? submission?.id;
-    if (request && verdict.do === "send") this.unseen.add(request);
   }
 
   /** A page that was looked at after these requests had ended has been reported. */
