@@ -6,6 +6,7 @@ import { buildRelease, RELEASES } from "./release.js";
 
 await setUp();
 const { csvOf, INSTRUCTION, openDesk, readCsv } = await import("../office/desk.js");
+const { afterKill, besideOldWorker } = await import("./mid-task.js");
 const { serve } = await import("../support/console.js");
 const { makeHome, nextRequest } = await import("../support/home.js");
 const { eventually, never } = await import("../support/waiting.js");
@@ -91,8 +92,9 @@ for (const [version, commit] of Object.entries(RELEASES)) {
       assert.deepEqual([approvals, timesOf("APPROVED")], [[{ decision: "approve", by: "Bob" }], 1]);
     });
 
-    await t.test("a payment in flight is in doubt, and is not sent again", async () => {
-      const attached = home.start(["attach", "IN-FLIGHT"]);
+    await t.test("the same command with no id takes up a payment in flight, which is not sent again", async () => {
+      const attached = home.start(["run", "Pay invoice IN-FLIGHT, for 125.", ...flags]);
+      await attached.says("left unfinished as IN-FLIGHT");
       assert.equal((await nextRequest(client, "IN-FLIGHT")).kind, "repeat");
       await succeeds(home.start(["settle", "IN-FLIGHT", "arrived"]));
       await succeeds(attached);
@@ -136,4 +138,7 @@ for (const [version, commit] of Object.entries(RELEASES)) {
 
     assert.equal(site.writes.length, 10);
   });
+
+  await test(`the tasks of a killed worker of release ${version} go on`, (t) => afterKill(t, released));
+  await test(`a worker of release ${version} that is still up does no harm`, (t) => besideOldWorker(t, released));
 }
