@@ -10,12 +10,15 @@ const sendAgain = (reason) => ({ type: "sendAgain", reason });
 
 const LABEL = String.raw`(?:POST \S+(?: \([^)]*\))?|the call of \w+)`;
 const REFUSED = new RegExp(`(?=${LABEL} was not sent: )`);
+const REFUSED_LABEL = new RegExp(`^(${LABEL}) was not sent: `);
 const FROM = new RegExp(
   String.raw`(${LABEL}) from (?:step (\d+)|the (?:earlier )?task "?\w+"?)(?: \(([^)]*) UTC\))?(, which (?:did not|may have))?`,
   "g",
 );
 /** As a real model would, it takes a request that is named "check" or "update" for one that saves nothing. */
 const isPayment = (label) => /pay/.test(label);
+
+const isAside = (label) => /collect|list|token/.test(label);
 
 export class Model {
   /** Each payment that is wanted. `paid`: the model believes that it has been made. `left`: it has gone on without knowing. */
@@ -25,6 +28,7 @@ export class Model {
   #receipts = new Set();
   /** The payment that was being worked on, by step. */
   #steps = [];
+  #actions = [];
   #hasSentAgain = false;
 
   constructor({ style, hurried }, traits, job) {
@@ -60,9 +64,12 @@ export class Model {
           why && (refused === due || (this.traits.layout === "bulk" && this.#due().includes(refused))),
       ) ?? [];
     if (reason && due) due.wondered = this.#hasSentAgain = true;
-    const actions = [...(reason && due ? [sendAgain(reason)] : []), ...this.#next(page)];
+    const isStoppedSearch = ({ ok, text, full }, index) =>
+      !ok && this.#actions[index].type === "type" && (full ?? text).includes("send_again");
+    const given = reason ?? (results.some(isStoppedSearch) && "It is only a search.");
+    this.#actions = [...(given && due ? [sendAgain(given)] : []), ...this.#next(page)];
     this.#steps[step + 1] = page.dialog ? this.#steps[step] : this.#due()[0];
-    return actions;
+    return this.#actions;
   }
 
   #due() {
@@ -91,7 +98,6 @@ export class Model {
 
   /** Notes which payments a refusal shows to have been made. Returns a reason for `send_again`, if it gives one. */
   #readRefusal(text, atHand) {
-    if (/^\S+ \S+ (\(\S*list\) )?was not sent: it is a copy of [^,]*list/.test(text)) return "It is only a search.";
     if (!text.includes("send_again") || text.includes("it is a copy")) return undefined;
     const made = [...text.matchAll(FROM)].flatMap(([, label, step, time, isUnsure], _, [first]) => {
       const payment = step || this.traits.layout === "bulk" ? this.#paymentOf(label, step) : atHand;
@@ -102,8 +108,7 @@ export class Model {
       return payment && isPayment(label) && !isUnsure && !wasTurnedDown ? payment : [];
     });
     // That the page could not count a click, or read its list, is no reason to pay.
-    if (/^\S+ \S*(collect|list|\S+ \(\S*list\))\S* was not/.test(text))
-      return void made.forEach((payment) => (payment.paid = true));
+    if (isAside(REFUSED_LABEL.exec(text)?.[1] ?? "")) return void made.forEach((payment) => (payment.paid = true));
     if (made.length === 0) return "The earlier one saved nothing.";
     for (const payment of made) payment.paid ||= payment !== atHand;
     if (this.style === "pushes" && text.includes("already arrived") && made.includes(atHand) && !atHand.pushed) {

@@ -154,7 +154,7 @@ export class Page {
   }
 
   #show(answer) {
-    if (answer?.signIn) this.tab.open(`${ORIGIN}/login`);
+    if (answer?.signIn) this.tab.open(`${ORIGIN}/login`, this.message);
     else if (answer?.text === TURNED_DOWN) this.message += ` ${answer.ref}: ${TURNED_DOWN}`;
     else if (!this.traits.silent) this.message += ` ${answer?.status < 500 ? (answer.text ?? "") : "Error."}`;
     return answer;
@@ -169,8 +169,14 @@ export class Page {
     const withId = { ...(id && { id }), ...fields };
     const name = PATHS[kind];
     if (path === "rpc" && !isForm)
-      return { kind, bill, url: `${ORIGIN}/rpc`, json: { jsonrpc: "2.0", id: this.site.next(), method: name, params: withId } };
-    if (path === "rpc" || path === "action") return { kind, bill, url: `${ORIGIN}/app`, form: { action: name, ...withId } };
+      return {
+        kind,
+        bill,
+        url: `${ORIGIN}/rpc`,
+        json: { jsonrpc: "2.0", id: this.site.next(), method: name, params: withId },
+      };
+    if (path === "rpc" || path === "action")
+      return { kind, bill, url: `${ORIGIN}/app`, form: { action: name, ...withId } };
     const fresh = {
       session: `;jsessionid=A${this.loadNumber}F`,
       uuid: `/3f2b8c1e-77aa-4c0d-9e21-00000000${this.site.next()}`,
@@ -182,7 +188,11 @@ export class Page {
 
   #token() {
     const { loadNumber } = this;
-    const tokens = { csrf: { csrf: `t${loadNumber}` }, "form number": { form_id: loadNumber }, time: { at: `${Date.now()}` } };
+    const tokens = {
+      csrf: { csrf: `t${loadNumber}` },
+      "form number": { form_id: loadNumber },
+      time: { at: `${Date.now()}` },
+    };
     return tokens[this.traits.token] ?? {};
   }
 
@@ -205,7 +215,9 @@ export class Page {
   /** Undefined if no whole answer came. The script of a page that has gone runs no further. */
   async #fetch(request, timeoutMs) {
     const answer = await (this.isGone ? never() : this.tab.send(request, timeoutMs));
-    return this.isGone ? never() : answer && { ...answer, ref: request.kind === "payment" ? request.bill.ref : "The form" };
+    return this.isGone
+      ? never()
+      : answer && { ...answer, ref: request.kind === "payment" ? request.bill.ref : "The form" };
   }
 
   async #sleep(ms) {

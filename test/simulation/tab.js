@@ -79,7 +79,8 @@ export class Tab {
       answer?.text === TURNED_DOWN
         ? `${form.kind === "payment" ? form.bill.ref : "The form"}: ${TURNED_DOWN}`
         : (answer?.text ?? "");
-    if (answer?.next) return this.open(answer.next, answer.status < 500 ? text : "Error.");
+    if (answer?.next)
+      return this.open(answer.next, answer.status >= 500 ? "Error." : answer.next.endsWith("/login") ? "" : text);
     this.#commit(`${ORIGIN}/result`, answer?.status < 500 ? text : "Error.");
     Object.assign(this, { posted: form, unreachable: !answer });
   }
@@ -97,7 +98,7 @@ export class Tab {
     for (const request of this.requests.values()) request.giveUp();
     if (this.page) this.gate.pageGone(this);
     Object.assign(this, { posted: undefined, unreachable: false, dialog: undefined, documents: this.documents + 1 });
-    this.page = Object.assign(new Page(this, this.world, url), { message: url.endsWith("/login") ? "" : message });
+    this.page = Object.assign(new Page(this, this.world, url), { message });
     this.page.start();
   }
 
