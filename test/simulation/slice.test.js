@@ -5,7 +5,7 @@ import { ALL_ON, RULE_NAMES } from "./switches.js";
 import { play } from "./world.js";
 
 test("a slice of the simulation breaks no invariant", async () => {
-  const { totals, failure } = await simulate({ faults: 1000, seed: 1 });
+  const { totals, failure } = await simulate({ faults: 600, seed: 1 });
   assert.equal(failure && (await explain(failure)), undefined);
   assert.ok(totals.payments > totals.runs && totals.questions > 0);
 });

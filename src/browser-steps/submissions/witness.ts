@@ -20,7 +20,8 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
   if (!page) return false;
   const followed = keyring.redact(`${clip(tab.url(), 200)}: ${page.text || "(the page showed nothing new)"}`);
   const described = new Set<string | undefined>();
-  for (const write of writes) {
+  // A dialog that a later action has opened hides what the page says of an earlier one.
+  for (const write of writes.filter(({ by }) => !tab.dialog || by === tracker.last?.id)) {
     const { place, subject } = tracker.find(write.by) ?? {};
     const isOpen = write.ending?.outcome === "answered" && !write.ending.refused;
     // Signing out leads to the same page as a session that has expired does, but holds nothing.

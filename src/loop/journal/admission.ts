@@ -195,7 +195,7 @@ export function noteRefused(
   { request, step, knew }: JournalEntry,
 ): void {
   const { site, control, about, lead } = submission;
-  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew: knew ?? data.answers };
+  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew };
 }
 
 function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: PastWrite } | undefined {
