@@ -167,9 +167,7 @@ class World {
     const payments = this.site.paymentsOf(asked.bill);
     const isOwn = ({ request }) => request.task === asked.task && request.submission === asked.submission;
     // About one that is known to have arrived, the question is whether a second is wanted.
-    const isThere = entry.settled
-      ? asked.kind === "payment" && payments.length >= asked.bill.times
-      : payments.some(isOwn);
+    const isThere = entry.settled ? payments.length >= asked.bill.times : payments.some(isOwn);
     this.counts.questions++;
     for (const { request } of payments) request.isSpoilt = false;
     this.tell(`The person is asked about ${labelOf(entry)} of step ${entry.step}: ${isThere ? "arrived" : "resend"}.`);

@@ -96,7 +96,14 @@ export class Admission {
     // The action of another payment may have an amount or a memo in common with it.
     const isLead = write.typed !== "part" && (!known?.lead?.holds || leads(write, known));
     const isOlder = (given?.step ?? Infinity) < (first.step ?? 0);
-    const isGivens = holds && !isOlder && (isLead || given?.about === first.about);
+    // The new press has its own try under way, at an address or with a number that is new at each load.
+    const isOwnTry = ({ by, state, shape, record, request }: JournalEntry) =>
+      by === given?.id &&
+      (state === "held" || state === "sent") &&
+      shape === write.shape &&
+      record === write.record &&
+      request !== write.request;
+    const isGivens = holds && !isOlder && !this.data.entries.some(isOwnTry) && (isLead || given?.about === first.about);
     return isGivens
       ? write
       : { ...write, submission: first, holds: failure.holds, record: failure.record, retry: true };

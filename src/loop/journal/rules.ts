@@ -63,8 +63,10 @@ export const RULES: Rule[] = [
   {
     name: "answered",
     verdict: "drop",
-    find: (judged) =>
-      judged.same.findLast((earlier) => earlier.entry.state === "answered" && !isMeantAgain(earlier, judged)),
+    find(judged) {
+      const found = judged.same.filter((past) => past.entry.state === "answered" && !isMeantAgain(past, judged));
+      return found.find(hasArrived) ?? found.at(-1);
+    },
   },
   {
     name: "reworded",
