@@ -95,7 +95,15 @@ export class Admission {
     const known = submissions[given?.id ?? ""];
     // The action of another payment may have an amount or a memo in common with it.
     const isLead = write.typed !== "part" && (!known?.lead?.holds || leads(write, known));
-    const isGivens = holds && (isLead || given?.about === first.about);
+    const isOlder = (given?.step ?? Infinity) < (first.step ?? 0);
+    // The new press has its own try under way, at an address or with a number that is new at each load.
+    const isOwnTry = ({ by, state, shape, record, request }: JournalEntry) =>
+      by === given?.id &&
+      (state === "held" || state === "sent") &&
+      shape === write.shape &&
+      record === write.record &&
+      request !== write.request;
+    const isGivens = holds && !isOlder && !this.data.entries.some(isOwnTry) && (isLead || given?.about === first.about);
     return isGivens
       ? write
       : { ...write, submission: first, holds: failure.holds, record: failure.record, retry: true };
@@ -125,7 +133,9 @@ export class Admission {
     // A reload asks for the same again, as a second press would. Unless that is held, it is refused outright.
     if (write.reload) return reloadRuling(write, past);
     const same = submission ? this.repeated(write, submission, all) : [];
-    const failure = write.retry ? failureOf(data, write) : undefined;
+    // A retry may have overtaken a write that was held, which is then the second of its submission.
+    const isFirst = ({ entry }: PastWrite) => entry.by === submission?.id && entry.request === write.request;
+    const failure = write.retry || (write.holds && past.some(isFirst)) ? failureOf(data, write) : undefined;
     const { stoppedBy } = data.submissions[failure?.by ?? ""] ?? {};
     if (stoppedBy && stoppedBy.entry.id === failure?.repeats) past.unshift(stoppedBy);
     const judged: Case = { write, submission, past, same, failure, isPoll: data.polls.includes(write.request) };
@@ -140,13 +150,15 @@ export class Admission {
     const sameAs = new Set(submission.sameAs);
     for (const earlier of all) {
       const { by } = earlier.entry;
-      if (by !== undefined && by !== submission.id && carries(earlier) && isSame(earlier, submission, write))
-        sameAs.add(by);
+      if (by === undefined || by === submission.id || !carries(earlier)) continue;
+      // A press whose first request was slow goes on after a later press has been found to be the same as it.
+      if (earlier.submission?.sameAs?.includes(submission.id) || isSame(earlier, submission, write)) sameAs.add(by);
     }
     if (sameAs.size > 0) submission.sameAs = [...sameAs];
     const of = (id: string) => all.filter(({ entry }) => entry.by === id);
     const own = of(submission.id);
-    const here = [...sameAs].flatMap((id) => repeatedBy(write, of(id), own));
+    const found = new Set([...sameAs].flatMap((id) => repeatedBy(write, of(id), own)));
+    const here = found.size > 0 ? all.filter((earlier) => found.has(earlier)) : [];
     const { arrivedElsewhere: told } = submission;
     const elsewhere = write.elsewhere ?? (told?.request === write.request ? told.earlier : undefined);
     return (elsewhere ? [elsewhere, ...here] : here).filter((earlier) => !isRevisit(earlier, write, all));
@@ -163,7 +175,8 @@ export class Admission {
     }
     delete entry.proposal;
     const isCopy = rule.name === "copy";
-    if (isCopy && !entry.holds) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
+    if (isCopy && !(entry.holds && carries(earlier)))
+      data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
     if (!isCopy && submission) entry.knew = data.answers ?? 0;
     if (!isCopy && !entry.intended) noteFailure(data, entry);
     const sameAs = data.entries.filter(({ by = "" }) => submission?.sameAs?.includes(by));
@@ -189,7 +202,7 @@ export function noteRefused(
   { request, step, knew }: JournalEntry,
 ): void {
   const { site, control, about, lead } = submission;
-  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew: knew ?? data.answers };
+  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew };
 }
 
 function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: PastWrite } | undefined {
