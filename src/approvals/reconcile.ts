@@ -42,7 +42,7 @@ export async function review(
   reconcile: Reconcile | undefined,
 ): Promise<Review> {
   const [first, second] = await Promise.all([describe(earlier, artifacts), describe(write, artifacts)]);
-  const [before, now] = await Promise.all([shown(earlier, first, earlierArtifacts), shown(write, second, artifacts)]);
+  const [before, now] = await Promise.all([shown(earlier, first, artifacts), shown(write, second, artifacts)]);
   const { entry, task } = earlier;
   const when = `at ${entry.at.slice(0, 19).replace("T", " ")} UTC${task ? `, in the task ${task}` : ""}`;
   const others = alsoInDoubt.slice(0, LISTED_OTHERS).map(labelOf);
@@ -76,7 +76,7 @@ export async function review(
     url: second.url,
     attachments: [],
     earlier: {
-      ...(await shown(earlier, first, artifacts)),
+      ...before,
       at: entry.at,
       step: entry.step,
       outcome: report(earlier).outcome,

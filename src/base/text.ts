@@ -13,15 +13,19 @@ export function foldName(name: string): string {
   return oneLine(name.normalize("NFKC").replace(/\p{Cf}/gu, "")).toLowerCase();
 }
 
-/** An amount's number, or else the letters and digits of the text. "1,250.00" and "1250" give the same. */
-export function comparable(text: string): string {
+/** The number that a text is an amount of. "1,250.00" and "$1250" give the same. */
+export function amountOf(text: string): string | undefined {
   const [, sign, digits] = /^(-?)\p{Sc}?\s?((?!0\d)\d[\d.,]*)\s?\p{Sc}?$/u.exec(text.trim()) ?? [];
   const [, whole = "", fraction = ""] =
     /^(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?$/.exec(digits ?? "") ??
     /^(\d{1,3}(?:\.\d{3})+|\d+),(\d{1,2})$/.exec(digits ?? "") ??
     [];
-  if (whole) return `${sign}${whole.replace(/\D/g, "")}${fraction.replace(/0*$/, "").replace(/^\d/, ".$&")}`;
-  return text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
+  return whole ? `${sign}${whole.replace(/\D/g, "")}${fraction.replace(/0*$/, "").replace(/^\d/, ".$&")}` : undefined;
+}
+
+/** An amount's number, or else the letters and digits of the text. It is the same however a page formats a value. */
+export function comparable(text: string): string {
+  return amountOf(text) ?? text.replace(/[^\p{L}\p{N}]/gu, "").toLowerCase();
 }
 
 /** A word, such as "INV-2026.7". */

@@ -69,9 +69,9 @@ function scoreOf(action: TrackedAction, request: RequestIdentity, source: Reques
 
 function isEffectOf(action: TrackedAction, request: RequestIdentity, source: RequestSource): boolean {
   if (source.isPage) return true;
-  return (
-    action.opens === undefined && !request.beacon && !isForeign(request.url, action.site) && !hasLeft(action, source)
-  );
+  // An application's own API may be on another site. A count of visits needs no credentials.
+  const isOwnApi = !isForeign(request.url, action.site) || request.headers.authorization !== undefined;
+  return action.opens === undefined && !request.beacon && isOwnApi && !hasLeft(action, source);
 }
 
 /** Whether the request comes from another page than the action's. A link may show its page without loading one. */

@@ -1,21 +1,32 @@
 import { LRUCache } from "lru-cache";
+import type { Setting } from "../../browser/in-page/setting.js";
+
+const LEAST_ROWS = 2;
 
 /** Tells a press of "Next" on one page of a list from the same press on the page before. */
 export class Paging {
-  private readonly presses = new LRUCache<string, { listed: string[]; page: string }>({ max: 50 });
+  /** How often each press has turned a page. */
+  private readonly turns = new LRUCache<string, number>({ max: 200 });
+  private last: { press: string; setting: Setting } | undefined;
 
   /**
-   * Returns a name for the page of the list, which is empty until the rows have been replaced between two equal presses.
-   * A press that adds a row or changes some, as a payment does, has not turned the page.
+   * Call this for each action. Returns a text that differs from the last for this press if that press turned a page.
+   * @param press the same for two actions with the same control, values and record
    */
-  turn(control: string, about: string, listed: string[]): string {
-    const key = `${control} ${about}`;
-    const last = this.presses.get(key);
-    const gone = last?.listed.filter((row) => !listed.includes(row)) ?? [];
-    const come = listed.filter((row) => !last?.listed.includes(row));
-    const isTurned = come.length > 0 && gone.length * 2 > (last?.listed.length ?? 0);
-    const page = isTurned ? come.join("\n") : (last?.page ?? "");
-    this.presses.set(key, { listed, page });
-    return page;
+  occasionOf(press: string, setting: Setting | undefined): string {
+    const { last, turns } = this;
+    if (last && setting && isTurned(last.setting, setting)) turns.set(last.press, (turns.get(last.press) ?? 0) + 1);
+    // A form that is sent does not turn pages, whatever becomes of a list beside it.
+    const sendsForm = setting?.fields.some(({ place, value }) => place && value);
+    this.last = setting && !sendsForm && !setting.row ? { press, setting } : undefined;
+    return turns.has(press) ? `${turns.get(press)} ${setting?.listed[0]}` : "";
   }
+}
+
+/** Whether the same page now lists other rows. A payment adds a row or changes some, and leaves the rest. */
+function isTurned(before: Setting, after: Setting): boolean {
+  const placeOf = ({ address, heading }: Setting) => `${address.replace(/[?#].*/, "")} ${heading}`.replace(/\d+/g, "");
+  const gone = before.listed.filter((row) => !after.listed.includes(row)).length;
+  const come = after.listed.filter((row) => !before.listed.includes(row)).length;
+  return placeOf(before) === placeOf(after) && come > 0 && gone >= LEAST_ROWS && gone * 2 > before.listed.length;
 }

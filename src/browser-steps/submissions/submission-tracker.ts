@@ -1,4 +1,4 @@
-import { clip, fingerprint, idsIn } from "../../base/text.js";
+import { clip, comparable, fingerprint, idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
@@ -81,8 +81,8 @@ export class SubmissionTracker {
     const occasion =
       isCode && this.password?.signedIn
         ? this.password.action
-        : this.paging.turn(control, matter.about, setting?.listed ?? []);
-    const valueIds = matter.values.flatMap(({ value }) => [value.toLowerCase(), ...idsIn(value)]);
+        : this.paging.occasionOf(`${control} ${matter.about}`, setting);
+    const valueIds = matter.values.flatMap(({ value }) => [value.toLowerCase(), comparable(value), ...idsIn(value)]);
     const action: Action = {
       ...{
         ...matter,
@@ -106,8 +106,8 @@ export class SubmissionTracker {
       ...(kind.byPerson && { byPerson: true }),
       ...(kind.replaying?.again && { replaysRepeat: true }),
     };
-    // A double click on a button is two presses.
-    const twins = Array.from({ length: subject.role === "button" ? Math.min(presses, MAX_PRESSES) - 1 : 0 }, () => {
+    // A double click on a row opens it, and anywhere else it is two presses.
+    const twins = Array.from({ length: action.isPassive ? 0 : Math.min(presses, MAX_PRESSES) - 1 }, () => {
       return { ...action, id: this.newId(), requests: [] };
     });
     this.actions = [...this.actions, ...twins, action].slice(-REMEMBERED_ACTIONS);
@@ -155,8 +155,9 @@ export class SubmissionTracker {
     const stored = Object.values(this.entry.data.fields).map(({ value }) => value.toLowerCase());
     const keysFor = (action?: Action) => {
       const isShown = (id: string) => action?.shown.has(id.toLowerCase()) === true || stored.includes(id.toLowerCase());
-      const { shape, endpoint, request: whole } = keysOf(request, isShown);
-      return { shape: this.digest(shape), endpoint: this.digest(endpoint), request: this.digest(whole) };
+      const { shape, endpoint, request: whole, opaque } = keysOf(request, isShown);
+      const keys = { shape: this.digest(shape), endpoint: this.digest(endpoint), request: this.digest(whole) };
+      return opaque ? { ...keys, opaque: this.digest(opaque) } : keys;
     };
     // What the pages showed changes from one action to the next, so the tracker's own key leaves every token out.
     const key = this.digest(keysOf(request, () => false).request);

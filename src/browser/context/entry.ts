@@ -1,6 +1,6 @@
-import { comparable, fingerprint, idsIn, WORD } from "../../base/text.js";
+import { amountOf, fingerprint, foldName, idsIn, WORD } from "../../base/text.js";
 import { isToken } from "../gate/request-fields.js";
-import { isMachineMade } from "../gate/request-keys.js";
+import { isMachineMade, withoutStamps } from "../gate/request-keys.js";
 import type { EnteredField } from "../in-page/entered.js";
 import type { Setting } from "../in-page/setting.js";
 import type { NamedValue } from "../../loop/requests.js";
@@ -19,6 +19,10 @@ export interface EntryData {
   chosen: string[];
   /** The row that was last pressed. */
   row?: string;
+  /** The path and heading of the page that has that row. */
+  rowPage?: string;
+  /** The values in the query of the link or address that led here. */
+  query?: string[];
   /** What was last pressed outside a dialog, and on which record. */
   opener?: string;
   /** Fingerprints of the latest actions that have made a request, in any piece of work. */
@@ -46,6 +50,7 @@ export class Entry {
       fields: {},
       ignored: this.data.ignored,
       sent: this.data.sent,
+      query: queryOf(address),
       chosen: idsIn(decoded(address.replace(/^\w+:\/\/[^/]*/, ""))),
     };
   }
@@ -65,7 +70,8 @@ export class Entry {
   /** @param enters what the action puts in its control, which the page does not show yet */
   take(control: string, setting: Setting, enters: string | undefined): Matter {
     const { data } = this;
-    for (const { key, place, ...field } of setting.fields) {
+    const fields = withSteadyKeys(setting.fields);
+    for (const { key, place, ...field } of fields) {
       if (data.ignored.includes(key) || (place === "control" && field.value === "" && !(key in data.fields))) continue;
       data.fields[key] = field;
     }
@@ -74,19 +80,19 @@ export class Entry {
         .filter(([, { value }]) => value)
         .slice(-MAX_FIELDS),
     );
-    const own = setting.fields.find(({ place }) => place === "control");
+    const own = fields.find(({ place }) => place === "control");
     const entered = Object.entries(data.fields).filter(([key]) => enters === undefined || key !== own?.key);
     const values = entered.flatMap(([, { name, value, sent }]) =>
       [value, sent ?? []].flat().flatMap((each) => variantsOf(name, each)),
     );
     if (enters !== undefined) values.push({ name: own?.name ?? "", value: enters });
     const { record, ids } = this.recordOf(setting, entered.length > 0 || enters !== undefined);
-    const digestible = entered.map(([key, { value }]) => `${key}=${comparable(value) || value}`).sort();
-    const about = JSON.stringify([
-      digestible,
-      record,
-      enters === undefined ? [] : [control, comparable(enters) || enters],
-    ]);
+    // A row's button acts on its row, whatever has been typed elsewhere to find that row.
+    const bearing = setting.row
+      ? entered.filter(([key]) => fields.some((each) => each.key === key && each.place))
+      : entered;
+    const digestible = bearing.map(([key, { value }]) => `${key}=${plain(value)}`).sort();
+    const about = JSON.stringify([digestible, record, enters === undefined ? [] : [control, plain(enters)]]);
     this.moveOn(control, setting, record);
     return { about, values, ids, chosen: new Set(data.chosen) };
   }
@@ -105,15 +111,20 @@ export class Entry {
     const fields = hasValues
       ? []
       : hidden.filter((field) => !isToken(field)).flatMap(({ value }) => idsIn(value).filter(counts));
+    const inAddress = [path, ...idsAfterPath(search + hash).filter(counts)];
+    // The words of a heading may include the record's state. They are needed only if no id names the record.
+    const inHeading = idsIn(withIds(heading));
+    const isNamed = inHeading.length > 0 || idsIn(inAddress.join(" ")).length > 0;
     const parts = [
-      withIds(heading),
-      path,
-      ...idsAfterPath(search + hash).filter(counts),
+      ...(isNamed ? inHeading : [withIds(heading)]),
+      ...inAddress,
+      ...queryOf(address).filter((value) => this.data.query?.includes(value)),
       ...fields.filter((id) => shownIds.includes(id)),
     ];
     const ids = idsIn(parts.join(" "));
     // A toolbar or a panel acts on the row that was selected, and a dialog on whatever opened it.
-    const context = dialog === undefined ? (ids.length > 0 ? "" : this.data.row) : `${withIds(dialog)} ${opener}`;
+    const selected = ids.length === 0 || this.data.rowPage === pageOf(setting) ? this.data.row : "";
+    const context = dialog === undefined ? selected : `${withIds(dialog)} ${opener}`;
     // A form that came filled in is known by what it shows.
     if (!hasValues) fields.push(...shownValues.map((value) => value.toLowerCase()));
     // A draft's number does not tell two pieces of work apart, but it does show which request is this action's.
@@ -121,12 +132,16 @@ export class Entry {
     return { record: JSON.stringify([parts, context ?? "", fingerprint(asksFor.join())]), ids: new Set(all) };
   }
 
-  private moveOn(control: string, { link, row, dialog, fields }: Setting, record: string): void {
+  private moveOn(control: string, setting: Setting, record: string): void {
+    const { link, row, dialog, fields } = setting;
     if (link) this.open(link);
     const { data } = this;
     // To tick a row's box adds that row to those that have been chosen.
     const adds = link !== undefined || fields.some(({ place }) => place === "control");
-    if (row) Object.assign(data, { row: row.name, chosen: [...(adds ? data.chosen : []), ...row.ids].slice(-MAX_IDS) });
+    if (row) {
+      data.chosen = [...(adds ? data.chosen : []), ...row.ids].slice(-MAX_IDS);
+      Object.assign(data, { row: row.name, rowPage: pageOf(setting) });
+    }
     if (dialog === undefined) data.opener = `${control} ${record}`.slice(0, 1000);
   }
 }
@@ -135,6 +150,26 @@ export function redactedEntry(data: EntryData, redact: (text: string) => string)
   const redactAll = (_: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
   const fields = Object.fromEntries(Object.entries(data.fields).filter(([key]) => redact(key) === key));
   return JSON.parse(JSON.stringify({ ...data, fields }, redactAll)) as EntryData;
+}
+
+const plain = (value: string) => amountOf(value) ?? foldName(value);
+
+const pageOf = ({ address, heading }: Setting) => `${address.replace(/[?#].*/, "")} ${heading}`;
+
+/** The values of a query that have no digit. The others are ids. */
+function queryOf(address: string): string[] {
+  const values = [...(URL.parse(address)?.searchParams.values() ?? [])];
+  return values.filter((value) => /^\p{L}[^\p{N}/]{0,60}$/u.test(value));
+}
+
+/** Fields that are named by the time are numbered in their order instead. */
+function withSteadyKeys(fields: EnteredField[]): EnteredField[] {
+  const seen = new Map<string, number>();
+  return fields.map((field) => {
+    const key = withoutStamps(field.key);
+    seen.set(key, (seen.get(key) ?? 0) + 1);
+    return key === field.key ? field : { ...field, key: `${key} ${seen.get(key)}`, name: withoutStamps(field.name) };
+  });
 }
 
 /** A ticked box is known in a request by the ids of its row. */

@@ -1,5 +1,5 @@
 // Compares a request with earlier requests, and with what the task has entered.
-import { comparable } from "../../base/text.js";
+import { amountOf, comparable } from "../../base/text.js";
 import type { RequestKeys } from "../../loop/journal/writes.js";
 import type { NamedValue } from "../../loop/requests.js";
 import { isToken, serialNumbersOf } from "./request-fields.js";
@@ -14,6 +14,9 @@ const SOUGHT_LENGTH = 5;
 
 export const isMachineMade = (value: string): boolean => MACHINE_MADE.test(value);
 
+/** Some frameworks name the fields of each new line of a form by the time. */
+export const withoutStamps = (name: string): string => name.replace(/\d{10,}/g, "#");
+
 /** The texts whose digests are the request's keys. @param isShown whether the page showed this id, or it was entered */
 export function keysOf(request: RequestIdentity, isShown: (id: string) => boolean): RequestKeys {
   const { method, url, operation, unreadable } = request;
@@ -25,13 +28,16 @@ export function keysOf(request: RequestIdentity, isShown: (id: string) => boolea
   const isSerial = serialNumbersOf(request);
   const values = request.fields.map((field) => {
     const isFresh = isSerial(field.name) || (!isShown(field.value) && (isToken(field) || isMachineMade(field.value)));
-    return [field.name, isFresh ? "" : /^[\d.,]+$/.test(field.value) ? comparable(field.value) : field.value];
+    return [withoutStamps(field.name), isFresh ? "" : (amountOf(field.value) ?? field.value)];
   });
+  const unnamed = request.fields.filter((field) => !isToken(field) && !isSerial(field.name)).map(({ value }) => value);
+  const opaque = [...segmentsOf(url), ...unnamed].filter((value) => !isOwn(value)).join(" ");
   const names = new Set(request.fields.map(({ name }) => name.replace(/\d+/g, "")));
   return {
     shape: JSON.stringify([address(() => false), [...names].sort()]),
     endpoint: address(isShown),
     request: JSON.stringify([address(isOwn), unreadable ? request.body : values]),
+    ...(opaque && { opaque }),
   };
 }
 
@@ -63,14 +69,15 @@ export function countValues(request: RequestIdentity, entered: readonly NamedVal
   }).length;
 }
 
-/** Those of a record's ids that the request holds. @param inPathOnly a field is not enough */
-export function idsHeld(request: RequestIdentity, ids: ReadonlySet<string>, inPathOnly = false): string[] {
+/** Those of a record's ids that the request holds. @param isAbroad it goes to another site, as counts of visits do */
+export function idsHeld(request: RequestIdentity, ids: ReadonlySet<string>, isAbroad = false): string[] {
   const isSerial = serialNumbersOf(request);
-  // A short number counts only where a name goes with it, and not deep in a list of arguments.
-  const isTelling = ({ name, value }: NamedValue) => value.length >= TELLING_LENGTH || name.split(".").length <= 2;
+  // A short number counts only on the page's own site, and not deep in a list of arguments.
+  const isTelling = ({ name, value }: NamedValue) =>
+    value.length >= TELLING_LENGTH || (!isAbroad && name.split(".").length <= 2);
   const holds = (field: NamedValue) =>
     ids.has(field.value.toLowerCase()) && isTelling(field) && !isSerial(field.name) && !isToken(field);
-  const inFields = inPathOnly ? [] : request.fields.filter(holds).map(({ value }) => value);
+  const inFields = request.fields.filter(holds).map(({ value }) => value);
   return [...segmentsOf(request.url), ...inFields].map((id) => id.toLowerCase()).filter((id) => ids.has(id));
 }
 

@@ -25,19 +25,29 @@ const WIDGETS = /^(combobox|checkbox|radio|switch|slider|spinbutton)$/;
 
 /** What each control held when it was first aimed at. A widget or a date picker changes with no `input` event. */
 const untouched = new WeakMap<Element, string>();
+const aimed = new WeakSet<Element>();
 
 export function enteredFields(control: Element, form: Element | null): EnteredField[] {
-  if (!untouched.has(control) && holdsValue(control)) untouched.set(control, contentOf(control));
-  const isEntered = (each: Element) =>
-    each === control || edited.has(each) || (untouched.has(each) && untouched.get(each) !== contentOf(each));
   const all = [...descendants(document.documentElement)].filter(
-    (each) => isField(each) || untouched.has(each) || edited.has(each),
+    (each) => isField(each) || each === control || untouched.has(each) || edited.has(each),
   );
-  const entered = new Set(all.filter((each) => isEntered(each) && holdsValue(each)).slice(-MAX_FIELDS));
+  // A look-up fills a read-only field with the name that was chosen.
+  const watched = [control, ...all.filter(isReadOnly)];
+  for (const each of watched) if (!untouched.has(each) && holdsValue(each)) untouched.set(each, contentOf(each));
+  const hasChanged = (each: Element) =>
+    untouched.has(each) &&
+    untouched.get(each) !== contentOf(each) &&
+    // A number in a read-only field that was never aimed at may be one that the site issues.
+    (aimed.has(each) || !/\d/.test(contentOf(each)));
+  aimed.add(control);
+  // An empty field of the form is listed too, since it may have held something on an earlier page.
+  const isListed = (each: Element) =>
+    each === control || edited.has(each) || hasChanged(each) || (form?.contains(each) && contentOf(each) === "");
+  const entered = new Set(all.filter((each) => holdsValue(each) && isListed(each)).slice(-MAX_FIELDS));
   return keyed(all.slice(0, all.findLastIndex((each) => entered.has(each)) + 1))
     .filter(({ element }) => entered.has(element))
     .map(({ key, element }) => {
-      const isChanged = edited.has(element) || untouched.get(element) !== contentOf(element);
+      const isChanged = edited.has(element) || hasChanged(element);
       const value = isChanged ? contentOf(element).slice(0, MAX_VALUE) : "";
       const sent =
         value && (isToggle(element) || isTag(element, "select"))
@@ -47,6 +57,8 @@ export function enteredFields(control: Element, form: Element | null): EnteredFi
       return { key, name: element.getAttribute("name") ?? "", value, ...(sent && { sent }), ...(place && { place }) };
     });
 }
+
+const isReadOnly = (element: Element) => isTag(element, "input") && element.readOnly;
 
 function holdsValue(element: Element): boolean {
   return isField(element) ? !isConcealed(element) : isEditableRoot(element) || WIDGETS.test(roleOf(element));

@@ -16,7 +16,7 @@ import {
   type Field,
 } from "./dom.js";
 import { enteredFields, type EnteredField } from "./entered.js";
-import { rowName, textsOf } from "./record-name.js";
+import { hasDouble, rowName, textsOf } from "./record-name.js";
 import { rowOf } from "./records.js";
 import { notices } from "./signs.js";
 import { neighbourhoodOf } from "./twins.js";
@@ -60,7 +60,8 @@ export function settingOf(control: Element, form: Element | null): Setting {
   const text = bodyOf(page).innerText ?? "";
   linesBefore = new Set(text.split("\n"));
   const [row, dialog] = [recordAround(control), closest(control, (each) => each.matches("dialog, [role$=dialog]"))];
-  const name = row && rowName(row);
+  const ids = row ? idsInMarkup(row) : [];
+  const name = row && [rowName(row), ...(hasDouble(row) ? ids : [])].join(" ");
   const link = closest(control, (each) => each.matches("a[href]")) as HTMLAnchorElement | null;
   const leadsAway = link && /^https?:/.test(link.href) && !/^#?$/.test(link.getAttribute("href") ?? "");
   const hidden = [...(form?.querySelectorAll<HTMLInputElement>("input[type=hidden]") ?? [])];
@@ -71,7 +72,7 @@ export function settingOf(control: Element, form: Element | null): Setting {
     address: page.URL,
     heading: clip(oneLine(heading ? textOf(heading) : page.title), 200),
     fields: enteredFields(control, form),
-    ...(row && name && { row: { name, ids: idsInMarkup(row) } }),
+    ...(row && name && { row: { name, ids } }),
     ...(dialog && { dialog: textsOf(dialog)[0] ?? "" }),
     asksFor: [...new Set(visibleFields(dialog ?? bodyOf(page)).map(kindOf))].sort(),
     shownValues: form
@@ -107,8 +108,18 @@ function visibleFields(scope: Element): Field[] {
 
 const kindOf = ({ type, name }: Field) => `${type} ${/\d/.test(name) ? "" : name}`;
 
+/** Whether the page has a sign-in form: a password with no more than a name and a company, and nothing filled in but a user. */
 function asksForPassword(): boolean {
-  return [...descendants(document.documentElement)].some((each) => isPassword(each) && isShown(each));
+  const fields = [...descendants(document.documentElement)].filter(isField);
+  const password = fields.find((each) => isPassword(each) && each.autocomplete !== "new-password" && isShown(each));
+  const others = fields.filter(
+    (each) => each !== password && each.form === password?.form && !isToggle(each) && isShown(each),
+  );
+  const isOfSignIn = (each: Field) =>
+    each.value === "" ||
+    isTag(each, "select") ||
+    /username|email/.test(`${each.autocomplete} ${each.type} ${each.name}`);
+  return password !== undefined && others.length <= 2 && others.every(isOfSignIn);
 }
 
 /** A field belongs to its form and not to its row, since a key that is pressed in it acts on the whole form. */

@@ -75,8 +75,8 @@ export class Admission {
     const isPlain = sent.every(({ entry }) => entry.state === "answered" && !entry.refused && !entry.settled);
     const first = isPlain ? sent.find((past) => !isRevisit(past, intent, all)) : undefined;
     if (!first) return { do: "send" };
-    const { method, url, operation, shape, endpoint, request, holds, record } = first.entry;
-    const write = { ...intent, method, url, operation, shape, endpoint, request, holds, record };
+    const { method, url, operation, shape, endpoint, request, opaque, holds, record } = first.entry;
+    const write = { ...intent, method, url, operation, shape, endpoint, request, opaque, holds, record };
     const { rule, earlier: repeated } = this.ruling(write, submission) ?? {};
     if (rule?.name !== "answered" || !repeated || !submission) return { do: "send" };
     offerAsLead(submission, write);

@@ -44,7 +44,7 @@ export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[
       followedOf(earlier),
       rest,
       "A page may show nothing although it worked, so look on the site if you are not sure. ",
-      `If the earlier one saved nothing (as with a search or an Update), or the task needs it twice, ${THEN}`,
+      `If this is for another record, or the earlier one saved nothing (as with a search or an Update), or the task needs it twice, ${THEN}`,
     ].join(""),
   };
 }

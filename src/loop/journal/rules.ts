@@ -47,13 +47,14 @@ export const RULES: Rule[] = [
   {
     name: "likeDoubt",
     verdict: "hold",
-    find: (judged) => findAlike(judged, ({ entry }) => isInDoubt(entry) || (isOut(entry) && judged.write.waited)),
+    find: (judged) =>
+      findAlike(judged, (past) => isInDoubt(past.entry) || (judged.write.waited && isOut(past, judged))),
   },
   {
     name: "out",
     verdict: "wait",
     find: (judged) =>
-      judged.same.find(({ entry }) => entry.state === "sent") ?? findAlike(judged, ({ entry }) => isOut(entry)),
+      judged.same.find(({ entry }) => entry.state === "sent") ?? findAlike(judged, (past) => isOut(past, judged)),
   },
   {
     name: "arrivedAgain",
@@ -117,8 +118,11 @@ const hasArrived = ({ entry }: PastWrite) => entry.settled === "arrived";
 
 const isUnknown = (entry: JournalEntry, { waited }: Write) => isInDoubt(entry) || (entry.state === "sent" && waited);
 
-/** A request that holds nothing may be a long poll, which is out for minutes. */
-const isOut = ({ state, holds }: JournalEntry) => state === "sent" && holds !== undefined;
+/** Any other request of a submission may be a long poll, which is out for minutes. */
+function isOut({ entry, submission }: PastWrite, { write }: Case): boolean {
+  const isItsOwn = entry.endpoint === write.endpoint || submission?.lead?.request === entry.request;
+  return entry.state === "sent" && entry.holds !== undefined && isItsOwn;
+}
 
 function isUnwantedCopy(earlier: PastWrite, judged: Case): boolean {
   const { write, submission, past, isPoll, failure } = judged;

@@ -9,6 +9,7 @@ import {
   type Write,
 } from "./writes.js";
 
+const CALLS_OF_A_VIEW = 3;
 const RANK = { values: 2, record: 1, nothing: 0 };
 
 /** Makes `write` its submission's lead if it holds more than any before it. */
@@ -33,10 +34,13 @@ export function isSame(earlier: PastWrite, submission: SubmissionEntry, write: W
   // One row is paid with other rows ticked beside it.
   const isOfRow = write.holds === "record" && write.record !== undefined && write.record === entry.record;
   if (isOfRow && first.control === submission.control && entry.shape === write.shape) return true;
-  // A request that holds nothing, such as a wizard's last, is identical whatever it is for.
-  const bothHold = entry.holds !== undefined && write.holds !== undefined;
-  if (entry.request === write.request) return isAboutSame || bothHold;
-  return isAboutSame && bothHold && entry.endpoint === write.endpoint;
+  if (isAboutSame) {
+    const sendsValues = entry.holds === "values" && write.holds === "values";
+    return entry.request === write.request || (sendsValues && entry.endpoint === write.endpoint);
+  }
+  // A request that holds nothing, such as a wizard's last, is identical whatever it is for. And where the values or the
+  // record differ, so may a UUID that was taken for a token.
+  return Boolean(entry.holds && write.holds) && entry.request === write.request && entry.opaque === write.opaque;
 }
 
 /** A submission that sends one request for each of several records has as many leads. */
@@ -105,7 +109,10 @@ export function isSettledWith(named: JournalEntry, { id, by, shape, endpoint, re
  */
 export function isRevisit(earlier: PastWrite, write: Write, all: readonly PastWrite[]): boolean {
   const { entry, task } = earlier;
-  const kinds = [entry.mayRead, write.mayRead];
+  // A press that opens a view makes several calls that hold nothing. One such call alone may be a payment.
+  const bare = all.filter((each) => each.entry.by === entry.by && each.entry.mayRead === "bare");
+  const opensView = task !== undefined || new Set(bare.map((each) => each.entry.endpoint)).size >= CALLS_OF_A_VIEW;
+  const kinds = [entry.mayRead, write.mayRead].filter((kind) => kind === "passive" || opensView);
   if (!kinds.some(Boolean) || entry.state !== "answered" || entry.settled) return false;
   if (task !== undefined || (kinds.includes("passive") && entry.epoch !== write.epoch)) return true;
   const isOther = ({ entry: { by, state } }: PastWrite) =>

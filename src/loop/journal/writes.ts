@@ -38,6 +38,8 @@ export interface RequestKeys {
   endpoint: string;
   /** The method, the address and the fields with their values. */
   request: string;
+  /** The values that `request` leaves out because they look like tokens, though their names do not say so. */
+  opaque?: string;
   /** The ids of the chosen records that it holds, if it holds any. They tell the rows of "Pay selected" apart. */
   record?: string;
 }
