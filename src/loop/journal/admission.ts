@@ -19,6 +19,7 @@ import {
 
 /** How long `send_again` holds. A form that was emptied may take the model a few steps to fill again. */
 const ALLOWED_STEPS = 10;
+const MAX_STOPS = 20;
 
 export class Admission {
   constructor(
@@ -136,8 +137,8 @@ export class Admission {
     // A retry may have overtaken a write that was held, which is then the second of its submission.
     const isFirst = ({ entry }: PastWrite) => entry.by === submission?.id && entry.request === write.request;
     const failure = write.retry || (write.holds && past.some(isFirst)) ? failureOf(data, write) : undefined;
-    const { stoppedBy } = data.submissions[failure?.by ?? ""] ?? {};
-    if (stoppedBy && stoppedBy.entry.id === failure?.repeats) past.unshift(stoppedBy);
+    const { stoppedBy = [] } = data.submissions[failure?.by ?? ""] ?? {};
+    past.unshift(...stoppedBy.filter(({ entry }) => entry.id === failure?.repeats));
     const judged: Case = { write, submission, past, same, failure, isPoll: data.polls.includes(write.request) };
     for (const rule of RULES) {
       const earlier = rule.find(judged);
@@ -167,7 +168,7 @@ export class Admission {
   private stop(entry: JournalEntry, submission: SubmissionEntry | undefined, rule: Rule, earlier: PastWrite) {
     const { data } = this;
     entry.repeats = earlier.entry.id;
-    if (earlier.task && submission) submission.stoppedBy = earlier;
+    if (earlier.task && submission) submission.stoppedBy = [...(submission.stoppedBy ?? []), earlier].slice(-MAX_STOPS);
     if (rule.verdict === "hold") {
       entry.state = "held";
       if (earlier.task) entry.elsewhere = earlier;
@@ -177,7 +178,7 @@ export class Admission {
     const isCopy = rule.name === "copy";
     if (isCopy && !(entry.holds && carries(earlier)))
       data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
-    if (!isCopy && submission) entry.knew = data.answers ?? 0;
+    if (!isCopy && submission) entry.knew = answersBefore(data, submission);
     if (!isCopy && !entry.intended) noteFailure(data, entry);
     const sameAs = data.entries.filter(({ by = "" }) => submission?.sameAs?.includes(by));
     const refusal = refusalOf(rule.name, earlier, sameAs.map((each) => pastOf(data, each)).filter(carries));
@@ -194,6 +195,12 @@ export class Admission {
     if (entry.method !== UNSEEN_ACTION) data.entries = data.entries.filter((each) => !standsIn(each));
     return { do: "send", ...(submission.again && { again: true }) };
   }
+}
+
+/** A refusal names the writes of earlier presses. What this press itself has sent is not among them. */
+function answersBefore({ entries, answers = 0 }: JournalData, { id }: SubmissionEntry): number {
+  const first = entries.find(({ by, holds, nth, refused }) => by === id && holds && nth && !refused);
+  return first?.nth ? first.nth - 1 : answers;
 }
 
 export function noteRefused(

@@ -164,8 +164,8 @@ export interface SubmissionEntry extends Submission {
   sameAs?: string[];
   /** A person has said that `request` repeats another task's write, which arrived. That holds whatever the store says. */
   arrivedElsewhere?: { request: string; earlier: PastWrite };
-  /** Another task's write that one of its own was held or refused for. The page's retries are compared with that too. */
-  stoppedBy?: PastWrite;
+  /** The latest writes of other tasks that its own were held or refused for. The page's retries are compared with them too. */
+  stoppedBy?: PastWrite[];
   /** The model has asked for it by `send_again`. */
   again?: true;
   /** How many answers there had been when the model was refused. Its `send_again` says nothing about later ones. */
