@@ -18,7 +18,8 @@ export const dialog: Handler<"dialog"> = async ({ accept, text, sealed }, contex
   const typed = sealed && tabs.keyring.sealingKey.open(sealed);
   if (sealed && !typed) throw new PageError("The browser has been replaced. Type that again.");
   const answer = accept && text ? await tabs.keyring.fillIn(text, tab.dialog.url, tab.url()) : text;
-  await context.perform(undefined, () => tab.answerDialog(accept, typed || answer), { completes: true, enters: text });
+  const enters = tab.dialog.type === "prompt" ? (accept ? (text ?? tab.dialog.suggestion ?? "") : "") : undefined;
+  await context.perform(undefined, () => tab.answerDialog(accept, typed || answer), { completes: true, enters });
   return accept ? "Accepted the dialog." : "Dismissed the dialog.";
 };
 

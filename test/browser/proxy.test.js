@@ -72,12 +72,12 @@ test("the site can be reached again once the dropped write has failed", async (t
 
 test("past the fence nothing is forwarded, not even a write that was recorded", async (t) => {
   const { site, browser } = await openSite(t, paymentRoutes(), {
-    admit: async () => {
+    admit: async ({ writes }) => {
       // The machine is suspended for a minute, which the monotonic clock does not notice.
       browser.context.proxy.openUntil = fenceClock() + 30_000;
       const { now } = Date;
       t.mock.method(Date, "now", () => now() + 60_000);
-      return "send";
+      return writes.map(() => ({ do: "send" }));
     },
   });
   const before = site.requests.length;

@@ -146,7 +146,7 @@ test("a beacon under a rule is not let go once the task has parted from its brow
   await browser.steps.part();
   const { tab } = await browser.context.tabs.active();
   await tab.send("Runtime.evaluate", { expression: "navigator.sendBeacon('/pay')" });
-  await eventually(() => browser.context.tabs.gate.endings(0).length + site.writes.length > 0, "the beacon");
+  await eventually(() => browser.context.tabs.gate.endedSince(0).length + site.writes.length > 0, "the beacon");
   assert.deepEqual(site.writes, []);
 });
 

@@ -94,6 +94,7 @@ test("an answered submission is forgotten once a later task has sent it again, a
   ]) {
     const { next, task } = await after("seen");
     await next.pay("A-1");
+    next.journal.acknowledge(next.journal.news());
     next.journal.allowAgain(1);
     assert.equal((await next.pay("A-1", how)).again, true);
     await next.finish("success");
@@ -123,6 +124,7 @@ test("what is known to have arrived goes again only on a person's word, which ou
   const { settle, next, task } = await after("doubt");
   await settle("arrived");
   await next.pay("A-1");
+  next.journal.acknowledge(next.journal.news());
   next.journal.allowAgain(1);
   assert.equal((await next.pay("A-1")).do, "hold");
   await next.answer("resend");

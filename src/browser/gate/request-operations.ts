@@ -23,6 +23,9 @@ export function operationsOf(sent: Sent): { operations: string[]; onlyReads: boo
   const chosen = sent.fields
     .filter(({ name, value }) => value !== "" && OPERATION_FIELD.test(name))
     .map(({ name, value }) => fieldOperation(name, value));
+  // Next.js posts every server action to the page's own address.
+  const action = sent.headers["next-action"];
+  if (action) chosen.push(fieldOperation("next-action", action));
   return { operations: [...named, ...chosen], onlyReads: calls.length > 0 && changes.length === 0 };
 }
 

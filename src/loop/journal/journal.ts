@@ -92,7 +92,10 @@ export class Journal {
 
   /** Whether a write goes in place of an earlier one that may be taken as not having arrived. */
   isResent(entry: JournalEntry): boolean {
-    return this.admission.wasAbsent(entry);
+    // An approved action comes before its request, and has no endpoint in common with the earlier one.
+    const { sameAs = [] } = (entry.method === UNSEEN_ACTION && this.pastOf(entry).submission) || {};
+    const last = this.data.entries.findLast(({ by = "", state }) => sameAs.includes(by) && state !== "blocked");
+    return last?.settled === "absent" || this.admission.wasAbsent(entry);
   }
 
   /** A tool's service can recognise a second copy of a call only by the first call's idempotency key. */
