@@ -4,6 +4,7 @@ import {
   labelOf,
   mayHaveArrived,
   TOOL_CALL,
+  type JournalEntry,
   type PastWrite,
   type Remembered,
   type SentSubmission,
@@ -114,13 +115,19 @@ export class SubmissionMemory {
 
   /** Forgets the submissions that `record` sends again, once it may have arrived itself. */
   async supersede({ entries, repeats = [] }: SubmissionRecord): Promise<void> {
-    if (!entries.some((entry) => entry.state !== "sent" && mayHaveArrived(entry))) return;
+    const sent = entries.filter((entry) => entry.state !== "sent" && mayHaveArrived(entry));
+    if (sent.length === 0) return;
+    // One row of "Pay selected" may go again while the next must still be held back.
+    const isSentAgain = ({ request, shape, record }: JournalEntry) =>
+      sent.some((entry) => entry.request === request || (entry.shape === shape && entry.record === record));
+    const mustStay = (entry: JournalEntry) =>
+      isUnknown(entry) || (entry.holds !== undefined && mayHaveArrived(entry) && !isSentAgain(entry));
     for (const name of repeats) {
       for (const shelf of ["closed", "open"] as const) {
         const earlier = await this.records.read(shelf, name);
         if (!earlier) continue;
         const standing = entriesOf(earlier, await this.settlements.of(earlier.task), this.clock.now());
-        if (!standing.some(isUnknown)) await this.records.delete(shelf, earlier);
+        if (!standing.some(mustStay)) await this.records.delete(shelf, earlier);
       }
     }
   }

@@ -27,9 +27,15 @@ export interface SubmissionRecord extends SentSubmission {
 export type Shelf = "open" | "closed";
 
 /** The keys of a submission that is about to send `write`. Two submissions that are the same share one of them. */
-export function keysOf({ site, about }: SubmissionEntry, writes: readonly Pick<Write, "holds" | "request">[]) {
+export function keysOf(
+  { site, about }: SubmissionEntry,
+  writes: readonly Pick<Write, "holds" | "request" | "shape" | "record">[],
+) {
   const requests = writes.flatMap(({ holds, request }) => (holds ? `request ${site} ${request}` : []));
-  return [`about ${site} ${about}`, ...new Set(requests)];
+  const rows = writes.flatMap(({ holds, shape, record }) =>
+    holds === "record" && record ? `row ${site} ${shape} ${record}` : [],
+  );
+  return [`about ${site} ${about}`, ...new Set([...requests, ...rows])];
 }
 
 /**

@@ -32,9 +32,11 @@ export async function findTwins(memory: SubmissionMemory, task: string, seekers:
   return seekers.map(({ write, submission, own, sameAs }) => {
     for (const { name, past } of candidates) if (past.some((each) => isSame(each, submission, write))) sameAs.add(name);
     const same = candidates.filter(({ name }) => sameAs.has(name));
-    return same.flatMap(({ past }) => repeatedBy(write, past, own)).sort((a, b) => weightOf(b) - weightOf(a));
+    return same.flatMap(({ past }) => repeatedBy(write, past, own)).sort(heaviestFirst);
   });
 }
+
+const heaviestFirst = (a: PastWrite, b: PastWrite) => weightOf(b) - weightOf(a) || b.entry.at.localeCompare(a.entry.at);
 
 /** In the order of the journal's table: a doubt, one that is out, one that was found to have arrived, an answer. */
 function weightOf({ entry }: PastWrite): number {
