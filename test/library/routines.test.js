@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { sendAgain, wasRefused } from "../support/clerks.js";
 import { makeHome } from "../support/home.js";
 import { openSession, told } from "../support/session.js";
 import { FETCH_FORM, PAY_FORM, paymentRoutes, redirect } from "../support/site.js";
@@ -50,7 +51,7 @@ test("a replay with new inputs makes one model call, and none without its summar
     [["A-1 100", "B-22 007", 'C "{{*}}" (3 1.50'], "Paid B-22.", 0],
   );
   const { steps, revision, format } = routine();
-  assert.deepEqual([format, revision, steps.length, steps[1].action], [1, 1, 3, { type: "type", text: "{{amount}}" }]);
+  assert.deepEqual([format, revision, steps.length, steps[1].action], [2, 1, 3, { type: "type", text: "{{amount}}" }]);
   assert.deepEqual(steps[2], {
     page: `${site.url}/`,
     action: { type: "click" },
@@ -124,6 +125,21 @@ test("a replay passes the same approvals, journal and gate, and a refusal by the
     "maxSteps",
   );
   assert.deepEqual([paid(site).join(), routine().revision], ["A-1 100,B-2 100,C-3 100,E-5 100,F-6 100", 1]);
+});
+
+test("a step that was recorded after send_again is replayed with no model", async (t) => {
+  const routes = { ...paymentRoutes(undefined, FETCH_FORM), "POST /pay": "Queued" };
+  const { run, site, routine } = await openDesk(t, routes, (view) => {
+    if (wasRefused(view)) return [sendAgain("The task needs two."), view.click('button "Pay"')];
+    return told(view).includes("send_again") ? [finish()] : payer(view);
+  });
+  await run({ invoice: "A-1", amount: "100" });
+  assert.deepEqual(
+    routine().steps.map(({ target, again }) => (again ? `${target.name} again` : target.name)),
+    ["Invoice", "Amount", "Pay", "Pay again"],
+  );
+  const { status, calls } = await run({ invoice: "B-2", amount: "200" }, { summary: false });
+  assert.deepEqual([status, calls, paid(site)], ["success", 0, ["A-1 100", "A-1 100", "B-2 200", "B-2 200"]]);
 });
 
 test("a value that the model read is left to it on every replay, and the routine goes on afterwards", async (t) => {
