@@ -204,7 +204,7 @@ function entryFrom(old: OldEntry, { submissions }: JournalData): JournalEntry {
   if (approval) submission.grant ??= grant ?? { request: approval, endpoint, digest: "" };
   if (method === UNSEEN_ACTION) return { ...entry, by };
   // Which of an action's requests held its values is not known, so each counts as carrying it.
-  const holds = isTool ? "values" : "record";
+  const holds = "values";
   submission.lead ??= { endpoint, request, holds };
   return { ...entry, by, holds };
 }

@@ -81,7 +81,7 @@ export class BrowserSteps {
   private readonly observer: PageObserver;
   readonly router: ActionRouter;
   private readonly files: TaskFiles;
-  private readonly entry = new Entry();
+  private readonly entry = new Entry((text) => this.options.artifacts.digest(text));
   private step = 0;
   private haltedStep = -1;
   private opened = false;

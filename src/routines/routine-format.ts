@@ -87,7 +87,7 @@ export const routineSchema = z
     steps: z.array(stepSchema).min(1).max(MAX_ROUTINE_STEPS),
   })
   .transform(({ format, steps, ...rest }) => {
-    return { format: ROUTINE_FORMAT, ...rest, steps: format === 1 ? withRepeatsMarked(steps as RoutineStep[]) : steps };
+    return { format: ROUTINE_FORMAT, ...rest, steps: format === 1 ? withRepeatsMarked(steps) : steps };
   }) as z.ZodType<Routine>;
 
 /** Format 1 did not say which steps repeat an earlier one. A step that writes as an earlier one did is taken to. */

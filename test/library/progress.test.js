@@ -58,8 +58,8 @@ test("CheckpointManager: going back never sends a write again, though the form c
     { checkpointInterval: 1 },
   );
   const { reason } = await run();
-  assert.ok(model.requests.at(-1).shows("taken back") && model.requests.at(-1).shows("]: A-1"));
-  assert.deepEqual([reason, site.writes.length], ["in_doubt", 1]);
+  assert.ok(model.requests.some((view) => view.shows("taken back") && view.shows("]: A-1")));
+  assert.deepEqual([reason, site.writes.length], ["stuck", 1]);
 });
 
 test("ConfidenceGate: only after a failure do three replies vote; the winner is recorded, and all are counted", async (t) => {

@@ -146,6 +146,8 @@ test("a key that Gemini puts down stays down for its next click", async (t) => {
   );
   const click = ["click", { x: 500, y: 500 }];
   await browser.call(["key_down", { key: "Shift" }], click, ["key_up", { key: "Shift" }], click);
+  browser.sendAgain();
+  await browser.call(click);
   assert.deepEqual(
     site.writes.map(({ body }) => body),
     ["true", "false"],

@@ -14,7 +14,7 @@ export async function everythingKept(home, client, id) {
   // A file that is being written has a hidden name, and is soon gone.
   const kept = filesIn(home.env.PERDURE_HOME).map((file) => {
     const bytes = readFileSync(join(home.env.PERDURE_HOME, file));
-    return file.startsWith("store/") ? store.cipher.open(bytes, file.slice(6)) : bytes;
+    return file.startsWith("store/") && bytes.length > 0 ? store.cipher.open(bytes, file.slice(6)) : bytes;
   });
   const payloads = [];
   const collect = (value) => {

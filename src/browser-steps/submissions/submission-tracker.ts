@@ -1,4 +1,4 @@
-import { clip, comparable, fingerprint, idsIn } from "../../base/text.js";
+import { clip, comparable, idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
@@ -116,7 +116,7 @@ export class SubmissionTracker {
 
   /** Whether the same control has made a request for the same values and record, in any browser of the task. */
   hasSentBefore(action: Action): boolean {
-    return this.entry.data.sent?.includes(this.pressOf(action)) === true;
+    return this.entry.hasSent(pressOf(action));
   }
 
   /** For an action that does not take place after all. */
@@ -167,7 +167,7 @@ export class SubmissionTracker {
       return { keys: keysFor(this.last) };
     }
     const mayRead = this.habits.mayRead(request, action.isPassive, holds);
-    this.entry.noteSent(this.pressOf(action));
+    this.entry.noteSent(pressOf(action));
     const retry = action.requests.includes(key) || undefined;
     if (!retry) action.requests.push(key);
     if (holds === "values") action.lead ??= key;
@@ -209,10 +209,6 @@ export class SubmissionTracker {
     return { id, step, site: redact(site), control, about, subject: text, details, picture, byPerson, replaysRepeat };
   }
 
-  private pressOf({ control, about }: Action): string {
-    return fingerprint(`${control} ${about}`);
-  }
-
   private controlOf({ control }: Action): string {
     return clip(this.options.redact(control), 80);
   }
@@ -236,3 +232,5 @@ export class SubmissionTracker {
 }
 
 const formKeysOf = ({ setting }: Subject) => (setting?.fields ?? []).filter(({ place }) => place).map(({ key }) => key);
+
+const pressOf = ({ control, about }: Action) => `${control} ${about}`;

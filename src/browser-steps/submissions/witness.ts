@@ -4,9 +4,11 @@ import type { TabGroup } from "../../browser/context/tab-group.js";
 import { WANTED_SIGN_IN } from "../../browser/gate/gate.js";
 import type { SubmissionTracker } from "./submission-tracker.js";
 
+const MAX_FOLLOWED = 400;
+
 /**
  * Reads what the page shows after the answers to a submission's writes. Until that is done, nobody has seen their
- * outcome. Returns whether there was any such write.
+ * outcome. Returns whether there were such writes.
  */
 export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promise<boolean> {
   const { gate, keyring } = tabs;
@@ -18,7 +20,7 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
     ? { text: tab.dialog.message, asksForPassword: false }
     : await unlessChanged(tab.frames.main.call("whatFollowed"));
   if (!page) return false;
-  const followed = keyring.redact(`${clip(tab.url(), 200)}: ${page.text || "(the page showed nothing new)"}`);
+  const followed = `${clip(keyring.redact(tab.url()), 200)}: ${clip(keyring.redact(page.text), MAX_FOLLOWED) || "(the page showed nothing new)"}`;
   const described = new Set<string | undefined>();
   // A dialog that a later action has opened hides what the page says of an earlier one.
   for (const write of writes.filter(({ by }) => !tab.dialog || by === tracker.last?.id)) {

@@ -9,23 +9,24 @@ const MAX_FIELDS = 500;
 const MAX_SENT = 200;
 const MAX_IDS = 3000;
 
-/** What the task has entered and chosen since it last went to another part of the site. A checkpoint keeps it. */
+/**
+ * What the task has entered and chosen since it last went to another part of the site. A checkpoint keeps it. All but
+ * the fields are digests, since an address or a row may have a secret in a form that no redaction would find.
+ */
 export interface EntryData {
   /** By the field's key. */
   fields: Record<string, Omit<EnteredField, "key" | "place">>;
   /** The keys of fields that were entered to sign in. */
   ignored: string[];
-  /** The ids in the link, address or row that led here. */
+  /** The ids in the link, address or row that led here, and the values of that address's query. */
   chosen: string[];
   /** The row that was last pressed. */
   row?: string;
   /** The path and heading of the page that has that row. */
   rowPage?: string;
-  /** The values in the query of the link or address that led here. */
-  query?: string[];
   /** What was last pressed outside a dialog, and on which record. */
   opener?: string;
-  /** Fingerprints of the latest actions that have made a request, in any piece of work. */
+  /** The latest actions that have made a request, in any piece of work. */
   sent?: string[];
 }
 
@@ -43,21 +44,32 @@ export interface Matter {
 /** Follows one piece of work from page to page, so that a wizard's last page is known by what its first was given. */
 export class Entry {
   data: EntryData = { fields: {}, ignored: [], chosen: [] };
+  /** The chosen ids themselves. A new browser learns them again from the pages that it shows. */
+  private chosenIds: string[] = [];
+  private isRestored = false;
+
+  /** @param keyedDigest a digest that nobody can compute without the store's key */
+  constructor(private readonly keyedDigest: (text: string) => string) {}
 
   /** The task goes to an address, which begins a new piece of work. */
   open(address: string): void {
-    this.data = {
-      fields: {},
-      ignored: this.data.ignored,
-      sent: this.data.sent,
-      query: queryOf(address),
-      chosen: idsIn(decoded(address.replace(/^\w+:\/\/[^/]*/, ""))),
-    };
+    const { ignored, sent } = this.data;
+    this.isRestored = false;
+    this.chosenIds = idsIn(decoded(address.replace(/^\w+:\/\/[^/]*/, "")));
+    this.data = { fields: {}, ignored, sent, chosen: [...this.chosenIds, ...queryOf(address)].map(this.digest) };
+  }
+
+  restore(data: EntryData): void {
+    this.data = data;
+    this.isRestored = true;
+  }
+
+  hasSent(press: string): boolean {
+    return this.data.sent?.includes(this.digest(press)) === true;
   }
 
   noteSent(press: string): void {
-    const { sent = [] } = this.data;
-    if (!sent.includes(press)) this.data.sent = [...sent.slice(1 - MAX_SENT), press];
+    if (!this.hasSent(press)) this.data.sent = [...(this.data.sent ?? []).slice(1 - MAX_SENT), this.digest(press)];
   }
 
   /** The fields of a sign-in are no part of the work that follows it. */
@@ -70,6 +82,7 @@ export class Entry {
   /** @param enters what the action puts in its control, which the page does not show yet */
   take(control: string, setting: Setting, enters: string | undefined): Matter {
     const { data } = this;
+    if (this.isRestored) this.relearn(setting);
     const fields = withSteadyKeys(setting.fields);
     for (const { key, place, ...field } of fields) {
       if (data.ignored.includes(key) || (place === "control" && field.value === "" && !(key in data.fields))) continue;
@@ -94,12 +107,18 @@ export class Entry {
     const digestible = bearing.map(([key, { value }]) => `${key}=${plain(value)}`).sort();
     const about = JSON.stringify([digestible, record, enters === undefined ? [] : [control, plain(enters)]]);
     this.moveOn(control, setting, record);
-    return { about, values, ids, chosen: new Set(data.chosen) };
+    return { about, values, ids, chosen: new Set(this.chosenIds) };
+  }
+
+  private relearn({ address, shownIds, fields, hidden }: Setting): void {
+    const unshown = [decoded(address), ...fields.map(({ sent }) => sent), ...hidden.map(({ value }) => value)];
+    const found = [...shownIds, ...idsIn(unshown.join(" "))].filter(this.isChosen);
+    this.chosenIds = [...new Set([...this.chosenIds, ...found])];
   }
 
   private recordOf(setting: Setting, hasValues: boolean): { record: string; ids: Set<string> } {
     const { row, dialog, heading, address, hidden, shownIds, asksFor, shownValues } = setting;
-    const { chosen, opener = "" } = this.data;
+    const [chosen, { opener = "" }] = [this.chosenIds, this.data];
     if (row) return { record: row.name, ids: new Set(row.ids) };
     // While something is being entered, an id that the task did not choose may be a draft's, which is new each time.
     const counts = (id: string) =>
@@ -118,12 +137,12 @@ export class Entry {
     const parts = [
       ...(isNamed ? inHeading : [withIds(heading)]),
       ...inAddress,
-      ...queryOf(address).filter((value) => this.data.query?.includes(value)),
+      ...queryOf(address).filter(this.isChosen),
       ...fields.filter((id) => shownIds.includes(id)),
     ];
     const ids = idsIn(parts.join(" "));
     // A toolbar or a panel acts on the row that was selected, and a dialog on whatever opened it.
-    const selected = ids.length === 0 || this.data.rowPage === pageOf(setting) ? this.data.row : "";
+    const selected = ids.length === 0 || this.data.rowPage === this.digest(pageOf(setting)) ? this.data.row : "";
     const context = dialog === undefined ? selected : `${withIds(dialog)} ${opener}`;
     // A form that came filled in is known by what it shows.
     if (!hasValues) fields.push(...shownValues.map((value) => value.toLowerCase()));
@@ -139,17 +158,24 @@ export class Entry {
     // To tick a row's box adds that row to those that have been chosen.
     const adds = link !== undefined || fields.some(({ place }) => place === "control");
     if (row) {
-      data.chosen = [...(adds ? data.chosen : []), ...row.ids].slice(-MAX_IDS);
-      Object.assign(data, { row: row.name, rowPage: pageOf(setting) });
+      this.chosenIds = [...(adds ? this.chosenIds : []), ...row.ids].slice(-MAX_IDS);
+      data.chosen = [...(adds ? data.chosen : []), ...row.ids.map(this.digest)].slice(-MAX_IDS);
+      Object.assign(data, { row: this.digest(row.name), rowPage: this.digest(pageOf(setting)) });
     }
-    if (dialog === undefined) data.opener = `${control} ${record}`.slice(0, 1000);
+    if (dialog === undefined) data.opener = this.digest(`${control} ${record}`);
   }
+
+  private readonly digest = (text: string): string => this.keyedDigest(text).slice(0, 12);
+
+  private readonly isChosen = (word: string): boolean => this.data.chosen.includes(this.digest(word));
 }
 
 export function redactedEntry(data: EntryData, redact: (text: string) => string): EntryData {
-  const redactAll = (_: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
-  const fields = Object.fromEntries(Object.entries(data.fields).filter(([key]) => redact(key) === key));
-  return JSON.parse(JSON.stringify({ ...data, fields }, redactAll)) as EntryData;
+  const isClean = (text = "") => redact(text) === text;
+  const clean = Object.entries(data.fields).filter(([key, { name, value, sent }]) =>
+    [key, name, value, sent].every(isClean),
+  );
+  return { ...data, fields: Object.fromEntries(clean), ignored: data.ignored.filter(isClean) };
 }
 
 const plain = (value: string) => amountOf(value) ?? foldName(value);

@@ -5,8 +5,8 @@ const MAX_GROUP = 200;
 
 interface Waiting {
   write?: Write;
-  resolve(verdict: WriteVerdict | undefined): void;
-  reject(error: unknown): void;
+  resolve: (verdict: WriteVerdict | undefined) => void;
+  reject: (error: unknown) => void;
 }
 
 /** Takes writes to the journal one group at a time. Those that come while a group is on its way make up the next. */

@@ -24,7 +24,8 @@ import { neighbourhoodOf } from "./twins.js";
 const MAX_IDS = 3000;
 const MAX_FIELDS = 300;
 const MAX_ROWS = 50;
-const MAX_FOLLOWED = 400;
+/** Far more than is kept, since text may be cut only after its secrets have been taken out. */
+const MAX_FOLLOWED = 20_000;
 const CHROME = "nav, header, footer, [role=navigation], [role=menu], [role=menubar], [role=tablist]";
 
 export interface Setting {
@@ -94,7 +95,7 @@ export function settingOf(control: Element, form: Element | null): Setting {
 export function whatFollowed(): { text: string; asksForPassword: boolean } {
   const main = (!linesBefore && document.querySelector<HTMLElement>("main, [role=main]")) || bodyOf(document);
   const lines = (main.innerText ?? "").split("\n").filter((line) => !linesBefore?.has(line));
-  const first = linesBefore ? [] : notices().map(({ text }) => text);
+  const first = linesBefore ? [] : notices().flatMap(({ text }) => (text.endsWith("…") ? [] : text));
   const text = [...new Set([...first, ...lines].map(oneLine))].filter(Boolean).join(" | ");
   return { text: clip(text, MAX_FOLLOWED), asksForPassword: asksForPassword() };
 }
