@@ -24,8 +24,6 @@ export interface Action extends TrackedAction, Pick<Submission, "step" | "pictur
   subject: Subject;
   /** The text that it types, if that is all that it does. */
   typed?: string;
-  /** It enters something, or clicks on a field, a row or the like. It gives no command, as a button or a shortcut does. */
-  isPassive: boolean;
   /** Its form is a sign-in's, and has not sent that yet. */
   maySignIn: boolean;
   /** The ids that its page showed, and those in its values. */
@@ -74,9 +72,14 @@ export class SubmissionTracker {
     if (login !== "code") this.password = login ? { action: id, signedIn: false } : undefined;
     const isCode = login === "code" && this.password !== undefined;
     if (isCode) this.entry.ignore(formKeysOf(subject));
+    const { chosen } = this.entry.data;
     const matter = setting
       ? this.entry.take(control, setting, enters)
       : { about: subject.text, values: [], ids: new Set<string>(), chosen: new Set<string>() };
+    const unticked = untickedBy(subject);
+    // Rows can have an id in common, so each is taken out only once.
+    if (unticked)
+      this.entry.data.chosen = chosen.filter((id, at) => !unticked.includes(id) || at < chosen.lastIndexOf(id));
     // A code belongs to its sign-in, and the next sign-in needs one of its own.
     const occasion =
       isCode && this.password?.signedIn
@@ -100,6 +103,7 @@ export class SubmissionTracker {
       place: { tab, documents: tab.documents, url: tab.url() },
       shown: new Set([...(setting?.shownIds ?? []), ...matter.ids, ...valueIds]),
       isPassive: enters !== undefined || (!kind.commands && PASSIVE_ROLES.test(subject.role ?? "")),
+      unticks: unticked !== undefined,
       maySignIn: login === "code" ? isCode : login !== undefined,
       step: this.options.step(),
       picture: this.pictureOf(subject),
@@ -236,3 +240,9 @@ export class SubmissionTracker {
 }
 
 const formKeysOf = ({ setting }: Subject) => (setting?.fields ?? []).filter(({ place }) => place).map(({ key }) => key);
+
+/** The ids of the row whose tick a press takes out, if it does that. */
+function untickedBy({ role, setting }: Subject): string[] | undefined {
+  const isTicked = role === "checkbox" && setting?.fields.some(({ place, value }) => place === "control" && value);
+  return isTicked ? setting?.row?.ids : undefined;
+}
