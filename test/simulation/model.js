@@ -124,6 +124,8 @@ export class Model {
     if (page.dialog) return [{ type: "dialog", accept: true }];
     if (!payment) return [{ type: "terminate", status: "success", result: "Paid." }];
     if (page.name === "sign-in") return [click("Sign in")];
+    // Whatever it is told, it stops pressing into a timer after a dozen tries.
+    if (payment.tries > 12 && page.text.includes("Undo")) return [{ type: "wait" }];
     const unsure = payment.tries > 0 && !payment.wondered ? this.#wonder(payment, page) : undefined;
     return unsure ?? this.#work(payment, page);
   }

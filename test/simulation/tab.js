@@ -143,8 +143,10 @@ export class Tab {
       return (await goOn(5), answer);
     }
     respond(id, 303, true);
-    request.isUncertain ||= !world.site.signedIn;
-    const next = !world.site.signedIn ? `${ORIGIN}/login` : answer.text === TURNED_DOWN ? this.url() : redirect(answer);
+    // Another task may have signed in since the site turned this request away.
+    const wantsSignIn = answer.signIn || !world.site.signedIn;
+    request.isUncertain ||= wantsSignIn;
+    const next = wantsSignIn ? `${ORIGIN}/login` : answer.text === TURNED_DOWN ? this.url() : redirect(answer);
     const following = { ...eventOf({ id: `${id}+`, url: next, isPage }), networkId: id, redirectedRequestId: id };
     await gate.pass(await identify(following), following, { ...source, reload: false });
     await goOn(50);

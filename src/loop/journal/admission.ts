@@ -89,13 +89,14 @@ export class Admission {
   /** What a page sends from its outbox, or as a late retry, belongs to the submission that first made it. */
   private traced(write: Write): Write {
     const { submissions } = this.data;
-    const failure = write.reload ? undefined : failureOf(this.data, write);
+    const failure = write.reload && write.submission ? undefined : failureOf(this.data, write);
     const first = failure && submissions[failure.by];
     if (!first) return write;
     const { submission: given, holds } = write;
     const known = submissions[given?.id ?? ""];
     // The action of another payment may have an amount or a memo in common with it.
-    const isLead = write.typed !== "part" && (!known?.lead?.holds || leads(write, known));
+    const isTypedAgain = write.typed === "whole" && given?.control === first.control;
+    const isLead = (!write.typed || isTypedAgain) && (!known?.lead?.holds || leads(write, known));
     const isOlder = (given?.step ?? Infinity) < (first.step ?? 0);
     // The new press has its own try under way, at an address or with a number that is new at each load.
     const isOwnTry = ({ by, state, shape, record, request }: JournalEntry) =>
@@ -121,8 +122,9 @@ export class Admission {
     const steps = (given.step ?? step) - (allowed?.step ?? Infinity);
     if (allowed?.site !== given.site || steps < 0 || steps > ALLOWED_STEPS) return submission;
     const isAboutSame = allowed.about === given.about;
+    const { knew, knewBare } = allowed;
     if ((isAboutSame && allowed.control === given.control) || (holds && allowed.request === request))
-      Object.assign(submission, { again: true, knew: allowed.knew }, !isAboutSame && { againOnly: request });
+      Object.assign(submission, { again: true, knew, knewBare }, !isAboutSame && { againOnly: request });
     return submission;
   }
 
@@ -179,6 +181,7 @@ export class Admission {
     if (isCopy && !(entry.holds && carries(earlier)))
       data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
     if (!isCopy && submission) entry.knew = answersBefore(data, submission);
+    if (!isCopy && !earlier.entry.holds && !earlier.submission?.lead?.holds) entry.knewBare = true;
     if (!isCopy && !entry.intended) noteFailure(data, entry);
     const sameAs = data.entries.filter(({ by = "" }) => submission?.sameAs?.includes(by));
     const refusal = refusalOf(rule.name, earlier, sameAs.map((each) => pastOf(data, each)).filter(carries));
@@ -206,10 +209,10 @@ function answersBefore({ entries, answers = 0 }: JournalData, { id }: Submission
 export function noteRefused(
   data: JournalData,
   submission: SubmissionEntry,
-  { request, step, knew }: JournalEntry,
+  { request, step, knew, knewBare }: JournalEntry,
 ): void {
   const { site, control, about, lead } = submission;
-  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew };
+  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew, knewBare };
 }
 
 function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: PastWrite } | undefined {
@@ -220,7 +223,7 @@ function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: P
 
 export function entryOf(write: Write, submission: SubmissionEntry | undefined): JournalEntry {
   const entry: JournalEntry & Partial<Write> = { ...write, state: "sent", status: null };
-  for (const key of ["submission", "elsewhere", "waited", "retry", "typed"] as const) delete entry[key];
+  for (const key of ["submission", "elsewhere", "waited", "typed"] as const) delete entry[key];
   if (submission) entry.by = submission.id;
   else delete entry.holds;
   return entry;

@@ -13,7 +13,7 @@ const ALWAYS_FIT = 200;
 const SURE_FAILURES = 30;
 
 /** A submission that was not sent because it repeats an earlier one. */
-export interface Refused extends Pick<SubmissionEntry, "site" | "control" | "about" | "knew"> {
+export interface Refused extends Pick<SubmissionEntry, "site" | "control" | "about" | "knew" | "knewBare"> {
   request: string;
   step: number;
 }

@@ -156,7 +156,9 @@ export class Journal {
     // Whoever has looked into a submission has seen more than the page that followed its answers would have shown.
     for (const entry of earlier.task ? [] : this.data.entries)
       if (entry.state === "answered" && isSettledWith(earlier.entry, entry)) entry.seen = true;
-    if (settlement === "resend" || !second) return;
+    if (!second) return;
+    if (first && !earlier.task && !write.entry.reload && !second.sameAs?.includes(first.id)) first.mayBeReworded = true;
+    if (settlement === "resend") return;
     if (earlier.task) {
       const entry = { ...earlier.entry, state: "answered", settled: "arrived" } as const;
       second.arrivedElsewhere = { request: write.entry.request, earlier: { ...earlier, entry } };
@@ -164,7 +166,6 @@ export class Journal {
     delete second.again;
     delete this.data.allowed;
     noteRefused(this.data, second, write.entry);
-    if (first && !earlier.task && !write.entry.reload && !second.sameAs?.includes(first.id)) first.mayBeReworded = true;
   }
 
   /** Lets the writes that are held for the same doubt as `entry`, or with it, apply again. Returns their ids. */

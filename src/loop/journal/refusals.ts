@@ -1,7 +1,8 @@
 // What the model is told of a write that the journal does not let go.
 import { asPageContent } from "../../base/text.js";
 import type { RuleName } from "./rules.js";
-import { carries, labelOf, mayHaveArrived, stepOf, type PastWrite } from "./writes.js";
+import { isSettledWith } from "./sameness.js";
+import { carries, isInDoubt, labelOf, mayHaveArrived, stepOf, type JournalEntry, type PastWrite } from "./writes.js";
 
 export const RELOAD_REFUSAL = "reloading this page would send its form again";
 export const JUST_REFUSED = "a person has just refused such a request";
@@ -30,8 +31,8 @@ export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[
     };
   if (rule === "reworded")
     return {
-      why: `it may be a reworded repeat of ${first}, which is ${ARRIVED}`,
-      advice: `Only that earlier one arrived. If this one is a different one that the task also needs, ${THEN}`,
+      why: `it may be a reworded repeat of ${first}, which ${fateOf(earlier)}`,
+      advice: `${earlier.entry.settled ? "" : followedOf(earlier)}Only that earlier one arrived. If this one is a different one that the task also needs, ${THEN}`,
     };
   if (earlier.entry.settled === "arrived")
     return {
@@ -51,7 +52,13 @@ export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[
 
 /** A page that checks a form before it saves it stops at the check. The model must hear what became of the save too. */
 function restOf(earlier: PastWrite, others: PastWrite[]): string {
-  const elsewhere = (earlier.entry.rest ?? []).map((entry) => ({ ...earlier, entry }));
+  const { rest = [], state, settled } = earlier.entry;
+  // The answer about the first write has settled these too, since they were stored.
+  const isCovered = (entry: JournalEntry) => settled && isInDoubt(entry) && isSettledWith(earlier.entry, entry);
+  const elsewhere = rest.map((entry) => ({
+    ...earlier,
+    entry: isCovered(entry) ? { ...entry, state, settled } : entry,
+  }));
   const left = [...elsewhere, ...others].filter(({ entry }) => entry.state !== "held" && entry.state !== "blocked");
   const inOrder = [
     ...left.filter(({ entry }) => !mayHaveArrived(entry)),

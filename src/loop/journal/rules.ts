@@ -6,6 +6,8 @@ import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionE
 
 /** A page that sends a request again after this long has tired of waiting. Sooner, it wanted two. */
 const IMPATIENCE_MS = 1000;
+/** Nothing waits for the answer to a write that has been out for this long. */
+const OVERDUE_MS = 300_000;
 
 /** A write that is to be judged, and what is known that bears on it. */
 export interface Case {
@@ -48,7 +50,10 @@ export const RULES: Rule[] = [
     name: "likeDoubt",
     verdict: "hold",
     find: (judged) =>
-      findAlike(judged, (past) => isInDoubt(past.entry) || (judged.write.waited && isOut(past, judged))),
+      findAlike(
+        judged,
+        (past) => isInDoubt(past.entry) || (isOut(past, judged) && isOverdue(past.entry, judged.write)),
+      ),
   },
   {
     name: "out",
@@ -75,7 +80,10 @@ export const RULES: Rule[] = [
     find: (judged) =>
       judged.submission?.byPerson
         ? undefined
-        : findAlike(judged, (earlier) => earlier.submission?.mayBeReworded && hasArrived(earlier)),
+        : findAlike(
+            judged,
+            (earlier) => earlier.submission?.mayBeReworded && (hasArrived(earlier) || wasRetried(earlier)),
+          ),
   },
 ];
 
@@ -105,18 +113,26 @@ const addressOf = (write: Pick<Write, "url" | "operation">) => `${pathOf(write)}
 
 /** Whether somebody who knew of the earlier write has asked for another. */
 function isMeantAgain({ entry, task }: PastWrite, { write, submission }: Case): boolean {
-  const { byPerson, replaysRepeat, again, knew = 0, againOnly } = submission ?? {};
+  const { byPerson, replaysRepeat, again, knew = 0, knewBare, againOnly } = submission ?? {};
   if (byPerson) return true;
   // Only a person can allow a second one after a doubt.
   if (entry.settled) return false;
   if (replaysRepeat && !task) return true;
-  if (!again || (againOnly ?? write.request) !== write.request) return false;
+  if (!again || (knewBare && entry.holds) || (againOnly ?? write.request) !== write.request) return false;
   return task !== undefined || (entry.nth ?? 0) <= knew;
 }
 
 const hasArrived = ({ entry }: PastWrite) => entry.settled === "arrived";
 
-const isUnknown = (entry: JournalEntry, { waited }: Write) => isInDoubt(entry) || (entry.state === "sent" && waited);
+/** Once a doubt is settled as absent, the page's outbox may get the write through. */
+const wasRetried = ({ entry }: PastWrite) => entry.retry && entry.state === "answered";
+
+/** A page that soon gives its requests up never lets one wait to the end. */
+const isOverdue = (entry: JournalEntry, { waited, at }: Write) =>
+  waited || Date.parse(at) - Date.parse(entry.at) >= OVERDUE_MS;
+
+const isUnknown = (entry: JournalEntry, write: Write) =>
+  isInDoubt(entry) || (entry.state === "sent" && isOverdue(entry, write));
 
 /** Any other request of a submission may be a long poll, which is out for minutes. */
 function isOut({ entry, submission }: PastWrite, { write }: Case): boolean {

@@ -128,9 +128,7 @@ export interface WriteEnding {
 }
 
 export interface JournalEntry
-  extends
-    Omit<Write, "submission" | "waited" | "retry" | "typed">,
-    Pick<WriteEnding, "refused" | "cancelled" | "seen"> {
+  extends Omit<Write, "submission" | "waited" | "typed">, Pick<WriteEnding, "refused" | "cancelled" | "seen"> {
   /** The id of its submission. */
   by?: string;
   /** `held`: paused for a person's answer. `sent`: let go, and not yet heard of. */
@@ -143,6 +141,8 @@ export interface JournalEntry
   advice?: string;
   /** For a submission's write that was dropped as a repeat, how many answers there had been by then. */
   knew?: number;
+  /** The submission that it was dropped for had sent nothing that held a value or a record. */
+  knewBare?: true;
   /** In the store, for the first write of a submission: the last few of its other writes. */
   rest?: JournalEntry[];
   /** It was the journal's nth answer. */
@@ -172,9 +172,11 @@ export interface SubmissionEntry extends Submission {
   again?: true;
   /** How many answers there had been when the model was refused. Its `send_again` says nothing about later ones. */
   knew?: number;
+  /** That refusal named no write that held a value or a record, so `send_again` says nothing about such a write. */
+  knewBare?: true;
   /** It is not the submission that was refused, and has only this request in common with that one. */
   againOnly?: string;
-  /** It arrived while a different submission was held behind it, and the model has not said yet that the two differ. */
+  /** A different submission was held behind its doubt, and the model has not said yet that the two differ. */
   mayBeReworded?: true;
   followed?: string;
   /** The grant that let its action run. */

@@ -62,9 +62,11 @@ export class SubmissionMemory {
   async settle({ task, ...given }: Settling): Promise<StoredSettlement> {
     const at = new Date(this.clock.now()).toISOString();
     const first = await this.settlements.add(task, { ...given, at });
-    const entries = (await this.records.of("open", task)).flatMap((record) => record.entries).filter(isUnknown);
+    const entries = (await this.records.of("open", task)).flatMap((record) => record.entries);
     const named = entries.find(({ id }) => id === given.write);
-    const covered = named ? entries.filter((entry) => entry === named || isSettledWith(named, entry)) : [];
+    const covered = named
+      ? entries.filter(isUnknown).filter((entry) => entry === named || isSettledWith(named, entry))
+      : [];
     // After a crash halfway, the next answer completes the first.
     await inBatches(covered, async (entry) => {
       const { answer: decision, by, at, askedBy } = await this.settlements.add(task, { ...first, write: entry.id });
