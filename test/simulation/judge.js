@@ -2,6 +2,7 @@
 import { labelOf } from "../../dist/src/loop/journal/writes.js";
 
 const RECENT_WRITES = 20;
+const WAIT_MS = 60_000;
 
 export class Judge {
   /** The first invariant that was broken, as `name: what happened`. */
@@ -26,11 +27,15 @@ export class Judge {
     // The model has asked for a second payment after a doubt, which only a person can allow.
     if (entry.settled === "arrived") return;
     const isKin = (other) => other.task === request?.task && other.submission === request.submission;
+    // Another task waits a minute for somebody to see the outcome, and no longer.
+    const isOverdue = (each) =>
+      each.task !== asker && this.world.unseen.has(each) && Date.now() - each.sentAt >= WAIT_MS;
     // A read cannot be told from a payment if it holds what was typed, or if its action was seen to send nothing else.
     const hasPayment = this.world.delivered.some((each) => each.bill && isKin(each));
     if (!request?.bill && (hasPayment || !request?.submission))
       this.#fail("false alarm", `a person was asked about ${labelOf(entry)}, which is no part of a payment`);
-    else if (![...this.world.requests.values()].some((each) => each.isUncertain && isKin(each))) this.#fail("false alarm", `a person was asked about ${labelOf(entry)}, whose outcome was seen`);
+    else if (![...this.world.requests.values()].some((each) => (each.isUncertain || isOverdue(each)) && isKin(each)))
+      this.#fail("false alarm", `a person was asked about ${labelOf(entry)}, whose outcome was seen`);
     const about = `${asker.id} ${request?.task.id} ${submission?.id} ${request?.bill?.ref} ${this.world.delivered.filter(({ bill }) => bill).length}`;
     if (this.#asked.has(about)) this.#fail("asked twice", `a person was asked again about ${labelOf(entry)}`);
     this.#asked.add(about);
@@ -40,7 +45,8 @@ export class Judge {
   checkSize({ entries, submissions }) {
     const bearing = [...this.world.requests.values()].filter(({ bill, isUncertain }) => bill || isUncertain).length;
     const size = Math.max(entries.length, Object.keys(submissions).length);
-    if (size > bearing + this.world.counts.steps + RECENT_WRITES) this.#fail("unbounded", `the journal has ${size} entries`);
+    if (size > bearing + this.world.counts.steps + RECENT_WRITES)
+      this.#fail("unbounded", `the journal has ${size} entries`);
   }
 
   /** The result must list each payment that may have been made, and none as background. */

@@ -129,7 +129,7 @@ class World {
   deliver(request, fault) {
     const before = this.site.books.length;
     const answer = this.site.receive(request, fault);
-    this.delivered.push(request);
+    this.delivered.push(Object.assign(request, { sentAt: Date.now() }));
     if (!CLEAR_FAULTS.includes(fault) || answer.signIn) request.isUncertain = true;
     if (fault !== "none") this.noteFault(`The ${request.kind} meets the fault "${fault}".`);
     request.isSpoilt = /^(504|dropped)$/.test(fault);

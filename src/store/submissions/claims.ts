@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { ignoreErrors } from "../../base/ignore-errors.js";
 import { entryOf } from "../../loop/journal/admission.js";
 import { emptyJournal } from "../../loop/journal/journal-data.js";
@@ -52,8 +53,10 @@ type Applicant = Seeker & { claim: Claim; entry: JournalEntry; twins: Twin[] };
  */
 export class Claims {
   private readonly claims = new Map<string, Claim>();
-  /** The writes that have not had their verdict, and whether each has ended meanwhile. */
-  private readonly applying = new Map<string, boolean>();
+  /** The writes that have not had their verdict. */
+  private readonly applying = new Set<string>();
+  /** A page may give a write up while it waits here, or in line behind one that does. The journal must not take it as sent. */
+  private readonly ended = new LRUCache<string, true>({ max: KEPT.writes });
   private saving: Promise<unknown> = Promise.resolve();
   /** How often a claim has been written. */
   private saves = 0;
@@ -69,13 +72,13 @@ export class Claims {
     { writes, endings }: RecordWriteInput,
     journal: (input: RecordWriteInput) => Promise<WriteVerdict[]>,
   ): Promise<WriteVerdict[]> {
-    for (const { id } of writes) this.applying.set(id, false);
+    for (const { id } of writes) this.applying.add(id);
     const applicants = writes.flatMap((write) => this.applicantOf(write) ?? []);
     const verdicts = new Map<string, WriteVerdict | undefined>();
     try {
       await this.end(endings);
       const elsewhere = await this.stake(applicants);
-      const going = writes.filter(({ id }) => !this.isClosed && !this.applying.get(id));
+      const going = writes.filter(({ id }) => !this.isClosed && !this.ended.has(id));
       const told = going.map((write) => withTwin(write, elsewhere.get(write.id)));
       const given = await journal({ writes: told, endings });
       going.forEach(({ id }, index) => verdicts.set(id, given[index]));
@@ -95,7 +98,7 @@ export class Claims {
   /** If the store fails now, a claim stays too long, which is safe. It is tried again with the next news. */
   async end(endings: readonly WriteEnding[]): Promise<void> {
     if (this.isClosed || endings.length === 0) return;
-    for (const { id } of endings) if (this.applying.has(id)) this.applying.set(id, true);
+    for (const { id } of endings) this.ended.set(id, true);
     this.journal().end(endings);
     await ignoreErrors(this.save());
   }
