@@ -52,7 +52,8 @@ export class Browser {
     const reporting = this.steps[name](carried(input)).then(async (report) => {
       if (!this.isGone) await this.claims?.end(report.endings);
       if (this.#killsBeforeReport) this.kill("before the report");
-      if (!this.isGone && report.sight) this.world.noteSeen(this.#endedAtLook);
+      // Chromium lets nobody read a page while its dialog is open.
+      if (!this.isGone && report.sight && !this.tab.dialog) this.world.noteSeen(this.#endedAtLook);
       return this.isGone ? this.ended : carried(report);
     });
     return Promise.race([reporting, this.ended]);
@@ -103,7 +104,7 @@ export class Browser {
     const { world } = this;
     const requests = input.writes.map(({ id }) => {
       const inFlight = [...this.#gate.openSince(0), ...this.#gate.endedSince(0)].find((each) => each.id === id);
-      return world.noteWrite(id, this.tab.requests.get(inFlight?.networkId), this.task);
+      return world.noteWrite(id, this.tab.made.get(inFlight?.networkId), this.task);
     });
     const fault = requests.map((request) => world.recordFaultFor(request)).find(Boolean);
     await sleep(RECORD_MS);
@@ -133,7 +134,9 @@ export class Browser {
 
   async #look() {
     const { tab, epoch } = this;
-    this.#endedAtLook = [...this.world.unseen].filter(({ id, task }) => task === this.task && !tab.requests.has(id) && !tab.activity.navigating);
+    this.#endedAtLook = [...this.world.unseen].filter(
+      ({ id, task }) => task === this.task && !tab.requests.has(id) && !tab.activity.navigating,
+    );
     // A page that is being left answers no call.
     while (tab.activity.navigating) {
       await tab.settle();
@@ -154,12 +157,36 @@ export class Browser {
     const input = (give) => async () => void (tab.isClosed ? await never() : give());
     try {
       if (type === "wait") await sleep(40_000);
-      else if (type === "dialog") await perform(undefined, input(() => tab.dialog?.answer()), { completes: true });
-      else if (url === "reload") await perform(address(page.url), input(() => tab.reload()), { opens: "" });
-      else if (url) await perform(address(url), input(() => tab.open(url)), { opens: url });
+      else if (type === "dialog")
+        await perform(
+          undefined,
+          input(() => tab.dialog?.answer()),
+          { completes: true },
+        );
+      else if (url === "reload")
+        await perform(
+          address(page.url),
+          input(() => tab.reload()),
+          { opens: "" },
+        );
+      else if (url)
+        await perform(
+          address(url),
+          input(() => tab.open(url)),
+          { opens: url },
+        );
       else if (!page.has(ref)) throw new PageError("That is not on the page any more.");
-      else if (text) await perform(page.subjectOf(ref), input(() => page.type(ref, text)), { typing: true, enters: text });
-      else await perform(page.subjectOf(ref, bill), input(() => page.press(ref, bill)));
+      else if (text)
+        await perform(
+          page.subjectOf(ref),
+          input(() => page.type(ref, text)),
+          { typing: true, enters: text },
+        );
+      else
+        await perform(
+          page.subjectOf(ref, bill),
+          input(() => page.press(ref, bill)),
+        );
     } catch (error) {
       if (error instanceof PageError) return { ok: false, text: error.message };
       throw error;

@@ -19,6 +19,8 @@ export class Tab {
   frames = { main: { call: async () => ({ text: this.page.message, asksForPassword: this.page.name === "sign-in" }) } };
   /** The requests that are under way, by their ids. */
   requests = new Map();
+  /** Every request, even one that the page gave up before the journal heard of it. */
+  made = new Map();
   isClosed = false;
   #navigation;
   #answeredAt = 0;
@@ -105,6 +107,7 @@ export class Tab {
   #exchange(request, redirect) {
     request.id = this.world.site.next();
     this.requests.set(request.id, request);
+    this.made.set(request.id, request);
     return new Promise((resolve, reject) => {
       const end = (answer) => (this.requests.delete(request.id), resolve(answer));
       request.giveUp = () => {

@@ -34,7 +34,10 @@ export class Admission {
     const { rule, earlier } = this.ruling(write, submission) ?? {};
     // A copy that no action caused stays a background write, which the model can allow if the page needs it.
     const entry = entryOf(write, rule?.name === "copy" && write !== given ? undefined : submission);
-    if (rule?.verdict === "wait" && earlier) return { do: "wait", until: earlier.entry.id };
+    if (rule?.verdict === "wait" && earlier) {
+      if (submission) submission.awaited = [...new Set([...(submission.awaited ?? []), earlier.entry.id])];
+      return { do: "wait", until: earlier.entry.id };
+    }
     this.data.entries.push(entry);
     if (rule && earlier) return this.stop(entry, submission, rule, earlier);
     if (write.reload && !this.wasAbsent(entry)) return block(entry, { why: RELOAD_REFUSAL });

@@ -16,6 +16,7 @@ import {
   type Remembered,
   type Repeat,
   type SentSubmission,
+  type SubmissionEntry,
   type Write,
   type WriteEnding,
   type WriteReport,
@@ -157,7 +158,9 @@ export class Journal {
     for (const entry of earlier.task ? [] : this.data.entries)
       if (entry.state === "answered" && isSettledWith(earlier.entry, entry)) entry.seen = true;
     if (!second) return;
-    if (first && !earlier.task && !write.entry.reload && !second.sameAs?.includes(first.id)) first.mayBeReworded = true;
+    const isFirst = ({ id, sameAs = [] }: SubmissionEntry) => [id, ...sameAs].includes(first?.id ?? "");
+    if (!earlier.task && !write.entry.reload && !isFirst(second))
+      for (const submission of Object.values(this.data.submissions).filter(isFirst)) submission.mayBeReworded = true;
     if (settlement === "resend") return;
     if (earlier.task) {
       const entry = { ...earlier.entry, state: "answered", settled: "arrived" } as const;

@@ -44,16 +44,14 @@ export const RULES: Rule[] = [
   {
     name: "doubt",
     verdict: "hold",
-    find: ({ write, same }) => same.find(({ entry }) => isUnknown(entry, write)),
+    find: (judged) =>
+      judged.same.find(({ entry }) => isInDoubt(entry) || (entry.state === "sent" && isOverdue(entry, judged))),
   },
   {
     name: "likeDoubt",
     verdict: "hold",
     find: (judged) =>
-      findAlike(
-        judged,
-        (past) => isInDoubt(past.entry) || (isOut(past, judged) && isOverdue(past.entry, judged.write)),
-      ),
+      findAlike(judged, (past) => isInDoubt(past.entry) || (isOut(past, judged) && isOverdue(past.entry, judged))),
   },
   {
     name: "out",
@@ -127,12 +125,11 @@ const hasArrived = ({ entry }: PastWrite) => entry.settled === "arrived";
 /** Once a doubt is settled as absent, the page's outbox may get the write through. */
 const wasRetried = ({ entry }: PastWrite) => entry.retry && entry.state === "answered";
 
-/** A page that soon gives its requests up never lets one wait to the end. */
-const isOverdue = (entry: JournalEntry, { waited, at }: Write) =>
-  waited || Date.parse(at) - Date.parse(entry.at) >= OVERDUE_MS;
-
-const isUnknown = (entry: JournalEntry, write: Write) =>
-  isInDoubt(entry) || (entry.state === "sent" && isOverdue(entry, write));
+/** A wait for one write says nothing of a later one. And a page that soon gives a request up never lets it wait to the end. */
+function isOverdue({ id, at }: JournalEntry, { write, submission }: Case): boolean {
+  const hasWaited = write.waited && submission?.awaited?.includes(id) !== false;
+  return hasWaited || Date.parse(write.at) - Date.parse(at) >= OVERDUE_MS;
+}
 
 /** Any other request of a submission may be a long poll, which is out for minutes. */
 function isOut({ entry, submission }: PastWrite, { write }: Case): boolean {

@@ -168,6 +168,8 @@ export interface SubmissionEntry extends Submission {
   arrivedElsewhere?: { request: string; earlier: PastWrite };
   /** The latest writes of other tasks that its own were held or refused for. The page's retries are compared with them too. */
   stoppedBy?: PastWrite[];
+  /** The ids of the earlier writes for whose answers it has waited. */
+  awaited?: string[];
   /** The model has asked for it by `send_again`. */
   again?: true;
   /** How many answers there had been when the model was refused. Its `send_again` says nothing about later ones. */
