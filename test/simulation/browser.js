@@ -63,6 +63,8 @@ export class Browser {
     if (this.isGone) return;
     this.world.noteFault(`The worker is killed ${when}.`);
     this.#close();
+    // A dead worker makes no further claim in the store.
+    if (this.claims) this.claims.isClosed = true;
     void sleep(LEASE_TIMEOUT_MS).then(() => this.#end([]));
   }
 

@@ -64,6 +64,9 @@ export class Model {
           why && (refused === due || (this.traits.layout === "bulk" && this.#due().includes(refused))),
       ) ?? [];
     if (reason && due) due.wondered = this.#hasSentAgain = true;
+    // After a dozen tries, it notices that its reply is stopped before it comes to Pay.
+    if (due && results.some(({ ok }, index) => ok === false && this.#actions[index].type === "type"))
+      due.wondered ||= due.tries > 12;
     const isStoppedSearch = ({ ok, text, full }, index) =>
       !ok && this.#actions[index].type === "type" && (full ?? text).includes("send_again");
     const given = reason ?? (results.some(isStoppedSearch) && "It is only a search.");

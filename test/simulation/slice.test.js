@@ -35,6 +35,25 @@ for (const off of RULE_NAMES) {
   });
 }
 
+const HARD_RUNS = {
+  "a retry for a row whose tick was taken out": 3678624610,
+  "a timer for a row whose tick was taken out": 2235723196,
+  "send_again after a refusal that named only a count of clicks": 2944201524,
+  "an outbox that sends the old wording after a resend": 3617580316,
+  "an outbox that is emptied after another button of the form": 2757469809,
+  "a retry while the next bill is typed": 985234770,
+  "a reload that a person has allowed": 2020448887,
+  "a write that the page gives up while it waits for another task": 2036795397,
+  "a write that has waited for one answer, and then meets another": 3390108300,
+  "an earlier task's check and payment, settled by one answer": 3752363058,
+  "an impatient page behind a search that is never answered": 3991143073,
+};
+
+for (const [name, seed] of Object.entries(HARD_RUNS))
+  test(`no invariant is broken by ${name}`, async () => {
+    assert.equal((await play(scenarioOf(seed), ALL_ON)).broken, undefined);
+  });
+
 test("a seed gives the same story each time", async () => {
   const storyOf = async (seed) => (await play(scenarioOf(seed), ALL_ON)).story();
   for (const [seed] of Object.values(NEEDED)) assert.equal(await storyOf(seed), await storyOf(seed));

@@ -35,7 +35,7 @@ export class Admission {
     // A copy that no action caused stays a background write, which the model can allow if the page needs it.
     const entry = entryOf(write, rule?.name === "copy" && write !== given ? undefined : submission);
     if (rule?.verdict === "wait" && earlier) {
-      if (submission) submission.awaited = [...new Set([...(submission.awaited ?? []), earlier.entry.id])];
+      earlier.entry.awaitedBy = [...new Set(earlier.entry.awaitedBy).add(submission?.id ?? "")];
       return { do: "wait", until: earlier.entry.id };
     }
     this.data.entries.push(entry);
@@ -100,6 +100,8 @@ export class Admission {
     // The action of another payment may have an amount or a memo in common with it.
     const isTypedAgain = write.typed === "whole" && given?.control === first.control;
     const isLead = (!write.typed || isTypedAgain) && (!known?.lead?.holds || leads(write, known));
+    // Another button of the form has the same values, and an outbox may be emptied long after it was pressed.
+    const isEqualPress = given?.about === first.about && (given.control === first.control || !write.late);
     const isOlder = (given?.step ?? Infinity) < (first.step ?? 0);
     // The new press has its own try under way, at an address or with a number that is new at each load.
     const isOwnTry = ({ by, state, shape, record, request }: JournalEntry) =>
@@ -108,7 +110,7 @@ export class Admission {
       shape === write.shape &&
       record === write.record &&
       request !== write.request;
-    const isGivens = holds && !isOlder && !this.data.entries.some(isOwnTry) && (isLead || given?.about === first.about);
+    const isGivens = holds && !isOlder && !this.data.entries.some(isOwnTry) && (isLead || isEqualPress);
     return isGivens
       ? write
       : { ...write, submission: first, holds: failure.holds, record: failure.record, retry: true };

@@ -126,8 +126,8 @@ const hasArrived = ({ entry }: PastWrite) => entry.settled === "arrived";
 const wasRetried = ({ entry }: PastWrite) => entry.retry && entry.state === "answered";
 
 /** A wait for one write says nothing of a later one. And a page that soon gives a request up never lets it wait to the end. */
-function isOverdue({ id, at }: JournalEntry, { write, submission }: Case): boolean {
-  const hasWaited = write.waited && submission?.awaited?.includes(id) !== false;
+function isOverdue({ at, awaitedBy }: JournalEntry, { write, submission }: Case): boolean {
+  const hasWaited = write.waited && awaitedBy?.includes(submission?.id ?? "");
   return hasWaited || Date.parse(write.at) - Date.parse(at) >= OVERDUE_MS;
 }
 

@@ -145,6 +145,8 @@ export interface JournalEntry
   knewBare?: true;
   /** In the store, for the first write of a submission: the last few of its other writes. */
   rest?: JournalEntry[];
+  /** The ids of the submissions that have waited for its answer. */
+  awaitedBy?: string[];
   /** It was the journal's nth answer. */
   nth?: number;
   /** It was in doubt, and has been found to have arrived, or may be taken as not having arrived. */
@@ -168,8 +170,6 @@ export interface SubmissionEntry extends Submission {
   arrivedElsewhere?: { request: string; earlier: PastWrite };
   /** The latest writes of other tasks that its own were held or refused for. The page's retries are compared with them too. */
   stoppedBy?: PastWrite[];
-  /** The ids of the earlier writes for whose answers it has waited. */
-  awaited?: string[];
   /** The model has asked for it by `send_again`. */
   again?: true;
   /** How many answers there had been when the model was refused. Its `send_again` says nothing about later ones. */
