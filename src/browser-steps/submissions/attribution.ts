@@ -17,8 +17,6 @@ export interface TrackedAction extends Matter {
   link?: string;
   /** The action is under way, or its effects are still being waited for. */
   isOpen: boolean;
-  /** It enters something, or clicks on a field, a row or the like. It gives no command, as a button or a shortcut does. */
-  isPassive: boolean;
   /** It takes the tick out of a row's box. */
   unticks?: boolean;
   /** The keys of the requests that it has caused, in order. */
@@ -52,7 +50,9 @@ export function attribute<Action extends TrackedAction>(
   if (!holds) return isOwn ? { action: twinOf(current, actions, sent) ?? current } : {};
   const equals = scored.filter(({ score }) => score === best).map(({ action }) => action);
   // A press may still be at work on a row whose tick has been taken out since.
-  const candidates = equals.filter(({ unticks }) => !unticks || equals.every(({ isPassive }) => isPassive));
+  const candidates = equals.filter(
+    ({ unticks, control }) => !unticks || equals.every((each) => each.control === control),
+  );
   const latest = candidates.at(-1) as Action;
   if (latest.isOpen) return { action: twinOf(latest, candidates, sent) ?? latest, holds };
   const sender = candidates.findLast(({ requests }) => requests.includes(key));

@@ -24,6 +24,8 @@ export interface Action extends TrackedAction, Pick<Submission, "step" | "pictur
   subject: Subject;
   /** The text that it types, if that is all that it does. */
   typed?: string;
+  /** It enters something, or clicks on a field, a row or the like. It gives no command, as a button or a shortcut does. */
+  isPassive: boolean;
   /** Its form is a sign-in's, and has not sent that yet. */
   maySignIn: boolean;
   /** The ids that its page showed, and those in its values. */
@@ -77,9 +79,7 @@ export class SubmissionTracker {
       ? this.entry.take(control, setting, enters)
       : { about: subject.text, values: [], ids: new Set<string>(), chosen: new Set<string>() };
     const unticked = untickedBy(subject);
-    // Rows can have an id in common, so each is taken out only once.
-    if (unticked)
-      this.entry.data.chosen = chosen.filter((id, at) => !unticked.includes(id) || at < chosen.lastIndexOf(id));
+    if (unticked) this.entry.data.chosen = withoutRow(chosen, unticked);
     // A code belongs to its sign-in, and the next sign-in needs one of its own.
     const occasion =
       isCode && this.password?.signedIn
@@ -245,4 +245,10 @@ const formKeysOf = ({ setting }: Subject) => (setting?.fields ?? []).filter(({ p
 function untickedBy({ role, setting }: Subject): string[] | undefined {
   const isTicked = role === "checkbox" && setting?.fields.some(({ place, value }) => place === "control" && value);
   return isTicked ? setting?.row?.ids : undefined;
+}
+
+/** Rows can have an id in common, such as a date, so ids are taken out only where they stand together as this row's. */
+function withoutRow(chosen: string[], row: string[]): string[] {
+  const startsAt = (start: number) => row.every((id, offset) => chosen[start + offset] === id);
+  return chosen.filter((_, at) => !row.some((_id, offset) => startsAt(at - offset)));
 }

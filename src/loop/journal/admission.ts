@@ -98,10 +98,12 @@ export class Admission {
     const { submission: given, holds } = write;
     const known = submissions[given?.id ?? ""];
     // The action of another payment may have an amount or a memo in common with it.
-    const isTypedAgain = write.typed === "whole" && given?.control === first.control;
-    const isLead = (!write.typed || isTypedAgain) && (!known?.lead?.holds || leads(write, known));
+    const isOwnControl = given?.control === first.control;
+    const mayLead = isOwnControl ? write.typed !== "part" : holds === "values" && !write.typed;
+    const isLead = mayLead && (!known?.lead?.holds || leads(write, known));
     // Another button of the form has the same values, and an outbox may be emptied long after it was pressed.
-    const isEqualPress = given?.about === first.about && (given.control === first.control || !write.late);
+    const beganAlike = isOwnControl || !write.late || known?.lead?.shape === first.lead?.shape;
+    const isEqualPress = given?.about === first.about && beganAlike;
     const isOlder = (given?.step ?? Infinity) < (first.step ?? 0);
     // The new press has its own try under way, at an address or with a number that is new at each load.
     const isOwnTry = ({ by, state, shape, record, request }: JournalEntry) =>
@@ -144,8 +146,10 @@ export class Admission {
     // A retry may have overtaken a write that was held, which is then the second of its submission.
     const isFirst = ({ entry }: PastWrite) => entry.by === submission?.id && entry.request === write.request;
     const failure = write.retry || (write.holds && past.some(isFirst)) ? failureOf(data, write) : undefined;
-    const { stoppedBy = [] } = data.submissions[failure?.by ?? ""] ?? {};
-    past.unshift(...stoppedBy.filter(({ entry }) => entry.id === failure?.repeats));
+    const stops = failure ? Object.values(data.submissions).flatMap(({ stoppedBy = [] }) => stoppedBy) : [];
+    const isRepeated = ({ entry }: PastWrite) =>
+      entry.id === failure?.repeats || (entry.state === "answered" && entry.request === write.request);
+    past.unshift(...stops.filter(isRepeated));
     const judged: Case = { write, submission, past, same, failure, isPoll: data.polls.includes(write.request) };
     for (const rule of RULES) {
       const earlier = rule.find(judged);
