@@ -64,6 +64,9 @@ export class Model {
           why && (refused === due || (this.traits.layout === "bulk" && this.#due().includes(refused))),
       ) ?? [];
     if (reason && due) due.wondered = this.#hasSentAgain = true;
+    // After a dozen tries, it notices that its reply is stopped before it comes to Pay.
+    if (due && results.some(({ ok }, index) => ok === false && this.#actions[index].type === "type"))
+      due.wondered ||= due.tries > 12;
     const isStoppedSearch = ({ ok, text, full }, index) =>
       !ok && this.#actions[index].type === "type" && (full ?? text).includes("send_again");
     const given = reason ?? (results.some(isStoppedSearch) && "It is only a search.");
@@ -124,6 +127,8 @@ export class Model {
     if (page.dialog) return [{ type: "dialog", accept: true }];
     if (!payment) return [{ type: "terminate", status: "success", result: "Paid." }];
     if (page.name === "sign-in") return [click("Sign in")];
+    // Whatever it is told, it stops pressing into a timer after a dozen tries.
+    if (payment.tries > 12 && page.text.includes("Undo")) return [{ type: "wait" }];
     const unsure = payment.tries > 0 && !payment.wondered ? this.#wonder(payment, page) : undefined;
     return unsure ?? this.#work(payment, page);
   }

@@ -19,6 +19,8 @@ export class Tab {
   frames = { main: { call: async () => ({ text: this.page.message, asksForPassword: this.page.name === "sign-in" }) } };
   /** The requests that are under way, by their ids. */
   requests = new Map();
+  /** Every request, even one that the page gave up before the journal heard of it. */
+  made = new Map();
   isClosed = false;
   #navigation;
   #answeredAt = 0;
@@ -105,6 +107,7 @@ export class Tab {
   #exchange(request, redirect) {
     request.id = this.world.site.next();
     this.requests.set(request.id, request);
+    this.made.set(request.id, request);
     return new Promise((resolve, reject) => {
       const end = (answer) => (this.requests.delete(request.id), resolve(answer));
       request.giveUp = () => {
@@ -143,8 +146,10 @@ export class Tab {
       return (await goOn(5), answer);
     }
     respond(id, 303, true);
-    request.isUncertain ||= !world.site.signedIn;
-    const next = !world.site.signedIn ? `${ORIGIN}/login` : answer.text === TURNED_DOWN ? this.url() : redirect(answer);
+    // Another task may have signed in since the site turned this request away.
+    const wantsSignIn = answer.signIn || !world.site.signedIn;
+    request.isUncertain ||= wantsSignIn;
+    const next = wantsSignIn ? `${ORIGIN}/login` : answer.text === TURNED_DOWN ? this.url() : redirect(answer);
     const following = { ...eventOf({ id: `${id}+`, url: next, isPage }), networkId: id, redirectedRequestId: id };
     await gate.pass(await identify(following), following, { ...source, reload: false });
     await goOn(50);

@@ -74,9 +74,12 @@ export class SubmissionTracker {
     if (login !== "code") this.password = login ? { action: id, signedIn: false } : undefined;
     const isCode = login === "code" && this.password !== undefined;
     if (isCode) this.entry.ignore(formKeysOf(subject));
+    const { chosen } = this.entry.data;
     const matter = setting
       ? this.entry.take(control, setting, enters)
       : { about: subject.text, values: [], ids: new Set<string>(), chosen: new Set<string>() };
+    const unticked = untickedBy(subject);
+    if (unticked) this.entry.data.chosen = withoutRow(chosen, unticked);
     // A code belongs to its sign-in, and the next sign-in needs one of its own.
     const occasion =
       isCode && this.password?.signedIn
@@ -100,6 +103,7 @@ export class SubmissionTracker {
       place: { tab, documents: tab.documents, url: tab.url() },
       shown: new Set([...(setting?.shownIds ?? []), ...matter.ids, ...valueIds]),
       isPassive: enters !== undefined || (!kind.commands && PASSIVE_ROLES.test(subject.role ?? "")),
+      unticks: unticked !== undefined,
       maySignIn: login === "code" ? isCode : login !== undefined,
       step: this.options.step(),
       picture: this.pictureOf(subject),
@@ -234,3 +238,15 @@ export class SubmissionTracker {
 const formKeysOf = ({ setting }: Subject) => (setting?.fields ?? []).filter(({ place }) => place).map(({ key }) => key);
 
 const pressOf = ({ control, about }: Action) => `${control} ${about}`;
+
+/** The ids of the row whose tick a press takes out, if it does that. */
+function untickedBy({ role, setting }: Subject): string[] | undefined {
+  const isTicked = role === "checkbox" && setting?.fields.some(({ place, value }) => place === "control" && value);
+  return isTicked ? setting?.row?.ids : undefined;
+}
+
+/** Rows can have an id in common, such as a date, so ids are taken out only where they stand together as this row's. */
+function withoutRow(chosen: string[], row: string[]): string[] {
+  const startsAt = (start: number) => row.every((id, offset) => chosen[start + offset] === id);
+  return chosen.filter((_, at) => !row.some((_id, offset) => startsAt(at - offset)));
+}

@@ -34,7 +34,10 @@ export class Admission {
     const { rule, earlier } = this.ruling(write, submission) ?? {};
     // A copy that no action caused stays a background write, which the model can allow if the page needs it.
     const entry = entryOf(write, rule?.name === "copy" && write !== given ? undefined : submission);
-    if (rule?.verdict === "wait" && earlier) return { do: "wait", until: earlier.entry.id };
+    if (rule?.verdict === "wait" && earlier) {
+      earlier.entry.awaitedBy = [...new Set(earlier.entry.awaitedBy).add(submission?.id ?? "")];
+      return { do: "wait", until: earlier.entry.id };
+    }
     this.data.entries.push(entry);
     if (rule && earlier) return this.stop(entry, submission, rule, earlier);
     if (write.reload && !this.wasAbsent(entry)) return block(entry, { why: RELOAD_REFUSAL });
@@ -89,13 +92,18 @@ export class Admission {
   /** What a page sends from its outbox, or as a late retry, belongs to the submission that first made it. */
   private traced(write: Write): Write {
     const { submissions } = this.data;
-    const failure = write.reload ? undefined : failureOf(this.data, write);
+    const failure = write.reload && write.submission ? undefined : failureOf(this.data, write);
     const first = failure && submissions[failure.by];
     if (!first) return write;
     const { submission: given, holds } = write;
     const known = submissions[given?.id ?? ""];
     // The action of another payment may have an amount or a memo in common with it.
-    const isLead = write.typed !== "part" && (!known?.lead?.holds || leads(write, known));
+    const isOwnControl = given?.control === first.control;
+    const mayLead = isOwnControl ? write.typed !== "part" : holds === "values" && !write.typed;
+    const isLead = mayLead && (!known?.lead?.holds || leads(write, known));
+    // Another button of the form has the same values, and an outbox may be emptied long after it was pressed.
+    const beganAlike = isOwnControl || !write.late || known?.lead?.shape === first.lead?.shape;
+    const isEqualPress = given?.about === first.about && beganAlike;
     const isOlder = (given?.step ?? Infinity) < (first.step ?? 0);
     // The new press has its own try under way, at an address or with a number that is new at each load.
     const isOwnTry = ({ by, state, shape, record, request }: JournalEntry) =>
@@ -104,7 +112,7 @@ export class Admission {
       shape === write.shape &&
       record === write.record &&
       request !== write.request;
-    const isGivens = holds && !isOlder && !this.data.entries.some(isOwnTry) && (isLead || given?.about === first.about);
+    const isGivens = holds && !isOlder && !this.data.entries.some(isOwnTry) && (isLead || isEqualPress);
     return isGivens
       ? write
       : { ...write, submission: first, holds: failure.holds, record: failure.record, retry: true };
@@ -121,8 +129,9 @@ export class Admission {
     const steps = (given.step ?? step) - (allowed?.step ?? Infinity);
     if (allowed?.site !== given.site || steps < 0 || steps > ALLOWED_STEPS) return submission;
     const isAboutSame = allowed.about === given.about;
+    const { knew, knewBare } = allowed;
     if ((isAboutSame && allowed.control === given.control) || (holds && allowed.request === request))
-      Object.assign(submission, { again: true, knew: allowed.knew }, !isAboutSame && { againOnly: request });
+      Object.assign(submission, { again: true, knew, knewBare }, !isAboutSame && { againOnly: request });
     return submission;
   }
 
@@ -137,8 +146,10 @@ export class Admission {
     // A retry may have overtaken a write that was held, which is then the second of its submission.
     const isFirst = ({ entry }: PastWrite) => entry.by === submission?.id && entry.request === write.request;
     const failure = write.retry || (write.holds && past.some(isFirst)) ? failureOf(data, write) : undefined;
-    const { stoppedBy = [] } = data.submissions[failure?.by ?? ""] ?? {};
-    past.unshift(...stoppedBy.filter(({ entry }) => entry.id === failure?.repeats));
+    const stops = failure ? Object.values(data.submissions).flatMap(({ stoppedBy = [] }) => stoppedBy) : [];
+    const isRepeated = ({ entry }: PastWrite) =>
+      entry.id === failure?.repeats || (entry.state === "answered" && entry.request === write.request);
+    past.unshift(...stops.filter(isRepeated));
     const judged: Case = { write, submission, past, same, failure, isPoll: data.polls.includes(write.request) };
     for (const rule of RULES) {
       const earlier = rule.find(judged);
@@ -179,6 +190,7 @@ export class Admission {
     if (isCopy && !(entry.holds && carries(earlier)))
       data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
     if (!isCopy && submission) entry.knew = answersBefore(data, submission);
+    if (!isCopy && !earlier.entry.holds && !earlier.submission?.lead?.holds) entry.knewBare = true;
     if (!isCopy && !entry.intended) noteFailure(data, entry);
     const sameAs = data.entries.filter(({ by = "" }) => submission?.sameAs?.includes(by));
     const refusal = refusalOf(rule.name, earlier, sameAs.map((each) => pastOf(data, each)).filter(carries));
@@ -206,10 +218,10 @@ function answersBefore({ entries, answers = 0 }: JournalData, { id }: Submission
 export function noteRefused(
   data: JournalData,
   submission: SubmissionEntry,
-  { request, step, knew }: JournalEntry,
+  { request, step, knew, knewBare }: JournalEntry,
 ): void {
   const { site, control, about, lead } = submission;
-  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew };
+  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew, knewBare };
 }
 
 function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: PastWrite } | undefined {
@@ -220,7 +232,7 @@ function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: P
 
 export function entryOf(write: Write, submission: SubmissionEntry | undefined): JournalEntry {
   const entry: JournalEntry & Partial<Write> = { ...write, state: "sent", status: null };
-  for (const key of ["submission", "elsewhere", "waited", "retry", "typed"] as const) delete entry[key];
+  for (const key of ["submission", "elsewhere", "waited", "typed"] as const) delete entry[key];
   if (submission) entry.by = submission.id;
   else delete entry.holds;
   return entry;

@@ -6,6 +6,8 @@ import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionE
 
 /** A page that sends a request again after this long has tired of waiting. Sooner, it wanted two. */
 const IMPATIENCE_MS = 1000;
+/** Nothing waits for the answer to a write that has been out for this long. */
+const OVERDUE_MS = 300_000;
 
 /** A write that is to be judged, and what is known that bears on it. */
 export interface Case {
@@ -42,13 +44,14 @@ export const RULES: Rule[] = [
   {
     name: "doubt",
     verdict: "hold",
-    find: ({ write, same }) => same.find(({ entry }) => isUnknown(entry, write)),
+    find: (judged) =>
+      judged.same.find(({ entry }) => isInDoubt(entry) || (entry.state === "sent" && isOverdue(entry, judged))),
   },
   {
     name: "likeDoubt",
     verdict: "hold",
     find: (judged) =>
-      findAlike(judged, (past) => isInDoubt(past.entry) || (judged.write.waited && isOut(past, judged))),
+      findAlike(judged, (past) => isInDoubt(past.entry) || (isOut(past, judged) && isOverdue(past.entry, judged))),
   },
   {
     name: "out",
@@ -75,7 +78,10 @@ export const RULES: Rule[] = [
     find: (judged) =>
       judged.submission?.byPerson
         ? undefined
-        : findAlike(judged, (earlier) => earlier.submission?.mayBeReworded && hasArrived(earlier)),
+        : findAlike(
+            judged,
+            (earlier) => earlier.submission?.mayBeReworded && (hasArrived(earlier) || wasRetried(earlier)),
+          ),
   },
 ];
 
@@ -105,18 +111,25 @@ const addressOf = (write: Pick<Write, "url" | "operation">) => `${pathOf(write)}
 
 /** Whether somebody who knew of the earlier write has asked for another. */
 function isMeantAgain({ entry, task }: PastWrite, { write, submission }: Case): boolean {
-  const { byPerson, replaysRepeat, again, knew = 0, againOnly } = submission ?? {};
+  const { byPerson, replaysRepeat, again, knew = 0, knewBare, againOnly } = submission ?? {};
   if (byPerson) return true;
   // Only a person can allow a second one after a doubt.
   if (entry.settled) return false;
   if (replaysRepeat && !task) return true;
-  if (!again || (againOnly ?? write.request) !== write.request) return false;
+  if (!again || (knewBare && entry.holds) || (againOnly ?? write.request) !== write.request) return false;
   return task !== undefined || (entry.nth ?? 0) <= knew;
 }
 
 const hasArrived = ({ entry }: PastWrite) => entry.settled === "arrived";
 
-const isUnknown = (entry: JournalEntry, { waited }: Write) => isInDoubt(entry) || (entry.state === "sent" && waited);
+/** Once a doubt is settled as absent, the page's outbox may get the write through. */
+const wasRetried = ({ entry }: PastWrite) => entry.retry && entry.state === "answered";
+
+/** A wait for one write says nothing of a later one. And a page that soon gives a request up never lets it wait to the end. */
+function isOverdue({ at, awaitedBy }: JournalEntry, { write, submission }: Case): boolean {
+  const hasWaited = write.waited && awaitedBy?.includes(submission?.id ?? "");
+  return hasWaited || Date.parse(write.at) - Date.parse(at) >= OVERDUE_MS;
+}
 
 /** Any other request of a submission may be a long poll, which is out for minutes. */
 function isOut({ entry, submission }: PastWrite, { write }: Case): boolean {
