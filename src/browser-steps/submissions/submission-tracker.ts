@@ -74,12 +74,9 @@ export class SubmissionTracker {
     if (login !== "code") this.password = login ? { action: id, signedIn: false } : undefined;
     const isCode = login === "code" && this.password !== undefined;
     if (isCode) this.entry.ignore(formKeysOf(subject));
-    const { chosen } = this.entry.data;
     const matter = setting
       ? this.entry.take(control, setting, enters)
       : { about: subject.text, values: [], ids: new Set<string>(), chosen: new Set<string>() };
-    const unticked = untickedBy(subject);
-    if (unticked) this.entry.data.chosen = withoutRow(chosen, unticked);
     // A code belongs to its sign-in, and the next sign-in needs one of its own.
     const occasion =
       isCode && this.password?.signedIn
@@ -101,7 +98,7 @@ export class SubmissionTracker {
       about: this.digest(`${matter.about} ${occasion}`),
       site: URL.parse(setting?.address ?? (opens || tab.url()))?.origin ?? "",
       place: { tab, documents: tab.documents, url: tab.url() },
-      shown: new Set([...(setting?.shownIds ?? []), ...matter.ids, ...valueIds]),
+      shown: new Set([...(setting?.shownIds ?? []), ...valueIds]),
       isPassive: enters !== undefined || (!kind.commands && PASSIVE_ROLES.test(subject.role ?? "")),
       unticks: unticked !== undefined,
       maySignIn: login === "code" ? isCode : login !== undefined,
@@ -158,7 +155,8 @@ export class SubmissionTracker {
   causeOf(request: RequestIdentity, source: RequestSource): Cause {
     const stored = Object.values(this.entry.data.fields).map(({ value }) => value.toLowerCase());
     const keysFor = (action?: Action) => {
-      const isShown = (id: string) => action?.shown.has(id.toLowerCase()) === true || stored.includes(id.toLowerCase());
+      const isShown = (id: string) =>
+        [action?.shown, action?.ids].some((ids) => ids?.has(id.toLowerCase())) || stored.includes(id.toLowerCase());
       const { shape, endpoint, request: whole, opaque } = keysOf(request, isShown);
       const keys = { shape: this.digest(shape), endpoint: this.digest(endpoint), request: this.digest(whole) };
       return opaque ? { ...keys, opaque: this.digest(opaque) } : keys;
@@ -238,15 +236,3 @@ export class SubmissionTracker {
 const formKeysOf = ({ setting }: Subject) => (setting?.fields ?? []).filter(({ place }) => place).map(({ key }) => key);
 
 const pressOf = ({ control, about }: Action) => `${control} ${about}`;
-
-/** The ids of the row whose tick a press takes out, if it does that. */
-function untickedBy({ role, setting }: Subject): string[] | undefined {
-  const isTicked = role === "checkbox" && setting?.fields.some(({ place, value }) => place === "control" && value);
-  return isTicked ? setting?.row?.ids : undefined;
-}
-
-/** Rows can have an id in common, such as a date, so ids are taken out only where they stand together as this row's. */
-function withoutRow(chosen: string[], row: string[]): string[] {
-  const startsAt = (start: number) => row.every((id, offset) => chosen[start + offset] === id);
-  return chosen.filter((_, at) => !row.some((_id, offset) => startsAt(at - offset)));
-}

@@ -161,7 +161,7 @@ export class Checkpointer {
   }
 
   private adopt({ nextRef, local, profile, entry }: Checkpoint): void {
-    if (entry) this.entry.restore(entry);
+    if (entry) this.entry.data = entry;
     // Refs that were given out after the checkpoint may be in the transcript too.
     this.tabs.nextRef = nextRef + 1000;
     this.local = { ...local };

@@ -1,6 +1,6 @@
 import { amountOf, fingerprint, foldName, idsIn, WORD } from "../../base/text.js";
 import { isToken } from "../gate/request-fields.js";
-import { isMachineMade, withoutStamps } from "../gate/request-keys.js";
+import { isMachineMade, withoutStamps, type Ids } from "../gate/request-keys.js";
 import type { EnteredField } from "../in-page/entered.js";
 import type { Setting } from "../in-page/setting.js";
 import type { NamedValue } from "../../loop/requests.js";
@@ -36,17 +36,14 @@ export interface Matter {
   about: string;
   values: NamedValue[];
   /** The ids of the record. */
-  ids: Set<string>;
+  ids: Ids;
   /** The ids of the rows, links and addresses that the task itself has chosen. A draft's number is never among them. */
-  chosen: Set<string>;
+  chosen: Ids;
 }
 
 /** Follows one piece of work from page to page, so that a wizard's last page is known by what its first was given. */
 export class Entry {
   data: EntryData = { fields: {}, ignored: [], chosen: [] };
-  /** The chosen ids themselves. A new browser learns them again from the pages that it shows. */
-  private chosenIds: string[] = [];
-  private isRestored = false;
 
   /** @param keyedDigest a digest that nobody can compute without the store's key */
   constructor(private readonly keyedDigest: (text: string) => string) {}
@@ -54,14 +51,8 @@ export class Entry {
   /** The task goes to an address, which begins a new piece of work. */
   open(address: string): void {
     const { ignored, sent } = this.data;
-    this.isRestored = false;
-    this.chosenIds = idsIn(decoded(address.replace(/^\w+:\/\/[^/]*/, "")));
-    this.data = { fields: {}, ignored, sent, chosen: [...this.chosenIds, ...queryOf(address)].map(this.digest) };
-  }
-
-  restore(data: EntryData): void {
-    this.data = data;
-    this.isRestored = true;
+    const ids = idsIn(decoded(address.replace(/^\w+:\/\/[^/]*/, "")));
+    this.data = { fields: {}, ignored, sent, chosen: [...ids, ...queryOf(address)].map(this.digest) };
   }
 
   hasSent(press: string): boolean {
@@ -82,7 +73,6 @@ export class Entry {
   /** @param enters what the action puts in its control, which the page does not show yet */
   take(control: string, setting: Setting, enters: string | undefined): Matter {
     const { data } = this;
-    if (this.isRestored) this.relearn(setting);
     const fields = withSteadyKeys(setting.fields);
     for (const { key, place, ...field } of fields) {
       if (data.ignored.includes(key) || (place === "control" && field.value === "" && !(key in data.fields))) continue;
@@ -107,22 +97,22 @@ export class Entry {
     const digestible = bearing.map(([key, { value }]) => `${key}=${plain(value)}`).sort();
     const about = JSON.stringify([digestible, record, enters === undefined ? [] : [control, plain(enters)]]);
     this.moveOn(control, setting, record);
-    return { about, values, ids, chosen: new Set(this.chosenIds) };
+    return { about, values, ids, chosen: this.chosenSoFar() };
   }
 
-  private relearn({ address, shownIds, fields, hidden }: Setting): void {
-    const unshown = [decoded(address), ...fields.map(({ sent }) => sent), ...hidden.map(({ value }) => value)];
-    const found = [...shownIds, ...idsIn(unshown.join(" "))].filter(this.isChosen);
-    this.chosenIds = [...new Set([...this.chosenIds, ...found])];
+  /** The ids that have been chosen by now. Later choices do not change the set. */
+  private chosenSoFar(): Ids {
+    const digests = new Set(this.data.chosen);
+    return { has: (word) => digests.size > 0 && /\p{N}/u.test(word) && digests.has(this.digest(word)) };
   }
 
-  private recordOf(setting: Setting, hasValues: boolean): { record: string; ids: Set<string> } {
+  private recordOf(setting: Setting, hasValues: boolean): { record: string; ids: Ids } {
     const { row, dialog, heading, address, hidden, shownIds, asksFor, shownValues } = setting;
-    const [chosen, { opener = "" }] = [this.chosenIds, this.data];
+    const [chosen, { opener = "" }] = [this.chosenSoFar(), this.data];
     if (row) return { record: row.name, ids: new Set(row.ids) };
     // While something is being entered, an id that the task did not choose may be a draft's, which is new each time.
     const counts = (id: string) =>
-      hasValues ? chosen.includes(id) : chosen.includes(id) || !isMachineMade(id) || shownIds.includes(id);
+      hasValues ? chosen.has(id) : chosen.has(id) || !isMachineMade(id) || shownIds.includes(id);
     const withIds = (text: string) =>
       text.toLowerCase().replace(WORD, (word) => (idsIn(word).every(counts) ? word : "*"));
     const { pathname = "", search = "", hash = "" } = URL.parse(address) ?? {};
@@ -147,19 +137,21 @@ export class Entry {
     // A form that came filled in is known by what it shows.
     if (!hasValues) fields.push(...shownValues.map((value) => value.toLowerCase()));
     // A draft's number does not tell two pieces of work apart, but it does show which request is this action's.
-    const all = [...ids, ...fields, ...chosen, ...idsIn(decoded(pathname)).filter((id) => shownIds.includes(id))];
-    return { record: JSON.stringify([parts, context ?? "", fingerprint(asksFor.join())]), ids: new Set(all) };
+    const own = new Set([...ids, ...fields, ...idsIn(decoded(pathname)).filter((id) => shownIds.includes(id))]);
+    const has = (id: string) => own.has(id) || chosen.has(id);
+    return { record: JSON.stringify([parts, context ?? "", fingerprint(asksFor.join())]), ids: { has } };
   }
 
   private moveOn(control: string, setting: Setting, record: string): void {
     const { link, row, dialog, fields } = setting;
     if (link) this.open(link);
     const { data } = this;
-    // To tick a row's box adds that row to those that have been chosen.
-    const adds = link !== undefined || fields.some(({ place }) => place === "control");
-    if (row) {
-      this.chosenIds = [...(adds ? this.chosenIds : []), ...row.ids].slice(-MAX_IDS);
-      data.chosen = [...(adds ? data.chosen : []), ...row.ids.map(this.digest)].slice(-MAX_IDS);
+    const box = fields.find(({ place }) => place === "control");
+    const ids = row?.ids.map(this.digest) ?? [];
+    // To tick a row's box adds that row to those that have been chosen, and to press anything else in it chooses it alone.
+    if (row && box) data.chosen = box.value ? withoutRow(data.chosen, ids) : [...data.chosen, ...ids].slice(-MAX_IDS);
+    else if (row) {
+      data.chosen = [...(link ? data.chosen : []), ...ids];
       Object.assign(data, { row: this.digest(row.name), rowPage: this.digest(pageOf(setting)) });
     }
     if (dialog === undefined) data.opener = this.digest(`${control} ${record}`);
@@ -176,6 +168,12 @@ export function redactedEntry(data: EntryData, redact: (text: string) => string)
     [key, name, value, sent].every(isClean),
   );
   return { ...data, fields: Object.fromEntries(clean), ignored: data.ignored.filter(isClean) };
+}
+
+/** Rows can have an id in common, such as a date, so ids are taken out only where they stand together as this row's. */
+function withoutRow(chosen: string[], row: string[]): string[] {
+  const startsAt = (start: number) => row.every((id, offset) => chosen[start + offset] === id);
+  return chosen.filter((_, at) => !row.some((_id, offset) => startsAt(at - offset)));
 }
 
 const plain = (value: string) => amountOf(value) ?? foldName(value);

@@ -12,6 +12,9 @@ const TELLING_LENGTH = 3;
 /** A value this long is also looked for inside longer fields. */
 const SOUGHT_LENGTH = 5;
 
+/** A set of ids in lower case, which may be known only by their digests. */
+export type Ids = Pick<ReadonlySet<string>, "has">;
+
 export const isMachineMade = (value: string): boolean => MACHINE_MADE.test(value);
 
 /** Some frameworks name the fields of each new line of a form by the time. */
@@ -70,7 +73,7 @@ export function countValues(request: RequestIdentity, entered: readonly NamedVal
 }
 
 /** Those of a record's ids that the request holds. @param isAbroad it goes to another site, as counts of visits do */
-export function idsHeld(request: RequestIdentity, ids: ReadonlySet<string>, isAbroad = false): string[] {
+export function idsHeld(request: RequestIdentity, ids: Ids, isAbroad = false): string[] {
   const isSerial = serialNumbersOf(request);
   // A short number counts only on the page's own site, and not deep in a list of arguments.
   const isTelling = ({ name, value }: NamedValue) =>

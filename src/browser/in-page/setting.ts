@@ -123,8 +123,9 @@ function asksForPassword(): boolean {
   return password !== undefined && others.length <= 2 && others.every(isOfSignIn);
 }
 
-/** A field belongs to its form and not to its row, since a key that is pressed in it acts on the whole form. */
+/** A text field belongs to its form and not to its row, since a key that is pressed in it acts on the whole form. */
 function recordAround(control: Element): Element | null | undefined {
+  if (isToggle(control)) return rowOf(control);
   if (isField(control) || control.matches("html, body")) return undefined;
   const labelOf = (each: Element) => (isTag(each, "input") ? each.value : (each.textContent ?? ""));
   const label = labelOf(control);
