@@ -100,7 +100,7 @@ export class SubmissionTracker {
       place: { tab, documents: tab.documents, url: tab.url() },
       shown: new Set([...(setting?.shownIds ?? []), ...valueIds]),
       isPassive: enters !== undefined || (!kind.commands && PASSIVE_ROLES.test(subject.role ?? "")),
-      unticks: unticked !== undefined,
+      unticks: unticks(subject),
       maySignIn: login === "code" ? isCode : login !== undefined,
       step: this.options.step(),
       picture: this.pictureOf(subject),
@@ -236,3 +236,8 @@ export class SubmissionTracker {
 const formKeysOf = ({ setting }: Subject) => (setting?.fields ?? []).filter(({ place }) => place).map(({ key }) => key);
 
 const pressOf = ({ control, about }: Action) => `${control} ${about}`;
+
+const unticks = ({ role, setting }: Subject) =>
+  role === "checkbox" &&
+  setting?.row !== undefined &&
+  setting.fields.some(({ place, value }) => place === "control" && value);
