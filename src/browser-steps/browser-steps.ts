@@ -177,13 +177,15 @@ export class BrowserSteps {
 
   /** Lets no new write out, gives those under way time to be answered, and says how they ended. */
   async part(patienceMs = PARTING_WAIT_MS): Promise<WriteEnding[]> {
+    // A page that is told of a write's failure may go on to the next. In a caller's own tab, only this wait stops that.
+    const wasHolding = this.gate.openSince(0).some(({ stopWatching }) => !stopWatching);
     this.gate.close();
     const out = this.gate.openSince(0).filter(({ by }) => by !== undefined);
     const left = Math.max(...out.map(({ since }) => since)) + PARTING_WAIT_MS - performance.now();
     const answered = () => this.tabs.fault !== undefined || out.every(({ ending }) => ending);
     await this.gate.changes.until(answered, Math.min(patienceMs, Math.max(left, LEAST_PARTING_WAIT_MS)));
-    if (patienceMs > 0 && this.gate.unseen().length > 0) {
-      const seeing = this.dispatcher.settle(performance.now()).then(() => this.dispatcher.witness());
+    if (patienceMs > 0 && (wasHolding || this.gate.unseen().length > 0)) {
+      const seeing = this.dispatcher.settle(performance.now() - 1000).then(() => this.dispatcher.witness());
       await within(LEAST_PARTING_WAIT_MS, ignoreErrors(seeing));
     }
     return this.gate.endings(this.step);
