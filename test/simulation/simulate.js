@@ -12,19 +12,20 @@ export const nextSeed = (seed) => (Math.imul(seed, 1_664_525) + 1_013_904_223) >
 export const scenarioOf = (seed) => fc.sample(scenarios, drawing(seed))[0];
 
 /**
- * Returns the `totals`, and a `failure` with its `seed` and what was `broken`, if there was one.
+ * Returns the `totals`, the `failures`, each with its `seed` and what was `broken`, and the first `failure`.
  * @param options.off the name of a rule to switch off
  */
 export function simulate({ faults, seed, off }) {
   return without(off, async (switches) => {
     const totals = { runs: 0, faults: 0, questions: 0, payments: 0, steps: 0 };
+    const failures = [];
     for (; totals.faults < faults; seed = nextSeed(seed)) {
       const { counts, broken } = await play(scenarioOf(seed), switches);
       totals.runs++;
       for (const name in counts) totals[name] += counts[name];
-      if (broken) return { totals, failure: { seed, broken, off } };
+      if (broken) failures.push({ seed, broken, off });
     }
-    return { totals };
+    return { totals, failures, failure: failures[0] };
   });
 }
 
