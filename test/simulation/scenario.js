@@ -84,7 +84,8 @@ export const scenarios = record({
 export function coherent({ site: given, bills, model: first, tasks: wanted, ...rest }) {
   const tasks = wanted === "a batch" && bills.length === 1 ? "one" : wanted;
   // Another task is held back only by the same submission, and not by one in other words.
-  const style = tasks === "run again" ? "gives up" : tasks === "twins" && first.style === "rewords" ? "insists" : first.style;
+  const style =
+    tasks === "run again" ? "gives up" : tasks === "twins" && first.style === "rewords" ? "insists" : first.style;
   const model = { ...first, style };
   const site = { ...given };
   const without = (...traits) => traits.forEach((name) => (site[name] = false));

@@ -112,7 +112,8 @@ export class Task {
     this.#noteReports(briefing);
     const actions = this.model.reply(briefing);
     world.tellStep(this, briefing, actions);
-    for (const { afterMs } of world.takeKills(step)) setTimeout(() => this.#browser.kill("at a random moment"), afterMs);
+    for (const { afterMs } of world.takeKills(step))
+      setTimeout(() => this.#browser.kill("at a random moment"), afterMs);
     await sleep(this.thinksMs);
     const ticketOf = ({ name, input }) => ({
       id: `${this.id}.${step}`,
