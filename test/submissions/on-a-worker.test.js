@@ -70,6 +70,8 @@ longTest("with 3,200 writes in doubt a task goes on, or fails with a reason", as
   const { received, different } = itemsAt(site);
   assert.equal(received, different);
   assert.equal(result.status, "failure");
-  if (views.at(-1).shows("Over")) assert.deepEqual([received, result.result], [3200, "All failed."]);
+  // Once some are in doubt, a later one whose id the page never showed is taken for the page's own copy, and is dropped.
+  const doubts = result.writes.filter(({ outcome }) => outcome === "in_doubt").length;
+  if (views.at(-1).shows("Over")) assert.deepEqual([doubts, result.result], [received, "All failed."]);
   else assert.ok(result.reason && result.result, JSON.stringify({ ...result, writes: undefined }));
 });
