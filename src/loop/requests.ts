@@ -72,6 +72,12 @@ export interface NamedValue {
   value: string;
 }
 
+export interface Looked {
+  by: "page" | "model" | "hook";
+  url?: string;
+  found: string;
+}
+
 /** What a person is asked to approve. */
 export interface Proposal {
   /** Why approval is needed. */
@@ -90,6 +96,8 @@ export interface Proposal {
   values: NamedValue[];
   text: string;
   attachments: { name: string; bytes: number; sha256: string }[];
+  /** The task has come to its end with this write in doubt, so nothing is held. It is the same as `earlier`. */
+  atFinish?: true;
   /** For a repeat, the write that it may be a second copy of. */
   earlier?: {
     action: string;
@@ -100,6 +108,8 @@ export interface Proposal {
     values: NamedValue[];
     text: string;
   };
+  /** For a doubt, where Perdure looked for a receipt. `found` says in a sentence what it saw there. */
+  looked?: Looked[];
   /** The page, with the control marked. */
   screenshot?: Ref;
 }

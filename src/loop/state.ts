@@ -127,6 +127,7 @@ export interface FinishedLoop extends Pick<LoopState, "agentState"> {
   learnt?: string[];
   /** The task had an approval rule. */
   asks?: boolean;
+  verified?: boolean;
   /** What it leaves for the store to remember. */
   carrying?: SentSubmission[];
 }

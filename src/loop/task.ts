@@ -1,5 +1,5 @@
 import type { TaskState } from "./actions.js";
-import type { Ref, WriteOutcome } from "./journal/writes.js";
+import type { Receipt, Ref, WriteOutcome } from "./journal/writes.js";
 import type { SessionPolicyOptions } from "./policy/policy-options.js";
 import type { TokenUsage } from "./steps.js";
 
@@ -58,6 +58,7 @@ export type FailureReason =
   | "timeout"
   | "budget"
   | "in_doubt"
+  | "refused"
   | "model_error"
   | "browser_error"
   | "store_error"
@@ -86,6 +87,9 @@ export interface SentWrite {
   background?: true;
   /** It was in doubt, and a person or the `reconcile` hook has said whether it arrived. */
   settled?: "arrived" | "absent";
+  /** Why the site refused it, in the site's words, redacted and clipped. */
+  error?: string;
+  receipt?: Receipt;
 }
 
 /** A person's answer to an approval. */
@@ -107,6 +111,8 @@ export interface TaskResult extends Ending {
   recoveries: number;
   files: ResultFile[];
   writes: SentWrite[];
+  /** The task sent something, and every submission that changed something has a receipt. */
+  verified: boolean;
   /** The latest 20, if there were any. */
   approvals?: ApprovalGiven[];
   /** What else a person should know: what became of its routine, or that no approval rule matched. */

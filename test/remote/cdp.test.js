@@ -118,11 +118,8 @@ longTest("a resend on a remote browser has the model do it again, once", async (
     browser: { type: "cdp", url: session.wsUrl },
   });
   const { writes } = await run({ startUrl: site.url });
-  assert.deepEqual(
-    [writes.map(({ outcome }) => outcome), site.writes.length],
-    [["in_doubt", "blocked", "answered"], 2],
-  );
-  assert.match(model.requests[3].page, /a person allowed it, but it could not be kept waiting. Do it again now/);
+  assert.deepEqual([writes.map(({ outcome }) => outcome), site.writes.length], [["in_doubt", "answered"], 2]);
+  assert.match(model.requests[3].page, /could not be kept waiting.* do it again now/);
 });
 
 longTest("a write that a service worker passes on is journaled in a shared browser too", async (t) => {

@@ -259,7 +259,8 @@ export class Journal {
     if (!data.polls.includes(request)) data.polls = [...data.polls.slice(1 - REMEMBERED_POLLS), request];
   }
 
-  private endOne(entry: JournalEntry, { outcome, status, why, refused, cancelled, seen, followed }: WriteEnding): void {
+  private endOne(entry: JournalEntry, ending: WriteEnding): void {
+    const { outcome, status, why, refused, error, receipt, cancelled, seen, followed } = ending;
     const { state } = entry;
     const isRevised = state === "answered" && outcome === "in_doubt";
     if (state === "sent" || state === "held" || isRevised) {
@@ -270,6 +271,8 @@ export class Journal {
       const isPoll = outcome === "answered" && !refused && entry.by === undefined && !entry.signIn && !entry.reload;
       if (isPoll) this.notePoll(entry);
     }
+    if (error && entry.refused) entry.error = error;
+    if (receipt && entry.state === "answered") entry.receipt ??= receipt;
     if (seen && entry.state === "answered") entry.seen = true;
     if (followed !== undefined) Object.assign(this.pastOf(entry).submission ?? {}, { followed });
   }

@@ -12,6 +12,7 @@ import {
 export function report(past: PastWrite): WriteReport {
   const { entry, submission } = past;
   const { id, at, method, url, operation, status, state, why, grant, signIn, settled, repeats } = entry;
+  const { refused, error, receipt } = entry;
   const approval = (grant ?? submission?.grant)?.request;
   const isCarrying = carries(past);
   const control = isInDoubt(entry) && isCarrying && method !== TOOL_CALL && submission?.control;
@@ -25,6 +26,9 @@ export function report(past: PastWrite): WriteReport {
     ...(approval && { approval }),
     ...(signIn && !approval && { signIn }),
     ...(settled && { settled }),
+    ...(refused && { refused }),
+    ...(error && { error }),
+    ...(receipt && { receipt }),
     ...(!isCarrying && !signIn && { background: true }),
     ...(state === "blocked" && repeats !== undefined && { repeat: true }),
   };

@@ -110,6 +110,16 @@ export interface Grant extends Pick<Proposed, "digest" | "context"> {
 
 export type WriteOutcome = "answered" | "in_doubt" | "blocked";
 
+/** Evidence that a submission took effect. */
+export interface Receipt {
+  /** `page`: Perdure found it on a page. `model`: the model quoted it, and Perdure checked the quote. */
+  by: "page" | "model" | "hook" | "person";
+  /** Redacted, as `text` is. */
+  url?: string;
+  /** The record that shows the submission. */
+  text?: string;
+}
+
 /** How a write came to an end. A later ending may add `seen` to an answer, or put an answer in doubt. */
 export interface WriteEnding {
   id: string;
@@ -119,6 +129,10 @@ export interface WriteEnding {
   why?: string;
   /** The site's answer says that it did nothing. */
   refused?: true;
+  /** The reason that the answer gave, redacted and clipped. */
+  error?: string;
+  /** The page that followed the answer showed the submission's record. */
+  receipt?: Receipt;
   /** Typing caused it, and the page then gave it up, as a search box does. That makes it a background write. */
   cancelled?: true;
   /** The page that followed the answer has been read. */
@@ -128,7 +142,9 @@ export interface WriteEnding {
 }
 
 export interface JournalEntry
-  extends Omit<Write, "submission" | "waited" | "typed">, Pick<WriteEnding, "refused" | "cancelled" | "seen"> {
+  extends
+    Omit<Write, "submission" | "waited" | "typed">,
+    Pick<WriteEnding, "refused" | "error" | "receipt" | "cancelled" | "seen"> {
   /** The id of its submission. */
   by?: string;
   /** `held`: paused for a person's answer. `sent`: let go, and not yet heard of. */
@@ -194,7 +210,10 @@ export interface PastWrite {
 }
 
 /** A write as the model, the transcript and the result show it. */
-export interface WriteReport extends Pick<JournalEntry, "why" | "advice" | "signIn" | "settled"> {
+export interface WriteReport extends Pick<
+  JournalEntry,
+  "why" | "advice" | "signIn" | "settled" | "refused" | "error" | "receipt"
+> {
   id: string;
   step: number;
   at: string;

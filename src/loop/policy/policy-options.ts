@@ -13,6 +13,8 @@ export interface SessionPolicyOptions {
   askBefore?: string[];
   /** A person must approve requests that match, as `"POST /pay*"`. `"writes"` matches every write but a sign-in. @default none */
   askBeforeRequest?: string[];
+  /** Pages that list what the task's submissions make. An address may have `{{inputs}}`. @default none */
+  receipts?: string[];
 }
 
 export interface AgentPolicyOptions extends SessionPolicyOptions {
