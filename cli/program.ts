@@ -111,10 +111,18 @@ export function program(): Command {
     .command("delete <name>")
     .description("delete it, so that the next run records it afresh")
     .action(lazily(routines, "remove"));
-  const site = command("site", "list, show and forget the rules that people have given for each site");
+  const site = command("site", "list, add and forget the rules that are kept for each site");
   const sites = () => import("./commands/site.js");
   site.command("list").description("list the sites that have rules").addOption(json()).action(lazily(sites, "list"));
   site.command("show <host>").description("print a site's rules").addOption(json()).action(lazily(sites, "show"));
+  site
+    .command("receipts <url>")
+    .description("name a page that lists what the site's submissions make")
+    .option("--control <control>", `only for this control's submissions, as 'button "Pay"'`)
+    .option("--origin <origin>", "where the submissions go (default: the page's own origin)")
+    .addOption(by())
+    .addOption(json())
+    .action(lazily(sites, "receipts"));
   site
     .command("forget <host> [rule]")
     .description("delete the rule with that id, or all of the site's rules")

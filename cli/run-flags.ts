@@ -82,7 +82,7 @@ const RUN_FLAGS: Row[] = [
   agent(browser, "--browser-session <id>", "a running cloud session to use, and to leave running"),
   AGENT,
   CONFIG,
-  task("inputs", "--input <name=value>", "fill {{name}} in the instruction and the URL (repeats)", keyValue),
+  task("inputs", "--input <name=value>", "fill {{name}} in the instruction and the URLs (repeats)", keyValue),
   task("files", "--file <path>", "a file that the task may upload or read (repeats)", repeated),
   agent("tools", "--toolset <name>", "act by refs, by points, by both, or by the provider's own tools", [
     "browser",
@@ -96,6 +96,13 @@ const RUN_FLAGS: Row[] = [
     "--safe-to-repeat <pattern>",
     'a request that changes nothing, as "POST /search*", or a preset: gitea, tryton (repeats)',
     repeated,
+  ),
+  policy("receipts", "--receipts <url>", "a page that lists what the task's submissions make (repeats)", repeated),
+  agent(
+    "resendIfAbsentMs",
+    "--resend-if-absent <duration>",
+    "assume that the site shows a submission within this time, and resend one that it does not",
+    duration,
   ),
   policy(
     "askBefore",

@@ -3,6 +3,7 @@ import type { TaskClient } from "../client/task-client.js";
 import { ConflictError } from "../src/base/errors.js";
 import { taskOf, type TaskOptions } from "../src/config/task-options.js";
 import type { Claim } from "../src/store/task-records.js";
+import { isSameJson } from "../src/system/json-file.js";
 import type { ChosenAgent } from "./choose-agent.js";
 import { commandFor, say } from "./output.js";
 import { ONE_TASK_PREFIX, savedAgent } from "./saved-agents.js";
@@ -41,9 +42,11 @@ export async function abandonedTask(
     );
   }
   say(`The same task was left unfinished as ${id}, so this takes it up. To start a second task, give a new --id.`);
-  const kept = (Object.keys(KEPT) as (keyof typeof KEPT)[]).filter((option) => task[option] !== wanted[option]);
-  if (kept.length > 0)
-    say(`It goes on as it was started, whatever ${kept.map((each) => KEPT[each]).join(", ")} now says.`);
+  const kept = (Object.keys(KEPT) as (keyof typeof KEPT)[])
+    .filter((option) => task[option] !== wanted[option])
+    .map((option): string => KEPT[option]);
+  if (!isSameJson(task.policy?.receipts, wanted.policy?.receipts)) kept.push("--receipts");
+  if (kept.length > 0) say(`It goes on as it was started, whatever ${kept.join(", ")} now says.`);
   return id;
 }
 

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode } from "../src/base/errors.js";
 import { describeFiles, readGivenFiles } from "../src/config/given-files.js";
 import { taskOf, type TaskOptions } from "../src/config/task-options.js";
+import { restrictionsOf } from "../src/loop/policy/policy-options.js";
 import type { Task } from "../src/loop/task.js";
 import { StartNotes, type StartNote } from "../src/store/start-notes.js";
 import type { Claim } from "../src/store/task-records.js";
@@ -70,7 +71,7 @@ export class EqualTasks {
 
 /** What keeps `task` from standing in for `wanted`, since it cannot be changed once a task has started. */
 export function fixedDifference(task: Task, wanted: Task): string | undefined {
-  if (!isSameJson(task.policy, wanted.policy)) return "other rules";
+  if (!isSameJson(restrictionsOf(task.policy), restrictionsOf(wanted.policy))) return "other rules";
   return isSameJson(task.outputSchema, wanted.outputSchema) ? undefined : "another output schema";
 }
 

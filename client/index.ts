@@ -14,7 +14,10 @@ export type { TaskSummary } from "./listing.js";
 export type { SealedMessage, SealOptions } from "./sealing.js";
 export type { Sites } from "./sites.js";
 export type { Doubt } from "../src/store/submissions/doubts.js";
-export type { StoredSiteRule } from "../src/store/site-rules.js";
+export type { ReceiptsPage, StoredSiteRule } from "../src/store/site-rules.js";
+export type { ReceiptsPageOptions } from "./sites.js";
+export type { Receipt } from "../src/loop/journal/writes.js";
+export type { Looked } from "../src/loop/requests.js";
 export type { TaskStatus } from "./status.js";
 export { TaskClient, type StartOptions, type SteerOptions } from "./task-client.js";
 

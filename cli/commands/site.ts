@@ -1,10 +1,27 @@
+import type { ReceiptsPageOptions } from "../../client/sites.js";
 import { count, printable } from "../../src/base/text.js";
 import { UNKNOWN_SITE } from "../../src/loop/journal/endpoints.js";
 import type { StoredSiteRule } from "../../src/store/site-rules.js";
 import { commandFor, printJson, say, shellWord, type JsonFlag } from "../output.js";
 import { withClient } from "../with-client.js";
 
-const titleOf = ({ id, pattern }: StoredSiteRule) => `${id}  ${pattern ? shellWord(pattern) : "(unnamed)"}`;
+const KINDS: Record<StoredSiteRule["kind"], string> = {
+  saves_nothing: "Saves nothing",
+  receipts: "Receipts page",
+  unreadable: "Covers",
+};
+
+function titleOf({ id, pattern, url }: StoredSiteRule): string {
+  const name = pattern ?? url;
+  return `${id}  ${name ? shellWord(name) : "(unnamed)"}`;
+}
+
+function printRule(rule: StoredSiteRule): void {
+  const { kind, covers, by, at, task } = rule;
+  console.log(printable(`${titleOf(rule)}\n  ${KINDS[kind]}: ${covers}`));
+  const occasion = task ? `, in ${kind === "receipts" ? "" : "answer to "}the task ${task}` : "";
+  if (at) console.log(printable(`  Made by ${by} on ${at.slice(0, 10)}${occasion}.`));
+}
 
 export function list({ json }: JsonFlag): Promise<number> {
   return withClient(async (client) => {
@@ -21,11 +38,15 @@ export function show(host: string, { json }: JsonFlag): Promise<number> {
   return withClient(async (client) => {
     const rules = await client.sites.show(host);
     if (json) return printJson(rules);
-    for (const rule of rules) {
-      const { kind, covers, by, at, task } = rule;
-      console.log(printable(`${titleOf(rule)}\n  ${kind === "saves_nothing" ? "Saves nothing" : "Covers"}: ${covers}`));
-      if (at) console.log(printable(`  Made by ${by} on ${at.slice(0, 10)}, in answer to the task ${task}.`));
-    }
+    rules.forEach(printRule);
+  });
+}
+
+export function receipts(url: string, { json, control, origin, by }: ReceiptsPageOptions & JsonFlag): Promise<number> {
+  return withClient(async (client) => {
+    const rule = await client.sites.addReceiptsPage(url, { control, origin, by });
+    if (json) return printJson(rule);
+    printRule(rule);
   });
 }
 

@@ -7,7 +7,8 @@ import { emptyCellNotes, planRows, taskOfRow, type Need, type RowPlan } from "..
 import { BatchRecords, type BatchRun, type PlannedRow } from "../../src/batches/batch-records.js";
 import { bindPlaceholders } from "../../src/batches/placeholders.js";
 import { checkName, FORMAT, templateOf, type TaskTemplate } from "../../src/batches/task-template.js";
-import { taskOf, taskShape } from "../../src/config/task-options.js";
+import { placeholdersOf } from "../../src/base/receipts-address.js";
+import { checkAllButTexts, taskShape } from "../../src/config/task-options.js";
 import type { TaskResult } from "../../src/loop/task.js";
 import { nameOf, readSheet } from "../../src/sheets/read-sheet.js";
 import { quoted, type Sheet } from "../../src/sheets/sheet.js";
@@ -65,11 +66,14 @@ export async function draftBatch(services: Services, options: BatchOptions, read
   const { concurrency, perMinute, maxFailures, firstAlone = options.routine !== undefined } = own;
   const name = batchName(services, options);
   const given = taskOptionsIn(options, ownBatchShape);
-  taskOf({ ...given, instruction: "-", startUrl: undefined });
+  checkAllButTexts(given);
   const { texts, columns } = bindPlaceholders(given);
   const who = { agent: checkAgentName(agent), by: own.by === undefined ? undefined : signer(own.by) };
   const { template, keep } = await templateOf({ ...given, ...texts }, who, batches.artifacts(name));
-  const wanted = [...new Set([...columns.values(), ...(keyColumn === undefined ? [] : [keyColumn])])];
+  const inAddresses = (given.policy?.receipts ?? [])
+    .flatMap(placeholdersOf)
+    .filter((name) => !Object.hasOwn(given.inputs ?? {}, name));
+  const wanted = [...new Set([...columns.values(), ...inAddresses, ...(keyColumn === undefined ? [] : [keyColumn])])];
   const sheet = read ?? (await readSheet(options.file, { wanted, sheet: own.sheet, encoding: own.encoding }));
 
   const last = await batches.read(name);

@@ -86,8 +86,10 @@ export const siteRule = z
   .object({
     id: z.string(),
     origin: z.string().nullable(),
-    kind: z.enum(["saves_nothing", "unreadable"]),
+    kind: z.enum(["saves_nothing", "receipts", "unreadable"]),
     pattern: z.string().nullable(),
+    url: z.string().optional().describe("The address of a receipts page."),
+    control: z.string().optional().describe("The control whose submissions a receipts page lists, if not all."),
     covers: z.string(),
     by: z.string().nullable(),
     at: time.nullable(),

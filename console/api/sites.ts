@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { receiptsPageShape } from "../../client/sites.js";
 import { nameIn, route } from "./route.js";
 import * as schemas from "./schemas.js";
 
@@ -10,6 +11,15 @@ export const siteRoutes = [
     role: "viewer",
     reply,
     handle: ({ client }) => client.sites.list(),
+  }),
+  route("post", "/api/receipts-pages", {
+    summary: "Name a page that lists what a site's submissions make. The answer is its site rule.",
+    role: "admin",
+    body: z.strictObject(receiptsPageShape),
+    reply: schemas.siteRule,
+    status: 201,
+    handle: ({ client, caller, body: { url, ...options } }) =>
+      client.sites.addReceiptsPage(url, { ...options, by: caller.name }),
   }),
   route("get", "/api/sites/{name}", {
     summary: "The rules of one site, which is named by its host or its origin.",

@@ -3,6 +3,7 @@ import { auditWords } from "../../client/narration.js";
 import { checkId } from "../../client/task-client.js";
 import { UsageError } from "../../src/base/errors.js";
 import { taskOf, taskShape } from "../../src/config/task-options.js";
+import { restrictionsOf } from "../../src/loop/policy/policy-options.js";
 import { InvalidOptionsError } from "../../src/system/checked.js";
 import { stepsBefore } from "../../src/transcript/timeline.js";
 import { Refusal } from "../refusal.js";
@@ -20,7 +21,7 @@ export const newTask = z.strictObject({
   inputs: z
     .record(z.string(), z.string())
     .optional()
-    .describe("Each fills {{name}} in the instruction and the start page."),
+    .describe("Each fills {{name}} in the instruction, the start page and the receipts pages."),
 });
 
 /** Turns a UsageError into a refusal that names the field, so that a form can mark it. */
@@ -47,8 +48,11 @@ function checkEach({ id, instruction, inputs, ...rest }: Omit<z.output<typeof ne
   };
   if (id !== undefined) check("id", () => checkId(id));
   check("instruction", () => taskOf({ instruction, inputs }));
-  for (const [field, value] of Object.entries(rest))
+  const { policy, ...others } = rest;
+  for (const [field, value] of Object.entries(others))
     check(field, () => taskOf({ instruction: "-", inputs, [field]: value }));
+  check("policy", () => taskOf({ instruction: "-", policy: restrictionsOf(policy) }));
+  check("receipts", () => taskOf({ instruction: "-", inputs, startUrl: rest.startUrl, policy }));
 }
 
 export const taskRoutes = [

@@ -42,6 +42,7 @@ const FAILURES: Record<FailureReason, BadgeWords> = {
   timeout: ["Out of time", "bad"],
   budget: ["Over budget", "bad"],
   in_doubt: ["Stopped in doubt", "bad"],
+  refused: ["Refused by the site", "bad"],
   model_error: FAILED,
   browser_error: FAILED,
   store_error: FAILED,

@@ -3,6 +3,7 @@ import { ConflictError, UsageError } from "../base/errors.js";
 import { clip, count, foldName, oneLine } from "../base/text.js";
 import { placeholdersIn } from "../browser/secrets/keyring.js";
 import { taskOf } from "../config/task-options.js";
+import { restrictionsOf } from "../loop/policy/policy-options.js";
 import { changesIn, type Task, type TaskResult } from "../loop/task.js";
 import { columnIndex, quoted, type Sheet } from "../sheets/sheet.js";
 import { inBatches, type Store } from "../store/store.js";
@@ -39,8 +40,13 @@ interface PlanRequest {
 }
 
 export function taskOfRow({ options }: TaskTemplate, inputs: Record<string, string>): Task {
-  const { instruction, startUrl } = options;
-  return taskOf({ instruction, startUrl, inputs: { ...options.inputs, ...inputs } });
+  const { instruction, startUrl, policy } = options;
+  return taskOf({
+    instruction,
+    startUrl,
+    ...(policy?.receipts && { policy }),
+    inputs: { ...options.inputs, ...inputs },
+  });
 }
 
 function mayHaveWritten({ result, mayLackWrites }: Conclusion): boolean {
@@ -70,13 +76,16 @@ export async function planRows(store: Store, records: TaskRecords, request: Plan
   return plans;
 }
 
-function keyed({ sheet, columns, keyColumn }: PlanRequest): Omit<RowPlan, "id" | "need">[] {
+function keyed({ sheet, template, columns, keyColumn }: PlanRequest): Omit<RowPlan, "id" | "need">[] {
   const places = [...columns].map(([input, column]) => [input, columnIndex(sheet.columns, column)] as const);
   // Key columns are sorted by name, so that moving a column changes no key.
   const keyPlaces =
     keyColumn === undefined
       ? [...new Set([...columns.values()].map(foldName))].sort().map((name) => columnIndex(sheet.columns, name))
       : [columnIndex(sheet.columns, keyColumn)];
+  // The address of a receipts page may name any column. That makes the column no part of the key.
+  const given = template.options.inputs ?? {};
+  const spare = [...sheet.columns.entries()].filter(([, name]) => name && !Object.hasOwn(given, name));
   const seen = new Map<string, number>();
   return sheet.rows.map(({ number, cells }) => {
     const parts = keyPlaces.map((place) => cells[place] ?? "");
@@ -96,7 +105,8 @@ function keyed({ sheet, columns, keyColumn }: PlanRequest): Omit<RowPlan, "id" |
     const inputs = Object.fromEntries(places.map(([input, place]) => [input, cells[place] ?? ""]));
     if (Object.values(inputs).some((value) => placeholdersIn(value).length > 0))
       throw new UsageError(`Row ${number} names a secret, which only the instruction may do.`);
-    return { number, cells, key, inputs };
+    const others = Object.fromEntries(spare.map(([place, name]) => [name, cells[place] ?? ""]));
+    return { number, cells, key, inputs: { ...others, ...inputs } };
   });
 }
 
@@ -146,7 +156,7 @@ async function planRow(records: TaskRecords, request: PlanRequest, row: Omit<Row
   }
   if (result) return { ...ran, need: failed ? "failed" : "succeeded" };
   const { agent, options } = request.template;
-  if (claim.agent !== agent || (options.policy && !sameRules(options.policy, claim)))
+  if (claim.agent !== agent || (restrictionsOf(options.policy) && !sameRules(options.policy, claim)))
     throw new ConflictError(
       `${which} is under way with ${claim.agent === agent ? "other rules" : "another agent"}, which cannot be changed. Let it finish, or cancel its task, ${claim.id}.`,
     );
@@ -155,7 +165,8 @@ async function planRow(records: TaskRecords, request: PlanRequest, row: Omit<Row
 
 /** `taskOf` puts the lists in one order. */
 const sameRules = (policy: Task["policy"], claim: Claim) =>
-  JSON.stringify(taskOf({ instruction: "-", policy }).policy) === JSON.stringify(claim.task.policy);
+  JSON.stringify(taskOf({ instruction: "-", policy: restrictionsOf(policy) }).policy) ===
+  JSON.stringify(restrictionsOf(claim.task.policy));
 
 function checkedTask(template: TaskTemplate, { number, inputs }: Pick<RowPlan, "number" | "inputs">): Task {
   try {

@@ -61,6 +61,13 @@ export const commonShape = {
   verifier: z.custom<Verifier>(hasMethod("verify"), "must have a verify method").optional(),
   /** Decides what to do when a write would be sent a second time. @default a person is asked; a `Session` stops the task */
   reconcile: callback<Reconcile>().optional(),
+  /** How long to keep looking at a receipts page that does not show a submission yet. @default 60000 */
+  receiptWaitMs: z.number().min(0).max(HOUR_MS).default(60_000),
+  /**
+   * Your assumption that the site shows every submission within this time. A submission in doubt that its receipts page
+   * still lacks after this long may be sent again without asking. @default none, so a person is asked
+   */
+  resendIfAbsentMs: duration.max(24 * HOUR_MS).optional(),
   /** Is called before each action, and can refuse the action. @default every action that the policy allows may run */
   preActionHook: callback<PreActionHook>().optional(),
   /** Secrets by name. The model types `{{secret:NAME}}`, or `{{totp:NAME}}` for a one-time code. @default none */

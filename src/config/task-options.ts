@@ -10,6 +10,7 @@ import { compileOutputSchema } from "../tools/output-schema.js";
 import { jsonSchemaOf } from "../tools/tool.js";
 import { MAX_FILES, type FileInput } from "./given-files.js";
 import { duration, typed, webUrl, type OptionsOf } from "./option-shapes.js";
+import { checkReceiptsAddresses, MAX_RECEIPTS_PAGES, receiptsPagesOf, spareInputsOf } from "./receipts-pages.js";
 
 export { webUrl };
 
@@ -24,6 +25,7 @@ export const policyShape = {
   allowedActions: z.array(z.string()).optional(),
   askBefore: rulesList,
   askBeforeRequest: rulesList,
+  receipts: z.array(z.string()).max(MAX_RECEIPTS_PAGES, `must name at most ${MAX_RECEIPTS_PAGES} pages`).optional(),
 } satisfies Record<keyof SessionPolicyOptions, z.ZodType>;
 
 /** The options that are stored with a task. */
@@ -58,7 +60,7 @@ const namedContent = z.strictObject({
 
 /** The options that are used up when the task is made. */
 export const taskInputsShape = {
-  /** Values by name. Each fills `{{name}}` in the instruction and the start URL. @default none */
+  /** Values by name. Each fills `{{name}}` in the instruction, the start URL and the addresses of receipts pages. @default none */
   inputs: z.record(z.string(), z.string()).optional(),
   /** Files that the task may upload and read. The model knows each by its base name. @default none */
   files: z
@@ -76,7 +78,9 @@ export interface TaskOptions<Output = unknown>
 
 export function policyOf(options: SessionPolicyOptions | undefined): SessionPolicy {
   catchRequests(options?.askBeforeRequest ?? []);
-  return new SessionPolicy(options);
+  const policy = new SessionPolicy(options);
+  checkReceiptsAddresses(options, policy);
+  return policy;
 }
 
 /** Fills in the inputs, and checks all of a task that can be checked before it starts, short of reading its files. */
@@ -106,14 +110,21 @@ export function taskOf({ inputs = {}, files, ...options }: TaskOptions): Task {
   if (task.outputSchema && task.summary === false)
     throw new UsageError("A task with an output schema cannot go without its summary, which is what gives the output.");
   policyOf(task.policy);
-  if (used.size === 0) return task;
   const tidy = (text: string) => fillIn(text, (name) => `{{${name}}}`).trim();
   const template = {
     instruction: tidy(instruction),
     startUrl: startUrl && tidy(startUrl),
     inputs: Object.fromEntries(used),
   };
-  return { ...task, template };
+  const made = { ...task, ...(used.size > 0 && { template }), ...spareInputsOf(inputs, used) };
+  receiptsPagesOf(undefined, made);
+  return made;
+}
+
+/** Checks the options of a task whose instruction, start page and inputs are not known yet. @throws UsageError */
+export function checkAllButTexts({ policy, ...options }: Partial<TaskOptions>): void {
+  taskOf({ ...options, instruction: "-", startUrl: undefined });
+  policyOf(checked(taskSchema, { instruction: "-", policy }, "The task").policy);
 }
 
 export function isZod(schema: unknown): schema is z.ZodType {

@@ -47,6 +47,8 @@ export interface Task {
   summary?: boolean;
   /** The instruction and the start page before their inputs were filled in, and the inputs that they use. */
   template?: { instruction: string; startUrl?: string; inputs: Record<string, string> };
+  /** @internal The inputs that `template` lacks, for the addresses of receipts pages. */
+  spareInputs?: Record<string, string>;
   /** The earlier runs that this task continues, in the store. */
   earlier?: Ref;
 }
@@ -87,6 +89,8 @@ export interface SentWrite {
   background?: true;
   /** It was in doubt, and a person or the `reconcile` hook has said whether it arrived. */
   settled?: "arrived" | "absent";
+  /** The site's answer says that it did nothing. */
+  refused?: true;
   /** Why the site refused it, in the site's words, redacted and clipped. */
   error?: string;
   receipt?: Receipt;

@@ -4,6 +4,7 @@ import { UsageError } from "../base/errors.js";
 import { ignoreErrors } from "../base/ignore-errors.js";
 import { covers, parsePattern, type MatchedRequest, type Pattern } from "../base/pattern-matching.js";
 import { patternFor, type PatternSource } from "../base/pattern-writing.js";
+import { wholeAddress } from "../base/receipts-address.js";
 import { coverageOf, whyNoRule } from "../loop/journal/endpoints.js";
 import { isDamage } from "./backend.js";
 import { EndpointMarks, type EndpointMark } from "./endpoint-marks.js";
@@ -13,6 +14,10 @@ import { inBatches, type Store } from "./store.js";
 const CACHE_MS = 3000;
 const CACHED = 1000;
 const ID_LENGTH = 10;
+/** For one origin and control. Each page may be opened for each submission. */
+const MAX_RECEIPTS_PAGES = 3;
+/** Signs a receipts page that was learned from the model's find. */
+const MODEL = "model";
 
 const signature = { by: z.string(), at: z.string(), task: z.string() };
 /** A further kind of rule is a further member. A release leaves alone the kinds that it does not know. */
@@ -24,21 +29,45 @@ const ruleRecord = z.discriminatedUnion("kind", [
     covers: z.string(),
     ...signature,
   }),
+  z.object({
+    format: z.literal(1),
+    kind: z.literal("receipts"),
+    url: z.string(),
+    control: z.string().optional(),
+    ...signature,
+    task: z.string().nullable(),
+  }),
 ]);
 type RuleRecord = z.infer<typeof ruleRecord>;
+type ReceiptsRecord = Extract<RuleRecord, { kind: "receipts" }>;
+const shownRecord = z.object({ format: z.literal(1), shown: z.boolean() });
 
-/** Something that a person has said about a site, and that holds for every task of the store. */
-export interface StoredSiteRule {
+/** A page that lists what a site's submissions make. */
+export interface ReceiptsPage {
+  /** A whole address. Each `{{field name}}` in it is filled from the submission's fields. */
+  url: string;
+  /** The control whose submissions it lists, such as `button "Pay"`. @default every control */
+  control?: string;
+}
+
+/** What a record says, in the form in which it is used. */
+interface ActiveRule {
+  patterns: Pattern[];
+  receipts?: ReceiptsRecord;
+}
+
+/** Something that is known about a site, and that holds for every task of the store. */
+export interface StoredSiteRule extends Partial<ReceiptsPage> {
   id: string;
   /** Null for a mark of release 0.1 whose address cannot be recovered. */
   origin: string | null;
   /** `unreadable` is a rule that is damaged or that a newer release made. It has no effect. */
-  kind: "saves_nothing" | "unreadable";
-  /** In the form that `safeToRepeat` takes. Null if it is not known. */
+  kind: "saves_nothing" | "receipts" | "unreadable";
+  /** In the form that `safeToRepeat` takes. Null if it is not known, and for a receipts page. */
   pattern: string | null;
   /** The requests that it applies to, in words. */
   covers: string;
-  /** Who made it, when, and in answer to which task. Release 0.1 did not record these. */
+  /** Who made it, when, and in which task. `by` is "model" for a learned receipts page. Release 0.1 did not record these. */
   by: string | null;
   at: string | null;
   task: string | null;
@@ -53,8 +82,8 @@ const UNSIGNED = { by: null, at: null, task: null };
 export class SiteRules {
   private readonly marks: EndpointMarks;
   private readonly listings: LRUCache<string, Promise<string[]>>;
-  /** A key always holds the same pattern. */
-  private readonly patterns = new LRUCache<string, Promise<Pattern[]>>({ max: 10 * CACHED });
+  /** A key always holds the same pattern or page. */
+  private readonly active = new LRUCache<string, Promise<ActiveRule | undefined>>({ max: 10 * CACHED });
   private hasNoMarks = false;
 
   constructor(
@@ -95,10 +124,63 @@ export class SiteRules {
       task,
     };
     const key = `${this.folderOf(origin)}/${this.store.cipher.digest(`${said.kind} ${said.pattern}`)}`;
-    await this.store.writeOnce(`sites/${this.store.cipher.digest(origin)}`, { format: 1, origin });
+    await this.noteOrigin(origin);
     const stored = await this.store.writeOnce(key, record);
     this.listings.clear();
     return { rule: shownRule(key, origin, stored), isNew: stored === record };
+  }
+
+  /**
+   * Adds a receipts page for the submissions to `origin`. If the site has that rule already, it is returned as it is,
+   * except that a person's rule replaces a learned one. The oldest learned page makes room for a fourth, and a learned
+   * page is not kept if people have given three.
+   * @throws UsageError for a malformed address, or for a fourth page from a person
+   */
+  async addReceiptsPage(
+    { origin, url: given, control }: ReceiptsPage & { origin: string },
+    { by, task = null }: { by: string; task?: string | null },
+  ): Promise<{ rule: StoredSiteRule; isNew: boolean }> {
+    const url = wholeAddress(given);
+    const key = `${this.folderOf(origin)}/${this.store.cipher.digest(JSON.stringify(["receipts", url, control]))}`;
+    const peers = await this.receiptsRules(origin, control);
+    // The order of the pages must not rest on how fine the clock is.
+    const at = new Date(Math.max(Date.now(), ...peers.map((peer) => Date.parse(peer.record.at) + 1))).toISOString();
+    const record: ReceiptsRecord = { format: 1, kind: "receipts", url, ...(control && { control }), by, at, task };
+    const same = peers.find((peer) => peer.key === key)?.record;
+    if (same && (isLearned(record) || !isLearned(same))) return { rule: shownRule(key, origin, same), isNew: false };
+    if (peers.filter((peer) => !isLearned(peer.record)).length >= MAX_RECEIPTS_PAGES) {
+      if (isLearned(record)) return { rule: shownRule(key, origin, record), isNew: false };
+      throw new UsageError(
+        `${origin} has ${MAX_RECEIPTS_PAGES} receipts pages${control ? ` for ${control}` : ""} already, which is the most. Forget one first.`,
+      );
+    }
+    await this.noteOrigin(origin);
+    await this.store.write(key, record);
+    const excess = (await this.receiptsRules(origin, control)).slice(MAX_RECEIPTS_PAGES);
+    for (const each of excess) if (isLearned(each.record)) await this.store.backend.delete(each.key);
+    this.listings.clear();
+    this.active.delete(key);
+    return { rule: shownRule(key, origin, record), isNew: !same };
+  }
+
+  /** Those that people gave come first, and then the newest. It is empty if the store fails. */
+  async receiptsPages(origin: string): Promise<ReceiptsPage[]> {
+    const rules = (await ignoreErrors(this.activeRules(origin, false))) ?? [];
+    return rules
+      .flatMap(({ receipts }) => receipts ?? [])
+      .sort(byPrecedence)
+      .map(({ url, control }) => ({ url, ...(control && { control }) }));
+  }
+
+  /** Records whether a receipts page showed the submission of that kind that was just sought there. */
+  noteShown(page: string, kind: string, shown: boolean): Promise<void> {
+    return this.store.write(this.shownKey(page, kind), { format: 1, shown });
+  }
+
+  /** Whether the page showed the last submission of that kind that was sought there. It is false if the store fails. */
+  async hasShown(page: string, kind: string): Promise<boolean> {
+    const stored = await ignoreErrors(this.store.read(this.shownKey(page, kind)));
+    return shownRecord.safeParse(stored).data?.shown === true;
   }
 
   /** Every rule, by origin and then oldest first. */
@@ -123,9 +205,26 @@ export class SiteRules {
   }
 
   private async hasRule(request: MatchedRequest, fresh: boolean): Promise<boolean> {
-    const folder = this.folderOf(request.url.origin);
+    const rules = await this.activeRules(request.url.origin, fresh);
+    return covers(
+      rules.flatMap(({ patterns }) => patterns),
+      request,
+    );
+  }
+
+  private async activeRules(origin: string, fresh: boolean): Promise<ActiveRule[]> {
+    const folder = this.folderOf(origin);
     const keys = await this.listing(folder, fresh, () => this.store.backend.list(folder));
-    return covers((await inBatches(keys, (key) => this.patternsAt(key))).flat(), request);
+    return (await inBatches(keys, (key) => this.activeAt(key))).filter((rule) => rule !== undefined);
+  }
+
+  /** The receipts pages of one origin and control as they are stored now, in their order of precedence. */
+  private async receiptsRules(origin: string, control?: string): Promise<{ key: string; record: ReceiptsRecord }[]> {
+    const rules = await inBatches(await this.store.backend.list(this.folderOf(origin)), async (key) => {
+      const record = await this.read(key);
+      return record?.kind === "receipts" && record.control === control ? [{ key, record }] : [];
+    });
+    return rules.flat().sort((a, b) => byPrecedence(a.record, b.record));
   }
 
   private async hasMark(request: MatchedRequest, fresh: boolean): Promise<boolean> {
@@ -145,12 +244,20 @@ export class SiteRules {
     return listing;
   }
 
-  private async patternsAt(key: string): Promise<Pattern[]> {
-    const reading = this.patterns.get(key) ?? this.read(key).then((rule) => (rule ? [parsePattern(rule.pattern)] : []));
-    this.patterns.set(key, reading);
-    const patterns = (await ignoreErrors(reading)) ?? [];
-    if (patterns.length === 0) this.patterns.delete(key);
-    return patterns;
+  private async activeAt(key: string): Promise<ActiveRule | undefined> {
+    const reading = this.active.get(key) ?? this.read(key).then((record) => record && activeRuleOf(record));
+    this.active.set(key, reading);
+    const rule = await ignoreErrors(reading);
+    if (!rule) this.active.delete(key);
+    return rule;
+  }
+
+  private async noteOrigin(origin: string): Promise<void> {
+    await this.store.writeOnce(`sites/${this.store.cipher.digest(origin)}`, { format: 1, origin });
+  }
+
+  private shownKey(page: string, kind: string): string {
+    return `receipts-shown/${this.store.cipher.digest(JSON.stringify([page, kind]))}`;
   }
 
   private async read(key: string): Promise<RuleRecord | undefined> {
@@ -167,6 +274,13 @@ export class SiteRules {
   }
 }
 
+const isLearned = ({ by, task }: ReceiptsRecord) => by === MODEL && task !== null;
+const byPrecedence = (a: ReceiptsRecord, b: ReceiptsRecord) =>
+  Number(isLearned(a)) - Number(isLearned(b)) || b.at.localeCompare(a.at);
+
+const activeRuleOf = (record: RuleRecord): ActiveRule =>
+  record.kind === "receipts" ? { patterns: [], receipts: record } : { patterns: [parsePattern(record.pattern)] };
+
 const idOf = (key: string) => key.replace(/^.*\//, "").slice(0, ID_LENGTH);
 
 function shownRule(key: string, origin: string, record: RuleRecord | undefined): StoredSiteRule {
@@ -174,6 +288,11 @@ function shownRule(key: string, origin: string, record: RuleRecord | undefined):
   if (!record) {
     const covers = "Nothing. The rule is damaged, or a newer release of Perdure made it.";
     return { id, origin, kind: "unreadable", pattern: null, covers, ...UNSIGNED };
+  }
+  if (record.kind === "receipts") {
+    const { kind, url, control, by, at, task } = record;
+    const covers = control ? `What ${control} submits to ${origin}.` : `Every submission to ${origin}.`;
+    return { id, origin, kind, pattern: null, url, ...(control && { control }), covers, by, at, task };
   }
   const { kind, pattern, covers, by, at, task } = record;
   return { id, origin, kind, pattern, covers, by, at, task };

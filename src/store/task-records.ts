@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { ConflictError } from "../base/errors.js";
 import type { Ref, WriteReport } from "../loop/journal/writes.js";
+import { restrictionsOf } from "../loop/policy/policy-options.js";
 import type { Decided } from "../loop/requests.js";
 import type { TaskTotals } from "../loop/steps.js";
 import { isOpenDoubt, type StoredFile, type Task, type TaskResult } from "../loop/task.js";
@@ -53,10 +54,11 @@ export interface Conclusion extends Progress {
 
 /**
  * Release 0.1 stored no `mayLackWrites`, and said so only by these words in the result. Without this migration, a batch
- * would take such a row for one that sent nothing, and could pay it again.
+ * would take such a row for one that sent nothing, and could pay it again. It stored no `verified` either.
  */
 function migrated(stored: Omit<Conclusion, "mayLackWrites">): Conclusion {
-  return { mayLackWrites: stored.result.result.includes("The list of writes may lack"), ...stored };
+  const mayLackWrites = stored.result.result.includes("The list of writes may lack");
+  return { mayLackWrites, ...stored, result: { ...stored.result, verified: stored.result.verified === true } };
 }
 
 /** What a task has in a remote browser. */
@@ -198,7 +200,8 @@ export class TaskRecords {
 
   /** @throws ConflictError if `task` has other rules than the unfinished task that owns its id, which would go on without them */
   async checkSameRules({ id, task: owner }: Claim, { policy }: Task): Promise<void> {
-    if (!policy || isSameJson(policy, owner.policy) || (await this.readConclusion(id))) return;
+    const rules = restrictionsOf(policy);
+    if (!rules || isSameJson(rules, restrictionsOf(owner.policy)) || (await this.readConclusion(id))) return;
     throw new ConflictError(
       `The id "${id}" belongs to a task with other rules, which cannot be changed. Cancel it, and use a new id.`,
     );

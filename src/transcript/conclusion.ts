@@ -3,7 +3,7 @@ import type { Checkpoint } from "../browser/context/checkpoint.js";
 import type { AuditEntry } from "../loop/audit.js";
 import { labelOf, type WriteReport } from "../loop/journal/writes.js";
 import type { FinishedLoop } from "../loop/state.js";
-import { changesIn, type ApprovalGiven, type StoredFile, type TaskResult } from "../loop/task.js";
+import { changesIn, type ApprovalGiven, type SentWrite, type StoredFile, type TaskResult } from "../loop/task.js";
 import { isDamage } from "../store/backend.js";
 import type { Profiles } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";
@@ -88,16 +88,37 @@ export function resultOf(id: string, closing: FinishedLoop, reports: readonly Wr
   const { ending, briefing, agentState } = closing;
   const { usage: tokenUsage, costUsd: cost, recoveries } = briefing.tally;
   const costUsd = typeof cost === "number" ? Number(cost.toFixed(8)) : null;
-  const writes = reports.map(({ step, method, url, operation, status, outcome, signIn, background, settled }) => ({
+  const writes = reports.map(sentWriteOf);
+  const verified = closing.verified === true;
+  return {
+    id,
+    ...ending,
+    steps: briefing.step,
+    agentState,
+    tokenUsage,
+    costUsd,
+    recoveries,
+    files: [],
+    writes,
+    verified,
+  };
+}
+
+function sentWriteOf(report: WriteReport): SentWrite {
+  const { step, method, url, operation, status, outcome, signIn, background, settled, refused, error, receipt } =
+    report;
+  return {
     step,
     method,
     url,
     ...(operation && { operation }),
     status,
-    outcome: outcome === "pending" ? "in_doubt" : outcome,
+    outcome: settled === "arrived" ? "answered" : outcome === "pending" ? "in_doubt" : outcome,
     ...(signIn && { signIn }),
     ...(background && { background }),
     ...(settled && { settled }),
-  }));
-  return { id, ...ending, steps: briefing.step, agentState, tokenUsage, costUsd, recoveries, files: [], writes };
+    ...(refused && { refused }),
+    ...(error && { error }),
+    ...(receipt && { receipt }),
+  };
 }

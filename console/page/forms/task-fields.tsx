@@ -48,11 +48,12 @@ export function taskIn(form: HTMLFormElement): object {
     ?.split(",")
     .map((text) => text.trim())
     .filter(Boolean);
+  const receipts = textIn(form, "receipts")?.split(/\s*\n\s*/);
   return {
     instruction: textIn(form, "instruction"),
     startUrl: textIn(form, "startUrl"),
     agent: textIn(form, "agent"),
-    policy: askBefore && { askBefore },
+    policy: (askBefore ?? receipts) && { askBefore, receipts },
   };
 }
 
@@ -113,6 +114,13 @@ export function TaskFields({ hint }: { hint: string }): JSX.Element {
         label="Ask before"
         hint="Optional. Names of buttons that need an approval, with commas between: Pay, Delete"
       />
+      <Field
+        name="receipts"
+        label="Receipts pages"
+        hint="Optional. Pages that list what the task makes, one on each line, such as /payments. Perdure checks its work there."
+      >
+        <textarea {...control("receipts", error)} rows={2} spellcheck={false} />
+      </Field>
     </>
   );
 }

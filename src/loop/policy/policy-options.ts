@@ -13,11 +13,17 @@ export interface SessionPolicyOptions {
   askBefore?: string[];
   /** A person must approve requests that match, as `"POST /pay*"`. `"writes"` matches every write but a sign-in. @default none */
   askBeforeRequest?: string[];
-  /** Pages that list what the task's submissions make. An address may have `{{inputs}}`. @default none */
+  /** Up to 5 pages that list what the task's submissions make. An address may be relative to the start page, and have `{{inputs}}`. @default none */
   receipts?: string[];
 }
 
 export interface AgentPolicyOptions extends SessionPolicyOptions {
   /** Requests that change nothing, as `"POST /search*"` or a preset's name. They are not journaled. @default none */
   safeToRepeat?: string[];
+}
+
+/** A policy without its receipts pages. They allow and forbid nothing, so naming them does not make a task another. */
+export function restrictionsOf(policy: SessionPolicyOptions | undefined): SessionPolicyOptions | undefined {
+  const rules = Object.entries(policy ?? {}).filter(([name, list]) => name !== "receipts" && list !== undefined);
+  return rules.length > 0 ? Object.fromEntries(rules) : undefined;
 }
