@@ -188,6 +188,10 @@ export class BrowserSteps {
       const seeing = this.dispatcher.settle(performance.now() - 1000).then(() => this.dispatcher.witness());
       await within(LEAST_PARTING_WAIT_MS, ignoreErrors(seeing));
     }
+    if (this.tabs.fault) {
+      this.options.context.proxy?.close();
+      this.gate.endUnsent();
+    }
     return this.gate.endings(this.step);
   }
 

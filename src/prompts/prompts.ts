@@ -108,11 +108,27 @@ export function stateText(agentState: TaskState | null | undefined): string {
   return agentState ? `Your saved state:\n${JSON.stringify(agentState)}` : "";
 }
 
+/** A write for the model. The site's own words are marked as page content. */
 export function writeLine(write: WriteReport): string {
-  const { step, status, outcome, why, control, background, settled } = write;
+  return lineOf(write, (words) => `\n${asPageContent(words)}\n`)
+    .replace(/ \n<page_content>/, "\n<page_content>")
+    .trimEnd();
+}
+
+/** A write for a person, on one line. */
+export function plainWriteLine(write: WriteReport): string {
+  return lineOf(write, (words) => words);
+}
+
+function lineOf(write: WriteReport, quote: (words: string) => string): string {
+  const { step, status, outcome, control, background, settled, refused, error } = write;
+  // A doubt that the site's answer caused ends with the reason that the site gave.
+  const why = error && write.why?.endsWith(error) ? write.why.slice(0, -error.length) + quote(error) : write.why;
+  const reason = error && !background ? `. The site said: ${quote(error)}` : "";
+  const refusal = `${background ? "refused" : "REFUSED"} by the site, which answered ${status}${reason}`;
   const doubt = `IN DOUBT: ${why}${control ? `. It came from ${control}.` : ""}`;
   const how = {
-    answered: why ?? (status === null ? "answered" : `answered ${status}`),
+    answered: refused ? refusal : (why ?? (status === null ? "answered" : `answered ${status}`)),
     pending: "sent, and not answered yet",
     in_doubt: settled
       ? "taken as not having arrived"
@@ -133,7 +149,11 @@ export function writesText(writes: readonly WriteReport[], heading = "Writes:"):
   for (const write of writes) {
     const followed = write.followed ? `. The page then showed:\n${asPageContent(write.followed)}` : "";
     const line = writeLine(write) + followed;
-    const matters = write.outcome !== "answered" || write.settled !== undefined || followed !== "";
+    const matters =
+      write.outcome !== "answered" ||
+      write.settled !== undefined ||
+      followed !== "" ||
+      (write.refused === true && !write.background);
     lines.set(line, { times: (lines.get(line)?.times ?? 0) + 1, matters });
   }
   const byNeed = [...lines].sort(([, a], [, b]) => Number(b.matters) - Number(a.matters));

@@ -58,7 +58,7 @@ for (const protocol of Object.keys(SERVERS)) {
 
 test("without the proxy's guard, Chromium sends that write again by itself", async (t) => {
   const { site, browser } = await droppingSite(t, "HTTP/1.1", PAY_FORM, "destroy");
-  browser.context.proxy.watchWrite = () => () => {};
+  browser.context.proxy.watchWrite = () => ({ stop() {} });
   await pay(browser);
   assert.ok(site.writes.length > 1);
 });

@@ -29,7 +29,7 @@ Gate.prototype.reset = function (hooks) {
   };
   reset.call(this, { ...hooks, admit });
 };
-if (!journal) LeaseProxy.prototype.watchWrite = () => () => {};
+if (!journal) LeaseProxy.prototype.watchWrite = () => ({ stop() {} });
 
 // The parent knows whether the site has answered a write meanwhile.
 const { act } = BrowserSteps.prototype;

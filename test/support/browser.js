@@ -18,15 +18,15 @@ const launched = new Map();
 after(() => Promise.all([...launched.values()].map(async (each) => (await each).chromium.kill())));
 
 /** One Chromium for each list of flags, shared by a file's tests. */
-async function hostWith(args, env) {
+async function hostWith(args, env, trusting = true) {
   const launch = async () => {
     const chromium = await startChromium(
-      { args: ["--ignore-certificate-errors", ...args] },
+      { args: [...(trusting ? ["--ignore-certificate-errors"] : []), ...args] },
       { ...process.env, ...env },
     );
     return { chromium, host: await OwnedBrowser.own(chromium) };
   };
-  const key = JSON.stringify([args, env]);
+  const key = JSON.stringify([args, env, trusting]);
   if (!launched.has(key)) launched.set(key, launch());
   return (await launched.get(key)).host;
 }
@@ -39,7 +39,7 @@ export async function openBrowser(t, startUrl, options = {}) {
   const secretSources = new SecretSources(secrets);
   const audit = from?.audit ?? new AuditLog(Store.inMemory(), "test");
   const catalog = tools ? Catalog.compile(tools) : usualCatalog;
-  const context = await (await hostWith(args, env)).createContext();
+  const context = await (await hostWith(args, env, options.trusting)).createContext();
   t.after(() => context.close());
   const artifacts = from?.artifacts ?? Store.inMemory().artifacts("test");
   const data = from?.data ?? emptyJournal();

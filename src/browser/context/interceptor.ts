@@ -2,10 +2,11 @@ import type { Protocol } from "devtools-protocol";
 import { LRUCache } from "lru-cache";
 import type { CdpConnection } from "../cdp/cdp-connection.js";
 import { BrowserError, PageError, unlessGone } from "../cdp/errors.js";
+import { readAnswer, type AnswerBody } from "../gate/answers/answer-body.js";
 import { learnPasswords } from "../gate/request-fields.js";
 import { identify } from "../gate/request-identity.js";
 import { catchesReads } from "../gate/request-patterns.js";
-import { charsetOf } from "./downloads/responses.js";
+import { charsetOf, isFile } from "./downloads/responses.js";
 import type { TabGroup } from "./tab-group.js";
 
 type Paused = Protocol.Fetch.RequestPausedEvent;
@@ -143,12 +144,20 @@ export class Interceptor {
   }
 
   private async onResponse(event: Paused): Promise<void> {
-    for (const group of this.groups) group.gate.onResponse(event);
+    await Promise.all([...this.groups].map((group) => group.gate.onResponse(event, () => this.read(event, group))));
     const group = event.resourceType === "Document" ? await this.ownerOf(event.frameId) : undefined;
     group?.downloads.charsets.set(event.request.url, charsetOf(event));
     if (group && (await this.options.divert(event, group))) return;
     await this.connection.root.send("Fetch.continueRequest", { requestId: event.requestId });
     if (event.responseStatusCode === 204) await group?.closeIfBlank(event.frameId);
+  }
+
+  private read(event: Paused, group: TabGroup): AnswerBody | undefined {
+    // The body of a download can be taken only once.
+    if (isFile(event)) return undefined;
+    const tab = group.tabOf(event.frameId);
+    const isMainFrame = tab?.activity.mainFrame === event.frameId;
+    return readAnswer(event, { root: this.connection.root, sessions: [...(tab?.sessions ?? [])], isMainFrame });
   }
 
   /** Also closes a blank pop-up whose page was refused, since it draws nothing and cannot be observed. */

@@ -6,12 +6,14 @@ import { clip } from "../../base/text.js";
 import { JUST_REFUSED, NOT_OUR_BROWSER } from "../../loop/journal/refusals.js";
 import { UNSEEN_ACTION, type Proposed, type Write, type WriteVerdict } from "../../loop/journal/writes.js";
 import { BrowserError, PageError } from "../cdp/errors.js";
+import type { WriteWatch } from "../proxy/lease-proxy.js";
+import { rpcOf } from "./answers/site-answer.js";
 import type { Cause, GateHooks, RequestSource } from "./gate-hooks.js";
 import type { InFlightWrite } from "./in-flight-write.js";
-import { InFlightWrites } from "./in-flight-writes.js";
 import { redactUrl, type RequestIdentity, type WriteIdentity } from "./request-identity.js";
 import { isSignInAddress } from "./sign-in-address.js";
 import { WriteGroups } from "./write-groups.js";
+import { WriteResponses } from "./write-responses.js";
 
 /** A page on a timer could pile up requests for approval without end. */
 const MAX_PROPOSED = 10;
@@ -21,8 +23,8 @@ const ANSWER_WAIT_MS = 60_000;
 type PausedRequest = Protocol.Fetch.RequestPausedEvent;
 type Undated = Omit<Write, "id" | "step">;
 
-/** Told of each write as it leaves, and returns a function to call when it has ended. */
-export type WriteWatcher = (url: URL) => () => void;
+/** Told of each write as it leaves. */
+export type WriteWatcher = (url: URL) => WriteWatch;
 
 interface Admitting extends Pick<Write, "unseen" | "intended"> {
   cause?: Cause;
@@ -44,11 +46,13 @@ export interface GuardedAction extends Pick<Admitting, "cause" | "unseen"> {
 export class Withdrawn extends PageError {}
 
 /** Pauses every write of one browser context, and lets it go only when the journal has recorded it. */
-export class Gate extends InFlightWrites {
+export class Gate extends WriteResponses {
   /** With no hooks, nothing may be written. */
   hooks: GateHooks | undefined;
   /** The browser outlives us, and would send whatever we had left paused. So it can send what we never hear of. */
   blind = false;
+  /** It outlasts the hooks, since an answer may come after the task has let go. */
+  protected redact: GateHooks["redact"] = () => "";
   private waitedMs = 0;
   private readonly groups = new WriteGroups((writes) => this.record(writes));
   /** This rule outlasts the hooks, so that a page cannot send unasked what it was kept from once the task has let go. */
@@ -59,7 +63,7 @@ export class Gate extends InFlightWrites {
    */
   private readonly refused = new Map<string, Extract<WriteVerdict, { do: "drop" }>>();
 
-  constructor(private readonly watch: WriteWatcher = () => () => undefined) {
+  constructor(private readonly watch: WriteWatcher = () => ({ stop: () => undefined })) {
     super();
   }
 
@@ -94,6 +98,7 @@ export class Gate extends InFlightWrites {
     this.refused.clear();
     this.hooks = hooks;
     this.needsApproval = hooks.needsApproval;
+    this.redact = (text) => hooks.redact(text);
   }
 
   /** Has the endings so far recorded now, so that they outlive this worker. They are reported again later anyway. */
@@ -125,28 +130,6 @@ export class Gate extends InFlightWrites {
     const propose = asks && hooks ? () => hooks.propose(request) : undefined;
     const inFlight = await this.admit(request, { cause, source, networkId: event.networkId, propose });
     return inFlight.ending ? "abort" : this.follow(inFlight, request, event);
-  }
-
-  onResponse({ requestId, responseStatusCode: status, responseErrorReason, responseHeaders }: PausedRequest): void {
-    const inFlight = this.requests.get(requestId);
-    if (!inFlight) return;
-    const what = inFlight.redirected ? "the page after its redirect" : "the site";
-    if (status === undefined) {
-      const why = inFlight.redirected ? `${what} failed to load` : "the connection ended without an answer";
-      return this.end(inFlight, "in_doubt", `${why} (${responseErrorReason})`);
-    }
-    inFlight.status ??= status;
-    const leadsOn = /^30[12378]$/.test(`${status}`) && responseHeaders?.some(({ name }) => /^location$/i.test(name));
-    // A 501 says that the server does not do this at all. After any other 5xx it may have done it.
-    const isRefusal = !inFlight.redirected && (status === 501 || (status >= 400 && status < 500));
-    if (isRefusal) this.end(inFlight, "answered", undefined, { refused: true });
-    else if (status >= 500 || (status === 401 && inFlight.holds))
-      this.end(inFlight, "in_doubt", `${what} answered ${status}`);
-    else if (!leadsOn) this.end(inFlight, "answered");
-    else if (status < 307) {
-      inFlight.redirected = true;
-      inFlight.stopWatching?.();
-    }
   }
 
   /**
@@ -189,7 +172,12 @@ export class Gate extends InFlightWrites {
     this.requests.set(requestId, inFlight);
     if (!inFlight.redirected) {
       inFlight.stopWatching?.();
-      inFlight.stopWatching = this.watch(request.url);
+      const { stop, proveUnsent } = this.watch(request.url);
+      Object.assign(inFlight, {
+        stopWatching: stop,
+        proveUnsent,
+        rpc: request.unreadable ? undefined : rpcOf(request),
+      });
     } else if (inFlight.holds && isSignInAddress(request)) this.end(inFlight, "in_doubt", WANTED_SIGN_IN);
     return "send";
   }
@@ -217,6 +205,7 @@ export class Gate extends InFlightWrites {
       // A page's retry comes by another way than the news that its first try has failed, and can overtake that.
       const mayBeRetry = earlier.some(({ stopWatching, ending }) => stopWatching && !ending?.seen);
       const [stored] = await Promise.all([submission?.stored(), mayBeRetry && source?.catchUp()]);
+      if (earlier.some(({ stopReading }) => stopReading)) await this.answersRead(earlier);
       for (const first of earlier.filter((each) => isGivenUpFor(each, inFlight)))
         this.revise(first, { outcome: "in_doubt", why: "the page gave its answer up, and tried again" });
       const proposal = await propose?.();

@@ -1,5 +1,7 @@
 import { clip } from "../../base/text.js";
 import { labelOf, UNSEEN_ACTION, type Write, type WriteEnding } from "../../loop/journal/writes.js";
+import type { WriteWatch } from "../proxy/lease-proxy.js";
+import type { Rpc } from "./answers/parts.js";
 
 const LISTED_PROBLEMS = 5;
 
@@ -36,6 +38,10 @@ export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "reque
   unrecorded?: boolean;
   /** Set once it has been let go. */
   stopWatching?: () => void;
+  proveUnsent?: WriteWatch["proveUnsent"];
+  rpc?: Rpc;
+  /** Set while the body of its answer is being read. It ends the write by the answer's status alone. */
+  stopReading?: () => void;
   ending?: WriteEnding;
 }
 

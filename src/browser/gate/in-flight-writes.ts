@@ -73,6 +73,7 @@ export class InFlightWrites {
   requestFailed(networkId: string, reason: string): void {
     this.failedEarly.set(networkId, reason);
     for (const inFlight of [...this.open, ...this.endedSince(0)].filter((each) => each.networkId === networkId)) {
+      inFlight.stopReading?.();
       if (inFlight.ending?.outcome === "answered" && !inFlight.ending.refused) {
         // Most pages that do this have read all that they need, so it is a doubt only if the page then tries again.
         if (reason === ABORTED) inFlight.abandoned = true;
@@ -132,7 +133,10 @@ export class InFlightWrites {
   }
 
   protected forgetAll(): void {
-    for (const inFlight of this.open) this.end(inFlight, "in_doubt");
+    for (const inFlight of this.open) {
+      inFlight.stopReading?.();
+      this.end(inFlight, "in_doubt");
+    }
     this.ended = [];
   }
 }

@@ -1,4 +1,4 @@
-import { Kind, OperationTypeNode, parse } from "graphql/language/index.js";
+import { Kind, OperationTypeNode, parse, type OperationDefinitionNode } from "graphql/language/index.js";
 import { callOperation, decodeWord, fieldOperation, UNNAMED_CALL } from "../../base/pattern-writing.js";
 import type { NamedValue } from "../../loop/requests.js";
 
@@ -29,7 +29,7 @@ export function operationsOf(sent: Sent): { operations: string[]; onlyReads: boo
   return { operations: [...named, ...chosen], onlyReads: calls.length > 0 && changes.length === 0 };
 }
 
-function parsedJson(body: string): unknown {
+export function parsedJson(body: string): unknown {
   try {
     return /^\s*[[{]/.test(body) ? JSON.parse(body) : undefined;
   } catch {
@@ -37,7 +37,8 @@ function parsedJson(body: string): unknown {
   }
 }
 
-const membersOf = (value: unknown) => (typeof value === "object" && value ? value : {}) as Record<string, unknown>;
+export const membersOf = (value: unknown) =>
+  (typeof value === "object" && value ? value : {}) as Record<string, unknown>;
 
 function jsonCalls(body: string): Call[] | undefined {
   const json = parsedJson(body);
@@ -51,15 +52,19 @@ function callsOf(call: unknown): Call[] {
   return [extensions && typeof operationName === "string" ? operationName : ""];
 }
 
-function graphqlCalls(query: string, operationName: unknown): Call[] {
-  let definitions;
+/** The operations of a document that a call may run. There are none if it only looks like GraphQL. */
+export function graphqlOperations(query: string, operationName: unknown): OperationDefinitionNode[] {
   try {
-    definitions = parse(query).definitions.filter((definition) => definition.kind === Kind.OPERATION_DEFINITION);
+    return parse(query)
+      .definitions.filter((definition) => definition.kind === Kind.OPERATION_DEFINITION)
+      .filter(({ name }) => !operationName || name?.value === operationName);
   } catch {
-    // It only looked like GraphQL, so it is an ordinary write.
-    return [""];
+    return [];
   }
-  const chosen = definitions.filter(({ name }) => !operationName || name?.value === operationName);
+}
+
+function graphqlCalls(query: string, operationName: unknown): Call[] {
+  const chosen = graphqlOperations(query, operationName);
   if (chosen.length === 0) return [""];
   const mutations = chosen.filter(({ operation }) => operation === OperationTypeNode.MUTATION);
   if (mutations.length === 0) return [null];
@@ -70,7 +75,7 @@ function graphqlCalls(query: string, operationName: unknown): Call[] {
 }
 
 /** The requests inside an OData `$batch`, in either of its formats, each as `METHOD:path`. */
-function batchCalls({ url, body }: Sent): Call[] | undefined {
+export function batchCalls({ url, body }: Sent): Call[] | undefined {
   if (!/\/(\$|%24)batch\/?$/i.test(url.pathname)) return undefined;
   const { requests } = membersOf(parsedJson(body));
   if (Array.isArray(requests)) return requests.map(membersOf).map(({ method, url }) => batchCall(method, url));

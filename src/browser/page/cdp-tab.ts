@@ -100,8 +100,8 @@ export class CDPTab {
   /** The reason for the latest failed page load. */
   loadError = "";
   private address = "about:blank";
-  /** The sessions of the tab, its workers and its out-of-process frames. */
-  private readonly sessions = new Set<CdpSession>();
+  /** @internal The sessions of the tab, its workers and its out-of-process frames. */
+  readonly sessions = new Set<CdpSession>();
   private setUp: Promise<void> | undefined;
 
   constructor(readonly session: CdpSession) {
@@ -301,7 +301,7 @@ export class CDPTab {
     });
     const filter = [{ type: "iframe" }, { type: "worker" }];
     await Promise.all([
-      // We never read a body, so Chromium need not keep any.
+      // A body is only ever read as it comes in, so Chromium need not keep any.
       session.send("Network.enable", { maxTotalBufferSize: 0, maxResourceBufferSize: 0, maxPostDataSize: 0 }),
       this.owner.socketRules.length > 0 && applySocketRules(session, this.owner.socketRules),
       session.send("Target.setAutoAttach", { autoAttach: true, waitForDebuggerOnStart: true, flatten: true, filter }),

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
+import { LRUCache } from "lru-cache";
 import { hasCode, messageOf } from "../../base/errors.js";
 import type { HostAndPort } from "../../loop/policy/domains.js";
 import type { NetworkPolicy } from "../gate/network-policy.js";
@@ -8,6 +9,16 @@ import { fenceClock } from "./fence-clock.js";
 import { OriginGuard } from "./origin-guard.js";
 import { readDestination, socksReply } from "./socks.js";
 
+/** The proxy's watch over one write, from the moment it is let go. */
+export interface WriteWatch {
+  stop: () => void;
+  /**
+   * Undefined unless no byte of the write has left, and none that the browser has handed over still can. Ask only when
+   * the browser has given the request up, or the proxy is closed.
+   */
+  proveUnsent?: () => { why: string } | undefined;
+}
+
 /** A browser context's only route to the network. It runs in the lease holder's process, and stops with it. */
 export class LeaseProxy {
   /** The fence: after this moment of `fenceClock()`, nothing more is forwarded. */
@@ -15,6 +26,8 @@ export class LeaseProxy {
   networkPolicy: NetworkPolicy | undefined;
   private readonly origins = new Map<string, OriginGuard>();
   private readonly sockets = new Map<Socket, HostAndPort | undefined>();
+  /** The origins that the browser has asked for. Silence proves nothing about any other, which may go by another way. */
+  private readonly asked = new LRUCache<string, true>({ max: 1000 });
   private readonly failures = new Map<string, string>();
 
   /** WebSockets come in by a port of their own, so the proxy knows them even when they are encrypted. */
@@ -40,8 +53,11 @@ export class LeaseProxy {
     return `http=${urlOf(requests)};https=${urlOf(requests)};socks=${urlOf(webSockets)}`;
   }
 
-  watchWrite(url: URL): () => void {
-    return this.guardOf(keyOf(url)).watchWrite();
+  watchWrite(url: URL): WriteWatch {
+    const key = keyOf(url);
+    const { stop, isUnsent } = this.guardOf(key).watchWrite();
+    const why = () => this.failures.get(key) ?? "no connection to the site could be set up";
+    return { stop, proveUnsent: () => (this.asked.has(key) && isUnsent() ? { why: why() } : undefined) };
   }
 
   /** Why the last connection to this URL's host failed. Chromium learns only that the proxy refused. */
@@ -71,6 +87,7 @@ export class LeaseProxy {
     try {
       const destination = await readDestination(browser);
       key = `${destination.host}:${destination.port}`;
+      if (!isWebSocket) this.asked.set(key, true);
       const refusalOf = (address?: string) => this.networkPolicy?.refuseConnection(destination, address);
       const refusal = refusalOf();
       if (refusal) throw new Error(refusal);

@@ -22,6 +22,7 @@ export class OriginGuard implements TunnelOwner {
   private readonly tunnels = new Set<Tunnel>();
   private readonly writes = new Set<WatchedWrite>();
   private clock = 0;
+  private carriedAt = 0;
 
   constructor(readonly mayForward: () => boolean) {}
 
@@ -37,14 +38,19 @@ export class OriginGuard implements TunnelOwner {
     this.tunnels.add(new Tunnel(browser, site, this, clearance));
   }
 
-  watchWrite(): () => void {
+  watchWrite(): { stop: () => void; isUnsent: () => boolean } {
     const write: WatchedWrite = { since: this.tick() };
     this.writes.add(write);
-    return () => {
+    const stop = () => {
       clearTimeout(write.timer);
       this.writes.delete(write);
       this.changed();
     };
+    return { stop, isUnsent: () => this.writes.has(write) && this.carriedAt < write.since && this.cutUnused() };
+  }
+
+  carried(): void {
+    this.carriedAt = this.tick();
   }
 
   close(): void {
@@ -67,6 +73,17 @@ export class OriginGuard implements TunnelOwner {
       if (tunnel.closed) this.tunnels.delete(tunnel);
     }
     for (const write of this.writes) this.schedule(write);
+  }
+
+  /**
+   * An open connection may hold bytes that we have not read yet. Cuts them all and returns true, unless one is in use,
+   * since that one may owe another request its answer.
+   */
+  private cutUnused(): boolean {
+    const open = [...this.tunnels].filter(({ hungUpAt, closed }) => !hungUpAt && !closed);
+    if (!open.every(({ isUnused }) => isUnused)) return false;
+    for (const tunnel of open) tunnel.destroy();
+    return true;
   }
 
   private schedule(write: WatchedWrite): void {

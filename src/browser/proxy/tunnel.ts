@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
+import { TLS_HANDSHAKE, TlsOpening } from "./tls-opening.js";
 
-const TLS_HANDSHAKE = 0x16;
 const TLS_ALERT = 0x15;
 /** TLS 1.3 disguises an alert as data, but its size gives it away: two bytes, a type and a tag. */
 const DISGUISED_ALERT = Buffer.of(0x17, 3, 3, 0, 19);
@@ -13,6 +13,8 @@ export interface TunnelOwner {
   mayForward(): boolean;
   /** Whether this tunnel may be carrying a write that has no answer yet. */
   guarded(tunnel: Tunnel): boolean;
+  /** Bytes that may be a part of a request have gone to the site. */
+  carried(): void;
   /** The site spoke or hung up, or the tunnel closed. */
   changed(tunnel: Tunnel): void;
 }
@@ -30,6 +32,7 @@ export class Tunnel {
   /** When the site hung up. Chromium does not know until `passOnHangUp`. */
   hungUpAt: number | undefined;
   closed = false;
+  private readonly opening = new TlsOpening();
   private heldAlert: Buffer | undefined;
   private alertTimer: NodeJS.Timeout | undefined;
   /** The last of the chunks that wait for their clearance. */
@@ -48,6 +51,11 @@ export class Tunnel {
     browser.on("drain", () => site.resume());
     site.on("drain", () => browser.resume());
     browser.resume();
+  }
+
+  /** It has carried nothing, or only the start of a TLS handshake. */
+  get isUnused(): boolean {
+    return this.opening.isAllSoFar;
   }
 
   passOnHangUp(): void {
@@ -81,10 +89,12 @@ export class Tunnel {
   private send(chunk: Buffer): void {
     if (!this.owner.mayForward()) return this.destroy();
     // What is dropped here never reached the site, so Chromium may safely send it again once it hears of the hang-up.
-    if (this.hungUpAt) return;
+    if (this.hungUpAt || this.closed) return;
     this.encrypted ??= chunk[0] === TLS_HANDSHAKE;
     this.sentAt = this.owner.tick();
     this.awaitingSince ??= this.sentAt;
+    this.opening.add(chunk);
+    if (!this.isUnused) this.owner.carried();
     if (!this.site.write(chunk)) this.browser.pause();
   }
 

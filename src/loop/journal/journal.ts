@@ -271,7 +271,7 @@ export class Journal {
       const isPoll = outcome === "answered" && !refused && entry.by === undefined && !entry.signIn && !entry.reload;
       if (isPoll) this.notePoll(entry);
     }
-    if (error && entry.refused) entry.error = error;
+    if (error && (entry.refused || entry.state === "in_doubt")) entry.error = error;
     if (receipt && entry.state === "answered") entry.receipt ??= receipt;
     if (seen && entry.state === "answered") entry.seen = true;
     if (followed !== undefined) Object.assign(this.pastOf(entry).submission ?? {}, { followed });

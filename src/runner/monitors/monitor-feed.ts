@@ -1,7 +1,7 @@
 import type { Display } from "../../browser/images/viewport.js";
 import type { TaskState } from "../../loop/actions.js";
 import type { Ref } from "../../loop/journal/writes.js";
-import { writeLine } from "../../prompts/prompts.js";
+import { plainWriteLine } from "../../prompts/prompts.js";
 import type { Artifacts } from "../../store/store.js";
 import { outcomeOf } from "../../transcript/trace.js";
 import { TranscriptReader, type LoadedBriefing } from "../../transcript/transcript-reader.js";
@@ -44,7 +44,7 @@ export class MonitorFeed {
       if (result.rejected !== undefined) monitors.tell("terminationRejected", step, result.rejected);
     }
     const said = [...steering.map((text) => `Steered: ${text}`), ...(plan ? [`The plan: ${plan}`] : [])];
-    for (const text of [...writes.map(writeLine), ...notes, ...said]) monitors.tell("noted", step, text);
+    for (const text of [...writes.map(plainWriteLine), ...notes, ...said]) monitors.tell("noted", step, text);
     if (!page || briefing.closing) return;
     const { format, ...size } = this.run.display;
     const screenshot = { data: briefing.screenshot, mimeType: `image/${format}`, ...size } as const;
