@@ -50,8 +50,8 @@ export function writesSince(
         origin,
         path: calls ? `${path} (${calls})` : path,
         barePath: path,
-        taken: ending?.outcome === "answered" && (status ?? 0) < 400,
-        refused: (status ?? 0) >= 400 || ending?.outcome === "blocked",
+        taken: ending?.outcome === "answered" && !ending.refused && (status ?? 0) < 400,
+        refused: (status ?? 0) >= 400 || ending?.refused === true || ending?.outcome === "blocked",
       };
     },
   );

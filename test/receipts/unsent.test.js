@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import dns from "node:dns";
 import { once } from "node:events";
 import https from "node:https";
+import { syncBuiltinESMExports } from "node:module";
 import { connect, createServer } from "node:net";
 import { test } from "node:test";
 import { generate } from "selfsigned";
@@ -33,6 +35,19 @@ for (const [name, form] of Object.entries({ form: PAY_FORM, fetch: FETCH_FORM })
     await pay(browser);
     assert.deepEqual([site.writes.length, browser.outcomes().at(-1)], [1, "answered 303"]);
   });
+
+test("a write to a name that is not found is blocked", async (t) => {
+  const { browser } = await openSite(t, postingTo("http://bank.test"));
+  const { env } = process;
+  process.env = {};
+  const lookup = t.mock.method(dns, "lookup", (_name, _options, done) =>
+    process.nextTick(done, Object.assign(new Error("No such name"), { code: "ENOTFOUND" })),
+  );
+  syncBuiltinESMExports();
+  t.after(() => ((process.env = env), lookup.mock.restore(), syncBuiltinESMExports()));
+  assert.match((await pay(browser)).text, /was not sent: the host name was not found/);
+  assert.deepEqual(browser.outcomes(), ["blocked null"]);
+});
 
 test("a write whose TLS handshake the site breaks off is blocked", async (t) => {
   const server = createServer((socket) => socket.on("error", () => {}).once("data", () => socket.end()));

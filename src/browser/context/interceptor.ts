@@ -2,11 +2,12 @@ import type { Protocol } from "devtools-protocol";
 import { LRUCache } from "lru-cache";
 import type { CdpConnection } from "../cdp/cdp-connection.js";
 import { BrowserError, PageError, unlessGone } from "../cdp/errors.js";
+import { charsetOf } from "../cdp/response-headers.js";
 import { readAnswer, type AnswerBody } from "../gate/answers/answer-body.js";
 import { learnPasswords } from "../gate/request-fields.js";
 import { identify } from "../gate/request-identity.js";
 import { catchesReads } from "../gate/request-patterns.js";
-import { charsetOf, isFile } from "./downloads/responses.js";
+import { isFile } from "./downloads/responses.js";
 import type { TabGroup } from "./tab-group.js";
 
 type Paused = Protocol.Fetch.RequestPausedEvent;

@@ -1,9 +1,18 @@
 import { clip } from "../../base/text.js";
 import { labelOf, UNSEEN_ACTION, type Write, type WriteEnding } from "../../loop/journal/writes.js";
-import type { WriteWatch } from "../proxy/lease-proxy.js";
 import type { Rpc } from "./answers/parts.js";
 
 const LISTED_PROBLEMS = 5;
+
+/** The proxy's watch over one write, from the moment it is let go. */
+export interface WriteWatch {
+  stop: () => void;
+  /**
+   * Undefined unless no byte of the write has left, and none that the browser has handed over still can. Ask only when
+   * the browser has given the request up, or the proxy is closed.
+   */
+  proveUnsent?: () => { why: string } | undefined;
+}
 
 /** A write from the moment it is paused until it has ended. */
 export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "request"> {

@@ -1,5 +1,5 @@
 import { ignoreErrors } from "../../base/ignore-errors.js";
-import { headerOf, type Response } from "../context/downloads/responses.js";
+import { headerOf, type Response } from "../cdp/response-headers.js";
 import type { AnswerBody } from "./answers/answer-body.js";
 import { judge, needsBody, type Judgement } from "./answers/site-answer.js";
 import type { InFlightWrite } from "./in-flight-write.js";

@@ -3,21 +3,12 @@ import { createServer, type AddressInfo, type Server, type Socket } from "node:n
 import { LRUCache } from "lru-cache";
 import { hasCode, messageOf } from "../../base/errors.js";
 import type { HostAndPort } from "../../loop/policy/domains.js";
+import type { WriteWatch } from "../gate/in-flight-write.js";
 import type { NetworkPolicy } from "../gate/network-policy.js";
 import { dial } from "./dial.js";
 import { fenceClock } from "./fence-clock.js";
 import { OriginGuard } from "./origin-guard.js";
 import { readDestination, socksReply } from "./socks.js";
-
-/** The proxy's watch over one write, from the moment it is let go. */
-export interface WriteWatch {
-  stop: () => void;
-  /**
-   * Undefined unless no byte of the write has left, and none that the browser has handed over still can. Ask only when
-   * the browser has given the request up, or the proxy is closed.
-   */
-  proveUnsent?: () => { why: string } | undefined;
-}
 
 /** A browser context's only route to the network. It runs in the lease holder's process, and stops with it. */
 export class LeaseProxy {

@@ -5,9 +5,10 @@ import type { Protocol } from "devtools-protocol";
 import { ignoreErrors } from "../../../base/ignore-errors.js";
 import type { CdpSession } from "../../cdp/cdp-connection.js";
 import { unlessGone } from "../../cdp/errors.js";
+import { headerOf, type Response } from "../../cdp/response-headers.js";
 import type { TabGroup } from "../tab-group.js";
 import { BROKEN_OFF, MAX_DOWNLOAD_BYTES, TOO_LARGE, TOO_MANY } from "./downloads.js";
-import { headerOf, isShownFile, type Response } from "./responses.js";
+import { isShownFile } from "./responses.js";
 
 interface Download {
   owner: Promise<TabGroup | undefined>;

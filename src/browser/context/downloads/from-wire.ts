@@ -5,11 +5,12 @@ import type { Protocol } from "devtools-protocol";
 import { within } from "../../../system/change-notifier.js";
 import type { CdpSession } from "../../cdp/cdp-connection.js";
 import { CdpError, unlessGone } from "../../cdp/errors.js";
+import { headerOf, type Response } from "../../cdp/response-headers.js";
 import type { CDPTab } from "../../page/cdp-tab.js";
 import { pageScript } from "../../page/page-scripts.js";
 import type { TabGroup } from "../tab-group.js";
 import { BROKEN_OFF, MAX_DOWNLOAD_BYTES, TOO_LARGE, TOO_MANY } from "./downloads.js";
-import { headerOf, isFile, type Response } from "./responses.js";
+import { isFile } from "./responses.js";
 
 const CHUNK_BYTES = 2 ** 20;
 const STALL_TIMEOUT_MS = 5 * 60_000;

@@ -1,19 +1,7 @@
-import type { Protocol } from "devtools-protocol";
-import { isEncoding } from "../../../system/decode-text.js";
-
-export type Response = Protocol.Fetch.RequestPausedEvent;
+import { headerOf, type Response } from "../../cdp/response-headers.js";
 
 const SHOWN_TYPES =
   /^(text\/(html|plain|xml|css|javascript)|application\/([\w.-]+\+)?(xml|json|javascript)|image|audio|video|multipart)\b|^$/;
-
-export function headerOf({ responseHeaders = [] }: Response, wanted: string): string {
-  return responseHeaders.find(({ name }) => name.toLowerCase() === wanted)?.value.trim() ?? "";
-}
-
-export function charsetOf(response: Response): string | undefined {
-  const charset = /;\s*charset="?([^\s";]+)/i.exec(headerOf(response, "content-type"))?.[1];
-  return charset && isEncoding(charset) ? charset : undefined;
-}
 
 const isPage = ({ resourceType, responseStatusCode: status = 0 }: Response) =>
   resourceType === "Document" && status >= 200 && status < 204;

@@ -3,7 +3,7 @@ import { TextDecoder } from "@exodus/bytes/encoding.js";
 import { within } from "../../../system/change-notifier.js";
 import type { CdpSession } from "../../cdp/cdp-connection.js";
 import { unlessChanged, unlessGone } from "../../cdp/errors.js";
-import { charsetOf, headerOf, type Response } from "../../context/downloads/responses.js";
+import { charsetOf, headerOf, type Response } from "../../cdp/response-headers.js";
 
 export const MAX_ANSWER_BYTES = 2 ** 20;
 /** A page that is frozen, as by a synchronous request, cannot agree to copy an answer until it has got it. */
