@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApplicationFailure } from "@temporalio/activity";
-import { review, type Review } from "../src/approvals/reconcile.js";
+import { askHook, describeDoubt } from "../src/approvals/reconcile.js";
 import { idOf, send, type WebhookConfig } from "../src/approvals/webhooks.js";
 import { messageOf, UsageError } from "../src/base/errors.js";
 import { ProviderError, type BrowserProvider } from "../src/browser/remote/provider.js";
@@ -9,8 +9,10 @@ import { checkReady } from "../src/config/readiness.js";
 import { loopSettingsOf, type ResolvedAgent } from "../src/config/resolved-agent.js";
 import { taskOf, type TaskOptions } from "../src/config/task-options.js";
 import { decisionEntry } from "../src/loop/audit.js";
-import type { Ref, Repeat } from "../src/loop/journal/writes.js";
+import { requestIdOf, type Ref, type Repeat } from "../src/loop/journal/writes.js";
 import type { TaskSettings } from "../src/loop/leases.js";
+import { SETTLERS, type Settled } from "../src/loop/receipts/receipt-steps.js";
+import type { Looked } from "../src/loop/requests.js";
 import { finishedLoopOf, initialState } from "../src/loop/state.js";
 import type { Briefing, CompactInput, ToolInput, VerifyInput } from "../src/loop/steps.js";
 import type { Task, TaskResult } from "../src/loop/task.js";
@@ -23,6 +25,7 @@ import { AuditLog } from "../src/store/audit-log.js";
 import { WrongKeyError } from "../src/store/cipher.js";
 import { Profiles } from "../src/store/profiles.js";
 import type { Store } from "../src/store/store.js";
+import type { StoredSettlement } from "../src/store/submissions/settlements.js";
 import { SubmissionMemory } from "../src/store/submissions/submission-memory.js";
 import { TaskRecords } from "../src/store/task-records.js";
 import { resultOf } from "../src/transcript/conclusion.js";
@@ -60,6 +63,8 @@ function usageMessage(error: unknown): string {
   if (!(error instanceof UsageError) || error instanceof WrongKeyError) throw error;
   return error.message;
 }
+
+const arrivalOf = ({ receipt = { by: "person" } }: StoredSettlement): Settled => ({ settlement: "arrived", receipt });
 
 /** The activities on an agent's own queue: those that need its model, its hooks or its settings. */
 export function agentActivities(agent: ServedAgent, store: Store) {
@@ -145,17 +150,22 @@ export function agentActivities(agent: ServedAgent, store: Store) {
       if (webhook) await send(webhook, delivery, { agent: agent.name, instruction, consoleUrl: agent.consoleUrl });
     }),
 
-    reconcile: agentActivity(async (repeat: Repeat, { id }): Promise<Review> => {
-      const { earlier, write } = repeat;
+    reconcile: agentActivity(async (repeat: Repeat, { id }): Promise<Settled | { looked: Looked[] }> => {
+      const { earlier } = repeat;
+      const artifacts = store.artifacts(id);
       const known = await memory.arrival(id, earlier);
-      const outcome = await review(repeat, store.artifacts(id), known ? () => "arrived" : agent.reconcile);
-      if ("settlement" in outcome) {
-        const { settlement } = outcome;
-        const by = known ? known.by : "the reconcile hook";
-        const decided = { decision: settlement, by: by ?? undefined, at: new Date().toISOString() };
-        await new AuditLog(store, id).add(decisionEntry({ id: write.entry.id, kind: "repeat", ...outcome }, decided));
-        if (settlement !== "stop") await memory.answer(id, { earlier, settlement, by });
-      }
+      const outcome = known ? arrivalOf(known) : await askHook(repeat, artifacts, agent.reconcile);
+      if ("looked" in outcome) return outcome;
+      const { settlement } = outcome;
+      const by = known ? known.by : SETTLERS.hook;
+      const request = {
+        id: requestIdOf(repeat),
+        kind: "repeat",
+        ...(await describeDoubt(repeat, [], artifacts)),
+      } as const;
+      const decided = { decision: settlement, by: by ?? undefined, at: new Date().toISOString() };
+      await new AuditLog(store, id).add(decisionEntry(request, decided));
+      if (settlement !== "stop") await memory.answer(id, { earlier, settlement, by, receipt: outcome.receipt });
       return outcome;
     }),
   };

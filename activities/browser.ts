@@ -1,8 +1,10 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { ActivityCancelledError, ActivityNotFoundError, type Client } from "@temporalio/client";
 import { messageOf } from "../src/base/errors.js";
+import type { ReceiptFinder } from "../src/browser-steps/receipts/receipt-finder.js";
 import type { WriteVerdict, RecordWriteInput } from "../src/loop/journal/writes.js";
 import type { LeaseEnd, LeaseRequest, ReleaseReason } from "../src/loop/leases.js";
+import type { BrowseInput, QuoteInput, SeekInput } from "../src/loop/receipts/receipt-steps.js";
 import type { Acted, ActInput, Observed, ObserveInput } from "../src/loop/steps.js";
 import { leaseGrantedSignal, recordWriteUpdate } from "../workflows/definitions.js";
 import { activity } from "./activity.js";
@@ -28,6 +30,7 @@ export interface Browsers {
   hold(id: string, request: LeaseRequest, link: WorkflowLink, agent?: ServedAgent): Promise<LeaseEnd>;
   observe(id: string, input: ObserveInput & Epoch): Promise<Observed>;
   act(id: string, input: ActInput & { serial: number }): Promise<Acted>;
+  receipts<T>(id: string, epoch: number, step: (finder: ReceiptFinder) => Promise<T>): Promise<T>;
   showLive(id: string, epoch: number, signal: AbortSignal): Promise<void>;
   halt(id: string, epoch: number, step: number): boolean;
   release(id: string, epoch: number, why: ReleaseReason): boolean;
@@ -53,6 +56,15 @@ export function browserActivities(browsers: Browsers) {
   return {
     observe: browserActivity((input: ObserveInput & Epoch, { id }) => browsers.observe(id, input)),
     act: browserActivity((input: ActInput & { serial: number }, { id }) => browsers.act(id, input)),
+    seek: browserActivity((input: SeekInput & Epoch, { id }) =>
+      browsers.receipts(id, input.epoch, (finder) => finder.seek(input)),
+    ),
+    browse: browserActivity((input: BrowseInput & Epoch, { id }) =>
+      browsers.receipts(id, input.epoch, (finder) => finder.browse(input)),
+    ),
+    checkQuote: browserActivity((input: QuoteInput & Epoch, { id }) =>
+      browsers.receipts(id, input.epoch, (finder) => finder.checkQuote(input)),
+    ),
     showLive: browserActivity(({ epoch }: Epoch, { id, signal }) =>
       browsers.showLive(id, epoch, signal).then(() => true),
     ),

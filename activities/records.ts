@@ -1,6 +1,7 @@
+import { describeDoubt } from "../src/approvals/reconcile.js";
 import type { AuditEntry } from "../src/loop/audit.js";
-import type { Ref, Remembered, Write } from "../src/loop/journal/writes.js";
-import type { Proposal } from "../src/loop/requests.js";
+import type { Ref, Remembered, Repeat, Write } from "../src/loop/journal/writes.js";
+import type { Looked, Proposal } from "../src/loop/requests.js";
 import type { FinishedLoop } from "../src/loop/state.js";
 import type { TaskResult } from "../src/loop/task.js";
 import { AuditLog } from "../src/store/audit-log.js";
@@ -28,6 +29,9 @@ export function recordActivities(store: Store) {
   return {
     claimCall: activity((write: Write, { id }) => new Claims(memory, id).claim(write)),
     alignMemory: activity((remembered: Remembered, { id }) => memory.align(id, remembered)),
+    describeDoubt: activity(({ repeat, looked }: { repeat: Repeat; looked: Looked[] }, { id }) =>
+      describeDoubt(repeat, looked, store.artifacts(id)),
+    ),
     settleDoubt: activity((answered: Answered, { id }) => memory.answer(id, answered)),
 
     /** `proposal` is put in whole, so that the trail has it when the task's artifacts have been pruned. */

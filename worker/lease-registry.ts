@@ -1,5 +1,6 @@
 import { holderOf, type ServedAgent } from "../activities/agent.js";
 import type { Browsers, WorkflowLink } from "../activities/browser.js";
+import type { ReceiptFinder } from "../src/browser-steps/receipts/receipt-finder.js";
 import { BrowserError } from "../src/browser/cdp/errors.js";
 import type { OwnService } from "../src/browser/gate/off-limits.js";
 import { RemoteBrowser } from "../src/browser/remote/remote-browser.js";
@@ -46,6 +47,10 @@ export class LeaseRegistry implements Browsers {
       lease.lastAct = input.serial;
       return steps.act(input);
     });
+  }
+
+  async receipts<T>(id: string, epoch: number, step: (finder: ReceiptFinder) => Promise<T>): Promise<T> {
+    return this.find(id, epoch).use((steps) => step(steps.receipts));
   }
 
   async showLive(id: string, epoch: number, signal: AbortSignal): Promise<void> {

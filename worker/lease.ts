@@ -6,6 +6,7 @@ import { BrowserSteps } from "../src/browser-steps/browser-steps.js";
 import { BrowserError } from "../src/browser/cdp/errors.js";
 import type { OwnService } from "../src/browser/gate/off-limits.js";
 import { fenceClock } from "../src/browser/proxy/fence-clock.js";
+import { receiptSettingsOf } from "../src/config/resolved-agent.js";
 import type { LeaseEnd, LeaseRequest } from "../src/loop/leases.js";
 import type { Acted, Observed } from "../src/loop/steps.js";
 import type { Task } from "../src/loop/task.js";
@@ -13,7 +14,6 @@ import { narrowed } from "../src/rules/rules.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { StoreError } from "../src/store/backend.js";
 import { Profiles } from "../src/store/profiles.js";
-import { SiteRules } from "../src/store/site-rules.js";
 import type { Store } from "../src/store/store.js";
 import { Claims } from "../src/store/submissions/claims.js";
 import { SubmissionMemory } from "../src/store/submissions/submission-memory.js";
@@ -131,7 +131,7 @@ export class Lease {
       const { context } = this.slot;
       this.slot.fence.openUntil = this.validUntil;
       const { epoch } = request;
-      const siteRules = new SiteRules(store);
+      const receipts = receiptSettingsOf(agent, store, id);
       const admit: WorkflowLink["admit"] = (application) =>
         this.claims.admit(application, (input) => link.admit(input));
       this.browserSteps = new BrowserSteps({
@@ -140,7 +140,8 @@ export class Lease {
         artifacts,
         epoch,
         safeToRepeat: agent.safeToRepeat,
-        siteRule: (request) => siteRules.savesNothing(request),
+        receipts,
+        siteRule: (request) => receipts.siteRules.savesNothing(request),
         display: agent.display,
         ...agent.aids,
         rules: narrowed(agent.rules, request.policy),

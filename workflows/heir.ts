@@ -8,6 +8,7 @@ import { CallRunner } from "../src/loop/call-runner.js";
 import { ChildLoop } from "../src/loop/child-loop.js";
 import { HeldWrites } from "../src/loop/held-writes.js";
 import { Journal } from "../src/loop/journal/journal.js";
+import { requestIdOf } from "../src/loop/journal/writes.js";
 import type { TaskSettings } from "../src/loop/leases.js";
 import { messages, notRun } from "../src/loop/messages.js";
 import { ORIGIN } from "../src/loop/origin.js";
@@ -69,7 +70,7 @@ export class Heir {
     if (isLeased) await sleep(settings.leaseTimeoutMs);
     const journal = new Journal(state.journal);
     const answered = this.withInheritedAnswers(steps, browser);
-    const heldWrites = new HeldWrites(state, journal, answered);
+    const heldWrites = new HeldWrites(state, journal, answered, settings);
     while (await heldWrites.resolveNext());
     // The loop passes a call over once a person has stepped in, but a request that is open by then stays open.
     for (const open of requests) {
@@ -100,9 +101,11 @@ export class Heir {
           ? approvalOf(await this.answerTo(open, browser), "Nobody answered in time.")
           : steps.approve(request);
       },
-      ask: async (repeat) => {
-        const open = find(repeat.write.entry.id);
-        if (!open) return steps.ask(repeat);
+      // A question that is open already stays with the person who was asked.
+      receipts: this.inheritance.requests.some(({ request }) => request.kind === "repeat") ? undefined : steps.receipts,
+      ask: async (repeat, inquired) => {
+        const open = find(requestIdOf(repeat));
+        if (!open) return steps.ask(repeat, inquired);
         const { decision: settlement, by = null } = (await this.answerTo(open, browser)) ?? {};
         if (settlement !== "arrived" && settlement !== "resend")
           return open.lapse === "withdrawn" ? "withdrawn" : "stop";

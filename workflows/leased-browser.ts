@@ -53,6 +53,7 @@ export class LeasedBrowser {
   private leftOpen = false;
   private givingUp = false;
   private idlers = 0;
+  private inquiries = 0;
   /** A person has taken the browser over. */
   private lent = false;
 
@@ -104,6 +105,24 @@ export class LeasedBrowser {
     return acted ?? { kind: "lost", dispatched: (this.lease?.end?.lastAct ?? serial) === serial };
   }
 
+  /**
+   * Runs a step that looks for a receipt. Undefined if the browser was lost. A browser that a waiting task takes for
+   * this alone is given back at once.
+   * @param opens the step may begin in a new browser
+   */
+  async inquire<T>(opens: boolean, step: (browser: BrowserActivities, epoch: number) => Promise<T>) {
+    const isBorrowed = this.isIdle && this.epoch === this.releasedEpoch;
+    this.inquiries++;
+    try {
+      const lease = opens ? await this.acquire() : this.lease;
+      const options = { retry: LOOK_RETRIES, summary: captions.receipts };
+      return lease && (await this.callOrRelease(lease, options, (browser) => step(browser, lease.epoch)));
+    } finally {
+      this.inquiries--;
+      if (isBorrowed && this.isIdle && !this.lent) await CancellationScope.nonCancellable(() => this.giveUp("aside"));
+    }
+  }
+
   /** Whether the task is waiting for a person. */
   get isIdle(): boolean {
     return this.idlers > 0;
@@ -119,7 +138,8 @@ export class LeasedBrowser {
         const changed = () => done() || unused() !== was;
         const ms = Math.min(deadline - Date.now(), was ? Math.max(this.settings.holdBrowserMs, leastHoldMs) : Infinity);
         const woken = await (ms === Infinity ? condition(changed).then(() => true) : condition(changed, ms));
-        if (!woken && unused() && Date.now() < deadline) await this.giveUp("aside");
+        if (!woken) await condition(() => this.inquiries === 0 || done());
+        if (!woken && !done() && unused() && Date.now() < deadline) await this.giveUp("aside");
       }
       return done();
     } finally {
@@ -183,6 +203,7 @@ export class LeasedBrowser {
 
   private async acquire(): Promise<Lease> {
     for (;;) {
+      await condition(() => !this.givingUp);
       const end = this.lease?.end;
       if (end?.why === "fault") await this.countFault(end.detail);
       const lease = this.lease && !end ? this.lease : this.request();

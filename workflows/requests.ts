@@ -1,12 +1,13 @@
-import { CancellationScope, getExternalWorkflowHandle, workflowInfo } from "@temporalio/workflow";
+import { CancellationScope, getExternalWorkflowHandle, sleep, workflowInfo } from "@temporalio/workflow";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { clip } from "../src/base/text.js";
 import { approvalOf } from "../src/loop/approval.js";
 import { decisionEntry, writeEntry } from "../src/loop/audit.js";
 import { Journal } from "../src/loop/journal/journal.js";
-import { TOOL_CALL, type Repeat, type Settlement } from "../src/loop/journal/writes.js";
+import { requestIdOf, TOOL_CALL, type Repeat, type Settlement } from "../src/loop/journal/writes.js";
 import type { TaskSettings } from "../src/loop/leases.js";
 import { ORIGIN } from "../src/loop/origin.js";
+import type { Inquired } from "../src/loop/receipts/receipt-steps.js";
 import {
   answers,
   MAX_MESSAGE,
@@ -27,8 +28,6 @@ import { announce } from "./webhooks.js";
 
 /** How long a waiting task keeps its browser, once giving it back has made an approval needed twice. */
 const LONG_HOLD_MS = 3_600_000;
-
-type Shown = Pick<HumanRequest, "summary" | "proposal">;
 
 interface Waiting {
   request: OpenRequest;
@@ -66,14 +65,21 @@ export class Requests {
     return [...this.open].some(({ number, answer }) => number > count && !answer);
   }
 
-  async settle({ earlier, write }: Repeat, shown: Shown): Promise<Settlement | "withdrawn"> {
-    const isWithdrawn = write.entry.method === TOOL_CALL ? undefined : this.withdrawalCheck();
+  async settle(repeat: Repeat, { looked, meanwhile }: Inquired): Promise<Settlement | "withdrawn"> {
+    const { earlier, write = earlier } = repeat;
+    const shown = await unwrapped(bookkeeping.describeDoubt({ repeat, looked }));
     const { id, method, url, operation, settled, holds } = earlier.entry;
     const about = { method, url, operation, control: earlier.submission?.control };
     const task = earlier.task ?? workflowInfo().workflowId;
     const doubt = settled ? undefined : { task, write: id, ...(holds && { holds: true as const }) };
-    const answer = await this.ask({ id: write.entry.id, kind: "repeat", ...shown, write: about, doubt }, isWithdrawn);
-    const settlement = (answer?.decision as Settlement | undefined) ?? (isWithdrawn?.() ? "withdrawn" : "stop");
+    const isOvertaken = write.entry.method === TOOL_CALL || !repeat.write ? undefined : this.withdrawalCheck();
+    let isFound = false;
+    const isWithdrawn = () => isFound || isOvertaken?.() === true;
+    const watching = new CancellationScope();
+    if (meanwhile) void ignoreErrors(watching.run(async () => (isFound = await meanwhile(sleep))));
+    const request = { id: requestIdOf(repeat), kind: "repeat", ...shown, write: about, doubt } as const;
+    const answer = await this.ask(request, isWithdrawn).finally(() => watching.cancel());
+    const settlement = (answer?.decision as Settlement | undefined) ?? (isWithdrawn() ? "withdrawn" : "stop");
     if (settlement === "arrived" || settlement === "resend") {
       const answered = { earlier, settlement, by: answer?.by ?? null };
       await CancellationScope.nonCancellable(() => unwrapped(bookkeeping.settleDoubt(answered)));

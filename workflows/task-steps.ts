@@ -1,10 +1,11 @@
-import { ActivityCancellationType, proxyActivities, sleep } from "@temporalio/workflow";
+import { ActivityCancellationType, CancellationScope, proxyActivities, sleep } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
+import { settledEntry } from "../src/loop/audit.js";
 import { captions } from "../src/loop/captions.js";
 import { hasSteppedIn, isHeldUp } from "../src/loop/directions.js";
 import type { TaskSettings } from "../src/loop/leases.js";
 import type { Steps } from "../src/loop/steps.js";
-import { audit } from "./bookkeeping.js";
+import { audit, bookkeeping } from "./bookkeeping.js";
 import { unwrapped } from "./failures.js";
 import { Memory } from "./memory.js";
 import type { TakeoverParts } from "./takeover.js";
@@ -51,9 +52,17 @@ export function stepsOf(settings: TaskSettings, parts: Omit<TakeoverParts, "step
       await browser.idleUntil(() => !isHeldUp(state.directions));
       publisher.show({ paused: false });
     },
-    ask: async (repeat) => {
-      const review = await unwrapped(agent.reconcile(repeat));
-      return "settlement" in review ? review.settlement : requests.settle(repeat, review);
+    ask: (repeat, inquired) => requests.settle(repeat, inquired),
+    receipts: {
+      reconcile: (repeat) => unwrapped(agent.reconcile(repeat)),
+      seek: (input) => browser.inquire(true, ({ seek }, epoch) => seek({ ...input, epoch })),
+      browse: (input) => browser.inquire(Boolean(input.opens), ({ browse }, epoch) => browse({ ...input, epoch })),
+      checkQuote: (input) => browser.inquire(false, ({ checkQuote }, epoch) => checkQuote({ ...input, epoch })),
+      record: async (settled) => {
+        await CancellationScope.nonCancellable(() => unwrapped(bookkeeping.settleDoubt(settled)));
+        await audit([settledEntry(settled, new Date().toISOString())]);
+      },
+      wait: (ms) => sleep(ms),
     },
     audit: (entry) => audit([{ ...entry, at: new Date().toISOString() }]),
     pause: async ({ ms, outageMs, problem }) => {

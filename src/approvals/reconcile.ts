@@ -3,7 +3,8 @@ import { clip, oneLine } from "../base/text.js";
 import { mark } from "../browser/images/painting.js";
 import { report } from "../loop/journal/reports.js";
 import { labelOf, TOOL_CALL, type PastWrite, type Ref, type Repeat, type Settlement } from "../loop/journal/writes.js";
-import type { Proposal } from "../loop/requests.js";
+import type { Settled } from "../loop/receipts/receipt-steps.js";
+import type { Looked, Proposal } from "../loop/requests.js";
 import { writeLine } from "../prompts/prompts.js";
 import type { Artifacts } from "../store/store.js";
 
@@ -25,66 +26,75 @@ export interface DescribedWrite {
 }
 
 /**
- * Answers in a person's place when `next` is about to repeat `write`, usually by asking the site's own API.
- * If it returns nothing, or throws, a person is asked. It may be called more than once for one repeat.
+ * Answers in a person's place when `next` is about to repeat `write`, usually by asking the site's own API. When the
+ * task is about to finish with `write` in doubt, nothing is held, and `next` is that same write. If it returns
+ * nothing, or throws, Perdure looks for a receipt. It may be called more than once for one doubt.
  */
 export type Reconcile = (
   write: DescribedWrite,
   next: DescribedWrite,
 ) => Settlement | undefined | Promise<Settlement | undefined>;
 
-export type Review = { settlement: Settlement; summary: string } | { summary: string; proposal: Ref };
-
-/** Lets the hook settle a repeat, or else puts it into words for a person. */
-export async function review(
-  { earlier, write, alsoInDoubt }: Repeat,
+/** Lets the hook settle a doubt. If it does not, `looked` says what it answered. */
+export async function askHook(
+  { earlier, write = earlier }: Repeat,
   artifacts: Artifacts,
   reconcile: Reconcile | undefined,
-): Promise<Review> {
+): Promise<Settled | { looked: Looked[] }> {
+  if (!reconcile) return { looked: [] };
   const [first, second] = await Promise.all([describe(earlier, artifacts), describe(write, artifacts)]);
-  const [before, now] = await Promise.all([shown(earlier, first, artifacts), shown(write, second, artifacts)]);
+  const nothing = (found: string) => ({ looked: [{ by: "hook" as const, found }] });
+  try {
+    const settlement: unknown = await reconcile(first, second);
+    if (settlement === "arrived") return { settlement, receipt: { by: "hook" } };
+    if (settlement === "resend" || settlement === "stop") return { settlement };
+    if (settlement === undefined) return nothing("The reconcile hook gave no answer.");
+    return nothing("The reconcile hook answered none of resend, arrived and stop.");
+  } catch (error) {
+    return nothing(`The reconcile hook failed: ${clip(messageOf(error), 300)}`);
+  }
+}
+
+/** Puts a doubt into words for a person. */
+export async function describeDoubt(
+  { earlier, write, alsoInDoubt }: Repeat,
+  looked: Looked[],
+  artifacts: Artifacts,
+): Promise<{ summary: string; proposal: Ref }> {
+  const latest = write ?? earlier;
+  const [first, second] = await Promise.all([describe(earlier, artifacts), describe(latest, artifacts)]);
+  const [before, now] = await Promise.all([shown(earlier, first, artifacts), shown(latest, second, artifacts)]);
   const { entry, task } = earlier;
   const when = `at ${entry.at.slice(0, 19).replace("T", " ")} UTC${task ? `, in the task ${task}` : ""}`;
+  const sent = `${writeLine({ ...report(earlier), control: undefined })}, ${when}${purpose(first, before)}`;
+  const opening = write
+    ? [
+        "A write may be about to be sent twice.",
+        `Earlier: ${sent}`,
+        `Held now: ${labelOf(write.entry)} (step ${write.entry.step})${purpose(second, now)}`,
+      ]
+    : ["The task is about to finish, and nobody knows whether a write arrived.", `In doubt: ${sent}`];
   const others = alsoInDoubt.slice(0, LISTED_OTHERS).map(labelOf);
   const unlisted = alsoInDoubt.length - others.length;
-  const lines = [
-    "A write may be about to be sent twice.",
-    `Earlier: ${writeLine({ ...report(earlier), control: undefined })}, ${when}${purpose(first, before)}`,
-    `Held now: ${labelOf(write.entry)} (step ${write.entry.step})${purpose(second, now)}`,
-    ...(others.length > 0
-      ? [
-          `The answer also counts for what the same action sent with it: ${others.join(", ")}${unlisted > 0 ? `, and ${unlisted} more` : ""}.`,
-        ]
-      : []),
-    ...(entry.settled === "arrived"
-      ? ["The earlier one is known to have arrived, and the model wants to send a second."]
-      : []),
-    ...(write.entry.proposal ? ["If it is to be sent again, an approval is asked for next."] : []),
-  ];
-  try {
-    const settlement: unknown = entry.settled ? undefined : await reconcile?.(first, second);
-    if (settlement === "resend" || settlement === "arrived" || settlement === "stop")
-      return { settlement, summary: lines.join("\n") };
-    if (settlement !== undefined) lines.push("The reconcile hook answered none of resend, arrived and stop.");
-  } catch (error) {
-    lines.push(`The reconcile hook failed: ${clip(messageOf(error), 300)}`);
-  }
+  const remarks = [
+    others.length > 0 &&
+      `The answer also counts for what the same action sent with it: ${others.join(", ")}${unlisted > 0 ? `, and ${unlisted} more` : ""}.`,
+    entry.settled === "arrived" && "The earlier one is known to have arrived, and the model wants to send a second.",
+    write?.entry.proposal && "If it is to be sent again, an approval is asked for next.",
+  ].filter((remark) => typeof remark === "string");
   const proposal: Proposal = {
-    reason: lines.slice(3).join(" "),
+    reason: remarks.join(" "),
     ...now,
     control: second.control ?? undefined,
     url: second.url,
     attachments: [],
-    earlier: {
-      ...before,
-      at: entry.at,
-      step: entry.step,
-      outcome: report(earlier).outcome,
-      why: entry.why,
-    },
-    screenshot: await marked(write, artifacts),
+    ...(!write && { atFinish: true }),
+    earlier: { ...before, at: entry.at, step: entry.step, outcome: report(earlier).outcome, why: entry.why },
+    ...(looked.length > 0 && { looked }),
+    screenshot: await marked(latest, artifacts),
   };
-  return { summary: lines.join("\n"), proposal: await artifacts.putJson(proposal) };
+  const places = looked.map(({ url, found }) => `Looked${url ? ` at ${url}` : ""}: ${found}`);
+  return { summary: [...opening, ...remarks, ...places].join("\n"), proposal: await artifacts.putJson(proposal) };
 }
 
 /** A write that did not come from a control on a page, such as a tool's call, has only its subject as text. */

@@ -40,6 +40,10 @@ import { showLive, type LiveViewOptions } from "./live-view.js";
 import { loginsFor, openBrowser } from "./open-browser.js";
 import { PageObserver } from "./page-observer.js";
 import { ProposalBuilder } from "./proposal-builder.js";
+import { ReceiptCounter } from "./receipts/receipt-counter.js";
+import { ReceiptFinder } from "./receipts/receipt-finder.js";
+import { ReceiptSources, type ReceiptSettings } from "./receipts/receipt-sources.js";
+import { SecondTabs } from "./receipts/second-tabs.js";
 import { SubmissionTracker } from "./submissions/submission-tracker.js";
 
 /** How long a browser that is being given back waits for the answers to its writes. */
@@ -70,6 +74,7 @@ export interface BrowserStepsOptions extends BrowserAids, Pick<GateHooks, "epoch
   profile?: () => Promise<Profile>;
   ownServices?: OwnService[];
   audit?: AuditLog;
+  receipts: ReceiptSettings;
 }
 
 /** `observe` and `act` on one browser, for as long as one task holds it. */
@@ -80,6 +85,8 @@ export class BrowserSteps {
   private readonly dispatcher: InputDispatcher;
   private readonly observer: PageObserver;
   readonly router: ActionRouter;
+  readonly receipts: ReceiptFinder;
+  private readonly secondTabs: SecondTabs;
   private readonly files: TaskFiles;
   private readonly entry = new Entry((text) => this.options.artifacts.digest(text));
   private step = 0;
@@ -102,7 +109,12 @@ export class BrowserSteps {
     const files = (this.files = new TaskFiles(artifacts));
     const redact = (text: string) => this.redact(text);
     this.observer = new PageObserver({ tabs, checkpointer, files, artifacts, epoch, siteKB: options.siteKB, redact });
+    const sources = new ReceiptSources({ ...options.receipts, task: options.task, artifacts, redact: keyring.redact });
+    const isOpened = () => this.opened;
+    const secondTabs = (this.secondTabs = new SecondTabs({ context, artifacts, epoch, rules, checkpointer, isOpened }));
+    const counter = new ReceiptCounter(sources, secondTabs);
     const tracker = new SubmissionTracker({
+      counter,
       entry: this.entry,
       artifacts,
       epoch,
@@ -110,6 +122,7 @@ export class BrowserSteps {
       observer: this.observer,
       step: () => this.step,
     });
+    this.receipts = new ReceiptFinder({ sources, secondTabs, tabs, tracker, epoch });
     const proposals = new ProposalBuilder({ tabs, files, artifacts, checkpoint: (tab) => checkpointer.capture(tab) });
     this.dispatcher = new InputDispatcher(context, tracker, proposals);
     const { performWith, settle, connectionFailure } = this.dispatcher;
@@ -126,7 +139,11 @@ export class BrowserSteps {
     const isChange = (request: RequestIdentity) => request.isWrite && !safeToRepeat(request);
     this.gate.reset({
       epoch,
-      admit,
+      admit: async (input) => {
+        const verdicts = await admit(input);
+        if (verdicts.some((verdict) => verdict.do === "send" && !verdict.background)) counter.noteSent();
+        return verdicts;
+      },
       inContext: (request) => tracker.inContext(request),
       savesNothing: async (request) => safeToRepeat(request) || (await options.siteRule?.(request)) === true,
       needsApproval: (request, isSignIn) => isNamed(request) || (asksAlways && isChange(request) && !isSignIn),
@@ -141,6 +158,7 @@ export class BrowserSteps {
   async observe(input: ObserveInput): Promise<Observed> {
     const { step } = input;
     this.step = step;
+    await this.secondTabs.endLook();
     const done = await this.unlessHeld(this.interrupted ?? this.prepare(input).then(() => []));
     const sight = done && (await this.unlessHeld(this.look(step), false));
     return { sight: sight ?? null, endings: this.gate.endings(step) };
@@ -149,6 +167,7 @@ export class BrowserSteps {
   async act({ step, actions, ask, byPerson, halt, release }: ActInput): Promise<Acted> {
     this.step = step;
     if (halt) this.halt(step);
+    await this.secondTabs.endLook();
     if (release) this.gate.release(release.writes, release.refusal);
     const results = await this.unlessHeld(this.interrupted ?? this.run(actions, { ask, byPerson }));
     if (!results) {
@@ -180,6 +199,7 @@ export class BrowserSteps {
     // A page that is told of a write's failure may go on to the next. In a caller's own tab, only this wait stops that.
     const wasHolding = this.gate.openSince(0).some(({ stopWatching }) => !stopWatching);
     this.gate.close();
+    if (!this.tabs.fault) await this.secondTabs.close();
     const out = this.gate.openSince(0).filter(({ by }) => by !== undefined);
     const left = Math.max(...out.map(({ since }) => since)) + PARTING_WAIT_MS - performance.now();
     const answered = () => this.tabs.fault !== undefined || out.every(({ ending }) => ending);

@@ -20,6 +20,11 @@ import { budgetOf, fitTo, type Adapters } from "./model-fit.js";
 import type { Parsed } from "./option-shapes.js";
 import { OutputTypes } from "./output-types.js";
 import { policyOf } from "./task-options.js";
+import type { ReceiptSettings } from "../browser-steps/receipts/receipt-sources.js";
+import { SiteRules } from "../store/site-rules.js";
+import type { Store } from "../store/store.js";
+import { RecentSubmissions } from "../store/submissions/recent.js";
+import { receiptsPagesOf } from "./receipts-pages.js";
 
 type ParsedOptions = Parsed<typeof commonShape>;
 /** The options whose names `ResolvedAgent` uses for what is made from them, and `tools`, which `catalog` replaces. */
@@ -88,7 +93,14 @@ export function loopSettingsOf(task: Task, resolved: ResolvedAgent): LoopSetting
     maxCostUsd: budgetOf(task, resolved),
     models: adapters.length,
     plans: planner !== undefined,
+    resends: resolved.resendIfAbsentMs !== undefined,
   };
+}
+
+export function receiptSettingsOf(resolved: ResolvedAgent, store: Store, id: string): ReceiptSettings {
+  const { receiptWaitMs, resendIfAbsentMs, policy } = resolved;
+  const shared = { id, siteRules: new SiteRules(store), recent: new RecentSubmissions(store) };
+  return { ...shared, receiptWaitMs, resendIfAbsentMs, pagesOf: (task) => receiptsPagesOf(policy, task) };
 }
 
 function knowledgeOf(given: CommonOptions["siteKB"]): SiteKB | undefined {

@@ -30,5 +30,7 @@ export class ConfidenceGate {
 function choiceOf(action: Action | undefined): string {
   if (!action) return "";
   if (action.type === "terminate") return action.status;
-  return /^(fold|askHuman|sendAgain|delegate|writeState)$/.test(action.type) ? action.type : signatureOf(action);
+  return /^(fold|askHuman|sendAgain|confirmWrite|delegate|writeState)$/.test(action.type)
+    ? action.type
+    : signatureOf(action);
 }

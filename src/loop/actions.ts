@@ -114,6 +114,7 @@ export type LoopAction =
   | { type: "fold"; summary: string }
   | { type: "askHuman"; question: string }
   | { type: "sendAgain"; reason: string }
+  | { type: "confirmWrite"; quote: string }
   | { type: "delegate"; instruction: string; maxSteps?: number }
   | { type: "terminate"; status: "success" | "failure"; result: string; output?: unknown };
 
@@ -121,7 +122,7 @@ export type LoopAction =
 export type Action = BrowserAction | ToolAction | LoopAction;
 
 export function isBrowserAction(action: Action): action is BrowserAction {
-  return !["tool", "writeState", "fold", "askHuman", "sendAgain", "delegate", "terminate"].includes(action.type);
+  return !/^(tool|writeState|fold|askHuman|sendAgain|confirmWrite|delegate|terminate)$/.test(action.type);
 }
 
 export function isCompound({ type }: Action): boolean {

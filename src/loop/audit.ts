@@ -1,4 +1,5 @@
-import type { WriteReport } from "./journal/writes.js";
+import { labelOf, type WriteReport } from "./journal/writes.js";
+import type { SettledOnPage } from "./receipts/receipt-steps.js";
 import type { Decided, Proposal, HumanRequest } from "./requests.js";
 
 /** One line of a task's audit trail. `by` is the name that the sender gave, or null if they gave none. */
@@ -17,7 +18,7 @@ export type AuditEntry = { at: string } & (
   | { type: "started" | "paused" | "resumed" | "cancelled" | "took_over" | "handed_back"; by: string | null }
   | { type: "input"; by: string; action: string; ok: boolean; text: string }
   | { type: "secret"; name: string; use: "typed" | "totp" | "basic"; host: string; step: number }
-  /** A doubt was settled from outside its task. `askedBy` is the task whose request was answered, if one had asked. */
+  /** A doubt was settled by a page, or from outside its task. `askedBy` is the task whose request was answered, if one had asked. */
   | {
       type: "settled";
       write: string;
@@ -43,6 +44,11 @@ export function decisionEntry(
   { decision, text, by, at }: Decided & { at: string },
 ): AuditEntry {
   return { type: "decided", at, request: id, summary, decision, by: by ?? null, ...(text && { text }) };
+}
+
+export function settledEntry({ earlier: { entry }, settlement, by }: SettledOnPage, at: string): AuditEntry {
+  const decision = settlement === "arrived" ? settlement : "absent";
+  return { type: "settled", at, write: entry.id, summary: labelOf(entry), decision, by };
 }
 
 export function writeEntry(write: WriteReport): AuditEntry {

@@ -5,6 +5,7 @@ import { bringForward, hasSteppedIn } from "./directions.js";
 import type { HeldWrites } from "./held-writes.js";
 import type { Journal } from "./journal/journal.js";
 import { messages, notRun } from "./messages.js";
+import { FinishRule } from "./receipts/finish-rule.js";
 import { withNote } from "./requests.js";
 import { addSpend, StateStore, type LoopState } from "./state.js";
 import type { Call, CallResult, ApprovalCheck, Steps, ToolTicket } from "./steps.js";
@@ -96,6 +97,9 @@ export class CallRunner {
       results.push({ ok: true, text: messages.folded });
     } else if (action.type === "sendAgain") {
       results.push(await this.sendAgain(action.reason));
+    } else if (action.type === "confirmWrite") {
+      await this.driver.look();
+      results.push(await this.heldWrites.inquiry.confirm(action.quote));
     } else if (action.type === "askHuman") {
       const answer = await this.steps.question({ id: `q${this.state.step}`, summary: action.question });
       await this.heldWrites.waitWhilePaused();
@@ -119,8 +123,16 @@ export class CallRunner {
 
   private async terminate(action: Extract<LoopAction, { type: "terminate" }>): Promise<Ending | undefined> {
     const { status, result, output } = action;
-    const more = status === "success" && !this.child.isRunning ? await this.whyNotYet(action) : undefined;
-    this.state.results.push(more ?? { ok: true, text: messages.finished });
+    const { state, journal, steps, driver, heldWrites } = this;
+    const rule = new FinishRule(state, journal, steps, driver, heldWrites.inquiry);
+    const objection = status === "success" ? await rule.check(result) : undefined;
+    if (objection && "status" in objection) {
+      state.results.push({ ok: false, text: objection.result });
+      return objection;
+    }
+    const more =
+      objection ?? (status === "success" && !this.child.isRunning ? await this.whyNotYet(action) : undefined);
+    state.results.push(more ?? { ok: true, text: messages.finished });
     if (more) return undefined;
     return {
       status,

@@ -37,7 +37,7 @@ export class ChildLoop {
     const call = results.push({ ok: true, text: messages.delegated }) - 1;
     results.push(...Array.from({ length: later }, () => notRun(messages.afterDelegate)));
     const part = { instruction, lastStep: Math.min(state.step + maxSteps, limit) };
-    parents.push({ transcript, results: [...results], call, part, agentState, crowded });
+    parents.push({ transcript, results: [...results], call, firstStep: state.step + 1, part, agentState, crowded });
     Object.assign(state, { agentState: null, crowded: false, turning: { opens: true } });
   }
 

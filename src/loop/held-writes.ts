@@ -1,9 +1,12 @@
 import { clip, oneLine } from "../base/text.js";
 import { hasSteppedIn, isHeldUp } from "./directions.js";
 import type { Journal } from "./journal/journal.js";
-import { labelOf, stepOf, TOOL_CALL, type JournalEntry, type Proposed } from "./journal/writes.js";
+import { labelOf, TOOL_CALL, type JournalEntry, type Proposed } from "./journal/writes.js";
 import { messages } from "./messages.js";
+import { Inquiry } from "./receipts/inquiry.js";
+import { nameOf } from "./receipts/messages.js";
 import { withNote } from "./requests.js";
+import type { LoopSettings } from "./settings.js";
 import { type LoopState, noteIncident } from "./state.js";
 import type { Acted, Approval, Steps } from "./steps.js";
 import { TaskFailure } from "./task-failure.js";
@@ -11,18 +14,22 @@ import { TaskFailure } from "./task-failure.js";
 const LOST: Acted = { kind: "lost", dispatched: true };
 const REMEMBERED_ANSWERS = 20;
 
-/** Asks a person about each held write, and takes the answer to the browser if that is still open. */
+/** Gets an answer about each held write, and takes the answer to the browser if that is still open. */
 export class HeldWrites {
   /** How many proposals have been rejected, or have expired. */
   rejections = 0;
+
+  readonly inquiry: Inquiry;
 
   constructor(
     private readonly state: LoopState,
     private readonly journal: Journal,
     private readonly steps: Steps,
     /** `forPerson`: the writes are a person's own, in a takeover, so the takeover's pause does not hold them up. */
-    private readonly options = { forPerson: false },
-  ) {}
+    private readonly options: Partial<LoopSettings> & { forPerson?: boolean } = {},
+  ) {
+    this.inquiry = new Inquiry(state, journal, steps, options);
+  }
 
   /** Undefined if nothing is held. */
   async resolveNext(): Promise<Acted | undefined> {
@@ -42,9 +49,9 @@ export class HeldWrites {
     const { journal } = this;
     const repeat = journal.repeatOf(held);
     if (!repeat) return { paused: journal.release(held) };
-    const settlement = await this.steps.ask(repeat);
-    const { entry, task } = repeat.earlier;
-    const doubt = `${labelOf(entry)} from ${task ? `the task ${task}` : `step ${stepOf(repeat.earlier)}`}`;
+    const settled = await this.inquiry.settle(repeat);
+    const { settlement, receipt } = settled === "withdrawn" ? { settlement: settled, receipt: undefined } : settled;
+    const doubt = nameOf(repeat.earlier);
     if (settlement === "stop") {
       journal.end([{ id: held.id, outcome: "blocked", status: null, why: "it may repeat an earlier write" }]);
       throw new TaskFailure(
@@ -58,7 +65,7 @@ export class HeldWrites {
       journal.end([{ id: held.id, outcome: "blocked", status: null, why: messages.droppedForTakeover }]);
       return { paused: isPaused ? [held.id] : [], refusal: messages.droppedForTakeover };
     }
-    journal.settle(repeat, settlement);
+    journal.settle(repeat, settlement, receipt);
     if (!isPaused) this.tell(settlement === "resend" ? messages.granted : messages.arrivedLate(doubt, labelOf(held)));
     return { paused: journal.release(held) };
   }

@@ -3,6 +3,7 @@ import { ignoreErrors } from "../base/ignore-errors.js";
 import { Journal } from "./journal/journal.js";
 import type { WriteEnding } from "./journal/writes.js";
 import type { TaskSettings } from "./leases.js";
+import { borneOut } from "./receipts/finish-rule.js";
 import { briefingOf, finishedLoopOf, type FinishedLoop, type LoopState } from "./state.js";
 import type { Briefing } from "./steps.js";
 import { TaskFailure } from "./task-failure.js";
@@ -39,14 +40,11 @@ export interface FinishSteps<Result> extends Pick<TaskSettings, "learns" | "asks
 }
 
 /** Gives the browser back, puts each write that is still unanswered in doubt, learns from a success, and concludes. */
-export async function finishTask<Result>(
-  state: LoopState,
-  ending: Ending,
-  steps: FinishSteps<Result>,
-): Promise<Result> {
+export async function finishTask<Result>(state: LoopState, given: Ending, steps: FinishSteps<Result>): Promise<Result> {
   const { endings, leftOpen } = await steps.releaseBrowser();
   const journal = new Journal(state.journal);
   journal.closeEpoch(endings);
+  const ending = borneOut(given, journal);
   const learns = steps.learns && ending.status === "success";
   // The work is done, so a failure to learn from it must not cost the task its result.
   const learnt = (learns ? await ignoreErrors(steps.learn(briefingOf(state))) : undefined) ?? [];
@@ -54,5 +52,5 @@ export async function finishTask<Result>(
   const result = ending.result + (leftOpen ? LEFT_OPEN : "");
   const finished = finishedLoopOf(state, { ...ending, result });
   const carrying = ending.status === "success" ? journal.unsettled().submissions : journal.carrying();
-  return steps.conclude({ ...finished, learnt, asks: steps.asks, carrying });
+  return steps.conclude({ ...finished, learnt, asks: steps.asks, carrying, verified: journal.isVerified() });
 }

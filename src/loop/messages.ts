@@ -6,7 +6,7 @@ export const messages = {
   dropped: "Not run: the browser was replaced before this call. Decide again from the page as it is now.",
   interrupted: "The browser was lost during this step, so this call may or may not have taken effect.",
   granted:
-    "A person allowed the write that was held back, but it could not be kept waiting, so it was not sent. " +
+    "The write that was held back is now allowed, but it could not be kept waiting, so it was not sent. " +
     "Do that action again now.",
   arrivedLate: (earlier: string, held: string) =>
     `${earlier} is confirmed to have arrived. The ${held} that you tried after it was not sent. If that was a ` +

@@ -36,7 +36,7 @@ export class PerceptionLoop {
     this.state = state;
     this.settings = settings;
     const journal = (this.journal = new Journal(state.journal));
-    const heldWrites = new HeldWrites(state, journal, steps);
+    const heldWrites = new HeldWrites(state, journal, steps, settings);
     this.driver = new BrowserDriver(state, journal, steps, heldWrites);
     this.decider = new Decider(state, journal, steps, settings);
     this.child = new ChildLoop(state, settings);

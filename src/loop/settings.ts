@@ -10,6 +10,8 @@ export interface LoopSettings extends ModelLimits {
   maxDelegationDepth?: number;
   /** The `plan` step is taken before the first decision. @default false */
   plans?: boolean;
+  /** The agent may send a write again that a receipts page does not show. @default false */
+  resends?: boolean;
 }
 
 /** The agent's options that the loop reads unchanged. They are copied into the workflow's history when a task begins. */

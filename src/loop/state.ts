@@ -19,6 +19,8 @@ import type { Ending } from "./task.js";
 export interface Parent extends Pick<LoopState, "transcript" | "results" | "agentState" | "crowded"> {
   /** Which of `results` the helper's report is to replace. */
   call: number;
+  /** The step of the helper's first reply. */
+  firstStep?: number;
   part: NonNullable<Briefing["part"]>;
 }
 
@@ -53,6 +55,8 @@ export interface LoopState extends Spend {
   recoveries: number;
   /** The browser was given back during a wait for approval, so the next browser does not count as a recovery. */
   rested?: true;
+  /** The refusals that a `finish` has been turned down for. */
+  warned?: string[];
   /** The latest rejections: what was proposed, and who said no to it and why. */
   rejected?: [proposed: string, words: string][];
   /** The latest approvals of held writes, each with its browser's lease. */

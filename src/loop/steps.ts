@@ -1,6 +1,7 @@
 import type { Action, BrowserAction, TaskState } from "./actions.js";
 import type { SentAgain } from "./audit.js";
 import type { PastWrite, Ref, Repeat, Settlement, Write, WriteEnding, WriteReport } from "./journal/writes.js";
+import type { Inquired, ReceiptSteps } from "./receipts/receipt-steps.js";
 import type { HumanRequest } from "./requests.js";
 
 export interface TokenUsage {
@@ -117,6 +118,8 @@ export interface BriefingFlags {
   opens?: true;
   /** A helper has ended. Its parent's last reply is at `from`, and `results` answer that reply's calls. */
   resumes?: { from: Ref | null; results: CallResult[] };
+  /** The briefing is for a look at a write in doubt, which has a transcript of its own. */
+  looks?: true;
   plan?: string;
   /** The briefing warns the model that it makes no progress. */
   nudged?: true;
@@ -243,8 +246,10 @@ export interface Steps {
   question(request: Omit<HumanRequest, "kind">): Promise<string | undefined>;
   /** Resolves when the task is neither paused nor taken over by a person. */
   awaitResume(): Promise<void>;
-  /** Asks what to do about a repeated write. `withdrawn`: a person took over the browser, so no answer is needed. */
-  ask(repeat: Repeat): Promise<Settlement | "withdrawn">;
+  /** Asks a person about a write in doubt. `withdrawn`: they took the browser over, or the doubt was settled meanwhile. */
+  ask(repeat: Repeat, inquired: Inquired): Promise<Settlement | "withdrawn">;
+  /** Without these, only a person can settle a doubt. */
+  receipts?: ReceiptSteps;
   /** Adds to the task's audit trail. */
   audit(entry: SentAgain): Promise<void>;
   /** Absent where there is no store, as in a `Session`. */

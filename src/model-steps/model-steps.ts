@@ -124,14 +124,17 @@ export class ModelSteps {
 
   private async decideBy(caller: ModelCaller, briefing: Briefing): Promise<Omit<ModelDecision, keyof Spend>> {
     const { history, options } = this;
-    const { task, artifacts, onProgress } = options;
+    const { task, artifacts } = options;
+    // A look for a receipt is no step of the task, so it is neither replayed nor shown as progress.
+    const onProgress = briefing.looks ? undefined : options.onProgress;
     const seen = briefing.observation ? await artifacts.getJson<Observation>(briefing.observation) : undefined;
     const url = seen?.url ?? null;
-    const routineStore = routineStoreOf(task, options);
+    const routineStore = briefing.looks ? undefined : routineStoreOf(task, options);
     const { cursor, note, reply } = routineStore
       ? await new ReplayPlanner(task, routineStore, history).direct(briefing)
       : {};
-    const { hint, note: problem } = briefing.transcript === null && !reply ? hintFor(task, seen?.url, options) : {};
+    const isFirst = briefing.transcript === null && !briefing.looks;
+    const { hint, note: problem } = isFirst && !reply ? hintFor(task, seen?.url, options) : {};
     const notes = [...briefing.notes, ...[note, problem].filter((text) => text !== undefined)];
     const briefed = await history.appendBriefing({ ...briefing, ...(await this.inheritance(briefing)), notes, hint });
     // The model call need not wait for this report. If the store is down, the next report will throw.

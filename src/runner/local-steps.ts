@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describeRequest, type OnRequest } from "../approvals/pending.js";
-import { review } from "../approvals/reconcile.js";
+import { askHook, describeDoubt } from "../approvals/reconcile.js";
 import { messageOf } from "../base/errors.js";
+import { ignoreErrors } from "../base/ignore-errors.js";
 import { printable } from "../base/text.js";
 import { BrowserSteps } from "../browser-steps/browser-steps.js";
 import { BrowserError } from "../browser/cdp/errors.js";
@@ -11,12 +12,12 @@ import { AttachedBrowser } from "../browser/context/attached-browser.js";
 import type { CDPTab } from "../browser/page/cdp-tab.js";
 import { readGivenFiles, withFiles } from "../config/given-files.js";
 import { checkReady } from "../config/readiness.js";
-import { loopSettingsOf, type ResolvedAgent } from "../config/resolved-agent.js";
+import { loopSettingsOf, receiptSettingsOf, type ResolvedAgent } from "../config/resolved-agent.js";
 import { approvalOf } from "../loop/approval.js";
-import { decisionEntry, type AuditEntry } from "../loop/audit.js";
+import { decisionEntry, settledEntry, type AuditEntry } from "../loop/audit.js";
 import { hasSteppedIn, receive } from "../loop/directions.js";
 import { Journal } from "../loop/journal/journal.js";
-import type { Ref, Settlement } from "../loop/journal/writes.js";
+import { requestIdOf, type Ref, type Settlement } from "../loop/journal/writes.js";
 import { finishTask, interrupted, runToEnding } from "../loop/life-cycle.js";
 import { answers, type Decided, type HumanRequest } from "../loop/requests.js";
 import type { LoopSettings } from "../loop/settings.js";
@@ -65,7 +66,8 @@ export async function runLocally(
   loop: (parts: LoopParts) => Promise<Ending>,
 ): Promise<{ conclusion: Conclusion; artifacts: Artifacts }> {
   const id = randomUUID();
-  const artifacts = Store.inMemory().artifacts(id);
+  const store = Store.inMemory();
+  const artifacts = store.artifacts(id);
   const given = await withFiles(run.task, await readGivenFiles(run.options.files), artifacts);
   const task = await withEarlier(given, run.earlier, artifacts);
   await checkReady(task, resolved);
@@ -81,6 +83,7 @@ export async function runLocally(
     const browser = new BrowserSteps({
       ...{ context, artifacts, safeToRepeat, display, secrets, rules, ...aids },
       epoch: EPOCH,
+      receipts: receiptSettingsOf(resolved, store, id),
       task: async () => task,
       admit: async (write) => journal.admit(write),
     });
@@ -176,11 +179,25 @@ function stepsOf(context: StepsContext): Steps {
     question: async (request) => (await ask({ ...request, kind: "question" }))?.text,
     audit: async (entry) => void audit.push({ ...entry, at: new Date().toISOString() }),
     awaitResume: async () => undefined,
-    ask: async (repeat) => {
-      const outcome = await review(repeat, artifacts, resolved.reconcile);
-      if ("settlement" in outcome) return outcome.settlement;
-      const decided = await ask({ id: repeat.write.entry.id, kind: "repeat", ...outcome });
-      return (decided?.decision as Settlement | undefined) ?? "stop";
+    ask: async (repeat, { looked, meanwhile }) => {
+      const shown = await describeDoubt(repeat, looked, artifacts);
+      const request = { id: requestIdOf(repeat), kind: "repeat", ...shown } as const;
+      const over = new AbortController();
+      const watching = ignoreErrors(meanwhile?.((ms) => sleep(ms, undefined, { signal: over.signal })));
+      const asking = ask(request).then((decided) => (decided?.decision as Settlement | undefined) ?? "stop");
+      const found = watching.then((isFound) => (isFound ? "withdrawn" : asking));
+      const answer = await Promise.race([asking, found]).finally(() => over.abort());
+      if (answer === "withdrawn")
+        audit.push({ type: answer, at: new Date().toISOString(), request: request.id, summary: shown.summary });
+      return answer;
+    },
+    receipts: {
+      reconcile: (repeat) => askHook(repeat, artifacts, resolved.reconcile),
+      seek: (input) => attempt(() => browser.receipts.seek(input)),
+      browse: (input) => attempt(() => browser.receipts.browse(input)),
+      checkQuote: (input) => attempt(() => browser.receipts.checkQuote(input)),
+      record: async (settled) => void audit.push(settledEntry(settled, new Date().toISOString())),
+      wait: (ms) => attempt(() => sleep(ms, undefined, { signal })),
     },
   };
 }

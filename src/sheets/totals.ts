@@ -1,7 +1,8 @@
 // A total row must not become a task: it would pay every row a second time. But 100, 250 and 350 may be three real
 // amounts, so a matching sum is not enough. The row's other cells, or its position, must also set it apart.
 import { UsageError } from "../base/errors.js";
-import { amountIn, hasDigit } from "./numbers.js";
+import { amountIn } from "../base/amounts.js";
+import { hasDigit } from "./numbers.js";
 import { quoted, type Line } from "./sheet.js";
 
 /** A total that was typed in, or was worked out before the rows were rounded, may be this far off. */

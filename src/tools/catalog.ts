@@ -4,7 +4,7 @@ import { USUAL_DISPLAY, type Viewport } from "../browser/images/viewport.js";
 import { isCallerTool, type CallerTool } from "./caller-tools.js";
 import { nestsDeeperThan } from "./output-schema.js";
 import { outsidePageContent } from "./page-content.js";
-import { askHuman, delegate, finishTool, fold, sendAgain, writeState } from "./task-tools.js";
+import { askHuman, confirmWrite, delegate, finishTool, fold, sendAgain, writeState } from "./task-tools.js";
 import type { Lowered, Tool } from "./tool.js";
 import { builtInTools, toolsets } from "./toolsets.js";
 
@@ -46,9 +46,8 @@ export class Catalog {
     const requested = given.map((tool) =>
       usual || !tool.sizedFor ? tool : { ...tool.sizedFor(viewport), name: tool.name },
     );
-    const builtIn = [...Object.values(builtInTools), writeState, fold, delegate, askHuman, sendAgain].map((factory) =>
-      factory(),
-    );
+    const taskTools = [writeState, fold, delegate, askHuman, sendAgain, confirmWrite];
+    const builtIn = [...Object.values(builtInTools), ...taskTools].map((factory) => factory());
     const lacking = builtIn.filter(({ identity }) => !requested.some((tool) => tool.identity === identity));
     const tools = [...requested, ...lacking, finishTool(undefined)];
     if (tools.length > MAX_TOOLS) throw new UsageError(`An agent may have ${MAX_TOOLS} tools, not ${tools.length}.`);

@@ -95,3 +95,20 @@ export const sendAgain = tool({
   shape: () => ({ reason: z.string().trim().min(1).max(1000).describe("For the audit trail.") }),
   toAction: ({ reason }) => ({ type: "sendAgain", reason }),
 });
+
+export const confirmWrite = tool({
+  name: "confirm_write",
+  description:
+    "Show that a write which is in doubt, or was refused, took effect. Open the site's list or history first. " +
+    "The quote is checked against the present page.",
+  effect: "task",
+  shape: () => ({
+    quote: z
+      .string()
+      .trim()
+      .min(1)
+      .max(1000)
+      .describe("The record's text as the page shows it, with the values that were sent."),
+  }),
+  toAction: ({ quote }) => ({ type: "confirmWrite", quote }),
+});

@@ -46,14 +46,14 @@ export function reported({ result }, path = "/pay") {
 }
 
 /** Runs one task in a `Session`. `person` gives the decision for each request. */
-export async function inSession(t, site, brain, { person, policy } = {}) {
+export async function inSession(t, site, brain, { person, look, task, ...agent } = {}) {
   const { account, think, decide } = witness(site, brain, person);
-  const [model, tab] = await Promise.all([startModel(t, think), openTab(t)]);
+  const [model, tab] = await Promise.all([startModel(t, think, { look }), openTab(t)]);
   const onRequest = async (request) => ({ decision: await decide(request) });
-  const session = new Session({ tab, adapter: adapterFor(model), policy, onRequest, env: makeHome(t).env });
-  const result = await session.run({ instruction: "Work", startUrl: site.url, maxSteps: MAX_STEPS });
+  const session = new Session({ tab, adapter: adapterFor(model), onRequest, env: makeHome(t).env, ...agent });
+  const result = await session.run({ instruction: "Work", startUrl: site.url, maxSteps: MAX_STEPS, ...task });
   assert.deepEqual(model.refusals, []);
-  return { ...account, result };
+  return { ...account, result, looks: model.looks, tab };
 }
 
 /**
@@ -63,7 +63,7 @@ export async function inSession(t, site, brain, { person, policy } = {}) {
 export function shareOffice(agent = {}) {
   const cleanUps = [];
   const scope = { after: (cleanUp) => cleanUps.push(cleanUp) };
-  let model, worker, think;
+  let model, worker, think, lookWith;
   const hire = () => office.home.worker({ ...model.agent, maxSteps: MAX_STEPS, leaseTimeoutMs: 3000, ...agent });
   const office = {
     /** Makes `brain` the model of every task from now on. */
@@ -76,10 +76,12 @@ export function shareOffice(agent = {}) {
     },
 
     /** Runs one task to its end. `person` gives a decision, or `[decision, options]`, for each request. */
-    async run(site, brain, { person, timeoutMs, ...task } = {}) {
+    async run(site, brain, { person, look, timeoutMs, ...task } = {}) {
       const { client } = office;
       const witnessed = witness(site, brain, person);
       office.employ(witnessed.think);
+      lookWith = look;
+      model.looks.length = 0;
       const { id } = await client.start({ instruction: "Work", startUrl: site.url, ...task });
       const answerUntilFinished = async () => {
         const { pending, result } = await client.status(id);
@@ -96,11 +98,11 @@ export function shareOffice(agent = {}) {
         throw new Error(`The site has had ${site.writes.length} writes. The task: ${status}`, { cause: error });
       });
       assert.deepEqual(model.refusals.splice(0), []);
-      return { ...witnessed.account, result };
+      return { ...witnessed.account, result, looks: [...model.looks] };
     },
   };
   before(async () => {
-    model = await startModel(scope, (view) => think(view));
+    model = await startModel(scope, (view) => think(view), { look: (view) => lookWith?.(view) ?? "I found nothing." });
     office.home = makeHome(scope);
     office.client = await office.home.client();
     await (worker = hire());

@@ -29,6 +29,10 @@ function viewFor(shown, { body, headers, model }) {
   return { ...viewOf(page), ...shown, results, images, acknowledged, body, headers, model };
 }
 
+const isLook = ({ turns }) => turns[0].text.includes("Find out whether one earlier write took effect");
+
+const findsNothing = () => "I found no record of it.";
+
 function send(response, status, body, headers) {
   response.writeHead(status, { "content-type": "application/json", ...headers });
   response.end(typeof body === "string" ? body : JSON.stringify(body));
@@ -51,9 +55,14 @@ function sendHalf(response, body) {
  * browser tools; `cache: true` takes Anthropic's usage from a model of its cache; `quirks`, "ollama" or "llamacpp",
  * makes chat calls have object arguments and no ids.
  *
+ * When Perdure has the model look for the receipt of a write in doubt, `look` answers in place of `brain`, and the
+ * requests go in `looks`. By default it finds nothing.
+ *
  * `refusals` has the message of each request that was refused, and `broken` the name of the rule that it broke.
  */
-export async function startModel(t, brain, { key, usage = true, nativeAccess = true, cache = false, quirks } = {}) {
+export async function startModel(t, brain, settings = {}) {
+  const { key, usage = true, nativeAccess = true, cache = false, quirks, look = findsNothing } = settings;
+  const looks = [];
   const options = { nativeAccess, cache, quirks };
   const requests = [];
   const refusals = [];
@@ -83,12 +92,12 @@ export async function startModel(t, brain, { key, usage = true, nativeAccess = t
         return fail({ status: provider.wrongKeyStatus ?? 401, message: `Incorrect API key: ${given}` });
       const shown = provider.read(request);
       checkConversation(shown, provider.toolName);
-      const view = { ...viewFor(shown, request), key: given, number: requests.length + 1 };
+      const [record, think] = isLook(shown) ? [looks, look] : [requests, brain];
+      const view = { ...viewFor(shown, request), key: given, number: record.length + 1 };
       // Only the last request keeps its conversation, or a long task would fill the memory.
-      if (requests.length > 50)
-        Object.assign(requests.at(-1), { turns: undefined, images: undefined, body: undefined });
-      requests.push(view);
-      const answer = await brain(view);
+      if (record.length > 50) Object.assign(record.at(-1), { turns: undefined, images: undefined, body: undefined });
+      record.push(view);
+      const answer = await think(view);
       if (answer.status) return fail(answer);
       if (answer.raw) return send(response, 200, answer.raw, answer.headers);
       const reply = provider.write(replyOf(answer), request, shown);
@@ -107,6 +116,7 @@ export async function startModel(t, brain, { key, usage = true, nativeAccess = t
     url,
     baseURL,
     requests,
+    looks,
     refusals,
     broken,
     agent: { model: "scripted", baseURL },

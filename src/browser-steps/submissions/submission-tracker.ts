@@ -4,12 +4,14 @@ import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
 import { countValues, idsHeld, keysOf } from "../../browser/gate/request-keys.js";
 import { isSignInAddress } from "../../browser/gate/sign-in-address.js";
+import type { EnteredField } from "../../browser/in-page/entered.js";
 import type { Subject } from "../../browser/in-page/subject.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import { UNSEEN_ACTION, type Submission } from "../../loop/journal/writes.js";
 import type { Artifacts } from "../../store/store.js";
 import type { ActionOptions, InputKind } from "../../tools/handler.js";
 import type { PageObserver } from "../page-observer.js";
+import type { ReceiptCounter, ReceiptOf } from "../receipts/receipt-counter.js";
 import { attribute, type TrackedAction } from "./attribution.js";
 import { Habits } from "./habits.js";
 import { Paging } from "./paging.js";
@@ -30,6 +32,10 @@ export interface Action extends TrackedAction, Pick<Submission, "step" | "pictur
   maySignIn: boolean;
   /** The ids that its page showed, and those in its values. */
   shown: Set<string>;
+  /** The fields that bear on it, as a person reads them. */
+  entered: Pick<EnteredField, "name" | "value" | "sent">[];
+  /** One of its requests loads a page. */
+  postsPage?: boolean;
   stored?: Promise<Submission>;
 }
 
@@ -41,6 +47,7 @@ export interface TrackerOptions {
   redact: (text: string) => string;
   /** A screenshot is not taken for each action, so a write is shown with the last one that the model saw. */
   observer: Pick<PageObserver, "lastScreenshot">;
+  counter?: ReceiptCounter;
 }
 
 /** Remembers the latest actions in one browser, and tells the gate which of them caused a write. */
@@ -100,6 +107,7 @@ export class SubmissionTracker {
       place: { tab, documents: tab.documents, url: tab.url() },
       shown: new Set([...(setting?.shownIds ?? []), ...valueIds]),
       isPassive: enters !== undefined || (!kind.commands && PASSIVE_ROLES.test(subject.role ?? "")),
+      entered: this.enteredFor(subject, enters),
       unticks: unticks(subject),
       maySignIn: login === "code" ? isCode : login !== undefined,
       step: this.options.step(),
@@ -113,6 +121,12 @@ export class SubmissionTracker {
     });
     this.actions = [...this.actions, ...twins, action].slice(-REMEMBERED_ACTIONS);
     return action;
+  }
+
+  /** The receipts that the page shows, now that it follows the answers to an action's writes. */
+  async receiptsOf(id: string | undefined, tab: CDPTab, isLoadedAfter: boolean): Promise<ReceiptOf | undefined> {
+    const action = this.find(id);
+    return action && this.options.counter?.onNextPage(action, tab, isLoadedAfter);
   }
 
   /** Whether the same control has made a request for the same values and record, in any browser of the task. */
@@ -132,6 +146,7 @@ export class SubmissionTracker {
     if (!last || enters === undefined || last.stored) return last;
     last.about = this.digest(`${last.about} ${enters}`);
     last.values.push({ name: "", value: enters });
+    last.entered.push({ name: "", value: enters });
     return last;
   }
 
@@ -173,25 +188,44 @@ export class SubmissionTracker {
     const retry = action.requests.includes(key) || undefined;
     if (!retry) action.requests.push(key);
     if (holds === "values") action.lead ??= key;
+    action.postsPage ||= source.isPage;
     const late = !action.isOpen || undefined;
     const isWhole = countValues(request, [{ name: "", value: action.typed ?? "" }]) > 0;
     const typed = action.typed === undefined ? undefined : isWhole ? "whole" : "part";
     const retract = () => void (retry || (action.requests = action.requests.filter((each) => each !== key)));
     const ids = holds ? idsHeld(request, action.chosen) : [];
     const keys = { ...keysFor(action), ...(ids.length > 0 && { record: this.digest(ids.join(" ")) }) };
-    return { keys, mayRead, holds, submission: { ...this.submissionOf(action), typed }, retry, late, retract };
+    return {
+      keys,
+      mayRead,
+      holds,
+      submission: { ...this.submissionOf(action, !mayRead), typed },
+      retry,
+      late,
+      retract,
+    };
   }
 
   /** For an action that is journaled itself. */
   causeOfAction(action: Action, page: URL): Cause {
     const endpoint = this.digest(`${UNSEEN_ACTION} ${page.origin}${page.pathname} ${action.control}`);
     const keys = { shape: endpoint, endpoint, request: this.digest(`${endpoint} ${action.about}`) };
-    return { keys, submission: this.submissionOf(action) };
+    return { keys, submission: this.submissionOf(action, !action.isPassive) };
   }
 
-  private submissionOf(action: Action): NonNullable<Cause["submission"]> {
+  private enteredFor({ setting }: Subject, enters: string | undefined): Action["entered"] {
+    const own = setting?.fields.find(({ place }) => place === "control");
+    // A row's button acts on its row, whatever has been typed elsewhere to find that row.
+    const bears = (key: string) => !setting?.row || setting.fields.some((each) => each.key === key && each.place);
+    const fields = Object.entries(setting ? this.entry.data.fields : {});
+    const others = fields.filter(([key]) => bears(key) && (enters === undefined || key !== own?.key));
+    return [...others.map(([, field]) => field), ...(enters ? [{ name: own?.name ?? "", value: enters }] : [])];
+  }
+
+  /** @param mayChange it may be more than a read */
+  private submissionOf(action: Action, mayChange: boolean): NonNullable<Cause["submission"]> {
     const stored = () =>
-      (action.stored ??= this.store(action)).catch((error: unknown) => {
+      (action.stored ??= this.store(action, mayChange)).catch((error: unknown) => {
         delete action.stored;
         throw error;
       });
@@ -199,16 +233,19 @@ export class SubmissionTracker {
   }
 
   /** Stores the subject, so that a person who is asked about the write can be shown what it was for. */
-  private async store(action: Action): Promise<Submission> {
-    const { artifacts, redact } = this.options;
+  private async store(action: Action, mayChange: boolean): Promise<Submission> {
+    const { artifacts, redact, counter } = this.options;
     const { id, step, site, about, subject, picture, byPerson, replaysRepeat } = action;
     const redactTexts = (_: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
-    const [text, details] = await Promise.all([
+    const isTyping = action.typed !== undefined;
+    const [text, details, marks] = await Promise.all([
       artifacts.put(Buffer.from(redact(subject.text))),
       subject.details && artifacts.put(Buffer.from(JSON.stringify(subject.details, redactTexts))),
+      action.maySignIn ? {} : counter?.describe(action, mayChange && !isTyping),
     ]);
     const control = this.controlOf(action);
-    return { id, step, site: redact(site), control, about, subject: text, details, picture, byPerson, replaysRepeat };
+    const flags = { byPerson, replaysRepeat, ...(isTyping && { typed: true as const }) };
+    return { id, step, site: redact(site), control, about, subject: text, details, picture, ...marks, ...flags };
   }
 
   private controlOf({ control }: Action): string {

@@ -2,6 +2,8 @@ import { clip } from "../../base/text.js";
 import { unlessChanged } from "../../browser/cdp/errors.js";
 import type { TabGroup } from "../../browser/context/tab-group.js";
 import { WANTED_SIGN_IN } from "../../browser/gate/gate.js";
+import type { InFlightWrite } from "../../browser/gate/in-flight-write.js";
+import type { ReceiptOf } from "../receipts/receipt-counter.js";
 import type { SubmissionTracker } from "./submission-tracker.js";
 
 const MAX_FOLLOWED = 400;
@@ -22,6 +24,14 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
   if (!page) return false;
   const followed = `${clip(keyring.redact(tab.url()), 200)}: ${clip(keyring.redact(page.text), MAX_FOLLOWED) || "(the page showed nothing new)"}`;
   const described = new Set<string | undefined>();
+  const receipts = new Map<string | undefined, ReceiptOf | undefined>();
+  const mayHaveReceipt = ({ ending, mayRead }: InFlightWrite) => !ending?.refused && !mayRead && !tab.dialog;
+  for (const { by, redirected } of writes.filter(mayHaveReceipt)) {
+    const { place, postsPage } = tracker.find(by) ?? {};
+    const isLoadedAfter =
+      place?.tab === tab && tab.documents > place.documents + Number(postsPage === true && !redirected);
+    if (!receipts.has(by)) receipts.set(by, await tracker.receiptsOf(by, tab, isLoadedAfter));
+  }
   // A dialog that a later action has opened hides what the page says of an earlier one.
   for (const write of writes.filter(({ by }) => !tab.dialog || by === tracker.last?.id)) {
     const { place, subject } = tracker.find(write.by) ?? {};
@@ -32,7 +42,12 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
     if (isOpen && hasLeft && tab.unreachable)
       gate.revise(write, { outcome: "in_doubt", why: "the page that followed its answer failed to load" });
     else if (isOpen && wantsSignIn && hasLeft) gate.revise(write, { outcome: "in_doubt", why: WANTED_SIGN_IN });
-    else gate.revise(write, { seen: true, ...(!described.has(write.by) && { followed }) });
+    else {
+      const isCarrying = write.holds !== undefined || !writes.some(({ by, holds }) => by === write.by && holds);
+      const receipt =
+        isOpen && isCarrying && mayHaveReceipt(write) ? receipts.get(write.by)?.(write.record) : undefined;
+      gate.revise(write, { seen: true, ...(receipt && { receipt }), ...(!described.has(write.by) && { followed }) });
+    }
     described.add(write.by);
   }
   return true;

@@ -30,7 +30,7 @@ export class AttachedBrowser implements BrowserContext {
     exclusive: boolean,
     contextId?: string,
   ) {
-    this.tabs = new TabGroup(connection, new Gate(), contextId, (targetId) => this.join(targetId, false));
+    this.tabs = new TabGroup(connection, new Gate(), contextId, (targetId, group) => this.join(targetId, false, group));
     this.tabs.shared = !exclusive;
     this.interceptor = new Interceptor(connection, {
       exclusive,
@@ -118,16 +118,21 @@ export class AttachedBrowser implements BrowserContext {
     const { root } = this.connection;
     this.listeners.push(
       root.on("Target.targetCreated", ({ targetInfo: { type, targetId, openerId } }) => {
-        if (type === "page" && openerId && this.tabs.tabOf(openerId)) void this.join(targetId, true);
+        const group = [this.tabs, this.tabs.aside].find((each) => openerId && each?.tabOf(openerId));
+        if (type === "page" && group) void this.join(targetId, true, group);
       }),
     );
     await Promise.all([this.interceptor.start(), root.send("Target.setDiscoverTargets", { discover: true })]);
     return this;
   }
 
-  private join(targetId: string, byPage: boolean): Promise<void> {
-    if (this.tabs.tabOf(targetId)) return Promise.resolve();
-    const attach = async () => void this.take(new CDPTab(await this.connection.attach(targetId)), targetId, byPage);
+  private join(targetId: string, byPage: boolean, group = this.tabs): Promise<void> {
+    if (group.tabOf(targetId)) return Promise.resolve();
+    const attach = async () => {
+      const tab = new CDPTab(await this.connection.attach(targetId));
+      if (group === this.tabs) void this.take(tab, targetId, byPage);
+      else group.add(tab, targetId, byPage);
+    };
     const joined = this.joining.get(targetId) ?? unlessGone(attach());
     this.joining.set(targetId, joined);
     return joined;

@@ -80,13 +80,23 @@ export class Interceptor {
     for (const stop of this.listeners) stop();
   }
 
+  /** Each task's own tabs, and those that it has opened beside them. */
+  private get all(): TabGroup[] {
+    return [...this.groups].flatMap((group) => (group.aside ? [group, group.aside] : group));
+  }
+
   async ownerOf(frameId: string): Promise<TabGroup | undefined> {
-    const known = () => [...this.groups].find((group) => group.tabOf(frameId));
+    const known = () => this.all.find((group) => group.tabOf(frameId));
     if (known()) return known();
     const target = await unlessGone(this.connection.root.send("Target.getTargetInfo", { targetId: frameId }));
-    if (target) return [...this.groups].find((group) => this.options.owns(group, target.targetInfo));
+    if (target) {
+      const { targetInfo } = target;
+      const opener = this.all.find((group) => group.tabOf(targetInfo.openerId ?? ""));
+      const group = opener ?? [...this.groups].find((each) => this.options.owns(each, targetInfo));
+      return group?.aside?.takesStrays && targetInfo.type.endsWith("worker") ? group.aside : group;
+    }
     // A new frame's first request can overtake the event that announces the frame.
-    const tabs = [...this.groups].flatMap((group) => group.list());
+    const tabs = this.all.flatMap((group) => group.list());
     await Promise.all(
       tabs.map(({ tab }) => unlessGone(tab.session.send("Page.getFrameTree", undefined, { timeoutMs: 1000 }))),
     );
@@ -98,11 +108,11 @@ export class Interceptor {
     const { requestId, frameId } = event;
     const isPage = event.resourceType === "Document";
     const request = await identify(event);
-    const gated = [...this.groups].some(({ gate }) => gate.concerns(request, event));
+    const gated = this.all.some(({ gate }) => gate.concerns(request, event));
     // Finding the owner of a worker's request takes a call to the browser, which a plain read is not worth.
     const guarded = [...this.groups].some(({ keyring }) => keyring.guardsAgainst(request.url));
     const plain = !gated && !guarded && this.options.proxied;
-    const group = plain ? [...this.groups].find((each) => each.tabOf(frameId)) : await this.ownerOf(frameId);
+    const group = plain ? this.all.find((each) => each.tabOf(frameId)) : await this.ownerOf(frameId);
     const tab = group?.tabOf(frameId);
     if (group?.networkPolicy.refusesRequest(request, isPage && tab?.activity.mainFrame === frameId))
       return this.refuse(event, group);
@@ -145,7 +155,7 @@ export class Interceptor {
   }
 
   private async onResponse(event: Paused): Promise<void> {
-    await Promise.all([...this.groups].map((group) => group.gate.onResponse(event, () => this.read(event, group))));
+    await Promise.all(this.all.map((group) => group.gate.onResponse(event, () => this.read(event, group))));
     const group = event.resourceType === "Document" ? await this.ownerOf(event.frameId) : undefined;
     group?.downloads.charsets.set(event.request.url, charsetOf(event));
     if (group && (await this.options.divert(event, group))) return;

@@ -51,9 +51,12 @@ export class OwnedBrowser {
       const session = connection.session(sessionId);
       const group = [...interceptor.groups].find((each) => isIn(each, targetInfo));
       // A second session of a tab is another client's, such as a Playwright script's.
-      if (group && !group.tabOf(targetInfo.targetId))
-        group.add(new CDPTab(session), targetInfo.targetId, targetInfo.openerId !== undefined);
-      else void unlessGone(session.send("Runtime.runIfWaitingForDebugger"));
+      const { targetId, openerId } = targetInfo;
+      const add = (owner: TabGroup) => owner.add(new CDPTab(session), targetId, openerId !== undefined);
+      if (!group || group.tabOf(targetId) || group.aside?.tabOf(targetId))
+        void unlessGone(session.send("Runtime.runIfWaitingForDebugger"));
+      else if (group.aside) void group.groupFor(targetInfo).then(add);
+      else add(group);
     });
     const downloadPath = join(scratch, "downloads");
     watchDownloadFolder(root, downloadPath, (frameId) => interceptor.ownerOf(frameId));

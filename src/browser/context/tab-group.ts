@@ -1,9 +1,10 @@
+import { ignoreErrors } from "../../base/ignore-errors.js";
 import { clip } from "../../base/text.js";
 import { hostAndPortOf } from "../../loop/policy/domains.js";
 import type { ChangeNotifier } from "../../system/change-notifier.js";
 import type { CdpConnection, CdpSession } from "../cdp/cdp-connection.js";
 import { BrowserError, PageError, unlessGone } from "../cdp/errors.js";
-import type { Gate } from "../gate/gate.js";
+import { Gate } from "../gate/gate.js";
 import { NetworkPolicy } from "../gate/network-policy.js";
 import { USUAL_DISPLAY, type Display } from "../images/viewport.js";
 import type { CDPTab, TabOwner } from "../page/cdp-tab.js";
@@ -13,6 +14,7 @@ import { Downloads } from "./downloads/downloads.js";
 
 const MAX_TABS = 20;
 const MAX_NOTES = 20;
+const CLOSE_WAIT_MS = 2000;
 
 interface OpenTab {
   id: string;
@@ -31,19 +33,21 @@ export class TabGroup implements TabOwner {
   fault: BrowserError | undefined;
   readonly changes: ChangeNotifier;
   readonly downloads: Downloads;
-  readonly keyring = new Keyring();
-  readonly networkPolicy = new NetworkPolicy(
-    this.keyring,
-    (text) => this.note(text),
-    () => Promise.all(this.tabs.map(({ tab }) => tab.catchUp())),
-  );
-  readonly sockets = this.networkPolicy.sockets;
+  readonly keyring: Keyring;
+  readonly networkPolicy: NetworkPolicy;
+  readonly sockets: NetworkPolicy["sockets"];
+  /** Further tabs in this context, which the task's model does not see, and which have a gate of their own. */
+  aside: TabGroup | undefined;
+  /** For such tabs: a write that no tab is known to have made, as a service worker's, is taken for theirs. */
+  takesStrays = false;
   /** Called when a tab has closed or left its page. */
   onPageGone: (tab: CDPTab) => void = () => undefined;
   /** In order of last use; the active one is last. */
   private tabs: OpenTab[] = [];
   private notes: string[] = [];
   private opened = 0;
+  /** The id of the tab that is being opened. */
+  private opening: Promise<string> | undefined;
 
   constructor(
     readonly connection: CdpConnection,
@@ -51,14 +55,50 @@ export class TabGroup implements TabOwner {
     /** Undefined for the browser's default context. */
     readonly contextId: string | undefined,
     /** Attaches a new tab, in a browser that does not attach tabs automatically. */
-    private readonly attach?: (targetId: string) => Promise<void>,
+    private readonly attach?: (targetId: string, group: TabGroup) => Promise<void>,
+    /** The task's own tabs, if these are beside them. */
+    private readonly main?: TabGroup,
   ) {
+    this.keyring = main?.keyring ?? new Keyring();
+    const catchUp = () => Promise.all(this.tabs.map(({ tab }) => tab.catchUp()));
+    this.networkPolicy = main?.networkPolicy ?? new NetworkPolicy(this.keyring, (text) => this.note(text), catchUp);
+    this.sockets = this.networkPolicy.sockets;
     this.changes = gate.changes;
     this.downloads = new Downloads(this.changes, (text) => this.note(text));
   }
 
   get askBefore(): string[] {
     return this.networkPolicy.policy.askBefore;
+  }
+
+  /** The active tab, if there is one. */
+  get front(): CDPTab | undefined {
+    return this.tabs.at(-1)?.tab;
+  }
+
+  /** Makes a group for further tabs, under the same policy and with the same secrets. Its gate is shut until it is reset. */
+  openAside(): TabGroup {
+    const aside = (this.aside = new TabGroup(this.connection, new Gate(), this.contextId, this.attach, this));
+    const { display, socketRules, shared, fault } = this;
+    return Object.assign(aside, { display, socketRules, shared, fault });
+  }
+
+  async closeAside(aside: TabGroup): Promise<void> {
+    aside.gate.close();
+    aside.takesStrays = false;
+    const closing = aside.targetIds().map((targetId) => this.connection.root.send("Target.closeTarget", { targetId }));
+    await Promise.all(closing.map(unlessGone));
+    // A closing page can send one last request, which must not be taken for the task's.
+    await aside.changes.until(() => aside.tabs.length === 0 || aside.fault !== undefined, CLOSE_WAIT_MS);
+    if (this.aside === aside) this.aside = undefined;
+    aside.fail(new BrowserError("The tab was closed."));
+  }
+
+  /** Which group a tab that has just appeared in this context belongs to. */
+  async groupFor({ targetId, openerId }: { targetId: string; openerId?: string }): Promise<TabGroup> {
+    const { aside } = this;
+    const isAside = openerId ? aside?.tabOf(openerId) : (await ignoreErrors(aside?.opening)) === targetId;
+    return aside && isAside ? aside : this;
   }
 
   list(): OpenTab[] {
@@ -87,8 +127,13 @@ export class TabGroup implements TabOwner {
     if (this.tabs.length >= MAX_TABS)
       throw new PageError(`${MAX_TABS} tabs are open, which is the limit. Close one first.`);
     const where = { url: "about:blank", browserContextId: this.contextId };
-    const { targetId } = await this.connection.root.send("Target.createTarget", where);
-    await this.attach?.(targetId);
+    // A window of its own leaves the task's tab in front in its window.
+    const created = this.connection.root.send("Target.createTarget", {
+      ...where,
+      ...(this.main && { newWindow: true }),
+    });
+    const targetId = await (this.opening = created.then((target) => target.targetId));
+    await this.attach?.(targetId, this);
     const find = () => this.tabs.find((entry) => entry.targetId === targetId);
     await this.changes.until(() => this.fault !== undefined || find() !== undefined, 20_000);
     const entry = find();
@@ -141,6 +186,7 @@ export class TabGroup implements TabOwner {
   fail(fault: BrowserError): void {
     this.fault ??= fault;
     this.gate.close();
+    this.aside?.fail(fault);
   }
 
   awaitsPerson(): boolean {

@@ -194,7 +194,14 @@ export class Gate extends WriteResponses {
     const { keys = NO_KEYS, submission, retract, ...facts } = cause ?? {};
     const inFlight: InFlightWrite = {
       ...{ id: newId(), shown, since: performance.now(), networkId, tab: source?.tab, status: null, unrecorded: true },
-      ...{ ...facts, endpoint: keys.endpoint, request: keys.request, by: submission?.id, typed: submission?.typed },
+      ...{
+        ...facts,
+        endpoint: keys.endpoint,
+        request: keys.request,
+        record: keys.record,
+        by: submission?.id,
+        typed: submission?.typed,
+      },
     };
     const at = new Date().toISOString();
     const earlier = [...this.open, ...this.endedSince(0)].filter(({ endpoint }) => endpoint === keys.endpoint);
@@ -310,7 +317,7 @@ const COULD_NOT_WAIT = {
   doubt: "it could not be kept waiting for the person's answer. If the earlier write did not arrive, do it again now",
 };
 
-const NO_KEYS = { shape: "", endpoint: "", request: "" };
+const NO_KEYS: Cause["keys"] = { shape: "", endpoint: "", request: "" };
 
 const newId = () => randomBytes(6).toString("hex");
 

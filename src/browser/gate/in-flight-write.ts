@@ -15,7 +15,7 @@ export interface WriteWatch {
 }
 
 /** A write from the moment it is paused until it has ended. */
-export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "request"> {
+export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "request" | "record" | "mayRead"> {
   id: string;
   /** With its secrets taken out. */
   shown: Pick<Write, "method" | "url" | "operation">;

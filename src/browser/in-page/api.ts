@@ -18,8 +18,10 @@ import { guardControls, formDetails } from "./form-details.js";
 import { liftGuard } from "./guarded.js";
 import { adoptRoot, takeSuspects } from "./hosts.js";
 import { describeTarget, locate } from "./locating.js";
+import { nextPage } from "./next-page.js";
 import { findOption, showsChoice, isListOpen, scrollOptions } from "./options.js";
 import { outOfView, scrolledSoFar, watchScrolling } from "./out-of-view.js";
+import { pageRecords } from "./page-records.js";
 import { captureState, restoreFields, restoreScroll, restoreStorage } from "./page-state.js";
 import { elementOf } from "./refs.js";
 import { aimSecret, enterSecret, passwordSoFar } from "./secret-entry.js";
@@ -38,7 +40,7 @@ export const api = {
   chooseInputOf, aimFiles, clearStaged, stageBytes, stageFile, attachStaged, dropStaged,
   captureState, restoreFields, restoreScroll, restoreStorage,
   formDetails, guardControls, liftGuard, aimSecret, enterSecret, passwordSoFar, drawnText, boxesOf, boxesThrough,
-  describeTarget, locate, notices, markupDigest, mayAnswerUnseen, features, whatFollowed,
+  describeTarget, locate, notices, markupDigest, mayAnswerUnseen, features, whatFollowed, pageRecords, nextPage,
 };
 
 /** The functions that take or return nodes or promises. */

@@ -75,7 +75,7 @@ function itemOf(control: Element): Element | undefined {
   return undefined;
 }
 
-function headingsOf(row: Element): string[] {
+export function headingsOf(row: Element): string[] {
   const first = row.closest("table, [role=table], [role=grid]")?.querySelector("tr, [role=row]");
   const cells = first && first !== row ? [...first.querySelectorAll(CELLS)] : [];
   if (cells.filter((cell) => cell.matches("th, [role=columnheader]")).length < 2) return [];

@@ -24,6 +24,7 @@ import { neighbourhoodOf } from "./twins.js";
 const MAX_IDS = 3000;
 const MAX_FIELDS = 300;
 const MAX_ROWS = 50;
+const MAX_LINES = 2000;
 /** Far more than is kept, since text may be cut only after its secrets have been taken out. */
 const MAX_FOLLOWED = 20_000;
 const CHROME = "nav, header, footer, [role=navigation], [role=menu], [role=menubar], [role=tablist]";
@@ -44,6 +45,8 @@ export interface Setting {
   hidden: NamedValue[];
   /** The words with a digit that the page shows. */
   shownIds: string[];
+  /** The lines of the page, unless the action is typing. A receipt must not have been among them. */
+  lines: string[];
   /** The first text of each row that the page lists. */
   listed: string[];
   /** Where the control leads, if it is a link to another page. */
@@ -81,6 +84,10 @@ export function settingOf(control: Element, form: Element | null): Setting {
       : [],
     hidden: hidden.slice(0, 100).map(({ name, value }) => ({ name, value: clip(value, 200) })),
     shownIds: [...new Set(idsIn(text))].slice(0, MAX_IDS),
+    lines:
+      isTag(control, "select") || isToggle(control) || !isField(control)
+        ? [...linesBefore].slice(0, MAX_LINES).map((line) => clip(line, 500))
+        : [],
     listed: rows
       .filter((each) => !each.closest(CHROME))
       .slice(0, MAX_ROWS)
@@ -110,7 +117,7 @@ function visibleFields(scope: Element): Field[] {
 const kindOf = ({ type, name }: Field) => `${type} ${/\d/.test(name) ? "" : name}`;
 
 /** Whether the page has a sign-in form: a password with no more than a name and a company, and nothing filled in but a user. */
-function asksForPassword(): boolean {
+export function asksForPassword(): boolean {
   const fields = [...descendants(document.documentElement)].filter(isField);
   const password = fields.find((each) => isPassword(each) && each.autocomplete !== "new-password" && isShown(each));
   const others = fields.filter(

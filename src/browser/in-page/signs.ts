@@ -4,7 +4,7 @@ import { isControlRole, roleOf } from "./aria.js";
 import { closest, descendants, focused, isField, isFrame, isShown, shadowOf, textOf } from "./dom.js";
 import { hitAt } from "./geometry.js";
 
-const ALARMS = "[role=alert], .error, .alert-danger, .alert-error, .invalid-feedback";
+export const ALARMS = "[role=alert], .error, .alert-danger, .alert-error, .invalid-feedback";
 const NOTICES = `${ALARMS}, [role=status], [aria-live], output, h1, h2, .alert, .flash, .toast, .notice, .success`;
 const DRAWINGS = "canvas, video, embed, object";
 

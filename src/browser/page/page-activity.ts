@@ -26,6 +26,8 @@ export class PageActivity {
   revisiting = false;
   /** Counts the messages that the page has sent over WebSockets. */
   socketMessages = 0;
+  /** Counts the waits for the page that ran out of time. */
+  overruns = 0;
   readonly frames = new Set<string>();
   private navigation: NodeJS.Timeout | undefined;
   /** The requests in flight that began since the last action. */

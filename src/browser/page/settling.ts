@@ -52,6 +52,7 @@ export async function settle<T>(tab: SettlingTab, since: number, meanwhile?: () 
     if (performance.now() <= deadline) continue;
     // A request that has used up its timeout, such as a long poll, is not waited for again.
     activity.beginAction();
+    activity.overruns++;
     tab.owner.note("The page is still loading something.");
     break;
   }

@@ -1,5 +1,6 @@
 import type { FailuresData } from "./failures.js";
 import type { GrantsData } from "./grants.js";
+import { isUnmet, unprovenIn } from "./outcomes.js";
 import { isNews } from "./reports.js";
 import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionEntry } from "./writes.js";
 
@@ -33,6 +34,8 @@ export interface JournalData extends GrantsData, FailuresData {
   allowed?: Refused;
   /** The ids of the writes of which a page's own copies have been dropped since the last `send_again`. */
   copied?: string[];
+  /** A change that had no receipt has been forgotten to make room. */
+  forgotUnproven?: true;
 }
 
 export function emptyJournal(): JournalData {
@@ -60,7 +63,9 @@ export function forgetSettled(data: JournalData): boolean {
     (entry.refused && entry.by !== undefined && standing.has(entry.by)) ||
     (entry.settled === "absent" && (standing.has(entry.by) || lastSent.get(entry.endpoint) === entry));
   keepOnly(data, isNeeded);
-  if (isTooLarge(data)) data.failures = data.failures?.slice(-SURE_FAILURES);
+  if (!isTooLarge(data)) return true;
+  data.failures = data.failures?.slice(-SURE_FAILURES);
+  const unproven = unprovenIn(data.entries.map((entry) => pastOf(data, entry)));
   for (const need of [0, 1, 2]) {
     while (isTooLarge(data)) {
       const spare = data.entries.filter((entry) => needOf(data, entry) <= need);
@@ -70,15 +75,18 @@ export function forgetSettled(data: JournalData): boolean {
       keepOnly(data, (entry) => !oldest.has(entry.by ?? entry.id) || needOf(data, entry) > need);
     }
   }
+  const kept = new Set(data.entries);
+  if (unproven.some(({ entry }) => !kept.has(entry))) data.forgotUnproven = true;
   return !isTooLarge(data);
 }
 
 const wasSent = ({ state }: JournalEntry) => state !== "blocked" && state !== "held";
 
-/** 0: no rule holds anything back for it. 1: a background doubt, or it held nothing. 2: answered. 3: it must stay. */
+/** 0: no rule holds anything back for it. 1: a background doubt, or it held nothing. 2: answered, or unmet. 3: it must stay. */
 function needOf(data: JournalData, entry: JournalEntry): number {
   const { state, refused, settled, holds, seen } = entry;
   if (state === "sent" || state === "held" || isNews(entry)) return 3;
+  if (isUnmet(pastOf(data, entry))) return 2;
   if (state === "blocked" || refused || settled === "absent") return 0;
   if (!carries(pastOf(data, entry))) return isInDoubt(entry) ? 1 : 0;
   if (isInDoubt(entry) || (!seen && !settled)) return 3;

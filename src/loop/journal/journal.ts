@@ -2,6 +2,7 @@ import { Admission, noteRefused } from "./admission.js";
 import { noteFailure, noteSuccess } from "./failures.js";
 import { Grants } from "./grants.js";
 import { forgetSettled, MAX_NEWS, pastOf, type JournalData } from "./journal-data.js";
+import { unknownIn, unmetIn, unprovenIn } from "./outcomes.js";
 import { ARRIVED, LISTED_OTHERS, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
 import { isNews, report } from "./reports.js";
 import { isSettledWith } from "./sameness.js";
@@ -12,6 +13,7 @@ import {
   UNSEEN_ACTION,
   type JournalEntry,
   type PastWrite,
+  type Receipt,
   type RecordWriteInput,
   type Remembered,
   type Repeat,
@@ -131,14 +133,49 @@ export class Journal {
     const earlier = own ? this.pastOf(own) : entry.elsewhere;
     const isOpen =
       !own || own.state === "sent" || isInDoubt(own) || (own.settled === "arrived" && write.submission?.again);
-    if (!earlier || !isOpen) return undefined;
-    return { earlier, write, alsoInDoubt: this.settledWith(earlier).map((each) => report(this.pastOf(each))) };
+    return earlier && isOpen ? { ...this.doubtAbout(earlier), write } : undefined;
+  }
+
+  doubtAbout(earlier: PastWrite): Repeat {
+    return { earlier, alsoInDoubt: this.settledWith(earlier).map((each) => report(this.pastOf(each))) };
+  }
+
+  /** Every write that the journal still has, oldest first. */
+  all(): PastWrite[] {
+    return this.data.entries.map((entry) => this.pastOf(entry));
+  }
+
+  /** The writes of submissions that are in doubt or still out. */
+  unknown(): PastWrite[] {
+    return unknownIn(this.all());
+  }
+
+  /** The writes of submissions that were refused or did not arrive, and have not been made up for. */
+  unmet(): PastWrite[] {
+    return unmetIn(this.all());
+  }
+
+  /** Whether the task has sent something, and every submission that changed something has a receipt. */
+  isVerified(): boolean {
+    const all = this.all();
+    const isWhole = !this.data.forgotUnproven && unprovenIn(all).length + unmetIn(all).length === 0;
+    return isWhole && all.some(({ entry }) => entry.receipt);
+  }
+
+  /** For a write that was answered or taken as absent. A receipt outweighs a refusal. */
+  addReceipt(entry: JournalEntry, receipt: Receipt): void {
+    if (entry.receipt) return;
+    entry.receipt = receipt;
+    delete entry.told;
+    if (!entry.refused && !entry.settled) return;
+    delete entry.refused;
+    move(Object.assign(entry, { settled: "arrived" }), "answered", ARRIVED);
   }
 
   /** Applies the answer to a repeat. What was held must then apply again. */
-  settle({ earlier, write, alsoInDoubt }: Repeat, settlement: "arrived" | "resend"): void {
+  settle({ earlier, write, alsoInDoubt }: Repeat, settlement: "arrived" | "resend", receipt?: Receipt): void {
     const { submission: first } = earlier;
-    const { submission: second } = write;
+    const second = write?.submission;
     // The answer covers what the person was shown, and no doubt that has come up since.
     const shown = this.settledWith(earlier).filter((entry) => alsoInDoubt.some(({ id }) => id === entry.id));
     for (const entry of earlier.task ? [] : [earlier.entry, ...shown]) {
@@ -150,6 +187,7 @@ export class Journal {
         continue;
       }
       entry.settled = settlement === "arrived" ? "arrived" : "absent";
+      if (receipt) entry.receipt ??= receipt;
       if (settlement === "arrived") move(entry, "answered", ARRIVED);
       else if (entry.state === "sent") move(entry, "in_doubt", "its answer did not come in time");
       else delete entry.told;
@@ -157,7 +195,7 @@ export class Journal {
     // Whoever has looked into a submission has seen more than the page that followed its answers would have shown.
     for (const entry of earlier.task ? [] : this.data.entries)
       if (entry.state === "answered" && isSettledWith(earlier.entry, entry)) entry.seen = true;
-    if (!second) return;
+    if (!write || !second) return;
     const isFirst = ({ id, sameAs = [] }: SubmissionEntry) => [id, ...sameAs].includes(first?.id ?? "");
     if (!earlier.task && !write.entry.reload && !isFirst(second))
       for (const submission of Object.values(this.data.submissions).filter(isFirst)) submission.mayBeReworded = true;
@@ -207,8 +245,10 @@ export class Journal {
   acknowledge(news: readonly WriteReport[]): boolean {
     const heard = new Map(news.map((write) => [write.id, write]));
     for (const entry of this.data.entries) {
-      const { outcome, settled } = heard.get(entry.id) ?? {};
-      if (outcome && report({ entry }).outcome === outcome && entry.settled === settled) entry.told = true;
+      const { outcome, settled, receipt } = heard.get(entry.id) ?? {};
+      const isReceiptHeard = entry.receipt === undefined || receipt !== undefined;
+      if (outcome && report({ entry }).outcome === outcome && entry.settled === settled && isReceiptHeard)
+        entry.told = true;
       // `send_again` answers the last refusal that the model has read, and none that came while it was thinking.
       const { submission } = this.pastOf(entry);
       if (outcome === "blocked" && submission && entry.knew !== undefined) noteRefused(this.data, submission, entry);
@@ -216,6 +256,7 @@ export class Journal {
       if (entry.told) delete entry.advice;
       if (outcome === "pending") entry.outlastedLook = true;
     }
+    this.unmet();
     return forgetSettled(this.data);
   }
 
@@ -272,7 +313,7 @@ export class Journal {
       if (isPoll) this.notePoll(entry);
     }
     if (error && (entry.refused || entry.state === "in_doubt")) entry.error = error;
-    if (receipt && entry.state === "answered") entry.receipt ??= receipt;
+    if (receipt && entry.state === "answered" && !entry.refused) this.addReceipt(entry, receipt);
     if (seen && entry.state === "answered") entry.seen = true;
     if (followed !== undefined) Object.assign(this.pastOf(entry).submission ?? {}, { followed });
   }

@@ -24,6 +24,14 @@ export interface Submission {
   details?: Ref;
   /** The last screenshot before the action, and the control's left, top, right and bottom if it is in that. */
   picture?: { screenshot: Ref; box?: [number, number, number, number] };
+  /** The values by which a page may show its record, and what the receipts pages listed before it was sent. */
+  marks?: Ref;
+  /** A receipts page was read before it was sent. */
+  counted?: true;
+  /** Digests of the references or names that say which record it is for. A correction of another field keeps them. */
+  names?: string[];
+  /** Its action only entered text. */
+  typed?: true;
   /** A person made it, in a takeover. */
   byPerson?: true;
   /** It replays a step of a routine that was recorded after `send_again`. */
@@ -167,6 +175,8 @@ export interface JournalEntry
   nth?: number;
   /** It was in doubt, and has been found to have arrived, or may be taken as not having arrived. */
   settled?: "arrived" | "absent";
+  /** It did not take effect, and a later write for the same record has been accepted. */
+  mended?: true;
   /** It was still out when the page was looked at, so that checkpoint may have it in the page's outbox. */
   outlastedLook?: true;
   /** The grant that it used up. */
@@ -267,13 +277,17 @@ export type WriteVerdict =
 
 export type Settlement = "resend" | "arrived" | "stop";
 
-/** A write that is held because it may repeat an earlier one. */
+/** A question about the write `earlier`. */
 export interface Repeat {
   earlier: PastWrite;
-  write: PastWrite;
+  /** The write that is held because it may repeat the earlier one. Absent if the task is about to finish. */
+  write?: PastWrite;
   /** The other writes of the earlier submission that the answer settles too. */
   alsoInDoubt: WriteReport[];
 }
+
+/** The id of the request that puts a question to a person: the held write's, or else the doubt's own. */
+export const requestIdOf = ({ earlier, write = earlier }: Repeat): string => write.entry.id;
 
 /** Whether a write carries its submission, so that its outcome is the submission's. All others are background writes. */
 export function carries({ entry, submission }: PastWrite): boolean {

@@ -13,7 +13,7 @@ const ACTION_TYPES: Record<Action["type"], "listed" | "always"> = {
   cursorPosition: "listed", listTabs: "listed", wait: "listed", waitFor: "listed", tool: "listed",
   writeState: "listed", fold: "listed", askHuman: "listed", delegate: "listed",
   // A task must be able to end. The action after `sendAgain`, and each in a batch, a plan or a replay, is judged by itself.
-  terminate: "always", sendAgain: "always", batch: "always", plan: "always", replay: "always",
+  terminate: "always", sendAgain: "always", confirmWrite: "always", batch: "always", plan: "always", replay: "always",
 };
 
 export type PolicyVerdict = { allowed: true } | { allowed: false; reason: string };

@@ -144,7 +144,8 @@ export class Claims {
       const { id, site, control, about, lead, followed } = submission;
       const subject = await artifacts.put(Buffer.from(shown.subject));
       const details = shown.details && (await artifacts.put(Buffer.from(shown.details)));
-      const earlier = { id, site, control, about, lead, followed, subject, details };
+      const marks = shown.marks && (await artifacts.put(Buffer.from(shown.marks)));
+      const earlier = { id, site, control, about, lead, followed, subject, details, marks };
       elsewhere.set(write.id, { entry, submission: earlier, task });
     }
     return elsewhere;

@@ -1,11 +1,11 @@
 import { ARRIVED } from "../../loop/journal/refusals.js";
-import type { WriteReport } from "../../loop/journal/writes.js";
+import type { Receipt, WriteReport } from "../../loop/journal/writes.js";
 import { StoreError } from "../backend.js";
 import { inBatches, type Store } from "../store.js";
 
 export const FORMAT = 1;
 
-/** What a person or the `reconcile` hook has said of one write in doubt. */
+/** What a person, the `reconcile` hook or a page has said of one write in doubt. */
 export interface StoredSettlement {
   format: typeof FORMAT;
   /** The id of the write. */
@@ -13,6 +13,8 @@ export interface StoredSettlement {
   answer: "arrived" | "absent";
   by: string | null;
   at: string;
+  /** The evidence for an arrival, unless that is a person's word. */
+  receipt?: Receipt;
   /** The task whose request was answered. Absent if no task had asked. */
   askedBy?: string;
   /** The tasks that a person has allowed to send it once more, although it arrived. */

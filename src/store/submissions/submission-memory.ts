@@ -28,7 +28,7 @@ export interface Settling extends Omit<StoredSettlement, "format" | "at" | "agai
 }
 
 /** The answer to a repeat, and the earlier write that it was about. */
-export interface Answered extends Pick<StoredSettlement, "by"> {
+export interface Answered extends Pick<StoredSettlement, "by" | "receipt"> {
   earlier: PastWrite;
   settlement: "arrived" | "resend";
 }
@@ -77,10 +77,10 @@ export class SubmissionMemory {
   }
 
   /** Records the answer to a repeat in the task `askedBy`. The write that was held may then apply again. */
-  async answer(askedBy: string, { earlier, settlement, by }: Answered): Promise<void> {
+  async answer(askedBy: string, { earlier, settlement, by, receipt }: Answered): Promise<void> {
     const { task = askedBy, entry } = earlier;
     const answer = entry.settled ?? (settlement === "resend" ? "absent" : "arrived");
-    const stands = await this.settle({ task, write: entry.id, answer, by, askedBy });
+    const stands = await this.settle({ task, write: entry.id, answer, by, receipt, askedBy });
     // Whoever says this knows that the first one arrived, and allows a second.
     if (entry.settled && settlement === "resend") await this.settlements.allowAgain(task, stands, askedBy);
   }

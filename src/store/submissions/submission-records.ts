@@ -13,8 +13,8 @@ const OPEN = "open-submissions";
 export interface SubmissionRecord extends SentSubmission {
   format: typeof FORMAT;
   task: string;
-  /** The content of the submission's `subject` and `details`, which outlives the task's artifacts here. */
-  shown: { subject: string; details?: string };
+  /** The content of the submission's `subject`, `details` and `marks`, which outlives the task's artifacts here. */
+  shown: { subject: string; details?: string; marks?: string };
   /** When its task last wrote it. */
   at: string;
   /** Its task has ended without success, so its answered writes hold others back until this time. */
@@ -104,7 +104,7 @@ export class SubmissionRecords {
   }
 
   /** Reads what a person would be shown of a submission, from its task's artifacts. */
-  async shownOf(task: string, { subject, details }: SubmissionEntry): Promise<SubmissionRecord["shown"]> {
+  async shownOf(task: string, { subject, details, marks }: SubmissionEntry): Promise<SubmissionRecord["shown"]> {
     const textOf = async (ref: string | undefined) => {
       try {
         return ref ? (await this.store.artifacts(task).get(ref)).toString() : undefined;
@@ -114,7 +114,7 @@ export class SubmissionRecords {
         throw error;
       }
     };
-    return { subject: (await textOf(subject)) ?? "", details: await textOf(details) };
+    return { subject: (await textOf(subject)) ?? "", details: await textOf(details), marks: await textOf(marks) };
   }
 
   private async readAll(keys: string[]): Promise<SubmissionRecord[]> {

@@ -1,0 +1,101 @@
+// Reads a receipts page, and the further pages of its list, in a second tab.
+import { clip } from "../../base/text.js";
+import { BrowserError, CdpError, PageError } from "../../browser/cdp/errors.js";
+import type { PageRecord } from "../../browser/in-page/page-records.js";
+import type { CDPTab } from "../../browser/page/cdp-tab.js";
+import { inEachFrame } from "../../browser/page/page-reading.js";
+import { within } from "../../system/change-notifier.js";
+import type { List } from "./evidence.js";
+import type { Page } from "./next-page.js";
+import { textOf } from "./matching.js";
+import type { SecondTab } from "./second-tab.js";
+
+export const MAX_PAGES = 20;
+
+/** `problem` says in a sentence why the page tells nothing. `isMissing`: the site has no such page. */
+export type Reading = List | { url: string; problem: string; isMissing?: true; mayPass?: true };
+
+/** The records of the tab's page and of its frames, with their secrets taken out. */
+export async function readPage(tab: CDPTab) {
+  const { redact } = tab.owner.keyring;
+  const { values: frames, complete } = await inEachFrame(tab.frames, (frame) => frame.call("pageRecords"));
+  const [main] = frames;
+  if (!main) throw new CdpError("The page has no frame.");
+  const redacted = (record: PageRecord) => ({
+    ...record,
+    cells: record.cells.map((cell) => ({ ...cell, text: redact(cell.text) })),
+  });
+  const page = {
+    ...main,
+    url: redact(tab.url()),
+    records: frames.flatMap(({ records }) => records.map(redacted)),
+  } satisfies Page;
+  return { ...page, isPartial: !complete || frames.some(({ isPartial }) => isPartial) };
+}
+
+/** A list that is too long for `timeMs` is read in part. */
+export async function readList(second: SecondTab, url: string, timeMs: number): Promise<Reading> {
+  const list: List = { url, records: [], pages: 0, isWhole: false, controls: [] };
+  const deadline = performance.now() + timeMs;
+  const unread = (problem: string): Reading =>
+    list.pages > 0 ? { ...list, records: [...list.records] } : { url, problem, mayPass: true };
+  try {
+    return (await within(timeMs, turnPages(second, list, deadline))) ?? unread("It took too long to load.");
+  } catch (error) {
+    if (!(error instanceof PageError || error instanceof CdpError || error instanceof BrowserError)) throw error;
+    return unread(`It could not be read: ${clip(second.redact(error.message), 300)}`);
+  }
+}
+
+async function turnPages(second: SecondTab, list: List, deadline: number): Promise<Reading> {
+  const { url } = list;
+  const seen = new Set<string>();
+  let isSettled = await second.load(url);
+  for (let isPartial = false; ;) {
+    const { tab } = await second.tabs.active();
+    const page = await readPage(tab);
+    const problem = problemOf(page, url, isSettled && !tab.unreachable);
+    if (problem || performance.now() > deadline) return list.pages > 0 || !problem ? list : { url, ...problem };
+    const content = page.records.map(textOf).join("\n");
+    // The last page's link leads to itself, or its button does nothing.
+    if (seen.has(content)) return { ...list, isWhole: !isPartial };
+    seen.add(content);
+    list.pages++;
+    isPartial ||= page.isPartial;
+    // A button for more keeps the records that were there.
+    const texts = new Set(page.records.map(textOf));
+    const earlier = list.records.filter(({ listed }) => listed);
+    const hasGrown =
+      earlier.length > 0 &&
+      page.records.length > list.records.length &&
+      earlier.every((record) => texts.has(textOf(record)));
+    list.records = [
+      ...(hasGrown ? [] : list.records),
+      ...page.records.map((record) => ({ ...record, page: list.pages })),
+    ];
+    Object.assign(list, { language: page.language, controls: [...new Set([...list.controls, ...page.controls])] });
+    const mayPress = list.pages < MAX_PAGES && !tab.activity.hasWebSocket;
+    const since = performance.now();
+    const next = await tab.frames.main.call("nextPage", list.pages, mayPress);
+    if (!next) return { ...list, isWhole: !isPartial };
+    if (list.pages === MAX_PAGES || (!("url" in next) && !mayPress)) return list;
+    isSettled = await ("url" in next ? second.load(next.url) : second.settle(since));
+  }
+}
+
+function problemOf(page: Awaited<ReturnType<typeof readPage>>, url: string, isLoaded: boolean) {
+  const { status, asksForPassword } = page;
+  const now = URL.parse(page.url);
+  if (asksForPassword || status === 401) return { problem: "It needs a sign-in." };
+  if (status === 404 || status === 410) return { problem: `It is missing (${status}).`, isMissing: true as const };
+  if (status >= 400)
+    return {
+      problem: `The site answered ${status}.`,
+      ...((status >= 500 || status === 429) && { mayPass: true as const }),
+    };
+  if (!isLoaded) return { problem: "It did not finish loading.", mayPass: true as const };
+  if (now?.protocol === "about:") return { problem: "It is a download, and not a page." };
+  return now?.hostname === new URL(url).hostname
+    ? undefined
+    : { problem: `It leads to another site, ${now?.origin}, perhaps for a sign-in.` };
+}

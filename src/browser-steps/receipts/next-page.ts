@@ -1,0 +1,62 @@
+// Finds a receipt on the page that follows a submission's answer. Nothing here does I/O.
+import type { PageRecord, PageRecords } from "../../browser/in-page/page-records.js";
+import { isEcho, receiptText, type Claimant } from "./evidence.js";
+import { wantedFor, type Marks } from "./marks.js";
+import { Matcher, squeezed, textOf } from "./matching.js";
+
+/** So many lines may make up one record, as on a page that shows one payment. */
+export const MAX_SPAN = 12;
+const MAX_LINES = 200;
+
+/** Whether the page on which the submission was made showed this record already. */
+export function wasOnItsPage(record: PageRecord, { lines }: Marks): boolean {
+  const known = new Set(lines.map(squeezed));
+  const isKnown = (text: string) => text === "" || known.has(squeezed(text));
+  return (
+    isKnown(textOf(record)) || record.cells.every(({ text, column = "" }) => isKnown(text) || isKnown(column + text))
+  );
+}
+
+/** The lines of a page that have one of a submission's values. */
+export function linesLike(lines: readonly string[], marks: Marks): string[] {
+  const values = [marks, ...marks.rows].flatMap((each) => each.values.map(({ value }) => squeezed(value)));
+  return lines
+    .filter((line) => values.some((value) => value !== "" && squeezed(line).includes(value)))
+    .slice(0, MAX_LINES);
+}
+
+export interface Page extends Pick<PageRecords, "records" | "fields" | "hasForm"> {
+  url: string;
+  language?: string;
+}
+
+/**
+ * The receipt on the page that followed a submission's answer, if that shows one.
+ * @param isLoadedAfter the site led on to this page, so it is not the answer itself or a message that a script added
+ */
+export function receiptOnNextPage(page: Page, own: Claimant, isLoadedAfter: boolean): string | undefined {
+  const lines = page.records.filter(({ listed }) => !listed);
+  const found = wantedFor(own.marks, own.record).map((values) => {
+    const matcher = new Matcher(own.marks, values, page.records, page.language);
+    const isOurs = (record: PageRecord) => matcher.score(record) > 0;
+    const isEditable = isOurs({ cells: page.fields.map((text) => ({ text })), listed: true });
+    // A sentence may as well say that it failed. It counts only where the form is done with.
+    const mayBeLine = isLoadedAfter && !page.hasForm && !isEditable && !lines.some(({ alarm }) => alarm);
+    const listed = page.records.filter((record) => record.listed && isOurs(record));
+    const asOne = lines.length <= MAX_SPAN ? [{ cells: lines.flatMap(({ cells }) => cells) }] : [];
+    const line = mayBeLine
+      ? [...lines, ...asOne].find((record) => isOurs(record) && !isEcho(record, page.url, values))
+      : undefined;
+    const current = (listed.length > 0 ? listed : [line ?? []].flat()).filter(
+      (record: PageRecord) => !matcher.isOlder(record, "some"),
+    );
+    const [only] = current as PageRecord[];
+    const isNew = only && current.length === 1 && !only.alarm && !wasOnItsPage(only, own.marks);
+    // A row that the action's own page listed has only changed its state, and that may be to "failed".
+    const wasListed =
+      own.marks.lines.some((text) => matcher.score({ cells: [{ text }], listed: true }) > 0) && only?.listed;
+    return isNew && !wasListed ? only : undefined;
+  });
+  const records = found.filter((record) => record !== undefined);
+  return records.length > 0 && records.length === found.length ? receiptText(records) : undefined;
+}

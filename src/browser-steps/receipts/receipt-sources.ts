@@ -1,0 +1,95 @@
+import { ignoreErrors } from "../../base/ignore-errors.js";
+import { clip } from "../../base/text.js";
+import { redactUrl } from "../../browser/gate/request-identity.js";
+import type { Ref } from "../../loop/journal/writes.js";
+import type { Sought } from "../../loop/receipts/receipt-steps.js";
+import type { Task } from "../../loop/task.js";
+import type { SiteRules } from "../../store/site-rules.js";
+import type { Artifacts } from "../../store/store.js";
+import type { RecentSubmissions } from "../../store/submissions/recent.js";
+import type { Claimant } from "./evidence.js";
+import type { Marks } from "./marks.js";
+import { pagesFor, type PageToRead } from "./receipts-pages.js";
+
+export interface ReceiptSettings {
+  /** The pages that the agent's and the task's policies name. */
+  pagesOf: (task: Task) => string[];
+  receiptWaitMs: number;
+  resendIfAbsentMs?: number;
+  /** The task's id, and what its store knows. */
+  id: string;
+  siteRules: SiteRules;
+  recent: RecentSubmissions;
+}
+
+export interface ReceiptSourcesOptions extends ReceiptSettings {
+  task: () => Promise<Task>;
+  artifacts: Artifacts;
+  redact: (text: string) => string;
+}
+
+export interface Claimants {
+  own: Claimant;
+  rivals: Claimant[];
+}
+
+/** What the task and the store say about a submission's receipts. */
+export class ReceiptSources {
+  private known: Task | undefined;
+
+  constructor(readonly options: ReceiptSourcesOptions) {}
+
+  async task(): Promise<Task> {
+    return (this.known ??= await this.options.task());
+  }
+
+  async pagesFor(marks: Marks): Promise<PageToRead[]> {
+    const { pagesOf, siteRules } = this.options;
+    const [task, rules] = await Promise.all([this.task(), siteRules.receiptsPages(marks.site)]);
+    return pagesFor(marks, pagesOf(task), rules);
+  }
+
+  /** @param isRead a receipts page was read for it, so other tasks that read that page must know of it */
+  async store(marks: Marks, isRead: boolean): Promise<Ref> {
+    const { artifacts, recent, id } = this.options;
+    const ref = await artifacts.putJson(marks);
+    if (isRead) await recent.add(marks, { task: id, marks: ref });
+    return ref;
+  }
+
+  /** A write, and the others whose record might be taken for its own. For a doubt, those of other tasks too. */
+  async claimantsOf(sought: Sought): Promise<Claimants> {
+    const { artifacts, recent, id } = this.options;
+    const load = async ({ marks, record }: Sought["rivals"][number]) => ({
+      marks: await artifacts.getJson<Marks>(marks),
+      record,
+    });
+    const [own, ...rivals] = await Promise.all([load(sought), ...sought.rivals.map(load)]);
+    const others = sought.answered ? [] : await recent.around<Marks>(own.marks, id);
+    // The doubt may itself be another task's.
+    const isOther = (marks: Marks) => JSON.stringify(marks) !== JSON.stringify(own.marks);
+    return { own, rivals: [...rivals, ...others.filter(isOther).map((marks) => ({ marks }))] };
+  }
+
+  hasShown(page: string, kind: string): Promise<boolean> {
+    return this.options.siteRules.hasShown(page, kind);
+  }
+
+  /** Only an agent that sends again by itself needs to know. */
+  async noteShown(page: string, kind: string, shown: boolean): Promise<void> {
+    const { siteRules, resendIfAbsentMs } = this.options;
+    if (resendIfAbsentMs !== undefined) await siteRules.noteShown(page, kind, shown);
+  }
+
+  async learn(url: string, { site: origin, control }: Marks): Promise<void> {
+    const { siteRules, id } = this.options;
+    await ignoreErrors(siteRules.addReceiptsPage({ origin, url, control }, { by: "model", task: id }));
+  }
+
+  /** An address as a person or a model may see it. */
+  shown(address: string): string {
+    const { redact } = this.options;
+    const url = URL.parse(address);
+    return url && /^https?:$/.test(url.protocol) ? clip(redactUrl(url, redact) + redact(url.hash), 400) : "";
+  }
+}

@@ -1,0 +1,66 @@
+// Finds the way to the next page of a list. Call `pageRecords` first.
+import { oneLine } from "../../base/text.js";
+import { isTag, textOf } from "./dom.js";
+import { listedEntries, looseControls } from "./page-records.js";
+
+const ARROW = /^[›»>→❯]$/;
+/** The name that markup gives to such a control, whatever language the page is in. */
+const NAMED_NEXT = "[rel~=next], [class*=next i], [id*=next i]";
+
+/**
+ * Gives the address of the next page. Where a button turns the page, `press` has it pressed.
+ * @param page the number of the present page, from 1
+ */
+export function nextPage(page: number, press: boolean): { url: string } | { byButton: true } | undefined {
+  const controls = looseControls().filter((each) => !each.closest(".disabled, th"));
+  const links = controls.filter((each) => isTag(each, "a") && leadsAway(each)) as HTMLAnchorElement[];
+  const declared = document.querySelector<HTMLLinkElement>("link[rel~=next]");
+  const link =
+    links.find((each) => each.matches("[rel~=next]")) ?? declared ?? links.find((each) => goesOn(new URL(each.href)));
+  if (link && new URL(link.href).origin === location.origin) return { url: link.href };
+  const nameOf = (each: Element) => oneLine(textOf(each));
+  const isNextNumber = (each: Element) =>
+    nameOf(each) === `${page + 1}` &&
+    new RegExp(`(^|\\D)${page}\\D+${page + 1}(\\D|$)`).test(spaced(each.closest("nav, ul, div, p")));
+  const isNext = (each: Element) =>
+    each.matches(NAMED_NEXT) || ARROW.test(nameOf(each)) || /^next\b/i.test(each.ariaLabel ?? nameOf(each));
+  const control = controls.find(isNextNumber) ?? controls.find(isNext);
+  if (!control || listedEntries().length === 0) return undefined;
+  if (isTag(control, "a") && leadsAway(control))
+    return control.pathname === location.pathname ? { url: control.href } : undefined;
+  if (press) control.click();
+  return { byButton: true };
+}
+
+const spaced = (box: Element | null) => [...(box?.childNodes ?? [])].map((each) => each.textContent).join(" ");
+
+function leadsAway(link: HTMLAnchorElement): boolean {
+  return (
+    link.origin === location.origin && !/^#?$/.test(link.getAttribute("href") ?? "") && link.href !== location.href
+  );
+}
+
+/** Whether an address is the present one but for a number that has gone up by a page, or the id of the last entry. */
+function goesOn(url: URL): boolean {
+  const here = new URL(location.href);
+  const last = listedEntries().at(-1);
+  const isStep = (from: string | null | undefined, to: string) =>
+    from
+      ? [1, listedEntries().length].includes(Number(to) - Number(from))
+      : ["2", `${listedEntries().length}`].includes(to);
+  if (url.pathname !== here.pathname) {
+    const [, stem, to = ""] = /^(.*\/\D+\/)(\d+)\/?$/.exec(url.pathname) ?? [];
+    const from = here.pathname.startsWith(stem ?? "?") ? here.pathname.slice(stem?.length).replace("/", "") : undefined;
+    const isBelow = stem?.replace(/[^/]+\/$/, "") === here.pathname.replace(/\/?$/, "/");
+    return (Boolean(from) || (isBelow && to === "2")) && isStep(from, to);
+  }
+  // A link to another page may spell out, as empty, the filters that the present address leaves out.
+  const changed = [...url.searchParams].filter(
+    ([name, value]) => value !== (here.searchParams.get(name) ?? "") && value !== "0",
+  );
+  const isKept = [...here.searchParams.keys()].every((name) => url.searchParams.has(name));
+  const [[name, to] = ["", ""], ...others] = changed;
+  if (!isKept || !name || others.length > 0) return false;
+  const isCursor = to.length >= 3 && /\d/.test(to) && last?.outerHTML.includes(to) === true;
+  return isStep(here.searchParams.get(name), to) || isCursor;
+}

@@ -1,0 +1,248 @@
+// Splits a page into the records that it shows, and finds the next page of its list.
+import { clip, oneLine } from "../../base/text.js";
+import { valueOf } from "./aria.js";
+import { isConcealed } from "./concealed.js";
+import {
+  bodyOf,
+  childrenOf,
+  descendants,
+  isDisabled,
+  isEditableRoot,
+  isElement,
+  isField,
+  isShown,
+  isSubmit,
+  isTag,
+  parentOf,
+  ROWS,
+  textOf,
+} from "./dom.js";
+import { headingsOf } from "./records.js";
+import { asksForPassword } from "./setting.js";
+import { ALARMS } from "./signs.js";
+
+export const MAX_RECORDS = 5000;
+const MAX_CELLS = 60;
+const MAX_CELL = 500;
+const MAX_CARD = 800;
+const CELLS = "td, th, [role=cell], [role=gridcell], [role=rowheader]";
+const CHROME = "nav, header, footer, [role=navigation], [role=search]";
+const CONTROLS = "a[href], button, [role=button]";
+const UNREAD = /^(script|style|template|noscript|svg|thead)$/;
+
+export interface Cell {
+  text: string;
+  /** The heading of its column, or its term in a list of terms. */
+  column?: string;
+}
+
+/** A row, a card or a line of text. What stands in an editable field is no part of any. */
+export interface PageRecord {
+  cells: Cell[];
+  /** It is an entry of a table or a list, and not a sentence. */
+  listed?: true;
+  /** All of it, or some of its text, is marked or coloured as an error. */
+  alarm?: "whole" | "part";
+}
+
+export interface PageRecords {
+  records: PageRecord[];
+  /** The list has more entries than it has drawn, or than were read. */
+  isPartial: boolean;
+  /** What the editable and the hidden fields hold. */
+  fields: string[];
+  /** It has a form that posts, other than in its header or menu. */
+  hasForm: boolean;
+  asksForPassword: boolean;
+  status: number;
+  /** The names of the links and buttons outside its records. */
+  controls: string[];
+  language: string;
+}
+
+interface Piece {
+  text: string;
+  holder: Element;
+}
+
+let entries: Element[] = [];
+
+export function pageRecords(): PageRecords {
+  const records: PageRecord[] = [];
+  entries = [];
+  const visit = (box: Element) => {
+    let line: Piece[] = [];
+    const endLine = () => void records.push(...recordOf([{ pieces: line.splice(0) }], box));
+    for (const node of childrenOf(box)) {
+      if (records.length > MAX_RECORDS) return;
+      if (isElement(node) && !isRead(node)) continue;
+      if (!isElement(node) && getComputedStyle(box).whiteSpace.startsWith("pre"))
+        for (const [index, text] of (node.nodeValue ?? "").split("\n").entries()) {
+          if (index > 0) endLine();
+          line.push({ text, holder: box });
+        }
+      else if (!isElement(node) || isInline(node)) line = line.concat(piecesOf(node, box));
+      else {
+        endLine();
+        const record = asRecord(node);
+        if (record) records.push(...record);
+        else visit(node);
+      }
+    }
+    endLine();
+  };
+  visit(bodyOf(document));
+  const all = [...descendants(document.documentElement)];
+  const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+  return {
+    records: records.slice(0, MAX_RECORDS),
+    isPartial: records.length > MAX_RECORDS || all.some(drawsOnlySome),
+    fields: all
+      .filter(holdsText)
+      .slice(0, 500)
+      .map((each) => clip(isTag(each, "input") ? each.value : valueOf(each), MAX_CELL)),
+    hasForm: all.some(
+      (each) =>
+        isSubmit(each) && (each as HTMLButtonElement).form?.method === "post" && isShown(each) && !each.closest(CHROME),
+    ),
+    asksForPassword: asksForPassword(),
+    status: navigation?.responseStatus ?? 0,
+    controls: [...new Set(looseControls().map((each) => clip(oneLine(textOf(each)).replace(/\d+/g, "#"), 60)))].slice(
+      0,
+      200,
+    ),
+    language: document.documentElement.lang,
+  };
+}
+
+const holdsText = (element: Element) =>
+  isField(element) ? !isConcealed(element) : isEditableRoot(element) || element.matches("input[type=hidden]");
+
+function isRead(element: Element): boolean {
+  if (UNREAD.test(element.localName) || isField(element) || isEditableRoot(element)) return false;
+  return isShown(element) || getComputedStyle(element).display === "contents";
+}
+
+function isInline(element: Element): boolean {
+  const holdsBlocks =
+    element.shadowRoot !== null ||
+    element.matches("br, iframe, frame, slot") ||
+    element.querySelector(`${ROWS}, div, p, br`);
+  return !holdsBlocks && getComputedStyle(element).display.startsWith("inline");
+}
+
+function drawsOnlySome(element: Element): boolean {
+  const total = Number(element.ariaRowCount);
+  return total < 0 || total > (total > 0 ? element.querySelectorAll("tr, [role=row]").length : 0);
+}
+
+/** Undefined if the element only holds records, or lays the page out. */
+function asRecord(element: Element): PageRecord[] | undefined {
+  const pairs = pairsOf(element);
+  if (pairs)
+    return recordOf(
+      pairs.map(([term, value]) => ({ column: oneLine(textOf(term)), pieces: piecesOf(value, value) })),
+      element,
+    );
+  if (element.querySelector(`${ROWS}, [role=listitem], dl`)) return undefined;
+  if (element.matches("tr, [role=row]")) {
+    const headings = headingsOf(element);
+    const cells = [...element.querySelectorAll(CELLS)].filter(
+      (cell) => cell.parentElement?.closest(CELLS) === element.closest(CELLS),
+    );
+    if (cells.length < 2 && headings.length === 0) return undefined;
+    return recordOf(
+      cells.map((cell, at) => ({ column: headings[at], pieces: isRead(cell) ? piecesOf(cell, cell) : [] })),
+      element,
+      true,
+    );
+  }
+  const isItem = element.matches("li, [role=listitem], article");
+  if (!isItem && !isCard(element)) return undefined;
+  const cells = piecesOf(element, element).map((piece) => ({ pieces: [piece] }));
+  const texts = cells.filter(({ pieces }) => pieces[0]?.text.trim()).length;
+  return texts > MAX_CELLS
+    ? undefined
+    : recordOf(cells, element, !element.closest(CHROME) && (texts > 1 || hasLike(element)));
+}
+
+/** A list of terms, or a table with a heading beside each value, is one record. */
+function pairsOf(element: Element): [term: Element, value: Element][] | undefined {
+  if (!element.matches("dl, table")) return undefined;
+  const terms = [...element.querySelectorAll("dt, th:first-child")];
+  const pairs = terms.flatMap((term): [Element, Element][] => {
+    const value = term.nextElementSibling;
+    return value?.matches("dd, td:last-child") ? [[term, value]] : [];
+  });
+  const isAllPairs = pairs.length === (isTag(element, "table") ? element.rows.length : terms.length);
+  return isAllPairs && pairs.length > 1 && !terms.some((term) => /\d/.test(textOf(term))) ? pairs : undefined;
+}
+
+function hasLike(element: Element): boolean {
+  const isLike = (other: Element | null) =>
+    other?.localName === element.localName && other.classList[0] === element.classList[0];
+  return isLike(element.previousElementSibling) || isLike(element.nextElementSibling);
+}
+
+/** One of several like boxes, each with parts of its own, and with no such boxes inside it. */
+function isCard(element: Element): boolean {
+  const isRepeated = (each: Element) => each.classList.length > 0 && each.childElementCount > 1 && hasLike(each);
+  if (!isRepeated(element) || textOf(element).length > MAX_CARD || element.querySelector("h1, form, br")) return false;
+  return ![...element.querySelectorAll("div, section")].some((each) => isRepeated(each) && textOf(each).trim() !== "");
+}
+
+function piecesOf(node: Node, holder: Element): Piece[] {
+  if (!isElement(node)) return node.nodeType === Node.TEXT_NODE ? [{ text: node.nodeValue ?? "", holder }] : [];
+  if (!isRead(node)) return [];
+  const inner = [...childrenOf(node)].flatMap((child) => piecesOf(child, node));
+  // "Last month" says when only in its markup.
+  const time = node.getAttribute("datetime")?.slice(0, 10);
+  const gap = { text: getComputedStyle(node).display === "inline" && node.localName !== "br" ? "" : " ", holder };
+  return [gap, ...inner, ...(time ? [{ text: ` ${time}`, holder: node }] : []), gap];
+}
+
+function recordOf(parts: { pieces: Piece[]; column?: string }[], box: Element, listed = false): PageRecord[] {
+  const cells = parts.flatMap(({ pieces, column }) => {
+    const text = clip(oneLine(pieces.map((piece) => piece.text).join("")), MAX_CELL);
+    return text || column ? { text, ...(column && { column }) } : [];
+  });
+  if (!cells.some(({ text }) => text)) return [];
+  if (listed && cells.length > 1) entries.push(box);
+  // A link to delete a row is red whatever the row's state.
+  const worded = parts
+    .flatMap(({ pieces }) => pieces)
+    .filter(({ text, holder }) => text.trim() && !(listed && holder.closest(CONTROLS)));
+  const alarming = worded.filter(({ holder }) => isAlarming(holder));
+  const isWhole = alarming.length === worded.length || !listed;
+  const alarm = alarming.length > 0 && (isWhole ? "whole" : "part");
+  return [{ cells: cells.slice(0, MAX_CELLS), ...(listed && { listed }), ...(alarm && { alarm }) }];
+}
+
+/** Errors are marked as such or are drawn in red, in any language. */
+function isAlarming(holder: Element): boolean {
+  if (
+    holder.closest(`${ALARMS}, [role=alertdialog], [aria-live=assertive]`) ||
+    isRed(getComputedStyle(holder).color, 60)
+  )
+    return true;
+  for (let [box, level]: [Element | null, number] = [holder, 0]; box && level < 3; box = parentOf(box), level++)
+    if (isRed(getComputedStyle(box).backgroundColor, 12)) return true;
+  return false;
+}
+
+function isRed(colour: string, margin: number): boolean {
+  const [red = 0, green = 0, blue = 0, alpha = 1] = colour.startsWith("rgb")
+    ? (colour.match(/[\d.]+/g) ?? []).map(Number)
+    : [];
+  const lead = red - Math.max(green, blue);
+  return alpha > 0 && lead >= margin && Math.abs(green - blue) < lead;
+}
+
+/** The links and buttons that belong to no entry of the list, as the last `pageRecords` found it. */
+export function looseControls(): HTMLElement[] {
+  const inEntries = new Set(entries.flatMap((entry) => [...entry.querySelectorAll(CONTROLS)]));
+  const all = [...descendants(document.documentElement)].filter((each) => each.matches(CONTROLS));
+  return all.filter((each) => !inEntries.has(each) && isShown(each) && !isDisabled(each)) as HTMLElement[];
+}
+
+export const listedEntries = (): readonly Element[] => entries;

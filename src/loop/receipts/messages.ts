@@ -1,0 +1,57 @@
+// What the model and the result say about submissions that are in doubt or were refused.
+import { asPageContent, clip } from "../../base/text.js";
+import { labelOf, stepOf, type PastWrite } from "../journal/writes.js";
+
+const LISTED = 5;
+
+export const nameOf = (past: PastWrite): string =>
+  `${labelOf(past.entry)} from ${past.task ? `the task ${past.task}` : `step ${stepOf(past)}`}`;
+
+function listOf(writes: readonly PastWrite[], lineOf: (past: PastWrite) => string, separator: string): string {
+  const more = writes.length - LISTED;
+  return [...writes.slice(-LISTED).map(lineOf), ...(more > 0 ? [`And ${more} earlier ones.`] : [])].join(separator);
+}
+
+function fateOf(past: PastWrite): string {
+  const { refused, status } = past.entry;
+  const control = past.submission?.control ? ` (${past.submission.control})` : "";
+  const fate = refused
+    ? `was refused by the site${status && status >= 400 ? ` with ${status}` : ""}`
+    : "did not arrive";
+  return `${nameOf(past)}${control} ${fate}`;
+}
+
+export const receiptMessages = {
+  unmet: (writes: readonly PastWrite[]) =>
+    [
+      "The task is not accepted as done, since something that you sent did not take effect:",
+      listOf(
+        writes,
+        (past) => `- ${fateOf(past)}${past.entry.error ? `. It said:\n${asPageContent(past.entry.error)}` : "."}`,
+        "\n",
+      ),
+      "Mend the cause and send it again. If the site shows that it took effect after all, open that page and call " +
+        "confirm_write. Otherwise call finish with failure, and say why. Another finish with success fails the task.",
+    ].join("\n"),
+  refused: (writes: readonly PastWrite[], said: string) =>
+    `${listOf(writes, (past) => `${fateOf(past)}${past.entry.error ? `: ${JSON.stringify(past.entry.error)}` : ""}.`, " ")} ` +
+    `The model reported success all the same: ${clip(said, 1000)}`,
+  unsettled: (writes: readonly PastWrite[], said: string) =>
+    `${listOf(writes, (past) => `Nobody knows whether ${nameOf(past)} arrived.`, " ")} Check on the site. ` +
+    `The model reported success: ${clip(said, 1000)}`,
+  nothingToConfirm: "No write is in doubt or was refused, so there is nothing to confirm.",
+  unconfirmable:
+    "Not confirmed: no values were entered or chosen for that write, so no page can show which record is its own.",
+  lostAtQuote: "Not confirmed: the browser was lost before the quote could be checked.",
+  confirmed: (past: PastWrite) => `${nameOf(past)} is confirmed to have arrived. Do not send it again.`,
+  look: (past: PastWrite, about: string) =>
+    [
+      `Find out whether one earlier write took effect: ${nameOf(past)}. Nobody saw its outcome.`,
+      about,
+      "You are in a second tab, where all writes are blocked. Do not fill in or send the form again. Open the page " +
+        "where the site lists such records, such as its list, history or search. If the record of this write is " +
+        "there, call confirm_write with the text of its row. A draft, a failed record or an older one with the same " +
+        "values does not count. If you do not find it, call finish with failure and say what you saw.",
+    ].join("\n"),
+  onlyLooking: "Not run: here you can only look at the site, and call confirm_write or finish.",
+};

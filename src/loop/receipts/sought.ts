@@ -1,0 +1,33 @@
+import { carries, mayHaveArrived, type PastWrite } from "../journal/writes.js";
+import type { Sought } from "./receipt-steps.js";
+
+const MAX_RIVALS = 20;
+
+/**
+ * A write as the browser is told to look for it. Undefined if its submission has no values that a page could show.
+ * @param all the task's own writes, oldest first
+ */
+export function soughtOf({ entry, submission, task }: PastWrite, all: readonly PastWrite[]): Sought | undefined {
+  if (!submission?.marks) return undefined;
+  const { id, record, epoch, state, refused, settled } = entry;
+  const isRival = (other: PastWrite) =>
+    (task !== undefined || other.entry.by !== submission.id) &&
+    other.submission?.site === submission.site &&
+    (other.submission.control === submission.control || other.entry.endpoint === entry.endpoint) &&
+    carries(other) &&
+    mayHaveArrived(other.entry);
+  const rivals = new Map<string, Sought["rivals"][number]>();
+  for (const { entry: other, submission: { marks } = {} } of all.filter(isRival))
+    if (marks) rivals.set(`${other.by} ${other.record}`, { marks, record: other.record });
+  return {
+    ...{ id, marks: submission.marks, record, by: submission.id },
+    // Another task's write was made before any browser of this task.
+    epoch: task === undefined ? epoch : 0,
+    kind: kindOf({ entry, submission }),
+    ...(state === "answered" && !refused && !settled && { answered: true }),
+    rivals: [...rivals.values()].slice(-MAX_RIVALS),
+  };
+}
+
+export const kindOf = ({ entry, submission }: PastWrite): string =>
+  `${submission?.control} ${submission?.lead?.shape ?? entry.shape}`;
