@@ -3,6 +3,8 @@ import { LRUCache } from "lru-cache";
 import { amountIn } from "../../base/amounts.js";
 
 const DIGITS = /\d(?:[\d.,'’]|[ \u00a0\u202f](?=\d{3}(?!\d)))*/g;
+/** The digits of a reference, such as R-2 or #7, which are no number. */
+const IN_REFERENCE = /(?<![A-Za-z])([A-Za-z]+[-_/]?|#)\d[\w/-]*/g;
 const TIME = /(?:T|\b)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?Z?/g;
 const CURRENCIES = new Set(Intl.supportedValuesOf("currency"));
 /** A page's own language is tried as well. */
@@ -42,7 +44,8 @@ export function figuresIn(text: string, calendar: Calendar): Figures {
   return { numbers: numbersIn(rest), dates };
 }
 
-function numbersIn(text: string): Figure[] {
+function numbersIn(given: string): Figure[] {
+  const text = given.replace(IN_REFERENCE, (word, letters: string) => (CURRENCIES.has(letters) ? word : "x"));
   return [...text.matchAll(DIGITS)].flatMap(({ 0: found, index }) => {
     const digits = found.replace(/\D+$/, "");
     const [before, after] = [text.slice(Math.max(0, index - 5), index), text.slice(index + digits.length).slice(0, 5)];

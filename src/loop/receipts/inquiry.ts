@@ -112,7 +112,7 @@ export class Inquiry {
     for (let pause = PAUSE_MS.first; ; pause = Math.min(pause * 2, PAUSE_MS.longest)) {
       const settled = await this.readAgain(receipts, search, write);
       const left = search.patienceMs - search.ms;
-      const isWorthWaiting = (search.finding?.mayCome ?? true) && !isHeldUp(this.state.directions);
+      const isWorthWaiting = search.finding?.mayCome === true && !isHeldUp(this.state.directions);
       if (settled || !isWorthWaiting || left <= 0) return settled;
       search.ms += Math.min(pause, left);
       await receipts.wait(Math.min(pause, left));
