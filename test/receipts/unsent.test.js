@@ -9,7 +9,11 @@ import { generate } from "selfsigned";
 import { BrowserError } from "../../dist/src/browser/cdp/errors.js";
 import { LeaseProxy } from "../../dist/src/browser/proxy/lease-proxy.js";
 import { openSite } from "../support/browser.js";
+import { makeHome, processesNaming } from "../support/home.js";
+import { longTest } from "../support/long.js";
+import { inTurn, startModel } from "../support/model.js";
 import { FETCH_FORM, listen, PAY_FORM, paymentRoutes, startSite } from "../support/site.js";
+import { finish } from "../support/view.js";
 import { never } from "../support/waiting.js";
 
 const { private: key, cert } = await generate([{ name: "commonName", value: "localhost" }], { keySize: 2048 });
@@ -109,6 +113,25 @@ test("a write that was let go as Chromium was killed, and never reached the prox
 test("a write that the site had when Chromium was killed stays in doubt", async (t) => {
   const outcome = await killedDuringPayment(t, ({ routes }, kill) => (routes["POST /pay"] = kill));
   assert.deepEqual(outcome, [1, ["in_doubt null"]]);
+});
+
+longTest("a worker whose Chromium dies during a write's handshake tells the journal that it never left", async (t) => {
+  const bank = createServer((socket) => socket.on("error", () => {}));
+  const greeted = once(bank, "connection").then(([socket]) => once(socket, "data"));
+  const site = await startSite(t, { "/": postingTo(await listen(t, bank, "https")) });
+  const steps = (view) => [view.fill('"Invoice"', "A-1001"), view.click('button "Pay"')];
+  const model = await startModel(t, inTurn(steps, [finish("Not sent.", { status: "failure" })]));
+  const home = makeHome(t);
+  const client = await home.client();
+  const worker = await home.worker(model.agent);
+  const { id } = await client.start({ instruction: "Pay", startUrl: site.url });
+  await greeted;
+  const chromium = processesNaming(worker.temporary).filter(
+    ({ command }) => command.includes("--user-data-dir") && !command.includes("--type="),
+  );
+  for (const { pid } of chromium) process.kill(pid, "SIGKILL");
+  const { writes, recoveries } = await client.result(id);
+  assert.deepEqual([writes.map(({ outcome }) => outcome), recoveries], [["blocked"], 1]);
 });
 
 test("a connection in use prevents the proof until the proxy is closed, and what it then held never leaves", async (t) => {
