@@ -14,6 +14,7 @@ const page = (title, controls, rows) => `<title>${title}</title><style>
 const field = (name, type = "text") => `<input aria-label="${name}" name="${name}" type="${type}">`;
 
 export function startStepsSite(scope) {
+  const paid = [];
   return startSite(scope, {
     "/": page(
       "Suppliers",
@@ -31,7 +32,9 @@ export function startStepsSite(scope) {
       `<form class="bar" method="post" action="/pay">${field("Amount")}${field("Memo")}<button>Pay</button></form>`,
       10,
     ),
-    "POST /pay": (_, response) => redirect(response, "/receipt"),
+    "POST /pay": ({ form }, response) => (paid.push(form), redirect(response, "/receipt")),
+    "/payments": () =>
+      page("Payments", `<table>${paid.map(({ Amount, Memo }) => `<tr><td>${Memo}<td>${Amount}`).join("")}</table>`, 40),
     "/receipt": page(
       "Receipt",
       '<div class="bar"><button onclick="out.textContent = \'Filed\'">File</button></div>',

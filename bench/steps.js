@@ -19,11 +19,13 @@ export default async function steps(scope) {
   const site = await startStepsSite(scope);
   const [bare, playwright, perdure] = [await onBareCdp(scope), await onPlaywright(scope), await onPerdure(scope)];
   const rounds = [];
-  for (let round = 0; round < WARM_UPS + ROUNDS; round++)
-    rounds.push({ bare: await bare(site.url), playwright: await playwright(site.url), ...(await perdure(site.url)) });
+  for (let round = 0; round < WARM_UPS + ROUNDS; round++) {
+    const times = { bare: await bare(site.url), playwright: await playwright(site.url), ...(await perdure(site.url)) };
+    rounds.push({ ...times, withReceipts: (await perdure(site.url, ["/payments"])).toResult });
+  }
   assert.deepEqual(
     site.writes.map(({ body }) => body),
-    Array(rounds.length * 3).fill(PAID),
+    Array(rounds.length * 4).fill(PAID),
   );
   const of = (pick) => median(rounds.slice(WARM_UPS).map(pick));
   return [
@@ -31,6 +33,11 @@ export default async function steps(scope) {
       what: `Perdure over bare CDP, median of ${ROUNDS} rounds`,
       value: of((round) => round.perdure / round.bare),
       limit: 2,
+    },
+    {
+      what: "Perdure with a receipts page over Perdure with none, up to the result",
+      value: of((round) => round.withReceipts / round.toResult),
+      limit: 1.1,
     },
     { what: "playwright-core over bare CDP", value: of((round) => round.playwright / round.bare) },
     ...["bare", "playwright", "perdure"].map((name) => ({
@@ -146,11 +153,13 @@ async function onPerdure(scope) {
     { model: "instant", baseURL: await listen(scope, model) },
     { flags: ["--log-level", "debug"] },
   );
-  return async (startUrl) => {
+  return async (startUrl, receipts) => {
     asked = [];
-    const { id } = await client.start({ instruction: "Pay the March rent.", startUrl });
-    const { result } = await (await client.services.temporal()).client.workflow.getHandle(id).result();
+    const { id } = await client.start({ instruction: "Pay the March rent.", startUrl, policy: { receipts } });
+    const { result, verified } = await (await client.services.temporal()).client.workflow.getHandle(id).result();
+    const toResult = Date.now() - asked[0];
     assert.match(result, /Filed/);
+    assert.deepEqual([asked.length, verified], [STEPS.length + 1, receipts !== undefined]);
     const lines = worker.output.stdout
       .split("\n")
       .slice(0, -1)
@@ -172,6 +181,6 @@ async function onPerdure(scope) {
       "the transcript: storing it and making the request": deciding - calling,
       "Temporal: two activities and two workflow tasks": perdure - acting - deciding,
     };
-    return { perdure, parts };
+    return { perdure, toResult, parts };
   };
 }

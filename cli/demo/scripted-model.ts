@@ -28,6 +28,7 @@ export function chatCompletion({ messages }: ChatRequest): object {
 const finish = (status: "success" | "failure", result: string): Move => ["", ["finish", { status, result }]];
 
 function nextMove(task: string, shown: string): Move {
+  if (task.startsWith("Find out whether")) return finish("failure", "The scripted model does not look for receipts.");
   const wanted = /^Pay invoice (INV-\d+)\.?$/i.exec(task)?.[1]?.toUpperCase();
   if (!wanted && task !== INSTRUCTION)
     return finish("failure", 'The scripted model does not know this task. Give it one like "Pay invoice INV-2041."');

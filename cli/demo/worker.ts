@@ -1,5 +1,4 @@
 // The demo's worker. It is a process of its own so that the demo can kill it.
-import type { Reconcile } from "../../src/approvals/reconcile.js";
 import { createWorker } from "../../worker/index.js";
 
 export interface DemoSettings {
@@ -11,14 +10,10 @@ export interface DemoSettings {
 
 const { agent, site, model, baseURL } = JSON.parse(process.argv[2] ?? "") as DemoSettings;
 
-/** Without this hook, the task would wait for a person to run `perdure settle`. */
-const reconcile: Reconcile = async ({ url }) => {
-  if (!url.startsWith(site)) return undefined;
-  const payments = (await (await fetch(url)).json()) as unknown[];
-  return payments.length > 0 ? "arrived" : "resend";
-};
+// Without the list of payments, the model would be asked to look, and then a person.
+const policy = { receipts: [`${site}payments`] };
 
-const starting = createWorker({ agents: { [agent]: { model, baseURL, reconcile } }, slots: 1 });
+const starting = createWorker({ agents: { [agent]: { model, baseURL, policy } }, slots: 1 });
 for (const event of ["SIGTERM", "disconnect"]) {
   process.once(event, () => void starting.then((worker) => worker.stop()).then(() => process.exit()));
 }

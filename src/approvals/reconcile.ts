@@ -5,7 +5,7 @@ import { report } from "../loop/journal/reports.js";
 import { labelOf, TOOL_CALL, type PastWrite, type Ref, type Repeat, type Settlement } from "../loop/journal/writes.js";
 import type { Settled } from "../loop/receipts/receipt-steps.js";
 import type { Looked, Proposal } from "../loop/requests.js";
-import { writeLine } from "../prompts/prompts.js";
+import { plainWriteLine } from "../prompts/prompts.js";
 import type { Artifacts } from "../store/store.js";
 
 const LISTED_OTHERS = 5;
@@ -66,7 +66,7 @@ export async function describeDoubt(
   const [before, now] = await Promise.all([shown(earlier, first, artifacts), shown(latest, second, artifacts)]);
   const { entry, task } = earlier;
   const when = `at ${entry.at.slice(0, 19).replace("T", " ")} UTC${task ? `, in the task ${task}` : ""}`;
-  const sent = `${writeLine({ ...report(earlier), control: undefined })}, ${when}${purpose(first, before)}`;
+  const sent = `${plainWriteLine({ ...report(earlier), control: undefined })}, ${when}${purpose(first, before)}`;
   const opening = write
     ? [
         "A write may be about to be sent twice.",

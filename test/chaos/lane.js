@@ -8,27 +8,39 @@ import { finish } from "../support/view.js";
 import { eventually } from "../support/waiting.js";
 import { withWildcards } from "../support/wildcard-routes.js";
 import { instructionFor, think } from "./clerk.js";
-import { AT_THE_SITE } from "./plan.js";
+import { AT_THE_SITE, SITE_KINDS } from "./plan.js";
 import { Rig } from "./rig.js";
-import { SITES } from "./sites.js";
+import { routesOf } from "./sites.js";
 
 const TIMEOUT_MS_A_FAULT = 60_000;
 const STEPS_A_FAULT = 25;
 /** Screenshots are much of a step's cost, and the pages are small. */
 const VIEWPORT = { width: 640, height: 400 };
+/** How long a site's list takes to show a payment, and how long the agent is told that it may take. */
+const LAG_MS = { real: 300, stated: 1500 };
 
 /**
  * Takes tasks from `queue`, which lanes may share, and runs them one after another. A task is `{ id, faults }`, and pays
  * one invoice for each fault. Each fault gets `struck`, `asked` and `payments`, and each task `result` and `problems`.
  */
-export async function runLane(t, queue, { journal = true, leaseTimeoutMs = 2500, everything, onTask } = {}) {
+export async function runLane(t, queue, options = {}) {
+  const { journal = true, leaseTimeoutMs = 2500, everything, receipts, resends, onTask } = options;
   const lane = new Lane();
   await lane.openSites(t);
-  const model = await startModel(t, (view) => (everything && manage(view)) || lane.reply(view));
+  const model = await startModel(t, (view) => (everything && manage(view)) || lane.reply(view), { look: insistOnce });
+  const listing = receipts && { policy: { receipts: ["/payments"] }, receiptWaitMs: LAG_MS.stated };
+  const resending = resends && { resendIfAbsentMs: LAG_MS.stated };
   const home = makeHome(t);
   lane.rig = new Rig(t, {
     home,
-    agent: { ...model.agent, leaseTimeoutMs, viewport: VIEWPORT, ...(everything && everyFeature(home)) },
+    agent: {
+      ...model.agent,
+      leaseTimeoutMs,
+      viewport: VIEWPORT,
+      ...listing,
+      ...resending,
+      ...(everything && everyFeature(home)),
+    },
     journal,
     onBoundary: (moment) => lane.reach(moment),
   });
@@ -38,6 +50,11 @@ export async function runLane(t, queue, { journal = true, leaseTimeoutMs = 2500,
     task.problems.push(...model.refusals.splice(0), ...(lane.rig.crashes?.splice(0) ?? []));
     onTask?.(task);
   }
+}
+
+/** Asked to look for a receipt, the model tries to pay, and then gives up. */
+function insistOnce(view) {
+  return view.turns.length > 1 ? "I could not pay." : think(view, () => ({ inOneReply: true })).reply;
 }
 
 function everyFeature({ folder, file }) {
@@ -68,6 +85,8 @@ function manage({ tools, turns, shows }) {
 class Lane {
   sites = {};
   invoices = new Map();
+  /** The books of all the sites. */
+  payments = [];
   /** The fault for the invoice that the model is working on. */
   current;
   /** The model's last reply was a try at paying. */
@@ -78,10 +97,10 @@ class Lane {
     const books = {
       current: () => this.current,
       payment: (respond) => (request, response) => this.receive(request, response, respond, true),
+      listed: (site) => this.payments.filter((each) => each.site === site && Date.now() - each.at >= LAG_MS.real),
       other: (respond) => (request, response) => this.receive(request, response, respond, false),
     };
-    for (const [kind, routesFor] of Object.entries(SITES))
-      this.sites[kind] = await startSite(t, withWildcards(routesFor(books)));
+    for (const kind of SITE_KINDS) this.sites[kind] = await startSite(t, withWildcards(routesOf(kind, books)));
   }
 
   /** Whether the fault is due at a write that is under way now. */
@@ -94,7 +113,10 @@ class Lane {
     if (isPayment && !fault) return "No such invoice";
     const isDue = this.isDue(fault);
     const fails = isDue && AT_THE_SITE.includes(fault.kind);
-    if (isPayment && (!fails || fault.booked)) fault.payments++;
+    if (isPayment && (!fails || fault.booked)) {
+      fault.payments++;
+      this.payments.push({ site: fault.site, invoice: fault.invoice, at: Date.now() });
+    }
     if (fails) {
       fault.struck = true;
       return (fault.kind === "504" ? timeOut : hangUp)(request, response);
@@ -131,6 +153,7 @@ class Lane {
       fault.timer = sleep(fault.delayMs).then(() => this.strike(fault));
       this.healing.push(fault.timer);
     }
+    fault?.steps.push(Number(/Step (\d+) is next/.exec(view.page)?.[1]));
     this.current = fault;
     this.paying = pays;
     return reply;
@@ -139,7 +162,8 @@ class Lane {
   async runTask(task) {
     const { id, faults } = task;
     const { client } = this.rig;
-    for (const fault of faults) this.invoices.set(fault.invoice, Object.assign(fault, { payments: 0, asked: 0 }));
+    for (const fault of faults)
+      this.invoices.set(fault.invoice, Object.assign(fault, { payments: 0, asked: 0, saidAbsent: 0, steps: [] }));
     const orders = faults.map(({ invoice, site }) => ({ invoice, url: this.sites[site].url }));
     const writesSoFar = () => Object.values(this.sites).flatMap(({ writes }) => writes).length;
     const before = writesSoFar();
@@ -168,8 +192,10 @@ class Lane {
     const request = await client.pendingRequest(id, "repeat");
     const [named] = /INV\d+X/.exec(JSON.stringify([request.proposal?.earlier?.values, request.summary])) ?? [];
     const fault = this.invoices.get(named) ?? this.current ?? faults[0];
-    await client.settle(id, fault.payments > 0 ? "arrived" : "resend", { request: request.id });
+    const answer = fault.payments > 0 ? "arrived" : "resend";
+    await client.settle(id, answer, { request: request.id });
     fault.asked++;
+    if (answer === "resend") fault.saidAbsent++;
     return request.id;
   }
 }

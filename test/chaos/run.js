@@ -1,11 +1,12 @@
-// npm run chaos -- [--faults N] [--seed N] [--part K/N] [--out FILE] [--lanes N] [--lease MS] [--only KIND] [--site KIND] [--no-journal]
+// npm run chaos -- [--faults N] [--seed N] [--part K/N] [--out FILE] [--lanes N] [--lease MS] [--only KIND] [--site KIND]
+//                  [--receipts] [--resend-if-absent] [--no-journal]
 // npm run chaos -- --sum FILE...     adds up the parts that --out has written
 import { readFileSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { setUp } from "../../scripts/set-up.js";
 import { temporalLauncher } from "../../scripts/temporal-launcher.js";
 import { KINDS, planTasks, SITE_KINDS } from "./plan.js";
-import { isWrong, judge, tableOf } from "./tally.js";
+import { isWrong, judge, tableOf, waysTable } from "./tally.js";
 
 const text = (value) => ({ type: "string", default: value });
 const { values, positionals } = parseArgs({
@@ -19,6 +20,8 @@ const { values, positionals } = parseArgs({
     lease: text("2500"),
     only: { type: "string", multiple: true },
     site: { type: "string", multiple: true },
+    receipts: { type: "boolean" },
+    "resend-if-absent": { type: "boolean" },
     "no-journal": { type: "boolean" },
     sum: { type: "boolean" },
   },
@@ -50,7 +53,9 @@ async function runPart() {
   await setUp();
   Object.assign(process.env, await temporalLauncher(process.env));
   const { runLane } = await import("./lane.js");
-  const plan = { seed, amount, kinds: values.only, sites: values.site, journal: !values["no-journal"] };
+  const resends = values["resend-if-absent"];
+  const agent = { journal: !values["no-journal"], receipts: values.receipts || resends, resends };
+  const plan = { seed, amount, kinds: values.only, sites: values.site, ...agent };
   const all = planTasks(plan);
   const tasks = all.slice(...[part - 1, part].map((edge) => Math.round((all.length * edge) / parts)));
   const done = [];
@@ -66,14 +71,18 @@ async function runPart() {
     const wrong = judge(task)
       .filter(isWrong)
       .map((row) => JSON.stringify(row));
-    console.error([`${done.push(task)}/${tasks.length} ${task.id}: ${task.faults[0].site}`, ...wrong].join("\n  "));
+    const ways = judge(task).flatMap(({ invoice, ways }) =>
+      Object.keys(ways).flatMap((way) => (way !== "known" && ways[way] > 0 ? `${invoice} ${way}` : [])),
+    );
+    const heading = `${done.push(task)}/${tasks.length} ${task.id}: ${task.faults[0].site}. Settled: ${ways.join(", ") || "none"}`;
+    console.error([heading, ...wrong].join("\n  "));
     save();
   };
   console.error(`Seed ${seed}`);
   const cleanUps = [];
   const scope = { after: (cleanUp) => cleanUps.push(cleanUp) };
   const queue = [...tasks];
-  const lane = () => runLane(scope, queue, { journal: plan.journal, leaseTimeoutMs: lease, onTask });
+  const lane = () => runLane(scope, queue, { ...agent, leaseTimeoutMs: lease, onTask });
   const endings = await Promise.allSettled(Array.from({ length: Math.min(lanes, tasks.length) }, lane));
   for (const cleanUp of cleanUps.reverse()) await cleanUp();
   save();
@@ -93,6 +102,7 @@ function addUp(files) {
 
 const { plan, tasks, rows, problems } = values.sum ? addUp(positionals) : await runPart();
 for (const by of ["site", "kind", "moment"]) console.table(tableOf(rows, by));
+console.table(waysTable(rows));
 for (const problem of problems) console.log(problem);
 const struck = rows.filter((row) => row.faults > 0).length;
 console.log(`Seed ${plan.seed}: ${struck} of the plan's ${plan.amount} faults struck, in ${tasks} tasks.`);

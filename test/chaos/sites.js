@@ -16,7 +16,7 @@ const inWords = ({ form }) => `Paid ${form.invoice}`;
  * `books.payment(respond)` is a route that books the form's invoice, and `books.other(respond)` is one for a write that
  * books nothing. A fault may strike in either. `books.current()` is the fault of the invoice that is being paid.
  */
-export const SITES = {
+const SITES = {
   "fixed path": (books) => ({
     "/": () => (books.current()?.byScript ? scriptedForm() : plainForm("/pay")),
     "POST /pay": books.payment(toReceipt),
@@ -69,7 +69,7 @@ export const SITES = {
     "POST /pay": books.payment(answer(202, "Accepted")),
   }),
 
-  "expiring session"(books) {
+  "expiring session"(books, list) {
     let session;
     const expired = new Set();
     /** Ends the session once for each invoice, at the point that its fault names. */
@@ -86,6 +86,7 @@ export const SITES = {
     };
     return {
       "/": signedIn(() => plainForm("/pay")),
+      "/payments": signedIn(list),
       "/login": SIGN_IN_FORM,
       "POST /login": books.other((_, response) =>
         redirect(response.setHeader("set-cookie", `session=${(session = randomUUID())}`), "/"),
@@ -101,3 +102,13 @@ export const SITES = {
     };
   },
 };
+
+const LISTED = 25;
+
+/** Every site lists its latest payments, newest first. */
+export function routesOf(kind, books) {
+  const rowOf = ({ invoice, at }) => `<tr><td>${new Date(at).toLocaleDateString("de")}<td>${invoice}<td>100,00 €`;
+  const rows = () => books.listed(kind).slice(-LISTED).reverse().map(rowOf).join("");
+  const list = () => `<h1>Payments</h1><table><tr><th>Day<th>Reference<th>Sum${rows()}</table>`;
+  return { "/payments": list, ...SITES[kind](books, list) };
+}

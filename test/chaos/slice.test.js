@@ -30,3 +30,24 @@ longTest("with the journal switched off, the same suite finds duplicates", async
     [1, 1],
   );
 });
+
+longTest("with a receipts page that may be trusted, crashes and timeouts are settled with no person", async (t) => {
+  const faults = [
+    { kind: "kill -9", moment: "sent", booked: true },
+    { kind: "504", moment: "sent", booked: false },
+  ];
+  const task = taskOf(
+    faults.map((fault) => ({ ...fault, site: "changing path" })),
+    0,
+  );
+  await runLane(t, [task], { leaseTimeoutMs: 4000, receipts: true, resends: true });
+  const rows = judge(task);
+  assert.deepEqual([rows.filter(isWrong), task.problems, task.result.verified], [[], [], true]);
+  assert.deepEqual(
+    rows.map(({ questions, ways }) => [questions, ways.page, ways.resent]),
+    [
+      [0, 1, 0],
+      [0, 0, 1],
+    ],
+  );
+});

@@ -5,15 +5,45 @@ const COLUMNS = {
   duplicates: "duplicates",
   lost: "lost tasks",
   falselyDone: "done, but never paid",
+  falseReceipts: "false receipts",
   unreported: "unreported writes",
+  neededPerson: "needed a person",
   questions: "questions",
 };
+
+const WAYS = {
+  known: "faults that left no doubt",
+  hook: "arrived, by the hook",
+  page: "arrived, by the receipts page",
+  model: "arrived, by the model's quote",
+  person: "arrived, by a person",
+  resent: "absent, by the receipts page",
+  absent: "absent, by a person",
+};
+
+/** How the doubts about one invoice's writes were settled. */
+function waysOf({ struck, saidAbsent }, writes) {
+  const doubts = writes.filter(({ settled, background }) => settled && !background);
+  const arrivedBy = (way) => doubts.filter(({ receipt }) => receipt?.by === way).length;
+  const absent = doubts.filter(({ settled }) => settled === "absent").length;
+  return {
+    known: struck && doubts.length === 0 ? 1 : 0,
+    ...Object.fromEntries(["hook", "page", "model", "person"].map((way) => [way, arrivedBy(way)])),
+    resent: Math.max(0, absent - saidAbsent),
+    absent: saidAbsent,
+  };
+}
+
+/** A receipt is false if the books lack its invoice, or if it shows another. */
+const isFalse = ({ receipt }, { invoice, payments }) =>
+  receipt?.text !== undefined && (payments === 0 || !receipt.text.includes(invoice));
 
 /** One row for each fault of a task that has run. What concerns the whole task is put down to its first unpaid invoice. */
 export function judge({ faults, result, received }) {
   const succeeded = result?.status === "success";
   const blamed = faults.find(({ payments }) => payments === 0) ?? faults.at(-1);
   const reported = result?.writes.filter(({ method, outcome }) => method === "POST" && outcome !== "blocked").length;
+  const writesOf = ({ steps }) => result?.writes.filter(({ step }) => steps.includes(step)) ?? [];
   return faults.map((fault) => ({
     invoice: fault.invoice,
     site: fault.site,
@@ -24,12 +54,15 @@ export function judge({ faults, result, received }) {
     lost: fault === blamed && !succeeded ? 1 : 0,
     falselyDone: succeeded && fault.payments === 0 ? 1 : 0,
     unreported: fault === blamed && result ? Math.max(0, received - reported) : 0,
+    falseReceipts: writesOf(fault).filter((write) => isFalse(write, fault)).length,
+    neededPerson: fault.asked > 0 ? 1 : 0,
     questions: fault.asked,
+    ways: waysOf(fault, writesOf(fault)),
   }));
 }
 
-export const isWrong = ({ duplicates, lost, falselyDone, unreported }) =>
-  duplicates + lost + falselyDone + unreported > 0;
+export const isWrong = ({ duplicates, lost, falselyDone, falseReceipts, unreported }) =>
+  duplicates + lost + falselyDone + falseReceipts + unreported > 0;
 
 export function totalOf(rows) {
   const sum = (key) => rows.reduce((total, row) => total + row[key], 0);
@@ -41,4 +74,10 @@ export function tableOf(rows, by) {
   const groups = [...new Set(rows.map((row) => row[by]))].sort();
   const totals = groups.map((group) => [group, totalOf(rows.filter((row) => row[by] === group))]);
   return Object.fromEntries([...totals, ["all", totalOf(rows)]]);
+}
+
+/** How many doubts were settled in each way. */
+export function waysTable(rows) {
+  const sum = (key) => rows.reduce((total, { ways }) => total + ways[key], 0);
+  return Object.fromEntries(Object.entries(WAYS).map(([key, heading]) => [heading, { times: sum(key) }]));
 }

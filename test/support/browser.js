@@ -6,6 +6,7 @@ import { emptyJournal } from "../../dist/src/loop/journal/journal-data.js";
 import { Journal } from "../../dist/src/loop/journal/journal.js";
 import { SessionPolicy } from "../../dist/src/loop/policy/policy.js";
 import { BrowserSteps } from "../../dist/src/browser-steps/browser-steps.js";
+import { receiptSettingsOf } from "../../dist/src/config/resolved-agent.js";
 import { readGivenFiles, withFiles } from "../../dist/src/config/given-files.js";
 import { SecretSources } from "../../dist/src/rules/secret-sources.js";
 import { AuditLog } from "../../dist/src/store/audit-log.js";
@@ -52,6 +53,7 @@ export async function openBrowser(t, startUrl, options = {}) {
     artifacts,
     epoch,
     audit,
+    receipts: receiptSettingsOf({}, Store.inMemory(), "test"),
     secrets: await secretSources.read(),
     rules: { policy: new SessionPolicy(policy), preActionHook, hasCredentials: secrets !== undefined },
     safeToRepeat: matchRequests(safeToRepeat),

@@ -45,7 +45,11 @@ export function figuresIn(text: string, calendar: Calendar): Figures {
 }
 
 function numbersIn(given: string): Figure[] {
-  const text = given.replace(IN_REFERENCE, (word, letters: string) => (CURRENCIES.has(letters) ? word : "x"));
+  const text = given.replace(IN_REFERENCE, (word, letters: string, at: number) => {
+    // CHF-1'250.00 is an amount, and TOP-7 is not.
+    const code = /^[.,'’]\d/.test(given.slice(at + word.length)) ? letters.replace(/-$/, "") : letters;
+    return CURRENCIES.has(code) ? word : "x";
+  });
   return [...text.matchAll(DIGITS)].flatMap(({ 0: found, index }) => {
     const digits = found.replace(/\D+$/, "");
     const [before, after] = [text.slice(Math.max(0, index - 5), index), text.slice(index + digits.length).slice(0, 5)];
