@@ -20,10 +20,18 @@ export function progressOf({ rows, succeeded, failed, running, waiting, msLeft }
   return `${"█".repeat(filled).padEnd(BAR_WIDTH, "░")} ${facts.join(", ")}`;
 }
 
-export function summaryOf(status: BatchStatus): string {
+/** It reads every row's result, so it is counted only for a batch that has ended. */
+async function verifiedRows({ batches }: TaskClient, { name, endedAt }: BatchStatus): Promise<number> {
+  if (!endedAt) return 0;
+  const { rows } = await batches.reader.read(await batches.runOf(name), { status: "success" });
+  return rows.filter(({ result }) => result?.verified).length;
+}
+
+export async function summaryOf(client: TaskClient, status: BatchStatus): Promise<string> {
+  const verified = await verifiedRows(client, status);
   const { name, state, reason, rows, succeeded, failed, running, waiting, pending } = status;
   const facts = [
-    `${succeeded} of ${count(rows, "row")} succeeded`,
+    `${succeeded} of ${count(rows, "row")} succeeded${verified > 0 ? ` (${verified} verified)` : ""}`,
     ...amounts({ failed, running, waiting, "not begun": pending }),
   ];
   return `The batch ${name} is ${state}: ${facts.join(", ")}.${reason ? ` ${reason}` : ""}`;

@@ -36,7 +36,7 @@ export async function batchNeedsWorker(client: TaskClient, name: string): Promis
 
 export async function printBatchStatus(client: TaskClient, name: string, { json }: JsonFlag): Promise<void> {
   const status = await client.batches.status(name);
-  const lines = [summaryOf(status), status.msLeft && progressOf(status), status.problem].filter(Boolean);
+  const lines = [await summaryOf(client, status), status.msLeft && progressOf(status), status.problem].filter(Boolean);
   if (json) printJson(status);
   else console.log(printable([lines.join("\n"), ...(await holdUps(client, name))].join("\n\n")));
   if (!json && status.state !== "stopped" && (await batchNeedsWorker(client, name)))
@@ -96,7 +96,7 @@ export async function followBatch(client: TaskClient, name: string, flags: Follo
       await display?.showRows(status);
       await writeOut();
       if (flags.json) printJson({ ...status, results: await batches.rows(name) });
-      (flags.json ? console.error : console.log)(printable(summaryOf(status)));
+      (flags.json ? console.error : console.log)(printable(await summaryOf(client, status)));
       if (status.pending > 0) say("The same command again goes on with the rows that have not begun.");
       if (status.failed > 0 && !flags.retryFailed)
         say("To run the failed rows again, repeat the batch command with --retry-failed.");

@@ -1,8 +1,9 @@
 import { coloursFor, Narrator, printable, wholeProposal } from "../client/narration.js";
 import type { TaskStatus } from "../client/status.js";
 import type { PendingRequest } from "../src/approvals/pending.js";
+import { evidenceLines } from "../src/approvals/receipt-words.js";
 import type { Decision, RequestKind } from "../src/loop/requests.js";
-import type { TaskResult } from "../src/loop/task.js";
+import { evidenceIn, type TaskResult } from "../src/loop/task.js";
 import { EXIT } from "./exit.js";
 
 export interface JsonFlag {
@@ -76,6 +77,16 @@ const REQUEST_FORMS: { [Kind in RequestKind]: RequestForm<Kind> } = {
   },
 };
 
+/** A repeat that is asked as the task finishes. No write is held, so the same answers have other effects. */
+const AT_FINISH: RequestForm<"repeat"> = {
+  ...REQUEST_FORMS.repeat,
+  commands: {
+    arrived: ["settle", "arrived", "it took effect: the task finishes"],
+    resend: ["settle", "absent", "it did not arrive: the model is told to do it again"],
+    stop: ["settle", "stop", "end the task, with the write in doubt"],
+  },
+};
+
 /** @param whole print a proposal however long it is */
 export function requestLines({ summary, kind, note, proposal }: PendingRequest, { whole = false } = {}): string[] {
   const full = whole && wholeProposal(kind, proposal);
@@ -93,7 +104,7 @@ export function requestLines({ summary, kind, note, proposal }: PendingRequest, 
 export function obstacles({ id, state, pending, problem, liveViewUrl }: TaskStatus, { whole = false } = {}): string[] {
   const requests = pending.flatMap((each) => {
     const { kind, id: request, expiresAt } = each;
-    const { lead, namesRequest, commands } = REQUEST_FORMS[kind];
+    const { lead, namesRequest, commands } = each.proposal?.atFinish ? AT_FINISH : REQUEST_FORMS[kind];
     const choices = Object.values(commands).map(([verb, rest, effect]) => ({
       command: commandFor(namesRequest ? `${verb} --request ${request}` : verb, id, rest),
       effect,
@@ -117,6 +128,7 @@ export function obstacles({ id, state, pending, problem, liveViewUrl }: TaskStat
 /** Returns the exit status that goes with the result. */
 export function printResult(result: TaskResult, { json }: JsonFlag): number {
   console.error(new Narrator(coloursFor(process.stderr)).verdict(result));
+  evidenceLines(evidenceIn(result.writes)).forEach(say);
   for (const note of result.notes ?? []) say(note);
   if (json) printJson(result);
   else {

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
+import type { PendingRequest } from "../src/approvals/pending.js";
 import { isDecisionFor, type Decided, type RequestKind } from "../src/loop/requests.js";
 
 /** What arrives this soon was typed before the question was there to be read. */
@@ -17,7 +18,8 @@ const FORMS: Record<RequestKind, { question: string; read(line: string): Decided
   repeat: {
     question: 'Type "arrived", "resend" or "stop": ',
     read(line) {
-      const decision = line.toLowerCase();
+      const word = line.toLowerCase();
+      const decision = word === "absent" ? "resend" : word;
       return isDecisionFor("repeat", decision) ? { decision } : undefined;
     },
   },
@@ -67,6 +69,7 @@ export function askInTerminal<T>(
   });
 }
 
-export function askAbout({ kind }: { kind: RequestKind }, signal: AbortSignal): Promise<Decided | undefined> {
-  return askInTerminal(FORMS[kind].question, (line) => FORMS[kind].read(line), signal);
+export function askAbout({ kind, proposal }: PendingRequest, signal: AbortSignal): Promise<Decided | undefined> {
+  const question = proposal?.atFinish ? 'Type "arrived", "absent" or "stop": ' : FORMS[kind].question;
+  return askInTerminal(question, (line) => FORMS[kind].read(line), signal);
 }

@@ -101,7 +101,15 @@ export async function followAndServe(client: TaskClient, id: string, options: Se
     needsWorker: () => needsWorker(client, id),
     localAgent: () => localAgent(agent, options.config),
     follow(signal) {
-      const answer = answering(client, { ask: askAbout, complain: say, signal });
+      const answer = answering(client, {
+        async ask(request, closed) {
+          const decided = await askAbout(request, closed);
+          if (!decided && closed.aborted && !signal.aborted) say(`Request ${request.id} no longer needs an answer.`);
+          return decided;
+        },
+        complain: say,
+        signal,
+      });
       let showing = Promise.resolve();
       return client.result(id, {
         signal,

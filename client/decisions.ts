@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { WorkflowHandle } from "@temporalio/client";
 import type { PendingRequest } from "../src/approvals/pending.js";
+import { receiptWords } from "../src/approvals/receipt-words.js";
 import { ConflictError } from "../src/base/errors.js";
 import { clip } from "../src/base/text.js";
 import { decisionEntry, type AuditEntry } from "../src/loop/audit.js";
@@ -114,7 +115,10 @@ function fateOf(trail: AuditEntry[], kind: RequestKind, request: string | undefi
   const meant = request ?? asked.sort((a, b) => a.at.localeCompare(b.at)).at(-1)?.request;
   for (const entry of trail) {
     if (entry.type === "expired" && entry.request === meant) return ` Request ${meant} expired at ${entry.at}.`;
-    if (entry.type === "withdrawn" && entry.request === meant) return ` Request ${meant} was withdrawn at ${entry.at}.`;
+    if (entry.type === "withdrawn" && entry.request === meant) {
+      const why = entry.receipt ? ` The write had arrived: a receipt was ${receiptWords(entry.receipt)}.` : "";
+      return ` Request ${meant} was withdrawn at ${entry.at}, and needs no answer.${why}`;
+    }
     if (entry.type === "decided" && entry.request === meant)
       return ` Request ${meant} was already answered with ${entry.decision}${entry.by ? ` by ${entry.by}` : ""}, at ${entry.at}.`;
   }

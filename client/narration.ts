@@ -1,7 +1,9 @@
 import pc from "picocolors";
 import { proposalText } from "../src/approvals/proposal-text.js";
+import { receiptWords, refusalWords } from "../src/approvals/receipt-words.js";
 import { clip, count, oneLine, printable } from "../src/base/text.js";
 import type { AuditEntry } from "../src/loop/audit.js";
+import type { WriteReport } from "../src/loop/journal/writes.js";
 import type { Proposal, RequestKind } from "../src/loop/requests.js";
 import { isOpenDoubt, type TaskResult } from "../src/loop/task.js";
 import { writeLine } from "../src/prompts/prompts.js";
@@ -41,22 +43,32 @@ export class Narrator {
       case "result":
         return `${margin}${event.ok ? green("✓") : red("✗")} ${short(event.text.replace(/<\/?page_content>/g, ""), event.ok ? 160 : 300)}`;
       case "write":
-        return margin + (event.write.outcome === "answered" ? bold : yellow)(`→ ${short(writeLine(event.write), 400)}`);
+        return (
+          margin +
+          (event.write.outcome === "answered" && !event.write.refused ? bold : yellow)(
+            `→ ${short(writeWords({ ...event.write, approval: undefined }), 400)}`,
+          )
+        );
       case "compaction":
         return margin + dim("Older steps were summarised.");
     }
   }
 
   auditLine(entry: AuditEntry): string {
-    return printable(`${entry.at.slice(0, 19).replace("T", " ")}  ${clip(oneLine(auditWords(entry)), 400)}`);
+    return printable(
+      `${entry.at.slice(0, 19).replace("T", " ")}  ${clip(oneLine(auditWords(entry)), entry.type === "write" ? 1000 : 400)}`,
+    );
   }
 
-  verdict({ status, reason, steps, writes, recoveries, costUsd }: TaskResult): string {
+  verdict({ status, reason, steps, writes, verified, recoveries, costUsd }: TaskResult): string {
     const { green, red } = this.colours;
     const doubts = writes.filter(isOpenDoubt).length;
+    const refusals = writes.filter(({ refused, background }) => refused && !background).length;
     const facts = [
       count(steps, "step"),
       `${count(writes.filter(({ outcome }) => outcome !== "blocked").length, "write")} sent`,
+      refusals > 0 && `${refusals} refused`,
+      verified && green("verified"),
       doubts > 0 && red(`${doubts} in doubt`),
       recoveries > 0 && `recovered ${count(recoveries, "time")}`,
       costUsd !== null && `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`,
@@ -75,6 +87,16 @@ export function wholeProposal(kind: RequestKind, proposal: Proposal | undefined)
   return proposal && SHORTENS_PROPOSAL[kind] ? proposalText(proposal, { whole: true }) : undefined;
 }
 
+/** The model is told a refusal or a receipt in a form of its own, so those are put into words here. */
+function writeWords({ refused, error, receipt, ...write }: WriteReport): string {
+  const line = writeLine(write) + (write.approval ? `, approved as ${write.approval}` : "");
+  return [
+    line,
+    ...(refused ? [refusalWords(error)] : []),
+    ...(receipt ? [`receipt ${receiptWords(receipt)}`] : []),
+  ].join("; ");
+}
+
 export function auditWords(entry: AuditEntry): string {
   const who = ("by" in entry && entry.by) || "somebody unnamed";
   switch (entry.type) {
@@ -87,7 +109,7 @@ export function auditWords(entry: AuditEntry): string {
     case "expired":
       return `${entry.request} expired`;
     case "withdrawn":
-      return `${entry.request} was withdrawn, as a takeover had made it moot`;
+      return `${entry.request} was withdrawn, as ${entry.receipt ? `a receipt was ${receiptWords(entry.receipt)}` : "it no longer needed an answer"}`;
     case "sent_again":
       return `The model chose to repeat ${entry.control ?? "what the page had sent"} at step ${entry.step}: ${entry.reason}`;
     case "steered":
@@ -95,7 +117,7 @@ export function auditWords(entry: AuditEntry): string {
     case "secret":
       return `${{ typed: "the secret", totp: "a code from", basic: "an HTTP login with" }[entry.use]} ${entry.name} went to ${entry.host}`;
     case "write":
-      return writeLine(entry) + (entry.approval ? `, approved as ${entry.approval}` : "");
+      return writeWords(entry);
     case "input":
       return `${who}, at the browser: ${entry.text || entry.action}`;
     case "took_over":

@@ -1,7 +1,7 @@
 import { CancellationScope, ParentClosePolicy, proxyActivities, startChild, workflowInfo } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
 import { ignoreErrors, succeeds } from "../src/base/ignore-errors.js";
-import { isOpenDoubt, type TaskResult } from "../src/loop/task.js";
+import { evidenceIn, isOpenDoubt, type TaskResult } from "../src/loop/task.js";
 import type { WebhookDelivery, WebhookEvent } from "../src/loop/webhook-events.js";
 import { checkStart } from "./senders.js";
 
@@ -14,9 +14,12 @@ export async function perdureWebhook(delivery: WebhookDelivery): Promise<void> {
   await proxyActivities<AgentActivities>({ ...ATTEMPT, scheduleToCloseTimeout: "3 days", retry }).notify(delivery);
 }
 
-export function finishedEvent({ status, reason, result, output, writes }: TaskResult): WebhookEvent {
+export function finishedEvent({ status, reason, result, output, writes, verified }: TaskResult): WebhookEvent {
   const writesInDoubt = writes.filter(isOpenDoubt).length;
-  return { type: "task.finished", result: { status, reason, result, output, writesInDoubt } };
+  return {
+    type: "task.finished",
+    result: { status, reason, result, output, writesInDoubt, verified, ...evidenceIn(writes) },
+  };
 }
 
 /**

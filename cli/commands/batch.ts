@@ -47,8 +47,7 @@ export default async function batch(file: string, instruction: string, flags: Fl
     const first = await client.batches.draft(options);
     first.plan.notes.forEach(say);
     const draft = await withConsent(client, first, options);
-    const [sample] = draft.plan.first;
-    if (sample) await checkServable(client, chosen, { ...task, ...asTemplate(sample) });
+    if (draft.sample) await checkServable(client, chosen, draft.sample);
     await saveAgent(chosen.name, chosen.source);
     say(outline(await client.batches.begin(draft)));
     if (!flags.detach) return followBatch(client, name, { json: flags.json, out: out?.path, retryFailed });
@@ -58,15 +57,6 @@ export default async function batch(file: string, instruction: string, flags: Fl
     else console.log(name);
     say(`Follow it with: ${commandFor("attach", name)}`);
   });
-}
-
-/** A row's text is filled in already, and braces in it must not be filled again. */
-function asTemplate({ instruction, startUrl }: BatchPlan["first"][number]) {
-  return {
-    instruction: "{{task}}",
-    startUrl: startUrl && "{{url}}",
-    inputs: { task: instruction, url: startUrl ?? "" },
-  };
 }
 
 function outline({ name, rows, toRun, succeeded, failed }: BatchPlan): string {

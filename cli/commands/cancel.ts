@@ -24,7 +24,7 @@ async function cancelBatch(client: TaskClient, name: string, { json, by }: Flags
   const { agent } = await client.batches.status(name);
   const closingWorker = (await batchNeedsWorker(client, name)) ? await closingWorkerFor(client, agent) : undefined;
   const status = await client.batches.result(name).finally(() => closingWorker?.stop());
-  say(`${summaryOf(status)} What its rows had sent is not undone.`);
+  say(`${await summaryOf(client, status)} What its rows had sent is not undone.`);
   if (json) printJson(status);
 }
 

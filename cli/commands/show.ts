@@ -1,4 +1,6 @@
 import { coloursFor, Narrator, printable } from "../../client/narration.js";
+import { evidenceLines } from "../../src/approvals/receipt-words.js";
+import { evidenceIn } from "../../src/loop/task.js";
 import { obstacles, printJson, say, shellWord, type JsonFlag } from "../output.js";
 import { noteShown } from "../shown-requests.js";
 import { withClient } from "../with-client.js";
@@ -30,7 +32,10 @@ export default function show(id: string, { json, html }: JsonFlag & { html?: str
     for (const { name, path } of result?.files ?? []) console.log(printable(`Downloaded: ${path || name}`));
     const told = events.flatMap((event) => (event.type === "note" ? event.text : []));
     for (const note of result?.notes ?? []) if (!told.includes(note)) console.log(printable(`\n${note}`));
-    if (result) console.log(`\n${narrator.verdict(result)}\n${printable(result.result)}`);
+    if (result)
+      console.log(
+        `\n${narrator.verdict(result)}\n${printable([...evidenceLines(evidenceIn(result.writes)), result.result].join("\n"))}`,
+      );
     else console.log(printable([`\nIt is ${state}.`, ...obstacles(status, { whole: true })].join("\n")));
   });
 }

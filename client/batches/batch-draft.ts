@@ -8,7 +8,7 @@ import { BatchRecords, type BatchRun, type PlannedRow } from "../../src/batches/
 import { bindPlaceholders } from "../../src/batches/placeholders.js";
 import { checkName, FORMAT, templateOf, type TaskTemplate } from "../../src/batches/task-template.js";
 import { placeholdersOf } from "../../src/base/receipts-address.js";
-import { checkAllButTexts, taskShape } from "../../src/config/task-options.js";
+import { checkAllButTexts, taskShape, type TaskOptions } from "../../src/config/task-options.js";
 import type { TaskResult } from "../../src/loop/task.js";
 import { nameOf, readSheet } from "../../src/sheets/read-sheet.js";
 import { quoted, type Sheet } from "../../src/sheets/sheet.js";
@@ -47,6 +47,8 @@ export interface BatchPlan {
 export interface BatchDraft {
   plan: BatchPlan;
   sheet: Sheet;
+  /** The options of the first row that is to run, which can be checked against an agent. */
+  sample?: TaskOptions;
   /** Stores the draft as the batch's latest run. */
   publish(): Promise<BatchRun>;
 }
@@ -114,13 +116,18 @@ export async function draftBatch(services: Services, options: BatchOptions, read
     ...{ name, rows: rows.length, toRun: due().length, ...ended() },
     first: due()
       .slice(0, SHOWN_ROWS)
-      .map(({ number: row, key, inputs }) => ({ row, key, ...taskOfRow(template, inputs) })),
+      .map(({ number: row, key, inputs }) => {
+        const { instruction, startUrl } = taskOfRow(template, inputs);
+        return { row, key, instruction, startUrl };
+      }),
     held: those("held").map(({ number: row, key, id, result }) => {
       return { row, key, id, result: result?.result ?? "", writes: result?.writes ?? [] };
     }),
     notes: [...sheet.notes, ...emptyCellNotes(rows, columns), ...(last ? [] : await namesakes(batches, options))],
   };
-  return { plan, sheet, publish };
+  const [first] = due();
+  const sample = first && { ...template.options, inputs: { ...template.options.inputs, ...first.inputs } };
+  return { plan, sheet, sample, publish };
 }
 
 function differs(earlier: PlannedRow[], rows: RowPlan[]): boolean {

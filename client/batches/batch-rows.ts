@@ -1,8 +1,9 @@
 import { LRUCache } from "lru-cache";
-import { foldName } from "../../src/base/text.js";
+import { receiptWords } from "../../src/approvals/receipt-words.js";
+import { foldName, oneLine } from "../../src/base/text.js";
 import { BatchRecords, type BatchRun, type PlannedRow } from "../../src/batches/batch-records.js";
 import type { BatchTally } from "../../src/loop/batches.js";
-import { isOpenDoubt, changesIn, type ApprovalGiven, type TaskResult } from "../../src/loop/task.js";
+import { isOpenDoubt, changesIn, evidenceIn, type ApprovalGiven, type TaskResult } from "../../src/loop/task.js";
 import type { SheetFormat } from "../../src/sheets/sheet.js";
 import { writeSheet } from "../../src/sheets/write-sheet.js";
 import { inBatches } from "../../src/store/store.js";
@@ -36,7 +37,7 @@ export interface RowQuery {
 
 /** Joins a batch's rows to the results of their tasks. A result's files have no paths yet. */
 export class RowReader {
-  /** A result never changes, so it can be cached. */
+  /** A result changes only when a doubt of its task is settled, so one with no open doubt can be cached. */
   private readonly results = new LRUCache<string, TaskResult>({
     maxSize: CACHED_RESULT_BYTES,
     sizeCalculation: (result) => JSON.stringify(result).length,
@@ -64,7 +65,7 @@ export class RowReader {
       this.results.get(id) ??
       (open ? (await this.services.records.readConclusion(id))?.result : (await readStatus(this.services, id)).result);
     if (!result) return { ...row, id, status: open || "failure" };
-    if (!this.results.has(id)) this.results.set(id, result);
+    if (!this.results.has(id) && !result.writes.some(isOpenDoubt)) this.results.set(id, result);
     return { ...row, id, status: result.status === "success" ? "success" : "failure", result };
   }
 }
@@ -83,10 +84,11 @@ export function resultSheet(batch: BatchRun, rows: BatchRow[], format: SheetForm
   const fields = all.length <= MAX_OUTPUT_COLUMNS && outputs.every(isRecord) ? all : undefined;
   const added = [
     ...["status", "reason", "result", ...(fields?.map((field) => `output.${field}`) ?? ["output"])],
-    ...["files", "approvals", "writes", "writes_in_doubt", "task"],
+    ...["files", "approvals", "writes", "writes_in_doubt", "task", "verified", "receipts", "errors"],
   ];
   const lines = rows.map(({ cells, status, id, result }) => {
     const { output, writes, files = [], approvals = [] } = result ?? {};
+    const { receipts, errors } = evidenceIn(writes ?? []);
     const paths = files.map(({ path, name }) => path || name);
     const own = (field: string) => (isRecord(output) && Object.hasOwn(output, field) ? output[field] : undefined);
     return [
@@ -97,6 +99,9 @@ export function resultSheet(batch: BatchRun, rows: BatchRow[], format: SheetForm
       writes && changesIn(writes).length,
       writes?.filter(isOpenDoubt).length,
       id,
+      result?.verified,
+      format.startsWith("json") ? receipts : receipts.map(receiptWords).join(" | "),
+      format.startsWith("json") ? errors : errors.map(oneLine).join(" | "),
     ];
   });
   return writeSheet(distinct([...batch.columns, ...added]), lines, format, batch.separator);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { TaskClient } from "../../client/task-client.js";
 import { describeRequest, type PendingRequest } from "../../src/approvals/pending.js";
+import { receiptWords } from "../../src/approvals/receipt-words.js";
 import { clip } from "../../src/base/text.js";
 import { ALL_DECISIONS, MAX_MESSAGE } from "../../src/loop/requests.js";
 import { inBatches } from "../../src/store/store.js";
@@ -37,9 +38,14 @@ async function pastItem(client: TaskClient, id: string, request: string): Promis
   };
   const decided = entries.find((entry) => entry.type === "decided");
   const lapsed = entries.some(({ type }) => type === "expired") ? "expired" : "closed";
+  const [found] = entries.flatMap((entry) =>
+    entry.type === "withdrawn" && entry.receipt
+      ? { decision: "receipt" as const, by: null, at: entry.at, text: receiptWords(entry.receipt) }
+      : [],
+  );
   return {
     ...(await itemOf(client, id, { id: request, kind, summary, askedAt, proposal }, false)),
-    outcome: decided ?? { decision: lapsed, by: null },
+    outcome: decided ?? found ?? { decision: lapsed, by: null },
   };
 }
 

@@ -14,6 +14,9 @@ const usage = z.object({
   cacheReadTokens: z.number().optional(),
   cacheWriteTokens: z.number().optional(),
 });
+const receipt = z
+  .object({ by: z.enum(["page", "model", "hook", "person"]), url: z.string().optional(), text: z.string().optional() })
+  .meta({ id: "Receipt" });
 const write = z.object({
   step: z.number(),
   method: z.string(),
@@ -23,6 +26,11 @@ const write = z.object({
   outcome: z.enum(["answered", "in_doubt", "blocked", "pending"]),
   why: z.string().optional(),
   signIn: z.literal(true).optional(),
+  background: z.literal(true).optional(),
+  settled: z.enum(["arrived", "absent"]).optional(),
+  refused: z.literal(true).optional(),
+  error: z.string().optional().describe("Why the site refused it, in the site's words."),
+  receipt: receipt.optional(),
 });
 
 export const state = z.enum(["queued", "running", "waiting", "paused", "finished"]);
@@ -76,6 +84,14 @@ export const request = z
             text: z.string(),
           })
           .optional(),
+        atFinish: z
+          .literal(true)
+          .optional()
+          .describe("The task is about to finish with `earlier` in doubt. Nothing is held."),
+        looked: z
+          .array(z.object({ by: z.enum(["page", "model", "hook"]), url: z.string().optional(), found: z.string() }))
+          .optional()
+          .describe("Where Perdure looked for a receipt, and what it found there."),
         screenshot: address.optional(),
       })
       .optional(),
@@ -122,7 +138,7 @@ export const settled = z.object({
   stillWaiting: z.array(z.string()).describe("The tasks that would send what a released task now sends."),
 });
 
-const outcome = z.enum([...ALL_DECISIONS, "expired", "closed"]);
+const outcome = z.enum([...ALL_DECISIONS, "expired", "closed", "receipt"]);
 
 export const inboxItem = request
   .extend({
@@ -130,7 +146,12 @@ export const inboxItem = request
     screenshot: address.optional(),
     /** Absent while the request is open. */
     outcome: z
-      .object({ decision: outcome, by: z.string().nullable(), at: time.optional(), text: z.string().optional() })
+      .object({
+        decision: outcome.describe("`receipt`: it was withdrawn, because its receipt turned up."),
+        by: z.string().nullable(),
+        at: time.optional(),
+        text: z.string().optional(),
+      })
       .optional(),
   })
   .meta({ id: "InboxItem" });
@@ -167,6 +188,9 @@ export const status = z
         recoveries: z.number(),
         files: z.array(file.extend({ path: address })),
         writes: z.array(write),
+        verified: z
+          .boolean()
+          .describe("The task sent something, and every submission that changed something has a receipt."),
         approvals: z.array(approval).optional(),
         notes: z.array(z.string()).optional(),
       })

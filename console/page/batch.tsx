@@ -1,5 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { RECEIPT_SOURCES } from "../../src/approvals/receipt-words.js";
+import { evidenceIn } from "../../src/loop/task.js";
 import type { Batch as BatchStatus, BatchPlan, BatchRow } from "../api/office-schemas.js";
 import { apiPath, pathTo } from "../paths.js";
 import { send, useAction, useMayDecide, useMayStart, usePolled } from "./api.js";
@@ -7,7 +9,17 @@ import { batchState } from "./batches.js";
 import { Heading, Problem, queryOf, usePage, When } from "./controls.js";
 import { Badge } from "./parts.js";
 import { Link } from "./router.js";
-import { agentWords, fromNow, honest, number, outcomeOf, rowsWords, stateOf, type BadgeWords } from "./words.js";
+import {
+  agentWords,
+  fromNow,
+  honest,
+  number,
+  outcomeOf,
+  rowsWords,
+  stateOf,
+  VERIFIED,
+  type BadgeWords,
+} from "./words.js";
 import { Unserved, useServedAgents } from "./workers.js";
 
 const PAGE_SIZE = 50;
@@ -27,6 +39,15 @@ function rowState({ status, result }: BatchRow): BadgeWords {
   if (status === "pending") return ["Not begun", "plain"];
   if (status === "running" || status === "waiting") return stateOf({ state: status });
   return result ? stateOf({ state: "finished", result }) : ["Failed", "bad"];
+}
+
+/** The cell is narrow, so the site's own words stand alone in it. */
+function evidenceOf({ result }: BatchRow): string {
+  const { receipts, errors } = evidenceIn(result?.writes ?? []);
+  return [
+    ...receipts.map(({ by, text }) => text ?? RECEIPT_SOURCES[by]),
+    ...errors.map((error) => `Refused: ${error}`),
+  ].join(" | ");
 }
 
 /** A row keeps its place once it is resent, so that a double click cannot land on the next one's button. */
@@ -122,6 +143,7 @@ function Rows({ batch, address }: { batch: BatchStatus; address: URL }): JSX.Ele
   const { data, error, pager } = usePage<BatchRow>(apiPath("batches", batch.name, "rows"), address, paging);
   const filtered = (status: string) => `${pathTo("batches", batch.name)}?${queryOf({ status })}`;
   const columns = batch.columns.slice(0, SHOWN_COLUMNS);
+  const hasEvidence = data?.some(evidenceOf);
   return (
     <section class="stack">
       <nav class="counts" aria-label="Rows by status">
@@ -138,9 +160,11 @@ function Rows({ batch, address }: { batch: BatchStatus; address: URL }): JSX.Ele
           <table>
             <thead>
               <tr>
-                {["Row", "Status", ...columns, "Result"].map((title) => (
-                  <th scope="col">{honest(title)}</th>
-                ))}
+                {["Row", "Status", ...columns, "Result", ...(hasEvidence ? ["Receipt or refusal"] : [])].map(
+                  (title) => (
+                    <th scope="col">{honest(title)}</th>
+                  ),
+                )}
               </tr>
             </thead>
             <tbody>
@@ -150,9 +174,13 @@ function Rows({ batch, address }: { batch: BatchStatus; address: URL }): JSX.Ele
                     {row.id ? <Link to={pathTo("tasks", row.id)}>Row {row.row}</Link> : `Row ${row.row}`}
                   </th>
                   <td>
-                    <Badge of={rowState(row)} />
+                    <Badge of={rowState(row)} /> {row.result?.verified && <Badge of={VERIFIED} />}
                   </td>
-                  {[...row.cells.slice(0, columns.length), row.result?.result ?? ""].map((cell) => (
+                  {[
+                    ...row.cells.slice(0, columns.length),
+                    row.result?.result ?? "",
+                    ...(hasEvidence ? [evidenceOf(row)] : []),
+                  ].map((cell) => (
                     <td title={cell.length > 30 ? honest(cell.slice(0, 1000)) : undefined}>
                       {honest(cell.slice(0, 200))}
                     </td>

@@ -1,9 +1,11 @@
 // What both the page and the report are made of. Nothing here needs a browser.
 import type { ComponentChildren, JSX } from "preact";
+import { RECEIPT_SOURCES } from "../../src/approvals/receipt-words.js";
 import { count } from "../../src/base/text.js";
-import { isOpenDoubt } from "../../src/loop/task.js";
+import type { Receipt } from "../../src/loop/journal/writes.js";
+import { evidenceIn, isOpenDoubt } from "../../src/loop/task.js";
 import type { AuditLine, Details, Status, Step } from "../api/schemas.js";
-import { agentWords, dollars, honest, number, outcomeOf, type BadgeWords } from "./words.js";
+import { agentWords, dollars, honest, number, outcomeOf, VERIFIED, type BadgeWords } from "./words.js";
 
 type TimeWords = (time: string) => string;
 
@@ -25,14 +27,54 @@ export function Values({ values }: { values: { name: string; value: ComponentChi
   );
 }
 
+/** The address is text and no link, since it is a site's, and the report links to nothing. */
+function ReceiptQuote({ by, url, text }: Receipt): JSX.Element {
+  return (
+    <li class="quoted">
+      {text && <p class="text">{honest(text)}</p>}
+      <p class="small muted text">
+        Receipt {RECEIPT_SOURCES[by]}
+        {url && ` at ${honest(url)}`}
+      </p>
+    </li>
+  );
+}
+
 export function Result({ result }: { result: NonNullable<Status["result"]> }): JSX.Element {
-  const doubts = result.writes.filter(isOpenDoubt).length;
+  const { status, writes, verified } = result;
+  const doubts = writes.filter(isOpenDoubt).length;
+  const { receipts, errors } = evidenceIn(writes);
+  const lacksReceipt = writes.some(
+    (write) => write.outcome === "answered" && !write.signIn && !write.background && !write.refused && !write.receipt,
+  );
   return (
     <section class="card pad">
-      <h2>Result</h2>
+      <div class="row">
+        <h2>Result</h2>
+        {verified && <Badge of={VERIFIED} />}
+      </div>
       <p class="text">{honest(result.result)}</p>
       {result.output !== undefined && <pre>{honest(JSON.stringify(result.output, null, 2))}</pre>}
       {doubts > 0 && <p class="notice bad">{count(doubts, "write")} may or may not have arrived. Check on the site.</p>}
+      {errors.length + receipts.length > 0 && (
+        <ul class="stack" aria-label="Receipts and refusals">
+          {errors.map((error) => (
+            <li class="quoted">
+              <p class="text">{honest(error)}</p>
+              <p class="small muted">The site's reason for refusing a write</p>
+            </li>
+          ))}
+          {receipts.map((receipt) => (
+            <ReceiptQuote {...receipt} />
+          ))}
+        </ul>
+      )}
+      {status === "success" && !verified && lacksReceipt && (
+        <p class="small muted">
+          Not verified: the site answered, but Perdure did not see a record of everything that was sent. A receipts page
+          lets it check.
+        </p>
+      )}
     </section>
   );
 }
@@ -114,7 +156,9 @@ export function StepCard({ step, time, picture }: StepCardProps): JSX.Element {
           <p class="write">
             <Badge of={outcomeOf(write)} />{" "}
             <code>{honest(`${write.method} ${write.url} ${write.operation ?? ""}`)}</code>{" "}
-            {write.why && <span class="muted">{honest(write.why)}</span>}
+            <span class="muted">
+              {honest([write.why, write.error, write.receipt?.text].filter(Boolean).join(" · "))}
+            </span>
           </p>
         ))}
         {step.steering.map((text) => (

@@ -42,9 +42,35 @@ export function Approval({ item: { summary, note, proposal, task } }: { item: In
   );
 }
 
+const LOOKERS: Record<NonNullable<Proposal["looked"]>[number]["by"], string> = {
+  page: "Receipts page",
+  model: "The model",
+  hook: "The reconcile hook",
+};
+
+function Looked({ looked = [] }: Pick<Proposal, "looked">): JSX.Element | null {
+  if (looked.length === 0) return null;
+  return (
+    <div class="stack tight">
+      <h3>Where Perdure looked</h3>
+      <ul class="stack tight">
+        {looked.map(({ by, url, found }) => (
+          <li class="quoted">
+            <p class="small muted text">
+              {LOOKERS[by]}
+              {url && `: ${honest(url)}`}
+            </p>
+            <p class="text">{honest(found)}</p>
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
 export function Repeat({ item: { summary, proposal } }: { item: InboxItem }): JSX.Element | null {
   if (!proposal) return <p class="text">{honest(summary)}</p>;
-  const { url, values, text, action, reason, earlier } = proposal;
+  const { url, values, text, action, reason, earlier, atFinish, looked } = proposal;
   if (!earlier) return null;
   const site = honest(hostOf(url));
   const contents = (of: Pick<Proposal, "values" | "text">) =>
@@ -64,7 +90,9 @@ export function Repeat({ item: { summary, proposal } }: { item: InboxItem }): JS
         {fate ?? "The site answered, but the task has lost sight of what came of it."}
       </p>
       {contents(earlier)}
-      {JSON.stringify(values) === JSON.stringify(earlier.values) && (values.length > 0 || text === earlier.text) ? (
+      {atFinish ? (
+        <p>The task is about to finish, and first needs to know. Nothing is held back.</p>
+      ) : JSON.stringify(values) === JSON.stringify(earlier.values) && (values.length > 0 || text === earlier.text) ? (
         <p>It is about to send the same again. That has been held back.</p>
       ) : (
         <>
@@ -72,8 +100,11 @@ export function Repeat({ item: { summary, proposal } }: { item: InboxItem }): JS
           {contents({ values, text })}
         </>
       )}
+      <Looked looked={looked} />
       <p class="notice warn">
-        <b>What to check:</b> open {site} yourself, and look for the first one in its list, history or statement.
+        <b>What to check:</b> open {site} yourself, and look for {atFinish ? "it" : "the first one"} in its list,
+        history or statement.
+        {looked?.length ? " A site can be slow to show what it has received." : ""}
       </p>
       <details>
         <summary>Technical details</summary>
@@ -81,7 +112,7 @@ export function Repeat({ item: { summary, proposal } }: { item: InboxItem }): JS
           values={[
             { name: "Sent", value: `${earlier.action} (step ${earlier.step})` },
             { name: "Outcome", value: `${earlier.why ?? earlier.outcome} ${reason}` },
-            { name: "Held", value: action },
+            ...(atFinish ? [] : [{ name: "Held", value: action }]),
           ]}
         />
       </details>

@@ -31,7 +31,7 @@ const KINDS: { [Kind in RequestKind]: KindView<Kind> } = {
   approval: { badge: ["Approval", "info"], title: approvalTitle, Body: Approval, Choices: ApprovalChoices },
   repeat: {
     badge: ["Possible repeat", "warn"],
-    title: () => "This may have been sent already",
+    title: ({ proposal }) => (proposal?.atFinish ? "Did this arrive?" : "This may have been sent already"),
     Body: Repeat,
     Choices: RepeatChoices,
   },
@@ -45,6 +45,8 @@ const KINDS: { [Kind in RequestKind]: KindView<Kind> } = {
   },
 };
 
+const IN_DOUBT: BadgeWords = ["In doubt", "warn"];
+
 const OUTCOMES: Record<Outcome["decision"], BadgeWords> = {
   approve: ["Approved", "good"],
   reject: ["Rejected", "bad"],
@@ -53,6 +55,7 @@ const OUTCOMES: Record<Outcome["decision"], BadgeWords> = {
   resend: ["Allowed to be sent", "good"],
   stop: ["The task was stopped", "bad"],
   expired: ["It expired with no answer", "plain"],
+  receipt: ["Withdrawn, because its receipt turned up", "good"],
   closed: ["It is no longer open", "plain"],
 };
 
@@ -106,7 +109,7 @@ function SavesNothing({ item, busy, decide, onBack }: ChoiceProps<"repeat"> & { 
       <div class="buttons">
         {write && (
           <button class="danger" aria-disabled={busy} onClick={() => decide("resend", { markSafe: true })}>
-            Make the rule and send it
+            Make the rule and {item.proposal?.atFinish ? "go on" : "send it"}
           </button>
         )}
         <button onClick={onBack}>Back</button>
@@ -116,7 +119,8 @@ function SavesNothing({ item, busy, decide, onBack }: ChoiceProps<"repeat"> & { 
 }
 
 function RepeatChoices(props: ChoiceProps<"repeat">): JSX.Element {
-  const { busy, decide } = props;
+  const { item, busy, decide } = props;
+  const atFinish = item.proposal?.atFinish;
   const mayMakeRule = useMayStart();
   const [makingRule, setMakingRule] = useState<boolean>();
   const ruleButton = useRef<HTMLButtonElement>(null);
@@ -129,8 +133,8 @@ function RepeatChoices(props: ChoiceProps<"repeat">): JSX.Element {
   );
   return (
     <div class="buttons">
-      {choice("arrived", "It is there: do not send", "primary")}
-      {choice("resend", "It is not there: send it")}
+      {choice("arrived", atFinish ? "It is there: finish" : "It is there: do not send", "primary")}
+      {choice("resend", atFinish ? "It is not there: do it again" : "It is not there: send it")}
       {mayMakeRule && (
         <button ref={ruleButton} onClick={() => setMakingRule(true)}>
           This saves nothing…
@@ -155,7 +159,8 @@ function WhetherServed({ task }: Pick<InboxItem, "task">): JSX.Element | null {
 export function RequestCard({ item, within }: { item: InboxItem; within?: "task" | "takeover" }): JSX.Element {
   const { id, kind, task, proposal, screenshot, askedAt, expiresAt } = item;
   const mayDecide = useMayDecide();
-  const { badge, title, Body, Choices } = KINDS[kind];
+  const { title, Body, Choices } = KINDS[kind];
+  const badge = proposal?.atFinish ? IN_DOUBT : KINDS[kind].badge;
   const [own, setOwn] = useState<Outcome>();
   const { busy, error, run } = useAction();
   const decide: ChoiceProps<RequestKind>["decide"] = (decision, more) =>

@@ -61,7 +61,8 @@ export function Tasks({ address }: { address: URL }): JSX.Element {
                 <span class="what">{honest(task.instruction.slice(0, 300))}</span>
                 <Badge of={stateOf(task)} />
                 <span class="small muted">
-                  {task.id} · step {task.step} · <When time={task.createdAt} />
+                  {task.id} · step {task.step} · {task.result?.verified && "verified · "}
+                  <When time={task.createdAt} />
                 </span>
               </Link>
             </li>

@@ -49,6 +49,8 @@ const FAILURES: Record<FailureReason, BadgeWords> = {
   setup_error: ["Could not begin", "bad"],
 };
 
+export const VERIFIED: BadgeWords = ["Verified", "good"];
+
 const STATES: Record<Status["state"], BadgeWords> = {
   queued: ["Queued", "plain"],
   running: ["Running", "info"],
@@ -65,7 +67,9 @@ export function stateOf({ state, result }: Pick<Status, "state" | "result">): Ba
   return (result.reason && FAILURES[result.reason]) ?? FAILED;
 }
 
-export function outcomeOf({ outcome, status }: Step["writes"][number]): BadgeWords {
+export function outcomeOf({ outcome, status, refused, receipt }: Step["writes"][number]): BadgeWords {
+  if (receipt) return ["Has a receipt", "good"];
+  if (refused) return [status === null ? "Refused" : `Refused, ${status}`, "warn"];
   if (outcome === "answered")
     return [status === null ? "Answered" : `Answered ${status}`, (status ?? 0) >= 400 ? "warn" : "good"];
   if (outcome === "in_doubt") return ["In doubt", "bad"];

@@ -4,6 +4,7 @@ import { hasCode } from "../base/errors.js";
 import { clip, oneLine } from "../base/text.js";
 import type { RequestKind } from "../loop/requests.js";
 import type { WebhookDelivery } from "../loop/webhook-events.js";
+import { evidenceLines } from "./receipt-words.js";
 
 const ANSWER_TIMEOUT_MS = 15_000;
 const GONE = 410;
@@ -82,8 +83,16 @@ export async function send(
 const WAITS: Record<RequestKind, string> = {
   approval: "needs an approval",
   question: "has a question",
-  repeat: "may be about to send something twice",
+  repeat: "needs to know whether something arrived",
 };
+
+function remarksOn(result: Extract<WebhookDelivery["news"], { type: "task.finished" }>["result"]): string[] {
+  return [
+    ...(result.writesInDoubt > 0 ? [`Writes in doubt: ${result.writesInDoubt}`] : []),
+    ...(result.verified ? ["Verified: each submission has a receipt."] : []),
+    ...evidenceLines(result),
+  ];
+}
 
 /** All that a page, a model or a user wrote goes in plain text, where it can mention nobody and link to nothing. */
 function slackMessage(
@@ -92,7 +101,7 @@ function slackMessage(
 ): object {
   const waits = news.type === "task.waiting";
   const headline = `The task ${id} ${waits ? WAITS[news.request.kind] : news.result.status === "success" ? "is done" : "did not succeed"}`;
-  const doubts = !waits && news.result.writesInDoubt > 0 ? `\nWrites in doubt: ${news.result.writesInDoubt}` : "";
+  const remarks = waits ? [] : remarksOn(news.result);
   const plain = (text: string, limit: number) => ({
     type: "plain_text",
     text: clip(text.trim() || "(nothing)", limit),
@@ -104,7 +113,8 @@ function slackMessage(
     blocks: [
       { type: "header", text: plain(headline, 150) },
       { type: "context", elements: [plain(oneLine(instruction), 300)] },
-      { type: "section", text: plain(waits ? news.request.summary : news.result.result + doubts, 3000) },
+      { type: "section", text: plain(waits ? news.request.summary : news.result.result, 3000) },
+      ...(remarks.length > 0 ? [{ type: "section", text: plain(remarks.join("\n"), 3000) }] : []),
       ...(url
         ? [{ type: "actions", elements: [{ type: "button", text: plain(waits ? "Review" : "Open", 75), url }] }]
         : []),

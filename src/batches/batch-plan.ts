@@ -50,7 +50,13 @@ export function taskOfRow({ options }: TaskTemplate, inputs: Record<string, stri
 }
 
 function mayHaveWritten({ result, mayLackWrites }: Conclusion): boolean {
-  return changesIn(result.writes).length > 0 || result.reason === "in_doubt" || mayLackWrites;
+  const changes = changesIn(result.writes);
+  const submitted = changes.filter(({ background }) => !background);
+  const allRefused =
+    result.reason === "refused" &&
+    submitted.length > 0 &&
+    submitted.every(({ outcome, refused, receipt }) => outcome === "answered" && refused && !receipt);
+  return (changes.length > 0 && !allRefused) || result.reason === "in_doubt" || mayLackWrites;
 }
 
 /** Whoever approves a row's next try must be told that the last try was rejected. */

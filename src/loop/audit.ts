@@ -1,4 +1,4 @@
-import { labelOf, type WriteReport } from "./journal/writes.js";
+import { labelOf, type Receipt, type WriteReport } from "./journal/writes.js";
 import type { SettledOnPage } from "./receipts/receipt-steps.js";
 import type { Decided, Proposal, HumanRequest } from "./requests.js";
 
@@ -13,7 +13,8 @@ export type AuditEntry = { at: string } & (
       by: string | null;
       text?: string;
     }
-  | { type: "expired" | "withdrawn"; request: string; summary: string }
+  /** `receipt`: the request was withdrawn because this receipt turned up. */
+  | { type: "expired" | "withdrawn"; request: string; summary: string; receipt?: Receipt }
   | { type: "steered"; by: string | null; text: string; followUp?: true }
   | { type: "started" | "paused" | "resumed" | "cancelled" | "took_over" | "handed_back"; by: string | null }
   | { type: "input"; by: string; action: string; ok: boolean; text: string }

@@ -130,3 +130,21 @@ export const changesIn = (writes: readonly SentWrite[]): SentWrite[] =>
 /** Whether a write still leaves it open what the task has done. */
 export const isOpenDoubt = (write: Pick<SentWrite, "background" | "settled" | "signIn"> & { outcome: string }) =>
   write.outcome === "in_doubt" && !write.background && !write.settled && !write.signIn;
+
+/** The most receipts, and the most errors, that are shown beside a result. Its `writes` have them all. */
+const LISTED_EVIDENCE = 20;
+
+/** What the site showed or said of a task's submissions. */
+export interface Evidence {
+  receipts: Receipt[];
+  errors: string[];
+}
+
+/** The latest receipts and errors. Several writes of one submission may share one, which is then listed once. */
+export function evidenceIn(writes: readonly Pick<SentWrite, "step" | "background" | "error" | "receipt">[]): Evidence {
+  const receipts = new Map(
+    writes.flatMap(({ step, receipt }) => (receipt ? [[JSON.stringify([step, receipt]), receipt]] : [])),
+  );
+  const errors = new Set(writes.flatMap(({ error, background }) => (error && !background ? [error] : [])));
+  return { receipts: [...receipts.values()].slice(-LISTED_EVIDENCE), errors: [...errors].slice(-LISTED_EVIDENCE) };
+}

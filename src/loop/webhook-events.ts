@@ -1,10 +1,10 @@
 import type { OpenRequest } from "./requests.js";
-import type { Ending } from "./task.js";
+import type { Ending, Evidence } from "./task.js";
 
 /** What a webhook is told. */
 export type WebhookEvent =
   | { type: "task.waiting"; request: Pick<OpenRequest, "id" | "kind" | "summary" | "expiresAt"> }
-  | { type: "task.finished"; result: Ending & { writesInDoubt: number } };
+  | { type: "task.finished"; result: Ending & { writesInDoubt: number; verified: boolean } & Evidence };
 
 export interface WebhookDelivery {
   task: string;

@@ -42,7 +42,7 @@ test("what a receiver missed while it was down arrives later, from another worke
       "Which?",
       "https://perdure.example/tasks/a%20b/requests/q1",
       "task.finished",
-      { status: "success", result: "Paid.", writesInDoubt: 0 },
+      { status: "success", result: "Paid.", writesInDoubt: 0, verified: false, receipts: [], errors: [] },
     ],
   );
   assert.deepEqual(

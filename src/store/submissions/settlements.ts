@@ -4,6 +4,8 @@ import { StoreError } from "../backend.js";
 import { inBatches, type Store } from "../store.js";
 
 export const FORMAT = 1;
+/** Signs the answers of the `reconcile` hook. */
+export const BY_HOOK = "the reconcile hook";
 
 /** What a person, the `reconcile` hook or a page has said of one write in doubt. */
 export interface StoredSettlement {
@@ -58,8 +60,13 @@ export class Settlements {
 }
 
 /** What a settlement changes in the report of a write in doubt. */
-export function settledAs({ answer }: StoredSettlement): Pick<WriteReport, "settled"> & { outcome?: "answered" } {
-  return answer === "arrived" ? { settled: answer, outcome: "answered" } : { settled: answer };
+export function settledAs({
+  answer,
+  by,
+  receipt,
+}: StoredSettlement): Pick<WriteReport, "settled" | "receipt"> & { outcome?: "answered" } {
+  if (answer !== "arrived") return { settled: answer };
+  return { settled: answer, outcome: "answered", receipt: receipt ?? { by: by === BY_HOOK ? "hook" : "person" } };
 }
 
 export function settledReport(write: WriteReport, settlement: StoredSettlement): WriteReport {
