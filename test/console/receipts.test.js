@@ -149,7 +149,7 @@ longTest("receipts in the commands and the console", async (t) => {
     );
     assert.ok(paid.receipts.includes(RECEIPT.text));
     const again = await batch(out, "--out", `${out}.json`);
-    assert.deepEqual([again.stdout, model.requests.length], [stdout, asked]);
+    assert.deepEqual([again.stdout, model.requests.length], [stdout, asked], again.stderr);
     assert.deepEqual(JSON.parse(readFileSync(`${out}.json`))[0].receipts_2, [RECEIPT]);
   });
 
