@@ -149,11 +149,25 @@ function* sumsOfGroups(rows: Line[]): Generator<Suspect> {
   }
 }
 
+/** The columns that a results file adds, apart from the output. A count of writes is no amount, and a task's id no invoice's. */
+const RESULT_COLUMN =
+  /^(status|reason|result|files|approvals|writes|writes_in_doubt|task|verified|receipts|errors)(_\d+)?$/;
+
+/** A results file that is read as a sheet is judged as the sheet that it was made from. */
+function withoutResults(rows: Line[], names: string[]): [rows: Line[], names: string[]] {
+  const kinds = names.map((name) => RESULT_COLUMN.exec(name)?.[1]);
+  const first = kinds.findIndex((kind, place) => kind === "status" && kinds[place + 1] === "reason");
+  if (first < 0 || !kinds.includes("writes_in_doubt", first)) return [rows, names];
+  const own = (cells: string[]) => cells.filter((_, place) => place < first || !kinds[place]);
+  return [rows.map((row) => ({ ...row, cells: own(row.cells) })), own(names)];
+}
+
 /**
  * @returns a warning if a row may be a total
  * @throws UsageError for the first row that is surely a total
  */
-export function checkTotals(rows: Line[], names: string[]): string[] {
+export function checkTotals(lines: Line[], header: string[]): string[] {
+  const [rows, names] = withoutResults(lines, header);
   const refusal = ({ number }: Line, evidence: string, otherwise = "") =>
     new UsageError(`Row ${number} ${evidence}, and seems to be a total. Delete it, and any other totals.${otherwise}`);
   const marked = rows.find(({ total }) => total);

@@ -164,3 +164,16 @@ test("an ods file with a filtered row is refused", async () => {
   const content = strFromU8(parts["content.xml"]).replace(/.*<table:table-row/s, '$& table:visibility="filter"');
   await refused(zipSync({ ...parts, "content.xml": strToU8(content) }), /hidden or filtered rows/);
 });
+
+test("a results file's counts of writes are not taken for totals, and a total of its amounts still is", async () => {
+  const lines = [
+    "Invoice,Amount,status,reason,result,files,approvals,writes,writes_in_doubt,task",
+    "A-1,100,success,,Paid.,,,1,0,bills-1a2b",
+    "A-2,250,success,,Paid.,,,1,0,bills-3c4d",
+    "A-3,75,success,,Paid.,,,2,0,bills-e5f6",
+  ];
+  const fedBack = (...more) =>
+    readSheet({ name: "out.csv", data: [...lines, ...more].join("\n") }, { wanted: ["Invoice"] });
+  assert.equal((await fedBack()).rows.length, 3);
+  await assert.rejects(fedBack("All,425,,,,,,,,"), /Row 5 has in "Amount" the sum/);
+});
