@@ -172,8 +172,7 @@ test("a results file's counts of writes are not taken for totals, and a total of
     "A-2,250,success,,Paid.,,,1,0,bills-3c4d",
     "A-3,75,success,,Paid.,,,2,0,bills-e5f6",
   ];
-  const fedBack = (...more) =>
-    readSheet({ name: "out.csv", data: [...lines, ...more].join("\n") }, { wanted: ["Invoice"] });
+  const fedBack = (...more) => parseSheet([...lines, ...more].join("\n"), { wanted: ["Invoice"] });
   assert.equal((await fedBack()).rows.length, 3);
   await assert.rejects(fedBack("All,425,,,,,,,,"), /Row 5 has in "Amount" the sum/);
 });
