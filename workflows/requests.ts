@@ -4,10 +4,10 @@ import { clip } from "../src/base/text.js";
 import { approvalOf } from "../src/loop/approval.js";
 import { decisionEntry, writeEntry } from "../src/loop/audit.js";
 import { Journal } from "../src/loop/journal/journal.js";
-import { requestIdOf, TOOL_CALL, type Repeat, type Settlement } from "../src/loop/journal/writes.js";
+import { requestIdOf, TOOL_CALL, type Receipt, type Repeat, type Settlement } from "../src/loop/journal/writes.js";
 import type { TaskSettings } from "../src/loop/leases.js";
 import { ORIGIN } from "../src/loop/origin.js";
-import type { Inquired } from "../src/loop/receipts/receipt-steps.js";
+import type { Inquired, Settled } from "../src/loop/receipts/receipt-steps.js";
 import {
   answers,
   MAX_MESSAGE,
@@ -73,12 +73,12 @@ export class Requests {
     const task = earlier.task ?? workflowInfo().workflowId;
     const doubt = settled ? undefined : { task, write: id, ...(holds && { holds: true as const }) };
     const isOvertaken = write.entry.method === TOOL_CALL || !repeat.write ? undefined : this.withdrawalCheck();
-    let isFound = false;
-    const isWithdrawn = () => isFound || isOvertaken?.() === true;
+    let found: Settled | undefined;
+    const isWithdrawn = () => found !== undefined || isOvertaken?.() === true;
     const watching = new CancellationScope();
-    if (meanwhile) void ignoreErrors(watching.run(async () => (isFound = await meanwhile(sleep))));
+    if (meanwhile) void ignoreErrors(watching.run(async () => (found = await meanwhile(sleep))));
     const request = { id: requestIdOf(repeat), kind: "repeat", ...shown, write: about, doubt } as const;
-    const answer = await this.ask(request, isWithdrawn).finally(() => watching.cancel());
+    const answer = await this.ask(request, isWithdrawn, () => found?.receipt).finally(() => watching.cancel());
     const settlement = (answer?.decision as Settlement | undefined) ?? (isWithdrawn() ? "withdrawn" : "stop");
     if (settlement === "arrived" || settlement === "resend") {
       const answered = { earlier, settlement, by: answer?.by ?? null };
@@ -93,8 +93,15 @@ export class Requests {
     return approvalOf(answer, "Nobody answered in time.");
   }
 
-  /** Returns undefined if the request expires, or if `isWithdrawn` comes to hold. */
-  async ask(asked: HumanRequest, isWithdrawn = () => false): Promise<Decided | undefined> {
+  /**
+   * Returns undefined if the request expires, or if `isWithdrawn` comes to hold.
+   * @param receiptOf the receipt that has made the request needless, if one has
+   */
+  async ask(
+    asked: HumanRequest,
+    isWithdrawn = () => false,
+    receiptOf?: () => Receipt | undefined,
+  ): Promise<Decided | undefined> {
     const { id, kind, summary, proposal } = asked;
     // The transcript lists a write only with the model's next turn, and whoever decides should see them all.
     const writes = new Journal(this.state.journal).news().map(writeEntry);
@@ -122,7 +129,7 @@ export class Requests {
     show();
     const { answer } = open;
     const lapse = isWithdrawn()
-      ? ({ type: "withdrawn", at: new Date().toISOString() } as const)
+      ? ({ type: "withdrawn", at: new Date().toISOString(), receipt: receiptOf?.() } as const)
       : ({ type: "expired", at: request.expiresAt } as const);
     await audit([answer ? decisionEntry(request, answer) : { ...lapse, request: id, summary }]);
     return answer;

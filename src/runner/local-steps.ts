@@ -185,7 +185,7 @@ function stepsOf(context: StepsContext): Steps {
       const over = new AbortController();
       const watching = ignoreErrors(meanwhile?.((ms) => sleep(ms, undefined, { signal: over.signal })));
       const asking = ask(request).then((decided) => (decided?.decision as Settlement | undefined) ?? "stop");
-      const found = watching.then((isFound) => (isFound ? "withdrawn" : asking));
+      const found = watching.then((settled) => (settled ? "withdrawn" : asking));
       const answer = await Promise.race([asking, found]).finally(() => over.abort());
       if (answer === "withdrawn")
         audit.push({ type: answer, at: new Date().toISOString(), request: request.id, summary: shown.summary });

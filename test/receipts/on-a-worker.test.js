@@ -67,7 +67,7 @@ test("a request is withdrawn when its receipt turns up, also after the browser w
   book();
   const result = await client.result(id);
   assert.deepEqual([endOf({ result }), receiptsOf({ result }), site.writes.length], [["success", true], ["page"], 1]);
-  assert.equal((await client.show(id)).audit.filter(({ type }) => type === "withdrawn").length, 1);
+  assert.match((await client.show(id)).audit.find(({ type }) => type === "withdrawn").receipt.text, /R-1/);
 });
 
 test("another task's doubt is settled by the count that was taken before it was sent", async (t) => {

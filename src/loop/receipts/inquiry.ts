@@ -150,14 +150,14 @@ export class Inquiry {
   private async askPerson(repeat: Repeat, looked: Looked[], search?: Search): Promise<Settled | "withdrawn"> {
     const { receipts } = this.steps;
     let found: Settled | undefined;
-    const watch = async (wait: Wait): Promise<boolean> => {
+    const watch = async (wait: Wait) => {
       for (let ms = WATCH_MS.first; receipts && search && !found && search.ms < WATCH_MS.total;) {
         await wait(ms);
         search.ms += ms;
         found = await this.readAgain(receipts, search, repeat.earlier);
         ms = Math.min(ms * 2, WATCH_MS.longest);
       }
-      return found !== undefined;
+      return found;
     };
     const answer = await this.steps.ask(repeat, { looked, ...(search && { meanwhile: watch }) });
     if (answer === "withdrawn") return found && receipts ? this.record(receipts, repeat.earlier, found) : answer;

@@ -100,8 +100,8 @@ export type Wait = (ms: number) => Promise<void>;
 /** What goes with a question to a person. */
 export interface Inquired {
   looked: Looked[];
-  /** Runs while the person thinks. If it resolves with true, the request is withdrawn. Its `wait` throws once the request is over. */
-  meanwhile?: (wait: Wait) => Promise<boolean>;
+  /** Runs while the person thinks. If it settles the doubt, the request is withdrawn. Its `wait` throws once the request is over. */
+  meanwhile?: (wait: Wait) => Promise<Settled | undefined>;
 }
 
 /** Those that need the browser give undefined if it was lost meanwhile. @experimental */
