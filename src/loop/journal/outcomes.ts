@@ -1,8 +1,14 @@
 // What a task's writes say about whether it may succeed.
-import { carries, isInDoubt, mayHaveArrived, type JournalEntry, type PastWrite } from "./writes.js";
+import { carries, isInDoubt, mayHaveArrived, UNSEEN_ACTION, type JournalEntry, type PastWrite } from "./writes.js";
 
-/** The writes that decide the outcome of a submission. A sign-in is no submission. */
-const decides = (past: PastWrite) => carries(past) && !past.entry.signIn;
+/**
+ * Whether a write decides the outcome of a submission. A sign-in is no submission, and typing that was journaled only
+ * because no request could be seen has sent nothing that is known of.
+ */
+export function decides(past: PastWrite): boolean {
+  const { entry, submission } = past;
+  return carries(past) && !entry.signIn && !(entry.method === UNSEEN_ACTION && submission?.typed);
+}
 
 const wasAccepted = (entry: JournalEntry) => entry.state === "answered" && mayHaveArrived(entry);
 

@@ -1,5 +1,5 @@
+import { decides } from "./outcomes.js";
 import {
-  carries,
   isInDoubt,
   stepOf,
   TOOL_CALL,
@@ -14,7 +14,7 @@ export function report(past: PastWrite): WriteReport {
   const { id, at, method, url, operation, status, state, why, grant, signIn, settled, repeats } = entry;
   const { refused, error, receipt } = entry;
   const approval = (grant ?? submission?.grant)?.request;
-  const isCarrying = carries(past);
+  const isCarrying = decides(past);
   const control = isInDoubt(entry) && isCarrying && method !== TOOL_CALL && submission?.control;
   return {
     ...{ id, step: stepOf(past), at, method, url, status },

@@ -1,6 +1,7 @@
 // A task does not succeed while a change that it made is in doubt or was refused.
 import type { BrowserDriver } from "../browser-driver.js";
 import type { Journal } from "../journal/journal.js";
+import { decides } from "../journal/outcomes.js";
 import { stepOf, type PastWrite } from "../journal/writes.js";
 import { messages, notRun } from "../messages.js";
 import type { LoopState } from "../state.js";
@@ -52,6 +53,8 @@ export class FinishRule {
   private async awaitAnswers(): Promise<void> {
     const { state, journal, steps, driver } = this;
     const isOut = ({ entry }: PastWrite) => entry.state === "sent";
+    // An answer that came while the model thought has a page that nobody has seen yet.
+    state.stale ||= journal.all().some((past) => decides(past) && past.entry.state === "answered" && !past.entry.seen);
     await driver.look();
     for (let [waited, pause] = [0, PAUSE_MS.first]; waited < ANSWER_WAIT_MS && journal.unknown().some(isOut);) {
       await steps.receipts?.wait(pause);
