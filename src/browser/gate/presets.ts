@@ -5,14 +5,15 @@ const TRYTON_READS = words(`
   read search search_count search_read resources history_revisions export_data export_data_domain default_get fields_get
   fields_view_get view_toolbar_get pre_validate on_change on_change_* autocomplete_* get_symbol get_keys`);
 
-/** The read-only calls of its own models and of the party module. */
+/** The read-only calls of its own models and of the party and account modules. */
 const TRYTON_LOOKUPS = words(`
   res.user.get_preferences res.user.get_preferences_fields_view ir.model.list_models ir.model.list_history
   ir.model.get_names ir.model.global_search ir.model.access.get_access ir.model.button.click.get_click
   ir.ui.icon.list_icons ir.ui.menu.list_icons ir.ui.menu.favorite.get ir.ui.view_search.get_search
   ir.ui.view_tree_state.get ir.action.get_action_value ir.action.keyword.get_keyword ir.action.act_window.get
   ir.email.complete ir.email.template.get ir.email.template.get_default ir.date.today ir.*.get_models
-  ir.*.get_copy_to_resources party.*.get_types party.*.get_subdivision_types party.*.get_contact_mechanisms`);
+  ir.*.get_copy_to_resources party.*.get_types party.*.get_subdivision_types party.*.get_contact_mechanisms
+  account.move.line.get_origin account.move.line.get_move_states`);
 
 /** These change a session, or which branches of a tree are open. */
 const TRYTON_SESSION = words(`
