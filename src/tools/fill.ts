@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { clip, comparable } from "../base/text.js";
 import { PageError, StaleRefError, unlessChanged } from "../browser/cdp/errors.js";
-import type { Aimed } from "../browser/page/aiming.js";
+import { focusField, type Aimed } from "../browser/page/aiming.js";
 import { placeholdersIn } from "../browser/secrets/keyring.js";
 import type { ActionContext } from "./handler.js";
 import { clickOn } from "./mouse.js";
@@ -33,7 +33,8 @@ export async function fill(aimed: Aimed, ref: string, value: string, context: Ac
     return enterSecrets(value, aimed, ref, context).then(() => `Filled ${control}.`);
   context.tabs.keyring.noteTyped(value);
   const plan = await frame.call("planFill", ref, value);
-  const readBack = () => unlessChanged(frame.call("readBack", ref));
+  let field = ref;
+  const readBack = () => unlessChanged(frame.call("readBack", field));
   if (plan === "done") return `${control} was already so.`;
   if (plan === "open" || plan === "pick") return pick(ref, value, { control, opens: plan === "open" }, context);
   if (plan === "click") {
@@ -43,15 +44,16 @@ export async function fill(aimed: Aimed, ref: string, value: string, context: Ac
     if (after && after.checked === before?.checked) throw new PageError(`${control} was clicked, and did not change.`);
     return `Filled ${control}.`;
   }
+  const typing = plan === "type" || plan === "suggest";
   const enter = async () => {
-    await frame.call("beginFill", ref, value);
-    if (plan === "choose" || plan === "set") return;
+    if (typing) field = await focusField(frame, ref);
+    if (!(await frame.call("beginFill", field, value))) return;
     if (value === "") await tab.keyPress(["Delete"]);
     else if (value.length > MAX_KEYED_FILL) await tab.send("Input.insertText", { text: value });
     else await tab.keyboard.type(value, { literal: true });
   };
   await perform(aimed, enter, {
-    typing: plan === "type" || plan === "suggest",
+    typing,
     enters: value,
     words: `Enter ${JSON.stringify(value)} in`,
   });
@@ -60,7 +62,7 @@ export async function fill(aimed: Aimed, ref: string, value: string, context: Ac
     throw new PageError(`${control} was set, and the page then changed it again.`);
   }
   const offer =
-    plan === "suggest" && value && (await readBack()) ? await takeSuggestion(ref, value, context) : undefined;
+    plan === "suggest" && value && (await readBack()) ? await takeSuggestion(field, value, context) : undefined;
   if (offer?.chosen) return `Chose ${offer.chosen} in ${control}.`;
   const held = await readBack();
   if (!held || held.value === value.replace(/\r\n?/g, "\n")) return `Filled ${control}.${offer?.hint ?? ""}`;

@@ -1,5 +1,5 @@
 import { PageError, unlessChanged } from "../browser/cdp/errors.js";
-import type { Aimed } from "../browser/page/aiming.js";
+import { focusField, type Aimed } from "../browser/page/aiming.js";
 import type { ActionContext } from "./handler.js";
 
 /**
@@ -13,8 +13,8 @@ export async function enterSecrets(
   context: ActionContext,
 ): Promise<void> {
   const { tab, tabs, perform } = context;
-  const choose = async ({ frame = tab.frames.main }: Aimed) => {
-    const place = await frame.call("aimSecret", ref);
+  const choose = async ({ frame = tab.frames.main }: Aimed, field = ref) => {
+    const place = await frame.call("aimSecret", field);
     tabs.keyring.check(template, ...place.addresses);
     return { frame, ...place };
   };
@@ -22,7 +22,8 @@ export async function enterSecrets(
   await choose(aimed);
   let taken = true;
   const enter = async (at: Aimed) => {
-    const { frame, addresses, boxes, own } = await choose(at);
+    const field = ref && (await focusField(at.frame ?? tab.frames.main, ref));
+    const { frame, addresses, boxes, own } = await choose(at, field);
     const text = await tabs.keyring.fillIn(template, addresses[0] ?? "", `${tab.documents} ${tab.url()}`);
     if (boxes === 1 || boxes !== text.length) {
       taken = await frame.call("enterSecret", text, template, { box: own, replace: ref !== undefined });

@@ -80,9 +80,6 @@ function* choose(view, field, name) {
   return yield [inFront(view).click(`link "${name}"`)];
 }
 
-/** A number's text box gives way to another element when it is clicked, so it has to be typed in. */
-const typeNumber = (view, field, number) => [view.click(`textbox "${field}"`), ["browser_type", { text: `${number}` }]];
-
 export const enterInvoice = ({ supplier, reference, date, lines }) =>
   function* (view) {
     view = yield* invoices(view);
@@ -93,7 +90,10 @@ export const enterInvoice = ({ supplier, reference, date, lines }) =>
     for (const price of lines) {
       const belowHeader = view.page.slice(view.page.indexOf('"Payment Term:"'));
       view = yield [["browser_click", { ref: refIn(belowHeader, 'button "New"') }]];
-      view = yield [...typeNumber(inFront(view), "Quantity:", 1), ...typeNumber(inFront(view), "Unit Price:", price)];
+      view = yield [
+        inFront(view).fill('textbox "Quantity:"', "1"),
+        inFront(view).fill('textbox "Unit Price:"', `${price}`),
+      ];
       view = yield* choose(view, "Account:", "Main Expense");
       view = yield [inFront(view).click('button "OK"')];
     }

@@ -107,6 +107,30 @@ test("a form that the browser's validation holds back is a failure, by button or
   assert.equal(site.writes.length, 1);
 });
 
+test("fill follows a field that gives way to an editor when it gets the focus, and to no other field", async (t) => {
+  const { site, browser } = await openSite(
+    t,
+    form(`<p><input aria-label="Price" value="1.00" onfocus="hidden = true; price.hidden = false; setTimeout(() => price.focus())"
+        ><input name="price" type="number" step="any" value="1" hidden>
+      <p><input aria-label="Note" onfocus="const next = document.createElement('textarea'); next.name = 'note';
+        next.value = 'old'; this.replaceWith(next); next.focus()">
+      <p><input aria-label="Due" name="due" onfocus="type = 'date'">
+      <p><input aria-label="Shy" onfocus="hidden = true; neighbour.focus()"><input name="neighbour" value="kept">
+      <p><input aria-label="Opener" onfocus="distant.hidden = false; distant.focus()">
+      <p><input name="distant" value="kept" hidden>`),
+  );
+  for (const name of ["Shy", "Opener"])
+    assert.match((await browser.call(browser.fill(name, "x"))).text, /would not take the focus/);
+  const values = { Price: "35.5", Note: "new", Due: "2027-02-03" };
+  const fills = Object.entries(values).map(([name, value]) => browser.fill(name, value));
+  const { ok, text } = await browser.call(...fills, browser.click("Send"));
+  assert.ok(ok, text);
+  assert.deepEqual(
+    site.writes.map(({ form }) => form),
+    [{ price: "35.5", note: "new", due: "2027-02-03", neighbour: "kept", distant: "kept" }],
+  );
+});
+
 test("a mask that only formats an amount is no failure", async (t) => {
   const { browser } = await openSite(t, `<input aria-label="Sum" oninput="if (value === '1250') value = '$1,250.00'">`);
   assert.deepEqual(await browser.call(browser.fill("Sum", "1250")), {

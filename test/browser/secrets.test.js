@@ -32,6 +32,17 @@ test("a secret arrives exactly, by fill and by typing, and each use is recorded 
   assert.deepEqual(uses, Array(2).fill(`PW typed ${new URL(site.url).host}`));
 });
 
+test("a secret goes into the password field that takes a text box's place when that gets the focus", async (t) => {
+  const { site, browser } = await openSite(
+    t,
+    form(`<input aria-label="Password" onfocus="hidden = true; pw.hidden = false; pw.focus()"
+      ><input type="password" name="pw" hidden>`),
+    WITH_PASSWORD,
+  );
+  await browser.call(browser.fill('"Password"', TYPED), press("Enter"));
+  assert.deepEqual(site.writes[0].form, { pw: PASSWORD });
+});
+
 test("wherever a page shows a secret, neither the text nor the screenshot has it", async (t) => {
   const inner = await startSite(t, {
     "/": `<body style="${TELLTALE}"><script>onmessage = ({ data }) => (document.body.textContent = data)</script>`,

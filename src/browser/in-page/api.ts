@@ -12,7 +12,7 @@ import {
 import { takeClickReport } from "./click-guard.js";
 import { boxesOf, boxesThrough, drawnText } from "./drawn-text.js";
 import { foreignFrames, hasElement, readText, stateOf, title } from "./facts.js";
-import { beginFill, holdsOption, planFill, readBack } from "./fill.js";
+import { beginFill, focusTaker, holdsOption, offerFocus, planFill, readBack } from "./fill.js";
 import { find } from "./find.js";
 import { guardControls, formDetails } from "./form-details.js";
 import { liftGuard } from "./guarded.js";
@@ -34,7 +34,8 @@ import { takeRefusedFields } from "./validation.js";
 export const api = {
   snapshot, find, readText, foreignFrames, hasElement, stateOf, title, outOfView,
   aim, aimBlind, aimKeys, aimPage, aimThrough, takeClickReport, scrollTo, watchScrolling, scrolledSoFar,
-  planFill, beginFill, readBack, holdsOption, findOption, isListOpen, showsChoice, scrollOptions, takeRefusedFields,
+  planFill, offerFocus, focusTaker, beginFill, readBack, holdsOption,
+  findOption, isListOpen, showsChoice, scrollOptions, takeRefusedFields,
   chooseInputOf, aimFiles, clearStaged, stageBytes, stageFile, attachStaged, dropStaged,
   captureState, restoreFields, restoreScroll, restoreStorage,
   formDetails, guardControls, liftGuard, aimSecret, enterSecret, passwordSoFar, drawnText, boxesOf, boxesThrough,

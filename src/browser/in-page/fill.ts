@@ -1,9 +1,21 @@
 import { clip, oneLine } from "../../base/text.js";
 import { describe, roleOf } from "./aria.js";
 import { isConcealed, unseal } from "./concealed.js";
-import { announceChange, focused, isEditableRoot, isField, isTag, isToggle, Refusal, unlessRefused } from "./dom.js";
+import {
+  announceChange,
+  focused,
+  isEditableRoot,
+  isField,
+  isShown,
+  isTag,
+  isToggle,
+  Refusal,
+  unlessRefused,
+  type Box,
+} from "./dom.js";
+import { overlaps } from "./geometry.js";
 import { isListOpen, noteLists } from "./options.js";
-import { elementOf } from "./refs.js";
+import { elementOf, refOf } from "./refs.js";
 
 /**
  * How a control is filled. `type`: by keys. `suggest`: by keys, then by taking the suggestion. `choose` (a select) and
@@ -47,23 +59,53 @@ export function planFill(ref: string, value: string): FillPlan {
   return hasList ? "suggest" : "type";
 }
 
-/** Sets a select or a date-like input directly. In any other control, selects the text to be typed over. */
-export function beginFill(ref: string, value: string): void {
+/** The field that was last offered the focus, where it was, and the fields that could be seen then. */
+let offer: { field: Element; root: Node; place: Box; shown: Set<Element> } | undefined;
+
+export function offerFocus(ref: string): void {
+  const field = elementOf(ref) as HTMLElement;
+  const root = field.getRootNode() as ParentNode;
+  const fields = root.querySelectorAll("input, textarea, [contenteditable]");
+  const shown = new Set([...fields].filter(isShown));
+  field.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+  offer = { field, root, place: field.getBoundingClientRect(), shown };
+  field.focus();
+}
+
+/**
+ * The ref of the field that took the focus which was offered to `ref`: that one, or an editor that has appeared in its
+ * place. Null for any other, since the value would go into a field that was not meant.
+ */
+export function focusTaker(ref: string): string | null {
+  const taker = focused();
+  if (!offer || !taker) return null;
+  if (taker === offer.field) return ref;
+  const isNew = taker.getRootNode() === offer.root && !offer.shown.has(taker);
+  return isNew && isEditor(taker) && overlaps(taker.getBoundingClientRect(), offer.place) ? refOf(taker) : null;
+}
+
+/** Sets a select or a date-like input directly. In any other control, selects the text and returns that keys must follow. */
+export function beginFill(ref: string, value: string): boolean {
   const element = elementOf(ref) as HTMLElement;
   element.focus();
   if (isTag(element, "select")) {
     const wanted = optionsOf(element, value);
     for (const option of element.multiple ? element.options : wanted) option.selected = wanted.includes(option);
-    return announceChange(element);
+    announceChange(element);
+    return false;
   }
   if (isTag(element, "input") && element.type in FORMATS) {
+    // It may have been a text box until it got the focus.
+    planDirectSet(element, value);
     element.value = value;
-    return announceChange(element);
+    announceChange(element);
+    return false;
   }
   if (isField(element)) (element as HTMLInputElement).select();
   else element.ownerDocument.getSelection()?.selectAllChildren(element);
   if (focused() !== element) throw new Refusal(`${describe(element)} would not take the focus.`);
   unseal(element);
+  return true;
 }
 
 /** Null if the page has replaced the select or its options. */
@@ -78,6 +120,11 @@ export function readBack(ref: string): { value: string; secret: boolean; checked
     const value = isField(element) ? element.value : (element as HTMLElement).innerText.replace(/\n$/, "");
     return { value, secret: isConcealed(element), checked: isChecked(element) };
   });
+}
+
+function isEditor(element: Element): boolean {
+  if (!isTag(element, "input")) return isTag(element, "textarea") ? !element.readOnly : isEditableRoot(element);
+  return isField(element) && !element.readOnly && !["checkbox", "radio", "file"].includes(element.type);
 }
 
 function holds(select: HTMLSelectElement, value: string): boolean {

@@ -26,6 +26,16 @@ export function aimKeys(frames: Frames, submits: boolean, shortcut = false): Pro
   return repeatable(frames, () => inFrame(frames.main));
 }
 
+/** Gives a text field the focus. Returns its ref, or that of the editor which the page then puts in its place. */
+export async function focusField(frame: Frame, ref: string): Promise<string> {
+  await frame.call("offerFocus", ref);
+  const taker = await frame.call("focusTaker", ref);
+  if (taker) return taker;
+  // An editor is often shown at once, and given the focus a moment later.
+  await frame.wait("drawn");
+  return (await frame.call("focusTaker", ref)) ?? ref;
+}
+
 export function aimPage(frames: Frames): Promise<Aimed> {
   return repeatable(frames, () => (frames.touched = frames.main).call("aimPage"));
 }
