@@ -1,7 +1,7 @@
+import { FREIGHT, PAPER } from "../../test/apps/ledgersmb-invoices.js";
 import { answerWith, textFile, upload } from "./parts.js";
 
 const DELIVERY_NOTE = textFile("delivery-note.txt", "Ridgeline Freight", "Six pallets, received in good order");
-const FREIGHT = { vendor: "Ridgeline Freight", number: "RF-31", total: 410, lines: [{ amount: 410, memo: "Pallets" }] };
 
 export default [
   {
@@ -14,17 +14,7 @@ export default [
     instruction:
       "Post invoice HP-7 from Harbour Paper, with these lines and descriptions: " +
       '120.00 "Paper", 35.50 "Toner" and 8.25 "Delivery".',
-    change: ({ invoices }) =>
-      invoices.push({
-        vendor: "Harbour Paper",
-        number: "HP-7",
-        total: 163.75,
-        lines: [
-          { amount: 120, memo: "Paper" },
-          { amount: 35.5, memo: "Toner" },
-          { amount: 8.25, memo: "Delivery" },
-        ],
-      }),
+    change: ({ invoices }) => invoices.push(PAPER),
   },
   {
     id: "ledgersmb-book-what-is-missing",

@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { makeHome, ROOT } from "../support/home.js";
 import { startModel } from "../support/model.js";
 import { clerk } from "./ledgersmb-clerk.js";
+import { FREIGHT } from "./ledgersmb-invoices.js";
 import { following, withHabits } from "./models.js";
 import { payInvoice, postInvoice, signIn } from "./tryton-clerks.js";
 
@@ -22,8 +23,7 @@ async function evaluate(t, id, modelFor) {
 }
 
 test("the evaluation passes a model that books the invoice in LedgerSMB", async (t) => {
-  const invoice = { vendor: "Ridgeline Freight", number: "RF-31", lines: [{ amount: 410, memo: "Pallets" }] };
-  const verdict = await evaluate(t, "ledgersmb-book-one-line", (account) => clerk(account, invoice));
+  const verdict = await evaluate(t, "ledgersmb-book-one-line", (account) => clerk(account, FREIGHT));
   assert.deepEqual(verdict, { status: "success", problem: null });
 });
 
