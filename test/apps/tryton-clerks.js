@@ -1,7 +1,7 @@
 // The stages of the scripted models that work in Tryton.
 import assert from "node:assert/strict";
 import { press, refIn } from "../support/view.js";
-import { hasDialog, heardOfArrival, inFront, saves, wasInterrupted } from "./models.js";
+import { hasDialog, heardOfArrival, inFront, saves, WAIT, wasInterrupted } from "./models.js";
 import { PAYMENT_METHOD } from "./tryton-books.js";
 
 const doubleClick = (view, control) => ["browser_click", { ref: refIn(view.page, control), num_clicks: 2 }];
@@ -37,6 +37,8 @@ function* list(view, ...path) {
   if (view.shows('tab "Close')) view = yield* closeDialogs(yield [view.click('button "Close"')]);
   for (const [index, item] of path.entries())
     if (!view.shows(`]: ${path[index + 1]}\n`)) view = yield [view.click(`]: ${item}`)];
+  // On a busy machine the tab is drawn some time after its last request.
+  for (let waits = 0; waits < 3 && !view.shows('tab "Close'); waits++) view = yield [WAIT];
   return view;
 }
 
