@@ -26,6 +26,8 @@ export interface EntryData {
   rowPage?: string;
   /** What was last pressed outside a dialog, and on which record. */
   opener?: string;
+  /** A row has been pressed in the dialog that it opened. */
+  choseInDialog?: boolean;
   /** The latest actions that have made a request, in any piece of work. */
   sent?: string[];
 }
@@ -110,9 +112,11 @@ export class Entry {
     const { row, dialog, heading, address, hidden, shownIds, asksFor, shownValues } = setting;
     const [chosen, { opener = "" }] = [this.chosenSoFar(), this.data];
     if (row) return { record: row.name, ids: new Set(row.ids) };
+    // The opener stands for what was chosen before it. Which ids those were depends on the way that the task came.
+    const isOpeners = dialog !== undefined && opener !== "" && !this.data.choseInDialog;
     // While something is being entered, an id that the task did not choose may be a draft's, which is new each time.
     const counts = (id: string) =>
-      hasValues ? chosen.has(id) : chosen.has(id) || !isMachineMade(id) || shownIds.includes(id);
+      hasValues ? !isOpeners && chosen.has(id) : chosen.has(id) || !isMachineMade(id) || shownIds.includes(id);
     const withIds = (text: string) =>
       text.toLowerCase().replace(WORD, (word) => (idsIn(word).every(counts) ? word : "*"));
     const { pathname = "", search = "", hash = "" } = URL.parse(address) ?? {};
@@ -155,6 +159,7 @@ export class Entry {
       Object.assign(data, { row: this.digest(row.name), rowPage: this.digest(pageOf(setting)) });
     }
     if (dialog === undefined) data.opener = this.digest(`${control} ${record}`);
+    data.choseInDialog = dialog !== undefined && (row !== undefined || data.choseInDialog);
   }
 
   private readonly digest = (text: string): string => this.keyedDigest(text).slice(0, 12);
@@ -178,7 +183,8 @@ function withoutRow(chosen: string[], row: string[]): string[] {
 
 const plain = (value: string) => amountOf(value) ?? foldName(value);
 
-const pageOf = ({ address, heading }: Setting) => `${address.replace(/[?#].*/, "")} ${heading}`;
+/** A route after the # is a path too. */
+const pageOf = ({ address, heading }: Setting) => `${address.replace(/[?;][^#]*|#[^/]*$/g, "")} ${heading}`;
 
 /** The values of a query that have no digit. The others are ids. */
 function queryOf(address: string): string[] {
