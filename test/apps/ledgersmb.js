@@ -71,7 +71,8 @@ const INVOICES = `
 
 /** Runs both servers on copies of `program` and of the cluster `data`, or on a new cluster. */
 async function serve(t, program, data) {
-  const { folder, start } = makeServer(t, "LedgerSMB");
+  // Root's TMPDIR may be closed to the account that runs them.
+  const { folder, start } = makeServer(t, "LedgerSMB", isRoot() ? "/tmp" : undefined);
   const env = { PATH: "/usr/bin:/bin", HOME: folder, TMPDIR: folder, TZ: "UTC", PGHOST: folder };
   const options = { ...account, env, cwd: folder };
   const cluster = join(folder, "data");

@@ -6,8 +6,8 @@ import { cleanUpAfter } from "../../dist/src/system/clean-up.js";
 import { eventually } from "../support/waiting.js";
 
 /** A temporary folder for an application, and a way to run its processes there. `t.after` ends them, then removes it. */
-export function makeServer(t, name) {
-  const folder = mkdtempSync(join(tmpdir(), `pt-${name.toLowerCase()}-`));
+export function makeServer(t, name, parent = tmpdir()) {
+  const folder = mkdtempSync(join(parent, `pt-${name.toLowerCase()}-`));
   const stops = [];
   t.after(async () => {
     for (const stop of stops.reverse()) await stop();
