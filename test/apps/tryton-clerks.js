@@ -1,7 +1,7 @@
 // The stages of the scripted models that work in Tryton.
 import assert from "node:assert/strict";
 import { press, refIn } from "../support/view.js";
-import { hasDialog, heardOfArrival, inFront, saves, wasInterrupted } from "./models.js";
+import { hasDialog, heardOfArrival, inFront, saves, WAIT, wasInterrupted } from "./models.js";
 import { PAYMENT_METHOD } from "./tryton-books.js";
 
 const doubleClick = (view, control) => ["browser_click", { ref: refIn(view.page, control), num_clicks: 2 }];
@@ -37,6 +37,8 @@ function* list(view, ...path) {
   if (view.shows('tab "Close')) view = yield* closeDialogs(yield [view.click('button "Close"')]);
   for (const [index, item] of path.entries())
     if (!view.shows(`]: ${path[index + 1]}\n`)) view = yield [view.click(`]: ${item}`)];
+  // On a busy machine the tab is drawn some time after its last request.
+  for (let waits = 0; waits < 3 && !view.shows('tab "Close'); waits++) view = yield [WAIT];
   return view;
 }
 
@@ -80,9 +82,6 @@ function* choose(view, field, name) {
   return yield [inFront(view).click(`link "${name}"`)];
 }
 
-/** A number's text box gives way to another element when it is clicked, so it has to be typed in. */
-const typeNumber = (view, field, number) => [view.click(`textbox "${field}"`), ["browser_type", { text: `${number}` }]];
-
 export const enterInvoice = ({ supplier, reference, date, lines }) =>
   function* (view) {
     view = yield* invoices(view);
@@ -93,7 +92,10 @@ export const enterInvoice = ({ supplier, reference, date, lines }) =>
     for (const price of lines) {
       const belowHeader = view.page.slice(view.page.indexOf('"Payment Term:"'));
       view = yield [["browser_click", { ref: refIn(belowHeader, 'button "New"') }]];
-      view = yield [...typeNumber(inFront(view), "Quantity:", 1), ...typeNumber(inFront(view), "Unit Price:", price)];
+      view = yield [
+        inFront(view).fill('textbox "Quantity:"', "1"),
+        inFront(view).fill('textbox "Unit Price:"', `${price}`),
+      ];
       view = yield* choose(view, "Account:", "Main Expense");
       view = yield [inFront(view).click('button "OK"')];
     }
