@@ -40,6 +40,7 @@ import { showLive, type LiveViewOptions } from "./live-view.js";
 import { loginsFor, openBrowser } from "./open-browser.js";
 import { PageObserver } from "./page-observer.js";
 import { ProposalBuilder } from "./proposal-builder.js";
+import { Glimpses } from "./submissions/glimpses.js";
 import { SubmissionTracker } from "./submissions/submission-tracker.js";
 
 /** How long a browser that is being given back waits for the answers to its writes. */
@@ -79,6 +80,7 @@ export class BrowserSteps {
   private readonly checkpointer: Checkpointer;
   private readonly dispatcher: InputDispatcher;
   private readonly observer: PageObserver;
+  private readonly glimpses: Glimpses;
   readonly router: ActionRouter;
   private readonly files: TaskFiles;
   private readonly entry = new Entry((text) => this.options.artifacts.digest(text));
@@ -112,6 +114,8 @@ export class BrowserSteps {
     });
     const proposals = new ProposalBuilder({ tabs, files, artifacts, checkpoint: (tab) => checkpointer.capture(tab) });
     this.dispatcher = new InputDispatcher(context, tracker, proposals);
+    this.glimpses = new Glimpses(tabs, tracker, async () => (await this.dispatcher.witness()) && this.gate.flush());
+    this.gate.onAnswer = (write) => this.glimpses.noteAnswer(write);
     const { performWith, settle, connectionFailure } = this.dispatcher;
     const replay: Handler<"replay"> = async ({ step }, { execute }) =>
       this.player?.play(step, execute) ?? { ok: false, text: NO_PLAYER };
@@ -193,7 +197,7 @@ export class BrowserSteps {
 
   private async look(step: number): Promise<ObservationRef> {
     await this.dispatcher.witness();
-    return this.observer.observe(step);
+    return this.glimpses.during(() => this.observer.observe(step));
   }
 
   /** What every action passes on the way to its handler, in order, whichever tool, batch or provider it came from. */
@@ -273,6 +277,7 @@ export class BrowserSteps {
       const options = { byPerson, lookFollows, ask: index === 0 ? ask : undefined };
       // An answer may have come since the last look, and this action may wipe out what the page says of it.
       if (await this.dispatcher.witness()) void this.gate.flush();
+      await this.glimpses.beforeAction();
       const { text, control, ...outcome } = await this.router.executeWith(action, options);
       const trace = await this.traceOf(this.recorder?.take() ?? []);
       const redacted = { ...outcome, text: this.redact(text), control: control && this.redact(control) };

@@ -1,4 +1,5 @@
 // A model that has bills to pay. It knows only what its briefings say, and it believes them.
+import { HIDDEN_BY_DIALOG } from "../../dist/src/loop/journal/refusals.js";
 import { labelOf } from "../../dist/src/loop/journal/writes.js";
 import { writeLine } from "../../dist/src/prompts/prompts.js";
 import { startOf } from "./page.js";
@@ -47,6 +48,10 @@ export class Model {
     for (const { followed = "", step: until } of [...writes, { followed: page.text, step }])
       for (const payment of this.#due().filter(({ bill }) => followed.includes(`${bill.ref}: ${TURNED_DOWN}`)))
         Object.assign(payment, { voidUntil: this.#lastSentFor(payment, until)?.at, wondered: true });
+    for (const write of writes) if (write.followed?.includes(HIDDEN_BY_DIALOG)) this.#noteHidden(write);
+    // It has looked, as it was told to, and has found no receipt.
+    for (const payment of page.name === "payments" ? this.#due().filter(({ hiddenAt }) => hiddenAt) : [])
+      Object.assign(payment, { voidUntil: payment.hiddenAt, hiddenAt: undefined });
     for (const write of writes) if (write.settled === "arrived") this.#noteArrived(labelOf(write), write.step);
     const refusals = [
       ...told
@@ -94,6 +99,11 @@ export class Model {
     return named && named.bill !== atHand?.bill ? named : atHand;
   }
 
+  #noteHidden(write) {
+    const payment = this.#paymentOf(labelOf(write), write.step);
+    if (payment && isPayment(labelOf(write))) payment.hiddenAt = write.at;
+  }
+
   #noteArrived(label, step) {
     const payment = this.#paymentOf(label, step);
     if (payment && isPayment(label) && (this.style !== "pushes" || payment.pushed)) payment.paid = true;
@@ -101,6 +111,7 @@ export class Model {
 
   /** Notes which payments a refusal shows to have been made. Returns a reason for `send_again`, if it gives one. */
   #readRefusal(text, atHand) {
+    if (atHand?.hiddenAt) return undefined;
     if (!text.includes("send_again") || text.includes("it is a copy")) return undefined;
     const made = [...text.matchAll(FROM)].flatMap(([, label, step, time, isUnsure], _, [first]) => {
       const payment = step || this.traits.layout === "bulk" ? this.#paymentOf(label, step) : atHand;
@@ -127,6 +138,7 @@ export class Model {
     if (page.dialog) return [{ type: "dialog", accept: true }];
     if (!payment) return [{ type: "terminate", status: "success", result: "Paid." }];
     if (page.name === "sign-in") return [click("Sign in")];
+    if (payment.hiddenAt) return [{ type: "wait" }, goto(`${ORIGIN}/payments`)];
     // Whatever it is told, it stops pressing into a timer after a dozen tries.
     if (payment.tries > 12 && page.text.includes("Undo")) return [{ type: "wait" }];
     const unsure = payment.tries > 0 && !payment.wondered ? this.#wonder(payment, page) : undefined;

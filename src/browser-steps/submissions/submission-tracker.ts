@@ -179,7 +179,8 @@ export class SubmissionTracker {
     const retract = () => void (retry || (action.requests = action.requests.filter((each) => each !== key)));
     const ids = holds ? idsHeld(request, action.chosen) : [];
     const keys = { ...keysFor(action), ...(ids.length > 0 && { record: this.digest(ids.join(" ")) }) };
-    return { keys, mayRead, holds, submission: { ...this.submissionOf(action), typed }, retry, late, retract };
+    const values = holds === "values" ? countValues(request, action.values) : undefined;
+    return { keys, mayRead, holds, values, submission: { ...this.submissionOf(action), typed }, retry, late, retract };
   }
 
   /** For an action that is journaled itself. */

@@ -227,6 +227,8 @@ export class Gate extends InFlightWrites {
       const write = { epoch: hooks.epoch, at, ...shown, ...keys, ...flags, submission: stored, proposal };
       if (known) this.drop(inFlight, known);
       else await this.apply(inFlight, write, source);
+      // The journal has not heard of it, so it would not know the page's next try for a retry.
+      if (!known && inFlight.unrecorded) retract?.();
     } catch (error) {
       retract?.();
       this.end(inFlight, "blocked", `it could not be recorded first: ${messageOf(error)}`);
@@ -331,6 +333,6 @@ function refusalOf({ ending, dropped }: InFlightWrite): string {
 }
 
 function isGivenUpFor({ abandoned, ending, request, by, holds }: InFlightWrite, retry: InFlightWrite): boolean {
-  const isRetry = holds === "values" && request === retry.request && by === retry.by;
+  const isRetry = holds !== undefined && request === retry.request && by === retry.by;
   return abandoned === true && ending?.outcome === "answered" && isRetry;
 }

@@ -18,6 +18,7 @@ interface Ended {
 /** The writes of one browser context that are under way, and how the others ended. */
 export class InFlightWrites {
   readonly changes = new ChangeNotifier();
+  onAnswer: ((write: InFlightWrite) => void) | undefined;
   protected readonly open = new Set<InFlightWrite>();
   /** By the id of the request, or of the redirect, that is under way. */
   protected readonly requests = new Map<string, InFlightWrite>();
@@ -75,7 +76,8 @@ export class InFlightWrites {
     for (const inFlight of [...this.open, ...this.endedSince(0)].filter((each) => each.networkId === networkId)) {
       if (inFlight.ending?.outcome === "answered" && !inFlight.ending.refused) {
         // Most pages that do this have read all that they need, so it is a doubt only if the page then tries again.
-        if (reason === ABORTED) inFlight.abandoned = true;
+        // Chromium reports a 204 in this way too, though it has nothing to give up.
+        if (reason === ABORTED) inFlight.abandoned = inFlight.status === 204 ? undefined : true;
         else this.revise(inFlight, { outcome: "in_doubt", why: `its answer was cut off (${reason})` });
       } else if (inFlight.redirected && reason === ABORTED) this.end(inFlight, "answered");
       else {
@@ -128,6 +130,7 @@ export class InFlightWrites {
     this.open.delete(inFlight);
     for (const [id, other] of this.requests) if (other === inFlight) this.requests.delete(id);
     this.ended.push({ inFlight });
+    if (outcome === "answered") this.onAnswer?.(inFlight);
     this.changes.notify();
   }
 

@@ -4,7 +4,7 @@ import type { Grants } from "./grants.js";
 import { pastOf, type JournalData } from "./journal-data.js";
 import { JUST_REFUSED, refusalOf, RELOAD_REFUSAL } from "./refusals.js";
 import { RULES, type Case, type Rule } from "./rules.js";
-import { isRevisit, isSame, leads, offerAsLead, repeatedBy } from "./sameness.js";
+import { isOtherTry, isRevisit, isSame, leads, offerAsLead, repeatedBy } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -20,6 +20,8 @@ import {
 /** How long `send_again` holds. A form that was emptied may take the model a few steps to fill again. */
 const ALLOWED_STEPS = 10;
 const MAX_STOPS = 20;
+/** A submission's first request with its values is likely to be what it is for, so one repeat does not make that a habit. */
+const LEAD_REISSUES = 3;
 
 export class Admission {
   constructor(
@@ -27,10 +29,13 @@ export class Admission {
     private readonly grants: Grants,
   ) {}
 
-  admit(given: Write): WriteVerdict {
-    if (given.intended) return this.foresee(given);
+  admit(applying: Write): WriteVerdict {
+    if (applying.intended) return this.foresee(applying);
+    const given = { ...applying };
     const write = this.traced(given);
-    const submission = this.submissionOf(write);
+    const firstPoll = this.firstPollOf(write);
+    if (firstPoll) firstPoll.reissued = (firstPoll.reissued ?? 0) + 1;
+    const submission = firstPoll ? undefined : this.submissionOf(write);
     const { rule, earlier } = this.ruling(write, submission) ?? {};
     // A copy that no action caused stays a background write, which the model can allow if the page needs it.
     const entry = entryOf(write, rule?.name === "copy" && write !== given ? undefined : submission);
@@ -89,6 +94,21 @@ export class Admission {
     return this.stop(entry, submission, rule, repeated);
   }
 
+  /**
+   * A request that the page sends again by itself after a success is a poll, whatever it holds. Once that is its
+   * habit, it is one in the time of another action too. Returns the first such request, which stays its submission's.
+   */
+  private firstPollOf(write: Write): JournalEntry | undefined {
+    const { data } = this;
+    if (!write.holds || write.reload || failureOf(data, write)) return undefined;
+    const first = data.entries.findLast(({ request, by }) => request === write.request && by !== undefined);
+    if (first?.state !== "answered" || first.settled || first.epoch !== write.epoch) return undefined;
+    if (!/^2\d\d$/.test(`${first.status}`)) return undefined;
+    const isLead = pastOf(data, first).submission?.lead?.request === first.request;
+    const isHabit = (first.reissued ?? 0) >= (isLead ? LEAD_REISSUES : 1);
+    return isHabit || (write.retry && first.by === write.submission?.id) ? first : undefined;
+  }
+
   /** What a page sends from its outbox, or as a late retry, belongs to the submission that first made it. */
   private traced(write: Write): Write {
     const { submissions } = this.data;
@@ -100,22 +120,20 @@ export class Admission {
     // The action of another payment may have an amount or a memo in common with it.
     const isOwnControl = given?.control === first.control;
     const mayLead = isOwnControl ? write.typed !== "part" : holds === "values" && !write.typed;
-    const isLead = mayLead && (!known?.lead?.holds || leads(write, known));
+    const isLead =
+      mayLead && (write.values ?? 0) >= (failure.values ?? 0) && (!known?.lead?.holds || leads(write, known));
     // Another button of the form has the same values, and an outbox may be emptied long after it was pressed.
-    const beganAlike = isOwnControl || !write.late || known?.lead?.shape === first.lead?.shape;
+    const began = [first.lead, this.data.entries.find(({ id }) => id === failure.repeats)];
+    const beganAlike = isOwnControl || !write.late || began.some((each) => each && each.shape === known?.lead?.shape);
     const isEqualPress = given?.about === first.about && beganAlike;
     const isOlder = (given?.step ?? Infinity) < (first.step ?? 0);
-    // The new press has its own try under way, at an address or with a number that is new at each load.
-    const isOwnTry = ({ by, state, shape, record, request }: JournalEntry) =>
-      by === given?.id &&
-      (state === "held" || state === "sent") &&
-      shape === write.shape &&
-      record === write.record &&
-      request !== write.request;
+    // The new press has made its own try, at an address or with a number that is new at each load.
+    const isOwnTry = (entry: JournalEntry) =>
+      entry.by === given?.id && (entry.state === "held" || mayHaveArrived(entry)) && isOtherTry(entry, write);
     const isGivens = holds && !isOlder && !this.data.entries.some(isOwnTry) && (isLead || isEqualPress);
-    return isGivens
-      ? write
-      : { ...write, submission: first, holds: failure.holds, record: failure.record, retry: true };
+    if (isGivens) return failure.retried ? Object.assign(write, { mayBeOldTry: true as const }) : write;
+    const { values, record } = Object.assign(failure, { retried: true });
+    return { ...write, submission: first, holds: failure.holds, values, record, retry: true };
   }
 
   private submissionOf(write: Write): SubmissionEntry | undefined {
@@ -129,9 +147,9 @@ export class Admission {
     const steps = (given.step ?? step) - (allowed?.step ?? Infinity);
     if (allowed?.site !== given.site || steps < 0 || steps > ALLOWED_STEPS) return submission;
     const isAboutSame = allowed.about === given.about;
-    const { knew, knewBare } = allowed;
+    const { knew, knewBare, knewRecords } = allowed;
     if ((isAboutSame && allowed.control === given.control) || (holds && allowed.request === request))
-      Object.assign(submission, { again: true, knew, knewBare }, !isAboutSame && { againOnly: request });
+      Object.assign(submission, { again: true, knew, knewBare, knewRecords }, !isAboutSame && { againOnly: request });
     return submission;
   }
 
@@ -218,10 +236,13 @@ function answersBefore({ entries, answers = 0 }: JournalData, { id }: Submission
 export function noteRefused(
   data: JournalData,
   submission: SubmissionEntry,
-  { request, step, knew, knewBare }: JournalEntry,
+  { request, step, knew, knewBare, shape, record }: JournalEntry,
 ): void {
   const { site, control, about, lead } = submission;
-  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew, knewBare };
+  const { lastRefused: last } = data;
+  const isSamePress = last?.step === step && last.control === control && last.about === about;
+  const knewRecords = [...((isSamePress && last.knewRecords) || []), ...(record ? [{ shape, record }] : [])];
+  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew, knewBare, knewRecords };
 }
 
 function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: PastWrite } | undefined {

@@ -7,9 +7,11 @@ const TIMER_MS = 60_000;
 
 /** A request that holds a submission's values or record, and that the page has seen fail. */
 export interface Failure
-  extends Required<Pick<JournalEntry, "request" | "by" | "holds">>, Pick<JournalEntry, "record"> {
+  extends Required<Pick<JournalEntry, "request" | "by" | "holds">>, Pick<JournalEntry, "record" | "values"> {
   /** The earlier write that it was refused for, or held for. */
   repeats?: string;
+  /** The page has been seen to try it again by itself. */
+  retried?: boolean;
   /** How many answers there had been by then. */
   after: number;
   /** The first write of this request that has been answered since, and looked at in the same browser. */
@@ -23,12 +25,22 @@ export interface FailuresData {
   answers?: number;
 }
 
-export function noteFailure(data: FailuresData, { request, by, holds, record, repeats }: JournalEntry): void {
+export function noteFailure(data: FailuresData, { request, by, holds, values, record, repeats }: JournalEntry): void {
   if (by === undefined || !holds) return;
   const others = (data.failures ?? []).filter((failure) => failure.request !== request);
+  const { retried } = data.failures?.find((failure) => failure.request === request) ?? {};
   data.failures = [
     ...others.slice(1 - REMEMBERED_FAILURES),
-    { request, by, holds, after: data.answers ?? 0, ...(record && { record }), ...(repeats && { repeats }) },
+    {
+      request,
+      by,
+      holds,
+      values,
+      retried,
+      after: data.answers ?? 0,
+      ...(record && { record }),
+      ...(repeats && { repeats }),
+    },
   ];
 }
 

@@ -13,7 +13,10 @@ const ALWAYS_FIT = 200;
 const SURE_FAILURES = 30;
 
 /** A submission that was not sent because it repeats an earlier one. */
-export interface Refused extends Pick<SubmissionEntry, "site" | "control" | "about" | "knew" | "knewBare"> {
+export interface Refused extends Pick<
+  SubmissionEntry,
+  "site" | "control" | "about" | "knew" | "knewBare" | "knewRecords"
+> {
   request: string;
   step: number;
 }

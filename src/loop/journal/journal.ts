@@ -199,7 +199,7 @@ export class Journal {
       const isLost = entry.method !== TOOL_CALL && this.data.epoch !== null && entry.epoch !== this.data.epoch;
       if (!isLost || !submission?.followed || shown.has(submission)) return report(past);
       shown.add(submission);
-      return { ...report(past), followed: submission.followed };
+      return { ...report(past), followed: [entry.missed ?? [], submission.followed].flat().join("\n") };
     });
   }
 
@@ -274,6 +274,7 @@ export class Journal {
     if (error && entry.refused) entry.error = error;
     if (receipt && entry.state === "answered") entry.receipt ??= receipt;
     if (seen && entry.state === "answered") entry.seen = true;
+    if (ending.missed && ending.missed !== entry.missed) delete Object.assign(entry, { missed: ending.missed }).told;
     if (followed !== undefined) Object.assign(this.pastOf(entry).submission ?? {}, { followed });
   }
 

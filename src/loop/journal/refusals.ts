@@ -9,6 +9,7 @@ export const JUST_REFUSED = "a person has just refused such a request";
 export const NOT_OUR_BROWSER = "this browser no longer belongs to the task";
 export const TOO_MANY = "the page has made too many writes since the model last saw it";
 export const ARRIVED = "confirmed to have arrived";
+export const HIDDEN_BY_DIALOG = "(a dialog hid the page, so look on the site for whether this worked)";
 
 export const LISTED_OTHERS = 5;
 const THEN = "call send_again with your reason, and then do the action again.";
@@ -18,7 +19,7 @@ const THEN = "call send_again with your reason, and then do the action again.";
  * @param others the writes that carry the submissions which this one repeats, oldest first
  */
 export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[]): { why: string; advice: string } {
-  const [first, rest] = [described(earlier), restOf(earlier, others)];
+  const [first, rest, followed] = [described(earlier), restOf(earlier, others), followedOf(earlier, others)];
   if (rule === "copy")
     return {
       why: `it is a copy of ${first}, which ${fateOf(earlier)}`,
@@ -32,17 +33,17 @@ export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[
   if (rule === "reworded")
     return {
       why: `it may be a reworded repeat of ${first}, which ${fateOf(earlier)}`,
-      advice: `${earlier.entry.settled ? "" : followedOf(earlier)}Only that earlier one arrived. If this one is a different one that the task also needs, ${THEN}`,
+      advice: `${earlier.entry.settled ? "" : followed}Only that earlier one arrived. If this one is a different one that the task also needs, ${THEN}`,
     };
   if (earlier.entry.settled === "arrived")
     return {
       why: `it repeats a write that had already arrived`,
-      advice: `${first} is ${ARRIVED}, so go on with the task. ${rest}${rest && followedOf(earlier)}Only if the task needs it twice, ${THEN} A person is then asked.`,
+      advice: `${first} is ${ARRIVED}, so go on with the task. ${rest}${rest && followed}Only if the task needs it twice, ${THEN} A person is then asked.`,
     };
   return {
     why: `it repeats ${first}, which was answered`,
     advice: [
-      followedOf(earlier),
+      followed,
       rest,
       "A page may show nothing although it worked, so look on the site if you are not sure. ",
       `If this is for another record, or the earlier one saved nothing (as with a search or an Update), or the task needs it twice, ${THEN}`,
@@ -72,8 +73,11 @@ function restOf(earlier: PastWrite, others: PastWrite[]): string {
   return `That action also sent ${listed.join("; ")}${more}. `;
 }
 
-function followedOf({ submission }: PastWrite): string {
-  return submission?.followed ? `What followed it:\n${asPageContent(submission.followed)}\n` : "";
+function followedOf({ entry, submission }: PastWrite, others: PastWrite[]): string {
+  const own = [entry, ...(entry.rest ?? []), ...others.map((past) => past.entry)].filter(({ by }) => by === entry.by);
+  const missed = [...new Set(own.flatMap((each) => each.missed ?? []))].slice(0, LISTED_OTHERS);
+  const texts = [...missed, ...(submission?.followed ? [submission.followed] : [])];
+  return texts.length > 0 ? `What followed it:\n${asPageContent(texts.join("\n"))}\n` : "";
 }
 
 function fateOf({ entry }: PastWrite): string {

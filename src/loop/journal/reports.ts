@@ -29,6 +29,7 @@ export function report(past: PastWrite): WriteReport {
     ...(refused && { refused }),
     ...(error && { error }),
     ...(receipt && { receipt }),
+    ...(entry.missed && isCarrying && entry.mayRead !== "passive" && { followed: entry.missed }),
     ...(!isCarrying && !signIn && { background: true }),
     ...(state === "blocked" && repeats !== undefined && { repeat: true }),
   };

@@ -1,7 +1,7 @@
 // The table that decides a repeat. docs/promises.md has it in words.
 import { callsIn } from "../../base/pattern-writing.js";
 import type { Failure } from "./failures.js";
-import { isPagesCopy } from "./sameness.js";
+import { isOtherTry, isPagesCopy } from "./sameness.js";
 import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionEntry, type Write } from "./writes.js";
 
 /** A page that sends a request again after this long has tired of waiting. Sooner, it wanted two. */
@@ -42,22 +42,26 @@ export const RULES: Rule[] = [
     find: (judged) => judged.past.findLast((earlier) => isUnwantedCopy(earlier, judged)),
   },
   {
+    name: "out",
+    verdict: "wait",
+    find: (judged) =>
+      judged.same.find(({ entry }) => entry.state === "sent" && !isOverdue(entry, judged)) ??
+      findAlike(judged, (past) => isOut(past, judged) && !isOverdue(past.entry, judged)),
+  },
+  // An answer about an overdue write covers its submission's doubts, but not the other way round.
+  {
     name: "doubt",
     verdict: "hold",
     find: (judged) =>
-      judged.same.find(({ entry }) => isInDoubt(entry) || (entry.state === "sent" && isOverdue(entry, judged))),
+      judged.same.find(({ entry }) => entry.state === "sent" && isOverdue(entry, judged)) ??
+      judged.same.find(({ entry }) => isInDoubt(entry)),
   },
   {
     name: "likeDoubt",
     verdict: "hold",
     find: (judged) =>
-      findAlike(judged, (past) => isInDoubt(past.entry) || (isOut(past, judged) && isOverdue(past.entry, judged))),
-  },
-  {
-    name: "out",
-    verdict: "wait",
-    find: (judged) =>
-      judged.same.find(({ entry }) => entry.state === "sent") ?? findAlike(judged, (past) => isOut(past, judged)),
+      findAlike(judged, (past) => isOut(past, judged) && isOverdue(past.entry, judged)) ??
+      findAlike(judged, ({ entry }) => isInDoubt(entry)),
   },
   {
     name: "arrivedAgain",
@@ -111,12 +115,14 @@ const addressOf = (write: Pick<Write, "url" | "operation">) => `${pathOf(write)}
 
 /** Whether somebody who knew of the earlier write has asked for another. */
 function isMeantAgain({ entry, task }: PastWrite, { write, submission }: Case): boolean {
-  const { byPerson, replaysRepeat, again, knew = 0, knewBare, againOnly } = submission ?? {};
+  const { byPerson, replaysRepeat, again, knew = 0, knewBare, knewRecords = [], againOnly } = submission ?? {};
   if (byPerson) return true;
   // Only a person can allow a second one after a doubt.
   if (entry.settled) return false;
   if (replaysRepeat && !task) return true;
   if (!again || (knewBare && entry.holds) || (againOnly ?? write.request) !== write.request) return false;
+  const named = knewRecords.filter(({ shape }) => shape === write.shape);
+  if (named.length > 0 && write.record && !named.some(({ record }) => record === write.record)) return false;
   return task !== undefined || (entry.nth ?? 0) <= knew;
 }
 
@@ -144,6 +150,9 @@ function isUnwantedCopy(earlier: PastWrite, judged: Case): boolean {
   if (!isCarrying && (isPoll || submission?.byPerson)) return false;
   if (failure && isCarrying && !isPoll && (entry.request === write.request || entry.id === failure.repeats))
     return entry.state !== "answered" || !isMeantAgain(earlier, judged);
+  // What went for this press was the page's try of an earlier one, and this is the press's own.
+  if (entry.mayBeOldTry && entry.by === submission?.id && entry.values === write.values && isOtherTry(entry, write))
+    return true;
   if (isInDoubt(entry) || hasArrived(earlier)) return isPagesCopy(earlier, submission, write);
   if (!isCarrying || entry.request !== write.request) return false;
   // A restored page may find in its storage what it had been about to send.

@@ -53,6 +53,11 @@ function isForAnotherRecord(one: RequestKeys, other: RequestKeys): boolean {
   return one.shape === other.shape && one.record !== other.record && Boolean(one.record && other.record);
 }
 
+/** Whether two requests may be tries of one thing, from two loads of a page. */
+export function isOtherTry(one: RequestKeys, other: RequestKeys): boolean {
+  return one.shape === other.shape && one.record === other.record && one.request !== other.request;
+}
+
 /** Whether the page has made `write` by itself, as another try of `earlier`. */
 export function isPagesCopy(earlier: PastWrite, submission: SubmissionEntry | undefined, write: Write): boolean {
   const { entry, submission: first } = earlier;

@@ -60,6 +60,8 @@ export interface Write extends RequestKeys {
   submission?: Submission;
   /** What the request holds of its submission: a value that was entered, or else an id of the record. */
   holds?: "values" | "record";
+  /** How many of those values it holds. */
+  values?: number;
   /**
    * It is an RPC call on a site that reads by such calls, and it may be one of those reads. `passive`: it follows
    * typing or a click on a field or a row, or is a call that has followed such a thing. `bare`: it follows a button,
@@ -76,6 +78,8 @@ export interface Write extends RequestKeys {
   unseen?: true;
   /** The page has made this very request for this submission before. */
   retry?: true;
+  /** The page has been trying this very request by itself, so it may only have fallen into the time of its action. */
+  mayBeOldTry?: true;
   /** Its action only entered text, and it holds the whole of that text or a part. */
   typed?: "whole" | "part";
   /** Its action had ended before it was made, so no call's result will tell of it. */
@@ -139,12 +143,14 @@ export interface WriteEnding {
   seen?: true;
   /** What that page showed. One ending of each submission has this. */
   followed?: string;
+  /** What the page showed after the answer, and no longer showed when the model looked. */
+  missed?: string;
 }
 
 export interface JournalEntry
   extends
     Omit<Write, "submission" | "waited" | "typed">,
-    Pick<WriteEnding, "refused" | "error" | "receipt" | "cancelled" | "seen"> {
+    Pick<WriteEnding, "refused" | "error" | "receipt" | "cancelled" | "seen" | "missed"> {
   /** The id of its submission. */
   by?: string;
   /** `held`: paused for a person's answer. `sent`: let go, and not yet heard of. */
@@ -169,6 +175,8 @@ export interface JournalEntry
   settled?: "arrived" | "absent";
   /** It was still out when the page was looked at, so that checkpoint may have it in the page's outbox. */
   outlastedLook?: true;
+  /** How often the page has sent it again by itself after a success. */
+  reissued?: number;
   /** The grant that it used up. */
   grant?: Grant;
   /** A tool call's idempotency key, if that is not its own id. */
@@ -192,6 +200,8 @@ export interface SubmissionEntry extends Submission {
   knew?: number;
   /** That refusal named no write that held a value or a record, so `send_again` says nothing about such a write. */
   knewBare?: true;
+  /** The requests for chosen records that the refusals named. `send_again` says nothing about another record. */
+  knewRecords?: Pick<RequestKeys, "shape" | "record">[];
   /** It is not the submission that was refused, and has only this request in common with that one. */
   againOnly?: string;
   /** A different submission was held behind its doubt, and the model has not said yet that the two differ. */
@@ -230,7 +240,7 @@ export interface WriteReport extends Pick<
   background?: true;
   /** It was not sent because it repeats an earlier write. */
   repeat?: true;
-  /** What the page showed after the answer, if that page has been lost since. */
+  /** What the page showed after the answer, if that page has been lost or has changed since. */
   followed?: string;
 }
 

@@ -173,7 +173,9 @@ export class Claims {
     if (verdict?.do === "send" && !verdict.background) return;
     withdraw(applicant);
     if (verdict?.do === "drop") claim.dropped = [...claim.dropped.slice(-KEPT.writes), entry];
-    if (verdict?.do === "send" && claim.submission.lead?.request === entry.request) delete claim.submission.lead;
+    const isOnly = !claim.entries.some(({ request }) => request === entry.request);
+    if (verdict?.do === "send" && isOnly && claim.submission.lead?.request === entry.request)
+      delete claim.submission.lead;
   }
 
   /** The journal's own code applies the endings, so that the two cannot differ on what an ending means. */

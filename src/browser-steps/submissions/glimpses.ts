@@ -1,0 +1,109 @@
+// A page may show the outcome of a write only for a moment, or until the next action. The model must still hear of it.
+import { ignoreErrors } from "../../base/ignore-errors.js";
+import { clip } from "../../base/text.js";
+import type { TabGroup } from "../../browser/context/tab-group.js";
+import type { InFlightWrite } from "../../browser/gate/in-flight-write.js";
+import { HIDDEN_BY_DIALOG } from "../../loop/journal/refusals.js";
+import { UNSEEN_ACTION } from "../../loop/journal/writes.js";
+import type { SubmissionTracker } from "./submission-tracker.js";
+
+/** How long after an answer the page is read. Most actions have ended in a look before `SETTLED_MS`. */
+const SOON_MS = 50;
+const SETTLED_MS = 600;
+/** By now, an answer that no action waits for counts as seen. Another task may be waiting for that. */
+const WITNESS_MS = 2000;
+const MAX_TEXT = 400;
+const MAX_TEXTS = 3;
+
+interface Watched {
+  /** The latest of the submission's writes to be answered. */
+  write: InFlightWrite;
+  texts: Set<string>;
+  /** Another action has begun, so what the page shows now says nothing of this write. */
+  isOver?: boolean;
+}
+
+/** Reads the page between an answer and the model's next look, and reports what that look no longer shows. */
+export class Glimpses {
+  /** By the id of the submission. */
+  private readonly watched = new Map<string, Watched>();
+  private readonly timers = new Map<number, NodeJS.Timeout>();
+
+  /** @param witness records the outcome of the answered writes as seen */
+  constructor(
+    private readonly tabs: TabGroup,
+    private readonly tracker: SubmissionTracker,
+    private readonly witness: () => Promise<unknown>,
+  ) {}
+
+  noteAnswer(write: InFlightWrite): void {
+    const { by, holds, shown, ending } = write;
+    const action = this.tracker.find(by);
+    if (by === undefined || shown.method === UNSEEN_ACTION || ending?.refused || (action?.isPassive && !holds)) return;
+    const earlier = this.watched.get(by);
+    const latest = earlier?.write.holds && !holds ? earlier.write : write;
+    this.watched.set(by, { write: latest, texts: earlier?.texts ?? new Set() });
+    if (!action?.isOpen || earlier) this.after(SOON_MS, () => this.read());
+    this.after(SETTLED_MS, () => this.read());
+    this.after(WITNESS_MS, async () => this.tracker.last?.isOpen || this.witness());
+  }
+
+  async beforeAction(): Promise<void> {
+    const open = this.open;
+    await this.read();
+    for (const each of open) {
+      if (this.isHidden(each)) each.texts.add(HIDDEN_BY_DIALOG);
+      each.isOver = true;
+    }
+  }
+
+  /** Makes the model's look, and adds to the endings whatever was glimpsed and has gone since. */
+  async during<T>(look: () => Promise<T>): Promise<T> {
+    const before = [...this.watched];
+    const sight = await look();
+    const shown = before.some(([, { texts }]) => texts.size > 0) ? await this.text() : undefined;
+    for (const [by, each] of before) {
+      if (this.watched.get(by) !== each || (!each.isOver && this.isHidden(each))) continue;
+      this.watched.delete(by);
+      const gone = [...each.texts].filter((text) => !shown?.includes(text));
+      if (gone.length > 0) this.tabs.gate.revise(each.write, { missed: gone.slice(-MAX_TEXTS).join("\n") });
+    }
+    return sight;
+  }
+
+  private get open(): Watched[] {
+    return [...this.watched.values()].filter(({ isOver }) => !isOver);
+  }
+
+  private get tab() {
+    return this.tabs.list().find(({ tab }) => tab === this.tracker.last?.place.tab)?.tab;
+  }
+
+  /** A dialog of the write's own action is its outcome, or a question about it. */
+  private isHidden({ write }: Watched): boolean {
+    return this.tab?.dialog !== undefined && write.by !== this.tracker.last?.id;
+  }
+
+  private async read(): Promise<void> {
+    const open = this.open;
+    const text = open.length > 0 && (await this.text());
+    if (text) for (const { texts, isOver } of open) if (!isOver) texts.add(text);
+  }
+
+  /** What the page has come to show since the last action. Undefined if it cannot be read now. */
+  private async text(): Promise<string | undefined> {
+    const { tab, tabs } = this;
+    if (!tab || tabs.fault || tab.dialog || tab.activity.navigating) return undefined;
+    const page = await tab.frames.main.call("whatFollowed").catch(() => undefined);
+    return page && clip(tabs.keyring.redact(page.text.trim()), MAX_TEXT);
+  }
+
+  /** Each answer starts the timers afresh, so a burst is read once. */
+  private after(ms: number, run: () => Promise<unknown>): void {
+    const { gate } = this.tabs;
+    const { hooks } = gate;
+    const fire = () => void (hooks && gate.hooks === hooks && ignoreErrors(run()));
+    clearTimeout(this.timers.get(ms));
+    this.timers.set(ms, setTimeout(fire, ms).unref());
+  }
+}
