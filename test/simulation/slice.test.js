@@ -47,6 +47,20 @@ const HARD_RUNS = {
   "a write that has waited for one answer, and then meets another": 3390108300,
   "an earlier task's check and payment, settled by one answer": 3752363058,
   "an impatient page behind a search that is never answered": 3991143073,
+  "an outbox's retry that has two values in common with the next bill": 1967843544,
+  "an outbox's retry that comes just before a new press's own request": 938493529,
+  "a timer whose request was given up while it waited for another task": 173289425,
+  "a row's request that is given up as its answer comes": 2043517654,
+  "send_again after a refusal that named one row of two": 3741412084,
+  "an outbox with a row that an earlier task has paid": 2852722562,
+  "an answer that comes during a wait, while another task waits for it": 298506500,
+  "a payment that was once refused as a repeat of its own check": 3431497072,
+  "a payment in doubt whose check is still out": 86687992,
+  "a rejection that the next press wipes out": 2210392805,
+  "a rejection that a timer wipes out": 1768713984,
+  "a rejection of one row that a later row's receipt replaces": 4244395928,
+  "a rejection that comes while an action waits for another write": 712480693,
+  "a rejection that a dialog hides": 1381714857,
 };
 
 for (const [name, seed] of Object.entries(HARD_RUNS))

@@ -64,14 +64,22 @@ longTest("600 writes from one press all arrive, once each", async (t) => {
   assert.deepEqual([reported(run, "/items"), questions(run)], [Array(600).fill("answered"), []]);
 });
 
-longTest("with 3,200 writes in doubt a task goes on, or fails with a reason", async (t) => {
-  const site = await openSite(t, { "/": burst(3200, 100), "POST /items/*": timeOut });
-  const { result, views } = await office.run(site, sender(giveUp("All failed.")), { timeoutMs: 240_000 });
-  const { received, different } = itemsAt(site);
-  assert.equal(received, different);
-  assert.equal(result.status, "failure");
-  // Once some are in doubt, a later one whose id the page never showed is taken for the page's own copy, and is dropped.
-  const doubts = result.writes.filter(({ outcome }) => outcome === "in_doubt").length;
-  if (views.at(-1).shows("Over")) assert.deepEqual([doubts, result.result], [received, "All failed."]);
-  else assert.ok(result.reason && result.result, JSON.stringify({ ...result, writes: undefined }));
+longTest("with thousands of writes in doubt, a task fails with a reason and has sent each once", async (t) => {
+  // An id that the page shows is part of the endpoint, so no item is taken for a copy of another.
+  const items = Array.from({ length: 1100 }, (_, index) => index);
+  const page = `<p>${items.join(" ")}</p><button onclick="sendAll('post')">Post all</button>
+    <button onclick="sendAll('file')">File all</button>${SCRIPT}<script>
+    const sendAll = (verb) => report(async () => {
+      const send = (item) => post("/items/" + verb + "/" + item, verb + "=" + item);
+      for (let first = 0; first < ${items.length}; first += 100)
+        await Promise.allSettled(Array.from({ length: 100 }, (_, index) => send(first + index)));
+      return "Over";
+    })</script>`;
+  const site = await openSite(t, { "/": page, "POST /items/post/*": timeOut, "POST /items/file/*": timeOut });
+  const press = (name) => (view) => [view.click(name), waitWhile("Working")];
+  const clerk = replies(press('"Post all"'), press('"File all"'), [giveUp("All failed.")]);
+  const run = await office.run(site, clerk, { timeoutMs: 240_000 });
+  assert.deepEqual(itemsAt(site), { received: 2200, different: 2200 });
+  assert.deepEqual([reported(run, "/items"), questions(run)], [Array(2200).fill("in_doubt"), []]);
+  assert.deepEqual([run.result.status, run.result.reason], ["failure", "in_doubt"]);
 });

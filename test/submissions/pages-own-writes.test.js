@@ -1,6 +1,8 @@
 // What a page sends by itself: its retries, and its analytics.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { longTest } from "../support/long.js";
+import { never } from "../support/waiting.js";
 import { finish } from "../support/view.js";
 import { ARRIVED, insisting, latest, pay, replies, waitWhile } from "../support/clerks.js";
 import {
@@ -102,4 +104,55 @@ test("analytics that fail on another host ask nobody, and do not hinder the task
   const run = await inSession(t, site, (view) => [view.shows("Page 5") ? finish() : view.click('button "Next"')]);
   assert.deepEqual([questions(run), run.result.status, run.result.steps], [[], "success", 5]);
   assert.ok(analytics.writes.length > 0);
+});
+
+for (const status of [200, 204])
+  longTest(`a long poll that holds a payment's values, and is answered ${status}, is the page's own`, async (t) => {
+    const polls = [];
+    const site = await openSite(t, {
+      "/": `${scriptedForm(`async () => {
+        const paid = await post("/pay");
+        void (async () => { for (;;) await post("/news"); })();
+        return paid;
+      }`)}<button onclick="fetch('/wake').then(() => pause(200)).then(() => (out.textContent = 'Details'))">More</button>`,
+      "POST /pay": receipt,
+      // The first two are answered at once, and each later one when there is news.
+      "POST /news": (request, response) => {
+        if (polls.push(() => answer(status)(request, response)) <= 2) polls.at(-1)();
+        return never();
+      },
+      "/wake": () => (polls.at(-1)(), "Woken"),
+    });
+    const run = await inSession(
+      t,
+      site,
+      replies(pay("A-1"), (view) => [view.click('"More"')], [finish()]),
+    );
+    const news = run.result.writes.filter(({ url }) => url.endsWith("/news"));
+    assert.deepEqual([invoicesPaid(site), polls.length, questions(run), run.refusals], [["A-1"], 4, [], []]);
+    assert.deepEqual(
+      news.map(({ outcome, background = false }) => [outcome === "answered", background]),
+      [
+        [true, false],
+        [true, true],
+        [true, true],
+        [false, true],
+      ],
+    );
+    assert.equal(run.result.status, "success");
+  });
+
+test("the model is told what a page showed after an answer, though the page has taken it away", async (t) => {
+  const site = await openSite(t, {
+    "/": scriptedForm(`async () => {
+      await pause(1500);
+      out.textContent = "Working. " + (await post("/pay"));
+      await pause(1500);
+      return "Ready";
+    }`),
+    "POST /pay": () => "The period is closed",
+  });
+  const payAndWait = (view) => [...pay("A-1")(view), waitWhile("Working")];
+  const { views } = await inSession(t, site, replies(payAndWait, [finish()]));
+  assert.match(latest(views[1]), /answered 200\. The page then showed:\n.*\n.*The period is closed/);
 });

@@ -367,3 +367,22 @@ test("a task is told to stop before its 3,200 doubts about submissions outgrow a
   assert.equal(desk.data.entries.length, sent + 100);
   assert.ok(JSON.stringify(desk.data).length < 1e6);
 });
+
+test("a request that the page sends again after a success is a poll, and after a failure is not", () => {
+  const reissued = (ends) => {
+    const desk = new Desk();
+    const { write } = desk.press("A", { ends });
+    return desk.press("A", { by: write.submission, retry: true });
+  };
+  assert.deepEqual([reissued(ANSWERED).do, reissued(ANSWERED).background], ["send", true]);
+  assert.deepEqual([reissued(REFUSED).do, reissued(REFUSED).background], ["send", undefined]);
+  assert.equal(reissued(IN_DOUBT).do, "drop");
+});
+
+test("a payment that the page has sent twice by itself still holds a second press back", () => {
+  const desk = new Desk();
+  const { write } = desk.press("A", { ends: ANSWERED });
+  desk.press("A", { by: write.submission, retry: true, ends: ANSWERED });
+  desk.look();
+  assert.equal(desk.press("A", { control: "Ctrl+S" }).do, "drop");
+});

@@ -44,7 +44,7 @@ export class Admission {
       return { do: "wait", until: earlier.entry.id };
     }
     this.data.entries.push(entry);
-    if (rule && earlier) return this.stop(entry, submission, rule, earlier);
+    if (rule && earlier) return this.stop(entry, submission, rule, earlier, write.elsewhere);
     if (write.reload && !this.wasAbsent(entry)) return block(entry, { why: RELOAD_REFUSAL });
     const grant = write.proposal && this.grants.take(write.proposal);
     if (write.proposal && !grant) {
@@ -190,14 +190,25 @@ export class Admission {
     const found = new Set([...sameAs].flatMap((id) => repeatedBy(write, of(id), own)));
     const here = found.size > 0 ? all.filter((earlier) => found.has(earlier)) : [];
     const { arrivedElsewhere: told } = submission;
-    const elsewhere = write.elsewhere ?? (told?.request === write.request ? told.earlier : undefined);
+    // The store is not asked about what an outbox sends, so that is judged by what its submission has met.
+    const isMet = ({ entry }: PastWrite) =>
+      write.retry && entry.state === "answered" && entry.shape === write.shape && entry.record === write.record;
+    const met = told?.request === write.request ? told.earlier : submission.stoppedBy?.findLast(isMet);
+    const elsewhere = write.elsewhere ?? met;
     return (elsewhere ? [elsewhere, ...here] : here).filter((earlier) => !isRevisit(earlier, write, all));
   }
 
-  private stop(entry: JournalEntry, submission: SubmissionEntry | undefined, rule: Rule, earlier: PastWrite) {
+  private stop(
+    entry: JournalEntry,
+    submission: SubmissionEntry | undefined,
+    rule: Rule,
+    earlier: PastWrite,
+    twin?: PastWrite,
+  ) {
     const { data } = this;
     entry.repeats = earlier.entry.id;
-    if (earlier.task && submission) submission.stoppedBy = [...(submission.stoppedBy ?? []), earlier].slice(-MAX_STOPS);
+    const foreign = earlier.task ? earlier : twin;
+    if (foreign && submission) submission.stoppedBy = [...(submission.stoppedBy ?? []), foreign].slice(-MAX_STOPS);
     if (rule.verdict === "hold") {
       entry.state = "held";
       if (earlier.task) entry.elsewhere = earlier;
