@@ -15,7 +15,7 @@ test("a slice of the simulation breaks no invariant", async () => {
  * new one: npm run simulate -- --off RULE
  */
 const NEEDED = {
-  copy: [1129353048, "twice"],
+  copy: [302988898, "twice"],
   doubt: [1129353048, "twice"],
   likeDoubt: [3337878820, "twice"],
   out: [3027450565, "twice"],
@@ -56,6 +56,7 @@ const HARD_RUNS = {
   "an answer that comes during a wait, while another task waits for it": 298506500,
   "a payment that was once refused as a repeat of its own check": 3431497072,
   "a payment in doubt whose check is still out": 86687992,
+  "a check in doubt whose payment is still out": 936860940,
   "a rejection that the next press wipes out": 2210392805,
   "a rejection that a timer wipes out": 1768713984,
   "a rejection of one row that a later row's receipt replaces": 4244395928,

@@ -279,7 +279,8 @@ export class Journal {
   }
 
   private settledWith({ entry: named, task }: PastWrite): JournalEntry[] {
-    return task ? [] : this.data.entries.filter((entry) => isInDoubt(entry) && isSettledWith(named, entry));
+    const isOpen = (entry: JournalEntry) => isInDoubt(entry) || (entry.state === "sent" && entry.awaitedBy);
+    return task ? [] : this.data.entries.filter((entry) => isOpen(entry) && isSettledWith(named, entry));
   }
 
   private remove(isGone: (entry: JournalEntry) => boolean): JournalEntry[] {

@@ -45,23 +45,21 @@ export const RULES: Rule[] = [
     name: "out",
     verdict: "wait",
     find: (judged) =>
-      judged.same.find(({ entry }) => entry.state === "sent" && !isOverdue(entry, judged)) ??
-      findAlike(judged, (past) => isOut(past, judged) && !isOverdue(past.entry, judged)),
+      [...judged.same, ...besideDoubts(judged)].find(
+        ({ entry }) => entry.state === "sent" && !isOverdue(entry, judged),
+      ) ?? findAlike(judged, (past) => isOut(past, judged) && !isOverdue(past.entry, judged)),
   },
-  // An answer about an overdue write covers its submission's doubts, but not the other way round.
   {
     name: "doubt",
     verdict: "hold",
     find: (judged) =>
-      judged.same.find(({ entry }) => entry.state === "sent" && isOverdue(entry, judged)) ??
-      judged.same.find(({ entry }) => isInDoubt(entry)),
+      judged.same.find(({ entry }) => isInDoubt(entry) || (entry.state === "sent" && isOverdue(entry, judged))),
   },
   {
     name: "likeDoubt",
     verdict: "hold",
     find: (judged) =>
-      findAlike(judged, (past) => isOut(past, judged) && isOverdue(past.entry, judged)) ??
-      findAlike(judged, ({ entry }) => isInDoubt(entry)),
+      findAlike(judged, (past) => isInDoubt(past.entry) || (isOut(past, judged) && isOverdue(past.entry, judged))),
   },
   {
     name: "arrivedAgain",
@@ -108,6 +106,12 @@ function findAlike({ write, submission, past }: Case, matters: (earlier: PastWri
       carries(earlier) &&
       (earlier.entry.endpoint === write.endpoint || isOwnControl(earlier.submission) || sendsSameForm(earlier)),
   );
+}
+
+/** A submission gets one question, so that waits for those of its other writes that hold something. */
+function besideDoubts({ same, past }: Case): PastWrite[] {
+  const doubtful = new Set(same.filter(({ entry, task }) => !task && isInDoubt(entry)).map(({ entry }) => entry.by));
+  return past.filter(({ entry, task }) => !task && entry.holds && doubtful.has(entry.by));
 }
 
 const pathOf = ({ url }: Pick<Write, "url">) => url.replace(/[?;].*/, "");
