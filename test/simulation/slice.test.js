@@ -57,6 +57,7 @@ const HARD_RUNS = {
   "a payment that was once refused as a repeat of its own check": 3431497072,
   "a payment in doubt whose check is still out": 86687992,
   "a check in doubt whose payment is still out": 936860940,
+  "send_again for a search, while the page retries a payment": 3597404425,
   "a rejection that the next press wipes out": 2210392805,
   "a rejection that a timer wipes out": 1768713984,
   "a rejection of one row that a later row's receipt replaces": 4244395928,

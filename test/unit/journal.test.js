@@ -217,11 +217,22 @@ test("a resend that comes after the browser was closed lets that write through, 
 test("an answer settles the writes of a submission that the person was shown, and no later one", () => {
   const [desk, { write }] = after(IN_DOUBT);
   const sibling = (path, ends) => desk.press("A", { path, by: write.submission, ends });
-  const [shown, later] = [sibling("/notify", IN_DOUBT), sibling("/book")];
+  const shown = sibling("/notify", IN_DOUBT);
   desk.press("A");
+  const later = sibling("/book");
   desk.answer("resend", (journal) => journal.end([{ id: later.write.id, ...IN_DOUBT }]));
   const settled = [write, shown.write, later.write].map(({ id }) => desk.journal.find(id).settled);
   assert.deepEqual(settled, ["absent", "absent", undefined]);
+});
+
+test("a question waits for the submission's write that is still out, and then covers it", () => {
+  const [desk, { write }] = after(IN_DOUBT);
+  const out = desk.press("A", { path: "/book", by: write.submission });
+  const second = desk.press("A");
+  assert.deepEqual([second.do, second.until], ["wait", out.write.id]);
+  assert.equal(desk.again(second, { waited: true }).do, "hold");
+  desk.answer("arrived");
+  assert.equal(desk.journal.find(out.write.id).settled, "arrived");
 });
 
 test("reloading the result of a POST is refused, and is held if that POST is in doubt", () => {

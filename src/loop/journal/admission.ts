@@ -44,7 +44,7 @@ export class Admission {
       return { do: "wait", until: earlier.entry.id };
     }
     this.data.entries.push(entry);
-    if (rule && earlier) return this.stop(entry, submission, rule, earlier, write.elsewhere);
+    if (rule && earlier) return this.stop(entry, submission, rule, earlier, given);
     if (write.reload && !this.wasAbsent(entry)) return block(entry, { why: RELOAD_REFUSAL });
     const grant = write.proposal && this.grants.take(write.proposal);
     if (write.proposal && !grant) {
@@ -203,11 +203,11 @@ export class Admission {
     submission: SubmissionEntry | undefined,
     rule: Rule,
     earlier: PastWrite,
-    twin?: PastWrite,
+    given?: Write,
   ) {
     const { data } = this;
     entry.repeats = earlier.entry.id;
-    const foreign = earlier.task ? earlier : twin;
+    const foreign = earlier.task ? earlier : given?.elsewhere;
     if (foreign && submission) submission.stoppedBy = [...(submission.stoppedBy ?? []), foreign].slice(-MAX_STOPS);
     if (rule.verdict === "hold") {
       entry.state = "held";
@@ -216,13 +216,14 @@ export class Admission {
     }
     delete entry.proposal;
     const isCopy = rule.name === "copy";
-    if (isCopy && !(entry.holds && carries(earlier)))
-      data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
+    // `send_again` cannot free the copy of what an action has sent with its values or record.
+    const canBeFreed = isCopy && !(given?.holds && carries(earlier));
+    if (canBeFreed) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
     if (!isCopy && submission) entry.knew = answersBefore(data, submission);
     if (!isCopy && !earlier.entry.holds && !earlier.submission?.lead?.holds) entry.knewBare = true;
     if (!isCopy && !entry.intended) noteFailure(data, entry);
     const sameAs = data.entries.filter(({ by = "" }) => submission?.sameAs?.includes(by));
-    const refusal = refusalOf(rule.name, earlier, sameAs.map((each) => pastOf(data, each)).filter(carries));
+    const refusal = refusalOf(rule.name, earlier, sameAs.map((each) => pastOf(data, each)).filter(carries), canBeFreed);
     if (entry.late && !isCopy) entry.advice = refusal.advice;
     return block(entry, { ...refusal, ...(isCopy && { copy: true }) });
   }

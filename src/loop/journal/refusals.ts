@@ -17,8 +17,14 @@ const THEN = "call send_again with your reason, and then do the action again.";
 /**
  * `why` completes "not sent:". `advice` says what the model can do about it.
  * @param others the writes that carry the submissions which this one repeats, oldest first
+ * @param canBeFreed it is a page's copy that `send_again` can allow
  */
-export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[]): { why: string; advice: string } {
+export function refusalOf(
+  rule: RuleName,
+  earlier: PastWrite,
+  others: PastWrite[],
+  canBeFreed = false,
+): { why: string; advice: string } {
   const [first, rest, followed] = [described(earlier), restOf(earlier, others), followedOf(earlier, others)];
   if (rule === "copy")
     return {
@@ -26,7 +32,7 @@ export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[
       advice:
         carries(earlier) && earlier.entry.state !== "answered"
           ? "Look on the site for whether that arrived."
-          : earlier.entry.settled
+          : earlier.entry.settled || !canBeFreed
             ? "The page sent it by itself."
             : `The page sent it by itself. If it changes nothing and the page needs it, ${THEN}`,
     };
