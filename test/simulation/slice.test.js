@@ -58,6 +58,8 @@ const HARD_RUNS = {
   "a payment in doubt whose check is still out": 86687992,
   "a check in doubt whose payment is still out": 936860940,
   "send_again for a search, while the page retries a payment": 3597404425,
+  "a slow press that goes on after another control has paid": 1223909331,
+  "a sign-in that a later request has caused": 2883585072,
   "a rejection that the next press wipes out": 2210392805,
   "a rejection that a timer wipes out": 1768713984,
   "a rejection of one row that a later row's receipt replaces": 4244395928,

@@ -31,7 +31,14 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
     const hasLeft = place !== undefined && tab.documents !== place.documents;
     if (isOpen && hasLeft && tab.unreachable)
       gate.revise(write, { outcome: "in_doubt", why: "the page that followed its answer failed to load" });
-    else if (isOpen && wantsSignIn && hasLeft) gate.revise(write, { outcome: "in_doubt", why: WANTED_SIGN_IN });
+    // An endpoint that asks for a sign-in by a 401 has not asked for one by this answer.
+    else if (
+      isOpen &&
+      wantsSignIn &&
+      hasLeft &&
+      !writes.some((each) => each.endpoint === write.endpoint && each.status === 401)
+    )
+      gate.revise(write, { outcome: "in_doubt", why: WANTED_SIGN_IN });
     else gate.revise(write, { seen: true, ...(!described.has(write.by) && { followed }) });
     described.add(write.by);
   }

@@ -30,6 +30,9 @@ export function isSame(earlier: PastWrite, submission: SubmissionEntry, write: W
   if (first?.site !== submission.site) return false;
   const isAboutSame = first.about === submission.about;
   if (isAboutSame && first.control === submission.control) return true;
+  // A later request of a slow press comes after another control of the form has begun with the same.
+  const { lead } = submission;
+  if (isAboutSame && lead?.holds === "values" && lead.request === first.lead?.request) return true;
   if (!leads(write, submission) || (entry.holds !== "values" && !leads(entry, first))) return false;
   // One row is paid with other rows ticked beside it.
   const isOfRow = write.holds === "record" && write.record !== undefined && write.record === entry.record;
