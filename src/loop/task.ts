@@ -47,6 +47,8 @@ export interface Task {
   summary?: boolean;
   /** The instruction and the start page before their inputs were filled in, and the inputs that they use. */
   template?: { instruction: string; startUrl?: string; inputs: Record<string, string> };
+  /** @internal The inputs that `template` lacks, for the addresses of receipts pages. */
+  spareInputs?: Record<string, string>;
   /** The earlier runs that this task continues, in the store. */
   earlier?: Ref;
 }
@@ -87,6 +89,8 @@ export interface SentWrite {
   background?: true;
   /** It was in doubt, and a person or the `reconcile` hook has said whether it arrived. */
   settled?: "arrived" | "absent";
+  /** The site's answer says that it did nothing. */
+  refused?: true;
   /** Why the site refused it, in the site's words, redacted and clipped. */
   error?: string;
   receipt?: Receipt;
@@ -126,3 +130,21 @@ export const changesIn = (writes: readonly SentWrite[]): SentWrite[] =>
 /** Whether a write still leaves it open what the task has done. */
 export const isOpenDoubt = (write: Pick<SentWrite, "background" | "settled" | "signIn"> & { outcome: string }) =>
   write.outcome === "in_doubt" && !write.background && !write.settled && !write.signIn;
+
+/** The most receipts, and the most errors, that are shown beside a result. Its `writes` have them all. */
+const LISTED_EVIDENCE = 20;
+
+/** What the site showed or said of a task's submissions. */
+export interface Evidence {
+  receipts: Receipt[];
+  errors: string[];
+}
+
+/** The latest receipts and errors. Several writes of one submission may share one, which is then listed once. */
+export function evidenceIn(writes: readonly Pick<SentWrite, "step" | "background" | "error" | "receipt">[]): Evidence {
+  const receipts = new Map(
+    writes.flatMap(({ step, receipt }) => (receipt ? [[JSON.stringify([step, receipt]), receipt]] : [])),
+  );
+  const errors = new Set(writes.flatMap(({ error, background }) => (error && !background ? [error] : [])));
+  return { receipts: [...receipts.values()].slice(-LISTED_EVIDENCE), errors: [...errors].slice(-LISTED_EVIDENCE) };
+}

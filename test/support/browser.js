@@ -6,6 +6,7 @@ import { emptyJournal } from "../../dist/src/loop/journal/journal-data.js";
 import { Journal } from "../../dist/src/loop/journal/journal.js";
 import { SessionPolicy } from "../../dist/src/loop/policy/policy.js";
 import { BrowserSteps } from "../../dist/src/browser-steps/browser-steps.js";
+import { receiptSettingsOf } from "../../dist/src/config/resolved-agent.js";
 import { readGivenFiles, withFiles } from "../../dist/src/config/given-files.js";
 import { SecretSources } from "../../dist/src/rules/secret-sources.js";
 import { AuditLog } from "../../dist/src/store/audit-log.js";
@@ -18,15 +19,15 @@ const launched = new Map();
 after(() => Promise.all([...launched.values()].map(async (each) => (await each).chromium.kill())));
 
 /** One Chromium for each list of flags, shared by a file's tests. */
-async function hostWith(args, env) {
+async function hostWith(args, env, trusting = true) {
   const launch = async () => {
     const chromium = await startChromium(
-      { args: ["--ignore-certificate-errors", ...args] },
+      { args: [...(trusting ? ["--ignore-certificate-errors"] : []), ...args] },
       { ...process.env, ...env },
     );
     return { chromium, host: await OwnedBrowser.own(chromium) };
   };
-  const key = JSON.stringify([args, env]);
+  const key = JSON.stringify([args, env, trusting]);
   if (!launched.has(key)) launched.set(key, launch());
   return (await launched.get(key)).host;
 }
@@ -39,7 +40,7 @@ export async function openBrowser(t, startUrl, options = {}) {
   const secretSources = new SecretSources(secrets);
   const audit = from?.audit ?? new AuditLog(Store.inMemory(), "test");
   const catalog = tools ? Catalog.compile(tools) : usualCatalog;
-  const context = await (await hostWith(args, env)).createContext();
+  const context = await (await hostWith(args, env, options.trusting)).createContext();
   t.after(() => context.close());
   const artifacts = from?.artifacts ?? Store.inMemory().artifacts("test");
   const data = from?.data ?? emptyJournal();
@@ -52,6 +53,7 @@ export async function openBrowser(t, startUrl, options = {}) {
     artifacts,
     epoch,
     audit,
+    receipts: receiptSettingsOf({}, Store.inMemory(), "test"),
     secrets: await secretSources.read(),
     rules: { policy: new SessionPolicy(policy), preActionHook, hasCredentials: secrets !== undefined },
     safeToRepeat: matchRequests(safeToRepeat),

@@ -2,10 +2,12 @@ import type { Protocol } from "devtools-protocol";
 import { LRUCache } from "lru-cache";
 import type { CdpConnection } from "../cdp/cdp-connection.js";
 import { BrowserError, PageError, unlessGone } from "../cdp/errors.js";
+import { charsetOf } from "../cdp/response-headers.js";
+import { readAnswer, type AnswerBody } from "../gate/answers/answer-body.js";
 import { learnPasswords } from "../gate/request-fields.js";
 import { identify } from "../gate/request-identity.js";
 import { catchesReads } from "../gate/request-patterns.js";
-import { charsetOf } from "./downloads/responses.js";
+import { isFile } from "./downloads/responses.js";
 import type { TabGroup } from "./tab-group.js";
 
 type Paused = Protocol.Fetch.RequestPausedEvent;
@@ -78,13 +80,23 @@ export class Interceptor {
     for (const stop of this.listeners) stop();
   }
 
+  /** Each task's own tabs, and those that it has opened beside them. */
+  private get all(): TabGroup[] {
+    return [...this.groups].flatMap((group) => (group.aside ? [group, group.aside] : group));
+  }
+
   async ownerOf(frameId: string): Promise<TabGroup | undefined> {
-    const known = () => [...this.groups].find((group) => group.tabOf(frameId));
+    const known = () => this.all.find((group) => group.tabOf(frameId));
     if (known()) return known();
     const target = await unlessGone(this.connection.root.send("Target.getTargetInfo", { targetId: frameId }));
-    if (target) return [...this.groups].find((group) => this.options.owns(group, target.targetInfo));
+    if (target) {
+      const { targetInfo } = target;
+      const opener = this.all.find((group) => group.tabOf(targetInfo.openerId ?? ""));
+      const group = opener ?? [...this.groups].find((each) => this.options.owns(each, targetInfo));
+      return group?.aside?.takesStrays && targetInfo.type.endsWith("worker") ? group.aside : group;
+    }
     // A new frame's first request can overtake the event that announces the frame.
-    const tabs = [...this.groups].flatMap((group) => group.list());
+    const tabs = this.all.flatMap((group) => group.list());
     await Promise.all(
       tabs.map(({ tab }) => unlessGone(tab.session.send("Page.getFrameTree", undefined, { timeoutMs: 1000 }))),
     );
@@ -96,11 +108,11 @@ export class Interceptor {
     const { requestId, frameId } = event;
     const isPage = event.resourceType === "Document";
     const request = await identify(event);
-    const gated = [...this.groups].some(({ gate }) => gate.concerns(request, event));
+    const gated = this.all.some(({ gate }) => gate.concerns(request, event));
     // Finding the owner of a worker's request takes a call to the browser, which a plain read is not worth.
     const guarded = [...this.groups].some(({ keyring }) => keyring.guardsAgainst(request.url));
     const plain = !gated && !guarded && this.options.proxied;
-    const group = plain ? [...this.groups].find((each) => each.tabOf(frameId)) : await this.ownerOf(frameId);
+    const group = plain ? this.all.find((each) => each.tabOf(frameId)) : await this.ownerOf(frameId);
     const tab = group?.tabOf(frameId);
     if (group?.networkPolicy.refusesRequest(request, isPage && tab?.activity.mainFrame === frameId))
       return this.refuse(event, group);
@@ -143,12 +155,20 @@ export class Interceptor {
   }
 
   private async onResponse(event: Paused): Promise<void> {
-    for (const group of this.groups) group.gate.onResponse(event);
+    await Promise.all(this.all.map((group) => group.gate.onResponse(event, () => this.read(event, group))));
     const group = event.resourceType === "Document" ? await this.ownerOf(event.frameId) : undefined;
     group?.downloads.charsets.set(event.request.url, charsetOf(event));
     if (group && (await this.options.divert(event, group))) return;
     await this.connection.root.send("Fetch.continueRequest", { requestId: event.requestId });
     if (event.responseStatusCode === 204) await group?.closeIfBlank(event.frameId);
+  }
+
+  private read(event: Paused, group: TabGroup): AnswerBody | undefined {
+    // The body of a download can be taken only once.
+    if (isFile(event)) return undefined;
+    const tab = group.tabOf(event.frameId);
+    const isMainFrame = tab?.activity.mainFrame === event.frameId;
+    return readAnswer(event, { root: this.connection.root, sessions: [...(tab?.sessions ?? [])], isMainFrame });
   }
 
   /** Also closes a blank pop-up whose page was refused, since it draws nothing and cannot be observed. */

@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
+import { LRUCache } from "lru-cache";
 import { hasCode, messageOf } from "../../base/errors.js";
 import type { HostAndPort } from "../../loop/policy/domains.js";
+import type { WriteWatch } from "../gate/in-flight-write.js";
 import type { NetworkPolicy } from "../gate/network-policy.js";
 import { dial } from "./dial.js";
 import { fenceClock } from "./fence-clock.js";
@@ -15,6 +17,8 @@ export class LeaseProxy {
   networkPolicy: NetworkPolicy | undefined;
   private readonly origins = new Map<string, OriginGuard>();
   private readonly sockets = new Map<Socket, HostAndPort | undefined>();
+  /** The origins that the browser has asked for. Silence proves nothing about any other, which may go by another way. */
+  private readonly asked = new LRUCache<string, true>({ max: 1000 });
   private readonly failures = new Map<string, string>();
 
   /** WebSockets come in by a port of their own, so the proxy knows them even when they are encrypted. */
@@ -40,8 +44,11 @@ export class LeaseProxy {
     return `http=${urlOf(requests)};https=${urlOf(requests)};socks=${urlOf(webSockets)}`;
   }
 
-  watchWrite(url: URL): () => void {
-    return this.guardOf(keyOf(url)).watchWrite();
+  watchWrite(url: URL): WriteWatch {
+    const key = keyOf(url);
+    const { stop, isUnsent } = this.guardOf(key).watchWrite();
+    const why = () => this.failures.get(key) ?? "no connection to the site could be set up";
+    return { stop, proveUnsent: () => (this.asked.has(key) && isUnsent() ? { why: why() } : undefined) };
   }
 
   /** Why the last connection to this URL's host failed. Chromium learns only that the proxy refused. */
@@ -71,6 +78,7 @@ export class LeaseProxy {
     try {
       const destination = await readDestination(browser);
       key = `${destination.host}:${destination.port}`;
+      if (!isWebSocket) this.asked.set(key, true);
       const refusalOf = (address?: string) => this.networkPolicy?.refuseConnection(destination, address);
       const refusal = refusalOf();
       if (refusal) throw new Error(refusal);

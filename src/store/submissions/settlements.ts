@@ -1,11 +1,13 @@
 import { ARRIVED } from "../../loop/journal/refusals.js";
-import type { WriteReport } from "../../loop/journal/writes.js";
+import type { Receipt, WriteReport } from "../../loop/journal/writes.js";
 import { StoreError } from "../backend.js";
 import { inBatches, type Store } from "../store.js";
 
 export const FORMAT = 1;
+/** Signs the answers of the `reconcile` hook. */
+export const BY_HOOK = "the reconcile hook";
 
-/** What a person or the `reconcile` hook has said of one write in doubt. */
+/** What a person, the `reconcile` hook or a page has said of one write in doubt. */
 export interface StoredSettlement {
   format: typeof FORMAT;
   /** The id of the write. */
@@ -13,6 +15,8 @@ export interface StoredSettlement {
   answer: "arrived" | "absent";
   by: string | null;
   at: string;
+  /** The evidence for an arrival, unless that is a person's word. */
+  receipt?: Receipt;
   /** The task whose request was answered. Absent if no task had asked. */
   askedBy?: string;
   /** The tasks that a person has allowed to send it once more, although it arrived. */
@@ -56,8 +60,13 @@ export class Settlements {
 }
 
 /** What a settlement changes in the report of a write in doubt. */
-export function settledAs({ answer }: StoredSettlement): Pick<WriteReport, "settled"> & { outcome?: "answered" } {
-  return answer === "arrived" ? { settled: answer, outcome: "answered" } : { settled: answer };
+export function settledAs({
+  answer,
+  by,
+  receipt,
+}: StoredSettlement): Pick<WriteReport, "settled" | "receipt"> & { outcome?: "answered" } {
+  if (answer !== "arrived") return { settled: answer };
+  return { settled: answer, outcome: "answered", receipt: receipt ?? { by: by === BY_HOOK ? "hook" : "person" } };
 }
 
 export function settledReport(write: WriteReport, settlement: StoredSettlement): WriteReport {
