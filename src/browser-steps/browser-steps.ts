@@ -128,7 +128,7 @@ export class BrowserSteps {
     const proposals = new ProposalBuilder({ tabs, files, artifacts, checkpoint: (tab) => checkpointer.capture(tab) });
     this.dispatcher = new InputDispatcher(context, tracker, proposals);
     this.glimpses = new Glimpses(tabs, tracker, async () => (await this.dispatcher.witness()) && this.gate.flush());
-    this.gate.onAnswer = (write) => this.glimpses.noteAnswer(write);
+    this.gate.answerListener = (write) => this.glimpses.noteAnswer(write);
     const { performWith, settle, connectionFailure } = this.dispatcher;
     const replay: Handler<"replay"> = async ({ step }, { execute }) =>
       this.player?.play(step, execute) ?? { ok: false, text: NO_PLAYER };

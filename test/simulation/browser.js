@@ -41,7 +41,7 @@ export class Browser {
     const record = (input) => this.#admit(input);
     const admit = (input) => (this.isGone ? never() : (this.claims?.admit(input, record) ?? record(input)));
     const options = { context: { tabs: this.tabs }, artifacts, epoch, admit, safeToRepeat: () => false };
-    const steps = (this.steps = new BrowserSteps(options));
+    const steps = (this.steps = new BrowserSteps({ ...options, task: async () => ({}) }));
     steps.openOnce = (input) => this.#open(input);
     steps.router.route = (action, given) => this.#route(action, steps.dispatcher.performWith(given));
     steps.observer.observe = () => this.#look();

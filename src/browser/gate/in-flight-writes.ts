@@ -18,7 +18,7 @@ interface Ended {
 /** The writes of one browser context that are under way, and how the others ended. */
 export class InFlightWrites {
   readonly changes = new ChangeNotifier();
-  onAnswer: ((write: InFlightWrite) => void) | undefined;
+  answerListener: ((write: InFlightWrite) => void) | undefined;
   protected readonly open = new Set<InFlightWrite>();
   /** By the id of the request, or of the redirect, that is under way. */
   protected readonly requests = new Map<string, InFlightWrite>();
@@ -131,7 +131,7 @@ export class InFlightWrites {
     this.open.delete(inFlight);
     for (const [id, other] of this.requests) if (other === inFlight) this.requests.delete(id);
     this.ended.push({ inFlight });
-    if (outcome === "answered") this.onAnswer?.(inFlight);
+    if (outcome === "answered") this.answerListener?.(inFlight);
     this.changes.notify();
   }
 
