@@ -12,6 +12,11 @@ const RECORD_MS = 20;
 /** How long the workflow takes to notice that a worker has died. */
 const LEASE_TIMEOUT_MS = 10_000;
 
+const NO_RECEIPTS_PAGES = {
+  task: async () => ({}),
+  receipts: { pagesOf: () => [], siteRules: { receiptsPages: async () => [] } },
+};
+
 /** What travels between a workflow and an activity is JSON. */
 const carried = (value) => JSON.parse(JSON.stringify(value));
 
@@ -41,7 +46,13 @@ export class Browser {
     const record = (input) => this.#admit(input);
     const admit = (input) => (this.isGone ? never() : (this.claims?.admit(input, record) ?? record(input)));
     const options = { context: { tabs: this.tabs }, artifacts, epoch, admit, safeToRepeat: () => false };
-    const steps = (this.steps = new BrowserSteps({ ...options, task: async () => ({}) }));
+    const steps = (this.steps = new BrowserSteps({
+      ...options,
+      ...NO_RECEIPTS_PAGES,
+      artifacts: { ...artifacts, putJson: (value) => artifacts.put(Buffer.from(JSON.stringify(value))) },
+    }));
+    // The simulated pages have no records to read.
+    steps.dispatcher.tracker.receiptsOf = async () => undefined;
     steps.openOnce = (input) => this.#open(input);
     steps.router.route = (action, given) => this.#route(action, steps.dispatcher.performWith(given));
     steps.observer.observe = () => this.#look();
