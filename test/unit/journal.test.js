@@ -217,11 +217,22 @@ test("a resend that comes after the browser was closed lets that write through, 
 test("an answer settles the writes of a submission that the person was shown, and no later one", () => {
   const [desk, { write }] = after(IN_DOUBT);
   const sibling = (path, ends) => desk.press("A", { path, by: write.submission, ends });
-  const [shown, later] = [sibling("/notify", IN_DOUBT), sibling("/book")];
+  const shown = sibling("/notify", IN_DOUBT);
   desk.press("A");
+  const later = sibling("/book");
   desk.answer("resend", (journal) => journal.end([{ id: later.write.id, ...IN_DOUBT }]));
   const settled = [write, shown.write, later.write].map(({ id }) => desk.journal.find(id).settled);
   assert.deepEqual(settled, ["absent", "absent", undefined]);
+});
+
+test("a question waits for the submission's write that is still out, and then covers it", () => {
+  const [desk, { write }] = after(IN_DOUBT);
+  const out = desk.press("A", { path: "/book", by: write.submission });
+  const second = desk.press("A");
+  assert.deepEqual([second.do, second.until], ["wait", out.write.id]);
+  assert.equal(desk.again(second, { waited: true }).do, "hold");
+  desk.answer("arrived");
+  assert.equal(desk.journal.find(out.write.id).settled, "arrived");
 });
 
 test("reloading the result of a POST is refused, and is held if that POST is in doubt", () => {
@@ -366,4 +377,23 @@ test("a task is told to stop before its 3,200 doubts about submissions outgrow a
   assert.ok(sent >= 400 && sent < 3200);
   assert.equal(desk.data.entries.length, sent + 100);
   assert.ok(JSON.stringify(desk.data).length < 1e6);
+});
+
+test("a request that the page sends again after a success is a poll, and after a failure is not", () => {
+  const reissued = (ends) => {
+    const desk = new Desk();
+    const { write } = desk.press("A", { ends });
+    return desk.press("A", { by: write.submission, retry: true });
+  };
+  assert.deepEqual([reissued(ANSWERED).do, reissued(ANSWERED).background], ["send", true]);
+  assert.deepEqual([reissued(REFUSED).do, reissued(REFUSED).background], ["send", undefined]);
+  assert.equal(reissued(IN_DOUBT).do, "drop");
+});
+
+test("a payment that the page has sent twice by itself still holds a second press back", () => {
+  const desk = new Desk();
+  const { write } = desk.press("A", { ends: ANSWERED });
+  desk.press("A", { by: write.submission, retry: true, ends: ANSWERED });
+  desk.look();
+  assert.equal(desk.press("A", { control: "Ctrl+S" }).do, "drop");
 });

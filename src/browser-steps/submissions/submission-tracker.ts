@@ -199,6 +199,7 @@ export class SubmissionTracker {
       keys,
       mayRead,
       holds,
+      values: holds === "values" ? countValues(request, action.values) : undefined,
       submission: { ...this.submissionOf(action, !mayRead), typed },
       retry,
       late,

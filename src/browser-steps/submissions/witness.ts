@@ -39,9 +39,12 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
     // Signing out leads to the same page as a session that has expired does, but holds nothing.
     const wantsSignIn = page.asksForPassword && subject?.setting?.asksForPassword === false && write.holds === "values";
     const hasLeft = place !== undefined && tab.documents !== place.documents;
+    // An endpoint that asks for a sign-in by a 401 has not asked for one by this answer.
+    const asksBy401 = () => writes.some(({ endpoint, status }) => endpoint === write.endpoint && status === 401);
     if (isOpen && hasLeft && tab.unreachable)
       gate.revise(write, { outcome: "in_doubt", why: "the page that followed its answer failed to load" });
-    else if (isOpen && wantsSignIn && hasLeft) gate.revise(write, { outcome: "in_doubt", why: WANTED_SIGN_IN });
+    else if (isOpen && wantsSignIn && hasLeft && !asksBy401())
+      gate.revise(write, { outcome: "in_doubt", why: WANTED_SIGN_IN });
     else {
       const isCarrying = write.holds !== undefined || !writes.some(({ by, holds }) => by === write.by && holds);
       const receipt =

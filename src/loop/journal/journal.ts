@@ -237,7 +237,7 @@ export class Journal {
       const isLost = entry.method !== TOOL_CALL && this.data.epoch !== null && entry.epoch !== this.data.epoch;
       if (!isLost || !submission?.followed || shown.has(submission)) return report(past);
       shown.add(submission);
-      return { ...report(past), followed: submission.followed };
+      return { ...report(past), followed: [entry.missed ?? [], submission.followed].flat().join("\n") };
     });
   }
 
@@ -315,11 +315,13 @@ export class Journal {
     if (error && (entry.refused || entry.state === "in_doubt")) entry.error = error;
     if (receipt && entry.state === "answered" && !entry.refused) this.addReceipt(entry, receipt);
     if (seen && entry.state === "answered") entry.seen = true;
+    if (ending.missed && ending.missed !== entry.missed) delete Object.assign(entry, { missed: ending.missed }).told;
     if (followed !== undefined) Object.assign(this.pastOf(entry).submission ?? {}, { followed });
   }
 
   private settledWith({ entry: named, task }: PastWrite): JournalEntry[] {
-    return task ? [] : this.data.entries.filter((entry) => isInDoubt(entry) && isSettledWith(named, entry));
+    const isOpen = (entry: JournalEntry) => isInDoubt(entry) || (entry.state === "sent" && entry.awaitedBy);
+    return task ? [] : this.data.entries.filter((entry) => isOpen(entry) && isSettledWith(named, entry));
   }
 
   private remove(isGone: (entry: JournalEntry) => boolean): JournalEntry[] {

@@ -30,6 +30,9 @@ export function isSame(earlier: PastWrite, submission: SubmissionEntry, write: W
   if (first?.site !== submission.site) return false;
   const isAboutSame = first.about === submission.about;
   if (isAboutSame && first.control === submission.control) return true;
+  // A later request of a slow press comes after another control of the form has begun with the same.
+  const { lead } = submission;
+  if (isAboutSame && lead?.holds === "values" && lead.request === first.lead?.request) return true;
   if (!leads(write, submission) || (entry.holds !== "values" && !leads(entry, first))) return false;
   // One row is paid with other rows ticked beside it.
   const isOfRow = write.holds === "record" && write.record !== undefined && write.record === entry.record;
@@ -51,6 +54,11 @@ export function leads({ shape, request, record }: RequestKeys, { lead }: Submiss
 /** Whether two requests do the same to different records. */
 function isForAnotherRecord(one: RequestKeys, other: RequestKeys): boolean {
   return one.shape === other.shape && one.record !== other.record && Boolean(one.record && other.record);
+}
+
+/** Whether two requests may be tries of one thing, from two loads of a page. */
+export function isOtherTry(one: RequestKeys, other: RequestKeys): boolean {
+  return one.shape === other.shape && one.record === other.record && one.request !== other.request;
 }
 
 /** Whether the page has made `write` by itself, as another try of `earlier`. */
