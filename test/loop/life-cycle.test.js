@@ -42,11 +42,16 @@ test("only a success is learnt from, with each write's last outcome, and what wa
   const learn = async ({ writes }) => [`Learnt from a payment that is ${writes[0].outcome}.`];
   const run = async (last, learns) => {
     const model = inTurn(pay("A-1"), [last]);
-    const { result } = await runTask({ model, faults: ["no answer"], finishSteps: { learns, learn } });
+    const { result } = await runTask({
+      model,
+      faults: ["no answer"],
+      person: ["arrived"],
+      finishSteps: { learns, learn },
+    });
     assert.deepEqual(result.notes, result.learnt);
     return result.learnt;
   };
-  assert.deepEqual(await run(finish(), true), ["Learnt from a payment that is in_doubt."]);
+  assert.deepEqual(await run(finish(), true), ["Learnt from a payment that is answered."]);
   assert.deepEqual([await run(giveUp(), true), await run(finish(), false)], [[], []]);
 });
 

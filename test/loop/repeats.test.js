@@ -4,6 +4,7 @@ import { PAY_URL } from "./fake-browser.js";
 import {
   click,
   finish,
+  giveUp,
   goto,
   inTurn,
   kindsAsked,
@@ -89,8 +90,8 @@ test("a resend that comes after the browser has gone lets the model pay again, w
   assert.match(task.told, /Do that action again now/);
 });
 
-test("a model that goes on to other things bothers nobody, and the doubt is in the result", async () => {
-  const model = inTurn([click("pay"), finish()], [goto("/")], [finish()]);
+test("a model that goes on to other things and gives up bothers nobody, and the doubt is in the result", async () => {
+  const model = inTurn([click("pay"), finish()], [goto("/")], [giveUp()]);
   const { result, received, asked } = await runTask({ model, faults: ["hang up"] });
   const writes = result.writes.map(({ step, method, url, status, outcome }) => ({
     step,

@@ -232,6 +232,13 @@ for (const [why, bank, agent = RESENDING] of [
     },
   ],
   [
+    "a record with its amount has come, under a reference of the site's own",
+    {
+      list: (books) => tableOf(books.map((each) => (each.invoice === "R-2" ? { ...each, invoice: "ZX000002" } : each))),
+      fates: [booked, timedOut],
+    },
+  ],
+  [
     "a record like it has come",
     {
       list: (books) => tableOf(books.map((each) => (each.invoice === "R-2" ? { ...each, amount: 119 } : each))),

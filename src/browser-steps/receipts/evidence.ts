@@ -5,6 +5,8 @@ import { wantedFor, type Count, type Mark, type Marks } from "./marks.js";
 import { Matcher, squeezed, textOf } from "./matching.js";
 
 const MAX_RECEIPT = 300;
+/** With more records like it than this, a submission is not counted. */
+export const MAX_COUNTED = 500;
 
 /** A submission, or one row of it. */
 export interface Claimant {
@@ -33,8 +35,18 @@ export const receiptText = (records: PageRecord[]) => clip(records.map(textOf).j
 /** The part of a list that must be kept to tell later what is new. */
 export function countOf(page: string, list: List, marks: Marks): Count {
   const matchers = wantedFor(marks, undefined).map((values) => new Matcher(marks, values, list.records, list.language));
-  const records = list.records.filter((record) => matchers.some((matcher) => matcher.resembles(record)));
-  return { page, url: list.url, records, pages: list.pages, isWhole: list.isWhole, controls: list.controls };
+  const resembles = (record: PageRecord) => matchers.some((matcher) => matcher.resembles(record));
+  const all = list.records.filter((record) => resembles(record) || matchers.some((each) => each.hasAmount(record)));
+  const isKept = all.length <= MAX_COUNTED;
+  const { url, pages, isWhole, controls } = list;
+  return { page, url, records: isKept ? all : all.filter(resembles), pages, isWhole: isWhole && isKept, controls };
+}
+
+export function hadTwins({ marks, record }: Claimant): boolean {
+  const matchers = wantedFor(marks, record).map((values) => new Matcher(marks, values));
+  return marks.counts.some(({ records }) =>
+    records.some((each) => each.listed && matchers.some((matcher) => matcher.score(each) > 0)),
+  );
 }
 
 /** Compares a receipts page with what it listed before the submission. */
@@ -76,8 +88,9 @@ function evidenceOf(values: Mark[], list: List, before: Count, own: Claimant, ri
       contested: true,
     };
   }
+  const isAlike = (record: PageRecord) => matcher.resembles(record) || (before.isWhole && matcher.hasAmount(record));
   const alike = added.filter(
-    (record) => matcher.resembles(record) && !contest.isAnothers(record) && !isEcho(record, list.url, values),
+    (record) => isAlike(record) && !contest.isAnothers(record) && !isEcho(record, list.url, values),
   );
   if (alike.length > 0)
     return {

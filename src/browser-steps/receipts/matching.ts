@@ -71,6 +71,11 @@ export class Matcher {
     return telling.some((mark) => this.shows(record, mark) && !this.isCommon(mark, record)) || this.score(record) > 0;
   }
 
+  /** A site may write a reference in a way of its own, and then only the amount gives the record away. */
+  hasAmount(record: PageRecord): boolean {
+    return record.listed === true && [...this.numbers.keys()].some((mark) => this.shows(record, mark));
+  }
+
   /** How many of the values the record shows. It is 0 if the record is not the submission's. */
   score(record: PageRecord): number {
     const names = this.names.filter((mark) => this.shows(record, mark));

@@ -2,7 +2,7 @@ import { unlessChanged } from "../../browser/cdp/errors.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { Receipt, Submission } from "../../loop/journal/writes.js";
 import type { Action } from "../submissions/submission-tracker.js";
-import { countOf, evidenceIn, type List } from "./evidence.js";
+import { countOf, evidenceIn, hadTwins, MAX_COUNTED, type List } from "./evidence.js";
 import { readPage, type Reading } from "./list-reader.js";
 import { marksOf, namesOf, wantedFor, type Count, type Marks } from "./marks.js";
 import { linesLike, receiptOnNextPage } from "./next-page.js";
@@ -14,8 +14,6 @@ import type { SecondTabs } from "./second-tabs.js";
 const READ_MS = 10_000;
 /** A page that gave its write up while the list was being read gets its next try through with no second reading. */
 const READING_HOLDS_MS = 30_000;
-/** With more records like it than this, a submission is not counted. */
-const MAX_COUNTED = 500;
 
 /** The receipt for one of an action's writes, by that write's `record`. */
 export type ReceiptOf = (record: string | undefined) => Receipt | undefined;
@@ -60,12 +58,13 @@ export class ReceiptCounter {
     if (!marks || !page) return undefined;
     const before = isLoadedAfter ? marks.counts.find(({ url }) => url === page.url) : undefined;
     const list = { ...page, records: page.records.map((each) => ({ ...each, page: 1 })), pages: 1, isWhole: false };
-    // If a list had a record like it before, only a count can tell the new one from that.
-    const hadTwins = marks.counts.some(({ records }) => records.some(({ listed }) => listed));
     return (record) => {
       const evidence = before && evidenceIn(list, before, { marks, record }, []);
       const counted = evidence && "shown" in evidence && !evidence.isLine ? evidence.shown : undefined;
-      const text = counted ?? (hadTwins ? undefined : receiptOnNextPage(page, { marks, record }, isLoadedAfter));
+      // If a list had such a record before, only a count can tell the new one from that.
+      const text =
+        counted ??
+        (hadTwins({ marks, record }) ? undefined : receiptOnNextPage(page, { marks, record }, isLoadedAfter));
       return text === undefined ? undefined : { by: "page", url: this.sources.shown(page.url), text };
     };
   }
