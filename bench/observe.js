@@ -27,7 +27,14 @@ export default async function observe(scope) {
     const context = await host.createContext();
     scope.after(context.close);
     const task = async () => ({ instruction: "Look", startUrl: `${site.url}/${rows}` });
-    const steps = new BrowserSteps({ context, artifacts, epoch: 1, task, safeToRepeat: () => false, receipts: {} });
+    const steps = new BrowserSteps({
+      context,
+      artifacts,
+      epoch: 1,
+      task,
+      safeToRepeat: () => false,
+      receipts: { pagesOf: () => [] },
+    });
     await steps.observe({ step: 0, checkpoint: null });
     pages.push({ steps, tab: (await context.tabs.active()).tab, times: [], tokens: [] });
   }

@@ -278,6 +278,7 @@ export class BrowserSteps {
     if (startUrl && !checkpoint) this.entry.open(startUrl);
     const opening = { context, checkpointer, dispatcher, startUrl, checkpoint, logins, left: earlier?.browser };
     this.observer.note(await openBrowser(opening), this.step);
+    if (this.options.receipts.pagesOf(task).length > 0) this.secondTabs.prepare();
   }
 
   private async recordUse(use: SecretUse): Promise<void> {

@@ -1,5 +1,6 @@
 import { ignoreErrors } from "../../base/ignore-errors.js";
 import { withoutLogins } from "../../base/text.js";
+import { PageError } from "../../browser/cdp/errors.js";
 import { Checkpointer, type Checkpoint } from "../../browser/context/checkpoint.js";
 import { Entry } from "../../browser/context/entry.js";
 import type { BrowserContext } from "../../browser/context/owned-browser.js";
@@ -123,6 +124,13 @@ export class SecondTab {
     }
     const { observation } = await this.observer.observe(step);
     return { results, observation, url: (await this.tabs.active()).tab.url() };
+  }
+
+  /** Leaves the page, so that it makes no more requests. @throws if the tab is in no state to be used again */
+  async clear(): Promise<void> {
+    const [only, ...opened] = this.tabs.list();
+    if (!only || opened.length > 0 || only.tab.isBusy) throw new PageError("The tab is busy.");
+    if (only.tab.url() !== "about:blank") await only.tab.goto("about:blank");
   }
 
   async close(): Promise<void> {

@@ -1,4 +1,5 @@
-import { ignoreErrors } from "../../base/ignore-errors.js";
+import { ignoreErrors, succeeds } from "../../base/ignore-errors.js";
+import { BrowserError } from "../../browser/cdp/errors.js";
 import type { Checkpoint, Checkpointer } from "../../browser/context/checkpoint.js";
 import type { Ref } from "../../loop/journal/writes.js";
 import { readList, type Reading } from "./list-reader.js";
@@ -14,10 +15,11 @@ export interface SecondTabsOptions extends SecondTabOptions {
 /** `blocked` names a request that the page tried to make, and that was not known to be a read. */
 export type ReadList = (url: string, timeMs: number) => Promise<Reading & { blocked?: string }>;
 
-/** Opens and closes a browser's second tab. There is one at a time. */
+/** Opens and closes a browser's second tab. There is one at a time, and between readings it is kept open and blank. */
 export class SecondTabs {
   /** The tab of the model's look, which lasts for several steps. */
   look: SecondTab | undefined;
+  private kept: SecondTab | undefined;
   private turn: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly options: SecondTabsOptions) {}
@@ -30,8 +32,14 @@ export class SecondTabs {
     let second: Promise<SecondTab> | undefined;
     const read: ReadList = async (url, timeMs) => this.read(await (second ??= this.open(checkpoint)), url, timeMs);
     const done = this.turn.then(() => work(read));
-    this.turn = ignoreErrors(done).then(() => ignoreErrors(second?.then((tab) => tab.close())));
+    this.turn = ignoreErrors(done).then(() => ignoreErrors(second?.then((tab) => this.keep(tab))));
     return done;
+  }
+
+  /** Opens the tab ahead of its first reading, which a write waits for. */
+  prepare(): void {
+    if (this.options.context.tabs.gate.blind) return;
+    this.turn = this.turn.then(() => ignoreErrors(this.open(null).then((tab) => this.keep(tab))));
   }
 
   async read(second: SecondTab, url: string, timeMs: number): ReturnType<ReadList> {
@@ -60,16 +68,25 @@ export class SecondTabs {
   /** Closes the second tab, whatever it is doing. */
   async close(): Promise<void> {
     const { tabs } = this.options.context;
-    this.look = undefined;
+    this.look = this.kept = undefined;
     if (tabs.aside) await ignoreErrors(tabs.closeAside(tabs.aside));
+  }
+
+  private async keep(second: SecondTab): Promise<void> {
+    // A remote browser would keep the tab after this worker's death.
+    if (!this.options.context.tabs.gate.blind && (await succeeds(second.clear()))) this.kept = second;
+    else await second.close();
   }
 
   private async open(ref: Ref | null): Promise<SecondTab> {
     const { context, artifacts, checkpointer, isOpened } = this.options;
-    await this.close();
+    const kept = this.kept?.tabs.fault ? undefined : this.kept;
+    this.kept = undefined;
+    if (!kept) await this.close();
+    if (!context.tabs.gate.hooks) throw new BrowserError("The browser has been given back.");
     const checkpoint = ref && !isOpened() ? await artifacts.getJson<Checkpoint>(ref) : undefined;
     if (!isOpened()) await context.enforce();
-    const second = new SecondTab(this.options);
+    const second = kept ?? new SecondTab(this.options);
     const { front } = context.tabs;
     await (checkpoint ? second.signIn(checkpoint) : second.share(front && checkpointer.stateOf(front)));
     return second;

@@ -86,7 +86,8 @@ export class TabGroup implements TabOwner {
   async closeAside(aside: TabGroup): Promise<void> {
     aside.gate.close();
     aside.takesStrays = false;
-    const closing = aside.targetIds().map((targetId) => this.connection.root.send("Target.closeTarget", { targetId }));
+    const targetIds = new Set([(await ignoreErrors(aside.opening)) ?? [], ...aside.targetIds()].flat());
+    const closing = [...targetIds].map((targetId) => this.connection.root.send("Target.closeTarget", { targetId }));
     await Promise.all(closing.map(unlessGone));
     // A closing page can send one last request, which must not be taken for the task's.
     await aside.changes.until(() => aside.tabs.length === 0 || aside.fault !== undefined, CLOSE_WAIT_MS);
@@ -127,10 +128,9 @@ export class TabGroup implements TabOwner {
     if (this.tabs.length >= MAX_TABS)
       throw new PageError(`${MAX_TABS} tabs are open, which is the limit. Close one first.`);
     const where = { url: "about:blank", browserContextId: this.contextId };
-    // A window of its own leaves the task's tab in front in its window.
     const created = this.connection.root.send("Target.createTarget", {
       ...where,
-      ...(this.main && { newWindow: true }),
+      ...(this.main && { background: true }),
     });
     const targetId = await (this.opening = created.then((target) => target.targetId));
     await this.attach?.(targetId, this);
