@@ -57,6 +57,7 @@ longTest("run fills and sends a form through each adapter", async (t) => {
         agentState: null,
         recoveries: 0,
         files: [],
+        verified: false,
         writes: [{ step: 2, method: "POST", url: `${site.url}/pay`, status: 200, outcome: "answered" }],
       });
       assert.deepEqual([tokenUsage.inputTokens, tokenUsage.outputTokens], [300, 30]);

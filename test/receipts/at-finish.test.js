@@ -209,6 +209,17 @@ for (const [what, next, verified] of [
     );
   });
 
+test("the row of an invoice that was listed before it was paid is no receipt on the page that follows", async (t) => {
+  const list = `${tableOf([{ date: "", invoice: "R-1", amount: 100 }])}<a href="/new">New payment</a>`;
+  const site = await openSite(t, { "/": list, "/new": FORM, "POST /pay": (_, response) => redirect(response, "/") });
+  const run = await inSession(
+    t,
+    site,
+    replies((view) => [view.click('"New payment"')], pay("R-1"), claim),
+  );
+  assert.deepEqual(endOf(run), ["success", false]);
+});
+
 test("a task that sends nothing is not verified", async (t) => {
   assert.deepEqual(endOf(await inSession(t, await openBank(t, { fates: [booked] }), replies(claim))), [
     "success",

@@ -44,7 +44,7 @@ export interface Marks {
   rows: { keys: string[]; values: Mark[] }[];
   /** The text of the form or row, which may have a total or a date that the site worked out. */
   context: string;
-  /** The lines of that page that resembled the submission already. */
+  /** The lines of that page, and of those before it, that resembled the submission already. */
   lines: string[];
   counts: Count[];
 }

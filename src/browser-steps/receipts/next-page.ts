@@ -8,7 +8,7 @@ import { Matcher, squeezed, textOf } from "./matching.js";
 export const MAX_SPAN = 12;
 const MAX_LINES = 200;
 
-/** Whether the page on which the submission was made showed this record already. */
+/** Whether a page on the way to the submission showed this record already. */
 export function wasOnItsPage(record: PageRecord, { lines }: Marks): boolean {
   const known = new Set(lines.map(squeezed));
   const isKnown = (text: string) => text === "" || known.has(squeezed(text));
@@ -20,9 +20,8 @@ export function wasOnItsPage(record: PageRecord, { lines }: Marks): boolean {
 /** The lines of a page that have one of a submission's values. */
 export function linesLike(lines: readonly string[], marks: Marks): string[] {
   const values = [marks, ...marks.rows].flatMap((each) => each.values.map(({ value }) => squeezed(value)));
-  return lines
-    .filter((line) => values.some((value) => value !== "" && squeezed(line).includes(value)))
-    .slice(0, MAX_LINES);
+  const hasValue = (text: string) => values.some((value) => value !== "" && text.includes(value));
+  return lines.filter((line) => hasValue(squeezed(line))).slice(0, MAX_LINES);
 }
 
 export interface Page extends Pick<PageRecords, "records" | "fields" | "hasForm"> {
@@ -42,20 +41,16 @@ export function receiptOnNextPage(page: Page, own: Claimant, isLoadedAfter: bool
     const isEditable = isOurs({ cells: page.fields.map((text) => ({ text })), listed: true });
     // A sentence may as well say that it failed. It counts only where the form is done with.
     const mayBeLine = isLoadedAfter && !page.hasForm && !isEditable && !lines.some(({ alarm }) => alarm);
-    const listed = page.records.filter((record) => record.listed && isOurs(record));
+    // A row that was listed on the way here has only changed its state, and that may be to "failed".
+    const wasListed = own.marks.lines.some((text) => isOurs({ cells: [{ text }], listed: true }));
+    const listed = page.records.filter((record) => record.listed && !wasListed && isOurs(record));
     const asOne = lines.length <= MAX_SPAN ? [{ cells: lines.flatMap(({ cells }) => cells) }] : [];
     const line = mayBeLine
       ? [...lines, ...asOne].find((record) => isOurs(record) && !isEcho(record, page.url, values))
       : undefined;
-    const current = (listed.length > 0 ? listed : [line ?? []].flat()).filter(
-      (record: PageRecord) => !matcher.isOlder(record, "some"),
-    );
-    const [only] = current as PageRecord[];
-    const isNew = only && current.length === 1 && !only.alarm && !wasOnItsPage(only, own.marks);
-    // A row that the action's own page listed has only changed its state, and that may be to "failed".
-    const wasListed =
-      own.marks.lines.some((text) => matcher.score({ cells: [{ text }], listed: true }) > 0) && only?.listed;
-    return isNew && !wasListed ? only : undefined;
+    const candidates: PageRecord[] = listed.length > 0 ? listed : [line ?? []].flat();
+    const [only, ...others] = candidates.filter((record) => !matcher.isOlder(record, "some"));
+    return only && others.length === 0 && !only.alarm && !wasOnItsPage(only, own.marks) ? only : undefined;
   });
   const records = found.filter((record) => record !== undefined);
   return records.length > 0 && records.length === found.length ? receiptText(records) : undefined;

@@ -28,13 +28,20 @@ export class ReceiptCounter {
     private readonly secondTabs: SecondTabs,
   ) {}
 
-  /** Stores what identifies a submission. If `counts`, the receipts pages are read first. */
-  async describe(action: Action, counts: boolean): Promise<Pick<Submission, "marks" | "names" | "counted">> {
+  /**
+   * Stores what identifies a submission. If `counts`, the receipts pages are read first.
+   * @param seen the lines of the pages on which the latest actions were made
+   */
+  async describe(
+    action: Action,
+    counts: boolean,
+    seen: string[],
+  ): Promise<Pick<Submission, "marks" | "names" | "counted">> {
     const { sources } = this;
     const { artifacts, redact } = sources.options;
     const marks = marksOf(action, redact, (text) => artifacts.digest(text).slice(0, 16));
     if (wantedFor(marks, undefined).length === 0) return {};
-    marks.lines = linesLike(action.subject.setting?.lines ?? [], marks).map(redact);
+    marks.lines = linesLike(seen, marks).map(redact);
     const pages = counts ? await sources.pagesFor(marks) : [];
     if (pages.length > 0) marks.counts = await this.count(pages, marks);
     this.described.set(action, marks);

@@ -242,11 +242,17 @@ export class SubmissionTracker {
     const [text, details, marks] = await Promise.all([
       artifacts.put(Buffer.from(redact(subject.text))),
       subject.details && artifacts.put(Buffer.from(JSON.stringify(subject.details, redactTexts))),
-      action.maySignIn ? {} : counter?.describe(action, mayChange && !isTyping),
+      action.maySignIn ? {} : counter?.describe(action, mayChange && !isTyping, this.linesUpTo(action)),
     ]);
     const control = this.controlOf(action);
     const flags = { byPerson, replaysRepeat, ...(isTyping && { typed: true as const }) };
     return { id, step, site: redact(site), control, about, subject: text, details, picture, ...marks, ...flags };
+  }
+
+  /** Newest first. */
+  private linesUpTo(action: Action): string[] {
+    const actions = [action, ...this.actions.slice(0, Math.max(0, this.actions.indexOf(action))).reverse()];
+    return [...new Set(actions.flatMap(({ subject }) => subject.setting?.lines ?? []))];
   }
 
   private controlOf({ control }: Action): string {
