@@ -184,6 +184,26 @@ for (const rule of RULES) {
   });
 }
 
+test("send_again for the button that opens a wizard leaves the guard on the wizard's OK, which has arrived", () => {
+  const desk = new Desk();
+  const [opener, ok] = [
+    { path: "/open", control: "Pay" },
+    { path: "/execute", control: "OK" },
+  ];
+  desk.press("invoice", { ...opener, ends: ANSWERED });
+  desk.press("wizard 1", { ...ok, ends: IN_DOUBT });
+  const held = desk.press("wizard 2", ok);
+  desk.answer("arrived");
+  assert.match(desk.again(held).why, /reworded repeat/);
+  desk.look();
+  assert.match(desk.press("invoice", opener).why, /which was answered/);
+  assert.equal(desk.sendAgain(), "Pay");
+  assert.equal(desk.press("invoice", { ...opener, ends: ANSWERED }).do, "send");
+  assert.match(desk.press("wizard 3", ok).why, /reworded repeat/);
+  assert.equal(desk.sendAgain(), "OK");
+  assert.equal(desk.press("wizard 3", ok).do, "send");
+});
+
 test("a write that was refused, or that never left, is sent again unasked", () => {
   for (const ending of [REFUSED, { outcome: "blocked", status: null }])
     assert.equal(after(ending)[0].press("A").do, "send");

@@ -248,13 +248,16 @@ function answersBefore({ entries, answers = 0 }: JournalData, { id }: Submission
 export function noteRefused(
   data: JournalData,
   submission: SubmissionEntry,
-  { request, step, knew, knewBare, shape, record }: JournalEntry,
+  { request, step, knew, knewBare, shape, record, repeats }: JournalEntry,
 ): void {
   const { site, control, about, lead } = submission;
   const { lastRefused: last } = data;
   const isSamePress = last?.step === step && last.control === control && last.about === about;
   const knewRecords = [...((isSamePress && last.knewRecords) || []), ...(record ? [{ shape, record }] : [])];
-  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, knew, knewBare, knewRecords };
+  const earlier = data.entries.find(({ id }) => id === repeats)?.by;
+  const named = [...new Set([...((isSamePress && last.named) || []), ...(earlier ? [earlier] : [])])];
+  const knowledge = { knew, knewBare, knewRecords, named };
+  data.lastRefused = { site, control, about, request: lead?.request ?? request, step, ...knowledge };
 }
 
 function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: PastWrite } | undefined {

@@ -20,6 +20,8 @@ export interface Refused extends Pick<
 > {
   request: string;
   step: number;
+  /** The ids of the earlier submissions that its refusal named. */
+  named?: string[];
 }
 
 export interface JournalData extends GrantsData, FailuresData {

@@ -224,7 +224,10 @@ export class Journal {
     delete data[lastRefused ? "lastRefused" : "copied"];
     if (!lastRefused) return this.allowCopies(copied ?? []) ? "" : undefined;
     data.allowed = { ...lastRefused, step };
-    for (const submission of Object.values(data.submissions)) delete submission.mayBeReworded;
+    // The model has said nothing about a submission that the refusal did not name.
+    const isNamed = ({ id, sameAs = [] }: SubmissionEntry) =>
+      [id, ...sameAs].some((each) => lastRefused.named?.includes(each));
+    for (const submission of Object.values(data.submissions).filter(isNamed)) delete submission.mayBeReworded;
     return lastRefused.control;
   }
 
