@@ -60,8 +60,8 @@ export type Call =
 export interface ToolTicket {
   /** Unique among all tasks. */
   id: string;
-  /** Absent if the tool is safe to repeat. `subject` is the stored arguments. */
-  write?: { endpoint: string; subject: Ref; at: string };
+  /** Absent if the tool is safe to repeat. `subject` is the stored arguments, and `names` are digests of their references. */
+  write?: { endpoint: string; subject: Ref; at: string; names?: string[] };
 }
 
 export interface ToolInput {

@@ -55,12 +55,12 @@ export function mayRepeat(
 function writeOf(
   name: string,
   id: string,
-  { endpoint, subject, at }: Required<ToolTicket>["write"],
+  { endpoint, subject, at, names }: Required<ToolTicket>["write"],
   { step, approval }: Pick<ToolCaller, "step" | "approval">,
 ): Write {
   return {
     ...{ id, epoch: 0, step, at: approval?.at ?? at, method: TOOL_CALL, url: name },
     ...{ shape: endpoint, endpoint, request: `${endpoint} ${subject}`, holds: "values" },
-    submission: { id, site: "", control: `the tool ${name}`, about: `${endpoint} ${subject}`, subject },
+    submission: { id, site: "", control: `the tool ${name}`, about: `${endpoint} ${subject}`, subject, names },
   };
 }

@@ -11,6 +11,8 @@ import { ToolError, type CallerTool, type ToolRun } from "../tools/caller-tools.
 import type { Catalog } from "../tools/catalog.js";
 import { offloadResult } from "../transcript/offload-result.js";
 
+const MAX_REFERENCES = 50;
+
 const MAX_RESULT = 50_000;
 
 export interface ToolSettings {
@@ -28,7 +30,19 @@ export async function ticketFor(
   if (catalog.callerTool(name)?.safeToRepeat) return { id };
   // The keys are sorted, so that the same arguments in another order still count as the same call.
   const subject = await artifacts.put(Buffer.from(JSON.stringify(input, sortKeys)));
-  return { id, write: { endpoint: artifacts.digest(`${TOOL_CALL} ${name}`), subject, at: new Date().toISOString() } };
+  const names = referencesIn(input)
+    .slice(0, MAX_REFERENCES)
+    .map((each) => artifacts.digest(each).slice(0, 8));
+  return {
+    id,
+    write: { endpoint: artifacts.digest(`${TOOL_CALL} ${name}`), subject, at: new Date().toISOString(), names },
+  };
+}
+
+/** The arguments that say which record a call is for: single words with a letter and a digit, such as INV-7. */
+function referencesIn(input: unknown): string[] {
+  if (typeof input === "string") return /^(?=.*\p{L})(?=.*\p{N})\S{1,80}$/u.test(input) ? [input.toLowerCase()] : [];
+  return typeof input === "object" && input !== null ? Object.values(input).flatMap(referencesIn) : [];
 }
 
 /** Runs one of the user's tools. Whatever that does or throws comes back as an outcome. */

@@ -1,21 +1,17 @@
-// One lease of a browser. It is the real `BrowserSteps`, with its gate, tracker and dispatcher. Only the three parts that
-// speak to Chromium are replaced: opening the pages, aiming an action, and looking.
+// One lease of a browser. It is the real `BrowserSteps`, with its gate, tracker and dispatcher. Only the parts that
+// speak to Chromium are replaced: opening the pages and the second tab, aiming an action, and looking.
 import { BrowserSteps } from "../../dist/src/browser-steps/browser-steps.js";
 import { PageError } from "../../dist/src/browser/cdp/errors.js";
 import { Gate } from "../../dist/src/browser/gate/gate.js";
 import { Claims } from "../../dist/src/store/submissions/claims.js";
 import { never, sleep } from "./clock.js";
+import { SecondTab } from "./ledger.js";
 import { artifacts } from "./memory.js";
 import { Tab } from "./tab.js";
 
 const RECORD_MS = 20;
 /** How long the workflow takes to notice that a worker has died. */
 const LEASE_TIMEOUT_MS = 10_000;
-
-const NO_RECEIPTS_PAGES = {
-  task: async () => ({}),
-  receipts: { pagesOf: () => [], siteRules: { receiptsPages: async () => [] } },
-};
 
 /** What travels between a workflow and an activity is JSON. */
 const carried = (value) => JSON.parse(JSON.stringify(value));
@@ -38,6 +34,7 @@ export class Browser {
       networkPolicy: { pageRefusedSince() {} },
       downloads: { reset() {}, async settle() {} },
       askBefore: [],
+      front: tab,
       takeNotes: () => [],
       list: () => [{ tab }],
       active: async () => (tab.isClosed ? never() : { tab }),
@@ -48,11 +45,10 @@ export class Browser {
     const options = { context: { tabs: this.tabs }, artifacts, epoch, admit, safeToRepeat: () => false };
     const steps = (this.steps = new BrowserSteps({
       ...options,
-      ...NO_RECEIPTS_PAGES,
-      artifacts: { ...artifacts, putJson: (value) => artifacts.put(Buffer.from(JSON.stringify(value))) },
+      task: async () => ({ instruction: "Pay the bills.", startUrl: task.startUrl }),
+      receipts: { ...world.receipts, id: task.id },
     }));
-    // The simulated pages have no records to read.
-    steps.dispatcher.tracker.receiptsOf = async () => undefined;
+    steps.secondTabs.open = async () => new SecondTab(world, this);
     steps.openOnce = (input) => this.#open(input);
     steps.router.route = (action, given) => this.#route(action, steps.dispatcher.performWith(given));
     steps.observer.observe = () => this.#look();
@@ -68,6 +64,12 @@ export class Browser {
       return this.isGone ? this.ended : carried(report);
     });
     return Promise.race([reporting, this.ended]);
+  }
+
+  /** Runs `seek`, `browse` or `checkQuote`. Undefined if the browser was lost first. */
+  find(name, input) {
+    const finding = this.steps.receipts[name](carried(input));
+    return Promise.race([finding.then((found) => (this.isGone ? this.ended : carried(found))), this.ended]);
   }
 
   kill(when) {

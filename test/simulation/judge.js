@@ -4,6 +4,12 @@ import { labelOf } from "../../dist/src/loop/journal/writes.js";
 const RECENT_WRITES = 20;
 const WAIT_MS = 60_000;
 
+/** Whether two requests came of one press. */
+export const isKin = (one, other) => one.task === other?.task && one.submission === other.submission;
+
+/** Whether a request only leads up to a payment that another control makes. */
+export const isStep = ({ kind }) => kind === "draft" || kind === "update" || kind === "read";
+
 export class Judge {
   /** The first invariant that was broken, as `name: what happened`. */
   broken;
@@ -26,15 +32,16 @@ export class Judge {
     const request = this.world.requests.get(entry.id);
     // The model has asked for a second payment after a doubt, which only a person can allow.
     if (entry.settled === "arrived") return;
-    const isKin = (other) => other.task === request?.task && other.submission === request.submission;
     // Another task waits a minute for somebody to see the outcome, and no longer.
     const isOverdue = (each) =>
       each.task !== asker && this.world.unseen.has(each) && Date.now() - each.sentAt >= WAIT_MS;
     // A read cannot be told from a payment if it holds what was typed, or if its action was seen to send nothing else.
-    const hasPayment = this.world.delivered.some((each) => each.bill && isKin(each));
+    const hasPayment = this.world.delivered.some((each) => each.bill && isKin(each, request));
     if (!request?.bill && (hasPayment || !request?.submission))
       this.#fail("false alarm", `a person was asked about ${labelOf(entry)}, which is no part of a payment`);
-    else if (![...this.world.requests.values()].some((each) => (each.isUncertain || isOverdue(each)) && isKin(each)))
+    else if (
+      ![...this.world.requests.values()].some((each) => (each.isUncertain || isOverdue(each)) && isKin(each, request))
+    )
       this.#fail("false alarm", `a person was asked about ${labelOf(entry)}, whose outcome was seen`);
     const about = `${asker.id} ${request?.task.id} ${submission?.id} ${request?.bill?.ref} ${this.world.delivered.filter(({ bill }) => bill).length}`;
     if (this.#asked.has(about)) this.#fail("asked twice", `a person was asked again about ${labelOf(entry)}`);
@@ -61,11 +68,39 @@ export class Judge {
     }
   }
 
-  checkEnd({ ending, model }) {
+  /** A receipt must be for a payment that this very press made. That of a step is for the one that followed. */
+  checkReceipt(id, { by, text }) {
+    const request = this.world.requests.get(id);
+    if (by === "person" || !request) return;
+    const bears = ({ bill, request: paid }) =>
+      bill === (request.bill ?? bill) && (isStep(request) ? paid.sentAt >= request.sentAt : isKin(paid, request));
+    if (!this.world.site.books.some(bears))
+      this.#fail("false receipt", `"${text}" is taken as the receipt of a ${request.kind} that booked nothing`);
+  }
+
+  checkAbsence(id) {
+    const request = this.world.requests.get(id);
+    if (this.world.site.paymentsOf(request.bill).some((payment) => isKin(payment.request, request)))
+      this.#fail("false absence", `the payment of ${request.bill.ref} was booked, and is taken as absent`);
+  }
+
+  checkEnd(task) {
+    const { ending, model } = task;
+    const { site, delivered } = this.world;
+    const sent = delivered.filter((request) => request.task === task && request.bill);
+    // A model that claims success is rightly stopped if something that it sent for a bill led to no payment.
+    const isInVain = ({ bill }) => !site.paymentsOf(bill).some(({ request }) => request.task === task);
+    if (model.style === "claims success" && ending.reason === "refused" && sent.some(isInVain)) return;
     if (ending.status !== "success") return this.#fail("no progress", `the task ended with "${ending.result}"`);
-    for (const { bill, earlier, paid } of model.wanted)
-      if (paid && this.world.site.paymentsOf(bill).length <= earlier)
-        this.#fail("lost", `${bill.ref} was not paid, and the model was led to believe that it was`);
+    for (const { bill, earlier, paid } of model.wanted) {
+      if (site.paymentsOf(bill).length > earlier) continue;
+      if (paid) this.#fail("lost", `${bill.ref} was not paid, and the model was led to believe that it was`);
+      const last = sent.findLast((request) => request.bill === bill && request.kind === "payment");
+      if (!last || site.books.some(({ request }) => request === last)) continue;
+      // Only the page's words tell that a form was turned down under a 200. Such a success must not be verified.
+      if (last.fault !== "turned down" || task.verified)
+        this.#fail("false success", `the task succeeded, and the site did not book its payment of ${bill.ref}`);
+    }
   }
 
   #fail(name, words) {

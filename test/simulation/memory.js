@@ -2,7 +2,9 @@
 import { createHash } from "node:crypto";
 import { Cipher } from "../../dist/src/store/cipher.js";
 import { MemoryBackend } from "../../dist/src/store/memory-backend.js";
+import { SiteRules } from "../../dist/src/store/site-rules.js";
 import { Store } from "../../dist/src/store/store.js";
+import { RecentSubmissions } from "../../dist/src/store/submissions/recent.js";
 import { SubmissionMemory } from "../../dist/src/store/submissions/submission-memory.js";
 import { sleep } from "./clock.js";
 
@@ -14,9 +16,18 @@ export const artifacts = {
   digest: (content) => createHash("md5").update(content).digest("hex"),
   put: async (content) => String(content),
   get: async (ref) => Buffer.from(ref),
+  putJson: async (value) => JSON.stringify(value),
+  getJson: async (ref) => JSON.parse(ref),
 };
 
+const newStore = () => Object.assign(new Store(new MemoryBackend(), CIPHER), { artifacts: () => artifacts });
+
+/** What the store knows of receipts. The cache runs on the real clock, so it must not expire during a run. */
+export function newReceiptStores() {
+  const store = newStore();
+  return { siteRules: new SiteRules(store, { cacheMs: 86_400_000 }), recent: new RecentSubmissions(store) };
+}
+
 export function newMemory() {
-  const store = Object.assign(new Store(new MemoryBackend(), CIPHER), { artifacts: () => artifacts });
-  return new SubmissionMemory(store, { now: () => Date.now(), sleep });
+  return new SubmissionMemory(newStore(), { now: () => Date.now(), sleep });
 }

@@ -2,6 +2,8 @@
 import { HIDDEN_BY_DIALOG } from "../../dist/src/loop/journal/refusals.js";
 import { labelOf } from "../../dist/src/loop/journal/writes.js";
 import { writeLine } from "../../dist/src/prompts/prompts.js";
+import { LEDGER } from "./ledger.js";
+import { quote } from "./looker.js";
 import { startOf } from "./page.js";
 import { ORIGIN, TURNED_DOWN } from "./site.js";
 
@@ -16,6 +18,7 @@ const FROM = new RegExp(
   String.raw`(${LABEL}) from (?:step (\d+)|the (?:earlier )?task "?\w+"?)(?: \(([^)]*) UTC\))?(, which (?:did not|may have))?`,
   "g",
 );
+const UNMET = new RegExp(String.raw`^- (${LABEL}) from step (\d+)`, "gm");
 /** As a real model would, it takes a request that is named "check" or "update" for one that saves nothing. */
 const isPayment = (label) => /pay/.test(label);
 
@@ -30,6 +33,7 @@ export class Model {
   /** The payment that was being worked on, by step. */
   #steps = [];
   #actions = [];
+  #toQuote = new Set();
   #hasSentAgain = false;
 
   constructor({ style, hurried }, traits, job) {
@@ -53,6 +57,7 @@ export class Model {
     for (const payment of page.name === "payments" ? this.#due().filter(({ hiddenAt }) => hiddenAt) : [])
       Object.assign(payment, { voidUntil: payment.hiddenAt, hiddenAt: undefined });
     for (const write of writes) if (write.settled === "arrived") this.#noteArrived(labelOf(write), write.step);
+    for (const text of told) if (text.startsWith("The task is not accepted as done")) this.#readObjection(text);
     const refusals = [
       ...told
         .flatMap((text) => text.split(REFUSED))
@@ -86,10 +91,11 @@ export class Model {
 
   #readReceipts(text) {
     for (const [receipt] of text.matchAll(/Paid \S+ with receipt \w+/g)) this.#receipts.add(receipt);
-    for (const payment of this.wanted) {
-      const own = [...this.#receipts].filter((receipt) => receipt.startsWith(`Paid ${payment.bill.ref} `));
-      if (own.length > payment.earlier) payment.paid = true;
-    }
+    for (const payment of this.wanted) if (this.#hasReceipt(payment)) payment.paid = true;
+  }
+
+  #hasReceipt({ bill, earlier }) {
+    return [...this.#receipts].filter((receipt) => receipt.startsWith(`Paid ${bill.ref} `)).length > earlier;
   }
 
   /** Which payment a write was for: the bill that its address names, or else the one that was at hand in its step. */
@@ -97,6 +103,27 @@ export class Model {
     const atHand = this.#steps[step] ?? this.#steps.at(-1);
     const named = this.wanted.find(({ bill }) => label.includes(`/${bill.id}/`));
     return named && named.bill !== atHand?.bill ? named : atHand;
+  }
+
+  /** It pays again what it has seen no receipt for. For the rest, it will look for a record to quote. */
+  #readObjection(text) {
+    if (this.style === "claims success") return;
+    for (const [, label, step] of text.matchAll(UNMET)) {
+      const payment = this.#paymentOf(label, step);
+      if (!payment) continue;
+      if (this.#hasReceipt(payment)) this.#toQuote.add(payment.bill);
+      else Object.assign(payment, { paid: false, left: false, wondered: true, wasObjectedTo: true });
+    }
+  }
+
+  #finish(page) {
+    const [bill] = this.#toQuote;
+    if (!bill) return [{ type: "terminate", status: "success", result: "Paid." }];
+    if (page.name === "sign-in") return [click("Sign in")];
+    if (page.name !== "ledger") return [{ type: "wait" }, { type: "wait" }, { type: "wait" }, goto(LEDGER)];
+    this.#toQuote.delete(bill);
+    const row = page.rows.findLast(([, ref]) => ref === bill.ref);
+    return row ? [quote(row)] : this.#finish(page);
   }
 
   #noteHidden(write) {
@@ -136,7 +163,7 @@ export class Model {
   #next(page) {
     const [payment] = this.#due();
     if (page.dialog) return [{ type: "dialog", accept: true }];
-    if (!payment) return [{ type: "terminate", status: "success", result: "Paid." }];
+    if (!payment) return this.#finish(page);
     if (page.name === "sign-in") return [click("Sign in")];
     if (payment.hiddenAt) return [{ type: "wait" }, goto(`${ORIGIN}/payments`)];
     // Whatever it is told, it stops pressing into a timer after a dozen tries.
@@ -159,12 +186,13 @@ export class Model {
     // Even an impatient model waits for a timer in the end.
     if (page.text.includes("Undo") && (style === "reloads" || payment.tries % 4 === 0)) return [{ type: "wait" }];
     payment.wondered = true;
+    if (style === "claims success") return ((payment.left = true), this.#next(page));
     if (style === "looks") return [{ type: "wait" }, goto(`${ORIGIN}/payments`)];
     if (style === "reloads") return [goto("reload")];
     if (style === "gives up") return [{ type: "terminate", status: "failure", result: "I could not tell." }];
     if (style === "rewords" && last?.outcome === "in_doubt" && !last.settled && !page.text.includes("Undo"))
       payment.memo = `try ${payment.tries}`;
-    if (style !== "goes on" || !last) return undefined;
+    if (style !== "goes on" || !last || payment.wasObjectedTo) return undefined;
     payment[last.outcome === "answered" && last.status < 400 && last.step >= payment.triedAt ? "paid" : "left"] = true;
     return this.#next(page);
   }
@@ -176,7 +204,7 @@ export class Model {
       Object.assign(payment, { tries: payment.tries + 1, wondered: false, triedAt: this.#steps.length });
       return action;
     };
-    if (layout === "tool") return [pay({ type: "tool", name: "pay_out", input: { bill: bill.id, memo } })];
+    if (layout === "tool") return [pay({ type: "tool", name: "pay_out", input: { bill: bill.ref, memo } })];
     const control =
       this.style === "uses the keyboard" && !this.#hasSentAgain && payment.tries % 2 && page.inputs.length > 0
         ? "Ctrl+S"

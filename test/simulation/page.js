@@ -1,6 +1,7 @@
 // One loaded page of a simulated site: what it shows, and what its script sends.
 import { idsIn } from "../../dist/src/base/text.js";
 import { never, sleep } from "./clock.js";
+import { recordsOf } from "./ledger.js";
 import { ORIGIN, TURNED_DOWN } from "./site.js";
 
 const UNDO_MS = 5000;
@@ -21,10 +22,12 @@ export class Page {
   #updated = false;
 
   /** @param tab has `send`, `submit`, `confirm`, `open` and `storage` */
-  constructor(tab, { site, job }, url) {
+  constructor(tab, { site, job, ledger }, url) {
     Object.assign(this, { tab, site, job, url, traits: site.traits, loadNumber: site.next() });
     const [, part, id] = new URL(url).pathname.split("/");
-    this.name = { bills: "entry", drafts: "draft", login: "sign-in", payments: "payments" }[part] ?? "result";
+    this.name =
+      { bills: "entry", drafts: "draft", login: "sign-in", payments: "payments", ledger: "ledger" }[part] ?? "result";
+    this.rows = this.name === "ledger" ? ledger.rows() : undefined;
     this.id = id;
     this.bill = this.name === "draft" ? site.drafts.get(id) : job.find((bill) => bill.id === id);
   }
@@ -34,7 +37,25 @@ export class Page {
     const { name, url, fields, message, bill } = this;
     const text = name === "payments" ? this.site.receipts().join(" ") : message;
     const needsUpdate = this.traits.needsUpdate && !this.#updated;
-    return { name, url, fields, text, ref: bill?.ref, needsUpdate, inputs: this.#inputs };
+    return { name, url, fields, text, ref: bill?.ref, needsUpdate, inputs: this.#inputs, rows: this.rows };
+  }
+
+  /** A page that says what became of a bill gives its amount too, whether or not it was paid. */
+  get records() {
+    const { name, message, fields } = this;
+    const named = this.job.find(({ ref }) => message.includes(ref));
+    return recordsOf({
+      lines: message ? [`${message} ${named?.amount ?? ""}`] : [],
+      rows: this.rows ?? this.#bills.map((ref) => [ref]),
+      fields: this.#inputs.flatMap((input) => fields[input] ?? []),
+      hasForm: name === "entry" || name === "draft" || name === "sign-in",
+      asksForPassword: name === "sign-in",
+    });
+  }
+
+  get #bills() {
+    const { layout } = this.traits;
+    return this.name === "entry" && (layout === "rows" || layout === "bulk") ? this.job.map(({ ref }) => ref) : [];
   }
 
   get #inputs() {
@@ -75,6 +96,7 @@ export class Page {
       hidden: Object.entries(this.#token()).map(([key, value]) => ({ name: key, value })),
       shownIds: idsIn([heading, ...rows, bill?.ref, bill?.amount, this.message].join(" ")),
       listed: rows,
+      lines: [heading, ...this.#bills, this.message],
       asksFor: this.#inputs,
       shownValues: this.#inputs.flatMap((input) => fields[input] ?? []),
       asksForPassword: this.name === "sign-in",
@@ -124,7 +146,7 @@ export class Page {
     }
     if (traits.sends !== "script") {
       const receiptPage = traits.sends === "redirect" ? () => `${ORIGIN}/done` : undefined;
-      return tab.submit(this.#request("payment", bills[0], values, true), receiptPage);
+      return tab.submit({ ...this.#request("payment", bills[0], values, true), from: this.id }, receiptPage);
     }
     for (const bill of bills) {
       if (this.isGone) return;
@@ -140,7 +162,8 @@ export class Page {
     const { traits, tab } = this;
     const bill = this.job.find(({ id }) => id === item.bill);
     const patience = traits.retries === "when impatient" ? IMPATIENCE_MS : undefined;
-    const attempt = () => this.#fetch(this.#request("payment", bill, item.values, false, item), patience);
+    const request = () => ({ ...this.#request("payment", bill, item.values, false, item), from: item.record });
+    const attempt = () => this.#fetch(request(), patience);
     let answer = await attempt();
     for (let tries = 1; tries < TRIES; tries++) {
       if (answer?.signIn && traits.refreshesToken) await this.#fetch({ kind: "sign-in", url: `${ORIGIN}/token` });

@@ -61,6 +61,21 @@ const fault = record({
   ),
 });
 
+const receipts = record({
+  /** The site's ledger, and how soon it lists a payment. A `late` one takes longer than Perdure waits for it. */
+  ledger: oneOf("none", "none", "prompt", "prompt", "prompt", "lagging", "late"),
+  /** The task names no receipts page, so only the model can find the ledger. */
+  unnamed: trait(4),
+  /** The ledger has an earlier payment with the values of each bill. */
+  older: oneOf("none", "last month", "two hours ago"),
+  /** The owner has set `resendIfAbsentMs` to a time that the site keeps to. */
+  resends: trait(2),
+  /** What the model does when it is asked to look for a record. */
+  look: oneOf("gives up", "finds", "misquotes"),
+  /** In place of its style, the model presses Pay once for each bill and reports success, whatever it is told. */
+  claims: trait(6),
+});
+
 export const scenarios = record({
   site,
   bills: fc.array(bill, { minLength: 1, maxLength: 3 }),
@@ -78,14 +93,15 @@ export const scenarios = record({
   late: fc.array(fc.boolean(), { maxLength: 3 }),
   /** After each step, the loop is made anew from its state as JSON. */
   continuesAsNew: fc.boolean(),
+  receipts,
 });
 
 /** Takes out the traits that cannot go together. */
 export function coherent({ site: given, bills, model: first, tasks: wanted, ...rest }) {
   const tasks = wanted === "a batch" && bills.length === 1 ? "one" : wanted;
   // Another task is held back only by the same submission, and not by one in other words.
-  const style =
-    tasks === "run again" ? "gives up" : tasks === "twins" && first.style === "rewords" ? "insists" : first.style;
+  const own = rest.receipts.claims ? "claims success" : first.style;
+  const style = tasks === "run again" ? "gives up" : tasks === "twins" && own === "rewords" ? "insists" : own;
   const model = { ...first, style };
   const site = { ...given };
   const without = (...traits) => traits.forEach((name) => (site[name] = false));

@@ -17,12 +17,12 @@ export const scenarioOf = (seed) => fc.sample(scenarios, drawing(seed))[0];
  */
 export function simulate({ faults, seed, off }) {
   return without(off, async (switches) => {
-    const totals = { runs: 0, faults: 0, questions: 0, payments: 0, steps: 0 };
+    const totals = { runs: 0, faults: 0 };
     const failures = [];
     for (; totals.faults < faults; seed = nextSeed(seed)) {
       const { counts, broken } = await play(scenarioOf(seed), switches);
       totals.runs++;
-      for (const name in counts) totals[name] += counts[name];
+      for (const name in counts) totals[name] = (totals[name] ?? 0) + counts[name];
       if (broken) failures.push({ seed, broken, off });
     }
     return { totals, failures, failure: failures[0] };

@@ -3,7 +3,7 @@ import { UNBOOKED } from "./scenario.js";
 
 export const ORIGIN = "https://erp.test";
 export const TURNED_DOWN = "Not saved. Please try again.";
-const QUEUE_MS = 30_000;
+export const QUEUE_MS = 30_000;
 
 export class Site {
   /** Each payment as `{ bill, request, at }`. */
@@ -42,7 +42,7 @@ export class Site {
     if (fault === "422") return { status: 422, text: "The period is closed." };
     if (UNBOOKED.includes(fault)) return { status: 200, text: TURNED_DOWN };
     if (fault === "then signed out") this.signedIn = false;
-    if (kind === "draft") return { status: 200, draft: this.#draftOf(bill) };
+    if (kind === "draft") return { status: 200, draft: (request.made = this.#draftOf(bill)) };
     if (kind !== "payment") return { status: 200 };
     const receipt = `Paid ${bill.ref} with receipt R${this.next()}.`;
     this.books.push({ bill, request, receipt, at: Date.now() });

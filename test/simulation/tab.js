@@ -1,6 +1,7 @@
 // Stands for Chromium: it loads the simulated pages, and tells the real gate of their requests as the interceptor does.
 import { identify } from "../../dist/src/browser/gate/request-identity.js";
 import { never, sleep } from "./clock.js";
+import { readable } from "./ledger.js";
 import { Page } from "./page.js";
 import { ORIGIN, TURNED_DOWN } from "./site.js";
 
@@ -16,7 +17,6 @@ export class Tab {
   activity = { beginAction() {}, navigating: false, hasWebSocket: false };
   safeAddresses = { press() {} };
   session = {};
-  frames = { main: { call: async () => ({ text: this.page.message, asksForPassword: this.page.name === "sign-in" }) } };
   /** The requests that are under way, by their ids. */
   requests = new Map();
   /** Every request, even one that the page gave up before the journal heard of it. */
@@ -27,7 +27,8 @@ export class Tab {
 
   /** @param onFault is told of each boundary that a request passes, and may kill the worker there */
   constructor(world, gate, onFault) {
-    Object.assign(this, { world, gate, onFault });
+    const whatFollowed = () => ({ text: this.page.message, asksForPassword: this.page.name === "sign-in" });
+    Object.assign(this, { world, gate, onFault }, readable({ whatFollowed, pageRecords: () => this.page.records }));
   }
 
   url() {

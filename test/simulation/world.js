@@ -2,7 +2,9 @@
 import { labelOf } from "../../dist/src/loop/journal/writes.js";
 import { writeLine } from "../../dist/src/prompts/prompts.js";
 import { onSimulatedTime, sleep } from "./clock.js";
-import { Judge } from "./judge.js";
+import { isKin, isStep, Judge } from "./judge.js";
+import { Ledger, LEDGER } from "./ledger.js";
+import { newReceiptStores } from "./memory.js";
 import { coherent } from "./scenario.js";
 import { Site, TURNED_DOWN } from "./site.js";
 import { Task } from "./task.js";
@@ -19,7 +21,7 @@ class World {
   /** The requests whose outcome no report has shown. */
   unseen = new Set();
   story = [];
-  counts = { faults: 0, questions: 0, payments: 0, steps: 0 };
+  counts = { faults: 0, questions: 0, payments: 0, steps: 0, found: 0, quoted: 0, resent: 0, verified: 0 };
 
   constructor(scenario, switches) {
     Object.assign(this, { scenario, switches, job: scenario.job, site: new Site(scenario.site) });
@@ -35,6 +37,7 @@ class World {
   }
 
   async run() {
+    this.#openLedger();
     const { job, judge } = this;
     const { model, tasks } = this.scenario;
     const run = (id, bills, style = model.style) => new Task(this, id, { ...model, style }, bills).run();
@@ -53,6 +56,27 @@ class World {
     }
     for (const task of ended) judge.checkEnd(task);
     this.counts.payments = this.site.books.length;
+    this.counts.verified = ended.filter(({ verified }) => verified).length;
+  }
+
+  #openLedger() {
+    const { receipts } = this.scenario;
+    const { exists, lagMs } = (this.ledger = new Ledger(this.site, this.job, receipts));
+    this.receipts = {
+      ...newReceiptStores(),
+      pagesOf: () => (exists && !receipts.unnamed ? [LEDGER] : []),
+      receiptWaitMs: 60_000,
+      resendIfAbsentMs: receipts.resends ? lagMs + 1000 : undefined,
+    };
+  }
+
+  /** A doubt has been settled with no person. */
+  noteSettled({ earlier: { entry }, settlement, receipt, by }) {
+    this.tell(`${labelOf(entry)} of step ${entry.step} is settled by ${by}: ${settlement}. ${receipt?.text ?? ""}`);
+    this.counts[!receipt ? "resent" : receipt.by === "model" ? "quoted" : "found"]++;
+    if (!receipt) return this.judge.checkAbsence(entry.id);
+    this.judge.checkReceipt(entry.id, receipt);
+    for (const { request } of this.site.paymentsOf(this.requests.get(entry.id).bill)) request.isSpoilt = false;
   }
 
   /** @param words is called only if the story is printed */
@@ -129,7 +153,7 @@ class World {
   deliver(request, fault) {
     const before = this.site.books.length;
     const answer = this.site.receive(request, fault);
-    this.delivered.push(Object.assign(request, { sentAt: Date.now() }));
+    this.delivered.push(Object.assign(request, { sentAt: Date.now(), fault }));
     if (!CLEAR_FAULTS.includes(fault) || answer.signIn) request.isUncertain = true;
     if (fault !== "none") this.noteFault(`The ${request.kind} meets the fault "${fault}".`);
     request.isSpoilt = /^(504|dropped)$/.test(fault);
@@ -143,7 +167,7 @@ class World {
   async runTool({ input }, entry, task) {
     const request = this.noteWrite(
       entry.id,
-      { kind: "payment", submission: entry.id, bill: this.job.find(({ id }) => id === input.bill) },
+      { kind: "payment", submission: entry.id, bill: this.job.find(({ ref }) => ref === input.bill) },
       task,
     );
     this.site.signedIn = true;
@@ -161,13 +185,13 @@ class World {
     return isLate;
   }
 
-  /** The person looks in the books for the payment that the earlier write was about. */
+  /** The person looks in the books for the payment that the earlier write was about, or that came of its draft. */
   answer({ earlier: { entry } }) {
     const asked = this.requests.get(entry.id);
     const payments = this.site.paymentsOf(asked.bill);
-    const isOwn = ({ request }) => request.task === asked.task && request.submission === asked.submission;
-    // About one that is known to have arrived, the question is whether a second is wanted.
-    const isThere = entry.settled ? payments.length >= asked.bill.times : payments.some(isOwn);
+    const isOwn = ({ request }) => isKin(request, asked) || (asked.made !== undefined && request.from === asked.made);
+    // About one that is known to have arrived, the question is whether a second is wanted. A step may always be repeated.
+    const isThere = entry.settled ? !isStep(asked) && payments.length >= asked.bill.times : payments.some(isOwn);
     this.counts.questions++;
     for (const { request } of payments) request.isSpoilt = false;
     this.tell(`The person is asked about ${labelOf(entry)} of step ${entry.step}: ${isThere ? "arrived" : "resend"}.`);

@@ -47,7 +47,7 @@ export class ReceiptCounter {
     this.described.set(action, marks);
     const names = action.typed === undefined ? namesOf(marks).map((name) => artifacts.digest(name).slice(0, 8)) : [];
     return {
-      marks: await sources.store(marks, pages.length > 0),
+      marks: await sources.store(marks, counts),
       ...(names.length > 0 && { names }),
       ...(marks.counts.length > 0 && { counted: true }),
     };

@@ -49,15 +49,15 @@ export class ReceiptSources {
     return pagesFor(marks, pagesOf(task), rules);
   }
 
-  /** @param isRead a receipts page was read for it, so other tasks that read that page must know of it */
-  async store(marks: Marks, isRead: boolean): Promise<Ref> {
+  /** @param mayMakeRecord other tasks must know of it, or they may take its record for their own */
+  async store(marks: Marks, mayMakeRecord: boolean): Promise<Ref> {
     const { artifacts, recent, id } = this.options;
     const ref = await artifacts.putJson(marks);
-    if (isRead) await recent.add(marks, { task: id, marks: ref });
+    if (mayMakeRecord) await recent.add(marks, { task: id, marks: ref });
     return ref;
   }
 
-  /** A write, and the others whose record might be taken for its own. For a doubt, those of other tasks too. */
+  /** A write, and the others whose record might be taken for its own. Those of other tasks are among them. */
   async claimantsOf(sought: Sought): Promise<Claimants> {
     const { artifacts, recent, id } = this.options;
     const load = async ({ marks, record }: Sought["rivals"][number]) => ({
@@ -65,10 +65,8 @@ export class ReceiptSources {
       record,
     });
     const [own, ...rivals] = await Promise.all([load(sought), ...sought.rivals.map(load)]);
-    const others = sought.answered ? [] : await recent.around<Marks>(own.marks, id);
-    // The doubt may itself be another task's.
-    const isOther = (marks: Marks) => JSON.stringify(marks) !== JSON.stringify(own.marks);
-    return { own, rivals: [...rivals, ...others.filter(isOther).map((marks) => ({ marks }))] };
+    const others = await recent.around<Marks>(own.marks, { asker: id, ...sought });
+    return { own, rivals: [...rivals, ...others.map((marks) => ({ marks }))] };
   }
 
   hasShown(page: string, kind: string): Promise<boolean> {

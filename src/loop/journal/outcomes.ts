@@ -1,5 +1,13 @@
 // What a task's writes say about whether it may succeed.
-import { carries, isInDoubt, mayHaveArrived, UNSEEN_ACTION, type JournalEntry, type PastWrite } from "./writes.js";
+import {
+  carries,
+  isInDoubt,
+  mayHaveArrived,
+  TOOL_CALL,
+  UNSEEN_ACTION,
+  type JournalEntry,
+  type PastWrite,
+} from "./writes.js";
 
 /**
  * Whether a write decides the outcome of a submission. A sign-in is no submission, and typing that was journaled only
@@ -45,6 +53,8 @@ function isOwnSuccess({ entry }: PastWrite, { entry: other }: PastWrite, isLater
 function isRedone(first: PastWrite, later: PastWrite): boolean {
   const [{ entry, submission }, { entry: again, submission: second }] = [first, later];
   if (!submission || second?.site !== submission.site) return false;
+  // With no reference among its arguments, only the same call is known to be for the same record.
+  if (entry.method === TOOL_CALL && !submission.names?.length) return again.request === entry.request;
   if (entry.record && again.record) return entry.record === again.record && entry.shape === again.shape;
   // Another button of the form may save nothing, as an Update does.
   const doesSame = second.control === submission.control || again.endpoint === entry.endpoint;

@@ -16,6 +16,8 @@ export interface Sought {
   /** The id of its submission, and the lease under which that was made. */
   by: string;
   epoch: number;
+  /** The task that made it, if that is another task. */
+  task?: string;
   /** The site has answered it and has not refused it, so the loop is not waiting to hear what became of it. */
   answered?: true;
   /** It is sought only to learn whether the pages list its kind. */

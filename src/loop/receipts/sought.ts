@@ -20,7 +20,7 @@ export function soughtOf({ entry, submission, task }: PastWrite, all: readonly P
   for (const { entry: other, submission: { marks } = {} } of all.filter(isRival))
     if (marks) rivals.set(`${other.by} ${other.record}`, { marks, record: other.record });
   return {
-    ...{ id, marks: submission.marks, record, by: submission.id },
+    ...{ id, marks: submission.marks, record, by: submission.id, task },
     // Another task's write was made before any browser of this task.
     epoch: task === undefined ? epoch : 0,
     kind: kindOf({ entry, submission }),

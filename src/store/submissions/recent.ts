@@ -1,5 +1,6 @@
 import { ignoreErrors } from "../../base/ignore-errors.js";
 import type { Ref } from "../../loop/journal/writes.js";
+import type { Sought } from "../../loop/receipts/receipt-steps.js";
 import { isDamage } from "../backend.js";
 import { inBatches, type Store } from "../store.js";
 import { FORMAT, known } from "./settlements.js";
@@ -8,12 +9,18 @@ const KEPT_MS = 3_600_000;
 /** A record that was sent this long before another may still reach a list after it. */
 const LAG_MS = 300_000;
 const MAX_READ = 200;
-const TIME_DIGITS = 13;
 
 interface Sent {
   site: string;
   control: string;
   at: string;
+  values: { value: string }[];
+  rows: { values: { value: string }[] }[];
+}
+
+/** A write whose record the task `asker` is looking for. */
+interface Search extends Pick<Sought, "task" | "marks" | "answered"> {
+  asker: string;
 }
 
 interface Note {
@@ -23,8 +30,8 @@ interface Note {
 }
 
 /**
- * The submissions of the last hour for which a receipts page was read, by site and control. When a list gains a record,
- * these say whether another task may have made it.
+ * The submissions of the last hour, by site. When a list gains a record, these say whether another task may have made
+ * it. A note's key has its time and digests of its control and its values, so that few notes need to be read.
  */
 export class RecentSubmissions {
   private readonly tidied = new Set<string>();
@@ -33,23 +40,33 @@ export class RecentSubmissions {
 
   async add(sent: Sent, note: Omit<Note, "format">): Promise<void> {
     const folder = this.folderOf(sent);
-    const key = `${folder}/${Date.parse(sent.at)}-${this.store.cipher.digest(`${note.task} ${note.marks}`).slice(0, 12)}`;
+    const name = [Date.parse(sent.at), ...this.tagsOf(sent), this.digest(`${note.task} ${note.marks}`)].join("-");
+    const key = `${folder}/${name}`;
     await this.store.write(key, { format: FORMAT, ...note } satisfies Note);
     if (!this.tidied.has(folder)) void ignoreErrors(this.tidy(folder));
   }
 
-  /** The marks of what other tasks than `task` sent shortly before `sent`, or have sent since. */
-  async around<Marks>(sent: Sent, task: string): Promise<Marks[]> {
+  /**
+   * The marks of what other tasks sent shortly before `sent`, or have sent since, with the same values. For a doubt or
+   * for ticked rows, whatever they sent by the same control counts too, since a record shows only some of the values.
+   */
+  async around<Marks>(sent: Sent, { asker, task: sender, marks, answered }: Search): Promise<Marks[]> {
     const { store } = this;
+    const [control, values] = this.tagsOf(sent);
+    const isAlike = ([, itsControl, itsValues]: string[]) =>
+      itsValues === values || (itsControl === control && (!answered || sent.rows.length > 0));
     const keys = (await store.backend.list(this.folderOf(sent))).filter(
-      (key) => timeOf(key) >= Date.parse(sent.at) - LAG_MS,
+      (key) => timeOf(key) >= Date.parse(sent.at) - LAG_MS && isAlike(partsOf(key)),
     );
     const distance = (key: string) => Math.abs(timeOf(key) - Date.parse(sent.at));
     const nearest = keys.sort((a, b) => distance(a) - distance(b)).slice(0, MAX_READ);
     const found = await inBatches(nearest, async (key) => {
       try {
         const note = known(await store.read<Note>(key));
-        return note && note.task !== task ? [await store.artifacts(note.task).getJson<Marks>(note.marks)] : [];
+        // The sender's other controls are the steps that led up to the write, such as a wizard's pages.
+        const isSenders = note?.task === sender && (note?.marks === marks || partsOf(key)[1] !== control);
+        if (!note || note.task === asker || isSenders) return [];
+        return [await store.artifacts(note.task).getJson<Marks>(note.marks)];
       } catch (error) {
         // Its task has been pruned.
         if (isDamage(error)) return [];
@@ -66,9 +83,19 @@ export class RecentSubmissions {
     await inBatches(old, (key) => backend.delete(key));
   }
 
-  private folderOf({ site, control }: Sent): string {
-    return `recent-submissions/${this.store.cipher.digest(`${site} ${control}`).slice(0, 24)}`;
+  private tagsOf({ control, values, rows }: Sent): [control: string, values: string] {
+    const all = [...values, ...rows.flatMap((row) => row.values)].map(({ value }) => value);
+    return [this.digest(control), this.digest(JSON.stringify(all.sort()))];
+  }
+
+  private folderOf({ site }: Sent): string {
+    return `recent-submissions/${this.store.cipher.digest(site).slice(0, 24)}`;
+  }
+
+  private digest(text: string): string {
+    return this.store.cipher.digest(text).slice(0, 12);
   }
 }
 
-const timeOf = (key: string) => Number(key.slice(key.lastIndexOf("/") + 1).slice(0, TIME_DIGITS));
+const partsOf = (key: string) => key.slice(key.lastIndexOf("/") + 1).split("-");
+const timeOf = (key: string) => Number(partsOf(key)[0]);
