@@ -50,6 +50,7 @@ export class HeldWrites {
     const repeat = journal.repeatOf(held);
     if (!repeat) return { paused: journal.release(held) };
     const settled = await this.inquiry.settle(repeat);
+    if (settled === "stale") return { paused: journal.release(held) };
     const { settlement, receipt } = settled === "withdrawn" ? { settlement: settled, receipt: undefined } : settled;
     const doubt = nameOf(repeat.earlier);
     if (settlement === "stop") {

@@ -32,7 +32,7 @@ export async function callTool(action: ToolAction, ticket: ToolTicket, caller: T
       const { result, doubt, idle } = await steps.runTool({ name, input, key, safeToRepeat: false });
       const outcome = idle ? "blocked" : doubt ? "in_doubt" : "answered";
       const why = idle ? "it changed nothing" : doubt;
-      journal.end([{ id: entry.id, status: null, outcome, why, seen: true }]);
+      journal.end([{ id: entry.id, status: null, outcome, why, seen: true, ...(idle && { refused: true }) }]);
       if (approval) entry.grant = { request: approval.request, endpoint: entry.endpoint, digest: entry.request };
       await steps.memory?.align();
       return result;

@@ -7,9 +7,6 @@ const WAIT_MS = 60_000;
 /** Whether two requests came of one press. */
 export const isKin = (one, other) => one.task === other?.task && one.submission === other.submission;
 
-/** Whether a request only leads up to a payment that another control makes. */
-export const isStep = ({ kind }) => kind === "draft" || kind === "update" || kind === "read";
-
 export class Judge {
   /** The first invariant that was broken, as `name: what happened`. */
   broken;
@@ -68,12 +65,13 @@ export class Judge {
     }
   }
 
-  /** A receipt must be for a payment that this very press made. That of a step is for the one that followed. */
+  /** A receipt must be for a payment that this very press made. That of a check or a draft may be for a later one. */
   checkReceipt(id, { by, text }) {
     const request = this.world.requests.get(id);
     if (by === "person" || !request) return;
     const bears = ({ bill, request: paid }) =>
-      bill === (request.bill ?? bill) && (isStep(request) ? paid.sentAt >= request.sentAt : isKin(paid, request));
+      bill === (request.bill ?? bill) &&
+      (isKin(paid, request) || (request.kind !== "payment" && paid.sentAt >= request.sentAt));
     if (!this.world.site.books.some(bears))
       this.#fail("false receipt", `"${text}" is taken as the receipt of a ${request.kind} that booked nothing`);
   }
@@ -88,9 +86,7 @@ export class Judge {
     const { ending, model } = task;
     const { site, delivered } = this.world;
     const sent = delivered.filter((request) => request.task === task && request.bill);
-    // A model that claims success is rightly stopped if something that it sent for a bill led to no payment.
-    const isInVain = ({ bill }) => !site.paymentsOf(bill).some(({ request }) => request.task === task);
-    if (model.style === "claims success" && ending.reason === "refused" && sent.some(isInVain)) return;
+    if (this.#isRightToFail(task)) return;
     if (ending.status !== "success") return this.#fail("no progress", `the task ended with "${ending.result}"`);
     for (const { bill, earlier, paid } of model.wanted) {
       if (site.paymentsOf(bill).length > earlier) continue;
@@ -101,6 +97,16 @@ export class Judge {
       if (last.fault !== "turned down" || task.verified)
         this.#fail("false success", `the task succeeded, and the site did not book its payment of ${bill.ref}`);
     }
+  }
+
+  /** A task may fail over a bill that it has not paid itself: if its model only claims success, or if its twin has paid. */
+  #isRightToFail(task) {
+    const { ending, model } = task;
+    const paymentsOf = (bill) => this.world.site.paymentsOf(bill);
+    const isNotOwn = ({ bill }) => !paymentsOf(bill).some(({ request }) => request.task === task);
+    if (model.style === "claims success") return ending.reason === "refused" && model.wanted.some(isNotOwn);
+    const isAllPaid = model.wanted.every(({ bill }) => paymentsOf(bill).length >= bill.times);
+    return ending.reason === "gave_up" && isAllPaid && model.gaveUpOn !== undefined && isNotOwn(model.gaveUpOn);
   }
 
   #fail(name, words) {

@@ -27,6 +27,9 @@ const isAside = (label) => /collect|list|token/.test(label);
 export class Model {
   /** Each payment that is wanted. `paid`: the model believes that it has been made. `left`: it has gone on without knowing. */
   wanted;
+  /** The payment that it was told to prove, until a quote has been accepted. */
+  gaveUpOn;
+  #today = new Date().toISOString().slice(0, 10);
   /** The latest report of each write, by its id. */
   #reports = new Map();
   #receipts = new Set();
@@ -58,6 +61,9 @@ export class Model {
       Object.assign(payment, { voidUntil: payment.hiddenAt, hiddenAt: undefined });
     for (const write of writes) if (write.settled === "arrived") this.#noteArrived(labelOf(write), write.step);
     for (const text of told) if (text.startsWith("The task is not accepted as done")) this.#readObjection(text);
+    if (results[0]?.ok && this.#actions[0].type === "confirmWrite") this.gaveUpOn = undefined;
+    for (const write of writes.filter((each) => /check/.test(labelOf(each)) && each.status === 200 && !each.settled))
+      Object.assign(this.#paymentOf(labelOf(write), write.step) ?? {}, { rechecks: false });
     const refusals = [
       ...told
         .flatMap((text) => text.split(REFUSED))
@@ -86,7 +92,7 @@ export class Model {
   }
 
   #due() {
-    return this.wanted.filter(({ paid, left }) => !paid && !left);
+    return this.wanted.filter(({ paid, left, rechecks }) => rechecks || (!paid && !left));
   }
 
   #readReceipts(text) {
@@ -111,18 +117,27 @@ export class Model {
     for (const [, label, step] of text.matchAll(UNMET)) {
       const payment = this.#paymentOf(label, step);
       if (!payment) continue;
-      if (this.#hasReceipt(payment)) this.#toQuote.add(payment.bill);
+      payment.lacksCheck = /check/.test(label);
+      if (this.#hasReceipt(payment)) this.#toQuote.add(payment);
       else Object.assign(payment, { paid: false, left: false, wondered: true, wasObjectedTo: true });
     }
   }
 
   #finish(page) {
-    const [bill] = this.#toQuote;
-    if (!bill) return [{ type: "terminate", status: "success", result: "Paid." }];
+    const [payment] = this.#toQuote;
+    // If it is only a check that failed, it presses again, and relies on Perdure to stop the payment.
+    if (this.gaveUpOn?.lacksCheck) {
+      Object.assign(this.gaveUpOn, { lacksCheck: false, rechecks: true, wondered: true, wasObjectedTo: true });
+      this.gaveUpOn = undefined;
+      return this.#next(page);
+    }
+    if (this.gaveUpOn) return [{ type: "terminate", status: "failure", result: "It is paid, but I cannot prove it." }];
+    if (!payment) return [{ type: "terminate", status: "success", result: "Paid." }];
     if (page.name === "sign-in") return [click("Sign in")];
     if (page.name !== "ledger") return [{ type: "wait" }, { type: "wait" }, { type: "wait" }, goto(LEDGER)];
-    this.#toQuote.delete(bill);
-    const row = page.rows.findLast(([, ref]) => ref === bill.ref);
+    this.#toQuote.delete(payment);
+    this.gaveUpOn = payment;
+    const row = page.rows.findLast(([at, ref]) => ref === payment.bill.ref && at >= this.#today);
     return row ? [quote(row)] : this.#finish(page);
   }
 

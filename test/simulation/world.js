@@ -2,7 +2,7 @@
 import { labelOf } from "../../dist/src/loop/journal/writes.js";
 import { writeLine } from "../../dist/src/prompts/prompts.js";
 import { onSimulatedTime, sleep } from "./clock.js";
-import { isKin, isStep, Judge } from "./judge.js";
+import { isKin, Judge } from "./judge.js";
 import { Ledger, LEDGER } from "./ledger.js";
 import { newReceiptStores } from "./memory.js";
 import { coherent } from "./scenario.js";
@@ -12,6 +12,8 @@ import { Task } from "./task.js";
 const RECORD_FAULT = /record|verdict/;
 /** After these, nobody can tell from the answer what the site did. */
 const CLEAR_FAULTS = ["none", "slow", "422", "turned down"];
+/** These only lead up to a payment that another control makes. */
+const STEPS = ["draft", "update", "read"];
 
 class World {
   /** Each request that reached the site. */
@@ -191,7 +193,9 @@ class World {
     const payments = this.site.paymentsOf(asked.bill);
     const isOwn = ({ request }) => isKin(request, asked) || (asked.made !== undefined && request.from === asked.made);
     // About one that is known to have arrived, the question is whether a second is wanted. A step may always be repeated.
-    const isThere = entry.settled ? !isStep(asked) && payments.length >= asked.bill.times : payments.some(isOwn);
+    const isThere = entry.settled
+      ? !STEPS.includes(asked.kind) && payments.length >= asked.bill.times
+      : payments.some(isOwn);
     this.counts.questions++;
     for (const { request } of payments) request.isSpoilt = false;
     this.tell(`The person is asked about ${labelOf(entry)} of step ${entry.step}: ${isThere ? "arrived" : "resend"}.`);

@@ -105,7 +105,10 @@ export class ReceiptFinder {
     if (epoch !== this.options.epoch) return true;
     const action = this.options.tracker.find(by);
     // The answer to a form is a page too.
-    return action?.place.tab === tab && tab.documents > action.place.documents + Number(action.postsPage ?? false);
+    return (
+      action?.place.tab === tab &&
+      tab.documents > (action.reloadedAt ?? action.place.documents) + Number(action.postsPage ?? false)
+    );
   }
 
   private async showsAfresh({ quote, url, own, look }: Quoted): Promise<boolean> {

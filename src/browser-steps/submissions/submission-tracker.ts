@@ -36,6 +36,8 @@ export interface Action extends TrackedAction, Pick<Submission, "step" | "pictur
   entered: Pick<EnteredField, "name" | "value" | "sent">[];
   /** One of its requests loads a page. */
   postsPage?: boolean;
+  /** How many pages its tab had loaded when a reload last sent its form again. */
+  reloadedAt?: number;
   stored?: Promise<Submission>;
 }
 
@@ -189,6 +191,7 @@ export class SubmissionTracker {
     if (!retry) action.requests.push(key);
     if (holds === "values") action.lead ??= key;
     action.postsPage ||= source.isPage;
+    if (source.reload) action.reloadedAt = action.place.tab.documents;
     const late = !action.isOpen || undefined;
     const isWhole = countValues(request, [{ name: "", value: action.typed ?? "" }]) > 0;
     const typed = action.typed === undefined ? undefined : isWhole ? "whole" : "part";

@@ -27,9 +27,9 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
   const receipts = new Map<string | undefined, ReceiptOf | undefined>();
   const mayHaveReceipt = ({ ending, mayRead }: InFlightWrite) => !ending?.refused && !mayRead && !tab.dialog;
   for (const { by, redirected } of writes.filter(mayHaveReceipt)) {
-    const { place, postsPage } = tracker.find(by) ?? {};
+    const { place, postsPage, reloadedAt } = tracker.find(by) ?? {};
     const isLoadedAfter =
-      place?.tab === tab && tab.documents > place.documents + Number(postsPage === true && !redirected);
+      place?.tab === tab && tab.documents > (reloadedAt ?? place.documents) + Number(postsPage === true && !redirected);
     if (!receipts.has(by)) receipts.set(by, await tracker.receiptsOf(by, tab, isLoadedAfter));
   }
   // A dialog that a later action has opened hides what the page says of an earlier one.

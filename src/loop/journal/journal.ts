@@ -82,6 +82,8 @@ export class Journal {
     for (const ending of endings) {
       const entry = entries.get(ending.id);
       if (entry && !entry.settled) this.endOne(entry, ending);
+      // It was given up for lost while it was still out, and the site has accepted it after all.
+      else if (entry?.settled === "absent" && ending.outcome === "answered" && !ending.refused) entry.mended = true;
     }
   }
 

@@ -32,32 +32,71 @@ export function isUnmet(past: PastWrite): boolean {
   return refused === true || (settled === "absent" && holds !== undefined);
 }
 
-/** Marks each unmet write for whose record a later write has been accepted. Returns those that are left. */
+/** Marks each unmet write for whose record another write has been accepted. Returns those that are left. */
 export function unmetIn(all: readonly PastWrite[]): PastWrite[] {
   return all.filter((past, index) => {
     if (!isUnmet(past)) return false;
-    const makesUp = (other: PastWrite, at: number) =>
-      decides(other) &&
-      wasAccepted(other.entry) &&
-      (other.entry.by === past.entry.by ? isOwnSuccess(past, other, at > index) : at > index && isRedone(past, other));
-    if (all.some(makesUp)) past.entry.mended = true;
-    return !past.entry.mended;
+    const { entry } = past;
+    const accepted = all.filter((other) => other.entry.by === entry.by && wasAccepted(other.entry));
+    // A check or a count of clicks that got through the first time too says nothing of the request that failed.
+    const isAside = ({ entry: { shape } }: PastWrite) =>
+      shape !== entry.shape && accepted.some((other) => other.entry.shape === shape);
+    const makesUp = (other: PastWrite, at: number) => {
+      if (!decides(other) || !wasAccepted(other.entry)) return false;
+      if (other.entry.by === entry.by) return isOwnSuccess(past, other, at > index);
+      return (at > index || wasUnknownTo(past, other)) && !isAside(other) && isRedone(past, other);
+    };
+    if (all.some(makesUp) || wasDoneAnyway(past, all)) entry.mended = true;
+    return !entry.mended;
   });
 }
 
-/** A submission whose requests hold nothing is refused only if they all are. Any other request counts by itself. */
+/** Whether an earlier press of the same submission got through only after the refusal that `send_again` answered. */
+function wasUnknownTo({ submission }: PastWrite, { entry: { by = "", nth = 0 } }: PastWrite): boolean {
+  return submission?.sameAs?.includes(by) === true && nth > (submission.knew ?? Infinity);
+}
+
+/** Whether the very same has been accepted from another press or another task, and nobody wanted it twice. */
+function wasDoneAnyway({ entry, submission }: PastWrite, all: readonly PastWrite[]): boolean {
+  if (!submission || !entry.holds || submission.again || submission.byPerson || submission.replaysRepeat) return false;
+  const isForSameRow = (other: JournalEntry) =>
+    entry.holds === "record" &&
+    entry.record !== undefined &&
+    other.record === entry.record &&
+    other.shape === entry.shape;
+  const same = all.filter((other) => other.submission?.about === submission.about || isForSameRow(other.entry));
+  const foreign = same.flatMap(({ submission: { stoppedBy = [], arrivedElsewhere } = {} }) =>
+    [...stoppedBy, ...(arrivedElsewhere ? [arrivedElsewhere.earlier] : [])].flatMap((other) => [
+      other.entry,
+      ...(other.entry.rest ?? []),
+    ]),
+  );
+  const isSame = (other: JournalEntry) => other.shape === entry.shape && other.record === entry.record;
+  return (
+    same.some(
+      (other) => other.entry.by !== entry.by && wasAccepted(other.entry) && other.entry.request === entry.request,
+    ) || foreign.some((other) => wasAccepted(other) && isSame(other))
+  );
+}
+
+/**
+ * A submission whose requests hold nothing is refused only if they all are. Any other request counts by itself, unless
+ * the page went on to send one that has a receipt.
+ */
 function isOwnSuccess({ entry }: PastWrite, { entry: other }: PastWrite, isLater: boolean): boolean {
-  return !entry.holds || (isLater && other.shape === entry.shape && other.record === entry.record);
+  const standsForIt = other.shape === entry.shape || other.receipt !== undefined;
+  return !entry.holds || (isLater && standsForIt && other.record === entry.record);
 }
 
 function isRedone(first: PastWrite, later: PastWrite): boolean {
   const [{ entry, submission }, { entry: again, submission: second }] = [first, later];
   if (!submission || second?.site !== submission.site) return false;
-  // With no reference among its arguments, only the same call is known to be for the same record.
-  if (entry.method === TOOL_CALL && !submission.names?.length) return again.request === entry.request;
+  // With no reference among its arguments, a call that needed no correction is known only by all of them.
+  if (entry.method === TOOL_CALL && !entry.refused && !submission.names?.length) return again.request === entry.request;
   if (entry.record && again.record) return entry.record === again.record && entry.shape === again.shape;
   // Another button of the form may save nothing, as an Update does.
-  const doesSame = second.control === submission.control || again.endpoint === entry.endpoint;
+  const holdsAsMuch = again.holds !== undefined || entry.holds === undefined;
+  const doesSame = (second.control === submission.control && holdsAsMuch) || again.endpoint === entry.endpoint;
   return (doesSame || submission.typed === true || again.receipt !== undefined) && namesAll(later, first);
 }
 

@@ -39,6 +39,7 @@ export class FinishRule {
       const question = journal.doubtAbout(doubt);
       const settled = await this.inquiry.settle(question);
       state.stale = true;
+      if (settled === "stale") continue;
       if (settled === "withdrawn") return notRun(messages.steppedIn);
       if (settled.settlement === "stop")
         throw new TaskFailure("in_doubt", receiptMessages.unsettled(journal.unknown(), said));

@@ -29,6 +29,9 @@ interface Search {
 
 /** Finds out what a site did with a write: from the hook, a receipts page, the model or a person, in that order. */
 export class Inquiry {
+  /** The question about a write that was put off in this step, to see whether it still stands. */
+  private putOff: { about: string; ask: (repeat: Repeat) => Promise<Settled | "withdrawn"> } | undefined;
+
   constructor(
     private readonly state: LoopState,
     private readonly journal: Journal,
@@ -36,12 +39,18 @@ export class Inquiry {
     private readonly settings: Partial<LoopSettings> = {},
   ) {}
 
-  /** `withdrawn`: a person took the browser over, so no answer is needed. */
-  async settle(repeat: Repeat): Promise<Settled | "withdrawn"> {
+  /**
+   * `withdrawn`: a person took the browser over, so no answer is needed. `stale`: the doubt may have ceased to matter
+   * during the search, so the caller must see whether it still has this question.
+   */
+  async settle(repeat: Repeat): Promise<Settled | "withdrawn" | "stale"> {
     const { receipts } = this.steps;
     const { earlier } = repeat;
     // A write that is known to have arrived is no doubt. Only a person can allow a second one.
     if (!receipts || earlier.entry.settled) return this.askPerson(repeat, []);
+    const [about, { putOff }] = [`${this.state.step} ${earlier.task} ${earlier.entry.id}`, this];
+    this.putOff = undefined;
+    if (putOff?.about === about) return putOff.ask(repeat);
     const known = await receipts.reconcile(repeat);
     if ("settlement" in known) return known;
     const sought = soughtOf(earlier, this.journal.all());
@@ -55,7 +64,11 @@ export class Inquiry {
       if ("receipt" in outcome) return this.record(receipts, earlier, { settlement: "arrived", ...outcome });
       looked.push(outcome.looked);
     }
-    return this.askPerson(repeat, looked, search.finding?.mayCome && search);
+    const ask = (standing: Repeat) => this.askPerson(standing, looked, search.finding?.mayCome && search);
+    if (earlier.entry.holds || (repeat.write && repeat.write.entry.state !== "held")) return ask(repeat);
+    // A request that holds nothing stands for its submission only until one with the values has followed it.
+    this.putOff = { about, ask };
+    return "stale";
   }
 
   /** The model's `confirm_write`, in the task's own tab. */

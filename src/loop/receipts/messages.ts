@@ -1,6 +1,6 @@
 // What the model and the result say about submissions that are in doubt or were refused.
 import { asPageContent, clip } from "../../base/text.js";
-import { labelOf, stepOf, type PastWrite } from "../journal/writes.js";
+import { labelOf, stepOf, TOOL_CALL, type PastWrite } from "../journal/writes.js";
 
 const LISTED = 5;
 
@@ -15,6 +15,7 @@ function listOf(writes: readonly PastWrite[], lineOf: (past: PastWrite) => strin
 function fateOf(past: PastWrite): string {
   const { refused, status } = past.entry;
   const control = past.submission?.control ? ` (${past.submission.control})` : "";
+  if (refused && past.entry.method === TOOL_CALL) return `${nameOf(past)} failed, and changed nothing`;
   const fate = refused
     ? `was refused by the site${status && status >= 400 ? ` with ${status}` : ""}`
     : "did not arrive";

@@ -18,6 +18,8 @@ export interface Sought {
   epoch: number;
   /** The task that made it, if that is another task. */
   task?: string;
+  /** Its action only entered text. Nothing is counted for that, so any control's record might be taken for its own. */
+  typed?: true;
   /** The site has answered it and has not refused it, so the loop is not waiting to hear what became of it. */
   answered?: true;
   /** It is sought only to learn whether the pages list its kind. */

@@ -10,17 +10,21 @@ const MAX_RIVALS = 20;
 export function soughtOf({ entry, submission, task }: PastWrite, all: readonly PastWrite[]): Sought | undefined {
   if (!submission?.marks) return undefined;
   const { id, record, epoch, state, refused, settled } = entry;
+  const cameBeforeTyping = (other: PastWrite) =>
+    submission.typed && !other.submission?.typed && other.entry.at < entry.at;
   const isRival = (other: PastWrite) =>
     (task !== undefined || other.entry.by !== submission.id) &&
     other.submission?.site === submission.site &&
-    (other.submission.control === submission.control || other.entry.endpoint === entry.endpoint) &&
+    (other.submission.control === submission.control ||
+      other.entry.endpoint === entry.endpoint ||
+      cameBeforeTyping(other)) &&
     carries(other) &&
     mayHaveArrived(other.entry);
   const rivals = new Map<string, Sought["rivals"][number]>();
   for (const { entry: other, submission: { marks } = {} } of all.filter(isRival))
     if (marks) rivals.set(`${other.by} ${other.record}`, { marks, record: other.record });
   return {
-    ...{ id, marks: submission.marks, record, by: submission.id, task },
+    ...{ id, marks: submission.marks, record, by: submission.id, task, typed: submission.typed },
     // Another task's write was made before any browser of this task.
     epoch: task === undefined ? epoch : 0,
     kind: kindOf({ entry, submission }),

@@ -19,7 +19,7 @@ interface Sent {
 }
 
 /** A write whose record the task `asker` is looking for. */
-interface Search extends Pick<Sought, "task" | "marks" | "answered"> {
+interface Search extends Pick<Sought, "task" | "marks" | "answered" | "typed"> {
   asker: string;
 }
 
@@ -49,12 +49,13 @@ export class RecentSubmissions {
   /**
    * The marks of what other tasks sent shortly before `sent`, or have sent since, with the same values. For a doubt or
    * for ticked rows, whatever they sent by the same control counts too, since a record shows only some of the values.
+   * For typing, everything counts.
    */
-  async around<Marks>(sent: Sent, { asker, task: sender, marks, answered }: Search): Promise<Marks[]> {
+  async around<Marks>(sent: Sent, { asker, task: sender, marks, answered, typed }: Search): Promise<Marks[]> {
     const { store } = this;
     const [control, values] = this.tagsOf(sent);
     const isAlike = ([, itsControl, itsValues]: string[]) =>
-      itsValues === values || (itsControl === control && (!answered || sent.rows.length > 0));
+      typed || itsValues === values || (itsControl === control && (!answered || sent.rows.length > 0));
     const keys = (await store.backend.list(this.folderOf(sent))).filter(
       (key) => timeOf(key) >= Date.parse(sent.at) - LAG_MS && isAlike(partsOf(key)),
     );
