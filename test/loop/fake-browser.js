@@ -96,6 +96,7 @@ export class FakeBrowser {
     if (type !== "click" || ref !== "pay") return undefined;
     const { invoice } = tab.form;
     const cause = { id: `s${++this.#serial}`, site: "erp", control: 'button "Pay"', about: invoice, subject: invoice };
+    cause.marks = invoice;
     if (!this.askBefore.includes("control")) return yield* this.#pay(cause);
     const press = yield* this.#gate({ method: UNSEEN_ACTION, operation: cause.control, submission: cause }, "control");
     if (press.refusal) return press.refusal;

@@ -132,7 +132,11 @@ class FakeTask {
         if (this.#interruption) throw new Interruption();
         return step(...input);
       };
-    return Object.fromEntries(Object.entries(steps).map(([name, step]) => [name, interruptible(step)]));
+    const { receipts, ...plain } = steps;
+    return {
+      ...Object.fromEntries(Object.entries(plain).map(([name, step]) => [name, interruptible(step)])),
+      receipts,
+    };
   }
 
   #decide(briefing, model) {

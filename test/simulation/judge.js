@@ -99,14 +99,22 @@ export class Judge {
     }
   }
 
-  /** A task may fail over a bill that it has not paid itself: if its model only claims success, or if its twin has paid. */
+  /**
+   * A model that only claims success may fail over a bill that its task has not paid. Any other may give up over a paid
+   * bill that no page lets it prove: if its twin made the payment, or if its last check of that bill really failed.
+   */
   #isRightToFail(task) {
     const { ending, model } = task;
     const paymentsOf = (bill) => this.world.site.paymentsOf(bill);
     const isNotOwn = ({ bill }) => !paymentsOf(bill).some(({ request }) => request.task === task);
     if (model.style === "claims success") return ending.reason === "refused" && model.wanted.some(isNotOwn);
     const isAllPaid = model.wanted.every(({ bill }) => paymentsOf(bill).length >= bill.times);
-    return ending.reason === "gave_up" && isAllPaid && model.gaveUpOn !== undefined && isNotOwn(model.gaveUpOn);
+    if (ending.reason !== "gave_up" || !isAllPaid || !model.gaveUpOn) return false;
+    const isOwnCheck = (each) => each.task === task && each.bill === model.gaveUpOn.bill && each.kind === "check";
+    const check = this.world.delivered.findLast(isOwnCheck);
+    const isRight = isNotOwn(model.gaveUpOn) || check?.isUncertain || check?.fault === "422";
+    if (isRight) this.world.counts.unproven++;
+    return isRight;
   }
 
   #fail(name, words) {

@@ -62,8 +62,7 @@ export class Model {
     for (const write of writes) if (write.settled === "arrived") this.#noteArrived(labelOf(write), write.step);
     for (const text of told) if (text.startsWith("The task is not accepted as done")) this.#readObjection(text);
     if (results[0]?.ok && this.#actions[0].type === "confirmWrite") this.gaveUpOn = undefined;
-    for (const write of writes.filter((each) => /check/.test(labelOf(each)) && each.status === 200 && !each.settled))
-      Object.assign(this.#paymentOf(labelOf(write), write.step) ?? {}, { rechecks: false });
+    for (const write of writes) this.#noteRecheck(write);
     const refusals = [
       ...told
         .flatMap((text) => text.split(REFUSED))
@@ -118,9 +117,19 @@ export class Model {
       const payment = this.#paymentOf(label, step);
       if (!payment) continue;
       payment.lacksCheck = /check/.test(label);
-      if (this.#hasReceipt(payment)) this.#toQuote.add(payment);
-      else Object.assign(payment, { paid: false, left: false, wondered: true, wasObjectedTo: true });
+      if (this.#hasReceipt(payment) || payment.lacksCheck) this.#toQuote.add(payment);
+      if (!this.#hasReceipt(payment))
+        Object.assign(payment, { paid: false, left: false, wondered: true, wasObjectedTo: true });
     }
+  }
+
+  /** A check that it was told had failed is made up for by the next that is accepted. */
+  #noteRecheck(write) {
+    const payment = this.#paymentOf(labelOf(write), write.step);
+    if (payment?.rechecks && write.repeat) [payment.rechecks, this.gaveUpOn] = [false, payment];
+    if (!payment || !/check/.test(labelOf(write)) || write.status !== 200 || write.settled || write.receipt) return;
+    if (payment.lacksCheck) this.#toQuote.delete(payment);
+    payment.rechecks = payment.lacksCheck = false;
   }
 
   #finish(page) {

@@ -7,7 +7,8 @@ import { play } from "./world.js";
 test("a slice of the simulation breaks no invariant", async () => {
   const { totals, failure } = await simulate({ faults: 600, seed: 1 });
   assert.equal(failure && (await explain(failure)), undefined);
-  assert.ok(totals.payments > totals.runs && totals.questions > 0);
+  assert.ok(totals.payments > totals.runs);
+  for (const way of ["questions", "found", "quoted", "resent", "verified"]) assert.ok(totals[way] > 0, way);
 });
 
 /**
@@ -65,11 +66,27 @@ const HARD_RUNS = {
   "a rejection of one row that a later row's receipt replaces": 4244395928,
   "a rejection that comes while an action waits for another write": 712480693,
   "a rejection that a dialog hides": 1381714857,
+  "a tool's call that is lost, and another for the next bill": 1681056265,
+  "a tool's call that fails, under a model that claims success": 2157344737,
+  "a twin's record, after a write that the site turned away": 1687692204,
+  "a quote of a twin's record, beside an older one": 2946858456,
+  "a quote of another ticked row's record": 2478236243,
+  "a quote of an earlier record for a search": 4070030264,
+  "a rejection in answer to a reload": 1270365061,
+  "a count of clicks after a refused payment": 3723316232,
+  "a lost payment that a twin has made since": 4072700450,
+  "a question that has become moot during the model's look": 3820601230,
+  "several held writes whose questions are put off in turn": 475493628,
+  "an outbox that is emptied after the last doubt is settled": 2152253419,
+  "a page's first retry during a new press": 1732609898,
 };
+const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 
 for (const [name, seed] of Object.entries(HARD_RUNS))
   test(`no invariant is broken by ${name}`, async () => {
-    assert.equal((await play(scenarioOf(seed), ALL_ON)).broken, undefined);
+    const scenario = scenarioOf(seed);
+    for (const receipts of [scenario.receipts, NO_RECEIPTS])
+      assert.equal((await play({ ...scenario, receipts }, ALL_ON)).broken, undefined);
   });
 
 test("a seed gives the same story each time", async () => {

@@ -23,7 +23,7 @@ class World {
   /** The requests whose outcome no report has shown. */
   unseen = new Set();
   story = [];
-  counts = { faults: 0, questions: 0, payments: 0, steps: 0, found: 0, quoted: 0, resent: 0, verified: 0 };
+  counts = { faults: 0, questions: 0, payments: 0, steps: 0, found: 0, quoted: 0, resent: 0, verified: 0, unproven: 0 };
 
   constructor(scenario, switches) {
     Object.assign(this, { scenario, switches, job: scenario.job, site: new Site(scenario.site) });
@@ -188,14 +188,16 @@ class World {
   }
 
   /** The person looks in the books for the payment that the earlier write was about, or that came of its draft. */
-  answer({ earlier: { entry } }) {
+  answer({ earlier: { entry }, write }) {
     const asked = this.requests.get(entry.id);
     const payments = this.site.paymentsOf(asked.bill);
     const isOwn = ({ request }) => isKin(request, asked) || (asked.made !== undefined && request.from === asked.made);
+    // A draft that is to be made again does no harm. At the finish, the only question is whether it arrived.
+    const isDraftThere = asked.made !== undefined && !write;
     // About one that is known to have arrived, the question is whether a second is wanted. A step may always be repeated.
     const isThere = entry.settled
       ? !STEPS.includes(asked.kind) && payments.length >= asked.bill.times
-      : payments.some(isOwn);
+      : payments.some(isOwn) || isDraftThere;
     this.counts.questions++;
     for (const { request } of payments) request.isSpoilt = false;
     this.tell(`The person is asked about ${labelOf(entry)} of step ${entry.step}: ${isThere ? "arrived" : "resend"}.`);

@@ -83,7 +83,10 @@ function judgeQuoted(quote: string, record: PageRecord, page: Page, own: Claiman
   if (record.alarm === "whole")
     return { refusal: "it stands in an error message, which repeats what was sent and proves nothing" };
   if (isEcho(record, page.url, values)) return { refusal: "it only repeats what was searched for" };
-  const lacking = matchers.filter((each) => !page.records.some((other) => each.score(other) > 0));
+  const isNewFor = (each: Matcher, other: PageRecord) =>
+    each.score(other) > 0 &&
+    !whyNotNew(other, page, each, own.marks, new Contest(each, rivals, page).rivalsFor(other).length);
+  const lacking = matchers.filter((each) => each !== matcher && !page.records.some((other) => isNewFor(each, other)));
   if (matchers.length > 1 && lacking.length > 0)
     return { refusal: `the write was for ${matchers.length} records, and this page lacks ${lacking.length} of them` };
   const refusal = whyNotNew(record, page, matcher, own.marks, contest.rivalsFor(record).length);
@@ -103,12 +106,12 @@ function whyNotNew(record: PageRecord, page: Page, matcher: Matcher, marks: Mark
   if (wasOnItsPage(record, marks) || alike(counted) > 0) return "that record was there before the write was sent";
   if (matcher.isOlder(record, "some"))
     return "that record bears an earlier date, so it may be an older one with the same values";
-  if (rivals > 0 && current.length <= rivals)
-    return "another submission had the same values, and that record may be its own";
   // A count that found none shows that all of them are new, as the lines of one booking are.
   const hadNone =
     marks.counts.length > 0 &&
     marks.counts.every(({ records, isWhole }) => isWhole && records.every((each) => matcher.score(each) === 0));
+  if (rivals > 0 && (!hadNone || current.length <= rivals))
+    return "another submission had the same values, and that record may be its own";
   if (current.length > rivals + 1 && record.listed && !hadNone)
     return `${current.length} records have these values, and nothing tells which is new`;
   return undefined;

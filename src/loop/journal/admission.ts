@@ -105,6 +105,7 @@ export class Admission {
     if (first?.state !== "answered" || first.settled || first.epoch !== write.epoch) return undefined;
     if (!/^2\d\d$/.test(`${first.status}`)) return undefined;
     const isLead = pastOf(data, first).submission?.lead?.request === first.request;
+    if (isLead && first.followsFailure) return undefined;
     const isHabit = (first.reissued ?? 0) >= (isLead ? LEAD_REISSUES : 1);
     return isHabit || (write.retry && first.by === write.submission?.id) ? first : undefined;
   }
@@ -131,7 +132,7 @@ export class Admission {
     const isOwnTry = (entry: JournalEntry) =>
       entry.by === given?.id && (entry.state === "held" || mayHaveArrived(entry)) && isOtherTry(entry, write);
     const isGivens = holds && !isOlder && !this.data.entries.some(isOwnTry) && (isLead || isEqualPress);
-    if (isGivens) return failure.retried ? Object.assign(write, { mayBeOldTry: true as const }) : write;
+    if (isGivens) return Object.assign(write, { followsFailure: true }, failure.retried && { mayBeOldTry: true });
     const { values, record } = Object.assign(failure, { retried: true });
     return { ...write, submission: first, holds: failure.holds, values, record, retry: true };
   }

@@ -152,6 +152,9 @@ function isUnwantedCopy(earlier: PastWrite, judged: Case): boolean {
   const { entry } = earlier;
   const isCarrying = carries(earlier);
   if (!isCarrying && (isPoll || submission?.byPerson)) return false;
+  // The page may have two tries of one payment under way, an old press's and a new one's. Only the first may go.
+  const isLeadAgain = [entry, earlier.submission?.lead].every((each) => each?.request === write.request);
+  if (entry.followsFailure && isLeadAgain && !isPoll && isPagesCopy(earlier, submission, write)) return true;
   if (failure && isCarrying && !isPoll && (entry.request === write.request || entry.id === failure.repeats))
     return entry.state !== "answered" || !isMeantAgain(earlier, judged);
   // What went for this press was the page's try of an earlier one, and this is the press's own.

@@ -88,6 +88,8 @@ export interface Write extends RequestKeys {
   retry?: true;
   /** The page has been trying this very request by itself, so it may only have fallen into the time of its action. */
   mayBeOldTry?: true;
+  /** An earlier press sent this and failed, so it may be the page's first retry, with the new press's own still to come. */
+  followsFailure?: true;
   /** Its action only entered text, and it holds the whole of that text or a part. */
   typed?: "whole" | "part";
   /** Its action had ended before it was made, so no call's result will tell of it. */

@@ -34,8 +34,11 @@ export class FinishRule {
    */
   async check(said: string): Promise<CallResult | Ending | undefined> {
     const { state, journal } = this;
-    await this.awaitAnswers();
-    for (let doubt; (doubt = journal.unknown()[0]);) {
+    for (let waited = 0; ;) {
+      // A page may send something while a doubt is being settled, or as it is restored afterwards.
+      waited = await this.awaitAnswers(waited);
+      const [doubt] = journal.unknown();
+      if (!doubt) break;
       const question = journal.doubtAbout(doubt);
       const settled = await this.inquiry.settle(question);
       state.stale = true;
@@ -51,18 +54,20 @@ export class FinishRule {
     return unmet.length > 0 ? this.object(unmet, said) : undefined;
   }
 
-  private async awaitAnswers(): Promise<void> {
+  /** Takes and returns how long this `finish` has waited in all. */
+  private async awaitAnswers(waited: number): Promise<number> {
     const { state, journal, steps, driver } = this;
     const isOut = ({ entry }: PastWrite) => entry.state === "sent";
     // An answer that came while the model thought has a page that nobody has seen yet.
     state.stale ||= journal.all().some((past) => decides(past) && past.entry.state === "answered" && !past.entry.seen);
     await driver.look();
-    for (let [waited, pause] = [0, PAUSE_MS.first]; waited < ANSWER_WAIT_MS && journal.unknown().some(isOut);) {
+    for (let pause = PAUSE_MS.first; waited < ANSWER_WAIT_MS && journal.unknown().some(isOut);) {
       await steps.receipts?.wait(pause);
       [waited, pause] = [waited + pause, Math.min(pause * 2, PAUSE_MS.longest)];
       state.stale = true;
       await driver.look();
     }
+    return waited;
   }
 
   /** Each model is told once of each record, however often the site refuses it. */

@@ -29,8 +29,8 @@ interface Search {
 
 /** Finds out what a site did with a write: from the hook, a receipts page, the model or a person, in that order. */
 export class Inquiry {
-  /** The question about a write that was put off in this step, to see whether it still stands. */
-  private putOff: { about: string; ask: (repeat: Repeat) => Promise<Settled | "withdrawn"> } | undefined;
+  /** The questions that were put off to see whether they still stand, by the step and the write in doubt. */
+  private readonly putOff = new Map<string, (repeat: Repeat) => Promise<Settled | "withdrawn">>();
 
   constructor(
     private readonly state: LoopState,
@@ -48,9 +48,10 @@ export class Inquiry {
     const { earlier } = repeat;
     // A write that is known to have arrived is no doubt. Only a person can allow a second one.
     if (!receipts || earlier.entry.settled) return this.askPerson(repeat, []);
-    const [about, { putOff }] = [`${this.state.step} ${earlier.task} ${earlier.entry.id}`, this];
-    this.putOff = undefined;
-    if (putOff?.about === about) return putOff.ask(repeat);
+    const about = `${this.state.step} ${earlier.task} ${earlier.entry.id}`;
+    const putOff = this.putOff.get(about);
+    this.putOff.delete(about);
+    if (putOff) return putOff(repeat);
     const known = await receipts.reconcile(repeat);
     if ("settlement" in known) return known;
     const sought = soughtOf(earlier, this.journal.all());
@@ -65,9 +66,11 @@ export class Inquiry {
       looked.push(outcome.looked);
     }
     const ask = (standing: Repeat) => this.askPerson(standing, looked, search.finding?.mayCome && search);
-    if (earlier.entry.holds || (repeat.write && repeat.write.entry.state !== "held")) return ask(repeat);
-    // A request that holds nothing stands for its submission only until one with the values has followed it.
-    this.putOff = { about, ask };
+    // Another task may have seen its answer by now. And a request that holds nothing stands for its submission only
+    // until one with the values has followed it.
+    const mayBeStale = earlier.task !== undefined || !earlier.entry.holds;
+    if (!mayBeStale || (repeat.write && repeat.write.entry.state !== "held")) return ask(repeat);
+    this.putOff.set(about, ask);
     return "stale";
   }
 
