@@ -116,7 +116,7 @@ export class Model {
     for (const [, label, step] of text.matchAll(UNMET)) {
       const payment = this.#paymentOf(label, step);
       if (!payment) continue;
-      payment.lacksCheck = /check/.test(label);
+      payment.lacksCheck ||= /check/.test(label);
       if (this.#hasReceipt(payment) || payment.lacksCheck) this.#toQuote.add(payment);
       if (!this.#hasReceipt(payment))
         Object.assign(payment, { paid: false, left: false, wondered: true, wasObjectedTo: true });

@@ -8,7 +8,12 @@ test("a slice of the simulation breaks no invariant", async () => {
   const { totals, failure } = await simulate({ faults: 600, seed: 1 });
   assert.equal(failure && (await explain(failure)), undefined);
   assert.ok(totals.payments > totals.runs);
-  for (const way of ["questions", "found", "quoted", "resent", "verified"]) assert.ok(totals[way] > 0, way);
+  for (const way of ["questions", "found", "quoted", "verified"]) assert.ok(totals[way] > 0, way);
+});
+
+test("a payment that the receipts page lacks for the owner's time is sent again", async () => {
+  const { counts, broken } = await play(scenarioOf(36603183), ALL_ON);
+  assert.deepEqual([broken, counts.resent > 0], [undefined, true]);
 });
 
 /**
@@ -19,13 +24,16 @@ const NEEDED = {
   copy: [302988898, "twice"],
   doubt: [1129353048, "twice"],
   likeDoubt: [3337878820, "twice"],
-  out: [3027450565, "twice"],
+  out: [224395925, "twice"],
   arrivedAgain: [4228546768, "no progress"],
   answered: [1, "twice"],
   reworded: [3337878820, "twice"],
   reload: [2596084631, "twice"],
   memory: [1129353048, "twice"],
   unseen: [2291121045, "lost"],
+  finish: [70837908, "false success"],
+  count: [1586005467, "false receipt"],
+  rivals: [1687692204, "false receipt"],
 };
 
 for (const off of RULE_NAMES) {
@@ -79,6 +87,8 @@ const HARD_RUNS = {
   "several held writes whose questions are put off in turn": 475493628,
   "an outbox that is emptied after the last doubt is settled": 2152253419,
   "a page's first retry during a new press": 1732609898,
+  "an outbox that keeps a payment whose copy was dropped": 3305462661,
+  "a question about a count of clicks, after the browser was lost": 1044754481,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

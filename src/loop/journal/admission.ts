@@ -222,7 +222,7 @@ export class Admission {
     if (canBeFreed) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
     if (!isCopy && submission) entry.knew = answersBefore(data, submission);
     if (!isCopy && !earlier.entry.holds && !earlier.submission?.lead?.holds) entry.knewBare = true;
-    if (!isCopy && !entry.intended) noteFailure(data, entry);
+    if ((!isCopy || earlier.entry.followsFailure) && !entry.intended) noteFailure(data, entry);
     const sameAs = data.entries.filter(({ by = "" }) => submission?.sameAs?.includes(by));
     const refusal = refusalOf(rule.name, earlier, sameAs.map((each) => pastOf(data, each)).filter(carries), canBeFreed);
     if (entry.late && !isCopy) entry.advice = refusal.advice;

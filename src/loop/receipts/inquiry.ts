@@ -66,10 +66,10 @@ export class Inquiry {
       looked.push(outcome.looked);
     }
     const ask = (standing: Repeat) => this.askPerson(standing, looked, search.finding?.mayCome && search);
-    // Another task may have seen its answer by now. And a request that holds nothing stands for its submission only
-    // until one with the values has followed it.
-    const mayBeStale = earlier.task !== undefined || !earlier.entry.holds;
-    if (!mayBeStale || (repeat.write && repeat.write.entry.state !== "held")) return ask(repeat);
+    // A request that holds nothing stands for its submission only until one with the values has followed it. What has
+    // become of another task's write shows only when the held write applies again.
+    const mayBeStale = earlier.task ? repeat.write?.entry.state === "held" : !carries(earlier);
+    if (!mayBeStale) return ask(repeat);
     this.putOff.set(about, ask);
     return "stale";
   }
