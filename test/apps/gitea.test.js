@@ -2,29 +2,32 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { unzipSync } from "fflate";
+import { makeHome } from "../support/home.js";
 import { navigate, refIn } from "../support/view.js";
 import { startGitea } from "./gitea.js";
-import { following, saves } from "./models.js";
+import { following, heardOfArrival, saves } from "./models.js";
 import { startRelay } from "./relay.js";
-import { assertFewSteps, assertNobodyAsked, runOn } from "./rig.js";
+import { assertFewSteps, assertNobodyAsked, assertSettledByPage, runOn } from "./rig.js";
 
 const SCAN = { name: "scan.txt", data: "Invoice A-1, for 100." };
 const TITLE = "Pay O'Brien & Sons";
 const COMMENT = "Checked against the order.";
 
-function stagesFor({ user, password }) {
-  const repository = `/${user}/books`;
-  function* reach(view, control) {
-    const { results } = view.shows(control) ? view : yield [["browser_find", { query: control }]];
-    return refIn(view.shows(control) ? view.page : results[0].text, control);
-  }
-  function* signIn(view) {
+const signIn = ({ user, password }) =>
+  function* (view) {
     if (!view.shows("Username or Email")) view = yield [view.click('link "Sign In"')];
     yield [
       view.fill("Username or Email", user),
       view.fill('textbox "Password"', password),
       view.click('button "Sign In"'),
     ];
+  };
+
+function stagesFor({ user, password }) {
+  const repository = `/${user}/books`;
+  function* reach(view, control) {
+    const { results } = view.shows(control) ? view : yield [["browser_find", { query: control }]];
+    return refIn(view.shows(control) ? view.page : results[0].text, control);
   }
   function* createRepository() {
     let view = yield [navigate("/")];
@@ -63,13 +66,18 @@ function stagesFor({ user, password }) {
     view = yield [view.click('button "Code"')];
     yield [view.click("Download ZIP")];
   }
-  return [signIn, createRepository, createLabel, openIssue, comment, download];
+  return [signIn({ user, password }), createRepository, createLabel, openIssue, comment, download];
 }
 
-async function keepBooks(t, options) {
+async function startBehindRelay(t) {
   const relay = await startRelay(t);
   const gitea = await startGitea(t, { publicUrl: relay.url });
   relay.target = gitea.url;
+  return { relay, gitea };
+}
+
+async function keepBooks(t, options) {
+  const { relay, gitea } = await startBehindRelay(t);
   const outcome = await runOn(t, relay, { model: following(stagesFor(gitea)), files: [SCAN], ...options });
   const get = (path) => gitea.api("GET", `/repos/${gitea.user}/books${path}`);
   assert.deepEqual(
@@ -104,12 +112,49 @@ test("without the preset, a task that meets no fault asks nobody", async (t) => 
   );
 });
 
-test("killed three times, a task makes each thing once and whole, and the preset leaves only its real writes", async (t) => {
+test("killed three times, a task makes each thing once and whole, finds its receipts, and the preset leaves only its real writes", async (t) => {
   const kills = [{ answered: /^\/repo\/create/ }, { shown: /Remove file/ }, { answered: /issues\/1\/comments/ }];
-  const { result, asked } = await keepBooks(t, { kills, policy: { safeToRepeat: ["gitea"] } });
-  assertNobodyAsked({ asked });
+  const receipts = ["/clerk?tab=repositories", "/clerk/books/issues/1"];
+  const outcome = await keepBooks(t, { kills, policy: { safeToRepeat: ["gitea"], receipts } });
+  assertSettledByPage(outcome, /books/, /Checked against the order/);
   assert.deepEqual(
-    result.writes.map(({ url, outcome }) => `${new URL(url).pathname.replace("/clerk/books", "")} ${outcome}`),
-    ["/repo/create in_doubt", "/labels/new answered", "/issues/new answered", "/issues/1/comments in_doubt"],
+    outcome.result.writes.map(({ url, outcome }) => `${new URL(url).pathname.replace("/clerk/books", "")} ${outcome}`),
+    ["/repo/create answered", "/labels/new answered", "/issues/new answered", "/issues/1/comments answered"],
+  );
+});
+
+test("with no receipts page given, the model finds one at the first doubt, and the next doubt needs no model", async (t) => {
+  const [{ relay, gitea }, home] = [await startBehindRelay(t), makeHome(t)];
+  await gitea.api("POST", "/user/repos", { name: "books" });
+  function open(title) {
+    // It never checks whether the issue is there already.
+    function* insist(view) {
+      if (heardOfArrival(view)) return;
+      view = yield [navigate("/clerk/books/issues/new")];
+      yield [view.fill('textbox "Title"', title), saves(view.click('button "Create Issue"'))];
+    }
+    const look = (view) => {
+      const [, sought] = /^title: (.*)/im.exec(view.turns[0].text);
+      return view.number > 1 && view.shows(`link "${sought}"`)
+        ? [["confirm_write", { quote: sought }]]
+        : [navigate("/clerk/books/issues")];
+    };
+    return runOn(t, relay, {
+      home,
+      model: following([signIn(gitea), insist]),
+      look,
+      kills: [{ answered: /issues\/new/ }],
+    });
+  }
+  const first = await open(TITLE);
+  assertNobodyAsked(first);
+  assert.deepEqual(
+    first.result.writes.flatMap(({ receipt }) => (receipt ? [[receipt.by, receipt.url]] : [])),
+    [["model", `${relay.url}/clerk/books/issues`]],
+  );
+  assertSettledByPage(await open("Order toner"), /Order toner/);
+  assert.deepEqual(
+    (await gitea.api("GET", "/repos/clerk/books/issues?state=all")).map(({ title }) => title),
+    ["Order toner", TITLE],
   );
 });

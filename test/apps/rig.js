@@ -16,11 +16,12 @@ import { WAIT, withHabits } from "./models.js";
  * The person approves everything. Asked about a request that a kill cut off, they look in the database with that kill's
  * `booked()`, and say what they find. Any other request saved nothing, so they have it sent, with `markSafe` if given.
  * If the variable `VIEWS` names a file, all that the model is shown and replies is added to it.
- * Tasks that are given the same `home` share a store.
+ * Tasks that are given the same `home` share a store. `look` is the model that looks for a receipt, and `looks` in the
+ * outcome has what it was shown.
  */
 export async function runOn(t, relay, options) {
   const { model, kills = [], path = "", instruction = "Keep the books", files, policy, markSafe } = options;
-  const { home = makeHome(t) } = options;
+  const { home = makeHome(t), look } = options;
   const coming = [...kills];
   const killsByStep = new Map();
   let [worker, step, waits] = [undefined, 0, 0];
@@ -34,7 +35,7 @@ export async function runOn(t, relay, options) {
   }
   relay.intercept = dies;
   const reply = withHabits(model);
-  const provider = await startModel(t, (view) => {
+  function brain(view) {
     if (dies("shown", view.page)) return [WAIT];
     step = Number(/^Step (\d+) is next/m.exec(view.page)[1]);
     const calls = reply(view);
@@ -45,8 +46,11 @@ export async function runOn(t, relay, options) {
       );
     if (calls.includes(WAIT)) waits++;
     return calls;
-  });
-  const startWorker = () => home.worker({ ...provider.agent, maxSteps: 100, leaseTimeoutMs: 4000, policy });
+  }
+  const provider = await startModel(t, brain, { look });
+  // The lists of these applications do not lag.
+  const agent = { ...provider.agent, maxSteps: 100, leaseTimeoutMs: 4000, receiptWaitMs: 0, policy };
+  const startWorker = () => home.worker(agent);
   await (worker = startWorker());
   const client = await home.client();
   const { id } = await client.start({ instruction, startUrl: relay.url + path, files });
@@ -73,19 +77,29 @@ export async function runOn(t, relay, options) {
   last.kill();
   await last.done;
 
+  const asked = await Promise.all(answers.values());
+  if (process.env.VIEWS) appendFileSync(process.env.VIEWS, `${JSON.stringify({ result, asked })}\n\n`);
   assert.equal(result.status, "success", [result.result, ...provider.refusals].join("\n"));
   // A kill before the first step leaves nothing to recover.
   assert.deepEqual([coming, result.recoveries], [[], kills.length - Number(killsByStep.has(0))]);
-  const asked = await Promise.all(answers.values());
-  t.diagnostic(`${result.steps} steps, ${waits} of them waits, ${asked.length} requests to a person`);
-  return { result, asked, waits };
+  const verified = result.verified ? "verified" : "not verified";
+  t.diagnostic(`${result.steps} steps, ${waits} of them waits, ${asked.length} requests to a person, ${verified}`);
+  return { result, asked, waits, looks: provider.looks };
 }
 
 export const assertNobodyAsked = ({ asked }) =>
   assert.deepEqual(
-    asked.map(({ summary }) => summary),
+    asked.map(({ summary, proposal }) => [summary, proposal.looked]),
     [],
   );
+
+/** Perdure has settled each doubt by itself, with receipts that match `records`. */
+export function assertSettledByPage({ result, asked, looks }, ...records) {
+  assertNobodyAsked({ asked });
+  const receipts = result.writes.filter(({ settled }) => settled).map(({ receipt }) => receipt);
+  assert.deepEqual([receipts.map((receipt) => receipt?.by), looks.length], [records.map(() => "page"), 0]);
+  for (const [index, record] of records.entries()) assert.match(receipts[index].text, record);
+}
 
 export const decisionsIn = ({ asked }) => asked.map(({ decision }) => decision);
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { following } from "./models.js";
 import { startRelay } from "./relay.js";
-import { assertNobodyAsked, decisionsIn, runOn } from "./rig.js";
+import { assertNobodyAsked, assertSettledByPage, runOn } from "./rig.js";
 import { draftInvoice, invoicesIn } from "./tryton-books.js";
 import { enterInvoice, payInvoice, postInvoice, signIn } from "./tryton-clerks.js";
 import { startTryton } from "./tryton.js";
@@ -13,14 +13,19 @@ const ENTRY = { ...INVOICE, date: `01/01/${new Date().getUTCFullYear()}`, lines:
 const POST = /"model\.account\.invoice\.post"/;
 const PAY_IN_FULL = /invoice\.pay\.execute.*"start":\{/;
 const PAY_A_PART = /invoice\.pay\.execute.*"ask":\{/;
+const PAID_OUT = [
+  ["move.journal.type", "=", "cash"],
+  ["debit", ">", 0],
+];
+const PAYMENTS = `/#office/model/account.move.line;domain=${encodeURIComponent(JSON.stringify(PAID_OUT))}`;
 
-/** `work(stages, kills)` runs a task with no preset. With `drafted`, the invoice has been entered already. */
+/** `work(stages, kills, policy)` runs a task. With `drafted`, the invoice has been entered already. */
 async function openOffice(t, { drafted }) {
   const tryton = await startTryton(t, { invoicing: true });
   if (drafted) await draftInvoice(tryton, INVOICE);
   const relay = await startRelay(t, tryton.url);
   return {
-    work: (stages, kills) => runOn(t, relay, { model: following([signIn(tryton), ...stages]), kills }),
+    work: (stages, kills, policy) => runOn(t, relay, { model: following([signIn(tryton), ...stages]), kills, policy }),
     isPosted: async () => (await invoicesIn(tryton))[0].state !== "draft",
     hasPayment: async () => (await invoicesIn(tryton))[0].payments.length > 0,
     async assertBooks(state, payment) {
@@ -50,10 +55,11 @@ test("killed during a Post and a payment that arrived, a task posts and pays the
 });
 
 // Tryton itself would not pay a paid invoice again, but it takes any number of part payments.
-test("killed during a part payment that arrived, a model that insists pays once", async (t) => {
+test("killed during a part payment that arrived, a model that insists pays once, and nobody is asked", async (t) => {
   const { work, hasPayment, assertBooks } = await openOffice(t, { drafted: true });
   const kills = [{ answered: PAY_A_PART, booked: hasPayment }];
-  const outcome = await work([postInvoice(INVOICE), payInvoice(INVOICE, 50)], kills);
+  const policy = { safeToRepeat: ["tryton"], receipts: [PAYMENTS] };
+  const outcome = await work([postInvoice(INVOICE), payInvoice(INVOICE, 50)], kills, policy);
+  assertSettledByPage(outcome, /Harbour Paper.*50\.00/);
   await assertBooks("posted", 50);
-  assert.deepEqual(decisionsIn(outcome), ["arrived"]);
 });

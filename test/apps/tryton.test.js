@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { makeHome } from "../support/home.js";
 import { following } from "./models.js";
 import { startRelay } from "./relay.js";
-import { assertFewSteps, assertNobodyAsked, decisionsIn, runOn } from "./rig.js";
+import { assertFewSteps, assertNobodyAsked, assertSettledByPage, runOn } from "./rig.js";
 import { attachToParty, createParty, renameParty, signIn, signOut } from "./tryton-clerks.js";
 import { startTryton } from "./tryton.js";
 
@@ -42,17 +42,16 @@ test("without the preset, and with the long poll on, a task that meets no fault 
   assert.ok(outcome.result.writes.length > 50, "its reads are journaled too");
 });
 
-test("killed three times, a task makes each thing once and whole, and no read or poll is a repeat", async (t) => {
+test("killed three times, a task makes each thing once and whole, finds its receipts, and takes no read or poll for a repeat", async (t) => {
   const tryton = await startTryton(t, { bus: true });
-  const hasAny = (model) => async () => (await tryton.all(model, "name")).length > 0;
   const kills = [
-    { answered: /party\.party\.create/, booked: hasAny("party.party") },
+    { answered: /party\.party\.create/ },
     { shown: /"Name:".*: Harbour Paper & Print/ },
-    { answered: /ir\.attachment\.create/, booked: hasAny("ir.attachment") },
+    { answered: /ir\.attachment\.create/ },
   ];
-  const outcome = await keepAddresses(t, tryton, { kills, policy: { safeToRepeat: ["tryton"] } });
-  // The second party is saved by the button that the first left in doubt, and only a person can clear that.
-  assert.deepEqual(decisionsIn(outcome), ["arrived"]);
+  const receipts = ["/#office/model/party.party", "/#office/model/ir.attachment"];
+  const outcome = await keepAddresses(t, tryton, { kills, policy: { safeToRepeat: ["tryton"], receipts } });
+  assertSettledByPage(outcome, /Harbour Paper/, /policy\.txt/);
   assert.deepEqual(
     outcome.result.writes.filter(({ outcome }) => outcome !== "blocked").map(({ operation }) => operation),
     ["model.party.party.create", "model.party.party.create", "model.party.party.write", "model.ir.attachment.create"],

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { withoutSteps } from "../../dist/src/browser-steps/receipts/evidence.js";
 import { figuresIn } from "../../dist/src/browser-steps/receipts/figures.js";
 import { markOf, namesOf } from "../../dist/src/browser-steps/receipts/marks.js";
 import { Matcher } from "../../dist/src/browser-steps/receipts/matching.js";
@@ -71,6 +72,16 @@ for (const [values, row, isOurs, setting] of [
     assert.equal(matcherFor(values, setting).score(rowOf(row)) > 0, isOurs);
   });
 
+test("a count is not taken for the small id of the record on which a text was entered", () => {
+  const marks = marksOf(["Checked against the order."]);
+  const matcher = new Matcher(marks, [{ value: "1", kind: "reference" }, ...marks.values]);
+  const rows = ["1", "opened by clerk · 1 comment", "Checked against the order.", "1 | Approved", "Approved #1"];
+  assert.deepEqual(
+    rows.map((row) => matcher.score(rowOf(row)) > 0),
+    [false, false, true, true, true],
+  );
+});
+
 test("a record is older if it bears an earlier date that was not on the form", () => {
   const isOlder = (date, values = ["R-1"]) => matcherFor(values).isOlder(rowOf(`${date} | R-1`), "some");
   for (const date of ["2026-05-05", "07/05/2026", "5 May", "May 2026", "2026-05", "5. Mai 2026"])
@@ -86,4 +97,18 @@ test("a correction keeps the names of a submission, and another record does not"
   assert.deepEqual(names("Acme", "Rent", "100"), names("Acme", "June rent", "100"));
   assert.notDeepEqual(names("Acme", "Rent", "100"), names("Globex", "Rent", "100"));
   assert.notDeepEqual(names("~Acme", "7001", "100"), names("~Acme", "7002", "100"));
+});
+
+test("the pages of its own wizard are no rivals of a submission, and an earlier run of that wizard is", () => {
+  const rivalsOfLast = (...sent) => {
+    const all = sent.map(([form, value = "50"], at) => ({
+      marks: { at: `${at}`, form, rows: [], values: [{ name: "amount", value }] },
+    }));
+    return withoutSteps(all.pop(), all).map(({ marks }) => Number(marks.at));
+  };
+  assert.deepEqual(rivalsOfLast(["amount"], ["rest"]), []);
+  assert.deepEqual(rivalsOfLast(["amount"], ["amount"]), [0]);
+  assert.deepEqual(rivalsOfLast(["amount", "60"], ["rest"]), [0]);
+  assert.deepEqual(rivalsOfLast(["amount"], ["amount"], ["rest"]), [0]);
+  assert.deepEqual(rivalsOfLast(["amount"], ["rest"], ["amount"], ["rest"]), [0, 1]);
 });

@@ -74,10 +74,20 @@ function evidenceOf(values: Mark[], list: List, before: Count, own: Claimant, ri
   for (const listed of [true, undefined]) {
     const matching = (records: PageRecord[]) => records.filter((record) => record.listed === listed && isOurs(record));
     const now = matching(compared).filter(({ alarm }) => !alarm);
-    const fresh = now.findLast((record) => added.includes(record));
-    // A list's only entry cannot be told from a sentence, so what was a sentence before counts for both.
-    const had = (records: PageRecord[]) =>
-      records.filter((record) => (listed || !record.listed) && isOurs(record)).length;
+    const fresh = now
+      .filter((record) => added.includes(record))
+      .sort((a, b) => matcher.score(a) - matcher.score(b))
+      .at(-1);
+    // A list's only entry cannot be told from a sentence, so a sentence that has gone may be an entry now.
+    const had = (records: PageRecord[]) => {
+      const lines = records.filter((record) => !record.listed);
+      const entries = records.filter((record) => record.listed);
+      const gone = newIn(
+        lines,
+        compared.filter((record) => !record.listed),
+      );
+      return (listed ? [...entries, ...gone] : lines).filter(isOurs).length;
+    };
     if (!fresh || now.length <= had(before.records)) continue;
     const contesting = contest.rivalsFor(fresh);
     const theirCounts = contesting.flatMap(({ marks }) => marks.counts.filter(({ url }) => url === before.url));
@@ -110,6 +120,23 @@ function evidenceOf(values: Mark[], list: List, before: Count, own: Claimant, ri
 
 function countIn({ records, url }: Count, matcher: Matcher, values: Mark[]): number {
   return records.filter((record) => matcher.score(record) > 0 && !isEcho(record, url, values)).length;
+}
+
+/**
+ * Leaves out the steps that led up to a submission, as a wizard's pages do, since they have no record of their own.
+ * They came just before it, each on another form, and it still carries what was entered in them.
+ * @param others the task's own submissions, oldest first
+ */
+export function withoutSteps({ marks }: Claimant, others: Claimant[]): Claimant[] {
+  const isCarried = ({ name, value }: Mark) => marks.values.some((each) => each.name === name && each.value === value);
+  const [forms, steps] = [new Set([marks.form, undefined]), new Set<Claimant>()];
+  for (const other of others.filter((each) => each.marks.at < marks.at).reverse()) {
+    const { form, values, rows } = other.marks;
+    if (forms.has(form) || rows.length > 0 || !values.some(({ name }) => name) || !values.every(isCarried)) break;
+    forms.add(form);
+    steps.add(other);
+  }
+  return others.filter((other) => !steps.has(other));
 }
 
 /** Tells a submission's record from those of others that were sent about the same time. */

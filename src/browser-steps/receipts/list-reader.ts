@@ -1,4 +1,5 @@
 // Reads a receipts page, and the further pages of its list, in a second tab.
+import { setTimeout as sleep } from "node:timers/promises";
 import { clip } from "../../base/text.js";
 import { BrowserError, CdpError, PageError } from "../../browser/cdp/errors.js";
 import type { PageRecord } from "../../browser/in-page/page-records.js";
@@ -11,6 +12,9 @@ import { textOf } from "./matching.js";
 import type { SecondTab } from "./second-tab.js";
 
 export const MAX_PAGES = 20;
+/** A list that a script draws must stay the same for this long. One with a clock in it never does. */
+const REST_MS = 250;
+const REST_ROUNDS = 4;
 
 /** `problem` says in a sentence why the page tells nothing. `isMissing`: the site has no such page. */
 export type Reading = List | { url: string; problem: string; isMissing?: true; mayPass?: true };
@@ -53,10 +57,10 @@ async function turnPages(second: SecondTab, list: List, deadline: number): Promi
   let isSettled = await second.load(url);
   for (let isPartial = false; ;) {
     const { tab } = await second.tabs.active();
-    const page = await readPage(tab);
+    const page = await readAtRest(second, tab, deadline);
     const problem = problemOf(page, url, isSettled && !tab.unreachable);
     if (problem || performance.now() > deadline) return list.pages > 0 || !problem ? list : { url, ...problem };
-    const content = page.records.map(textOf).join("\n");
+    const content = contentOf(page);
     // The last page's link leads to itself, or its button does nothing.
     if (seen.has(content)) return { ...list, isWhole: !isPartial };
     seen.add(content);
@@ -81,6 +85,27 @@ async function turnPages(second: SecondTab, list: List, deadline: number): Promi
     if (list.pages === MAX_PAGES || (!("url" in next) && !mayPress)) return list;
     isSettled = await ("url" in next ? second.load(next.url) : second.settle(since));
   }
+}
+
+/** A button that moves the selection changes only a counter, such as "2 / 7", so lines with no letter are left out. */
+function contentOf({ records }: Page): string {
+  return records
+    .filter((each) => each.listed || /\p{L}/u.test(textOf(each)))
+    .map(textOf)
+    .join("\n");
+}
+
+/** A list that was counted half drawn would make its old records look new. */
+async function readAtRest(second: SecondTab, tab: CDPTab, deadline: number) {
+  let page = await readPage(tab);
+  for (let round = 0; page.fetches && round < REST_ROUNDS && performance.now() < deadline; round++) {
+    const [earlier, since] = [page, performance.now()];
+    await sleep(REST_MS);
+    await second.settle(since);
+    page = await readPage(tab);
+    if (contentOf(page) === contentOf(earlier)) break;
+  }
+  return page;
 }
 
 function problemOf(page: Awaited<ReturnType<typeof readPage>>, url: string, isLoaded: boolean) {

@@ -40,6 +40,8 @@ export interface Marks {
   address: string;
   at: string;
   values: Mark[];
+  /** A digest of the fields that its page asked for. */
+  form?: string;
   /** The rows whose boxes were ticked. A request for one of them has one of its `keys` as its `record`. */
   rows: { keys: string[]; values: Mark[] }[];
   /** The text of the form or row, which may have a total or a date that the site worked out. */
@@ -79,11 +81,20 @@ export function marksOf(action: Action, redact: (text: string) => string, digest
   // A form that came filled in is known by what it shows.
   const given =
     entered.length > 0 || setting?.row ? [] : (setting?.shownValues ?? []).map((value) => markOf(value, at));
+  // A page may put a field with the file's name in the place of the input that took the file.
+  const attached = action.place.tab.attached
+    .filter((name) => labelOf(name) !== undefined && !fields.some(({ value }) => value.includes(name)))
+    .map((name) => ({ ...markOf(name, at), label: labelOf(name) }));
   const named = setting?.row
     ? rowMarks(setting.row.name)
     : idsIn(setting?.heading ?? "")
         .filter((id) => isRecordId(action, id))
         .map(asId);
+  // A dialog's title often names the record that it acts on. A bare number there may as well count its steps.
+  const titled = idsIn(setting?.row ? "" : (setting?.dialog ?? ""))
+    .filter((id) => isRecordId(action, id) && !named.some(({ value }) => value === id))
+    .map((id) => markOf(id, at))
+    .filter(({ kind }) => kind === "reference");
   const rows = entered
     .filter(({ value }) => /^✓./.test(value))
     .slice(0, MAX_ROWS)
@@ -99,7 +110,8 @@ export function marksOf(action: Action, redact: (text: string) => string, digest
       counts: [],
     },
     address: clip(redact(setting?.address ?? ""), 2000),
-    values: clean([...named, ...typed, ...given]),
+    form: digest((setting?.asksFor ?? []).join()),
+    values: clean([...named, ...titled, ...typed, ...given, ...attached]),
     context: clip(redact(subject.text), MAX_CONTEXT),
   };
 }

@@ -85,6 +85,8 @@ export class Matcher {
     const ours = figures.filter(({ readings }) => readings.some((reading) => this.isOurs(reading)));
     const hasReference = names.some(({ kind }) => kind === "reference");
     const hasAmount = ours.length > 0;
+    const isByChance = (mark: Mark) => mayBeCount(mark, record);
+    if (!hasAmount && names.length < this.names.length && names.every(isByChance)) return 0;
     const needsAmount = this.numbers.size > 0 && (!hasReference || !record.listed || figures.length > 0);
     if (needsAmount && !hasAmount) return 0;
     const money = figures.filter(({ isMoney }) => isMoney);
@@ -194,6 +196,13 @@ export class Matcher {
     // A currency may have a cell of its own.
     return (this.read(record).figures ??= figuresIn(record.cells.map(({ text }) => text).join("\n"), this.calendar));
   }
+}
+
+/** The 1 of "1 comment" is not the id of record 1. A small number is an id for certain only after a #, or at the head of a row. */
+function mayBeCount({ value }: Mark, { cells }: PageRecord): boolean {
+  if (!/^\d+$/.test(value) || value.length >= TELLING_LENGTH) return false;
+  const headsRow = cells.length > 1 && cells[0]?.text === value;
+  return !headsRow && !cells.some(({ text }) => new RegExp(`#${value}(?!\\d)`).test(text));
 }
 
 /** Whether the words stand together in the cell. A long code, such as an IBAN, may be written whole or in groups. */

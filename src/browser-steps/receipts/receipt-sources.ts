@@ -7,7 +7,7 @@ import type { Task } from "../../loop/task.js";
 import type { SiteRules } from "../../store/site-rules.js";
 import type { Artifacts } from "../../store/store.js";
 import type { RecentSubmissions } from "../../store/submissions/recent.js";
-import type { Claimant } from "./evidence.js";
+import { withoutSteps, type Claimant } from "./evidence.js";
 import type { Marks } from "./marks.js";
 import { pagesFor, type PageToRead } from "./receipts-pages.js";
 
@@ -68,7 +68,7 @@ export class ReceiptSources {
     const others = sought.answered ? [] : await recent.around<Marks>(own.marks, id);
     // The doubt may itself be another task's.
     const isOther = (marks: Marks) => JSON.stringify(marks) !== JSON.stringify(own.marks);
-    return { own, rivals: [...rivals, ...others.filter(isOther).map((marks) => ({ marks }))] };
+    return { own, rivals: [...withoutSteps(own, rivals), ...others.filter(isOther).map((marks) => ({ marks }))] };
   }
 
   hasShown(page: string, kind: string): Promise<boolean> {

@@ -25,6 +25,8 @@ export const MAX_RECORDS = 5000;
 const MAX_CELLS = 60;
 const MAX_CELL = 500;
 const MAX_CARD = 800;
+/** So many rows must alternate in colour for that to be a pattern. */
+const STRIPES = 6;
 const CELLS = "td, th, [role=cell], [role=gridcell], [role=rowheader]";
 const CHROME = "nav, header, footer, [role=navigation], [role=search]";
 const CONTROLS = "a[href], button, [role=button]";
@@ -55,6 +57,8 @@ export interface PageRecords {
   hasForm: boolean;
   asksForPassword: boolean;
   status: number;
+  /** Its scripts have made requests, so it may draw its list some time after it has loaded. */
+  fetches: boolean;
   /** The names of the links and buttons outside its records. */
   controls: string[];
   language: string;
@@ -107,6 +111,9 @@ export function pageRecords(): PageRecords {
     ),
     asksForPassword: asksForPassword(),
     status: navigation?.responseStatus ?? 0,
+    fetches: (performance.getEntriesByType("resource") as PerformanceResourceTiming[]).some(({ initiatorType }) =>
+      /^(fetch|xmlhttprequest)$/.test(initiatorType),
+    ),
     controls: [...new Set(looseControls().map((each) => clip(oneLine(textOf(each)).replace(/\d+/g, "#"), 60)))].slice(
       0,
       200,
@@ -226,8 +233,27 @@ function isAlarming(holder: Element): boolean {
   )
     return true;
   for (let [box, level]: [Element | null, number] = [holder, 0]; box && level < 3; box = parentOf(box), level++)
-    if (isRed(getComputedStyle(box).backgroundColor, 12)) return true;
+    if (isRed(getComputedStyle(box).backgroundColor, 12) && !isStripe(box)) return true;
   return false;
+}
+
+/** Whether a row has its colour from its place: the next is marked up the same, or every second of many has it. */
+function isStripe(box: Element): boolean {
+  const row = box.closest(ROWS);
+  if (!row || (box !== row && box.parentElement !== row)) return false;
+  const rows = [...(row.parentElement?.children ?? [])];
+  const [at, column] = [rows.indexOf(row), [...row.children].indexOf(box)];
+  const partOf = (each: Element) => each.children[column] ?? each;
+  const isColoured = (each: Element) =>
+    getComputedStyle(partOf(each)).backgroundColor === getComputedStyle(box).backgroundColor;
+  const markupOf = (each: Element) =>
+    [each, partOf(each)]
+      .flatMap(({ attributes }) => [...attributes].map(({ name, value }) => (name === "id" ? "" : `${name}=${value}`)))
+      .join(" ");
+  const near = rows.slice(Math.max(0, at - STRIPES), at + STRIPES);
+  const alternates = near.every((each) => isColoured(each) === ((rows.indexOf(each) - at) % 2 === 0));
+  const isTwin = (each: Element | undefined) => each && !isColoured(each) && markupOf(each) === markupOf(row);
+  return Boolean(isTwin(rows[at - 1]) || isTwin(rows[at + 1])) || (alternates && near.length >= STRIPES);
 }
 
 function isRed(colour: string, margin: number): boolean {

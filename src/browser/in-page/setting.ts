@@ -76,7 +76,8 @@ export function settingOf(control: Element, form: Element | null): Setting {
     address: page.URL,
     heading: clip(oneLine(heading ? textOf(heading) : page.title), 200),
     fields: enteredFields(control, form),
-    ...(row && name && { row: { name, ids } }),
+    // A row that a symbol names only lays buttons out.
+    ...(row && name && /[\p{L}\p{N}]/u.test(name) && { row: { name, ids } }),
     ...(dialog && { dialog: textsOf(dialog)[0] ?? "" }),
     asksFor: [...new Set(visibleFields(dialog ?? bodyOf(page)).map(kindOf))].sort(),
     shownValues: form
