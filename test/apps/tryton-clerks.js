@@ -68,6 +68,7 @@ export const attachToParty = (name, file) =>
     if (view.shows("Attachment (1)")) return;
     view = yield [view.click('button "Attachment (0)"')];
     view = yield [["browser_upload", { ref: refIn(view.page, "[type=file]"), file: file.name }]];
+    for (let waits = 0; waits < 3 && !hasDialog(view); waits++) view = yield [WAIT];
     yield [saves(view.click('button "OK"'))];
   };
 

@@ -242,7 +242,8 @@ export class SubmissionTracker {
     const [text, details, marks] = await Promise.all([
       artifacts.put(Buffer.from(redact(subject.text))),
       subject.details && artifacts.put(Buffer.from(JSON.stringify(subject.details, redactTexts))),
-      action.maySignIn ? {} : counter?.describe(action, mayChange && !isTyping),
+      // A form that asks only for a name is more often a record's than a sign-in's.
+      action.maySignIn && subject.login !== "half" ? {} : counter?.describe(action, mayChange && !isTyping),
     ]);
     const control = this.controlOf(action);
     const flags = { byPerson, replaysRepeat, ...(isTyping && { typed: true as const }) };
