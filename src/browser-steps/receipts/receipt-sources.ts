@@ -7,7 +7,7 @@ import type { Task } from "../../loop/task.js";
 import type { SiteRules } from "../../store/site-rules.js";
 import type { Artifacts } from "../../store/store.js";
 import type { RecentSubmissions } from "../../store/submissions/recent.js";
-import type { Claimant } from "./evidence.js";
+import { withoutSteps, type Claimant } from "./evidence.js";
 import type { Marks } from "./marks.js";
 import { pagesFor, type PageToRead } from "./receipts-pages.js";
 
@@ -66,7 +66,7 @@ export class ReceiptSources {
     });
     const [own, ...rivals] = await Promise.all([load(sought), ...sought.rivals.map(load)]);
     const others = await recent.around<Marks>(own.marks, { asker: id, ...sought });
-    return { own, rivals: [...rivals, ...others.map((marks) => ({ marks }))] };
+    return { own, rivals: [...withoutSteps(own, rivals), ...others.map((marks) => ({ marks }))] };
   }
 
   hasShown(page: string, kind: string): Promise<boolean> {
