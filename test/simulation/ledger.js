@@ -33,12 +33,21 @@ export function recordsOf({ rows = [], lines = [], ...page }) {
     ...lines.map((text) => ({ cells: [{ text }] })),
     ...rows.map((row) => ({ cells: cellsOf(row), listed: true })),
   ];
-  return { records, isPartial: false, fields: [], controls: [], hasForm: false, status: 200, ...page };
+  return {
+    records,
+    isPartial: false,
+    fields: [],
+    controls: [],
+    surroundings: "",
+    hasForm: false,
+    status: 200,
+    ...page,
+  };
 }
 
 /** The parts of a tab through which the product reads it. @param calls the page's functions, by name */
 export function readable(calls) {
-  const all = { foreignFrames: () => [], nextPage: () => undefined, ...calls };
+  const all = { foreignFrames: () => [], nextPage: () => ({ unfollowed: 0 }), ...calls };
   const main = { call: async (name) => all[name]() };
   return { frames: { main, of: () => main }, owner: { keyring: { redact: (text) => text } } };
 }

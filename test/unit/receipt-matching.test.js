@@ -94,7 +94,9 @@ test("a record is older if it bears an earlier date that was not on the form", (
 test("a correction keeps the names of a submission, and another record does not", () => {
   const names = (...values) => namesOf(marksOf(values));
   assert.deepEqual(names("R-2", "100", "2026-05-01"), names("R-2", "90", "2026-06-01"));
-  assert.deepEqual(names("Acme", "Rent", "100"), names("Acme", "June rent", "100"));
+  assert.deepEqual(names("Acme", "Rent ".repeat(9), "100"), names("Acme", "June rent ".repeat(5), "90"));
+  assert.deepEqual(names("Acme", "acme@"), names("Acme", "acme@example.com"));
+  assert.notDeepEqual(names("Operating", "Acme", "100"), names("Operating", "Globex", "100"));
   assert.notDeepEqual(names("Acme", "Rent", "100"), names("Globex", "Rent", "100"));
   assert.notDeepEqual(names("~Acme", "7001", "100"), names("~Acme", "7002", "100"));
 });

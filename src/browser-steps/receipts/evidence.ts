@@ -22,6 +22,7 @@ export interface List {
   pages: number;
   isWhole: boolean;
   controls: string[];
+  surroundings: string;
 }
 
 export type Evidence =
@@ -38,8 +39,16 @@ export function countOf(page: string, list: List, marks: Marks): Count {
   const resembles = (record: PageRecord) => matchers.some((matcher) => matcher.resembles(record));
   const all = list.records.filter((record) => resembles(record) || matchers.some((each) => each.hasAmount(record)));
   const isKept = all.length <= MAX_COUNTED;
-  const { url, pages, isWhole, controls } = list;
-  return { page, url, records: isKept ? all : all.filter(resembles), pages, isWhole: isWhole && isKept, controls };
+  const { url, pages, isWhole, controls, surroundings } = list;
+  return {
+    page,
+    url,
+    records: isKept ? all : all.filter(resembles),
+    pages,
+    isWhole: isWhole && isKept,
+    controls,
+    surroundings,
+  };
 }
 
 export function hadTwins({ marks, record }: Claimant): boolean {
@@ -111,10 +120,15 @@ function evidenceOf(values: Mark[], list: List, before: Count, own: Claimant, ri
   const older = twins > 0 ? ` ${count(twins, "record")} with these values had been there before it was sent.` : "";
   // A control that was not there before may lead to a further page.
   const isWhole = before.isWhole && list.isWhole && list.controls.every((name) => before.controls.includes(name));
-  const rest = list.isWhole ? "" : " The list goes on beyond those.";
+  const isStill = list.surroundings === before.surroundings;
+  const rest = !list.isWhole
+    ? " The list goes on beyond those."
+    : isStill
+      ? ""
+      : " Other text on the page has changed.";
   return {
     lacking: `No new record has its values, among ${seen}.${older}${rest}`,
-    ...(isWhole && twins === countIn(before, matcher, values) && { unchanged: true }),
+    ...(isWhole && isStill && twins === countIn(before, matcher, values) && { unchanged: true }),
   };
 }
 

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { clip } from "../../base/text.js";
 import { BrowserError, CdpError, PageError } from "../../browser/cdp/errors.js";
+import type { nextPage } from "../../browser/in-page/next-page.js";
 import type { PageRecord } from "../../browser/in-page/page-records.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import { inEachFrame } from "../../browser/page/page-reading.js";
@@ -25,10 +26,12 @@ export async function readPage(tab: CDPTab) {
   const { values: frames, complete } = await inEachFrame(tab.frames, (frame) => frame.call("pageRecords"));
   const [main] = frames;
   if (!main) throw new CdpError("The page has no frame.");
-  const redacted = (record: PageRecord) => ({
-    ...record,
-    cells: record.cells.map((cell) => ({ ...cell, text: redact(cell.text) })),
-  });
+  const redacted = (record: PageRecord): PageRecord => {
+    const cells = record.cells.map((cell) => ({ ...cell, text: redact(cell.text) }));
+    // A secret may be drawn in groups, each in a box of its own.
+    const whole = cells.map(({ text }) => text).join(" ");
+    return { ...record, cells: redact(whole) === whole ? cells : [{ text: redact(whole) }] };
+  };
   const page = {
     ...main,
     url: redact(tab.url()),
@@ -39,7 +42,7 @@ export async function readPage(tab: CDPTab) {
 
 /** A list that is too long for `timeMs` is read in part. */
 export async function readList(second: SecondTab, url: string, timeMs: number): Promise<Reading> {
-  const list: List = { url, records: [], pages: 0, isWhole: false, controls: [] };
+  const list: List = { url, records: [], pages: 0, isWhole: false, controls: [], surroundings: "" };
   const deadline = performance.now() + timeMs;
   const unread = (problem: string): Reading =>
     list.pages > 0 ? { ...list, records: [...list.records] } : { url, problem, mayPass: true };
@@ -55,14 +58,15 @@ async function turnPages(second: SecondTab, list: List, deadline: number): Promi
   const { url } = list;
   const seen = new Set<string>();
   let isSettled = await second.load(url);
-  for (let isPartial = false; ;) {
+  for (let [isPartial, hasScrolled] = [false, false]; ;) {
     const { tab } = await second.tabs.active();
     const page = await readAtRest(second, tab, deadline);
     const problem = problemOf(page, url, isSettled && !tab.unreachable);
     if (problem || performance.now() > deadline) return list.pages > 0 || !problem ? list : { url, ...problem };
     const content = contentOf(page);
     // The last page's link leads to itself, or its button does nothing.
-    if (seen.has(content)) return { ...list, isWhole: !isPartial };
+    if (seen.has(content) && !hasScrolled) return { ...list, isWhole: !isPartial };
+    if (seen.has(content)) return endOf(list, isPartial, await tab.frames.main.call("nextPage", list.pages, false));
     seen.add(content);
     list.pages++;
     isPartial ||= page.isPartial;
@@ -73,18 +77,24 @@ async function turnPages(second: SecondTab, list: List, deadline: number): Promi
       earlier.length > 0 &&
       page.records.length > list.records.length &&
       earlier.every((record) => texts.has(textOf(record)));
-    list.records = [
-      ...(hasGrown ? [] : list.records),
-      ...page.records.map((record) => ({ ...record, page: list.pages })),
-    ];
+    // What scrolling brings overlaps with what was in view.
+    const known = new Set(hasScrolled && !hasGrown ? list.records.map(textOf) : []);
+    const fresh = page.records.filter((record) => !known.has(textOf(record)));
+    list.records = [...(hasGrown ? [] : list.records), ...fresh.map((record) => ({ ...record, page: list.pages }))];
+    list.surroundings += page.surroundings;
     Object.assign(list, { language: page.language, controls: [...new Set([...list.controls, ...page.controls])] });
     const mayPress = list.pages < MAX_PAGES && !tab.activity.hasWebSocket;
     const since = performance.now();
     const next = await tab.frames.main.call("nextPage", list.pages, mayPress);
-    if (!next) return { ...list, isWhole: !isPartial };
+    if ("unfollowed" in next) return endOf(list, isPartial, next);
     if (list.pages === MAX_PAGES || (!("url" in next) && !mayPress)) return list;
+    hasScrolled = "by" in next && next.by === "scrolling";
     isSettled = await ("url" in next ? second.load(next.url) : second.settle(since));
   }
+}
+
+function endOf(list: List, isPartial: boolean, next: ReturnType<typeof nextPage>): List {
+  return { ...list, isWhole: !isPartial && "unfollowed" in next && next.unfollowed === 0 };
 }
 
 /** A button that moves the selection changes only a counter, such as "2 / 7", so lines with no letter are left out. */

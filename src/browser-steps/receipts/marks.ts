@@ -9,6 +9,8 @@ const MAX_MARKS = 100;
 const MAX_ROWS = 200;
 const MAX_CONTEXT = 6000;
 const MAX_NAMES = 8;
+/** A longer text is a memo. */
+const MAX_NAME = 40;
 
 export interface Mark {
   /** The field's `name`, and the label that a person reads beside it. */
@@ -30,6 +32,7 @@ export interface Count {
   pages: number;
   isWhole: boolean;
   controls: string[];
+  surroundings: string;
 }
 
 export interface Marks {
@@ -129,18 +132,20 @@ export function wantedFor({ values, rows }: Marks, record: string | undefined): 
 }
 
 /**
- * What says which record a submission is for: its references, or else its first name. An amount, a date or a memo
- * may be corrected after a refusal, and it is still for the same record.
+ * What says which record a submission is for: its references, or else the names that an amount goes with. An amount, a
+ * date or a long memo may be corrected after a refusal, and it is still for the same record. A form with no amount
+ * and no reference is known by its first name.
  */
 export function namesOf({ values, rows }: Marks): string[] {
   const all = [...rows.flatMap((row) => row.values), ...values];
   const numbers = all.filter(({ kind }) => kind === "number");
-  const serial = numbers.length > 1 ? numbers.slice(0, -1).find(({ value }) => /^\d{4,}$/.test(value)) : undefined;
+  const serials = numbers.slice(0, -1).filter(({ value }) => /^\d{4,}$/.test(value));
   const references = all.filter(({ kind }) => kind === "reference");
-  const names =
-    references.length > 0
-      ? references
-      : [serial ?? all.find(({ kind }) => kind === "text" || kind === "choice") ?? []].flat();
-  const plain = (value: string) => foldName(value).replace(/(?<!\d)0+(?=\d)|[^\p{L}\p{N}]/gu, "");
-  return names.slice(0, MAX_NAMES).map(({ value }) => plain(value));
+  const texts = all.filter(({ kind }) => kind === "text" || kind === "choice");
+  const short = texts.filter(({ value }, index) => index === 0 || (numbers.length > 0 && value.length <= MAX_NAME));
+  const names = references.length > 0 ? references : [...serials.slice(0, 1), ...short];
+  return names.slice(0, MAX_NAMES).map(({ value }) => plainName(value));
 }
+
+/** With no punctuation and no leading zeros. */
+export const plainName = (text: string): string => foldName(text).replace(/(?<!\d)0+(?=\d)|[^\p{L}\p{N}]/gu, "");

@@ -24,23 +24,30 @@ export function linesLike(lines: readonly string[], marks: Marks): string[] {
   return lines.filter((line) => hasValue(squeezed(line))).slice(0, MAX_LINES);
 }
 
-export interface Page extends Pick<PageRecords, "records" | "fields" | "hasForm"> {
+export interface Page extends Pick<PageRecords, "records" | "fields"> {
   url: string;
   language?: string;
 }
 
-/**
- * The receipt on the page that followed a submission's answer, if that shows one.
- * @param isLoadedAfter the site led on to this page, so it is not the answer itself or a message that a script added
- */
-export function receiptOnNextPage(page: Page, own: Claimant, isLoadedAfter: boolean): string | undefined {
+/** How the page came: the site `led on` to it, it is the `answer` itself, or a script has changed the `same page`. */
+export type Arrival = "led on" | "answer" | "same page";
+
+/** The receipt on the page that followed a submission's answer, if that shows one. */
+export function receiptOnNextPage(
+  page: Page & Pick<PageRecords, "hasForm" | "awaitsConfirmation">,
+  own: Claimant,
+  arrival: Arrival,
+): string | undefined {
   const lines = page.records.filter(({ listed }) => !listed);
+  if (page.awaitsConfirmation || lines.some(({ alarm }) => alarm)) return undefined;
   const found = wantedFor(own.marks, own.record).map((values) => {
     const matcher = new Matcher(own.marks, values, page.records, page.language);
     const isOurs = (record: PageRecord) => matcher.score(record) > 0;
     const isEditable = isOurs({ cells: page.fields.map((text) => ({ text })), listed: true });
-    // A sentence may as well say that it failed. It counts only where the form is done with.
-    const mayBeLine = isLoadedAfter && !page.hasForm && !isEditable && !lines.some(({ alarm }) => alarm);
+    // A form that has come back with its values has not been accepted.
+    if (isEditable && arrival !== "same page") return undefined;
+    // A sentence may as well say that it failed. It counts only where the form is done with, and no list can say more.
+    const mayBeLine = arrival === "led on" && !page.hasForm && own.marks.counts.length === 0;
     // A row that was listed on the way here has only changed its state, and that may be to "failed".
     const wasListed = own.marks.lines.some((text) => isOurs({ cells: [{ text }], listed: true }));
     const listed = page.records.filter((record) => record.listed && !wasListed && isOurs(record));

@@ -39,7 +39,12 @@ export class PageSearch {
       const { reading, evidence } = await this.judge(url, before, claimants);
       if (evidence && "shown" in evidence) {
         await sources.noteShown(page, kind, true);
-        return { id, looked: [], receipt: { by: "page", url: sources.shown(url), text: evidence.shown } };
+        return {
+          id,
+          looked: [],
+          receipt: { by: "page", url: sources.shown(url), text: evidence.shown },
+          listedBy: sources.namesIn(marks, evidence.shown),
+        };
       }
       const isOverdue = Date.now() - Date.parse(marks.at) > (resendIfAbsentMs ?? Infinity);
       if (answered && evidence && isOverdue) await sources.noteShown(page, kind, false);

@@ -56,7 +56,7 @@ function holdersOf(sought: string, records: PageRecord[]): PageRecord[] {
     if (at < 0 || at >= joined(1).length) continue;
     const parts = span.filter((_, index) => joined(index).length < at + sought.length);
     if (parts.filter(({ listed, cells }) => listed && cells.length > 2).length > 1) continue;
-    const alarm = parts.find((part) => part.alarm === "whole")?.alarm;
+    const alarm = parts.find((part) => part.alarm)?.alarm;
     return [{ cells: parts.flatMap(({ cells }) => cells), ...(alarm && { alarm }) }];
   }
   return [];
@@ -80,8 +80,10 @@ function judgeQuoted(quote: string, record: PageRecord, page: Page, own: Claiman
     };
   if (matcher.score({ cells: [{ text: quote }], listed: true }) < Math.min(2, matcher.score(record)))
     return { refusal: `it lacks the values of that write (${described}). Quote the whole record` };
-  if (record.alarm === "whole")
-    return { refusal: "it stands in an error message, which repeats what was sent and proves nothing" };
+  if (record.alarm)
+    return {
+      refusal: "it stands in an error message, or in a record that the page marks as an error, and proves nothing",
+    };
   if (isEcho(record, page.url, values)) return { refusal: "it only repeats what was searched for" };
   const isNewFor = (each: Matcher, other: PageRecord) =>
     each.score(other) > 0 &&

@@ -1,11 +1,12 @@
+import { comparable } from "../../base/text.js";
 import { unlessChanged } from "../../browser/cdp/errors.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
-import type { Receipt, Submission } from "../../loop/journal/writes.js";
+import type { Submission, WriteEnding } from "../../loop/journal/writes.js";
 import type { Action } from "../submissions/submission-tracker.js";
 import { countOf, evidenceIn, hadTwins, MAX_COUNTED, type List } from "./evidence.js";
 import { readPage, type Reading } from "./list-reader.js";
-import { marksOf, namesOf, wantedFor, type Count, type Marks } from "./marks.js";
-import { linesLike, receiptOnNextPage } from "./next-page.js";
+import { marksOf, wantedFor, type Count, type Marks } from "./marks.js";
+import { linesLike, receiptOnNextPage, type Arrival } from "./next-page.js";
 import type { ReceiptSources } from "./receipt-sources.js";
 import type { PageToRead } from "./receipts-pages.js";
 import type { SecondTabs } from "./second-tabs.js";
@@ -14,14 +15,16 @@ import type { SecondTabs } from "./second-tabs.js";
 const READ_MS = 10_000;
 /** A page that gave its write up while the list was being read gets its next try through with no second reading. */
 const READING_HOLDS_MS = 30_000;
+const REFUSED_HOLDS_MS = 300_000;
 
 /** The receipt for one of an action's writes, by that write's `record`. */
-export type ReceiptOf = (record: string | undefined) => Receipt | undefined;
+export type ReceiptOf = (record: string | undefined) => Pick<WriteEnding, "receipt" | "listedBy"> | undefined;
 
 /** What is done for receipts around every submission: a count before it leaves, and a look at the page that follows it. */
 export class ReceiptCounter {
   private readonly described = new WeakMap<Action, Marks>();
-  private readonly readings = new Map<string, { reading: Reading; at: number }>();
+  private readonly readings = new Map<string, { reading: Reading; until: number }>();
+  private readonly readFor = new WeakMap<Action, Map<string, Reading>>();
 
   constructor(
     private readonly sources: ReceiptSources,
@@ -36,19 +39,21 @@ export class ReceiptCounter {
     action: Action,
     counts: boolean,
     seen: string[],
-  ): Promise<Pick<Submission, "marks" | "names" | "counted">> {
+  ): Promise<Pick<Submission, "marks" | "names" | "amounts" | "counted">> {
     const { sources } = this;
     const { artifacts, redact } = sources.options;
     const marks = marksOf(action, redact, (text) => artifacts.digest(text).slice(0, 16));
     if (wantedFor(marks, undefined).length === 0) return {};
     marks.lines = linesLike(seen, marks).map(redact);
     const pages = counts ? await sources.pagesFor(marks) : [];
-    if (pages.length > 0) marks.counts = await this.count(pages, marks);
+    if (pages.length > 0) marks.counts = await this.count(action, pages, marks);
     this.described.set(action, marks);
-    const names = action.typed === undefined ? namesOf(marks).map((name) => artifacts.digest(name).slice(0, 8)) : [];
+    const names = action.typed === undefined ? sources.namesIn(marks) : [];
+    const amounts = marks.values.filter(({ kind }) => kind === "number").map(({ value }) => comparable(value));
     return {
       marks: await sources.store(marks, counts),
       ...(names.length > 0 && { names }),
+      ...(amounts.length > 0 && { amounts: artifacts.digest(amounts.sort().join()).slice(0, 8) }),
       ...(marks.counts.length > 0 && { counted: true }),
     };
   }
@@ -58,34 +63,50 @@ export class ReceiptCounter {
     this.readings.clear();
   }
 
-  /** @param isLoadedAfter the site led on to the tab's page, so that is not the answer itself */
-  async onNextPage(action: Action, tab: CDPTab, isLoadedAfter: boolean): Promise<ReceiptOf | undefined> {
+  /**
+   * The site has refused an action, so the lists are as they were, and its next try needs no reading. That matters
+   * where each page that is loaded makes the token of an open form void.
+   */
+  noteRefused(action: Action): void {
+    const until = performance.now() + REFUSED_HOLDS_MS;
+    for (const [url, reading] of this.readFor.get(action) ?? [])
+      if (!("problem" in reading)) this.readings.set(url, { reading, until });
+  }
+
+  async onNextPage(action: Action, tab: CDPTab, arrival: Arrival): Promise<ReceiptOf | undefined> {
     const marks = this.described.get(action);
     const page = marks && action.typed === undefined ? await unlessChanged(readPage(tab)) : undefined;
     if (!marks || !page) return undefined;
-    const before = isLoadedAfter ? marks.counts.find(({ url }) => url === page.url) : undefined;
+    const before = arrival === "led on" ? marks.counts.find(({ url }) => url === page.url) : undefined;
     const list = { ...page, records: page.records.map((each) => ({ ...each, page: 1 })), pages: 1, isWhole: false };
     return (record) => {
       const evidence = before && evidenceIn(list, before, { marks, record }, []);
       const counted = evidence && "shown" in evidence && !evidence.isLine ? evidence.shown : undefined;
       // If a list had such a record before, only a count can tell the new one from that.
       const text =
-        counted ??
-        (hadTwins({ marks, record }) ? undefined : receiptOnNextPage(page, { marks, record }, isLoadedAfter));
-      return text === undefined ? undefined : { by: "page", url: this.sources.shown(page.url), text };
+        counted ?? (hadTwins({ marks, record }) ? undefined : receiptOnNextPage(page, { marks, record }, arrival));
+      if (text === undefined) return undefined;
+      return {
+        receipt: { by: "page", url: this.sources.shown(page.url), text },
+        listedBy: this.sources.namesIn(marks, text),
+      };
     };
   }
 
-  private count(pages: PageToRead[], marks: Marks): Promise<Count[]> {
+  private count(action: Action, pages: PageToRead[], marks: Marks): Promise<Count[]> {
     return this.secondTabs.reading(null, async (read) => {
       const counts: Count[] = [];
       for (const { page, url } of pages) {
         let known = this.readings.get(url);
-        if (!known || performance.now() - known.at > READING_HOLDS_MS)
-          this.readings.set(url, (known = { reading: await read(url, READ_MS), at: performance.now() }));
+        if (!known || performance.now() > known.until)
+          this.readings.set(
+            url,
+            (known = { reading: await read(url, READ_MS), until: performance.now() + READING_HOLDS_MS }),
+          );
         const { reading } = known;
+        this.readFor.set(action, new Map(this.readFor.get(action)).set(url, reading));
         // A page for one reference is missing until there is such a record.
-        const none: List = { url, records: [], pages: 1, isWhole: false, controls: [] };
+        const none: List = { url, records: [], pages: 1, isWhole: false, controls: [], surroundings: "" };
         const list = "problem" in reading ? reading.isMissing && isOfOneRecord(url, marks) && none : reading;
         if (list) counts.push(countOf(page, list, marks));
       }

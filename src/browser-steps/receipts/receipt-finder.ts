@@ -117,7 +117,7 @@ export class ReceiptFinder {
       ? secondTabs.read(look, url, READ_MS)
       : secondTabs.reading(null, (read) => read(url, READ_MS)));
     if ("problem" in reading) return false;
-    return "record" in checkQuote(quote, { ...reading, fields: [], hasForm: false }, own, []);
+    return "record" in checkQuote(quote, { ...reading, fields: [] }, own, []);
   }
 
   /** Keeps the page as a receipts page, if its address alone leads to the record and holds no secret. */

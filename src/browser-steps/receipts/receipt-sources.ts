@@ -8,7 +8,7 @@ import type { SiteRules } from "../../store/site-rules.js";
 import type { Artifacts } from "../../store/store.js";
 import type { RecentSubmissions } from "../../store/submissions/recent.js";
 import { withoutSteps, type Claimant } from "./evidence.js";
-import type { Marks } from "./marks.js";
+import { namesOf, plainName, type Marks } from "./marks.js";
 import { pagesFor, type PageToRead } from "./receipts-pages.js";
 
 export interface ReceiptSettings {
@@ -67,6 +67,12 @@ export class ReceiptSources {
     const [own, ...rivals] = await Promise.all([load(sought), ...sought.rivals.map(load)]);
     const others = await recent.around<Marks>(own.marks, { asker: id, ...sought });
     return { own, rivals: [...withoutSteps(own, rivals), ...others.map((marks) => ({ marks }))] };
+  }
+
+  /** Digests of the names of a submission's record. With a `text`, only of those that it shows. */
+  namesIn(marks: Marks, text?: string): string[] {
+    const names = namesOf(marks).filter((name) => text === undefined || plainName(text).includes(name));
+    return names.map((name) => this.options.artifacts.digest(name).slice(0, 8));
   }
 
   hasShown(page: string, kind: string): Promise<boolean> {

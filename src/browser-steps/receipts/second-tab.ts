@@ -100,6 +100,11 @@ export class SecondTab {
     if (tab.dialog) await tab.answerDialog(tab.dialog.type === "beforeunload");
     // An address that differs only after its # would not be loaded afresh.
     if (url.includes("#") && tab.url() !== "about:blank") await tab.goto("about:blank");
+    // A list that a cache remembers says nothing of what the site has now.
+    await Promise.all([
+      tab.send("Network.setCacheDisabled", { cacheDisabled: true }),
+      tab.send("Network.setBypassServiceWorker", { bypass: true }),
+    ]);
     const since = performance.now();
     await open(url, { tab, tabs, connectionFailure: dispatcher.connectionFailure });
     return this.settle(since);

@@ -56,13 +56,17 @@ export class SecondTabs {
     this.turn = ignoreErrors(opening);
     const look = (this.look = await opening);
     look.tabs.takesStrays = true;
+    // A tab in the background draws nothing, and so cannot be pictured.
+    await (await look.tabs.active()).tab.session.send("Page.bringToFront");
     return look;
   }
 
   async endLook(): Promise<void> {
     const { look } = this;
     this.look = undefined;
-    await look?.close();
+    if (!look) return;
+    await look.close();
+    await ignoreErrors(this.options.context.tabs.front?.session.send("Page.bringToFront"));
   }
 
   /** Closes the second tab, whatever it is doing. */
@@ -80,6 +84,7 @@ export class SecondTabs {
 
   private async open(ref: Ref | null): Promise<SecondTab> {
     const { context, artifacts, checkpointer, isOpened } = this.options;
+    await this.endLook();
     const kept = this.kept?.tabs.fault ? undefined : this.kept;
     this.kept = undefined;
     if (!kept) await this.close();

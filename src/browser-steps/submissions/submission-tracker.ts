@@ -11,6 +11,7 @@ import { UNSEEN_ACTION, type Submission } from "../../loop/journal/writes.js";
 import type { Artifacts } from "../../store/store.js";
 import type { ActionOptions, InputKind } from "../../tools/handler.js";
 import type { PageObserver } from "../page-observer.js";
+import type { Arrival } from "../receipts/next-page.js";
 import type { ReceiptCounter, ReceiptOf } from "../receipts/receipt-counter.js";
 import { attribute, type TrackedAction } from "./attribution.js";
 import { Habits } from "./habits.js";
@@ -126,9 +127,15 @@ export class SubmissionTracker {
   }
 
   /** The receipts that the page shows, now that it follows the answers to an action's writes. */
-  async receiptsOf(id: string | undefined, tab: CDPTab, isLoadedAfter: boolean): Promise<ReceiptOf | undefined> {
+  async receiptsOf(id: string | undefined, tab: CDPTab, arrival: Arrival): Promise<ReceiptOf | undefined> {
     const action = this.find(id);
-    return action && this.options.counter?.onNextPage(action, tab, isLoadedAfter);
+    return action && this.options.counter?.onNextPage(action, tab, arrival);
+  }
+
+  /** The site has refused all that an action sent. */
+  noteRefused(id: string | undefined): void {
+    const action = this.find(id);
+    if (action) this.options.counter?.noteRefused(action);
   }
 
   /** Whether the same control has made a request for the same values and record, in any browser of the task. */

@@ -3,6 +3,7 @@ import { unlessChanged } from "../../browser/cdp/errors.js";
 import type { TabGroup } from "../../browser/context/tab-group.js";
 import { WANTED_SIGN_IN } from "../../browser/gate/gate.js";
 import type { InFlightWrite } from "../../browser/gate/in-flight-write.js";
+import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { ReceiptOf } from "../receipts/receipt-counter.js";
 import type { SubmissionTracker } from "./submission-tracker.js";
 
@@ -24,14 +25,7 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
   if (!page) return false;
   const followed = `${clip(keyring.redact(tab.url()), 200)}: ${clip(keyring.redact(page.text), MAX_FOLLOWED) || "(the page showed nothing new)"}`;
   const described = new Set<string | undefined>();
-  const receipts = new Map<string | undefined, ReceiptOf | undefined>();
-  const mayHaveReceipt = ({ ending, mayRead }: InFlightWrite) => !ending?.refused && !mayRead && !tab.dialog;
-  for (const { by, redirected } of writes.filter(mayHaveReceipt)) {
-    const { place, postsPage, reloadedAt } = tracker.find(by) ?? {};
-    const isLoadedAfter =
-      place?.tab === tab && tab.documents > (reloadedAt ?? place.documents) + Number(postsPage === true && !redirected);
-    if (!receipts.has(by)) receipts.set(by, await tracker.receiptsOf(by, tab, isLoadedAfter));
-  }
+  const receipts = tab.dialog ? undefined : await receiptsOn(tab, writes, tracker);
   // A dialog that a later action has opened hides what the page says of an earlier one.
   for (const write of writes.filter(({ by }) => !tab.dialog || by === tracker.last?.id)) {
     const { place, subject } = tracker.find(write.by) ?? {};
@@ -47,11 +41,24 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
       gate.revise(write, { outcome: "in_doubt", why: WANTED_SIGN_IN });
     else {
       const isCarrying = write.holds !== undefined || !writes.some(({ by, holds }) => by === write.by && holds);
-      const receipt =
-        isOpen && isCarrying && mayHaveReceipt(write) ? receipts.get(write.by)?.(write.record) : undefined;
-      gate.revise(write, { seen: true, ...(receipt && { receipt }), ...(!described.has(write.by) && { followed }) });
+      const receipt = isOpen && isCarrying && !write.mayRead ? receipts?.get(write.by)?.(write.record) : undefined;
+      gate.revise(write, { seen: true, ...receipt, ...(!described.has(write.by) && { followed }) });
     }
     described.add(write.by);
   }
   return true;
+}
+
+/** By the id of each submission that the site has not refused. */
+async function receiptsOn(tab: CDPTab, writes: InFlightWrite[], tracker: SubmissionTracker) {
+  const receipts = new Map<string | undefined, ReceiptOf | undefined>();
+  for (const { by, redirected } of writes.filter(({ ending, mayRead }) => !ending?.refused && !mayRead)) {
+    const { place, postsPage, reloadedAt } = tracker.find(by) ?? {};
+    const loads = place?.tab === tab ? tab.documents - (reloadedAt ?? place.documents) : 0;
+    const arrival = loads > Number(postsPage === true && !redirected) ? "led on" : loads > 0 ? "answer" : "same page";
+    if (!receipts.has(by)) receipts.set(by, await tracker.receiptsOf(by, tab, arrival));
+  }
+  if (writes.every(({ ending, by }) => ending?.refused && by === tracker.last?.id))
+    tracker.noteRefused(tracker.last?.id);
+  return receipts;
 }

@@ -3,15 +3,19 @@ import { oneLine } from "../../base/text.js";
 import { isTag, textOf } from "./dom.js";
 import { listedEntries, looseControls } from "./page-records.js";
 
-const ARROW = /^[›»>→❯]$/;
+const ARROW = /^[\p{L} ]{0,20}[›»>→❯]$/u;
 /** The name that markup gives to such a control, whatever language the page is in. */
 const NAMED_NEXT = "[rel~=next], [class*=next i], [id*=next i]";
 
 /**
- * Gives the address of the next page. Where a button turns the page, `press` has it pressed.
+ * Gives the address of the next page. Where a button or scrolling brings more, `press` has that done. At the end,
+ * `unfollowed` counts the links to other parts of the list, of which it is not known whether they come next.
  * @param page the number of the present page, from 1
  */
-export function nextPage(page: number, press: boolean): { url: string } | { byButton: true } | undefined {
+export function nextPage(
+  page: number,
+  press: boolean,
+): { url: string } | { by: "button" | "scrolling" } | { unfollowed: number } {
   const controls = looseControls().filter((each) => !each.closest(".disabled, th"));
   const links = controls.filter((each) => isTag(each, "a") && leadsAway(each)) as HTMLAnchorElement[];
   const declared = document.querySelector<HTMLLinkElement>("link[rel~=next]");
@@ -25,14 +29,27 @@ export function nextPage(page: number, press: boolean): { url: string } | { byBu
   const isNext = (each: Element) =>
     each.matches(NAMED_NEXT) || ARROW.test(nameOf(each)) || /^next\b/i.test(each.ariaLabel ?? nameOf(each));
   const control = controls.find(isNextNumber) ?? controls.find(isNext);
-  if (!control || listedEntries().length === 0) return undefined;
+  const last = listedEntries().at(-1);
+  const end = { unfollowed: links.filter(isNumberedView).length };
+  if (!last) return end;
+  if (!control) {
+    const { top } = last.getBoundingClientRect();
+    if (press) last.scrollIntoView({ block: "start", behavior: "instant" });
+    return last.getBoundingClientRect().top < top ? { by: "scrolling" } : end;
+  }
   if (isTag(control, "a") && leadsAway(control))
-    return control.pathname === location.pathname ? { url: control.href } : undefined;
+    return control.pathname === location.pathname ? { url: control.href } : end;
   if (press) control.click();
-  return { byButton: true };
+  return { by: "button" };
 }
 
 const spaced = (box: Element | null) => [...(box?.childNodes ?? [])].map((each) => each.textContent).join(" ");
+
+function isNumberedView({ href, pathname }: HTMLAnchorElement): boolean {
+  const here = new URL(location.href).searchParams;
+  const isNew = ([name, value]: [string, string]) => /^\d+$/.test(value) && Number(value) > Number(here.get(name) ?? 1);
+  return pathname === location.pathname && [...new URL(href).searchParams].some(isNew);
+}
 
 function leadsAway(link: HTMLAnchorElement): boolean {
   return (
@@ -59,8 +76,11 @@ function goesOn(url: URL): boolean {
     ([name, value]) => value !== (here.searchParams.get(name) ?? "") && value !== "0",
   );
   const isKept = [...here.searchParams.keys()].every((name) => url.searchParams.has(name));
-  const [[name, to] = ["", ""], ...others] = changed;
-  if (!isKept || !name || others.length > 0) return false;
-  const isCursor = to.length >= 3 && /\d/.test(to) && last?.outerHTML.includes(to) === true;
-  return isStep(here.searchParams.get(name), to) || isCursor;
+  const isCursor = (to: string) => to.length >= 3 && /\d/.test(to) && last?.outerHTML.includes(to) === true;
+  // The size of a page, which the present address leaves out, is the number of its entries.
+  const isSize = ([name, to]: [string, string]) => !here.searchParams.has(name) && to === `${listedEntries().length}`;
+  const steps = changed.filter(([name, to]) => isStep(here.searchParams.get(name), to) || isCursor(to));
+  return (
+    isKept && steps.length > 0 && changed.every((each) => each === steps.find((step) => !isSize(step)) || isSize(each))
+  );
 }

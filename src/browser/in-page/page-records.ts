@@ -1,5 +1,6 @@
 // Splits a page into the records that it shows, and finds the next page of its list.
-import { clip, oneLine } from "../../base/text.js";
+import { clip, fingerprint, oneLine } from "../../base/text.js";
+import { isAlarming } from "./alarms.js";
 import { valueOf } from "./aria.js";
 import { isConcealed } from "./concealed.js";
 import {
@@ -13,20 +14,16 @@ import {
   isShown,
   isSubmit,
   isTag,
-  parentOf,
   ROWS,
   textOf,
 } from "./dom.js";
 import { headingsOf } from "./records.js";
 import { asksForPassword } from "./setting.js";
-import { ALARMS } from "./signs.js";
 
 export const MAX_RECORDS = 5000;
 const MAX_CELLS = 60;
 const MAX_CELL = 500;
 const MAX_CARD = 800;
-/** So many rows must alternate in colour for that to be a pattern. */
-const STRIPES = 6;
 const CELLS = "td, th, [role=cell], [role=gridcell], [role=rowheader]";
 const CHROME = "nav, header, footer, [role=navigation], [role=search]";
 const CONTROLS = "a[href], button, [role=button]";
@@ -43,8 +40,8 @@ export interface PageRecord {
   cells: Cell[];
   /** It is an entry of a table or a list, and not a sentence. */
   listed?: true;
-  /** All of it, or some of its text, is marked or coloured as an error. */
-  alarm?: "whole" | "part";
+  /** Some of its words are marked or coloured as an error. */
+  alarm?: true;
 }
 
 export interface PageRecords {
@@ -55,6 +52,10 @@ export interface PageRecords {
   fields: string[];
   /** It has a form that posts, other than in its header or menu. */
   hasForm: boolean;
+  /** That form has only a button, as on a page that shows what is about to be sent. */
+  awaitsConfirmation: boolean;
+  /** A digest of its text outside the list, hidden text included. A count or a closed section may tell of a record that is not drawn. */
+  surroundings: string;
   asksForPassword: boolean;
   status: number;
   /** Its scripts have made requests, so it may draw its list some time after it has loaded. */
@@ -73,13 +74,17 @@ let entries: Element[] = [];
 
 export function pageRecords(): PageRecords {
   const records: PageRecord[] = [];
+  const hidden: string[] = [];
   entries = [];
   const visit = (box: Element) => {
     let line: Piece[] = [];
     const endLine = () => void records.push(...recordOf([{ pieces: line.splice(0) }], box));
     for (const node of childrenOf(box)) {
       if (records.length > MAX_RECORDS) return;
-      if (isElement(node) && !isRead(node)) continue;
+      if (isElement(node) && !isRead(node)) {
+        if (!isNeverRead(node)) hidden.push(oneLine(node.textContent ?? ""));
+        continue;
+      }
       if (!isElement(node) && getComputedStyle(box).whiteSpace.startsWith("pre"))
         for (const [index, text] of (node.nodeValue ?? "").split("\n").entries()) {
           if (index > 0) endLine();
@@ -97,6 +102,8 @@ export function pageRecords(): PageRecords {
   };
   visit(bodyOf(document));
   const all = [...descendants(document.documentElement)];
+  const buttons = postingButtons(all);
+  const lines = records.flatMap(({ cells, listed }) => (listed ? [] : cells.map(({ text }) => text)));
   const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
   return {
     records: records.slice(0, MAX_RECORDS),
@@ -105,10 +112,11 @@ export function pageRecords(): PageRecords {
       .filter(holdsText)
       .slice(0, 500)
       .map((each) => clip(isTag(each, "input") ? each.value : valueOf(each), MAX_CELL)),
-    hasForm: all.some(
-      (each) =>
-        isSubmit(each) && (each as HTMLButtonElement).form?.method === "post" && isShown(each) && !each.closest(CHROME),
+    hasForm: buttons.length > 0,
+    awaitsConfirmation: buttons.some(
+      ({ form }) => ![...(form?.elements ?? [])].some((each) => isField(each) && isShown(each)),
     ),
+    surroundings: fingerprint([...hidden, ...lines].join("\n").replace(/\b\d?\d:\d\d(:\d\d)?\b/g, "")),
     asksForPassword: asksForPassword(),
     status: navigation?.responseStatus ?? 0,
     fetches: (performance.getEntriesByType("resource") as PerformanceResourceTiming[]).some(({ initiatorType }) =>
@@ -125,9 +133,10 @@ export function pageRecords(): PageRecords {
 const holdsText = (element: Element) =>
   isField(element) ? !isConcealed(element) : isEditableRoot(element) || element.matches("input[type=hidden]");
 
+const isNeverRead = (element: Element) => UNREAD.test(element.localName) || isField(element) || isEditableRoot(element);
+
 function isRead(element: Element): boolean {
-  if (UNREAD.test(element.localName) || isField(element) || isEditableRoot(element)) return false;
-  return isShown(element) || getComputedStyle(element).display === "contents";
+  return !isNeverRead(element) && (isShown(element) || getComputedStyle(element).display === "contents");
 }
 
 function isInline(element: Element): boolean {
@@ -151,7 +160,12 @@ function asRecord(element: Element): PageRecord[] | undefined {
       pairs.map(([term, value]) => ({ column: oneLine(textOf(term)), pieces: piecesOf(value, value) })),
       element,
     );
-  if (element.querySelector(`${ROWS}, [role=listitem], dl`)) return undefined;
+  // A row's menu of actions is no list of records.
+  const isInner = (each: Element) =>
+    isShown(each) &&
+    !(each.matches("li") && each.querySelector(CONTROLS)?.textContent?.trim() === each.textContent?.trim());
+  const inner = element.querySelectorAll(`${ROWS}, [role=listitem], dl`);
+  if (inner.length > MAX_CELLS || [...inner].some(isInner)) return undefined;
   if (element.matches("tr, [role=row]")) {
     const headings = headingsOf(element);
     const cells = [...element.querySelectorAll(CELLS)].filter(
@@ -195,7 +209,9 @@ function hasLike(element: Element): boolean {
 function isCard(element: Element): boolean {
   const isRepeated = (each: Element) => each.classList.length > 0 && each.childElementCount > 1 && hasLike(each);
   if (!isRepeated(element) || textOf(element).length > MAX_CARD || element.querySelector("h1, form, br")) return false;
-  return ![...element.querySelectorAll("div, section")].some((each) => isRepeated(each) && textOf(each).trim() !== "");
+  // A card's own rows hold a label and a value each.
+  const holdsRecord = (each: Element) => piecesOf(each, each).filter(({ text }) => text.trim()).length > 2;
+  return ![...element.querySelectorAll("div, section")].some((each) => isRepeated(each) && holdsRecord(each));
 }
 
 function piecesOf(node: Node, holder: Element): Piece[] {
@@ -215,53 +231,17 @@ function recordOf(parts: { pieces: Piece[]; column?: string }[], box: Element, l
   });
   if (!cells.some(({ text }) => text)) return [];
   if (listed && cells.length > 1) entries.push(box);
-  // A link to delete a row is red whatever the row's state.
-  const worded = parts
-    .flatMap(({ pieces }) => pieces)
-    .filter(({ text, holder }) => text.trim() && !(listed && holder.closest(CONTROLS)));
-  const alarming = worded.filter(({ holder }) => isAlarming(holder));
-  const isWhole = alarming.length === worded.length || !listed;
-  const alarm = alarming.length > 0 && (isWhole ? "whole" : "part");
+  // A debit, and a link to delete a row, are red whatever the row's state.
+  const isState = ({ text, holder }: Piece) => /\p{L}{4}|\p{Lo}/u.test(text) && !holder.closest(CONTROLS);
+  const worded = parts.flatMap(({ pieces }) => pieces).filter((piece) => (listed ? isState(piece) : piece.text.trim()));
+  const alarm = worded.some(({ holder }) => isAlarming(holder, !listed));
   return [{ cells: cells.slice(0, MAX_CELLS), ...(listed && { listed }), ...(alarm && { alarm }) }];
 }
 
-/** Errors are marked as such or are drawn in red, in any language. */
-function isAlarming(holder: Element): boolean {
-  if (
-    holder.closest(`${ALARMS}, [role=alertdialog], [aria-live=assertive]`) ||
-    isRed(getComputedStyle(holder).color, 60)
-  )
-    return true;
-  for (let [box, level]: [Element | null, number] = [holder, 0]; box && level < 3; box = parentOf(box), level++)
-    if (isRed(getComputedStyle(box).backgroundColor, 12) && !isStripe(box)) return true;
-  return false;
-}
-
-/** Whether a row has its colour from its place: the next is marked up the same, or every second of many has it. */
-function isStripe(box: Element): boolean {
-  const row = box.closest(ROWS);
-  if (!row || (box !== row && box.parentElement !== row)) return false;
-  const rows = [...(row.parentElement?.children ?? [])];
-  const [at, column] = [rows.indexOf(row), [...row.children].indexOf(box)];
-  const partOf = (each: Element) => each.children[column] ?? each;
-  const isColoured = (each: Element) =>
-    getComputedStyle(partOf(each)).backgroundColor === getComputedStyle(box).backgroundColor;
-  const markupOf = (each: Element) =>
-    [each, partOf(each)]
-      .flatMap(({ attributes }) => [...attributes].map(({ name, value }) => (name === "id" ? "" : `${name}=${value}`)))
-      .join(" ");
-  const near = rows.slice(Math.max(0, at - STRIPES), at + STRIPES);
-  const alternates = near.every((each) => isColoured(each) === ((rows.indexOf(each) - at) % 2 === 0));
-  const isTwin = (each: Element | undefined) => each && !isColoured(each) && markupOf(each) === markupOf(row);
-  return Boolean(isTwin(rows[at - 1]) || isTwin(rows[at + 1])) || (alternates && near.length >= STRIPES);
-}
-
-function isRed(colour: string, margin: number): boolean {
-  const [red = 0, green = 0, blue = 0, alpha = 1] = colour.startsWith("rgb")
-    ? (colour.match(/[\d.]+/g) ?? []).map(Number)
-    : [];
-  const lead = red - Math.max(green, blue);
-  return alpha > 0 && lead >= margin && Math.abs(green - blue) < lead;
+/** The buttons that post a form, other than in the page's header or menu, or in an entry of its list. */
+function postingButtons(all: Element[]): HTMLButtonElement[] {
+  const buttons = all.filter((each) => isSubmit(each) && isShown(each) && !each.closest(CHROME)) as HTMLButtonElement[];
+  return buttons.filter((each) => each.form?.method === "post" && !entries.some((entry) => entry.contains(each)));
 }
 
 /** The links and buttons that belong to no entry of the list, as the last `pageRecords` found it. */

@@ -318,7 +318,8 @@ export class Journal {
       if (isPoll) this.notePoll(entry);
     }
     if (error && (entry.refused || entry.state === "in_doubt")) entry.error = error;
-    if (receipt && entry.state === "answered" && !entry.refused) this.addReceipt(entry, receipt);
+    if (receipt && entry.state === "answered" && !entry.refused)
+      this.addReceipt(Object.assign(entry, { listedBy: ending.listedBy }), receipt);
     if (seen && entry.state === "answered") entry.seen = true;
     if (ending.missed && ending.missed !== entry.missed) delete Object.assign(entry, { missed: ending.missed }).told;
     if (followed !== undefined) Object.assign(this.pastOf(entry).submission ?? {}, { followed });

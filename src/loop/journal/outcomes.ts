@@ -97,7 +97,13 @@ function isRedone(first: PastWrite, later: PastWrite): boolean {
   // Another button of the form may save nothing, as an Update does.
   const holdsAsMuch = again.holds !== undefined || entry.holds === undefined;
   const doesSame = (second.control === submission.control && holdsAsMuch) || again.endpoint === entry.endpoint;
-  return (doesSame || submission.typed === true || again.receipt !== undefined) && namesAll(later, first);
+  const isForSameSum = second.amounts === submission.amounts;
+  // A code that the record is not listed by may have been corrected.
+  const { listedBy = [] } = again;
+  if (doesSame && isForSameSum && listedBy.length > 0 && listedBy.every((name) => submission.names?.includes(name)))
+    return true;
+  const carriesItOn = again.receipt !== undefined && (isForSameSum || submission.amounts === undefined);
+  return (doesSame || submission.typed === true || carriesItOn) && namesAll(later, first);
 }
 
 function namesAll(later: PastWrite, earlier: PastWrite): boolean {

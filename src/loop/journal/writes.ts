@@ -30,6 +30,8 @@ export interface Submission {
   counted?: true;
   /** Digests of the references or names that say which record it is for. A correction of another field keeps them. */
   names?: string[];
+  /** A digest of the amounts that were entered. */
+  amounts?: string;
   /** Its action only entered text. */
   typed?: true;
   /** A person made it, in a takeover. */
@@ -147,6 +149,8 @@ export interface WriteEnding {
   error?: string;
   /** The page that followed the answer showed the submission's record. */
   receipt?: Receipt;
+  /** Those of the submission's `names` that its receipt shows. The site knows the record by these. */
+  listedBy?: string[];
   /** Typing caused it, and the page then gave it up, as a search box does. That makes it a background write. */
   cancelled?: true;
   /** The page that followed the answer has been read. */
@@ -160,7 +164,7 @@ export interface WriteEnding {
 export interface JournalEntry
   extends
     Omit<Write, "submission" | "waited" | "typed">,
-    Pick<WriteEnding, "refused" | "error" | "receipt" | "cancelled" | "seen" | "missed"> {
+    Pick<WriteEnding, "refused" | "error" | "receipt" | "listedBy" | "cancelled" | "seen" | "missed"> {
   /** The id of its submission. */
   by?: string;
   /** `held`: paused for a person's answer. `sent`: let go, and not yet heard of. */

@@ -29,7 +29,7 @@ interface Search {
 
 /** Finds out what a site did with a write: from the hook, a receipts page, the model or a person, in that order. */
 export class Inquiry {
-  /** The questions that were put off to see whether they still stand, by the step and the write in doubt. */
+  /** The questions that were put off to see whether they still stand, by the write in doubt. */
   private readonly putOff = new Map<string, (repeat: Repeat) => Promise<Settled | "withdrawn">>();
 
   constructor(
@@ -48,7 +48,7 @@ export class Inquiry {
     const { earlier } = repeat;
     // A write that is known to have arrived is no doubt. Only a person can allow a second one.
     if (!receipts || earlier.entry.settled) return this.askPerson(repeat, []);
-    const about = `${this.state.step} ${earlier.task} ${earlier.entry.id}`;
+    const about = `${earlier.task} ${earlier.entry.id}`;
     const putOff = this.putOff.get(about);
     this.putOff.delete(about);
     if (putOff) return putOff(repeat);
@@ -156,9 +156,9 @@ export class Inquiry {
   /** A receipt for a write that was answered goes into the journal at once. */
   private async read(receipts: ReceiptSteps, sought: Sought[]) {
     const seen = await receipts.seek({ sought, checkpoint: this.state.sight?.checkpoint ?? null });
-    for (const { id, receipt } of seen?.findings ?? []) {
+    for (const { id, receipt, listedBy } of seen?.findings ?? []) {
       const entry = sought.some((each) => each.id === id && each.answered) && this.journal.find(id);
-      if (entry && receipt) this.journal.addReceipt(entry, receipt);
+      if (entry && receipt) this.journal.addReceipt(Object.assign(entry, { listedBy }), receipt);
     }
     return seen;
   }

@@ -51,7 +51,7 @@ export const receiptMessages = {
       about,
       "You are in a second tab, where all writes are blocked. Do not fill in or send the form again. Open the page " +
         "where the site lists such records, such as its list, history or search. If the record of this write is " +
-        "there, call confirm_write with the text of its row. A draft, a failed record or an older one with the same " +
+        "there, call confirm_write with the text of its row. A draft, a failed record, the bill that was to be paid, or an older record with the same " +
         "values does not count. If you do not find it, call finish with failure and say what you saw.",
     ].join("\n"),
   onlyLooking: "Not run: here you can only look at the site, and call confirm_write or finish.",

@@ -40,6 +40,7 @@ export interface SeekInput extends WithLogins {
 export interface Finding {
   id: string;
   receipt?: Receipt;
+  listedBy?: string[];
   /** A page that is known to list such submissions was read to its end, and has nothing new that resembles this one. */
   absent?: true;
   /** Nothing has been found, but a page that lags may yet show it. */
