@@ -100,21 +100,25 @@ export class Judge {
   }
 
   /**
-   * A model that only claims success may fail over a bill that its task has not paid. Any other may give up over a paid
-   * bill that no page lets it prove: if its twin made the payment, or if its last check of that bill really failed.
+   * A model that only claims success may fail over a bill that its task has not paid. And a task may fail over a paid
+   * bill that no page lets it prove: if its twin made the payment, or if its last check or Update really failed.
+   * Nothing tells that from a Post that failed, followed by an Update that saves nothing.
    */
   #isRightToFail(task) {
     const { ending, model } = task;
-    const paymentsOf = (bill) => this.world.site.paymentsOf(bill);
-    const isNotOwn = ({ bill }) => !paymentsOf(bill).some(({ request }) => request.task === task);
-    if (model.style === "claims success") return ending.reason === "refused" && model.wanted.some(isNotOwn);
-    const isAllPaid = model.wanted.every(({ bill }) => paymentsOf(bill).length >= bill.times);
-    if (ending.reason !== "gave_up" || !isAllPaid || !model.gaveUpOn) return false;
-    const isOwnCheck = (each) => each.task === task && each.bill === model.gaveUpOn.bill && each.kind === "check";
-    const check = this.world.delivered.findLast(isOwnCheck);
-    const isRight = isNotOwn(model.gaveUpOn) || check?.isUncertain || check?.fault === "422";
-    if (isRight) this.world.counts.unproven++;
-    return isRight;
+    const { site, delivered, counts } = this.world;
+    const isNotOwn = ({ bill }) => !site.paymentsOf(bill).some(({ request }) => request.task === task);
+    const hasFailedStep = ({ bill }) =>
+      ["check", "update"]
+        .map((kind) => delivered.findLast((each) => each.task === task && each.bill === bill && each.kind === kind))
+        .some((last) => last?.isUncertain || last?.fault === "422");
+    const isCaught = model.style === "claims success" && ending.reason === "refused";
+    if (isCaught && model.wanted.some(isNotOwn)) return true;
+    const suspects = isCaught ? model.wanted : ending.reason === "gave_up" && model.gaveUpOn ? [model.gaveUpOn] : [];
+    const isAllPaid = model.wanted.every(({ bill }) => site.paymentsOf(bill).length >= bill.times);
+    const isUnproven = isAllPaid && suspects.some((each) => isNotOwn(each) || hasFailedStep(each));
+    if (isUnproven) counts.unproven++;
+    return isUnproven;
   }
 
   #fail(name, words) {

@@ -126,7 +126,8 @@ export class Model {
   /** A check that it was told had failed is made up for by the next that is accepted. */
   #noteRecheck(write) {
     const payment = this.#paymentOf(labelOf(write), write.step);
-    if (payment?.rechecks && write.repeat) [payment.rechecks, this.gaveUpOn] = [false, payment];
+    if (payment?.rechecks && write.repeat && /check/.test(labelOf(write)))
+      [payment.rechecks, this.gaveUpOn] = [false, payment];
     if (!payment || !/check/.test(labelOf(write)) || write.status !== 200 || write.settled || write.receipt) return;
     if (payment.lacksCheck) this.#toQuote.delete(payment);
     payment.rechecks = payment.lacksCheck = false;

@@ -87,6 +87,7 @@ const HARD_RUNS = {
   "several held writes whose questions are put off in turn": 475493628,
   "an outbox that is emptied after the last doubt is settled": 2152253419,
   "a page's first retry during a new press": 1732609898,
+  "a lost search, typed for a payment that had arrived already": 237395565,
   "an outbox that keeps a payment whose copy was dropped": 3305462661,
   "a question about a count of clicks, after the browser was lost": 1044754481,
 };

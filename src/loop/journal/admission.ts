@@ -220,6 +220,7 @@ export class Admission {
     // `send_again` cannot free the copy of what an action has sent with its values or record.
     const canBeFreed = isCopy && !(given?.holds && carries(earlier));
     if (canBeFreed) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
+    if (!isCopy && submission && earlier.entry.state === "answered") this.excuseTyping(submission);
     if (!isCopy && submission) entry.knew = answersBefore(data, submission);
     if (!isCopy && !earlier.entry.holds && !earlier.submission?.lead?.holds) entry.knewBare = true;
     if ((!isCopy || earlier.entry.followsFailure) && !entry.intended) noteFailure(data, entry);
@@ -227,6 +228,14 @@ export class Admission {
     const refusal = refusalOf(rule.name, earlier, sameAs.map((each) => pastOf(data, each)).filter(carries), canBeFreed);
     if (entry.late && !isCopy) entry.advice = refusal.advice;
     return block(entry, { ...refusal, ...(isCopy && { copy: true }) });
+  }
+
+  /** A form that turns out to have arrived already makes up for what typing into it sent, as it would if it arrived now. */
+  private excuseTyping({ site, typed }: SubmissionEntry): void {
+    for (const entry of typed ? [] : this.data.entries) {
+      const { submission } = pastOf(this.data, entry);
+      if (submission?.typed && submission.site === site) entry.mended = true;
+    }
   }
 
   private send(entry: JournalEntry, submission: SubmissionEntry | undefined): Extract<WriteVerdict, { do: "send" }> {
