@@ -106,12 +106,16 @@ export class Judge {
    */
   #isRightToFail(task) {
     const { ending, model } = task;
-    const { site, delivered, counts } = this.world;
+    const { site, delivered, requests, counts } = this.world;
     const isNotOwn = ({ bill }) => !site.paymentsOf(bill).some(({ request }) => request.task === task);
     const hasFailedStep = ({ bill }) =>
       ["check", "update"]
         .map((kind) => delivered.findLast((each) => each.task === task && each.bill === bill && each.kind === kind))
         .some((last) => last?.isUncertain || last?.fault === "422");
+    // It has left a payment on a timer, whose outcome was then lost after its finish.
+    const isLostLate = (each) => each.task === task && each.bill && each.isUncertain && each.notedAt > task.repliedAt;
+    if (model.style === "claims success" && ending.reason === "in_doubt")
+      return [...requests.values()].some(isLostLate);
     const isCaught = model.style === "claims success" && ending.reason === "refused";
     if (isCaught && model.wanted.some(isNotOwn)) return true;
     const suspects = isCaught ? model.wanted : ending.reason === "gave_up" && model.gaveUpOn ? [model.gaveUpOn] : [];

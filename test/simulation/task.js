@@ -129,6 +129,7 @@ export class Task {
     const { step } = briefing;
     this.#noteReports(briefing);
     const actions = this.model.reply(briefing);
+    this.repliedAt = Date.now();
     world.tellStep(this, briefing, actions);
     for (const { afterMs } of world.takeKills(step))
       setTimeout(() => this.#browser.kill("at a random moment"), afterMs);

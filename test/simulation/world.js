@@ -107,7 +107,7 @@ class World {
   }
 
   noteWrite(id, request, task) {
-    if (request) this.requests.set(id, Object.assign(request, { write: id, task }));
+    if (request) this.requests.set(id, Object.assign(request, { write: id, task, notedAt: Date.now() }));
     if (request) this.unseen.add(request);
     return request;
   }

@@ -60,8 +60,11 @@ export function attribute<Action extends TrackedAction>(
   const isEqual = (other: Action) => other.control === latest.control && other.about === latest.about;
   if (!sender) return { action: candidates.find((each) => isEqual(each) && !hasLeft(each, source)) ?? latest, holds };
   const twin = twinOf(sender, candidates, sent);
-  // The page sends this again and again by itself.
-  return twin || holds === "values" ? { action: twin ?? sender, holds } : {};
+  // The page sends this again and again by itself. If it is for a chosen record, the journal must judge it, since the
+  // first try may have been given up before the journal heard of it.
+  return twin || holds === "values" || idsHeld(request, sender.chosen).length > 0
+    ? { action: twin ?? sender, holds }
+    : {};
 }
 
 /** The number of values that the request holds, or a half if it holds only the record. */

@@ -69,9 +69,21 @@ export function isPagesCopy(earlier: PastWrite, submission: SubmissionEntry | un
   if (entry.cancelled) return entry.request === write.request;
   if (first && first.id === submission?.id) return entry.endpoint === write.endpoint;
   if (!submission || !carries(earlier)) return entry.shape === write.shape;
+  if (isTryForUnshown(entry, submission, write)) return true;
   // The page's try can fall into the time of an action that has nothing to do with it.
   if (write.holds || first?.control === submission.control) return false;
   return entry.holds ? entry.shape === write.shape : entry.request === write.request;
+}
+
+/**
+ * An outbox's try for an earlier record may have values in common with a later press. It names no record that is known,
+ * since the later page does not show that id. The press's own request names its record, and has all of its values.
+ */
+function isTryForUnshown(earlier: JournalEntry, { lead, knewRecords = [] }: SubmissionEntry, write: Write): boolean {
+  if (!earlier.record || write.record || earlier.shape !== write.shape) return false;
+  const isBesideOwn = lead?.shape === write.shape && lead.request !== write.request;
+  const hasFewer = (write.values ?? 0) < (earlier.values ?? 0);
+  return isBesideOwn || hasFewer || knewRecords.some(({ shape }) => shape === write.shape);
 }
 
 /**
