@@ -191,7 +191,7 @@ export class SubmissionTracker {
     if (!retry) action.requests.push(key);
     if (holds === "values") action.lead ??= key;
     action.postsPage ||= source.isPage;
-    if (source.reload) action.reloadedAt = action.place.tab.documents;
+    if (source.reload) action.reloadedAt = source.tab?.documents;
     const late = !action.isOpen || undefined;
     const isWhole = countValues(request, [{ name: "", value: action.typed ?? "" }]) > 0;
     const typed = action.typed === undefined ? undefined : isWhole ? "whole" : "part";
