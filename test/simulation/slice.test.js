@@ -87,6 +87,7 @@ const HARD_RUNS = {
   "several held writes whose questions are put off in turn": 475493628,
   "an outbox that is emptied after the last doubt is settled": 2152253419,
   "a page's first retry during a new press": 1732609898,
+  "a payment that is refused after send_again, and that a twin then makes": 309659507,
   "an outbox's try for the last record, with the memo of the next": 874151053,
   "a timer's payment that is lost after the finish": 1405218246,
   "an outbox's try for the last record, just after send_again": 767627111,

@@ -58,7 +58,10 @@ function wasUnknownTo({ submission }: PastWrite, { entry: { by = "", nth = 0 } }
 
 /** Whether the very same has been accepted from another press or another task, and nobody wanted it twice. */
 function wasDoneAnyway({ entry, submission }: PastWrite, all: readonly PastWrite[]): boolean {
-  if (!submission || !entry.holds || submission.again || submission.byPerson || submission.replaysRepeat) return false;
+  if (!submission || !entry.holds) return false;
+  // Whoever asked for a second one meant a write that had been sent by then.
+  const isWantedAgain = submission.again || submission.byPerson || submission.replaysRepeat;
+  const counts = (other: JournalEntry) => wasAccepted(other) && (!isWantedAgain || other.at > entry.at);
   const isForSameRow = (other: JournalEntry) =>
     entry.holds === "record" &&
     entry.record !== undefined &&
@@ -73,9 +76,8 @@ function wasDoneAnyway({ entry, submission }: PastWrite, all: readonly PastWrite
   );
   const isSame = (other: JournalEntry) => other.shape === entry.shape && other.record === entry.record;
   return (
-    same.some(
-      (other) => other.entry.by !== entry.by && wasAccepted(other.entry) && other.entry.request === entry.request,
-    ) || foreign.some((other) => wasAccepted(other) && isSame(other))
+    same.some((other) => other.entry.by !== entry.by && counts(other.entry) && other.entry.request === entry.request) ||
+    foreign.some((other) => counts(other) && isSame(other))
   );
 }
 
