@@ -48,8 +48,7 @@ export async function runOn(t, relay, options) {
     return calls;
   }
   const provider = await startModel(t, brain, { look });
-  // The lists of these applications do not lag.
-  const agent = { ...provider.agent, maxSteps: 100, leaseTimeoutMs: 4000, receiptWaitMs: 0, policy };
+  const agent = { ...provider.agent, maxSteps: 100, leaseTimeoutMs: 4000, policy };
   const startWorker = () => home.worker(agent);
   await (worker = startWorker());
   const client = await home.client();

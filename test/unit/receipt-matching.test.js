@@ -4,6 +4,7 @@ import { withoutSteps } from "../../dist/src/browser-steps/receipts/evidence.js"
 import { figuresIn } from "../../dist/src/browser-steps/receipts/figures.js";
 import { markOf, namesOf } from "../../dist/src/browser-steps/receipts/marks.js";
 import { Matcher } from "../../dist/src/browser-steps/receipts/matching.js";
+import { checkQuote } from "../../dist/src/browser-steps/receipts/quotes.js";
 
 const AT = "2026-06-05T15:00:00Z";
 const CALENDAR = { today: "2026-06-05" };
@@ -111,4 +112,18 @@ test("the pages of its own wizard are no rivals of a submission, and an earlier 
   assert.deepEqual(rivalsOfLast(["amount", "60"], ["rest"]), [0]);
   assert.deepEqual(rivalsOfLast(["amount"], ["amount"], ["rest"]), [0]);
   assert.deepEqual(rivalsOfLast(["amount"], ["rest"], ["amount"], ["rest"]), [0, 1]);
+});
+
+test("a quote may leave out a date that only the markup has, and that date still counts", () => {
+  const marks = { ...marksOf(["Order toner"]), lines: [], counts: [] };
+  const check = (date) => {
+    const page = {
+      url: "http://site.test/",
+      fields: [],
+      records: [rowOf(`Order toner | opened | now | ${date} | by Kim`)],
+    };
+    return checkQuote("Order toner opened now by Kim", page, { marks }, []);
+  };
+  assert.match(check("2026-06-05").text, /^Order toner/);
+  assert.match(check("2026-05-05").refusal, /earlier date/);
 });

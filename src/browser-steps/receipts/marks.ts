@@ -81,10 +81,6 @@ export function marksOf(action: Action, redact: (text: string) => string, digest
   // A form that came filled in is known by what it shows.
   const given =
     entered.length > 0 || setting?.row ? [] : (setting?.shownValues ?? []).map((value) => markOf(value, at));
-  // A page may put a field with the file's name in the place of the input that took the file.
-  const attached = action.place.tab.attached
-    .filter((name) => labelOf(name) !== undefined && !fields.some(({ value }) => value.includes(name)))
-    .map((name) => ({ ...markOf(name, at), label: labelOf(name) }));
   const named = setting?.row
     ? rowMarks(setting.row.name)
     : idsIn(setting?.heading ?? "")
@@ -111,7 +107,7 @@ export function marksOf(action: Action, redact: (text: string) => string, digest
     },
     address: clip(redact(setting?.address ?? ""), 2000),
     form: digest((setting?.asksFor ?? []).join()),
-    values: clean([...named, ...titled, ...typed, ...given, ...attached]),
+    values: clean([...named, ...titled, ...typed, ...given]),
     context: clip(redact(subject.text), MAX_CONTEXT),
   };
 }

@@ -6,12 +6,16 @@ import { wantedFor, type Marks } from "./marks.js";
 import { Matcher, squeezed, textOf } from "./matching.js";
 import { MAX_SPAN, wasOnItsPage, type Page } from "./next-page.js";
 
+const ISO_DATE = /\d{4}-\d\d-\d\d/g;
+
 /** `isOfAnother`: the record is not this write's at all. */
 export type QuoteEvidence = { record: PageRecord; text: string } | { refusal: string; isOfAnother?: true };
 
 export function checkQuote(quote: string, page: Page, own: Claimant, rivals: Claimant[]): QuoteEvidence {
   const sought = squeezed(quote);
-  const holders = holdersOf(sought, page.records);
+  const exact = holdersOf(sought, page.records, (text) => text);
+  // A record has the date of a time such as "now", which the page shows only in its markup.
+  const holders = exact.length > 0 ? exact : holdersOf(sought, page.records, (text) => text.replace(ISO_DATE, ""));
   if (holders.length === 0) {
     const isInFields = sought !== "" && wordsInFields(quote, page);
     return {
@@ -37,11 +41,11 @@ function wordsInFields(quote: string, { fields, records }: Page): boolean {
 }
 
 /** The records that have the quote. One that runs over several lines makes one record of them. */
-function holdersOf(sought: string, records: PageRecord[]): PageRecord[] {
+function holdersOf(sought: string, records: PageRecord[], shown: (text: string) => string): PageRecord[] {
   if (sought === "") return [];
   const textsOf = ({ cells }: PageRecord) =>
     [cells.map(({ text }) => text), cells.map(({ text, column = "" }) => column + text)].map((parts) =>
-      squeezed(parts.join("")),
+      squeezed(parts.map(shown).join("")),
     );
   const single = records.filter((record) => textsOf(record).some((text) => text.includes(sought)));
   if (single.length > 0) return single;

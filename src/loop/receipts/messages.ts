@@ -45,7 +45,7 @@ export const receiptMessages = {
     "Not confirmed: no values were entered or chosen for that write, so no page can show which record is its own.",
   lostAtQuote: "Not confirmed: the browser was lost before the quote could be checked.",
   confirmed: (past: PastWrite) => `${nameOf(past)} is confirmed to have arrived. Do not send it again.`,
-  look: (past: PastWrite, about: string) =>
+  look: (past: PastWrite, about: string, steps: number) =>
     [
       `Find out whether one earlier write took effect: ${nameOf(past)}. Nobody saw its outcome.`,
       about,
@@ -53,6 +53,8 @@ export const receiptMessages = {
         "where the site lists such records, such as its list, history or search. If the record of this write is " +
         "there, call confirm_write with the text of its row. A draft, a failed record or an older one with the same " +
         "values does not count. If you do not find it, call finish with failure and say what you saw.",
+      `You have ${steps} steps, and a quote that is accepted ends your part. Quote from a list if you can, and not ` +
+        "from the record's own page, since that list is then used for later writes of this kind.",
     ].join("\n"),
   onlyLooking: "Not run: here you can only look at the site, and call confirm_write or finish.",
 };

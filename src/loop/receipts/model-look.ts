@@ -45,7 +45,7 @@ export class ModelLook {
   private async look(write: PastWrite): Promise<LookOutcome> {
     const { state } = this;
     await this.browse({ opens: this.sought, actions: [] });
-    const part = { instruction: receiptMessages.look(write, this.page?.about ?? ""), lastStep: LOOK_STEPS };
+    const part = { instruction: receiptMessages.look(write, this.page?.about ?? "", LOOK_STEPS), lastStep: LOOK_STEPS };
     const usedBefore = tokensOf(state);
     let told: { transcript: Ref | null; results: CallResult[] } = { transcript: null, results: [] };
     while (this.page && this.step < LOOK_STEPS && tokensOf(state) - usedBefore < LOOK_TOKENS) {
