@@ -3,6 +3,7 @@ import type { Matter } from "../../browser/context/entry.js";
 import type { RequestSource } from "../../browser/gate/gate-hooks.js";
 import { isForeign, type RequestIdentity } from "../../browser/gate/request-identity.js";
 import { countValues, idsHeld } from "../../browser/gate/request-keys.js";
+import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { Write } from "../../loop/journal/writes.js";
 
 export interface TrackedAction extends Matter {
@@ -10,7 +11,7 @@ export interface TrackedAction extends Matter {
   control: string;
   site: string;
   /** The tab, how many pages it had shown, and its address. */
-  place: { tab: object; documents: number; url: string };
+  place: { tab: Pick<CDPTab, "attached">; documents: number; url: string };
   /** The address that the action opens, if it does. It is empty for a page of the tab's history. */
   opens?: string;
   /** Where its link leads. */
