@@ -73,7 +73,7 @@ type Day = [year: number, month: number, day: number];
 
 interface DateFormat {
   pattern: RegExp;
-  read(...groups: string[]): Day[];
+  read: (...groups: string[]) => Day[];
 }
 
 function dayOf([year, month, day]: Day): string[] {

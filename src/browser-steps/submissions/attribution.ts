@@ -11,7 +11,7 @@ export interface TrackedAction extends Matter {
   control: string;
   site: string;
   /** The tab, how many pages it had shown, and its address. */
-  place: { tab: Pick<CDPTab, "attached">; documents: number; url: string };
+  place: { tab: Pick<CDPTab, "attached" | "documents" | "url">; documents: number; url: string };
   /** The address that the action opens, if it does. It is empty for a page of the tab's history. */
   opens?: string;
   /** Where its link leads. */
