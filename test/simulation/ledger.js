@@ -49,7 +49,11 @@ export function recordsOf({ rows = [], lines = [], ...page }) {
 export function readable(calls) {
   const all = { foreignFrames: () => [], nextPage: () => ({ unfollowed: 0 }), ...calls };
   const main = { call: async (name) => all[name]() };
-  return { frames: { main, of: () => main }, owner: { keyring: { redact: (text) => text } } };
+  return {
+    frames: { main, of: () => main },
+    owner: { keyring: { redact: (text) => text } },
+    session: { async send() {} },
+  };
 }
 
 /** Stands for `SecondTab`. It shares the session of the task's own tab, and sends nothing. */

@@ -16,7 +16,6 @@ export class Tab {
   storage = { outbox: [] };
   activity = { beginAction() {}, navigating: false, hasWebSocket: false };
   safeAddresses = { press() {} };
-  session = {};
   /** The requests that are under way, by their ids. */
   requests = new Map();
   /** Every request, even one that the page gave up before the journal heard of it. */
