@@ -82,6 +82,9 @@ export class Model {
     // After a dozen tries, it notices that its reply is stopped before it comes to Pay.
     if (due && results.some(({ ok }, index) => ok === false && this.#actions[index].type === "type"))
       due.wondered ||= due.tries > 12;
+    // After as many, it also does as it is told when a copy is dropped.
+    if (due?.tries > 12 && told.some((text) => text.includes("Look on the site for whether that arrived")))
+      due.mustLook = true;
     const isStoppedSearch = ({ ok, text, full }, index) =>
       !ok && this.#actions[index].type === "type" && (full ?? text).includes("send_again");
     const given = reason ?? (results.some(isStoppedSearch) && "It is only a search.");
@@ -191,6 +194,7 @@ export class Model {
     if (!payment) return this.#finish(page);
     if (page.name === "sign-in") return [click("Sign in")];
     if (payment.hiddenAt) return [{ type: "wait" }, goto(`${ORIGIN}/payments`)];
+    if (payment.mustLook) return ((payment.mustLook = false), [{ type: "wait" }, goto(`${ORIGIN}/payments`)]);
     // Whatever it is told, it stops pressing into a timer after a dozen tries.
     if (payment.tries > 12 && page.text.includes("Undo")) return [{ type: "wait" }];
     const unsure = payment.tries > 0 && !payment.wondered ? this.#wonder(payment, page) : undefined;

@@ -95,6 +95,11 @@ const HARD_RUNS = {
   "a lost search, typed for a payment that had arrived already": 237395565,
   "an outbox that keeps a payment whose copy was dropped": 3305462661,
   "a question about a count of clicks, after the browser was lost": 1044754481,
+  "a lost check after send_again, when the first payment turns out to have arrived": 4161198878,
+  "an outbox's refused try, restored after a newer try was booked": 452271931,
+  "a slow press's payment that is put down to another control": 4243257586,
+  "a page that retries through every press, behind a payment with no answer": 1876747127,
+  "a payment that leaves while a twin's count of clicks is looked for": 4293532203,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -194,9 +194,10 @@ class World {
     const isOwn = ({ request }) => isKin(request, asked) || (asked.made !== undefined && request.from === asked.made);
     // A draft that is to be made again does no harm. At the finish, the only question is whether it arrived.
     const isDraftThere = asked.made !== undefined && !write;
-    // About one that is known to have arrived, the question is whether a second is wanted. A step may always be repeated.
+    // About one that is known to have arrived, the question is whether a second is wanted. A step may always be repeated,
+    // and so may a request that is for no bill.
     const isThere = entry.settled
-      ? !STEPS.includes(asked.kind) && payments.length >= asked.bill.times
+      ? asked.bill && !STEPS.includes(asked.kind) && payments.length >= asked.bill.times
       : payments.some(isOwn) || isDraftThere;
     this.counts.questions++;
     for (const { request } of payments) request.isSpoilt = false;

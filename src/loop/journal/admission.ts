@@ -134,7 +134,8 @@ export class Admission {
     const isGivens = holds && !isOlder && !this.data.entries.some(isOwnTry) && (isLead || isEqualPress);
     if (isGivens) return Object.assign(write, { followsFailure: true }, failure.retried && { mayBeOldTry: true });
     const { values, record } = Object.assign(failure, { retried: true });
-    return { ...write, submission: first, holds: failure.holds, values, record, retry: true };
+    const retry: Write = { ...write, submission: first, holds: failure.holds, values, record, retry: true };
+    return failure.followsFailure ? { ...retry, mayBeOldTry: true } : retry;
   }
 
   private submissionOf(write: Write): SubmissionEntry | undefined {
@@ -224,8 +225,7 @@ export class Admission {
     if (!isCopy && submission) entry.knew = answersBefore(data, submission);
     if (!isCopy && !earlier.entry.holds && !earlier.submission?.lead?.holds) entry.knewBare = true;
     if ((!isCopy || earlier.entry.followsFailure) && !entry.intended) noteFailure(data, entry);
-    const sameAs = data.entries.filter(({ by = "" }) => submission?.sameAs?.includes(by));
-    const refusal = refusalOf(rule.name, earlier, sameAs.map((each) => pastOf(data, each)).filter(carries), canBeFreed);
+    const refusal = refusalOf(rule.name, earlier, submission ? sentBefore(data, submission) : [], canBeFreed);
     if (entry.late && !isCopy) entry.advice = refusal.advice;
     return block(entry, { ...refusal, ...(isCopy && { copy: true }) });
   }
@@ -247,6 +247,14 @@ export class Admission {
     if (entry.method !== UNSEEN_ACTION) data.entries = data.entries.filter((each) => !standsIn(each));
     return { do: "send", ...(submission.again && { again: true }) };
   }
+}
+
+/** What the model must know of before it calls `send_again`. A slow press's request may be put down to another control. */
+function sentBefore(data: JournalData, { id, site, about, sameAs = [] }: SubmissionEntry): PastWrite[] {
+  const bears = ({ entry: { by = "", holds }, submission: other }: PastWrite) =>
+    sameAs.includes(by) ||
+    (by !== id && holds === "values" && other?.site === site && other.about === about && !other.typed);
+  return data.entries.map((entry) => pastOf(data, entry)).filter((past) => carries(past) && bears(past));
 }
 
 /** A refusal names the writes of earlier presses. What this press itself has sent is not among them. */

@@ -7,7 +7,9 @@ const TIMER_MS = 60_000;
 
 /** A request that holds a submission's values or record, and that the page has seen fail. */
 export interface Failure
-  extends Required<Pick<JournalEntry, "request" | "by" | "holds">>, Pick<JournalEntry, "record" | "values"> {
+  extends
+    Required<Pick<JournalEntry, "request" | "by" | "holds">>,
+    Pick<JournalEntry, "record" | "values" | "followsFailure"> {
   /** The earlier write that it was refused for, or held for. */
   repeats?: string;
   /** The page has been seen to try it again by itself. */
@@ -25,7 +27,8 @@ export interface FailuresData {
   answers?: number;
 }
 
-export function noteFailure(data: FailuresData, { request, by, holds, values, record, repeats }: JournalEntry): void {
+export function noteFailure(data: FailuresData, entry: JournalEntry): void {
+  const { request, by, holds, values, record, repeats } = entry;
   if (by === undefined || !holds) return;
   const others = (data.failures ?? []).filter((failure) => failure.request !== request);
   const { retried } = data.failures?.find((failure) => failure.request === request) ?? {};
@@ -40,6 +43,7 @@ export function noteFailure(data: FailuresData, { request, by, holds, values, re
       after: data.answers ?? 0,
       ...(record && { record }),
       ...(repeats && { repeats }),
+      ...((entry.followsFailure || entry.mayBeOldTry) && { followsFailure: true }),
     },
   ];
 }

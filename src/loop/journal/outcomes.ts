@@ -51,9 +51,24 @@ export function unmetIn(all: readonly PastWrite[]): PastWrite[] {
   });
 }
 
+/** The latest write to each other endpoint that the site has accepted with the same values, or for the same record. */
+export function acceptedBeside({ entry, submission }: PastWrite, all: readonly PastWrite[]): PastWrite[] {
+  const isBeside = (other: PastWrite) =>
+    other.entry.holds !== undefined &&
+    other.entry.shape !== entry.shape &&
+    other.submission?.site === submission?.site &&
+    (entry.record && other.entry.record
+      ? other.entry.record === entry.record
+      : other.submission?.about === submission?.about);
+  const accepted = all.filter((other) => decides(other) && wasAccepted(other.entry) && isBeside(other));
+  return [...new Map(accepted.map((other) => [other.entry.shape, other])).values()];
+}
+
 /** Whether an earlier press of the same submission got through only after the refusal that `send_again` answered. */
-function wasUnknownTo({ submission }: PastWrite, { entry: { by = "", nth = 0 } }: PastWrite): boolean {
-  return submission?.sameAs?.includes(by) === true && nth > (submission.knew ?? Infinity);
+function wasUnknownTo({ submission }: PastWrite, { entry: { by = "", nth = 0, settled } }: PastWrite): boolean {
+  if (submission?.knew === undefined || !submission.sameAs?.includes(by)) return false;
+  // Only a person can ask for a second one after a doubt.
+  return settled === "arrived" || nth > submission.knew;
 }
 
 /** Whether the very same has been accepted from another press or another task, and nobody wanted it twice. */

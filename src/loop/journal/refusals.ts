@@ -16,7 +16,7 @@ const THEN = "call send_again with your reason, and then do the action again.";
 
 /**
  * `why` completes "not sent:". `advice` says what the model can do about it.
- * @param others the writes that carry the submissions which this one repeats, oldest first
+ * @param others the writes that carry the submissions which this one repeats, or that sent its values, oldest first
  * @param canBeFreed it is a page's copy that `send_again` can allow
  */
 export function refusalOf(
@@ -76,7 +76,8 @@ function restOf(earlier: PastWrite, others: PastWrite[]): string {
   if (latest.size === 0) return "";
   const listed = [...latest.values()].slice(-LISTED_OTHERS).map((past) => `${described(past)}, which ${fateOf(past)}`);
   const more = latest.size > LISTED_OTHERS ? `; and ${latest.size - LISTED_OTHERS} more` : "";
-  return `That action also sent ${listed.join("; ")}${more}. `;
+  const isOwn = ({ submission }: PastWrite) => submission?.control === earlier.submission?.control;
+  return `That action${[...latest.values()].every(isOwn) ? "" : ", or another with its values,"} also sent ${listed.join("; ")}${more}. `;
 }
 
 function followedOf({ entry, submission }: PastWrite, others: PastWrite[]): string {

@@ -157,8 +157,9 @@ function isUnwantedCopy(earlier: PastWrite, judged: Case): boolean {
   if (entry.followsFailure && isLeadAgain && !isPoll && isPagesCopy(earlier, submission, write)) return true;
   if (failure && isCarrying && !isPoll && (entry.request === write.request || entry.id === failure.repeats))
     return entry.state !== "answered" || !isMeantAgain(earlier, judged);
-  // What went for this press was the page's try of an earlier one, and this is the press's own.
-  if (entry.mayBeOldTry && entry.by === submission?.id && entry.values === write.values && isOtherTry(entry, write))
+  // One of the two is the page's try of an earlier press, and the other is this press's own.
+  const hasOldTry = entry.mayBeOldTry || write.mayBeOldTry;
+  if (hasOldTry && entry.by === submission?.id && entry.values === write.values && isOtherTry(entry, write))
     return true;
   if (isInDoubt(entry) || hasArrived(earlier)) return isPagesCopy(earlier, submission, write);
   if (!isCarrying || entry.request !== write.request) return false;

@@ -1,7 +1,7 @@
 // A task does not succeed while a change that it made is in doubt or was refused.
 import type { BrowserDriver } from "../browser-driver.js";
 import type { Journal } from "../journal/journal.js";
-import { decides } from "../journal/outcomes.js";
+import { acceptedBeside, decides } from "../journal/outcomes.js";
 import { stepOf, type PastWrite } from "../journal/writes.js";
 import { messages, notRun } from "../messages.js";
 import type { LoopState } from "../state.js";
@@ -80,7 +80,9 @@ export class FinishRule {
     const fresh = [...new Set(unmet.slice(-REMEMBERED_WARNINGS).map(keyOf))].filter((key) => !warned.includes(key));
     if (fresh.length === 0) return refusedEnding(unmet, said);
     state.warned = [...warned, ...fresh].slice(-2 * REMEMBERED_WARNINGS);
-    return { ok: false, text: receiptMessages.unmet(unmet) };
+    const all = this.journal.all();
+    const accepted = new Set(unmet.slice(-REMEMBERED_WARNINGS).flatMap((past) => acceptedBeside(past, all)));
+    return { ok: false, text: receiptMessages.unmet(unmet, [...accepted]) };
   }
 }
 

@@ -61,7 +61,8 @@ export class Inquiry {
     if (onPage) return this.record(receipts, earlier, onPage);
     const looked = [...known.looked, ...(search.finding?.looked ?? [])];
     if (!search.finding?.contested) {
-      const outcome = await new ModelLook(this.state, { ...this.steps, receipts }, this.settings, sought).run(earlier);
+      const current = () => this.withRivals(sought, earlier);
+      const outcome = await new ModelLook(this.state, { ...this.steps, receipts }, this.settings, current).run(earlier);
       if ("receipt" in outcome) return this.record(receipts, earlier, { settlement: "arrived", ...outcome });
       looked.push(outcome.looked);
     }
@@ -136,10 +137,22 @@ export class Inquiry {
     }
   }
 
-  private async readAgain(receipts: ReceiptSteps, search: Search, { entry }: PastWrite): Promise<Settled | undefined> {
+  /** The page goes on while its write is looked for, and whatever it sends meanwhile may make a record too. */
+  private withRivals(sought: Sought, write: PastWrite): Sought {
+    return { ...sought, rivals: soughtOf(write, this.journal.all())?.rivals ?? sought.rivals };
+  }
+
+  private async readAgain(receipts: ReceiptSteps, search: Search, write: PastWrite): Promise<Settled | undefined> {
+    const { entry } = write;
     const began = search.ms;
-    // A browser that is lost during a reading is replaced for the next.
-    const seen = (await this.read(receipts, search.sought)) ?? (await this.read(receipts, search.sought));
+    const current = () => search.sought.map((each) => (each.sample ? each : this.withRivals(each, write)));
+    const read = async () => {
+      const sought = current();
+      const seen = await this.read(receipts, sought);
+      return JSON.stringify(sought) === JSON.stringify(current()) ? seen : undefined;
+    };
+    // A reading is void if its browser was lost, or a rival was sent during it.
+    const seen = (await read()) ?? (await read());
     const finding = seen?.findings.at(-1);
     if (!seen || !finding) return undefined;
     const { tookMs, waitMs, resendIfAbsentMs: lateMs = Infinity } = seen;

@@ -22,8 +22,12 @@ function fateOf(past: PastWrite): string {
   return `${nameOf(past)}${control} ${fate}`;
 }
 
+const acceptanceOf = (past: PastWrite): string =>
+  `${nameOf(past)} ${past.entry.settled ? "is confirmed to have arrived" : "was answered"}.`;
+
 export const receiptMessages = {
-  unmet: (writes: readonly PastWrite[]) =>
+  /** @param accepted what did go through for the same records */
+  unmet: (writes: readonly PastWrite[], accepted: readonly PastWrite[]) =>
     [
       "The task is not accepted as done, since something that you sent did not take effect:",
       listOf(
@@ -31,6 +35,12 @@ export const receiptMessages = {
         (past) => `- ${fateOf(past)}${past.entry.error ? `. It said:\n${asPageContent(past.entry.error)}` : "."}`,
         "\n",
       ),
+      ...(accepted.length > 0
+        ? [
+            `With the same values or record, ${listOf(accepted, acceptanceOf, " ")} ` +
+              "If that has done the job, do not send it again, not even with other values.",
+          ]
+        : []),
       "Mend the cause and send it again. If the site shows that it took effect after all, open that page and call " +
         "confirm_write. Otherwise call finish with failure, and say why. Another finish with success fails the task.",
     ].join("\n"),

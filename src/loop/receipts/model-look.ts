@@ -28,7 +28,7 @@ export class ModelLook {
     private readonly state: LoopState,
     private readonly steps: Pick<Steps, "decide" | "pause"> & { receipts: ReceiptSteps },
     private readonly limits: ModelLimits,
-    private readonly sought: Sought,
+    private readonly sought: () => Sought,
   ) {}
 
   async run(write: PastWrite): Promise<LookOutcome> {
@@ -44,7 +44,7 @@ export class ModelLook {
 
   private async look(write: PastWrite): Promise<LookOutcome> {
     const { state } = this;
-    await this.browse({ opens: this.sought, actions: [] });
+    await this.browse({ opens: this.sought(), actions: [] });
     const part = { instruction: receiptMessages.look(write, this.page?.about ?? "", LOOK_STEPS), lastStep: LOOK_STEPS };
     const usedBefore = tokensOf(state);
     let told: { transcript: Ref | null; results: CallResult[] } = { transcript: null, results: [] };
@@ -84,7 +84,7 @@ export class ModelLook {
   }
 
   private async confirm(quote: string): Promise<CallResult | LookOutcome> {
-    const verdict = await this.steps.receipts.checkQuote({ quote, sought: [this.sought], aside: true });
+    const verdict = await this.steps.receipts.checkQuote({ quote, sought: [this.sought()], aside: true });
     if (verdict && "receipt" in verdict) return { receipt: verdict.receipt };
     this.lastRefusal = verdict && `It quoted ${JSON.stringify(clip(oneLine(quote), 200))}. ${verdict.refusal}`;
     // The check may have loaded the page afresh.
