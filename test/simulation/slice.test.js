@@ -100,6 +100,9 @@ const HARD_RUNS = {
   "a slow press's payment that is put down to another control": 4243257586,
   "a page that retries through every press, behind a payment with no answer": 1876747127,
   "a payment that leaves while a twin's count of clicks is looked for": 4293532203,
+  "a wizard's lost first step, taken again while its payment was in doubt": 4171676824,
+  "send_again for the second row, when the first is remembered as ticked": 2388406755,
+  "a refusal after send_again for a count of clicks, and a twin's held payment": 876568232,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

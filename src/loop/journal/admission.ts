@@ -2,6 +2,7 @@
 import { failureOf, noteFailure } from "./failures.js";
 import type { Grants } from "./grants.js";
 import { pastOf, type JournalData } from "./journal-data.js";
+import { stepsRetraced } from "./outcomes.js";
 import { JUST_REFUSED, refusalOf, RELOAD_REFUSAL } from "./refusals.js";
 import { RULES, type Case, type Rule } from "./rules.js";
 import { isOtherTry, isRevisit, isSame, leads, offerAsLead, repeatedBy } from "./sameness.js";
@@ -78,6 +79,8 @@ export class Admission {
   private foresee(intent: Write): WriteVerdict {
     const { data } = this;
     const submission = this.submissionOf(intent);
+    // `send_again` has allowed some of the chosen rows, and only the requests can tell which are sent now.
+    if (submission?.knewRecords?.length) return { do: "send" };
     const all = data.entries.map((entry) => pastOf(data, entry));
     const earlier = all.filter((past) => submission && carries(past) && isSame(past, submission, intent));
     const sent = earlier.filter(({ entry }) => entry.state !== "blocked");
@@ -221,7 +224,7 @@ export class Admission {
     // `send_again` cannot free the copy of what an action has sent with its values or record.
     const canBeFreed = isCopy && !(given?.holds && carries(earlier));
     if (canBeFreed) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
-    if (!isCopy && submission && earlier.entry.state === "answered") this.excuseTyping(submission);
+    if (!isCopy && submission && earlier.entry.state === "answered") this.excuseSteps(submission, earlier);
     if (!isCopy && submission) entry.knew = answersBefore(data, submission);
     if (!isCopy && !earlier.entry.holds && !earlier.submission?.lead?.holds) entry.knewBare = true;
     if ((!isCopy || earlier.entry.followsFailure) && !entry.intended) noteFailure(data, entry);
@@ -230,12 +233,11 @@ export class Admission {
     return block(entry, { ...refusal, ...(isCopy && { copy: true }) });
   }
 
-  /** A form that turns out to have arrived already makes up for what typing into it sent, as it would if it arrived now. */
-  private excuseTyping({ site, typed }: SubmissionEntry): void {
-    for (const entry of typed ? [] : this.data.entries) {
-      const { submission } = pastOf(this.data, entry);
-      if (submission?.typed && submission.site === site) entry.mended = true;
-    }
+  /** A form that turns out to have arrived already makes up for the steps that led to it again, as it would if it arrived now. */
+  private excuseSteps({ site, typed }: SubmissionEntry, earlier: PastWrite): void {
+    const all = typed ? [] : this.data.entries.map((entry) => pastOf(this.data, entry));
+    const typing = all.filter(({ submission }) => submission?.typed && submission.site === site);
+    for (const { entry } of [...typing, ...stepsRetraced(earlier, all)]) entry.mended = true;
   }
 
   private send(entry: JournalEntry, submission: SubmissionEntry | undefined): Extract<WriteVerdict, { do: "send" }> {

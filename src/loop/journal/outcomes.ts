@@ -52,14 +52,15 @@ export function unmetIn(all: readonly PastWrite[]): PastWrite[] {
 }
 
 /** The latest write to each other endpoint that the site has accepted with the same values, or for the same record. */
-export function acceptedBeside({ entry, submission }: PastWrite, all: readonly PastWrite[]): PastWrite[] {
+export function acceptedBeside(past: PastWrite, all: readonly PastWrite[]): PastWrite[] {
+  const { entry, submission } = past;
   const isBeside = (other: PastWrite) =>
     other.entry.holds !== undefined &&
     other.entry.shape !== entry.shape &&
     other.submission?.site === submission?.site &&
     (entry.record && other.entry.record
       ? other.entry.record === entry.record
-      : other.submission?.about === submission?.about);
+      : other.submission?.about === submission?.about || (submission?.names?.length && namesAll(other, past)));
   const accepted = all.filter((other) => decides(other) && wasAccepted(other.entry) && isBeside(other));
   return [...new Map(accepted.map((other) => [other.entry.shape, other])).values()];
 }
@@ -75,7 +76,7 @@ function wasUnknownTo({ submission }: PastWrite, { entry: { by = "", nth = 0, se
 function wasDoneAnyway({ entry, submission }: PastWrite, all: readonly PastWrite[]): boolean {
   if (!submission || !entry.holds) return false;
   // Whoever asked for a second one meant a write that had been sent by then.
-  const isWantedAgain = submission.again || submission.byPerson || submission.replaysRepeat;
+  const isWantedAgain = (submission.again && !submission.knewBare) || submission.byPerson || submission.replaysRepeat;
   const counts = (other: JournalEntry) => wasAccepted(other) && (!isWantedAgain || other.at > entry.at);
   const isForSameRow = (other: JournalEntry) =>
     entry.holds === "record" &&
@@ -140,4 +141,19 @@ function covers(proven: PastWrite, past: PastWrite, all: readonly PastWrite[]): 
   if (entry.by === shown.by) return !entry.record || !shown.record || entry.record === shown.record;
   const isStep = submission?.typed === true || (entry.holds === "values" && submission?.control !== last?.control);
   return isStep && submission?.site === last?.site && namesAll(proven, past) && all.indexOf(past) < all.indexOf(proven);
+}
+
+/** The writes by which the task has gone once more through the steps that led up to `arrived`, while that was in doubt. */
+export function stepsRetraced(arrived: PastWrite, all: readonly PastWrite[]): PastWrite[] {
+  const at = all.findIndex(({ entry }) => entry === arrived.entry && entry.settled === "arrived");
+  const proven = all[at];
+  if (!proven) return [];
+  const steps = all.slice(0, at).filter((past) => past.entry.by !== proven.entry.by && wasAccepted(past.entry));
+  const ledUp = steps.filter((step) => covers(proven, step, all));
+  const retraces = (past: PastWrite, step: PastWrite) =>
+    past.entry.shape === step.entry.shape &&
+    past.submission?.amounts === step.submission?.amounts &&
+    Boolean(past.submission?.names?.length) &&
+    namesAll(step, past);
+  return all.slice(at + 1).filter((past) => ledUp.some((step) => retraces(past, step)));
 }
