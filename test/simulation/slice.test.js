@@ -103,6 +103,8 @@ const HARD_RUNS = {
   "a wizard's lost first step, taken again while its payment was in doubt": 4171676824,
   "send_again for the second row, when the first is remembered as ticked": 2388406755,
   "a refusal after send_again for a count of clicks, and a twin's held payment": 876568232,
+  "a rejection that a timer wipes out before the worker is killed": 1584441044,
+  "a retry that is turned down behind a dialog, before the worker is killed": 2819587611,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -39,6 +39,7 @@ export class Glimpses {
   noteAnswer(write: InFlightWrite): void {
     const { by, holds, shown, ending } = write;
     const action = this.tracker.find(by);
+    write.answeredBehind = this.tab?.dialog;
     if (by === undefined || shown.method === UNSEEN_ACTION || ending?.refused || (action?.isPassive && !holds)) return;
     const earlier = this.watched.get(by);
     const latest = earlier?.write.holds && !holds ? earlier.write : write;
@@ -79,15 +80,25 @@ export class Glimpses {
     return this.tabs.list().find(({ tab }) => tab === this.tracker.last?.place.tab)?.tab;
   }
 
-  /** A dialog of the write's own action is its outcome, or a question about it. */
+  /** A dialog of the write's own action is its outcome, or a question about it, unless it came before the answer. */
   private isHidden({ write }: Watched): boolean {
-    return this.tab?.dialog !== undefined && write.by !== this.tracker.last?.id;
+    const dialog = this.tab?.dialog;
+    return dialog !== undefined && (write.by !== this.tracker.last?.id || write.answeredBehind === dialog);
   }
 
+  /** What has gone already is recorded now, since the worker may not live until the next look. */
   private async read(): Promise<void> {
     const open = this.open;
-    const text = open.length > 0 && (await this.text());
-    if (text) for (const { texts, isOver } of open) if (!isOver) texts.add(text);
+    const text = open.length > 0 ? await this.text() : undefined;
+    if (text === undefined) return;
+    for (const { write, texts } of open.filter(({ isOver }) => !isOver)) {
+      const gone = [...texts].filter((each) => !text.includes(each));
+      const missed = gone.slice(-MAX_TEXTS).join("\n");
+      if (text) texts.add(text);
+      if (!missed || missed === write.ending?.missed) continue;
+      this.tabs.gate.revise(write, { missed });
+      void this.tabs.gate.flush();
+    }
   }
 
   /** What the page has come to show since the last action. Undefined if it cannot be read now. */

@@ -26,8 +26,9 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
   const followed = `${clip(keyring.redact(tab.url()), 200)}: ${clip(keyring.redact(page.text), MAX_FOLLOWED) || "(the page showed nothing new)"}`;
   const described = new Set<string | undefined>();
   const receipts = tab.dialog ? undefined : await receiptsOn(tab, writes, tracker);
-  // A dialog that a later action has opened hides what the page says of an earlier one.
-  for (const write of writes.filter(({ by }) => !tab.dialog || by === tracker.last?.id)) {
+  // A dialog that a later action has opened, or that came before the answer, hides what the page says of that answer.
+  const isShown = ({ by, answeredBehind }: InFlightWrite) => by === tracker.last?.id && answeredBehind !== tab.dialog;
+  for (const write of writes.filter((each) => !tab.dialog || isShown(each))) {
     const { place, subject } = tracker.find(write.by) ?? {};
     const isOpen = write.ending?.outcome === "answered" && !write.ending.refused;
     // Signing out leads to the same page as a session that has expired does, but holds nothing.

@@ -52,6 +52,8 @@ export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "reque
   /** Set while the body of its answer is being read. It ends the write by the answer's status alone. */
   stopReading?: () => void;
   ending?: WriteEnding;
+  /** The dialog that was open when its answer came. */
+  answeredBehind?: object;
 }
 
 /** What went wrong with the writes of an action, in sentences for the model. What a page does by itself is left out. */
