@@ -3,7 +3,7 @@ import type { BrowserAction } from "../src/loop/actions.js";
 import type { Message } from "../src/loop/directions.js";
 import type { WriteVerdict, RecordWriteInput } from "../src/loop/journal/writes.js";
 import type { Decided, OpenRequest, Signed } from "../src/loop/requests.js";
-import type { CallResult } from "../src/loop/steps.js";
+import type { CallResult } from "../src/loop/call-result.js";
 
 export const TASK_WORKFLOW = "perdureTask";
 

@@ -9,7 +9,8 @@ import type { Frame } from "../browser/page/frame.js";
 import { within } from "../system/change-notifier.js";
 import type { ActionContext, ActionOptions, InputKind } from "../tools/handler.js";
 import type { ProposalBuilder } from "./proposal-builder.js";
-import type { Action, SubmissionTracker } from "./submissions/submission-tracker.js";
+import type { Action } from "./submissions/action.js";
+import type { SubmissionTracker } from "./submissions/submission-tracker.js";
 import { witness } from "./submissions/witness.js";
 
 /** How long an action waits for a write that it made by script, before the model is told that it is still out. */

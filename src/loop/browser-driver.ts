@@ -3,7 +3,8 @@ import type { Journal } from "./journal/journal.js";
 import type { Ref } from "./journal/writes.js";
 import { messages, notRun } from "./messages.js";
 import type { LoopState } from "./state.js";
-import type { Acted, ActInput, CallResult, ObservationRef, Steps } from "./steps.js";
+import type { CallResult } from "./call-result.js";
+import type { Acted, ActInput, ObservationRef, Steps } from "./steps.js";
 
 /** Observes and acts in the browser, for the model or for a person, and gets an answer for each held write. */
 export class BrowserDriver {

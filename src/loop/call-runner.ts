@@ -8,7 +8,8 @@ import { messages, notRun } from "./messages.js";
 import { FinishRule } from "./receipts/finish-rule.js";
 import { withNote } from "./requests.js";
 import { addSpend, StateStore, type LoopState } from "./state.js";
-import type { Call, CallResult, ApprovalCheck, Steps, ToolTicket } from "./steps.js";
+import type { CallResult } from "./call-result.js";
+import type { Call, ApprovalCheck, Steps, ToolTicket } from "./steps.js";
 import type { Ending } from "./task.js";
 import { callTool, mayRepeat, type ToolCaller } from "./tool-calls.js";
 

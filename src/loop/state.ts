@@ -5,14 +5,8 @@ import { emptyJournal, type JournalData } from "./journal/journal-data.js";
 import { Journal } from "./journal/journal.js";
 import type { Ref, SentSubmission } from "./journal/writes.js";
 import { initialProgress, type ProgressData } from "./repeat-detector.js";
-import {
-  type Briefing,
-  type CallResult,
-  type ObservationRef,
-  type Spend,
-  type BriefingFlags,
-  type Incident,
-} from "./steps.js";
+import type { CallResult } from "./call-result.js";
+import { type Briefing, type ObservationRef, type Spend, type BriefingFlags, type Incident } from "./steps.js";
 import type { Ending } from "./task.js";
 
 /** A model that has delegated, and waits for its helper. */

@@ -1,5 +1,6 @@
 import type { Action, BrowserAction, TaskState } from "./actions.js";
 import type { SentAgain } from "./audit.js";
+import type { CallResult } from "./call-result.js";
 import type { PastWrite, Ref, Repeat, Settlement, Write, WriteEnding, WriteReport } from "./journal/writes.js";
 import type { Inquired, ReceiptSteps } from "./receipts/receipt-steps.js";
 import type { HumanRequest } from "./requests.js";
@@ -77,28 +78,6 @@ export interface ToolOutcome {
   doubt?: string;
   /** The call is known to have changed nothing. */
   idle?: true;
-}
-
-export interface CallResult {
-  ok: boolean;
-  text: string;
-  /** The whole text, when it is too long to travel in the loop's state. */
-  full?: Ref;
-  /** The JPEGs that the call asked for. */
-  images?: Ref[];
-  /** A person approved the call's check. */
-  approved?: true;
-  /** A rule, a hook or a person did not let the call run. */
-  blocked?: true;
-  /** The call failed through no fault of the model: it was passed over, or its browser went while it waited for approval. */
-  stopped?: "not_run" | "at_approval";
-  /** The control that the call clicked or filled, such as `button "Pay"`. */
-  control?: string;
-  openedTab?: string;
-  /** Why the agent's verifier did not accept this call of `finish`. */
-  rejected?: string;
-  /** What the call did, as stored steps of a routine. */
-  trace?: Ref;
 }
 
 /** What the browser showed at one moment. */

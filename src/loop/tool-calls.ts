@@ -2,7 +2,8 @@ import type { ToolAction } from "./actions.js";
 import type { HeldWrites } from "./held-writes.js";
 import type { Journal } from "./journal/journal.js";
 import { TOOL_CALL, type Write } from "./journal/writes.js";
-import type { CallResult, Steps, ToolTicket } from "./steps.js";
+import type { CallResult } from "./call-result.js";
+import type { Steps, ToolTicket } from "./steps.js";
 
 export interface ToolCaller {
   step: number;

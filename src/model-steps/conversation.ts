@@ -1,7 +1,7 @@
 import { clip } from "../base/text.js";
 import type { Ref } from "../loop/journal/writes.js";
 import { notRun } from "../loop/messages.js";
-import type { CallResult } from "../loop/steps.js";
+import type { CallResult } from "../loop/call-result.js";
 import { resultText, type ToolCall, type Turn, type UserTurn } from "../models/adapter.js";
 import {
   AS_HELPER,

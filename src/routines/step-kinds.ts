@@ -1,5 +1,5 @@
 import type { RoutineStep } from "../loop/routine.js";
-import type { CallResult } from "../loop/steps.js";
+import type { CallResult } from "../loop/call-result.js";
 import type { Artifacts } from "../store/store.js";
 import type { ReplyEntry } from "../transcript/history-manager.js";
 

@@ -4,7 +4,7 @@ import type { Aimed } from "../browser/page/aiming.js";
 import type { CDPTab } from "../browser/page/cdp-tab.js";
 import type { BrowserAction } from "../loop/actions.js";
 import type { RoutineStep } from "../loop/routine.js";
-import type { CallResult } from "../loop/steps.js";
+import type { CallResult } from "../loop/call-result.js";
 import type { TaskFiles } from "../store/task-files.js";
 
 export interface Outcome extends Omit<CallResult, "full" | "images" | "rejected" | "trace"> {

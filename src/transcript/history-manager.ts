@@ -1,6 +1,7 @@
 import type { Action } from "../loop/actions.js";
 import type { Ref, WriteReport } from "../loop/journal/writes.js";
-import type { Briefing, CallResult, TokenUsage } from "../loop/steps.js";
+import type { CallResult } from "../loop/call-result.js";
+import type { Briefing, TokenUsage } from "../loop/steps.js";
 import type { AssistantTurn, ToolCall } from "../models/adapter.js";
 import type { SummaryContent } from "../prompts/prompts.js";
 import { Store, type Artifacts } from "../store/store.js";

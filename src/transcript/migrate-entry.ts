@@ -1,6 +1,7 @@
 // Release 0.1 wrote entries with no `format`, in which some facts were told only in words. These are its words, which
 // must stay as they are here when today's messages change.
-import type { Briefing, CallResult, Incident } from "../loop/steps.js";
+import type { CallResult } from "../loop/call-result.js";
+import type { Briefing, Incident } from "../loop/steps.js";
 
 export const ENTRY_FORMAT = 2;
 

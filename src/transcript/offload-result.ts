@@ -1,4 +1,4 @@
-import type { CallResult } from "../loop/steps.js";
+import type { CallResult } from "../loop/call-result.js";
 import { StoreError } from "../store/backend.js";
 import type { Artifacts } from "../store/store.js";
 import type { Outcome } from "../tools/handler.js";

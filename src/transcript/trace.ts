@@ -1,6 +1,7 @@
 import type { Action, TaskState } from "../loop/actions.js";
 import type { Ref, WriteReport } from "../loop/journal/writes.js";
-import type { CallResult, TokenUsage } from "../loop/steps.js";
+import type { CallResult } from "../loop/call-result.js";
+import type { TokenUsage } from "../loop/steps.js";
 import type { TaskResult } from "../loop/task.js";
 import type { Artifacts } from "../store/store.js";
 import { stepsOf, TranscriptReader, type LoadedEntry } from "./transcript-reader.js";

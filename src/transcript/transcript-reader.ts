@@ -1,7 +1,7 @@
 // The one place that turns stored entries into steps. Events, monitors, a run's history and the timeline are views of it.
 import type { TaskState } from "../loop/actions.js";
 import type { Ref } from "../loop/journal/writes.js";
-import type { CallResult } from "../loop/steps.js";
+import type { CallResult } from "../loop/call-result.js";
 import type { Artifacts } from "../store/store.js";
 import { HistoryManager, type BriefingEntry, type Entry, type ReplyEntry } from "./history-manager.js";
 import type { Observation } from "./observation.js";

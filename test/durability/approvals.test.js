@@ -276,7 +276,9 @@ test("a call of one's own tool waits for approval by its name, and a hook can de
     });
   const model = await startModel(
     t,
-    inTurn([["wipe", { sum: 0 }]], ...[900, 9, 9].map((sum) => [["pay_out", { sum }]]), [finish()]),
+    inTurn([["wipe", { sum: 0 }]], ...[900, 9, 9].map((sum) => [["pay_out", { sum }]]), [
+      finish("No answer.", { status: "failure" }),
+    ]),
   );
   const preActionHook = ({ name }) => (name === "wipe" ? { decision: "deny", reason: "Never." } : undefined);
   const { client, start } = await openOffice(t, {

@@ -56,7 +56,9 @@ test("a worker behind TLS and an API key gives logs, metrics, readiness and a tr
   const enter = (view) => [view.fill("Invoice", "INV-CONFIDENTIAL"), view.fill("PIN", "{{secret:PIN}}")];
   const model = await startModel(
     t,
-    inTurn({ status: 529 }, enter, (view) => [view.click('button "Pay"')], [finish()]),
+    inTurn({ status: 529 }, enter, (view) => [view.click('button "Pay"')], [
+      finish("No answer.", { status: "failure" }),
+    ]),
   );
   const client = await home.client();
   const { target, client: temporal } = await client.services.temporal();

@@ -40,7 +40,10 @@ test("a tool gets checked arguments, its context and a key of its own, and what 
     ["book", { amount: 5 }],
     ["book", { amount: 500 }],
   ];
-  const model = await startModel(t, inTurn(...calls.map((call) => [call]), [finish()]));
+  const model = await startModel(
+    t,
+    inTurn(...calls.map((call) => [call]), [finish("No answer.", { status: "failure" })]),
+  );
   const { run } = await openOffice(t, {
     ...model.agent,
     tools: [lookup, book],

@@ -1,7 +1,7 @@
 // The values by which a page may show a submission's record.
 import { clip, foldName, idsIn } from "../../base/text.js";
 import type { PageRecord } from "../../browser/in-page/page-records.js";
-import type { Action } from "../submissions/submission-tracker.js";
+import type { Action } from "../submissions/action.js";
 import { figuresIn } from "./figures.js";
 
 export const MARKS_FORMAT = 1;

@@ -1,13 +1,14 @@
 import { comparable } from "../../base/text.js";
 import { unlessChanged } from "../../browser/cdp/errors.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
-import type { Submission, WriteEnding } from "../../loop/journal/writes.js";
-import type { Action } from "../submissions/submission-tracker.js";
+import type { Submission } from "../../loop/journal/writes.js";
+import type { Action } from "../submissions/action.js";
 import { countOf, evidenceIn, hadTwins, MAX_COUNTED, type List } from "./evidence.js";
 import { readPage, type Reading } from "./list-reader.js";
 import { marksOf, wantedFor, type Count, type Marks } from "./marks.js";
 import { linesLike, receiptOnNextPage, type Arrival } from "./next-page.js";
 import type { ReceiptSources } from "./receipt-sources.js";
+import type { ReceiptOf, ReceiptWatch } from "./receipt-watch.js";
 import type { PageToRead } from "./receipts-pages.js";
 import type { SecondTabs } from "./second-tabs.js";
 
@@ -17,11 +18,8 @@ const READ_MS = 10_000;
 const READING_HOLDS_MS = 30_000;
 const REFUSED_HOLDS_MS = 300_000;
 
-/** The receipt for one of an action's writes, by that write's `record`. */
-export type ReceiptOf = (record: string | undefined) => Pick<WriteEnding, "receipt" | "listedBy"> | undefined;
-
 /** What is done for receipts around every submission: a count before it leaves, and a look at the page that follows it. */
-export class ReceiptCounter {
+export class ReceiptCounter implements ReceiptWatch {
   private readonly described = new WeakMap<Action, Marks>();
   private readonly readings = new Map<string, { reading: Reading; until: number }>();
   private readonly readFor = new WeakMap<Action, Map<string, Reading>>();

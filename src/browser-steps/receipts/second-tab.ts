@@ -11,7 +11,7 @@ import type { BrowserAction } from "../../loop/actions.js";
 import { labelOf, UNSEEN_ACTION, type Write, type WriteVerdict } from "../../loop/journal/writes.js";
 import { receiptMessages } from "../../loop/receipts/messages.js";
 import type { Browsed } from "../../loop/receipts/receipt-steps.js";
-import type { CallResult } from "../../loop/steps.js";
+import type { CallResult } from "../../loop/call-result.js";
 import type { Rules } from "../../rules/rules.js";
 import type { Artifacts } from "../../store/store.js";
 import { TaskFiles } from "../../store/task-files.js";

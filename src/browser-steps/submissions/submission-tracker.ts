@@ -12,8 +12,9 @@ import type { Artifacts } from "../../store/store.js";
 import type { ActionOptions, InputKind } from "../../tools/handler.js";
 import type { PageObserver } from "../page-observer.js";
 import type { Arrival } from "../receipts/next-page.js";
-import type { ReceiptCounter, ReceiptOf } from "../receipts/receipt-counter.js";
-import { attribute, type TrackedAction } from "./attribution.js";
+import type { ReceiptOf, ReceiptWatch } from "../receipts/receipt-watch.js";
+import type { Action } from "./action.js";
+import { attribute } from "./attribution.js";
 import { Habits } from "./habits.js";
 import { Paging } from "./paging.js";
 
@@ -23,25 +24,6 @@ const MAX_PRESSES = 5;
 const PASSIVE_ROLES =
   /^((text|search|combo|list)box|spinbutton|option|(grid)?cell|row(header)?|tab|treeitem|listitem)$/;
 
-export interface Action extends TrackedAction, Pick<Submission, "step" | "picture" | "byPerson" | "replaysRepeat"> {
-  subject: Subject;
-  /** The text that it types, if that is all that it does. */
-  typed?: string;
-  /** It enters something, or clicks on a field, a row or the like. It gives no command, as a button or a shortcut does. */
-  isPassive: boolean;
-  /** Its form is a sign-in's, and has not sent that yet. */
-  maySignIn: boolean;
-  /** The ids that its page showed, and those in its values. */
-  shown: Set<string>;
-  /** The fields that bear on it, as a person reads them. */
-  entered: Pick<EnteredField, "name" | "value" | "sent">[];
-  /** One of its requests loads a page. */
-  postsPage?: boolean;
-  /** How many pages its tab had loaded when a reload last sent its form again. */
-  reloadedAt?: number;
-  stored?: Promise<Submission>;
-}
-
 export interface TrackerOptions {
   entry: Entry;
   artifacts: Artifacts;
@@ -50,7 +32,7 @@ export interface TrackerOptions {
   redact: (text: string) => string;
   /** A screenshot is not taken for each action, so a write is shown with the last one that the model saw. */
   observer: Pick<PageObserver, "lastScreenshot">;
-  counter?: ReceiptCounter;
+  counter?: ReceiptWatch;
 }
 
 /** Remembers the latest actions in one browser, and tells the gate which of them caused a write. */

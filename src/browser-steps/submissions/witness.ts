@@ -4,7 +4,7 @@ import type { TabGroup } from "../../browser/context/tab-group.js";
 import { WANTED_SIGN_IN } from "../../browser/gate/gate.js";
 import type { InFlightWrite } from "../../browser/gate/in-flight-write.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
-import type { ReceiptOf } from "../receipts/receipt-counter.js";
+import type { ReceiptOf } from "../receipts/receipt-watch.js";
 import type { SubmissionTracker } from "./submission-tracker.js";
 
 const MAX_FOLLOWED = 400;

@@ -21,6 +21,11 @@ export function isAlarming(holder: Element, warns: boolean): boolean {
   return !hues.includes("green") && holder.closest(`${ALARMS}, [role=alertdialog], [aria-live=assertive]`) !== null;
 }
 
+/** A row that is red behind all its cells is marked, whatever they hold. */
+export function isMarkedRow(row: Element): boolean {
+  return hueOf(getComputedStyle(row).backgroundColor, MARGIN.background) === "red" && !isStripe(row);
+}
+
 function hueOf(colour: string, margin: number): Hue | undefined {
   const parts = colour.startsWith("rgb") ? (colour.match(/[\d.]+/g) ?? []) : [];
   const [red = 0, green = 0, blue = 0, alpha = 1] = parts.map(Number);

@@ -1,6 +1,6 @@
 // Splits a page into the records that it shows, and finds the next page of its list.
 import { clip, fingerprint, oneLine } from "../../base/text.js";
-import { isAlarming } from "./alarms.js";
+import { isAlarming, isMarkedRow } from "./alarms.js";
 import { valueOf } from "./aria.js";
 import { isConcealed } from "./concealed.js";
 import {
@@ -234,7 +234,7 @@ function recordOf(parts: { pieces: Piece[]; column?: string }[], box: Element, l
   // A debit, and a link to delete a row, are red whatever the row's state.
   const isState = ({ text, holder }: Piece) => /\p{L}{4}|\p{Lo}/u.test(text) && !holder.closest(CONTROLS);
   const worded = parts.flatMap(({ pieces }) => pieces).filter((piece) => (listed ? isState(piece) : piece.text.trim()));
-  const alarm = worded.some(({ holder }) => isAlarming(holder, !listed));
+  const alarm = (listed && isMarkedRow(box)) || worded.some(({ holder }) => isAlarming(holder, !listed));
   return [{ cells: cells.slice(0, MAX_CELLS), ...(listed && { listed }), ...(alarm && { alarm }) }];
 }
 

@@ -5,7 +5,8 @@ import { carries, isInDoubt, mayHaveArrived, type PastWrite, type Repeat } from 
 import type { Looked } from "../requests.js";
 import type { LoopSettings } from "../settings.js";
 import type { LoopState } from "../state.js";
-import type { CallResult, Steps } from "../steps.js";
+import type { CallResult } from "../call-result.js";
+import type { Steps } from "../steps.js";
 import { receiptMessages } from "./messages.js";
 import { ModelLook } from "./model-look.js";
 import { SETTLERS, type Finding, type ReceiptSteps, type Settled, type Sought, type Wait } from "./receipt-steps.js";

@@ -2,7 +2,7 @@
 import type { BrowserAction } from "../actions.js";
 import type { PastWrite, Receipt, Ref, Repeat, Settlement } from "../journal/writes.js";
 import type { Looked } from "../requests.js";
-import type { CallResult } from "../steps.js";
+import type { CallResult } from "../call-result.js";
 
 /** A write whose record is looked for. */
 export interface Sought {

@@ -1,0 +1,18 @@
+import type { CDPTab } from "../../browser/page/cdp-tab.js";
+import type { Submission, WriteEnding } from "../../loop/journal/writes.js";
+import type { Action } from "../submissions/action.js";
+import type { Arrival } from "./next-page.js";
+
+/** The receipt for one of an action's writes, by that write's `record`. */
+export type ReceiptOf = (record: string | undefined) => Pick<WriteEnding, "receipt" | "listedBy"> | undefined;
+
+/** What the tracker of submissions asks for around each of them. A second tab has a tracker too, and no watch. */
+export interface ReceiptWatch {
+  describe(
+    action: Action,
+    counts: boolean,
+    seen: string[],
+  ): Promise<Pick<Submission, "marks" | "names" | "amounts" | "counted">>;
+  noteRefused(action: Action): void;
+  onNextPage(action: Action, tab: CDPTab, arrival: Arrival): Promise<ReceiptOf | undefined>;
+}
