@@ -65,6 +65,8 @@ function migrated(stored: Omit<Conclusion, "mayLackWrites">): Conclusion {
 export interface BrowserRecord {
   /** The target ids of the task's tabs, with the active tab last. */
   tabs: string[];
+  /** The tabs in which it looks for a receipt. */
+  secondTabs?: string[];
   /** The tab that was already open when the task attached to the browser. */
   lent?: string;
   liveViewUrl?: string;

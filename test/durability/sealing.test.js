@@ -114,13 +114,18 @@ test("a start that is plain, or copied from a history, runs nothing, and neither
   const due = { format: 1, name: "rent", due: { plannedAt: Date.now(), triggered: true } };
   await stranger.workflow.start("perdureScheduledRun", { workflowId: "due", taskQueue: QUEUE, args: [due] });
   const scheduleId = client.schedules.records.scheduleId("rent");
+  const started = (count) =>
+    eventually(async () => {
+      const { recentActions } = (await stranger.workflowService.describeSchedule({ namespace: "default", scheduleId }))
+        .info;
+      return recentActions.length === count && recentActions.map((each) => each.startWorkflowResult.workflowId);
+    }, `run ${count}`);
   await stranger.schedule.getHandle(scheduleId).trigger("ALLOW_ALL");
+  // Of two changes that reach a schedule at once, Temporal may keep only the later.
+  await started(1);
   const years = { start: new Date("2040-01-01"), end: new Date("2041-01-01"), overlap: "ALLOW_ALL" };
   await stranger.schedule.getHandle(scheduleId).backfill(years);
-  const asked = await eventually(async () => {
-    const { info } = await stranger.workflowService.describeSchedule({ namespace: "default", scheduleId });
-    return info.recentActions.length === 2 && info.recentActions.map((each) => each.startWorkflowResult.workflowId);
-  }, "both runs");
+  const asked = await started(2);
 
   const endings = [];
   for (const id of [...Object.keys(starts), "copy", "due", ...asked]) {

@@ -103,6 +103,10 @@ test("a repeat is not left paused in a remote browser, where its holder's death 
   assert.equal(site.writes.length, 1);
   await client.settle(id, "arrived");
   assert.deepEqual([(await client.result(id)).status, site.writes.length], ["success", 1]);
+  const connection = await CdpConnection.connect(session.wsUrl);
+  t.after(() => connection.close());
+  const pages = (await connection.root.send("Target.getTargets")).targetInfos.filter(({ type }) => type === "page");
+  assert.equal(pages.length, 1, "the tab of the model's look is closed, though its worker died");
 });
 
 longTest("a resend on a remote browser has the model do it again, once", async (t) => {

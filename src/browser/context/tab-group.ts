@@ -156,6 +156,7 @@ export class TabGroup implements TabOwner {
     this.tabs.push(entry);
     if (byPage) this.note(openedNote(entry));
     this.changes.notify();
+    this.main?.changes.notify();
   }
 
   async activate(id: string): Promise<OpenTab> {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ignoreErrors } from "../../base/ignore-errors.js";
-import type { TaskRecords } from "../../store/task-records.js";
+import type { BrowserRecord, TaskRecords } from "../../store/task-records.js";
 import { within } from "../../system/change-notifier.js";
 import { CdpConnection } from "../cdp/cdp-connection.js";
 import { unlessGone } from "../cdp/errors.js";
@@ -46,7 +46,11 @@ export class RemoteBrowser {
         records.readBrowser(taskId),
         connection.root.send("Target.getTargets"),
       ]);
+      // A second tab that outlived its worker has no gate.
+      const left = known?.secondTabs ?? [];
+      for (const targetId of left) await unlessGone(connection.root.send("Target.closeTarget", { targetId }));
       const pages = targetInfos
+        .filter(({ targetId }) => !left.includes(targetId))
         .filter(({ type, url }) => type === "page" && !/^(devtools|chrome-extension):/.test(url))
         .map(({ targetId }) => targetId);
       const survivors = known?.tabs.filter((targetId) => pages.includes(targetId)) ?? [];
@@ -56,9 +60,10 @@ export class RemoteBrowser {
       const targetIds = survivors.length > 0 ? survivors : lent ? [lent] : [];
       const context = await AttachedBrowser.enter(connection, provider.creates, targetIds);
       context.reattached = survivors.length > 0;
-      await context.tabs.active();
-      const note = () =>
-        records.writeBrowser(taskId, { tabs: context.tabs.targetIds(), lent, liveViewUrl: session.liveViewUrl });
+      const { tab } = await context.tabs.active();
+      // A tab in the background draws nothing, and so cannot be pictured.
+      if (left.length > 0) await unlessGone(tab.session.send("Page.bringToFront"));
+      const note = () => records.writeBrowser(taskId, { ...tabsOf(context), lent, liveViewUrl: session.liveViewUrl });
       await note();
       if (this.visitor !== taskId)
         await records.writeBrowser(this.visitor, { tabs: [], liveViewUrl: session.liveViewUrl });
@@ -83,7 +88,7 @@ export class RemoteBrowser {
   async release(): Promise<void> {
     const { provider, records, taskId } = this;
     const known = provider.creates ? undefined : await records.readBrowser(taskId);
-    const own = known?.tabs.filter((targetId) => targetId !== known.lent) ?? [];
+    const own = known ? [...known.tabs, ...(known.secondTabs ?? [])].filter((targetId) => targetId !== known.lent) : [];
     if (own.length > 0) {
       const connection = await connect(await provider.open(this.tag), () => true);
       for (const targetId of own) await unlessGone(connection.root.send("Target.closeTarget", { targetId }));
@@ -122,14 +127,20 @@ async function connect({ wsUrl }: RemoteSession, maySend: () => boolean): Promis
   });
 }
 
+function tabsOf({ tabs }: AttachedBrowser): Pick<BrowserRecord, "tabs" | "secondTabs"> {
+  return { tabs: tabs.targetIds(), secondTabs: tabs.aside?.targetIds() };
+}
+
 /** Runs until the connection ends. */
-async function keepTabsRecorded({ tabs }: AttachedBrowser, note: () => Promise<void>): Promise<void> {
+async function keepTabsRecorded(context: AttachedBrowser, note: () => Promise<void>): Promise<void> {
+  const { tabs } = context;
+  const listed = () => JSON.stringify(tabsOf(context));
   const over = () => tabs.fault !== undefined || tabs.connection.root.closedBy !== undefined;
   const stop = tabs.connection.root.onClose(() => tabs.changes.notify());
-  for (let noted = tabs.targetIds().join(); ;) {
-    await tabs.changes.until(() => over() || tabs.targetIds().join() !== noted);
+  for (let noted = listed(); ;) {
+    await tabs.changes.until(() => over() || listed() !== noted);
     if (over()) return stop();
-    noted = tabs.targetIds().join();
+    noted = listed();
     // If the stored list is stale, the next lease takes fewer tabs, or restores them.
     await ignoreErrors(note());
   }
