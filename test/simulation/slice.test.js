@@ -105,6 +105,7 @@ const HARD_RUNS = {
   "a refusal after send_again for a count of clicks, and a twin's held payment": 876568232,
   "a rejection that a timer wipes out before the worker is killed": 1584441044,
   "a retry that is turned down behind a dialog, before the worker is killed": 2819587611,
+  "a count of clicks that is held for a twin's, and then given up": 2469578971,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

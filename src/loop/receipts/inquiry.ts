@@ -69,7 +69,8 @@ export class Inquiry {
     const ask = (standing: Repeat) => this.askPerson(standing, looked, search.finding?.mayCome && search);
     // A request that holds nothing stands for its submission only until one with the values has followed it. What has
     // become of another task's write shows only when the held write applies again.
-    const mayBeStale = earlier.task ? repeat.write?.entry.state === "held" : !carries(earlier);
+    const { write } = repeat;
+    const mayBeStale = earlier.task ? write && (write.entry.state === "held" || !carries(write)) : !carries(earlier);
     if (!mayBeStale) return ask(repeat);
     this.putOff.set(about, ask);
     return "stale";
