@@ -109,7 +109,7 @@ test("a repeat is not left paused in a remote browser, where its holder's death 
   assert.equal(pages.length, 1, "the tab of the model's look is closed, though its worker died");
 });
 
-longTest("a resend on a remote browser has the model do it again, once", async (t) => {
+longTest("on a remote browser a repeat is held before its click, and a resend makes that click once", async (t) => {
   const session = await remoteBrowser(t);
   const site = await startSite(
     t,
@@ -123,8 +123,31 @@ longTest("a resend on a remote browser has the model do it again, once", async (
   });
   const { writes } = await run({ startUrl: site.url });
   assert.deepEqual([writes.map(({ outcome }) => outcome), site.writes.length], [["in_doubt", "answered"], 2]);
-  assert.match(model.requests[3].page, /could not be kept waiting.* do it again now/);
+  assert.deepEqual([model.requests.length, model.requests[3].results[0].text], [4, 'Clicked button "Pay".']);
 });
+
+longTest(
+  "a repeat that shows only in its request is dropped there, and a resend has the model do it again",
+  async (t) => {
+    const session = await remoteBrowser(t);
+    const page = `${FETCH_FORM}<button onclick="document.forms[0].requestSubmit()">Try again</button>`;
+    const site = await startSite(
+      t,
+      paymentRoutes((_, response) => site.writes.length === 1 && response.writeHead(504).end(), page),
+    );
+    const enter = (view) => [view.fill('"Invoice"', "A-1"), view.fill('"Amount"', "100"), view.click('button "Pay"')];
+    const again = (view) => [view.click('button "Try again"')];
+    const model = await startModel(t, inTurn(enter, again, again, [finish("Sent.", { status: "failure" })]));
+    const { run } = await openOffice(t, {
+      ...model.agent,
+      reconcile: () => "resend",
+      browser: { type: "cdp", url: session.wsUrl },
+    });
+    await run({ startUrl: site.url });
+    assert.match(model.requests[2].results[0].text, /could not be kept waiting.* do it again now/);
+    assert.equal(site.writes.length, 2);
+  },
+);
 
 longTest("a write that a service worker passes on is journaled in a shared browser too", async (t) => {
   const session = await remoteBrowser(t);
