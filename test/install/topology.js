@@ -12,11 +12,11 @@ import { setUp } from "../../scripts/set-up.js";
 await setUp();
 const { parse } = await import("yaml");
 const { ensureProgram } = await import("../../dist/src/system/program-cache.js");
-const { freePort } = await import("../../dist/temporal/embedded/dev-server.js");
 const { temporalProgram } = await import("../../dist/temporal/embedded/temporal-program.js");
 const { condaProgram } = await import("../support/conda.js");
 const { CLI, makeHome, ROOT } = await import("../support/home.js");
 const { startModel } = await import("../support/model.js");
+const { sparePort } = await import("../support/ports.js");
 const { SEAWEEDFS } = await import("../support/s3.js");
 const { paymentRoutes, startSite } = await import("../support/site.js");
 const { stubbornPayer } = await import("../support/view.js");
@@ -55,11 +55,11 @@ await test("the compose file's services pay an approved invoice once, though its
   const [weed, temporal] = await Promise.all(
     [SEAWEEDFS, await temporalProgram(process.env)].map((program) => ensureProgram(program, process.env)),
   );
-  const ports = { 7233: await freePort(), 8333: await freePort(), 7373: await freePort() };
+  const ports = { 7233: await sparePort(), 8333: await sparePort(), 7373: await sparePort() };
   async function start(name, command, extra = []) {
     const { command: args, environment, healthcheck } = services[name];
     const cwd = mkdtempSync(join(home.folder, name));
-    const own = { ...ports, 9464: await freePort() };
+    const own = { ...ports, 9464: await sparePort() };
     const local = (text) =>
       text
         .replaceAll("$$", "$")
@@ -86,9 +86,9 @@ await test("the compose file's services pay an approved invoice once, though its
   }
 
   const tuning = Object.entries(parse(readFileSync(join(ROOT, "deploy/temporal.yaml"), "utf8")));
-  const inner = { "s3.port": ports[8333], "s3.port.grpc": await freePort() };
+  const inner = { "s3.port": ports[8333], "s3.port.grpc": await sparePort() };
   for (const part of ["master", "volume", "filer"])
-    for (const name of [`${part}.port`, `${part}.port.grpc`]) inner[name] = await freePort();
+    for (const name of [`${part}.port`, `${part}.port.grpc`]) inner[name] = await sparePort();
   ports[9333] = `${inner["master.port"]}.${inner["master.port.grpc"]}`;
   await Promise.all([
     start("temporal", temporal, [

@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { AwsClient } from "aws4fetch";
 import { ensureProgram } from "../../dist/src/system/program-cache.js";
-import { freePort } from "../../dist/temporal/embedded/dev-server.js";
 import { condaProgram } from "./conda.js";
+import { sparePort } from "./ports.js";
 import { eventually } from "./waiting.js";
 
 export const SEAWEEDFS = condaProgram("seaweedfs", "weed");
@@ -23,10 +23,8 @@ export async function startS3(t) {
   };
   writeFileSync(join(folder, "s3.json"), JSON.stringify({ identities: [identity] }));
   const names = ["master", "volume", "filer", "s3"].flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
-  // A port that was found free can be found free again.
-  const free = new Set();
-  while (free.size < names.length) free.add(await freePort());
-  const ports = Object.fromEntries([...free].map((port, index) => [names[index], port]));
+  const ports = {};
+  for (const name of names) ports[name] = await sparePort();
   const args = [
     ...[
       "server",
