@@ -4,7 +4,6 @@ import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
 import { countValues, idsHeld, keysOf } from "../../browser/gate/request-keys.js";
 import { isSignInAddress } from "../../browser/gate/sign-in-address.js";
-import type { EnteredField } from "../../browser/in-page/entered.js";
 import type { Subject } from "../../browser/in-page/subject.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import { UNSEEN_ACTION, type Submission } from "../../loop/journal/writes.js";
