@@ -45,12 +45,14 @@ export function startStepsSite(scope) {
 
 const click = (name, place, waits) => ({ click: name, x: 110 + place * 200, y: 75, waits });
 
+export const MEMO = "March rent";
+
 // prettier-ignore
 export const STEPS = [
   click("Name", 0), { type: "Acme Trading" }, click("City", 1), { type: "Rotterdam" }, click("Active", 2), { scroll: 3 },
   click("Invoices", 3, "load"), { scroll: 5 }, { scroll: 5 }, { scroll: -10 }, click("Search", 0), { type: "INV-10042" },
   click("Load", 1, "request"), click("Details", 2, "load"), click("Amount", 0), { type: "1250.00" }, click("Memo", 1),
-  { type: "March rent" }, click("Pay", 2, "load"), click("File", 0),
+  { type: MEMO }, click("Pay", 2, "load"), click("File", 0),
 ];
 
 export const PAID = "Amount=1250.00&Memo=March+rent";

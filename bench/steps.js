@@ -7,7 +7,7 @@ import { chromium } from "playwright-core";
 import { makeHome } from "../test/support/home.js";
 import { listen } from "../test/support/site.js";
 import { refIn } from "../test/support/view.js";
-import { PAID, startStepsSite, STEPS } from "./steps-site.js";
+import { MEMO, PAID, startStepsSite, STEPS } from "./steps-site.js";
 import { median, timed } from "./timing.js";
 
 const ROUNDS = Number(process.env.ROUNDS ?? 9);
@@ -24,7 +24,7 @@ export default async function steps(scope) {
     rounds.push({ ...times, withReceipts: (await perdure(site.url, ["/payments"])).toResult });
   }
   assert.deepEqual(
-    site.writes.map(({ body }) => body),
+    site.writes.map(({ body }) => body.replace(/\+R-\d+$/, "")),
     Array(rounds.length * 4).fill(PAID),
   );
   const of = (pick) => median(rounds.slice(WARM_UPS).map(pick));
@@ -126,6 +126,9 @@ async function onPlaywright(scope) {
 /** Timed from the model's first request to its last. The worker's own log says where the time between them went. */
 async function onPerdure(scope) {
   let asked = [];
+  let runs = 100;
+  // A receipt says nothing of whose it is if another task has just paid the very same.
+  const own = (text) => (text === MEMO ? `${text} R-${++runs}` : text);
   const model = http.createServer(async (request, response) => {
     const body = await buffer(request);
     const { click, type, scroll } = STEPS[asked.push(Date.now()) - 1] ?? {};
@@ -134,7 +137,7 @@ async function onPerdure(scope) {
     const page = JSON.parse(`"${outline}"`);
     const [name, input] =
       (click && ["browser_click", { ref: refIn(page, `"${click}"`) }]) ??
-      (type && ["browser_type", { text: type }]) ??
+      (type && ["browser_type", { text: own(type) }]) ??
       (scroll
         ? ["browser_scroll", { ...MIDDLE, direction: scroll > 0 ? "down" : "up", amount: Math.abs(scroll) }]
         : ["finish", { status: "success", result: page }]);
