@@ -1,51 +1,21 @@
 // Where a run of loop 1 stood, read from what it asked for and what it was told.
-import { clip, oneLine } from "../../src/base/text.js";
 import { isBrowserAction, type TaskState } from "../../src/loop/actions.js";
-import type { AuditEntry } from "../../src/loop/audit.js";
-import { receive, type Message } from "../../src/loop/directions.js";
-import { TOOL_CALL, type Ref } from "../../src/loop/journal/writes.js";
+import { receive } from "../../src/loop/directions.js";
+import { TOOL_CALL } from "../../src/loop/journal/writes.js";
 import type { TaskSettings } from "../../src/loop/leases.js";
 import { messages } from "../../src/loop/messages.js";
-import { answers, MAX_MESSAGE, MAX_NAME, type OpenRequest, type Signed } from "../../src/loop/requests.js";
+import type { OpenRequest } from "../../src/loop/requests.js";
 import { addSpend, initialState, noteIncident, type LoopState } from "../../src/loop/state.js";
-import type { CallResult } from "../../src/loop/call-result.js";
-import type { Briefing, Call, ObservationRef, Spend, ToolOutcome } from "../../src/loop/steps.js";
+import type { Call, ToolOutcome } from "../../src/loop/steps.js";
 import type { Ending } from "../../src/loop/task.js";
 import type { StatusMemo } from "../../workflows/definitions.js";
-import type { Inheritance, InheritedRequest } from "../../workflows/inheritance.js";
-import type { OldEntry, OldJournalData, OldWrite } from "../../workflows/old-writes.js";
+import type { OldEntry, OldWrite } from "../../workflows/old-writes.js";
 import type { Happening, RecordedRun } from "./history.js";
-import { OldJournal, type OldEnding, type OldReport, type OldVerdict } from "./loop-1-writes.js";
+import { OldPeople } from "./loop-1-people.js";
+import type { Acted, ActInput, Looked, OldBriefing, OldInput, OldRun, OldTicket, Reply } from "./loop-1-shapes.js";
+import { OldJournal, type OldEnding, type OldVerdict } from "./loop-1-writes.js";
 
-const REMEMBERED_ANSWERS = 20;
 const NO_SPEND = { usage: { inputTokens: 0, outputTokens: 0 } };
-
-type OldBriefing = Omit<Briefing, "writes"> & { writes: OldReport[]; model?: number };
-type OldTicket = { id: string; write?: { endpoint: string; subject: Ref; at: string } };
-type Reply = Spend & { transcript?: Ref; calls?: Call[]; crowded?: true; setback?: { kind: string } };
-type Looked = { sight?: ObservationRef | null; endings?: OldEnding[] };
-type Acted = Looked & { kind: "done" | "held"; results: CallResult[]; trace?: Ref };
-type ActInput = { actions: unknown[]; byPerson?: true; release?: object };
-
-interface OldInput {
-  options?: object;
-  carried?: {
-    terms: TaskSettings;
-    state: Omit<LoopState, "journal"> & { journal: OldJournalData; inSight: string[] };
-    lease: { epoch: number; queue?: string };
-    seals?: string[];
-  };
-}
-
-export interface OldRun extends Inheritance {
-  /** In place of the journal of `state`, which is empty. */
-  journal: OldJournalData;
-  isCancelled?: boolean;
-  /** What it may not have added to the audit trail yet. */
-  unlogged: { entries: AuditEntry[]; proposal?: Ref }[];
-  /** `inTakeover`: it is about something that a person did. */
-  requests: (InheritedRequest & { inTakeover: boolean })[];
-}
 
 export function readLoop1(recorded: RecordedRun): OldRun {
   const reader = new Reader(recorded);
@@ -57,15 +27,13 @@ class Reader {
   private readonly run: OldRun;
   private readonly state: LoopState;
   private readonly journal: OldJournal;
+  private readonly people: OldPeople;
   /** The last reply, until the briefing that gives its results. */
   private reply: Call[] | undefined;
   /** Which of the reply's calls the browser is working on. */
   private acting: { from: number; count: number } | undefined;
   private tool: { call: number; entry?: OldEntry } | undefined;
-  private isTakenOver = false;
   private isPersonActing = false;
-  /** The reconcile hook's answers that have had no effect yet, by the id of the held write. */
-  private readonly reconciled = new Map<string, string>();
 
   constructor(private readonly recorded: RecordedRun) {
     const { carried } = recorded.input as OldInput;
@@ -87,20 +55,24 @@ class Reader {
       heard: 0,
       isCancelled: recorded.isCancelled,
     };
+    this.people = new OldPeople(this.run, this.journal, recorded.markers);
   }
 
   read(happening: Happening): void {
     if (happening.kind === "scheduled") this.scheduled(happening.name, happening.input);
     else if (happening.kind === "ended") this.ended(happening.name, happening.input, happening.result);
-    else if (happening.kind === "signal") this.signalled(happening);
+    else if (happening.kind === "signal") this.people.signalled(happening);
     else if (happening.kind === "update") this.updated(happening.name, happening.input, happening.result);
-    else if (happening.kind === "status") this.published(happening.memo as StatusMemo);
-    else Object.assign(this.request((happening.input as { request: OpenRequest }).request.id) ?? {}, { told: true });
+    else if (happening.kind === "status") this.people.published(happening.memo as StatusMemo);
+    else
+      Object.assign(this.people.request((happening.input as { request: OpenRequest }).request.id) ?? {}, {
+        told: true,
+      });
   }
 
   finish(): OldRun {
     const { run, state } = this;
-    if (this.isTakenOver) this.handBack();
+    if (this.people.isTakenOver) this.people.handBack();
     delete state.directions.takenOver;
     if (this.tool) this.toolEnded(undefined);
     if (run.requests.some(({ request }) => request.kind === "question"))
@@ -118,7 +90,7 @@ class Reader {
     else if (name === "decide" || name === "compact") this.brief(input as OldBriefing);
     else if (name === "act") this.act(input as ActInput);
     else if (name === "runTool") this.runTool(input as { key: string });
-    else if (name === "audit") this.audit(input as OldRun["unlogged"][number]);
+    else if (name === "audit") this.people.audit(input as OldRun["unlogged"][number]);
     else if (name === "reconcile") {
       const { write } = input as { write: OldEntry };
       const entry = this.journal.record(write, "hold");
@@ -153,7 +125,7 @@ class Reader {
     else if (name === "plan" || name === "verify") addSpend(state, { ...NO_SPEND, ...result });
     else if (name === "reconcile") {
       const { settlement } = result as { settlement?: string };
-      if (settlement) this.reconciled.set((input as { write: OldEntry }).write.id, settlement);
+      if (settlement) this.people.reconciled.set((input as { write: OldEntry }).write.id, settlement);
     }
   }
 
@@ -172,7 +144,7 @@ class Reader {
     const { state } = this;
     const { directions } = state;
     const { transcript, step, results, notes, declined, opens, resumes, plan, nudged, tally } = briefing;
-    this.applyAnswers();
+    this.people.applyAnswers();
     this.run.requests = [];
     if (this.reply) this.followCalls(this.reply, briefing);
     while (state.parents.length > 0 && JSON.stringify(state.parents.at(-1)?.part) !== JSON.stringify(briefing.part)) {
@@ -234,8 +206,8 @@ class Reader {
   }
 
   private act({ actions, byPerson, release }: ActInput): void {
-    this.isPersonActing = byPerson === true || (this.isTakenOver && release !== undefined);
-    this.applyAnswers();
+    this.isPersonActing = byPerson === true || (this.people.isTakenOver && release !== undefined);
+    this.people.applyAnswers();
     if (this.isPersonActing) return;
     if (!release)
       this.acting = { from: this.advanceTo(({ action }) => isBrowserAction(action)), count: actions.length };
@@ -272,8 +244,8 @@ class Reader {
       ticket: OldTicket;
       check?: { id: string };
     };
-    this.applyAnswers();
-    const approval = this.request(check?.id)?.request.id;
+    this.people.applyAnswers();
+    const approval = this.people.request(check?.id)?.request.id;
     this.run.requests = [];
     this.tool = { call: place };
     if (!ticket.write) return;
@@ -302,110 +274,15 @@ class Reader {
   }
 
   private updated(name: string, input: unknown, result: unknown): void {
-    if (name === "takeOver") this.isTakenOver = true;
+    if (name === "takeOver") this.people.isTakenOver = true;
     if (name !== "recordWrite") return;
     const { write, endings } = input as { write: OldWrite; endings: OldEnding[] };
     // With no verdict on record, the write may have been let go.
     const verdict = (result ?? "send") as OldVerdict;
     if (verdict === "refuse" && (write.epoch !== this.run.epoch || !this.run.isLeased)) return;
-    if (verdict === "send" || verdict === "hold") this.applyApprovals();
+    if (verdict === "send" || verdict === "hold") this.people.applyApprovals();
     this.journal.end(endings);
     const entry = this.journal.record(write, verdict);
     if (this.isPersonActing && entry.state === "sent" && !entry.cause?.signIn) this.state.directions.sentByHand = true;
-  }
-
-  /** What was approved before or during a takeover may have been done by hand, so it is asked about again. */
-  private handBack(): void {
-    this.isTakenOver = false;
-    this.journal.data.grants = [];
-    this.state.directions.notes.push(messages.takenOver);
-    noteIncident(this.state, "takeover");
-    this.run.requests = this.run.requests.filter(({ inTakeover }) => !inTakeover);
-  }
-
-  private audit(input: OldRun["unlogged"][number]): void {
-    this.run.unlogged.push(input);
-    for (const entry of input.entries) {
-      if (entry.type === "handed_back") this.handBack();
-      if (entry.type === "expired" || entry.type === "withdrawn")
-        Object.assign(this.request(entry.request) ?? {}, { lapse: entry.type });
-      const saved = entry.type === "asked" && this.journal.find(entry.request)?.proposal?.saved;
-      if (saved && this.state.sight) Object.assign(this.state.sight, saved);
-    }
-  }
-
-  private published({ pending }: StatusMemo): void {
-    for (const request of pending)
-      if (!this.request(request.id)) this.run.requests.push({ request, inTakeover: this.isTakenOver });
-  }
-
-  private request(id: string | undefined): InheritedRequest | undefined {
-    return this.run.requests.find(({ request }) => request.id === id);
-  }
-
-  private signalled({ name, input, origin, at: arrived }: Extract<Happening, { kind: "signal" }>): void {
-    const { run, state } = this;
-    const { directions } = state;
-    run.heard++;
-    const seal = typeof origin === "object" ? origin.seal : undefined;
-    const isFresh = seal !== undefined && !run.seals.includes(seal);
-    // A run with this marker refused what was not sealed for it. Release 0.1 accepted everything.
-    const isStrict = this.recorded.markers.includes("sealed-messages");
-    if (isStrict && !isFresh && !(origin === "plain" && run.terms?.plainSignals)) return;
-    if (isFresh && name !== "leaseGranted") run.seals.push(seal);
-    const { by, at, text, followUp, alone, key, instructions } = (input ?? {}) as Signed &
-      Partial<Message> & { instructions?: string };
-    const words = (given: unknown, most: number) => (typeof given === "string" ? clip(given, most) : undefined);
-    if (name === "pause" || name === "resume") directions.paused = name === "pause";
-    if (name === "compact") directions.compact = { instructions: words(instructions, MAX_MESSAGE) };
-    const said = words(text, MAX_MESSAGE);
-    if (name === "steer" && said?.trim())
-      receive(directions, { text: said, followUp: followUp === true, alone: alone === true, key: words(key, 100) });
-    for (const open of name === "decision" ? run.requests : []) {
-      const time = new Date(Math.min(Date.parse(at ?? "") || arrived, arrived)).toISOString();
-      if (answers(input, open.request) && !open.lapse && time <= open.request.expiresAt)
-        open.answer ??= { decision: input.decision, text: said, by: words(by, MAX_NAME), at: time };
-    }
-  }
-
-  /** The loop has moved on, so it has acted on every answer about a held write. */
-  private applyAnswers(): void {
-    this.applyApprovals();
-    for (const [id, settlement] of this.reconciled) this.settle(id, settlement);
-    this.reconciled.clear();
-    for (const { request, answer } of this.takeAnswered("repeat")) this.settle(request.id, answer?.decision);
-  }
-
-  private applyApprovals(): void {
-    const { state } = this;
-    for (const { request, answer } of this.takeAnswered("approval")) {
-      const entry = this.journal.find(request.id);
-      const isApproved = answer?.decision === "approve" && !state.directions.sentByHand;
-      if (entry) this.journal.decide(entry, isApproved ? undefined : messages.notApproved(answer?.text));
-      if (!isApproved) noteIncident(state, "refused_approval");
-      if (answer?.decision !== "reject") continue;
-      const words = messages.rejectedBefore(oneLine(answer.by ?? "A person"), clip(oneLine(answer.text ?? ""), 300));
-      const proposed = `${entry?.proposal?.digest} ${entry?.proposal?.context ?? ""}`;
-      state.rejected = [...(state.rejected ?? []).slice(1 - REMEMBERED_ANSWERS), [proposed, words]];
-    }
-  }
-
-  private settle(id: string, settlement: string | undefined): void {
-    const entry = this.journal.find(id);
-    if (entry) this.journal.settle(entry, settlement);
-  }
-
-  /** An answer to the model's request has no effect while a person has the browser. */
-  private takeAnswered(kind: string): InheritedRequest[] {
-    const { run } = this;
-    const taken = run.requests.filter(
-      ({ request, answer, lapse, inTakeover }) =>
-        request.kind === kind &&
-        (answer ?? lapse) &&
-        this.journal.find(request.id) &&
-        (inTakeover || !this.isTakenOver),
-    );
-    run.requests = run.requests.filter((each) => !taken.includes(each));
-    return taken;
   }
 }

@@ -1,6 +1,6 @@
 import type { Ref } from "../../src/loop/journal/writes.js";
 import type { Store } from "../../src/store/store.js";
-import type { OldRun } from "./loop-1.js";
+import type { OldRun } from "./loop-1-shapes.js";
 
 /** What a task's runs of older loops left, by their run ids. Temporal may delete a history before a worker returns. */
 export class OldRuns {
