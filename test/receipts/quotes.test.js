@@ -36,7 +36,8 @@ test("a model that finds the record by itself settles the doubt, and nobody look
   assert.equal(run.result.writes[0].outcome, "answered");
 });
 
-const twin = { date: LAST_MONTH, invoice: "R-1", amount: 100 };
+const BILL = { invoice: "R-1", amount: 100 };
+const twin = { ...BILL, date: LAST_MONTH };
 const optimistic = `async () => (await post("/pay").catch(() => 0), document.body.insertAdjacentHTML("beforeend", ${JSON.stringify(tableOf([{ invoice: "R-1", amount: 100 }]))}), "")`;
 
 for (const [what, bank, steps, text, reason] of [
@@ -59,6 +60,20 @@ for (const [what, bank, steps, text, reason] of [
     [openList],
     "R-1 100.00",
     /nothing tells which is new/,
+  ],
+  [
+    "is the open bill, which still offers to be paid",
+    { list: () => tableOf([BILL], (bill) => rowOf({ ...bill, date: '<a href="/">Pay</a>' })) },
+    [openList],
+    "R-1 100.00",
+    /still offers "Pay"/,
+  ],
+  [
+    "is the open bill, with its due date",
+    { list: () => tableOf([{ ...BILL, date: new Date(Date.now() + 20 * 86_400_000).toISOString().slice(0, 10) }]) },
+    [openList],
+    "R-1 100.00",
+    /still to come/,
   ],
   [
     "is an error message",

@@ -108,6 +108,14 @@ export class Matcher {
     return dates.length > 0 && dates[which](isEarlier);
   }
 
+  /** Whether the record has dates, and all are still to come and were not on the form, as a due date is. */
+  isStillDue(record: PageRecord): boolean {
+    const isAhead = (day: string) => Date.parse(day) - Date.parse(this.marks.at) >= 3 * ZONE_MS && !this.days.has(day);
+    const isNear = (day: string) => Math.abs(Date.parse(day) - Date.parse(this.marks.at)) < 3 * ZONE_MS;
+    const { dates } = this.figuresOf(record);
+    return dates.length > 0 && dates.every((days) => days.some(isAhead) && !days.some(isNear));
+  }
+
   /** With no reference to go by, a record needs a name that the list's other records lack, or else every number. */
   private isToldApart(record: PageRecord, names: Mark[], numbers: Mark[]): boolean {
     if (this.names.length === 0) return numbers.length > 0 && numbers.length === this.numbers.size;

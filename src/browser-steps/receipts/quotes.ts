@@ -112,6 +112,8 @@ function whyNotNew(record: PageRecord, page: Page, matcher: Matcher, marks: Mark
   if (wasOnItsPage(record, marks) || alike(counted) > 0) return "that record was there before the write was sent";
   if (matcher.isOlder(record, "some"))
     return "that record bears an earlier date, so it may be an older one with the same values";
+  const waiting = before ? undefined : whyWaiting(record, matcher, marks);
+  if (waiting) return `${waiting}, so it may be what was waiting for that write, and not what the write has made`;
   // A count that found none shows that all of them are new, as the lines of one booking are.
   const hadNone =
     marks.counts.length > 0 &&
@@ -121,4 +123,13 @@ function whyNotNew(record: PageRecord, page: Page, matcher: Matcher, marks: Mark
   if (current.length > rivals + 1 && record.listed && !hadNone)
     return `${current.length} records have these values, and nothing tells which is new`;
   return undefined;
+}
+
+/** An open bill has the values of its payment. One that the task saw before the write is known by having changed. */
+function whyWaiting(record: PageRecord, matcher: Matcher, { lines, control, values }: Marks): string | undefined {
+  if (lines.some((text) => matcher.score({ cells: [{ text }], listed: true }) > 0)) return undefined;
+  const offered = record.offers?.find((name) => control.endsWith(` ${JSON.stringify(name)}`));
+  if (offered) return `that record still offers ${JSON.stringify(offered)}`;
+  const isOfMoney = values.some(({ kind }) => kind === "number");
+  return isOfMoney && matcher.isStillDue(record) ? "that record bears only a date that is still to come" : undefined;
 }

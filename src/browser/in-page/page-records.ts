@@ -24,6 +24,7 @@ export const MAX_RECORDS = 5000;
 const MAX_CELLS = 60;
 const MAX_CELL = 500;
 const MAX_CARD = 800;
+const MAX_OFFERS = 10;
 const CELLS = "td, th, [role=cell], [role=gridcell], [role=rowheader]";
 const CHROME = "nav, header, footer, [role=navigation], [role=search]";
 const CONTROLS = "a[href], button, [role=button]";
@@ -42,6 +43,8 @@ export interface PageRecord {
   listed?: true;
   /** Some of its words are marked or coloured as an error. */
   alarm?: true;
+  /** The words on an entry's links and buttons. */
+  offers?: string[];
 }
 
 export interface PageRecords {
@@ -235,7 +238,17 @@ function recordOf(parts: { pieces: Piece[]; column?: string }[], box: Element, l
   const isState = ({ text, holder }: Piece) => /\p{L}{4}|\p{Lo}/u.test(text) && !holder.closest(CONTROLS);
   const worded = parts.flatMap(({ pieces }) => pieces).filter((piece) => (listed ? isState(piece) : piece.text.trim()));
   const alarm = (listed && isMarkedRow(box)) || worded.some(({ holder }) => isAlarming(holder, !listed));
-  return [{ cells: cells.slice(0, MAX_CELLS), ...(listed && { listed }), ...(alarm && { alarm }) }];
+  const offers = listed ? offersOf(box) : [];
+  const flags = { ...(listed && { listed }), ...(alarm && { alarm }), ...(offers.length > 0 && { offers }) };
+  return [{ cells: cells.slice(0, MAX_CELLS), ...flags }];
+}
+
+function offersOf(entry: Element): string[] {
+  const controls = [...entry.querySelectorAll(`${CONTROLS}, input[type=submit], input[type=button]`)];
+  return controls
+    .slice(0, MAX_OFFERS)
+    .filter((each) => !isDisabled(each))
+    .map((each) => clip(oneLine(each.ariaLabel ?? (isTag(each, "input") ? each.value : (each.textContent ?? ""))), 80));
 }
 
 /** The buttons that post a form, other than in the page's header or menu, or in an entry of its list. */
