@@ -26,6 +26,7 @@ import { WrongKeyError } from "../src/store/cipher.js";
 import { Profiles } from "../src/store/profiles.js";
 import type { Store } from "../src/store/store.js";
 import type { StoredSettlement } from "../src/store/submissions/settlements.js";
+import { neverLeft } from "../src/store/submissions/never-left.js";
 import { SubmissionMemory } from "../src/store/submissions/submission-memory.js";
 import { TaskRecords } from "../src/store/task-records.js";
 import { resultOf } from "../src/transcript/conclusion.js";
@@ -152,6 +153,7 @@ export function agentActivities(agent: ServedAgent, store: Store) {
 
     reconcile: agentActivity(async (repeat: Repeat, { id }): Promise<Settled | { looked: Looked[] }> => {
       const { earlier } = repeat;
+      if (await neverLeft(memory, id, repeat)) return { settlement: "resend" };
       const artifacts = store.artifacts(id);
       const known = await memory.arrival(id, earlier);
       const outcome = known ? arrivalOf(known) : await askHook(repeat, artifacts, agent.reconcile);

@@ -9,6 +9,7 @@ import { isDamage } from "../src/store/backend.js";
 import { Profiles } from "../src/store/profiles.js";
 import { inBatches, type Store } from "../src/store/store.js";
 import { Claims } from "../src/store/submissions/claims.js";
+import { neverLeft } from "../src/store/submissions/never-left.js";
 import { SubmissionMemory, type Answered } from "../src/store/submissions/submission-memory.js";
 import { TaskRecords } from "../src/store/task-records.js";
 import { conclude, refreshProfile, withRemarks } from "../src/transcript/conclusion.js";
@@ -29,6 +30,7 @@ export function recordActivities(store: Store) {
   return {
     claimCall: activity((write: Write, { id }) => new Claims(memory, id).claim(write)),
     alignMemory: activity((remembered: Remembered, { id }) => memory.align(id, remembered)),
+    neverLeft: activity((repeat: Repeat, { id }) => neverLeft(memory, id, repeat)),
     describeDoubt: activity(({ repeat, looked }: { repeat: Repeat; looked: Looked[] }, { id }) =>
       describeDoubt(repeat, looked, store.artifacts(id)),
     ),

@@ -16,6 +16,7 @@ import { StoreError } from "../src/store/backend.js";
 import { Profiles } from "../src/store/profiles.js";
 import type { Store } from "../src/store/store.js";
 import { Claims } from "../src/store/submissions/claims.js";
+import { noteNeverLeft } from "../src/store/submissions/never-left.js";
 import { SubmissionMemory } from "../src/store/submissions/submission-memory.js";
 import { ChangeNotifier } from "../src/system/change-notifier.js";
 import type { Slot } from "./browser-pool.js";
@@ -45,6 +46,7 @@ export class Lease {
   readonly closed: Promise<LeaseEnd>;
   private readonly changes = new ChangeNotifier();
   private readonly ending = new AbortController();
+  private readonly memory: SubmissionMemory;
   private readonly claims: Claims;
   private verdict: Pick<LeaseEnd, "why" | "detail"> | undefined;
   private slot: Slot | undefined;
@@ -56,7 +58,8 @@ export class Lease {
   private watchdog: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: LeaseOptions) {
-    this.claims = new Claims(new SubmissionMemory(options.store), options.id);
+    this.memory = new SubmissionMemory(options.store);
+    this.claims = new Claims(this.memory, options.id);
     this.expireAt(fenceClock() + options.request.timeoutMs);
     this.closed = this.changes.until(() => this.verdict !== undefined).then(() => this.close());
   }
@@ -195,6 +198,9 @@ export class Lease {
     this.slot = undefined;
     const left = slot?.leave(verdict.why === "done");
     await this.claims.close(endings);
+    // A remote browser has no proxy, and sends what was paused once it loses its connection to us.
+    if (verdict.why === "expired" && slot?.context.proxy)
+      await ignoreErrors(noteNeverLeft(this.memory, this.options.id, endings));
     // Leaving shuts the proxy at once. A browser that has failed may take long over the rest.
     if (verdict.why !== "fault") await left;
     const { link, options } = this;

@@ -67,6 +67,8 @@ export class Requests {
 
   async settle(repeat: Repeat, { looked, meanwhile }: Inquired): Promise<Settlement | "withdrawn"> {
     const { earlier, write = earlier } = repeat;
+    // The worker that held the write may have woken up during the search for its receipt.
+    if (await unwrapped(bookkeeping.neverLeft(repeat))) return "resend";
     const shown = await unwrapped(bookkeeping.describeDoubt({ repeat, looked }));
     const { id, method, url, operation, settled, holds } = earlier.entry;
     const about = { method, url, operation, control: earlier.submission?.control };

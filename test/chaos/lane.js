@@ -18,17 +18,20 @@ const STEPS_A_FAULT = 25;
 const VIEWPORT = { width: 640, height: 400 };
 /** How long a site's list takes to show a payment, and how long the agent is told that it may take. */
 const LAG_MS = { real: 300, stated: 1500 };
+/** By default it is twelve. Like that, this outlasts a worker's freeze. */
+const RECEIPT_WAIT_IN_LEASES = 1.5;
 
 /**
  * Takes tasks from `queue`, which lanes may share, and runs them one after another. A task is `{ id, faults }`, and pays
- * one invoice for each fault. Each fault gets `struck`, `asked` and `payments`, and each task `result` and `problems`.
+ * one invoice for each fault. Each fault gets `struck`, `questions` and `payments`, and each task `result` and `problems`.
  */
 export async function runLane(t, queue, options = {}) {
   const { journal = true, leaseTimeoutMs = 2500, everything, receipts, resends, onTask } = options;
   const lane = new Lane();
   await lane.openSites(t);
   const model = await startModel(t, (view) => (everything && manage(view)) || lane.reply(view), { look: insistOnce });
-  const listing = receipts && { policy: { receipts: ["/payments"] }, receiptWaitMs: LAG_MS.stated };
+  const receiptWaitMs = leaseTimeoutMs * RECEIPT_WAIT_IN_LEASES;
+  const listing = receipts && { policy: { receipts: ["/payments"] }, receiptWaitMs };
   const resending = resends && { resendIfAbsentMs: LAG_MS.stated };
   const home = makeHome(t);
   lane.rig = new Rig(t, {
@@ -163,7 +166,7 @@ class Lane {
     const { id, faults } = task;
     const { client } = this.rig;
     for (const fault of faults)
-      this.invoices.set(fault.invoice, Object.assign(fault, { payments: 0, asked: 0, saidAbsent: 0, steps: [] }));
+      this.invoices.set(fault.invoice, Object.assign(fault, { payments: 0, questions: [], saidAbsent: 0, steps: [] }));
     const orders = faults.map(({ invoice, site }) => ({ invoice, url: this.sites[site].url }));
     const writesSoFar = () => Object.values(this.sites).flatMap(({ writes }) => writes).length;
     const before = writesSoFar();
@@ -181,20 +184,25 @@ class Lane {
     await this.heal();
     this.current = undefined;
     task.received = writesSoFar() - before;
+    task.audit = task.result ? (await client.show(id)).audit : [];
     const ending = task.result ? { ...task.result, writes: undefined } : await client.status(id);
     task.problems = task.result?.status === "success" ? [] : [`${id} was lost: ${JSON.stringify(ending)}`];
     if (!task.result) await client.cancel(id);
   }
 
-  /** The person: reads which invoice the earlier write was for, looks it up in the site's books, and says what is true. */
+  /**
+   * The person: reads which invoice the earlier write was for, looks it up in the site's books, and says what is true.
+   * Of an Update, that is that it saves nothing.
+   */
   async answer({ id, faults }) {
     const { client } = this.rig;
     const request = await client.pendingRequest(id, "repeat");
     const [named] = /INV\d+X/.exec(JSON.stringify([request.proposal?.earlier?.values, request.summary])) ?? [];
     const fault = this.invoices.get(named) ?? this.current ?? faults[0];
     const answer = fault.payments > 0 ? "arrived" : "resend";
-    await client.settle(id, answer, { request: request.id });
-    fault.asked++;
+    const markSafe = answer === "resend" && request.write?.operation === "action=update";
+    await client.settle(id, answer, { request: request.id, markSafe });
+    fault.questions.push(request.summary);
     if (answer === "resend") fault.saidAbsent++;
     return request.id;
   }

@@ -51,3 +51,11 @@ longTest("with a receipts page that may be trusted, crashes and timeouts are set
     ],
   );
 });
+
+longTest("a worker that wakes up says that its write never left, and nobody is asked", async (t) => {
+  const task = taskOf([{ kind: "SIGSTOP", moment: "recorded", site: "fixed path" }], 0);
+  await runLane(t, [task], { leaseTimeoutMs: 4000, receipts: true });
+  const rows = judge(task);
+  assert.deepEqual([rows.filter(isWrong), task.problems], [[], []]);
+  assert.deepEqual([rows[0].asked, rows[0].ways.proxy], [[], 1]);
+});

@@ -13,6 +13,7 @@ const COLUMNS = {
 
 const WAYS = {
   known: "faults that left no doubt",
+  proxy: "never left, by the proxy of a worker that woke up",
   hook: "arrived, by the hook",
   page: "arrived, by the receipts page",
   model: "arrived, by the model's quote",
@@ -22,14 +23,17 @@ const WAYS = {
 };
 
 /** How the doubts about one invoice's writes were settled. */
-function waysOf({ struck, saidAbsent }, writes) {
+function waysOf({ struck, saidAbsent, steps }, writes, audit) {
   const doubts = writes.filter(({ settled, background }) => settled && !background);
   const arrivedBy = (way) => doubts.filter(({ receipt }) => receipt?.by === way).length;
   const absent = doubts.filter(({ settled }) => settled === "absent").length;
+  const stepOf = (write) => audit.find(({ type, id }) => type === "write" && id === write)?.step;
+  const proxy = audit.filter(({ write, by }) => by === "the worker's proxy" && steps.includes(stepOf(write))).length;
   return {
+    proxy,
     known: struck && doubts.length === 0 ? 1 : 0,
     ...Object.fromEntries(["hook", "page", "model", "person"].map((way) => [way, arrivedBy(way)])),
-    resent: Math.max(0, absent - saidAbsent),
+    resent: Math.max(0, absent - saidAbsent - proxy),
     absent: saidAbsent,
   };
 }
@@ -39,7 +43,7 @@ const isFalse = ({ receipt }, { invoice, payments }) =>
   receipt?.text !== undefined && (payments === 0 || !receipt.text.includes(invoice));
 
 /** One row for each fault of a task that has run. What concerns the whole task is put down to its first unpaid invoice. */
-export function judge({ faults, result, received }) {
+export function judge({ faults, result, received, audit }) {
   const succeeded = result?.status === "success";
   const blamed = faults.find(({ payments }) => payments === 0) ?? faults.at(-1);
   const reported = result?.writes.filter(({ method, outcome }) => method === "POST" && outcome !== "blocked").length;
@@ -55,9 +59,10 @@ export function judge({ faults, result, received }) {
     falselyDone: succeeded && fault.payments === 0 ? 1 : 0,
     unreported: fault === blamed && result ? Math.max(0, received - reported) : 0,
     falseReceipts: writesOf(fault).filter((write) => isFalse(write, fault)).length,
-    neededPerson: fault.asked > 0 ? 1 : 0,
-    questions: fault.asked,
-    ways: waysOf(fault, writesOf(fault)),
+    neededPerson: fault.questions.length > 0 ? 1 : 0,
+    questions: fault.questions.length,
+    asked: fault.questions,
+    ways: waysOf(fault, writesOf(fault), audit),
   }));
 }
 
