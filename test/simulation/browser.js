@@ -4,6 +4,7 @@ import { BrowserSteps } from "../../dist/src/browser-steps/browser-steps.js";
 import { PageError } from "../../dist/src/browser/cdp/errors.js";
 import { Gate } from "../../dist/src/browser/gate/gate.js";
 import { Claims } from "../../dist/src/store/submissions/claims.js";
+import { carried } from "./carried.js";
 import { never, sleep } from "./clock.js";
 import { SecondTab } from "./ledger.js";
 import { artifacts } from "./memory.js";
@@ -12,9 +13,6 @@ import { Tab } from "./tab.js";
 const RECORD_MS = 20;
 /** How long the workflow takes to notice that a worker has died. */
 const LEASE_TIMEOUT_MS = 10_000;
-
-/** What travels between a workflow and an activity is JSON. */
-const carried = (value) => JSON.parse(JSON.stringify(value));
 
 export class Browser {
   isGone = false;

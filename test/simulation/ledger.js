@@ -84,5 +84,7 @@ export class SecondTab {
     return { results: actions.map(() => ({ ok: true, text: "Done." })), observation, url: this.#url };
   }
 
+  async clear() {}
+
   async close() {}
 }

@@ -14,10 +14,11 @@ async function main() {
   const seed = wholeNumber("seed", values.seed ?? "1", 0);
   await setUp();
   const { explain, simulate } = await import("./simulate.js");
-  const { totals, failures, failure } = await simulate({ faults, seed, off: values.off });
+  const onFailure = (found) =>
+    console.log(`After ${found.faults} faults, seed ${found.seed}: ${found.broken.split("\n")[0]}`);
+  const { totals, failure } = await simulate({ faults, seed, off: values.off, onFailure });
   const figures = Object.entries(totals).map(([name, total]) => `${total} ${name}`);
   console.log(`Seed ${seed}: ${figures.join(", ")}.`);
-  for (const each of failures) console.log(`${each.seed} ${each.broken.split("\n")[0]}`);
   console.log(failure ? `An invariant was broken. ${await explain(failure)}` : "No invariant was broken.");
   return failure ? 1 : 0;
 }

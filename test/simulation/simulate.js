@@ -14,8 +14,9 @@ export const scenarioOf = (seed) => fc.sample(scenarios, drawing(seed))[0];
 /**
  * Returns the `totals`, the `failures`, each with its `seed` and what was `broken`, and the first `failure`.
  * @param options.off the name of a rule to switch off
+ * @param options.onFailure is told of each failure as it is found
  */
-export function simulate({ faults, seed, off }) {
+export function simulate({ faults, seed, off, onFailure }) {
   return without(off, async (switches) => {
     const totals = { runs: 0, faults: 0 };
     const failures = [];
@@ -23,7 +24,9 @@ export function simulate({ faults, seed, off }) {
       const { counts, broken } = await play(scenarioOf(seed), switches);
       totals.runs++;
       for (const name in counts) totals[name] = (totals[name] ?? 0) + counts[name];
-      if (broken) failures.push({ seed, broken, off });
+      if (!broken) continue;
+      failures.push({ seed, broken, off });
+      onFailure?.({ seed, broken, faults: totals.faults });
     }
     return { totals, failures, failure: failures[0] };
   });

@@ -6,6 +6,7 @@ import { initialState } from "../../dist/src/loop/state.js";
 import { ticketFor } from "../../dist/src/model-steps/tool-steps.js";
 import { Claims } from "../../dist/src/store/submissions/claims.js";
 import { Browser } from "./browser.js";
+import { carried } from "./carried.js";
 import { sleep } from "./clock.js";
 import { lookFor } from "./looker.js";
 import { artifacts } from "./memory.js";
@@ -90,7 +91,7 @@ export class Task {
       this.world.judge.checkSize(this.state.journal);
       if (this.world.judge.broken) return { status: "failure", result: "It was stopped." };
       if (!this.world.scenario.continuesAsNew) continue;
-      [this.state, loop] = [JSON.parse(JSON.stringify(this.state)), undefined];
+      [this.state, loop] = [carried(this.state), undefined];
     }
   }
 

@@ -30,8 +30,22 @@ export interface Calendar {
   language?: string;
 }
 
+/** A list is read again and again while a record is waited for, and most of its texts stay the same. */
+const figuresRead = new LRUCache<string, Figures>({
+  maxSize: 1_000_000,
+  sizeCalculation: (_, key) => key.length + 100,
+});
+
+/** The result is shared, so do not change it. */
 export function figuresIn(text: string, calendar: Calendar): Figures {
   if (!/\p{N}/u.test(text)) return { numbers: [], dates: [] };
+  const key = `${calendar.today} ${calendar.language}\n${text}`;
+  const figures = figuresRead.get(key) ?? readFigures(text, calendar);
+  figuresRead.set(key, figures);
+  return figures;
+}
+
+function readFigures(text: string, calendar: Calendar): Figures {
   const dates: DateReadings[] = [];
   let rest = text.normalize("NFKC").replace(TIME, " ");
   for (const { pattern, read } of dateFormats(calendar))
