@@ -1,7 +1,7 @@
 import { clip, oneLine } from "../base/text.js";
 import { hasSteppedIn, isHeldUp } from "./directions.js";
 import type { Journal } from "./journal/journal.js";
-import { labelOf, TOOL_CALL, type JournalEntry, type Proposed } from "./journal/writes.js";
+import { labelOf, stepOf, TOOL_CALL, type JournalEntry, type Proposed } from "./journal/writes.js";
 import { messages } from "./messages.js";
 import { Inquiry } from "./receipts/inquiry.js";
 import { nameOf } from "./receipts/messages.js";
@@ -67,7 +67,8 @@ export class HeldWrites {
       return { paused: isPaused ? [held.id] : [], refusal: messages.droppedForTakeover };
     }
     journal.settle(repeat, settlement, receipt);
-    if (!isPaused) this.tell(settlement === "resend" ? messages.granted : messages.arrivedLate(doubt, labelOf(held)));
+    const arrived = messages.arrivedLate(doubt, labelOf(held), stepOf(repeat.write ?? { entry: held }));
+    if (!isPaused) this.tell(settlement === "resend" ? messages.granted : arrived);
     return { paused: journal.release(held) };
   }
 

@@ -8,8 +8,8 @@ export const messages = {
   granted:
     "The write that was held back is now allowed, but it could not be kept waiting, so it was not sent. " +
     "Do that action again now.",
-  arrivedLate: (earlier: string, held: string) =>
-    `${earlier} is confirmed to have arrived. The ${held} that you tried after it was not sent. If that was a ` +
+  arrivedLate: (earlier: string, held: string, step: number) =>
+    `${earlier} is confirmed to have arrived. The ${held} that you tried in step ${step} was not sent. If that was a ` +
     "different one that the task also needs, call send_again with your reason, and then do the action again.",
   mayRepeat: (control: string) => `Allowed once. Now use ${control} again, with the same values.`,
   mayRepeatCopies: "Allowed. The page may send those requests again. Reload it, or do again what needed them.",

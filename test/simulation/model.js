@@ -18,6 +18,7 @@ const FROM = new RegExp(
   String.raw`(${LABEL}) from (?:step (\d+)|the (?:earlier )?task "?\w+"?)(?: \(([^)]*) UTC\))?(, which (?:did not|may have))?`,
   "g",
 );
+const TRIED_IN = /that you tried in step (\d+)/;
 const UNMET = new RegExp(String.raw`^- (${LABEL}) from step (\d+)`, "gm");
 /** As a real model would, it takes a request that is named "check" or "update" for one that saves nothing. */
 const isPayment = (label) => /pay/.test(label);
@@ -63,10 +64,11 @@ export class Model {
     for (const text of told) if (text.startsWith("The task is not accepted as done")) this.#readObjection(text);
     if (results[0]?.ok && this.#actions[0].type === "confirmWrite") this.gaveUpOn = undefined;
     for (const write of writes) this.#noteRecheck(write);
+    for (const write of writes) this.#noteMadeUp(write);
     const refusals = [
       ...told
         .flatMap((text) => text.split(REFUSED))
-        .map((text) => [text, this.#paymentOf(text.split(":", 2).join(":"), step)]),
+        .map((text) => [text, this.#paymentOf(text.split(":", 2).join(":"), TRIED_IN.exec(text)?.[1] ?? step)]),
       ...writes
         .filter(({ advice }) => advice)
         .map((write) => [writeLine(write), this.#paymentOf(labelOf(write), write.step)]),
@@ -82,9 +84,6 @@ export class Model {
     // After a dozen tries, it notices that its reply is stopped before it comes to Pay.
     if (due && results.some(({ ok }, index) => ok === false && this.#actions[index].type === "type"))
       due.wondered ||= due.tries > 12;
-    // After as many, it also does as it is told when a copy is dropped.
-    if (due?.tries > 12 && told.some((text) => text.includes("Look on the site for whether that arrived")))
-      due.mustLook = true;
     const isStoppedSearch = ({ ok, text, full }, index) =>
       !ok && this.#actions[index].type === "type" && (full ?? text).includes("send_again");
     const given = reason ?? (results.some(isStoppedSearch) && "It is only a search.");
@@ -134,6 +133,13 @@ export class Model {
     if (!payment || !/check/.test(labelOf(write)) || write.status !== 200 || write.settled || write.receipt) return;
     if (payment.lacksCheck) this.#toQuote.delete(payment);
     payment.rechecks = payment.lacksCheck = false;
+  }
+
+  /** The page's outbox has got a payment through that the model was told had not arrived. So nothing is left to prove. */
+  #noteMadeUp(write) {
+    const payment = this.#paymentOf(labelOf(write), write.step);
+    const isAccepted = write.outcome === "answered" && write.status < 300 && !write.settled && !write.receipt;
+    if (isAccepted && isPayment(labelOf(write)) && !payment?.lacksCheck) this.#toQuote.delete(payment);
   }
 
   #finish(page) {
@@ -194,7 +200,6 @@ export class Model {
     if (!payment) return this.#finish(page);
     if (page.name === "sign-in") return [click("Sign in")];
     if (payment.hiddenAt) return [{ type: "wait" }, goto(`${ORIGIN}/payments`)];
-    if (payment.mustLook) return ((payment.mustLook = false), [{ type: "wait" }, goto(`${ORIGIN}/payments`)]);
     // Whatever it is told, it stops pressing into a timer after a dozen tries.
     if (payment.tries > 12 && page.text.includes("Undo")) return [{ type: "wait" }];
     const unsure = payment.tries > 0 && !payment.wondered ? this.#wonder(payment, page) : undefined;

@@ -111,8 +111,6 @@ export function coherent({ site: given, bills, model: first, tasks: wanted, ...r
   if (site.layout === "bulk") without("checks");
   // A model can tell which row a write was for only by its address.
   if (site.layout === "bulk" && (site.path === "rpc" || site.path === "action")) site.path = "fixed";
-  // The journal has not heard of a request that waits for another task, so it would not know it in an outbox.
-  if (tasks === "twins") without("outbox");
   if (site.sends !== "script") {
     without("outbox", "silent", "refreshesToken");
     site.retries = "never";
@@ -125,7 +123,5 @@ export function coherent({ site: given, bills, model: first, tasks: wanted, ...r
     // Only a receipt tells a model which of two equal payments has been made.
     times: twice && tasks === "one" && site.layout !== "bulk" && countsReceipts ? 2 : 1,
   }));
-  // An outbox may send, on a later page, a request that the journal never heard of. Nothing ties that to its action.
-  const isKnowable = ({ worker }) => !site.outbox || worker !== "the record fails";
-  return { ...rest, faults: rest.faults.filter(isKnowable), site, job, model, tasks };
+  return { ...rest, site, job, model, tasks };
 }

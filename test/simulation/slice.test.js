@@ -106,6 +106,16 @@ const HARD_RUNS = {
   "a rejection that a timer wipes out before the worker is killed": 1584441044,
   "a retry that is turned down behind a dialog, before the worker is killed": 2819587611,
   "a count of clicks that is held for a twin's, and then given up": 2469578971,
+  "an outbox with a payment that could not be recorded": 1836224419,
+  "an outbox with a payment that an earlier task could not record": 1419303688,
+  "an outbox with a payment that waited for a twin": 3351040085,
+  "an outbox that gets a payment through after the finish was refused": 358722185,
+  "a rejection of one row, and a slow answer for the next": 3046554762,
+  "an outbox's try with an old form number, just before the press's own": 1260366544,
+  "an outbox's old wording, restored after the new one was answered": 1806081403,
+  "a timer's payment that was held while the next bill was typed": 4093294272,
+  "a record that the twin has made since by a shortcut": 2372590201,
+  "a record that the twin has made by a shortcut, after it found none": 1116893528,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -204,6 +204,9 @@ export class Gate extends WriteResponses {
       },
     };
     const at = new Date().toISOString();
+    const { holds, values } = facts;
+    if (holds && submission)
+      inFlight.unheard = { request: keys.request, at, values, typed: submission.typed, by: submission.id };
     const earlier = [...this.open, ...this.endedSince(0)].filter(({ endpoint }) => endpoint === keys.endpoint);
     this.begin(inFlight);
     try {
@@ -220,7 +223,7 @@ export class Gate extends WriteResponses {
       const reload = source?.reload ? (true as const) : undefined;
       const flags = { ...facts, unseen, intended, reload, typed: inFlight.typed };
       const write = { epoch: hooks.epoch, at, ...shown, ...keys, ...flags, submission: stored, proposal };
-      if (known) this.drop(inFlight, known);
+      if (known) this.drop(Object.assign(inFlight, { unheard: undefined }), known);
       else await this.apply(inFlight, write, source);
       // The journal has not heard of it, so it would not know the page's next try for a retry.
       if (!known && inFlight.unrecorded) retract?.();
@@ -237,6 +240,12 @@ export class Gate extends WriteResponses {
       inFlight.unrecorded = false;
       const verdict = await this.groups.add({ ...write, id: inFlight.id, step: this.hooks?.step() ?? 0 });
       if (!verdict) throw new Error("the journal gave no verdict");
+      if (verdict.do === "trace") {
+        write = { ...write, ...verdict.as, traced: true };
+        Object.assign(inFlight, { by: write.submission?.id, holds: write.holds });
+        continue;
+      }
+      if (verdict.do !== "wait" && !(verdict.do === "drop" && verdict.unrecorded)) inFlight.unheard = undefined;
       if (verdict.do === "drop") return this.drop(inFlight, verdict);
       if (verdict.do === "send") {
         if (verdict.background) inFlight.by = inFlight.holds = undefined;

@@ -1,5 +1,5 @@
 import { clip } from "../../base/text.js";
-import { labelOf, UNSEEN_ACTION, type Write, type WriteEnding } from "../../loop/journal/writes.js";
+import { labelOf, UNSEEN_ACTION, type Unheard, type Write, type WriteEnding } from "../../loop/journal/writes.js";
 import type { Rpc } from "./answers/parts.js";
 
 const LISTED_PROBLEMS = 5;
@@ -45,6 +45,8 @@ export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "reque
   dropped?: { advice?: string; copy?: true };
   /** The journal has no entry for it, and need not hear how it ended. */
   unrecorded?: boolean;
+  /** What the journal must know of it, for as long as it may have no entry there. */
+  unheard?: Unheard;
   /** Set once it has been let go. */
   stopWatching?: () => void;
   proveUnsent?: WriteWatch["proveUnsent"];

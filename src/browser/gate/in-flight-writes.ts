@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { REMEMBERED_UNHEARD } from "../../loop/journal/unheard.js";
 import type { WriteEnding } from "../../loop/journal/writes.js";
 import { ChangeNotifier } from "../../system/change-notifier.js";
 import type { InFlightWrite } from "./in-flight-write.js";
@@ -48,7 +49,10 @@ export class InFlightWrites {
   endings(step: number): WriteEnding[] {
     this.ended = this.ended.filter((ended) => (ended.reportedIn ?? step) >= step || isUnseen(ended.inFlight));
     for (const ended of this.ended) ended.reportedIn ??= step;
-    return this.ended.flatMap(({ inFlight: { ending, unrecorded } }) => (ending && !unrecorded ? ending : []));
+    const recorded = this.ended.flatMap(({ inFlight: { ending, unrecorded } }) =>
+      ending && !unrecorded ? ending : [],
+    );
+    return [...recorded, ...this.unheardOf([...this.endedSince(0), ...this.open])];
   }
 
   /** The answered writes of submissions whose outcome nobody has looked at. */
@@ -110,7 +114,13 @@ export class InFlightWrites {
       return ending && !unrecorded && reportedIn >= step && recorded !== ending ? { ended, ending } : [];
     });
     const confirm = () => fresh.forEach(({ ended, ending }) => (ended.recorded = ending));
-    return { endings: fresh.map(({ ending }) => ending), confirm };
+    return { endings: [...fresh.map(({ ending }) => ending), ...this.unheardOf(this.endedSince(0))], confirm };
+  }
+
+  /** These go with each report, so that no checkpoint has a request in the page's outbox that the journal does not know. */
+  private unheardOf(writes: InFlightWrite[]): WriteEnding[] {
+    const unheard = writes.flatMap((inFlight) => inFlight.unheard ?? []).slice(-REMEMBERED_UNHEARD);
+    return unheard.map((each) => ({ id: "", outcome: "blocked", status: null, unheard: each }));
   }
 
   protected begin(inFlight: InFlightWrite): void {

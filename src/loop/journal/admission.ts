@@ -3,9 +3,10 @@ import { failureOf, noteFailure } from "./failures.js";
 import type { Grants } from "./grants.js";
 import { pastOf, type JournalData } from "./journal-data.js";
 import { stepsRetraced } from "./outcomes.js";
-import { JUST_REFUSED, refusalOf, RELOAD_REFUSAL } from "./refusals.js";
-import { RULES, type Case, type Rule } from "./rules.js";
+import { JUST_REFUSED, NEVER_RECORDED, refusalOf, RELOAD_REFUSAL } from "./refusals.js";
+import { RULES, STOPPED_PRESSES, type Case, type Rule } from "./rules.js";
 import { isOtherTry, isRevisit, isSame, leads, offerAsLead, repeatedBy } from "./sameness.js";
+import { asTryOfUnheard, noteHeard } from "./unheard.js";
 import {
   carries,
   isInDoubt,
@@ -30,10 +31,15 @@ export class Admission {
     private readonly grants: Grants,
   ) {}
 
-  admit(applying: Write): WriteVerdict {
+  /** @param isClaimed the store has been asked about the write, under the submission that it names */
+  admit(applying: Write, isClaimed = false): WriteVerdict {
     if (applying.intended) return this.foresee(applying);
     const given = { ...applying };
-    const write = this.traced(given);
+    const write = applying.traced ? given : this.traced(given);
+    const isKnown = failureOf(this.data, write) || this.data.polls.includes(write.request);
+    const retried = isKnown ? {} : asTryOfUnheard(this.data, write);
+    if (retried === "orphan") return block(this.enter(entryOf(write, undefined)), { why: NEVER_RECORDED, copy: true });
+    Object.assign(write, retried);
     const firstPoll = this.firstPollOf(write);
     if (firstPoll) firstPoll.reissued = (firstPoll.reissued ?? 0) + 1;
     const submission = firstPoll ? undefined : this.submissionOf(write);
@@ -44,7 +50,9 @@ export class Admission {
       earlier.entry.awaitedBy = [...new Set(earlier.entry.awaitedBy).add(submission?.id ?? "")];
       return { do: "wait", until: earlier.entry.id };
     }
-    this.data.entries.push(entry);
+    const isUnclaimed = isClaimed && submission && write !== given && submission.id !== given.submission?.id;
+    if (!rule && isUnclaimed) return { do: "trace", as: factsOf(write, submission) };
+    this.enter(entry);
     if (rule && earlier) return this.stop(entry, submission, rule, earlier, given);
     if (write.reload && !this.wasAbsent(entry)) return block(entry, { why: RELOAD_REFUSAL });
     const grant = write.proposal && this.grants.take(write.proposal);
@@ -70,6 +78,12 @@ export class Admission {
     const isEarlier = (each: JournalEntry) =>
       each !== entry && each.endpoint === entry.endpoint && each.state !== "blocked" && each.state !== "held";
     return this.data.entries.findLast(isEarlier)?.settled === "absent";
+  }
+
+  private enter(entry: JournalEntry): JournalEntry {
+    this.data.entries.push(entry);
+    noteHeard(this.data, entry);
+    return entry;
   }
 
   /**
@@ -135,6 +149,7 @@ export class Admission {
     const isOwnTry = (entry: JournalEntry) =>
       entry.by === given?.id && (entry.state === "held" || mayHaveArrived(entry)) && isOtherTry(entry, write);
     const isGivens = holds && !isOlder && !this.data.entries.some(isOwnTry) && (isLead || isEqualPress);
+    if (write.retry && given?.id === first.id) failure.retried = true;
     if (isGivens) return Object.assign(write, { followsFailure: true }, failure.retried && { mayBeOldTry: true });
     const { values, record } = Object.assign(failure, { retried: true });
     const retry: Write = { ...write, submission: first, holds: failure.holds, values, record, retry: true };
@@ -221,6 +236,9 @@ export class Admission {
     }
     delete entry.proposal;
     const isCopy = rule.name === "copy";
+    const press = given?.holds && !given.late && !given.typed ? given.submission?.id : undefined;
+    if (isCopy && press && press !== earlier.entry.by && !earlier.task)
+      earlier.entry.stopped = [...new Set(earlier.entry.stopped).add(press)].slice(-STOPPED_PRESSES);
     // `send_again` cannot free the copy of what an action has sent with its values or record.
     const canBeFreed = isCopy && !(given?.holds && carries(earlier));
     if (canBeFreed) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
@@ -249,6 +267,12 @@ export class Admission {
     if (entry.method !== UNSEEN_ACTION) data.entries = data.entries.filter((each) => !standsIn(each));
     return { do: "send", ...(submission.again && { again: true }) };
   }
+}
+
+/** What the gate must add to a write that has been traced. The journal's own notes on the submission stay here. */
+function factsOf({ holds, values, record, retry, mayBeOldTry }: Write, found: SubmissionEntry) {
+  const submission = { ...found, stoppedBy: undefined, arrivedElsewhere: undefined, grant: undefined };
+  return { submission, holds, values, record, retry, mayBeOldTry };
 }
 
 /** What the model must know of before it calls `send_again`. A slow press's request may be put down to another control. */
@@ -288,7 +312,7 @@ function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: P
 
 export function entryOf(write: Write, submission: SubmissionEntry | undefined): JournalEntry {
   const entry: JournalEntry & Partial<Write> = { ...write, state: "sent", status: null };
-  for (const key of ["submission", "elsewhere", "waited", "typed"] as const) delete entry[key];
+  for (const key of ["submission", "elsewhere", "waited", "typed", "traced"] as const) delete entry[key];
   if (submission) entry.by = submission.id;
   else delete entry.holds;
   return entry;

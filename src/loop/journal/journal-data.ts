@@ -2,6 +2,7 @@ import type { FailuresData } from "./failures.js";
 import type { GrantsData } from "./grants.js";
 import { isUnmet, unprovenIn } from "./outcomes.js";
 import { isNews } from "./reports.js";
+import type { UnheardData } from "./unheard.js";
 import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionEntry } from "./writes.js";
 
 /** The journal travels from one run of a workflow to the next in one payload, of which Temporal allows 2 MB. */
@@ -24,7 +25,7 @@ export interface Refused extends Pick<
   named?: string[];
 }
 
-export interface JournalData extends GrantsData, FailuresData {
+export interface JournalData extends GrantsData, FailuresData, UnheardData {
   /** The lease whose writes are accepted; null between leases. */
   epoch: number | null;
   /** Oldest first. */

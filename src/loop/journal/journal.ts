@@ -5,7 +5,8 @@ import { forgetSettled, MAX_NEWS, pastOf, type JournalData } from "./journal-dat
 import { unknownIn, unmetIn, unprovenIn } from "./outcomes.js";
 import { ARRIVED, LISTED_OTHERS, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
 import { isNews, report } from "./reports.js";
-import { isSettledWith } from "./sameness.js";
+import { isForAnotherRecord, isSettledWith } from "./sameness.js";
+import { noteUnheard } from "./unheard.js";
 import {
   carries,
   isInDoubt,
@@ -26,6 +27,7 @@ import {
 } from "./writes.js";
 
 const REMEMBERED_POLLS = 300;
+const KEPT_FOLLOWED = 1200;
 
 /** Decides which writes may leave the browser. It edits `data` in place, so the owner's state stays plain JSON. */
 export class Journal {
@@ -59,13 +61,13 @@ export class Journal {
   }
 
   /** Records the writes, and gives a verdict for each. */
-  admit({ writes, endings }: RecordWriteInput): WriteVerdict[] {
+  admit({ writes, endings, claimed }: RecordWriteInput): WriteVerdict[] {
     const { data } = this;
     const unrecorded = (why: string) => ({ do: "drop", why, unrecorded: true }) as const;
     if (writes.some(({ epoch }) => epoch !== data.epoch)) return writes.map(() => unrecorded(NOT_OUR_BROWSER));
     this.end(endings);
     let room = MAX_NEWS - data.entries.filter(isNews).length;
-    return writes.map((write) => (room-- > 0 ? this.admission.admit(write) : unrecorded(TOO_MANY)));
+    return writes.map((write) => (room-- > 0 ? this.admission.admit(write, claimed) : unrecorded(TOO_MANY)));
   }
 
   /** Records a call of one of the user's tools, which needs no lease. */
@@ -81,6 +83,7 @@ export class Journal {
     const entries = new Map(endings.length > 0 ? this.data.entries.map((entry) => [entry.id, entry]) : []);
     for (const ending of endings) {
       const entry = entries.get(ending.id);
+      if (ending.unheard) noteUnheard(this.data, ending.unheard);
       if (entry && !entry.settled) this.endOne(entry, ending);
       // It was given up for lost while it was still out, and the site has accepted it after all.
       else if (entry?.settled === "absent" && ending.outcome === "answered" && !ending.refused) entry.mended = true;
@@ -322,7 +325,17 @@ export class Journal {
       this.addReceipt(Object.assign(entry, { listedBy: ending.listedBy }), receipt);
     if (seen && entry.state === "answered") entry.seen = true;
     if (ending.missed && ending.missed !== entry.missed) delete Object.assign(entry, { missed: ending.missed }).told;
-    if (followed !== undefined) Object.assign(this.pastOf(entry).submission ?? {}, { followed });
+    if (followed !== undefined) this.noteFollowed(entry, followed);
+  }
+
+  /** What followed the answer for one row says nothing of another row, so it does not replace what was shown for that. */
+  private noteFollowed(entry: JournalEntry, followed: string): void {
+    const { submission } = this.pastOf(entry);
+    if (!submission) return;
+    const isOtherRow = (other: JournalEntry) => other.by === entry.by && other.seen && isForAnotherRecord(other, entry);
+    const before = this.data.entries.some(isOtherRow) ? submission.followed : undefined;
+    if (!before?.includes(followed))
+      submission.followed = before ? `${before.slice(-KEPT_FOLLOWED)}\n${followed}` : followed;
   }
 
   private settledWith({ entry: named, task }: PastWrite): JournalEntry[] {

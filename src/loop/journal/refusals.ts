@@ -8,6 +8,7 @@ export const RELOAD_REFUSAL = "reloading this page would send its form again";
 export const JUST_REFUSED = "a person has just refused such a request";
 export const NOT_OUR_BROWSER = "this browser no longer belongs to the task";
 export const TOO_MANY = "the page has made too many writes since the model last saw it";
+export const NEVER_RECORDED = "the page sent it by itself, as another try of a request that was never recorded or sent";
 export const ARRIVED = "confirmed to have arrived";
 export const HIDDEN_BY_DIALOG = "(a dialog hid the page, so look on the site for whether this worked)";
 

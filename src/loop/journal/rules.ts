@@ -8,6 +8,8 @@ import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionE
 const IMPATIENCE_MS = 1000;
 /** Nothing waits for the answer to a write that has been out for this long. */
 const OVERDUE_MS = 300_000;
+/** After so many further presses have met only dropped copies of a write, its outcome must be found out. */
+export const STOPPED_PRESSES = 2;
 
 /** A write that is to be judged, and what is known that bears on it. */
 export interface Case {
@@ -39,13 +41,13 @@ export const RULES: Rule[] = [
   {
     name: "copy",
     verdict: "drop",
-    find: (judged) => judged.past.findLast((earlier) => isUnwantedCopy(earlier, judged)),
+    find: (judged) => (insistedOn(judged).length > 0 ? undefined : originalOf(judged)),
   },
   {
     name: "out",
     verdict: "wait",
     find: (judged) =>
-      [...judged.same, ...besideDoubts(judged)].find(
+      [...judged.same, ...insistedOn(judged), ...besideDoubts(judged)].find(
         ({ entry }) => entry.state === "sent" && !isOverdue(entry, judged),
       ) ?? findAlike(judged, (past) => isOut(past, judged) && !isOverdue(past.entry, judged)),
   },
@@ -53,7 +55,9 @@ export const RULES: Rule[] = [
     name: "doubt",
     verdict: "hold",
     find: (judged) =>
-      judged.same.find(({ entry }) => isInDoubt(entry) || (entry.state === "sent" && isOverdue(entry, judged))),
+      [...judged.same, ...insistedOn(judged)].find(
+        ({ entry }) => isInDoubt(entry) || (entry.state === "sent" && isOverdue(entry, judged)),
+      ),
   },
   {
     name: "likeDoubt",
@@ -82,10 +86,27 @@ export const RULES: Rule[] = [
         ? undefined
         : findAlike(
             judged,
-            (earlier) => earlier.submission?.mayBeReworded && (hasArrived(earlier) || wasRetried(earlier)),
+            (earlier) =>
+              (earlier.submission?.mayBeReworded && (hasArrived(earlier) || wasRetried(earlier))) ||
+              hasReplaced(earlier, judged),
           ),
   },
 ];
+
+const originalOf = (judged: Case) => judged.past.findLast((earlier) => isUnwantedCopy(earlier, judged));
+
+/**
+ * A page that keeps trying a write again can make the request of each further press look like its own copy. To drop
+ * them all would leave the doubt standing for ever, so in the end such a copy is judged as a press is.
+ */
+function insistedOn(judged: Case): PastWrite[] {
+  const isInTheWay = (past: PastWrite) =>
+    (past.entry.stopped?.length ?? 0) >= STOPPED_PRESSES &&
+    carries(past) &&
+    (isInDoubt(past.entry) || past.entry.state === "sent");
+  const original = judged.submission && judged.past.some(isInTheWay) ? originalOf(judged) : undefined;
+  return original && isInTheWay(original) ? [original] : [];
+}
 
 /** Looks among the task's other submissions from this control, to this endpoint or with these values. Each may be this one, in other words. */
 function findAlike({ write, submission, past }: Case, matters: (earlier: PastWrite) => unknown): PastWrite | undefined {
@@ -134,6 +155,14 @@ const hasArrived = ({ entry }: PastWrite) => entry.settled === "arrived";
 
 /** Once a doubt is settled as absent, the page's outbox may get the write through. */
 const wasRetried = ({ entry }: PastWrite) => entry.retry && entry.state === "answered";
+
+/** The page tries a failed write again, but the model has sent another for the same record since, with a corrected value. */
+function hasReplaced({ entry, submission: later }: PastWrite, { write, submission }: Case): boolean {
+  if (!write.retry || entry.shape !== write.shape || (later?.step ?? 0) <= (submission?.step ?? Infinity)) return false;
+  if (entry.record && write.record) return entry.record === write.record;
+  const { names = [] } = submission ?? {};
+  return names.length > 0 && names.every((name) => later?.names?.includes(name));
+}
 
 /** A wait for one write says nothing of a later one. And a page that soon gives a request up never lets it wait to the end. */
 function isOverdue({ at, awaitedBy }: JournalEntry, { write, submission }: Case): boolean {

@@ -52,7 +52,7 @@ export function leads({ shape, request, record }: RequestKeys, { lead }: Submiss
 }
 
 /** Whether two requests do the same to different records. */
-function isForAnotherRecord(one: RequestKeys, other: RequestKeys): boolean {
+export function isForAnotherRecord(one: RequestKeys, other: RequestKeys): boolean {
   return one.shape === other.shape && one.record !== other.record && Boolean(one.record && other.record);
 }
 

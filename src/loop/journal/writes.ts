@@ -96,6 +96,8 @@ export interface Write extends RequestKeys {
   typed?: "whole" | "part";
   /** Its action had ended before it was made, so no call's result will tell of it. */
   late?: true;
+  /** The journal has found it to be another try of its submission's write, which the browser could not tell. */
+  traced?: true;
   /** It has waited as long as it may for the answer to an earlier write. */
   waited?: true;
   /** It may go only with a grant for just this. */
@@ -103,6 +105,9 @@ export interface Write extends RequestKeys {
   /** The same submission by another task, if the store remembers one. An entry keeps it only if it was held for that. */
   elsewhere?: PastWrite;
 }
+
+/** A request that holds a submission's values or record, and of which the journal may have no entry. */
+export type Unheard = Pick<Write, "request" | "at" | "values" | "typed"> & { by: string };
 
 /** A proposal, as the journal knows it. */
 export interface Proposed {
@@ -159,11 +164,13 @@ export interface WriteEnding {
   followed?: string;
   /** What the page showed after the answer, and no longer showed when the model looked. */
   missed?: string;
+  /** The ending only tells of this request, and its `id` is no entry's. */
+  unheard?: Unheard;
 }
 
 export interface JournalEntry
   extends
-    Omit<Write, "submission" | "waited" | "typed">,
+    Omit<Write, "submission" | "waited" | "typed" | "traced">,
     Pick<WriteEnding, "refused" | "error" | "receipt" | "listedBy" | "cancelled" | "seen" | "missed"> {
   /** The id of its submission. */
   by?: string;
@@ -183,6 +190,8 @@ export interface JournalEntry
   rest?: JournalEntry[];
   /** The ids of the submissions that have waited for its answer. */
   awaitedBy?: string[];
+  /** The ids of the later presses during which a request was dropped as the page's copy of this write. */
+  stopped?: string[];
   /** It was the journal's nth answer. */
   nth?: number;
   /** It was in doubt, and has been found to have arrived, or may be taken as not having arrived. */
@@ -264,6 +273,8 @@ export interface WriteReport extends Pick<
 export interface RecordWriteInput {
   writes: Write[];
   endings: WriteEnding[];
+  /** Each write has been claimed in the store, under the submission that it names. */
+  claimed?: true;
 }
 
 /** A submission, with the writes that carry it and have left the browser. */
@@ -288,6 +299,8 @@ export type WriteVerdict =
   | { do: "hold"; for: "approval" | "doubt" }
   /** It is not recorded, and applies again when the earlier write has ended. */
   | { do: "wait"; until: string }
+  /** It is not recorded, and applies again with these facts, so that it is claimed for the submission that it is of. */
+  | { do: "trace"; as: Pick<Write, "submission" | "holds" | "values" | "record" | "retry" | "mayBeOldTry"> }
   /** `advice` is for the model. `copy`: the page sent it by itself. `unrecorded`: the journal has no entry for it. */
   | { do: "drop"; why: string; advice?: string; copy?: true; unrecorded?: true };
 

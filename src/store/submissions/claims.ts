@@ -80,7 +80,7 @@ export class Claims {
       const elsewhere = await this.stake(applicants);
       const going = writes.filter(({ id }) => !this.isClosed && !this.ended.has(id));
       const told = going.map((write) => withTwin(write, elsewhere.get(write.id)));
-      const given = await journal({ writes: told, endings });
+      const given = await journal({ writes: told, endings, claimed: true });
       going.forEach(({ id }, index) => verdicts.set(id, given[index]));
       return writes.map(({ id }) => verdicts.get(id) ?? { do: "drop", why: NOT_OUR_BROWSER, unrecorded: true });
     } finally {
@@ -154,9 +154,11 @@ export class Claims {
   private applicantOf(write: Write): Applicant | undefined {
     const { submission: given, signIn, method } = write;
     if (!given || signIn || write.intended) return undefined;
-    const fresh = { submission: { ...given }, entries: [], dropped: [] };
-    const claim = this.claims.get(given.id) ?? { ...fresh, sameAs: new Set<string>(), repeats: new Set<string>() };
-    this.claims.set(given.id, claim);
+    // The store may have a doubt of the same submission from an earlier browser, which this claim must not replace.
+    const id = write.traced && !this.claims.has(given.id) ? `${given.id} in ${write.epoch}` : given.id;
+    const fresh = { submission: { ...given, id }, entries: [], dropped: [] };
+    const claim = this.claims.get(id) ?? { ...fresh, sameAs: new Set<string>(), repeats: new Set<string>() };
+    this.claims.set(id, claim);
     const { submission, sameAs } = claim;
     if (method !== UNSEEN_ACTION) {
       offerAsLead(submission, write);

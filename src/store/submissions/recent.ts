@@ -64,8 +64,9 @@ export class RecentSubmissions {
     const found = await inBatches(nearest, async (key) => {
       try {
         const note = known(await store.read<Note>(key));
-        // The sender's other controls are the steps that led up to the write, such as a wizard's pages.
-        const isSenders = note?.task === sender && (note?.marks === marks || partsOf(key)[1] !== control);
+        // What the sender's other controls sent before the write are the steps that led up to it, such as a wizard's pages.
+        const isStep = partsOf(key)[1] !== control && timeOf(key) <= Date.parse(sent.at);
+        const isSenders = note?.task === sender && (note?.marks === marks || isStep);
         if (!note || note.task === asker || isSenders) return [];
         return [await store.artifacts(note.task).getJson<Marks>(note.marks)];
       } catch (error) {
