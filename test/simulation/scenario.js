@@ -99,9 +99,7 @@ export const scenarios = record({
 /** Takes out the traits that cannot go together. */
 export function coherent({ site: given, bills, model: first, tasks: wanted, ...rest }) {
   const tasks = wanted === "a batch" && bills.length === 1 ? "one" : wanted;
-  // Another task is held back only by the same submission, and not by one in other words.
-  const own = rest.receipts.claims ? "claims success" : first.style;
-  const style = tasks === "run again" ? "gives up" : tasks === "twins" && own === "rewords" ? "insists" : own;
+  const style = tasks === "run again" ? "gives up" : rest.receipts.claims ? "claims success" : first.style;
   const model = { ...first, style };
   const site = { ...given };
   const without = (...traits) => traits.forEach((name) => (site[name] = false));

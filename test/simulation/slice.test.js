@@ -116,6 +116,12 @@ const HARD_RUNS = {
   "a timer's payment that was held while the next bill was typed": 4093294272,
   "a record that the twin has made since by a shortcut": 2372590201,
   "a record that the twin has made by a shortcut, after it found none": 1116893528,
+  "a write in other words that still waits when send_again allows another bill": 3714039697,
+  "a payment that follows its slow check during the search for that check": 1260625050,
+  "a lost payment that a twin has made since in other words": 3724250944,
+  "a tool's lost call that a twin has made since in other words": 826852156,
+  "a count of clicks that is held for a twin's when the worker is killed": 710994783,
+  "an outbox's try that is turned down on a page that the model has opened": 2134499843,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -54,10 +54,12 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
 async function receiptsOn(tab: CDPTab, writes: InFlightWrite[], tracker: SubmissionTracker) {
   const receipts = new Map<string | undefined, ReceiptOf | undefined>();
   for (const { by, redirected } of writes.filter(({ ending, mayRead }) => !ending?.refused && !mayRead)) {
-    const { place, postsPage, reloadedAt } = tracker.find(by) ?? {};
+    const { place, postsPage, reloadedAt, subject } = tracker.find(by) ?? {};
     const loads = place?.tab === tab ? tab.documents - (reloadedAt ?? place.documents) : 0;
     const arrival = loads > Number(postsPage === true && !redirected) ? "led on" : loads > 0 ? "answer" : "same page";
-    if (!receipts.has(by)) receipts.set(by, await tracker.receiptsOf(by, tab, arrival));
+    // A later action may have opened this page, and then the site has not led to it.
+    const isElsewhere = loads > 0 && !postsPage && tracker.last?.subject !== subject;
+    if (!receipts.has(by) && !isElsewhere) receipts.set(by, await tracker.receiptsOf(by, tab, arrival));
   }
   if (writes.every(({ ending, by }) => ending?.refused && by === tracker.last?.id))
     tracker.noteRefused(tracker.last?.id);

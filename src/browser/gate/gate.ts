@@ -204,7 +204,7 @@ export class Gate extends WriteResponses {
       },
     };
     const at = new Date().toISOString();
-    const { holds, values } = facts;
+    const { holds, values } = cause ?? {};
     if (holds && submission)
       inFlight.unheard = { request: keys.request, at, values, typed: submission.typed, by: submission.id };
     const earlier = [...this.open, ...this.endedSince(0)].filter(({ endpoint }) => endpoint === keys.endpoint);

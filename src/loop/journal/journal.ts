@@ -1,12 +1,12 @@
 import { Admission, noteRefused } from "./admission.js";
-import { noteFailure, noteSuccess } from "./failures.js";
+import { addReceipt, applyEndings, endLease, move } from "./endings.js";
+import { noteSuccess } from "./failures.js";
 import { Grants } from "./grants.js";
 import { forgetSettled, MAX_NEWS, pastOf, type JournalData } from "./journal-data.js";
 import { unknownIn, unmetIn, unprovenIn } from "./outcomes.js";
-import { ARRIVED, LISTED_OTHERS, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
+import { LISTED_OTHERS, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
 import { isNews, report } from "./reports.js";
-import { isForAnotherRecord, isSettledWith } from "./sameness.js";
-import { noteUnheard } from "./unheard.js";
+import { allowAgain, settle, settledWith } from "./settling.js";
 import {
   carries,
   isInDoubt,
@@ -19,17 +19,13 @@ import {
   type Remembered,
   type Repeat,
   type SentSubmission,
-  type SubmissionEntry,
   type Write,
   type WriteEnding,
   type WriteReport,
   type WriteVerdict,
 } from "./writes.js";
 
-const REMEMBERED_POLLS = 300;
-const KEPT_FOLLOWED = 1200;
-
-/** Decides which writes may leave the browser. It edits `data` in place, so the owner's state stays plain JSON. */
+/** The loop's one way to a task's writes: what may leave, and what became of each. It edits `data` in place, so the owner's state stays plain JSON. */
 export class Journal {
   /** @internal */
   readonly grants: Grants;
@@ -47,17 +43,7 @@ export class Journal {
   /** The browser is gone. Whatever it had sent, and whose outcome nobody saw, may or may not have taken effect. */
   closeEpoch(endings: readonly WriteEnding[] = []): void {
     this.end(endings);
-    this.data.epoch = null;
-    for (const entry of this.data.entries) {
-      const { method, state, seen, refused, settled } = entry;
-      if (method === TOOL_CALL) continue;
-      if (state === "sent" || state === "held") noteFailure(this.data, entry);
-      if (state === "sent") move(entry, "in_doubt", "the browser was gone before an answer was recorded");
-      if (state === "answered" && !seen && !refused && !settled && carries(this.pastOf(entry)))
-        move(entry, "in_doubt", "the browser was gone before the page that followed its answer was seen");
-      if (state === "held")
-        move(entry, "blocked", entry.repeats ? "it may repeat an earlier write" : "it had no approval yet");
-    }
+    endLease(this.data);
   }
 
   /** Records the writes, and gives a verdict for each. */
@@ -80,14 +66,7 @@ export class Journal {
   }
 
   end(endings: readonly WriteEnding[]): void {
-    const entries = new Map(endings.length > 0 ? this.data.entries.map((entry) => [entry.id, entry]) : []);
-    for (const ending of endings) {
-      const entry = entries.get(ending.id);
-      if (ending.unheard) noteUnheard(this.data, ending.unheard);
-      if (entry && !entry.settled) this.endOne(entry, ending);
-      // It was given up for lost while it was still out, and the site has accepted it after all.
-      else if (entry?.settled === "absent" && ending.outcome === "answered" && !ending.refused) entry.mended = true;
-    }
+    applyEndings(this.data, endings);
   }
 
   find(id: string | undefined): JournalEntry | undefined {
@@ -142,7 +121,7 @@ export class Journal {
   }
 
   doubtAbout(earlier: PastWrite): Repeat {
-    return { earlier, alsoInDoubt: this.settledWith(earlier).map((each) => report(this.pastOf(each))) };
+    return { earlier, alsoInDoubt: settledWith(this.data, earlier).map((each) => report(this.pastOf(each))) };
   }
 
   /** Every write that the journal still has, oldest first. */
@@ -169,49 +148,12 @@ export class Journal {
 
   /** For a write that was answered or taken as absent. A receipt outweighs a refusal. */
   addReceipt(entry: JournalEntry, receipt: Receipt): void {
-    if (entry.receipt) return;
-    entry.receipt = receipt;
-    delete entry.told;
-    if (!entry.refused && !entry.settled) return;
-    delete entry.refused;
-    move(Object.assign(entry, { settled: "arrived" }), "answered", ARRIVED);
+    addReceipt(entry, receipt);
   }
 
   /** Applies the answer to a repeat. What was held must then apply again. */
-  settle({ earlier, write, alsoInDoubt }: Repeat, settlement: "arrived" | "resend", receipt?: Receipt): void {
-    const { submission: first } = earlier;
-    const second = write?.submission;
-    // The answer covers what the person was shown, and no doubt that has come up since.
-    const shown = this.settledWith(earlier).filter((entry) => alsoInDoubt.some(({ id }) => id === entry.id));
-    for (const entry of earlier.task ? [] : [earlier.entry, ...shown]) {
-      // An answer may have come while the person was looking.
-      if (entry.state === "answered" && !entry.settled) continue;
-      // The person has allowed a second one, which says nothing against the first.
-      if (entry.settled === "arrived" && settlement === "resend") {
-        delete Object.assign(entry, { seen: true }).settled;
-        continue;
-      }
-      entry.settled = settlement === "arrived" ? "arrived" : "absent";
-      if (receipt) entry.receipt ??= receipt;
-      if (settlement === "arrived") move(entry, "answered", ARRIVED);
-      else if (entry.state === "sent") move(entry, "in_doubt", "its answer did not come in time");
-      else delete entry.told;
-    }
-    // Whoever has looked into a submission has seen more than the page that followed its answers would have shown.
-    for (const entry of earlier.task ? [] : this.data.entries)
-      if (entry.state === "answered" && isSettledWith(earlier.entry, entry)) entry.seen = true;
-    if (!write || !second) return;
-    const isFirst = ({ id, sameAs = [] }: SubmissionEntry) => [id, ...sameAs].includes(first?.id ?? "");
-    if (!earlier.task && !write.entry.reload && !isFirst(second))
-      for (const submission of Object.values(this.data.submissions).filter(isFirst)) submission.mayBeReworded = true;
-    if (settlement === "resend") return;
-    if (earlier.task) {
-      const entry = { ...earlier.entry, state: "answered", settled: "arrived" } as const;
-      second.arrivedElsewhere = { request: write.entry.request, earlier: { ...earlier, entry } };
-    }
-    delete second.again;
-    delete this.data.allowed;
-    noteRefused(this.data, second, write.entry);
+  settle(repeat: Repeat, settlement: "arrived" | "resend", receipt?: Receipt): void {
+    settle(this.data, repeat, settlement, receipt);
   }
 
   /** Lets the writes that are held for the same doubt as `entry`, or with it, apply again. Returns their ids. */
@@ -223,17 +165,7 @@ export class Journal {
 
   /** The model's `send_again`. Returns the control that it may use once more, or "" for a background write. */
   allowAgain(step: number): string | undefined {
-    const { data } = this;
-    const { lastRefused, copied } = data;
-    // One call allows one thing. A submission comes before the page's own copies.
-    delete data[lastRefused ? "lastRefused" : "copied"];
-    if (!lastRefused) return this.allowCopies(copied ?? []) ? "" : undefined;
-    data.allowed = { ...lastRefused, step };
-    // The model has said nothing about a submission that the refusal did not name.
-    const isNamed = ({ id, sameAs = [] }: SubmissionEntry) =>
-      [id, ...sameAs].some((each) => lastRefused.named?.includes(each));
-    for (const submission of Object.values(data.submissions).filter(isNamed)) delete submission.mayBeReworded;
-    return lastRefused.control;
+    return allowAgain(this.data, step);
   }
 
   /** The writes whose present state the model has not heard of. */
@@ -291,70 +223,11 @@ export class Journal {
     return pastOf(this.data, entry);
   }
 
-  /** Only a person can lift a doubt about a submission. Returns whether anything was allowed. */
-  private allowCopies(ids: string[]): boolean {
-    const isFree = (entry: JournalEntry) =>
-      isInDoubt(entry) ? !carries(this.pastOf(entry)) : entry.state === "answered" && !entry.settled;
-    const freed = this.data.entries.filter((entry) => ids.includes(entry.id) && isFree(entry));
-    for (const entry of freed) {
-      if (isInDoubt(entry)) entry.settled = "absent";
-      else this.notePoll(entry);
-    }
-    return freed.length > 0;
-  }
-
-  private notePoll({ request }: JournalEntry): void {
-    const { data } = this;
-    if (!data.polls.includes(request)) data.polls = [...data.polls.slice(1 - REMEMBERED_POLLS), request];
-  }
-
-  private endOne(entry: JournalEntry, ending: WriteEnding): void {
-    const { outcome, status, why, refused, error, receipt, cancelled, seen, followed } = ending;
-    const { state } = entry;
-    const isRevised = state === "answered" && outcome === "in_doubt";
-    if (state === "sent" || state === "held" || isRevised) {
-      if (state === "sent" && outcome === "blocked") this.grants.giveBack(entry);
-      move(Object.assign(entry, { status }, refused && { refused }, cancelled && { cancelled }), outcome, why);
-      if (outcome === "answered") entry.nth = this.data.answers = (this.data.answers ?? 0) + 1;
-      if (entry.method !== TOOL_CALL && (outcome !== "answered" || refused)) noteFailure(this.data, entry);
-      const isPoll = outcome === "answered" && !refused && entry.by === undefined && !entry.signIn && !entry.reload;
-      if (isPoll) this.notePoll(entry);
-    }
-    if (error && (entry.refused || entry.state === "in_doubt")) entry.error = error;
-    if (receipt && entry.state === "answered" && !entry.refused)
-      this.addReceipt(Object.assign(entry, { listedBy: ending.listedBy }), receipt);
-    if (seen && entry.state === "answered") entry.seen = true;
-    if (ending.missed && ending.missed !== entry.missed) delete Object.assign(entry, { missed: ending.missed }).told;
-    if (followed !== undefined) this.noteFollowed(entry, followed);
-  }
-
-  /** What followed the answer for one row says nothing of another row, so it does not replace what was shown for that. */
-  private noteFollowed(entry: JournalEntry, followed: string): void {
-    const { submission } = this.pastOf(entry);
-    if (!submission) return;
-    const isOtherRow = (other: JournalEntry) => other.by === entry.by && other.seen && isForAnotherRecord(other, entry);
-    const before = this.data.entries.some(isOtherRow) ? submission.followed : undefined;
-    if (!before?.includes(followed))
-      submission.followed = before ? `${before.slice(-KEPT_FOLLOWED)}\n${followed}` : followed;
-  }
-
-  private settledWith({ entry: named, task }: PastWrite): JournalEntry[] {
-    const isOpen = (entry: JournalEntry) => isInDoubt(entry) || (entry.state === "sent" && entry.awaitedBy);
-    return task ? [] : this.data.entries.filter((entry) => isOpen(entry) && isSettledWith(named, entry));
-  }
-
   private remove(isGone: (entry: JournalEntry) => boolean): JournalEntry[] {
     const gone = this.data.entries.filter(isGone);
     this.data.entries = this.data.entries.filter((entry) => !isGone(entry));
     return gone;
   }
-}
-
-function move(entry: JournalEntry, state: JournalEntry["state"], why?: string): void {
-  entry.state = state;
-  delete entry.told;
-  if (why === undefined) delete entry.why;
-  else entry.why = why;
 }
 
 /** Another task is stopped at a submission's first write, and its model must hear there what else was sent. */

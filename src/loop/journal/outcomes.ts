@@ -1,4 +1,5 @@
 // What a task's writes say about whether it may succeed.
+import { paymentKeyOf } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -83,7 +84,12 @@ function wasDoneAnyway({ entry, submission }: PastWrite, all: readonly PastWrite
     entry.record !== undefined &&
     other.record === entry.record &&
     other.shape === entry.shape;
-  const same = all.filter((other) => other.submission?.about === submission.about || isForSameRow(other.entry));
+  const payment = paymentKeyOf(submission, entry);
+  const isReworded = ({ submission: other, entry: { record } }: PastWrite) =>
+    payment !== undefined && other !== undefined && paymentKeyOf(other, { shape: entry.shape, record }) === payment;
+  const same = all.filter(
+    (other) => other.submission?.about === submission.about || isForSameRow(other.entry) || isReworded(other),
+  );
   const foreign = same.flatMap(({ submission: { stoppedBy = [], arrivedElsewhere } = {} }) =>
     [...stoppedBy, ...(arrivedElsewhere ? [arrivedElsewhere.earlier] : [])].flatMap((other) => [
       other.entry,

@@ -1,7 +1,7 @@
 // The table that decides a repeat. docs/promises.md has it in words.
 import { callsIn } from "../../base/pattern-writing.js";
 import type { Failure } from "./failures.js";
-import { isOtherTry, isPagesCopy } from "./sameness.js";
+import { isOtherTry, isPagesCopy, paymentKeyOf } from "./sameness.js";
 import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionEntry, type Write } from "./writes.js";
 
 /** A page that sends a request again after this long has tired of waiting. Sooner, it wanted two. */
@@ -68,28 +68,36 @@ export const RULES: Rule[] = [
   {
     name: "arrivedAgain",
     verdict: "hold",
-    find: ({ submission, same }) => (submission?.again ? same.find(hasArrived) : undefined),
+    find: ({ submission, same }) =>
+      submission?.again ? same.find((past) => hasArrived(past) && !past.alike) : undefined,
   },
   {
     name: "answered",
     verdict: "drop",
     find(judged) {
-      const found = judged.same.filter((past) => past.entry.state === "answered" && !isMeantAgain(past, judged));
+      const found = judged.same.filter(
+        (past) => past.entry.state === "answered" && !past.alike && !isMeantAgain(past, judged),
+      );
       return found.find(hasArrived) ?? found.at(-1);
     },
   },
   {
     name: "reworded",
     verdict: "drop",
-    find: (judged) =>
-      judged.submission?.byPerson
-        ? undefined
-        : findAlike(
-            judged,
-            (earlier) =>
-              (earlier.submission?.mayBeReworded && (hasArrived(earlier) || wasRetried(earlier))) ||
-              hasReplaced(earlier, judged),
-          ),
+    find(judged) {
+      const { write, submission, same } = judged;
+      if (!submission || submission.byPerson) return undefined;
+      const elsewhere = submission.again ? undefined : same.find((past) => past.alike && hasArrived(past));
+      // `send_again` for one payment says nothing of a third that has the record and the amounts of the first.
+      const payment = submission.again || submission.replaysRepeat ? undefined : paymentKeyOf(submission, write);
+      const isSamePayment = ({ entry, submission: other }: PastWrite) =>
+        payment !== undefined && other !== undefined && paymentKeyOf(other, entry) === payment;
+      const mayBeThis = (earlier: PastWrite) =>
+        earlier.submission?.mayBeReworded
+          ? hasArrived(earlier) || wasRetried(earlier)
+          : hasArrived(earlier) && isSamePayment(earlier);
+      return elsewhere ?? findAlike(judged, (earlier) => mayBeThis(earlier) || hasReplaced(earlier, judged));
+    },
   },
 ];
 

@@ -46,6 +46,19 @@ export function isSame(earlier: PastWrite, submission: SubmissionEntry, write: W
   return Boolean(entry.holds && write.holds) && entry.request === write.request && entry.opaque === write.opaque;
 }
 
+/**
+ * What a payment has in common with itself in other words, such as with another memo: the kind of request, the amounts,
+ * and the record or its references. A tool's call is known by its references alone. Undefined if a form has no amount,
+ * or if nothing names the record.
+ */
+export function paymentKeyOf(
+  { site, amounts, names, typed }: SubmissionEntry,
+  { shape, record }: Pick<RequestKeys, "shape" | "record">,
+): string | undefined {
+  const named = record ?? (names && [...names].sort().join());
+  return (amounts || site === "") && named && !typed ? `payment ${site} ${shape} ${amounts} ${named}` : undefined;
+}
+
 /** A submission that sends one request for each of several records has as many leads. */
 export function leads({ shape, request, record }: RequestKeys, { lead }: SubmissionEntry): boolean {
   return lead?.request === request || (record !== undefined && lead?.shape === shape);

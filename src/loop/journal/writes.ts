@@ -242,6 +242,8 @@ export interface PastWrite {
   submission?: SubmissionEntry;
   /** The id of the task that made it, if that is another task. */
   task?: string;
+  /** That task's submission is not the same as the one that is judged, but may be that one in other words. */
+  alike?: true;
 }
 
 /** A write as the model, the transcript and the result show it. */

@@ -53,6 +53,7 @@ export class Inquiry {
     const putOff = this.putOff.get(about);
     this.putOff.delete(about);
     if (putOff) return putOff(repeat);
+    const sentAtFirst = this.countSentWith(earlier);
     const known = await receipts.reconcile(repeat);
     if ("settlement" in known) return known;
     const sought = soughtOf(earlier, this.journal.all());
@@ -69,9 +70,11 @@ export class Inquiry {
     }
     const ask = (standing: Repeat) => this.askPerson(standing, looked, search.finding?.mayCome && search);
     // A request that holds nothing stands for its submission only until one with the values has followed it. What has
-    // become of another task's write shows only when the held write applies again.
+    // become of another task's write shows only when the held write applies again. A slow submission may have gone on.
     const { write } = repeat;
-    const mayBeStale = earlier.task ? write && (write.entry.state === "held" || !carries(write)) : !carries(earlier);
+    const mayBeStale = earlier.task
+      ? write && (write.entry.state === "held" || !write.entry.holds)
+      : !carries(earlier) || this.countSentWith(earlier) > sentAtFirst;
     if (!mayBeStale) return ask(repeat);
     this.putOff.set(about, ask);
     return "stale";
@@ -111,6 +114,10 @@ export class Inquiry {
       ...(latest && this.settings.resends ? asSample(soughtOf(latest, all), "unless proven") : []),
     ];
     if (sought.length > 0 && this.steps.receipts) await this.read(this.steps.receipts, sought);
+  }
+
+  private countSentWith({ entry: { by } }: PastWrite): number {
+    return this.journal.all().filter(({ entry }) => entry.by === by && entry.holds && mayHaveArrived(entry)).length;
   }
 
   /** A page proves that it lists a kind of submission by showing the last one of that kind that was answered. */

@@ -140,13 +140,13 @@ export class Claims {
     for (const [index, { write }] of applicants.entries()) {
       const [twin] = twins[index] ?? [];
       if (!twin) continue;
-      const { entry, submission, task, shown } = twin;
+      const { entry, submission, task, shown, alike } = twin;
       const { id, site, control, about, lead, followed } = submission;
       const subject = await artifacts.put(Buffer.from(shown.subject));
       const details = shown.details && (await artifacts.put(Buffer.from(shown.details)));
       const marks = shown.marks && (await artifacts.put(Buffer.from(shown.marks)));
       const earlier = { id, site, control, about, lead, followed, subject, details, marks };
-      elsewhere.set(write.id, { entry, submission: earlier, task });
+      elsewhere.set(write.id, { entry, submission: earlier, task, ...(alike && { alike }) });
     }
     return elsewhere;
   }
@@ -232,7 +232,7 @@ function enter(applicant: Applicant, twins: Twin[]): void {
 }
 
 function noteRepeated({ claim, twins }: Applicant): void {
-  for (const { name } of twins) claim.repeats.add(name);
+  for (const { name, alike } of twins) if (!alike) claim.repeats.add(name);
 }
 
 function withdraw({ claim, entry }: Applicant): void {

@@ -1,4 +1,5 @@
 import { ignoreErrors } from "../../base/ignore-errors.js";
+import { paymentKeyOf } from "../../loop/journal/sameness.js";
 import type { SentSubmission, SubmissionEntry, Write } from "../../loop/journal/writes.js";
 import { isDamage } from "../backend.js";
 import { inBatches, type Store } from "../store.js";
@@ -26,16 +27,18 @@ export interface SubmissionRecord extends SentSubmission {
 /** A record is `open` while one of its writes is out or in doubt, and `closed` once all their outcomes are known. */
 export type Shelf = "open" | "closed";
 
-/** The keys of a submission that is about to send `write`. Two submissions that are the same share one of them. */
+/** The keys of a submission that is about to send `write`. Two submissions that are the same or alike share one of them. */
 export function keysOf(
-  { site, about }: SubmissionEntry,
+  submission: SubmissionEntry,
   writes: readonly Pick<Write, "holds" | "request" | "shape" | "record">[],
 ) {
+  const { site, about } = submission;
   const requests = writes.flatMap(({ holds, request }) => (holds ? `request ${site} ${request}` : []));
   const rows = writes.flatMap(({ holds, shape, record }) =>
     holds === "record" && record ? `row ${site} ${shape} ${record}` : [],
   );
-  return [`about ${site} ${about}`, ...new Set([...requests, ...rows])];
+  const payments = writes.flatMap((write) => paymentKeyOf(submission, write) ?? []);
+  return [`about ${site} ${about}`, ...new Set([...requests, ...rows, ...payments])];
 }
 
 /**

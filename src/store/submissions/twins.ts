@@ -1,5 +1,5 @@
 // Finds the same submission among those of other tasks.
-import { isSame, repeatedBy } from "../../loop/journal/sameness.js";
+import { isSame, paymentKeyOf, repeatedBy } from "../../loop/journal/sameness.js";
 import { isInDoubt, type PastWrite, type SubmissionEntry, type Write } from "../../loop/journal/writes.js";
 import { inBatches } from "../store.js";
 import { entriesOf, holdsUntil } from "./standing.js";
@@ -18,7 +18,7 @@ export interface Seeker {
 }
 
 /** Another task's write that a write would repeat. */
-export interface Twin extends Required<PastWrite> {
+export interface Twin extends Required<Omit<PastWrite, "alike">>, Pick<PastWrite, "alike"> {
   name: string;
   shown: SubmissionRecord["shown"];
 }
@@ -32,15 +32,28 @@ export async function findTwins(memory: SubmissionMemory, task: string, seekers:
   return seekers.map(({ write, submission, own, sameAs }) => {
     for (const { name, past } of candidates) if (past.some((each) => isSame(each, submission, write))) sameAs.add(name);
     const same = candidates.filter(({ name }) => sameAs.has(name));
-    return same.flatMap(({ past }) => repeatedBy(write, past, own)).sort(heaviestFirst);
+    const others = candidates.filter(({ name }) => !sameAs.has(name)).flatMap(({ past }) => past);
+    const alike = others.filter((other) => mayBeReworded(other, submission, write));
+    const twins = [
+      ...same.flatMap(({ past }) => repeatedBy(write, past, own)),
+      ...alike.map((each) => ({ ...each, alike: true as const })),
+    ];
+    return twins.sort(heaviestFirst);
   });
+}
+
+/** Only a write whose outcome was not seen holds back one in other words. An answered one may be last month's rent. */
+function mayBeReworded({ entry, submission: first }: Twin, submission: SubmissionEntry, write: Write): boolean {
+  const key = write.holds || !submission.lead?.holds ? paymentKeyOf(submission, write) : undefined;
+  const isUnseen = isInDoubt(entry) || entry.state === "sent" || entry.settled === "arrived";
+  return isUnseen && key !== undefined && key === paymentKeyOf(first, entry);
 }
 
 const heaviestFirst = (a: PastWrite, b: PastWrite) => weightOf(b) - weightOf(a) || b.entry.at.localeCompare(a.entry.at);
 
-/** In the order of the journal's table: a doubt, one that is out, one that was found to have arrived, an answer. */
-function weightOf({ entry }: PastWrite): number {
-  return isInDoubt(entry) ? 3 : entry.state === "sent" ? 2 : entry.settled ? 1 : 0;
+/** In the order of the journal's table: a doubt, one that is out, one that was found to have arrived, an answer, a reworded one. */
+function weightOf({ entry, alike }: PastWrite): number {
+  return isInDoubt(entry) ? 3 : entry.state === "sent" ? 2 : alike ? -1 : entry.settled ? 1 : 0;
 }
 
 /** The writes of a record, as they stand for `task`. There are none if the record holds nothing back. */

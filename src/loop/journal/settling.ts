@@ -1,0 +1,87 @@
+// What lifts a hold or a refusal: an answer about a doubt, and the model's `send_again`.
+import { noteRefused } from "./admission.js";
+import { move, notePoll } from "./endings.js";
+import { pastOf, type JournalData } from "./journal-data.js";
+import { ARRIVED } from "./refusals.js";
+import { isSettledWith } from "./sameness.js";
+import {
+  carries,
+  isInDoubt,
+  type JournalEntry,
+  type PastWrite,
+  type Receipt,
+  type Repeat,
+  type SubmissionEntry,
+} from "./writes.js";
+
+export function settle(
+  data: JournalData,
+  { earlier, write, alsoInDoubt }: Repeat,
+  settlement: "arrived" | "resend",
+  receipt?: Receipt,
+): void {
+  const { submission: first } = earlier;
+  const second = write?.submission;
+  // The answer covers what the person was shown, and no doubt that has come up since.
+  const shown = settledWith(data, earlier).filter((entry) => alsoInDoubt.some(({ id }) => id === entry.id));
+  for (const entry of earlier.task ? [] : [earlier.entry, ...shown]) {
+    // An answer may have come while the person was looking.
+    if (entry.state === "answered" && !entry.settled) continue;
+    // The person has allowed a second one, which says nothing against the first.
+    if (entry.settled === "arrived" && settlement === "resend") {
+      delete Object.assign(entry, { seen: true }).settled;
+      continue;
+    }
+    entry.settled = settlement === "arrived" ? "arrived" : "absent";
+    if (receipt) entry.receipt ??= receipt;
+    if (settlement === "arrived") move(entry, "answered", ARRIVED);
+    else if (entry.state === "sent") move(entry, "in_doubt", "its answer did not come in time");
+    else delete entry.told;
+  }
+  // Whoever has looked into a submission has seen more than the page that followed its answers would have shown.
+  for (const entry of earlier.task ? [] : data.entries)
+    if (entry.state === "answered" && isSettledWith(earlier.entry, entry)) entry.seen = true;
+  if (!write || !second) return;
+  const isFirst = ({ id, sameAs = [] }: SubmissionEntry) => [id, ...sameAs].includes(first?.id ?? "");
+  if (!earlier.task && !write.entry.reload && !isFirst(second))
+    for (const submission of Object.values(data.submissions).filter(isFirst)) submission.mayBeReworded = true;
+  if (settlement === "resend") return;
+  if (earlier.task) {
+    const entry = { ...earlier.entry, state: "answered", settled: "arrived" } as const;
+    second.arrivedElsewhere = { request: write.entry.request, earlier: { ...earlier, entry } };
+  }
+  delete second.again;
+  delete data.allowed;
+  noteRefused(data, second, write.entry);
+}
+
+/** The other writes that an answer about this one covers. */
+export function settledWith(data: JournalData, { entry: named, task }: PastWrite): JournalEntry[] {
+  const isOpen = (entry: JournalEntry) => isInDoubt(entry) || (entry.state === "sent" && entry.awaitedBy);
+  return task ? [] : data.entries.filter((entry) => isOpen(entry) && isSettledWith(named, entry));
+}
+
+export function allowAgain(data: JournalData, step: number): string | undefined {
+  const { lastRefused, copied } = data;
+  // One call allows one thing. A submission comes before the page's own copies.
+  delete data[lastRefused ? "lastRefused" : "copied"];
+  if (!lastRefused) return allowCopies(data, copied ?? []) ? "" : undefined;
+  data.allowed = { ...lastRefused, step };
+  // The model has said nothing about a submission that the refusal did not name.
+  const isNamed = ({ id, sameAs = [] }: SubmissionEntry) =>
+    [id, ...sameAs].some((each) => lastRefused.named?.includes(each));
+  for (const submission of Object.values(data.submissions).filter(isNamed)) delete submission.mayBeReworded;
+  return lastRefused.control;
+}
+
+/** Only a person can lift a doubt about a submission. Returns whether anything was allowed. */
+function allowCopies(data: JournalData, ids: string[]): boolean {
+  const isFree = (entry: JournalEntry) =>
+    isInDoubt(entry) ? !carries(pastOf(data, entry)) : entry.state === "answered" && !entry.settled;
+  const freed = data.entries.filter((entry) => ids.includes(entry.id) && isFree(entry));
+  for (const entry of freed) {
+    if (isInDoubt(entry)) entry.settled = "absent";
+    else notePoll(data, entry);
+  }
+  return freed.length > 0;
+}
