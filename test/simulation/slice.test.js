@@ -26,7 +26,7 @@ const NEEDED = {
   likeDoubt: [3337878820, "twice"],
   out: [224395925, "twice"],
   arrivedAgain: [4228546768, "no progress"],
-  answered: [1, "twice"],
+  answered: [3027450565, "twice"],
   reworded: [3337878820, "twice"],
   reload: [2596084631, "twice"],
   memory: [1129353048, "twice"],
