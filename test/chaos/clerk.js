@@ -22,7 +22,9 @@ export function think(shown, habitsFor) {
   const isPaid = ({ invoice }) => {
     const wasStopped = wasRefused(view) || latest(view).includes(ARRIVED);
     const hasTriedAgain = said.at(-1)?.includes(`Paying ${invoice}.`) && triesAt(invoice) > 1;
-    return view.shows(`Paid ${invoice}`) || (hasTriedAgain && wasStopped);
+    const [, arrived] = new RegExp(`from step (\\d+) \\([^)]*\\) is ${ARRIVED}`).exec(latest(view)) ?? [];
+    const isOwnArrival = said.some((text) => text.includes(`Paying ${invoice}. This is step ${arrived}.`));
+    return view.shows(`Paid ${invoice}`) || isOwnArrival || (hasTriedAgain && wasStopped);
   };
   const paid = open[0] && isPaid(open[0]) ? open[0].invoice : undefined;
   const order = open.find(({ invoice }) => invoice !== paid);
@@ -36,7 +38,8 @@ export function think(shown, habitsFor) {
     inOneReply,
   });
   const again = !paid && wasRefused(view) ? [sendAgain("This has paid nothing yet.")] : [];
-  const text = conclusion + (pays ? `Paying ${invoice}.` : "Going on.");
+  const [, step] = /Step (\d+) is next/.exec(shown.page) ?? [];
+  const text = conclusion + (pays ? `Paying ${invoice}. This is step ${step}.` : "Going on.");
   return { reply: { text, calls: [...again, ...calls] }, invoice, pays };
 }
 

@@ -192,7 +192,7 @@ class Lane {
 
   /**
    * The person: reads which invoice the earlier write was for, looks it up in the site's books, and says what is true.
-   * Of an Update, that is that it saves nothing.
+   * Of an Update or a draft, that is that it may be repeated.
    */
   async answer({ id, faults }) {
     const { client } = this.rig;
@@ -200,7 +200,8 @@ class Lane {
     const [named] = /INV\d+X/.exec(JSON.stringify([request.proposal?.earlier?.values, request.summary])) ?? [];
     const fault = this.invoices.get(named) ?? this.current ?? faults[0];
     const answer = fault.payments > 0 ? "arrived" : "resend";
-    const markSafe = answer === "resend" && request.write?.operation === "action=update";
+    const { operation, url } = request.write;
+    const markSafe = answer === "resend" && (operation === "action=update" || url.endsWith("/drafts"));
     await client.settle(id, answer, { request: request.id, markSafe });
     fault.questions.push(request.summary);
     if (answer === "resend") fault.saidAbsent++;
