@@ -129,6 +129,7 @@ export class BrowserSteps {
     const proposals = new ProposalBuilder({ tabs, files, artifacts, checkpoint: (tab) => checkpointer.capture(tab) });
     this.dispatcher = new InputDispatcher(context, tracker, proposals);
     this.glimpses = new Glimpses(tabs, tracker, async () => (await this.dispatcher.witness()) && this.gate.flush());
+    this.dispatcher.afterAsking = () => this.glimpses.beforeAction();
     this.gate.answerListener = (write) => this.glimpses.noteAnswer(write);
     const { performWith, settle, connectionFailure } = this.dispatcher;
     const replay: Handler<"replay"> = async ({ step }, { execute }) =>
@@ -213,6 +214,7 @@ export class BrowserSteps {
       const seeing = this.dispatcher.settle(performance.now() - 1000).then(() => this.dispatcher.witness());
       await within(LEAST_PARTING_WAIT_MS, ignoreErrors(seeing));
     }
+    if (patienceMs > 0) await within(LEAST_PARTING_WAIT_MS, ignoreErrors(this.glimpses.beforeParting()));
     if (this.tabs.fault) {
       this.options.context.proxy?.close();
       this.gate.endUnsent();

@@ -22,6 +22,8 @@ const FRAME_WAIT_MS = 2000;
 
 /** Sends all input to pages: gets any approval, notes the action for the journal, and waits for its effects. */
 export class InputDispatcher {
+  /** An answer may come while the journal is asked about a press, and the press may then wipe out what the page says of it. */
+  afterAsking: (() => Promise<void>) | undefined;
   private readonly tabs: TabGroup;
   /** The endpoints that have outlasted a whole wait. A long poll does so every time, and is waited for only once. */
   private readonly lingering = new Set<string>();
@@ -139,7 +141,7 @@ export class InputDispatcher {
     if (!this.tracker.hasSentBefore(action)) return;
     const [page, { control }] = [new URL(tab.url()), action];
     const refusal = await this.tabs.gate.foresee({ page, control, cause: this.tracker.causeOfAction(action, page) });
-    if (refusal === undefined) return;
+    if (refusal === undefined) return this.afterAsking?.();
     this.tracker.forget(action);
     throw new PageError(`Nothing was done with ${control}, so its request was not sent: ${refusal}.`);
   }

@@ -1,7 +1,7 @@
 import { clip, oneLine } from "../base/text.js";
 import { hasSteppedIn, isHeldUp } from "./directions.js";
 import type { Journal } from "./journal/journal.js";
-import { labelOf, stepOf, TOOL_CALL, type JournalEntry, type Proposed } from "./journal/writes.js";
+import { carries, labelOf, stepOf, TOOL_CALL, type JournalEntry, type Proposed } from "./journal/writes.js";
 import { messages } from "./messages.js";
 import { Inquiry } from "./receipts/inquiry.js";
 import { nameOf } from "./receipts/messages.js";
@@ -69,6 +69,9 @@ export class HeldWrites {
     journal.settle(repeat, settlement, receipt);
     const arrived = messages.arrivedLate(doubt, labelOf(held), stepOf(repeat.write ?? { entry: held }));
     if (!isPaused) this.tell(settlement === "resend" ? messages.granted : arrived);
+    // Another task's write is not among this task's reports, and nor is the refusal of a count of clicks.
+    else if (settlement === "arrived" && repeat.earlier.task && repeat.write && !carries(repeat.write))
+      this.tell(arrived);
     return { paused: journal.release(held) };
   }
 

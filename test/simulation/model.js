@@ -135,11 +135,11 @@ export class Model {
     payment.rechecks = payment.lacksCheck = false;
   }
 
-  /** The page's outbox has got a payment through that the model was told had not arrived. So nothing is left to prove. */
+  /** The page's outbox has sent a payment that the model was told had not arrived. So it tries to finish again. */
   #noteMadeUp(write) {
     const payment = this.#paymentOf(labelOf(write), write.step);
-    const isAccepted = write.outcome === "answered" && write.status < 300 && !write.settled && !write.receipt;
-    if (isAccepted && isPayment(labelOf(write)) && !payment?.lacksCheck) this.#toQuote.delete(payment);
+    const mayHaveArrived = write.outcome !== "blocked" && !write.refused && !write.settled && !write.receipt;
+    if (mayHaveArrived && isPayment(labelOf(write)) && !payment?.lacksCheck) this.#toQuote.delete(payment);
   }
 
   #finish(page) {

@@ -138,7 +138,7 @@ export class Task {
     const calls = [];
     for (const action of actions) {
       const ticket = action.type === "tool" && (await ticketFor(action, { callerTool() {} }, artifacts));
-      calls.push({ action, ...(ticket && { ticket: { ...ticket, id: `${this.id}.${step}` } }) });
+      calls.push({ action, ...(ticket && { ticket: { ...ticket, id: `${this.id}.${step}.` } }) });
     }
     return { transcript: `reply ${step + 1}`, calls, usage: NO_USAGE };
   }

@@ -11,7 +11,7 @@ export interface TrackedAction extends Matter {
   control: string;
   site: string;
   /** The tab, how many pages it had shown, and its address. */
-  place: { tab: Pick<CDPTab, "attached" | "documents" | "url">; documents: number; url: string };
+  place: { tab: Pick<CDPTab, "attached" | "dialog" | "documents" | "url">; documents: number; url: string };
   /** The address that the action opens, if it does. It is empty for a page of the tab's history. */
   opens?: string;
   /** Where its link leads. */
@@ -59,7 +59,12 @@ export function attribute<Action extends TrackedAction>(
   const sender = candidates.findLast(({ requests }) => requests.includes(key));
   // Of several equal presses, the first one's timer runs out first.
   const isEqual = (other: Action) => other.control === latest.control && other.about === latest.about;
-  if (!sender) return { action: candidates.find((each) => isEqual(each) && !hasLeft(each, source)) ?? latest, holds };
+  // A press that still waits for its dialog's answer has sent nothing, so this is the next request of a slower one.
+  const isAtWork = (other: Action) =>
+    other.about === latest.about && other.lead !== undefined && !hasLeft(other, source);
+  const slower = latest.place.tab.dialog && latest.lead === undefined ? candidates.findLast(isAtWork) : undefined;
+  if (!sender)
+    return { action: slower ?? candidates.find((each) => isEqual(each) && !hasLeft(each, source)) ?? latest, holds };
   const twin = twinOf(sender, candidates, sent);
   // The page sends this again and again by itself. If it is for a chosen record, the journal must judge it, since the
   // first try may have been given up before the journal heard of it.

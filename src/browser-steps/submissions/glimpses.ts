@@ -18,6 +18,8 @@ const MAX_TEXTS = 3;
 interface Watched {
   /** The latest of the submission's writes to be answered. */
   write: InFlightWrite;
+  /** Its writes for other records, which a dialog hides just as well. */
+  otherRows: InFlightWrite[];
   texts: Set<string>;
   /** Another action has begun, so what the page shows now says nothing of this write. */
   isOver?: boolean;
@@ -43,7 +45,9 @@ export class Glimpses {
     if (by === undefined || shown.method === UNSEEN_ACTION || ending?.refused || (action?.isPassive && !holds)) return;
     const earlier = this.watched.get(by);
     const latest = earlier?.write.holds && !holds ? earlier.write : write;
-    this.watched.set(by, { write: latest, texts: earlier?.texts ?? new Set() });
+    const rows = earlier ? [...earlier.otherRows, earlier.write] : [];
+    const otherRows = rows.filter(({ record }) => record !== undefined && record !== latest.record);
+    this.watched.set(by, { write: latest, otherRows, texts: earlier?.texts ?? new Set() });
     if (!action?.isOpen || earlier) this.after(SOON_MS, () => this.read());
     this.after(SETTLED_MS, () => this.read());
     this.after(WITNESS_MS, async () => this.tracker.last?.isOpen || this.witness());
@@ -58,6 +62,12 @@ export class Glimpses {
     }
   }
 
+  /** No look will follow, since the browser is being given back. */
+  async beforeParting(): Promise<void> {
+    await this.beforeAction();
+    await this.during(async () => undefined);
+  }
+
   /** Makes the model's look, and adds to the endings whatever was glimpsed and has gone since. */
   async during<T>(look: () => Promise<T>): Promise<T> {
     const before = [...this.watched];
@@ -68,6 +78,8 @@ export class Glimpses {
       this.watched.delete(by);
       const gone = [...each.texts].filter((text) => !shown?.includes(text));
       if (gone.length > 0) this.tabs.gate.revise(each.write, { missed: gone.slice(-MAX_TEXTS).join("\n") });
+      for (const row of gone.includes(HIDDEN_BY_DIALOG) ? each.otherRows : [])
+        this.tabs.gate.revise(row, { missed: HIDDEN_BY_DIALOG });
     }
     return sight;
   }

@@ -22,6 +22,13 @@ export class Habits {
     if (callsIn(request.operation).length > 0) this.callingSites.add(request.url.origin);
   }
 
+  /** Call this before `mayRead`. It returns a function that takes back what that learns from the request. */
+  undoerOf({ url, operation }: RequestIdentity): () => void {
+    const call = `${url.origin} ${operation}`;
+    const wasKnown = this.passiveCalls.has(call);
+    return () => void (wasKnown || this.passiveCalls.delete(call));
+  }
+
   /** Takes note of a request that an action has caused, and says whether it may be a read. */
   mayRead({ url, operation }: RequestIdentity, isPassive: boolean, holds: Write["holds"]): Write["mayRead"] {
     if (callsIn(operation).length === 0 || !this.callingSites.has(url.origin)) return undefined;

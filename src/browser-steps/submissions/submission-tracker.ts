@@ -173,6 +173,7 @@ export class SubmissionTracker {
       if (!action && !source.isPage) this.habits.notePagesOwn(request, key);
       return { keys: keysFor(this.last) };
     }
+    const disown = this.habits.undoerOf(request);
     const mayRead = this.habits.mayRead(request, action.isPassive, holds);
     this.entry.noteSent(pressOf(action));
     const retry = action.requests.includes(key) || undefined;
@@ -195,6 +196,7 @@ export class SubmissionTracker {
       retry,
       late,
       retract,
+      disown,
     };
   }
 

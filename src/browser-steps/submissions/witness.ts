@@ -36,7 +36,10 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
     const hasLeft = place !== undefined && tab.documents !== place.documents;
     // An endpoint that asks for a sign-in by a 401 has not asked for one by this answer.
     const asksBy401 = () => writes.some(({ endpoint, status }) => endpoint === write.endpoint && status === 401);
-    if (isOpen && hasLeft && tab.unreachable)
+    // The page that failed to load may be the answer to a later form, which then has the doubt.
+    const hasDoubt = ({ isPage, since, holds, by, ending }: InFlightWrite) =>
+      isPage && since > write.since && holds && (by === write.by || !write.holds) && ending?.outcome === "in_doubt";
+    if (isOpen && hasLeft && tab.unreachable && !gate.endedSince(0).some(hasDoubt))
       gate.revise(write, { outcome: "in_doubt", why: "the page that followed its answer failed to load" });
     else if (isOpen && wantsSignIn && hasLeft && !asksBy401())
       gate.revise(write, { outcome: "in_doubt", why: WANTED_SIGN_IN });
@@ -57,8 +60,9 @@ async function receiptsOn(tab: CDPTab, writes: InFlightWrite[], tracker: Submiss
     const { place, postsPage, reloadedAt, subject } = tracker.find(by) ?? {};
     const loads = place?.tab === tab ? tab.documents - (reloadedAt ?? place.documents) : 0;
     const arrival = loads > Number(postsPage === true && !redirected) ? "led on" : loads > 0 ? "answer" : "same page";
-    // A later action may have opened this page, and then the site has not led to it.
-    const isElsewhere = loads > 0 && !postsPage && tracker.last?.subject !== subject;
+    // A later action or another's form may have opened this page, and then it does not follow from these writes.
+    const isOthers = tracker.last?.subject !== subject || writes.some((each) => each.isPage && each.by !== by);
+    const isElsewhere = loads > 0 && !postsPage && isOthers;
     if (!receipts.has(by) && !isElsewhere) receipts.set(by, await tracker.receiptsOf(by, tab, arrival));
   }
   if (writes.every(({ ending, by }) => ending?.refused && by === tracker.last?.id))

@@ -25,6 +25,8 @@ export interface Cause extends Pick<Write, "holds" | "values" | "mayRead" | "sig
   keys: RequestKeys;
   /** The journal may never have heard of the write, so the page's next try is to count as its first. */
   retract?: () => void;
+  /** The journal has found that the page made the write by itself, so it shows nothing of what the action causes. */
+  disown?: () => void;
   /** Absent for a background write. `stored` resolves once what a person would be shown of the action is in the store. */
   submission?: { id: string; typed?: "whole" | "part"; stored(): Promise<Submission> };
 }

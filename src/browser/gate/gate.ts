@@ -4,7 +4,7 @@ import { messageOf } from "../../base/errors.js";
 import { ignoreErrors } from "../../base/ignore-errors.js";
 import { clip } from "../../base/text.js";
 import { JUST_REFUSED, NOT_OUR_BROWSER } from "../../loop/journal/refusals.js";
-import { UNSEEN_ACTION, type Proposed, type Write, type WriteVerdict } from "../../loop/journal/writes.js";
+import { judgedAt, UNSEEN_ACTION, type Proposed, type Write, type WriteVerdict } from "../../loop/journal/writes.js";
 import { BrowserError, PageError } from "../cdp/errors.js";
 import { rpcOf } from "./answers/site-answer.js";
 import type { Cause, GateHooks, RequestSource } from "./gate-hooks.js";
@@ -191,7 +191,7 @@ export class Gate extends WriteResponses {
       url: redactUrl(url, redact),
       ...(operation && { operation: clip(redact(operation), 100) }),
     };
-    const { keys = NO_KEYS, submission, retract, ...facts } = cause ?? {};
+    const { keys = NO_KEYS, submission, retract, disown, ...facts } = cause ?? {};
     const inFlight: InFlightWrite = {
       ...{ id: newId(), shown, since: performance.now(), networkId, tab: source?.tab, status: null, unrecorded: true },
       ...{
@@ -200,13 +200,14 @@ export class Gate extends WriteResponses {
         request: keys.request,
         record: keys.record,
         by: submission?.id,
+        isPage: source?.isPage,
         typed: submission?.typed,
       },
     };
     const at = new Date().toISOString();
     const { holds, values } = cause ?? {};
     if (holds && submission)
-      inFlight.unheard = { request: keys.request, at, values, typed: submission.typed, by: submission.id };
+      inFlight.unheard = { ...keys, at, holds, values, typed: submission.typed, by: submission.id };
     const earlier = [...this.open, ...this.endedSince(0)].filter(({ endpoint }) => endpoint === keys.endpoint);
     this.begin(inFlight);
     try {
@@ -225,6 +226,9 @@ export class Gate extends WriteResponses {
       const write = { epoch: hooks.epoch, at, ...shown, ...keys, ...flags, submission: stored, proposal };
       if (known) this.drop(Object.assign(inFlight, { unheard: undefined }), known);
       else await this.apply(inFlight, write, source);
+      if (inFlight.dropped?.copy || (inFlight.by && inFlight.by !== submission?.id)) disown?.();
+      const { step = Infinity } = stored ?? {};
+      if (inFlight.dropped?.advice && !inFlight.dropped.copy && step < hooks.step()) inFlight.triedIn = step;
       // The journal has not heard of it, so it would not know the page's next try for a retry.
       if (!known && inFlight.unrecorded) retract?.();
     } catch (error) {
@@ -241,7 +245,7 @@ export class Gate extends WriteResponses {
       const verdict = await this.groups.add({ ...write, id: inFlight.id, step: this.hooks?.step() ?? 0 });
       if (!verdict) throw new Error("the journal gave no verdict");
       if (verdict.do === "trace") {
-        write = { ...write, ...verdict.as, traced: true };
+        write = { ...write, values: undefined, record: undefined, mayRead: undefined, ...verdict.as, traced: true };
         Object.assign(inFlight, { by: write.submission?.id, holds: write.holds });
         continue;
       }
@@ -263,7 +267,7 @@ export class Gate extends WriteResponses {
     if (!hooks) return writes.map(() => ({ do: "drop", why: NOT_OUR_BROWSER, unrecorded: true }));
     const { endings, confirm } = this.news(hooks.step());
     if (writes.length + endings.length === 0) return [];
-    const verdicts = await hooks.admit({ writes, endings });
+    const verdicts = await hooks.admit({ writes: writes.map((write) => judgedAt(write, Date.now())), endings });
     confirm();
     return verdicts;
   }

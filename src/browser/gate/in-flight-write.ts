@@ -27,6 +27,10 @@ export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "reque
   signIn?: boolean;
   networkId?: string;
   tab?: object;
+  /** It loads a page, as a form's request does. */
+  isPage?: boolean;
+  /** The step of its action, if it was dropped in a later one. */
+  triedIn?: number;
   status: number | null;
   /** The site has answered with a redirect, and the page that this leads to is being loaded. */
   redirected?: true;
@@ -61,12 +65,15 @@ export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "reque
 /** What went wrong with the writes of an action, in sentences for the model. What a page does by itself is left out. */
 export function problemsOf(writes: readonly InFlightWrite[]): string[] {
   const holding = new Set(writes.filter(({ holds }) => holds).map(({ by }) => by));
-  const problems = writes.flatMap(({ shown, ending, by, holds, signIn, dropped, proposed }) => {
+  const problems = writes.flatMap(({ shown, ending, by, holds, signIn, dropped, proposed, typed, triedIn }) => {
     if (!ending || ending.cancelled || ending.outcome === "answered" || shown.method === UNSEEN_ACTION) return [];
     const carries = signIn || (by !== undefined && (holds !== undefined || !holding.has(by)));
     if (ending.outcome === "in_doubt") return carries ? `${labelOf(shown)} is in doubt.` : [];
+    // A page's own retry may fall into the time of typing, which has worked all the same.
+    if (typed && dropped?.copy) return [];
     if (!carries && (dropped?.copy || (by === undefined && !proposed))) return [];
-    return `${labelOf(shown)} was not sent: ${ending.why}.${dropped?.advice ? ` ${dropped.advice}` : ""}`;
+    const whose = triedIn === undefined ? "" : ` This is the one that you tried in step ${triedIn}.`;
+    return `${labelOf(shown)} was not sent: ${ending.why}.${whose}${dropped?.advice ? ` ${dropped.advice}` : ""}`;
   });
   const distinct = [...new Set(problems)].map((problem) => clip(problem, 2000));
   const more = distinct.length - LISTED_PROBLEMS;

@@ -151,8 +151,17 @@ export class Admission {
     const isGivens = holds && !isOlder && !this.data.entries.some(isOwnTry) && (isLead || isEqualPress);
     if (write.retry && given?.id === first.id) failure.retried = true;
     if (isGivens) return Object.assign(write, { followsFailure: true }, failure.retried && { mayBeOldTry: true });
-    const { values, record } = Object.assign(failure, { retried: true });
-    const retry: Write = { ...write, submission: first, holds: failure.holds, values, record, retry: true };
+    const { endpoint = write.endpoint, values, record, mayRead } = Object.assign(failure, { retried: true });
+    const retry: Write = {
+      ...write,
+      submission: first,
+      holds: failure.holds,
+      endpoint,
+      values,
+      record,
+      mayRead,
+      retry: true,
+    };
     return failure.followsFailure ? { ...retry, mayBeOldTry: true } : retry;
   }
 
@@ -161,6 +170,7 @@ export class Admission {
     const { submission: given, holds, request, signIn, step } = write;
     if (!given || signIn || (holds !== "values" && data.polls.includes(request))) return undefined;
     const submission = (data.submissions[given.id] ??= { ...given });
+    for (const unheard of data.unheard ?? []) if (unheard.by === given.id) offerAsLead(submission, unheard);
     if (write.method !== UNSEEN_ACTION) offerAsLead(submission, write);
     const { allowed } = data;
     // An earlier press may still have a request on a timer, and that is not what the model has asked for.
@@ -270,9 +280,9 @@ export class Admission {
 }
 
 /** What the gate must add to a write that has been traced. The journal's own notes on the submission stay here. */
-function factsOf({ holds, values, record, retry, mayBeOldTry }: Write, found: SubmissionEntry) {
+function factsOf({ endpoint, holds, values, record, mayRead, retry, mayBeOldTry }: Write, found: SubmissionEntry) {
   const submission = { ...found, stoppedBy: undefined, arrivedElsewhere: undefined, grant: undefined };
-  return { submission, holds, values, record, retry, mayBeOldTry };
+  return { submission, endpoint, holds, values, record, mayRead, retry, mayBeOldTry };
 }
 
 /** What the model must know of before it calls `send_again`. A slow press's request may be put down to another control. */

@@ -9,7 +9,9 @@ const TIMER_MS = 60_000;
 export interface Failure
   extends
     Required<Pick<JournalEntry, "request" | "by" | "holds">>,
-    Pick<JournalEntry, "record" | "values" | "followsFailure"> {
+    Pick<JournalEntry, "record" | "values" | "mayRead" | "followsFailure"> {
+  /** A try that no action caused has another, since the ids in its path are not known to have been shown. */
+  endpoint?: string;
   /** The earlier write that it was refused for, or held for. */
   repeats?: string;
   /** The page has been seen to try it again by itself. */
@@ -28,7 +30,7 @@ export interface FailuresData {
 }
 
 export function noteFailure(data: FailuresData, entry: JournalEntry): void {
-  const { request, by, holds, values, record, repeats } = entry;
+  const { request, endpoint, by, holds, values, record, mayRead, repeats } = entry;
   if (by === undefined || !holds) return;
   const others = (data.failures ?? []).filter((failure) => failure.request !== request);
   const { retried } = data.failures?.find((failure) => failure.request === request) ?? {};
@@ -36,12 +38,14 @@ export function noteFailure(data: FailuresData, entry: JournalEntry): void {
     ...others.slice(1 - REMEMBERED_FAILURES),
     {
       request,
+      endpoint,
       by,
       holds,
       values,
       retried,
       after: data.answers ?? 0,
       ...(record && { record }),
+      ...(mayRead && { mayRead }),
       ...(repeats && { repeats }),
       ...((entry.followsFailure || entry.mayBeOldTry) && { followsFailure: true }),
     },

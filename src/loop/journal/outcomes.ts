@@ -77,7 +77,10 @@ function wasUnknownTo({ submission }: PastWrite, { entry: { by = "", nth = 0, se
 function wasDoneAnyway({ entry, submission }: PastWrite, all: readonly PastWrite[]): boolean {
   if (!submission || !entry.holds) return false;
   // Whoever asked for a second one meant a write that had been sent by then.
-  const isWantedAgain = (submission.again && !submission.knewBare) || submission.byPerson || submission.replaysRepeat;
+  const isWantedAgain =
+    ((submission.again || submission.wasAgain) && !submission.knewBare) ||
+    submission.byPerson ||
+    submission.replaysRepeat;
   const counts = (other: JournalEntry) => wasAccepted(other) && (!isWantedAgain || other.at > entry.at);
   const isForSameRow = (other: JournalEntry) =>
     entry.holds === "record" &&
@@ -117,7 +120,9 @@ function isRedone(first: PastWrite, later: PastWrite): boolean {
   if (!submission || second?.site !== submission.site) return false;
   // With no reference among its arguments, a call that needed no correction is known only by all of them.
   if (entry.method === TOOL_CALL && !entry.refused && !submission.names?.length) return again.request === entry.request;
-  if (entry.record && again.record) return entry.record === again.record && entry.shape === again.shape;
+  const goesFurther = again.receipt !== undefined && second.control === submission.control;
+  if (entry.record && again.record)
+    return entry.record === again.record && (entry.shape === again.shape || goesFurther);
   // Another button of the form may save nothing, as an Update does.
   const holdsAsMuch = again.holds !== undefined || entry.holds === undefined;
   const doesSame = (second.control === submission.control && holdsAsMuch) || again.endpoint === entry.endpoint;

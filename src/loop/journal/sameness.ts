@@ -13,7 +13,10 @@ const CALLS_OF_A_VIEW = 3;
 const RANK = { values: 2, record: 1, nothing: 0 };
 
 /** Makes `write` its submission's lead if it holds more than any before it. */
-export function offerAsLead(submission: SubmissionEntry, { shape, endpoint, request, holds }: Write): void {
+export function offerAsLead(
+  submission: SubmissionEntry,
+  { shape, endpoint, request, holds }: RequestKeys & Pick<Write, "holds">,
+): void {
   const { lead } = submission;
   if (lead && RANK[lead.holds ?? "nothing"] >= RANK[holds ?? "nothing"]) return;
   submission.lead = { shape, endpoint, request, ...(holds && { holds }) };

@@ -3,7 +3,7 @@ import { noteRefused } from "./admission.js";
 import { move, notePoll } from "./endings.js";
 import { pastOf, type JournalData } from "./journal-data.js";
 import { ARRIVED } from "./refusals.js";
-import { isSettledWith } from "./sameness.js";
+import { isForAnotherRecord, isSettledWith } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -50,6 +50,8 @@ export function settle(
     const entry = { ...earlier.entry, state: "answered", settled: "arrived" } as const;
     second.arrivedElsewhere = { request: write.entry.request, earlier: { ...earlier, entry } };
   }
+  const isDifferent = !isFirst(second) || isForAnotherRecord(earlier.entry, write.entry);
+  if (second.again && !earlier.task && isDifferent) second.wasAgain = true;
   delete second.again;
   delete data.allowed;
   noteRefused(data, second, write.entry);

@@ -1,10 +1,12 @@
 // A request whose recording failed, or was still to come at the last checkpoint, may be in the page's outbox all the same.
-import type { JournalEntry, Unheard, Write } from "./writes.js";
+import { offerAsLead } from "./sameness.js";
+import type { JournalEntry, SubmissionEntry, Unheard, Write } from "./writes.js";
 
 export const REMEMBERED_UNHEARD = 200;
 
 export interface UnheardData {
   entries: JournalEntry[];
+  submissions: Record<string, SubmissionEntry>;
   /** Oldest first. `retried`: the page has been seen to try it again by itself. */
   unheard?: (Unheard & { retried?: true })[];
 }
@@ -15,6 +17,9 @@ const isSameTry = (one: Pick<Write, "request" | "at">, other: Pick<Write, "reque
 export function noteUnheard(data: UnheardData, write: Unheard): void {
   const { entries, unheard = [] } = data;
   if ([...entries, ...unheard].some((each) => isSameTry(each, write))) return;
+  // The action's other requests, such as a count of clicks, do not carry it just because this one is missing.
+  const submission = data.submissions[write.by];
+  if (submission) offerAsLead(submission, write);
   data.unheard = [...unheard.slice(1 - REMEMBERED_UNHEARD), write];
 }
 
@@ -24,7 +29,7 @@ export function noteHeard(data: UnheardData, entry: JournalEntry): void {
 
 /**
  * Compares a write with the requests that the journal has no entry for. It is an `orphan` if it is another try of one,
- * and the action that it is put down to, if any, cannot have made it. No rule could judge that, so it must not go.
+ * and the action that it is put down to, if any, cannot have made it or has made it already. No rule could judge that, so it must not go.
  */
 export function asTryOfUnheard(
   data: UnheardData,
@@ -33,7 +38,7 @@ export function asTryOfUnheard(
   const first = data.unheard?.findLast(({ request, at }) => request === write.request && at !== write.at);
   if (!first || write.reload || (write.holds && first.by === write.submission?.id)) return {};
   const holdsAsMuch = write.holds !== undefined && (write.values ?? 0) >= (first.values ?? 0);
-  if (holdsAsMuch && (first.typed || !write.typed))
+  if (holdsAsMuch && !write.retry && (first.typed || !write.typed))
     return { followsFailure: true, ...(first.retried && { mayBeOldTry: true }) };
   first.retried = true;
   return "orphan";

@@ -62,6 +62,8 @@ export interface Write extends RequestKeys {
   step: number;
   /** When it was paused. */
   at: string;
+  /** When it came before the journal, if it had been held or had waited since it was paused. It leaves no earlier. */
+  judged?: string;
   method: string;
   /** Redacted. */
   url: string;
@@ -107,7 +109,7 @@ export interface Write extends RequestKeys {
 }
 
 /** A request that holds a submission's values or record, and of which the journal may have no entry. */
-export type Unheard = Pick<Write, "request" | "at" | "values" | "typed"> & { by: string };
+export type Unheard = RequestKeys & Pick<Write, "at" | "holds" | "values" | "typed"> & { by: string };
 
 /** A proposal, as the journal knows it. */
 export interface Proposed {
@@ -221,6 +223,8 @@ export interface SubmissionEntry extends Submission {
   stoppedBy?: PastWrite[];
   /** The model has asked for it by `send_again`. */
   again?: true;
+  /** It had `again`, until it was held for a different submission that turned out to have arrived. */
+  wasAgain?: true;
   /** How many answers there had been when the model was refused. Its `send_again` says nothing about later ones. */
   knew?: number;
   /** That refusal named no write that held a value or a record, so `send_again` says nothing about such a write. */
@@ -302,7 +306,10 @@ export type WriteVerdict =
   /** It is not recorded, and applies again when the earlier write has ended. */
   | { do: "wait"; until: string }
   /** It is not recorded, and applies again with these facts, so that it is claimed for the submission that it is of. */
-  | { do: "trace"; as: Pick<Write, "submission" | "holds" | "values" | "record" | "retry" | "mayBeOldTry"> }
+  | {
+      do: "trace";
+      as: Pick<Write, "submission" | "endpoint" | "holds" | "values" | "record" | "mayRead" | "retry" | "mayBeOldTry">;
+    }
   /** `advice` is for the model. `copy`: the page sent it by itself. `unrecorded`: the journal has no entry for it. */
   | { do: "drop"; why: string; advice?: string; copy?: true; unrecorded?: true };
 
@@ -332,6 +339,10 @@ export const isInDoubt = ({ state, settled }: JournalEntry): boolean => state ==
 export function mayHaveArrived({ state, refused, settled }: JournalEntry): boolean {
   return state !== "held" && state !== "blocked" && !refused && settled !== "absent";
 }
+
+/** Notes the present time in a write that was paused over a second ago. */
+export const judgedAt = (write: Write, now: number): Write =>
+  now - Date.parse(write.at) > 1000 ? { ...write, judged: new Date(now).toISOString() } : write;
 
 /** The step in which the model caused a write. */
 export const stepOf = ({ entry, submission }: PastWrite): number => submission?.step ?? entry.step;

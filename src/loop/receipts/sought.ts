@@ -17,6 +17,7 @@ export function soughtOf({ entry, submission, task }: PastWrite, all: readonly P
     other.submission?.site === submission.site &&
     (other.submission.control === submission.control ||
       other.entry.endpoint === entry.endpoint ||
+      (other.entry.receipt !== undefined && other.submission.about === submission.about) ||
       cameBeforeTyping(other)) &&
     carries(other) &&
     mayHaveArrived(other.entry);

@@ -8,6 +8,7 @@ import { offerAsLead } from "../../loop/journal/sameness.js";
 import {
   carries,
   isInDoubt,
+  judgedAt,
   TOOL_CALL,
   UNSEEN_ACTION,
   type JournalEntry,
@@ -79,7 +80,7 @@ export class Claims {
       await this.end(endings);
       const elsewhere = await this.stake(applicants);
       const going = writes.filter(({ id }) => !this.isClosed && !this.ended.has(id));
-      const told = going.map((write) => withTwin(write, elsewhere.get(write.id)));
+      const told = going.map((write) => withTwin(judgedAt(write, this.memory.clock.now()), elsewhere.get(write.id)));
       const given = await journal({ writes: told, endings, claimed: true });
       going.forEach(({ id }, index) => verdicts.set(id, given[index]));
       return writes.map(({ id }) => verdicts.get(id) ?? { do: "drop", why: NOT_OUR_BROWSER, unrecorded: true });
