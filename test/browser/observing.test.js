@@ -19,6 +19,8 @@ for (const [name, script] of Object.entries({
   "a timer of 600 ms": `setTimeout(${show}, 600, 'Arrived')`,
   "a request and then a timer": `fetch('/fast').then(() => setTimeout(${show}, 600, 'Arrived'))`,
   "a timer and then two requests": `setTimeout(() => fetch('/fast').then(() => fetch('/slow')).then((r) => r.text()).then(${show}), 200)`,
+  "a long chain of timers with no delay, by which a library runs its promises": `fetch('/fast').then(function step() {
+    (window.steps = (window.steps ?? 0) + 1) < 150 ? setTimeout(step) : (${show})('Arrived') })`,
   "a slow navigation": "location = '/slow'",
 })) {
   test(`the effect of ${name} is in the next observation`, async (t) => {
@@ -42,6 +44,7 @@ test("a page that polls, streams, ticks and ignores its responses for ever is st
     "/": `<button onclick="fetch('/poll?unread'); textContent = 'Clicked'">Go</button><p></p><script>
       (async function poll() { await fetch('/poll?at=' + Date.now()); setTimeout(poll, 20); })();
       new EventSource('/stream');
+      (function spin() { setTimeout(spin); })();
       setInterval(() => (document.querySelector('p').textContent = Math.random()), 10);</script>`,
     "/poll": () => sleep(50, "{}"),
     "/stream": (_, response) => void response.writeHead(200, { "content-type": "text/event-stream" }).write(":\n\n"),

@@ -6,6 +6,8 @@ const TIMER_BUDGET_MS = 1500;
 const MOTION_BUDGET_MS = 400;
 /** A timer that is set this many times with no input between is a clock, not an effect. */
 const CLOCK_STREAK = 3;
+/** Timers with no delay are one chain of work while each is set within this time of the last one's end. */
+const CHAIN_GAP_MS = 50;
 const INPUT_EVENTS =
   /^(click|dblclick|mouse(down|up)|pointer(down|up)|key|input|change|submit|focus|blur|scroll|wheel)/;
 
@@ -16,6 +18,12 @@ export interface Stillness {
   download: boolean;
 }
 
+interface Chain {
+  began: number;
+  lastEnded: number;
+  pending: number;
+}
+
 function install(key: symbol): void {
   const [later, cancel, nextFrame] = [setTimeout, clearTimeout, requestAnimationFrame];
   const now = performance.now.bind(performance);
@@ -23,6 +31,9 @@ function install(key: symbol): void {
   const timers = new Map<number | object, number>();
   const streaks = new Map<string, number>();
   const clocks = new Set<string>();
+  /** The timers with no delay that are set, by which libraries run their promises, with the chain that each is part of. */
+  const steps = new Map<number | object, Chain>();
+  const chains = new Map<string, Chain>();
   let pageChanged = false;
   let downloadAskedAt = -Infinity;
   /** The time of the first input that has not been waited for. */
@@ -30,11 +41,24 @@ function install(key: symbol): void {
   let timerEnded: (() => void) | undefined;
 
   const forget = (id: number | object) => {
-    if (timers.delete(id)) timerEnded?.();
+    const chain = steps.get(id);
+    if (chain) Object.assign(chain, { pending: chain.pending - 1, lastEnded: now() });
+    if ([timers.delete(id), steps.delete(id)].includes(true)) timerEnded?.();
+  };
+  const siteOf = (callback: () => void) => Function.prototype.toString.call(callback).slice(0, 200);
+  const chainOf = (callback: () => void): Chain => {
+    const [site, time] = [siteOf(callback), now()];
+    const last = chains.get(site);
+    const goesOn = last && (last.pending > 0 || time - last.lastEnded < CHAIN_GAP_MS);
+    const chain = goesOn ? last : { began: time, lastEnded: time, pending: 0 };
+    if (chains.size > 1000) chains.clear();
+    chains.set(site, chain);
+    chain.pending++;
+    return chain;
   };
   const isEffect = (callback: () => void, delay: number): boolean => {
     if (INPUT_EVENTS.test(window.event?.type ?? "")) return true;
-    const site = `${delay} ${Function.prototype.toString.call(callback).slice(0, 200)}`;
+    const site = `${delay} ${siteOf(callback)}`;
     if (streaks.size > 1000) streaks.clear();
     streaks.set(site, (streaks.get(site) ?? 0) + 1);
     if ((streaks.get(site) ?? 0) >= CLOCK_STREAK && clocks.size < 1000) clocks.add(site);
@@ -45,11 +69,12 @@ function install(key: symbol): void {
     apply(target, _self, args: [unknown, unknown]) {
       const id = Reflect.apply(target, window, args) as number;
       const delay = Number(args[1]) || 0;
-      if (typeof args[0] === "function" && delay <= LONGEST_TIMER_MS && isEffect(args[0] as () => void, delay)) {
-        timers.set(id, now());
-        // Timers of one delay fire in the order they were set.
-        later(() => forget(id), delay);
-      }
+      if (typeof args[0] !== "function" || delay > LONGEST_TIMER_MS) return id;
+      const callback = args[0] as () => void;
+      if (isEffect(callback, delay)) timers.set(id, now());
+      if (delay === 0) steps.set(id, chainOf(callback));
+      // Timers of one delay fire in the order they were set.
+      if (timers.has(id) || steps.has(id)) later(() => forget(id), delay);
       return id;
     },
   });
@@ -93,9 +118,12 @@ function install(key: symbol): void {
     // The age does not count the time that this call took to get here, which on a busy machine can be long.
     const since = Math.min(now() - actionAgeMs, Math.max(inputAt, now() - actionAgeMs - LONGEST_TIMER_MS));
     inputAt = Infinity;
+    const calledAt = now();
+    const isRecent = (time: number) => now() - time < TIMER_BUDGET_MS + LONGEST_TIMER_MS;
+    // A chain may follow a slow answer, so its time runs from now. One that began before the action never ends.
     const awaitingTimer = () =>
-      now() - Math.max(since, 0) < TIMER_BUDGET_MS + LONGEST_TIMER_MS &&
-      [...timers.values()].some((setAt) => setAt >= since);
+      (isRecent(Math.max(since, 0)) && [...timers.values()].some((setAt) => setAt >= since)) ||
+      (isRecent(calledAt) && [...steps.values()].some(({ began }) => began >= since));
     const observer = new MutationObserver(() => (pageChanged = true));
     observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
     let calm = document.readyState === "complete" && !animating();
