@@ -1,6 +1,7 @@
 import { describe, nameOf } from "./aria.js";
 import { isConcealed, seal, sealOf } from "./concealed.js";
 import { announceChange, descendants, isEditableRoot, isField, isShown, isTag, isToggle, type Field } from "./dom.js";
+import { edited, isEntered } from "./edits.js";
 
 export interface SavedField {
   /** Identifies the field after a reload. */
@@ -10,6 +11,8 @@ export interface SavedField {
   value: string | boolean | string[] | null;
   /** The text that the field was filled from, with placeholders for its secrets. */
   template?: string;
+  /** The page's own script gave it this value, so it is none of a submission's values. */
+  byPage?: true;
 }
 
 export type StorageItems = [key: string, value: string][];
@@ -25,10 +28,6 @@ export interface PageState {
 
 type Editable = Field | HTMLElement;
 
-/** A framework keeps a field's default equal to its value, so only events tell that it was edited. */
-export const edited = new WeakSet<EventTarget>();
-addEventListener("input", (event) => edited.add(event.composedPath()[0] ?? window), true);
-
 export function captureState(): PageState {
   const all = editables();
   const changed = new Set(all.filter((element) => wasEdited(element) && isShown(element)));
@@ -39,6 +38,7 @@ export function captureState(): PageState {
       control: describe(element),
       value: read(element),
       template: sealOf(element) ?? undefined,
+      ...(!isEntered(element) && { byPage: true as const }),
     }));
   return {
     origin: location.origin,
@@ -57,16 +57,17 @@ export function captureState(): PageState {
 export function restoreFields(fields: SavedField[], checkOnly: boolean, origin: string): SavedField[] {
   if (origin !== location.origin) return fields;
   const present = new Map(keyed(editables()).map(({ key, element }) => [key, element]));
-  return fields.filter(({ key, value, template }) => {
+  return fields.filter(({ key, value, template, byPage }) => {
     const element = present.get(key);
     // A field that is hidden now would submit a value that nobody can see.
     if (!element || !isShown(element)) return true;
     if (template !== undefined && sealOf(element) === template) return false;
     if (value === null) return true;
-    edited.add(element);
+    if (!byPage) edited.add(element);
     if (JSON.stringify(read(element)) === JSON.stringify(value)) return false;
     if (checkOnly || element.matches(":disabled")) return true;
     write(element, value);
+    if (byPage) edited.delete(element);
     if (template !== undefined) seal(element, template);
     return true;
   });
