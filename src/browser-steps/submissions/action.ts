@@ -8,8 +8,6 @@ export interface Action extends TrackedAction, Pick<Submission, "step" | "pictur
   subject: Subject;
   /** The text that it types, if that is all that it does. */
   typed?: string;
-  /** It enters something, or clicks on a field, a row or the like. It gives no command, as a button or a shortcut does. */
-  isPassive: boolean;
   /** Its form is a sign-in's, and has not sent that yet. */
   maySignIn: boolean;
   /** The ids that its page showed, and those in its values. */

@@ -18,6 +18,8 @@ export interface TrackedAction extends Matter {
   link?: string;
   /** The action is under way, or its effects are still being waited for. */
   isOpen: boolean;
+  /** It enters something, or clicks on a field, a row or the like. It gives no command, as a button or a shortcut does. */
+  isPassive: boolean;
   /** It takes the tick out of a row's box. */
   unticks?: boolean;
   /** The keys of the requests that it has caused, in order. */
@@ -79,7 +81,9 @@ function scoreOf(action: TrackedAction, request: RequestIdentity, source: Reques
   const isAbroad = !source.isPage && isForeign(request.url, action.site);
   const values = countValues(request, action.link && !source.isPage && hasLeft(action, source) ? [] : action.values);
   if (values > 0) return values;
-  return (source.isPage || !hasLeft(action, source)) && idsHeld(request, action.ids, isAbroad).length > 0 ? 0.5 : 0;
+  // A short number is there by chance in a count of visits, and in a request that comes long after a click on a row.
+  const ids = idsHeld(request, action.ids, isAbroad || (action.isPassive && !action.isOpen));
+  return (source.isPage || !hasLeft(action, source)) && ids.length > 0 ? 0.5 : 0;
 }
 
 function isEffectOf(action: TrackedAction, request: RequestIdentity, source: RequestSource): boolean {

@@ -72,12 +72,12 @@ export function countValues(request: RequestIdentity, entered: readonly NamedVal
   }).length;
 }
 
-/** Those of a record's ids that the request holds. @param isAbroad it goes to another site, as counts of visits do */
-export function idsHeld(request: RequestIdentity, ids: Ids, isAbroad = false): string[] {
+/** Those of a record's ids that the request holds. @param onlyLong a short number in a field does not count */
+export function idsHeld(request: RequestIdentity, ids: Ids, onlyLong = false): string[] {
   const isSerial = serialNumbersOf(request);
-  // A short number counts only on the page's own site, and not deep in a list of arguments.
+  // A short number never counts deep in a list of arguments.
   const isTelling = ({ name, value }: NamedValue) =>
-    value.length >= TELLING_LENGTH || (!isAbroad && name.split(".").length <= 2);
+    value.length >= TELLING_LENGTH || (!onlyLong && name.split(".").length <= 2);
   const holds = (field: NamedValue) =>
     ids.has(field.value.toLowerCase()) && isTelling(field) && !isSerial(field.name) && !isToken(field);
   const inFields = request.fields.filter(holds).map(({ value }) => value);
