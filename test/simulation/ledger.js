@@ -64,7 +64,8 @@ export class SecondTab {
 
   constructor(world, browser) {
     Object.assign(this, { world, browser });
-    const tab = { ...readable({ pageRecords: () => recordsOf(this.#shown) }), url: () => this.#url, activity: {} };
+    const activity = { overdue: new Map(), ended: new Set() };
+    const tab = { ...readable({ pageRecords: () => recordsOf(this.#shown) }), url: () => this.#url, activity };
     this.tabs = { front: tab, active: async () => ({ tab }) };
   }
 

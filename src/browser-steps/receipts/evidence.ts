@@ -7,6 +7,8 @@ import { Matcher, squeezed, textOf } from "./matching.js";
 const MAX_RECEIPT = 300;
 /** With more records like it than this, a submission is not counted. */
 export const MAX_COUNTED = 500;
+const HALF_DRAWN =
+  "It was still loading when it was read before the write was sent, so nothing tells a new record from an old one.";
 
 /** A submission, or one row of it. */
 export interface Claimant {
@@ -23,6 +25,9 @@ export interface List {
   isWhole: boolean;
   controls: string[];
   surroundings: string;
+  /** Digests of the requests that its pages still had out when they were read, and of those that had ended. */
+  unanswered?: string[];
+  answered?: string[];
 }
 
 export type Evidence =
@@ -39,7 +44,7 @@ export function countOf(page: string, list: List, marks: Marks): Count {
   const resembles = (record: PageRecord) => matchers.some((matcher) => matcher.resembles(record));
   const all = list.records.filter((record) => resembles(record) || matchers.some((each) => each.hasAmount(record)));
   const isKept = all.length <= MAX_COUNTED;
-  const { url, pages, isWhole, controls, surroundings } = list;
+  const { url, pages, isWhole, controls, surroundings, unanswered = [] } = list;
   return {
     page,
     url,
@@ -48,6 +53,7 @@ export function countOf(page: string, list: List, marks: Marks): Count {
     isWhole: isWhole && isKept,
     controls,
     surroundings,
+    ...(unanswered.length > 0 && { unanswered }),
   };
 }
 
@@ -60,6 +66,7 @@ export function hadTwins({ marks, record }: Claimant): boolean {
 
 /** Compares a receipts page with what it listed before the submission. */
 export function evidenceIn(list: List, before: Count, own: Claimant, rivals: Claimant[]): Evidence {
+  if (before.unanswered?.some((request) => list.answered?.includes(request))) return { lacking: HALF_DRAWN };
   const each = wantedFor(own.marks, own.record).map((values) => evidenceOf(values, list, before, own, rivals));
   const found = each.filter((evidence) => "shown" in evidence);
   if (found.length === each.length)

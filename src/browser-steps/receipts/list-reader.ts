@@ -1,6 +1,6 @@
 // Reads a receipts page, and the further pages of its list, in a second tab.
 import { setTimeout as sleep } from "node:timers/promises";
-import { clip } from "../../base/text.js";
+import { clip, fingerprint } from "../../base/text.js";
 import { BrowserError, CdpError, PageError } from "../../browser/cdp/errors.js";
 import type { nextPage } from "../../browser/in-page/next-page.js";
 import type { PageRecord } from "../../browser/in-page/page-records.js";
@@ -16,6 +16,14 @@ export const MAX_PAGES = 20;
 /** A list that a script draws must stay the same for this long. One with a clock in it never does. */
 const REST_MS = 250;
 const REST_ROUNDS = 4;
+/** An application that has answered may take this long to start and to draw the list's first page. */
+const FIRST_PAGE_MS = 30_000;
+
+interface Deadline {
+  at: number;
+  /** There is no time for any page but the first. */
+  onlyFirst?: boolean;
+}
 
 /** `problem` says in a sentence why the page tells nothing. `isMissing`: the site has no such page. */
 export type Reading = List | { url: string; problem: string; isMissing?: true; mayPass?: true };
@@ -43,18 +51,26 @@ export async function readPage(tab: CDPTab) {
 /** A list that is too long for `timeMs` is read in part. */
 export async function readList(second: SecondTab, url: string, timeMs: number): Promise<Reading> {
   const list: List = { url, records: [], pages: 0, isWhole: false, controls: [], surroundings: "" };
-  const deadline = performance.now() + timeMs;
+  const began = performance.now();
+  const deadline: Deadline = { at: began + Math.max(timeMs, FIRST_PAGE_MS) };
   const unread = (problem: string): Reading =>
     list.pages > 0 ? { ...list, records: [...list.records] } : { url, problem, mayPass: true };
   try {
-    return (await within(timeMs, turnPages(second, list, deadline))) ?? unread("It took too long to load.");
+    const turning = turnPages(second, list, deadline);
+    const inTime = await within(timeMs, turning);
+    if (inTime) return inTime;
+    const isDrawing = list.pages === 0 && second.tabs.front?.activity.navigating === false;
+    deadline.onlyFirst = true;
+    const late = isDrawing ? await within(deadline.at - performance.now(), turning) : undefined;
+    deadline.at = 0;
+    return late ?? unread("It took too long to load.");
   } catch (error) {
     if (!(error instanceof PageError || error instanceof CdpError || error instanceof BrowserError)) throw error;
     return unread(`It could not be read: ${clip(second.redact(error.message), 300)}`);
   }
 }
 
-async function turnPages(second: SecondTab, list: List, deadline: number): Promise<Reading> {
+async function turnPages(second: SecondTab, list: List, deadline: Deadline): Promise<Reading> {
   const { url } = list;
   const seen = new Set<string>();
   let isSettled = await second.load(url);
@@ -62,13 +78,14 @@ async function turnPages(second: SecondTab, list: List, deadline: number): Promi
     const { tab } = await second.tabs.active();
     const page = await readAtRest(second, tab, deadline);
     const problem = problemOf(page, url, isSettled && !tab.unreachable);
-    if (problem || performance.now() > deadline) return list.pages > 0 || !problem ? list : { url, ...problem };
+    if (problem || performance.now() > deadline.at) return list.pages > 0 || !problem ? list : { url, ...problem };
     const content = contentOf(page);
     // The last page's link leads to itself, or its button does nothing.
     if (seen.has(content) && !hasScrolled) return { ...list, isWhole: !isPartial };
     if (seen.has(content)) return endOf(list, isPartial, await tab.frames.main.call("nextPage", list.pages, false));
     seen.add(content);
     list.pages++;
+    noteRequests(list, tab);
     isPartial ||= page.isPartial;
     // A button for more keeps the records that were there.
     const texts = new Set(page.records.map(textOf));
@@ -83,14 +100,19 @@ async function turnPages(second: SecondTab, list: List, deadline: number): Promi
     list.records = [...(hasGrown ? [] : list.records), ...fresh.map((record) => ({ ...record, page: list.pages }))];
     list.surroundings += page.surroundings;
     Object.assign(list, { language: page.language, controls: [...new Set([...list.controls, ...page.controls])] });
-    const mayPress = list.pages < MAX_PAGES && !tab.activity.hasWebSocket;
+    const mayPress = list.pages < MAX_PAGES && !deadline.onlyFirst && !tab.activity.hasWebSocket;
     const since = performance.now();
     const next = await tab.frames.main.call("nextPage", list.pages, mayPress);
     if ("unfollowed" in next) return endOf(list, isPartial, next);
-    if (list.pages === MAX_PAGES || (!("url" in next) && !mayPress)) return list;
+    if (list.pages === MAX_PAGES || deadline.onlyFirst || (!("url" in next) && !mayPress)) return list;
     hasScrolled = "by" in next && next.by === "scrolling";
     isSettled = await ("url" in next ? second.load(next.url) : second.settle(since));
   }
+}
+
+function noteRequests(list: List, { activity }: CDPTab): void {
+  list.unanswered = [...(list.unanswered ?? []), ...[...activity.overdue.values()].map(({ key }) => fingerprint(key))];
+  list.answered = [...(list.answered ?? []), ...[...activity.ended].map((key) => fingerprint(key))];
 }
 
 function endOf(list: List, isPartial: boolean, next: ReturnType<typeof nextPage>): List {
@@ -106,9 +128,9 @@ function contentOf({ records }: Page): string {
 }
 
 /** A list that was counted half drawn would make its old records look new. */
-async function readAtRest(second: SecondTab, tab: CDPTab, deadline: number) {
+async function readAtRest(second: SecondTab, tab: CDPTab, deadline: Deadline) {
   let page = await readPage(tab);
-  for (let round = 0; page.fetches && round < REST_ROUNDS && performance.now() < deadline; round++) {
+  for (let round = 0; page.fetches && round < REST_ROUNDS && performance.now() < deadline.at; round++) {
     const [earlier, since] = [page, performance.now()];
     await sleep(REST_MS);
     await second.settle(since);

@@ -33,6 +33,8 @@ export interface Count {
   isWhole: boolean;
   controls: string[];
   surroundings: string;
+  /** Digests of the requests that the page still had out. Each was a long poll, or else a list that was slow. */
+  unanswered?: string[];
 }
 
 export interface Marks {
@@ -43,6 +45,8 @@ export interface Marks {
   address: string;
   at: string;
   values: Mark[];
+  /** It has no values of its own. These are the references of the record that the task had opened. */
+  isBare?: true;
   /** A digest of the fields that its page asked for. */
   form?: string;
   /** The rows whose boxes were ticked. A request for one of them has one of its `keys` as its `record`. */
@@ -98,6 +102,7 @@ export function marksOf(action: Action, redact: (text: string) => string, digest
     .filter(({ value }) => /^✓./.test(value))
     .slice(0, MAX_ROWS)
     .map(({ value, sent = "" }) => ({ keys: idsIn(`${sent} ${value}`).map(digest), values: rowMarks(value.slice(1)) }));
+  const values = clean([...named, ...titled, ...typed, ...given]);
   return {
     ...{
       format: MARKS_FORMAT,
@@ -110,9 +115,19 @@ export function marksOf(action: Action, redact: (text: string) => string, digest
     },
     address: clip(redact(setting?.address ?? ""), 2000),
     form: digest((setting?.asksFor ?? []).join()),
-    values: clean([...named, ...titled, ...typed, ...given]),
+    ...(values.length + rows.length > 0 ? { values } : { values: clean(chosenReferences(action, at)), isBare: true }),
     context: clip(redact(subject.text), MAX_CONTEXT),
   };
+}
+
+/** An action with no values of its own, such as the OK of "Are you sure?", is for the record that the task has opened. */
+function chosenReferences({ subject: { setting }, chosen }: Action, at: string): Mark[] {
+  const shown = new Set([...(setting?.heldIds ?? []), ...(setting?.shownIds ?? [])]);
+  return [...shown]
+    .filter((id) => /\p{L}/u.test(id) && chosen.has(id))
+    .map((id) => markOf(id, at))
+    .filter(({ kind }) => kind === "reference")
+    .slice(0, MAX_NAMES);
 }
 
 const asId = (value: string): Mark => ({ value, kind: "reference" });

@@ -66,7 +66,10 @@ export class ReceiptSources {
     });
     const [own, ...rivals] = await Promise.all([load(sought), ...sought.rivals.map(load)]);
     const others = await recent.around<Marks>(own.marks, { asker: id, ...sought });
-    return { own, rivals: [...withoutSteps(own, rivals), ...others.map((marks) => ({ marks }))] };
+    // The press that opens a payment's dialog has the same reference, and cannot have made a record with its values.
+    const competes = ({ marks }: Claimant) => own.marks.isBare || !marks.isBare;
+    const ofOtherTasks = others.map((marks) => ({ marks })).filter(competes);
+    return { own, rivals: [...withoutSteps(own, rivals.filter(competes)), ...ofOtherTasks] };
   }
 
   /** Digests of the names of a submission's record. With a `text`, only of those that it shows. */

@@ -6,6 +6,7 @@ import { Entry } from "../../browser/context/entry.js";
 import type { BrowserContext } from "../../browser/context/owned-browser.js";
 import type { TabGroup } from "../../browser/context/tab-group.js";
 import { seedStorage, type SavedTab } from "../../browser/context/tab-restoring.js";
+import { SETTLE_TIMEOUT_MS } from "../../browser/page/settling.js";
 import { placeholdersIn } from "../../browser/secrets/keyring.js";
 import type { BrowserAction } from "../../loop/actions.js";
 import { labelOf, UNSEEN_ACTION, type Write, type WriteVerdict } from "../../loop/journal/writes.js";
@@ -26,6 +27,7 @@ import { ProposalBuilder } from "../proposal-builder.js";
 import { SubmissionTracker } from "../submissions/submission-tracker.js";
 
 const BLOCKED = "all writes are blocked in this tab";
+const SETTLE_ROUNDS = 4;
 const NO_PROPOSAL = { digest: "", summary: "", stored: "" };
 
 export interface SecondTabOptions {
@@ -110,13 +112,18 @@ export class SecondTab {
     return this.settle(since);
   }
 
+  /** A page that has drawn its list may still have a long poll out. Every other request gets its full time. */
   async settle(since: number): Promise<boolean> {
     const { tab } = await this.tabs.active();
-    const { overruns } = tab.activity;
-    await this.dispatcher.settle(since);
-    // A page that has drawn its list may still have a long poll out, so the list is given a second wait.
-    if (tab.activity.overruns > overruns) await this.dispatcher.settle(performance.now());
-    return tab.activity.overruns <= overruns + 1;
+    const { activity } = tab;
+    for (let round = 0; round < SETTLE_ROUNDS; round++) {
+      const { overruns } = activity;
+      await this.dispatcher.settle(round === 0 ? since : performance.now());
+      if (activity.overruns === overruns) return true;
+      for (const [id, { began }] of activity.overdue)
+        await tab.owner.changes.until(() => !activity.overdue.has(id), began + SETTLE_TIMEOUT_MS - performance.now());
+    }
+    return false;
   }
 
   async browse(step: number, actions: BrowserAction[]): Promise<Browsed> {

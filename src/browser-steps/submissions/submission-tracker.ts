@@ -192,7 +192,7 @@ export class SubmissionTracker {
       mayRead,
       holds,
       values: holds === "values" ? countValues(request, action.values) : undefined,
-      submission: { ...this.submissionOf(action, !mayRead), typed },
+      submission: { ...this.submissionOf(action, mayRead !== "passive"), typed },
       retry,
       late,
       retract,

@@ -16,6 +16,7 @@ import { WriteResponses } from "./write-responses.js";
 
 /** A page on a timer could pile up requests for approval without end. */
 const MAX_PROPOSED = 10;
+const SLOW_STORE_MS = 1000;
 /** How long a write waits for the answer to an earlier one that it may repeat, before that one counts as in doubt. */
 const ANSWER_WAIT_MS = 60_000;
 
@@ -214,7 +215,7 @@ export class Gate extends WriteResponses {
       if (!hooks) throw new Error("no task holds this browser");
       // A page's retry comes by another way than the news that its first try has failed, and can overtake that.
       const mayBeRetry = earlier.some(({ stopWatching, ending }) => stopWatching && !ending?.seen);
-      const [stored] = await Promise.all([submission?.stored(), mayBeRetry && source?.catchUp()]);
+      const [stored] = await Promise.all([submission && this.store(submission, inFlight), mayBeRetry && source?.catchUp()]);
       if (earlier.some(({ stopReading }) => stopReading)) await this.answersRead(earlier);
       for (const first of earlier.filter((each) => isGivenUpFor(each, inFlight)))
         this.revise(first, { outcome: "in_doubt", why: "the page gave its answer up, and tried again" });
@@ -236,6 +237,20 @@ export class Gate extends WriteResponses {
       this.end(inFlight, "blocked", `it could not be recorded first: ${messageOf(error)}`);
     }
     return inFlight;
+  }
+
+  /** The receipts pages are read meanwhile. The time that this takes is not the site's time to answer. */
+  private async store(submission: NonNullable<Cause["submission"]>, inFlight: InFlightWrite) {
+    const timer = setTimeout(() => (inFlight.waiting = true), SLOW_STORE_MS);
+    try {
+      return await submission.stored();
+    } finally {
+      clearTimeout(timer);
+      if (inFlight.waiting) {
+        Object.assign(inFlight, { waiting: false, since: performance.now() });
+        this.changes.notify();
+      }
+    }
   }
 
   /** Applies to the journal until the write is sent or dropped. After each wait, it applies again under a new id. */

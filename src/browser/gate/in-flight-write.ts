@@ -37,7 +37,7 @@ export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "reque
   /** The page gave it up after its answer had begun to come. */
   abandoned?: true;
   held?: true;
-  /** It waits for the answer to an earlier write. */
+  /** It waits for the answer to an earlier write, or for the reading of a receipts page. */
   waiting?: boolean;
   /** A person's answer, if it was held. */
   answer?: { refusal?: string };

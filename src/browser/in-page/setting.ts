@@ -45,6 +45,8 @@ export interface Setting {
   hidden: NamedValue[];
   /** The words with a digit that the page shows. */
   shownIds: string[];
+  /** Those that its fields hold, as on a page that shows one record as a form. */
+  heldIds?: string[];
   /** The lines of the page, unless the action is typing. A receipt must not have been among them. */
   lines: string[];
   /** The first text of each row that the page lists. */
@@ -72,6 +74,8 @@ export function settingOf(control: Element, form: Element | null): Setting {
   const heading = ["h1", "h2"].flatMap((tag) => [...page.querySelectorAll(tag)]).find(isShown);
   const rows = [...page.querySelectorAll("tbody > tr:has(td), [role=row], li")].slice(0, MAX_ROWS * 4);
   const button = control as HTMLButtonElement;
+  const onPage = visibleFields(bodyOf(page));
+  const held = onPage.flatMap((each) => (isToggle(each) || isConcealed(each) ? [] : idsIn(clip(each.value, 200))));
   return {
     address: page.URL,
     heading: clip(oneLine(heading ? textOf(heading) : page.title), 200),
@@ -79,12 +83,13 @@ export function settingOf(control: Element, form: Element | null): Setting {
     // A row that a symbol names only lays buttons out.
     ...(row && name && /[\p{L}\p{N}]/u.test(name) && { row: { name, ids } }),
     ...(dialog && { dialog: textsOf(dialog)[0] ?? "" }),
-    asksFor: [...new Set(visibleFields(dialog ?? bodyOf(page)).map(kindOf))].sort(),
+    asksFor: [...new Set((dialog ? visibleFields(dialog) : onPage).map(kindOf))].sort(),
     shownValues: form
       ? visibleFields(form).flatMap((each) => (isToggle(each) || isConcealed(each) ? [] : clip(each.value, 200) || []))
       : [],
     hidden: hidden.slice(0, 100).map(({ name, value }) => ({ name, value: clip(value, 200) })),
     shownIds: [...new Set(idsIn(text))].slice(0, MAX_IDS),
+    heldIds: [...new Set(held)].slice(0, MAX_IDS),
     lines:
       isTag(control, "select") || isToggle(control) || !isField(control)
         ? [...linesBefore].slice(0, MAX_LINES).map((line) => clip(line, 500))

@@ -8,7 +8,15 @@ const NAVIGATION_TIMEOUT_MS = 30_000;
 const POLLING_STREAK = 3;
 /** A polled request that then pauses this long was only a burst. */
 const POLLING_GAP_MS = 3000;
+const MAX_ENDED = 1000;
 const STREAMS = new Set(["EventSource", "WebSocket", "Media", "Ping", "Prefetch", "CSPViolationReport"]);
+
+interface Request {
+  key: string;
+  began: number;
+  frameId?: string;
+  loaderId: string;
+}
 
 interface ActivityHost {
   changes: ChangeNotifier;
@@ -31,7 +39,11 @@ export class PageActivity {
   readonly frames = new Set<string>();
   private navigation: NodeJS.Timeout | undefined;
   /** The requests in flight that began since the last action. */
-  private readonly requests = new Map<string, { key: string; frameId?: string; loaderId: string }>();
+  private readonly requests = new Map<string, Request>();
+  /** Those that the page still has out, and that a wait has given up on. */
+  readonly overdue = new Map<string, Request>();
+  /** The keys of the first requests of this page that have ended. */
+  readonly ended = new Set<string>();
   private readonly streaks = new Map<string, number>();
   /** When each request that is taken for polling was last made. */
   private readonly polled = new Map<string, number>();
@@ -58,6 +70,13 @@ export class PageActivity {
     this.streaks.clear();
   }
 
+  /** A wait has run out of time. What is still out, such as a long poll, is not waited for again. */
+  overrun(): void {
+    for (const [id, request] of this.requests) this.overdue.set(id, request);
+    this.beginAction();
+    this.overruns++;
+  }
+
   watchPage(session: CdpSession): void {
     session.on("Page.frameStartedNavigating", ({ frameId, navigationType, url }) => {
       if (frameId !== this.mainFrame || /sameDocument/i.test(navigationType)) return;
@@ -67,6 +86,8 @@ export class PageActivity {
     session.on("Page.frameNavigated", ({ frame }) => {
       if (frame.parentId) return;
       for (const [id, request] of this.requests) if (request.loaderId !== frame.loaderId) this.requests.delete(id);
+      this.overdue.clear();
+      this.ended.clear();
       this.polled.clear();
       this.streaks.clear();
       this.sockets.clear();
@@ -114,12 +135,17 @@ export class PageActivity {
     const stillPolled = now - (this.polled.get(key) ?? -Infinity) < POLLING_GAP_MS;
     if (stillPolled || (streak >= POLLING_STREAK && type !== "Document")) return void this.polled.set(key, now);
     this.polled.delete(key);
-    this.requests.set(requestId, { key, frameId, loaderId });
+    this.requests.set(requestId, { key, began: now, frameId, loaderId });
     this.started++;
   }
 
   private endRequest(requestId: string): void {
-    if (this.requests.delete(requestId)) this.host.changes.notify();
+    const request = this.requests.get(requestId) ?? this.overdue.get(requestId);
+    if (!request) return;
+    this.requests.delete(requestId);
+    this.overdue.delete(requestId);
+    if (this.ended.size < MAX_ENDED) this.ended.add(request.key);
+    this.host.changes.notify();
   }
 
   private beginNavigation(session: CdpSession, url: string): void {

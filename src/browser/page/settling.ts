@@ -5,7 +5,7 @@ import type { Stillness } from "../in-page/watch.js";
 import { isLive, type Frames } from "./frames.js";
 import type { PageActivity } from "./page-activity.js";
 
-const SETTLE_TIMEOUT_MS = 5000;
+export const SETTLE_TIMEOUT_MS = 5000;
 
 interface SettlingTab {
   activity: PageActivity;
@@ -50,9 +50,7 @@ export async function settle<T>(tab: SettlingTab, since: number, meanwhile?: () 
     if (still && started === activity.started && !activity.navigating && activity.pendingRequests === 0)
       return still.calm ? begun : undefined;
     if (performance.now() <= deadline) continue;
-    // A request that has used up its timeout, such as a long poll, is not waited for again.
-    activity.beginAction();
-    activity.overruns++;
+    activity.overrun();
     tab.owner.note("The page is still loading something.");
     break;
   }

@@ -1,5 +1,6 @@
 // What a task's writes say about whether it may succeed.
 import { paymentKeyOf } from "./sameness.js";
+import { hasOpenedView } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -141,7 +142,9 @@ function namesAll(later: PastWrite, earlier: PastWrite): boolean {
 
 /** The writes that changed something, or may have, and that no receipt covers. */
 export function unprovenIn(all: readonly PastWrite[]): PastWrite[] {
-  const changes = all.filter((past) => decides(past) && mayHaveArrived(past.entry) && !past.entry.mayRead);
+  const isRead = ({ entry }: PastWrite) =>
+    entry.mayRead === "passive" || (entry.mayRead === "bare" && hasOpenedView(entry, all));
+  const changes = all.filter((past) => decides(past) && mayHaveArrived(past.entry) && !isRead(past));
   const proven = changes.filter(({ entry }) => entry.receipt);
   return changes.filter((past) => !proven.some((other) => covers(other, past, changes)));
 }

@@ -138,6 +138,12 @@ export function isSettledWith(named: JournalEntry, { id, by, shape, endpoint, re
   return id !== named.id && by !== undefined && by === named.by && !isSibling;
 }
 
+/** A press that opens a view makes several calls that hold nothing. One such call alone may be a payment. */
+export function hasOpenedView({ by }: JournalEntry, all: readonly PastWrite[]): boolean {
+  const bare = all.filter(({ entry }) => entry.by === by && entry.mayRead === "bare");
+  return new Set(bare.map(({ entry }) => entry.endpoint)).size >= CALLS_OF_A_VIEW;
+}
+
 /**
  * Whether an answered write may have been a read, and the task has moved on since.
  * A task goes through the same menus for each record, and an application that is refused its reads stops working.
@@ -145,9 +151,7 @@ export function isSettledWith(named: JournalEntry, { id, by, shape, endpoint, re
  */
 export function isRevisit(earlier: PastWrite, write: Write, all: readonly PastWrite[]): boolean {
   const { entry, task } = earlier;
-  // A press that opens a view makes several calls that hold nothing. One such call alone may be a payment.
-  const bare = all.filter((each) => each.entry.by === entry.by && each.entry.mayRead === "bare");
-  const opensView = task !== undefined || new Set(bare.map((each) => each.entry.endpoint)).size >= CALLS_OF_A_VIEW;
+  const opensView = task !== undefined || hasOpenedView(entry, all);
   const kinds = [entry.mayRead, write.mayRead].filter((kind) => kind === "passive" || opensView);
   if (!kinds.some(Boolean) || entry.state !== "answered" || entry.settled) return false;
   if (task !== undefined || (kinds.includes("passive") && entry.epoch !== write.epoch)) return true;
