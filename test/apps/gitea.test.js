@@ -43,7 +43,7 @@ function stagesFor({ user, password }) {
     view = yield [view.click('button "New Label"')];
     yield [
       view.fill('textbox "Label name"', "urgent"),
-      view.fill('textbox "#', "#cc0000"),
+      view.fill('textbox "#', "#0052cc"),
       saves(view.click('button "Save"')),
     ];
   }
@@ -114,9 +114,13 @@ test("without the preset, a task that meets no fault asks nobody", async (t) => 
 
 test("killed three times, a task makes each thing once and whole, finds its receipts, and the preset leaves only its real writes", async (t) => {
   const kills = [{ answered: /^\/repo\/create/ }, { shown: /Remove file/ }, { answered: /issues\/1\/comments/ }];
-  const receipts = ["/clerk?tab=repositories", "/clerk/books/issues/1"];
+  const receipts = [
+    "/clerk?tab=repositories",
+    ...["labels", "issues", "issues/1"].map((page) => `/clerk/books/${page}`),
+  ];
   const outcome = await keepBooks(t, { kills, policy: { safeToRepeat: ["gitea"], receipts } });
   assertSettledByPage(outcome, /books/, /Checked against the order/);
+  assert.equal(outcome.result.verified, true);
   assert.deepEqual(
     outcome.result.writes.map(({ url, outcome }) => `${new URL(url).pathname.replace("/clerk/books", "")} ${outcome}`),
     ["/repo/create answered", "/labels/new answered", "/issues/new answered", "/issues/1/comments answered"],

@@ -14,6 +14,12 @@ test("with no fault, an invoice of three lines is booked with its PDF, and nobod
   assertNobodyAsked(await book(INVOICE));
 });
 
+test("with no fault and a receipts page, the result is verified", async (t) => {
+  const { book } = await openLedger(t);
+  const { result } = await book(INVOICE, { policy: { receipts: [INVOICES] } });
+  assert.equal(result.verified, true);
+});
+
 test("killed in the menu and while entering lines, a task books the invoice once and asks nobody", async (t) => {
   const { book } = await openLedger(t);
   assertNobodyAsked(await book(INVOICE, { kills: [{ shown: /treeitem "Add Transaction"/ }, { shown: /"amount_3"/ }] }));

@@ -22,6 +22,8 @@ const isFailure = ({ text }) => text.startsWith("Error");
 
 export const lostBrowser = ({ message }) => message.includes("The browser was lost");
 export const heardOfArrival = ({ message }) => message.includes("confirmed to have arrived");
+/** What arrived was another submission, from a control of the same name. */
+export const heardOfOther = ({ message }) => message.includes("Only that earlier one arrived");
 export const wasRefused = (view) => view.results.some((result) => isFailure(result) && /send_again/.test(result.text));
 
 /** Whether the last calls may not have done what they were meant to do. */
@@ -53,7 +55,7 @@ export function withHabits(model) {
     if (failed === -1) return model(view);
     assert.ok(lostBrowser(view) || wasRefused(view) || heardOfArrival(view) || ++slips <= MAX_SLIPS, view.message);
     // Each stage looks at what is done before it saves, so what it saves after an arrival is another record.
-    const isOtherRecord = view.results[failed].text.includes("Only that earlier one arrived");
+    const isOtherRecord = heardOfOther({ message: view.results[failed].text });
     if (lostBrowser(view) || !wasRefused(view) || (saving.has(last[failed]) && !isOtherRecord)) return model(view);
     const { ref } = last[failed][1] ?? {};
     // The refusal may have left a dialog in front of the control, or replaced the control.

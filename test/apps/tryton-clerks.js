@@ -1,7 +1,7 @@
 // The stages of the scripted models that work in Tryton.
 import assert from "node:assert/strict";
 import { press, refIn } from "../support/view.js";
-import { hasDialog, heardOfArrival, inFront, saves, WAIT, wasInterrupted } from "./models.js";
+import { hasDialog, heardOfArrival, heardOfOther, inFront, saves, WAIT, wasInterrupted } from "./models.js";
 import { PAYMENT_METHOD } from "./tryton-books.js";
 
 const doubleClick = (view, control) => ["browser_click", { ref: refIn(view.page, control), num_clicks: 2 }];
@@ -131,7 +131,7 @@ export const postInvoice = ({ reference }) =>
 export function payInvoice({ reference }, part) {
   let pressedLast = false;
   return function* (view) {
-    if (pressedLast && heardOfArrival(view)) return;
+    if (pressedLast && heardOfArrival(view) && !heardOfOther(view)) return;
     pressedLast = false;
     view = yield* openInvoice(view, reference);
     while (!isIn(view, "Paid")) {

@@ -17,7 +17,9 @@ const PAID_OUT = [
   ["move.journal.type", "=", "cash"],
   ["debit", ">", 0],
 ];
-const PAYMENTS = `/#office/model/account.move.line;domain=${encodeURIComponent(JSON.stringify(PAID_OUT))}`;
+const listOf = (model, domain) => `/#office/model/${model};domain=${encodeURIComponent(JSON.stringify(domain))}`;
+const PAYMENTS = listOf("account.move.line", PAID_OUT);
+const POSTED = listOf("account.invoice", [["state", "=", "posted"]]);
 
 /** `work(stages, kills, policy)` runs a task. With `drafted`, the invoice has been entered already. */
 async function openOffice(t, { drafted }) {
@@ -41,6 +43,11 @@ test("killed in the menu and while entering lines, a task posts and pays the inv
   const outcome = await work([enterInvoice(ENTRY), postInvoice(INVOICE), payInvoice(INVOICE)], kills);
   await assertBooks("paid", INVOICE.total);
   assertNobodyAsked(outcome);
+  assert.deepEqual(
+    outcome.result.writes.filter(({ operation, receipt }) => receipt && operation.includes("on_change")),
+    [],
+    "the lines of an unsaved invoice are no receipts",
+  );
 });
 
 test("killed during a Post and a payment that arrived, a task posts and pays the invoice once", async (t) => {
@@ -51,7 +58,17 @@ test("killed during a Post and a payment that arrived, a task posts and pays the
   ];
   const outcome = await work([postInvoice(INVOICE), payInvoice(INVOICE)], kills);
   await assertBooks("paid", INVOICE.total);
-  assert.ok(outcome.asked.length <= kills.length, outcome.asked.map(({ summary }) => summary).join("\n"));
+  assert.deepEqual(
+    outcome.asked.map(({ write, decision }) => [write.control, decision]),
+    kills.map(() => ['button "OK"', "arrived"]),
+  );
+});
+
+test("killed during a Post that arrived, a task finds the invoice on its receipts page, and asks nobody", async (t) => {
+  const { work, isPosted } = await openOffice(t, { drafted: true });
+  const policy = { safeToRepeat: ["tryton"], receipts: [POSTED] };
+  assertSettledByPage(await work([postInvoice(INVOICE)], [{ answered: POST, booked: isPosted }], policy), /HP-7/);
+  assert.ok(await isPosted());
 });
 
 // Tryton itself would not pay a paid invoice again, but it takes any number of part payments.

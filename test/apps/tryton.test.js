@@ -42,6 +42,15 @@ test("without the preset, and with the long poll on, a task that meets no fault 
   assert.ok(outcome.result.writes.length > 50, "its reads are journaled too");
 });
 
+test("with the preset and a receipts page, a task that meets no fault is verified", async (t) => {
+  const tryton = await startTryton(t);
+  const { result } = await runOn(t, await startRelay(t, tryton.url), {
+    model: following([signIn(tryton), createParty("Harbour Paper", "Hull")]),
+    policy: { safeToRepeat: ["tryton"], receipts: ["/#office/model/party.party"] },
+  });
+  assert.equal(result.verified, true);
+});
+
 test("killed three times, a task makes each thing once and whole, finds its receipts, and takes no read or poll for a repeat", async (t) => {
   const tryton = await startTryton(t, { bus: true });
   const kills = [
