@@ -127,13 +127,14 @@ export class InputDispatcher {
       const isFresh = ({ since, endpoint, holds, waiting }: InFlightWrite) =>
         waiting || (performance.now() - since < WRITE_WAIT_MS && (holds === "values" || !this.lingering.has(endpoint)));
       const writes = gate.openSince(since).filter(isFresh);
+      const hasWaited = writes.length === 0 && (await gate.awaitVerdicts(since));
       const ended = () => tabs.fault !== undefined || writes.every((write) => write.ending);
       const isHeldUp = () => gate.holding || writes.some(({ waiting }) => waiting);
       while (!(await gate.changes.until(ended, WRITE_WAIT_MS)) && isHeldUp()) {
         await gate.changes.until(() => !isHeldUp());
       }
       for (const { ending, endpoint } of writes) if (!ending) this.lingering.add(endpoint);
-      if (writes.length === 0 && (await tabs.active()).tab === tab) return;
+      if (writes.length === 0 && !hasWaited && (await tabs.active()).tab === tab) return;
     }
   };
 

@@ -40,7 +40,9 @@ export class Judge {
       ![...this.world.requests.values()].some((each) => (each.isUncertain || isOverdue(each)) && isKin(each, request))
     )
       this.#fail("false alarm", `a person was asked about ${labelOf(entry)}, whose outcome was seen`);
-    const about = `${asker.id} ${request?.task.id} ${submission?.id} ${request?.bill?.ref} ${this.world.delivered.filter(({ bill }) => bill).length}`;
+    // An answer cannot cover a request that was let go after the question was put, even one that then never left.
+    const sent = [...this.world.requests.values()].filter(({ bill, wasLetGo, sentAt }) => bill && (wasLetGo || sentAt));
+    const about = `${asker.id} ${request?.task.id} ${submission?.id} ${request?.bill?.ref} ${sent.length}`;
     if (this.#asked.has(about)) this.#fail("asked twice", `a person was asked again about ${labelOf(entry)}`);
     this.#asked.add(about);
   }

@@ -140,6 +140,9 @@ const HARD_RUNS = {
   "an outbox with an unrecorded repeat of an answered payment": 1755959870,
   "a rejection of one row of several, behind a dialog": 2802995964,
   "an earlier task's payment that is settled for a count of clicks": 2028711361,
+  "a payment that is let go while a person is asked about its check": 2130028980,
+  "a fresh token for one row, when another row had been in doubt": 1283802261,
+  "a row that is paid by a later press than the others": 3489260711,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

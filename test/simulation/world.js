@@ -119,6 +119,7 @@ class World {
       () =>
         `Journal: ${verdict.do} ${labelOf(write)} for ${request?.bill?.ref ?? "no bill"} [${cause}] ${verdict.why ?? ""}`,
     );
+    if (request && verdict.do === "send") request.wasLetGo = true;
     if (request) request.submission = verdict.traced?.by ?? submission?.id;
   }
 

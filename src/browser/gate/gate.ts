@@ -265,6 +265,7 @@ export class Gate extends WriteResponses {
         continue;
       }
       if (verdict.do !== "wait" && !(verdict.do === "drop" && verdict.unrecorded)) inFlight.unheard = undefined;
+      if (verdict.do === "send") this.changes.notify();
       if (verdict.do === "drop") return this.drop(inFlight, verdict);
       if (verdict.do === "send") {
         if (verdict.background) inFlight.by = inFlight.holds = undefined;
@@ -314,6 +315,7 @@ export class Gate extends WriteResponses {
       return true;
     }
     inFlight.waiting = true;
+    this.changes.notify();
     const isOver = () => earlier?.ending !== undefined || inFlight.ending !== undefined;
     const answered = earlier !== undefined && (await this.changes.until(isOver, ANSWER_WAIT_MS));
     Object.assign(inFlight, { waiting: false, since: performance.now() });

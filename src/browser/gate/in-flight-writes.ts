@@ -6,6 +6,7 @@ import type { InFlightWrite } from "./in-flight-write.js";
 
 /** How long a page may be kept waiting by one write before its silence counts against it. */
 const PATIENCE_MS = 5 * 60_000;
+const VERDICT_WAIT_MS = 2000;
 const ORPHAN_WAIT_MS = 10_000;
 const ABORTED = "net::ERR_ABORTED";
 
@@ -39,6 +40,12 @@ export class InFlightWrites {
   /** The writes that began at or after `time` and have not ended. */
   openSince(time: number): InFlightWrite[] {
     return [...this.open].filter((inFlight) => inFlight.since >= time);
+  }
+
+  /** Waits a moment for the verdicts on the writes that began since `time` and hold something. Returns whether they came. */
+  async awaitVerdicts(time: number): Promise<boolean> {
+    const isJudged = () => this.openSince(time).every(({ unheard, waiting }) => !unheard || waiting);
+    return !isJudged() && this.changes.until(isJudged, VERDICT_WAIT_MS);
   }
 
   endedSince(time: number): InFlightWrite[] {

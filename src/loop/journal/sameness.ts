@@ -113,7 +113,11 @@ export function repeatedBy<Past extends PastWrite>(
   earlier: readonly Past[],
   own: readonly PastWrite[],
 ): Past[] {
-  const carrying = earlier.filter((past) => carries(past) && !isForAnotherRecord(past.entry, write));
+  // A request that holds nothing, such as for a fresh token, is for the row that its press has just sent.
+  const row = write.holds
+    ? undefined
+    : own.findLast(({ entry }) => entry.record && entry.state !== "blocked" && entry.state !== "held");
+  const carrying = earlier.filter((past) => carries(past) && !isForAnotherRecord(past.entry, row?.entry ?? write));
   const standing = carrying.filter(({ entry }) => mayHaveArrived(entry));
   const identical = carrying.filter(({ entry }) => entry.request === write.request && entry.state !== "blocked");
   if (identical.length > 0) return standing.filter((past) => identical.includes(past));
