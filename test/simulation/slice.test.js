@@ -143,6 +143,8 @@ const HARD_RUNS = {
   "a payment that is let go while a person is asked about its check": 2130028980,
   "a fresh token for one row, when another row had been in doubt": 1283802261,
   "a row that is paid by a later press than the others": 3489260711,
+  "a later row that several presses keep trying": 1381158541,
+  "an answer that comes during a question, and a kill after that": 2965270462,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

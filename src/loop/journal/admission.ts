@@ -121,7 +121,8 @@ export class Admission {
     const first = data.entries.findLast(({ request, by }) => request === write.request && by !== undefined);
     if (first?.state !== "answered" || first.settled || first.epoch !== write.epoch) return undefined;
     if (!/^2\d\d$/.test(`${first.status}`)) return undefined;
-    const isLead = pastOf(data, first).submission?.lead?.request === first.request;
+    const { submission } = pastOf(data, first);
+    const isLead = submission !== undefined && leads(first, submission);
     if (isLead && first.followsFailure) return undefined;
     const isHabit = (first.reissued ?? 0) >= (isLead ? LEAD_REISSUES : 1);
     return isHabit || (write.retry && first.by === write.submission?.id) ? first : undefined;

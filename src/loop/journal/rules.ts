@@ -1,7 +1,7 @@
 // The table that decides a repeat. docs/promises.md has it in words.
 import { callsIn } from "../../base/pattern-writing.js";
 import type { Failure } from "./failures.js";
-import { isOtherTry, isPagesCopy, paymentKeyOf } from "./sameness.js";
+import { isOtherTry, isPagesCopy, leads, paymentKeyOf } from "./sameness.js";
 import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionEntry, type Write } from "./writes.js";
 
 /** A page that sends a request again after this long has tired of waiting. Sooner, it wanted two. */
@@ -190,7 +190,7 @@ function isUnwantedCopy(earlier: PastWrite, judged: Case): boolean {
   const isCarrying = carries(earlier);
   if (!isCarrying && (isPoll || submission?.byPerson)) return false;
   // The page may have two tries of one payment under way, an old press's and a new one's. Only the first may go.
-  const isLeadAgain = [entry, earlier.submission?.lead].every((each) => each?.request === write.request);
+  const isLeadAgain = entry.request === write.request && earlier.submission && leads(entry, earlier.submission);
   if (entry.followsFailure && isLeadAgain && !isPoll && isPagesCopy(earlier, submission, write)) return true;
   if (failure && isCarrying && !isPoll && (entry.request === write.request || entry.id === failure.repeats))
     return entry.state !== "answered" || !isMeantAgain(earlier, judged);

@@ -26,7 +26,10 @@ export function settle(
   const shown = settledWith(data, earlier).filter((entry) => alsoInDoubt.some(({ id }) => id === entry.id));
   for (const entry of earlier.task ? [] : [earlier.entry, ...shown]) {
     // An answer may have come while the person was looking.
-    if (entry.state === "answered" && !entry.settled) continue;
+    if (entry.state === "answered" && !entry.settled) {
+      if (settlement === "arrived") entry.seen = true;
+      continue;
+    }
     // The person has allowed a second one, which says nothing against the first.
     if (entry.settled === "arrived" && settlement === "resend") {
       delete Object.assign(entry, { seen: true }).settled;
