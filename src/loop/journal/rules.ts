@@ -173,9 +173,9 @@ function hasReplaced({ entry, submission: later }: PastWrite, { write, submissio
 }
 
 /** A wait for one write says nothing of a later one. And a page that soon gives a request up never lets it wait to the end. */
-function isOverdue({ at, judged = at, awaitedBy }: JournalEntry, { write, submission }: Case): boolean {
+function isOverdue({ at, judged = Date.parse(at), awaitedBy }: JournalEntry, { write, submission }: Case): boolean {
   const hasWaited = write.waited && awaitedBy?.includes(submission?.id ?? "");
-  return hasWaited || Date.parse(write.judged ?? write.at) - Date.parse(judged) >= OVERDUE_MS;
+  return hasWaited || (write.judged ?? Date.parse(write.at)) - judged >= OVERDUE_MS;
 }
 
 /** Any other request of a submission may be a long poll, which is out for minutes. */

@@ -62,8 +62,8 @@ export interface Write extends RequestKeys {
   step: number;
   /** When it was paused. */
   at: string;
-  /** When it came before the journal, if it had been held or had waited since it was paused. It leaves no earlier. */
-  judged?: string;
+  /** When it came before the journal, if it had been held or had waited since it was paused. In ms since 1970. */
+  judged?: number;
   method: string;
   /** Redacted. */
   url: string;
@@ -342,7 +342,7 @@ export function mayHaveArrived({ state, refused, settled }: JournalEntry): boole
 
 /** Notes the present time in a write that was paused over a second ago. */
 export const judgedAt = (write: Write, now: number): Write =>
-  now - Date.parse(write.at) > 1000 ? { ...write, judged: new Date(now).toISOString() } : write;
+  now - Date.parse(write.at) > 1000 ? { ...write, judged: now } : write;
 
 /** The step in which the model caused a write. */
 export const stepOf = ({ entry, submission }: PastWrite): number => submission?.step ?? entry.step;
