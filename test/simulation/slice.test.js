@@ -145,6 +145,7 @@ const HARD_RUNS = {
   "a row that is paid by a later press than the others": 3489260711,
   "a later row that several presses keep trying": 1381158541,
   "an answer that comes during a question, and a kill after that": 2965270462,
+  "a lost check, when an earlier task's payment has arrived": 2199750523,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -101,7 +101,14 @@ function wasDoneAnyway({ entry, submission }: PastWrite, all: readonly PastWrite
     ]),
   );
   const isSame = (other: JournalEntry) => other.shape === entry.shape && other.record === entry.record;
+  // A check only leads up to the request that has been found to have arrived from another task.
+  const ledUpTo = (other: PastWrite) => {
+    const arrived = other.submission?.arrivedElsewhere?.earlier.entry;
+    const isFirst = submission.lead?.shape === entry.shape;
+    return isFirst && arrived?.holds && arrived.shape !== entry.shape && arrived.record === entry.record;
+  };
   return (
+    same.some(ledUpTo) ||
     same.some((other) => other.entry.by !== entry.by && counts(other.entry) && other.entry.request === entry.request) ||
     foreign.some((other) => counts(other) && isSame(other))
   );
