@@ -146,6 +146,7 @@ const HARD_RUNS = {
   "a later row that several presses keep trying": 1381158541,
   "an answer that comes during a question, and a kill after that": 2965270462,
   "a lost check, when an earlier task's payment has arrived": 2199750523,
+  "a draft that is answered after it was taken as absent": 3717707279,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

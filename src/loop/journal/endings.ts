@@ -17,7 +17,8 @@ export function applyEndings(data: JournalData, endings: readonly WriteEnding[])
     if (ending.unheard) noteUnheard(data, ending.unheard);
     if (entry && !entry.settled) endOne(data, entry, ending);
     // It was given up for lost while it was still out, and the site has accepted it after all.
-    else if (entry?.settled === "absent" && ending.outcome === "answered" && !ending.refused) entry.mended = true;
+    else if (entry?.settled === "absent" && ending.outcome === "answered" && !ending.refused)
+      Object.assign(entry, { mended: true, acceptedLate: true });
   }
 }
 

@@ -44,7 +44,7 @@ export function unmetIn(all: readonly PastWrite[]): PastWrite[] {
     const isAside = ({ entry: { shape } }: PastWrite) =>
       shape !== entry.shape && accepted.some((other) => other.entry.shape === shape);
     const makesUp = (other: PastWrite, at: number) => {
-      if (!decides(other) || !wasAccepted(other.entry)) return false;
+      if (!decides(other) || !(wasAccepted(other.entry) || other.entry.acceptedLate)) return false;
       if (other.entry.by === entry.by) return isOwnSuccess(past, other, at > index);
       return (at > index || wasUnknownTo(past, other)) && !isAside(other) && isRedone(past, other);
     };

@@ -200,6 +200,8 @@ export interface JournalEntry
   settled?: "arrived" | "absent";
   /** It did not take effect, and a later write for the same record has been accepted. */
   mended?: true;
+  /** It was taken as absent while it was still out, and the site then accepted it. */
+  acceptedLate?: true;
   /** It was still out when the page was looked at, so that checkpoint may have it in the page's outbox. */
   outlastedLook?: true;
   /** How often the page has sent it again by itself after a success. */
