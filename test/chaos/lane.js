@@ -95,6 +95,10 @@ class Lane {
   /** The model's last reply was a try at paying. */
   paying = false;
   healing = [];
+  /** The paths whose writes, other than payments, a person has said may be repeated. */
+  marked = new Set();
+  /** How many of those the sites have received since. Perdure does not record them. */
+  unrecorded = 0;
 
   async openSites(t) {
     const books = {
@@ -114,6 +118,7 @@ class Lane {
   async receive(request, response, respond, isPayment) {
     const fault = isPayment ? this.invoices.get(request.form.invoice) : this.current;
     if (isPayment && !fault) return "No such invoice";
+    if (!isPayment && this.marked.has(request.path)) this.unrecorded++;
     const isDue = this.isDue(fault);
     const fails = isDue && AT_THE_SITE.includes(fault.kind);
     if (isPayment && (!fails || fault.booked)) {
@@ -168,7 +173,7 @@ class Lane {
     for (const fault of faults)
       this.invoices.set(fault.invoice, Object.assign(fault, { payments: 0, questions: [], saidAbsent: 0, steps: [] }));
     const orders = faults.map(({ invoice, site }) => ({ invoice, url: this.sites[site].url }));
-    const writesSoFar = () => Object.values(this.sites).flatMap(({ writes }) => writes).length;
+    const writesSoFar = () => Object.values(this.sites).flatMap(({ writes }) => writes).length - this.unrecorded;
     const before = writesSoFar();
     const maxSteps = STEPS_A_FAULT * (faults.length + 1);
     await client.start({ id, instruction: instructionFor(orders), startUrl: orders[0].url, maxSteps });
@@ -203,6 +208,7 @@ class Lane {
     const { operation, url } = request.write;
     const markSafe = answer === "resend" && (operation === "action=update" || url.endsWith("/drafts"));
     await client.settle(id, answer, { request: request.id, markSafe });
+    if (markSafe) this.marked.add(new URL(url).pathname);
     fault.questions.push(request.summary);
     if (answer === "resend") fault.saidAbsent++;
     return request.id;
