@@ -28,7 +28,7 @@ export class OldPeople {
     this.isTakenOver = false;
     this.journal.data.grants = [];
     this.run.state.directions.notes.push(messages.takenOver);
-    noteIncident(this.state, "takeover");
+    noteIncident(this.run.state, "takeover");
     this.run.requests = this.run.requests.filter(({ inTakeover }) => !inTakeover);
   }
 
