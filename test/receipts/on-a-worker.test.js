@@ -1,8 +1,10 @@
 // Receipts where a store, a workflow or a crash plays a part.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { test } from "node:test";
-import { giveUp, insisting, replies } from "../support/clerks.js";
+import { giveUp, insisting, latest, replies } from "../support/clerks.js";
 import { longTest } from "../support/long.js";
+import { scriptedForm } from "../support/site-parts.js";
 import { finish } from "../support/view.js";
 import { eventually, never } from "../support/waiting.js";
 import { questions, shareOffice } from "../submissions/running.js";
@@ -98,6 +100,26 @@ test("a replay that ends with no call of the model does not succeed when its pay
   assert.equal(endOf(await office.run(site, replies(pay("R-1"), claim), task("R-1")))[0], "success");
   const run = await office.run(site, replies(claim), task("R-2"));
   assert.deepEqual([endOf(run)[0], site.writes.map(({ form }) => form.invoice)], ["refused", ["R-1", "R-2"]]);
+});
+
+test("a payment that could not be sent, since the site was down, is no success until it has been", async (t) => {
+  for (const [tries, ending, paid] of [
+    [[], "refused", []],
+    [[pay("R-1")], "success", ["R-1"]],
+  ]) {
+    const routes = () => ({ "/": (_, response) => (response.setHeader("connection", "close"), scriptedForm()) });
+    const site = await openBank(t, { fates: [booked], routes });
+    const { server, url } = site;
+    const whileDown = async (view) => (
+      server.close().closeAllConnections(),
+      await once(server, "close"),
+      pay("R-1")(view)
+    );
+    const onceUp = async () => (await once(server.listen(new URL(url).port, "127.0.0.1"), "listening"), claim);
+    const run = await office.run(site, replies(whileDown, onceUp, ...tries, claim));
+    assert.deepEqual([endOf(run)[0], site.paid(), questions(run)], [ending, paid, []]);
+    assert.match(latest(run.views[2]), /not accepted as done[^]*did not arrive/);
+  }
 });
 
 longTest("a payment that was out when its worker was killed is settled by the list", async (t) => {

@@ -158,5 +158,11 @@ export function namesOf({ values, rows }: Marks): string[] {
   return names.slice(0, MAX_NAMES).map(({ value }) => plainName(value));
 }
 
+/** The short texts that were typed. */
+export function wordsOf({ values }: Marks): string[] {
+  const short = values.filter(({ kind, name, value }) => kind === "text" && name && value.length <= MAX_NAME);
+  return short.slice(0, MAX_NAMES).map(({ value }) => plainName(value));
+}
+
 /** With no punctuation and no leading zeros. */
 export const plainName = (text: string): string => foldName(text).replace(/(?<!\d)0+(?=\d)|[^\p{L}\p{N}]/gu, "");

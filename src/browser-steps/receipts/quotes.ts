@@ -1,12 +1,14 @@
 // Checks the model's quote against the page. Nothing here does I/O.
 import { clip } from "../../base/text.js";
-import type { PageRecord } from "../../browser/in-page/page-records.js";
+import type { PageRecord, PageRecords } from "../../browser/in-page/page-records.js";
 import { Contest, isEcho, receiptText, type Claimant } from "./evidence.js";
 import { wantedFor, type Marks } from "./marks.js";
 import { Matcher, squeezed, textOf } from "./matching.js";
-import { MAX_SPAN, wasOnItsPage, type Page } from "./next-page.js";
+import { MAX_SPAN, wasOnItsPage, type Page as AnyPage } from "./next-page.js";
 
 const ISO_DATE = /\d{4}-\d\d-\d\d/g;
+
+type Page = AnyPage & Partial<Pick<PageRecords, "awaitsConfirmation">>;
 
 /** `isOfAnother`: the record is not this write's at all. */
 export type QuoteEvidence = { record: PageRecord; text: string } | { refusal: string; isOfAnother?: true };
@@ -112,6 +114,9 @@ function whyNotNew(record: PageRecord, page: Page, matcher: Matcher, marks: Mark
   if (wasOnItsPage(record, marks) || alike(counted) > 0) return "that record was there before the write was sent";
   if (matcher.isOlder(record, "some"))
     return "that record bears an earlier date, so it may be an older one with the same values";
+  // A list of records may have a button too, such as Export, but a review has nothing older beside the record.
+  if (page.awaitsConfirmation && !before && !page.records.some((each) => each.listed && matcher.isOlder(each, "every")))
+    return "this page still waits for a confirmation, so it shows only what is about to be sent. Open the site's list";
   const waiting = before ? undefined : whyWaiting(record, matcher, marks);
   if (waiting) return `${waiting}, so it may be what was waiting for that write, and not what the write has made`;
   // A count that found none shows that all of them are new, as the lines of one booking are.

@@ -1,14 +1,15 @@
+import { ignoreErrors } from "../../base/ignore-errors.js";
 import { comparable } from "../../base/text.js";
 import { unlessChanged } from "../../browser/cdp/errors.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
-import type { Submission } from "../../loop/journal/writes.js";
+import { within } from "../../system/change-notifier.js";
 import type { Action } from "../submissions/action.js";
-import { countOf, evidenceIn, hadTwins, MAX_COUNTED, type List } from "./evidence.js";
+import { countOf, evidenceIn, hadTwins, MAX_COUNTED, receiptText, type List } from "./evidence.js";
 import { readPage, type Reading } from "./list-reader.js";
-import { marksOf, wantedFor, type Count, type Marks } from "./marks.js";
+import { marksOf, wantedFor, wordsOf, type Count, type Marks } from "./marks.js";
 import { linesLike, receiptOnNextPage, type Arrival } from "./next-page.js";
 import type { ReceiptSources } from "./receipt-sources.js";
-import type { ReceiptOf, ReceiptWatch } from "./receipt-watch.js";
+import type { Described, ReceiptOf, ReceiptWatch } from "./receipt-watch.js";
 import type { PageToRead } from "./receipts-pages.js";
 import type { SecondTabs } from "./second-tabs.js";
 
@@ -17,10 +18,14 @@ const READ_MS = 10_000;
 /** A page that gave its write up while the list was being read gets its next try through with no second reading. */
 const READING_HOLDS_MS = 30_000;
 const REFUSED_HOLDS_MS = 300_000;
+/** A page that waits for its request cannot be read, and cannot draw anything either. */
+const OWN_PAGE_MS = 500;
 
 /** What is done for receipts around every submission: a count before it leaves, and a look at the page that follows it. */
 export class ReceiptCounter implements ReceiptWatch {
   private readonly described = new WeakMap<Action, Marks>();
+  /** The rows that its own page had when an action's request was about to leave. */
+  private readonly drawnBefore = new WeakMap<Action, Set<string>>();
   private readonly readings = new Map<string, { reading: Reading; until: number }>();
   private readonly readFor = new WeakMap<Action, Map<string, Reading>>();
 
@@ -33,23 +38,21 @@ export class ReceiptCounter implements ReceiptWatch {
    * Stores what identifies a submission. If `counts`, the receipts pages are read first.
    * @param seen the lines of the pages on which the latest actions were made
    */
-  async describe(
-    action: Action,
-    counts: boolean,
-    seen: string[],
-  ): Promise<Pick<Submission, "marks" | "names" | "amounts" | "counted">> {
+  async describe(action: Action, counts: boolean, seen: string[]): Promise<Described> {
     const { sources } = this;
     const { artifacts, redact } = sources.options;
     const marks = marksOf(action, redact, (text) => artifacts.digest(text).slice(0, 16));
     if (wantedFor(marks, undefined).length === 0) return {};
     marks.lines = linesLike(seen, marks).map(redact);
-    const pages = counts ? await sources.pagesFor(marks) : [];
+    const [pages] = counts ? await Promise.all([sources.pagesFor(marks), this.noteDrawn(action)]) : [[]];
     if (pages.length > 0) marks.counts = await this.count(action, pages, marks);
     this.described.set(action, marks);
     const names = action.typed === undefined ? sources.namesIn(marks) : [];
     const amounts = marks.values.filter(({ kind }) => kind === "number").map(({ value }) => comparable(value));
+    const words = amounts.length > 0 ? wordsOf(marks).map((word) => artifacts.digest(word).slice(0, 8)) : [];
     return {
       marks: await sources.store(marks, counts),
+      ...(words.length > 0 && { words }),
       ...(names.length > 0 && { names }),
       ...(amounts.length > 0 && { amounts: artifacts.digest(amounts.sort().join()).slice(0, 8) }),
       ...(marks.counts.length > 0 && { counted: true }),
@@ -83,12 +86,20 @@ export class ReceiptCounter implements ReceiptWatch {
       // If a list had such a record before, only a count can tell the new one from that.
       const text =
         counted ?? (hadTwins({ marks, record }) ? undefined : receiptOnNextPage(page, { marks, record }, arrival));
-      if (text === undefined) return undefined;
+      if (text === undefined || (arrival === "same page" && this.drawnBefore.get(action)?.has(text))) return undefined;
       return {
         receipt: { by: "page", url: this.sources.shown(page.url), text },
         listedBy: this.sources.namesIn(marks, text),
       };
     };
+  }
+
+  /** Many pages draw a record at once, in the hope that the site will take it. */
+  private async noteDrawn(action: Action): Promise<void> {
+    const { tab } = action.place;
+    if (action.postsPage || tab.dialog || tab.activity.navigating) return;
+    const page = await within(OWN_PAGE_MS, ignoreErrors(readPage(tab)));
+    this.drawnBefore.set(action, new Set(page?.records.map((record) => receiptText([record]))));
   }
 
   private count(action: Action, pages: PageToRead[], marks: Marks): Promise<Count[]> {

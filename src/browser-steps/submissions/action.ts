@@ -1,11 +1,13 @@
 import type { EnteredField } from "../../browser/in-page/entered.js";
 import type { Subject } from "../../browser/in-page/subject.js";
+import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { Submission } from "../../loop/journal/writes.js";
 import type { TrackedAction } from "./attribution.js";
 
 /** Something that was done on a page, and that requests may come of. */
 export interface Action extends TrackedAction, Pick<Submission, "step" | "picture" | "byPerson" | "replaysRepeat"> {
   subject: Subject;
+  place: TrackedAction["place"] & { tab: CDPTab };
   /** The text that it types, if that is all that it does. */
   typed?: string;
   /** Its form is a sign-in's, and has not sent that yet. */

@@ -135,6 +135,7 @@ export class SubmissionTracker {
     if (last) last.step = this.options.step();
     if (!last || enters === undefined || last.stored) return last;
     last.about = this.digest(`${last.about} ${enters}`);
+    delete last.form;
     last.values.push({ name: "", value: enters });
     last.entered.push({ name: "", value: enters });
     return last;
@@ -174,7 +175,8 @@ export class SubmissionTracker {
       return { keys: keysFor(this.last) };
     }
     const disown = this.habits.undoerOf(request);
-    const mayRead = this.habits.mayRead(request, action.isPassive, holds);
+    const changes = (request.declaresChange && !action.isPassive) || undefined;
+    const mayRead = changes ? undefined : this.habits.mayRead(request, action.isPassive, holds);
     this.entry.noteSent(pressOf(action));
     const retry = action.requests.includes(key) || undefined;
     if (!retry) action.requests.push(key);
@@ -190,6 +192,7 @@ export class SubmissionTracker {
     return {
       keys,
       mayRead,
+      changes,
       holds,
       values: holds === "values" ? countValues(request, action.values) : undefined,
       submission: { ...this.submissionOf(action, mayRead !== "passive"), typed },
@@ -241,7 +244,8 @@ export class SubmissionTracker {
         : counter?.describe(action, mayChange && !isTyping, this.linesUpTo(action)),
     ]);
     const control = this.controlOf(action);
-    const flags = { byPerson, replaysRepeat, ...(isTyping && { typed: true as const }) };
+    const form = action.form && { shown: this.digest(action.form.shown), entered: this.digest(action.form.entered) };
+    const flags = { form, byPerson, replaysRepeat, ...(isTyping && { typed: true as const }) };
     return { id, step, site: redact(site), control, about, subject: text, details, picture, ...marks, ...flags };
   }
 

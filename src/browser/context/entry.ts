@@ -36,6 +36,8 @@ export interface EntryData {
 export interface Matter {
   /** Equal for two actions with the same values and record. */
   about: string;
+  /** The record with all that the control's form shows, and which fields have been entered, there or elsewhere. */
+  form?: { shown: string; entered: string };
   values: NamedValue[];
   /** The ids of the record. */
   ids: Ids;
@@ -99,7 +101,11 @@ export class Entry {
     const digestible = bearing.map(([key, { value }]) => `${key}=${plain(value)}`).sort();
     const about = JSON.stringify([digestible, record, enters === undefined ? [] : [control, plain(enters)]]);
     this.moveOn(control, setting, record);
-    return { about, values, ids, chosen: this.chosenSoFar() };
+    const inForm = [...setting.shownValues, ...fields.flatMap(({ place, value }) => (place && value) || [])];
+    const shown = JSON.stringify([[...new Set(inForm.map(plain))].sort(), record]);
+    const isSent = inForm.length > 0 && enters === undefined;
+    const form = isSent && { shown, entered: JSON.stringify(bearing.map(([key]) => key).sort()) };
+    return { about, values, ids, chosen: this.chosenSoFar(), ...(form && { form }) };
   }
 
   /** The ids that have been chosen by now. Later choices do not change the set. */

@@ -28,6 +28,8 @@ export interface WriteIdentity {
 export interface RequestIdentity extends WriteIdentity {
   /** False for one that is known to change nothing. */
   isWrite: boolean;
+  /** Its protocol says that it changes something. */
+  declaresChange?: true;
   /** It was sent by `sendBeacon` or a link's `ping`, to the page's own site or to another. The page hears no answer. */
   beacon?: "own" | "foreign";
   /** By their names in lower case. */
@@ -60,13 +62,14 @@ async function identityOf({ request, resourceType }: Protocol.Fetch.RequestPause
   const url = new URL(request.url);
   const inBody = method === "GET" ? [] : await readBody(bytes(), headers);
   const fields = [...formFields(url.search.slice(1)), ...(inBody ?? [])];
-  const { operations, onlyReads } = operationsOf({ url, headers, body: inBody ? body : "", fields });
+  const { operations, onlyReads, declaresChange } = operationsOf({ url, headers, body: inBody ? body : "", fields });
   return {
     method,
     url,
     operation: joinOperations(operations),
     body,
     isWrite: !READ_METHODS.has(method) && !onlyReads && resourceType !== "CSPViolationReport",
+    ...(declaresChange && { declaresChange }),
     ...(resourceType === "Ping" && { beacon: isForeign(url, headers.origin) ? "foreign" : "own" }),
     headers,
     ...(inBody ? { fields } : { fields: [], unreadable: true }),

@@ -15,9 +15,20 @@ export interface Sent {
   fields: readonly NamedValue[];
 }
 
-/** What a request does at its endpoint. `onlyReads`: it holds nothing but GraphQL queries, or the GETs of a batch. */
-export function operationsOf(sent: Sent): { operations: string[]; onlyReads: boolean } {
-  const calls = batchCalls(sent) ?? jsonCalls(sent.body) ?? xmlCalls(sent);
+export interface Operations {
+  operations: string[];
+  /** It holds nothing but GraphQL queries, or the GETs of a batch. */
+  onlyReads: boolean;
+  /** It holds a GraphQL mutation, or a change in a batch. An RPC call does not say which it is. */
+  declaresChange: boolean;
+}
+
+/** What a request does at its endpoint. */
+export function operationsOf(sent: Sent): Operations {
+  const batch = batchCalls(sent);
+  const json = batch ? undefined : parsedJson(sent.body);
+  const calls = batch ?? (json === undefined ? xmlCalls(sent) : [json].flat().flatMap(callsOf));
+  const isGraphql = [json].flat().some((call) => typeof membersOf(call).query === "string");
   const changes = calls.filter((call) => call !== null);
   const named = changes.some(Boolean) ? changes.map((call) => callOperation(call || UNNAMED_CALL)) : [];
   const chosen = sent.fields
@@ -26,7 +37,11 @@ export function operationsOf(sent: Sent): { operations: string[]; onlyReads: boo
   // Next.js posts every server action to the page's own address.
   const action = sent.headers["next-action"];
   if (action) chosen.push(fieldOperation("next-action", action));
-  return { operations: [...named, ...chosen], onlyReads: calls.length > 0 && changes.length === 0 };
+  return {
+    operations: [...named, ...chosen],
+    onlyReads: calls.length > 0 && changes.length === 0,
+    declaresChange: named.length > 0 && (batch !== undefined || isGraphql),
+  };
 }
 
 export function parsedJson(body: string): unknown {
@@ -39,11 +54,6 @@ export function parsedJson(body: string): unknown {
 
 export const membersOf = (value: unknown) =>
   (typeof value === "object" && value ? value : {}) as Record<string, unknown>;
-
-function jsonCalls(body: string): Call[] | undefined {
-  const json = parsedJson(body);
-  return json === undefined ? undefined : [json].flat().flatMap(callsOf);
-}
 
 function callsOf(call: unknown): Call[] {
   const { query, operationName, method, params, jsonrpc, extensions } = membersOf(call);

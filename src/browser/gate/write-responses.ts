@@ -37,7 +37,7 @@ export abstract class WriteResponses extends InFlightWrites {
     for (const inFlight of this.open) {
       inFlight.stopReading?.();
       if (inFlight.status === null && inFlight.proveUnsent?.())
-        this.end(inFlight, "blocked", "the browser was gone before it left");
+        this.end(inFlight, "blocked", "the browser was gone before it left", { unsent: true });
     }
   }
 
@@ -55,7 +55,7 @@ export abstract class WriteResponses extends InFlightWrites {
     }
     // A request that was aborted may not be over in the network yet.
     const unsent = inFlight.status === null && reason !== "Aborted" && inFlight.proveUnsent?.();
-    if (unsent) return this.end(inFlight, "blocked", unsent.why);
+    if (unsent) return this.end(inFlight, "blocked", unsent.why, { unsent: true });
     const why = inFlight.redirected
       ? "the page after its redirect failed to load"
       : "the connection ended without an answer";

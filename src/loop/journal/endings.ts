@@ -62,6 +62,7 @@ function endOne(data: JournalData, entry: JournalEntry, ending: WriteEnding): vo
   const isRevised = state === "answered" && outcome === "in_doubt";
   if (state === "sent" || state === "held" || isRevised) {
     if (state === "sent" && outcome === "blocked") new Grants(data).giveBack(entry);
+    if (state === "sent" && ending.unsent) entry.unsent = true;
     move(Object.assign(entry, { status }, refused && { refused }, cancelled && { cancelled }), outcome, why);
     if (outcome === "answered") entry.nth = data.answers = (data.answers ?? 0) + 1;
     if (entry.method !== TOOL_CALL && (outcome !== "answered" || refused)) noteFailure(data, entry);

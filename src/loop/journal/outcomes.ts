@@ -1,6 +1,5 @@
 // What a task's writes say about whether it may succeed.
-import { paymentKeyOf } from "./sameness.js";
-import { hasOpenedView } from "./sameness.js";
+import { hasOpenedView, paymentKeyOf } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -29,9 +28,9 @@ export function unknownIn(all: readonly PastWrite[]): PastWrite[] {
 
 /** Whether a write is known not to have taken effect, though the task meant it to, and has not been made up for. */
 export function isUnmet(past: PastWrite): boolean {
-  const { refused, settled, holds, mayRead, mended } = past.entry;
-  if (mended || !decides(past) || mayRead) return false;
-  return refused === true || (settled === "absent" && holds !== undefined);
+  const { refused, settled, unsent, mayRead, mended } = past.entry;
+  if (mended || !decides(past) || mayRead === "passive") return false;
+  return refused === true || settled === "absent" || unsent === true;
 }
 
 /** Marks each unmet write for whose record another write has been accepted. Returns those that are left. */
@@ -115,12 +114,12 @@ function wasDoneAnyway({ entry, submission }: PastWrite, all: readonly PastWrite
 }
 
 /**
- * A submission whose requests hold nothing is refused only if they all are. Any other request counts by itself, unless
- * the page went on to send one that has a receipt.
+ * Requests that hold nothing and may change nothing are refused only if they all are. Any other request counts by
+ * itself, unless the page went on to send one that has a receipt.
  */
 function isOwnSuccess({ entry }: PastWrite, { entry: other }: PastWrite, isLater: boolean): boolean {
   const standsForIt = other.shape === entry.shape || other.receipt !== undefined;
-  return !entry.holds || (isLater && standsForIt && other.record === entry.record);
+  return !(entry.holds || entry.changes) || (isLater && standsForIt && other.record === entry.record);
 }
 
 function isRedone(first: PastWrite, later: PastWrite): boolean {
@@ -135,6 +134,9 @@ function isRedone(first: PastWrite, later: PastWrite): boolean {
   const holdsAsMuch = again.holds !== undefined || entry.holds === undefined;
   const doesSame = (second.control === submission.control && holdsAsMuch) || again.endpoint === entry.endpoint;
   const isForSameSum = second.amounts === submission.amounts;
+  // Two payments may have a reference in common, such as an account. A correction seldom changes both sum and words.
+  const isReworded = submission.words?.some((word) => !second.words?.includes(word));
+  if (!isForSameSum && isReworded && second.control === submission.control) return false;
   // A code that the record is not listed by may have been corrected.
   const { listedBy = [] } = again;
   if (doesSame && isForSameSum && listedBy.length > 0 && listedBy.every((name) => submission.names?.includes(name)))

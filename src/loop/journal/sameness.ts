@@ -46,7 +46,13 @@ export function isSame(earlier: PastWrite, submission: SubmissionEntry, write: W
   }
   // A request that holds nothing, such as a wizard's last, is identical whatever it is for. And where the values or the
   // record differ, so may a UUID that was taken for a token.
-  return Boolean(entry.holds && write.holds) && entry.request === write.request && entry.opaque === write.opaque;
+  if (!entry.holds || !write.holds || entry.request !== write.request) return false;
+  return entry.opaque === write.opaque || isSameForm(first, submission);
+}
+
+/** Whether a form shows what it showed before, and the two differ only in which fields were entered on the way to it. */
+function isSameForm({ form: one }: SubmissionEntry, { form: other }: SubmissionEntry): boolean {
+  return one !== undefined && one.shown === other?.shown && one.entered !== other.entered;
 }
 
 /**

@@ -32,6 +32,10 @@ export interface Submission {
   names?: string[];
   /** A digest of the amounts that were entered. */
   amounts?: string;
+  /** Digests of the short texts that were entered, such as a payee or a purpose. */
+  words?: string[];
+  /** Digests of the record with all that its form showed, whoever put it there, and of which fields had been entered. */
+  form?: { shown: string; entered: string };
   /** Its action only entered text. */
   typed?: true;
   /** A person made it, in a takeover. */
@@ -80,6 +84,8 @@ export interface Write extends RequestKeys {
    * and holds nothing.
    */
   mayRead?: "passive" | "bare";
+  /** A command has caused it, and its protocol says that it changes something, as a GraphQL mutation does. */
+  changes?: true;
   /** It is the one request from a sign-in form to a sign-in address. */
   signIn?: true;
   /** The browser is loading the result of an earlier POST again. */
@@ -152,6 +158,8 @@ export interface WriteEnding {
   why?: string;
   /** The site's answer says that it did nothing. */
   refused?: true;
+  /** It was let go, and a fault kept it from leaving. */
+  unsent?: true;
   /** The reason that the answer gave, redacted and clipped. */
   error?: string;
   /** The page that followed the answer showed the submission's record. */
@@ -173,7 +181,7 @@ export interface WriteEnding {
 export interface JournalEntry
   extends
     Omit<Write, "submission" | "waited" | "typed" | "traced">,
-    Pick<WriteEnding, "refused" | "error" | "receipt" | "listedBy" | "cancelled" | "seen" | "missed"> {
+    Pick<WriteEnding, "refused" | "unsent" | "error" | "receipt" | "listedBy" | "cancelled" | "seen" | "missed"> {
   /** The id of its submission. */
   by?: string;
   /** `held`: paused for a person's answer. `sent`: let go, and not yet heard of. */
@@ -332,7 +340,8 @@ export const requestIdOf = ({ earlier, write = earlier }: Repeat): string => wri
 /** Whether a write carries its submission, so that its outcome is the submission's. All others are background writes. */
 export function carries({ entry, submission }: PastWrite): boolean {
   if (!submission || entry.cancelled) return false;
-  return entry.method === UNSEEN_ACTION || entry.holds !== undefined || submission.lead?.holds === undefined;
+  if (entry.method === UNSEEN_ACTION || entry.holds || entry.changes) return true;
+  return submission.lead?.holds === undefined;
 }
 
 export const isInDoubt = ({ state, settled }: JournalEntry): boolean => state === "in_doubt" && !settled;

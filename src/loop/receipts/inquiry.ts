@@ -85,7 +85,7 @@ export class Inquiry {
     const { journal } = this;
     const { receipts } = this.steps;
     const all = journal.all();
-    const open = [...journal.unknown(), ...journal.unmet()];
+    const open = [...journal.unknown(), ...journal.unmet().filter(({ entry }) => !entry.unsent)];
     const sought = [...open, ...unprovenIn(all).reverse()]
       .slice(0, MAX_SOUGHT)
       .flatMap((past) => soughtOf(past, all) ?? []);

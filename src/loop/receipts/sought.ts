@@ -12,7 +12,11 @@ export function soughtOf({ entry, submission, task }: PastWrite, all: readonly P
   const { id, record, epoch, state, refused, settled } = entry;
   const cameBeforeTyping = (other: PastWrite) =>
     submission.typed && !other.submission?.typed && other.entry.at < entry.at;
+  // What a form reports as it is filled in leads up to its submission, and has no record of its own.
+  const ledUp = (other: PastWrite) =>
+    !submission.typed && other.submission?.typed && other.entry.state === "answered" && other.entry.at < entry.at;
   const isRival = (other: PastWrite) =>
+    !ledUp(other) &&
     (task !== undefined || other.entry.by !== submission.id) &&
     other.submission?.site === submission.site &&
     (other.submission.control === submission.control ||
