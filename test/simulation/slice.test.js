@@ -147,6 +147,7 @@ const HARD_RUNS = {
   "an answer that comes during a question, and a kill after that": 2965270462,
   "a lost check, when an earlier task's payment has arrived": 2199750523,
   "a draft that is answered after it was taken as absent": 3717707279,
+  "a timer's payment, after an outbox's try has fallen into the time of typing": 331833855,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -174,7 +174,7 @@ export class SubmissionTracker {
       if (!action && !source.isPage) this.habits.notePagesOwn(request, key);
       return { keys: keysFor(this.last) };
     }
-    const disown = this.habits.undoerOf(request);
+    const unlearn = this.habits.undoerOf(request);
     const changes = (request.declaresChange && !action.isPassive) || undefined;
     const mayRead = changes ? undefined : this.habits.mayRead(request, action.isPassive, holds);
     this.entry.noteSent(pressOf(action));
@@ -187,6 +187,11 @@ export class SubmissionTracker {
     const isWhole = countValues(request, [{ name: "", value: action.typed ?? "" }]) > 0;
     const typed = action.typed === undefined ? undefined : isWhole ? "whole" : "part";
     const retract = () => void (retry || (action.requests = action.requests.filter((each) => each !== key)));
+    // Typing that is taken for the sender of an outbox's try would be given the requests of later presses too.
+    const disown = () => {
+      unlearn();
+      if (typed) retract();
+    };
     const ids = holds ? idsHeld(request, action.chosen) : [];
     const keys = { ...keysFor(action), ...(ids.length > 0 && { record: this.digest(ids.join(" ")) }) };
     return {

@@ -47,7 +47,7 @@ export function unmetIn(all: readonly PastWrite[]): PastWrite[] {
       if (other.entry.by === entry.by) return isOwnSuccess(past, other, at > index);
       return (at > index || wasUnknownTo(past, other)) && !isAside(other) && isRedone(past, other);
     };
-    if (all.some(makesUp) || wasDoneAnyway(past, all)) entry.mended = true;
+    if (all.some(makesUp) || wasDoneAnyway(past, all) || wasOnlyAside(past, all)) entry.mended = true;
     return !entry.mended;
   });
 }
@@ -71,6 +71,21 @@ function wasUnknownTo({ submission }: PastWrite, { entry: { by = "", nth = 0, se
   if (submission?.knew === undefined || !submission.sameAs?.includes(by)) return false;
   // Only a person can ask for a second one after a doubt.
   return settled === "arrived" || nth > submission.knew;
+}
+
+/**
+ * A press that was cut short may have got no further than a count of clicks. Another press of its control shows that, if
+ * it has gone on to a request with the values or the record.
+ */
+function wasOnlyAside({ entry, submission }: PastWrite, all: readonly PastWrite[]): boolean {
+  if (!submission || entry.holds || entry.changes || entry.method === UNSEEN_ACTION) return false;
+  return all.some(
+    ({ entry: { shape }, submission: other }) =>
+      other?.lead?.holds !== undefined &&
+      other.site === submission.site &&
+      (other.about === submission.about || (other.control === submission.control && shape === entry.shape)) &&
+      (other.control === submission.control || shape === entry.shape),
+  );
 }
 
 /** Whether the very same has been accepted from another press or another task, and nobody wanted it twice. */
