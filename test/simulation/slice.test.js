@@ -148,6 +148,7 @@ const HARD_RUNS = {
   "a lost check, when an earlier task's payment has arrived": 2199750523,
   "a draft that is answered after it was taken as absent": 3717707279,
   "a timer's payment, after an outbox's try has fallen into the time of typing": 331833855,
+  "an outbox's payment that is refused on the way to the next bill": 2126616323,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -215,7 +215,10 @@ export class Gate extends WriteResponses {
       if (!hooks) throw new Error("no task holds this browser");
       // A page's retry comes by another way than the news that its first try has failed, and can overtake that.
       const mayBeRetry = earlier.some(({ stopWatching, ending }) => stopWatching && !ending?.seen);
-      const [stored] = await Promise.all([submission && this.store(submission, inFlight), mayBeRetry && source?.catchUp()]);
+      const [stored] = await Promise.all([
+        submission && this.store(submission, inFlight),
+        mayBeRetry && source?.catchUp(),
+      ]);
       if (earlier.some(({ stopReading }) => stopReading)) await this.answersRead(earlier);
       for (const first of earlier.filter((each) => isGivenUpFor(each, inFlight)))
         this.revise(first, { outcome: "in_doubt", why: "the page gave its answer up, and tried again" });
@@ -228,8 +231,6 @@ export class Gate extends WriteResponses {
       if (known) this.drop(Object.assign(inFlight, { unheard: undefined }), known);
       else await this.apply(inFlight, write, source);
       if (inFlight.dropped?.copy || (inFlight.by && inFlight.by !== submission?.id)) disown?.();
-      const { step = Infinity } = stored ?? {};
-      if (inFlight.dropped?.advice && !inFlight.dropped.copy && step < hooks.step()) inFlight.triedIn = step;
       // The journal has not heard of it, so it would not know the page's next try for a retry.
       if (!known && inFlight.unrecorded) retract?.();
     } catch (error) {
@@ -266,7 +267,11 @@ export class Gate extends WriteResponses {
       }
       if (verdict.do !== "wait" && !(verdict.do === "drop" && verdict.unrecorded)) inFlight.unheard = undefined;
       if (verdict.do === "send") this.changes.notify();
-      if (verdict.do === "drop") return this.drop(inFlight, verdict);
+      if (verdict.do === "drop") {
+        const { step = Infinity } = write.submission ?? {};
+        if (verdict.advice && !verdict.copy && step < (this.hooks?.step() ?? 0)) inFlight.triedIn = step;
+        return this.drop(inFlight, verdict);
+      }
       if (verdict.do === "send") {
         if (verdict.background) inFlight.by = inFlight.holds = undefined;
         Object.assign(inFlight, verdict.traced);
