@@ -133,7 +133,10 @@ for (const [name, [control, routes]] of Object.entries({
     await first.call(first.click("Release"));
     await first.call(["browser_scroll", { direction: "down", amount: 1 }]);
     const second = await first.recover();
-    assert.match(second.notes, /A press had led to \S+\/release\?id=7\. [^]*<page_content>[^]*Payment 7 is released/);
+    assert.match(
+      second.notes,
+      /An earlier press had led to \S+\/release\?id=7\. [^]*<page_content>[^]*Payment 7 is released/,
+    );
     const third = await second.recover();
     assert.deepEqual([releases(site), second.shows("Open payments"), third.shows("Open payments")], [1, true, true]);
   });
@@ -211,7 +214,7 @@ test("a page comes back if a write was redirected to it, if a script only named 
   }
   browser = await browser.recover();
   assert.match(browser.page, /URL: \S+\/form\n[^]*"Sum".*: 900/);
-  assert.doesNotMatch(browser.notes, /A press had led/);
+  assert.doesNotMatch(browser.notes, /An earlier press had led/);
 });
 
 test("a page on which an approval waits comes back, though a link led to it", async (t) => {

@@ -66,7 +66,9 @@ export async function readList(second: SecondTab, url: string, timeMs: number): 
     return late ?? unread("It took too long to load.");
   } catch (error) {
     if (!(error instanceof PageError || error instanceof CdpError || error instanceof BrowserError)) throw error;
-    return unread(`It could not be read: ${clip(second.redact(error.message), 300)}`);
+    // A long address must not crowd out the reason that follows it.
+    const why = second.redact(error.message).replace(/\S+/g, (word) => clip(word, 100));
+    return unread(`It could not be read: ${clip(why, 300)}`);
   }
 }
 

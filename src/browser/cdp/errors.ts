@@ -38,7 +38,8 @@ export const unlessChanged = <T>(call: Promise<T>) => unlessThrows(call, CdpErro
 export const unlessFrameGone = <T>(call: Promise<T>) => unlessThrows(call, CdpError, StaleRefError);
 
 const NETWORK_ERRORS: Record<string, string> = {
-  "net::ERR_INVALID_AUTH_CREDENTIALS": "the site asks for an HTTP sign-in (401), and the task has no login for it",
+  "net::ERR_INVALID_AUTH_CREDENTIALS":
+    "the site asks for an HTTP sign-in (401), and the task has no login for it. If the site has a sign-in page, use that",
   "net::ERR_HTTP_RESPONSE_CODE_FAILURE": "the site answered with an error and no page",
   "net::ERR_SOCKS_CONNECTION_FAILED": "there is no connection to the site",
 };

@@ -42,8 +42,8 @@ export function leftOutText({ url, pressed }: SavedTab): string {
   const instead =
     pressed.lastSafe === undefined ? "" : ` Its tab shows an earlier page, ${clip(pressed.lastSafe, 300)}.`;
   return (
-    `\nA press had led to ${clip(url, 1000)}. That page was not loaded again, since loading it could repeat what the press did.${instead} ` +
-    "If it only showed something, open its address. If it changed something, that is done: do not press or open it again. " +
+    `\nAn earlier press had led to ${clip(url, 1000)}. That page was not loaded again, since loading it could repeat what that press did.${instead} ` +
+    "If that address only shows something, open it. If opening it changed something, do not open it again. " +
     "Whatever was entered on that page and not saved is gone." +
     (pressed.showed ? ` It had shown:\n${asPageContent(pressed.showed)}` : "")
   );
