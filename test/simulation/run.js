@@ -16,9 +16,13 @@ async function main() {
   const { explain, simulate } = await import("./simulate.js");
   const onFailure = (found) =>
     console.log(`After ${found.faults} faults, seed ${found.seed}: ${found.broken.split("\n")[0]}`);
-  const { totals, failure } = await simulate({ faults, seed, off: values.off, onFailure });
-  const figures = Object.entries(totals).map(([name, total]) => `${total} ${name}`);
-  console.log(`Seed ${seed}: ${figures.join(", ")}.`);
+  const figuresOf = (totals) =>
+    Object.entries(totals)
+      .map(([name, total]) => `${total} ${name}`)
+      .join(", ");
+  const onProgress = (totals) => console.log(`So far: ${figuresOf(totals)}.`);
+  const { totals, failure } = await simulate({ faults, seed, off: values.off, onFailure, onProgress });
+  console.log(`Seed ${seed}: ${figuresOf(totals)}.`);
   console.log(failure ? `An invariant was broken. ${await explain(failure)}` : "No invariant was broken.");
   return failure ? 1 : 0;
 }

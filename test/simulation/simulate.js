@@ -15,15 +15,18 @@ export const scenarioOf = (seed) => fc.sample(scenarios, drawing(seed))[0];
  * Returns the `totals`, the `failures`, each with its `seed` and what was `broken`, and the first `failure`.
  * @param options.off the name of a rule to switch off
  * @param options.onFailure is told of each failure as it is found
+ * @param options.onProgress is given the totals after every 10,000 faults
  */
-export function simulate({ faults, seed, off, onFailure }) {
+export function simulate({ faults, seed, off, onFailure, onProgress }) {
   return without(off, async (switches) => {
     const totals = { runs: 0, faults: 0 };
     const failures = [];
     for (; totals.faults < faults; seed = nextSeed(seed)) {
       const { counts, broken } = await play(scenarioOf(seed), switches);
+      const before = totals.faults;
       totals.runs++;
       for (const name in counts) totals[name] = (totals[name] ?? 0) + counts[name];
+      if (Math.floor(totals.faults / 10_000) > Math.floor(before / 10_000)) onProgress?.(totals);
       if (!broken) continue;
       failures.push({ seed, broken, off });
       onFailure?.({ seed, broken, faults: totals.faults });

@@ -149,6 +149,9 @@ const HARD_RUNS = {
   "a draft that is answered after it was taken as absent": 3717707279,
   "a timer's payment, after an outbox's try has fallen into the time of typing": 331833855,
   "an outbox's payment that is refused on the way to the next bill": 2126616323,
+  "a rejection that a timer wipes out while the model thinks, before a kill": 1290377519,
+  "a lost count of clicks for a row that was paid with another": 2840577580,
+  "an outbox's try for the last record, before the next record's timer": 2345721928,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

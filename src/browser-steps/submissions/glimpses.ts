@@ -50,7 +50,7 @@ export class Glimpses {
     this.watched.set(by, { write: latest, otherRows, texts: earlier?.texts ?? new Set() });
     if (!action?.isOpen || earlier) this.after(SOON_MS, () => this.read());
     this.after(SETTLED_MS, () => this.read());
-    this.after(WITNESS_MS, async () => this.tracker.last?.isOpen || this.witness());
+    this.after(WITNESS_MS, () => this.read().then(async () => this.tracker.last?.isOpen || this.witness()));
   }
 
   async beforeAction(): Promise<void> {

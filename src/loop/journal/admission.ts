@@ -139,8 +139,13 @@ export class Admission {
     // The action of another payment may have an amount or a memo in common with it.
     const isOwnControl = given?.control === first.control;
     const mayLead = isOwnControl ? write.typed !== "part" : holds === "values" && !write.typed;
+    // A press's own request names its record. The page of another record does not show the id of the first.
+    const namesRecord = !failure.record || write.record === failure.record || given?.about === first.about;
     const isLead =
-      mayLead && (write.values ?? 0) >= (failure.values ?? 0) && (!known?.lead?.holds || leads(write, known));
+      mayLead &&
+      namesRecord &&
+      (write.values ?? 0) >= (failure.values ?? 0) &&
+      (!known?.lead?.holds || leads(write, known));
     // Another button of the form has the same values, and an outbox may be emptied long after it was pressed.
     const began = [first.lead, this.data.entries.find(({ id }) => id === failure.repeats)];
     const beganAlike = isOwnControl || !write.late || began.some((each) => each && each.shape === known?.lead?.shape);

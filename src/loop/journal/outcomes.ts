@@ -79,13 +79,15 @@ function wasUnknownTo({ submission }: PastWrite, { entry: { by = "", nth = 0, se
  */
 function wasOnlyAside({ entry, submission }: PastWrite, all: readonly PastWrite[]): boolean {
   if (!submission || entry.holds || entry.changes || entry.method === UNSEEN_ACTION) return false;
-  return all.some(
-    ({ entry: { shape }, submission: other }) =>
-      other?.lead?.holds !== undefined &&
-      other.site === submission.site &&
-      (other.about === submission.about || (other.control === submission.control && shape === entry.shape)) &&
-      (other.control === submission.control || shape === entry.shape),
-  );
+  return all.some((past) => {
+    const { submission: other } = past;
+    if (other?.lead?.holds === undefined || other.site !== submission.site) return false;
+    const [isOwnControl, isSameRequest] = [other.control === submission.control, past.entry.shape === entry.shape];
+    if (other.about === submission.about) return isOwnControl || isSameRequest;
+    // Other rows may have been ticked beside its own.
+    const isForItsRows = Boolean(submission.names?.length) && namesAll(past, { entry, submission });
+    return isOwnControl && (isSameRequest || isForItsRows);
+  });
 }
 
 /** Whether the very same has been accepted from another press or another task, and nobody wanted it twice. */
