@@ -152,6 +152,7 @@ const HARD_RUNS = {
   "a rejection that a timer wipes out while the model thinks, before a kill": 1290377519,
   "a lost count of clicks for a row that was paid with another": 2840577580,
   "an outbox's try for the last record, before the next record's timer": 2345721928,
+  "a shortcut's lost count of clicks, when the button has paid since": 1273722937,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -22,6 +22,7 @@ import {
 /** How long `send_again` holds. A form that was emptied may take the model a few steps to fill again. */
 const ALLOWED_STEPS = 10;
 const MAX_STOPS = 20;
+const MAX_BARE_SHAPES = 5;
 /** A submission's first request with its values is likely to be what it is for, so one repeat does not make that a habit. */
 const LEAD_REISSUES = 3;
 
@@ -178,6 +179,8 @@ export class Admission {
     const submission = (data.submissions[given.id] ??= { ...given });
     for (const unheard of data.unheard ?? []) if (unheard.by === given.id) offerAsLead(submission, unheard);
     if (write.method !== UNSEEN_ACTION) offerAsLead(submission, write);
+    if (write.method !== UNSEEN_ACTION && !holds)
+      submission.bareShapes = [...new Set(submission.bareShapes).add(write.shape)].slice(0, MAX_BARE_SHAPES);
     const { allowed } = data;
     // An earlier press may still have a request on a timer, and that is not what the model has asked for.
     const steps = (given.step ?? step) - (allowed?.step ?? Infinity);

@@ -82,7 +82,10 @@ function wasOnlyAside({ entry, submission }: PastWrite, all: readonly PastWrite[
   return all.some((past) => {
     const { submission: other } = past;
     if (other?.lead?.holds === undefined || other.site !== submission.site) return false;
-    const [isOwnControl, isSameRequest] = [other.control === submission.control, past.entry.shape === entry.shape];
+    const [isOwnControl, isSameRequest] = [
+      other.control === submission.control,
+      other.bareShapes?.includes(entry.shape),
+    ];
     if (other.about === submission.about) return isOwnControl || isSameRequest;
     // Other rows may have been ticked beside its own.
     const isForItsRows = Boolean(submission.names?.length) && namesAll(past, { entry, submission });

@@ -225,6 +225,8 @@ export interface JournalEntry
 export interface SubmissionEntry extends Submission {
   /** The first request to hold its values. If none does, the first to hold its record, or else its first. */
   lead?: Pick<Write, "endpoint" | "request" | "holds"> & { shape?: string };
+  /** The shapes of its first few requests that held nothing. Their entries may be forgotten long before it is. */
+  bareShapes?: string[];
   /** The ids of the earlier submissions that it has been found to be the same as. */
   sameAs?: string[];
   /** A person has said that `request` repeats another task's write, which arrived. That holds whatever the store says. */
