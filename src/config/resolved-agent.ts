@@ -24,6 +24,7 @@ import type { ReceiptSettings } from "../browser-steps/receipts/receipt-sources.
 import { SiteRules } from "../store/site-rules.js";
 import type { Store } from "../store/store.js";
 import { RecentSubmissions } from "../store/submissions/recent.js";
+import { Settlements } from "../store/submissions/settlements.js";
 import { receiptsPagesOf } from "./receipts-pages.js";
 
 type ParsedOptions = Parsed<typeof commonShape>;
@@ -99,7 +100,12 @@ export function loopSettingsOf(task: Task, resolved: ResolvedAgent): LoopSetting
 
 export function receiptSettingsOf(resolved: ResolvedAgent, store: Store, id: string): ReceiptSettings {
   const { receiptWaitMs, resendIfAbsentMs, policy } = resolved;
-  const shared = { id, siteRules: new SiteRules(store), recent: new RecentSubmissions(store) };
+  const shared = {
+    id,
+    siteRules: new SiteRules(store),
+    recent: new RecentSubmissions(store),
+    settlements: new Settlements(store),
+  };
   return { ...shared, receiptWaitMs, resendIfAbsentMs, pagesOf: (task) => receiptsPagesOf(policy, task) };
 }
 

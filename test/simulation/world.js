@@ -4,7 +4,7 @@ import { writeLine } from "../../dist/src/prompts/prompts.js";
 import { onSimulatedTime, sleep } from "./clock.js";
 import { isKin, Judge } from "./judge.js";
 import { Ledger, LEDGER } from "./ledger.js";
-import { newReceiptStores } from "./memory.js";
+import { newMemory, newReceiptStores } from "./memory.js";
 import { coherent } from "./scenario.js";
 import { Site, TURNED_DOWN } from "./site.js";
 import { Task } from "./task.js";
@@ -66,6 +66,7 @@ class World {
     const { exists, lagMs } = (this.ledger = new Ledger(this.site, this.job, receipts));
     this.receipts = {
       ...newReceiptStores(),
+      settlements: (this.memory ?? newMemory()).settlements,
       pagesOf: () => (exists && !receipts.unnamed ? [LEDGER] : []),
       receiptWaitMs: 60_000,
       resendIfAbsentMs: receipts.resends ? lagMs + 1000 : undefined,

@@ -11,6 +11,8 @@ export const READ_MS = 30_000;
 const NO_COUNT = "It had not been read before the write was sent, so nothing tells a new record from an old one.";
 const UNPROVEN =
   "No receipts page has shown an earlier submission of this kind, so Perdure does not send it again by itself.";
+const ANSWERED =
+  "This doubt has been answered meanwhile, and another task may have sent the same since. The page may not show that yet.";
 
 type Read = Awaited<ReturnType<ReadList>>;
 
@@ -57,8 +59,9 @@ export class PageSearch {
     if (answered || resendIfAbsentMs === undefined || pages.length === 0 || unchanged.length < pages.length)
       return finding;
     const proofs = await Promise.all(unchanged.map((page) => sources.hasShown(page, kind)));
-    if (proofs.includes(true)) return { ...finding, absent: true };
-    return { ...finding, looked: [...finding.looked, { by: "page", found: UNPROVEN }] };
+    const obstacle = !proofs.includes(true) ? UNPROVEN : (await sources.isAnswered(sought)) && ANSWERED;
+    if (!obstacle) return { ...finding, absent: true };
+    return { ...finding, looked: [...finding.looked, { by: "page", found: obstacle }] };
   }
 
   private async judge(

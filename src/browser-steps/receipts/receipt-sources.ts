@@ -7,6 +7,7 @@ import type { Task } from "../../loop/task.js";
 import type { SiteRules } from "../../store/site-rules.js";
 import type { Artifacts } from "../../store/store.js";
 import type { RecentSubmissions } from "../../store/submissions/recent.js";
+import type { Settlements } from "../../store/submissions/settlements.js";
 import { withoutSteps, type Claimant } from "./evidence.js";
 import { namesOf, plainName, type Marks } from "./marks.js";
 import { pagesFor, type PageToRead } from "./receipts-pages.js";
@@ -20,6 +21,7 @@ export interface ReceiptSettings {
   id: string;
   siteRules: SiteRules;
   recent: RecentSubmissions;
+  settlements: Settlements;
 }
 
 export interface ReceiptSourcesOptions extends ReceiptSettings {
@@ -76,6 +78,11 @@ export class ReceiptSources {
   namesIn(marks: Marks, text?: string): string[] {
     const names = namesOf(marks).filter((name) => text === undefined || plainName(text).includes(name));
     return names.map((name) => this.options.artifacts.digest(name).slice(0, 8));
+  }
+
+  /** Whether the doubt has had an answer during the search, as when another task was waiting because of it too. */
+  async isAnswered({ task = this.options.id, id }: Sought): Promise<boolean> {
+    return (await this.options.settlements.read(task, id)) !== undefined;
   }
 
   hasShown(page: string, kind: string): Promise<boolean> {

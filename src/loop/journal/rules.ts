@@ -95,7 +95,7 @@ export const RULES: Rule[] = [
       const mayBeThis = (earlier: PastWrite) =>
         earlier.submission?.mayBeReworded
           ? hasArrived(earlier) || wasRetried(earlier)
-          : hasArrived(earlier) && isSamePayment(earlier);
+          : (hasArrived(earlier) || wasUnseenBy(earlier, submission)) && isSamePayment(earlier);
       return elsewhere ?? findAlike(judged, (earlier) => mayBeThis(earlier) || hasReplaced(earlier, judged));
     },
   },
@@ -160,6 +160,10 @@ function isMeantAgain({ entry, task }: PastWrite, { write, submission }: Case): 
 }
 
 const hasArrived = ({ entry }: PastWrite) => entry.settled === "arrived";
+
+/** Whether a write has been answered, but the model had not heard that when it made the later submission. */
+const wasUnseenBy = ({ entry }: PastWrite, { step = Infinity }: SubmissionEntry) =>
+  entry.state === "answered" && (!entry.told || entry.step >= step);
 
 /** Once a doubt is settled as absent, the page's outbox may get the write through. */
 const wasRetried = ({ entry }: PastWrite) => entry.retry && entry.state === "answered";
