@@ -71,14 +71,10 @@ test("a request rule catches what the journal skips, and any spelling of its pat
   const received = () => site.requests.filter(({ path }) => /ay|delete/i.test(path)).length;
   for (const [index, name] of Object.keys(ways).entries()) {
     await browser.call(browser.click(`"${name}"`));
-    await eventually(
-      async () => browser.proposal ?? (await browser.look(), browser.proposal),
-      `a proposal of ${name}`,
-      10_000,
-    );
+    await eventually(async () => browser.proposal ?? (await browser.look(), browser.proposal), `a proposal of ${name}`);
     assert.equal(received(), index, name);
     await browser.decide();
-    await eventually(() => received() === index + 1, `${name} to arrive`, 10_000);
+    await eventually(() => received() === index + 1, `${name} to arrive`);
   }
 });
 

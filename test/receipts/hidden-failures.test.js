@@ -120,7 +120,7 @@ for (const [what, second, ending] of [
 /** Every row opens the same dialog, and the request names the bill by an id that no page shows. */
 async function openBills(t, ...plan) {
   const bills = { [randomUUID()]: { invoice: "R-1", amount: 100 }, [randomUUID()]: { invoice: "R-2", amount: 90 } };
-  const row = ([id, { invoice, amount }], index) =>
+  const row = ({ invoice, amount }, index) =>
     `<tr><td>${invoice}<td>${amount}.00<td><button aria-label="Pay ${index + 1}" onclick="ask(${index})">Pay</button>`;
   const books = [];
   const routes = plan.map(
@@ -129,7 +129,7 @@ async function openBills(t, ...plan) {
         fate(() => books.push(bills[path.split("/")[2]]), response),
   );
   return openSite(t, {
-    "/": `<table><tr><th>Bill<th>Sum<th>${Object.entries(bills).map(row).join("")}</table>${SCRIPT}
+    "/": `<table><tr><th>Bill<th>Sum<th>${Object.values(bills).map(row).join("")}</table>${SCRIPT}
       <dialog id="box"><h2>Are you sure?</h2><button onclick="box.close(), post('/bills/' + chosen + '/pay', '')">Yes</button></dialog>
       <script>let chosen; const ask = (index) => ((chosen = ${JSON.stringify(Object.keys(bills))}[index]), box.showModal())</script>`,
     "POST /bills/*/pay": inOrder(...routes),
