@@ -69,7 +69,10 @@ for (const [isBooked, outcome] of [
   test(`on a site that reads by calls, a lone call that holds nothing ${outcome}`, async (t) => {
     const listed = [];
     const site = await openSite(t, {
-      "/": CALLS + scriptedForm() + DRAFTS.replace(SCRIPT, "").replace("report(() => post('/post', 'id=1'))", "call('invoice.post')"),
+      "/":
+        CALLS +
+        scriptedForm() +
+        DRAFTS.replace(SCRIPT, "").replace("report(() => post('/post', 'id=1'))", "call('invoice.post')"),
       "POST /pay": ({ form }) => (listed.push(form), "Sent"),
       "POST /rpc": ({ body }, response) => {
         if (isBooked && body.includes("invoice.post")) listed.push({ invoice: "HP-7", amount: 9 });
@@ -94,7 +97,11 @@ longTest("a receipts page that takes over ten seconds to start is counted all th
   });
   const run = await inSession(t, site, insisting(), { ...LISTED, person: () => "stop" });
   assert.deepEqual([endOf(run), site.paid(), questions(run)], [["success", true], ["A-1"], []]);
-  assert.match(run.views[1].results.at(-1).text, /is in doubt/, "the press waits for the count, and then for its answer");
+  assert.match(
+    run.views[1].results.at(-1).text,
+    /is in doubt/,
+    "the press waits for the count, and then for its answer",
+  );
 });
 
 longTest("a list that had not come when it was counted does not make an old record look new", async (t) => {
@@ -102,7 +109,8 @@ longTest("a list that had not come when it was counted does not make an old reco
   const site = await openBank(t, {
     fates: [fates.lost],
     before: [twin],
-    list: () => '<div id="list"></div><script>fetch("/rows").then(async (rows) => (list.innerHTML = await rows.text()))</script>',
+    list: () =>
+      '<div id="list"></div><script>fetch("/rows").then(async (rows) => (list.innerHTML = await rows.text()))</script>',
     routes: (books) => ({ "/rows": inOrder(never, () => tableOf(books)) }),
   });
   const run = await inSession(t, site, insisting(), { ...LISTED, person: () => "stop" });
