@@ -98,6 +98,7 @@ const HARD_RUNS = {
   "a lost check after send_again, when the first payment turns out to have arrived": 4161198878,
   "an outbox's refused try, restored after a newer try was booked": 452271931,
   "a slow press's payment that is put down to another control": 4243257586,
+  "an outbox's try of a payment that was settled while it was still out": 36737806,
   "two presses in other words that one answer releases": 2103653657,
   "a doubt that a twin has had answered, while a late list shows nothing": 3672985736,
   "a page that retries through every press, behind a payment with no answer": 1876747127,

@@ -1,12 +1,14 @@
 // What lifts a hold or a refusal: an answer about a doubt, and the model's `send_again`.
 import { noteRefused } from "./admission.js";
 import { move, notePoll } from "./endings.js";
+import { noteFailure } from "./failures.js";
 import { pastOf, type JournalData } from "./journal-data.js";
 import { ARRIVED } from "./refusals.js";
 import { isForAnotherRecord, isSettledWith } from "./sameness.js";
 import {
   carries,
   isInDoubt,
+  TOOL_CALL,
   type JournalEntry,
   type PastWrite,
   type Receipt,
@@ -35,6 +37,8 @@ export function settle(
       delete Object.assign(entry, { seen: true }).settled;
       continue;
     }
+    // The page has had no answer, so it may try again, even from a checkpoint in a later browser.
+    if (entry.state === "sent" && entry.method !== TOOL_CALL) noteFailure(data, entry);
     entry.settled = settlement === "arrived" ? "arrived" : "absent";
     if (receipt) entry.receipt ??= receipt;
     if (settlement === "arrived") move(entry, "answered", ARRIVED);
