@@ -86,7 +86,9 @@ export class ReceiptFinder {
     const refusals: { refusal: string; isOfAnother?: true }[] = [];
     for (const each of sought) {
       const { own, rivals } = await sources.claimantsOf(each);
-      const evidence = checkQuote(quote, page, own, rivals);
+      // A review shows what an answered step has led to. For a write in doubt, the button is any other, such as Watch.
+      const awaitsConfirmation = page.awaitsConfirmation && each.answered;
+      const evidence = checkQuote(quote, { ...page, awaitsConfirmation }, own, rivals);
       if ("refusal" in evidence) {
         refusals.push(evidence);
         continue;
