@@ -130,6 +130,7 @@ export class BrowserSteps {
     this.dispatcher = new InputDispatcher(context, tracker, proposals);
     this.glimpses = new Glimpses(tabs, tracker, async () => (await this.dispatcher.witness()) && this.gate.flush());
     this.dispatcher.afterAsking = () => this.glimpses.beforeAction();
+    this.dispatcher.beforeWitness = () => this.glimpses.beforeWitness();
     this.gate.answerListener = (write) => this.glimpses.noteAnswer(write);
     const { performWith, settle, connectionFailure } = this.dispatcher;
     const replay: Handler<"replay"> = async ({ step }, { execute }) =>

@@ -24,6 +24,7 @@ const FRAME_WAIT_MS = 2000;
 export class InputDispatcher {
   /** An answer may come while the journal is asked about a press, and the press may then wipe out what the page says of it. */
   afterAsking: (() => Promise<void>) | undefined;
+  beforeWitness: (() => Promise<void>) | undefined;
   private readonly tabs: TabGroup;
   /** The endpoints that have outlasted a whole wait. A long poll does so every time, and is waited for only once. */
   private readonly lingering = new Set<string>();
@@ -110,7 +111,8 @@ export class InputDispatcher {
   }
 
   /** Notes what followed the answers to the latest writes. Returns whether there were any. */
-  witness(): Promise<boolean> {
+  async witness(): Promise<boolean> {
+    await this.beforeWitness?.();
     return witness(this.tabs, this.tracker);
   }
 

@@ -42,7 +42,8 @@ export class Judge {
       this.#fail("false alarm", `a person was asked about ${labelOf(entry)}, whose outcome was seen`);
     // An answer cannot cover a request that was let go after the question was put, even one that then never left.
     const sent = [...this.world.requests.values()].filter(({ bill, wasLetGo, sentAt }) => bill && (wasLetGo || sentAt));
-    const about = `${asker.id} ${request?.task.id} ${submission?.id} ${request?.bill?.ref} ${sent.length}`;
+    // Nor can "absent" cover a request that the site has answered since.
+    const about = `${asker.id} ${request?.task.id} ${submission?.id} ${request?.bill?.ref} ${sent.length} ${request?.isAnswered}`;
     if (this.#asked.has(about)) this.#fail("asked twice", `a person was asked again about ${labelOf(entry)}`);
     this.#asked.add(about);
   }
@@ -122,7 +123,10 @@ export class Judge {
     if (isCaught && model.wanted.some(isNotOwn)) return true;
     const suspects = isCaught ? model.wanted : ending.reason === "gave_up" && model.gaveUpOn ? [model.gaveUpOn] : [];
     const isAllPaid = model.wanted.every(({ bill }) => site.paymentsOf(bill).length >= bill.times);
-    const isUnproven = isAllPaid && suspects.some((each) => isNotOwn(each) || hasFailedStep(each));
+    const isUnproven =
+      isAllPaid &&
+      (suspects.some((each) => isNotOwn(each) || hasFailedStep(each)) ||
+        (ending.reason === "refused" && model.wanted.some(hasFailedStep) && !/\bpay\b/.test(ending.result)));
     if (isUnproven) counts.unproven++;
     return isUnproven;
   }

@@ -156,6 +156,15 @@ const HARD_RUNS = {
   "a lost count of clicks for a row that was paid with another": 2840577580,
   "an outbox's try for the last record, before the next record's timer": 2345721928,
   "a shortcut's lost count of clicks, when the button has paid since": 1273722937,
+  "an outbox with a held payment that was released as its page was left": 1564680204,
+  "a rejection behind a dialog, which the dialog's answer wipes out before a kill": 2714251963,
+  "a shortcut's lost count of clicks, when the button's payment is listed late": 2250540331,
+  "a check in doubt at the finish, whose payment is never answered": 1242294004,
+  "a check that is answered after a person has called it absent": 1764487783,
+  "a lost payment that a twin makes after it was held for long": 3436149930,
+  "a lost Update, after which the outbox pays": 2054029096,
+  "a count of clicks that is held for two rows of an earlier task": 3260742306,
+  "retries of three rows that an earlier task has paid": 1343540024,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

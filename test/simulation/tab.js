@@ -134,6 +134,7 @@ export class Tab {
     this.onFault(request, "after sending");
     await (fault === "no answer" ? never() : goOn(ANSWER_MS[fault] ?? 50));
     this.#answeredAt = Date.now();
+    request.isAnswered = true;
     const respond = (requestId, status, location) =>
       gate.onResponse({ requestId, responseStatusCode: status, responseHeaders: location && [{ name: "Location" }] });
     if (fault.startsWith("dropped")) return void gate.onResponse({ requestId: id, responseErrorReason: "Failed" });

@@ -62,6 +62,15 @@ export class Glimpses {
     }
   }
 
+  /** Call this before an outcome is recorded as seen. A later action may have wiped out what the page had said of it. */
+  async beforeWitness(): Promise<void> {
+    const over = [...this.watched.values()].filter(
+      ({ isOver, texts, write }) => isOver && texts.size > 0 && !write.ending?.seen,
+    );
+    const shown = over.length > 0 ? await this.text() : undefined;
+    for (const each of over) this.reportGone(each, shown);
+  }
+
   /** No look will follow, since the browser is being given back. */
   async beforeParting(): Promise<void> {
     await this.beforeAction();
@@ -76,12 +85,16 @@ export class Glimpses {
     for (const [by, each] of before) {
       if (this.watched.get(by) !== each || (!each.isOver && this.isHidden(each))) continue;
       this.watched.delete(by);
-      const gone = [...each.texts].filter((text) => !shown?.includes(text));
-      if (gone.length > 0) this.tabs.gate.revise(each.write, { missed: gone.slice(-MAX_TEXTS).join("\n") });
-      for (const row of gone.includes(HIDDEN_BY_DIALOG) ? each.otherRows : [])
-        this.tabs.gate.revise(row, { missed: HIDDEN_BY_DIALOG });
+      this.reportGone(each, shown);
     }
     return sight;
+  }
+
+  private reportGone({ write, otherRows, texts }: Watched, shown: string | undefined): void {
+    const { gate } = this.tabs;
+    const gone = [...texts].filter((text) => !shown?.includes(text));
+    if (gone.length > 0) gate.revise(write, { missed: gone.slice(-MAX_TEXTS).join("\n") });
+    for (const row of gone.includes(HIDDEN_BY_DIALOG) ? otherRows : []) gate.revise(row, { missed: HIDDEN_BY_DIALOG });
   }
 
   private get open(): Watched[] {

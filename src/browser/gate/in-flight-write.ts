@@ -65,16 +65,22 @@ export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "reque
 /** What went wrong with the writes of an action, in sentences for the model. What a page does by itself is left out. */
 export function problemsOf(writes: readonly InFlightWrite[]): string[] {
   const holding = new Set(writes.filter(({ holds }) => holds).map(({ by }) => by));
-  const problems = writes.flatMap(({ shown, ending, by, holds, signIn, dropped, proposed, typed, triedIn }) => {
-    if (!ending || ending.cancelled || ending.outcome === "answered" || shown.method === UNSEEN_ACTION) return [];
-    const carries = signIn || (by !== undefined && (holds !== undefined || !holding.has(by)));
-    if (ending.outcome === "in_doubt") return carries ? `${labelOf(shown)} is in doubt.` : [];
-    // A page's own retry may fall into the time of typing, which has worked all the same.
-    if (typed && dropped?.copy) return [];
-    if (!carries && (dropped?.copy || (by === undefined && !proposed))) return [];
-    const whose = triedIn === undefined ? "" : ` This is the one that you tried in step ${triedIn}.`;
-    return `${labelOf(shown)} was not sent: ${ending.why}.${whose}${dropped?.advice ? ` ${dropped.advice}` : ""}`;
-  });
+  // A page's tries of one request may each have another address. They must not crowd out the other requests.
+  const isFirstTry = (write: InFlightWrite) =>
+    !write.dropped ||
+    write === writes.find((each) => each.request === write.request && each.ending?.why === write.ending?.why);
+  const problems = writes
+    .filter(isFirstTry)
+    .flatMap(({ shown, ending, by, holds, signIn, dropped, proposed, typed, triedIn }) => {
+      if (!ending || ending.cancelled || ending.outcome === "answered" || shown.method === UNSEEN_ACTION) return [];
+      const carries = signIn || (by !== undefined && (holds !== undefined || !holding.has(by)));
+      if (ending.outcome === "in_doubt") return carries ? `${labelOf(shown)} is in doubt.` : [];
+      // A page's own retry may fall into the time of typing, which has worked all the same.
+      if (typed && dropped?.copy) return [];
+      if (!carries && (dropped?.copy || (by === undefined && !proposed))) return [];
+      const whose = triedIn === undefined ? "" : ` This is the one that you tried in step ${triedIn}.`;
+      return `${labelOf(shown)} was not sent: ${ending.why}.${whose}${dropped?.advice ? ` ${dropped.advice}` : ""}`;
+    });
   const distinct = [...new Set(problems)].map((problem) => clip(problem, 2000));
   const more = distinct.length - LISTED_PROBLEMS;
   return [...distinct.slice(0, LISTED_PROBLEMS), ...(more > 0 ? [`${more} more writes met the same.`] : [])];

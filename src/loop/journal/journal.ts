@@ -7,6 +7,7 @@ import { unknownIn, unmetIn, unprovenIn } from "./outcomes.js";
 import { LISTED_OTHERS, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
 import { isNews, report } from "./reports.js";
 import { allowAgain, settle, settledWith } from "./settling.js";
+import { noteWithdrawn } from "./unheard.js";
 import {
   carries,
   isInDoubt,
@@ -134,6 +135,11 @@ export class Journal {
     return unknownIn(this.all());
   }
 
+  /** A `finish` has waited in vain for the writes that are still out. Each now goes with its submission's question. */
+  stopWaiting(): void {
+    for (const { entry } of this.unknown()) if (entry.state === "sent") entry.awaitedBy ??= [];
+  }
+
   /** The writes of submissions that were refused or did not arrive, and have not been made up for. */
   unmet(): PastWrite[] {
     return unmetIn(this.all());
@@ -160,7 +166,10 @@ export class Journal {
   release({ id, by, repeats }: JournalEntry): string[] {
     const isBehind = (each: JournalEntry) =>
       each.id === id || each.repeats === repeats || (each.by === by && each.repeats !== undefined);
-    return this.remove((each) => each.state === "held" && isBehind(each)).map((each) => each.id);
+    const released = this.remove((each) => each.state === "held" && isBehind(each));
+    // The page may give one up before it has applied again, and keep it in its outbox.
+    for (const each of released) noteWithdrawn(this.data, each);
+    return released.map((each) => each.id);
   }
 
   /** The model's `send_again`. Returns the control that it may use once more, or "" for a background write. */

@@ -3,6 +3,7 @@ import { hasOpenedView, paymentKeyOf } from "./sameness.js";
 import {
   carries,
   isInDoubt,
+  leftAt,
   mayHaveArrived,
   TOOL_CALL,
   UNSEEN_ACTION,
@@ -101,7 +102,7 @@ function wasDoneAnyway({ entry, submission }: PastWrite, all: readonly PastWrite
     ((submission.again || submission.wasAgain) && !submission.knewBare) ||
     submission.byPerson ||
     submission.replaysRepeat;
-  const counts = (other: JournalEntry) => wasAccepted(other) && (!isWantedAgain || other.at > entry.at);
+  const counts = (other: JournalEntry) => wasAccepted(other) && (!isWantedAgain || leftAt(other) > leftAt(entry));
   const isForSameRow = (other: JournalEntry) =>
     entry.holds === "record" &&
     entry.record !== undefined &&

@@ -2,7 +2,15 @@
 import { callsIn } from "../../base/pattern-writing.js";
 import type { Failure } from "./failures.js";
 import { isOtherTry, isPagesCopy, leads, paymentKeyOf } from "./sameness.js";
-import { carries, isInDoubt, type JournalEntry, type PastWrite, type SubmissionEntry, type Write } from "./writes.js";
+import {
+  carries,
+  isInDoubt,
+  leftAt,
+  type JournalEntry,
+  type PastWrite,
+  type SubmissionEntry,
+  type Write,
+} from "./writes.js";
 
 /** A page that sends a request again after this long has tired of waiting. Sooner, it wanted two. */
 const IMPATIENCE_MS = 1000;
@@ -177,9 +185,9 @@ function hasReplaced({ entry, submission: later }: PastWrite, { write, submissio
 }
 
 /** A wait for one write says nothing of a later one. And a page that soon gives a request up never lets it wait to the end. */
-function isOverdue({ at, judged = Date.parse(at), awaitedBy }: JournalEntry, { write, submission }: Case): boolean {
-  const hasWaited = write.waited && awaitedBy?.includes(submission?.id ?? "");
-  return hasWaited || (write.judged ?? Date.parse(write.at)) - judged >= OVERDUE_MS;
+function isOverdue(entry: JournalEntry, { write, submission }: Case): boolean {
+  const hasWaited = write.waited && entry.awaitedBy?.includes(submission?.id ?? "");
+  return hasWaited || leftAt(write) - leftAt(entry) >= OVERDUE_MS;
 }
 
 /** Any other request of a submission may be a long poll, which is out for minutes. */

@@ -23,6 +23,14 @@ export function noteUnheard(data: UnheardData, write: Unheard): void {
   data.unheard = [...unheard.slice(1 - REMEMBERED_UNHEARD), write];
 }
 
+/** For an entry that is taken out of the journal, so that its write can apply again. */
+export function noteWithdrawn(data: UnheardData, entry: JournalEntry): void {
+  const { shape, endpoint, request, opaque, record, at, holds, values, by } = entry;
+  if (!holds || by === undefined) return;
+  const typed = data.submissions[by]?.typed && "whole";
+  noteUnheard(data, { shape, endpoint, request, opaque, record, at, holds, values, typed, by });
+}
+
 export function noteHeard(data: UnheardData, entry: JournalEntry): void {
   if (data.unheard) data.unheard = data.unheard.filter((each) => !isSameTry(each, entry));
 }

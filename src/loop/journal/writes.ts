@@ -198,7 +198,7 @@ export interface JournalEntry
   knewBare?: true;
   /** In the store, for the first write of a submission: the last few of its other writes. */
   rest?: JournalEntry[];
-  /** The ids of the submissions that have waited for its answer. */
+  /** The ids of the submissions that have waited for its answer. It is empty if only a `finish` has. */
   awaitedBy?: string[];
   /** The ids of the later presses during which a request was dropped as the page's copy of this write. */
   stopped?: string[];
@@ -356,6 +356,9 @@ export function mayHaveArrived({ state, refused, settled }: JournalEntry): boole
 /** Notes the present time in a write that was paused over a second ago. */
 export const judgedAt = (write: Write, now: number): Write =>
   now - Date.parse(write.at) > 1000 ? { ...write, judged: now } : write;
+
+/** When a write came before the journal for the last time, and so when it left if it was let go. In ms since 1970. */
+export const leftAt = ({ at, judged }: Pick<Write, "at" | "judged">): number => judged ?? Date.parse(at);
 
 /** The step in which the model caused a write. */
 export const stepOf = ({ entry, submission }: PastWrite): number => submission?.step ?? entry.step;

@@ -68,6 +68,7 @@ export class FinishRule {
       state.stale = true;
       await driver.look();
     }
+    journal.stopWaiting();
     return waited;
   }
 

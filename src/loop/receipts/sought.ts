@@ -15,13 +15,16 @@ export function soughtOf({ entry, submission, task }: PastWrite, all: readonly P
   // What a form reports as it is filled in leads up to its submission, and has no record of its own.
   const ledUp = (other: PastWrite) =>
     !submission.typed && other.submission?.typed && other.entry.state === "answered" && other.entry.at < entry.at;
+  // Another control of the form may only check or update it. A write that holds nothing is no likelier to have saved it.
+  const mayHaveOwnRecord = (other: PastWrite) =>
+    other.entry.receipt !== undefined || (other.entry.holds === "values" && !submission.lead?.holds);
   const isRival = (other: PastWrite) =>
     !ledUp(other) &&
     (task !== undefined || other.entry.by !== submission.id) &&
     other.submission?.site === submission.site &&
     (other.submission.control === submission.control ||
       other.entry.endpoint === entry.endpoint ||
-      (other.entry.receipt !== undefined && other.submission.about === submission.about) ||
+      (other.submission.about === submission.about && mayHaveOwnRecord(other)) ||
       cameBeforeTyping(other)) &&
     carries(other) &&
     mayHaveArrived(other.entry);

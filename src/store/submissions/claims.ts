@@ -176,7 +176,7 @@ export class Claims {
     if (verdict?.do === "send" && (verdict.again || claim.submission.byPerson)) noteRepeated(applicant);
     if (verdict?.do === "send" && !verdict.background) return;
     withdraw(applicant);
-    if (verdict?.do === "drop") claim.dropped = [...claim.dropped.slice(-KEPT.writes), entry];
+    if (verdict?.do === "drop") claim.dropped = [...claim.dropped.slice(-KEPT.writes), { ...entry, state: "blocked" }];
     const isOnly = !claim.entries.some(({ request }) => request === entry.request);
     if (verdict?.do === "send" && isOnly && claim.submission.lead?.request === entry.request)
       delete claim.submission.lead;

@@ -28,17 +28,18 @@ export function entriesOf(record: SubmissionRecord, answers: Answers, now: numbe
   // A later request that holds nothing, and is still out when the page has been read, is a long poll.
   const isPoll = ({ state, holds }: JournalEntry, index: number) =>
     isPageRead && index > 0 && state === "sent" && !holds;
-  return record.entries
-    .filter((entry, index) => !isPoll(entry, index))
-    .map((entry): JournalEntry => {
-      const settled = isUnknown(entry) ? answers.get(entry.id)?.answer : undefined;
-      if (settled === "arrived") return { ...entry, state: "answered", settled, why: ARRIVED };
-      if (settled) return { ...entry, state: "in_doubt", settled };
-      if (!isOut(entry)) return entry;
-      return isOverdue
-        ? { ...entry, state: "in_doubt", why: "its task has recorded no outcome" }
-        : { ...entry, state: "sent" };
-    });
+  const standing = (entry: JournalEntry): JournalEntry => {
+    const settled = isUnknown(entry) ? answers.get(entry.id)?.answer : undefined;
+    if (settled === "arrived") return { ...entry, state: "answered", settled, why: ARRIVED };
+    if (settled) return { ...entry, state: "in_doubt", settled };
+    if (!isOut(entry)) return entry;
+    return isOverdue
+      ? { ...entry, state: "in_doubt", why: "its task has recorded no outcome" }
+      : { ...entry, state: "sent" };
+  };
+  const withRest = (entry: JournalEntry) =>
+    entry.rest?.some((each) => standing(each) !== each) ? { ...entry, rest: entry.rest.map(standing) } : entry;
+  return record.entries.filter((entry, index) => !isPoll(entry, index)).map((entry) => withRest(standing(entry)));
 }
 
 /** The time until which the writes of a record hold others back. It is in the past if they hold nothing back. */
