@@ -31,7 +31,8 @@ longTest("a model that fails or stalls gets one request an attempt, while heartb
   assert.deepEqual([status, recoveries, model.requests.length, attempts.length], ["success", 0, 4, 4]);
 });
 
-test("on a full disk the task says so and waits, and sends no write without its record", async (t) => {
+/** The disk is full from the first click on Pay until the task has said so. @param brainFor gives the model for a site */
+async function payOnFullDisk(t, brainFor) {
   let full = false;
   const { open } = fs.promises;
   const noSpace = () => Promise.reject(Object.assign(new Error("ENOSPC"), { code: "ENOSPC" }));
@@ -48,15 +49,25 @@ test("on a full disk the task says so and waits, and sends no write without its 
     "/": form + routes["/"],
     "/click": () => ((full = ++clicks === 1), ""),
   });
-  const model = await startModel(t, stubbornPayer(site));
+  const model = await startModel(t, brainFor(site));
   const { client, start } = await openOffice(t, model.agent);
   const id = await start({ startUrl: site.url });
   await problemOf(client, id, /in the store at \S+: the disk is full/);
   assert.equal(site.writes.length, 0);
   full = false;
-  const { status, recoveries } = await client.result(id);
+  return { site, model, ...(await client.result(id)) };
+}
+
+test("on a full disk the task says so and waits, and sends no write without its record", async (t) => {
+  const { site, model, status, recoveries } = await payOnFullDisk(t, stubbornPayer);
   assert.deepEqual([status, recoveries, site.writes.length], ["success", 0, 1]);
   assert.match(model.requests[2].results[0].text, /was not sent: it could not be recorded first.*the disk is full/);
+});
+
+test("a payment that a full disk kept from leaving is no success, whatever the model says", async (t) => {
+  const pays = (view) => [view.fill('"Invoice"', "A-1001"), view.click('button "Pay"')];
+  const { site, reason, writes } = await payOnFullDisk(t, () => inTurn(pays, [finish("Paid.")]));
+  assert.deepEqual([reason, writes.map(({ outcome }) => outcome), site.writes.length], ["refused", ["blocked"], 0]);
 });
 
 longTest("a damaged artifact fails the task by name, rather than let it go on without its record", async (t) => {

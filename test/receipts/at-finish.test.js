@@ -89,6 +89,20 @@ test("a button that saves nothing does not make up for a refused Post", async (t
   assert.equal(endOf(run)[0], "refused");
 });
 
+for (const [second, status, ending] of [
+  ["Save draft", "draft", "refused"],
+  ["Approve and close", "approved", "success"],
+])
+  test(`a refused Approve, and then "${second}" at the same address, ends as ${ending}`, async (t) => {
+    const sends = (status) => `post('/pay', new URLSearchParams([...values(), ['status', '${status}']]))`;
+    const buttons = `<button>Pay</button> <button type="button" onclick="${sends(status)}">${second}</button>`;
+    const routes = () => ({ "/": scriptedForm(`() => ${sends("approved")}`, { buttons }) });
+    const site = await openBank(t, { fates: [refused, booked], routes });
+    const press = (view) => [view.click(`button "${second}"`)];
+    const run = await inSession(t, site, replies(pay("R-2"), press, claim));
+    assert.deepEqual([endOf(run)[0], site.books.map((each) => each.status)], [ending, [status]]);
+  });
+
 test("a payment that the site booked although it answered 409 succeeds by its quote", async (t) => {
   const site = await openBank(t, { fates: [(book, response) => (book(), void response.writeHead(409).end())] });
   const run = await inSession(t, site, replies(pay("R-1"), claim, openList, [quote("R-1 100.00"), ...claim]));

@@ -165,6 +165,9 @@ const HARD_RUNS = {
   "a lost Update, after which the outbox pays": 2054029096,
   "a count of clicks that is held for two rows of an earlier task": 3260742306,
   "retries of three rows that an earlier task has paid": 1343540024,
+  "a payment that is turned down while a person is asked about its count of clicks": 4032483752,
+  "a retry of a copy that was dropped while the first was out": 2777941334,
+  "a count of clicks after send_again for one row, when another had been in doubt": 3882284256,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -9,7 +9,7 @@ import { readPage, type Reading } from "./list-reader.js";
 import { marksOf, wantedFor, wordsOf, type Count, type Marks } from "./marks.js";
 import { linesLike, receiptOnNextPage, type Arrival } from "./next-page.js";
 import type { ReceiptSources } from "./receipt-sources.js";
-import type { Described, ReceiptOf, ReceiptWatch } from "./receipt-watch.js";
+import type { Described, Identity, ReceiptOf, ReceiptWatch } from "./receipt-watch.js";
 import type { PageToRead } from "./receipts-pages.js";
 import type { SecondTabs } from "./second-tabs.js";
 
@@ -34,29 +34,35 @@ export class ReceiptCounter implements ReceiptWatch {
     private readonly secondTabs: SecondTabs,
   ) {}
 
+  /** The digests by which the journal knows a submission's record and amounts. */
+  identify(action: Action): Identity {
+    const { sources } = this;
+    const { artifacts } = sources.options;
+    const marks = this.marksOf(action);
+    if (wantedFor(marks, undefined).length === 0) return {};
+    const names = action.typed === undefined ? sources.namesIn(marks) : [];
+    const amounts = marks.values.filter(({ kind }) => kind === "number").map(({ value }) => comparable(value));
+    const words = amounts.length > 0 ? wordsOf(marks).map((word) => artifacts.digest(word).slice(0, 8)) : [];
+    return {
+      ...(words.length > 0 && { words }),
+      ...(names.length > 0 && { names }),
+      ...(amounts.length > 0 && { amounts: artifacts.digest(amounts.sort().join()).slice(0, 8) }),
+    };
+  }
+
   /**
    * Stores what identifies a submission. If `counts`, the receipts pages are read first.
    * @param seen the lines of the pages on which the latest actions were made
    */
   async describe(action: Action, counts: boolean, seen: string[]): Promise<Described> {
     const { sources } = this;
-    const { artifacts, redact } = sources.options;
-    const marks = marksOf(action, redact, (text) => artifacts.digest(text).slice(0, 16));
+    const marks = this.marksOf(action);
     if (wantedFor(marks, undefined).length === 0) return {};
-    marks.lines = linesLike(seen, marks).map(redact);
+    marks.lines = linesLike(seen, marks).map(sources.options.redact);
     const [pages] = counts ? await Promise.all([sources.pagesFor(marks), this.noteDrawn(action)]) : [[]];
     if (pages.length > 0) marks.counts = await this.count(action, pages, marks);
     this.described.set(action, marks);
-    const names = action.typed === undefined ? sources.namesIn(marks) : [];
-    const amounts = marks.values.filter(({ kind }) => kind === "number").map(({ value }) => comparable(value));
-    const words = amounts.length > 0 ? wordsOf(marks).map((word) => artifacts.digest(word).slice(0, 8)) : [];
-    return {
-      marks: await sources.store(marks, counts),
-      ...(words.length > 0 && { words }),
-      ...(names.length > 0 && { names }),
-      ...(amounts.length > 0 && { amounts: artifacts.digest(amounts.sort().join()).slice(0, 8) }),
-      ...(marks.counts.length > 0 && { counted: true }),
-    };
+    return { marks: await sources.store(marks, counts), ...(marks.counts.length > 0 && { counted: true }) };
   }
 
   /** A submission's write has been let go, so what the lists showed is out of date. */
@@ -92,6 +98,11 @@ export class ReceiptCounter implements ReceiptWatch {
         listedBy: this.sources.namesIn(marks, text),
       };
     };
+  }
+
+  private marksOf(action: Action): Marks {
+    const { artifacts, redact } = this.sources.options;
+    return marksOf(action, redact, (text) => artifacts.digest(text).slice(0, 16));
   }
 
   /** Many pages draw a record at once, in the hope that the site will take it. */

@@ -6,10 +6,12 @@ import type { Arrival } from "./next-page.js";
 /** The receipt for one of an action's writes, by that write's `record`. */
 export type ReceiptOf = (record: string | undefined) => Pick<WriteEnding, "receipt" | "listedBy"> | undefined;
 
-export type Described = Pick<Submission, "marks" | "names" | "amounts" | "words" | "counted">;
+export type Identity = Pick<Submission, "names" | "amounts" | "words">;
+export type Described = Pick<Submission, "marks" | "counted">;
 
 /** What the tracker of submissions asks for around each of them. A second tab has a tracker too, and no watch. */
 export interface ReceiptWatch {
+  identify(action: Action): Identity;
   describe(action: Action, counts: boolean, seen: string[]): Promise<Described>;
   noteRefused(action: Action): void;
   onNextPage(action: Action, tab: CDPTab, arrival: Arrival): Promise<ReceiptOf | undefined>;

@@ -163,9 +163,9 @@ export class SubmissionTracker {
     const keysFor = (action?: Action) => {
       const isShown = (id: string) =>
         [action?.shown, action?.ids].some((ids) => ids?.has(id.toLowerCase())) || stored.includes(id.toLowerCase());
-      const { shape, endpoint, request: whole, opaque } = keysOf(request, isShown);
+      const { shape, endpoint, request: whole, opaque, mode } = keysOf(request, isShown);
       const keys = { shape: this.digest(shape), endpoint: this.digest(endpoint), request: this.digest(whole) };
-      return opaque ? { ...keys, opaque: this.digest(opaque) } : keys;
+      return { ...keys, ...(opaque && { opaque: this.digest(opaque) }), ...(mode && { mode: this.digest(mode) }) };
     };
     // What the pages showed changes from one action to the next, so the tracker's own key leaves every token out.
     const key = this.digest(keysOf(request, () => false).request);
@@ -231,27 +231,31 @@ export class SubmissionTracker {
         delete action.stored;
         throw error;
       });
-    return { id: action.id, stored };
+    return { id: action.id, stored, outline: () => this.outlineOf(action) };
   }
 
   /** Stores the subject, so that a person who is asked about the write can be shown what it was for. */
   private async store(action: Action, mayChange: boolean): Promise<Submission> {
     const { artifacts, redact, counter } = this.options;
-    const { id, step, site, about, subject, picture, byPerson, replaysRepeat } = action;
+    const { subject, picture } = action;
     const redactTexts = (_: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
     const isTyping = action.typed !== undefined;
     const [text, details, marks] = await Promise.all([
       artifacts.put(Buffer.from(redact(subject.text))),
       subject.details && artifacts.put(Buffer.from(JSON.stringify(subject.details, redactTexts))),
-      // A form that asks only for a name is more often a record's than a sign-in's.
-      action.maySignIn && subject.login !== "half"
-        ? {}
-        : counter?.describe(action, mayChange && !isTyping, this.linesUpTo(action)),
+      isSignInForm(action) ? {} : counter?.describe(action, mayChange && !isTyping, this.linesUpTo(action)),
     ]);
-    const control = this.controlOf(action);
+    return { ...this.outlineOf(action), subject: text, details, picture, ...marks };
+  }
+
+  /** What is known of a submission with no help from the store. */
+  private outlineOf(action: Action): Submission {
+    const { redact, counter } = this.options;
+    const { id, step, site, about, byPerson, replaysRepeat } = action;
     const form = action.form && { shown: this.digest(action.form.shown), entered: this.digest(action.form.entered) };
-    const flags = { form, byPerson, replaysRepeat, ...(isTyping && { typed: true as const }) };
-    return { id, step, site: redact(site), control, about, subject: text, details, picture, ...marks, ...flags };
+    const flags = { form, byPerson, replaysRepeat, ...(action.typed !== undefined && { typed: true as const }) };
+    const identity = isSignInForm(action) ? {} : counter?.identify(action);
+    return { id, step, site: redact(site), control: this.controlOf(action), about, subject: "", ...identity, ...flags };
   }
 
   /** Newest first. */
@@ -283,6 +287,9 @@ export class SubmissionTracker {
 }
 
 const formKeysOf = ({ setting }: Subject) => (setting?.fields ?? []).filter(({ place }) => place).map(({ key }) => key);
+
+/** A form that asks only for a name is more often a record's than a sign-in's. */
+const isSignInForm = ({ maySignIn, subject }: Action) => maySignIn && subject.login !== "half";
 
 const pressOf = ({ control, about }: Action) => `${control} ${about}`;
 

@@ -210,6 +210,8 @@ export class Gate extends WriteResponses {
     if (holds && submission)
       inFlight.unheard = { ...keys, at, holds, values, typed: submission.typed, by: submission.id };
     const earlier = [...this.open, ...this.endedSince(0)].filter(({ endpoint }) => endpoint === keys.endpoint);
+    const reload = source?.reload ? (true as const) : undefined;
+    const bare = { at, ...shown, ...keys, ...facts, unseen, intended, reload, typed: inFlight.typed };
     this.begin(inFlight);
     try {
       if (!hooks) throw new Error("no task holds this browser");
@@ -225,9 +227,7 @@ export class Gate extends WriteResponses {
       const proposal = await propose?.();
       const known = this.knownVerdict(inFlight, proposal);
       inFlight.proposed = proposal?.digest;
-      const reload = source?.reload ? (true as const) : undefined;
-      const flags = { ...facts, unseen, intended, reload, typed: inFlight.typed };
-      const write = { epoch: hooks.epoch, at, ...shown, ...keys, ...flags, submission: stored, proposal };
+      const write = { ...bare, epoch: hooks.epoch, submission: stored, proposal };
       if (known) this.drop(Object.assign(inFlight, { unheard: undefined }), known);
       else await this.apply(inFlight, write, source);
       if (inFlight.dropped?.copy || (inFlight.by && inFlight.by !== submission?.id)) disown?.();
@@ -235,7 +235,9 @@ export class Gate extends WriteResponses {
       if (!known && inFlight.unrecorded) retract?.();
     } catch (error) {
       retract?.();
-      this.end(inFlight, "blocked", `it could not be recorded first: ${messageOf(error)}`);
+      const place = hooks && { id: inFlight.id, epoch: hooks.epoch, step: hooks.step() };
+      const write = place && holds && submission ? { ...bare, ...place, submission: submission.outline() } : undefined;
+      this.endUnrecorded(inFlight, `it could not be recorded first: ${messageOf(error)}`, write);
     }
     return inFlight;
   }

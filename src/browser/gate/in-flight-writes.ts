@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { REMEMBERED_UNHEARD } from "../../loop/journal/unheard.js";
-import type { WriteEnding } from "../../loop/journal/writes.js";
+import type { Write, WriteEnding } from "../../loop/journal/writes.js";
 import { ChangeNotifier } from "../../system/change-notifier.js";
 import type { InFlightWrite } from "./in-flight-write.js";
 
@@ -8,6 +8,8 @@ import type { InFlightWrite } from "./in-flight-write.js";
 const PATIENCE_MS = 5 * 60_000;
 const VERDICT_WAIT_MS = 2000;
 const ORPHAN_WAIT_MS = 10_000;
+/** Each of these goes whole with a step's report, whose size is limited. */
+const MAX_UNRECORDED = 20;
 const ABORTED = "net::ERR_ABORTED";
 
 /** `reportedIn` is the first step whose result had the ending. `recorded`: the journal is known to have it. */
@@ -150,6 +152,13 @@ export class InFlightWrites {
     this.ended.push({ inFlight });
     if (outcome === "answered") this.answerListener?.(inFlight);
     this.changes.notify();
+  }
+
+  /** @param write is given if it holds a submission's values or record, since the task must then not succeed without it */
+  protected endUnrecorded(inFlight: InFlightWrite, why: string, write: Write | undefined): void {
+    const hasRoom = this.ended.filter((each) => each.inFlight.ending?.unrecorded).length < MAX_UNRECORDED;
+    if (!write || !hasRoom || inFlight.ending) return this.end(inFlight, "blocked", why);
+    this.end(Object.assign(inFlight, { unrecorded: false }), "blocked", why, { unsent: true, unrecorded: write });
   }
 
   protected forgetAll(): void {

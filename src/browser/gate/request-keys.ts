@@ -7,6 +7,8 @@ import type { RequestIdentity } from "./request-identity.js";
 
 /** A UUID, a time or the like, which a page makes anew for each try. */
 const MACHINE_MADE = /^(?=.*\d)[\w+/=.:-]{12,}$/;
+/** A word, a switch or a small code, as a page sends to say what is to be done. */
+const MODE = /^([\p{L}_-]{1,30}|\d)$/u;
 /** A shorter value, such as "1", is in many requests by chance. */
 const TELLING_LENGTH = 3;
 /** A value this long is also looked for inside longer fields. */
@@ -36,11 +38,15 @@ export function keysOf(request: RequestIdentity, isShown: (id: string) => boolea
   const unnamed = request.fields.filter((field) => !isToken(field) && !isSerial(field.name)).map(({ value }) => value);
   const opaque = [...segmentsOf(url), ...unnamed].filter((value) => !isOwn(value)).join(" ");
   const names = new Set(request.fields.map(({ name }) => name.replace(/\d+/g, "")));
+  const modes = request.fields.filter(
+    (field) => MODE.test(field.value) && !isToken(field) && !isSerial(field.name) && !isShown(field.value),
+  );
   return {
     shape: JSON.stringify([address(() => false), [...names].sort()]),
     endpoint: address(isShown),
     request: JSON.stringify([address(isOwn), unreadable ? request.body : values]),
     ...(opaque && { opaque }),
+    ...(modes.length > 0 && { mode: JSON.stringify(modes.map(({ name, value }) => [withoutStamps(name), value])) }),
   };
 }
 

@@ -6,7 +6,7 @@ import { stepsRetraced } from "./outcomes.js";
 import { JUST_REFUSED, NEVER_RECORDED, refusalOf, RELOAD_REFUSAL } from "./refusals.js";
 import { RULES, STOPPED_PRESSES, type Case, type Rule } from "./rules.js";
 import { isOtherTry, isRevisit, isSame, leads, offerAsLead, repeatedBy } from "./sameness.js";
-import { asTryOfUnheard, noteHeard } from "./unheard.js";
+import { asTryOfUnheard, noteHeard, noteWithdrawn } from "./unheard.js";
 import {
   carries,
   isInDoubt,
@@ -67,6 +67,19 @@ export class Admission {
     if (grant && submission && write.method === UNSEEN_ACTION) submission.grant = grant;
     const verdict = this.send(entry, submission);
     return write === given ? verdict : { ...verdict, traced: { by: entry.by, holds: entry.holds } };
+  }
+
+  /** Lists a write that a fault kept from the journal, and so from the site. If it would have been sent, it is missed. */
+  enterUnrecorded(write: Write, why: string | undefined): void {
+    const { data } = this;
+    const { submission: given } = write;
+    if (!given || failureOf(data, write) || data.polls.includes(write.request)) return;
+    if (data.entries.some(({ by, request }) => by === given.id && request === write.request)) return;
+    const submission = (data.submissions[given.id] ??= { ...given });
+    const entry = entryOf(write, submission);
+    noteWithdrawn(data, entry);
+    const isMissed = !this.ruling(write, { ...submission });
+    data.entries.push({ ...entry, state: "blocked", why, ...(isMissed && { unsent: true }) });
   }
 
   /** Whether a person would be asked about a write that has not been made. It changes nothing. */
@@ -177,6 +190,7 @@ export class Admission {
     const { submission: given, holds, request, signIn, step } = write;
     if (!given || signIn || (holds !== "values" && data.polls.includes(request))) return undefined;
     const submission = (data.submissions[given.id] ??= { ...given });
+    if (!submission.subject) Object.assign(submission, given);
     for (const unheard of data.unheard ?? []) if (unheard.by === given.id) offerAsLead(submission, unheard);
     if (write.method !== UNSEEN_ACTION) offerAsLead(submission, write);
     if (write.method !== UNSEEN_ACTION && !holds)
@@ -228,13 +242,12 @@ export class Admission {
     const own = of(submission.id);
     const found = new Set([...sameAs].flatMap((id) => repeatedBy(write, of(id), own)));
     const here = found.size > 0 ? all.filter((earlier) => found.has(earlier)) : [];
-    const { arrivedElsewhere: told } = submission;
-    // The store is not asked about what an outbox sends, so that is judged by what its submission has met.
-    const isMet = ({ entry }: PastWrite) =>
-      write.retry && entry.state === "answered" && entry.shape === write.shape && entry.record === write.record;
-    const met = told?.request === write.request ? told.earlier : submission.stoppedBy?.findLast(isMet);
-    const elsewhere = write.elsewhere ?? met;
-    return (elsewhere ? [elsewhere, ...here] : here).filter((earlier) => !isRevisit(earlier, write, all));
+    const elsewhere = write.elsewhere ?? metElsewhere(write, submission);
+    // What holds nothing leads up to the rows that `send_again` has allowed. Any other row is judged by its own request.
+    const allowed = (!write.holds && submission.again && submission.knewRecords) || [];
+    const bears = ({ entry: { record } }: PastWrite) =>
+      !record || allowed.length === 0 || allowed.some((each) => each.record === record);
+    return (elsewhere ? [elsewhere, ...here] : here).filter((past) => bears(past) && !isRevisit(past, write, all));
   }
 
   private stop(
@@ -264,7 +277,10 @@ export class Admission {
     if (!isCopy && submission && earlier.entry.state === "answered") this.excuseSteps(submission, earlier);
     if (!isCopy && submission) entry.knew = answersBefore(data, submission);
     if (!isCopy && !earlier.entry.holds && !earlier.submission?.lead?.holds) entry.knewBare = true;
-    if ((!isCopy || earlier.entry.followsFailure) && !entry.intended) noteFailure(data, entry);
+    // The page will try a dropped copy again too, and that is no poll even if the first has been answered by then.
+    const isOutLead = earlier.entry.state === "sent" && earlier.submission && leads(earlier.entry, earlier.submission);
+    const mayBeRetried = !isCopy || earlier.entry.followsFailure || (isOutLead && !failureOf(data, entry));
+    if (mayBeRetried && !entry.intended) noteFailure(data, entry);
     const refusal = refusalOf(rule.name, earlier, submission ? sentBefore(data, submission) : [], canBeFreed);
     if (entry.late && !isCopy) entry.advice = refusal.advice;
     return block(entry, { ...refusal, ...(isCopy && { copy: true }) });
@@ -286,6 +302,24 @@ export class Admission {
     if (entry.method !== UNSEEN_ACTION) data.entries = data.entries.filter((each) => !standsIn(each));
     return { do: "send", ...(submission.again && { again: true }) };
   }
+}
+
+/**
+ * Another task's write that the store no longer names. It is not asked about what an outbox sends, and it forgets a
+ * doubt that a running task has settled itself.
+ */
+function metElsewhere(
+  write: Write,
+  { arrivedElsewhere: told, stoppedBy = [] }: SubmissionEntry,
+): PastWrite | undefined {
+  const isMet = ({ entry }: PastWrite) =>
+    entry.state === "answered" &&
+    (write.retry || entry.settled) &&
+    entry.shape === write.shape &&
+    entry.record === write.record;
+  return told?.request === write.request
+    ? told.earlier
+    : [...stoppedBy, ...(told ? [told.earlier] : [])].findLast(isMet);
 }
 
 /** What the gate must add to a write that has been traced. The journal's own notes on the submission stay here. */

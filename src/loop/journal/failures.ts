@@ -1,5 +1,5 @@
 // A page cannot tell a write that was dropped from one that the network lost. After either, it may try again by itself.
-import type { JournalEntry, Write } from "./writes.js";
+import { leftAt, type JournalEntry, type Write } from "./writes.js";
 
 const REMEMBERED_FAILURES = 300;
 /** Once the request has got through, only a timer that the page had already set can still send it. */
@@ -19,7 +19,7 @@ export interface Failure
   /** How many answers there had been by then. */
   after: number;
   /** The first write of this request that has been answered since, and looked at in the same browser. */
-  mended?: Pick<Write, "epoch" | "at">;
+  mended?: { epoch: number; at: number };
 }
 
 export interface FailuresData {
@@ -53,15 +53,16 @@ export function noteFailure(data: FailuresData, entry: JournalEntry): void {
 }
 
 /** Until the page has been looked at, the last checkpoint may still have the request in its outbox. */
-export function noteSuccess({ failures }: FailuresData, { request, epoch, at, nth = 0 }: JournalEntry): void {
+export function noteSuccess({ failures }: FailuresData, entry: JournalEntry): void {
+  const { request, epoch, nth = 0 } = entry;
   const failure = failures?.find((each) => each.request === request);
-  if (failure && nth > failure.after) failure.mended ??= { epoch, at };
+  if (failure && nth > failure.after) failure.mended ??= { epoch, at: leftAt(entry) };
 }
 
 /** The failure of this very request, if the page may still be trying it again. */
 export function failureOf({ failures }: FailuresData, write: Write): Failure | undefined {
   const failure = failures?.find(({ request }) => request === write.request);
   const { mended } = failure ?? {};
-  const isOver = mended && (mended.epoch !== write.epoch || Date.parse(write.at) - Date.parse(mended.at) > TIMER_MS);
+  const isOver = mended && (mended.epoch !== write.epoch || Date.parse(write.at) - mended.at > TIMER_MS);
   return isOver ? undefined : failure;
 }

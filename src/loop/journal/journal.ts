@@ -6,7 +6,7 @@ import { forgetSettled, MAX_NEWS, pastOf, type JournalData } from "./journal-dat
 import { unknownIn, unmetIn, unprovenIn } from "./outcomes.js";
 import { LISTED_OTHERS, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
 import { isNews, report } from "./reports.js";
-import { allowAgain, settle, settledWith } from "./settling.js";
+import { allowAgain, settle, settledWith, unseenWith } from "./settling.js";
 import { noteWithdrawn } from "./unheard.js";
 import {
   carries,
@@ -68,6 +68,8 @@ export class Journal {
 
   end(endings: readonly WriteEnding[]): void {
     applyEndings(this.data, endings);
+    for (const { id, unrecorded, why } of endings)
+      if (unrecorded && !this.find(id)) this.admission.enterUnrecorded(unrecorded, why);
   }
 
   find(id: string | undefined): JournalEntry | undefined {
@@ -122,7 +124,8 @@ export class Journal {
   }
 
   doubtAbout(earlier: PastWrite): Repeat {
-    return { earlier, alsoInDoubt: settledWith(this.data, earlier).map((each) => report(this.pastOf(each))) };
+    const alsoInDoubt = settledWith(this.data, earlier).map((each) => report(this.pastOf(each)));
+    return { earlier, alsoInDoubt, unseen: unseenWith(this.data, earlier) };
   }
 
   /** Every write that the journal still has, oldest first. */

@@ -149,11 +149,14 @@ function isRedone(first: PastWrite, later: PastWrite): boolean {
   // With no reference among its arguments, a call that needed no correction is known only by all of them.
   if (entry.method === TOOL_CALL && !entry.refused && !submission.names?.length) return again.request === entry.request;
   const goesFurther = again.receipt !== undefined && second.control === submission.control;
+  // "Save draft" may send the same fields to the same address as "Approve" does.
+  const doesAlike = second.control === submission.control || again.mode === entry.mode;
   if (entry.record && again.record)
-    return entry.record === again.record && (entry.shape === again.shape || goesFurther);
+    return entry.record === again.record && ((entry.shape === again.shape && doesAlike) || goesFurther);
   // Another button of the form may save nothing, as an Update does.
   const holdsAsMuch = again.holds !== undefined || entry.holds === undefined;
-  const doesSame = (second.control === submission.control && holdsAsMuch) || again.endpoint === entry.endpoint;
+  const doesSame =
+    (second.control === submission.control && holdsAsMuch) || (again.endpoint === entry.endpoint && doesAlike);
   const isForSameSum = second.amounts === submission.amounts;
   // Two payments may have a reference in common, such as an account. A correction seldom changes both sum and words.
   const isReworded = submission.words?.some((word) => !second.words?.includes(word));
@@ -162,7 +165,8 @@ function isRedone(first: PastWrite, later: PastWrite): boolean {
   const { listedBy = [] } = again;
   if (doesSame && isForSameSum && listedBy.length > 0 && listedBy.every((name) => submission.names?.includes(name)))
     return true;
-  const carriesItOn = again.receipt !== undefined && (isForSameSum || submission.amounts === undefined);
+  const isOtherMode = again.endpoint === entry.endpoint && !doesAlike;
+  const carriesItOn = again.receipt !== undefined && !isOtherMode && (isForSameSum || submission.amounts === undefined);
   return (doesSame || submission.typed === true || carriesItOn) && namesAll(later, first);
 }
 

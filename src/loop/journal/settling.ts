@@ -18,7 +18,7 @@ import {
 
 export function settle(
   data: JournalData,
-  { earlier, write, alsoInDoubt }: Repeat,
+  { earlier, write, alsoInDoubt, unseen }: Repeat,
   settlement: "arrived" | "resend",
   receipt?: Receipt,
 ): void {
@@ -46,8 +46,7 @@ export function settle(
     else delete entry.told;
   }
   // Whoever has looked into a submission has seen more than the page that followed its answers would have shown.
-  for (const entry of earlier.task ? [] : data.entries)
-    if (entry.state === "answered" && isSettledWith(earlier.entry, entry)) entry.seen = true;
+  for (const entry of data.entries) if (entry.state === "answered" && unseen.includes(entry.id)) entry.seen = true;
   if (!write || !second) return;
   const isFirst = ({ id, sameAs = [] }: SubmissionEntry) => [id, ...sameAs].includes(first?.id ?? "");
   if (!earlier.task && !write.entry.reload && !isFirst(second))
@@ -68,6 +67,11 @@ export function settle(
 export function settledWith(data: JournalData, { entry: named, task }: PastWrite): JournalEntry[] {
   const isOpen = (entry: JournalEntry) => isInDoubt(entry) || (entry.state === "sent" && entry.awaitedBy);
   return task ? [] : data.entries.filter((entry) => isOpen(entry) && isSettledWith(named, entry));
+}
+
+export function unseenWith({ entries }: JournalData, { entry: named, task }: PastWrite): string[] {
+  const isUnseen = ({ state, seen }: JournalEntry) => state === "sent" || (state === "answered" && !seen);
+  return task ? [] : entries.filter((entry) => isUnseen(entry) && isSettledWith(named, entry)).map(({ id }) => id);
 }
 
 export function allowAgain(data: JournalData, step: number): string | undefined {

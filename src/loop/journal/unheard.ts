@@ -23,7 +23,7 @@ export function noteUnheard(data: UnheardData, write: Unheard): void {
   data.unheard = [...unheard.slice(1 - REMEMBERED_UNHEARD), write];
 }
 
-/** For an entry that is taken out of the journal, so that its write can apply again. */
+/** For a write that has had no verdict that stands, such as one that was held and is to apply again. */
 export function noteWithdrawn(data: UnheardData, entry: JournalEntry): void {
   const { shape, endpoint, request, opaque, record, at, holds, values, by } = entry;
   if (!holds || by === undefined) return;

@@ -18,7 +18,7 @@ export interface Submission {
   control: string;
   /** Digest of the values that the task had entered, and of the record that was acted on. */
   about: string;
-  /** The visible text and values of the form, row or dialog around the control, or a tool's arguments. */
+  /** The visible text and values of the form, row or dialog around the control, or a tool's arguments. Empty if the store failed. */
   subject: Ref;
   /** The same, stored as `{ values, text }` for a person to read. */
   details?: Ref;
@@ -56,6 +56,8 @@ export interface RequestKeys {
   opaque?: string;
   /** The ids of the chosen records that it holds, if it holds any. They tell the rows of "Pay selected" apart. */
   record?: string;
+  /** The words and switches that the page put in it, such as `status=draft`. Two buttons may differ only in these. */
+  mode?: string;
 }
 
 /** A request that is paused at the gate, as the journal is told of it. */
@@ -158,8 +160,10 @@ export interface WriteEnding {
   why?: string;
   /** The site's answer says that it did nothing. */
   refused?: true;
-  /** It was let go, and a fault kept it from leaving. */
+  /** A fault kept it from leaving. */
   unsent?: true;
+  /** The write itself, if the fault was in recording it, so that the journal may have no entry for it. */
+  unrecorded?: Write;
   /** The reason that the answer gave, redacted and clipped. */
   error?: string;
   /** The page that followed the answer showed the submission's record. */
@@ -334,6 +338,8 @@ export interface Repeat {
   write?: PastWrite;
   /** The other writes of the earlier submission that the answer settles too. */
   alsoInDoubt: WriteReport[];
+  /** The ids of its writes that had left by then, and whose outcome nobody had seen on the page. */
+  unseen: string[];
 }
 
 /** The id of the request that puts a question to a person: the held write's, or else the doubt's own. */
