@@ -59,7 +59,7 @@ export class Model {
     for (const write of writes) if (write.followed?.includes(HIDDEN_BY_DIALOG)) this.#noteHidden(write);
     // It has looked, as it was told to, and has found no receipt.
     for (const payment of page.name === "payments" ? this.#due().filter(({ hiddenAt }) => hiddenAt) : [])
-      Object.assign(payment, { voidUntil: payment.hiddenAt, hiddenAt: undefined });
+      Object.assign(payment, { voidUntil: payment.hiddenAt, hiddenAt: undefined, wondered: true });
     for (const write of writes) if (write.settled === "arrived") this.#noteArrived(labelOf(write), write.step);
     for (const text of told) if (text.startsWith("The task is not accepted as done")) this.#readObjection(text);
     if (results[0]?.ok && this.#actions[0].type === "confirmWrite") this.gaveUpOn = undefined;

@@ -168,6 +168,9 @@ const HARD_RUNS = {
   "a payment that is turned down while a person is asked about its count of clicks": 4032483752,
   "a retry of a copy that was dropped while the first was out": 2777941334,
   "a count of clicks after send_again for one row, when another had been in doubt": 3882284256,
+  "a second draft that a person allows, after a twin has found its own": 1843521183,
+  "a quote of a twin's record, for a payment that could not be recorded": 2766592928,
+  "a retry that is turned down behind the next press's dialog": 3555033334,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -5,7 +5,7 @@ import { pastOf, type JournalData } from "./journal-data.js";
 import { stepsRetraced } from "./outcomes.js";
 import { JUST_REFUSED, NEVER_RECORDED, refusalOf, RELOAD_REFUSAL } from "./refusals.js";
 import { RULES, STOPPED_PRESSES, type Case, type Rule } from "./rules.js";
-import { isOtherTry, isRevisit, isSame, leads, offerAsLead, repeatedBy } from "./sameness.js";
+import { isOtherTry, isRevisit, isSame, leads, offerAsLead, repeatedBy, wasPausedWith } from "./sameness.js";
 import { asTryOfUnheard, noteHeard, noteWithdrawn } from "./unheard.js";
 import {
   carries,
@@ -134,7 +134,7 @@ export class Admission {
     if (!write.holds || write.reload || failureOf(data, write)) return undefined;
     const first = data.entries.findLast(({ request, by }) => request === write.request && by !== undefined);
     if (first?.state !== "answered" || first.settled || first.epoch !== write.epoch) return undefined;
-    if (!/^2\d\d$/.test(`${first.status}`)) return undefined;
+    if (!/^2\d\d$/.test(`${first.status}`) || wasPausedWith(first, write)) return undefined;
     const { submission } = pastOf(data, first);
     const isLead = submission !== undefined && leads(first, submission);
     if (isLead && first.followsFailure) return undefined;

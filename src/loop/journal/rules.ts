@@ -1,7 +1,7 @@
 // The table that decides a repeat. docs/promises.md has it in words.
 import { callsIn } from "../../base/pattern-writing.js";
 import type { Failure } from "./failures.js";
-import { isOtherTry, isPagesCopy, leads, paymentKeyOf } from "./sameness.js";
+import { isOtherTry, isPagesCopy, leads, paymentKeyOf, wasPausedWith } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -213,13 +213,14 @@ function isUnwantedCopy(earlier: PastWrite, judged: Case): boolean {
   if (isInDoubt(entry) || hasArrived(earlier)) return isPagesCopy(earlier, submission, write);
   if (!isCarrying || entry.request !== write.request) return false;
   // A restored page may find in its storage what it had been about to send.
-  if (entry.state === "answered") {
+  if (entry.state === "answered" && !wasPausedWith(entry, write)) {
     const mayBeStored = entry.epoch < write.epoch && (entry.holds === "values" || entry.outlastedLook === true);
     return mayBeStored && !isPoll && isPagesCopy(earlier, submission, write);
   }
   const isOfBurst = past.some(
     (other) => other !== earlier && other.entry.shape === entry.shape && other.entry.by === entry.by,
   );
-  const isLate = Date.parse(write.at) - Date.parse(entry.at) >= IMPATIENCE_MS;
+  // Of two tries that were held together, either may come first.
+  const isLate = Math.abs(Date.parse(write.at) - Date.parse(entry.at)) >= IMPATIENCE_MS;
   return isLate && !isOfBurst && (!submission || submission.id === entry.by);
 }

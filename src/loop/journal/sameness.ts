@@ -1,5 +1,6 @@
 import {
   carries,
+  leftAt,
   mayHaveArrived,
   UNSEEN_ACTION,
   type JournalEntry,
@@ -82,6 +83,9 @@ export function isForAnotherRecord(one: RequestKeys, other: RequestKeys): boolea
 export function isOtherTry(one: RequestKeys, other: RequestKeys): boolean {
   return one.shape === other.shape && one.record === other.record && one.request !== other.request;
 }
+
+/** Whether the page made `write` while `earlier` was still held. It then knew nothing of that one's answer. */
+export const wasPausedWith = (earlier: JournalEntry, write: Write): boolean => Date.parse(write.at) < leftAt(earlier);
 
 /** Whether the page has made `write` by itself, as another try of `earlier`. */
 export function isPagesCopy(earlier: PastWrite, submission: SubmissionEntry | undefined, write: Write): boolean {

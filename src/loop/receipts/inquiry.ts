@@ -89,10 +89,13 @@ export class Inquiry {
     const sought = [...open, ...unprovenIn(all).reverse()]
       .slice(0, MAX_SOUGHT)
       .flatMap((past) => soughtOf(past, all) ?? []);
-    if (!receipts || sought.length === 0)
-      return open.length > 0
-        ? { ok: false, text: receiptMessages.unconfirmable }
+    if (!receipts || sought.length === 0) {
+      if (open.length > 0) return { ok: false, text: receiptMessages.unconfirmable };
+      const [unsent] = journal.unmet();
+      return unsent
+        ? { ok: false, text: receiptMessages.neverLeft(unsent) }
         : { ok: true, text: receiptMessages.nothingToConfirm };
+    }
     const verdict = (await receipts.checkQuote({ quote, sought })) ?? { refusal: receiptMessages.lostAtQuote };
     if ("refusal" in verdict) return { ok: false, text: verdict.refusal };
     const past = all.find(({ entry }) => entry.id === verdict.id);

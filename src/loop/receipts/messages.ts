@@ -53,6 +53,9 @@ export const receiptMessages = {
   nothingToConfirm: "No write is in doubt or was refused, so there is nothing to confirm.",
   unconfirmable:
     "Not confirmed: no values were entered or chosen for that write, so no page can show which record is its own.",
+  neverLeft: (past: PastWrite) =>
+    `Not confirmed: ${nameOf(past)} never left the browser, so no record can be its own. ` +
+    "If somebody else has done the job, call finish with failure and say so.",
   lostAtQuote: "Not confirmed: the browser was lost before the quote could be checked.",
   confirmed: (past: PastWrite) => `${nameOf(past)} is confirmed to have arrived. Do not send it again.`,
   look: (past: PastWrite, about: string, steps: number) =>
