@@ -171,6 +171,8 @@ const HARD_RUNS = {
   "a second draft that a person allows, after a twin has found its own": 1843521183,
   "a quote of a twin's record, for a payment that could not be recorded": 2766592928,
   "a retry that is turned down behind the next press's dialog": 3555033334,
+  "a lost search that was held while its payment went": 2709823652,
+  "a form that is turned down, when a twin has paid with another memo": 2479950702,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -1,5 +1,5 @@
 // How a write enters the journal: it joins its submission, is judged by the rules, and takes its grant.
-import { failureOf, noteFailure } from "./failures.js";
+import { failureOf, noteDroppedCopy, noteFailure } from "./failures.js";
 import type { Grants } from "./grants.js";
 import { pastOf, type JournalData } from "./journal-data.js";
 import { stepsRetraced } from "./outcomes.js";
@@ -277,10 +277,8 @@ export class Admission {
     if (!isCopy && submission && earlier.entry.state === "answered") this.excuseSteps(submission, earlier);
     if (!isCopy && submission) entry.knew = answersBefore(data, submission);
     if (!isCopy && !earlier.entry.holds && !earlier.submission?.lead?.holds) entry.knewBare = true;
-    // The page will try a dropped copy again too, and that is no poll even if the first has been answered by then.
-    const isOutLead = earlier.entry.state === "sent" && earlier.submission && leads(earlier.entry, earlier.submission);
-    const mayBeRetried = !isCopy || earlier.entry.followsFailure || (isOutLead && !failureOf(data, entry));
-    if (mayBeRetried && !entry.intended) noteFailure(data, entry);
+    if ((!isCopy || earlier.entry.followsFailure) && !entry.intended) noteFailure(data, entry);
+    else if (isCopy) noteDroppedCopy(data, entry, earlier);
     const refusal = refusalOf(rule.name, earlier, submission ? sentBefore(data, submission) : [], canBeFreed);
     if (entry.late && !isCopy) entry.advice = refusal.advice;
     return block(entry, { ...refusal, ...(isCopy && { copy: true }) });

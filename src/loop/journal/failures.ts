@@ -1,5 +1,6 @@
 // A page cannot tell a write that was dropped from one that the network lost. After either, it may try again by itself.
-import { leftAt, type JournalEntry, type Write } from "./writes.js";
+import { leads } from "./sameness.js";
+import { leftAt, type JournalEntry, type PastWrite, type Write } from "./writes.js";
 
 const REMEMBERED_FAILURES = 300;
 /** Once the request has got through, only a timer that the page had already set can still send it. */
@@ -50,6 +51,15 @@ export function noteFailure(data: FailuresData, entry: JournalEntry): void {
       ...((entry.followsFailure || entry.mayBeOldTry) && { followsFailure: true }),
     },
   ];
+}
+
+/** The page will try a dropped copy again too. That is no poll, and no later press's own, whatever becomes of the first. */
+export function noteDroppedCopy(data: FailuresData, copy: JournalEntry, { entry, submission }: PastWrite): void {
+  const isUnanswered = entry.state !== "answered" || entry.settled;
+  if (!isUnanswered || !submission || !leads(entry, submission) || failureOf(data, copy)) return;
+  noteFailure(data, { ...entry, request: copy.request });
+  const failure = failureOf(data, copy);
+  if (failure) failure.retried = true;
 }
 
 /** Until the page has been looked at, the last checkpoint may still have the request in its outbox. */

@@ -46,7 +46,9 @@ export function unmetIn(all: readonly PastWrite[]): PastWrite[] {
     const makesUp = (other: PastWrite, at: number) => {
       if (!decides(other) || !(wasAccepted(other.entry) || other.entry.acceptedLate)) return false;
       if (other.entry.by === entry.by) return isOwnSuccess(past, other, at > index);
-      return (at > index || wasUnknownTo(past, other)) && !isAside(other) && isRedone(past, other);
+      // A write that was held is listed after those that overtook it.
+      const isLater = at > index || other.entry.at > entry.at;
+      return (isLater || wasUnknownTo(past, other)) && !isAside(other) && isRedone(past, other);
     };
     if (all.some(makesUp) || wasDoneAnyway(past, all) || wasOnlyAside(past, all)) entry.mended = true;
     return !entry.mended;

@@ -14,8 +14,13 @@ interface Sent {
   site: string;
   control: string;
   at: string;
-  values: { value: string }[];
-  rows: { values: { value: string }[] }[];
+  values: Value[];
+  rows: { values: Value[] }[];
+}
+
+interface Value {
+  kind: string;
+  value: string;
 }
 
 /** A write whose record the task `asker` is looking for. */
@@ -47,7 +52,7 @@ export class RecentSubmissions {
   }
 
   /**
-   * The marks of what other tasks sent shortly before `sent`, or have sent since, with the same values. For a doubt or
+   * The marks of what other tasks sent shortly before `sent`, or have sent since, with the same references or values. For a doubt or
    * for ticked rows, whatever they sent by the same control counts too, since a record shows only some of the values.
    * For typing, everything counts.
    */
@@ -86,8 +91,11 @@ export class RecentSubmissions {
   }
 
   private tagsOf({ control, values, rows }: Sent): [control: string, values: string] {
-    const all = [...values, ...rows.flatMap((row) => row.values)].map(({ value }) => value);
-    return [this.digest(control), this.digest(JSON.stringify(all.sort()))];
+    const all = [...values, ...rows.flatMap((row) => row.values)];
+    // A list may not show the memo in which two payments of one invoice differ.
+    const references = all.filter(({ kind }) => kind === "reference");
+    const telling = (references.length > 0 ? references : all).map(({ value }) => value);
+    return [this.digest(control), this.digest(JSON.stringify(telling.sort()))];
   }
 
   private folderOf({ site }: Sent): string {
