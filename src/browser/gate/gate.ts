@@ -9,13 +9,12 @@ import { BrowserError, PageError } from "../cdp/errors.js";
 import { rpcOf } from "./answers/site-answer.js";
 import type { Cause, GateHooks, RequestSource } from "./gate-hooks.js";
 import type { InFlightWrite, WriteWatch } from "./in-flight-write.js";
+import { KnownVerdicts, type Drop } from "./known-verdicts.js";
 import { redactUrl, type RequestIdentity, type WriteIdentity } from "./request-identity.js";
 import { isSignInAddress } from "./sign-in-address.js";
 import { WriteGroups } from "./write-groups.js";
 import { WriteResponses } from "./write-responses.js";
 
-/** A page on a timer could pile up requests for approval without end. */
-const MAX_PROPOSED = 10;
 const SLOW_STORE_MS = 1000;
 /** How long a write waits for the answer to an earlier one that it may repeat, before that one counts as in doubt. */
 const ANSWER_WAIT_MS = 60_000;
@@ -57,11 +56,7 @@ export class Gate extends WriteResponses {
   private readonly groups = new WriteGroups((writes) => this.record(writes));
   /** This rule outlasts the hooks, so that a page cannot send unasked what it was kept from once the task has let go. */
   private needsApproval: GateHooks["needsApproval"] = () => false;
-  /**
-   * What has been refused since the last action: endpoints that a person rejected, and requests that were dropped as
-   * copies. The journal knows too, but each word with it is an event, and a page may try every second for days.
-   */
-  private readonly refused = new Map<string, Extract<WriteVerdict, { do: "drop" }>>();
+  private readonly known = new KnownVerdicts();
 
   constructor(private readonly watch: WriteWatcher = () => ({ stop: () => undefined })) {
     super();
@@ -75,7 +70,7 @@ export class Gate extends WriteResponses {
   /** Call this before each input to the page. */
   beginAction(): void {
     this.actionBegan = performance.now();
-    this.refused.clear();
+    this.known.clear();
   }
 
   /** Whether `pass` must be asked about this request. */
@@ -95,7 +90,7 @@ export class Gate extends WriteResponses {
   /** Starts afresh for another task. */
   reset(hooks: GateHooks): void {
     this.forgetAll();
-    this.refused.clear();
+    this.known.clear();
     this.hooks = hooks;
     this.needsApproval = hooks.needsApproval;
     this.redact = (text) => hooks.redact(text);
@@ -225,7 +220,7 @@ export class Gate extends WriteResponses {
       for (const first of earlier.filter((each) => isGivenUpFor(each, inFlight)))
         this.revise(first, { outcome: "in_doubt", why: "the page gave its answer up, and tried again" });
       const proposal = await propose?.();
-      const known = this.knownVerdict(inFlight, proposal);
+      const known = this.known.of(inFlight, proposal, this.open);
       inFlight.proposed = proposal?.digest;
       const write = { ...bare, epoch: hooks.epoch, submission: stored, proposal };
       if (known) this.drop(Object.assign(inFlight, { unheard: undefined }), known);
@@ -295,20 +290,9 @@ export class Gate extends WriteResponses {
     return verdicts;
   }
 
-  private knownVerdict({ endpoint, request, by }: InFlightWrite, proposal: Proposed | undefined) {
-    const known = this.refused.get(`${by} ${request}`) ?? (proposal && this.refused.get(endpoint));
-    if (known || !proposal) return known && { ...known, unrecorded: true as const };
-    const waiting = [...this.open].filter(({ proposed, stopWatching }) => proposed && !stopWatching);
-    const drop = (why: string) => ({ do: "drop", why, unrecorded: true }) as const;
-    if (waiting.some(({ proposed }) => proposed === proposal.digest))
-      return drop("the same is waiting for approval already");
-    return waiting.length >= MAX_PROPOSED ? drop(`${MAX_PROPOSED} others are waiting for approval`) : undefined;
-  }
-
-  private drop(inFlight: InFlightWrite, verdict: Extract<WriteVerdict, { do: "drop" }>): void {
+  private drop(inFlight: InFlightWrite, verdict: Drop): void {
     const { why, advice, copy, unrecorded } = verdict;
-    if (advice) this.refused.set(`${inFlight.by} ${inFlight.request}`, verdict);
-    if (why === JUST_REFUSED) this.refused.set(inFlight.endpoint, verdict);
+    this.known.add(inFlight, verdict);
     Object.assign(inFlight, { dropped: { advice, copy }, unrecorded });
     this.end(inFlight, "blocked", why);
   }
@@ -343,7 +327,7 @@ export class Gate extends WriteResponses {
     this.waitedMs += this.now() - heldAt;
     const refusal = inFlight.answer?.refusal;
     if (refusal !== undefined && source && reason === "approval")
-      this.refused.set(inFlight.endpoint, { do: "drop", why: JUST_REFUSED });
+      this.known.add(inFlight, { do: "drop", why: JUST_REFUSED });
     if (refusal !== undefined) this.end(inFlight, "blocked", refusal);
     else if (dropped) this.end(inFlight, "blocked", COULD_NOT_WAIT[reason]);
   }

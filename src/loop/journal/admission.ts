@@ -5,7 +5,8 @@ import { pastOf, type JournalData } from "./journal-data.js";
 import { stepsRetraced } from "./outcomes.js";
 import { JUST_REFUSED, NEVER_RECORDED, refusalOf, RELOAD_REFUSAL } from "./refusals.js";
 import { RULES, STOPPED_PRESSES, type Case, type Rule } from "./rules.js";
-import { isOtherTry, isRevisit, isSame, leads, offerAsLead, repeatedBy, wasPausedWith } from "./sameness.js";
+import { isRevisit, isSame, offerAsLead, repeatedBy } from "./sameness.js";
+import { factsOf, firstPollOf, traced } from "./tracing.js";
 import { asTryOfUnheard, noteHeard, noteWithdrawn } from "./unheard.js";
 import {
   carries,
@@ -23,8 +24,6 @@ import {
 const ALLOWED_STEPS = 10;
 const MAX_STOPS = 20;
 const MAX_BARE_SHAPES = 5;
-/** A submission's first request with its values is likely to be what it is for, so one repeat does not make that a habit. */
-const LEAD_REISSUES = 3;
 
 export class Admission {
   constructor(
@@ -36,12 +35,12 @@ export class Admission {
   admit(applying: Write, isClaimed = false): WriteVerdict {
     if (applying.intended) return this.foresee(applying);
     const given = { ...applying };
-    const write = applying.traced ? given : this.traced(given);
+    const write = applying.traced ? given : traced(this.data, given);
     const isKnown = failureOf(this.data, write) || this.data.polls.includes(write.request);
     const retried = isKnown ? {} : asTryOfUnheard(this.data, write);
     if (retried === "orphan") return block(this.enter(entryOf(write, undefined)), { why: NEVER_RECORDED, copy: true });
     Object.assign(write, retried);
-    const firstPoll = this.firstPollOf(write);
+    const firstPoll = firstPollOf(this.data, write);
     if (firstPoll) firstPoll.reissued = (firstPoll.reissued ?? 0) + 1;
     const submission = firstPoll ? undefined : this.submissionOf(write);
     const { rule, earlier } = this.ruling(write, submission) ?? {};
@@ -123,66 +122,6 @@ export class Admission {
     const entry = entryOf(write, submission);
     data.entries.push(entry);
     return this.stop(entry, submission, rule, repeated);
-  }
-
-  /**
-   * A request that the page sends again by itself after a success is a poll, whatever it holds. Once that is its
-   * habit, it is one in the time of another action too. Returns the first such request, which stays its submission's.
-   */
-  private firstPollOf(write: Write): JournalEntry | undefined {
-    const { data } = this;
-    if (!write.holds || write.reload || failureOf(data, write)) return undefined;
-    const first = data.entries.findLast(({ request, by }) => request === write.request && by !== undefined);
-    if (first?.state !== "answered" || first.settled || first.epoch !== write.epoch) return undefined;
-    if (!/^2\d\d$/.test(`${first.status}`) || wasPausedWith(first, write)) return undefined;
-    const { submission } = pastOf(data, first);
-    const isLead = submission !== undefined && leads(first, submission);
-    if (isLead && first.followsFailure) return undefined;
-    const isHabit = (first.reissued ?? 0) >= (isLead ? LEAD_REISSUES : 1);
-    return isHabit || (write.retry && first.by === write.submission?.id) ? first : undefined;
-  }
-
-  /** What a page sends from its outbox, or as a late retry, belongs to the submission that first made it. */
-  private traced(write: Write): Write {
-    const { submissions } = this.data;
-    const failure = write.reload && write.submission ? undefined : failureOf(this.data, write);
-    const first = failure && submissions[failure.by];
-    if (!first) return write;
-    const { submission: given, holds } = write;
-    const known = submissions[given?.id ?? ""];
-    // The action of another payment may have an amount or a memo in common with it.
-    const isOwnControl = given?.control === first.control;
-    const mayLead = isOwnControl ? write.typed !== "part" : holds === "values" && !write.typed;
-    // A press's own request names its record. The page of another record does not show the id of the first.
-    const namesRecord = !failure.record || write.record === failure.record || given?.about === first.about;
-    const isLead =
-      mayLead &&
-      namesRecord &&
-      (write.values ?? 0) >= (failure.values ?? 0) &&
-      (!known?.lead?.holds || leads(write, known));
-    // Another button of the form has the same values, and an outbox may be emptied long after it was pressed.
-    const began = [first.lead, this.data.entries.find(({ id }) => id === failure.repeats)];
-    const beganAlike = isOwnControl || !write.late || began.some((each) => each && each.shape === known?.lead?.shape);
-    const isEqualPress = given?.about === first.about && beganAlike;
-    const isOlder = (given?.step ?? Infinity) < (first.step ?? 0);
-    // The new press has made its own try, at an address or with a number that is new at each load.
-    const isOwnTry = (entry: JournalEntry) =>
-      entry.by === given?.id && (entry.state === "held" || mayHaveArrived(entry)) && isOtherTry(entry, write);
-    const isGivens = holds && !isOlder && !this.data.entries.some(isOwnTry) && (isLead || isEqualPress);
-    if (write.retry && given?.id === first.id) failure.retried = true;
-    if (isGivens) return Object.assign(write, { followsFailure: true }, failure.retried && { mayBeOldTry: true });
-    const { endpoint = write.endpoint, values, record, mayRead } = Object.assign(failure, { retried: true });
-    const retry: Write = {
-      ...write,
-      submission: first,
-      holds: failure.holds,
-      endpoint,
-      values,
-      record,
-      mayRead,
-      retry: true,
-    };
-    return failure.followsFailure ? { ...retry, mayBeOldTry: true } : retry;
   }
 
   private submissionOf(write: Write): SubmissionEntry | undefined {
@@ -318,12 +257,6 @@ function metElsewhere(
   return told?.request === write.request
     ? told.earlier
     : [...stoppedBy, ...(told ? [told.earlier] : [])].findLast(isMet);
-}
-
-/** What the gate must add to a write that has been traced. The journal's own notes on the submission stay here. */
-function factsOf({ endpoint, holds, values, record, mayRead, retry, mayBeOldTry }: Write, found: SubmissionEntry) {
-  const submission = { ...found, stoppedBy: undefined, arrivedElsewhere: undefined, grant: undefined };
-  return { submission, endpoint, holds, values, record, mayRead, retry, mayBeOldTry };
 }
 
 /** What the model must know of before it calls `send_again`. A slow press's request may be put down to another control. */
