@@ -86,7 +86,8 @@ export async function deliver(
   const made = markSafe ? await siteRules.addSavesNothing(chosen.write, { by: decided.by ?? "", task: id }) : undefined;
   const at = new Date().toISOString();
   // The workflow takes the first signal and ignores the rest, so a later answer must not seem to have counted.
-  const own = { ...decided, ...(made && { text: `It saves nothing: ${made.rule.pattern}` }), at, nonce: randomUUID() };
+  const marked = made && { text: `It saves nothing: ${made.rule.pattern}`, savesNothing: true as const };
+  const own = { ...decided, ...marked, at, nonce: randomUUID() };
   const first = { ...own, ...(await signalled(services, id, chosen, plainSignals)) };
   const { nonce, ...existing } = await records.answer(id, chosen.id, first);
   const stands = nonce === own.nonce;

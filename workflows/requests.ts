@@ -7,7 +7,7 @@ import { Journal } from "../src/loop/journal/journal.js";
 import { requestIdOf, TOOL_CALL, type Receipt, type Repeat, type Settlement } from "../src/loop/journal/writes.js";
 import type { TaskSettings } from "../src/loop/leases.js";
 import { ORIGIN } from "../src/loop/origin.js";
-import type { Inquired, Settled } from "../src/loop/receipts/receipt-steps.js";
+import type { Inquired, RepeatAnswer, Settled } from "../src/loop/receipts/receipt-steps.js";
 import {
   answers,
   MAX_MESSAGE,
@@ -56,7 +56,8 @@ export class Requests {
       const signature = signatureOf(signal, Date.parse(open.request.askedAt));
       // With no worker up, a signal can come after the timer has fired and yet be heard before it.
       if (signature.at > open.request.expiresAt) return;
-      open.answer ??= { decision, ...signature, ...(typeof text === "string" && { text: clip(text, MAX_MESSAGE) }) };
+      const words = typeof text === "string" && { text: clip(text, MAX_MESSAGE) };
+      open.answer ??= { decision, ...signature, ...words, ...(signal.savesNothing === true && { savesNothing: true }) };
     });
   }
 
@@ -65,7 +66,7 @@ export class Requests {
     return [...this.open].some(({ number, answer }) => number > count && !answer);
   }
 
-  async settle(repeat: Repeat, { looked, meanwhile }: Inquired): Promise<Settlement | "withdrawn"> {
+  async settle(repeat: Repeat, { looked, meanwhile }: Inquired): Promise<RepeatAnswer> {
     const { earlier, write = earlier } = repeat;
     // The worker that held the write may have woken up during the search for its receipt.
     if (await unwrapped(bookkeeping.neverLeft(repeat))) return "resend";
@@ -86,7 +87,7 @@ export class Requests {
       const answered = { earlier, settlement, by: answer?.by ?? null };
       await CancellationScope.nonCancellable(() => unwrapped(bookkeeping.settleDoubt(answered)));
     }
-    return settlement;
+    return settlement === "resend" && answer?.savesNothing ? "savesNothing" : settlement;
   }
 
   async approve(request: Omit<HumanRequest, "kind">): Promise<Approval> {

@@ -58,6 +58,8 @@ export interface Signed {
 export interface Decided extends Signed {
   decision: Decision;
   text?: string;
+  /** With `resend`: the person has said that the request saves nothing. */
+  savesNothing?: true;
 }
 
 /** Whether a signal, which anyone with a Temporal client can send in any shape, answers this request. */

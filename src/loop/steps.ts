@@ -1,8 +1,8 @@
 import type { Action, BrowserAction, TaskState } from "./actions.js";
 import type { SentAgain } from "./audit.js";
 import type { CallResult } from "./call-result.js";
-import type { PastWrite, Ref, Repeat, Settlement, Write, WriteEnding, WriteReport } from "./journal/writes.js";
-import type { Inquired, ReceiptSteps } from "./receipts/receipt-steps.js";
+import type { PastWrite, Ref, Repeat, Write, WriteEnding, WriteReport } from "./journal/writes.js";
+import type { Inquired, ReceiptSteps, RepeatAnswer } from "./receipts/receipt-steps.js";
 import type { HumanRequest } from "./requests.js";
 
 export interface TokenUsage {
@@ -225,8 +225,8 @@ export interface Steps {
   question(request: Omit<HumanRequest, "kind">): Promise<string | undefined>;
   /** Resolves when the task is neither paused nor taken over by a person. */
   awaitResume(): Promise<void>;
-  /** Asks a person about a write in doubt. `withdrawn`: they took the browser over, or the doubt was settled meanwhile. */
-  ask(repeat: Repeat, inquired: Inquired): Promise<Settlement | "withdrawn">;
+  /** Asks a person about a write in doubt. */
+  ask(repeat: Repeat, inquired: Inquired): Promise<RepeatAnswer>;
   /** Without these, only a person can settle a doubt. */
   receipts?: ReceiptSteps;
   /** Adds to the task's audit trail. */

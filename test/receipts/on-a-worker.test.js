@@ -130,3 +130,17 @@ longTest("a payment that was out when its worker was killed is settled by the li
     [["success", true], ["page"], ["A-1"], []],
   );
 });
+
+test("a request that a person says saves nothing, when asked at the finish, does not stand in the way", async (t) => {
+  const buttons = `<button>Pay</button> <button type="button" onclick="post('/preview')">Preview</button>`;
+  const routes = () => ({
+    "/": scriptedForm(undefined, { buttons }),
+    "POST /preview": (_, response) => lost(_, response),
+  });
+  const site = await openBank(t, { fates: [booked], routes });
+  const preview = (view) => [view.click('button "Preview"')];
+  const run = await office.run(site, replies(pay("R-1"), preview, claim), {
+    person: () => ["resend", { markSafe: true }],
+  });
+  assert.deepEqual([endOf(run)[0], questions(run), site.paid(), run.views.length], ["success", ["repeat"], ["R-1"], 3]);
+});

@@ -160,6 +160,11 @@ export class Journal {
     addReceipt(entry, receipt);
   }
 
+  /** A person has said that this write saves nothing, so the task can succeed without it. */
+  excuse({ entry, task }: PastWrite): void {
+    if (!task) entry.mended = true;
+  }
+
   /** Applies the answer to a repeat. What was held must then apply again. */
   settle(repeat: Repeat, settlement: "arrived" | "resend", receipt?: Receipt): void {
     settle(this.data, repeat, settlement, receipt);

@@ -210,7 +210,7 @@ export interface JournalEntry
   nth?: number;
   /** It was in doubt, and has been found to have arrived, or may be taken as not having arrived. */
   settled?: "arrived" | "absent";
-  /** It did not take effect, and a later write for the same record has been accepted. */
+  /** It did not take effect, and a later write for the same record has been accepted, or it saves nothing. */
   mended?: true;
   /** It was taken as absent while it was still out, and the site then accepted it. */
   acceptedLate?: true;

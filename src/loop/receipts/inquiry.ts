@@ -202,6 +202,10 @@ export class Inquiry {
     };
     const answer = await this.steps.ask(repeat, { looked, ...(search && { meanwhile: watch }) });
     if (answer === "withdrawn") return found && receipts ? this.record(receipts, repeat.earlier, found) : answer;
+    if (answer === "savesNothing") {
+      this.journal.excuse(repeat.earlier);
+      return { settlement: "resend" };
+    }
     return { settlement: answer, ...(answer === "arrived" && { receipt: { by: "person" } }) };
   }
 

@@ -102,6 +102,12 @@ export interface SettledOnPage extends Settled {
 
 export type Wait = (ms: number) => Promise<void>;
 
+/**
+ * `savesNothing`: the write may go again, and nothing is missed without it. `withdrawn`: the person took the browser
+ * over, or the doubt was settled meanwhile.
+ */
+export type RepeatAnswer = Settlement | "savesNothing" | "withdrawn";
+
 /** What goes with a question to a person. */
 export interface Inquired {
   looked: Looked[];
