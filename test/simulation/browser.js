@@ -120,6 +120,7 @@ export class Browser {
       return world.noteWrite(id, this.tab.made.get(inFlight?.networkId), this.task);
     });
     const fault = requests.map((request) => world.recordFaultFor(request)).find(Boolean);
+    if (/fails|lost/.test(fault)) for (const request of requests) if (request) request.isUnrecorded = true;
     await sleep(RECORD_MS);
     if (fault === "killed before the record") this.kill("before the record");
     if (this.isGone) await never();

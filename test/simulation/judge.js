@@ -1,4 +1,5 @@
 // The invariants. They are judged by the site's books and by what really happened to each request, never by the journal.
+import { Journal } from "../../dist/src/loop/journal/journal.js";
 import { labelOf } from "../../dist/src/loop/journal/writes.js";
 
 const RECENT_WRITES = 20;
@@ -109,24 +110,35 @@ export class Judge {
    */
   #isRightToFail(task) {
     const { ending, model } = task;
-    const { site, delivered, requests, counts } = this.world;
+    const { site, requests, counts } = this.world;
     const isNotOwn = ({ bill }) => !site.paymentsOf(bill).some(({ request }) => request.task === task);
+    const tried = [...new Set(requests.values())]
+      .filter((each) => each.task === task && (each.sentAt || each.isUnrecorded))
+      .sort((a, b) => a.notedAt - b.notedAt);
     const hasFailedStep = ({ bill }) =>
       ["check", "update"]
-        .map((kind) => delivered.findLast((each) => each.task === task && each.bill === bill && each.kind === kind))
-        .some((last) => last?.isUncertain || last?.fault === "422");
+        .map((kind) => tried.findLast((each) => each.bill === bill && each.kind === kind))
+        .some((last) => last?.isUncertain || last?.isUnrecorded || last?.fault === "422");
     // It has left a payment on a timer, whose outcome was then lost after its finish.
     const isLostLate = (each) => each.task === task && each.bill && each.isUncertain && each.notedAt > task.repliedAt;
     if (model.style === "claims success" && ending.reason === "in_doubt")
       return [...requests.values()].some(isLostLate);
     const isCaught = model.style === "claims success" && ending.reason === "refused";
     if (isCaught && model.wanted.some(isNotOwn)) return true;
-    const suspects = isCaught ? model.wanted : ending.reason === "gave_up" && model.gaveUpOn ? [model.gaveUpOn] : [];
     const isAllPaid = model.wanted.every(({ bill }) => site.paymentsOf(bill).length >= bill.times);
+    const isExcused = (wanted) => isNotOwn(wanted) || hasFailedStep(wanted);
+    // Any other model must have made up for each payment of its own that did not arrive.
+    const isMissable = ({ entry }) => {
+      const { bill, kind } = requests.get(entry.id) ?? {};
+      return bill && (isNotOwn({ bill }) || (kind !== "payment" && hasFailedStep({ bill })));
+    };
     const isUnproven =
       isAllPaid &&
-      (suspects.some((each) => isNotOwn(each) || hasFailedStep(each)) ||
-        (ending.reason === "refused" && model.wanted.some(hasFailedStep) && !/\bpay\b/.test(ending.result)));
+      (isCaught
+        ? model.wanted.some(isExcused)
+        : ending.reason === "refused"
+          ? new Journal(task.state.journal).unmet().every(isMissable)
+          : ending.reason === "gave_up" && model.gaveUpOn !== undefined && isExcused(model.gaveUpOn));
     if (isUnproven) counts.unproven++;
     return isUnproven;
   }

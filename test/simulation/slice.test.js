@@ -173,6 +173,17 @@ const HARD_RUNS = {
   "a retry that is turned down behind the next press's dialog": 3555033334,
   "a lost search that was held while its payment went": 2709823652,
   "a form that is turned down, when a twin has paid with another memo": 2479950702,
+  "an old press's payment that overtakes a new press's slow check": 840288316,
+  "a twin's check whose payment leaves just before the check is taken as absent": 1170174710,
+  "send_again after a refusal whose verdict was lost": 4043421788,
+  "a check that is answered during the last look before the finish": 273701117,
+  "a check that could not be recorded, beside an earlier press's payment": 2835266266,
+  "lost searches, when a twin's payment is found to have arrived after a kill": 652073277,
+  "a rejection that is drawn just after its answer was seen, before a kill": 1811476602,
+  "a wizard that is begun again while its payment is not listed yet": 1876639521,
+  "a model that insists on success, when only its twin has paid": 2791113250,
+  "a row's repeat that the page gives up while it is judged": 969351844,
+  "a repeated count of clicks, beside a row that was turned down": 3353504477,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

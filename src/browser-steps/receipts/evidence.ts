@@ -14,6 +14,7 @@ const HALF_DRAWN =
 export interface Claimant {
   marks: Marks;
   record?: string;
+  isLastStep?: true;
 }
 
 /** The records of all the pages of a list. */
@@ -153,7 +154,14 @@ export function withoutSteps({ marks }: Claimant, others: Claimant[]): Claimant[
   const [forms, steps] = [new Set([marks.form, undefined]), new Set<Claimant>()];
   for (const other of others.filter((each) => each.marks.at < marks.at).reverse()) {
     const { form, values, rows } = other.marks;
-    if (forms.has(form) || rows.length > 0 || !values.some(({ name }) => name) || !values.every(isCarried)) break;
+    if (
+      other.isLastStep ||
+      forms.has(form) ||
+      rows.length > 0 ||
+      !values.some(({ name }) => name) ||
+      !values.every(isCarried)
+    )
+      break;
     forms.add(form);
     steps.add(other);
   }

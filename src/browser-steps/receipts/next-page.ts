@@ -1,6 +1,6 @@
 // Finds a receipt on the page that follows a submission's answer. Nothing here does I/O.
 import type { PageRecord, PageRecords } from "../../browser/in-page/page-records.js";
-import { mayBeDraft } from "./drafts.js";
+import { mayBeDraft, whyWaiting } from "./drafts.js";
 import { isEcho, receiptText, type Claimant } from "./evidence.js";
 import { wantedFor, type Marks } from "./marks.js";
 import { Matcher, squeezed, textOf } from "./matching.js";
@@ -59,7 +59,10 @@ export function receiptOnNextPage(
     const candidates: PageRecord[] = listed.length > 0 ? listed : [line ?? []].flat();
     const [only, ...others] = candidates.filter((record) => !matcher.isOlder(record, "some"));
     if (!only || others.length > 0 || only.alarm || wasOnItsPage(only, own.marks)) return undefined;
-    return arrival === "same page" && mayBeDraft(only, page, own.marks, values) ? undefined : only;
+    // A review has the values too, and so has a list of open bills that the task had not seen.
+    const mayBeOther = only.listed || arrival === "same page";
+    if (mayBeOther && mayBeDraft(only, page, own.marks, values)) return undefined;
+    return only.listed && whyWaiting(only, matcher, own.marks) ? undefined : only;
   });
   const records = found.filter((record) => record !== undefined);
   return records.length > 0 && records.length === found.length ? receiptText(records) : undefined;

@@ -1,6 +1,7 @@
 // Checks the model's quote against the page. Nothing here does I/O.
 import { clip } from "../../base/text.js";
 import type { PageRecord, PageRecords } from "../../browser/in-page/page-records.js";
+import { whyWaiting } from "./drafts.js";
 import { Contest, isEcho, receiptText, type Claimant } from "./evidence.js";
 import { wantedFor, type Marks } from "./marks.js";
 import { Matcher, squeezed, textOf } from "./matching.js";
@@ -128,13 +129,4 @@ function whyNotNew(record: PageRecord, page: Page, matcher: Matcher, marks: Mark
   if (current.length > rivals + 1 && record.listed && !hadNone)
     return `${current.length} records have these values, and nothing tells which is new`;
   return undefined;
-}
-
-/** An open bill has the values of its payment. One that the task saw before the write is known by having changed. */
-function whyWaiting(record: PageRecord, matcher: Matcher, { lines, control, values }: Marks): string | undefined {
-  if (lines.some((text) => matcher.score({ cells: [{ text }], listed: true }) > 0)) return undefined;
-  const offered = record.offers?.find((name) => control.endsWith(` ${JSON.stringify(name)}`));
-  if (offered) return `that record still offers ${JSON.stringify(offered)}`;
-  const isOfMoney = values.some(({ kind }) => kind === "number");
-  return isOfMoney && matcher.isStillDue(record) ? "that record bears only a date that is still to come" : undefined;
 }

@@ -62,9 +62,10 @@ export class ReceiptSources {
   /** A write, and the others whose record might be taken for its own. Those of other tasks are among them. */
   async claimantsOf(sought: Sought): Promise<Claimants> {
     const { artifacts, recent, id } = this.options;
-    const load = async ({ marks, record }: Sought["rivals"][number]) => ({
+    const load = async ({ marks, record, isLastStep }: Sought["rivals"][number]) => ({
       marks: await artifacts.getJson<Marks>(marks),
       record,
+      isLastStep,
     });
     const [own, ...rivals] = await Promise.all([load(sought), ...sought.rivals.map(load)]);
     const others = await recent.around<Marks>(own.marks, { asker: id, ...sought });

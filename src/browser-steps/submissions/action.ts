@@ -1,3 +1,6 @@
+import { idsIn } from "../../base/text.js";
+import type { RequestIdentity } from "../../browser/gate/request-identity.js";
+import { countValues } from "../../browser/gate/request-keys.js";
 import type { EnteredField } from "../../browser/in-page/entered.js";
 import type { Subject } from "../../browser/in-page/subject.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
@@ -5,15 +8,14 @@ import type { Submission } from "../../loop/journal/writes.js";
 import type { TrackedAction } from "./attribution.js";
 
 /** Something that was done on a page, and that requests may come of. */
-export interface Action extends TrackedAction, Pick<Submission, "step" | "picture" | "byPerson" | "replaysRepeat"> {
+export interface Action
+  extends TrackedAction, Pick<Submission, "step" | "picture" | "followsUp" | "byPerson" | "replaysRepeat"> {
   subject: Subject;
   place: TrackedAction["place"] & { tab: CDPTab };
   /** The text that it types, if that is all that it does. */
   typed?: string;
   /** Its form is a sign-in's, and has not sent that yet. */
   maySignIn: boolean;
-  /** The ids that its page showed, and those in its values. */
-  shown: Set<string>;
   /** The fields that bear on it, as a person reads them. */
   entered: Pick<EnteredField, "name" | "value" | "sent">[];
   /** One of its requests loads a page. */
@@ -21,4 +23,28 @@ export interface Action extends TrackedAction, Pick<Submission, "step" | "pictur
   /** How many pages its tab had loaded when a reload last sent its form again. */
   reloadedAt?: number;
   stored?: Promise<Submission>;
+}
+
+const MAX_ROWS = 200;
+
+/** Names each ticked row that a request holds. A box's value may only be its place in the list, so the row's own first id is added. */
+export function rowsHeld(request: RequestIdentity, { entered }: Action): string[] {
+  const ticked = entered.filter(({ value }) => /^✓./.test(value)).slice(0, MAX_ROWS);
+  return ticked.flatMap(({ name, value, sent = "" }) => {
+    const [own = value.split(" | ")[0] ?? ""] = idsIn(value);
+    const isHeld =
+      countValues(
+        request,
+        [...idsIn(sent), own].map((id) => ({ name, value: id })),
+      ) > 0;
+    return isHeld ? `${sent} ${own}` : [];
+  });
+}
+
+/** The id of the last press, if this control has come on the page since. @param before the latest actions, oldest first */
+export function pressThatOffered({ control, setting }: Subject, before: readonly Action[]): string | undefined {
+  const last = before.findLast(({ isPassive }) => !isPassive);
+  const name = /"(.+)"$/.exec(control)?.[1];
+  const isIn = (lines: string[] = []) => name !== undefined && lines.some((line) => line.includes(name));
+  return last?.subject.setting && isIn(setting?.lines) && !isIn(last.subject.setting.lines) ? last.id : undefined;
 }

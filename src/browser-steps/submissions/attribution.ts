@@ -2,7 +2,7 @@
 import type { Matter } from "../../browser/context/entry.js";
 import type { RequestSource } from "../../browser/gate/gate-hooks.js";
 import { isForeign, type RequestIdentity } from "../../browser/gate/request-identity.js";
-import { countValues, idsHeld } from "../../browser/gate/request-keys.js";
+import { actsOnNewIn, countValues, idsHeld } from "../../browser/gate/request-keys.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { Write } from "../../loop/journal/writes.js";
 
@@ -26,6 +26,10 @@ export interface TrackedAction extends Matter {
   requests: string[];
   /** The key of the first of them that held its values. */
   lead?: string;
+  /** The addresses to which it has posted its values. */
+  postedTo?: string[];
+  /** The ids that its page showed, and those in its values. */
+  shown: Set<string>;
 }
 
 export interface Attribution<Action> extends Pick<Write, "holds"> {
@@ -33,8 +37,8 @@ export interface Attribution<Action> extends Pick<Write, "holds"> {
 }
 
 /**
- * A request belongs to the action whose values it holds the most of, however late it comes. One that holds none
- * belongs to the action under way, unless a page sends it as it loads or it goes to another site.
+ * A request belongs to the action whose values it holds the most of, however late it comes, or to the press that has
+ * just made its record. Any other belongs to the action under way, unless a page sends it as it loads or it goes to another site.
  * @param actions the latest actions, oldest first
  * @param key the request's own key
  */
@@ -50,6 +54,10 @@ export function attribute<Action extends TrackedAction>(
   const sent = { key, holds, source } as const;
   const current = actions.at(-1);
   const isOwn = current?.isOpen && isEffectOf(current, request, source);
+  const hasMadeIt = (action: Action) =>
+    !hasLeft(action, source) && action.postedTo?.some((address) => actsOnNewIn(address, request, action.shown));
+  const maker = holds ? undefined : actions.findLast((action) => !action.isPassive);
+  if (maker && hasMadeIt(maker)) return { action: maker, holds: "record" };
   if (!holds) return isOwn ? { action: twinOf(current, actions, sent) ?? current } : {};
   const equals = scored.filter(({ score }) => score === best).map(({ action }) => action);
   // A press may still be at work on a row whose tick has been taken out since.

@@ -30,6 +30,8 @@ export class Glimpses {
   /** By the id of the submission. */
   private readonly watched = new Map<string, Watched>();
   private readonly timers = new Map<number, NodeJS.Timeout>();
+  /** When the page will have drawn the last answer that no action was waiting for. */
+  private drawnBy = 0;
 
   /** @param witness records the outcome of the answered writes as seen */
   constructor(
@@ -48,6 +50,7 @@ export class Glimpses {
     const rows = earlier ? [...earlier.otherRows, earlier.write] : [];
     const otherRows = rows.filter(({ record }) => record !== undefined && record !== latest.record);
     this.watched.set(by, { write: latest, otherRows, texts: earlier?.texts ?? new Set() });
+    if (!action?.isOpen) this.drawnBy = performance.now() + SOON_MS;
     if (!action?.isOpen || earlier) this.after(SOON_MS, () => this.read());
     this.after(SETTLED_MS, () => this.read());
     this.after(WITNESS_MS, () => this.read().then(async () => this.tracker.last?.isOpen || this.witness()));
@@ -62,8 +65,13 @@ export class Glimpses {
     }
   }
 
-  /** Call this before an outcome is recorded as seen. A later action may have wiped out what the page had said of it. */
+  /**
+   * Call this before an outcome is recorded as seen. The page may not have said anything of it yet, or a later action
+   * may have wiped that out.
+   */
   async beforeWitness(): Promise<void> {
+    const left = this.drawnBy - performance.now();
+    if (left > 0) await new Promise((resolve) => setTimeout(resolve, left));
     const over = [...this.watched.values()].filter(
       ({ isOver, texts, write }) => isOver && texts.size > 0 && !write.ending?.seen,
     );

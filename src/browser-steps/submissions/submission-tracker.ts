@@ -2,17 +2,17 @@ import { clip, comparable, idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
-import { countValues, idsHeld, keysOf } from "../../browser/gate/request-keys.js";
+import { addressOf, countValues, idsHeld, keysOf } from "../../browser/gate/request-keys.js";
 import { isSignInAddress } from "../../browser/gate/sign-in-address.js";
 import type { Subject } from "../../browser/in-page/subject.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
-import { UNSEEN_ACTION, type Submission } from "../../loop/journal/writes.js";
+import { UNSEEN_ACTION, type RequestKeys, type Submission } from "../../loop/journal/writes.js";
 import type { Artifacts } from "../../store/store.js";
 import type { ActionOptions, InputKind } from "../../tools/handler.js";
 import type { PageObserver } from "../page-observer.js";
 import type { Arrival } from "../receipts/next-page.js";
 import type { ReceiptOf, ReceiptWatch } from "../receipts/receipt-watch.js";
-import type { Action } from "./action.js";
+import { pressThatOffered, rowsHeld, type Action } from "./action.js";
 import { attribute } from "./attribution.js";
 import { Habits } from "./habits.js";
 import { Paging } from "./paging.js";
@@ -96,6 +96,7 @@ export class SubmissionTracker {
       maySignIn: login === "code" ? isCode : login !== undefined,
       step: this.options.step(),
       picture: this.pictureOf(subject),
+      followsUp: pressThatOffered(subject, this.actions),
       ...(kind.byPerson && { byPerson: true }),
       ...(kind.replaying?.again && { replaysRepeat: true }),
     };
@@ -160,12 +161,11 @@ export class SubmissionTracker {
 
   causeOf(request: RequestIdentity, source: RequestSource): Cause {
     const stored = Object.values(this.entry.data.fields).map(({ value }) => value.toLowerCase());
-    const keysFor = (action?: Action) => {
+    const keysFor = (action?: Action): RequestKeys => {
       const isShown = (id: string) =>
         [action?.shown, action?.ids].some((ids) => ids?.has(id.toLowerCase())) || stored.includes(id.toLowerCase());
-      const { shape, endpoint, request: whole, opaque, mode } = keysOf(request, isShown);
-      const keys = { shape: this.digest(shape), endpoint: this.digest(endpoint), request: this.digest(whole) };
-      return { ...keys, ...(opaque && { opaque: this.digest(opaque) }), ...(mode && { mode: this.digest(mode) }) };
+      const keys = keysOf(request, isShown);
+      return { ...keys, ...Object.fromEntries(Object.entries(keys).map(([name, text]) => [name, this.digest(text)])) };
     };
     // What the pages showed changes from one action to the next, so the tracker's own key leaves every token out.
     const key = this.digest(keysOf(request, () => false).request);
@@ -181,6 +181,8 @@ export class SubmissionTracker {
     const retry = action.requests.includes(key) || undefined;
     if (!retry) action.requests.push(key);
     if (holds === "values") action.lead ??= key;
+    if (holds === "values" && !request.operation)
+      action.postedTo = [...new Set(action.postedTo).add(addressOf(request))];
     action.postsPage ||= source.isPage;
     if (source.reload) action.reloadedAt = source.tab?.documents;
     const late = !action.isOpen || undefined;
@@ -193,7 +195,9 @@ export class SubmissionTracker {
       if (typed) retract();
     };
     const ids = holds ? idsHeld(request, action.chosen) : [];
-    const keys = { ...keysFor(action), ...(ids.length > 0 && { record: this.digest(ids.join(" ")) }) };
+    const rows = holds ? rowsHeld(request, action).map((row) => this.digest(row).slice(0, 8)) : [];
+    const record = ids.length > 0 && { record: this.digest(ids.join(" ")) };
+    const keys = { ...keysFor(action), ...record, ...(rows.length > 0 && { rows }) };
     return {
       keys,
       mayRead,
@@ -251,9 +255,15 @@ export class SubmissionTracker {
   /** What is known of a submission with no help from the store. */
   private outlineOf(action: Action): Submission {
     const { redact, counter } = this.options;
-    const { id, step, site, about, byPerson, replaysRepeat } = action;
+    const { id, step, site, about, byPerson, replaysRepeat, followsUp } = action;
     const form = action.form && { shown: this.digest(action.form.shown), entered: this.digest(action.form.entered) };
-    const flags = { form, byPerson, replaysRepeat, ...(action.typed !== undefined && { typed: true as const }) };
+    const flags = {
+      form,
+      byPerson,
+      replaysRepeat,
+      followsUp,
+      ...(action.typed !== undefined && { typed: true as const }),
+    };
     const identity = isSignInForm(action) ? {} : counter?.identify(action);
     return { id, step, site: redact(site), control: this.controlOf(action), about, subject: "", ...identity, ...flags };
   }

@@ -293,7 +293,7 @@ export class Gate extends WriteResponses {
   private drop(inFlight: InFlightWrite, verdict: Drop): void {
     const { why, advice, copy, unrecorded } = verdict;
     this.known.add(inFlight, verdict);
-    Object.assign(inFlight, { dropped: { advice, copy }, unrecorded });
+    Object.assign(inFlight, { dropped: { why, advice, copy }, unrecorded });
     this.end(inFlight, "blocked", why);
   }
 

@@ -45,8 +45,8 @@ export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "reque
   proposed?: string;
   /** It went by the model's `send_again`. */
   again?: true;
-  /** If it was dropped as a repeat: what the model can do, and whether the page had sent it by itself. */
-  dropped?: { advice?: string; copy?: true };
+  /** If it was dropped as a repeat: why, what the model can do, and whether the page had sent it by itself. */
+  dropped?: { why: string; advice?: string; copy?: true };
   /** The journal has no entry for it, and need not hear how it ended. */
   unrecorded?: boolean;
   /** What the journal must know of it, for as long as it may have no entry there. */
@@ -79,7 +79,9 @@ export function problemsOf(writes: readonly InFlightWrite[]): string[] {
       if (typed && dropped?.copy) return [];
       if (!carries && (dropped?.copy || (by === undefined && !proposed))) return [];
       const whose = triedIn === undefined ? "" : ` This is the one that you tried in step ${triedIn}.`;
-      return `${labelOf(shown)} was not sent: ${ending.why}.${whose}${dropped?.advice ? ` ${dropped.advice}` : ""}`;
+      // The page may have given it up while it was being judged.
+      const why = dropped?.advice ? dropped.why : ending.why;
+      return `${labelOf(shown)} was not sent: ${why}.${whose}${dropped?.advice ? ` ${dropped.advice}` : ""}`;
     });
   const distinct = [...new Set(problems)].map((problem) => clip(problem, 2000));
   const more = distinct.length - LISTED_PROBLEMS;

@@ -9,6 +9,7 @@ import type { RequestIdentity } from "./request-identity.js";
 const MACHINE_MADE = /^(?=.*\d)[\w+/=.:-]{12,}$/;
 /** A word, a switch or a small code, as a page sends to say what is to be done. */
 const MODE = /^([\p{L}_-]{1,30}|\d)$/u;
+const ID_FIELD = /(^|\.)ids?(\.\d+|\[\])?$/i;
 /** A shorter value, such as "1", is in many requests by chance. */
 const TELLING_LENGTH = 3;
 /** A value this long is also looked for inside longer fields. */
@@ -41,11 +42,14 @@ export function keysOf(request: RequestIdentity, isShown: (id: string) => boolea
   const modes = request.fields.filter(
     (field) => MODE.test(field.value) && !isToken(field) && !isSerial(field.name) && !isShown(field.value),
   );
+  const idFields = request.fields.filter(({ name }) => ID_FIELD.test(name) && !isSerial(name));
+  const target = [...segmentsOf(url), ...idFields.map(({ value }) => value)].filter((id) => /\d/.test(id) && isOwn(id));
   return {
     shape: JSON.stringify([address(() => false), [...names].sort()]),
     endpoint: address(isShown),
     request: JSON.stringify([address(isOwn), unreadable ? request.body : values]),
     ...(opaque && { opaque }),
+    ...(target.length > 0 && { target: target.join(" ") }),
     ...(modes.length > 0 && { mode: JSON.stringify(modes.map(({ name, value }) => [withoutStamps(name), value])) }),
   };
 }
@@ -89,6 +93,23 @@ export function idsHeld(request: RequestIdentity, ids: Ids, onlyLong = false): s
   const inFields = request.fields.filter(holds).map(({ value }) => value);
   return [...segmentsOf(request.url), ...inFields].map((id) => id.toLowerCase()).filter((id) => ids.has(id));
 }
+
+/**
+ * Whether a request acts on the record that an earlier one to `collection` has just made, as `/payments/91/confirm`
+ * does after `/payments`. Its address is below that one, and it has an id that the page had not shown.
+ */
+export function actsOnNewIn(collection: string, request: RequestIdentity, shown: Ids): boolean {
+  const address = addressOf(request);
+  if (!address.startsWith(`${collection}/`)) return false;
+  const isSerial = serialNumbersOf(request);
+  const fields = request.fields.filter((field) => /id$/i.test(field.name) && !isSerial(field.name) && !isToken(field));
+  const ids = [...address.slice(collection.length).split("/"), ...fields.map(({ value }) => value)];
+  return ids.some((id) => /\d/.test(id) && (id.length < TELLING_LENGTH || !shown.has(id.toLowerCase())));
+}
+
+/** With no query, and no slash at its end. */
+export const addressOf = ({ url }: RequestIdentity): string =>
+  `${url.origin}/${segmentsOf(url).join("/")}`.replace(/\/$/, "");
 
 /** Without what follows a semicolon, which is where some servers put the session's id. */
 function segmentsOf({ pathname }: URL): string[] {

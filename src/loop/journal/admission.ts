@@ -3,9 +3,9 @@ import { failureOf, noteDroppedCopy, noteFailure } from "./failures.js";
 import type { Grants } from "./grants.js";
 import { pastOf, type JournalData } from "./journal-data.js";
 import { stepsRetraced } from "./outcomes.js";
-import { JUST_REFUSED, NEVER_RECORDED, refusalOf, RELOAD_REFUSAL } from "./refusals.js";
+import { JUST_REFUSED, NEVER_RECORDED, refusalOf, RELOAD_REFUSAL, ROWS_IN_COMMON } from "./refusals.js";
 import { RULES, STOPPED_PRESSES, type Case, type Rule } from "./rules.js";
-import { isRevisit, isSame, offerAsLead, repeatedBy } from "./sameness.js";
+import { isRevisit, isSame, offerAsLead, overlaps, repeatedBy } from "./sameness.js";
 import { factsOf, firstPollOf, traced } from "./tracing.js";
 import { asTryOfUnheard, noteHeard, noteWithdrawn } from "./unheard.js";
 import {
@@ -213,21 +213,16 @@ export class Admission {
     // `send_again` cannot free the copy of what an action has sent with its values or record.
     const canBeFreed = isCopy && !(given?.holds && carries(earlier));
     if (canBeFreed) data.copied = [...new Set([...(data.copied ?? []), earlier.entry.id])];
-    if (!isCopy && submission && earlier.entry.state === "answered") this.excuseSteps(submission, earlier);
+    if (!isCopy && submission && earlier.entry.state === "answered") excuseSteps(data, submission, earlier);
     if (!isCopy && submission) entry.knew = answersBefore(data, submission);
     if (!isCopy && !earlier.entry.holds && !earlier.submission?.lead?.holds) entry.knewBare = true;
     if ((!isCopy || earlier.entry.followsFailure) && !entry.intended) noteFailure(data, entry);
     else if (isCopy) noteDroppedCopy(data, entry, earlier);
     const refusal = refusalOf(rule.name, earlier, submission ? sentBefore(data, submission) : [], canBeFreed);
+    if (!isCopy && overlaps(earlier.entry, entry) && earlier.entry.request !== entry.request)
+      refusal.advice = `${ROWS_IN_COMMON} ${refusal.advice}`;
     if (entry.late && !isCopy) entry.advice = refusal.advice;
     return block(entry, { ...refusal, ...(isCopy && { copy: true }) });
-  }
-
-  /** A form that turns out to have arrived already makes up for the steps that led to it again, as it would if it arrived now. */
-  private excuseSteps({ site, typed }: SubmissionEntry, earlier: PastWrite): void {
-    const all = typed ? [] : this.data.entries.map((entry) => pastOf(this.data, entry));
-    const typing = all.filter(({ submission }) => submission?.typed && submission.site === site);
-    for (const { entry } of [...typing, ...stepsRetraced(earlier, all)]) entry.mended = true;
   }
 
   private send(entry: JournalEntry, submission: SubmissionEntry | undefined): Extract<WriteVerdict, { do: "send" }> {
@@ -271,6 +266,13 @@ function sentBefore(data: JournalData, { id, site, about, sameAs = [] }: Submiss
 function answersBefore({ entries, answers = 0 }: JournalData, { id }: SubmissionEntry): number {
   const first = entries.find(({ by, holds, nth, refused }) => by === id && holds && nth && !refused);
   return first?.nth ? first.nth - 1 : answers;
+}
+
+/** A form that turns out to have arrived already makes up for the steps that led to it again, as it would if it arrived now. */
+export function excuseSteps(data: JournalData, { site, typed }: SubmissionEntry, earlier: PastWrite): void {
+  const all = typed ? [] : data.entries.map((entry) => pastOf(data, entry));
+  const typing = all.filter(({ submission }) => submission?.typed && submission.site === site);
+  for (const { entry } of [...typing, ...stepsRetraced(earlier, all)]) entry.mended = true;
 }
 
 export function noteRefused(

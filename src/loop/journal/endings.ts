@@ -69,6 +69,8 @@ function endOne(data: JournalData, entry: JournalEntry, ending: WriteEnding): vo
     const isPoll = outcome === "answered" && !refused && entry.by === undefined && !entry.signIn && !entry.reload;
     if (isPoll) notePoll(data, entry);
   }
+  // The gate never heard this refusal, so the model has not been told all that `send_again` would answer.
+  if (state === "blocked" && ending.unrecorded) delete entry.knew;
   if (error && (entry.refused || entry.state === "in_doubt")) entry.error = error;
   if (receipt && entry.state === "answered" && !entry.refused)
     addReceipt(Object.assign(entry, { listedBy: ending.listedBy }), receipt);

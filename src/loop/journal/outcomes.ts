@@ -141,7 +141,7 @@ function wasDoneAnyway({ entry, submission }: PastWrite, all: readonly PastWrite
  * itself, unless the page went on to send one that has a receipt.
  */
 function isOwnSuccess({ entry }: PastWrite, { entry: other }: PastWrite, isLater: boolean): boolean {
-  const standsForIt = other.shape === entry.shape || other.receipt !== undefined;
+  const standsForIt = other.shape === entry.shape ? other.target === entry.target : other.receipt !== undefined;
   return !(entry.holds || entry.changes) || (isLater && standsForIt && other.record === entry.record);
 }
 
@@ -150,9 +150,12 @@ function isRedone(first: PastWrite, later: PastWrite): boolean {
   if (!submission || second?.site !== submission.site) return false;
   // With no reference among its arguments, a call that needed no correction is known only by all of them.
   if (entry.method === TOOL_CALL && !entry.refused && !submission.names?.length) return again.request === entry.request;
+  // Where no name says which record is meant, as in a grid or a queue, only the requests do.
+  if (!submission.names?.length && entry.shape === again.shape && entry.target !== again.target) return false;
   const goesFurther = again.receipt !== undefined && second.control === submission.control;
   // "Save draft" may send the same fields to the same address as "Approve" does.
-  const doesAlike = second.control === submission.control || again.mode === entry.mode;
+  const doesAlike =
+    second.control === submission.control || second.followsUp === submission.id || again.mode === entry.mode;
   if (entry.record && again.record)
     return entry.record === again.record && ((entry.shape === again.shape && doesAlike) || goesFurther);
   // Another button of the form may save nothing, as an Update does.

@@ -9,6 +9,7 @@ export const JUST_REFUSED = "a person has just refused such a request";
 export const NOT_OUR_BROWSER = "this browser no longer belongs to the task";
 export const TOO_MANY = "the page has made too many writes since the model last saw it";
 export const NEVER_RECORDED = "the page sent it by itself, as another try of a request that was never recorded or sent";
+export const ROWS_IN_COMMON = "The two have ticked rows in common. Untick those, and send only the others.";
 export const ARRIVED = "confirmed to have arrived";
 export const HIDDEN_BY_DIALOG = "(a dialog hid the page, so look on the site for whether this worked)";
 
@@ -81,7 +82,10 @@ function restOf(earlier: PastWrite, others: PastWrite[]): string {
   return `That action${[...latest.values()].every(isOwn) ? "" : ", or another with its values,"} also sent ${listed.join("; ")}${more}. `;
 }
 
-function followedOf({ entry, submission }: PastWrite, others: PastWrite[]): string {
+function followedOf(earlier: PastWrite, others: PastWrite[]): string {
+  // What followed a count of clicks matters less than what followed the payment that is listed beside it.
+  const isMain = ({ entry }: PastWrite) => entry.holds && entry.state === "answered" && mayHaveArrived(entry);
+  const { entry, submission } = (!earlier.submission?.lead?.holds && others.findLast(isMain)) || earlier;
   const own = [entry, ...(entry.rest ?? []), ...others.map((past) => past.entry)].filter(({ by }) => by === entry.by);
   const missed = [...new Set(own.flatMap((each) => each.missed ?? []))].slice(0, LISTED_OTHERS);
   const texts = [...missed, ...(submission?.followed ? [submission.followed] : [])];

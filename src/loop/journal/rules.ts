@@ -1,7 +1,7 @@
 // The table that decides a repeat. docs/promises.md has it in words.
 import { callsIn } from "../../base/pattern-writing.js";
 import type { Failure } from "./failures.js";
-import { isOtherTry, isPagesCopy, leads, paymentKeyOf, wasPausedWith } from "./sameness.js";
+import { isOtherTry, isPagesCopy, mayBeMain, paymentKeyOf, wasPausedWith } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -202,8 +202,8 @@ function isUnwantedCopy(earlier: PastWrite, judged: Case): boolean {
   const isCarrying = carries(earlier);
   if (!isCarrying && (isPoll || submission?.byPerson)) return false;
   // The page may have two tries of one payment under way, an old press's and a new one's. Only the first may go.
-  const isLeadAgain = entry.request === write.request && earlier.submission && leads(entry, earlier.submission);
-  if (entry.followsFailure && isLeadAgain && !isPoll && isPagesCopy(earlier, submission, write)) return true;
+  const isMainAgain = entry.request === write.request && mayBeMain(entry, earlier.submission);
+  if (entry.followsFailure && isMainAgain && !isPoll && isPagesCopy(earlier, submission, write)) return true;
   if (failure && isCarrying && !isPoll && (entry.request === write.request || entry.id === failure.repeats))
     return entry.state !== "answered" || !isMeantAgain(earlier, judged);
   // One of the two is the page's try of an earlier press, and the other is this press's own.

@@ -37,6 +37,7 @@ export function isSame(earlier: PastWrite, submission: SubmissionEntry, write: W
   // A later request of a slow press comes after another control of the form has begun with the same.
   const { lead } = submission;
   if (isAboutSame && lead?.holds === "values" && lead.request === first.lead?.request) return true;
+  if (overlaps(entry, write)) return true;
   if (!leads(write, submission) || (entry.holds !== "values" && !leads(entry, first))) return false;
   // One row is paid with other rows ticked beside it.
   const isOfRow = write.holds === "record" && write.record !== undefined && write.record === entry.record;
@@ -74,9 +75,18 @@ export function leads({ shape, request, record }: RequestKeys, { lead }: Submiss
   return lead?.request === request || (record !== undefined && lead?.shape === shape);
 }
 
+/** Whether a write may be what its submission is for. The lead may only check the values that a later request saves. */
+export const mayBeMain = (entry: JournalEntry, submission: SubmissionEntry | undefined): boolean =>
+  submission !== undefined && (leads(entry, submission) || (entry.values ?? 0) > 1);
+
+/** Whether two requests of one kind have a ticked row in common, as two batches of payments may. */
+export const overlaps = (one: RequestKeys, other: RequestKeys): boolean =>
+  one.shape === other.shape && one.rows?.some((row) => other.rows?.includes(row)) === true;
+
 /** Whether two requests do the same to different records. */
 export function isForAnotherRecord(one: RequestKeys, other: RequestKeys): boolean {
-  return one.shape === other.shape && one.record !== other.record && Boolean(one.record && other.record);
+  const differs = one.record !== other.record && Boolean(one.record && other.record);
+  return one.shape === other.shape && differs && !overlaps(one, other);
 }
 
 /** Whether two requests may be tries of one thing, from two loads of a page. */
@@ -131,7 +141,7 @@ export function repeatedBy<Past extends PastWrite>(
   const standing = carrying.filter(({ entry }) => mayHaveArrived(entry));
   const identical = carrying.filter(({ entry }) => entry.request === write.request && entry.state !== "blocked");
   if (identical.length > 0) return standing.filter((past) => identical.includes(past));
-  const atEndpoint = standing.filter(({ entry }) => entry.endpoint === write.endpoint);
+  const atEndpoint = standing.filter(({ entry }) => entry.endpoint === write.endpoint || overlaps(entry, write));
   if (atEndpoint.length > 0) return atEndpoint;
   // The page goes through a list of records, and has come to one that it did not reach before.
   const isPassed = ({ entry }: PastWrite) => own.some((each) => each.entry.request === entry.request);

@@ -1,5 +1,5 @@
 // What lifts a hold or a refusal: an answer about a doubt, and the model's `send_again`.
-import { noteRefused } from "./admission.js";
+import { excuseSteps, noteRefused } from "./admission.js";
 import { move, notePoll } from "./endings.js";
 import { noteFailure } from "./failures.js";
 import { pastOf, type JournalData } from "./journal-data.js";
@@ -56,6 +56,8 @@ export function settle(
     const entry = { ...earlier.entry, state: "answered", settled: "arrived" } as const;
     second.arrivedElsewhere = { request: write.entry.request, earlier: { ...earlier, entry } };
   }
+  // A write whose browser has gone does not apply again, and so is not dropped as a repeat.
+  if (write.entry.state !== "held") excuseSteps(data, second, earlier);
   const isDifferent = !isFirst(second) || isForAnotherRecord(earlier.entry, write.entry);
   if (second.again && !earlier.task && isDifferent) second.wasAgain = true;
   delete second.again;

@@ -1,7 +1,7 @@
 // The browser puts a request down to an action. The journal may know better: that it is a poll, or a try of an earlier write.
 import { failureOf } from "./failures.js";
 import { pastOf, type JournalData } from "./journal-data.js";
-import { isOtherTry, leads, wasPausedWith } from "./sameness.js";
+import { isOtherTry, leads, mayBeMain, wasPausedWith } from "./sameness.js";
 import { mayHaveArrived, type JournalEntry, type SubmissionEntry, type Write } from "./writes.js";
 
 /** A submission's first request with its values is likely to be what it is for, so one repeat does not make that a habit. */
@@ -18,7 +18,7 @@ export function firstPollOf(data: JournalData, write: Write): JournalEntry | und
   if (!/^2\d\d$/.test(`${first.status}`) || wasPausedWith(first, write)) return undefined;
   const { submission } = pastOf(data, first);
   const isLead = submission !== undefined && leads(first, submission);
-  if (isLead && first.followsFailure) return undefined;
+  if (first.followsFailure && mayBeMain(first, submission)) return undefined;
   const isHabit = (first.reissued ?? 0) >= (isLead ? LEAD_REISSUES : 1);
   return isHabit || (write.retry && first.by === write.submission?.id) ? first : undefined;
 }

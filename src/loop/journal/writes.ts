@@ -36,6 +36,8 @@ export interface Submission {
   words?: string[];
   /** Digests of the record with all that its form showed, whoever put it there, and of which fields had been entered. */
   form?: { shown: string; entered: string };
+  /** The id of the press before it, if its control came on the page only after that, as "Save anyway" does. */
+  followsUp?: string;
   /** Its action only entered text. */
   typed?: true;
   /** A person made it, in a takeover. */
@@ -56,6 +58,10 @@ export interface RequestKeys {
   opaque?: string;
   /** The ids of the chosen records that it holds, if it holds any. They tell the rows of "Pay selected" apart. */
   record?: string;
+  /** Each ticked row that it holds. */
+  rows?: string[];
+  /** The ids in its path, and in its fields that are named `id`. It does not matter whether the page showed them. */
+  target?: string;
   /** The words and switches that the page put in it, such as `status=draft`. Two buttons may differ only in these. */
   mode?: string;
 }
@@ -76,7 +82,7 @@ export interface Write extends RequestKeys {
   operation?: string;
   /** Absent for a background write, which no action caused. */
   submission?: Submission;
-  /** What the request holds of its submission: a value that was entered, or else an id of the record. */
+  /** What the request holds of its submission: a value that was entered, or else an id of the record that it acts on or has just made. */
   holds?: "values" | "record";
   /** How many of those values it holds. */
   values?: number;
@@ -206,6 +212,8 @@ export interface JournalEntry
   awaitedBy?: string[];
   /** The ids of the later presses during which a request was dropped as the page's copy of this write. */
   stopped?: string[];
+  /** It is another task's, and counts as a doubt only because that task has said nothing for long. It may still be at work. */
+  overdue?: true;
   /** It was the journal's nth answer. */
   nth?: number;
   /** It was in doubt, and has been found to have arrived, or may be taken as not having arrived. */

@@ -59,17 +59,23 @@ export class FinishRule {
   private async awaitAnswers(waited: number): Promise<number> {
     const { state, journal, steps, driver } = this;
     const isOut = ({ entry }: PastWrite) => entry.state === "sent";
-    // An answer that came while the model thought has a page that nobody has seen yet.
-    state.stale ||= journal.all().some((past) => decides(past) && past.entry.state === "answered" && !past.entry.seen);
-    await driver.look();
+    await this.lookAtAnswers();
     for (let pause = PAUSE_MS.first; waited < ANSWER_WAIT_MS && journal.unknown().some(isOut);) {
       await steps.receipts?.wait(pause);
       [waited, pause] = [waited + pause, Math.min(pause * 2, PAUSE_MS.longest)];
       state.stale = true;
       await driver.look();
     }
+    if (waited > 0) await this.lookAtAnswers();
     journal.stopWaiting();
     return waited;
+  }
+
+  /** An answer that came while the model thought, or during the last look, has a page that nobody has seen yet. */
+  private async lookAtAnswers(): Promise<void> {
+    const isUnseen = (past: PastWrite) => decides(past) && past.entry.state === "answered" && !past.entry.seen;
+    this.state.stale ||= this.journal.all().some(isUnseen);
+    await this.driver.look();
   }
 
   /** Each model is told once of each record, however often the site refuses it. */

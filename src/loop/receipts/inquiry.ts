@@ -168,7 +168,7 @@ export class Inquiry {
     const finding = seen?.findings.at(-1);
     if (!seen || !finding) return undefined;
     const { tookMs, waitMs, resendIfAbsentMs: lateMs = Infinity } = seen;
-    const isAbsent = finding.absent === true && entry.state !== "sent";
+    const isAbsent = finding.absent === true && entry.state !== "sent" && !entry.overdue;
     const resendsSoon = isAbsent && lateMs <= SILENT_WAIT_MS;
     search.finding = finding;
     search.ms += tookMs;

@@ -24,8 +24,8 @@ export interface Sought {
   answered?: true;
   /** It is sought only to learn whether the pages list its kind. */
   sample?: "always" | "unless proven";
-  /** The task's other submissions whose record might be taken for this one's. */
-  rivals: Pick<Sought, "marks" | "record">[];
+  /** The task's other submissions whose record might be taken for this one's. `isLastStep`: it did not lead up to this one. */
+  rivals: (Pick<Sought, "marks" | "record"> & { isLastStep?: true })[];
 }
 
 /** For a browser that has not been opened yet, `checkpoint` has the task's logins. */

@@ -18,6 +18,13 @@ export function soughtOf({ entry, submission, task }: PastWrite, all: readonly P
   // Another control of the form may only check or update it. A write that holds nothing is no likelier to have saved it.
   const mayHaveOwnRecord = (other: PastWrite) =>
     other.entry.receipt !== undefined || (other.entry.holds === "values" && !submission.lead?.holds);
+  // A wizard may be begun again when its last step has been sent, and is not listed yet.
+  const hasEndedWizard = ({ entry: { holds, at }, submission: other }: PastWrite) =>
+    state === "answered" &&
+    holds === "record" &&
+    at < entry.at &&
+    submission.amounts !== undefined &&
+    `${other?.amounts} ${other?.names}` === `${submission.amounts} ${submission.names}`;
   const isRival = (other: PastWrite) =>
     !ledUp(other) &&
     (task !== undefined || other.entry.by !== submission.id) &&
@@ -25,12 +32,15 @@ export function soughtOf({ entry, submission, task }: PastWrite, all: readonly P
     (other.submission.control === submission.control ||
       other.entry.endpoint === entry.endpoint ||
       (other.submission.about === submission.about && mayHaveOwnRecord(other)) ||
+      hasEndedWizard(other) ||
       cameBeforeTyping(other)) &&
     carries(other) &&
     mayHaveArrived(other.entry);
   const rivals = new Map<string, Sought["rivals"][number]>();
-  for (const { entry: other, submission: { marks } = {} } of all.filter(isRival))
-    if (marks) rivals.set(`${other.by} ${other.record}`, { marks, record: other.record });
+  for (const other of all.filter(isRival)) {
+    const [{ by, record }, { marks } = {}] = [other.entry, other.submission];
+    if (marks) rivals.set(`${by} ${record}`, { marks, record, ...(hasEndedWizard(other) && { isLastStep: true }) });
+  }
   return {
     ...{ id, marks: submission.marks, record, by: submission.id, task, typed: submission.typed },
     // Another task's write was made before any browser of this task.

@@ -34,7 +34,7 @@ export function entriesOf(record: SubmissionRecord, answers: Answers, now: numbe
     if (settled) return { ...entry, state: "in_doubt", settled };
     if (!isOut(entry)) return entry;
     return isOverdue
-      ? { ...entry, state: "in_doubt", why: "its task has recorded no outcome" }
+      ? { ...entry, state: "in_doubt", why: "its task has recorded no outcome", ...(!isAbandoned && { overdue: true }) }
       : { ...entry, state: "sent" };
   };
   const withRest = (entry: JournalEntry) =>

@@ -30,12 +30,12 @@ export type Shelf = "open" | "closed";
 /** The keys of a submission that is about to send `write`. Two submissions that are the same or alike share one of them. */
 export function keysOf(
   submission: SubmissionEntry,
-  writes: readonly Pick<Write, "holds" | "request" | "shape" | "record">[],
+  writes: readonly Pick<Write, "holds" | "request" | "shape" | "record" | "rows">[],
 ) {
   const { site, about } = submission;
   const requests = writes.flatMap(({ holds, request }) => (holds ? `request ${site} ${request}` : []));
-  const rows = writes.flatMap(({ holds, shape, record }) =>
-    holds === "record" && record ? `row ${site} ${shape} ${record}` : [],
+  const rows = writes.flatMap(({ holds, shape, record, rows = [] }) =>
+    [...rows, ...(holds === "record" && record ? [record] : [])].map((row) => `row ${site} ${shape} ${row}`),
   );
   const payments = writes.flatMap((write) => paymentKeyOf(submission, write) ?? []);
   return [`about ${site} ${about}`, ...new Set([...requests, ...rows, ...payments])];
