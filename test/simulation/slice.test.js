@@ -184,6 +184,7 @@ const HARD_RUNS = {
   "a model that insists on success, when only its twin has paid": 2791113250,
   "a row's repeat that the page gives up while it is judged": 969351844,
   "a repeated count of clicks, beside a row that was turned down": 3353504477,
+  "a slow payment that follows its slow check, while the finish waits": 1592292434,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -65,8 +65,8 @@ export class FinishRule {
       [waited, pause] = [waited + pause, Math.min(pause * 2, PAUSE_MS.longest)];
       state.stale = true;
       await driver.look();
+      if (!journal.unknown().some(isOut)) await this.lookAtAnswers();
     }
-    if (waited > 0) await this.lookAtAnswers();
     journal.stopWaiting();
     return waited;
   }
