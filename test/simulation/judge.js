@@ -105,7 +105,7 @@ export class Judge {
 
   /**
    * A model that only claims success may fail over a bill that its task has not paid. And a task may fail over a paid
-   * bill that no page lets it prove: if its twin made the payment, or if its last check or Update really failed.
+   * bill that no page lets it prove: if its twin made the payment, or if its last check, Update or draft really failed.
    * Nothing tells that from a Post that failed, followed by an Update that saves nothing.
    */
   #isRightToFail(task) {
@@ -116,7 +116,7 @@ export class Judge {
       .filter((each) => each.task === task && (each.sentAt || each.isUnrecorded))
       .sort((a, b) => a.notedAt - b.notedAt);
     const hasFailedStep = ({ bill }) =>
-      ["check", "update"]
+      ["check", "update", "draft"]
         .map((kind) => tried.findLast((each) => each.bill === bill && each.kind === kind))
         .some((last) => last?.isUncertain || last?.isUnrecorded || last?.fault === "422");
     // It has left a payment on a timer, whose outcome was then lost after its finish.

@@ -185,6 +185,13 @@ const HARD_RUNS = {
   "a row's repeat that the page gives up while it is judged": 969351844,
   "a repeated count of clicks, beside a row that was turned down": 3353504477,
   "a slow payment that follows its slow check, while the finish waits": 1592292434,
+  "send_again after a running twin has found that its payment arrived": 2686962840,
+  "an unrecorded payment's retry that falls into the ticking of its row": 1931520527,
+  "an Update that is answered just before a payment meets a 401": 3952161944,
+  "two presses that are held for a twin's check and for its payment": 2439448564,
+  "a lost draft, after which the outbox pays the draft before it": 127036713,
+  "a write that waits for an answer until its page is left": 1362473509,
+  "a timer that sends its form after more has been typed": 189848344,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -59,7 +59,10 @@ export function attribute<Action extends TrackedAction>(
   const maker = holds ? undefined : actions.findLast((action) => !action.isPassive);
   if (maker && hasMadeIt(maker)) return { action: maker, holds: "record" };
   if (!holds) return isOwn ? { action: twinOf(current, actions, sent) ?? current } : {};
-  const equals = scored.filter(({ score }) => score === best).map(({ action }) => action);
+  const all = scored.filter(({ score }) => score === best).map(({ action }) => action);
+  // A form that is sent late comes of a press on a timer, and not of the typing that has followed that.
+  const presses = all.filter(({ isPassive, isOpen }) => !isPassive || isOpen);
+  const equals = source.isPage && presses.length > 0 ? presses : all;
   // A press may still be at work on a row whose tick has been taken out since.
   const candidates = equals.filter(
     ({ unticks, control }) => !unticks || equals.every((each) => each.control === control),

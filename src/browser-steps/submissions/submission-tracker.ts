@@ -235,7 +235,7 @@ export class SubmissionTracker {
         delete action.stored;
         throw error;
       });
-    return { id: action.id, stored, outline: () => this.outlineOf(action) };
+    return { id: action.id, control: this.controlOf(action), stored, outline: () => this.outlineOf(action) };
   }
 
   /** Stores the subject, so that a person who is asked about the write can be shown what it was for. */

@@ -34,8 +34,12 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
     // Signing out leads to the same page as a session that has expired does, but holds nothing.
     const wantsSignIn = page.asksForPassword && subject?.setting?.asksForPassword === false && write.holds === "values";
     const hasLeft = place !== undefined && tab.documents !== place.documents;
-    // An endpoint that asks for a sign-in by a 401 has not asked for one by this answer.
-    const asksBy401 = () => writes.some(({ endpoint, status }) => endpoint === write.endpoint && status === 401);
+    // A site that asks for a sign-in by a 401, at this endpoint or for a later action, has not asked for one by this answer.
+    const isLater = ({ by, since, holds }: InFlightWrite) => holds && by !== write.by && since >= write.since;
+    const asksBy401 = () =>
+      writes.some(
+        (each) => each.status === 401 && (each.endpoint === write.endpoint || (!write.redirected && isLater(each))),
+      );
     // The page that failed to load may be the answer to a later form, which then has the doubt.
     const hasDoubt = ({ isPage, since, holds, by, ending }: InFlightWrite) =>
       isPage && since > write.since && holds && (by === write.by || !write.holds) && ending?.outcome === "in_doubt";

@@ -28,7 +28,13 @@ export interface Cause extends Pick<Write, "holds" | "values" | "mayRead" | "cha
   /** The journal has found that the page made the write by itself, so it shows nothing of what the action causes. */
   disown?: () => void;
   /** Absent for a background write. `stored` resolves once what a person would be shown of the action is in the store. `outline` lacks that. */
-  submission?: { id: string; typed?: "whole" | "part"; stored(): Promise<Submission>; outline(): Submission };
+  submission?: {
+    id: string;
+    control: string;
+    typed?: "whole" | "part";
+    stored(): Promise<Submission>;
+    outline(): Submission;
+  };
 }
 
 /** The task that a gate works for. */

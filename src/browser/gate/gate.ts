@@ -203,7 +203,15 @@ export class Gate extends WriteResponses {
     const at = new Date().toISOString();
     const { holds, values } = cause ?? {};
     if (holds && submission)
-      inFlight.unheard = { ...keys, at, holds, values, typed: submission.typed, by: submission.id };
+      inFlight.unheard = {
+        ...keys,
+        at,
+        holds,
+        values,
+        typed: submission.typed,
+        by: submission.id,
+        control: submission.control,
+      };
     const earlier = [...this.open, ...this.endedSince(0)].filter(({ endpoint }) => endpoint === keys.endpoint);
     const reload = source?.reload ? (true as const) : undefined;
     const bare = { at, ...shown, ...keys, ...facts, unseen, intended, reload, typed: inFlight.typed };
@@ -310,6 +318,7 @@ export class Gate extends WriteResponses {
     const isOver = () => earlier?.ending !== undefined || inFlight.ending !== undefined;
     const answered = earlier !== undefined && (await this.changes.until(isOver, ANSWER_WAIT_MS));
     Object.assign(inFlight, { waiting: false, since: performance.now() });
+    this.changes.notify();
     return answered;
   }
 

@@ -181,7 +181,7 @@ export class Admission {
     const own = of(submission.id);
     const found = new Set([...sameAs].flatMap((id) => repeatedBy(write, of(id), own)));
     const here = found.size > 0 ? all.filter((earlier) => found.has(earlier)) : [];
-    const elsewhere = write.elsewhere ?? metElsewhere(write, submission);
+    const elsewhere = write.elsewhere ?? metElsewhere(this.data, write, submission);
     // What holds nothing leads up to the rows that `send_again` has allowed. Any other row is judged by its own request.
     const allowed = (!write.holds && submission.again && submission.knewRecords) || [];
     const bears = ({ entry: { record } }: PastWrite) =>
@@ -240,18 +240,17 @@ export class Admission {
  * Another task's write that the store no longer names. It is not asked about what an outbox sends, and it forgets a
  * doubt that a running task has settled itself.
  */
-function metElsewhere(
-  write: Write,
-  { arrivedElsewhere: told, stoppedBy = [] }: SubmissionEntry,
-): PastWrite | undefined {
+function metElsewhere(data: JournalData, write: Write, submission: SubmissionEntry): PastWrite | undefined {
+  const { site, about, arrivedElsewhere: told, stoppedBy = [] } = submission;
+  if (told?.request === write.request) return told.earlier;
+  const equals = Object.values(data.submissions).filter((each) => each.site === site && each.about === about);
+  const arrivals = equals.flatMap(({ arrivedElsewhere }) => arrivedElsewhere?.earlier ?? []);
   const isMet = ({ entry }: PastWrite) =>
     entry.state === "answered" &&
     (write.retry || entry.settled) &&
     entry.shape === write.shape &&
     entry.record === write.record;
-  return told?.request === write.request
-    ? told.earlier
-    : [...stoppedBy, ...(told ? [told.earlier] : [])].findLast(isMet);
+  return [...stoppedBy, ...arrivals].findLast(isMet);
 }
 
 /** What the model must know of before it calls `send_again`. A slow press's request may be put down to another control. */

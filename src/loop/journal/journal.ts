@@ -171,9 +171,11 @@ export class Journal {
   }
 
   /** Lets the writes that are held for the same doubt as `entry`, or with it, apply again. Returns their ids. */
-  release({ id, by, repeats }: JournalEntry): string[] {
+  release({ id, by, repeats, elsewhere }: JournalEntry): string[] {
+    const isForSame = ({ elsewhere: other }: JournalEntry) =>
+      other !== undefined && other.task === elsewhere?.task && other.entry.by === elsewhere?.entry.by;
     const isBehind = (each: JournalEntry) =>
-      each.id === id || each.repeats === repeats || (each.by === by && each.repeats !== undefined);
+      each.id === id || each.repeats === repeats || (each.by === by && each.repeats !== undefined) || isForSame(each);
     const released = this.remove((each) => each.state === "held" && isBehind(each));
     // The page may give one up before it has applied again, and keep it in its outbox.
     for (const each of released) noteWithdrawn(this.data, each);

@@ -51,7 +51,7 @@ export function settle(
   const isFirst = ({ id, sameAs = [] }: SubmissionEntry) => [id, ...sameAs].includes(first?.id ?? "");
   if (!earlier.task && !write.entry.reload && !isFirst(second))
     for (const submission of Object.values(data.submissions).filter(isFirst)) submission.mayBeReworded = true;
-  if (settlement === "resend") return earlier.task ? allowSecond(second, earlier.entry.id) : undefined;
+  if (settlement === "resend") return earlier.task ? allowSecond(data, earlier.entry.id) : undefined;
   if (earlier.task) {
     const entry = { ...earlier.entry, state: "answered", settled: "arrived" } as const;
     second.arrivedElsewhere = { request: write.entry.request, earlier: { ...earlier, entry } };
@@ -66,8 +66,10 @@ export function settle(
 }
 
 /** Once a person has allowed a second, another task's write that was found to have arrived is an answered one like any other. */
-function allowSecond({ stoppedBy = [], arrivedElsewhere }: SubmissionEntry, id: string): void {
-  for (const past of [...stoppedBy, ...(arrivedElsewhere ? [arrivedElsewhere.earlier] : [])])
+function allowSecond({ submissions }: JournalData, id: string): void {
+  const metBy = ({ stoppedBy = [], arrivedElsewhere }: SubmissionEntry) =>
+    stoppedBy.concat(arrivedElsewhere?.earlier ?? []);
+  for (const past of Object.values(submissions).flatMap(metBy))
     if (past.entry.id === id && past.entry.settled === "arrived")
       past.entry = { ...past.entry, settled: undefined, seen: true };
 }

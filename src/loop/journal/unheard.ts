@@ -27,8 +27,20 @@ export function noteUnheard(data: UnheardData, write: Unheard): void {
 export function noteWithdrawn(data: UnheardData, entry: JournalEntry): void {
   const { shape, endpoint, request, opaque, record, at, holds, values, by } = entry;
   if (!holds || by === undefined) return;
-  const typed = data.submissions[by]?.typed && "whole";
-  noteUnheard(data, { shape, endpoint, request, opaque, record, at, holds, values, typed, by });
+  const { typed, control } = data.submissions[by] ?? {};
+  noteUnheard(data, {
+    shape,
+    endpoint,
+    request,
+    opaque,
+    record,
+    at,
+    holds,
+    values,
+    typed: typed && "whole",
+    by,
+    control,
+  });
 }
 
 export function noteHeard(data: UnheardData, entry: JournalEntry): void {
@@ -45,7 +57,9 @@ export function asTryOfUnheard(
 ): "orphan" | Pick<Write, "followsFailure" | "mayBeOldTry"> {
   const first = data.unheard?.findLast(({ request, at }) => request === write.request && at !== write.at);
   if (!first || write.reload || (write.holds && first.by === write.submission?.id)) return {};
-  const holdsAsMuch = write.holds !== undefined && (write.values ?? 0) >= (first.values ?? 0);
+  // To tick a row holds that row's id just as the press that pays it does.
+  const mayHaveMade = write.holds === "values" || (write.holds && write.submission?.control === first.control);
+  const holdsAsMuch = mayHaveMade && (write.values ?? 0) >= (first.values ?? 0);
   if (holdsAsMuch && !write.retry && (first.typed || !write.typed))
     return { followsFailure: true, ...(first.retried && { mayBeOldTry: true }) };
   first.retried = true;

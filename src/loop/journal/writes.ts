@@ -123,7 +123,7 @@ export interface Write extends RequestKeys {
 }
 
 /** A request that holds a submission's values or record, and of which the journal may have no entry. */
-export type Unheard = RequestKeys & Pick<Write, "at" | "holds" | "values" | "typed"> & { by: string };
+export type Unheard = RequestKeys & Pick<Write, "at" | "holds" | "values" | "typed"> & { by: string; control?: string };
 
 /** A proposal, as the journal knows it. */
 export interface Proposed {
