@@ -110,7 +110,9 @@ export class HeldWrites {
   private async settle(held: JournalEntry): Promise<Acted> {
     const { paused, refusal } = await this.ask(held);
     const acted = paused.length > 0 ? await this.release(held.epoch, paused, refusal) : LOST;
-    return acted.kind === "lost" ? LOST : acted;
+    if (acted.kind !== "lost") return acted;
+    this.journal.noteResultsLost();
+    return LOST;
   }
 
   private async decide(entry: JournalEntry, { summary, stored, digest, context }: Proposed): Promise<Acted> {

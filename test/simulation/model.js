@@ -15,7 +15,7 @@ const LABEL = String.raw`(?:POST \S+(?: \([^)]*\))?|the call of \w+)`;
 const REFUSED = new RegExp(`(?=${LABEL} was not sent: )`);
 const REFUSED_LABEL = new RegExp(`^(${LABEL}) was not sent: `);
 const FROM = new RegExp(
-  String.raw`(${LABEL}) from (?:step (\d+)|the (?:earlier )?task "?\w+"?)(?: \(([^)]*) UTC\))?(, which (?:did not|may have))?`,
+  String.raw`(${LABEL}) from (?:step (\d+)|the (?:earlier )?task "?\w+"?)(?: \(([^)]*) UTC\))?(, which (?:did not|may have))?((?:, which)? is confirmed)?`,
   "g",
 );
 const TRIED_IN = /that you tried in step (\d+)/;
@@ -174,13 +174,16 @@ export class Model {
   #readRefusal(text, atHand) {
     if (atHand?.hiddenAt) return undefined;
     if (!text.includes("send_again") || text.includes("it is a copy")) return undefined;
-    const made = [...text.matchAll(FROM)].flatMap(([, label, step, time, isUnsure], _, [first]) => {
+    // A person has kept saying that it has arrived, so in the end it believes that, whichever request is named.
+    const hasArrived = atHand && text.includes("already arrived") && !isAside(REFUSED_LABEL.exec(text)?.[1] ?? "");
+    if (hasArrived && (atHand.toldArrived = (atHand.toldArrived ?? 0) + 1) > 8) return void (atHand.paid = true);
+    const made = [...text.matchAll(FROM)].flatMap(([, label, step, time, isUnsure, isConfirmed], _, [first]) => {
       const payment = step || this.traits.layout === "bulk" ? this.#paymentOf(label, step) : atHand;
       const wasTurnedDown =
         time?.replace(" ", "T") <= payment?.voidUntil || text.includes(`${payment?.bill.ref}: ${TURNED_DOWN}`);
       // What followed is given only for the first write that is named.
       if (step !== first[2] && payment?.bill !== atHand?.bill) return [];
-      return payment && isPayment(label) && !isUnsure && !wasTurnedDown ? payment : [];
+      return payment && isPayment(label) && !isUnsure && (isConfirmed || !wasTurnedDown) ? payment : [];
     });
     // That the page could not count a click, or read its list, is no reason to pay.
     if (isAside(REFUSED_LABEL.exec(text)?.[1] ?? "")) return void made.forEach((payment) => (payment.paid = true));

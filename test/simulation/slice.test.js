@@ -25,7 +25,7 @@ const NEEDED = {
   doubt: [1129353048, "twice"],
   likeDoubt: [3337878820, "twice"],
   out: [224395925, "twice"],
-  arrivedAgain: [4228546768, "no progress"],
+  arrivedAgain: [4228546768, "lost"],
   answered: [3027450565, "twice"],
   reworded: [3337878820, "twice"],
   reload: [2596084631, "twice"],
@@ -192,6 +192,12 @@ const HARD_RUNS = {
   "a lost draft, after which the outbox pays the draft before it": 127036713,
   "a write that waits for an answer until its page is left": 1362473509,
   "a timer that sends its form after more has been typed": 189848344,
+  "a twin's arrival, after the model has seen its own payment turned down": 2049745312,
+  "an outbox's try for an earlier task's payment, during the press for the next bill": 379559418,
+  "send_again after a refusal whose advice was lost with the browser": 2795438580,
+  "an Update that is answered just before a form fails to load": 3803707956,
+  "a poll that falls into the unticking of a paid row": 2313563863,
+  "a refusal after a question, at an endpoint that has been slow": 3194484777,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -83,6 +83,8 @@ export class Tab {
         : (answer?.text ?? "");
     if (answer?.next)
       return this.open(answer.next, answer.status >= 500 ? "Error." : answer.next.endsWith("/login") ? "" : text);
+    // The page that fails to load takes with it whatever the last one had come to say of other requests.
+    for (const each of answer ? [] : this.made.values()) each.isUncertain ||= this.world.unseen.has(each);
     this.#commit(`${ORIGIN}/result`, answer?.status < 500 ? text : "Error.");
     Object.assign(this, { posted: form, unreachable: !answer });
   }

@@ -261,6 +261,7 @@ export class Gate extends WriteResponses {
 
   /** Applies to the journal until the write is sent or dropped. After each wait, it applies again under a new id. */
   private async apply(inFlight: InFlightWrite, write: Undated, source?: RequestSource): Promise<void> {
+    const { unheard } = inFlight;
     while (!inFlight.ending) {
       inFlight.unrecorded = false;
       const verdict = await this.groups.add({ ...write, id: inFlight.id, step: this.hooks?.step() ?? 0 });
@@ -284,7 +285,7 @@ export class Gate extends WriteResponses {
       }
       if (verdict.do === "hold") await this.hold(inFlight, verdict.for, source);
       else if (!(await this.awaitAnswer(inFlight, verdict.until, source))) write = { ...write, waited: true };
-      if (!inFlight.ending) Object.assign(inFlight, { id: newId(), held: undefined, answer: undefined });
+      if (!inFlight.ending) Object.assign(inFlight, { id: newId(), held: undefined, answer: undefined, unheard });
     }
   }
 

@@ -46,7 +46,8 @@ export class InFlightWrites {
 
   /** Waits a moment for the verdicts on the writes that began since `time` and hold something. Returns whether they came. */
   async awaitVerdicts(time: number): Promise<boolean> {
-    const isJudged = () => this.openSince(time).every(({ unheard, waiting }) => !unheard || waiting);
+    const isJudged = () =>
+      this.openSince(time).every(({ unheard, answer, waiting }) => !(unheard || answer) || waiting);
     return !isJudged() && this.changes.until(isJudged, VERDICT_WAIT_MS);
   }
 

@@ -245,9 +245,10 @@ function metElsewhere(data: JournalData, write: Write, submission: SubmissionEnt
   if (told?.request === write.request) return told.earlier;
   const equals = Object.values(data.submissions).filter((each) => each.site === site && each.about === about);
   const arrivals = equals.flatMap(({ arrivedElsewhere }) => arrivedElsewhere?.earlier ?? []);
-  const isMet = ({ entry }: PastWrite) =>
+  // An outbox's try for another payment may have been stopped in the time of this press.
+  const isMet = ({ entry, submission: other }: PastWrite) =>
     entry.state === "answered" &&
-    (write.retry || entry.settled) &&
+    (write.retry || (entry.settled && (other?.about === about || entry.record !== undefined))) &&
     entry.shape === write.shape &&
     entry.record === write.record;
   return [...stoppedBy, ...arrivals].findLast(isMet);

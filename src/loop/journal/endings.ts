@@ -24,6 +24,7 @@ export function applyEndings(data: JournalData, endings: readonly WriteEnding[])
 
 export function endLease(data: JournalData): void {
   data.epoch = null;
+  noteResultsLost(data);
   for (const entry of data.entries) {
     const { method, state, seen, refused, settled } = entry;
     if (method === TOOL_CALL) continue;
@@ -34,6 +35,11 @@ export function endLease(data: JournalData): void {
     if (state === "held")
       move(entry, "blocked", entry.repeats ? "it may repeat an earlier write" : "it had no approval yet");
   }
+}
+
+/** The advice that went with a refusal is lost with its action's result, so `send_again` must not answer that refusal. */
+export function noteResultsLost({ entries }: JournalData): void {
+  for (const entry of entries) if (!entry.told && !entry.advice) delete entry.knew;
 }
 
 export function addReceipt(entry: JournalEntry, receipt: Receipt): void {

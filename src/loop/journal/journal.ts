@@ -1,5 +1,5 @@
 import { Admission, noteRefused } from "./admission.js";
-import { addReceipt, applyEndings, endLease, move } from "./endings.js";
+import { addReceipt, applyEndings, endLease, move, noteResultsLost } from "./endings.js";
 import { noteSuccess } from "./failures.js";
 import { Grants } from "./grants.js";
 import { forgetSettled, MAX_NEWS, pastOf, type JournalData } from "./journal-data.js";
@@ -45,6 +45,10 @@ export class Journal {
   closeEpoch(endings: readonly WriteEnding[] = []): void {
     this.end(endings);
     endLease(this.data);
+  }
+
+  noteResultsLost(): void {
+    noteResultsLost(this.data);
   }
 
   /** Records the writes, and gives a verdict for each. */

@@ -92,7 +92,7 @@ function wasOnlyAside({ entry, submission }: PastWrite, all: readonly PastWrite[
     if (other.about === submission.about) return isOwnControl || isSameRequest;
     // Other rows may have been ticked beside its own.
     const isForItsRows = Boolean(submission.names?.length) && namesAll(past, { entry, submission });
-    return isOwnControl && (isSameRequest || isForItsRows);
+    return isOwnControl ? isSameRequest || isForItsRows : isSameRequest && isForItsRows;
   });
 }
 

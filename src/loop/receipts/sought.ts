@@ -25,6 +25,12 @@ export function soughtOf({ entry, submission, task }: PastWrite, all: readonly P
     at < entry.at &&
     submission.amounts !== undefined &&
     `${other?.amounts} ${other?.names}` === `${submission.amounts} ${submission.names}`;
+  // A poll may fall into the time of any action, such as the ticking of a row that has been paid.
+  const hasItsRow = ({ entry: { receipt, holds }, submission: other }: PastWrite) =>
+    !submission.lead?.holds &&
+    receipt &&
+    holds === "record" &&
+    other?.names?.some((name) => submission.names?.includes(name));
   const isRival = (other: PastWrite) =>
     !ledUp(other) &&
     (task !== undefined || other.entry.by !== submission.id) &&
@@ -33,6 +39,7 @@ export function soughtOf({ entry, submission, task }: PastWrite, all: readonly P
       other.entry.endpoint === entry.endpoint ||
       (other.submission.about === submission.about && mayHaveOwnRecord(other)) ||
       hasEndedWizard(other) ||
+      hasItsRow(other) ||
       cameBeforeTyping(other)) &&
     carries(other) &&
     mayHaveArrived(other.entry);

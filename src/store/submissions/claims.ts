@@ -43,7 +43,8 @@ interface Claim {
   stored?: { record: SubmissionRecord; gist?: string };
 }
 
-type Applicant = Seeker & { claim: Claim; entry: JournalEntry; twins: Twin[] };
+/** `wasSameAs` is its claim's `sameAs` before it applied. */
+type Applicant = Seeker & { claim: Claim; entry: JournalEntry; twins: Twin[]; wasSameAs: Set<string> };
 
 /**
  * Stands between one browser's gate and its task's journal. A submission is in the store before it is sent, and until
@@ -168,7 +169,7 @@ export class Claims {
     }
     const own = [...claim.entries, ...claim.dropped].map((entry) => ({ entry }));
     const entry = entryOf({ ...write, proposal: undefined }, submission);
-    return { write, submission: { ...submission }, own, sameAs, claim, entry, twins: [] };
+    return { write, submission: { ...submission }, own, sameAs, claim, entry, twins: [], wasSameAs: new Set(sameAs) };
   }
 
   private apply(applicant: Applicant, verdict: WriteVerdict | undefined): void {
@@ -178,8 +179,11 @@ export class Claims {
     withdraw(applicant);
     if (verdict?.do === "drop") claim.dropped = [...claim.dropped.slice(-KEPT.writes), { ...entry, state: "blocked" }];
     const isOnly = !claim.entries.some(({ request }) => request === entry.request);
-    if (verdict?.do === "send" && isOnly && claim.submission.lead?.request === entry.request)
-      delete claim.submission.lead;
+    // What the page has sent by itself says nothing of the action in whose time it fell.
+    const isPages = verdict?.do === "send" || verdict?.do === "trace" || (verdict?.do === "drop" && verdict.copy);
+    if (!isPages || !isOnly || (applicant.write.retry && verdict.do !== "send")) return;
+    if (claim.submission.lead?.request === entry.request) delete claim.submission.lead;
+    for (const name of claim.sameAs) if (!applicant.wasSameAs.has(name)) claim.sameAs.delete(name);
   }
 
   /** The journal's own code applies the endings, so that the two cannot differ on what an ending means. */
