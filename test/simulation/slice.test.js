@@ -28,7 +28,7 @@ const NEEDED = {
   arrivedAgain: [4228546768, "lost"],
   answered: [3027450565, "twice"],
   reworded: [3337878820, "twice"],
-  reload: [2596084631, "twice"],
+  reload: [1297989121, "twice"],
   memory: [1129353048, "twice"],
   unseen: [2291121045, "lost"],
   finish: [70837908, "false success"],
