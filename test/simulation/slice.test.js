@@ -198,6 +198,9 @@ const HARD_RUNS = {
   "an Update that is answered just before a form fails to load": 3803707956,
   "a poll that falls into the unticking of a paid row": 2313563863,
   "a refusal after a question, at an endpoint that has been slow": 3194484777,
+  "a lost count of clicks, when a copy of its press's first row is dropped": 405523008,
+  "a session that another task ends just after a redirect": 3786008943,
+  "a payment that is held for a count of clicks, whose own payment then leaves": 756675699,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

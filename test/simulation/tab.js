@@ -81,6 +81,8 @@ export class Tab {
       answer?.text === TURNED_DOWN
         ? `${form.kind === "payment" ? form.bill.ref : "The form"}: ${TURNED_DOWN}`
         : (answer?.text ?? "");
+    // Another task's request may have ended the session since the redirect.
+    if (answer?.next && !this.world.site.signedIn) request.isUncertain = true;
     if (answer?.next)
       return this.open(answer.next, answer.status >= 500 ? "Error." : answer.next.endsWith("/login") ? "" : text);
     // The page that fails to load takes with it whatever the last one had come to say of other requests.

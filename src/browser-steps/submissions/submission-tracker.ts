@@ -164,8 +164,16 @@ export class SubmissionTracker {
     const keysFor = (action?: Action): RequestKeys => {
       const isShown = (id: string) =>
         [action?.shown, action?.ids].some((ids) => ids?.has(id.toLowerCase())) || stored.includes(id.toLowerCase());
-      const keys = keysOf(request, isShown);
-      return { ...keys, ...Object.fromEntries(Object.entries(keys).map(([name, text]) => [name, this.digest(text)])) };
+      const { shape, endpoint, request: whole, opaque, target, mode } = keysOf(request, isShown);
+      const keys: RequestKeys = {
+        shape: this.digest(shape),
+        endpoint: this.digest(endpoint),
+        request: this.digest(whole),
+      };
+      if (opaque) keys.opaque = this.digest(opaque);
+      if (target) keys.target = this.digest(target);
+      if (mode) keys.mode = this.digest(mode);
+      return keys;
     };
     // What the pages showed changes from one action to the next, so the tracker's own key leaves every token out.
     const key = this.digest(keysOf(request, () => false).request);

@@ -124,7 +124,9 @@ export class Journal {
     const earlier = own ? this.pastOf(own) : entry.elsewhere;
     const isOpen =
       !own || own.state === "sent" || isInDoubt(own) || (own.settled === "arrived" && write.submission?.again);
-    return earlier && isOpen ? { ...this.doubtAbout(earlier), write } : undefined;
+    // A request that holds nothing stands for its submission only until one with the values has followed it.
+    const hasBecomeAside = own !== undefined && !carries(this.pastOf(own));
+    return earlier && isOpen && !hasBecomeAside ? { ...this.doubtAbout(earlier), write } : undefined;
   }
 
   doubtAbout(earlier: PastWrite): Repeat {

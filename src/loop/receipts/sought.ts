@@ -24,7 +24,8 @@ export function soughtOf({ entry, submission, task }: PastWrite, all: readonly P
     holds === "record" &&
     at < entry.at &&
     submission.amounts !== undefined &&
-    `${other?.amounts} ${other?.names}` === `${submission.amounts} ${submission.names}`;
+    other?.amounts === submission.amounts &&
+    other.names?.join() === submission.names?.join();
   // A poll may fall into the time of any action, such as the ticking of a row that has been paid.
   const hasItsRow = ({ entry: { receipt, holds }, submission: other }: PastWrite) =>
     !submission.lead?.holds &&

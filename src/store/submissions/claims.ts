@@ -43,8 +43,13 @@ interface Claim {
   stored?: { record: SubmissionRecord; gist?: string };
 }
 
-/** `wasSameAs` is its claim's `sameAs` before it applied. */
-type Applicant = Seeker & { claim: Claim; entry: JournalEntry; twins: Twin[]; wasSameAs: Set<string> };
+/** `before` is what its claim was taken for before it applied. */
+type Applicant = Seeker & {
+  claim: Claim;
+  entry: JournalEntry;
+  twins: Twin[];
+  before: { sameAs: Set<string>; lead: SubmissionEntry["lead"] };
+};
 
 /**
  * Stands between one browser's gate and its task's journal. A submission is in the store before it is sent, and until
@@ -159,9 +164,10 @@ export class Claims {
     // The store may have a doubt of the same submission from an earlier browser, which this claim must not replace.
     const id = write.traced && !this.claims.has(given.id) ? `${given.id} in ${write.epoch}` : given.id;
     const fresh = { submission: { ...given, id }, entries: [], dropped: [] };
-    const claim = this.claims.get(id) ?? { ...fresh, sameAs: new Set<string>(), repeats: new Set<string>() };
+    const claim: Claim = this.claims.get(id) ?? { ...fresh, sameAs: new Set<string>(), repeats: new Set<string>() };
     this.claims.set(id, claim);
     const { submission, sameAs } = claim;
+    const before = { sameAs: new Set(sameAs), lead: submission.lead };
     if (method !== UNSEEN_ACTION) {
       offerAsLead(submission, write);
       // As in the journal, an approved action stands for its effects only until the request that carries them is seen.
@@ -169,7 +175,7 @@ export class Claims {
     }
     const own = [...claim.entries, ...claim.dropped].map((entry) => ({ entry }));
     const entry = entryOf({ ...write, proposal: undefined }, submission);
-    return { write, submission: { ...submission }, own, sameAs, claim, entry, twins: [], wasSameAs: new Set(sameAs) };
+    return { write, submission: { ...submission }, own, sameAs, claim, entry, twins: [], before };
   }
 
   private apply(applicant: Applicant, verdict: WriteVerdict | undefined): void {
@@ -182,8 +188,10 @@ export class Claims {
     // What the page has sent by itself says nothing of the action in whose time it fell.
     const isPages = verdict?.do === "send" || verdict?.do === "trace" || (verdict?.do === "drop" && verdict.copy);
     if (!isPages || !isOnly || (applicant.write.retry && verdict.do !== "send")) return;
-    if (claim.submission.lead?.request === entry.request) delete claim.submission.lead;
-    for (const name of claim.sameAs) if (!applicant.wasSameAs.has(name)) claim.sameAs.delete(name);
+    const { submission, entries, sameAs } = claim;
+    if (submission.lead?.request === entry.request) submission.lead = applicant.before.lead;
+    for (const each of entries) if (each.method !== UNSEEN_ACTION) offerAsLead(submission, each);
+    for (const name of sameAs) if (!applicant.before.sameAs.has(name)) sameAs.delete(name);
   }
 
   /** The journal's own code applies the endings, so that the two cannot differ on what an ending means. */
