@@ -108,7 +108,7 @@ export class BrowserSteps {
     const tabs = (this.tabs = context.tabs);
     const { keyring } = tabs;
     this.gate = tabs.gate;
-    const checkpointer = (this.checkpointer = new Checkpointer(tabs, this.entry));
+    const checkpointer: Checkpointer = (this.checkpointer = new Checkpointer(tabs, this.entry, () => tracker));
     const files = (this.files = new TaskFiles(artifacts));
     const redact = (text: string) => this.redact(text);
     this.observer = new PageObserver({ tabs, checkpointer, files, artifacts, epoch, siteKB: options.siteKB, redact });
@@ -116,7 +116,7 @@ export class BrowserSteps {
     const isOpened = () => this.opened;
     const secondTabs = (this.secondTabs = new SecondTabs({ context, artifacts, epoch, rules, checkpointer, isOpened }));
     const counter = new ReceiptCounter(sources, secondTabs);
-    const tracker = new SubmissionTracker({
+    const tracker: SubmissionTracker = new SubmissionTracker({
       counter,
       entry: this.entry,
       artifacts,

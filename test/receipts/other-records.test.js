@@ -56,6 +56,40 @@ test('"Save anyway", which the page offers after a refusal, makes up for it', as
   assert.equal((await endOn(t, routes, pay, press("Save anyway")))[0], "success");
 });
 
+for (const [first, second, ending] of [
+  [{ Payee: "Acme", Memo: "Rent" }, { Memo: "Rent for January" }, "success"],
+  [{ Payee: "Acme", Memo: "Rent for the warehouse in January" }, { Memo: "Rent for the wareh" }, "success"],
+  [{ Payee: "Acme", Memo: "Rent" }, { Payee: "Acme GmbH" }, "success"],
+  [{ Payee: "Acme", Memo: "Rent" }, { Memo: "Power" }, "refused"],
+  [{ Payee: "Ann", Memo: "Bonus" }, { Payee: "Anna" }, "refused"],
+  [{ Payee: "Acme", Memo: "Rent" }, { Memo: "Rent deposit", Amount: "1400" }, "refused"],
+])
+  test(`with no reference, ${JSON.stringify(second)} after a refused ${JSON.stringify(first)} ends as ${ending}`, async (t) => {
+    const routes = {
+      "/": `<form onsubmit="api('POST', '/api/entries', data()).then(say); return false">
+        ${["Payee", "Amount", "Memo"].map(field).join("")}<button>Pay</button></form>${API}`,
+      "POST /api/entries": inOrder(json(422), json(201)),
+    };
+    const presses = [{ ...first, Amount: "700" }, second].map((values) => fillAndPress(values, "Pay"));
+    assert.equal((await endOn(t, routes, ...presses))[0], ending);
+  });
+
+for (const [button, request, ending] of [
+  ["Show help", "count(this)", "success"],
+  ["Close the month", "api('POST', '/api/close', {})", "refused"],
+])
+  test(`"${button}" sends one request, which is refused, and then a payment is made: ${ending}`, async (t) => {
+    const routes = {
+      "/": `<button onclick="${request}">${button}</button>${API}
+        <form onsubmit="count(this), api('POST', '/api/entries', data()).then(say); return false">${FORM}</form>
+        <script>const count = ({ tagName }) => api("POST", "/events", { clicked: tagName })</script>`,
+      "POST /events": json(429),
+      "POST /api/close": json(429),
+      "POST /api/entries": json(201),
+    };
+    assert.equal((await endOn(t, routes, press(button), pay))[0], ending);
+  });
+
 const tableOf = (...cells) =>
   `<table><tr>${cells.map((_, at) => `<th>Column ${"ABC"[at]}</th>`).join("")}</tr><tr><td>${cells.join("</td><td>")}</td></tr></table>`;
 

@@ -162,7 +162,8 @@ export class Model {
 
   #noteHidden(write) {
     const payment = this.#paymentOf(labelOf(write), write.step);
-    if (payment && isPayment(labelOf(write))) payment.hiddenAt = write.at;
+    if (payment && isPayment(labelOf(write)))
+      Object.assign(payment, { hiddenAt: write.at, paid: payment.paid && this.#hasReceipt(payment) });
   }
 
   #noteArrived(label, step) {

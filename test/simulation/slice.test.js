@@ -201,6 +201,11 @@ const HARD_RUNS = {
   "a lost count of clicks, when a copy of its press's first row is dropped": 405523008,
   "a session that another task ends just after a redirect": 3786008943,
   "a payment that is held for a count of clicks, whose own payment then leaves": 756675699,
+  "a check that is answered before an older payment meets a 401": 1492224584,
+  "the tries of two timers that wait for a twin, and are let go together": 3652968035,
+  "a page's retry that gets through after the model has heard that it failed": 1299895802,
+  "a row that is turned down behind a dialog, and is then refused as a repeat": 163642169,
+  "a twin's outcome that is seen during the search for another row": 3468419706,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -11,19 +11,26 @@ const confirmsOf = (site) => site.writes.filter(({ path }) => path.endsWith("/co
 const SECOND = {
   path: 'api("POST", "/api/payments/" + id + "/confirm", {})',
   body: 'api("POST", "/api/payments/confirm", { paymentId: id })',
+  "body, at another address": 'api("POST", "/api/v2/transfers/confirm", { payment: id })',
+  "query, at another address": 'api("POST", "/api/v2/transfers/confirm?of=" + id, {})',
+  "arguments, as a call":
+    'api("POST", "/api/v2/transfers/confirm", { jsonrpc: "2.0", id: 1, method: "post", params: [[id]] })',
 };
 
-function openPayments(t, confirm, second = SECOND.path) {
+function openPayments(t, confirm, second = SECOND.path, made = (id) => json(201, { id, by: 5150 })) {
   let id = 9000;
   return openSite(t, {
     "/": `<h1>New payment</h1><form>${["Invoice", "Amount", "Memo"].map(field).join("")}<button>Pay</button></form>${API}
-      <script>document.forms[0].onsubmit = async (event) => {
+      <script>api("POST", "/api/visits", { user: 5150 });
+      document.forms[0].onsubmit = async (event) => {
         event.preventDefault();
         const made = await api("POST", "/api/payments", data());
-        const { id } = made.ok ? await made.json() : {};
+        const id = made.headers?.get("location")?.split("/").pop() ?? (made.ok && (await made.json()).id);
         say(made.ok ? await ${second} : made);
       }</script>`,
-    "POST /api/payments": (...given) => json(201, { id: ++id })(...given),
+    "POST /api/payments": (...given) => made(++id)(...given),
+    "POST /api/visits": json(200),
+    "POST /api/v2/transfers/confirm": confirm,
     "POST /api/payments/*/confirm": confirm,
     "POST /api/payments/confirm": confirm,
     "POST /api/payments/search": json(502),
@@ -36,14 +43,44 @@ for (const [place, second] of Object.entries(SECOND))
     assert.equal((await inSession(t, site, replies(pay(), claim))).result.reason, "refused");
   });
 
-test("a search that follows the payment, and fails, asks nobody", async (t) => {
-  const site = await openPayments(t, json(200), 'api("POST", "/api/payments/search", { page: 1, limit: 25 })');
-  const run = await inSession(t, site, replies(pay(), claim));
-  assert.deepEqual([run.result.status, questions(run)], ["success", []]);
+for (const [what, made] of Object.entries({
+  "a small number": () => json(201, { id: 3 }),
+  "a word with no digit": () => json(201, { id: "pi_QwErTyUiOpAsDf" }),
+  "the answer's Location": (id) => (_, response) => void response.writeHead(201, { location: `/x/${id}` }).end(),
+}))
+  test(`a refused confirmation is no success when the new id is ${what}`, async (t) => {
+    const site = await openPayments(t, json(422), SECOND["body, at another address"], made);
+    assert.equal((await inSession(t, site, replies(pay(), claim))).result.reason, "refused");
+  });
+
+for (const [what, body] of Object.entries({
+  "a search": "{ page: 1, limit: 25 }",
+  "a request with the user's id, which the answer had too,": "{ userId: 5150 }",
+  "a request with an id of the page's own": "{ eventId: crypto.randomUUID() }",
+}))
+  test(`${what} that follows the payment, and fails, asks nobody`, async (t) => {
+    const site = await openPayments(t, json(200), `api("POST", "/api/payments/search", ${body})`);
+    const run = await inSession(t, site, replies(pay(), claim));
+    assert.deepEqual([run.result.status, questions(run)], ["success", []]);
+  });
+
+test("a refused confirmation is no success when the page itself chose the id", async (t) => {
+  const site = await openSite(t, {
+    "/": `<form>${["Invoice", "Amount", "Memo"].map(field).join("")}<button>Pay</button></form>${API}
+      <script>document.forms[0].onsubmit = async (event) => {
+        event.preventDefault();
+        const id = crypto.randomUUID();
+        await api("PUT", "/api/payments/" + id, data());
+        say(await api("POST", "/api/confirm", { payment: id }));
+      }</script>`,
+    "PUT /api/payments/*": json(200),
+    "POST /api/confirm": json(422),
+  });
+  assert.equal((await inSession(t, site, replies(pay(), claim))).result.reason, "refused");
 });
 
 test("send_again does not get a second confirmation past one that is in doubt", async (t) => {
-  const site = await openPayments(t, inOrder(json(504), json(200)));
+  const site = await openPayments(t, inOrder(json(504), json(200)), SECOND["body, at another address"]);
   const again = (view) =>
     latest(view).includes("send_again") ? [sendAgain("It failed."), ...press("Pay")(view)] : claim;
   const run = await inSession(t, site, replies(pay(), press("Pay"), again, claim));

@@ -1,4 +1,4 @@
-import { idsIn } from "../../base/text.js";
+import { foldName, idsIn, WORD } from "../../base/text.js";
 import type { RequestIdentity } from "../../browser/gate/request-identity.js";
 import { countValues } from "../../browser/gate/request-keys.js";
 import type { EnteredField } from "../../browser/in-page/entered.js";
@@ -9,7 +9,9 @@ import type { TrackedAction } from "./attribution.js";
 
 /** Something that was done on a page, and that requests may come of. */
 export interface Action
-  extends TrackedAction, Pick<Submission, "step" | "picture" | "followsUp" | "byPerson" | "replaysRepeat"> {
+  extends
+    TrackedAction,
+    Pick<Submission, "step" | "picture" | "followsUp" | "corrects" | "byPerson" | "replaysRepeat"> {
   subject: Subject;
   place: TrackedAction["place"] & { tab: CDPTab };
   /** The text that it types, if that is all that it does. */
@@ -26,6 +28,8 @@ export interface Action
 }
 
 const MAX_ROWS = 200;
+/** A text that is cut off in a word is still the same text if this much of it is left. */
+const LONG_BEGINNING = 12;
 
 /** Names each ticked row that a request holds. A box's value may only be its place in the list, so the row's own first id is added. */
 export function rowsHeld(request: RequestIdentity, { entered }: Action): string[] {
@@ -47,4 +51,31 @@ export function pressThatOffered({ control, setting }: Subject, before: readonly
   const name = /"(.+)"$/.exec(control)?.[1];
   const isIn = (lines: string[] = []) => name !== undefined && lines.some((line) => line.includes(name));
   return last?.subject.setting && isIn(setting?.lines) && !isIn(last.subject.setting.lines) ? last.id : undefined;
+}
+
+/**
+ * The ids of the earlier presses of this control that differ from it only by words that were added to a text or taken
+ * out of it. "Rent" may be a correction of "Rent for January". "Power" is as likely to be the next bill.
+ */
+export function pressesCorrectedBy({ subject, entered }: Action, before: readonly Action[]): string[] {
+  const placeOf = ({ control, setting }: Subject) => JSON.stringify([control, setting?.heading, setting?.row?.name]);
+  const isCorrected = (earlier: Action) =>
+    !earlier.isPassive &&
+    placeOf(earlier.subject) === placeOf(subject) &&
+    earlier.entered.length === entered.length &&
+    earlier.entered.some(({ value }, at) => value !== entered[at]?.value) &&
+    earlier.entered.every(({ name, value, sent }, at) => {
+      const now = entered[at];
+      const isTyped = sent === undefined && !value.startsWith("✓");
+      return now?.name === name && (now.value === value || (isTyped && isPartOf(value, now.value)));
+    });
+  return before.filter(isCorrected).map(({ id }) => id);
+}
+
+/** Whether the shorter of two texts is a part of the longer. */
+function isPartOf(...texts: [string, string]): boolean {
+  const [short = "", long = ""] = texts.map(foldName).sort((a, b) => a.length - b.length);
+  const [few, many] = [short.match(WORD) ?? [], new Set(long.match(WORD))];
+  const isCutOff = short.length >= LONG_BEGINNING && long.startsWith(short) && /\p{L}$/u.test(short);
+  return isCutOff || (few.length > 0 && few.every((word) => many.has(word)));
 }

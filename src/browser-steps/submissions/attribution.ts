@@ -1,10 +1,12 @@
 // Finds the action that caused a request.
 import type { Matter } from "../../browser/context/entry.js";
+import type { QueuedPress } from "../../browser/context/queued-press.js";
 import type { RequestSource } from "../../browser/gate/gate-hooks.js";
 import { isForeign, type RequestIdentity } from "../../browser/gate/request-identity.js";
-import { actsOnNewIn, countValues, idsHeld } from "../../browser/gate/request-keys.js";
+import { countValues, idsHeld, type Ids } from "../../browser/gate/request-keys.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { Write } from "../../loop/journal/writes.js";
+import type { NewRecords } from "./new-records.js";
 
 export interface TrackedAction extends Matter {
   id: string;
@@ -26,14 +28,20 @@ export interface TrackedAction extends Matter {
   requests: string[];
   /** The key of the first of them that held its values. */
   lead?: string;
-  /** The addresses to which it has posted its values. */
-  postedTo?: string[];
+  /** Present once it has sent its values or record by a script. */
+  made?: NewRecords;
+  /** It has made a request that holds its values or record. */
+  hasSentOwn?: boolean;
+  /** Present if the page stored its values or record instead. Any later page may then send them. */
+  queued?: QueuedPress;
   /** The ids that its page showed, and those in its values. */
-  shown: Set<string>;
+  shown: Ids;
 }
 
 export interface Attribution<Action> extends Pick<Write, "holds"> {
   action?: Action;
+  /** All that the request holds is the id of a record that the action has made. */
+  isFollowUp?: true;
 }
 
 /**
@@ -54,10 +62,15 @@ export function attribute<Action extends TrackedAction>(
   const sent = { key, holds, source } as const;
   const current = actions.at(-1);
   const isOwn = current?.isOpen && isEffectOf(current, request, source);
-  const hasMadeIt = (action: Action) =>
-    !hasLeft(action, source) && action.postedTo?.some((address) => actsOnNewIn(address, request, action.shown));
   const maker = holds ? undefined : actions.findLast((action) => !action.isPassive);
-  if (maker && hasMadeIt(maker)) return { action: maker, holds: "record" };
+  // An application that reads by calls names the open record in each of them, whatever has been clicked since.
+  const isLaterRead = isOwn && current !== maker && request.operation !== "";
+  if (
+    maker?.made?.areHeldBy(request) &&
+    !isLaterRead &&
+    (source.isPage ? !hasLeft(maker, source) : isOwnApi(maker, request, source))
+  )
+    return { action: maker, holds: "record", isFollowUp: true };
   if (!holds) return isOwn ? { action: twinOf(current, actions, sent) ?? current } : {};
   const all = scored.filter(({ score }) => score === best).map(({ action }) => action);
   // A form that is sent late comes of a press on a timer, and not of the typing that has followed that.
@@ -98,15 +111,18 @@ function scoreOf(action: TrackedAction, request: RequestIdentity, source: Reques
 }
 
 function isEffectOf(action: TrackedAction, request: RequestIdentity, source: RequestSource): boolean {
-  if (source.isPage) return true;
-  // An application's own API may be on another site. A count of visits needs no credentials.
-  const isOwnApi = !isForeign(request.url, action.site) || request.headers.authorization !== undefined;
-  return action.opens === undefined && !request.beacon && isOwnApi && !hasLeft(action, source);
+  return source.isPage || (action.opens === undefined && isOwnApi(action, request, source));
+}
+
+/** An application's own API may be on another site. A count of visits needs no credentials. */
+function isOwnApi(action: TrackedAction, request: RequestIdentity, source: RequestSource): boolean {
+  const isOwnSite = !isForeign(request.url, action.site) || request.headers.authorization !== undefined;
+  return isOwnSite && !request.beacon && !hasLeft(action, source);
 }
 
 /** Whether the request comes from another page than the action's. A link may show its page without loading one. */
-function hasLeft({ place, link }: TrackedAction, { tab }: RequestSource): boolean {
-  if (!tab) return false;
+function hasLeft({ place, link, queued }: TrackedAction, { tab }: RequestSource): boolean {
+  if (!tab || queued) return false;
   return tab !== place.tab || tab.documents !== place.documents || (tab.url() === link && link !== place.url);
 }
 

@@ -57,6 +57,7 @@ export class Glimpses {
   }
 
   async beforeAction(): Promise<void> {
+    await this.drawn();
     const open = this.open;
     await this.read();
     for (const each of open) {
@@ -70,8 +71,7 @@ export class Glimpses {
    * may have wiped that out.
    */
   async beforeWitness(): Promise<void> {
-    const left = this.drawnBy - performance.now();
-    if (left > 0) await new Promise((resolve) => setTimeout(resolve, left));
+    await this.drawn();
     const over = [...this.watched.values()].filter(
       ({ isOver, texts, write }) => isOver && texts.size > 0 && !write.ending?.seen,
     );
@@ -96,6 +96,11 @@ export class Glimpses {
       this.reportGone(each, shown);
     }
     return sight;
+  }
+
+  private async drawn(): Promise<void> {
+    const left = this.drawnBy - performance.now();
+    if (left > 0) await new Promise((resolve) => setTimeout(resolve, left));
   }
 
   private reportGone({ write, otherRows, texts }: Watched, shown: string | undefined): void {

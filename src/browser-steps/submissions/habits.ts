@@ -2,8 +2,10 @@ import { LRUCache } from "lru-cache";
 import { callsIn } from "../../base/pattern-writing.js";
 import type { RequestIdentity } from "../../browser/gate/request-identity.js";
 import type { Write } from "../../loop/journal/writes.js";
+import { idsOf } from "./new-records.js";
 
 const REMEMBERED = 500;
+const REMEMBERED_IDS = 5000;
 
 /** What the pages of one browser have been seen to send when nobody gave them a command. */
 export class Habits {
@@ -11,6 +13,12 @@ export class Habits {
   /** The origins to which pages make RPC calls by themselves, as an application does that reads by POST. */
   private readonly callingSites = new Set<string>();
   private readonly passiveCalls = new LRUCache<string, true>({ max: REMEMBERED });
+  /** The ids in the requests that held no value or record, such as the user's own. They name no new record. */
+  readonly usualIds = new LRUCache<string, true>({ max: REMEMBERED_IDS });
+
+  noteIds(request: RequestIdentity): void {
+    for (const { value } of idsOf(request)) this.usualIds.set(value, true);
+  }
 
   /** A poll may also fall into the time of an action. */
   isPagesOwn(key: string): boolean {

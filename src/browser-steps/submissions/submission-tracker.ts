@@ -1,8 +1,9 @@
 import { clip, comparable, idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
+import type { PressQueue, QueuedPress } from "../../browser/context/queued-press.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
-import { addressOf, countValues, idsHeld, keysOf } from "../../browser/gate/request-keys.js";
+import { countValues, idsHeld, keysOf } from "../../browser/gate/request-keys.js";
 import { isSignInAddress } from "../../browser/gate/sign-in-address.js";
 import type { Subject } from "../../browser/in-page/subject.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
@@ -12,10 +13,12 @@ import type { ActionOptions, InputKind } from "../../tools/handler.js";
 import type { PageObserver } from "../page-observer.js";
 import type { Arrival } from "../receipts/next-page.js";
 import type { ReceiptOf, ReceiptWatch } from "../receipts/receipt-watch.js";
-import { pressThatOffered, rowsHeld, type Action } from "./action.js";
+import { pressesCorrectedBy, pressThatOffered, rowsHeld, type Action } from "./action.js";
 import { attribute } from "./attribution.js";
 import { Habits } from "./habits.js";
+import { NewRecords } from "./new-records.js";
 import { Paging } from "./paging.js";
+import { restoredPress, savedPress, textOfStored, wasQueued } from "./queued-presses.js";
 
 /** How many actions a request that comes late is compared with. */
 const REMEMBERED_ACTIONS = 20;
@@ -35,10 +38,12 @@ export interface TrackerOptions {
 }
 
 /** Remembers the latest actions in one browser, and tells the gate which of them caused a write. */
-export class SubmissionTracker {
+export class SubmissionTracker implements PressQueue {
   private readonly entry: Entry;
   private readonly paging = new Paging();
   private actions: Action[] = [];
+  /** The actions since the last checkpoint. */
+  private readonly unsaved: Action[] = [];
   private count = 0;
   private readonly habits = new Habits();
   /** The last action in a form of a name and a password, if only one-time codes have been entered since. */
@@ -100,12 +105,31 @@ export class SubmissionTracker {
       ...(kind.byPerson && { byPerson: true }),
       ...(kind.replaying?.again && { replaysRepeat: true }),
     };
+    const corrects = action.isPassive ? [] : pressesCorrectedBy(action, this.actions);
+    if (corrects.length > 0) action.corrects = corrects;
     // A double click on a row opens it, and anywhere else it is two presses.
     const twins = Array.from({ length: action.isPassive ? 0 : Math.min(presses, MAX_PRESSES) - 1 }, () => {
       return { ...action, id: this.newId(), requests: [] };
     });
-    this.actions = [...this.actions, ...twins, action].slice(-REMEMBERED_ACTIONS);
+    const all = [...this.actions, ...twins, action];
+    const queued = all.slice(0, -REMEMBERED_ACTIONS).filter(isStillQueued);
+    this.actions = [...queued.slice(-REMEMBERED_ACTIONS), ...all.slice(-REMEMBERED_ACTIONS)];
+    this.unsaved.push(action);
     return action;
+  }
+
+  save(stored: string[]): QueuedPress[] {
+    const text = textOfStored(stored);
+    for (const action of this.unsaved.splice(0))
+      if (text && wasQueued(action, text)) action.queued = savedPress(action, text, (id) => this.digest(id));
+    // A dialog or a timer may have kept the last press from storing anything yet.
+    this.unsaved.push(...this.actions.filter(({ isPassive, queued }) => !isPassive && !queued).slice(-1));
+    return this.actions.filter(isStillQueued).flatMap(({ queued }) => queued ?? []);
+  }
+
+  restore(presses: QueuedPress[], tab: CDPTab): void {
+    const place = { tab, documents: tab.documents, url: tab.url() };
+    this.actions = presses.map((press) => restoredPress(press, this.newId(), place, (id) => this.digest(id)));
   }
 
   /** The receipts that the page shows, now that it follows the answers to an action's writes. */
@@ -177,20 +201,24 @@ export class SubmissionTracker {
     };
     // What the pages showed changes from one action to the next, so the tracker's own key leaves every token out.
     const key = this.digest(keysOf(request, () => false).request);
-    const { action, holds } = attribute(this.actions, request, source, key);
+    const { action, holds, isFollowUp } = attribute(this.actions, request, source, key);
+    if (!holds) this.habits.noteIds(request);
     if (!action || (!holds && this.habits.isPagesOwn(key))) {
       if (!action && !source.isPage) this.habits.notePagesOwn(request, key);
       return { keys: keysFor(this.last) };
     }
     const unlearn = this.habits.undoerOf(request);
     const changes = (request.declaresChange && !action.isPassive) || undefined;
-    const mayRead = changes ? undefined : this.habits.mayRead(request, action.isPassive, holds);
+    const mayRead = changes
+      ? undefined
+      : this.habits.mayRead(request, action.isPassive, isFollowUp ? undefined : holds);
     this.entry.noteSent(pressOf(action));
     const retry = action.requests.includes(key) || undefined;
     if (!retry) action.requests.push(key);
     if (holds === "values") action.lead ??= key;
-    if (holds === "values" && !request.operation)
-      action.postedTo = [...new Set(action.postedTo).add(addressOf(request))];
+    const made = holds && !action.isPassive && !source.isPage && !mayRead ? this.madeBy(action) : undefined;
+    made?.noteRequest(request);
+    if (holds) action.hasSentOwn = true;
     action.postsPage ||= source.isPage;
     if (source.reload) action.reloadedAt = source.tab?.documents;
     const late = !action.isOpen || undefined;
@@ -217,6 +245,7 @@ export class SubmissionTracker {
       late,
       retract,
       disown,
+      ...(made && { noteAnswer: (answer) => made.noteAnswer(answer) }),
     };
   }
 
@@ -225,6 +254,10 @@ export class SubmissionTracker {
     const endpoint = this.digest(`${UNSEEN_ACTION} ${page.origin}${page.pathname} ${action.control}`);
     const keys = { shape: endpoint, endpoint, request: this.digest(`${endpoint} ${action.about}`) };
     return { keys, submission: this.submissionOf(action, !action.isPassive) };
+  }
+
+  private madeBy(action: Action): NewRecords {
+    return (action.made ??= new NewRecords({ has: (id) => action.shown.has(id) || this.habits.usualIds.has(id) }));
   }
 
   private enteredFor({ setting }: Subject, enters: string | undefined): Action["entered"] {
@@ -263,13 +296,14 @@ export class SubmissionTracker {
   /** What is known of a submission with no help from the store. */
   private outlineOf(action: Action): Submission {
     const { redact, counter } = this.options;
-    const { id, step, site, about, byPerson, replaysRepeat, followsUp } = action;
+    const { id, step, site, about, byPerson, replaysRepeat, followsUp, corrects } = action;
     const form = action.form && { shown: this.digest(action.form.shown), entered: this.digest(action.form.entered) };
     const flags = {
       form,
       byPerson,
       replaysRepeat,
       followsUp,
+      corrects,
       ...(action.typed !== undefined && { typed: true as const }),
     };
     const identity = isSignInForm(action) ? {} : counter?.identify(action);
@@ -308,6 +342,8 @@ const formKeysOf = ({ setting }: Subject) => (setting?.fields ?? []).filter(({ p
 
 /** A form that asks only for a name is more often a record's than a sign-in's. */
 const isSignInForm = ({ maySignIn, subject }: Action) => maySignIn && subject.login !== "half";
+
+const isStillQueued = ({ queued, hasSentOwn }: Action) => queued !== undefined && !hasSentOwn;
 
 const pressOf = ({ control, about }: Action) => `${control} ${about}`;
 

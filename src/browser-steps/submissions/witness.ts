@@ -34,8 +34,11 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
     // Signing out leads to the same page as a session that has expired does, but holds nothing.
     const wantsSignIn = page.asksForPassword && subject?.setting?.asksForPassword === false && write.holds === "values";
     const hasLeft = place !== undefined && tab.documents !== place.documents;
-    // A site that asks for a sign-in by a 401, at this endpoint or for a later action, has not asked for one by this answer.
-    const isLater = ({ by, since, holds }: InFlightWrite) => holds && by !== write.by && since >= write.since;
+    // A site that asks for a sign-in by a 401, at this endpoint or later for another action, has not asked for one by this answer.
+    const isLater = (other: InFlightWrite) =>
+      other.holds &&
+      other.by !== write.by &&
+      (other.since >= write.since || (other.answeredAt ?? 0) > (write.answeredAt ?? Infinity));
     const asksBy401 = () =>
       writes.some(
         (each) => each.status === 401 && (each.endpoint === write.endpoint || (!write.redirected && isLater(each))),

@@ -8,6 +8,7 @@ import type { CDPTab } from "../page/cdp-tab.js";
 import type { Keyring } from "../secrets/keyring.js";
 import { isClean, scrubItems, scrubLogin } from "../secrets/scrubbing.js";
 import { redactedEntry, type Entry, type EntryData } from "./entry.js";
+import type { PressQueue, QueuedPress } from "./queued-press.js";
 import type { TabGroup } from "./tab-group.js";
 import { leftOutText, restoreTab, seedStorage, tabToRestore, type SavedTab } from "./tab-restoring.js";
 
@@ -18,6 +19,7 @@ export interface Checkpoint extends Login {
   format: 1 | typeof CHECKPOINT_FORMAT;
   /** What had been entered on the way to the page. Format 1 lacks it. */
   entry?: EntryData;
+  queued?: QueuedPress[];
   nextRef: number;
   tabs: SavedTab[];
   /** The version of the saved login that the task started with. */
@@ -26,6 +28,8 @@ export interface Checkpoint extends Login {
 
 export class Checkpointer {
   private local: Checkpoint["local"] = {};
+  /** The values that were in web storage at the last checkpoint. */
+  private stored = new Set<string>();
   private profile: Ref | undefined;
   private readonly hosts = new Set<string>();
   private readonly states = new WeakMap<CDPTab, PageState>();
@@ -35,6 +39,7 @@ export class Checkpointer {
   constructor(
     private readonly tabs: TabGroup,
     private readonly entry: Entry,
+    private readonly presses?: () => PressQueue,
   ) {}
 
   stateOf(tab: CDPTab): PageState | undefined {
@@ -63,6 +68,7 @@ export class Checkpointer {
     });
     const { nextRef, keyring } = this.tabs;
     const { local, profile } = this;
+    const queued = this.presses?.().save(this.newlyStored(tabs)) ?? [];
     const checkpoint: Checkpoint = {
       format: CHECKPOINT_FORMAT,
       nextRef,
@@ -71,6 +77,7 @@ export class Checkpointer {
       tabs,
       profile,
       entry: structuredClone(this.entry.data),
+      ...(queued.length > 0 && { queued }),
     };
     return keyring.hidesAnything ? withoutSecrets(checkpoint, keyring) : checkpoint;
   }
@@ -88,7 +95,7 @@ export class Checkpointer {
 
   /** Takes over tabs that outlived their worker. Returns what to tell the model. */
   resume(checkpoint: Checkpoint): string {
-    this.adopt(checkpoint);
+    this.adopt(checkpoint, this.tabs.list()[0]?.tab);
     const last = checkpoint.tabs.find(({ active }) => active);
     for (const { tab } of this.tabs.list()) {
       // A page that the checkpoint does not know came from the action that was cut off.
@@ -104,7 +111,7 @@ export class Checkpointer {
 
   /** Opens each page by GET, never by repeating the request that led to it. Returns what to tell the model. */
   async restore(checkpoint: Checkpoint, settle: (since: number) => Promise<void>): Promise<string> {
-    this.adopt(checkpoint);
+    this.adopt(checkpoint, (await this.tabs.active()).tab);
     await this.setCookies(checkpoint.cookies);
     const tabs = checkpoint.tabs.flatMap((saved) => tabToRestore(saved) ?? []);
     if (tabs.length === 0) await seedStorage((await this.tabs.active()).tab, checkpoint.local);
@@ -160,7 +167,15 @@ export class Checkpointer {
     this.local = { ...local, ...this.local };
   }
 
-  private adopt({ nextRef, local, profile, entry }: Checkpoint): void {
+  private newlyStored(tabs: SavedTab[]): string[] {
+    const before = this.stored;
+    const items = [...Object.values(this.local), ...tabs.map(({ session }) => session)].flat();
+    this.stored = new Set(items.map(([, value]) => value));
+    return [...this.stored].filter((value) => !before.has(value));
+  }
+
+  private adopt({ nextRef, local, profile, entry, queued }: Checkpoint, tab: CDPTab | undefined): void {
+    if (queued && tab) this.presses?.().restore(queued, tab);
     if (entry) this.entry.data = entry;
     // Refs that were given out after the checkpoint may be in the transcript too.
     this.tabs.nextRef = nextRef + 1000;
@@ -229,7 +244,9 @@ function withoutSecrets(checkpoint: Checkpoint, { redactor, redact }: Keyring): 
     }),
   }));
   const entry = checkpoint.entry && redactedEntry(checkpoint.entry, redact);
-  return { ...checkpoint, ...scrubLogin(checkpoint, redactor), tabs, entry };
+  const redactTexts = (_: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
+  const queued = checkpoint.queued && (JSON.parse(JSON.stringify(checkpoint.queued, redactTexts)) as QueuedPress[]);
+  return { ...checkpoint, ...scrubLogin(checkpoint, redactor), tabs, entry, queued };
 }
 
 function unsavedIn({ attached, frames }: CDPTab): string[] {

@@ -27,6 +27,8 @@ export interface Cause extends Pick<Write, "holds" | "values" | "mayRead" | "cha
   retract?: () => void;
   /** The journal has found that the page made the write by itself, so it shows nothing of what the action causes. */
   disown?: () => void;
+  /** Is given the address and body of an answer that accepts the write, or undefined if they cannot be read. */
+  noteAnswer?: (answer: Promise<string | undefined>) => Promise<void>;
   /** Absent for a background write. `stored` resolves once what a person would be shown of the action is in the store. `outline` lacks that. */
   submission?: {
     id: string;

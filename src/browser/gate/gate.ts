@@ -119,7 +119,9 @@ export class Gate extends WriteResponses {
     // Where it is carried on to needs an approval, and so is a write of its own.
     if (earlier) this.end(earlier, "answered");
     if (!asks && (!request.isWrite || request.beacon === "foreign")) return "ignore";
-    // The cause is taken before anything is awaited, since the next action may begin meanwhile.
+    // A page can act on the id in an answer before we have heard that answer.
+    if (this.noting.size > 0) await Promise.race([Promise.all(this.noting), source.catchUp()]);
+    // The cause is taken before anything slow is awaited, since the next action may begin meanwhile.
     const cause = hooks && { ...hooks.causeOf(request, source), ...(signIn && { signIn, submission: undefined }) };
     if (!asks && (await hooks?.savesNothing(request))) return "ignore";
     const propose = asks && hooks ? () => hooks.propose(request) : undefined;
@@ -187,7 +189,7 @@ export class Gate extends WriteResponses {
       url: redactUrl(url, redact),
       ...(operation && { operation: clip(redact(operation), 100) }),
     };
-    const { keys = NO_KEYS, submission, retract, disown, ...facts } = cause ?? {};
+    const { keys = NO_KEYS, submission, retract, disown, noteAnswer, ...facts } = cause ?? {};
     const inFlight: InFlightWrite = {
       ...{ id: newId(), shown, since: performance.now(), networkId, tab: source?.tab, status: null, unrecorded: true },
       ...{
@@ -198,6 +200,7 @@ export class Gate extends WriteResponses {
         by: submission?.id,
         isPage: source?.isPage,
         typed: submission?.typed,
+        noteAnswer,
       },
     };
     const at = new Date().toISOString();

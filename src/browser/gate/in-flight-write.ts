@@ -1,6 +1,7 @@
 import { clip } from "../../base/text.js";
 import { labelOf, UNSEEN_ACTION, type Unheard, type Write, type WriteEnding } from "../../loop/journal/writes.js";
 import type { Rpc } from "./answers/parts.js";
+import type { Cause } from "./gate-hooks.js";
 
 const LISTED_PROBLEMS = 5;
 
@@ -32,6 +33,8 @@ export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "reque
   /** The step of its action, if it was dropped in a later one. */
   triedIn?: number;
   status: number | null;
+  /** When its first response came. */
+  answeredAt?: number;
   /** The site has answered with a redirect, and the page that this leads to is being loaded. */
   redirected?: true;
   /** The page gave it up after its answer had begun to come. */
@@ -55,6 +58,7 @@ export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "reque
   stopWatching?: () => void;
   proveUnsent?: WriteWatch["proveUnsent"];
   rpc?: Rpc;
+  noteAnswer?: Cause["noteAnswer"];
   /** Set while the body of its answer is being read. It ends the write by the answer's status alone. */
   stopReading?: () => void;
   ending?: WriteEnding;

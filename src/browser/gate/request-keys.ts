@@ -18,6 +18,8 @@ const SOUGHT_LENGTH = 5;
 /** A set of ids in lower case, which may be known only by their digests. */
 export type Ids = Pick<ReadonlySet<string>, "has">;
 
+export const isTelling = (value: string): boolean => value.length >= TELLING_LENGTH;
+
 export const isMachineMade = (value: string): boolean => MACHINE_MADE.test(value);
 
 /** Some frameworks name the fields of each new line of a form by the time. */
@@ -76,7 +78,7 @@ export function countValues(request: RequestIdentity, entered: readonly NamedVal
     const value = comparable(given);
     const isIn = (field: (typeof fields)[number]) =>
       field.value === value
-        ? value.length >= TELLING_LENGTH || (name !== "" && field.name === name) || field.isAll
+        ? isTelling(value) || (name !== "" && field.name === name) || field.isAll
         : value.length >= SOUGHT_LENGTH && field.value.includes(value);
     return value !== "" && fields.some(isIn);
   }).length;
@@ -86,33 +88,15 @@ export function countValues(request: RequestIdentity, entered: readonly NamedVal
 export function idsHeld(request: RequestIdentity, ids: Ids, onlyLong = false): string[] {
   const isSerial = serialNumbersOf(request);
   // A short number never counts deep in a list of arguments.
-  const isTelling = ({ name, value }: NamedValue) =>
-    value.length >= TELLING_LENGTH || (!onlyLong && name.split(".").length <= 2);
+  const counts = ({ name, value }: NamedValue) => isTelling(value) || (!onlyLong && name.split(".").length <= 2);
   const holds = (field: NamedValue) =>
-    ids.has(field.value.toLowerCase()) && isTelling(field) && !isSerial(field.name) && !isToken(field);
+    ids.has(field.value.toLowerCase()) && counts(field) && !isSerial(field.name) && !isToken(field);
   const inFields = request.fields.filter(holds).map(({ value }) => value);
   return [...segmentsOf(request.url), ...inFields].map((id) => id.toLowerCase()).filter((id) => ids.has(id));
 }
 
-/**
- * Whether a request acts on the record that an earlier one to `collection` has just made, as `/payments/91/confirm`
- * does after `/payments`. Its address is below that one, and it has an id that the page had not shown.
- */
-export function actsOnNewIn(collection: string, request: RequestIdentity, shown: Ids): boolean {
-  const address = addressOf(request);
-  if (!address.startsWith(`${collection}/`)) return false;
-  const isSerial = serialNumbersOf(request);
-  const fields = request.fields.filter((field) => /id$/i.test(field.name) && !isSerial(field.name) && !isToken(field));
-  const ids = [...address.slice(collection.length).split("/"), ...fields.map(({ value }) => value)];
-  return ids.some((id) => /\d/.test(id) && (id.length < TELLING_LENGTH || !shown.has(id.toLowerCase())));
-}
-
-/** With no query, and no slash at its end. */
-export const addressOf = ({ url }: RequestIdentity): string =>
-  `${url.origin}/${segmentsOf(url).join("/")}`.replace(/\/$/, "");
-
 /** Without what follows a semicolon, which is where some servers put the session's id. */
-function segmentsOf({ pathname }: URL): string[] {
+export function segmentsOf({ pathname }: URL): string[] {
   return pathname
     .split("/")
     .slice(1)

@@ -13,6 +13,8 @@ const REASON_WAIT_MS = 750;
 /** Ends the writes that have been let go, by what comes back. */
 export abstract class WriteResponses extends InFlightWrites {
   protected abstract redact: (text: string) => string;
+  /** The answers that are being read for the ids of new records. */
+  protected readonly noting = new Set<Promise<void>>();
 
   /** The response may go on to the page once this resolves. */
   async onResponse(response: Response, read?: () => AnswerBody | undefined): Promise<void> {
@@ -21,6 +23,7 @@ export abstract class WriteResponses extends InFlightWrites {
     if (!inFlight) return;
     if (status === undefined) return this.onFailure(inFlight, responseErrorReason);
     inFlight.status ??= status;
+    inFlight.answeredAt ??= performance.now();
     if (/^30[12378]$/.test(`${status}`) && responseHeaders?.some(({ name }) => /^location$/i.test(name))) {
       if (status >= 307) return;
       inFlight.redirected = true;
@@ -76,8 +79,14 @@ export abstract class WriteResponses extends InFlightWrites {
       delete inFlight.stopReading;
       this.end(inFlight, outcome, why, more);
     };
-    const body = needsBody(status, rpc) ? read?.() : undefined;
-    if (!body) return end(judged());
+    const mayNameRecord = inFlight.noteAnswer !== undefined && status < 300;
+    const isNeeded = needsBody(status, rpc);
+    const body = isNeeded || (mayNameRecord && !isEmpty(response)) ? read?.() : undefined;
+    if (mayNameRecord) this.noteAnswer(inFlight, response, isEmpty(response) ? Promise.resolve("") : body?.text);
+    if (!body || !isNeeded) {
+      end(judged());
+      return void (await ignoreErrors(body?.ready ?? Promise.resolve()));
+    }
     // The answer has come, so the proxy need no longer hide a hang-up, which may be how the body ends.
     inFlight.stopWatching?.();
     inFlight.stopReading = () => end(judged());
@@ -92,6 +101,13 @@ export abstract class WriteResponses extends InFlightWrites {
     await ignoreErrors(body.ready);
   }
 
+  private noteAnswer({ noteAnswer }: InFlightWrite, response: Response, body?: Promise<string | undefined>): void {
+    const withAddress = (text?: string) => (text === undefined ? text : `${headerOf(response, "location")}\n${text}`);
+    const noting = Promise.resolve(noteAnswer?.(ignoreErrors(Promise.resolve(body)).then(withAddress)));
+    this.noting.add(noting);
+    void noting.finally(() => this.noting.delete(noting));
+  }
+
   /** The write has counted as answered, and others may have been judged by that. So an error now only casts doubt. */
   private onLateBody(inFlight: InFlightWrite, { outcome, why, refused, error }: Judgement): void {
     const { ending } = inFlight;
@@ -102,3 +118,6 @@ export abstract class WriteResponses extends InFlightWrites {
     this.revise(inFlight, { outcome: "in_doubt", why: why ?? late, error });
   }
 }
+
+const isEmpty = (response: Response) =>
+  response.responseStatusCode === 204 || headerOf(response, "content-length") === "0";

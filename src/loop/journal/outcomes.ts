@@ -78,7 +78,8 @@ function wasUnknownTo({ submission }: PastWrite, { entry: { by = "", nth = 0, se
 
 /**
  * A press that was cut short may have got no further than a count of clicks. Another press of its control shows that, if
- * it has gone on to a request with the values or the record.
+ * it has gone on to a request with the values or the record. So does any other control that has sent the same kind of
+ * request on its way to one.
  */
 function wasOnlyAside({ entry, submission }: PastWrite, all: readonly PastWrite[]): boolean {
   if (!submission || entry.holds || entry.changes || entry.method === UNSEEN_ACTION) return false;
@@ -89,6 +90,7 @@ function wasOnlyAside({ entry, submission }: PastWrite, all: readonly PastWrite[
       other.control === submission.control,
       other.bareShapes?.includes(entry.shape),
     ];
+    if (!isOwnControl && other.preludes?.includes(entry.shape)) return true;
     if (other.about === submission.about) return isOwnControl || isSameRequest;
     // Other rows may have been ticked beside its own.
     const isForItsRows = Boolean(submission.names?.length) && namesAll(past, { entry, submission });
@@ -166,6 +168,7 @@ function isRedone(first: PastWrite, later: PastWrite): boolean {
   // Two payments may have a reference in common, such as an account. A correction seldom changes both sum and words.
   const isReworded = submission.words?.some((word) => !second.words?.includes(word));
   if (!isForSameSum && isReworded && second.control === submission.control) return false;
+  if (doesSame && isForSameSum && second.corrects?.includes(submission.id)) return true;
   // A code that the record is not listed by may have been corrected.
   const { listedBy = [] } = again;
   if (doesSame && isForSameSum && listedBy.length > 0 && listedBy.every((name) => submission.names?.includes(name)))

@@ -13,6 +13,8 @@ export const ROWS_IN_COMMON = "The two have ticked rows in common. Untick those,
 export const ARRIVED = "confirmed to have arrived";
 export const HIDDEN_BY_DIALOG = "(a dialog hid the page, so look on the site for whether this worked)";
 
+export const NOT_READ_YET = "(that was before this request's answer, so look on the site for whether this one worked)";
+
 export const LISTED_OTHERS = 5;
 const THEN = "call send_again with your reason, and then do the action again.";
 
@@ -88,7 +90,9 @@ function followedOf(earlier: PastWrite, others: PastWrite[]): string {
   const { entry, submission } = (!earlier.submission?.lead?.holds && others.findLast(isMain)) || earlier;
   const own = [entry, ...(entry.rest ?? []), ...others.map((past) => past.entry)].filter(({ by }) => by === entry.by);
   const missed = [...new Set(own.flatMap((each) => each.missed ?? []))].slice(0, LISTED_OTHERS);
-  const texts = [...missed, ...(submission?.followed ? [submission.followed] : [])];
+  // What followed the answer for one row says nothing of a later row, whose page nobody has read yet.
+  const unread = entry.record && entry.state === "answered" && !entry.seen && !entry.settled ? [NOT_READ_YET] : [];
+  const texts = [...missed, ...(submission?.followed ? [submission.followed, ...unread] : [])];
   return texts.length > 0 ? `What followed it:\n${asPageContent(texts.join("\n"))}\n` : "";
 }
 

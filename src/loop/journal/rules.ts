@@ -32,6 +32,8 @@ export interface Case {
   isPoll: boolean;
   /** Present if the page has seen this request fail, and is trying it again by itself. */
   failure?: Failure;
+  /** When the page first made this request, if that try never came before the journal. */
+  firstTried?: string;
 }
 
 export interface Rule {
@@ -103,7 +105,8 @@ export const RULES: Rule[] = [
       const mayBeThis = (earlier: PastWrite) =>
         earlier.submission?.mayBeReworded
           ? hasArrived(earlier) || wasRetried(earlier)
-          : (hasArrived(earlier) || wasUnseenBy(earlier, submission)) && isSamePayment(earlier);
+          : (hasArrived(earlier) || wasUnseenBy(earlier, submission) || gotThroughLater(earlier)) &&
+            isSamePayment(earlier);
       return elsewhere ?? findAlike(judged, (earlier) => mayBeThis(earlier) || hasReplaced(earlier, judged));
     },
   },
@@ -151,7 +154,7 @@ function besideDoubts({ same, past }: Case): PastWrite[] {
   return past.filter(({ entry, task }) => !task && entry.holds && doubtful.has(entry.by));
 }
 
-const pathOf = ({ url }: Pick<Write, "url">) => url.replace(/[?;].*/, "");
+export const pathOf = ({ url }: Pick<Write, "url">): string => url.replace(/[?;].*/, "");
 const addressOf = (write: Pick<Write, "url" | "operation">) => `${pathOf(write)} ${callsIn(write.operation).join()}`;
 
 /** Whether somebody who knew of the earlier write has asked for another. */
@@ -176,6 +179,10 @@ const wasUnseenBy = ({ entry }: PastWrite, { step = Infinity }: SubmissionEntry)
 /** Once a doubt is settled as absent, the page's outbox may get the write through. */
 const wasRetried = ({ entry }: PastWrite) => entry.retry && entry.state === "answered";
 
+/** The model has heard that this request failed, and may have missed that the page has sent it since. */
+const gotThroughLater = ({ entry }: PastWrite) =>
+  (entry.retry || entry.followsFailure) && entry.late && entry.state === "answered";
+
 /** The page tries a failed write again, but the model has sent another for the same record since, with a corrected value. */
 function hasReplaced({ entry, submission: later }: PastWrite, { write, submission }: Case): boolean {
   if (!write.retry || entry.shape !== write.shape || (later?.step ?? 0) <= (submission?.step ?? Infinity)) return false;
@@ -197,7 +204,7 @@ function isOut({ entry, submission }: PastWrite, { write }: Case): boolean {
 }
 
 function isUnwantedCopy(earlier: PastWrite, judged: Case): boolean {
-  const { write, submission, past, isPoll, failure } = judged;
+  const { write, submission, past, isPoll, failure, firstTried } = judged;
   const { entry } = earlier;
   const isCarrying = carries(earlier);
   if (!isCarrying && (isPoll || submission?.byPerson)) return false;
@@ -221,6 +228,8 @@ function isUnwantedCopy(earlier: PastWrite, judged: Case): boolean {
     (other) => other !== earlier && other.entry.shape === entry.shape && other.entry.by === entry.by,
   );
   // Of two tries that were held together, either may come first.
-  const isLate = Math.abs(Date.parse(write.at) - Date.parse(entry.at)) >= IMPATIENCE_MS;
+  const isLate = [entry.at, firstTried ?? write.at].some(
+    (at) => Math.abs(Date.parse(write.at) - Date.parse(at)) >= IMPATIENCE_MS,
+  );
   return isLate && !isOfBurst && (!submission || submission.id === entry.by);
 }

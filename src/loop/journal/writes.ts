@@ -38,6 +38,8 @@ export interface Submission {
   form?: { shown: string; entered: string };
   /** The id of the press before it, if its control came on the page only after that, as "Save anyway" does. */
   followsUp?: string;
+  /** The ids of the earlier presses of its control that had the same values, but for a text that is longer or shorter now. */
+  corrects?: string[];
   /** Its action only entered text. */
   typed?: true;
   /** A person made it, in a takeover. */
@@ -239,6 +241,8 @@ export interface SubmissionEntry extends Submission {
   lead?: Pick<Write, "endpoint" | "request" | "holds"> & { shape?: string };
   /** The shapes of its first few requests that held nothing. Their entries may be forgotten long before it is. */
   bareShapes?: string[];
+  /** Those of them that went ahead of its values or record, and to another address, as a count of clicks does. */
+  preludes?: string[];
   /** The ids of the earlier submissions that it has been found to be the same as. */
   sameAs?: string[];
   /** A person has said that `request` repeats another task's write, which arrived. That holds whatever the store says. */

@@ -31,7 +31,12 @@ interface Search {
 /** Finds out what a site did with a write: from the hook, a receipts page, the model or a person, in that order. */
 export class Inquiry {
   /** The questions that were put off to see whether they still stand, by the write in doubt. */
-  private readonly putOff = new Map<string, (repeat: Repeat) => Promise<Settled | "withdrawn">>();
+  private readonly putOff = new Map<
+    string,
+    { ask: (repeat: Repeat) => Promise<Settled | "withdrawn">; since: number }
+  >();
+  /** How many searches and questions there have been. Each may take minutes, in which another task goes on. */
+  private delays = 0;
 
   constructor(
     private readonly state: LoopState,
@@ -51,8 +56,13 @@ export class Inquiry {
     if (!receipts || earlier.entry.settled) return this.askPerson(repeat, []);
     const about = `${earlier.task} ${earlier.entry.id}`;
     const putOff = this.putOff.get(about);
+    if (putOff && earlier.task && putOff.since < this.delays) {
+      putOff.since = this.delays;
+      return "stale";
+    }
+    this.delays++;
     this.putOff.delete(about);
-    if (putOff) return putOff(repeat);
+    if (putOff) return putOff.ask(repeat);
     const sentAtFirst = this.countSentWith(earlier);
     const known = await receipts.reconcile(repeat);
     if ("settlement" in known) return known;
@@ -76,7 +86,7 @@ export class Inquiry {
       ? write && (write.entry.state === "held" || !write.entry.holds)
       : !carries(earlier) || this.countSentWith(earlier) > sentAtFirst;
     if (!mayBeStale) return ask(repeat);
-    this.putOff.set(about, ask);
+    this.putOff.set(about, { ask, since: this.delays });
     return "stale";
   }
 
