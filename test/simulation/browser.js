@@ -137,10 +137,11 @@ export class Browser {
   async #open({ checkpoint }) {
     const { tab, steps } = this;
     if (tab.page) return;
-    const { url = this.task.startUrl, fields, storage, entry } = JSON.parse(checkpoint) ?? {};
+    const { url = this.task.startUrl, fields, storage, entry, queued } = JSON.parse(checkpoint) ?? {};
     const since = performance.now();
     if (checkpoint) [tab.storage, steps.entry.data] = [storage, entry];
     else steps.entry.open(url);
+    if (queued) steps.checkpointer.presses().restore(queued, tab);
     tab.open(url);
     await steps.dispatcher.settle(since);
     if (fields && tab.url() === url) tab.page.fields = fields;
@@ -159,7 +160,11 @@ export class Browser {
     await sleep(100);
     const { page, storage, dialog } = tab;
     const observation = JSON.stringify({ ...page.view, dialog: dialog?.message });
-    const checkpoint = JSON.stringify({ url: page.url, fields: page.fields, storage, entry: this.steps.entry.data });
+    const { entry, checkpointer } = this.steps;
+    const queued = checkpointer
+      .presses()
+      .save(checkpointer.storedIn([{ session: [["outbox", JSON.stringify(storage.outbox)]] }]));
+    const checkpoint = JSON.stringify({ url: page.url, fields: page.fields, storage, entry: entry.data, queued });
     return { epoch, observation, page: observation, checkpoint };
   }
 

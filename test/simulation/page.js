@@ -138,7 +138,16 @@ export class Page {
 
   async #pay(bills, values) {
     const { traits, tab } = this;
-    if (traits.checks && !isAccepted(this.#show(await this.#fetch(this.#request("check", bills[0], values))))) return;
+    const checked = traits.checks && this.#show(await this.#fetch(this.#request("check", bills[0], values)));
+    if (traits.checks && !isAccepted(checked)) return;
+    const itemOf = ({ id }) => {
+      const page = { record: this.id, token: this.#token(), loadNumber: this.loadNumber };
+      return { bill: id, ...page, values: traits.paysById ? { payment: checked.made } : values };
+    };
+    // An outbox holds each bill once.
+    const queue = (item) =>
+      (tab.storage.outbox = [...tab.storage.outbox.filter((each) => each.bill !== item.bill), item]);
+    if (traits.queuesFirst) bills.map(itemOf).forEach(queue);
     if (traits.undoTimer) {
       this.message = "Sending. Undo?";
       await this.#sleep(UNDO_MS);
@@ -150,9 +159,8 @@ export class Page {
     }
     for (const bill of bills) {
       if (this.isGone) return;
-      const item = { bill: bill.id, values, record: this.id, token: this.#token(), loadNumber: this.loadNumber };
-      // An outbox holds each bill once.
-      if (traits.outbox) tab.storage.outbox = [...tab.storage.outbox.filter((each) => each.bill !== bill.id), item];
+      const item = itemOf(bill);
+      if (traits.outbox) queue(item);
       await this.#deliver(item);
     }
     if (traits.readsByPost) await this.#read("rows");
@@ -187,7 +195,7 @@ export class Page {
   #request(kind, bill, values, isForm = false, stored = {}) {
     const { record = this.id, token = this.#token(), loadNumber = this.loadNumber } = stored;
     const { layout, path } = this.traits;
-    const id = !bill ? undefined : layout === "rows" || layout === "bulk" ? bill.id : record;
+    const id = !bill || values.payment ? undefined : layout === "rows" || layout === "bulk" ? bill.id : record;
     const fields = { ...values, ...token };
     const withId = { ...(id && { id }), ...fields };
     const name = PATHS[kind];

@@ -94,14 +94,21 @@ export const scenarios = record({
   /** After each step, the loop is made anew from its state as JSON. */
   continuesAsNew: fc.boolean(),
   receipts,
+  /** More traits of the site. They are drawn last, so that a seed gives the same values for everything above. */
+  variant: record({
+    /** The check makes a record, and the payment's request has only that record's id. */
+    paysById: trait(2),
+    /** The outbox takes the payment at the press, and tries it only when the time to undo has passed. */
+    queuesFirst: trait(2),
+  }),
 });
 
 /** Takes out the traits that cannot go together. */
-export function coherent({ site: given, bills, model: first, tasks: wanted, ...rest }) {
+export function coherent({ site: given, bills, model: first, tasks: wanted, variant, ...rest }) {
   const tasks = wanted === "a batch" && bills.length === 1 ? "one" : wanted;
   const style = tasks === "run again" ? "gives up" : rest.receipts.claims ? "claims success" : first.style;
   const model = { ...first, style };
-  const site = { ...given };
+  const site = { ...given, ...variant };
   const without = (...traits) => traits.forEach((name) => (site[name] = false));
   if (site.layout === "bulk") site.sends = "script";
   if (site.layout === "wizard" || site.layout === "rows" || site.layout === "bulk")
@@ -113,6 +120,8 @@ export function coherent({ site: given, bills, model: first, tasks: wanted, ...r
     without("outbox", "silent", "refreshesToken");
     site.retries = "never";
   }
+  if (!site.checks || site.sends !== "script" || site.layout === "wizard") without("paysById");
+  if (!site.outbox || !site.undoTimer) without("queuesFirst");
   const countsReceipts = model.style === "looks" || (!site.undoTimer && /insists|keyboard|reloads/.test(model.style));
   const job = bills.map(({ amount, twice }, index) => ({
     id: String(7 + index),

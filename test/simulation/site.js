@@ -32,7 +32,7 @@ export class Site {
     return this.books.filter(isListed).map(({ receipt }) => receipt);
   }
 
-  /** Returns the answer as `{ status, text?, signIn?, draft? }`. The network may still spoil it. */
+  /** Returns the answer as `{ status, text?, signIn?, draft?, made? }`. The network may still spoil it. */
   receive(request, fault) {
     const { kind, bill } = request;
     if (kind === "sign-in") this.signedIn = true;
@@ -43,6 +43,7 @@ export class Site {
     if (UNBOOKED.includes(fault)) return { status: 200, text: TURNED_DOWN };
     if (fault === "then signed out") this.signedIn = false;
     if (kind === "draft") return { status: 200, draft: (request.made = this.#draftOf(bill)) };
+    if (kind === "check" && this.traits.paysById) return { status: 200, made: this.next() };
     if (kind !== "payment") return { status: 200 };
     const receipt = `Paid ${bill.ref} with receipt R${this.next()}.`;
     this.books.push({ bill, request, receipt, at: Date.now() });

@@ -211,7 +211,7 @@ const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 
 for (const [name, seed] of Object.entries(HARD_RUNS))
   test(`no invariant is broken by ${name}`, async () => {
-    const scenario = scenarioOf(seed);
+    const scenario = { ...scenarioOf(seed), variant: {} };
     for (const receipts of [scenario.receipts, NO_RECEIPTS])
       assert.equal((await play({ ...scenario, receipts }, ALL_ON)).broken, undefined);
   });

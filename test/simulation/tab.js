@@ -139,8 +139,13 @@ export class Tab {
     await (fault === "no answer" ? never() : goOn(ANSWER_MS[fault] ?? 50));
     this.#answeredAt = Date.now();
     request.isAnswered = true;
+    const read = () =>
+      answer.status < 300 ? { text: Promise.resolve(JSON.stringify({ id: answer.made })) } : undefined;
     const respond = (requestId, status, location) =>
-      gate.onResponse({ requestId, responseStatusCode: status, responseHeaders: location && [{ name: "Location" }] });
+      gate.onResponse(
+        { requestId, responseStatusCode: status, responseHeaders: location && [{ name: "Location" }] },
+        world.site.traits.paysById ? read : undefined,
+      );
     if (fault.startsWith("dropped")) return void gate.onResponse({ requestId: id, responseErrorReason: "Failed" });
     if (fault.startsWith("504")) return (respond(id, 504), { status: 504 });
     const isRedirected = isPage && answer.status !== 422 && (redirect || answer.signIn);

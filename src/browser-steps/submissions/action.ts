@@ -24,6 +24,8 @@ export interface Action
   postsPage?: boolean;
   /** How many pages its tab had loaded when a reload last sent its form again. */
   reloadedAt?: number;
+  /** It was made in an earlier browser. */
+  restored?: true;
   stored?: Promise<Submission>;
 }
 

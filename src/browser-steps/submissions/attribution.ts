@@ -6,7 +6,7 @@ import { isForeign, type RequestIdentity } from "../../browser/gate/request-iden
 import { countValues, idsHeld, type Ids } from "../../browser/gate/request-keys.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { Write } from "../../loop/journal/writes.js";
-import type { NewRecords } from "./new-records.js";
+import { idsOf, type NewRecords } from "./new-records.js";
 
 export interface TrackedAction extends Matter {
   id: string;
@@ -32,7 +32,7 @@ export interface TrackedAction extends Matter {
   made?: NewRecords;
   /** It has made a request that holds its values or record. */
   hasSentOwn?: boolean;
-  /** Present if the page stored its values or record instead. Any later page may then send them. */
+  /** Present while its values or record are in web storage, from which any later page may send them. */
   queued?: QueuedPress;
   /** The ids that its page showed, and those in its values. */
   shown: Ids;
@@ -49,12 +49,13 @@ export interface Attribution<Action> extends Pick<Write, "holds"> {
  * just made its record. Any other belongs to the action under way, unless a page sends it as it loads or it goes to another site.
  * @param actions the latest actions, oldest first
  * @param key the request's own key
+ * @param mayRead it is a call to a site that reads by such calls
  */
 export function attribute<Action extends TrackedAction>(
   actions: readonly Action[],
   request: RequestIdentity,
   source: RequestSource,
-  key: string,
+  { key, mayRead }: { key: string; mayRead: boolean },
 ): Attribution<Action> {
   const scored = actions.map((action) => ({ action, score: scoreOf(action, request, source) }));
   const best = Math.max(0, ...scored.map(({ score }) => score));
@@ -62,15 +63,10 @@ export function attribute<Action extends TrackedAction>(
   const sent = { key, holds, source } as const;
   const current = actions.at(-1);
   const isOwn = current?.isOpen && isEffectOf(current, request, source);
-  const maker = holds ? undefined : actions.findLast((action) => !action.isPassive);
-  // An application that reads by calls names the open record in each of them, whatever has been clicked since.
-  const isLaterRead = isOwn && current !== maker && request.operation !== "";
-  if (
-    maker?.made?.areHeldBy(request) &&
-    !isLaterRead &&
-    (source.isPage ? !hasLeft(maker, source) : isOwnApi(maker, request, source))
-  )
-    return { action: maker, holds: "record", isFollowUp: true };
+  const maker = holds ? undefined : makerOf(actions, request, source);
+  // A later press, such as Post after Save, acts on the new record too. So does each read of an application that reads by calls.
+  const isLaters = isOwn && (current.isPassive ? mayRead : !current.hasSentOwn && current.control !== maker?.control);
+  if (maker && !isLaters) return { action: maker, holds: "record", isFollowUp: true };
   if (!holds) return isOwn ? { action: twinOf(current, actions, sent) ?? current } : {};
   const all = scored.filter(({ score }) => score === best).map(({ action }) => action);
   // A form that is sent late comes of a press on a timer, and not of the typing that has followed that.
@@ -99,6 +95,21 @@ export function attribute<Action extends TrackedAction>(
     : {};
 }
 
+/** The press that has made a record whose id the request holds. */
+function makerOf<Action extends TrackedAction>(
+  actions: readonly Action[],
+  request: RequestIdentity,
+  source: RequestSource,
+): Action | undefined {
+  const presses = actions.filter(
+    (action) => action.made && mayStillSend(action, source) && (source.isPage || isOwnApi(action, request)),
+  );
+  const ids = presses.length > 0 ? idsOf(request) : [];
+  return (
+    presses.findLast(({ made }) => made?.includeAny(ids)) ?? presses.findLast(({ made }) => made?.mayIncludeAny(ids))
+  );
+}
+
 /** The number of values that the request holds, or a half if it holds only the record. */
 function scoreOf(action: TrackedAction, request: RequestIdentity, source: RequestSource): number {
   if (action.opens !== undefined && !source.isPage) return 0;
@@ -107,22 +118,25 @@ function scoreOf(action: TrackedAction, request: RequestIdentity, source: Reques
   if (values > 0) return values;
   // A short number is there by chance in a count of visits, and in a request that comes long after a click on a row.
   const ids = idsHeld(request, action.ids, isAbroad || (action.isPassive && !action.isOpen));
-  return (source.isPage || !hasLeft(action, source)) && ids.length > 0 ? 0.5 : 0;
+  return (source.isPage || mayStillSend(action, source)) && ids.length > 0 ? 0.5 : 0;
 }
 
 function isEffectOf(action: TrackedAction, request: RequestIdentity, source: RequestSource): boolean {
-  return source.isPage || (action.opens === undefined && isOwnApi(action, request, source));
+  return source.isPage || (action.opens === undefined && isOwnApi(action, request) && !hasLeft(action, source));
 }
 
 /** An application's own API may be on another site. A count of visits needs no credentials. */
-function isOwnApi(action: TrackedAction, request: RequestIdentity, source: RequestSource): boolean {
+function isOwnApi(action: TrackedAction, request: RequestIdentity): boolean {
   const isOwnSite = !isForeign(request.url, action.site) || request.headers.authorization !== undefined;
-  return isOwnSite && !request.beacon && !hasLeft(action, source);
+  return isOwnSite && !request.beacon;
 }
 
+const mayStillSend = (action: TrackedAction, source: RequestSource) =>
+  action.queued !== undefined || !hasLeft(action, source);
+
 /** Whether the request comes from another page than the action's. A link may show its page without loading one. */
-function hasLeft({ place, link, queued }: TrackedAction, { tab }: RequestSource): boolean {
-  if (!tab || queued) return false;
+function hasLeft({ place, link }: TrackedAction, { tab }: RequestSource): boolean {
+  if (!tab) return false;
   return tab !== place.tab || tab.documents !== place.documents || (tab.url() === link && link !== place.url);
 }
 
@@ -137,7 +151,7 @@ function twinOf<Action extends TrackedAction>(
 ): Action | undefined {
   const isTwin = (other: Action) =>
     !other.requests.includes(key) &&
-    !hasLeft(other, source) &&
+    mayStillSend(other, source) &&
     (other.control === sender.control
       ? holds !== undefined || other.about === sender.about
       : holds === "values" && other.about === sender.about && (other.lead ?? sender.lead) === sender.lead);

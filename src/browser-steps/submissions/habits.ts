@@ -37,10 +37,15 @@ export class Habits {
     return () => void (wasKnown || this.passiveCalls.delete(call));
   }
 
+  /** Whether this is a call to a site that reads by such calls. */
+  isUsualCall({ url, operation }: RequestIdentity): boolean {
+    return callsIn(operation).length > 0 && this.callingSites.has(url.origin);
+  }
+
   /** Takes note of a request that an action has caused, and says whether it may be a read. */
-  mayRead({ url, operation }: RequestIdentity, isPassive: boolean, holds: Write["holds"]): Write["mayRead"] {
-    if (callsIn(operation).length === 0 || !this.callingSites.has(url.origin)) return undefined;
-    const call = `${url.origin} ${operation}`;
+  mayRead(request: RequestIdentity, isPassive: boolean, holds: Write["holds"]): Write["mayRead"] {
+    if (!this.isUsualCall(request)) return undefined;
+    const call = `${request.url.origin} ${request.operation}`;
     if (isPassive) this.passiveCalls.set(call, true);
     return this.passiveCalls.has(call) ? "passive" : holds ? undefined : "bare";
   }

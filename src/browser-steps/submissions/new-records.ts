@@ -39,11 +39,10 @@ export class NewRecords {
   /** For a request that holds the press's values or record. The page itself may have chosen the id that it has. */
   noteRequest(request: RequestIdentity): void {
     for (const field of request.fields) if (isToken(field)) this.tokens.add(field.name);
-    for (const { name, value } of idsOf(request)) {
-      const isOwn = /^(id)?$/i.test(name) && isTelling(value) && !VERSION.test(value);
-      if (isOwn) this.add(value);
-      else this.sent.add(value);
-    }
+    const isOwn = ({ name, value }: NamedValue) => /^(id)?$/i.test(name) && isTelling(value) && !VERSION.test(value);
+    const held = idsOf(request);
+    for (const field of held) if (!isOwn(field)) this.sent.add(field.value);
+    for (const { value } of held) this.add(value);
   }
 
   /** @param answer the address that it gave and its body. It is undefined if the body cannot be read. */
@@ -53,20 +52,32 @@ export class NewRecords {
     if (text === undefined) return;
     this.unreadAnswers--;
     const short = [...text.matchAll(SHORT_ID)].map(([, named, last = ""]) => named ?? last);
-    for (const id of [...short, ...idWordsIn(text).filter(isTelling)]) if (!this.sent.has(id)) this.add(id);
+    for (const id of [...short, ...idWordsIn(text).filter(isTelling)]) this.add(id);
+  }
+
+  has(id: string): boolean {
+    return this.ids.has(id);
+  }
+
+  /** @param held the ids of a later request */
+  includeAny(held: readonly NamedValue[]): boolean {
+    return held.some((field) => this.counts(field) && this.ids.has(field.value));
   }
 
   /** While an answer is unread, any id that is new may have been in it. */
-  areHeldBy(request: RequestIdentity): boolean {
-    return idsOf(request).some(({ name, value }) => {
-      if (this.tokens.has(name) || (!isTelling(value) && name.split(".").length > 2)) return false;
-      const mayBeGiven = this.unreadAnswers > 0 && (name === "" || ID_NAME.test(name)) && !this.sent.has(value);
-      return this.ids.has(value) || (mayBeGiven && this.isNew(value));
-    });
+  mayIncludeAny(held: readonly NamedValue[]): boolean {
+    const mayBeGiven = ({ name, value }: NamedValue) =>
+      (name === "" || ID_NAME.test(name)) && !this.sent.has(value) && !VERSION.test(value) && this.isNew(value);
+    return this.unreadAnswers > 0 && held.some((field) => this.counts(field) && mayBeGiven(field));
+  }
+
+  /** A short number never counts deep in a list of arguments. */
+  private counts({ name, value }: NamedValue): boolean {
+    return !this.tokens.has(name) && (isTelling(value) || name.split(".").length <= 2);
   }
 
   private add(id: string): void {
-    if (this.ids.size < MAX_IDS && this.isNew(id)) this.ids.add(id);
+    if (this.ids.size < MAX_IDS && !this.sent.has(id) && this.isNew(id)) this.ids.add(id);
   }
 
   /** A page shows small numbers all the time. */

@@ -2,54 +2,70 @@
 import { clip, comparable, idsIn, WORD } from "../../base/text.js";
 import type { QueuedPress } from "../../browser/context/queued-press.js";
 import { isTelling, type Ids } from "../../browser/gate/request-keys.js";
+import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { Action } from "./action.js";
 
-/** An outbox adds to its end, so that is the part which is searched. */
-const MAX_STORED = 20_000;
+/** A larger value is a cache of the application's. Only its end is searched, since an outbox adds to that. */
+const MAX_VALUE = 20_000;
 const MAX_TEXT = 6000;
+const MAX_LINES = 200;
 
 type Digest = (text: string) => string;
 
-export const textOfStored = (stored: string[]): string => stored.map((value) => value.slice(-MAX_STORED)).join("\n");
+/** Some values of web storage. They are read only when a press is looked for in them. */
+export class StoredText {
+  private parsed: { letters: string; words: Set<string>; ids: string[] } | undefined;
 
-/** Whether a press has sent nothing of its own, and its values or its record are in what the page has just stored. */
-export function wasQueued({ isPassive, opens, link, hasSentOwn, values, ids }: Action, stored: string): boolean {
-  if (isPassive || hasSentOwn || opens !== undefined || link) return false;
-  const [text, words] = [comparable(stored), new Set(stored.match(WORD)?.map(comparable))];
-  const isStored = (value: string) => words.has(value) || (isTelling(value) && text.includes(value));
-  return values.some(({ value }) => isStored(comparable(value))) || idsIn(stored).some((id) => ids.has(id));
+  constructor(private readonly values: string[]) {}
+
+  get ids(): string[] {
+    return this.read().ids;
+  }
+
+  /** Whether they have a value of the action, or an id of its record. */
+  holds(action: Action): boolean {
+    const { letters, words, ids } = this.read();
+    const isIn = (value: string) => words.has(value) || (isTelling(value) && letters.includes(value));
+    return action.values.some(({ value }) => isIn(comparable(value))) || ids.some((id) => recordOf(action).has(id));
+  }
+
+  private read() {
+    if (this.parsed) return this.parsed;
+    const text = this.values.map((value) => value.slice(-MAX_VALUE)).join("\n");
+    const words = new Set([...new Set(text.match(WORD))].map(comparable));
+    return (this.parsed = { letters: comparable(text), words, ids: [...new Set(idsIn(text))] });
+  }
 }
 
+const recordOf = ({ ids, made }: Action): Ids => ({ has: (id) => made?.has(id) === true || ids.has(id) });
+
+export const mayQueue = ({ isPassive, opens, link, restored }: Action): boolean =>
+  !isPassive && opens === undefined && !link && !restored;
+
 /** The ids are kept as digests, since one in lower case may be a secret that no redaction would find. */
-export function savedPress(action: Action, stored: string, digest: Digest): QueuedPress {
-  const { subject, step, site, about, byPerson, replaysRepeat, form, values, entered } = action;
+export function savedPress(action: Action, stored: StoredText, digest: Digest): QueuedPress {
+  const { id, subject, step, site, about, byPerson, replaysRepeat, form, values, entered } = action;
   const { control, role, details, setting } = subject;
-  const { heading = "", dialog = "", row, shownIds = [] } = setting ?? {};
-  const known = [...new Set([...idsIn(`${stored} ${heading} ${dialog}`), ...(row?.ids ?? []), ...shownIds])];
-  const kept = (ids: Ids) => known.filter((id) => ids.has(id)).map(digest);
-  const noIds = { fields: [], hidden: [], shownIds: [], heldIds: [], listed: [], row: row && { ...row, ids: [] } };
+  const { heading = "", dialog = "", row, lines = [] } = setting ?? {};
+  const known = [...new Set([...stored.ids, ...idsIn(`${heading} ${dialog}`), ...(row?.ids ?? [])])];
+  const kept = (ids: Ids) => known.filter((each) => ids.has(each)).map(digest);
+  const slim = setting && {
+    ...{ ...setting, fields: [], hidden: [], shownIds: [], heldIds: [], listed: [], row: row && { ...row, ids: [] } },
+    lines: lines.filter((line) => new StoredText([line]).holds(action)).slice(0, MAX_LINES),
+  };
   return {
-    ...{ step, site, about, byPerson, replaysRepeat, form, values, entered },
-    subject: {
-      control,
-      role,
-      details,
-      text: clip(subject.text, MAX_TEXT),
-      setting: setting && { ...setting, ...noIds },
-    },
-    ids: { record: kept(action.ids), chosen: kept(action.chosen), shown: kept(action.shown) },
+    ...{ id, step, site, about, byPerson, replaysRepeat, form, values, entered },
+    subject: { control, role, details, text: clip(subject.text, MAX_TEXT), setting: slim },
+    ids: { record: kept(recordOf(action)), chosen: kept(action.chosen), shown: kept(action.shown) },
   };
 }
 
-/**
- * It gets a new id. If the lost browser did send it after all, the journal then takes this one for a repeat of that.
- */
-export function restoredPress(saved: QueuedPress, id: string, place: Action["place"], digest: Digest): Action {
+export function restoredPress(saved: QueuedPress, tab: CDPTab, digest: Digest): Action {
   const { ids, ...press } = saved;
   const setOf = (digests: string[]): Ids => ({ has: (word) => /\p{N}/u.test(word) && digests.includes(digest(word)) });
   return {
-    ...{ ...press, id, place, control: press.subject.control, requests: [] },
+    ...{ ...press, control: press.subject.control, place: { tab, documents: -1, url: "" }, requests: [] },
     ...{ ids: setOf(ids.record), chosen: setOf(ids.chosen), shown: setOf(ids.shown) },
-    ...{ queued: saved, isOpen: false, isPassive: false, maySignIn: false },
+    ...{ queued: saved, restored: true, isOpen: false, isPassive: false, maySignIn: false },
   };
 }

@@ -1,6 +1,6 @@
 import { clip, comparable, idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
-import type { PressQueue, QueuedPress } from "../../browser/context/queued-press.js";
+import type { PressQueue, QueuedPress, Stored } from "../../browser/context/queued-press.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
 import { countValues, idsHeld, keysOf } from "../../browser/gate/request-keys.js";
@@ -18,7 +18,7 @@ import { attribute } from "./attribution.js";
 import { Habits } from "./habits.js";
 import { NewRecords } from "./new-records.js";
 import { Paging } from "./paging.js";
-import { restoredPress, savedPress, textOfStored, wasQueued } from "./queued-presses.js";
+import { mayQueue, restoredPress, savedPress, StoredText } from "./queued-presses.js";
 
 /** How many actions a request that comes late is compared with. */
 const REMEMBERED_ACTIONS = 20;
@@ -112,24 +112,24 @@ export class SubmissionTracker implements PressQueue {
       return { ...action, id: this.newId(), requests: [] };
     });
     const all = [...this.actions, ...twins, action];
-    const queued = all.slice(0, -REMEMBERED_ACTIONS).filter(isStillQueued);
+    const queued = all.slice(0, -REMEMBERED_ACTIONS).filter(({ queued }) => queued);
     this.actions = [...queued.slice(-REMEMBERED_ACTIONS), ...all.slice(-REMEMBERED_ACTIONS)];
     this.unsaved.push(action);
     return action;
   }
 
-  save(stored: string[]): QueuedPress[] {
-    const text = textOfStored(stored);
+  save({ all, changed }: Stored): QueuedPress[] {
+    const [kept, fresh] = [new StoredText(all), new StoredText(changed)];
+    for (const action of this.actions) if (action.queued && !kept.holds(action)) delete action.queued;
     for (const action of this.unsaved.splice(0))
-      if (text && wasQueued(action, text)) action.queued = savedPress(action, text, (id) => this.digest(id));
+      if (mayQueue(action) && fresh.holds(action)) action.queued = savedPress(action, fresh, (id) => this.digest(id));
     // A dialog or a timer may have kept the last press from storing anything yet.
-    this.unsaved.push(...this.actions.filter(({ isPassive, queued }) => !isPassive && !queued).slice(-1));
-    return this.actions.filter(isStillQueued).flatMap(({ queued }) => queued ?? []);
+    this.unsaved.push(...this.actions.filter(({ isPassive }) => !isPassive).slice(-1));
+    return this.actions.flatMap(({ queued }) => queued ?? []);
   }
 
   restore(presses: QueuedPress[], tab: CDPTab): void {
-    const place = { tab, documents: tab.documents, url: tab.url() };
-    this.actions = presses.map((press) => restoredPress(press, this.newId(), place, (id) => this.digest(id)));
+    this.actions = presses.map((press) => restoredPress(press, tab, (id) => this.digest(id)));
   }
 
   /** The receipts that the page shows, now that it follows the answers to an action's writes. */
@@ -201,7 +201,10 @@ export class SubmissionTracker implements PressQueue {
     };
     // What the pages showed changes from one action to the next, so the tracker's own key leaves every token out.
     const key = this.digest(keysOf(request, () => false).request);
-    const { action, holds, isFollowUp } = attribute(this.actions, request, source, key);
+    const { action, holds, isFollowUp } = attribute(this.actions, request, source, {
+      key,
+      mayRead: this.habits.isUsualCall(request),
+    });
     if (!holds) this.habits.noteIds(request);
     if (!action || (!holds && this.habits.isPagesOwn(key))) {
       if (!action && !source.isPage) this.habits.notePagesOwn(request, key);
@@ -243,6 +246,7 @@ export class SubmissionTracker implements PressQueue {
       submission: { ...this.submissionOf(action, mayRead !== "passive"), typed },
       retry,
       late,
+      restored: action.restored,
       retract,
       disown,
       ...(made && { noteAnswer: (answer) => made.noteAnswer(answer) }),
@@ -342,8 +346,6 @@ const formKeysOf = ({ setting }: Subject) => (setting?.fields ?? []).filter(({ p
 
 /** A form that asks only for a name is more often a record's than a sign-in's. */
 const isSignInForm = ({ maySignIn, subject }: Action) => maySignIn && subject.login !== "half";
-
-const isStillQueued = ({ queued, hasSentOwn }: Action) => queued !== undefined && !hasSentOwn;
 
 const pressOf = ({ control, about }: Action) => `${control} ${about}`;
 

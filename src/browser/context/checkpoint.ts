@@ -8,7 +8,7 @@ import type { CDPTab } from "../page/cdp-tab.js";
 import type { Keyring } from "../secrets/keyring.js";
 import { isClean, scrubItems, scrubLogin } from "../secrets/scrubbing.js";
 import { redactedEntry, type Entry, type EntryData } from "./entry.js";
-import type { PressQueue, QueuedPress } from "./queued-press.js";
+import type { PressQueue, QueuedPress, Stored } from "./queued-press.js";
 import type { TabGroup } from "./tab-group.js";
 import { leftOutText, restoreTab, seedStorage, tabToRestore, type SavedTab } from "./tab-restoring.js";
 
@@ -68,7 +68,7 @@ export class Checkpointer {
     });
     const { nextRef, keyring } = this.tabs;
     const { local, profile } = this;
-    const queued = this.presses?.().save(this.newlyStored(tabs)) ?? [];
+    const queued = this.presses?.().save(this.storedIn(tabs)) ?? [];
     const checkpoint: Checkpoint = {
       format: CHECKPOINT_FORMAT,
       nextRef,
@@ -167,11 +167,11 @@ export class Checkpointer {
     this.local = { ...local, ...this.local };
   }
 
-  private newlyStored(tabs: SavedTab[]): string[] {
+  private storedIn(tabs: SavedTab[]): Stored {
     const before = this.stored;
     const items = [...Object.values(this.local), ...tabs.map(({ session }) => session)].flat();
     this.stored = new Set(items.map(([, value]) => value));
-    return [...this.stored].filter((value) => !before.has(value));
+    return { all: [...this.stored], changed: [...this.stored].filter((value) => !before.has(value)) };
   }
 
   private adopt({ nextRef, local, profile, entry, queued }: Checkpoint, tab: CDPTab | undefined): void {

@@ -3,8 +3,8 @@ import type { NamedValue } from "../../loop/requests.js";
 import type { Subject } from "../in-page/subject.js";
 import type { CDPTab } from "../page/cdp-tab.js";
 
-/** A press whose request the page has put in web storage, and has not tried to send yet. The restored page may send it. */
-export interface QueuedPress extends Pick<Submission, "step" | "site" | "about" | "byPerson" | "replaysRepeat"> {
+/** A press whose request the page has put in web storage. The restored page may send it. */
+export interface QueuedPress extends Pick<Submission, "id" | "step" | "site" | "about" | "byPerson" | "replaysRepeat"> {
   subject: Subject;
   form?: Submission["form"];
   values: NamedValue[];
@@ -13,9 +13,11 @@ export interface QueuedPress extends Pick<Submission, "step" | "site" | "about" 
   ids: Record<"record" | "chosen" | "shown", string[]>;
 }
 
+/** The values in web storage, and those of them that are new since the last checkpoint. */
+export type Stored = Record<"all" | "changed", string[]>;
+
 /** Whoever knows the latest presses. */
 export interface PressQueue {
-  /** @param stored the values in web storage that have changed since the last call */
-  save(stored: string[]): QueuedPress[];
+  save(stored: Stored): QueuedPress[];
   restore(presses: QueuedPress[], tab: CDPTab): void;
 }

@@ -34,7 +34,7 @@ export class Admission {
   /** @param isClaimed the store has been asked about the write, under the submission that it names */
   admit(applying: Write, isClaimed = false): WriteVerdict {
     if (applying.intended) return this.foresee(applying);
-    const given = { ...applying };
+    const given = this.wasTriedBefore(applying) ? asPagesOwn(applying) : { ...applying };
     const write = applying.traced ? given : traced(this.data, given);
     const isKnown = failureOf(this.data, write) || this.data.polls.includes(write.request);
     const retried = isKnown ? {} : asTryOfUnheard(this.data, write);
@@ -91,6 +91,16 @@ export class Admission {
     const isEarlier = (each: JournalEntry) =>
       each !== entry && each.endpoint === entry.endpoint && each.state !== "blocked" && each.state !== "held";
     return this.data.entries.findLast(isEarlier)?.settled === "absent";
+  }
+
+  /** What a restored page sends is its press's first try only if the lost browser had made none. Otherwise it is a copy. */
+  private wasTriedBefore(write: Write): boolean {
+    if (!write.restored || write.traced) return false;
+    const { entries, unheard = [] } = this.data;
+    const isTry = ({ request, at }: Pick<Write, "request" | "at">) => request === write.request && at !== write.at;
+    const isLostBrowsers = (entry: JournalEntry) => entry.epoch < write.epoch && isTry(entry);
+    const isKnown = failureOf(this.data, write) || entries.some(isLostBrowsers) || unheard.some(isTry);
+    return Boolean(isKnown || this.ruling(asPagesOwn(write))?.rule.name === "copy");
   }
 
   private enter(entry: JournalEntry): JournalEntry {
@@ -255,6 +265,13 @@ function metElsewhere(data: JournalData, write: Write, submission: SubmissionEnt
     entry.shape === write.shape &&
     entry.record === write.record;
   return [...stoppedBy, ...arrivals].findLast(isMet);
+}
+
+function asPagesOwn(write: Write): Write {
+  const own = { ...write };
+  for (const key of ["submission", "elsewhere", "holds", "values", "record", "rows", "retry", "late"] as const)
+    delete own[key];
+  return own;
 }
 
 function preludesTo(write: Write, entries: readonly JournalEntry[]): string[] {

@@ -221,7 +221,8 @@ function isUnwantedCopy(earlier: PastWrite, judged: Case): boolean {
   if (!isCarrying || entry.request !== write.request) return false;
   // A restored page may find in its storage what it had been about to send.
   if (entry.state === "answered" && !wasPausedWith(entry, write)) {
-    const mayBeStored = entry.epoch < write.epoch && (entry.holds === "values" || entry.outlastedLook === true);
+    const mayBeStored =
+      entry.epoch < write.epoch && (entry.holds === "values" || Boolean(entry.outlastedLook ?? write.restored));
     return mayBeStored && !isPoll && isPagesCopy(earlier, submission, write);
   }
   const isOfBurst = past.some(

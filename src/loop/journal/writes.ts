@@ -114,6 +114,8 @@ export interface Write extends RequestKeys {
   typed?: "whole" | "part";
   /** Its action had ended before it was made, so no call's result will tell of it. */
   late?: true;
+  /** Its action was made in an earlier browser, whose page had put it in web storage. */
+  restored?: true;
   /** The journal has found it to be another try of its submission's write, which the browser could not tell. */
   traced?: true;
   /** It has waited as long as it may for the answer to an earlier write. */

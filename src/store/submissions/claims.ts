@@ -162,7 +162,8 @@ export class Claims {
     const { submission: given, signIn, method } = write;
     if (!given || signIn || write.intended) return undefined;
     // The store may have a doubt of the same submission from an earlier browser, which this claim must not replace.
-    const id = write.traced && !this.claims.has(given.id) ? `${given.id} in ${write.epoch}` : given.id;
+    const id =
+      (write.traced || write.restored) && !this.claims.has(given.id) ? `${given.id} in ${write.epoch}` : given.id;
     const fresh = { submission: { ...given, id }, entries: [], dropped: [] };
     const claim: Claim = this.claims.get(id) ?? { ...fresh, sameAs: new Set<string>(), repeats: new Set<string>() };
     this.claims.set(id, claim);
