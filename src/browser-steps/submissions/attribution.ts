@@ -6,7 +6,7 @@ import { isForeign, type RequestIdentity } from "../../browser/gate/request-iden
 import { countValues, idsHeld, type Ids } from "../../browser/gate/request-keys.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { Write } from "../../loop/journal/writes.js";
-import { idsOf, type NewRecords } from "./new-records.js";
+import { idsOf, type NewRecords, type Origin } from "./new-records.js";
 
 export interface TrackedAction extends Matter {
   id: string;
@@ -40,8 +40,8 @@ export interface TrackedAction extends Matter {
 
 export interface Attribution<Action> extends Pick<Write, "holds"> {
   action?: Action;
-  /** All that the request holds is the id of a record that the action has made. */
-  isFollowUp?: true;
+  /** Present if all that the request holds is the id of a record that the action has made. */
+  madeFor?: Origin;
 }
 
 /**
@@ -65,8 +65,8 @@ export function attribute<Action extends TrackedAction>(
   const isOwn = current?.isOpen && isEffectOf(current, request, source);
   const maker = holds ? undefined : makerOf(actions, request, source);
   // A later press, such as Post after Save, acts on the new record too. So does each read of an application that reads by calls.
-  const isLaters = isOwn && (current.isPassive ? mayRead : !current.hasSentOwn && current.control !== maker?.control);
-  if (maker && !isLaters) return { action: maker, holds: "record", isFollowUp: true };
+  const isLaters = isOwn && (current.isPassive ? mayRead : !current.hasSentOwn && current.control !== maker?.action.control);
+  if (maker && !isLaters) return { ...maker, holds: "record" };
   if (!holds) return isOwn ? { action: twinOf(current, actions, sent) ?? current } : {};
   const all = scored.filter(({ score }) => score === best).map(({ action }) => action);
   // A form that is sent late comes of a press on a timer, and not of the typing that has followed that.
@@ -90,7 +90,7 @@ export function attribute<Action extends TrackedAction>(
   const twin = twinOf(sender, candidates, sent);
   // The page sends this again and again by itself. If it is for a chosen record, the journal must judge it, since the
   // first try may have been given up before the journal heard of it.
-  return twin || holds === "values" || idsHeld(request, sender.chosen).length > 0
+  return twin || holds === "values" || sender.queued || idsHeld(request, sender.chosen).length > 0
     ? { action: twin ?? sender, holds }
     : {};
 }
@@ -100,14 +100,17 @@ function makerOf<Action extends TrackedAction>(
   actions: readonly Action[],
   request: RequestIdentity,
   source: RequestSource,
-): Action | undefined {
+): { action: Action; madeFor: Origin } | undefined {
   const presses = actions.filter(
     (action) => action.made && mayStillSend(action, source) && (source.isPage || isOwnApi(action, request)),
   );
   const ids = presses.length > 0 ? idsOf(request) : [];
-  return (
-    presses.findLast(({ made }) => made?.includeAny(ids)) ?? presses.findLast(({ made }) => made?.mayIncludeAny(ids))
-  );
+  for (const find of ["originOf", "likelyOriginOf"] as const)
+    for (const action of presses.toReversed()) {
+      const madeFor = action.made?.[find](ids);
+      if (madeFor) return { action, madeFor };
+    }
+  return undefined;
 }
 
 /** The number of values that the request holds, or a half if it holds only the record. */

@@ -1,8 +1,10 @@
 // A press may make a record by one request, and move the money by a second that has only the new record's id.
 import { idsIn } from "../../base/text.js";
+import type { Cause } from "../../browser/gate/gate-hooks.js";
 import { isToken, serialNumbersOf } from "../../browser/gate/request-fields.js";
 import type { RequestIdentity } from "../../browser/gate/request-identity.js";
 import { isTelling, segmentsOf, type Ids } from "../../browser/gate/request-keys.js";
+import type { RequestKeys } from "../../loop/journal/writes.js";
 import type { NamedValue } from "../../loop/requests.js";
 
 const MAX_IDS = 2000;
@@ -24,51 +26,57 @@ export function idsOf(request: RequestIdentity): NamedValue[] {
     .flatMap(({ name, value }) => idWordsIn(value).map((id) => ({ name, value: id })));
 }
 
+/** What the request that made a record was for. A later request for the new record is for that too. */
+export type Origin = Pick<RequestKeys, "record" | "rows" | "target">;
+
 /** The records that one press has made, as far as its requests and the site's answers to them name them. */
 export class NewRecords {
-  private readonly ids = new Set<string>();
+  private readonly origins = new Map<string, Origin>();
   /** The ids that its requests had for another reason, such as the version in their address. */
   private readonly sent = new Set<string>();
   /** A token that each answer renews is in every request. */
   private readonly tokens = new Set<string>();
-  private unreadAnswers = 0;
+  /** The requests whose answers have come, and have not been read. */
+  private readonly unread = new Set<Origin>();
 
   /** @param old the ids that the page had shown before the press, or had sent for no record */
   constructor(private readonly old: Ids) {}
 
   /** For a request that holds the press's values or record. The page itself may have chosen the id that it has. */
-  noteRequest(request: RequestIdentity): void {
+  noteRequest(request: RequestIdentity, { record, rows, target }: RequestKeys): NonNullable<Cause["noteAnswer"]> {
+    const origin = { record, rows, target };
     for (const field of request.fields) if (isToken(field)) this.tokens.add(field.name);
     const isOwn = ({ name, value }: NamedValue) => /^(id)?$/i.test(name) && isTelling(value) && !VERSION.test(value);
     const held = idsOf(request);
     for (const field of held) if (!isOwn(field)) this.sent.add(field.value);
-    for (const { value } of held) this.add(value);
-  }
-
-  /** @param answer the address that it gave and its body. It is undefined if the body cannot be read. */
-  async noteAnswer(answer: Promise<string | undefined>): Promise<void> {
-    this.unreadAnswers++;
-    const text = await answer;
-    if (text === undefined) return;
-    this.unreadAnswers--;
-    const short = [...text.matchAll(SHORT_ID)].map(([, named, last = ""]) => named ?? last);
-    for (const id of [...short, ...idWordsIn(text).filter(isTelling)]) this.add(id);
+    for (const { value } of held) this.add(value, origin);
+    return (answer) => this.noteAnswer(answer, origin);
   }
 
   has(id: string): boolean {
-    return this.ids.has(id);
+    return this.origins.has(id);
   }
 
   /** @param held the ids of a later request */
-  includeAny(held: readonly NamedValue[]): boolean {
-    return held.some((field) => this.counts(field) && this.ids.has(field.value));
+  originOf(held: readonly NamedValue[]): Origin | undefined {
+    const known = held.find((field) => this.counts(field) && this.has(field.value));
+    return known && this.origins.get(known.value);
   }
 
   /** While an answer is unread, any id that is new may have been in it. */
-  mayIncludeAny(held: readonly NamedValue[]): boolean {
+  likelyOriginOf(held: readonly NamedValue[]): Origin | undefined {
     const mayBeGiven = ({ name, value }: NamedValue) =>
-      (name === "" || ID_NAME.test(name)) && !this.sent.has(value) && !VERSION.test(value) && this.isNew(value);
-    return this.unreadAnswers > 0 && held.some((field) => this.counts(field) && mayBeGiven(field));
+      (name === "" || ID_NAME.test(name)) && !VERSION.test(value) && this.isNew(value);
+    return held.some((field) => this.counts(field) && mayBeGiven(field)) ? [...this.unread].at(-1) : undefined;
+  }
+
+  private async noteAnswer(answer: Promise<string | undefined>, origin: Origin): Promise<void> {
+    this.unread.add(origin);
+    const text = await answer;
+    if (text === undefined) return;
+    this.unread.delete(origin);
+    const short = [...text.matchAll(SHORT_ID)].map(([, named, last = ""]) => named ?? last);
+    for (const id of [...short, ...idWordsIn(text).filter(isTelling)]) this.add(id, origin);
   }
 
   /** A short number never counts deep in a list of arguments. */
@@ -76,12 +84,12 @@ export class NewRecords {
     return !this.tokens.has(name) && (isTelling(value) || name.split(".").length <= 2);
   }
 
-  private add(id: string): void {
-    if (this.ids.size < MAX_IDS && !this.sent.has(id) && this.isNew(id)) this.ids.add(id);
+  private add(id: string, origin: Origin): void {
+    if (this.origins.size < MAX_IDS && !this.has(id) && this.isNew(id)) this.origins.set(id, origin);
   }
 
   /** A page shows small numbers all the time. */
   private isNew(id: string): boolean {
-    return !isTelling(id) || !this.old.has(id);
+    return !this.sent.has(id) && (!isTelling(id) || !this.old.has(id));
   }
 }

@@ -201,7 +201,7 @@ export class SubmissionTracker implements PressQueue {
     };
     // What the pages showed changes from one action to the next, so the tracker's own key leaves every token out.
     const key = this.digest(keysOf(request, () => false).request);
-    const { action, holds, isFollowUp } = attribute(this.actions, request, source, {
+    const { action, holds, madeFor } = attribute(this.actions, request, source, {
       key,
       mayRead: this.habits.isUsualCall(request),
     });
@@ -214,13 +214,11 @@ export class SubmissionTracker implements PressQueue {
     const changes = (request.declaresChange && !action.isPassive) || undefined;
     const mayRead = changes
       ? undefined
-      : this.habits.mayRead(request, action.isPassive, isFollowUp ? undefined : holds);
+      : this.habits.mayRead(request, action.isPassive, madeFor ? undefined : holds);
     this.entry.noteSent(pressOf(action));
     const retry = action.requests.includes(key) || undefined;
     if (!retry) action.requests.push(key);
     if (holds === "values") action.lead ??= key;
-    const made = holds && !action.isPassive && !source.isPage && !mayRead ? this.madeBy(action) : undefined;
-    made?.noteRequest(request);
     if (holds) action.hasSentOwn = true;
     action.postsPage ||= source.isPage;
     if (source.reload) action.reloadedAt = source.tab?.documents;
@@ -236,7 +234,8 @@ export class SubmissionTracker implements PressQueue {
     const ids = holds ? idsHeld(request, action.chosen) : [];
     const rows = holds ? rowsHeld(request, action).map((row) => this.digest(row).slice(0, 8)) : [];
     const record = ids.length > 0 && { record: this.digest(ids.join(" ")) };
-    const keys = { ...keysFor(action), ...record, ...(rows.length > 0 && { rows }) };
+    const keys = { ...keysFor(action), ...record, ...(rows.length > 0 && { rows }), ...madeFor };
+    const mayMake = holds && !action.isPassive && !source.isPage && !mayRead;
     return {
       keys,
       mayRead,
@@ -249,7 +248,7 @@ export class SubmissionTracker implements PressQueue {
       restored: action.restored,
       retract,
       disown,
-      ...(made && { noteAnswer: (answer) => made.noteAnswer(answer) }),
+      noteAnswer: mayMake ? this.madeBy(action).noteRequest(request, keys) : undefined,
     };
   }
 
