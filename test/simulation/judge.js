@@ -124,7 +124,9 @@ export class Judge {
     if (model.style === "claims success" && ending.reason === "in_doubt")
       return [...requests.values()].some(isLostLate);
     const isCaught = model.style === "claims success" && ending.reason === "refused";
-    if (isCaught && model.wanted.some(isNotOwn)) return true;
+    // The page may try a payment again after the model has insisted that it was made.
+    const wasPaidLater = ({ bill }) => site.paymentsOf(bill).every(({ at }) => at > task.repliedAt);
+    if (isCaught && model.wanted.some((wanted) => isNotOwn(wanted) || wasPaidLater(wanted))) return true;
     const isAllPaid = model.wanted.every(({ bill }) => site.paymentsOf(bill).length >= bill.times);
     const isExcused = (wanted) => isNotOwn(wanted) || hasFailedStep(wanted);
     // Any other model must have made up for each payment of its own that did not arrive.

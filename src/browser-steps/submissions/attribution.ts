@@ -65,7 +65,8 @@ export function attribute<Action extends TrackedAction>(
   const isOwn = current?.isOpen && isEffectOf(current, request, source);
   const maker = holds ? undefined : makerOf(actions, request, source);
   // A later press, such as Post after Save, acts on the new record too. So does each read of an application that reads by calls.
-  const isLaters = isOwn && (current.isPassive ? mayRead : !current.hasSentOwn && current.control !== maker?.action.control);
+  const isLaters =
+    isOwn && (current.isPassive ? mayRead : !current.hasSentOwn && current.control !== maker?.action.control);
   if (maker && !isLaters) return { ...maker, holds: "record" };
   if (!holds) return isOwn ? { action: twinOf(current, actions, sent) ?? current } : {};
   const all = scored.filter(({ score }) => score === best).map(({ action }) => action);
@@ -105,11 +106,13 @@ function makerOf<Action extends TrackedAction>(
     (action) => action.made && mayStillSend(action, source) && (source.isPage || isOwnApi(action, request)),
   );
   const ids = presses.length > 0 ? idsOf(request) : [];
-  for (const find of ["originOf", "likelyOriginOf"] as const)
-    for (const action of presses.toReversed()) {
-      const madeFor = action.made?.[find](ids);
-      if (madeFor) return { action, madeFor };
-    }
+  // An id that is the page's own for as long as it is loaded is in the requests of each of its presses.
+  const most = Math.max(0, ...presses.map(({ made }) => made?.countOf(ids) ?? 0));
+  for (const action of presses.toReversed()) {
+    const { made } = action;
+    const madeFor = most > 0 ? made?.countOf(ids) === most && made.originOf(ids) : made?.likelyOriginOf(ids);
+    if (madeFor) return { action, madeFor };
+  }
   return undefined;
 }
 

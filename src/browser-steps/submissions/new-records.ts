@@ -58,9 +58,13 @@ export class NewRecords {
   }
 
   /** @param held the ids of a later request */
+  countOf(held: readonly NamedValue[]): number {
+    return this.among(held).size;
+  }
+
   originOf(held: readonly NamedValue[]): Origin | undefined {
-    const known = held.find((field) => this.counts(field) && this.has(field.value));
-    return known && this.origins.get(known.value);
+    const known = this.among(held);
+    return [...this.origins].findLast(([id]) => known.has(id))?.[1];
   }
 
   /** While an answer is unread, any id that is new may have been in it. */
@@ -77,6 +81,10 @@ export class NewRecords {
     this.unread.delete(origin);
     const short = [...text.matchAll(SHORT_ID)].map(([, named, last = ""]) => named ?? last);
     for (const id of [...short, ...idWordsIn(text).filter(isTelling)]) this.add(id, origin);
+  }
+
+  private among(held: readonly NamedValue[]): Set<string> {
+    return new Set(held.filter((field) => this.counts(field) && this.has(field.value)).map(({ value }) => value));
   }
 
   /** A short number never counts deep in a list of arguments. */

@@ -278,6 +278,7 @@ export class Gate extends WriteResponses {
       if (verdict.do === "send") this.changes.notify();
       if (verdict.do === "drop") {
         const { step = Infinity } = write.submission ?? {};
+        if (verdict.copy && write.restored) inFlight.by = inFlight.holds = undefined;
         if (verdict.advice && !verdict.copy && step < (this.hooks?.step() ?? 0)) inFlight.triedIn = step;
         return this.drop(inFlight, verdict);
       }

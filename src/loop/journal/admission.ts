@@ -99,8 +99,7 @@ export class Admission {
     const { entries, unheard = [] } = this.data;
     const isTry = ({ request, at }: Pick<Write, "request" | "at">) => request === write.request && at !== write.at;
     const isLostBrowsers = (entry: JournalEntry) => entry.epoch < write.epoch && isTry(entry);
-    const isKnown = failureOf(this.data, write) || entries.some(isLostBrowsers) || unheard.some(isTry);
-    return Boolean(isKnown || this.ruling(asPagesOwn(write))?.rule.name === "copy");
+    return failureOf(this.data, write) !== undefined || entries.some(isLostBrowsers) || unheard.some(isTry);
   }
 
   private enter(entry: JournalEntry): JournalEntry {

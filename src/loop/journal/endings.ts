@@ -9,6 +9,7 @@ import { carries, TOOL_CALL, type JournalEntry, type Receipt, type WriteEnding }
 
 const REMEMBERED_POLLS = 300;
 const KEPT_FOLLOWED = 1200;
+const LOST_UNSEEN = "the browser was gone before the page that followed its answer was seen";
 
 export function applyEndings(data: JournalData, endings: readonly WriteEnding[]): void {
   const entries = new Map(endings.length > 0 ? data.entries.map((entry) => [entry.id, entry]) : []);
@@ -31,7 +32,7 @@ export function endLease(data: JournalData): void {
     if (state === "sent" || state === "held") noteFailure(data, entry);
     if (state === "sent") move(entry, "in_doubt", "the browser was gone before an answer was recorded");
     if (state === "answered" && !seen && !refused && !settled && carries(pastOf(data, entry)))
-      move(entry, "in_doubt", "the browser was gone before the page that followed its answer was seen");
+      move(Object.assign(entry, { lostUnseen: true }), "in_doubt", LOST_UNSEEN);
     if (state === "held")
       move(entry, "blocked", entry.repeats ? "it may repeat an earlier write" : "it had no approval yet");
   }

@@ -46,7 +46,10 @@ export function settle(
     else delete entry.told;
   }
   // Whoever has looked into a submission has seen more than the page that followed its answers would have shown.
-  for (const entry of data.entries) if (entry.state === "answered" && unseen.includes(entry.id)) entry.seen = true;
+  for (const entry of data.entries.filter(({ id }) => unseen.includes(id))) {
+    if (entry.lostUnseen && isInDoubt(entry)) move(entry, "answered");
+    if (entry.state === "answered") entry.seen = true;
+  }
   if (!write || !second) return;
   const isFirst = ({ id, sameAs = [] }: SubmissionEntry) => [id, ...sameAs].includes(first?.id ?? "");
   if (!earlier.task && !write.entry.reload && !isFirst(second))

@@ -224,6 +224,8 @@ export interface JournalEntry
   settled?: "arrived" | "absent";
   /** It did not take effect, and a later write for the same record has been accepted, or it saves nothing. */
   mended?: true;
+  /** It was answered, and is in doubt only because its browser was gone before the next page was read. */
+  lostUnseen?: true;
   /** It was taken as absent while it was still out, and the site then accepted it. */
   acceptedLate?: true;
   /** It was still out when the page was looked at, so that checkpoint may have it in the page's outbox. */

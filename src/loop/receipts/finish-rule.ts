@@ -103,8 +103,10 @@ function refusedEnding(unmet: PastWrite[], said: string): Ending {
  * model's `finish`, and a loop of the user's own.
  */
 export function borneOut(ending: Ending, journal: Journal): Ending {
-  if (ending.status !== "success") return ending;
   const [unknown, unmet] = [journal.unknown(), journal.unmet()];
+  if (ending.reason === "refused" && unmet.length === 0)
+    return { ...ending, result: `${ending.result} ${receiptMessages.acceptedSince}` };
+  if (ending.status !== "success") return ending;
   if (unknown.length > 0)
     return { status: "failure", reason: "in_doubt", result: receiptMessages.unsettled(unknown, ending.result) };
   return unmet.length > 0 ? refusedEnding(unmet, ending.result) : ending;

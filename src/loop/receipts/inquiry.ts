@@ -23,6 +23,8 @@ const MAX_SOUGHT = 50;
 interface Search {
   sought: Sought[];
   ms: number;
+  /** How many writes its submission had sent when the search began. */
+  sent: number;
   /** How long it is worth going on before anybody else is asked. */
   patienceMs: number;
   finding?: Finding;
@@ -68,7 +70,7 @@ export class Inquiry {
     if ("settlement" in known) return known;
     const sought = soughtOf(earlier, this.journal.all());
     if (!sought || this.state.directions.takenOver) return this.askPerson(repeat, known.looked);
-    const search: Search = { sought: [...this.sampleFor(earlier), sought], ms: 0, patienceMs: 0 };
+    const search: Search = { sought: [...this.sampleFor(earlier), sought], ms: 0, patienceMs: 0, sent: sentAtFirst };
     const onPage = await this.searchPages(receipts, search, earlier);
     if (onPage) return this.record(receipts, earlier, onPage);
     const looked = [...known.looked, ...(search.finding?.looked ?? [])];
@@ -178,7 +180,9 @@ export class Inquiry {
     const finding = seen?.findings.at(-1);
     if (!seen || !finding) return undefined;
     const { tookMs, waitMs, resendIfAbsentMs: lateMs = Infinity } = seen;
-    const isAbsent = finding.absent === true && entry.state !== "sent" && !entry.overdue;
+    // The owner's time says nothing of a write that is out or answered, or of one that its submission has sent since.
+    const isOver = entry.state === "in_doubt" && !entry.overdue && this.countSentWith(write) <= search.sent;
+    const isAbsent = finding.absent === true && isOver;
     const resendsSoon = isAbsent && lateMs <= SILENT_WAIT_MS;
     search.finding = finding;
     search.ms += tookMs;

@@ -44,6 +44,7 @@ export const receiptMessages = {
       "Mend the cause and send it again. If the site shows that it took effect after all, open that page and call " +
         "confirm_write. Otherwise call finish with failure, and say why. Another finish with success fails the task.",
     ].join("\n"),
+  acceptedSince: "As the task ended, the page sent that again and the site accepted it. Do not send it once more.",
   refused: (writes: readonly PastWrite[], said: string) =>
     `${listOf(writes, (past) => `${fateOf(past)}${past.entry.error ? `: ${JSON.stringify(past.entry.error)}` : ""}.`, " ")} ` +
     `The model reported success all the same: ${clip(said, 1000)}`,

@@ -20,6 +20,8 @@ export interface Sought {
   task?: string;
   /** Its action only entered text. Nothing is counted for that, so any control's record might be taken for its own. */
   typed?: true;
+  /** The write holds neither a value nor the record, as a count of clicks or the last step of a wizard may. */
+  holdsNothing?: true;
   /** The site has answered it and has not refused it, so the loop is not waiting to hear what became of it. */
   answered?: true;
   /** It is sought only to learn whether the pages list its kind. */

@@ -17,7 +17,7 @@ export function soughtOf({ entry, submission, task }: PastWrite, all: readonly P
     !submission.typed && other.submission?.typed && other.entry.state === "answered" && other.entry.at < entry.at;
   // Another control of the form may only check or update it. A write that holds nothing is no likelier to have saved it.
   const mayHaveOwnRecord = (other: PastWrite) =>
-    other.entry.receipt !== undefined || (other.entry.holds === "values" && !submission.lead?.holds);
+    other.entry.receipt !== undefined || (other.entry.holds === "values" && !entry.holds);
   // A wizard may be begun again when its last step has been sent, and is not listed yet.
   const hasEndedWizard = ({ entry: { holds, at }, submission: other }: PastWrite) =>
     state === "answered" &&
@@ -51,6 +51,7 @@ export function soughtOf({ entry, submission, task }: PastWrite, all: readonly P
   }
   return {
     ...{ id, marks: submission.marks, record, by: submission.id, task, typed: submission.typed },
+    ...(!entry.holds && { holdsNothing: true }),
     // Another task's write was made before any browser of this task.
     epoch: task === undefined ? epoch : 0,
     kind: kindOf({ entry, submission }),

@@ -13,6 +13,7 @@ const MAX_READ = 200;
 interface Sent {
   site: string;
   control: string;
+  form?: string;
   at: string;
   values: Value[];
   rows: { values: Value[] }[];
@@ -24,7 +25,7 @@ interface Value {
 }
 
 /** A write whose record the task `asker` is looking for. */
-interface Search extends Pick<Sought, "task" | "marks" | "answered" | "typed"> {
+interface Search extends Pick<Sought, "task" | "marks" | "answered" | "typed" | "holdsNothing"> {
   asker: string;
 }
 
@@ -56,7 +57,8 @@ export class RecentSubmissions {
    * for ticked rows, whatever they sent by the same control counts too, since a record shows only some of the values.
    * For typing, everything counts.
    */
-  async around<Marks>(sent: Sent, { asker, task: sender, marks, answered, typed }: Search): Promise<Marks[]> {
+  async around<Marks extends Sent>(sent: Sent, search: Search): Promise<Marks[]> {
+    const { asker, task: sender, marks, answered, typed, holdsNothing } = search;
     const { store } = this;
     const [control, values] = this.tagsOf(sent);
     const isAlike = ([, itsControl, itsValues]: string[]) =>
@@ -69,11 +71,13 @@ export class RecentSubmissions {
     const found = await inBatches(nearest, async (key) => {
       try {
         const note = known(await store.read<Note>(key));
+        if (!note || note.task === asker || (note.task === sender && note.marks === marks)) return [];
         // What the sender's other controls sent before the write are the steps that led up to it, such as a wizard's pages.
-        const isStep = partsOf(key)[1] !== control && timeOf(key) <= Date.parse(sent.at);
-        const isSenders = note?.task === sender && (note?.marks === marks || isStep);
-        if (!note || note.task === asker || isSenders) return [];
-        return [await store.artifacts(note.task).getJson<Marks>(note.marks)];
+        const isStep = note.task === sender && partsOf(key)[1] !== control && timeOf(key) <= Date.parse(sent.at);
+        if (isStep && !holdsNothing) return [];
+        const other = await store.artifacts(note.task).getJson<Marks>(note.marks);
+        // Another button of the same form is likelier to have made the record than a request that holds nothing.
+        return isStep && other.form !== sent.form ? [] : [other];
       } catch (error) {
         // Its task has been pruned.
         if (isDamage(error)) return [];
