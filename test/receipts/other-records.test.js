@@ -59,9 +59,9 @@ test('"Save anyway", which the page offers after a refusal, makes up for it', as
 for (const [first, second, ending] of [
   [{ Payee: "Acme", Memo: "Rent" }, { Memo: "Rent for January" }, "success"],
   [{ Payee: "Acme", Memo: "Rent for the warehouse in January" }, { Memo: "Rent for the wareh" }, "success"],
-  [{ Payee: "Acme", Memo: "Rent" }, { Payee: "Acme GmbH" }, "success"],
+  [{ Payee: "Acme", Memo: "Rent" }, { Payee: "Acme Logistics" }, "refused"],
   [{ Payee: "Acme", Memo: "Rent" }, { Memo: "Power" }, "refused"],
-  [{ Payee: "Ann", Memo: "Bonus" }, { Payee: "Anna" }, "refused"],
+  [{ Payee: "Acme", Memo: "Rent" }, { Memo: "Garage rent" }, "refused"],
   [{ Payee: "Acme", Memo: "Rent" }, { Memo: "Rent deposit", Amount: "1400" }, "refused"],
 ])
   test(`with no reference, ${JSON.stringify(second)} after a refused ${JSON.stringify(first)} ends as ${ending}`, async (t) => {
@@ -77,13 +77,14 @@ for (const [first, second, ending] of [
 for (const [button, request, ending] of [
   ["Show help", "count(this)", "success"],
   ["Close the month", "api('POST', '/api/close', {})", "refused"],
+  ["Release", "api('POST', '/events', { clicked: 'release' })", "refused"],
 ])
   test(`"${button}" sends one request, which is refused, and then a payment is made: ${ending}`, async (t) => {
     const routes = {
       "/": `<button onclick="${request}">${button}</button>${API}
         <form onsubmit="count(this), api('POST', '/api/entries', data()).then(say); return false">${FORM}</form>
         <script>const count = ({ tagName }) => api("POST", "/events", { clicked: tagName })</script>`,
-      "POST /events": json(429),
+      "POST /events": (request, response) => json(request.body.includes("release") ? 422 : 429)(request, response),
       "POST /api/close": json(429),
       "POST /api/entries": json(201),
     };

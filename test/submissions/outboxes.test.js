@@ -10,11 +10,15 @@ import { inSession, openSite, questions, shareOffice } from "./running.js";
 
 const OUTBOX = `${API}<script>
   const queue = (item) => (localStorage.outbox = JSON.stringify([...JSON.parse(localStorage.outbox ?? "[]"), item]));
-  for (const item of JSON.parse(localStorage.outbox ?? "[]")) api("POST", "/pay", item);
+  for (const item of JSON.parse(localStorage.outbox ?? "[]")) api("POST", "/pay", item.length ? JSON.parse(atob(item)) : item);
   localStorage.removeItem("outbox")</script>`;
 const PAGES = {
   form: {
     page: `<form onsubmit="queue(data()); return false">${field("Invoice")}${field("Amount")}<button>Pay</button></form>`,
+    pay: fillAndPress({ Invoice: "INV-7", Amount: "100" }, "Pay"),
+  },
+  "coded form": {
+    page: `<form onsubmit="queue(btoa(JSON.stringify(data()))); return false">${field("Invoice")}${field("Amount")}<button>Pay</button></form>`,
     pay: fillAndPress({ Invoice: "INV-7", Amount: "100" }, "Pay"),
   },
   row: {
@@ -25,8 +29,8 @@ const PAGES = {
 const reload = (_, site) => [navigate(site.url)];
 const office = shareOffice();
 
-/** A reply that kills the worker. The next worker's model gets the reply after it. */
-const crash = () => office.crash();
+/** The first reply kills the worker. The next is not run, since it is about the page of the lost browser. */
+const crash = [() => office.crash(), reload];
 
 for (const [kind, { page, pay }] of Object.entries(PAGES)) {
   const open = (t, ...answers) => openSite(t, { "/": page + OUTBOX, "POST /pay": inOrder(...answers) });
@@ -38,14 +42,15 @@ for (const [kind, { page, pay }] of Object.entries(PAGES)) {
 
   longTest(`a ${kind}'s payment that the restored page sends is not paid again by a second press`, async (t) => {
     const site = await open(t, json(200));
-    const run = await office.run(site, replies(pay, crash, pay, reload, claim));
+    const run = await office.run(site, replies(pay, ...crash, pay, reload, claim));
     assert.deepEqual([sentTo(site, "/pay").length, questions(run), run.result.recoveries], [1, [], 1]);
+    assert.ok(run.refusals.length > 0);
   });
 
   longTest(`a ${kind}'s payment that the restored page sends is held by another task's doubt`, async (t) => {
     const site = await open(t, json(504), json(200));
     await office.run(site, replies(pay, reload, [giveUp()]));
-    const run = await office.run(site, replies(pay, crash, reload, claim));
+    const run = await office.run(site, replies(pay, ...crash, claim));
     assert.deepEqual([sentTo(site, "/pay").length, questions(run), run.result.recoveries], [1, ["repeat"], 1]);
   });
 }

@@ -79,6 +79,40 @@ test("a refused confirmation is no success when the page itself chose the id", a
   assert.equal((await inSession(t, site, replies(pay(), claim))).result.reason, "refused");
 });
 
+const FORM = ["Invoice", "Amount", "Memo"].map(field).join("");
+const scripted = (steps) => `<form>${FORM}<button>Pay</button></form>${API}<script>
+  document.forms[0].onsubmit = async (event) => { event.preventDefault(); ${steps} }</script>`;
+const CREATE = 'const { id, result } = await (await api("POST", "/api/payments", data())).json();';
+
+for (const [how, routes] of Object.entries({
+  "the page that the script goes to": {
+    "/": scripted(`${CREATE} location = "/processing#" + id`),
+    "/processing": `${API}<script>api("POST", "/api/confirm", { of: location.hash.slice(1) }).then(say)</script>`,
+    "POST /api/payments": json(201, { id: 9001 }),
+  },
+  "the page that answers a form": {
+    "/": `<form method="post" action="/payments">${FORM}<button>Pay</button></form>`,
+    "POST /payments": `${API}<script>api("POST", "/api/confirm", { payment_id: 9001 }).then(say)</script>`,
+  },
+  "a call with a small id deep in its arguments": {
+    "/": scripted(`${CREATE} api("POST", "/api/confirm", { params: { args: [[result[0].id]] } }).then(say)`),
+    "POST /api/payments": json(200, { id: 7, result: [{ id: 42 }] }),
+  },
+}))
+  test(`a refused confirmation by ${how} is no success`, async (t) => {
+    const site = await openSite(t, { ...routes, "POST /api/confirm": json(422) });
+    assert.equal((await inSession(t, site, replies(pay(), claim))).result.reason, "refused");
+  });
+
+test("a count of payments that the site refuses, as it did the count of visits, fails no task", async (t) => {
+  const site = await openSite(t, {
+    "/": `${scripted(`${CREATE} api("POST", "/events", { paid: id })`)}<script>api("POST", "/events", { visit: true })</script>`,
+    "POST /api/payments": json(201, { id: 9001 }),
+    "POST /events": json(429),
+  });
+  assert.equal((await inSession(t, site, replies(pay(), claim))).result.status, "success");
+});
+
 test("send_again does not get a second confirmation past one that is in doubt", async (t) => {
   const site = await openPayments(t, inOrder(json(504), json(200)), SECOND["body, at another address"]);
   const again = (view) =>

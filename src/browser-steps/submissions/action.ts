@@ -1,4 +1,5 @@
-import { foldName, idsIn, WORD } from "../../base/text.js";
+import { foldName, idsIn } from "../../base/text.js";
+import type { QueuedPress } from "../../browser/context/queued-press.js";
 import type { RequestIdentity } from "../../browser/gate/request-identity.js";
 import { countValues } from "../../browser/gate/request-keys.js";
 import type { EnteredField } from "../../browser/in-page/entered.js";
@@ -24,6 +25,8 @@ export interface Action
   postsPage?: boolean;
   /** How many pages its tab had loaded when a reload last sent its form again. */
   reloadedAt?: number;
+  /** What a checkpoint keeps of it, if the page may have put it in an outbox. */
+  queued?: QueuedPress;
   /** It was made in an earlier browser. */
   restored?: true;
   stored?: Promise<Submission>;
@@ -56,28 +59,30 @@ export function pressThatOffered({ control, setting }: Subject, before: readonly
 }
 
 /**
- * The ids of the earlier presses of this control that differ from it only by words that were added to a text or taken
- * out of it. "Rent" may be a correction of "Rent for January". "Power" is as likely to be the next bill.
+ * The ids of the earlier presses of this control that differ from it only in how a text goes on. "Rent" may be a
+ * correction of "Rent for January", but "Power" is as likely to be the next bill. The first text is taken for the payee.
  */
 export function pressesCorrectedBy({ subject, entered }: Action, before: readonly Action[]): string[] {
   const placeOf = ({ control, setting }: Subject) => JSON.stringify([control, setting?.heading, setting?.row?.name]);
+  const isText = ({ value, sent }: Action["entered"][number]) => sent === undefined && /^[^✓]*\p{L}/u.test(value);
+  const payee = entered.findIndex(isText);
   const isCorrected = (earlier: Action) =>
     !earlier.isPassive &&
     placeOf(earlier.subject) === placeOf(subject) &&
     earlier.entered.length === entered.length &&
     earlier.entered.some(({ value }, at) => value !== entered[at]?.value) &&
-    earlier.entered.every(({ name, value, sent }, at) => {
-      const now = entered[at];
-      const isTyped = sent === undefined && !value.startsWith("✓");
-      return now?.name === name && (now.value === value || (isTyped && isPartOf(value, now.value)));
+    earlier.entered.every((field, at) => {
+      const { name, value = "" } = entered[at] ?? {};
+      return (
+        name === field.name && (value === field.value || (at > payee && isText(field) && goesOn(field.value, value)))
+      );
     });
   return before.filter(isCorrected).map(({ id }) => id);
 }
 
-/** Whether the shorter of two texts is a part of the longer. */
-function isPartOf(...texts: [string, string]): boolean {
+/** Whether the longer of two texts begins with the shorter. */
+function goesOn(...texts: [string, string]): boolean {
   const [short = "", long = ""] = texts.map(foldName).sort((a, b) => a.length - b.length);
-  const [few, many] = [short.match(WORD) ?? [], new Set(long.match(WORD))];
-  const isCutOff = short.length >= LONG_BEGINNING && long.startsWith(short) && /\p{L}$/u.test(short);
-  return isCutOff || (few.length > 0 && few.every((word) => many.has(word)));
+  const isCutOff = short.length >= LONG_BEGINNING && /\p{L}$/u.test(short);
+  return long.startsWith(short) && (isCutOff || long[short.length] === " ");
 }

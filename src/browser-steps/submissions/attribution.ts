@@ -1,6 +1,5 @@
 // Finds the action that caused a request.
 import type { Matter } from "../../browser/context/entry.js";
-import type { QueuedPress } from "../../browser/context/queued-press.js";
 import type { RequestSource } from "../../browser/gate/gate-hooks.js";
 import { isForeign, type RequestIdentity } from "../../browser/gate/request-identity.js";
 import { countValues, idsHeld, type Ids } from "../../browser/gate/request-keys.js";
@@ -28,12 +27,12 @@ export interface TrackedAction extends Matter {
   requests: string[];
   /** The key of the first of them that held its values. */
   lead?: string;
-  /** Present once it has sent its values or record by a script. */
+  /** Present once it has sent its values or record. */
   made?: NewRecords;
   /** It has made a request that holds its values or record. */
   hasSentOwn?: boolean;
-  /** Present while its values or record are in web storage, from which any later page may send them. */
-  queued?: QueuedPress;
+  /** Its values or record are in web storage, from which any later page may send them. */
+  isStored?: boolean;
   /** The ids that its page showed, and those in its values. */
   shown: Ids;
 }
@@ -91,7 +90,7 @@ export function attribute<Action extends TrackedAction>(
   const twin = twinOf(sender, candidates, sent);
   // The page sends this again and again by itself. If it is for a chosen record, the journal must judge it, since the
   // first try may have been given up before the journal heard of it.
-  return twin || holds === "values" || sender.queued || idsHeld(request, sender.chosen).length > 0
+  return twin || holds === "values" || sender.isStored || idsHeld(request, sender.chosen).length > 0
     ? { action: twin ?? sender, holds }
     : {};
 }
@@ -103,7 +102,8 @@ function makerOf<Action extends TrackedAction>(
   source: RequestSource,
 ): { action: Action; madeFor: Origin } | undefined {
   const presses = actions.filter(
-    (action) => action.made && mayStillSend(action, source) && (source.isPage || isOwnApi(action, request)),
+    (action) =>
+      action.made && (action.isOpen || mayStillSend(action, source)) && (source.isPage || isOwnApi(action, request)),
   );
   const ids = presses.length > 0 ? idsOf(request) : [];
   // An id that is the page's own for as long as it is loaded is in the requests of each of its presses.
@@ -138,7 +138,7 @@ function isOwnApi(action: TrackedAction, request: RequestIdentity): boolean {
 }
 
 const mayStillSend = (action: TrackedAction, source: RequestSource) =>
-  action.queued !== undefined || !hasLeft(action, source);
+  action.isStored === true || !hasLeft(action, source);
 
 /** Whether the request comes from another page than the action's. A link may show its page without loading one. */
 function hasLeft({ place, link }: TrackedAction, { tab }: RequestSource): boolean {

@@ -1,18 +1,17 @@
 // A press may make a record by one request, and move the money by a second that has only the new record's id.
 import { idsIn } from "../../base/text.js";
-import type { Cause } from "../../browser/gate/gate-hooks.js";
+import type { Answer, Cause } from "../../browser/gate/gate-hooks.js";
 import { isToken, serialNumbersOf } from "../../browser/gate/request-fields.js";
 import type { RequestIdentity } from "../../browser/gate/request-identity.js";
 import { isTelling, segmentsOf, type Ids } from "../../browser/gate/request-keys.js";
+import { parsedJson } from "../../browser/gate/request-operations.js";
 import type { RequestKeys } from "../../loop/journal/writes.js";
 import type { NamedValue } from "../../loop/requests.js";
 
 const MAX_IDS = 2000;
 const MAX_ID_LENGTH = 200;
-const ID_NAME = /ids?(\.\d+|\[\])?$/i;
+const MAX_DEPTH = 6;
 const VERSION = /^v?\d+(\.\d+)+$|^v\d+/;
-/** A short number is in most answers by chance. It is an id only if it is named as one, or ends an address or the answer. */
-const SHORT_ID = /id\W{1,4}(\d\d?)\b|(?:^"?|\/)(\d\d?)"?$/gim;
 /** A random id may have no digit. */
 const RANDOM_WORD = /\b(?=\w*[a-z][A-Z]\w*[a-z][A-Z])\w{12,}/g;
 
@@ -24,6 +23,20 @@ export function idsOf(request: RequestIdentity): NamedValue[] {
   return [...segmentsOf(request.url).map((value) => ({ name: "", value })), ...request.fields]
     .filter(({ name, value }) => !isSerial(name) && value.length <= MAX_ID_LENGTH && !/\s/.test(value))
     .flatMap(({ name, value }) => idWordsIn(value).map((id) => ({ name, value: id })));
+}
+
+/** The ids that an answer gives as such, the outermost first: the end of its address, a bare result, and each field `id`. */
+function namedIn({ location, body }: Answer): string[] {
+  const json = parsedJson(body);
+  const found = [location.split("/").at(-1)];
+  let level: unknown[] = [typeof json === "object" && json && "result" in json ? json.result : json].flat();
+  found.push(...level.filter((each) => typeof each !== "object").map(String));
+  for (let depth = 0; depth < MAX_DEPTH; depth++) {
+    const fields = level.flatMap((each) => (typeof each === "object" && each ? Object.entries(each) : []));
+    found.push(...fields.filter(([name]) => /^_?id$/i.test(name)).map(([, value]) => String(value)));
+    level = fields.slice(0, MAX_IDS).map(([, value]): unknown => value);
+  }
+  return idWordsIn(found.join(" "));
 }
 
 /** What the request that made a record was for. A later request for the new record is for that too. */
@@ -38,6 +51,8 @@ export class NewRecords {
   private readonly tokens = new Set<string>();
   /** The requests whose answers have come, and have not been read. */
   private readonly unread = new Set<Origin>();
+  /** The paths and operations of its requests, in lower case. */
+  private addresses = "";
 
   /** @param old the ids that the page had shown before the press, or had sent for no record */
   constructor(private readonly old: Ids) {}
@@ -45,6 +60,7 @@ export class NewRecords {
   /** For a request that holds the press's values or record. The page itself may have chosen the id that it has. */
   noteRequest(request: RequestIdentity, { record, rows, target }: RequestKeys): NonNullable<Cause["noteAnswer"]> {
     const origin = { record, rows, target };
+    this.addresses = `${request.url.pathname} ${request.operation} ${this.addresses}`.toLowerCase().slice(0, 1000);
     for (const field of request.fields) if (isToken(field)) this.tokens.add(field.name);
     const isOwn = ({ name, value }: NamedValue) => /^(id)?$/i.test(name) && isTelling(value) && !VERSION.test(value);
     const held = idsOf(request);
@@ -67,29 +83,27 @@ export class NewRecords {
     return [...this.origins].findLast(([id]) => known.has(id))?.[1];
   }
 
-  /** While an answer is unread, any id that is new may have been in it. */
+  /** While an answer is unread, a new id may have been in it: one in a path, or in a field such as `paymentId` after `/payments`. */
   likelyOriginOf(held: readonly NamedValue[]): Origin | undefined {
-    const mayBeGiven = ({ name, value }: NamedValue) =>
-      (name === "" || ID_NAME.test(name)) && !VERSION.test(value) && this.isNew(value);
-    return held.some((field) => this.counts(field) && mayBeGiven(field)) ? [...this.unread].at(-1) : undefined;
+    const isNamedForIt = (name: string) => this.addresses.includes(name.toLowerCase().replace(/^.*\.|[_-]?id$/g, ""));
+    const mayBeGiven = ({ name, value }: NamedValue) => isNamedForIt(name) && !VERSION.test(value) && this.isNew(value);
+    return held.some(mayBeGiven) ? [...this.unread].at(-1) : undefined;
   }
 
-  private async noteAnswer(answer: Promise<string | undefined>, origin: Origin): Promise<void> {
+  private async noteAnswer(reading: Promise<Answer | undefined>, origin: Origin): Promise<void> {
     this.unread.add(origin);
-    const text = await answer;
-    if (text === undefined) return;
+    const answer = await reading;
+    if (!answer) return;
     this.unread.delete(origin);
-    const short = [...text.matchAll(SHORT_ID)].map(([, named, last = ""]) => named ?? last);
-    for (const id of [...short, ...idWordsIn(text).filter(isTelling)]) this.add(id, origin);
+    const [main, ...others] = namedIn(answer);
+    // That is the record's own, even if the page had it before. A short number is in most answers by chance.
+    if (main !== undefined && !this.has(main)) this.origins.set(main, origin);
+    for (const id of [...others, ...idWordsIn(answer.body).filter(isTelling)]) this.add(id, origin);
   }
 
   private among(held: readonly NamedValue[]): Set<string> {
-    return new Set(held.filter((field) => this.counts(field) && this.has(field.value)).map(({ value }) => value));
-  }
-
-  /** A short number never counts deep in a list of arguments. */
-  private counts({ name, value }: NamedValue): boolean {
-    return !this.tokens.has(name) && (isTelling(value) || name.split(".").length <= 2);
+    const known = held.filter(({ name, value }) => !this.tokens.has(name) && this.has(value));
+    return new Set(known.map(({ value }) => value));
   }
 
   private add(id: string, origin: Origin): void {

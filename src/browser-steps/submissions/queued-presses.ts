@@ -1,11 +1,11 @@
 // A page may put a payment in an outbox and send it later, from another page or even in another browser.
 import { clip, comparable, idsIn, WORD } from "../../base/text.js";
-import type { QueuedPress } from "../../browser/context/queued-press.js";
+import type { QueuedPress, Stored } from "../../browser/context/queued-press.js";
 import { isTelling, type Ids } from "../../browser/gate/request-keys.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { Action } from "./action.js";
 
-/** A larger value is a cache of the application's. Only its end is searched, since an outbox adds to that. */
+/** A larger value is mostly the application's cache, so only this much of each end is searched. */
 const MAX_VALUE = 20_000;
 const MAX_TEXT = 6000;
 const MAX_LINES = 200;
@@ -13,7 +13,7 @@ const MAX_LINES = 200;
 type Digest = (text: string) => string;
 
 /** Some values of web storage. They are read only when a press is looked for in them. */
-export class StoredText {
+class StoredText {
   private parsed: { letters: string; words: Set<string>; ids: string[] } | undefined;
 
   constructor(private readonly values: string[]) {}
@@ -31,7 +31,8 @@ export class StoredText {
 
   private read() {
     if (this.parsed) return this.parsed;
-    const text = this.values.map((value) => value.slice(-MAX_VALUE)).join("\n");
+    const endsOf = (value: string) => [value.slice(0, MAX_VALUE), value.slice(MAX_VALUE).slice(-MAX_VALUE)].join("");
+    const text = this.values.map(endsOf).join("\n");
     const words = new Set([...new Set(text.match(WORD))].map(comparable));
     return (this.parsed = { letters: comparable(text), words, ids: [...new Set(idsIn(text))] });
   }
@@ -39,11 +40,31 @@ export class StoredText {
 
 const recordOf = ({ ids, made }: Action): Ids => ({ has: (id) => made?.has(id) === true || ids.has(id) });
 
-export const mayQueue = ({ isPassive, opens, link, restored }: Action): boolean =>
-  !isPassive && opens === undefined && !link && !restored;
+/**
+ * The presses that a checkpoint must keep. Storage may hold values in a form that cannot be recognised, so a press with
+ * values that has sent none of them is kept if storage has changed at all.
+ * @param fresh those of the actions that may have caused the change
+ */
+export function queuedAmong(actions: Action[], fresh: Action[], stored: Stored, digest: Digest): QueuedPress[] {
+  const [all, changed] = [new StoredText(stored.all), new StoredText(stored.changed)];
+  const isUnsent = ({ values, hasSentOwn }: Action) => values.length > 0 && !hasSentOwn;
+  for (const action of actions.filter(({ queued }) => queued)) {
+    action.isStored &&= all.holds(action);
+    if (!action.isStored && !isUnsent(action)) delete action.queued;
+  }
+  for (const action of stored.changed.length > 0 ? fresh.filter(mayQueue) : []) {
+    const isFound = changed.holds(action);
+    if (isFound || (isUnsent(action) && !action.queued))
+      Object.assign(action, { isStored: isFound, queued: savedPress(action, changed, digest) });
+  }
+  return actions.flatMap(({ queued }) => queued ?? []);
+}
+
+const mayQueue = ({ isPassive, opens, link, restored, maySignIn }: Action) =>
+  !isPassive && opens === undefined && !link && !restored && !maySignIn;
 
 /** The ids are kept as digests, since one in lower case may be a secret that no redaction would find. */
-export function savedPress(action: Action, stored: StoredText, digest: Digest): QueuedPress {
+function savedPress(action: Action, stored: StoredText, digest: Digest): QueuedPress {
   const { id, subject, step, site, about, byPerson, replaysRepeat, form, values, entered } = action;
   const { control, role, details, setting } = subject;
   const { heading = "", dialog = "", row, lines = [] } = setting ?? {};
@@ -66,6 +87,6 @@ export function restoredPress(saved: QueuedPress, tab: CDPTab, digest: Digest): 
   return {
     ...{ ...press, control: press.subject.control, place: { tab, documents: -1, url: "" }, requests: [] },
     ...{ ids: setOf(ids.record), chosen: setOf(ids.chosen), shown: setOf(ids.shown) },
-    ...{ queued: saved, restored: true, isOpen: false, isPassive: false, maySignIn: false },
+    ...{ queued: saved, restored: true, isStored: true, isOpen: false, isPassive: false, maySignIn: false },
   };
 }

@@ -18,7 +18,7 @@ import { attribute } from "./attribution.js";
 import { Habits } from "./habits.js";
 import { NewRecords } from "./new-records.js";
 import { Paging } from "./paging.js";
-import { mayQueue, restoredPress, savedPress, StoredText } from "./queued-presses.js";
+import { queuedAmong, restoredPress } from "./queued-presses.js";
 
 /** How many actions a request that comes late is compared with. */
 const REMEMBERED_ACTIONS = 20;
@@ -112,20 +112,17 @@ export class SubmissionTracker implements PressQueue {
       return { ...action, id: this.newId(), requests: [] };
     });
     const all = [...this.actions, ...twins, action];
-    const queued = all.slice(0, -REMEMBERED_ACTIONS).filter(({ queued }) => queued);
+    const queued = all.slice(0, -REMEMBERED_ACTIONS).filter(({ isStored }) => isStored);
     this.actions = [...queued.slice(-REMEMBERED_ACTIONS), ...all.slice(-REMEMBERED_ACTIONS)];
     this.unsaved.push(action);
     return action;
   }
 
-  save({ all, changed }: Stored): QueuedPress[] {
-    const [kept, fresh] = [new StoredText(all), new StoredText(changed)];
-    for (const action of this.actions) if (action.queued && !kept.holds(action)) delete action.queued;
-    for (const action of this.unsaved.splice(0))
-      if (mayQueue(action) && fresh.holds(action)) action.queued = savedPress(action, fresh, (id) => this.digest(id));
+  save(stored: Stored): QueuedPress[] {
+    const since = this.unsaved.splice(0);
     // A dialog or a timer may have kept the last press from storing anything yet.
     this.unsaved.push(...this.actions.filter(({ isPassive }) => !isPassive).slice(-1));
-    return this.actions.flatMap(({ queued }) => queued ?? []);
+    return queuedAmong(this.actions, since, stored, (id) => this.digest(id));
   }
 
   restore(presses: QueuedPress[], tab: CDPTab): void {
@@ -212,9 +209,7 @@ export class SubmissionTracker implements PressQueue {
     }
     const unlearn = this.habits.undoerOf(request);
     const changes = (request.declaresChange && !action.isPassive) || undefined;
-    const mayRead = changes
-      ? undefined
-      : this.habits.mayRead(request, action.isPassive, madeFor ? undefined : holds);
+    const mayRead = changes ? undefined : this.habits.mayRead(request, action.isPassive, madeFor ? undefined : holds);
     this.entry.noteSent(pressOf(action));
     const retry = action.requests.includes(key) || undefined;
     if (!retry) action.requests.push(key);
@@ -235,7 +230,7 @@ export class SubmissionTracker implements PressQueue {
     const rows = holds ? rowsHeld(request, action).map((row) => this.digest(row).slice(0, 8)) : [];
     const record = ids.length > 0 && { record: this.digest(ids.join(" ")) };
     const keys = { ...keysFor(action), ...record, ...(rows.length > 0 && { rows }), ...madeFor };
-    const mayMake = holds && !action.isPassive && !source.isPage && !mayRead;
+    const mayMake = holds && !action.isPassive && !mayRead;
     return {
       keys,
       mayRead,
@@ -245,6 +240,7 @@ export class SubmissionTracker implements PressQueue {
       submission: { ...this.submissionOf(action, mayRead !== "passive"), typed },
       retry,
       late,
+      forNewRecord: madeFor && true,
       restored: action.restored,
       retract,
       disown,

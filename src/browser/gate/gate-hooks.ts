@@ -20,18 +20,23 @@ export interface RequestSource {
   catchUp(): Promise<unknown>;
 }
 
+export interface Answer {
+  location: string;
+  body: string;
+}
+
 /** What caused a write, and how it compares with others. */
 export interface Cause extends Pick<
   Write,
-  "holds" | "values" | "mayRead" | "changes" | "signIn" | "late" | "retry" | "restored"
+  "holds" | "values" | "mayRead" | "changes" | "signIn" | "late" | "retry" | "restored" | "forNewRecord"
 > {
   keys: RequestKeys;
   /** The journal may never have heard of the write, so the page's next try is to count as its first. */
   retract?: () => void;
   /** The journal has found that the page made the write by itself, so it shows nothing of what the action causes. */
   disown?: () => void;
-  /** Is given the address and body of an answer that accepts the write, or undefined if they cannot be read. */
-  noteAnswer?: (answer: Promise<string | undefined>) => Promise<void>;
+  /** Is given an answer that accepts the write, or undefined if that cannot be read. */
+  noteAnswer?: (answer: Promise<Answer | undefined>) => Promise<void>;
   /** Absent for a background write. `stored` resolves once what a person would be shown of the action is in the store. `outline` lacks that. */
   submission?: {
     id: string;

@@ -270,7 +270,8 @@ export class Gate extends WriteResponses {
       const verdict = await this.groups.add({ ...write, id: inFlight.id, step: this.hooks?.step() ?? 0 });
       if (!verdict) throw new Error("the journal gave no verdict");
       if (verdict.do === "trace") {
-        write = { ...write, values: undefined, record: undefined, mayRead: undefined, ...verdict.as, traced: true };
+        const unknown = { values: undefined, record: undefined, target: undefined, mayRead: undefined };
+        write = { ...write, ...unknown, ...verdict.as, traced: true };
         Object.assign(inFlight, { by: write.submission?.id, holds: write.holds });
         continue;
       }

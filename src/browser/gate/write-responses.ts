@@ -24,6 +24,8 @@ export abstract class WriteResponses extends InFlightWrites {
     if (status === undefined) return this.onFailure(inFlight, responseErrorReason);
     inFlight.status ??= status;
     inFlight.answeredAt ??= performance.now();
+    // A page names too many things to be searched for a new record's id.
+    if (inFlight.isPage && status < 400) void inFlight.noteAnswer?.(Promise.resolve(undefined));
     if (/^30[12378]$/.test(`${status}`) && responseHeaders?.some(({ name }) => /^location$/i.test(name))) {
       if (status >= 307) return;
       inFlight.redirected = true;
@@ -79,7 +81,7 @@ export abstract class WriteResponses extends InFlightWrites {
       delete inFlight.stopReading;
       this.end(inFlight, outcome, why, more);
     };
-    const mayNameRecord = inFlight.noteAnswer !== undefined && status < 300;
+    const mayNameRecord = inFlight.noteAnswer !== undefined && !inFlight.isPage && status < 300;
     const isNeeded = needsBody(status, rpc);
     const body = isNeeded || (mayNameRecord && !isEmpty(response)) ? read?.() : undefined;
     if (mayNameRecord) this.noteAnswer(inFlight, response, isEmpty(response) ? Promise.resolve("") : body?.text);
@@ -102,7 +104,8 @@ export abstract class WriteResponses extends InFlightWrites {
   }
 
   private noteAnswer({ noteAnswer }: InFlightWrite, response: Response, body?: Promise<string | undefined>): void {
-    const withAddress = (text?: string) => (text === undefined ? text : `${headerOf(response, "location")}\n${text}`);
+    const withAddress = (text?: string) =>
+      text === undefined ? text : { location: headerOf(response, "location"), body: text };
     const noting = Promise.resolve(noteAnswer?.(ignoreErrors(Promise.resolve(body)).then(withAddress)));
     this.noting.add(noting);
     void noting.finally(() => this.noting.delete(noting));

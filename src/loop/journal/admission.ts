@@ -4,7 +4,7 @@ import type { Grants } from "./grants.js";
 import { pastOf, type JournalData } from "./journal-data.js";
 import { stepsRetraced } from "./outcomes.js";
 import { JUST_REFUSED, NEVER_RECORDED, refusalOf, RELOAD_REFUSAL, ROWS_IN_COMMON } from "./refusals.js";
-import { pathOf, RULES, STOPPED_PRESSES, type Case, type Rule } from "./rules.js";
+import { RULES, STOPPED_PRESSES, type Case, type Rule } from "./rules.js";
 import { isRevisit, isSame, offerAsLead, overlaps, repeatedBy } from "./sameness.js";
 import { factsOf, firstPollOf, traced } from "./tracing.js";
 import { asTryOfUnheard, noteHeard, noteWithdrawn } from "./unheard.js";
@@ -140,7 +140,6 @@ export class Admission {
     const submission = (data.submissions[given.id] ??= { ...given });
     if (!submission.subject) Object.assign(submission, given);
     for (const unheard of data.unheard ?? []) if (unheard.by === given.id) offerAsLead(submission, unheard);
-    if (holds && submission.lead && !submission.lead.holds) submission.preludes = preludesTo(write, data.entries);
     if (write.method !== UNSEEN_ACTION) offerAsLead(submission, write);
     if (write.method !== UNSEEN_ACTION && !holds)
       submission.bareShapes = [...new Set(submission.bareShapes).add(write.shape)].slice(0, MAX_BARE_SHAPES);
@@ -271,12 +270,6 @@ function asPagesOwn(write: Write): Write {
   for (const key of ["submission", "elsewhere", "holds", "values", "record", "rows", "retry", "late"] as const)
     delete own[key];
   return own;
-}
-
-function preludesTo(write: Write, entries: readonly JournalEntry[]): string[] {
-  const isPrelude = (entry: JournalEntry) =>
-    entry.by === write.submission?.id && !entry.changes && pathOf(entry) !== pathOf(write);
-  return [...new Set(entries.filter(isPrelude).map(({ shape }) => shape))].slice(0, MAX_BARE_SHAPES);
 }
 
 /** What the model must know of before it calls `send_again`. A slow press's request may be put down to another control. */

@@ -10,7 +10,7 @@ const TIMER_MS = 60_000;
 export interface Failure
   extends
     Required<Pick<JournalEntry, "request" | "by" | "holds">>,
-    Pick<JournalEntry, "record" | "values" | "mayRead" | "followsFailure"> {
+    Pick<JournalEntry, "record" | "target" | "values" | "mayRead" | "followsFailure"> {
   /** A try that no action caused has another, since the ids in its path are not known to have been shown. */
   endpoint?: string;
   /** The earlier write that it was refused for, or held for. */
@@ -31,7 +31,7 @@ export interface FailuresData {
 }
 
 export function noteFailure(data: FailuresData, entry: JournalEntry): void {
-  const { request, endpoint, by, holds, values, record, mayRead, repeats } = entry;
+  const { request, endpoint, by, holds, values, record, target, mayRead, repeats, restored } = entry;
   if (by === undefined || !holds) return;
   const others = (data.failures ?? []).filter((failure) => failure.request !== request);
   const { retried } = data.failures?.find((failure) => failure.request === request) ?? {};
@@ -43,9 +43,10 @@ export function noteFailure(data: FailuresData, entry: JournalEntry): void {
       by,
       holds,
       values,
-      retried,
+      retried: retried ?? restored,
       after: data.answers ?? 0,
       ...(record && { record }),
+      ...(target && { target }),
       ...(mayRead && { mayRead }),
       ...(repeats && { repeats }),
       ...((entry.followsFailure || entry.mayBeOldTry) && { followsFailure: true }),

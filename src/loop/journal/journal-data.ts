@@ -1,5 +1,6 @@
 import type { FailuresData } from "./failures.js";
 import type { GrantsData } from "./grants.js";
+import type { NoiseData } from "./noise.js";
 import { isUnmet, unprovenIn } from "./outcomes.js";
 import { isNews } from "./reports.js";
 import type { UnheardData } from "./unheard.js";
@@ -25,7 +26,7 @@ export interface Refused extends Pick<
   named?: string[];
 }
 
-export interface JournalData extends GrantsData, FailuresData, UnheardData {
+export interface JournalData extends GrantsData, FailuresData, NoiseData, UnheardData {
   /** The lease whose writes are accepted; null between leases. */
   epoch: number | null;
   /** Oldest first. */

@@ -3,6 +3,7 @@ import { addReceipt, applyEndings, endLease, move, noteResultsLost } from "./end
 import { noteSuccess } from "./failures.js";
 import { Grants } from "./grants.js";
 import { forgetSettled, MAX_NEWS, pastOf, type JournalData } from "./journal-data.js";
+import { excuseNoise } from "./noise.js";
 import { unknownIn, unmetIn, unprovenIn } from "./outcomes.js";
 import { LISTED_OTHERS, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
 import { isNews, report } from "./reports.js";
@@ -151,13 +152,15 @@ export class Journal {
 
   /** The writes of submissions that were refused or did not arrive, and have not been made up for. */
   unmet(): PastWrite[] {
-    return unmetIn(this.all());
+    const all = this.all();
+    excuseNoise(this.data, all);
+    return unmetIn(all);
   }
 
   /** Whether the task has sent something, and every submission that changed something has a receipt. */
   isVerified(): boolean {
     const all = this.all();
-    const isWhole = !this.data.forgotUnproven && unprovenIn(all).length + unmetIn(all).length === 0;
+    const isWhole = !this.data.forgotUnproven && unprovenIn(all).length + this.unmet().length === 0;
     return isWhole && all.some(({ entry }) => entry.receipt);
   }
 

@@ -78,8 +78,7 @@ function wasUnknownTo({ submission }: PastWrite, { entry: { by = "", nth = 0, se
 
 /**
  * A press that was cut short may have got no further than a count of clicks. Another press of its control shows that, if
- * it has gone on to a request with the values or the record. So does any other control that has sent the same kind of
- * request on its way to one.
+ * it has gone on to a request with the values or the record.
  */
 function wasOnlyAside({ entry, submission }: PastWrite, all: readonly PastWrite[]): boolean {
   if (!submission || entry.holds || entry.changes || entry.method === UNSEEN_ACTION) return false;
@@ -90,7 +89,6 @@ function wasOnlyAside({ entry, submission }: PastWrite, all: readonly PastWrite[
       other.control === submission.control,
       other.bareShapes?.includes(entry.shape),
     ];
-    if (!isOwnControl && other.preludes?.includes(entry.shape)) return true;
     if (other.about === submission.about) return isOwnControl || isSameRequest;
     // Other rows may have been ticked beside its own.
     const isForItsRows = Boolean(submission.names?.length) && namesAll(past, { entry, submission });

@@ -112,7 +112,10 @@ export const RULES: Rule[] = [
   },
 ];
 
-const originalOf = (judged: Case) => judged.past.findLast((earlier) => isUnwantedCopy(earlier, judged));
+function originalOf(judged: Case): PastWrite | undefined {
+  const found = judged.past.filter((earlier) => isUnwantedCopy(earlier, judged));
+  return found.findLast(({ entry }) => entry.request === judged.write.request) ?? found.at(-1);
+}
 
 /**
  * A page that keeps trying a write again can make the request of each further press look like its own copy. To drop
@@ -154,7 +157,7 @@ function besideDoubts({ same, past }: Case): PastWrite[] {
   return past.filter(({ entry, task }) => !task && entry.holds && doubtful.has(entry.by));
 }
 
-export const pathOf = ({ url }: Pick<Write, "url">): string => url.replace(/[?;].*/, "");
+const pathOf = ({ url }: Pick<Write, "url">) => url.replace(/[?;].*/, "");
 const addressOf = (write: Pick<Write, "url" | "operation">) => `${pathOf(write)} ${callsIn(write.operation).join()}`;
 
 /** Whether somebody who knew of the earlier write has asked for another. */

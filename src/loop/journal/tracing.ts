@@ -52,7 +52,7 @@ export function traced(data: JournalData, write: Write): Write {
   const isGivens = holds && !isOlder && !data.entries.some(isOwnTry) && (isLead || isEqualPress);
   if (write.retry && given?.id === first.id) failure.retried = true;
   if (isGivens) return Object.assign(write, { followsFailure: true }, failure.retried && { mayBeOldTry: true });
-  const { endpoint = write.endpoint, values, record, mayRead } = Object.assign(failure, { retried: true });
+  const { endpoint = write.endpoint, values, record, target, mayRead } = Object.assign(failure, { retried: true });
   const retry: Write = {
     ...write,
     submission: first,
@@ -60,6 +60,7 @@ export function traced(data: JournalData, write: Write): Write {
     endpoint,
     values,
     record,
+    target,
     mayRead,
     retry: true,
   };
@@ -68,9 +69,9 @@ export function traced(data: JournalData, write: Write): Write {
 
 /** What the gate must add to a write that has been traced. The journal's own notes on the submission stay here. */
 export function factsOf(
-  { endpoint, holds, values, record, mayRead, retry, mayBeOldTry }: Write,
+  { endpoint, holds, values, record, target, mayRead, retry, mayBeOldTry }: Write,
   found: SubmissionEntry,
 ) {
   const submission = { ...found, stoppedBy: undefined, arrivedElsewhere: undefined, grant: undefined };
-  return { submission, endpoint, holds, values, record, mayRead, retry, mayBeOldTry };
+  return { submission, endpoint, holds, values, record, target, mayRead, retry, mayBeOldTry };
 }

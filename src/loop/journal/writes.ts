@@ -86,6 +86,8 @@ export interface Write extends RequestKeys {
   submission?: Submission;
   /** What the request holds of its submission: a value that was entered, or else an id of the record that it acts on or has just made. */
   holds?: "values" | "record";
+  /** All that it holds is the id of a record that its submission has just made. */
+  forNewRecord?: true;
   /** How many of those values it holds. */
   values?: number;
   /**
@@ -245,8 +247,6 @@ export interface SubmissionEntry extends Submission {
   lead?: Pick<Write, "endpoint" | "request" | "holds"> & { shape?: string };
   /** The shapes of its first few requests that held nothing. Their entries may be forgotten long before it is. */
   bareShapes?: string[];
-  /** Those of them that went ahead of its values or record, and to another address, as a count of clicks does. */
-  preludes?: string[];
   /** The ids of the earlier submissions that it has been found to be the same as. */
   sameAs?: string[];
   /** A person has said that `request` repeats another task's write, which arrived. That holds whatever the store says. */
@@ -340,7 +340,10 @@ export type WriteVerdict =
   /** It is not recorded, and applies again with these facts, so that it is claimed for the submission that it is of. */
   | {
       do: "trace";
-      as: Pick<Write, "submission" | "endpoint" | "holds" | "values" | "record" | "mayRead" | "retry" | "mayBeOldTry">;
+      as: Pick<
+        Write,
+        "submission" | "endpoint" | "holds" | "values" | "record" | "target" | "mayRead" | "retry" | "mayBeOldTry"
+      >;
     }
   /** `advice` is for the model. `copy`: the page sent it by itself. `unrecorded`: the journal has no entry for it. */
   | { do: "drop"; why: string; advice?: string; copy?: true; unrecorded?: true };
