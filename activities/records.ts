@@ -1,6 +1,7 @@
 import { describeDoubt } from "../src/approvals/reconcile.js";
 import type { AuditEntry } from "../src/loop/audit.js";
-import type { Ref, Remembered, Repeat, Write } from "../src/loop/journal/writes.js";
+import type { Ref } from "../src/loop/journal/identity.js";
+import type { Remembered, Repeat, Write } from "../src/loop/journal/writes.js";
 import type { Looked, Proposal } from "../src/loop/requests.js";
 import type { FinishedLoop } from "../src/loop/state.js";
 import type { TaskResult } from "../src/loop/task.js";

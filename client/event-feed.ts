@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Ref } from "../src/loop/journal/writes.js";
+import type { Ref } from "../src/loop/journal/identity.js";
 import type { Artifacts } from "../src/store/store.js";
 import { HistoryManager } from "../src/transcript/history-manager.js";
 import { EventReader, type TaskEvent } from "../src/transcript/trace.js";

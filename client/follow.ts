@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Ref } from "../src/loop/journal/writes.js";
+import type { Ref } from "../src/loop/journal/identity.js";
 import { isDamage } from "../src/store/backend.js";
 import type { Conclusion } from "../src/store/task-records.js";
 import { EventReader, type TaskEvent } from "../src/transcript/trace.js";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { WorkflowExecutionDescription } from "@temporalio/client";
 import { briefly, describeRequest, type PendingRequest } from "../src/approvals/pending.js";
 import { hasCode } from "../src/base/errors.js";
-import type { Ref } from "../src/loop/journal/writes.js";
+import type { Ref } from "../src/loop/journal/identity.js";
 import { finishedLoopOf, initialState } from "../src/loop/state.js";
 import type { TaskResult } from "../src/loop/task.js";
 import type { Conclusion } from "../src/store/task-records.js";

@@ -2,7 +2,7 @@ import { NotFoundError } from "../src/base/errors.js";
 import { clip } from "../src/base/text.js";
 import { BatchRecords } from "../src/batches/batch-records.js";
 import type { AuditEntry } from "../src/loop/audit.js";
-import type { Ref } from "../src/loop/journal/writes.js";
+import type { Ref } from "../src/loop/journal/identity.js";
 import type { OpenRequest } from "../src/loop/requests.js";
 import type { StoredFile, TaskResult } from "../src/loop/task.js";
 import { AuditLog } from "../src/store/audit-log.js";

@@ -6,7 +6,7 @@ import { renderToString } from "preact-render-to-string";
 import { auditWords, wholeProposal } from "../client/narration.js";
 import type { TaskClient } from "../client/task-client.js";
 import { UsageError } from "../src/base/errors.js";
-import type { Ref } from "../src/loop/journal/writes.js";
+import type { Ref } from "../src/loop/journal/identity.js";
 import { isDamage } from "../src/store/backend.js";
 import { stepsBefore } from "../src/transcript/timeline.js";
 import { asset } from "./assets.js";

@@ -3,7 +3,7 @@ import type { AgentActivities } from "../activities/agent.js";
 import type { RecordActivities } from "../activities/records.js";
 import { clip } from "../src/base/text.js";
 import type { AuditEntry } from "../src/loop/audit.js";
-import type { Ref } from "../src/loop/journal/writes.js";
+import type { Ref } from "../src/loop/journal/identity.js";
 import { MAX_NAME, type Signed } from "../src/loop/requests.js";
 import { unwrapped } from "./failures.js";
 

@@ -4,6 +4,7 @@ import { callsIn } from "../src/base/pattern-writing.js";
 import { emptyJournal, forgetSettled, MAX_NEWS, type JournalData } from "../src/loop/journal/journal-data.js";
 import { Journal } from "../src/loop/journal/journal.js";
 import { isNews } from "../src/loop/journal/reports.js";
+import type { Ref } from "../src/loop/journal/identity.js";
 import {
   isInDoubt,
   TOOL_CALL,
@@ -11,7 +12,6 @@ import {
   type Grant,
   type JournalEntry,
   type RecordWriteInput,
-  type Ref,
   type Write,
   type WriteVerdict,
 } from "../src/loop/journal/writes.js";

@@ -1,5 +1,5 @@
 import type { BatchLimits, BatchTally } from "../loop/batches.js";
-import type { Ref } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
 import type { Sheet, SheetRow } from "../sheets/sheet.js";
 import { inBatches, type Artifacts, type Store } from "../store/store.js";
 import { FORMAT, known, type TaskTemplate } from "./task-template.js";

@@ -1,7 +1,7 @@
 import { DialogOpenError, PageError } from "../browser/cdp/errors.js";
 import type { Checkpoint, Checkpointer } from "../browser/context/checkpoint.js";
 import type { BrowserContext } from "../browser/context/owned-browser.js";
-import type { Ref } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
 import { completed, merge, type Profile } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";
 import { open } from "../tools/navigation.js";

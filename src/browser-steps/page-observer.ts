@@ -3,7 +3,7 @@ import type { TabGroup } from "../browser/context/tab-group.js";
 import { dot } from "../browser/images/painting.js";
 import type { SiteKB } from "../knowledge/site-kb.js";
 import type { Point } from "../loop/actions.js";
-import type { Ref } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
 import type { ObservationRef } from "../loop/steps.js";
 import type { Artifacts } from "../store/store.js";
 import type { TaskFiles } from "../store/task-files.js";

@@ -1,6 +1,6 @@
 import type { HeldWrites } from "./held-writes.js";
 import type { Journal } from "./journal/journal.js";
-import type { Ref } from "./journal/writes.js";
+import type { Ref } from "./journal/identity.js";
 import { messages, notRun } from "./messages.js";
 import type { LoopState } from "./state.js";
 import type { CallResult } from "./call-result.js";

@@ -1,4 +1,4 @@
-import type { Ref } from "./journal/writes.js";
+import type { Ref } from "./journal/identity.js";
 
 export interface CallResult {
   ok: boolean;

@@ -1,4 +1,5 @@
-import type { JournalEntry, Ref } from "./journal/writes.js";
+import type { Ref } from "./journal/identity.js";
+import type { JournalEntry } from "./journal/writes.js";
 import type { ObservationRef } from "./steps.js";
 
 const KEPT = 10;

@@ -1,6 +1,7 @@
 import type { TaskState } from "./actions.js";
 import type { Message } from "./directions.js";
-import type { Ref, WriteEnding } from "./journal/writes.js";
+import type { Ref } from "./journal/identity.js";
+import type { WriteEnding } from "./journal/writes.js";
 import type { SessionPolicyOptions } from "./policy/policy-options.js";
 import type { LoopSettings } from "./settings.js";
 

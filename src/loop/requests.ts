@@ -1,4 +1,5 @@
-import type { Ref, Settlement } from "./journal/writes.js";
+import type { Ref } from "./journal/identity.js";
+import type { Settlement } from "./journal/writes.js";
 
 /** The most characters in a reason, an answer or a steering message. */
 export const MAX_MESSAGE = 4000;

@@ -1,7 +1,8 @@
 import type { Action, BrowserAction, TaskState } from "./actions.js";
 import type { SentAgain } from "./audit.js";
 import type { CallResult } from "./call-result.js";
-import type { PastWrite, Ref, Repeat, Write, WriteEnding, WriteReport } from "./journal/writes.js";
+import type { Ref } from "./journal/identity.js";
+import type { PastWrite, Repeat, Write, WriteEnding, WriteReport } from "./journal/writes.js";
 import type { Inquired, ReceiptSteps, RepeatAnswer } from "./receipts/receipt-steps.js";
 import type { HumanRequest } from "./requests.js";
 

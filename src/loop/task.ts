@@ -1,5 +1,6 @@
 import type { TaskState } from "./actions.js";
-import type { Receipt, Ref, WriteOutcome } from "./journal/writes.js";
+import type { Ref } from "./journal/identity.js";
+import type { Receipt, WriteOutcome } from "./journal/writes.js";
 import type { SessionPolicyOptions } from "./policy/policy-options.js";
 import type { TokenUsage } from "./steps.js";
 

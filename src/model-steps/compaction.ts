@@ -1,4 +1,4 @@
-import type { Ref } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
 import type { CompactInput } from "../loop/steps.js";
 import type { Turn } from "../models/adapter.js";
 import type { ModelCaller } from "../models/model-caller.js";

@@ -1,5 +1,5 @@
 import { clip } from "../base/text.js";
-import type { Ref } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
 import { notRun } from "../loop/messages.js";
 import type { CallResult } from "../loop/call-result.js";
 import { resultText, type ToolCall, type Turn, type UserTurn } from "../models/adapter.js";

@@ -2,7 +2,7 @@ import { ignoreErrors } from "../base/ignore-errors.js";
 import { clip } from "../base/text.js";
 import { budgetOf } from "../config/model-fit.js";
 import type { ResolvedAgent } from "../config/resolved-agent.js";
-import type { Ref } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
 import { addSpend } from "../loop/state.js";
 import type {
   Briefing,

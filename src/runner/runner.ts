@@ -6,7 +6,7 @@ import type { ResolvedAgent } from "../config/resolved-agent.js";
 import { isZod, taskOf, type TaskOptions } from "../config/task-options.js";
 import { PromptTemplates } from "../knowledge/prompt-templates.js";
 import { checkMessage, type Message } from "../loop/directions.js";
-import type { Ref } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
 import type { Task } from "../loop/task.js";
 import { summarize } from "../model-steps/compaction.js";
 import type { ModelAdapter } from "../models/adapter.js";

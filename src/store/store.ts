@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Ref } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
 import { StoreError, type Backend } from "./backend.js";
 import { Cipher } from "./cipher.js";
 import { MemoryBackend } from "./memory-backend.js";

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { extname } from "node:path";
 import { ignoreErrors } from "../base/ignore-errors.js";
 import { sizeOf } from "../base/text.js";
-import type { Ref } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
 import type { StoredFile } from "../loop/task.js";
 import { StoreError } from "./backend.js";
 import type { Artifacts } from "./store.js";

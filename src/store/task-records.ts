@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { ConflictError } from "../base/errors.js";
-import type { Ref, WriteReport } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
+import type { WriteReport } from "../loop/journal/writes.js";
 import { restrictionsOf } from "../loop/policy/policy-options.js";
 import type { Decided } from "../loop/requests.js";
 import type { TaskTotals } from "../loop/steps.js";

@@ -1,5 +1,6 @@
 import type { Action } from "../loop/actions.js";
-import type { Ref, WriteReport } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
+import type { WriteReport } from "../loop/journal/writes.js";
 import type { CallResult } from "../loop/call-result.js";
 import type { Briefing, TokenUsage } from "../loop/steps.js";
 import type { AssistantTurn, ToolCall } from "../models/adapter.js";

@@ -1,4 +1,4 @@
-import type { Ref } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
 import type { TabSummary } from "../models/adapter.js";
 
 /** What the model is shown of the browser, as it is stored. */

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Ref } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
 import type { TaskResult } from "../loop/task.js";
 import { isDamage } from "../store/backend.js";
 import { homeOf } from "../store/open-store.js";

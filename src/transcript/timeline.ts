@@ -1,5 +1,6 @@
 import { UsageError } from "../base/errors.js";
-import type { Ref, WriteReport } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
+import type { WriteReport } from "../loop/journal/writes.js";
 import type { TokenUsage } from "../loop/steps.js";
 import { isDamage } from "../store/backend.js";
 import type { Artifacts } from "../store/store.js";

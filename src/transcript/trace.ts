@@ -1,5 +1,6 @@
 import type { Action, TaskState } from "../loop/actions.js";
-import type { Ref, WriteReport } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
+import type { WriteReport } from "../loop/journal/writes.js";
 import type { CallResult } from "../loop/call-result.js";
 import type { TokenUsage } from "../loop/steps.js";
 import type { TaskResult } from "../loop/task.js";

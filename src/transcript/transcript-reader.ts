@@ -1,6 +1,6 @@
 // The one place that turns stored entries into steps. Events, monitors, a run's history and the timeline are views of it.
 import type { TaskState } from "../loop/actions.js";
-import type { Ref } from "../loop/journal/writes.js";
+import type { Ref } from "../loop/journal/identity.js";
 import type { CallResult } from "../loop/call-result.js";
 import type { Artifacts } from "../store/store.js";
 import { HistoryManager, type BriefingEntry, type Entry, type ReplyEntry } from "./history-manager.js";

@@ -1,7 +1,7 @@
 // What a history of loop 1 holds, and what is read from it.
 import type { AuditEntry } from "../../src/loop/audit.js";
 import type { CallResult } from "../../src/loop/call-result.js";
-import type { Ref } from "../../src/loop/journal/writes.js";
+import type { Ref } from "../../src/loop/journal/identity.js";
 import type { TaskSettings } from "../../src/loop/leases.js";
 import type { LoopState } from "../../src/loop/state.js";
 import type { Briefing, Call, ObservationRef, Spend } from "../../src/loop/steps.js";

@@ -1,4 +1,4 @@
-import type { Ref } from "../../src/loop/journal/writes.js";
+import type { Ref } from "../../src/loop/journal/identity.js";
 import type { Store } from "../../src/store/store.js";
 import type { OldRun } from "./loop-1-shapes.js";
 

@@ -3,7 +3,7 @@ import { BrowserError, CdpError, PageError, unlessChanged } from "../../browser/
 import type { TabGroup } from "../../browser/context/tab-group.js";
 import type { PageRecord } from "../../browser/in-page/page-records.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
-import type { Ref } from "../../loop/journal/writes.js";
+import type { Ref } from "../../loop/journal/identity.js";
 import type {
   Browsed,
   BrowseInput,

@@ -1,7 +1,7 @@
 import { ignoreErrors } from "../../base/ignore-errors.js";
 import { clip } from "../../base/text.js";
 import { redactUrl } from "../../browser/gate/request-identity.js";
-import type { Ref } from "../../loop/journal/writes.js";
+import type { Ref } from "../../loop/journal/identity.js";
 import type { Sought } from "../../loop/receipts/receipt-steps.js";
 import type { Task } from "../../loop/task.js";
 import type { SiteRules } from "../../store/site-rules.js";

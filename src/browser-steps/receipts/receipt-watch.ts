@@ -1,5 +1,6 @@
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
-import type { Submission, WriteEnding } from "../../loop/journal/writes.js";
+import type { Submission } from "../../loop/journal/identity.js";
+import type { WriteEnding } from "../../loop/journal/writes.js";
 import type { Action } from "../submissions/action.js";
 import type { Arrival } from "./next-page.js";
 

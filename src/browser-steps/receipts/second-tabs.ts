@@ -1,7 +1,7 @@
 import { ignoreErrors, succeeds } from "../../base/ignore-errors.js";
 import { BrowserError } from "../../browser/cdp/errors.js";
 import type { Checkpoint, Checkpointer } from "../../browser/context/checkpoint.js";
-import type { Ref } from "../../loop/journal/writes.js";
+import type { Ref } from "../../loop/journal/identity.js";
 import { readList, type Reading } from "./list-reader.js";
 import { SecondTab, type SecondTabOptions } from "./second-tab.js";
 

@@ -5,7 +5,7 @@ import { countValues } from "../../browser/gate/request-keys.js";
 import type { EnteredField } from "../../browser/in-page/entered.js";
 import type { Subject } from "../../browser/in-page/subject.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
-import type { Submission } from "../../loop/journal/writes.js";
+import type { Submission } from "../../loop/journal/identity.js";
 import type { TrackedAction } from "./attribution.js";
 
 /** Something that was done on a page, and that requests may come of. */

@@ -5,7 +5,7 @@ import { isToken, serialNumbersOf } from "../../browser/gate/request-fields.js";
 import type { RequestIdentity } from "../../browser/gate/request-identity.js";
 import { isTelling, segmentsOf, type Ids } from "../../browser/gate/request-keys.js";
 import { parsedJson } from "../../browser/gate/request-operations.js";
-import type { RequestKeys } from "../../loop/journal/writes.js";
+import type { RequestKeys } from "../../loop/journal/identity.js";
 import type { NamedValue } from "../../loop/requests.js";
 
 const MAX_IDS = 2000;

@@ -1,4 +1,4 @@
-import { clip, comparable, idsIn } from "../../base/text.js";
+import { comparable, idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
 import type { PressQueue, QueuedPress, Stored } from "../../browser/context/queued-press.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
@@ -7,14 +7,15 @@ import { countValues, idsHeld, keysOf } from "../../browser/gate/request-keys.js
 import { isSignInAddress } from "../../browser/gate/sign-in-address.js";
 import type { Subject } from "../../browser/in-page/subject.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
-import { UNSEEN_ACTION, type RequestKeys, type Submission } from "../../loop/journal/writes.js";
-import type { Artifacts } from "../../store/store.js";
+import type { RequestKeys, Submission } from "../../loop/journal/identity.js";
+import { UNSEEN_ACTION } from "../../loop/journal/writes.js";
 import type { ActionOptions, InputKind } from "../../tools/handler.js";
 import type { PageObserver } from "../page-observer.js";
 import type { Arrival } from "../receipts/next-page.js";
-import type { ReceiptOf, ReceiptWatch } from "../receipts/receipt-watch.js";
+import type { ReceiptOf } from "../receipts/receipt-watch.js";
 import { pressesCorrectedBy, pressThatOffered, rowsHeld, type Action } from "./action.js";
 import { attribute } from "./attribution.js";
+import { Describer, type DescriberOptions } from "./describer.js";
 import { Habits } from "./habits.js";
 import { NewRecords } from "./new-records.js";
 import { Paging } from "./paging.js";
@@ -26,20 +27,18 @@ const MAX_PRESSES = 5;
 const PASSIVE_ROLES =
   /^((text|search|combo|list)box|spinbutton|option|(grid)?cell|row(header)?|tab|treeitem|listitem)$/;
 
-export interface TrackerOptions {
+export interface TrackerOptions extends DescriberOptions {
   entry: Entry;
-  artifacts: Artifacts;
   epoch: number;
   step: () => number;
-  redact: (text: string) => string;
   /** A screenshot is not taken for each action, so a write is shown with the last one that the model saw. */
   observer: Pick<PageObserver, "lastScreenshot">;
-  counter?: ReceiptWatch;
 }
 
 /** Remembers the latest actions in one browser, and tells the gate which of them caused a write. */
 export class SubmissionTracker implements PressQueue {
   private readonly entry: Entry;
+  private readonly describer: Describer;
   private readonly paging = new Paging();
   private actions: Action[] = [];
   /** The actions since the last checkpoint. */
@@ -51,6 +50,7 @@ export class SubmissionTracker implements PressQueue {
 
   constructor(private readonly options: TrackerOptions) {
     this.entry = options.entry;
+    this.describer = new Describer(options, () => this.actions);
   }
 
   get last(): Action | undefined {
@@ -167,7 +167,7 @@ export class SubmissionTracker implements PressQueue {
     const { last } = this;
     if (!last?.isOpen) return request;
     const submitter = last.subject.setting?.submitter;
-    return { ...(submitter ? withSubmitter(request, submitter) : request), control: this.controlOf(last) };
+    return { ...(submitter ? withSubmitter(request, submitter) : request), control: this.describer.controlOf(last) };
   }
 
   /** A sign-in is one request. What follows it is the next page's, unless it holds what was entered before. */
@@ -237,7 +237,7 @@ export class SubmissionTracker implements PressQueue {
       changes,
       holds,
       values: holds === "values" ? countValues(request, action.values) : undefined,
-      submission: { ...this.submissionOf(action, mayRead !== "passive"), typed },
+      submission: { ...this.describer.submissionOf(action, mayRead !== "passive"), typed },
       retry,
       late,
       forNewRecord: madeFor && true,
@@ -252,7 +252,7 @@ export class SubmissionTracker implements PressQueue {
   causeOfAction(action: Action, page: URL): Cause {
     const endpoint = this.digest(`${UNSEEN_ACTION} ${page.origin}${page.pathname} ${action.control}`);
     const keys = { shape: endpoint, endpoint, request: this.digest(`${endpoint} ${action.about}`) };
-    return { keys, submission: this.submissionOf(action, !action.isPassive) };
+    return { keys, submission: this.describer.submissionOf(action, !action.isPassive) };
   }
 
   private madeBy(action: Action): NewRecords {
@@ -268,63 +268,12 @@ export class SubmissionTracker implements PressQueue {
     return [...others.map(([, field]) => field), ...(enters ? [{ name: own?.name ?? "", value: enters }] : [])];
   }
 
-  /** @param mayChange it may be more than a read */
-  private submissionOf(action: Action, mayChange: boolean): NonNullable<Cause["submission"]> {
-    const stored = () =>
-      (action.stored ??= this.store(action, mayChange)).catch((error: unknown) => {
-        delete action.stored;
-        throw error;
-      });
-    return { id: action.id, control: this.controlOf(action), stored, outline: () => this.outlineOf(action) };
-  }
-
-  /** Stores the subject, so that a person who is asked about the write can be shown what it was for. */
-  private async store(action: Action, mayChange: boolean): Promise<Submission> {
-    const { artifacts, redact, counter } = this.options;
-    const { subject, picture } = action;
-    const redactTexts = (_: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
-    const isTyping = action.typed !== undefined;
-    const [text, details, marks] = await Promise.all([
-      artifacts.put(Buffer.from(redact(subject.text))),
-      subject.details && artifacts.put(Buffer.from(JSON.stringify(subject.details, redactTexts))),
-      isSignInForm(action) ? {} : counter?.describe(action, mayChange && !isTyping, this.linesUpTo(action)),
-    ]);
-    return { ...this.outlineOf(action), subject: text, details, picture, ...marks };
-  }
-
-  /** What is known of a submission with no help from the store. */
-  private outlineOf(action: Action): Submission {
-    const { redact, counter } = this.options;
-    const { id, step, site, about, byPerson, replaysRepeat, followsUp, corrects } = action;
-    const form = action.form && { shown: this.digest(action.form.shown), entered: this.digest(action.form.entered) };
-    const flags = {
-      form,
-      byPerson,
-      replaysRepeat,
-      followsUp,
-      corrects,
-      ...(action.typed !== undefined && { typed: true as const }),
-    };
-    const identity = isSignInForm(action) ? {} : counter?.identify(action);
-    return { id, step, site: redact(site), control: this.controlOf(action), about, subject: "", ...identity, ...flags };
-  }
-
-  /** Newest first. */
-  private linesUpTo(action: Action): string[] {
-    const actions = [action, ...this.actions.slice(0, Math.max(0, this.actions.indexOf(action))).reverse()];
-    return [...new Set(actions.flatMap(({ subject }) => subject.setting?.lines ?? []))];
-  }
-
-  private controlOf({ control }: Action): string {
-    return clip(this.options.redact(control), 80);
-  }
-
   private newId(): string {
     return `s${this.options.epoch}.${++this.count}`;
   }
 
   private digest(text: string): string {
-    return this.options.artifacts.digest(text).slice(0, 16);
+    return this.describer.digest(text);
   }
 
   private pictureOf({ place }: Subject): Submission["picture"] {
@@ -338,9 +287,6 @@ export class SubmissionTracker implements PressQueue {
 }
 
 const formKeysOf = ({ setting }: Subject) => (setting?.fields ?? []).filter(({ place }) => place).map(({ key }) => key);
-
-/** A form that asks only for a name is more often a record's than a sign-in's. */
-const isSignInForm = ({ maySignIn, subject }: Action) => maySignIn && subject.login !== "half";
 
 const pressOf = ({ control, about }: Action) => `${control} ${about}`;
 

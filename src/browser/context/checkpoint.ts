@@ -1,6 +1,6 @@
 import type { Protocol } from "devtools-protocol";
 import { count } from "../../base/text.js";
-import type { Ref } from "../../loop/journal/writes.js";
+import type { Ref } from "../../loop/journal/identity.js";
 import type { Login } from "../../store/profiles.js";
 import { CdpError, PageError } from "../cdp/errors.js";
 import type { PageState } from "../in-page/page-state.js";

@@ -1,4 +1,4 @@
-import type { Submission } from "../../loop/journal/writes.js";
+import type { Submission } from "../../loop/journal/identity.js";
 import type { NamedValue } from "../../loop/requests.js";
 import type { Subject } from "../in-page/subject.js";
 import type { CDPTab } from "../page/cdp-tab.js";

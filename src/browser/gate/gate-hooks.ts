@@ -1,11 +1,5 @@
-import type {
-  Proposed,
-  RecordWriteInput,
-  RequestKeys,
-  Submission,
-  Write,
-  WriteVerdict,
-} from "../../loop/journal/writes.js";
+import type { RequestKeys, Submission } from "../../loop/journal/identity.js";
+import type { Proposed, RecordWriteInput, Write, WriteVerdict } from "../../loop/journal/writes.js";
 import type { RequestIdentity } from "./request-identity.js";
 
 /** Where a write comes from. A shared or service worker has no tab. */

@@ -1,6 +1,6 @@
 // Compares a request with earlier requests, and with what the task has entered.
 import { amountOf, comparable } from "../../base/text.js";
-import type { RequestKeys } from "../../loop/journal/writes.js";
+import type { RequestKeys } from "../../loop/journal/identity.js";
 import type { NamedValue } from "../../loop/requests.js";
 import { isToken, serialNumbersOf } from "./request-fields.js";
 import type { RequestIdentity } from "./request-identity.js";

@@ -1,3 +1,4 @@
+import type { RequestKeys } from "./identity.js";
 import {
   carries,
   leftAt,
@@ -5,7 +6,6 @@ import {
   UNSEEN_ACTION,
   type JournalEntry,
   type PastWrite,
-  type RequestKeys,
   type SubmissionEntry,
   type Write,
 } from "./writes.js";

@@ -1,7 +1,8 @@
 import { clip, count, oneLine } from "../../base/text.js";
 import { isBrowserAction } from "../actions.js";
 import { hasSteppedIn } from "../directions.js";
-import type { PastWrite, Receipt, Ref } from "../journal/writes.js";
+import type { Ref } from "../journal/identity.js";
+import type { PastWrite, Receipt } from "../journal/writes.js";
 import { messages, notRun } from "../messages.js";
 import { consult, type ModelLimits } from "../model-calls.js";
 import type { Looked } from "../requests.js";

@@ -1,6 +1,7 @@
 // What the loop asks of the browser and the store when it wants to know what a site did with a submission.
 import type { BrowserAction } from "../actions.js";
-import type { PastWrite, Receipt, Ref, Repeat, Settlement } from "../journal/writes.js";
+import type { Ref } from "../journal/identity.js";
+import type { PastWrite, Receipt, Repeat, Settlement } from "../journal/writes.js";
 import type { Looked } from "../requests.js";
 import type { CallResult } from "../call-result.js";
 

@@ -1,6 +1,6 @@
 import type { Display } from "../../browser/images/viewport.js";
 import type { TaskState } from "../../loop/actions.js";
-import type { Ref } from "../../loop/journal/writes.js";
+import type { Ref } from "../../loop/journal/identity.js";
 import { plainWriteLine } from "../../prompts/prompts.js";
 import type { Artifacts } from "../../store/store.js";
 import { outcomeOf } from "../../transcript/trace.js";

@@ -1,5 +1,5 @@
 import { ignoreErrors } from "../../base/ignore-errors.js";
-import type { Ref } from "../../loop/journal/writes.js";
+import type { Ref } from "../../loop/journal/identity.js";
 import type { Sought } from "../../loop/receipts/receipt-steps.js";
 import { isDamage } from "../backend.js";
 import { inBatches, type Store } from "../store.js";
