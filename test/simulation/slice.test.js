@@ -206,12 +206,32 @@ const HARD_RUNS = {
   "a page's retry that gets through after the model has heard that it failed": 1299895802,
   "a row that is turned down behind a dialog, and is then refused as a repeat": 163642169,
   "a twin's outcome that is seen during the search for another row": 3468419706,
+  "a poll with the time in it, after an answer that could not be read": 451214953,
+  "a search that is answered just before a form leads to a sign-in": 2540268299,
+};
+/** These need the traits of `variant`, which the runs above are played without. */
+const HARD_VARIANTS = {
+  "a timer that pays by the id of an earlier press's record": 3936692221,
+  "a slow check whose payment comes during the next press": 3947573978,
+  "a refused payment by id, and another for the next record": 212861851,
+  "two presses whose payments have the page's own number in common": 286499639,
+  "a payment by id that follows its slow check during the search": 3316390164,
+  "a check that is answered before a slow person's browser is given back": 3255235021,
+  "an outbox that has taken a payment after its check, before a kill": 579167299,
+  "an outbox's copy of a row's payment, on a second page after a kill": 1126176679,
+  "an outbox's copy that falls into typing after a kill": 2015584990,
+  "an outbox's first try for one bill, beside a copy for another": 3391788755,
+  "an outbox's payment by id that gets through after a kill": 3111582433,
+  "a restored outbox's retry, which is held with a new press's own request": 1899851552,
+  "a restored outbox with two rows in doubt": 3442504927,
+  "a row that is ticked while the outbox takes its payment": 3976310200,
+  "a twin's count of clicks, when another button of its form has paid": 1292835330,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 
-for (const [name, seed] of Object.entries(HARD_RUNS))
+for (const [name, seed] of Object.entries({ ...HARD_RUNS, ...HARD_VARIANTS }))
   test(`no invariant is broken by ${name}`, async () => {
-    const scenario = { ...scenarioOf(seed), variant: {} };
+    const scenario = { ...scenarioOf(seed), ...(name in HARD_RUNS && { variant: {} }) };
     for (const receipts of [scenario.receipts, NO_RECEIPTS])
       assert.equal((await play({ ...scenario, receipts }, ALL_ON)).broken, undefined);
   });

@@ -85,7 +85,8 @@ export class NewRecords {
 
   /** While an answer is unread, a new id may have been in it: one in a path, or in a field such as `paymentId` after `/payments`. */
   likelyOriginOf(held: readonly NamedValue[]): Origin | undefined {
-    const isNamedForIt = (name: string) => this.addresses.includes(name.toLowerCase().replace(/^.*\.|[_-]?id$/g, ""));
+    const isNamedForIt = (name: string) =>
+      /^$|id$/i.test(name) && this.addresses.includes(name.toLowerCase().replace(/^.*\.|[_-]?id$/g, ""));
     const mayBeGiven = ({ name, value }: NamedValue) => isNamedForIt(name) && !VERSION.test(value) && this.isNew(value);
     return held.some(mayBeGiven) ? [...this.unread].at(-1) : undefined;
   }

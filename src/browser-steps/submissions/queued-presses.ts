@@ -60,8 +60,9 @@ export function queuedAmong(actions: Action[], fresh: Action[], stored: Stored, 
   return actions.flatMap(({ queued }) => queued ?? []);
 }
 
-const mayQueue = ({ isPassive, opens, link, restored, maySignIn }: Action) =>
-  !isPassive && opens === undefined && !link && !restored && !maySignIn;
+/** To tick a row only chooses it, though the page may store something for that row at the same time. */
+const mayQueue = ({ isPassive, opens, link, restored, maySignIn, subject }: Action) =>
+  !isPassive && opens === undefined && !link && !restored && !maySignIn && subject.role !== "checkbox";
 
 /** The ids are kept as digests, since one in lower case may be a secret that no redaction would find. */
 function savedPress(action: Action, stored: StoredText, digest: Digest): QueuedPress {

@@ -43,12 +43,15 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
       writes.some(
         (each) => each.status === 401 && (each.endpoint === write.endpoint || (!write.redirected && isLater(each))),
       );
+    // The sign-in page may also be the answer to a later form, which then has the doubt.
+    const wasSentThere = (other: InFlightWrite) =>
+      other.isPage && other.ending?.why === WANTED_SIGN_IN && isLater(other);
     // The page that failed to load may be the answer to a later form, which then has the doubt.
     const hasDoubt = ({ isPage, since, holds, by, ending }: InFlightWrite) =>
       isPage && since > write.since && holds && (by === write.by || !write.holds) && ending?.outcome === "in_doubt";
     if (isOpen && hasLeft && tab.unreachable && !gate.endedSince(0).some(hasDoubt))
       gate.revise(write, { outcome: "in_doubt", why: "the page that followed its answer failed to load" });
-    else if (isOpen && wantsSignIn && hasLeft && !asksBy401())
+    else if (isOpen && wantsSignIn && hasLeft && !asksBy401() && !gate.endedSince(0).some(wasSentThere))
       gate.revise(write, { outcome: "in_doubt", why: WANTED_SIGN_IN });
     else {
       const isCarrying = write.holds !== undefined || !writes.some(({ by, holds }) => by === write.by && holds);
