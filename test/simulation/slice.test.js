@@ -208,6 +208,7 @@ const HARD_RUNS = {
   "a twin's outcome that is seen during the search for another row": 3468419706,
   "a poll with the time in it, after an answer that could not be read": 451214953,
   "a search that is answered just before a form leads to a sign-in": 2540268299,
+  "a rejection in answer to a reload of a wizard's last step": 482508907,
 };
 /** These need the traits of `variant`, which the runs above are played without. */
 const HARD_VARIANTS = {

@@ -202,6 +202,9 @@ export class SubmissionTracker implements PressQueue {
       key,
       mayRead: this.habits.isUsualCall(request),
     });
+    // The journal may trace a reload to the action that first sent its form.
+    for (const each of source.reload ? this.actions : [])
+      if (each === action || each.requests.includes(key)) each.reloadedAt = source.tab?.documents;
     if (!holds) this.habits.noteIds(request);
     if (!action || (!holds && this.habits.isPagesOwn(key))) {
       if (!action && !source.isPage) this.habits.notePagesOwn(request, key);
@@ -216,7 +219,6 @@ export class SubmissionTracker implements PressQueue {
     if (holds === "values") action.lead ??= key;
     if (holds) action.hasSentOwn = true;
     action.postsPage ||= source.isPage;
-    if (source.reload) action.reloadedAt = source.tab?.documents;
     const late = !action.isOpen || undefined;
     const isWhole = countValues(request, [{ name: "", value: action.typed ?? "" }]) > 0;
     const typed = action.typed === undefined ? undefined : isWhole ? "whole" : "part";
