@@ -52,6 +52,8 @@ export interface LoopState extends Spend {
   rested?: true;
   /** The refusals that a `finish` has been turned down for. */
   warned?: string[];
+  /** @internal The doubt whose question was last put off, to see whether it still stands. */
+  putOff?: string;
   /** The latest rejections: what was proposed, and who said no to it and why. */
   rejected?: [proposed: string, words: string][];
   /** The latest approvals of held writes, each with its browser's lease. */

@@ -209,6 +209,7 @@ const HARD_RUNS = {
   "a poll with the time in it, after an answer that could not be read": 451214953,
   "a search that is answered just before a form leads to a sign-in": 2540268299,
   "a rejection in answer to a reload of a wizard's last step": 482508907,
+  "a question that is put off, and a workflow that then moves to a new run": 2250998089,
 };
 /** These need the traits of `variant`, which the runs above are played without. */
 const HARD_VARIANTS = {
@@ -227,6 +228,7 @@ const HARD_VARIANTS = {
   "a restored outbox with two rows in doubt": 3442504927,
   "a row that is ticked while the outbox takes its payment": 3976310200,
   "a twin's count of clicks, when another button of its form has paid": 1292835330,
+  "send_again for a check, when a shortcut has paid by its id": 2924109799,
 };
 const NO_RECEIPTS = { ledger: "none", older: "none", look: "gives up" };
 

@@ -274,9 +274,13 @@ function asPagesOwn(write: Write): Write {
 
 /** What the model must know of before it calls `send_again`. A slow press's request may be put down to another control. */
 function sentBefore(data: JournalData, { id, site, about, sameAs = [] }: SubmissionEntry): PastWrite[] {
-  const bears = ({ entry: { by = "", holds }, submission: other }: PastWrite) =>
+  const bears = ({ entry: { by = "", holds, forNewRecord }, submission: other }: PastWrite) =>
     sameAs.includes(by) ||
-    (by !== id && holds === "values" && other?.site === site && other.about === about && !other.typed);
+    (by !== id &&
+      (holds === "values" || forNewRecord) &&
+      other?.site === site &&
+      other.about === about &&
+      !other.typed);
   return data.entries.map((entry) => pastOf(data, entry)).filter((past) => carries(past) && bears(past));
 }
 

@@ -64,6 +64,9 @@ export class Inquiry {
     }
     this.delays++;
     this.putOff.delete(about);
+    // A workflow that has moved to a new run must search again, but may not put the question off for ever.
+    const wasPutOff = this.state.putOff === about;
+    if (wasPutOff) delete this.state.putOff;
     if (putOff) return putOff.ask(repeat);
     const sentAtFirst = this.countSentWith(earlier);
     const known = await receipts.reconcile(repeat);
@@ -87,7 +90,8 @@ export class Inquiry {
     const mayBeStale = earlier.task
       ? write && (write.entry.state === "held" || !write.entry.holds)
       : !carries(earlier) || this.countSentWith(earlier) > sentAtFirst;
-    if (!mayBeStale) return ask(repeat);
+    if (!mayBeStale || wasPutOff) return ask(repeat);
+    this.state.putOff = about;
     this.putOff.set(about, { ask, since: this.delays });
     return "stale";
   }
