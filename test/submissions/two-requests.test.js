@@ -46,6 +46,7 @@ for (const [place, second] of Object.entries(SECOND))
 for (const [what, made] of Object.entries({
   "a small number": () => json(201, { id: 3 }),
   "a word with no digit": () => json(201, { id: "pi_QwErTyUiOpAsDf" }),
+  "in an answer with a long list": (id) => json(201, { id, result: Array(300_000).fill(0), also: id }),
   "the answer's Location": (id) => (_, response) => void response.writeHead(201, { location: `/x/${id}` }).end(),
 }))
   test(`a refused confirmation is no success when the new id is ${what}`, async (t) => {

@@ -17,6 +17,9 @@ const RANDOM_WORD = /\b(?=\w*[a-z][A-Z]\w*[a-z][A-Z])\w{12,}/g;
 
 const idWordsIn = (text: string) => [...idsIn(text), ...(text.match(RANDOM_WORD) ?? []).map((id) => id.toLowerCase())];
 
+/** Only an answer can show that a word with no digit is an id. In a path it is more often the name of a call. */
+const looksLikeId = (word: string) => /\p{N}/u.test(word) && !VERSION.test(word);
+
 /** The ids that a request has as whole values, each with the name of its field. A part of its path has no name. */
 export function idsOf(request: RequestIdentity): NamedValue[] {
   const isSerial = serialNumbersOf(request);
@@ -30,11 +33,12 @@ function namedIn({ location, body }: Answer): string[] {
   const json = parsedJson(body);
   const found = [location.split("/").at(-1)];
   let level: unknown[] = [typeof json === "object" && json && "result" in json ? json.result : json].flat();
-  found.push(...level.filter((each) => typeof each !== "object").map(String));
+  const isBare = (each: unknown) => typeof each !== "object";
+  found.push(...level.filter(isBare).slice(0, MAX_IDS).map(String));
   for (let depth = 0; depth < MAX_DEPTH; depth++) {
-    const fields = level.flatMap((each) => (typeof each === "object" && each ? Object.entries(each) : []));
-    found.push(...fields.filter(([name]) => /^_?id$/i.test(name)).map(([, value]) => String(value)));
-    level = fields.slice(0, MAX_IDS).map(([, value]): unknown => value);
+    const fields = level.flatMap((each) => (isBare(each) ? [] : Object.entries(each ?? {}))).slice(0, MAX_IDS);
+    found.push(...fields.filter(([name, value]) => /^_?id$/i.test(name) && isBare(value)).map(([, id]) => String(id)));
+    level = fields.map(([, value]): unknown => value);
   }
   return idWordsIn(found.join(" "));
 }
@@ -62,7 +66,7 @@ export class NewRecords {
     const origin = { record, rows, target };
     this.addresses = `${request.url.pathname} ${request.operation} ${this.addresses}`.toLowerCase().slice(0, 1000);
     for (const field of request.fields) if (isToken(field)) this.tokens.add(field.name);
-    const isOwn = ({ name, value }: NamedValue) => /^(id)?$/i.test(name) && isTelling(value) && !VERSION.test(value);
+    const isOwn = ({ name, value }: NamedValue) => /^(id)?$/i.test(name) && isTelling(value) && looksLikeId(value);
     const held = idsOf(request);
     for (const field of held) if (!isOwn(field)) this.sent.add(field.value);
     for (const { value } of held) this.add(value, origin);
@@ -87,7 +91,7 @@ export class NewRecords {
   likelyOriginOf(held: readonly NamedValue[]): Origin | undefined {
     const isNamedForIt = (name: string) =>
       /^$|id$/i.test(name) && this.addresses.includes(name.toLowerCase().replace(/^.*\.|[_-]?id$/g, ""));
-    const mayBeGiven = ({ name, value }: NamedValue) => isNamedForIt(name) && !VERSION.test(value) && this.isNew(value);
+    const mayBeGiven = ({ name, value }: NamedValue) => isNamedForIt(name) && looksLikeId(value) && this.isNew(value);
     return held.some(mayBeGiven) ? [...this.unread].at(-1) : undefined;
   }
 
