@@ -1,6 +1,6 @@
 // A press may make a record by one request, and move the money by a second that has only the new record's id.
 import { idsIn } from "../../base/text.js";
-import type { Answer, Cause } from "../../browser/gate/gate-hooks.js";
+import type { Cause } from "../../browser/gate/gate-hooks.js";
 import { isToken, serialNumbersOf } from "../../browser/gate/request-fields.js";
 import type { RequestIdentity } from "../../browser/gate/request-identity.js";
 import { isTelling, segmentsOf, type Ids } from "../../browser/gate/request-keys.js";
@@ -28,13 +28,12 @@ export function idsOf(request: RequestIdentity): NamedValue[] {
     .flatMap(({ name, value }) => idWordsIn(value).map((id) => ({ name, value: id })));
 }
 
-/** The ids that an answer gives as such, the outermost first: the end of its address, a bare result, and each field `id`. */
-function namedIn({ location, body }: Answer): string[] {
+/** The ids that an answer gives as such, the outermost first: a bare result, and each field `id`. */
+function namedIn(body: string): string[] {
   const json = parsedJson(body);
-  const found = [location.split("/").at(-1)];
   let level: unknown[] = [typeof json === "object" && json && "result" in json ? json.result : json].flat();
   const isBare = (each: unknown) => typeof each !== "object";
-  found.push(...level.filter(isBare).slice(0, MAX_IDS).map(String));
+  const found = level.filter(isBare).slice(0, MAX_IDS).map(String);
   for (let depth = 0; depth < MAX_DEPTH; depth++) {
     const fields = level.flatMap((each) => (isBare(each) ? [] : Object.entries(each ?? {}))).slice(0, MAX_IDS);
     found.push(...fields.filter(([name, value]) => /^_?id$/i.test(name) && isBare(value)).map(([, id]) => String(id)));
@@ -70,7 +69,7 @@ export class NewRecords {
     const held = idsOf(request);
     for (const field of held) if (!isOwn(field)) this.sent.add(field.value);
     for (const { value } of held) this.add(value, origin);
-    return (answer) => this.noteAnswer(answer, origin);
+    return (location, body) => this.noteAnswer(location, body, origin);
   }
 
   has(id: string): boolean {
@@ -95,15 +94,20 @@ export class NewRecords {
     return held.some(mayBeGiven) ? [...this.unread].at(-1) : undefined;
   }
 
-  private async noteAnswer(reading: Promise<Answer | undefined>, origin: Origin): Promise<void> {
+  private async noteAnswer(location: string, reading: Promise<string | undefined>, origin: Origin): Promise<void> {
+    // The first id that an answer names is the record's own, even if the page had it before.
+    const addNamed = ([main, ...others]: string[]) => {
+      if (main !== undefined && !this.has(main)) this.origins.set(main, origin);
+      for (const id of others) this.add(id, origin);
+    };
+    addNamed(idWordsIn(location.replace(/^.*\//, "")));
     this.unread.add(origin);
-    const answer = await reading;
-    if (!answer) return;
+    const body = await reading;
+    if (body === undefined) return;
     this.unread.delete(origin);
-    const [main, ...others] = namedIn(answer);
-    // That is the record's own, even if the page had it before. A short number is in most answers by chance.
-    if (main !== undefined && !this.has(main)) this.origins.set(main, origin);
-    for (const id of [...others, ...idWordsIn(answer.body).filter(isTelling)]) this.add(id, origin);
+    addNamed(namedIn(body));
+    // A short number is in most answers by chance.
+    for (const id of idWordsIn(body).filter(isTelling)) this.add(id, origin);
   }
 
   private among(held: readonly NamedValue[]): Set<string> {

@@ -14,11 +14,6 @@ export interface RequestSource {
   catchUp(): Promise<unknown>;
 }
 
-export interface Answer {
-  location: string;
-  body: string;
-}
-
 /** What caused a write, and how it compares with others. */
 export interface Cause extends Pick<
   Write,
@@ -29,8 +24,8 @@ export interface Cause extends Pick<
   retract?: () => void;
   /** The journal has found that the page made the write by itself, so it shows nothing of what the action causes. */
   disown?: () => void;
-  /** Is given an answer that accepts the write, or undefined if that cannot be read. */
-  noteAnswer?: (answer: Promise<Answer | undefined>) => Promise<void>;
+  /** Is given an answer that accepts the write. Its body is undefined if it cannot be read. */
+  noteAnswer?: (location: string, body: Promise<string | undefined>) => Promise<void>;
   /** Absent for a background write. `stored` resolves once what a person would be shown of the action is in the store. `outline` lacks that. */
   submission?: {
     id: string;

@@ -25,7 +25,7 @@ export abstract class WriteResponses extends InFlightWrites {
     inFlight.status ??= status;
     inFlight.answeredAt ??= performance.now();
     // A page names too many things to be searched for a new record's id.
-    if (inFlight.isPage && status < 400) void inFlight.noteAnswer?.(Promise.resolve(undefined));
+    if (inFlight.isPage && status < 400) void inFlight.noteAnswer?.("", Promise.resolve(undefined));
     if (/^30[12378]$/.test(`${status}`) && responseHeaders?.some(({ name }) => /^location$/i.test(name))) {
       if (status >= 307) return;
       inFlight.redirected = true;
@@ -104,9 +104,7 @@ export abstract class WriteResponses extends InFlightWrites {
   }
 
   private noteAnswer({ noteAnswer }: InFlightWrite, response: Response, body?: Promise<string | undefined>): void {
-    const withAddress = (text?: string) =>
-      text === undefined ? text : { location: headerOf(response, "location"), body: text };
-    const noting = Promise.resolve(noteAnswer?.(ignoreErrors(Promise.resolve(body)).then(withAddress)));
+    const noting = Promise.resolve(noteAnswer?.(headerOf(response, "location"), ignoreErrors(Promise.resolve(body))));
     this.noting.add(noting);
     void noting.finally(() => this.noting.delete(noting));
   }
