@@ -56,21 +56,22 @@ test('"Save anyway", which the page offers after a refusal, makes up for it', as
   assert.equal((await endOn(t, routes, pay, press("Save anyway")))[0], "success");
 });
 
-for (const [first, second, ending] of [
-  [{ Payee: "Acme", Memo: "Rent" }, { Memo: "Rent for January" }, "success"],
-  [{ Payee: "Acme", Memo: "Rent for the warehouse in January" }, { Memo: "Rent for the wareh" }, "success"],
-  [{ Payee: "Acme", Memo: "Rent" }, { Payee: "Acme Logistics" }, "refused"],
-  [{ Payee: "Acme", Memo: "Rent" }, { Memo: "Power" }, "refused"],
-  [{ Payee: "Acme", Memo: "Rent" }, { Memo: "Garage rent" }, "refused"],
-  [{ Payee: "Acme", Memo: "Rent" }, { Memo: "Rent deposit", Amount: "1400" }, "refused"],
+for (const [second, ending] of [
+  [{ Amount: "70" }, "success"],
+  [{ Payee: "Acme Logistics" }, "refused"],
+  [{ Memo: "Power" }, "refused"],
+  [{ Memo: "Rent for the garage" }, "refused"],
+  [{ Memo: "Rent deposit", Amount: "1400" }, "refused"],
 ])
-  test(`with no reference, ${JSON.stringify(second)} after a refused ${JSON.stringify(first)} ends as ${ending}`, async (t) => {
+  test(`with no reference, ${JSON.stringify(second)} after a refused rent ends as ${ending}`, async (t) => {
     const routes = {
       "/": `<form onsubmit="api('POST', '/api/entries', data()).then(say); return false">
         ${["Payee", "Amount", "Memo"].map(field).join("")}<button>Pay</button></form>${API}`,
       "POST /api/entries": inOrder(json(422), json(201)),
     };
-    const presses = [{ ...first, Amount: "700" }, second].map((values) => fillAndPress(values, "Pay"));
+    const presses = [{ Payee: "Acme", Memo: "Rent", Amount: "700" }, second].map((values) =>
+      fillAndPress(values, "Pay"),
+    );
     assert.equal((await endOn(t, routes, ...presses))[0], ending);
   });
 

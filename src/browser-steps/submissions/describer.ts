@@ -46,14 +46,13 @@ export class Describer {
   /** What is known of a submission with no help from the store. */
   private outlineOf(action: Action): Submission {
     const { redact, counter } = this.options;
-    const { id, step, site, about, byPerson, replaysRepeat, followsUp, corrects } = action;
+    const { id, step, site, about, byPerson, replaysRepeat, followsUp } = action;
     const form = action.form && { shown: this.digest(action.form.shown), entered: this.digest(action.form.entered) };
     const flags = {
       form,
       byPerson,
       replaysRepeat,
       followsUp,
-      corrects,
       ...(action.typed !== undefined && { typed: true as const }),
     };
     const identity = isSignInForm(action) ? {} : counter?.identify(action);

@@ -13,7 +13,7 @@ import type { ActionOptions, InputKind } from "../../tools/handler.js";
 import type { PageObserver } from "../page-observer.js";
 import type { Arrival } from "../receipts/next-page.js";
 import type { ReceiptOf } from "../receipts/receipt-watch.js";
-import { pressesCorrectedBy, pressThatOffered, rowsHeld, type Action } from "./action.js";
+import { pressThatOffered, rowsHeld, type Action } from "./action.js";
 import { attribute } from "./attribution.js";
 import { Describer, type DescriberOptions } from "./describer.js";
 import { Habits } from "./habits.js";
@@ -105,8 +105,6 @@ export class SubmissionTracker implements PressQueue {
       ...(kind.byPerson && { byPerson: true }),
       ...(kind.replaying?.again && { replaysRepeat: true }),
     };
-    const corrects = action.isPassive ? [] : pressesCorrectedBy(action, this.actions);
-    if (corrects.length > 0) action.corrects = corrects;
     // A double click on a row opens it, and anywhere else it is two presses.
     const twins = Array.from({ length: action.isPassive ? 0 : Math.min(presses, MAX_PRESSES) - 1 }, () => {
       return { ...action, id: this.newId(), requests: [] };

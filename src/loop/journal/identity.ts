@@ -34,8 +34,6 @@ export interface Submission {
   form?: { shown: string; entered: string };
   /** The id of the press before it, if its control came on the page only after that, as "Save anyway" does. */
   followsUp?: string;
-  /** The ids of the earlier presses of its control that had the same values, but for a text that is longer or shorter now. */
-  corrects?: string[];
   /** Its action only entered text. */
   typed?: true;
   /** A person made it, in a takeover. */

@@ -166,7 +166,6 @@ function isRedone(first: PastWrite, later: PastWrite): boolean {
   // Two payments may have a reference in common, such as an account. A correction seldom changes both sum and words.
   const isReworded = submission.words?.some((word) => !second.words?.includes(word));
   if (!isForSameSum && isReworded && second.control === submission.control) return false;
-  if (doesSame && isForSameSum && second.corrects?.includes(submission.id)) return true;
   // A code that the record is not listed by may have been corrected.
   const { listedBy = [] } = again;
   if (doesSame && isForSameSum && listedBy.length > 0 && listedBy.every((name) => submission.names?.includes(name)))
