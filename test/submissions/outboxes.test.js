@@ -10,17 +10,21 @@ import { inSession, openSite, questions, shareOffice } from "./running.js";
 
 const OUTBOX = `${API}<script>
   const queue = (item) => (localStorage.outbox = JSON.stringify([...JSON.parse(localStorage.outbox ?? "[]"), item]));
-  for (const item of JSON.parse(localStorage.outbox ?? "[]")) api("POST", "/pay", item.length ? JSON.parse(atob(item)) : item);
+  const bodyOf = (item) => item.length ? JSON.parse(atob(item)) : item.typed ? { minor: Math.round(item.typed * 100) } : item;
+  for (const item of JSON.parse(localStorage.outbox ?? "[]")) api("POST", "/pay", bodyOf(item));
   localStorage.removeItem("outbox")</script>`;
+const form = (item, values) => ({
+  page: `<form onsubmit="queue(${item}); return false">${Object.keys(values).map(field).join("")}<button>Pay</button></form>`,
+  pay: fillAndPress(values, "Pay"),
+});
 const PAGES = {
-  form: {
-    page: `<form onsubmit="queue(data()); return false">${field("Invoice")}${field("Amount")}<button>Pay</button></form>`,
-    pay: fillAndPress({ Invoice: "INV-7", Amount: "100" }, "Pay"),
-  },
-  "coded form": {
-    page: `<form onsubmit="queue(btoa(JSON.stringify(data()))); return false">${field("Invoice")}${field("Amount")}<button>Pay</button></form>`,
-    pay: fillAndPress({ Invoice: "INV-7", Amount: "100" }, "Pay"),
-  },
+  form: form("data()", { Invoice: "INV-7", Amount: "100" }),
+  "coded form": form("btoa(JSON.stringify(data()))", { Invoice: "INV-7", Amount: "100" }),
+  "form in cents": form("{ typed: this[0].value }", { Amount: "49.90" }),
+  "converted form": form("{ mills: this[0].value * 1000, due: Date.parse(this[1].value) }", {
+    Amount: "49.5",
+    Due: "2027-01-31",
+  }),
   row: {
     page: `<table><tr><th>Bill<th>Payee<th></tr><tr><td>4711<td>Acme<td><button onclick="queue({ bill: 4711 })">Pay</button></tr></table>`,
     pay: press("Pay"),
@@ -54,3 +58,18 @@ for (const [kind, { page, pay }] of Object.entries(PAGES)) {
     assert.deepEqual([sentTo(site, "/pay").length, questions(run), run.result.recoveries], [1, ["repeat"], 1]);
   });
 }
+
+for (const kind of ["form in cents", "converted form"])
+  test(`a ${kind} that is put in the outbox twice pays once`, async (t) => {
+    const { page, pay } = PAGES[kind];
+    const site = await openSite(t, { "/": page + OUTBOX, "POST /pay": json(200) });
+    await inSession(t, site, replies(pay, press("Pay"), reload, claim));
+    assert.equal(sentTo(site, "/pay").length, 1);
+  });
+
+test("a refused count of visits is no payment, though a press has stored something else", async (t) => {
+  const { page, pay } = form("{ mills: this[0].value * 1000 }", { Amount: "49.5" });
+  const count = '<script>api("POST", "/visits", { at: Date.now(), width: 1280 })</script>';
+  const site = await openSite(t, { "/": page + OUTBOX + count, "POST /pay": json(200), "POST /visits": json(422) });
+  assert.equal((await inSession(t, site, replies(pay, reload, claim))).result.status, "success");
+});

@@ -2,7 +2,7 @@
 import type { Matter } from "../../browser/context/entry.js";
 import type { RequestSource } from "../../browser/gate/gate-hooks.js";
 import { isForeign, type RequestIdentity } from "../../browser/gate/request-identity.js";
-import { countValues, idsHeld, type Ids } from "../../browser/gate/request-keys.js";
+import { countStored, countValues, idsHeld, type Ids } from "../../browser/gate/request-keys.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { Write } from "../../loop/journal/writes.js";
 import { idsOf, type NewRecords, type Origin } from "./new-records.js";
@@ -33,6 +33,8 @@ export interface TrackedAction extends Matter {
   hasSentOwn?: boolean;
   /** Its values or record are in web storage, from which any later page may send them. */
   isStored?: boolean;
+  /** The ids and numbers that it has put in web storage, where its values were not to be found. */
+  storedIds?: Ids;
   /** The ids that its page showed, and those in its values. */
   shown: Ids;
 }
@@ -67,7 +69,7 @@ export function attribute<Action extends TrackedAction>(
   const isLaters =
     isOwn && (current.isPassive ? mayRead : !current.hasSentOwn && current.control !== maker?.action.control);
   if (maker && !isLaters) return { ...maker, holds: "record" };
-  if (!holds) return isOwn ? { action: twinOf(current, actions, sent) ?? current } : {};
+  if (!holds) return isOwn ? { action: twinOf(current, actions, sent) ?? current } : fromOutbox(actions, request, key);
   const all = scored.filter(({ score }) => score === best).map(({ action }) => action);
   // A form that is sent late comes of a press on a timer, and not of the typing that has followed that.
   const presses = all.filter(({ isPassive, isOpen }) => !isPassive || isOpen);
@@ -93,6 +95,21 @@ export function attribute<Action extends TrackedAction>(
   return twin || holds === "values" || sender.isStored || idsHeld(request, sender.chosen).length > 0
     ? { action: twin ?? sender, holds }
     : {};
+}
+
+/** A request with no other cause belongs to the press that stored the most of it. An outbox sends its oldest entry first. */
+function fromOutbox<Action extends TrackedAction>(
+  actions: readonly Action[],
+  request: RequestIdentity,
+  key: string,
+): Attribution<Action> {
+  const counts = actions.map((action) =>
+    action.storedIds && isOwnApi(action, request) ? countStored(request, action.storedIds) : 0,
+  );
+  const most = Math.max(1, ...counts);
+  const presses = actions.filter((_, at) => counts[at] === most);
+  const action = presses.find(({ requests }) => !requests.includes(key)) ?? presses.at(-1);
+  return action ? { action, holds: "record" } : {};
 }
 
 /** The press that has made a record whose id the request holds. */

@@ -9,24 +9,35 @@ import type { Action } from "./action.js";
 const MAX_VALUE = 20_000;
 const MAX_TEXT = 6000;
 const MAX_LINES = 200;
+const MAX_STORED_IDS = 100;
 
 type Digest = (text: string) => string;
 
 /** Some values of web storage. They are read only when a press is looked for in them. */
 class StoredText {
-  private parsed: { letters: string; words: Set<string>; ids: string[] } | undefined;
+  private parsed: { letters: string; words: Set<string>; ids: Map<string, number> } | undefined;
 
   constructor(private readonly values: string[]) {}
 
   get ids(): string[] {
-    return this.read().ids;
+    return [...this.read().ids.keys()];
+  }
+
+  /** The ids and numbers that stand more often in these values than in the earlier ones. */
+  idsGainedOver(earlier: StoredText): string[] {
+    const before = earlier.read().ids;
+    return [...this.read().ids].filter(([id, times]) => times > (before.get(id) ?? 0)).map(([id]) => id);
   }
 
   /** Whether they have a value of the action, or an id of its record. */
   holds(action: Action): boolean {
-    const { letters, words, ids } = this.read();
+    const { letters, words } = this.read();
     const isIn = (value: string) => words.has(value) || (isTelling(value) && letters.includes(value));
-    return action.values.some(({ value }) => isIn(comparable(value))) || ids.some((id) => recordOf(action).has(id));
+    return action.values.some(({ value }) => isIn(comparable(value))) || this.hasAny(recordOf(action));
+  }
+
+  hasAny(ids: Ids | undefined): boolean {
+    return ids !== undefined && this.ids.some((id) => ids.has(id));
   }
 
   private read() {
@@ -34,7 +45,9 @@ class StoredText {
     const endsOf = (value: string) => [value.slice(0, MAX_VALUE), value.slice(MAX_VALUE).slice(-MAX_VALUE)].join("");
     const text = this.values.map(endsOf).join("\n");
     const words = new Set([...new Set(text.match(WORD))].map(comparable));
-    return (this.parsed = { letters: comparable(text), words, ids: [...new Set(idsIn(text))] });
+    const ids = new Map<string, number>();
+    for (const id of idsIn(text)) ids.set(id, (ids.get(id) ?? 0) + 1);
+    return (this.parsed = { letters: comparable(text), words, ids });
   }
 }
 
@@ -42,7 +55,7 @@ const recordOf = ({ ids, made }: Action): Ids => ({ has: (id) => made?.has(id) =
 
 /**
  * The presses that a checkpoint must keep. Storage may hold values in a form that cannot be recognised, so a press with
- * values that has sent none of them is kept if storage has changed at all.
+ * values that has sent none of them is kept if storage has changed at all. What storage has gained then stands for them.
  * @param fresh those of the actions that may have caused the change
  */
 export function queuedAmong(actions: Action[], fresh: Action[], stored: Stored, digest: Digest): QueuedPress[] {
@@ -50,12 +63,16 @@ export function queuedAmong(actions: Action[], fresh: Action[], stored: Stored, 
   const isUnsent = ({ values, hasSentOwn }: Action) => values.length > 0 && !hasSentOwn;
   for (const action of actions.filter(({ queued }) => queued)) {
     action.isStored &&= all.holds(action);
-    if (!action.isStored && !isUnsent(action)) delete action.queued;
+    if (!action.isStored && !isUnsent(action) && !all.hasAny(action.storedIds)) delete action.queued;
   }
   for (const action of stored.changed.length > 0 ? fresh.filter(mayQueue) : []) {
     const isFound = changed.holds(action);
-    if (isFound || (isUnsent(action) && !action.queued))
-      Object.assign(action, { isStored: isFound, queued: savedPress(action, changed, digest) });
+    if (!isFound && (!isUnsent(action) || action.queued)) continue;
+    if (!isFound) {
+      const gained = changed.idsGainedOver(new StoredText(stored.gone)).filter(isTelling);
+      action.storedIds = new Set(gained.slice(-MAX_STORED_IDS));
+    }
+    Object.assign(action, { isStored: isFound, queued: savedPress(action, changed, digest) });
   }
   return actions.flatMap(({ queued }) => queued ?? []);
 }
@@ -70,7 +87,7 @@ function savedPress(action: Action, stored: StoredText, digest: Digest): QueuedP
   const { control, role, details, setting } = subject;
   const { heading = "", dialog = "", row, lines = [] } = setting ?? {};
   const known = [...new Set([...stored.ids, ...idsIn(`${heading} ${dialog}`), ...(row?.ids ?? [])])];
-  const kept = (ids: Ids) => known.filter((each) => ids.has(each)).map(digest);
+  const kept = (ids?: Ids) => known.filter((each) => ids?.has(each)).map(digest);
   const slim = setting && {
     ...{ ...setting, fields: [], hidden: [], shownIds: [], heldIds: [], listed: [], row: row && { ...row, ids: [] } },
     lines: lines.filter((line) => new StoredText([line]).holds(action)).slice(0, MAX_LINES),
@@ -78,7 +95,12 @@ function savedPress(action: Action, stored: StoredText, digest: Digest): QueuedP
   return {
     ...{ id, step, site, about, byPerson, replaysRepeat, form, values, entered },
     subject: { control, role, details, text: clip(subject.text, MAX_TEXT), setting: slim },
-    ids: { record: kept(recordOf(action)), chosen: kept(action.chosen), shown: kept(action.shown) },
+    ids: {
+      record: kept(recordOf(action)),
+      chosen: kept(action.chosen),
+      shown: kept(action.shown),
+      stored: kept(action.storedIds),
+    },
   };
 }
 
@@ -87,7 +109,7 @@ export function restoredPress(saved: QueuedPress, tab: CDPTab, digest: Digest): 
   const setOf = (digests: string[]): Ids => ({ has: (word) => /\p{N}/u.test(word) && digests.includes(digest(word)) });
   return {
     ...{ ...press, control: press.subject.control, place: { tab, documents: -1, url: "" }, requests: [] },
-    ...{ ids: setOf(ids.record), chosen: setOf(ids.chosen), shown: setOf(ids.shown) },
+    ...{ ids: setOf(ids.record), chosen: setOf(ids.chosen), shown: setOf(ids.shown), storedIds: setOf(ids.stored) },
     ...{ queued: saved, restored: true, isStored: true, isOpen: false, isPassive: false, maySignIn: false },
   };
 }

@@ -110,7 +110,7 @@ export class SubmissionTracker implements PressQueue {
       return { ...action, id: this.newId(), requests: [] };
     });
     const all = [...this.actions, ...twins, action];
-    const queued = all.slice(0, -REMEMBERED_ACTIONS).filter(({ isStored }) => isStored);
+    const queued = all.slice(0, -REMEMBERED_ACTIONS).filter((each) => each.isStored || (each.storedIds && each.queued));
     this.actions = [...queued.slice(-REMEMBERED_ACTIONS), ...all.slice(-REMEMBERED_ACTIONS)];
     this.unsaved.push(action);
     return action;

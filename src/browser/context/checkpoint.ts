@@ -171,7 +171,8 @@ export class Checkpointer {
     const before = this.stored;
     const items = [...Object.values(this.local), ...tabs.map(({ session }) => session)].flat();
     this.stored = new Set(items.map(([, value]) => value));
-    return { all: [...this.stored], changed: [...this.stored].filter((value) => !before.has(value)) };
+    const [all, gone] = [[...this.stored], [...before].filter((value) => !this.stored.has(value))];
+    return { all, changed: all.filter((value) => !before.has(value)), gone };
   }
 
   private adopt({ nextRef, local, profile, entry, queued }: Checkpoint, tab: CDPTab | undefined): void {

@@ -9,12 +9,12 @@ export interface QueuedPress extends Pick<Submission, "id" | "step" | "site" | "
   form?: Submission["form"];
   values: NamedValue[];
   entered: (NamedValue & { sent?: string })[];
-  /** Digests of the ids of its record, of those that the task had chosen, and of those that its page showed. */
-  ids: Record<"record" | "chosen" | "shown", string[]>;
+  /** Digests of the ids of its record, of those that the task had chosen, that its page showed, and that it stored. */
+  ids: Record<"record" | "chosen" | "shown" | "stored", string[]>;
 }
 
-/** The values in web storage, and those of them that are new since the last checkpoint. */
-export type Stored = Record<"all" | "changed", string[]>;
+/** The values in web storage, those of them that are new since the last checkpoint, and those that have gone since. */
+export type Stored = Record<"all" | "changed" | "gone", string[]>;
 
 /** Whoever knows the latest presses. */
 export interface PressQueue {

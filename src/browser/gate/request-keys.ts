@@ -1,5 +1,5 @@
 // Compares a request with earlier requests, and with what the task has entered.
-import { amountOf, comparable } from "../../base/text.js";
+import { amountOf, comparable, foldName, idsIn } from "../../base/text.js";
 import type { RequestKeys } from "../../loop/journal/identity.js";
 import type { NamedValue } from "../../loop/requests.js";
 import { isToken, serialNumbersOf } from "./request-fields.js";
@@ -70,18 +70,28 @@ function comparableFields(request: RequestIdentity) {
     }));
 }
 
-/** How many of the entered values the request holds. */
+/** How many of the entered values the request holds. It may have an amount in cents. */
 export function countValues(request: RequestIdentity, entered: readonly NamedValue[]): number {
   const fields = prepared.get(request) ?? comparableFields(request);
   prepared.set(request, fields);
   return entered.filter(({ name, value: given }) => {
-    const value = comparable(given);
+    const [value, cents] = [comparable(given), centsOf(given)];
     const isIn = (field: (typeof fields)[number]) =>
       field.value === value
         ? isTelling(value) || (name !== "" && field.name === name) || field.isAll
         : value.length >= SOUGHT_LENGTH && field.value.includes(value);
-    return value !== "" && fields.some(isIn);
+    // A round number in a list of arguments is more likely a limit or a delay.
+    const isInCents = (field: (typeof fields)[number]) =>
+      field.value === cents &&
+      /\p{L}/u.test(field.name) &&
+      (isTelling(given) || field.isAll || (name !== "" && foldName(field.name).includes(foldName(name))));
+    return value !== "" && fields.some((field) => isIn(field) || isInCents(field));
   }).length;
+}
+
+function centsOf(text: string): string | undefined {
+  const [, whole, fraction = ""] = /^(-?\d+)(?:\.(\d\d?))?$/.exec(amountOf(text) ?? "") ?? [];
+  return whole && String(BigInt(whole + fraction.padEnd(2, "0")));
 }
 
 /** Those of a record's ids that the request holds. @param onlyLong a short number in a field does not count */
@@ -93,6 +103,16 @@ export function idsHeld(request: RequestIdentity, ids: Ids, onlyLong = false): s
     ids.has(field.value.toLowerCase()) && counts(field) && !isSerial(field.name) && !isToken(field);
   const inFields = request.fields.filter(holds).map(({ value }) => value);
   return [...segmentsOf(request.url), ...inFields].map((id) => id.toLowerCase()).filter((id) => ids.has(id));
+}
+
+/** How many of the request's fields have nothing but these ids and numbers in them, apart from plain words. */
+export function countStored(request: RequestIdentity, stored: Ids): number {
+  const isSerial = serialNumbersOf(request);
+  const values = request.fields.filter((field) => !isSerial(field.name) && !isToken(field)).map(({ value }) => value);
+  return [...segmentsOf(request.url), ...values].filter((value) => {
+    const ids = idsIn(value.slice(0, 10_000)).filter(isTelling);
+    return ids.length > 0 && ids.every((id) => stored.has(id));
+  }).length;
 }
 
 /** Without what follows a semicolon, which is where some servers put the session's id. */
