@@ -10,7 +10,7 @@ import { Context } from "@temporalio/activity";
 
 const services = await Services.open(process.env);
 const temporal = await services.temporal();
-const pollers = await Pollers.connect(temporal, process.env);
+const pollers = await Pollers.connect(temporal, services.store, process.env);
 
 async function begin({ task }) {
   const closing = finishedLoopOf(initialState(), { status: "success", result: task.instruction });
