@@ -19,6 +19,12 @@ import type { MigrationSinks } from "../workflows/inheritance.js";
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL("../workflows/workflows.bundle.js", import.meta.url));
 const FAILURE_CONVERTER = fileURLToPath(new URL("../workflows/failure-converter.js", import.meta.url));
 
+/**
+ * Temporal's SDK stops workflow code that has not returned in five seconds, as happens when the process is frozen in the
+ * middle of it. That corrupts Node's async hooks, and Node ends the process. The SDK's types leave this option out.
+ */
+const OUTLIVE_FREEZES = { isolateExecutionTimeout: 2 ** 32 - 1 };
+
 /** A poller of one task queue. */
 export interface Poller {
   /** Rejects if it fails for good. */
@@ -55,6 +61,7 @@ export class Pollers {
       },
     };
     return this.activities({
+      ...OUTLIVE_FREEZES,
       sinks,
       workflowBundle: { codePath: WORKFLOW_BUNDLE },
       // A dead worker's cached workflows move to another after this long. The default would add ten seconds.
