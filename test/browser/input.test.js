@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openSite } from "../support/browser.js";
 import { navigate, press, refIn } from "../support/view.js";
+import { eventually } from "../support/waiting.js";
 
 const AWKWARD = "O'Brien & Sons (UK) $1,250.00\n請求書 第3号 ثمن 👩‍👩‍👧 é\u0301 <b>\\";
 const form = (fields) => `<form method="post" action="/pay">${fields}<button>Send</button></form>`;
@@ -259,6 +260,34 @@ test("an alert is reported, and a confirm waits for the model's choice", async (
   await browser.call(send, ["browser_dialog", { accept: true }]);
   assert.equal(site.writes.length, 1);
   assert.equal(browser.journal.carrying()[0].submission.control, 'button "Send"');
+});
+
+const BUSY_FRAMES = `<script>const work = (frames) => frames && requestAnimationFrame(() => {
+  for (const until = performance.now() + 30; performance.now() < until; );
+  work(frames - 1);
+})</script>`;
+const controlsOf = ({ journal }) => journal.carrying().map(({ submission }) => submission.control);
+
+for (const [where, target] of Object.entries({ page: "_self", frame: "result" }))
+  test(`a press waits for the form that a busy page is slow to send to a ${where}`, async (t) => {
+    const { site, browser } = await openSite(
+      t,
+      `<form method="post" action="/pay" target="${target}" onsubmit="work(20)"><button>Send</button></form>
+      ${where === "frame" ? '<iframe name="result"></iframe>' : ""}${BUSY_FRAMES}`,
+    );
+    await browser.call(browser.click("Send"));
+    assert.deepEqual([site.writes.length, controlsOf(browser)], [1, ['button "Send"']]);
+    assert.match(browser.page, /heading "Sent"/);
+  });
+
+test("a form with no values that is posted after a countdown belongs to its press", async (t) => {
+  const { site, browser } = await openSite(
+    t,
+    `<form method="post" action="/pay"></form><button onclick="setTimeout(() => document.forms[0].submit(), 1500)">Send</button>`,
+  );
+  await browser.call(browser.click("Send"));
+  await eventually(() => site.writes.length > 0, "the form");
+  assert.deepEqual(controlsOf(browser), ['button "Send"']);
 });
 
 test("a new tab is followed, and tabs can be switched and closed", async (t) => {

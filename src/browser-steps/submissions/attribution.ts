@@ -63,7 +63,7 @@ export function attribute<Action extends TrackedAction>(
   const holds = best >= 1 ? "values" : best > 0 ? "record" : undefined;
   const sent = { key, holds, source } as const;
   const current = actions.at(-1);
-  const isOwn = current?.isOpen && isEffectOf(current, request, source);
+  const isOwn = current && (current.isOpen ? isEffectOf : isLateFormOf)(current, request, source);
   const maker = holds ? undefined : makerOf(actions, request, source);
   // A later press, such as Post after Save, acts on the new record too. So does each read of an application that reads by calls.
   const isLaters =
@@ -146,6 +146,12 @@ function scoreOf(action: TrackedAction, request: RequestIdentity, source: Reques
 
 function isEffectOf(action: TrackedAction, request: RequestIdentity, source: RequestSource): boolean {
   return source.isPage || (action.opens === undefined && isOwnApi(action, request) && !hasLeft(action, source));
+}
+
+/** A press that has sent nothing may post its form after a countdown. */
+function isLateFormOf(press: TrackedAction, request: RequestIdentity, source: RequestSource): boolean {
+  const hasSentNothing = !press.isPassive && press.opens === undefined && press.requests.length === 0;
+  return source.isPage && hasSentNothing && isOwnApi(press, request) && !hasLeft(press, source);
 }
 
 /** An application's own API may be on another site. A count of visits needs no credentials. */

@@ -8,6 +8,8 @@ const NAVIGATION_TIMEOUT_MS = 30_000;
 const POLLING_STREAK = 3;
 /** A polled request that then pauses this long was only a burst. */
 const POLLING_GAP_MS = 3000;
+/** A form that has not begun to load in this time has been stopped, as by the page's security policy. */
+const FORM_START_MS = 2000;
 const MAX_ENDED = 1000;
 const STREAMS = new Set(["EventSource", "WebSocket", "Media", "Ping", "Prefetch", "CSPViolationReport"]);
 
@@ -44,6 +46,8 @@ export class PageActivity {
   readonly overdue = new Map<string, Request>();
   /** The keys of the first requests of this page that have ended. */
   readonly ended = new Set<string>();
+  /** The frames to which a form has been submitted that has not begun to load. A busy page puts that off. */
+  private readonly forms = new Map<string, NodeJS.Timeout>();
   private readonly streaks = new Map<string, number>();
   /** When each request that is taken for polling was last made. */
   private readonly polled = new Map<string, number>();
@@ -57,7 +61,7 @@ export class PageActivity {
   }
 
   get pendingRequests(): number {
-    return this.requests.size;
+    return this.requests.size + this.forms.size;
   }
 
   get hasWebSocket(): boolean {
@@ -106,7 +110,15 @@ export class PageActivity {
       if (reason !== "remove") return;
       for (const [id, request] of this.requests) if (request.frameId === frameId) this.endRequest(id);
     });
-    session.on("Network.requestWillBeSent", (event) => this.beginRequest(event));
+    session.on("Page.frameRequestedNavigation", ({ frameId, reason, disposition }) => {
+      if (reason.startsWith("formSubmission") && disposition === "currentTab") this.expectForm(frameId);
+    });
+    session.on("Page.navigatedWithinDocument", ({ frameId }) => this.endForm(frameId));
+    session.on("Page.frameNavigated", ({ frame }) => this.endForm(frame.id));
+    session.on("Network.requestWillBeSent", (event) => {
+      this.beginRequest(event);
+      if (event.type === "Document" && event.frameId) this.endForm(event.frameId);
+    });
     session.on("Network.loadingFinished", ({ requestId }) => this.endRequest(requestId));
     session.on("Network.loadingFailed", ({ requestId }) => this.endRequest(requestId));
     session.on("Network.responseReceived", ({ requestId, type, response }) => {
@@ -117,6 +129,17 @@ export class PageActivity {
     session.on("Network.webSocketCreated", ({ requestId }) => this.sockets.set(requestId, session));
     session.on("Network.webSocketFrameSent", () => this.socketMessages++);
     session.on("Network.webSocketClosed", ({ requestId }) => this.sockets.delete(requestId));
+  }
+
+  private expectForm(frameId: string): void {
+    clearTimeout(this.forms.get(frameId));
+    this.forms.set(frameId, setTimeout(() => this.endForm(frameId), FORM_START_MS).unref());
+    this.started++;
+  }
+
+  private endForm(frameId: string): void {
+    clearTimeout(this.forms.get(frameId));
+    if (this.forms.delete(frameId)) this.host.changes.notify();
   }
 
   private beginRequest(event: Protocol.Network.RequestWillBeSentEvent): void {
