@@ -141,9 +141,11 @@ export class InputDispatcher {
   };
 
   private async refuseRepeat(action: Action, tab: CDPTab): Promise<void> {
-    if (!this.tracker.hasSentBefore(action)) return;
+    const queuedIn = this.tracker.stepThatQueued(action);
+    if (queuedIn === undefined && !this.tracker.hasSentBefore(action)) return;
     const [page, { control }] = [new URL(tab.url()), action];
-    const refusal = await this.tabs.gate.foresee({ page, control, cause: this.tracker.causeOfAction(action, page) });
+    const cause = { ...this.tracker.causeOfAction(action, page), queuedIn };
+    const refusal = await this.tabs.gate.foresee({ page, control, cause });
     if (refusal === undefined) return this.afterAsking?.();
     this.tracker.forget(action);
     throw new PageError(`Nothing was done with ${control}, so its request was not sent: ${refusal}.`);
@@ -192,6 +194,7 @@ export class InputDispatcher {
     }
     gate.beginAction();
     if (action) action.isOpen = true;
+    const { started } = tab.activity;
     try {
       await input();
       if (typing && gate.openSince(since).length > 0) await tab.catchUp();
@@ -203,7 +206,7 @@ export class InputDispatcher {
       // A form or a link is likely to load another page, and an early screenshot of this one would be wasted.
       const forLook = lookFollows && !subject?.submits && subject?.role !== "link";
       if (!this.tabs.fault) await this.settle(since, forLook);
-      if (action) action.isOpen = false;
+      if (action) this.tracker.close(action, tab.activity.started !== started, tab.activity.timerLeft);
       // An outcome that is recorded now is no doubt if the worker dies before this step ends.
       const recording = (await this.witness()) && gate.flush();
       if (!lookFollows) await recording;

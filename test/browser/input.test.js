@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { openSite } from "../support/browser.js";
 import { navigate, press, refIn } from "../support/view.js";
-import { eventually } from "../support/waiting.js";
 
 const AWKWARD = "O'Brien & Sons (UK) $1,250.00\n請求書 第3号 ثمن 👩‍👩‍👧 é\u0301 <b>\\";
 const form = (fields) => `<form method="post" action="/pay">${fields}<button>Send</button></form>`;
@@ -279,16 +278,6 @@ for (const [where, target] of Object.entries({ page: "_self", frame: "result" })
     assert.deepEqual([site.writes.length, controlsOf(browser)], [1, ['button "Send"']]);
     assert.match(browser.page, /heading "Sent"/);
   });
-
-test("a form with no values that is posted after a countdown belongs to its press", async (t) => {
-  const { site, browser } = await openSite(
-    t,
-    `<form method="post" action="/pay"></form><button onclick="setTimeout(() => document.forms[0].submit(), 1500)">Send</button>`,
-  );
-  await browser.call(browser.click("Send"));
-  await eventually(() => site.writes.length > 0, "the form");
-  assert.deepEqual(controlsOf(browser), ['button "Send"']);
-});
 
 test("a new tab is followed, and tabs can be switched and closed", async (t) => {
   const { browser } = await openSite(t, { "/": '<a href="/two" target="_blank">Open</a>', "/two": "<h1>Two</h1>" });

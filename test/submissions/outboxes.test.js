@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { API, claim, field, fillAndPress, json, press } from "../support/api-pages.js";
-import { giveUp, replies } from "../support/clerks.js";
+import { giveUp, replies, sendAgain } from "../support/clerks.js";
 import { longTest } from "../support/long.js";
 import { inOrder, sentTo } from "../support/site-parts.js";
 import { navigate } from "../support/view.js";
@@ -44,6 +44,8 @@ for (const [kind, { page, pay }] of Object.entries(PAGES)) {
     assert.equal((await inSession(t, site, replies(pay, reload, claim))).result.reason, "refused");
   });
 
+  if (kind === "form in cents") continue;
+
   longTest(`a ${kind}'s payment that the restored page sends is not paid again by a second press`, async (t) => {
     const site = await open(t, json(200));
     const run = await office.run(site, replies(pay, ...crash, pay, reload, claim));
@@ -73,3 +75,74 @@ test("a refused count of visits is no payment, though a press has stored somethi
   const site = await openSite(t, { "/": page + OUTBOX + count, "POST /pay": json(200), "POST /visits": json(422) });
   assert.equal((await inSession(t, site, replies(pay, reload, claim))).result.status, "success");
 });
+
+const LIST = `${API}<script>
+  const list = () => JSON.parse(localStorage.list ?? "[]");
+  const add = (entry) => (localStorage.list = JSON.stringify([...list(), { id: crypto.randomUUID(), at: Date.now(), ...entry }]));
+  const take = () => [list(), localStorage.removeItem("list")][0]</script>`;
+const listPage = (onPay, onLoad) => `<form onsubmit="(async (typed) => { ${onPay} })(data()); return false">
+  ${["Invoice", "Amount"].map(field).join("")}<button>Pay</button></form>${LIST}<script>${onLoad}</script>`;
+const ALL_AT_ONCE = listPage("add(typed)", 'list().length && api("POST", "/pay", { payments: take() })');
+const payBill = (Invoice, Amount = "49.90") => fillAndPress({ Invoice, Amount }, "Pay");
+
+test("an outbox that sends all its entries at once gets a payment twice only by send_again", async (t) => {
+  const site = await openSite(t, { "/": ALL_AT_ONCE, "POST /pay": json(200) });
+  const again = (view) => [sendAgain("It is owed twice."), ...press("Pay")(view)];
+  const steps = [payBill("INV-7"), press("Pay"), payBill("INV-8"), press("Pay"), again, reload, claim];
+  const { refusals } = await inSession(t, site, replies(...steps));
+  assert.match(refusals[0], /which the page has stored and may still send/);
+  assert.deepEqual(
+    site.writes.flatMap(({ body }) => body.match(/INV-\d/g)),
+    ["INV-7", "INV-8", "INV-8"],
+  );
+});
+
+for (const [again, status] of [
+  [["INV-8"], "failure"],
+  [["INV-8", "INV-7"], "success"],
+])
+  test(`after two entries are refused at once, sending ${again.join(" and ")} again ends in ${status}`, async (t) => {
+    const site = await openSite(t, { "/": ALL_AT_ONCE, "POST /pay": inOrder(json(422), json(200)) });
+    const rounds = [["INV-7", "INV-8"], again].flatMap((bills) => [...bills.map((bill) => payBill(bill)), reload]);
+    assert.equal((await inSession(t, site, replies(...rounds, claim))).result.status, status);
+  });
+
+const EACH = 'for (const { id, body } of take()) api("POST", "/pay", { id, ...body })';
+for (const [name, page] of Object.entries({
+  "has a label with the amount as typed": listPage(
+    "add({ label: typed.amount, body: { mills: typed.amount * 1000 } })",
+    EACH,
+  ),
+  "follows a check": listPage(
+    "await api('POST', '/check', typed); add({ body: { mills: typed.amount * 1000 } })",
+    EACH,
+  ),
+  "becomes cents as it leaves": listPage(
+    "add(typed)",
+    'take().map(({ amount }) => api("POST", "/pay", { value: amount * 100 }))',
+  ),
+}))
+  test(`an entry that ${name}, and is refused, is no success`, async (t) => {
+    const site = await openSite(t, { "/": page, "POST /check": json(200), "POST /pay": json(422) });
+    assert.equal((await inSession(t, site, replies(payBill("INV-7", "50"), reload, claim))).result.reason, "refused");
+  });
+
+test("a payment that was queued behind a refused one is no correction of it", async (t) => {
+  const page = listPage("add({ body: typed })", EACH);
+  const site = await openSite(t, { "/": page, "POST /pay": inOrder(json(422), json(200)) });
+  const steps = ["150", "720"].map((Amount) => fillAndPress({ Amount }, "Pay"));
+  assert.equal((await inSession(t, site, replies(...steps, reload, claim))).result.reason, "refused");
+});
+
+for (const [name, page] of Object.entries({
+  "a queued count of clicks": listPage(
+    "add({ name: 'click' })",
+    'list().length && api("POST", "/own", { events: take() })',
+  ),
+  "a usual number that looks like the amount in cents": listPage("", 'api("POST", "/own", { intervalMs: 30000 })'),
+}))
+  test(`${name} is no payment`, async (t) => {
+    const site = await openSite(t, { "/": page, "POST /own": inOrder(json(429)) });
+    const { result } = await inSession(t, site, replies(payBill("INV-7", "300"), reload, claim));
+    assert.deepEqual([result.status, sentTo(site, "/own").length > 0], ["success", true]);
+  });

@@ -27,7 +27,7 @@ for (const [fate, first] of Object.entries({ answered: paid, "found to have arri
     const site = await openBills(t, first);
     const run = await inSession(t, site, replies(...payRows(0, 1), ...payRows(1, 2), claim));
     assert.deepEqual(sentTo(site), ["1007,1008"]);
-    assert.match(run.refusals[0], /ticked rows in common/);
+    assert.match(run.refusals[0], /rows in common/);
   });
 
 test("a batch of other rows is sent", async (t) => {

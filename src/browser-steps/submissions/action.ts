@@ -19,12 +19,14 @@ export interface Action
   maySignIn: boolean;
   /** The fields that bear on it, as a person reads them. */
   entered: Pick<EnteredField, "name" | "value" | "sent">[];
-  /** One of its requests loads a page. */
-  postsPage?: boolean;
+  /** The page loaded something, by any method, while it was under way. */
+  hasLoaded?: boolean;
   /** How many pages its tab had loaded when a reload last sent its form again. */
   reloadedAt?: number;
   /** What a checkpoint keeps of it, if the page may have put it in an outbox. */
   queued?: QueuedPress;
+  /** Web storage still has its values or its record, or what it added there. */
+  isWaiting?: boolean;
   /** It was made in an earlier browser. */
   restored?: true;
   stored?: Promise<Submission>;

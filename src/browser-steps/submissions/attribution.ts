@@ -27,13 +27,17 @@ export interface TrackedAction extends Matter {
   requests: string[];
   /** The key of the first of them that held its values. */
   lead?: string;
+  /** One of its requests loads a page. */
+  postsPage?: boolean;
+  /** It has left a timer running. */
+  hasTimer?: boolean;
   /** Present once it has sent its values or record. */
   made?: NewRecords;
   /** It has made a request that holds its values or record. */
   hasSentOwn?: boolean;
   /** Its values or record are in web storage, from which any later page may send them. */
   isStored?: boolean;
-  /** The ids and numbers that it has put in web storage, where its values were not to be found. */
+  /** The ids and numbers that it has added to web storage. They may be its values in another form. */
   storedIds?: Ids;
   /** The ids that its page showed, and those in its values. */
   shown: Ids;
@@ -51,25 +55,30 @@ export interface Attribution<Action> extends Pick<Write, "holds"> {
  * @param actions the latest actions, oldest first
  * @param key the request's own key
  * @param mayRead it is a call to a site that reads by such calls
+ * @param usual the ids and numbers that pages have sent by themselves
  */
 export function attribute<Action extends TrackedAction>(
   actions: readonly Action[],
   request: RequestIdentity,
   source: RequestSource,
-  { key, mayRead }: { key: string; mayRead: boolean },
+  { key, mayRead, usual }: { key: string; mayRead: boolean; usual: Ids },
 ): Attribution<Action> {
-  const scored = actions.map((action) => ({ action, score: scoreOf(action, request, source) }));
+  const scored = actions.map((action) => ({ action, score: scoreOf(action, request, source, usual) }));
   const best = Math.max(0, ...scored.map(({ score }) => score));
   const holds = best >= 1 ? "values" : best > 0 ? "record" : undefined;
   const sent = { key, holds, source } as const;
   const current = actions.at(-1);
-  const isOwn = current && (current.isOpen ? isEffectOf : isLateFormOf)(current, request, source);
+  const isOwn = current?.isOpen && isEffectOf(current, request, source);
   const maker = holds ? undefined : makerOf(actions, request, source);
   // A later press, such as Post after Save, acts on the new record too. So does each read of an application that reads by calls.
   const isLaters =
     isOwn && (current.isPassive ? mayRead : !current.hasSentOwn && current.control !== maker?.action.control);
   if (maker && !isLaters) return { ...maker, holds: "record" };
-  if (!holds) return isOwn ? { action: twinOf(current, actions, sent) ?? current } : fromOutbox(actions, request, key);
+  if (!holds) {
+    const counting = source.isPage && (!isOwn || current.isPassive) ? countingDown(actions, request) : undefined;
+    if (counting) return { action: counting };
+    return isOwn ? { action: twinOf(current, actions, sent) ?? current } : fromOutbox(actions, request, key);
+  }
   const all = scored.filter(({ score }) => score === best).map(({ action }) => action);
   // A form that is sent late comes of a press on a timer, and not of the typing that has followed that.
   const presses = all.filter(({ isPassive, isOpen }) => !isPassive || isOpen);
@@ -95,6 +104,20 @@ export function attribute<Action extends TrackedAction>(
   return twin || holds === "values" || sender.isStored || idsHeld(request, sender.chosen).length > 0
     ? { action: twin ?? sender, holds }
     : {};
+}
+
+/** The press that may post a form when its timer runs out. Of several equal presses, the first one's runs out first. */
+function countingDown<Action extends TrackedAction>(
+  actions: readonly Action[],
+  request: RequestIdentity,
+): Action | undefined {
+  const presses = actions.filter((action) => {
+    const { hasTimer, postsPage, isPassive, opens, place } = action;
+    const isLoaded = place.tab.documents === place.documents;
+    return hasTimer && !postsPage && !isPassive && opens === undefined && isLoaded && isOwnApi(action, request);
+  });
+  const latest = presses.at(-1);
+  return presses.find(({ control, about }) => control === latest?.control && about === latest.about);
 }
 
 /** A request with no other cause belongs to the press that stored the most of it. An outbox sends its oldest entry first. */
@@ -134,10 +157,14 @@ function makerOf<Action extends TrackedAction>(
 }
 
 /** The number of values that the request holds, or a half if it holds only the record. */
-function scoreOf(action: TrackedAction, request: RequestIdentity, source: RequestSource): number {
+function scoreOf(action: TrackedAction, request: RequestIdentity, source: RequestSource, usual: Ids): number {
   if (action.opens !== undefined && !source.isPage) return 0;
   const isAbroad = !source.isPage && isForeign(request.url, action.site);
-  const values = countValues(request, action.link && !source.isPage && hasLeft(action, source) ? [] : action.values);
+  const values = countValues(
+    request,
+    action.link && !source.isPage && hasLeft(action, source) ? [] : action.values,
+    usual,
+  );
   if (values > 0) return values;
   // A short number is there by chance in a count of visits, and in a request that comes long after a click on a row.
   const ids = idsHeld(request, action.ids, isAbroad || (action.isPassive && !action.isOpen));
@@ -146,12 +173,6 @@ function scoreOf(action: TrackedAction, request: RequestIdentity, source: Reques
 
 function isEffectOf(action: TrackedAction, request: RequestIdentity, source: RequestSource): boolean {
   return source.isPage || (action.opens === undefined && isOwnApi(action, request) && !hasLeft(action, source));
-}
-
-/** A press that has sent nothing may post its form after a countdown. */
-function isLateFormOf(press: TrackedAction, request: RequestIdentity, source: RequestSource): boolean {
-  const hasSentNothing = !press.isPassive && press.opens === undefined && press.requests.length === 0;
-  return source.isPage && hasSentNothing && isOwnApi(press, request) && !hasLeft(press, source);
 }
 
 /** An application's own API may be on another site. A count of visits needs no credentials. */

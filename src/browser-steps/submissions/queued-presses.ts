@@ -1,8 +1,10 @@
 // A page may put a payment in an outbox and send it later, from another page or even in another browser.
 import { clip, comparable, idsIn, WORD } from "../../base/text.js";
 import type { QueuedPress, Stored } from "../../browser/context/queued-press.js";
-import { isTelling, type Ids } from "../../browser/gate/request-keys.js";
+import type { RequestIdentity } from "../../browser/gate/request-identity.js";
+import { countValues, isTelling, type Ids } from "../../browser/gate/request-keys.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
+import type { NamedValue } from "../../loop/requests.js";
 import type { Action } from "./action.js";
 
 /** A larger value is mostly the application's cache, so only this much of each end is searched. */
@@ -63,18 +65,34 @@ export function queuedAmong(actions: Action[], fresh: Action[], stored: Stored, 
   const isUnsent = ({ values, hasSentOwn }: Action) => values.length > 0 && !hasSentOwn;
   for (const action of actions.filter(({ queued }) => queued)) {
     action.isStored &&= all.holds(action);
-    if (!action.isStored && !isUnsent(action) && !all.hasAny(action.storedIds)) delete action.queued;
+    action.isWaiting = action.isStored || all.hasAny(action.storedIds);
+    if (!action.isWaiting && !isUnsent(action)) delete action.queued;
   }
   for (const action of stored.changed.length > 0 ? fresh.filter(mayQueue) : []) {
     const isFound = changed.holds(action);
-    if (!isFound && (!isUnsent(action) || action.queued)) continue;
-    if (!isFound) {
-      const gained = changed.idsGainedOver(new StoredText(stored.gone)).filter(isTelling);
-      action.storedIds = new Set(gained.slice(-MAX_STORED_IDS));
-    }
-    Object.assign(action, { isStored: isFound, queued: savedPress(action, changed, digest) });
+    if (!isFound && (action.values.length === 0 || action.queued)) continue;
+    const gained = action.values.length > 0 ? changed.idsGainedOver(new StoredText(stored.gone)).filter(isTelling) : [];
+    if (gained.length > 0) action.storedIds ??= new Set(gained.slice(-MAX_STORED_IDS));
+    action.isWaiting = isFound || gained.length > 0;
+    if (action.isWaiting || isUnsent(action))
+      Object.assign(action, { isStored: isFound, queued: savedPress(action, changed, digest) });
   }
   return actions.flatMap(({ queued }) => queued ?? []);
+}
+
+/** An equal press that has done nothing so far but add to web storage. */
+export function waitingTwinOf(action: Action, actions: readonly Action[]): Action | undefined {
+  const isEqual = ({ subject, about }: Action) => subject.control === action.subject.control && about === action.about;
+  const last = actions.findLast((each) => each.subject !== action.subject && isEqual(each));
+  return last?.isWaiting && !last.hasLoaded && !last.hasSentOwn && last.requests.length === 0 ? last : undefined;
+}
+
+/** The presses whose entries of an outbox a request holds: its sender's, and those of which it has a further value. */
+export function entriesIn(request: RequestIdentity, sender: Action, actions: readonly Action[], usual: Ids): Action[] {
+  const isFurther = ({ value }: NamedValue) => sender.values.every((own) => own.value !== value);
+  const isHeld = (each: Action) => each.isWaiting && countValues(request, each.values.filter(isFurther), usual) > 0;
+  const others = sender.isPassive ? [] : actions.filter((each) => each.control === sender.control && isHeld(each));
+  return sender.isWaiting || others.length > 0 ? [...others, sender] : [];
 }
 
 /** To tick a row only chooses it, though the page may store something for that row at the same time. */
@@ -94,6 +112,7 @@ function savedPress(action: Action, stored: StoredText, digest: Digest): QueuedP
   };
   return {
     ...{ id, step, site, about, byPerson, replaysRepeat, form, values, entered },
+    hasLoaded: action.hasLoaded,
     subject: { control, role, details, text: clip(subject.text, MAX_TEXT), setting: slim },
     ids: {
       record: kept(recordOf(action)),
@@ -110,6 +129,14 @@ export function restoredPress(saved: QueuedPress, tab: CDPTab, digest: Digest): 
   return {
     ...{ ...press, control: press.subject.control, place: { tab, documents: -1, url: "" }, requests: [] },
     ...{ ids: setOf(ids.record), chosen: setOf(ids.chosen), shown: setOf(ids.shown), storedIds: setOf(ids.stored) },
-    ...{ queued: saved, restored: true, isStored: true, isOpen: false, isPassive: false, maySignIn: false },
+    ...{
+      queued: saved,
+      restored: true,
+      isStored: true,
+      isWaiting: true,
+      isOpen: false,
+      isPassive: false,
+      maySignIn: false,
+    },
   };
 }

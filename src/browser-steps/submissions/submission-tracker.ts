@@ -19,7 +19,7 @@ import { Describer, type DescriberOptions } from "./describer.js";
 import { Habits } from "./habits.js";
 import { NewRecords } from "./new-records.js";
 import { Paging } from "./paging.js";
-import { queuedAmong, restoredPress } from "./queued-presses.js";
+import { entriesIn, queuedAmong, restoredPress, waitingTwinOf } from "./queued-presses.js";
 
 /** How many actions a request that comes late is compared with. */
 const REMEMBERED_ACTIONS = 20;
@@ -61,7 +61,7 @@ export class SubmissionTracker implements PressQueue {
     return this.actions.find((action) => action.id === id);
   }
 
-  /** Notes an action that is about to be made. Its requests are expected from `open` until `close`. */
+  /** Notes an action that is about to be made. Its requests are expected until `close`. */
   begin(subject: Subject, tab: CDPTab, kind: InputKind & ActionOptions): Action {
     const { setting, login, control } = subject;
     const { opens, enters, typing = false, presses = 1 } = kind;
@@ -110,10 +110,18 @@ export class SubmissionTracker implements PressQueue {
       return { ...action, id: this.newId(), requests: [] };
     });
     const all = [...this.actions, ...twins, action];
-    const queued = all.slice(0, -REMEMBERED_ACTIONS).filter((each) => each.isStored || (each.storedIds && each.queued));
+    const queued = all.slice(0, -REMEMBERED_ACTIONS).filter(({ isWaiting }) => isWaiting);
     this.actions = [...queued.slice(-REMEMBERED_ACTIONS), ...all.slice(-REMEMBERED_ACTIONS)];
     this.unsaved.push(action);
     return action;
+  }
+
+  close(action: Action, hasLoaded: boolean, hasTimer: boolean): void {
+    action.isOpen = false;
+    action.hasLoaded ||= hasLoaded;
+    // The timers of a frame are not known.
+    const mayHaveTimer = hasTimer || action.subject.setting?.address !== action.place.url;
+    for (const press of this.actions) if (press.subject === action.subject) press.hasTimer ||= mayHaveTimer;
   }
 
   save(stored: Stored): QueuedPress[] {
@@ -142,6 +150,11 @@ export class SubmissionTracker implements PressQueue {
   /** Whether the same control has made a request for the same values and record, in any browser of the task. */
   hasSentBefore(action: Action): boolean {
     return this.entry.hasSent(pressOf(action));
+  }
+
+  /** The step of an equal press that still waits in the page's outbox. */
+  stepThatQueued(action: Action): number | undefined {
+    return waitingTwinOf(action, this.actions)?.step;
   }
 
   /** For an action that does not take place after all. */
@@ -196,9 +209,11 @@ export class SubmissionTracker implements PressQueue {
     };
     // What the pages showed changes from one action to the next, so the tracker's own key leaves every token out.
     const key = this.digest(keysOf(request, () => false).request);
+    const usual = this.habits.usualIds;
     const { action, holds, madeFor } = attribute(this.actions, request, source, {
       key,
       mayRead: this.habits.isUsualCall(request),
+      usual,
     });
     // The journal may trace a reload to the action that first sent its form.
     for (const each of source.reload ? this.actions : [])
@@ -209,7 +224,8 @@ export class SubmissionTracker implements PressQueue {
       return { keys: keysFor(this.last) };
     }
     const unlearn = this.habits.undoerOf(request);
-    const changes = (request.declaresChange && !action.isPassive) || undefined;
+    // A form that a press posts is what the press is for, whatever else it sends.
+    const changes = ((request.declaresChange || (source.isPage && !holds)) && !action.isPassive) || undefined;
     const mayRead = changes ? undefined : this.habits.mayRead(request, action.isPassive, madeFor ? undefined : holds);
     this.entry.noteSent(pressOf(action));
     const retry = action.requests.includes(key) || undefined;
@@ -227,7 +243,12 @@ export class SubmissionTracker implements PressQueue {
       if (typed) retract();
     };
     const ids = holds ? idsHeld(request, action.chosen) : [];
-    const rows = holds ? rowsHeld(request, action).map((row) => this.digest(row).slice(0, 8)) : [];
+    const ticked = holds ? rowsHeld(request, action) : [];
+    const queued = holds === "values" && ticked.length === 0 ? entriesIn(request, action, this.actions, usual) : [];
+    for (const press of queued) if (press !== action && !press.requests.includes(key)) press.requests.push(key);
+    const rows = [...new Set([...ticked, ...queued.map(({ about }) => about)])].map((row) =>
+      this.digest(row).slice(0, 8),
+    );
     const record = ids.length > 0 && { record: this.digest(ids.join(" ")) };
     const keys = { ...keysFor(action), ...record, ...(rows.length > 0 && { rows }), ...madeFor };
     const mayMake = holds && !action.isPassive && !mayRead;
@@ -236,7 +257,7 @@ export class SubmissionTracker implements PressQueue {
       mayRead,
       changes,
       holds,
-      values: holds === "values" ? countValues(request, action.values) : undefined,
+      values: holds === "values" ? countValues(request, action.values, usual) : undefined,
       submission: { ...this.describer.submissionOf(action, mayRead !== "passive"), typed },
       retry,
       late,

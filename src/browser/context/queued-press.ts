@@ -9,6 +9,7 @@ export interface QueuedPress extends Pick<Submission, "id" | "step" | "site" | "
   form?: Submission["form"];
   values: NamedValue[];
   entered: (NamedValue & { sent?: string })[];
+  hasLoaded?: boolean;
   /** Digests of the ids of its record, of those that the task had chosen, that its page showed, and that it stored. */
   ids: Record<"record" | "chosen" | "shown" | "stored", string[]>;
 }

@@ -1,5 +1,5 @@
 // Compares a request with earlier requests, and with what the task has entered.
-import { amountOf, comparable, foldName, idsIn } from "../../base/text.js";
+import { amountOf, comparable, idsIn } from "../../base/text.js";
 import type { RequestKeys } from "../../loop/journal/identity.js";
 import type { NamedValue } from "../../loop/requests.js";
 import { isToken, serialNumbersOf } from "./request-fields.js";
@@ -14,6 +14,8 @@ const ID_FIELD = /(^|\.)ids?(\.\d+|\[\])?$/i;
 const TELLING_LENGTH = 3;
 /** A value this long is also looked for inside longer fields. */
 const SOUGHT_LENGTH = 5;
+/** A longer string of letters and digits may be a whole payment in code. */
+const LONGEST_ID = 40;
 
 /** A set of ids in lower case, which may be known only by their digests. */
 export type Ids = Pick<ReadonlySet<string>, "has">;
@@ -70,21 +72,22 @@ function comparableFields(request: RequestIdentity) {
     }));
 }
 
-/** How many of the entered values the request holds. It may have an amount in cents. */
-export function countValues(request: RequestIdentity, entered: readonly NamedValue[]): number {
+/**
+ * How many of the entered values the request holds.
+ * @param usual the numbers that the page sends by itself. Any other may be an amount in cents, if these are given.
+ */
+export function countValues(request: RequestIdentity, entered: readonly NamedValue[], usual?: Ids): number {
   const fields = prepared.get(request) ?? comparableFields(request);
   prepared.set(request, fields);
   return entered.filter(({ name, value: given }) => {
-    const [value, cents] = [comparable(given), centsOf(given)];
+    const [value, cents] = [comparable(given), usual && centsOf(given)];
     const isIn = (field: (typeof fields)[number]) =>
       field.value === value
         ? isTelling(value) || (name !== "" && field.name === name) || field.isAll
         : value.length >= SOUGHT_LENGTH && field.value.includes(value);
     // A round number in a list of arguments is more likely a limit or a delay.
     const isInCents = (field: (typeof fields)[number]) =>
-      field.value === cents &&
-      /\p{L}/u.test(field.name) &&
-      (isTelling(given) || field.isAll || (name !== "" && foldName(field.name).includes(foldName(name))));
+      field.value === cents && isTelling(cents) && /\p{L}/u.test(field.name) && !usual?.has(cents);
     return value !== "" && fields.some((field) => isIn(field) || isInCents(field));
   }).length;
 }
@@ -105,14 +108,18 @@ export function idsHeld(request: RequestIdentity, ids: Ids, onlyLong = false): s
   return [...segmentsOf(request.url), ...inFields].map((id) => id.toLowerCase()).filter((id) => ids.has(id));
 }
 
-/** How many of the request's fields have nothing but these ids and numbers in them, apart from plain words. */
+/**
+ * How many of the request's fields have nothing but these ids and numbers in them, apart from plain words. It is none if
+ * all are UUIDs and times, which a queued count of clicks has too.
+ */
 export function countStored(request: RequestIdentity, stored: Ids): number {
   const isSerial = serialNumbersOf(request);
   const values = request.fields.filter((field) => !isSerial(field.name) && !isToken(field)).map(({ value }) => value);
-  return [...segmentsOf(request.url), ...values].filter((value) => {
+  const held = [...segmentsOf(request.url), ...values].filter((value) => {
     const ids = idsIn(value.slice(0, 10_000)).filter(isTelling);
     return ids.length > 0 && ids.every((id) => stored.has(id));
-  }).length;
+  });
+  return held.some((value) => !isMachineMade(value) || value.length > LONGEST_ID) ? held.length : 0;
 }
 
 /** Without what follows a semicolon, which is where some servers put the session's id. */

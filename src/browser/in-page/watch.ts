@@ -8,6 +8,7 @@ const MOTION_BUDGET_MS = 400;
 const CLOCK_STREAK = 3;
 /** Timers with no delay are one chain of work while each is set within this time of the last one's end. */
 const CHAIN_GAP_MS = 50;
+const MAX_DELAYED = 100;
 const INPUT_EVENTS =
   /^(click|dblclick|mouse(down|up)|pointer(down|up)|key|input|change|submit|focus|blur|scroll|wheel)/;
 
@@ -16,6 +17,8 @@ export interface Stillness {
   calm: boolean;
   /** The page has asked for a download since the action. */
   download: boolean;
+  /** The page has set a timer since the action, which had not fired when the wait began. */
+  timerLeft: boolean;
 }
 
 interface Chain {
@@ -34,6 +37,8 @@ function install(key: symbol): void {
   /** The timers with no delay that are set, by which libraries run their promises, with the chain that each is part of. */
   const steps = new Map<number | object, Chain>();
   const chains = new Map<string, Chain>();
+  /** The latest timers and intervals with a delay, whether they are waited for or not. */
+  const delayed = new Map<number, { setAt: number; due: number }>();
   let pageChanged = false;
   let downloadAskedAt = -Infinity;
   /** The time of the first input that has not been waited for. */
@@ -44,6 +49,10 @@ function install(key: symbol): void {
     const chain = steps.get(id);
     if (chain) Object.assign(chain, { pending: chain.pending - 1, lastEnded: now() });
     if ([timers.delete(id), steps.delete(id)].includes(true)) timerEnded?.();
+  };
+  const noteDelayed = (id: number, delay: number) => {
+    delayed.set(id, { setAt: now(), due: now() + delay });
+    if (delayed.size > MAX_DELAYED) delayed.delete(delayed.keys().next().value ?? id);
   };
   const siteOf = (callback: () => void) => Function.prototype.toString.call(callback).slice(0, 200);
   const chainOf = (callback: () => void): Chain => {
@@ -69,6 +78,7 @@ function install(key: symbol): void {
     apply(target, _self, args: [unknown, unknown]) {
       const id = Reflect.apply(target, window, args) as number;
       const delay = Number(args[1]) || 0;
+      if (delay > 0) noteDelayed(id, delay);
       if (typeof args[0] !== "function" || delay > LONGEST_TIMER_MS) return id;
       const callback = args[0] as () => void;
       if (isEffect(callback, delay)) timers.set(id, now());
@@ -78,12 +88,22 @@ function install(key: symbol): void {
       return id;
     },
   });
-  window.clearTimeout = new Proxy(cancel, {
-    apply(target, _self, args: [number]) {
-      forget(args[0]);
-      Reflect.apply(target, window, args);
+  window.setInterval = new Proxy(setInterval, {
+    apply(target, _self, args: unknown[]) {
+      const id = Reflect.apply(target, window, args) as number;
+      noteDelayed(id, Infinity);
+      return id;
     },
   });
+  const clearing = {
+    apply(target: typeof cancel, _self: unknown, args: [number]) {
+      forget(args[0]);
+      delayed.delete(args[0]);
+      Reflect.apply(target, window, args);
+    },
+  };
+  window.clearTimeout = new Proxy(cancel, clearing);
+  window.clearInterval = new Proxy(clearInterval, clearing);
   for (const method of ["json", "text", "arrayBuffer", "blob", "formData"]) {
     const read = Reflect.get(Response.prototype, method) as () => Promise<unknown>;
     const apply = (target: typeof read, response: Response) => {
@@ -142,7 +162,8 @@ function install(key: symbol): void {
       calm &&= !moved;
       if (((frames === 0 || moved) && now() < motionEnds) || awaitingTimer()) continue;
       observer.disconnect();
-      return { calm, download: downloadAskedAt >= since };
+      const timerLeft = [...delayed.values()].some(({ setAt, due }) => setAt >= since && due > calledAt);
+      return { calm, download: downloadAskedAt >= since, timerLeft };
     }
   }
 

@@ -38,6 +38,8 @@ export class PageActivity {
   socketMessages = 0;
   /** Counts the waits for the page that ran out of time. */
   overruns = 0;
+  /** The page may still have a timer that it set because of the last action. */
+  timerLeft = false;
   readonly frames = new Set<string>();
   private navigation: NodeJS.Timeout | undefined;
   /** The requests in flight that began since the last action. */
@@ -70,6 +72,7 @@ export class PageActivity {
 
   /** What was loading before an action is not that action's effect. */
   beginAction(): void {
+    this.timerLeft = false;
     this.requests.clear();
     this.streaks.clear();
   }
@@ -77,7 +80,8 @@ export class PageActivity {
   /** A wait has run out of time. What is still out, such as a long poll, is not waited for again. */
   overrun(): void {
     for (const [id, request] of this.requests) this.overdue.set(id, request);
-    this.beginAction();
+    this.requests.clear();
+    this.streaks.clear();
     this.overruns++;
   }
 

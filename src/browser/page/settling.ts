@@ -68,5 +68,6 @@ async function holdsStill(tab: SettlingTab, since: number): Promise<Partial<Stil
   ]);
   const still = (result.value ?? {}) as Partial<Stillness>;
   if (still.download) tab.owner.expectDownload(SETTLE_TIMEOUT_MS, since);
+  if (still.timerLeft) tab.activity.timerLeft = true;
   return still;
 }

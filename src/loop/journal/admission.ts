@@ -3,7 +3,7 @@ import { failureOf, noteDroppedCopy, noteFailure } from "./failures.js";
 import type { Grants } from "./grants.js";
 import { pastOf, type JournalData } from "./journal-data.js";
 import { stepsRetraced } from "./outcomes.js";
-import { JUST_REFUSED, NEVER_RECORDED, refusalOf, RELOAD_REFUSAL, ROWS_IN_COMMON } from "./refusals.js";
+import { JUST_REFUSED, NEVER_RECORDED, queuedRefusal, refusalOf, RELOAD_REFUSAL, ROWS_IN_COMMON } from "./refusals.js";
 import { RULES, STOPPED_PRESSES, type Case, type Rule } from "./rules.js";
 import { isRevisit, isSame, offerAsLead, overlaps, repeatedBy } from "./sameness.js";
 import { factsOf, firstPollOf, traced } from "./tracing.js";
@@ -109,8 +109,9 @@ export class Admission {
   }
 
   /**
-   * Refuses an action before it is made if all that it sent last time was answered. A page whose request is dropped
-   * may show an error, or keep its button disabled. Any other case is left to the requests, which are judged one by one.
+   * Refuses an action before it is made if all that it sent last time was answered, or it still waits in an outbox. A page
+   * whose request is dropped may show an error, and an outbox may send both in one request. Any other case is left to the
+   * requests, which are judged one by one.
    */
   private foresee(intent: Write): WriteVerdict {
     const { data } = this;
@@ -120,6 +121,16 @@ export class Admission {
     const all = data.entries.map((entry) => pastOf(data, entry));
     const earlier = all.filter((past) => submission && carries(past) && isSame(past, submission, intent));
     const sent = earlier.filter(({ entry }) => entry.state !== "blocked");
+    if (
+      intent.queuedIn !== undefined &&
+      submission &&
+      !submission.again &&
+      !sent.some(({ entry }) => mayHaveArrived(entry))
+    ) {
+      const entry = { ...entryOf(intent, submission), knew: answersBefore(data, submission) };
+      data.entries.push(entry);
+      return block(entry, queuedRefusal(intent.queuedIn));
+    }
     const isPlain = sent.every(({ entry }) => entry.state === "answered" && !entry.refused && !entry.settled);
     const first = isPlain ? sent.find((past) => !isRevisit(past, intent, all)) : undefined;
     if (!first) return { do: "send" };

@@ -5,6 +5,7 @@ import {
   isInDoubt,
   leftAt,
   mayHaveArrived,
+  stepOf,
   TOOL_CALL,
   UNSEEN_ACTION,
   type JournalEntry,
@@ -50,9 +51,21 @@ export function unmetIn(all: readonly PastWrite[]): PastWrite[] {
       const isLater = at > index || other.entry.at > entry.at;
       return (isLater || wasUnknownTo(past, other)) && !isAside(other) && isRedone(past, other);
     };
-    if (all.some(makesUp) || wasDoneAnyway(past, all) || wasOnlyAside(past, all)) entry.mended = true;
+    const isAlike = (other: PastWrite, at: number) =>
+      at > index && other.entry.shape === entry.shape && other.submission?.control === past.submission?.control;
+    const isMadeUp =
+      (entry.rows?.length ?? 0) < 2
+        ? all.some(makesUp)
+        : hasEveryRow(entry, all.some(makesUp) ? all : all.filter(isAlike));
+    if (isMadeUp || wasDoneAnyway(past, all) || wasOnlyAside(past, all)) entry.mended = true;
     return !entry.mended;
   });
+}
+
+/** A write of several rows is made up for only when each of them has been accepted. */
+function hasEveryRow({ rows = [] }: JournalEntry, others: readonly PastWrite[]): boolean {
+  const accepted = others.filter(({ entry }) => wasAccepted(entry) || entry.acceptedLate);
+  return rows.every((row) => accepted.some(({ entry }) => entry.rows?.includes(row)));
 }
 
 /** The latest write to each other endpoint that the site has accepted with the same values, or for the same record. */
@@ -150,6 +163,9 @@ function isRedone(first: PastWrite, later: PastWrite): boolean {
   if (!submission || second?.site !== submission.site) return false;
   // With no reference among its arguments, a call that needed no correction is known only by all of them.
   if (entry.method === TOOL_CALL && !entry.refused && !submission.names?.length) return again.request === entry.request;
+  // What was pressed before the first had left its outbox is no correction of it.
+  if (second.about !== submission.about && second.control === submission.control && stepOf(later) < entry.step)
+    return false;
   // Where no name says which record is meant, as in a grid or a queue, only the requests do.
   if (!submission.names?.length && entry.shape === again.shape && entry.target !== again.target) return false;
   const goesFurther = again.receipt !== undefined && second.control === submission.control;

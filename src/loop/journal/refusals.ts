@@ -9,7 +9,8 @@ export const JUST_REFUSED = "a person has just refused such a request";
 export const NOT_OUR_BROWSER = "this browser no longer belongs to the task";
 export const TOO_MANY = "the page has made too many writes since the model last saw it";
 export const NEVER_RECORDED = "the page sent it by itself, as another try of a request that was never recorded or sent";
-export const ROWS_IN_COMMON = "The two have ticked rows in common. Untick those, and send only the others.";
+export const ROWS_IN_COMMON =
+  "The two have rows in common. Untick those, or take them out of the outbox, and send only the others.";
 export const ARRIVED = "confirmed to have arrived";
 export const HIDDEN_BY_DIALOG = "(a dialog hid the page, so look on the site for whether this worked)";
 
@@ -60,6 +61,11 @@ export function refusalOf(
     ].join(""),
   };
 }
+
+export const queuedRefusal = (step: number): { why: string; advice: string } => ({
+  why: `it repeats the press of step ${step}, which the page has stored and may still send`,
+  advice: `Wait, or load the page again, to have that one sent. If that press had nothing to send (as with Next or a search), or the task needs it twice, ${THEN}`,
+});
 
 /** A page that checks a form before it saves it stops at the check. The model must hear what became of the save too. */
 function restOf(earlier: PastWrite, others: PastWrite[]): string {

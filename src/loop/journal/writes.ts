@@ -40,8 +40,10 @@ export interface Write extends RequestKeys {
   signIn?: true;
   /** The browser is loading the result of an earlier POST again. */
   reload?: true;
-  /** It is no write yet, but an action that is about to be made, and that has sent something before. */
+  /** It is no write yet, but an action that is about to be made, and that has sent or queued something before. */
   intended?: true;
+  /** For such an action: the step of an equal press that the page has only stored so far. */
+  queuedIn?: number;
   /** An action whose effects may leave by a way that the gate cannot see. */
   unseen?: true;
   /** The page has made this very request for this submission before. */
