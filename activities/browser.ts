@@ -31,6 +31,7 @@ export interface Browsers {
   observe(id: string, input: ObserveInput & Epoch): Promise<Observed>;
   act(id: string, input: ActInput & { serial: number }): Promise<Acted>;
   receipts<T>(id: string, epoch: number, step: (finder: ReceiptFinder) => Promise<T>): Promise<T>;
+  findTokens(id: string, epoch: number): Promise<string[]>;
   showLive(id: string, epoch: number, signal: AbortSignal): Promise<void>;
   halt(id: string, epoch: number, step: number): boolean;
   release(id: string, epoch: number, why: ReleaseReason): boolean;
@@ -65,6 +66,7 @@ export function browserActivities(browsers: Browsers) {
     checkQuote: browserActivity((input: QuoteInput & Epoch, { id }) =>
       browsers.receipts(id, input.epoch, (finder) => finder.checkQuote(input)),
     ),
+    findTokens: browserActivity(({ epoch }: Epoch, { id }) => browsers.findTokens(id, epoch)),
     showLive: browserActivity(({ epoch }: Epoch, { id, signal }) =>
       browsers.showLive(id, epoch, signal).then(() => true),
     ),

@@ -1,9 +1,11 @@
+import { compareProposals } from "../src/approvals/binding.js";
 import { describeDoubt } from "../src/approvals/reconcile.js";
 import type { AuditEntry } from "../src/loop/audit.js";
 import type { Ref } from "../src/loop/journal/identity.js";
 import type { Remembered, Repeat, Write } from "../src/loop/journal/writes.js";
 import type { Looked, Proposal } from "../src/loop/requests.js";
 import type { FinishedLoop } from "../src/loop/state.js";
+import type { CompareInput } from "../src/loop/steps.js";
 import type { TaskResult } from "../src/loop/task.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { isDamage } from "../src/store/backend.js";
@@ -35,6 +37,7 @@ export function recordActivities(store: Store) {
     describeDoubt: activity(({ repeat, looked }: { repeat: Repeat; looked: Looked[] }, { id }) =>
       describeDoubt(repeat, looked, store.artifacts(id)),
     ),
+    compareProposals: activity((input: CompareInput, { id }) => compareProposals(input, store.artifacts(id))),
     settleDoubt: activity((answered: Answered, { id }) => memory.answer(id, answered)),
 
     /** `proposal` is put in whole, so that the trail has it when the task's artifacts have been pruned. */

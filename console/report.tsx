@@ -3,7 +3,7 @@ import { open, rename, rm } from "node:fs/promises";
 import { getSystemErrorMap } from "node:util";
 import type { JSX } from "preact";
 import { renderToString } from "preact-render-to-string";
-import { auditWords, wholeProposal } from "../client/narration.js";
+import { auditWords } from "../client/narration.js";
 import type { TaskClient } from "../client/task-client.js";
 import { UsageError } from "../src/base/errors.js";
 import type { Ref } from "../src/loop/journal/identity.js";
@@ -11,6 +11,7 @@ import { isDamage } from "../src/store/backend.js";
 import { stepsBefore } from "../src/transcript/timeline.js";
 import { asset } from "./assets.js";
 import { Badge, Facts, Result, StepCard, Trail, Values } from "./page/parts.js";
+import { ProposalView } from "./page/proposal.js";
 import { fileWords, honest, stateOf } from "./page/words.js";
 
 const utc = (time: string) => `${time.slice(0, 19).replace("T", " ")} UTC`;
@@ -95,7 +96,14 @@ async function* reportOf(client: TaskClient, id: string): AsyncGenerator<string>
           <h2>
             What was shown for {kind} {request}
           </h2>
-          <p class="text">{honest(wholeProposal(kind, proposal) ?? summary)}</p>
+          {kind === "approval" && proposal ? (
+            <>
+              <ProposalView proposal={proposal} files={proposal.attachments.map(fileWords)} />
+              <p class="small muted text">{honest(`${proposal.action}. ${proposal.reason}`)}</p>
+            </>
+          ) : (
+            <p class="text">{honest(summary)}</p>
+          )}
         </div>
         {proposal?.screenshot && (
           <figure>{await picture(proposal.screenshot, "The page, with the control marked")}</figure>

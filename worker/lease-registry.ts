@@ -53,6 +53,10 @@ export class LeaseRegistry implements Browsers {
     return this.find(id, epoch).use((steps) => step(steps.receipts));
   }
 
+  async findTokens(id: string, epoch: number): Promise<string[]> {
+    return this.find(id, epoch).use((steps) => steps.findTokens());
+  }
+
   async showLive(id: string, epoch: number, signal: AbortSignal): Promise<void> {
     const records = new TaskRecords(this.store);
     const ended = AbortSignal.any([signal, this.draining.signal]);

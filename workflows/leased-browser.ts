@@ -36,6 +36,8 @@ export interface CarriedLease {
   queue?: string;
 }
 
+type OnTokens = (tokens: string[]) => void;
+
 interface Lease extends CarriedLease {
   scope: CancellationScope;
   end?: LeaseEnd;
@@ -128,8 +130,11 @@ export class LeasedBrowser {
     return this.idlers > 0;
   }
 
-  /** Waits for a person, and gives the browser back if nobody uses it for long. False if `deadline` came first. */
-  async idleUntil(done: () => boolean, deadline = Infinity, leastHoldMs = 0): Promise<boolean> {
+  /**
+   * Waits for a person, and gives the browser back if nobody uses it for long. False if `deadline` came first.
+   * @param onTokens is given the waiting page's tokens, if the browser is given back
+   */
+  async idleUntil(done: () => boolean, deadline = Infinity, leastHoldMs = 0, onTokens?: OnTokens): Promise<boolean> {
     const unused = () => !this.lent && this.epoch !== this.releasedEpoch && !this.givingUp;
     this.idlers++;
     try {
@@ -139,7 +144,7 @@ export class LeasedBrowser {
         const ms = Math.min(deadline - Date.now(), was ? Math.max(this.settings.holdBrowserMs, leastHoldMs) : Infinity);
         const woken = await (ms === Infinity ? condition(changed).then(() => true) : condition(changed, ms));
         if (!woken) await condition(() => this.inquiries === 0 || done());
-        if (!woken && !done() && unused() && Date.now() < deadline) await this.giveUp("aside");
+        if (!woken && !done() && unused() && Date.now() < deadline) await this.giveUp("aside", onTokens);
       }
       return done();
     } finally {
@@ -165,9 +170,13 @@ export class LeasedBrowser {
   }
 
   /** For when no browser will be needed for a long time, or ever. False if a remote one could not be released. */
-  async giveUp(why: "aside" | "done"): Promise<boolean> {
+  async giveUp(why: "aside" | "done", onTokens?: OnTokens): Promise<boolean> {
     this.givingUp = true;
     try {
+      const { lease, epoch } = this;
+      const options = { retry: NEVER_RETRIED, summary: captions.tokens };
+      if (lease && onTokens)
+        onTokens((await this.call(lease, options, ({ findTokens }) => findTokens({ epoch }))) ?? []);
       await this.release(why);
       if (this.settings.remoteBrowser && (this.epoch !== this.releasedEpoch || this.leftOpen))
         this.leftOpen = !(await this.releaseRemote(why));

@@ -90,10 +90,13 @@ export class Requests {
     return settlement === "resend" && answer?.savesNothing ? "savesNothing" : settlement;
   }
 
-  async approve(request: Omit<HumanRequest, "kind">): Promise<Approval> {
+  async approve(request: Omit<HumanRequest, "kind">, findsTokens = false): Promise<Approval> {
     const asked = withNote({ ...request, kind: "approval" as const }, this.settings.caution);
-    const answer = await this.ask(asked, request.proposal ? this.withdrawalCheck() : undefined);
-    return approvalOf(answer, "Nobody answered in time.");
+    let tokens: string[] | undefined;
+    const onTokens = findsTokens ? (found: string[]) => void (tokens = found) : undefined;
+    const answer = await this.ask(asked, request.proposal ? this.withdrawalCheck() : undefined, undefined, onTokens);
+    const approval = approvalOf(answer, "Nobody answered in time.");
+    return approval.approved ? { ...approval, tokens } : approval;
   }
 
   /**
@@ -104,6 +107,7 @@ export class Requests {
     asked: HumanRequest,
     isWithdrawn = () => false,
     receiptOf?: () => Receipt | undefined,
+    onTokens?: (tokens: string[]) => void,
   ): Promise<Decided | undefined> {
     const { id, kind, summary, proposal } = asked;
     // The transcript lists a write only with the model's next turn, and whoever decides should see them all.
@@ -125,7 +129,7 @@ export class Requests {
       // A parent that has ended leaves the request to a person.
       if (parent) await ignoreErrors(getExternalWorkflowHandle(parent).signal(requestSignal, news));
       const leastHoldMs = this.state.keepsBrowser && LONG_HOLD_MS;
-      await this.browser.idleUntil(() => open.answer !== undefined || isWithdrawn(), deadline, leastHoldMs);
+      await this.browser.idleUntil(() => open.answer !== undefined || isWithdrawn(), deadline, leastHoldMs, onTokens);
     } finally {
       this.open.delete(open);
     }

@@ -7,6 +7,16 @@ import { ROLES } from "../../src/store/tokens.js";
 export const time = z.string().meta({ format: "date-time" });
 const address = z.string().describe("A path of this API.");
 const values = z.array(z.object({ name: z.string(), value: z.string() }));
+const overview = z
+  .object({
+    record: values,
+    entered: z.array(z.object({ name: z.string(), value: z.string(), sentAs: z.string().optional() })),
+    filled: values,
+    tables: z.array(z.object({ columns: z.array(z.string()), rows: z.array(z.array(z.string())) })),
+    lines: z.array(z.string()),
+    readRequest: z.literal(true).optional(),
+  })
+  .describe("What is about to be sent, as the page shows it.");
 const file = z.object({ name: z.string(), bytes: z.number(), sha256: z.string() });
 const usage = z.object({
   inputTokens: z.number(),
@@ -70,6 +80,12 @@ export const request = z
         url: z.string(),
         leadsTo: z.string().optional(),
         request: z.object({ method: z.string(), url: z.string(), fields: values }).optional(),
+        headers: values.optional().describe("The headers that the page's script has set on the HTTP request."),
+        overview: overview.optional(),
+        differences: z
+          .array(z.object({ name: z.string(), was: z.string().optional(), now: z.string().optional() }))
+          .optional()
+          .describe("How this differs from what was approved before, and has not been done."),
         values,
         text: z.string(),
         attachments: z.array(file),
@@ -93,6 +109,14 @@ export const request = z
           .optional()
           .describe("Where Perdure looked for a receipt, and what it found there."),
         screenshot: address.optional(),
+        crop: z
+          .object({
+            width: z.number(),
+            height: z.number(),
+            box: z.tuple([z.number(), z.number(), z.number(), z.number()]),
+          })
+          .optional()
+          .describe("The screenshot's size, and the left, top, right and bottom of the form in it."),
       })
       .optional(),
   })

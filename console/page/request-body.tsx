@@ -3,41 +3,23 @@ import type { InboxItem } from "../api/schemas.js";
 import { apiPath } from "../paths.js";
 import { localTime } from "./controls.js";
 import { Values } from "./parts.js";
+import { ProposalView } from "./proposal.js";
 import { fileWords, honest, hostOf } from "./words.js";
 
 type Proposal = NonNullable<InboxItem["proposal"]>;
 
 export function Approval({ item: { summary, note, proposal, task } }: { item: InboxItem }): JSX.Element {
   if (!proposal) return <p class="text">{honest(summary)}</p>;
-  const { reason, url, leadsTo, request, values, attachments, text } = proposal;
-  const files = attachments.map((file) => ({
-    name: "Attached",
-    value: <a href={apiPath("tasks", task.id, "files", file.name)}>{fileWords(file)}</a>,
-  }));
-  const places = { Page: url, "Leads to": leadsTo, Request: request && `${request.method} ${request.url}` };
+  const files = proposal.attachments.map((file) => (
+    <a href={apiPath("tasks", task.id, "files", file.name)}>{fileWords(file)}</a>
+  ));
   return (
     <>
-      <p class="muted text">
-        On <b>{honest(hostOf(url))}</b>. {honest(reason)}
-      </p>
       {note && <p class="notice warn text">{honest(note)}</p>}
-      <Values values={[...(request?.fields ?? values), ...files]} />
-      {request && values.length > 0 && (
-        <details>
-          <summary>Values on the page</summary>
-          <Values values={values} />
-        </details>
-      )}
-      {text && (
-        <details open={(request?.fields ?? values).length === 0}>
-          <summary>Text on the page</summary>
-          <p class="text quoted">{honest(text)}</p>
-        </details>
-      )}
-      <details>
-        <summary>Addresses</summary>
-        <Values values={Object.entries(places).flatMap(([name, value]) => (value ? { name, value } : []))} />
-      </details>
+      <ProposalView proposal={proposal} files={files} />
+      <p class="small muted text">
+        On <b>{honest(hostOf(proposal.request?.url ?? proposal.url))}</b>. {honest(proposal.reason)}
+      </p>
     </>
   );
 }

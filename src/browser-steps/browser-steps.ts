@@ -41,7 +41,8 @@ import { keepDownload } from "./keep-download.js";
 import { showLive, type LiveViewOptions } from "./live-view.js";
 import { loginsFor, openBrowser } from "./open-browser.js";
 import { PageObserver } from "./page-observer.js";
-import { ProposalBuilder } from "./proposal-builder.js";
+import { ProposalBuilder } from "./proposals/proposal-builder.js";
+import { tokensAt } from "./proposals/tokens.js";
 import { ReceiptCounter } from "./receipts/receipt-counter.js";
 import { ReceiptFinder } from "./receipts/receipt-finder.js";
 import { ReceiptSources, type ReceiptSettings } from "./receipts/receipt-sources.js";
@@ -52,6 +53,7 @@ import { SubmissionTracker } from "./submissions/submission-tracker.js";
 /** How long a browser that is being given back waits for the answers to its writes. */
 const PARTING_WAIT_MS = 60_000;
 /** The wait above counts from a write's start, so that a long poll does not hold up the end. Each write gets at least this. */
+const TOKEN_SEARCH_MS = 60_000;
 const LEAST_PARTING_WAIT_MS = 2000;
 const NO_PLAYER = "Not run: this browser's worker does not replay routines.";
 
@@ -93,6 +95,7 @@ export class BrowserSteps {
   private readonly secondTabs: SecondTabs;
   private readonly files: TaskFiles;
   private readonly entry = new Entry((text) => this.options.artifacts.digest(text));
+  private readonly proposals: ProposalBuilder;
   private step = 0;
   private haltedStep = -1;
   private opened = false;
@@ -127,7 +130,13 @@ export class BrowserSteps {
       step: () => this.step,
     });
     this.receipts = new ReceiptFinder({ sources, secondTabs, tabs, tracker, epoch });
-    const proposals = new ProposalBuilder({ tabs, files, artifacts, checkpoint: (tab) => checkpointer.capture(tab) });
+    const proposals = (this.proposals = new ProposalBuilder({
+      tabs,
+      files,
+      artifacts,
+      checkpointer,
+      entry: this.entry,
+    }));
     this.dispatcher = new InputDispatcher(context, tracker, proposals);
     this.glimpses = new Glimpses(tabs, tracker, async () => (await this.dispatcher.witness()) && this.gate.flush());
     this.dispatcher.afterAsking = () => this.glimpses.beforeAction();
@@ -157,7 +166,8 @@ export class BrowserSteps {
       needsApproval: (request, isSignIn) => isNamed(request) || (asksAlways && isChange(request) && !isSignIn),
       takeSignIn: (request) => tracker.takeSignIn(request),
       causeOf: (request, source) => tracker.causeOf(request, source),
-      propose: (request) => proposals.forRequest(request),
+      propose: (request, cause, source) => proposals.forRequest(request, cause, source),
+      whyOutdated: (proposed) => proposals.whyOutdated(proposed),
       redact: keyring.redact,
       step: () => this.step,
     });
@@ -185,6 +195,14 @@ export class BrowserSteps {
     // The actions are done and cannot be done again, so a failing store must not lose their results.
     const sight = await this.unlessHeld(unlessStoreFails(this.look(step)), false);
     return { kind: "done", results, sight: sight ?? null, endings: this.gate.endings(step) };
+  }
+
+  /** The tokens of the page whose request waits for approval. The browser must be given back after this. */
+  async findTokens(): Promise<string[]> {
+    const { tokenPage } = this.proposals;
+    if (!tokenPage) return [];
+    const finding = this.secondTabs.beginLook(null).then((second) => tokensAt(tokenPage, second));
+    return (await within(TOKEN_SEARCH_MS, ignoreErrors(finding))) ?? [];
   }
 
   /** Lets the running action end, and starts no other action of that step. */

@@ -8,7 +8,7 @@ import type { CDPTab } from "../browser/page/cdp-tab.js";
 import type { Frame } from "../browser/page/frame.js";
 import { within } from "../system/change-notifier.js";
 import type { ActionContext, ActionOptions, InputKind } from "../tools/handler.js";
-import type { ProposalBuilder } from "./proposal-builder.js";
+import type { ProposalBuilder } from "./proposals/proposal-builder.js";
 import type { Action } from "./submissions/action.js";
 import type { SubmissionTracker } from "./submissions/submission-tracker.js";
 import { witness } from "./submissions/witness.js";
@@ -67,7 +67,8 @@ export class InputDispatcher {
         : undefined;
     if (subject && tracked && !approval) await this.refuseRepeat(tracked, tab);
     if (subject?.submits) await refusedFields(tab);
-    if (subject && tabs.networkPolicy.policy.askBeforeRequest.length > 0) await this.proposals.remember(subject);
+    if (subject && tabs.networkPolicy.policy.askBeforeRequest.length > 0)
+      await this.proposals.remember(subject, tracked?.id);
     const dispatch = () => this.dispatch(tab, tracked, () => input(subject as Aimed<S>), options);
     const action = () => this.guarding(tab, subject, dispatch);
     // The gate cannot see a WebSocket, or a remote browser after a crash. So there the action itself is journaled.
@@ -97,7 +98,8 @@ export class InputDispatcher {
     const action = async () => {
       const at = await confirm();
       this.approved = tracked;
-      ran = { value: await run(at, { control: at.guarded }).finally(() => (this.approved = undefined)) };
+      const input = () => run(at, { control: at.guarded }).finally(() => (this.approved = undefined));
+      ran = { value: await this.proposals.keepingValues(at, input) };
     };
     const control = aimed.guarded ?? (aimed.control || words);
     const { gate } = this.tabs;

@@ -9,6 +9,7 @@ export const captions = {
   browser: (epoch: number) => `Browser ${epoch}`,
   decide: (stepsDone: number) => `Step ${stepsDone + 1}: decide`,
   look: (step: number) => `Step ${step}: look at the page`,
+  tokens: "Find the tokens of the page that waits",
   receipts: "Look for a receipt",
   act: (step: number, actions: readonly Action[]) =>
     `Step ${step}: ${[...new Set(actions.map(({ type }) => type))].slice(0, 8).join(", ") || "go on after an answer"}`,

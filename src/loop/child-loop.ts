@@ -29,7 +29,7 @@ export class ChildLoop {
     const { state } = this;
     const { parents, results, transcript, agentState, crowded } = state;
     // The parent needs one step to read the helper's report.
-    const limit = (parents.at(-1)?.part.lastStep ?? this.settings.maxSteps) - 1;
+    const limit = (parents.at(-1)?.part.lastStep ?? this.settings.maxSteps + (state.spared ?? 0)) - 1;
     const tooDeep = parents.length >= (this.settings.maxDelegationDepth ?? USUAL_DEPTH);
     if (tooDeep || state.step >= limit) {
       return void results.push({ ok: false, text: tooDeep ? messages.tooDeep : messages.noStepsToDelegate });

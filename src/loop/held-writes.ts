@@ -1,13 +1,13 @@
 import { clip, oneLine } from "../base/text.js";
 import { hasSteppedIn, isHeldUp } from "./directions.js";
 import type { Journal } from "./journal/journal.js";
-import { carries, labelOf, stepOf, TOOL_CALL, type JournalEntry, type Proposed } from "./journal/writes.js";
+import { carries, labelOf, stepOf, TOOL_CALL, type Grant, type JournalEntry, type Proposed } from "./journal/writes.js";
 import { messages } from "./messages.js";
 import { Inquiry } from "./receipts/inquiry.js";
 import { nameOf } from "./receipts/messages.js";
 import { withNote } from "./requests.js";
 import type { LoopSettings } from "./settings.js";
-import { type LoopState, noteIncident } from "./state.js";
+import { allowRebuilding, type LoopState, noteIncident } from "./state.js";
 import type { Acted, Approval, Steps } from "./steps.js";
 import { TaskFailure } from "./task-failure.js";
 
@@ -76,10 +76,11 @@ export class HeldWrites {
   }
 
   /** @param proposed a key that is the same whenever the same thing is proposed */
-  async approve(request: Parameters<Steps["approve"]>[0], proposed: string): Promise<Approval> {
+  async approve(request: Parameters<Steps["approve"]>[0], proposed: string, findsTokens?: true): Promise<Approval> {
     const { rejected = [] } = this.state;
     // The next approver may not know of an earlier rejection.
-    const given = await this.steps.approve(withNote(request, rejected.findLast(([what]) => what === proposed)?.[1]));
+    const rejection = rejected.findLast(([what]) => what === proposed)?.[1];
+    const given = await this.steps.approve(withNote(request, rejection), findsTokens);
     if (!given.approved && given.by !== undefined) {
       const words = messages.rejectedBefore(oneLine(given.by), clip(oneLine(given.reason ?? ""), 300));
       this.state.rejected = [...rejected.slice(1 - REMEMBERED_ANSWERS), [proposed, words]];
@@ -115,27 +116,46 @@ export class HeldWrites {
     return LOST;
   }
 
-  private async decide(entry: JournalEntry, { summary, stored, digest, context }: Proposed): Promise<Acted> {
+  private async decide(entry: JournalEntry, proposal: Proposed): Promise<Acted> {
     const { state, journal } = this;
-    const differs = journal.grants.hasAny(entry) ? messages.differsFromApproved : undefined;
-    const note = this.options.forPerson ? messages.forOwnInput : differs;
-    const again = journal.isResent(entry) ? messages.secondSending : undefined;
-    const request = withNote(withNote({ id: entry.id, summary, proposal: stored }, note), again);
-    const [proposed, approved] = [`${digest} ${context ?? ""}`, state.approved ?? []];
-    if (approved.some(([what, epoch]) => what === proposed && epoch < entry.epoch)) state.keepsBrowser = true;
-    const approval: Approval = journal.grants.wasRefused(entry)
-      ? { approved: false }
-      : await this.approve(request, proposed);
-    if (approval.approved) state.approved = [...approved.slice(1 - REMEMBERED_ANSWERS), [proposed, entry.epoch]];
+    const grant = this.options.forPerson ? undefined : journal.grants.at(entry);
+    const compared = grant && (await this.compare(grant, proposal));
+    const approval: Approval =
+      compared === null ? { approved: true } : await this.askAbout(entry, { ...proposal, ...compared });
     const refusal = approval.approved ? undefined : messages.notApproved(approval.reason);
-    const paused = journal.decide(entry, refusal);
+    const tokens = (approval.approved && approval.tokens) || grant?.tokens;
+    const paused = journal.decide(entry, refusal, { tokens, ...(compared === null && { request: grant?.request }) });
     const overtaken =
       !this.options.forPerson && hasSteppedIn(state.directions) ? messages.approvedButSteered : undefined;
     const acted = paused ? await this.release(entry.epoch, [entry.id], refusal ?? overtaken) : LOST;
     if (acted.kind !== "lost") return acted;
     if (!refusal && !journal.grants.hasAny(entry)) return LOST;
+    if (!refusal) allowRebuilding(state);
     this.tell(refusal ? `Not done: ${labelOf(entry)}, since ${refusal}.` : messages.approvedLate(labelOf(entry)));
     return { kind: "lost", dispatched: true, atApproval: true };
+  }
+
+  private async compare({ bound, tokens }: Grant, proposal: Proposed) {
+    if (!bound || !proposal.bound) return undefined;
+    const proposed = { stored: proposal.stored, bound: proposal.bound };
+    return this.steps.compare?.({ approved: { bound, tokens }, proposed });
+  }
+
+  private async askAbout(entry: JournalEntry, proposal: Proposed): Promise<Approval> {
+    const { state, journal } = this;
+    const { summary, stored, digest, context, mayHaveTokens } = proposal;
+    if (journal.grants.wasRefused(entry)) return { approved: false };
+    const differs = journal.grants.hasAny(entry) ? messages.differsFromApproved : undefined;
+    const note = this.options.forPerson ? messages.forOwnInput : differs;
+    const again = journal.isResent(entry) ? messages.secondSending : undefined;
+    const request = withNote(withNote({ id: entry.id, summary, proposal: stored }, note), again);
+    const [proposed, approved] = [`${digest} ${context ?? ""}`, state.approved ?? []];
+    // Whatever has made this request necessary may do so again in the next browser.
+    if (differs || approved.some(([what, epoch]) => what === proposed && epoch < entry.epoch))
+      state.keepsBrowser = true;
+    const approval = await this.approve(request, proposed, mayHaveTokens);
+    if (approval.approved) state.approved = [...approved.slice(1 - REMEMBERED_ANSWERS), [proposed, entry.epoch]];
+    return approval;
   }
 
   private release(epoch: number, writes: string[], refusal: string | undefined): Promise<Acted> {

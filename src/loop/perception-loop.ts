@@ -9,7 +9,7 @@ import { Journal } from "./journal/journal.js";
 import { messages } from "./messages.js";
 import { initialProgress, RepeatDetector } from "./repeat-detector.js";
 import type { LoopSettings } from "./settings.js";
-import { initialState, type LoopState, noteIncident } from "./state.js";
+import { initialState, type LoopState, noteIncident, spareSteps } from "./state.js";
 import type { ModelDecision, ObservationRef, Steps } from "./steps.js";
 import { TaskFailure } from "./task-failure.js";
 import type { Ending } from "./task.js";
@@ -56,7 +56,9 @@ export class PerceptionLoop {
   /** Gets one reply of the model and carries it out. Between two steps, `state` holds all there is to keep. */
   async step(): Promise<Ending | undefined> {
     const { maxSteps } = this.settings;
-    if (this.state.step >= maxSteps) {
+    const spare = spareSteps(this.state);
+    if (spare > 0) this.state.turning.spare = spare;
+    if (this.state.step >= maxSteps + spare) {
       return { status: "maxSteps", result: `The task was not done after ${count(maxSteps, "step")}.` };
     }
     try {

@@ -81,6 +81,34 @@ export interface Looked {
   found: string;
 }
 
+/** The lines of a form, or a table of the page. */
+export interface Table {
+  columns: string[];
+  rows: string[][];
+}
+
+/** What is about to be sent, as the page shows it. Whatever is empty is left out. */
+export interface Overview {
+  /** The row or card that is acted on. */
+  record: NamedValue[];
+  /** The fields that the task has entered. `sentAs` is what the HTTP request has in a field's place, if that is something else. */
+  entered: (NamedValue & { sentAs?: string })[];
+  /** The fields that the page has filled in. */
+  filled: NamedValue[];
+  tables: Table[];
+  /** The other text of the page. That of the control's own form or dialog comes first. */
+  lines: string[];
+  /** The page may not show what the HTTP request holds, so read the request too. */
+  readRequest?: true;
+}
+
+/** One thing that has changed since an approval. It lacks `was` if it is new, and `now` if it has gone. */
+export interface Difference {
+  name: string;
+  was?: string;
+  now?: string;
+}
+
 /** What a person is asked to approve. */
 export interface Proposal {
   /** Why approval is needed. */
@@ -95,6 +123,11 @@ export interface Proposal {
   leadsTo?: string;
   /** The HTTP request that is held back until the person decides. */
   request?: { method: string; url: string; fields: NamedValue[] };
+  /** The headers that the page's script has set on that request. */
+  headers?: NamedValue[];
+  overview?: Overview;
+  /** How this differs from what was approved before, and has not been done. */
+  differences?: Difference[];
   /** The values and the text of the form, row or dialog around the control. */
   values: NamedValue[];
   text: string;
@@ -115,4 +148,6 @@ export interface Proposal {
   looked?: Looked[];
   /** The page, with the control marked. */
   screenshot?: Ref;
+  /** The screenshot's size, and the part of it that has the form, in pixels. */
+  crop?: { width: number; height: number; box: [left: number, top: number, right: number, bottom: number] };
 }

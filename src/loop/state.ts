@@ -60,6 +60,10 @@ export interface LoopState extends Spend {
   approved?: [proposed: string, epoch: number][];
   /** Giving the browser back has made the same approval needed twice, so the task now keeps its browser. */
   keepsBrowser?: true;
+  /** The steps that do not count toward the limit, since they rebuilt a form after a late approval. */
+  spared?: number;
+  /** While a form is rebuilt: the step at which that began, and how many steps it may take. */
+  rebuilding?: { from: number; steps: number };
   journal: JournalData;
 }
 
@@ -159,4 +163,25 @@ export class StateStore {
   write(data: TaskState): void {
     this.owner.agentState = data;
   }
+}
+
+/** A few more than it took to get there, for a sign-in. */
+const SPARE_STEPS = 5;
+
+/** The task must find its way back to what has been approved. */
+export function allowRebuilding(state: LoopState): void {
+  endRebuilding(state);
+  state.rebuilding = { from: state.step, steps: state.step - (state.spared ?? 0) + SPARE_STEPS };
+}
+
+/** How many steps the task may take beyond its limit. What a rebuilding has not used is lost once its approval is. */
+export function spareSteps(state: LoopState): number {
+  if (state.journal.grants.length === 0) endRebuilding(state);
+  return (state.spared ?? 0) + (state.rebuilding?.steps ?? 0);
+}
+
+function endRebuilding(state: LoopState): void {
+  const { rebuilding, step, spared = 0 } = state;
+  if (rebuilding) state.spared = spared + Math.min(step - rebuilding.from, rebuilding.steps);
+  delete state.rebuilding;
 }

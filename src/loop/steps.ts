@@ -2,7 +2,7 @@ import type { Action, BrowserAction, TaskState } from "./actions.js";
 import type { SentAgain } from "./audit.js";
 import type { CallResult } from "./call-result.js";
 import type { Ref } from "./journal/identity.js";
-import type { PastWrite, Repeat, Write, WriteEnding, WriteReport } from "./journal/writes.js";
+import type { Grant, PastWrite, Proposed, Repeat, Write, WriteEnding, WriteReport } from "./journal/writes.js";
 import type { Inquired, ReceiptSteps, RepeatAnswer } from "./receipts/receipt-steps.js";
 import type { HumanRequest } from "./requests.js";
 
@@ -51,7 +51,14 @@ export interface ApprovalCheck {
 }
 
 /** `by` is present if a person rejected the request, and absent if it expired. */
-export type Approval = { approved: true; at?: string } | { approved: false; reason?: string; by?: string };
+export type Approval =
+  { approved: true; at?: string; tokens?: string[] } | { approved: false; reason?: string; by?: string };
+
+/** A proposal, and the unused approval at its endpoint. */
+export interface CompareInput {
+  approved: Pick<Grant, "tokens"> & { bound: Ref };
+  proposed: Pick<Proposed, "stored"> & { bound: Ref };
+}
 
 /** One tool call of a reply: its action, or the reason for refusing it, which the model will read. */
 export type Call =
@@ -103,6 +110,8 @@ export interface BriefingFlags {
   plan?: string;
   /** The briefing warns the model that it makes no progress. */
   nudged?: true;
+  /** How many steps the task may take beyond its limit, for rebuilding forms after late approvals. */
+  spare?: number;
 }
 
 /** What makes a run a poor example to record a routine from. */
@@ -221,7 +230,10 @@ export interface Steps {
   plan(input: { observation: Ref }): Promise<Planned>;
   compact(input: CompactInput, model: number): Promise<Compacted | ModelFailure>;
   pause(pause: OutagePause): Promise<void>;
-  approve(request: Omit<HumanRequest, "kind">): Promise<Approval>;
+  /** @param findsTokens the page is to be searched for its tokens before its browser is given back */
+  approve(request: Omit<HumanRequest, "kind">, findsTokens?: boolean): Promise<Approval>;
+  /** Gives the proposal with its differences from the approval, or null if only tokens differ. */
+  compare?(input: CompareInput): Promise<Pick<Proposed, "stored" | "summary"> | null>;
   /** Undefined if nobody answered. */
   question(request: Omit<HumanRequest, "kind">): Promise<string | undefined>;
   /** Resolves when the task is neither paused nor taken over by a person. */

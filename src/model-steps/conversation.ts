@@ -123,7 +123,7 @@ async function userTurn(
       approved: call.safetyCheck === undefined ? undefined : result.approved,
     };
   });
-  const left = maxSteps - entry.step;
+  const left = maxSteps + (entry.part ? 0 : (entry.spare ?? 0)) - entry.step;
   const warning = left > 3 ? "" : left === 1 ? " It is your last: call finish." : ` You have ${left} left.`;
   const budget = `Step ${entry.step + 1} is next.${warning}`;
   const { screenshot, url, tabs } = seen ?? {};

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { compareProposals } from "../approvals/binding.js";
 import { describeRequest, type OnRequest } from "../approvals/pending.js";
 import { askHook, describeDoubt } from "../approvals/reconcile.js";
 import { messageOf } from "../base/errors.js";
@@ -177,6 +178,7 @@ function stepsOf(context: StepsContext): Steps {
     pause: ({ ms }) => attempt(() => sleep(ms, undefined, { signal })),
     runTool: (input) => attempt(() => runTool(input, resolved, { id, artifacts, signal })),
     approve: async (request) => approvalOf(await ask({ ...request, kind: "approval" }), "Nobody can be asked here."),
+    compare: (input) => attempt(() => compareProposals(input, artifacts)),
     question: async (request) => (await ask({ ...request, kind: "question" }))?.text,
     audit: async (entry) => void audit.push({ ...entry, at: new Date().toISOString() }),
     awaitResume: async () => undefined,

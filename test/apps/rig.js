@@ -1,7 +1,7 @@
 // Runs tasks on a real application, through a relay at which their worker can be killed.
 import assert from "node:assert/strict";
 import { appendFileSync } from "node:fs";
-import { makeHome } from "../support/home.js";
+import { browserGivenBack, makeHome } from "../support/home.js";
 import { startModel } from "../support/model.js";
 import { WAIT, withHabits } from "./models.js";
 
@@ -15,13 +15,14 @@ import { WAIT, withHabits } from "./models.js";
  *
  * The person approves everything. Asked about a request that a kill cut off, they look in the database with that kill's
  * `booked()`, and say what they find. Any other request saved nothing, so they have it sent, with `markSafe` if given.
+ * With `late`, the first approval comes after the browser has been given back.
  * If the variable `VIEWS` names a file, all that the model is shown and replies is added to it.
  * Tasks that are given the same `home` share a store. `look` is the model that looks for a receipt, and `looks` in the
  * outcome has what it was shown.
  */
 export async function runOn(t, relay, options) {
   const { model, kills = [], path = "", instruction = "Keep the books", files, policy, markSafe } = options;
-  const { home = makeHome(t), look } = options;
+  const { home = makeHome(t), look, late } = options;
   const coming = [...kills];
   const killsByStep = new Map();
   let [worker, step, waits] = [undefined, 0, 0];
@@ -48,7 +49,7 @@ export async function runOn(t, relay, options) {
     return calls;
   }
   const provider = await startModel(t, brain, { look });
-  const agent = { ...provider.agent, maxSteps: 100, leaseTimeoutMs: 4000, policy };
+  const agent = { ...provider.agent, maxSteps: 100, leaseTimeoutMs: 4000, policy, ...(late && { holdBrowserMs: 1 }) };
   const startWorker = () => home.worker(agent);
   await (worker = startWorker());
   const client = await home.client();
@@ -56,6 +57,8 @@ export async function runOn(t, relay, options) {
 
   async function answer(request) {
     if (request.kind === "approval") {
+      // A second request keeps its browser.
+      if (late && answers.size === 0) await browserGivenBack(client, id);
       await client.approve(id, { request: request.id });
       return { ...request, decision: "approve" };
     }

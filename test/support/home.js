@@ -130,3 +130,9 @@ export function nextRequest(client, id, last) {
     return pending.find((request) => request.id !== last?.id);
   }, `a request of ${id}`);
 }
+
+/** Resolves once a waiting task has no browser. */
+export async function browserGivenBack(client, id) {
+  const handle = (await client.services.temporal()).client.workflow.getHandle(id);
+  await eventually(async () => !(await handle.describe()).raw.pendingActivities.length, "the browser to be given back");
+}

@@ -23,7 +23,7 @@ import { offloadResult } from "../../transcript/offload-result.js";
 import { applyRules, refusePasting } from "../action-checks.js";
 import { InputDispatcher } from "../input-dispatcher.js";
 import { PageObserver } from "../page-observer.js";
-import { ProposalBuilder } from "../proposal-builder.js";
+import { ProposalBuilder } from "../proposals/proposal-builder.js";
 import { SubmissionTracker } from "../submissions/submission-tracker.js";
 
 const BLOCKED = "all writes are blocked in this tab";
@@ -58,7 +58,7 @@ export class SecondTab {
     const { redact } = this;
     const observer = (this.observer = new PageObserver({ tabs, checkpointer, files, artifacts, epoch, redact }));
     const tracker = new SubmissionTracker({ entry, artifacts, epoch, redact, observer, step: () => 0 });
-    const proposals = new ProposalBuilder({ tabs, files, artifacts, checkpoint: (tab) => checkpointer.capture(tab) });
+    const proposals = new ProposalBuilder({ tabs, files, artifacts, checkpointer, entry });
     this.dispatcher = new InputDispatcher({ ...context, tabs }, tracker, proposals);
     const { performWith, settle, connectionFailure } = this.dispatcher;
     const checks = [onlyLooking, refusePasting, applyRules(rules, this.dispatcher)];

@@ -191,7 +191,7 @@ export class TabGroup implements TabOwner {
   }
 
   awaitsPerson(): boolean {
-    return this.gate.holding;
+    return this.gate.holding || this.gate.proposing;
   }
 
   excused(): boolean {

@@ -48,7 +48,9 @@ export interface GateHooks {
   takeSignIn(request: RequestIdentity): boolean;
   causeOf(request: RequestIdentity, source: RequestSource): Cause;
   /** Stores what a person would be shown of the request. */
-  propose(request: RequestIdentity): Promise<Proposed>;
+  propose(request: RequestIdentity, cause: Cause | undefined, source: RequestSource): Promise<Proposed>;
+  /** Why a request that has just been approved must not leave after all, if the page has changed meanwhile. */
+  whyOutdated?(proposed: Proposed): Promise<string | undefined>;
   redact(text: string): string;
   step(): number;
   /** Records the writes durably, and gives a verdict for each. If this throws, they are not sent. */

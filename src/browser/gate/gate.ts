@@ -87,7 +87,7 @@ export class Gate extends WriteAdmission {
     // The cause is taken before anything slow is awaited, since the next action may begin meanwhile.
     const cause = hooks && { ...hooks.causeOf(request, source), ...(signIn && { signIn, submission: undefined }) };
     if (!asks && (await hooks?.savesNothing(request))) return "ignore";
-    const propose = asks && hooks ? () => hooks.propose(request) : undefined;
+    const propose = asks && hooks ? () => hooks.propose(request, cause, source) : undefined;
     const inFlight = await this.admit(request, { cause, source, networkId: event.networkId, propose });
     return inFlight.ending ? "abort" : this.follow(inFlight, request, event);
   }

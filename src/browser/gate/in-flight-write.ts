@@ -30,6 +30,7 @@ export interface InFlightWrite extends Pick<Write, "holds" | "endpoint" | "reque
   tab?: object;
   /** It loads a page, as a form's request does. */
   isPage?: boolean;
+  proposing?: boolean;
   /** The step of its action, if it was dropped in a later one. */
   triedIn?: number;
   status: number | null;

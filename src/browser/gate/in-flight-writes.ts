@@ -35,6 +35,11 @@ export class InFlightWrites {
     return [...this.open].some((inFlight) => inFlight.held && !inFlight.answer);
   }
 
+  /** Whether a write is being described for a person. That time is not the site's either. */
+  get proposing(): boolean {
+    return [...this.open].some(({ proposing }) => proposing);
+  }
+
   get busy(): boolean {
     return this.holding || [...this.open].some((inFlight) => performance.now() - inFlight.since < PATIENCE_MS);
   }

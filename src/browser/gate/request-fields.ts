@@ -11,7 +11,7 @@ import type { RequestIdentity } from "./request-identity.js";
 const TOKEN_NAME =
   /[cx]srf|(authenticity|verification) ?token$|^ token$|(^| |wp)nonce$|idempotency( ?(key|token|id))?$|^ (viewstate|eventvalidation)/;
 const PASSWORD_NAME = /(^|[^a-z])(pass(word|wd|phrase)|pwd)$|^((user|login)[_.-]?)?pass$/i;
-const CONCEALED = "••••••";
+export const CONCEALED = "••••••";
 
 export function isToken({ name, value }: NamedValue): boolean {
   const own = name.replace(/\.(token|value|key)$/i, "").replace(/^.*\./, "");

@@ -7,7 +7,7 @@ import { allBodyFields, formFields } from "./request-body.js";
 import { operationsOf } from "./request-operations.js";
 
 const READ_METHODS = new Set(["GET", "HEAD", "OPTIONS"]);
-const SENSITIVE_PARAMETER = /token|secret|passw|pwd|key|auth|sig|session|sid$|csrf|otp|^code$/i;
+export const SENSITIVE_PARAMETER = /token|secret|passw|pwd|key|auth|sig|session|sid$|csrf|otp|^code$/i;
 /** A multipart form is read at any size, since its files are only hashed. */
 const MAX_PARSED_BYTES = 16 << 20;
 

@@ -96,7 +96,7 @@ export abstract class WriteAdmission extends WriteResponses {
       if (earlier.some(({ stopReading }) => stopReading)) await this.answersRead(earlier);
       for (const first of earlier.filter((each) => isGivenUpFor(each, inFlight)))
         this.revise(first, { outcome: "in_doubt", why: "the page gave its answer up, and tried again" });
-      const proposal = await propose?.();
+      const proposal = propose && (await this.describe(inFlight, propose));
       const known = this.known.of(inFlight, proposal, this.open);
       inFlight.proposed = proposal?.digest;
       const write = { ...bare, epoch: hooks.epoch, submission: stored, proposal };
@@ -128,6 +128,17 @@ export abstract class WriteAdmission extends WriteResponses {
     }
   }
 
+  private async describe(inFlight: InFlightWrite, propose: () => Promise<Proposed>): Promise<Proposed> {
+    inFlight.proposing = true;
+    this.changes.notify();
+    try {
+      return await propose();
+    } finally {
+      inFlight.proposing = false;
+      this.changes.notify();
+    }
+  }
+
   /** Applies to the journal until the write is sent or dropped. After each wait, it applies again under a new id. */
   private async apply(inFlight: InFlightWrite, write: Undated, source?: RequestSource): Promise<void> {
     const { unheard } = inFlight;
@@ -156,6 +167,9 @@ export abstract class WriteAdmission extends WriteResponses {
       }
       if (verdict.do === "hold") await this.hold(inFlight, verdict.for, source);
       else if (!(await this.awaitAnswer(inFlight, verdict.until, source))) write = { ...write, waited: true };
+      const isApproved = verdict.do === "hold" && verdict.for === "approval" && !inFlight.ending;
+      const outdated = isApproved && write.proposal && (await this.hooks?.whyOutdated?.(write.proposal));
+      if (outdated) this.end(inFlight, "blocked", outdated);
       if (!inFlight.ending) Object.assign(inFlight, { id: newId(), held: undefined, answer: undefined, unheard });
     }
   }

@@ -14,13 +14,14 @@ import { boxesOf, boxesThrough, drawnText } from "./drawn-text.js";
 import { foreignFrames, hasElement, readText, stateOf, title } from "./facts.js";
 import { beginFill, focusTaker, holdsOption, offerFocus, planFill, readBack } from "./fill.js";
 import { find } from "./find.js";
-import { guardControls, formDetails } from "./form-details.js";
+import { guardControls, formDetails, unshownValues } from "./form-details.js";
 import { liftGuard } from "./guarded.js";
 import { adoptRoot, takeSuspects } from "./hosts.js";
 import { describeTarget, locate } from "./locating.js";
 import { nextPage } from "./next-page.js";
 import { findOption, showsChoice, isListOpen, scrollOptions } from "./options.js";
 import { outOfView, scrolledSoFar, watchScrolling } from "./out-of-view.js";
+import { pageLines } from "./overview.js";
 import { pageRecords } from "./page-records.js";
 import { captureState, restoreFields, restoreScroll, restoreStorage } from "./page-state.js";
 import { elementOf } from "./refs.js";
@@ -30,6 +31,7 @@ import { features, markupDigest, mayAnswerUnseen, notices } from "./signs.js";
 import { snapshot } from "./snapshot.js";
 import { drawn, frameStill } from "./stillness.js";
 import { takeRefusedFields } from "./validation.js";
+import { guardValues, liftValuesGuard } from "./values-guard.js";
 
 /** The functions that take and return JSON. */
 // prettier-ignore
@@ -40,7 +42,8 @@ export const api = {
   findOption, isListOpen, showsChoice, scrollOptions, takeRefusedFields,
   chooseInputOf, aimFiles, clearStaged, stageBytes, stageFile, attachStaged, dropStaged,
   captureState, restoreFields, restoreScroll, restoreStorage,
-  formDetails, guardControls, liftGuard, aimSecret, enterSecret, passwordSoFar, drawnText, boxesOf, boxesThrough,
+  formDetails, unshownValues, pageLines, guardControls, liftGuard, guardValues, liftValuesGuard,
+  aimSecret, enterSecret, passwordSoFar, drawnText, boxesOf, boxesThrough,
   describeTarget, locate, notices, markupDigest, mayAnswerUnseen, features, whatFollowed, pageRecords, nextPage,
 };
 

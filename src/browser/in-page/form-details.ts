@@ -17,7 +17,11 @@ import {
 import { deepText } from "./facts.js";
 import { boxInOwnView } from "./geometry.js";
 import { raiseGuard } from "./guarded.js";
+import { overviewOf, type PageOverview } from "./overview.js";
 import { lastAimed } from "./subject.js";
+import { noteValues } from "./values-guard.js";
+
+const MAX_UNSHOWN = 1000;
 
 /** What a person is shown of the place where an action would happen. */
 interface FormDetails {
@@ -27,6 +31,10 @@ interface FormDetails {
   text: string;
   files: string[];
   box?: Box;
+  /** The place of the form, row or dialog. */
+  around?: Box;
+  overview: PageOverview;
+  unshown: NamedValue[];
 }
 
 export function formDetails(): FormDetails {
@@ -42,6 +50,7 @@ export function formDetails(): FormDetails {
   // A row's values may come from the form around it.
   const outer = form && isSpecific && (own.length === 0 || !isRecord) ? fieldsOf(form) : [];
   const fields = [...new Set([...outer, ...(isSpecific ? own : fieldsOf(scope))])];
+  noteValues(control, fields);
   const inputs = [...descendants(scope)].filter((each) => isTag(each, "input"));
   return {
     url: control.ownerDocument.URL,
@@ -53,7 +62,19 @@ export function formDetails(): FormDetails {
     text: oneLine(deepText(scope)),
     files: inputs.flatMap(({ files }) => [...(files ?? [])].map(({ name }) => name)),
     ...(!control.matches("html, body") && { box: boxInOwnView(control) }),
+    ...(isSpecific && { around: boxInOwnView(scope) }),
+    overview: overviewOf(control, outer.length > 0 && form ? form : scope),
+    unshown: unshownValues(),
   };
+}
+
+/** The hidden fields and `meta` tags, where a page keeps its tokens. */
+export function unshownValues(): NamedValue[] {
+  const holders = [...descendants(document.documentElement)].filter((each) => each.matches("input[type=hidden], meta"));
+  return holders.slice(0, MAX_UNSHOWN).flatMap((each) => {
+    const [name, value] = [each.getAttribute("name"), isTag(each, "input") ? each.value : each.getAttribute("content")];
+    return name && value ? { name, value } : [];
+  });
 }
 
 /** @param approved whether the control that was last aimed at may be activated */

@@ -19,7 +19,7 @@ import { rules } from "./rules.js";
 
 const EVENTS = "pointerdown mousedown pointerup mouseup click auxclick dblclick keydown keyup submit".split(" ");
 /** A guard that nobody lifts, as after a crash, must not stay in a browser that a person goes on using. */
-const GUARD_MS = 60_000;
+export const GUARD_MS = 60_000;
 /** An element that is not a control and has more text than this is a section of the page, not a button. */
 const LONGEST_LABEL = 100;
 

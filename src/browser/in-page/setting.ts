@@ -137,7 +137,7 @@ export function asksForPassword(): boolean {
 }
 
 /** A text field belongs to its form and not to its row, since a key that is pressed in it acts on the whole form. */
-function recordAround(control: Element): Element | null | undefined {
+export function recordAround(control: Element): Element | null | undefined {
   if (isToggle(control)) return rowOf(control);
   if (isField(control) || control.matches("html, body")) return undefined;
   const labelOf = (each: Element) => (isTag(each, "input") ? each.value : (each.textContent ?? ""));

@@ -6,6 +6,9 @@ export interface GrantsData {
   refused: Record<string, string>;
 }
 
+/** `request` is the approval's id, if it was given for an earlier try. */
+export type Given = Partial<Pick<Grant, "request" | "tokens">>;
+
 /** The approvals that have not been used, and the latest rejections. It edits `data` in place. */
 export class Grants {
   constructor(private readonly data: GrantsData) {}
@@ -20,14 +23,22 @@ export class Grants {
     return this.data.grants.some((grant) => grant.endpoint === endpoint);
   }
 
+  /** The approval that a proposal at this endpoint is compared with. */
+  at({ endpoint }: Pick<Write, "endpoint">): Grant | undefined {
+    return this.data.grants.find((grant) => grant.endpoint === endpoint);
+  }
+
   revokeAll(): void {
     this.data.grants = [];
   }
 
   /** @param action the grant of the action that made the request. If the request cannot be kept waiting, that action must be done again. */
-  approve({ id: request, endpoint }: JournalEntry, { digest, context }: Proposed, action: Grant | undefined): void {
+  approve(entry: JournalEntry, proposed: Proposed, action: Grant | undefined, given: Given = {}): void {
+    const [{ endpoint }, { digest, context, bound }, { request = entry.id, tokens }] = [entry, proposed, given];
+    const serving = this.data.grants.filter(({ serves }) => serves === request);
     this.revokeAt(endpoint);
-    this.data.grants.push({ request, endpoint, digest, context }, ...(action ? [{ ...action, serves: request }] : []));
+    this.data.grants.push({ request, endpoint, digest, context, bound, tokens });
+    if (action && serving.length === 0) this.data.grants.push({ ...action, serves: request });
     delete this.data.refused[endpoint];
   }
 
@@ -37,8 +48,10 @@ export class Grants {
     if (lasting) this.data.refused[endpoint] = by ?? "";
   }
 
-  take({ digest, context }: Proposed): Grant | undefined {
-    const taken = this.data.grants.find((grant) => grant.digest === digest && grant.context === context);
+  take({ digest, context, bound }: Proposed): Grant | undefined {
+    const taken = this.data.grants.find((grant) =>
+      grant.bound ? grant.bound === bound : grant.digest === digest && grant.context === context,
+    );
     if (taken) this.data.grants = this.data.grants.filter((grant) => grant !== taken && grant.serves !== taken.request);
     return taken;
   }

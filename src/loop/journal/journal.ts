@@ -1,7 +1,7 @@
 import { Admission, noteRefused } from "./admission.js";
 import { addReceipt, applyEndings, endLease, move, noteResultsLost } from "./endings.js";
 import { noteSuccess } from "./failures.js";
-import { Grants } from "./grants.js";
+import { Grants, type Given } from "./grants.js";
 import { forgetSettled, MAX_NEWS, pastOf, type JournalData } from "./journal-data.js";
 import { excuseNoise } from "./noise.js";
 import { unknownIn, unmetIn, unprovenIn } from "./outcomes.js";
@@ -103,13 +103,13 @@ export class Journal {
    * Applies a person's word on a proposal, which replaces any that they gave on an earlier one at its endpoint. What
    * is approved must apply again, and then finds its grant. Returns whether it is still paused in its browser.
    */
-  decide(entry: JournalEntry, refusal: string | undefined): boolean {
+  decide(entry: JournalEntry, refusal: string | undefined, given?: Given): boolean {
     const { proposal, state, method, by } = entry;
     // The approved action that made this request has no outcome but the request's.
     const action = this.data.entries.find((each) => each.by === by && each.method === UNSEEN_ACTION && each.grant);
     if (action && (refusal === undefined || !action.unseen)) this.remove((each) => each === action);
     if (refusal === undefined && proposal) {
-      this.grants.approve(entry, proposal, method === UNSEEN_ACTION ? undefined : action?.grant);
+      this.grants.approve(entry, proposal, method === UNSEEN_ACTION ? undefined : action?.grant, given);
       this.remove((each) => each === entry);
     } else {
       move(entry, "blocked", refusal);

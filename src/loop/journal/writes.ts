@@ -73,10 +73,14 @@ export type Unheard = RequestKeys & Pick<Write, "at" | "holds" | "values" | "typ
 
 /** A proposal, as the journal knows it. */
 export interface Proposed {
-  /** Of all that a grant binds. */
+  /** Of the action and its form, or of the request. */
   digest: string;
   /** For a request that an action caused, the digest of the form around that action. */
   context?: string;
+  /** Each thing that a grant binds, in the store. A grant without it goes by the two digests. */
+  bound?: Ref;
+  /** Some of those are values that the page does not show, and may be tokens. */
+  mayHaveTokens?: true;
   summary: string;
   stored: Ref;
   /** The browser as it stood at that moment. */
@@ -84,8 +88,10 @@ export interface Proposed {
 }
 
 /** An approval that has not been used. */
-export interface Grant extends Pick<Proposed, "digest" | "context"> {
+export interface Grant extends Pick<Proposed, "digest" | "context" | "bound"> {
   request: string;
+  /** The hidden fields and headers that were seen to be new at each load of the page. */
+  tokens?: string[];
   endpoint: string;
   /** For an action that may be needed once more: the approval of the request that it made. It lapses with that one. */
   serves?: string;

@@ -1,0 +1,88 @@
+// What an approval binds, as a list of parts, and how a later proposal differs from it.
+import { clip } from "../base/text.js";
+import type { Proposed } from "../loop/journal/writes.js";
+import type { Difference, NamedValue, Proposal } from "../loop/requests.js";
+import type { CompareInput } from "../loop/steps.js";
+import type { Artifacts } from "../store/store.js";
+import { proposalText } from "./proposal-text.js";
+
+const MAX_VALUE = 1000;
+/** Two pages that differ by more than this are not aligned line by line. */
+const MAX_EDITS = 500;
+
+/** The places that a person reads come first. Each of the last two says again what those do, and more. */
+const PLACES = ["action", "record", "field", "table", "text", "file", "header", "request", "value", "wording"] as const;
+
+export interface Part extends NamedValue {
+  place: (typeof PLACES)[number];
+  /** The digest of a value that is not shown, such as a password. */
+  sealed?: string;
+  /** The hidden fields and headers that hold this value. It is not bound if one of those is a token. */
+  from?: string[];
+  /** It is a notice, which may go away by itself. */
+  passing?: true;
+}
+
+/** The proposal with its differences from the approval, or null if there are none. */
+export async function compareProposals(
+  { approved, proposed }: CompareInput,
+  artifacts: Artifacts,
+): Promise<Pick<Proposed, "stored" | "summary"> | null> {
+  const [was, now, proposal] = await Promise.all([
+    artifacts.getJson<Part[]>(approved.bound),
+    artifacts.getJson<Part[]>(proposed.bound),
+    artifacts.getJson<Proposal>(proposed.stored),
+  ]);
+  const differences = await differencesOf(was, now, approved.tokens);
+  if (differences.length === 0) return null;
+  const whole = { ...proposal, differences };
+  return { stored: await artifacts.putJson(whole), summary: proposalText(whole) };
+}
+
+export async function differencesOf(was: Part[], now: Part[], tokens: string[] = []): Promise<Difference[]> {
+  const { diffArrays } = await import("diff");
+  const keyOf = ({ name, value, sealed, from = [] }: Part) =>
+    JSON.stringify([name, from.some((source) => tokens.includes(source)) ? null : (sealed ?? value)]);
+  const found: Difference[] = [];
+  for (const place of PLACES) {
+    if (found.length > 0 && (place === "value" || place === "wording")) break;
+    // Sorting is stable, so lines, which have no name, keep their order.
+    const [before = [], after = []] = [was, now].map((parts) =>
+      parts.filter((part) => part.place === place).sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name)),
+    );
+    const changes = diffArrays(before.map(keyOf), after.map(keyOf), { maxEditLength: MAX_EDITS });
+    if (!changes) found.push(...paired(before, after));
+    let gone: Part[] = [];
+    for (const { added, removed, count } of changes ?? []) {
+      const [left, right] = [before.splice(0, added ? 0 : count), after.splice(0, removed ? 0 : count)];
+      if (!removed) found.push(...paired(gone, added ? right : []));
+      gone = removed ? left : [];
+    }
+    found.push(...paired(gone, []));
+  }
+  return found;
+}
+
+/** Matches what has gone with what stands in its place. */
+function paired(gone: Part[], come: Part[]): Difference[] {
+  const rest = [...come];
+  const changed = gone.flatMap(({ name, value, passing }) => {
+    const at = rest.findIndex((part) => part.name === name);
+    const [other] = at < 0 ? [] : rest.splice(at, 1);
+    return other
+      ? { name, ...whereTheyDiffer(value, other.value) }
+      : passing
+        ? []
+        : { name, was: clip(value, MAX_VALUE) };
+  });
+  return [...changed, ...rest.map(({ name, value }) => ({ name, now: clip(value, MAX_VALUE) }))];
+}
+
+/** Long texts are shown from just before the first character that differs. */
+function whereTheyDiffer(was: string, now: string): Pick<Difference, "was" | "now"> {
+  let same = 0;
+  while (same < was.length && was[same] === now[same]) same++;
+  const from = same > MAX_VALUE / 5 ? same - 50 : 0;
+  const shown = (text: string) => clip((from > 0 ? "…" : "") + text.slice(from).toWellFormed(), MAX_VALUE);
+  return { was: shown(was), now: shown(now) };
+}
