@@ -42,7 +42,7 @@ import { showLive, type LiveViewOptions } from "./live-view.js";
 import { loginsFor, openBrowser } from "./open-browser.js";
 import { PageObserver } from "./page-observer.js";
 import { ProposalBuilder } from "./proposals/proposal-builder.js";
-import { tokensAt } from "./proposals/tokens.js";
+import { findTokens } from "./proposals/tokens.js";
 import { ReceiptCounter } from "./receipts/receipt-counter.js";
 import { ReceiptFinder } from "./receipts/receipt-finder.js";
 import { ReceiptSources, type ReceiptSettings } from "./receipts/receipt-sources.js";
@@ -199,9 +199,9 @@ export class BrowserSteps {
 
   /** The tokens of the page whose request waits for approval. The browser must be given back after this. */
   async findTokens(): Promise<string[]> {
-    const { tokenPage } = this.proposals;
-    if (!tokenPage) return [];
-    const finding = this.secondTabs.beginLook(null).then((second) => tokensAt(tokenPage, second));
+    const { tokenSearch } = this.proposals;
+    if (!tokenSearch) return [];
+    const finding = this.secondTabs.beginLook(null).then((second) => findTokens(tokenSearch, second));
     return (await within(TOKEN_SEARCH_MS, ignoreErrors(finding))) ?? [];
   }
 

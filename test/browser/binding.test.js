@@ -193,3 +193,18 @@ test("a request that comes late is shown with the page of its own press", async 
   const { entered, readRequest } = browser.proposal.overview;
   assert.deepEqual([pairs(entered), readRequest], [["Amount: 310.00"], true]);
 });
+
+test("if the waiting page needs a sign-in that the next browser lacks, the page before it is loaded", async (t) => {
+  let isSignedIn = true;
+  const challenge = (response) => void response.writeHead(401, { "www-authenticate": "Basic" }).end("Who are you?");
+  const routes = {
+    "/": '<input aria-label="User"><button onclick="location = \'/form\'">Enter</button>',
+    "/form": (_, response) => (isSignedIn ? form() : challenge(response)),
+  };
+  const { browser: first } = await openSite(t, routes, WRITES);
+  await first.call(first.click("Enter"));
+  await pay(first);
+  isSignedIn = false;
+  const second = await first.recover();
+  assert.equal((await second.call(second.fill("User", "ann"))).ok, true);
+});

@@ -24,6 +24,7 @@ import { within } from "../../system/change-notifier.js";
 import { cropOf, type Picture } from "./picture.js";
 import { actionParts, AGE, CLOCK, lineParts, pageParts, requestParts, type ShownRequest } from "./parts.js";
 import { isHeld, overviewOf, redactLines, sceneOf, type Scene } from "./scene.js";
+import type { TokenSearch } from "./tokens.js";
 
 const TICK_MS = 1100;
 const PAGE_WAIT_MS = 3000;
@@ -48,8 +49,8 @@ export class ProposalBuilder {
   private before: { action: string | undefined; scene: Scene; picture: Picture }[] = [];
   /** For a script's request that waits: the text that was shown of it, and that its page still had when it was made. */
   private readonly standing = new LRUCache<string, { tab: CDPTab; lines: Part[]; shown: Part[] }>({ max: REMEMBERED });
-  /** Where the latest request's hidden values first appeared. */
-  tokenPage: string | undefined;
+  /** For the latest request. */
+  tokenSearch: TokenSearch | undefined;
 
   constructor(private readonly options: ProposalBuilderOptions) {}
 
@@ -134,7 +135,7 @@ export class ProposalBuilder {
     const stored = await this.store(proposal, parts, scene, picture);
     if (!source.isPage) await this.noteStanding(stored.stored, scene);
     const sources = parts.flatMap(({ from = [] }) => from);
-    this.tokenPage = this.firstPageWith(sources, scene);
+    this.tokenSearch = { names: sources, addresses: this.firstPageWith(sources, scene).addresses };
     const context = before && this.digest([details.values, details.attachments, wording]);
     return { ...stored, digest, context, ...(sources.length > 0 && { mayHaveTokens: true }) };
   }
@@ -163,11 +164,11 @@ export class ProposalBuilder {
   }
 
   /** A form that has been posted back, as by an Update, may no longer be at an address that shows it. */
-  private firstPageWith(names: string[], scene: Scene): string {
+  private firstPageWith(names: string[], scene: Scene): Scene {
     const scenes = this.before.map((each) => each.scene);
     const hasAny = ({ unshown }: Scene) => unshown.some(({ name }) => names.includes(name));
     const earlier = scenes.slice(0, scenes.indexOf(scene) + 1);
-    return (earlier[earlier.findLastIndex((each) => !hasAny(each)) + 1] ?? scene).address;
+    return earlier[earlier.findLastIndex((each) => !hasAny(each)) + 1] ?? scene;
   }
 
   private async show(identity: RequestIdentity, { details }: Scene): Promise<{ shown: ShownRequest; digest: string }> {

@@ -18,8 +18,8 @@ export type PageDetails = Pick<Proposal, "control" | "url" | "leadsTo" | "values
 export interface Scene {
   details: PageDetails;
   page: PageOverview;
-  /** The page's address and its hidden values. They are not redacted, so they are never stored. */
-  address: string;
+  /** Where the form may have come from, and the hidden values. They are not redacted, so they are never stored. */
+  addresses: string[];
   unshown: NamedValue[];
   /** Where the control is in the viewport, and where its form is. */
   box?: Box;
@@ -61,7 +61,7 @@ export async function sceneOf(aimed: Aimed, tabs: TabGroup, files: TaskFiles): P
       tables: tables.map(({ columns, rows }) => ({ columns: cells(columns), rows: rows.map(cells) })),
       lines: redactLines([...lines, ...outside], tabs),
     },
-    address: tab.url(),
+    addresses: [tab.url(), tab.activity.lastFragment ?? []].flat(),
     unshown: seen?.unshown ?? [],
     box: await place(seen?.box),
     around: await place(seen?.around),

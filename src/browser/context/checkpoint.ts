@@ -10,7 +10,7 @@ import { isClean, scrubItems, scrubLogin } from "../secrets/scrubbing.js";
 import { redactedEntry, type Entry, type EntryData } from "./entry.js";
 import type { PressQueue, QueuedPress, Stored } from "./queued-press.js";
 import type { TabGroup } from "./tab-group.js";
-import { leftOutText, restoreTab, seedStorage, tabToRestore, type SavedTab } from "./tab-restoring.js";
+import { leftOutText, loadInstead, restoreTab, seedStorage, tabToRestore, type SavedTab } from "./tab-restoring.js";
 
 export const CHECKPOINT_FORMAT = 2;
 
@@ -126,6 +126,9 @@ export class Checkpointer {
       } catch (error) {
         if (!isPageFailure(error)) throw error;
         losses.push(`the tab at ${saved.url} (${error.message})`);
+        // The page may need a sign-in that only an earlier page offers.
+        const { lastSafe } = saved.pressed ?? {};
+        if (lastSafe) await loadInstead(tab, lastSafe, settle);
       }
     }
     if (this.tabs.list().some(({ id }) => id === activeId)) await this.tabs.activate(activeId ?? "");

@@ -1,3 +1,4 @@
+import { succeeds } from "../../base/ignore-errors.js";
 import { asPageContent, clip } from "../../base/text.js";
 import type { Login } from "../../store/profiles.js";
 import { unlessGone } from "../cdp/errors.js";
@@ -72,6 +73,14 @@ export async function seedStorage(
     await unlessGone(tab.session.send("Fetch.disable"));
     stop();
   }
+}
+
+/** For a tab whose page has failed to load. */
+export async function loadInstead(tab: CDPTab, url: string, settle: (since: number) => Promise<void>): Promise<void> {
+  // Chromium raises its prompt for a password after the error page. One that came after the next load would swallow all input.
+  await settle(performance.now());
+  const since = performance.now();
+  if (await succeeds(tab.goto(url))) await settle(since);
 }
 
 /** Returns what could not be put back. */

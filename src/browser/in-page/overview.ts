@@ -1,13 +1,26 @@
 // Reads a page as an approver would: the record that is acted on, the fields that hold something, tables, and other text.
-import { oneLine } from "../../base/text.js";
+import { amountOf, oneLine } from "../../base/text.js";
 import type { NamedValue, Table } from "../../loop/requests.js";
 import { nameOf, roleOf, valueOf } from "./aria.js";
-import { bodyOf, childrenOf, closest, isEditableRoot, isElement, isField, isShown, isTag, isToggle } from "./dom.js";
+import {
+  bodyOf,
+  childrenOf,
+  closest,
+  isEditableRoot,
+  isElement,
+  isField,
+  isShown,
+  isTag,
+  isToggle,
+  textOf,
+} from "./dom.js";
 import { isEntered } from "./edits.js";
 import { headingsOf } from "./records.js";
 import { recordAround } from "./setting.js";
 
 const MAX_ITEMS = 2000;
+const LONGEST_LABEL = 60;
+const LONGEST_ROW = 300;
 const SILENT = "script, style, template, noscript, option, datalist, svg, [role=search], [role=tooltip]";
 const MENUS = "nav, [role=navigation], [role=menu], [role=menubar], [role=tablist], [role=tree], [role=toolbar]";
 const CELLS = "td, th, [role=cell], [role=gridcell], [role=rowheader], [role=columnheader]";
@@ -42,8 +55,7 @@ export function overviewOf(control?: Element, scope?: Element): PageOverview {
   const record = row && !row.querySelector("table") ? recordOf(row) : [];
   const reader = new Reader(scope, row && record.length > 0 ? rowsBeside(row, control) : []);
   reader.read(bodyOf(document));
-  const { fields, tables, lines } = reader;
-  const labels = new Set(fields.map(({ name }) => bare(name)));
+  const { fields, tables, lines, labels } = reader;
   return { record, fields, tables, lines: lines.filter(({ text, isOwn }) => !isOwn || !labels.has(bare(text))) };
 }
 
@@ -54,7 +66,10 @@ class Reader {
   readonly fields: PageField[] = [];
   readonly tables: Table[] = [];
   readonly lines: PageLine[] = [];
+  /** The labels of all fields, empty ones too. */
+  readonly labels = new Set<string>();
   private words = "";
+  private isInRow = false;
   private place = { isOwn: false, passing: false };
 
   constructor(
@@ -71,32 +86,36 @@ class Reader {
       (isTag(node, "label") && node.control && !node.contains(node.control))
     )
       return;
-    if (holdsValue(node)) return this.readField(node);
+    if (holdsValue(node)) return isOrnament(node) ? undefined : this.readField(node);
     const table = node.matches(TABLES) ? tableOf(node, this.skipped) : undefined;
     if (table) return void (table.rows.length > 0 && this.tables.push(table));
     const outer = this.place;
     const place = { isOwn: outer.isOwn || node === this.scope, passing: outer.passing || node.matches(PASSING) };
     const isCell = node.matches(`${CELLS}, dt, dd`);
-    const ownsLine = place.isOwn !== outer.isOwn || place.passing !== outer.passing || (!isCell && isBlock(node));
+    const isRow = node.matches("tr, [role=row]") && isSimpleRow(node);
+    const breaks = !isCell && !this.isInRow && isBlock(node);
+    const ownsLine = place.isOwn !== outer.isOwn || place.passing !== outer.passing || breaks;
     // A term and its description, like the cells of a row, make one line.
     if (ownsLine || node.localName === "dt") this.endLine();
-    else if (isCell) this.words += " ";
-    this.place = place;
+    else if (isCell || isBlock(node)) this.words += " ";
+    const wasInRow = this.isInRow;
+    Object.assign(this, { place, isInRow: wasInRow || isRow });
     const isLabel = isTag(node, "label") && node.control;
     for (const child of childrenOf(node)) if (!isLabel || hasField(child)) this.read(child);
     if (ownsLine) this.endLine();
-    this.place = outer;
+    Object.assign(this, { place: outer, isInRow: wasInRow });
   }
 
   private readField(field: Element): void {
-    const { form } = field as Partial<HTMLInputElement>;
+    const { form, labels } = field as Partial<HTMLInputElement>;
     const [name, value] = [nameOf(field), shownIn(field)];
-    // The words just before a field are its label, if it has no other.
+    // The words just before a field are its label, if it has only a hint.
     const before = oneLine(this.words);
-    const isLabelled = name !== "" && name !== field.getAttribute("name");
-    if (!isLabelled || bare(before) === bare(name)) this.words = "";
+    const isLabelled = Boolean(labels?.length) || field.matches("[aria-label], [aria-labelledby]");
+    const label = isLabelled || !saysAnything(before) || before.length > LONGEST_LABEL ? name : bare(before);
+    if (bare(before) === bare(label)) this.words = "";
     this.endLine();
-    const label = isLabelled || !before ? name : before.replace(/:$/, "");
+    this.labels.add(bare(label));
     if (!value) return;
     if (!this.place.isOwn && form !== this.scope) {
       this.words = label ? `${label}: ${value}` : value;
@@ -118,6 +137,14 @@ const saysAnything = (text: string) => /[\p{L}\p{N}•]/u.test(text);
 const bare = (label: string) => label.replace(/[\s:*]+$/, "");
 
 const hasField = (node: Node) => isElement(node) && (isField(node) || node.querySelector("input, select, textarea"));
+
+/** A row that lays out a label and its value, and not a whole part of the page. A drop-down may be drawn as a table. */
+function isSimpleRow(row: Element): boolean {
+  return !row.querySelector("table:not([role])") && textOf(row).length <= LONGEST_ROW;
+}
+
+/** Some widgets draw their arrow as a field. */
+const isOrnament = (field: Element) => isTag(field, "input") && field.readOnly && /^[^\p{L}\p{N}]+$/u.test(field.value);
 
 function isBlock(element: Element): boolean {
   return element.localName === "br" || !/^(inline|contents)/.test(getComputedStyle(element).display);
@@ -149,6 +176,8 @@ function shownIn(field: Element): string {
   const value = isToggle(field) ? "" : valueOf(field);
   return saysAnything(value) ? value : "";
 }
+
+const isHeading = (cell: Element) => cell.matches("th, [role=columnheader]");
 
 function cellsOf(row: Element): Element[] {
   return [...row.querySelectorAll(CELLS)].filter((cell) => cell.parentElement?.closest("tr, [role=row]") === row);
@@ -186,7 +215,6 @@ function tableOf(table: Element, skipped: Element[]): Table | undefined {
   const all = [...table.querySelectorAll("tr, [role=row]")].filter((row) => row.closest(TABLES) === table);
   const [head, ...body] = all.slice(0, MAX_ITEMS);
   const headings = head ? cellsOf(head) : [];
-  const isHeading = (cell: Element) => cell.matches("th, [role=columnheader]");
   if (headings.filter(isHeading).length < 2 || headings.some((cell) => hasField(cell) && !isHeading(cell)))
     return undefined;
   const spread = (row: Element) =>
@@ -204,9 +232,10 @@ function tableOf(table: Element, skipped: Element[]): Table | undefined {
   return { columns: pick(columns), rows: filled.map(pick) };
 }
 
-/** A spare line has only what the page has chosen for it, such as an account. A row with a box counts if that is ticked. */
+/** A spare line has only what the page has chosen for it, such as an account or a zero. A row with a box counts if that is ticked. */
 function isInUse(row: Element): boolean {
   const inputs = [...row.querySelectorAll("input, textarea")].filter((each) => isField(each) && isShown(each));
   const open = inputs.filter((each) => !(each as HTMLInputElement).readOnly);
-  return open.length === 0 || open.some((each) => shownIn(each) !== "");
+  const isHeadings = cellsOf(row).every((cell) => isHeading(cell) || !textIn(cell)) && !/\p{N}/u.test(textOf(row));
+  return open.length === 0 ? !isHeadings : open.some((each) => shownIn(each) !== "" && amountOf(shownIn(each)) !== "0");
 }

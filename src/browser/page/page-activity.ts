@@ -40,6 +40,8 @@ export class PageActivity {
   overruns = 0;
   /** The page may still have a timer that it set because of the last action. */
   timerLeft = false;
+  /** The address of the last HTML that this page's script has read by GET, as when it loads a form into itself. */
+  lastFragment: string | undefined;
   readonly frames = new Set<string>();
   private navigation: NodeJS.Timeout | undefined;
   /** The requests in flight that began since the last action. */
@@ -94,6 +96,7 @@ export class PageActivity {
     session.on("Page.frameNavigated", ({ frame }) => {
       if (frame.parentId) return;
       for (const [id, request] of this.requests) if (request.loaderId !== frame.loaderId) this.requests.delete(id);
+      this.lastFragment = undefined;
       this.overdue.clear();
       this.ended.clear();
       this.polled.clear();
@@ -126,6 +129,8 @@ export class PageActivity {
     session.on("Network.loadingFinished", ({ requestId }) => this.endRequest(requestId));
     session.on("Network.loadingFailed", ({ requestId }) => this.endRequest(requestId));
     session.on("Network.responseReceived", ({ requestId, type, response }) => {
+      const isRead = this.requests.get(requestId)?.key.startsWith("GET ") && (type === "XHR" || type === "Fetch");
+      if (isRead && response.mimeType === "text/html") this.lastFragment = response.url;
       // A body that no script reads is never reported as finished. `watch.ts` waits for the bodies that are read.
       const bodiless = response.status === 204 || response.status >= 400 || type === "Fetch";
       if (response.mimeType === "text/event-stream" || (bodiless && type !== "Document")) this.endRequest(requestId);
