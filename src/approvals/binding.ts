@@ -1,11 +1,13 @@
 // What an approval binds, as a list of parts, and how a later proposal differs from it.
 import { clip } from "../base/text.js";
+import type { Ref } from "../loop/journal/identity.js";
 import type { Proposed } from "../loop/journal/writes.js";
 import type { Difference, NamedValue, Proposal } from "../loop/requests.js";
 import type { CompareInput } from "../loop/steps.js";
 import type { Artifacts } from "../store/store.js";
 import { proposalText } from "./proposal-text.js";
 
+const FORMAT = 1;
 const MAX_VALUE = 1000;
 /** Two pages that differ by more than this are not aligned line by line. */
 const MAX_EDITS = 500;
@@ -23,14 +25,23 @@ export interface Part extends NamedValue {
   passing?: true;
 }
 
+export const storeParts = (parts: Part[], artifacts: Artifacts): Promise<Ref> =>
+  artifacts.putJson({ format: FORMAT, parts });
+
+async function readParts(ref: Ref, artifacts: Artifacts): Promise<Part[]> {
+  const { format, parts } = await artifacts.getJson<{ format: number; parts: Part[] }>(ref);
+  if (format !== FORMAT) throw new Error(`An approval has the format ${format}, which needs a newer Perdure.`);
+  return parts;
+}
+
 /** The proposal with its differences from the approval, or null if there are none. */
 export async function compareProposals(
   { approved, proposed }: CompareInput,
   artifacts: Artifacts,
 ): Promise<Pick<Proposed, "stored" | "summary"> | null> {
   const [was, now, proposal] = await Promise.all([
-    artifacts.getJson<Part[]>(approved.bound),
-    artifacts.getJson<Part[]>(proposed.bound),
+    readParts(approved.bound, artifacts),
+    readParts(proposed.bound, artifacts),
     artifacts.getJson<Proposal>(proposed.stored),
   ]);
   const differences = await differencesOf(was, now, approved.tokens);

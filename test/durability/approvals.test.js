@@ -8,7 +8,7 @@ import { z } from "zod";
 import { findProgram } from "../../dist/src/system/program-cache.js";
 import { temporalProgram } from "../../dist/temporal/embedded/temporal-program.js";
 import { startCloud } from "../support/clouds.js";
-import { makeHome, nextRequest, processesNaming, waitForState } from "../support/home.js";
+import { browserGivenBack, makeHome, nextRequest, processesNaming, waitForState } from "../support/home.js";
 import { longTest } from "../support/long.js";
 import { inTurn, startModel } from "../support/model.js";
 import { openOffice } from "../support/office.js";
@@ -21,8 +21,6 @@ const BEFORE_PAY = { askBefore: ["pay"] };
 const SELF_DISABLING = PAY_FORM.replace("<button>", '<button onclick="setTimeout(() => (this.disabled = true))">');
 const bodies = (site) => site.writes.map(({ body }) => body);
 const giveUp = (result) => [["finish", { status: "failure", result }]];
-const browserIsBack = async (client, id) =>
-  !(await (await client.services.temporal()).client.workflow.getHandle(id).describe()).raw.pendingActivities?.length;
 
 /** Enters and pays in one reply, so that no look at the page has the values, and stops when it is refused. */
 const hastyPayer = (view) => {
@@ -56,7 +54,7 @@ test("every process dies while two tasks wait: one then pays what was shown, and
   const { stdout } = await home.run("status", "steady");
   assert.match(
     stdout,
-    /is waiting.*\nTask: Pay A-1\n.*\nAction: Press button "Pay"\nPage: http.*\nLeads to: POST .*\/pay\nValues on the page:\n {2}Invoice: A-1\n {2}Amount: 100\n/,
+    /is waiting.*\nTask: Pay A-1\nEntered:\n {2}Invoice: A-1\n {2}Amount: 100\n[^]*\nAction: Press button "Pay"\nPage: http.*\nLeads to: POST .*\/pay\n/,
   );
   assert.ok(pixelsOf(readFileSync(/Screenshot: (.*)/.exec(stdout)[1]), "red").length > 100);
   const [first] = (await client.status("shifting")).pending;
@@ -102,7 +100,7 @@ longTest(
       for (const rule of Object.keys(policy).sort()) {
         request = await nextRequest(client, id, request);
         assert.match(request.proposal.action, rule === "askBefore" ? /^Press/ : /^Send POST/);
-        await eventually(() => browserIsBack(client, id), "the browser to be given back");
+        await browserGivenBack(client, id);
         assert.deepEqual(site.writes, []);
         await client.approve(id);
       }
@@ -153,7 +151,7 @@ longTest(
     for (const [path, isKept] of [["/a"], ["/b"], ["/a", true]]) {
       request = await nextRequest(client, id, request);
       assert.equal(request.proposal.request.url, site.url + path);
-      if (!isKept) await eventually(() => browserIsBack(client, id), "the browser to be given back");
+      if (!isKept) await browserGivenBack(client, id);
       await client.approve(id);
     }
     assert.deepEqual([(await client.result(id)).status, site.writes.at(-1).path], ["success", "/b"]);
@@ -305,4 +303,36 @@ test("a call of one's own tool waits for approval by its name, and a hook can de
     [paid, model.requests[1].results[0].text.includes("denied. Never."), write.approval],
     [[9], true, second.id],
   );
+});
+
+longTest("a late approval holds for a form with a new token, and a second request keeps its browser", async (t) => {
+  let [loads, payee] = [0, "Acme"];
+  const page = () =>
+    `<p>To ${payee}</p>${PAY_FORM.replace("<button>", `<input type="hidden" name="form_id" value="${++loads}"><button>`)}`;
+  const site = await startSite(t, { ...paymentRoutes(), "/": page });
+  const { agent } = await startModel(t, hastyPayer);
+  const { client, start } = await openOffice(t, {
+    ...agent,
+    holdBrowserMs: 1,
+    policy: { askBeforeRequest: ["writes"] },
+  });
+  async function approveLate(id, change) {
+    const request = await nextRequest(client, await start({ id, startUrl: site.url }));
+    await browserGivenBack(client, id);
+    change?.();
+    await client.approve(id);
+    return request;
+  }
+
+  const { id } = await approveLate("steady");
+  assert.equal((await client.result("steady")).status, "success");
+  const trail = await client.audit("steady");
+  assert.deepEqual([trail.map(({ type }) => type), trail[2].approval], [["asked", "decided", "write"], id]);
+
+  const second = await nextRequest(client, "moved", await approveLate("moved", () => (payee = "Mallory")));
+  assert.match(second.summary, /What has changed:\n {2}To Acme → To Mallory\n(?![^]*Amount)/);
+  const loadsAtRequest = loads;
+  await client.approve("moved", { request: second.id });
+  assert.deepEqual([(await client.result("moved")).status, site.writes.length], ["success", 2]);
+  assert.equal(site.writes[1].form.form_id, String(loadsAtRequest));
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { finish, giveUp, inTurn, kindsAsked, late, pay, runTask, sendAgain, stubbornPayer } from "./fake-task.js";
+import { fill, finish, giveUp, inTurn, kindsAsked, late, pay, runTask, sendAgain, stubbornPayer } from "./fake-task.js";
 
 for (const kind of ["control", "request"]) {
   const askBefore = [kind];
@@ -35,6 +35,12 @@ for (const kind of ["control", "request"]) {
     const { status, recoveries } = task.result;
     assert.deepEqual([status, recoveries, task.received, kindsAsked(task)], ["success", 0, ["A-1"], ["approval"]]);
     assert.match(task.briefings[1].observation, /Invoice: A-1/);
+  });
+
+  test(`${kind}: the steps that rebuild a form after a late approval do not count, and earn no others`, async () => {
+    const model = inTurn(pay("A-1"), [fill("A")], [fill("A-")], pay("A-1"), [fill("B")], [fill("C")], [finish()]);
+    const task = await runTask({ model, askBefore, person: [late("approve")], maxSteps: 2 });
+    assert.deepEqual([task.received, task.result.status, task.result.steps], [["A-1"], "maxSteps", 5]);
   });
 
   test(`${kind}: a late approval does not cover another invoice`, async () => {

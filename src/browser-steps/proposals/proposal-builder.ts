@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
-import { differencesOf, type Part } from "../../approvals/binding.js";
+import { differencesOf, storeParts, type Part } from "../../approvals/binding.js";
 import { proposalText } from "../../approvals/proposal-text.js";
 import { CdpError, PageError, unlessChanged, unlessGone } from "../../browser/cdp/errors.js";
 import type { Checkpointer } from "../../browser/context/checkpoint.js";
@@ -231,7 +231,7 @@ export class ProposalBuilder {
     };
     const [stored, bound, saved, downloads] = await Promise.all([
       artifacts.putJson(whole),
-      artifacts.putJson(parts),
+      storeParts(parts, artifacts),
       checkpoint && artifacts.putJson(checkpoint),
       files.save(),
     ]);
