@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApplicationFailure } from "@temporalio/activity";
+import { deliverNotice } from "../src/approvals/notices/deliver.js";
+import { idsOf, type Receiver } from "../src/approvals/notices/receivers.js";
 import { askHook, describeDoubt } from "../src/approvals/reconcile.js";
-import { idOf, send, type WebhookConfig } from "../src/approvals/webhooks.js";
 import { messageOf, UsageError } from "../src/base/errors.js";
 import { ProviderError, type BrowserProvider } from "../src/browser/remote/provider.js";
 import { RemoteBrowser } from "../src/browser/remote/remote-browser.js";
@@ -17,7 +18,7 @@ import type { Looked } from "../src/loop/requests.js";
 import { finishedLoopOf, initialState } from "../src/loop/state.js";
 import type { Briefing, CompactInput, ToolInput, VerifyInput } from "../src/loop/steps.js";
 import type { Task, TaskResult } from "../src/loop/task.js";
-import type { WebhookDelivery } from "../src/loop/webhook-events.js";
+import type { Reminder, WebhookDelivery } from "../src/loop/webhook-events.js";
 import { ModelSteps } from "../src/model-steps/model-steps.js";
 import { runTool } from "../src/model-steps/tool-steps.js";
 import { learnsFrom } from "../src/routines/learning.js";
@@ -42,7 +43,8 @@ export interface ServedAgent
   extends ResolvedAgent, Pick<TaskSettings, "leaseTimeoutMs" | "holdBrowserMs" | "answerTimeoutMs" | "plainSignals"> {
   name: string;
   profile?: string;
-  webhooks: WebhookConfig[];
+  webhooks: Receiver[];
+  reminder?: Reminder;
   consoleUrl?: string;
   /** Absent if its tasks run in the worker's own Chromium. */
   browser?: BrowserProvider;
@@ -111,7 +113,8 @@ export function agentActivities(agent: ServedAgent, store: Store) {
       return {
         task: ref,
         policy: task.policy,
-        webhooks: agent.webhooks.map(idOf),
+        webhooks: idsOf(agent.webhooks),
+        reminder: agent.reminder,
         ...(unready && { unready }),
         ...(earlier && { opening: { agentState: earlier.history.agentState, messages: earlier.messages } }),
         learns: learnsFrom(task, agent),
@@ -145,12 +148,7 @@ export function agentActivities(agent: ServedAgent, store: Store) {
       runTool(input, agent, { id, signal, artifacts: store.artifacts(id) }),
     ),
 
-    notify: activity(async (delivery: WebhookDelivery) => {
-      // A webhook that has been taken out of the config since is told nothing more.
-      const webhook = agent.webhooks.find((each) => idOf(each) === delivery.webhook);
-      const { instruction = "" } = (await records.readClaim(delivery.task))?.task ?? {};
-      if (webhook) await send(webhook, delivery, { agent: agent.name, instruction, consoleUrl: agent.consoleUrl });
-    }),
+    notify: activity((delivery: WebhookDelivery, { signal }) => deliverNotice(delivery, agent, store, signal)),
 
     reconcile: agentActivity(async (repeat: Repeat, { id }): Promise<Settled | { looked: Looked[] }> => {
       const { earlier } = repeat;

@@ -50,6 +50,8 @@ export type { SerializedHistory } from "../src/transcript/past-runs.js";
 export type { FileInput } from "../src/config/given-files.js";
 export type { RunOptions } from "../src/runner/runner-options.js";
 export type { OnRequest, PendingRequest } from "../src/approvals/pending.js";
+export type { EmailConfig } from "../src/approvals/notices/email-config.js";
+export type { WebhookEventType } from "../src/loop/webhook-events.js";
 export type { WebhookConfig } from "../src/approvals/webhooks.js";
 export type { SecretConfig } from "../src/rules/secret-sources.js";
 export type { DescribedWrite, Reconcile } from "../src/approvals/reconcile.js";

@@ -2,7 +2,7 @@ import pc from "picocolors";
 import { proposalText } from "../src/approvals/proposal-text.js";
 import { receiptWords, refusalWords } from "../src/approvals/receipt-words.js";
 import { clip, count, oneLine, printable } from "../src/base/text.js";
-import type { AuditEntry } from "../src/loop/audit.js";
+import type { AuditEntry, NoticeEntry } from "../src/loop/audit.js";
 import type { WriteReport } from "../src/loop/journal/writes.js";
 import type { Proposal, RequestKind } from "../src/loop/requests.js";
 import { isOpenDoubt, type TaskResult } from "../src/loop/task.js";
@@ -97,6 +97,12 @@ function writeWords({ refused, error, receipt, ...write }: WriteReport): string 
   ].join("; ");
 }
 
+function noticeWords({ event, about = "the task's end", to, outcome, error }: NoticeEntry): string {
+  const fate = { sent: "was sent to", failed: "could not be sent to", refused: "was refused, and will not be sent to" };
+  const words = `the ${event === "task.expiring" ? "reminder" : "notice"} of ${about} ${fate[outcome]} ${to}`;
+  return error ? `${words}. ${error}` : words;
+}
+
 export function auditWords(entry: AuditEntry): string {
   const who = ("by" in entry && entry.by) || "somebody unnamed";
   switch (entry.type) {
@@ -112,6 +118,8 @@ export function auditWords(entry: AuditEntry): string {
       return `${entry.request} was withdrawn, as ${entry.receipt ? `a receipt was ${receiptWords(entry.receipt)}` : "it no longer needed an answer"}`;
     case "sent_again":
       return `The model chose to repeat ${entry.control ?? "what the page had sent"} at step ${entry.step}: ${entry.reason}`;
+    case "notice":
+      return noticeWords(entry);
     case "steered":
       return `${who} ${entry.followUp ? "gave the task a follow-up" : "steered the task"}: ${entry.text}`;
     case "secret":

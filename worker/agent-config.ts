@@ -1,6 +1,9 @@
 import { z } from "zod";
 import type { ServedAgent } from "../activities/agent.js";
-import { webhookSchema, type WebhookConfig } from "../src/approvals/webhooks.js";
+import type { EmailConfig } from "../src/approvals/notices/email-config.js";
+import { receiverSchema, receiversOf } from "../src/approvals/notices/receivers.js";
+import { reminderOf } from "../src/approvals/notices/reminder.js";
+import type { WebhookConfig } from "../src/approvals/webhooks.js";
 import { UsageError } from "../src/base/errors.js";
 import {
   chooseBrowser,
@@ -49,8 +52,8 @@ const servingShape = {
   browser: typed<RemoteBrowserOptions>(z.discriminatedUnion("type", remoteBrowserSchemas)).optional(),
   /** The name of a login that `perdure login` has saved. Each task begins with that login. @default none */
   profile: z.string().optional(),
-  /** Addresses that are notified when a task waits for a person or ends. @default none */
-  webhooks: z.array(typed<WebhookConfig>(webhookSchema)).max(10).default([]),
+  /** Programs, Slack and Teams channels and e-mail addresses that are told when a task waits for a person or ends. @default none */
+  webhooks: z.array(typed<WebhookConfig | EmailConfig>(receiverSchema)).max(10).default([]),
   /** How long a worker may be silent before its task goes to another worker. @default 5000 */
   leaseTimeoutMs: duration.min(1000).max(600_000).default(5000),
   /** How long a task that waits for a person keeps its browser. @default 300000 */
@@ -60,6 +63,11 @@ const servingShape = {
    * write fails the task. @default 7 days
    */
   answerTimeoutMs: duration.default(7 * 24 * 3_600_000),
+  /**
+   * How long before an unanswered request expires `webhooks` are reminded of it, or false for no reminder.
+   * @default half of `answerTimeoutMs`, and at most 3 days
+   */
+  remindBeforeMs: z.union([duration, z.literal(false)], "must be a number of milliseconds, or false").optional(),
 };
 
 export const agentShape = { ...commonShape, ...modelShape, ...servingShape };
@@ -99,8 +107,9 @@ export function besideOf(
 /** @throws UsageError for a wrong option, an unknown model or a missing key */
 export function serveAgent(name: string, config: AgentConfig, env: NodeJS.ProcessEnv): ServedAgent {
   const parsed = checked(z.strictObject(agentShape), config, "The agent");
-  // These options can hold keys, so the served agent gets only the adapters and the provider that are made from them.
-  const { fallbackModels, browser, ...rest } = parsed;
+  // These options can hold keys, so the served agent gets only what is made from them.
+  const { fallbackModels, browser, webhooks, ...rest } = parsed;
+  const receivers = webhooks.flatMap(receiversOf);
   const [ownModel, options] = splitOptions(rest, modelShape);
   const adapterOf = (spec: ModelSpec) => {
     // PERDURE_API_KEY names no provider, and is meant only for the server of the agent's own model.
@@ -114,6 +123,8 @@ export function serveAgent(name: string, config: AgentConfig, env: NodeJS.Proces
     browser: browser && chooseBrowser(browser, env),
     ...resolveAgent(options, [adapterOf(ownModel), ...fallbackModels.map(adapterOf)], besideOf(config, env), env),
     profile: options.profile === undefined ? undefined : checkProfileName(options.profile),
+    webhooks: receivers,
+    reminder: reminderOf(options, receivers),
     consoleUrl: consoleUrlIn(env),
     plainSignals: plainSignalsIn(env),
   };

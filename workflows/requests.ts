@@ -24,7 +24,7 @@ import { unwrapped } from "./failures.js";
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { Senders } from "./senders.js";
 import type { StatusPublisher } from "./status-publisher.js";
-import { announce } from "./webhooks.js";
+import { announce, remindOf } from "./webhooks.js";
 
 /** How long a waiting task keeps its browser, once giving it back has made an approval needed twice. */
 const LONG_HOLD_MS = 3_600_000;
@@ -115,6 +115,7 @@ export class Requests {
     const show = () => this.publisher.show({ pending: [...this.open].map((each) => each.request) });
     this.open.add(open);
     show();
+    const stopReminder = remindOf(request, this.settings.reminder, () => !open.answer && !isWithdrawn());
     try {
       await announce(this.settings.webhooks, {
         type: "task.waiting",
@@ -127,6 +128,7 @@ export class Requests {
       const leastHoldMs = this.state.keepsBrowser && LONG_HOLD_MS;
       await this.browser.idleUntil(() => open.answer !== undefined || isWithdrawn(), deadline, leastHoldMs);
     } finally {
+      stopReminder();
       this.open.delete(open);
     }
     show();

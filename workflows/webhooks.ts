@@ -1,8 +1,15 @@
-import { CancellationScope, ParentClosePolicy, proxyActivities, startChild, workflowInfo } from "@temporalio/workflow";
+import {
+  CancellationScope,
+  ParentClosePolicy,
+  proxyActivities,
+  sleep,
+  startChild,
+  workflowInfo,
+} from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
 import { ignoreErrors, succeeds } from "../src/base/ignore-errors.js";
 import { evidenceIn, isOpenDoubt, type TaskResult } from "../src/loop/task.js";
-import type { WebhookDelivery, WebhookEvent } from "../src/loop/webhook-events.js";
+import type { AnnouncedRequest, Reminder, WebhookDelivery, WebhookEvent } from "../src/loop/webhook-events.js";
 import { checkStart } from "./senders.js";
 
 const ATTEMPT = { startToCloseTimeout: "30s", heartbeatTimeout: "5s" } as const;
@@ -11,7 +18,9 @@ const ATTEMPT = { startToCloseTimeout: "30s", heartbeatTimeout: "5s" } as const;
 export async function perdureWebhook(delivery: WebhookDelivery): Promise<void> {
   checkStart(delivery);
   const retry = { initialInterval: "1s", maximumInterval: "10 minutes" } as const;
-  await proxyActivities<AgentActivities>({ ...ATTEMPT, scheduleToCloseTimeout: "3 days", retry }).notify(delivery);
+  // A mail server may take minutes over one message.
+  const limits = { startToCloseTimeout: "5 minutes", scheduleToCloseTimeout: "3 days" } as const;
+  await proxyActivities<AgentActivities>({ ...ATTEMPT, ...limits, retry }).notify(delivery);
 }
 
 export function finishedEvent({ status, reason, result, output, writes, verified }: TaskResult): WebhookEvent {
@@ -36,10 +45,26 @@ export async function announce(webhooks: string[] = [], news: WebhookEvent, { tr
   const tell = async (webhook: string) => {
     const delivery: WebhookDelivery = { task, webhook, at: new Date().toISOString(), news };
     if (tryHere && (await succeeds(once.notify(delivery)))) return;
-    const about = news.type === "task.waiting" ? news.request.id : "end";
+    const about = "request" in news ? news.request.id + (news.type === "task.expiring" ? "/reminder" : "") : "end";
     const options = { workflowId: `${task}/webhook/${webhook}/${about}`, parentClosePolicy: ParentClosePolicy.ABANDON };
     // A delivery that cannot be started, as when its id is taken, must not hold up the task.
     await ignoreErrors(startChild(perdureWebhook, { ...options, args: [delivery] }));
   };
   await CancellationScope.nonCancellable(() => Promise.all(webhooks.map(tell)));
+}
+
+/** Sets the timer for a request's one reminder. Returns the function that stops the timer. */
+export function remindOf(request: AnnouncedRequest, reminder: Reminder | undefined, isOpen: () => boolean): () => void {
+  if (!reminder) return () => undefined;
+  const { id, kind, summary, expiresAt } = request;
+  const leftMs = () => Date.parse(expiresAt) - Date.now();
+  const timer = new CancellationScope();
+  const remind = async () => {
+    await sleep(Math.max(1, leftMs() - reminder.beforeMs));
+    // With no worker up, the timer is heard late: perhaps after an answer, or after the request has expired.
+    if (isOpen() && leftMs() > 0)
+      await announce(reminder.webhooks, { type: "task.expiring", request: { id, kind, summary, expiresAt } });
+  };
+  void ignoreErrors(timer.run(remind));
+  return () => timer.cancel();
 }

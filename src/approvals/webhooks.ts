@@ -1,31 +1,37 @@
-import { createHash } from "node:crypto";
 import { z } from "zod";
 import { hasCode } from "../base/errors.js";
-import { clip, oneLine } from "../base/text.js";
-import type { RequestKind } from "../loop/requests.js";
-import type { WebhookDelivery } from "../loop/webhook-events.js";
-import { evidenceLines } from "./receipt-words.js";
+import { clip } from "../base/text.js";
+import type { WebhookDelivery, WebhookEventType } from "../loop/webhook-events.js";
+import { eventsSchema } from "./notices/email-config.js";
+import { digest, linkOf, NoticeRefusedError, noticeOf, pathOf, type WebhookTask } from "./notices/notice.js";
+import { slackMessage } from "./notices/slack.js";
+import { teamsMessage } from "./notices/teams.js";
 
 const ANSWER_TIMEOUT_MS = 15_000;
 const GONE = 410;
+/** A timeout, and too many requests. Any other 4xx from Teams would be the answer to every retry too. */
+const PASSING = [408, 429];
 
+/** An entry of an agent's `webhooks` that posts to a program, to Slack or to Teams. */
 export interface WebhookConfig {
   url: string;
-  /** The Standard Webhooks signing key: `whsec_` and at least 24 bytes in base64. Required unless `format` is "slack". */
+  /** The Standard Webhooks signing key: `whsec_` and at least 24 bytes in base64. Required for the format "json". */
   secret?: string;
   /** @default "json" */
-  format?: "json" | "slack";
+  format?: "json" | "slack" | "teams";
+  /** What to send. @default every event, except that the format "json" leaves out "task.expiring" */
+  events?: WebhookEventType[];
 }
 
 export const webhookSchema = z
   .strictObject({
     // The address may itself be a credential, so no message quotes it.
-    url: z
-      .string()
-      .refine(
-        (url) => /^https?:\/\/[^/@]+(\/|$)/i.test(url) && URL.canParse(url),
-        "must be an http:// or https:// address with no login",
-      ),
+    url: z.string().refine((url) => /^https?:\/\/[^/@]+(\/|$)/i.test(url) && URL.canParse(url), {
+      error: ({ input }) =>
+        /^smtps?:/i.test(String(input))
+          ? 'is a mail server, which needs format: "email"'
+          : "must be an http:// or https:// address with no login",
+    }),
     secret: z
       .string()
       .regex(
@@ -33,34 +39,21 @@ export const webhookSchema = z
         "must be whsec_ and 24 or more bytes in base64, as from: openssl rand -base64 32",
       )
       .optional(),
-    format: z.enum(["json", "slack"]).optional(),
+    format: z.enum(["json", "slack", "teams"]).optional(),
+    events: eventsSchema,
   })
-  .refine(({ secret, format }) => secret !== undefined || format === "slack", {
+  .refine(({ secret, format = "json" }) => secret !== undefined || format !== "json", {
     path: ["secret"],
     error: "is needed to sign each message",
   });
 
 export const idOf = ({ url }: WebhookConfig): string => digest(url).slice(0, 12);
 
-/** What a message says of a task. */
-export interface WebhookTask {
-  agent: string;
-  instruction: string;
-  consoleUrl?: string;
-}
-
-/** @throws if the message should be sent again */
-export async function send(
-  webhook: WebhookConfig,
-  { task, at, news }: WebhookDelivery,
-  about: WebhookTask,
-): Promise<void> {
-  const { type, ...facts } = news;
-  const path = news.type === "task.waiting" ? ["tasks", task, "requests", news.request.id] : ["tasks", task];
-  const url = about.consoleUrl && new URL(`/${path.map(encodeURIComponent).join("/")}`, about.consoleUrl).href;
-  const data = { id: task, agent: about.agent, instruction: clip(about.instruction, 1000), ...facts, url };
-  const body = JSON.stringify(webhook.format === "slack" ? slackMessage(data, news) : { type, timestamp: at, data });
-  const [id, now] = [`msg_${digest(`${task} ${at} ${path.join()}`).slice(0, 28)}`, new Date()];
+/** @throws NoticeRefusedError if Teams refuses the message, and any other error if it should be sent again */
+export async function send(webhook: WebhookConfig, delivery: WebhookDelivery, about: WebhookTask): Promise<void> {
+  const body = JSON.stringify(bodyOf(webhook, delivery, about));
+  const id = `msg_${digest(`${delivery.task} ${delivery.at} ${pathOf(delivery).join()}`).slice(0, 28)}`;
+  const now = new Date();
   const { Webhook } = await import("standardwebhooks");
   const headers = {
     "content-type": "application/json",
@@ -77,49 +70,19 @@ export async function send(
     );
   });
   await response.body?.cancel();
-  if (!response.ok && response.status !== GONE) throw new Error(`The webhook at ${host} answered ${response.status}.`);
+  const { ok, status } = response;
+  const answered = `The webhook at ${host} answered ${status}.`;
+  if (webhook.format === "teams" && status >= 400 && status < 500 && !PASSING.includes(status))
+    throw new NoticeRefusedError(
+      `${answered} Check that the workflow is on, that anyone may trigger it, and that its whole address is given.`,
+    );
+  if (!ok && status !== GONE) throw new Error(answered);
 }
 
-const WAITS: Record<RequestKind, string> = {
-  approval: "needs an approval",
-  question: "has a question",
-  repeat: "needs to know whether something arrived",
-};
-
-function remarksOn(result: Extract<WebhookDelivery["news"], { type: "task.finished" }>["result"]): string[] {
-  return [
-    ...(result.writesInDoubt > 0 ? [`Writes in doubt: ${result.writesInDoubt}`] : []),
-    ...(result.verified ? ["Verified: each submission has a receipt."] : []),
-    ...evidenceLines(result),
-  ];
+function bodyOf({ format }: WebhookConfig, delivery: WebhookDelivery, about: WebhookTask): object {
+  if (format === "slack") return slackMessage(noticeOf(delivery, about));
+  if (format === "teams") return teamsMessage(noticeOf(delivery, about));
+  const { type, ...facts } = delivery.news;
+  const task = { id: delivery.task, agent: about.agent, instruction: clip(about.instruction, 1000) };
+  return { type, timestamp: delivery.at, data: { ...task, ...facts, url: linkOf(delivery, about) } };
 }
-
-/** All that a page, a model or a user wrote goes in plain text, where it can mention nobody and link to nothing. */
-function slackMessage(
-  { id, instruction, url }: { id: string; instruction: string; url?: string },
-  news: WebhookDelivery["news"],
-): object {
-  const waits = news.type === "task.waiting";
-  const headline = `The task ${id} ${waits ? WAITS[news.request.kind] : news.result.status === "success" ? "is done" : "did not succeed"}`;
-  const remarks = waits ? [] : remarksOn(news.result);
-  const plain = (text: string, limit: number) => ({
-    type: "plain_text",
-    text: clip(text.trim() || "(nothing)", limit),
-    emoji: false,
-  });
-  return {
-    text: headline.replace(/[&<>]/g, (sign) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[sign] ?? ""),
-    mrkdwn: false,
-    blocks: [
-      { type: "header", text: plain(headline, 150) },
-      { type: "context", elements: [plain(oneLine(instruction), 300)] },
-      { type: "section", text: plain(waits ? news.request.summary : news.result.result, 3000) },
-      ...(remarks.length > 0 ? [{ type: "section", text: plain(remarks.join("\n"), 3000) }] : []),
-      ...(url
-        ? [{ type: "actions", elements: [{ type: "button", text: plain(waits ? "Review" : "Open", 75), url }] }]
-        : []),
-    ],
-  };
-}
-
-const digest = (text: string) => createHash("sha256").update(text).digest("hex");

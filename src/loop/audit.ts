@@ -1,6 +1,7 @@
 import { labelOf, type Receipt, type WriteReport } from "./journal/writes.js";
 import type { SettledOnPage } from "./receipts/receipt-steps.js";
 import type { Decided, Proposal, HumanRequest } from "./requests.js";
+import type { WebhookEventType } from "./webhook-events.js";
 
 /** One line of a task's audit trail. `by` is the name that the sender gave, or null if they gave none. */
 export type AuditEntry = { at: string } & (
@@ -29,6 +30,7 @@ export type AuditEntry = { at: string } & (
       askedBy?: string;
     }
   | SentAgain
+  | NoticeEntry
   | ({ type: "write" } & Omit<WriteReport, "at" | "control" | "followed">)
 );
 
@@ -38,6 +40,20 @@ export interface SentAgain {
   step: number;
   control?: string;
   reason: string;
+}
+
+/** The latest attempt at one message to one webhook, or to one recipient of e-mail. */
+export interface NoticeEntry {
+  type: "notice";
+  event: WebhookEventType;
+  /** The id of the request, unless the message is of the task's end. */
+  about?: string;
+  /** An id that tells two webhooks of one host apart. */
+  receiver: string;
+  to: string;
+  /** A message that has `failed` is retried, and one that was `refused` is not. */
+  outcome: "sent" | "failed" | "refused";
+  error?: string;
 }
 
 export function decisionEntry(

@@ -4,6 +4,7 @@ import type { Ref } from "./journal/identity.js";
 import type { WriteEnding } from "./journal/writes.js";
 import type { SessionPolicyOptions } from "./policy/policy-options.js";
 import type { LoopSettings } from "./settings.js";
+import type { Reminder } from "./webhook-events.js";
 
 /** What an agent's worker fixes for a task when it begins, so that the task keeps one set of rules throughout. */
 export interface TaskSettings extends LoopSettings {
@@ -24,6 +25,7 @@ export interface TaskSettings extends LoopSettings {
   answerTimeoutMs: number;
   /** The ids of the webhooks to tell when the task waits or ends. */
   webhooks: string[];
+  reminder?: Reminder;
   /** The workflow that started the task, which is told of each request. */
   parent?: string;
   /** The task accepts signals that are not sealed with the store's key. */

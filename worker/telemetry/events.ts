@@ -17,6 +17,7 @@ export type WorkerEvent = { task: string; agent?: string; step?: number } & (
   | ({ type: "step"; step: number } & Period)
   | { type: "began" }
   | { type: "request"; kind: string; request: string }
+  | { type: "notice_refused"; notice: string; receiver: string }
   | { type: "setback"; kind: string }
   | { type: "lease"; why: string }
   | ({ type: "ended"; steps: number; writes: number; doubts: number } & Period &

@@ -22,6 +22,8 @@ function wordsFor(event: WorkerEvent): [Level, string] {
       return [event.status === "success" && event.doubts === 0 ? "info" : "warn", "A task ended"];
     case "request":
       return ["info", "A task waits for a person"];
+    case "notice_refused":
+      return ["warn", "A notice was refused, and is not sent again. The task's audit trail says why"];
     case "setback":
       return ["warn", "A model call failed"];
     case "lease":

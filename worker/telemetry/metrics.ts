@@ -96,6 +96,7 @@ function instruments(registry: Registry, worker: Monitored): Sink["take"] {
   const recoveries = new Counter(
     of("recoveries_total", "Times that an ended task had gone on in a new browser", "agent"),
   );
+  const refusals = new Counter(of("notices_refused_total", "Notices that a mail server or Teams refused", "agent"));
   const cost = new Counter(
     of("model_cost_usd_total", "Cost of the calls of models with a known price", "agent", "model"),
   );
@@ -105,6 +106,7 @@ function instruments(registry: Registry, worker: Monitored): Sink["take"] {
     // series.
     const agent = (event.agent ?? "").replace(/-[\da-f-]{12,}$/, "");
     if (event.type === "step") steps.observe({ agent }, (event.ended - event.began) / 1000);
+    if (event.type === "notice_refused") refusals.inc({ agent });
     if (event.type === "ended") {
       ended.inc({ agent, outcome: event.reason ?? event.status });
       doubts.inc({ agent }, event.doubts);

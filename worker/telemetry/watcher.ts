@@ -6,6 +6,7 @@ import type { LeaseEnd } from "../../src/loop/leases.js";
 import type { FinishedLoop } from "../../src/loop/state.js";
 import type { Briefing, ModelFailure } from "../../src/loop/steps.js";
 import { isOpenDoubt, type TaskResult } from "../../src/loop/task.js";
+import type { WebhookDelivery } from "../../src/loop/webhook-events.js";
 import { modelCalls, type ModelCall } from "../../src/models/model-caller.js";
 import { HistoryManager } from "../../src/transcript/history-manager.js";
 import type { Services } from "../../temporal/services.js";
@@ -68,6 +69,10 @@ export class Watcher {
     if (setback) return this.tell({ type: "setback", ...place, kind: setback.kind });
     if (name === "begin") this.tell({ type: "began", ...place });
     if (name === "lease") this.tell({ type: "lease", ...place, why: (output as LeaseEnd).why });
+    if (name === "notify" && output === "refused") {
+      const { task, webhook: receiver, news } = input as WebhookDelivery;
+      this.tell({ type: "notice_refused", ...place, task, notice: news.type, receiver });
+    }
     if (name === "decide") await this.endOfStep(input as Briefing, place, began);
     for (const entry of name === "audit" ? (input as { entries: AuditEntry[] }).entries : []) {
       if (entry.type === "asked") this.tell({ type: "request", ...place, kind: entry.kind, request: entry.request });
