@@ -1,7 +1,6 @@
 import { labelOf, type Receipt, type WriteReport } from "./journal/writes.js";
 import type { SettledOnPage } from "./receipts/receipt-steps.js";
 import type { Decided, Proposal, HumanRequest } from "./requests.js";
-import type { WebhookEventType } from "./webhook-events.js";
 
 /** One line of a task's audit trail. `by` is the name that the sender gave, or null if they gave none. */
 export type AuditEntry = { at: string } & (
@@ -45,7 +44,7 @@ export interface SentAgain {
 /** The latest attempt at one message to one webhook, or to one recipient of e-mail. */
 export interface NoticeEntry {
   type: "notice";
-  event: WebhookEventType;
+  event: "task.waiting" | "task.expiring" | "task.finished";
   /** The id of the request, unless the message is of the task's end. */
   about?: string;
   /** An id that tells two webhooks of one host apart. */

@@ -182,15 +182,24 @@ longTest("after a crash no reminder goes twice, or for a request that was answer
     stale: 0,
   });
   assert.equal(mail.mails.length, ids.length + 2);
+});
 
-  // This is the attempt that Temporal makes when a worker has died between sending a message and saying so.
-  const agent = serveAgent("due", agentOf("due"), {});
-  const [request] = pending.filter(({ expiresAt }) => Date.parse(expiresAt) > Date.now());
-  const again = {
-    task: "due",
-    webhook: agent.webhooks[0].id,
-    at: request.askedAt,
-    news: { type: "task.waiting", request },
+test("a retry does not repeat a message that was sent, or send a reminder after the expiry", async (t) => {
+  const mail = await startMailServer(t);
+  const webhooks = [{ format: "email", url: mail.url, from: "perdure@example.com", to: "ann@example.com" }];
+  const agent = serveAgent("default", { model: "scripted", baseURL: "http://127.0.0.1:1/v1", webhooks }, {});
+  const { store } = (await makeHome(t).client()).services;
+  const attempt = (id, leftMs) => {
+    const request = { id, kind: "question", summary: "Which?", expiresAt: new Date(Date.now() + leftMs).toISOString() };
+    const news = { type: "task.expiring", request };
+    return deliverNotice(
+      { task: "bill", webhook: agent.webhooks[0].id, at: new Date().toISOString(), news },
+      agent,
+      store,
+    );
   };
-  assert.equal(await deliverNotice(again, agent, client.services.store), "needless");
+  assert.deepEqual(
+    [await attempt("q1", HOUR), await attempt("q1", HOUR), await attempt("q2", -1), mail.mails.length],
+    ["sent", "needless", "needless", 1],
+  );
 });
