@@ -29,6 +29,7 @@ export type AuditEntry = { at: string } & (
       askedBy?: string;
     }
   | SentAgain
+  | NoticeEntry
   | ({ type: "write" } & Omit<WriteReport, "at" | "control" | "followed">)
 );
 
@@ -38,6 +39,20 @@ export interface SentAgain {
   step: number;
   control?: string;
   reason: string;
+}
+
+/** The latest attempt at one message to one webhook, or to one recipient of e-mail. */
+export interface NoticeEntry {
+  type: "notice";
+  event: "task.waiting" | "task.expiring" | "task.finished";
+  /** The id of the request, unless the message is of the task's end. */
+  about?: string;
+  /** An id that tells two webhooks of one host apart. */
+  receiver: string;
+  to: string;
+  /** A message that has `failed` is retried, and one that was `refused` is not. */
+  outcome: "sent" | "failed" | "refused";
+  error?: string;
 }
 
 export function decisionEntry(
