@@ -5,16 +5,12 @@ import { receiptWords } from "../src/approvals/receipt-words.js";
 import { ConflictError } from "../src/base/errors.js";
 import { clip } from "../src/base/text.js";
 import { decisionEntry, type AuditEntry } from "../src/loop/audit.js";
-import { originOf, sealOf } from "../src/loop/origin.js";
 import { answers, type Decided, type OpenRequest, type RequestKind } from "../src/loop/requests.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { SiteRules, type StoredSiteRule } from "../src/store/site-rules.js";
-import { argumentIn } from "../temporal/payload-codec.js";
 import type { Services } from "../temporal/services.js";
+import { recentSignals } from "./recent-signals.js";
 import { readStatus, statusMemoOf } from "./status.js";
-
-/** A waiting task adds few events, so a signal that no worker has seen yet is among the last in its history. */
-const RECENT_EVENTS = 200;
 
 /** The options of `TaskClient`'s `approve`, `reject` and `answer`. `request` is the id of the request to answer. */
 export interface DecisionOptions {
@@ -133,18 +129,8 @@ async function signalled(
   request: OpenRequest,
   acceptsPlain: boolean,
 ): Promise<(Decided & { nonce: string }) | undefined> {
-  const { client, namespace } = await services.temporal();
-  const { history } = await client.workflowService.getWorkflowExecutionHistoryReverse({
-    namespace,
-    execution: { workflowId },
-    maximumPageSize: RECENT_EVENTS,
-  });
-  for (const { workflowExecutionSignaledEventAttributes: signal } of history?.events?.toReversed() ?? []) {
-    const [payload] = signal?.signalName === "decision" ? (signal.input?.payloads ?? []) : [];
-    const given = payload && argumentIn(payload, workflowId, services.store.cipher);
-    const counts = sealOf(given) !== undefined || (acceptsPlain && originOf(given) === "plain");
-    if (counts && answers(given, request))
+  for (const { name, given } of await recentSignals(services, workflowId, acceptsPlain))
+    if (name === "decision" && answers(given, request))
       return { decision: given.decision, text: given.text, by: given.by, nonce: "" };
-  }
   return undefined;
 }

@@ -4,6 +4,7 @@ import type { OpenRequest } from "../src/loop/requests.js";
 import { inBatches } from "../src/store/store.js";
 import type { Services } from "../temporal/services.js";
 import { statusMemosOf } from "../temporal/status-memos.js";
+import { directedBy } from "./recent-signals.js";
 import { readStatus, stillOpen, type TaskStatus } from "./status.js";
 
 /** Up to this many open tasks are asked about one by one. Temporal's list is quicker for more, but may lag. */
@@ -57,7 +58,8 @@ export async function listTasks(
     if (!statusMemo) return readStatus(services, id);
     const { step = 0, url = null } = (await records.readProgress(id)) ?? {};
     const { problem, takenBy } = statusMemo;
-    return { id, state: statusMemo.state, step, url, pending: statusMemo.pending.map(briefly), problem, takenBy };
+    const pending = statusMemo.pending.map(briefly);
+    return { id, state: statusMemo.state, step, url, pending, problem, takenBy, ...directedBy(statusMemo) };
   };
   const tasks = await inBatches(matching.slice(offset, offset + limit), async ({ id, task, agent, createdAt }) => {
     return { ...(await statusOf(id)), instruction: task.instruction, agent, createdAt };

@@ -54,10 +54,8 @@ export class Narrator {
     }
   }
 
-  auditLine(entry: AuditEntry): string {
-    return printable(
-      `${entry.at.slice(0, 19).replace("T", " ")}  ${clip(oneLine(auditWords(entry)), entry.type === "write" ? 1000 : 400)}`,
-    );
+  auditLine({ at, words }: { at: string; words: string }): string {
+    return printable(`${at.slice(0, 19).replace("T", " ")}  ${clip(oneLine(words), 1500)}`);
   }
 
   verdict({ status, reason, steps, writes, verified, recoveries, costUsd }: TaskResult): string {

@@ -11,6 +11,7 @@ import { plainCopy, screenshotFolder, withPlainCopies } from "../src/transcript/
 import { messageOfFailure } from "../temporal/failure-messages.js";
 import type { Services } from "../temporal/services.js";
 import type { StatusMemo } from "../workflows/definitions.js";
+import { directedBy, directedIn, type Directed } from "./recent-signals.js";
 
 const DESCRIBE_TIMEOUT_MS = 10_000;
 
@@ -26,6 +27,10 @@ export interface TaskStatus {
   liveViewUrl?: string;
   /** Who is using its browser. */
   takenBy?: string;
+  /** It has been told to pause. Its `state` may still be another, such as `waiting` while a request is open. */
+  paused?: true;
+  /** While a request is pending: the start of the latest steering message that the model has not read. */
+  steering?: string;
   result?: TaskResult;
 }
 
@@ -34,7 +39,7 @@ export type ScreenshotPlace = (ref: Ref) => Promise<string>;
 
 /**
  * Needs no worker, and for a finished task no server.
- * @param screenshots if given, each request has its whole proposal
+ * @param screenshots if given, each request has its whole proposal, and directions that no worker has heard count
  */
 export async function readStatus(services: Services, id: string, screenshots?: ScreenshotPlace): Promise<TaskStatus> {
   const { records } = services;
@@ -74,7 +79,14 @@ export async function readStatus(services: Services, id: string, screenshots?: S
     ),
     ...(problem && { problem }),
     ...(statusMemo.takenBy && { takenBy: statusMemo.takenBy }),
+    ...(screenshots ? await directedIn(services, workflow, statusMemo) : directedBy(statusMemo)),
   };
+}
+
+/** Whether an unfinished task has been paused or steered. It is cheaper than the task's whole status. */
+export async function readDirected(services: Services, id: string): Promise<Directed> {
+  const workflow = await describeWorkflow(services, id);
+  return workflow ? directedIn(services, workflow, statusMemoOf(workflow)) : {};
 }
 
 /** An answer or an expiry that no worker has acted on yet leaves its request in the memo. */

@@ -38,7 +38,7 @@ export class Takeover {
   }
 
   /** @param epoch of the frame that the person was looking at */
-  async input(epoch: number, given: BrowserAction): Promise<{ ok: boolean; text: string }> {
+  async input(epoch: number, given: BrowserAction): Promise<{ ok: boolean; text: string; waits?: true }> {
     const { client, id, by } = this;
     const { records, store } = client.services;
     const frame = await records.readLive(id);
@@ -48,7 +48,11 @@ export class Takeover {
     const result = await this.update(INPUT_MS, (workflow) =>
       workflow.executeUpdate(personInputUpdate, { args: [{ by, epoch, action }] }),
     );
-    return { ok: result.ok, text: await new HistoryManager(store.artifacts(id)).resultText(result) };
+    return {
+      ok: result.ok,
+      text: await new HistoryManager(store.artifacts(id)).resultText(result),
+      waits: result.waits,
+    };
   }
 
   async end(): Promise<void> {

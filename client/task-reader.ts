@@ -10,7 +10,8 @@ import type { Artifacts } from "../src/store/store.js";
 import type { Claim } from "../src/store/task-records.js";
 import type { Services } from "../temporal/services.js";
 import { listRequests, listTasks, type TaskQuery, type TaskSummary } from "./listing.js";
-import { readStatus, type ScreenshotPlace, type TaskStatus } from "./status.js";
+import type { Directed } from "./recent-signals.js";
+import { readDirected, readStatus, type ScreenshotPlace, type TaskStatus } from "./status.js";
 
 /** Reads tasks for the commands and the console. Unlike TaskClient's own methods, it copies no file to the disk. */
 export class TaskReader {
@@ -37,6 +38,10 @@ export class TaskReader {
 
   status(id: string, screenshots?: ScreenshotPlace): Promise<TaskStatus> {
     return readStatus(this.services, id, screenshots);
+  }
+
+  directed(id: string): Promise<Directed> {
+    return readDirected(this.services, id);
   }
 
   list(query?: TaskQuery): Promise<{ tasks: TaskSummary[]; total: number }> {

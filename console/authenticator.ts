@@ -6,7 +6,9 @@ import { RateLimiterMemory, RateLimiterRes } from "rate-limiter-flexible";
 import { ignoredErrors } from "../src/base/ignore-errors.js";
 import type { Cipher } from "../src/store/cipher.js";
 import { OWNER, ROLES, type Role, type Token, type Tokens } from "../src/store/tokens.js";
+import { CALLER_HEADER } from "./paths.js";
 import { Refusal } from "./refusal.js";
+import type { SignIn, SignOuts } from "./sign-outs.js";
 
 const SESSION_SECONDS = 14 * 24 * 3600;
 /** How long a token that has been revoked may still be taken. */
@@ -15,7 +17,8 @@ const TOKENS_FRESH_MS = 2000;
 /** The most that are allowed in one minute. */
 export const RATES = { requests: 1200, starts: 120, failures: 30 };
 
-export type Caller = Pick<Token, "name" | "role" | "digest">;
+/** `signIn` is present for a caller who is known by a cookie. */
+export type Caller = Pick<Token, "name" | "role" | "digest"> & { signIn?: SignIn };
 
 /** Tells who is calling, by a token or by the cookie that a token was exchanged for, and keeps each caller within its rate. */
 export class Authenticator {
@@ -32,6 +35,7 @@ export class Authenticator {
   constructor(
     private readonly tokens: Tokens,
     private readonly cipher: Cipher,
+    private readonly signOuts: SignOuts,
     private readonly ownersToken: string | undefined,
   ) {}
 
@@ -56,12 +60,13 @@ export class Authenticator {
     return caller;
   }
 
-  signOut(context: Context): void {
+  async signOut(context: Context, { signIn }: Caller): Promise<void> {
+    if (signIn) await this.signOuts.add(signIn);
     deleteCookie(context, this.cookie, { path: "/api" });
   }
 
-  async isStillKnown({ digest }: Caller): Promise<boolean> {
-    return (await this.find(digest)) !== undefined;
+  async isStillKnown({ digest, signIn }: Caller): Promise<boolean> {
+    return (await this.find(digest)) !== undefined && !(signIn && (await this.signOuts.has(signIn)));
   }
 
   async spend(rate: keyof typeof RATES, key: string): Promise<void> {
@@ -88,18 +93,21 @@ export class Authenticator {
   }
 
   private async byCookie(context: Context): Promise<Caller> {
-    const { digest = "", until = 0 } = this.opened(getCookie(context, this.cookie));
-    const caller = until > Date.now() ? await this.find(digest) : undefined;
+    const sealed = Buffer.from(getCookie(context, this.cookie) ?? "", "base64url");
+    const { digest = "", until = 0 } = this.opened(sealed);
+    const signIn = { id: this.cipher.digest(sealed), until };
+    const caller = until > Date.now() && !(await this.signOuts.has(signIn)) ? await this.find(digest) : undefined;
     if (!caller) throw new Refusal(401, "Sign in, or give a token as Authorization: Bearer.");
     // A browser sends Origin with every write, and `checkNames` has checked its value.
     if (context.req.method !== "GET" && !context.req.header("origin"))
       throw new Refusal(403, "A write by cookie needs an Origin header.");
-    return caller;
+    checkName(context, caller);
+    return { ...caller, signIn };
   }
 
-  private opened(cookie = ""): { digest?: string; until?: number } {
+  private opened(sealed: Buffer): { digest?: string; until?: number } {
     try {
-      return JSON.parse(this.cipher.open(Buffer.from(cookie, "base64url"), "session").toString()) as object;
+      return JSON.parse(this.cipher.open(sealed, "session").toString()) as object;
     } catch (error) {
       // The cookie is missing, or was not made by us.
       ignoredErrors.show(error);
@@ -123,6 +131,14 @@ export class Authenticator {
     const owner: Caller[] = given === undefined ? [] : [{ name: OWNER, role: "admin", digest: tokens.digest(given) }];
     return [...owner, ...stored.map(({ name, role, digest }) => ({ name, role, digest }))];
   }
+}
+
+/** All the tabs of a browser share one cookie, so a page may still show the name of whoever had signed in before. */
+function checkName(context: Context, { name }: Caller): void {
+  const [shown, actual] = [context.req.header(CALLER_HEADER), encodeURIComponent(name)];
+  context.header(CALLER_HEADER, actual);
+  if (context.req.method !== "GET" && shown !== undefined && shown !== actual)
+    throw new Refusal(409, `Nothing was done, because ${name} has signed in to this browser in another tab.`);
 }
 
 function tooMany(rate: keyof typeof RATES, { msBeforeNext: retryAfterMs }: RateLimiterRes): Refusal {

@@ -8,6 +8,7 @@ import { ownService } from "../src/browser/gate/off-limits.js";
 import { hostAndPortOf } from "../src/loop/policy/domains.js";
 import { createApp } from "./app.js";
 import { Authenticator } from "./authenticator.js";
+import { SignOuts } from "./sign-outs.js";
 
 const EVERYWHERE = ["0.0.0.0", "::"];
 
@@ -32,10 +33,8 @@ export async function startConsole(
 ): Promise<RunningConsole> {
   const { publicUrl, cipher } = client.consoleHost;
   const closing = new AbortController();
-  const app = createApp(
-    { client, agents, authenticator: new Authenticator(client.tokens, cipher, token), closing: closing.signal },
-    { host, publicUrl },
-  );
+  const authenticator = new Authenticator(client.tokens, cipher, new SignOuts(client.services.store), token);
+  const app = createApp({ client, agents, authenticator, closing: closing.signal }, { host, publicUrl });
   // A worker in this process uses the global Request and Response, and must go on having Node's own.
   const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false }) as Server;
   await once(server.listen(port, host), "listening").catch((error: unknown) => {

@@ -40,8 +40,11 @@ export interface PersonInput {
   action: BrowserAction;
 }
 
+/** `waits`: the input was given to the page, and what it led to waits for the answer to a request. */
+export type InputResult = CallResult & { waits?: true };
+
 export const takeOverUpdate = defineUpdate<void, [{ by: string }]>("takeOver");
-export const personInputUpdate = defineUpdate<CallResult, [PersonInput]>("personInput");
+export const personInputUpdate = defineUpdate<InputResult, [PersonInput]>("personInput");
 export const handBackUpdate = defineUpdate<void, [{ by: string }]>("handBack");
 
 /** From a task to the workflow that started it with `startTask`. */
@@ -66,6 +69,10 @@ export interface StatusMemo {
   problem?: string;
   /** Who is using its browser. */
   takenBy?: string;
+  /** It has been told to pause, whether or not it has stopped yet. */
+  paused?: true;
+  /** While a request is pending: the start of the latest steering message that the model has not read. */
+  steering?: string;
   /** It accepts signals that are not sealed. */
   plainSignals?: true;
 }

@@ -6,12 +6,13 @@ import { compactSignal, pauseSignal, resumeSignal, steerSignal } from "./definit
 import type { Senders } from "./senders.js";
 
 /** Keeps `directions` up to date with what people signal. Returns a function that stops that. */
-export function takeDirections(directions: Directions, senders: Senders): () => void {
+export function takeDirections(directions: Directions, senders: Senders, onChange: () => void): () => void {
   let open = true;
   const signed = (signal: Signed | undefined) => ({ by: null, ...signatureOf(signal) });
   const setPaused = (paused: boolean) => async (signal?: Signed) => {
     if (!open || directions.paused === paused || isFromWorker(signal)) return;
     directions.paused = paused;
+    onChange();
     await audit([{ type: paused ? "paused" : "resumed", ...signed(signal) }]);
   };
   senders.listen(pauseSignal, setPaused(true));
@@ -22,6 +23,7 @@ export function takeDirections(directions: Directions, senders: Senders): () => 
     const key = typeof signal.key === "string" ? signal.key.slice(0, 100) : undefined;
     const followUp = signal.followUp === true;
     if (!receive(directions, { text, followUp, alone: signal.alone === true, key })) return;
+    onChange();
     await audit([{ type: "steered", text, ...(followUp && { followUp }), ...signed(signal) }]);
   });
   senders.listen(compactSignal, (signal?: { instructions?: string }) => {

@@ -110,7 +110,12 @@ export class Requests {
     const writes = new Journal(this.state.journal).news().map(writeEntry);
     await audit([...writes, { type: "asked", at: new Date().toISOString(), request: id, kind, summary }], proposal);
     const deadline = Date.now() + this.settings.answerTimeoutMs;
-    const request = { ...asked, askedAt: new Date().toISOString(), expiresAt: new Date(deadline).toISOString() };
+    const request: OpenRequest = {
+      ...asked,
+      askedAt: new Date().toISOString(),
+      expiresAt: new Date(deadline).toISOString(),
+      ...(this.state.directions.takenOver === "held" && { inTakeover: true }),
+    };
     const open: Waiting = { request, number: ++this.count };
     const show = () => this.publisher.show({ pending: [...this.open].map((each) => each.request) });
     this.open.add(open);

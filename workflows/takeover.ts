@@ -14,10 +14,15 @@ import { Journal } from "../src/loop/journal/journal.js";
 import { UNSEEN_ACTION, type JournalEntry } from "../src/loop/journal/writes.js";
 import { messages } from "../src/loop/messages.js";
 import type { LoopState } from "../src/loop/state.js";
-import type { CallResult } from "../src/loop/call-result.js";
 import type { Steps } from "../src/loop/steps.js";
 import { audit, signatureOf } from "./bookkeeping.js";
-import { handBackUpdate, personInputUpdate, takeOverUpdate, type PersonInput } from "./definitions.js";
+import {
+  handBackUpdate,
+  personInputUpdate,
+  takeOverUpdate,
+  type InputResult,
+  type PersonInput,
+} from "./definitions.js";
 import type { LeasedBrowser } from "./leased-browser.js";
 import type { Requests } from "./requests.js";
 import type { Senders } from "./senders.js";
@@ -148,7 +153,7 @@ export class Takeover {
     }
   }
 
-  private async input({ by, epoch, action }: PersonInput): Promise<CallResult> {
+  private async input({ by, epoch, action }: PersonInput): Promise<InputResult> {
     const { state, requests } = this.parts;
     const asking = () => this.busy !== undefined && requests.isOpenSince(this.busy.requests);
     const stopped = () => asking() || this.scope.consideredCancelled;
@@ -157,7 +162,7 @@ export class Takeover {
     // Several inputs may be woken at once, and only the first may go on.
     while (this.busy && !stopped()) await until(() => !this.busy);
     if (stopped() || !this.isHeldBy(by)) return { ok: false, text: "Not done: answer the request first." };
-    let result: CallResult = { ok: false, text: "That needs an answer to a request first." };
+    let result: InputResult = { ok: false, text: "That needs an answer to a request first.", waits: true };
     const acting = this.work(async () => {
       const at = new Date().toISOString();
       const before = new Set(state.journal.entries);

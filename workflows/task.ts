@@ -74,11 +74,12 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
   setHandler(recordWriteUpdate, (given) => admitBesideOld(state.journal, given), {
     validator: (given: RecordWriteInput) => (senders.check(given), checkWrites(given)),
   });
-  const stopTakingDirections = takeDirections(state.directions, senders);
   const heir = inheritance && new Heir(inheritance, senders);
+  const publisher = heir?.publisher ?? new StatusPublisher();
+  publisher.directions = state.directions;
+  const stopTakingDirections = takeDirections(state.directions, senders, () => publisher.refresh());
   senders.deliver(signals);
   const deadline = input.carried ? input.carried.deadline : deadlineOf(input.options ?? input.task);
-  const publisher = heir?.publisher ?? new StatusPublisher();
   let browser: LeasedBrowser | undefined;
   let takeover: Takeover | undefined;
   let settings: TaskSettings | undefined;

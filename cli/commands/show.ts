@@ -1,4 +1,5 @@
 import { coloursFor, Narrator, printable } from "../../client/narration.js";
+import { withWords } from "../../client/trail-words.js";
 import { evidenceLines } from "../../src/approvals/receipt-words.js";
 import { evidenceIn } from "../../src/loop/task.js";
 import { obstacles, printJson, say, shellWord, type JsonFlag } from "../output.js";
@@ -22,7 +23,12 @@ export default function show(id: string, { json, html }: JsonFlag & { html?: str
     if (result && events.length === 0) console.log("Its steps are no longer in the store.");
     // Where nobody was asked and no secret used, it would only list the writes again.
     if (audit.some(({ type }) => type !== "write"))
-      console.log(["\nAudit trail (UTC):", ...audit.map((entry) => narrator.auditLine(entry))].join("\n"));
+      console.log(
+        [
+          "\nAudit trail (UTC):",
+          ...withWords(audit, result !== undefined).map((entry) => narrator.auditLine(entry)),
+        ].join("\n"),
+      );
     if (endpoints.length > 0)
       console.log("\nRequests sent. If one saves nothing, you can copy it after --safe-to-repeat:");
     for (const { pattern, writes, unusable } of endpoints) {

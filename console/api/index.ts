@@ -35,10 +35,10 @@ export const routes: Route[] = [
     handle: async ({ caller }) => caller,
   }),
   route("delete", "/api/session", {
-    summary: "Forget the cookie.",
+    summary: "Sign out. The cookie is void from then on, and so is any copy of it.",
     role: "viewer",
     reply: schemas.done,
-    handle: async ({ authenticator, http }) => (authenticator.signOut(http), { ok: true }),
+    handle: ({ authenticator, http, caller }) => authenticator.signOut(http, caller).then(() => ({ ok: true })),
   }),
   route("get", "/api/openapi.json", {
     summary: "This document.",

@@ -23,7 +23,8 @@ async function itemOf(client: TaskClient, id: string, request: PendingRequest, i
     const seen = steps.find((step) => step.screenshot && step.url !== "about:blank")?.screenshot;
     screenshot = seen && screenshotPath(id, seen);
   }
-  return { ...request, screenshot, task: { id, instruction: clip(instruction, 2000), agent } };
+  const directed = isOpen && !request.inTakeover ? await client.reader.directed(id) : {};
+  return { ...request, screenshot, task: { id, instruction: clip(instruction, 2000), agent, ...directed } };
 }
 
 /** From the audit trail, so that a link goes on working when its request has been answered. */
@@ -103,7 +104,7 @@ export const requestRoutes = [
   route("post", "/api/tasks/{id}/steer", {
     summary: "Tell the model something before its next action.",
     role: "approver",
-    body: z.strictObject({ text: message.trim().min(1) }),
+    body: z.strictObject({ text: message.trim().min(1, "A steering message must not be empty.") }),
     reply: schemas.done,
     handle: ({ client, id, caller, body }) =>
       client.steer(id, body.text, { by: caller.name }).then(() => ({ ok: true })),

@@ -62,6 +62,7 @@ export const request = z
       .describe("For a repeat: what a site rule would be made from."),
     askedAt: time.optional(),
     expiresAt: time.optional(),
+    inTakeover: z.literal(true).optional().describe("It is about what a person did in a takeover."),
     proposal: z
       .object({
         reason: z.string(),
@@ -138,11 +139,16 @@ export const settled = z.object({
   stillWaiting: z.array(z.string()).describe("The tasks that would send what a released task now sends."),
 });
 
+const directed = {
+  paused: z.literal(true).optional().describe("The task has been told to pause, even if its state is still another."),
+  steering: z.string().optional().describe("The start of a steering message that the model has not read yet."),
+};
+
 const outcome = z.enum([...ALL_DECISIONS, "expired", "closed", "receipt"]);
 
 export const inboxItem = request
   .extend({
-    task: z.object({ id: z.string(), instruction: z.string(), agent: z.string() }),
+    task: z.object({ id: z.string(), instruction: z.string(), agent: z.string(), ...directed }),
     screenshot: address.optional(),
     /** Absent while the request is open. */
     outcome: z
@@ -173,6 +179,7 @@ export const status = z
     pending: z.array(request),
     problem: z.string().optional(),
     takenBy: z.string().optional(),
+    ...directed,
     liveViewUrl: z.string().optional().describe("Not for a viewer, since it also controls the cloud browser."),
     result: z
       .object({
@@ -237,7 +244,13 @@ export const step = z
   })
   .meta({ id: "Step" });
 
-export const auditEntry = z.looseObject({ type: z.string(), at: time, words: z.string() });
+export const auditEntry = z.looseObject({
+  type: z.string(),
+  at: time,
+  words: z.string(),
+  request: z.string().optional().describe("The request that the entry is about."),
+  approval: z.string().optional().describe("For a write: the request whose approval let it go."),
+});
 
 export const frame = z.object({
   epoch: z.number(),

@@ -6,6 +6,7 @@ import * as schemas from "./schemas.js";
 
 const pixel = z.number().min(0).max(10_000);
 const point = { x: pixel, y: pixel };
+const secret = z.boolean().optional().describe("Hide the text as a password is hidden, whatever the field.");
 
 const input = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("click"), ...point }),
@@ -16,7 +17,7 @@ const input = z.discriminatedUnion("type", [
     direction: z.enum(["up", "down", "left", "right"]),
     amount: z.number().positive().max(20),
   }),
-  z.strictObject({ type: z.literal("type"), text: z.string().min(1).max(2000) }),
+  z.strictObject({ type: z.literal("type"), text: z.string().min(1).max(2000), secret }),
   // A single character would pass through history in the open, and could be one of a password.
   z.strictObject({
     type: z.literal("keyPress"),
@@ -30,7 +31,7 @@ const input = z.discriminatedUnion("type", [
       ),
   }),
   z.strictObject({ type: z.literal("goto"), url: z.enum(["back", "forward", "reload"]) }),
-  z.strictObject({ type: z.literal("dialog"), accept: z.boolean(), text: z.string().max(2000).optional() }),
+  z.strictObject({ type: z.literal("dialog"), accept: z.boolean(), text: z.string().max(2000).optional(), secret }),
   z.strictObject({ type: z.literal("switchTab"), tabId: z.string().max(10) }),
 ]);
 
@@ -59,7 +60,9 @@ export const takeoverRoutes = [
     summary: "Click, type or scroll, in pixels of the frame. It is never tried again.",
     role: "approver",
     body: z.strictObject({ epoch: z.int().describe("The frame's."), input }),
-    reply: schemas.done,
+    reply: schemas.done.extend({
+      waits: z.literal(true).optional().describe("The page got the input, and what it led to waits for an answer."),
+    }),
     handle: ({ client, id, caller, body }) => new Takeover(client, id, caller.name).input(body.epoch, body.input),
   }),
   route("delete", "/api/tasks/{id}/takeover", {

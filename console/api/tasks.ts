@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { auditWords } from "../../client/narration.js";
 import { checkId } from "../../client/task-client.js";
+import { withWords } from "../../client/trail-words.js";
 import { UsageError } from "../../src/base/errors.js";
 import { taskOf, taskShape } from "../../src/config/task-options.js";
 import { restrictionsOf } from "../../src/loop/policy/policy-options.js";
@@ -113,7 +113,10 @@ export const taskRoutes = [
     summary: "A task's audit trail, oldest first.",
     role: "viewer",
     reply: z.array(schemas.auditEntry),
-    handle: async ({ client, id }) => (await client.audit(id)).map((entry) => ({ ...entry, words: auditWords(entry) })),
+    async handle({ client, id }) {
+      const finished = (await client.reader.result(id)) !== undefined;
+      return withWords(await client.audit(id), finished);
+    },
   }),
   route("get", "/api/tasks/{id}/screenshots/{ref}", {
     summary: "A screenshot.",

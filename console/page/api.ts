@@ -1,8 +1,14 @@
 import { createContext } from "preact";
 import { useCallback, useContext, useEffect, useState } from "preact/hooks";
 import type { Caller, Reading, Refused } from "../api/schemas.js";
+import { CALLER_HEADER } from "../paths.js";
 
 export const SIGNED_OUT = "perdure-signed-out";
+/** Somebody else has signed in, in another tab. */
+export const CALLER_CHANGED = "perdure-caller-changed";
+
+/** The name that the page shows. The console refuses a write if the cookie has come to stand for another. */
+export const shown = { name: "" };
 
 export const CallerContext = createContext<Caller>({ name: "", role: "viewer" });
 export const useMayDecide = (): boolean => useContext(CallerContext).role !== "viewer";
@@ -26,10 +32,17 @@ interface Answer<T> {
   total: number;
 }
 
-export async function request(path: string, init?: RequestInit): Promise<Response> {
-  const response = await fetch(path, init).catch(() => {
+type Init = Omit<RequestInit, "headers"> & { headers?: Record<string, string> };
+
+/** @param name who means to make the call */
+export async function request(path: string, init: Init = {}, name = shown.name): Promise<Response> {
+  const headers = { ...init.headers, [CALLER_HEADER]: encodeURIComponent(name) };
+  const response = await fetch(path, { ...init, headers }).catch(() => {
     throw new ApiError(0, "The console cannot be reached. Check your connection.");
   });
+  const actual = response.headers.get(CALLER_HEADER);
+  if (actual && shown.name && decodeURIComponent(actual) !== shown.name && path !== "/api/session")
+    dispatchEvent(new Event(CALLER_CHANGED));
   if (response.ok || response.status === 304) return response;
   if (response.status === 401) dispatchEvent(new Event(SIGNED_OUT));
   const refusal = (await response.json().catch(() => ({}))) as Partial<Refused>;
@@ -42,12 +55,9 @@ export async function get<T>(path: string): Promise<Answer<T>> {
   return { data: (await response.json()) as T, total: Number(response.headers.get("x-total-count")) };
 }
 
-export async function send<T>(path: string, body: object = {}, method = "POST"): Promise<T> {
-  const response = await request(path, {
-    method,
-    headers: { "content-type": "application/json" },
-    body: JSON.stringify(body),
-  });
+export async function send<T>(path: string, body: object = {}, method = "POST", name = shown.name): Promise<T> {
+  const init = { method, headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const response = await request(path, init, name);
   return (await response.json()) as T;
 }
 

@@ -1,23 +1,24 @@
 import { render, type JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Caller } from "../api/schemas.js";
-import { CallerContext, get, send, SIGNED_OUT, useRepeated, type ApiError } from "./api.js";
+import { CallerContext, get, useRepeated } from "./api.js";
 import { Batch } from "./batch.js";
 import { Batches } from "./batches.js";
 import { Empty, Heading } from "./controls.js";
 import { Doubts } from "./doubts.js";
-import { Inbox, RequestPage } from "./inbox.js";
+import { Inbox } from "./inbox/inbox.js";
+import { RequestPage } from "./inbox/task-requests.js";
 import { NewBatch } from "./forms/new-batch.js";
 import { NewSchedule } from "./forms/new-schedule.js";
 import { NewTask } from "./forms/new-task.js";
-import { Link, navigate, useAddress } from "./router.js";
+import { Link, useAddress, visitId } from "./router.js";
 import { Schedules } from "./schedules.js";
-import { signIn, SignIn } from "./sign-in.js";
+import { useSession } from "./session.js";
+import { SignIn } from "./sign-in.js";
 import { Sites } from "./sites.js";
 import { Takeover } from "./takeover.js";
 import { Task } from "./task.js";
 import { Tasks } from "./tasks.js";
-import { number } from "./words.js";
 import { Workers } from "./workers.js";
 
 /** The sections after the inbox, by their paths. */
@@ -41,7 +42,7 @@ function partsOf({ pathname }: URL): string[] {
 
 function Page({ address, onCount }: { address: URL; onCount: (count: number) => void }): JSX.Element {
   const [section, id, part, request] = partsOf(address);
-  if (section === "") return <Inbox key={address.search} address={address} onCount={onCount} />;
+  if (section === "") return <Inbox key={visitId()} address={address} onCount={onCount} />;
   if (section === "new") return id === "batch" ? <NewBatch /> : id === "schedule" ? <NewSchedule /> : <NewTask />;
   if (section === "batches") return id ? <Batch key={id} name={id} address={address} /> : <Batches address={address} />;
   if (section === "schedules") return <Schedules />;
@@ -77,7 +78,8 @@ function Frame({ caller, onSignOut }: { caller: Caller; onSignOut: () => void })
         </span>
         <nav aria-label="Sections">
           <Link to="/" aria-current={current("")}>
-            Inbox {waiting > 0 && <span class="count">{number(waiting)}</span>}
+            Inbox{" "}
+            <span class="count-room">{waiting > 0 && <span class="count">{waiting > 99 ? "99+" : waiting}</span>}</span>
           </Link>
           {Object.entries(SECTIONS).map(([name, title]) => (
             <Link to={`/${name}`} aria-current={current(name)}>
@@ -100,28 +102,21 @@ function Frame({ caller, onSignOut }: { caller: Caller; onSignOut: () => void })
 }
 
 function App(): JSX.Element | null {
-  const [{ caller, problem }, setSession] = useState<{ caller?: Caller | null; problem?: ApiError }>({});
-  useEffect(() => {
-    const enter = () => {
-      const token = new URLSearchParams(location.hash.slice(1)).get("token");
-      // The link must not stay in the browser's history, or be passed on with the page's address.
-      if (token) navigate(location.pathname + location.search, { replace: true });
-      (token ? signIn(token) : get<Caller>("/api/session").then(({ data }) => data)).then(
-        (caller) => setSession({ caller }),
-        (error: ApiError) => setSession({ caller: null, problem: token || error.status !== 401 ? error : undefined }),
-      );
-    };
-    addEventListener(SIGNED_OUT, () => setSession((session) => ({ ...session, caller: null })));
-    addEventListener("hashchange", enter);
-    enter();
-  }, []);
+  const { caller, problem, notice, enter, signOut, dismiss } = useSession();
   if (caller === undefined) return null;
-  if (caller === null) return <SignIn problem={problem} onSignedIn={(caller) => setSession({ caller })} />;
+  if (caller === null) return <SignIn problem={problem} onSignedIn={enter} />;
   return (
-    <Frame
-      caller={caller}
-      onSignOut={() => void send("/api/session", {}, "DELETE").finally(() => setSession({ caller: null }))}
-    />
+    <>
+      <Frame caller={caller} onSignOut={signOut} />
+      {notice && (
+        <div class="floating high row notice warn" role="alert">
+          <span>{notice}</span>
+          <button class="push" onClick={dismiss}>
+            OK
+          </button>
+        </div>
+      )}
+    </>
   );
 }
 

@@ -95,13 +95,16 @@ export function Facts({ status, details, time }: FactsProps): JSX.Element {
   return <Values values={Object.entries(facts).map(([name, value]) => ({ name, value }))} />;
 }
 
-export function Trail({ lines, time }: { lines: AuditLine[]; time: TimeWords }): JSX.Element {
+type TrailProps = { lines: AuditLine[]; time: TimeWords; more?: (line: AuditLine) => ComponentChildren };
+
+export function Trail({ lines, time, more }: TrailProps): JSX.Element {
   return (
     <ol class="trail">
-      {lines.map(({ at, words }) => (
+      {lines.map((line) => (
         <li>
-          <time dateTime={at}>{time(at)}</time>
-          <span>{honest(words)}</span>
+          <time dateTime={line.at}>{time(line.at)}</time>
+          <span>{honest(line.words)}</span>
+          {more?.(line)}
         </li>
       ))}
     </ol>

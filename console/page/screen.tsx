@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Frame } from "../api/schemas.js";
 import type { PersonsInput } from "../api/takeover.js";
@@ -9,10 +9,12 @@ const NAMED_KEYS = /^(Enter|Backspace|Delete|Escape|Home|End|PageUp|PageDown|Arr
 const LEAST_DRAG = 8;
 const NOTCH_PIXELS = 120;
 
-type Give = (input: PersonsInput) => void;
+/** Resolves with whether the page got the input. */
+type Give = (input: PersonsInput) => Promise<boolean>;
+type PictureProps = { frame: Frame; give: (input: PersonsInput) => void; zoomed: boolean };
 
 /** The picture of the browser, which takes the pointer and the keyboard. */
-function Picture({ frame, give, zoomed }: { frame: Frame; give: Give; zoomed: boolean }): JSX.Element {
+function Picture({ frame, give, zoomed }: PictureProps): JSX.Element {
   const image = useRef<HTMLImageElement>(null);
   const down = useRef<{ x: number; y: number }>();
   // The picture has no border and is never letterboxed, so its box is just the frame, scaled.
@@ -76,7 +78,10 @@ function Picture({ frame, give, zoomed }: { frame: Frame; give: Give; zoomed: bo
   );
 }
 
-export function Screen({ frame, give }: { frame: Frame; give: Give }): JSX.Element {
+/** `children` say what the last input did. They go below the picture, where a phone shows them. */
+type ScreenProps = { frame: Frame; give: Give; children: ComponentChildren };
+
+export function Screen({ frame, give, children }: ScreenProps): JSX.Element {
   const [zoomed, setZoomed] = useState(false);
   const [hidden, setHidden] = useState(false);
   const field = useRef<HTMLInputElement>(null);
@@ -87,13 +92,27 @@ export function Screen({ frame, give }: { frame: Frame; give: Give }): JSX.Eleme
     if (field.current) field.current.value = "";
     return text;
   };
+  /** A text that the page did not get comes back into the field. */
+  const giveText = (input: Extract<PersonsInput, { type: "type" | "dialog" }>) => {
+    const { text = "" } = input;
+    void give({ ...input, ...(hidden && { secret: true }) }).then((wasGiven) => {
+      if (!wasGiven && field.current) field.current.value = text + field.current.value;
+    });
+  };
   const type = (event: Event) => {
     event.preventDefault();
     const text = take();
-    if (text) give({ type: "type", text });
+    if (text) giveText({ type: "type", text });
+  };
+  // A hidden text must reach the page whole, so keys that are pressed on the picture are collected in the field.
+  const fromPicture = (input: PersonsInput) => {
+    if (input.type !== "type") return void give(input);
+    if (!hidden) return void give(input);
+    field.current?.focus();
+    field.current?.setRangeText(input.text, field.current.value.length, field.current.value.length, "end");
   };
   const button = (words: string, input: PersonsInput) => (
-    <button type="button" onClick={() => give(input)}>
+    <button type="button" onClick={() => void give(input)}>
       {words}
     </button>
   );
@@ -117,14 +136,17 @@ export function Screen({ frame, give }: { frame: Frame; give: Give }): JSX.Eleme
           <span class="text">The page asks: {honest(dialog.message) || "leave this page?"}</span>
           <button
             class="primary"
-            onClick={() => give({ type: "dialog", accept: true, ...(dialog.type === "prompt" && { text: take() }) })}
+            onClick={() =>
+              giveText({ type: "dialog", accept: true, ...(dialog.type === "prompt" && { text: take() }) })
+            }
           >
             OK
           </button>
           {button("Cancel", { type: "dialog", accept: false })}
         </div>
       )}
-      {frame.image && <Picture frame={frame} give={give} zoomed={zoomed} />}
+      {frame.image && <Picture frame={frame} give={fromPicture} zoomed={zoomed} />}
+      {children}
       <form class="stack pad" onSubmit={type}>
         <div class="row">
           <input
@@ -141,6 +163,7 @@ export function Screen({ frame, give }: { frame: Frame; give: Give }): JSX.Eleme
         </div>
         <div class="buttons keys">
           {["Enter", "Tab", "Backspace"].map((key) => button(key, { type: "keyPress", keys: [key] }))}
+          {button("Select all", { type: "keyPress", keys: ["Control", "a"] })}
           {scroll("up")}
           {scroll("down")}
           <label class="row small">

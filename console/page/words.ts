@@ -59,8 +59,8 @@ const STATES: Record<Status["state"], BadgeWords> = {
   finished: ["Finished", "plain"],
 };
 
-export function stateOf({ state, result }: Pick<Status, "state" | "result">): BadgeWords {
-  if (!result) return STATES[state];
+export function stateOf({ state, paused, result }: Pick<Status, "state" | "paused" | "result">): BadgeWords {
+  if (!result) return paused && state === "waiting" ? ["Waiting, paused", "warn"] : STATES[state];
   if (result.status === "success") return ["Done", "good"];
   if (result.status === "maxSteps") return ["Out of steps", "bad"];
   if (result.reason === "gave_up" && result.approvals?.at(-1)?.decision === "reject") return ["Rejected", "bad"];

@@ -5,6 +5,8 @@ import type { Artifacts } from "../store/store.js";
 export interface PendingRequest extends Pick<HumanRequest, "id" | "kind" | "summary" | "note" | "tool" | "write"> {
   askedAt?: string;
   expiresAt?: string;
+  /** It is about what a person did in a takeover, and not about what the model did. */
+  inTakeover?: true;
   /** The details of what is to be approved. Its `screenshot` is the path of an unencrypted copy, if one has been made. */
   proposal?: Proposal;
 }
@@ -14,9 +16,9 @@ export type OnRequest = (request: PendingRequest) => Decided | undefined | Promi
 
 /** The request without its proposal. */
 export function briefly(request: HumanRequest & Partial<OpenRequest>): PendingRequest {
-  const { id, kind, summary, note, tool, write, askedAt, expiresAt } = request;
+  const { id, kind, summary, note, tool, write, askedAt, expiresAt, inTakeover } = request;
   const details = { ...(note && { note }), ...(tool && { tool }), ...(write && { write }) };
-  return { id, kind, summary, ...details, ...(askedAt && { askedAt, expiresAt }) };
+  return { id, kind, summary, ...details, ...(askedAt && { askedAt, expiresAt }), ...(inTakeover && { inTakeover }) };
 }
 
 /** @param copy writes the screenshot somewhere, and gives its path */

@@ -149,7 +149,10 @@ export class BrowserSteps {
       epoch,
       admit: async (input) => {
         const verdicts = await admit(input);
-        if (verdicts.some((verdict) => verdict.do === "send" && !verdict.background)) counter.noteSent();
+        if (verdicts.some((verdict) => verdict.do === "send" && !verdict.background)) {
+          counter.noteSent();
+          keyring.noteSent();
+        }
         return verdicts;
       },
       inContext: (request) => tracker.inContext(request),

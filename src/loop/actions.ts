@@ -85,15 +85,15 @@ export type BrowserAction = { tabId?: string } & (
   | PointerAction
   | ReadingAction
   | CompoundAction
-  /** With a `ref` this sets that control's value. Without one it types wherever the focus is. What a person types is `sealed`, and its `text` empty. */
-  | { type: "type"; text: string; ref?: string; sealed?: string }
+  /** With a `ref` this sets that control's value. Without one it types wherever the focus is. What a person types is `sealed`, and its `text` empty. It is `secret` if the person wants it hidden. */
+  | { type: "type"; text: string; ref?: string; sealed?: string; secret?: boolean }
   /** `keys` are held together, as in `["Control", "a"]`. With a `phase`, they only go down or come up. */
   | { type: "keyPress"; keys: string[]; repeat?: number; holdMs?: number; phase?: "down" | "up" }
   /** `url` may also be `back`, `forward` or `reload`. */
   | { type: "goto"; url: string }
   /** Without a `ref`, the files go to the chooser that is open. */
   | { type: "upload"; ref?: string; files: string[] }
-  | { type: "dialog"; accept: boolean; text?: string; sealed?: string }
+  | { type: "dialog"; accept: boolean; text?: string; sealed?: string; secret?: boolean }
   | { type: "newTab" }
   | { type: "switchTab"; tabId: string }
   | { type: "closeTab"; tabId: string }

@@ -1,4 +1,5 @@
 import { UsageError } from "../base/errors.js";
+import { clip } from "../base/text.js";
 import { MAX_MESSAGE } from "./requests.js";
 
 /** Limited because messages travel in the loop's state until the model has read them. */
@@ -40,6 +41,9 @@ export function isHeldUp({ paused, takenOver }: Directions): boolean {
 export function hasSteppedIn(directions: Directions): boolean {
   return isHeldUp(directions) || directions.steering.length + directions.notes.length > 0;
 }
+
+/** As much of a steering message as a task's status shows. */
+export const previewOf = (message: string): string => clip(message, 300);
 
 /** Adds a message. False if it is a duplicate, or too many are unread. */
 export function receive(directions: Directions, message: Message): boolean {

@@ -47,6 +47,8 @@ export function withNote<R extends Pick<HumanRequest, "summary" | "note">>(reque
 export interface OpenRequest extends HumanRequest {
   askedAt: string;
   expiresAt: string;
+  /** It is about what a person did in a takeover, so neither a pause nor a steering message holds its answer up. */
+  inTakeover?: true;
 }
 
 /** Who said something to a task, and when. */

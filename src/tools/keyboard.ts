@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { count } from "../base/text.js";
 import { PageError } from "../browser/cdp/errors.js";
-import type { KeyAim } from "../browser/in-page/aim.js";
 import { chordEvents, isEnter, natureOf } from "../browser/input/keys.js";
-import { aimKeys, type Aimed, aim } from "../browser/page/aiming.js";
+import { aimKeys, aim } from "../browser/page/aiming.js";
 import { placeholdersIn } from "../browser/secrets/keyring.js";
 import { fill, MAX_TEXT } from "./fill.js";
 import type { ActionContext, Handler, InputKind } from "./handler.js";
-import { enterSecrets } from "./secret-entry.js";
+import { typeForPerson } from "./persons-text.js";
+import { enterSecrets, secretError } from "./secret-entry.js";
 import { tabTool } from "./tool.js";
 
 export const textArgument = z.string().min(1).max(MAX_TEXT);
@@ -22,8 +22,8 @@ export const browserType = tabTool({
   toAction: ({ text }) => ({ type: "type", text }),
 });
 
-export const type: Handler<"type"> = async ({ ref, text, sealed }, context) => {
-  if (sealed !== undefined) return typeForPerson(sealed, context);
+export const type: Handler<"type"> = async ({ ref, text, sealed, secret }, context) => {
+  if (sealed !== undefined) return typeForPerson(sealed, secret === true, context);
   const { tab, tabs, perform, execute } = context;
   if (ref !== undefined) {
     const field = await aim(tab.frames, { ref }, "fill");
@@ -61,23 +61,6 @@ export function piecesOf(text: string): string[] {
 }
 
 const keyFor = (piece: string): string => (piece === "\t" ? "Tab" : /^[\r\n]/.test(piece) ? "Enter" : "");
-
-/** A person's text is never shown. In a password field, it is registered as a secret before the page gets it. */
-async function typeForPerson(sealed: string, { tab, tabs, perform }: ActionContext): Promise<string> {
-  const text = tabs.keyring.sealingKey.open(sealed);
-  if (text === undefined) throw new PageError("The browser has been replaced. Type that again.");
-  const aimed = await aimKeys(tab.frames, false);
-  if (aimed.editsSecret) throw secretError(aimed);
-  const enter = async ({ frame = tab.frames.main }: Aimed) => {
-    const around = await frame.call("passwordSoFar");
-    if (!around) return tab.keyboard.type(text, { literal: true });
-    tabs.keyring.expect(around.join(text), around.join(""));
-    // Inserted at once, or a page that logs its field would reveal each prefix of the password.
-    await tab.send("Input.insertText", { text });
-  };
-  await perform(aimed, enter, { typing: true, words: "Type a person's text in" });
-  return `Typed into ${aimed.control}.`;
-}
 
 export function keysIn(combination: string): string[] {
   return combination.split(/\s*\+\s*(?=.)/);
@@ -128,8 +111,4 @@ async function pressKeys(
   const words = beside ? `Press ${keys.join("+")} in ${aimed.control}, which may press` : kind.words;
   const enters = nature === "moves" || nature === "edits" ? { enters: keys.join("+") } : { commands: true };
   await perform(nature === "moves" ? { ...aimed, guarded: undefined } : aimed, input, { ...enters, ...kind, words });
-}
-
-function secretError({ control }: KeyAim): PageError {
-  return new PageError(`${control} holds a secret, which cannot be edited. To replace it, press Control+a first.`);
 }

@@ -12,11 +12,12 @@ export const browserDialog = tool({
   toAction: (input) => ({ type: "dialog", ...input }),
 });
 
-export const dialog: Handler<"dialog"> = async ({ accept, text, sealed }, context) => {
+export const dialog: Handler<"dialog"> = async ({ accept, text, sealed, secret }, context) => {
   const { tab, tabs } = context;
   if (!tab.dialog) throw new PageError("No browser dialog is open. One drawn by the page is clicked as usual.");
   const typed = sealed && tabs.keyring.sealingKey.open(sealed);
   if (sealed && !typed) throw new PageError("The browser has been replaced. Type that again.");
+  if (typed && secret) tabs.keyring.expect(typed, "");
   const answer = accept && text ? await tabs.keyring.fillIn(text, tab.dialog.url, tab.url()) : text;
   const enters = tab.dialog.type === "prompt" ? (accept ? (text ?? tab.dialog.suggestion ?? "") : "") : undefined;
   await context.perform(undefined, () => tab.answerDialog(accept, typed || answer), { completes: true, enters });

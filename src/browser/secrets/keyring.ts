@@ -39,6 +39,7 @@ export class Keyring {
   private secrets: (Secret & { codes: Codes | undefined })[] = [];
   private hidden: Hidden[] = [];
   private learnt: Hidden[] = [];
+  private unsent: Hidden[] = [];
   /** The values that pages have been given, each with a redactor that finds it in requests. */
   private readonly given = new Map<string, { name: string; hosts: SecretHosts; finder: Redactor }>();
   private readonly typedByModel = new Set<string>();
@@ -87,7 +88,7 @@ export class Keyring {
     if (this.typedByModel.has(value)) return;
     if (this.redactor.find(value).some(({ start, end }) => end - start === value.length)) return;
     this.learnt = [...this.learnt.slice(1 - MAX_LEARNT), { value, label: "••••••" }];
-    this.redactor = new Redactor([...this.hidden, ...this.learnt]);
+    this.renewRedactor();
   }
 
   /** Hides the password that a person is typing. `before` is the part that they had already typed. */
@@ -95,7 +96,18 @@ export class Keyring {
     const longer = value.startsWith(before) && before.length < SHORTEST_LEARNT;
     const kept = this.learnt.filter((each) => !longer || each.value !== before).slice(1 - MAX_LEARNT);
     this.learnt = [...kept, { value, label: "••••••" }];
-    this.redactor = new Redactor([...this.hidden, ...this.learnt]);
+    this.renewRedactor();
+  }
+
+  /** Hides the characters of a code that has one field for each. For any longer, that would hide a quantity of 1 too. */
+  hideUntilSent(characters: string[]): void {
+    this.unsent = characters.map((value) => ({ value, label: "••••••" }));
+    this.renewRedactor();
+  }
+
+  /** For when a submission has been let go. */
+  noteSent(): void {
+    if (this.unsent.length > 0) this.hideUntilSent([]);
   }
 
   /** @throws PageError unless each secret in `template` belongs to all of these addresses */
@@ -170,7 +182,11 @@ export class Keyring {
   private hide(value: string, label: string): void {
     if (this.hidden.some((each) => each.value === value)) return;
     this.hidden.push({ value, label });
-    this.redactor = new Redactor([...this.hidden, ...this.learnt]);
+    this.renewRedactor();
+  }
+
+  private renewRedactor(): void {
+    this.redactor = new Redactor([...this.hidden, ...this.learnt, ...this.unsent]);
   }
 
   private named(name: string): Keyring["secrets"][number] {
