@@ -51,8 +51,11 @@ function sequelOf(request: string, asked: Entry<"asked">[], writes: Entry<"write
   return finished ? "Nothing was sent under this approval." : "No write is recorded under this approval yet.";
 }
 
-/** @param finished whether the task has ended, so that no write can follow */
-export function withWords(trail: AuditEntry[], finished: boolean): (AuditEntry & { words: string })[] {
+/**
+ * Each entry keeps all its fields, and gains `words`.
+ * @param finished whether the task has ended, so that no write can follow
+ */
+export function withWords(trail: AuditEntry[], finished: boolean): { type: string; at: string; words: string }[] {
   const asked = trail.filter((entry) => entry.type === "asked");
   const writes = trail.filter((entry) => entry.type === "write");
   const askedById = new Map(asked.map((entry) => [entry.request, entry]));
