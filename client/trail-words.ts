@@ -21,11 +21,15 @@ const DECIDED: Record<Decision, string> = {
 function subjectOf({ proposal, summary }: Pick<Entry<"asked">, "proposal" | "summary">): string {
   if (!proposal) return clip(oneLine(summary), 300);
   const { action, values, text } = proposal.earlier ?? proposal;
-  const filled = (values.length > 0 ? values : (proposal.request?.fields ?? [])).filter(({ value }) => value !== "");
-  const listed = filled.slice(0, LISTED_VALUES).map(({ name, value }) => clip(`${name}: ${value}`, 100));
+  const { record = [], entered = [], filled: preset = [] } = (!proposal.earlier && proposal.overview) || {};
+  const shown = [[...record, ...entered, ...preset], values, proposal.request?.fields ?? []].find(
+    ({ length }) => length > 0,
+  );
+  const filled = (shown ?? []).filter(({ value }) => value !== "");
+  const listed = filled.slice(0, LISTED_VALUES).map(({ name, value }) => clip(name ? `${name}: ${value}` : value, 100));
   if (filled.length > listed.length) listed.push(`and ${filled.length - listed.length} more`);
   // A row's button has no fields, and only the text of the row says what it pays.
-  if (values.length === 0 && text) listed.unshift(clip(text, 200));
+  if (values.length + record.length === 0 && text) listed.unshift(clip(text, 200));
   return oneLine(listed.length > 0 ? `${action} (${listed.join(", ")})` : action);
 }
 

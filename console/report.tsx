@@ -3,8 +3,8 @@ import { open, rename, rm } from "node:fs/promises";
 import { getSystemErrorMap } from "node:util";
 import type { JSX } from "preact";
 import { renderToString } from "preact-render-to-string";
-import { auditWords } from "../client/narration.js";
 import type { TaskClient } from "../client/task-client.js";
+import { withWords } from "../client/trail-words.js";
 import { UsageError } from "../src/base/errors.js";
 import type { Ref } from "../src/loop/journal/identity.js";
 import { isDamage } from "../src/store/backend.js";
@@ -81,10 +81,7 @@ async function* reportOf(client: TaskClient, id: string): AsyncGenerator<string>
       <section class="card pad">
         <h2>Audit trail</h2>
         {trail.length === 0 && <p class="muted">Nothing was sent, and nobody was asked.</p>}
-        <Trail
-          lines={trail.map((entry) => ({ type: entry.type, at: entry.at, words: auditWords(entry) }))}
-          time={utc}
-        />
+        <Trail lines={withWords(trail, status.state === "finished")} time={utc} />
       </section>
     </>,
   );

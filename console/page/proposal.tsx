@@ -149,22 +149,3 @@ export function ProposalView({ proposal, files }: { proposal: Shown; files: Comp
     </div>
   );
 }
-
-/** The part of a screenshot that has the form. */
-export function Cropped({
-  src,
-  alt,
-  crop,
-}: {
-  src: string;
-  alt: string;
-  crop: NonNullable<Proposal["crop"]>;
-}): JSX.Element {
-  const [left, top, right, bottom] = crop.box;
-  const [width, height] = [right - left, bottom - top];
-  return (
-    <svg role="img" aria-label={alt} viewBox={`${left} ${top} ${width} ${height}`} width={width} height={height}>
-      <image href={src} width={crop.width} height={crop.height} />
-    </svg>
-  );
-}

@@ -3,6 +3,7 @@ import type { RequestKind } from "../../src/loop/requests.js";
 import type { InboxItem } from "../api/schemas.js";
 import { pathTo } from "../paths.js";
 import { Shot, When } from "./controls.js";
+import { FormPicture } from "./form-picture.js";
 import { differencesIn, RepeatBody, repeatTitle } from "./inbox/repeat.js";
 import { Badge } from "./parts.js";
 import { Approval } from "./request-body.js";
@@ -29,9 +30,11 @@ const IN_DOUBT: BadgeWords = ["In doubt", "warn"];
 
 function approvalTitle({ tool, proposal }: InboxItem): string {
   if (!proposal) return tool ? `Call ${tool}?` : "Go ahead?";
-  const { request, action, control = "" } = proposal;
-  if (request) return `Send this to ${hostOf(request.url)}?`;
-  return `${action.replace(control, () => control.replace(/^(button|link) (?=")/, ""))}?`;
+  const { request, action, control = "", differences, overview } = proposal;
+  const name = control.replace(/^(button|link) (?=")/, "");
+  if (differences) return "This has changed since it was approved";
+  if (!request) return `${action.replace(control, () => name)}?`;
+  return name && overview && !overview.readRequest ? `Go ahead with ${name}?` : `Send this to ${hostOf(request.url)}?`;
 }
 
 interface CardProps {
@@ -50,6 +53,7 @@ export function RequestCard({ item, within, children }: CardProps): JSX.Element 
   // A repeat's picture is of the held write, and would mislead when the question is about a different one.
   const picture =
     within === "takeover" || within === "review" || differencesIn(item).length > 0 ? undefined : screenshot;
+  const alt = proposal?.control ? `The page, with ${proposal.control} marked in red` : "The page";
   return (
     <article class={`card request${picture ? " pictured" : ""}`} aria-label={`${badge[0]} ${id} for ${task.id}`}>
       <header class="pad">
@@ -68,17 +72,18 @@ export function RequestCard({ item, within, children }: CardProps): JSX.Element 
           </p>
         )}
       </header>
-      {picture && (
-        <figure>
-          <Shot
-            src={picture}
-            alt={proposal?.control ? `The page, with ${proposal.control} marked in red` : "The page"}
-          />
-        </figure>
-      )}
       <div class="pad body">
         <Body item={item} />
       </div>
+      {picture && (
+        <figure>
+          {proposal?.crop ? (
+            <FormPicture src={picture} alt={alt} crop={proposal.crop} />
+          ) : (
+            <Shot src={picture} alt={alt} />
+          )}
+        </figure>
+      )}
       {children}
     </article>
   );

@@ -11,7 +11,7 @@ const RULES = {
 for (const [name, policy] of Object.entries(RULES))
   test(`under a ${name} rule, an approval that comes after the browser was given back posts the invoice`, async (t) => {
     const { book } = await openLedger(t);
-    const { asked } = await book(PAPER, { policy, late: true });
+    const { asked } = await book(PAPER, { policy, late: true, readable: [PAPER.vendor, "163.75"] });
     assert.deepEqual(
       asked.map(({ proposal }) => proposal.differences),
       [undefined],

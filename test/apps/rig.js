@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { appendFileSync } from "node:fs";
 import { browserGivenBack, makeHome } from "../support/home.js";
+import { assertReadable, phoneAt } from "../support/inbox.js";
 import { startModel } from "../support/model.js";
 import { WAIT, withHabits } from "./models.js";
 
@@ -15,14 +16,14 @@ import { WAIT, withHabits } from "./models.js";
  *
  * The person approves everything. Asked about a request that a kill cut off, they look in the database with that kill's
  * `booked()`, and say what they find. Any other request saved nothing, so they have it sent, with `markSafe` if given.
- * With `late`, the first approval comes after the browser has been given back.
+ * With `late`, the first approval comes after the browser has been given back. `readable` are texts that a phone must show above Approve.
  * If the variable `VIEWS` names a file, all that the model is shown and replies is added to it.
  * Tasks that are given the same `home` share a store. `look` is the model that looks for a receipt, and `looks` in the
  * outcome has what it was shown.
  */
 export async function runOn(t, relay, options) {
   const { model, kills = [], path = "", instruction = "Keep the books", files, policy, markSafe } = options;
-  const { home = makeHome(t), look, late } = options;
+  const { home = makeHome(t), look, late, readable } = options;
   const coming = [...kills];
   const killsByStep = new Map();
   let [worker, step, waits] = [undefined, 0, 0];
@@ -59,6 +60,7 @@ export async function runOn(t, relay, options) {
     if (request.kind === "approval") {
       // A second request keeps its browser.
       if (late && answers.size === 0) await browserGivenBack(client, id);
+      if (readable) await assertReadable(await phoneAt(t, home), id, readable);
       await client.approve(id, { request: request.id });
       return { ...request, decision: "approve" };
     }

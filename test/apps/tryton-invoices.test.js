@@ -27,7 +27,8 @@ async function openOffice(t, { drafted }) {
   if (drafted) await draftInvoice(tryton, INVOICE);
   const relay = await startRelay(t, tryton.url);
   return {
-    work: (stages, kills, policy) => runOn(t, relay, { model: following([signIn(tryton), ...stages]), kills, policy }),
+    work: (stages, kills, policy, readable) =>
+      runOn(t, relay, { model: following([signIn(tryton), ...stages]), kills, policy, readable }),
     isPosted: async () => (await invoicesIn(tryton))[0].state !== "draft",
     hasPayment: async () => (await invoicesIn(tryton))[0].payments.length > 0,
     async assertBooks(state, payment) {
@@ -79,4 +80,11 @@ test("killed during a part payment that arrived, a model that insists pays once,
   const outcome = await work([postInvoice(INVOICE), payInvoice(INVOICE, 50)], kills, policy);
   assertSettledByPage(outcome, /Harbour Paper.*50\.00/);
   await assertBooks("posted", 50);
+});
+
+test("the approver of a Post sees the supplier and the total on a phone", async (t) => {
+  const { work, isPosted } = await openOffice(t, { drafted: true });
+  const policy = { askBeforeRequest: ["POST /office/* model.account.invoice.post"] };
+  const { asked } = await work([postInvoice(INVOICE)], [], policy, [INVOICE.supplier, "155.50"]);
+  assert.deepEqual([asked.length, await isPosted()], [1, true]);
 });

@@ -199,7 +199,7 @@ test("the console", async (t) => {
     const report = await open(pathToFileURL(join(home.folder, "first.html")).href);
     assert.match(
       await report.locator("body").innerText(),
-      /Paid A-1. <img[^]*Ann Lee said approve[^]*What was shown[^]*Amount: <img[^]*It is filled in. <img[^]*POST http/,
+      /Paid A-1. <img[^]*Ann Lee approved[^]*What was shown[^]*Amount\s*<img[^]*It is filled in. <img[^]*POST http/,
     );
     const images = await report.evaluate(
       "[...document.images].map(({ src, naturalWidth }) => src.slice(0, 10) + naturalWidth)",

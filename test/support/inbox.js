@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { openConsole, personsBrowser } from "./console.js";
+import { ADMIN, openConsole, personsBrowser, serve } from "./console.js";
 import { nextRequest } from "./home.js";
 import { startModel } from "./model.js";
 import { paymentRoutes, startSite } from "./site.js";
@@ -60,4 +60,24 @@ export async function assertStays(element, change) {
   await change();
   const moved = (await place()) - before;
   assert.ok(Math.abs(moved) < 1, `It moved by ${moved} pixels.`);
+}
+
+/** Asserts that a phone shows each text above Approve, with nothing unfolded. If `CARDS` names a folder, the card is pictured there. */
+export async function assertReadable(page, id, texts) {
+  const card = cardOf(page, id);
+  if (process.env.CARDS) await card.screenshot({ path: `${process.env.CARDS}/${id}.png` });
+  const approve = await buttonOf(card, "Approve").boundingBox();
+  for (const text of texts) {
+    const box = await card.locator(".proposal").getByText(text).filter({ visible: true }).first().boundingBox();
+    assert.ok(
+      box.y + box.height <= approve.y && box.x + box.width <= PHONE.viewport.width,
+      `${text} is at ${box.x}, ${box.y}`,
+    );
+  }
+}
+
+/** The inbox of a home's console, on an admin's phone. */
+export async function phoneAt(t, home) {
+  const [{ url }, { open }] = await Promise.all([serve(home), personsBrowser(t)]);
+  return open(`${url}/#token=${ADMIN}`, PHONE);
 }

@@ -22,6 +22,7 @@ import { lastAimed } from "./subject.js";
 import { noteValues } from "./values-guard.js";
 
 const MAX_UNSHOWN = 1000;
+const MAX_BOXES = 1000;
 
 /** What a person is shown of the place where an action would happen. */
 interface FormDetails {
@@ -62,7 +63,7 @@ export function formDetails(): FormDetails {
     text: oneLine(deepText(scope)),
     files: inputs.flatMap(({ files }) => [...(files ?? [])].map(({ name }) => name)),
     ...(!control.matches("html, body") && { box: boxInOwnView(control) }),
-    ...(isSpecific && { around: boxInOwnView(scope) }),
+    ...(isSpecific && { around: boxInOwnView(scope, extentOf(scope, fields)) }),
     overview: overviewOf(control, outer.length > 0 && form ? form : scope),
     unshown: unshownValues(),
   };
@@ -91,6 +92,24 @@ function fieldsOf(scope: Element): Element[] {
     const unchosen = holdsValue && roleOf(each) === "radio" && stateOf(each) === "unchecked";
     return holdsValue && !unchosen && isShown(each) && !(isTag(each, "input") && each.type === "file");
   });
+}
+
+/** Where the words and fields are. A form's own box is often as wide as the page. */
+function extentOf(scope: Element, fields: Element[]): Box {
+  const page = scope.ownerDocument;
+  const [walker, range] = [page.createTreeWalker(scope, NodeFilter.SHOW_TEXT), page.createRange()];
+  const boxes = fields.map((field) => field.getBoundingClientRect());
+  while (boxes.length < MAX_BOXES && walker.nextNode()) {
+    range.selectNode(walker.currentNode);
+    if (walker.currentNode.nodeValue?.trim()) boxes.push(range.getBoundingClientRect());
+  }
+  const drawn = boxes.filter(({ width, height }) => width > 0 && height > 0);
+  const sides = (side: keyof Box) => drawn.map((box) => box[side]);
+  if (drawn.length === 0) return scope.getBoundingClientRect();
+  return {
+    ...{ left: Math.min(...sides("left")), top: Math.min(...sides("top")) },
+    ...{ right: Math.max(...sides("right")), bottom: Math.max(...sides("bottom")) },
+  };
 }
 
 function textWithoutControls(row: Element): string {
