@@ -70,6 +70,7 @@ function PageText({ lines }: { lines: string[] }): JSX.Element | null {
 }
 
 function AsOnPage({ record, entered, filled, tables, lines }: Overview): JSX.Element {
+  const hasOwn = record.length + entered.length > 0;
   const altered = entered.filter(({ sentAs }) => sentAs !== undefined);
   return (
     <>
@@ -80,11 +81,12 @@ function AsOnPage({ record, entered, filled, tables, lines }: Overview): JSX.Ele
           {honest(name) || "A field"} is sent as <b>{honest(sentAs) || "nothing"}</b>.
         </p>
       ))}
+      {!hasOwn && <Fields values={filled} />}
       {tables.map((table) => (
         <Lines {...table} />
       ))}
-      {filled.length > 0 && entered.length + record.length > 0 && <p class="small muted">Filled in by the site</p>}
-      <Fields values={filled} />
+      {hasOwn && filled.length > 0 && <p class="small muted">Filled in by the site</p>}
+      {hasOwn && <Fields values={filled} />}
       <PageText lines={lines} />
     </>
   );

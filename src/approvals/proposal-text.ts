@@ -41,11 +41,13 @@ class Writer {
   overview({ record, entered, filled, tables, lines }: Overview): string[] {
     const withSent = ({ sentAs, ...field }: Overview["entered"][number]) =>
       this.field(field) + (sentAs === undefined ? "" : `, which is sent as ${this.value(sentAs)}`);
+    const written = tables.flatMap((table) => this.table(table));
     return [
       ...this.list("The record", record),
       ...this.items("Entered", entered, withSent),
-      ...tables.flatMap((table) => this.table(table)),
-      ...this.list("Also in the form", filled),
+      ...(record.length + entered.length > 0
+        ? [...written, ...this.list("Also in the form", filled)]
+        : [...this.list("In the form", filled), ...written]),
       ...this.items("On the page", lines, (line) => this.short(oneLine(line)), this.limits.lines),
     ];
   }

@@ -145,7 +145,10 @@ test("in a new browser a grant holds for the same values and attachments, once",
   const { site, browser: first } = await openSite(t, { "/": page, "POST /pay": page }, { ...BEFORE_PAY, files });
   const attach = (browser, file) => ["browser_upload", { ref: refIn(browser.page, "Scan"), file }];
   await first.call(first.fill("Amount", "100"), attach(first, "a.txt"), first.click('button "Pay"'));
-  assert.match(first.proposed.proposal.summary, /Amount: 100\nOn the page:\n {2}Fee 12.50\nAttached:\n {2}a.txt: 10 bytes/);
+  assert.match(
+    first.proposed.proposal.summary,
+    /Amount: 100\nOn the page:\n {2}Fee 12.50\nAttached:\n {2}a.txt: 10 bytes/,
+  );
   const approved = first.proposed;
   const tryIn = async (...calls) => {
     const browser = await (last = last.recover());

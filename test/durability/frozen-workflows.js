@@ -5,7 +5,7 @@ export function standStill(ms) {
   return CancellationScope.cancellable(async () => {
     await Promise.resolve();
     const { now } = workflowInfo().unsafe;
-    for (const until = now() + ms; now() < until; );
+    for (const until = now() + ms; now() < until;);
     return "awake";
   });
 }

@@ -55,7 +55,11 @@ export function overviewOf(control?: Element, scope?: Element): PageOverview {
   const record = row && !row.querySelector("table") ? recordOf(row) : [];
   const reader = new Reader(scope, row && record.length > 0 ? rowsBeside(row, control) : []);
   reader.read(bodyOf(document));
-  const { fields, tables, lines, labels } = reader;
+  const { fields, tables, labels } = reader;
+  // A dialog that only asks "Are you sure?" is read with its page, and comes first.
+  const dialog = control && closest(control, (each) => each.matches("dialog, [role$=dialog]"));
+  const asked = oneLine(dialog ? textOf(dialog) : "");
+  const lines = reader.lines.toSorted((a, b) => Number(asked.includes(b.text)) - Number(asked.includes(a.text)));
   return { record, fields, tables, lines: lines.filter(({ text, isOwn }) => !isOwn || !labels.has(bare(text))) };
 }
 
@@ -88,7 +92,7 @@ class Reader {
       return;
     if (holdsValue(node)) return isOrnament(node) ? undefined : this.readField(node);
     const table = node.matches(TABLES) ? tableOf(node, this.skipped) : undefined;
-    if (table) return void (table.rows.length > 0 && this.tables.push(table));
+    if (table) return this.addTable(table);
     const outer = this.place;
     const place = { isOwn: outer.isOwn || node === this.scope, passing: outer.passing || node.matches(PASSING) };
     const isCell = node.matches(`${CELLS}, dt, dd`);
@@ -106,6 +110,12 @@ class Reader {
     Object.assign(this, { place: outer, isInRow: wasInRow });
   }
 
+  private addTable(table: Table): void {
+    // One column with no heading is a list, such as a menu.
+    if (table.columns.length > 1 || table.columns[0]) this.tables.push(table);
+    else this.lines.push(...table.rows.map(([text = ""]) => ({ text, isOwn: false, passing: false })));
+  }
+
   private readField(field: Element): void {
     const { form, labels } = field as Partial<HTMLInputElement>;
     const [name, value] = [nameOf(field), shownIn(field)];
@@ -118,11 +128,11 @@ class Reader {
     this.labels.add(bare(label));
     if (!value) return;
     if (!this.place.isOwn && form !== this.scope) {
-      this.words = label ? `${label}: ${value}` : value;
+      this.words = label ? `${bare(label)}: ${value}` : value;
       return this.endLine();
     }
     const isTyped = isField(field) && !isToggle(field) && !isTag(field, "select");
-    this.fields.push({ name: label, value, entered: isEntered(field), ...(isTyped && { typedAs: field.name }) });
+    this.fields.push({ name: bare(label), value, entered: isEntered(field), ...(isTyped && { typedAs: field.name }) });
   }
 
   private endLine(): void {
