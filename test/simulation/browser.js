@@ -28,7 +28,7 @@ export class Browser {
     const tab = (this.tab = new Tab(world, this.#gate, (request, boundary) => this.#passed(request, boundary)));
     this.tabs = {
       gate: this.#gate,
-      keyring: { open() {}, redact: (text) => text },
+      keyring: { open() {}, noteSent() {}, redact: (text) => text },
       networkPolicy: { pageRefusedSince() {} },
       downloads: { reset() {}, async settle() {} },
       askBefore: [],

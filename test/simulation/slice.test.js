@@ -213,6 +213,8 @@ const HARD_RUNS = {
 };
 /** These need the traits of `variant`, which the runs above are played without. */
 const HARD_VARIANTS = {
+  "a poll with the form's number, while an outbox waits for its timer": 311249061,
+  "a poll with the form's number, which an outbox has too": 1007387820,
   "a timer that pays by the id of an earlier press's record": 3936692221,
   "a slow check whose payment comes during the next press": 3947573978,
   "a refused payment by id, and another for the next record": 212861851,

@@ -127,7 +127,7 @@ function fromOutbox<Action extends TrackedAction>(
   key: string,
 ): Attribution<Action> {
   const counts = actions.map((action) =>
-    action.storedIds && isOwnApi(action, request) ? countStored(request, action.storedIds) : 0,
+    action.storedIds && isOwnApi(action, request) ? countStored(request, action.storedIds, action.values) : 0,
   );
   const most = Math.max(1, ...counts);
   const presses = actions.filter((_, at) => counts[at] === most);

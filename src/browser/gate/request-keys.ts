@@ -109,18 +109,24 @@ export function idsHeld(request: RequestIdentity, ids: Ids, onlyLong = false): s
 }
 
 /**
- * How many of the request's fields have nothing but these ids and numbers in them, apart from plain words. It is none if
- * all are UUIDs and times, which a queued count of clicks has too.
+ * How many of the request's fields have nothing but these ids and numbers in them, apart from plain words. It is none
+ * unless one has the digits of an entered amount, or is long enough to be a payment in code. A poll may have the form's
+ * number too, and a queued count of clicks has its own id and time.
  */
-export function countStored(request: RequestIdentity, stored: Ids): number {
+export function countStored(request: RequestIdentity, stored: Ids, entered: readonly NamedValue[]): number {
   const isSerial = serialNumbersOf(request);
   const values = request.fields.filter((field) => !isSerial(field.name) && !isToken(field)).map(({ value }) => value);
   const held = [...segmentsOf(request.url), ...values].filter((value) => {
     const ids = idsIn(value.slice(0, 10_000)).filter(isTelling);
     return ids.length > 0 && ids.every((id) => stored.has(id));
   });
-  return held.some((value) => !isMachineMade(value) || value.length > LONGEST_ID) ? held.length : 0;
+  const amounts = entered.flatMap(({ value }) => amountOf(value) ?? []);
+  const digits = new Set(amounts.flatMap((amount) => [amount, amount.replace(/\..*/, "")].map(significantDigits)));
+  const isAmount = (value: string) => amountOf(value) !== undefined && digits.has(significantDigits(value));
+  return held.some((value) => isAmount(value) || (isMachineMade(value) && value.length > LONGEST_ID)) ? held.length : 0;
 }
+
+const significantDigits = (number: string) => number.replace(/\D/g, "").replace(/^0+|0+$/g, "");
 
 /** Without what follows a semicolon, which is where some servers put the session's id. */
 export function segmentsOf({ pathname }: URL): string[] {
