@@ -167,6 +167,7 @@ test("a notice that has gone by the next browser is no difference", async (t) =>
 for (const [rewritten, sent] of [
   ["20/07/2026", []],
   ["310", ["310"]],
+  ["310, 00", ["310, 00"]],
 ])
   test(`a field that becomes ${rewritten} as the approved click takes its focus is ${sent.length > 0 ? "" : "not "}sent`, async (t) => {
     const page = form(`<label>Amount <input name="amount" onblur="value = '${rewritten}'"></label>`);
@@ -207,4 +208,52 @@ test("if the waiting page needs a sign-in that the next browser lacks, the page 
   isSignedIn = false;
   const second = await first.recover();
   assert.equal((await second.call(second.fill("User", "ann"))).ok, true);
+});
+
+const HEADINGS = "<tr><th>Payee<th>IBAN<th>Sum<th>";
+const BARE = form("");
+/** Each page has the account once, where it might be taken for a heading, a spare line, another row or a command. */
+const LAYOUTS = {
+  "a table of labels and values": (iban) => `<table><tr><th>Payee<td>Acme<th>IBAN<td>${iban}</table>${BARE}`,
+  "a line with an empty field": (iban) =>
+    form(`<table>${HEADINGS}<tr><td>Acme<td>${iban}<td>310<td><input value="0.00"></table>`),
+  "a line above the total's button": (iban) =>
+    `<table>${HEADINGS}<tr><td>Acme<td>${iban}<td>310<td><tr><td colspan="2">Total<td>310<td>${BARE}</table>`,
+  "a cell that spans rows": (iban) =>
+    `<table>${HEADINGS}<tr><td rowspan="2">Acme<td rowspan="2">${iban}<td>20<td>Paid<tr><td>310<td>${BARE}</table>`,
+  "a group's heading": (iban) =>
+    `<table>${HEADINGS}<tr><td colspan="4">${iban}<tr><td>Acme<td><td>310<td>${BARE}</table>`,
+  "a button that opens a list": (iban) => `<button aria-expanded="false">${iban}</button>${BARE}`,
+  "a frame of another origin": (iban) => `<iframe sandbox srcdoc="<a href=#>${iban}</a>"></iframe>${BARE}`,
+};
+
+for (const [name, layout] of Object.entries(LAYOUTS))
+  test(`an account in ${name} is shown and bound`, async (t) => {
+    let iban = "DE89 3704";
+    const { browser } = await openSite(t, { "/": () => layout(iban) }, WRITES);
+    const send = (each) => each.call(each.click('button "Send"'));
+    await send(browser);
+    assert.match(JSON.stringify(browser.proposal.overview), /DE89 3704/);
+    assert.match(JSON.stringify(await comeBack(browser, () => (iban = "GB33 BUKB"), send)), /DE89 3704.*GB33 BUKB/);
+  });
+
+test("a dialog that only asks whether to go on is shown with the row that has opened it", async (t) => {
+  const row = (payee) => `<tr><td>${payee}<td>DE89<td>310<td><button onclick="ask.showModal()">Pay ${payee}</button>`;
+  const page = `<table>${HEADINGS}${row("Bolt")}${row("Acme")}</table><dialog id="ask">Are you sure? ${BARE}</dialog>`;
+  const { browser } = await openSite(t, page, BEFORE_SEND);
+  await browser.call(browser.click("Pay Acme"));
+  await browser.call(browser.click('button "Send"'));
+  const { record, lines } = browser.proposal.overview;
+  assert.deepEqual([pairs(record)[0], lines[0]], ["Payee: Acme", "Are you sure?"]);
+});
+
+test("a typed password is shown as dots under any name, and its request belongs to the press", async (t) => {
+  const page = scriptForm("body: new FormData(this), headers: { 'x-confirm': this.pin.value }").replace(
+    "<button",
+    '<input type="password" name="pin" aria-label="PIN"><button',
+  );
+  const { browser } = await openSite(t, page, WRITES);
+  await browser.call(browser.fill("Amount", "310.00"), browser.fill("PIN", "4829"), browser.click('button "Send"'));
+  assert.doesNotMatch(browser.proposed.proposal.summary, /(pin|x-confirm): 4829/);
+  assert.equal(browser.proposal.control, 'button "Send"');
 });

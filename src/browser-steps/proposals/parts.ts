@@ -5,10 +5,15 @@ import type { PageLine } from "../../browser/in-page/overview.js";
 import type { NamedValue, Proposal } from "../../loop/requests.js";
 import type { Scene } from "./scene.js";
 
-/** Text that may be a clock or a countdown. */
-export const CLOCK = /\b\d{1,3}:\d\d(:\d\d)?\b|\b\d+ ?(s|secs?|seconds?)\b/g;
+const CURRENCY = `\\p{Sc}|(kr|${Intl.supportedValuesOf("currency").join("|")})\\b`;
+/** Text that may be a clock or a countdown. "50:00 kr" is an amount. */
+export const CLOCK = new RegExp(
+  `(?<!\\d[ .,]?(?=\\d{3}))\\b\\d{1,3}:\\d\\d(:\\d\\d)?\\b(?!\\s?(${CURRENCY}))|\\b\\d+ ?(s|secs?|seconds?)\\b`,
+  "gu",
+);
 /** An age such as "Saved 2 minutes ago" would differ before anybody could answer. */
-export const AGE = /\b(just now|(\d+|an?|a few) ?(s|m|h|d|sec|min|hr|second|minute|hour|day)s? ago)\b/gi;
+export const AGE =
+  /\b(just now|(\d+|an?|a few) ?(s|m|h|d|sec|min|hr|second|minute|hour|day|week|month|year)s? ago)\b/gi;
 /** A shorter value may equal a hidden one by chance. */
 const TOKEN_LENGTH = 6;
 
@@ -29,7 +34,9 @@ export function lineParts(lines: PageLine[]): Part[] {
 /** @param wording all the text of the control's form, without what is known to change by itself */
 export function pageParts({ details, page }: Scene, wording: string): Part[] {
   const files = details.attachments.map(({ name, sha256 }) => ({ name: "Attached", value: `${name} (${sha256})` }));
-  const rows = page.tables.flatMap(({ rows }) => rows.map((row) => ({ name: "", value: timeless(row.join(" | ")) })));
+  const rows = page.tables
+    .flatMap(({ columns, rows }) => [columns, ...rows])
+    .map((row) => ({ name: "", value: timeless(row.join(" | ")) }));
   return [
     ...inPlace(
       "record",
@@ -58,7 +65,10 @@ export interface ShownRequest extends NonNullable<Proposal["request"]> {
   sealed?: string;
 }
 
-export function requestParts({ method, url, fields, headers, sealed }: ShownRequest, { unshown }: Scene): Part[] {
+export function requestParts(
+  { method, url, fields, headers, sealed }: ShownRequest,
+  { unshown, details }: Scene,
+): Part[] {
   const [path = "", query = ""] = url.split(/\?(.*)/);
   const sourcesOf = ({ name, value }: NamedValue) => {
     const holds = (each: NamedValue) => each.value === value && (each.name === name || value.length >= TOKEN_LENGTH);
@@ -66,6 +76,7 @@ export function requestParts({ method, url, fields, headers, sealed }: ShownRequ
   };
   const hidden = (from: string[]) => from.length > 0 && { from };
   return [
+    { place: "action", name: "Control", value: timeless(details.control ?? "") },
     { place: "request", name: "Request", value: `${method} ${path}` },
     ...[...formFields(query), ...fields].map((field): Part => ({
       place: "request",

@@ -181,7 +181,8 @@ export class ProposalBuilder {
       fields: fields ?? [{ name: "body", value: "(It is a stream, which cannot be shown.)" }],
     };
     const headers = scriptHeaders(identity.headers).map(({ name, value: raw }) => {
-      const value = SENSITIVE_PARAMETER.test(name) ? CONCEALED : keyring.redactor.redactValue(raw);
+      const isSecret = SENSITIVE_PARAMETER.test(name) || keyring.modelsPasswords.has(raw);
+      const value = isSecret ? CONCEALED : keyring.redactor.redactValue(raw);
       return { name, value, raw, ...(value !== raw && { sealed: this.digest(raw) }) };
     });
     // A body that cannot be read gets a random digest, so that no earlier approval covers it.

@@ -1,5 +1,6 @@
 // What a page showed at one moment, as a proposal has it.
 import { clip, comparable } from "../../base/text.js";
+import { unlessChanged } from "../../browser/cdp/errors.js";
 import type { TabGroup } from "../../browser/context/tab-group.js";
 import { shownAddress } from "../../browser/gate/request-fields.js";
 import type { RequestIdentity } from "../../browser/gate/request-identity.js";
@@ -7,10 +8,13 @@ import { countValues } from "../../browser/gate/request-keys.js";
 import type { Box } from "../../browser/in-page/dom.js";
 import type { PageField, PageLine, PageOverview } from "../../browser/in-page/overview.js";
 import { inViewport, type Aimed } from "../../browser/page/aiming.js";
+import type { Frame } from "../../browser/page/frame.js";
 import type { NamedValue, Overview, Proposal } from "../../loop/requests.js";
 import type { TaskFiles } from "../../store/task-files.js";
+import { within } from "../../system/change-notifier.js";
 
 const MAX_LINE = 2000;
+const FRAME_WAIT_MS = 3000;
 const NOTHING: PageOverview = { record: [], fields: [], tables: [], lines: [] };
 
 export type PageDetails = Pick<Proposal, "control" | "url" | "leadsTo" | "values" | "text" | "attachments">;
@@ -30,8 +34,10 @@ export async function sceneOf(aimed: Aimed, tabs: TabGroup, files: TaskFiles): P
   const { frame, control, guarded, text } = aimed;
   const { tab } = await tabs.active();
   const seen = await frame?.call("formDetails");
-  // A payment's frame may be another site's, with the payee on the page around it.
-  const outside = frame?.parent ? await tab.frames.main.call("pageLines") : [];
+  // The payee may stand in a frame of another site, or on the page around such a frame.
+  const linesOf = (other: Frame) => within(FRAME_WAIT_MS, unlessChanged(other.call("pageLines")));
+  const others = frame ? tab.frames.known.filter((each) => each !== frame) : [];
+  const outside = (await Promise.all(others.map(linesOf))).flatMap((lines) => lines ?? []);
   const { redact, redactor } = tabs.keyring;
   const address = (url: string) => redact(/^https?:/.test(url) ? shownAddress(new URL(url)) + new URL(url).hash : url);
   const redacted = <T extends NamedValue>(each: T): T => ({

@@ -73,6 +73,8 @@ export class SubmissionTracker implements PressQueue {
     const matter = setting
       ? this.entry.take(control, setting, enters)
       : { about: subject.text, values: [], ids: new Set<string>(), chosen: new Set<string>() };
+    // A press does not know the password, so a request that has it would seem to come of the typing.
+    if (subject.conceals) matter.values = matter.values.filter(({ value }) => value !== enters);
     // A code belongs to its sign-in, and the next sign-in needs one of its own.
     const occasion =
       isCode && this.password?.signedIn

@@ -48,14 +48,15 @@ export interface ShownBody {
 /** The body as a person is shown it. @param onPage as for `shownAddress` */
 export async function shownBody(
   request: RequestIdentity,
-  { redactor }: Keyring,
+  { redactor, modelsPasswords }: Keyring,
   onPage: readonly string[],
 ): Promise<ShownBody> {
   const concealed: string[] = [];
   const isSerial = serialNumbersOf(request);
   const show = ({ name, value }: NamedValue): string => {
     const redacted = redactor.redactValue(value);
-    const isPassword = PASSWORD_NAME.test(name) && !redacted.startsWith("{{") && !onPage.includes(value);
+    const isPassword =
+      (PASSWORD_NAME.test(name) || modelsPasswords.has(value)) && !redacted.startsWith("{{") && !onPage.includes(value);
     if (isPassword || redacted.includes(CONCEALED)) concealed.push(value);
     if (isPassword) return CONCEALED;
     if (isSerial(name)) return "…";

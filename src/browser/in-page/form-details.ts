@@ -39,7 +39,7 @@ interface FormDetails {
 }
 
 export function formDetails(): FormDetails {
-  const { control, scope: around } = lastAimed();
+  const { control, scope: around, opener } = lastAimed();
   const page = bodyOf(control.ownerDocument);
   const form = (control as Partial<HTMLButtonElement>).form ?? control.closest("form");
   const own = around === page ? [] : fieldsOf(around);
@@ -64,7 +64,7 @@ export function formDetails(): FormDetails {
     files: inputs.flatMap(({ files }) => [...(files ?? [])].map(({ name }) => name)),
     ...(!control.matches("html, body") && { box: boxInOwnView(control) }),
     ...(isSpecific && { around: boxInOwnView(scope, extentOf(scope, fields)) }),
-    overview: overviewOf(control, outer.length > 0 && form ? form : scope),
+    overview: overviewOf(control, outer.length > 0 && form ? form : scope, opener),
     unshown: unshownValues(),
   };
 }

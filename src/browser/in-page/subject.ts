@@ -32,15 +32,24 @@ export interface Subject {
   submits?: true;
   /** A form of just a name and a password, of just one of the two, or of just a one-time code. */
   login?: "password" | "half" | "code";
+  /** The control is a password field. */
+  conceals?: true;
   /** The control that the action would activate, if it needs a person's approval. */
   guarded?: string;
   /** The control's left, top, right and bottom on the page, unless it is in a frame of another site. */
   place?: { url: string; box: [number, number, number, number] };
 }
 
-let aimed: { control: Element; scope: Element } | undefined;
+interface Aim {
+  control: Element;
+  scope: Element;
+  /** The control that was last aimed at outside a dialog. */
+  opener?: Element;
+}
 
-export function lastAimed(): { control: Element; scope: Element } {
+let aimed: Aim | undefined;
+
+export function lastAimed(): Aim {
   if (!aimed) throw new Refusal("The page has changed.");
   return aimed;
 }
@@ -76,7 +85,8 @@ export function subjectOf(element: Element, submits: boolean, shortcut = false):
     (isField(control) || (control as HTMLElement).isContentEditable) &&
     (shortcut || (submits && !button && isTag(control, "input")));
   const guarded = (button && guardedAt(button)) || (entering && guardedBeside(control)) || guardedAt(element);
-  aimed = { control: guarded ?? (button || control), scope };
+  const isInDialog = closest(control, (each) => each.matches("dialog, [role$=dialog]")) !== null;
+  aimed = { control: guarded ?? (button || control), scope, opener: isInDialog ? aimed?.opener : control };
   return {
     ...(guarded && { guarded: describe(guarded) }),
     control: describe(button || control),
@@ -90,6 +100,7 @@ export function subjectOf(element: Element, submits: boolean, shortcut = false):
     setting: settingOf(button || control, form),
     ...(form && isSubmit(button || control) && { submits: true }),
     ...(login && { login }),
+    ...(isPassword(control) && { conceals: true }),
   };
 }
 

@@ -10,8 +10,12 @@ interface Rewritten {
   now: string;
 }
 
-/** "100" that becomes "100.00" has not changed. */
-const isSame = (one: string, other: string) => (amountOf(one) ?? one) === (amountOf(other) ?? other);
+/** Spaces and zeros may be added, as when "1250" becomes "1 250,00". A person reads "1.250" as over a thousand. */
+function isSame(was: string, now: string): boolean {
+  const [before = "", after = ""] = [was, now].map((value) => value.replace(/[\s'’]/g, "").toLowerCase());
+  const amount = amountOf(before.replace(/^([1-9]\d{0,2})[.,](\d{3})$/, "$1$2"));
+  return before === after || (amount !== undefined && amount === amountOf(after));
+}
 
 let lastRead: { control: Element; fields: Map<Element, string> } | undefined;
 let valuesGuard = new AbortController();

@@ -43,6 +43,8 @@ export class Keyring {
   /** The values that pages have been given, each with a redactor that finds it in requests. */
   private readonly given = new Map<string, { name: string; hosts: SecretHosts; finder: Redactor }>();
   private readonly typedByModel = new Set<string>();
+  /** What the model has typed in password fields. It is no secret from the model, but is one from an approver. */
+  readonly modelsPasswords = new Set<string>();
   private record: (use: SecretUse) => Promise<void> = async () => undefined;
 
   /** @param record if it throws, the secret is not used */
@@ -84,8 +86,8 @@ export class Keyring {
 
   /** Hides a password that was entered by other means, such as by a person at the browser. */
   learn(value: string): void {
+    if (this.typedByModel.has(value)) return void this.modelsPasswords.add(value);
     if (value.length < SHORTEST_LEARNT || value.length > 200 || /^(.)\1*$/.test(value)) return;
-    if (this.typedByModel.has(value)) return;
     if (this.redactor.find(value).some(({ start, end }) => end - start === value.length)) return;
     this.learnt = [...this.learnt.slice(1 - MAX_LEARNT), { value, label: "••••••" }];
     this.renewRedactor();
