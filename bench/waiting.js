@@ -47,7 +47,7 @@ export default async function waiting(scope) {
   }
   const start = await timed(() => home.run("status", ids[0], "--json"));
   const { url } = await serve(home);
-  const shown = await timeToShow(scope, url, "/", "article img");
+  const shown = await timeToShow(scope, url, "/", "article :is(img, image)");
   return [
     { what: `of ${TASKS} waiting tasks, those that hold a browser`, value: holding, limit: 0 },
     { what: "Chromium's processes for pages", value: pages.length },

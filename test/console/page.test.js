@@ -60,10 +60,10 @@ test("the console", async (t) => {
       await card("first").innerText(),
       /Asked just now[^]*Press "Pay"\?[^]*Invoice\s+A-1\s+Amount\s+<img src=x/,
     );
-    await eventually(
-      () => page.evaluate("document.querySelector('article img').naturalWidth === 1280"),
-      "the screenshot",
-    );
+    await card("first")
+      .getByRole("img")
+      .locator("image")
+      .evaluate((image) => image.decode());
     await assertAccessible(page);
     const tabTo = async (name) => {
       for (let presses = 0; (await page.evaluate("document.activeElement.textContent")) !== name; presses++) {
