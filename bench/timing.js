@@ -17,7 +17,10 @@ export async function timeToShow(scope, url, path, image) {
   for (let round = 0; round < 5; round++) {
     const { ms } = await timed(async () => {
       await page.goto(url + path, { waitUntil: "commit" });
-      await page.waitForFunction((selector) => globalThis.document.querySelector(selector)?.naturalWidth > 0, image);
+      await page
+        .locator(image)
+        .first()
+        .evaluate((element) => element.decode());
     });
     seconds.push(ms / 1000);
   }

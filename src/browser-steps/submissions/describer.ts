@@ -46,8 +46,7 @@ export class Describer {
   /** What is known of a submission with no help from the store. */
   private outlineOf(action: Action): Submission {
     const { redact, counter } = this.options;
-    const { id, step, site, about, byPerson, replaysRepeat, followsUp } = action;
-    const form = action.form && { shown: this.digest(action.form.shown), entered: this.digest(action.form.entered) };
+    const { id, step, site, about, byPerson, replaysRepeat, followsUp, form } = action;
     const flags = {
       form,
       byPerson,

@@ -1,5 +1,5 @@
 import { comparable, idsIn } from "../../base/text.js";
-import type { Entry } from "../../browser/context/entry.js";
+import type { Entry, Matter } from "../../browser/context/entry.js";
 import type { PressQueue, QueuedPress, Stored } from "../../browser/context/queued-press.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
@@ -70,7 +70,7 @@ export class SubmissionTracker implements PressQueue {
     if (login !== "code") this.password = login ? { action: id, signedIn: false } : undefined;
     const isCode = login === "code" && this.password !== undefined;
     if (isCode) this.entry.ignore(formKeysOf(subject));
-    const matter = setting
+    const matter: Matter = setting
       ? this.entry.take(control, setting, enters)
       : { about: subject.text, values: [], ids: new Set<string>(), chosen: new Set<string>() };
     // A press does not know the password, so a request that has it would seem to come of the typing.
@@ -94,6 +94,8 @@ export class SubmissionTracker implements PressQueue {
         requests: [],
       },
       about: this.digest(`${matter.about} ${occasion}`),
+      // These are in lower case, so no redaction would find a secret in them.
+      form: matter.form && { shown: this.digest(matter.form.shown), entered: this.digest(matter.form.entered) },
       site: URL.parse(setting?.address ?? (opens || tab.url()))?.origin ?? "",
       place: { tab, documents: tab.documents, url: tab.url() },
       shown: new Set([...(setting?.shownIds ?? []), ...valueIds]),
