@@ -3,7 +3,7 @@ import { amountOf } from "../../base/text.js";
 import type { NamedValue, Table } from "../../loop/requests.js";
 import { nameOf } from "./aria.js";
 import { isField, isShown, isTag } from "./dom.js";
-import { holdsValue, isBox, isSilent, shownIn, textIn, TICKED } from "./shown-text.js";
+import { holdsValue, isBox, isSilent, shownIn, textIn, TICKED, UNTICKED } from "./shown-text.js";
 
 export const CELLS = "td, th, [role=cell], [role=gridcell], [role=rowheader], [role=columnheader]";
 export const TABLES = "table, [role=table], [role=grid], [role=treegrid]";
@@ -64,7 +64,9 @@ export function recordOf(row: Element, control: Element): NamedValue[] {
   const grid = gridOf(row.closest(TABLES));
   const [headings, cells] = [grid ? headingsIn(grid) : [], grid?.get(row) ?? cellsOf(row)];
   const values = textsOf(cells.length > 0 ? cells : [row], headings, control);
-  return values.map((value, at) => ({ name: headings[at] ?? "", value })).filter(({ value }) => value);
+  return values
+    .map((value, at) => ({ name: headings[at] ?? "", value }))
+    .filter(({ value }) => value && value !== UNTICKED);
 }
 
 /** The other records of a row's list, which come and go as other tasks pay them. A heading or a row of details is none. */
@@ -92,7 +94,7 @@ export function tableOf(table: Element, skipped: ReadonlySet<Element>): Table | 
     .map(([, cells]) => textsOf(cells, columns))
     .filter((cells) => cells.some(Boolean));
   const width = Math.max(0, ...rows.map(({ length }) => length));
-  const used = [...Array(width).keys()].filter((at) => rows.some((cells) => cells[at]));
+  const used = [...Array(width).keys()].filter((at) => rows.some((cells) => cells[at] && cells[at] !== UNTICKED));
   const pick = (cells: string[]) => used.map((at) => cells[at] ?? "");
   return { columns: pick(columns), rows: rows.map(pick) };
 }
