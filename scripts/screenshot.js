@@ -39,7 +39,7 @@ try {
   const page = await browser.newPage({ viewport: { width: 1280, height: 900 } });
   await page.goto(signInLink(server.url, token));
   const request = page.getByRole("article");
-  await request.locator("img").evaluate((image) => image.decode(), undefined, { timeout: 90_000 });
+  await request.locator("img, image").evaluate((image) => image.decode(), undefined, { timeout: 90_000 });
   const { y, height } = await request.boundingBox();
   await page.screenshot({
     path: join(root, "docs/inbox.png"),
