@@ -1,5 +1,6 @@
 import type { Cipher } from "../src/store/cipher.js";
 import { Presence, type ConsolePresence } from "../src/store/presence.js";
+import { SignOuts } from "../src/store/sign-outs.js";
 import type { Services } from "../temporal/services.js";
 import { consoleUrlIn } from "../worker/agent-config.js";
 
@@ -15,6 +16,10 @@ export class ConsoleHost {
   /** Seals session cookies, so that every console of the store accepts them. */
   get cipher(): Cipher {
     return this.services.store.cipher;
+  }
+
+  get signOuts(): SignOuts {
+    return new SignOuts(this.services.store);
   }
 
   /** Reaches the Temporal server now, so that a wrong address fails at the start. */

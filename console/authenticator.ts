@@ -8,7 +8,7 @@ import type { Cipher } from "../src/store/cipher.js";
 import { OWNER, ROLES, type Role, type Token, type Tokens } from "../src/store/tokens.js";
 import { CALLER_HEADER } from "./paths.js";
 import { Refusal } from "./refusal.js";
-import type { SignIn, SignOuts } from "./sign-outs.js";
+import type { SignIn, SignOuts } from "../src/store/sign-outs.js";
 
 const SESSION_SECONDS = 14 * 24 * 3600;
 /** How long a token that has been revoked may still be taken. */

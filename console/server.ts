@@ -8,7 +8,6 @@ import { ownService } from "../src/browser/gate/off-limits.js";
 import { hostAndPortOf } from "../src/loop/policy/domains.js";
 import { createApp } from "./app.js";
 import { Authenticator } from "./authenticator.js";
-import { SignOuts } from "./sign-outs.js";
 
 const EVERYWHERE = ["0.0.0.0", "::"];
 
@@ -31,9 +30,9 @@ export async function startConsole(
   client: TaskClient,
   { host, port, agents, token }: ConsoleOptions,
 ): Promise<RunningConsole> {
-  const { publicUrl, cipher } = client.consoleHost;
+  const { publicUrl, cipher, signOuts } = client.consoleHost;
   const closing = new AbortController();
-  const authenticator = new Authenticator(client.tokens, cipher, new SignOuts(client.services.store), token);
+  const authenticator = new Authenticator(client.tokens, cipher, signOuts, token);
   const app = createApp({ client, agents, authenticator, closing: closing.signal }, { host, publicUrl });
   // A worker in this process uses the global Request and Response, and must go on having Node's own.
   const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false }) as Server;

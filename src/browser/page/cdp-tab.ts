@@ -259,6 +259,7 @@ export class CDPTab {
       this.owner.pageGone(this);
       this.documents++;
       this.arrive(frame);
+      this.owner.changes.notify();
     });
     session.on("Page.navigatedWithinDocument", ({ frameId, url }) => {
       if (frameId === this.activity.mainFrame) this.safeAddresses.arrived((this.address = url), true);

@@ -1,6 +1,8 @@
 import type { Protocol } from "devtools-protocol";
 import type { Region } from "../../loop/actions.js";
+import type { ChangeNotifier } from "../../system/change-notifier.js";
 import type { CdpSession } from "../cdp/cdp-connection.js";
+import { CdpError } from "../cdp/errors.js";
 import { blackOut, JPEG_QUALITY } from "../images/painting.js";
 import type { Display } from "../images/viewport.js";
 import type { Box } from "../in-page/dom.js";
@@ -10,6 +12,7 @@ import { secretBoxes, WHOLE_VIEW } from "./masking.js";
 
 const MAX_ZOOM = 4;
 const MASKING_TRIES = 3;
+const CAPTURE_TRIES = 5;
 
 /** An encoded image of a tab, with its size in pixels. */
 export interface Screenshot {
@@ -22,7 +25,8 @@ export interface Screenshot {
 interface ScreenshotTab {
   send: CdpSession["send"];
   frames: Frames;
-  owner: { display: Display; keyring: Keyring; note(text: string): void };
+  documents: number;
+  owner: { changes: ChangeNotifier; display: Display; keyring: Keyring; note(text: string): void };
 }
 
 export async function screenshotOf(tab: ScreenshotTab, region?: Region): Promise<Screenshot> {
@@ -30,7 +34,16 @@ export async function screenshotOf(tab: ScreenshotTab, region?: Region): Promise
   const clip = region && (await clipOf(tab, region));
   const capture = async (format: Display["format"]) => {
     const how = { format, ...(format === "jpeg" && { quality: JPEG_QUALITY }), optimizeForSpeed: true, clip };
-    return Buffer.from((await tab.send("Page.captureScreenshot", how)).data, "base64");
+    // Chromium may never answer for a page that is replaced meanwhile.
+    for (let tries = 0; tries < CAPTURE_TRIES; tries++) {
+      const { documents } = tab;
+      const taken = await tab.owner.changes.unless(
+        () => tab.documents !== documents,
+        tab.send("Page.captureScreenshot", how),
+      );
+      if (taken) return Buffer.from(taken.value.data, "base64");
+    }
+    throw new CdpError("the page keeps being replaced");
   };
   const [[left, top], scale] = [region ?? [0, 0], clip?.scale ?? 1];
   const placed = (box: Box): Box => ({

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { inBatches, type Store } from "../src/store/store.js";
+import { inBatches, type Store } from "./store.js";
 
 const FOLDER = "sign-outs";
 /** How long another console of the same store may still take a cookie that has been signed out. */
