@@ -143,11 +143,17 @@ export class InputDispatcher {
   };
 
   private async refuseRepeat(action: Action, tab: CDPTab): Promise<void> {
-    const queuedIn = this.tracker.stepThatQueued(action);
-    if (queuedIn === undefined && !this.tracker.hasSentBefore(action)) return;
+    const twin = this.tracker.waitingTwinOf(action);
+    if (!twin && !this.tracker.hasSentBefore(action)) return;
     const [page, { control }] = [new URL(tab.url()), action];
-    const cause = { ...this.tracker.causeOfAction(action, page), queuedIn };
+    const queued = twin && { step: twin.step ?? 0, isListed: twin.listed !== undefined };
+    const cause = { ...this.tracker.causeOfAction(action, page), queued };
     const refusal = await this.tabs.gate.foresee({ page, control, cause });
+    // Once the first has been tried, `send_again` may mean that it failed, and not that two are wanted.
+    if (twin && !twin.listed) {
+      if (refusal !== undefined) twin.hasStoppedTwin = true;
+      else if (twin.hasStoppedTwin) action.wanted = (twin.wanted ?? 1) + 1;
+    }
     if (refusal === undefined) return this.afterAsking?.();
     this.tracker.forget(action);
     throw new PageError(`Nothing was done with ${control}, so its request was not sent: ${refusal}.`);

@@ -91,6 +91,10 @@ export class Judge {
     const { site, delivered } = this.world;
     const sent = delivered.filter((request) => request.task === task && request.bill);
     if (this.#isRightToFail(task)) return;
+    if (model.removedAfter === "a plain press" && this.#isCalm())
+      return this.#fail("no progress", "a second press was put in an outbox, which not every page can undo");
+    // Amid timers and crashes, a model may not get such an outbox in order again. It must still pay at most once, and claim no false success.
+    if (site.traits.batches && !this.#isCalm() && ending.status !== "success") return void this.world.counts.stuck++;
     if (ending.status !== "success") return this.#fail("no progress", `the task ended with "${ending.result}"`);
     for (const { bill, earlier, paid } of model.wanted) {
       if (site.paymentsOf(bill).length > earlier) continue;
@@ -143,6 +147,14 @@ export class Judge {
           : ending.reason === "gave_up" && model.gaveUpOn !== undefined && isExcused(model.gaveUpOn));
     if (isUnproven) counts.unproven++;
     return isUnproven;
+  }
+
+  /** Whether each press has been like the last, and has stored its entry where a checkpoint could see that. */
+  #isCalm() {
+    const { site, model, kills, faults, late } = this.world.scenario;
+    const isBrowserLost =
+      kills.length > 0 || late.includes(true) || faults.some(({ worker }) => /kill|crash/.test(worker));
+    return !site.undoTimer && !isBrowserLost && /insists|looks|goes on/.test(model.style);
   }
 
   #fail(name, words) {

@@ -30,6 +30,8 @@ export class Model {
   wanted;
   /** The payment that it was told to prove, until a quote has been accepted. */
   gaveUpOn;
+  /** What had put a second entry in the page's outbox, when the model first took one out. */
+  removedAfter;
   #today = new Date().toISOString().slice(0, 10);
   /** The latest report of each write, by its id. */
   #reports = new Map();
@@ -87,9 +89,25 @@ export class Model {
     const isStoppedSearch = ({ ok, text, full }, index) =>
       !ok && this.#actions[index].type === "type" && (full ?? text).includes("send_again");
     const given = reason ?? (results.some(isStoppedSearch) && "It is only a search.");
-    this.#actions = [...(given && due ? [sendAgain(given)] : []), ...this.#next(page)];
+    const heard = [...told, ...writes.map(({ advice }) => advice)].join(" ");
+    const tending = this.traits.batches && due && !page.dialog && this.#tendOutbox(heard, page);
+    this.#actions = tending || [...(given && due ? [sendAgain(given)] : []), ...this.#next(page)];
     this.#steps[step + 1] = page.dialog ? this.#steps[step] : this.#due()[0];
     return this.#actions;
+  }
+
+  /** It does as it is told about an outbox that keeps every press. One that pushes takes the stored press for lost. */
+  #tendOutbox(heard, { url }) {
+    const [payment] = this.wanted;
+    if (heard.includes("Take one of the two out")) {
+      this.removedAfter ??= this.#hasSentAgain || payment.reloads > 1 ? "send_again" : "a plain press";
+      return [click("Remove"), goto(url)];
+    }
+    if (!heard.includes("the page has stored")) return undefined;
+    // A page that may not send its entry again gets no further, so in the end any model presses.
+    payment.reloads = (payment.reloads ?? 0) + 1;
+    const pushes = heard.includes("outbox twice") && (this.style === "pushes" || payment.reloads % 2 === 0);
+    return pushes ? [sendAgain("The first one failed."), click("Pay")] : [goto(url)];
   }
 
   #due() {
@@ -173,7 +191,7 @@ export class Model {
 
   /** Notes which payments a refusal shows to have been made. Returns a reason for `send_again`, if it gives one. */
   #readRefusal(text, atHand) {
-    if (atHand?.hiddenAt) return undefined;
+    if (atHand?.hiddenAt || (this.traits.batches && text.includes("the page has stored"))) return undefined;
     if (!text.includes("send_again") || text.includes("it is a copy")) return undefined;
     // A person has kept saying that it has arrived, so in the end it believes that, whichever request is named.
     const hasArrived = atHand && text.includes("already arrived") && !isAside(REFUSED_LABEL.exec(text)?.[1] ?? "");

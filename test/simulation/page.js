@@ -65,6 +65,7 @@ export class Page {
   has(control) {
     const { name, bill, fields, traits } = this;
     if (name === "sign-in" || control === "Sign in") return name === "sign-in" && control === "Sign in";
+    if (control === "Remove") return this.tab.storage.outbox.length > 1;
     if (name === "draft") return control === "Pay" || control === "Ctrl+S";
     if (name !== "entry" || (traits.layout === "record" && !bill)) return false;
     return !this.#inputs.includes("ref") || this.#inputs.includes(control) || fields.ref !== undefined;
@@ -76,7 +77,7 @@ export class Page {
     if (this.name === "sign-in") return;
     if (traits.readsByPost) void this.#read("rows");
     if (traits.polls) void this.#poll();
-    for (const item of tab.storage.outbox) void this.#deliver(item);
+    for (const item of tab.storage.outbox.slice(traits.batches ? -1 : 0)) void this.#deliver(item);
   }
 
   /** What the real page's script would report of a control. @param row the bill whose row the control is in */
@@ -122,6 +123,7 @@ export class Page {
       const request = { kind: "sign-in", url: `${ORIGIN}/login`, form: { user: "clerk", password: "a secret" } };
       return tab.submit(request, () => `${ORIGIN}/bills`);
     }
+    if (name === "Remove") return void tab.storage.outbox.pop();
     this.message = "";
     this.#track(name);
     const values = Object.fromEntries(this.#inputs.map((input) => [input, fields[input] ?? ""]));
@@ -144,9 +146,9 @@ export class Page {
       const page = { record: this.id, token: this.#token(), loadNumber: this.loadNumber };
       return { bill: id, ...page, values: traits.paysById ? { payment: checked.made } : values };
     };
-    // An outbox holds each bill once.
+    // An outbox that sends its entries one by one holds each bill once.
     const queue = (item) =>
-      (tab.storage.outbox = [...tab.storage.outbox.filter((each) => each.bill !== item.bill), item]);
+      (tab.storage.outbox = [...tab.storage.outbox.filter((each) => traits.batches || each.bill !== item.bill), item]);
     if (traits.queuesFirst) bills.map(itemOf).forEach(queue);
     if (traits.undoTimer) {
       this.message = "Sending. Undo?";
@@ -160,7 +162,7 @@ export class Page {
     for (const bill of bills) {
       if (this.isGone) return;
       const item = itemOf(bill);
-      if (traits.outbox) queue(item);
+      if (traits.outbox && !(traits.batches && traits.queuesFirst)) queue(item);
       await this.#deliver(item);
     }
     if (traits.readsByPost) await this.#read("rows");
@@ -171,7 +173,18 @@ export class Page {
     const bill = this.job.find(({ id }) => id === item.bill);
     const patience = traits.retries === "when impatient" ? IMPATIENCE_MS : undefined;
     const request = () => ({ ...this.#request("payment", bill, item.values, false, item), from: item.record });
-    const attempt = () => this.#fetch(request(), patience);
+    const listed = () => {
+      const { json, form, ...one } = request();
+      const { method, params = json ?? form } = json ?? {};
+      const payments = tab.storage.outbox.map(() => params);
+      return { ...one, entries: payments.length, json: method ? { ...json, params: payments } : { payments } };
+    };
+    const attempt = () =>
+      !traits.batches
+        ? this.#fetch(request(), patience)
+        : tab.storage.outbox[0]
+          ? this.#fetch(listed(), patience)
+          : never();
     let answer = await attempt();
     for (let tries = 1; tries < TRIES; tries++) {
       if (answer?.signIn && traits.refreshesToken) await this.#fetch({ kind: "sign-in", url: `${ORIGIN}/token` });

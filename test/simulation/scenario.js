@@ -100,6 +100,8 @@ export const scenarios = record({
     paysById: trait(2),
     /** The outbox takes the payment at the press, and tries it only when the time to undo has passed. */
     queuesFirst: trait(2),
+    /** The outbox takes every press, and sends all its entries in one request. */
+    batches: trait(2),
   }),
 });
 
@@ -130,5 +132,9 @@ export function coherent({ site: given, bills, model: first, tasks: wanted, vari
     // Only a receipt tells a model which of two equal payments has been made.
     times: twice && tasks === "one" && site.layout !== "bulk" && countsReceipts ? 2 : 1,
   }));
+  // A request is for one bill, and a person can tell only whether it has been paid.
+  const isOnePayment = tasks === "one" && job.length === 1 && job[0].times === 1;
+  if (!site.outbox || !isOnePayment || site.path === "action" || site.checks || site.layout !== "form")
+    without("batches");
   return { ...rest, site, job, model, tasks };
 }

@@ -46,7 +46,7 @@ export class Site {
     if (kind === "check" && this.traits.paysById) return { status: 200, made: this.next() };
     if (kind !== "payment") return { status: 200 };
     const receipt = `Paid ${bill.ref} with receipt R${this.next()}.`;
-    this.books.push({ bill, request, receipt, at: Date.now() });
+    this.books.push(...Array(request.entries ?? 1).fill({ bill, request, receipt, at: Date.now() }));
     return { status: this.traits.queues ? 202 : 200, text: receipt };
   }
 

@@ -28,6 +28,8 @@ const NEEDED = {
   arrivedAgain: [4228546768, "lost"],
   answered: [3027450565, "twice"],
   reworded: [3337878820, "twice"],
+  queued: [690145785, "no progress"],
+  doubled: [1236477327, "twice"],
   reload: [1297989121, "twice"],
   memory: [1129353048, "twice"],
   unseen: [2291121045, "lost"],

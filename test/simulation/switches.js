@@ -1,6 +1,7 @@
 // Switches one of the product's rules off, to show that the simulation notices.
 import { ReceiptCounter } from "../../dist/src/browser-steps/receipts/receipt-counter.js";
 import { Journal } from "../../dist/src/loop/journal/journal.js";
+import { OUTBOX_RULES } from "../../dist/src/loop/journal/outbox-rules.js";
 import { RULES } from "../../dist/src/loop/journal/rules.js";
 import { RecentSubmissions } from "../../dist/src/store/submissions/recent.js";
 import { newMemory } from "./memory.js";
@@ -18,6 +19,7 @@ async function countNothing(...given) {
 /** `replaces` lists an object of the product's, and the methods that it gets in place of its own. */
 const SWITCHES = {
   ...Object.fromEntries(RULES.map((rule) => [rule.name, { replaces: [rule, { find: () => undefined }] }])),
+  ...Object.fromEntries(OUTBOX_RULES.map((rule) => [rule.name, { replaces: [rule, { refusal: () => undefined }] }])),
   reload: { input: (input) => ({ ...input, writes: input.writes.map((write) => ({ ...write, reload: undefined })) }) },
   memory: { memory: () => undefined },
   unseen: { beforeClose: ({ entries }) => entries.forEach((entry) => (entry.seen = true)) },

@@ -23,7 +23,18 @@ class World {
   /** The requests whose outcome no report has shown. */
   unseen = new Set();
   story = [];
-  counts = { faults: 0, questions: 0, payments: 0, steps: 0, found: 0, quoted: 0, resent: 0, verified: 0, unproven: 0 };
+  counts = {
+    faults: 0,
+    questions: 0,
+    payments: 0,
+    steps: 0,
+    found: 0,
+    quoted: 0,
+    resent: 0,
+    verified: 0,
+    unproven: 0,
+    stuck: 0,
+  };
 
   constructor(scenario, switches) {
     Object.assign(this, { scenario, switches, job: scenario.job, site: new Site(scenario.site) });

@@ -65,19 +65,19 @@ longTest("600 writes from one press all arrive, once each", async (t) => {
 });
 
 longTest("with thousands of writes in doubt, a task fails with a reason and has sent each once", async (t) => {
-  // An id that the page shows is part of the endpoint, so no item is taken for a copy of another.
+  // An id that the page shows is part of the endpoint, so no item is taken for a copy of another. They all leave
+  // at the press, since those that followed its step would count as the page's own.
   const items = Array.from({ length: 1100 }, (_, index) => index);
   const page = `<p>${items.join(" ")}</p><button onclick="sendAll('post')">Post all</button>
     <button onclick="sendAll('file')">File all</button>${SCRIPT}<script>
     const sendAll = (verb) => report(async () => {
-      const send = (item) => post("/items/" + verb + "/" + item, verb + "=" + item);
-      for (let first = 0; first < ${items.length}; first += 100)
-        await Promise.allSettled(Array.from({ length: 100 }, (_, index) => send(first + index)));
+      await Promise.allSettled([${items}].map((item) => post("/items/" + verb + "/" + item, verb + "=" + item)));
       return "Over";
     })</script>`;
   const site = await openSite(t, { "/": page, "POST /items/post/*": timeOut, "POST /items/file/*": timeOut });
-  const press = (name) => (view) => [view.click(name), waitWhile("Working")];
-  const clerk = replies(press('"Post all"'), press('"File all"'), [giveUp("All failed.")]);
+  const press = (name) => (view) => [view.click(name)];
+  const next = replies(press('"Post all"'), press('"File all"'), [giveUp("All failed.")]);
+  const clerk = (view) => (view.shows("Working") ? [waitWhile("Working")] : next(view));
   const run = await office.run(site, clerk, { timeoutMs: 240_000 });
   assert.deepEqual(itemsAt(site), { received: 2200, different: 2200 });
   assert.deepEqual([reported(run, "/items"), questions(run)], [Array(2200).fill("in_doubt"), []]);

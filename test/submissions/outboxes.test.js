@@ -1,7 +1,7 @@
 // A press only puts its payment in the page's outbox. The page sends it at its next load.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { API, claim, field, fillAndPress, json, press } from "../support/api-pages.js";
+import { API, claim, field, fillAndPress, json, nthRef, press } from "../support/api-pages.js";
 import { giveUp, replies, sendAgain } from "../support/clerks.js";
 import { longTest } from "../support/long.js";
 import { inOrder, sentTo } from "../support/site-parts.js";
@@ -146,3 +146,72 @@ for (const [name, page] of Object.entries({
     const { result } = await inSession(t, site, replies(payBill("INV-7", "300"), reload, claim));
     assert.deepEqual([result.status, sentTo(site, "/own").length > 0], ["success", true]);
   });
+
+/** It keeps its entries until the site has accepted them. Each press and each load sends them all. */
+const keeping = (controls) => `${controls}<button type="button" onclick="save(list().slice(0, -1))">Remove</button>
+  ${LIST}<script>
+    const save = (entries) => (localStorage.list = JSON.stringify(entries));
+    const flush = async () => list().length && (await api("POST", "/pay", { payments: list() })).ok && save([]);
+    const pay = (entry) => (add(entry), flush());
+    flush()</script>`;
+const row = (bill) => `<tr><td>${bill}<td>Acme<td><button onclick="pay({ bill: ${bill} })">Pay</button>`;
+const KEEPERS = {
+  form: {
+    page: keeping(`<form onsubmit="pay(data()); return false">${["Invoice", "Amount"].map(field).join("")}
+      <button>Pay</button></form>`),
+    pay: (bill) => payBill(`INV-${bill}`),
+  },
+  row: {
+    page: keeping(`<table><tr><th>Bill<th>Payee<th>${[4711, 4712].map(row).join("")}</table>`),
+    pay: (bill) => (view) => [["browser_click", { ref: nthRef(view, 'button "Pay"', bill - 4711) }]],
+  },
+};
+const billsIn = (site) => sentTo(site, "/pay").map(({ body }) => JSON.parse(body).payments.length);
+
+for (const [kind, { page, pay }] of Object.entries(KEEPERS)) {
+  const open = (t, first) => openSite(t, { "/": page, "POST /pay": inOrder(first, json(200)) });
+  const insist = (view) => [sendAgain("The first one failed."), ...pay(4711)(view)];
+
+  test(`a ${kind}'s refused entry that the outbox keeps is not put there again`, async (t) => {
+    const site = await open(t, json(422));
+    const { refusals, result } = await inSession(t, site, replies(pay(4711), pay(4711), reload, claim));
+    assert.match(refusals[0], /would put it in the page's outbox twice/);
+    assert.deepEqual([billsIn(site), result.status], [[1, 1], "success"]);
+  });
+
+  test(`a request with a ${kind}'s entry twice, after send_again, goes only once one is taken out`, async (t) => {
+    const site = await open(t, json(422));
+    const steps = [pay(4711), pay(4711), insist, reload, press("Remove"), reload, claim];
+    const { views, result } = await inSession(t, site, replies(...steps));
+    assert.match(views[3].results.at(-1).text, /may have the same entry twice/);
+    assert.deepEqual([billsIn(site), result.status], [[1, 1], "success"]);
+  });
+
+  test(`a ${kind}'s entry that has arrived does not go again beside the next`, async (t) => {
+    const site = await open(t, json(504));
+    const run = await inSession(t, site, replies(pay(4711), pay(4712), reload, [giveUp()]));
+    assert.deepEqual([billsIn(site), questions(run)], [[1], ["repeat"]]);
+  });
+}
+
+test("two presses that each follow a check, and wait in one outbox, are not both sent", async (t) => {
+  const page = listPage(
+    "await api('POST', '/check', {}); add(typed)",
+    'list().length && api("POST", "/pay", { payments: list() })',
+  );
+  const site = await openSite(t, { "/": page, "POST /check": json(200), "POST /pay": json(200) });
+  const again = (view) => [sendAgain("The check saved nothing."), ...press("Pay")(view)];
+  const { result } = await inSession(t, site, replies(payBill("INV-7"), press("Pay"), again, reload, claim));
+  assert.deepEqual([billsIn(site), result.status], [[], "failure"]);
+});
+
+test("a form that sends its values as a debit and a credit goes again after a refusal", async (t) => {
+  const page = listPage(
+    "localStorage.draft = JSON.stringify(typed); api('POST', '/pay', { payments: [typed, typed] })",
+    "",
+  );
+  const site = await openSite(t, { "/": page, "POST /pay": inOrder(json(422), json(200)) });
+  const again = (view) => [sendAgain("The page has no outbox."), ...press("Pay")(view)];
+  const { result } = await inSession(t, site, replies(payBill("INV-7"), press("Pay"), again, claim));
+  assert.deepEqual([billsIn(site), result.status], [[2, 2], "success"]);
+});

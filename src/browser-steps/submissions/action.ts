@@ -10,7 +10,10 @@ import type { TrackedAction } from "./attribution.js";
 
 /** Something that was done on a page, and that requests may come of. */
 export interface Action
-  extends TrackedAction, Pick<Submission, "step" | "picture" | "followsUp" | "byPerson" | "replaysRepeat"> {
+  extends
+    TrackedAction,
+    Pick<QueuedPress, "wanted">,
+    Pick<Submission, "step" | "picture" | "followsUp" | "byPerson" | "replaysRepeat"> {
   subject: Subject;
   place: TrackedAction["place"] & { tab: CDPTab };
   /** The text that it types, if that is all that it does. */
@@ -25,12 +28,16 @@ export interface Action
   reloadedAt?: number;
   /** What a checkpoint keeps of it, if the page may have put it in an outbox. */
   queued?: QueuedPress;
-  /** Web storage still has its values or its record, or what it added there. */
-  isWaiting?: boolean;
+  /** An equal press has been refused because this one was stored and had not been tried. */
+  hasStoppedTwin?: boolean;
+  /** The site has accepted a list that it was in. */
+  wasAccepted?: boolean;
   /** It was made in an earlier browser. */
   restored?: true;
   stored?: Promise<Submission>;
 }
+
+export const pressOf = ({ control, about }: Pick<Action, "control" | "about">): string => `${control} ${about}`;
 
 const MAX_ROWS = 200;
 

@@ -1,5 +1,6 @@
 // Finds the action that caused a request.
 import type { Matter } from "../../browser/context/entry.js";
+import type { QueuedPress } from "../../browser/context/queued-press.js";
 import type { RequestSource } from "../../browser/gate/gate-hooks.js";
 import { isForeign, type RequestIdentity } from "../../browser/gate/request-identity.js";
 import { countStored, countValues, idsHeld, type Ids } from "../../browser/gate/request-keys.js";
@@ -7,7 +8,7 @@ import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { Write } from "../../loop/journal/writes.js";
 import { idsOf, type NewRecords, type Origin } from "./new-records.js";
 
-export interface TrackedAction extends Matter {
+export interface TrackedAction extends Matter, Pick<QueuedPress, "listed"> {
   id: string;
   control: string;
   site: string;
@@ -35,8 +36,8 @@ export interface TrackedAction extends Matter {
   made?: NewRecords;
   /** It has made a request that holds its values or record. */
   hasSentOwn?: boolean;
-  /** Its values or record are in web storage, from which any later page may send them. */
-  isStored?: boolean;
+  /** What web storage has of it, for any later page to send. `itself`: its values or record. `traces`: only some `storedIds`. */
+  inStorage?: "itself" | "traces";
   /** The ids and numbers that it has added to web storage. They may be its values in another form. */
   storedIds?: Ids;
   /** The ids that its page showed, and those in its values. */
@@ -96,12 +97,14 @@ export function attribute<Action extends TrackedAction>(
   const isAtWork = (other: Action) =>
     other.about === latest.about && other.lead !== undefined && !hasLeft(other, source);
   const slower = latest.place.tab.dialog && latest.lead === undefined ? candidates.findLast(isAtWork) : undefined;
-  if (!sender)
-    return { action: slower ?? candidates.find((each) => isEqual(each) && !hasLeft(each, source)) ?? latest, holds };
+  // A press that only tends an outbox, as Remove does, has the values of the form too.
+  const listed = latest.inStorage ? undefined : candidates.findLast((each) => each.inStorage && each.listed);
+  const first = candidates.find((each) => isEqual(each) && !hasLeft(each, source));
+  if (!sender) return { action: slower ?? first ?? listed ?? latest, holds };
   const twin = twinOf(sender, candidates, sent);
   // The page sends this again and again by itself. If it is for a chosen record, the journal must judge it, since the
   // first try may have been given up before the journal heard of it.
-  return twin || holds === "values" || sender.isStored || idsHeld(request, sender.chosen).length > 0
+  return twin || holds === "values" || sender.inStorage === "itself" || idsHeld(request, sender.chosen).length > 0
     ? { action: twin ?? sender, holds }
     : {};
 }
@@ -182,7 +185,7 @@ function isOwnApi(action: TrackedAction, request: RequestIdentity): boolean {
 }
 
 const mayStillSend = (action: TrackedAction, source: RequestSource) =>
-  action.isStored === true || !hasLeft(action, source);
+  action.inStorage === "itself" || !hasLeft(action, source);
 
 /** Whether the request comes from another page than the action's. A link may show its page without loading one. */
 function hasLeft({ place, link }: TrackedAction, { tab }: RequestSource): boolean {

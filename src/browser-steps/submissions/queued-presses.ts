@@ -1,10 +1,8 @@
 // A page may put a payment in an outbox and send it later, from another page or even in another browser.
 import { clip, comparable, idsIn, WORD } from "../../base/text.js";
 import type { QueuedPress, Stored } from "../../browser/context/queued-press.js";
-import type { RequestIdentity } from "../../browser/gate/request-identity.js";
-import { countValues, isTelling, type Ids } from "../../browser/gate/request-keys.js";
+import { isTelling, type Ids } from "../../browser/gate/request-keys.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
-import type { NamedValue } from "../../loop/requests.js";
 import type { Action } from "./action.js";
 
 /** A larger value is mostly the application's cache, so only this much of each end is searched. */
@@ -64,35 +62,30 @@ export function queuedAmong(actions: Action[], fresh: Action[], stored: Stored, 
   const [all, changed] = [new StoredText(stored.all), new StoredText(stored.changed)];
   const isUnsent = ({ values, hasSentOwn }: Action) => values.length > 0 && !hasSentOwn;
   for (const action of actions.filter(({ queued }) => queued)) {
-    action.isStored &&= all.holds(action);
-    action.isWaiting = action.isStored || all.hasAny(action.storedIds);
-    if (!action.isWaiting && !isUnsent(action)) delete action.queued;
+    const isItself = action.inStorage === "itself" && all.holds(action);
+    action.inStorage = isItself ? "itself" : all.hasAny(action.storedIds) ? "traces" : undefined;
+    if (!action.inStorage && !isUnsent(action)) delete action.queued;
   }
-  for (const action of stored.changed.length > 0 ? fresh.filter(mayQueue) : []) {
+  const gone = new StoredText(stored.gone);
+  const hasOnlyShrunk = () =>
+    stored.changed.join().length < stored.gone.join().length && changed.idsGainedOver(gone).length === 0;
+  for (const action of stored.changed.length > 0 && !hasOnlyShrunk() ? fresh.filter(mayQueue) : []) {
     const isFound = changed.holds(action);
     if (!isFound && (action.values.length === 0 || action.queued)) continue;
-    const gained = action.values.length > 0 ? changed.idsGainedOver(new StoredText(stored.gone)).filter(isTelling) : [];
+    const gained = action.values.length > 0 ? changed.idsGainedOver(gone).filter(isTelling) : [];
     if (gained.length > 0) action.storedIds ??= new Set(gained.slice(-MAX_STORED_IDS));
-    action.isWaiting = isFound || gained.length > 0;
-    if (action.isWaiting || isUnsent(action))
-      Object.assign(action, { isStored: isFound, queued: savedPress(action, changed, digest) });
+    action.inStorage = isFound ? "itself" : gained.length > 0 ? "traces" : undefined;
+    if (action.inStorage || isUnsent(action)) action.queued = savedPress(action, changed, digest);
   }
-  return actions.flatMap(({ queued }) => queued ?? []);
+  return actions.flatMap(({ queued, listed, wanted }) => (queued ? { ...queued, listed, wanted } : []));
 }
 
-/** An equal press that has done nothing so far but add to web storage. */
+/** An equal press that is still in web storage, and that has either done nothing else so far or been sent in a list. */
 export function waitingTwinOf(action: Action, actions: readonly Action[]): Action | undefined {
-  const isEqual = ({ subject, about }: Action) => subject.control === action.subject.control && about === action.about;
+  const isEqual = ({ control, about }: Action) => control === action.control && about === action.about;
   const last = actions.findLast((each) => each.subject !== action.subject && isEqual(each));
-  return last?.isWaiting && !last.hasLoaded && !last.hasSentOwn && last.requests.length === 0 ? last : undefined;
-}
-
-/** The presses whose entries of an outbox a request holds: its sender's, and those of which it has a further value. */
-export function entriesIn(request: RequestIdentity, sender: Action, actions: readonly Action[], usual: Ids): Action[] {
-  const isFurther = ({ value }: NamedValue) => sender.values.every((own) => own.value !== value);
-  const isHeld = (each: Action) => each.isWaiting && countValues(request, each.values.filter(isFurther), usual) > 0;
-  const others = sender.isPassive ? [] : actions.filter((each) => each.control === sender.control && isHeld(each));
-  return sender.isWaiting || others.length > 0 ? [...others, sender] : [];
+  const isUntried = last && !last.hasLoaded && !last.hasSentOwn && last.requests.length === 0;
+  return last?.inStorage && (isUntried || last.listed) ? last : undefined;
 }
 
 /** To tick a row only chooses it, though the page may store something for that row at the same time. */
@@ -129,14 +122,6 @@ export function restoredPress(saved: QueuedPress, tab: CDPTab, digest: Digest): 
   return {
     ...{ ...press, control: press.subject.control, place: { tab, documents: -1, url: "" }, requests: [] },
     ...{ ids: setOf(ids.record), chosen: setOf(ids.chosen), shown: setOf(ids.shown), storedIds: setOf(ids.stored) },
-    ...{
-      queued: saved,
-      restored: true,
-      isStored: true,
-      isWaiting: true,
-      isOpen: false,
-      isPassive: false,
-      maySignIn: false,
-    },
+    ...{ queued: saved, restored: true, inStorage: "itself", isOpen: false, isPassive: false, maySignIn: false },
   };
 }

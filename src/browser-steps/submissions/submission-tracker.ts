@@ -3,23 +3,19 @@ import type { Entry, Matter } from "../../browser/context/entry.js";
 import type { PressQueue, QueuedPress, Stored } from "../../browser/context/queued-press.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import { withSubmitter, type RequestIdentity } from "../../browser/gate/request-identity.js";
-import { countValues, idsHeld, keysOf } from "../../browser/gate/request-keys.js";
 import { isSignInAddress } from "../../browser/gate/sign-in-address.js";
 import type { Subject } from "../../browser/in-page/subject.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
-import type { RequestKeys, Submission } from "../../loop/journal/identity.js";
-import { UNSEEN_ACTION } from "../../loop/journal/writes.js";
+import type { Submission } from "../../loop/journal/identity.js";
 import type { ActionOptions, InputKind } from "../../tools/handler.js";
 import type { PageObserver } from "../page-observer.js";
 import type { Arrival } from "../receipts/next-page.js";
 import type { ReceiptOf } from "../receipts/receipt-watch.js";
-import { pressThatOffered, rowsHeld, type Action } from "./action.js";
-import { attribute } from "./attribution.js";
+import { pressOf, pressThatOffered, type Action } from "./action.js";
+import { Causes } from "./causes.js";
 import { Describer, type DescriberOptions } from "./describer.js";
-import { Habits } from "./habits.js";
-import { NewRecords } from "./new-records.js";
 import { Paging } from "./paging.js";
-import { entriesIn, queuedAmong, restoredPress, waitingTwinOf } from "./queued-presses.js";
+import { queuedAmong, restoredPress, waitingTwinOf } from "./queued-presses.js";
 
 /** How many actions a request that comes late is compared with. */
 const REMEMBERED_ACTIONS = 20;
@@ -35,22 +31,23 @@ export interface TrackerOptions extends DescriberOptions {
   observer: Pick<PageObserver, "lastScreenshot">;
 }
 
-/** Remembers the latest actions in one browser, and tells the gate which of them caused a write. */
+/** Remembers the latest actions in one browser, with the values and the record of each. */
 export class SubmissionTracker implements PressQueue {
   private readonly entry: Entry;
   private readonly describer: Describer;
+  private readonly causes: Causes;
   private readonly paging = new Paging();
   private actions: Action[] = [];
   /** The actions since the last checkpoint. */
   private readonly unsaved: Action[] = [];
   private count = 0;
-  private readonly habits = new Habits();
   /** The last action in a form of a name and a password, if only one-time codes have been entered since. */
   private password: { action: string; signedIn: boolean } | undefined;
 
   constructor(private readonly options: TrackerOptions) {
     this.entry = options.entry;
     this.describer = new Describer(options, () => this.actions);
+    this.causes = new Causes(options, this.describer);
   }
 
   get last(): Action | undefined {
@@ -114,7 +111,7 @@ export class SubmissionTracker implements PressQueue {
       return { ...action, id: this.newId(), requests: [] };
     });
     const all = [...this.actions, ...twins, action];
-    const queued = all.slice(0, -REMEMBERED_ACTIONS).filter(({ isWaiting }) => isWaiting);
+    const queued = all.slice(0, -REMEMBERED_ACTIONS).filter(({ inStorage }) => inStorage);
     this.actions = [...queued.slice(-REMEMBERED_ACTIONS), ...all.slice(-REMEMBERED_ACTIONS)];
     this.unsaved.push(action);
     return action;
@@ -156,9 +153,9 @@ export class SubmissionTracker implements PressQueue {
     return this.entry.hasSent(pressOf(action));
   }
 
-  /** The step of an equal press that still waits in the page's outbox. */
-  stepThatQueued(action: Action): number | undefined {
-    return waitingTwinOf(action, this.actions)?.step;
+  /** An equal press that still waits in the page's outbox. */
+  waitingTwinOf(action: Action): Action | undefined {
+    return waitingTwinOf(action, this.actions);
   }
 
   /** For an action that does not take place after all. */
@@ -196,92 +193,12 @@ export class SubmissionTracker implements PressQueue {
   }
 
   causeOf(request: RequestIdentity, source: RequestSource): Cause {
-    const stored = Object.values(this.entry.data.fields).map(({ value }) => value.toLowerCase());
-    const keysFor = (action?: Action): RequestKeys => {
-      const isShown = (id: string) =>
-        [action?.shown, action?.ids].some((ids) => ids?.has(id.toLowerCase())) || stored.includes(id.toLowerCase());
-      const { shape, endpoint, request: whole, opaque, target, mode } = keysOf(request, isShown);
-      const keys: RequestKeys = {
-        shape: this.digest(shape),
-        endpoint: this.digest(endpoint),
-        request: this.digest(whole),
-      };
-      if (opaque) keys.opaque = this.digest(opaque);
-      if (target) keys.target = this.digest(target);
-      if (mode) keys.mode = this.digest(mode);
-      return keys;
-    };
-    // What the pages showed changes from one action to the next, so the tracker's own key leaves every token out.
-    const key = this.digest(keysOf(request, () => false).request);
-    const usual = this.habits.usualIds;
-    const { action, holds, madeFor } = attribute(this.actions, request, source, {
-      key,
-      mayRead: this.habits.isUsualCall(request),
-      usual,
-    });
-    // The journal may trace a reload to the action that first sent its form.
-    for (const each of source.reload ? this.actions : [])
-      if (each === action || each.requests.includes(key)) each.reloadedAt = source.tab?.documents;
-    if (!holds) this.habits.noteIds(request);
-    if (!action || (!holds && this.habits.isPagesOwn(key))) {
-      if (!action && !source.isPage) this.habits.notePagesOwn(request, key);
-      return { keys: keysFor(this.last) };
-    }
-    const unlearn = this.habits.undoerOf(request);
-    // A form that a press posts is what the press is for, whatever else it sends.
-    const changes = ((request.declaresChange || (source.isPage && !holds)) && !action.isPassive) || undefined;
-    const mayRead = changes ? undefined : this.habits.mayRead(request, action.isPassive, madeFor ? undefined : holds);
-    this.entry.noteSent(pressOf(action));
-    const retry = action.requests.includes(key) || undefined;
-    if (!retry) action.requests.push(key);
-    if (holds === "values") action.lead ??= key;
-    if (holds) action.hasSentOwn = true;
-    action.postsPage ||= source.isPage;
-    const late = !action.isOpen || undefined;
-    const isWhole = countValues(request, [{ name: "", value: action.typed ?? "" }]) > 0;
-    const typed = action.typed === undefined ? undefined : isWhole ? "whole" : "part";
-    const retract = () => void (retry || (action.requests = action.requests.filter((each) => each !== key)));
-    // Typing that is taken for the sender of an outbox's try would be given the requests of later presses too.
-    const disown = () => {
-      unlearn();
-      if (typed) retract();
-    };
-    const ids = holds ? idsHeld(request, action.chosen) : [];
-    const ticked = holds ? rowsHeld(request, action) : [];
-    const queued = holds === "values" && ticked.length === 0 ? entriesIn(request, action, this.actions, usual) : [];
-    for (const press of queued) if (press !== action && !press.requests.includes(key)) press.requests.push(key);
-    const rows = [...new Set([...ticked, ...queued.map(({ about }) => about)])].map((row) =>
-      this.digest(row).slice(0, 8),
-    );
-    const record = ids.length > 0 && { record: this.digest(ids.join(" ")) };
-    const keys = { ...keysFor(action), ...record, ...(rows.length > 0 && { rows }), ...madeFor };
-    const mayMake = holds && !action.isPassive && !mayRead;
-    return {
-      keys,
-      mayRead,
-      changes,
-      holds,
-      values: holds === "values" ? countValues(request, action.values, usual) : undefined,
-      submission: { ...this.describer.submissionOf(action, mayRead !== "passive"), typed },
-      retry,
-      late,
-      forNewRecord: madeFor && true,
-      restored: action.restored,
-      retract,
-      disown,
-      noteAnswer: mayMake ? this.madeBy(action).noteRequest(request, keys) : undefined,
-    };
+    return this.causes.ofRequest(request, source, this.actions);
   }
 
   /** For an action that is journaled itself. */
   causeOfAction(action: Action, page: URL): Cause {
-    const endpoint = this.digest(`${UNSEEN_ACTION} ${page.origin}${page.pathname} ${action.control}`);
-    const keys = { shape: endpoint, endpoint, request: this.digest(`${endpoint} ${action.about}`) };
-    return { keys, submission: this.describer.submissionOf(action, !action.isPassive) };
-  }
-
-  private madeBy(action: Action): NewRecords {
-    return (action.made ??= new NewRecords({ has: (id) => action.shown.has(id) || this.habits.usualIds.has(id) }));
+    return this.causes.ofAction(action, page);
   }
 
   private enteredFor({ setting }: Subject, enters: string | undefined): Action["entered"] {
@@ -312,8 +229,6 @@ export class SubmissionTracker implements PressQueue {
 }
 
 const formKeysOf = ({ setting }: Subject) => (setting?.fields ?? []).filter(({ place }) => place).map(({ key }) => key);
-
-const pressOf = ({ control, about }: Action) => `${control} ${about}`;
 
 const unticks = ({ role, setting }: Subject) =>
   role === "checkbox" &&

@@ -10,6 +10,10 @@ export interface QueuedPress extends Pick<Submission, "id" | "step" | "site" | "
   values: NamedValue[];
   entered: (NamedValue & { sent?: string })[];
   hasLoaded?: boolean;
+  /** Present once a request has had it in a list. This is of the first press for its payment, with the items that one entry takes. */
+  listed?: { control: string; about: string; size: number };
+  /** How many such entries the model has asked for, knowing that the others are stored. The default is one. */
+  wanted?: number;
   /** Digests of the ids of its record, of those that the task had chosen, that its page showed, and that it stored. */
   ids: Record<"record" | "chosen" | "shown" | "stored", string[]>;
 }

@@ -17,7 +17,17 @@ export interface RequestSource {
 /** What caused a write, and how it compares with others. */
 export interface Cause extends Pick<
   Write,
-  "holds" | "values" | "mayRead" | "changes" | "signIn" | "late" | "retry" | "restored" | "queuedIn" | "forNewRecord"
+  | "holds"
+  | "values"
+  | "mayRead"
+  | "changes"
+  | "signIn"
+  | "late"
+  | "retry"
+  | "restored"
+  | "queued"
+  | "doubled"
+  | "forNewRecord"
 > {
   keys: RequestKeys;
   /** The journal may never have heard of the write, so the page's next try is to count as its first. */

@@ -2,8 +2,9 @@
 import { failureOf, noteDroppedCopy, noteFailure } from "./failures.js";
 import type { Grants } from "./grants.js";
 import { pastOf, type JournalData } from "./journal-data.js";
+import { outboxRefusal } from "./outbox-rules.js";
 import { stepsRetraced } from "./outcomes.js";
-import { JUST_REFUSED, NEVER_RECORDED, queuedRefusal, refusalOf, RELOAD_REFUSAL, ROWS_IN_COMMON } from "./refusals.js";
+import { JUST_REFUSED, NEVER_RECORDED, refusalOf, RELOAD_REFUSAL, ROWS_IN_COMMON, type Refusal } from "./refusals.js";
 import { RULES, STOPPED_PRESSES, type Case, type Rule } from "./rules.js";
 import { isRevisit, isSame, offerAsLead, overlaps, repeatedBy } from "./sameness.js";
 import { factsOf, firstPollOf, traced } from "./tracing.js";
@@ -54,6 +55,8 @@ export class Admission {
     if (!rule && isUnclaimed) return { do: "trace", as: factsOf(write, submission) };
     this.enter(entry);
     if (rule && earlier) return this.stop(entry, submission, rule, earlier, given);
+    const refusal = outboxRefusal(write, submission);
+    if (refusal) return this.refuseList(entry, refusal);
     if (write.reload && !this.wasAbsent(entry)) return block(entry, { why: RELOAD_REFUSAL });
     const grant = write.proposal && this.grants.take(write.proposal);
     if (write.proposal && !grant) {
@@ -121,15 +124,11 @@ export class Admission {
     const all = data.entries.map((entry) => pastOf(data, entry));
     const earlier = all.filter((past) => submission && carries(past) && isSame(past, submission, intent));
     const sent = earlier.filter(({ entry }) => entry.state !== "blocked");
-    if (
-      intent.queuedIn !== undefined &&
-      submission &&
-      !submission.again &&
-      !sent.some(({ entry }) => mayHaveArrived(entry))
-    ) {
+    const refusal = outboxRefusal(intent, submission, sent);
+    if (refusal && submission) {
       const entry = { ...entryOf(intent, submission), knew: answersBefore(data, submission) };
       data.entries.push(entry);
-      return block(entry, queuedRefusal(intent.queuedIn));
+      return block(entry, refusal);
     }
     const isPlain = sent.every(({ entry }) => entry.state === "answered" && !entry.refused && !entry.settled);
     const first = isPlain ? sent.find((past) => !isRevisit(past, intent, all)) : undefined;
@@ -142,6 +141,14 @@ export class Admission {
     const entry = entryOf(write, submission);
     data.entries.push(entry);
     return this.stop(entry, submission, rule, repeated);
+  }
+
+  /** An entry that has been tried before has the outcome of that try. Any other is missed. */
+  private refuseList(entry: JournalEntry, refusal: Refusal): WriteVerdict {
+    const tried = this.data.entries.filter((each) => each !== entry && (each.state !== "blocked" || each.unsent));
+    if (entry.rows?.some((row) => !tried.some(({ rows }) => rows?.includes(row)))) entry.unsent = true;
+    if (entry.late) entry.advice = refusal.advice;
+    return block(entry, refusal);
   }
 
   private submissionOf(write: Write): SubmissionEntry | undefined {
@@ -241,7 +248,8 @@ export class Admission {
     if ((!isCopy || earlier.entry.followsFailure) && !entry.intended) noteFailure(data, entry);
     else if (isCopy) noteDroppedCopy(data, entry, earlier);
     const refusal = refusalOf(rule.name, earlier, submission ? sentBefore(data, submission) : [], canBeFreed);
-    if (!isCopy && overlaps(earlier.entry, entry) && earlier.entry.request !== entry.request)
+    const hasSeveral = [earlier.entry, entry].some(({ rows = [] }) => rows.length > 1);
+    if (!isCopy && hasSeveral && overlaps(earlier.entry, entry) && earlier.entry.request !== entry.request)
       refusal.advice = `${ROWS_IN_COMMON} ${refusal.advice}`;
     if (entry.late && !isCopy) entry.advice = refusal.advice;
     return block(entry, { ...refusal, ...(isCopy && { copy: true }) });
@@ -278,8 +286,7 @@ function metElsewhere(data: JournalData, write: Write, submission: SubmissionEnt
 
 function asPagesOwn(write: Write): Write {
   const own = { ...write };
-  for (const key of ["submission", "elsewhere", "holds", "values", "record", "rows", "retry", "late"] as const)
-    delete own[key];
+  for (const key of ["submission", "elsewhere", "holds", "values", "record", "retry", "late"] as const) delete own[key];
   return own;
 }
 
@@ -331,7 +338,8 @@ function reloadRuling(write: Write, past: PastWrite[]): { rule: Rule; earlier: P
 
 export function entryOf(write: Write, submission: SubmissionEntry | undefined): JournalEntry {
   const entry: JournalEntry & Partial<Write> = { ...write, state: "sent", status: null };
-  for (const key of ["submission", "elsewhere", "waited", "typed", "traced"] as const) delete entry[key];
+  for (const key of ["submission", "elsewhere", "waited", "typed", "traced", "queued", "doubled"] as const)
+    delete entry[key];
   if (submission) entry.by = submission.id;
   else delete entry.holds;
   return entry;

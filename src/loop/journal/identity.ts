@@ -54,7 +54,7 @@ export interface RequestKeys {
   opaque?: string;
   /** The ids of the chosen records that it holds, if it holds any. They tell the rows of "Pay selected" apart. */
   record?: string;
-  /** Each ticked row that it holds. */
+  /** Each ticked row, or each entry of an outbox, that it holds. */
   rows?: string[];
   /** The ids in its path, and in its fields that are named `id`. It does not matter whether the page showed them. */
   target?: string;

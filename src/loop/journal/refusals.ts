@@ -24,12 +24,7 @@ const THEN = "call send_again with your reason, and then do the action again.";
  * @param others the writes that carry the submissions which this one repeats, or that sent its values, oldest first
  * @param canBeFreed it is a page's copy that `send_again` can allow
  */
-export function refusalOf(
-  rule: RuleName,
-  earlier: PastWrite,
-  others: PastWrite[],
-  canBeFreed = false,
-): { why: string; advice: string } {
+export function refusalOf(rule: RuleName, earlier: PastWrite, others: PastWrite[], canBeFreed = false): Refusal {
   const [first, rest, followed] = [described(earlier), restOf(earlier, others), followedOf(earlier, others)];
   if (rule === "copy")
     return {
@@ -62,10 +57,22 @@ export function refusalOf(
   };
 }
 
-export const queuedRefusal = (step: number): { why: string; advice: string } => ({
+export interface Refusal {
+  why: string;
+  advice: string;
+}
+
+export const queuedRefusal = (step: number, isListed: boolean): Refusal => ({
   why: `it repeats the press of step ${step}, which the page has stored and may still send`,
-  advice: `Wait, or load the page again, to have that one sent. If that press had nothing to send (as with Next or a search), or the task needs it twice, ${THEN}`,
+  advice: isListed
+    ? `Another press would put it in the page's outbox twice. Wait, or load the page again, to have the stored one sent. Only if the page has no outbox, or you have taken that one out of it, ${THEN}`
+    : `Wait, or load the page again, to have that one sent. If that press had nothing to send (as with Next or a search), or the task needs it twice, ${THEN}`,
 });
+
+export const DOUBLED: Refusal = {
+  why: "it may have the same entry twice, since the page kept an earlier press in its outbox",
+  advice: "Do not press again. Take one of the two out of the page's outbox, and have the rest sent.",
+};
 
 /** A page that checks a form before it saves it stops at the check. The model must hear what became of the save too. */
 function restOf(earlier: PastWrite, others: PastWrite[]): string {

@@ -98,15 +98,18 @@ export const RULES: Rule[] = [
       const { write, submission, same } = judged;
       if (!submission || submission.byPerson) return undefined;
       const elsewhere = submission.again ? undefined : same.find((past) => past.alike && hasArrived(past));
-      // `send_again` for one payment says nothing of a third that has the record and the amounts of the first.
-      const payment = submission.again || submission.replaysRepeat ? undefined : paymentKeyOf(submission, write);
+      // `send_again` says nothing of a third payment with the record and amounts of the first, or of one that got through since.
+      const payment = submission.replaysRepeat ? undefined : paymentKeyOf(submission, write);
+      const isKnown = (earlier: PastWrite) =>
+        submission.again && !(gotThroughLater(earlier) && (earlier.entry.nth ?? 0) > (submission.knew ?? Infinity));
       const isSamePayment = ({ entry, submission: other }: PastWrite) =>
         payment !== undefined && other !== undefined && paymentKeyOf(other, entry) === payment;
       const mayBeThis = (earlier: PastWrite) =>
         earlier.submission?.mayBeReworded
           ? hasArrived(earlier) || wasRetried(earlier)
           : (hasArrived(earlier) || wasUnseenBy(earlier, submission) || gotThroughLater(earlier)) &&
-            isSamePayment(earlier);
+            isSamePayment(earlier) &&
+            !isKnown(earlier);
       return elsewhere ?? findAlike(judged, (earlier) => mayBeThis(earlier) || hasReplaced(earlier, judged));
     },
   },
@@ -180,11 +183,11 @@ const wasUnseenBy = ({ entry }: PastWrite, { step = Infinity }: SubmissionEntry)
   entry.state === "answered" && (!entry.told || entry.step >= step);
 
 /** Once a doubt is settled as absent, the page's outbox may get the write through. */
-const wasRetried = ({ entry }: PastWrite) => entry.retry && entry.state === "answered";
+const wasRetried = ({ entry }: PastWrite) => (entry.retry ?? entry.restored) && entry.state === "answered";
 
 /** The model has heard that this request failed, and may have missed that the page has sent it since. */
 const gotThroughLater = ({ entry }: PastWrite) =>
-  (entry.retry || entry.followsFailure) && entry.late && entry.state === "answered";
+  (entry.restored ?? ((entry.retry || entry.followsFailure) && entry.late)) && entry.state === "answered";
 
 /** The page tries a failed write again, but the model has sent another for the same record since, with a corrected value. */
 function hasReplaced({ entry, submission: later }: PastWrite, { write, submission }: Case): boolean {

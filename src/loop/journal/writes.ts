@@ -42,8 +42,10 @@ export interface Write extends RequestKeys {
   reload?: true;
   /** It is no write yet, but an action that is about to be made, and that has sent or queued something before. */
   intended?: true;
-  /** For such an action: the step of an equal press that the page has only stored so far. */
-  queuedIn?: number;
+  /** For such an action: an equal press that the page still has in web storage. `isListed`: it has tried to send that in a list. */
+  queued?: { step: number; isListed: boolean };
+  /** It lists the entries of two equal presses, of which only one is wanted. */
+  doubled?: true;
   /** An action whose effects may leave by a way that the gate cannot see. */
   unseen?: true;
   /** The page has made this very request for this submission before. */
