@@ -29,12 +29,6 @@ export interface Known {
 /** Finds the entries of a request that holds its sender's values or record, and notes on their presses how it lists them. */
 export function entriesIn(request: RequestIdentity, sender: Action, known: Known): Entries {
   const { actions, usual } = known;
-  const isFurther = ({ value }: NamedValue) => sender.values.every((own) => own.value !== value);
-  const isHeld = (each: Action) =>
-    countValues(request, each.values.filter(isFurther), usual) > 0 ||
-    idsHeld(request, each.chosen).some((id) => !sender.ids.has(id));
-  const others = actions.filter((each) => each.control === sender.control && each.inStorage && isHeld(each));
-  const presses = sender.isPassive ? [sender] : [...others, sender];
   const lists = listsOf(request);
   const mayBeListed = actions.filter((each) => !each.isPassive && (each === sender || each.inStorage));
   const itemsOf = new Map(mayBeListed.map((press) => [press, itemsHolding(press, request, lists, usual)]));
@@ -55,6 +49,13 @@ export function entriesIn(request: RequestIdentity, sender: Action, known: Known
       press.listed = first ?? { about: entry, control: mayBeSeveral ? control : press.control, size };
     isDoubled ||= mayBeSeveral && items.size > (first?.size ?? size) * timesWanted(equals);
   }
+  const isFurther = ({ value }: Pick<NamedValue, "value">) => sender.values.every((own) => own.value !== value);
+  const hasFurtherId = ({ chosen }: Action) =>
+    idsHeld(request, chosen).some((value) => !sender.ids.has(value) && isFurther({ value }));
+  const isHeld = (each: Action) =>
+    countValues(request, each.values.filter(isFurther), usual) > 0 || (listed.includes(each) && hasFurtherId(each));
+  const others = actions.filter((each) => each.control === sender.control && each.inStorage && isHeld(each));
+  const presses = sender.isPassive ? [sender] : [...others, sender];
   const isStored = sender.inStorage && countValues(request, sender.values, usual) > 0;
   return { presses: isStored || listed.includes(sender) || presses.length > 1 ? presses : [], isDoubled };
 }
