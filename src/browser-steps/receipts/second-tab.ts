@@ -109,6 +109,8 @@ export class SecondTab {
     ]);
     const since = performance.now();
     await open(url, { tab, tabs, connectionFailure: dispatcher.connectionFailure });
+    // The page is given our script while it comes to rest.
+    void ignoreErrors(tab.frames.main.call("title"));
     return this.settle(since);
   }
 

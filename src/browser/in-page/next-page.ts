@@ -1,6 +1,6 @@
 // Finds the way to the next page of a list. Call `pageRecords` first.
 import { oneLine } from "../../base/text.js";
-import { isTag, textOf } from "./dom.js";
+import { descendants, isTag, textOf } from "./dom.js";
 import { listedEntries, looseControls } from "./page-records.js";
 
 const ARROW = /^[\p{L} ]{0,20}[›»>→❯]$/u;
@@ -33,6 +33,7 @@ export function nextPage(
   const end = { unfollowed: links.filter(isNumberedView).length };
   if (!last) return end;
   if (!control) {
+    if (!mayLoadMore()) return end;
     const { top } = last.getBoundingClientRect();
     if (press) last.scrollIntoView({ block: "start", behavior: "instant" });
     return last.getBoundingClientRect().top < top ? { by: "scrolling" } : end;
@@ -42,6 +43,18 @@ export function nextPage(
   if (press) control.click();
   return { by: "button" };
 }
+
+/** Scrolling brings nothing to a page that has no script and no frame. A script may have taken its own element out. */
+function mayLoadMore(): boolean {
+  const isActive = (each: Element) =>
+    each.matches("script, iframe, frame, object, embed") || each.getAttributeNames().some((name) => /^on/.test(name));
+  return (
+    performance.getEntriesByType("resource").some(isScript) || [...descendants(document.documentElement)].some(isActive)
+  );
+}
+
+const isScript = (entry: PerformanceEntry) =>
+  /^(script|fetch|xmlhttprequest)$/.test((entry as PerformanceResourceTiming).initiatorType);
 
 const spaced = (box: Element | null) => [...(box?.childNodes ?? [])].map((each) => each.textContent).join(" ");
 
