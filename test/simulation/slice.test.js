@@ -47,6 +47,7 @@ for (const off of RULE_NAMES) {
 }
 
 const HARD_RUNS = {
+  "a press that puts back into the outbox what an equal one has just sent": 1479763832,
   "an amount that equals the id of a record in the outbox": 1932878047,
   "a retry for a row whose tick was taken out": 3678624610,
   "a timer for a row whose tick was taken out": 2235723196,

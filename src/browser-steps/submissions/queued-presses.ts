@@ -51,6 +51,8 @@ class StoredText {
   }
 }
 
+const isEqual = (one: Action, other: Action) => one.control === other.control && one.about === other.about;
+
 const recordOf = ({ ids, made }: Action): Ids => ({ has: (id) => made?.has(id) === true || ids.has(id) });
 
 /**
@@ -77,13 +79,16 @@ export function queuedAmong(actions: Action[], fresh: Action[], stored: Stored, 
     action.inStorage = isFound ? "itself" : gained.length > 0 ? "traces" : undefined;
     if (action.inStorage || isUnsent(action)) action.queued = savedPress(action, changed, digest);
   }
+  // A press may have put back just what an equal one had stored and sent, so that storage seems unchanged.
+  for (const action of fresh.filter((each) => mayQueue(each) && !each.inStorage && !each.hasSentOwn))
+    if (actions.some((each) => isEqual(each, action) && each.inStorage === "itself" && each.hasSentOwn))
+      Object.assign(action, { inStorage: "itself", queued: savedPress(action, all, digest) });
   return actions.flatMap(({ queued, listed, wanted }) => (queued ? { ...queued, listed, wanted } : []));
 }
 
 /** An equal press that is still in web storage, and that has either done nothing else so far or been sent in a list. */
 export function waitingTwinOf(action: Action, actions: readonly Action[]): Action | undefined {
-  const isEqual = ({ control, about }: Action) => control === action.control && about === action.about;
-  const last = actions.findLast((each) => each.subject !== action.subject && isEqual(each));
+  const last = actions.findLast((each) => each.subject !== action.subject && isEqual(each, action));
   const isUntried = last && !last.hasLoaded && !last.hasSentOwn && last.requests.length === 0;
   return last?.inStorage && (isUntried || last.listed) ? last : undefined;
 }
