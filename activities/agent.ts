@@ -3,12 +3,14 @@ import { ApplicationFailure } from "@temporalio/activity";
 import { deliverNotice } from "../src/approvals/notices/deliver.js";
 import { idsOf, type Receiver } from "../src/approvals/notices/receivers.js";
 import { askHook, describeDoubt } from "../src/approvals/reconcile.js";
+import { ApprovalDesk, struckWords } from "../src/batches/approval-desk.js";
 import { messageOf, UsageError } from "../src/base/errors.js";
 import { ProviderError, type BrowserProvider } from "../src/browser/remote/provider.js";
 import { RemoteBrowser } from "../src/browser/remote/remote-browser.js";
 import { checkReady } from "../src/config/readiness.js";
 import { loopSettingsOf, type ResolvedAgent } from "../src/config/resolved-agent.js";
 import { taskOf, type TaskOptions } from "../src/config/task-options.js";
+import type { Assessing, Recording } from "../src/loop/approval.js";
 import { decisionEntry } from "../src/loop/audit.js";
 import type { Ref } from "../src/loop/journal/identity.js";
 import { requestIdOf, type Repeat } from "../src/loop/journal/writes.js";
@@ -25,7 +27,6 @@ import { learnsFrom } from "../src/routines/learning.js";
 import { Routines } from "../src/routines/routines.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { WrongKeyError } from "../src/store/cipher.js";
-import { Profiles } from "../src/store/profiles.js";
 import type { Store } from "../src/store/store.js";
 import type { StoredSettlement } from "../src/store/submissions/settlements.js";
 import { neverLeft } from "../src/store/submissions/never-left.js";
@@ -37,6 +38,8 @@ import { activity, taskFailure, type Invocation } from "./activity.js";
 import { forHistory } from "./records.js";
 
 const RELEASE_TRIES = 5;
+/** A remote browser costs money and has no slot that another row could ask for, so a waiting row soon gives it back. */
+const REMOTE_ROW_HOLD_MS = 5000;
 
 /** An agent as a worker knows it. */
 export interface ServedAgent
@@ -83,6 +86,11 @@ export function agentActivities(agent: ServedAgent, store: Store) {
       const onProgress = records.writeProgress.bind(records, id);
       return work(new ModelSteps({ ...agent, routines, task, artifacts, onProgress }), input as Input, signal);
     });
+  const deskOf = async (id: string) => {
+    const claim = await records.readClaim(id);
+    if (!claim) throw taskFailure("store_error", `The store has no task "${id}".`);
+    return new ApprovalDesk(store, claim, agent.rules.policy.narrowed(claim.task.policy).controls);
+  };
   return {
     ...releaseActivities(agent.browser, store, agent),
 
@@ -105,7 +113,11 @@ export function agentActivities(agent: ServedAgent, store: Store) {
     begin: agentActivity(async ({ task, execution }: BeginInput, { id }): Promise<TaskSettings | TaskResult> => {
       const isFirst = await records.begin(id, execution);
       if (!isFirst) return forHistory((await records.readConclusion(id))?.result ?? forgotten(id));
-      const unready = await checkReady(task, { ...agent, routines }, new Profiles(store)).catch(usageMessage);
+      const office = { store, starter: (await records.readClaim(id))?.by };
+      const unready = await checkReady(task, { ...agent, routines }, office).catch(usageMessage);
+      const striker = task.batch?.approveOnce && (await (await deskOf(id)).struckBy());
+      const { asks, controls } = agent.rules.policy.narrowed(task.policy);
+      const rowHoldMs = task.holdBrowserMs ?? (task.batch && agent.browser ? REMOTE_ROW_HOLD_MS : Infinity);
       const { leaseTimeoutMs, holdBrowserMs, answerTimeoutMs } = agent;
       const settings = loopSettingsOf(task, agent);
       const ref = await store.artifacts(id).putJson({ ...task, maxSteps: settings.maxSteps });
@@ -118,11 +130,13 @@ export function agentActivities(agent: ServedAgent, store: Store) {
         ...(unready && { unready }),
         ...(earlier && { opening: { agentState: earlier.history.agentState, messages: earlier.messages } }),
         learns: learnsFrom(task, agent),
-        asks: agent.rules.policy.narrowed(task.policy).asks,
+        asks,
+        ...((controls.any || task.batch?.approveOnce) && { controlled: true }),
+        ...(striker && { struckOut: struckWords(striker) }),
         caution: task.caution,
         plainSignals: agent.plainSignals,
         leaseTimeoutMs,
-        holdBrowserMs: Math.min(holdBrowserMs, task.holdBrowserMs ?? Infinity),
+        holdBrowserMs: Math.min(holdBrowserMs, rowHoldMs),
         answerTimeoutMs,
         ...settings,
         remoteBrowser: agent.browser !== undefined,
@@ -147,6 +161,9 @@ export function agentActivities(agent: ServedAgent, store: Store) {
     runTool: agentActivity((input: ToolInput, { id, signal }) =>
       runTool(input, agent, { id, signal, artifacts: store.artifacts(id) }),
     ),
+
+    assessApproval: activity(async (input: Assessing, { id }) => (await deskOf(id)).assess(input)),
+    recordApproval: activity(async (input: Recording, { id }) => (await deskOf(id)).record(input)),
 
     notify: activity((delivery: WebhookDelivery, { signal }) => deliverNotice(delivery, agent, store, signal)),
 
@@ -217,6 +234,8 @@ export const declinedActivities: Record<Exclude<keyof AgentActivities, "releaseB
   claim: decline,
   runTool: decline,
   reconcile: decline,
+  assessApproval: decline,
+  recordApproval: decline,
   notify: decline,
 };
 

@@ -33,6 +33,8 @@ export interface Browsers {
   receipts<T>(id: string, epoch: number, step: (finder: ReceiptFinder) => Promise<T>): Promise<T>;
   findTokens(id: string, epoch: number): Promise<string[]>;
   showLive(id: string, epoch: number, signal: AbortSignal): Promise<void>;
+  /** Resolves once another task needs the slot. */
+  awaitDemand(id: string, epoch: number, signal: AbortSignal): Promise<void>;
   halt(id: string, epoch: number, step: number): boolean;
   release(id: string, epoch: number, why: ReleaseReason): boolean;
 }
@@ -69,6 +71,9 @@ export function browserActivities(browsers: Browsers) {
     findTokens: browserActivity(({ epoch }: Epoch, { id }) => browsers.findTokens(id, epoch)),
     showLive: browserActivity(({ epoch }: Epoch, { id, signal }) =>
       browsers.showLive(id, epoch, signal).then(() => true),
+    ),
+    awaitDemand: browserActivity(({ epoch }: Epoch, { id, signal }) =>
+      browsers.awaitDemand(id, epoch, signal).then(() => true),
     ),
     halt: browserActivity(async ({ epoch, step }: Epoch & { step: number }, { id }) => browsers.halt(id, epoch, step)),
     release: browserActivity(async ({ epoch, why }: Epoch & { why: ReleaseReason }, { id }) =>

@@ -10,6 +10,7 @@ import type { TaskResult } from "../src/loop/task.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { isDamage } from "../src/store/backend.js";
 import { Profiles } from "../src/store/profiles.js";
+import { SiteRules } from "../src/store/site-rules.js";
 import { inBatches, type Store } from "../src/store/store.js";
 import { Claims } from "../src/store/submissions/claims.js";
 import { neverLeft } from "../src/store/submissions/never-left.js";
@@ -37,7 +38,9 @@ export function recordActivities(store: Store) {
     describeDoubt: activity(({ repeat, looked }: { repeat: Repeat; looked: Looked[] }, { id }) =>
       describeDoubt(repeat, looked, store.artifacts(id)),
     ),
-    compareProposals: activity((input: CompareInput, { id }) => compareProposals(input, store.artifacts(id))),
+    compareProposals: activity((input: CompareInput, { id }) =>
+      compareProposals(input, store.artifacts(id), new SiteRules(store)),
+    ),
     settleDoubt: activity((answered: Answered, { id }) => memory.answer(id, answered)),
 
     /** `proposal` is put in whole, so that the trail has it when the task's artifacts have been pruned. */

@@ -46,6 +46,6 @@ export async function checkServable(
   const { instruction, startUrl, inputs, policy, maxCostUsd, outputSchema, routine } = task;
   const made = taskOf({ instruction, startUrl, inputs, policy, maxCostUsd, outputSchema, routine });
   budgetOf(made, agent);
-  await checkReady(made, { ...agent, routines: client.routines }, client.logins.profiles);
+  await checkReady(made, { ...agent, routines: client.routines }, await client.starting());
   if (!agent.browser) await ensureProgram(chromiumProgram(process.env), process.env);
 }

@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import ms from "ms";
+import type { Cap, Tier } from "../src/loop/policy/policy-options.js";
 
 export function wholeNumber(text: string): number {
   if (/^[1-9]\d{0,5}$/.test(text)) return Number(text);
@@ -40,3 +41,30 @@ export function dollars(text: string): number {
 }
 
 export const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
+
+export const rowNumbers = (text: string, earlier: number[] = []) => [
+  ...earlier,
+  ...text.split(",").map((each) => wholeNumber(each.trim())),
+];
+
+/** A comma or a third decimal could be meant in two ways. */
+const MONEY = String.raw`(\d{1,12}(?:\.\d\d?)?) ?([A-Za-z]{3})?`;
+const moneyOf = (currency?: string) => currency && { currency: currency.toUpperCase() };
+
+/** From "1000 EUR=2" or "10000=1:directors". */
+export function tier(text: string, earlier: Tier[] = []): Tier[] {
+  const [, from, currency, approvers, group] =
+    new RegExp(String.raw`^${MONEY} ?= ?(\d+)(?::(.+))?$`).exec(text.trim()) ?? [];
+  if (from)
+    return [...earlier, { from: +from, ...moneyOf(currency), approvers: Number(approvers), ...(group && { group }) }];
+  throw new InvalidArgumentError(
+    'Give an amount and a number of approvers, as "1000=2", "1000.50 EUR=2" or "10000 EUR=1:directors".',
+  );
+}
+
+/** From "5000 EUR/day" or "800/batch". */
+export function cap(text: string, earlier: Cap[] = []): Cap[] {
+  const [, amount, currency, per] = new RegExp(String.raw`^${MONEY} ?/ ?(batch|day)$`).exec(text.trim()) ?? [];
+  if (amount) return [...earlier, { per: per as Cap["per"], amount: +amount, ...moneyOf(currency) }];
+  throw new InvalidArgumentError('Give an amount for a batch or a day, as "800/batch" or "5000.50 EUR/day".');
+}

@@ -88,11 +88,20 @@ const AT_FINISH: RequestForm<"repeat"> = {
 };
 
 /** @param whole print a proposal however long it is */
-export function requestLines({ summary, kind, note, proposal }: PendingRequest, { whole = false } = {}): string[] {
+export function requestLines(
+  { summary, kind, note, proposal, approvedBy = [] }: PendingRequest,
+  { whole = false } = {},
+): string[] {
+  const parts = [...new Set(proposal?.differences?.flatMap(({ part }) => part ?? []))];
   const full = whole && wholeProposal(kind, proposal);
   const text = full ? `${note ? `${note}\n` : ""}${full}` : summary;
   return [
     REQUEST_FORMS[kind].quote?.(text) ?? text,
+    ...(approvedBy.length > 0 ? [`Approved so far by ${approvedBy.join(" and ")}.`] : []),
+    ...(proposal?.sheet ? ["To leave rows out, approve with --strike and their numbers."] : []),
+    ...(parts.length > 0
+      ? [`To ignore changes of ${parts.join(" and ")} on this site, approve with --ignore-differences.`]
+      : []),
     ...(proposal?.screenshot ? [`Screenshot: ${proposal.screenshot}`] : []),
   ];
 }

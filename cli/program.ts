@@ -3,7 +3,7 @@ import { Argument, Command, Option } from "commander";
 import ms from "ms";
 import { DECISIONS } from "../src/loop/requests.js";
 import { EXIT } from "./exit.js";
-import { duration, perMinute, port, repeated, wholeNumber } from "./flag-values.js";
+import { duration, perMinute, port, repeated, rowNumbers, wholeNumber } from "./flag-values.js";
 import { baseUrl, config, model, withRunFlags } from "./run-flags.js";
 import { USUAL_PORT } from "./usual-port.js";
 
@@ -61,6 +61,7 @@ export function program(): Command {
     .option("--rate <n/period>", "the most rows that start in a period, as 30/m or 500/h", perMinute)
     .option("--max-failures <n>", "stop once this many rows in a row have failed (default: 5)", wholeNumber)
     .option("--first-alone", "run one row at a time until one has succeeded")
+    .option("--approve-once", "show the first row's approver all the rows, for one answer")
     .option("--retry-failed", "run the rows that failed again, but ask about those that had sent a write")
     .option("--resend <task>", "run this failed task's row again although it had sent a write (repeats)", repeated)
     .option("--sheet <name>", "which sheet of a workbook")
@@ -151,6 +152,8 @@ export function program(): Command {
   command("approve <id>", "allow the action that a task waits on")
     .addOption(request())
     .addOption(by())
+    .option("--strike <rows>", "leave these rows of a sheet out, as 3,7 (repeats)", rowNumbers)
+    .option("--ignore-differences", "make the site rules that what differs from the first approval changes by itself")
     .action(lazily(() => import("./commands/approve.js")));
   command("reject <id>", "refuse the action that a task waits on")
     .option("--reason <text>", "what the model is told")
@@ -213,6 +216,7 @@ export function program(): Command {
     .addOption(
       new Option("--role <role>", "what it may do").choices(["viewer", "approver", "admin"]).makeOptionMandatory(),
     )
+    .option("--group <name>", "a group of approvers that its holder belongs to (repeats)", repeated)
     .action(lazily(tokens, "create"));
   token.command("list").description("list their names and roles").addOption(json()).action(lazily(tokens, "list"));
   token.command("revoke <name>").description("make one useless").action(lazily(tokens, "revoke"));

@@ -5,7 +5,7 @@ import type { TaskOptions } from "../src/config/task-options.js";
 import type { SessionPolicyOptions } from "../src/loop/policy/policy-options.js";
 import type { AgentConfig } from "../worker/agent-config.js";
 import { browserFrom, secretsFrom } from "./agent-flags.js";
-import { dollars, duration, keyValue, repeated, wholeNumber } from "./flag-values.js";
+import { cap, dollars, duration, keyValue, repeated, tier, wholeNumber } from "./flag-values.js";
 
 /** The flags that code reads by name. The others reach their options through `RUN_FLAGS` alone. */
 export interface RunFlags {
@@ -116,6 +116,26 @@ const RUN_FLAGS: Row[] = [
     'ask a person before such a request, as "POST /pay*", or with "writes" before all but signing in (repeats)',
     repeated,
   ),
+  policy(
+    "approvers",
+    "--approvers <n>",
+    "an approval needs this many people, none of whom started the task",
+    wholeNumber,
+  ),
+  policy("approverGroup", "--approver-group <name>", "only people whose tokens have this group may approve"),
+  policy(
+    "tiers",
+    "--tier <amount=n[:group]>",
+    'from this amount, need so many approvers, as "1000 EUR=2" (repeats)',
+    tier,
+  ),
+  policy("caps", "--cap <amount/period>", 'approve no more than this, as "5000 EUR/day" or "800/batch" (repeats)', cap),
+  policy(
+    "amountFields",
+    "--amount-field <label>",
+    "where the page shows the amount, for tiers and caps (repeats)",
+    repeated,
+  ),
   agent(
     "answerTimeoutMs",
     "--answer-timeout <duration>",
@@ -126,7 +146,7 @@ const RUN_FLAGS: Row[] = [
     ...agent(
       "holdBrowserMs",
       "--hold-browser <duration>",
-      "how long a waiting task keeps its browser (default: 5m; in a batch 5s)",
+      "how long a waiting task keeps its browser, if no other task needs it (default: 5m)",
       duration,
     ),
     batchHasIt: true,

@@ -12,7 +12,6 @@ import { taskInputsShape, taskOf, taskShape, type TaskOptions } from "../src/con
 import { Routines } from "../src/routines/routines.js";
 import { runnerShape, type RunnerOptions, type RunOptions } from "../src/runner/runner-options.js";
 import { Runner, type Run } from "../src/runner/runner.js";
-import { Profiles } from "../src/store/profiles.js";
 import type { Artifacts, Store } from "../src/store/store.js";
 import type { Claim, Conclusion } from "../src/store/task-records.js";
 import { checked } from "../src/system/checked.js";
@@ -159,7 +158,7 @@ export class Agent extends Runner<Identified> implements AsyncDisposable {
     const client = await this.client();
     const { records, store } = client.services;
     if (run.id === undefined || !(await records.readConclusion(checkId(run.id))))
-      await checkReady(run.task, { ...served, routines: new Routines(store.backend) }, new Profiles(store));
+      await checkReady(run.task, { ...served, routines: new Routines(store.backend) }, { store });
     const files = await readGivenFiles(run.options.files);
     if (this.sealed) this.memory.browser ??= openBrowser(this.sealed, store.cipher);
     const earlier = { ...run.earlier, browser: this.memory.browser };

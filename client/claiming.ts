@@ -1,15 +1,17 @@
 import { randomBytes } from "node:crypto";
+import { checkStaffing } from "../src/approvals/controls/staffing.js";
 import { ConflictError, UsageError } from "../src/base/errors.js";
 import { clip } from "../src/base/text.js";
 import { describeFiles, readGivenFiles, withFiles } from "../src/config/given-files.js";
-import { taskOf, type TaskOptions } from "../src/config/task-options.js";
+import { policyOf, taskOf, type TaskOptions } from "../src/config/task-options.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { StartNotes, type StartNote } from "../src/store/start-notes.js";
 import type { Claim } from "../src/store/task-records.js";
+import { Tokens } from "../src/store/tokens.js";
 import { withEarlier, type EarlierRuns } from "../src/transcript/past-runs.js";
 import type { Services } from "../temporal/services.js";
 import { checkAgentName } from "../worker/agent-config.js";
-import { signer } from "./messages.js";
+import { starterOf } from "./people.js";
 
 /** The options of `TaskClient.start`. */
 export interface StartOptions extends TaskOptions {
@@ -17,7 +19,7 @@ export interface StartOptions extends TaskOptions {
   id?: string;
   /** The name of the agent that does the task. @default "default" */
   agent?: string;
-  /** Who starts it, for the audit trail. @default nobody is recorded */
+  /** Who starts it, for the audit trail and for `policy.approvers`. @default the holder of PERDURE_USER_TOKEN, if that is set */
   by?: string;
 }
 
@@ -36,17 +38,18 @@ export async function claimTask(services: Services, given: StartOptions, { earli
   const { records, store } = services;
   const task = taskOf(options);
   const claim = { id: checkId(id), agent: checkAgentName(agent), createdAt: new Date().toISOString() };
-  const starter = by === undefined ? undefined : signer(by);
+  const starter = await starterOf(services, by);
   const files = await readGivenFiles(options.files);
   let owner = await records.readClaim(id);
   if (!owner) {
+    await checkStaffing(policyOf(task.policy).controls, new Tokens(store), starter);
     // An id must not be used up by a start that the server never heard of.
     await services.temporal();
     const artifacts = store.artifacts(id);
     const stored = await withEarlier(await withFiles(task, files, artifacts), earlier, artifacts);
     // Before the claim, so that no crash leaves a task that an equal start cannot find.
     await new StartNotes(store).add(id, stored, { maker });
-    owner = await records.claim({ ...claim, task: stored });
+    owner = await records.claim({ ...claim, by: starter, task: stored });
     const isOurs = owner.createdAt === claim.createdAt;
     if (isOurs && starter) await new AuditLog(store, id).add({ type: "started", by: starter, at: claim.createdAt });
   }

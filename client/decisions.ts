@@ -9,6 +9,7 @@ import { answers, type Decided, type OpenRequest, type RequestKind } from "../sr
 import { AuditLog } from "../src/store/audit-log.js";
 import { SiteRules, type StoredSiteRule } from "../src/store/site-rules.js";
 import type { Services } from "../temporal/services.js";
+import { checkApproval, sign } from "./approving.js";
 import { recentSignals } from "./recent-signals.js";
 import { readStatus, statusMemoOf } from "./status.js";
 
@@ -18,6 +19,16 @@ export interface DecisionOptions {
   request?: string;
   /** Who decides, for the audit trail. @default the system's name for the user */
   by?: string;
+  /** The token of the person who decides. Approvers, tiers and groups count no other name. @default PERDURE_USER_TOKEN */
+  token?: string;
+}
+
+/** The options of `TaskClient.approve`. */
+export interface ApproveOptions extends DecisionOptions {
+  /** For the approval of a whole sheet: the numbers of the rows to leave out. @default none */
+  strike?: number[];
+  /** For a second request: make the site rules that the parts which differ change by themselves. @default false */
+  ignoreDifferences?: boolean;
 }
 
 /** The options of `TaskClient.settle`, which decides about a write that may be a repeat. */
@@ -28,6 +39,8 @@ export interface SettleOptions extends DecisionOptions {
 
 /** The request that `TaskClient.settle` answered. */
 export interface SettledRequest extends PendingRequest {
+  /** After an approval that is not the last: whom the request still needs, in words. */
+  stillNeeds?: string;
   /** The site rule that `markSafe` made. */
   rule?: StoredSiteRule;
   /** The other tasks that were waiting because of this doubt, and have been given the answer. */
@@ -72,11 +85,17 @@ export async function deliver(
   id: string,
   kind: RequestKind,
   decided: Decided,
-  { request, markSafe }: SettleOptions,
-): Promise<OpenRequest & Pick<SettledRequest, "rule">> {
+  { request, markSafe, ignoreDifferences }: SettleOptions & ApproveOptions,
+): Promise<OpenRequest & Pick<SettledRequest, "rule" | "stillNeeds">> {
   const { records, store } = services;
   const log = new AuditLog(store, id);
   const { chosen, workflow, plainSignals } = await findRequest(services, id, kind, request);
+  const ignore = await checkApproval(services, id, chosen, { ...decided, ignoreDifferences });
+  if (chosen.needs) {
+    const stillNeeds = await sign(services, workflow, { ...chosen, needs: chosen.needs }, decided);
+    await ignore();
+    return { ...chosen, stillNeeds };
+  }
   // The task must find the rule when it hears the answer.
   const siteRules = new SiteRules(store);
   const made = markSafe ? await siteRules.addSavesNothing(chosen.write, { by: decided.by ?? "", task: id }) : undefined;
@@ -90,7 +109,7 @@ export async function deliver(
   // Whoever answered first with anything but resend did not think that the request saves nothing.
   const keepsRule = made && (existing.decision === "resend" || !made.isNew);
   if (made && !keepsRule) await siteRules.forget(made.rule);
-  if (stands) await log.add(decisionEntry(chosen, existing));
+  if (stands) await Promise.all([log.add(decisionEntry(chosen, existing)), ignore()]);
   const { decisionSignal } = await import("../workflows/definitions.js");
   await workflow.signal(decisionSignal, { request: chosen.id, ...existing }).catch(async (error: unknown) => {
     // Somebody else's signal may already have ended the task.

@@ -8,7 +8,7 @@ export type { Batches } from "./batches/batches.js";
 export type { ScheduleOptions } from "./schedules/schedule-options.js";
 export type { ScheduledRun, Schedules, ScheduleStatus } from "./schedules/schedules.js";
 export { defineConfig, type PerdureConfig } from "./config.js";
-export type { DecisionOptions, SettledRequest, SettleOptions } from "./decisions.js";
+export type { ApproveOptions, DecisionOptions, SettledRequest, SettleOptions } from "./decisions.js";
 export type { FollowOptions } from "./follow.js";
 export type { TaskSummary } from "./listing.js";
 export type { SealedMessage, SealOptions } from "./sealing.js";
@@ -99,7 +99,7 @@ export {
   type PreActionDecision,
   type PreActionHook,
 } from "../src/loop/policy/policy.js";
-export type { SessionPolicyOptions } from "../src/loop/policy/policy-options.js";
+export type { Cap, SessionPolicyOptions, Tier } from "../src/loop/policy/policy-options.js";
 export { RepeatDetector } from "../src/loop/repeat-detector.js";
 export type { Decided, Proposal } from "../src/loop/requests.js";
 export { StateStore } from "../src/loop/state.js";

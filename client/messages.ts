@@ -4,12 +4,25 @@ import { ignoredErrors } from "../src/base/ignore-errors.js";
 import { checkMessage } from "../src/loop/directions.js";
 import { ALL_DECISIONS, isDecisionFor, MAX_NAME, REQUEST_KINDS, type Decided } from "../src/loop/requests.js";
 
-export function checkDecision({ decision, text, by }: Decided, options: { by?: string; markSafe?: boolean }) {
+export function checkDecision(
+  { decision, text, by, struck = [] }: Decided,
+  options: { by?: string; markSafe?: boolean; ignoreDifferences?: boolean },
+) {
   const kind = REQUEST_KINDS.find((each) => isDecisionFor(each, decision));
   if (!kind) throw new UsageError(`"${decision}" is not a decision. Give ${ALL_DECISIONS.join(", ")}.`);
   if (options.markSafe && decision !== "resend") throw new UsageError("A request can be marked safe only with resend.");
+  if (decision !== "approve" && (struck.length > 0 || options.ignoreDifferences))
+    throw new UsageError("Rows can be struck out, and differences ignored, only with approve.");
   const said = decision === "answer" ? checkMessage(text, "An answer") : text?.trim() && checkMessage(text, "A reason");
-  return { kind, decided: { decision, by: signer(options.by ?? by), ...(said && { text: said }) } };
+  return {
+    kind,
+    decided: {
+      decision,
+      by: signer(options.by ?? by),
+      ...(said && { text: said }),
+      ...(struck.length > 0 && { struck }),
+    },
+  };
 }
 
 /** The name that goes into the audit trail. */

@@ -108,6 +108,10 @@ export function auditWords(entry: AuditEntry): string {
       return `${entry.kind} ${entry.request} was asked for: ${entry.proposal?.action ?? entry.summary}`;
     case "decided":
       return `${who} said ${entry.decision} to ${entry.request}${entry.text ? `: ${entry.text}` : ""}`;
+    case "signed":
+      return `${who} gave their approval to ${entry.request}`;
+    case "barred":
+      return `${entry.request} was stopped: ${entry.text}`;
     case "settled":
       return `${who} said that ${entry.summary} ${entry.decision === "arrived" ? "arrived" : "is absent"}${entry.askedBy ? `, when the task ${entry.askedBy} asked` : ""}`;
     case "expired":

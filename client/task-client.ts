@@ -7,12 +7,14 @@ import type { AuditEntry } from "../src/loop/audit.js";
 import { checkMessage, type Message } from "../src/loop/directions.js";
 import { endpointsOf, type EndpointUse } from "../src/loop/journal/endpoints.js";
 import type { Settlement } from "../src/loop/journal/writes.js";
+import type { Person } from "../src/loop/policy/controls.js";
 import { isDecisionFor, type Decided, type RequestKind } from "../src/loop/requests.js";
 import type { TaskResult } from "../src/loop/task.js";
 import { Routines } from "../src/routines/routines.js";
 import { Conversations } from "../src/runner/saved-conversations.js";
 import { AuditLog } from "../src/store/audit-log.js";
 import { SiteRules } from "../src/store/site-rules.js";
+import type { Store } from "../src/store/store.js";
 import { listDoubts, type Doubt } from "../src/store/submissions/doubts.js";
 import { SubmissionMemory } from "../src/store/submissions/submission-memory.js";
 import type { Claim, Conclusion } from "../src/store/task-records.js";
@@ -25,7 +27,14 @@ import { readAudit } from "./audit.js";
 import { Batches } from "./batches/batches.js";
 import { claimTask, type AgentRun, type StartOptions } from "./claiming.js";
 import { ConsoleHost } from "./console-host.js";
-import { deliver, findRequest, type DecisionOptions, type SettledRequest, type SettleOptions } from "./decisions.js";
+import {
+  deliver,
+  findRequest,
+  type ApproveOptions,
+  type DecisionOptions,
+  type SettledRequest,
+  type SettleOptions,
+} from "./decisions.js";
 import type { Check, DoctorOptions } from "./doctor.js";
 import { refuseResend, settleAsked, settleEnded } from "./doubts.js";
 import { EqualTasks } from "./equal-tasks.js";
@@ -33,6 +42,7 @@ import { follow, type Following, type FollowOptions } from "./follow.js";
 import type { TaskSummary } from "./listing.js";
 import { Logins } from "./logins.js";
 import { checkDecision, signer } from "./messages.js";
+import { personOf, starterOf } from "./people.js";
 import { Schedules } from "./schedules/schedules.js";
 import { signalArgument, type SealedMessage, type SealOptions } from "./sealing.js";
 import { Sites } from "./sites.js";
@@ -215,8 +225,9 @@ export class TaskClient {
     throw new ConflictError(`The task "${id}" has not ended. Answer its request, if it has one, or cancel it first.`);
   }
 
-  approve(id: string, options: DecisionOptions = {}): Promise<PendingRequest> {
-    return this.decide(id, { decision: "approve" }, options);
+  /** If the request needs more people, what is returned has `stillNeeds`. */
+  approve(id: string, { strike, ...options }: ApproveOptions = {}): Promise<SettledRequest> {
+    return this.decide(id, { decision: "approve", struck: strike }, options);
   }
 
   /** The model is told the reason. */
@@ -243,15 +254,21 @@ export class TaskClient {
     return sealedJson(argument, id, this.services.store.cipher);
   }
 
-  /** @internal Answers a request of whichever kind takes that decision. */
-  async decide(id: string, given: Decided, options: SettleOptions): Promise<SettledRequest> {
-    const { kind, decided } = checkDecision(given, options);
+  /** @internal Answers a request of whichever kind takes that decision. @param options.person from a caller that has checked the token itself. Null stands for nobody. */
+  async decide(
+    id: string,
+    given: Decided,
+    options: SettleOptions & ApproveOptions & { person?: Person | null },
+  ): Promise<SettledRequest> {
+    const person = options.person === undefined ? await personOf(this.services, options.token) : options.person;
+    const { kind, decided } = checkDecision(given, { ...options, ...(person && { by: person.name }) });
     await this.claimOf(id);
-    const { rule, ...request } = await deliver(this.services, id, kind, decided, options);
+    const signed = { ...decided, ...(person && { person }) };
+    const { rule, stillNeeds, ...request } = await deliver(this.services, id, kind, signed, options);
     const answer = decided.decision === "resend" ? "absent" : decided.decision;
     const isSettled = answer === "arrived" || answer === "absent";
     const others = isSettled && (await settleAsked(this.services, id, request, { answer, by: decided.by }));
-    return { ...briefly(request), ...(rule && { rule }), ...others };
+    return { ...briefly(request), ...(rule && { rule }), ...(stillNeeds && { stillNeeds }), ...others };
   }
 
   /** Deletes the screenshots, checkpoints, transcripts and stored files of tasks that finished longer ago than this. */
@@ -279,6 +296,11 @@ export class TaskClient {
   async linger(id: string): Promise<void> {
     const { client } = await this.services.temporal();
     await ignoreErrors(client.withDeadline(Date.now() + LINGER_MS, () => client.workflow.getHandle(id).result()));
+  }
+
+  /** @internal What `checkReady` needs to know of a task that this client would start. */
+  async starting(): Promise<{ store: Store; starter?: string }> {
+    return { store: this.services.store, starter: await starterOf(this.services, undefined) };
   }
 
   /** @internal */

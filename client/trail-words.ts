@@ -67,11 +67,14 @@ export function withWords(trail: AuditEntry[], finished: boolean): { type: strin
     if (!("request" in entry)) return auditWords(entry.type === "write" ? { ...entry, approval: undefined } : entry);
     const subject = subjectOf(askedById.get(entry.request) ?? entry);
     if (entry.type === "asked") return `${ASKED[entry.kind]}: ${subject}`;
+    if (entry.type === "signed") return `${entry.by} gave their approval: ${subject}`;
+    if (entry.type === "barred") return `Stopped: ${subject.replace(/(?<![.?!…])$/, ".")} ${entry.text}`;
     if (entry.type !== "decided") return `${auditWords({ ...entry, request: "The request" })}: ${subject}`;
     const { by, decision, text, request } = entry;
     return [
       `${by || "Somebody unnamed"} ${DECIDED[decision]}: ${subject.replace(/(?<![.?!…])$/, ".")}`,
       decision === "approve" && sequelOf(request, asked, writes, finished),
+      entry.struck && `They struck out the rows ${entry.struck.join(", ")}.`,
       text && `They wrote: ${text}`,
     ]
       .filter(Boolean)

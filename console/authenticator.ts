@@ -18,7 +18,7 @@ const TOKENS_FRESH_MS = 2000;
 export const RATES = { requests: 1200, starts: 120, failures: 30 };
 
 /** `signIn` is present for a caller who is known by a cookie. */
-export type Caller = Pick<Token, "name" | "role" | "digest"> & { signIn?: SignIn };
+export type Caller = Pick<Token, "name" | "role" | "groups" | "digest"> & { signIn?: SignIn };
 
 /** Tells who is calling, by a token or by the cookie that a token was exchanged for, and keeps each caller within its rate. */
 export class Authenticator {
@@ -129,7 +129,7 @@ export class Authenticator {
     const { ownersToken: given, tokens } = this;
     const stored = (await tokens.records()).filter(({ name }) => given === undefined || name !== OWNER);
     const owner: Caller[] = given === undefined ? [] : [{ name: OWNER, role: "admin", digest: tokens.digest(given) }];
-    return [...owner, ...stored.map(({ name, role, digest }) => ({ name, role, digest }))];
+    return [...owner, ...stored.map(({ name, role, groups, digest }) => ({ name, role, groups, digest }))];
   }
 }
 

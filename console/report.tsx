@@ -11,7 +11,7 @@ import { isDamage } from "../src/store/backend.js";
 import { stepsBefore } from "../src/transcript/timeline.js";
 import { asset } from "./assets.js";
 import { Badge, Facts, Result, StepCard, Trail, Values } from "./page/parts.js";
-import { ProposalView } from "./page/proposal.js";
+import { ProposalView, SheetTable } from "./page/proposal.js";
 import { fileWords, honest, stateOf } from "./page/words.js";
 
 const utc = (time: string) => `${time.slice(0, 19).replace("T", " ")} UTC`;
@@ -95,6 +95,7 @@ async function* reportOf(client: TaskClient, id: string): AsyncGenerator<string>
           </h2>
           {kind === "approval" && proposal ? (
             <>
+              {proposal.sheet && <SheetTable sheet={proposal.sheet} />}
               <ProposalView proposal={proposal} files={proposal.attachments.map(fileWords)} />
               <p class="small muted text">{honest(`${proposal.action}. ${proposal.reason}`)}</p>
             </>

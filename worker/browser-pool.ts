@@ -55,6 +55,14 @@ export class BrowserPool {
     await ignoreErrors(this.instance());
   }
 
+  get isFull(): boolean {
+    return this.kept === undefined && this.taken >= this.options.slots;
+  }
+
+  get hasLine(): boolean {
+    return this.queue.length > 0;
+  }
+
   /** Waits in line for a slot. Undefined if `signal` aborts first. */
   async take(signal: AbortSignal): Promise<Slot | undefined> {
     const ticket = {};

@@ -11,12 +11,18 @@ import type { Store } from "../src/store/store.js";
 import { TaskRecords } from "../src/store/task-records.js";
 import type { BrowserPool } from "./browser-pool.js";
 import { Lease, type LeaseOptions } from "./lease.js";
+import { SlotDemand } from "./slot-demand.js";
 
 /** Finds the lease that an activity is meant for. */
 export class LeaseRegistry implements Browsers {
   private readonly leases = new Map<string, Lease>();
   private readonly draining = new AbortController();
   private closing = false;
+  /** Whether Temporal holds a task that waits for one of this worker's slots. */
+  hasBacklog = async (): Promise<boolean> => false;
+  private readonly demand = new SlotDemand(
+    async () => this.pool?.isFull === true && (this.pool.hasLine || (await this.hasBacklog())),
+  );
 
   constructor(
     /** Absent while every agent's browsers are remote. */
@@ -64,7 +70,11 @@ export class LeaseRegistry implements Browsers {
     if (this.draining.signal.aborted) throw new BrowserError("The worker is stopping.");
   }
 
-  /** Ends the live views, which would otherwise keep a worker that is stopping waiting for them. */
+  async awaitDemand(id: string, epoch: number, signal: AbortSignal): Promise<void> {
+    await this.demand.awaitTurn(this.find(id, epoch).closed, AbortSignal.any([signal, this.draining.signal]));
+  }
+
+  /** Ends the live views and the waits for demand, which would otherwise keep a worker that is stopping waiting for them. */
   drain(): void {
     this.draining.abort();
   }

@@ -17,6 +17,7 @@ import { adoptionQueue, agentQueue, slotsQueue } from "../workflows/definitions.
 import { officeQueue } from "../workflows/office.js";
 import { BrowserPool } from "./browser-pool.js";
 import { LeaseRegistry } from "./lease-registry.js";
+import { hasBacklog } from "./slot-demand.js";
 import { startTelemetry } from "./telemetry/index.js";
 import type { Watcher } from "./telemetry/watcher.js";
 import { Pollers, type Poller } from "./temporal-workers.js";
@@ -122,6 +123,14 @@ export async function startWorker(
         ),
       );
     };
+    if (registry)
+      registry.hasBacklog = () => {
+        const served = [...running].flatMap(({ kind, agent }) => (kind === "leases" && agent) || []);
+        return hasBacklog(
+          temporal,
+          served.map((name) => slotsQueue(agentQueue(name))),
+        );
+      };
     const dismiss = async (name: string) => {
       await stopAll("leases", name);
       await stopAll("workflows", name);

@@ -95,11 +95,11 @@ export class Heir {
     const find = (id: string) => this.inheritance.requests.find(({ request }) => request.id === id);
     return {
       ...steps,
-      approve: async (request) => {
+      approve: async (request, context) => {
         const open = find(request.id);
         return open
           ? approvalOf(await this.answerTo(open, browser), "Nobody answered in time.")
-          : steps.approve(request);
+          : steps.approve(request, context);
       },
       // A question that is open already stays with the person who was asked.
       receipts: this.inheritance.requests.some(({ request }) => request.kind === "repeat") ? undefined : steps.receipts,

@@ -13,7 +13,7 @@ import {
 } from "@temporalio/workflow";
 import type { AgentActivities } from "../activities/agent.js";
 import type { BrowserActivities, LeaseActivities } from "../activities/browser.js";
-import { succeeds } from "../src/base/ignore-errors.js";
+import { ignoreErrors, succeeds } from "../src/base/ignore-errors.js";
 import { captions } from "../src/loop/captions.js";
 import type { Journal } from "../src/loop/journal/journal.js";
 import type { LeaseEnd, ReleaseReason, TaskSettings } from "../src/loop/leases.js";
@@ -26,6 +26,8 @@ import type { StatusPublisher } from "./status-publisher.js";
 
 /** The task fails when its browser fails this often with no action between. A worker that dies does not count. */
 const MAX_FAULTS_IN_A_ROW = 5;
+/** A task keeps its browser this long though another wants the slot, since many answers come at once. */
+const SURE_HOLD_MS = 5000;
 const LOOK_RETRIES = { initialInterval: "200ms", maximumInterval: "5s" } as const;
 const NEVER_RETRIED = { maximumAttempts: 1 };
 
@@ -131,7 +133,8 @@ export class LeasedBrowser {
   }
 
   /**
-   * Waits for a person, and gives the browser back if nobody uses it for long. False if `deadline` came first.
+   * Waits for a person, and gives the browser back if nobody uses it for long, or if its slot is wanted. False if `deadline` came first.
+   * @param leastHoldMs if given, the browser is kept so long, whoever wants it
    * @param onTokens is given the waiting page's tokens, if the browser is given back
    */
   async idleUntil(done: () => boolean, deadline = Infinity, leastHoldMs = 0, onTokens?: OnTokens): Promise<boolean> {
@@ -142,7 +145,12 @@ export class LeasedBrowser {
         const was = unused();
         const changed = () => done() || unused() !== was;
         const ms = Math.min(deadline - Date.now(), was ? Math.max(this.settings.holdBrowserMs, leastHoldMs) : Infinity);
-        const woken = await (ms === Infinity ? condition(changed).then(() => true) : condition(changed, ms));
+        const mayYield = was && !leastHoldMs && !this.settings.remoteBrowser && ms > SURE_HOLD_MS;
+        const woken = await (mayYield
+          ? this.holdUntil(changed, ms)
+          : ms === Infinity
+            ? condition(changed).then(() => true)
+            : condition(changed, ms));
         if (!woken) await condition(() => this.inquiries === 0 || done());
         if (!woken && !done() && unused() && Date.now() < deadline) await this.giveUp("aside", onTokens);
       }
@@ -150,6 +158,20 @@ export class LeasedBrowser {
     } finally {
       this.idlers--;
     }
+  }
+
+  /** False if the time is up first, or another task needs the slot. */
+  private async holdUntil(changed: () => boolean, ms: number): Promise<boolean> {
+    if (await condition(changed, SURE_HOLD_MS)) return true;
+    const { lease, epoch } = this;
+    const watching = new CancellationScope();
+    const options = { retry: NEVER_RETRIED, startToCloseTimeout: "365 days", summary: captions.demand } as const;
+    let isWanted: boolean | undefined;
+    const watch = async () =>
+      (isWanted = lease && (await this.call(lease, options, ({ awaitDemand }) => awaitDemand({ epoch }))));
+    void ignoreErrors(watching.run(watch));
+    await condition(() => changed() || isWanted === true, ms - SURE_HOLD_MS).finally(() => watching.cancel());
+    return changed();
   }
 
   /** For a takeover: stops `idleUntil` from giving the browser back, until `takeBack`. */

@@ -1,12 +1,12 @@
 import { CancellationScope, getExternalWorkflowHandle, sleep, workflowInfo } from "@temporalio/workflow";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { clip } from "../src/base/text.js";
-import { approvalOf } from "../src/loop/approval.js";
+import { approvalOf, Signatures } from "../src/loop/approval.js";
 import { decisionEntry, writeEntry } from "../src/loop/audit.js";
 import { Journal } from "../src/loop/journal/journal.js";
 import { requestIdOf, TOOL_CALL, type Receipt, type Repeat, type Settlement } from "../src/loop/journal/writes.js";
 import type { TaskSettings } from "../src/loop/leases.js";
-import { ORIGIN } from "../src/loop/origin.js";
+import { ORIGIN, sealOf } from "../src/loop/origin.js";
 import type { Inquired, RepeatAnswer, Settled } from "../src/loop/receipts/receipt-steps.js";
 import {
   answers,
@@ -17,7 +17,7 @@ import {
   type HumanRequest,
 } from "../src/loop/requests.js";
 import type { LoopState } from "../src/loop/state.js";
-import type { Approval } from "../src/loop/steps.js";
+import type { Approval, ApprovalContext } from "../src/loop/steps.js";
 import { audit, bookkeeping, signatureOf } from "./bookkeeping.js";
 import { decisionSignal, requestSignal } from "./definitions.js";
 import { unwrapped } from "./failures.js";
@@ -29,10 +29,13 @@ import { announce, remindOf } from "./webhooks.js";
 /** How long a waiting task keeps its browser, once giving it back has made an approval needed twice. */
 const LONG_HOLD_MS = 3_600_000;
 
+type Answer = Decided & { at: string };
+
 interface Waiting {
   request: OpenRequest;
   number: number;
-  answer?: Decided & { at: string };
+  signatures?: Signatures<Answer>;
+  answer?: Answer;
 }
 
 /** Puts a request to a person, and waits for the signal that answers it. */
@@ -57,8 +60,26 @@ export class Requests {
       // With no worker up, a signal can come after the timer has fired and yet be heard before it.
       if (signature.at > open.request.expiresAt) return;
       const words = typeof text === "string" && { text: clip(text, MAX_MESSAGE) };
-      open.answer ??= { decision, ...signature, ...words, ...(signal.savesNothing === true && { savesNothing: true }) };
+      const answer: Answer = { decision, ...signature, ...words };
+      if (signal.savesNothing === true) answer.savesNothing = true;
+      if (Array.isArray(signal.struck)) answer.struck = signal.struck.filter(Number.isInteger);
+      // Anybody can put a name in a plain signal.
+      if (open.signatures)
+        this.sign(open, open.signatures, { ...answer, ...(sealOf(signal) && { person: signal.person }) });
+      else open.answer ??= answer;
     });
+  }
+
+  private sign(open: Waiting, signatures: Signatures<Answer>, answer: Answer): void {
+    if (signatures.whyRefused(answer)) return;
+    signatures.answers.push(answer);
+    open.answer = signatures.verdict;
+    open.request = { ...open.request, approvedBy: signatures.approvers.map(({ name }) => name) };
+    if (!open.answer) this.show();
+  }
+
+  private show(): void {
+    this.publisher.show({ pending: [...this.open].map(({ request }) => request) });
   }
 
   /** Whether any request after the first `count` still waits for an answer. */
@@ -90,13 +111,39 @@ export class Requests {
     return settlement === "resend" && answer?.savesNothing ? "savesNothing" : settlement;
   }
 
-  async approve(request: Omit<HumanRequest, "kind">, findsTokens = false): Promise<Approval> {
-    const asked = withNote({ ...request, kind: "approval" as const }, this.settings.caution);
+  async approve(given: Omit<HumanRequest, "kind">, context: ApprovalContext = {}): Promise<Approval> {
+    const { findsTokens, operation, replaces } = context;
+    const { controlled, caution } = this.settings;
+    const now = () => new Date().toISOString();
+    const plain: HumanRequest = withNote({ ...given, kind: "approval" }, caution);
+    const assessing = { request: plain, operation, replaces, at: now() };
+    const assessed = controlled ? await unwrapped(bookkeeping.assessApproval(assessing)) : { request: plain };
+    if ("refusal" in assessed) return this.bar(plain, assessed.refusal);
+    const { request, covered, money, offer } = assessed;
     let tokens: string[] | undefined;
     const onTokens = findsTokens ? (found: string[]) => void (tokens = found) : undefined;
-    const answer = await this.ask(asked, request.proposal ? this.withdrawalCheck() : undefined, undefined, onTokens);
+    const answer = covered
+      ? await this.takeAsAnswered(request, { decision: "approve", ...covered, at: now() })
+      : await this.ask(request, request.proposal ? this.withdrawalCheck() : undefined, undefined, onTokens);
+    const recording = answer && { request: request.id, answer, money, offer, replaces, at: now() };
+    const refusal = controlled && recording && (await unwrapped(bookkeeping.recordApproval(recording)));
+    if (refusal) return this.bar(request, refusal);
     const approval = approvalOf(answer, "Nobody answered in time.");
     return approval.approved ? { ...approval, tokens } : approval;
+  }
+
+  private async takeAsAnswered(request: HumanRequest, answer: Answer): Promise<Answer> {
+    const { id, kind, summary, proposal } = request;
+    await audit(
+      [{ type: "asked", at: answer.at, request: id, kind, summary }, decisionEntry(request, answer)],
+      proposal,
+    );
+    return answer;
+  }
+
+  private async bar({ id, summary }: HumanRequest, reason: string): Promise<Approval> {
+    await audit([{ type: "barred", at: new Date().toISOString(), request: id, summary, text: reason }]);
+    return { approved: false, reason };
   }
 
   /**
@@ -120,10 +167,9 @@ export class Requests {
       expiresAt: new Date(deadline).toISOString(),
       ...(this.state.directions.takenOver === "held" && { inTakeover: true }),
     };
-    const open: Waiting = { request, number: ++this.count };
-    const show = () => this.publisher.show({ pending: [...this.open].map((each) => each.request) });
+    const open: Waiting = { request, number: ++this.count, signatures: asked.needs && new Signatures(asked.needs) };
     this.open.add(open);
-    show();
+    this.show();
     const stopReminder = remindOf(request, this.settings.reminder, () => !open.answer && !isWithdrawn());
     try {
       await announce(this.settings.webhooks, {
@@ -140,7 +186,7 @@ export class Requests {
       stopReminder();
       this.open.delete(open);
     }
-    show();
+    this.show();
     const { answer } = open;
     const lapse = isWithdrawn()
       ? ({ type: "withdrawn", at: new Date().toISOString(), receipt: receiptOf?.() } as const)

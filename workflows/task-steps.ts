@@ -45,7 +45,7 @@ export function stepsOf(settings: TaskSettings, parts: Omit<TakeoverParts, "step
     runTool: (input) => runToolActivity(input, settings),
     verify: (input) => unwrapped(agent.verify({ task, ...input })),
     plan: (input) => unwrapped(agent.plan({ task, ...input })),
-    approve: (request, findsTokens) => requests.approve(request, findsTokens),
+    approve: (request, context) => requests.approve(request, context),
     compare: (input) => unwrapped(bookkeeping.compareProposals(input)),
     question: async (request) => (await requests.ask({ ...request, kind: "question" }))?.text,
     awaitResume: async () => {

@@ -89,6 +89,7 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
     if ("status" in begun) return { earlier: begun };
     settings = begun;
     if (settings.unready) throw new TaskFailure("setup_error", settings.unready);
+    if (settings.struckOut) throw new TaskFailure("struck_out", settings.struckOut);
     senders.decide(settings.plainSignals === true);
     publisher.plainSignals = settings.plainSignals;
     browser = new LeasedBrowser(settings, journal, publisher, earlier?.lease);

@@ -23,6 +23,7 @@ interface Flags extends RunFlags, JsonFlag, Pick<BatchOptions, Shared> {
   id?: string;
   out?: string;
   rate?: number;
+  approveOnce?: boolean;
   dryRun?: boolean;
   detach?: boolean;
 }
@@ -33,7 +34,7 @@ export default async function batch(file: string, instruction: string, flags: Fl
   const task = await runOptionsFrom(instruction, flags);
   const given: BatchOptions = {
     ...{ ...task, file, key, concurrency, maxFailures, firstAlone, retryFailed, resend, sheet, encoding },
-    ...{ name: flags.id, perMinute: flags.rate, holdBrowserMs: flags.holdBrowser },
+    ...{ name: flags.id, perMinute: flags.rate, holdBrowserMs: flags.holdBrowser, approveOnce: flags.approveOnce },
   };
   return withClient(async (client) => {
     const name = client.batches.nameOf(given);

@@ -8,6 +8,7 @@ import { withClient } from "../with-client.js";
 const KINDS: Record<StoredSiteRule["kind"], string> = {
   saves_nothing: "Saves nothing",
   receipts: "Receipts page",
+  varies: "Changes by itself",
   unreadable: "Covers",
 };
 

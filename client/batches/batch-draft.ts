@@ -1,22 +1,25 @@
 // From a file and options to a run of a batch. All is checked before anything is stored.
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { ConflictError } from "../../src/base/errors.js";
+import { checkStaffing } from "../../src/approvals/controls/staffing.js";
+import { ConflictError, UsageError } from "../../src/base/errors.js";
 import { foldName } from "../../src/base/text.js";
 import { emptyCellNotes, planRows, taskOfRow, type Need, type RowPlan } from "../../src/batches/batch-plan.js";
 import { BatchRecords, type BatchRun, type PlannedRow } from "../../src/batches/batch-records.js";
 import { bindPlaceholders } from "../../src/batches/placeholders.js";
+import { MAX_ROWS_AT_ONCE } from "../../src/batches/sheet-approvals.js";
 import { checkName, FORMAT, templateOf, type TaskTemplate } from "../../src/batches/task-template.js";
 import { placeholdersOf } from "../../src/base/receipts-address.js";
-import { checkAllButTexts, taskShape, type TaskOptions } from "../../src/config/task-options.js";
+import { checkAllButTexts, policyOf, taskShape, type TaskOptions } from "../../src/config/task-options.js";
 import type { TaskResult } from "../../src/loop/task.js";
 import { nameOf, readSheet } from "../../src/sheets/read-sheet.js";
 import { quoted, type Sheet } from "../../src/sheets/sheet.js";
+import { Tokens } from "../../src/store/tokens.js";
 import { checked } from "../../src/system/checked.js";
 import { isSameJson } from "../../src/system/json-file.js";
 import type { Services } from "../../temporal/services.js";
 import { checkAgentName } from "../../worker/agent-config.js";
-import { signer } from "../messages.js";
+import { starterOf } from "../people.js";
 import { ownBatchShape, taskOptionsIn, type BatchOptions } from "./batch-options.js";
 
 const SHOWN_ROWS = 5;
@@ -65,12 +68,15 @@ export async function draftBatch(services: Services, options: BatchOptions, read
   const batches = new BatchRecords(store);
   const own = checked(optionsSchema, options, "The batch");
   const { key: keyColumn, agent = "default", retryFailed, resend, holdBrowserMs } = own;
-  const { concurrency, perMinute, maxFailures, firstAlone = options.routine !== undefined } = own;
+  const { concurrency, perMinute, maxFailures } = own;
+  const approveOnce = own.approveOnce || undefined;
+  const firstAlone = approveOnce ?? own.firstAlone ?? options.routine !== undefined;
   const name = batchName(services, options);
   const given = taskOptionsIn(options, ownBatchShape);
   checkAllButTexts(given);
   const { texts, columns } = bindPlaceholders(given);
-  const who = { agent: checkAgentName(agent), by: own.by === undefined ? undefined : signer(own.by) };
+  const who = { agent: checkAgentName(agent), by: await starterOf(services, own.by) };
+  await checkStaffing(policyOf(given.policy).controls, new Tokens(store), who.by);
   const { template, keep } = await templateOf({ ...given, ...texts }, who, batches.artifacts(name));
   const inAddresses = (given.policy?.receipts ?? [])
     .flatMap(placeholdersOf)
@@ -86,6 +92,10 @@ export async function draftBatch(services: Services, options: BatchOptions, read
   const those = (...needs: Need[]) => rows.filter(({ need }) => needs.includes(need));
   const due = () => [...those("under_way"), ...those("new", "retry")];
   const ended = () => ({ succeeded: those("succeeded").length, failed: those("failed", "held").length });
+  if (approveOnce && due().length > MAX_ROWS_AT_ONCE)
+    throw new UsageError(
+      `One approval covers at most ${MAX_ROWS_AT_ONCE} rows, and ${due().length} are to run. Split the file.`,
+    );
 
   const publish = async () => {
     const settingsOf = ({ agent, options }: TaskTemplate) => [agent, options];
@@ -101,7 +111,7 @@ export async function draftBatch(services: Services, options: BatchOptions, read
       format: FORMAT,
       ...{ name, run: randomUUID(), startedAt: new Date().toISOString() },
       ...{ fileName: nameOf(options.file), columns: sheet.columns, separator: sheet.separator },
-      ...{ keyColumn, template, holdBrowserMs },
+      ...{ keyColumn, template, holdBrowserMs, approveOnce },
       given: { instruction: given.instruction, startUrl: given.startUrl },
       limits: { concurrency, perMinute, maxFailures, firstAlone },
       counts: { rows: rows.length, turns: turns.size, underWay: those("under_way").length, ...ended() },

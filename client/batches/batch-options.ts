@@ -31,8 +31,10 @@ export const batchShape = {
   maxFailures: z.int().min(1).default(5),
   /** Runs one row at a time until a row has succeeded. @default true if there is a `routine`, which that row records */
   firstAlone: z.boolean().optional(),
-  /** How long a row that waits for a person keeps its browser, up to its agent's own `holdBrowserMs`. @default 5000 */
-  holdBrowserMs: duration.default(5000),
+  /** The first row's approver sees all the rows, up to 1,000, and approves them with one answer. @default false */
+  approveOnce: z.boolean().optional(),
+  /** How long a row that waits for a person keeps its browser, up to its agent's own `holdBrowserMs`. @default the agent's, or 5000 in a remote browser */
+  holdBrowserMs: duration.optional(),
 };
 
 const namedContent = z.object({ name: z.string(), data: z.union([z.string(), z.instanceof(Uint8Array)]) });

@@ -62,7 +62,7 @@ export class Batches {
   async resume(name: string, options: RetryOptions = {}): Promise<BatchPlan> {
     checked(z.strictObject({ ...retryShape, by: z.string().optional() }), options, "The batch");
     const batch = await this.runOf(name);
-    const { template, given, limits, keyColumn: key, holdBrowserMs, columns, separator } = batch;
+    const { template, given, limits, keyColumn: key, holdBrowserMs, approveOnce, columns, separator } = batch;
     const artifacts = this.records.artifacts(name);
     const files = await inBatches(template.files, async (file) => ({
       name: file.name,
@@ -71,7 +71,7 @@ export class Batches {
     const again = { ...template.options, ...given, ...limits, name, agent: template.agent, key, holdBrowserMs, files };
     const sheet = { columns, separator, rows: await this.records.rows(batch), notes: [] };
     const file = { name: batch.fileName, data: "" };
-    return this.begin(await this.draft({ ...again, ...options, file }, sheet));
+    return this.begin(await this.draft({ ...again, ...options, approveOnce, file }, sheet));
   }
 
   async status(name: string): Promise<BatchStatus> {

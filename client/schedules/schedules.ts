@@ -18,6 +18,7 @@ import { checkAgentName } from "../../worker/agent-config.js";
 import type { ScheduledRunInput } from "../../workflows/scheduled-run.js";
 import { taskOptionsIn } from "../batches/batch-options.js";
 import { signer } from "../messages.js";
+import { starterOf } from "../people.js";
 import { ownScheduleShape, termsOf, type ScheduleOptions } from "./schedule-options.js";
 
 const NEXT_TIMES = 3;
@@ -127,7 +128,7 @@ export class Schedules {
     const given = taskOptionsIn(options, ownScheduleShape);
     taskOf({ ...given, inputs: { ...given.inputs, ...(await plannedInputs(Date.now(), terms)) } });
     const agent = checkAgentName(own.agent ?? "default");
-    const by = own.by === undefined ? undefined : signer(own.by);
+    const by = await starterOf(this.services, own.by);
     const { template, keep } = await templateOf(given, { agent, by }, this.records.artifacts(name));
     const record: ScheduleRecord = { format: FORMAT, name, createdAt: new Date().toISOString(), terms, template };
     checkSame((await this.records.read(name)) ?? record, record);

@@ -5,6 +5,7 @@ import { receiptWords } from "../../src/approvals/receipt-words.js";
 import { clip } from "../../src/base/text.js";
 import { ALL_DECISIONS, MAX_MESSAGE } from "../../src/loop/requests.js";
 import { inBatches } from "../../src/store/store.js";
+import { personOf } from "../../src/store/tokens.js";
 import { stepsBefore } from "../../src/transcript/timeline.js";
 import { Refusal } from "../refusal.js";
 import { route } from "./route.js";
@@ -76,7 +77,8 @@ export const requestRoutes = [
     },
   }),
   route("post", "/api/tasks/{id}/decisions", {
-    summary: "Answer a request. One that is unknown, answered or expired gets 409.",
+    summary:
+      "Answer a request. One that is unknown, answered or expired gets 409, and so does a person who has no say.",
     role: "approver",
     body: z
       .strictObject({
@@ -87,18 +89,29 @@ export const requestRoutes = [
           .boolean()
           .optional()
           .describe("With resend: make the site rule that the request saves nothing. It needs the role admin."),
+        strike: z.array(z.int()).max(1000).optional().describe("With approve of a sheet: the rows to leave out."),
+        ignoreDifferences: z
+          .boolean()
+          .optional()
+          .describe("With approve: make site rules for the differences that have a `part`. It needs the role admin."),
       })
       .refine(({ decision, text }) => decision !== "answer" || text?.trim(), {
         path: ["text"],
         error: "is needed for an answer",
       }),
-    reply: schemas.done.extend({ rule: schemas.siteRule.optional() }),
-    async handle({ client, id, caller, body: { request, markSafe, decision, text } }) {
-      const decided = { decision: decision === "absent" ? "resend" : decision, text } as const;
-      if (markSafe && caller.role !== "admin")
+    reply: schemas.done.extend({
+      rule: schemas.siteRule.optional(),
+      stillNeeds: z.string().optional().describe("Whom the request still needs, if this approval was not the last."),
+    }),
+    async handle({ client, id, caller, body: { decision, text, strike, ...options } }) {
+      const decided = { decision: decision === "absent" ? "resend" : decision, text, struck: strike } as const;
+      if (options.markSafe && caller.role !== "admin")
         throw new Refusal(403, "Only an admin can say that a request saves nothing.", { field: "markSafe" });
-      const { rule } = await client.decide(id, decided, { request, markSafe, by: caller.name });
-      return { ok: true, rule };
+      if (options.ignoreDifferences && caller.role !== "admin")
+        throw new Refusal(403, "Only an admin can have differences ignored.", { field: "ignoreDifferences" });
+      const who = { by: caller.name, person: personOf(caller) ?? null };
+      const { rule, stillNeeds } = await client.decide(id, decided, { ...options, ...who });
+      return { ok: true, rule, stillNeeds };
     },
   }),
   route("post", "/api/tasks/{id}/steer", {

@@ -17,6 +17,15 @@ const overview = z
     readRequest: z.literal(true).optional(),
   })
   .describe("What is about to be sent, as the page shows it.");
+const sheet = z
+  .object({
+    columns: z.array(z.string()),
+    rows: z.array(z.object({ row: z.number(), cells: z.array(z.string()) })),
+    totals: z.array(z.object({ column: z.number(), amounts: z.array(z.number()) })),
+    computed: z.array(z.string()).describe("The fields that the site works out, which are not compared."),
+    unchecked: z.array(z.string()).describe("The columns that the page does not show, which are not compared."),
+  })
+  .describe("The rows that this one approval covers.");
 const file = z.object({ name: z.string(), bytes: z.number(), sha256: z.string() });
 const usage = z.object({
   inputTokens: z.number(),
@@ -70,6 +79,14 @@ export const request = z
       .extend({ control: z.string().optional() })
       .optional()
       .describe("For a repeat: what a site rule would be made from."),
+    needs: z
+      .object({
+        quorums: z.array(z.object({ approvers: z.number(), group: z.string().optional() })),
+        starter: z.string().optional(),
+      })
+      .optional()
+      .describe("For an approval that not just anybody may give."),
+    approvedBy: z.array(z.string()).optional().describe("Who has approved so far."),
     askedAt: time.optional(),
     expiresAt: time.optional(),
     inTakeover: z.literal(true).optional().describe("It is about what a person did in a takeover."),
@@ -83,8 +100,16 @@ export const request = z
         request: z.object({ method: z.string(), url: z.string(), fields: values }).optional(),
         headers: values.optional().describe("The headers that the page's script has set on the HTTP request."),
         overview: overview.optional(),
+        sheet: sheet.optional(),
         differences: z
-          .array(z.object({ name: z.string(), was: z.string().optional(), now: z.string().optional() }))
+          .array(
+            z.object({
+              name: z.string(),
+              was: z.string().optional(),
+              now: z.string().optional(),
+              part: z.string().optional(),
+            }),
+          )
           .optional()
           .describe("How this differs from what was approved before, and has not been done."),
         values,
@@ -127,7 +152,7 @@ export const siteRule = z
   .object({
     id: z.string(),
     origin: z.string().nullable(),
-    kind: z.enum(["saves_nothing", "receipts", "unreadable"]),
+    kind: z.enum(["saves_nothing", "receipts", "varies", "unreadable"]),
     pattern: z.string().nullable(),
     url: z.string().optional().describe("The address of a receipts page."),
     control: z.string().optional().describe("The control whose submissions a receipts page lists, if not all."),
@@ -181,6 +206,7 @@ export const inboxItem = request
         by: z.string().nullable(),
         at: time.optional(),
         text: z.string().optional(),
+        struck: z.array(z.number()).optional(),
       })
       .optional(),
   })

@@ -1,6 +1,7 @@
 // A proposal as a person reads it. The report uses this too, so nothing here needs a script.
 import type { ComponentChildren, JSX } from "preact";
-import type { Difference, NamedValue, Overview, Proposal, Table } from "../../src/loop/requests.js";
+import { sheetWords } from "../../src/loop/approval.js";
+import type { Difference, NamedValue, Overview, Proposal, SheetToApprove, Table } from "../../src/loop/requests.js";
 import { Values } from "./parts.js";
 import { honest, number } from "./words.js";
 
@@ -53,6 +54,16 @@ function Lines({ columns, rows }: Table): JSX.Element {
     <>
       {table(rows.slice(0, OPEN_ROWS))}
       {rest.length > 0 && <Fold title={`More rows (${number(rest.length)})`}>{table(rest)}</Fold>}
+    </>
+  );
+}
+
+/** The rows of a sheet's approval, for reading only. */
+export function SheetTable({ sheet }: { sheet: SheetToApprove }): JSX.Element {
+  return (
+    <>
+      <p class="text record">{honest(sheetWords(sheet))}</p>
+      <Lines columns={["Row", ...sheet.columns]} rows={sheet.rows.map(({ row, cells }) => [`${row}`, ...cells])} />
     </>
   );
 }

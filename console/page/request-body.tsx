@@ -1,22 +1,55 @@
 import type { JSX } from "preact";
 import type { InboxItem } from "../api/schemas.js";
 import { apiPath } from "../paths.js";
+import { useMayStart } from "./api.js";
 import { localTime } from "./controls.js";
+import { extrasOf } from "./inbox/cards.js";
+import { SheetRows } from "./inbox/sheet.js";
 import { Values } from "./parts.js";
 import { ProposalView } from "./proposal.js";
 import { fileWords, honest, hostOf } from "./words.js";
 
 type Proposal = NonNullable<InboxItem["proposal"]>;
 
-export function Approval({ item: { summary, note, proposal, task } }: { item: InboxItem }): JSX.Element {
-  if (!proposal) return <p class="text">{honest(summary)}</p>;
+/** Offers an admin the site rules that would have spared this second request. */
+function Ignoring({ item }: { item: InboxItem }): JSX.Element | null {
+  const parts = [...new Set(item.proposal?.differences?.flatMap(({ part }) => part ?? []))];
+  const extras = extrasOf(item);
+  if (!useMayStart() || parts.length === 0 || item.outcome) return null;
+  return (
+    <label class="row small ignoring">
+      <input
+        type="checkbox"
+        defaultChecked={extras.ignoreDifferences}
+        onChange={({ currentTarget }) => (extras.ignoreDifferences = currentTarget.checked)}
+      />
+      <span class="text">From now on, ignore changes of {honest(parts.join(" and "))} on this site</span>
+    </label>
+  );
+}
+
+export function Approval({ item }: { item: InboxItem }): JSX.Element {
+  const { summary, note, proposal, task, approvedBy = [] } = item;
+  const signed = approvedBy.length > 0 && (
+    <p class="notice info text">Approved so far by {honest(approvedBy.join(" and "))}.</p>
+  );
+  if (!proposal)
+    return (
+      <>
+        {signed}
+        <p class="text">{honest(summary)}</p>
+      </>
+    );
   const files = proposal.attachments.map((file) => (
     <a href={apiPath("tasks", task.id, "files", file.name)}>{fileWords(file)}</a>
   ));
   return (
     <>
       {note && <p class="notice warn text">{honest(note)}</p>}
+      {signed}
+      {proposal.sheet && <SheetRows item={item} sheet={proposal.sheet} />}
       <ProposalView proposal={proposal} files={files} />
+      <Ignoring item={item} />
       <p class="small muted text">
         On <b>{honest(hostOf(proposal.request?.url ?? proposal.url))}</b>. {honest(proposal.reason)}
       </p>

@@ -33,6 +33,7 @@ function approvalTitle({ tool, proposal }: InboxItem): string {
   const { request, action, control = "", differences, overview } = proposal;
   const name = control.replace(/^(button|link) (?=")/, "");
   if (differences) return "This has changed since it was approved";
+  if (proposal.sheet) return "Approve this sheet?";
   if (!request) return `${action.replace(control, () => name)}?`;
   return name && overview && !overview.readRequest ? `Go ahead with ${name}?` : `Send this to ${hostOf(request.url)}?`;
 }

@@ -13,7 +13,15 @@ import { honest, type BadgeWords } from "./words.js";
 const KINDS: Record<SiteRule["kind"], BadgeWords> = {
   saves_nothing: ["Saves nothing", "info"],
   receipts: ["Receipts page", "good"],
+  varies: ["Changes by itself", "info"],
   unreadable: ["Cannot be read", "warn"],
+};
+
+const FORGETTING: Record<SiteRule["kind"], string> = {
+  saves_nothing: "Its requests will count as writes again.",
+  receipts: "Perdure will no longer look there.",
+  varies: "Such a change will need a second approval again.",
+  unreadable: "It has no effect.",
 };
 
 function Rule({ rule, onChange }: { rule: SiteRule; onChange: () => void }): JSX.Element {
@@ -45,12 +53,7 @@ function Rule({ rule, onChange }: { rule: SiteRule; onChange: () => void }): JSX
       )}
       {mayForget && (
         <div class={`buttons${asked ? " notice bad" : ""}`}>
-          {asked && (
-            <span>
-              Forget this rule?{" "}
-              {kind === "receipts" ? "Perdure will no longer look there." : "Its requests will count as writes again."}
-            </span>
-          )}
+          {asked && <span>Forget this rule? {FORGETTING[kind]}</span>}
           <button class="danger" key="forget" aria-disabled={busy} onClick={asked ? forget : () => setAsked(true)}>
             {asked ? "Yes, forget it" : "Forget…"}
           </button>

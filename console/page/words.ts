@@ -46,6 +46,7 @@ const FAILURES: Record<FailureReason, BadgeWords> = {
   model_error: FAILED,
   browser_error: FAILED,
   store_error: FAILED,
+  struck_out: ["Struck out", "plain"],
   setup_error: ["Could not begin", "bad"],
 };
 

@@ -1,9 +1,10 @@
 // What an approval binds, as a list of parts, and how a later proposal differs from it.
-import { clip } from "../base/text.js";
+import { clip, comparable } from "../base/text.js";
 import type { Ref } from "../loop/journal/identity.js";
 import type { Proposed } from "../loop/journal/writes.js";
 import type { Difference, NamedValue, Proposal } from "../loop/requests.js";
 import type { CompareInput } from "../loop/steps.js";
+import type { SiteRules } from "../store/site-rules.js";
 import type { Artifacts } from "../store/store.js";
 import { proposalText } from "./proposal-text.js";
 
@@ -38,19 +39,60 @@ async function readParts(ref: Ref, artifacts: Artifacts): Promise<Part[]> {
 export async function compareProposals(
   { approved, proposed }: CompareInput,
   artifacts: Artifacts,
+  siteRules?: SiteRules,
 ): Promise<Pick<Proposed, "stored" | "summary"> | null> {
   const [was, now, proposal] = await Promise.all([
     readParts(approved.bound, artifacts),
     readParts(proposed.bound, artifacts),
     artifacts.getJson<Proposal>(proposed.stored),
   ]);
-  const differences = await differencesOf(was, now, approved.tokens);
+  const varying = (await siteRules?.varyingParts(URL.parse(proposal.url)?.origin ?? "")) ?? [];
+  const entered = (proposal.overview?.entered ?? []).map(({ value }) => comparable(value));
+  // A site rule never hides a change of what the task has entered, or of the record that it acts on.
+  const nameOf = (part: Part) => (entered.includes(comparable(part.value)) ? undefined : partName(part));
+  const differences = await differencesOf(was, now, { tokens: approved.tokens, varying, nameOf: siteRules && nameOf });
   if (differences.length === 0) return null;
   const whole = { ...proposal, differences };
   return { stored: await artifacts.putJson(whole), summary: proposalText(whole) };
 }
 
-export async function differencesOf(was: Part[], now: Part[], tokens: string[] = []): Promise<Difference[]> {
+const PART_WORDS: Partial<Record<Part["place"], string>> = {
+  field: "the field",
+  request: "the request's",
+  header: "the request's",
+};
+
+/** How a site rule names a part. A text is known by its words, so only its numbers may change. */
+function partName({ place, name, value, sealed }: Part): string | undefined {
+  if (place === "text" || place === "table")
+    return /\p{L}/u.test(value) && /\d/.test(value) ? `the numbers in ${JSON.stringify(unnumbered(value))}` : undefined;
+  const isNamed = place === "field" ? name !== "" : /^(Field|Header) /.test(name);
+  return PART_WORDS[place] && isNamed && !sealed ? `${PART_WORDS[place]} ${JSON.stringify(name)}` : undefined;
+}
+
+const unnumbered = (text: string) => text.replace(/-?\d(?:[\d.,'’]*\d)?/g, "#");
+
+interface Leeway {
+  tokens?: string[];
+  /** The names of the parts that change by themselves on this site. */
+  varying?: string[];
+  nameOf?: (part: Part) => string | undefined;
+}
+
+export async function differencesOf(was: Part[], now: Part[], leeway: Leeway = {}): Promise<Difference[]> {
+  const { tokens = [], varying = [], nameOf = () => undefined } = leeway;
+  const ignored: Difference[] = [];
+  const paired = (gone: Part[], come: Part[]) =>
+    pairs(gone, come, nameOf).filter((each) => !varying.includes(each.part ?? "") || !ignored.push(each));
+  // The last two places hold the ignored values once more.
+  const masked = (part: Part): Part => {
+    const texts =
+      part.place === "value" || part.place === "wording" ? ignored.flatMap(({ was, now }) => [was, now]) : [];
+    return {
+      ...part,
+      value: texts.reduce((value: string, text) => (text ? value.replace(text, "") : value), part.value),
+    };
+  };
   const { diffArrays } = await import("diff");
   const keyOf = ({ name, value, sealed, from = [] }: Part) =>
     JSON.stringify([name, from.some((source) => tokens.includes(source)) ? null : (sealed ?? value)]);
@@ -59,7 +101,10 @@ export async function differencesOf(was: Part[], now: Part[], tokens: string[] =
     if (found.length > 0 && (place === "value" || place === "wording")) break;
     // Sorting is stable, so lines, which have no name, keep their order.
     const [before = [], after = []] = [was, now].map((parts) =>
-      parts.filter((part) => part.place === place).sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name)),
+      parts
+        .filter((part) => part.place === place)
+        .map(masked)
+        .sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name)),
     );
     const changes = diffArrays(before.map(keyOf), after.map(keyOf), { maxEditLength: MAX_EDITS });
     if (!changes) found.push(...paired(before, after));
@@ -75,16 +120,15 @@ export async function differencesOf(was: Part[], now: Part[], tokens: string[] =
 }
 
 /** Matches what has gone with what stands in its place. */
-function paired(gone: Part[], come: Part[]): Difference[] {
+function pairs(gone: Part[], come: Part[], nameOf: NonNullable<Leeway["nameOf"]>): Difference[] {
   const rest = [...come];
-  const changed = gone.flatMap(({ name, value, passing }) => {
+  const changed = gone.flatMap((own): Difference | [] => {
+    const { name, value, passing } = own;
     const at = rest.findIndex((part) => part.name === name);
     const [other] = at < 0 ? [] : rest.splice(at, 1);
-    return other
-      ? { name, ...whereTheyDiffer(value, other.value) }
-      : passing
-        ? []
-        : { name, was: clip(value, MAX_VALUE) };
+    if (!other) return passing ? [] : { name, was: clip(value, MAX_VALUE) };
+    const part = nameOf(own) === nameOf(other) ? nameOf(own) : undefined;
+    return { name, ...whereTheyDiffer(value, other.value), ...(part && { part }) };
   });
   return [...changed, ...rest.map(({ name, value }) => ({ name, now: clip(value, MAX_VALUE) }))];
 }

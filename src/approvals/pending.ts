@@ -2,11 +2,16 @@ import type { Decided, OpenRequest, Proposal, HumanRequest } from "../loop/reque
 import type { Artifacts } from "../store/store.js";
 
 /** An approval, question or repeat that waits for an answer, as a person or a program is shown it. */
-export interface PendingRequest extends Pick<HumanRequest, "id" | "kind" | "summary" | "note" | "tool" | "write"> {
+export interface PendingRequest extends Pick<
+  HumanRequest,
+  "id" | "kind" | "summary" | "note" | "tool" | "write" | "needs"
+> {
   askedAt?: string;
   expiresAt?: string;
   /** It is about what a person did in a takeover, and not about what the model did. */
   inTakeover?: true;
+  /** Who has approved so far, if it needs more people. */
+  approvedBy?: string[];
   /** The details of what is to be approved. Its `screenshot` is the path of an unencrypted copy, if one has been made. */
   proposal?: Proposal;
 }
@@ -16,8 +21,14 @@ export type OnRequest = (request: PendingRequest) => Decided | undefined | Promi
 
 /** The request without its proposal. */
 export function briefly(request: HumanRequest & Partial<OpenRequest>): PendingRequest {
-  const { id, kind, summary, note, tool, write, askedAt, expiresAt, inTakeover } = request;
-  const details = { ...(note && { note }), ...(tool && { tool }), ...(write && { write }) };
+  const { id, kind, summary, note, tool, write, needs, approvedBy, askedAt, expiresAt, inTakeover } = request;
+  const details = {
+    ...(note && { note }),
+    ...(tool && { tool }),
+    ...(write && { write }),
+    ...(needs && { needs }),
+    ...(approvedBy && { approvedBy }),
+  };
   return { id, kind, summary, ...details, ...(askedAt && { askedAt, expiresAt }), ...(inTakeover && { inTakeover }) };
 }
 

@@ -1,5 +1,6 @@
+import { sheetWords } from "../loop/approval.js";
 import { clip, count, oneLine, sizeOf } from "../base/text.js";
-import type { Difference, NamedValue, Overview, Proposal, Table } from "../loop/requests.js";
+import type { Difference, NamedValue, Overview, Proposal, SheetToApprove, Table } from "../loop/requests.js";
 
 /** A summary is short, because it travels in the workflow's memo. */
 const LIMITS = { value: 300, values: 30, lines: 12, text: 800 };
@@ -21,6 +22,7 @@ export function proposalText(proposal: Proposal, { whole = false } = {}): string
       ? [...changes(), ...heading(), "All else is as it was approved. The show command prints all of it."]
       : [
           ...changes(),
+          ...(proposal.sheet ? writer.sheet(proposal.sheet) : []),
           ...(overview ? writer.overview(overview) : []),
           ...writer.list("Attached", files),
           ...heading(),
@@ -49,6 +51,17 @@ class Writer {
         ? [...written, ...this.list("Also in the form", filled)]
         : [...this.list("In the form", filled), ...written]),
       ...this.items("On the page", lines, (line) => this.short(oneLine(line)), this.limits.lines),
+    ];
+  }
+
+  sheet(sheet: SheetToApprove): string[] {
+    const rows = sheet.rows.map(({ row, cells }) => [`${row}`, ...cells]);
+    return [
+      `This approves ${this.short(oneLine(sheetWords(sheet)), this.limits.text)}.`,
+      ...this.table({ columns: ["Row", ...sheet.columns], rows }),
+      ...this.line("Worked out by the site, and not compared", sheet.computed.join(", ")),
+      ...this.line("Not shown by the page, and not compared", sheet.unchecked.join(", ")),
+      `Row ${sheet.rows[0]?.row} would send this. A row that sends anything but its own values in the same way is asked about.`,
     ];
   }
 

@@ -37,7 +37,8 @@ export interface BatchRun {
   given: { instruction: string; startUrl?: string };
   template: TaskTemplate;
   limits: BatchLimits;
-  holdBrowserMs: number;
+  holdBrowserMs?: number;
+  approveOnce?: true;
   /** The rows `underWay` take the first `turns`. `succeeded` and `failed` count rows that had ended before this run. */
   counts: { rows: number; turns: number; underWay: number; succeeded: number; failed: number };
   rowPages: Ref[];

@@ -69,12 +69,12 @@ export class RowRunner {
 
   /** Returns how many of the due rows are under way. After a halt, those are the ones that an earlier try had claimed. */
   private async start(batch: BatchRun, due: number[], turns: Map<number, RowTurn>, halt?: Halt): Promise<number> {
-    const { template, holdBrowserMs } = batch;
+    const { name, approveOnce, template, holdBrowserMs } = batch;
     const artifacts = this.batches.artifacts(batch.name);
     let started = 0;
     for (const turn of due.flatMap((each) => turns.get(each) ?? [])) {
       if (halt && !(await this.context.records.readClaim(turn.id))) break;
-      await startTask(this.context, { ...turn, template, artifacts, holdBrowserMs });
+      await startTask(this.context, { ...turn, template, artifacts, holdBrowserMs, batch: { name, approveOnce } });
       started++;
     }
     return started;
@@ -89,8 +89,8 @@ export class RowRunner {
   private async stateOf(id: string, ask: boolean): Promise<RowState | undefined> {
     const { records } = this.context;
     const ending = async () => {
-      const conclusion = await records.readConclusion(id);
-      return conclusion && (conclusion.result.status === "success" ? "succeeded" : "failed");
+      const { status, reason } = (await records.readConclusion(id))?.result ?? {};
+      return status && (status === "success" ? "succeeded" : reason === "struck_out" ? "struck" : "failed");
     };
     const ended = await ending();
     if (ended || !ask) return ended;

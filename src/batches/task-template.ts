@@ -57,6 +57,7 @@ interface TaskOrder {
   inputs: Record<string, string>;
   /** Where the template's files are. */
   artifacts: Artifacts;
+  batch?: Task["batch"];
   holdBrowserMs?: number;
   caution?: string;
   resends?: string;
@@ -64,7 +65,7 @@ interface TaskOrder {
 
 /** Claims the id and starts its task, or does whichever of the two is still to be done. */
 export async function startTask({ store, records, runner }: TaskStartContext, order: TaskOrder): Promise<void> {
-  const { id, template, inputs, artifacts, holdBrowserMs, caution, resends } = order;
+  const { id, template, inputs, artifacts, batch, holdBrowserMs, caution, resends } = order;
   const { agent, options, by } = template;
   let claim = await records.readClaim(id);
   if (!claim) {
@@ -72,9 +73,9 @@ export async function startTask({ store, records, runner }: TaskStartContext, or
     const files = await Promise.all(
       template.files.map(async ({ name, content }) => ({ name, data: await artifacts.get(content) })),
     );
-    const made = { ...taskOf({ ...options, inputs: { ...options.inputs, ...inputs } }), holdBrowserMs, caution };
+    const made = { ...taskOf({ ...options, inputs: { ...options.inputs, ...inputs } }), batch, holdBrowserMs, caution };
     const createdAt = new Date().toISOString();
-    claim = await records.claim({ id, agent, createdAt, task: await withFiles(made, files, store.artifacts(id)) });
+    claim = await records.claim({ id, agent, createdAt, by, task: await withFiles(made, files, store.artifacts(id)) });
     if (by && claim.createdAt === createdAt) await new AuditLog(store, id).add({ type: "started", by, at: createdAt });
   }
   await runner.launch(claim);

@@ -1,10 +1,12 @@
 import { z } from "zod";
+import { isCurrency } from "../approvals/controls/amount.js";
 import { messageOf, UsageError } from "../base/errors.js";
 import { catchRequests } from "../browser/gate/request-patterns.js";
 import type { SessionPolicyOptions } from "../loop/policy/policy-options.js";
 import { SessionPolicy } from "../loop/policy/policy.js";
 import type { Task } from "../loop/task.js";
 import { ROUTINE_NAME } from "../routines/routines.js";
+import { GROUP_NAME } from "../store/tokens.js";
 import { checked } from "../system/checked.js";
 import { compileOutputSchema } from "../tools/output-schema.js";
 import { jsonSchemaOf } from "../tools/tool.js";
@@ -19,12 +21,35 @@ const MAX_INSTRUCTION = 100_000;
 export const maxSteps = z.int().min(1).max(1_000_000);
 
 const rulesList = z.array(z.string().max(500)).max(500).optional();
+const MAX_APPROVERS = 10;
+const approvers = z.int().min(1).max(MAX_APPROVERS);
+const group = z.string().regex(GROUP_NAME, "must be up to 64 letters, digits, spaces and _.-");
+const amount = z.number().min(0).max(1e12);
+const currency = z.string().refine(isCurrency, "must be a currency's code in capitals, such as EUR").optional();
+const timeZone = z.string().refine(isTimeZone, "must be a time zone, such as Europe/Berlin").optional();
+const tier = z.strictObject({ from: amount, currency, approvers, group: group.optional() });
+const cap = z.strictObject({ per: z.enum(["batch", "day"]), amount, currency, name: group.optional(), timeZone });
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch (error) {
+    if (error instanceof RangeError) return false;
+    throw error;
+  }
+}
+
 export const policyShape = {
   allowedDomains: rulesList,
   blockedDomains: rulesList,
   allowedActions: z.array(z.string()).optional(),
   askBefore: rulesList,
   askBeforeRequest: rulesList,
+  approvers: approvers.optional(),
+  approverGroup: group.optional(),
+  tiers: z.array(tier).max(50).optional(),
+  caps: z.array(cap).max(20).optional(),
+  amountFields: z.array(z.string().trim().min(1).max(200)).min(1).max(20).optional(),
   receipts: z.array(z.string()).max(MAX_RECEIPTS_PAGES, `must name at most ${MAX_RECEIPTS_PAGES} pages`).optional(),
 } satisfies Record<keyof SessionPolicyOptions, z.ZodType>;
 

@@ -12,7 +12,12 @@ export type AuditEntry = { at: string } & (
       decision: Decided["decision"];
       by: string | null;
       text?: string;
+      /** The rows that were struck out of a sheet. */
+      struck?: number[];
     }
+  /** `signed`: one of several people has approved. `barred`: a cap, or a row's being struck out, has stopped it. */
+  | { type: "signed"; request: string; summary: string; by: string }
+  | { type: "barred"; request: string; summary: string; text: string }
   /** `receipt`: the request was withdrawn because this receipt turned up. */
   | { type: "expired" | "withdrawn"; request: string; summary: string; receipt?: Receipt }
   | { type: "steered"; by: string | null; text: string; followUp?: true }
@@ -57,9 +62,18 @@ export interface NoticeEntry {
 
 export function decisionEntry(
   { id, summary }: HumanRequest,
-  { decision, text, by, at }: Decided & { at: string },
+  { decision, text, by, at, struck }: Decided & { at: string },
 ): AuditEntry {
-  return { type: "decided", at, request: id, summary, decision, by: by ?? null, ...(text && { text }) };
+  return {
+    type: "decided",
+    at,
+    request: id,
+    summary,
+    decision,
+    by: by ?? null,
+    ...(text && { text }),
+    ...(struck && { struck }),
+  };
 }
 
 export function settledEntry({ earlier: { entry }, settlement, by }: SettledOnPage, at: string): AuditEntry {

@@ -18,8 +18,8 @@ export interface BatchLimits {
 /** Why a batch starts no more rows: a person said so, too many failed, or a newer run has taken its place. */
 export type Halt = "stopped" | "failing" | "superseded";
 
-/** A `resting` row waits for a person, or is paused. */
-export type RowState = "working" | "resting" | "succeeded" | "failed";
+/** A `resting` row waits for a person, or is paused. A `struck` row counts as failed, but shows no fault. */
+export type RowState = "working" | "resting" | "succeeded" | "failed" | "struck";
 
 /** Where one run of a batch stands. Its rows are known by their turn, counted from 0. */
 export interface BatchTally {
@@ -80,7 +80,8 @@ export function afterNews(before: BatchTally, news: RowNews, { maxFailures }: Ba
       (state === "working" ? working : resting).add(turn);
       continue;
     }
-    tally[state]++;
+    tally[state === "struck" ? "failed" : state]++;
+    if (state === "struck") continue;
     tally.streak = state === "failed" ? tally.streak + 1 : 0;
     if (tally.streak >= maxFailures) tally.halt ??= "failing";
     tally.endings = [...tally.endings.slice(-PACE_ROWS), now];

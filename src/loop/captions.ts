@@ -9,6 +9,7 @@ export const captions = {
   browser: (epoch: number) => `Browser ${epoch}`,
   decide: (stepsDone: number) => `Step ${stepsDone + 1}: decide`,
   look: (step: number) => `Step ${step}: look at the page`,
+  demand: "Keep the browser until its slot is wanted",
   tokens: "Find the tokens of the page that waits",
   receipts: "Look for a receipt",
   act: (step: number, actions: readonly Action[]) =>

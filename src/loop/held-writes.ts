@@ -8,7 +8,7 @@ import { nameOf } from "./receipts/messages.js";
 import { withNote } from "./requests.js";
 import type { LoopSettings } from "./settings.js";
 import { allowRebuilding, type LoopState, noteIncident } from "./state.js";
-import type { Acted, Approval, Steps } from "./steps.js";
+import type { Acted, Approval, ApprovalContext, Steps } from "./steps.js";
 import { TaskFailure } from "./task-failure.js";
 
 const LOST: Acted = { kind: "lost", dispatched: true };
@@ -76,11 +76,15 @@ export class HeldWrites {
   }
 
   /** @param proposed a key that is the same whenever the same thing is proposed */
-  async approve(request: Parameters<Steps["approve"]>[0], proposed: string, findsTokens?: true): Promise<Approval> {
+  async approve(
+    request: Parameters<Steps["approve"]>[0],
+    proposed: string,
+    context?: ApprovalContext,
+  ): Promise<Approval> {
     const { rejected = [] } = this.state;
     // The next approver may not know of an earlier rejection.
     const rejection = rejected.findLast(([what]) => what === proposed)?.[1];
-    const given = await this.steps.approve(withNote(request, rejection), findsTokens);
+    const given = await this.steps.approve(withNote(request, rejection), context);
     if (!given.approved && given.by !== undefined) {
       const words = messages.rejectedBefore(oneLine(given.by), clip(oneLine(given.reason ?? ""), 300));
       this.state.rejected = [...rejected.slice(1 - REMEMBERED_ANSWERS), [proposed, words]];
@@ -153,7 +157,11 @@ export class HeldWrites {
     // Whatever has made this request necessary may do so again in the next browser.
     if (differs || approved.some(([what, epoch]) => what === proposed && epoch < entry.epoch))
       state.keepsBrowser = true;
-    const approval = await this.approve(request, proposed, mayHaveTokens);
+    const approval = await this.approve(request, proposed, {
+      findsTokens: mayHaveTokens,
+      operation: this.options.forPerson ? undefined : (entry.operation ?? ""),
+      replaces: journal.grants.at(entry)?.request,
+    });
     if (approval.approved) state.approved = [...approved.slice(1 - REMEMBERED_ANSWERS), [proposed, entry.epoch]];
     return approval;
   }

@@ -18,6 +18,8 @@ export interface TaskSettings extends LoopSettings {
   learns?: boolean;
   /** The task has a rule to ask before something. */
   asks?: boolean;
+  /** Its approvals are subject to controls, or to its sheet's approval. */
+  controlled?: true;
   /** A note to show with each approval. */
   caution?: string;
   leaseTimeoutMs: number;
@@ -32,6 +34,8 @@ export interface TaskSettings extends LoopSettings {
   plainSignals?: true;
   /** Why the task cannot begin. */
   unready?: string;
+  /** Why its row is not to run. */
+  struckOut?: string;
   /** The browser outlives a lease, so it needs a release of its own. */
   remoteBrowser?: boolean;
 }

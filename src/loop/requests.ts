@@ -1,5 +1,6 @@
 import type { Ref } from "./journal/identity.js";
 import type { Settlement } from "./journal/writes.js";
+import type { Needs, Person } from "./policy/controls.js";
 
 /** The most characters in a reason, an answer or a steering message. */
 export const MAX_MESSAGE = 4000;
@@ -32,6 +33,8 @@ export interface HumanRequest {
   tool?: string;
   /** The whole proposal of an approval or a repeat, in the store. */
   proposal?: Ref;
+  /** For an approval that not just anybody may give. */
+  needs?: Needs;
   /** For a repeat: the write, with its URL redacted. A site rule can be made from it. */
   write?: { method: string; url: string; operation?: string; control?: string };
   /** For a repeat: the write in doubt, by its task and its id. `holds`: it holds entered values, or a record's id. */
@@ -49,6 +52,8 @@ export interface OpenRequest extends HumanRequest {
   expiresAt: string;
   /** It is about what a person did in a takeover, so neither a pause nor a steering message holds its answer up. */
   inTakeover?: true;
+  /** Who has approved so far, if it needs more people. */
+  approvedBy?: string[];
 }
 
 /** Who said something to a task, and when. */
@@ -63,6 +68,10 @@ export interface Decided extends Signed {
   text?: string;
   /** With `resend`: the person has said that the request saves nothing. */
   savesNothing?: true;
+  /** With `approve` of a whole sheet: the numbers of the rows that are left out. */
+  struck?: number[];
+  /** @internal Whose token the answer came with. */
+  person?: Person;
 }
 
 /** Whether a signal, which anyone with a Temporal client can send in any shape, answers this request. */
@@ -87,6 +96,20 @@ export interface Looked {
 export interface Table {
   columns: string[];
   rows: string[][];
+  /** The row and the column of each cell that has a value which the task has entered. */
+  entered?: [row: number, column: number][];
+}
+
+/** The rows that one approval covers. The first is the one that asks. */
+export interface SheetToApprove {
+  columns: string[];
+  rows: { row: number; cells: string[] }[];
+  /** Each column of numbers, by its place, with the number in each row. */
+  totals: { column: number; amounts: number[] }[];
+  /** The fields that the site works out. They are not compared from row to row. */
+  computed: string[];
+  /** The columns whose values the page does not show, so that they cannot be compared either. */
+  unchecked: string[];
 }
 
 /** What is about to be sent, as the page shows it. Whatever is empty is left out. */
@@ -109,6 +132,8 @@ export interface Difference {
   name: string;
   was?: string;
   now?: string;
+  /** Present if a site rule could say that this part changes by itself. It names the part. */
+  part?: string;
 }
 
 /** What a person is asked to approve. */
@@ -128,6 +153,8 @@ export interface Proposal {
   /** The headers that the page's script has set on that request. */
   headers?: NamedValue[];
   overview?: Overview;
+  /** With `approveOnce`: the answer is for all these rows. */
+  sheet?: SheetToApprove;
   /** How this differs from what was approved before, and has not been done. */
   differences?: Difference[];
   /** The values and the text of the form, row or dialog around the control. */

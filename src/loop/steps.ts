@@ -54,6 +54,15 @@ export interface ApprovalCheck {
 export type Approval =
   { approved: true; at?: string; tokens?: string[] } | { approved: false; reason?: string; by?: string };
 
+export interface ApprovalContext {
+  /** The page is to be searched for its tokens before its browser is given back. */
+  findsTokens?: boolean;
+  /** What the write does at its address. Absent if no sheet's approval may cover it. */
+  operation?: string;
+  /** The id of an approval for the same endpoint that has not been used. */
+  replaces?: string;
+}
+
 /** A proposal, and the unused approval at its endpoint. */
 export interface CompareInput {
   approved: Pick<Grant, "tokens"> & { bound: Ref };
@@ -230,8 +239,7 @@ export interface Steps {
   plan(input: { observation: Ref }): Promise<Planned>;
   compact(input: CompactInput, model: number): Promise<Compacted | ModelFailure>;
   pause(pause: OutagePause): Promise<void>;
-  /** @param findsTokens the page is to be searched for its tokens before its browser is given back */
-  approve(request: Omit<HumanRequest, "kind">, findsTokens?: boolean): Promise<Approval>;
+  approve(request: Omit<HumanRequest, "kind">, context?: ApprovalContext): Promise<Approval>;
   /** Gives the proposal with its differences from the approval, or null if only tokens differ. */
   compare?(input: CompareInput): Promise<Pick<Proposed, "stored" | "summary"> | null>;
   /** Undefined if nobody answered. */

@@ -28,7 +28,9 @@ export interface Task {
   startUrl?: string;
   /** The files that the task may upload. */
   files?: StoredFile[];
-  /** @internal A batch's row gives its browser back sooner than its agent would, for the next row. */
+  /** @internal The batch that the task is a row of. */
+  batch?: { name: string; approveOnce?: true };
+  /** @internal A batch may have its rows give their browsers back sooner than its agent would. */
   holdBrowserMs?: number;
   /** @internal Warns the approver that an earlier try of the task's row was rejected. */
   caution?: string;
@@ -62,6 +64,7 @@ export type FailureReason =
   | "budget"
   | "in_doubt"
   | "refused"
+  | "struck_out"
   | "model_error"
   | "browser_error"
   | "store_error"

@@ -37,6 +37,7 @@ const ruleRecord = z.discriminatedUnion("kind", [
     ...signature,
     task: z.string().nullable(),
   }),
+  z.object({ format: z.literal(1), kind: z.literal("varies"), part: z.string(), ...signature }),
 ]);
 type RuleRecord = z.infer<typeof ruleRecord>;
 type ReceiptsRecord = Extract<RuleRecord, { kind: "receipts" }>;
@@ -54,6 +55,7 @@ export interface ReceiptsPage {
 interface ActiveRule {
   patterns: Pattern[];
   receipts?: ReceiptsRecord;
+  varies?: string;
 }
 
 /** Something that is known about a site, and that holds for every task of the store. */
@@ -62,7 +64,7 @@ export interface StoredSiteRule extends Partial<ReceiptsPage> {
   /** Null for a mark of release 0.1 whose address cannot be recovered. */
   origin: string | null;
   /** `unreadable` is a rule that is damaged or that a newer release made. It has no effect. */
-  kind: "saves_nothing" | "receipts" | "unreadable";
+  kind: "saves_nothing" | "receipts" | "varies" | "unreadable";
   /** In the form that `safeToRepeat` takes. Null if it is not known, and for a receipts page. */
   pattern: string | null;
   /** The requests that it applies to, in words. */
@@ -172,6 +174,17 @@ export class SiteRules {
       .map(({ url, control }) => ({ url, ...(control && { control }) }));
   }
 
+  /** Adds the rule that a part of the site's pages changes by itself, so that it does not void a late approval. */
+  async addVarying(origin: string, part: string, signed: { by: string; task: string }): Promise<void> {
+    const record: RuleRecord = { format: 1, kind: "varies", part, ...signed, at: new Date().toISOString() };
+    await this.noteOrigin(origin);
+    await this.store.writeOnce(`${this.folderOf(origin)}/${this.store.cipher.digest(`varies ${part}`)}`, record);
+  }
+
+  async varyingParts(origin: string): Promise<string[]> {
+    return (await this.activeRules(origin, true)).flatMap(({ varies }) => varies ?? []);
+  }
+
   /** Records whether a receipts page showed the submission of that kind that was just sought there. */
   noteShown(page: string, kind: string, shown: boolean): Promise<void> {
     return this.store.write(this.shownKey(page, kind), { format: 1, shown });
@@ -278,8 +291,10 @@ const isLearned = ({ by, task }: ReceiptsRecord) => by === MODEL && task !== nul
 const byPrecedence = (a: ReceiptsRecord, b: ReceiptsRecord) =>
   Number(isLearned(a)) - Number(isLearned(b)) || b.at.localeCompare(a.at);
 
-const activeRuleOf = (record: RuleRecord): ActiveRule =>
-  record.kind === "receipts" ? { patterns: [], receipts: record } : { patterns: [parsePattern(record.pattern)] };
+function activeRuleOf(record: RuleRecord): ActiveRule {
+  if (record.kind === "varies") return { patterns: [], varies: record.part };
+  return record.kind === "receipts" ? { patterns: [], receipts: record } : { patterns: [parsePattern(record.pattern)] };
+}
 
 const idOf = (key: string) => key.replace(/^.*\//, "").slice(0, ID_LENGTH);
 
@@ -293,6 +308,19 @@ function shownRule(key: string, origin: string, record: RuleRecord | undefined):
     const { kind, url, control, by, at, task } = record;
     const covers = control ? `What ${control} submits to ${origin}.` : `Every submission to ${origin}.`;
     return { id, origin, kind, pattern: null, url, ...(control && { control }), covers, by, at, task };
+  }
+  if (record.kind === "varies") {
+    const { kind, part, by, at, task } = record;
+    return {
+      id,
+      origin,
+      kind,
+      pattern: null,
+      covers: `A late approval still holds after a change of ${part}.`,
+      by,
+      at,
+      task,
+    };
   }
   const { kind, pattern, covers, by, at, task } = record;
   return { id, origin, kind, pattern, covers, by, at, task };

@@ -18,6 +18,8 @@ export interface Claim {
   agent: string;
   task: Task;
   createdAt: string;
+  /** Who started it, if that is known. */
+  by?: string;
 }
 
 export interface Progress {
@@ -176,6 +178,12 @@ export class TaskRecords {
   /** Returns the answer that counts for this request, which is the first that anyone gave. */
   answer<Answer extends Decided>(id: string, request: string, decision: Answer): Promise<Answer> {
     return this.store.writeOnce(this.key("answers", `${request} ${id}`), decision);
+  }
+
+  /** The same for a request that takes several answers, each in its `place`. With no `decision`, it only reads. */
+  signature<Answer extends Decided>(id: string, request: string, place: number, decision?: Answer) {
+    const key = this.key("signatures", `${place} ${request} ${id}`);
+    return decision ? this.store.writeOnce(key, decision) : this.store.read<Answer>(key);
   }
 
   /** The workflow has the answer, though it takes a worker to act on it. */

@@ -79,6 +79,7 @@ export function NewBatch(): JSX.Element {
       concurrency: Number(text("concurrency")) || undefined,
       perMinute: Number(text("perMinute")) || undefined,
       retryFailed: text("retryFailed") !== undefined,
+      approveOnce: text("approveOnce") !== undefined,
       encoding: text("reading") ?? text("encoding"),
     };
     run(async () => {
@@ -125,6 +126,9 @@ export function NewBatch(): JSX.Element {
         hint="Optional. Under the same name, a row that is done is not done again."
         maxLength={100}
       />
+      <label class="row">
+        <input type="checkbox" name="approveOnce" /> Approve the whole sheet with one answer
+      </label>
       <details>
         <summary>More settings</summary>
         <div class="pair">

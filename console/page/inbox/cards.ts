@@ -11,19 +11,35 @@ export type Card = InboxItem & { outcome?: Outcome };
 
 export const keyOf = ({ id, task }: InboxItem): string => `${id} ${task.id}`;
 
+/** What a person has set on a card, to go with its approval. */
+interface Extras {
+  strike?: number[];
+  ignoreDifferences?: boolean;
+}
+
+const extras = new Map<string, Extras>();
+
+/** The same for a card in the inbox and in a review. It is edited in place. */
+export function extrasOf(item: InboxItem): Extras {
+  const own = extras.get(keyOf(item)) ?? {};
+  extras.set(keyOf(item), own);
+  return own;
+}
+
 export async function readRequest(task: string, request: string): Promise<InboxItem> {
   return (await get<InboxItem>(apiPath("tasks", task, "requests", request))).data;
 }
 
 /** @param name who means to answer. @default whoever the page shows */
 export async function answer(
-  { id, task }: InboxItem,
+  item: InboxItem,
   given: { decision: Decision; text?: string; markSafe?: true },
   name?: string,
 ): Promise<Outcome> {
-  const path = apiPath("tasks", task.id, "decisions");
-  const { rule } = await send<{ rule?: SiteRule }>(path, { request: id, ...given }, "POST", name);
-  const text = rule ? `It saves nothing: ${rule.pattern}` : given.text;
+  const path = apiPath("tasks", item.task.id, "decisions");
+  const body = { request: item.id, ...given, ...(given.decision === "approve" && extrasOf(item)) };
+  const { rule, stillNeeds } = await send<{ rule?: SiteRule; stillNeeds?: string }>(path, body, "POST", name);
+  const text = rule ? `It saves nothing: ${rule.pattern}` : stillNeeds ? `It still needs ${stillNeeds}.` : given.text;
   return { decision: given.decision, by: "you", text, own: true };
 }
 

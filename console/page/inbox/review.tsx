@@ -63,7 +63,12 @@ export function Review({ cards, chosen, decision, onClose }: ReviewProps): JSX.E
   };
   const stateOf = (card: Card): BadgeWords => {
     const result = results[keyOf(card)];
-    if (result === null) return outcomeWords({ decision, by: "you" });
+    if (result === null)
+      return outcomeWords({
+        decision,
+        by: "you",
+        text: decision === "approve" ? cards.find(keyOf(card))?.outcome?.text : undefined,
+      });
     const problem = result ?? obstacle(card);
     return problem ? [problem, "warn"] : [`To be ${done}.`, "plain"];
   };

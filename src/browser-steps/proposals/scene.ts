@@ -9,7 +9,7 @@ import type { Box } from "../../browser/in-page/dom.js";
 import type { PageField, PageLine, PageOverview } from "../../browser/in-page/overview.js";
 import { inViewport, type Aimed } from "../../browser/page/aiming.js";
 import type { Frame } from "../../browser/page/frame.js";
-import type { NamedValue, Overview, Proposal } from "../../loop/requests.js";
+import type { NamedValue, Overview, Proposal, Table } from "../../loop/requests.js";
 import type { TaskFiles } from "../../store/task-files.js";
 import { within } from "../../system/change-notifier.js";
 
@@ -92,9 +92,16 @@ export function overviewOf({ page }: Scene, typed: string[], request?: RequestId
     record,
     entered: fields.filter(isEntered).map((field) => ({ ...plain(field), ...(request && sentAs(field, request)) })),
     filled: fields.filter((field) => !isEntered(field)).map(plain),
-    tables,
+    tables: tables.map((table) => ({ ...table, ...enteredIn(table, known) })),
     lines: [...new Set([...lines.filter(({ isOwn }) => isOwn), ...lines].map(({ text }) => text))],
   };
+}
+
+function enteredIn({ rows }: Table, known: Set<string>): Pick<Table, "entered"> | undefined {
+  const entered = rows.flatMap((cells, row) =>
+    cells.flatMap((cell, column): [number, number][] => (known.has(comparable(cell)) ? [[row, column]] : [])),
+  );
+  return entered.length > 0 ? { entered } : undefined;
 }
 
 export const isHeld = ({ typedAs = "", value }: PageField, request: RequestIdentity): boolean =>

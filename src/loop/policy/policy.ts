@@ -1,6 +1,7 @@
 import { UsageError } from "../../base/errors.js";
 import { foldName } from "../../base/text.js";
 import type { Action } from "../actions.js";
+import { Controls } from "./controls.js";
 import { Domains, hostAndPortOf, type DomainRule, type HostAndPort } from "./domains.js";
 import type { SessionPolicyOptions } from "./policy-options.js";
 
@@ -42,6 +43,8 @@ export class SessionPolicy {
   /** The `askBefore` texts of every set of options, normalised and in lower case. */
   readonly askBefore: string[];
   readonly askBeforeRequest: string[];
+  /** @internal */
+  readonly controls: Controls;
   private readonly layers: SessionPolicyOptions[];
   private readonly allowed: Domains[];
   private readonly blocked: Domains;
@@ -49,7 +52,9 @@ export class SessionPolicy {
   /** @throws UsageError for a rule that could match nothing */
   constructor(...layers: (SessionPolicyOptions | undefined)[]) {
     this.layers = layers.filter((layer) => layer !== undefined);
-    const all = (key: keyof SessionPolicyOptions) => this.layers.flatMap((layer): string[] => layer[key] ?? []);
+    this.controls = new Controls(this.layers);
+    const all = (key: "blockedDomains" | "allowedActions" | "askBefore" | "askBeforeRequest") =>
+      this.layers.flatMap((layer): string[] => layer[key] ?? []);
     this.allowed = this.layers.flatMap(({ allowedDomains }) => (allowedDomains ? new Domains(allowedDomains) : []));
     this.blocked = new Domains(all("blockedDomains"));
     this.askBefore = all("askBefore").map(foldName);
