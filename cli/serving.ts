@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { answering } from "../client/answering.js";
+import { answering } from "../client/requests/answering.js";
 import { coloursFor, Narrator } from "../client/narration.js";
 import type { TaskClient } from "../client/task-client.js";
 import { ignoreErrors } from "../src/base/ignore-errors.js";

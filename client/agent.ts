@@ -19,7 +19,7 @@ import type { RunResult } from "../src/transcript/trace.js";
 import { agentShape, besideOf, serveAgent, type AgentConfig } from "../worker/agent-config.js";
 import type { PerdureWorker } from "../worker/start-worker.js";
 import { ownBrowserSchema, type BrowserOptions, type OwnBrowserOptions } from "../worker/worker-options.js";
-import { answering } from "./answering.js";
+import { answering } from "./requests/answering.js";
 import type { AgentRun } from "./claiming.js";
 import { fixedDifference } from "./equal-tasks.js";
 import { RunLedger } from "./run-ledger.js";

@@ -6,7 +6,7 @@ import type { OpenRequest } from "../src/loop/requests.js";
 import { listDoubts, type Doubt } from "../src/store/submissions/doubts.js";
 import { SubmissionMemory } from "../src/store/submissions/submission-memory.js";
 import type { Services } from "../temporal/services.js";
-import { deliver, type SettledRequest } from "./decisions.js";
+import { deliver, type SettledRequest } from "./requests/decisions.js";
 import { listRequests } from "./listing.js";
 
 const LISTED_DOUBTS = 10;

@@ -8,7 +8,7 @@ export type { Batches } from "./batches/batches.js";
 export type { ScheduleOptions } from "./schedules/schedule-options.js";
 export type { ScheduledRun, Schedules, ScheduleStatus } from "./schedules/schedules.js";
 export { defineConfig, type PerdureConfig } from "./config.js";
-export type { ApproveOptions, DecisionOptions, SettledRequest, SettleOptions } from "./decisions.js";
+export type { ApproveOptions, DecisionOptions, SettledRequest, SettleOptions } from "./requests/decisions.js";
 export type { FollowOptions } from "./follow.js";
 export type { TaskSummary } from "./listing.js";
 export type { SealedMessage, SealOptions } from "./sealing.js";

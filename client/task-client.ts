@@ -34,7 +34,7 @@ import {
   type DecisionOptions,
   type SettledRequest,
   type SettleOptions,
-} from "./decisions.js";
+} from "./requests/decisions.js";
 import type { Check, DoctorOptions } from "./doctor.js";
 import { refuseResend, settleAsked, settleEnded } from "./doubts.js";
 import { EqualTasks } from "./equal-tasks.js";

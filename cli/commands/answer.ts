@@ -1,4 +1,4 @@
-import type { DecisionOptions } from "../../client/decisions.js";
+import type { DecisionOptions } from "../../client/requests/decisions.js";
 import { replyToRequest } from "../replying.js";
 
 export default function answer(id: string, text: string, flags: DecisionOptions): Promise<number> {

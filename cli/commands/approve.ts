@@ -1,4 +1,4 @@
-import type { ApproveOptions } from "../../client/decisions.js";
+import type { ApproveOptions } from "../../client/requests/decisions.js";
 import { hasTerminal } from "../prompt.js";
 import { replyToRequest } from "../replying.js";
 

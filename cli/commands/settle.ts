@@ -1,4 +1,4 @@
-import type { SettledRequest, SettleOptions } from "../../client/decisions.js";
+import type { SettledRequest, SettleOptions } from "../../client/requests/decisions.js";
 import type { Settlement } from "../../src/loop/journal/writes.js";
 import { commandFor, say, shellWord } from "../output.js";
 import { replyToRequest } from "../replying.js";

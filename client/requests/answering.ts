@@ -1,8 +1,8 @@
-import type { PendingRequest } from "../src/approvals/pending.js";
-import { messageOf } from "../src/base/errors.js";
-import type { Decided } from "../src/loop/requests.js";
-import type { TaskStatus } from "./status.js";
-import type { TaskClient } from "./task-client.js";
+import type { PendingRequest } from "../../src/approvals/pending.js";
+import { messageOf } from "../../src/base/errors.js";
+import type { Decided } from "../../src/loop/requests.js";
+import type { TaskStatus } from "../status.js";
+import type { TaskClient } from "../task-client.js";
 
 interface Answerer {
   /** `signal` aborts when the request has been answered elsewhere, or has expired. */

@@ -1,17 +1,17 @@
 import { randomUUID } from "node:crypto";
 import type { WorkflowHandle } from "@temporalio/client";
-import type { PendingRequest } from "../src/approvals/pending.js";
-import { receiptWords } from "../src/approvals/receipt-words.js";
-import { ConflictError } from "../src/base/errors.js";
-import { clip } from "../src/base/text.js";
-import { decisionEntry, type AuditEntry } from "../src/loop/audit.js";
-import { answers, type Decided, type OpenRequest, type RequestKind } from "../src/loop/requests.js";
-import { AuditLog } from "../src/store/audit-log.js";
-import { SiteRules, type StoredSiteRule } from "../src/store/site-rules.js";
-import type { Services } from "../temporal/services.js";
+import type { PendingRequest } from "../../src/approvals/pending.js";
+import { receiptWords } from "../../src/approvals/receipt-words.js";
+import { ConflictError } from "../../src/base/errors.js";
+import { clip } from "../../src/base/text.js";
+import { decisionEntry, type AuditEntry } from "../../src/loop/audit.js";
+import { answers, type Decided, type OpenRequest, type RequestKind } from "../../src/loop/requests.js";
+import { AuditLog } from "../../src/store/audit-log.js";
+import { SiteRules, type StoredSiteRule } from "../../src/store/site-rules.js";
+import type { Services } from "../../temporal/services.js";
 import { checkApproval, sign } from "./approving.js";
-import { recentSignals } from "./recent-signals.js";
-import { readStatus, statusMemoOf } from "./status.js";
+import { recentSignals } from "../recent-signals.js";
+import { readStatus, statusMemoOf } from "../status.js";
 
 /** The options of `TaskClient`'s `approve`, `reject` and `answer`. `request` is the id of the request to answer. */
 export interface DecisionOptions {
@@ -110,7 +110,7 @@ export async function deliver(
   const keepsRule = made && (existing.decision === "resend" || !made.isNew);
   if (made && !keepsRule) await siteRules.forget(made.rule);
   if (stands) await Promise.all([log.add(decisionEntry(chosen, existing)), ignore()]);
-  const { decisionSignal } = await import("../workflows/definitions.js");
+  const { decisionSignal } = await import("../../workflows/definitions.js");
   await workflow.signal(decisionSignal, { request: chosen.id, ...existing }).catch(async (error: unknown) => {
     // Somebody else's signal may already have ended the task.
     if (!(await records.readConclusion(id))) throw error;

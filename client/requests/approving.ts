@@ -1,14 +1,14 @@
 // What only an approval has: several people's answers, rows that are struck out, and differences that are to be ignored.
 import { randomUUID } from "node:crypto";
 import type { WorkflowHandle } from "@temporalio/client";
-import { ConflictError, UsageError } from "../src/base/errors.js";
-import { Signatures } from "../src/loop/approval.js";
-import { decisionEntry } from "../src/loop/audit.js";
-import { quorumWords, stillNeeded, type Needs } from "../src/loop/policy/controls.js";
-import type { Decided, OpenRequest, Proposal } from "../src/loop/requests.js";
-import { AuditLog } from "../src/store/audit-log.js";
-import { SiteRules } from "../src/store/site-rules.js";
-import type { Services } from "../temporal/services.js";
+import { ConflictError, UsageError } from "../../src/base/errors.js";
+import { Signatures } from "../../src/loop/approval.js";
+import { decisionEntry } from "../../src/loop/audit.js";
+import { quorumWords, stillNeeded, type Needs } from "../../src/loop/policy/controls.js";
+import type { Decided, OpenRequest, Proposal } from "../../src/loop/requests.js";
+import { AuditLog } from "../../src/store/audit-log.js";
+import { SiteRules } from "../../src/store/site-rules.js";
+import type { Services } from "../../temporal/services.js";
 
 type Signature = Decided & { at: string; nonce: string };
 
@@ -63,7 +63,7 @@ export async function sign(
     answers.push(next);
   }
   // Whoever gave an earlier answer may have crashed before the task had it. The task ignores one that it has.
-  const { decisionSignal } = await import("../workflows/definitions.js");
+  const { decisionSignal } = await import("../../workflows/definitions.js");
   const log = new AuditLog(store, id);
   const { verdict } = signatures;
   for (const { by = "", at, decision } of answers)
