@@ -23,7 +23,9 @@ const sheet = z
     rows: z.array(z.object({ row: z.number(), cells: z.array(z.string()) })),
     totals: z.array(z.object({ column: z.number(), amounts: z.array(z.number()) })),
     computed: z.array(z.string()).describe("The fields that the site works out, which are not compared."),
-    unchecked: z.array(z.string()).describe("The columns that the page does not show, which are not compared."),
+    unchecked: z
+      .array(z.string())
+      .describe("The columns that the page does not show. A row that differs in them is asked about."),
   })
   .describe("The rows that this one approval covers.");
 const file = z.object({ name: z.string(), bytes: z.number(), sha256: z.string() });

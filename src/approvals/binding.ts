@@ -49,7 +49,8 @@ export async function compareProposals(
   const varying = (await siteRules?.varyingParts(URL.parse(proposal.url)?.origin ?? "")) ?? [];
   const entered = (proposal.overview?.entered ?? []).map(({ value }) => comparable(value));
   // A site rule never hides a change of what the task has entered, or of the record that it acts on.
-  const nameOf = (part: Part) => (entered.includes(comparable(part.value)) ? undefined : partName(part));
+  const names = new Map([...partNames(was), ...partNames(now)]);
+  const nameOf = (part: Part) => (entered.includes(comparable(part.value)) ? undefined : names.get(part));
   const differences = await differencesOf(was, now, { tokens: approved.tokens, varying, nameOf: siteRules && nameOf });
   if (differences.length === 0) return null;
   const whole = { ...proposal, differences };
@@ -62,10 +63,26 @@ const PART_WORDS: Partial<Record<Part["place"], string>> = {
   header: "the request's",
 };
 
-/** How a site rule names a part. A text is known by its words, so only its numbers may change. */
-function partName({ place, name, value, sealed }: Part): string | undefined {
-  if (place === "text" || place === "table")
-    return /\p{L}/u.test(value) && /\d/.test(value) ? `the numbers in ${JSON.stringify(unnumbered(value))}` : undefined;
+/** How a site rule names each part that it can. A name that two parts of a page would have is given to neither. */
+function partNames(parts: Part[]): [Part, string][] {
+  const named = parts.flatMap((part, at): [Part, string][] => {
+    const name = partName(part, parts[at - 1]);
+    return name === undefined ? [] : [[part, name]];
+  });
+  const times = new Map<string, number>();
+  for (const [, name] of named) times.set(name, (times.get(name) ?? 0) + 1);
+  return named.filter(([, name]) => times.get(name) === 1);
+}
+
+/** A line is known by its words, so only its numbers may change. One that is only an amount is known by the line above it. */
+function partName({ place, name, value, sealed }: Part, above: Part | undefined): string | undefined {
+  if (place === "text") {
+    const hasWords = (text: string) => /\p{L}{4}|\p{Lo}{2}/u.test(text);
+    const words = hasWords(value)
+      ? value
+      : above?.place === "text" && hasWords(above.value) && `${above.value} ${value}`;
+    return words && /\d/.test(value) ? `the numbers in ${JSON.stringify(unnumbered(words))}` : undefined;
+  }
   const isNamed = place === "field" ? name !== "" : /^(Field|Header) /.test(name);
   return PART_WORDS[place] && isNamed && !sealed ? `${PART_WORDS[place]} ${JSON.stringify(name)}` : undefined;
 }
@@ -86,8 +103,8 @@ export async function differencesOf(was: Part[], now: Part[], leeway: Leeway = {
     pairs(gone, come, nameOf).filter((each) => !varying.includes(each.part ?? "") || !ignored.push(each));
   // The last two places hold the ignored values once more.
   const masked = (part: Part): Part => {
-    const texts =
-      part.place === "value" || part.place === "wording" ? ignored.flatMap(({ was, now }) => [was, now]) : [];
+    if (part.place !== "value" && part.place !== "wording") return part;
+    const texts = ignored.flatMap(({ was, now }) => [was, now]);
     return {
       ...part,
       value: texts.reduce((value: string, text) => (text ? value.replace(text, "") : value), part.value),

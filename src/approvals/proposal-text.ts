@@ -60,7 +60,7 @@ class Writer {
       `This approves ${this.short(oneLine(sheetWords(sheet)), this.limits.text)}.`,
       ...this.table({ columns: ["Row", ...sheet.columns], rows }),
       ...this.line("Worked out by the site, and not compared", sheet.computed.join(", ")),
-      ...this.line("Not shown by the page, and not compared", sheet.unchecked.join(", ")),
+      ...this.line("Not shown by the page, so a row that differs in these is asked about", sheet.unchecked.join(", ")),
       `Row ${sheet.rows[0]?.row} would send this. A row that sends anything but its own values in the same way is asked about.`,
     ];
   }

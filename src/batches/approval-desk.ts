@@ -34,7 +34,7 @@ export class ApprovalDesk {
     if (striker !== undefined) return { refusal: struckWords(striker) };
     const artifacts = this.store.artifacts(this.claim.id);
     const proposal = request.proposal ? await artifacts.getJson<Proposal>(request.proposal) : undefined;
-    const money = moneyOf(proposal?.overview, this.controls.amountFields);
+    const money = proposal && moneyOf(proposal, this.controls.amountFields);
     const refusal = await this.caps.check({ request: request.id, money, at, replaces });
     if (refusal) return { refusal };
     const alone = { request: this.withNeeds(request, money), money };
@@ -48,8 +48,10 @@ export class ApprovalDesk {
     if (coverage && "departure" in coverage) return uncovered(coverage.departure);
     if (coverage) {
       const { by, people, request: first, task } = coverage.coveredBy;
-      if (stillNeeded({ quorums: this.controls.quorumsFor(money) }, people).length > 0)
-        return uncovered("It needs other approvers.");
+      // The total that the approvers were chosen by came from the sheet. This one comes from the pages.
+      const total = money && (await this.sheet.count(coverage.coveredBy, money));
+      if (stillNeeded({ quorums: this.controls.quorumsFor(total) }, people).length > 0)
+        return uncovered("With it, the sheet would reach a tier that needs other approvers.");
       return { request, money, covered: { by, text: `With the whole sheet, in request ${first} of ${task}.` } };
     }
     const offered = await this.sheet.offer(action, proposal, money);
@@ -67,7 +69,9 @@ export class ApprovalDesk {
     const { decision, by = "Somebody unnamed", people = [], struck = [] } = answer;
     if (decision !== "approve") return offer ? void (await this.sheet?.reject(offer, by)) : undefined;
     const isStruck = offer && (await this.sheet?.approve(offer, { request, task: this.claim.id, by, people }, struck));
-    return isStruck ? struckWords(by) : this.caps.count({ request, money, at, replaces });
+    if (isStruck) return struckWords(by);
+    if (offer && money) await this.sheet?.count({ request, task: this.claim.id }, money);
+    return this.caps.count({ request, money, at, replaces });
   }
 
   private withNeeds(request: HumanRequest, money: Money | undefined): HumanRequest {

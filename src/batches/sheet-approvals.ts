@@ -1,16 +1,12 @@
 // With `approveOnce`, the first row's approver sees all the rows, and their answer covers each row that does as the first did.
-import { moneyIn, readingsOf, sumOf } from "../approvals/controls/amount.js";
-import {
-  computedIn,
-  departureOf,
-  patternOf,
-  type RowPattern,
-  type RowValues,
-} from "../approvals/controls/row-pattern.js";
+import type { RowValues } from "../approvals/controls/holdings.js";
+import { currencyIn, MARKS, moneyIn, numberOf, sumOf } from "../approvals/controls/numbers.js";
+import { computedIn, departureOf, patternOf, type RowPattern } from "../approvals/controls/row-pattern.js";
 import type { Ref } from "../loop/journal/identity.js";
 import type { Money, Person } from "../loop/policy/controls.js";
 import type { Proposal, SheetToApprove } from "../loop/requests.js";
 import type { Task } from "../loop/task.js";
+import { CapTotal } from "../store/cap-totals.js";
 import { inBatches, type Store } from "../store/store.js";
 import { taskOfRow } from "./batch-plan.js";
 import { BatchRecords } from "./batch-records.js";
@@ -105,19 +101,19 @@ export class SheetApprovals {
     );
     const cells = rows.map(({ values }) => columns.map(([input]) => values[input] ?? ""));
     const totals = columns.flatMap(([, name], column) => {
-      const amounts = cells.flatMap((row) => readingsOf(row[column] || "0").slice(0, 2));
-      return amounts.length === rows.length && name !== batch.keyColumn ? { column, amounts } : [];
+      const amounts = name === batch.keyColumn ? undefined : numbersOf(cells.map((row) => row[column] || "0"));
+      return amounts ? { column, amounts } : [];
     });
     const sheet: SheetToApprove = {
       columns: columns.map(([, name]) => name),
       rows: rows.map(({ number }, at) => ({ row: number, cells: cells[at] ?? [] })),
       totals,
       computed: computedIn(pattern),
-      unchecked: columns.flatMap(([input, name]) => (pattern.found.includes(input) ? [] : name)),
+      unchecked: columns.flatMap(([input, name]) => (Object.hasOwn(pattern.unfound, input) ? name : [])),
     };
     const digests = Object.fromEntries(rows.map(({ number, digest }) => [number, digest]));
     const offer: Offer = { format: FORMAT, run: batch.run, action, pattern, rows: digests };
-    return { sheet, offer: await this.store.artifacts(this.row.id).putJson(offer), total: totalOf(cells, money) };
+    return { sheet, offer: await this.store.artifacts(this.row.id).putJson(offer), total: totalOf(sheet, money) };
   }
 
   /** Returns whether this row itself has been struck out. */
@@ -142,6 +138,13 @@ export class SheetApprovals {
     await this.batches.stop((await this.store.artifacts(this.row.id).getJson<Offer>(ref)).run, by);
   }
 
+  /** Adds what this row pays to what an answer has covered, and returns that in all. */
+  async count({ request, task }: Pick<SheetAnswer, "request" | "task">, money: Money): Promise<Money> {
+    const total = new CapTotal(this.store, JSON.stringify(["sheet", request, task, money.currency]));
+    await total.add(this.row.id, money.amount);
+    return { ...money, amount: await total.read() };
+  }
+
   /** A row is covered once for each action. */
   private async use(action: string, request: string): Promise<boolean> {
     const key = `${this.folder}/used/${this.store.cipher.digest(`${this.own} ${action}`)}`;
@@ -162,9 +165,21 @@ export class SheetApprovals {
   }
 }
 
-/** The largest sum of a column that has the first row's amount. Undefined if none has, or one cannot be added up. */
-function totalOf(cells: string[][], money: Money | undefined): Money | undefined {
-  const columns = (cells[0] ?? []).flatMap((cell, at) => (money && moneyIn(cell)?.amount === money.amount ? at : []));
-  const sums = columns.map((at) => sumOf(cells.map((row) => moneyIn(row[at] ?? "")?.amount ?? NaN)));
-  return sums.length > 0 && !sums.some(Number.isNaN) ? { ...money, amount: Math.max(...sums) } : undefined;
+/** Undefined unless all the cells are numbers, and it is plain which decimal mark they have. */
+function numbersOf(cells: string[]): number[] | undefined {
+  const readings = MARKS.map((mark) => cells.flatMap((cell) => numberOf(cell, mark) ?? []));
+  const [first, second] = readings.filter(({ length }) => length === cells.length);
+  return second?.some((amount, at) => amount !== first?.[at]) ? undefined : first;
+}
+
+/** Undefined unless one column of numbers varies at most, that has the first row's amount, and there is one currency. */
+function totalOf({ rows, totals }: SheetToApprove, money: Money | undefined): Money | undefined {
+  const isAmount = ({ column }: (typeof totals)[number]) =>
+    moneyIn(rows[0]?.cells[column] ?? "")?.amount === money?.amount;
+  const [own] = totals.filter(isAmount);
+  const hasOther = totals.some((each) => each !== own && new Set(each.amounts).size > 1);
+  const currencies = new Set(rows.flatMap(({ cells }) => cells.flatMap((cell) => currencyIn(cell) ?? [])));
+  return money && own && !hasOther && currencies.size <= 1
+    ? { ...money, amount: sumOf(own.amounts.map(Math.abs)) }
+    : undefined;
 }

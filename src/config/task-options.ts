@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isCurrency } from "../approvals/controls/amount.js";
+import { isCurrency } from "../approvals/controls/numbers.js";
 import { messageOf, UsageError } from "../base/errors.js";
 import { catchRequests } from "../browser/gate/request-patterns.js";
 import type { SessionPolicyOptions } from "../loop/policy/policy-options.js";

@@ -96,8 +96,8 @@ export interface Looked {
 export interface Table {
   columns: string[];
   rows: string[][];
-  /** The row and the column of each cell that has a value which the task has entered. */
-  entered?: [row: number, column: number][];
+  /** A cell has a value which the task has entered. */
+  hasEntered?: true;
 }
 
 /** The rows that one approval covers. The first is the one that asks. */
@@ -108,7 +108,7 @@ export interface SheetToApprove {
   totals: { column: number; amounts: number[] }[];
   /** The fields that the site works out. They are not compared from row to row. */
   computed: string[];
-  /** The columns whose values the page does not show, so that they cannot be compared either. */
+  /** The columns whose values the page does not show. A row that differs from the first in one of them is not covered. */
   unchecked: string[];
 }
 
@@ -153,6 +153,8 @@ export interface Proposal {
   /** The headers that the page's script has set on that request. */
   headers?: NamedValue[];
   overview?: Overview;
+  /** What else the task has entered: in a table, outside the form, or on an earlier page. It is named as in the page's markup. */
+  typed?: NamedValue[];
   /** With `approveOnce`: the answer is for all these rows. */
   sheet?: SheetToApprove;
   /** How this differs from what was approved before, and has not been done. */

@@ -7,7 +7,7 @@ test("each invoice of a sheet is approved once, late, and booked once", async (t
   const rows = await run("", () => "approve");
   assert.deepEqual(
     rows.map(({ status }) => status),
-    Array(8).fill("succeeded"),
+    Array(8).fill("success"),
     JSON.stringify(rows),
   );
   assert.deepEqual([asked.length, await booked()], [8, BILLS]);

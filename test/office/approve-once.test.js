@@ -123,46 +123,54 @@ longTest("a waiting task keeps its browser until another needs the slot", async 
   assert.deepEqual(paid(), ["A-1 10", "A-2 10"]);
 });
 
-longTest("a balance that an admin has had ignored needs no second approval, but a new payee still does", async (t) => {
-  let [balance, payee] = [900, "Acme"];
-  const site = await startSite(
-    t,
-    paymentRoutes(undefined, () => `<p>Balance: ${balance}.00</p><p>To ${payee}</p>${PAY_FORM}`),
-  );
-  const model = await startModel(t, (view) =>
-    stubbornPayer(site, /Pay (\S+)/.exec(JSON.stringify(view.turns) + view.system)[1], "10")(view),
-  );
-  const { client, start } = await openOffice(t, { ...model.agent, holdBrowserMs: 1 });
-  const approveLate = async (id, change) => {
-    const first = await nextRequest(
-      client,
-      await start({ id, instruction: `Pay ${id} now`, startUrl: site.url, policy: WRITES }),
+longTest(
+  "a balance that an admin has had ignored needs no second approval, but a new payee or fee still does",
+  async (t) => {
+    let [balance, fee, payee] = [900, 1, "Acme"];
+    const site = await startSite(
+      t,
+      paymentRoutes(
+        undefined,
+        () =>
+          `<h3>Balance</h3><p>${balance}.00 EUR</p><h3>Charges</h3><p>${fee}.00 EUR</p><p>To ${payee}</p>${PAY_FORM}`,
+      ),
     );
-    await browserGivenBack(client, id);
-    change();
-    await client.approve(id);
-    const isNext = async () => {
-      const { result, pending } = await client.status(id);
-      return result ?? pending.find((each) => each.id !== first.id);
+    const model = await startModel(t, (view) =>
+      stubbornPayer(site, /Pay (\S+)/.exec(JSON.stringify(view.turns) + view.system)[1], "10")(view),
+    );
+    const { client, start } = await openOffice(t, { ...model.agent, holdBrowserMs: 1 });
+    const approveLate = async (id, change) => {
+      const first = await nextRequest(
+        client,
+        await start({ id, instruction: `Pay ${id} now`, startUrl: site.url, policy: WRITES }),
+      );
+      await browserGivenBack(client, id);
+      change();
+      await client.approve(id);
+      const isNext = async () => {
+        const { result, pending } = await client.status(id);
+        return result ?? pending.find((each) => each.id !== first.id);
+      };
+      return eventually(isNext, "a second request, or the end");
     };
-    return eventually(isNext, "a second request, or the end");
-  };
-  const second = await approveLate("A-1", () => balance--);
-  assert.deepEqual(
-    second.proposal.differences.map(({ part }) => part),
-    ['the numbers in "Balance: #"'],
-  );
-  await client.approve("A-1", { ignoreDifferences: true });
-  await client.result("A-1");
-  assert.equal((await approveLate("A-2", () => balance--)).status, "success");
-  const third = await approveLate("A-3", () => ([balance, payee] = [1, "Evil"]));
-  assert.deepEqual(third.proposal.differences, [{ name: "", was: "To Acme", now: "To Evil" }]);
-  await assert.rejects(
-    client.approve("A-3", { ignoreDifferences: true }),
-    /no difference that a site rule could ignore/,
-  );
-  assert.deepEqual(
-    (await client.sites.list()).map(({ kind }) => kind),
-    ["varies"],
-  );
-});
+    const second = await approveLate("A-1", () => balance--);
+    assert.deepEqual(
+      second.proposal.differences.map(({ part }) => part),
+      ['the numbers in "Balance # EUR"'],
+    );
+    await client.approve("A-1", { ignoreDifferences: true });
+    await client.result("A-1");
+    assert.equal((await approveLate("A-2", () => balance--)).status, "success");
+    const third = await approveLate("A-3", () => ([balance, payee] = [1, "Evil"]));
+    assert.deepEqual(third.proposal.differences, [{ name: "", was: "To Acme", now: "To Evil" }]);
+    await assert.rejects(
+      client.approve("A-3", { ignoreDifferences: true }),
+      /no difference that a site rule could ignore/,
+    );
+    assert.equal((await approveLate("A-4", () => fee++)).proposal.differences[0].now, "2.00 EUR");
+    assert.deepEqual(
+      (await client.sites.list()).map(({ kind }) => kind),
+      ["varies"],
+    );
+  },
+);

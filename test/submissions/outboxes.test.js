@@ -215,3 +215,39 @@ test("a form that sends its values as a debit and a credit goes again after a re
   const { result } = await inSession(t, site, replies(payBill("INV-7"), press("Pay"), again, claim));
   assert.deepEqual([billsIn(site), result.status], [[2, 2], "success"]);
 });
+
+for (const [shape, body] of Object.entries({
+  "an object by id": "Object.fromEntries(list().map(({ id, ...each }) => [id, each]))",
+  "a list in a string": "JSON.stringify(list())",
+  "lines of cells": `list().map(({ invoice, amount }) => invoice + ";" + amount).join("\\n")`,
+}))
+  test(`an outbox that is sent as ${shape} does not carry a payment twice`, async (t) => {
+    const page = KEEPERS.form.page.replace("payments: list()", `payments: ${body}`);
+    const site = await openSite(t, { "/": page, "POST /pay": inOrder(json(422), json(200)) });
+    const insist = (view) => [sendAgain("The first one failed."), ...press("Pay")(view)];
+    await inSession(t, site, replies(payBill("INV-7"), press("Pay"), insist, insist, [giveUp()]));
+    assert.deepEqual(
+      site.writes.flatMap(({ body }) => body.match(/INV-7/g)),
+      ["INV-7"],
+    );
+  });
+
+test("an invoice whose draft is stored gets its second equal line after a refusal", async (t) => {
+  const post = `<button onclick="api('POST', '/pay', { payments: list() })">Post</button>`;
+  const site = await openSite(t, {
+    "/": listPage("add(typed)", "") + post,
+    "POST /pay": inOrder(json(422), json(200)),
+  });
+  const again = (name) => (view) => [sendAgain("The invoice has two equal lines."), ...press(name)(view)];
+  const steps = [
+    payBill("INV-7"),
+    press("Post"),
+    press("Pay"),
+    again("Pay"),
+    press("Post"),
+    again("Post"),
+    again("Post"),
+  ];
+  const { result } = await inSession(t, site, replies(...steps, claim));
+  assert.deepEqual([billsIn(site), result.status], [[1, 2], "success"]);
+});

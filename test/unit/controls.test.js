@@ -48,6 +48,18 @@ for (const [name, shown, labels, money] of [
   ["one of two numbers", { entered: { Invoice: "4711", Amount: "100" } }, [], undefined],
   ["a quantity beside a total in the text", { entered: { Quantity: "5" }, lines: ["Total 9,000.00"] }, [], undefined],
   ["two equal lines", { tables: [LINES] }, [], undefined],
+  ["a sum with spaces in it", { lines: ["Montant : 12\u202f500,00 €"] }, [], { amount: 12_500, currency: "EUR" }],
+  ["a quantity beside a sum with a dash", { entered: { Menge: "2" }, lines: ["Gesamt 12.500,- €"] }, [], undefined],
+  ["a quantity beside a round total", { entered: { Quantity: "2" }, lines: ["Total: 12,500"] }, [], undefined],
+  ["a number beside a sum with a word", { entered: { Rechnung: "17", Betrag: "12500 Euro" } }, [], undefined],
+  [
+    "the largest of three totals",
+    { lines: ["Total net 900.00", "Total gross 1,071.00 incl. VAT"] },
+    ["Total"],
+    { amount: 1071 },
+  ],
+  ["a total under its heading", { lines: ["Grand total", "9,000.00"] }, ["Total"], { amount: 9000 }],
+  ["a field beside a list of others", { entered: { Amount: "100" }, tables: [LINES] }, ["Amount"], { amount: 100 }],
   ["a named field", { entered: { Invoice: "4711", "Amount:": "100" } }, ["amount"], { amount: 100 }],
   ["a named column", { tables: [LINES] }, ["Amount"], { amount: 1200 }],
   [
@@ -65,7 +77,7 @@ for (const [name, shown, labels, money] of [
   ["a page that may not show its request", { entered: { Amount: "5" }, readRequest: true }, [], undefined],
 ])
   test(`${name} is read as ${JSON.stringify(money) ?? "no amount"}`, () =>
-    assert.deepEqual(moneyOf(page(shown), labels), money));
+    assert.deepEqual(moneyOf({ overview: page(shown) }, labels), money));
 
 test("every tier that an amount reaches applies, and one that cannot be read or converted reaches them all", () => {
   const tiers = [
@@ -124,12 +136,26 @@ test("a charge counts toward all its caps or none, and one that replaces another
   assert.match(await count("d", "7", undefined), /cannot be read/);
 });
 
-const proposal = (shown, fields) => ({ overview: page(shown), attachments: [], request: { fields: named(fields) } });
-const bill = ({ ref, sum, due, account = "Main", memo = `Rent for ${ref}`, sent = sum, more }) =>
+const proposal = (shown, fields) => ({
+  overview: page(shown),
+  url: "https://erp.test/",
+  attachments: [],
+  request: { fields: named(fields) },
+});
+const bill = ({
+  ref,
+  sum,
+  due,
+  account = "Main",
+  memo = `Rent for ${ref}`,
+  sent = sum,
+  more,
+  filled = { Tax: `${sum}9` },
+}) =>
   proposal(
     {
       entered: { Invoice: ref, Sum: sum, Due: due, Account: account, Memo: memo, ...more },
-      filled: { Tax: `${sum}9` },
+      filled,
     },
     { sum: sent },
   );
@@ -147,6 +173,7 @@ for (const [name, change, departure] of [
   ["has its day and month swapped", { due: "03/02/2027" }, /"Due"/],
   ["has the first row's memo", { memo: "Rent for A-1" }, /"Memo"/],
   ["uses another account", { account: "Savings" }, /had "Main" in the first row/],
+  ["has no tax filled in", { filled: {} }, /"Tax" has nothing/],
   ["fills a further field", { more: { Payee: "Other Ltd" } }, /had nothing in the first row/],
 ])
   test(`a row that ${name} is ${departure ? "asked about" : "covered"}`, () => {
@@ -154,15 +181,34 @@ for (const [name, change, departure] of [
     assert.match(found ?? "", departure ?? /^$/);
   });
 
-test("what the site works out is named, and a page that shows no column covers no row", () => {
-  assert.deepEqual(computedIn(PATTERN), ["Tax"]);
-  const bare = proposal({ lines: ["Pay the next bill"] });
-  assert.match(departureOf(patternOf(bare, { Ref: "A-1" }), bare, { Ref: "A-2" }), /none of the sheet's values/);
-  const headed = (ref) => proposal({ lines: [`Bill ${ref}`] });
-  const pattern = patternOf(headed("A-1"), { Ref: "A-1" });
-  assert.equal(departureOf(pattern, headed("A-2"), { Ref: "A-2" }), undefined);
-  assert.match(departureOf(pattern, headed("A-22"), { Ref: "A-2" }), /does not say "Bill A-2"/);
-});
+test("what the site works out is named", () => assert.deepEqual(computedIn(PATTERN), ["Tax"]));
+
+const lines = (...shown) => ({ lines: shown });
+const one = (name, value) => ({ entered: { [name]: value } });
+for (const [name, [first, value], [later, own], isCovered] of [
+  ["on a page that shows no column", [lines("Pay the next bill"), "A-1"], [lines("Pay the next bill"), "A-2"], false],
+  ["under its own heading", [lines("Bill A-1 from Acme"), "A-1"], [lines("Bill A-2 from Bolt"), "A-2"], true],
+  ["under a longer heading", [lines("Bill A-1"), "A-1"], [lines("Bill A-22"), "A-2"], false],
+  ["on another bill's page", [lines("A-1", "A-2", "Pay A-1"), "A-1"], [lines("A-1", "A-2", "Pay A-3"), "A-2"], false],
+  ["for a payee that only begins alike", [lines("To Acme"), "Acme"], [lines("To Bolt Ltd"), "Bolt"], false],
+  ["with cents after a round sum", [lines("Amount: 75.00"), "75"], [lines("Amount: 300.50"), "300.5"], true],
+  ["with its point left out", [lines("Amount: 75.00"), "75"], [lines("Amount: 4990.00"), "49.90"], false],
+  ["after a sum with a thousands mark", [one("Sum", "1250"), "1,250"], [one("Sum", "80"), "80"], true],
+  ["that repeats such a sum", [one("Sum", "1250"), "1,250"], [one("Sum", "1250"), "80"], false],
+  ["with a German sum", [one("Sum", "1.250,50"), "1250.5"], [one("Sum", "2.000"), "2"], false],
+  ["with its own radio button", [one("Operating", "✓"), "Operating"], [one("Trust", "✓"), "Trust"], true],
+  ["with the first row's radio button", [one("Operating", "✓"), "Operating"], [one("Operating", "✓"), "Trust"], false],
+  [
+    "with a slip in a long account",
+    [one("To", "4".repeat(20)), "4".repeat(20)],
+    [one("To", `${"5".repeat(19)}6`), "5".repeat(20)],
+    false,
+  ],
+])
+  test(`a row ${name} is ${isCovered ? "covered" : "asked about"}`, () => {
+    const departure = departureOf(patternOf(proposal(first), { Column: value }), proposal(later), { Column: own });
+    assert.equal(departure === undefined, isCovered, departure);
+  });
 
 test("a part that a site rule ignores hides no other change", async () => {
   const parts = (balance, payee) => [

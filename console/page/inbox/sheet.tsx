@@ -59,7 +59,8 @@ export function SheetRows({ item, sheet }: { item: Card; sheet: SheetToApprove }
       </p>
       {unchecked.length > 0 && (
         <p class="notice warn text">
-          The page does not show these columns, so they are not compared: {honest(unchecked.join(", "))}.
+          The page does not show these columns, so a row that differs in them is asked about:{" "}
+          {honest(unchecked.join(", "))}.
         </p>
       )}
       <h3>What row {rows[0]?.row} would send</h3>

@@ -1,83 +1,59 @@
 // Reads how much a proposal would pay. Where that is not plain, it gives nothing, and the strictest rules apply.
-import { amountIn } from "../../base/amounts.js";
 import { foldName } from "../../base/text.js";
 import type { Money } from "../../loop/policy/controls.js";
-import type { NamedValue, Overview, Table } from "../../loop/requests.js";
+import type { Overview, Proposal, Table } from "../../loop/requests.js";
+import { currencyIn, isCurrency, moneyIn, numbersIn, readingsOf, sumOf } from "./numbers.js";
 
-const CODES = new Set(Intl.supportedValuesOf("currency"));
-/** Other signs, such as $ and kr, stand for several currencies. */
-const SIGNS: Record<string, string> = { "€": "EUR", "₹": "INR", "₺": "TRY", "₪": "ILS", "₴": "UAH" };
-/** In running text, only a number with cents, or beside a currency's sign or code, is an amount. */
-const NUMBER_IN_TEXT =
-  /(?<![\p{L}\d.,:/-])(\p{Sc} ?|[A-Z]{3} )?\d(?:[\d.,'’]*\d)?( ?\p{Sc}| [A-Z]{3}\b)?(?![\d:/-]|[.,]\d)/gu;
-
-export const isCurrency = (code: string): boolean => CODES.has(code);
-
-/** What a text may mean as a number, with its sign. "1.250" has two readings. A reference such as INV-7 has none. */
-export function readingsOf(text: string): number[] {
-  const plain = text.normalize("NFKC").trim();
-  if (/\p{L}[-_/#]?\d|\d\p{L}/u.test(plain) && !currencyIn(plain)) return [];
-  return [...new Set([amountIn(plain, "."), amountIn(plain, ",")])].filter((each) => each !== undefined);
-}
-
-function currencyIn(text: string): string | undefined {
-  const code = text.match(/(?<!\p{L})[A-Z]{3}(?!\p{L})/gu)?.find(isCurrency);
-  return code ?? SIGNS[/\p{Sc}/u.exec(text)?.[0] ?? ""];
-}
-
-/** The larger reading counts, and a credit counts as a payment does. */
-export function moneyIn(text: string): Money | undefined {
-  const [readings, currency] = [readingsOf(text).map(Math.abs), currencyIn(text)];
-  return readings.length > 0 ? { amount: Math.max(...readings), ...(currency && { currency }) } : undefined;
-}
-
-export const sumOf = (amounts: readonly number[]): number =>
-  amounts.reduce((sum, amount) => sum + Math.round(amount * 1000), 0) / 1000;
+/** Undefined stands for something that may be the amount, and cannot be read. */
+type Candidate = Money | undefined;
 
 /** @param labels the names under which the amount may stand. With none, the page must show only one amount. */
-export function moneyOf(overview: Overview | undefined, labels: readonly string[]): Money | undefined {
-  if (!overview || overview.readRequest || overview.entered.some(({ sentAs }) => sentAs !== undefined))
-    return undefined;
-  const { record, entered, filled, tables } = overview;
-  const fields = [...record, ...entered, ...filled];
-  const found = labels.length > 0 ? labelled(fields, overview, labels) : only(fields, overview);
+export function moneyOf(
+  { overview, request }: Pick<Proposal, "overview" | "request">,
+  labels: readonly string[],
+): Candidate {
+  if (!overview) return undefined;
+  const { record, entered, filled, tables, readRequest } = overview;
+  const found = labels.length > 0 ? labelled(overview, labels) : only(overview);
   const amounts = found.filter((each) => each !== undefined);
   if (amounts.length === 0 || amounts.length < found.length) return undefined;
-  const cells = tables.flatMap(({ rows }) => rows.flat());
+  const amount = Math.max(...amounts.map((each) => each.amount));
+  const isRewritten = entered.some(({ value, sentAs }) => sentAs !== undefined && moneyIn(value));
+  const isSent = ({ value }: { value: string }) =>
+    readingsOf(value).some((each) => [amount, Math.round(amount * 100)].includes(Math.abs(each)));
+  if (isRewritten || (readRequest && !request?.fields.some(isSent))) return undefined;
+  const values = [...record, ...entered, ...filled].map(({ name, value }) => (value === "✓" ? name : value));
   const own = amounts.flatMap(({ currency }) => currency ?? []);
-  const beside = [...fields.map(({ value }) => value), ...cells].filter(isCurrency);
+  const beside = [...values, ...tables.flatMap(({ rows }) => rows.flat())].filter(isCurrency);
   const [currency, another] = new Set(own.length > 0 ? own : beside);
-  return { amount: Math.max(...amounts.map(({ amount }) => amount)), ...(currency && !another && { currency }) };
+  return { amount, ...(currency && !another && { currency }) };
 }
 
-const plainLabel = (name: string) => foldName(name).replace(/[\s:*]+$/, "");
+const amountsIn = (text: string): Money[] => numbersIn(text).flatMap((number) => moneyIn(number.text) ?? []);
 
-/** A field, a line of text or a row of a table that has such a label, or the sum of such a column. */
-function labelled(fields: NamedValue[], { tables, lines }: Overview, labels: readonly string[]): (Money | undefined)[] {
-  const wanted = labels.map(plainLabel);
-  const isWanted = (name: string) => wanted.includes(plainLabel(name));
-  const rows = tables.flatMap(({ rows }) => rows.map((row) => row.filter(Boolean).join(" ")));
-  const inText = [...lines, ...rows].flatMap((line) => {
-    const folded = foldName(line);
-    const label = wanted.find((each) => folded.startsWith(each) && /^[\s:]/.test(folded.slice(each.length)));
-    return (
-      (label &&
-        moneyIn(
-          line
-            .trim()
-            .slice(label.length)
-            .replace(/^[\s:]+/, ""),
-        )) ||
-      []
-    );
-  });
-  const columns = tables.flatMap((table) =>
-    table.columns.flatMap((name, at) => (isWanted(name) ? [total(table, at)] : [])),
+const wordsOf = (text: string) =>
+  ` ${foldName(text)
+    .replace(/[^\p{L}\p{N}]+/gu, " ")
+    .trim()} `;
+
+/** Each field with such a label, each number in a line that has one, and the sum of each such column. */
+function labelled({ record, entered, filled, tables, lines }: Overview, labels: readonly string[]): Candidate[] {
+  const hasLabel = (text: string) => labels.some((label) => wordsOf(text).includes(wordsOf(label)));
+  const fields = [...record, ...entered, ...filled].filter(({ name }) => hasLabel(name));
+  // A list beside a form that has such a field is of other payments, unless the task has entered something in it.
+  const own = tables.filter(({ hasEntered }) => hasEntered ?? fields.length === 0);
+  const columns = own.flatMap((table) =>
+    table.columns.flatMap((name, at) => (hasLabel(name) ? [total(table, at)] : [])),
   );
-  return [...fields.filter(({ name }) => isWanted(name)).map(({ value }) => moneyIn(value)), ...inText, ...columns];
+  const texts = [...lines, ...tables.flatMap(({ rows }) => rows.map((row) => row.join(" | ")))];
+  // A heading has its number in the next line.
+  const inText = texts.flatMap((line, at) =>
+    hasLabel(line) ? amountsIn(/\d/.test(line) ? line : (texts[at + 1] ?? "")) : [],
+  );
+  return [...fields.flatMap(({ value }) => (/\d/.test(value) ? [moneyIn(value)] : [])), ...inText, ...columns];
 }
 
-function total({ rows }: Table, column: number): Money | undefined {
+function total({ rows }: Table, column: number): Candidate {
   const cells = rows.flatMap((row) => row[column] || []).map(moneyIn);
   const amounts = cells.filter((each) => each !== undefined);
   const [currency, another] = new Set(amounts.flatMap(({ currency }) => currency ?? []));
@@ -85,13 +61,17 @@ function total({ rows }: Table, column: number): Money | undefined {
   return { amount: sumOf(amounts.map(({ amount }) => amount)), ...(currency && { currency }) };
 }
 
-/** Any number in a field may be the amount, and lines with equal amounts add up. */
-function only(fields: NamedValue[], { tables, lines }: Overview): Money[] {
-  const inText = lines
-    .flatMap((line) => [...line.matchAll(NUMBER_IN_TEXT)].map(([text]) => text))
-    .filter((text) => /[.,]\d\d(?!\d)|\p{Sc}/u.test(text) || currencyIn(text));
-  const read = (texts: string[]) => texts.flatMap((text) => moneyIn(text) ?? []);
-  const inFields = read([...fields.map(({ value }) => value), ...tables.flatMap(({ rows }) => rows.flat())]);
-  const all = [...inFields, ...read(inText)];
-  return inFields.length <= 1 && new Set(all.map(({ amount }) => amount)).size === 1 ? all : [];
+/** The one number in the fields, or else the sum of money in the text, if the page has no larger number. */
+function only({ record, entered, filled, tables, lines }: Overview): Candidate[] {
+  const values = [
+    ...[...record, ...entered, ...filled].map(({ value }) => value),
+    ...tables.flatMap(({ rows }) => rows.flat()),
+  ];
+  const inFields = values.flatMap((value) => moneyIn(value) ?? []);
+  const inText = [...values.filter((value) => !moneyIn(value)), ...lines].flatMap(numbersIn).map(({ text }) => text);
+  const isMoney = (text: string) => /[.,]\d\d(?!\d)|\p{Sc}/u.test(text) || currencyIn(text);
+  const sums = [...inFields, ...inText.filter(isMoney).flatMap((text) => moneyIn(text) ?? [])];
+  const [amount = 0, another] = new Set(sums.map((each) => each.amount));
+  const hasLarger = inText.some((text) => (moneyIn(text)?.amount ?? 0) > amount);
+  return inFields.length > 1 || another !== undefined || hasLarger ? [] : sums;
 }

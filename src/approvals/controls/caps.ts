@@ -36,7 +36,7 @@ export class Caps {
     const shares = await this.sharesOf(charge);
     for (const { cap, total, amount } of shares ?? []) {
       const spent = await total.read();
-      if (Math.round((spent + amount - cap.amount) * 1000) > 0 && amount > 0) return overWords(cap, spent);
+      if (Math.round((spent + amount - cap.amount) * 1000) > 0 && amount > 0) return overWords(cap, spent, charge);
     }
     return shares ? undefined : UNCOUNTABLE;
   }
@@ -61,7 +61,7 @@ export class Caps {
     const refused = shares[verdict.over ?? -1];
     for (const { total, amount } of shares.slice(0, verdict.over))
       if (refused ? amount > 0 : amount < 0) await total.add(`back ${id}`, -Math.abs(amount));
-    return refused && overWords(refused.cap, await refused.total.read());
+    return refused && overWords(refused.cap, await refused.total.read(), charge);
   }
 
   /** Of several caps on one total, the lowest counts. */
@@ -86,7 +86,7 @@ export class Caps {
   }
 }
 
-function overWords({ per, amount, currency }: Cap, spent: number): string {
+function overWords({ per, amount, currency }: Cap, spent: number, { money }: Charge): string {
   const [cap, used] = [amount, spent].map((each) => moneyWords({ amount: each, currency }));
-  return `It would go over the cap of ${cap} for the ${per}, of which ${used} has been approved.`;
+  return `Its amount is read as ${money && moneyWords(money)}. It would go over the cap of ${cap} for the ${per}, of which ${used} has been approved.`;
 }

@@ -1,167 +1,120 @@
 // What the first row of a sheet has shown of where each column goes, and whether a later row's proposal does the same.
 import { clip, foldName } from "../../base/text.js";
-import type { Proposal } from "../../loop/requests.js";
-import { readingsOf } from "./amount.js";
+import type { NamedValue, Proposal } from "../../loop/requests.js";
+import { holdingsOf, holds, isSameText, settingsOf, type Holding, type RowValues } from "./holdings.js";
 
-/** A shorter value is in a request, or in a longer text, by chance. */
-const TELLING = 3;
-const ORDERS = ["012", "021", "102", "120", "201", "210"];
+const TICKED = "✓";
 
-export type RowValues = Record<string, string>;
-
-/** A field, a cell or the like. `key` is the same for each row. */
-interface Place {
+/** A field or the like. `key` is the same for each row. */
+interface Place extends NamedValue {
   key: string;
-  name: string;
-  value: string;
-  /** The task has put it there. */
-  entered?: boolean;
-  /** A person sees it only in the folded request. */
-  hidden?: boolean;
+  /** `task`: the task has put it there. `site`: the page has. `request`: only the HTTP request has it. */
+  from: "task" | "site" | "request";
 }
-
-type Holding =
-  /** `orders` is for a date: the ways in which the place may have arranged its three numbers. */
-  | { column: string; orders?: string[] }
-  /** A text with columns in it. Every second part is a column's name. */
-  | { parts: string[] };
 
 export interface RowPattern {
-  /** By a place's key. A place that holds no column has the first row's value. */
-  places: Record<string, { name: string; value: string; entered?: boolean; holds: Holding[] }>;
-  /** For columns that only the page's text shows: a line that has them. */
-  lines: string[][];
-  /** The columns that were found anywhere. */
-  found: string[];
+  /** By their keys, with the first row's values. */
+  places: Record<string, Omit<Place, "key"> & { holdings: Holding[] }>;
+  /** By column, the settings in which the page's text, tables and addresses showed its value. */
+  settings: Record<string, string[]>;
+  /** The first row's values of the columns that were found nowhere. */
+  unfound: RowValues;
 }
 
-function placesOf({ overview, request, attachments }: Proposal): Place[] {
-  const { record = [], entered = [], filled = [], tables = [], readRequest } = overview ?? {};
+function placesOf({ overview, request, attachments, typed = [] }: Proposal): Place[] {
+  const { record = [], entered = [], filled = [], readRequest } = overview ?? {};
   const seen = new Map<string, number>();
-  const place = (part: string, name: string, value: string, more?: Partial<Place>): Place => {
-    const key = `${part} ${name}`;
-    seen.set(key, (seen.get(key) ?? 0) + 1);
-    return { key: `${key} ${seen.get(key)}`, name, value, ...more };
-  };
-  const cells = tables.flatMap(({ columns, rows, entered = [] }, table) =>
-    rows.flatMap((row, line) =>
-      row.flatMap((value, at) => {
-        const isEntered = entered.some(([y, x]) => y === line && x === at);
-        return value ? place(`table ${table} ${line}`, columns[at] ?? "", value, { entered: isEntered }) : [];
-      }),
-    ),
-  );
+  const inPart = (part: string, from: Place["from"], values: NamedValue[]) =>
+    values.map(({ name, value }): Place => {
+      const key = `${part} ${name}`;
+      seen.set(key, (seen.get(key) ?? 0) + 1);
+      return { key: `${key} ${seen.get(key)}`, name, value, from };
+    });
+  // Which box is ticked is what varies, so its label is its value.
+  const asChoice = (field: NamedValue) => (field.value === TICKED ? { name: "Ticked", value: field.name } : field);
+  const isTick = ({ value }: NamedValue) => value.startsWith(TICKED);
+  const showsTicks = entered.filter(isTick).length >= typed.filter(isTick).length;
   return [
-    ...record.map(({ name, value }) => place("record", name, value)),
-    ...entered.map(({ name, value }) => place("field", name, value, { entered: true })),
-    ...entered.flatMap(({ name, sentAs }) =>
-      sentAs === undefined ? [] : place("sent", name, sentAs, { entered: true }),
+    ...inPart("record", "site", record),
+    ...inPart("field", "task", entered.map(asChoice)),
+    ...inPart(
+      "sent",
+      "task",
+      entered.flatMap(({ name, sentAs }) => (sentAs === undefined ? [] : { name, value: sentAs })),
     ),
-    ...filled.map(({ name, value }) => place("field", name, value)),
-    ...cells,
-    ...attachments.map(({ name, sha256 }) => place("file", "Attached", `${name} (${sha256})`, { entered: true })),
-    ...(request?.fields ?? []).map(({ name, value }) => place("request", name, value, { hidden: true })),
-    ...(readRequest ? [place("late", "The request", "may not be what the page shows", { entered: true })] : []),
+    ...inPart("field", "site", filled.map(asChoice)),
+    ...inPart("typed", "task", showsTicks ? typed.filter((each) => !isTick(each)) : typed),
+    ...inPart(
+      "file",
+      "task",
+      attachments.map(({ name, sha256 }) => ({ name: "Attached", value: `${name} (${sha256})` })),
+    ),
+    ...inPart("request", "request", request?.fields ?? []),
+    ...inPart("late", "task", readRequest ? [{ name: "The request", value: "may not be what the page shows" }] : []),
   ];
 }
 
-/** Two amounts are equal only if neither can be read in another way. */
-function isEqual(one: string, other: string): boolean {
-  const [[first, ...more], [second, ...others]] = [readingsOf(one), readingsOf(other)];
-  const unitOf = (text: string) => text.replace(/[^\p{L}\p{Sc}]/gu, "");
-  const hasOtherUnit = unitOf(one) !== "" && unitOf(other) !== "" && unitOf(one) !== unitOf(other);
-  const isSameNumber = first !== undefined && first === second && more.length + others.length === 0 && !hasOtherUnit;
-  // A code with a zero in front is no number.
-  return foldName(one) === foldName(other) || (isSameNumber && ![one, other].some((text) => /^0\d/.test(text.trim())));
-}
-
-function ordersOf(shown: string, given: string): string[] {
-  const [one, other] = [shown, given].map((text) => /^(\d+)[-/.](\d+)[-/.](\d+)$/.exec(text.trim())?.slice(1));
-  return one && other
-    ? ORDERS.filter((order) => one.every((part, at) => +part === Number(other[Number(order[at])])))
-    : [];
-}
-
-/** A text, cut at each whole word or number that is a column's value. */
-function partsOf(text: string, values: RowValues): string[] {
-  const telling = Object.entries(values).filter(([, value]) => value.length >= TELLING);
-  let parts = [text];
-  for (const [column, value] of telling.sort(([, a], [, b]) => b.length - a.length)) {
-    const whole = new RegExp(
-      `(?<![\\p{L}\\p{N}])${value.replace(/[^\p{L}\p{N}]/gu, (each) => `\\u{${each.codePointAt(0)?.toString(16)}}`)}(?![\\p{L}\\p{N}])`,
-      "u",
-    );
-    parts = parts.flatMap((part, at) =>
-      at % 2
-        ? part
-        : part
-            .split(whole)
-            .flatMap((piece) => [column, piece])
-            .slice(1),
-    );
-  }
-  return parts;
-}
-
-const filledIn = (parts: string[], values: RowValues) =>
-  parts.map((part, at) => (at % 2 ? values[part] : part)).join("");
-const columnsIn = (parts: string[]) => parts.filter((_, at) => at % 2);
-
-function holdingsOf({ value, hidden, entered }: Place, values: RowValues): Holding[] {
-  const whole = Object.entries(values).flatMap(([column, given]): Holding[] => {
-    if (!given || (!entered && given.length < TELLING && hidden)) return [];
-    const orders = ordersOf(value, given);
-    return isEqual(value, given) ? [{ column }] : orders.length > 0 ? [{ column, orders }] : [];
+function textsOf({ overview, url, request }: Proposal): string[] {
+  const { lines = [], tables = [] } = overview ?? {};
+  const cells = tables.flatMap(({ columns, rows }) =>
+    rows.flatMap((row) => row.map((cell, at) => `${columns[at]}: ${cell}`)),
+  );
+  const paths = [url, request?.url ?? ""].flatMap((each) => {
+    const { pathname = "", searchParams = [] } = URL.parse(each) ?? {};
+    return [pathname.replaceAll("/", " "), ...[...searchParams].map((pair) => pair.join(": "))];
   });
-  const parts = whole.length > 0 || hidden || readingsOf(value).length > 0 ? [] : partsOf(value, values);
-  return parts.length > 1 ? [{ parts }] : whole;
+  return [...lines, ...cells, ...paths];
 }
 
 export function patternOf(proposal: Proposal, values: RowValues): RowPattern {
-  const places = placesOf(proposal).map((place) => ({ ...place, holds: holdingsOf(place, values) }));
-  const held = places.flatMap(({ holds }) =>
-    holds.flatMap((each) => ("parts" in each ? columnsIn(each.parts) : each.column)),
+  const places = placesOf(proposal)
+    .map((place) => ({ ...place, holdings: holdingsOf(place.value, values, place.from === "task") }))
+    .filter(({ from, holdings }) => from !== "request" || holdings.length > 0);
+  const texts = textsOf(proposal);
+  const settings = Object.fromEntries(
+    Object.entries(values).map(([column, value]) => [column, settingsOf(value, texts)]),
   );
-  const rest = Object.fromEntries(Object.entries(values).filter(([column]) => !held.includes(column)));
-  const inText = (proposal.overview?.lines ?? []).map((line) => partsOf(line, rest));
-  const lines = Object.keys(rest).flatMap((column) =>
-    inText.filter((parts) => columnsIn(parts).includes(column)).slice(0, 1),
-  );
-  const kept = places.filter(({ hidden, holds }) => !hidden || holds.length > 0);
+  const held = new Set(places.flatMap(({ holdings }) => holdings.flatMap(({ columns }) => columns)));
   return {
-    places: Object.fromEntries(
-      kept.map(({ key, name, value, entered, holds }) => [key, { name, value, entered, holds }]),
+    places: Object.fromEntries(places.map(({ key, ...place }) => [key, place])),
+    settings,
+    unfound: Object.fromEntries(
+      Object.entries(values).filter(([column]) => !held.has(column) && !settings[column]?.length),
     ),
-    lines,
-    found: [...new Set([...held, ...lines.flatMap(columnsIn)])],
   };
 }
 
-/** The names of the fields that the site works out, which are not compared. */
+/** The names of the fields that the site works out, whose values are not compared. */
 export function computedIn({ places }: RowPattern): string[] {
-  const computed = Object.values(places).filter(({ entered, holds }) => !entered && holds.length === 0);
+  const computed = Object.values(places).filter(({ from, holdings }) => from === "site" && holdings.length === 0);
   return [...new Set(computed.map(({ name, value }) => clip(name || value, 60)))];
 }
 
+const quoted = (text: string | undefined) => (text ? JSON.stringify(clip(text, 100)) : "nothing");
+
 /** Says in a sentence where a later row departs from the pattern. Undefined if it does not. */
 export function departureOf(pattern: RowPattern, proposal: Proposal, values: RowValues): string | undefined {
-  if (pattern.found.length === 0) return "The first row's page showed none of the sheet's values.";
   const places = new Map(placesOf(proposal).map((place) => [place.key, place]));
-  const quoted = (text: string | undefined) => (text ? JSON.stringify(clip(text, 100)) : "nothing");
-  for (const [key, { name, value: first, entered, holds }] of Object.entries(pattern.places)) {
-    const { value = "", entered: isEntered } = places.get(key) ?? {};
-    for (const holding of holds) {
-      const wanted = "parts" in holding ? filledIn(holding.parts, values) : (values[holding.column] ?? "");
-      const orders = "orders" in holding ? holding.orders : undefined;
-      const isHeld = orders ? orders.every((order) => ordersOf(value, wanted).includes(order)) : isEqual(value, wanted);
-      if (!isHeld) return `${quoted(name)} has ${quoted(value)}, and the sheet has ${quoted(wanted)}.`;
-    }
-    if (holds.length === 0 && (entered || isEntered) && !isEqual(value, first))
-      return `${quoted(name)} has ${quoted(value)}, and had ${quoted(first)} in the first row.`;
+  for (const [key, first] of Object.entries(pattern.places)) {
+    const { value = "", from } = places.get(key) ?? {};
+    const has = `${quoted(first.name)} has ${quoted(value)}`;
+    const lacking = first.holdings.find((holding) => !holds(holding, value, values));
+    if (lacking)
+      return `${has}, and the sheet has ${lacking.columns.map((column) => quoted(values[column])).join(" and ")}.`;
+    // The site may work a value out anew, but only the task empties a field or takes a tick out.
+    const isFree = first.holdings.length > 0 || (first.from === "site" && from === "site");
+    if (!isFree && !isSameText(value, first.value)) return `${has}, and had ${quoted(first.value)} in the first row.`;
   }
-  const extra = [...places.values()].find(({ key, entered }) => entered && !Object.hasOwn(pattern.places, key));
+  const extra = [...places.values()].find(({ key, from }) => from !== "request" && !Object.hasOwn(pattern.places, key));
   if (extra) return `${quoted(extra.name)} has ${quoted(extra.value)}, and had nothing in the first row.`;
-  const lines = (proposal.overview?.lines ?? []).map(foldName);
-  const lacking = pattern.lines.map((parts) => filledIn(parts, values)).find((line) => !lines.includes(foldName(line)));
-  return lacking && `The page does not say ${quoted(lacking)}.`;
+  const texts = textsOf(proposal);
+  for (const [column, wanted] of Object.entries(pattern.settings)) {
+    const [value = "", first] = [values[column], pattern.unfound[column]];
+    if (first !== undefined && foldName(first) !== foldName(value))
+      return `The first row's page did not show where ${quoted(value)} goes, so that cannot be compared.`;
+    const found = settingsOf(value, texts, 1);
+    if (value && !wanted.every((setting) => found.includes(setting)))
+      return `The page does not show ${quoted(value)} wherever it showed the first row's value.`;
+  }
+  return undefined;
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { differencesOf, storeParts, type Part } from "../../approvals/binding.js";
 import { proposalText } from "../../approvals/proposal-text.js";
+import { comparable } from "../../base/text.js";
 import { CdpError, PageError, unlessChanged, unlessGone } from "../../browser/cdp/errors.js";
 import type { Checkpointer } from "../../browser/context/checkpoint.js";
 import type { Entry } from "../../browser/context/entry.js";
@@ -17,7 +18,7 @@ import type { Subject } from "../../browser/in-page/subject.js";
 import type { Aimed } from "../../browser/page/aiming.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { Proposed } from "../../loop/journal/writes.js";
-import type { Proposal } from "../../loop/requests.js";
+import type { Overview, Proposal } from "../../loop/requests.js";
 import type { Artifacts } from "../../store/store.js";
 import type { TaskFiles } from "../../store/task-files.js";
 import { within } from "../../system/change-notifier.js";
@@ -26,6 +27,7 @@ import { actionParts, AGE, CLOCK, lineParts, pageParts, requestParts, type Shown
 import { isHeld, overviewOf, redactLines, sceneOf, type Scene } from "./scene.js";
 import type { TokenSearch } from "./tokens.js";
 
+const TICKED = "✓";
 const TICK_MS = 1100;
 const PAGE_WAIT_MS = 3000;
 /** How many actions a request that comes late may be shown with. */
@@ -58,6 +60,19 @@ export class ProposalBuilder {
     return Object.values(this.options.entry.data.fields).map(({ value }) => value);
   }
 
+  /** What the task has entered, other than in the fields that the overview lists. */
+  private typedBeside(overview: Overview | undefined): Pick<Proposal, "typed"> {
+    const { entry, tabs } = this.options;
+    const shown = new Set(overview?.entered.map(({ value }) => comparable(value)));
+    const fields = Object.entries(entry.data.fields).sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
+    const typed = fields.flatMap(([, { name, value: given, sent }]) => {
+      const value = tabs.keyring.redactor.redactValue(given === TICKED ? `${given}${sent ?? ""}` : given);
+      const isShown = !given.startsWith(TICKED) && shown.has(comparable(value));
+      return isShown ? [] : { name: tabs.keyring.redact(name.replace(/\d+/g, "#")), value };
+    });
+    return typed.length > 0 ? { typed } : {};
+  }
+
   /** Call `confirm` after the approval. It aims again, and throws `Withdrawn` if the page has changed. */
   async forAction<S extends Subject>(
     aimed: Aimed<S>,
@@ -68,7 +83,8 @@ export class ProposalBuilder {
     const action = this.options.tabs.keyring.redact(`${words} ${scene.details.control ?? ""}`.trim());
     const ageless = (of: Scene) => ({ ...of.details, text: of.details.text.replace(AGE, "") });
     const partsOf = (of: Scene) => [...actionParts(action, of), ...pageParts(of, ageless(of).text)];
-    const proposal = { reason, action, ...scene.details, overview: overviewOf(scene, this.entered) };
+    const overview = overviewOf(scene, this.entered);
+    const proposal = { reason, action, ...scene.details, overview, ...this.typedBeside(overview) };
     const stored = await this.store(proposal, partsOf(scene), scene, await this.picture());
     const confirm = async () => {
       try {
@@ -121,6 +137,7 @@ export class ProposalBuilder {
       reason: "A rule asks for approval of this request.",
       action: `Send ${method} ${url}${details.control ? `, after ${details.control}` : ""}`,
       ...details,
+      ...this.typedBeside(overview),
       leadsTo: undefined,
       request: { method, url, fields },
       ...(shown.headers.length > 0 && { headers: shown.headers.map(({ name, value }) => ({ name, value })) }),
@@ -200,9 +217,9 @@ export class ProposalBuilder {
     await sleep(TICK_MS);
     const again = await aimed.again();
     const scene = await sceneOf(again, tabs, files);
-    const comparable = scene.details.text.match(CLOCK)?.length === clocks.length;
+    const isAlike = scene.details.text.match(CLOCK)?.length === clocks.length;
     scene.details.text = scene.details.text.replace(CLOCK, (clock) =>
-      !comparable || clock === clocks.shift() ? clock : "(a running clock)",
+      !isAlike || clock === clocks.shift() ? clock : "(a running clock)",
     );
     return { aimed: again, scene };
   }

@@ -97,11 +97,8 @@ export function overviewOf({ page }: Scene, typed: string[], request?: RequestId
   };
 }
 
-function enteredIn({ rows }: Table, known: Set<string>): Pick<Table, "entered"> | undefined {
-  const entered = rows.flatMap((cells, row) =>
-    cells.flatMap((cell, column): [number, number][] => (known.has(comparable(cell)) ? [[row, column]] : [])),
-  );
-  return entered.length > 0 ? { entered } : undefined;
+function enteredIn({ rows }: Table, known: Set<string>): Pick<Table, "hasEntered"> | undefined {
+  return rows.flat().some((cell) => known.has(comparable(cell))) ? { hasEntered: true } : undefined;
 }
 
 export const isHeld = ({ typedAs = "", value }: PageField, request: RequestIdentity): boolean =>

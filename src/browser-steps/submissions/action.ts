@@ -30,6 +30,8 @@ export interface Action
   queued?: QueuedPress;
   /** An equal press has been refused because this one was stored and had not been tried. */
   hasStoppedTwin?: boolean;
+  /** The key of its request that had an entry twice. */
+  doubled?: string;
   /** The site has accepted a list that it was in. */
   wasAccepted?: boolean;
   /** It was made in an earlier browser. */

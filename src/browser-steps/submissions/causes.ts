@@ -3,7 +3,7 @@ import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
 import type { RequestIdentity } from "../../browser/gate/request-identity.js";
 import { countValues, idsHeld, keysOf } from "../../browser/gate/request-keys.js";
 import type { RequestKeys } from "../../loop/journal/identity.js";
-import { UNSEEN_ACTION } from "../../loop/journal/writes.js";
+import { UNSEEN_ACTION, type Write } from "../../loop/journal/writes.js";
 import { pressOf, rowsHeld, type Action } from "./action.js";
 import { attribute } from "./attribution.js";
 import type { Describer, DescriberOptions } from "./describer.js";
@@ -80,7 +80,7 @@ export class Causes {
       late: !action.isOpen || undefined,
       forNewRecord: madeFor && true,
       restored: action.restored,
-      doubled: isDoubled || undefined,
+      doubled: isDoubled ? doubling(action, key, actions) : undefined,
       retract,
       disown,
       noteAnswer: noteMade && noteAnswer,
@@ -136,4 +136,12 @@ export class Causes {
   private digest(text: string): string {
     return this.describer.digest(text);
   }
+}
+
+/** A press that sends just what the press before it was refused for has added nothing, so the two items may be two lines. */
+function doubling(sender: Action, key: string, actions: readonly Action[]): Write["doubled"] {
+  const before = actions.findLast((each) => each !== sender && !each.isPassive);
+  const isUnchanged = sender.isOpen && before?.control === sender.control && before.doubled === key;
+  sender.doubled = key;
+  return isUnchanged ? "as before" : "anew";
 }

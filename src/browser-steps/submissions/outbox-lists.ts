@@ -1,14 +1,9 @@
 // An outbox may send all its entries in one request, as a list. Each entry stands for the press that made it.
-import { isToken } from "../../browser/gate/request-fields.js";
 import type { RequestIdentity } from "../../browser/gate/request-identity.js";
-import { countStored, countValues, idsHeld, isMachineMade, type Ids } from "../../browser/gate/request-keys.js";
+import { countStored, countValues, idsHeld, type Ids } from "../../browser/gate/request-keys.js";
+import { contentOf, listsOf } from "../../browser/gate/request-lists.js";
 import type { NamedValue } from "../../loop/requests.js";
 import type { Action } from "./action.js";
-
-/** The place of an item in a field's name, as in `payments.0.amount` or `payments[0][amount]`. */
-const PLACE = /(?<=^|[.[])\d+(?=$|[.\]])/g;
-/** A request with more fields is not searched for lists. */
-const MAX_FIELDS = 2000;
 
 export interface Entries {
   /** The presses that the request has an entry of, with its sender last. Empty if it comes from no outbox or list. */
@@ -29,9 +24,9 @@ export interface Known {
 /** Finds the entries of a request that holds its sender's values or record, and notes on their presses how it lists them. */
 export function entriesIn(request: RequestIdentity, sender: Action, known: Known): Entries {
   const { actions, usual } = known;
-  const lists = listsOf(request);
+  const { whole, lists } = listsOf(request);
   const mayBeListed = actions.filter((each) => !each.isPassive && (each === sender || each.inStorage));
-  const itemsOf = new Map(mayBeListed.map((press) => [press, itemsHolding(press, request, lists, usual)]));
+  const itemsOf = new Map(mayBeListed.map((press) => [press, itemsHolding(press, whole, lists, usual)]));
   const listed = mayBeListed.filter((press) => itemsOf.get(press)?.length);
   for (const press of listed) if (!press.listed) noteRewording(press, listed, known);
   let isDoubled = false;
@@ -79,31 +74,12 @@ function timesWanted(equals: readonly Action[]): number {
   return equals.findLast((each) => each.control === control)?.wanted ?? 1;
 }
 
-/** Without what an outbox gives each entry for itself, such as an id and a time. */
-function contentOf({ fields }: RequestIdentity): string {
-  const own = fields.filter((field) => !isMachineMade(field.value) && !isToken(field) && !/\bid\]?$/i.test(field.name));
-  return JSON.stringify(own.map(({ name, value }) => [name.replace(PLACE, ""), value]));
-}
-
-/** The items of each list in a request. Each item is given as a request that has nothing else. */
-function listsOf(request: RequestIdentity): RequestIdentity[][] {
-  const lists = new Map<string, Map<string, NamedValue[]>>();
-  for (const field of request.fields.length > MAX_FIELDS ? [] : request.fields)
-    for (const { 0: place, index } of field.name.matchAll(PLACE)) {
-      const name = field.name.slice(0, index);
-      const items = lists.get(name) ?? new Map<string, NamedValue[]>();
-      lists.set(name, items.set(place, [...(items.get(place) ?? []), field]));
-    }
-  const url = new URL(request.url.origin);
-  return [...lists.values()].map((items) => [...items.values()].map((fields) => ({ ...request, url, fields })));
-}
-
 /** The items that each hold all that the request holds of a press, from the list that has the most such. */
 function itemsHolding(press: Action, request: RequestIdentity, lists: RequestIdentity[][], usual: Ids) {
   const heldBy = (part: RequestIdentity) =>
     countValues(part, press.values, usual) + new Set(idsHeld(part, press.ids)).size ||
     Math.sign(press.storedIds ? countStored(part, press.storedIds, press.values) : 0);
-  const all = lists.length > 0 ? heldBy({ ...request, url: new URL(request.url.origin) }) : 0;
+  const all = lists.length > 0 ? heldBy(request) : 0;
   const holding = all === 0 ? [] : lists.map((items) => items.filter((item) => heldBy(item) >= all));
   return holding.reduce((most, items) => (items.length > most.length ? items : most), []);
 }

@@ -3,6 +3,7 @@ import { Parser } from "htmlparser2";
 import { sizeOf } from "../../base/text.js";
 import type { NamedValue } from "../../loop/requests.js";
 
+const MAX_PACKED = 50_000;
 const MAX_DEPTH = 20;
 const FORM_TYPE = /^\s*application\/x-www-form-urlencoded/i;
 /** A script that sends a form as a string often leaves its type as text, and servers read it all the same. */
@@ -30,6 +31,21 @@ export async function allBodyFields(content: Buffer, contentType = ""): Promise<
   const text = content.toString();
   const found = isXml(text) ? xmlLeaves(text) : UNDECLARED_FORM.test(text) ? formFields(text) : [];
   return found.length > 0 ? found : fields;
+}
+
+/** The fields inside a field that holds JSON, or lines of cells. Undefined for any other. */
+export function packedIn({ name, value }: NamedValue): NamedValue[] | undefined {
+  if (value.length > MAX_PACKED) return undefined;
+  try {
+    if (/^\s*[[{]/.test(value)) return flattened(value).map((field) => ({ ...field, name: `${name}.${field.name}` }));
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+  }
+  const cells = (line: string, at: number) =>
+    line
+      .split(/[;\t|]/.test(line) ? /[;\t|]/ : ",")
+      .map((cell, column) => ({ name: `${name}.${at}.c${column}`, value: cell }));
+  return /[;\t|\n]/.test(value) ? value.split("\n").flatMap(cells) : undefined;
 }
 
 export function formFields(query: string): NamedValue[] {

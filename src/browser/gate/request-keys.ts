@@ -2,6 +2,7 @@
 import { amountOf, comparable, idsIn } from "../../base/text.js";
 import type { RequestKeys } from "../../loop/journal/identity.js";
 import type { NamedValue } from "../../loop/requests.js";
+import { packedIn } from "./request-body.js";
 import { isToken, serialNumbersOf } from "./request-fields.js";
 import type { RequestIdentity } from "./request-identity.js";
 
@@ -63,7 +64,8 @@ const prepared = new WeakMap<RequestIdentity, (NamedValue & { isAll: boolean })[
 
 function comparableFields(request: RequestIdentity) {
   const isSerial = serialNumbersOf(request);
-  return [...request.fields, ...segmentsOf(request.url).map((value) => ({ name: "", value }))]
+  const packed = request.fields.flatMap((field) => packedIn(field) ?? []).filter(({ value }) => isTelling(value));
+  return [...request.fields, ...packed, ...segmentsOf(request.url).map((value) => ({ name: "", value }))]
     .filter(({ name }) => !isSerial(name))
     .map(({ name, value }) => ({
       name: name.replace(/^.*\./, ""),

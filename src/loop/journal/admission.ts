@@ -148,6 +148,9 @@ export class Admission {
     const tried = this.data.entries.filter((each) => each !== entry && (each.state !== "blocked" || each.unsent));
     if (entry.rows?.some((row) => !tried.some(({ rows }) => rows?.includes(row)))) entry.unsent = true;
     if (entry.late) entry.advice = refusal.advice;
+    // Only a `send_again` that answers this refusal can lift it.
+    entry.knew = this.data.answers ?? 0;
+    delete this.data.allowed;
     return block(entry, refusal);
   }
 

@@ -20,7 +20,11 @@ export const OUTBOX_RULES: OutboxRule[] = [
         : undefined;
     },
   },
-  { name: "doubled", refusal: ({ doubled }) => doubled && DOUBLED },
+  {
+    name: "doubled",
+    refusal: ({ doubled }, submission) =>
+      doubled === "as before" && submission?.again ? undefined : doubled && DOUBLED,
+  },
 ];
 
 export function outboxRefusal(write: Write, submission: SubmissionEntry | undefined, sent: readonly PastWrite[] = []) {

@@ -71,7 +71,7 @@ export const queuedRefusal = (step: number, isListed: boolean): Refusal => ({
 
 export const DOUBLED: Refusal = {
   why: "it may have the same entry twice, since the page kept an earlier press in its outbox",
-  advice: "Do not press again. Take one of the two out of the page's outbox, and have the rest sent.",
+  advice: `Take one of the two out of the page's outbox, and have the rest sent. Only if the task needs both, as with two equal lines, ${THEN}`,
 };
 
 /** A page that checks a form before it saves it stops at the check. The model must hear what became of the save too. */

@@ -44,8 +44,8 @@ export interface Write extends RequestKeys {
   intended?: true;
   /** For such an action: an equal press that the page still has in web storage. `isListed`: it has tried to send that in a list. */
   queued?: { step: number; isListed: boolean };
-  /** It lists the entries of two equal presses, of which only one is wanted. */
-  doubled?: true;
+  /** It lists the entries of two equal presses, of which only one may be wanted. `as before`: so did the last press's, and this one has added nothing. */
+  doubled?: "anew" | "as before";
   /** An action whose effects may leave by a way that the gate cannot see. */
   unseen?: true;
   /** The page has made this very request for this submission before. */
