@@ -4,6 +4,7 @@ import { chromiumProgram } from "../src/browser/launch/chromium-program.js";
 import { budgetOf } from "../src/config/model-fit.js";
 import { checkReady } from "../src/config/readiness.js";
 import { taskOf, type TaskOptions } from "../src/config/task-options.js";
+import type { Task } from "../src/loop/task.js";
 import { MODEL_FORMS, providerOf } from "../src/models/choose-model.js";
 import { ensureProgram } from "../src/system/program-cache.js";
 import { agentIn, findConfig, loadConfig } from "./config-file.js";
@@ -39,13 +40,13 @@ export async function chooseAgent(flags: RunFlags, ownName: string): Promise<Cho
 export async function checkServable(
   client: TaskClient,
   { name, source }: ChosenAgent,
-  task: TaskOptions,
+  task: TaskOptions & Pick<Task, "batch">,
 ): Promise<void> {
   if ("config" in source && (await client.workers.hasPollers(name))) return;
   const { agent } = await makeAgent(name, source);
   const { instruction, startUrl, inputs, policy, maxCostUsd, outputSchema, routine } = task;
   const made = taskOf({ instruction, startUrl, inputs, policy, maxCostUsd, outputSchema, routine });
   budgetOf(made, agent);
-  await checkReady(made, { ...agent, routines: client.routines }, await client.starting());
+  await checkReady({ ...made, batch: task.batch }, { ...agent, routines: client.routines }, await client.starting());
   if (!agent.browser) await ensureProgram(chromiumProgram(process.env), process.env);
 }

@@ -48,7 +48,8 @@ export default async function batch(file: string, instruction: string, flags: Fl
     const first = await client.batches.draft(options);
     first.plan.notes.forEach(say);
     const draft = await withConsent(client, first, options);
-    if (draft.sample) await checkServable(client, chosen, draft.sample);
+    const batch = { name, approveOnce: flags.approveOnce || undefined };
+    if (draft.sample) await checkServable(client, chosen, { ...draft.sample, batch });
     await saveAgent(chosen.name, chosen.source);
     say(outline(await client.batches.begin(draft)));
     if (!flags.detach) return followBatch(client, name, { json: flags.json, out: out?.path, retryFailed });

@@ -13,7 +13,7 @@ import type { ResolvedAgent } from "./resolved-agent.js";
  * @throws UsageError if the task would lack a secret, its saved login or its approvers, has a malformed routine, or may not open its own start page or a receipts page
  */
 export async function checkReady(
-  task: Pick<Task, "instruction" | "routine"> & ReceiptsTask,
+  task: Pick<Task, "instruction" | "routine" | "batch"> & ReceiptsTask,
   { rules, policy, secretSources, profile, routines }: ResolvedAgent & { profile?: string },
   office?: { store: Store; starter?: string },
 ): Promise<void> {
@@ -24,11 +24,11 @@ export async function checkReady(
   await secretSources.check(task);
   if (task.routine !== undefined) await routines?.routineStore(task.routine).read();
   if (profile !== undefined && office) await new Profiles(office.store).read(profile);
-  if (!whole.controls.any) return;
+  if (!whole.controls.any && !task.batch?.approveOnce) return;
   if (!office) throw new UsageError("Approvers, tiers and caps need a store, which a Session lacks. Use an Agent.");
   if (!whole.asks && !rules.preActionHook)
     throw new UsageError(
-      "Approvers, tiers and caps apply to approvals, and no rule asks for one. Add --ask-before-request or --ask-before.",
+      "Approvers, tiers, caps and --approve-once apply to approvals, and no rule asks for one. Add --ask-before-request or --ask-before.",
     );
   await checkStaffing(whole.controls, new Tokens(office.store), office.starter);
 }

@@ -62,6 +62,21 @@ test("a sheet takes one answer, rows can be struck out, and a row with the first
   assert.deepEqual(complaints, []);
 });
 
+test("a control that is malformed, or that no rule would bring about, starts nothing", async (t) => {
+  const [{ flags, paid }, home] = [await openDesk(t), makeHome(t)];
+  const file = home.file("bills.csv", csvOf("A-1,100"));
+  for (const [more, why] of [
+    [["--approve-once"], /no rule asks for one/],
+    [["--ask-before", "Pay", "--tier", "1,000=2"], /Give an amount and a number of approvers/],
+    [["--ask-before", "Pay", "--cap", "50 XYZ/day"], /must be a currency's code/],
+    [["--ask-before", "Pay", "--tier", "1000 eur=1:directors"], /1 approver of the group directors.*nobody could/],
+  ]) {
+    const { code, stderr } = await home.run("batch", file, INSTRUCTION, ...flags, ...more);
+    assert.match(stderr, why);
+    assert.deepEqual([code, paid()], [2, []]);
+  }
+});
+
 longTest("a rejected sheet stops, and an approved one does not cover a cell that is changed afterwards", async (t) => {
   const { site, model, paid } = await openDesk(t, { quirk: givesUp });
   const { client } = await openOffice(t, model.agent);
