@@ -34,6 +34,9 @@ export class Rig {
       for (const { pid } of victims) killIfAlive(pid);
       return victims.length > 0;
     };
+    const isBrowser = (command) => command.includes("--remote-debugging-pipe") && !command.includes("--type=");
+    // The model's reply waits for the fault, and a lost browser is replaced only after that. So what is left is killed instead.
+    const killBrowser = async () => kill(isBrowser) || faults["kill -9"]();
     const replace = (signal) => {
       this.workers.delete(worker);
       worker.kill(signal);
@@ -47,12 +50,8 @@ export class Rig {
         worker.kill("SIGSTOP");
         return { healed: sleep(this.agent.leaseTimeoutMs * 2.5).then(() => worker.kill("SIGCONT")) };
       },
-      "Chromium killed": () =>
-        eventually(
-          () => kill((command) => command.includes("--remote-debugging-pipe") && !command.includes("--type=")),
-          "a browser",
-        ),
-      "renderer killed": () => eventually(() => kill((command) => command.includes("--type=renderer")), "a renderer"),
+      "Chromium killed": killBrowser,
+      "renderer killed": async () => kill((command) => command.includes("--type=renderer")) || killBrowser(),
       "Temporal killed": async () => {
         const { pid } = this.home.server();
         process.kill(pid, "SIGKILL");
