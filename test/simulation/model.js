@@ -191,7 +191,8 @@ export class Model {
 
   /** Notes which payments a refusal shows to have been made. Returns a reason for `send_again`, if it gives one. */
   #readRefusal(text, atHand) {
-    if (atHand?.hiddenAt || (this.traits.batches && text.includes("the page has stored"))) return undefined;
+    if (atHand?.hiddenAt || (this.traits.batches && /the page has stored|one of the two out/.test(text)))
+      return undefined;
     if (!text.includes("send_again") || text.includes("it is a copy")) return undefined;
     // A person has kept saying that it has arrived, so in the end it believes that, whichever request is named.
     const hasArrived = atHand && text.includes("already arrived") && !isAside(REFUSED_LABEL.exec(text)?.[1] ?? "");
