@@ -185,24 +185,24 @@ for (const [kind, advance] of [
       const totp = URI.parse(seed);
       const boxes =
         `<input name="d" maxlength="1" size="1" aria-label="Digit" style="${TELLTALE}" oninput="${advance}">`.repeat(6);
-      let valid;
+      let valid = false;
       const { browser } = await openSite(
         t,
         {
           "/": `<form method="post" action="/code">${boxes}<button>Verify</button></form>`,
           "POST /code": ({ body }) => {
             const code = new URLSearchParams(body).getAll("d").join("");
-            valid =
-              [0, -1].find((late) => code === totp.generate({ timestamp: Date.now() + late * 4000 })) !== undefined &&
-              code !== dying;
+            // Any code that has come due since the dying one will do: a slow machine takes more than a period to send it.
+            for (let timestamp = lastSecond + 1000; timestamp <= Date.now(); timestamp += 4000)
+              valid ||= code === totp.generate({ timestamp });
             return `Code <span style="${TELLTALE}">${code.slice(0, 3)} ${code.slice(3)}</span>`;
           },
         },
         { secrets: { SEED: secret(seed) } },
       );
       // Only the wall clock can bring the code to its last second.
-      await sleep((7000 - (Date.now() % 4000)) % 4000);
-      const dying = totp.generate();
+      const lastSecond = Math.ceil((Date.now() + 1000) / 4000) * 4000 - 1000;
+      await sleep(lastSecond - Date.now());
       await browser.call(browser.fill("Digit", "{{totp:SEED}}"));
       assert.deepEqual(
         [await telltales(browser), /\]: \d/.test(browser.page), /"value":"\d"/.test(await stored(browser))],
