@@ -49,7 +49,9 @@ for (const [kind, { page, pay }] of Object.entries(PAGES)) {
   longTest(`a ${kind}'s payment that the restored page sends is not paid again by a second press`, async (t) => {
     const site = await open(t, json(200));
     const run = await office.run(site, replies(pay, ...crash, pay, reload, claim));
-    assert.deepEqual([sentTo(site, "/pay").length, questions(run), run.result.recoveries], [1, [], 1]);
+    const story = JSON.stringify([run.result, run.views.map(({ results }) => results.map(({ text }) => text))]);
+    assert.equal(sentTo(site, "/pay").length, 1, story);
+    assert.deepEqual([questions(run), run.result.recoveries], [[], 1]);
     assert.ok(run.refusals.length > 0);
   });
 
