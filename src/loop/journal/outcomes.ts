@@ -154,7 +154,10 @@ function wasDoneAnyway({ entry, submission }: PastWrite, all: readonly PastWrite
  * itself, unless the page went on to send one that has a receipt.
  */
 function isOwnSuccess({ entry }: PastWrite, { entry: other }: PastWrite, isLater: boolean): boolean {
-  const standsForIt = other.shape === entry.shape ? other.target === entry.target : other.receipt !== undefined;
+  // A restored page's try has the unshown ids of its own load. While the first was in doubt, it counted as a copy.
+  const isCopy = entry.settled === "absent" && other.epoch > entry.epoch && other.endpoint === entry.endpoint;
+  const isForSame = other.target === entry.target || (isCopy && entry.record !== undefined);
+  const standsForIt = other.shape === entry.shape ? isForSame : other.receipt !== undefined;
   return !(entry.holds || entry.changes) || (isLater && standsForIt && other.record === entry.record);
 }
 
