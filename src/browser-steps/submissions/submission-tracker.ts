@@ -93,6 +93,10 @@ export class SubmissionTracker implements PressQueue {
       about: this.digest(`${matter.about} ${occasion}`),
       // These are in lower case, so no redaction would find a secret in them.
       form: matter.form && { shown: this.digest(matter.form.shown), entered: this.digest(matter.form.entered) },
+      filling: matter.filling && {
+        values: this.digest(`${matter.filling.values} ${occasion}`),
+        record: this.digest(matter.filling.record),
+      },
       site: URL.parse(setting?.address ?? (opens || tab.url()))?.origin ?? "",
       place: { tab, documents: tab.documents, url: tab.url() },
       shown: new Set([...(setting?.shownIds ?? []), ...valueIds]),
@@ -170,6 +174,7 @@ export class SubmissionTracker implements PressQueue {
     if (!last || enters === undefined || last.stored) return last;
     last.about = this.digest(`${last.about} ${enters}`);
     delete last.form;
+    delete last.filling;
     last.values.push({ name: "", value: enters });
     last.entered.push({ name: "", value: enters });
     return last;

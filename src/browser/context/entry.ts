@@ -38,6 +38,8 @@ export interface Matter {
   about: string;
   /** The record with all that the control's form shows, and which fields have been entered, there or elsewhere. */
   form?: { shown: string; entered: string };
+  /** What was entered, and the record. Unlike `about`, neither depends on the page's other fields. */
+  filling?: { values: string; record: string };
   values: NamedValue[];
   /** The ids of the record. */
   ids: Ids;
@@ -93,19 +95,24 @@ export class Entry {
       [value, sent ?? []].flat().flatMap((each) => variantsOf(name, each)),
     );
     if (enters !== undefined) values.push({ name: own?.name ?? "", value: enters });
-    const { record, ids } = this.recordOf(setting, entered.length > 0 || enters !== undefined);
+    const { name: named, ids } = this.recordOf(setting, entered.length > 0 || enters !== undefined);
+    const record = setting.row ? named : `${named} ${fingerprint(setting.asksFor.join())}`;
     // A row's button acts on its row, whatever has been typed elsewhere to find that row.
     const bearing = setting.row
       ? entered.filter(([key]) => fields.some((each) => each.key === key && each.place))
       : entered;
     const digestible = bearing.map(([key, { value }]) => `${key}=${plain(value)}`).sort();
     const about = JSON.stringify([digestible, record, enters === undefined ? [] : [control, plain(enters)]]);
-    this.moveOn(control, setting, record);
+    this.moveOn(control, setting, named);
     const inForm = [...setting.shownValues, ...fields.flatMap(({ place, value }) => (place && value) || [])];
     const shown = JSON.stringify([[...new Set(inForm.map(plain))].sort(), record]);
     const isSent = inForm.length > 0 && enters === undefined;
     const form = isSent && { shown, entered: JSON.stringify(bearing.map(([key]) => key).sort()) };
-    return { about, values, ids, chosen: this.chosenSoFar(), ...(form && { form }) };
+    const isFilled = digestible.length > 0 && enters === undefined && !setting.row;
+    // A wizard's later steps have the same values, but no longer show their fields.
+    const inView = setting.asksFor.filter((kind) => entered.some(([, { name }]) => kind.endsWith(` ${name}`)));
+    const filling = isFilled && { values: JSON.stringify([digestible, inView]), record: named };
+    return { about, values, ids, chosen: this.chosenSoFar(), ...(form && { form }), ...(filling && { filling }) };
   }
 
   /** The ids that have been chosen by now. Later choices do not change the set. */
@@ -114,10 +121,10 @@ export class Entry {
     return { has: (word) => digests.size > 0 && /\p{N}/u.test(word) && digests.has(this.digest(word)) };
   }
 
-  private recordOf(setting: Setting, hasValues: boolean): { record: string; ids: Ids } {
-    const { row, dialog, heading, address, hidden, shownIds, asksFor, shownValues } = setting;
+  private recordOf(setting: Setting, hasValues: boolean): { name: string; ids: Ids } {
+    const { row, dialog, heading, address, hidden, shownIds, shownValues } = setting;
     const [chosen, { opener = "" }] = [this.chosenSoFar(), this.data];
-    if (row) return { record: row.name, ids: new Set(row.ids) };
+    if (row) return { name: row.name, ids: new Set(row.ids) };
     // The opener stands for what was chosen before it. Which ids those were depends on the way that the task came.
     const isOpeners = dialog !== undefined && opener !== "" && !this.data.choseInDialog;
     // While something is being entered, an id that the task did not choose may be a draft's, which is new each time.
@@ -149,7 +156,7 @@ export class Entry {
     // A draft's number does not tell two pieces of work apart, but it does show which request is this action's.
     const own = new Set([...ids, ...fields, ...idsIn(decoded(pathname)).filter((id) => shownIds.includes(id))]);
     const has = (id: string) => own.has(id) || chosen.has(id);
-    return { record: JSON.stringify([parts, context ?? "", fingerprint(asksFor.join())]), ids: { has } };
+    return { name: JSON.stringify([parts, context ?? ""]), ids: { has } };
   }
 
   private moveOn(control: string, setting: Setting, record: string): void {

@@ -32,6 +32,8 @@ export interface Submission {
   words?: string[];
   /** Digests of the record with all that its form showed, whoever put it there, and of which fields had been entered. */
   form?: { shown: string; entered: string };
+  /** Digests of all that was entered, and of the record. Unlike `about`, neither depends on the page's other fields. */
+  filling?: { values: string; record: string };
   /** The id of the press before it, if its control came on the page only after that, as "Save anyway" does. */
   followsUp?: string;
   /** Its action only entered text. */

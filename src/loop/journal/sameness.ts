@@ -42,6 +42,7 @@ export function isSame(earlier: PastWrite, submission: SubmissionEntry, write: W
   // One row is paid with other rows ticked beside it.
   const isOfRow = write.holds === "record" && write.record !== undefined && write.record === entry.record;
   if (isOfRow && first.control === submission.control && entry.shape === write.shape) return true;
+  if (isSameFilling(earlier, submission, write)) return true;
   if (isAboutSame) {
     const sendsValues = entry.holds === "values" && write.holds === "values";
     return entry.request === write.request || (sendsValues && entry.endpoint === write.endpoint);
@@ -50,6 +51,18 @@ export function isSame(earlier: PastWrite, submission: SubmissionEntry, write: W
   // record differ, so may a UUID that was taken for a token.
   if (!entry.holds || !write.holds || entry.request !== write.request) return false;
   return entry.opaque === write.opaque || isSameForm(first, submission);
+}
+
+/**
+ * The page around a form may have changed since it was first sent, or may not have been fully drawn. The kind of request
+ * then tells a wizard's steps apart, and the references can name a record whose page is no longer known.
+ */
+function isSameFilling({ entry, submission: first }: PastWrite, submission: SubmissionEntry, write: Write): boolean {
+  const [one, other] = [first?.filling, submission.filling];
+  if (!one || one.values !== other?.values || first?.control !== submission.control) return false;
+  if (entry.shape !== write.shape || isForAnotherRecord(entry, write)) return false;
+  const payment = paymentKeyOf(submission, write);
+  return one.record === other.record || (payment !== undefined && payment === paymentKeyOf(first, entry));
 }
 
 /** Whether a form shows what it showed before, and the two differ only in which fields were entered on the way to it. */

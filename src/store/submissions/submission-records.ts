@@ -32,13 +32,14 @@ export function keysOf(
   submission: SubmissionEntry,
   writes: readonly Pick<Write, "holds" | "request" | "shape" | "record" | "rows">[],
 ) {
-  const { site, about } = submission;
+  const { site, about, filling } = submission;
   const requests = writes.flatMap(({ holds, request }) => (holds ? `request ${site} ${request}` : []));
   const rows = writes.flatMap(({ holds, shape, record, rows = [] }) =>
     [...rows, ...(holds === "record" && record ? [record] : [])].map((row) => `row ${site} ${shape} ${row}`),
   );
   const payments = writes.flatMap((write) => paymentKeyOf(submission, write) ?? []);
-  return [`about ${site} ${about}`, ...new Set([...requests, ...rows, ...payments])];
+  const filled = filling ? [`filling ${site} ${filling.values} ${filling.record}`] : [];
+  return [`about ${site} ${about}`, ...filled, ...new Set([...requests, ...rows, ...payments])];
 }
 
 /**
