@@ -96,6 +96,8 @@ export interface Looked {
 export interface Table {
   columns: string[];
   rows: string[][];
+  /** The places in `rows` of those that may be totals: each is in the footer, or has a cell that spans columns. */
+  footers?: number[];
   /** A cell has a value which the task has entered. */
   hasEntered?: true;
 }

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { compareProposals } from "../../dist/src/approvals/binding.js";
+import { moneyOf } from "../../dist/src/approvals/controls/amount.js";
 import { openSite } from "../support/browser.js";
 import { refIn } from "../support/view.js";
 import { eventually } from "../support/waiting.js";
@@ -72,6 +73,13 @@ test("line items are a table, without their spare lines and empty columns", asyn
     ["300", "5010 Purchases", "Ink"],
   ];
   assert.deepEqual(browser.proposal.overview.tables, [{ columns: ["Sum", "Account", "Memo"], rows }]);
+});
+
+test("a column's own total is not added to it", async (t) => {
+  const lines = `<table><tr><th>Item<th>Price<tr><td>Paper<td>155.00<tr><td>Ink<td>155.00<tfoot><tr><td>All<td>310.00</table>`;
+  const { browser } = await openSite(t, form(lines), BEFORE_SEND);
+  await browser.call(browser.click('button "Send"'));
+  assert.deepEqual(moneyOf(browser.proposal, ["Price"]), { amount: 310 });
 });
 
 test("an amount in cents is shown as it was typed, and any other change on the way is pointed out", async (t) => {

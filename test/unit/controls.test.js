@@ -63,6 +63,12 @@ for (const [name, shown, labels, money] of [
   ["a named field", { entered: { Invoice: "4711", "Amount:": "100" } }, ["amount"], { amount: 100 }],
   ["a named column", { tables: [LINES] }, ["Amount"], { amount: 1200 }],
   [
+    "a column with a subtotal, a tax and a total",
+    { tables: [{ ...LINES, rows: [...LINES.rows, ["1,200.00"], ["228.00"], ["1,428.00"]], footers: [2, 3, 4] }] },
+    ["Amount"],
+    { amount: 1428 },
+  ],
+  [
     "a named line",
     { entered: { Quantity: "5" }, lines: ["Total: USD 9,000.00"] },
     ["Total"],

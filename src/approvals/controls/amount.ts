@@ -53,12 +53,19 @@ function labelled({ record, entered, filled, tables, lines }: Overview, labels: 
   return [...fields.flatMap(({ value }) => (/\d/.test(value) ? [moneyIn(value)] : [])), ...inText, ...columns];
 }
 
-function total({ rows }: Table, column: number): Candidate {
-  const cells = rows.flatMap((row) => row[column] || []).map(moneyIn);
-  const amounts = cells.filter((each) => each !== undefined);
-  const [currency, another] = new Set(amounts.flatMap(({ currency }) => currency ?? []));
-  if (amounts.length < cells.length || another) return undefined;
-  return { amount: sumOf(amounts.map(({ amount }) => amount)), ...(currency && { currency }) };
+/** A footer that has the sum of the rows above it is a total. Any other, such as a tax, adds to them. */
+function total({ rows, footers = [] }: Table, column: number): Candidate {
+  const currencies = new Set<string>();
+  let sum = 0;
+  for (const [at, { [column]: cell }] of rows.entries()) {
+    if (!cell) continue;
+    const money = moneyIn(cell);
+    if (!money) return undefined;
+    if (money.currency) currencies.add(money.currency);
+    if (!footers.includes(at) || money.amount !== sum) sum = sumOf([sum, money.amount]);
+  }
+  const [currency, another] = currencies;
+  return another ? undefined : { amount: sum, ...(currency && { currency }) };
 }
 
 /** The one number in the fields, or else the sum of money in the text, if the page has no larger number. */

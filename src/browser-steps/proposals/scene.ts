@@ -64,7 +64,7 @@ export async function sceneOf(aimed: Aimed, tabs: TabGroup, files: TaskFiles): P
     page: {
       record: record.map(redacted),
       fields: fields.map(redacted),
-      tables: tables.map(({ columns, rows }) => ({ columns: cells(columns), rows: rows.map(cells) })),
+      tables: tables.map((table) => ({ ...table, columns: cells(table.columns), rows: table.rows.map(cells) })),
       lines: redactLines([...lines, ...outside], tabs),
     },
     addresses: [tab.url(), tab.activity.lastFragment ?? []].flat(),

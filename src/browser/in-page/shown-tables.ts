@@ -25,6 +25,8 @@ function spanOf(cell: Element, side: "colSpan" | "rowSpan"): number {
 
 const spansColumns = (row: Element) => cellsOf(row).some((cell) => spanOf(cell, "colSpan") > 1);
 
+const isFooter = (row: Element) => row.closest("tfoot") !== null || spansColumns(row);
+
 const isTicked = (row: Element) =>
   [...row.querySelectorAll("*")].some((each) => isBox(each) && shownIn(each) === TICKED);
 
@@ -60,7 +62,7 @@ function textsOf(cells: (Element | null)[], headings: string[], control?: Elemen
 
 /** Empty for a row that is no record of its own, such as a table's total. */
 export function recordOf(row: Element, control: Element): NamedValue[] {
-  if (row.querySelector("table:not([role])") || row.closest("tfoot") || spansColumns(row)) return [];
+  if (row.querySelector("table:not([role])") || isFooter(row)) return [];
   const grid = gridOf(row.closest(TABLES));
   const [headings, cells] = [grid ? headingsIn(grid) : [], grid?.get(row) ?? cellsOf(row)];
   const values = textsOf(cells.length > 0 ? cells : [row], headings, control);
@@ -90,13 +92,15 @@ export function tableOf(table: Element, skipped: ReadonlySet<Element>): Table | 
   if (!grid) return undefined;
   const columns = headingsIn(grid);
   const shown = [...grid].slice(1).filter(([row]) => isShown(row) && !skipped.has(row) && !isSpare(row));
-  const rows = [...shown.filter(([row]) => isTicked(row)), ...shown.filter(([row]) => !isTicked(row))]
-    .map(([, cells]) => textsOf(cells, columns))
-    .filter((cells) => cells.some(Boolean));
+  const lines = [...shown.filter(([row]) => isTicked(row)), ...shown.filter(([row]) => !isTicked(row))]
+    .map(([row, cells]) => ({ row, texts: textsOf(cells, columns) }))
+    .filter(({ texts }) => texts.some(Boolean));
+  const rows = lines.map(({ texts }) => texts);
+  const footers = lines.flatMap(({ row }, at) => (isFooter(row) ? at : []));
   const width = Math.max(0, ...rows.map(({ length }) => length));
   const used = [...Array(width).keys()].filter((at) => rows.some((cells) => cells[at] && cells[at] !== UNTICKED));
   const pick = (cells: string[]) => used.map((at) => cells[at] ?? "");
-  return { columns: pick(columns), rows: rows.map(pick) };
+  return { columns: pick(columns), rows: rows.map(pick), ...(footers.length > 0 && { footers }) };
 }
 
 /** A spare line has fields with nothing typed in them, and no text but its number and what the page has chosen for it. */
