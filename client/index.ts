@@ -14,7 +14,7 @@ export type { TaskSummary } from "./listing.js";
 export type { SealedMessage, SealOptions } from "./sealing.js";
 export type { Sites } from "./sites.js";
 export type { Doubt } from "../src/store/submissions/doubts.js";
-export type { ReceiptsPage, StoredSiteRule } from "../src/store/site-rules.js";
+export type { ReceiptsPage, StoredSiteRule } from "../src/store/site-rule-records.js";
 export type { ReceiptsPageOptions } from "./sites.js";
 export type { Receipt } from "../src/loop/journal/writes.js";
 export type { Looked } from "../src/loop/requests.js";

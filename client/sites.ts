@@ -3,7 +3,8 @@ import { NotFoundError, UsageError } from "../src/base/errors.js";
 import { wholeAddress } from "../src/base/receipts-address.js";
 import { clip } from "../src/base/text.js";
 import { UNKNOWN_SITE } from "../src/loop/journal/endpoints.js";
-import type { SiteRules, StoredSiteRule } from "../src/store/site-rules.js";
+import type { StoredSiteRule } from "../src/store/site-rule-records.js";
+import type { SiteRules } from "../src/store/site-rules.js";
 import { checked } from "../src/system/checked.js";
 import { signer } from "./messages.js";
 

@@ -1,7 +1,7 @@
 import type { ReceiptsPageOptions } from "../../client/sites.js";
 import { count, printable } from "../../src/base/text.js";
 import { UNKNOWN_SITE } from "../../src/loop/journal/endpoints.js";
-import type { StoredSiteRule } from "../../src/store/site-rules.js";
+import type { StoredSiteRule } from "../../src/store/site-rule-records.js";
 import { commandFor, printJson, say, shellWord, type JsonFlag } from "../output.js";
 import { withClient } from "../with-client.js";
 

@@ -3,7 +3,7 @@ import { fillAddress, placeholdersOf } from "../../base/receipts-address.js";
 import { idsIn } from "../../base/text.js";
 import { isToken } from "../../browser/gate/request-fields.js";
 import type { PageRecord } from "../../browser/in-page/page-records.js";
-import type { ReceiptsPage } from "../../store/site-rules.js";
+import type { ReceiptsPage } from "../../store/site-rule-records.js";
 import type { Marks } from "./marks.js";
 import { squeezed, textOf } from "./matching.js";
 

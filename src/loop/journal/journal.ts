@@ -1,4 +1,4 @@
-import { Admission, noteRefused } from "./admission.js";
+import { Admission } from "./admission.js";
 import { addReceipt, applyEndings, endLease, move, noteResultsLost } from "./endings.js";
 import { noteSuccess } from "./failures.js";
 import { Grants, type Given } from "./grants.js";
@@ -8,6 +8,7 @@ import { unknownIn, unmetIn, unprovenIn } from "./outcomes.js";
 import { LISTED_OTHERS, NOT_OUR_BROWSER, TOO_MANY } from "./refusals.js";
 import { isNews, report } from "./reports.js";
 import { allowAgain, settle, settledWith, unseenWith } from "./settling.js";
+import { noteRefused } from "./stops.js";
 import { noteWithdrawn } from "./unheard.js";
 import {
   carries,

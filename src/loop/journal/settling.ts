@@ -1,10 +1,10 @@
 // What lifts a hold or a refusal: an answer about a doubt, and the model's `send_again`.
-import { excuseSteps, noteRefused } from "./admission.js";
 import { move, notePoll } from "./endings.js";
 import { noteFailure } from "./failures.js";
 import { pastOf, type JournalData } from "./journal-data.js";
 import { ARRIVED } from "./refusals.js";
 import { isForAnotherRecord, isSettledWith } from "./sameness.js";
+import { excuseSteps, noteRefused } from "./stops.js";
 import {
   carries,
   isInDoubt,
