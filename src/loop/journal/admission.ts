@@ -6,7 +6,7 @@ import { outboxRefusal } from "./outbox-rules.js";
 import { JUST_REFUSED, NEVER_RECORDED, RELOAD_REFUSAL, type Refusal } from "./refusals.js";
 import { rulingOn } from "./ruling.js";
 import { isRevisit, isSame, offerAsLead } from "./sameness.js";
-import { answersBefore, block, stop } from "./stops.js";
+import { answersBefore, block, forgetLapsedStops, stop } from "./stops.js";
 import { factsOf, firstPollOf, traced } from "./tracing.js";
 import { asTryOfUnheard, noteHeard, noteWithdrawn } from "./unheard.js";
 import {
@@ -175,6 +175,7 @@ export class Admission {
     const { data } = this;
     if (!submission) return { do: "send", background: true };
     if (submission.again) delete data.allowed;
+    else if (entry.holds) forgetLapsedStops(data, entry);
     // An approved action stands for its effects only until the request that carries them is seen.
     const standsIn = ({ by, method, unseen }: JournalEntry) => by === entry.by && method === UNSEEN_ACTION && !unseen;
     if (entry.method !== UNSEEN_ACTION) data.entries = data.entries.filter((each) => !standsIn(each));

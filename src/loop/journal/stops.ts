@@ -53,6 +53,12 @@ export function stop(
   return block(entry, { ...refusal, ...(isCopy && { copy: true }) });
 }
 
+/** Another task's answered write no longer holds back a request that is sent, so it cannot make up for that one either. */
+export function forgetLapsedStops({ submissions }: JournalData, { request }: JournalEntry): void {
+  const stands = ({ entry }: PastWrite) => entry.request !== request || entry.state !== "answered" || entry.settled;
+  for (const submission of Object.values(submissions)) submission.stoppedBy &&= submission.stoppedBy.filter(stands);
+}
+
 /** What the model must know of before it calls `send_again`. A slow press's request may be put down to another control. */
 function sentBefore(data: JournalData, { id, site, about, sameAs = [] }: SubmissionEntry): PastWrite[] {
   const bears = ({ entry: { by = "", holds, forNewRecord }, submission: other }: PastWrite) =>
