@@ -2,7 +2,7 @@ import { compareProposals } from "../src/approvals/binding.js";
 import { describeDoubt } from "../src/approvals/reconcile.js";
 import type { AuditEntry } from "../src/loop/audit.js";
 import type { Ref } from "../src/loop/journal/identity.js";
-import type { Remembered, Repeat, Write } from "../src/loop/journal/writes.js";
+import type { PastWrite, Remembered, Repeat, Write } from "../src/loop/journal/writes.js";
 import type { Looked, Proposal } from "../src/loop/requests.js";
 import type { FinishedLoop } from "../src/loop/state.js";
 import type { CompareInput } from "../src/loop/steps.js";
@@ -34,6 +34,7 @@ export function recordActivities(store: Store) {
   return {
     claimCall: activity((write: Write, { id }) => new Claims(memory, id).claim(write)),
     alignMemory: activity((remembered: Remembered, { id }) => memory.align(id, remembered)),
+    hasOutcome: activity((write: PastWrite, { id }) => memory.hasOutcome(id, write)),
     neverLeft: activity((repeat: Repeat, { id }) => neverLeft(memory, id, repeat)),
     describeDoubt: activity(({ repeat, looked }: { repeat: Repeat; looked: Looked[] }, { id }) =>
       describeDoubt(repeat, looked, store.artifacts(id)),

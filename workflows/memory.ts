@@ -24,6 +24,10 @@ export class Memory implements MemorySteps {
     await CancellationScope.nonCancellable(() => unwrapped(bookkeeping.alignMemory(remembered)));
   }
 
+  hasOutcome(write: PastWrite): Promise<boolean> {
+    return unwrapped(bookkeeping.hasOutcome(write));
+  }
+
   /** A browser that was lost may have left claims that are over, and doubts that it could not record. */
   async enter(epoch: number | null): Promise<void> {
     if (epoch === null || epoch <= this.alignedIn) return;

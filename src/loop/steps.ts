@@ -226,6 +226,8 @@ export interface MemorySteps {
   claim(write: Write): Promise<PastWrite | undefined>;
   /** Ends the claim, or makes it a doubt, by what the journal now says. */
   align(): Promise<void>;
+  /** Whether another task has seen for itself what became of its write. */
+  hasOutcome(write: PastWrite): Promise<boolean>;
 }
 
 /** The loop's I/O. The task workflow supplies activities, and `Session` supplies plain functions. @experimental */

@@ -115,9 +115,12 @@ export class Browser {
 
   async #admit(input) {
     const { world } = this;
-    const requests = input.writes.map(({ id }) => {
+    const requests = input.writes.map(({ id, submission }) => {
       const inFlight = [...this.#gate.openSince(0), ...this.#gate.endedSince(0)].find((each) => each.id === id);
-      return world.noteWrite(id, this.tab.made.get(inFlight?.networkId), this.task);
+      const request = this.tab.made.get(inFlight?.networkId);
+      // The store has it under this submission, even if the journal never gives a verdict.
+      if (request && this.claims) request.claimedFor = submission?.id;
+      return world.noteWrite(id, request, this.task);
     });
     const fault = requests.map((request) => world.recordFaultFor(request)).find(Boolean);
     if (/fails|lost/.test(fault)) for (const request of requests) if (request) request.isUnrecorded = true;

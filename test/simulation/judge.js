@@ -75,7 +75,8 @@ export class Judge {
     if (by === "person" || !request) return;
     const bears = ({ bill, request: paid }) =>
       bill === (request.bill ?? bill) &&
-      (isKin(paid, request) || (request.kind !== "payment" && paid.sentAt >= request.sentAt));
+      (isKin(paid, { ...request, submission: request.submission ?? request.claimedFor }) ||
+        (request.kind !== "payment" && paid.sentAt >= request.sentAt));
     if (!this.world.site.books.some(bears))
       this.#fail("false receipt", `"${text}" is taken as the receipt of a ${request.kind} that booked nothing`);
   }

@@ -232,6 +232,8 @@ const HARD_VARIANTS = {
   "an outbox's payment by id that gets through after a kill": 3111582433,
   "a restored outbox's retry, which is held with a new press's own request": 1899851552,
   "a restored outbox with two rows in doubt": 3442504927,
+  "a twin that sees its payment's outcome while that is searched for": 2132515392,
+  "a page's retry that is claimed in the store, and never recorded": 3084937637,
   "a payment that is lost after a twin's was turned down, and the twin has succeeded": 3997995969,
   "a restored outbox's try at a new address, in place of one that was absent": 2789920250,
   "a row that is ticked while the outbox takes its payment": 3976310200,

@@ -80,7 +80,11 @@ export class Task {
         wait: sleep,
       },
       runTool: (input) => this.world.runTool(input, this.state.journal.entries.at(-1), this),
-      memory: memory && { claim: (write) => new Claims(memory, this.id).claim(write), align: () => this.#align() },
+      memory: memory && {
+        claim: (write) => new Claims(memory, this.id).claim(write),
+        align: () => this.#align(),
+        hasOutcome: (write) => memory.hasOutcome(this.id, write),
+      },
       verify: async () => ({ pass: true }),
       audit: async () => undefined,
     };

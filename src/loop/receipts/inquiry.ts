@@ -35,7 +35,7 @@ export class Inquiry {
   /** The questions that were put off to see whether they still stand, by the write in doubt. */
   private readonly putOff = new Map<
     string,
-    { ask: (repeat: Repeat) => Promise<Settled | "withdrawn">; since: number }
+    { ask: (repeat: Repeat) => Promise<Settled | "withdrawn" | "stale">; since: number }
   >();
   /** How many searches and questions there have been. Each may take minutes, in which another task goes on. */
   private delays = 0;
@@ -83,7 +83,10 @@ export class Inquiry {
       if ("receipt" in outcome) return this.record(receipts, earlier, { settlement: "arrived", ...outcome });
       looked.push(outcome.looked);
     }
-    const ask = (standing: Repeat) => this.askPerson(standing, looked, search.finding?.mayCome && search);
+    const ask = async (standing: Repeat) =>
+      earlier.entry.overdue && (await this.steps.memory?.hasOutcome(earlier))
+        ? "stale"
+        : this.askPerson(standing, looked, search.finding?.mayCome && search);
     // A request that holds nothing stands for its submission only until one with the values has followed it. What has
     // become of another task's write shows only when the held write applies again. A slow submission may have gone on.
     const { write } = repeat;

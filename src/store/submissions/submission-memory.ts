@@ -91,6 +91,12 @@ export class SubmissionMemory {
     return settlement?.answer === "arrived" ? settlement : undefined;
   }
 
+  /** Whether a write that was taken for a doubt has ceased to be one, with nobody settling it. Its task was only slow. */
+  async hasOutcome(askedBy: string, { task = askedBy, entry: { id } }: PastWrite): Promise<boolean> {
+    const entries = (await this.records.of("open", task)).flatMap((record) => record.entries);
+    return !entries.some((entry) => entry.id === id && isUnknown(entry)) && !(await this.settlements.read(task, id));
+  }
+
   /** A person runs the work of a task that has ended again on purpose, so nothing of that task may hold it back. */
   async release(task: string, by: string | null): Promise<void> {
     for (const record of await this.records.of("open", task)) {
