@@ -1,4 +1,5 @@
 // Finds the action that caused a request.
+import { comparable } from "../../base/text.js";
 import type { Matter } from "../../browser/context/entry.js";
 import type { QueuedPress } from "../../browser/context/queued-press.js";
 import type { RequestSource } from "../../browser/gate/gate-hooks.js";
@@ -6,6 +7,7 @@ import { isForeign, type RequestIdentity } from "../../browser/gate/request-iden
 import { countStored, countValues, idsHeld, type Ids } from "../../browser/gate/request-keys.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { Write } from "../../loop/journal/writes.js";
+import type { NamedValue } from "../../loop/requests.js";
 import { idsOf, type NewRecords, type Origin } from "./new-records.js";
 
 export interface TrackedAction extends Matter, Pick<QueuedPress, "listed"> {
@@ -42,6 +44,8 @@ export interface TrackedAction extends Matter, Pick<QueuedPress, "listed"> {
   storedIds?: Ids;
   /** The ids that its page showed, and those in its values. */
   shown: Ids;
+  /** The values that its form showed, whoever put them there. */
+  inForm?: string[];
 }
 
 export interface Attribution<Action> extends Pick<Write, "holds"> {
@@ -64,7 +68,11 @@ export function attribute<Action extends TrackedAction>(
   source: RequestSource,
   { key, mayRead, usual }: { key: string; mayRead: boolean; usual: Ids },
 ): Attribution<Action> {
-  const scored = actions.map((action) => ({ action, score: scoreOf(action, request, source, usual) }));
+  const scored = actions.map((action) => {
+    const score = scoreOf(action, request, source, usual);
+    const isPressing = score >= 1 && action.isOpen && !action.isPassive;
+    return { action, score: score + (isPressing ? countValues(request, rememberedBy(action, actions), usual) : 0) };
+  });
   const best = Math.max(0, ...scored.map(({ score }) => score));
   const holds = best >= 1 ? "values" : best > 0 ? "record" : undefined;
   const sent = { key, holds, source } as const;
@@ -172,6 +180,13 @@ function scoreOf(action: TrackedAction, request: RequestIdentity, source: Reques
   // A short number is there by chance in a count of visits, and in a request that comes long after a click on a row.
   const ids = idsHeld(request, action.ids, isAbroad || (action.isPassive && !action.isOpen));
   return (source.isPage || mayStillSend(action, source)) && ids.length > 0 ? 0.5 : 0;
+}
+
+/** The values that were entered for an earlier press, and that the site has since put in this one's form by itself. */
+function rememberedBy({ values, inForm = [] }: TrackedAction, actions: readonly TrackedAction[]): NamedValue[] {
+  const [own, shown] = [values.map(({ value }) => comparable(value)), inForm.map(comparable)];
+  const earlier = new Map(actions.flatMap((action) => action.values.map((each) => [comparable(each.value), each])));
+  return [...earlier].flatMap(([value, each]) => (shown.includes(value) && !own.includes(value) ? each : []));
 }
 
 function isEffectOf(action: TrackedAction, request: RequestIdentity, source: RequestSource): boolean {

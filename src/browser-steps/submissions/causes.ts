@@ -1,5 +1,7 @@
+import { idsIn } from "../../base/text.js";
 import type { Entry } from "../../browser/context/entry.js";
 import type { Cause, RequestSource } from "../../browser/gate/gate-hooks.js";
+import { isToken } from "../../browser/gate/request-fields.js";
 import type { RequestIdentity } from "../../browser/gate/request-identity.js";
 import { countValues, idsHeld, keysOf } from "../../browser/gate/request-keys.js";
 import type { RequestKeys } from "../../loop/journal/identity.js";
@@ -104,7 +106,8 @@ export class Causes {
       request: this.digest(whole),
     };
     if (opaque) keys.opaque = this.digest(opaque);
-    if (target) keys.target = this.digest(target);
+    const named = [target ?? [], action ? referencesIn(request, action) : []].flat().join(" ");
+    if (named) keys.target = this.digest(named);
     if (mode) keys.mode = this.digest(mode);
     return keys;
   }
@@ -136,6 +139,13 @@ export class Causes {
   private digest(text: string): string {
     return this.describer.digest(text);
   }
+}
+
+/** The references, such as HP-7, that the page shows and has put in the request by itself. */
+function referencesIn({ fields }: RequestIdentity, { subject, values }: Action): string[] {
+  const entered = new Set(values.flatMap(({ value }) => idsIn(value)));
+  const sent = fields.filter((field) => !isToken(field)).map(({ value }) => value.toLowerCase());
+  return sent.filter((id) => /\p{L}/u.test(id) && subject.setting?.shownIds.includes(id) && !entered.has(id));
 }
 
 /** A press that sends just what the press before it was refused for has added nothing, so the two items may be two lines. */

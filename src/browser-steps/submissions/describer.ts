@@ -46,10 +46,10 @@ export class Describer {
   /** What is known of a submission with no help from the store. */
   private outlineOf(action: Action): Submission {
     const { redact, counter } = this.options;
-    const { id, step, site, about, byPerson, replaysRepeat, followsUp, form, filling } = action;
+    const { id, step, site, about, byPerson, replaysRepeat, followsUp, form, likeness } = action;
     const flags = {
       form,
-      filling,
+      likeness,
       byPerson,
       replaysRepeat,
       followsUp,

@@ -99,7 +99,7 @@ const mayQueue = ({ isPassive, opens, link, restored, maySignIn, subject }: Acti
 
 /** The ids are kept as digests, since one in lower case may be a secret that no redaction would find. */
 function savedPress(action: Action, stored: StoredText, digest: Digest): QueuedPress {
-  const { id, subject, step, site, about, byPerson, replaysRepeat, form, filling, values, entered } = action;
+  const { id, subject, step, site, about, byPerson, replaysRepeat, form, likeness, values, entered } = action;
   const { control, role, details, setting } = subject;
   const { heading = "", dialog = "", row, lines = [] } = setting ?? {};
   const known = [...new Set([...stored.ids, ...idsIn(`${heading} ${dialog}`), ...(row?.ids ?? [])])];
@@ -109,7 +109,7 @@ function savedPress(action: Action, stored: StoredText, digest: Digest): QueuedP
     lines: lines.filter((line) => new StoredText([line]).holds(action)).slice(0, MAX_LINES),
   };
   return {
-    ...{ id, step, site, about, byPerson, replaysRepeat, form, filling, values, entered },
+    ...{ id, step, site, about, byPerson, replaysRepeat, form, likeness, values, entered },
     hasLoaded: action.hasLoaded,
     subject: { control, role, details, text: clip(subject.text, MAX_TEXT), setting: slim },
     ids: {

@@ -12,6 +12,7 @@ import type { PageObserver } from "../page-observer.js";
 import type { Arrival } from "../receipts/next-page.js";
 import type { ReceiptOf } from "../receipts/receipt-watch.js";
 import { pressOf, pressThatOffered, type Action } from "./action.js";
+import { digested } from "../../browser/context/likeness.js";
 import { Causes } from "./causes.js";
 import { Describer, type DescriberOptions } from "./describer.js";
 import { Paging } from "./paging.js";
@@ -93,13 +94,11 @@ export class SubmissionTracker implements PressQueue {
       about: this.digest(`${matter.about} ${occasion}`),
       // These are in lower case, so no redaction would find a secret in them.
       form: matter.form && { shown: this.digest(matter.form.shown), entered: this.digest(matter.form.entered) },
-      filling: matter.filling && {
-        values: this.digest(`${matter.filling.values} ${occasion}`),
-        record: this.digest(matter.filling.record),
-      },
+      likeness: matter.likeness && digested(matter.likeness, occasion, (text) => this.digest(text)),
       site: URL.parse(setting?.address ?? (opens || tab.url()))?.origin ?? "",
       place: { tab, documents: tab.documents, url: tab.url() },
       shown: new Set([...(setting?.shownIds ?? []), ...valueIds]),
+      inForm: setting?.shownValues,
       isPassive: enters !== undefined || (!kind.commands && PASSIVE_ROLES.test(subject.role ?? "")),
       entered: this.enteredFor(subject, enters),
       unticks: unticks(subject),
@@ -174,7 +173,7 @@ export class SubmissionTracker implements PressQueue {
     if (!last || enters === undefined || last.stored) return last;
     last.about = this.digest(`${last.about} ${enters}`);
     delete last.form;
-    delete last.filling;
+    delete last.likeness;
     last.values.push({ name: "", value: enters });
     last.entered.push({ name: "", value: enters });
     return last;

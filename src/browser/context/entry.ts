@@ -1,9 +1,12 @@
-import { amountOf, fingerprint, foldName, idsIn, WORD } from "../../base/text.js";
+import { fingerprint, idsIn, WORD } from "../../base/text.js";
 import { isToken } from "../gate/request-fields.js";
 import { isMachineMade, withoutStamps, type Ids } from "../gate/request-keys.js";
 import type { EnteredField } from "../in-page/entered.js";
 import type { Setting } from "../in-page/setting.js";
+import type { Likeness } from "../../loop/journal/identity.js";
 import type { NamedValue } from "../../loop/requests.js";
+import { decoded, familyOf, idsAfterPath, idsOfAddress, pageOf, placeOf, queryOf } from "./addresses.js";
+import { plain, valuesLike } from "./likeness.js";
 
 const MAX_FIELDS = 500;
 const MAX_SENT = 200;
@@ -20,6 +23,9 @@ export interface EntryData {
   ignored: string[];
   /** The ids in the link, address or row that led here, and the values of that address's query. */
   chosen: string[];
+  /** That address, and the link to it if that was on the page of a record which the address names too. */
+  address?: string;
+  link?: string;
   /** The row that was last pressed. */
   row?: string;
   /** The path and heading of the page that has that row. */
@@ -38,8 +44,7 @@ export interface Matter {
   about: string;
   /** The record with all that the control's form shows, and which fields have been entered, there or elsewhere. */
   form?: { shown: string; entered: string };
-  /** What was entered, and the record. Unlike `about`, neither depends on the page's other fields. */
-  filling?: { values: string; record: string };
+  likeness?: Likeness;
   values: NamedValue[];
   /** The ids of the record. */
   ids: Ids;
@@ -57,8 +62,8 @@ export class Entry {
   /** The task goes to an address, which begins a new piece of work. */
   open(address: string): void {
     const { ignored, sent } = this.data;
-    const ids = idsIn(decoded(address.replace(/^\w+:\/\/[^/]*/, "")));
-    this.data = { fields: {}, ignored, sent, chosen: [...ids, ...queryOf(address)].map(this.digest) };
+    const chosen = [...idsOfAddress(address), ...queryOf(address)].map(this.digest);
+    this.data = { fields: {}, ignored, sent, chosen, address: this.digest(placeOf(address)) };
   }
 
   hasSent(press: string): boolean {
@@ -95,7 +100,7 @@ export class Entry {
       [value, sent ?? []].flat().flatMap((each) => variantsOf(name, each)),
     );
     if (enters !== undefined) values.push({ name: own?.name ?? "", value: enters });
-    const { name: named, ids } = this.recordOf(setting, entered.length > 0 || enters !== undefined);
+    const { name: named, aliases, ids } = this.recordOf(setting, entered.length > 0 || enters !== undefined);
     const record = setting.row ? named : `${named} ${fingerprint(setting.asksFor.join())}`;
     // A row's button acts on its row, whatever has been typed elsewhere to find that row.
     const bearing = setting.row
@@ -103,16 +108,19 @@ export class Entry {
       : entered;
     const digestible = bearing.map(([key, { value }]) => `${key}=${plain(value)}`).sort();
     const about = JSON.stringify([digestible, record, enters === undefined ? [] : [control, plain(enters)]]);
+    const isThere = data.address === this.digest(placeOf(setting.address));
+    const likeness: Likeness = {
+      ...(!setting.row && valuesLike(entered, setting)),
+      records: [named, ...aliases],
+      ...(isThere && { address: data.address, family: this.digest(familyOf(setting.address)), link: data.link }),
+    };
     this.moveOn(control, setting, named);
     const inForm = [...setting.shownValues, ...fields.flatMap(({ place, value }) => (place && value) || [])];
     const shown = JSON.stringify([[...new Set(inForm.map(plain))].sort(), record]);
     const isSent = inForm.length > 0 && enters === undefined;
     const form = isSent && { shown, entered: JSON.stringify(bearing.map(([key]) => key).sort()) };
-    const isFilled = digestible.length > 0 && enters === undefined && !setting.row;
-    // A wizard's later steps have the same values, but no longer show their fields.
-    const inView = setting.asksFor.filter((kind) => entered.some(([, { name }]) => kind.endsWith(` ${name}`)));
-    const filling = isFilled && { values: JSON.stringify([digestible, inView]), record: named };
-    return { about, values, ids, chosen: this.chosenSoFar(), ...(form && { form }), ...(filling && { filling }) };
+    const alike = enters === undefined && { likeness };
+    return { about, values, ids, chosen: this.chosenSoFar(), ...(form && { form }), ...alike };
   }
 
   /** The ids that have been chosen by now. Later choices do not change the set. */
@@ -121,10 +129,10 @@ export class Entry {
     return { has: (word) => digests.size > 0 && /\p{N}/u.test(word) && digests.has(this.digest(word)) };
   }
 
-  private recordOf(setting: Setting, hasValues: boolean): { name: string; ids: Ids } {
+  private recordOf(setting: Setting, hasValues: boolean): { name: string; aliases: string[]; ids: Ids } {
     const { row, dialog, heading, address, hidden, shownIds, shownValues } = setting;
     const [chosen, { opener = "" }] = [this.chosenSoFar(), this.data];
-    if (row) return { name: row.name, ids: new Set(row.ids) };
+    if (row) return { name: row.name, aliases: [], ids: new Set(row.ids) };
     // The opener stands for what was chosen before it. Which ids those were depends on the way that the task came.
     const isOpeners = dialog !== undefined && opener !== "" && !this.data.choseInDialog;
     // While something is being entered, an id that the task did not choose may be a draft's, which is new each time.
@@ -151,18 +159,29 @@ export class Entry {
     // A toolbar or a panel acts on the row that was selected, and a dialog on whatever opened it.
     const selected = ids.length === 0 || this.data.rowPage === this.digest(pageOf(setting)) ? this.data.row : "";
     const context = dialog === undefined ? selected : `${withIds(dialog)} ${opener}`;
+    // Which ids of a heading were chosen depends on the way that the task came, and the page behind a dialog may change.
+    const shownHidden = fields.filter((id) => shownIds.includes(id));
+    const byAddress = dialog === undefined && idsIn(inAddress.join(" ")).length > 0;
+    const titled = idsIn(dialog ?? "").filter((id) => /\p{L}/u.test(id) && chosen.has(id));
+    const aliases = [
+      ...(byAddress ? [JSON.stringify([placeOf(address), idsIn(heading), shownHidden, selected ?? ""])] : []),
+      ...(titled.length > 0 && !this.data.choseInDialog ? [titled.join()] : []),
+    ];
     // A form that came filled in is known by what it shows.
     if (!hasValues) fields.push(...shownValues.map((value) => value.toLowerCase()));
     // A draft's number does not tell two pieces of work apart, but it does show which request is this action's.
     const own = new Set([...ids, ...fields, ...idsIn(decoded(pathname)).filter((id) => shownIds.includes(id))]);
     const has = (id: string) => own.has(id) || chosen.has(id);
-    return { name: JSON.stringify([parts, context ?? ""]), ids: { has } };
+    return { name: JSON.stringify([parts, context ?? ""]), aliases, ids: { has } };
   }
 
   private moveOn(control: string, setting: Setting, record: string): void {
     const { link, row, dialog, fields } = setting;
+    const staysOnRecord = link !== undefined && !row && idsOfAddress(link).some(this.isChosen);
     if (link) this.open(link);
     const { data } = this;
+    if (staysOnRecord) data.link = this.digest(`${control} ${record}`);
+    if (row) delete data.link;
     const box = fields.find(({ place }) => place === "control");
     const ids = row?.ids.map(this.digest) ?? [];
     // To tick a row's box adds that row to those that have been chosen, and to press anything else in it chooses it alone.
@@ -194,17 +213,6 @@ function withoutRow(chosen: string[], row: string[]): string[] {
   return chosen.filter((_, at) => !row.some((_id, offset) => startsAt(at - offset)));
 }
 
-const plain = (value: string) => amountOf(value) ?? foldName(value);
-
-/** A route after the # is a path too. */
-const pageOf = ({ address, heading }: Setting) => `${address.replace(/[?;][^#]*|#[^/]*$/g, "")} ${heading}`;
-
-/** The values of a query that have no digit. The others are ids. */
-function queryOf(address: string): string[] {
-  const values = [...(URL.parse(address)?.searchParams.values() ?? [])];
-  return values.filter((value) => /^\p{L}[^\p{N}/]{0,60}$/u.test(value));
-}
-
 /** Fields that are named by the time are numbered in their order instead. */
 function withSteadyKeys(fields: EnteredField[]): EnteredField[] {
   const seen = new Map<string, number>();
@@ -218,14 +226,4 @@ function withSteadyKeys(fields: EnteredField[]): EnteredField[] {
 /** A ticked box is known in a request by the ids of its row. */
 function variantsOf(name: string, value: string): NamedValue[] {
   return (value.startsWith("✓") ? idsIn(value).slice(0, 1) : [value]).map((each) => ({ name, value: each }));
-}
-
-/** The ids that are a whole value of the query, or a whole part of the route after the #. A list of numbers names no record. */
-function idsAfterPath(text: string): string[] {
-  const parts = text.split(/[?#&;=/]/).map((part) => decoded(part).toLowerCase());
-  return parts.filter((part) => idsIn(part)[0] === part);
-}
-
-function decoded(text: string): string {
-  return new URLSearchParams(`_=${text.replaceAll("&", " ")}`).get("_") ?? text;
 }

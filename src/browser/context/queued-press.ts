@@ -7,7 +7,7 @@ import type { CDPTab } from "../page/cdp-tab.js";
 export interface QueuedPress extends Pick<Submission, "id" | "step" | "site" | "about" | "byPerson" | "replaysRepeat"> {
   subject: Subject;
   form?: Submission["form"];
-  filling?: Submission["filling"];
+  likeness?: Submission["likeness"];
   values: NamedValue[];
   entered: (NamedValue & { sent?: string })[];
   hasLoaded?: boolean;

@@ -3,6 +3,24 @@
 /** The address of a piece of content in the store. Equal content has equal addresses, so it doubles as a digest. */
 export type Ref = string;
 
+/**
+ * What a press has in common with the same press on a page that has changed since, or that was reached in another way.
+ * `about` has it all in one digest, which any such change breaks.
+ */
+export interface Likeness {
+  /** What the task has entered. */
+  entered?: string;
+  /** What the form shows, whoever put it there, and what else the task has entered. */
+  shown?: string;
+  /** Ways of naming the record. Two presses that share one are for the same record. */
+  records: string[];
+  /** The page's address, if the task has chosen it, and what that has in common with the addresses of other such records. */
+  address?: string;
+  family?: string;
+  /** The link that led there from a record's own page. Its address may have a draft's number. */
+  link?: string;
+}
+
 /** One action, as the cause of the writes that follow it. */
 export interface Submission {
   id: string;
@@ -32,8 +50,7 @@ export interface Submission {
   words?: string[];
   /** Digests of the record with all that its form showed, whoever put it there, and of which fields had been entered. */
   form?: { shown: string; entered: string };
-  /** Digests of all that was entered, and of the record. Unlike `about`, neither depends on the page's other fields. */
-  filling?: { values: string; record: string };
+  likeness?: Likeness;
   /** The id of the press before it, if its control came on the page only after that, as "Save anyway" does. */
   followsUp?: string;
   /** Its action only entered text. */
@@ -58,7 +75,7 @@ export interface RequestKeys {
   record?: string;
   /** Each ticked row, or each entry of an outbox, that it holds. */
   rows?: string[];
-  /** The ids in its path, and in its fields that are named `id`. It does not matter whether the page showed them. */
+  /** The ids in its path, and in its fields that are named `id`, shown or not. Also the references that the page shows and sends. */
   target?: string;
   /** The words and switches that the page put in it, such as `status=draft`. Two buttons may differ only in these. */
   mode?: string;

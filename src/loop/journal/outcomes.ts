@@ -1,5 +1,5 @@
 // What a task's writes say about whether it may succeed.
-import { hasOpenedView, paymentKeyOf } from "./sameness.js";
+import { hasOpenedView, isElsewhere, paymentKeyOf } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -171,6 +171,7 @@ function isRedone(first: PastWrite, later: PastWrite): boolean {
     return false;
   // Where no name says which record is meant, as in a grid or a queue, only the requests do.
   if (!submission.names?.length && entry.shape === again.shape && entry.target !== again.target) return false;
+  if (entry.shape === again.shape && isElsewhere(submission, second)) return false;
   const goesFurther = again.receipt !== undefined && second.control === submission.control;
   // "Save draft" may send the same fields to the same address as "Approve" does.
   const doesAlike =

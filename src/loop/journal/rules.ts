@@ -1,7 +1,7 @@
 // The table that decides a repeat. docs/promises.md has it in words.
 import { callsIn } from "../../base/pattern-writing.js";
 import type { Failure } from "./failures.js";
-import { isOtherTry, isPagesCopy, mayBeMain, paymentKeyOf, wasPausedWith } from "./sameness.js";
+import { isOtherTry, isPagesCopy, mayBeMain, mayBeOnePayment, wasPausedWith } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -99,11 +99,10 @@ export const RULES: Rule[] = [
       if (!submission || submission.byPerson) return undefined;
       const elsewhere = submission.again ? undefined : same.find((past) => past.alike && hasArrived(past));
       // `send_again` says nothing of a third payment with the record and amounts of the first, or of one that got through since.
-      const payment = submission.replaysRepeat ? undefined : paymentKeyOf(submission, write);
       const isKnown = (earlier: PastWrite) =>
         submission.again && !(gotThroughLater(earlier) && (earlier.entry.nth ?? 0) > (submission.knew ?? Infinity));
-      const isSamePayment = ({ entry, submission: other }: PastWrite) =>
-        payment !== undefined && other !== undefined && paymentKeyOf(other, entry) === payment;
+      const isSamePayment = (earlier: PastWrite) =>
+        !submission.replaysRepeat && mayBeOnePayment(earlier, submission, write);
       const mayBeThis = (earlier: PastWrite) =>
         earlier.submission?.mayBeReworded
           ? hasArrived(earlier) || wasRetried(earlier)
@@ -145,12 +144,15 @@ function findAlike({ write, submission, past }: Case, matters: (earlier: PastWri
     write.holds === "values" &&
     ((entry.url.startsWith(path) && addressOf(entry) === address) ||
       (other?.site === submission.site && other.about === submission.about));
+  // The payment's own number may be in its path, and the page may show that.
+  const isOfKind = ({ entry }: PastWrite) =>
+    entry.endpoint === write.endpoint || (entry.shape === write.shape && entry.holds && write.holds);
   return past.find(
     (earlier) =>
       matters(earlier) &&
       earlier.entry.by !== submission.id &&
       carries(earlier) &&
-      (earlier.entry.endpoint === write.endpoint || isOwnControl(earlier.submission) || sendsSameForm(earlier)),
+      (isOfKind(earlier) || isOwnControl(earlier.submission) || sendsSameForm(earlier)),
   );
 }
 

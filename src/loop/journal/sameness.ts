@@ -42,7 +42,7 @@ export function isSame(earlier: PastWrite, submission: SubmissionEntry, write: W
   // One row is paid with other rows ticked beside it.
   const isOfRow = write.holds === "record" && write.record !== undefined && write.record === entry.record;
   if (isOfRow && first.control === submission.control && entry.shape === write.shape) return true;
-  if (isSameFilling(earlier, submission, write)) return true;
+  if (isSameOnChangedPage(earlier, submission, write)) return true;
   if (isAboutSame) {
     const sendsValues = entry.holds === "values" && write.holds === "values";
     return entry.request === write.request || (sendsValues && entry.endpoint === write.endpoint);
@@ -53,16 +53,19 @@ export function isSame(earlier: PastWrite, submission: SubmissionEntry, write: W
   return entry.opaque === write.opaque || isSameForm(first, submission);
 }
 
-/**
- * The page around a form may have changed since it was first sent, or may not have been fully drawn. The kind of request
- * then tells a wizard's steps apart, and the references can name a record whose page is no longer known.
- */
-function isSameFilling({ entry, submission: first }: PastWrite, submission: SubmissionEntry, write: Write): boolean {
-  const [one, other] = [first?.filling, submission.filling];
-  if (!one || one.values !== other?.values || first?.control !== submission.control) return false;
-  if (entry.shape !== write.shape || isForAnotherRecord(entry, write)) return false;
-  const payment = paymentKeyOf(submission, write);
-  return one.record === other.record || (payment !== undefined && payment === paymentKeyOf(first, entry));
+/** A first payment may have changed its page, or the task may have come another way. The kind of request tells a wizard's steps apart. */
+function isSameOnChangedPage({ entry, submission: first }: PastWrite, later: SubmissionEntry, write: Write): boolean {
+  const [one, other] = [first?.likeness, later.likeness];
+  if (!one || !other || entry.shape !== write.shape || isForAnotherRecord(entry, write)) return false;
+  const isShownAlike = one.shown !== undefined && one.shown === other.shown;
+  const isEnteredAlike = one.entered !== undefined && one.entered === other.entered && first?.control === later.control;
+  return (isShownAlike || isEnteredAlike) && one.records.some((record) => other.records.includes(record));
+}
+
+/** Whether the task has made two submissions at different addresses of its own choice, such as the pages of two vendors. */
+export function isElsewhere({ likeness: one }: SubmissionEntry, { likeness: other }: SubmissionEntry): boolean {
+  if (!one?.family || one.family !== other?.family) return false;
+  return one.address !== other.address && (one.link === undefined || one.link !== other.link);
 }
 
 /** Whether a form shows what it showed before, and the two differ only in which fields were entered on the way to it. */
@@ -81,6 +84,23 @@ export function paymentKeyOf(
 ): string | undefined {
   const named = record ?? (names && [...names].sort().join());
   return (amounts || site === "") && named && !typed ? `payment ${site} ${shape} ${amounts} ${named}` : undefined;
+}
+
+/** Two writes that share one of these may be one payment. Where no record is named, or a draft may be, the way to the form stands for it. */
+export function paymentKeysOf(submission: SubmissionEntry, write: Pick<RequestKeys, "shape" | "record">): string[] {
+  const { names = [], likeness: { address, link } = {} } = submission;
+  const keyAt = (place: string | undefined) =>
+    place && paymentKeyOf(submission, { shape: write.shape, record: [place, ...[...names].sort()].join() });
+  return [paymentKeyOf(submission, write) ?? keyAt(address), keyAt(link)].flatMap((key) => key || []);
+}
+
+export function mayBeOnePayment(
+  { entry, submission: first }: PastWrite,
+  submission: SubmissionEntry,
+  write: Write,
+): boolean {
+  const keys = first ? paymentKeysOf(first, entry) : [];
+  return paymentKeysOf(submission, write).some((key) => keys.includes(key));
 }
 
 /** A submission that sends one request for each of several records has as many leads. */

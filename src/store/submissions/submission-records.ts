@@ -1,5 +1,5 @@
 import { ignoreErrors } from "../../base/ignore-errors.js";
-import { paymentKeyOf } from "../../loop/journal/sameness.js";
+import { paymentKeysOf } from "../../loop/journal/sameness.js";
 import type { SentSubmission, SubmissionEntry, Write } from "../../loop/journal/writes.js";
 import { isDamage } from "../backend.js";
 import { inBatches, type Store } from "../store.js";
@@ -32,13 +32,15 @@ export function keysOf(
   submission: SubmissionEntry,
   writes: readonly Pick<Write, "holds" | "request" | "shape" | "record" | "rows">[],
 ) {
-  const { site, about, filling } = submission;
+  const { site, about, likeness } = submission;
   const requests = writes.flatMap(({ holds, request }) => (holds ? `request ${site} ${request}` : []));
   const rows = writes.flatMap(({ holds, shape, record, rows = [] }) =>
     [...rows, ...(holds === "record" && record ? [record] : [])].map((row) => `row ${site} ${shape} ${row}`),
   );
-  const payments = writes.flatMap((write) => paymentKeyOf(submission, write) ?? []);
-  const filled = filling ? [`filling ${site} ${filling.values} ${filling.record}`] : [];
+  const payments = writes.flatMap((write) => paymentKeysOf(submission, write));
+  const filled = [likeness?.entered, likeness?.shown].flatMap((values) =>
+    values ? (likeness?.records ?? []).map((record) => `filled ${site} ${values} ${record}`) : [],
+  );
   return [`about ${site} ${about}`, ...filled, ...new Set([...requests, ...rows, ...payments])];
 }
 

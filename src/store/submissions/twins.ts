@@ -1,5 +1,5 @@
 // Finds the same submission among those of other tasks.
-import { isSame, paymentKeyOf, repeatedBy } from "../../loop/journal/sameness.js";
+import { isSame, mayBeOnePayment, repeatedBy } from "../../loop/journal/sameness.js";
 import { isInDoubt, type PastWrite, type SubmissionEntry, type Write } from "../../loop/journal/writes.js";
 import { inBatches } from "../store.js";
 import { entriesOf, holdsUntil } from "./standing.js";
@@ -43,10 +43,10 @@ export async function findTwins(memory: SubmissionMemory, task: string, seekers:
 }
 
 /** Only a write whose outcome was not seen holds back one in other words. An answered one may be last month's rent. */
-function mayBeReworded({ entry, submission: first }: Twin, submission: SubmissionEntry, write: Write): boolean {
-  const key = write.holds || !submission.lead?.holds ? paymentKeyOf(submission, write) : undefined;
+function mayBeReworded(twin: Twin, submission: SubmissionEntry, write: Write): boolean {
+  const { entry } = twin;
   const isUnseen = isInDoubt(entry) || entry.state === "sent" || entry.settled === "arrived";
-  return isUnseen && key !== undefined && key === paymentKeyOf(first, entry);
+  return isUnseen && Boolean(write.holds ?? !submission.lead?.holds) && mayBeOnePayment(twin, submission, write);
 }
 
 const heaviestFirst = (a: PastWrite, b: PastWrite) => weightOf(b) - weightOf(a) || b.entry.at.localeCompare(a.entry.at);
