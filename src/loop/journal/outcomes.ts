@@ -142,8 +142,17 @@ function wasDoneAnyway({ entry, submission }: PastWrite, all: readonly PastWrite
     const isFirst = submission.lead?.shape === entry.shape;
     return isFirst && arrived?.holds && arrived.shape !== entry.shape && arrived.record === entry.record;
   };
+  // The page has got the first wording through after all, and this one was sent in its place.
+  const isFirstWording = (other: PastWrite) =>
+    !isWantedAgain &&
+    isReworded(other) &&
+    wasAccepted(other.entry) &&
+    other.entry.shape === entry.shape &&
+    leftAt(other.entry) > leftAt(entry) &&
+    all.some((first) => first.entry.by === other.entry.by && first.entry.settled === "absent");
   return (
     same.some(ledUpTo) ||
+    same.some(isFirstWording) ||
     same.some((other) => other.entry.by !== entry.by && counts(other.entry) && other.entry.request === entry.request) ||
     foreign.some((other) => counts(other) && isSame(other))
   );

@@ -1,7 +1,7 @@
 // The table that decides a repeat. docs/promises.md has it in words.
 import { callsIn } from "../../base/pattern-writing.js";
 import type { Failure } from "./failures.js";
-import { isOtherTry, isPagesCopy, mayBeMain, mayBeOnePayment, wasPausedWith } from "./sameness.js";
+import { isOtherTry, isPagesCopy, mayBeMain, mayBeOnePayment, namesOnePayment, wasPausedWith } from "./sameness.js";
 import {
   carries,
   isInDoubt,
@@ -101,14 +101,15 @@ export const RULES: Rule[] = [
       // `send_again` says nothing of a third payment with the record and amounts of the first, or of one that got through since.
       const isKnown = (earlier: PastWrite) =>
         submission.again && !(gotThroughLater(earlier) && (earlier.entry.nth ?? 0) > (submission.knew ?? Infinity));
-      const isSamePayment = (earlier: PastWrite) =>
-        !submission.replaysRepeat && mayBeOnePayment(earlier, submission, write);
+      // An address alone does not make one of two payments that the model has asked for together, with nothing amiss.
+      const isUnseen = (earlier: PastWrite) =>
+        hasArrived(earlier) || gotThroughLater(earlier)
+          ? mayBeOnePayment(earlier, submission, write)
+          : wasUnseenBy(earlier, submission) && namesOnePayment(earlier, submission, write);
       const mayBeThis = (earlier: PastWrite) =>
         earlier.submission?.mayBeReworded
           ? hasArrived(earlier) || wasRetried(earlier)
-          : (hasArrived(earlier) || wasUnseenBy(earlier, submission) || gotThroughLater(earlier)) &&
-            isSamePayment(earlier) &&
-            !isKnown(earlier);
+          : !submission.replaysRepeat && isUnseen(earlier) && !isKnown(earlier);
       return elsewhere ?? findAlike(judged, (earlier) => mayBeThis(earlier) || hasReplaced(earlier, judged));
     },
   },

@@ -103,6 +103,11 @@ export function mayBeOnePayment(
   return paymentKeysOf(submission, write).some((key) => keys.includes(key));
 }
 
+export function namesOnePayment(earlier: PastWrite, submission: SubmissionEntry, write: Write): boolean {
+  const key = earlier.submission && paymentKeyOf(earlier.submission, earlier.entry);
+  return key !== undefined && key === paymentKeyOf(submission, write);
+}
+
 /** A submission that sends one request for each of several records has as many leads. */
 export function leads({ shape, request, record }: RequestKeys, { lead }: SubmissionEntry): boolean {
   return lead?.request === request || (record !== undefined && lead?.shape === shape);
