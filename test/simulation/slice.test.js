@@ -237,6 +237,7 @@ const HARD_VARIANTS = {
   "a payment that is lost after a twin's was turned down, and the twin has succeeded": 3997995969,
   "a restored outbox's try at a new address, in place of one that was absent": 2789920250,
   "an outbox that gets the first wording through, after the second was lost": 1482819067,
+  "send_again for a stored press, when a shortcut has paid": 1131577938,
   "a row that is ticked while the outbox takes its payment": 3976310200,
   "a twin's count of clicks, when another button of its form has paid": 1292835330,
   "send_again for a check, when a shortcut has paid by its id": 2924109799,

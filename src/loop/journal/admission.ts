@@ -6,7 +6,7 @@ import { outboxRefusal } from "./outbox-rules.js";
 import { JUST_REFUSED, NEVER_RECORDED, RELOAD_REFUSAL, type Refusal } from "./refusals.js";
 import { rulingOn } from "./ruling.js";
 import { isRevisit, isSame, offerAsLead } from "./sameness.js";
-import { answersBefore, block, forgetLapsedStops, stop } from "./stops.js";
+import { answersBeforeTwins, block, forgetLapsedStops, stop } from "./stops.js";
 import { factsOf, firstPollOf, traced } from "./tracing.js";
 import { asTryOfUnheard, noteHeard, noteWithdrawn } from "./unheard.js";
 import {
@@ -122,7 +122,7 @@ export class Admission {
     const sent = earlier.filter(({ entry }) => entry.state !== "blocked");
     const refusal = outboxRefusal(intent, submission, sent);
     if (refusal && submission) {
-      const entry = { ...entryOf(intent, submission), knew: answersBefore(data, submission) };
+      const entry = { ...entryOf(intent, submission), knew: answersBeforeTwins(data, submission) };
       data.entries.push(entry);
       return block(entry, refusal);
     }

@@ -7,6 +7,7 @@ import { STOPPED_PRESSES, type Rule } from "./rules.js";
 import { overlaps } from "./sameness.js";
 import {
   carries,
+  mayHaveArrived,
   type JournalEntry,
   type PastWrite,
   type SubmissionEntry,
@@ -75,6 +76,12 @@ function sentBefore(data: JournalData, { id, site, about, sameAs = [] }: Submiss
 export function answersBefore({ entries, answers = 0 }: JournalData, { id }: SubmissionEntry): number {
   const first = entries.find(({ by, holds, nth, refused }) => by === id && holds && nth && !refused);
   return first?.nth ? first.nth - 1 : answers;
+}
+
+/** A refusal that speaks only of a stored press names no answer, not even one that another control got for the same values. */
+export function answersBeforeTwins(data: JournalData, submission: SubmissionEntry): number {
+  const twins = sentBefore(data, submission).filter(({ entry }) => entry.nth && mayHaveArrived(entry));
+  return Math.min(answersBefore(data, submission), ...twins.map(({ entry: { nth = 1 } }) => nth - 1));
 }
 
 /** A form that turns out to have arrived already makes up for the steps that led to it again, as it would if it arrived now. */
