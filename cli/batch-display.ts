@@ -56,7 +56,7 @@ export class BatchDisplay {
     const batch = await batches.runOf(name);
     const failures = failed === this.failed ? [] : (await batches.reader.read(batch, { status: "failure" })).rows;
     this.failed = failed;
-    for (const { row, key, id, result } of failures)
+    for (const { row, key, id, result } of failures.filter(({ earlierFile }) => earlierFile === undefined))
       this.tell(`Row ${row} (${quoted(key)}) failed, as the task ${id}: ${clip(oneLine(result?.result ?? ""), 200)}`);
     const begun = [...Array(Math.min(batch.counts.turns - pending, NOTED_ROWS)).keys()];
     const unread = await batches.records.turns(

@@ -24,15 +24,16 @@ export function progressOf({ rows, succeeded, failed, running, waiting, msLeft }
 async function verifiedRows({ batches }: TaskClient, { name, endedAt }: BatchStatus): Promise<number> {
   if (!endedAt) return 0;
   const { rows } = await batches.reader.read(await batches.runOf(name), { status: "success" });
-  return rows.filter(({ result }) => result?.verified).length;
+  return rows.filter(({ result, earlierFile }) => result?.verified && earlierFile === undefined).length;
 }
 
 export async function summaryOf(client: TaskClient, status: BatchStatus): Promise<string> {
   const verified = await verifiedRows(client, status);
-  const { name, state, reason, rows, succeeded, failed, running, waiting, pending } = status;
+  const { name, state, reason, rows, succeeded, failed, running, waiting, pending, earlier } = status;
+  const before = earlier ? ` It also keeps ${count(earlier.succeeded + earlier.failed, "row")} of earlier files.` : "";
   const facts = [
     `${succeeded} of ${count(rows, "row")} succeeded${verified > 0 ? ` (${verified} verified)` : ""}`,
     ...amounts({ failed, running, waiting, "not begun": pending }),
   ];
-  return `The batch ${name} is ${state}: ${facts.join(", ")}.${reason ? ` ${reason}` : ""}`;
+  return `The batch ${name} is ${state}: ${facts.join(", ")}.${reason ? ` ${reason}` : ""}${before}`;
 }

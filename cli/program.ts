@@ -64,6 +64,8 @@ export function program(): Command {
     .option("--approve-once", "show the first row's approver all the rows, for one answer")
     .option("--retry-failed", "run the rows that failed again, but ask about those that had sent a write")
     .option("--resend <task>", "run this failed task's row again although it had sent a write (repeats)", repeated)
+    .option("--run-again", "run rows although another batch, or another key, may have sent them")
+    .option("--reset-settings", "forget the settings and rules that the batch has, and use only these flags")
     .option("--sheet <name>", "which sheet of a workbook")
     .option("--encoding <name>", "of a text file, as windows-1250 (default: utf-8)")
     .addOption(new Option("--dry-run", "check the file and print the first instructions").conflicts("detach"))
@@ -72,17 +74,26 @@ export function program(): Command {
   withRunFlags(batch.optionsGroup("For each row, as for run:")).action(lazily(() => import("./commands/batch.js")));
   const schedule = command("schedule", "run a task at planned times");
   const schedules = () => import("./commands/schedule.js");
+  const withTimes = (command: Command) =>
+    command
+      .addOption(
+        new Option("--cron <line>", 'minute, hour, day, month and weekday, as "0 6 * * MON"').conflicts("every"),
+      )
+      .option("--every <duration>", "an interval, counted from now, as 15m", duration)
+      .option("--timezone <zone>", "as Europe/Berlin (default: this machine's)")
+      .addOption(new Option("--overlap <what>", "for a time that comes during a run (default: skip)").choices(OVERLAPS))
+      .option("--catch-up <duration>", "how late a run may still begin (default: 24h)", duration)
+      .option("--max-failures <n>", "pause once this many runs in a row have failed (default: 3)", wholeNumber)
+      .addOption(json());
   const create = schedule
     .command("create <name> <instruction>")
-    .description("make one; {{plannedDate}} and {{plannedTime}} are filled in")
-    .addOption(new Option("--cron <line>", 'minute, hour, day, month and weekday, as "0 6 * * MON"').conflicts("every"))
-    .option("--every <duration>", "an interval, counted from now, as 15m", duration)
-    .option("--timezone <zone>", "as Europe/Berlin (default: this machine's)")
-    .addOption(new Option("--overlap <what>", "for a time that comes during a run (default: skip)").choices(OVERLAPS))
-    .option("--catch-up <duration>", "how late a run may still begin (default: 24h)", duration)
-    .option("--max-failures <n>", "pause once this many runs in a row have failed (default: 3)", wholeNumber)
-    .addOption(json());
-  withRunFlags(create.optionsGroup("For each run, as for run:")).action(lazily(schedules, "create"));
+    .description("make one; {{plannedDate}} and {{plannedTime}} are filled in");
+  withRunFlags(withTimes(create).optionsGroup("For each run, as for run:")).action(lazily(schedules, "create"));
+  const update = schedule
+    .command("update <name> [instruction]")
+    .description("change what is given, and keep the rest")
+    .option("--reset-settings", "forget the start page, rules, limits and files of its runs, and use only these flags");
+  withRunFlags(withTimes(update).optionsGroup("For each run, as for run:")).action(lazily(schedules, "update"));
   schedule
     .command("list")
     .description("list them, with their next times and last results")

@@ -5,7 +5,7 @@ export type { BatchOptions } from "./batches/batch-options.js";
 export type { BatchRow } from "./batches/batch-rows.js";
 export type { BatchStatus } from "./batches/batch-status.js";
 export type { Batches } from "./batches/batches.js";
-export type { ScheduleOptions } from "./schedules/schedule-options.js";
+export type { ScheduleChanges, ScheduleOptions } from "./schedules/schedule-options.js";
 export type { ScheduledRun, Schedules, ScheduleStatus } from "./schedules/schedules.js";
 export { defineConfig, type PerdureConfig } from "./config.js";
 export type { ApproveOptions, DecisionOptions, SettledRequest, SettleOptions } from "./requests/decisions.js";
@@ -110,6 +110,7 @@ export { ConflictError, NotFoundError, TemporalUnreachableError, UsageError } fr
 export { BrowserError, CdpError, DialogOpenError, PageError, StaleRefError } from "../src/browser/cdp/errors.js";
 export { ProviderError } from "../src/browser/remote/provider.js";
 export { TaskFailure } from "../src/loop/task-failure.js";
+export { RepeatedRowsError } from "../src/batches/repeated-rows.js";
 export { UnknownEncodingError } from "../src/sheets/sheet-text.js";
 export { StoreError } from "../src/store/backend.js";
 export { WrongKeyError } from "../src/store/cipher.js";

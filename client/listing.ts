@@ -1,6 +1,7 @@
 import { briefly } from "../src/approvals/pending.js";
 import { foldName } from "../src/base/text.js";
 import type { OpenRequest } from "../src/loop/requests.js";
+import { isOpenDoubt } from "../src/loop/task.js";
 import { inBatches } from "../src/store/store.js";
 import type { Services } from "../temporal/services.js";
 import { statusMemosOf } from "../temporal/status-memos.js";
@@ -17,10 +18,17 @@ export interface TaskSummary extends TaskStatus {
   createdAt: string;
 }
 
+export const RESULT_FILTERS = ["success", "failure", "in_doubt"] as const;
+
 export interface TaskQuery {
   /** Words that the id, the agent or the instruction must all have. */
   search?: string;
   state?: TaskStatus["state"];
+  /** How a task has ended. `failure` includes `maxSteps`, and `in_doubt` is any result with a doubt that is still open. */
+  result?: (typeof RESULT_FILTERS)[number];
+  /** ISO times. A task counts if it was started at `since` or later, and before `until`. */
+  since?: string;
+  until?: string;
   offset?: number;
   limit?: number;
 }
@@ -31,7 +39,7 @@ export async function listTasks(
   query: TaskQuery = {},
 ): Promise<{ tasks: TaskSummary[]; total: number }> {
   const { records } = services;
-  const { search = "", state, offset = 0, limit = Infinity } = query;
+  const { search = "", state, result, since, until, offset = 0, limit = Infinity } = query;
   const index = await records.index();
   const crowded = index.unfinished > FEW;
   const [claims, memos] = await Promise.all([
@@ -46,6 +54,16 @@ export async function listTasks(
   let matching = claims.filter(({ id, agent, task }) =>
     words.every((word) => foldName(`${id} ${agent} ${task.instruction}`).includes(word)),
   );
+  const [from, to] = [since ? Date.parse(since) : -Infinity, until ? Date.parse(until) : Infinity];
+  matching = matching.filter(({ createdAt }) => Date.parse(createdAt) >= from && Date.parse(createdAt) < to);
+  if (result) {
+    const fits = await inBatches(matching, async ({ id }) => {
+      const ended = index.isFinished(id) ? (await records.readConclusion(id))?.result : undefined;
+      if (result === "in_doubt") return ended?.writes.some(isOpenDoubt);
+      return ended && (ended.status === "success") === (result === "success");
+    });
+    matching = matching.filter((_, place) => fits[place]);
+  }
   if (state) {
     const states = await inBatches(matching, async ({ id }) => {
       if (index.isFinished(id)) return "finished";

@@ -14,6 +14,7 @@ const PAGES = [
   "/batches",
   "/batches/*",
   "/schedules",
+  "/schedules/*",
   "/doubts",
   "/sites",
   "/workers",
@@ -80,7 +81,10 @@ export function createApp(api: ApiContext, names: Names): Hono {
     const { status, message, details } = refusal ?? new Refusal(500, "The console failed. Its log says why.");
     if (status === 401) http.header("www-authenticate", "Bearer");
     if (details.retryAfterMs) http.header("retry-after", String(Math.ceil(details.retryAfterMs / 1000)));
-    return http.json({ error: message, field: details.field, readings: details.readings }, status);
+    return http.json(
+      { error: message, field: details.field, readings: details.readings, batch: details.batch },
+      status,
+    );
   });
   return app;
 }

@@ -1,6 +1,7 @@
 import { isGrpcServiceError, ServiceError } from "@temporalio/client";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { ConflictError, NotFoundError, UsageError, TemporalUnreachableError } from "../src/base/errors.js";
+import { RepeatedRowsError } from "../src/batches/repeated-rows.js";
 import { UnknownEncodingError, type Reading } from "../src/sheets/sheet-text.js";
 import { isDamage, StoreError } from "../src/store/backend.js";
 
@@ -9,7 +10,7 @@ export class Refusal extends Error {
   constructor(
     readonly status: ContentfulStatusCode,
     message: string,
-    readonly details: { field?: string; retryAfterMs?: number; readings?: Reading[] } = {},
+    readonly details: { field?: string; retryAfterMs?: number; readings?: Reading[]; batch?: string } = {},
   ) {
     super(message);
   }
@@ -24,6 +25,8 @@ export function refusalOf(error: Error): Refusal | undefined {
       field: "encoding",
       readings: error.readings(),
     });
+  if (error instanceof RepeatedRowsError)
+    return new Refusal(409, error.message, { field: "runAgain", batch: error.batch });
   if (error instanceof ConflictError) return new Refusal(409, error.message);
   if (isDamage(error)) return new Refusal(404, "That is no longer in the store.");
   if (error instanceof StoreError) return new Refusal(503, "The store cannot be reached now.");

@@ -1,16 +1,20 @@
-import type { CalendarSpec, ScheduleSpec } from "@temporalio/client";
-import { ScheduleRecords, type ScheduleRecord } from "../src/schedules/schedule-records.js";
+import type { CalendarSpec, ScheduleDescription, ScheduleSpec } from "@temporalio/client";
+import { ScheduleRecords, timesSince, type ScheduleRecord } from "../src/schedules/schedule-records.js";
 import { calendarsOf, makeUpTimes, onClock, wholeSeconds } from "../src/schedules/timetable.js";
+import type { ScheduledRunInput } from "../workflows/scheduled-run.js";
 import type { Services } from "./services.js";
 
 const YEAR_MS = 365 * 86_400_000;
 const YEARS_AHEAD = 30;
+/** Temporal drops a planned time that is later than this. It hands over the others, so we can record them as missed. */
+const LEAST_HANDED_OVER_MS = 3_600_000;
 
 /** A schedule's times, as Temporal takes them. */
-export async function specOf({ terms, createdAt }: ScheduleRecord): Promise<ScheduleSpec> {
+export async function specOf(record: ScheduleRecord): Promise<ScheduleSpec> {
+  const { terms } = record;
   const { cron, everyMs: every = YEAR_MS, timeZone: timezone } = terms;
   if (cron === undefined) {
-    const created = wholeSeconds(createdAt);
+    const created = wholeSeconds(timesSince(record));
     return { intervals: [{ every, offset: created % every }], startAt: new Date(created + every) };
   }
   const { MONTHS, DAYS_OF_WEEK } = await import("@temporalio/client");
@@ -35,19 +39,50 @@ export async function specOf({ terms, createdAt }: ScheduleRecord): Promise<Sche
   return { calendars: [...calendars, ...makeUps], timezone };
 }
 
-/** Gives Temporal the changes of the clocks that an agent's schedules lack, as when a zone's rules have changed. */
-export async function planClockChanges(services: Services, agent: string): Promise<void> {
-  const records = new ScheduleRecords(services.store);
-  for (const record of await records.list()) {
-    if (record.template.agent !== agent) continue;
-    const spec = await specOf(record);
-    const wanted = spec.calendars?.flatMap(({ comment }) => comment ?? []).slice(0, YEARS_AHEAD / 3) ?? [];
-    if (wanted.length === 0) continue;
-    const handle = (await services.temporal()).client.schedule.getHandle(records.scheduleId(record.name));
-    const known = (await unlessMissing(handle.describe()))?.spec.calendars?.map(({ comment }) => comment);
-    if (known && !wanted.every((time) => known.includes(time)))
-      await handle.update((schedule) => ({ ...schedule, spec }));
-  }
+export async function startOf({ name, template, updatedAt }: ScheduleRecord, due?: ScheduledRunInput["due"]) {
+  const [{ agentQueue }, { SCHEDULED_RUN_WORKFLOW }] = await Promise.all([
+    import("../workflows/definitions.js"),
+    import("../workflows/office.js"),
+  ]);
+  const input: ScheduledRunInput = { format: 1, name, updatedAt, due };
+  return { workflowType: SCHEDULED_RUN_WORKFLOW, taskQueue: agentQueue(template.agent), args: [input] };
+}
+
+/** All that Temporal is told of a schedule, but for whether it is paused. */
+export async function definitionOf(record: ScheduleRecord, scheduleId: string) {
+  const { overlap, catchUpMs } = record.terms;
+  return {
+    spec: await specOf(record),
+    action: { type: "startWorkflow", workflowId: scheduleId, ...(await startOf(record)) },
+    policies: {
+      overlap: overlap === "allow" ? "ALLOW_ALL" : "BUFFER_ALL",
+      catchupWindow: Math.max(catchUpMs * 2, LEAST_HANDED_OVER_MS),
+    },
+  } as const;
+}
+
+/** Whether a change has reached the store and not Temporal. */
+export function lacksChange({ action }: ScheduleDescription, { updatedAt }: ScheduleRecord): boolean {
+  return (action.args?.[0] as ScheduledRunInput | undefined)?.updatedAt !== updatedAt;
+}
+
+/** Gives Temporal what it lacks of a schedule that it knows: a change of the settings, or of a zone's rules. */
+export async function bringUpToDate(services: Services, record: ScheduleRecord): Promise<void> {
+  const scheduleId = new ScheduleRecords(services.store).scheduleId(record.name);
+  const handle = (await services.temporal()).client.schedule.getHandle(scheduleId);
+  const [described, definition] = await Promise.all([
+    unlessMissing(handle.describe()),
+    definitionOf(record, scheduleId),
+  ]);
+  const wanted = definition.spec.calendars?.flatMap(({ comment }) => comment ?? []).slice(0, YEARS_AHEAD / 3) ?? [];
+  const known = described?.spec.calendars?.map(({ comment }) => comment) ?? [];
+  if (described && (lacksChange(described, record) || !wanted.every((time) => known.includes(time))))
+    await handle.update((schedule) => ({ ...schedule, ...definition }));
+}
+
+export async function updateSchedulesOf(services: Services, agent: string): Promise<void> {
+  for (const record of await new ScheduleRecords(services.store).list())
+    if (record.template.agent === agent) await bringUpToDate(services, record);
 }
 
 /** Undefined if Temporal does not know the schedule. */

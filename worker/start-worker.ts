@@ -11,7 +11,7 @@ import type { BrowserProvider } from "../src/browser/remote/provider.js";
 import { Presence } from "../src/store/presence.js";
 import { within } from "../src/system/change-notifier.js";
 import { ensureProgram } from "../src/system/program-cache.js";
-import { planClockChanges } from "../temporal/schedule-spec.js";
+import { updateSchedulesOf } from "../temporal/schedule-spec.js";
 import type { Services } from "../temporal/services.js";
 import { adoptionQueue, agentQueue, slotsQueue } from "../workflows/definitions.js";
 import { officeQueue } from "../workflows/office.js";
@@ -117,10 +117,8 @@ export async function startWorker(
       const activities = watching.watch({ ...agentActivities(agent, store), ...recordActivities(store) }, agent.name);
       keep("workflows", await connected.workflows({ taskQueue, activities }), agent.name);
       keep("workflows", await serveOffice(connected, services, taskQueue), agent.name);
-      await planClockChanges(services, agent.name).catch((error: unknown) =>
-        process.emitWarning(
-          `The schedules of ${agent.name} could not be checked for changes of the clocks: ${messageOf(error)}`,
-        ),
+      await updateSchedulesOf(services, agent.name).catch((error: unknown) =>
+        process.emitWarning(`The schedules of ${agent.name} could not be brought up to date: ${messageOf(error)}`),
       );
     };
     if (registry)

@@ -10,6 +10,8 @@ const EARLY_MS = 60_000;
 export interface ScheduledRunInput {
   format: 1;
   name: string;
+  /** Which change of the schedule Temporal has. */
+  updatedAt?: string;
   /** Absent when Temporal starts it, which says in a search attribute what time it stands for. */
   due?: Omit<Due, "name">;
 }

@@ -24,6 +24,8 @@ interface Flags extends RunFlags, JsonFlag, Pick<BatchOptions, Shared> {
   out?: string;
   rate?: number;
   approveOnce?: boolean;
+  runAgain?: boolean;
+  resetSettings?: boolean;
   dryRun?: boolean;
   detach?: boolean;
 }
@@ -35,6 +37,8 @@ export default async function batch(file: string, instruction: string, flags: Fl
   const given: BatchOptions = {
     ...{ ...task, file, key, concurrency, maxFailures, firstAlone, retryFailed, resend, sheet, encoding },
     ...{ name: flags.id, perMinute: flags.rate, holdBrowserMs: flags.holdBrowser, approveOnce: flags.approveOnce },
+    // Like the files, the inputs belong to one command: last month's must not be filled in unasked.
+    ...{ inputs: task.inputs ?? {}, runAgain: flags.runAgain, resetSettings: flags.resetSettings },
   };
   return withClient(async (client) => {
     const name = client.batches.nameOf(given);
@@ -48,8 +52,7 @@ export default async function batch(file: string, instruction: string, flags: Fl
     const first = await client.batches.draft(options);
     first.plan.notes.forEach(say);
     const draft = await withConsent(client, first, options);
-    const batch = { name, approveOnce: flags.approveOnce || undefined };
-    if (draft.sample) await checkServable(client, chosen, { ...draft.sample, batch });
+    if (draft.sample) await checkServable(client, chosen, draft.sample);
     await saveAgent(chosen.name, chosen.source);
     say(outline(await client.batches.begin(draft)));
     if (!flags.detach) return followBatch(client, name, { json: flags.json, out: out?.path, retryFailed });
@@ -74,13 +77,14 @@ async function dryRun(client: TaskClient, options: BatchOptions, { json }: JsonF
     console.log(printable(`Row ${row}: ${instruction}${startUrl ? `\n  at ${startUrl}` : ""}`));
 }
 
-function heldWords({ row, key, result, writes }: BatchPlan["held"][number]): string {
+function heldWords({ row, key, instruction, result, writes }: BatchPlan["held"][number]): string {
   const sent = changesIn(writes);
   return [
     `Row ${row} (${quoted(key)}) failed, but may have taken effect: ${clip(oneLine(result), 200)}`,
     ...sent
       .slice(-5)
       .map((write) => `  It had sent ${labelOf(write)} (${write.status ?? write.outcome.replace("_", " ")})`),
+    `  If it runs again, it is told: ${clip(oneLine(instruction), 300)}`,
   ].join("\n");
 }
 

@@ -5,12 +5,12 @@ import type { ScheduleStatus } from "../../client/schedules/schedules.js";
 import type { TaskClient } from "../../client/task-client.js";
 import { UsageError } from "../../src/base/errors.js";
 import { clip, oneLine } from "../../src/base/text.js";
-import type { Overlap } from "../../src/schedules/schedule-records.js";
+import type { Overlap, ScheduleRecord } from "../../src/schedules/schedule-records.js";
 import { plannedInputs } from "../../src/schedules/timetable.js";
-import { checkServable, chooseAgent } from "../choose-agent.js";
+import { checkServable, chooseAgent, type ChosenAgent } from "../choose-agent.js";
 import { commandFor, printJson, say, type JsonFlag } from "../output.js";
-import { runOptionsFrom, type RunFlags } from "../run-flags.js";
-import { forgetAgent, saveAgent } from "../saved-agents.js";
+import { agentOptionsFrom, runOptionsFrom, type RunFlags } from "../run-flags.js";
+import { forgetAgent, saveAgent, savedAgent } from "../saved-agents.js";
 import { withClient } from "../with-client.js";
 
 const SHOWN_RUNS = 5;
@@ -24,25 +24,58 @@ interface CreateFlags extends RunFlags, JsonFlag {
   overlap?: Overlap;
   catchUp?: number;
   maxFailures?: number;
+  resetSettings?: boolean;
+}
+
+function termsIn({ cron, every, timezone, overlap, catchUp, maxFailures }: CreateFlags) {
+  return { cron, everyMs: every, timeZone: timezone, overlap, catchUpMs: catchUp, maxFailures };
 }
 
 export async function create(name: string, instruction: string, flags: CreateFlags): Promise<number> {
-  const { cron, every: everyMs, timezone: timeZone, overlap, catchUp: catchUpMs, maxFailures } = flags;
-  if (cron === undefined && everyMs === undefined)
+  if (flags.cron === undefined && flags.every === undefined)
     throw new UsageError('Say when it runs, with --cron "0 6 * * MON" or --every 15m.');
   const task = await runOptionsFrom(instruction, flags);
   return withClient(async (client) => {
     const chosen = await chooseAgent(flags, client.workers.privateAgentName("schedule", name));
-    const options = { ...task, name, agent: chosen.name, cron, everyMs, timeZone, overlap, catchUpMs, maxFailures };
-    const { terms } = (await client.schedules.draft(options)).record;
-    const inputs = { ...task.inputs, ...(await plannedInputs(Date.now(), terms)) };
-    await checkServable(client, chosen, { ...task, inputs });
-    await saveAgent(chosen.name, chosen.source);
-    const status = await client.schedules.create(options);
-    if (flags.json) printJson(status);
-    else console.log(describe(status));
-    await sayIfUnserved(client, status, "flags" in chosen.source ? TAKE_UP_MS : 0);
+    const options = { ...task, ...termsIn(flags), name, agent: chosen.name };
+    await takeAgent(client, chosen, (await client.schedules.draft(options)).record);
+    await report(client, await client.schedules.create(options), flags, chosen);
   });
+}
+
+export async function update(name: string, instruction: string | undefined, flags: CreateFlags): Promise<number> {
+  const { files, ...task } = await runOptionsFrom(instruction ?? "", flags);
+  return withClient(async (client) => {
+    const ownName = client.workers.privateAgentName("schedule", name);
+    const namesAgent = flags.describesAgent || (flags.agent ?? flags.config) !== undefined;
+    const chosen = namesAgent ? await changedAgent(flags, ownName) : undefined;
+    const { resetSettings } = flags;
+    const changes = { ...task, ...termsIn(flags), instruction, resetSettings, ...(flags.file && { files }) };
+    const { record } = await client.schedules.draftChange(name, { ...changes, agent: chosen?.name });
+    if (chosen) await takeAgent(client, chosen, record);
+    await report(client, await client.schedules.update(name, { ...changes, agent: chosen?.name }), flags, chosen);
+  });
+}
+
+/** An agent that was made from flags keeps those that are not given again, such as its secrets. */
+async function changedAgent(flags: CreateFlags, name: string): Promise<ChosenAgent> {
+  const saved = flags.describesAgent && !flags.resetSettings ? await savedAgent(name) : undefined;
+  if (!saved || !("flags" in saved)) return chooseAgent(flags, name);
+  // Another model's key must not be sent to the old one's address.
+  const kept = flags.model === undefined ? saved.flags : { ...saved.flags, baseURL: undefined };
+  return { name, source: { flags: { ...kept, ...agentOptionsFrom(flags) } } };
+}
+
+async function takeAgent(client: TaskClient, chosen: ChosenAgent, { terms, template }: ScheduleRecord): Promise<void> {
+  const inputs = { ...template.options.inputs, ...(await plannedInputs(Date.now(), terms)) };
+  await checkServable(client, chosen, { ...template.options, inputs });
+  await saveAgent(chosen.name, chosen.source);
+}
+
+async function report(client: TaskClient, status: ScheduleStatus, { json }: JsonFlag, chosen?: ChosenAgent) {
+  if (json) printJson(status);
+  else console.log(describe(status));
+  await sayIfUnserved(client, status, chosen && "flags" in chosen.source ? TAKE_UP_MS : 0);
 }
 
 export function list({ json }: JsonFlag): Promise<number> {

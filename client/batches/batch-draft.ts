@@ -5,13 +5,16 @@ import { checkStaffing } from "../../src/approvals/controls/staffing.js";
 import { ConflictError, UsageError } from "../../src/base/errors.js";
 import { foldName } from "../../src/base/text.js";
 import { emptyCellNotes, planRows, taskOfRow, type Need, type RowPlan } from "../../src/batches/batch-plan.js";
-import { BatchRecords, type BatchRun, type PlannedRow } from "../../src/batches/batch-records.js";
-import { bindPlaceholders } from "../../src/batches/placeholders.js";
+import { BatchRecords, type BatchRun } from "../../src/batches/batch-records.js";
+import { bindPlaceholders, checkBraces, checkStartPage } from "../../src/batches/placeholders.js";
+import { repeatsOfGone, RowsElsewhere, type Repeat } from "../../src/batches/repeated-rows.js";
+import { readHistory, type History } from "../../src/batches/row-history.js";
+import { keyColumnsOf, likelyKeyOf, type Keying } from "../../src/batches/row-keys.js";
 import { MAX_ROWS_AT_ONCE } from "../../src/batches/sheet-approvals.js";
 import { checkName, FORMAT, templateOf, type TaskTemplate } from "../../src/batches/task-template.js";
 import { placeholdersOf } from "../../src/base/receipts-address.js";
 import { checkAllButTexts, policyOf, taskShape, type TaskOptions } from "../../src/config/task-options.js";
-import type { TaskResult } from "../../src/loop/task.js";
+import type { Task, TaskResult } from "../../src/loop/task.js";
 import { nameOf, readSheet } from "../../src/sheets/read-sheet.js";
 import { quoted, type Sheet } from "../../src/sheets/sheet.js";
 import { Tokens } from "../../src/store/tokens.js";
@@ -20,7 +23,8 @@ import { isSameJson } from "../../src/system/json-file.js";
 import type { Services } from "../../temporal/services.js";
 import { checkAgentName } from "../../worker/agent-config.js";
 import { starterOf } from "../people.js";
-import { ownBatchShape, taskOptionsIn, type BatchOptions } from "./batch-options.js";
+import { DEFAULT_LIMITS, ownBatchShape, taskOptionsIn, type BatchOptions } from "./batch-options.js";
+import { withKeptSettings } from "./kept-settings.js";
 
 const SHOWN_ROWS = 5;
 
@@ -41,19 +45,26 @@ export interface BatchPlan {
   failed: number;
   /** The first few rows that are to run. */
   first: { row: number; key: string; instruction: string; startUrl?: string }[];
-  /** Failed rows that `retryFailed` leaves alone, because they may have sent a write. */
-  held: ({ row: number; key: string; id: string } & Pick<TaskResult, "result" | "writes">)[];
+  /** Failed rows that are left alone, because they may have sent a write. `instruction` is what a resend would do. */
+  held: ({ row: number; key: string; id: string; instruction: string } & Pick<TaskResult, "result" | "writes">)[];
   /** What was assumed in reading the file, or looks odd in it. */
   notes: string[];
+  /** For a new batch with no `key`: a column that looks like one. */
+  likelyKey?: string;
 }
 
 export interface BatchDraft {
   plan: BatchPlan;
   sheet: Sheet;
+  /** What each row of the sheet needs. */
+  rows: RowPlan[];
+  keyColumn?: string;
   /** The options of the first row that is to run, which can be checked against an agent. */
-  sample?: TaskOptions;
+  sample?: TaskOptions & Pick<Task, "batch">;
   /** Stores the draft as the batch's latest run. */
   publish(): Promise<BatchRun>;
+  /** The refusal for a batch with the same rows that was started since the draft was made. */
+  rival(): Promise<Error | undefined>;
 }
 
 export function batchName({ store }: Services, options: Omit<BatchOptions, "file">): string {
@@ -63,17 +74,24 @@ export function batchName({ store }: Services, options: Omit<BatchOptions, "file
 }
 
 /** @param read the file's content, if it has been read already */
-export async function draftBatch(services: Services, options: BatchOptions, read?: Sheet): Promise<BatchDraft> {
+export async function draftBatch(services: Services, asked: BatchOptions, read?: Sheet): Promise<BatchDraft> {
   const { store, records } = services;
   const batches = new BatchRecords(store);
+  checked(optionsSchema, asked, "The batch");
+  const name = batchName(services, asked);
+  const last = await batches.read(name);
+  const { options, kept } = await withKeptSettings(batches, last, asked);
   const own = checked(optionsSchema, options, "The batch");
-  const { key: keyColumn, agent = "default", retryFailed, resend, holdBrowserMs } = own;
-  const { concurrency, perMinute, maxFailures } = own;
+  const { key: keyColumn, agent = "default", retryFailed, resend, holdBrowserMs, perMinute } = own;
+  const { concurrency = DEFAULT_LIMITS.concurrency, maxFailures = DEFAULT_LIMITS.maxFailures } = own;
   const approveOnce = own.approveOnce || undefined;
   const firstAlone = approveOnce ?? own.firstAlone ?? options.routine !== undefined;
-  const name = batchName(services, options);
+  const isUnnamed = name === batchName(services, { ...options, name: undefined });
+  const checksOthers = (own.checkOthers ?? last?.checksOthers ?? isUnnamed) || undefined;
   const given = taskOptionsIn(options, ownBatchShape);
   checkAllButTexts(given);
+  checkBraces(given);
+  checkStartPage(given.startUrl);
   const { texts, columns } = bindPlaceholders(given);
   const who = { agent: checkAgentName(agent), by: await starterOf(services, own.by) };
   await checkStaffing(policyOf(given.policy).controls, new Tokens(store), who.by);
@@ -83,13 +101,28 @@ export async function draftBatch(services: Services, options: BatchOptions, read
     .filter((name) => !Object.hasOwn(given.inputs ?? {}, name));
   const wanted = [...new Set([...columns.values(), ...inAddresses, ...(keyColumn === undefined ? [] : [keyColumn])])];
   const sheet = read ?? (await readSheet(options.file, { wanted, sheet: own.sheet, encoding: own.encoding }));
+  checkBraces(given, sheet.columns);
 
-  const last = await batches.read(name);
-  const earlier = last ? await batches.rows(last) : [];
-  const request = { name, sheet, template, columns, keyColumn, retryFailed, resend, earlier };
-  if (last) checkKeying(last, keyColumn, columns);
-  let rows = await planRows(store, records, request);
-  const those = (...needs: Need[]) => rows.filter(({ need }) => needs.includes(need));
+  if (last) checkKeying(last, { keyColumn, columns });
+  const [history, planned] = await Promise.all([readHistory(batches, last), batches.plannedBy(last)]);
+  const request = { name, sheet, template, columns, keyColumn, retryFailed, resend, history, planned };
+  const seen = new Set<string>();
+  const inOthers = async (rows: RowPlan[]) => {
+    const others = (await batches.list()).filter((other) => other.name !== name && !seen.has(other.run));
+    for (const { run } of others) seen.add(run);
+    return new RowsElsewhere(batches, records, { ...request, rows }).repeatsIn(others);
+  };
+  const makePlan = async () => {
+    const { rows, gone } = await planRows(store, records, request);
+    seen.clear();
+    const elsewhere = checksOthers || !last ? await inOthers(rows) : [];
+    const repeats = [...(checksOthers ? elsewhere : []), ...repeatsOfGone({ ...request, rows }, gone)];
+    if (repeats[0] && !own.runAgain) throw repeats[0].error;
+    for (const row of repeats.flatMap(({ rows }) => rows)) row.again = true;
+    return { rows, gone, notes: repeatNotes([...new Set([...elsewhere, ...repeats])]) };
+  };
+  let made = await makePlan();
+  const those = (...needs: Need[]) => made.rows.filter(({ need }) => needs.includes(need));
   const due = () => [...those("under_way"), ...those("new", "retry")];
   const ended = () => ({ succeeded: those("succeeded").length, failed: those("failed", "held").length });
   if (approveOnce && due().length > MAX_ROWS_AT_ONCE)
@@ -99,68 +132,76 @@ export async function draftBatch(services: Services, options: BatchOptions, read
 
   const publish = async () => {
     const settingsOf = ({ agent, options }: TaskTemplate) => [agent, options];
-    const isChanged = last && (differs(earlier, rows) || !isSameJson(settingsOf(last.template), settingsOf(template)));
+    const isChanged =
+      last && (differs(history, made.rows) || !isSameJson(settingsOf(last.template), settingsOf(template)));
     if (isChanged && !(await batches.readTally(last.run, "ending"))) {
       // The last run could start a row, as it was, between the planning and now.
       await batches.stop(last.run, "a newer run");
-      rows = await planRows(store, records, request);
+      made = await makePlan();
     }
     await keep();
+    const { rows, gone } = made;
     const turns = new Map(due().map((row, turn) => [row, turn]));
     const run = {
       format: FORMAT,
       ...{ name, run: randomUUID(), startedAt: new Date().toISOString() },
       ...{ fileName: nameOf(options.file), columns: sheet.columns, separator: sheet.separator },
-      ...{ keyColumn, template, holdBrowserMs, approveOnce },
+      ...{ keyColumn, template, holdBrowserMs, approveOnce, checksOthers },
       given: { instruction: given.instruction, startUrl: given.startUrl },
       limits: { concurrency, perMinute, maxFailures, firstAlone },
       counts: { rows: rows.length, turns: turns.size, underWay: those("under_way").length, ...ended() },
     } as const;
     return batches.publish(
       run,
-      rows.map((row) => ({ number: row.number, cells: row.cells, key: row.key, id: row.id, turn: turns.get(row) })),
+      rows.map((row) => {
+        const { number, cells, key, id, again } = row;
+        return { number, cells, key, id, again, turn: turns.get(row) };
+      }),
       [...turns.keys()].map(({ id, inputs, caution, resends }) => ({ id, inputs, caution, resends })),
+      { columns: history.columns, rows: gone },
     );
   };
+  const likelyKey = last || keyColumn !== undefined ? undefined : likelyKeyOf(sheet, [...columns.values()]);
   const plan: BatchPlan = {
-    ...{ name, rows: rows.length, toRun: due().length, ...ended() },
+    ...{ name, rows: made.rows.length, toRun: due().length, ...ended(), ...(likelyKey && { likelyKey }) },
     first: due()
       .slice(0, SHOWN_ROWS)
       .map(({ number: row, key, inputs }) => {
         const { instruction, startUrl } = taskOfRow(template, inputs);
         return { row, key, instruction, startUrl };
       }),
-    held: those("held").map(({ number: row, key, id, result }) => {
-      return { row, key, id, result: result?.result ?? "", writes: result?.writes ?? [] };
+    held: those("held").map(({ number: row, key, id, inputs, result }) => {
+      const { instruction } = taskOfRow(template, inputs);
+      return { row, key, id, instruction, result: result?.result ?? "", writes: result?.writes ?? [] };
     }),
-    notes: [...sheet.notes, ...emptyCellNotes(rows, columns), ...(last ? [] : await namesakes(batches, options))],
+    notes: [...sheet.notes, ...emptyCellNotes(made.rows, columns), ...made.notes, ...keptNotes(kept)],
   };
   const [first] = due();
-  const sample = first && { ...template.options, inputs: { ...template.options.inputs, ...first.inputs } };
-  return { plan, sheet, sample, publish };
+  const inputs = { ...template.options.inputs, ...first?.inputs };
+  const sample = first && { ...template.options, inputs, batch: { name, approveOnce } };
+  const rival = async () => (checksOthers && !own.runAgain ? (await inOthers(made.rows))[0]?.error : undefined);
+  return { plan, sheet, rows: made.rows, keyColumn, sample, publish, rival };
 }
 
-function differs(earlier: PlannedRow[], rows: RowPlan[]): boolean {
-  const now = new Map(rows.map(({ key, cells }) => [key, JSON.stringify(cells)]));
-  return earlier.some(({ key, cells }) => now.get(key) !== JSON.stringify(cells));
+/** Whether a row of the last file is gone, or would do something else. */
+function differs({ rows: earlier }: History, rows: RowPlan[]): boolean {
+  const filled = (cells: string[]) => JSON.stringify(cells.filter(Boolean));
+  const now = new Map(rows.map(({ key, cells }) => [key, filled(cells)]));
+  return earlier.some(({ key, cells, left }) => !left && now.get(key) !== filled(cells));
 }
 
 /** Under other keys, every row that has run would look new. */
-function checkKeying(last: BatchRun, keyColumn: string | undefined, columns: Map<string, string>): void {
-  const keying = (key: string | undefined, filled: Map<string, string>) =>
-    [...new Set((key === undefined ? [...filled.values()] : [key]).map(foldName))].sort().map(quoted).join(" and ");
-  const was = keying(last.keyColumn, bindPlaceholders({ ...last.template.options, ...last.given }).columns);
-  if (was === keying(keyColumn, columns)) return;
+function checkKeying(last: BatchRun, keying: Keying): void {
+  const { columns } = bindPlaceholders({ ...last.template.options, ...last.given });
+  const [was, is] = [{ ...last, columns }, keying].map((each) => keyColumnsOf(each).map(quoted).join(" and "));
+  if (was === is) return;
   throw new ConflictError(
-    `The batch ${last.name} tells its rows apart by ${was}, not by ${keying(keyColumn, columns)}. Keep to that, or no row would be known to have run.`,
+    `The batch ${last.name} tells its rows apart by ${was}, not by ${is}. Keep to that, or no row would be known to have run.`,
   );
 }
 
-/** A reworded instruction makes a new batch, in which no row has run. That should not come as a surprise. */
-async function namesakes(batches: BatchRecords, { file, name }: BatchOptions): Promise<string[]> {
-  const other = name === undefined && (await batches.list()).find(({ fileName }) => fileName === nameOf(file));
-  if (!other) return [];
-  return [
-    `This is a new batch, so all its rows run. A file of that name ran before as ${other.name}, with another instruction, URL or key.`,
-  ];
-}
+const repeatNotes = (repeats: Repeat[]) =>
+  repeats.slice(0, SHOWN_ROWS).map(({ finding }) => `${finding} This batch runs them all the same.`);
+
+const keptNotes = (kept: string[]) =>
+  kept.length > 0 ? [`The batch keeps these from before: ${kept.join(", ")}. To drop them, use --reset-settings.`] : [];

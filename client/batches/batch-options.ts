@@ -3,6 +3,8 @@ import type { FileInput } from "../../src/config/given-files.js";
 import { duration, typed, type OptionsOf } from "../../src/config/option-shapes.js";
 import type { TaskOptions } from "../../src/config/task-options.js";
 
+export const DEFAULT_LIMITS = { concurrency: 4, maxFailures: 5 };
+
 export const retryShape = {
   /** Runs the failed rows again, except those that had sent a write. @default false */
   retryFailed: z.boolean().default(false),
@@ -15,6 +17,12 @@ export const batchShape = {
   ...retryShape,
   /** The batch's name. Starting it again runs only what is not done. @default a digest of the instruction, start URL and key */
   name: z.string().optional(),
+  /** Runs rows although another batch has sent them, or a row that has left the file may be the same. @default false */
+  runAgain: z.boolean().optional(),
+  /** Refuses rows that another batch has sent to the same site. @default true if the batch has no `name` */
+  checkOthers: z.boolean().optional(),
+  /** Forgets the settings and rules that the batch has. Otherwise it keeps each that is not given. @default false */
+  resetSettings: z.boolean().optional(),
   /** The name of the agent that runs the rows. @default "default" */
   agent: z.string().optional(),
   /** The column that tells one row from another. @default all the columns that the task's text uses */
@@ -24,11 +32,11 @@ export const batchShape = {
   /** The encoding of a text file that has no byte order mark. @default "utf-8" */
   encoding: z.string().optional(),
   /** How many rows are worked on at once. A row that waits for a person does not count. @default 4 */
-  concurrency: z.int().min(1).max(100).default(4),
+  concurrency: z.int().min(1).max(100).optional(),
   /** The most rows that start in a minute. They are evenly spaced. @default no limit */
   perMinute: z.number().min(0.001).max(60_000).optional(),
   /** No more rows start once this many have failed one after another. @default 5 */
-  maxFailures: z.int().min(1).default(5),
+  maxFailures: z.int().min(1).optional(),
   /** Runs one row at a time until a row has succeeded. @default true if there is a `routine`, which that row records */
   firstAlone: z.boolean().optional(),
   /** The first row's approver sees all the rows, up to 1,000, and approves them with one answer. @default false */

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { receiptWords } from "../../src/approvals/receipt-words.js";
 import { foldName, oneLine } from "../../src/base/text.js";
 import { BatchRecords, type BatchRun, type PlannedRow } from "../../src/batches/batch-records.js";
+import { aligner } from "../../src/batches/row-history.js";
 import type { BatchTally } from "../../src/loop/batches.js";
 import { isOpenDoubt, changesIn, evidenceIn, type ApprovalGiven, type TaskResult } from "../../src/loop/task.js";
 import type { SheetFormat } from "../../src/sheets/sheet.js";
@@ -9,7 +10,7 @@ import { writeSheet } from "../../src/sheets/write-sheet.js";
 import { inBatches } from "../../src/store/store.js";
 import type { Services } from "../../temporal/services.js";
 import { readStatus } from "../status.js";
-import { tallyOf } from "./batch-status.js";
+import { columnsOf, tallyOf } from "./batch-status.js";
 
 const CACHED_RESULT_BYTES = 48 * 2 ** 20;
 /** Past this many fields in all, `output` is one column of JSON. */
@@ -27,6 +28,8 @@ export interface BatchRow {
   /** The id of the row's task, once it has one. */
   id?: string;
   result?: TaskResult;
+  /** For a row that the batch's latest file lacks: the name of the file that it ran from. */
+  earlierFile?: string;
 }
 
 export interface RowQuery {
@@ -34,6 +37,8 @@ export interface RowQuery {
   offset?: number;
   limit?: number;
 }
+
+type StoredRow = PlannedRow & { file?: string };
 
 /** Joins a batch's rows to the results of their tasks. A result's files have no paths yet. */
 export class RowReader {
@@ -45,20 +50,33 @@ export class RowReader {
 
   constructor(private readonly services: Services) {}
 
-  /** In the file's order. `total` counts all that match. */
+  /** In the file's order, and then those of earlier files. `total` counts all that match. */
   async read(batch: BatchRun, query: RowQuery = {}): Promise<{ rows: BatchRow[]; total: number }> {
     const { status, offset = 0, limit = Infinity } = query;
-    const batches = new BatchRecords(this.services.store);
     const { tally } = await tallyOf(this.services, batch);
-    const join = (rows: PlannedRow[]) => inBatches(rows, (row) => this.join(row, tally));
-    if (!status)
-      return { rows: await join(await batches.rows(batch, offset, offset + limit)), total: batch.counts.rows };
-    const matching = (await join(await batches.rows(batch))).filter((row) => row.status === status);
+    const { succeeded = 0, failed = 0 } = batch.earlier ?? {};
+    const join = async (from: number, to: number) =>
+      inBatches(await this.stored(batch, from, to), (row) => this.join(row, tally));
+    if (!status) return { rows: await join(offset, offset + limit), total: batch.counts.rows + succeeded + failed };
+    const matching = (await join(0, Infinity)).filter((row) => row.status === status);
     return { rows: matching.slice(offset, offset + limit), total: matching.length };
   }
 
-  private async join({ number, key, cells, id, turn }: PlannedRow, tally: BatchTally): Promise<BatchRow> {
-    const row = { row: number, key, cells };
+  private async stored(batch: BatchRun, from: number, to: number): Promise<StoredRow[]> {
+    const batches = new BatchRecords(this.services.store);
+    const past = (place: number) => Math.max(0, place - batch.counts.rows);
+    const under = (columns: string[], rows: StoredRow[]) => {
+      const align = aligner(columns, columnsOf(batch));
+      return rows.map((row) => ({ ...row, cells: align(row.cells) }));
+    };
+    return [
+      ...under(batch.columns, await batches.rows(batch, from, to)),
+      ...under(batch.earlier?.columns ?? [], await batches.earlierRows(batch, past(from), past(to))),
+    ];
+  }
+
+  private async join({ number, key, cells, id, turn, file }: StoredRow, tally: BatchTally): Promise<BatchRow> {
+    const row = { row: number, key, cells, ...(file !== undefined && { earlierFile: file }) };
     if (turn !== undefined && turn >= tally.next) return { ...row, status: "pending" };
     const open = tally.working.includes(turn ?? -1) ? "running" : tally.resting.includes(turn ?? -1) && "waiting";
     const result =
@@ -85,8 +103,9 @@ export function resultSheet(batch: BatchRun, rows: BatchRow[], format: SheetForm
   const added = [
     ...["status", "reason", "result", ...(fields?.map((field) => `output.${field}`) ?? ["output"])],
     ...["files", "approvals", "writes", "writes_in_doubt", "task", "verified", "receipts", "errors"],
+    ...(batch.earlier ? ["earlier_file"] : []),
   ];
-  const lines = rows.map(({ cells, status, id, result }) => {
+  const lines = rows.map(({ cells, status, id, result, earlierFile }) => {
     const { output, writes, files = [], approvals = [] } = result ?? {};
     const { receipts, errors } = evidenceIn(writes ?? []);
     const paths = files.map(({ path, name }) => path || name);
@@ -102,9 +121,10 @@ export function resultSheet(batch: BatchRun, rows: BatchRow[], format: SheetForm
       result?.verified,
       format.startsWith("json") ? receipts : receipts.map(receiptWords).join(" | "),
       format.startsWith("json") ? errors : errors.map(oneLine).join(" | "),
+      ...(batch.earlier ? [earlierFile] : []),
     ];
   });
-  return writeSheet(distinct([...batch.columns, ...added]), lines, format, batch.separator);
+  return writeSheet(distinct([...columnsOf(batch), ...added]), lines, format, batch.separator);
 }
 
 /** The sheet's own `Status` keeps its name, and ours becomes `status_2`. */

@@ -1,4 +1,5 @@
 import { BatchRecords, type BatchRun } from "../../src/batches/batch-records.js";
+import { mergedColumns } from "../../src/batches/row-history.js";
 import { msLeft, openingTally, type BatchTally } from "../../src/loop/batches.js";
 import { messageOfFailure } from "../../temporal/failure-messages.js";
 import type { Services } from "../../temporal/services.js";
@@ -16,6 +17,7 @@ export interface BatchStatus {
   problem?: string;
   fileName: string;
   instruction: string;
+  /** Those of its latest file, and then any others that its earlier rows have. */
   columns: string[];
   agent: string;
   /** When the batch's latest run started. */
@@ -29,9 +31,13 @@ export interface BatchStatus {
   /** Rows that wait for a person, or are paused. */
   waiting: number;
   pending: number;
+  /** The rows that ran from earlier files, and that the latest one lacks. They are in no other count. */
+  earlier?: { succeeded: number; failed: number };
   /** An estimate for the rows that need no person, from the pace of the latest rows. */
   msLeft?: number;
 }
+
+export const columnsOf = ({ columns, earlier }: BatchRun): string[] => mergedColumns(columns, earlier?.columns);
 
 export const workflowIdOf = ({ name, run }: BatchRun): string => `${name}/run/${run}`;
 
@@ -57,7 +63,8 @@ export async function tallyOf({ store }: Services, batch: BatchRun): Promise<{ t
 
 /** Needs no worker. @param thorough also ask Temporal whether the batch's workflow has closed or keeps failing */
 export async function readBatchStatus(services: Services, batch: BatchRun, thorough: boolean): Promise<BatchStatus> {
-  const { name, fileName, columns, startedAt, counts, limits, given, template } = batch;
+  const { name, fileName, startedAt, counts, limits, given, template, earlier } = batch;
+  const columns = columnsOf(batch);
   const [{ tally, endedAt }, stopper] = await Promise.all([
     tallyOf(services, batch),
     new BatchRecords(services.store).stoppedBy(batch.run),
@@ -75,6 +82,7 @@ export async function readBatchStatus(services: Services, batch: BatchRun, thoro
     state: over ? (reason ? "stopped" : "finished") : reason ? "stopping" : "running",
     ...(reason && { reason }),
     ...(problem && { problem }),
+    ...(earlier && { earlier: { succeeded: earlier.succeeded, failed: earlier.failed } }),
     ...{ rows: counts.rows, succeeded: counts.succeeded + tally.succeeded, failed: counts.failed + tally.failed },
     ...{ running, waiting, pending, msLeft: over ? undefined : msLeft(tally, counts.turns) },
   };

@@ -15,6 +15,7 @@ import { batchName, draftBatch, type BatchDraft, type BatchPlan } from "./batch-
 import { retryShape, type BatchOptions, type RetryOptions } from "./batch-options.js";
 import { resultSheet, RowReader, type BatchRow, type RowQuery } from "./batch-rows.js";
 import { launchBatch, readBatchStatus, tallyOf, workflowIdOf, type BatchStatus } from "./batch-status.js";
+import { settingsOf } from "./kept-settings.js";
 
 const STORE_POLL_MS = 200;
 const SERVER_POLL_MS = 3000;
@@ -53,7 +54,7 @@ export class Batches {
     return (await this.draft(options)).plan;
   }
 
-  /** Resolves once the batch cannot be lost. A name used before gets these rows and options, and keeps its rows' results. */
+  /** Resolves once the batch cannot be lost. A name used before gets these rows and options, and keeps its other settings and its results. */
   async start(options: BatchOptions): Promise<BatchPlan> {
     return this.begin(await this.draft(options));
   }
@@ -62,16 +63,10 @@ export class Batches {
   async resume(name: string, options: RetryOptions = {}): Promise<BatchPlan> {
     checked(z.strictObject({ ...retryShape, by: z.string().optional() }), options, "The batch");
     const batch = await this.runOf(name);
-    const { template, given, limits, keyColumn: key, holdBrowserMs, approveOnce, columns, separator } = batch;
-    const artifacts = this.records.artifacts(name);
-    const files = await inBatches(template.files, async (file) => ({
-      name: file.name,
-      data: await artifacts.get(file.content),
-    }));
-    const again = { ...template.options, ...given, ...limits, name, agent: template.agent, key, holdBrowserMs, files };
+    const { columns, separator } = batch;
     const sheet = { columns, separator, rows: await this.records.rows(batch), notes: [] };
     const file = { name: batch.fileName, data: "" };
-    return this.begin(await this.draft({ ...again, ...options, approveOnce, file }, sheet));
+    return this.begin(await this.draft({ ...settingsOf(batch), ...options, name, file }, sheet));
   }
 
   async status(name: string): Promise<BatchStatus> {
@@ -83,7 +78,7 @@ export class Batches {
     return inBatches(await this.records.list(), (batch) => readBatchStatus(this.services, batch, false));
   }
 
-  /** In the file's order. */
+  /** In the file's order, and then the rows that ran from earlier files. */
   async rows(name: string, query: RowQuery = {}): Promise<BatchRow[]> {
     return this.withCopies((await this.reader.read(await this.runOf(name), query)).rows);
   }
@@ -162,10 +157,14 @@ export class Batches {
     const { client } = await services.temporal();
     const last = await this.records.read(draft.plan.name);
     const batch = await draft.publish();
+    // Two batches with the same rows may have been checked at the same moment. The later one to be stored sees the other.
+    const rival = await draft.rival();
+    if (rival) await this.records.stop(batch.run, "another batch with the same rows");
     if (batch.counts.turns > 0) await launchBatch(services, batch);
     else await this.records.writeTally(batch.run, "ending", (await tallyOf(services, batch)).tally);
     // The last run's workflow would end by itself, but only once a worker served its agent again.
     if (last) await ignoreErrors(client.workflow.getHandle(workflowIdOf(last)).terminate("A newer run began."));
+    if (rival) throw rival;
     return draft.plan;
   }
 

@@ -20,11 +20,11 @@ export const scheduleShape = {
   /** The time zone of the cron line and of `{{plannedTime}}`. @default this machine's */
   timeZone: z.string().optional(),
   /** What to do if a run is due while another is under way: skip it, queue it, or allow both. @default "skip" */
-  overlap: z.enum(OVERLAPS).default("skip"),
+  overlap: z.enum(OVERLAPS).optional(),
   /** How late a run may still begin, as after an outage. @default 24 hours */
-  catchUpMs: duration.min(10_000, "must be 10 seconds or more").default(DAY_MS),
+  catchUpMs: duration.min(10_000, "must be 10 seconds or more").optional(),
   /** The schedule pauses once this many runs have failed one after another. @default 3 */
-  maxFailures: z.int().min(1).max(100).default(3),
+  maxFailures: z.int().min(1).max(100).optional(),
 };
 
 /** All the options of the schedule itself. The HTTP API takes `by` from the caller's token. */
@@ -37,9 +37,15 @@ export const ownScheduleShape = {
 /** A schedule's options. Each run fills in `{{plannedDate}}` and `{{plannedTime}}`. Task options apply to every run. */
 export interface ScheduleOptions extends TaskOptions, OptionsOf<typeof ownScheduleShape> {}
 
+/** What `update` changes. An empty `startUrl` takes the start page away, and an empty list in `policy` a rule. */
+export interface ScheduleChanges extends Partial<Omit<ScheduleOptions, "name">> {
+  /** Forgets the options of its tasks, but for the instruction. Otherwise it keeps each that is not given. @default false */
+  resetSettings?: boolean;
+}
+
 /** @throws UsageError */
 export async function termsOf(options: Parsed<typeof scheduleShape>): Promise<ScheduleSettings> {
-  const { cron, everyMs, timeZone = localZone(), overlap, catchUpMs, maxFailures } = options;
+  const { cron, everyMs, timeZone = localZone(), overlap = "skip", catchUpMs = DAY_MS, maxFailures = 3 } = options;
   if ((cron === undefined) === (everyMs === undefined))
     throw new UsageError("A schedule needs either a cron line or an interval, and not both.");
   if (cron !== undefined) await calendarsOf(cron);

@@ -2,30 +2,36 @@ import type { ScheduleDescription, ScheduleHandle } from "@temporalio/client";
 import { z } from "zod";
 import { ConflictError, messageOf, NotFoundError, UsageError } from "../../src/base/errors.js";
 import { clip } from "../../src/base/text.js";
-import { checkName, FORMAT, templateOf } from "../../src/batches/task-template.js";
+import { checkBraces } from "../../src/batches/placeholders.js";
+import { checkName, filesOf, FORMAT, templateOf } from "../../src/batches/task-template.js";
 import { taskOf } from "../../src/config/task-options.js";
+import { changedPolicy, type SessionPolicyOptions } from "../../src/loop/policy/policy-options.js";
 import type { TaskResult } from "../../src/loop/task.js";
-import { ScheduleRecords, type ScheduleRecord, type ScheduleSettings } from "../../src/schedules/schedule-records.js";
+import {
+  ScheduleRecords,
+  timesSince,
+  type ScheduleRecord,
+  type ScheduleSettings,
+} from "../../src/schedules/schedule-records.js";
 import { ScheduledRuns } from "../../src/schedules/scheduled-runs.js";
 import { earlierTwin, plannedInputs, plannedTimeFor, wallTime } from "../../src/schedules/timetable.js";
 import { inBatches } from "../../src/store/store.js";
 import { checked } from "../../src/system/checked.js";
 import { isSameJson } from "../../src/system/json-file.js";
-import { specOf, unlessMissing } from "../../temporal/schedule-spec.js";
+import { bringUpToDate, definitionOf, lacksChange, startOf, unlessMissing } from "../../temporal/schedule-spec.js";
 import type { Services } from "../../temporal/services.js";
 import { startOnce } from "../../temporal/task-runner.js";
 import { checkAgentName } from "../../worker/agent-config.js";
-import type { ScheduledRunInput } from "../../workflows/scheduled-run.js";
 import { taskOptionsIn } from "../batches/batch-options.js";
+import { givenIn } from "../batches/kept-settings.js";
 import { signer } from "../messages.js";
 import { starterOf } from "../people.js";
-import { ownScheduleShape, termsOf, type ScheduleOptions } from "./schedule-options.js";
+import { ownScheduleShape, termsOf, type ScheduleChanges, type ScheduleOptions } from "./schedule-options.js";
 
 const NEXT_TIMES = 3;
 const LAST_RUNS = 10;
 const INVALID_ARGUMENT = 3;
-/** Temporal drops a planned time that is later than this. It hands over the others, so we can record them as missed. */
-const LEAST_HANDED_OVER_MS = 3_600_000;
+const UNHEARD_CHANGE = "Its last change has not reached the Temporal server. Update it again, or restart its worker.";
 
 export interface ScheduledRun {
   /** When the run was due, in the schedule's time zone. */
@@ -42,6 +48,8 @@ export interface ScheduleStatus extends ScheduleSettings {
   name: string;
   instruction: string;
   startUrl?: string;
+  /** The rules and the receipts pages of its runs. */
+  policy?: SessionPolicyOptions;
   agent: string;
   createdAt: string;
   paused: boolean;
@@ -51,6 +59,12 @@ export interface ScheduleStatus extends ScheduleSettings {
   next: string[];
   /** The latest ten, newest first. */
   last: ScheduledRun[];
+}
+
+interface Draft {
+  record: ScheduleRecord;
+  /** Stores its files. */
+  keep: () => Promise<void>;
 }
 
 /** Tasks that run at planned times, whenever a worker of their agent is up. */
@@ -70,6 +84,20 @@ export class Schedules {
     if (isNew) await this.forgive(name);
     await this.register(record).catch(async (error: unknown) => {
       if (isNew && error instanceof UsageError) await this.records.delete(name);
+      throw error;
+    });
+    return this.statusOf(record);
+  }
+
+  /** Changes what is given, and keeps the rest, its runs and whether it is paused. A run that is under way goes on as it was. */
+  async update(name: string, changes: ScheduleChanges): Promise<ScheduleStatus> {
+    const { record, keep } = await this.draftChange(name, changes);
+    const before = await this.recordOf(name);
+    await this.services.temporal();
+    await keep();
+    await this.records.replace(record);
+    await this.register(record).catch(async (error: unknown) => {
+      if (error instanceof UsageError) await this.records.replace(before);
       throw error;
     });
     return this.statusOf(record);
@@ -100,7 +128,7 @@ export class Schedules {
 
   /** Runs it now, paused or not, and returns the task's id. Refused while a run is under way, unless overlap is allowed. */
   async trigger(name: string, { by }: { by?: string } = {}): Promise<{ id: string }> {
-    const { template } = await this.recordOf(name);
+    const record = await this.recordOf(name);
     const due = { plannedAt: Date.now(), triggered: true, by: signer(by) };
     const { client } = await this.services.temporal();
     const { id, after } = await new ScheduledRuns(this.services).admit({ name, ...due });
@@ -108,7 +136,7 @@ export class Schedules {
       throw new ConflictError(`The last run of ${name} is still under way, as the task ${after}.`);
     if (id === undefined) throw noSuch(name);
     // The task has been accepted already. This workflow only pauses the schedule if too many runs fail.
-    const { workflowType, ...start } = await startOf(name, template.agent, due);
+    const { workflowType, ...start } = await startOf(record, due);
     await startOnce(client, workflowType, { ...start, workflowId: `${id}/schedule` });
     return { id };
   }
@@ -121,17 +149,42 @@ export class Schedules {
   }
 
   /** @internal Checks all that `create` would, and stores nothing. */
-  async draft(options: ScheduleOptions): Promise<{ record: ScheduleRecord; keep: () => Promise<void> }> {
+  async draft(options: ScheduleOptions): Promise<Draft> {
+    const draft = await this.draftAnew(options);
+    checkSame((await this.records.read(draft.record.name)) ?? draft.record, draft.record);
+    return draft;
+  }
+
+  /** @internal The same for `update`. */
+  async draftChange(name: string, { resetSettings, ...changes }: ScheduleChanges): Promise<Draft> {
+    const old = await this.recordOf(name);
+    const [{ template, terms, createdAt }, given] = [old, givenIn(changes)];
+    const { instruction } = template.options;
+    const task = resetSettings ? { instruction } : template.options;
+    const files = given.files ?? (resetSettings ? [] : await filesOf(template, this.records.artifacts(name)));
+    const hasTimes = (given.cron ?? given.everyMs) !== undefined;
+    const options = {
+      ...{ ...terms, ...(hasTimes && { cron: undefined, everyMs: undefined }), agent: template.agent },
+      ...{ ...task, ...given, name, files, policy: changedPolicy(task.policy, given.policy) },
+    };
+    const { record, keep } = await this.draftAnew({ ...options, startUrl: options.startUrl || undefined });
+    const timesOf = ({ cron, everyMs, timeZone }: ScheduleSettings) => [cron, everyMs, cron && timeZone];
+    const timesSetAt = isSameJson(timesOf(terms), timesOf(record.terms)) ? old.timesSetAt : record.createdAt;
+    return { record: { ...record, createdAt, updatedAt: record.createdAt, timesSetAt }, keep };
+  }
+
+  private async draftAnew(options: ScheduleOptions): Promise<Draft> {
     const own = checked(z.object(ownScheduleShape), options, "The schedule");
     const name = checkName(own.name, "schedule");
     const terms = await termsOf(own);
     const given = taskOptionsIn(options, ownScheduleShape);
-    taskOf({ ...given, inputs: { ...given.inputs, ...(await plannedInputs(Date.now(), terms)) } });
+    const inputs = { ...given.inputs, ...(await plannedInputs(Date.now(), terms)) };
+    taskOf({ ...given, inputs });
+    checkBraces(given, Object.keys(inputs));
     const agent = checkAgentName(own.agent ?? "default");
     const by = await starterOf(this.services, own.by);
     const { template, keep } = await templateOf(given, { agent, by }, this.records.artifacts(name));
     const record: ScheduleRecord = { format: FORMAT, name, createdAt: new Date().toISOString(), terms, template };
-    checkSame((await this.records.read(name)) ?? record, record);
     return { record, keep };
   }
 
@@ -154,33 +207,27 @@ export class Schedules {
     if (last) await this.records.forgive(name, last.serial);
   }
 
-  /** Creates the schedule in Temporal, unless it exists there. */
+  /** Makes Temporal have the schedule as the store has it. */
   private async register(record: ScheduleRecord): Promise<void> {
-    const { name, terms, template } = record;
     const [{ client }, { isGrpcServiceError, ScheduleAlreadyRunning }] = await Promise.all([
       this.services.temporal(),
       import("@temporalio/client"),
     ]);
-    const scheduleId = this.records.scheduleId(name);
+    const scheduleId = this.records.scheduleId(record.name);
     try {
-      await client.schedule.create({
-        scheduleId,
-        spec: await specOf(record),
-        action: { type: "startWorkflow", workflowId: scheduleId, ...(await startOf(name, template.agent)) },
-        policies: {
-          overlap: terms.overlap === "allow" ? "ALLOW_ALL" : "BUFFER_ALL",
-          catchupWindow: Math.max(terms.catchUpMs * 2, LEAST_HANDED_OVER_MS),
-        },
+      await client.schedule.create({ scheduleId, ...(await definitionOf(record, scheduleId)) }).catch((error) => {
+        if (error instanceof ScheduleAlreadyRunning) return bringUpToDate(this.services, record);
+        throw error;
       });
     } catch (error) {
-      if (error instanceof ScheduleAlreadyRunning) return;
       const cause = [error, (error as Error).cause].find(isGrpcServiceError);
       const invalid = error instanceof TypeError || Number(cause?.code) === INVALID_ARGUMENT;
       throw invalid ? new UsageError(`Temporal refuses the schedule: ${messageOf(cause ?? error)}`) : error;
     }
   }
 
-  private async statusOf({ name, terms, template, createdAt }: ScheduleRecord): Promise<ScheduleStatus> {
+  private async statusOf(record: ScheduleRecord): Promise<ScheduleStatus> {
+    const { name, terms, template, createdAt } = record;
     const [described, runs, passes] = await Promise.all([
       unlessMissing<ScheduleDescription>((await this.handleOf(name)).describe()),
       this.records.runs(name, LAST_RUNS),
@@ -189,7 +236,7 @@ export class Schedules {
     const { paused = true, note = "The Temporal server does not know it. Resume it to put that right." } =
       described?.state ?? {};
     const offered = (paused ? [] : (described?.info.nextActionTimes ?? [])).map(Number);
-    const due = await Promise.all(offered.map((at) => plannedTimeFor(at, terms, createdAt)));
+    const due = await Promise.all(offered.map((at) => plannedTimeFor(at, terms, timesSince(record))));
     const planned = [...new Set(due)].filter((at) => at !== undefined);
     const taken = new Set<number | undefined>([...planned, ...runs.map(({ plannedAt }) => plannedAt)]);
     const next = planned.filter((at) => !taken.has(earlierTwin(at, terms)));
@@ -199,9 +246,11 @@ export class Schedules {
       const status = passed ?? result?.status ?? "running";
       return { plannedTime: wallTime(plannedAt, terms.timeZone), status, triggered, id, result: result?.result };
     });
-    const { instruction, startUrl } = template.options;
+    const { instruction, startUrl, policy } = template.options;
+    const behind = described && lacksChange(described, record) && UNHEARD_CHANGE;
     return {
-      ...{ name, instruction, startUrl, agent: template.agent, createdAt, ...terms, paused, ...(paused && { note }) },
+      ...{ name, instruction, startUrl, policy, agent: template.agent, createdAt, ...terms, paused },
+      ...(paused ? { note } : behind && { note: behind }),
       next: next.slice(0, NEXT_TIMES).map((at) => wallTime(at, terms.timeZone)),
       last,
     };
@@ -214,15 +263,6 @@ function checkSame(existing: ScheduleRecord, wanted: ScheduleRecord): void {
   const essence = ({ terms, template }: ScheduleRecord) => [terms, template.agent, template.files, template.options];
   if (isSameJson(essence(existing), essence(wanted))) return;
   throw new ConflictError(
-    `There is a schedule "${wanted.name}" with other settings. Delete it first, or use a new name.`,
+    `There is a schedule "${wanted.name}" with other settings. Update that one, or use a new name.`,
   );
-}
-
-async function startOf(name: string, agent: string, due?: ScheduledRunInput["due"]) {
-  const [{ agentQueue }, { SCHEDULED_RUN_WORKFLOW }] = await Promise.all([
-    import("../../workflows/definitions.js"),
-    import("../../workflows/office.js"),
-  ]);
-  const input: ScheduledRunInput = { format: 1, name, due };
-  return { workflowType: SCHEDULED_RUN_WORKFLOW, taskQueue: agentQueue(agent), args: [input] };
 }

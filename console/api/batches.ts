@@ -1,8 +1,11 @@
 import mime from "mime";
 import { z } from "zod";
+import type { BatchDraft } from "../../client/batches/batch-draft.js";
 import { batchShape, retryShape, type BatchOptions } from "../../client/batches/batch-options.js";
 import { resultSheet } from "../../client/batches/batch-rows.js";
-import { MAX_FILE_BYTES, SHEET_FORMATS } from "../../src/sheets/sheet.js";
+import { settingsOf } from "../../client/batches/kept-settings.js";
+import { numbersOf, sumOf } from "../../src/approvals/controls/numbers.js";
+import { columnIndex, MAX_FILE_BYTES, SHEET_FORMATS } from "../../src/sheets/sheet.js";
 import { safeName } from "../../src/store/task-files.js";
 import { Refusal } from "../refusal.js";
 import * as office from "./office-schemas.js";
@@ -16,7 +19,19 @@ const newBatch = newTask.omit({ id: true }).extend(batchShape);
 /** Counts the call towards the rate of starts, which a preview shares because it reads the whole file. */
 async function admitted(call: Call<unknown, z.output<typeof newBatch>>): Promise<BatchOptions> {
   await call.authenticator.spend("starts", call.caller.name);
-  return { ...call.body, agent: await agentFor(call, call.body.agent), file: call.file, by: call.caller.name };
+  const options = { ...call.body, file: call.file, by: call.caller.name };
+  const last = await call.client.batches.records.read(call.client.batches.nameOf(options));
+  return { ...options, agent: await agentFor(call, options.agent ?? last?.template.agent) };
+}
+
+function previewOf({ plan, sheet: { columns }, rows, keyColumn = plan.likelyKey ?? "" }: BatchDraft) {
+  const due = rows.filter(({ need }) => need === "new" || need === "retry" || need === "under_way");
+  const totals = columns.flatMap((column, place) => {
+    const cells = place === columnIndex(columns, keyColumn) ? [] : due.flatMap(({ cells }) => cells[place] || []);
+    const amounts = cells.length > 0 ? numbersOf(cells) : undefined;
+    return amounts ? { column, amount: sumOf(amounts) } : [];
+  });
+  return { ...plan, columns, totals, lines: rows.map(({ number, cells, need }) => ({ row: number, cells, need })) };
 }
 
 export const batchRoutes = [
@@ -34,8 +49,8 @@ export const batchRoutes = [
     role: "admin",
     body: newBatch,
     uploadBytes: MAX_FILE_BYTES,
-    reply: office.batchPlan,
-    handle: async (call) => call.client.batches.preview(await admitted(call)),
+    reply: office.batchPreview,
+    handle: async (call) => previewOf(await call.client.batches.draft(await admitted(call))),
   }),
   route("get", "/api/batches", {
     summary: "List batches, newest first. The header X-Total-Count says how many there are.",
@@ -53,6 +68,15 @@ export const batchRoutes = [
     role: "viewer",
     reply: office.batch,
     handle: ({ client, http }) => client.batches.status(nameIn(http)),
+  }),
+  route("get", "/api/batches/{name}/settings", {
+    summary: "The settings and rules that a further file would run under.",
+    role: "viewer",
+    reply: office.batchSettings,
+    async handle({ client, http }) {
+      const batch = await client.batches.runOf(nameIn(http));
+      return { ...settingsOf(batch), agent: batch.template.agent };
+    },
   }),
   route("get", "/api/batches/{name}/rows", {
     summary: "Its rows with their results, in the file's order. The header X-Total-Count says how many match.",

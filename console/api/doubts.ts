@@ -7,10 +7,10 @@ export const doubtRoutes = [
     summary:
       "The writes of all tasks whose outcome nobody knows, oldest first. The header X-Total-Count says how many.",
     role: "viewer",
-    query: z.object(schemas.paging),
+    query: z.object({ task: z.string().max(200).optional(), ...schemas.paging }),
     reply: z.array(schemas.doubt),
-    async handle({ client, http, query: { offset, limit } }) {
-      const doubts = await client.doubts();
+    async handle({ client, http, query: { task, offset, limit } }) {
+      const doubts = (await client.doubts()).filter((doubt) => task === undefined || doubt.task === task);
       http.header("x-total-count", String(doubts.length));
       return doubts.slice(offset, offset + limit);
     },

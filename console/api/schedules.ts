@@ -6,11 +6,13 @@ import * as schemas from "./schemas.js";
 import { agentFor, newTask } from "./tasks.js";
 import { statusFor } from "./views.js";
 
+const newSchedule = newTask.omit({ id: true }).extend(scheduleShape);
+
 export const scheduleRoutes = [
   route("post", "/api/schedules", {
     summary: "Create a schedule. {{plannedDate}} and {{plannedTime}} are filled in for each run.",
     role: "admin",
-    body: newTask.omit({ id: true }).extend(scheduleShape),
+    body: newSchedule,
     reply: office.schedule,
     status: 201,
     async handle(call) {
@@ -31,6 +33,18 @@ export const scheduleRoutes = [
     role: "viewer",
     reply: office.schedule,
     handle: ({ client, http }) => client.schedules.status(nameIn(http)),
+  }),
+  route("post", "/api/schedules/{name}/update", {
+    summary: "Change what is given, and keep the rest.",
+    role: "admin",
+    body: newSchedule.omit({ name: true }).partial().extend({ resetSettings: z.boolean().optional() }),
+    reply: office.schedule,
+    async handle(call) {
+      const { client, authenticator, caller, http, body } = call;
+      const agent = body.agent === undefined ? undefined : await agentFor(call, body.agent);
+      await authenticator.spend("starts", caller.name);
+      return client.schedules.update(nameIn(http), { ...body, agent, by: caller.name });
+    },
   }),
   route("post", "/api/schedules/{name}/pause", {
     summary: "Start no runs until it is resumed.",

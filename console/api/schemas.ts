@@ -65,6 +65,7 @@ export const problem = z
       .array(reading)
       .optional()
       .describe("For a file that is not UTF-8: how it would read in other encodings."),
+    batch: z.string().optional().describe("For rows that have been sent before: the batch that sent them."),
   })
   .meta({ id: "Problem" });
 export const caller = z.object({ name: z.string(), role: z.enum(ROLES) });

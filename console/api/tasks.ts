@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { RESULT_FILTERS } from "../../client/listing.js";
 import { checkId } from "../../client/task-client.js";
 import { withWords } from "../../client/trail-words.js";
 import { UsageError } from "../../src/base/errors.js";
@@ -72,7 +73,14 @@ export const taskRoutes = [
   route("get", "/api/tasks", {
     summary: "List tasks, newest first. The header X-Total-Count says how many match.",
     role: "viewer",
-    query: z.object({ search: z.string().max(200).optional(), state: schemas.state.optional(), ...schemas.paging }),
+    query: z.object({
+      search: z.string().max(200).optional(),
+      state: schemas.state.optional(),
+      result: z.enum(RESULT_FILTERS).optional(),
+      since: z.iso.datetime({ offset: true }).optional().describe("Tasks that were started at this time or later."),
+      until: z.iso.datetime({ offset: true }).optional().describe("Tasks that were started before this time."),
+      ...schemas.paging,
+    }),
     reply: z.array(schemas.summary),
     async handle({ client, http, caller, query }) {
       const { tasks, total } = await client.reader.list(query);

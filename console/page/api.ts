@@ -21,6 +21,8 @@ export class ApiError extends Error {
     readonly field?: string,
     /** For a file whose encoding is not known: how it would read in each. */
     readonly readings?: Reading[],
+    /** For rows that have been sent before: the batch that sent them. */
+    readonly batch?: string,
   ) {
     super(message);
   }
@@ -46,8 +48,8 @@ export async function request(path: string, init: Init = {}, name = shown.name):
   if (response.ok || response.status === 304) return response;
   if (response.status === 401) dispatchEvent(new Event(SIGNED_OUT));
   const refusal = (await response.json().catch(() => ({}))) as Partial<Refused>;
-  const { error = `The console answered ${response.status}.`, field, readings } = refusal;
-  throw new ApiError(response.status, error, field, readings);
+  const { error = `The console answered ${response.status}.`, field, readings, batch } = refusal;
+  throw new ApiError(response.status, error, field, readings, batch);
 }
 
 export async function get<T>(path: string): Promise<Answer<T>> {

@@ -1,25 +1,18 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { RECEIPT_SOURCES } from "../../src/approvals/receipt-words.js";
-import { evidenceIn } from "../../src/loop/task.js";
-import type { Batch as BatchStatus, BatchPlan, BatchRow } from "../api/office-schemas.js";
+import { evidenceIn, isOpenDoubt } from "../../src/loop/task.js";
+import type { Batch as BatchStatus, BatchPlan, BatchRow, BatchSettings } from "../api/office-schemas.js";
 import { apiPath, pathTo } from "../paths.js";
-import { send, useAction, useMayDecide, useMayStart, usePolled } from "./api.js";
+import { send, useAction, useMayDecide, useMayStart, usePolled, type ApiError } from "./api.js";
 import { batchState } from "./batches.js";
 import { Heading, Problem, queryOf, usePage, When } from "./controls.js";
+import { HeldRow } from "./forms/batch-preview.js";
+import { inFormWords } from "./forms/batch-words.js";
 import { Badge } from "./parts.js";
 import { Link } from "./router.js";
-import {
-  agentWords,
-  fromNow,
-  honest,
-  number,
-  outcomeOf,
-  rowsWords,
-  stateOf,
-  VERIFIED,
-  type BadgeWords,
-} from "./words.js";
+import { rulesWords } from "./rules-words.js";
+import { agentWords, fromNow, honest, number, rowsWords, stateOf, VERIFIED, type BadgeWords } from "./words.js";
 import { Unserved, useServedAgents } from "./workers.js";
 
 const PAGE_SIZE = 50;
@@ -35,8 +28,13 @@ const COUNTS = [
   ["pending", "pending", "Not begun"],
 ] as const;
 
+const hasArrived = ({ settled, outcome }: NonNullable<BatchRow["result"]>["writes"][number]) =>
+  settled !== undefined && outcome === "answered";
+
 function rowState({ status, result }: BatchRow): BadgeWords {
   if (status === "pending") return ["Not begun", "plain"];
+  if (status === "failure" && result?.writes.some(hasArrived) && !result.writes.some(isOpenDoubt))
+    return ["Arrived, not finished", "warn"];
   if (status === "running" || status === "waiting") return stateOf({ state: status });
   return result ? stateOf({ state: "finished", result }) : ["Failed", "bad"];
 }
@@ -52,39 +50,33 @@ function evidenceOf({ result }: BatchRow): string {
 
 /** A row keeps its place once it is resent, so that a double click cannot land on the next one's button. */
 function Held({ name, held }: { name: string; held: BatchPlan["held"] }): JSX.Element {
-  const { busy, error, run } = useAction();
   const [resent, setResent] = useState<string[]>([]);
-  const resend = (id: string) =>
-    run(async () => {
-      await send(apiPath("batches", name, "resume"), { retryFailed: true, resend: [id] });
-      setResent([...resent, id]);
-    });
+  const [error, setError] = useState<ApiError>();
+  // Each press waits for the one before, since a start plans the batch from what the last start has stored.
+  const queue = useRef<Promise<unknown>>(Promise.resolve());
+  const resend = (id: string) => {
+    setResent((ids) => [...ids, id]);
+    queue.current = queue.current
+      .then(() => send(apiPath("batches", name, "resume"), { retryFailed: true, resend: [id] }))
+      .catch((refusal: ApiError) => {
+        setResent((ids) => ids.filter((each) => each !== id));
+        setError(refusal);
+      });
+  };
   return (
     <section class="stack" aria-label="Rows that were not retried">
       <p class="notice warn">
         Not retried: {rowsWords(held.length)} that may have taken effect. Check the site before you run one again.
       </p>
-      {held.slice(0, SHOWN_HELD).map(({ row, key, id, result, writes }) => (
-        <div key={key} class="buttons quoted">
-          <span class="stack tight">
-            <span>
-              <Link to={pathTo("tasks", id)}>
-                Row {row}, {honest(key)}
-              </Link>
-              : {honest(result.slice(0, 200))}
-            </span>
-            {writes.slice(-3).map((write) => (
-              <span class="write">
-                <Badge of={outcomeOf(write)} /> <code>{honest(`${write.method} ${write.url}`)}</code>
-              </span>
-            ))}
-          </span>
-          <button class="danger" aria-disabled={busy} disabled={resent.includes(id)} onClick={() => resend(id)}>
-            {resent.includes(id) ? "Running again" : `Run row ${row} again`}
+      {held.slice(0, SHOWN_HELD).map((each) => (
+        <div key={each.key} class="buttons quoted">
+          <HeldRow {...each} />
+          <button class="danger" disabled={resent.includes(each.id)} onClick={() => resend(each.id)}>
+            {resent.includes(each.id) ? "Running again" : `Run row ${each.row} again`}
           </button>
         </div>
       ))}
-      <Problem error={error} />
+      <Problem error={error && inFormWords(error)} />
     </section>
   );
 }
@@ -123,6 +115,11 @@ function Controls({ batch, onChange }: { batch: BatchStatus; onChange: () => voi
           {mayStart && state !== "running" && pending > 0 && button("Go on", () => tell("resume"), "primary")}
           {mayStart && failed > 0 && pending === 0 && button("Retry failed rows", retry)}
           {mayStart && failed > 0 && pending > 0 && !open && button("Go on, and retry failed rows", retry)}
+          {mayStart && (
+            <Link class="button" to={pathTo("batches", name, "file")}>
+              Upload another file
+            </Link>
+          )}
           <a class="button" href={`${apiPath("batches", name, "results")}?format=xlsx`}>
             Results as xlsx
           </a>
@@ -131,7 +128,7 @@ function Controls({ batch, onChange }: { batch: BatchStatus; onChange: () => voi
           </a>
         </div>
       )}
-      <Problem error={error} />
+      <Problem error={error && inFormWords(error)} />
       {held.length > 0 && <Held key={held.map(({ id }) => id).join()} name={name} held={held} />}
     </>
   );
@@ -144,15 +141,21 @@ function Rows({ batch, address }: { batch: BatchStatus; address: URL }): JSX.Ele
   const filtered = (status: string) => `${pathTo("batches", batch.name)}?${queryOf({ status })}`;
   const columns = batch.columns.slice(0, SHOWN_COLUMNS);
   const hasEvidence = data?.some(evidenceOf);
+  const { succeeded = 0, failed = 0 } = batch.earlier ?? {};
+  const all = {
+    ...{ ...batch, rows: batch.rows + succeeded + failed },
+    ...{ succeeded: batch.succeeded + succeeded, failed: batch.failed + failed },
+  };
   return (
     <section class="stack">
       <nav class="counts" aria-label="Rows by status">
         {COUNTS.map(([filter, count, label]) => (
           <Link class="card" to={filtered(filter)} aria-current={filter === status ? "page" : undefined}>
-            <b>{number(batch[count])}</b> <span class="small muted">{label}</span>
+            <b>{number(all[count])}</b> <span class="small muted">{label}</span>
           </Link>
         ))}
       </nav>
+      {failed > 0 && <p class="small muted">A row of an earlier file runs again only if a new file has it.</p>}
       <Problem error={error} />
       {data?.length === 0 && <p class="card pad muted">No row has that status.</p>}
       {data && data.length > 0 && (
@@ -169,12 +172,16 @@ function Rows({ batch, address }: { batch: BatchStatus; address: URL }): JSX.Ele
             </thead>
             <tbody>
               {data.map((row) => (
-                <tr key={row.row}>
+                <tr key={row.key}>
                   <th scope="row">
                     {row.id ? <Link to={pathTo("tasks", row.id)}>Row {row.row}</Link> : `Row ${row.row}`}
+                    {row.earlierFile && <span class="small muted"> of the earlier {honest(row.earlierFile)}</span>}
                   </th>
                   <td>
                     <Badge of={rowState(row)} /> {row.result?.verified && <Badge of={VERIFIED} />}
+                    {row.id && row.result?.writes.some(isOpenDoubt) && (
+                      <Link to={pathTo("tasks", row.id)}>Settle it</Link>
+                    )}
                   </td>
                   {[
                     ...row.cells.slice(0, columns.length),
@@ -196,6 +203,12 @@ function Rows({ batch, address }: { batch: BatchStatus; address: URL }): JSX.Ele
   );
 }
 
+function Settings({ name }: { name: string }): JSX.Element | null {
+  const { data } = usePolled<BatchSettings>(apiPath("batches", name, "settings"));
+  const parts = [data?.key && `key column: ${data.key}`, data?.startUrl, ...rulesWords(data?.policy)].filter(Boolean);
+  return parts.length > 0 ? <p class="small muted text">{honest(parts.join(" · "))}</p> : null;
+}
+
 export function Batch({ name, address }: { name: string; address: URL }): JSX.Element {
   const { data: batch, error, refresh } = usePolled<BatchStatus>(apiPath("batches", name), 1500);
   const served = useServedAgents();
@@ -207,7 +220,7 @@ export function Batch({ name, address }: { name: string; address: URL }): JSX.El
       : "";
   return (
     <>
-      <Heading title={name}>{batch && <Badge of={batchState(batch)} />}</Heading>
+      <Heading title={name}>{batch && <Badge of={batchState(batch, served)} />}</Heading>
       <Problem error={error} />
       {batch && (
         <div class="stack wide">
@@ -216,6 +229,7 @@ export function Batch({ name, address }: { name: string; address: URL }): JSX.El
             <p class="small muted">
               {honest(batch.fileName)} · agent: {agentWords(batch.agent)} · started <When time={batch.startedAt} />
             </p>
+            <Settings key={batch.startedAt} name={name} />
             <label class="stack tight">
               {number(ended)} of {rowsWords(batch.rows)}
               {left}

@@ -5,8 +5,11 @@ import { Empty, Heading, NewLink, Problem, usePage, When } from "./controls.js";
 import { Badge } from "./parts.js";
 import { Link } from "./router.js";
 import { honest, number, rowsWords, type BadgeWords } from "./words.js";
+import { useServedAgents } from "./workers.js";
 
-export function batchState({ state, failed, waiting, running }: Batch): BadgeWords {
+/** @param served the agents that workers serve, once that is known */
+export function batchState({ state, failed, waiting, running, agent }: Batch, served?: string[]): BadgeWords {
+  if (state === "running" && served?.includes(agent) === false) return ["Has no worker", "warn"];
   if (state === "finished") return failed > 0 ? [`${number(failed)} failed`, "bad"] : ["Done", "good"];
   if (state === "running") return waiting > 0 && running === 0 ? ["Waiting", "warn"] : ["Running", "info"];
   return [state === "stopped" ? "Stopped" : "Stopping", "warn"];
@@ -14,6 +17,7 @@ export function batchState({ state, failed, waiting, running }: Batch): BadgeWor
 
 export function Batches({ address }: { address: URL }): JSX.Element {
   const { data, error, pager } = usePage<Batch>("/api/batches", address);
+  const served = useServedAgents();
   return (
     <>
       <Heading title="Batches">
@@ -27,7 +31,7 @@ export function Batches({ address }: { address: URL }): JSX.Element {
             <li key={batch.name}>
               <Link to={pathTo("batches", batch.name)}>
                 <span class="what">{honest(batch.instruction.slice(0, 300))}</span>
-                <Badge of={batchState(batch)} />
+                <Badge of={batchState(batch, served)} />
                 <span class="small muted">
                   {batch.name} · {number(batch.succeeded + batch.failed)} of {rowsWords(batch.rows)} ·{" "}
                   <When time={batch.startedAt} />

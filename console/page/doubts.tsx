@@ -4,8 +4,8 @@ import { count } from "../../src/base/text.js";
 import { labelOf } from "../../src/loop/journal/writes.js";
 import type { Doubt, Settled } from "../api/schemas.js";
 import { apiPath, pathTo } from "../paths.js";
-import { send, useAction, useMayDecide } from "./api.js";
-import { Empty, Heading, Problem, usePage, When } from "./controls.js";
+import { send, useAction, useMayDecide, usePolled } from "./api.js";
+import { Empty, Heading, Problem, queryOf, usePage, When } from "./controls.js";
 import { Values } from "./parts.js";
 import { Link } from "./router.js";
 import { honest } from "./words.js";
@@ -84,6 +84,19 @@ function Card({ doubt }: { doubt: Doubt }): JSX.Element {
         <p class="small muted">Its task has not ended. If the task needs an answer, it asks in the inbox.</p>
       )}
     </article>
+  );
+}
+
+/** The doubts of one task that has ended. */
+export function TaskDoubts({ id }: { id: string }): JSX.Element {
+  const { data, error } = usePolled<Doubt[]>(`/api/doubts?${queryOf({ task: id })}`);
+  return (
+    <>
+      <Problem error={error} />
+      {data?.map((doubt) => (
+        <Card key={doubt.id} doubt={doubt} />
+      ))}
+    </>
   );
 }
 

@@ -8,8 +8,8 @@ import { Empty, Heading } from "./controls.js";
 import { Doubts } from "./doubts.js";
 import { Inbox } from "./inbox/inbox.js";
 import { RequestPage } from "./inbox/task-requests.js";
-import { NewBatch } from "./forms/new-batch.js";
-import { NewSchedule } from "./forms/new-schedule.js";
+import { FurtherFile, NewBatch } from "./forms/batch-form.js";
+import { EditSchedule, NewSchedule } from "./forms/schedule-form.js";
 import { NewTask } from "./forms/new-task.js";
 import { Link, useAddress, visitId } from "./router.js";
 import { Schedules } from "./schedules.js";
@@ -19,7 +19,7 @@ import { Sites } from "./sites.js";
 import { Takeover } from "./takeover.js";
 import { Task } from "./task.js";
 import { Tasks } from "./tasks.js";
-import { Workers } from "./workers.js";
+import { NoWorker, Workers } from "./workers.js";
 
 /** The sections after the inbox, by their paths. */
 const SECTIONS = {
@@ -44,6 +44,8 @@ function Page({ address, onCount }: { address: URL; onCount: (count: number) => 
   const [section, id, part, request] = partsOf(address);
   if (section === "") return <Inbox key={visitId()} address={address} onCount={onCount} />;
   if (section === "new") return id === "batch" ? <NewBatch /> : id === "schedule" ? <NewSchedule /> : <NewTask />;
+  if (section === "batches" && id && part === "file") return <FurtherFile key={id} name={id} />;
+  if (section === "schedules" && id) return <EditSchedule key={id} name={id} />;
   if (section === "batches") return id ? <Batch key={id} name={id} address={address} /> : <Batches address={address} />;
   if (section === "schedules") return <Schedules />;
   if (section === "doubts") return <Doubts address={address} />;
@@ -96,6 +98,7 @@ function Frame({ caller, onSignOut }: { caller: Caller; onSignOut: () => void })
       </header>
       <main>
         <Page address={address} onCount={setWaiting} />
+        {section !== "workers" && <NoWorker />}
       </main>
     </CallerContext.Provider>
   );

@@ -7,13 +7,13 @@ import { apiPath, pathTo } from "../paths.js";
 import { send, useAction, useMayDecide, useMayStart, usePolled } from "./api.js";
 import { Empty, Heading, NewLink, Problem } from "./controls.js";
 import { Badge, Values } from "./parts.js";
+import { lengthWords, OVERLAP_WORDS, timesWords } from "./rhythms.js";
 import { Link, navigate } from "./router.js";
+import { rulesWords } from "./rules-words.js";
 import { agentWords, honest, type BadgeWords } from "./words.js";
 import { Unserved, useServedAgents } from "./workers.js";
 
 const SHOWN_RUNS = 5;
-
-export const PERIODS = { day: 86_400_000, hour: 3_600_000, minute: 60_000, second: 1000 };
 
 const OUTCOMES: Record<Schedule["last"][number]["status"], BadgeWords> = {
   running: ["Under way", "info"],
@@ -36,11 +36,6 @@ function clock(time: string): string {
   } as const;
   const second = time.slice(17, 19) === "00" ? undefined : "2-digit";
   return new Date(`${time.slice(0, 19)}Z`).toLocaleString(undefined, { ...parts, second, timeZone: "UTC" });
-}
-
-function rhythm({ cron, everyMs = 0 }: Schedule): JSX.Element | string {
-  const [unit = "second", size = 1000] = Object.entries(PERIODS).find(([, size]) => everyMs % size === 0) ?? [];
-  return cron === undefined ? `Every ${count(everyMs / size, unit)}` : <code>{cron}</code>;
 }
 
 function Controls({ schedule: { name, paused }, onChange }: { schedule: Schedule; onChange: () => void }): JSX.Element {
@@ -72,6 +67,11 @@ function Controls({ schedule: { name, paused }, onChange }: { schedule: Schedule
               {paused ? "Resume" : "Pause"}
             </button>
           )}
+          {mayStart && (
+            <Link class="button" to={pathTo("schedules", name)}>
+              Edit
+            </Link>
+          )}
           {mayStart && <button onClick={() => setAsked("trigger")}>Run now…</button>}
           {mayStart && (
             <button class="danger" onClick={() => setAsked("delete")}>
@@ -88,11 +88,18 @@ function Controls({ schedule: { name, paused }, onChange }: { schedule: Schedule
 type ScheduleCardProps = { schedule: Schedule; served?: string[]; onChange: () => void };
 
 function ScheduleCard({ schedule, served, onChange }: ScheduleCardProps): JSX.Element {
-  const { name, instruction, timeZone, agent, paused, note, next, last } = schedule;
+  const { name, instruction, timeZone, agent, paused, note, next, last, startUrl, overlap, catchUpMs, maxFailures } =
+    schedule;
+  const rules = rulesWords(schedule.policy);
   const values = {
-    When: rhythm(schedule),
+    When: timesWords(schedule) ?? <code>{schedule.cron}</code>,
     "Time zone": timeZone,
     Agent: agentWords(agent),
+    ...(startUrl && { "Start page": startUrl }),
+    ...(rules.length > 0 && { Rules: rules.join("\n") }),
+    "During a run": OVERLAP_WORDS[overlap],
+    "May begin late by": lengthWords(catchUpMs),
+    "Pauses after": `${count(maxFailures, "failure")} in a row`,
     ...(!paused && { Next: next.map(clock).join("\n") }),
   };
   return (

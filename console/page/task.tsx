@@ -1,10 +1,12 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { isOpenDoubt } from "../../src/loop/task.js";
 import type { AuditLine, Details, Status } from "../api/schemas.js";
 import { apiPath, pathTo } from "../paths.js";
 import { usePolled } from "./api.js";
 import { Heading, localTime, Problem } from "./controls.js";
 import { Directions } from "./directions.js";
+import { TaskDoubts } from "./doubts.js";
 import { TaskRequests } from "./inbox/task-requests.js";
 import { Badge, Facts, Result, Trail } from "./parts.js";
 import { Link } from "./router.js";
@@ -58,6 +60,7 @@ export function Task({ id }: { id: string }): JSX.Element {
               <p class="notice info text">{honest(note)}</p>
             ))}
             {status.result && <Result result={status.result} />}
+            {status.result?.writes.some(isOpenDoubt) && <TaskDoubts id={id} />}
             <Directions key="directions" status={status} onChange={refresh} />
             <TaskRequests
               key="requests"

@@ -10,9 +10,20 @@ import { honest, stateOf } from "./words.js";
 const TYPING_MS = 250;
 const STATES = ["waiting", "running", "queued", "paused", "finished"];
 
+const RESULTS = { "": "All results", success: "Done", failure: "Failed", in_doubt: "In doubt" };
+
+/** On the reader's own clock, `later` days after `date`. */
+function midnightOf(date: string | undefined, later: number): string {
+  const time = new Date(`${date}T00:00`);
+  time.setDate(time.getDate() + later);
+  return /^\d{4}-\d\d-\d\d$/.test(date ?? "") && !Number.isNaN(time.getTime()) ? time.toISOString() : "";
+}
+
 export function Tasks({ address }: { address: URL }): JSX.Element {
-  const [search, state] = [address.searchParams.get("search") ?? "", address.searchParams.get("state") ?? ""];
-  const { data, error, pager } = usePage<Summary>("/api/tasks", address, { filters: { search, state } });
+  const given = (name: string) => address.searchParams.get(name) ?? "";
+  const [search, state, result, from, to] = ["search", "state", "result", "from", "to"].map(given);
+  const filters = { search, state, result, since: midnightOf(from, 0), until: midnightOf(to, 1) };
+  const { data, error, pager } = usePage<Summary>("/api/tasks", address, { filters });
   const typing = useRef<ReturnType<typeof setTimeout>>();
   const filter = (form: HTMLFormElement | null, afterMs: number) => {
     clearTimeout(typing.current);
@@ -43,11 +54,32 @@ export function Tasks({ address }: { address: URL }): JSX.Element {
             <option value={each}>{each.replace(/^./, (letter) => letter.toUpperCase())}</option>
           ))}
         </select>
+        <select
+          name="result"
+          aria-label="Result"
+          value={result}
+          onChange={(event) => filter(event.currentTarget.form, 0)}
+        >
+          {Object.entries(RESULTS).map(([value, words]) => (
+            <option value={value}>{words}</option>
+          ))}
+        </select>
+        {Object.entries({ from: "Started from", to: "Started up to" }).map(([name, label]) => (
+          <label class="row small">
+            {label}
+            <input
+              type="date"
+              name={name}
+              defaultValue={given(name)}
+              onChange={(event) => filter(event.currentTarget.form, TYPING_MS)}
+            />
+          </label>
+        ))}
       </form>
       <Problem error={error} />
       {data?.length === 0 &&
-        (search || state ? (
-          <Empty title="No task matches">Try fewer words, or another state.</Empty>
+        (Object.values(filters).some(Boolean) ? (
+          <Empty title="No task matches">Try fewer words, or other filters.</Empty>
         ) : (
           <Empty title="No tasks yet">
             Those that are started here, by the API or by a command all appear in this list.

@@ -1,5 +1,5 @@
 import { sizeOf } from "../../src/base/text.js";
-import type { FailureReason } from "../../src/loop/task.js";
+import { isOpenDoubt, type FailureReason } from "../../src/loop/task.js";
 import type { Status, Step } from "../api/schemas.js";
 
 type Tone = "good" | "bad" | "warn" | "info" | "plain";
@@ -63,6 +63,7 @@ const STATES: Record<Status["state"], BadgeWords> = {
 export function stateOf({ state, paused, result }: Pick<Status, "state" | "paused" | "result">): BadgeWords {
   if (!result) return paused && state === "waiting" ? ["Waiting, paused", "warn"] : STATES[state];
   if (result.status === "success") return ["Done", "good"];
+  if (result.writes.some(isOpenDoubt) && result.reason !== "in_doubt") return ["Failed in doubt", "bad"];
   if (result.status === "maxSteps") return ["Out of steps", "bad"];
   if (result.reason === "gave_up" && result.approvals?.at(-1)?.decision === "reject") return ["Rejected", "bad"];
   return (result.reason && FAILURES[result.reason]) ?? FAILED;

@@ -46,7 +46,9 @@ export function Workers(): JSX.Element {
       <Heading title="Workers" />
       <Problem error={error} />
       {data?.length === 0 && (
-        <Empty title="No worker is running">No task is lost, but none moves until a worker is started.</Empty>
+        <Empty title="No worker is running">
+          No task is lost, but none moves until you start one with <code>perdure worker</code>.
+        </Empty>
       )}
       <ul class="grid">
         {data?.map((worker) => (
@@ -62,6 +64,16 @@ export function useServedAgents(everyMs = 5000): string[] | undefined {
   return usePolled<Worker[]>("/api/workers", everyMs).data?.flatMap(({ agents }) => agents);
 }
 
+/** It stands below the page, so that nothing moves when it comes or goes. */
+export function NoWorker(): JSX.Element | null {
+  if (usePolled<Worker[]>("/api/workers", 5000).data?.length !== 0) return null;
+  return (
+    <p class="notice warn no-worker" role="note">
+      Nothing moves while no worker is up. Start one with <code>perdure worker</code>.
+    </p>
+  );
+}
+
 type UnservedProps = { agent: string; served: string[] | undefined; id?: string };
 
 /** @param id of the task or batch, which `perdure attach` can serve if a command started it */
@@ -71,10 +83,15 @@ export function Unserved({ agent, served, id }: UnservedProps): JSX.Element | nu
   return (
     <p class="notice warn">
       No worker is serving its agent, and nothing runs until one does.
-      {isCommands && (
+      {isCommands ? (
         <>
           {" "}
           Where it was started, run <code>perdure attach</code> with its name, <code>{honest(id)}</code>.
+        </>
+      ) : (
+        <>
+          {" "}
+          Start one with <code>perdure worker</code>.
         </>
       )}
     </p>

@@ -1,22 +1,28 @@
 // Works out what each row of a sheet still needs, from what the store says of it. It changes nothing.
 import { ConflictError, UsageError } from "../base/errors.js";
-import { clip, count, foldName, oneLine } from "../base/text.js";
-import { placeholdersIn } from "../browser/secrets/keyring.js";
+import { clip, count, oneLine } from "../base/text.js";
 import { taskOf } from "../config/task-options.js";
 import { restrictionsOf } from "../loop/policy/policy-options.js";
-import { changesIn, type Task, type TaskResult } from "../loop/task.js";
+import type { Task, TaskResult } from "../loop/task.js";
 import { columnIndex, quoted, type Sheet } from "../sheets/sheet.js";
 import { inBatches, type Store } from "../store/store.js";
-import type { Claim, Conclusion, TaskRecords } from "../store/task-records.js";
-import type { PlannedRow } from "./batch-records.js";
+import type { Claim, TaskRecords } from "../store/task-records.js";
+import { isSameJson } from "../system/json-file.js";
+import type { EarlierRow, PlannedRow, RowTurn } from "./batch-records.js";
+import { keptOf, type History } from "./row-history.js";
+import { keyColumnsOf, keyedRows, plainValue, sameTask, type KeyedRow, type Keying } from "./row-keys.js";
+import { attemptsOf, firstIdIn, firstIdOf, mayHaveWritten } from "./row-tasks.js";
 import type { TaskTemplate } from "./task-template.js";
 
 /** `held`: the row failed and is to be tried again, but it had sent a write, and nobody has allowed a resend. */
-export type Need = "new" | "under_way" | "retry" | "held" | "succeeded" | "failed";
+export const NEEDS = ["new", "under_way", "retry", "held", "succeeded", "failed"] as const;
+export type Need = (typeof NEEDS)[number];
 
 export interface RowPlan extends PlannedRow {
   need: Need;
   inputs: Record<string, string>;
+  /** An earlier file of the batch had it. */
+  isKnown: boolean;
   /** The result of the row's latest task, if that task has ended. */
   result?: TaskResult;
   /** A warning for whoever approves the row's next task. */
@@ -25,19 +31,19 @@ export interface RowPlan extends PlannedRow {
   resends?: string;
 }
 
-interface PlanRequest {
+interface PlanRequest extends Keying {
   name: string;
   sheet: Sheet;
   template: TaskTemplate;
-  /** The column for each input. */
-  columns: Map<string, string>;
-  keyColumn?: string;
   retryFailed: boolean;
   /** Failed tasks whose rows may run again although they sent a write. A row's key stands for its first task. */
   resend: string[];
-  /** The rows of the batch's last run. */
-  earlier: PlannedRow[];
+  history: History;
+  /** What the last run was to start, by id. A retry that it did not come to is still wanted. */
+  planned: Map<string, RowTurn>;
 }
+
+type Row = Omit<RowPlan, "need">;
 
 export function taskOfRow({ options }: TaskTemplate, inputs: Record<string, string>): Task {
   const { instruction, startUrl, policy } = options;
@@ -49,16 +55,6 @@ export function taskOfRow({ options }: TaskTemplate, inputs: Record<string, stri
   });
 }
 
-function mayHaveWritten({ result, mayLackWrites }: Conclusion): boolean {
-  const changes = changesIn(result.writes);
-  const submitted = changes.filter(({ background }) => !background);
-  const allRefused =
-    result.reason === "refused" &&
-    submitted.length > 0 &&
-    submitted.every(({ outcome, refused, receipt }) => outcome === "answered" && refused && !receipt);
-  return (changes.length > 0 && !allRefused) || result.reason === "in_doubt" || mayLackWrites;
-}
-
 /** Whoever approves a row's next try must be told that the last try was rejected. */
 function cautionAfter({ task }: Claim, { approvals }: TaskResult): string | undefined {
   const { decision, by, text } = approvals?.at(-1) ?? {};
@@ -66,107 +62,104 @@ function cautionAfter({ task }: Claim, { approvals }: TaskResult): string | unde
   return oneLine(`${by ?? "A person"} rejected an earlier try of this row${text ? `: ${text}` : "."}`);
 }
 
-/** @throws UsageError that names the first row at fault */
-export async function planRows(store: Store, records: TaskRecords, request: PlanRequest): Promise<RowPlan[]> {
-  const rows = keyed(request);
-  const keys = new Set(rows.map(({ key }) => key));
-  // A key may be a customer's name, and Temporal sees ids in the clear.
-  const idOf = (key: string) => `${request.name}-${store.cipher.digest(`row\n${request.name}\n${key}`).slice(0, 16)}`;
-  const ids = new Set(request.resend.length > 0 ? rows.map(({ key }) => idOf(key)) : []);
-  const stranger = request.resend.find((it) => !keys.has(it) && !ids.has(it) && !ids.has(it.replace(/-\d+$/, "")));
+/** `gone` has the rows that have run, and that the sheet lacks. @throws UsageError that names the first row at fault */
+export async function planRows(
+  store: Store,
+  records: TaskRecords,
+  request: PlanRequest,
+): Promise<{ rows: RowPlan[]; gone: EarlierRow[] }> {
+  const { name, sheet, template, history, resend } = request;
+  const rows = withIds(store, request, keyedRows(sheet, request, template.options.inputs));
+  const [keys, ids] = [new Set(rows.map(({ key }) => key)), new Set(rows.map(({ id }) => id))];
+  const stranger = resend.find((it) => !keys.has(it) && !ids.has(firstIdIn(name, it)));
   if (stranger !== undefined)
     throw new UsageError(`No row has the key or the task ${quoted(stranger)}, so it cannot be resent.`);
-  const plans = await inBatches(rows, (row) => planRow(records, request, { ...row, id: idOf(row.key) }));
-  const dropped = request.earlier.filter(({ key }) => !keys.has(key));
-  await checkDropped(records, dropped, plans, idOf);
-  return plans;
+  const plans = await inBatches(rows, (row) => planRow(records, request, row));
+  const gone = history.rows.filter(({ id }) => !ids.has(firstIdIn(name, id)));
+  return { rows: plans, gone: await keptOf(records, name, gone) };
 }
 
-function keyed({ sheet, template, columns, keyColumn }: PlanRequest): Omit<RowPlan, "id" | "need">[] {
-  const places = [...columns].map(([input, column]) => [input, columnIndex(sheet.columns, column)] as const);
-  // Key columns are sorted by name, so that moving a column changes no key.
-  const keyPlaces =
-    keyColumn === undefined
-      ? [...new Set([...columns.values()].map(foldName))].sort().map((name) => columnIndex(sheet.columns, name))
-      : [columnIndex(sheet.columns, keyColumn)];
-  // The address of a receipts page may name any column. That makes the column no part of the key.
-  const given = template.options.inputs ?? {};
-  const spare = [...sheet.columns.entries()].filter(([, name]) => name && !Object.hasOwn(given, name));
-  const seen = new Map<string, number>();
-  return sheet.rows.map(({ number, cells }) => {
-    const parts = keyPlaces.map((place) => cells[place] ?? "");
-    const key = parts.length === 1 ? parts.join() : parts.map((part) => part.replace(/[\\|]/g, "\\$&")).join("|");
-    if (!parts.some(Boolean)) {
-      const names = keyPlaces.map((place) => quoted(sheet.columns[place] ?? "")).join(" or ");
-      throw new UsageError(`Row ${number} has nothing in ${names}, so it has no key.`);
-    }
-    const twin = seen.get(key);
-    if (twin !== undefined)
-      throw new UsageError(
-        keyColumn === undefined
-          ? `Rows ${twin} and ${number} would give the same task. Delete one, or name a column that tells them apart with --key.`
-          : `Rows ${twin} and ${number} have the same key, ${quoted(key)}, in the column ${quoted(keyColumn)}.`,
-      );
-    seen.set(key, number);
-    const inputs = Object.fromEntries(places.map(([input, place]) => [input, cells[place] ?? ""]));
-    if (Object.values(inputs).some((value) => placeholdersIn(value).length > 0))
-      throw new UsageError(`Row ${number} names a secret, which only the instruction may do.`);
-    const others = Object.fromEntries(spare.map(([place, name]) => [name, cells[place] ?? ""]));
-    return { number, cells, key, inputs: { ...others, ...inputs } };
+/** Gives each row the id of its first task. With no key column, a row that the batch knows keeps its id however its numbers are written. */
+function withIds(store: Store, request: PlanRequest, rows: KeyedRow[]): Row[] {
+  const { name, sheet, history, keyColumn } = request;
+  const plainKeys = (columns: string[]) => {
+    const places = keyColumnsOf(request).map((column) => columnIndex(columns, column));
+    return ({ cells, key }: Pick<Row, "cells" | "key">) =>
+      keyColumn === undefined ? JSON.stringify(places.map((place) => plainValue(cells[place] ?? ""))) : key;
+  };
+  const [plainKeyOf, oldPlainKeyOf] = [plainKeys(sheet.columns), plainKeys(history.columns)];
+  const exact = new Map(history.rows.map((row) => [row.key, row]));
+  const alike = new Map(history.rows.map((row) => [oldPlainKeyOf(row), row]));
+  const seen = new Map<string, KeyedRow>();
+  return rows.map((row) => {
+    const plainKey = plainKeyOf(row);
+    const twin = seen.get(plainKey);
+    if (twin && !(exact.has(twin.key) && exact.has(row.key))) throw sameTask(twin.number, row.number);
+    seen.set(plainKey, row);
+    const known = exact.get(row.key) ?? alike.get(plainKey);
+    const id = known ? firstIdIn(name, known.id) : firstIdOf(store, name, row.key);
+    return { ...row, id, isKnown: known !== undefined, again: known?.again };
   });
 }
 
-async function planRow(records: TaskRecords, request: PlanRequest, row: Omit<RowPlan, "need">): Promise<RowPlan> {
+async function planRow(records: TaskRecords, request: PlanRequest, row: Row): Promise<RowPlan> {
   const task = checkedTask(request.template, row);
-  let claim: Claim | undefined;
-  let nextId = row.id;
-  for (let attempt = 2, found; (found = await records.readClaim(nextId)); nextId = `${row.id}-${attempt++}`)
-    claim = found;
-  if (!claim) return { ...row, need: "new" };
+  const { all, nextId } = await attemptsOf(records, row.id);
+  const last = all.at(-1);
+  if (!last) return { ...row, need: "new" };
 
-  const conclusion = await records.readConclusion(claim.id);
+  const { claim, conclusion } = last;
   const result = conclusion?.result;
-  const failed = conclusion !== undefined && conclusion.result.status !== "success";
   const which = `Row ${row.number} (${quoted(row.key)})`;
-  // Consent is for the task whose writes somebody has seen, so the same command twice does not use it twice.
-  const allowed = request.resend.map((given) => (given === row.key ? row.id : given));
-  if (failed && (allowed.includes(claim.id) || (request.retryFailed && !mayHaveWritten(conclusion)))) {
-    const caution = cautionAfter(claim, conclusion.result);
-    if (caution && !allowed.includes(claim.id) && !sameRules(request.template.options.policy, claim))
-      throw new ConflictError(
-        `${which} was rejected, and would now run under other rules. Give the same ones, or add --resend=${claim.id}.`,
-      );
-    return {
-      ...row,
-      id: nextId,
-      need: "retry",
-      result,
-      caution,
-      ...(allowed.includes(claim.id) && { resends: claim.id }),
-    };
-  }
   const ran = { ...row, id: claim.id, result };
-  // A failed row may have been corrected in the sheet since. It is still held until a person allows the resend.
-  if (failed && (request.retryFailed || allowed.some((id) => id.startsWith(row.id)))) return { ...ran, need: "held" };
-  if (claim.task.instruction !== task.instruction || claim.task.startUrl !== task.startUrl) {
-    const [was, is] =
-      claim.task.instruction === task.instruction
-        ? [claim.task.startUrl, task.startUrl]
-        : [claim.task.instruction, task.instruction];
-    const remedy = failed
-      ? "It failed, so --retry-failed runs it as it is now"
-      : "Put it back, or else give it a new key or the batch a new --id, to run it afresh";
-    throw new ConflictError(
-      `${which} has changed since it ran. It was "${clip(was ?? "", 200)}", and is now "${clip(is ?? "", 200)}". ${remedy}.`,
-    );
+  const change = changeOf(claim.task, task);
+  if (result && result.status !== "success") {
+    const planned = request.planned.get(nextId);
+    const isPlanned = planned !== undefined && isSameJson(planned.inputs, row.inputs);
+    // Consent is for the task whose writes somebody has seen, so the same command twice does not use it twice.
+    const allowed = request.resend.map((given) => (given === row.key ? row.id : given));
+    const isAllowed = allowed.includes(claim.id) || (isPlanned && planned.resends === claim.id);
+    if (isAllowed || ((request.retryFailed || isPlanned) && !mayHaveWritten(last))) {
+      const caution = cautionAfter(claim, result);
+      if (caution && !isAllowed && !sameRules(request.template.options.policy, claim))
+        throw new ConflictError(
+          `${which} was rejected, and would now run under other rules. Give the same ones, or use --resend=${claim.id}.`,
+        );
+      return { ...ran, id: nextId, need: "retry", caution, ...(isAllowed && { resends: claim.id }) };
+    }
+    // The row may have been corrected in the sheet since. It is still held until a person allows the resend.
+    const isWanted = request.retryFailed || change !== undefined || allowed.some((id) => id.startsWith(row.id));
+    if (isWanted && mayHaveWritten(last)) return { ...ran, need: "held" };
+    if (!change) return { ...ran, need: "failed" };
+    throw new ConflictError(`${which} ${change} It failed, so --retry-failed runs it as it is now.`);
   }
-  if (result) return { ...ran, need: failed ? "failed" : "succeeded" };
+  if (change)
+    throw new ConflictError(
+      `${which} ${change} Put it back, ${result ? "or take it out of the file: the batch keeps its result. A correction must be made on the site" : `or cancel its task, ${claim.id}`}.`,
+    );
+  if (result) return { ...ran, need: "succeeded" };
   const { agent, options } = request.template;
   if (claim.agent !== agent || (restrictionsOf(options.policy) && !sameRules(options.policy, claim)))
     throw new ConflictError(
       `${which} is under way with ${claim.agent === agent ? "other rules" : "another agent"}, which cannot be changed. Let it finish, or cancel its task, ${claim.id}.`,
     );
   return { ...ran, need: "under_way" };
+}
+
+/** How a row's task would differ from the one that it has had, in words. Numbers are compared as numbers. */
+function changeOf(before: Task, now: Task): string | undefined {
+  const valuesOf = ({ template }: Task) => Object.values(template?.inputs ?? {}).map(plainValue);
+  const hasSameValues = isSameJson(valuesOf(before), valuesOf(now));
+  const tidy = (text = "") => text.replace(/\/$/, "");
+  const part = (["instruction", "startUrl"] as const).find(
+    (part) =>
+      tidy(before[part]) !== tidy(now[part]) &&
+      !(hasSameValues && before.template && tidy(before.template[part]) === tidy(now.template?.[part])),
+  );
+  return (
+    part &&
+    `has changed since it ran. It was "${clip(before[part] ?? "", 200)}", and is now "${clip(now[part] ?? "", 200)}".`
+  );
 }
 
 /** `taskOf` puts the lists in one order. */
@@ -180,34 +173,6 @@ function checkedTask(template: TaskTemplate, { number, inputs }: Pick<RowPlan, "
   } catch (error) {
     throw error instanceof UsageError ? new UsageError(`Row ${number}: ${error.message}`) : error;
   }
-}
-
-/** A spreadsheet program drops a number's zeros and separators when it saves, and a person may change a letter's case. */
-const loosely = (key: string) =>
-  foldName(key)
-    .replace(/(\.\d*?)0+\b/g, "$1")
-    .replace(/\b0+(?=\d)|[\s.,']/g, "");
-
-/** Leaving a row out does not stop its task, and spelling its key another way must not run it a second time. */
-async function checkDropped(
-  records: TaskRecords,
-  dropped: PlannedRow[],
-  plans: RowPlan[],
-  idOf: (key: string) => string,
-): Promise<void> {
-  if (dropped.length === 0) return;
-  const fresh = new Map(plans.filter(({ need }) => need === "new").map((row) => [loosely(row.key), row]));
-  await inBatches(dropped, async ({ key, id }) => {
-    const respelt = fresh.get(loosely(key));
-    if (respelt && (await records.readClaim(idOf(key))))
-      throw new ConflictError(
-        `Row ${respelt.number} has the key ${quoted(respelt.key)}, and ${quoted(key)} has run and is gone from the file. If they are one row, put the key back. If not, keep both in the file.`,
-      );
-    if ((await records.readClaim(id)) && !(await records.readConclusion(id)))
-      throw new ConflictError(
-        `The row ${quoted(key)} is under way, and is gone from the file. Put it back, or cancel its task, ${id}.`,
-      );
-  });
 }
 
 /** For a person to check before the rows run. */

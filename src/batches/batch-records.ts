@@ -12,6 +12,16 @@ export interface PlannedRow extends SheetRow {
   id: string;
   /** The row's place among those that this run works on. Absent if the row had ended before. */
   turn?: number;
+  /** A person has said that the row is to run, although another batch or another key may have done the same. */
+  again?: true;
+}
+
+/** A row that has run, and that the batch's latest file lacks. It never runs again unless a file brings it back. */
+export interface EarlierRow extends Omit<PlannedRow, "turn" | "again"> {
+  /** The name of the last file that had it. */
+  file: string;
+  /** How it stood when it left. `sent`: one of its tasks may have written something. */
+  left: { succeeded: boolean; sent: boolean };
 }
 
 /** All that is needed to start a row. */
@@ -39,10 +49,14 @@ export interface BatchRun {
   limits: BatchLimits;
   holdBrowserMs?: number;
   approveOnce?: true;
+  /** Rows that another batch has sent are refused. */
+  checksOthers?: true;
   /** The rows `underWay` take the first `turns`. `succeeded` and `failed` count rows that had ended before this run. */
   counts: { rows: number; turns: number; underWay: number; succeeded: number; failed: number };
   rowPages: Ref[];
   turnPages: Ref[];
+  /** The rows that ran from earlier files, under columns of their own. */
+  earlier?: { columns: string[]; pages: Ref[]; succeeded: number; failed: number };
 }
 
 interface BatchProgress {
@@ -72,25 +86,46 @@ export class BatchRecords {
 
   /** From here on, an earlier run of that name starts no row. */
   async publish(
-    run: Omit<BatchRun, "rowPages" | "turnPages">,
+    run: Omit<BatchRun, "rowPages" | "turnPages" | "earlier">,
     rows: PlannedRow[],
     turns: RowTurn[],
+    gone: { columns: string[]; rows: EarlierRow[] },
   ): Promise<BatchRun> {
     const paged = (items: unknown[]) => {
       const starts = Array.from({ length: Math.ceil(items.length / PAGE_ROWS) }, (_, page) => page * PAGE_ROWS);
       return inBatches(starts, (start) => this.artifacts(run.name).putJson(items.slice(start, start + PAGE_ROWS)));
     };
-    const whole = { ...run, rowPages: await paged(rows), turnPages: await paged(turns) };
+    const whole: BatchRun = { ...run, rowPages: await paged(rows), turnPages: await paged(turns) };
+    const failed = gone.rows.filter(({ left }) => !left.succeeded).length;
+    if (gone.rows.length > 0)
+      whole.earlier = {
+        columns: gone.columns,
+        pages: await paged(gone.rows),
+        succeeded: gone.rows.length - failed,
+        failed,
+      };
     await this.store.write(this.key(run.name), whole);
     return whole;
   }
 
-  async rows({ name, rowPages }: BatchRun, from = 0, to = Infinity): Promise<PlannedRow[]> {
-    const first = Math.floor(from / PAGE_ROWS);
-    const pages = await inBatches(rowPages.slice(first, Math.ceil(to / PAGE_ROWS)), (ref) =>
-      this.artifacts(name).getJson<PlannedRow[]>(ref),
-    );
-    return pages.flat().slice(from - first * PAGE_ROWS, to - first * PAGE_ROWS);
+  rows({ name, rowPages }: BatchRun, from = 0, to = Infinity): Promise<PlannedRow[]> {
+    return this.slice(name, rowPages, from, to);
+  }
+
+  earlierRows({ name, earlier }: BatchRun, from = 0, to = Infinity): Promise<EarlierRow[]> {
+    return this.slice(name, earlier?.pages ?? [], from, to);
+  }
+
+  /** All that a run was to start, by id. Consent to a resend lapses when the run is stopped. */
+  async plannedBy(batch: BatchRun | undefined): Promise<Map<string, RowTurn>> {
+    if (!batch) return new Map();
+    const isStopped = (await this.stoppedBy(batch.run)) !== undefined;
+    const turns = await this.slice<RowTurn>(batch.name, batch.turnPages, 0, Infinity);
+    return new Map(turns.filter(({ resends }) => !(resends && isStopped)).map((turn) => [turn.id, turn]));
+  }
+
+  async mayStartRows({ run }: BatchRun): Promise<boolean> {
+    return !(await this.readTally(run, "ending")) && (await this.stoppedBy(run)) === undefined;
   }
 
   /** The rows that have the `wanted` turns, by turn. */
@@ -122,6 +157,14 @@ export class BatchRecords {
 
   async stoppedBy(run: string): Promise<string | undefined> {
     return known(await this.store.read<{ format: number; by: string }>(`batch-runs/${run}/stop`))?.by;
+  }
+
+  private async slice<Item>(name: string, pages: Ref[], from: number, to: number): Promise<Item[]> {
+    const first = Math.floor(from / PAGE_ROWS);
+    const read = await inBatches(pages.slice(first, Math.ceil(to / PAGE_ROWS)), (ref) =>
+      this.artifacts(name).getJson<Item[]>(ref),
+    );
+    return read.flat().slice(from - first * PAGE_ROWS, to - first * PAGE_ROWS);
   }
 
   private key(name: string): string {

@@ -1,6 +1,7 @@
 import { UsageError } from "../base/errors.js";
 import { foldName } from "../base/text.js";
-import type { TaskOptions } from "../config/task-options.js";
+import { webUrl, type TaskOptions } from "../config/task-options.js";
+import { columnIndex, quoted } from "../sheets/sheet.js";
 
 const PLACEHOLDER = /\{\{(?!\s*(?:secret|totp):)\s*([^{}]*[^{}\s])\s*\}\}/g;
 
@@ -31,4 +32,24 @@ export function bindPlaceholders({ instruction, startUrl, inputs = {} }: TaskOpt
   const texts = { instruction: rename(instruction), ...(startUrl !== undefined && { startUrl: rename(startUrl) }) };
   if (columns.size > 0) return { texts, columns };
   throw new UsageError("The instruction names no column, so every row would do the same. Name one as {{Column}}.");
+}
+
+const BROKEN = /\{\{[^{}\n]{0,80}(?:\}(?!\})|(?=\{\{|$))|(?<!\{)\{[\p{L}\p{N}_ .-]+\}\}/mu;
+
+/** A placeholder that lacks a brace would reach the model as it is, with no value. @throws UsageError */
+export function checkBraces({ instruction, startUrl = "" }: Texts, names: string[] = []): void {
+  for (const [what, text] of Object.entries({ instruction, "start page": startUrl })) {
+    const rest = text.replace(/\{\{[^{}]*\}\}/g, " ");
+    const single = [...rest.matchAll(/\{([^{}]+)\}/g)].find(([, name = ""]) => columnIndex(names, name) >= 0);
+    const [broken] = BROKEN.exec(rest) ?? single ?? [];
+    if (broken !== undefined)
+      throw new UsageError(`The ${what} has ${quoted(broken)}, where a brace is missing. Write it as {{Name}}.`);
+  }
+}
+
+/** An address that begins with a placeholder is checked with each row. @throws UsageError */
+export function checkStartPage(startUrl: string | undefined): void {
+  if (startUrl === undefined || startUrl.startsWith("{{")) return;
+  if (!webUrl.safeParse(startUrl.replace(/\{\{[^{}]*\}\}/g, "1")).success)
+    throw new UsageError(`The start page must be a whole http:// or https:// address, and not ${quoted(startUrl)}.`);
 }

@@ -1,6 +1,6 @@
 // With `approveOnce`, the first row's approver sees all the rows, and their answer covers each row that does as the first did.
 import type { RowValues } from "../approvals/controls/holdings.js";
-import { currencyIn, MARKS, moneyIn, numberOf, sumOf } from "../approvals/controls/numbers.js";
+import { currencyIn, moneyIn, numbersOf, sumOf } from "../approvals/controls/numbers.js";
 import { computedIn, departureOf, patternOf, type RowPattern } from "../approvals/controls/row-pattern.js";
 import type { Ref } from "../loop/journal/identity.js";
 import type { Money, Person } from "../loop/policy/controls.js";
@@ -163,13 +163,6 @@ export class SheetApprovals {
   private digestOf(id: string, { instruction, startUrl }: Pick<Task, "instruction" | "startUrl">): string {
     return this.store.cipher.digest(JSON.stringify([id, instruction, startUrl]));
   }
-}
-
-/** Undefined unless all the cells are numbers, and it is plain which decimal mark they have. */
-function numbersOf(cells: string[]): number[] | undefined {
-  const readings = MARKS.map((mark) => cells.flatMap((cell) => numberOf(cell, mark) ?? []));
-  const [first, second] = readings.filter(({ length }) => length === cells.length);
-  return second?.some((amount, at) => amount !== first?.[at]) ? undefined : first;
 }
 
 /** Undefined unless one column of numbers varies at most, that has the first row's amount, and there is one currency. */

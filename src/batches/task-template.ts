@@ -1,7 +1,7 @@
 // What batches and schedules share: a task's options with the inputs left open, kept until each task is due.
 import { UsageError } from "../base/errors.js";
 import { clip } from "../base/text.js";
-import { describeFiles, readGivenFiles, withFiles } from "../config/given-files.js";
+import { describeFiles, readGivenFiles, withFiles, type GivenFile } from "../config/given-files.js";
 import { plainSchemaOf, taskOf, type TaskOptions } from "../config/task-options.js";
 import type { StoredFile, Task } from "../loop/task.js";
 import { AuditLog } from "../store/audit-log.js";
@@ -48,7 +48,15 @@ export async function templateOf(
   };
   // The template is stored as JSON, which a zod schema is not.
   const outputSchema = options.outputSchema && plainSchemaOf(options.outputSchema);
-  return { template: { ...who, options: { ...options, outputSchema }, files: describeFiles(files, artifacts) }, keep };
+  const inputs = Object.keys(options.inputs ?? {}).length > 0 ? options.inputs : undefined;
+  return {
+    template: { ...who, options: { ...options, inputs, outputSchema }, files: describeFiles(files, artifacts) },
+    keep,
+  };
+}
+
+export function filesOf({ files }: TaskTemplate, artifacts: Artifacts): Promise<GivenFile[]> {
+  return Promise.all(files.map(async ({ name, content }) => ({ name, data: await artifacts.get(content) })));
 }
 
 interface TaskOrder {
@@ -70,9 +78,7 @@ export async function startTask({ store, records, runner }: TaskStartContext, or
   let claim = await records.readClaim(id);
   if (!claim) {
     if (resends) await new SubmissionMemory(store).release(resends, by ?? null);
-    const files = await Promise.all(
-      template.files.map(async ({ name, content }) => ({ name, data: await artifacts.get(content) })),
-    );
+    const files = await filesOf(template, artifacts);
     const made = { ...taskOf({ ...options, inputs: { ...options.inputs, ...inputs } }), batch, holdBrowserMs, caution };
     const createdAt = new Date().toISOString();
     claim = await records.claim({ id, agent, createdAt, by, task: await withFiles(made, files, store.artifacts(id)) });

@@ -20,9 +20,15 @@ export interface ScheduleRecord {
   format: typeof FORMAT;
   name: string;
   createdAt: string;
+  updatedAt?: string;
+  /** When its times were last changed. */
+  timesSetAt?: string;
   terms: ScheduleSettings;
   template: TaskTemplate;
 }
+
+/** No planned time is earlier, and an interval counts from here. */
+export const timesSince = ({ createdAt, timesSetAt }: ScheduleRecord): string => timesSetAt ?? createdAt;
 
 /** A planned time, and what became of it. */
 export interface PlannedTime {
@@ -55,6 +61,10 @@ export class ScheduleRecords {
   /** Returns the stored record, which is an earlier record if the name was taken. */
   async create(record: ScheduleRecord): Promise<ScheduleRecord> {
     return known(await this.store.writeOnce(this.folder("schedules", record.name), record));
+  }
+
+  replace(record: ScheduleRecord): Promise<void> {
+    return this.store.write(this.folder("schedules", record.name), record);
   }
 
   async read(name: string): Promise<ScheduleRecord | undefined> {

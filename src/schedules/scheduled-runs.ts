@@ -2,7 +2,7 @@
 // decided here, since Temporal cannot know that a run which it had started was still waiting for a worker.
 import { setTimeout as sleep } from "node:timers/promises";
 import { FORMAT, lookAfter, startTask, type TaskStartContext } from "../batches/task-template.js";
-import { ScheduleRecords, type PlannedTime, type Run, type ScheduleRecord } from "./schedule-records.js";
+import { ScheduleRecords, timesSince, type PlannedTime, type Run, type ScheduleRecord } from "./schedule-records.js";
 import { earlierTwin, plannedInputs, plannedTimeFor } from "./timetable.js";
 
 const LOOK_MS = { least: 100, most: 5000 };
@@ -29,10 +29,10 @@ export class ScheduledRuns {
 
   /** Starts the task, if it is to run. The call can be repeated from any point. */
   async admit(given: Due): Promise<RunVerdict> {
-    const { terms, createdAt = "" } = (await this.schedules.read(given.name)) ?? {};
+    const schedule = await this.schedules.read(given.name);
     const plannedAt = given.triggered
       ? given.plannedAt
-      : terms && (await plannedTimeFor(given.plannedAt, terms, createdAt));
+      : schedule && (await plannedTimeFor(given.plannedAt, schedule.terms, timesSince(schedule)));
     return plannedAt === undefined ? {} : this.admitPlanned({ ...given, plannedAt });
   }
 
@@ -45,7 +45,7 @@ export class ScheduledRuns {
     };
     for (;;) {
       const [schedule, runs] = await Promise.all([this.schedules.read(name), this.schedules.runs(name, 10)]);
-      if (!schedule || (!triggered && plannedAt < Date.parse(schedule.createdAt) - 1000)) return {};
+      if (!schedule || (!triggered && plannedAt < Date.parse(timesSince(schedule)) - 1000)) return {};
       const { overlap, catchUpMs } = schedule.terms;
       const [last] = runs;
       if (runs.some((run) => run.id === id) || (await this.context.records.readClaim(id)))

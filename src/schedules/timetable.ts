@@ -49,11 +49,18 @@ export function checkZone(zone: string): string {
     const { timeZone } = new Intl.DateTimeFormat("en", { timeZone: zone }).resolvedOptions();
     if (timeZone === "UTC" || timeZone.toLowerCase() === zone.toLowerCase()) {
       if (/^[a-z]+\/|^UTC$/i.test(timeZone)) return timeZone;
-    } else if (zone.includes("/")) return zone;
+    } else if (zone.includes("/")) return speltRight(zone, timeZone);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
   }
   throw new UsageError(`${quoted(zone)} is not a time zone. Give UTC, or a place such as Europe/Berlin.`);
+}
+
+/** Node knows Asia/Kolkata only by its older name, in any case of letters. Temporal minds the case. */
+function speltRight(zone: string, older: string): string {
+  if (/^([A-Z][^/]*\/)+[A-Z][^/]*$/.test(zone) && zone !== zone.toUpperCase()) return zone;
+  const titled = zone.toLowerCase().replace(/(?<![a-z])[a-z]/g, (letter) => letter.toUpperCase());
+  return titled.split("/")[0] === older.split("/")[0] ? titled : older;
 }
 
 const offsetFormats = new Map<string, Intl.DateTimeFormat>();

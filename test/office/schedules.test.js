@@ -68,6 +68,57 @@ test("schedules", async (t) => {
     await schedules.delete("mondays");
   });
 
+  await t.test("an update changes what is given, and keeps the rest", async () => {
+    const policy = { askBefore: ["Pay"], blockedDomains: ["ads.test"] };
+    const files = [{ name: "terms.txt", data: "30 days" }];
+    await create("edited", { cron: "0 6 * 1 MON", timeZone: "asia/kolkata", overlap: "queue", policy, files });
+    await schedules.pause("edited");
+    await assert.rejects(schedules.update("edited", { instruction: "Pay {{plannedDate}" }), /a brace is missing/);
+    await assert.rejects(schedules.update("none", {}), /no schedule "none"/);
+    const { code, stderr } = await home.run(
+      "schedule",
+      "update",
+      "edited",
+      "--cron",
+      "30 7 * 1 TUE",
+      "--block",
+      "x.test",
+    );
+    assert.equal(code, 0, stderr);
+    const changed = await schedules.status("edited");
+    assert.deepEqual(
+      [changed.paused, changed.overlap, changed.timeZone, changed.instruction, changed.policy],
+      [true, "queue", "Asia/Kolkata", INSTRUCTION, { askBefore: ["Pay"], blockedDomains: ["x.test"] }],
+    );
+    await schedules.resume("edited");
+    assert.match((await schedules.status("edited")).next[0], /T07:30:00\+05:30$/);
+
+    await schedules.update("edited", {
+      everyMs: 1000,
+      instruction: "Pay invoice N, for 6.",
+      policy: { askBefore: [] },
+    });
+    const id = await eventually(async () => (await schedules.status("edited")).last[0]?.id, "a run");
+    await schedules.pause("edited");
+    const { task } = await client.claimOf((await client.result(id)).id);
+    assert.deepEqual(
+      [task.instruction, task.startUrl, task.policy, task.files[0].name],
+      ["Pay invoice N, for 6.", site.url, { blockedDomains: ["x.test"] }, "terms.txt"],
+    );
+    await schedules.delete("edited");
+    for (const { id } of await schedules.records.runs("edited")) await client.result(id);
+    model.requests.length = 0;
+  });
+
+  await t.test("a change that reached only the store is reported, and mended by the next update", async () => {
+    await create("cut", { cron: "0 6 1 1 *" });
+    await schedules.records.replace((await schedules.draftChange("cut", { cron: "0 9 1 1 *" })).record);
+    assert.match((await schedules.status("cut")).note, /has not reached the Temporal server/);
+    const { note, next } = await schedules.update("cut", {});
+    assert.deepEqual([note, next[0].slice(10, 16)], [undefined, "T09:00"]);
+    await schedules.delete("cut");
+  });
+
   await t.test("runs do not overlap, and it pauses after repeated failures", async () => {
     const slow = latch();
     quirk = () => slow.opened.then(() => giveUp("The site is closed."));

@@ -1,10 +1,16 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Status } from "../../api/schemas.js";
-import { pathTo } from "../../paths.js";
-import { send, useAction } from "../api.js";
-import { navigate } from "../router.js";
+import { apiPath, pathTo } from "../../paths.js";
+import { ApiError, get, send, useAction } from "../api.js";
+import { Link, navigate } from "../router.js";
 import { FormPage, InputField, TaskFields, taskIn, textIn } from "./task-fields.js";
+
+const exists = (id: string) =>
+  get(apiPath("tasks", id)).then(
+    () => true,
+    (error: ApiError) => (error.status === 404 || error.status === 400 ? false : Promise.reject(error)),
+  );
 
 export function NewTask(): JSX.Element {
   const { busy, error, run } = useAction();
@@ -13,9 +19,17 @@ export function NewTask(): JSX.Element {
     () =>
       `task-${[...crypto.getRandomValues(new Uint8Array(6))].map((byte) => byte.toString(16).padStart(2, "0")).join("")}`,
   );
+  const [taken, setTaken] = useState<string>();
   const start = (form: HTMLFormElement) => {
-    const task = { ...taskIn(form), id: textIn(form, "id") ?? fallbackId };
-    run(async () => navigate(pathTo("tasks", (await send<Status>("/api/tasks", task)).id)));
+    const id = textIn(form, "id");
+    const task = { ...taskIn(form), id: id ?? fallbackId };
+    run(async () => {
+      const isTaken = id !== undefined && (await exists(id));
+      setTaken(isTaken ? id : undefined);
+      if (isTaken)
+        throw new ApiError(409, "Nothing was started: a task has this id, and an id never runs twice.", "id");
+      navigate(pathTo("tasks", (await send<Status>("/api/tasks", task)).id));
+    });
   };
   const buttons = (
     <button class="primary" aria-disabled={busy}>
@@ -31,6 +45,7 @@ export function NewTask(): JSX.Element {
         hint="Optional. An id never runs twice, so the invoice's number makes a good one."
         maxLength={200}
       />
+      {taken !== undefined && <Link to={pathTo("tasks", taken)}>See the task that has this id</Link>}
     </FormPage>
   );
 }

@@ -1,8 +1,11 @@
 // What the forms for a task, a batch and a schedule have in common.
 import { createContext, type ComponentChildren, type InputHTMLAttributes, type JSX } from "preact";
-import { useContext } from "preact/hooks";
+import { useContext, useRef } from "preact/hooks";
+import type { SessionPolicyOptions } from "../../../src/loop/policy/policy-options.js";
 import { usePolled, type ApiError } from "../api.js";
 import { Empty, Heading, Problem } from "../controls.js";
+import { rulesWords } from "../rules-words.js";
+import { agentWords, honest } from "../words.js";
 
 /** The agents that the form offers, and why the API last refused the form. */
 const FormContext = createContext<{ agents: string[]; error?: ApiError }>({ agents: [] });
@@ -43,7 +46,7 @@ export function textIn(form: HTMLFormElement, name: string): string | undefined 
   return (new FormData(form).get(name) as string | null)?.trim() || undefined;
 }
 
-export function taskIn(form: HTMLFormElement): object {
+export function taskIn(form: HTMLFormElement): Partial<TaskSettings> {
   const askBefore = textIn(form, "policy")
     ?.split(",")
     .map((text) => text.trim())
@@ -67,9 +70,12 @@ interface FormPageProps {
   onInput?: () => void;
 }
 
-/** Shows its form only when there is an agent to choose. */
+/** Shows its form once there is an agent to choose. The form then stays, so that a worker's restart loses nothing. */
 export function FormPage({ title, error, buttons, children, onSubmit, onInput }: FormPageProps): JSX.Element {
-  const { data: agents, error: unreachable } = usePolled<string[]>("/api/agents", 5000);
+  const { data: offered, error: unreachable } = usePolled<string[]>("/api/agents", 5000);
+  const seen = useRef(new Set<string>()).current;
+  for (const agent of offered ?? []) seen.add(agent);
+  const agents = offered && [...seen];
   const submit = (event: JSX.TargetedEvent<HTMLFormElement>) => {
     event.preventDefault();
     onSubmit(event.currentTarget);
@@ -80,7 +86,7 @@ export function FormPage({ title, error, buttons, children, onSubmit, onInput }:
       <Problem error={unreachable} />
       {agents?.length === 0 && (
         <Empty title="No agent is being served">
-          Define one in the config file, and start a worker. It then appears here.
+          Define one in the config file, and start a worker with <code>perdure worker</code>. It then appears here.
         </Empty>
       )}
       {agents && agents.length > 0 && (
@@ -94,33 +100,66 @@ export function FormPage({ title, error, buttons, children, onSubmit, onInput }:
   );
 }
 
-export function TaskFields({ hint }: { hint: string }): JSX.Element {
+export interface TaskSettings {
+  instruction: string;
+  startUrl?: string;
+  agent: string;
+  policy?: SessionPolicyOptions;
+}
+
+/** @param given what the fields begin with */
+export function TaskFields({ hint, given }: { hint: string; given?: TaskSettings }): JSX.Element {
   const { agents, error } = useContext(FormContext);
+  const { askBefore, receipts, ...others } = given?.policy ?? {};
+  // The field cannot show a name that has a comma, so such a rule is left as it is.
+  const isEditable = !askBefore?.some((name) => name.includes(","));
+  const rules = rulesWords(isEditable ? others : { ...others, askBefore });
   return (
     <>
       <Field name="instruction" label="What should be done?" hint={hint}>
-        <textarea {...control("instruction", error)} rows={5} required />
+        <textarea {...control("instruction", error)} rows={5} required defaultValue={given?.instruction} />
       </Field>
-      <InputField name="startUrl" label="Start page" hint="Optional." inputMode="url" placeholder="https://" />
+      <InputField
+        name="startUrl"
+        label="Start page"
+        hint="Optional."
+        inputMode="url"
+        placeholder="https://"
+        defaultValue={given?.startUrl}
+      />
       <Field name="agent" label="Agent" hint="It brings the model, the logins and rules of its own.">
         <select {...control("agent", error)}>
-          {agents.map((agent) => (
-            <option>{agent}</option>
+          {[...new Set([...(given ? [given.agent] : []), ...agents])].map((agent) => (
+            <option key={agent} value={agent}>
+              {agentWords(agent)}
+            </option>
           ))}
         </select>
       </Field>
-      <InputField
-        name="policy"
-        label="Ask before"
-        hint="Optional. Names of buttons that need an approval, with commas between: Pay, Delete"
-      />
+      {isEditable && (
+        <InputField
+          name="policy"
+          label="Ask before"
+          hint="Optional. Names of buttons that need an approval, with commas between: Pay, Delete"
+          defaultValue={askBefore?.join(", ")}
+        />
+      )}
+      {rules.length > 0 && <p class="small muted text">It keeps its other rules: {honest(rules.join("; "))}.</p>}
       <Field
         name="receipts"
         label="Receipts pages"
         hint="Optional. Pages that list what the task makes, one on each line, such as /payments. Perdure checks its work there."
       >
-        <textarea {...control("receipts", error)} rows={2} spellcheck={false} />
+        <textarea {...control("receipts", error)} rows={2} spellcheck={false} defaultValue={receipts?.join("\n")} />
       </Field>
     </>
+  );
+}
+
+export function Tick({ name, children, ...attributes }: { name: string } & InputHTMLAttributes): JSX.Element {
+  return (
+    <label class="row tick">
+      <input type="checkbox" name={name} {...attributes} /> <span>{children}</span>
+    </label>
   );
 }

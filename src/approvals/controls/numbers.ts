@@ -30,6 +30,13 @@ export function numberOf(text: string, mark: Mark): number | undefined {
   return isCode || isReference ? undefined : amountIn(plain, mark);
 }
 
+/** Undefined unless all the cells are numbers, and it is plain which decimal mark they have. */
+export function numbersOf(cells: string[]): number[] | undefined {
+  const readings = MARKS.map((mark) => cells.flatMap((cell) => numberOf(cell, mark) ?? []));
+  const [first, second] = readings.filter(({ length }) => length === cells.length);
+  return second?.some((amount, at) => amount !== first?.[at]) ? undefined : first;
+}
+
 export function readingsOf(text: string): number[] {
   return [...new Set(MARKS.map((mark) => numberOf(text, mark)))].filter((each) => each !== undefined);
 }

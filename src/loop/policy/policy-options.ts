@@ -59,3 +59,15 @@ export function restrictionsOf(policy: SessionPolicyOptions | undefined): Sessio
   const rules = Object.entries(policy ?? {}).filter(([name, list]) => name !== "receipts" && list !== undefined);
   return rules.length > 0 ? Object.fromEntries(rules) : undefined;
 }
+
+/** Each part that `given` has replaces that of `kept`. An empty list takes a rule away, unless it is a list of what is allowed. */
+export function changedPolicy(
+  kept: SessionPolicyOptions | undefined,
+  given: SessionPolicyOptions | undefined,
+): SessionPolicyOptions | undefined {
+  const parts = [kept, given].flatMap((policy) => Object.entries(policy ?? {})).filter(([, it]) => it !== undefined);
+  const left = Object.entries(Object.fromEntries(parts)).filter(
+    ([name, part]) => !Array.isArray(part) || part.length > 0 || name.startsWith("allowed"),
+  );
+  return left.length > 0 ? Object.fromEntries(left) : undefined;
+}
