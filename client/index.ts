@@ -1,6 +1,6 @@
 export { Agent, type AgentOptions, type AgentRunOptions } from "./agent.js";
 export type { SerializedAgent } from "./serialized-agent.js";
-export type { BatchPlan } from "./batches/batch-draft.js";
+export type { BatchPlan } from "./batches/batch-outline.js";
 export type { BatchOptions } from "./batches/batch-options.js";
 export type { BatchRow } from "./batches/batch-rows.js";
 export type { BatchStatus } from "./batches/batch-status.js";

@@ -1,9 +1,11 @@
-import type { BatchDraft, BatchPlan } from "../../client/batches/batch-draft.js";
+import type { BatchDraft } from "../../client/batches/batch-draft.js";
 import type { BatchOptions } from "../../client/batches/batch-options.js";
+import type { BatchPlan } from "../../client/batches/batch-outline.js";
 import { printable } from "../../client/narration.js";
 import type { TaskClient } from "../../client/task-client.js";
 import { ConflictError } from "../../src/base/errors.js";
 import { clip, count, oneLine } from "../../src/base/text.js";
+import { isRowFile } from "../../src/batches/placeholders.js";
 import { labelOf } from "../../src/loop/journal/writes.js";
 import { changesIn } from "../../src/loop/task.js";
 import { quoted } from "../../src/sheets/sheet.js";
@@ -33,7 +35,8 @@ interface Flags extends RunFlags, JsonFlag, Pick<BatchOptions, Shared> {
 export default async function batch(file: string, instruction: string, flags: Flags): Promise<number> {
   const { key, concurrency, maxFailures, firstAlone, retryFailed, resend, sheet, encoding } = flags;
   const out = flags.out === undefined ? undefined : await checkOutFile(flags.out, file);
-  const task = await runOptionsFrom(instruction, flags);
+  const task = await runOptionsFrom(instruction, { ...flags, file: flags.file?.filter((path) => !isRowFile(path)) });
+  task.files = [...(task.files ?? []), ...(flags.file?.filter(isRowFile) ?? [])];
   const given: BatchOptions = {
     ...{ ...task, file, key, concurrency, maxFailures, firstAlone, retryFailed, resend, sheet, encoding },
     ...{ name: flags.id, perMinute: flags.rate, holdBrowserMs: flags.holdBrowser, approveOnce: flags.approveOnce },

@@ -4,17 +4,18 @@ import { z } from "zod";
 import { checkStaffing } from "../../src/approvals/controls/staffing.js";
 import { ConflictError, UsageError } from "../../src/base/errors.js";
 import { foldName } from "../../src/base/text.js";
-import { emptyCellNotes, planRows, taskOfRow, type Need, type RowPlan } from "../../src/batches/batch-plan.js";
+import { emptyCellNotes, planRows, type RowPlan } from "../../src/batches/batch-plan.js";
 import { BatchRecords, type BatchRun } from "../../src/batches/batch-records.js";
-import { bindPlaceholders, checkBraces, checkStartPage } from "../../src/batches/placeholders.js";
-import { repeatsOfGone, RowsElsewhere, type Repeat } from "../../src/batches/repeated-rows.js";
+import { bindPlaceholders, checkBraces, checkStartPage, isRowFile } from "../../src/batches/placeholders.js";
+import { repeatsOfGone, RowsElsewhere } from "../../src/batches/repeated-rows.js";
+import { RowFiles } from "../../src/batches/row-files.js";
 import { readHistory, type History } from "../../src/batches/row-history.js";
-import { keyColumnsOf, likelyKeyOf, type Keying } from "../../src/batches/row-keys.js";
+import { keyColumnsOf, keyingOf, likelyKeyOf, type Keying } from "../../src/batches/row-keys.js";
 import { MAX_ROWS_AT_ONCE } from "../../src/batches/sheet-approvals.js";
 import { checkName, FORMAT, templateOf, type TaskTemplate } from "../../src/batches/task-template.js";
 import { placeholdersOf } from "../../src/base/receipts-address.js";
 import { checkAllButTexts, policyOf, taskShape, type TaskOptions } from "../../src/config/task-options.js";
-import type { Task, TaskResult } from "../../src/loop/task.js";
+import type { Task } from "../../src/loop/task.js";
 import { nameOf, readSheet } from "../../src/sheets/read-sheet.js";
 import { quoted, type Sheet } from "../../src/sheets/sheet.js";
 import { Tokens } from "../../src/store/tokens.js";
@@ -24,34 +25,14 @@ import type { Services } from "../../temporal/services.js";
 import { checkAgentName } from "../../worker/agent-config.js";
 import { starterOf } from "../people.js";
 import { DEFAULT_LIMITS, ownBatchShape, taskOptionsIn, type BatchOptions } from "./batch-options.js";
+import { countsOf, dueOf, keptNotes, outlineOf, repeatNotes, those, type BatchPlan } from "./batch-outline.js";
 import { withKeptSettings } from "./kept-settings.js";
-
-const SHOWN_ROWS = 5;
 
 const optionsSchema = z.object({
   ...ownBatchShape,
   instruction: taskShape.instruction,
   startUrl: z.string().optional(),
 });
-
-/** What a batch will do, as `preview`, `start` and `resume` return it. */
-export interface BatchPlan {
-  name: string;
-  rows: number;
-  /** How many rows are to run, those under way and those tried again included. */
-  toRun: number;
-  /** How many rows had already succeeded. Like the rows counted in `failed`, they are not run again. */
-  succeeded: number;
-  failed: number;
-  /** The first few rows that are to run. */
-  first: { row: number; key: string; instruction: string; startUrl?: string }[];
-  /** Failed rows that are left alone, because they may have sent a write. `instruction` is what a resend would do. */
-  held: ({ row: number; key: string; id: string; instruction: string } & Pick<TaskResult, "result" | "writes">)[];
-  /** What was assumed in reading the file, or looks odd in it. */
-  notes: string[];
-  /** For a new batch with no `key`: a column that looks like one. */
-  likelyKey?: string;
-}
 
 export interface BatchDraft {
   plan: BatchPlan;
@@ -73,8 +54,16 @@ export function batchName({ store }: Services, options: Omit<BatchOptions, "file
   return `batch-${store.cipher.digest(JSON.stringify([instruction.trim(), startUrl, foldName(key)])).slice(0, 12)}`;
 }
 
-/** @param read the file's content, if it has been read already */
-export async function draftBatch(services: Services, asked: BatchOptions, read?: Sheet): Promise<BatchDraft> {
+/**
+ * @param read the file's content, if it has been read already
+ * @param isResumed the rows are those of the last run, with the files that it has stored for them
+ */
+export async function draftBatch(
+  services: Services,
+  asked: BatchOptions,
+  read?: Sheet,
+  isResumed = false,
+): Promise<BatchDraft> {
   const { store, records } = services;
   const batches = new BatchRecords(store);
   checked(optionsSchema, asked, "The batch");
@@ -92,10 +81,14 @@ export async function draftBatch(services: Services, asked: BatchOptions, read?:
   checkAllButTexts(given);
   checkBraces(given);
   checkStartPage(given.startUrl);
-  const { texts, columns } = bindPlaceholders(given);
+  const ownFiles = rowFilesOf(options, last, isResumed);
+  const { texts, paths, columns } = bindPlaceholders(given, ownFiles);
+  if (columns.size === 0)
+    throw new UsageError("The instruction names no column, so every row would do the same. Name one as {{Column}}.");
+  const files = given.files?.filter((file) => !isRowFile(file));
   const who = { agent: checkAgentName(agent), by: await starterOf(services, own.by) };
   await checkStaffing(policyOf(given.policy).controls, new Tokens(store), who.by);
-  const { template, keep } = await templateOf({ ...given, ...texts }, who, batches.artifacts(name));
+  const { template, keep } = await templateOf({ ...given, ...texts, files }, who, batches.artifacts(name));
   const inAddresses = (given.policy?.receipts ?? [])
     .flatMap(placeholdersOf)
     .filter((name) => !Object.hasOwn(given.inputs ?? {}, name));
@@ -122,9 +115,9 @@ export async function draftBatch(services: Services, asked: BatchOptions, read?:
     return { rows, gone, notes: repeatNotes([...new Set([...elsewhere, ...repeats])]) };
   };
   let made = await makePlan();
-  const those = (...needs: Need[]) => made.rows.filter(({ need }) => needs.includes(need));
-  const due = () => [...those("under_way"), ...those("new", "retry")];
-  const ended = () => ({ succeeded: those("succeeded").length, failed: those("failed", "held").length });
+  const due = () => dueOf(made.rows);
+  const rowFiles = new RowFiles(paths, template, batches.artifacts(name));
+  if (!isResumed) await rowFiles.check(made.rows, keyColumn === undefined);
   if (approveOnce && due().length > MAX_ROWS_AT_ONCE)
     throw new UsageError(
       `One approval covers at most ${MAX_ROWS_AT_ONCE} rows, and ${due().length} are to run. Split the file.`,
@@ -141,6 +134,7 @@ export async function draftBatch(services: Services, asked: BatchOptions, read?:
     }
     await keep();
     const { rows, gone } = made;
+    if (!isResumed) await rowFiles.keep(rows);
     const turns = new Map(due().map((row, turn) => [row, turn]));
     const run = {
       format: FORMAT,
@@ -149,38 +143,36 @@ export async function draftBatch(services: Services, asked: BatchOptions, read?:
       ...{ keyColumn, template, holdBrowserMs, approveOnce, checksOthers },
       given: { instruction: given.instruction, startUrl: given.startUrl },
       limits: { concurrency, perMinute, maxFailures, firstAlone },
-      counts: { rows: rows.length, turns: turns.size, underWay: those("under_way").length, ...ended() },
+      rowFiles: ownFiles.length > 0 ? ownFiles : undefined,
+      counts: { ...countsOf(rows), turns: turns.size, underWay: those(rows, "under_way").length },
     } as const;
     return batches.publish(
       run,
       rows.map((row) => {
-        const { number, cells, key, id, again } = row;
-        return { number, cells, key, id, again, turn: turns.get(row) };
+        const { number, cells, key, id, again, files } = row;
+        return { number, cells, key, id, again, files, turn: turns.get(row) };
       }),
-      [...turns.keys()].map(({ id, inputs, caution, resends }) => ({ id, inputs, caution, resends })),
+      [...turns.keys()].map(({ id, inputs, files, caution, resends }) => ({ id, inputs, files, caution, resends })),
       { columns: history.columns, rows: gone },
     );
   };
   const likelyKey = last || keyColumn !== undefined ? undefined : likelyKeyOf(sheet, [...columns.values()]);
-  const plan: BatchPlan = {
-    ...{ name, rows: made.rows.length, toRun: due().length, ...ended(), ...(likelyKey && { likelyKey }) },
-    first: due()
-      .slice(0, SHOWN_ROWS)
-      .map(({ number: row, key, inputs }) => {
-        const { instruction, startUrl } = taskOfRow(template, inputs);
-        return { row, key, instruction, startUrl };
-      }),
-    held: those("held").map(({ number: row, key, id, inputs, result }) => {
-      const { instruction } = taskOfRow(template, inputs);
-      return { row, key, id, instruction, result: result?.result ?? "", writes: result?.writes ?? [] };
-    }),
-    notes: [...sheet.notes, ...emptyCellNotes(made.rows, columns), ...made.notes, ...keptNotes(kept)],
-  };
+  const notes = [...sheet.notes, ...emptyCellNotes(made.rows, columns), ...made.notes, ...keptNotes(kept)];
+  const plan = { ...outlineOf(name, made.rows, template), notes, ...(likelyKey && { likelyKey }) };
   const [first] = due();
   const inputs = { ...template.options.inputs, ...first?.inputs };
   const sample = first && { ...template.options, inputs, batch: { name, approveOnce } };
   const rival = async () => (checksOthers && !own.runAgain ? (await inOthers(made.rows))[0]?.error : undefined);
   return { plan, sheet, rows: made.rows, keyColumn, sample, publish, rival };
+}
+
+/** Paths are read only for the caller who gives them, so that an upload to the console cannot choose among this machine's files. */
+function rowFilesOf({ files = [], resetSettings }: BatchOptions, last: BatchRun | undefined, isResumed: boolean) {
+  const given = isResumed ? (last?.rowFiles ?? []) : files.filter(isRowFile);
+  if (given.length > 0 || !last?.rowFiles || resetSettings) return given;
+  throw new UsageError(
+    `Each row of the batch ${last.name} has files of its own, from ${last.rowFiles.map(quoted).join(" and ")}. Run its command with that --file again. If the rows now go without, use --reset-settings.`,
+  );
 }
 
 /** Whether a row of the last file is gone, or would do something else. */
@@ -192,16 +184,9 @@ function differs({ rows: earlier }: History, rows: RowPlan[]): boolean {
 
 /** Under other keys, every row that has run would look new. */
 function checkKeying(last: BatchRun, keying: Keying): void {
-  const { columns } = bindPlaceholders({ ...last.template.options, ...last.given });
-  const [was, is] = [{ ...last, columns }, keying].map((each) => keyColumnsOf(each).map(quoted).join(" and "));
+  const [was, is] = [keyingOf(last), keying].map((each) => keyColumnsOf(each).map(quoted).join(" and "));
   if (was === is) return;
   throw new ConflictError(
     `The batch ${last.name} tells its rows apart by ${was}, not by ${is}. Keep to that, or no row would be known to have run.`,
   );
 }
-
-const repeatNotes = (repeats: Repeat[]) =>
-  repeats.slice(0, SHOWN_ROWS).map(({ finding }) => `${finding} This batch runs them all the same.`);
-
-const keptNotes = (kept: string[]) =>
-  kept.length > 0 ? [`The batch keeps these from before: ${kept.join(", ")}. To drop them, use --reset-settings.`] : [];

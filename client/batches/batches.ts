@@ -11,8 +11,9 @@ import type { Services } from "../../temporal/services.js";
 import { signer } from "../messages.js";
 import { outageIn } from "../outages.js";
 import { withCopiedFiles } from "../status.js";
-import { batchName, draftBatch, type BatchDraft, type BatchPlan } from "./batch-draft.js";
+import { batchName, draftBatch, type BatchDraft } from "./batch-draft.js";
 import { retryShape, type BatchOptions, type RetryOptions } from "./batch-options.js";
+import type { BatchPlan } from "./batch-outline.js";
 import { resultSheet, RowReader, type BatchRow, type RowQuery } from "./batch-rows.js";
 import { launchBatch, readBatchStatus, tallyOf, workflowIdOf, type BatchStatus } from "./batch-status.js";
 import { settingsOf } from "./kept-settings.js";
@@ -66,7 +67,7 @@ export class Batches {
     const { columns, separator } = batch;
     const sheet = { columns, separator, rows: await this.records.rows(batch), notes: [] };
     const file = { name: batch.fileName, data: "" };
-    return this.begin(await this.draft({ ...settingsOf(batch), ...options, name, file }, sheet));
+    return this.begin(await draftBatch(this.services, { ...settingsOf(batch), ...options, name, file }, sheet, true));
   }
 
   async status(name: string): Promise<BatchStatus> {

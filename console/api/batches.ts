@@ -2,6 +2,7 @@ import mime from "mime";
 import { z } from "zod";
 import type { BatchDraft } from "../../client/batches/batch-draft.js";
 import { batchShape, retryShape, type BatchOptions } from "../../client/batches/batch-options.js";
+import { dueOf } from "../../client/batches/batch-outline.js";
 import { resultSheet } from "../../client/batches/batch-rows.js";
 import { settingsOf } from "../../client/batches/kept-settings.js";
 import { numbersOf, sumOf } from "../../src/approvals/controls/numbers.js";
@@ -25,7 +26,7 @@ async function admitted(call: Call<unknown, z.output<typeof newBatch>>): Promise
 }
 
 function previewOf({ plan, sheet: { columns }, rows, keyColumn = plan.likelyKey ?? "" }: BatchDraft) {
-  const due = rows.filter(({ need }) => need === "new" || need === "retry" || need === "under_way");
+  const due = dueOf(rows);
   const totals = columns.flatMap((column, place) => {
     const cells = place === columnIndex(columns, keyColumn) ? [] : due.flatMap(({ cells }) => cells[place] || []);
     const amounts = cells.length > 0 ? numbersOf(cells) : undefined;

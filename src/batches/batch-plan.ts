@@ -98,7 +98,7 @@ function withIds(store: Store, request: PlanRequest, rows: KeyedRow[]): Row[] {
     seen.set(plainKey, row);
     const known = exact.get(row.key) ?? alike.get(plainKey);
     const id = known ? firstIdIn(name, known.id) : firstIdOf(store, name, row.key);
-    return { ...row, id, isKnown: known !== undefined, again: known?.again };
+    return { ...row, id, isKnown: known !== undefined, again: known?.again, files: known?.files };
   });
 }
 

@@ -1,5 +1,6 @@
 import type { BatchLimits, BatchTally } from "../loop/batches.js";
 import type { Ref } from "../loop/journal/identity.js";
+import type { StoredFile } from "../loop/task.js";
 import type { Sheet, SheetRow } from "../sheets/sheet.js";
 import { inBatches, type Artifacts, type Store } from "../store/store.js";
 import { FORMAT, known, type TaskTemplate } from "./task-template.js";
@@ -14,6 +15,8 @@ export interface PlannedRow extends SheetRow {
   turn?: number;
   /** A person has said that the row is to run, although another batch or another key may have done the same. */
   again?: true;
+  /** Those that only this row gets. */
+  files?: StoredFile[];
 }
 
 /** A row that has run, and that the batch's latest file lacks. It never runs again unless a file brings it back. */
@@ -28,6 +31,7 @@ export interface EarlierRow extends Omit<PlannedRow, "turn" | "again"> {
 export interface RowTurn {
   id: string;
   inputs: Record<string, string>;
+  files?: StoredFile[];
   caution?: string;
   /** The failed task whose writes a person has allowed the row to send again. */
   resends?: string;
@@ -45,6 +49,8 @@ export interface BatchRun {
   keyColumn?: string;
   /** As the user wrote them. The template has the same texts, with placeholders in the form that `taskOf` fills. */
   given: { instruction: string; startUrl?: string };
+  /** The paths of each row's own files, as the user wrote them. */
+  rowFiles?: string[];
   template: TaskTemplate;
   limits: BatchLimits;
   holdBrowserMs?: number;

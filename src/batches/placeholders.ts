@@ -1,5 +1,6 @@
 import { UsageError } from "../base/errors.js";
 import { foldName } from "../base/text.js";
+import type { FileInput } from "../config/given-files.js";
 import { webUrl, type TaskOptions } from "../config/task-options.js";
 import { columnIndex, quoted } from "../sheets/sheet.js";
 
@@ -10,6 +11,8 @@ type Texts = Pick<TaskOptions, "instruction" | "startUrl">;
 interface Binding {
   /** With each placeholder under the name of its input. */
   texts: Texts;
+  /** The same for the paths of each row's own files. */
+  paths: string[];
   /** The column for each input, as the placeholder spells it. */
   columns: Map<string, string>;
 }
@@ -18,7 +21,10 @@ interface Binding {
  * Finds the placeholders that a row must fill. A column may be called "Amount (€)", which no input can be, so such a
  * placeholder is given a plainer name.
  */
-export function bindPlaceholders({ instruction, startUrl, inputs = {} }: TaskOptions): Binding {
+export function bindPlaceholders(
+  { instruction, startUrl, inputs = {} }: TaskOptions,
+  rowFiles: string[] = [],
+): Binding {
   const columns = new Map<string, string>();
   const isGiven = (name: string) => Object.hasOwn(inputs, name);
   const rename = (text: string) =>
@@ -30,9 +36,10 @@ export function bindPlaceholders({ instruction, startUrl, inputs = {} }: TaskOpt
       return `{{${name}}}`;
     });
   const texts = { instruction: rename(instruction), ...(startUrl !== undefined && { startUrl: rename(startUrl) }) };
-  if (columns.size > 0) return { texts, columns };
-  throw new UsageError("The instruction names no column, so every row would do the same. Name one as {{Column}}.");
+  return { texts, paths: rowFiles.map(rename), columns };
 }
+
+export const isRowFile = (file: FileInput): file is string => typeof file === "string" && /\{\{[^{}]+\}\}/.test(file);
 
 const BROKEN = /\{\{[^{}\n]{0,80}(?:\}(?!\})|(?=\{\{|$))|(?<!\{)\{[\p{L}\p{N}_ .-]+\}\}/mu;
 

@@ -6,9 +6,8 @@ import { inBatches } from "../store/store.js";
 import type { TaskRecords } from "../store/task-records.js";
 import { taskOfRow, type RowPlan } from "./batch-plan.js";
 import type { BatchRecords, BatchRun, EarlierRow } from "./batch-records.js";
-import { bindPlaceholders } from "./placeholders.js";
 import { readHistory, type History } from "./row-history.js";
-import { keyColumnsOf, likelyKeyOf, loosely, plainValue, type Keying } from "./row-keys.js";
+import { keyColumnsOf, keyingOf, likelyKeyOf, loosely, plainValue, type Keying } from "./row-keys.js";
 import { attemptsOf, firstIdIn, mayHaveWritten } from "./row-tasks.js";
 import type { TaskTemplate } from "./task-template.js";
 
@@ -125,8 +124,7 @@ export class RowsElsewhere {
   /** Whole rows and keys are compared whatever their columns are called. Sheets of one kind are also compared by each other's keys. */
   private pairsWith(other: BatchRun, { columns, rows }: History): [RowPlan, History["rows"][number]][] {
     const { sheet } = this.own;
-    const theirUsed = bindPlaceholders({ ...other.template.options, ...other.given }).columns;
-    const [ownKey, theirKey] = [keyColumnsOf(this.own), keyColumnsOf({ ...other, columns: theirUsed })];
+    const [ownKey, theirKey] = [keyColumnsOf(this.own), keyColumnsOf(keyingOf(other))];
     const placesOf = (all: string[], names: string[]) => names.map((name) => columnIndex(all, name));
     const ways = [
       [[...sheet.columns.keys()], [...columns.keys()]],

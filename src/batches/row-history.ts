@@ -46,8 +46,8 @@ export async function readHistory(batches: BatchRecords, batch: BatchRun | undef
  * @throws ConflictError if one is under way, since leaving a row out does not stop its task
  */
 export async function keptOf(records: TaskRecords, batch: string, gone: History["rows"]): Promise<EarlierRow[]> {
-  const kept = await inBatches(gone, async ({ number, cells, key, id, file, left }): Promise<EarlierRow[]> => {
-    if (left) return [{ number, cells, key, id, file, left }];
+  const kept = await inBatches(gone, async ({ number, cells, key, id, files, file, left }): Promise<EarlierRow[]> => {
+    if (left) return [{ number, cells, key, id, files, file, left }];
     const { all } = await attemptsOf(records, firstIdIn(batch, id));
     const { claim, conclusion } = all.at(-1) ?? {};
     if (!claim) return [];
@@ -56,7 +56,7 @@ export async function keptOf(records: TaskRecords, batch: string, gone: History[
         `The row ${quoted(key)} is under way, and is gone from the file. Put it back, or cancel its task, ${claim.id}.`,
       );
     const state = { succeeded: conclusion.result.status === "success", sent: all.some(mayHaveWritten) };
-    return [{ number, cells, key, id: claim.id, file, left: state }];
+    return [{ number, cells, key, id: claim.id, files, file, left: state }];
   });
   return kept.flat();
 }

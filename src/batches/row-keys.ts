@@ -4,6 +4,8 @@ import { UsageError } from "../base/errors.js";
 import { amountOf, foldName } from "../base/text.js";
 import { placeholdersIn } from "../browser/secrets/keyring.js";
 import { columnIndex, quoted, type Sheet, type SheetRow } from "../sheets/sheet.js";
+import type { BatchRun } from "./batch-records.js";
+import { bindPlaceholders } from "./placeholders.js";
 
 export interface Keying {
   /** The column for each input. */
@@ -14,6 +16,10 @@ export interface Keying {
 export interface KeyedRow extends SheetRow {
   key: string;
   inputs: Record<string, string>;
+}
+
+export function keyingOf({ template, given, rowFiles, keyColumn }: BatchRun): Keying {
+  return { keyColumn, columns: bindPlaceholders({ ...template.options, ...given }, rowFiles).columns };
 }
 
 /** They are sorted by name, so that moving a column changes no key. */

@@ -55,7 +55,7 @@ export async function templateOf(
   };
 }
 
-export function filesOf({ files }: TaskTemplate, artifacts: Artifacts): Promise<GivenFile[]> {
+export function filesOf({ files }: Pick<TaskTemplate, "files">, artifacts: Artifacts): Promise<GivenFile[]> {
   return Promise.all(files.map(async ({ name, content }) => ({ name, data: await artifacts.get(content) })));
 }
 
@@ -63,7 +63,9 @@ interface TaskOrder {
   id: string;
   template: TaskTemplate;
   inputs: Record<string, string>;
-  /** Where the template's files are. */
+  /** Those that it gets besides the template's. */
+  files?: StoredFile[];
+  /** Where all its files are. */
   artifacts: Artifacts;
   batch?: Task["batch"];
   holdBrowserMs?: number;
@@ -78,7 +80,7 @@ export async function startTask({ store, records, runner }: TaskStartContext, or
   let claim = await records.readClaim(id);
   if (!claim) {
     if (resends) await new SubmissionMemory(store).release(resends, by ?? null);
-    const files = await filesOf(template, artifacts);
+    const files = await filesOf({ files: [...template.files, ...(order.files ?? [])] }, artifacts);
     const made = { ...taskOf({ ...options, inputs: { ...options.inputs, ...inputs } }), batch, holdBrowserMs, caution };
     const createdAt = new Date().toISOString();
     claim = await records.claim({ id, agent, createdAt, by, task: await withFiles(made, files, store.artifacts(id)) });
