@@ -30,7 +30,9 @@ async function verifiedRows({ batches }: TaskClient, { name, endedAt }: BatchSta
 export async function summaryOf(client: TaskClient, status: BatchStatus): Promise<string> {
   const verified = await verifiedRows(client, status);
   const { name, state, reason, rows, succeeded, failed, running, waiting, pending, earlier } = status;
-  const before = earlier ? ` It also keeps ${count(earlier.succeeded + earlier.failed, "row")} of earlier files.` : "";
+  const before = earlier
+    ? ` It also keeps ${count(earlier.succeeded + earlier.failed + earlier.pending, "row")} of earlier files.`
+    : "";
   const facts = [
     `${succeeded} of ${count(rows, "row")} succeeded${verified > 0 ? ` (${verified} verified)` : ""}`,
     ...amounts({ failed, running, waiting, "not begun": pending }),

@@ -9,7 +9,7 @@ import { MODEL_FORMS, providerOf } from "../src/models/choose-model.js";
 import { ensureProgram } from "../src/system/program-cache.js";
 import { agentIn, findConfig, loadConfig } from "./config-file.js";
 import { agentOptionsFrom, type RunFlags } from "./run-flags.js";
-import { makeAgent, type AgentSource } from "./saved-agents.js";
+import { makeAgent, savedAgent, type AgentSource } from "./saved-agents.js";
 
 export interface ChosenAgent {
   name: string;
@@ -34,6 +34,18 @@ export async function chooseAgent(flags: RunFlags, ownName: string): Promise<Cho
   const name = flags.agent ?? "default";
   agentIn(await loadConfig(config), name, config);
   return { name, source: { config } };
+}
+
+/** A config file's agent may have rules of its own, so a batch or a schedule keeps it until the flags name another. */
+export async function keepOrChooseAgent(flags: RunFlags, ownName: string, last?: string): Promise<ChosenAgent> {
+  if (last === undefined || last === ownName || (flags.agent ?? flags.model) !== undefined)
+    return chooseAgent(flags, ownName);
+  if (flags.describesAgent)
+    throw new UsageError(
+      `It has the agent ${last}, whose settings are in a config file. Change them there, or give --model to replace that agent and its rules.`,
+    );
+  const source = flags.config === undefined ? await savedAgent(last) : undefined;
+  return source ? { name: last, source } : chooseAgent({ ...flags, agent: last }, ownName);
 }
 
 /** Checks that this process could serve the task. A config file's agent that already has a worker is not checked. */

@@ -10,7 +10,7 @@ import { labelOf } from "../../src/loop/journal/writes.js";
 import { changesIn } from "../../src/loop/task.js";
 import { quoted } from "../../src/sheets/sheet.js";
 import { serveInBackground } from "../background.js";
-import { checkServable, chooseAgent } from "../choose-agent.js";
+import { checkServable, keepOrChooseAgent } from "../choose-agent.js";
 import { batchNeedsWorker, followBatch } from "../follow-batch.js";
 import { checkOutFile } from "../out-file.js";
 import { commandFor, printJson, say, shellWord, type JsonFlag } from "../output.js";
@@ -47,10 +47,10 @@ export default async function batch(file: string, instruction: string, flags: Fl
     const name = client.batches.nameOf(given);
     if (await client.reader.exists(name))
       throw new ConflictError(`The id "${name}" belongs to a task. Give the batch another.`);
-    if (flags.dryRun)
-      return dryRun(client, { ...given, agent: (await client.batches.records.read(name))?.template.agent }, flags);
+    const last = flags.resetSettings ? undefined : (await client.batches.records.read(name))?.template.agent;
+    if (flags.dryRun) return dryRun(client, { ...given, agent: flags.agent ?? last }, flags);
 
-    const chosen = await chooseAgent(flags, client.workers.privateAgentName("batch", name));
+    const chosen = await keepOrChooseAgent(flags, client.workers.privateAgentName("batch", name), last);
     const options = { ...given, agent: chosen.name };
     const first = await client.batches.draft(options);
     first.plan.notes.forEach(say);

@@ -7,7 +7,7 @@ import { UsageError } from "../../src/base/errors.js";
 import { clip, oneLine } from "../../src/base/text.js";
 import type { Overlap, ScheduleRecord } from "../../src/schedules/schedule-records.js";
 import { plannedInputs } from "../../src/schedules/timetable.js";
-import { checkServable, chooseAgent, type ChosenAgent } from "../choose-agent.js";
+import { checkServable, chooseAgent, keepOrChooseAgent, type ChosenAgent } from "../choose-agent.js";
 import { commandFor, printJson, say, type JsonFlag } from "../output.js";
 import { agentOptionsFrom, runOptionsFrom, type RunFlags } from "../run-flags.js";
 import { forgetAgent, saveAgent, savedAgent } from "../saved-agents.js";
@@ -48,7 +48,9 @@ export async function update(name: string, instruction: string | undefined, flag
   return withClient(async (client) => {
     const ownName = client.workers.privateAgentName("schedule", name);
     const namesAgent = flags.describesAgent || (flags.agent ?? flags.config) !== undefined;
-    const chosen = namesAgent ? await changedAgent(flags, ownName) : undefined;
+    const chosen = namesAgent
+      ? await changedAgent(flags, ownName, (await client.schedules.status(name)).agent)
+      : undefined;
     const { resetSettings } = flags;
     const changes = { ...task, ...termsIn(flags), instruction, resetSettings, ...(flags.file && { files }) };
     const { record } = await client.schedules.draftChange(name, { ...changes, agent: chosen?.name });
@@ -58,9 +60,9 @@ export async function update(name: string, instruction: string | undefined, flag
 }
 
 /** An agent that was made from flags keeps those that are not given again, such as its secrets. */
-async function changedAgent(flags: CreateFlags, name: string): Promise<ChosenAgent> {
-  const saved = flags.describesAgent && !flags.resetSettings ? await savedAgent(name) : undefined;
-  if (!saved || !("flags" in saved)) return chooseAgent(flags, name);
+async function changedAgent(flags: CreateFlags, name: string, last: string): Promise<ChosenAgent> {
+  const saved = last === name && flags.describesAgent && !flags.resetSettings ? await savedAgent(name) : undefined;
+  if (!saved || !("flags" in saved)) return keepOrChooseAgent(flags, name, last);
   // Another model's key must not be sent to the old one's address.
   const kept = flags.model === undefined ? saved.flags : { ...saved.flags, baseURL: undefined };
   return { name, source: { flags: { ...kept, ...agentOptionsFrom(flags) } } };

@@ -7,10 +7,11 @@ import { foldName } from "../../src/base/text.js";
 import { emptyCellNotes, planRows, type RowPlan } from "../../src/batches/batch-plan.js";
 import { BatchRecords, type BatchRun } from "../../src/batches/batch-records.js";
 import { bindPlaceholders, checkBraces, checkStartPage, isRowFile } from "../../src/batches/placeholders.js";
-import { repeatsOfGone, RowsElsewhere } from "../../src/batches/repeated-rows.js";
+import { refusalOf, repeatsOfGone } from "../../src/batches/repeated-rows.js";
 import { RowFiles } from "../../src/batches/row-files.js";
-import { readHistory, type History } from "../../src/batches/row-history.js";
+import { droppedNotes, readHistory, type History } from "../../src/batches/row-history.js";
 import { keyColumnsOf, keyingOf, likelyKeyOf, type Keying } from "../../src/batches/row-keys.js";
+import { RowsElsewhere } from "../../src/batches/rows-elsewhere.js";
 import { MAX_ROWS_AT_ONCE } from "../../src/batches/sheet-approvals.js";
 import { checkName, FORMAT, templateOf, type TaskTemplate } from "../../src/batches/task-template.js";
 import { placeholdersOf } from "../../src/base/receipts-address.js";
@@ -71,7 +72,7 @@ export async function draftBatch(
   const last = await batches.read(name);
   const { options, kept } = await withKeptSettings(batches, last, asked);
   const own = checked(optionsSchema, options, "The batch");
-  const { key: keyColumn, agent = "default", retryFailed, resend, holdBrowserMs, perMinute } = own;
+  const { key: keyColumn, agent = "default", retryFailed, resend, runAgain, holdBrowserMs, perMinute } = own;
   const { concurrency = DEFAULT_LIMITS.concurrency, maxFailures = DEFAULT_LIMITS.maxFailures } = own;
   const approveOnce = own.approveOnce || undefined;
   const firstAlone = approveOnce ?? own.firstAlone ?? options.routine !== undefined;
@@ -103,16 +104,19 @@ export async function draftBatch(
   const inOthers = async (rows: RowPlan[]) => {
     const others = (await batches.list()).filter((other) => other.name !== name && !seen.has(other.run));
     for (const { run } of others) seen.add(run);
-    return new RowsElsewhere(batches, records, { ...request, rows }).repeatsIn(others);
+    return new RowsElsewhere(batches, records, { ...request, rows }, checksOthers === true).repeatsIn(others);
   };
   const makePlan = async () => {
     const { rows, gone } = await planRows(store, records, request);
     seen.clear();
-    const elsewhere = checksOthers || !last ? await inOthers(rows) : [];
-    const repeats = [...(checksOthers ? elsewhere : []), ...repeatsOfGone({ ...request, rows }, gone)];
-    if (repeats[0] && !own.runAgain) throw repeats[0].error;
-    for (const row of repeats.flatMap(({ rows }) => rows)) row.again = true;
-    return { rows, gone, notes: repeatNotes([...new Set([...elsewhere, ...repeats])]) };
+    const checkedAt = new Date().toISOString();
+    const elsewhere = await inOthers(rows);
+    const own = repeatsOfGone({ ...request, rows }, gone);
+    const refusal = refusalOf([...elsewhere.filter(({ meant }) => !meant), ...own]);
+    if (refusal && !runAgain) throw refusal;
+    for (const row of elsewhere.flatMap(({ rows }) => rows)) row.acceptedAt = checkedAt;
+    for (const row of dueOf(rows)) row.wasGone = undefined;
+    return { rows, gone, notes: [...repeatNotes([...elsewhere, ...own]), ...droppedNotes(history, gone)] };
   };
   let made = await makePlan();
   const due = () => dueOf(made.rows);
@@ -149,8 +153,8 @@ export async function draftBatch(
     return batches.publish(
       run,
       rows.map((row) => {
-        const { number, cells, key, id, again, files } = row;
-        return { number, cells, key, id, again, files, turn: turns.get(row) };
+        const { number, cells, key, id, acceptedAt, wasGone, files } = row;
+        return { number, cells, key, id, acceptedAt, wasGone, files, turn: turns.get(row) };
       }),
       [...turns.keys()].map(({ id, inputs, files, caution, resends }) => ({ id, inputs, files, caution, resends })),
       { columns: history.columns, rows: gone },
@@ -162,7 +166,7 @@ export async function draftBatch(
   const [first] = due();
   const inputs = { ...template.options.inputs, ...first?.inputs };
   const sample = first && { ...template.options, inputs, batch: { name, approveOnce } };
-  const rival = async () => (checksOthers && !own.runAgain ? (await inOthers(made.rows))[0]?.error : undefined);
+  const rival = async () => (checksOthers && !runAgain ? refusalOf(await inOthers(made.rows)) : undefined);
   return { plan, sheet, rows: made.rows, keyColumn, sample, publish, rival };
 }
 
@@ -187,6 +191,6 @@ function checkKeying(last: BatchRun, keying: Keying): void {
   const [was, is] = [keyingOf(last), keying].map((each) => keyColumnsOf(each).map(quoted).join(" and "));
   if (was === is) return;
   throw new ConflictError(
-    `The batch ${last.name} tells its rows apart by ${was}, not by ${is}. Keep to that, or no row would be known to have run.`,
+    `The batch ${last.name} tells its rows apart by ${was}, not by ${is}. Keep to that${last.keyColumn === undefined ? ", with no --key" : ""}, or no row would be known to have run.`,
   );
 }

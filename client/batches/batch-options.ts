@@ -10,6 +10,8 @@ export const retryShape = {
   retryFailed: z.boolean().default(false),
   /** The ids of failed tasks whose rows are to run again although they had sent a write. @default none */
   resend: z.array(z.string()).max(1000).default([]),
+  /** Runs rows although another batch has sent them, or a row that has left the file may be the same. @default false */
+  runAgain: z.boolean().optional(),
 };
 
 /** The options of the batch itself, rather than of its tasks, that the HTTP API takes too. */
@@ -17,8 +19,6 @@ export const batchShape = {
   ...retryShape,
   /** The batch's name. Starting it again runs only what is not done. @default a digest of the instruction, start URL and key */
   name: z.string().optional(),
-  /** Runs rows although another batch has sent them, or a row that has left the file may be the same. @default false */
-  runAgain: z.boolean().optional(),
   /** Refuses rows that another batch has sent to the same site. @default true if the batch has no `name` */
   checkOthers: z.boolean().optional(),
   /** Forgets the settings and rules that the batch has. Otherwise it keeps each that is not given. @default false */

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { receiptWords } from "../../src/approvals/receipt-words.js";
 import { foldName, oneLine } from "../../src/base/text.js";
-import { BatchRecords, type BatchRun, type PlannedRow } from "../../src/batches/batch-records.js";
+import { BatchRecords, type BatchRun, type EarlierRow, type PlannedRow } from "../../src/batches/batch-records.js";
 import { aligner } from "../../src/batches/row-history.js";
 import type { BatchTally } from "../../src/loop/batches.js";
 import { isOpenDoubt, changesIn, evidenceIn, type ApprovalGiven, type TaskResult } from "../../src/loop/task.js";
@@ -28,7 +28,7 @@ export interface BatchRow {
   /** The id of the row's task, once it has one. */
   id?: string;
   result?: TaskResult;
-  /** For a row that the batch's latest file lacks: the name of the file that it ran from. */
+  /** For a row that the batch's latest file lacks: the name of the last file that had it. */
   earlierFile?: string;
 }
 
@@ -38,7 +38,7 @@ export interface RowQuery {
   limit?: number;
 }
 
-type StoredRow = PlannedRow & { file?: string };
+type StoredRow = PlannedRow & Partial<EarlierRow>;
 
 /** Joins a batch's rows to the results of their tasks. A result's files have no paths yet. */
 export class RowReader {
@@ -54,10 +54,10 @@ export class RowReader {
   async read(batch: BatchRun, query: RowQuery = {}): Promise<{ rows: BatchRow[]; total: number }> {
     const { status, offset = 0, limit = Infinity } = query;
     const { tally } = await tallyOf(this.services, batch);
-    const { succeeded = 0, failed = 0 } = batch.earlier ?? {};
+    const total = Object.values(batch.earlier?.counts ?? {}).reduce((sum, each) => sum + each, batch.counts.rows);
     const join = async (from: number, to: number) =>
       inBatches(await this.stored(batch, from, to), (row) => this.join(row, tally));
-    if (!status) return { rows: await join(offset, offset + limit), total: batch.counts.rows + succeeded + failed };
+    if (!status) return { rows: await join(offset, offset + limit), total };
     const matching = (await join(0, Infinity)).filter((row) => row.status === status);
     return { rows: matching.slice(offset, offset + limit), total: matching.length };
   }
@@ -75,9 +75,9 @@ export class RowReader {
     ];
   }
 
-  private async join({ number, key, cells, id, turn, file }: StoredRow, tally: BatchTally): Promise<BatchRow> {
+  private async join({ number, key, cells, id, turn, file, left }: StoredRow, tally: BatchTally): Promise<BatchRow> {
     const row = { row: number, key, cells, ...(file !== undefined && { earlierFile: file }) };
-    if (turn !== undefined && turn >= tally.next) return { ...row, status: "pending" };
+    if (left?.as === "pending" || (turn !== undefined && turn >= tally.next)) return { ...row, status: "pending" };
     const open = tally.working.includes(turn ?? -1) ? "running" : tally.resting.includes(turn ?? -1) && "waiting";
     const result =
       this.results.get(id) ??

@@ -31,8 +31,8 @@ export interface BatchStatus {
   /** Rows that wait for a person, or are paused. */
   waiting: number;
   pending: number;
-  /** The rows that ran from earlier files, and that the latest one lacks. They are in no other count. */
-  earlier?: { succeeded: number; failed: number };
+  /** The rows of earlier files that the latest one lacks. They are in no other count. */
+  earlier?: { succeeded: number; failed: number; pending: number };
   /** An estimate for the rows that need no person, from the pace of the latest rows. */
   msLeft?: number;
 }
@@ -82,7 +82,7 @@ export async function readBatchStatus(services: Services, batch: BatchRun, thoro
     state: over ? (reason ? "stopped" : "finished") : reason ? "stopping" : "running",
     ...(reason && { reason }),
     ...(problem && { problem }),
-    ...(earlier && { earlier: { succeeded: earlier.succeeded, failed: earlier.failed } }),
+    ...(earlier && { earlier: earlier.counts }),
     ...{ rows: counts.rows, succeeded: counts.succeeded + tally.succeeded, failed: counts.failed + tally.failed },
     ...{ running, waiting, pending, msLeft: over ? undefined : msLeft(tally, counts.turns) },
   };

@@ -164,7 +164,7 @@ export class Schedules {
     const files = given.files ?? (resetSettings ? [] : await filesOf(template, this.records.artifacts(name)));
     const hasTimes = (given.cron ?? given.everyMs) !== undefined;
     const options = {
-      ...{ ...terms, ...(hasTimes && { cron: undefined, everyMs: undefined }), agent: template.agent },
+      ...{ ...terms, ...(hasTimes && { cron: undefined, everyMs: undefined }), agent: template.agent, by: template.by },
       ...{ ...task, ...given, name, files, policy: changedPolicy(task.policy, given.policy) },
     };
     const { record, keep } = await this.draftAnew({ ...options, startUrl: options.startUrl || undefined });

@@ -79,7 +79,7 @@ export const batch = z
     waiting: z.number(),
     pending: z.number(),
     earlier: z
-      .object({ succeeded: z.number(), failed: z.number() })
+      .object({ succeeded: z.number(), failed: z.number(), pending: z.number() })
       .optional()
       .describe("The rows of earlier files. They are in no other count."),
     msLeft: z.number().optional(),
@@ -95,7 +95,7 @@ export const batchRow = z
     status: rowStatus,
     id: z.string().optional(),
     result: result.optional(),
-    earlierFile: z.string().optional().describe("For a row that the latest file lacks: the file that it ran from."),
+    earlierFile: z.string().optional().describe("For a row that the latest file lacks: the last file that had it."),
   })
   .meta({ id: "BatchRow" });
 

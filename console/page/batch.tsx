@@ -8,7 +8,7 @@ import { send, useAction, useMayDecide, useMayStart, usePolled, type ApiError } 
 import { batchState } from "./batches.js";
 import { Heading, Problem, queryOf, usePage, When } from "./controls.js";
 import { HeldRow } from "./forms/batch-preview.js";
-import { inFormWords } from "./forms/batch-words.js";
+import { inFormWords, LABELS } from "./forms/batch-words.js";
 import { Badge } from "./parts.js";
 import { Link } from "./router.js";
 import { rulesWords } from "./rules-words.js";
@@ -87,8 +87,10 @@ function Controls({ batch, onChange }: { batch: BatchStatus; onChange: () => voi
   const [mayStop, mayStart] = [useMayDecide(), useMayStart()];
   const [confirming, setConfirming] = useState(false);
   const [held, setHeld] = useState<BatchPlan["held"]>([]);
+  const [asked, setAsked] = useState<object>({});
   const tell = (verb: "stop" | "resume", body: object = {}) =>
     run(async () => {
+      setAsked(body);
       setHeld((await send<Partial<BatchPlan>>(apiPath("batches", name, verb), body)).held ?? []);
       setConfirming(false);
       onChange();
@@ -129,6 +131,11 @@ function Controls({ batch, onChange }: { batch: BatchStatus; onChange: () => voi
         </div>
       )}
       <Problem error={error && inFormWords(error)} />
+      {error?.field === "runAgain" && (
+        <div class="buttons">
+          {button(LABELS["--run-again"], () => tell("resume", { ...asked, runAgain: true }), "danger")}
+        </div>
+      )}
       {held.length > 0 && <Held key={held.map(({ id }) => id).join()} name={name} held={held} />}
     </>
   );
@@ -141,9 +148,9 @@ function Rows({ batch, address }: { batch: BatchStatus; address: URL }): JSX.Ele
   const filtered = (status: string) => `${pathTo("batches", batch.name)}?${queryOf({ status })}`;
   const columns = batch.columns.slice(0, SHOWN_COLUMNS);
   const hasEvidence = data?.some(evidenceOf);
-  const { succeeded = 0, failed = 0 } = batch.earlier ?? {};
+  const { succeeded = 0, failed = 0, pending = 0 } = batch.earlier ?? {};
   const all = {
-    ...{ ...batch, rows: batch.rows + succeeded + failed },
+    ...{ ...batch, rows: batch.rows + succeeded + failed + pending, pending: batch.pending + pending },
     ...{ succeeded: batch.succeeded + succeeded, failed: batch.failed + failed },
   };
   return (
@@ -155,7 +162,7 @@ function Rows({ batch, address }: { batch: BatchStatus; address: URL }): JSX.Ele
           </Link>
         ))}
       </nav>
-      {failed > 0 && <p class="small muted">A row of an earlier file runs again only if a new file has it.</p>}
+      {failed + pending > 0 && <p class="small muted">A row of an earlier file runs only if a new file has it.</p>}
       <Problem error={error} />
       {data?.length === 0 && <p class="card pad muted">No row has that status.</p>}
       {data && data.length > 0 && (

@@ -10,7 +10,17 @@ import type { Claim, TaskRecords } from "../store/task-records.js";
 import { isSameJson } from "../system/json-file.js";
 import type { EarlierRow, PlannedRow, RowTurn } from "./batch-records.js";
 import { keptOf, type History } from "./row-history.js";
-import { keyColumnsOf, keyedRows, plainValue, sameTask, type KeyedRow, type Keying } from "./row-keys.js";
+import {
+  keyColumnsOf,
+  keyedRows,
+  likelyKeyOf,
+  loosely,
+  plainValue,
+  plainValues,
+  sameTask,
+  type KeyedRow,
+  type Keying,
+} from "./row-keys.js";
 import { attemptsOf, firstIdIn, firstIdOf, mayHaveWritten } from "./row-tasks.js";
 import type { TaskTemplate } from "./task-template.js";
 
@@ -21,7 +31,7 @@ export type Need = (typeof NEEDS)[number];
 export interface RowPlan extends PlannedRow {
   need: Need;
   inputs: Record<string, string>;
-  /** An earlier file of the batch had it. */
+  /** The batch's last file had it. */
   isKnown: boolean;
   /** The result of the row's latest task, if that task has ended. */
   result?: TaskResult;
@@ -62,7 +72,7 @@ function cautionAfter({ task }: Claim, { approvals }: TaskResult): string | unde
   return oneLine(`${by ?? "A person"} rejected an earlier try of this row${text ? `: ${text}` : "."}`);
 }
 
-/** `gone` has the rows that have run, and that the sheet lacks. @throws UsageError that names the first row at fault */
+/** `gone` has the rows that the sheet lacks. @throws UsageError that names the first row at fault */
 export async function planRows(
   store: Store,
   records: TaskRecords,
@@ -82,12 +92,14 @@ export async function planRows(
 /** Gives each row the id of its first task. With no key column, a row that the batch knows keeps its id however its numbers are written. */
 function withIds(store: Store, request: PlanRequest, rows: KeyedRow[]): Row[] {
   const { name, sheet, history, keyColumn } = request;
+  const used = keyColumnsOf(request).sort((a, b) => columnIndex(sheet.columns, a) - columnIndex(sheet.columns, b));
   const plainKeys = (columns: string[]) => {
-    const places = keyColumnsOf(request).map((column) => columnIndex(columns, column));
+    const places = used.map((column) => columnIndex(columns, column));
     return ({ cells, key }: Pick<Row, "cells" | "key">) =>
-      keyColumn === undefined ? JSON.stringify(places.map((place) => plainValue(cells[place] ?? ""))) : key;
+      keyColumn === undefined ? JSON.stringify(plainValues(places.map((place) => cells[place] ?? ""))) : key;
   };
   const [plainKeyOf, oldPlainKeyOf] = [plainKeys(sheet.columns), plainKeys(history.columns)];
+  const checkSameRecord = keyColumn === undefined && history.rows.length > 0 ? recordCheck(request, used) : undefined;
   const exact = new Map(history.rows.map((row) => [row.key, row]));
   const alike = new Map(history.rows.map((row) => [oldPlainKeyOf(row), row]));
   const seen = new Map<string, KeyedRow>();
@@ -98,8 +110,26 @@ function withIds(store: Store, request: PlanRequest, rows: KeyedRow[]): Row[] {
     seen.set(plainKey, row);
     const known = exact.get(row.key) ?? alike.get(plainKey);
     const id = known ? firstIdIn(name, known.id) : firstIdOf(store, name, row.key);
-    return { ...row, id, isKnown: known !== undefined, again: known?.again, files: known?.files };
+    if (known && known.left?.as !== "pending") checkSameRecord?.(row, known.cells);
+    const wasGone = known?.wasGone ?? (known?.left && true);
+    const { acceptedAt, files } = known ?? {};
+    return { ...row, id, isKnown: known !== undefined && !known.left, acceptedAt, files, wasGone };
   });
+}
+
+/** Next month's invoice may have the same payee and amount, and differ only in a column that the instruction does not use. */
+function recordCheck({ name, sheet, history }: PlanRequest, used: string[]) {
+  const column = likelyKeyOf(sheet, used) ?? "";
+  const [place, oldPlace] = [columnIndex(sheet.columns, column), columnIndex(history.columns, column)];
+  if (!column || columnIndex(used, column) >= 0) return undefined;
+  return ({ number, cells }: KeyedRow, old: string[]) => {
+    const [was = "", is = ""] = [old[oldPlace], cells[place]];
+    // A results file has the ids of the batch's own tasks.
+    if (!was || loosely(was) === loosely(is) || is.startsWith(`${name}-`)) return;
+    throw new ConflictError(
+      `Row ${number} would give the same task as a row that the batch knows, but has ${quoted(is)} under ${quoted(column)}, where that had ${quoted(was)}. If it is further work, start a new batch with that column as --key. If not, put the value back.`,
+    );
+  };
 }
 
 async function planRow(records: TaskRecords, request: PlanRequest, row: Row): Promise<RowPlan> {
@@ -121,9 +151,10 @@ async function planRow(records: TaskRecords, request: PlanRequest, row: Row): Pr
     const isAllowed = allowed.includes(claim.id) || (isPlanned && planned.resends === claim.id);
     if (isAllowed || ((request.retryFailed || isPlanned) && !mayHaveWritten(last))) {
       const caution = cautionAfter(claim, result);
-      if (caution && !isAllowed && !sameRules(request.template.options.policy, claim))
+      const { agent, options } = request.template;
+      if (caution && !isAllowed && (claim.agent !== agent || !sameRules(options.policy, claim)))
         throw new ConflictError(
-          `${which} was rejected, and would now run under other rules. Give the same ones, or use --resend=${claim.id}.`,
+          `${which} was rejected, and would now run under other rules or another agent. Give the same ones, or use --resend=${claim.id}.`,
         );
       return { ...ran, id: nextId, need: "retry", caution, ...(isAllowed && { resends: claim.id }) };
     }
@@ -156,10 +187,12 @@ function changeOf(before: Task, now: Task): string | undefined {
       tidy(before[part]) !== tidy(now[part]) &&
       !(hasSameValues && before.template && tidy(before.template[part]) === tidy(now.template?.[part])),
   );
-  return (
-    part &&
-    `has changed since it ran. It was "${clip(before[part] ?? "", 200)}", and is now "${clip(now[part] ?? "", 200)}".`
-  );
+  if (!part) return undefined;
+  const [was = "", is = ""] = [before[part], now[part]];
+  let from = 0;
+  while (from < was.length && was[from] === is[from]) from++;
+  const shown = (text: string) => clip(from > 150 ? `…${text.slice(from - 100)}` : text, 200);
+  return `has changed since it ran. It was "${shown(was)}", and is now "${shown(is)}".`;
 }
 
 /** `taskOf` puts the lists in one order. */

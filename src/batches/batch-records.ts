@@ -13,19 +13,23 @@ export interface PlannedRow extends SheetRow {
   id: string;
   /** The row's place among those that this run works on. Absent if the row had ended before. */
   turn?: number;
-  /** A person has said that the row is to run, although another batch or another key may have done the same. */
-  again?: true;
+  /** What other batches had sent by this time does not hold the row back. */
+  acceptedAt?: string;
+  /** It has been out of the file, so a row that has run since may be its correction. */
+  wasGone?: true;
   /** Those that only this row gets. */
   files?: StoredFile[];
 }
 
-/** A row that has run, and that the batch's latest file lacks. It never runs again unless a file brings it back. */
-export interface EarlierRow extends Omit<PlannedRow, "turn" | "again"> {
+/** A row that the batch's latest file lacks. It does not run unless a file brings it back. */
+export interface EarlierRow extends Omit<PlannedRow, "turn" | "acceptedAt" | "wasGone"> {
   /** The name of the last file that had it. */
   file: string;
   /** How it stood when it left. `sent`: one of its tasks may have written something. */
-  left: { succeeded: boolean; sent: boolean };
+  left: { as: keyof EarlierCounts; sent: boolean };
 }
+
+export type EarlierCounts = Record<"succeeded" | "failed" | "pending", number>;
 
 /** All that is needed to start a row. */
 export interface RowTurn {
@@ -61,8 +65,8 @@ export interface BatchRun {
   counts: { rows: number; turns: number; underWay: number; succeeded: number; failed: number };
   rowPages: Ref[];
   turnPages: Ref[];
-  /** The rows that ran from earlier files, under columns of their own. */
-  earlier?: { columns: string[]; pages: Ref[]; succeeded: number; failed: number };
+  /** The rows of earlier files, under columns of their own. */
+  earlier?: { columns: string[]; pages: Ref[]; counts: EarlierCounts };
 }
 
 interface BatchProgress {
@@ -102,14 +106,9 @@ export class BatchRecords {
       return inBatches(starts, (start) => this.artifacts(run.name).putJson(items.slice(start, start + PAGE_ROWS)));
     };
     const whole: BatchRun = { ...run, rowPages: await paged(rows), turnPages: await paged(turns) };
-    const failed = gone.rows.filter(({ left }) => !left.succeeded).length;
-    if (gone.rows.length > 0)
-      whole.earlier = {
-        columns: gone.columns,
-        pages: await paged(gone.rows),
-        succeeded: gone.rows.length - failed,
-        failed,
-      };
+    const counts = { succeeded: 0, failed: 0, pending: 0 };
+    for (const { left } of gone.rows) counts[left.as]++;
+    if (gone.rows.length > 0) whole.earlier = { columns: gone.columns, pages: await paged(gone.rows), counts };
     await this.store.write(this.key(run.name), whole);
     return whole;
   }

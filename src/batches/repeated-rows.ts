@@ -1,23 +1,17 @@
-// Finds the rows that are to run, and that may have been done already: by another batch, or under another key.
+// Finds the rows that are to run, and that their own batch may have done already under another key.
 import { ConflictError } from "../base/errors.js";
-import { clip, count } from "../base/text.js";
-import { columnIndex, quoted, type Sheet } from "../sheets/sheet.js";
-import { inBatches } from "../store/store.js";
-import type { TaskRecords } from "../store/task-records.js";
-import { taskOfRow, type RowPlan } from "./batch-plan.js";
-import type { BatchRecords, BatchRun, EarlierRow } from "./batch-records.js";
-import { readHistory, type History } from "./row-history.js";
-import { keyColumnsOf, keyingOf, likelyKeyOf, loosely, plainValue, type Keying } from "./row-keys.js";
-import { attemptsOf, firstIdIn, mayHaveWritten } from "./row-tasks.js";
+import { count } from "../base/text.js";
+import { quoted, type Sheet } from "../sheets/sheet.js";
+import type { RowPlan } from "./batch-plan.js";
+import type { EarlierRow } from "./batch-records.js";
+import { loosely, type Keying } from "./row-keys.js";
 import type { TaskTemplate } from "./task-template.js";
-
-const LISTED_ROWS = 10;
 
 /** Rows would do again what has been done, and nobody has said that they should. */
 export class RepeatedRowsError extends ConflictError {
   constructor(
     message: string,
-    /** The name of the other batch that has them, if it is another. */
+    /** The name of the other batch that has them, if one has them all. */
     readonly batch?: string,
   ) {
     super(message);
@@ -26,9 +20,11 @@ export class RepeatedRowsError extends ConflictError {
 
 export interface Repeat {
   rows: RowPlan[];
-  /** What has been found, with no advice. */
   finding: string;
-  error: RepeatedRowsError;
+  /** How to go on, short of running the rows. */
+  advice: string;
+  /** The other batch, if it is one. */
+  batch?: string;
 }
 
 /** The batch that is about to start. */
@@ -38,137 +34,70 @@ export interface Starter extends Keying {
   rows: RowPlan[];
 }
 
-const whichRow = ({ number, key }: Pick<RowPlan, "number" | "key">) => `${number} (${quoted(key)})`;
+const TOLD_FINDINGS = 5;
 
-/** New rows that may be rows which have left the file, in another spelling or with a corrected cell. */
+export const whichRow = ({ number, key }: Pick<RowPlan, "number" | "key">): string => `${number} (${quoted(key)})`;
+
+/** Consent covers every repeat, so the refusal must not hide one behind another. Nor may its advice lead into another. */
+export function refusalOf(repeats: Repeat[]): RepeatedRowsError | undefined {
+  const [first, second] = repeats;
+  if (!first) return undefined;
+  const findings = repeats.slice(0, TOLD_FINDINGS).map(({ finding }) => finding);
+  const more = repeats.length > TOLD_FINDINGS ? [`There are ${repeats.length - TOLD_FINDINGS} more such cases.`] : [];
+  const advice = second ? "Take those rows out of the file." : first.advice;
+  const consent = "Only if none of them would repeat anything by mistake, use --run-again.";
+  return new RepeatedRowsError([...findings, ...more, advice, consent].join(" "), second ? undefined : first.batch);
+}
+
+/** Rows that may be rows which have left the file, in another spelling or with a corrected cell. */
 export function repeatsOfGone({ rows, keyColumn }: Starter, gone: EarlierRow[]): Repeat[] {
   const fresh = rows.filter(({ need, isKnown }) => need === "new" && !isKnown);
-  const spellings = new Map(gone.map((row) => [loosely(row.key), row]));
-  const repeat = (rows: RowPlan[], finding: string, advice: string) => {
-    return { rows, finding, error: new RepeatedRowsError(`${finding} ${advice}`) };
-  };
+  const spellings = new Map(gone.flatMap((row) => (row.left.as === "pending" ? [] : [[loosely(row.key), row]])));
   const respelt = fresh.flatMap((row) => {
     const old = spellings.get(loosely(row.key));
     if (!old) return [];
     const finding = `Row ${row.number} has the key ${quoted(row.key)}, and ${quoted(old.key)} has run and is gone from the file.`;
-    return repeat([row], finding, "If they are one row, put the key back. If they are two, use --run-again.");
+    return { rows: [row], finding, advice: "If they are one row, put the key back." };
   });
-  const sent = keyColumn === undefined ? gone.filter(({ left }) => left.sent) : [];
-  const [first] = fresh;
-  if (!first || sent.length === 0) return respelt;
-  const shared = ({ cells }: EarlierRow) => cells.filter((cell) => cell && first.cells.includes(cell)).length;
-  const old = sent.reduce((best, row) => (shared(row) > shared(best) ? row : best));
-  const finding =
-    `Row ${whichRow(first)} is new, and row ${whichRow(old)} of ${old.file} has sent something and is gone from the file. ` +
-    `The batch has no key column, so the new row may be a correction of that one, whose task is ${old.id}.`;
-  const advice =
-    "If it is, put the old row back in its place, and make the correction on the site. If the new rows are further work, use --run-again.";
-  return [...respelt, repeat(fresh, finding, advice)];
+  if (keyColumn !== undefined) return respelt;
+  const others = fresh.filter((row) => !spellings.has(loosely(row.key)));
+  return [...respelt, ...corrections(others, gone), ...replaced(rows, gone)];
 }
 
-/** A value as it stays through a spreadsheet program. */
-function markOf(cells: readonly (string | undefined)[]): string {
-  const marks = cells.flatMap((cell = "") => {
-    const plain = plainValue(cell).replace(/\p{Sc}$/u, "");
-    return (/^-?[1-9]\d*\.\d+$/.test(plain) ? plain : loosely(plain)) || [];
-  });
-  return marks.sort().join("\n");
-}
-
-const hostOf = (url: string | undefined) => URL.parse(url ?? "")?.host.replace(/^www\./, "");
-
-/** Compares the rows that a batch is to run with those of the other batches. */
-export class RowsElsewhere {
-  private readonly due: RowPlan[];
-  private readonly likelyKey?: string;
-  /** For each choice of columns, the due rows by what they have there. */
-  private readonly lookups = new Map<string, Map<string, RowPlan>>();
-
-  constructor(
-    private readonly batches: BatchRecords,
-    private readonly records: TaskRecords,
-    private readonly own: Starter,
-  ) {
-    this.due = own.rows.filter(({ need, again }) => (need === "new" || need === "retry") && !again);
-    if (own.keyColumn === undefined) this.likelyKey = likelyKeyOf(own.sheet, [...own.columns.values()]);
-  }
-
-  /** One for each of `others` that has any of the rows. */
-  async repeatsIn(others: BatchRun[]): Promise<Repeat[]> {
-    const repeats: Repeat[] = [];
-    for (const other of this.due.length > 0 ? others : []) {
-      const pairs = this.pairsWith(other, await readHistory(this.batches, other));
-      const isOpen = pairs.length > 0 && (await this.batches.mayStartRows(other));
-      const found = await inBatches(pairs, async ([row, theirs]) => {
-        const state = await this.stateOf(other, theirs, row, isOpen);
-        return state ? [{ row, theirs, state }] : [];
-      });
-      const all = found.flat().sort((a, b) => a.row.number - b.row.number);
-      const [first] = all;
-      if (!first) continue;
-      const rows = [...new Set(all.map(({ row }) => row))];
-      const numbers = rows.slice(0, LISTED_ROWS).map(({ number }) => number);
-      const listed = `${numbers.join(", ")}${rows.length > LISTED_ROWS ? ", …" : ""}`;
-      const verb = all.every(({ state }) => state === "sent") ? "has already sent" : "has sent, or is about to send,";
-      const finding =
-        `The batch ${other.name} ${verb} ${count(rows.length, "row")} of this file to that site: ${listed}. ` +
-        `Row ${whichRow(first.row)} is its row ${first.theirs.number} of ${first.theirs.file}.`;
-      const advice =
-        `To go on with that batch, give ${JSON.stringify(other.name)} as --id, and its instruction: ${JSON.stringify(clip(other.given.instruction, 300))} ` +
-        "Or take those rows out of the file. Only if they are meant to be done a second time, use --run-again.";
-      repeats.push({ rows, finding, error: new RepeatedRowsError(`${finding} ${advice}`, other.name) });
+function corrections(fresh: RowPlan[], gone: EarlierRow[]): Repeat[] {
+  const sent = gone.filter(({ left }) => left.sent);
+  const [first, last] = [fresh[0], sent.at(-1)];
+  if (!first || !last) return [];
+  // The likeliest pair shares a cell that few rows have, and that is not just a number.
+  const having = new Map<string, { row: EarlierRow; times: number }>();
+  for (const row of sent)
+    for (const cell of row.cells) having.set(cell, { row, times: (having.get(cell)?.times ?? 0) + 1 });
+  let best = { row: first, old: last, score: 0 };
+  for (const row of fresh)
+    for (const cell of row.cells.filter(Boolean)) {
+      const { row: old, times = Infinity } = having.get(cell) ?? {};
+      const score = ((/\p{L}/u.test(cell) ? 2 : 0) + (/\d/.test(cell) ? 1 : 0)) / times;
+      if (old && score > best.score) best = { row, old, score };
     }
-    return repeats;
-  }
+  const finding =
+    `Row ${whichRow(best.row)} is new, and row ${whichRow(best.old)} of ${best.old.file} has sent something and is gone from the file. ` +
+    `The batch has no key column, so the new row may be a correction of that one, whose task is ${best.old.id}.` +
+    (fresh.length > 1 ? ` The same may be so for ${count(fresh.length - 1, "other new row")}.` : "");
+  return [{ rows: fresh, finding, advice: "Put a corrected row back as it was, and make the correction on the site." }];
+}
 
-  /** Whole rows and keys are compared whatever their columns are called. Sheets of one kind are also compared by each other's keys. */
-  private pairsWith(other: BatchRun, { columns, rows }: History): [RowPlan, History["rows"][number]][] {
-    const { sheet } = this.own;
-    const [ownKey, theirKey] = [keyColumnsOf(this.own), keyColumnsOf(keyingOf(other))];
-    const placesOf = (all: string[], names: string[]) => names.map((name) => columnIndex(all, name));
-    const ways = [
-      [[...sheet.columns.keys()], [...columns.keys()]],
-      [placesOf(sheet.columns, ownKey), placesOf(columns, theirKey)],
-    ];
-    const inBoth = (names: string[]) => [placesOf(sheet.columns, names), placesOf(columns, names)];
-    const isShared = (names: string[]) => !inBoth(names).flat().includes(-1);
-    if (isShared(ownKey) && isShared(theirKey))
-      ways.push(...[ownKey, theirKey, ...(this.likelyKey ? [[this.likelyKey]] : [])].filter(isShared).map(inBoth));
-    const distinct = [...new Map(ways.map((way) => [JSON.stringify(way), way])).values()];
-    const lookups = distinct.map(([own = [], theirs = []]) => ({ byMark: this.lookupBy(own), theirs }));
-    return rows.flatMap((row) => {
-      const found = lookups.flatMap(
-        ({ byMark, theirs }) => byMark.get(markOf(theirs.map((at) => row.cells[at]))) ?? [],
-      );
-      return [...new Set(found)].map((own): [RowPlan, typeof row] => [own, row]);
-    });
-  }
-
-  private lookupBy(places: number[]): Map<string, RowPlan> {
-    const made =
-      this.lookups.get(places.join()) ??
-      new Map(this.due.map((row) => [markOf(places.map((place) => row.cells[place])), row]));
-    made.delete("");
-    this.lookups.set(places.join(), made);
-    return made;
-  }
-
-  /** Undefined if the other batch's row has done nothing at the site of `own`, and is not going to. */
-  private async stateOf(other: BatchRun, theirs: History["rows"][number], own: RowPlan, isOpen: boolean) {
-    const host = hostOf(taskOfRow(this.own.template, own.inputs).startUrl);
-    const isSameSite = (urls: (string | undefined)[]) => {
-      const hosts = urls.flatMap((url) => hostOf(url) ?? []);
-      return host === undefined || hosts.length === 0 || hosts.includes(host);
-    };
-    const { all, nextId } = await attemptsOf(this.records, firstIdIn(other.name, theirs.id));
-    const attempt = all.find(
-      (each) =>
-        mayHaveWritten(each) &&
-        isSameSite([each.claim.task.startUrl, ...(each.conclusion?.result.writes ?? []).map(({ url }) => url)]),
-    );
-    if (attempt) return attempt.conclusion ? "sent" : "due";
-    const { startUrl } = other.given;
-    const isDue = isOpen && theirs.turn !== undefined && theirs.id === nextId;
-    return isDue && isSameSite([hostOf(startUrl)?.includes("{") ? undefined : startUrl]) ? "due" : undefined;
-  }
+/** A row fails, its correction is paid, and an old file or the results bring the first back. */
+function replaced(rows: RowPlan[], gone: EarlierRow[]): Repeat[] {
+  const back = rows.filter(
+    ({ need, wasGone, isKnown }) => wasGone && (need === "retry" || (need === "new" && isKnown)),
+  );
+  const hasOthersRun =
+    gone.some(({ left }) => left.sent) ||
+    rows.some(({ need, wasGone }) => need !== "new" && !(wasGone && need === "retry"));
+  const [first] = back;
+  if (!first || !hasOthersRun) return [];
+  const finding =
+    `${count(back.length, "row")} had left the file and would now run, first row ${whichRow(first)}. ` +
+    "The batch has no key column, so a row that has run since may be its correction.";
+  return [{ rows: back, finding, advice: "If so, take it out of the file." }];
 }

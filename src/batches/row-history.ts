@@ -1,6 +1,6 @@
-// Every row that a batch knows: those of its latest file, and those that ran from earlier files.
+// Every row that a batch knows: those of its latest file, and those of earlier files.
 import { ConflictError } from "../base/errors.js";
-import { foldName } from "../base/text.js";
+import { count, foldName } from "../base/text.js";
 import { quoted } from "../sheets/sheet.js";
 import { inBatches } from "../store/store.js";
 import type { TaskRecords } from "../store/task-records.js";
@@ -42,21 +42,32 @@ export async function readHistory(batches: BatchRecords, batch: BatchRun | undef
 }
 
 /**
- * Those of `gone` that have run, as the batch keeps them from now on.
+ * The rows that a file lacks, as the batch keeps them from now on.
  * @throws ConflictError if one is under way, since leaving a row out does not stop its task
  */
-export async function keptOf(records: TaskRecords, batch: string, gone: History["rows"]): Promise<EarlierRow[]> {
-  const kept = await inBatches(gone, async ({ number, cells, key, id, files, file, left }): Promise<EarlierRow[]> => {
-    if (left) return [{ number, cells, key, id, files, file, left }];
+export function keptOf(records: TaskRecords, batch: string, gone: History["rows"]): Promise<EarlierRow[]> {
+  return inBatches(gone, async ({ number, cells, key, id, files, file, left }): Promise<EarlierRow> => {
+    const row = { number, cells, key, id, files, file };
+    if (left && left.as !== "pending") return { ...row, left };
     const { all } = await attemptsOf(records, firstIdIn(batch, id));
     const { claim, conclusion } = all.at(-1) ?? {};
-    if (!claim) return [];
+    if (!claim) return { ...row, left: { as: "pending", sent: false } };
     if (!conclusion)
       throw new ConflictError(
         `The row ${quoted(key)} is under way, and is gone from the file. Put it back, or cancel its task, ${claim.id}.`,
       );
-    const state = { succeeded: conclusion.result.status === "success", sent: all.some(mayHaveWritten) };
-    return [{ number, cells, key, id: claim.id, files, file, left: state }];
+    const as = conclusion.result.status === "success" ? "succeeded" : "failed";
+    return { ...row, id: claim.id, left: { as, sent: all.some(mayHaveWritten) } };
   });
-  return kept.flat();
+}
+
+/** Taking a row out is the way to keep it from running. But whoever brings next week's file may not mean that. */
+export function droppedNotes({ rows }: History, gone: EarlierRow[]): string[] {
+  const latest = new Set(rows.flatMap(({ key, left }) => (left ? [] : key)));
+  const dropped = gone.filter(({ key, left }) => left.as === "pending" && latest.has(key));
+  const [first] = dropped;
+  if (!first) return [];
+  return [
+    `This file lacks ${count(dropped.length, "row")} of ${first.file} that had not begun, first ${quoted(first.key)}. Such a row will not run, unless a file brings it back.`,
+  ];
 }

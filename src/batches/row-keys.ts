@@ -37,7 +37,18 @@ export function plainValue(text: string): string {
 export const loosely = (text: string): string =>
   foldName(text)
     .replace(/(\.\d*?)0+\b/g, "$1")
-    .replace(/\b0+(?=\d)|[\s.,']/g, "");
+    .replace(/(?<!\d)0+(?=\d)|[\s\p{Pd}.,'/_]/gu, "");
+
+/**
+ * The values of a row, with numbers in one spelling. Where several are numbers and nothing else has a digit, the first may be
+ * what identifies the row, and invoice 2026.10 is not 2026.1.
+ */
+export function plainValues(values: string[]): string[] {
+  const withDigits = values.filter((value) => /\d/.test(value));
+  const mayIdentify = withDigits.length > 1 && withDigits.every((value) => readingsOf(value).length > 0);
+  const literal = mayIdentify ? values.indexOf(withDigits[0] ?? "") : -1;
+  return values.map((value, place) => (place === literal ? value : plainValue(value)));
+}
 
 /** @param given the inputs that all rows share @throws UsageError that names the first row at fault */
 export function keyedRows(sheet: Sheet, keying: Keying, given: Record<string, string> = {}): KeyedRow[] {
@@ -78,6 +89,8 @@ export const sameTask = (one: number, other: number): UsageError =>
 const DATE = /^\d{1,4}([-/. ])[\p{L}\d]{1,9}\1\d{1,4}\b/u;
 /** As "100kr", "12.50Euro" or "100 each". */
 const LIKE_AMOUNT = /^[\d.,']+\p{L}+$|[.,]\d\d?(?!\d)|\s/u;
+/** These stand for the payee, who will be paid again. */
+const IBAN_OR_MAIL = /^[A-Z]{2}\d\d[A-Z\d]{11,30}$|@/i;
 
 /**
  * The column that looks most like an identifier, among those whose cells are all different. An amount must never be taken for
@@ -89,6 +102,7 @@ export function likelyKeyOf({ columns, rows }: Sheet, used: readonly string[]): 
   const isIdentifier = (place: number) => {
     const cells = cellsAt(place);
     if (!columns[place] || !cells.every(Boolean) || new Set(cells).size < cells.length) return false;
+    if (cells.some((cell) => IBAN_OR_MAIL.test(cell))) return false;
     if (cells.every((cell) => /\d/.test(cell) && !isNumber(cell) && !LIKE_AMOUNT.test(cell) && !DATE.test(cell)))
       return true;
     const hasOtherNumbers = () => columns.some((_, other) => other > 0 && cellsAt(other).every(isNumber));

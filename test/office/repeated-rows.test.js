@@ -1,15 +1,17 @@
 // A sheet that comes back, in whatever form, pays nothing twice. Each test has invoices of its own letter.
 import assert from "node:assert/strict";
-import { test } from "node:test";
+
 import { RepeatedRowsError } from "perdure";
 import { nextRequest } from "../support/home.js";
+import { longTest } from "../support/long.js";
 import { openOffice } from "../support/office.js";
 import { finish } from "../support/view.js";
+import { eventually } from "../support/waiting.js";
 import { csvOf, giveUp, INSTRUCTION, openDesk } from "./desk.js";
 
 const REWORDED = `Please do this. ${INSTRUCTION}`;
 
-test("rows that come back", async (t) => {
+longTest("rows that come back", async (t) => {
   const quirk = ({ invoice, amount }, view) =>
     (invoice.startsWith("read") && [finish()]) ||
     (amount === "x" && giveUp("No such amount.")) ||
@@ -86,7 +88,7 @@ test("rows that come back", async (t) => {
       ["C1", "C2"].map((word) => batches.draft(optionsOf(["C-1,10"], { instruction: `${word}. ${INSTRUCTION}` }))),
     );
     await batches.begin(one);
-    await assert.rejects(batches.begin(other), /has sent, or is about to send, 1 row/);
+    await assert.rejects(batches.begin(other), RepeatedRowsError);
     await batches.result(one.plan.name);
     assert.equal((await batches.result(other.plan.name)).state, "stopped");
     await assert.rejects(batches.resume(other.plan.name), /has already sent 1 row/);
@@ -112,7 +114,7 @@ test("rows that come back", async (t) => {
     const name = "weekly";
     await run("Invoice,Amount,Note\nE-1,10,first\nE-2,x,", { name, key: "Invoice", fileName: "week1.csv" });
     const { status } = await run("Amount,Invoice\n30,E-3", { name, retryFailed: true, fileName: "week2.csv" });
-    assert.deepEqual([status.rows, status.failed, status.earlier], [1, 0, { succeeded: 1, failed: 1 }]);
+    assert.deepEqual([status.rows, status.failed, status.earlier], [1, 0, { succeeded: 1, failed: 1, pending: 0 }]);
     const listed = async (query) =>
       (await batches.rows(name, query)).map((row) => [...row.cells, row.status, row.earlierFile].join());
     const all = ["30,E-3,,success,", "10,E-1,first,success,week1.csv", "x,E-2,,failure,week1.csv"];
@@ -152,6 +154,70 @@ test("rows that come back", async (t) => {
     for (const { id } of held) await batches.resume(name, { resend: [id] });
     assert.equal((await batches.result(name)).succeeded, 3);
     assert.deepEqual(paidOf("G"), ["G-1 1", "G-1 13", "G-2 13", "G-2 2", "G-3 13", "G-3 3"]);
+  });
+
+  await t.test("rows that two batches have sent are refused with both names, and no advice to join one", async () => {
+    await run(["J-1,1"], { name: "week1", key: "Invoice" });
+    await run("Invoice,Amount,Memo\nJ-2,2,rent", { name: "week2", instruction: `${INSTRUCTION} {{Memo}}` });
+    const { message, batch } = await preview(["J-1,1", "J-2,2"], { key: "Invoice", instruction: REWORDED }).catch(
+      (error) => error,
+    );
+    assert.match(message, /batch week2 has already sent.*batch week1 has already sent.*Take those rows out/);
+    assert.deepEqual([batch, message.includes("--id")], [undefined, false]);
+    const corrected = "Invoice,Amount,Memo\nJ-2,3,rent";
+    await assert.rejects(preview(corrected, { instruction: `${REWORDED} {{Memo}}` }), /"week2" as --id, no --key/);
+  });
+
+  await t.test("a failed row is not retried once its correction has been paid", async () => {
+    await run(["K-1,x"], { name: "named", key: "Invoice" });
+    await run(["K-1,10"], { name: "other", key: "Invoice" });
+    await assert.rejects(batches.resume("named", { retryFailed: true }), /The batch other has already sent 1 row/);
+
+    const name = "mended";
+    await run(["L-1,x"], { name });
+    await run(["L-1,10"], { name });
+    await run(Buffer.from(await batches.export(name)).toString(), { name });
+    await assert.rejects(batches.resume(name, { retryFailed: true }), /had left the file and would now run/);
+    await assert.rejects(preview(["L-2,10", "L-1,11"], { name }), /Row 3 \("11\|L-1"\) is new.*1 other new row/);
+    assert.deepEqual([paidOf("K"), paidOf("L")], [["K-1 10"], ["L-1 10"]]);
+  });
+
+  await t.test("a new invoice is never taken for one that has run", async () => {
+    await run(["2026.1,500"], { name: "numbered" });
+    assert.equal((await preview(["2026.1,500.00"], { name: "numbered" })).toRun, 0);
+    assert.equal((await preview(["2026.1,500", "2026.10,500"], { name: "numbered" })).toRun, 1);
+    await assert.rejects(preview(["2026.10,500"], { name: "numbered" }), RepeatedRowsError);
+    const options = { name: "payees", instruction: "Pay invoice {{Payee}}, for {{Amount}}." };
+    await run("Payee,No,Amount\nreader,U-1,99", options);
+    await assert.rejects(
+      preview("Payee,No,Amount\nreader,U-2,99", options),
+      /has "U-2" under "No", where that had "U-1"/,
+    );
+  });
+
+  await t.test("a row that had not begun stays in sight when the next file lacks it", async () => {
+    const name = "paced";
+    await batches.start(optionsOf(["read-3,1", "read-4,1"], { name, key: "Invoice", perMinute: 0.01 }));
+    await eventually(async () => (await batches.status(name)).succeeded, "the first row");
+    assert.match((await run(["read-5,1"], { name })).notes.join(), /lacks 1 row of bills.csv that had not begun/);
+    assert.deepEqual(
+      (await batches.rows(name)).map(({ status }) => status),
+      ["success", "success", "pending"],
+    );
+  });
+
+  await t.test("a command that names no agent keeps the one that has rules", async () => {
+    const agents = { default: model.agent, strict: { ...model.agent, policy: { askBefore: ["Pay"] } } };
+    const config = home.file("two.mjs", `export default ${JSON.stringify({ agents })}`);
+    await batches.start(optionsOf(["M-1,1"], { name: "strictly", agent: "strict" }));
+    const command = ["batch", home.file("m.csv", csvOf("M-1,1")), INSTRUCTION, "--id", "strictly"];
+    assert.match((await home.run(...command, "--answer-timeout", "1h")).stderr, /It has the agent strict/);
+    await home.start([...command, "--config", config]).says("Batch strictly");
+    const [{ id }] = await batches.records.rows(await batches.runOf("strictly"));
+    assert.equal((await nextRequest(client, id)).kind, "approval");
+    await client.cancel(id);
+    await batches.result("strictly");
+    assert.deepEqual(paidOf("M"), []);
   });
 
   await t.test("a missing brace and a bad start page are named as the cause", async () => {

@@ -71,7 +71,14 @@ test("schedules", async (t) => {
   await t.test("an update changes what is given, and keeps the rest", async () => {
     const policy = { askBefore: ["Pay"], blockedDomains: ["ads.test"] };
     const files = [{ name: "terms.txt", data: "30 days" }];
-    await create("edited", { cron: "0 6 * 1 MON", timeZone: "asia/kolkata", overlap: "queue", policy, files });
+    await create("edited", {
+      cron: "0 6 * 1 MON",
+      timeZone: "asia/kolkata",
+      overlap: "queue",
+      policy,
+      files,
+      by: "Ann",
+    });
     await schedules.pause("edited");
     await assert.rejects(schedules.update("edited", { instruction: "Pay {{plannedDate}" }), /a brace is missing/);
     await assert.rejects(schedules.update("none", {}), /no schedule "none"/);
@@ -100,7 +107,8 @@ test("schedules", async (t) => {
     });
     const id = await eventually(async () => (await schedules.status("edited")).last[0]?.id, "a run");
     await schedules.pause("edited");
-    const { task } = await client.claimOf((await client.result(id)).id);
+    const { task, by } = await client.claimOf((await client.result(id)).id);
+    assert.equal(by, "Ann");
     assert.deepEqual(
       [task.instruction, task.startUrl, task.policy, task.files[0].name],
       ["Pay invoice N, for 6.", site.url, { blockedDomains: ["x.test"] }, "terms.txt"],

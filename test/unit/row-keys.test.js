@@ -14,6 +14,7 @@ test("an identifier is proposed as the key, and never an amount, a date or a nam
     return likelyKeyOf({ columns, rows: rows.map((cells) => ({ cells })) }, used);
   };
   assert.equal(keyOf("Due;Sum;No / 2027-01-02;10;R-1 / 2027-01-03;20;R-2"), "No");
+  assert.equal(keyOf("IBAN;No / DE89370400440532013000;R-1"), "No");
   assert.equal(keyOf("No;Sum / 1001;10 / 1002;20"), "No");
   assert.equal(keyOf("Order;No / O-1;R-1 / O-2;R-2", ["no"]), "No");
   for (const sheet of ["Payee;Sum / Acme;1000 / Bolt;2000", "Sum;Payee / 10;Acme / 20;Bolt", "No;Sum / R-1;1 / R-1;2"])
