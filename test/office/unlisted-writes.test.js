@@ -16,14 +16,15 @@ const RETRY = {
   columns: new Map([["invoice", "Invoice"]]),
   retryFailed: true,
   resend: [],
-  earlier: [],
+  history: { columns: [], rows: [] },
+  planned: new Map(),
 };
 
 /** What `retryFailed` does with a row whose task left this conclusion, before and after the task is pruned. */
 async function needAfter(conclusionOf) {
   const store = Store.inMemory();
   const records = new TaskRecords(store);
-  const plan = async () => (await planRows(store, records, RETRY))[0];
+  const plan = async () => (await planRows(store, records, RETRY)).rows[0];
   const { id } = await plan();
   await records.claim({ id, agent: "default", task: { instruction: "Pay A-1" }, createdAt: new Date().toISOString() });
   await store.write(`results/${store.cipher.digest(id)}`, await conclusionOf(id, store.artifacts(id)));
