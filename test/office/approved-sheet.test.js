@@ -84,7 +84,7 @@ longTest("a sheet with approvals", async (t) => {
     assert.equal(trail.join(" "), "write asked decided write asked decided write");
 
     await assert.rejects(
-      start(rows, { retryFailed: true, policy: undefined }),
+      start(rows, { retryFailed: true, policy: undefined, resetSettings: true }),
       /was rejected, and would now run under other/,
     );
     assert.deepEqual((await batches.resume("bills", { retryFailed: true })).held, []);
