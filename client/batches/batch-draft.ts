@@ -9,7 +9,7 @@ import { BatchRecords, type BatchRun } from "../../src/batches/batch-records.js"
 import { bindPlaceholders, checkBraces, checkStartPage, isRowFile } from "../../src/batches/placeholders.js";
 import { refusalOf, repeatsOfGone } from "../../src/batches/repeated-rows.js";
 import { RowFiles } from "../../src/batches/row-files.js";
-import { droppedNotes, readHistory, type History } from "../../src/batches/row-history.js";
+import { aligner, droppedNotes, readHistory, type History } from "../../src/batches/row-history.js";
 import { keyColumnsOf, keyingOf, likelyKeyOf, type Keying } from "../../src/batches/row-keys.js";
 import { RowsElsewhere } from "../../src/batches/rows-elsewhere.js";
 import { MAX_ROWS_AT_ONCE } from "../../src/batches/sheet-approvals.js";
@@ -130,7 +130,7 @@ export async function draftBatch(
   const publish = async () => {
     const settingsOf = ({ agent, options }: TaskTemplate) => [agent, options];
     const isChanged =
-      last && (differs(history, made.rows) || !isSameJson(settingsOf(last.template), settingsOf(template)));
+      last && (differs(history, sheet, made.rows) || !isSameJson(settingsOf(last.template), settingsOf(template)));
     if (isChanged && !(await batches.readTally(last.run, "ending"))) {
       // The last run could start a row, as it was, between the planning and now.
       await batches.stop(last.run, "a newer run");
@@ -180,10 +180,10 @@ function rowFilesOf({ files = [], resetSettings }: BatchOptions, last: BatchRun 
 }
 
 /** Whether a row of the last file is gone, or would do something else. */
-function differs({ rows: earlier }: History, rows: RowPlan[]): boolean {
-  const filled = (cells: string[]) => JSON.stringify(cells.filter(Boolean));
-  const now = new Map(rows.map(({ key, cells }) => [key, filled(cells)]));
-  return earlier.some(({ key, cells, left }) => !left && now.get(key) !== filled(cells));
+function differs(history: History, { columns }: Sheet, rows: RowPlan[]): boolean {
+  const align = aligner(columns, history.columns);
+  const now = new Map(rows.map(({ key, cells }) => [key, align(cells)]));
+  return history.rows.some(({ key, cells, left }) => !left && !isSameJson(now.get(key), cells));
 }
 
 /** Under other keys, every row that has run would look new. */
