@@ -2,7 +2,7 @@
 import { cpus } from "node:os";
 import { setUp } from "../scripts/set-up.js";
 
-const BENCHMARKS = ["steps", "start-up", "load", "batch", "failover", "long-task", "observe", "waiting"];
+const BENCHMARKS = ["steps", "start-up", "load", "batch", "extract", "failover", "long-task", "observe", "waiting"];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
 if (names.some((name) => !BENCHMARKS.includes(name))) {

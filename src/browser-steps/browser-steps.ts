@@ -146,7 +146,15 @@ export class BrowserSteps {
     const replay: Handler<"replay"> = async ({ step }, { execute }) =>
       this.player?.play(step, execute) ?? { ok: false, text: NO_PLAYER };
     const checks = this.checksOf(rules);
-    this.router = new ActionRouter(tabs, { checks, files, performWith, settle, connectionFailure, replay });
+    this.router = new ActionRouter(tabs, {
+      checks,
+      files,
+      performWith,
+      settle,
+      connectionFailure,
+      replay,
+      isHalted: this.isHalted,
+    });
     Object.assign(tabs.networkPolicy, { policy: rules.policy, own: ownServices });
     keyring.open(secrets, (use) => this.recordUse(use));
     tabs.downloads.reset((download) => keepDownload(download, files, keyring));
@@ -213,6 +221,8 @@ export class BrowserSteps {
     this.haltedStep = step;
   }
 
+  private readonly isHalted = (): boolean => this.haltedStep === this.step;
+
   showLive(publish: LiveViewOptions["publish"], signal: AbortSignal): Promise<void> {
     const { tabs } = this;
     return showLive({ tabs, epoch: this.options.epoch, letterbox: tabs.keyring.sealingKey.address, publish, signal });
@@ -254,7 +264,7 @@ export class BrowserSteps {
   private checksOf(rules: Rules): ActionCheck[] {
     const { actionVerifier, cursorOverlay } = this.options;
     return [
-      stopIfHalted(() => this.haltedStep === this.step),
+      stopIfHalted(this.isHalted),
       refusePasting,
       applyRules(rules, this.dispatcher),
       ...(cursorOverlay ? [this.observer.rememberClick] : []),

@@ -5,13 +5,13 @@ import { sizeOf } from "../base/text.js";
 import type { StoredFile, Task } from "../loop/task.js";
 import type { Artifacts } from "../store/store.js";
 import { describeFile, folded } from "../store/task-files.js";
+import type { FileInput } from "../system/files.js";
 
 export const MAX_FILES = 100;
 const MAX_FILE_BYTES = 100 * 2 ** 20;
 const MAX_TOTAL_BYTES = 500 * 2 ** 20;
 
-/** A path, or a name with its content. */
-export type FileInput = string | { name: string; data: Uint8Array | string };
+export type { FileInput };
 
 export interface GivenFile {
   name: string;

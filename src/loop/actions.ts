@@ -55,11 +55,30 @@ type PointerAction =
     } & Partial<Point>)
   | { type: "scrollTo"; ref: string };
 
+export const COMPARISONS = ["=", "!=", "<", "<=", ">", ">=", "contains"] as const;
+
+export interface RowCondition {
+  column: string;
+  is: (typeof COMPARISONS)[number];
+  value: string;
+}
+
 type ReadingAction =
   | ({ type: "snapshot"; ref?: string } & SnapshotScope)
   | { type: "find"; query: string }
   | { type: "readText"; ref?: string; offset?: number }
   | { type: "readFile"; file: string; offset?: number; encoding?: string }
+  | {
+      type: "queryFile";
+      file: string;
+      where?: RowCondition[];
+      sum?: string;
+      groupBy?: string;
+      saveAs?: string;
+      /** The decimal mark of the file's numbers. */
+      mark?: "." | ",";
+      encoding?: string;
+    }
   | { type: "screenshot"; region?: Region }
   | { type: "url" }
   /** With a `range`, the answer is scaled to that. */
@@ -93,6 +112,8 @@ export type BrowserAction = { tabId?: string } & (
   | { type: "goto"; url: string }
   /** Without a `ref`, the files go to the chooser that is open. */
   | { type: "upload"; ref?: string; files: string[] }
+  /** Each press of `next` is a `click` of its own. */
+  | { type: "extract"; ref: string; name: string; next?: string }
   | { type: "dialog"; accept: boolean; text?: string; sealed?: string; secret?: boolean }
   | { type: "newTab" }
   | { type: "switchTab"; tabId: string }

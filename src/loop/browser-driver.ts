@@ -36,7 +36,11 @@ export class BrowserDriver {
       this.state.rested = true;
       return done.slice(0, actions.length);
     }
-    return actions.map(() => (acted.dispatched ? { ok: false, text: messages.interrupted } : notRun(messages.dropped)));
+    if (!acted.dispatched) return actions.map(() => notRun(messages.dropped));
+    return actions.map(({ type }) => ({
+      ok: false,
+      text: type === "extract" ? messages.copyInterrupted : messages.interrupted,
+    }));
   }
 
   /** Refuses every held write, so that the page can go on. A request to a person about such a write stays open. */

@@ -5,6 +5,9 @@ export const messages = {
   afterFinish: "Not run, because the task had ended.",
   dropped: "Not run: the browser was replaced before this call. Decide again from the page as it is now.",
   interrupted: "The browser was lost during this step, so this call may or may not have taken effect.",
+  copyInterrupted:
+    "The browser was lost during this step. The rows that were copied are kept. Call browser_extract again with the " +
+    "same name, and it goes on.",
   granted:
     "The write that was held back is now allowed, but it could not be kept waiting, so it was not sent. " +
     "Do that action again now.",

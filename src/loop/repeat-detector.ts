@@ -17,7 +17,8 @@ const GRID = 64;
 const COORDINATE = /^(x|y|(start|end)[XY])$/;
 const PASSIVE = /^(screenshot|wait|waitFor|hover|scroll|scrollTo|url|listTabs|cursorPosition)$/;
 /** These actions can bring new information while the page stays the same. */
-const INFORMATIVE = /^(readText|readFile|snapshot|find|evaluate|playwright|tool|askHuman|delegate|writeState|fold)$/;
+const INFORMATIVE =
+  /^(readText|readFile|queryFile|extract|snapshot|find|evaluate|playwright|tool|askHuman|delegate|writeState|fold)$/;
 
 export interface ProgressData {
   /** The pages and the informative actions of the latest steps. */

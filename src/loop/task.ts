@@ -14,10 +14,22 @@ export interface StoredFile {
   content: Ref;
   /** The encoding that the site gave for the file. */
   charset?: string;
+  table?: CopiedTable;
+}
+
+/** What a file that was copied from a page's table holds. */
+export interface CopiedTable {
+  columns: string[];
+  rows: number;
+  /** Lists of rows, with the cells exactly as the page had them. Each column's cell is at its place in `places`. */
+  parts: Ref[];
+  places: number[];
+  /** Why it may lack rows. */
+  shortfall?: string;
 }
 
 /** A download, as a result lists it. */
-export interface ResultFile extends Omit<StoredFile, "content" | "charset"> {
+export interface ResultFile extends Omit<StoredFile, "content" | "charset" | "table"> {
   /** A plain copy on the machine that read the result. Empty where no copy has been made. */
   path: string;
 }

@@ -10,7 +10,7 @@ import { inputsIn, literalOf, loosely, mentions, pagePattern } from "./patterns.
 import type { Provenance } from "./provenance.js";
 
 /** These actions only help the model find its way, so a replay does not need them. */
-const UNRECORDED = /^(snapshot|find|readFile|screenshot|url|cursorPosition|listTabs|scrollTo|waitFor)$/;
+const UNRECORDED = /^(snapshot|find|readFile|queryFile|screenshot|url|cursorPosition|listTabs|scrollTo|waitFor)$/;
 const USUAL_WAIT_FOR_MS = 10_000;
 const MAX_MESSAGES = 3;
 
@@ -40,8 +40,8 @@ export class Recorder {
     return this.steps.splice(0);
   }
 
-  readonly record: ActionCheck = async (action, { tab, byPerson, replaying }, run) => {
-    if (byPerson) return run();
+  readonly record: ActionCheck = async (action, { tab, byPerson, paging, replaying }, run) => {
+    if (byPerson || paging) return run();
     if (action.type === "waitFor") this.patienceMs = action.timeoutMs ?? USUAL_WAIT_FOR_MS;
     if (isCompound(action) || UNRECORDED.test(action.type)) return run();
     const { patienceMs, steps } = this;

@@ -1,6 +1,6 @@
 import { CsvError, parse } from "csv-parse/sync";
 import { UsageError } from "../base/errors.js";
-import { HEADER_ROWS, MAX_ROWS, tooMany, type Line, type Sheet } from "./sheet.js";
+import { HEADER_ROWS, MAX_ROWS, tooMany, type Line, type Sheet, type SheetRequest } from "./sheet.js";
 import { hasAll, likeliestHeader, tableOf, widthOf } from "./table.js";
 
 const SEPARATORS = { ",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars" };
@@ -11,16 +11,17 @@ const MAX_LINES = 2 ** 20 + 1;
 const UNCLOSED = "opens a quote that is never closed. Close or delete the quote.";
 
 /** The separator is the one that gives a header with the wanted columns. */
-export function readDelimited(text: string, wanted: string[]): Sheet {
+export function readDelimited(text: string, request: SheetRequest): Sheet {
+  const { wanted } = request;
   const readings = Object.entries(SEPARATORS).map(([separator, name]) => {
     const header = likeliestHeader(firstLines(text, separator), wanted);
     return { separator, name, fits: Number(header && hasAll(header, wanted)), width: header ? widthOf(header) : 0 };
   });
   const [best, next] = readings.sort((a, b) => b.fits - a.fits || b.width - a.width);
-  if (!best || best.width <= 1) return tableOf(linesOf(text, NO_SEPARATOR), wanted, { ragged: true });
+  if (!best || best.width <= 1) return tableOf(linesOf(text, NO_SEPARATOR), request, { ragged: true });
   if (next?.fits && next.width === best.width)
     throw new UsageError(`Its header can be split at ${best.name} or at ${next.name}. Save it with one separator.`);
-  const sheet = tableOf(linesOf(text, best.separator), wanted, { ragged: true, separator: best.separator });
+  const sheet = tableOf(linesOf(text, best.separator), request, { ragged: true, separator: best.separator });
   return best.separator === ";" ? { ...sheet, separator: ";" } : sheet;
 }
 

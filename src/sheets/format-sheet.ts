@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { clip } from "../base/text.js";
 import type { SheetFormat } from "./sheet.js";
 
@@ -37,11 +38,16 @@ export async function formatSheet(
     const book = utils.book_new(utils.aoa_to_sheet(cells, { dense: true }), "Results");
     return write(book, { type: "buffer", bookType: "xlsx", bookSST: true, compression: true }) as Buffer;
   }
-  const { stringify } = await import("csv-stringify/sync");
-  const text = stringify(
-    grid.map((row) => row.map((text) => escapeFormulas(text, separator))),
-    { delimiter: format === "tsv" ? "\t" : separator, quoted_match: /[;,\t\r]/ },
-  );
-  // Without a byte order mark, Excel reads UTF-8 as the legacy encoding.
-  return Buffer.from(Buffer.byteLength(text) === text.length ? text : `\ufeff${text}`);
+  return withByteOrderMark(Buffer.from(await delimitedText(grid, separator, format === "tsv" ? "\t" : separator)));
 }
+
+/** Lines of CSV in which no cell is a formula. */
+export async function delimitedText(grid: string[][], separator = ",", delimiter = separator): Promise<string> {
+  const { stringify } = await import("csv-stringify/sync");
+  const escaped = grid.map((row) => row.map((text) => escapeFormulas(text, separator)));
+  return stringify(escaped, { delimiter, quoted_match: /[;,\t\r]/ });
+}
+
+/** Without one, Excel reads UTF-8 as the legacy encoding. */
+export const withByteOrderMark = (text: Buffer): Buffer =>
+  isAscii(text) ? text : Buffer.concat([Buffer.from("\ufeff"), text]);

@@ -3,7 +3,17 @@ import { Parser } from "htmlparser2";
 import { UsageError } from "../base/errors.js";
 import { styleOf, namesOf, rulesIn, type Attributes, type Names } from "./html-styles.js";
 import { differsFromShown, hasDigit } from "./numbers.js";
-import { HEADER_ROWS, MAX_CELLS, MAX_ROWS, NO_SHEET, quoted, tooMany, type Line, type Sheet } from "./sheet.js";
+import {
+  HEADER_ROWS,
+  MAX_CELLS,
+  MAX_ROWS,
+  NO_SHEET,
+  quoted,
+  tooMany,
+  type Line,
+  type Sheet,
+  type SheetRequest,
+} from "./sheet.js";
 import { addsUpRows } from "./sum-formula.js";
 import { fitsHeader, tableOf, widthOf } from "./table.js";
 
@@ -14,14 +24,15 @@ const RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 const RAISED_IN_NUMBER = new RegExp(`\\d[., ]?[${RAISED_DIGITS}]`);
 
 /** The one table that has the wanted columns. Each cell is the text that a browser would show. */
-export function readHtmlTable(html: string, wanted: string[]): Sheet {
+export function readHtmlTable(html: string, request: SheetRequest): Sheet {
+  const { wanted } = request;
   const tables = tablesIn(html).filter(({ lines }) => lines.length > 0);
   const fitting = tables.filter(({ lines }) => fitsHeader(lines, wanted));
   if (fitting.length > 1)
     throw new UsageError(`It has ${fitting.length} tables with the columns. Give a file that has one.`);
   const chosen = fitting[0] ?? tables.toSorted((a, b) => b.lines.length - a.lines.length)[0];
   if (!chosen) throw new UsageError(NO_SHEET);
-  const sheet = tableOf(chosen.lines, wanted, { ragged: true });
+  const sheet = tableOf(chosen.lines, request, { ragged: true });
   const rows = chosen.lines.filter(({ number }) => number >= (sheet.rows[0]?.number ?? 0));
   for (const { lines, start } of tables) {
     const first = lines.find((line) => widthOf(line) >= Math.min(sheet.columns.length, 2));

@@ -1,7 +1,7 @@
 import { parseTree, printParseErrorCode, type Node, type ParseError } from "jsonc-parser";
 import { UsageError } from "../base/errors.js";
 import { foldName } from "../base/text.js";
-import { MAX_COLUMNS, MAX_ROWS, quoted, tooMany, type Line, type Sheet } from "./sheet.js";
+import { MAX_COLUMNS, MAX_ROWS, quoted, tooMany, type Line, type Sheet, type SheetRequest } from "./sheet.js";
 import { tableOf } from "./table.js";
 
 interface Parsed {
@@ -10,13 +10,13 @@ interface Parsed {
 }
 
 /** A list of objects or of lists, an object around one such list, or an object on each line. */
-export function readJsonRows(text: string, wanted: string[]): Sheet {
+export function readJsonRows(text: string, request: SheetRequest): Sheet {
   const items = itemsOf(text);
   if (items.length > MAX_ROWS + 1) throw tooMany("rows");
   if (items.every(({ node }) => node.type === "array")) {
     const cellsOf = ({ node, text }: Parsed) => (node.children ?? []).map((child) => cellOf(child, text));
     const lines = items.map((item, index) => ({ number: index + 1, cells: cellsOf(item) }));
-    return tableOf(lines, wanted, { ragged: true });
+    return tableOf(lines, request, { ragged: true });
   }
   const header: Line = { number: 0, cells: [] };
   const places = new Map<string, number>();
@@ -32,7 +32,7 @@ export function readJsonRows(text: string, wanted: string[]): Sheet {
     }
     return { number: index + 1, cells: Array.from(cells, (cell = "") => cell) };
   });
-  return tableOf([header, ...lines], wanted);
+  return tableOf([header, ...lines], request);
 }
 
 function itemsOf(text: string): Parsed[] {

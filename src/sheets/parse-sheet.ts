@@ -16,8 +16,8 @@ export async function parseSheet(content: Uint8Array | string, request: SheetReq
   if (isMarkup && text.includes("urn:schemas-microsoft-com:office:spreadsheet") && /<(\w+:)?Worksheet\b/.test(text))
     return (await import("./workbook.js")).readWorkbook(text, request);
   if (request.sheet !== undefined) throw new UsageError("It is no workbook, so it has no sheets to choose from.");
-  if (isMarkup) return (await import("./html-table.js")).readHtmlTable(text, request.wanted);
+  if (isMarkup) return (await import("./html-table.js")).readHtmlTable(text, request);
   return /^\s*(\{\s*["}]|\[\s*[[{\]])/.test(text)
-    ? (await import("./json-rows.js")).readJsonRows(text, request.wanted)
-    : (await import("./delimited.js")).readDelimited(text, request.wanted);
+    ? (await import("./json-rows.js")).readJsonRows(text, request)
+    : (await import("./delimited.js")).readDelimited(text, request);
 }

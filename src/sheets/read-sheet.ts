@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { hasCode, messageOf, UsageError } from "../base/errors.js";
 import { clip, sizeOf } from "../base/text.js";
-import type { FileInput } from "../config/given-files.js";
+import type { FileInput } from "../system/files.js";
 import { inThread } from "./in-thread.js";
 import { parseSheet } from "./parse-sheet.js";
 import { sheetText } from "./sheet-text.js";

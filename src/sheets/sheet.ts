@@ -37,6 +37,10 @@ export interface SheetRequest {
   wanted: string[];
   sheet?: string;
   encoding?: string;
+  /** A file with nothing under its header, or nothing at all, has no rows. Otherwise it is refused. */
+  mayBeEmpty?: boolean;
+  /** A row of totals is left out, with a note. Otherwise the file is refused. */
+  dropsTotals?: boolean;
 }
 
 /** A row of the file, before the header is known. */

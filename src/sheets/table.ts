@@ -3,8 +3,8 @@ import { UsageError } from "../base/errors.js";
 import { foldName, oneLine } from "../base/text.js";
 import { hasDigit } from "./numbers.js";
 import { columnIndex, HEADER_ROWS, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, quoted, tooMany } from "./sheet.js";
-import type { Line, Sheet } from "./sheet.js";
-import { checkTotals } from "./totals.js";
+import type { Line, Sheet, SheetRequest } from "./sheet.js";
+import { checkTotals, withoutTotals } from "./totals.js";
 
 const FORMULA_ERROR = /^#(N\/A|REF!|VALUE!|DIV\/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#{3,})$/;
 const LOST_DIGITS = /^\d([.,]\d+)?E\+[1-9]\d$/;
@@ -42,29 +42,30 @@ export function fitsHeader(lines: Line[], wanted: string[]): boolean {
  * @param ragged the lines were split from text, so a line with too many or too few cells is an error
  * @param separator what the text was split at
  */
-export function tableOf(lines: Line[], wanted: string[], { ragged = false, separator = "" } = {}): Sheet {
+export function tableOf(lines: Line[], request: SheetRequest, { ragged = false, separator = "" } = {}): Sheet {
+  const { wanted, mayBeEmpty, dropsTotals } = request;
   const header = likeliestHeader(lines, wanted);
+  if (mayBeEmpty && (!header || widthOf(header) === 0)) return { columns: wanted, rows: [], notes: [] };
   if (!header || widthOf(header) === 0) throw new UsageError("It is empty.");
   const names = header.cells.map((cell) => oneLine(tidy(cell)));
   const used = wanted.map((name) => findColumn(name, names));
-  const body = lines
+  const all = lines
     .slice(lines.indexOf(header) + 1)
     .map((line) => ({ ...line, cells: line.cells.map(tidy) }))
     .filter(
       ({ cells, flaws }) =>
         (cells.some(Boolean) || used.some((place) => flaws?.[place])) && !repeatsHeader(cells, names),
     );
-  if (body.length === 0) throw new UsageError(`It has no rows under its header, in row ${header.number}.`);
-  if (body.length > MAX_ROWS) throw tooMany("rows");
+  if (all.length === 0 && !mayBeEmpty)
+    throw new UsageError(`It has no rows under its header, in row ${header.number}.`);
+  if (all.length > MAX_ROWS) throw tooMany("rows");
   if (names.length > MAX_CELLS) throw tooMany("columns");
-  refuseSecondHeader(body, names);
-  const shifted = separator ? shiftedRow(body, names.length, separator) : undefined;
-  if (ragged) for (const line of body) checkLength(line, names, used, line === shifted);
-  if (body[0]?.cells.every((cell) => UNIT.test(cell)))
-    throw new UsageError(
-      `Row ${body[0].number} has only signs or units, and seems to belong to the header. Delete it.`,
-    );
-  const notes = checkTotals(body, names);
+  refuseSecondHeader(all, names);
+  const shifted = separator ? shiftedRow(all, names.length, separator) : undefined;
+  if (ragged) for (const line of all) checkLength(line, names, used, line === shifted);
+  if (all[0]?.cells.every((cell) => UNIT.test(cell)))
+    throw new UsageError(`Row ${all[0].number} has only signs or units, and seems to belong to the header. Delete it.`);
+  const { body, notes } = dropsTotals ? withoutTotals(all, names) : { body: all, notes: checkTotals(all, names) };
   for (const line of body) checkCells(line, names, used);
 
   const width = body.reduce((most, { cells }) => Math.max(most, cells.length), names.length);

@@ -162,6 +162,30 @@ function withoutResults(rows: Line[], names: string[]): [rows: Line[], names: st
   return [rows.map((row) => ({ ...row, cells: own(row.cells) })), own(names)];
 }
 
+class TotalError extends UsageError {
+  constructor(
+    readonly row: number,
+    readonly finding: string,
+    otherwise: string,
+  ) {
+    super(`${finding} Delete it, and any other totals.${otherwise}`);
+  }
+}
+
+/** @throws UsageError if it has more totals than are worth listing */
+export function withoutTotals(lines: Line[], header: string[]): { body: Line[]; notes: string[] } {
+  for (let [body, notes] = [lines, [] as string[]]; ;)
+    try {
+      return { body, notes: [...notes, ...checkTotals(body, header)] };
+    } catch (error) {
+      if (!(error instanceof TotalError) || notes.length >= NEARBY) throw error;
+      [body, notes] = [
+        body.filter(({ number }) => number !== error.row),
+        [...notes, `${error.finding} It is left out.`],
+      ];
+    }
+}
+
 /**
  * @returns a warning if a row may be a total
  * @throws UsageError for the first row that is surely a total
@@ -169,7 +193,7 @@ function withoutResults(rows: Line[], names: string[]): [rows: Line[], names: st
 export function checkTotals(lines: Line[], header: string[]): string[] {
   const [rows, names] = withoutResults(lines, header);
   const refusal = ({ number }: Line, evidence: string, otherwise = "") =>
-    new UsageError(`Row ${number} ${evidence}, and seems to be a total. Delete it, and any other totals.${otherwise}`);
+    new TotalError(number, `Row ${number} ${evidence}, and seems to be a total.`, otherwise);
   const marked = rows.find(({ total }) => total);
   if (marked?.total) throw refusal(marked, marked.total);
   const last = rows.at(-1);

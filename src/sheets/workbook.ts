@@ -19,7 +19,8 @@ const formats = xlsx.SSF as {
 };
 
 /** The sheet that is named, or else the one visible sheet that has the wanted columns. Each cell is the text it shows. */
-export async function readWorkbook(data: Buffer | string, { wanted, sheet: named }: SheetRequest): Promise<Sheet> {
+export async function readWorkbook(data: Buffer | string, request: SheetRequest): Promise<Sheet> {
+  const { wanted, sheet: named } = request;
   const book = await open(data);
   const { Sheets: states = [], WBProps: { date1904 } = {} } = book.Workbook ?? {};
   const names = book.SheetNames.filter((name, index) =>
@@ -35,7 +36,7 @@ export async function readWorkbook(data: Buffer | string, { wanted, sheet: named
   if (!chosen)
     throw new UsageError(`It has no such sheet. Its sheets are: ${book.SheetNames.map(quoted).join(", ") || "none"}.`);
   const notes = book.SheetNames.length > 1 && named === undefined ? [`The sheet ${quoted(chosen.name)} is used.`] : [];
-  const table = tableOf(chosen.lines, wanted);
+  const table = tableOf(chosen.lines, request);
   return { ...table, notes: [...notes, ...table.notes] };
 }
 

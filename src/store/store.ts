@@ -44,6 +44,11 @@ export class Store {
   }
 }
 
+interface Caching {
+  /** False for bulk that is seldom read twice, and would only push the rest out of memory. */
+  cached?: boolean;
+}
+
 /** One task's screenshots, snapshots, checkpoints and transcript. They are addressed by content and never change. */
 export class Artifacts {
   constructor(
@@ -56,32 +61,45 @@ export class Artifacts {
     return this.store.cipher.digest(content);
   }
 
-  async put(bytes: Buffer): Promise<Ref> {
+  async put(bytes: Buffer, { cached = true }: Caching = {}): Promise<Ref> {
     const ref = this.digest(bytes);
     const key = `${this.folder}/${ref}`;
     if (!this.cache.has(key)) await this.store.backend.put(key, this.store.cipher.seal(bytes, key));
-    this.cache.set(key, unshared(bytes));
+    if (cached) this.cache.set(key, unshared(bytes));
     return ref;
   }
 
-  async get(ref: Ref): Promise<Buffer> {
+  async get(ref: Ref, { cached = true }: Caching = {}): Promise<Buffer> {
     const key = `${this.folder}/${ref}`;
-    const cached = this.cache.get(key);
-    if (cached) return cached;
+    const known = this.cache.get(key);
+    if (known) return known;
     const { backend, cipher } = this.store;
     const sealed = await backend.get(key);
     if (!sealed) throw new StoreError(`The artifact ${key} is missing from the store at ${backend.location}.`, false);
     const bytes = cipher.open(sealed, key);
-    this.cache.set(key, unshared(bytes));
+    if (cached) this.cache.set(key, unshared(bytes));
     return bytes;
   }
 
-  putJson(value: unknown): Promise<Ref> {
-    return this.put(toBytes(value));
+  putJson(value: unknown, caching?: Caching): Promise<Ref> {
+    return this.put(toBytes(value), caching);
   }
 
-  async getJson<T>(ref: Ref): Promise<T> {
-    return JSON.parse((await this.get(ref)).toString()) as T;
+  async getJson<T>(ref: Ref, caching?: Caching): Promise<T> {
+    return JSON.parse((await this.get(ref, caching)).toString()) as T;
+  }
+
+  /** A note has a name, and can change. It is deleted with the artifacts. */
+  writeNote(name: string, value: unknown): Promise<void> {
+    return this.store.write(this.keyOfNote(name), value);
+  }
+
+  readNote<T>(name: string): Promise<T | undefined> {
+    return this.store.read(this.keyOfNote(name));
+  }
+
+  deleteNote(name: string): Promise<void> {
+    return this.store.backend.delete(this.keyOfNote(name));
   }
 
   /** Returns how many artifacts there were. */
@@ -90,6 +108,10 @@ export class Artifacts {
     await inBatches(keys, (key) => this.store.backend.delete(key));
     for (const key of keys) this.cache.delete(key);
     return keys.length;
+  }
+
+  private keyOfNote(name: string): string {
+    return `${this.folder}/note-${this.digest(name)}`;
   }
 }
 

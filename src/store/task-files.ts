@@ -3,7 +3,7 @@ import { extname } from "node:path";
 import { ignoreErrors } from "../base/ignore-errors.js";
 import { sizeOf } from "../base/text.js";
 import type { Ref } from "../loop/journal/identity.js";
-import type { StoredFile } from "../loop/task.js";
+import type { CopiedTable, StoredFile } from "../loop/task.js";
 import { StoreError } from "./backend.js";
 import type { Artifacts } from "./store.js";
 
@@ -17,7 +17,7 @@ export class TaskFiles {
   private downloaded: StoredFile[] = [];
   private lastKept: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly artifacts: Artifacts) {}
+  constructor(readonly artifacts: Artifacts) {}
 
   get all(): StoredFile[] {
     return [...this.given, ...this.downloaded];
@@ -46,6 +46,18 @@ export class TaskFiles {
     const kept = this.lastKept.then(() => this.keepAlone(safeName(suggestedName), content, charset));
     this.lastKept = ignoreErrors(kept);
     return kept;
+  }
+
+  whyNotTable(name: string): string | undefined {
+    const taken = this.find(name);
+    if (taken && !taken.table) return `The task has another file named ${JSON.stringify(name)}. Give another name.`;
+    return !taken && this.downloaded.length >= MAX_DOWNLOADS ? `A task may make ${MAX_DOWNLOADS} files.` : undefined;
+  }
+
+  async keepTable(name: string, content: Buffer, table: CopiedTable): Promise<void> {
+    await this.artifacts.put(content, { cached: false });
+    const others = this.downloaded.filter((file) => folded(file.name) !== folded(name));
+    this.downloaded = [...others, { ...describeFile(name, content, this.artifacts), table }];
   }
 
   private async keepAlone(wanted: string, content: Buffer, charset: string | undefined): Promise<string> {

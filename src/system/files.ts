@@ -63,3 +63,6 @@ async function syncAfter(path: string, flags: string, content?: Buffer | string)
     await handle.close();
   }
 }
+
+/** A path, or a name with its content. */
+export type FileInput = string | { name: string; data: Uint8Array | string };

@@ -13,17 +13,19 @@ import { plan } from "./plan.js";
 import { find, readText, screenshot, snapshot } from "./reading.js";
 import { evaluate, playwright } from "./scripts.js";
 import { scroll, scrollTo } from "./scrolling.js";
+import { extract } from "./tables/extract.js";
+import { queryFile } from "./tables/query.js";
 import { wait, waitFor } from "./waiting.js";
 import { closeTab, dialog, listTabs, newTab, switchTab } from "./windows.js";
 
 // prettier-ignore
 const HANDLERS: { [Type in Exclude<BrowserAction["type"], "replay">]: Handler<Type> } = {
   click, doubleClick, hover, mouseDown, mouseUp, drag, cursorPosition, scroll, scrollTo, type, keyPress,
-  goto, url, snapshot, find, readText, screenshot, wait, waitFor, upload, readFile,
+  goto, url, snapshot, find, readText, screenshot, wait, waitFor, upload, readFile, extract, queryFile,
   dialog, listTabs, newTab, switchTab, closeTab, evaluate, playwright, batch, plan,
 };
 
-interface RouterParts extends Pick<ActionContext, "files" | "settle" | "connectionFailure"> {
+interface RouterParts extends Pick<ActionContext, "files" | "settle" | "connectionFailure" | "isHalted"> {
   /** In the order in which they run. */
   checks: ActionCheck[];
   performWith: (options: ActionOptions) => ActionContext["perform"];

@@ -119,7 +119,7 @@ export const readFile: Handler<"readFile"> = async ({ file: name, offset, encodi
   return pageOf(tabs.keyring.redact(await textOfFile(file, () => files.content(file), encoding)), offset);
 };
 
-function fileNamed(name: string, files: TaskFiles): StoredFile {
+export function fileNamed(name: string, files: TaskFiles): StoredFile {
   const file = files.find(name);
   if (file) return file;
   const names = files.all.map((each) => JSON.stringify(each.name)).join(", ");

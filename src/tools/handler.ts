@@ -36,6 +36,8 @@ export interface ActionOptions {
   /** Why the model's provider wants a person to approve the action. */
   ask?: string;
   replaying?: RoutineStep;
+  /** The action is part of copying a table. `isProven`: its control has been seen to turn that table's pages. */
+  paging?: { isProven?: boolean };
   /** A person gives the action, in a takeover. */
   byPerson?: boolean;
   /** The page is observed straight after the action, so the screenshot can be begun while the page settles. */
@@ -59,6 +61,8 @@ export interface ActionContext extends ActionOptions {
   ) => Promise<void>;
   /** Waits for what the page has begun since the time `since`. */
   settle: (since: number) => Promise<void>;
+  /** Whether a person has stepped in, so that long work should end. */
+  isHalted: () => boolean;
   connectionFailure: (url: string) => string | undefined;
   /** Runs a part of this action, such as one action of a batch. The part passes every check again. */
   execute: (action: BrowserAction, options?: ActionOptions) => Promise<Outcome>;

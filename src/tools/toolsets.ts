@@ -12,6 +12,8 @@ import { browserAct } from "./plan.js";
 import { browserFind, browserScreenshot, browserSnapshot, browserText } from "./reading.js";
 import { browserEvaluate, playwrightTool } from "./scripts.js";
 import { browserScroll, browserScrollTo } from "./scrolling.js";
+import { browserExtract } from "./tables/extract.js";
+import { browserQueryFile } from "./tables/query.js";
 import { toolOptionsSchema, type Tool, type ToolFactory } from "./tool.js";
 import { browserWaitFor } from "./waiting.js";
 import { browserCloseTab, browserDialog, browserListTabs, browserNewTab, browserSwitchTab } from "./windows.js";
@@ -34,6 +36,7 @@ const browserTools = {
   evaluate: browserEvaluate,
   wait_for: browserWaitFor,
   text: browserText,
+  extract: browserExtract,
   list_tabs: browserListTabs,
   new_tab: browserNewTab,
 };
@@ -42,6 +45,7 @@ const browserTools = {
 export const builtInTools = {
   upload: browserUpload,
   read_file: browserReadFile,
+  query_file: browserQueryFile,
   dialog: browserDialog,
   switch_tab: browserSwitchTab,
   close_tab: browserCloseTab,

@@ -24,6 +24,9 @@ export async function conclude(id: string, closing: FinishedLoop, artifacts: Art
     const url = briefing.observation && (await artifacts.getJson<Observation>(briefing.observation)).url;
     const downloads = briefing.tally.downloads ? await artifacts.getJson<StoredFile[]>(briefing.tally.downloads) : [];
     const files = downloads.map(({ name, bytes, sha256 }) => ({ name, path: "", bytes, sha256 }));
+    const notes = downloads.flatMap(({ name, table }) =>
+      table?.shortfall ? `The table ${JSON.stringify(name)} is incomplete. ${table.shortfall}` : [],
+    );
     return {
       ...base,
       url,
@@ -32,7 +35,7 @@ export async function conclude(id: string, closing: FinishedLoop, artifacts: Art
       downloads,
       writes,
       mayLackWrites: false,
-      result: { ...resultOf(id, closing, writes), files },
+      result: { ...resultOf(id, closing, writes), files, ...(notes.length > 0 && { notes }) },
     };
   } catch (error) {
     if (!isDamage(error)) throw error;
@@ -63,6 +66,7 @@ export function withRemarks(result: TaskResult, { learnt = [], asks }: FinishedL
   const isUnasked = asks && !audit.some((entry) => entry.type === "asked" && entry.kind === "approval");
   const unasked = isUnasked ? changesIn(result.writes).at(-1) : undefined;
   const notes = [
+    ...(result.notes ?? []),
     ...(unasked ? [`No approval rule matched, and ${labelOf(unasked)} was sent unasked.`] : []),
     ...learnt,
   ];

@@ -10,10 +10,10 @@ const inside = (folder, names) => names.split(" ").map((name) => `${folder}/${na
 /** From the top down. A file may import only from its own layer and those after it. */
 const LAYERS = [
   ..."cli console client worker temporal activities workflows".split(" "),
-  ...inside("src", "schedules batches sheets runner model-steps config browser-steps routines guidance approvals"),
+  ...inside("src", "schedules batches runner model-steps config browser-steps routines guidance approvals"),
   ...inside("src", "transcript prompts rules knowledge models tools"),
   ...inside("src/browser", "remote playwright context proxy gate page input images secrets launch cdp in-page"),
-  ...inside("src", "store system loop base"),
+  ...inside("src", "sheets store system loop base"),
 ];
 /** These run inside workflows too. */
 const PURE = ["src/loop", "src/base"];

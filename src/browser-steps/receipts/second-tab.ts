@@ -63,7 +63,15 @@ export class SecondTab {
     const { performWith, settle, connectionFailure } = this.dispatcher;
     const checks = [onlyLooking, refusePasting, applyRules(rules, this.dispatcher)];
     const replay = async () => ({ ok: false, text: receiptMessages.onlyLooking });
-    this.router = new ActionRouter(tabs, { checks, files, performWith, settle, connectionFailure, replay });
+    this.router = new ActionRouter(tabs, {
+      checks,
+      files,
+      performWith,
+      settle,
+      connectionFailure,
+      replay,
+      isHalted: () => false,
+    });
     tabs.downloads.reset(async () => "Nothing is downloaded in this tab.");
     const own = context.tabs.gate.hooks;
     const judge = (write: Write): WriteVerdict => {
@@ -155,6 +163,6 @@ export class SecondTab {
 /** A script could reach the task's own tab, and a secret is of no use where no sign-in can be sent. */
 const onlyLooking: ActionCheck = async (action, _, next) => {
   const hasSecret = "text" in action && placeholdersIn(action.text ?? "").length > 0;
-  const isRefused = hasSecret || /^(evaluate|playwright|upload|readFile|replay)$/.test(action.type);
+  const isRefused = hasSecret || /^(evaluate|playwright|upload|readFile|queryFile|extract|replay)$/.test(action.type);
   return isRefused ? { ok: false, text: receiptMessages.onlyLooking } : next();
 };

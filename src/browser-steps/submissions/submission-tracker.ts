@@ -40,7 +40,7 @@ export class SubmissionTracker implements PressQueue {
   private readonly paging = new Paging();
   private actions: Action[] = [];
   /** The actions since the last checkpoint. */
-  private readonly unsaved: Action[] = [];
+  private unsaved: Action[] = [];
   private count = 0;
   /** The last action in a form of a name and a password, if only one-time codes have been entered since. */
   private password: { action: string; signedIn: boolean } | undefined;
@@ -107,7 +107,7 @@ export class SubmissionTracker implements PressQueue {
       picture: this.pictureOf(subject),
       followsUp: pressThatOffered(subject, this.actions),
       ...(kind.byPerson && { byPerson: true }),
-      ...(kind.replaying?.again && { replaysRepeat: true }),
+      ...((kind.replaying?.again || kind.paging?.isProven) && { replaysRepeat: true }),
     };
     // A double click on a row opens it, and anywhere else it is two presses.
     const twins = Array.from({ length: action.isPassive ? 0 : Math.min(presses, MAX_PRESSES) - 1 }, () => {
@@ -116,7 +116,7 @@ export class SubmissionTracker implements PressQueue {
     const all = [...this.actions, ...twins, action];
     const queued = all.slice(0, -REMEMBERED_ACTIONS).filter(({ inStorage }) => inStorage);
     this.actions = [...queued.slice(-REMEMBERED_ACTIONS), ...all.slice(-REMEMBERED_ACTIONS)];
-    this.unsaved.push(action);
+    this.unsaved = [...this.unsaved.filter((each) => this.actions.includes(each)), action];
     return action;
   }
 

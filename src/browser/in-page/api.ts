@@ -29,7 +29,9 @@ import { aimSecret, enterSecret, passwordSoFar } from "./secret-entry.js";
 import { whatFollowed } from "./setting.js";
 import { features, markupDigest, mayAnswerUnseen, notices } from "./signs.js";
 import { snapshot } from "./snapshot.js";
-import { drawn, frameStill } from "./stillness.js";
+import { drawn, frameStill, nextFrame } from "./stillness.js";
+import { holdTable, markNext, markTable, nextRef } from "./tables/finding.js";
+import { scrollTable, textsNearTable, viewTable } from "./tables/view.js";
 import { takeRefusedFields } from "./validation.js";
 import { guardValues, liftValuesGuard } from "./values-guard.js";
 
@@ -45,10 +47,11 @@ export const api = {
   formDetails, unshownValues, pageLines, guardControls, liftGuard, guardValues, liftValuesGuard,
   aimSecret, enterSecret, passwordSoFar, drawnText, boxesOf, boxesThrough,
   describeTarget, locate, notices, markupDigest, mayAnswerUnseen, features, whatFollowed, pageRecords, nextPage,
+  holdTable, markTable, markNext, nextRef, viewTable, scrollTable, textsNearTable,
 };
 
 /** The functions that take or return nodes or promises. */
-export const handles = { elementOf, takeSuspects, adoptRoot, chooseInput, frameStill, drawn };
+export const handles = { elementOf, takeSuspects, adoptRoot, chooseInput, frameStill, drawn, nextFrame };
 
 export type PageApi = typeof api;
 export type PageHandles = typeof handles;

@@ -42,7 +42,7 @@ const GROUP_ROLES = new Set(
   `alert alertdialog dialog form group radiogroup list menu menubar navigation search status table grid treegrid
    tablist tabpanel toolbar tree listbox`.split(/\s+/),
 );
-const ADDRESSED_GROUPS = new Set(["form", "dialog", "table", "grid", "listbox"]);
+const ADDRESSED_GROUPS = new Set(["form", "dialog", "table", "grid", "treegrid", "listbox"]);
 const CELL_ROLE = /^(cell|gridcell|columnheader|rowheader)$/;
 const UNDRAWN = new Set(["script", "style", "template", "noscript", "head", "datalist"]);
 const EVERYWHERE: Box = { left: -Infinity, top: -Infinity, right: Infinity, bottom: Infinity };

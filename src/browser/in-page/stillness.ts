@@ -30,3 +30,11 @@ export function drawn(): Promise<unknown> {
     setTimeout(resolve, 200);
   });
 }
+
+/** Resolves once the page has had one frame in which to react to a scroll. */
+export function nextFrame(): Promise<unknown> {
+  return new Promise((resolve) => {
+    requestAnimationFrame(() => setTimeout(resolve));
+    setTimeout(resolve, 100);
+  });
+}

@@ -55,7 +55,10 @@ export class Frame {
     }
   }
 
-  async wait<K extends "frameStill" | "drawn">(name: K, ...args: Parameters<PageHandles[K]>): Promise<void> {
+  async wait<K extends "frameStill" | "drawn" | "nextFrame">(
+    name: K,
+    ...args: Parameters<PageHandles[K]>
+  ): Promise<void> {
     const values = args.map((value) => ({ value }));
     await this.invoke(name, values, { awaitPromise: true, returnByValue: true });
   }

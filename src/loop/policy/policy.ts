@@ -12,7 +12,7 @@ const ACTION_TYPES: Record<Action["type"], "listed" | "always"> = {
   dialog: "listed", newTab: "listed", switchTab: "listed", closeTab: "listed", evaluate: "listed", playwright: "listed",
   snapshot: "listed", find: "listed", readText: "listed", readFile: "listed", screenshot: "listed", url: "listed",
   cursorPosition: "listed", listTabs: "listed", wait: "listed", waitFor: "listed", tool: "listed",
-  writeState: "listed", fold: "listed", askHuman: "listed", delegate: "listed",
+  extract: "listed", queryFile: "listed", writeState: "listed", fold: "listed", askHuman: "listed", delegate: "listed",
   // A task must be able to end. The action after `sendAgain`, and each in a batch, a plan or a replay, is judged by itself.
   terminate: "always", sendAgain: "always", confirmWrite: "always", batch: "always", plan: "always", replay: "always",
 };
