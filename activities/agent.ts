@@ -9,7 +9,7 @@ import { ProviderError, type BrowserProvider } from "../src/browser/remote/provi
 import { RemoteBrowser } from "../src/browser/remote/remote-browser.js";
 import { checkReady } from "../src/config/readiness.js";
 import { loopSettingsOf, type ResolvedAgent } from "../src/config/resolved-agent.js";
-import { taskOf, type TaskOptions } from "../src/config/task-options.js";
+import { taskOfWorkflow, type WorkflowOptions } from "../src/config/workflow-tasks.js";
 import type { Assessing, Recording } from "../src/loop/approval.js";
 import { decisionEntry } from "../src/loop/audit.js";
 import type { Ref } from "../src/loop/journal/identity.js";
@@ -95,10 +95,9 @@ export function agentActivities(agent: ServedAgent, store: Store) {
     ...releaseActivities(agent.browser, store, agent),
 
     /** Checks and claims a task that another workflow starts, as a client would. Returns the task, or why it is refused. */
-    claim: agentActivity(async (options: TaskOptions, { id }): Promise<Task | string> => {
+    claim: agentActivity(async (given: WorkflowOptions, { id }): Promise<Task | string> => {
       try {
-        if (options.files?.length) throw new UsageError("A task that a workflow starts cannot be given files.");
-        const task = taskOf(options);
+        const task = await taskOfWorkflow(store, id, given);
         const owner = await records.claim({ id, agent: agent.name, task, createdAt: new Date().toISOString() });
         const isSame = owner.task.instruction === task.instruction && owner.task.startUrl === task.startUrl;
         if (!isSame) return `The id "${id}" belongs to a task with another instruction or start page.`;
@@ -129,6 +128,7 @@ export function agentActivities(agent: ServedAgent, store: Store) {
         reminder: agent.reminder,
         ...(unready && { unready }),
         ...(earlier && { opening: { agentState: earlier.history.agentState, messages: earlier.messages } }),
+        ...(task.lastRun && { opening: { agentState: task.lastRun.state } }),
         learns: learnsFrom(task, agent),
         asks,
         ...((controls.any || task.batch?.approveOnce) && { controlled: true }),

@@ -2,7 +2,9 @@ import { ScheduleNotFoundError, type Client } from "@temporalio/client";
 import { count } from "../src/base/text.js";
 import { BatchRecords } from "../src/batches/batch-records.js";
 import { RowRunner, type Round } from "../src/batches/row-runner.js";
+import { RowSearch } from "../src/batches/row-search.js";
 import type { TaskStartContext } from "../src/batches/task-template.js";
+import { awaitTurn, type LimitedAgent, type TurnWait } from "../src/limits/turns.js";
 import type { BatchTally } from "../src/loop/batches.js";
 import { ScheduleRecords } from "../src/schedules/schedule-records.js";
 import { ScheduledRuns, type Due } from "../src/schedules/scheduled-runs.js";
@@ -10,10 +12,14 @@ import { activity } from "./activity.js";
 
 export type OfficeActivities = ReturnType<typeof officeActivities>;
 
-/** For batches and schedules. They start tasks and watch them, and need nothing of the agent. */
-export function officeActivities(office: TaskStartContext, temporal: Client) {
-  const [rows, runs] = [new RowRunner(office), new ScheduledRuns(office)];
+/** The activities that mostly wait. Those of batches and schedules start tasks and watch them, and need nothing of the agent. */
+export function officeActivities(office: TaskStartContext, temporal: Client, agent?: LimitedAgent) {
+  const [rows, search, runs] = [new RowRunner(office), new RowSearch(office), new ScheduledRuns(office)];
   return {
+    awaitTurn: activity((wait: TurnWait, { id, signal }) => awaitTurn(office.store, agent, id, wait, signal)),
+
+    findRows: activity((wait: { name: string; run: string; waitMs: number }, { signal }) => search.tend(wait, signal)),
+
     tendRows: activity((round: Round, { signal }) => rows.tend(round, signal)),
 
     endBatch: activity(({ run, tally }: { run: string; tally: BatchTally }) =>

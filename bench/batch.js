@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { workflowIdOf } from "../dist/client/batches/batch-status.js";
+import { workflowIdOf } from "../dist/src/batches/batch-records.js";
 import { csvOf, INSTRUCTION, readCsv } from "../test/office/desk.js";
 import { makeHome } from "../test/support/home.js";
 import { eventually } from "../test/support/waiting.js";

@@ -16,14 +16,17 @@ const NOTED_ROWS = 20;
 
 /** What the open rows wait for, and how to answer. */
 export async function holdUps(client: TaskClient, name: string): Promise<string[]> {
-  const [open, { limits }] = await Promise.all([client.batches.openTasks(name), client.batches.runOf(name)]);
+  const [open, { limits, search }] = await Promise.all([client.batches.openTasks(name), client.batches.runOf(name)]);
   const texts = new Set<string>();
   for (const id of open.slice(0, ASKED_ROWS)) {
     const [status, { task }] = await Promise.all([client.status(id), client.claimOf(id)]);
     if (status.problem) texts.add(`Waiting, and trying again: ${status.problem}`);
     const lines = obstacles({ ...status, problem: undefined, liveViewUrl: undefined });
     await noteShown(status);
-    if (lines.length > 0) texts.add([`A row waits: ${clip(oneLine(task.instruction), 200)}`, ...lines].join("\n"));
+    if (lines.length > 0)
+      texts.add(
+        [`${search ? "The search" : "A row"} waits: ${clip(oneLine(task.instruction), 200)}`, ...lines].join("\n"),
+      );
   }
   if (open.length > ASKED_ROWS + limits.concurrency)
     texts.add(`More rows wait than are shown here. The console's inbox has them all, as has: ${commandFor("list")}`);
@@ -43,6 +46,7 @@ export class BatchDisplay {
 
   show(status: BatchStatus): void {
     if (status.problem) this.tell(`Waiting, and trying again: ${status.problem}`);
+    for (const note of status.notes ?? []) this.tell(note);
     if (status.state === "stopping") this.tell(`${status.reason} No more rows start.`);
     this.bar = progressOf(status);
     if (this.redraws) return this.draw();

@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
+import { stageSchema } from "../client/batches/batch-options.js";
 import type { PerdureConfig } from "../client/config.js";
 import { messageOf, UsageError } from "../src/base/errors.js";
 import { checked } from "../src/system/checked.js";
@@ -12,6 +13,7 @@ const USUAL_NAMES = ["ts", "mts", "js", "mjs"].map((extension) => `perdure.confi
 
 const configSchema = z.strictObject({
   agents: z.record(z.string(), z.strictObject(agentShape)),
+  stages: z.record(z.string(), stageSchema).optional(),
   worker: z.strictObject(workerShape).optional(),
 });
 

@@ -7,6 +7,11 @@ export function wholeNumber(text: string): number {
   throw new InvalidArgumentError("Give a whole number from 1 to 999999.");
 }
 
+export function smallCount(text: string): number {
+  if (/^(\d|10)$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number from 0 to 10.");
+}
+
 export function port(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError("Give a port up to 65535, or 0 for any that is free.");

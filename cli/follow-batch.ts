@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { workflowIdOf, type BatchStatus } from "../client/batches/batch-status.js";
+import type { BatchStatus } from "../client/batches/batch-status.js";
 import { printable } from "../client/narration.js";
 import type { TaskClient } from "../client/task-client.js";
 import { messageOf, UsageError } from "../src/base/errors.js";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
+import { workflowIdOf } from "../src/batches/batch-records.js";
+import { agentsOf } from "../src/batches/batch-setup.js";
 import { replaceFile } from "../src/system/files.js";
 import { BatchDisplay, holdUps } from "./batch-display.js";
 import { progressOf, summaryOf } from "./batch-words.js";
@@ -11,7 +13,7 @@ import { EXIT } from "./exit.js";
 import { checkOutFile } from "./out-file.js";
 import { commandFor, printJson, say, type JsonFlag } from "./output.js";
 import { localAgent } from "./saved-agents.js";
-import { watchAndServe } from "./serving.js";
+import { needsWorker, watchAndServe } from "./serving.js";
 
 const REFRESH_MS = 1000;
 /** A refresh reads every row, so it gets at most this share of the time. */
@@ -34,9 +36,26 @@ export async function batchNeedsWorker(client: TaskClient, name: string): Promis
   return (await ignoreErrors(needs())) ?? false;
 }
 
+/** Whether an agent of one of the batch's stages lacks a worker. */
+export async function stageNeedsWorker(client: TaskClient, name: string, agent: string): Promise<boolean> {
+  const needs = async () => {
+    if (!(await client.batches.isOpen(await client.batches.runOf(name)))) return false;
+    if (!(await client.workers.hasPollers(agent))) return true;
+    for (const id of await client.batches.openTasks(name))
+      if ((await client.claimOf(id)).agent === agent) return needsWorker(client, id);
+    return false;
+  };
+  return (await ignoreErrors(needs())) ?? false;
+}
+
 export async function printBatchStatus(client: TaskClient, name: string, { json }: JsonFlag): Promise<void> {
   const status = await client.batches.status(name);
-  const lines = [await summaryOf(client, status), status.msLeft && progressOf(status), status.problem].filter(Boolean);
+  const lines = [
+    await summaryOf(client, status),
+    status.msLeft && progressOf(status),
+    status.problem,
+    ...(status.notes ?? []),
+  ].filter(Boolean);
   if (json) printJson(status);
   else console.log(printable([lines.join("\n"), ...(await holdUps(client, name))].join("\n\n")));
   if (!json && status.state !== "stopped" && (await batchNeedsWorker(client, name)))
@@ -46,7 +65,8 @@ export async function printBatchStatus(client: TaskClient, name: string, { json 
 /** Shows a batch until it ends or the user leaves, keeps `--out` up to date, and serves it whenever nothing else does. */
 export async function followBatch(client: TaskClient, name: string, flags: FollowFlags): Promise<number> {
   const { batches } = client;
-  const { template, limits } = await batches.runOf(name);
+  const batch = await batches.runOf(name);
+  const { template, limits } = batch;
   const out = flags.out === undefined ? undefined : await checkOutFile(flags.out);
   const display = flags.quiet ? undefined : new BatchDisplay(client);
   let latest: BatchStatus | undefined;
@@ -72,10 +92,11 @@ export async function followBatch(client: TaskClient, name: string, flags: Follo
 
   await writeOut();
   const code = await watchAndServe(client, {
-    agent: template.agent,
-    needsWorker: () => batchNeedsWorker(client, name),
-    async localAgent() {
-      const local = await localAgent(template.agent, flags.config);
+    agents: agentsOf(batch),
+    needsWorker: (agent) =>
+      agent === template.agent ? batchNeedsWorker(client, name) : stageNeedsWorker(client, name, agent),
+    async localAgent(agent) {
+      const local = await localAgent(agent, flags.config);
       return local && { ...local, worker: { slots: limits.concurrency, ...local.worker } };
     },
     async follow(signal) {
@@ -100,7 +121,7 @@ export async function followBatch(client: TaskClient, name: string, flags: Follo
       if (status.pending > 0) say("The same command again goes on with the rows that have not begun.");
       if (status.failed > 0 && !flags.retryFailed)
         say("To run the failed rows again, repeat the batch command with --retry-failed.");
-      return status.succeeded === status.rows ? EXIT.success : EXIT.failure;
+      return status.succeeded === status.rows && !status.refusal ? EXIT.success : EXIT.failure;
     },
     farewell() {
       say(`The batch is not cancelled. Go on with the same command, or:  ${commandFor("attach", name)}`);

@@ -4,8 +4,13 @@ import { hasCode, messageOf, UsageError } from "../src/base/errors.js";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
 import { SHEET_FORMATS, type SheetFormat } from "../src/sheets/sheet.js";
 
+export interface OutFile {
+  path: string;
+  format: SheetFormat;
+}
+
 /** @param input the batch's own file, which must not be written over */
-export async function checkOutFile(given: string, input?: string): Promise<{ path: string; format: SheetFormat }> {
+export async function checkOutFile(given: string, input?: string): Promise<OutFile> {
   const extension = extname(given).slice(1).toLowerCase().replace("ndjson", "jsonl");
   const format = SHEET_FORMATS.find((each) => each === extension);
   if (!format) throw new UsageError(`--out needs a name that ends in one of: .${SHEET_FORMATS.join(", .")}.`);

@@ -2,8 +2,9 @@ import { createRequire } from "node:module";
 import { Argument, Command, Option } from "commander";
 import ms from "ms";
 import { DECISIONS } from "../src/loop/requests.js";
+import { withBatchFlags } from "./batch-flags.js";
 import { EXIT } from "./exit.js";
-import { duration, perMinute, port, repeated, rowNumbers, wholeNumber } from "./flag-values.js";
+import { duration, port, repeated, rowNumbers, wholeNumber } from "./flag-values.js";
 import { baseUrl, config, model, withRunFlags } from "./run-flags.js";
 import { USUAL_PORT } from "./usual-port.js";
 
@@ -26,7 +27,11 @@ const slots = () =>
 const noWorker = () => new Option("--no-worker", "leave the tasks to other workers");
 const request = () => new Option("--request <id>", "the request that you mean");
 const by = () => new Option("--by <name>", "who you are, for the audit trail (default: your user name)");
-const out = () => new Option("--out <file>", "keep each row's result in this .csv, .tsv, .xlsx, .json or .jsonl file");
+const out = () =>
+  new Option(
+    "--out <file>",
+    "write a task's table, or each row's result, to this .csv, .tsv, .xlsx, .json or .jsonl file",
+  );
 
 const LOG_LEVELS = ["debug", "info", "warn", "silent"];
 const OVERLAPS = ["skip", "queue", "allow"];
@@ -50,29 +55,23 @@ export function program(): Command {
     .showHelpAfterError('Put the instruction in quotes. Run "perdure run --help" to see the flags.')
     .option("--id <id>", "an id never runs twice: a second run joins the task, or prints its result")
     .option("--detach", "hand the task to a background worker and return")
+    .addOption(out())
     .addOption(json())
     .action(lazily(() => import("./commands/run.js")));
-  const batch = command("batch <file> <instruction>", "run one task for each row of a sheet; {{Column}} is filled in")
-    .showHelpAfterError('Put the instruction in quotes. Run "perdure batch --help" to see the flags.')
-    .option("--key <column>", "the column that tells one row from another (default: all that are filled in)")
+  const batch = command("batch [file] [instruction]", "run one task for each row of a sheet; {{Column}} is filled in")
+    .usage("[options] <file> <instruction>, or --find <instruction> <instruction>")
+    .showHelpAfterError('Put the instruction in quotes. Run "perdure batch --help" to see the flags.');
+  withBatchFlags(batch)
     .addOption(out())
     .option("--id <name>", "the batch's name: running it again does only what is not done")
-    .option("--concurrency <n>", "how many rows are worked on at once (default: 4)", wholeNumber)
-    .option("--rate <n/period>", "the most rows that start in a period, as 30/m or 500/h", perMinute)
     .option("--max-failures <n>", "stop once this many rows in a row have failed (default: 5)", wholeNumber)
-    .option("--first-alone", "run one row at a time until one has succeeded")
-    .option("--approve-once", "show the first row's approver all the rows, for one answer")
-    .option("--retry-failed", "run the rows that failed again, but ask about those that had sent a write")
     .option("--resend <task>", "run this failed task's row again although it had sent a write (repeats)", repeated)
-    .option("--run-again", "run rows although another batch, or another key, may have sent them")
     .option("--reset-settings", "forget the settings and rules that the batch has, and use only these flags")
-    .option("--sheet <name>", "which sheet of a workbook")
-    .option("--encoding <name>", "of a text file, as windows-1250 (default: utf-8)")
     .addOption(new Option("--dry-run", "check the file and print the first instructions").conflicts("detach"))
     .option("--detach", "hand the batch to a background worker and return")
     .addOption(json());
   withRunFlags(batch.optionsGroup("For each row, as for run:")).action(lazily(() => import("./commands/batch.js")));
-  const schedule = command("schedule", "run a task at planned times");
+  const schedule = command("schedule", "run a task or a batch at planned times");
   const schedules = () => import("./commands/schedule.js");
   const withTimes = (command: Command) =>
     command
@@ -85,15 +84,21 @@ export function program(): Command {
       .option("--catch-up <duration>", "how late a run may still begin (default: 24h)", duration)
       .option("--max-failures <n>", "pause once this many runs in a row have failed (default: 3)", wholeNumber)
       .addOption(json());
+  const withRuns = (command: Command) => {
+    withTimes(command)
+      .optionsGroup("For a batch at each run:")
+      .option("--from <file>", "the sheet, which the worker reads at each run");
+    return withRunFlags(withBatchFlags(command).optionsGroup("For each task, as for run:"));
+  };
   const create = schedule
     .command("create <name> <instruction>")
     .description("make one; {{plannedDate}} and {{plannedTime}} are filled in");
-  withRunFlags(withTimes(create).optionsGroup("For each run, as for run:")).action(lazily(schedules, "create"));
+  withRuns(create).action(lazily(schedules, "create"));
   const update = schedule
     .command("update <name> [instruction]")
     .description("change what is given, and keep the rest")
     .option("--reset-settings", "forget the start page, rules, limits and files of its runs, and use only these flags");
-  withRunFlags(withTimes(update).optionsGroup("For each run, as for run:")).action(lazily(schedules, "update"));
+  withRuns(update).action(lazily(schedules, "update"));
   schedule
     .command("list")
     .description("list them, with their next times and last results")
@@ -107,7 +112,7 @@ export function program(): Command {
   schedule.command("resume <name>").description("let a paused one go on").action(lazily(schedules, "resume"));
   schedule
     .command("trigger <name>")
-    .description("run it now, and print the task's id")
+    .description("run it now, and print its task's id, or its batch's name")
     .addOption(by())
     .addOption(json())
     .action(lazily(schedules, "trigger"));
@@ -140,6 +145,28 @@ export function program(): Command {
     .description("delete the rule with that id, or all of the site's rules")
     .addOption(json())
     .action(lazily(sites, "forget"));
+  const limit = command(
+    "limit",
+    "limit how many tasks use one agent, login or site at once, and resume a paused login",
+  );
+  const limits = () => import("./commands/limit.js");
+  const withSubject = (name: string, does: string) =>
+    limit
+      .command(name)
+      .description(does)
+      .addArgument(new Argument("<kind>").choices(["agent", "login", "site"]))
+      .argument("<name>", "an agent's name, the name of a secret or of a saved login, or a host");
+  withSubject("set", "set one").argument("<n>", "the most tasks at once", wholeNumber).action(lazily(limits, "set"));
+  withSubject("remove", "take one away").action(lazily(limits, "remove"));
+  limit
+    .command("list")
+    .description("list the limits and the paused logins")
+    .addOption(json())
+    .action(lazily(limits, "list"));
+  limit
+    .command("resume <secret>")
+    .description("let tasks sign in again with a secret that a site has refused")
+    .action(lazily(limits, "resume"));
   command("attach <id>", "follow a task or a batch again, and serve it if nothing else does")
     .addOption(out())
     .addOption(config())
@@ -215,6 +242,7 @@ export function program(): Command {
   monitored(command("serve", "run the console and its API, and serve the agents of the config file"))
     .option("--port <n>", "where it listens", port, USUAL_PORT)
     .option("--host <address>", "where it listens; 0.0.0.0 is everywhere", "127.0.0.1")
+    .option("--files <folder>", "where a schedule that is made in the console may read its sheet and its rows' files")
     .addOption(config())
     .addOption(slots())
     .addOption(noWorker())

@@ -91,6 +91,7 @@ const RUN_FLAGS: Row[] = [
     "native",
   ]),
   { usage: "--schema <file>", help: "JSON Schema of the result's output" },
+  task("outcomes", "--outcome <name>", "an ending that is no failure, as already_paid (repeats)", repeated),
   agent(
     ({ safeToRepeat }) => ({ policy: { safeToRepeat } }),
     "--safe-to-repeat <pattern>",

@@ -3,13 +3,16 @@ import { answering } from "../client/requests/answering.js";
 import { coloursFor, Narrator } from "../client/narration.js";
 import type { TaskClient } from "../client/task-client.js";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
-import type { PerdureWorker } from "../worker/start-worker.js";
+import type { TaskResult } from "../src/loop/task.js";
+import type { OpenWorker } from "../worker/start-worker.js";
 import { EXIT } from "./exit.js";
 import { interruption } from "./interruption.js";
+import type { OutFile } from "./out-file.js";
 import { commandFor, obstacles, printResult, say, type JsonFlag } from "./output.js";
 import { askAbout, hasTerminal } from "./prompt.js";
 import { localAgent, type LocalAgent } from "./saved-agents.js";
 import { noteShown } from "./shown-requests.js";
+import { writeTable } from "./task-table.js";
 
 const PROBE_INTERVAL_MS = 3000;
 
@@ -18,11 +21,18 @@ interface ServingOptions extends JsonFlag {
   config?: string;
   /** Leave out the steps, which quote the pages. */
   quiet?: boolean;
+  /** Where the task's table goes. */
+  out?: OutFile;
 }
 
-async function startLocalWorker(client: TaskClient, { agent, worker }: LocalAgent): Promise<PerdureWorker> {
+async function startLocalWorker(
+  client: TaskClient,
+  { agent, worker }: LocalAgent,
+  running?: OpenWorker,
+): Promise<OpenWorker> {
   // Without a secret this process could only fail the task, which another may be able to finish.
   await agent.secretSources.read();
+  if (running) return running.serve(agent).then(() => running);
   // No log, since stdout is for the result. No metrics, since their port belongs to the worker that the config is for.
   return client.workers.start([agent], { ...worker, role: "all", logLevel: "silent", metrics: undefined });
 }
@@ -43,10 +53,10 @@ export async function sayIfUnserved(client: TaskClient, id: string): Promise<voi
 }
 
 interface Watch<Result> {
-  agent: string;
-  needsWorker(): Promise<boolean>;
+  agents: string[];
+  needsWorker(agent: string): Promise<boolean>;
   /** Makes the agent, or gives undefined if this process does not know how. */
-  localAgent(): Promise<LocalAgent | undefined>;
+  localAgent(agent: string): Promise<LocalAgent | undefined>;
   follow(signal: AbortSignal): Promise<Result>;
   /** Prints the result, and gives the exit status. */
   report(result: Result): number | Promise<number>;
@@ -62,17 +72,22 @@ export async function watchAndServe<Result>(client: TaskClient, watch: Watch<Res
   const over = new AbortController();
   interrupted.addEventListener("abort", () => over.abort());
   const { signal } = over;
-  let worker: PerdureWorker | undefined;
+  let worker: OpenWorker | undefined;
   let announces = false;
 
   const standBy = async () => {
-    for (let told = false; ; await sleep(PROBE_INTERVAL_MS, undefined, { signal })) {
-      if (!(await watch.needsWorker()) || signal.aborted) continue;
-      const local = await watch.localAgent();
-      announces = Boolean(local?.agent.webhooks.length);
-      if (local) return (worker = await startLocalWorker(client, local));
-      if (!told) say(`Waiting for a worker that serves the agent "${watch.agent}".`);
-      told = true;
+    const [unserved, told] = [new Set(watch.agents), new Set<string>()];
+    for (; ; await sleep(PROBE_INTERVAL_MS, undefined, { signal })) {
+      for (const name of unserved) {
+        if (!(await watch.needsWorker(name)) || signal.aborted) continue;
+        const local = await watch.localAgent(name);
+        announces ||= Boolean(local?.agent.webhooks.length);
+        if (local) worker = await startLocalWorker(client, local, worker);
+        else if (!told.has(name)) say(`Waiting for a worker that serves the agent "${name}".`);
+        if (local) unserved.delete(name);
+        told.add(name);
+      }
+      if (worker && unserved.size === 0) return worker;
     }
   };
   const serving = standBy();
@@ -93,11 +108,17 @@ export async function watchAndServe<Result>(client: TaskClient, watch: Watch<Res
   }
 }
 
+/** Prints a task's result, and writes its table if one is wanted. Returns the exit status. */
+export async function report(client: TaskClient, result: TaskResult, { json, out }: ServingOptions): Promise<number> {
+  const code = printResult(result, { json });
+  return out && code === EXIT.success ? writeTable(client, result.id, out) : code;
+}
+
 export async function followAndServe(client: TaskClient, id: string, options: ServingOptions): Promise<number> {
   const narrator = new Narrator(coloursFor(process.stderr));
   const { agent } = await client.claimOf(id);
   return watchAndServe(client, {
-    agent,
+    agents: [agent],
     needsWorker: () => needsWorker(client, id),
     localAgent: () => localAgent(agent, options.config),
     follow(signal) {
@@ -125,7 +146,7 @@ export async function followAndServe(client: TaskClient, id: string, options: Se
         }),
       });
     },
-    report: (result) => printResult(result, options),
+    report: (result) => report(client, result, options),
     farewell() {
       say(`\nThe task is not cancelled. Go on with it:  ${commandFor("attach", id)}`);
       say(`Or end it:                                 ${commandFor("cancel", id)}`);

@@ -1,9 +1,12 @@
 import type { AgentConfig } from "../worker/agent-config.js";
 import type { WorkerSettings } from "../worker/worker-options.js";
+import type { StageOptions } from "./batches/batch-options.js";
 
 /** The default export of `perdure.config.ts`. */
 export interface PerdureConfig {
   agents: Record<string, AgentConfig>;
+  /** Stages by name, for `--then @NAME` and `--find @NAME`. */
+  stages?: Record<string, StageOptions>;
   worker?: WorkerSettings;
 }
 

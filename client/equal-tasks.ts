@@ -72,6 +72,7 @@ export class EqualTasks {
 /** What keeps `task` from standing in for `wanted`, since it cannot be changed once a task has started. */
 export function fixedDifference(task: Task, wanted: Task): string | undefined {
   if (!isSameJson(restrictionsOf(task.policy), restrictionsOf(wanted.policy))) return "other rules";
+  if (!isSameJson(task.outcomes, wanted.outcomes)) return "other outcomes";
   return isSameJson(task.outputSchema, wanted.outputSchema) ? undefined : "another output schema";
 }
 

@@ -58,7 +58,7 @@ export class Narrator {
     return printable(`${at.slice(0, 19).replace("T", " ")}  ${clip(oneLine(words), 1500)}`);
   }
 
-  verdict({ status, reason, steps, writes, verified, recoveries, costUsd }: TaskResult): string {
+  verdict({ status, reason, outcome, steps, writes, verified, recoveries, costUsd }: TaskResult): string {
     const { green, red } = this.colours;
     const doubts = writes.filter(isOpenDoubt).length;
     const refusals = writes.filter(({ refused, background }) => refused && !background).length;
@@ -72,7 +72,9 @@ export class Narrator {
       costUsd !== null && `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`,
     ];
     const head =
-      status === "success" ? green("Success") : red(status === "maxSteps" ? "Out of steps" : `Failure (${reason})`);
+      status === "success"
+        ? green(outcome ? `Success (${outcome})` : "Success")
+        : red(status === "maxSteps" ? "Out of steps" : `Failure (${reason})`);
     return `${head}: ${facts.filter(Boolean).join(", ")}.`;
   }
 }

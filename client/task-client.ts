@@ -39,6 +39,7 @@ import type { Check, DoctorOptions } from "./doctor.js";
 import { refuseResend, settleAsked, settleEnded } from "./doubts.js";
 import { EqualTasks } from "./equal-tasks.js";
 import { follow, type Following, type FollowOptions } from "./follow.js";
+import { Limits } from "./limits.js";
 import type { TaskSummary } from "./listing.js";
 import { Logins } from "./logins.js";
 import { checkDecision, signer } from "./messages.js";
@@ -48,6 +49,7 @@ import { signalArgument, type SealedMessage, type SealOptions } from "./sealing.
 import { Sites } from "./sites.js";
 import { copiedScreenshots, withCopiedFiles, type TaskStatus } from "./status.js";
 import { TaskReader } from "./task-reader.js";
+import type { TaskTable } from "./task-table.js";
 import { Workers } from "./workers.js";
 
 export { checkId, newId, type StartOptions } from "./claiming.js";
@@ -73,6 +75,7 @@ export class TaskClient {
   readonly logins: Logins;
   readonly tokens: Tokens;
   readonly sites: Sites;
+  readonly limits: Limits;
   /** @internal */
   readonly reader: TaskReader;
   /** @internal */
@@ -92,6 +95,7 @@ export class TaskClient {
     this.logins = new Logins(store, env);
     this.tokens = new Tokens(store);
     this.sites = new Sites(new SiteRules(store));
+    this.limits = new Limits(store);
     this.reader = new TaskReader(services);
     this.workers = new Workers(services);
     this.consoleHost = new ConsoleHost(services);
@@ -157,6 +161,13 @@ export class TaskClient {
     );
     const endpoints = endpointsOf(status.result?.writes ?? [...reported.values()]);
     return { ...status, instruction: task.instruction, events, endpoints, audit };
+  }
+
+  /** The table that a finished task has copied from a page, downloaded or given as its output. Undefined if it has none. */
+  async table(id: string): Promise<TaskTable | undefined> {
+    await this.claimOf(id);
+    const conclusion = await this.services.records.readConclusion(id);
+    return conclusion && (await import("./task-table.js")).tableOf(conclusion, this.reader.artifacts(id));
   }
 
   /** Waits for the task to end, through any outage of the server or the store. */

@@ -66,6 +66,7 @@ export function createMcpServer(client: TaskClient, agents: string[]): McpServer
           .optional()
           .describe(`One of the configured agents${agents.length > 0 ? `: ${agents.join(", ")}` : ""}.`),
         outputSchema: taskShape.outputSchema.describe("JSON Schema of the result's output."),
+        outcomes: taskShape.outcomes,
         maxSteps: taskShape.maxSteps,
       },
       annotations: { destructiveHint: true, openWorldHint: true },

@@ -18,6 +18,8 @@ interface ConsoleOptions {
   agents: string[];
   /** An admin's token, besides the store's named ones. */
   token?: string;
+  /** The folder in which requests may name files for a worker to read. */
+  folder?: string;
 }
 
 interface RunningConsole {
@@ -28,12 +30,12 @@ interface RunningConsole {
 
 export async function startConsole(
   client: TaskClient,
-  { host, port, agents, token }: ConsoleOptions,
+  { host, port, agents, token, folder }: ConsoleOptions,
 ): Promise<RunningConsole> {
   const { publicUrl, cipher, signOuts } = client.consoleHost;
   const closing = new AbortController();
   const authenticator = new Authenticator(client.tokens, cipher, signOuts, token);
-  const app = createApp({ client, agents, authenticator, closing: closing.signal }, { host, publicUrl });
+  const app = createApp({ client, agents, folder, authenticator, closing: closing.signal }, { host, publicUrl });
   // A worker in this process uses the global Request and Response, and must go on having Node's own.
   const server = createAdaptorServer({ fetch: app.fetch, overrideGlobalObjects: false }) as Server;
   await once(server.listen(port, host), "listening").catch((error: unknown) => {

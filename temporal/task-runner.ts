@@ -1,7 +1,10 @@
 import type { Client, WorkflowStartOptions } from "@temporalio/client";
+import { workflowIdOf } from "../src/batches/batch-records.js";
 import type { TaskRunner } from "../src/batches/task-template.js";
 import { captions } from "../src/loop/captions.js";
 import type { TaskRecords } from "../src/store/task-records.js";
+import { foregoneConclusion } from "../src/transcript/conclusion.js";
+import type { BatchInput } from "../workflows/batch.js";
 import type { StatusMemo } from "../workflows/definitions.js";
 
 /** Starts a workflow, unless one with its id is running or has run. */
@@ -20,6 +23,7 @@ export function taskRunner(records: TaskRecords, connect: () => Promise<Client>)
   return {
     async launch({ id, agent, task }) {
       if ((await records.hasBegun(id)) || (await records.readConclusion(id))) return;
+      if (task.foregone) return void (await records.conclude(foregoneConclusion(id, task.foregone)));
       const [client, { agentQueue, TASK_WORKFLOW }] = await Promise.all([
         connect(),
         import("../workflows/definitions.js"),
@@ -29,6 +33,22 @@ export function taskRunner(records: TaskRecords, connect: () => Promise<Client>)
         taskQueue: agentQueue(agent),
         args: [{ task }],
         staticSummary: captions.task(agent),
+      });
+    },
+
+    async launchBatch(batch) {
+      const [client, { agentQueue }, { BATCH_WORKFLOW }] = await Promise.all([
+        connect(),
+        import("../workflows/definitions.js"),
+        import("../workflows/office.js"),
+      ]);
+      const { name, run, limits, counts, template, search } = batch;
+      const { turns, underWay } = counts;
+      const input: BatchInput = { format: 1, name, run, limits, turns, underWay, ...(search && { searches: true }) };
+      await startOnce(client, BATCH_WORKFLOW, {
+        workflowId: workflowIdOf(batch),
+        taskQueue: agentQueue(template.agent),
+        args: [input],
       });
     },
 

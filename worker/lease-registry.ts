@@ -71,7 +71,12 @@ export class LeaseRegistry implements Browsers {
   }
 
   async awaitDemand(id: string, epoch: number, signal: AbortSignal): Promise<void> {
-    await this.demand.awaitTurn(this.find(id, epoch).closed, AbortSignal.any([signal, this.draining.signal]));
+    const lease = this.find(id, epoch);
+    await this.demand.awaitTurn(
+      lease.closed,
+      () => lease.isSeatWanted(),
+      AbortSignal.any([signal, this.draining.signal]),
+    );
   }
 
   /** Ends the live views and the waits for demand, which would otherwise keep a worker that is stopping waiting for them. */

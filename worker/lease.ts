@@ -7,6 +7,9 @@ import { BrowserError } from "../src/browser/cdp/errors.js";
 import type { OwnService } from "../src/browser/gate/off-limits.js";
 import { fenceClock } from "../src/browser/proxy/fence-clock.js";
 import { receiptSettingsOf } from "../src/config/resolved-agent.js";
+import type { Seats } from "../src/limits/seats.js";
+import { SignInTurns } from "../src/limits/sign-in-turns.js";
+import { SEAT_MS, seatsFor } from "../src/limits/turns.js";
 import type { LeaseEnd, LeaseRequest } from "../src/loop/leases.js";
 import type { Acted, Observed } from "../src/loop/steps.js";
 import type { Task } from "../src/loop/task.js";
@@ -23,7 +26,12 @@ import type { Slot } from "./browser-pool.js";
 
 const RENEWALS_A_TIMEOUT = 5;
 /** How long a browser that is about to be closed waits for the answers to its writes, by the reason for closing. */
-const PATIENCE_MS: Partial<Record<LeaseEnd["why"], number>> = { done: 60_000, aside: 60_000, moved: 10_000 };
+const PATIENCE_MS: Partial<Record<LeaseEnd["why"], number>> = {
+  done: 60_000,
+  aside: 60_000,
+  barred: 60_000,
+  moved: 10_000,
+};
 
 export interface LeaseOptions {
   id: string;
@@ -48,7 +56,9 @@ export class Lease {
   private readonly ending = new AbortController();
   private readonly memory: SubmissionMemory;
   private readonly claims: Claims;
-  private verdict: Pick<LeaseEnd, "why" | "detail"> | undefined;
+  private verdict: Pick<LeaseEnd, "why" | "detail" | "login"> | undefined;
+  private seats: Seats | undefined;
+  private seatRenewal: NodeJS.Timeout | undefined;
   private slot: Slot | undefined;
   private opened: Promise<void> | undefined;
   private browserSteps: BrowserSteps | undefined;
@@ -109,8 +119,13 @@ export class Lease {
     this.changes.notify();
   }
 
-  end(why: LeaseEnd["why"], detail?: string): void {
-    this.verdict ??= { why, ...(detail && { detail }) };
+  /** Whether another task waits for this one's place under a limit. */
+  async isSeatWanted(): Promise<boolean> {
+    return (await this.seats?.isWanted()) === true;
+  }
+
+  end(why: LeaseEnd["why"], detail?: string, login?: string): void {
+    this.verdict ??= { why, ...(detail && { detail }), ...(login && { login }) };
     // Once the task may be on another worker, nothing may be sent or waited for.
     if (why === "expired") void this.claims.close([]);
     if (why === "expired" && this.slot) {
@@ -127,7 +142,12 @@ export class Lease {
     const { profile } = agent;
     const artifacts = store.artifacts(id);
     try {
-      const [secrets, ownServices] = await Promise.all([agent.secretSources.read(), this.options.ownServices()]);
+      const [secrets, ownServices] = await Promise.all([
+        agent.secretSources.read(),
+        this.options.ownServices(),
+        this.takeSeats(),
+      ]);
+      if (this.verdict) return;
       const task = () => artifacts.getJson<Task>(request.task);
       this.slot = await takeSlot(this.ending.signal);
       if (!this.slot) return;
@@ -152,6 +172,7 @@ export class Lease {
         profile: profile === undefined ? undefined : () => new Profiles(store).read(profile),
         ownServices,
         audit: new AuditLog(store, id),
+        signIns: new SignInTurns(store, { id, epoch }, secrets, (login, why) => this.end("barred", why, login)),
         admit,
       });
       const { tabs } = context;
@@ -163,6 +184,21 @@ export class Lease {
     }
     await this.changes.until(() => this.validUntil > 0 || this.verdict !== undefined);
     if (!this.verdict) await link.grant(queue).catch((error: unknown) => this.end("expired", messageOf(error)));
+  }
+
+  /** Ends the lease if a limit has no room for the task, or cannot be read. */
+  private async takeSeats(): Promise<void> {
+    const { store, agent, id, request } = this.options;
+    try {
+      const { seats, words } = (await seatsFor(store, agent, { id, epoch: request.epoch })) ?? {};
+      if (!seats) return;
+      if ((await seats.take()) > 0) return this.end("barred", words);
+      this.seats = seats;
+      this.seatRenewal = setInterval(() => void ignoreErrors(seats.renew()), SEAT_MS.renewal);
+    } catch (error) {
+      if (!(error instanceof StoreError && error.transient)) throw error;
+      this.end("barred", error.message);
+    }
   }
 
   private async keepRenewing(link: WorkflowLink): Promise<void> {
@@ -209,6 +245,8 @@ export class Lease {
         link.wasTerminated().then((terminated) => (terminated ? options.releaseBrowser?.() : undefined)),
       );
     }
+    clearInterval(this.seatRenewal);
+    await ignoreErrors(this.seats?.leave());
     this.link = undefined;
     clearTimeout(this.watchdog);
     this.changes.notify();

@@ -26,13 +26,15 @@ export class SlotDemand {
   /**
    * Resolves once another task needs this one's slot.
    * @param closed resolves when its browser has been closed
+   * @param isSeatWanted whether a task waits for its place under a limit, which no other waiter can free
    */
-  async awaitTurn(closed: Promise<unknown>, signal: AbortSignal): Promise<void> {
+  async awaitTurn(closed: Promise<unknown>, isSeatWanted: () => Promise<boolean>, signal: AbortSignal): Promise<void> {
     const waiter = {};
     const isNext = () => this.waiters[0] === waiter && performance.now() >= this.yieldingUntil.time;
     this.waiters.push(waiter);
     try {
-      while (!isNext() || !(await ignoreErrors(this.isWanted()))) await sleep(LOOK_MS, undefined, { signal });
+      while (!(await ignoreErrors(isSeatWanted())) && (!isNext() || !(await ignoreErrors(this.isWanted()))))
+        await sleep(LOOK_MS, undefined, { signal });
     } finally {
       this.waiters.splice(this.waiters.indexOf(waiter), 1);
     }

@@ -116,7 +116,7 @@ export async function startWorker(
       if (role === "browsers") return;
       const activities = watching.watch({ ...agentActivities(agent, store), ...recordActivities(store) }, agent.name);
       keep("workflows", await connected.workflows({ taskQueue, activities }), agent.name);
-      keep("workflows", await serveOffice(connected, services, taskQueue), agent.name);
+      keep("workflows", await serveOffice(connected, services, taskQueue, agent), agent.name);
       await updateSchedulesOf(services, agent.name).catch((error: unknown) =>
         process.emitWarning(`The schedules of ${agent.name} could not be brought up to date: ${messageOf(error)}`),
       );
@@ -182,12 +182,12 @@ export async function startClosingWorker(
   return { stop: () => Promise.all(running.map((poller) => poller.stop())).then(() => pollers.close()) };
 }
 
-async function serveOffice(pollers: Pollers, services: Services, queue: string): Promise<Poller> {
+async function serveOffice(pollers: Pollers, services: Services, queue: string, agent?: ServedAgent): Promise<Poller> {
   return pollers.activities({
     taskQueue: officeQueue(queue),
-    activities: officeActivities(services, (await services.temporal()).client),
-    // One for each batch and each scheduled run that is under way. They mostly sleep.
-    maxConcurrentActivityTaskExecutions: 1000,
+    activities: officeActivities(services, (await services.temporal()).client, agent),
+    // One for each batch, each scheduled run and each task that waits for its turn. They mostly sleep.
+    maxConcurrentActivityTaskExecutions: 5000,
   });
 }
 

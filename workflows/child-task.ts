@@ -1,4 +1,5 @@
 import {
+  ApplicationFailure,
   CancellationScope,
   getExternalWorkflowHandle,
   ParentClosePolicy,
@@ -8,10 +9,11 @@ import {
   type ChildWorkflowHandle,
 } from "@temporalio/workflow";
 import { ignoreErrors } from "../src/base/ignore-errors.js";
+import type { FileInput } from "../src/config/given-files.js";
 import type { TaskOptions } from "../src/config/task-options.js";
+import type { TaskFile, TaskResult, WorkflowFile } from "../src/loop/task.js";
 import { originOf } from "../src/loop/origin.js";
 import type { Decided, OpenRequest } from "../src/loop/requests.js";
-import type { TaskResult } from "../src/loop/task.js";
 import { agentQueue, decisionSignal, requestSignal, TASK_WORKFLOW } from "./definitions.js";
 import type { perdureTask } from "./task.js";
 
@@ -21,10 +23,31 @@ export interface ChildTaskOptions extends Omit<TaskOptions, "files" | "outputSch
   id: string;
   /** @default "default" */
   agent?: string;
+  /** Files that the task may upload and read: a path on the worker's machine, content of up to 500 KB in all, or a file of a task that has ended. @default none */
+  files?: (FileInput | TaskFile)[];
   /** JSON Schema that `output` must satisfy. @default no output */
   outputSchema?: Record<string, unknown>;
   /** Called in your workflow for each approval, question and repeat. If it gives nothing, the request is left to a person. */
   onRequest?: (request: OpenRequest) => Decided | undefined | Promise<Decided | undefined>;
+}
+
+const MAX_CONTENT_BYTES = 500 * 1024;
+
+/** A workflow's arguments are JSON, and are kept in its history. */
+function asJson(files: NonNullable<ChildTaskOptions["files"]>): WorkflowFile[] {
+  const contents = files.flatMap((file) => (typeof file === "object" && "data" in file ? [file.data] : []));
+  if (contents.reduce((sum, { length }) => sum + length, 0) > MAX_CONTENT_BYTES)
+    throw ApplicationFailure.nonRetryable(
+      "A workflow may give a task 500 KB of content. Give a path, or a file of another task.",
+      "UsageError",
+    );
+  return files.map((file) => {
+    if (typeof file === "string" || !("data" in file)) return file;
+    const { name, data } = file;
+    return typeof data === "string"
+      ? { name, data }
+      : { name, hex: Array.from(data, (byte) => byte.toString(16).padStart(2, "0")).join("") };
+  });
 }
 
 /** The handle of the child workflow that `startTask` has started. */
@@ -35,7 +58,8 @@ const listeners = new Map<string, (request: OpenRequest) => Promise<void>>();
 
 /** Starts a task as a child workflow. If the parent is cancelled or ends first, the task is cancelled between two actions. */
 export async function startTask(given: ChildTaskOptions): Promise<ChildTask> {
-  const { id, agent = "default", onRequest, ...options } = given;
+  const { id, agent = "default", onRequest, files, ...rest } = given;
+  const options = { ...rest, ...(files && { files: asJson(files) }) };
   const starting = startChild<typeof perdureTask>(TASK_WORKFLOW, {
     workflowId: id,
     taskQueue: agentQueue(agent),

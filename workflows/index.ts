@@ -3,4 +3,4 @@ export { runTask, startTask, type ChildTask, type ChildTaskOptions } from "./chi
 export { agentQueue, compactSignal, decisionSignal, pauseSignal, resumeSignal, steerSignal } from "./definitions.js";
 export { perdureTask } from "./task.js";
 export type { Decided, OpenRequest } from "../src/loop/requests.js";
-export type { TaskResult } from "../src/loop/task.js";
+export type { TaskFile, TaskResult } from "../src/loop/task.js";

@@ -21,7 +21,8 @@ import { sealOf } from "../src/loop/origin.js";
 import type { Acted, ActInput, Observed, ObserveInput } from "../src/loop/steps.js";
 import { TaskFailure } from "../src/loop/task-failure.js";
 import { adoptionQueue, leaseGrantedSignal, slotsQueue } from "./definitions.js";
-import { failedLease, taskFailureIn } from "./failures.js";
+import { failedLease, taskFailureIn, unwrapped } from "./failures.js";
+import { office, WATCH_MS } from "./office.js";
 import type { StatusPublisher } from "./status-publisher.js";
 
 /** The task fails when its browser fails this often with no action between. A worker that dies does not count. */
@@ -58,6 +59,8 @@ export class LeasedBrowser {
   private givingUp = false;
   private idlers = 0;
   private inquiries = 0;
+  /** Its place in the line for a browser, under a limit. */
+  private waitsSince: number | undefined;
   /** A person has taken the browser over. */
   private lent = false;
 
@@ -237,13 +240,23 @@ export class LeasedBrowser {
       await condition(() => !this.givingUp);
       const end = this.lease?.end;
       if (end?.why === "fault") await this.countFault(end.detail);
-      const lease = this.lease && !end ? this.lease : this.request();
+      if (end?.why === "barred") await this.awaitTurn(end);
+      const lease = this.lease && !this.lease.end ? this.lease : this.request();
       if (!lease.queue) this.publisher.show({ queued: true });
       await condition(() => lease.queue !== undefined || lease.end !== undefined);
       if (lease.end) continue;
+      this.waitsSince = undefined;
       this.publisher.show({ queued: false });
       return lease;
     }
+  }
+
+  private async awaitTurn({ detail: problem, login }: LeaseEnd): Promise<void> {
+    const wait = { epoch: this.epoch + 1, since: (this.waitsSince ??= Date.now()), login, waitMs: WATCH_MS };
+    this.publisher.show({ queued: true, problem });
+    if (login !== undefined) await CancellationScope.nonCancellable(() => this.giveUp("aside"));
+    while (!(await unwrapped(office().awaitTurn(wait))));
+    this.publisher.show({ problem: undefined });
   }
 
   private async countFault(detail: string | undefined): Promise<void> {

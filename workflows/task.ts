@@ -8,7 +8,7 @@ import {
   setHandler,
   workflowInfo,
 } from "@temporalio/workflow";
-import type { TaskOptions } from "../src/config/task-options.js";
+import type { WorkflowOptions } from "../src/config/workflow-tasks.js";
 import { receive } from "../src/loop/directions.js";
 import { Journal } from "../src/loop/journal/journal.js";
 import type { RecordWriteInput } from "../src/loop/journal/writes.js";
@@ -52,7 +52,7 @@ interface Carried {
 }
 
 /** `task` has been checked and claimed by a client. `options` come from another workflow, which cannot check or claim. */
-type Start = { task: Task; options?: undefined } | { options: TaskOptions };
+type Start = { task: Task; options?: undefined } | { options: WorkflowOptions };
 
 export type TaskInput = (Start & { carried?: undefined }) | { carried: Carried };
 
@@ -130,7 +130,7 @@ export async function perdureTask(input: TaskInput): Promise<TaskResult> {
 async function begin(start: Start, state: LoopState): Promise<TaskSettings | TaskResult> {
   const { firstExecutionRunId: execution, parent } = workflowInfo();
   // The id may belong to another task. Ending this task before the claim is answered would give that id a result.
-  const claim = (options: TaskOptions) => CancellationScope.nonCancellable(() => bookkeeping.claim(options));
+  const claim = (options: WorkflowOptions) => CancellationScope.nonCancellable(() => bookkeeping.claim(options));
   const task = start.options ? await claim(start.options) : start.task;
   if (typeof task === "string") throw ApplicationFailure.nonRetryable(task, "UsageError");
   const begun = await unwrapped(bookkeeping.begin({ task, execution }));

@@ -23,11 +23,11 @@ export async function perdureWebhook(delivery: WebhookDelivery): Promise<void> {
   await proxyActivities<AgentActivities>({ ...ATTEMPT, ...limits, retry }).notify(delivery);
 }
 
-export function finishedEvent({ status, reason, result, output, writes, verified }: TaskResult): WebhookEvent {
+export function finishedEvent({ status, reason, result, output, outcome, writes, verified }: TaskResult): WebhookEvent {
   const writesInDoubt = writes.filter(isOpenDoubt).length;
   return {
     type: "task.finished",
-    result: { status, reason, result, output, writesInDoubt, verified, ...evidenceIn(writes) },
+    result: { status, reason, result, output, outcome, writesInDoubt, verified, ...evidenceIn(writes) },
   };
 }
 

@@ -1,6 +1,6 @@
-import { UsageError } from "../../src/base/errors.js";
 import { namesBatch } from "../batch-words.js";
 import { findConfig } from "../config-file.js";
+import { checkOutFile } from "../out-file.js";
 import type { JsonFlag } from "../output.js";
 import { followAndServe } from "../serving.js";
 import { withClient } from "../with-client.js";
@@ -14,7 +14,7 @@ export default function attach(
     if (await namesBatch(client, id))
       return (await import("../follow-batch.js")).followBatch(client, id, { ...flags, config });
     await client.claimOf(id);
-    if (flags.out !== undefined) throw new UsageError(`--out is for a batch, and ${id} is a task.`);
-    return followAndServe(client, id, { ...flags, config });
+    const out = flags.out === undefined ? undefined : await checkOutFile(flags.out);
+    return followAndServe(client, id, { ...flags, config, out });
   });
 }

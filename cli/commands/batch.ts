@@ -3,45 +3,47 @@ import type { BatchOptions } from "../../client/batches/batch-options.js";
 import type { BatchPlan } from "../../client/batches/batch-outline.js";
 import { printable } from "../../client/narration.js";
 import type { TaskClient } from "../../client/task-client.js";
-import { ConflictError } from "../../src/base/errors.js";
+import { ConflictError, UsageError } from "../../src/base/errors.js";
 import { clip, count, oneLine } from "../../src/base/text.js";
-import { isRowFile } from "../../src/batches/placeholders.js";
+import { agentsOf } from "../../src/batches/batch-setup.js";
 import { labelOf } from "../../src/loop/journal/writes.js";
 import { changesIn } from "../../src/loop/task.js";
 import { quoted } from "../../src/sheets/sheet.js";
 import { serveInBackground } from "../background.js";
-import { checkServable, keepOrChooseAgent } from "../choose-agent.js";
+import type { BatchFlags } from "../batch-flags.js";
+import { batchOptionsFrom, takeAgents } from "../batch-options.js";
+import { keepOrChooseAgent } from "../choose-agent.js";
 import { batchNeedsWorker, followBatch } from "../follow-batch.js";
 import { checkOutFile } from "../out-file.js";
 import { commandFor, printJson, say, shellWord, type JsonFlag } from "../output.js";
 import { askInTerminal, hasTerminal, yesOrNo } from "../prompt.js";
-import { runOptionsFrom, type RunFlags } from "../run-flags.js";
-import { saveAgent } from "../saved-agents.js";
+import type { RunFlags } from "../run-flags.js";
 import { withClient } from "../with-client.js";
 
-type Shared = "key" | "concurrency" | "maxFailures" | "firstAlone" | "retryFailed" | "resend" | "sheet" | "encoding";
-
-interface Flags extends RunFlags, JsonFlag, Pick<BatchOptions, Shared> {
+interface Flags extends RunFlags, BatchFlags, JsonFlag, Pick<BatchOptions, "maxFailures" | "resend" | "resetSettings"> {
   id?: string;
   out?: string;
-  rate?: number;
-  approveOnce?: boolean;
-  runAgain?: boolean;
-  resetSettings?: boolean;
   dryRun?: boolean;
   detach?: boolean;
 }
 
-export default async function batch(file: string, instruction: string, flags: Flags): Promise<number> {
-  const { key, concurrency, maxFailures, firstAlone, retryFailed, resend, sheet, encoding } = flags;
+export default async function batch(
+  first: string | undefined,
+  second: string | undefined,
+  flags: Flags,
+): Promise<number> {
+  const [file, instruction] = flags.find === undefined || second !== undefined ? [first, second] : [undefined, first];
+  if (instruction === undefined)
+    throw new UsageError(
+      'Give a file and an instruction, as: batch bills.csv "Pay {{Invoice}}". With --find, give only the instruction.',
+    );
+  const { maxFailures, retryFailed, resend, resetSettings } = flags;
   const out = flags.out === undefined ? undefined : await checkOutFile(flags.out, file);
-  const task = await runOptionsFrom(instruction, { ...flags, file: flags.file?.filter((path) => !isRowFile(path)) });
-  task.files = [...(task.files ?? []), ...(flags.file?.filter(isRowFile) ?? [])];
+  const shared = await batchOptionsFrom(instruction, flags);
   const given: BatchOptions = {
-    ...{ ...task, file, key, concurrency, maxFailures, firstAlone, retryFailed, resend, sheet, encoding },
-    ...{ name: flags.id, perMinute: flags.rate, holdBrowserMs: flags.holdBrowser, approveOnce: flags.approveOnce },
+    ...{ ...shared, file, maxFailures, resend, resetSettings, name: flags.id, holdBrowserMs: flags.holdBrowser },
     // Like the files, the inputs belong to one command: last month's must not be filled in unasked.
-    ...{ inputs: task.inputs ?? {}, runAgain: flags.runAgain, resetSettings: flags.resetSettings },
+    inputs: shared.inputs ?? {},
   };
   return withClient(async (client) => {
     const name = client.batches.nameOf(given);
@@ -55,11 +57,10 @@ export default async function batch(file: string, instruction: string, flags: Fl
     const first = await client.batches.draft(options);
     first.plan.notes.forEach(say);
     const draft = await withConsent(client, first, options);
-    if (draft.sample) await checkServable(client, chosen, draft.sample);
-    await saveAgent(chosen.name, chosen.source);
+    await takeAgents(client, chosen, draft.samples, flags.config);
     say(outline(await client.batches.begin(draft)));
     if (!flags.detach) return followBatch(client, name, { json: flags.json, out: out?.path, retryFailed });
-    if (out || (await batchNeedsWorker(client, name)))
+    if (out || agentsOf(draft.setup).length > 1 || (await batchNeedsWorker(client, name)))
       serveInBackground(name, chosen.name, out ? ["--out", out.path] : []);
     if (flags.json) printJson(await client.batches.status(name));
     else console.log(name);
@@ -67,7 +68,9 @@ export default async function batch(file: string, instruction: string, flags: Fl
   });
 }
 
-function outline({ name, rows, toRun, succeeded, failed }: BatchPlan): string {
+function outline({ name, rows, toRun, succeeded, failed, finding }: BatchPlan): string {
+  if (finding)
+    return `Batch ${name}: its rows are yet to be found${toRun > 0 ? `, and it has ${count(toRun, "row")} to finish` : ""}.`;
   const before = [succeeded > 0 && `${succeeded} succeeded before`, failed > 0 && `${failed} failed before`];
   return `Batch ${name}: ${[count(rows, "row"), `${toRun} to run`, ...before].filter(Boolean).join(", ")}.`;
 }
@@ -76,8 +79,10 @@ async function dryRun(client: TaskClient, options: BatchOptions, { json }: JsonF
   const plan = await client.batches.preview(options);
   [...plan.notes, ...plan.held.map(heldWords), `${outline(plan)} Nothing was started.`].forEach(say);
   if (json) return printJson(plan);
-  for (const { row, instruction, startUrl } of plan.first)
-    console.log(printable(`Row ${row}: ${instruction}${startUrl ? `\n  at ${startUrl}` : ""}`));
+  for (const { row, instruction, startUrl, then = [] } of plan.first) {
+    const more = [...(startUrl ? [`at ${startUrl}`] : []), ...then.map((stage) => `then: ${stage}`)];
+    console.log(printable([`Row ${row}: ${instruction}`, ...more].join("\n  ")));
+  }
 }
 
 function heldWords({ row, key, instruction, result, writes }: BatchPlan["held"][number]): string {
@@ -106,5 +111,5 @@ async function withConsent(client: TaskClient, draft: BatchDraft, options: Batch
     if (!asking) say(`  It is not run again. Check the site, and if it should be, add: --resend=${shellWord(row.id)}`);
   }
   if (granted.length === 0) return draft;
-  return client.batches.draft({ ...options, resend: [...(options.resend ?? []), ...granted] }, draft.sheet);
+  return client.batches.draft({ ...options, resend: [...(options.resend ?? []), ...granted] }, { sheet: draft.sheet });
 }

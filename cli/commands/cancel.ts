@@ -1,8 +1,9 @@
 import type { TaskClient } from "../../client/task-client.js";
 import { messageOf } from "../../src/base/errors.js";
+import { agentsOf } from "../../src/batches/batch-setup.js";
 import { labelOf } from "../../src/loop/journal/writes.js";
 import { namesBatch, summaryOf } from "../batch-words.js";
-import { batchNeedsWorker } from "../follow-batch.js";
+import { batchNeedsWorker, stageNeedsWorker } from "../follow-batch.js";
 import { printJson, say, type JsonFlag } from "../output.js";
 import { remoteBrowserOf } from "../saved-agents.js";
 import { needsWorker } from "../serving.js";
@@ -21,9 +22,11 @@ async function closingWorkerFor(client: TaskClient, agent: string) {
 
 async function cancelBatch(client: TaskClient, name: string, { json, by }: Flags): Promise<void> {
   await client.batches.stop(name, { by, cancel: true });
-  const { agent } = await client.batches.status(name);
-  const closingWorker = (await batchNeedsWorker(client, name)) ? await closingWorkerFor(client, agent) : undefined;
-  const status = await client.batches.result(name).finally(() => closingWorker?.stop());
+  const closing: Awaited<ReturnType<typeof closingWorkerFor>>[] = [];
+  for (const [at, agent] of agentsOf(await client.batches.runOf(name)).entries())
+    if (await (at === 0 ? batchNeedsWorker(client, name) : stageNeedsWorker(client, name, agent)))
+      closing.push(await closingWorkerFor(client, agent));
+  const status = await client.batches.result(name).finally(() => Promise.all(closing.map((worker) => worker.stop())));
   say(`${await summaryOf(client, status)} What its rows had sent is not undone.`);
   if (json) printJson(status);
 }

@@ -9,7 +9,7 @@ const brief = (instruction: string) => clip(oneLine(instruction), Math.max(60, (
 
 function taskTable(tasks: TaskSummary[]): string[][] {
   const rows = tasks.map(({ id, state, step, result, createdAt, instruction }) => {
-    const standing = `${result?.status ?? state}${result?.verified ? ", verified" : ""}`;
+    const standing = `${result?.outcome ?? result?.status ?? state}${result?.verified ? ", verified" : ""}`;
     return [id, standing, String(step), minute(createdAt), brief(instruction)];
   });
   return [["ID", "STATE", "STEP", "STARTED (UTC)", "INSTRUCTION"], ...rows];

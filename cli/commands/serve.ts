@@ -1,4 +1,7 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import { startConsole } from "../../console/server.js";
+import { UsageError } from "../../src/base/errors.js";
 import { signInLink } from "../../src/store/tokens.js";
 import { interruption } from "../interruption.js";
 import { say } from "../output.js";
@@ -7,9 +10,12 @@ import { withClient } from "../with-client.js";
 
 const SHORTEST_SAFE_TOKEN = 16;
 
-type Flags = WorkerFlags & { host: string; port: number; worker: boolean };
+type Flags = WorkerFlags & { host: string; port: number; worker: boolean; files?: string };
 
-export default async function serve({ host, port, worker: withWorker, ...flags }: Flags): Promise<number> {
+export default async function serve({ host, port, worker: withWorker, files, ...flags }: Flags): Promise<number> {
+  const folder = files === undefined ? undefined : resolve(files);
+  if (folder !== undefined && !statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new UsageError(`--files needs a folder, and ${files} is none.`);
   const config = await configured(flags);
   const agents = Object.keys(config.agents);
   const token = process.env.PERDURE_TOKEN?.trim() || undefined;
@@ -17,7 +23,7 @@ export default async function serve({ host, port, worker: withWorker, ...flags }
   return withClient(async (client) => {
     await client.consoleHost.connect();
     const made = token ? undefined : await client.tokens.owners();
-    const running = await startConsole(client, { host, port, agents, token });
+    const running = await startConsole(client, { host, port, agents, token, folder });
     try {
       const worker = withWorker ? await startOwnWorker(client, config) : undefined;
       say(

@@ -1,20 +1,16 @@
 import { LRUCache } from "lru-cache";
-import { receiptWords } from "../../src/approvals/receipt-words.js";
-import { foldName, oneLine } from "../../src/base/text.js";
 import { BatchRecords, type BatchRun, type EarlierRow, type PlannedRow } from "../../src/batches/batch-records.js";
+import { stageCountOf } from "../../src/batches/batch-setup.js";
 import { aligner } from "../../src/batches/row-history.js";
+import { idAt, isFault, placeOf } from "../../src/batches/row-tasks.js";
 import type { BatchTally } from "../../src/loop/batches.js";
-import { isOpenDoubt, changesIn, evidenceIn, type ApprovalGiven, type TaskResult } from "../../src/loop/task.js";
-import type { SheetFormat } from "../../src/sheets/sheet.js";
-import { writeSheet } from "../../src/sheets/write-sheet.js";
+import { isOpenDoubt, type TaskResult } from "../../src/loop/task.js";
 import { inBatches } from "../../src/store/store.js";
 import type { Services } from "../../temporal/services.js";
 import { readStatus } from "../status.js";
 import { columnsOf, tallyOf } from "./batch-status.js";
 
 const CACHED_RESULT_BYTES = 48 * 2 ** 20;
-/** Past this many fields in all, `output` is one column of JSON. */
-const MAX_OUTPUT_COLUMNS = 200;
 
 export const ROW_STATUSES = ["pending", "running", "waiting", "success", "failure"] as const;
 
@@ -25,9 +21,14 @@ export interface BatchRow {
   /** One for each of the batch's `columns`. */
   cells: string[];
   status: (typeof ROW_STATUSES)[number];
-  /** The id of the row's task, once it has one. */
+  /** The id of the row's latest task, once it has one. */
   id?: string;
   result?: TaskResult;
+  /** In a batch with stages: the stage of that task, counted from 1, and the results of the stages before it. */
+  stage?: number;
+  earlierStages?: TaskResult[];
+  /** For a row that was found again: how it has changed since it ran. */
+  note?: string;
   /** For a row that the batch's latest file lacks: the name of the last file that had it. */
   earlierFile?: string;
 }
@@ -56,7 +57,7 @@ export class RowReader {
     const { tally } = await tallyOf(this.services, batch);
     const total = Object.values(batch.earlier?.counts ?? {}).reduce((sum, each) => sum + each, batch.counts.rows);
     const join = async (from: number, to: number) =>
-      inBatches(await this.stored(batch, from, to), (row) => this.join(row, tally));
+      inBatches(await this.stored(batch, from, to), (row) => this.join(batch, row, tally));
     if (!status) return { rows: await join(offset, offset + limit), total };
     const matching = (await join(0, Infinity)).filter((row) => row.status === status);
     return { rows: matching.slice(offset, offset + limit), total: matching.length };
@@ -75,65 +76,53 @@ export class RowReader {
     ];
   }
 
-  private async join({ number, key, cells, id, turn, file, left }: StoredRow, tally: BatchTally): Promise<BatchRow> {
-    const row = { row: number, key, cells, ...(file !== undefined && { earlierFile: file }) };
+  /** The row's latest task, going on from one of its tasks. @param isOneStage it stays in that task's stage */
+  async latestId(batch: BatchRun, from: string, isOneStage = false): Promise<string> {
+    for (let id = from; ;) {
+      const { first, stage, attempt } = placeOf(batch.name, id);
+      const result = await this.resultOf(id);
+      const hasNextStage = !isOneStage && stage + 1 < stageCountOf(batch);
+      const next =
+        result?.status === "success"
+          ? hasNextStage && idAt(first, stage + 1)
+          : result && idAt(first, stage, attempt + 1);
+      if (!next || !(await this.services.records.readClaim(next))) return id;
+      id = next;
+    }
+  }
+
+  private async join(batch: BatchRun, stored: StoredRow, tally: BatchTally): Promise<BatchRow> {
+    const { number, key, cells, turn, file, left, change } = stored;
+    const row = {
+      row: number,
+      key,
+      cells,
+      ...(file !== undefined && { earlierFile: file }),
+      ...(change && { note: `It ${change}` }),
+    };
     if (left?.as === "pending" || (turn !== undefined && turn >= tally.next)) return { ...row, status: "pending" };
     const open = tally.working.includes(turn ?? -1) ? "running" : tally.resting.includes(turn ?? -1) && "waiting";
-    const result =
-      this.results.get(id) ??
-      (open ? (await this.services.records.readConclusion(id))?.result : (await readStatus(this.services, id)).result);
-    if (!result) return { ...row, id, status: open || "failure" };
-    if (!this.results.has(id) && !result.writes.some(isOpenDoubt)) this.results.set(id, result);
-    return { ...row, id, status: result.status === "success" ? "success" : "failure", result };
-  }
-}
-
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
-const inWords = ({ decision, by, text }: ApprovalGiven) =>
-  `${decision === "approve" ? "approved" : "rejected"}${by ? ` by ${by}` : ""}${text ? `: ${text}` : ""}`;
-
-/** Each row's own columns, and then what became of it. */
-export function resultSheet(batch: BatchRun, rows: BatchRow[], format: SheetFormat): Promise<Uint8Array> {
-  const { properties } = batch.template.options.outputSchema ?? {};
-  const outputs = rows.map(({ result }) => result?.output).filter((output) => output !== undefined);
-  const all = [...new Set([properties, ...outputs].filter(isRecord).flatMap((each) => Object.keys(each)))];
-  const fields = all.length <= MAX_OUTPUT_COLUMNS && outputs.every(isRecord) ? all : undefined;
-  const added = [
-    ...["status", "reason", "result", ...(fields?.map((field) => `output.${field}`) ?? ["output"])],
-    ...["files", "approvals", "writes", "writes_in_doubt", "task", "verified", "receipts", "errors"],
-    ...(batch.earlier ? ["earlier_file"] : []),
-  ];
-  const lines = rows.map(({ cells, status, id, result, earlierFile }) => {
-    const { output, writes, files = [], approvals = [] } = result ?? {};
-    const { receipts, errors } = evidenceIn(writes ?? []);
-    const paths = files.map(({ path, name }) => path || name);
-    const own = (field: string) => (isRecord(output) && Object.hasOwn(output, field) ? output[field] : undefined);
-    return [
-      ...[...cells, status, result?.status === "maxSteps" ? "max_steps" : result?.reason, result?.result],
-      ...(fields?.map(own) ?? [output]),
-      format.startsWith("json") ? paths : paths.join(" | "),
-      format.startsWith("json") ? approvals : approvals.map(inWords).join(" | "),
-      writes && changesIn(writes).length,
-      writes?.filter(isOpenDoubt).length,
+    const id = await this.latestId(batch, stored.id);
+    const { first, stage } = placeOf(batch.name, id);
+    const before = await inBatches([...Array(stage).keys()], async (each) =>
+      this.resultOf(await this.latestId(batch, idAt(first, each), true)),
+    );
+    const begun = {
+      ...row,
       id,
-      result?.verified,
-      format.startsWith("json") ? receipts : receipts.map(receiptWords).join(" | "),
-      format.startsWith("json") ? errors : errors.map(oneLine).join(" | "),
-      ...(batch.earlier ? [earlierFile] : []),
-    ];
-  });
-  return writeSheet(distinct([...columnsOf(batch), ...added]), lines, format, batch.separator);
-}
+      ...((batch.stages ?? stage > 0) && { stage: stage + 1, earlierStages: before.flatMap((each) => each ?? []) }),
+    };
+    const result = (await this.resultOf(id)) ?? (open ? undefined : (await readStatus(this.services, id)).result);
+    // A task that has ended may be about to be followed by another.
+    const isLast =
+      result?.status === "success" ? stage + 1 >= stageCountOf(batch) : !batch.retries || !isFault(result?.reason);
+    if (!result || (open && !isLast)) return { ...begun, status: open || "failure" };
+    return { ...begun, status: result.status === "success" ? "success" : "failure", result };
+  }
 
-/** The sheet's own `Status` keeps its name, and ours becomes `status_2`. */
-function distinct(names: string[]): string[] {
-  const taken = new Set<string>();
-  return names.map((name) => {
-    let free = name;
-    for (let copy = 2; taken.has(foldName(free)); copy++) free = `${name}_${copy}`;
-    taken.add(foldName(free));
-    return free;
-  });
+  private async resultOf(id: string): Promise<TaskResult | undefined> {
+    const result = this.results.get(id) ?? (await this.services.records.readConclusion(id))?.result;
+    if (result && !this.results.has(id) && !result.writes.some(isOpenDoubt)) this.results.set(id, result);
+    return result;
+  }
 }

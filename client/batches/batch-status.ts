@@ -1,11 +1,11 @@
-import { BatchRecords, type BatchRun } from "../../src/batches/batch-records.js";
+import { BatchRecords, workflowIdOf, type BatchRun } from "../../src/batches/batch-records.js";
 import { mergedColumns } from "../../src/batches/row-history.js";
+import { attemptsOf } from "../../src/batches/row-tasks.js";
 import { msLeft, openingTally, type BatchTally } from "../../src/loop/batches.js";
 import { messageOfFailure } from "../../temporal/failure-messages.js";
 import type { Services } from "../../temporal/services.js";
-import { startOnce } from "../../temporal/task-runner.js";
-import type { BatchInput } from "../../workflows/batch.js";
 import { describeWorkflow, hasClosed } from "../status.js";
+import { givenIn } from "./kept-settings.js";
 
 export interface BatchStatus {
   name: string;
@@ -15,6 +15,16 @@ export interface BatchStatus {
   reason?: string;
   /** The error that is holding the batch up while Perdure tries again. */
   problem?: string;
+  /** Its rows are being found or read. */
+  finding?: true;
+  /** The id of the task that finds its rows, or has found them. */
+  finder?: string;
+  /** Why it got no rows: the search failed, or what it found cannot be used. The state is then `stopped`. */
+  refusal?: string;
+  /** For rows that were found: which have changed since they ran, and which were left out. */
+  notes?: string[];
+  /** The instructions of each row's further stages. */
+  then?: string[];
   fileName: string;
   instruction: string;
   /** Those of its latest file, and then any others that its earlier rows have. */
@@ -39,21 +49,6 @@ export interface BatchStatus {
 
 export const columnsOf = ({ columns, earlier }: BatchRun): string[] => mergedColumns(columns, earlier?.columns);
 
-export const workflowIdOf = ({ name, run }: BatchRun): string => `${name}/run/${run}`;
-
-/** Does nothing if the batch's workflow has been started. */
-export async function launchBatch(services: Services, batch: BatchRun): Promise<void> {
-  const [{ client }, { agentQueue }, { BATCH_WORKFLOW }] = await Promise.all([
-    services.temporal(),
-    import("../../workflows/definitions.js"),
-    import("../../workflows/office.js"),
-  ]);
-  const { name, run, limits, counts, template } = batch;
-  const input: BatchInput = { format: 1, name, run, limits, turns: counts.turns, underWay: counts.underWay };
-  const options = { workflowId: workflowIdOf(batch), taskQueue: agentQueue(template.agent), args: [input] };
-  await startOnce(client, BATCH_WORKFLOW, options);
-}
-
 export async function tallyOf({ store }: Services, batch: BatchRun): Promise<{ tally: BatchTally; endedAt?: string }> {
   const batches = new BatchRecords(store);
   const ending = await batches.readTally(batch.run, "ending");
@@ -63,7 +58,21 @@ export async function tallyOf({ store }: Services, batch: BatchRun): Promise<{ t
 
 /** Needs no worker. @param thorough also ask Temporal whether the batch's workflow has closed or keeps failing */
 export async function readBatchStatus(services: Services, batch: BatchRun, thorough: boolean): Promise<BatchStatus> {
-  const { name, fileName, startedAt, counts, limits, given, template, earlier } = batch;
+  const {
+    name,
+    fileName,
+    startedAt,
+    counts,
+    limits,
+    given,
+    template,
+    earlier,
+    search,
+    source,
+    refusal,
+    notes,
+    stages,
+  } = batch;
   const columns = columnsOf(batch);
   const [{ tally, endedAt }, stopper] = await Promise.all([
     tallyOf(services, batch),
@@ -75,12 +84,16 @@ export async function readBatchStatus(services: Services, batch: BatchRun, thoro
   const failing = tally.halt === "failing" && `${limits.maxFailures} rows failed one after another.`;
   const reason = closedAs
     ? `Its workflow ended as ${closedAs} outside Perdure.`
-    : pending > 0 && (failing || (stopper !== undefined && `It was stopped by ${stopper}.`));
+    : (refusal ?? (pending > 0 && (failing || (stopper !== undefined && `It was stopped by ${stopper}.`))));
+  const finder =
+    search && source?.find ? (await attemptsOf(services.records, search.id)).all.at(-1)?.claim.id : batch.foundBy;
   const over = endedAt !== undefined || closedAs !== undefined;
   return {
     ...{ name, fileName, instruction: given.instruction, columns, agent: template.agent, startedAt, endedAt },
     state: over ? (reason ? "stopped" : "finished") : reason ? "stopping" : "running",
     ...(reason && { reason }),
+    ...(search && !over && { finding: true }),
+    ...givenIn({ finder, refusal, notes, then: stages?.map(({ instruction }) => instruction) }),
     ...(problem && { problem }),
     ...(earlier && { earlier: earlier.counts }),
     ...{ rows: counts.rows, succeeded: counts.succeeded + tally.succeeded, failed: counts.failed + tally.failed },

@@ -3,20 +3,26 @@ import { z } from "zod";
 import { NotFoundError, UsageError } from "../../src/base/errors.js";
 import { ignoreErrors } from "../../src/base/ignore-errors.js";
 import { clip } from "../../src/base/text.js";
-import { BatchRecords, type BatchRun } from "../../src/batches/batch-records.js";
-import { SHEET_FORMATS, type Sheet, type SheetFormat } from "../../src/sheets/sheet.js";
+import { BatchRecords, workflowIdOf, type BatchRun } from "../../src/batches/batch-records.js";
+import { setupOf } from "../../src/batches/batch-setup.js";
+import { attemptsOf } from "../../src/batches/row-tasks.js";
+import type { TaskResult } from "../../src/loop/task.js";
+import { SHEET_FORMATS, type SheetFormat } from "../../src/sheets/sheet.js";
 import { inBatches } from "../../src/store/store.js";
+import { Tokens } from "../../src/store/tokens.js";
 import { checked } from "../../src/system/checked.js";
 import type { Services } from "../../temporal/services.js";
 import { signer } from "../messages.js";
 import { outageIn } from "../outages.js";
 import { withCopiedFiles } from "../status.js";
-import { batchName, draftBatch, type BatchDraft } from "./batch-draft.js";
-import { retryShape, type BatchOptions, type RetryOptions } from "./batch-options.js";
+import { starterOf } from "../people.js";
+import { draftBatch, redraftBatch, type AtHand, type BatchDraft } from "./batch-draft.js";
+import { resumeShape, type BatchOptions, type RetryOptions } from "./batch-options.js";
 import type { BatchPlan } from "./batch-outline.js";
-import { resultSheet, RowReader, type BatchRow, type RowQuery } from "./batch-rows.js";
-import { launchBatch, readBatchStatus, tallyOf, workflowIdOf, type BatchStatus } from "./batch-status.js";
-import { settingsOf } from "./kept-settings.js";
+import { RowReader, type BatchRow, type RowQuery } from "./batch-rows.js";
+import { readBatchStatus, tallyOf, type BatchStatus } from "./batch-status.js";
+import { resultSheet } from "./result-sheet.js";
+import { batchName, checkApprovers } from "./set-up-batch.js";
 
 const STORE_POLL_MS = 200;
 const SERVER_POLL_MS = 3000;
@@ -62,12 +68,18 @@ export class Batches {
 
   /** Starts a batch again, with the rows and options that it last had. */
   async resume(name: string, options: RetryOptions = {}): Promise<BatchPlan> {
-    checked(z.strictObject({ ...retryShape, by: z.string().optional() }), options, "The batch");
+    const { by, findAgain, ...consent } = checked(
+      z.strictObject({ ...resumeShape, by: z.string().optional() }),
+      options,
+      "The batch",
+    );
     const batch = await this.runOf(name);
-    const { columns, separator } = batch;
-    const sheet = { columns, separator, rows: await this.records.rows(batch), notes: [] };
-    const file = { name: batch.fileName, data: "" };
-    return this.begin(await draftBatch(this.services, { ...settingsOf(batch), ...options, name, file }, sheet, true));
+    if (findAgain && !batch.source)
+      throw new UsageError(`The batch ${name} was given its rows in a file, so it cannot find them again.`);
+    const setup = { ...setupOf(batch), template: { ...batch.template, by: await starterOf(this.services, by) } };
+    await checkApprovers(setup, new Tokens(this.services.store));
+    const searches = findAgain ?? (batch.search ?? batch.refusal) !== undefined;
+    return this.begin(await redraftBatch(this.services, batch, setup, consent, searches));
   }
 
   async status(name: string): Promise<BatchStatus> {
@@ -96,7 +108,7 @@ export class Batches {
   async result(name: string, { onStatus, signal }: BatchFollowOptions = {}): Promise<BatchStatus> {
     const { services } = this;
     const first = await this.runOf(name);
-    if (await this.isOpen(first)) await launchBatch(services, first);
+    if (await this.isOpen(first)) await services.runner.launchBatch(first);
     let status = await readBatchStatus(services, first, false);
     for (let told = "", askAt = 0; ; await sleep(STORE_POLL_MS, undefined, { signal })) {
       const thorough = Date.now() >= askAt;
@@ -120,11 +132,12 @@ export class Batches {
     const batch = await this.runOf(name);
     await this.records.stop(batch.run, signer(by));
     if (!cancel) return;
+    await this.records.cancel(batch.run);
     const { tally } = await tallyOf(this.services, batch);
     // The tally may be a round behind.
     const latest = Array.from({ length: batch.limits.concurrency }, (_, index) => tally.next + index);
     const turns = [...tally.working, ...tally.resting, ...latest].filter((turn) => turn < batch.counts.turns);
-    await inBatches([...(await this.records.turns(batch, turns)).values()], async ({ id }) => {
+    await inBatches([...(await this.finderOf(batch)), ...(await this.tasksOf(batch, turns))], async (id) => {
       if (await this.services.records.readClaim(id)) await this.tasks.cancel(id, { by });
     });
   }
@@ -134,9 +147,9 @@ export class Batches {
     return batchName(this.services, options);
   }
 
-  /** @internal Checks a batch, and stores nothing. @param sheet the file's content, if it has been read */
-  draft(options: BatchOptions, sheet?: Sheet): Promise<BatchDraft> {
-    return draftBatch(this.services, options, sheet);
+  /** @internal Checks a batch, and stores nothing. */
+  draft(options: BatchOptions, atHand?: AtHand): Promise<BatchDraft> {
+    return draftBatch(this.services, options, atHand);
   }
 
   /** @internal */
@@ -149,7 +162,7 @@ export class Batches {
     const batch = await this.runOf(name);
     const { next } = (await tallyOf(this.services, batch)).tally;
     const last = Array.from({ length: Math.min(batch.limits.concurrency, next) }, (_, back) => next - 1 - back);
-    await Promise.all([...(await this.records.turns(batch, last)).values()].map(({ id }) => this.tasks.linger(id)));
+    await Promise.all((await this.tasksOf(batch, last)).map((id) => this.tasks.linger(id)));
   }
 
   /** @internal */
@@ -161,7 +174,7 @@ export class Batches {
     // Two batches with the same rows may have been checked at the same moment. The later one to be stored sees the other.
     const rival = await draft.rival();
     if (rival) await this.records.stop(batch.run, "another batch with the same rows");
-    if (batch.counts.turns > 0) await launchBatch(services, batch);
+    if (batch.counts.turns > 0 || batch.search) await services.runner.launchBatch(batch);
     else await this.records.writeTally(batch.run, "ending", (await tallyOf(services, batch)).tally);
     // The last run's workflow would end by itself, but only once a worker served its agent again.
     if (last) await ignoreErrors(client.workflow.getHandle(workflowIdOf(last)).terminate("A newer run began."));
@@ -169,13 +182,11 @@ export class Batches {
     return draft.plan;
   }
 
-  /** @internal The ids of the rows under way: first those that wait, the latest first. */
+  /** @internal The ids of the tasks under way: first those that wait, the latest first. */
   async openTasks(name: string): Promise<string[]> {
     const batch = await this.runOf(name);
     const { tally } = await tallyOf(this.services, batch);
-    const open = [...tally.resting.toReversed(), ...tally.working];
-    const turns = await this.records.turns(batch, open);
-    return open.flatMap((turn) => turns.get(turn)?.id ?? []);
+    return batch.search ? this.finderOf(batch) : this.tasksOf(batch, [...tally.resting.toReversed(), ...tally.working]);
   }
 
   /** @internal */
@@ -185,9 +196,27 @@ export class Batches {
     throw new NotFoundError(`There is no batch "${clip(name, 100)}".`, "batch");
   }
 
-  private withCopies(rows: BatchRow[]): Promise<BatchRow[]> {
-    return inBatches(rows, async (row) =>
-      row.result ? { ...row, result: await withCopiedFiles(this.services, row.result) } : row,
+  /** The latest task of each of these rows. */
+  private async tasksOf(batch: BatchRun, turns: number[]): Promise<string[]> {
+    const rows = await this.records.turns(batch, turns);
+    return inBatches(
+      turns.flatMap((turn) => rows.get(turn)?.id ?? []),
+      (id) => this.reader.latestId(batch, id),
     );
+  }
+
+  private async finderOf({ search }: BatchRun): Promise<string[]> {
+    return search
+      ? (await attemptsOf(this.services.records, search.id)).all.slice(-1).map(({ claim }) => claim.id)
+      : [];
+  }
+
+  private withCopies(rows: BatchRow[]): Promise<BatchRow[]> {
+    const copied = (result: TaskResult) => withCopiedFiles(this.services, result);
+    return inBatches(rows, async (row) => ({
+      ...row,
+      ...(row.result && { result: await copied(row.result) }),
+      ...(row.earlierStages && { earlierStages: await Promise.all(row.earlierStages.map(copied)) }),
+    }));
   }
 }

@@ -1,21 +1,26 @@
 // A batch keeps each setting and rule until it is given another.
-import type { BatchRecords, BatchRun } from "../../src/batches/batch-records.js";
+import type { BatchRecords } from "../../src/batches/batch-records.js";
+import type { BatchSetup } from "../../src/batches/batch-setup.js";
 import { filesOf } from "../../src/batches/task-template.js";
 import { changedPolicy } from "../../src/loop/policy/policy-options.js";
-import { DEFAULT_LIMITS, type BatchOptions } from "./batch-options.js";
+import { DEFAULTS, type BatchOptions } from "./batch-options.js";
 
 export const givenIn = <Options extends object>(options: Options = {} as Options) =>
   Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Options;
 
-/** The options that would start the batch as it is, but for its file, and for those that it has by default. */
-export function settingsOf(batch: BatchRun): Omit<BatchOptions, "file" | "files"> {
-  const { template, given, limits, keyColumn: key, holdBrowserMs, approveOnce } = batch;
-  const unusual = (name: keyof typeof DEFAULT_LIMITS) =>
-    limits[name] === DEFAULT_LIMITS[name] ? undefined : limits[name];
-  const isImplied = approveOnce ?? template.options.routine !== undefined;
+/** The options that would start the batch as it is, but for its rows and files, and for those that it has by default. */
+export function settingsOf(batch: BatchSetup): Omit<BatchOptions, "file" | "files" | "find"> {
+  const { template, given, limits, keyColumn: key, holdBrowserMs, approveOnce, stages, retries } = batch;
+  const unusual = (name: keyof typeof DEFAULTS, value: number | undefined) =>
+    value === DEFAULTS[name] ? undefined : value;
+  const isImplied = approveOnce ?? [template.options, ...(stages ?? [])].some(({ routine }) => routine !== undefined);
   return givenIn({
-    ...{ ...template.options, ...given, key, holdBrowserMs, approveOnce, perMinute: limits.perMinute },
-    ...{ concurrency: unusual("concurrency"), maxFailures: unusual("maxFailures") },
+    ...{ ...template.options, ...given, key, holdBrowserMs, approveOnce, perMinute: limits.perMinute, then: stages },
+    ...{
+      concurrency: unusual("concurrency", limits.concurrency),
+      maxFailures: unusual("maxFailures", limits.maxFailures),
+    },
+    retries: unusual("retries", retries),
     firstAlone: limits.firstAlone === isImplied ? undefined : limits.firstAlone,
   });
 }
@@ -23,7 +28,7 @@ export function settingsOf(batch: BatchRun): Omit<BatchOptions, "file" | "files"
 /** `kept` names the settings that `options` lacked. */
 export async function withKeptSettings(
   batches: BatchRecords,
-  last: BatchRun | undefined,
+  last: BatchSetup | undefined,
   options: BatchOptions,
 ): Promise<{ options: BatchOptions; kept: string[] }> {
   if (!last || options.resetSettings) return { options, kept: [] };

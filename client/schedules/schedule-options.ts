@@ -4,8 +4,23 @@ import { duration, type OptionsOf, type Parsed } from "../../src/config/option-s
 import type { TaskOptions } from "../../src/config/task-options.js";
 import { OVERLAPS, type ScheduleSettings } from "../../src/schedules/schedule-records.js";
 import { calendarsOf, checkZone, localZone } from "../../src/schedules/timetable.js";
+import { rowsShape } from "../batches/batch-options.js";
 
 const DAY_MS = 86_400_000;
+
+/** With `find` or `from`, each run is a run of the batch that has the schedule's name. The others go with one of those two. */
+export const scheduledBatchShape = {
+  ...rowsShape,
+  /** The path of a sheet, which the worker reads at each run. It may have `{{plannedDate}}`. @default none */
+  from: z.string().optional(),
+  /** Each run tries the failed rows again, except those that had sent a write. @default false */
+  retryFailed: z.boolean().optional(),
+  /** Each run also runs the rows that another batch, or another key, may have sent. @default false */
+  runAgain: z.boolean().optional(),
+};
+
+/** What a schedule that runs a batch has besides the options of a task. */
+export type ScheduledBatchOptions = OptionsOf<typeof scheduledBatchShape>;
 
 /** The options of the schedule itself, rather than of its tasks, that the HTTP API takes too. */
 export const scheduleShape = {
@@ -25,6 +40,7 @@ export const scheduleShape = {
   catchUpMs: duration.min(10_000, "must be 10 seconds or more").optional(),
   /** The schedule pauses once this many runs have failed one after another. @default 3 */
   maxFailures: z.int().min(1).max(100).optional(),
+  ...scheduledBatchShape,
 };
 
 /** All the options of the schedule itself. The HTTP API takes `by` from the caller's token. */
@@ -37,7 +53,7 @@ export const ownScheduleShape = {
 /** A schedule's options. Each run fills in `{{plannedDate}}` and `{{plannedTime}}`. Task options apply to every run. */
 export interface ScheduleOptions extends TaskOptions, OptionsOf<typeof ownScheduleShape> {}
 
-/** What `update` changes. An empty `startUrl` takes the start page away, and an empty list in `policy` a rule. */
+/** What `update` changes. An empty `startUrl`, `find`, `findUrl` or `from` takes that away, and so does an empty list of rules or stages. */
 export interface ScheduleChanges extends Partial<Omit<ScheduleOptions, "name">> {
   /** Forgets the options of its tasks, but for the instruction. Otherwise it keeps each that is not given. @default false */
   resetSettings?: boolean;

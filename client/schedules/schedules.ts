@@ -1,11 +1,8 @@
 import type { ScheduleDescription, ScheduleHandle } from "@temporalio/client";
-import { z } from "zod";
 import { ConflictError, messageOf, NotFoundError, UsageError } from "../../src/base/errors.js";
 import { clip } from "../../src/base/text.js";
-import { checkBraces } from "../../src/batches/placeholders.js";
-import { checkName, filesOf, FORMAT, templateOf } from "../../src/batches/task-template.js";
-import { taskOf } from "../../src/config/task-options.js";
-import { changedPolicy, type SessionPolicyOptions } from "../../src/loop/policy/policy-options.js";
+import { splitOptions } from "../../src/config/option-shapes.js";
+import type { SessionPolicyOptions } from "../../src/loop/policy/policy-options.js";
 import type { TaskResult } from "../../src/loop/task.js";
 import {
   ScheduleRecords,
@@ -13,21 +10,25 @@ import {
   type ScheduleRecord,
   type ScheduleSettings,
 } from "../../src/schedules/schedule-records.js";
+import { ScheduledBatches } from "../../src/schedules/scheduled-batches.js";
 import { ScheduledRuns } from "../../src/schedules/scheduled-runs.js";
-import { earlierTwin, plannedInputs, plannedTimeFor, wallTime } from "../../src/schedules/timetable.js";
+import { earlierTwin, plannedTimeFor, wallTime } from "../../src/schedules/timetable.js";
 import { inBatches } from "../../src/store/store.js";
-import { checked } from "../../src/system/checked.js";
 import { isSameJson } from "../../src/system/json-file.js";
 import { bringUpToDate, definitionOf, lacksChange, startOf, unlessMissing } from "../../temporal/schedule-spec.js";
 import type { Services } from "../../temporal/services.js";
 import { startOnce } from "../../temporal/task-runner.js";
-import { checkAgentName } from "../../worker/agent-config.js";
-import { taskOptionsIn } from "../batches/batch-options.js";
-import { givenIn } from "../batches/kept-settings.js";
+import type { StageOptions } from "../batches/batch-options.js";
 import { signer } from "../messages.js";
-import { starterOf } from "../people.js";
-import { ownScheduleShape, termsOf, type ScheduleChanges, type ScheduleOptions } from "./schedule-options.js";
+import { draftChange, draftSchedule, optionsOf, type PathBase, type ScheduleDraft } from "./schedule-draft.js";
+import {
+  scheduledBatchShape,
+  type ScheduleChanges,
+  type ScheduleOptions,
+  type ScheduledBatchOptions,
+} from "./schedule-options.js";
 
+const HERE: PathBase = { folder: "." };
 const NEXT_TIMES = 3;
 const LAST_RUNS = 10;
 const INVALID_ARGUMENT = 3;
@@ -39,8 +40,10 @@ export interface ScheduledRun {
   /** `skipped`: the run before it was still under way. `missed`: it could not begin within the catch-up window. */
   status: "running" | TaskResult["status"] | "skipped" | "missed";
   triggered?: boolean;
-  /** The id of the run's task. */
+  /** The id of the run's task. For a batch, that of the task which finds the rows, once there is one. */
   id?: string;
+  /** The name of the batch that it ran. */
+  batch?: string;
   result?: string;
 }
 
@@ -50,6 +53,14 @@ export interface ScheduleStatus extends ScheduleSettings {
   startUrl?: string;
   /** The rules and the receipts pages of its runs. */
   policy?: SessionPolicyOptions;
+  /** The named outcomes of its tasks. */
+  outcomes?: string[];
+  /** Present if it runs a batch, which has the schedule's name. `rowFiles` are the paths of each row's own files. */
+  batch?: Omit<ScheduledBatchOptions, "find" | "then"> & {
+    find?: StageOptions;
+    then?: StageOptions[];
+    rowFiles?: string[];
+  };
   agent: string;
   createdAt: string;
   paused: boolean;
@@ -61,12 +72,6 @@ export interface ScheduleStatus extends ScheduleSettings {
   last: ScheduledRun[];
 }
 
-interface Draft {
-  record: ScheduleRecord;
-  /** Stores its files. */
-  keep: () => Promise<void>;
-}
-
 /** Tasks that run at planned times, whenever a worker of their agent is up. */
 export class Schedules {
   /** @internal */
@@ -74,7 +79,11 @@ export class Schedules {
 
   /** Creating the same schedule again changes nothing. A different schedule with a name that is in use is refused. */
   async create(options: ScheduleOptions): Promise<ScheduleStatus> {
-    const { record: wanted, keep } = await this.draft(options);
+    return this.createFrom(await this.draft(options));
+  }
+
+  /** @internal */
+  async createFrom({ record: wanted, keep }: ScheduleDraft): Promise<ScheduleStatus> {
     const { name } = wanted;
     await this.services.temporal();
     if (!(await this.records.read(name))) await keep();
@@ -91,8 +100,12 @@ export class Schedules {
 
   /** Changes what is given, and keeps the rest, its runs and whether it is paused. A run that is under way goes on as it was. */
   async update(name: string, changes: ScheduleChanges): Promise<ScheduleStatus> {
-    const { record, keep } = await this.draftChange(name, changes);
-    const before = await this.recordOf(name);
+    return this.updateFrom(await this.draftChange(name, changes));
+  }
+
+  /** @internal */
+  async updateFrom({ record, keep }: ScheduleDraft): Promise<ScheduleStatus> {
+    const before = await this.recordOf(record.name);
     await this.services.temporal();
     await keep();
     await this.records.replace(record);
@@ -126,19 +139,21 @@ export class Schedules {
     await (await this.handleOf(name)).unpause();
   }
 
-  /** Runs it now, paused or not, and returns the task's id. Refused while a run is under way, unless overlap is allowed. */
-  async trigger(name: string, { by }: { by?: string } = {}): Promise<{ id: string }> {
+  /** Runs it now, paused or not, and returns the task's id. For a batch, follow `batch` instead. Refused while a run is under way, unless overlap is allowed. */
+  async trigger(name: string, { by }: { by?: string } = {}): Promise<{ id: string; batch?: string }> {
     const record = await this.recordOf(name);
     const due = { plannedAt: Date.now(), triggered: true, by: signer(by) };
     const { client } = await this.services.temporal();
     const { id, after } = await new ScheduledRuns(this.services).admit({ name, ...due });
     if (after !== undefined)
-      throw new ConflictError(`The last run of ${name} is still under way, as the task ${after}.`);
+      throw new ConflictError(
+        `The last run of ${name} is still under way${record.batch ? "" : `, as the task ${after}`}.`,
+      );
     if (id === undefined) throw noSuch(name);
     // The task has been accepted already. This workflow only pauses the schedule if too many runs fail.
     const { workflowType, ...start } = await startOf(record, due);
     await startOnce(client, workflowType, { ...start, workflowId: `${id}/schedule` });
-    return { id };
+    return { id, ...(record.batch && { batch: name }) };
   }
 
   /** A run that is under way goes on, and the tasks of earlier ones stay. */
@@ -149,43 +164,15 @@ export class Schedules {
   }
 
   /** @internal Checks all that `create` would, and stores nothing. */
-  async draft(options: ScheduleOptions): Promise<Draft> {
-    const draft = await this.draftAnew(options);
+  async draft(options: ScheduleOptions, base = HERE): Promise<ScheduleDraft> {
+    const draft = await draftSchedule(this.services, options, base);
     checkSame((await this.records.read(draft.record.name)) ?? draft.record, draft.record);
     return draft;
   }
 
   /** @internal The same for `update`. */
-  async draftChange(name: string, { resetSettings, ...changes }: ScheduleChanges): Promise<Draft> {
-    const old = await this.recordOf(name);
-    const [{ template, terms, createdAt }, given] = [old, givenIn(changes)];
-    const { instruction } = template.options;
-    const task = resetSettings ? { instruction } : template.options;
-    const files = given.files ?? (resetSettings ? [] : await filesOf(template, this.records.artifacts(name)));
-    const hasTimes = (given.cron ?? given.everyMs) !== undefined;
-    const options = {
-      ...{ ...terms, ...(hasTimes && { cron: undefined, everyMs: undefined }), agent: template.agent, by: template.by },
-      ...{ ...task, ...given, name, files, policy: changedPolicy(task.policy, given.policy) },
-    };
-    const { record, keep } = await this.draftAnew({ ...options, startUrl: options.startUrl || undefined });
-    const timesOf = ({ cron, everyMs, timeZone }: ScheduleSettings) => [cron, everyMs, cron && timeZone];
-    const timesSetAt = isSameJson(timesOf(terms), timesOf(record.terms)) ? old.timesSetAt : record.createdAt;
-    return { record: { ...record, createdAt, updatedAt: record.createdAt, timesSetAt }, keep };
-  }
-
-  private async draftAnew(options: ScheduleOptions): Promise<Draft> {
-    const own = checked(z.object(ownScheduleShape), options, "The schedule");
-    const name = checkName(own.name, "schedule");
-    const terms = await termsOf(own);
-    const given = taskOptionsIn(options, ownScheduleShape);
-    const inputs = { ...given.inputs, ...(await plannedInputs(Date.now(), terms)) };
-    taskOf({ ...given, inputs });
-    checkBraces(given, Object.keys(inputs));
-    const agent = checkAgentName(own.agent ?? "default");
-    const by = await starterOf(this.services, own.by);
-    const { template, keep } = await templateOf(given, { agent, by }, this.records.artifacts(name));
-    const record: ScheduleRecord = { format: FORMAT, name, createdAt: new Date().toISOString(), terms, template };
-    return { record, keep };
+  async draftChange(name: string, changes: ScheduleChanges, base = HERE): Promise<ScheduleDraft> {
+    return draftChange(this.services, await this.recordOf(name), changes, base);
   }
 
   /** @internal */
@@ -193,7 +180,8 @@ export class Schedules {
     return new ScheduleRecords(this.services.store);
   }
 
-  private async recordOf(name: string): Promise<ScheduleRecord> {
+  /** @internal */
+  async recordOf(name: string): Promise<ScheduleRecord> {
     return (await this.records.read(name)) ?? Promise.reject(noSuch(name));
   }
 
@@ -241,15 +229,25 @@ export class Schedules {
     const taken = new Set<number | undefined>([...planned, ...runs.map(({ plannedAt }) => plannedAt)]);
     const next = planned.filter((at) => !taken.has(earlierTwin(at, terms)));
     const latest = [...runs, ...passes].sort((a, b) => b.plannedAt - a.plannedAt).slice(0, LAST_RUNS);
+    const batches = new ScheduledBatches(this.services);
     const last = await inBatches(latest, async ({ plannedAt, passed, triggered, id }): Promise<ScheduledRun> => {
+      const [plannedTime, plan] = [wallTime(plannedAt, terms.timeZone), id && (await batches.planOf(id))];
+      if (plan) {
+        const { status, result } = await batches.verdictOn(plan);
+        const finder = plan.foundBy ?? (await this.services.records.readClaim(plan.search?.id ?? ""))?.id;
+        return { plannedTime, status, triggered, id: finder, batch: plan.name, result };
+      }
       const { result } = (id && (await this.services.records.readConclusion(id))) || {};
       const status = passed ?? result?.status ?? "running";
-      return { plannedTime: wallTime(plannedAt, terms.timeZone), status, triggered, id, result: result?.result };
+      return { plannedTime, status, triggered, id, result: result?.result };
     });
-    const { instruction, startUrl, policy } = template.options;
+    const options = optionsOf(record);
+    const { instruction, startUrl, policy, outcomes } = options;
+    const { source, stages: then, rowFiles } = record.batch?.setup ?? {};
+    const batch = source && { ...splitOptions(options, scheduledBatchShape)[0], find: source.find, then, rowFiles };
     const behind = described && lacksChange(described, record) && UNHEARD_CHANGE;
     return {
-      ...{ name, instruction, startUrl, policy, agent: template.agent, createdAt, ...terms, paused },
+      ...{ name, instruction, startUrl, policy, outcomes, batch, agent: template.agent, createdAt, ...terms, paused },
       ...(paused ? { note } : behind && { note: behind }),
       next: next.slice(0, NEXT_TIMES).map((at) => wallTime(at, terms.timeZone)),
       last,
@@ -260,7 +258,10 @@ export class Schedules {
 const noSuch = (name: string) => new NotFoundError(`There is no schedule "${clip(name, 100)}".`, "schedule");
 
 function checkSame(existing: ScheduleRecord, wanted: ScheduleRecord): void {
-  const essence = ({ terms, template }: ScheduleRecord) => [terms, template.agent, template.files, template.options];
+  const essence = ({ terms, template: { agent, files, options }, batch }: ScheduleRecord) => [
+    ...[terms, agent, files, options, batch?.consent],
+    { ...batch?.setup, template: undefined },
+  ];
   if (isSameJson(essence(existing), essence(wanted))) return;
   throw new ConflictError(
     `There is a schedule "${wanted.name}" with other settings. Update that one, or use a new name.`,

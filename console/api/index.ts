@@ -4,6 +4,7 @@ import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObj
 import { batchRoutes } from "./batches.js";
 import { doubtRoutes } from "./doubts.js";
 import { eventRoute } from "./events.js";
+import { limitRoutes } from "./limits.js";
 import { requestRoutes } from "./requests.js";
 import { route, type Route } from "./route.js";
 import { scheduleRoutes } from "./schedules.js";
@@ -21,6 +22,7 @@ export const routes: Route[] = [
   ...batchRoutes,
   ...scheduleRoutes,
   ...siteRoutes,
+  ...limitRoutes,
   route("post", "/api/session", {
     summary: "Exchange a token for the page's cookie.",
     role: "anyone",
@@ -62,11 +64,15 @@ function openApi(): object {
 }
 
 function operationOf(of: Route): ZodOpenApiOperationObject {
-  const { path, summary, role, query, body, uploadBytes, reply, status = 200 } = of;
+  const { path, summary, role, query, body, uploads, reply, status = 200 } = of;
   const json = (schema: z.ZodType) => ({ "application/json": { schema } });
+  const files = z.array(z.string().meta({ format: "binary" })).optional();
   const form = (options: z.ZodType) => ({
     "multipart/form-data": {
-      schema: z.object({ file: z.string().meta({ format: "binary" }), options }),
+      schema: z.object({
+        ...Object.fromEntries(Object.entries(uploads ?? {}).map(([name, what]) => [name, files.describe(what)])),
+        options,
+      }),
       encoding: { options: { contentType: "application/json" } },
     },
   });
@@ -75,7 +81,7 @@ function operationOf(of: Route): ZodOpenApiOperationObject {
     summary,
     ...(role === "anyone" ? { security: [] } : { description: `It needs the role ${role}.` }),
     requestParams: { path: z.object(Object.fromEntries(parts)), ...(query && { query }) },
-    ...(body && { requestBody: { required: true, content: (uploadBytes ? form : json)(body) } }),
+    ...(body && { requestBody: { required: true, content: { ...json(body), ...(uploads && form(body)) } } }),
     responses: {
       [status]: { description: "Done.", content: typeof reply === "string" ? { [reply]: {} } : json(reply) },
       default: { description: "Refused, with the reason.", content: json(schemas.problem) },

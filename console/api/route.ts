@@ -1,12 +1,13 @@
 import type { Context, Hono } from "hono";
 import type { z } from "zod";
 import type { TaskClient } from "../../client/task-client.js";
-import { sizeOf } from "../../src/base/text.js";
+import { clip, sizeOf } from "../../src/base/text.js";
 import type { Role } from "../../src/store/tokens.js";
 import type { Caller, Authenticator } from "../authenticator.js";
 import { Refusal } from "../refusal.js";
 
 const MAX_BODY_BYTES = 2 ** 20;
+const MAX_UPLOAD_BYTES = 100 * 2 ** 20;
 
 /** What every route works with. */
 export interface ApiContext {
@@ -14,11 +15,13 @@ export interface ApiContext {
   authenticator: Authenticator;
   /** The agents of this process's config, which may be started whether or not a worker is up. */
   agents: string[];
+  /** The folder in which a request may name files for a worker to read. */
+  folder?: string;
   /** Aborts when the console stops. */
   closing: AbortSignal;
 }
 
-interface Upload {
+export interface Upload {
   name: string;
   data: Uint8Array;
 }
@@ -30,8 +33,8 @@ export interface Call<Query, Body> extends ApiContext {
   id: string;
   query: Query;
   body: Body;
-  /** The uploaded file, on a route that takes one. Elsewhere it is empty. */
-  file: Upload;
+  /** The files that were uploaded under a name. */
+  uploads: (name: string) => Upload[];
 }
 
 export interface Route<
@@ -47,8 +50,8 @@ export interface Route<
   role: Role | "anyone";
   query?: Query;
   body?: Body;
-  /** The request is a form, with a `file` of up to this many bytes, and the body as JSON in `options`. */
-  uploadBytes?: number;
+  /** The request may be a form, with the body as JSON in `options`. These are the names of its files, with what each is. */
+  uploads?: Record<string, string>;
   /** A schema for JSON, or else the media type. */
   reply: Reply | string;
   /** @default 200 */
@@ -69,20 +72,21 @@ export function route<Query extends z.ZodObject, Body extends z.ZodObject, Reply
 export const nameIn = ({ req }: Context): string => req.param("name") ?? "";
 
 const NOBODY: Caller = { name: "", role: "viewer", digest: "" };
-const NO_FILE: Upload = { name: "", data: new Uint8Array() };
 
 export function mount(app: Hono, routes: Route[], api: ApiContext): void {
   for (const each of routes) {
     app.on(each.method, each.path.replace(/\{(\w+)\}/g, ":$1"), async (http) => {
       const caller = each.role === "anyone" ? NOBODY : await api.authenticator.admit(http, each.role);
       const query = each.query ? parsed(each.query, http.req.query()) : {};
-      const { text, file } = each.uploadBytes
-        ? await formOf(http, each.uploadBytes)
-        : { text: each.body ? (await bytesOf(http, MAX_BODY_BYTES)).toString() : "", file: NO_FILE };
+      const isForm = each.uploads && /^multipart\//i.test(http.req.header("content-type") ?? "");
+      const { text, files } = isForm
+        ? await formOf(http, Object.keys(each.uploads ?? {}))
+        : { text: each.body ? (await bytesOf(http, MAX_BODY_BYTES)).toString() : "", files: [] };
+      const uploads = (name: string) => files.flatMap(([part, file]) => (part === name ? file : []));
       const body = each.body ? parsed(each.body, jsonIn(text)) : {};
       const id = http.req.param("id");
       if (id !== undefined) await api.client.claimOf(id);
-      const reply = await each.handle({ ...api, http, caller, id: id ?? "", query, body, file });
+      const reply = await each.handle({ ...api, http, caller, id: id ?? "", query, body, uploads });
       // The schema also takes out whatever it does not name.
       return reply instanceof Response || typeof each.reply === "string"
         ? (reply as Response)
@@ -107,17 +111,25 @@ async function bytesOf(
   return Buffer.concat(chunks);
 }
 
-async function formOf(http: Context, fileBytes: number): Promise<{ text: string; file: Upload }> {
-  const tooLarge = `The file may have ${sizeOf(fileBytes)}, and the options ${sizeOf(MAX_BODY_BYTES)}.`;
+async function formOf(http: Context, names: string[]): Promise<{ text: string; files: [part: string, Upload][] }> {
+  const tooLarge = `The files may have ${sizeOf(MAX_UPLOAD_BYTES)} in all, and the options ${sizeOf(MAX_BODY_BYTES)}.`;
   const headers = { "content-type": http.req.header("content-type") ?? "" };
-  const form = await new Response(await bytesOf(http, fileBytes + MAX_BODY_BYTES, tooLarge), { headers })
+  const form = await new Response(await bytesOf(http, MAX_UPLOAD_BYTES + MAX_BODY_BYTES, tooLarge), { headers })
     .formData()
     .catch(() => Promise.reject(new Refusal(400, "The body is not multipart/form-data.")));
-  const [file, options] = [form.get("file"), form.get("options") ?? ""];
-  if (file === null || typeof file === "string") throw new Refusal(400, "file: There is none.", { field: "file" });
+  const options = form.get("options") ?? "";
   const text = typeof options === "string" ? options : await options.text();
-  if (file.size > fileBytes || text.length > MAX_BODY_BYTES) throw new Refusal(413, tooLarge, { field: "file" });
-  return { text, file: { name: file.name, data: new Uint8Array(await file.arrayBuffer()) } };
+  if (text.length > MAX_BODY_BYTES) throw new Refusal(413, tooLarge);
+  const files: [string, Upload][] = [];
+  for (const [field, file] of form) {
+    if (field === "options") continue;
+    if (typeof file === "string" || !names.includes(field))
+      throw new Refusal(400, `${clip(field, 100)}: The form takes options, and files under: ${names.join(", ")}.`, {
+        field,
+      });
+    files.push([field, { name: file.name, data: new Uint8Array(await file.arrayBuffer()) }]);
+  }
+  return { text, files };
 }
 
 function jsonIn(text: string): unknown {

@@ -238,6 +238,7 @@ export const status = z
       .object({
         id: z.string(),
         status: z.enum(["success", "failure", "maxSteps"]),
+        outcome: z.string().optional().describe("One of the task's named outcomes. The status is then `success`."),
         reason: failureReason.optional(),
         result: z.string(),
         output: z.unknown().optional(),

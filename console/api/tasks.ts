@@ -61,13 +61,15 @@ export const taskRoutes = [
     summary: "Start a task. Once this has answered, the task cannot be lost.",
     role: "admin",
     body: newTask,
+    uploads: { files: "Files that the task may upload and read.", file: "The same." },
     reply: schemas.status,
     status: 201,
-    async handle({ client, authenticator, agents, caller, body: { agent: named, ...task } }) {
+    async handle({ client, authenticator, agents, caller, uploads, body: { agent: named, ...task } }) {
       checkEach(task);
       const agent = await agentFor({ client, agents }, named);
       await authenticator.spend("starts", caller.name);
-      return statusFor(client, (await client.start({ ...task, agent, by: caller.name })).id, caller);
+      const files = [...uploads("files"), ...uploads("file")];
+      return statusFor(client, (await client.start({ ...task, files, agent, by: caller.name })).id, caller);
     },
   }),
   route("get", "/api/tasks", {

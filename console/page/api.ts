@@ -63,14 +63,18 @@ export async function send<T>(path: string, body: object = {}, method = "POST", 
   return (await response.json()) as T;
 }
 
-export async function upload<T>(path: string, file: File, options: object): Promise<T> {
+/** Sends the options with the files that are chosen in the form, each under its field's name. */
+export async function upload<T>(path: string, form: HTMLFormElement, options: object): Promise<T> {
   const body = new FormData();
   body.set("options", JSON.stringify(options));
-  // A file that was saved again since it was chosen cannot be read, and sending it would look like a lost connection.
-  const content = await file.arrayBuffer().catch(() => {
-    throw new ApiError(0, "The file has changed or moved since it was chosen. Choose it again.", "file");
-  });
-  body.set("file", new Blob([content]), file.name);
+  for (const [field, file] of new FormData(form)) {
+    if (typeof file === "string" || !file.name) continue;
+    // A file that was saved again since it was chosen cannot be read, and sending it would look like a lost connection.
+    const content = await file.arrayBuffer().catch(() => {
+      throw new ApiError(0, "The file has changed or moved since it was chosen. Choose it again.", field);
+    });
+    body.append(field, new Blob([content]), file.name);
+  }
   return (await (await request(path, { method: "POST", body })).json()) as T;
 }
 

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { RECEIPT_SOURCES } from "../../src/approvals/receipt-words.js";
 import { evidenceIn, isOpenDoubt } from "../../src/loop/task.js";
 import type { Batch as BatchStatus, BatchPlan, BatchRow, BatchSettings } from "../api/office-schemas.js";
@@ -8,7 +8,7 @@ import { send, useAction, useMayDecide, useMayStart, usePolled, type ApiError } 
 import { batchState } from "./batches.js";
 import { Heading, Problem, queryOf, usePage, When } from "./controls.js";
 import { HeldRow } from "./forms/batch-preview.js";
-import { inFormWords, LABELS } from "./forms/batch-words.js";
+import { inFormWords, LABELS, withLabels } from "./forms/batch-words.js";
 import { Badge } from "./parts.js";
 import { Link } from "./router.js";
 import { rulesWords } from "./rules-words.js";
@@ -40,8 +40,8 @@ function rowState({ status, result }: BatchRow): BadgeWords {
 }
 
 /** The cell is narrow, so the site's own words stand alone in it. */
-function evidenceOf({ result }: BatchRow): string {
-  const { receipts, errors } = evidenceIn(result?.writes ?? []);
+function evidenceOf({ result, earlierStages = [] }: BatchRow): string {
+  const { receipts, errors } = evidenceIn([...earlierStages, result].flatMap((each) => each?.writes ?? []));
   return [
     ...receipts.map(({ by, text }) => text ?? RECEIPT_SOURCES[by]),
     ...errors.map((error) => `Refused: ${error}`),
@@ -81,7 +81,15 @@ function Held({ name, held }: { name: string; held: BatchPlan["held"] }): JSX.El
   );
 }
 
-function Controls({ batch, onChange }: { batch: BatchStatus; onChange: () => void }): JSX.Element {
+function Controls({
+  batch,
+  hasSource,
+  onChange,
+}: {
+  batch: BatchStatus;
+  hasSource: boolean;
+  onChange: () => void;
+}): JSX.Element {
   const { name, state, failed, pending } = batch;
   const { busy, error, run } = useAction();
   const [mayStop, mayStart] = [useMayDecide(), useMayStart()];
@@ -117,9 +125,13 @@ function Controls({ batch, onChange }: { batch: BatchStatus; onChange: () => voi
           {mayStart && state !== "running" && pending > 0 && button("Go on", () => tell("resume"), "primary")}
           {mayStart && failed > 0 && pending === 0 && button("Retry failed rows", retry)}
           {mayStart && failed > 0 && pending > 0 && !open && button("Go on, and retry failed rows", retry)}
+          {mayStart &&
+            hasSource &&
+            !batch.finding &&
+            button("Look for new rows", () => tell("resume", { findAgain: true }))}
           {mayStart && (
             <Link class="button" to={pathTo("batches", name, "file")}>
-              Upload another file
+              {hasSource ? "Change…" : "Upload another file"}
             </Link>
           )}
           <a class="button" href={`${apiPath("batches", name, "results")}?format=xlsx`}>
@@ -185,7 +197,19 @@ function Rows({ batch, address }: { batch: BatchStatus; address: URL }): JSX.Ele
                     {row.earlierFile && <span class="small muted"> of the earlier {honest(row.earlierFile)}</span>}
                   </th>
                   <td>
-                    <Badge of={rowState(row)} /> {row.result?.verified && <Badge of={VERIFIED} />}
+                    <Badge of={rowState(row)} />{" "}
+                    {row.stage && (
+                      <span class="small muted">
+                        {row.earlierStages?.map(({ id }, at) => (
+                          <>
+                            <Link to={pathTo("tasks", id)}>stage {at + 1}</Link>,{" "}
+                          </>
+                        ))}
+                        stage {row.stage}{" "}
+                      </span>
+                    )}
+                    {row.note && <Badge of={["Changed since", "warn"]} />}
+                    {row.result?.verified && <Badge of={VERIFIED} />}
                     {row.id && row.result?.writes.some(isOpenDoubt) && (
                       <Link to={pathTo("tasks", row.id)}>Settle it</Link>
                     )}
@@ -210,14 +234,15 @@ function Rows({ batch, address }: { batch: BatchStatus; address: URL }): JSX.Ele
   );
 }
 
-function Settings({ name }: { name: string }): JSX.Element | null {
-  const { data } = usePolled<BatchSettings>(apiPath("batches", name, "settings"));
+function Settings({ data }: { data?: BatchSettings }): JSX.Element | null {
   const parts = [data?.key && `key column: ${data.key}`, data?.startUrl, ...rulesWords(data?.policy)].filter(Boolean);
   return parts.length > 0 ? <p class="small muted text">{honest(parts.join(" · "))}</p> : null;
 }
 
 export function Batch({ name, address }: { name: string; address: URL }): JSX.Element {
   const { data: batch, error, refresh } = usePolled<BatchStatus>(apiPath("batches", name), 1500);
+  const { data: settings, refresh: refreshSettings } = usePolled<BatchSettings>(apiPath("batches", name, "settings"));
+  useEffect(() => void (settings && refreshSettings()), [batch?.startedAt]);
   const served = useServedAgents();
   const ended = (batch?.succeeded ?? 0) + (batch?.failed ?? 0);
   const isServed = batch && served?.includes(batch.agent) !== false;
@@ -233,16 +258,30 @@ export function Batch({ name, address }: { name: string; address: URL }): JSX.El
         <div class="stack wide">
           <section class="card pad stack">
             <p class="text lead">{honest(batch.instruction.slice(0, 2000))}</p>
+            {batch.then?.map((instruction, at) => (
+              <p class="text">
+                <span class="muted">Stage {at + 2}:</span> {honest(instruction.slice(0, 2000))}
+              </p>
+            ))}
             <p class="small muted">
               {honest(batch.fileName)} · agent: {agentWords(batch.agent)} · started <When time={batch.startedAt} />
             </p>
-            <Settings key={batch.startedAt} name={name} />
+            <Settings data={settings} />
+            {(batch.finding ?? batch.finder) && (
+              <p class={batch.finding ? "notice info" : "small muted"}>
+                {batch.finding ? "It is finding its rows. " : "A task found its rows. "}
+                {batch.finder && <Link to={pathTo("tasks", batch.finder)}>See the search</Link>}
+              </p>
+            )}
             <label class="stack tight">
               {number(ended)} of {rowsWords(batch.rows)}
               {left}
-              <progress value={ended} max={batch.rows} />
+              <progress value={ended} max={batch.rows || 1} />
             </label>
-            {batch.reason && <p class="notice warn">{honest(batch.reason)}</p>}
+            {batch.reason && <p class="notice warn">{honest(withLabels(batch.reason))}</p>}
+            {batch.notes?.map((note) => (
+              <p class="notice warn">{honest(withLabels(note))}</p>
+            ))}
             {batch.problem && <p class="notice warn">It is held up, and trying again: {honest(batch.problem)}</p>}
             {!batch.endedAt && <Unserved agent={batch.agent} served={served} id={name} />}
             {isServed && batch.waiting > 0 && (
@@ -250,9 +289,9 @@ export function Batch({ name, address }: { name: string; address: URL }): JSX.El
                 Waiting for a person: {rowsWords(batch.waiting)}. <Link to="/">Open the inbox</Link>
               </p>
             )}
-            <Controls batch={batch} onChange={refresh} />
+            <Controls batch={batch} hasSource={(settings?.find ?? settings?.from) !== undefined} onChange={refresh} />
           </section>
-          <Rows key={batch.startedAt} batch={batch} address={address} />
+          <Rows key={`${batch.startedAt} ${batch.finding}`} batch={batch} address={address} />
         </div>
       )}
     </>

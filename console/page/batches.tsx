@@ -8,8 +8,9 @@ import { honest, number, rowsWords, type BadgeWords } from "./words.js";
 import { useServedAgents } from "./workers.js";
 
 /** @param served the agents that workers serve, once that is known */
-export function batchState({ state, failed, waiting, running, agent }: Batch, served?: string[]): BadgeWords {
+export function batchState({ state, failed, waiting, running, agent, finding }: Batch, served?: string[]): BadgeWords {
   if (state === "running" && served?.includes(agent) === false) return ["Has no worker", "warn"];
+  if (finding) return ["Finding rows", "info"];
   if (state === "finished") return failed > 0 ? [`${number(failed)} failed`, "bad"] : ["Done", "good"];
   if (state === "running") return waiting > 0 && running === 0 ? ["Waiting", "warn"] : ["Running", "info"];
   return [state === "stopped" ? "Stopped" : "Stopping", "warn"];

@@ -11,6 +11,7 @@ import { RequestPage } from "./inbox/task-requests.js";
 import { FurtherFile, NewBatch } from "./forms/batch-form.js";
 import { EditSchedule, NewSchedule } from "./forms/schedule-form.js";
 import { NewTask } from "./forms/new-task.js";
+import { PausedLogins } from "./limits.js";
 import { Link, useAddress, visitId } from "./router.js";
 import { Schedules } from "./schedules.js";
 import { useSession } from "./session.js";
@@ -98,6 +99,7 @@ function Frame({ caller, onSignOut }: { caller: Caller; onSignOut: () => void })
       </header>
       <main>
         <Page address={address} onCount={setWaiting} />
+        <PausedLogins />
         {section !== "workers" && <NoWorker />}
       </main>
     </CallerContext.Provider>

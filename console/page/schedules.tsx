@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { count } from "../../src/base/text.js";
-import type { Schedule } from "../api/office-schemas.js";
+import type { Batch, Schedule } from "../api/office-schemas.js";
 import type { Status } from "../api/schemas.js";
 import { apiPath, pathTo } from "../paths.js";
 import { send, useAction, useMayDecide, useMayStart, usePolled } from "./api.js";
 import { Empty, Heading, NewLink, Problem } from "./controls.js";
+import { withLabels } from "./forms/batch-words.js";
 import { Badge, Values } from "./parts.js";
 import { lengthWords, OVERLAP_WORDS, timesWords } from "./rhythms.js";
 import { Link, navigate } from "./router.js";
@@ -46,7 +47,8 @@ function Controls({ schedule: { name, paused }, onChange }: { schedule: Schedule
   const confirm = () =>
     run(async () => {
       if (asked === "delete") return send(apiPath("schedules", name), {}, "DELETE").then(onChange);
-      navigate(pathTo("tasks", (await send<Status>(apiPath("schedules", name, "trigger"))).id));
+      const started = await send<Status | Batch>(apiPath("schedules", name, "trigger"));
+      navigate("id" in started ? pathTo("tasks", started.id) : pathTo("batches", name));
     });
   return (
     <>
@@ -91,7 +93,12 @@ function ScheduleCard({ schedule, served, onChange }: ScheduleCardProps): JSX.El
   const { name, instruction, timeZone, agent, paused, note, next, last, startUrl, overlap, catchUpMs, maxFailures } =
     schedule;
   const rules = rulesWords(schedule.policy);
+  const { batch } = schedule;
   const values = {
+    ...(batch?.find && { Finds: batch.find.instruction }),
+    ...(batch?.from && { Reads: batch.from }),
+    ...(batch?.then && { Then: batch.then.map((stage) => stage.instruction).join("\n") }),
+    ...(batch?.key && { "Key column": batch.key }),
     When: timesWords(schedule) ?? <code>{schedule.cron}</code>,
     "Time zone": timeZone,
     Agent: agentWords(agent),
@@ -114,11 +121,16 @@ function ScheduleCard({ schedule, served, onChange }: ScheduleCardProps): JSX.El
         <Values values={Object.entries(values).map(([name, value]) => ({ name, value }))} />
         <ol class="runs">
           <li class="muted">{last.length === 0 ? "It has not run yet." : "Last runs"}</li>
-          {last.slice(0, SHOWN_RUNS).map(({ plannedTime, status, id }) => (
+          {last.slice(0, SHOWN_RUNS).map(({ plannedTime, status, id, batch: ran, result }) => (
             <li class="row">
-              {id ? <Link to={pathTo("tasks", id)}>{clock(plannedTime)}</Link> : clock(plannedTime)}
+              {(ran ?? id) ? (
+                <Link to={ran ? pathTo("batches", ran) : pathTo("tasks", id ?? "")}>{clock(plannedTime)}</Link>
+              ) : (
+                clock(plannedTime)
+              )}
               <span class="push" />
               <Badge of={OUTCOMES[status]} />
+              {ran && result && <span class="muted text run-result">{honest(withLabels(result).slice(0, 300))}</span>}
             </li>
           ))}
         </ol>
@@ -138,7 +150,9 @@ export function Schedules(): JSX.Element {
       </Heading>
       <Problem error={error} />
       {data?.length === 0 && (
-        <Empty title="No schedules yet">A schedule runs a task at planned times, such as every Monday at six.</Empty>
+        <Empty title="No schedules yet">
+          A schedule runs a task or a batch at planned times, such as every Monday at six.
+        </Empty>
       )}
       <div class="stack wide">
         {data?.map((schedule) => (

@@ -62,7 +62,7 @@ const STATES: Record<Status["state"], BadgeWords> = {
 
 export function stateOf({ state, paused, result }: Pick<Status, "state" | "paused" | "result">): BadgeWords {
   if (!result) return paused && state === "waiting" ? ["Waiting, paused", "warn"] : STATES[state];
-  if (result.status === "success") return ["Done", "good"];
+  if (result.status === "success") return result.outcome ? [result.outcome, "info"] : ["Done", "good"];
   if (result.writes.some(isOpenDoubt) && result.reason !== "in_doubt") return ["Failed in doubt", "bad"];
   if (result.status === "maxSteps") return ["Out of steps", "bad"];
   if (result.reason === "gave_up" && result.approvals?.at(-1)?.decision === "reject") return ["Rejected", "bad"];

@@ -3,6 +3,7 @@ import type { Worker } from "../api/schemas.js";
 import { pathTo } from "../paths.js";
 import { usePolled } from "./api.js";
 import { Empty, Heading, Problem, When } from "./controls.js";
+import { Limits } from "./limits.js";
 import { Values } from "./parts.js";
 import { Link } from "./router.js";
 import { agentWords, honest } from "./words.js";
@@ -55,6 +56,7 @@ export function Workers(): JSX.Element {
           <WorkerCard key={`${worker.host} ${worker.pid} ${worker.startedAt}`} {...worker} />
         ))}
       </ul>
+      <Limits />
     </>
   );
 }

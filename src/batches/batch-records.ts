@@ -1,9 +1,10 @@
-import type { BatchLimits, BatchTally } from "../loop/batches.js";
+import type { BatchTally } from "../loop/batches.js";
 import type { Ref } from "../loop/journal/identity.js";
-import type { StoredFile } from "../loop/task.js";
+import type { StoredFile, Task } from "../loop/task.js";
 import type { Sheet, SheetRow } from "../sheets/sheet.js";
 import { inBatches, type Artifacts, type Store } from "../store/store.js";
-import { FORMAT, known, type TaskTemplate } from "./task-template.js";
+import type { BatchSetup } from "./batch-setup.js";
+import { FORMAT, known } from "./task-template.js";
 
 const PAGE_ROWS = 200;
 
@@ -19,10 +20,12 @@ export interface PlannedRow extends SheetRow {
   wasGone?: true;
   /** Those that only this row gets. */
   files?: StoredFile[];
+  /** How the row that was found differs from the row that ran. Its `cells` are those that ran. */
+  change?: string;
 }
 
 /** A row that the batch's latest file lacks. It does not run unless a file brings it back. */
-export interface EarlierRow extends Omit<PlannedRow, "turn" | "acceptedAt" | "wasGone"> {
+export interface EarlierRow extends Omit<PlannedRow, "turn" | "acceptedAt" | "wasGone" | "change"> {
   /** The name of the last file that had it. */
   file: string;
   /** How it stood when it left. `sent`: one of its tasks may have written something. */
@@ -39,28 +42,42 @@ export interface RowTurn {
   caution?: string;
   /** The failed task whose writes a person has allowed the row to send again. */
   resends?: string;
+  /** How many more tries it gets after a fault, if it has used some. */
+  retries?: number;
+}
+
+/** What a person allows one start of a batch to do. */
+export interface Consent {
+  retryFailed?: boolean;
+  /** Failed tasks whose rows may run again although they sent a write. A row's key stands for its stage's first task. */
+  resend?: string[];
+  runAgain?: boolean;
+}
+
+/** A run that does not have its rows yet. */
+export interface Search extends Pick<Task, "lastRun"> {
+  /** Of the task that finds them, if one does. */
+  id: string;
+  consent: Consent;
 }
 
 /** A batch is its latest run. Each start makes a new one, of the rows that are not done. */
-export interface BatchRun {
+export interface BatchRun extends BatchSetup {
   format: typeof FORMAT;
-  name: string;
   run: string;
   startedAt: string;
   fileName: string;
   columns: string[];
   separator?: Sheet["separator"];
-  keyColumn?: string;
-  /** As the user wrote them. The template has the same texts, with placeholders in the form that `taskOf` fills. */
-  given: { instruction: string; startUrl?: string };
-  /** The paths of each row's own files, as the user wrote them. */
-  rowFiles?: string[];
-  template: TaskTemplate;
-  limits: BatchLimits;
-  holdBrowserMs?: number;
-  approveOnce?: true;
-  /** Rows that another batch has sent are refused. */
-  checksOthers?: true;
+  search?: Search;
+  /** The task that found its rows. */
+  foundBy?: string;
+  /** Why it got no rows from its search. */
+  refusal?: string;
+  /** What a person should know of the rows that were found. */
+  notes?: string[];
+  /** For a run that a worker made: the run that it was planned after. */
+  follows?: string;
   /** The rows `underWay` take the first `turns`. `succeeded` and `failed` count rows that had ended before this run. */
   counts: { rows: number; turns: number; underWay: number; succeeded: number; failed: number };
   rowPages: Ref[];
@@ -74,6 +91,8 @@ interface BatchProgress {
   tally: BatchTally;
   at: string;
 }
+
+export const workflowIdOf = ({ name, run }: Pick<BatchRun, "name" | "run">): string => `${name}/run/${run}`;
 
 /** The store's records about batches. Rows are kept in pages, so that a worker needs only the few that it is at. */
 export class BatchRecords {
@@ -94,8 +113,8 @@ export class BatchRecords {
     return runs.flatMap((run) => known(run) ?? []).sort((a, b) => b.startedAt.localeCompare(a.startedAt));
   }
 
-  /** From here on, an earlier run of that name starts no row. */
-  async publish(
+  /** Stores a run's rows. */
+  async prepare(
     run: Omit<BatchRun, "rowPages" | "turnPages" | "earlier">,
     rows: PlannedRow[],
     turns: RowTurn[],
@@ -109,8 +128,28 @@ export class BatchRecords {
     const counts = { succeeded: 0, failed: 0, pending: 0 };
     for (const { left } of gone.rows) counts[left.as]++;
     if (gone.rows.length > 0) whole.earlier = { columns: gone.columns, pages: await paged(gone.rows), counts };
-    await this.store.write(this.key(run.name), whole);
     return whole;
+  }
+
+  /** From here on, an earlier run of that name starts no row. */
+  async publish(run: BatchRun): Promise<BatchRun> {
+    await this.store.write(this.key(run.name), run);
+    return run;
+  }
+
+  /** For a worker, which may plan a run twice. The first plan counts, and only while no other run has come between. */
+  async publishOnce(planned: BatchRun): Promise<BatchRun> {
+    const run = known(
+      await this.store.writeOnce(`batch-runs/${planned.run}/${planned.search ? "search" : "plan"}`, planned),
+    );
+    const latest = await this.read(run.name);
+    return latest?.run === run.follows && (latest?.run !== run.run || latest.search) ? this.publish(run) : run;
+  }
+
+  /** A run that a worker made, as it last stood. It can be read after a newer run has taken its place. */
+  async readPlan(run: string): Promise<BatchRun | undefined> {
+    const read = (phase: string) => this.store.read<BatchRun>(`batch-runs/${run}/${phase}`);
+    return known((await read("plan")) ?? (await read("search")));
   }
 
   rows({ name, rowPages }: BatchRun, from = 0, to = Infinity): Promise<PlannedRow[]> {
@@ -158,6 +197,15 @@ export class BatchRecords {
 
   async stop(run: string, by: string): Promise<void> {
     await this.store.writeOnce(`batch-runs/${run}/stop`, { format: FORMAT, by });
+  }
+
+  /** A row that is under way then begins no further task. */
+  cancel(run: string): Promise<void> {
+    return this.store.write(`batch-runs/${run}/cancel`, { format: FORMAT });
+  }
+
+  async isCancelled(run: string): Promise<boolean> {
+    return (await this.store.read(`batch-runs/${run}/cancel`)) !== undefined;
   }
 
   async stoppedBy(run: string): Promise<string | undefined> {

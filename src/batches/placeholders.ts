@@ -6,13 +6,17 @@ import { columnIndex, quoted } from "../sheets/sheet.js";
 
 const PLACEHOLDER = /\{\{(?!\s*(?:secret|totp):)\s*([^{}]*[^{}\s])\s*\}\}/g;
 
+const OUTPUT = /\{\{\s*output\.([\p{L}\p{N}_ .-]+?)\s*\}\}/gu;
+
 type Texts = Pick<TaskOptions, "instruction" | "startUrl">;
 
-interface Binding {
+export interface Binding {
   /** With each placeholder under the name of its input. */
   texts: Texts;
   /** The same for the paths of each row's own files. */
   paths: string[];
+  /** The same for each further stage. */
+  later: Texts[];
   /** The column for each input, as the placeholder spells it. */
   columns: Map<string, string>;
 }
@@ -22,22 +26,32 @@ interface Binding {
  * placeholder is given a plainer name.
  */
 export function bindPlaceholders(
-  { instruction, startUrl, inputs = {} }: TaskOptions,
+  { inputs = {}, ...first }: Texts & Pick<TaskOptions, "inputs">,
   rowFiles: string[] = [],
+  stages: Texts[] = [],
 ): Binding {
   const columns = new Map<string, string>();
   const isGiven = (name: string) => Object.hasOwn(inputs, name);
-  const rename = (text: string) =>
+  const rename = (text: string, isLater = false) =>
     text.replace(PLACEHOLDER, (whole, column: string) => {
-      if (isGiven(column)) return whole;
+      if (isGiven(column) || (isLater && outputFieldsIn({ instruction: whole }).length > 0)) return whole;
       let name = column.replace(/[^\p{L}\p{N}_ .-]|^[ .-]/gu, "_");
       while (isGiven(name) || foldName(columns.get(name) ?? column) !== foldName(column)) name += "_";
       columns.set(name, column);
       return `{{${name}}}`;
     });
-  const texts = { instruction: rename(instruction), ...(startUrl !== undefined && { startUrl: rename(startUrl) }) };
-  return { texts, paths: rowFiles.map(rename), columns };
+  const renamed = ({ instruction, startUrl }: Texts, isLater = false) => ({
+    instruction: rename(instruction, isLater),
+    ...(startUrl !== undefined && { startUrl: rename(startUrl, isLater) }),
+  });
+  const [texts, paths] = [renamed(first), rowFiles.map((path) => rename(path))];
+  return { texts, paths, later: stages.map((stage) => renamed(stage, true)), columns };
 }
+
+/** The fields of earlier stages' outputs that a later stage names. In a first stage, `{{output.X}}` is a column. */
+export const outputFieldsIn = ({ instruction, startUrl = "" }: Texts): string[] => [
+  ...new Set([...`${instruction} ${startUrl}`.matchAll(OUTPUT)].map(([, field = ""]) => field)),
+];
 
 export const isRowFile = (file: FileInput): file is string => typeof file === "string" && /\{\{[^{}]+\}\}/.test(file);
 

@@ -4,7 +4,7 @@ import { count } from "../base/text.js";
 import { quoted, type Sheet } from "../sheets/sheet.js";
 import type { RowPlan } from "./batch-plan.js";
 import type { EarlierRow } from "./batch-records.js";
-import { loosely, type Keying } from "./row-keys.js";
+import { loosely, plainValue, type Keying } from "./row-keys.js";
 import type { TaskTemplate } from "./task-template.js";
 
 /** Rows would do again what has been done, and nobody has said that they should. */
@@ -30,7 +30,7 @@ export interface Repeat {
 /** The batch that is about to start. */
 export interface Starter extends Keying {
   sheet: Sheet;
-  template: TaskTemplate;
+  templates: TaskTemplate[];
   rows: RowPlan[];
 }
 
@@ -49,12 +49,24 @@ export function refusalOf(repeats: Repeat[]): RepeatedRowsError | undefined {
   return new RepeatedRowsError([...findings, ...more, advice, consent].join(" "), second ? undefined : first.batch);
 }
 
-/** Rows that may be rows which have left the file, in another spelling or with a corrected cell. */
-export function repeatsOfGone({ rows, keyColumn }: Starter, gone: EarlierRow[]): Repeat[] {
+/** Rows that may be rows which have run, in another spelling or with a corrected cell. */
+export function repeatsOfOwn({ rows, keyColumn, columns }: Starter, gone: EarlierRow[]): Repeat[] {
   const fresh = rows.filter(({ need, isKnown }) => need === "new" && !isKnown);
   const spellings = new Map(gone.flatMap((row) => (row.left.as === "pending" ? [] : [[loosely(row.key), row]])));
+  // With both spellings in one file, as 1-11 and 11-1, they are two rows unless nothing else tells them apart.
+  const markOf = ({ key, inputs }: RowPlan) =>
+    [key, ...[...columns.keys()].map((name) => plainValue(inputs[name] ?? ""))].map(loosely).join("\n");
+  const twins = new Map(
+    (fresh.length > 0 && columns.size > 1 ? rows : []).flatMap((row) =>
+      row.need === "new" ? [] : [[markOf(row), row]],
+    ),
+  );
   const respelt = fresh.flatMap((row) => {
-    const old = spellings.get(loosely(row.key));
+    const [old, twin] = [spellings.get(loosely(row.key)), twins.get(markOf(row))];
+    if (twin && keyColumn !== undefined) {
+      const finding = `Row ${whichRow(row)} differs from row ${whichRow(twin)}, which has run, only in how its key is written.`;
+      return { rows: [row], finding, advice: "If they are one row, take it out of the file." };
+    }
     if (!old) return [];
     const finding = `Row ${row.number} has the key ${quoted(row.key)}, and ${quoted(old.key)} has run and is gone from the file.`;
     return { rows: [row], finding, advice: "If they are one row, put the key back." };

@@ -5,7 +5,7 @@ import { quoted } from "../sheets/sheet.js";
 import { inBatches } from "../store/store.js";
 import type { TaskRecords } from "../store/task-records.js";
 import type { BatchRecords, BatchRun, EarlierRow, PlannedRow } from "./batch-records.js";
-import { attemptsOf, firstIdIn, mayHaveWritten } from "./row-tasks.js";
+import { courseOf, firstIdIn, mayHaveWritten } from "./row-tasks.js";
 
 export interface History {
   /** Those of all the files. New ones are added at the end, so an old row may have fewer cells. */
@@ -45,12 +45,19 @@ export async function readHistory(batches: BatchRecords, batch: BatchRun | undef
  * The rows that a file lacks, as the batch keeps them from now on.
  * @throws ConflictError if one is under way, since leaving a row out does not stop its task
  */
-export function keptOf(records: TaskRecords, batch: string, gone: History["rows"]): Promise<EarlierRow[]> {
+export function keptOf(
+  records: TaskRecords,
+  batch: string,
+  stages: number,
+  gone: History["rows"],
+): Promise<EarlierRow[]> {
   return inBatches(gone, async ({ number, cells, key, id, files, file, left }): Promise<EarlierRow> => {
     const row = { number, cells, key, id, files, file };
     if (left && left.as !== "pending") return { ...row, left };
-    const { all } = await attemptsOf(records, firstIdIn(batch, id));
-    const { claim, conclusion } = all.at(-1) ?? {};
+    const { all, last, done } = await courseOf(records, firstIdIn(batch, id), stages);
+    const { claim, conclusion } = last ?? {};
+    if (!claim && done.length > 0)
+      throw new ConflictError(`The row ${quoted(key)} has stages left to do, and is gone from the file. Put it back.`);
     if (!claim) return { ...row, left: { as: "pending", sent: false } };
     if (!conclusion)
       throw new ConflictError(

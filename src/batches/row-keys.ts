@@ -1,11 +1,11 @@
 // What tells one row of a sheet from another, and when two values are the same.
 import { readingsOf } from "../approvals/controls/numbers.js";
 import { UsageError } from "../base/errors.js";
+import { placeholdersOf } from "../base/receipts-address.js";
 import { amountOf, foldName } from "../base/text.js";
 import { placeholdersIn } from "../browser/secrets/keyring.js";
 import { columnIndex, quoted, type Sheet, type SheetRow } from "../sheets/sheet.js";
-import type { BatchRun } from "./batch-records.js";
-import { bindPlaceholders } from "./placeholders.js";
+import { bindingOf, type BatchSetup } from "./batch-setup.js";
 
 export interface Keying {
   /** The column for each input. */
@@ -18,8 +18,22 @@ export interface KeyedRow extends SheetRow {
   inputs: Record<string, string>;
 }
 
-export function keyingOf({ template, given, rowFiles, keyColumn }: BatchRun): Keying {
-  return { keyColumn, columns: bindPlaceholders({ ...template.options, ...given }, rowFiles).columns };
+export const keyingOf = (setup: BatchSetup): Keying => ({
+  keyColumn: setup.keyColumn,
+  columns: bindingOf(setup).columns,
+});
+
+/** The columns that a sheet must have. */
+export function wantedColumns(setup: BatchSetup): string[] {
+  const { template, stages = [], keyColumn = [] } = setup;
+  const inAddresses = [template.options, ...stages]
+    .flatMap(({ policy }) => (policy?.receipts ?? []).flatMap(placeholdersOf))
+    .filter(
+      (name) =>
+        !Object.hasOwn(template.options.inputs ?? {}, name) && !(stages.length > 0 && name.startsWith("output.")),
+    );
+  const all = [keyColumn, ...bindingOf(setup).columns.values(), ...inAddresses].flat();
+  return all.filter((name, at) => columnIndex(all, name) === at);
 }
 
 /** They are sorted by name, so that moving a column changes no key. */
@@ -37,7 +51,7 @@ export function plainValue(text: string): string {
 export const loosely = (text: string): string =>
   foldName(text)
     .replace(/(\.\d*?)0+\b/g, "$1")
-    .replace(/(?<!\d)0+(?=\d)|[\s\p{Pd}.,'/_]/gu, "");
+    .replace(/(?<!\d)0+(?=\d)|[\s\p{Pd}.,'/_#]/gu, "");
 
 /**
  * The values of a row, with numbers in one spelling. Where several are numbers and nothing else has a digit, the first may be

@@ -3,12 +3,14 @@ import { count, foldName } from "../base/text.js";
 import { columnIndex, quoted } from "../sheets/sheet.js";
 import { inBatches } from "../store/store.js";
 import type { TaskRecords } from "../store/task-records.js";
-import { taskOfRow, type RowPlan } from "./batch-plan.js";
+import type { RowPlan } from "./batch-plan.js";
 import type { BatchRecords, BatchRun } from "./batch-records.js";
+import { stageCountOf } from "./batch-setup.js";
 import { whichRow, type Repeat, type Starter } from "./repeated-rows.js";
 import { readHistory, type History } from "./row-history.js";
 import { keyColumnsOf, keyingOf, likelyKeyOf, loosely, plainValue, type Keying } from "./row-keys.js";
-import { attemptsOf, firstIdIn, mayHaveWritten } from "./row-tasks.js";
+import { courseOf, firstIdIn, mayHaveWritten } from "./row-tasks.js";
+import { sampleTasksOf } from "./row-template.js";
 
 const LISTED_ROWS = 10;
 /** With more columns than this, rows that differ in one cell are not looked for. */
@@ -136,12 +138,12 @@ export class RowsElsewhere {
 
   /** Undefined if the other batch's row has done nothing at the site of `own` since that was accepted, and is not going to. */
   private async stateOf(other: BatchRun, theirs: TheirRow, own: RowPlan, isOpen: boolean) {
-    const host = hostOf(taskOfRow(this.own.template, own.inputs).startUrl);
+    const ours = sampleTasksOf(this.own.templates, own).map(({ startUrl }) => hostOf(startUrl));
     const isSameSite = (urls: (string | undefined)[]) => {
       const hosts = urls.flatMap((url) => hostOf(url) ?? []);
-      return host === undefined || hosts.length === 0 || hosts.includes(host);
+      return hosts.length === 0 || ours.some((host) => host === undefined || hosts.includes(host));
     };
-    const { all, nextId } = await attemptsOf(this.records, firstIdIn(other.name, theirs.id));
+    const { all, nextId } = await courseOf(this.records, firstIdIn(other.name, theirs.id), stageCountOf(other));
     const attempt = all.find(
       (each) =>
         each.claim.createdAt > (own.acceptedAt ?? "") &&

@@ -8,9 +8,9 @@ import type { Proposal, SheetToApprove } from "../loop/requests.js";
 import type { Task } from "../loop/task.js";
 import { CapTotal } from "../store/cap-totals.js";
 import { inBatches, type Store } from "../store/store.js";
-import { taskOfRow } from "./batch-plan.js";
-import { BatchRecords } from "./batch-records.js";
-import { bindPlaceholders } from "./placeholders.js";
+import { BatchRecords, type RowTurn } from "./batch-records.js";
+import { bindingOf, templatesOf, type BatchSetup } from "./batch-setup.js";
+import { firstIdIn } from "./row-tasks.js";
 import { FORMAT, known } from "./task-template.js";
 
 /** Nobody reads more. */
@@ -38,6 +38,17 @@ type Approved = SheetAnswer & Pick<Offer, "format" | "pattern"> & { rows: string
 
 export type Coverage = { coveredBy: SheetAnswer } | { departure: string };
 
+/** It covers the texts of all the row's stages and the values that they use. */
+export const rowDigestOf = (store: Store, batch: BatchSetup, turn: Pick<RowTurn, "id" | "inputs">): string =>
+  digester(store, batch)(turn);
+
+function digester({ cipher }: Store, batch: BatchSetup) {
+  const texts = templatesOf(batch).map(({ options }) => [options.instruction, options.startUrl, options.inputs]);
+  const used = [...bindingOf(batch).columns.keys()];
+  return ({ id, inputs }: Pick<RowTurn, "id" | "inputs">) =>
+    cipher.digest(JSON.stringify([id, texts, used.map((name) => inputs[name])]));
+}
+
 /** One row's view of the approvals of its sheet. */
 export class SheetApprovals {
   private readonly batches: BatchRecords;
@@ -50,7 +61,7 @@ export class SheetApprovals {
   ) {
     this.batches = new BatchRecords(store);
     this.folder = `sheet-approvals/${store.cipher.digest(row.batch)}`;
-    this.own = this.digestOf(row.id, row.task);
+    this.own = row.task.batch?.listedAs ?? "";
   }
 
   /** Who has struck this row out, if anybody has. */
@@ -62,7 +73,10 @@ export class SheetApprovals {
   async coverage(action: string, proposal: Proposal, request: string): Promise<Coverage | undefined> {
     const approved = (await this.approvalsOf(action)).find(({ rows }) => rows.includes(this.own));
     if (!approved) return undefined;
-    const departure = departureOf(approved.pattern, proposal, this.row.task.template?.inputs ?? {});
+    const departure = departureOf(approved.pattern, proposal, {
+      ...this.row.task.spareInputs,
+      ...this.row.task.template?.inputs,
+    });
     if (departure) return { departure };
     return (await this.use(action, request))
       ? { coveredBy: approved }
@@ -76,7 +90,7 @@ export class SheetApprovals {
   async offer(action: string, proposal: Proposal, money: Money | undefined) {
     const batch = await this.batches.read(this.row.batch);
     const all = batch?.approveOnce ? await this.batches.rows(batch) : [];
-    const own = all.find(({ id }) => id === this.row.id);
+    const own = all.find(({ id }) => firstIdIn(this.row.batch, id) === firstIdIn(this.row.batch, this.row.id));
     if (!batch || own?.turn === undefined) return undefined;
     const listed = new Set((await this.approvalsOf(action)).flatMap(({ rows }) => rows));
     const struck = new Set(
@@ -87,14 +101,15 @@ export class SheetApprovals {
       batch,
       later.flatMap(({ turn }) => turn ?? []),
     );
+    const digestOf = digester(this.store, batch);
     const rows = later
       .map(({ number, id, turn = -1 }) => {
         const values: RowValues = turns.get(turn)?.inputs ?? {};
-        return { number, values, digest: this.digestOf(id, taskOfRow(batch.template, values)) };
+        return { number, values, digest: digestOf({ id, inputs: values }) };
       })
       .filter(({ digest }) => !listed.has(digest) && !struck.has(digest));
     if (rows[0]?.digest !== this.own) return undefined;
-    const columns = [...bindPlaceholders({ ...batch.template.options, ...batch.given }).columns];
+    const columns = [...bindingOf({ ...batch, rowFiles: [] }).columns];
     const pattern = patternOf(
       proposal,
       Object.fromEntries(columns.map(([input]) => [input, rows[0]?.values[input] ?? ""])),
@@ -158,10 +173,6 @@ export class SheetApprovals {
 
   private folderOf(action: string): string {
     return `${this.folder}/actions/${this.store.cipher.digest(action)}`;
-  }
-
-  private digestOf(id: string, { instruction, startUrl }: Pick<Task, "instruction" | "startUrl">): string {
-    return this.store.cipher.digest(JSON.stringify([id, instruction, startUrl]));
   }
 }
 

@@ -1,15 +1,19 @@
 // What batches and schedules share: a task's options with the inputs left open, kept until each task is due.
 import { UsageError } from "../base/errors.js";
 import { clip } from "../base/text.js";
-import { describeFiles, readGivenFiles, withFiles, type GivenFile } from "../config/given-files.js";
+import { describeFiles, readGivenFiles, type GivenFile } from "../config/given-files.js";
 import { plainSchemaOf, taskOf, type TaskOptions } from "../config/task-options.js";
+import type { BatchLimits } from "../loop/batches.js";
 import type { StoredFile, Task } from "../loop/task.js";
 import { AuditLog } from "../store/audit-log.js";
+import { isDamage } from "../store/backend.js";
 import type { Artifacts, Store } from "../store/store.js";
 import { SubmissionMemory } from "../store/submissions/submission-memory.js";
 import type { Claim, TaskRecords } from "../store/task-records.js";
 
 export const FORMAT = 1;
+
+const LOOK_MS = { least: 100, most: 5000 };
 
 export interface TaskTemplate {
   agent: string;
@@ -23,10 +27,21 @@ export interface TaskTemplate {
 /** `resting`: the task waits for a person, or is paused. `gone`: it has no workflow that could still work on it. */
 type WorkflowState = "working" | "resting" | "gone";
 
-/** The workflows of tasks, which this layer cannot reach by itself. */
+/** What the workflow of a batch's run is started with. */
+export interface BatchLaunch {
+  name: string;
+  run: string;
+  limits: BatchLimits;
+  template: Pick<TaskTemplate, "agent">;
+  counts: { turns: number; underWay: number };
+  search?: object;
+}
+
+/** The workflows of tasks and batches, which this layer cannot reach by itself. */
 export interface TaskRunner {
   /** Does nothing if the workflow has been started before. */
   launch(claim: Claim): Promise<void>;
+  launchBatch(batch: BatchLaunch): Promise<void>;
   look(id: string): Promise<WorkflowState>;
 }
 
@@ -59,35 +74,68 @@ export function filesOf({ files }: Pick<TaskTemplate, "files">, artifacts: Artif
   return Promise.all(files.map(async ({ name, content }) => ({ name, data: await artifacts.get(content) })));
 }
 
+export interface PlacedFile {
+  file: StoredFile;
+  from: Artifacts;
+}
+
 interface TaskOrder {
   id: string;
   template: TaskTemplate;
-  inputs: Record<string, string>;
-  /** Those that it gets besides the template's. */
-  files?: StoredFile[];
-  /** Where all its files are. */
-  artifacts: Artifacts;
-  batch?: Task["batch"];
-  holdBrowserMs?: number;
-  caution?: string;
+  /** Besides the template's. It may throw a UsageError. */
+  inputs?: () => Record<string, string>;
+  /** All that it gets, the template's included. */
+  files: PlacedFile[];
+  adds?: Pick<Task, "batch" | "holdBrowserMs" | "caution" | "lastRun" | "foregone">;
   resends?: string;
 }
 
 /** Claims the id and starts its task, or does whichever of the two is still to be done. */
 export async function startTask({ store, records, runner }: TaskStartContext, order: TaskOrder): Promise<void> {
-  const { id, template, inputs, artifacts, batch, holdBrowserMs, caution, resends } = order;
-  const { agent, options, by } = template;
+  const { id, template, adds, resends } = order;
+  const { agent, by } = template;
   let claim = await records.readClaim(id);
   if (!claim) {
     if (resends) await new SubmissionMemory(store).release(resends, by ?? null);
-    const files = await filesOf({ files: [...template.files, ...(order.files ?? [])] }, artifacts);
-    const made = { ...taskOf({ ...options, inputs: { ...options.inputs, ...inputs } }), batch, holdBrowserMs, caution };
     const createdAt = new Date().toISOString();
-    claim = await records.claim({ id, agent, createdAt, by, task: await withFiles(made, files, store.artifacts(id)) });
+    claim = await records.claim({
+      id,
+      agent,
+      createdAt,
+      by,
+      task: { ...(await taskFor(order, store.artifacts(id))), ...adds },
+    });
     if (by && claim.createdAt === createdAt) await new AuditLog(store, id).add({ type: "started", by, at: createdAt });
   }
   await runner.launch(claim);
 }
+
+/** Nobody is there to be refused, so a task that cannot be made is one that has failed. */
+async function taskFor({ template: { options }, inputs, files }: TaskOrder, artifacts: Artifacts): Promise<Task> {
+  try {
+    const task = taskOf({ ...options, inputs: { ...options.inputs, ...inputs?.() } });
+    for (const { file, from } of files) await artifacts.put(await from.get(file.content));
+    // The exact rows of a copied table stay with the task that copied them.
+    return files.length > 0 ? { ...task, files: files.map(({ file }) => ({ ...file, table: undefined })) } : task;
+  } catch (error) {
+    if (!(error instanceof UsageError || isDamage(error))) throw error;
+    const result =
+      error instanceof UsageError ? error.message : `One of its files is no longer in the store. ${error.message}`;
+    return { instruction: options.instruction, foregone: { status: "failure", reason: "setup_error", result } };
+  }
+}
+
+/** When the task ended. Undefined while it is under way, and 0 if it was ended outside Perdure, which records no time. */
+export async function endOfTask(context: TaskStartContext, id: string): Promise<number | undefined> {
+  const ending = async () => {
+    const conclusion = await context.records.readConclusion(id);
+    return conclusion && Date.parse(conclusion.finishedAt);
+  };
+  return (await ending()) ?? ((await lookAfter(context, id)) === "gone" ? ((await ending()) ?? 0) : undefined);
+}
+
+/** How long to wait before looking again at something that has been under way for so long. */
+export const pauseAfter = (quietMs: number): number => Math.min(Math.max(LOOK_MS.least, quietMs / 10), LOOK_MS.most);
 
 /** Where a task stands. A task whose starter died between claiming and launching it is launched now. */
 export async function lookAfter({ records, runner }: TaskStartContext, id: string): Promise<WorkflowState> {

@@ -1,3 +1,4 @@
+import { messageOf } from "../base/errors.js";
 import { ignoreErrors } from "../base/ignore-errors.js";
 import { withoutLogins } from "../base/text.js";
 import { PageError } from "../browser/cdp/errors.js";
@@ -47,6 +48,7 @@ import { ReceiptCounter } from "./receipts/receipt-counter.js";
 import { ReceiptFinder } from "./receipts/receipt-finder.js";
 import { ReceiptSources, type ReceiptSettings } from "./receipts/receipt-sources.js";
 import { SecondTabs } from "./receipts/second-tabs.js";
+import { SignInGuard, type SignIns } from "./sign-in-guard.js";
 import { Glimpses } from "./submissions/glimpses.js";
 import { SubmissionTracker } from "./submissions/submission-tracker.js";
 
@@ -56,6 +58,9 @@ const PARTING_WAIT_MS = 60_000;
 const TOKEN_SEARCH_MS = 60_000;
 const LEAST_PARTING_WAIT_MS = 2000;
 const NO_PLAYER = "Not run: this browser's worker does not replay routines.";
+
+/** An HTTP challenge must be answered one way or the other, also while its browser is being given back. */
+const asPageError = (error: unknown) => Promise.reject(new PageError(messageOf(error)));
 
 /** What an agent has switched on in its browsers. */
 export interface BrowserAids {
@@ -80,6 +85,8 @@ export interface BrowserStepsOptions extends BrowserAids, Pick<GateHooks, "epoch
   ownServices?: OwnService[];
   audit?: AuditLog;
   receipts: ReceiptSettings;
+  /** Absent where there is no store that tasks share, as in a `Session`. */
+  signIns?: SignIns;
 }
 
 /** `observe` and `act` on one browser, for as long as one task holds it. */
@@ -96,6 +103,7 @@ export class BrowserSteps {
   private readonly files: TaskFiles;
   private readonly entry = new Entry((text) => this.options.artifacts.digest(text));
   private readonly proposals: ProposalBuilder;
+  private readonly signInGuard: SignInGuard | undefined;
   private step = 0;
   private haltedStep = -1;
   private opened = false;
@@ -145,6 +153,7 @@ export class BrowserSteps {
     const { performWith, settle, connectionFailure } = this.dispatcher;
     const replay: Handler<"replay"> = async ({ step }, { execute }) =>
       this.player?.play(step, execute) ?? { ok: false, text: NO_PLAYER };
+    this.signInGuard = options.signIns && new SignInGuard(options.signIns, tracker);
     const checks = this.checksOf(rules);
     this.router = new ActionRouter(tabs, {
       checks,
@@ -157,6 +166,7 @@ export class BrowserSteps {
     });
     Object.assign(tabs.networkPolicy, { policy: rules.policy, own: ownServices });
     keyring.open(secrets, (use) => this.recordUse(use));
+    keyring.onLoginRefused = (name, host) => ignoreErrors(options.signIns?.refused(name, host));
     tabs.downloads.reset((download) => keepDownload(download, files, keyring));
     tabs.takeNotes();
     const { askBeforeRequest } = rules.policy;
@@ -267,6 +277,7 @@ export class BrowserSteps {
       stopIfHalted(this.isHalted),
       refusePasting,
       applyRules(rules, this.dispatcher),
+      ...(this.signInGuard ? [this.signInGuard.guard] : []),
       ...(cursorOverlay ? [this.observer.rememberClick] : []),
       (action, context, next) => this.recorder?.record(action, context, next) ?? next(),
       ...(actionVerifier ? [verifyAction] : []),
@@ -318,6 +329,8 @@ export class BrowserSteps {
   }
 
   private async recordUse(use: SecretUse): Promise<void> {
+    if (use.use === "typed" && this.signInGuard) this.signInGuard.isArmed = true;
+    if (use.use === "basic") await this.options.signIns?.check(use.name).catch(asPageError);
     const recording = Promise.resolve(this.options.audit?.add({ type: "secret", ...use, step: this.step }));
     if (await unlessStoreFails(recording.then(() => true))) return;
     throw new PageError(`${use.name} was not used, since that could not be recorded. Try again.`);

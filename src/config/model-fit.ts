@@ -48,7 +48,7 @@ export function budgetOf(
   },
 ): number | undefined {
   for (const adapter of task.outputSchema ? agent.adapters : []) {
-    checkSchemas(adapter, agent.catalog.forOutput(task.outputSchema).tools);
+    checkSchemas(adapter, agent.catalog.endingAs(task).tools);
   }
   const limit = Math.min(task.maxCostUsd ?? Infinity, agent.maxCostUsd ?? Infinity);
   if (limit === Infinity) return undefined;

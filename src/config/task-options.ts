@@ -20,6 +20,10 @@ const MAX_INSTRUCTION = 100_000;
 
 export const maxSteps = z.int().min(1).max(1_000_000);
 
+export const outcomeNames = z
+  .array(z.string().regex(/^[\p{L}\p{N}][\p{L}\p{N}_ .-]{0,63}$/u, "must be up to 64 letters, digits, spaces and _.-"))
+  .max(20);
+
 const rulesList = z.array(z.string().max(500)).max(500).optional();
 const MAX_APPROVERS = 10;
 const approvers = z.int().min(1).max(MAX_APPROVERS);
@@ -60,6 +64,8 @@ export const taskShape = {
   /** The page on which the task begins. @default the page that the browser is on */
   startUrl: webUrl.max(8000).optional(),
   outputSchema: z.record(z.string(), z.unknown()).optional(),
+  /** Endings that are no failure, such as `already_paid`. The model may give one, and the result then has it as `outcome`. @default none */
+  outcomes: outcomeNames.optional(),
   /** The most replies that the model may give. @default the agent's `maxSteps` */
   maxSteps: maxSteps.optional(),
   /** The task fails this long after it was accepted, whether or not a worker is up. @default no limit */
@@ -166,7 +172,7 @@ export function plainSchemaOf(schema: NonNullable<TaskOptions["outputSchema"]>):
   }
 }
 
-function fillIn(text: string, valueOf: (name: string, offset: number) => string): string {
+export function fillIn(text: string, valueOf: (name: string, offset: number) => string): string {
   return text.replace(/\{\{\s*([\p{L}\p{N}_][\p{L}\p{N}_ .-]*?)\s*\}\}/gu, (_, name: string, offset: number) =>
     valueOf(name, offset),
   );

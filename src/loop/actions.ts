@@ -137,7 +137,7 @@ export type LoopAction =
   | { type: "sendAgain"; reason: string }
   | { type: "confirmWrite"; quote: string }
   | { type: "delegate"; instruction: string; maxSteps?: number }
-  | { type: "terminate"; status: "success" | "failure"; result: string; output?: unknown };
+  | { type: "terminate"; status: "success" | "failure"; result: string; output?: unknown; outcome?: string };
 
 /** What a tool call is translated into, whichever tool or provider it came from. */
 export type Action = BrowserAction | ToolAction | LoopAction;

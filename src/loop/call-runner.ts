@@ -123,10 +123,10 @@ export class CallRunner {
   }
 
   private async terminate(action: Extract<LoopAction, { type: "terminate" }>): Promise<Ending | undefined> {
-    const { status, result, output } = action;
+    const { status, result, output, outcome } = action;
     const { state, journal, steps, driver, heldWrites } = this;
     const rule = new FinishRule(state, journal, steps, driver, heldWrites.inquiry);
-    const objection = status === "success" ? await rule.check(result) : undefined;
+    const objection = status === "success" ? await rule.check(result, outcome) : undefined;
     if (objection && "status" in objection) {
       state.results.push({ ok: false, text: objection.result });
       return objection;
@@ -140,21 +140,25 @@ export class CallRunner {
       ...(status === "failure" && { reason: "gave_up" }),
       result,
       ...(output !== undefined && { output }),
+      ...(outcome !== undefined && { outcome }),
     };
   }
 
   /** Why a `finish` with success does not end the task, as that call's result. Undefined if it does. */
-  private async whyNotYet({ result, output }: Pick<Ending, "result" | "output">): Promise<CallResult | undefined> {
+  private async whyNotYet({ result, output, outcome }: Omit<Ending, "status">): Promise<CallResult | undefined> {
     const { state } = this;
     const { observation } = await this.driver.look();
-    const { usage, costUsd, ...verdict } = await this.steps.verify({
-      observation,
-      result,
-      output,
-      costUsd: state.costUsd,
-    });
-    if (usage) addSpend(state, { usage, costUsd });
-    if (!verdict.pass) return { ok: false, text: messages.rejected(verdict.reason), rejected: verdict.reason };
+    // A verifier judges whether the work was done, and a named outcome says that it was not.
+    if (outcome === undefined) {
+      const { usage, costUsd, ...verdict } = await this.steps.verify({
+        observation,
+        result,
+        output,
+        costUsd: state.costUsd,
+      });
+      if (usage) addSpend(state, { usage, costUsd });
+      if (!verdict.pass) return { ok: false, text: messages.rejected(verdict.reason), rejected: verdict.reason };
+    }
     if (state.directions.steering.length > 0 || bringForward(state.directions, { followUps: false }))
       return notRun(messages.steppedIn);
     return bringForward(state.directions, { followUps: true }) ? { ok: true, text: messages.followedUp } : undefined;

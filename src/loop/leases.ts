@@ -51,9 +51,11 @@ export interface LeaseRequest extends Pick<TaskSettings, "task" | "policy"> {
 export type ReleaseReason = "done" | "aside" | "onward";
 
 export interface LeaseEnd {
-  /** `moved`: the worker is shutting down. `expired`: it could not renew in time. `fault`: the browser failed. */
-  why: ReleaseReason | "moved" | "expired" | "fault";
+  /** `moved`: the worker is shutting down. `expired`: it could not renew in time. `fault`: the browser failed. `barred`: a limit or a paused login makes the task wait. */
+  why: ReleaseReason | "moved" | "expired" | "fault" | "barred";
   detail?: string;
+  /** The id of the paused login that has barred it. */
+  login?: string;
   endings: WriteEnding[];
   /** The serial number of the last `act` that began, if the holder lived to tell. */
   lastAct?: number;

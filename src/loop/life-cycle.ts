@@ -45,7 +45,7 @@ export async function finishTask<Result>(state: LoopState, given: Ending, steps:
   const journal = new Journal(state.journal);
   journal.closeEpoch(endings);
   const ending = borneOut(given, journal);
-  const learns = steps.learns && ending.status === "success";
+  const learns = steps.learns && ending.status === "success" && ending.outcome === undefined;
   // The work is done, so a failure to learn from it must not cost the task its result.
   const learnt = (learns ? await ignoreErrors(steps.learn(briefingOf(state))) : undefined) ?? [];
   state.notes.push(...learnt);

@@ -17,6 +17,15 @@ export interface StoredFile {
   table?: CopiedTable;
 }
 
+/** A file that a task was given or has downloaded, by the task's id and the file's name. */
+export interface TaskFile {
+  task: string;
+  name: string;
+}
+
+/** A file as a workflow hands it to a task. */
+export type WorkflowFile = string | TaskFile | { name: string; data: string } | { name: string; hex: string };
+
 /** What a file that was copied from a page's table holds. */
 export interface CopiedTable {
   columns: string[];
@@ -34,14 +43,34 @@ export interface ResultFile extends Omit<StoredFile, "content" | "charset" | "ta
   path: string;
 }
 
+/** The batch that a task works for, and what follows when the task ends. */
+export interface RowPlace {
+  name: string;
+  approveOnce?: true;
+  /** By this digest the approval of a sheet lists the task's row. */
+  listedAs?: string;
+  /** How many stages the row had when the task was made, if it had several. */
+  stages?: number;
+  /** Present if a stage follows: the named outcomes after which it runs too. */
+  goesOnAfter?: string[];
+  /** How many more times the row is tried by itself after a fault. */
+  retries?: number;
+}
+
 /** A task is plain JSON, and holds nothing that grants access: keys, secrets and logins belong to the agent. */
 export interface Task {
   instruction: string;
   startUrl?: string;
   /** The files that the task may upload. */
   files?: StoredFile[];
-  /** @internal The batch that the task is a row of. */
-  batch?: { name: string; approveOnce?: true };
+  /** @internal */
+  batch?: RowPlace;
+  /** @internal The task cannot begin, and this is how it ends. It gets no workflow. */
+  foregone?: Ending;
+  /** @internal For a schedule's task: what the model is told of the run before, and the state that it begins with. */
+  lastRun?: { text: string; state: TaskState | null };
+  /** The endings besides "done" that the model may give, such as `already_paid`. @default none */
+  outcomes?: string[];
   /** @internal A batch may have its rows give their browsers back sooner than its agent would. */
   holdBrowserMs?: number;
   /** @internal Warns the approver that an earlier try of the task's row was rejected. */
@@ -88,6 +117,8 @@ export interface Ending {
   reason?: FailureReason;
   result: string;
   output?: unknown;
+  /** One of the task's named outcomes, if it ended with one. The status is then `success`. */
+  outcome?: string;
 }
 
 export interface SentWrite {

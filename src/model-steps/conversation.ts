@@ -2,6 +2,7 @@ import { clip } from "../base/text.js";
 import type { Ref } from "../loop/journal/identity.js";
 import { notRun } from "../loop/messages.js";
 import type { CallResult } from "../loop/call-result.js";
+import type { Task } from "../loop/task.js";
 import { resultText, type ToolCall, type Turn, type UserTurn } from "../models/adapter.js";
 import {
   AS_HELPER,
@@ -22,6 +23,7 @@ export interface ConversationContext {
   instruction: string;
   maxSteps: number;
   past?: SerializedHistory;
+  lastRun?: Task["lastRun"];
   /** Replaces the usual tool names in a text with the names that the model knows. */
   speak: (text: string) => string;
   /** The model's present tools. `deferrable` are those that need not be declared from the start. */
@@ -35,7 +37,7 @@ export interface ConversationContext {
 export async function conversation(
   history: HistoryManager,
   entries: readonly Entry[],
-  { instruction, past, speak, offered, ...setting }: ConversationContext,
+  { instruction, past, lastRun, speak, offered, ...setting }: ConversationContext,
 ): Promise<{ turns: Turn[]; opening: number }> {
   const { part } = entries.findLast((entry) => entry.kind === "briefing") ?? {};
   const isWhole = !part && entries[0]?.kind !== "summary";
@@ -44,8 +46,10 @@ export async function conversation(
   const replies = entries.filter((entry) => entry.kind === "reply");
   const lastChange = replies.findLast((reply) => offered && reply.offered && reply.offered.digest !== offered.digest);
   const turns: Turn[] = [];
-  let opening = part ? paragraphs(taskText(part.instruction), AS_HELPER) : taskText(instruction);
-  if (isWhole) opening = paragraphs(opening, stateText(past?.agentState));
+  let opening = part
+    ? paragraphs(taskText(part.instruction), AS_HELPER)
+    : paragraphs(taskText(instruction), lastRun?.text ?? "");
+  if (isWhole) opening = paragraphs(opening, stateText(past?.agentState ?? lastRun?.state));
   let last: (ReplyEntry & Entry) | undefined;
   for (const entry of entries) {
     if (entry.kind === "summary") {

@@ -160,9 +160,7 @@ export class ModelSteps {
   ): Promise<Answer> {
     const { history, options, rules } = this;
     const { task, artifacts, confidenceGate: gate } = options;
-    const catalog = options.catalog
-      .forOutput(briefing.part ? undefined : task.outputSchema)
-      .without((type) => forbidsScript(rules, type));
+    const catalog = options.catalog.endingAs(briefing.part ? {} : task).without((type) => forbidsScript(rules, type));
     const { tools } = catalog;
     const system = systemPrompt(catalog, { ...options, rules });
     const offered = {
@@ -199,7 +197,8 @@ export class ModelSteps {
   private async setting({ speak }: Catalog): Promise<ConversationContext> {
     const { task, maxSteps, artifacts } = this.options;
     const earlier = task.earlier ? await artifacts.getJson<EarlierRuns>(task.earlier) : undefined;
-    return { instruction: task.instruction, maxSteps: task.maxSteps ?? maxSteps, past: earlier?.history, speak };
+    const { instruction, lastRun } = task;
+    return { instruction, lastRun, maxSteps: task.maxSteps ?? maxSteps, past: earlier?.history, speak };
   }
 
   /** The writes and steering that a new helper learns from its parent, or a parent from its finished helper. */

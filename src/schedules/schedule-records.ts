@@ -1,3 +1,5 @@
+import type { Consent } from "../batches/batch-records.js";
+import type { BatchSetup } from "../batches/batch-setup.js";
 import { FORMAT, known, type TaskTemplate } from "../batches/task-template.js";
 import { inBatches, type Artifacts, type Store } from "../store/store.js";
 
@@ -24,7 +26,15 @@ export interface ScheduleRecord {
   /** When its times were last changed. */
   timesSetAt?: string;
   terms: ScheduleSettings;
+  /** For a schedule that runs a batch, that of each row's first task. */
   template: TaskTemplate;
+  batch?: ScheduledBatch;
+}
+
+/** The batch has the schedule's name. */
+export interface ScheduledBatch {
+  setup: BatchSetup;
+  consent: Consent;
 }
 
 /** No planned time is earlier, and an interval counts from here. */
@@ -36,7 +46,7 @@ export interface PlannedTime {
   plannedAt: number;
   /** A person asked for the run. */
   triggered?: boolean;
-  /** The id of the run's task. */
+  /** The id of the run, and of its task. In a batch, that is the task which finds the rows, if one does. */
   id?: string;
   /** Why nothing ran: the previous run was still under way, or it was too late. */
   passed?: "skipped" | "missed";

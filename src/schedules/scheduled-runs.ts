@@ -1,11 +1,14 @@
 // What happens at a schedule's planned time. Temporal hands over each time, in order, however late. Whether to run is
 // decided here, since Temporal cannot know that a run which it had started was still waiting for a worker.
 import { setTimeout as sleep } from "node:timers/promises";
-import { FORMAT, lookAfter, startTask, type TaskStartContext } from "../batches/task-template.js";
+import { endOfTask, FORMAT, pauseAfter, startTask, type TaskStartContext } from "../batches/task-template.js";
+import { lastRunOf } from "./last-run.js";
 import { ScheduleRecords, timesSince, type PlannedTime, type Run, type ScheduleRecord } from "./schedule-records.js";
+import { ScheduledBatches } from "./scheduled-batches.js";
 import { earlierTwin, plannedInputs, plannedTimeFor } from "./timetable.js";
 
-const LOOK_MS = { least: 100, most: 5000 };
+/** So many runs before the failures that a schedule allows are looked through for a saved state. */
+const RECALLED_RUNS = 10;
 
 export interface Due extends Pick<PlannedTime, "plannedAt" | "triggered"> {
   name: string;
@@ -22,8 +25,10 @@ function taskIdOf({ name, plannedAt, triggered }: Due): string {
 
 export class ScheduledRuns {
   private readonly schedules: ScheduleRecords;
+  private readonly batches: ScheduledBatches;
 
   constructor(private readonly context: TaskStartContext) {
+    this.batches = new ScheduledBatches(context);
     this.schedules = new ScheduleRecords(context.store);
   }
 
@@ -48,10 +53,9 @@ export class ScheduledRuns {
       if (!schedule || (!triggered && plannedAt < Date.parse(timesSince(schedule)) - 1000)) return {};
       const { overlap, catchUpMs } = schedule.terms;
       const [last] = runs;
-      if (runs.some((run) => run.id === id) || (await this.context.records.readClaim(id)))
-        return this.start(schedule, { ...due, id });
+      if (runs.some((run) => run.id === id) || (await this.hasStarted(id))) return this.start(schedule, { ...due, id });
       const twin = triggered ? undefined : earlierTwin(plannedAt, schedule.terms);
-      if (twin && (await this.context.records.readClaim(taskIdOf({ name, plannedAt: twin })))) return {};
+      if (twin && (await this.hasStarted(taskIdOf({ name, plannedAt: twin })))) return {};
       if (!triggered && Date.now() - plannedAt > catchUpMs) return pass("missed");
       if (last && overlap !== "allow") {
         // Whoever recorded the last run may have died before starting it.
@@ -70,7 +74,7 @@ export class ScheduledRuns {
     for (const began = performance.now(); (await this.endOf(id)) === undefined;) {
       const quietMs = performance.now() - began;
       if (quietMs >= waitMs) return false;
-      await sleep(Math.min(Math.max(LOOK_MS.least, quietMs / 10), LOOK_MS.most), undefined, { signal });
+      await sleep(pauseAfter(quietMs), undefined, { signal });
     }
     return true;
   }
@@ -82,28 +86,45 @@ export class ScheduledRuns {
     for (const { id, serial } of schedule ? await this.schedules.runs(name) : []) {
       if (serial <= forgiven) break;
       if ((await this.endOf(id)) === undefined) continue;
-      if ((await this.context.records.readConclusion(id))?.result.status === "success") break;
+      if (!(await this.hasFailed(id))) break;
       if (++failures === schedule?.terms.maxFailures) return failures;
     }
     return undefined;
   }
 
   private async start(
-    { name, terms, template }: ScheduleRecord,
-    { id, plannedAt, by = template.by }: { id: string; plannedAt: number; by?: string },
+    schedule: ScheduleRecord,
+    { id, plannedAt, by }: { id: string; plannedAt: number; by?: string },
   ): Promise<RunVerdict> {
-    const inputs = await plannedInputs(plannedAt, terms);
-    const artifacts = this.schedules.artifacts(name);
-    await startTask(this.context, { id, inputs, template: { ...template, by }, artifacts });
+    const { name, terms, batch } = schedule;
+    const { context, batches, schedules } = this;
+    const plan = await batches.planOf(id);
+    const claim = plan ? undefined : await context.records.readClaim(id);
+    if (plan ?? claim) return (await (plan ? batches.launch(plan) : claim && context.runner.launch(claim)), { id });
+    const { options, files } = schedule.template;
+    const inputs = { ...options.inputs, ...(await plannedInputs(plannedAt, terms)) };
+    const template = { ...schedule.template, by: by ?? schedule.template.by, options: { ...options, inputs } };
+    const earlier = (await schedules.runs(name, terms.maxFailures + RECALLED_RUNS)).filter((run) => run.id !== id);
+    const lastRun = await lastRunOf(schedule, earlier, context.records, batches);
+    const from = schedules.artifacts(name);
+    if (batch) await batches.start(id, { ...batch, setup: { ...batch.setup, template } }, lastRun);
+    else await startTask(context, { id, template, files: files.map((file) => ({ file, from })), adds: { lastRun } });
     return { id };
   }
 
-  /** When the task ended. Undefined while it is under way, and 0 if it was ended outside Perdure, which records no time. */
+  private async hasStarted(id: string): Promise<boolean> {
+    return ((await this.context.records.readClaim(id)) ?? (await this.batches.planOf(id))) !== undefined;
+  }
+
+  private async hasFailed(id: string): Promise<boolean> {
+    const plan = await this.batches.planOf(id);
+    if (plan) return (await this.batches.verdictOn(plan)).wasFruitless;
+    return (await this.context.records.readConclusion(id))?.result.status !== "success";
+  }
+
+  /** When the run ended. Undefined while it is under way, and 0 if it was ended outside Perdure, which records no time. */
   private async endOf(id: string): Promise<number | undefined> {
-    const ending = async () => {
-      const conclusion = await this.context.records.readConclusion(id);
-      return conclusion && Date.parse(conclusion.finishedAt);
-    };
-    return (await ending()) ?? ((await lookAfter(this.context, id)) === "gone" ? ((await ending()) ?? 0) : undefined);
+    const plan = await this.batches.planOf(id);
+    return plan ? (await this.batches.verdictOn(plan)).endedAt : endOfTask(this.context, id);
   }
 }

@@ -151,7 +151,7 @@ function* sumsOfGroups(rows: Line[]): Generator<Suspect> {
 
 /** The columns that a results file adds, apart from the output. A count of writes is no amount, and a task's id no invoice's. */
 const RESULT_COLUMN =
-  /^(status|reason|result|files|approvals|writes|writes_in_doubt|task|verified|receipts|errors)(_\d+)?$/;
+  /^(status|reason|result|files|approvals|writes|writes_in_doubt|task|verified|receipts|errors|outcome|stage|note)(_\d+)?$/;
 
 /** A results file that is read as a sheet is judged as the sheet that it was made from. */
 function withoutResults(rows: Line[], names: string[]): [rows: Line[], names: string[]] {

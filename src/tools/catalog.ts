@@ -1,6 +1,7 @@
 import { UsageError } from "../base/errors.js";
 import { clip } from "../base/text.js";
 import { USUAL_DISPLAY, type Viewport } from "../browser/images/viewport.js";
+import type { Task } from "../loop/task.js";
 import { isCallerTool, type CallerTool } from "./caller-tools.js";
 import { nestsDeeperThan } from "./output-schema.js";
 import { outsidePageContent } from "./page-content.js";
@@ -49,14 +50,15 @@ export class Catalog {
     const taskTools = [writeState, fold, delegate, askHuman, sendAgain, confirmWrite];
     const builtIn = [...Object.values(builtInTools), ...taskTools].map((factory) => factory());
     const lacking = builtIn.filter(({ identity }) => !requested.some((tool) => tool.identity === identity));
-    const tools = [...requested, ...lacking, finishTool(undefined)];
+    const tools = [...requested, ...lacking, finishTool()];
     if (tools.length > MAX_TOOLS) throw new UsageError(`An agent may have ${MAX_TOOLS} tools, not ${tools.length}.`);
     tools.forEach((tool, index) => refuseCollisions(tool, tools.slice(0, index)));
     return new Catalog(tools);
   }
 
-  forOutput(schema: Record<string, unknown> | undefined): Catalog {
-    return schema ? new Catalog([...this.tools.slice(0, -1), finishTool(schema)]) : this;
+  /** With a `finish` that takes the task's output and outcomes. */
+  endingAs(task: Pick<Task, "outputSchema" | "outcomes">): Catalog {
+    return (task.outputSchema ?? task.outcomes) ? new Catalog([...this.tools.slice(0, -1), finishTool(task)]) : this;
   }
 
   /** Leaves out the script tools of forbidden types. */

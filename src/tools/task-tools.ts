@@ -1,5 +1,7 @@
 import { z } from "zod";
+import type { Action } from "../loop/actions.js";
 import { MAX_MESSAGE } from "../loop/requests.js";
+import type { Task } from "../loop/task.js";
 import { compileOutputSchema } from "./output-schema.js";
 import { tool, type Tool } from "./tool.js";
 
@@ -13,12 +15,37 @@ const finish = tool({
     status: z.enum(["success", "failure"]),
     result: z.string().describe("For the person who gave the task: the answer, or what happened."),
     output: z.unknown().optional(),
+    outcome: z.string().optional(),
   }),
-  toAction: (input) => ({ type: "terminate", ...input }),
+  toAction: ({ outcome, ...input }) => ({ type: "terminate", ...input, ...(outcome && { outcome }) }),
 });
 
-/** The `finish` tool. With a schema, it takes `output` and requires a valid one for a success. */
-export function finishTool(outputSchema: Record<string, unknown> | undefined): Tool {
+/** The `finish` tool for a task. With a named outcome, the task has ended well and needs no output. */
+export function finishTool({ outputSchema, outcomes = [] }: Pick<Task, "outputSchema" | "outcomes"> = {}): Tool {
+  const usual = finishWithOutput(outputSchema);
+  const outcome = { type: "string", enum: outcomes, description: "Only if the task ended in one of these ways." };
+  const properties = { ...(usual.parameters.properties as object), outcome };
+  return {
+    ...usual,
+    ...(outcomes.length > 0 && {
+      description: `${usual.description} If an outcome says why it was right not to do it, give that with success.`,
+      parameters: { ...usual.parameters, properties },
+    }),
+    lower(input) {
+      const call = finish().lower(input);
+      if ("error" in call || call.action.type !== "terminate" || call.action.outcome === undefined)
+        return usual.lower(input);
+      if (!outcomes.includes(call.action.outcome))
+        return { error: `That is no outcome of this task. It has ${outcomes.join(", ") || "none"}.` };
+      // As for a failure, an output is kept only if it fits.
+      const checked = usual.lower({ ...(input as object), status: "failure" });
+      return "error" in checked ? checked : { action: { ...checked.action, status: "success" } as Action };
+    },
+  };
+}
+
+/** With a schema, it takes `output` and requires a valid one for a success. */
+function finishWithOutput(outputSchema: Record<string, unknown> | undefined): Tool {
   const plainFinish = finish();
   const { status, result } = plainFinish.parameters.properties as Record<string, unknown>;
   if (!outputSchema)

@@ -2,8 +2,15 @@ import { clip } from "../base/text.js";
 import type { Checkpoint } from "../browser/context/checkpoint.js";
 import type { AuditEntry } from "../loop/audit.js";
 import { labelOf, type WriteReport } from "../loop/journal/writes.js";
-import type { FinishedLoop } from "../loop/state.js";
-import { changesIn, type ApprovalGiven, type SentWrite, type StoredFile, type TaskResult } from "../loop/task.js";
+import { finishedLoopOf, initialState, type FinishedLoop } from "../loop/state.js";
+import {
+  changesIn,
+  type ApprovalGiven,
+  type Ending,
+  type SentWrite,
+  type StoredFile,
+  type TaskResult,
+} from "../loop/task.js";
 import { isDamage } from "../store/backend.js";
 import type { Profiles } from "../store/profiles.js";
 import type { Artifacts } from "../store/store.js";
@@ -51,6 +58,20 @@ export async function conclude(id: string, closing: FinishedLoop, artifacts: Art
       result: resultOf(id, damaged, briefing.writes),
     };
   }
+}
+
+/** For a task that ends before it begins. */
+export function foregoneConclusion(id: string, ending: Ending): Conclusion {
+  const result = resultOf(id, finishedLoopOf(initialState(), ending), []);
+  return {
+    step: 0,
+    url: null,
+    transcript: null,
+    writes: [],
+    mayLackWrites: false,
+    finishedAt: new Date().toISOString(),
+    result,
+  };
 }
 
 /** Adds who approved or rejected, and what else a person should know. */

@@ -112,7 +112,7 @@ test("native calls lower to the same actions as ours, in pixels", () => {
     lowered([anthropic.tools.computer({ enableZoom: false })], "computer", { action: "zoom" }).error,
     /"zoom" is not an action/,
   );
-  const strict = Catalog.compile([tzafon.tools.computer()]).forOutput({ type: "object" });
+  const strict = Catalog.compile([tzafon.tools.computer()]).endingAs({ outputSchema: { type: "object" } });
   assert.match(
     strict.lower([{ name: "computer", input: { actions: [{ type: "done" }] } }])[0].error,
     /output is missing/,

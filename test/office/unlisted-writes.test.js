@@ -12,7 +12,7 @@ import { eventually, never } from "../support/waiting.js";
 const RETRY = {
   name: "bills",
   sheet: { columns: ["Invoice"], rows: [{ number: 2, cells: ["A-1"] }] },
-  template: { agent: "default", options: { instruction: "Pay {{invoice}}" }, files: [] },
+  templates: [{ agent: "default", options: { instruction: "Pay {{invoice}}" }, files: [] }],
   columns: new Map([["invoice", "Invoice"]]),
   retryFailed: true,
   resend: [],

@@ -10,7 +10,7 @@ const inside = (folder, names) => names.split(" ").map((name) => `${folder}/${na
 /** From the top down. A file may import only from its own layer and those after it. */
 const LAYERS = [
   ..."cli console client worker temporal activities workflows".split(" "),
-  ...inside("src", "schedules batches runner model-steps config browser-steps routines guidance approvals"),
+  ...inside("src", "schedules batches limits runner model-steps config browser-steps routines guidance approvals"),
   ...inside("src", "transcript prompts rules knowledge models tools"),
   ...inside("src/browser", "remote playwright context proxy gate page input images secrets launch cdp in-page"),
   ...inside("src", "sheets store system loop base"),

@@ -9,7 +9,8 @@ import { Link, navigate } from "../router.js";
 import { honest, rowsWords } from "../words.js";
 import { Preview } from "./batch-preview.js";
 import { inFormWords, LABELS } from "./batch-words.js";
-import { FormPage, InputField, TaskFields, taskIn, textIn, Tick } from "./task-fields.js";
+import { FindFields, PaceFields, RowFileFields, rowOptionsIn, Stages } from "./row-fields.js";
+import { Field, FormPage, InputField, TaskFields, taskIn, textIn, Tick } from "./task-fields.js";
 
 /** A wrong encoding gives wrong names and no error, so a person picks the one in which the file's own words look right. */
 function Encodings({ readings }: { readings: Reading[] }): JSX.Element {
@@ -42,6 +43,7 @@ function optionsIn(form: HTMLFormElement, resend: string[]) {
   return {
     ...{ ...taskIn(form), key: text("key"), name: text("name"), sheet: text("sheet"), resend, checkOthers: true },
     ...Object.fromEntries(ticks.map((name) => [name, text(name) !== undefined])),
+    ...rowOptionsIn(form),
     concurrency: Number(text("concurrency")) || undefined,
     perMinute: Number(text("perMinute")) || undefined,
     encoding: text("reading") ?? text("encoding"),
@@ -53,24 +55,7 @@ function MoreSettings({ given }: { given?: BatchSettings }): JSX.Element {
     <details>
       <summary>More settings</summary>
       <div class="pair">
-        <InputField
-          name="concurrency"
-          label="Rows at once"
-          hint="4, unless you say otherwise."
-          type="number"
-          min={1}
-          max={100}
-          defaultValue={given?.concurrency}
-        />
-        <InputField
-          name="perMinute"
-          label="Rows a minute"
-          hint="At most."
-          type="number"
-          min={0.001}
-          step="any"
-          defaultValue={given?.perMinute}
-        />
+        <PaceFields given={given} />
         <InputField name="sheet" label={LABELS["--sheet"]} hint="If a workbook has several." />
         <InputField
           name="encoding"
@@ -85,7 +70,6 @@ function MoreSettings({ given }: { given?: BatchSettings }): JSX.Element {
 
 interface Checked {
   plan: BatchPreview;
-  file: File;
   form: HTMLFormElement;
   options: ReturnType<typeof optionsIn>;
   edits: number;
@@ -99,18 +83,18 @@ function BatchForm({ name, given }: { name?: string; given?: BatchSettings }): J
   const [readings, setReadings] = useState<Reading[]>();
   const [proposed, setProposed] = useState<string>();
   const [hasRepeats, setHasRepeats] = useState(false);
+  const [finds, setFinds] = useState(given?.find !== undefined);
   const current = checked?.edits === edits ? checked : undefined;
   const check = (form: HTMLFormElement, resend: string[] = []) => {
-    const file = new FormData(form).get("file") as File;
     const preview = async () => {
       const options = optionsIn(form, resend);
-      const plan = await upload<BatchPreview>("/api/batch-previews", file, options).catch((refusal: ApiError) => {
+      const plan = await upload<BatchPreview>("/api/batch-previews", form, options).catch((refusal: ApiError) => {
         if (refusal.readings) setReadings(refusal.readings);
         if (refusal.field === "runAgain") setHasRepeats(true);
         setChecked(undefined);
         throw refusal;
       });
-      return { plan, file, form, options, edits };
+      return { plan, form, options, edits };
     };
     run(async () => {
       const first = await preview();
@@ -122,9 +106,13 @@ function BatchForm({ name, given }: { name?: string; given?: BatchSettings }): J
       setChecked(await preview());
     });
   };
-  const start = ({ file, options }: Checked) =>
-    run(async () => navigate(pathTo("batches", (await upload<BatchPlan>("/api/batches", file, options)).name)));
-  const buttons = (
+  const start = ({ form, options }: Pick<Checked, "form" | "options">) =>
+    run(async () => navigate(pathTo("batches", (await upload<BatchPlan>("/api/batches", form, options)).name)));
+  const buttons = finds ? (
+    <button class="primary" aria-disabled={busy}>
+      Find the rows, and start them
+    </button>
+  ) : (
     <>
       {current && (current.plan.toRun > 0 || current.plan.held.length > 0) && (
         <button key="start" type="button" class="primary" aria-disabled={busy} onClick={() => start(current)}>
@@ -154,7 +142,7 @@ function BatchForm({ name, given }: { name?: string; given?: BatchSettings }): J
       title={name === undefined ? "New batch" : `A file for ${name}`}
       error={error && inFormWords(error)}
       buttons={buttons}
-      onSubmit={check}
+      onSubmit={finds ? (form) => start({ form, options: optionsIn(form, []) }) : check}
       onInput={() => setEdits(edits + 1)}
     >
       {given && (
@@ -163,19 +151,35 @@ function BatchForm({ name, given }: { name?: string; given?: BatchSettings }): J
           each setting that you leave empty.
         </p>
       )}
-      <InputField
-        name="file"
-        label="File"
-        hint="CSV, TSV, xlsx, JSON or JSONL, with one row for each task."
-        type="file"
-        required
-        onChange={changeFile}
-      />
+      <Field name="source" label="The rows come from">
+        <select
+          id="source"
+          value={finds ? "find" : "upload"}
+          onChange={({ currentTarget }) => setFinds(currentTarget.value === "find")}
+        >
+          <option value="upload">A sheet that you upload</option>
+          <option value="find">A task that finds them on a site</option>
+        </select>
+      </Field>
+      {finds ? (
+        <FindFields given={given?.find} />
+      ) : (
+        <InputField
+          name="file"
+          label="File"
+          hint="CSV, TSV, xlsx, JSON or JSONL, with one row for each task."
+          type="file"
+          required
+          onChange={changeFile}
+        />
+      )}
       <TaskFields hint="Name columns in double braces: Pay {{Invoice}}, for {{Amount}}." given={given} />
+      <Stages given={given?.then} onChange={() => setEdits(edits + 1)} />
       <InputField
         name="key"
         label={LABELS["--key"]}
-        hint="The column that tells one row from another, such as the invoice's number. By it, a corrected row is known to have run. If you leave it empty, one is proposed."
+        hint={`The column that tells one row from another, such as the invoice's number. By it, a corrected row is known to have run.${finds ? "" : " If you leave it empty, one is proposed."}`}
+        required={finds}
         defaultValue={given?.key}
         readOnly={given !== undefined}
       />
@@ -193,6 +197,7 @@ function BatchForm({ name, given }: { name?: string; given?: BatchSettings }): J
         {LABELS["--approve-once"]}
       </Tick>
       <Tick name="retryFailed">{LABELS["--retry-failed"]}</Tick>
+      <RowFileFields source={finds ? "find" : "upload"} given={given?.rowFiles} />
       <MoreSettings given={given} />
       {readings && readings.length > 0 && <Encodings readings={readings} />}
       {hasRepeats && <Tick name="runAgain">{LABELS["--run-again"]}</Tick>}
@@ -203,12 +208,12 @@ function BatchForm({ name, given }: { name?: string; given?: BatchSettings }): J
             another for good.
           </p>
         )}
-        {current?.options.key === undefined && current && (
+        {current?.options.key === undefined && current && !finds && (
           <p class="notice warn">
             With no key column, a corrected row cannot be told from a new one. Name one if the file has one.
           </p>
         )}
-        {current && (
+        {current && !finds && (
           <Preview plan={current.plan} onResend={(id) => check(current.form, [...current.options.resend, id])} />
         )}
       </div>

@@ -15,6 +15,7 @@ const NEEDS: Record<BatchPreview["lines"][number]["need"], BadgeWords> = {
   new: ["Will run", "info"],
   retry: ["Will run again", "warn"],
   under_way: ["Under way", "info"],
+  next_stage: ["Will go on", "info"],
   held: ["Held", "warn"],
   succeeded: ["Done before", "good"],
   failed: ["Failed before", "bad"],
@@ -125,10 +126,12 @@ export function Preview({ plan, onResend }: { plan: BatchPreview; onResend: (id:
         </div>
       ))}
       <ol class="trail">
-        {first.map(({ row, instruction }) => (
+        {first.map(({ row, instruction, then = [] }) => (
           <li>
             <span class="small muted">Row {row}</span>
-            <span class="text">{honest(instruction.slice(0, 1000))}</span>
+            <span class="text">
+              {honest([instruction, ...then].map((text) => text.slice(0, 1000)).join("\nThen: "))}
+            </span>
           </li>
         ))}
       </ol>

@@ -12,6 +12,10 @@ export const LABELS = {
   "--resend": "Run again",
   "--approve-once": "Approve the whole sheet with one answer",
   "--ask-before": "Ask before",
+  "--file": "What each row's document is called",
+  "--find": "Finding the rows",
+  "--from": "Path of the sheet",
+  "--overlap": "During a run",
 };
 
 /** What stands in quotes is a sheet's or a person's own text, and stays. */

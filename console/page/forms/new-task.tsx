@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Status } from "../../api/schemas.js";
 import { apiPath, pathTo } from "../../paths.js";
-import { ApiError, get, send, useAction } from "../api.js";
+import { ApiError, get, upload, useAction } from "../api.js";
 import { Link, navigate } from "../router.js";
 import { FormPage, InputField, TaskFields, taskIn, textIn } from "./task-fields.js";
 
@@ -28,7 +28,7 @@ export function NewTask(): JSX.Element {
       setTaken(isTaken ? id : undefined);
       if (isTaken)
         throw new ApiError(409, "Nothing was started: a task has this id, and an id never runs twice.", "id");
-      navigate(pathTo("tasks", (await send<Status>("/api/tasks", task)).id));
+      navigate(pathTo("tasks", (await upload<Status>("/api/tasks", form, task)).id));
     });
   };
   const buttons = (

@@ -46,17 +46,25 @@ export function textIn(form: HTMLFormElement, name: string): string | undefined 
   return (new FormData(form).get(name) as string | null)?.trim() || undefined;
 }
 
-export function taskIn(form: HTMLFormElement): Partial<TaskSettings> {
-  const askBefore = textIn(form, "policy")
+/** From a field that has commas between its items. */
+export function listIn(form: HTMLFormElement, name: string): string[] | undefined {
+  return textIn(form, name)
     ?.split(",")
     .map((text) => text.trim())
     .filter(Boolean);
+}
+
+export const useAgents = (): string[] => useContext(FormContext).agents;
+
+export function taskIn(form: HTMLFormElement): Partial<TaskSettings> {
+  const askBefore = listIn(form, "policy");
   const receipts = textIn(form, "receipts")?.split(/\s*\n\s*/);
   return {
     instruction: textIn(form, "instruction"),
     startUrl: textIn(form, "startUrl"),
     agent: textIn(form, "agent"),
     policy: (askBefore ?? receipts) && { askBefore, receipts },
+    outcomes: listIn(form, "outcomes"),
   };
 }
 
@@ -105,6 +113,7 @@ export interface TaskSettings {
   startUrl?: string;
   agent: string;
   policy?: SessionPolicyOptions;
+  outcomes?: string[];
 }
 
 /** @param given what the fields begin with */
@@ -152,6 +161,21 @@ export function TaskFields({ hint, given }: { hint: string; given?: TaskSettings
       >
         <textarea {...control("receipts", error)} rows={2} spellcheck={false} defaultValue={receipts?.join("\n")} />
       </Field>
+      <div class="pair">
+        <InputField
+          name="outcomes"
+          label="Other outcomes"
+          hint="Optional. Endings that are no failure, with commas between: already paid, on hold"
+          defaultValue={given?.outcomes?.join(", ")}
+        />
+        <InputField
+          name="files"
+          label="Documents"
+          hint={`Optional. It may read and upload them.${given ? " If you choose none, it keeps those that it has." : ""}`}
+          type="file"
+          multiple
+        />
+      </div>
     </>
   );
 }

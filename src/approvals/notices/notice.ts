@@ -42,7 +42,7 @@ export function noticeOf(delivery: WebhookDelivery, about: WebhookTask): Notice 
   const instruction = clip(printable(oneLine(about.instruction)), 300);
   if (news.type === "task.finished") {
     const { result } = news;
-    const topic = `${subject} ${result.status === "success" ? "is done" : "did not succeed"}`;
+    const topic = `${subject} ${result.status === "success" ? (result.outcome ? `ended as ${result.outcome}` : "is done") : "did not succeed"}`;
     const link = url ? { label: "Open", url } : undefined;
     return { topic, headline: topic, instruction, text: plain(result.result), remarks: remarksOn(result), link };
   }

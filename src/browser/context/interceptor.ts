@@ -135,11 +135,18 @@ export class Interceptor {
     return root.send("Fetch.continueRequest", { requestId, interceptResponse: isPage || verdict === "send" });
   }
 
-  private async onChallenge({ requestId, frameId, authChallenge }: Protocol.Fetch.AuthRequiredEvent): Promise<void> {
+  private async onChallenge({
+    requestId,
+    frameId,
+    authChallenge,
+    resourceType,
+  }: Protocol.Fetch.AuthRequiredEvent): Promise<void> {
     const group = authChallenge.source === "Server" ? await this.ownerOf(frameId) : undefined;
     const origin = new URL(authChallenge.origin);
     const refused = this.signedIn.has(requestId);
     if (refused) group?.note(`${origin.host} did not accept the task's HTTP login.`);
+    // A part of a page may be closed to a login that is good.
+    if (refused && resourceType === "Document") await group?.keyring.noteLoginRefused(origin);
     const login = refused
       ? undefined
       : await group?.keyring.loginFor(origin).catch((error: unknown) => {

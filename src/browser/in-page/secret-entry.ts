@@ -1,8 +1,8 @@
 // Key events go to whichever frame has the focus when they arrive. So a secret is inserted from inside the page, in the
 // same event-loop turn that checks the field's origin.
-import { describe } from "./aria.js";
+import { describe, valueOf } from "./aria.js";
 import { contentOf, isConcealed, seal, sealOf } from "./concealed.js";
-import { descendants, focused, isEditableRoot, isShown, isTag, Refusal } from "./dom.js";
+import { descendants, focused, isEditableRoot, isField, isPassword, isShown, isTag, isToggle, Refusal } from "./dom.js";
 import { elementOf } from "./refs.js";
 import { rules } from "./rules.js";
 
@@ -95,4 +95,14 @@ function boxesWith(field: HTMLInputElement): HTMLElement[] {
     boxes = [...descendants(around)].filter(isBox);
   }
   return boxes.length >= 4 && boxes.length <= 12 ? boxes : [field];
+}
+
+/** The password fields in view. `template` is what a secret was entered by, and `others` is what else their form holds. */
+export function passwordFields(): { control: string; template?: string; others: string }[] {
+  const inputs = [...descendants(document.documentElement)].filter(
+    (each) => isTag(each, "input") && isField(each) && isShown(each),
+  );
+  const others = inputs.flatMap((each) => (isConcealed(each) || isToggle(each) ? [] : valueOf(each))).join("\n");
+  const passwords = inputs.filter((each) => isPassword(each) || sealOf(each)?.includes("secret"));
+  return passwords.map((each) => ({ control: describe(each), template: sealOf(each) ?? undefined, others }));
 }

@@ -36,6 +36,8 @@ export class Keyring {
   readonly sealingKey = new SealingKey();
   /** Awaited before a page is given a secret, with the hosts that it may be passed on to. */
   beforeGiving: (hosts: SecretHosts) => Promise<void> = async () => undefined;
+  /** Told when a host turns an HTTP login down. */
+  onLoginRefused: (name: string, host: string) => Promise<unknown> = async () => undefined;
   private secrets: (Secret & { codes: Codes | undefined })[] = [];
   private hidden: Hidden[] = [];
   private learnt: Hidden[] = [];
@@ -153,6 +155,11 @@ export class Keyring {
     if (secret?.httpUser === undefined) return undefined;
     await this.record({ name: secret.name, use: "basic", host: origin.host, at: new Date().toISOString() });
     return { username: secret.httpUser, password: secret.value };
+  }
+
+  async noteLoginRefused(origin: URL): Promise<void> {
+    const secret = this.secrets.find(({ httpUser, hosts }) => httpUser !== undefined && hosts.has(origin));
+    if (secret) await this.onLoginRefused(secret.name, origin.host);
   }
 
   /** Whether a page has been given a secret that may not go to `url`. */

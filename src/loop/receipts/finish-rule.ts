@@ -31,9 +31,10 @@ export class FinishRule {
    * Settles each doubt, and then looks for refusals. Gives the call's result if the model must go on, or the ending of
    * a model that has insisted. Undefined if nothing stands in the way.
    * @param said the model's own account
+   * @param outcome a named outcome, which accounts for a refusal but not for a doubt
    * @throws TaskFailure if a doubt could not be settled
    */
-  async check(said: string): Promise<CallResult | Ending | undefined> {
+  async check(said: string, outcome?: string): Promise<CallResult | Ending | undefined> {
     const { state, journal } = this;
     for (let waited = 0; ;) {
       // A page may send something while a doubt is being settled, or as it is restored afterwards.
@@ -52,7 +53,7 @@ export class FinishRule {
     const helper = state.parents.at(-1);
     if (!helper) await this.inquiry.verify();
     const unmet = journal.unmet().filter((past) => stepOf(past) >= (helper?.firstStep ?? 0));
-    return unmet.length > 0 ? this.object(unmet, said) : undefined;
+    return unmet.length > 0 && outcome === undefined ? this.object(unmet, said) : undefined;
   }
 
   /** Takes and returns how long this `finish` has waited in all. */
@@ -109,5 +110,5 @@ export function borneOut(ending: Ending, journal: Journal): Ending {
   if (ending.status !== "success") return ending;
   if (unknown.length > 0)
     return { status: "failure", reason: "in_doubt", result: receiptMessages.unsettled(unknown, ending.result) };
-  return unmet.length > 0 ? refusedEnding(unmet, ending.result) : ending;
+  return unmet.length > 0 && ending.outcome === undefined ? refusedEnding(unmet, ending.result) : ending;
 }
