@@ -33,7 +33,8 @@ async function draftFor(call: Call<unknown, z.output<typeof newBatch>>): Promise
   const { client, caller, folder, uploads } = call;
   const { batches } = client;
   const [{ rowFiles: own, ...body }, [file]] = [call.body, uploads("file")];
-  if (!file && body.find === undefined) throw new Refusal(400, "file: There is none.", { field: "file" });
+  if (!file && body.find === undefined)
+    throw new Refusal(400, "file: There is none. Upload it as multipart/form-data, or give find.", { field: "file" });
   if (file && file.data.length > MAX_FILE_BYTES)
     throw new Refusal(413, `The file may have ${sizeOf(MAX_FILE_BYTES)}.`, { field: "file" });
   await call.authenticator.spend("starts", caller.name);

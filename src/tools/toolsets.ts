@@ -36,15 +36,15 @@ const browserTools = {
   evaluate: browserEvaluate,
   wait_for: browserWaitFor,
   text: browserText,
-  extract: browserExtract,
   list_tabs: browserListTabs,
   new_tab: browserNewTab,
 };
 
-/** Every agent has these, whatever its `tools`: without them a dialog or a new tab would be a dead end. */
+/** Every agent has these, whatever its `tools`: without them a dialog or a new tab would be a dead end, and a table would be retyped. */
 export const builtInTools = {
   upload: browserUpload,
   read_file: browserReadFile,
+  extract: browserExtract,
   query_file: browserQueryFile,
   dialog: browserDialog,
   switch_tab: browserSwitchTab,

@@ -104,7 +104,10 @@ for (const [name, prints] of Object.entries({
   });
 }
 
-for (const page of PAGES.filter((file) => read(file).includes("```sh\n"))) {
+/** It needs Gitea and LedgerSMB, so test/apps/nightly.test.js runs it. */
+const ON_APPLICATIONS = "docs/jobs/run-a-process.md";
+
+for (const page of PAGES.filter((file) => read(file).includes("```sh\n") && file !== ON_APPLICATIONS)) {
   test(`the commands in ${page} pay once`, async (t) => {
     // The example config's hook has something to settle only if the payment is in doubt.
     const { home, site } = await readersMachine(

@@ -32,7 +32,7 @@ longTest("batches and schedules in the console", async (t) => {
     assert.match(await upload(csvOf("1,2"), { files: ["bills.csv"] }), /^400 files: Unrecognized key/);
     assert.match(await upload(csvOf("1,2"), { agent: "nobody" }), /^400 agent: Give an agent that a worker serves/);
     assert.match(await upload(Buffer.alloc(20 * 2 ** 20 + 1)), /^413 The file may have 20 MB/);
-    assert.match((await api("/api/batches", { body: { instruction: "x" } })).json.error, /not multipart/);
+    assert.match((await api("/api/batches", { body: { instruction: "x" } })).json.error, /Upload it as multipart/);
     assert.deepEqual((await api("/api/batches/none")).json, { error: "There is no such batch." });
     assert.deepEqual((await api("/api/batches")).json, []);
   });

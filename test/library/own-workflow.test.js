@@ -10,7 +10,7 @@ import { paymentRoutes, startSite } from "../support/site.js";
 import { stubbornPayer } from "../support/view.js";
 
 longTest(
-  "a task that a user's workflow starts is listed, runs once for its id, and is refused with wrong options",
+  "a task that a user's workflow starts is listed, runs once for its id, takes files, and is refused with wrong options",
   async (t) => {
     const site = await startSite(t, paymentRoutes());
     const { home, client } = await openOffice(t, (await startModel(t, stubbornPayer(site))).agent);
@@ -22,9 +22,18 @@ longTest(
     await client.services.records.claim({ id: "open", agent: "default", task, createdAt: new Date().toISOString() });
     const stricter = { ...task, id: "open", policy: { askBeforeRequest: ["writes"] } };
     const args = [[{ ...task, maxStep: 3 }, task, task, { ...task, instruction: "Pay B-2" }, stricter]];
-    const [misspelt, ...rest] = await worker.runUntil(
-      temporal.client.workflow.execute("inTurn", { workflowId: "own", taskQueue: "own", args }),
-    );
+    const execute = (type, args) =>
+      temporal.client.workflow.execute(type, { workflowId: type, taskQueue: "own", args });
+    const [[misspelt, ...rest], listed, [lacking]] = await worker.runUntil(async () => [
+      await execute("inTurn", args),
+      await client.list(),
+      await execute("handOn", [{ instruction: "Look", startUrl: `${site.url}/receipt?invoice=A-1` }]),
+    ]);
+    const filesOf = async (id) =>
+      Promise.all((await client.claimOf(id)).task.files.map(({ content }) => client.reader.artifacts(id).get(content)));
+    const bytes = Buffer.of(0, 200, 255);
+    assert.deepEqual([await filesOf("giver"), await filesOf("taker")], [[bytes, Buffer.from("Łódź")], [bytes]]);
+    assert.match(lacking, /"giver" has no file "c.txt"/);
     assert.match(misspelt, /Unrecognized key: "maxStep"/);
     assert.deepEqual(rest, [
       "Paid A-1.",
@@ -33,7 +42,7 @@ longTest(
       'The id "open" belongs to a task with other rules, which cannot be changed. Cancel it, and use a new id.',
     ]);
     assert.deepEqual(
-      [site.writes.length, (await client.list()).flatMap(({ id, state }) => (id === "open" ? [] : `${id} ${state}`))],
+      [site.writes.length, listed.flatMap(({ id, state }) => (id === "open" ? [] : `${id} ${state}`))],
       [1, ["bill finished"]],
     );
   },

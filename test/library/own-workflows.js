@@ -14,6 +14,17 @@ export async function inTurn(tasks) {
   return outcomes;
 }
 
+/** Gives one task some bytes and a text, and a second task one of the first one's files. */
+export async function handOn(task) {
+  const files = [
+    { name: "a.bin", data: Uint8Array.of(0, 200, 255) },
+    { name: "b.txt", data: "Łódź" },
+  ];
+  await runTask({ ...task, id: "giver", files });
+  await runTask({ ...task, id: "taker", files: [{ task: "giver", name: "a.bin" }] });
+  return inTurn([{ ...task, id: "lacking", files: [{ task: "giver", name: "c.txt" }] }]);
+}
+
 /** Approves an amount of 1, and gives how many requests it was asked about once it is told to finish. */
 export async function approveSmall(options) {
   let [asked, finished] = [0, false];

@@ -11,8 +11,8 @@ export const ADMIN = "an-admins-token-for-tests";
 const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
 
 /** A `perdure serve` that has no worker of its own. */
-export async function serve(home, { port = 0, env = { PERDURE_TOKEN: ADMIN } } = {}) {
-  const process = home.start(["serve", "--port", String(port)], { env });
+export async function serve(home, { port = 0, flags = [], env = { PERDURE_TOKEN: ADMIN } } = {}) {
+  const process = home.start(["serve", "--port", String(port), ...flags], { env });
   await process.says("The console is at");
   const url = /is at (\S+)/.exec(process.output.stderr)[1];
   /** With a body, it is a POST. */
