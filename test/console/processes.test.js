@@ -55,7 +55,7 @@ longTest("processes in the console", async (t) => {
     await field("The rows' documents").setInputFiles([fileOf("U-1.txt", "1"), fileOf("U-2.txt", "2")]);
     await press("Check the file");
     await press("Start 2 rows");
-    await sees("2 of 2 rows");
+    await sees("Paid U-2.");
     assert.match(model.requests.findLast((view) => taskIn(view).includes("U-2")).page, /files: "U-2.txt"\n/);
   });
 

@@ -81,6 +81,8 @@ async function openLogin(t, refuse) {
   const model = await startModel(t, (view) => {
     if (view.shows("Willkommen")) return [finish()];
     if (view.results.some(({ text }) => text.includes("Finish with failure"))) return giveUp("The password is wrong.");
+    // The address is not that of a sign-in, so the store remembers what the failed task sent to it.
+    if (view.results.at(-1)?.text.includes("call send_again")) return [["send_again", { reason: "It signs in." }]];
     return [view.fill('"User"', "ann"), view.fill('"Password"', "{{secret:ERP}}"), view.click('button "Go"')];
   });
   const secrets = { ERP: { hosts: [new URL(site.url).host], value: () => account.given } };

@@ -3,6 +3,7 @@ import { unlessChanged } from "../../browser/cdp/errors.js";
 import type { TabGroup } from "../../browser/context/tab-group.js";
 import { WANTED_SIGN_IN } from "../../browser/gate/gate.js";
 import type { InFlightWrite } from "../../browser/gate/in-flight-write.js";
+import type { Subject } from "../../browser/in-page/subject.js";
 import type { CDPTab } from "../../browser/page/cdp-tab.js";
 import type { ReceiptOf } from "../receipts/receipt-watch.js";
 import type { SubmissionTracker } from "./submission-tracker.js";
@@ -32,7 +33,7 @@ export async function witness(tabs: TabGroup, tracker: SubmissionTracker): Promi
     const { place, subject } = tracker.find(write.by) ?? {};
     const isOpen = write.ending?.outcome === "answered" && !write.ending.refused;
     // Signing out leads to the same page as a session that has expired does, but holds nothing.
-    const wantsSignIn = page.asksForPassword && subject?.setting?.asksForPassword === false && write.holds === "values";
+    const wantsSignIn = page.asksForPassword && isElsewhere(subject) && write.holds === "values";
     const hasLeft = place !== undefined && tab.documents !== place.documents;
     // A site that asks for a sign-in by a 401, at this endpoint or later for another action, has not asked for one by this answer.
     const isLater = (other: InFlightWrite) =>
@@ -79,3 +80,7 @@ async function receiptsOn(tab: CDPTab, writes: InFlightWrite[], tracker: Submiss
     tracker.noteRefused(tracker.last?.id);
   return receipts;
 }
+
+/** A sign-in form that comes back has been refused. It is no sign of a session that ran out. */
+const isElsewhere = (subject: Subject | undefined) =>
+  subject?.setting?.asksForPassword === false && subject.login !== "password";
