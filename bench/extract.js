@@ -1,4 +1,5 @@
 // Copies a list of 200 pages and a virtual grid: by a playwright-core script, and as a task of a worker as it is shipped.
+/* global document */
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";

@@ -121,7 +121,7 @@ export async function followBatch(client: TaskClient, name: string, flags: Follo
       if (status.pending > 0) say("The same command again goes on with the rows that have not begun.");
       if (status.failed > 0 && !flags.retryFailed)
         say("To run the failed rows again, repeat the batch command with --retry-failed.");
-      return status.succeeded === status.rows && !status.refusal ? EXIT.success : EXIT.failure;
+      return status.succeeded === status.rows && !status.refusal && !status.mayLackRows ? EXIT.success : EXIT.failure;
     },
     farewell() {
       say(`The batch is not cancelled. Go on with the same command, or:  ${commandFor("attach", name)}`);

@@ -37,7 +37,7 @@ export async function tableOf(
       shortfall: file.table.shortfall,
     };
   if (file) {
-    const sheet = await sheetOfFile(file, artifacts, { wanted: [], mayBeEmpty: true, dropsTotals: true });
+    const sheet = await sheetOfFile(file, artifacts, { wanted: [], mayBeEmpty: true, totals: "drop" });
     return { columns: sheet.columns, rows: sheet.rows.map(({ cells }) => cells) };
   }
   if (!Array.isArray(rows) || !rows.every(isRecord)) return undefined;

@@ -21,6 +21,8 @@ export interface BatchStatus {
   finder?: string;
   /** Why it got no rows: the search failed, or what it found cannot be used. The state is then `stopped`. */
   refusal?: string;
+  /** The search could not copy its list to the end. The rows that it has were run. */
+  mayLackRows?: true;
   /** For rows that were found: which have changed since they ran, and which were left out. */
   notes?: string[];
   /** The instructions of each row's further stages. */
@@ -70,6 +72,7 @@ export async function readBatchStatus(services: Services, batch: BatchRun, thoro
     search,
     source,
     refusal,
+    mayLackRows,
     notes,
     stages,
   } = batch;
@@ -93,7 +96,7 @@ export async function readBatchStatus(services: Services, batch: BatchRun, thoro
     state: over ? (reason ? "stopped" : "finished") : reason ? "stopping" : "running",
     ...(reason && { reason }),
     ...(search && !over && { finding: true }),
-    ...givenIn({ finder, refusal, notes, then: stages?.map(({ instruction }) => instruction) }),
+    ...givenIn({ finder, refusal, mayLackRows, notes, then: stages?.map(({ instruction }) => instruction) }),
     ...(problem && { problem }),
     ...(earlier && { earlier: earlier.counts }),
     ...{ rows: counts.rows, succeeded: counts.succeeded + tally.succeeded, failed: counts.failed + tally.failed },

@@ -100,6 +100,7 @@ export const batch = z
     finding: z.boolean().optional().describe("Its rows are being found or read."),
     finder: z.string().optional().describe("The id of the task that finds its rows, or has found them."),
     refusal: z.string().optional().describe("Why it got no rows."),
+    mayLackRows: z.boolean().optional().describe("Its search could not copy the list to the end."),
     notes: z.array(z.string()).optional(),
     then: z.array(z.string()).optional(),
     fileName: z.string(),

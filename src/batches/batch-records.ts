@@ -74,6 +74,8 @@ export interface BatchRun extends BatchSetup {
   foundBy?: string;
   /** Why it got no rows from its search. */
   refusal?: string;
+  /** The search could not copy its list to the end. */
+  mayLackRows?: true;
   /** What a person should know of the rows that were found. */
   notes?: string[];
   /** For a run that a worker made: the run that it was planned after. */

@@ -17,7 +17,7 @@ import { RunDraft, type RunOrder } from "./run-draft.js";
 import { isRecord } from "./stage-outputs.js";
 import { endOfTask, pauseAfter, startTask, type TaskStartContext } from "./task-template.js";
 
-export type Found = Pick<RunOrder, "sheet" | "files" | "fileName">;
+export type Found = Pick<RunOrder, "sheet" | "files" | "fileName" | "mayLackRows">;
 
 /** A run's rows before its search has found any. */
 export const nothingFound = (setup: BatchSetup): Found => ({
@@ -160,6 +160,7 @@ export class RowSearch {
     const pool = downloads.map(({ name, content }) => ({ name, read: () => from.get(content, { cached: false }) }));
     return {
       ...nothingFound(batch),
+      ...(file?.table?.shortfall && { mayLackRows: true }),
       sheet: {
         ...withoutCopies(sheet),
         notes: [

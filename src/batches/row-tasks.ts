@@ -74,9 +74,10 @@ export function goesOn({ claim, conclusion }: Attempt): boolean {
 
 /** Whether the task is to be tried again with nobody asking for that. */
 export function isRetried(attempt: Attempt): boolean {
-  const { reason, approvals = [] } = attempt.conclusion?.result ?? {};
-  const wasRejected = approvals.some(({ decision }) => decision === "reject");
-  return (attempt.claim.task.batch?.retries ?? 0) > 0 && isFault(reason) && !wasRejected && !mayHaveWritten(attempt);
+  const { result, followedLink } = attempt.conclusion ?? {};
+  const wasRejected = result?.approvals?.some(({ decision }) => decision === "reject");
+  const isHarmless = !wasRejected && !followedLink && !mayHaveWritten(attempt);
+  return (attempt.claim.task.batch?.retries ?? 0) > 0 && isFault(result?.reason) && isHarmless;
 }
 
 /** Whether the row has begun, and has more to do by itself. */

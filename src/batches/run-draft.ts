@@ -20,7 +20,8 @@ const KEPT_NOTES = 50;
 
 type Context = Pick<TaskStartContext, "store" | "records">;
 
-export interface RunOrder extends Consent, Pick<BatchRun, "fileName" | "search" | "foundBy" | "refusal"> {
+export interface RunOrder
+  extends Consent, Pick<BatchRun, "fileName" | "search" | "foundBy" | "refusal" | "mayLackRows"> {
   setup: BatchSetup;
   sheet: Sheet;
   /** Where the rows' own files are. Absent if they have those that the last run stored for them. */
@@ -87,7 +88,7 @@ export class RunDraft {
   /** Stores the draft as the batch's latest run. */
   async publish(): Promise<BatchRun> {
     const { batches, order, last } = this;
-    const { setup, sheet, fileName, search, foundBy, refusal, run = randomUUID() } = order;
+    const { setup, sheet, fileName, search, foundBy, refusal, mayLackRows, run = randomUUID() } = order;
     // The rows of a search complete its own run, and never replace a newer one.
     const follows = order.run !== undefined && !search ? run : last?.run;
     if (last && follows !== run && this.changes(last) && !(await batches.readTally(last.run, "ending"))) {
@@ -101,7 +102,7 @@ export class RunDraft {
     const startedAt = last?.run === run ? last.startedAt : new Date().toISOString();
     const whole = await batches.prepare(
       {
-        ...{ ...setup, format: FORMAT, run, startedAt, search, foundBy, refusal },
+        ...{ ...setup, format: FORMAT, run, startedAt, search, foundBy, refusal, mayLackRows },
         ...{ fileName, columns: sheet.columns, separator: sheet.separator },
         notes: setup.source && notes.length > 0 ? notes.slice(0, KEPT_NOTES) : undefined,
         counts: { ...countsOf(rows), turns: turns.size, underWay: those(rows, "under_way").length },

@@ -1,17 +1,12 @@
 // Sees whether a site accepts a sign-in with one of the task's secrets. It goes by the answer and the form, and by no words.
-import { setTimeout as sleep } from "node:timers/promises";
 import { ignoreErrors } from "../base/ignore-errors.js";
-import { PageError, unlessChanged } from "../browser/cdp/errors.js";
+import { PageError } from "../browser/cdp/errors.js";
 import type { InFlightWrite } from "../browser/gate/in-flight-write.js";
 import { isSignInAddress } from "../browser/gate/sign-in-address.js";
-import type { CDPTab } from "../browser/page/cdp-tab.js";
-import { placeholdersIn } from "../browser/secrets/keyring.js";
 import type { BrowserAction } from "../loop/actions.js";
 import type { ActionCheck, Outcome } from "../tools/handler.js";
+import { lookAt, sequelOf, signInFormOf, type SignInForm } from "./sign-in-form.js";
 import type { SubmissionTracker } from "./submissions/submission-tracker.js";
-
-/** A page that has let the task in may take this long to put its form away. */
-const FORM_GONE = { ms: 3000, everyMs: 150 };
 
 /** What all tasks know of their logins. Each is named by its secret. */
 export interface SignIns {
@@ -20,6 +15,8 @@ export interface SignIns {
   /** As `check`, and then runs `signIn` while no other task signs in with that login. */
   inTurn<T>(name: string, isCorrected: boolean, signIn: () => Promise<T>): Promise<T>;
   refused(name: string, host: string): Promise<void>;
+  /** The form that was refused is gone, so the site may only have been slow. */
+  left(name: string): Promise<void>;
   accepted(name: string): Promise<void>;
 }
 
@@ -30,31 +27,43 @@ const maySubmit = (action: BrowserAction) =>
 export class SignInGuard {
   /** A secret has been typed, so a page may have it in a password field. */
   isArmed = false;
-  /** What else the form held when it was first refused, and how often it has been. */
-  private refusal: { others: string; times: number } | undefined;
+  /** The form that was last refused, how often that has happened, and whether the page has since moved on from it. */
+  private refusal: { form: SignInForm; times: number; isLeft?: true } | undefined;
 
   constructor(
     private readonly signIns: SignIns,
     private readonly tracker: Pick<SubmissionTracker, "last">,
   ) {}
 
-  readonly guard: ActionCheck = async (action, { tab, tabs, byPerson }, next) => {
+  readonly guard: ActionCheck = async (action, context, next) => {
+    const outcome = await this.check(action, context, next);
+    const { refusal } = this;
+    if (refusal && !refusal.isLeft && (await lookAt(context.tab, refusal.form)) !== "asks again") {
+      refusal.isLeft = true;
+      await ignoreErrors(this.signIns.left(refusal.form.secret));
+    }
+    return outcome;
+  };
+
+  private readonly check: ActionCheck = async (action, { tab, tabs, byPerson }, next) => {
     if (!this.isArmed || byPerson || tab.dialog || !maySubmit(action)) return next();
-    const field = (await passwordsIn(tab)).find(({ template }) => template);
-    const name = placeholdersIn(field?.template ?? "").find(({ kind }) => kind === "secret")?.name;
-    if (!field || name === undefined) return ((this.isArmed = field !== undefined), next());
+    const form = await signInFormOf(tab);
+    if (!form) return ((this.isArmed = false), next());
     const { refusal, signIns } = this;
+    const { secret: name, others } = form;
     const signIn = async (): Promise<Outcome> => {
       const since = performance.now();
       const outcome = await next();
       const answers = tabs.gate.endedSince(since).filter((write) => this.isSignIn(write));
       const [{ shown } = { shown: undefined }] = answers;
       if (!shown) return outcome;
-      if (!answers.some(({ ending }) => ending?.refused) && !(await keepsAsking(tab, field.control))) {
+      const sequel = await sequelOf(tab, form);
+      if (sequel === "asks for a code" || (sequel !== "asks again" && !answers.some(({ ending }) => ending?.refused))) {
         if (refusal) await ignoreErrors(signIns.accepted(name));
+        this.refusal = undefined;
         return outcome;
       }
-      this.refusal = { others: field.others, times: (refusal?.times ?? 0) + 1 };
+      this.refusal = { form, times: (refusal?.times ?? 0) + 1 };
       await ignoreErrors(signIns.refused(name, URL.parse(shown.url)?.host ?? ""));
       return {
         ...outcome,
@@ -62,7 +71,7 @@ export class SignInGuard {
       };
     };
     return signIns
-      .inTurn(name, refusal?.times === 1 && refusal.others !== field.others, signIn)
+      .inTurn(name, refusal?.times === 1 && refusal.form.others !== others, signIn)
       .catch((error: unknown) => {
         if (error instanceof PageError) return { ok: false, text: error.message, blocked: true };
         throw error;
@@ -75,18 +84,4 @@ export class SignInGuard {
     const isNamed = by !== undefined && url !== null && isSignInAddress({ url, operation: shown.operation });
     return ending?.outcome === "answered" && (signIn === true || isNamed || isSentByForm);
   }
-}
-
-async function passwordsIn({ frames }: CDPTab) {
-  return (
-    await Promise.all(frames.known.map(async (frame) => (await unlessChanged(frame.call("passwordFields"))) ?? []))
-  ).flat();
-}
-
-async function keepsAsking(tab: CDPTab, control: string): Promise<boolean> {
-  for (const deadline = performance.now() + FORM_GONE.ms; !tab.dialog; await sleep(FORM_GONE.everyMs)) {
-    if (!(await passwordsIn(tab)).some((field) => field.control === control)) return false;
-    if (performance.now() >= deadline) return true;
-  }
-  return false;
 }

@@ -52,13 +52,18 @@ export class PausedLogins {
     return keys.flatMap((key, at) => (logins[at] ? [[key, logins[at]]] : []));
   }
 
-  /** If the task has succeeded after all, the site had only been slow to let it in. */
+  /** Notes that the task has got past the form. */
+  async noteLeft(id: string, task: string): Promise<void> {
+    const login = await this.read(id);
+    if (login?.task === task) await this.store.write(`paused-logins/${id}`, { format: FORMAT, ...login, isLeft: true });
+  }
+
+  /** If the task has got past the form and succeeded, the site had only been slow to let it in. */
   private async at(key: string): Promise<PausedLogin | undefined> {
-    const stored = await this.store.read<PausedLogin>(key);
+    const stored = await this.store.read<PausedLogin & { isLeft?: true }>(key);
     if (!stored) return undefined;
-    const { name, host, task, at } = stored;
-    const { status, outcome } = (await new TaskRecords(this.store).readConclusion(task))?.result ?? {};
-    return status === "success" && outcome === undefined
+    const { name, host, task, at, isLeft } = stored;
+    return isLeft && (await new TaskRecords(this.store).readConclusion(task))?.result.status === "success"
       ? void (await this.store.backend.delete(key))
       : { name, host, task, at };
   }

@@ -62,6 +62,10 @@ export class SignInTurns implements SignIns {
     return this.paused.pause(this.idOf(name), { name, host, task: this.holder.id, at: new Date().toISOString() });
   }
 
+  left(name: string): Promise<void> {
+    return this.paused.noteLeft(this.idOf(name), this.holder.id);
+  }
+
   accepted(name: string): Promise<void> {
     return this.paused.lift(this.idOf(name));
   }

@@ -75,6 +75,7 @@ type ReadingAction =
       sum?: string;
       groupBy?: string;
       saveAs?: string;
+      keepsTotals?: boolean;
       /** The decimal mark of the file's numbers. */
       mark?: "." | ",";
       encoding?: string;

@@ -33,6 +33,8 @@ export interface CopiedTable {
   /** Lists of rows, with the cells exactly as the page had them. Each column's cell is at its place in `places`. */
   parts: Ref[];
   places: number[];
+  /** The columns with a cell that spans rows. Each of those rows has its text. */
+  spanned?: string[];
   /** Why it may lack rows. */
   shortfall?: string;
 }

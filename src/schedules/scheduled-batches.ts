@@ -67,7 +67,7 @@ export class ScheduledBatches {
     const wasFruitless = refusal !== undefined || (failed > 0 && succeeded === 0);
     if (!ending && !hasStopped)
       return { status: "running", result: search ? undefined : wordsFor(plan, tally), endedAt, wasFruitless, plan };
-    const hasFailed = wasFruitless || failed > 0 || next < counts.turns || search !== undefined;
+    const hasFailed = wasFruitless || failed > 0 || next < counts.turns || search !== undefined || plan.mayLackRows;
     const result = search ? "It was ended before it had its rows." : wordsFor(plan, tally);
     return { status: hasFailed ? "failure" : "success", result, endedAt, wasFruitless, plan };
   }

@@ -39,8 +39,8 @@ export interface SheetRequest {
   encoding?: string;
   /** A file with nothing under its header, or nothing at all, has no rows. Otherwise it is refused. */
   mayBeEmpty?: boolean;
-  /** A row of totals is left out, with a note. Otherwise the file is refused. */
-  dropsTotals?: boolean;
+  /** A row that seems to be a total is dropped with a note, or kept like any other. By default the file is refused. */
+  totals?: "drop" | "keep";
 }
 
 /** A row of the file, before the header is known. */

@@ -43,7 +43,7 @@ export function fitsHeader(lines: Line[], wanted: string[]): boolean {
  * @param separator what the text was split at
  */
 export function tableOf(lines: Line[], request: SheetRequest, { ragged = false, separator = "" } = {}): Sheet {
-  const { wanted, mayBeEmpty, dropsTotals } = request;
+  const { wanted, mayBeEmpty, totals } = request;
   const header = likeliestHeader(lines, wanted);
   if (mayBeEmpty && (!header || widthOf(header) === 0)) return { columns: wanted, rows: [], notes: [] };
   if (!header || widthOf(header) === 0) throw new UsageError("It is empty.");
@@ -65,7 +65,8 @@ export function tableOf(lines: Line[], request: SheetRequest, { ragged = false, 
   if (ragged) for (const line of all) checkLength(line, names, used, line === shifted);
   if (all[0]?.cells.every((cell) => UNIT.test(cell)))
     throw new UsageError(`Row ${all[0].number} has only signs or units, and seems to belong to the header. Delete it.`);
-  const { body, notes } = dropsTotals ? withoutTotals(all, names) : { body: all, notes: checkTotals(all, names) };
+  const { body, notes } =
+    totals === "drop" ? withoutTotals(all, names) : { body: all, notes: totals ? [] : checkTotals(all, names) };
   for (const line of body) checkCells(line, names, used);
 
   const width = body.reduce((most, { cells }) => Math.max(most, cells.length), names.length);

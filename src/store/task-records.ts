@@ -52,6 +52,8 @@ export interface Conclusion extends Progress {
   writes: WriteReport[];
   /** The task may have sent writes that are not listed: its record is damaged, or its workflow was terminated. */
   mayLackWrites: boolean;
+  /** Of a task that failed: it followed a link that may have changed a record, and such a GET is no write. */
+  followedLink?: true;
   finishedAt: string;
 }
 

@@ -1,5 +1,6 @@
 import { clip } from "../base/text.js";
 import type { Checkpoint } from "../browser/context/checkpoint.js";
+import type { Ref } from "../loop/journal/identity.js";
 import type { AuditEntry } from "../loop/audit.js";
 import { labelOf, type WriteReport } from "../loop/journal/writes.js";
 import { finishedLoopOf, initialState, type FinishedLoop } from "../loop/state.js";
@@ -34,8 +35,10 @@ export async function conclude(id: string, closing: FinishedLoop, artifacts: Art
     const notes = downloads.flatMap(({ name, table }) =>
       table?.shortfall ? `The table ${JSON.stringify(name)} is incomplete. ${table.shortfall}` : [],
     );
+    const lastSeen = ending.status === "failure" && closing.checkpoint;
     return {
       ...base,
+      ...(lastSeen && (await hasFollowedLink(lastSeen, artifacts)) && { followedLink: true }),
       url,
       transcript,
       checkpoint: closing.checkpoint,
@@ -57,6 +60,16 @@ export async function conclude(id: string, closing: FinishedLoop, artifacts: Art
       mayLackWrites: true,
       result: resultOf(id, damaged, briefing.writes),
     };
+  }
+}
+
+/** A damaged checkpoint cannot rule that out. */
+async function hasFollowedLink(checkpoint: Ref, artifacts: Artifacts): Promise<boolean> {
+  try {
+    return (await artifacts.getJson<Checkpoint>(checkpoint)).followedLink === true;
+  } catch (error) {
+    if (!isDamage(error)) throw error;
+    return true;
   }
 }
 

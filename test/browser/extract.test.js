@@ -92,7 +92,7 @@ test("a copy that lacks rows says so, and fails its call", async (t) => {
     assert.deepEqual([ok, text.startsWith("INCOMPLETE.")], [false, true], text);
     assert.match(text, words);
   }
-  assert.match((await at("/count?page=2", null)).text, /INCOMPLETE.*may not be the first page/);
+  assert.match((await at("/count?page=3", null)).text, /INCOMPLETE.*may not be the first page/);
 });
 
 test("cells are copied as they are drawn, and stay text in a spreadsheet", async (t) => {

@@ -136,3 +136,47 @@ longTest("a refused HTTP login is paused too", async (t) => {
   );
   assert.equal(site.requests.filter(({ headers }) => headers.authorization).length, 1);
 });
+
+longTest("a refusal is told from a sign-in that goes on, by what the page asks for next", async (t) => {
+  const [user, password] = [
+    '<label>User <input name="user"></label>',
+    '<label>Password <input type="password"></label>',
+  ];
+  const code = '<label>Code <input autocomplete="one-time-code"></label>';
+  const adds = (html) => `document.body.insertAdjacentHTML("beforeend", '${html}')`;
+  const shows = (html) => `document.body.innerHTML = '${html}'`;
+  const sequels = {
+    FIRST_STEP: [shows(user), true],
+    SPINNER: ["form.hidden = true; setTimeout(() => (form.hidden = false), 800)", true],
+    CODE_BELOW: [adds(code), false],
+    CODE_401: [shows(code), false],
+    OWN_FIELD: [shows(`<h1>Account</h1>${password}`), false],
+  };
+  const site = await startSite(t, {
+    "/": ({ query }) => `<form id="form">${user}${password}<button>Go</button></form><script>
+      form.onsubmit = async (event) => {
+        event.preventDefault();
+        const body = new URLSearchParams({ user: "ann", password: form.elements[1].value });
+        await fetch("/login" + location.search, { method: "POST", body });
+        ${sequels[query.get("as")][0]};
+      }</script>`,
+    "POST /login": ({ query }, response) => void response.writeHead(query.get("as") === "CODE_401" ? 401 : 200).end(),
+  });
+  // It claims a success whatever it sees, which must not end a pause.
+  const model = await startModel(t, (view) => {
+    if (view.results.length > 0) return [finish()];
+    const [, name] = /Task:\n(.*)/.exec(view.turns[0].text);
+    return [view.fill('"User"', "ann"), view.fill('"Password"', `{{secret:${name}}}`), view.click('button "Go"')];
+  });
+  const names = Object.keys(sequels);
+  const hosts = [new URL(site.url).host];
+  const secrets = Object.fromEntries(
+    names.map((name) => [name, { hosts, value: () => `word-${names.indexOf(name)}-x9` }]),
+  );
+  const { client, run } = await openOffice(t, { ...model.agent, secrets });
+  await Promise.all(names.map((name) => run({ instruction: name, startUrl: `${site.url}/?as=${name}` })));
+  assert.deepEqual(
+    [(await client.limits.paused()).map(({ name }) => name).sort(), site.writes.length],
+    [names.filter((name) => sequels[name][1]), names.length],
+  );
+});

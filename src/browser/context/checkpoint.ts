@@ -20,6 +20,8 @@ export interface Checkpoint extends Login {
   /** What had been entered on the way to the page. Format 1 lacks it. */
   entry?: EntryData;
   queued?: QueuedPress[];
+  /** The task has followed a link that may have changed a record by GET. */
+  followedLink?: true;
   nextRef: number;
   tabs: SavedTab[];
   /** The version of the saved login that the task started with. */
@@ -31,6 +33,7 @@ export class Checkpointer {
   /** The values that were in web storage at the last checkpoint. */
   private stored = new Set<string>();
   private profile: Ref | undefined;
+  private followedLink = false;
   private readonly hosts = new Set<string>();
   private readonly states = new WeakMap<CDPTab, PageState>();
   /** For each tab's current page: its field values before the first press, and its latest outline. */
@@ -69,6 +72,7 @@ export class Checkpointer {
     const { nextRef, keyring } = this.tabs;
     const { local, profile } = this;
     const queued = this.presses?.().save(this.storedIn(tabs)) ?? [];
+    this.followedLink ||= open.some(({ safeAddresses }) => safeAddresses.hasFollowedLink);
     const checkpoint: Checkpoint = {
       format: CHECKPOINT_FORMAT,
       nextRef,
@@ -78,6 +82,7 @@ export class Checkpointer {
       profile,
       entry: structuredClone(this.entry.data),
       ...(queued.length > 0 && { queued }),
+      ...(this.followedLink && { followedLink: true }),
     };
     return keyring.hidesAnything ? withoutSecrets(checkpoint, keyring) : checkpoint;
   }
@@ -178,7 +183,8 @@ export class Checkpointer {
     return { all, changed: all.filter((value) => !before.has(value)), gone };
   }
 
-  private adopt({ nextRef, local, profile, entry, queued }: Checkpoint, tab: CDPTab | undefined): void {
+  private adopt({ nextRef, local, profile, entry, queued, followedLink }: Checkpoint, tab: CDPTab | undefined): void {
+    this.followedLink = followedLink === true;
     if (queued && tab) this.presses?.().restore(queued, tab);
     if (entry) this.entry.data = entry;
     // Refs that were given out after the checkpoint may be in the transcript too.

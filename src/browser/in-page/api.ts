@@ -25,8 +25,9 @@ import { pageLines } from "./overview.js";
 import { pageRecords } from "./page-records.js";
 import { captureState, restoreFields, restoreScroll, restoreStorage } from "./page-state.js";
 import { elementOf } from "./refs.js";
-import { aimSecret, enterSecret, passwordFields, passwordSoFar } from "./secret-entry.js";
+import { aimSecret, enterSecret, passwordSoFar } from "./secret-entry.js";
 import { whatFollowed } from "./setting.js";
+import { signInFields } from "./sign-in-fields.js";
 import { features, markupDigest, mayAnswerUnseen, notices } from "./signs.js";
 import { snapshot } from "./snapshot.js";
 import { drawn, frameStill, nextFrame } from "./stillness.js";
@@ -45,7 +46,7 @@ export const api = {
   chooseInputOf, aimFiles, clearStaged, stageBytes, stageFile, attachStaged, dropStaged,
   captureState, restoreFields, restoreScroll, restoreStorage,
   formDetails, unshownValues, pageLines, guardControls, liftGuard, guardValues, liftValuesGuard,
-  aimSecret, enterSecret, passwordSoFar, passwordFields, drawnText, boxesOf, boxesThrough,
+  aimSecret, enterSecret, passwordSoFar, signInFields, drawnText, boxesOf, boxesThrough,
   describeTarget, locate, notices, markupDigest, mayAnswerUnseen, features, whatFollowed, pageRecords, nextPage,
   holdTable, markTable, markNext, nextRef, viewTable, scrollTable, textsNearTable,
 };

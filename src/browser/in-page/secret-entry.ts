@@ -96,13 +96,3 @@ function boxesWith(field: HTMLInputElement): HTMLElement[] {
   }
   return boxes.length >= 4 && boxes.length <= 12 ? boxes : [field];
 }
-
-/** The password fields in view. `template` is what a secret was entered by, and `others` is what else their form holds. */
-export function passwordFields(): { control: string; template?: string; others: string }[] {
-  const inputs = [...descendants(document.documentElement)].filter(
-    (each) => isTag(each, "input") && isField(each) && isShown(each),
-  );
-  const others = inputs.flatMap((each) => (isConcealed(each) || isToggle(each) ? [] : valueOf(each))).join("\n");
-  const passwords = inputs.filter((each) => isPassword(each) || sealOf(each)?.includes("secret"));
-  return passwords.map((each) => ({ control: describe(each), template: sealOf(each) ?? undefined, others }));
-}

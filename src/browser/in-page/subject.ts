@@ -150,10 +150,13 @@ function isAboutAnAmount(form: Element): boolean {
   return [...form.querySelectorAll<HTMLInputElement>("input[type=hidden]")].some(({ value }) => shown.includes(value));
 }
 
+const hints = (field: Field) => [field.type, field.autocomplete, field.name, nameOf(field)];
+
+export const asksForCode = (field: Field): boolean => hints(field).some((hint) => LOGIN_CODE.test(hint));
+
 function loginKind(all: Field[]): Subject["login"] {
   const fields = all.filter((field) => !isToggle(field));
   const others = fields.filter((field) => !isPassword(field));
-  const hints = (field: Field) => [field.type, field.autocomplete, field.name, nameOf(field)];
   const looksLike = (pattern: RegExp) => others.every((field) => hints(field).some((hint) => pattern.test(hint)));
   if (fields.length === 2 && others.length === 1 && looksLike(LOGIN_NAME)) return "password";
   const boxes =

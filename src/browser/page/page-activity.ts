@@ -13,11 +13,15 @@ const FORM_START_MS = 2000;
 const MAX_ENDED = 1000;
 const STREAMS = new Set(["EventSource", "WebSocket", "Media", "Ping", "Prefetch", "CSPViolationReport"]);
 
+const siteOf = (url: string) => URL.parse(url)?.hostname.split(".").slice(-2).join(".");
+
 interface Request {
   key: string;
   began: number;
   frameId?: string;
   loaderId: string;
+  /** It goes to the site of its page, and not, say, to a counter of visits. */
+  isOwn: boolean;
 }
 
 interface ActivityHost {
@@ -38,6 +42,8 @@ export class PageActivity {
   socketMessages = 0;
   /** Counts the waits for the page that ran out of time. */
   overruns = 0;
+  /** The status of the latest page or data that failed to load since the last action. It is 0 if no answer came. */
+  failure: number | undefined;
   /** The page may still have a timer that it set because of the last action. */
   timerLeft = false;
   /** The address of the last HTML that this page's script has read by GET, as when it loads a form into itself. */
@@ -68,6 +74,11 @@ export class PageActivity {
     return this.requests.size + this.forms.size;
   }
 
+  /** Whether a request that began after that time is still out, also one that a wait has given up on. */
+  isLoading(since: number): boolean {
+    return [...this.requests.values(), ...this.overdue.values()].some(({ began }) => began >= since);
+  }
+
   get hasWebSocket(): boolean {
     return [...this.sockets.values()].some((session) => !session.closedBy);
   }
@@ -75,6 +86,7 @@ export class PageActivity {
   /** What was loading before an action is not that action's effect. */
   beginAction(): void {
     this.timerLeft = false;
+    this.failure = undefined;
     this.requests.clear();
     this.streaks.clear();
   }
@@ -127,8 +139,12 @@ export class PageActivity {
       if (event.type === "Document" && event.frameId) this.endForm(event.frameId);
     });
     session.on("Network.loadingFinished", ({ requestId }) => this.endRequest(requestId));
-    session.on("Network.loadingFailed", ({ requestId }) => this.endRequest(requestId));
+    session.on("Network.loadingFailed", ({ requestId, type, canceled }) => {
+      if (!canceled) this.noteFailure(requestId, type, 0);
+      this.endRequest(requestId);
+    });
     session.on("Network.responseReceived", ({ requestId, type, response }) => {
+      if (response.status >= 400) this.noteFailure(requestId, type, response.status);
       const isRead = this.requests.get(requestId)?.key.startsWith("GET ") && (type === "XHR" || type === "Fetch");
       if (isRead && response.mimeType === "text/html") this.lastFragment = response.url;
       // A body that no script reads is never reported as finished. `watch.ts` waits for the bodies that are read.
@@ -138,6 +154,11 @@ export class PageActivity {
     session.on("Network.webSocketCreated", ({ requestId }) => this.sockets.set(requestId, session));
     session.on("Network.webSocketFrameSent", () => this.socketMessages++);
     session.on("Network.webSocketClosed", ({ requestId }) => this.sockets.delete(requestId));
+  }
+
+  private noteFailure(requestId: string, type: string, status: number): void {
+    const request = this.requests.get(requestId) ?? this.overdue.get(requestId);
+    if (request?.isOwn && /^(Document|XHR|Fetch)$/.test(type)) this.failure = status;
   }
 
   private expectForm(frameId: string): void {
@@ -152,7 +173,7 @@ export class PageActivity {
   }
 
   private beginRequest(event: Protocol.Network.RequestWillBeSentEvent): void {
-    const { requestId, request, type = "Other", frameId, loaderId } = event;
+    const { requestId, request, type = "Other", frameId, loaderId, documentURL } = event;
     if (event.redirectResponse || STREAMS.has(type) || !request.url.startsWith("http")) return;
     // A worker's script is requested by the page and finished by the worker.
     if (type === "Other" || (type === "Script" && !loaderId)) return;
@@ -167,7 +188,13 @@ export class PageActivity {
     const stillPolled = now - (this.polled.get(key) ?? -Infinity) < POLLING_GAP_MS;
     if (stillPolled || (streak >= POLLING_STREAK && type !== "Document")) return void this.polled.set(key, now);
     this.polled.delete(key);
-    this.requests.set(requestId, { key, began: now, frameId, loaderId });
+    this.requests.set(requestId, {
+      key,
+      began: now,
+      frameId,
+      loaderId,
+      isOwn: siteOf(request.url) === siteOf(documentURL),
+    });
     this.started++;
   }
 

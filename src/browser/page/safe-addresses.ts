@@ -14,6 +14,8 @@ const withoutQuery = (url: string) => url.replace(/[?#].*/s, "");
 export class SafeAddresses {
   /** Something has been pressed since the present page came. */
   touched = false;
+  /** A press has loaded an address with a query or a number, which is how a link names the record that it changes. */
+  hasFollowedLink = false;
   private readonly safe = new LRUCache<string, "loaded" | "named">({ max: REMEMBERED });
   /** What scripts and presses have requested. A page may add to the query or tidy it, so only the path is kept. */
   private readonly requestedPaths = new LRUCache<string, true>({ max: REMEMBERED });
@@ -49,6 +51,7 @@ export class SafeAddresses {
         else if (this.chain && !this.chain.trusted) this.pressed.set(this.chain.first, "redirected");
         if (method === "GET" && this.chain?.trusted && !resumesPress) return void this.safe.set(url, "loaded");
         this.pressed.set(url, earlier ?? "loaded");
+        this.hasFollowedLink ||= method === "GET" && this.last === "press" && /\/\/[^/]*\/.*[?\d]/.test(url);
         this.requestedPaths.set(withoutQuery(url), true);
       },
     );

@@ -42,18 +42,19 @@ export const extract: Handler<"extract"> = async ({ ref, name, next }, context) 
     await extraction.run();
     const { copy, findings } = extraction;
     const { rows, parts, pages, first, asides } = copy.state;
-    const { columns, places } = copy.layout();
+    const { columns, places, spanned } = copy.layout();
     const { shortfall, assurance } = judged(copy.state, findings, next !== undefined);
-    await files.keepTable(name, await copy.csv(), { columns, places, parts, rows, shortfall });
+    await files.keepTable(name, await copy.csv(), { columns, places, spanned, parts, rows, shortfall });
     if (!findings.mayGoOn) await copy.forget();
     const lines = [
       `${shortfall ? "INCOMPLETE. " : ""}Copied ${count(rows, "row")}${pages > 1 ? ` from ${pages} pages` : ""} into ${JSON.stringify(name)}.`,
       shortfall ?? assurance,
+      !shortfall && !findings.closing && findings.lastPress,
       findings.mayGoOn && "Once the page is in order, call again with the same name to go on.",
       findings.resumedAt && `An earlier call had copied ${findings.resumedAt} of them.`,
       findings.twice > 0 && `${count(findings.twice, "row")} stood on two pages in a row, and both are in the file.`,
       asides.count > 0 &&
-        `Left out: ${count(asides.count, "row")} in the footer or across the whole table, such as ${quote(asides.sample ?? "")}.`,
+        `Left out: ${count(asides.count, "row")} with no record, such as ${quote(asides.sample ?? "")}.`,
     ];
     const sample = first.map((cells) => places.map((place) => cells[place] ?? ""));
     return { ok: !shortfall, text: `${lines.filter(Boolean).join(" ")}\n${tableText(columns, sample)}` };
@@ -77,7 +78,8 @@ function judged(state: CopyState, findings: Findings, isPaged: boolean): { short
   if (obstacle) return { shortfall: ["It could not reach the end.", obstacle, says].filter(Boolean).join(" ") };
   const advice = isPaged ? "" : " If the list has pages, go to the first, and give next.";
   const copied = closing?.of === "pages" ? pages : rows;
-  if (closing && opening?.of === closing.of && opening.total !== closing.total)
+  // A first page that says "10 of more than 10" has stated no total.
+  if (closing && opening?.of === closing.of && opening.total > opening.reached && opening.total !== closing.total)
     return {
       shortfall: `The list changed meanwhile: its first page said ${quote(opening.text)}. ${says} Copy it again.`,
     };
@@ -92,13 +94,13 @@ function judged(state: CopyState, findings: Findings, isPaged: boolean): { short
     return { shortfall: `The grid says that it has ${rowCount} rows. It could not reach the end.${advice}` };
   const { agreeing, others } = hintsIn(texts, state);
   if (rows === rowCount) return { assurance: "That is all, by the grid's own count." };
-  if (agreeing) return { assurance: `The page says ${quote(agreeing)}.` };
+  if (agreeing && others.length === 0) return { assurance: `The page says ${quote(agreeing)}.` };
   if (beganElsewhere)
     return {
       shortfall: "An earlier call began with other rows, so this may not be the first page. Go there, and call again.",
     };
   if (others.length === 0) return { assurance: "The page states no total to check that against." };
   return {
-    assurance: `Check that: the page says ${others.map(quote).join(" and ")}. If that counts this list, rows are missing.${advice}`,
+    assurance: `Check that: the page says ${[...others, agreeing ?? []].flat().map(quote).join(" and ")}. If that counts this list, rows are missing.${advice}`,
   };
 }

@@ -12,7 +12,9 @@ import { isBlank, rowsAfter, textOfRow, type TableReader } from "./table-reader.
 export const MAX_PAGES = 5000;
 export const MAX_MINUTES = 45;
 /** How long a page that has not changed is watched, in case its rows come by a way that no wait can see. */
-const LATE_ROWS = { ms: 2000, everyMs: 100 };
+const LATE_ROWS = { ms: 5000, everyMs: 100 };
+/** And how long while a request that the press has caused is still out. */
+const SLOW_ROWS_MS = 60_000;
 
 /** All that is known of whether the copy is whole. */
 export interface Findings {
@@ -20,6 +22,8 @@ export interface Findings {
   obstacle?: string;
   /** Calling again would go on from there. */
   mayGoOn?: true;
+  /** If the control was still there to press at the end: what that did. */
+  lastPress?: string;
   /** What the first page said, and the last. */
   opening?: Statement;
   closing?: Statement;
@@ -134,15 +138,19 @@ export class Extraction {
     if (!pressed.ok) throw new PageError(`The page could not be turned. ${pressed.text}`);
     const sent = context.tabs.gate.endedSince(since).filter(({ by }) => by !== undefined);
     if (sent.some(({ ending }) => ending?.refused)) throw new PageError("The site refused to turn the page.");
-    const view = await this.changedView(before);
-    if (!view) return undefined;
+    const view = await this.changedView(before, since);
+    if (!view) return this.endAt(`${pressed.control} brought no further rows.`);
     const url = context.tab.url();
     reader.noteTurns(1);
     if (!reader.anchor) {
-      const records = view.rows.filter((row) => !row.isAside && !isBlank(row)).map(textOfRow);
+      const records = recordsIn(view).map(textOfRow);
       this.seenPages.add(pageOf(before));
       // Some pagers go from the last page to the first.
-      if (this.seenPages.has(pageOf(view)) || records.length === 0) return undefined;
+      if (this.seenPages.has(pageOf(view)))
+        return this.endAt(`${pressed.control} led to rows that were copied before.`);
+      if (records.length === 0) return this.endAt(`${pressed.control} led to a page with no rows.`);
+      if (!hasSameColumns(before, view))
+        return void (findings.obstacle = `Page ${state.pages + 1} has other columns than the one before it.`);
       if (records.filter((row) => this.lastRows.has(row)).length * 2 > records.length && !this.saysMore())
         return void (findings.obstacle = `${pressed.control} changed some rows, but did not turn the page.`);
       const isLink = url !== from && sent.length === 0 && context.tabs.keyring.redact(url) === url;
@@ -153,22 +161,42 @@ export class Extraction {
     return view;
   }
 
+  /** A press that brings no rows has found the end of the list, unless the site failed to give them. */
+  private endAt(lastPress: string): undefined {
+    const { failure } = this.context.tab.activity;
+    if (failure !== undefined && !this.saysEnd())
+      throw new PageError(
+        `The next page did not load: the site ${failure ? `answered ${failure}` : "gave no answer"}.`,
+      );
+    this.findings.lastPress = `It ended because ${lastPress}`;
+  }
+
   /** The table after a press. The reader keeps its anchor if rows were added below it. Undefined if nothing changed. */
-  private async changedView(before: TableView): Promise<TableView | undefined> {
+  private async changedView(before: TableView, since: number): Promise<TableView | undefined> {
     const { reader } = this;
     const { anchor } = reader;
-    const { closing } = this.findings;
-    const patienceMs = closing && !this.saysMore() ? 0 : LATE_ROWS.ms;
-    for (const began = performance.now(); ; await sleep(LATE_ROWS.everyMs)) {
-      const isLast = performance.now() - began >= patienceMs;
+    const { activity } = this.context.tab;
+    const patienceMs = this.saysEnd() ? 0 : LATE_ROWS.ms;
+    for (let quietSince = performance.now(); ; await sleep(LATE_ROWS.everyMs)) {
+      this.checkTime();
+      if (patienceMs > 0 && activity.isLoading(since)) {
+        if (performance.now() - since > SLOW_ROWS_MS) throw new PageError("The next page is still loading.");
+        quietSince = performance.now();
+      }
+      const isLast = performance.now() - quietSince >= patienceMs;
       const view = await (isLast ? this.table() : reader.top());
-      if (!view || (!view.head && !isLast)) continue;
+      // A row that says "Loading" is not the next page.
+      if (!view || (recordsIn(view).length === 0 && !isLast)) continue;
       const isSameList = anchor && view.head === before.head && (await reader.seek(anchor, view));
       if (!isSameList) return ((reader.anchor = undefined), view);
       if (view.mayHideRows ? view.down.whole > before.down.whole : view.isCut || rowsAfter(view.rows, anchor)?.length)
         return view;
       if (isLast) return undefined;
     }
+  }
+
+  private saysEnd(): boolean {
+    return this.findings.closing !== undefined && !this.saysMore();
   }
 
   private saysMore(): boolean {
@@ -197,3 +225,13 @@ export class Extraction {
 }
 
 const pageOf = ({ rows }: TableView) => fingerprint(rows.flatMap((row) => (row.isAside ? [] : textOfRow(row))).join());
+
+const recordsIn = ({ rows }: TableView) => rows.filter((row) => !row.isAside && !isBlank(row));
+
+/** Digits are left out, since a heading may count its page's rows. A grid may draw only some of its columns. */
+function hasSameColumns(one: TableView, other: TableView): boolean {
+  const plain = (heading: string | null | undefined) => heading?.replace(/\P{L}/gu, "");
+  return one.headings.every(
+    (own, at) => !plain(own) || !plain(other.headings[at]) || plain(own) === plain(other.headings[at]),
+  );
+}

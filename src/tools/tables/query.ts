@@ -16,6 +16,8 @@ import { sheetOfFile } from "./table-files.js";
 
 const SHOWN_ROWS = 20;
 const SHOWN_GROUPS = 100;
+/** Such as ▲, which is a minus in Japan and a rise elsewhere. */
+const UNKNOWN_SIGN = /[\p{So}<>±~]/u;
 const ISO_DATE = /^\d{4}-\d\d-\d\d/;
 
 const column = z.string().min(1).max(200);
@@ -34,24 +36,28 @@ export const browserQueryFile = tool({
     sum: column.optional(),
     group_by: column.optional(),
     save_as: tableName.optional().describe("A new file for all those rows."),
+    keep_totals: z.boolean().optional().describe("Count a row that was wrongly left out as a total."),
     decimal_mark: z.enum([".", ","]).optional(),
     encoding: encodingArgument,
   }),
-  toAction: ({ group_by: groupBy, save_as: saveAs, decimal_mark: mark, ...input }) => ({
-    ...{ type: "queryFile", ...input, groupBy, mark },
+  toAction: ({ group_by: groupBy, save_as: saveAs, keep_totals: keepsTotals, decimal_mark: mark, ...input }) => ({
+    ...{ type: "queryFile", ...input, groupBy, keepsTotals, mark },
     saveAs: saveAs && csvName(saveAs),
   }),
 });
 
 export const queryFile: Handler<"queryFile"> = async (action, { files, tabs }) => {
-  const { where = [], sum, groupBy, saveAs, mark, encoding } = action;
+  const { where = [], sum, groupBy, saveAs, keepsTotals, mark, encoding } = action;
   const file = fileNamed(action.file, files);
   const wanted = [...where.map((each) => each.column), sum ?? [], groupBy ?? []].flat();
-  const request = { wanted, encoding, mayBeEmpty: true, dropsTotals: true };
+  const request = { wanted, encoding, mayBeEmpty: true, totals: keepsTotals ? "keep" : "drop" } as const;
   const sheet = await sheetOfFile(file, files.artifacts, request).catch((error: unknown) => {
     throw error instanceof UsageError ? new PageError(error.message) : error;
   });
   const { columns, notes } = sheet;
+  const spanned = file.table?.spanned;
+  if (sum !== undefined && spanned && columnIndex(spanned, sum) >= 0)
+    throw new PageError(`Some cells under ${quoted(sum)} span several rows, so a sum would count them more than once.`);
   const tests = where.map((condition) => testOf(condition, sheet, mark));
   const rows = sheet.rows.filter((row) => tests.every((test) => test(row)));
   const shortfall = file.table?.shortfall;
@@ -66,7 +72,14 @@ export const queryFile: Handler<"queryFile"> = async (action, { files, tabs }) =
     const cells = rows.map((row) => row.cells.map(tabs.keyring.redact));
     const parts = [await files.artifacts.putJson(cells, { cached: false })];
     const csv = withByteOrderMark(Buffer.from(await delimitedText([columns, ...cells])));
-    await files.keepTable(saveAs, csv, { columns, places: [...columns.keys()], parts, rows: rows.length, shortfall });
+    await files.keepTable(saveAs, csv, {
+      columns,
+      places: [...columns.keys()],
+      parts,
+      rows: rows.length,
+      shortfall,
+      spanned,
+    });
     lines.push(`They are saved as ${JSON.stringify(saveAs)}.`);
   }
   if (groupBy === undefined)
@@ -98,9 +111,10 @@ type AmountOf = (row: SheetRow) => { amount: number; unit: string } | undefined;
 /** Reads a column's cells as numbers. One with no digit has none. @throws PageError unless they have one reading */
 function amountsIn({ columns, rows }: Sheet, name: string, given: Mark | undefined): AmountOf {
   const cellOf = ({ cells }: SheetRow) => (cells[columnIndex(columns, name)] ?? "").normalize("NFKC");
-  const filled = rows.filter((row) => /\d/.test(cellOf(row)));
+  const filled = rows.filter((row) => /\p{Nd}/u.test(cellOf(row)));
+  const isNumber = (cell: string, mark: Mark) => amountIn(cell, mark) !== undefined && !UNKNOWN_SIGN.test(cell);
   const marks: Mark[] = given ? [given] : [".", ","];
-  const strangers = marks.map((mark) => filled.find((row) => amountIn(cellOf(row), mark) === undefined));
+  const strangers = marks.map((mark) => filled.find((row) => !isNumber(cellOf(row), mark)));
   const [mark, other] = marks.filter((_, at) => !strangers[at]);
   const stranger = strangers.toSorted((a, b) => (b?.number ?? 0) - (a?.number ?? 0))[0];
   if (!mark)

@@ -25,13 +25,19 @@ const INTEGERS = [
   /(?<![\d.,]|\d[-/:]\d+[-/:])(?:\d{1,3}(?:[.,'’]\d{3})+|\d+)(?![.,:]?\d|[-/]\d+[-/]\d)/g,
 ];
 
-/** Each reading of a text's whole numbers. One that only spaces part from the one before it is a link of a pager. */
+/** As in "1–7 March 2027". A list that has just so many rows is then checked by a hint. */
+const mayBeYear = (value: number) => Math.abs(value - new Date().getFullYear()) <= 10;
+
+/**
+ * Each reading of a text's whole numbers. One that only spaces part from the one before it is a link of a pager, and one
+ * after a comma counts something else.
+ */
 function integersIn(text: string): { value: number; isLinked: boolean }[][] {
   const plain = text.normalize("NFKC");
   return INTEGERS.map((pattern) =>
     [...plain.matchAll(pattern)].map(({ 0: digits, index }) => ({
       value: Number(digits.replace(/\D/g, "")),
-      isLinked: !/\d[\s|·]*$/.test(plain.slice(0, index)),
+      isLinked: !/\d[\s|·]*$|[,;|·]\s+$/.test(plain.slice(0, index)),
     })),
   );
 }
@@ -44,6 +50,7 @@ export function statementIn(texts: readonly string[], { rows, onPage, pages }: P
       const [outer, first, after] = [numbers[at - 2], numbers[at - 1], numbers[at + 1]];
       const total = after?.isLinked ? after : numbers.length === 3 ? outer : undefined;
       const span = first && last.isLinked ? last.value - first.value + 1 : NaN;
+      if (total && mayBeYear(total.value) && pages === 1 && total.value !== rows) continue;
       if (total && total.value >= last.value && (span === onPage || (span === rows && first?.value === 1)))
         return { text, total: total.value, of: "rows", reached: last.value };
     }
@@ -62,7 +69,7 @@ export function hintsIn(texts: readonly string[], { rows, pages }: Place): { agr
     .filter((text) => text.length <= MAX_HINT && /\p{L}/u.test(text))
     .map((text) => ({ text, values: (integersIn(text)[0] ?? []).map(({ value }) => value) }));
   const isMore = ([one = 0, two, third]: number[]) =>
-    two === undefined ? one > rows : !third && two > pages && one <= two;
+    two === undefined ? one > rows : one <= two && (third === undefined ? two > pages : third > Math.max(two, rows));
   return {
     agreeing: short.find(({ values }) => values.length === 1 && values[0] === rows)?.text,
     others: short.flatMap(({ text, values }) => (isMore(values) ? text : [])).slice(0, MAX_HINTS),

@@ -33,6 +33,8 @@ export interface CopyState extends Position {
   headings: string[];
   /** The columns that have any text. */
   filled: number[];
+  /** Those with a cell that spans rows. */
+  spanned: number[];
   parts: Ref[];
   rows: number;
   bytes: number;
@@ -43,7 +45,7 @@ export interface CopyState extends Position {
 
 export const emptyCopy = (beginning: string, head: string): CopyState => ({
   ...{ format: FORMAT, beginning, head, pages: 1, onPage: 0 },
-  ...{ headings: [], filled: [], parts: [], rows: 0, bytes: 0, first: [], asides: { count: 0 } },
+  ...{ headings: [], filled: [], spanned: [], parts: [], rows: 0, bytes: 0, first: [], asides: { count: 0 } },
 });
 
 const noteFor = (name: string) => `copy of ${name}`;
@@ -65,7 +67,7 @@ export class TableCopy {
   }
 
   /** @throws PageError at a limit */
-  add({ cells: drawn, isAside }: RowView): void {
+  add({ cells: drawn, isAside, fromAbove }: RowView): void {
     const { state } = this;
     const cells = drawn.map((cell) => cell ?? "");
     if (isAside)
@@ -77,6 +79,7 @@ export class TableCopy {
       );
     Object.assign(state, { bytes, rows: state.rows + 1, onPage: state.onPage + 1 });
     for (const [column, cell] of cells.entries()) if (cell && !state.filled.includes(column)) state.filled.push(column);
+    if (fromAbove) state.spanned = [...new Set([...state.spanned, ...fromAbove])];
     if (state.first.length < SHOWN_ROWS) state.first.push(cells);
     this.unsaved.push(cells);
   }
@@ -96,8 +99,8 @@ export class TableCopy {
   }
 
   /** A column with neither a heading nor any text is left out. Each other gets a name of its own. */
-  layout(): Pick<CopiedTable, "columns" | "places"> {
-    const { headings, filled } = this.state;
+  layout(): Pick<CopiedTable, "columns" | "places" | "spanned"> {
+    const { headings, filled, spanned } = this.state;
     const places = [...new Set([...filled, ...[...headings.keys()].filter((at) => headings[at])])].sort(
       (a, b) => a - b,
     );
@@ -108,7 +111,7 @@ export class TableCopy {
       for (let copy = 2; columns.some((each) => foldName(each) === foldName(name)); copy++) name = `${wanted} ${copy}`;
       columns.push(name);
     }
-    return { columns, places };
+    return { columns, places, spanned: columns.filter((_, at) => spanned.includes(places[at] ?? -1)) };
   }
 
   /** Call `save` first. */

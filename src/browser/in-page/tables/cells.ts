@@ -20,6 +20,8 @@ export interface Line {
   box: DOMRect;
   index?: number;
   cells: Cell[];
+  /** The columns whose cells began in a line above. */
+  fromAbove?: number[];
 }
 
 /** The outermost elements under `root` that match. So a table in a cell adds neither rows nor cells. */
@@ -65,6 +67,7 @@ export function linesOf(rows: Element[]): Line[] {
   const lines = [...byPlace.values()].sort((a, b) => (a.index && b.index ? a.index - b.index : a.box.top - b.box.top));
   for (const [at, line] of lines.entries()) {
     const taken = new Set(line.cells.flatMap(({ column, span }) => [...Array(span).keys()].map((n) => column + n)));
+    if (taken.size > 0) line.fromAbove = [...taken];
     let next = 0;
     for (const element of line.parts.flatMap((part) => outermost(part, CELLS)).filter(isDrawn)) {
       while (taken.has(next)) next++;
@@ -85,18 +88,27 @@ export function textOfCell(cell: Element, withValues = true): string {
     if (skipsIcons && node.ariaHidden === "true") return "";
     if (holdsValue(node)) return withValues ? ` ${shownIn(node)} ` : "";
     if (isTag(node, "img")) return skipsIcons ? "" : ` ${node.alt} `;
-    const text = [...childrenOf(node)].map((child) => read(child, skipsIcons)).join("");
+    const text = signed(node, [...childrenOf(node)].map((child) => read(child, skipsIcons)).join(""));
+    // Raised cents or a footnote's number must not run into the digits before them.
+    if (isTag(node, "sup") && /^\d/.test(text)) return `^${text}`;
     return node !== cell && isBlock(node) ? `\n${text}\n` : text;
   };
   const tidy = (text: string) => text.split("\n").map(oneLine).filter(Boolean).join("\n");
   const { firstChild, lastChild } = cell;
   if (firstChild && firstChild === lastChild && firstChild.nodeType === Node.TEXT_NODE && !cell.shadowRoot)
-    return tidy(spaced(firstChild));
+    return tidy(signed(cell, spaced(firstChild)));
   return (
     tidy(read(cell, true)) ||
     tidy(read(cell, false)) ||
     oneLine((withValues && cell.querySelector("[role=img]")?.ariaLabel) || "")
   );
+}
+
+/** With the minus, the brackets or the currency that a style sheet draws around a number. */
+function signed(element: Element, text: string): string {
+  if (!element.hasAttribute("class") || !/^[^\p{L}]*\d[^\p{L}]*$/u.test(text)) return text;
+  const drawn = (side: string) => /^"([-−–()\p{Sc} ]+)"$/u.exec(getComputedStyle(element, side).content)?.[1] ?? "";
+  return text.replace(text.trim(), (number) => `${drawn("::before")}${number}${drawn("::after")}`);
 }
 
 function spaced({ nodeValue, parentElement }: Node): string {

@@ -130,6 +130,20 @@ function isSwitchedOff(control: Element): boolean {
   );
 }
 
+/** A pager that shows some of its numbers, as in "1 2 3 …", leads to the page after them by its dots. */
+function ellipsisFor(wanted: NextMark): Element | undefined {
+  const followsThisPage = (control: Element) => {
+    const before = control.ownerDocument.createRange();
+    before.setStart(control.ownerDocument.body, 0);
+    before.setEndBefore(control);
+    return before
+      .toString()
+      .trim()
+      .endsWith(`${Number(wanted.name) - 1}`);
+  };
+  return ["...", "…"].flatMap((name) => controlsLike({ ...wanted, name })).find(followsThisPage);
+}
+
 /**
  * The ref of the control that turns the page. Null if it is gone or switched off, as on the last page.
  * @param turns how often it has been pressed since it was marked
@@ -143,7 +157,7 @@ export function nextRef(mark: NextMark, turns: number): string | null {
     !isNamed(heldNext, wanted)
   ) {
     const alike = controlsLike(wanted);
-    heldNext = alike[mark.ordinal] ?? alike.at(-1);
+    heldNext = alike[mark.ordinal] ?? alike.at(-1) ?? (wanted === mark ? undefined : ellipsisFor(wanted));
   }
   return heldNext && !isSwitchedOff(heldNext) ? refOf(heldNext) : null;
 }

@@ -17,7 +17,9 @@ export interface RowView {
   y: number;
   /** By column. A column that is not drawn now has null. */
   cells: (string | null)[];
-  /** It is no record: it is in the footer, or spans the table. */
+  /** The columns whose cells began in a row above. */
+  fromAbove?: number[];
+  /** It is no record: it is in the footer, spans the table, repeats the header, or has a heading across its first columns. */
   isAside?: true;
   isBusy?: true;
 }
@@ -65,6 +67,13 @@ function sparse(entries: [number, string][]): (string | null)[] {
   return Array.from(cells, (text) => text ?? null);
 }
 
+const textsOf = (cells: Line["cells"]) => sparse(cells.map(({ element, column }) => [column, textOfCell(element)]));
+
+function isAside({ parts, cells: [first, second] }: Line, width: number): boolean {
+  if (parts[0]?.closest("tfoot")) return true;
+  return first !== undefined && first.span > 1 && (second ? first.element.matches("th") : first.span >= width);
+}
+
 /**
  * Null if the page has no such table.
  * @param from rows well above this are left out
@@ -83,15 +92,16 @@ export function viewTable(mark: TableMark | null, from: number): TableView | nul
   const own = scrollerOf(table, body, "down");
   const down = own ?? table.ownerDocument.scrollingElement ?? table;
   const origin = (own?.getBoundingClientRect().top ?? 0) - down.scrollTop;
-  const rowOf = ({ parts, box, index, cells }: Line): RowView => ({
-    index,
-    y: box.top - origin,
-    cells: sparse(cells.map(({ element, column }) => [column, textOfCell(element)])),
-    ...((parts[0]?.closest("tfoot") || (width > 1 && cells.length === 1 && (cells[0]?.span ?? 1) >= width)) && {
-      isAside: true,
-    }),
-    ...(parts.some((part) => part.matches("[aria-busy=true], :has([aria-busy=true])")) && { isBusy: true }),
-  });
+  const headerTexts = new Set(header.map(({ cells }) => JSON.stringify(textsOf(cells))));
+  const rowOf = (line: Line): RowView => {
+    const { parts, box, index, cells, fromAbove } = line;
+    const texts = textsOf(cells);
+    return {
+      ...{ index, y: box.top - origin, cells: texts, fromAbove },
+      ...((isAside(line, width) || headerTexts.has(JSON.stringify(texts))) && { isAside: true }),
+      ...(parts.some((part) => part.matches("[aria-busy=true], :has([aria-busy=true])")) && { isBusy: true }),
+    };
+  };
   const wanted = body.filter(({ box }) => box.bottom - origin > from - down.clientHeight);
   const filled = body.filter(({ parts }) => parts.some((part) => part.textContent?.trim()));
   const [first, last] = [filled[0], filled.at(-1)];
