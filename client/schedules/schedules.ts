@@ -20,7 +20,14 @@ import type { Services } from "../../temporal/services.js";
 import { startOnce } from "../../temporal/task-runner.js";
 import type { StageOptions } from "../batches/batch-options.js";
 import { signer } from "../messages.js";
-import { draftChange, draftSchedule, optionsOf, type PathBase, type ScheduleDraft } from "./schedule-draft.js";
+import {
+  draftChange,
+  draftSchedule,
+  sharedFilesOf,
+  optionsOf,
+  type PathBase,
+  type ScheduleDraft,
+} from "./schedule-draft.js";
 import {
   scheduledBatchShape,
   type ScheduleChanges,
@@ -173,6 +180,11 @@ export class Schedules {
   /** @internal The same for `update`. */
   async draftChange(name: string, changes: ScheduleChanges, base = HERE): Promise<ScheduleDraft> {
     return draftChange(this.services, await this.recordOf(name), changes, base);
+  }
+
+  /** @internal The files that each of its tasks gets. */
+  sharedFilesOf(record: ScheduleRecord): ReturnType<typeof sharedFilesOf> {
+    return sharedFilesOf(this.services, record);
   }
 
   /** @internal */

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { sharedFilesOf } from "../../client/schedules/schedule-draft.js";
 import { scheduleShape } from "../../client/schedules/schedule-options.js";
 import { agentsOf } from "../../src/batches/batch-setup.js";
 import type { ScheduleRecord } from "../../src/schedules/schedule-records.js";
@@ -64,7 +63,7 @@ export const scheduleRoutes = [
       const agent = body.agent === undefined ? undefined : await agentFor(call, body.agent);
       await authenticator.spend("starts", caller.name);
       const before = await client.schedules.recordOf(nameIn(http));
-      const kept = { shared: () => sharedFilesOf(client.services, before), own: before.batch?.setup.rowFiles };
+      const kept = { shared: () => client.schedules.sharedFilesOf(before), own: before.batch?.setup.rowFiles };
       const files = await filesFor(uploads("files"), own, body.resetSettings ? undefined : kept);
       const draft = await client.schedules.draftChange(
         before.name,

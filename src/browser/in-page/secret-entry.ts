@@ -1,8 +1,8 @@
 // Key events go to whichever frame has the focus when they arrive. So a secret is inserted from inside the page, in the
 // same event-loop turn that checks the field's origin.
-import { describe, valueOf } from "./aria.js";
+import { describe } from "./aria.js";
 import { contentOf, isConcealed, seal, sealOf } from "./concealed.js";
-import { descendants, focused, isEditableRoot, isField, isPassword, isShown, isTag, isToggle, Refusal } from "./dom.js";
+import { descendants, focused, isEditableRoot, isShown, isTag, Refusal } from "./dom.js";
 import { elementOf } from "./refs.js";
 import { rules } from "./rules.js";
 
