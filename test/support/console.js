@@ -57,7 +57,9 @@ export async function personsBrowser(t) {
       "console",
       (message) => /Content Security|Trusted/i.test(message.text()) && complaints.push(message.text()),
     );
-    await page.goto(url);
+    // Leaving the page before a sign-in link has been redeemed would cancel that.
+    const isSignIn = (response) => response.url().endsWith("/api/session") && response.request().method() === "POST";
+    await Promise.all([/#token=./.test(url) && page.waitForResponse(isSignIn), page.goto(url)]);
     return page;
   };
   return { open, complaints };
