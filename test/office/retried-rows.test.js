@@ -13,6 +13,8 @@ longTest("what a batch does by itself", async (t) => {
     "/": '<a href="/release?id=7">Release</a> <a href="/bills">Bills</a>',
     "/release": "<h1>Reached</h1>",
     "/bills": "<h1>Reached</h1>",
+    "/pay": '<form method="post"><input type="hidden" name="bill" value="77"><button>Pay</button></form>',
+    "POST /pay": (_, response) => void response.writeHead(502).end("Bad gateway"),
     "/list": `${tableHtml(
       [
         ["T-1", "11"],
@@ -25,11 +27,21 @@ longTest("what a batch does by itself", async (t) => {
     const [verb, link] = taskIn(view).split(" ");
     if (verb === "Press")
       return view.shows("Reached") ? { status: 400, message: "The model is broken." } : [view.click(`link "${link}"`)];
+    if (verb === "Pay")
+      return view.turns.length === 1 ? [view.click('button "Pay"')] : [finish("On hold.", { outcome: "on_hold" })];
     if (verb !== "List") return [finish()];
     if (view.results.length > 0) return [finish("Copied.", { output: { file: "open.csv" } })];
     return [["browser_extract", { ref: refIn(view.page, "- table"), name: "open" }]];
   });
-  const { batches, schedules } = (await openOffice(t, model.agent)).client;
+  const { client, start } = await openOffice(t, model.agent);
+  const { batches, schedules } = client;
+
+  await t.test("a named outcome does not end a task whose payment is in doubt", async () => {
+    const id = await start({ instruction: "Pay it.", startUrl: `${site.url}/pay`, outcomes: ["on_hold"] });
+    const rests = async () => /waiting|finished/.exec((await client.status(id)).state)?.[0];
+    assert.deepEqual([await eventually(rests, "a request, or the end"), site.writes.length], ["waiting", 1]);
+    await client.cancel(id);
+  });
 
   await t.test("a row that has followed a link to a record is not tried again after a fault", async () => {
     const file = { name: "links.csv", data: "Link\nRelease\nBills\n" };

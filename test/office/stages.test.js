@@ -151,6 +151,24 @@ longTest("stages, outcomes and faults", async (t) => {
     );
   });
 
+  await t.test("a stage records a routine of its own, and later rows replay it", async () => {
+    const then = [{ ...options.then[0], routine: "paying" }];
+    const rows = await run("replayed", ["R-one,311", "R-two,422"], { then, concurrency: 1 });
+    const calls = await Promise.all(rows.map(async ({ result }) => JSON.stringify(await client.events(result.id))));
+    assert.deepEqual(
+      [
+        standings(rows),
+        paid().filter((each) => each.startsWith("INV-R-")),
+        calls.map((each) => each.includes('"routine"')),
+      ],
+      [
+        ["R-one success 2", "R-two success 2"],
+        ["INV-R-one 311", "INV-R-two 422"],
+        [false, true],
+      ],
+    );
+  });
+
   await t.test("wrong stages are refused before anything starts", async () => {
     const schema = { type: "object", properties: { total: { type: "string" } } };
     for (const [more, message] of [
